@@ -1,0 +1,1 @@
+//! polyad's array type and its operations.

@@ -1,0 +1,1 @@
+//! polyad's dtypes, layouts, memory and primitives.

@@ -1,0 +1,1 @@
+//! polyad's loop planner and CPU kernels.

@@ -1,0 +1,1 @@
+//! polyad's file formats.

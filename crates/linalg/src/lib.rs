@@ -1,0 +1,1 @@
+//! polyad's matrix kernels, as plain functions on slices.

@@ -1,0 +1,1 @@
+//! polyad's sorting and searching kernels, as plain functions on slices.
