@@ -1,1 +1,9 @@
-//! polyad's matrix kernels, as plain functions on slices.
+//! polyad's matrix kernels, on strided views of plain memory.
+//!
+//! This crate is internal to polyad; depend on `polyad` instead.
+
+mod gemm;
+mod matrix;
+
+pub use gemm::{Field, gemm, gemm_batched};
+pub use matrix::{MatMut, MatRef};
