@@ -5,7 +5,7 @@ use std::ops::Range;
 
 /// Where a matrix's elements lie. On its own it promises nothing about that memory.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct RawMat<T> {
+pub struct RawMat<T> {
     pub ptr: *mut T,
     pub rows: usize,
     pub cols: usize,
@@ -22,6 +22,25 @@ impl<T> RawMat<T> {
     #[inline(always)]
     pub fn row_major(ptr: *mut T, rows: usize, cols: usize, row_stride: usize) -> Self {
         Self { ptr, rows, cols, row_stride: row_stride as isize, col_stride: 1 }
+    }
+
+    /// Contiguous rows that start `row_stride` apart in `room`. They keep V2 while nothing else
+    /// uses `room`.
+    ///
+    /// # Panics
+    /// If the rows would overlap or not fit.
+    #[inline(always)]
+    pub fn within(room: &mut [T], rows: usize, cols: usize, row_stride: usize) -> Self {
+        assert!(cols <= row_stride && rows * row_stride <= room.len());
+        Self::row_major(room.as_mut_ptr(), rows, cols, row_stride)
+    }
+
+    /// The same elements. An axis of length one is contiguous whatever its stride, and now says so.
+    #[inline(always)]
+    pub fn normalised(self) -> Self {
+        let row_stride = if self.rows == 1 { 1 } else { self.row_stride };
+        let col_stride = if self.cols == 1 { 1 } else { self.col_stride };
+        Self { row_stride, col_stride, ..self }
     }
 
     #[inline(always)]

@@ -1,56 +1,60 @@
 //! The matrix product.
+//!
+//! A product passes through three layers, each of which knows only the next:
+//! 1. `schedule` shares it among threads, by batch, by blocks of `c` or along the inner length.
+//! 2. `plan` picks the method that computes each share on one thread: `tiled`, `dots` or a plain loop.
+//! 3. `kernel` holds the only code that is compiled for each vector level.
 
-use num_complex::{Complex32, Complex64};
+mod cache;
+mod dots;
+mod field;
+mod kernel;
+mod plan;
+mod product;
+mod schedule;
+mod split;
+mod tiled;
+
+pub use field::Field;
+use product::Product;
 
 use crate::matrix::{MatMut, MatRef};
 
-/// An element type that [`gemm`] multiplies. Integers wrap.
-pub trait Field: bytemuck::Pod + PartialEq + Send + Sync {
-    /// The sum of no terms.
-    const ZERO: Self;
-    /// The product of no factors.
-    const ONE: Self;
-    /// `self * factor + addend`.
-    fn times_plus(self, factor: Self, addend: Self) -> Self;
-}
-
-macro_rules! fields {
-    ($($T:ty: $zero:expr, $one:expr, $times_plus:expr;)*) => {$(
-        impl Field for $T {
-            const ZERO: Self = $zero;
-            const ONE: Self = $one;
-            fn times_plus(self, factor: Self, addend: Self) -> Self {
-                let op: fn(Self, Self, Self) -> Self = $times_plus;
-                op(self, factor, addend)
-            }
-        }
-    )*};
-}
-
-fields! {
-    f32: 0.0, 1.0, |a, b, c| a * b + c;
-    f64: 0.0, 1.0, |a, b, c| a * b + c;
-    Complex32: Self::ZERO, Self::ONE, |a, b, c| a * b + c;
-    Complex64: Self::ZERO, Self::ONE, |a, b, c| a * b + c;
-    u8: 0, 1, |a, b, c| a.wrapping_mul(b).wrapping_add(c);
-    u16: 0, 1, |a, b, c| a.wrapping_mul(b).wrapping_add(c);
-    u32: 0, 1, |a, b, c| a.wrapping_mul(b).wrapping_add(c);
-    u64: 0, 1, |a, b, c| a.wrapping_mul(b).wrapping_add(c);
-}
-
-/// `c = alpha * a * b + beta * c`. If `beta` is zero, `c` is not read.
+/// `c = alpha * a * b + beta * c`, on several threads if the product is large.
+///
+/// If `beta` is zero, `c` is not read and may be uninitialised. No other zero is skipped, so NaN
+/// and infinity spread as in plain arithmetic. The order of each sum, and so its last bits, may
+/// depend on the shapes, the strides, the vector level and the thread count.
 ///
 /// # Panics
 /// If the shapes disagree.
+///
+/// ```
+/// use polyad_linalg::{MatMut, MatRef, gemm};
+///
+/// let a = MatRef::row_major(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0], 2, 3);
+/// let mut c = [0.0; 4];
+/// gemm(MatMut::row_major(&mut c, 2, 2), a, a.transposed(), 1.0, 0.0);
+/// assert_eq!(c, [14.0, 32.0, 32.0, 77.0]);
+/// ```
+#[inline]
 pub fn gemm<T: Field>(c: MatMut<T>, a: MatRef<T>, b: MatRef<T>, alpha: T, beta: T) {
-    // SAFETY: the one product is that of the views themselves.
+    // SAFETY: the views do not move, so they keep V1 and V2.
     unsafe { gemm_batched(c, a, b, alpha, beta, 1, &|_| [0; 3]) }
 }
 
-/// [`gemm`] for `count` products; `offsets(i)` moves `[c, a, b]` to product `i`.
+/// [`gemm`] for `count` products of equal shapes and strides.
+///
+/// `offsets(i)` says by how many elements `[c, a, b]` move for product `i`. It may be called more
+/// than once for a product, in any order and on any thread.
 ///
 /// # Safety
-/// The moved views must keep V1 and V2, and no two products may share an element of `c`.
+/// The moved views must keep V1 of [`MatRef`] and V2 of [`MatMut`], and no two products may share
+/// an element of `c`.
+///
+/// # Panics
+/// If the shapes disagree.
+#[inline]
 pub unsafe fn gemm_batched<T: Field>(
     c: MatMut<T>,
     a: MatRef<T>,
@@ -60,19 +64,7 @@ pub unsafe fn gemm_batched<T: Field>(
     count: usize,
     offsets: &(dyn Fn(usize) -> [isize; 3] + Sync),
 ) {
-    assert!((c.raw.rows, c.raw.cols, a.raw.cols) == (a.raw.rows, b.raw.cols, b.raw.rows));
-    for [to_c, to_a, to_b] in (0..count).map(offsets) {
-        let (c, a, b) = (c.raw.shifted(to_c), a.raw.shifted(to_a), b.raw.shifted(to_b));
-        for (i, j) in (0..c.rows).flat_map(|i| (0..c.cols).map(move |j| (i, j))) {
-            let (row, col) = (a.block(i..i + 1, 0..a.cols), b.block(0..b.rows, j..j + 1));
-            // SAFETY: every index is in range, so V1 and V2 apply.
-            unsafe {
-                let add = |sum, p| (*row.at(0, p)).times_plus(*col.at(p, 0), sum);
-                let sum = (0..a.cols).fold(T::ZERO, add);
-                let old =
-                    if beta == T::ZERO { beta } else { beta.times_plus(*c.at(i, j), T::ZERO) };
-                c.at(i, j).write(alpha.times_plus(sum, old));
-            }
-        }
-    }
+    let first = Product::new(c.raw, a.raw, b.raw, alpha);
+    // SAFETY: V1 and V2, which the caller promises for each moved product, amount to P2.
+    unsafe { T::multiply(&schedule::Batch { first, beta, count, offsets }) }
 }

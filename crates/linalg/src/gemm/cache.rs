@@ -1,0 +1,49 @@
+//! What the product knows of the CPU's caches.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// The bytes in a cache line.
+pub const LINE: usize = 64;
+
+/// The smallest level-1 data cache in common use, in bytes.
+pub const L1: usize = 32 << 10;
+
+/// The bytes in one core's level-2 cache, within bounds that also bound the scratch memory.
+pub fn l2() -> usize {
+    static BYTES: AtomicUsize = AtomicUsize::new(0);
+    if BYTES.load(Relaxed) == 0 {
+        BYTES.store(reported_l2().unwrap_or(1 << 20).clamp(256 << 10, 2 << 20), Relaxed);
+    }
+    BYTES.load(Relaxed)
+}
+
+#[cfg(target_arch = "x86_64")]
+fn reported_l2() -> Option<usize> {
+    // SAFETY: every x86-64 CPU has the instruction.
+    #[allow(unused_unsafe, reason = "the intrinsic is safe only in recent versions of Rust")]
+    let cpuid = |leaf, index| unsafe { std::arch::x86_64::__cpuid_count(leaf, index) };
+    // Intel and AMD list their caches in one format, under different leaves.
+    let leaves = [4, 0x8000_001d].into_iter().filter(|&leaf| leaf <= cpuid(leaf & 1 << 31, 0).eax);
+    let mut caches = leaves.flat_map(|leaf| (0..4).map(move |index| cpuid(leaf, index)));
+    let cache = caches.find(|cache| (cache.eax >> 5) & 7 == 2)?;
+    let (ways, line, sets) = (cache.ebx >> 22, cache.ebx & 0xfff, cache.ecx);
+    Some([ways, line, sets].into_iter().map(|less_one| less_one as usize + 1).product())
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn reported_l2() -> Option<usize> {
+    None
+}
+
+/// Asks for the line at `address`, which need not be valid.
+#[inline(always)]
+pub fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults, and every x86-64 CPU has it.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}

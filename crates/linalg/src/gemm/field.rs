@@ -1,0 +1,60 @@
+//! The element types.
+
+use bytemuck::Pod;
+use num_complex::{Complex32, Complex64};
+
+use super::kernel::HasKernels;
+use super::schedule::{self, Batch};
+
+/// An element type that [`gemm`](super::gemm) multiplies. The trait is sealed.
+///
+/// Integers wrap, so signed ones give the right bits when they are passed as unsigned.
+pub trait Field: Pod + PartialEq + Send + Sync + Sealed {
+    /// The sum of no terms.
+    const ZERO: Self;
+    /// The product of no factors.
+    const ONE: Self;
+}
+
+/// The half of [`Field`] that other crates cannot name.
+pub trait Sealed: Sized {
+    fn plus(self, other: Self) -> Self;
+    fn times(self, other: Self) -> Self;
+
+    /// Not generic, so that all the code behind it is compiled once, in this crate.
+    ///
+    /// # Safety
+    /// As for [`schedule::run`].
+    unsafe fn multiply(batch: &Batch<Self>);
+}
+
+macro_rules! fields {
+    ($($T:ty),+: $zero:expr, $one:expr, $plus:path, $times:path) => {$(
+        impl Field for $T {
+            const ZERO: Self = $zero;
+            const ONE: Self = $one;
+        }
+
+        impl Sealed for $T {
+            #[inline(always)]
+            fn plus(self, other: Self) -> Self {
+                $plus(self, other)
+            }
+
+            #[inline(always)]
+            fn times(self, other: Self) -> Self {
+                $times(self, other)
+            }
+
+            #[inline(never)]
+            unsafe fn multiply(batch: &Batch<Self>) {
+                // SAFETY: the caller upholds P2.
+                unsafe { schedule::run(Self::kernels(), batch) }
+            }
+        }
+    )+};
+}
+
+fields!(f32, f64: 0.0, 1.0, std::ops::Add::add, std::ops::Mul::mul);
+fields!(Complex32, Complex64: Self::ZERO, Self::ONE, std::ops::Add::add, std::ops::Mul::mul);
+fields!(u8, u16, u32, u64: 0, 1, Self::wrapping_add, Self::wrapping_mul);

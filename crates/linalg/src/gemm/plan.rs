@@ -1,0 +1,104 @@
+//! The choice of a method for one thread's work, by a rough count of cycles.
+
+use super::kernel::Kernels;
+use super::product::{Product, Size};
+use super::tiled::Tiling;
+use super::{Field, dots};
+use crate::matrix::RawMat;
+
+/// Up to this many multiply-adds, comparing the methods costs more than a poor choice.
+const TINY: usize = 512;
+
+#[derive(Clone, Copy)]
+enum Method {
+    Plain,
+    Dots,
+    Tiled(Tiling),
+}
+
+/// A method, and the product that it was chosen for.
+#[derive(Clone, Copy)]
+pub struct Plan<T: 'static> {
+    pub kernels: &'static Kernels<T>,
+    pub product: Product<T>,
+    /// Whether `product` is the transpose of the one that was asked for.
+    transposed: bool,
+    method: Method,
+}
+
+impl<T: Field> Plan<T> {
+    /// The plan for `count` products like `product`, none of whose lengths is zero.
+    pub fn new(kernels: &'static Kernels<T>, product: Product<T>, count: usize) -> Self {
+        let plan = |method| Self { kernels, product, transposed: false, method };
+        let Size { m, n, k } = product.size();
+        if count.saturating_mul(m * n).saturating_mul(k) <= TINY {
+            let tiling = Tiling::new(kernels, &product);
+            let fits = tiling.copies_nothing() && m * n > 1;
+            return plan(if fits { Method::Tiled(tiling) } else { Method::Plain });
+        }
+        let mut best = (f32::INFINITY, plan(Method::Plain));
+        for (product, transposed) in [(product, false), (product.transposed(), true)] {
+            let size = product.size();
+            let methods = [
+                Some(Method::Tiled(Tiling::new(kernels, &product))),
+                (size.n <= dots::MAX_COLS).then_some(Method::Dots),
+                // One running sum is accurate only while it is short.
+                (!transposed && k <= 16).then_some(Method::Plain),
+            ];
+            for method in methods.into_iter().flatten() {
+                let plan = Self { kernels, product, transposed, method };
+                let cycles = plan.cycles(size);
+                if cycles < best.0 {
+                    best = (cycles, plan);
+                }
+            }
+        }
+        best.1
+    }
+
+    /// The product, moved by offsets that refer to the one that was asked for.
+    pub fn shifted(&self, [c, a, b]: [isize; 3]) -> Product<T> {
+        self.product.shifted(if self.transposed { [c, b, a] } else { [c, a, b] })
+    }
+
+    /// The estimated cycles for a part of the given size.
+    pub fn cycles(&self, size: Size) -> f32 {
+        let [m, n, k] = [size.m, size.n, size.k].map(|len| len as f32);
+        let traffic = (m * k + k * n + m * n) * size_of::<T>() as f32 / 32.0;
+        let work = match &self.method {
+            Method::Plain => m * n * (3.0 * k + 6.0) * self.kernels.cycles.min(1.0),
+            Method::Dots => 30.0 + dots::cycles(self.kernels, &self.product, size),
+            Method::Tiled(tiling) => 30.0 + tiling.cycles(self.kernels, &self.product, size),
+        };
+        traffic + work
+    }
+
+    /// Computes `part` on this thread.
+    ///
+    /// # Safety
+    /// P2 must hold, and `part` must be a part of this plan's product that is not empty, moved
+    /// anywhere and cut only between vectors of columns. Its `c` may be replaced by contiguous rows.
+    #[inline]
+    pub unsafe fn run(&self, part: &Product<T>) {
+        // SAFETY: the caller's promises.
+        unsafe {
+            match &self.method {
+                Method::Plain => part.run_plainly(),
+                Method::Dots => dots::run(self.kernels, part),
+                Method::Tiled(tiling) => tiling.run(self.kernels, part),
+            }
+        }
+    }
+}
+
+/// The estimated cycles to copy one element between `matrix` and contiguous rows.
+pub fn copy_cycles<T>(matrix: RawMat<T>) -> f32 {
+    let bytes = size_of::<T>() as f32;
+    if matrix.col_stride == 1 {
+        (bytes / 16.0).max(4.0 / matrix.cols as f32)
+    } else if matrix.row_stride == 1 && matrix.rows.min(matrix.cols) >= 8 {
+        bytes.max(4.0) / 7.0
+    } else {
+        bytes.max(8.0) / 5.0
+    }
+}

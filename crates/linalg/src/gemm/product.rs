@@ -1,0 +1,127 @@
+//! One product, its parts, and the scalar arithmetic that every method shares.
+
+use std::ops::Range;
+
+use super::Field;
+use crate::matrix::RawMat;
+
+/// `c = alpha * a * b`, or `c += alpha * a * b`.
+///
+/// Invariants:
+/// - P1: `c` is `(m, n)`, `a` is `(m, k)` and `b` is `(k, n)`. `new` checks it and each method
+///   keeps it.
+/// - P2, promised by whoever runs the product: `a` and `b` keep V1, `c` keeps V2, and `c` is
+///   initialised if `accumulate` is set. A transposed product or a block inherits it, provided
+///   that blocks which run at the same time share no element of `c`.
+#[derive(Clone, Copy)]
+pub struct Product<T> {
+    pub c: RawMat<T>,
+    pub a: RawMat<T>,
+    pub b: RawMat<T>,
+    pub alpha: T,
+    pub accumulate: bool,
+}
+
+/// The lengths of an `(m, k)` by `(k, n)` product.
+#[derive(Clone, Copy)]
+pub struct Size {
+    pub m: usize,
+    pub n: usize,
+    pub k: usize,
+}
+
+impl<T: Field> Product<T> {
+    #[inline]
+    pub fn new(c: RawMat<T>, a: RawMat<T>, b: RawMat<T>, alpha: T) -> Self {
+        if (c.rows, c.cols, a.cols) != (a.rows, b.cols, b.rows) {
+            refuse([c, a, b].map(|matrix| (matrix.rows, matrix.cols)));
+        }
+        let (c, a, b) = (c.normalised(), a.normalised(), b.normalised());
+        Self { c, a, b, alpha, accumulate: false }
+    }
+
+    pub fn size(&self) -> Size {
+        Size { m: self.c.rows, n: self.c.cols, k: self.a.cols }
+    }
+
+    /// The same work, seen as `cᵀ = bᵀ aᵀ`.
+    pub fn transposed(&self) -> Self {
+        Self { c: self.c.transposed(), a: self.b.transposed(), b: self.a.transposed(), ..*self }
+    }
+
+    pub fn shifted(&self, [c, a, b]: [isize; 3]) -> Self {
+        Self { c: self.c.shifted(c), a: self.a.shifted(a), b: self.b.shifted(b), ..*self }
+    }
+
+    /// The work for one block of `c`.
+    pub fn block(&self, rows: Range<usize>, cols: Range<usize>) -> Self {
+        let all = 0..self.a.cols;
+        Self {
+            c: self.c.block(rows.clone(), cols.clone()),
+            a: self.a.block(rows, all.clone()),
+            b: self.b.block(all, cols),
+            ..*self
+        }
+    }
+
+    /// The work for some terms of every sum. It inherits P2 once the earlier terms have run.
+    pub fn terms(&self, terms: Range<usize>) -> Self {
+        Self {
+            accumulate: self.accumulate || terms.start > 0,
+            a: self.a.block(0..self.a.rows, terms.clone()),
+            b: self.b.block(terms, 0..self.b.cols),
+            ..*self
+        }
+    }
+
+    /// Puts a finished sum into `c`.
+    ///
+    /// # Safety
+    /// P2 must hold and the element must be in range.
+    #[inline(always)]
+    pub unsafe fn deposit(&self, row: usize, col: usize, sum: T) {
+        // Multiplying by a complex one would turn an infinity into NaN.
+        let value = if self.alpha == T::ONE { sum } else { self.alpha.times(sum) };
+        let target = self.c.at(row, col);
+        // SAFETY: by P2 the element is ours, and initialised if it is read.
+        unsafe { target.write(if self.accumulate { target.read().plus(value) } else { value }) }
+    }
+
+    /// Computes the product by its definition, which needs no preparation at all.
+    ///
+    /// # Safety
+    /// P2 must hold.
+    pub unsafe fn run_plainly(&self) {
+        let Size { m, n, k } = self.size();
+        for row in 0..m {
+            for col in 0..n {
+                // SAFETY: the indices are in range by P1, so P2 covers them.
+                unsafe {
+                    let term = |p| self.a.at(row, p).read().times(self.b.at(p, col).read());
+                    self.deposit(row, col, (0..k).map(term).fold(T::ZERO, T::plus));
+                }
+            }
+        }
+    }
+
+    /// `c *= factor`, where a factor of zero overwrites `c` without reading it.
+    ///
+    /// # Safety
+    /// `c` must keep V2, and be initialised unless `factor` is zero.
+    pub unsafe fn scale_output(&self, factor: T) {
+        let c = if self.c.row_stride == 1 { self.c.transposed() } else { self.c };
+        for row in 0..c.rows {
+            for target in (0..c.cols).map(|col| c.at(row, col)) {
+                // SAFETY: the element is in range, so V2 covers it.
+                unsafe {
+                    target.write(if factor == T::ZERO { factor } else { factor.times(*target) });
+                }
+            }
+        }
+    }
+}
+
+#[cold]
+fn refuse([c, a, b]: [(usize, usize); 3]) -> ! {
+    panic!("gemm: cannot multiply {a:?} by {b:?} into {c:?}")
+}
