@@ -1,1 +1,196 @@
 //! polyad's sorting and searching kernels, as plain functions on slices.
+//!
+//! This crate is internal to polyad; depend on `polyad` instead.
+//!
+//! A *lane* is a run of `lane_len` consecutive elements that is ordered on its own.
+//!
+//! The order is NumPy's. Zeros of either sign are equal. NaNs of any sign and payload are equal,
+//! and greater than every number. Complex numbers go by real part and then by imaginary part, and
+//! those with a NaN follow the rest, as `x + NaN i`, `NaN + y i`, `NaN + NaN i`.
+//!
+//! No result depends on the thread count, and only the arrangement that [`partition_lanes`] leaves
+//! between its ranks depends on the vector level. If another thread changes a borrowed input, the
+//! answer means nothing, but the call still returns and stays inside its slices.
+
+mod argsort;
+mod columns;
+mod complex;
+mod counting;
+mod merge;
+mod quick;
+mod rank;
+mod real;
+mod schedule;
+mod search;
+mod top_k;
+mod word;
+mod word_sort;
+
+use bytemuck::Pod;
+use half::{bf16, f16};
+use num_complex::{Complex32, Complex64};
+
+/// An element type that can be ordered: an integer of up to 64 bits, a float or a complex number.
+pub trait Key: Pod + Send + Sync + sealed::Compiled {}
+
+/// How [`sort_lanes`] orders a lane.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SortOrder {
+    /// Greatest first, and so NaNs first.
+    pub descending: bool,
+    /// Equal values that differ in their bits (zeros, NaNs) keep their order, in either direction.
+    pub stable: bool,
+}
+
+/// Sorts each lane in place. Every element keeps its bits, signed zeros and NaN payloads included.
+///
+/// # Panics
+/// If `data` is not a whole number of lanes.
+///
+/// ```
+/// use polyad_sort::{SortOrder, sort_lanes};
+///
+/// let mut rows = [3, 1, 2, 9, 8, 7];
+/// sort_lanes(&mut rows, 3, SortOrder::default());
+/// assert_eq!(rows, [1, 2, 3, 7, 8, 9]);
+/// ```
+pub fn sort_lanes<T: Key>(data: &mut [T], lane_len: usize, order: SortOrder) {
+    if count_lanes(data.len(), lane_len) > 0 && lane_len > 1 {
+        T::sort_lanes(data, lane_len, order);
+    }
+}
+
+/// Writes the positions within each lane that would sort it. Equal values keep their order.
+///
+/// # Panics
+/// If `data` is not a whole number of lanes, or `indices` has another length.
+///
+/// ```
+/// let mut indices = [0; 4];
+/// polyad_sort::argsort_lanes(&[0.0, f32::NAN, -0.0, 2.0], 4, true, &mut indices);
+/// assert_eq!(indices, [1, 3, 0, 2]);
+/// ```
+pub fn argsort_lanes<T: Key>(data: &[T], lane_len: usize, descending: bool, indices: &mut [i64]) {
+    assert_eq!(indices.len(), data.len(), "argsort_lanes needs one index for each element");
+    if count_lanes(data.len(), lane_len) > 0 {
+        T::argsort_lanes(data, lane_len, descending, indices);
+    }
+}
+
+/// Rearranges each lane so that each of `ranks` holds the value that a sort would put there, with
+/// nothing greater before it and nothing smaller after. A few ranks take linear time.
+///
+/// # Panics
+/// If `data` is not a whole number of lanes, or if `ranks` decrease or reach past a lane's end.
+///
+/// ```
+/// let mut heights = [1.9, 1.5, 1.8, 1.6, 1.7];
+/// polyad_sort::partition_lanes(&mut heights, 5, &[2]);
+/// assert_eq!(heights[2], 1.7);
+/// ```
+pub fn partition_lanes<T: Key>(data: &mut [T], lane_len: usize, ranks: &[usize]) {
+    assert!(ranks.is_sorted(), "partition_lanes needs ascending ranks");
+    if let Some(&last) = ranks.last()
+        && count_lanes(data.len(), lane_len) > 0
+    {
+        assert!(last < lane_len, "rank {last} is outside a lane of {lane_len}");
+        T::partition_lanes(data, lane_len, ranks);
+    }
+}
+
+/// Writes the positions of each lane's `k` largest or smallest values, best first: the first `k`
+/// of [`argsort_lanes`], but in linear time for a small `k`.
+///
+/// # Panics
+/// If `data` is not a whole number of lanes, `k` exceeds `lane_len`, or `indices` does not hold
+/// `k` for each lane.
+///
+/// ```
+/// let mut best = [0; 2];
+/// polyad_sort::top_k_lanes(&[4, 9, 7, 9, 1], 5, 2, true, &mut best);
+/// assert_eq!(best, [1, 3]);
+/// ```
+pub fn top_k_lanes<T: Key>(
+    data: &[T],
+    lane_len: usize,
+    k: usize,
+    largest: bool,
+    indices: &mut [i64],
+) {
+    assert!(k <= lane_len, "cannot take {k} values from a lane of {lane_len}");
+    let lanes = count_lanes(data.len(), lane_len);
+    assert_eq!(indices.len(), lanes * k, "top_k_lanes needs k indices for each lane");
+    if !indices.is_empty() {
+        T::top_k_lanes(data, lane_len, k, largest, indices);
+    }
+}
+
+/// Writes where each needle would go in `sorted`: before its equals, or with `right` after them.
+///
+/// Each position is within `0..=sorted.len()`, even if `sorted` is not in ascending order.
+///
+/// # Panics
+/// If `positions` and `needles` differ in length.
+///
+/// ```
+/// let mut positions = [0; 3];
+/// polyad_sort::search_sorted(&[1, 3, 3, 5], &[3, 0, 9], true, &mut positions);
+/// assert_eq!(positions, [3, 0, 4]);
+/// ```
+pub fn search_sorted<T: Key>(sorted: &[T], needles: &[T], right: bool, positions: &mut [i64]) {
+    assert_eq!(positions.len(), needles.len(), "search_sorted needs one position for each needle");
+    T::search_sorted(sorted, needles, right, positions);
+}
+
+fn count_lanes(len: usize, lane_len: usize) -> usize {
+    let lanes = len.checked_div(lane_len).unwrap_or(0);
+    assert_eq!(lanes * lane_len, len, "{len} elements do not make whole lanes of {lane_len}");
+    lanes
+}
+
+mod sealed {
+    /// The kernels of one element type, compiled in this crate rather than in each caller.
+    pub trait Compiled: Sized {
+        fn sort_lanes(data: &mut [Self], lane_len: usize, order: super::SortOrder);
+        fn argsort_lanes(data: &[Self], lane_len: usize, descending: bool, indices: &mut [i64]);
+        fn partition_lanes(data: &mut [Self], lane_len: usize, ranks: &[usize]);
+        fn top_k_lanes(data: &[Self], lane_len: usize, k: usize, largest: bool, best: &mut [i64]);
+        fn search_sorted(sorted: &[Self], needles: &[Self], right: bool, positions: &mut [i64]);
+    }
+}
+
+macro_rules! keys {
+    ($family:ident: $($key:ty),+) => {$(
+        impl Key for $key {}
+
+        impl sealed::Compiled for $key {
+            #[inline(never)]
+            fn sort_lanes(data: &mut [Self], lane_len: usize, order: SortOrder) {
+                $family::sort_lanes(data, lane_len, order);
+            }
+
+            #[inline(never)]
+            fn argsort_lanes(data: &[Self], lane_len: usize, descending: bool, indices: &mut [i64]) {
+                argsort::argsort_lanes(data, lane_len, descending, indices);
+            }
+
+            #[inline(never)]
+            fn partition_lanes(data: &mut [Self], lane_len: usize, ranks: &[usize]) {
+                $family::partition_lanes(data, lane_len, ranks);
+            }
+
+            #[inline(never)]
+            fn top_k_lanes(data: &[Self], lane_len: usize, k: usize, largest: bool, best: &mut [i64]) {
+                top_k::top_k_lanes(data, lane_len, k, largest, best);
+            }
+
+            #[inline(never)]
+            fn search_sorted(sorted: &[Self], needles: &[Self], right: bool, positions: &mut [i64]) {
+                search::search_sorted(sorted, needles, right, positions);
+            }
+        }
+    )+};
+}
+
+keys!(real: u8, u16, u32, u64, i8, i16, i32, i64, f16, bf16, f32, f64);
+keys!(complex: Complex32, Complex64);

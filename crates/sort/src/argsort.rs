@@ -1,0 +1,238 @@
+//! Stable argsort, inside the output itself.
+//!
+//! Each index becomes a word that holds the leading bits of its element's rank above its position.
+//! Sorting those words orders the elements, with ties by position. Where the rank did not fit,
+//! each run that agrees on the leading bits is sorted again by the next ones.
+
+use num_traits::{AsPrimitive, PrimInt, WrappingSub, Zero};
+use polyad_runtime::{for_each_item, vectorized};
+
+use crate::rank::{Rank, Ranked, rank_bounds};
+use crate::schedule::{Crew, MIN_SHARED_SORT, for_each_block};
+use crate::{counting, word_sort};
+
+/// The shortest lane for which counting repays its allocations.
+const MIN_COUNTING_LEN: usize = 256;
+
+pub(crate) fn argsort_lanes<T: Ranked>(
+    data: &[T],
+    lane_len: usize,
+    descending: bool,
+    indices: &mut [i64],
+) {
+    for_each_block(indices, lane_len, lane_len, &|first_lane, indices, crew| {
+        let block = &data[first_lane * lane_len..][..indices.len()];
+        argsort_block(block, lane_len, descending, indices, crew);
+    });
+}
+
+/// Argsorts each lane of a block, as `for_each_block` defines one.
+pub(crate) fn argsort_block<T: Ranked>(
+    block: &[T],
+    lane_len: usize,
+    descending: bool,
+    indices: &mut [i64],
+    crew: Crew,
+) {
+    if lane_len < MIN_COUNTING_LEN {
+        return argsort_by_packing(block, lane_len, descending, indices, crew);
+    }
+    for (lane, indices) in block.chunks_exact(lane_len).zip(indices.chunks_exact_mut(lane_len)) {
+        if !counting::try_argsort(lane, descending, indices, crew) {
+            argsort_by_packing(lane, lane_len, descending, indices, crew);
+        }
+    }
+}
+
+fn argsort_by_packing<T: Ranked>(
+    block: &[T],
+    lane_len: usize,
+    descending: bool,
+    words: &mut [i64],
+    crew: Crew,
+) {
+    let packing = Packing::new(block, lane_len, descending, crew);
+    crew.for_each_chunk(words, &|start, words| {
+        // A chunk is whole lanes or a part of the only one, so `start` is a position in a lane.
+        let values = &block[start..];
+        vectorized(
+            #[inline(always)]
+            move || {
+                for (words, values) in words.chunks_mut(lane_len).zip(values.chunks(lane_len)) {
+                    for (offset, (word, &value)) in words.iter_mut().zip(values).enumerate() {
+                        *word = packing.pack(value, start + offset);
+                    }
+                }
+            },
+        );
+    });
+    word_sort::sort(words, lane_len, crew);
+    if packing.unpack_if_settled(words, lane_len, crew) {
+        return;
+    }
+    for (lane, words) in block.chunks_exact(lane_len).zip(words.chunks_exact_mut(lane_len)) {
+        packing.settle_ties(lane, words, crew);
+    }
+}
+
+/// Orders some distinct positions in `lane` by their elements, with ties by position.
+pub(crate) fn sort_positions<T: Ranked>(
+    lane: &[T],
+    descending: bool,
+    positions: &mut [i64],
+    crew: Crew,
+) {
+    Packing::of_ranks(T::Rank::zero(), T::Rank::BITS, lane.len(), descending)
+        .sort(lane, positions, crew);
+}
+
+/// Which bits of a rank go into a word. The sign bit stays clear.
+#[derive(Clone, Copy)]
+struct Packing<T: Ranked> {
+    descending: bool,
+    /// Subtracted from each rank, so that no bits go on what all elements share.
+    least: T::Rank,
+    position_bits: u32,
+    /// The low bits of the rank that are left for later rounds.
+    dropped_bits: u32,
+}
+
+impl<T: Ranked> Packing<T> {
+    /// The first round for `block`.
+    fn new(block: &[T], lane_len: usize, descending: bool, crew: Crew) -> Self {
+        let any_rank = Self::of_ranks(T::Rank::zero(), T::Rank::BITS, lane_len, descending);
+        if any_rank.dropped_bits == 0 {
+            return any_rank;
+        }
+        let (least, greatest) = rank_bounds(block, crew).into_inner();
+        let rank_bits = T::Rank::BITS - (greatest - least).leading_zeros();
+        Self::of_ranks(if descending { !greatest } else { least }, rank_bits, lane_len, descending)
+    }
+
+    fn of_ranks(least: T::Rank, rank_bits: u32, lane_len: usize, descending: bool) -> Self {
+        let position_bits = lane_len.next_power_of_two().ilog2();
+        Self { descending, least, position_bits, dropped_bits: rank_bits }.next_round()
+    }
+
+    fn next_round(self) -> Self {
+        let room = i64::BITS - 1 - self.position_bits;
+        Self { dropped_bits: self.dropped_bits.saturating_sub(room), ..self }
+    }
+
+    #[inline(always)]
+    fn pack(self, value: T, position: usize) -> i64 {
+        let rank = value.directed_rank(self.descending).wrapping_sub(&self.least);
+        let digit: u64 = (rank >> self.dropped_bits as usize).as_();
+        (digit << self.position_bits | position as u64) as i64 & i64::MAX
+    }
+
+    #[inline(always)]
+    fn position(self, word: i64) -> i64 {
+        word & ((1 << self.position_bits) - 1)
+    }
+
+    #[inline(always)]
+    fn digit(self, word: i64) -> i64 {
+        word >> self.position_bits
+    }
+
+    /// Orders the positions in `words` by this round's bits and all later ones.
+    fn sort(self, lane: &[T], words: &mut [i64], crew: Crew) {
+        crew.for_each_chunk(words, &|_, words| {
+            for word in words {
+                let position = self.position(*word) as usize;
+                *word = self.pack(lane[position], position);
+            }
+        });
+        // Most runs that tie on the leading bits are of equal values, and so in order already.
+        if !words.is_sorted() {
+            word_sort::sort(words, words.len(), crew);
+        }
+        if !self.unpack_if_settled(words, words.len(), crew) {
+            self.settle_ties(lane, words, crew);
+        }
+    }
+
+    /// Turns sorted words into positions, unless there are ties that dropped bits might break.
+    fn unpack_if_settled(self, words: &mut [i64], lane_len: usize, crew: Crew) -> bool {
+        // For a long lane, `settle_ties` makes the same check piece by piece and in parallel.
+        let settled = self.dropped_bits == 0 || lane_len < MIN_SHARED_SORT && !self.has_ties(words);
+        if settled {
+            crew.for_each_chunk(words, &|_, words| self.unpack(words));
+        }
+        settled
+    }
+
+    fn has_ties(self, words: &[i64]) -> bool {
+        vectorized(
+            #[inline(always)]
+            move || {
+                let mut found = false;
+                for (&earlier, &later) in words.iter().zip(&words[1..]) {
+                    found |= self.digit(earlier ^ later) == 0;
+                }
+                found
+            },
+        )
+    }
+
+    fn unpack(self, words: &mut [i64]) {
+        vectorized(
+            #[inline(always)]
+            move || {
+                for word in words {
+                    *word = self.position(*word);
+                }
+            },
+        );
+    }
+
+    /// Turns a lane's sorted words into positions, ordering each run of ties by the dropped bits.
+    fn settle_ties(self, lane: &[T], mut words: &mut [i64], crew: Crew) {
+        /// Short enough that a stray tie costs a small search, and that a piece stays in L1.
+        const PIECE_LEN: usize = 256;
+        if crew.threads > 1 && words.len() >= MIN_SHARED_SORT {
+            return self.share_ties(lane, words, crew);
+        }
+        while !words.is_empty() {
+            let end = self.run_around(words, PIECE_LEN.min(words.len()) - 1).end;
+            let piece;
+            (piece, words) = words.split_at_mut(end);
+            if !self.has_ties(piece) {
+                self.unpack(piece);
+                continue;
+            }
+            for run in piece.chunk_by_mut(|&a, &b| self.digit(a) == self.digit(b)) {
+                match run {
+                    [word] => *word = self.position(*word),
+                    _ => self.next_round().sort(lane, run, Crew::SOLO),
+                }
+            }
+        }
+    }
+
+    /// Cuts `words` between runs into tasks, but gives a very long run the whole crew.
+    fn share_ties(self, lane: &[T], mut words: &mut [i64], crew: Crew) {
+        let task_len = crew.chunk_len(words.len(), MIN_SHARED_SORT / 4);
+        let mut tasks = Vec::new();
+        while !words.is_empty() {
+            let last_run = self.run_around(words, task_len.min(words.len()) - 1);
+            let mut task;
+            (task, words) = words.split_at_mut(last_run.end);
+            if last_run.len() >= (2 * task_len).max(MIN_SHARED_SORT) {
+                let run;
+                (task, run) = task.split_at_mut(last_run.start);
+                self.next_round().sort(lane, run, crew);
+            }
+            tasks.push(task);
+        }
+        for_each_item(tasks, |task| self.settle_ties(lane, task, Crew::SOLO));
+    }
+
+    /// The run of sorted `words` that tie with the one at `index`.
+    fn run_around(self, words: &[i64], index: usize) -> std::ops::Range<usize> {
+        let ties = |word: &&i64| self.digit(**word) == self.digit(words[index]);
+        let before = words[..index].iter().rev().take_while(ties).count();
+        index - before..index + words[index..].iter().take_while(ties).count()
+    }
+}

@@ -1,0 +1,177 @@
+//! Counting sorts, for lanes whose values lie close together.
+
+use std::sync::Mutex;
+
+use num_traits::{AsPrimitive, ToPrimitive, WrappingSub};
+use polyad_runtime::{for_each_item, with_scratch};
+
+use crate::rank::{Ranked, rank_bounds};
+use crate::schedule::{Crew, lock};
+use crate::word::Word;
+
+/// Covers every 16-bit word, with counters that still fit L2.
+const MAX_BUCKETS: usize = 1 << 16;
+
+/// An argsort writes to each bucket's own cache line, and those should stay cached.
+const MAX_SCATTER_BUCKETS: usize = 1 << 13;
+
+/// The fewest elements that are worth a task with counters of its own.
+const GRAIN: usize = 1 << 15;
+
+/// Sorts a lane if its words span few values for its length, and says whether it did.
+pub(crate) fn try_sort<W: Word>(lane: &mut [W], crew: Crew) -> bool {
+    // Quicksort is quickest on short lanes, where it works in L1.
+    let words_per_bucket = if lane.len() < MAX_BUCKETS { 8 } else { 2 };
+    let limit = MAX_BUCKETS.min(lane.len() / words_per_bucket);
+    let Some(buckets) = Buckets::covering(lane, limit, crew) else { return false };
+    // A signed integer's rank is its distance from the minimum.
+    let least = W::truncate(buckets.least.as_() as i64).wrapping_add(&W::min_value());
+    with_scratch(buckets.count, |ends: &mut [usize]| {
+        ends.fill(0);
+        buckets.tally_with(crew, lane, ends);
+        let mut total = 0;
+        for end in ends.iter_mut() {
+            total += *end;
+            *end = total;
+        }
+        crew.for_each_chunk(lane, &|start, chunk| write_runs(chunk, start, ends, least));
+    });
+    true
+}
+
+/// Fills the part of a sorted lane that begins at `start`, where the run of `least + i` is to end
+/// at `ends[i]`.
+fn write_runs<W: Word>(chunk: &mut [W], start: usize, ends: &[usize], least: W) {
+    /// Writing this many for any shorter run saves a hard branch; the next run mends the excess.
+    const BURST: usize = 16;
+    let first = ends.partition_point(|&end| end <= start);
+    let mut done = 0;
+    for (bucket, &end) in ends.iter().enumerate().skip(first) {
+        let word = least.wrapping_add(&W::truncate(bucket as i64));
+        let end = chunk.len().min(end - start);
+        match chunk[done..].first_chunk_mut::<BURST>() {
+            Some(burst) if end - done <= BURST => *burst = [word; BURST],
+            _ => chunk[done..end].fill(word),
+        }
+        if end == chunk.len() {
+            return;
+        }
+        done = end;
+    }
+}
+
+/// Argsorts a lane if its ranks span few values for its length, and says whether it did.
+pub(crate) fn try_argsort<T: Ranked>(
+    lane: &[T],
+    descending: bool,
+    indices: &mut [i64],
+    crew: Crew,
+) -> bool {
+    let limit = MAX_SCATTER_BUCKETS.min(lane.len() / 4);
+    let Some(buckets) = Buckets::covering(lane, limit, crew) else { return false };
+    let chunk_len = buckets.chunk_len(lane.len(), crew);
+    let mut counts = vec![0; lane.len().div_ceil(chunk_len) * buckets.count];
+    let chunks = lane.chunks(chunk_len);
+    let tables = counts.chunks_exact_mut(buckets.count);
+    for_each_item(chunks.clone().zip(tables), |(chunk, counts)| buckets.tally(chunk, counts));
+
+    let mut places = share_out(indices, &counts, buckets.count, descending);
+    let tables = places.chunks_exact_mut(buckets.count);
+    for_each_item(chunks.zip(tables).enumerate(), |(index, (chunk, places))| {
+        for (position, &value) in (index * chunk_len..).zip(chunk) {
+            // A bucket runs out only if the lane has changed since it was counted.
+            if let Some(place) = places[buckets.of(value)].next() {
+                *place = position as i64;
+            }
+        }
+    });
+    true
+}
+
+/// Cuts `indices` into the places for each chunk's elements of each bucket, laid out like `counts`.
+fn share_out<'a>(
+    mut indices: &'a mut [i64],
+    counts: &[usize],
+    buckets: usize,
+    descending: bool,
+) -> Vec<std::slice::IterMut<'a, i64>> {
+    let mut places: Vec<_> = counts.iter().map(|_| Default::default()).collect();
+    for step in 0..buckets {
+        let bucket = if descending { buckets - 1 - step } else { step };
+        for slot in (bucket..counts.len()).step_by(buckets) {
+            let (place, rest) = indices.split_at_mut(counts[slot]);
+            (places[slot], indices) = (place.iter_mut(), rest);
+        }
+    }
+    places
+}
+
+/// One bucket for each of `count` consecutive ranks.
+#[derive(Clone, Copy)]
+struct Buckets<T: Ranked> {
+    least: T::Rank,
+    count: usize,
+}
+
+impl<T: Ranked> Buckets<T> {
+    /// Buckets for every element of `lane`, unless that takes more than `limit`.
+    fn covering(lane: &[T], limit: usize, crew: Crew) -> Option<Self> {
+        let between = |a: T::Rank, b: T::Rank| {
+            let spread = (a.max(b) - a.min(b)).to_usize().filter(|&spread| spread < limit)?;
+            Some(Self { least: a.min(b), count: spread + 1 })
+        };
+        // A few probes turn most lanes away without a pass.
+        let first = lane.first()?.rank();
+        for probe in 1..=4 {
+            between(first, lane[(lane.len() - 1) / probe].rank())?;
+        }
+        let bounds = rank_bounds(lane, crew);
+        between(*bounds.start(), *bounds.end())
+    }
+
+    /// Clamped, because a borrowed lane may change after its bounds were found.
+    #[inline(always)]
+    fn of(self, value: T) -> usize {
+        let offset: u64 = value.rank().wrapping_sub(&self.least).as_();
+        (offset as usize).min(self.count - 1)
+    }
+
+    /// Each chunk pays for a table of its own, so there is at most one for each thread.
+    fn chunk_len(self, len: usize, crew: Crew) -> usize {
+        len.div_ceil((len / GRAIN.max(self.count)).clamp(1, crew.threads))
+    }
+
+    fn tally_with(self, crew: Crew, lane: &[T], counts: &mut [usize]) {
+        let chunk_len = self.chunk_len(lane.len(), crew);
+        if chunk_len == lane.len() {
+            return self.tally(lane, counts);
+        }
+        let totals = Mutex::new(counts);
+        for_each_item(lane.chunks(chunk_len), |chunk| {
+            with_scratch(self.count, |counts: &mut [usize]| {
+                counts.fill(0);
+                self.tally(chunk, counts);
+                lock(&totals).iter_mut().zip(counts).for_each(|(total, count)| *total += *count);
+            });
+        });
+    }
+
+    /// Adds the elements of `chunk` to `counts`.
+    fn tally(self, mut chunk: &[T], counts: &mut [usize]) {
+        /// With so few buckets neighbours often share one, and each would wait for the last store.
+        const FEW: usize = 32;
+        const WAYS: usize = 4;
+        if self.count <= FEW {
+            let mut spread_counts = [[0; WAYS]; FEW];
+            let groups;
+            (groups, chunk) = chunk.as_chunks::<WAYS>();
+            for group in groups {
+                (0..WAYS).for_each(|way| spread_counts[self.of(group[way]) % FEW][way] += 1);
+            }
+            for (count, ways) in counts.iter_mut().zip(spread_counts) {
+                *count += ways.iter().sum::<usize>();
+            }
+        }
+        chunk.iter().for_each(|&value| counts[self.of(value)] += 1);
+    }
+}

@@ -1,0 +1,115 @@
+//! Quicksort and quickselect for 32- and 64-bit words.
+
+mod parallel;
+mod piece;
+#[cfg(target_arch = "x86_64")]
+mod vector;
+
+use piece::Piece;
+
+use crate::schedule::Crew;
+use crate::word::Word;
+
+/// The two steps of a quicksort that depend on the vector level.
+trait Steps<W>: Sync {
+    /// The most words that `sort_leaf` takes: at least 64.
+    fn leaf_len(&self) -> usize;
+
+    fn sort_leaf(&self, words: &mut [W]);
+
+    /// Moves the words under `pivot` to the front, and returns how many there are.
+    fn partition(&self, words: &mut [W], pivot: W) -> usize;
+}
+
+/// The steps for the level in use. None has any state, so the box allocates nothing.
+fn steps<W: Word>() -> Box<dyn Steps<W>> {
+    match polyad_runtime::arch() {
+        #[cfg(target_arch = "x86_64")]
+        pulp::Arch::V4(avx512) => Box::new(vector::Vectorized(avx512)),
+        #[cfg(target_arch = "x86_64")]
+        pulp::Arch::V3(avx2) => Box::new(vector::Vectorized(avx2)),
+        _ => Box::new(Portable),
+    }
+}
+
+struct Portable;
+
+impl<W: Word> Steps<W> for Portable {
+    fn leaf_len(&self) -> usize {
+        256
+    }
+
+    fn sort_leaf(&self, words: &mut [W]) {
+        words.sort_unstable();
+    }
+
+    /// Lomuto's scheme, with a swap at every step in place of a branch.
+    fn partition(&self, words: &mut [W], pivot: W) -> usize {
+        let mut under = 0;
+        for next in 0..words.len() {
+            let is_under = words[next] < pivot;
+            words.swap(under, next);
+            under += usize::from(is_under);
+        }
+        under
+    }
+}
+
+/// Sorts each lane of `block`.
+pub(crate) fn sort<W: Word>(block: &mut [W], lane_len: usize, crew: Crew) {
+    let steps = &*steps();
+    for lane in block.chunks_exact_mut(lane_len) {
+        match crew.threads {
+            1 => sort_piece(steps, Piece::whole(lane)),
+            threads => parallel::sort(steps, Piece::whole(lane), threads),
+        }
+    }
+}
+
+fn sort_piece<W: Word>(steps: &dyn Steps<W>, mut piece: Piece<'_, W>) {
+    while !piece.is_settled() {
+        if piece.len() <= steps.leaf_len() {
+            return steps.sort_leaf(piece.into_words());
+        }
+        let [lesser, greater] = piece.halve(steps);
+        sort_piece(steps, lesser);
+        piece = greater;
+    }
+}
+
+/// Partitions each lane of `block` around the ascending `ranks`.
+pub(crate) fn select<W: Word>(block: &mut [W], lane_len: usize, ranks: &[usize], crew: Crew) {
+    let steps = &*steps();
+    for lane in block.chunks_exact_mut(lane_len) {
+        select_in_piece(steps, Piece::whole(lane), 0, ranks, crew);
+    }
+}
+
+/// Settles `ranks`, which all fall in the piece of a lane that begins at `start`.
+fn select_in_piece<W: Word>(
+    steps: &dyn Steps<W>,
+    piece: Piece<'_, W>,
+    start: usize,
+    ranks: &[usize],
+    crew: Crew,
+) {
+    /// Each further chunk adds to the words that must be swapped afterwards.
+    const CHUNK_LEN: usize = 1 << 17;
+    const MAX_CHUNKS: usize = 64;
+    if ranks.is_empty() || piece.is_settled() {
+        return;
+    }
+    if piece.len() <= steps.leaf_len() {
+        return steps.sort_leaf(piece.into_words());
+    }
+    // The arrangement shows in the result, so the chunks must not depend on the thread count.
+    let chunks = 1 << (piece.len() / CHUNK_LEN).clamp(1, MAX_CHUNKS).ilog2();
+    let wanted = ranks[0] - start..=ranks[ranks.len() - 1] - start;
+    let [lesser, greater] = piece.split(steps, wanted, |words, pivot| {
+        parallel::partition(steps, words, pivot, chunks, crew)
+    });
+    let middle = start + lesser.len();
+    let (low_ranks, high_ranks) = ranks.split_at(ranks.partition_point(|&rank| rank < middle));
+    select_in_piece(steps, lesser, start, low_ranks, crew);
+    select_in_piece(steps, greater, middle, high_ranks, crew);
+}

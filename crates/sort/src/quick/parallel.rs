@@ -1,0 +1,134 @@
+//! Quicksort of one long lane on several threads.
+
+use std::collections::VecDeque;
+use std::sync::{Mutex, RwLock, TryLockError};
+
+use polyad_runtime::{for_each_item, for_each_task};
+
+use super::{Piece, Steps, sort_piece};
+use crate::schedule::{Crew, lock};
+use crate::word::Word;
+
+/// The fewest words that are worth a thread's share of a partition.
+const MIN_CHUNK_LEN: usize = 1 << 15;
+
+/// The fewest words that are worth handing to another thread to sort.
+const MIN_SHARED_PIECE: usize = 1 << 11;
+
+/// The threads finish within about one piece of each other.
+const PIECES_PER_THREAD: usize = 32;
+
+pub(super) fn sort<W: Word>(steps: &dyn Steps<W>, lane: Piece<'_, W>, threads: usize) {
+    let lane_len = lane.len();
+    // While there are too few pieces to go round, the threads split each one together.
+    let longest_for_one = (lane_len / threads * 3 / 2).max(2 * MIN_CHUNK_LEN);
+    let (mut too_long, mut ready) = (vec![lane], VecDeque::new());
+    while let Some(piece) = too_long.pop() {
+        if piece.is_settled() {
+            continue;
+        }
+        if piece.len() <= longest_for_one {
+            ready.push_back(piece);
+            continue;
+        }
+        let chunks = threads.min(piece.len() / MIN_CHUNK_LEN);
+        let everything = 0..=piece.len() - 1;
+        too_long.extend(piece.split(steps, everything, |words, pivot| {
+            partition(steps, words, pivot, chunks, Crew { threads })
+        }));
+    }
+    let pool = Pool {
+        ready: Mutex::new(ready),
+        splitting: RwLock::new(()),
+        longest_unshared: MIN_SHARED_PIECE.max(lane_len / (threads * PIECES_PER_THREAD)),
+    };
+    for_each_task(threads, &|_| pool.work(steps));
+}
+
+/// The pieces that wait for a thread.
+struct Pool<'a, W> {
+    ready: Mutex<VecDeque<Piece<'a, W>>>,
+    /// Held for reading by each thread that may yet add a piece, and so released by a panic too.
+    splitting: RwLock<()>,
+    longest_unshared: usize,
+}
+
+impl<W: Word> Pool<'_, W> {
+    /// Sorts pieces until none is left. Waits only for threads that are already at work.
+    fn work(&self, steps: &dyn Steps<W>) {
+        loop {
+            let mut ready = lock(&self.ready);
+            let Some(mut piece) = ready.pop_front() else {
+                if !matches!(self.splitting.try_write(), Err(TryLockError::WouldBlock)) {
+                    return;
+                }
+                drop(ready);
+                std::thread::yield_now();
+                continue;
+            };
+            let splitting = self.splitting.read();
+            drop(ready);
+            while piece.len() > self.longest_unshared && !piece.is_settled() {
+                let [lesser, greater] = piece.halve(steps);
+                lock(&self.ready).push_back(greater);
+                piece = lesser;
+            }
+            drop(splitting);
+            sort_piece(steps, piece);
+        }
+    }
+}
+
+/// Partitions `chunks` parts of `words` on their own, and then swaps the words that are left on the
+/// wrong side of the common boundary. The arrangement does not depend on `crew`.
+pub(super) fn partition<W: Word>(
+    steps: &dyn Steps<W>,
+    words: &mut [W],
+    pivot: W,
+    chunks: usize,
+    crew: Crew,
+) -> usize {
+    if chunks == 1 {
+        return steps.partition(words, pivot);
+    }
+    let chunk_len = words.len().div_ceil(chunks);
+    let mut unders = vec![0; chunks];
+    run_all(crew, words.chunks_mut(chunk_len).zip(&mut unders), |(chunk, under)| {
+        *under = steps.partition(chunk, pivot);
+    });
+    let boundary: usize = unders.iter().sum();
+
+    let (mut too_early, mut too_late) = (Vec::new(), Vec::new());
+    for (index, (chunk, &under)) in words.chunks_mut(chunk_len).zip(&unders).enumerate() {
+        let cut = boundary.saturating_sub(index * chunk_len).min(chunk.len());
+        let strays = if under < cut { &mut too_early } else { &mut too_late };
+        strays.push(&mut chunk[under.min(cut)..under.max(cut)]);
+    }
+    let swaps = pair_up(too_early, too_late, chunk_len.div_ceil(8));
+    run_all(crew, swaps, |(early, late)| early.swap_with_slice(late));
+    boundary
+}
+
+/// Cuts two lists with the same total length into pairs of equal length, at most `longest`.
+fn pair_up<'a, W>(
+    mut left: Vec<&'a mut [W]>,
+    mut right: Vec<&'a mut [W]>,
+    longest: usize,
+) -> Vec<(&'a mut [W], &'a mut [W])> {
+    let mut pairs = Vec::new();
+    while let (Some(a), Some(b)) = (left.pop(), right.pop()) {
+        let len = longest.min(a.len()).min(b.len());
+        let ((a, a_rest), (b, b_rest)) = (a.split_at_mut(len), b.split_at_mut(len));
+        pairs.push((a, b));
+        left.extend((!a_rest.is_empty()).then_some(a_rest));
+        right.extend((!b_rest.is_empty()).then_some(b_rest));
+    }
+    pairs
+}
+
+fn run_all<T: Send>(crew: Crew, items: impl IntoIterator<Item = T>, work: impl Fn(T) + Sync) {
+    match crew.threads {
+        1 => items.into_iter().for_each(work),
+        _ => for_each_item(items, work),
+    }
+}

@@ -1,0 +1,128 @@
+//! In-place partitioning, a vector at a time.
+//!
+//! After Bramas, "A novel hybrid quicksort algorithm vectorized using AVX-512 on Intel Skylake"
+//! (2017): a batch from each end is set aside to make room, and each further batch is read from the
+//! end with less room, so that the stores never reach a word that is still unread.
+
+use super::Simd;
+use crate::word::Word;
+
+/// The vectors that are read between two choices of end, which the CPU cannot predict.
+const BATCH: usize = 8;
+
+/// Moves the words under `pivot` to the front, and returns how many there are.
+///
+/// # Panics
+/// If there are fewer words than two batches hold.
+#[inline(always)]
+pub(super) fn partition<W: Word, S: Simd<W>>(simd: S, words: &mut [W], pivot: W) -> usize {
+    let (len, batch_len) = (words.len(), BATCH * S::SLOTS);
+    assert!(len >= 2 * batch_len);
+    let base = words.as_mut_ptr();
+    let mut ends = Ends { simd, pivot: simd.splat(pivot), base, left: 0, right: len };
+    let (mut unread_start, mut unread_end) = (batch_len, len - batch_len);
+
+    // Invariant P1: `left <= unread_start <= unread_end <= right`, and between batches the room at
+    // the two ends, `unread_start - left` and `right - unread_end`, adds up to two batches. It rests
+    // on counts alone, never on the values.
+    //
+    // SAFETY: `len` holds two batches, so both are in range. The odd words' vector ends at most at
+    // `len - batch_len` and starts after 0, and each end has a batch of room for it by P1.
+    let (first, last) = unsafe {
+        let set_aside = (ends.load_batch(0), ends.load_batch(unread_end));
+        let odd = len % S::SLOTS;
+        unread_start += odd;
+        ends.store_last(ends.load(unread_start - S::SLOTS), odd);
+        set_aside
+    };
+    while unread_end - unread_start >= batch_len {
+        let start = if unread_start - ends.left <= batch_len {
+            unread_start += batch_len;
+            unread_start - batch_len
+        } else {
+            unread_end -= batch_len;
+            unread_end
+        };
+        // SAFETY: the batch was unread, so it is in range. By P1 the other end had a batch of room
+        // already, and this end has just gained one.
+        unsafe { ends.store_batch(ends.load_batch(start), BATCH) };
+    }
+    // SAFETY: by P1 `unread_start` is at most `len - batch_len`, as `unread_end` only falls. Once
+    // that batch is loaded nothing is unread, so all of `left..right` is room, and it is exactly
+    // the whole vectors that remain to be stored.
+    unsafe {
+        ends.store_batch(ends.load_batch(unread_start), (unread_end - unread_start) / S::SLOTS);
+        ends.store_batch(first, BATCH);
+        ends.store_batch(last, BATCH);
+    }
+    ends.left
+}
+
+/// A slice in which the words before `left` are under the pivot, and those from `right` on are not.
+struct Ends<W: Word, S: Simd<W>> {
+    simd: S,
+    pivot: S::Vector,
+    base: *mut W,
+    left: usize,
+    right: usize,
+}
+
+impl<W: Word, S: Simd<W>> Ends<W, S> {
+    /// # Safety
+    /// A vector from `start` on must lie within the slice.
+    #[inline(always)]
+    unsafe fn load(&self, start: usize) -> S::Vector {
+        // SAFETY: the caller vouches for the range.
+        unsafe { self.base.add(start).cast::<S::Vector>().read_unaligned() }
+    }
+
+    /// # Safety
+    /// A batch from `start` on must lie within the slice.
+    #[inline(always)]
+    unsafe fn load_batch(&self, start: usize) -> [S::Vector; BATCH] {
+        let mut batch = [self.pivot; BATCH];
+        for (index, vector) in batch.iter_mut().enumerate() {
+            // SAFETY: the caller vouches for the range.
+            *vector = unsafe { self.load(start + index * S::SLOTS) };
+        }
+        batch
+    }
+
+    /// Sends each of the last `count` slots to its end.
+    ///
+    /// # Safety
+    /// Each end must have a vector's room, and the two must be the same or disjoint.
+    #[inline(always)]
+    unsafe fn store_last(&mut self, vector: S::Vector, count: usize) {
+        // The slots to skip lead the greater words, and so land in the room before them.
+        let mask = self.simd.less(vector, self.pivot) & (u32::MAX << (S::SLOTS - count));
+        // SAFETY: the caller vouches for the room.
+        unsafe {
+            self.simd.store_split(
+                vector,
+                mask,
+                self.base.add(self.left),
+                self.base.add(self.right),
+            );
+        }
+        let under = mask.count_ones() as usize;
+        self.left += under;
+        self.right -= count - under;
+    }
+
+    /// Sends each word of the first `count` vectors to its end.
+    ///
+    /// # Safety
+    /// Each end must have room of its own for `count` vectors, or else all of `left..right` must be
+    /// room for a whole number of vectors, at least `count`.
+    #[inline(always)]
+    unsafe fn store_batch(&mut self, batch: [S::Vector; BATCH], count: usize) {
+        for (index, &vector) in batch.iter().enumerate() {
+            if index < count {
+                // SAFETY: each vector takes at most one vector's room from an end, and exactly one
+                // from the two together, so the caller's condition holds for the rest.
+                unsafe { self.store_last(vector, S::SLOTS) };
+            }
+        }
+    }
+}
