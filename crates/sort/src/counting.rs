@@ -79,11 +79,12 @@ pub(crate) fn try_argsort<T: Ranked>(
     let tables = places.chunks_exact_mut(buckets.count);
     for_each_item(chunks.zip(tables).enumerate(), |(index, (chunk, places))| {
         for (position, &value) in (index * chunk_len..).zip(chunk) {
-            // A bucket runs out only if the lane has changed since it was counted.
+            // A bucket runs out, and another is left short, only if the lane has changed meanwhile.
             if let Some(place) = places[buckets.of(value)].next() {
                 *place = position as i64;
             }
         }
+        places.iter_mut().flatten().for_each(|place| *place = 0);
     });
     true
 }

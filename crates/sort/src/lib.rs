@@ -10,12 +10,13 @@
 //!
 //! No result depends on the thread count, and only the arrangement that [`partition_lanes`] leaves
 //! between its ranks depends on the vector level. If another thread changes a borrowed input, the
-//! answer means nothing, but the call still returns and stays inside its slices.
+//! answer means nothing, but the call still returns, and every position that it writes is in range.
 
 mod argsort;
 mod columns;
 mod complex;
 mod counting;
+mod filter;
 mod merge;
 mod quick;
 mod rank;
@@ -151,11 +152,11 @@ fn count_lanes(len: usize, lane_len: usize) -> usize {
 mod sealed {
     /// The kernels of one element type, compiled in this crate rather than in each caller.
     pub trait Compiled: Sized {
-        fn sort_lanes(data: &mut [Self], lane_len: usize, order: super::SortOrder);
-        fn argsort_lanes(data: &[Self], lane_len: usize, descending: bool, indices: &mut [i64]);
-        fn partition_lanes(data: &mut [Self], lane_len: usize, ranks: &[usize]);
-        fn top_k_lanes(data: &[Self], lane_len: usize, k: usize, largest: bool, best: &mut [i64]);
-        fn search_sorted(sorted: &[Self], needles: &[Self], right: bool, positions: &mut [i64]);
+        fn sort_lanes(data: &mut [Self], len: usize, order: super::SortOrder);
+        fn argsort_lanes(data: &[Self], len: usize, descending: bool, indices: &mut [i64]);
+        fn partition_lanes(data: &mut [Self], len: usize, ranks: &[usize]);
+        fn top_k_lanes(data: &[Self], len: usize, k: usize, largest: bool, best: &mut [i64]);
+        fn search_sorted(sorted: &[Self], needles: &[Self], right: bool, places: &mut [i64]);
     }
 }
 
@@ -165,28 +166,28 @@ macro_rules! keys {
 
         impl sealed::Compiled for $key {
             #[inline(never)]
-            fn sort_lanes(data: &mut [Self], lane_len: usize, order: SortOrder) {
-                $family::sort_lanes(data, lane_len, order);
+            fn sort_lanes(data: &mut [Self], len: usize, order: SortOrder) {
+                $family::sort_lanes(data, len, order);
             }
 
             #[inline(never)]
-            fn argsort_lanes(data: &[Self], lane_len: usize, descending: bool, indices: &mut [i64]) {
-                argsort::argsort_lanes(data, lane_len, descending, indices);
+            fn argsort_lanes(data: &[Self], len: usize, descending: bool, indices: &mut [i64]) {
+                argsort::argsort_lanes(data, len, descending, indices);
             }
 
             #[inline(never)]
-            fn partition_lanes(data: &mut [Self], lane_len: usize, ranks: &[usize]) {
-                $family::partition_lanes(data, lane_len, ranks);
+            fn partition_lanes(data: &mut [Self], len: usize, ranks: &[usize]) {
+                $family::partition_lanes(data, len, ranks);
             }
 
             #[inline(never)]
-            fn top_k_lanes(data: &[Self], lane_len: usize, k: usize, largest: bool, best: &mut [i64]) {
-                top_k::top_k_lanes(data, lane_len, k, largest, best);
+            fn top_k_lanes(data: &[Self], len: usize, k: usize, largest: bool, best: &mut [i64]) {
+                top_k::top_k_lanes(data, len, k, largest, best);
             }
 
             #[inline(never)]
-            fn search_sorted(sorted: &[Self], needles: &[Self], right: bool, positions: &mut [i64]) {
-                search::search_sorted(sorted, needles, right, positions);
+            fn search_sorted(sorted: &[Self], needles: &[Self], right: bool, places: &mut [i64]) {
+                search::search_sorted(sorted, needles, right, places);
             }
         }
     )+};

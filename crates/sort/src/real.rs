@@ -1,9 +1,10 @@
 //! Sorting and partitioning real numbers, by recoding them in place as words and back.
 
-use bytemuck::cast_slice_mut;
+use bytemuck::{cast, cast_slice, cast_slice_mut};
 use half::{bf16, f16};
 use polyad_runtime::vectorized;
 
+use crate::filter::{GROUP, matches};
 use crate::rank::Ranked;
 use crate::schedule::{Crew, for_each_block};
 use crate::word::Word;
@@ -28,7 +29,9 @@ macro_rules! reals {
     ($($word:ty: $unsigned:ty $(, $float:ty)*;)+) => {$(
         reals!($word, $word, Format::Signed);
         reals!($unsigned, $word, Format::Unsigned);
-        $(reals!($float, $word, Format::Float { infinity: <$float>::INFINITY.to_bits() as $word });)*
+        $(reals!($float, $word, Format::Float {
+            infinity: <$float>::INFINITY.to_bits().cast_signed(),
+        });)*
     )+};
     ($real:ty, $word:ty, $format:expr) => {
         impl Real for $real {
@@ -47,15 +50,24 @@ reals! {
 
 pub(crate) fn sort_lanes<T: Real>(data: &mut [T], lane_len: usize, order: SortOrder) {
     let code = Code::new(T::FORMAT, order.descending);
-    for_each_block(data, lane_len, lane_len, &|_, block, crew| match T::FORMAT {
-        Format::Float { infinity }
-            if order.stable && has_unlike_equals(cast_slice_mut(block), infinity, crew) =>
-        {
-            for lane in block.chunks_exact_mut(lane_len) {
-                sort_keeping_ties(lane, order.descending, crew);
+    for_each_block(data, lane_len, lane_len, &|_, block, crew| {
+        let unlike = match T::FORMAT {
+            Format::Float { infinity } if order.stable => {
+                unlike_equals(cast_slice(block), infinity, crew)
+            }
+            _ => [None; 2],
+        };
+        if unlike == [None; 2] {
+            return code.sort(cast_slice_mut(block), lane_len, crew);
+        }
+        let ties = unlike.map(|bits| bits.map(cast));
+        for lane in block.chunks_exact_mut(lane_len) {
+            if lane_len <= merge::INSERTION_LEN
+                || sort_restoring_ties(lane, ties, order.descending, crew).is_none()
+            {
+                merge::sort(lane, order.descending);
             }
         }
-        _ => code.sort(cast_slice_mut(block), lane_len, crew),
     });
 }
 
@@ -132,9 +144,9 @@ impl<W: SortWord> Code<W> {
     }
 }
 
-/// Whether `floats` hold zeros of both signs or NaNs with different bits: the only inputs on which
-/// a stable sort differs from any other.
-fn has_unlike_equals<W: Word>(floats: &[W], infinity: W, crew: Crew) -> bool {
+/// A zero if `floats` hold zeros of both signs, and a NaN if they hold NaNs with different bits.
+/// Only among those can a stable sort differ from any other.
+fn unlike_equals<W: Word>(floats: &[W], infinity: W, crew: Crew) -> [Option<W>; 2] {
     // For zeros and then for NaNs: the bits that are set in some, and those clear in some.
     let nothing = [W::zero(); 4];
     let join = |a: [W; 4], b: [W; 4]| [a[0] | b[0], a[1] | b[1], a[2] | b[2], a[3] | b[3]];
@@ -154,35 +166,45 @@ fn has_unlike_equals<W: Word>(floats: &[W], infinity: W, crew: Crew) -> bool {
         )
     };
     let [zero_set, zero_clear, nan_set, nan_clear] = crew.reduce(floats, nothing, &scan, join);
-    !(zero_set & zero_clear | nan_set & nan_clear).is_zero()
+    let vary = |set: W, clear: W| !(set & clear).is_zero();
+    [vary(zero_set, zero_clear).then_some(W::zero()), vary(nan_set, nan_clear).then_some(nan_set)]
 }
 
-/// Sorts a lane of floats stably, by setting its zeros and NaNs aside.
-fn sort_keeping_ties<T: Real>(lane: &mut [T], descending: bool, crew: Crew) {
-    if lane.len() <= merge::INSERTION_LEN {
-        return merge::sort(lane, descending);
+/// Sorts a lane, and then writes the equals of each of `ties` back in their first order.
+/// `None`, with `lane` untouched, if there is no memory to remember that order.
+fn sort_restoring_ties<T: Real>(
+    lane: &mut [T],
+    ties: [Option<T>; 2],
+    descending: bool,
+    crew: Crew,
+) -> Option<()> {
+    let mut runs = [Vec::new(), Vec::new()];
+    for (run, tie) in runs.iter_mut().zip(ties.into_iter().flatten()) {
+        *run = collect_equals(lane, tie)?;
     }
-    let rank = |value: &T| value.directed_rank(descending);
-    // A word of all ones is a NaN in every float format.
-    let [zero, nan] = [0, -1].map(|bits| rank(&bytemuck::cast(T::Word::truncate(bits))));
+    let lane_len = lane.len();
+    Code::new(T::FORMAT, descending).sort(cast_slice_mut(lane), lane_len, crew);
+    for run in runs.iter().filter(|run| !run.is_empty()) {
+        let rank = run[0].directed_rank(descending);
+        let start = lane.partition_point(|value| value.directed_rank(descending) < rank);
+        lane[start..][..run.len()].copy_from_slice(run);
+    }
+    Some(())
+}
 
-    // Lomuto's partition keeps the order of the side that it collects.
-    let mut aside = lane.len();
-    for next in (0..lane.len()).rev() {
-        let can_tie = (rank(&lane[next]) == zero) | (rank(&lane[next]) == nan);
-        lane.swap(next, aside - 1);
-        aside -= usize::from(can_tie);
-    }
-    let (others, ties) = lane.split_at_mut(aside);
-    if others.len() > 1 {
-        Code::new(T::FORMAT, descending).sort(cast_slice_mut(others), aside, crew);
-    }
-    merge::sort(ties, descending);
-
-    for class in [zero.min(nan), zero.max(nan)] {
-        let count = lane[aside..].partition_point(|value| rank(value) == class);
-        let place = lane[..aside].partition_point(|value| rank(value) < class);
-        aside += count;
-        lane[place..aside].rotate_right(count);
-    }
+fn collect_equals<T: Ranked>(lane: &[T], wanted: T) -> Option<Vec<T>> {
+    let rank = wanted.rank();
+    vectorized(
+        #[inline(always)]
+        || {
+            let mut equals = Vec::new();
+            for group in lane.chunks(GROUP) {
+                equals.try_reserve(GROUP).ok()?;
+                for offset in matches(group, |value| value.rank() == rank) {
+                    equals.push(group[offset]);
+                }
+            }
+            Some(equals)
+        },
+    )
 }

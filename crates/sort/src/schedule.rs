@@ -11,7 +11,7 @@ pub(crate) const MIN_SHARED_SORT: usize = 1 << 14;
 const PASS_GRAIN: usize = 1 << 14;
 
 /// Short lanes go through a kernel's passes in blocks of about this many elements, which fit L1.
-pub(crate) const BLOCK_LEN: usize = 1 << 11;
+const BLOCK_LEN: usize = 1 << 11;
 
 /// Enough to even out a late or slow thread, few enough to cost nothing.
 const TASKS_PER_THREAD: usize = 16;
@@ -101,7 +101,8 @@ pub(crate) fn for_each_block<T: Send>(
     }
     let crew = Crew::everyone();
     let lanes_share_evenly = lanes.is_multiple_of(crew.threads) || lanes >= 8 * crew.threads;
-    if lane_len >= MIN_SHARED_SORT && !lanes_share_evenly {
+    let one_lane_busies_more = lane_len / MIN_SHARED_SORT >= lanes.min(crew.threads);
+    if one_lane_busies_more && !lanes_share_evenly {
         return run(0, output, crew);
     }
     let task_lanes = crew.chunk_len(lanes, block_lanes);

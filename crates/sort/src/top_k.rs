@@ -1,19 +1,17 @@
 //! The positions of a lane's best few elements.
 //!
-//! One pass keeps the elements that beat the `k`-th best so far, which soon are rare. Whenever
-//! their buffer fills, a selection cuts it back to `k`.
+//! One pass keeps the elements that clear a bar, which starts from an estimate of the `k`-th best.
+//! Whenever their buffer fills, a selection cuts it back to `k` and tightens the bar.
 
 use std::sync::Mutex;
 
-use num_traits::{Bounded, One, Zero};
+use num_traits::{Bounded, CheckedSub, One, Zero};
 use polyad_runtime::{for_each_item, vectorized, with_scratch};
 
 use crate::argsort::{argsort_block, sort_positions};
+use crate::filter::{GROUP, matches};
 use crate::rank::{Rank, Ranked};
-use crate::schedule::{BLOCK_LEN, Crew, MIN_SHARED_SORT, for_each_block, lock};
-
-/// The elements that are tested against the bar together.
-const GROUP: usize = 32;
+use crate::schedule::{Crew, MIN_SHARED_SORT, for_each_block, lock};
 
 /// The longest lane that is argsorted whole, in scratch.
 const MAX_ARGSORT_LEN: usize = 1 << 15;
@@ -25,18 +23,20 @@ pub(crate) fn top_k_lanes<T: Ranked>(
     largest: bool,
     best: &mut [i64],
 ) {
-    let sort_everything = lane_len <= MAX_ARGSORT_LEN.min(64 + 16 * k);
+    let sort_everything = lane_len <= MAX_ARGSORT_LEN.min(32 + 6 * k);
     for_each_block(best, k, lane_len, &|first_lane, best, crew| {
         let block = &data[first_lane * lane_len..][..best.len() / k * lane_len];
         if sort_everything {
-            return with_scratch(block.len().max(BLOCK_LEN), |indices: &mut [i64]| {
-                argsort_block(block, lane_len, largest, &mut indices[..block.len()], crew);
+            return with_scratch(block.len(), |indices: &mut [i64]| {
+                argsort_block(block, lane_len, largest, indices, crew);
                 for (best, indices) in best.chunks_exact_mut(k).zip(indices.chunks(lane_len)) {
                     best.copy_from_slice(&indices[..k]);
                 }
             });
         }
         for (lane, best) in block.chunks_exact(lane_len).zip(best.chunks_exact_mut(k)) {
+            // Should the lane change meanwhile, some of these may not be chosen.
+            best.fill(0);
             if choose_by_shortlist(lane, largest, best, crew).is_none() {
                 choose_in_place(lane, largest, best);
             }
@@ -86,36 +86,56 @@ fn shortlist<T: Ranked>(
     k: usize,
     largest: bool,
 ) -> Option<Vec<(T::Rank, usize)>> {
-    let rank = |value: &T| value.directed_rank(largest);
+    let rank = |value: T| value.directed_rank(largest);
     let full = 2 * k + GROUP / 2;
     let mut kept = Vec::new();
     kept.try_reserve_exact(part.len().min(full + GROUP)).ok()?;
-    let (opening, rest) = part.split_at(k.min(part.len()));
-    kept.extend(opening.iter().map(rank).zip(start..));
-    // A later element loses a tie, so it must be strictly under the bar.
-    let mut bar = kept.iter().map(|&(rank, _)| rank).max()?;
+    let mut bar = first_bar(part, k, largest)?;
     vectorized(
         #[inline(always)]
         || {
-            for (group, first) in rest.chunks(GROUP).zip((start + k..).step_by(GROUP)) {
-                let mut under = 0_u32;
-                for (offset, value) in group.iter().enumerate() {
-                    under |= u32::from(rank(value) < bar) << offset;
-                }
-                while under != 0 {
-                    let offset = under.trailing_zeros() as usize;
-                    kept.push((rank(&group[offset]), first + offset));
-                    under &= under - 1;
+            for (index, group) in part.chunks(GROUP).enumerate() {
+                for offset in matches(group, |value| rank(value) <= bar) {
+                    kept.push((rank(group[offset]), start + index * GROUP + offset));
                 }
                 if kept.len() >= full {
                     keep_least(&mut kept, k);
-                    bar = kept[k - 1].0;
+                    // A later element loses a tie, so it must be strictly better from now on.
+                    match kept[k - 1].0.checked_sub(&T::Rank::one()) {
+                        Some(better) => bar = better,
+                        None => break,
+                    }
                 }
             }
         },
     );
     keep_least(&mut kept, k);
     Some(kept)
+}
+
+/// A rank that at least `k` elements of `part` reach, or all of them, and seldom many more.
+///
+/// The start of `part` is read as a matrix, and the `k`-th least of its columns' minima is taken.
+fn first_bar<T: Ranked>(part: &[T], k: usize, largest: bool) -> Option<T::Rank> {
+    /// Enough to make the bar tight; the rest of a long lane is not worth a second pass.
+    const MAX_ROWS: usize = 256;
+    let columns = (2 * k).next_multiple_of(GROUP);
+    let mut minima = Vec::new();
+    minima.try_reserve_exact(columns).ok()?;
+    minima.resize(columns, T::Rank::max_value());
+    vectorized(
+        #[inline(always)]
+        || {
+            for row in part.chunks_exact(columns).take(MAX_ROWS) {
+                let groups = minima.as_chunks_mut::<GROUP>().0.iter_mut();
+                for (minima, group) in groups.zip(row.as_chunks::<GROUP>().0) {
+                    *minima =
+                        std::array::from_fn(|i| minima[i].min(group[i].directed_rank(largest)));
+                }
+            }
+        },
+    );
+    Some(*minima.select_nth_unstable(k - 1).1)
 }
 
 /// Drops all but the `k` least, and if any were dropped leaves the greatest of the rest last.
@@ -141,9 +161,7 @@ fn choose_in_place<T: Ranked>(lane: &[T], largest: bool, best: &mut [i64]) {
     }
     let under = ranks().filter(|&(rank, _)| rank < bar);
     let level = ranks().filter(|&(rank, _)| rank == bar);
-    // These run short only if the lane changes meanwhile.
-    let winners = under.chain(level).map(|(_, position)| position).chain(std::iter::repeat(0));
-    best.iter_mut().zip(winners).for_each(|(best, position)| *best = position);
+    best.iter_mut().zip(under.chain(level)).for_each(|(best, (_, position))| *best = position);
 }
 
 #[cfg(test)]

@@ -23,6 +23,7 @@ trait Steps<W>: Sync {
 
 /// The steps for the level in use. None has any state, so the box allocates nothing.
 fn steps<W: Word>() -> Box<dyn Steps<W>> {
+    const { assert!(W::BITS >= 32, "the vector code handles no narrower words") };
     match polyad_runtime::arch() {
         #[cfg(target_arch = "x86_64")]
         pulp::Arch::V4(avx512) => Box::new(vector::Vectorized(avx512)),

@@ -38,7 +38,8 @@ impl<T: Sample> Case<T> {
         let Self { pattern, lane_len, descending, .. } = self;
         assert!(
             holds,
-            "{what}: {} lanes of {lane_len} {}, {pattern:?}, descending: {descending}, {}, {} threads",
+            "{what}: {} lanes of {lane_len} {}, {pattern:?}, descending: {descending}, \
+             {}, {} threads",
             self.data.len() / lane_len,
             type_name::<T>(),
             simd_level(),

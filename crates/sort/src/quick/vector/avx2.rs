@@ -10,6 +10,7 @@ use crate::word::Word;
 
 impl<W: Word> Simd<W> for V3 {
     type Vector = __m256i;
+    const ZIPS_HALVES_APART: bool = true;
 
     #[inline(always)]
     fn enable<R>(self, kernel: impl FnOnce() -> R) -> R {
@@ -55,21 +56,22 @@ impl<W: Word> Simd<W> for V3 {
     fn zip<const GROUP: usize>(self, a: __m256i, b: __m256i) -> [__m256i; 2] {
         const ODD_UNITS: i32 = 0b1010_1010;
         let avx2 = self.avx2;
-        let [low, high] = match W::BITS {
-            32 => [avx2._mm256_unpacklo_epi32(a, b), avx2._mm256_unpackhi_epi32(a, b)],
-            _ => [avx2._mm256_unpacklo_epi64(a, b), avx2._mm256_unpackhi_epi64(a, b)],
-        };
-        match GROUP * W::BITS {
-            64 => [
+        match (W::BITS, GROUP) {
+            (32, 2) => [
                 avx2._mm256_blend_epi32::<ODD_UNITS>(a, avx2._mm256_slli_epi64::<32>(b)),
                 avx2._mm256_blend_epi32::<ODD_UNITS>(avx2._mm256_srli_epi64::<32>(a), b),
             ],
-            128 => [low, high],
-            _ => [
-                avx2._mm256_permute2x128_si256::<0x20>(low, high),
-                avx2._mm256_permute2x128_si256::<0x31>(low, high),
-            ],
+            (32, _) => [avx2._mm256_unpacklo_epi32(a, b), avx2._mm256_unpackhi_epi32(a, b)],
+            _ => [avx2._mm256_unpacklo_epi64(a, b), avx2._mm256_unpackhi_epi64(a, b)],
         }
+    }
+
+    #[inline(always)]
+    fn pair_halves(self, a: __m256i, b: __m256i) -> [__m256i; 2] {
+        [
+            self.avx2._mm256_permute2x128_si256::<0x20>(a, b),
+            self.avx2._mm256_permute2x128_si256::<0x31>(a, b),
+        ]
     }
 
     #[inline(always)]

@@ -10,6 +10,7 @@ use crate::word::Word;
 
 impl<W: Word> Simd<W> for V4 {
     type Vector = __m512i;
+    const ZIPS_HALVES_APART: bool = false;
 
     #[inline(always)]
     fn enable<R>(self, kernel: impl FnOnce() -> R) -> R {
@@ -59,6 +60,14 @@ impl<W: Word> Simd<W> for V4 {
     }
 
     #[inline(always)]
+    fn pair_halves(self, a: __m512i, b: __m512i) -> [__m512i; 2] {
+        [
+            self.avx512f._mm512_shuffle_i64x2::<0b01_00_01_00>(a, b),
+            self.avx512f._mm512_shuffle_i64x2::<0b11_10_11_10>(a, b),
+        ]
+    }
+
+    #[inline(always)]
     fn reverse<const GROUP: usize>(self, vector: __m512i) -> __m512i {
         self.avx512f._mm512_permutexvar_epi32(cast(const { reversal::<W, 16>(GROUP) }), vector)
     }
@@ -78,11 +87,15 @@ impl<W: Word> Simd<W> for V4 {
             // Compressing straight to memory is microcoded on AMD's Zen 4.
             let lesser = avx512._mm512_maskz_compress_epi32(mask as u16, vector);
             let greater = avx512._mm512_maskz_compress_epi32(!mask as u16, vector);
-            let count = 16 - (mask as u16).count_ones() as usize;
+            let under = (mask as u16).count_ones() as usize;
             // SAFETY: both stores fall within the 16 words that the caller has free on each side.
             unsafe {
                 left.cast::<__m512i>().write_unaligned(lesser);
-                _mm512_mask_storeu_epi32(right_end.sub(count).cast(), FIRST_UNITS[count], greater);
+                _mm512_mask_storeu_epi32(
+                    right_end.sub(16).add(under).cast(),
+                    ALL_BUT_LAST_UNITS[under],
+                    greater,
+                );
             }
         } else {
             let nibbles = avx512._mm512_set1_epi32(SPLITS_OF_8[mask as usize % 256] as i32);
@@ -98,12 +111,12 @@ impl<W: Word> Simd<W> for V4 {
     }
 }
 
-/// The mask of the first `n` 32-bit units. A load sets a mask without using the shuffle port.
-const FIRST_UNITS: [u16; 17] = {
+/// The mask of all but the last `n` 32-bit units. A load sets a mask without the shuffle port.
+const ALL_BUT_LAST_UNITS: [u16; 17] = {
     let mut masks = [0; 17];
     let mut count = 0;
-    while count < masks.len() {
-        masks[count] = ((1_u32 << count) - 1) as u16;
+    while count < 16 {
+        masks[count] = u16::MAX >> count;
         count += 1;
     }
     masks
@@ -112,7 +125,7 @@ const FIRST_UNITS: [u16; 17] = {
 /// The mask of the 32-bit units of a vector that lie within `words`.
 #[inline(always)]
 fn units_of<W>(words: &[W]) -> u16 {
-    FIRST_UNITS[(size_of_val(words) / 4).min(16)]
+    ALL_BUT_LAST_UNITS[16_usize.saturating_sub(size_of_val(words) / 4)]
 }
 
 /// Shuffle indices for one `half` of `Simd::zip`, where 16 and up name the second vector's units.

@@ -15,6 +15,9 @@ trait Simd<W: Word>: Copy + Sync {
     type Vector: Copy;
     const SLOTS: usize = size_of::<Self::Vector>() / size_of::<W>();
 
+    /// Whether the two halves of a vector are so far apart that `zip` leaves each to itself.
+    const ZIPS_HALVES_APART: bool;
+
     /// Runs `kernel`, which must be `#[inline(always)]`, with these instructions enabled.
     fn enable<R>(self, kernel: impl FnOnce() -> R) -> R;
 
@@ -30,8 +33,11 @@ trait Simd<W: Word>: Copy + Sync {
     fn order(self, a: Self::Vector, b: Self::Vector) -> [Self::Vector; 2];
 
     /// Interleaves `a` and `b` within each group of `GROUP` slots: first their low halves, then
-    /// their high halves.
+    /// their high halves. With `ZIPS_HALVES_APART`, a group is at most half a vector.
     fn zip<const GROUP: usize>(self, a: Self::Vector, b: Self::Vector) -> [Self::Vector; 2];
+
+    /// The low halves of `a` and `b`, and their high halves.
+    fn pair_halves(self, a: Self::Vector, b: Self::Vector) -> [Self::Vector; 2];
 
     /// Reverses each group of `GROUP` slots.
     fn reverse<const GROUP: usize>(self, vector: Self::Vector) -> Self::Vector;
@@ -62,7 +68,11 @@ impl<W: Word, S: Simd<W>> Steps<W> for Vectorized<S> {
     fn partition(&self, words: &mut [W], pivot: W) -> usize {
         self.0.enable(
             #[inline(always)]
-            || partition::partition(self.0, words, pivot),
+            || match size_of::<S::Vector>() {
+                // Two batches must fit in the registers, of which AVX2 has half as many.
+                32 => partition::partition::<W, S, 4>(self.0, words, pivot),
+                _ => partition::partition::<W, S, 8>(self.0, words, pivot),
+            },
         )
     }
 }

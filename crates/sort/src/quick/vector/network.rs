@@ -56,7 +56,8 @@ fn sort_in_rows<W: Word, S: Simd<W>, const ROWS: usize>(simd: S, words: &mut [W]
                 matrix.merge_columns::<16>();
             }
             matrix.transpose();
-            for_each_row!(row < ROWS => simd.store_truncated(&mut words[span(row)], matrix.rows[row]));
+            let rows = matrix.rows;
+            for_each_row!(row < ROWS => simd.store_truncated(&mut words[span(row)], rows[row]));
         },
     );
 }
@@ -102,18 +103,22 @@ impl<W: Word, S: Simd<W>, const ROWS: usize> Matrix<W, S, ROWS> {
     /// The steps of a merge that compare different columns, for two rows that mirror each other.
     ///
     /// A zip rotates the bits that name a word's row and slot, so each bit of the slot in turn
-    /// comes to tell the two vectors apart, and one more zip puts every word back.
+    /// comes to tell the two vectors apart, and one more zip puts every word back. If zips do not
+    /// reach the top bit, it trades places with the row's before them and again after.
     #[inline(always)]
     fn order_across_columns<const GROUP: usize>(&mut self, upper: usize, lower: usize) {
         let simd = self.simd;
-        let [mut a, mut b] = simd.zip::<GROUP>(self.rows[upper], self.rows[lower]);
+        let spans_halves = S::ZIPS_HALVES_APART && GROUP == S::SLOTS;
+        let [mut a, mut b] = [self.rows[upper], self.rows[lower]];
+        [a, b] = if spans_halves { simd.pair_halves(a, b) } else { simd.zip::<GROUP>(a, b) };
         // `b` now holds the second half of each group; reversed, it makes the group bitonic.
         b = simd.reverse::<GROUP>(b);
         for _ in 0..GROUP.ilog2() {
             [a, b] = simd.order(a, b);
             [a, b] = simd.zip::<GROUP>(a, b);
         }
-        [self.rows[upper], self.rows[lower]] = [a, b];
+        [self.rows[upper], self.rows[lower]] =
+            if spans_halves { simd.pair_halves(a, b) } else { [a, b] };
     }
 
     #[inline(always)]
@@ -130,6 +135,14 @@ impl<W: Word, S: Simd<W>, const ROWS: usize> Matrix<W, S, ROWS> {
     #[inline(always)]
     fn transpose(&mut self) {
         for_each_row!(_bit < ROWS.ilog2() => self.shuffle());
+        if const { S::ZIPS_HALVES_APART } {
+            // The rows' low halves now hold the lesser half of the words, in order.
+            let before = self.rows;
+            for_each_row!(row < ROWS / 2 => {
+                let halves = self.simd.pair_halves(before[2 * row], before[2 * row + 1]);
+                [self.rows[row], self.rows[row + ROWS / 2]] = halves;
+            });
+        }
     }
 
     #[inline(always)]

@@ -4,31 +4,41 @@
 //! (2017): a batch from each end is set aside to make room, and each further batch is read from the
 //! end with less room, so that the stores never reach a word that is still unread.
 
+use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+use std::mem::replace;
+
 use super::Simd;
 use crate::word::Word;
 
-/// The vectors that are read between two choices of end, which the CPU cannot predict.
-const BATCH: usize = 8;
+/// The hardware's prefetcher loses track of reads that switch between two ends at random.
+const PREFETCH_BYTES: usize = 2048;
 
 /// Moves the words under `pivot` to the front, and returns how many there are.
+///
+/// `BATCH` vectors are read between two choices of end, which the CPU cannot predict.
 ///
 /// # Panics
 /// If there are fewer words than two batches hold.
 #[inline(always)]
-pub(super) fn partition<W: Word, S: Simd<W>>(simd: S, words: &mut [W], pivot: W) -> usize {
+pub(super) fn partition<W: Word, S: Simd<W>, const BATCH: usize>(
+    simd: S,
+    words: &mut [W],
+    pivot: W,
+) -> usize {
     let (len, batch_len) = (words.len(), BATCH * S::SLOTS);
     assert!(len >= 2 * batch_len);
     let base = words.as_mut_ptr();
-    let mut ends = Ends { simd, pivot: simd.splat(pivot), base, left: 0, right: len };
+    let mut ends =
+        Ends::<W, S, BATCH> { simd, pivot: simd.splat(pivot), base, left: 0, right: len };
     let (mut unread_start, mut unread_end) = (batch_len, len - batch_len);
 
     // Invariant P1: `left <= unread_start <= unread_end <= right`, and between batches the room at
-    // the two ends, `unread_start - left` and `right - unread_end`, adds up to two batches. It rests
-    // on counts alone, never on the values.
+    // the two ends, `unread_start - left` and `right - unread_end`, adds up to two batches.
+    // It rests on counts alone, never on the values.
     //
     // SAFETY: `len` holds two batches, so both are in range. The odd words' vector ends at most at
     // `len - batch_len` and starts after 0, and each end has a batch of room for it by P1.
-    let (first, last) = unsafe {
+    let (first, mut waiting) = unsafe {
         let set_aside = (ends.load_batch(0), ends.load_batch(unread_end));
         let odd = len % S::SLOTS;
         unread_start += odd;
@@ -36,16 +46,19 @@ pub(super) fn partition<W: Word, S: Simd<W>>(simd: S, words: &mut [W], pivot: W)
         set_aside
     };
     while unread_end - unread_start >= batch_len {
-        let start = if unread_start - ends.left <= batch_len {
+        let from_left = unread_start - ends.left <= batch_len;
+        let (start, ahead) = if from_left {
             unread_start += batch_len;
-            unread_start - batch_len
+            (unread_start - batch_len, unread_start + PREFETCH_BYTES / size_of::<W>())
         } else {
             unread_end -= batch_len;
-            unread_end
+            (unread_end, unread_end.wrapping_sub(PREFETCH_BYTES / size_of::<W>()))
         };
+        ends.prefetch_batch(ahead);
+        // Storing the batch before this one keeps the load off the path to the next choice of end.
         // SAFETY: the batch was unread, so it is in range. By P1 the other end had a batch of room
         // already, and this end has just gained one.
-        unsafe { ends.store_batch(ends.load_batch(start), BATCH) };
+        unsafe { ends.store_batch(replace(&mut waiting, ends.load_batch(start)), BATCH) };
     }
     // SAFETY: by P1 `unread_start` is at most `len - batch_len`, as `unread_end` only falls. Once
     // that batch is loaded nothing is unread, so all of `left..right` is room, and it is exactly
@@ -53,13 +66,13 @@ pub(super) fn partition<W: Word, S: Simd<W>>(simd: S, words: &mut [W], pivot: W)
     unsafe {
         ends.store_batch(ends.load_batch(unread_start), (unread_end - unread_start) / S::SLOTS);
         ends.store_batch(first, BATCH);
-        ends.store_batch(last, BATCH);
+        ends.store_batch(waiting, BATCH);
     }
     ends.left
 }
 
 /// A slice in which the words before `left` are under the pivot, and those from `right` on are not.
-struct Ends<W: Word, S: Simd<W>> {
+struct Ends<W: Word, S: Simd<W>, const BATCH: usize> {
     simd: S,
     pivot: S::Vector,
     base: *mut W,
@@ -67,7 +80,7 @@ struct Ends<W: Word, S: Simd<W>> {
     right: usize,
 }
 
-impl<W: Word, S: Simd<W>> Ends<W, S> {
+impl<W: Word, S: Simd<W>, const BATCH: usize> Ends<W, S, BATCH> {
     /// # Safety
     /// A vector from `start` on must lie within the slice.
     #[inline(always)]
@@ -86,6 +99,16 @@ impl<W: Word, S: Simd<W>> Ends<W, S> {
             *vector = unsafe { self.load(start + index * S::SLOTS) };
         }
         batch
+    }
+
+    #[inline(always)]
+    fn prefetch_batch(&self, start: usize) {
+        const CACHE_LINE: usize = 64;
+        let batch = self.base.wrapping_add(start).cast::<i8>();
+        for line in 0..BATCH * size_of::<S::Vector>() / CACHE_LINE {
+            // SAFETY: every x86-64 has this instruction, which may name any address.
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(batch.wrapping_add(line * CACHE_LINE)) };
+        }
     }
 
     /// Sends each of the last `count` slots to its end.
