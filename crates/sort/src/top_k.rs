@@ -23,7 +23,7 @@ pub(crate) fn top_k_lanes<T: Ranked>(
     largest: bool,
     best: &mut [i64],
 ) {
-    let sort_everything = lane_len <= MAX_ARGSORT_LEN.min(32 + 6 * k);
+    let sort_everything = lane_len <= MAX_ARGSORT_LEN.min(96 + 6 * k);
     for_each_block(best, k, lane_len, &|first_lane, best, crew| {
         let block = &data[first_lane * lane_len..][..best.len() / k * lane_len];
         if sort_everything {
