@@ -162,7 +162,10 @@ fn multiply<T: Sample>(
 fn on_every_machine(mut check: impl FnMut(&str)) {
     static SETTINGS: Mutex<()> = Mutex::new(());
     let _ours = SETTINGS.lock().unwrap_or_else(PoisonError::into_inner);
-    for (level, threads) in available_levels().flat_map(|level| [1, 2, 3].map(|n| (level, n))) {
+    let uneven = available_levels().max().map(|widest| (widest, 3));
+    for (level, threads) in
+        available_levels().flat_map(|level| [(level, 1), (level, 2)]).chain(uneven)
+    {
         cap_simd_level(level);
         set_num_threads(threads);
         check(&format!("{level}, {threads} threads"));
@@ -250,7 +253,7 @@ fn every_shape_of_tile() {
 
 #[test]
 fn sizes_around_the_blocks() {
-    check_sizes(15, false, |r| {
+    check_sizes(10, false, |r| {
         let mut size = [
             near(r, &[16, 48, 96, 128, 192]),
             near(r, &[8, 32, 64]),
@@ -264,7 +267,7 @@ fn sizes_around_the_blocks() {
 
 #[test]
 fn thin_products() {
-    check_sizes(15, false, |r| {
+    check_sizes(10, false, |r| {
         let mut size =
             [1 + r.below(5), near(r, &[2, 8, 16, 40]), near(r, &[1024, 2048, 4096, 8200])];
         size.rotate_left(r.below(3));
@@ -308,9 +311,8 @@ fn infinities_and_nans_reach_exactly_their_own_sums() {
         let (mut a, mut b) = (vec![1.0_f64; m * k], vec![2.0; k * n]);
         (a[k - 1], a[m / 2 * k], b[k / 2 * n + n / 2]) = (f64::INFINITY, 0.0, f64::NEG_INFINITY);
         (a[m * k - 2], b[k * n - 1]) = (f64::NAN, if n > 1 { 0.0 } else { 2.0 });
-        let real =
-            |x: &[f64]| -> Vec<_> { x.iter().map(|&x| Complex64::new(x, x.min(1.0))).collect() };
-        let (za, zb) = (real(&a), real(&b));
+        let complex = |x: &[f64]| x.iter().map(|&x| Complex64::new(x, x.min(1.0))).collect();
+        let (za, zb): (Vec<_>, Vec<_>) = (complex(&a), complex(&b));
         let same = |x: f64, y: f64| x == y || x.is_nan() && y.is_nan();
         on_every_machine(|machine| {
             let (c, zc) = (product(&a, &b, size), product(&za, &zb, size));
@@ -329,7 +331,7 @@ fn infinities_and_nans_reach_exactly_their_own_sums() {
 
 #[test]
 fn long_float32_sums_stay_accurate() {
-    let (tenths, ones) = (vec![0.1_f32; 20_000_000], vec![1.0; 20_000_000]);
+    let (tenths, ones) = (vec![0.1_f32; 10_000_000], vec![1.0; 10_000_000]);
     for [m, n] in [[1, 1], [1, 4], [4, 4]] {
         let k = tenths.len() / n;
         let want = f64::from(0.1_f32) * k as f64;

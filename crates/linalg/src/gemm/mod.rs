@@ -2,17 +2,19 @@
 //!
 //! A product passes through three layers, each of which knows only the next:
 //! 1. `schedule` shares it among threads, by batch, by blocks of `c` or along the inner length.
-//! 2. `plan` picks the method that computes each share on one thread: `tiled`, `dots` or a plain loop.
+//! 2. `plan` picks the method for one thread's share: `tiled`, `dots` or a plain loop.
 //! 3. `kernel` holds the only code that is compiled for each vector level.
 
 mod cache;
 mod dots;
 mod field;
 mod kernel;
+mod panels;
 mod plan;
 mod product;
 mod schedule;
 mod split;
+mod symmetric;
 mod tiled;
 
 pub use field::Field;

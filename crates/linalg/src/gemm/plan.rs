@@ -1,13 +1,11 @@
 //! The choice of a method for one thread's work, by a rough count of cycles.
 
 use super::kernel::Kernels;
+use super::panels::Panels;
 use super::product::{Product, Size};
 use super::tiled::Tiling;
 use super::{Field, dots};
 use crate::matrix::RawMat;
-
-/// Up to this many multiply-adds, comparing the methods costs more than a poor choice.
-const TINY: usize = 512;
 
 #[derive(Clone, Copy)]
 enum Method {
@@ -27,23 +25,17 @@ pub struct Plan<T: 'static> {
 }
 
 impl<T: Field> Plan<T> {
-    /// The plan for `count` products like `product`, none of whose lengths is zero.
-    pub fn new(kernels: &'static Kernels<T>, product: Product<T>, count: usize) -> Self {
-        let plan = |method| Self { kernels, product, transposed: false, method };
-        let Size { m, n, k } = product.size();
-        if count.saturating_mul(m * n).saturating_mul(k) <= TINY {
-            let tiling = Tiling::new(kernels, &product);
-            let fits = tiling.copies_nothing() && m * n > 1;
-            return plan(if fits { Method::Tiled(tiling) } else { Method::Plain });
-        }
-        let mut best = (f32::INFINITY, plan(Method::Plain));
+    /// None of the product's lengths may be zero.
+    pub fn new(kernels: &'static Kernels<T>, product: Product<T>) -> Self {
+        let mut best =
+            (f32::INFINITY, Self { kernels, product, transposed: false, method: Method::Plain });
         for (product, transposed) in [(product, false), (product.transposed(), true)] {
             let size = product.size();
             let methods = [
                 Some(Method::Tiled(Tiling::new(kernels, &product))),
                 (size.n <= dots::MAX_COLS).then_some(Method::Dots),
                 // One running sum is accurate only while it is short.
-                (!transposed && k <= 16).then_some(Method::Plain),
+                (!transposed && size.k <= 16).then_some(Method::Plain),
             ];
             for method in methods.into_iter().flatten() {
                 let plan = Self { kernels, product, transposed, method };
@@ -66,7 +58,7 @@ impl<T: Field> Plan<T> {
         let [m, n, k] = [size.m, size.n, size.k].map(|len| len as f32);
         let traffic = (m * k + k * n + m * n) * size_of::<T>() as f32 / 32.0;
         let work = match &self.method {
-            Method::Plain => m * n * (3.0 * k + 6.0) * self.kernels.cycles.min(1.0),
+            Method::Plain => m * n * (2.0 * k + 4.0) * self.kernels.cycles.min(1.0),
             Method::Dots => 30.0 + dots::cycles(self.kernels, &self.product, size),
             Method::Tiled(tiling) => 30.0 + tiling.cycles(self.kernels, &self.product, size),
         };
@@ -78,7 +70,7 @@ impl<T: Field> Plan<T> {
     /// # Safety
     /// P2 must hold, and `part` must be a part of this plan's product that is not empty, moved
     /// anywhere and cut only between vectors of columns. Its `c` may be replaced by contiguous rows.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn run(&self, part: &Product<T>) {
         // SAFETY: the caller's promises.
         unsafe {
@@ -89,6 +81,32 @@ impl<T: Field> Plan<T> {
             }
         }
     }
+}
+
+/// Computes `product` at once if it is so small that comparing methods would cost more than a poor
+/// choice. Returns whether it did.
+///
+/// # Safety
+/// P2 must hold, and none of the product's lengths may be zero.
+#[inline(always)]
+pub unsafe fn run_if_small<T: Field>(kernels: &Kernels<T>, product: &Product<T>) -> bool {
+    let (Product { a, b, c, .. }, Size { m, n, k }) = (product, product.size());
+    if m.max(n).max(k) > 32 {
+        return false;
+    }
+    // SAFETY: the caller upholds P2, and each branch checks the strides that it needs.
+    unsafe {
+        if kernels.fast_masks && b.col_stride == 1 && c.col_stride == 1 && n > 1 {
+            Panels::in_place(kernels, *b, 0).sweep(kernels, product);
+        } else if m * n * k <= 128 {
+            product.run_plainly();
+        } else if kernels.fast_masks && a.col_stride == 1 && b.row_stride == 1 && m * n <= 32 {
+            (kernels.dots)(product);
+        } else {
+            return false;
+        }
+    }
+    true
 }
 
 /// The estimated cycles to copy one element between `matrix` and contiguous rows.

@@ -20,6 +20,9 @@ pub struct Product<T> {
     pub b: RawMat<T>,
     pub alpha: T,
     pub accumulate: bool,
+    /// If set, element `(i, j)` of `c` is unwanted where `j < i + diagonal`, and ends with any
+    /// value or none. A method must skip the same elements in each pass over the terms.
+    pub diagonal: Option<isize>,
 }
 
 /// The lengths of an `(m, k)` by `(k, n)` product.
@@ -37,7 +40,7 @@ impl<T: Field> Product<T> {
             refuse([c, a, b].map(|matrix| (matrix.rows, matrix.cols)));
         }
         let (c, a, b) = (c.normalised(), a.normalised(), b.normalised());
-        Self { c, a, b, alpha, accumulate: false }
+        Self { c, a, b, alpha, accumulate: false, diagonal: None }
     }
 
     pub fn size(&self) -> Size {
@@ -46,7 +49,8 @@ impl<T: Field> Product<T> {
 
     /// The same work, seen as `cᵀ = bᵀ aᵀ`.
     pub fn transposed(&self) -> Self {
-        Self { c: self.c.transposed(), a: self.b.transposed(), b: self.a.transposed(), ..*self }
+        let (c, a, b) = (self.c.transposed(), self.b.transposed(), self.a.transposed());
+        Self { c, a, b, diagonal: None, ..*self }
     }
 
     pub fn shifted(&self, [c, a, b]: [isize; 3]) -> Self {
@@ -57,6 +61,7 @@ impl<T: Field> Product<T> {
     pub fn block(&self, rows: Range<usize>, cols: Range<usize>) -> Self {
         let all = 0..self.a.cols;
         Self {
+            diagonal: self.diagonal.map(|at| at + rows.start as isize - cols.start as isize),
             c: self.c.block(rows.clone(), cols.clone()),
             a: self.a.block(rows, all.clone()),
             b: self.b.block(all, cols),
@@ -72,6 +77,17 @@ impl<T: Field> Product<T> {
             b: self.b.block(terms, 0..self.b.cols),
             ..*self
         }
+    }
+
+    /// The first column of `row` that must be computed, perhaps past the last.
+    pub fn first_wanted(&self, row: usize) -> usize {
+        self.diagonal.map_or(0, |at| row.saturating_add_signed(at))
+    }
+
+    /// How many rows have a column that must be computed.
+    pub fn wanted_rows(&self) -> usize {
+        let wanted = self.diagonal.map(|at| self.c.cols.saturating_add_signed(-at));
+        wanted.map_or(self.c.rows, |rows| rows.min(self.c.rows))
     }
 
     /// Puts a finished sum into `c`.
@@ -92,9 +108,24 @@ impl<T: Field> Product<T> {
     /// # Safety
     /// P2 must hold.
     pub unsafe fn run_plainly(&self) {
-        let Size { m, n, k } = self.size();
-        for row in 0..m {
-            for col in 0..n {
+        // SAFETY: the caller upholds P2, and each arm passes the true inner length.
+        unsafe {
+            // A constant length unrolls the sums that are common in geometry.
+            match self.a.cols {
+                2 => self.sum_plainly(2),
+                3 => self.sum_plainly(3),
+                4 => self.sum_plainly(4),
+                k => self.sum_plainly(k),
+            }
+        }
+    }
+
+    /// # Safety
+    /// P2 must hold, and `k` must be the inner length.
+    #[inline(always)]
+    unsafe fn sum_plainly(&self, k: usize) {
+        for row in 0..self.c.rows {
+            for col in 0..self.c.cols {
                 // SAFETY: the indices are in range by P1, so P2 covers them.
                 unsafe {
                     let term = |p| self.a.at(row, p).read().times(self.b.at(p, col).read());

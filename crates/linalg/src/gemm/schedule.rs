@@ -3,24 +3,36 @@
 use polyad_runtime::{for_each_range, for_each_task, num_threads, with_scratch};
 
 use super::Field;
+use super::cache::LINE;
 use super::kernel::Kernels;
-use super::plan::Plan;
+use super::plan::{self, Plan};
 use super::product::{Product, Size};
 use super::split::piece;
+use super::symmetric;
 use crate::matrix::RawMat;
 
 /// The least work, in cycles, that repays handing it to another thread.
 const TASK_CYCLES: f32 = 4000.0;
 
+/// The least work in a block of `c`, once each thread has one.
+const BLOCK_CYCLES: f32 = 16e6;
+
+/// The least terms in a layer, and the most layers unless there are more threads.
+const LAYER_TERMS: usize = 768;
+const MAX_LAYERS: usize = 64;
+
 /// The room for the partial results of a product that is cut along its inner length.
 const PARTIALS_BYTES: usize = 1 << 20;
+
+/// How far `[c, a, b]` move for each product of a batch.
+type Offsets<'a> = dyn Fn(usize) -> [isize; 3] + Sync + 'a;
 
 /// `count` products, which are `first` moved by each of `offsets`.
 pub struct Batch<'a, T> {
     pub first: Product<T>,
     pub beta: T,
     pub count: usize,
-    pub offsets: &'a (dyn Fn(usize) -> [isize; 3] + Sync),
+    pub offsets: &'a Offsets<'a>,
 }
 
 /// # Safety
@@ -39,7 +51,19 @@ pub unsafe fn run<T: Field>(kernels: &'static Kernels<T>, batch: &Batch<T>) {
     if k == 0 {
         return;
     }
-    let plan = Plan::new(kernels, Product { accumulate: beta != T::ZERO, ..first }, count);
+    let first = Product { accumulate: beta != T::ZERO, ..first };
+    // SAFETY: the caller upholds P2.
+    if count == 1 && unsafe { plan::run_if_small(kernels, &first.shifted(offsets(0))) } {
+        return;
+    }
+    // SAFETY: as above.
+    unsafe { run_planned(&Plan::new(kernels, first), count, offsets) }
+}
+
+/// # Safety
+/// P2 must hold for the plan's product at all the offsets at once.
+#[inline(never)]
+unsafe fn run_planned<T: Field>(plan: &Plan<T>, count: usize, offsets: &Offsets) {
     let cycles = plan.cycles(plan.product.size());
     let threads = num_threads();
     // With few products, a thread that has one more than the others would keep them waiting.
@@ -48,8 +72,15 @@ pub unsafe fn run<T: Field>(kernels: &'static Kernels<T>, batch: &Batch<T>) {
     let threads_each = if by_batch && count > 1 { 1 } else { threads };
     let run_each = |indices: std::ops::Range<usize>| {
         for index in indices {
+            let product = plan.shifted(offsets(index));
             // SAFETY: the caller upholds P2, and each product runs once.
-            unsafe { run_one(&plan, &plan.shifted(offsets(index)), cycles, threads_each) }
+            unsafe {
+                if cycles < 2.0 * TASK_CYCLES {
+                    plan.run(&product);
+                } else {
+                    run_one(plan, &product, cycles, threads_each);
+                }
+            }
         }
     };
     if threads_each == 1 {
@@ -61,18 +92,23 @@ pub unsafe fn run<T: Field>(kernels: &'static Kernels<T>, batch: &Batch<T>) {
 
 /// # Safety
 /// P2 must hold, and `product` must be the plan's, moved anywhere.
-#[inline]
+#[inline(never)]
 unsafe fn run_one<T: Field>(plan: &Plan<T>, product: &Product<T>, cycles: f32, threads: usize) {
     // SAFETY: the caller's promises.
     unsafe {
-        if cycles < 2.0 * 4000.0 {
-            return plan.run(product);
+        let threads = threads.min((cycles / TASK_CYCLES) as usize);
+        let halved = symmetric::upper_half(product);
+        let part = halved.as_ref().unwrap_or(product);
+        match layers::<T>(part.size(), cycles, threads) {
+            Some(layers) => run_in_layers(plan, part, layers),
+            None if threads == 1 => plan.run(part),
+            None if halved.is_some() => {
+                run_in_bands(plan, part, block_count(cycles / 2.0, threads))
+            }
+            None => run_in_blocks(plan, part, grid(plan, block_count(cycles, threads))),
         }
-        let threads = threads.min((cycles / 4000.0) as usize);
-        match layers::<T>(product.size(), cycles, threads) {
-            Some(layers) => run_in_layers(plan, product, layers),
-            None if threads == 1 => plan.run(product),
-            None => run_in_blocks(plan, product, grid(plan, cycles, threads)),
+        if halved.is_some() {
+            symmetric::mirror(plan.kernels, product.c, threads);
         }
     }
 }
@@ -85,7 +121,10 @@ fn layers<T>(Size { m, n, k }: Size, cycles: f32, threads: usize) -> Option<usiz
         return None;
     }
     let fitting = PARTIALS_BYTES / size_of::<T>() / (m * n);
-    let count = fitting.min(k / 1000).min((cycles / TASK_CYCLES) as usize).min(threads.max(64));
+    let count = fitting
+        .min(k / LAYER_TERMS)
+        .min((cycles / TASK_CYCLES) as usize)
+        .min(threads.max(MAX_LAYERS));
     (count >= threads.max(2)).then(|| count - count % threads)
 }
 
@@ -94,40 +133,77 @@ fn layers<T>(Size { m, n, k }: Size, cycles: f32, threads: usize) -> Option<usiz
 unsafe fn run_in_layers<T: Field>(plan: &Plan<T>, product: &Product<T>, count: usize) {
     let Size { m, n, k } = product.size();
     // Whole lines, so that threads do not write to each other's.
-    let stride = (m * n).next_multiple_of(super::cache::LINE / size_of::<T>());
+    let stride = (m * n).next_multiple_of(LINE / size_of::<T>());
     with_scratch(count * stride, |partials| {
-        let rooms = RawMat::within(partials, count, m * n, stride);
+        let layers = RawMat::within(partials, count, m * n, stride);
         for_each_task(count, &|layer| {
-            let c = RawMat::row_major(rooms.at(layer, 0), m, n, n);
+            let c = RawMat::row_major(layers.at(layer, 0), m, n, n);
             let terms = product.terms(piece(k, plan.kernels.width, count, layer));
-            // SAFETY: the terms inherit V1, and this task alone uses its row of `rooms`.
+            // SAFETY: the terms inherit V1, and this task alone uses its layer.
             unsafe { plan.run(&Product { c, alpha: T::ONE, accumulate: false, ..terms }) }
         });
-        let sums = add_pairwise(partials, stride);
-        for (row, sums) in sums.chunks_exact(n).take(m).enumerate() {
-            for (col, &sum) in sums.iter().enumerate() {
-                // SAFETY: the caller upholds P2, and the element is in range.
-                unsafe { product.deposit(row, col, sum) }
+        for_each_range(m, (4 * TASK_CYCLES as usize).div_ceil(count * n), &|rows| {
+            let part = product.block(rows.clone(), 0..n);
+            let sums = RawMat::row_major(layers.at(0, rows.start * n), rows.len(), n, n);
+            // SAFETY: this task alone uses these rows of every layer and of `c`.
+            unsafe {
+                add_pairwise(layers.block(0..count, rows.start * n..rows.end * n));
+                if part.alpha == T::ONE && !part.accumulate {
+                    return (plan.kernels.copy)(&part.c, &sums);
+                }
+                for row in 0..sums.rows {
+                    (0..n).for_each(|col| part.deposit(row, col, sums.at(row, col).read()));
+                }
             }
+        });
+    });
+}
+
+/// Sums all the rows into the first.
+///
+/// # Safety
+/// The rows must be contiguous, initialised and keep V2.
+unsafe fn add_pairwise<T: Field>(matrix: RawMat<T>) {
+    let row = |index| std::ptr::slice_from_raw_parts_mut(matrix.at(index, 0), matrix.cols);
+    let mut rows = matrix.rows;
+    while rows > 1 {
+        let kept = rows.div_ceil(2);
+        for index in kept..rows {
+            // SAFETY: these are two different rows, so by V2 they do not overlap.
+            let (sums, terms) = unsafe { (&mut *row(index - kept), &*row(index)) };
+            sums.iter_mut().zip(terms).for_each(|(sum, &term)| *sum = sum.plus(term));
+        }
+        rows = kept;
+    }
+}
+
+/// More blocks make up for a late or slow thread, but each packs its own operands.
+fn block_count(cycles: f32, threads: usize) -> usize {
+    threads * ((cycles / BLOCK_CYCLES) as usize / threads).clamp(1, 4)
+}
+
+/// Cuts an upper triangle into bands of columns with equal areas.
+///
+/// # Safety
+/// As for [`run_one`].
+unsafe fn run_in_bands<T: Field>(plan: &Plan<T>, product: &Product<T>, count: usize) {
+    let (n, width) = (product.c.cols, plan.kernels.width);
+    let vectors = plan.kernels.vectors(n) as f64;
+    let edge = |band: usize| {
+        n.min((vectors * (band as f64 / count as f64).sqrt()).round() as usize * width)
+    };
+    for_each_task(count, &|band| {
+        let cols = edge(band)..edge(band + 1);
+        if !cols.is_empty() {
+            // SAFETY: disjoint blocks inherit P2, and they are cut between vectors.
+            unsafe { plan.run(&product.block(0..cols.end, cols)) }
         }
     });
 }
 
-/// Sums rows of `len` items into the first, and returns it.
-fn add_pairwise<T: Field>(mut rows: &mut [T], len: usize) -> &[T] {
-    while rows.len() > len {
-        let (kept, folded) = rows.split_at_mut((rows.len() / len).div_ceil(2) * len);
-        kept.iter_mut().zip(folded).for_each(|(sum, term)| *sum = sum.plus(*term));
-        rows = kept;
-    }
-    rows
-}
-
 /// The rows and columns of the grid of blocks of `c` that should finish first.
-fn grid<T: Field>(plan: &Plan<T>, cycles: f32, threads: usize) -> (usize, usize) {
+fn grid<T: Field>(plan: &Plan<T>, blocks: usize) -> (usize, usize) {
     let Size { m, n, k } = plan.product.size();
-    // More blocks make up for a late or slow thread, but each packs its own operands.
-    let blocks = threads * ((cycles / (threads * 4_000_000) as f32) as usize).clamp(1, 4);
     let longest = |&(down, across): &(usize, usize)| {
         let n = piece(n, plan.kernels.tile_cols(), across, 0).len();
         plan.cycles(Size { m: m.div_ceil(down), n, k })

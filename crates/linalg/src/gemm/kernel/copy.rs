@@ -3,7 +3,7 @@
 use super::at_level;
 use super::lanes::Lanes;
 use super::level::{Level, square_side};
-use crate::gemm::cache::LINE;
+use crate::gemm::cache::{LINE, prefetch};
 use crate::gemm::split::chunks;
 use crate::matrix::RawMat;
 
@@ -58,8 +58,12 @@ unsafe fn copy_squares<S: Level, T: Copy>(level: S, to: RawMat<T>, from: RawMat<
     let side = square_side::<T>();
     let (rows, cols) = (to.rows / side * side, to.cols / side * side);
     // A band reads a few columns from end to end, and fills whole lines of `to`.
-    for band in chunks(cols, side.max(LINE / size_of::<T>())) {
+    let line = side.max(LINE / size_of::<T>());
+    for band in chunks(cols, line) {
         for row in (0..rows).step_by(side) {
+            if row % line == 0 && band.end < cols {
+                (band.end..band.end + line).for_each(|col| prefetch(from.at(row, col)));
+            }
             for col in band.clone().step_by(side) {
                 let target = (to.at(row, col), to.row_stride);
                 // SAFETY: the square is in range, so V1 and V2 cover it.

@@ -5,11 +5,15 @@ use bytemuck::Zeroable;
 use super::at_level;
 use super::lanes::Lanes;
 use crate::gemm::Field;
+use crate::gemm::cache::prefetch;
 use crate::gemm::field::Sealed;
 use crate::gemm::product::{Product, Size};
 
 /// Independent sums, to hide the latency of addition.
 const CHAINS: usize = 4;
+
+/// How far along a row to prefetch. Shorter rows are read together, so they must look further.
+const AHEAD_BYTES: usize = 1024;
 
 /// Computes each element of `c` as one dot product.
 ///
@@ -75,9 +79,12 @@ unsafe fn dots<L: Lanes, const N: usize>(
     ys: [*const L::Item; N],
     len: usize,
 ) -> [L::Item; N] {
+    let ahead =
+        if len * size_of::<L::Item>() < AHEAD_BYTES { CHAINS * AHEAD_BYTES } else { AHEAD_BYTES };
     let mut sums = [L::Sum::zeroed(); N];
     for at in (0..len / L::WIDTH).map(|vector| vector * L::WIDTH) {
         for i in 0..N {
+            prefetch(xs[i].wrapping_add(at).wrapping_byte_add(ahead));
             // SAFETY: the vector ends within `len`, which the caller promises.
             let (x, y) = unsafe { (lanes.load(xs[i].add(at)), lanes.load(ys[i].add(at))) };
             sums[i] = lanes.add_products(sums[i], x, y);

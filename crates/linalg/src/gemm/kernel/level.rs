@@ -98,7 +98,7 @@ mod x86 {
     }
 
     /// Loads halves of two rows into each register, which spares the one shuffle port all moves
-    /// between halves. The idea is from Intel's optimisation manual.
+    /// between halves.
     ///
     /// # Safety
     /// As for [`Level::transpose`], and the CPU must have AVX.

@@ -6,6 +6,7 @@ mod copy;
 mod dot;
 mod lanes;
 mod level;
+mod opaque;
 mod tile;
 
 use lanes::{Interleaved, Lanes, Native, Portable};
@@ -16,12 +17,12 @@ use pulp::aarch64::Neon;
 #[cfg(target_arch = "x86_64")]
 use pulp::x86::{V3, V4};
 use pulp::{Arch, Scalar, Simd};
-pub use tile::Tile;
+pub use tile::Tiles;
 
 use super::product::Product;
 use crate::matrix::RawMat;
 
-type TileKernel<T> = unsafe fn(&Tile<T>);
+type TileKernel<T> = unsafe fn(&Tiles<T>);
 
 /// The kernels of one element type at one vector level.
 ///
@@ -33,12 +34,20 @@ pub struct Kernels<T: 'static> {
     pub fast_masks: bool,
     /// Roughly, the cycles that a multiply-add of whole vectors takes.
     pub cycles: f32,
-    /// Indexed by vectors less one, rows less one, and whether the last vector is partial.
-    tiles: &'static [&'static [[TileKernel<T>; 2]]],
+    /// For one vector, two, and so on.
+    tiles: &'static [TileKernels<T>],
     /// See [`dot::multiply`].
     pub dots: unsafe fn(&Product<T>),
     /// See [`copy::copy`].
     pub copy: unsafe fn(&RawMat<T>, &RawMat<T>),
+}
+
+/// The tile kernels of one width.
+struct TileKernels<T: 'static> {
+    /// Indexed by rows less one, and by whether the last vector is partial.
+    general: &'static [[TileKernel<T>; 2]],
+    /// For the tallest tile.
+    unrolled: Option<TileKernel<T>>,
 }
 
 impl<T> Kernels<T> {
@@ -47,14 +56,14 @@ impl<T> Kernels<T> {
         (cols + self.width - 1) >> self.width.trailing_zeros()
     }
 
-    /// The columns of the widest tile.
+    /// The columns of the widest tile, a power of two.
     pub fn tile_cols(&self) -> usize {
         self.tiles.len() * self.width
     }
 
     /// The rows of the tallest tile that suits a product with `cols > 0` columns.
     pub fn tile_rows(&self, cols: usize) -> usize {
-        self.tiles[self.vectors(cols).min(self.tiles.len()) - 1].len()
+        self.tiles[self.vectors(cols).min(self.tiles.len()) - 1].general.len()
     }
 
     /// Copies `from` into `room`, as contiguous rows that start `stride` apart.
@@ -71,10 +80,16 @@ impl<T> Kernels<T> {
     /// # Safety
     /// T1 must hold for `rows` rows.
     #[inline(always)]
-    pub unsafe fn multiply_tile(&self, rows: usize, tile: &Tile<T>) {
-        let ragged = tile.cols & (self.width - 1) != 0;
-        // SAFETY: K1 holds, the caller upholds T1, and the kernel is the one for this shape.
-        unsafe { self.tiles[self.vectors(tile.cols) - 1][rows - 1][usize::from(ragged)](tile) }
+    pub unsafe fn multiply_tiles(&self, rows: usize, tiles: &Tiles<T>) {
+        let ragged = tiles.cols & (self.width - 1) != 0;
+        let TileKernels { general, unrolled } = self.tiles[self.vectors(tiles.cols) - 1];
+        let is_common = rows == general.len() && !ragged && tiles.a_col_stride == 1;
+        let kernel = match unrolled {
+            Some(unrolled) if is_common && tiles.b_ahead == 0 => unrolled,
+            _ => general[rows - 1][usize::from(ragged)],
+        };
+        // SAFETY: K1 holds, the caller upholds T1, and the kernel is one for this shape.
+        unsafe { kernel(tiles) }
     }
 }
 
@@ -93,17 +108,30 @@ unsafe fn at_level<L: Lanes>(kernel: impl FnOnce(L)) {
     );
 }
 
+/// A tile of one vector waits for loads rather than instructions, so it is not worth unrolling.
+macro_rules! unrolled {
+    ($L:ty, 1, $rows:expr) => {
+        None
+    };
+    ($L:ty, $vectors:literal, $rows:expr) => {
+        Some(tile::multiply_unrolled::<$L, { $rows }, $vectors>)
+    };
+}
+
 /// The table for some lanes, with the heights of its tiles for each count of vectors.
 macro_rules! table {
-    ($L:ty, cycles: $cycles:expr, $($vectors:literal => [$($rows:literal)+]),+) => {
+    ($L:ty, cycles: $cycles:expr, $($vectors:tt => [$($rows:literal)+]),+) => {
         &Kernels {
             width: <$L>::WIDTH,
             fast_masks: <$L>::FAST_MASKS,
             cycles: $cycles,
-            tiles: &[$(&[$([
-                tile::multiply::<$L, $rows, $vectors, false>,
-                tile::multiply::<$L, $rows, $vectors, true>,
-            ]),+]),+],
+            tiles: &[$(TileKernels {
+                general: &[$([
+                    tile::multiply::<$L, $rows, $vectors, false>,
+                    tile::multiply::<$L, $rows, $vectors, true>,
+                ]),+],
+                unrolled: unrolled!($L, $vectors, [$($rows),+].len()),
+            }),+],
             dots: dot::multiply::<$L>,
             copy: copy::copy::<$L>,
         }
