@@ -33,7 +33,9 @@ macro_rules! samples {
 
 samples!(f32, f64: false, Self::NAN, |z| z.re as Self);
 samples!(u8, u16, u32, u64: false, 0xa5, |z| z.re as Self);
-samples!(Complex32, Complex64: true, Self::new(f32::NAN as _, 0.0), |z| Self::new(z.re as _, z.im as _));
+samples! {
+    Complex32, Complex64: true, Self::new(f32::NAN as _, 0.0), |z| Self::new(z.re as _, z.im as _)
+}
 
 /// Marsaglia's xorshift generator.
 struct Random(u64);

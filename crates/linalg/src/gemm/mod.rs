@@ -1,14 +1,18 @@
 //! The matrix product.
 //!
-//! A product passes through three layers, each of which knows only the next:
-//! 1. `schedule` shares it among threads, by batch, by blocks of `c` or along the inner length.
+//! A product passes through three stages:
+//! 1. `schedule` shares it among threads: by batch, by blocks of `c`, or by `layers` of its terms.
 //! 2. `plan` picks the method for one thread's share: `tiled`, `dots` or a plain loop.
 //! 3. `kernel` holds the only code that is compiled for each vector level.
+//!
+//! SAFETY comments cite invariants by name. V1 and V2 are written on [`MatRef`] and [`MatMut`], P1
+//! and P2 on `Product`, K1 on `Kernels` and T1 on `Tiles`.
 
 mod cache;
 mod dots;
 mod field;
 mod kernel;
+mod layers;
 mod panels;
 mod plan;
 mod product;

@@ -7,7 +7,7 @@ use super::product::{Product, Size};
 use super::split::chunks;
 use crate::matrix::RawMat;
 
-/// The rows that are packed together. Reading a few from end to end suits the hardware's prefetcher.
+/// The rows that are packed together. The hardware prefetches a few long rows best.
 const PACKED_BAND: usize = 16;
 
 /// How far to prefetch in an `a` that is one stream, enough to cover the latency of memory.

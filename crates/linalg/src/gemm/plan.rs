@@ -7,6 +7,9 @@ use super::tiled::Tiling;
 use super::{Field, dots};
 use crate::matrix::RawMat;
 
+/// The least work, in cycles, that repays handing it to another thread.
+pub const TASK_CYCLES: f32 = 4000.0;
+
 #[derive(Clone, Copy)]
 enum Method {
     Plain,
@@ -69,7 +72,7 @@ impl<T: Field> Plan<T> {
     ///
     /// # Safety
     /// P2 must hold, and `part` must be a part of this plan's product that is not empty, moved
-    /// anywhere and cut only between vectors of columns. Its `c` may be replaced by contiguous rows.
+    /// anywhere and cut only between vectors of columns. Any contiguous rows may replace its `c`.
     #[inline(always)]
     pub unsafe fn run(&self, part: &Product<T>) {
         // SAFETY: the caller's promises.

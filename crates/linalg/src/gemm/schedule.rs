@@ -1,28 +1,16 @@
 //! Sharing products among threads.
 
-use polyad_runtime::{for_each_range, for_each_task, num_threads, with_scratch};
+use polyad_runtime::{for_each_range, for_each_task, num_threads};
 
 use super::Field;
-use super::cache::LINE;
 use super::kernel::Kernels;
-use super::plan::{self, Plan};
+use super::plan::{self, Plan, TASK_CYCLES};
 use super::product::{Product, Size};
 use super::split::piece;
-use super::symmetric;
-use crate::matrix::RawMat;
-
-/// The least work, in cycles, that repays handing it to another thread.
-const TASK_CYCLES: f32 = 4000.0;
+use super::{layers, symmetric};
 
 /// The least work in a block of `c`, once each thread has one.
 const BLOCK_CYCLES: f32 = 16e6;
-
-/// The least terms in a layer, and the most layers unless there are more threads.
-const LAYER_TERMS: usize = 768;
-const MAX_LAYERS: usize = 64;
-
-/// The room for the partial results of a product that is cut along its inner length.
-const PARTIALS_BYTES: usize = 1 << 20;
 
 /// How far `[c, a, b]` move for each product of a batch.
 type Offsets<'a> = dyn Fn(usize) -> [isize; 3] + Sync + 'a;
@@ -90,17 +78,19 @@ unsafe fn run_planned<T: Field>(plan: &Plan<T>, count: usize, offsets: &Offsets)
     }
 }
 
+/// Computes one product of about `cycles`, on up to `threads` threads.
+///
 /// # Safety
 /// P2 must hold, and `product` must be the plan's, moved anywhere.
 #[inline(never)]
 unsafe fn run_one<T: Field>(plan: &Plan<T>, product: &Product<T>, cycles: f32, threads: usize) {
-    // SAFETY: the caller's promises.
+    let threads = threads.min((cycles / TASK_CYCLES) as usize).max(1);
+    let halved = symmetric::upper_half(product);
+    let part = halved.as_ref().unwrap_or(product);
+    // SAFETY: the caller's promises, and a halved product writes all that `mirror` reads.
     unsafe {
-        let threads = threads.min((cycles / TASK_CYCLES) as usize);
-        let halved = symmetric::upper_half(product);
-        let part = halved.as_ref().unwrap_or(product);
-        match layers::<T>(part.size(), cycles, threads) {
-            Some(layers) => run_in_layers(plan, part, layers),
+        match layers::count::<T>(part.size(), cycles, threads) {
+            Some(count) => layers::run(plan, part, count),
             None if threads == 1 => plan.run(part),
             None if halved.is_some() => {
                 run_in_bands(plan, part, block_count(cycles / 2.0, threads))
@@ -110,70 +100,6 @@ unsafe fn run_one<T: Field>(plan: &Plan<T>, product: &Product<T>, cycles: f32, t
         if halved.is_some() {
             symmetric::mirror(plan.kernels, product.c, threads);
         }
-    }
-}
-
-/// Into how many layers to cut the inner length, if it dwarfs the others.
-///
-/// Threads then share no input. Layers also shorten the running sums, so one thread uses them too.
-fn layers<T>(Size { m, n, k }: Size, cycles: f32, threads: usize) -> Option<usize> {
-    if k < 4 * m.max(n) {
-        return None;
-    }
-    let fitting = PARTIALS_BYTES / size_of::<T>() / (m * n);
-    let count = fitting
-        .min(k / LAYER_TERMS)
-        .min((cycles / TASK_CYCLES) as usize)
-        .min(threads.max(MAX_LAYERS));
-    (count >= threads.max(2)).then(|| count - count % threads)
-}
-
-/// # Safety
-/// As for [`run_one`], and `count` must be within `2..=k`.
-unsafe fn run_in_layers<T: Field>(plan: &Plan<T>, product: &Product<T>, count: usize) {
-    let Size { m, n, k } = product.size();
-    // Whole lines, so that threads do not write to each other's.
-    let stride = (m * n).next_multiple_of(LINE / size_of::<T>());
-    with_scratch(count * stride, |partials| {
-        let layers = RawMat::within(partials, count, m * n, stride);
-        for_each_task(count, &|layer| {
-            let c = RawMat::row_major(layers.at(layer, 0), m, n, n);
-            let terms = product.terms(piece(k, plan.kernels.width, count, layer));
-            // SAFETY: the terms inherit V1, and this task alone uses its layer.
-            unsafe { plan.run(&Product { c, alpha: T::ONE, accumulate: false, ..terms }) }
-        });
-        for_each_range(m, (4 * TASK_CYCLES as usize).div_ceil(count * n), &|rows| {
-            let part = product.block(rows.clone(), 0..n);
-            let sums = RawMat::row_major(layers.at(0, rows.start * n), rows.len(), n, n);
-            // SAFETY: this task alone uses these rows of every layer and of `c`.
-            unsafe {
-                add_pairwise(layers.block(0..count, rows.start * n..rows.end * n));
-                if part.alpha == T::ONE && !part.accumulate {
-                    return (plan.kernels.copy)(&part.c, &sums);
-                }
-                for row in 0..sums.rows {
-                    (0..n).for_each(|col| part.deposit(row, col, sums.at(row, col).read()));
-                }
-            }
-        });
-    });
-}
-
-/// Sums all the rows into the first.
-///
-/// # Safety
-/// The rows must be contiguous, initialised and keep V2.
-unsafe fn add_pairwise<T: Field>(matrix: RawMat<T>) {
-    let row = |index| std::ptr::slice_from_raw_parts_mut(matrix.at(index, 0), matrix.cols);
-    let mut rows = matrix.rows;
-    while rows > 1 {
-        let kept = rows.div_ceil(2);
-        for index in kept..rows {
-            // SAFETY: these are two different rows, so by V2 they do not overlap.
-            let (sums, terms) = unsafe { (&mut *row(index - kept), &*row(index)) };
-            sums.iter_mut().zip(terms).for_each(|(sum, &term)| *sum = sum.plus(term));
-        }
-        rows = kept;
     }
 }
 

@@ -22,10 +22,9 @@ const COMPACT_BYTES: usize = 512;
 const IN_PLACE_ROWS: usize = 128;
 const IN_PLACE_DEPTH: usize = 128;
 
-/// Up to this many rows of `a`, a wide `b` is streamed, so many rows and bytes of them at a time.
+/// Up to this many rows of `a`, a wide `b` is streamed, so many of its rows at a time.
 const STREAMED_ROWS: usize = 16;
 const STREAMED_DEPTH: usize = 16;
-const STREAMED_BYTES: usize = 64 << 10;
 
 /// The rows of `a` that are packed at a time: whole tiles of any height, and whole squares.
 const PACKED_ROWS: usize = 48;
@@ -67,7 +66,8 @@ impl Tiling {
         let (b, depth, cols) = if readable && is_compact(b.row_stride) && m <= IN_PLACE_ROWS {
             (Access::InPlace, IN_PLACE_DEPTH, n)
         } else if readable && m <= STREAMED_ROWS {
-            (Access::Streamed, STREAMED_DEPTH, STREAMED_BYTES / size_of::<T>())
+            // The block of `c` is updated again and again, so it must stay in the cache.
+            (Access::Streamed, STREAMED_DEPTH, cache::l2() / 4 / size_of::<T>() / m.max(4))
         } else {
             let (depth, cols) = packed_block::<T>(n, k, pack_a);
             (Access::Packed, depth, cols)

@@ -11,7 +11,11 @@ pub fn opaque<T>(mut pointer: *const T) -> *const T {
     #[allow(clippy::pointers_in_nomem_asm_block, reason = "the pointer is not followed")]
     // SAFETY: there is no instruction, so the pointer comes back as it went in.
     unsafe {
-        std::arch::asm!("/* {} */", inout(reg) pointer, options(pure, nomem, nostack, preserves_flags));
+        std::arch::asm!(
+            "/* {} */",
+            inout(reg) pointer,
+            options(pure, nomem, nostack, preserves_flags),
+        );
     }
     pointer
 }

@@ -1,0 +1,83 @@
+//! Long sums, cut along the inner length into layers whose results are added pairwise.
+//!
+//! Threads then share no input. Shorter running sums lose fewer digits, so one thread gains too.
+
+use polyad_runtime::{for_each_range, for_each_task, with_scratch};
+
+use super::Field;
+use super::cache::LINE;
+use super::plan::{Plan, TASK_CYCLES};
+use super::product::{Product, Size};
+use super::split::piece;
+use crate::matrix::RawMat;
+
+/// The fewest terms that repay a layer's own copy of `c`.
+const MIN_TERMS: usize = 768;
+
+/// The most layers, unless there are more threads.
+const MAX_LAYERS: usize = 64;
+
+/// The bytes for the layers' results.
+const ROOM_PER_THREAD: usize = 256 << 10;
+
+/// Into how many layers to cut a product of so many cycles, if its inner length dwarfs the others.
+pub fn count<T>(Size { m, n, k }: Size, cycles: f32, threads: usize) -> Option<usize> {
+    if k < 4 * m.max(n) {
+        return None;
+    }
+    let fitting = ROOM_PER_THREAD * threads.max(4) / size_of::<T>() / (m * n);
+    let count = fitting
+        .min(k / MIN_TERMS)
+        .min((cycles / TASK_CYCLES) as usize)
+        .min(threads.max(MAX_LAYERS));
+    (count >= threads.max(2)).then(|| count - count % threads)
+}
+
+/// # Safety
+/// P2 must hold, `product` must be the plan's, moved anywhere, and `count` must come from [`count`].
+pub unsafe fn run<T: Field>(plan: &Plan<T>, product: &Product<T>, count: usize) {
+    let Size { m, n, k } = product.size();
+    // Whole lines, so that threads do not write to each other's.
+    let stride = (m * n).next_multiple_of(LINE / size_of::<T>());
+    with_scratch(count * stride, |partials| {
+        let layers = RawMat::within(partials, count, m * n, stride);
+        for_each_task(count, &|layer| {
+            let c = RawMat::row_major(layers.at(layer, 0), m, n, n);
+            let terms = product.terms(piece(k, plan.kernels.width, count, layer));
+            // SAFETY: the terms inherit V1, and this task alone uses its layer.
+            unsafe { plan.run(&Product { c, alpha: T::ONE, accumulate: false, ..terms }) }
+        });
+        for_each_range(m, (4 * TASK_CYCLES as usize).div_ceil(count * n), &|rows| {
+            let part = product.block(rows.clone(), 0..n);
+            let sums = RawMat::row_major(layers.at(0, rows.start * n), rows.len(), n, n);
+            // SAFETY: this task alone uses these rows of every layer and of `c`.
+            unsafe {
+                add_pairwise(layers.block(0..count, rows.start * n..rows.end * n));
+                if part.alpha == T::ONE && !part.accumulate {
+                    return (plan.kernels.copy)(&part.c, &sums);
+                }
+                for row in 0..sums.rows {
+                    (0..n).for_each(|col| part.deposit(row, col, sums.at(row, col).read()));
+                }
+            }
+        });
+    });
+}
+
+/// Sums all the rows into the first.
+///
+/// # Safety
+/// The rows must be contiguous, initialised and keep V2.
+unsafe fn add_pairwise<T: Field>(matrix: RawMat<T>) {
+    let row = |index| std::ptr::slice_from_raw_parts_mut(matrix.at(index, 0), matrix.cols);
+    let mut rows = matrix.rows;
+    while rows > 1 {
+        let kept = rows.div_ceil(2);
+        for index in kept..rows {
+            // SAFETY: these are two different rows, so by V2 they do not overlap.
+            let (sums, terms) = unsafe { (&mut *row(index - kept), &*row(index)) };
+            sums.iter_mut().zip(terms).for_each(|(sum, &term)| *sum = sum.plus(term));
+        }
+        rows = kept;
+    }
+}
