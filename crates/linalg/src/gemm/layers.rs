@@ -47,7 +47,7 @@ pub unsafe fn run<T: Field>(plan: &Plan<T>, product: &Product<T>, count: usize) 
             // SAFETY: the terms inherit V1, and this task alone uses its layer.
             unsafe { plan.run(&Product { c, alpha: T::ONE, accumulate: false, ..terms }) }
         });
-        for_each_range(m, (4 * TASK_CYCLES as usize).div_ceil(count * n), &|rows| {
+        for_each_range(m, (2 * TASK_CYCLES as usize).div_ceil(count * n), &|rows| {
             let part = product.block(rows.clone(), 0..n);
             let sums = RawMat::row_major(layers.at(0, rows.start * n), rows.len(), n, n);
             // SAFETY: this task alone uses these rows of every layer and of `c`.

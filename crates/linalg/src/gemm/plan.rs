@@ -8,7 +8,7 @@ use super::{Field, dots};
 use crate::matrix::RawMat;
 
 /// The least work, in cycles, that repays handing it to another thread.
-pub const TASK_CYCLES: f32 = 4000.0;
+pub const TASK_CYCLES: f32 = 7000.0;
 
 #[derive(Clone, Copy)]
 enum Method {

@@ -53,6 +53,7 @@ impl<T: Field> Product<T> {
         Self { c, a, b, diagonal: None, ..*self }
     }
 
+    #[inline(always)]
     pub fn shifted(&self, [c, a, b]: [isize; 3]) -> Self {
         Self { c: self.c.shifted(c), a: self.a.shifted(a), b: self.b.shifted(b), ..*self }
     }

@@ -12,46 +12,59 @@ use super::{layers, symmetric};
 /// The least work in a block of `c`, once each thread has one.
 const BLOCK_CYCLES: f32 = 16e6;
 
-/// How far `[c, a, b]` move for each product of a batch.
-type Offsets<'a> = dyn Fn(usize) -> [isize; 3] + Sync + 'a;
-
 /// `count` products, which are `first` moved by each of `offsets`.
 pub struct Batch<'a, T> {
     pub first: Product<T>,
     pub beta: T,
     pub count: usize,
-    pub offsets: &'a Offsets<'a>,
+    pub offsets: &'a (dyn Fn(usize) -> [isize; 3] + Sync),
+}
+
+impl<T: Field> Batch<'_, T> {
+    /// What is left to do for one product once `c` has been scaled by `beta`.
+    #[inline(always)]
+    fn product(&self, offsets: [isize; 3]) -> Product<T> {
+        Product { accumulate: self.beta != T::ZERO, ..self.first.shifted(offsets) }
+    }
 }
 
 /// # Safety
 /// P2 must hold for all the products at once, with `c` initialised unless `beta` is zero.
+#[inline(always)]
 pub unsafe fn run<T: Field>(kernels: &'static Kernels<T>, batch: &Batch<T>) {
-    let &Batch { first, beta, count, offsets } = batch;
-    let Size { m, n, k } = first.size();
-    if m == 0 || n == 0 || count == 0 {
+    let (beta, Size { m, n, k }) = (batch.beta, batch.first.size());
+    if m == 0 || n == 0 || batch.count == 0 {
         return;
     }
-    // The kernels only overwrite or add, so any other `beta` takes a pass of its own.
-    if beta != T::ONE && (beta != T::ZERO || k == 0) {
-        // SAFETY: P2 includes V2.
-        (0..count).for_each(|index| unsafe { first.shifted(offsets(index)).scale_output(beta) });
+    // SAFETY: the caller upholds P2, and after scaling `c` is initialised whatever `beta` is.
+    unsafe {
+        // The kernels only overwrite or add, so any other `beta` takes a pass of its own.
+        if beta != T::ONE && (beta != T::ZERO || k == 0) {
+            scale_outputs(batch);
+        }
+        let only = || batch.product((batch.offsets)(0));
+        let done = k == 0 || batch.count == 1 && plan::run_if_small(kernels, &only());
+        if !done {
+            run_planned(kernels, batch);
+        }
     }
-    if k == 0 {
-        return;
-    }
-    let first = Product { accumulate: beta != T::ZERO, ..first };
-    // SAFETY: the caller upholds P2.
-    if count == 1 && unsafe { plan::run_if_small(kernels, &first.shifted(offsets(0))) } {
-        return;
-    }
-    // SAFETY: as above.
-    unsafe { run_planned(&Plan::new(kernels, first), count, offsets) }
 }
 
 /// # Safety
-/// P2 must hold for the plan's product at all the offsets at once.
+/// As for [`run`].
+#[cold]
+unsafe fn scale_outputs<T: Field>(batch: &Batch<T>) {
+    for offsets in (0..batch.count).map(batch.offsets) {
+        // SAFETY: P2 includes V2.
+        unsafe { batch.product(offsets).scale_output(batch.beta) }
+    }
+}
+
+/// # Safety
+/// As for [`run`], and no length may be zero.
 #[inline(never)]
-unsafe fn run_planned<T: Field>(plan: &Plan<T>, count: usize, offsets: &Offsets) {
+unsafe fn run_planned<T: Field>(kernels: &'static Kernels<T>, batch: &Batch<T>) {
+    let (plan, &Batch { count, offsets, .. }) = (&Plan::new(kernels, batch.product([0; 3])), batch);
     let cycles = plan.cycles(plan.product.size());
     let threads = num_threads();
     // With few products, a thread that has one more than the others would keep them waiting.

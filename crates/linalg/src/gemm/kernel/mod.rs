@@ -52,16 +52,19 @@ struct TileKernels<T: 'static> {
 
 impl<T> Kernels<T> {
     /// The vectors that hold `cols` items.
+    #[inline(always)]
     pub fn vectors(&self, cols: usize) -> usize {
         (cols + self.width - 1) >> self.width.trailing_zeros()
     }
 
     /// The columns of the widest tile, a power of two.
+    #[inline(always)]
     pub fn tile_cols(&self) -> usize {
         self.tiles.len() * self.width
     }
 
     /// The rows of the tallest tile that suits a product with `cols > 0` columns.
+    #[inline(always)]
     pub fn tile_rows(&self, cols: usize) -> usize {
         self.tiles[self.vectors(cols).min(self.tiles.len()) - 1].general.len()
     }
