@@ -34,7 +34,7 @@ pub fn count<T>(Size { m, n, k }: Size, cycles: f32, threads: usize) -> Option<u
 }
 
 /// # Safety
-/// P2 must hold, `product` must be the plan's, moved anywhere, and `count` must come from [`count`].
+/// P2 must hold, `product` must be the plan's, moved anywhere, and [`count`] must allow `count`.
 pub unsafe fn run<T: Field>(plan: &Plan<T>, product: &Product<T>, count: usize) {
     let Size { m, n, k } = product.size();
     // Whole lines, so that threads do not write to each other's.
