@@ -1,1 +1,30 @@
-//! polyad's dtypes, layouts, memory and primitives.
+//! The vocabulary that polyad's other crates share: dtypes, layouts, memory, errors, primitives.
+//!
+//! This crate is internal to polyad; depend on `polyad` instead.
+
+mod axes;
+mod dense;
+mod device;
+mod dtype;
+mod element;
+mod error;
+pub mod layout;
+pub mod memory;
+pub mod primitive;
+mod scalar;
+mod strided_iter;
+
+pub use axes::{AxisSet, Integer, resolve_axis};
+pub use dense::{Dense, Operand, Target};
+pub use device::Device;
+pub use dtype::{DType, FloatInfo, Kind};
+pub use element::{Bool, Element, Number, round_to_odd};
+pub use error::{Error, ErrorKind, Result, Tuple};
+pub use half::{bf16, f16};
+pub use layout::{Layout, Order};
+pub use num_complex::Complex;
+pub use scalar::{Constant, Scalar};
+pub use strided_iter::{Iter, IterMut};
+
+/// A value for each axis, kept inline up to rank 4.
+pub type PerAxis<T> = smallvec::SmallVec<[T; 4]>;

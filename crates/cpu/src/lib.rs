@@ -1,1 +1,20 @@
-//! polyad's loop planner and CPU kernels.
+//! The primitives on the CPU.
+//!
+//! Each driver plans its loops from the layouts, cuts them into tiles that fit the cache, and
+//! shares the tiles among threads. Kernels see only contiguous runs of their own dtype: whatever is
+//! strided, broadcast or of another dtype is staged through per-thread scratch first.
+//!
+//! This crate is internal to polyad; depend on `polyad` instead.
+
+mod arithmetic;
+mod block;
+mod cumulate;
+mod elementwise;
+mod execute;
+mod math;
+mod matmul;
+mod movement;
+mod reduce;
+mod tiling;
+
+pub use execute::{run, run_into};

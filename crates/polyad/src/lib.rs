@@ -1,1 +1,40 @@
 //! N-dimensional arrays with NumPy's answers, faster.
+//!
+//! [`Array`] is one type for every dtype and rank. Its methods have the names of the Array API
+//! standard, and broadcast and promote as NumPy 2 does. They return a [`Result`] whose error names
+//! the operation, the values and the fix; operators panic with the same message.
+//!
+//! ```
+//! use polyad::prelude::*;
+//!
+//! let x = array![[1.0_f32, 10.0], [3.0, 30.0]];
+//! let centred = &x - x.mean(0)?;
+//! let covariance = centred.t().matmul(&centred)? / 2;
+//! assert_eq!(covariance, array![[1.0, 10.0], [10.0, 100.0]]);
+//! assert_eq!(x.slice(s![..;-1, 0])?.to_vec::<f32>()?, [3.0, 1.0]);
+//! # Ok::<(), polyad::Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+pub use polyad_array::{
+    Accumulation, Array, ArrayMut, Axes, GridIndexing, Index, Nested, Operand, PrintOptions,
+    Reduction, Slice, Spec, View, ViewMut, array, keep, over, print_options, s, set_print_options,
+};
+pub use polyad_core::layout::{Indices, LoopPlan, MAX_RANK, Offsets};
+pub use polyad_core::{
+    Complex, DType, Device, Element, Error, ErrorKind, FloatInfo, Integer, Iter, IterMut, Kind,
+    Layout, Order, Result, Scalar, bf16, f16,
+};
+pub use polyad_runtime::{SimdLevel, cap_simd_level, num_threads, set_num_threads, simd_level};
+
+/// How much memory arrays hold, and how to bound it.
+pub mod memory {
+    pub use polyad_core::memory::{Stats, Workspace, limit, set_limit, stats, trim, workspace};
+}
+
+/// The names that nearly every program needs.
+pub mod prelude {
+    pub use crate::Index::NewAxis;
+    pub use crate::{Array, DType, Order, array, keep, over, s};
+}

@@ -1,0 +1,85 @@
+//! The one place that knows where work goes.
+
+use polyad_core::primitive::{Primitive, ViewOp};
+use polyad_core::{Constant, DType, PerAxis, Result, bail};
+
+use crate::{Array, ArrayMut};
+
+/// An operand of a primitive.
+#[derive(Clone, Copy)]
+pub(crate) enum Input<'a> {
+    Array(&'a Array),
+    /// The present contents of a mutable view.
+    Target(&'a ArrayMut<'a>),
+    Constant(Constant),
+}
+
+impl<'a> From<&'a Array> for Input<'a> {
+    #[inline]
+    fn from(array: &'a Array) -> Self {
+        Self::Array(array)
+    }
+}
+
+impl Input<'_> {
+    #[inline]
+    fn memory(&self) -> polyad_core::Operand<'_> {
+        match self {
+            Self::Array(array) => array.0.operand(),
+            Self::Target(target) => target.0.operand(),
+            Self::Constant(constant) => constant.into(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn dtype(&self) -> DType {
+        self.memory().dtype()
+    }
+}
+
+/// Computes `primitive` as a new array. Errors name `operation`.
+#[inline]
+pub(crate) fn apply(
+    operation: &'static str,
+    primitive: Primitive,
+    inputs: &[Input],
+) -> Result<Array> {
+    let operands: PerAxis<_> = inputs.iter().map(Input::memory).collect();
+    polyad_cpu::run(operation, &primitive, &operands).map(Array)
+}
+
+/// Computes an element-wise `primitive` straight into `target`.
+pub(crate) fn apply_into(
+    operation: &'static str,
+    primitive: Primitive,
+    inputs: &[Input],
+    target: &ArrayMut,
+) -> Result<()> {
+    let operands: PerAxis<_> = inputs.iter().map(Input::memory).collect();
+    polyad_cpu::run_into(operation, &primitive, &operands, &target.0)
+}
+
+/// A view of `array`, or of a copy of it if a reshape leaves no choice.
+#[inline]
+pub(crate) fn apply_view(view: ViewOp, array: &Array) -> Result<Array> {
+    match (view.of(&array.0)?, view) {
+        (Some(dense), _) => Ok(Array(dense)),
+        (None, ViewOp::Reshape(_, order)) => {
+            let copy = Primitive::Copy { dtype: array.dtype(), order: Some(order) };
+            apply_view(view, &apply("reshape", copy, &[array.into()])?)
+        }
+        (None, _) => unreachable!("only a reshape can need a copy"),
+    }
+}
+
+/// Refuses a conversion that would drop imaginary parts.
+#[inline]
+pub(crate) fn check_cast(operation: &'static str, from: DType, to: DType) -> Result<()> {
+    if from.is_complex() && !to.is_complex() && to != DType::Bool {
+        bail!(
+            DType, operation, "converting {from} to {to} would drop the imaginary parts";
+            "take `real` or `abs` first"
+        );
+    }
+    Ok(())
+}

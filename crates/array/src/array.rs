@@ -1,0 +1,130 @@
+//! The array handle and what it says about itself.
+
+use polyad_core::{DType, Dense, Device, Layout, Order, Result, Tuple, resolve_axis};
+
+/// An N-dimensional array of any [`DType`].
+///
+/// It behaves as a value. Cloning and viewing take constant time and share memory, but a write never
+/// shows anywhere else: if the memory is shared, the writer copies it first.
+///
+/// ```
+/// use polyad::prelude::*;
+///
+/// let a = array![[1.0, 2.0], [3.0, 4.0]];
+/// let mut b = a.t();
+/// b.slice_mut(s![0])?.assign(0.0)?;
+/// assert_eq!(b, array![[0.0, 0.0], [2.0, 4.0]]);
+/// assert_eq!(a.sum(..)?.item::<f64>()?, 10.0);
+/// # Ok::<(), polyad::Error>(())
+/// ```
+#[derive(Clone)]
+#[doc(alias = "INDArray", alias = "NDArray", alias = "ndarray")]
+pub struct Array(pub(crate) Dense);
+
+impl Array {
+    /// The type of the elements.
+    #[inline]
+    pub fn dtype(&self) -> DType {
+        self.0.dtype()
+    }
+
+    /// Where each element lies in memory.
+    #[inline]
+    pub fn layout(&self) -> &Layout {
+        self.0.layout()
+    }
+
+    /// The length of each axis.
+    #[inline]
+    pub fn shape(&self) -> &[usize] {
+        self.layout().shape()
+    }
+
+    /// How many elements (not bytes) apart the neighbours along each axis lie.
+    #[inline]
+    pub fn strides(&self) -> &[isize] {
+        self.layout().strides()
+    }
+
+    /// The number of axes.
+    #[inline]
+    #[doc(alias = "dim", alias = "rank")]
+    pub fn ndim(&self) -> usize {
+        self.layout().ndim()
+    }
+
+    /// The number of elements.
+    #[inline]
+    #[doc(alias = "length")]
+    pub fn size(&self) -> usize {
+        self.layout().size()
+    }
+
+    /// The bytes that the elements would take if they were packed.
+    #[inline]
+    pub fn nbytes(&self) -> usize {
+        self.size() * self.dtype().itemsize()
+    }
+
+    /// Where the memory lives.
+    #[doc(alias = "context")]
+    pub fn device(&self) -> Device {
+        self.0.buffer().device()
+    }
+
+    /// Whether the elements lie without gaps in `order`.
+    #[inline]
+    #[doc(alias = "isContiguousInBuffer")]
+    pub fn is_contiguous(&self, order: Order) -> bool {
+        self.layout().is_contiguous(order)
+    }
+
+    /// Whether the stretches of memory that the two arrays span overlap.
+    pub fn may_share_memory(&self, other: &Array) -> bool {
+        self.0.operand().may_overlap(&other.0.operand())
+    }
+
+    /// How the array is stored, in a few lines for people to read.
+    #[doc(alias = "visualize")]
+    pub fn describe(&self) -> String {
+        let order = match [Order::C, Order::F].map(|order| self.is_contiguous(order)) {
+            [true, true] => "C and F contiguous",
+            [true, false] => "C contiguous",
+            [false, true] => "F contiguous",
+            [false, false] => "not contiguous",
+        };
+        let buffer = self.0.buffer();
+        let owner =
+            if buffer.is_foreign() { "borrowed from another library" } else { "polyad's own" };
+        let sharing = match buffer.handles() - 1 {
+            0 => String::new(),
+            1 => ", shared with 1 other array".into(),
+            others => format!(", shared with {others} other arrays"),
+        };
+        let lines = [
+            format!("dtype:   {}", self.dtype()),
+            format!("shape:   {}", Tuple(self.shape())),
+            format!("strides: {} elements", Tuple(self.strides())),
+            format!("offset:  {} elements", self.layout().offset()),
+            format!("order:   {order}"),
+            format!("device:  {}", self.device()),
+            format!("buffer:  {} bytes at {:p}, {owner}{sharing}", buffer.nbytes(), buffer.data()),
+        ];
+        lines.join("\n")
+    }
+
+    #[inline]
+    pub(crate) fn resolve_axis(&self, operation: &'static str, axis: isize) -> Result<usize> {
+        resolve_axis(operation, axis, self.ndim())
+    }
+}
+
+/// Equal shapes and equal values, whatever the dtypes: NumPy's `array_equal`.
+///
+/// # Panics
+/// If there is no memory for the comparison.
+impl PartialEq for Array {
+    fn eq(&self, other: &Array) -> bool {
+        crate::operators::or_panic(self.array_equal(other))
+    }
+}

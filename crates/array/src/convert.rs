@@ -1,0 +1,245 @@
+//! Between arrays and Rust values, and between dtypes and memory orders.
+
+use polyad_core::layout::resolve_index;
+use polyad_core::primitive::Primitive;
+use polyad_core::{
+    DType, Dense, Element, Integer, Layout, Order, PerAxis, Result, Scalar, Tuple, bail, error,
+    with_number,
+};
+
+use crate::Array;
+use crate::apply::{apply, check_cast};
+use crate::operators::or_panic;
+
+fn layout_for(operation: &'static str, count: usize, shape: &[usize]) -> Result<Layout> {
+    let layout = Layout::contiguous(shape, Order::C).map_err(|error| error.during(operation))?;
+    if layout.size() != count {
+        bail!(
+            Shape,
+            operation,
+            "shape {} needs {} values, but there are {count}",
+            Tuple(shape),
+            layout.size()
+        );
+    }
+    Ok(layout)
+}
+
+impl Array {
+    /// An array of `shape` that takes over `values`, in C order, without copying them.
+    ///
+    /// # Errors
+    /// If the shape has another number of elements.
+    #[doc(alias = "create", alias = "createBuffer")]
+    pub fn from_vec<T: Element>(values: Vec<T>, shape: &[usize]) -> Result<Array> {
+        let layout = layout_for("from_vec", values.len(), shape)?;
+        Dense::from_vec(values, layout).map(Array)
+    }
+
+    /// An array of `shape` with a copy of `values`, in C order.
+    pub fn from_slice<T: Element>(values: &[T], shape: &[usize]) -> Result<Array> {
+        Self::from_bytes(bytemuck::cast_slice(values), T::DTYPE, shape)
+            .map_err(|error| error.during("from_slice"))
+    }
+
+    /// An array of `shape` with a copy of `bytes`, read as `dtype` in this machine's byte order.
+    #[doc(alias = "frombuffer")]
+    pub fn from_bytes(bytes: &[u8], dtype: DType, shape: &[usize]) -> Result<Array> {
+        if !bytes.len().is_multiple_of(dtype.itemsize()) {
+            bail!(
+                Value,
+                "from_bytes",
+                "{} bytes are not a whole number of {dtype} values",
+                bytes.len()
+            );
+        }
+        let layout = layout_for("from_bytes", bytes.len() / dtype.itemsize(), shape)?;
+        Self::with_bytes("from_bytes", dtype, layout, |memory| {
+            memory.copy_from_slice(bytes);
+            Ok(())
+        })
+    }
+
+    /// A new array of a packed `layout`, whose memory `fill` overwrites.
+    pub(crate) fn with_bytes(
+        operation: &'static str,
+        dtype: DType,
+        layout: Layout,
+        fill: impl FnOnce(&mut [u8]) -> Result<()>,
+    ) -> Result<Array> {
+        let mut dense =
+            Dense::initialised(dtype, layout, false).map_err(|error| error.during(operation))?;
+        fill(dense.target().expect("new memory is exclusive").into_bytes().0)?;
+        Ok(Array(dense))
+    }
+
+    /// A 0-d array of the value's own dtype.
+    ///
+    /// # Panics
+    /// If the memory limit has been reached.
+    #[doc(alias = "trueScalar")]
+    pub fn scalar<T: Element>(value: T) -> Array {
+        or_panic(Self::from_slice(&[value], &[]))
+    }
+
+    /// A copy of the elements, in C order.
+    ///
+    /// # Errors
+    /// If `T` is not the array's dtype; convert with [`astype`](Self::astype) first.
+    #[doc(alias = "tolist", alias = "toArray")]
+    pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
+        self.check_element::<T>("to_vec")?;
+        let mut values = Vec::new();
+        values
+            .try_reserve_exact(self.size())
+            .map_err(|_| error!(Memory, "to_vec", "the system refused {} bytes", self.nbytes()))?;
+        let packed = self.contiguous(Order::C)?;
+        values.extend(
+            packed.stored::<T::Stored>()[packed.layout().span()]
+                .iter()
+                .copied()
+                .map(T::from_stored),
+        );
+        Ok(values)
+    }
+
+    /// The memory, if the elements are contiguous in C order.
+    #[doc(alias = "data", alias = "tobytes")]
+    pub fn as_bytes(&self) -> Option<&[u8]> {
+        let (span, itemsize) = (self.layout().span(), self.dtype().itemsize());
+        self.is_contiguous(Order::C)
+            .then(|| &self.0.bytes()[span.start * itemsize..span.end * itemsize])
+    }
+
+    /// The element at `index`; negative entries count from the end.
+    ///
+    /// # Errors
+    /// If `T` is not the array's dtype, or there is not an in-range entry for each axis.
+    #[doc(alias = "getDouble", alias = "at")]
+    pub fn get<T: Element>(&self, index: &[impl Integer]) -> Result<T> {
+        self.check_element::<T>("get")?;
+        if index.len() != self.ndim() {
+            bail!(Index, "get", "{} indices given for shape {}", index.len(), Tuple(self.shape()); "give one for each axis");
+        }
+        let resolve = |axis: usize| {
+            resolve_index("get", index[axis].to_isize() as i128, axis, self.shape()[axis])
+        };
+        let index: PerAxis<_> = (0..self.ndim()).map(resolve).collect::<Result<_>>()?;
+        Ok(T::from_stored(self.stored()[self.layout().offset_of(&index).expect("checked above")]))
+    }
+
+    /// The only element.
+    ///
+    /// # Errors
+    /// If `T` is not the array's dtype, or there is not exactly one element.
+    pub fn item<T: Element>(&self) -> Result<T> {
+        self.check_element::<T>("item")?;
+        Ok(T::from_stored(self.stored()[self.only_offset()?]))
+    }
+
+    /// The only element, whatever its dtype.
+    ///
+    /// # Errors
+    /// If there is not exactly one element.
+    #[doc(alias = "toScalar")]
+    pub fn to_scalar(&self) -> Result<Scalar> {
+        Ok(self.scalar_at(self.only_offset()?))
+    }
+
+    /// Every element in C order, whatever the dtype.
+    pub fn scalars(&self) -> impl ExactSizeIterator<Item = Scalar> + '_ {
+        self.layout().offsets().map(|offset| self.scalar_at(offset))
+    }
+
+    pub(crate) fn scalar_at(&self, offset: usize) -> Scalar {
+        with_number!(self.dtype(), T => self.stored::<T>()[offset].into())
+    }
+
+    fn only_offset(&self) -> Result<usize> {
+        if self.size() != 1 {
+            bail!(
+                Value, "item", "an array of shape {} is not one value", Tuple(self.shape());
+                "index it, or reduce it with `any`, `all` or the like"
+            );
+        }
+        Ok(self.layout().offset())
+    }
+
+    /// The buffer as far as it holds whole elements.
+    #[inline]
+    pub(crate) fn stored<T: bytemuck::Pod>(&self) -> &[T] {
+        let bytes = self.0.bytes();
+        bytemuck::cast_slice(&bytes[..bytes.len() - bytes.len() % size_of::<T>()])
+    }
+
+    #[inline]
+    pub(crate) fn check_element<T: Element>(&self, operation: &'static str) -> Result<()> {
+        check_element(operation, self.dtype(), T::DTYPE)
+    }
+
+    /// The values converted to `dtype`, as NumPy converts: fractions are cut off and integers wrap
+    /// around. If the dtype is already right, this is a clone.
+    ///
+    /// # Errors
+    /// From a complex dtype to a real one.
+    #[doc(alias = "as_type", alias = "asType", alias = "cast")]
+    pub fn astype(&self, dtype: DType) -> Result<Array> {
+        if dtype == self.dtype() { Ok(self.clone()) } else { self.converted("astype", dtype, None) }
+    }
+
+    /// A copy in new memory, packed in the order that the axes have now.
+    #[doc(alias = "dup", alias = "toOffsetZeroCopyAnyOrder")]
+    pub fn copy(&self) -> Result<Array> {
+        self.converted("copy", self.dtype(), None)
+    }
+
+    /// A copy in new memory, of the dtype and order that `spec` gives.
+    #[doc(alias = "toOffsetZeroCopy")]
+    pub fn copy_as(&self, spec: impl Into<crate::Spec>) -> Result<Array> {
+        let spec = spec.into();
+        self.converted("copy", spec.dtype.unwrap_or(self.dtype()), spec.order)
+    }
+
+    /// The array packed in `order`, copied only if it is not so already.
+    #[doc(alias = "ascontiguousarray", alias = "asfortranarray")]
+    pub fn contiguous(&self, order: Order) -> Result<Array> {
+        if self.is_contiguous(order) {
+            Ok(self.clone())
+        } else {
+            self.converted("contiguous", self.dtype(), Some(order))
+        }
+    }
+
+    fn converted(
+        &self,
+        operation: &'static str,
+        dtype: DType,
+        order: Option<Order>,
+    ) -> Result<Array> {
+        check_cast(operation, self.dtype(), dtype)?;
+        apply(operation, Primitive::Copy { dtype, order }, &[self.into()])
+    }
+}
+
+#[inline]
+pub(crate) fn check_element(operation: &'static str, dtype: DType, asked: DType) -> Result<()> {
+    if dtype != asked {
+        bail!(DType, operation, "the array holds {dtype}, not {asked}"; "convert it with `astype` first");
+    }
+    Ok(())
+}
+
+impl<T: Element> From<Vec<T>> for Array {
+    /// A 1-d array that takes over the values.
+    fn from(values: Vec<T>) -> Array {
+        let len = values.len();
+        or_panic(Array::from_vec(values, &[len]))
+    }
+}
+
+impl<T: Element> FromIterator<T> for Array {
+    /// A 1-d array of the values.
+    fn from_iter<I: IntoIterator<Item = T>>(values: I) -> Array {
+        Vec::from_iter(values).into()
+    }
+}

@@ -1,0 +1,144 @@
+//! Arrays of one value.
+
+use polyad_core::primitive::Primitive;
+use polyad_core::{DType, Dense, Layout, Order, Result};
+
+use crate::apply::{apply, check_cast};
+use crate::operand::Term;
+use crate::{Array, Operand};
+
+/// The dtype and memory order of a new array. A [`DType`] or an [`Order`] alone converts to one.
+///
+/// ```
+/// # use polyad::{Spec, prelude::*};
+/// let a = Array::zeros(&[2, 3], Spec::from(DType::F32).order(Order::F))?;
+/// assert_eq!((a.dtype(), a.strides()), (DType::F32, &[1, 2][..]));
+/// # Ok::<(), polyad::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Spec {
+    pub(crate) dtype: Option<DType>,
+    pub(crate) order: Option<Order>,
+    like: Option<Layout>,
+}
+
+impl Spec {
+    /// NumPy's defaults: C order, and `F64` unless the values given say otherwise.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The dtype of `array`, and for a shape of its rank, the order of its axes in memory.
+    pub fn like(array: &Array) -> Self {
+        Self { dtype: Some(array.dtype()), order: None, like: Some(array.layout().clone()) }
+    }
+
+    /// Sets the dtype.
+    pub fn dtype(self, dtype: DType) -> Self {
+        Self { dtype: Some(dtype), ..self }
+    }
+
+    /// Sets the memory order.
+    pub fn order(self, order: Order) -> Self {
+        Self { order: Some(order), like: None, ..self }
+    }
+
+    pub(crate) fn layout(&self, operation: &'static str, shape: &[usize]) -> Result<Layout> {
+        let layout = match &self.like {
+            Some(like) if like.ndim() == shape.len() => Layout::contiguous_like(shape, &[like]),
+            _ => Layout::contiguous(shape, self.order.unwrap_or_default()),
+        };
+        layout.map_err(|error| error.during(operation))
+    }
+}
+
+impl From<DType> for Spec {
+    fn from(dtype: DType) -> Self {
+        Self::new().dtype(dtype)
+    }
+}
+
+impl From<Order> for Spec {
+    fn from(order: Order) -> Self {
+        Self::new().order(order)
+    }
+}
+
+/// Creation. Each function fails if the shape has over 64 axes or there is no memory for it.
+impl Array {
+    /// An array of zeros.
+    pub fn zeros(shape: &[usize], spec: impl Into<Spec>) -> Result<Array> {
+        Self::blank("zeros", shape, &spec.into(), true)
+    }
+
+    /// An array of arbitrary values, for when each will be overwritten.
+    #[doc(alias = "createUninitialized")]
+    pub fn empty(shape: &[usize], spec: impl Into<Spec>) -> Result<Array> {
+        Self::blank("empty", shape, &spec.into(), false)
+    }
+
+    pub(crate) fn blank(
+        operation: &'static str,
+        shape: &[usize],
+        spec: &Spec,
+        zeroed: bool,
+    ) -> Result<Array> {
+        let dense = Dense::initialised(
+            spec.dtype.unwrap_or(DType::F64),
+            spec.layout(operation, shape)?,
+            zeroed,
+        );
+        dense.map(Array).map_err(|error| error.during(operation))
+    }
+
+    /// An array of ones.
+    pub fn ones(shape: &[usize], spec: impl Into<Spec>) -> Result<Array> {
+        Self::filled("ones", shape, &1.0.into(), &spec.into())
+    }
+
+    /// An array of `value`: a number, or an array that broadcasts to `shape`.
+    #[doc(alias = "valueArrayOf")]
+    pub fn full<'a>(
+        shape: &[usize],
+        value: impl Into<Operand<'a>>,
+        spec: impl Into<Spec>,
+    ) -> Result<Array> {
+        Self::filled("full", shape, &value.into(), &spec.into())
+    }
+
+    pub(crate) fn filled(
+        operation: &'static str,
+        shape: &[usize],
+        value: &Operand,
+        spec: &Spec,
+    ) -> Result<Array> {
+        let dtype = spec.dtype.unwrap_or_else(|| match value.term() {
+            Term::Typed(input) => input.dtype(),
+            Term::Weak(number) => number.default_dtype(),
+        });
+        let input = value.term().input(operation, dtype)?;
+        check_cast(operation, input.dtype(), dtype)?;
+        apply(operation, Primitive::Fill { dtype, like: &spec.layout(operation, shape)? }, &[input])
+    }
+
+    /// Zeros with this array's shape, dtype and memory order.
+    pub fn zeros_like(&self) -> Result<Array> {
+        Self::blank("zeros_like", self.shape(), &Spec::like(self), true)
+    }
+
+    /// Arbitrary values with this array's shape, dtype and memory order.
+    pub fn empty_like(&self) -> Result<Array> {
+        Self::blank("empty_like", self.shape(), &Spec::like(self), false)
+    }
+
+    /// Ones with this array's shape, dtype and memory order.
+    pub fn ones_like(&self) -> Result<Array> {
+        Self::filled("ones_like", self.shape(), &1.into(), &Spec::like(self))
+    }
+
+    /// `value` with this array's shape, dtype and memory order.
+    pub fn full_like<'a>(&self, value: impl Into<Operand<'a>>) -> Result<Array> {
+        Self::filled("full_like", self.shape(), &value.into(), &Spec::like(self))
+    }
+}

@@ -1,0 +1,133 @@
+//! Diagonals and triangles of matrices.
+
+use polyad_core::primitive::ViewOp;
+use polyad_core::{DType, Result, Tuple, bail};
+
+use crate::apply::apply_view;
+use crate::{Array, ArrayMut, Index, Operand, Spec};
+
+/// The axes of the matrices in a stack.
+const MATRIX_AXES: [isize; 2] = [-2, -1];
+
+/// Diagonals and triangles. A positive `offset` is above the main diagonal, and a negative one below.
+impl Array {
+    /// The `n` by `n` identity matrix.
+    pub fn identity(n: usize, spec: impl Into<Spec>) -> Result<Array> {
+        Self::eye(n, n, 0, spec)
+    }
+
+    /// A matrix with ones on a diagonal and zeros elsewhere.
+    pub fn eye(rows: usize, columns: usize, offset: isize, spec: impl Into<Spec>) -> Result<Array> {
+        let mut matrix = Self::blank("eye", &[rows, columns], &spec.into(), true)?;
+        matrix.diagonal_mut(offset)?.assign(true)?;
+        Ok(matrix)
+    }
+
+    /// A matrix with ones on and below a diagonal, and zeros above it.
+    pub fn tri(rows: usize, columns: usize, offset: isize, spec: impl Into<Spec>) -> Result<Array> {
+        let lower = lower_triangle("tri", rows, columns, offset)?;
+        let spec = spec.into();
+        let dtype = spec.dtype.unwrap_or(DType::F64);
+        lower.copy_as(spec.dtype(dtype))
+    }
+
+    /// A view of a diagonal of each matrix in the last two axes.
+    ///
+    /// For other axes, bring them there with [`moveaxis`](Self::moveaxis).
+    pub fn diagonal(&self, offset: isize) -> Result<Array> {
+        self.check_matrices("diagonal")?;
+        apply_view(ViewOp::Diagonal(offset, MATRIX_AXES), self)
+    }
+
+    /// A mutable view of a diagonal of each matrix in the last two axes.
+    #[doc(alias = "doAlongDiagonal")]
+    pub fn diagonal_mut(&mut self, offset: isize) -> Result<ArrayMut<'_>> {
+        self.check_matrices("diagonal")?;
+        self.as_mut()?.0.diagonal(offset, MATRIX_AXES).map(ArrayMut)
+    }
+
+    /// Sets the elements whose indices are all equal. See [`ArrayMut::fill_diagonal`].
+    pub fn fill_diagonal<'a>(&mut self, value: impl Into<Operand<'a>>) -> Result<()> {
+        self.as_mut()?.fill_diagonal(value)
+    }
+
+    /// The sum of a diagonal of each matrix in the last two axes.
+    pub fn trace(&self, offset: isize) -> Result<Array> {
+        self.diagonal(offset)
+            .and_then(|diagonal| diagonal.sum(-1))
+            .map_err(|error| error.during("trace"))
+    }
+
+    /// Of a vector, the square matrix that has it on a diagonal; of a matrix, that diagonal.
+    pub fn diag(&self, offset: isize) -> Result<Array> {
+        match *self.shape() {
+            [_, _] => self.diagonal(offset),
+            [len] => {
+                let side = len.saturating_add(offset.unsigned_abs());
+                let mut matrix = Self::blank("diag", &[side, side], &self.dtype().into(), true)?;
+                matrix.diagonal_mut(offset)?.assign(self)?;
+                Ok(matrix)
+            }
+            _ => {
+                bail!(Shape, "diag", "shape {} is neither a vector nor a matrix", Tuple(self.shape()); "use `diagonal` on stacks")
+            }
+        }
+    }
+
+    /// Each matrix in the last two axes, with zeros above a diagonal.
+    pub fn tril(&self, offset: isize) -> Result<Array> {
+        self.lower_mask("tril", offset)?.select(self, false)
+    }
+
+    /// Each matrix in the last two axes, with zeros below a diagonal.
+    pub fn triu(&self, offset: isize) -> Result<Array> {
+        self.lower_mask("triu", offset.saturating_sub(1))?.select(false, self)
+    }
+
+    fn lower_mask(&self, operation: &'static str, offset: isize) -> Result<Array> {
+        let [rows, columns] = self.check_matrices(operation)?;
+        lower_triangle(operation, rows, columns, offset)
+    }
+
+    /// The rows and columns of each matrix.
+    pub(crate) fn check_matrices(&self, operation: &'static str) -> Result<[usize; 2]> {
+        match *self.shape() {
+            [.., rows, columns] => Ok([rows, columns]),
+            _ => {
+                bail!(Shape, operation, "shape {} holds no matrix", Tuple(self.shape()); "give it at least two axes")
+            }
+        }
+    }
+}
+
+impl ArrayMut<'_> {
+    /// Sets the elements whose indices are all equal from `value`: a number, or a vector of them.
+    ///
+    /// # Errors
+    /// If there are fewer than two axes, or `value` does not broadcast to the diagonal.
+    pub fn fill_diagonal<'v>(&mut self, value: impl Into<Operand<'v>>) -> Result<()> {
+        let rank = self.shape().len();
+        if rank < 2 {
+            bail!(Shape, "fill_diagonal", "shape {} has no diagonal", Tuple(self.shape()); "give it at least two axes");
+        }
+        let diagonal =
+            (1..rank).try_fold(self.0.reborrow(), |view, _| view.diagonal(0, MATRIX_AXES))?;
+        ArrayMut(diagonal).assign_as("fill_diagonal", &value.into())
+    }
+}
+
+/// True on and below a diagonal.
+fn lower_triangle(
+    operation: &'static str,
+    rows: usize,
+    columns: usize,
+    offset: isize,
+) -> Result<Array> {
+    if rows == 0 || columns == 0 {
+        return Array::blank(operation, &[rows, columns], &DType::Bool.into(), true);
+    }
+    let (row, column) = (Array::iota(operation, rows)?, Array::iota(operation, columns)?);
+    let last_column = row.add(offset.clamp(-(rows as isize), columns as isize))?;
+    let lower = last_column.slice(&[Index::Ellipsis, Index::NewAxis])?.greater_equal(column);
+    lower.map_err(|error| error.during(operation))
+}

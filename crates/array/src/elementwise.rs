@@ -1,0 +1,250 @@
+//! Functions of each element, generated from the table in `polyad_core`, and those built on them.
+
+use polyad_core::primitive::{BinaryOp, Domain, Primitive, UnaryOp, ViewOp};
+use polyad_core::{DType, Result, Scalar, bail};
+
+use crate::apply::{Input, apply, apply_into, apply_view};
+use crate::operand::{Term, common_dtype};
+use crate::{Array, ArrayMut, Operand};
+
+/// Below this, a new result is as quick as working in place.
+const SMALLEST_REUSED: usize = 64 << 10;
+
+#[inline]
+fn unary_call(op: UnaryOp, x: Term<'_>) -> Result<(Primitive<'static>, [Input<'_>; 1])> {
+    let dtype = op.domain().compute_dtype(op.name(), common_dtype(&[x], DType::promote))?;
+    Ok((Primitive::Unary { op, dtype }, [x.input(op.name(), dtype)?]))
+}
+
+#[inline]
+fn binary_call<'a>(
+    op: BinaryOp,
+    terms: [Term<'a>; 2],
+) -> Result<(Primitive<'static>, [Input<'a>; 2])> {
+    let common = common_dtype(&terms, |a, b| match op.domain() {
+        // NumPy looks for the narrowest float that holds each operand, not their common integer.
+        Domain::RealInexact if !a.is_inexact() && !b.is_inexact() => {
+            a.to_inexact().promote(b.to_inexact())
+        }
+        _ => a.promote(b),
+    });
+    let dtype = op.domain().compute_dtype(op.name(), common)?;
+    match terms.map(|term| term.input(op.name(), dtype)) {
+        [Ok(a), Ok(b)] => Ok((Primitive::Binary { op, dtype }, [a, b])),
+        [a, b] if op.is_comparison() && a.is_ok() != b.is_ok() => {
+            compare_out_of_range(op, terms, a.is_ok())
+        }
+        [Err(error), _] | [_, Err(error)] => Err(error),
+    }
+}
+
+/// An integer that an integer dtype cannot hold compares with its values as an infinity does.
+#[cold]
+fn compare_out_of_range<'a>(
+    op: BinaryOp,
+    mut terms: [Term<'a>; 2],
+    is_second: bool,
+) -> Result<(Primitive<'static>, [Input<'a>; 2])> {
+    if let Term::Weak(number) = &mut terms[usize::from(is_second)] {
+        *number = Scalar::Float(f64::INFINITY.copysign(number.to_f64()));
+    }
+    binary_call(op, terms)
+}
+
+fn result_dtype(primitive: Primitive) -> DType {
+    match primitive {
+        Primitive::Unary { op, dtype } => op.output().dtype(dtype),
+        Primitive::Binary { op, dtype } => op.output().dtype(dtype),
+        _ => unreachable!("{primitive:?} is not from the table"),
+    }
+}
+
+/// Refuses a target that would change the kind of a result, as NumPy's "same kind" rule does.
+pub(crate) fn check_same_kind(operation: &'static str, result: DType, target: DType) -> Result<()> {
+    if result.kind() > target.kind() {
+        bail!(
+            DType, operation, "cannot store a {result} result in an array of {target}";
+            "compute a new array, or convert with `astype` first"
+        );
+    }
+    Ok(())
+}
+
+fn store(
+    operation: &'static str,
+    primitive: Primitive,
+    inputs: &[Input],
+    out: &ArrayMut,
+) -> Result<()> {
+    check_same_kind(operation, result_dtype(primitive), out.dtype())?;
+    apply_into(operation, primitive, inputs, out)
+}
+
+impl Array {
+    /// A mutable view, if this array's memory can become a result of `dtype` unseen by anyone.
+    fn reusable_for(&mut self, dtype: DType, other: Option<&Array>) -> Option<ArrayMut<'_>> {
+        let fits = self.dtype() == dtype
+            && self.nbytes() >= SMALLEST_REUSED
+            && self.nbytes() == self.0.buffer().nbytes()
+            && other.is_none_or(|other| other.layout().broadcasts_to(self.shape()));
+        fits.then(|| self.0.target().map(ArrayMut))?
+    }
+}
+
+/// `op(x)`, in the memory of `x` if that was passed by value and can be spared.
+pub fn unary(op: UnaryOp, mut x: Operand) -> Result<Array> {
+    if let Some(x) = x.owned() {
+        let (primitive, _) = unary_call(op, Term::Typed(Input::Array(x)))?;
+        if let Some(out) = x.reusable_for(result_dtype(primitive), None) {
+            apply_into(op.name(), primitive, &[Input::Target(&out)], &out)?;
+            return Ok(x.clone());
+        }
+    }
+    let (primitive, inputs) = unary_call(op, x.term())?;
+    apply(op.name(), primitive, &inputs)
+}
+
+/// `op(a, b)`, in the memory of an operand that was passed by value and can be spared.
+pub fn binary(op: BinaryOp, mut a: Operand, mut b: Operand) -> Result<Array> {
+    if a.is_owned() || b.is_owned() {
+        let dtype = result_dtype(binary_call(op, [a.term(), b.term()])?.0);
+        if let Some(result) = reusing(op, dtype, &mut a, &b, true)? {
+            return Ok(result);
+        }
+        if let Some(result) = reusing(op, dtype, &mut b, &a, false)? {
+            return Ok(result);
+        }
+    }
+    let (primitive, inputs) = binary_call(op, [a.term(), b.term()])?;
+    apply(op.name(), primitive, &inputs)
+}
+
+fn reusing(
+    op: BinaryOp,
+    dtype: DType,
+    donor: &mut Operand,
+    other: &Operand,
+    is_first: bool,
+) -> Result<Option<Array>> {
+    let Some(donor) = donor.owned() else { return Ok(None) };
+    let Some(out) = donor.reusable_for(dtype, other.array()) else { return Ok(None) };
+    let own = Term::Typed(Input::Target(&out));
+    let (primitive, inputs) =
+        binary_call(op, if is_first { [own, other.term()] } else { [other.term(), own] })?;
+    apply_into(op.name(), primitive, &inputs, &out)?;
+    Ok(Some(donor.clone()))
+}
+
+/// `out[...] = op(x)`, with no array in between.
+pub fn unary_into(op: UnaryOp, x: Operand, out: &ArrayMut) -> Result<()> {
+    let (primitive, inputs) = unary_call(op, x.term())?;
+    store(op.name(), primitive, &inputs, out)
+}
+
+/// `out[...] = op(a, b)`, with no array in between. Without `a`, the first operand is `out` itself.
+pub fn binary_into(op: BinaryOp, a: Option<Operand>, b: Operand, out: &ArrayMut) -> Result<()> {
+    let a = a.as_ref().map_or(Term::Typed(Input::Target(out)), Operand::term);
+    let (primitive, inputs) = binary_call(op, [a, b.term()])?;
+    store(op.name(), primitive, &inputs, out)
+}
+
+macro_rules! unary_methods {
+    ($($(#[$doc:meta])* $op:ident $name:ident $domain:ident $output:ident [$($alias:literal)*];)*) => {
+        /// Functions of each element. They fail for a dtype that they are not defined for, and
+        /// where memory runs out.
+        impl Array {$(
+            $(#[$doc])*
+            $(#[doc(alias = $alias)])*
+            #[inline]
+            pub fn $name(&self) -> Result<Array> {
+                unary(UnaryOp::$op, self.into())
+            }
+        )*}
+    };
+}
+polyad_core::unary_table!(unary_methods);
+
+macro_rules! binary_methods {
+    ($($(#[$doc:meta])* $op:ident $name:ident $domain:ident $output:ident [$($alias:literal)*];)*) => {
+        /// Functions of each pair of elements, with NumPy's broadcasting and promotion. They fail
+        /// for shapes that do not broadcast, for a dtype that they are not defined for, for a number
+        /// that an integer dtype cannot hold, and where memory runs out.
+        impl Array {$(
+            $(#[$doc])*
+            $(#[doc(alias = $alias)])*
+            #[inline]
+            pub fn $name<'a>(&self, other: impl Into<Operand<'a>>) -> Result<Array> {
+                binary(BinaryOp::$op, self.into(), other.into())
+            }
+        )*}
+    };
+}
+polyad_core::binary_table!(binary_methods);
+
+impl Array {
+    /// `yes` where this array is true or not zero, and `no` elsewhere, broadcasting all three.
+    ///
+    /// ```
+    /// # use polyad::prelude::*;
+    /// let x = array![-1.5, 2.0];
+    /// assert_eq!(x.greater(0)?.select(&x, 0)?, array![0.0, 2.0]);
+    /// # Ok::<(), polyad::Error>(())
+    /// ```
+    #[doc(alias = "where")]
+    pub fn select<'a, 'b>(
+        &self,
+        yes: impl Into<Operand<'a>>,
+        no: impl Into<Operand<'b>>,
+    ) -> Result<Array> {
+        let (yes, no) = (yes.into(), no.into());
+        let dtype = common_dtype(&[yes.term(), no.term()], DType::promote);
+        let inputs =
+            [self.into(), yes.term().input("where", dtype)?, no.term().input("where", dtype)?];
+        apply("where", Primitive::Select { dtype }, &inputs)
+    }
+
+    /// Each value, raised to `min` and then lowered to `max`. NaN anywhere gives NaN.
+    ///
+    /// An integer bound beyond an integer dtype's range is no bound at all. For a single bound, use
+    /// [`maximum`](Self::maximum) or [`minimum`](Self::minimum).
+    pub fn clip<'a, 'b>(
+        &self,
+        min: impl Into<Operand<'a>>,
+        max: impl Into<Operand<'b>>,
+    ) -> Result<Array> {
+        let loosened =
+            |bound: &Operand, is_max: bool| match (bound.term(), self.dtype().integer_range()) {
+                (Term::Weak(Scalar::Int(bound)), Some(range)) => {
+                    Some(if is_max { bound.min(*range.end()) } else { bound.max(*range.start()) })
+                }
+                _ => None,
+            };
+        let (min, max) = (min.into(), max.into());
+        let (min, max) = (
+            loosened(&min, false).map_or(min, Operand::from),
+            loosened(&max, true).map_or(max, Operand::from),
+        );
+        let clipped =
+            self.maximum(min).and_then(|raised| binary(BinaryOp::Minimum, raised.into(), max));
+        clipped.map_err(|error| error.during("clip"))
+    }
+
+    /// A view of the real parts; of a real array, the array itself.
+    pub fn real(&self) -> Result<Array> {
+        if self.dtype().is_complex() { apply_view(ViewOp::Part(0), self) } else { Ok(self.clone()) }
+    }
+
+    /// A view of the imaginary parts; of a real array, zeros.
+    pub fn imag(&self) -> Result<Array> {
+        if self.dtype().is_complex() {
+            apply_view(ViewOp::Part(1), self)
+        } else {
+            self.zeros_like()
+        }
+    }
+
+    /// Whether the shapes and all the values are equal, as `==` also tells.
+    pub fn array_equal(&self, other: &Array) -> Result<bool> {
+        Ok(self.shape() == other.shape() && self.equal(other)?.all(..)?.item()?)
+    }
+}

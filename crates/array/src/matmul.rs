@@ -1,0 +1,79 @@
+//! The matrix product.
+
+use polyad_core::primitive::Primitive;
+use polyad_core::{DType, Result, Tuple, bail};
+
+use crate::apply::apply;
+use crate::{Array, Index};
+
+impl Array {
+    /// The matrix product, on any strides.
+    ///
+    /// Axes before the last two are stacks, and broadcast. A vector is a row on the left and a
+    /// column on the right, and that axis is dropped from the result.
+    ///
+    /// # Errors
+    /// If either has no axes, the inner lengths differ, or the stacks do not broadcast.
+    ///
+    /// ```
+    /// # use polyad::prelude::*;
+    /// let turn = array![[0, -1], [1, 0]];
+    /// assert_eq!(turn.matmul(&array![2, 5])?, array![-5, 2]);
+    /// # Ok::<(), polyad::Error>(())
+    /// ```
+    #[doc(alias = "mmul")]
+    pub fn matmul(&self, other: &Array) -> Result<Array> {
+        let (Some(columns), Some(&rows)) =
+            (self.shape().last(), other.shape().get(other.ndim().saturating_sub(2)))
+        else {
+            bail!(Shape, "matmul", "cannot multiply {} by {}", Tuple(self.shape()), Tuple(other.shape()); "scale by a 0-d array with `multiply`");
+        };
+        if self.ndim() > 1 && other.ndim() > 1 {
+            return matrix_product(self, other);
+        }
+        if *columns != rows {
+            bail!(
+                Shape, "matmul", "cannot multiply {} by {}: the inner lengths are {columns} and {rows}",
+                Tuple(self.shape()), Tuple(other.shape()); "slice or pad one array so that they agree"
+            );
+        }
+        let whole = Index::from(..);
+        let (left, row) = if self.ndim() == 1 {
+            (self.expand_dims(0)?, Index::At(0))
+        } else {
+            (self.clone(), whole)
+        };
+        let (right, column) = if other.ndim() == 1 {
+            (other.expand_dims(1)?, Index::At(0))
+        } else {
+            (other.clone(), whole)
+        };
+        matrix_product(&left, &right)?.slice(&[Index::Ellipsis, row, column])
+    }
+}
+
+fn matrix_product(a: &Array, b: &Array) -> Result<Array> {
+    let result = a.dtype().promote(b.dtype());
+    let dtype = match result {
+        DType::F16 | DType::BF16 => DType::F32,
+        // A count of matches cannot wrap around to zero in floats.
+        DType::Bool => DType::F32,
+        other => other,
+    };
+    if a.dtype() == dtype && b.dtype() == dtype {
+        return apply("matmul", Primitive::Matmul { dtype }, &[a.into(), b.into()]);
+    }
+    // The product reads each element many times, so converting once costs little beside it.
+    let product = matrix_product(&a.converted_once(dtype)?, &b.converted_once(dtype)?);
+    product?.astype(result)
+}
+
+impl Array {
+    /// `astype`, without expanding the axes along which the array only repeats itself.
+    pub(crate) fn converted_once(&self, dtype: DType) -> Result<Array> {
+        let distinct =
+            |&stride: &isize| if stride == 0 { Index::from(..1) } else { Index::from(..) };
+        let key: Vec<_> = self.strides().iter().map(distinct).collect();
+        self.slice(&key)?.astype(dtype)?.broadcast_to(self.shape())
+    }
+}

@@ -1,0 +1,175 @@
+//! Printing arrays as NumPy prints them: `{}` is its `str`, and `{:?}` its `repr`.
+
+mod numbers;
+mod options;
+
+use std::fmt::{self, Debug, Display};
+
+pub use options::{PrintOptions, print_options, set_print_options};
+use polyad_core::{DType, Scalar, Tuple};
+
+use crate::Array;
+
+impl Array {
+    /// Prints with these options instead of the process's, through `{}` or `{:?}`.
+    pub fn display(&self, options: PrintOptions) -> impl Display + Debug + '_ {
+        Printer { array: self, options }
+    }
+}
+
+impl Display for Array {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Display::fmt(&self.display(print_options()), f)
+    }
+}
+
+impl Debug for Array {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Debug::fmt(&self.display(print_options()), f)
+    }
+}
+
+struct Printer<'a> {
+    array: &'a Array,
+    options: PrintOptions,
+}
+
+impl Display for Printer<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.array.ndim(), f.precision(), self.array.to_scalar()) {
+            (0, None, Ok(value)) => f.pad(&numbers::alone(value, self.array.dtype())),
+            _ => f.write_str(&self.body(f.precision(), " ", 0, 0)),
+        }
+    }
+}
+
+impl Debug for Printer<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const OPENING: &str = "Array(";
+        let Self { array, options } = self;
+        let text = format!("{OPENING}{}", self.body(f.precision(), ", ", OPENING.len(), ")".len()));
+        let mut extras = Vec::new();
+        if array.size() > options.threshold || array.size() == 0 && array.ndim() > 1 {
+            extras.push(format!("shape={}", Tuple(array.shape())));
+        }
+        let is_implied =
+            matches!(array.dtype(), DType::Bool | DType::I64 | DType::F64 | DType::Complex128);
+        if !is_implied || array.size() == 0 {
+            extras.push(format!("dtype={}", array.dtype()));
+        }
+        let extras = extras.join(", ");
+        let last_line = text.lines().last().map_or(0, str::len);
+        match extras.len() {
+            0 => write!(f, "{text})"),
+            len if last_line + len + ", )".len() <= options.line_width => {
+                write!(f, "{text}, {extras})")
+            }
+            _ => write!(f, "{text},\n{}{extras})", " ".repeat(OPENING.len())),
+        }
+    }
+}
+
+/// The most elements that are printed, whatever the options and the rank.
+const MOST_SHOWN: usize = 1 << 26;
+
+impl Printer<'_> {
+    /// The nested brackets, for a first line with `before` and a last with `after` other characters.
+    fn body(
+        &self,
+        precision: Option<usize>,
+        separator: &str,
+        before: usize,
+        after: usize,
+    ) -> String {
+        let shown = self
+            .array
+            .shape()
+            .iter()
+            .map(|&len| self.shown(len).flatten().take(MOST_SHOWN + 1).count());
+        match shown.product() {
+            _ if self.array.size() == 0 => return "[]".into(),
+            0..=MOST_SHOWN => {}
+            _ => return "[...]".into(),
+        }
+        let mut values = Vec::new();
+        self.collect(0, self.array.layout().offset(), &mut values);
+        let options =
+            PrintOptions { precision: precision.unwrap_or(self.options.precision), ..self.options };
+        let mut words = numbers::aligned(&values, self.array.dtype(), &options).into_iter();
+        if self.array.ndim() == 0 {
+            return words.next().unwrap_or_default().trim_start().into();
+        }
+        let mut page = Page { text: String::new(), column: before, separator, words: &mut words };
+        self.write_axis(&mut page, 0, self.options.line_width.saturating_sub(after));
+        page.text
+    }
+
+    /// The positions printed along an axis; `None` stands for those left out.
+    fn shown(&self, len: usize) -> impl Iterator<Item = Option<usize>> + use<> {
+        let edge = self.options.edge_items;
+        let is_cut = self.array.size() > self.options.threshold && len > edge.saturating_mul(2);
+        let (head, tail) = if is_cut { (edge, edge.max(1)) } else { (len, 0) };
+        (0..head).map(Some).chain(is_cut.then_some(None)).chain((len - tail..len).map(Some))
+    }
+
+    fn collect(&self, axis: usize, offset: usize, values: &mut Vec<Scalar>) {
+        let Some(&len) = self.array.shape().get(axis) else {
+            return values.push(self.array.scalar_at(offset));
+        };
+        for position in self.shown(len).flatten() {
+            self.collect(
+                axis + 1,
+                offset.wrapping_add_signed(position as isize * self.array.strides()[axis]),
+                values,
+            );
+        }
+    }
+
+    fn write_axis(&self, page: &mut Page, axis: usize, width: usize) {
+        page.push("[");
+        let (indent, axes_below) = (page.column, self.array.ndim() - axis - 1);
+        let width = width.saturating_sub("]".len());
+        for (count, position) in self.shown(self.array.shape()[axis]).enumerate() {
+            if count > 0 {
+                page.push(page.separator);
+            }
+            if axes_below == 0 {
+                let word = position.and_then(|_| page.words.next()).unwrap_or_else(|| "...".into());
+                if count > 0 && page.column + word.len() > width {
+                    page.break_line(1, indent);
+                }
+                page.push(&word);
+                continue;
+            }
+            if count > 0 {
+                page.break_line(axes_below, indent);
+            }
+            match position {
+                Some(_) => self.write_axis(page, axis + 1, width),
+                None => page.push("..."),
+            }
+        }
+        page.push("]");
+    }
+}
+
+struct Page<'a> {
+    text: String,
+    column: usize,
+    separator: &'a str,
+    words: &'a mut dyn Iterator<Item = String>,
+}
+
+impl Page<'_> {
+    fn push(&mut self, text: &str) {
+        self.text.push_str(text);
+        self.column += text.len();
+    }
+
+    fn break_line(&mut self, newlines: usize, indent: usize) {
+        self.text.truncate(self.text.trim_end().len());
+        self.text
+            .extend(std::iter::repeat_n('\n', newlines).chain(std::iter::repeat_n(' ', indent)));
+        self.column = indent;
+    }
+}

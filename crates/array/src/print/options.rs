@@ -1,0 +1,49 @@
+//! How much of an array is printed, and how precisely.
+
+use std::sync::{PoisonError, RwLock};
+
+/// NumPy's print options.
+///
+/// ```
+/// # use polyad::prelude::*;
+/// let mut options = polyad::print_options();
+/// (options.threshold, options.edge_items) = (5, 1);
+/// assert_eq!(Array::arange(0, 9, 1, DType::I8)?.display(options).to_string(), "[0 ... 8]");
+/// # Ok::<(), polyad::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PrintOptions {
+    /// The most digits after the point; `{:.3}` overrides it.
+    pub precision: usize,
+    /// Larger arrays are summarised.
+    pub threshold: usize,
+    /// How many items a summary shows at each end of an axis.
+    pub edge_items: usize,
+    /// The characters in a line.
+    pub line_width: usize,
+    /// Whether small values print as zero rather than call for exponents.
+    pub suppress: bool,
+}
+
+const NUMPY_DEFAULTS: PrintOptions =
+    PrintOptions { precision: 8, threshold: 1000, edge_items: 3, line_width: 75, suppress: false };
+
+static CURRENT: RwLock<PrintOptions> = RwLock::new(NUMPY_DEFAULTS);
+
+impl Default for PrintOptions {
+    fn default() -> Self {
+        NUMPY_DEFAULTS
+    }
+}
+
+/// The options that `{}` and `{:?}` use.
+pub fn print_options() -> PrintOptions {
+    *CURRENT.read().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Sets the options that `{}` and `{:?}` use, for the whole process.
+#[doc(alias = "set_printoptions")]
+pub fn set_print_options(options: PrintOptions) {
+    *CURRENT.write().unwrap_or_else(PoisonError::into_inner) = options;
+}

@@ -1,0 +1,200 @@
+//! Evenly spaced values, and grids of them.
+
+use std::borrow::Borrow;
+
+use polyad_core::primitive::Primitive;
+use polyad_core::{Complex, Constant, DType, Number, Result, Scalar, bail};
+
+use crate::apply::{Input, apply, check_cast};
+use crate::{Array, Index, Spec};
+
+/// Which axis of a grid each of the first two coordinates runs along.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum GridIndexing {
+    /// As on a plot: the first along the columns, the second along the rows. NumPy's `"xy"`.
+    #[default]
+    Cartesian,
+    /// Coordinate `i` along axis `i`. NumPy's `"ij"`.
+    Matrix,
+}
+
+fn ramp<T: Number>(
+    operation: &'static str,
+    start: T,
+    step: T,
+    len: usize,
+    dtype: DType,
+) -> Result<Array> {
+    apply(
+        operation,
+        Primitive::Ramp { dtype, len },
+        &[start, step].map(|x| Input::Constant(Constant::of(x))),
+    )
+}
+
+fn whole(number: Scalar) -> Option<i128> {
+    match number {
+        Scalar::Bool(truth) => Some(truth.into()),
+        Scalar::Int(value) => Some(value),
+        _ => None,
+    }
+}
+
+impl Array {
+    /// The values from `start` up to but not including `stop`, `step` apart.
+    ///
+    /// With a fractional step, rounding decides whether the last one is in; prefer
+    /// [`linspace`](Self::linspace).
+    ///
+    /// # Errors
+    /// If the step is zero, the count is not finite, or an integer dtype cannot hold the values.
+    ///
+    /// ```
+    /// # use polyad::prelude::*;
+    /// assert_eq!(Array::arange(5, 0, -2, DType::I32)?, array![5, 3, 1]);
+    /// # Ok::<(), polyad::Error>(())
+    /// ```
+    pub fn arange(
+        start: impl Into<Scalar>,
+        stop: impl Into<Scalar>,
+        step: impl Into<Scalar>,
+        spec: impl Into<Spec>,
+    ) -> Result<Array> {
+        arange([start.into(), stop.into(), step.into()], spec.into().dtype)
+    }
+
+    /// `count` evenly spaced values from `start` to exactly `stop`. Integers are rounded down.
+    pub fn linspace(
+        start: impl Into<Scalar>,
+        stop: impl Into<Scalar>,
+        count: usize,
+        spec: impl Into<Spec>,
+    ) -> Result<Array> {
+        linspace([start.into(), stop.into()], count, true, spec.into().dtype)
+    }
+
+    /// `count` evenly spaced values from `start` to one step short of `stop`.
+    #[doc(alias = "endpoint")]
+    pub fn linspace_open(
+        start: impl Into<Scalar>,
+        stop: impl Into<Scalar>,
+        count: usize,
+        spec: impl Into<Spec>,
+    ) -> Result<Array> {
+        linspace([start.into(), stop.into()], count, false, spec.into().dtype)
+    }
+
+    /// For each vector of coordinates, its value at every point of the grid that they span.
+    ///
+    /// The results are broadcast views, so they take no memory until they are written to.
+    pub fn meshgrid(vectors: &[impl Borrow<Array>], indexing: GridIndexing) -> Result<Vec<Array>> {
+        let mut axes: Vec<usize> = (0..vectors.len()).collect();
+        if indexing == GridIndexing::Cartesian && vectors.len() > 1 {
+            axes.swap(0, 1);
+        }
+        let shape: Vec<_> = axes.iter().map(|&vector| vectors[vector].borrow().size()).collect();
+        let spread = |(vector, axis): (&Array, usize)| {
+            let upright: Vec<_> =
+                (0..shape.len()).map(|a| if a == axis { shape[a] } else { 1 }).collect();
+            vector.reshape(&upright)?.broadcast_to(&shape)
+        };
+        let grids: Result<_> = vectors.iter().map(Borrow::borrow).zip(axes).map(spread).collect();
+        grids.map_err(|error| error.during("meshgrid"))
+    }
+
+    /// `0, 1, ..., len - 1` as `I64`.
+    pub(crate) fn iota(operation: &'static str, len: usize) -> Result<Array> {
+        ramp(operation, 0_i64, 1, len, DType::I64)
+    }
+}
+
+fn arange(arguments @ [start, _, step]: [Scalar; 3], dtype: Option<DType>) -> Result<Array> {
+    let natural = arguments.iter().fold(DType::I64, |dtype, number| number.promote(dtype));
+    check_cast("arange", natural, DType::F64)?;
+    let dtype = dtype.unwrap_or(natural);
+    let len = range_len(arguments)?;
+    if dtype == DType::Bool && len > 2 {
+        bail!(DType, "arange", "{len} values do not fit in bool"; "use an integer dtype");
+    }
+    // As in NumPy, the first two values are rounded to the dtype and the rest follow from those.
+    let second = match (whole(start), whole(step)) {
+        _ if len < 2 => start,
+        (Some(start), Some(step)) => Scalar::Int(start.saturating_add(step)),
+        _ => Scalar::Float(start.to_f64() + step.to_f64()),
+    };
+    let (first, next) = (start.to_f64(), second.to_f64());
+    match dtype.to_real() {
+        DType::F64 => ramp("arange", first, next - first, len, dtype),
+        real if real.is_inexact() => {
+            ramp("arange", first as f32, next as f32 - first as f32, len, dtype)
+        }
+        _ => {
+            let [first, next] = [start, second].map(|x| whole(x).unwrap_or(x.to_f64() as i128));
+            let step = next.saturating_sub(first);
+            if len > 0 {
+                Constant::new("arange", start, dtype)?;
+                Constant::new(
+                    "arange",
+                    step.saturating_mul(len as i128 - 1).saturating_add(first).into(),
+                    dtype,
+                )?;
+            }
+            ramp("arange", first as i64, step as i64, len, dtype)
+        }
+    }
+}
+
+fn range_len([start, stop, step]: [Scalar; 3]) -> Result<usize> {
+    if step.to_f64() == 0.0 {
+        bail!(Value, "arange", "the step from {start} to {stop} is zero"; "use a positive or negative step");
+    }
+    let len = match [start, stop, step].map(whole) {
+        [Some(start), Some(stop), Some(step)] if (start < stop) != (step > 0) => Some(0),
+        [Some(start), Some(stop), Some(step)] => {
+            Some(stop.abs_diff(start).div_ceil(step.unsigned_abs()))
+        }
+        _ => {
+            let distance = stop.to_f64() - start.to_f64();
+            let steps = distance / step.to_f64();
+            // A step so long that the quotient vanishes still leaves the start.
+            let least = u128::from(distance != 0.0 && steps.is_sign_positive());
+            (!steps.is_nan()).then(|| (steps.ceil() as u128).max(least))
+        }
+    };
+    match len.and_then(|len| isize::try_from(len).ok()) {
+        Some(len) => Ok(len as usize),
+        None => bail!(Value, "arange", "cannot count the values from {start} to {stop} by {step}"),
+    }
+}
+
+fn linspace(
+    ends @ [start, stop]: [Scalar; 2],
+    count: usize,
+    has_endpoint: bool,
+    dtype: Option<DType>,
+) -> Result<Array> {
+    let natural = ends.iter().fold(DType::F64, |dtype, number| number.promote(dtype));
+    let dtype = dtype.unwrap_or(natural);
+    check_cast("linspace", natural, dtype)?;
+    let intervals = count.saturating_sub(has_endpoint.into()).max(1) as f64;
+    let mut line = if natural.is_complex() {
+        let [start, stop] = ends
+            .map(|end| if let Scalar::Complex(z) = end { z } else { Complex::from(end.to_f64()) });
+        ramp("linspace", 0.0, 1.0, count, natural)?
+            .multiply((stop - start) / intervals)?
+            .add(start)?
+    } else {
+        let step = (stop.to_f64() - start.to_f64()) / intervals;
+        ramp(
+            "linspace",
+            start.to_f64(),
+            step,
+            count,
+            if dtype.is_inexact() { dtype } else { natural },
+        )?
+    };
+    if has_endpoint && count > 1 {
+        line.slice_mut(&[Index::At(-1)])?.assign(stop)?;
+    }
+    if dtype.is_integer() { line.floor()? } else { line }.astype(dtype)
+}

@@ -1,0 +1,159 @@
+//! Folding axes away.
+
+use polyad_core::primitive::{Primitive, ReduceOp};
+use polyad_core::{AxisSet, DType, Kind, PerAxis, Result, Scalar, bail};
+
+use crate::apply::{apply, check_cast};
+use crate::{Array, Reduction};
+
+/// The dtype in which NumPy sums and multiplies: narrow integers are widened to 64 bits.
+pub(crate) fn accumulator_dtype(dtype: DType) -> DType {
+    match dtype.kind() {
+        Kind::Bool | Kind::Signed => DType::I64,
+        Kind::Unsigned => DType::U64,
+        _ => dtype,
+    }
+}
+
+/// The dtype in which NumPy averages: integers become `F64`.
+pub(crate) fn mean_dtype(dtype: DType) -> DType {
+    if dtype.is_inexact() { dtype } else { DType::F64 }
+}
+
+macro_rules! reductions {
+    ($($(#[$doc:meta])* $name:ident: |$how:ident| $op:expr, $skip_nan:literal;)*) => {
+        /// Reductions. `over` is an axis, several, `..` for all, or a [`Reduction`] with options.
+        ///
+        /// Floats are added pairwise along every axis, and 16-bit floats in `f32`. They fail for an
+        /// axis that is out of range or repeated; those that pick a value also fail on an empty axis.
+        impl Array {$(
+            $(#[$doc])*
+            #[inline]
+            pub fn $name(&self, over: impl Into<Reduction>) -> Result<Array> {
+                let $how = over.into();
+                self.reduce(stringify!($name), $op, $skip_nan, &$how)
+            }
+        )*}
+    };
+}
+
+reductions! {
+    /// The total. Booleans and narrow integers are widened to 64 bits.
+    sum: |how| ReduceOp::Sum, false;
+    /// The product. Booleans and narrow integers are widened to 64 bits.
+    prod: |how| ReduceOp::Prod, false;
+    /// The average; of integers, as `F64`; of nothing, NaN.
+    mean: |how| ReduceOp::Mean, false;
+    /// The mean squared deviation from the mean. See [`Reduction::correction`].
+    var: |how| ReduceOp::Var(how.correction), false;
+    /// The square root of the variance. Unlike ND4J's, it divides by the full count by default.
+    std: |how| ReduceOp::Std(how.correction), false;
+    /// The least value, or NaN if there is one.
+    min: |how| ReduceOp::Min, false;
+    /// The greatest value, or NaN if there is one.
+    max: |how| ReduceOp::Max, false;
+    /// The first position of the least value or of a NaN, as `I64`. Over several axes, positions
+    /// are counted through them in C order.
+    argmin: |how| ReduceOp::ArgMin, false;
+    /// The first position of the greatest value or of a NaN, as for [`argmin`](Self::argmin).
+    argmax: |how| ReduceOp::ArgMax, false;
+    /// How many values are not zero, as `I64`.
+    count_nonzero: |how| ReduceOp::Count, false;
+    /// The total of the values that are not NaN.
+    nansum: |how| ReduceOp::Sum, true;
+    /// The product of the values that are not NaN.
+    nanprod: |how| ReduceOp::Prod, true;
+    /// The average of the values that are not NaN.
+    nanmean: |how| ReduceOp::Mean, true;
+    /// The variance of the values that are not NaN.
+    nanvar: |how| ReduceOp::Var(how.correction), true;
+    /// The standard deviation of the values that are not NaN.
+    nanstd: |how| ReduceOp::Std(how.correction), true;
+    /// The least value that is not NaN, or NaN if all are.
+    nanmin: |how| ReduceOp::Min, true;
+    /// The greatest value that is not NaN, or NaN if all are.
+    nanmax: |how| ReduceOp::Max, true;
+    /// The first position of the least value that is not NaN. It is an error if all are.
+    nanargmin: |how| ReduceOp::ArgMin, true;
+    /// The first position of the greatest value that is not NaN. It is an error if all are.
+    nanargmax: |how| ReduceOp::ArgMax, true;
+}
+
+impl Array {
+    /// Whether every value is true or not zero.
+    pub fn all(&self, over: impl Into<Reduction>) -> Result<Array> {
+        self.reduce("all", ReduceOp::Prod, false, &over.into().dtype(DType::Bool))
+    }
+
+    /// Whether any value is true or not zero.
+    pub fn any(&self, over: impl Into<Reduction>) -> Result<Array> {
+        self.reduce("any", ReduceOp::Sum, false, &over.into().dtype(DType::Bool))
+    }
+
+    fn reduce(
+        &self,
+        operation: &'static str,
+        op: ReduceOp,
+        skip_nan: bool,
+        how: &Reduction,
+    ) -> Result<Array> {
+        use ReduceOp::*;
+        let axes = how.axes.resolve(operation, self.ndim())?;
+        if how.correction != 0.0 && !matches!(op, Var(_) | Std(_)) {
+            bail!(Value, operation, "a correction of {} means nothing here", how.correction; "use it with `var` or `std`");
+        }
+        let dtype = match op {
+            Count => DType::Bool,
+            Sum | Prod => how.dtype.unwrap_or(accumulator_dtype(self.dtype())),
+            Min | Max | ArgMin | ArgMax => how.dtype.unwrap_or(self.dtype()),
+            Mean | Var(_) | Std(_) => match how.dtype.unwrap_or(mean_dtype(self.dtype())) {
+                dtype if dtype.is_inexact() => dtype,
+                dtype => {
+                    bail!(DType, operation, "cannot average in {dtype}"; "use a floating-point dtype")
+                }
+            },
+        };
+        check_cast(operation, self.dtype(), dtype)?;
+        if let Some(of_nothing) = result_of_nothing(op)
+            && axes.iter().any(|axis| self.shape()[axis] == 0)
+        {
+            let shape = self.reduced_shape(axes, how.keep);
+            return Array::filled(
+                operation,
+                &shape,
+                &of_nothing.into(),
+                &op.result_dtype(dtype).into(),
+            );
+        }
+        let (op, dtype) = match (op, self.dtype(), dtype) {
+            (Sum, DType::Bool, DType::I64) => (Count, DType::Bool),
+            _ => (op, dtype),
+        };
+        let result = apply(
+            operation,
+            Primitive::Reduce { op, dtype, axes, keep: how.keep, skip_nan },
+            &[self.into()],
+        )?;
+        if skip_nan && matches!(op, ArgMin | ArgMax) && result.less(0)?.any(..)?.item()? {
+            bail!(Value, operation, "some lane holds nothing but NaN"; "drop such lanes, or fill them with `nan_to_num`");
+        }
+        Ok(result)
+    }
+
+    pub(crate) fn reduced_shape(&self, axes: AxisSet, keep: bool) -> PerAxis<usize> {
+        let len = |axis: usize| {
+            if axes.contains(axis) { keep.then_some(1) } else { Some(self.shape()[axis]) }
+        };
+        (0..self.ndim()).filter_map(len).collect()
+    }
+}
+
+fn result_of_nothing(op: ReduceOp) -> Option<Scalar> {
+    use ReduceOp::*;
+    match op {
+        Sum | Count => Some(0.into()),
+        Prod => Some(1.into()),
+        Mean | Var(_) | Std(_) => Some(f64::NAN.into()),
+        Min | Max | ArgMin | ArgMax => None,
+    }
+}

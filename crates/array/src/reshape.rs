@@ -1,0 +1,194 @@
+//! Views: other ways to index the same memory. All take constant time, except a reshape that the
+//! strides cannot express.
+
+use polyad_core::layout::infer_shape;
+use polyad_core::primitive::ViewOp;
+use polyad_core::{
+    AxisSet, Integer, Layout, Order, PerAxis, Result, Tuple, bail, error, resolve_axis,
+};
+
+use crate::apply::apply_view;
+use crate::operators::or_panic;
+use crate::{Array, Axes, Index, Slice};
+
+impl Array {
+    /// The elements that `key` picks, as a view. Write the key with [`s!`](crate::s).
+    ///
+    /// # Errors
+    /// If a position is out of range, a step is zero, or the key needs more axes than there are.
+    #[inline]
+    pub fn slice(&self, key: &[Index]) -> Result<Array> {
+        apply_view(ViewOp::Slice(key), self)
+    }
+
+    /// `entry` applied to one axis, which is in range.
+    pub(crate) fn slice_axis(&self, axis: usize, entry: impl Into<Index>) -> Result<Array> {
+        self.slice(&key_for_axis(axis, entry.into()))
+    }
+
+    /// The same elements, read in C order, in another shape; one length may be -1 for "the rest".
+    /// It is a view whenever the strides allow, and otherwise a copy.
+    ///
+    /// # Errors
+    /// If the shape has another number of elements.
+    #[inline]
+    pub fn reshape(&self, shape: &[impl Integer]) -> Result<Array> {
+        self.reshape_in(shape, Order::C)
+    }
+
+    /// As [`reshape`](Self::reshape), reading and filling the elements in `order`.
+    #[inline]
+    pub fn reshape_in(&self, shape: &[impl Integer], order: Order) -> Result<Array> {
+        let wanted: PerAxis<isize> = shape.iter().map(|len| len.to_isize()).collect();
+        apply_view(ViewOp::Reshape(&infer_shape(self.shape(), &wanted)?, order), self)
+    }
+
+    /// The elements as a vector, read in `order`; a view if the strides allow.
+    #[doc(alias = "flatten", alias = "toFlattened")]
+    pub fn ravel(&self, order: Order) -> Result<Array> {
+        self.reshape_in(&[self.size()], order)
+    }
+
+    /// The axes in reverse order.
+    #[doc(alias = "transpose", alias = "T")]
+    #[must_use]
+    pub fn t(&self) -> Array {
+        let reversed: PerAxis<_> = (0..self.ndim() as isize).rev().collect();
+        or_panic(apply_view(ViewOp::Permute(&reversed), self))
+    }
+
+    /// The axes rearranged: axis `i` of the result is axis `axes[i]` of this array.
+    ///
+    /// # Errors
+    /// Unless `axes` names each axis once.
+    #[doc(alias = "permute")]
+    pub fn permute_dims(&self, axes: &[impl Integer]) -> Result<Array> {
+        let axes: PerAxis<isize> = axes.iter().map(|axis| axis.to_isize()).collect();
+        apply_view(ViewOp::Permute(&axes), self)
+    }
+
+    /// Each matrix in the last two axes transposed.
+    #[doc(alias = "mT")]
+    pub fn matrix_transpose(&self) -> Result<Array> {
+        self.check_matrices("matrix_transpose")?;
+        self.swapaxes(-2, -1)
+    }
+
+    /// Two axes exchanged.
+    pub fn swapaxes(&self, first: isize, second: isize) -> Result<Array> {
+        let mut axes: PerAxis<_> = (0..self.ndim()).collect();
+        axes.swap(self.resolve_axis("swapaxes", first)?, self.resolve_axis("swapaxes", second)?);
+        self.permute_dims(&axes)
+    }
+
+    /// The axes `source` moved to the positions `destination`; the others keep their order.
+    #[doc(alias = "rollAxis")]
+    pub fn moveaxis(&self, source: impl Into<Axes>, destination: impl Into<Axes>) -> Result<Array> {
+        let (source, destination, rank) = (source.into(), destination.into(), self.ndim());
+        let (moved, taken) =
+            (source.resolve("moveaxis", rank)?, destination.resolve("moveaxis", rank)?);
+        let (source, destination) = (source.listed(rank), destination.listed(rank));
+        if source.len() != destination.len() {
+            bail!(Value, "moveaxis", "cannot move axes {} to {}", Tuple(&source), Tuple(&destination); "give as many of each");
+        }
+        let mut axes = PerAxis::from_elem(0, rank);
+        for (&from, &to) in source.iter().zip(&destination) {
+            axes[resolve_axis("moveaxis", to, rank)?] = from;
+        }
+        for (from, to) in moved.complement(rank).iter().zip(taken.complement(rank).iter()) {
+            axes[to] = from as isize;
+        }
+        self.permute_dims(&axes)
+    }
+
+    /// Without the given axes, which must have length one; with `..`, without all such axes.
+    #[doc(alias = "stripOnes")]
+    pub fn squeeze(&self, axes: impl Into<Axes>) -> Result<Array> {
+        let axes = axes.into();
+        let dropped: AxisSet = match axes.is_all() {
+            true => AxisSet::from_iter(self.layout().non_unit_axes()).complement(self.ndim()),
+            false => axes.resolve("squeeze", self.ndim())?,
+        };
+        if let Some(axis) = dropped.iter().find(|&axis| self.shape()[axis] != 1) {
+            bail!(Shape, "squeeze", "axis {axis} of shape {} does not have length 1", Tuple(self.shape()); "index it instead");
+        }
+        self.reshape(&self.reduced_shape(dropped, false))
+    }
+
+    /// With new axes of length one, at the given positions of the result.
+    #[doc(alias = "unsqueeze")]
+    pub fn expand_dims(&self, axes: impl Into<Axes>) -> Result<Array> {
+        let axes = axes.into().listed(self.ndim());
+        let mut shape = PerAxis::from_elem(1, self.ndim() + axes.len());
+        polyad_core::layout::checked_size("expand_dims", &shape)?;
+        let kept = AxisSet::resolve("expand_dims", &axes, shape.len())?.complement(shape.len());
+        kept.iter().zip(self.shape()).for_each(|(axis, &len)| shape[axis] = len);
+        self.reshape(&shape)
+    }
+
+    /// With leading axes of length one, as many as it takes to have `rank`.
+    pub(crate) fn with_rank(&self, rank: usize) -> Result<Array> {
+        self.expand_dims(Vec::from_iter(0..rank.saturating_sub(self.ndim())))
+    }
+
+    /// The order of the elements reversed along `axes`.
+    #[doc(alias = "reverse", alias = "rot")]
+    pub fn flip(&self, axes: impl Into<Axes>) -> Result<Array> {
+        let axes = axes.into().resolve("flip", self.ndim())?;
+        let step = |axis| Slice::from(..).step_by(if axes.contains(axis) { -1 } else { 1 }).into();
+        self.slice(&(0..self.ndim()).map(step).collect::<PerAxis<_>>())
+    }
+
+    /// The elements repeated to fill `shape`, without copying them.
+    ///
+    /// # Errors
+    /// If an axis whose length is not one would change or vanish.
+    pub fn broadcast_to(&self, shape: &[usize]) -> Result<Array> {
+        apply_view(ViewOp::Broadcast(shape), self)
+    }
+
+    /// Each of `arrays`, broadcast to their common shape.
+    pub fn broadcast_arrays(arrays: &[impl std::borrow::Borrow<Array>]) -> Result<Vec<Array>> {
+        let arrays = arrays.iter().map(std::borrow::Borrow::borrow);
+        let shape = polyad_core::layout::broadcast_shapes(
+            "broadcast_arrays",
+            arrays.clone().map(Array::shape),
+        )?;
+        arrays
+            .map(|array| {
+                if array.shape() == &shape[..] {
+                    Ok(array.clone())
+                } else {
+                    array.broadcast_to(&shape)
+                }
+            })
+            .collect()
+    }
+
+    /// A view with any shape and strides, starting `offset` elements from this array's first.
+    ///
+    /// # Errors
+    /// If any element would lie outside the buffer that this array views.
+    ///
+    /// ```
+    /// # use polyad::prelude::*;
+    /// let windows = array![1, 2, 3, 4].as_strided(&[3, 2], &[1, 1], 0)?;
+    /// assert_eq!(windows, array![[1, 2], [2, 3], [3, 4]]);
+    /// # Ok::<(), polyad::Error>(())
+    /// ```
+    #[doc(alias = "createArrayFromShapeBuffer")]
+    pub fn as_strided(&self, shape: &[usize], strides: &[isize], offset: isize) -> Result<Array> {
+        let start = self.layout().offset().checked_add_signed(offset);
+        let start = start.ok_or_else(|| {
+            error!(Shape, "as_strided", "offset {offset} is before the start of the buffer")
+        })?;
+        let view = Layout::new(shape, strides, start)
+            .and_then(|layout| apply_view(ViewOp::Strided(&layout), self));
+        view.map_err(|error| error.during("as_strided"))
+    }
+}
+
+/// The key that applies `entry` to `axis` and leaves the others whole.
+pub(crate) fn key_for_axis(axis: usize, entry: Index) -> PerAxis<Index> {
+    std::iter::repeat_n(Index::from(..), axis).chain([entry]).collect()
+}

@@ -1,0 +1,87 @@
+//! Axis numbers as users give them, and sets of axes.
+
+use crate::{Result, bail};
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// The integer types that serve as axes, indices and lengths, so that literals, `len()`s and
+/// negative numbers all pass without a cast.
+pub trait Integer: Copy + sealed::Sealed {
+    /// The value, saturated: whatever does not fit is out of range for any array.
+    #[doc(hidden)]
+    fn to_isize(self) -> isize;
+}
+
+macro_rules! integers {
+    ($($t:ty)*) => {$(
+        impl sealed::Sealed for $t {}
+        impl Integer for $t {
+            #[inline]
+            fn to_isize(self) -> isize {
+                isize::try_from(self).unwrap_or(if self > 0 { isize::MAX } else { isize::MIN })
+            }
+        }
+    )*};
+}
+integers!(i32 i64 isize u32 u64 usize);
+
+/// The position of `axis` among `rank` axes; a negative one counts from the end.
+#[inline]
+pub fn resolve_axis(operation: &'static str, axis: isize, rank: usize) -> Result<usize> {
+    let position = if axis < 0 { axis + rank as isize } else { axis } as usize;
+    match rank {
+        _ if position < rank => Ok(position),
+        0 => bail!(Axis, operation, "axis {axis} is out of range for an array with no axes"),
+        _ => bail!(
+            Axis, operation, "axis {axis} is out of range for an array of rank {rank}";
+            "use an axis from -{rank} to {}", rank - 1
+        ),
+    }
+}
+
+/// A set of resolved axes: one bit each, as no array has more than 64.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct AxisSet(u64);
+
+impl AxisSet {
+    /// Every axis of an array of this rank.
+    pub fn all(rank: usize) -> Self {
+        Self(((1_u128 << rank) - 1) as u64)
+    }
+
+    /// Resolves `axes`, refusing any that is out of range or repeated.
+    pub fn resolve<I: Integer>(operation: &'static str, axes: &[I], rank: usize) -> Result<Self> {
+        axes.iter().try_fold(Self(0), |set, axis| {
+            let position = resolve_axis(operation, axis.to_isize(), rank)?;
+            if set.contains(position) {
+                bail!(Value, operation, "axis {position} is repeated"; "name each axis once");
+            }
+            Ok(Self(set.0 | 1 << position))
+        })
+    }
+
+    /// Whether `axis`, which is below 64, is a member.
+    #[inline]
+    pub fn contains(self, axis: usize) -> bool {
+        self.0 >> axis & 1 == 1
+    }
+
+    /// The other axes of an array of this rank.
+    #[must_use]
+    pub fn complement(self, rank: usize) -> Self {
+        Self(!self.0 & Self::all(rank).0)
+    }
+
+    /// The members in rising order.
+    pub fn iter(self) -> impl DoubleEndedIterator<Item = usize> + Clone {
+        (0..(u64::BITS - self.0.leading_zeros()) as usize).filter(move |&axis| self.contains(axis))
+    }
+}
+
+impl FromIterator<usize> for AxisSet {
+    fn from_iter<I: IntoIterator<Item = usize>>(axes: I) -> Self {
+        Self(axes.into_iter().fold(0, |bits, axis| bits | 1 << axis))
+    }
+}

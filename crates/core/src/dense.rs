@@ -1,0 +1,295 @@
+//! Elements in memory, and the permissions to read and to write them.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::ptr::NonNull;
+
+use crate::layout::Index;
+use crate::memory::{Buffer, Contents};
+use crate::{Constant, DType, Element, Error, Layout, Result, Tuple, bail, error, with_number};
+
+/// A layout and a dtype over a shared buffer.
+///
+/// Invariants, checked by the constructors and kept by views through L3:
+/// - D1: every element lies inside the buffer and is aligned for the dtype.
+/// - D2: the buffer is initialised, and is written only through a [`Target`].
+/// - D3: `size * itemsize` fits in `isize`.
+#[derive(Clone)]
+pub struct Dense {
+    buffer: Buffer,
+    layout: Layout,
+    dtype: DType,
+    writable: bool,
+}
+
+#[inline]
+fn checked_nbytes(dtype: DType, layout: &Layout) -> Result<usize> {
+    let nbytes = layout.size().checked_mul(dtype.itemsize());
+    nbytes.filter(|&nbytes| nbytes <= isize::MAX as usize).ok_or_else(|| {
+        let shape = Tuple(layout.shape());
+        error!(Shape, "allocate", "shape {shape} of {dtype} has too many bytes to count")
+    })
+}
+
+impl Dense {
+    /// Views `buffer` through `layout`, after checking D1 and D3.
+    fn new(buffer: Buffer, dtype: DType, layout: Layout, writable: bool) -> Result<Self> {
+        checked_nbytes(dtype, &layout)?;
+        let available = buffer.nbytes() / dtype.itemsize();
+        if layout.span().end > available {
+            bail!(
+                Shape, "view", "shape {} with strides {} from offset {} reaches element {}, but \
+                the buffer has {available}", Tuple(layout.shape()), Tuple(layout.strides()),
+                layout.offset(), layout.span().end - 1; "keep every element inside the buffer"
+            );
+        }
+        if !buffer.data().addr().is_multiple_of(with_number!(dtype, T => align_of::<T>())) {
+            bail!(Value, "view", "the memory is not aligned for {dtype}"; "copy it first");
+        }
+        Ok(Self { buffer, layout, dtype, writable })
+    }
+
+    /// New memory for `layout`, which must come from `Layout::contiguous` or its like.
+    ///
+    /// # Safety
+    /// With `Contents::Unwritten`, every element must be written before any is read.
+    #[inline]
+    pub unsafe fn allocate(dtype: DType, layout: Layout, contents: Contents) -> Result<Self> {
+        debug_assert_eq!(layout.span(), 0..layout.size());
+        let buffer = Buffer::allocate(checked_nbytes(dtype, &layout)?, contents)
+            .map_err(|e| e.about(format_args!("shape {} of {dtype}", Tuple(layout.shape()))))?;
+        Ok(Self { buffer, layout, dtype, writable: true })
+    }
+
+    /// New memory for a `layout` without gaps: zeros if `zeroed`, else arbitrary values.
+    pub fn initialised(dtype: DType, layout: Layout, zeroed: bool) -> Result<Self> {
+        assert_eq!(layout.span(), 0..layout.size(), "the layout must be packed");
+        let contents = if zeroed { Contents::Zeros } else { Contents::Arbitrary };
+        // SAFETY: the layout is packed, and both kinds of contents are initialised.
+        unsafe { Self::allocate(dtype, layout, contents) }
+    }
+
+    /// Takes over a vector's memory.
+    pub fn from_vec<T: Element>(values: Vec<T>, layout: Layout) -> Result<Self> {
+        Self::new(Buffer::from_vec(values), T::DTYPE, layout, true)
+    }
+
+    /// Views `len` bytes that belong to `owner`.
+    ///
+    /// # Safety
+    /// While `owner` lives, the bytes must stay valid and initialised, be writable if `writable`,
+    /// and not change while polyad is reading them.
+    pub unsafe fn from_foreign(
+        (data, len): (NonNull<u8>, usize),
+        owner: Box<dyn Send + Sync>,
+        dtype: DType,
+        layout: Layout,
+        writable: bool,
+    ) -> Result<Self> {
+        // SAFETY: the caller's promise is M1.
+        Self::new(unsafe { Buffer::from_foreign(data, len, owner) }, dtype, layout, writable)
+    }
+
+    /// Another view of the same buffer, which may reach any part of it.
+    pub fn reinterpret(&self, dtype: DType, layout: Layout) -> Result<Self> {
+        Self::new(self.buffer.clone(), dtype, layout, self.writable)
+    }
+
+    /// A view through a layout that a `Layout` method derived from ours, so that L3 gives D1.
+    #[inline]
+    pub(crate) fn derived(&self, layout: Layout) -> Self {
+        Self { buffer: self.buffer.clone(), layout, dtype: self.dtype, writable: self.writable }
+    }
+
+    /// The same view, refusing writes in place.
+    #[must_use]
+    pub fn read_only(self) -> Self {
+        Self { writable: false, ..self }
+    }
+
+    /// The memory that it views.
+    #[inline]
+    pub fn buffer(&self) -> &Buffer {
+        &self.buffer
+    }
+
+    /// Where its elements lie in the buffer.
+    #[inline]
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// The type of its elements.
+    #[inline]
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    /// Whether its memory may be written in place.
+    #[inline]
+    pub fn is_writable(&self) -> bool {
+        self.writable
+    }
+
+    /// The whole buffer.
+    #[inline]
+    pub fn bytes(&self) -> &[u8] {
+        // SAFETY: M1 and D2; no `Target` can coexist with this borrow.
+        unsafe { std::slice::from_raw_parts(self.buffer.data(), self.buffer.nbytes()) }
+    }
+
+    /// Permission to read the elements.
+    #[inline]
+    pub fn operand(&self) -> Operand<'_> {
+        Operand { data: self.buffer.data(), dtype: self.dtype, layout: &self.layout }
+    }
+
+    /// Whether a write could be seen only through this handle, and only at the index written.
+    #[inline]
+    pub fn is_exclusive(&self) -> bool {
+        self.writable && self.buffer.is_exclusive() && !self.layout.may_overlap_itself()
+    }
+
+    /// Permission to write the elements, if [`is_exclusive`](Self::is_exclusive).
+    pub fn target(&mut self) -> Option<Target<'_>> {
+        // SAFETY: nothing else can reach the buffer while we are borrowed.
+        self.is_exclusive().then(|| unsafe { self.target_unchecked() })
+    }
+
+    /// Permission to write the elements although others share them: Python's reference semantics.
+    ///
+    /// # Safety
+    /// While the target lives, no reference into the buffer may exist, such as a typed view, and no
+    /// other thread may use these elements. Operands of the writing operation may share them.
+    pub unsafe fn shared_target(&self, operation: &'static str) -> Result<Target<'_>> {
+        let refuse = |why: &str| -> Error {
+            let shape = Tuple(self.layout.shape());
+            error!(ReadOnly, operation, "the array of shape {shape} {why}"; "write to a `copy` of it")
+        };
+        if !self.writable {
+            return Err(refuse("is read-only"));
+        }
+        if self.layout.may_overlap_itself() {
+            return Err(refuse("may overlap itself, so it is read-only"));
+        }
+        // SAFETY: checked above and promised by the caller.
+        Ok(unsafe { self.target_unchecked() })
+    }
+
+    /// # Safety
+    /// T1 must hold for as long as the target lives.
+    unsafe fn target_unchecked(&self) -> Target<'_> {
+        let (data, layout) = (self.buffer.data(), self.layout.clone());
+        Target { data, dtype: self.dtype, layout, _borrow: PhantomData }
+    }
+}
+
+/// Elements that a kernel may read. D1 and D3 hold for the memory at `data`.
+#[derive(Clone, Copy, Debug)]
+pub struct Operand<'a> {
+    data: *const u8,
+    dtype: DType,
+    layout: &'a Layout,
+}
+
+impl<'a> From<&'a Constant> for Operand<'a> {
+    #[inline]
+    fn from(constant: &'a Constant) -> Self {
+        static SCALAR: Layout = Layout::scalar();
+        Self { data: constant.bytes().as_ptr(), dtype: constant.dtype(), layout: &SCALAR }
+    }
+}
+
+impl<'a> Operand<'a> {
+    /// The element with index zero on every axis. It may dangle if there are no elements.
+    #[inline]
+    pub fn first(&self) -> *const u8 {
+        self.data.wrapping_add(self.layout.offset().wrapping_mul(self.dtype.itemsize()))
+    }
+
+    /// The type of the elements.
+    #[inline]
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    /// Where the elements lie.
+    #[inline]
+    pub fn layout(&self) -> &'a Layout {
+        self.layout
+    }
+
+    /// The length of each axis.
+    #[inline]
+    pub fn shape(&self) -> &'a [usize] {
+        self.layout.shape()
+    }
+
+    fn addresses(&self) -> Range<usize> {
+        let (span, itemsize) = (self.layout.span(), self.dtype.itemsize());
+        self.data.addr() + span.start * itemsize..self.data.addr() + span.end * itemsize
+    }
+
+    /// Whether the two might share memory. Addresses are compared, not buffers, because the same
+    /// foreign memory can be imported twice.
+    pub fn may_overlap(&self, other: &Operand<'_>) -> bool {
+        let (ours, theirs) = (self.addresses(), other.addresses());
+        ours.start.max(theirs.start) < ours.end.min(theirs.end)
+    }
+
+    /// Whether each index names the same bytes in both.
+    pub fn coincides_with(&self, other: &Operand<'_>) -> bool {
+        let same_stride = |axis: usize| self.layout.strides()[axis] == other.layout.strides()[axis];
+        self.first() == other.first()
+            && self.dtype.itemsize() == other.dtype.itemsize()
+            && self.shape() == other.shape()
+            && self.layout.non_unit_axes().all(same_stride)
+    }
+}
+
+/// Elements that a kernel may write. Like a `Cell`, it is written through `&self` on one thread.
+///
+/// Invariant T1: D1 to D3 hold, no two indices share an element, and nothing else uses the buffer
+/// but the operands of the operation that writes.
+#[derive(Debug)]
+pub struct Target<'a> {
+    data: *mut u8,
+    dtype: DType,
+    layout: Layout,
+    _borrow: PhantomData<&'a mut [u8]>,
+}
+
+impl<'a> Target<'a> {
+    /// The same elements as an input, which also gives their dtype, layout and address.
+    #[inline]
+    pub fn operand(&self) -> Operand<'_> {
+        Operand { data: self.data, dtype: self.dtype, layout: &self.layout }
+    }
+
+    /// The same permission, for a shorter time.
+    pub fn reborrow(&mut self) -> Target<'_> {
+        Target { layout: self.layout.clone(), ..*self }
+    }
+
+    /// Narrows the permission to the elements that `key` picks.
+    pub fn slice(self, key: &[Index]) -> Result<Self> {
+        Ok(Self { layout: self.layout.slice(key)?, ..self })
+    }
+
+    /// Narrows the permission to a diagonal.
+    pub fn diagonal(self, offset: isize, axes: [isize; 2]) -> Result<Self> {
+        Ok(Self { layout: self.layout.diagonal(offset, axes)?, ..self })
+    }
+
+    /// Reorders the axes.
+    pub fn permute(self, axes: &[usize]) -> Result<Self> {
+        Ok(Self { layout: self.layout.permute(axes)?, ..self })
+    }
+
+    /// The buffer up to the last element, and the layout of the elements in it.
+    pub fn into_bytes(self) -> (&'a mut [u8], Layout) {
+        let len = self.layout.span().end * self.dtype.itemsize();
+        // SAFETY: T1, and no operation is writing because `self` is consumed.
+        (unsafe { std::slice::from_raw_parts_mut(self.data, len) }, self.layout)
+    }
+}

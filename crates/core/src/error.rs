@@ -1,0 +1,140 @@
+//! The one error type.
+
+use std::fmt::{self, Display};
+
+/// The result of any polyad function that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, in a form that a program can match on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// Shapes that do not fit together, or a shape that no array can have.
+    Shape,
+    /// An axis that the array does not have.
+    Axis,
+    /// An index outside its axis, or indices that do not fit the array.
+    Index,
+    /// A dtype that the operation does not take.
+    DType,
+    /// An argument with the right type and an unusable value.
+    Value,
+    /// A number that does not fit in the dtype that it must take.
+    Overflow,
+    /// Memory that the system or the memory limit refused.
+    Memory,
+    /// A write to memory that may only be read.
+    ReadOnly,
+    /// A file whose contents are not what its format requires.
+    Format,
+    /// A failure to read or write; [`source`](std::error::Error::source) is the `io::Error`.
+    Io,
+}
+
+/// A failure that names the operation, the values and, where there is one, the fix.
+pub struct Error(Box<Details>);
+
+struct Details {
+    kind: ErrorKind,
+    operation: &'static str,
+    what: String,
+    fix: Option<String>,
+    source: Option<std::io::Error>,
+}
+
+impl Error {
+    /// An error that prints as `operation: what`.
+    #[cold]
+    pub fn new(kind: ErrorKind, operation: &'static str, what: impl Into<String>) -> Self {
+        Self(Box::new(Details { kind, operation, what: what.into(), fix: None, source: None }))
+    }
+
+    /// Adds what the caller can do about it.
+    #[cold]
+    #[must_use]
+    pub fn with_fix(mut self, fix: impl Into<String>) -> Self {
+        self.0.fix = Some(fix.into());
+        self
+    }
+
+    /// Names `operation` in place of the inner step that failed.
+    #[cold]
+    #[must_use]
+    pub fn during(mut self, operation: &'static str) -> Self {
+        self.0.operation = operation;
+        self
+    }
+
+    /// Says which file or item the error is about.
+    #[cold]
+    #[must_use]
+    pub fn about(mut self, subject: impl Display) -> Self {
+        self.0.what = format!("{subject}: {}", self.0.what);
+        self
+    }
+
+    /// The kind of failure.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The name of the operation that failed.
+    pub fn operation(&self) -> &str {
+        self.0.operation
+    }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(source: std::io::Error) -> Self {
+        let mut error = Self::new(ErrorKind::Io, "io", source.to_string());
+        error.0.source = Some(source);
+        error
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.0.operation, self.0.what)?;
+        self.0.fix.iter().try_for_each(|fix| write!(f, "; {fix}"))
+    }
+}
+
+/// The same as `Display`, because `main` and `unwrap` show this form to people.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.source.as_ref().map(|source| source as _)
+    }
+}
+
+/// Builds an [`Error`]: `error!(Kind, operation, "what {went} wrong"; "the {fix}")`.
+#[macro_export]
+macro_rules! error {
+    ($kind:ident, $operation:expr, $what:literal $(, $value:expr)* $(; $($fix:tt)+)?) => {
+        $crate::Error::new($crate::ErrorKind::$kind, $operation, format!($what $(, $value)*))
+            $(.with_fix(format!($($fix)+)))?
+    };
+}
+
+/// Returns early with an [`error!`].
+#[macro_export]
+macro_rules! bail {
+    ($($arguments:tt)+) => {
+        return Err($crate::error!($($arguments)+).into())
+    };
+}
+
+/// Prints a shape or a list of axes as Python prints a tuple.
+pub struct Tuple<'a, T>(pub &'a [T]);
+
+impl<T: Display> Display for Tuple<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let items: Vec<_> = self.0.iter().map(T::to_string).collect();
+        write!(f, "({}{})", items.join(", "), if items.len() == 1 { "," } else { "" })
+    }
+}

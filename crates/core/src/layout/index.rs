@@ -1,0 +1,193 @@
+//! Basic indexing: positions, slices, new axes and diagonals.
+
+use std::ops::{Range, RangeFrom, RangeFull, RangeTo};
+
+use super::{Layout, checked_size};
+use crate::{Integer, Result, Tuple, bail, resolve_axis};
+
+/// A Python slice, `start:stop:step`, with NumPy's meaning.
+///
+/// Negative ends count from the end of the axis, and ends out of range are clipped. With a negative
+/// step the slice runs from `start` down to `stop`, so `5..1` by -2 picks 5 and 3.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Slice {
+    /// The first position; by default, the end from which the step leads away.
+    pub start: Option<isize>,
+    /// The position at which to stop, which is not included.
+    pub stop: Option<isize>,
+    /// The distance between positions, which may not be zero.
+    pub step: isize,
+}
+
+impl Slice {
+    /// The same ends with another step.
+    #[must_use]
+    pub fn step_by(self, step: impl Integer) -> Self {
+        Self { step: step.to_isize(), ..self }
+    }
+
+    /// The first position and the number of positions, on an axis of length `len`.
+    #[inline]
+    fn resolve(self, len: usize) -> Result<(isize, usize)> {
+        if self.step == 0 {
+            bail!(Value, "index", "a slice's step is zero"; "use a positive or negative step");
+        }
+        let len = len as isize;
+        let (low, high) = if self.step > 0 { (0, len) } else { (-1, len - 1) };
+        let clip = |end: isize| if end < 0 { end + len } else { end }.clamp(low, high);
+        let (first, last) = if self.step > 0 { (low, high) } else { (high, low) };
+        let (start, stop) = (self.start.map_or(first, clip), self.stop.map_or(last, clip));
+        let distance = ((stop - start) * self.step.signum()).max(0) as usize;
+        let step = self.step.unsigned_abs();
+        Ok((start, if step == 1 { distance } else { distance.div_ceil(step) }))
+    }
+}
+
+impl From<RangeFull> for Slice {
+    fn from(_: RangeFull) -> Self {
+        Self { start: None, stop: None, step: 1 }
+    }
+}
+
+impl<I: Integer> From<Range<I>> for Slice {
+    fn from(range: Range<I>) -> Self {
+        Self { start: Some(range.start.to_isize()), stop: Some(range.end.to_isize()), step: 1 }
+    }
+}
+
+impl<I: Integer> From<RangeFrom<I>> for Slice {
+    fn from(range: RangeFrom<I>) -> Self {
+        Self { start: Some(range.start.to_isize()), stop: None, step: 1 }
+    }
+}
+
+impl<I: Integer> From<RangeTo<I>> for Slice {
+    fn from(range: RangeTo<I>) -> Self {
+        Self { start: None, stop: Some(range.end.to_isize()), step: 1 }
+    }
+}
+
+/// One entry of a basic index, usually written with the `s!` macro.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Index {
+    /// One position, which removes the axis. A negative one counts from the end.
+    At(isize),
+    /// Evenly spaced positions.
+    Slice(Slice),
+    /// A new axis of length one.
+    NewAxis,
+    /// As many whole axes as the other entries leave over.
+    Ellipsis,
+}
+
+impl<S: Into<Slice>> From<S> for Index {
+    fn from(slice: S) -> Self {
+        Self::Slice(slice.into())
+    }
+}
+
+macro_rules! positions {
+    ($($t:ty)*) => {$(
+        impl From<$t> for Index {
+            fn from(position: $t) -> Self {
+                Self::At(position.to_isize())
+            }
+        }
+    )*};
+}
+positions!(i32 i64 isize u32 u64 usize);
+
+/// The position that `index` means on an axis of length `len`; a negative one counts from the end.
+#[inline]
+pub fn resolve_index(
+    operation: &'static str,
+    index: i128,
+    axis: usize,
+    len: usize,
+) -> Result<usize> {
+    let position = if index < 0 { index + len as i128 } else { index };
+    match len {
+        _ if (0..len as i128).contains(&position) => Ok(position as usize),
+        0 => {
+            bail!(Index, operation, "index {index} is out of range for axis {axis}, which is empty")
+        }
+        _ => bail!(
+            Index, operation, "index {index} is out of range for axis {axis} of length {len}";
+            "use an index from -{len} to {}", len - 1
+        ),
+    }
+}
+
+impl Layout {
+    /// The elements that `key` picks. Axes beyond the key are kept whole.
+    ///
+    /// # Errors
+    /// If a position is out of range, a step is zero, or the key needs more axes than there are.
+    #[doc(alias = "newOffsets", alias = "newStrides", alias = "toIndexes")]
+    pub fn slice(&self, key: &[Index]) -> Result<Self> {
+        let used =
+            key.iter().filter(|entry| matches!(entry, Index::At(_) | Index::Slice(_))).count();
+        let Some(spare) = self.ndim().checked_sub(used) else {
+            bail!(Index, "index", "{used} indices are too many for shape {}", Tuple(self.shape()));
+        };
+        let mut spare = Some(spare);
+        let mut view = Self { offset: self.offset, ..Self::scalar() };
+        let (shape, strides, mut axis) = (self.shape(), self.strides(), 0);
+        // Products wrap only on an axis that ends with one element or in an empty view.
+        let mut shift = 0_isize;
+        for &entry in key {
+            match entry {
+                Index::At(index) => {
+                    let position = resolve_index("index", index as i128, axis, shape[axis])?;
+                    shift = shift.wrapping_add(strides[axis].wrapping_mul(position as isize));
+                    axis += 1;
+                }
+                Index::Slice(slice) => {
+                    let (start, len) = slice.resolve(shape[axis])?;
+                    shift = shift.wrapping_add(strides[axis].wrapping_mul(start));
+                    view.push_axis(
+                        len,
+                        strides[axis].wrapping_mul(if len > 1 { slice.step } else { 1 }),
+                    );
+                    axis += 1;
+                }
+                Index::NewAxis => view.push_axis(1, 0),
+                Index::Ellipsis => {
+                    let Some(count) = spare.take() else {
+                        bail!(Index, "index", "an index has two ellipses"; "use at most one `...`");
+                    };
+                    (axis..axis + count)
+                        .for_each(|whole| view.push_axis(shape[whole], strides[whole]));
+                    axis += count;
+                }
+            }
+        }
+        (axis..shape.len()).for_each(|whole| view.push_axis(shape[whole], strides[whole]));
+        if checked_size("index", &view.shape)? > 0 {
+            view.offset = view.offset.wrapping_add_signed(shift);
+        }
+        Ok(view)
+    }
+
+    /// The elements whose index on the second of `axes` is `offset` more than that on the first.
+    /// Those two axes go, and the diagonal becomes the last axis.
+    ///
+    /// # Errors
+    /// If an axis is out of range, or both are the same.
+    pub fn diagonal(&self, offset: isize, axes: [isize; 2]) -> Result<Self> {
+        let row = resolve_axis("diagonal", axes[0], self.ndim())?;
+        let column = resolve_axis("diagonal", axes[1], self.ndim())?;
+        if row == column {
+            bail!(Value, "diagonal", "both axes are {row}"; "name two different axes");
+        }
+        let (shifted, other) = if offset < 0 { (row, column) } else { (column, row) };
+        let len = self.shape[shifted].saturating_sub(offset.unsigned_abs()).min(self.shape[other]);
+        let mut view = self.pick_axes((0..self.ndim()).filter(|&a| a != row && a != column));
+        view.push_axis(len, self.strides[row].wrapping_add(self.strides[column]));
+        if view.size() > 0 {
+            view.offset = view.offset.wrapping_add_signed(self.strides[shifted] * offset.abs());
+        }
+        Ok(view)
+    }
+}

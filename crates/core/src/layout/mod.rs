@@ -1,0 +1,265 @@
+//! Shape arithmetic: how indices map to places in memory, with no data involved.
+
+mod broadcast;
+mod index;
+mod order;
+mod reshape;
+mod walk;
+
+use std::ops::Range;
+
+pub use broadcast::broadcast_shapes;
+pub use index::{Index, Slice, resolve_index};
+pub use order::{Order, memory_order};
+pub use reshape::infer_shape;
+pub use walk::{Indices, LoopPlan, Offsets};
+
+use crate::{AxisSet, Integer, PerAxis, Result, Tuple, bail, error, resolve_axis};
+
+/// The most axes that an array can have.
+pub const MAX_RANK: usize = 64;
+
+/// A shape, a signed stride for each axis, and the offset of the first element.
+///
+/// Strides and offsets count elements, not bytes.
+//
+// Invariants, checked by the constructors and kept by every method that makes a view:
+// - L1: there are at most `MAX_RANK` axes, as many strides, and the product of the non-zero lengths
+//   fits in `isize`.
+// - L2: every in-range index maps to an offset in `0..isize::MAX`.
+// - L3: a view made by a method reaches only offsets that the original reaches.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Layout {
+    shape: PerAxis<usize>,
+    strides: PerAxis<isize>,
+    offset: usize,
+}
+
+impl Clone for Layout {
+    #[inline]
+    fn clone(&self) -> Self {
+        // `SmallVec::clone` goes element by element.
+        let (shape, strides) = (self.shape().into(), self.strides().into());
+        Self { shape, strides, offset: self.offset }
+    }
+}
+
+/// The number of elements in `shape`, after checking L1.
+#[inline]
+pub fn checked_size(operation: &'static str, shape: &[usize]) -> Result<usize> {
+    if shape.len() > MAX_RANK {
+        bail!(
+            Shape, operation, "{} axes are more than the limit of {MAX_RANK}", shape.len();
+            "merge some axes with `reshape`"
+        );
+    }
+    let product = shape.iter().try_fold(1_usize, |size, &len| size.checked_mul(len.max(1)));
+    match product.filter(|&size| size < isize::MAX as usize) {
+        Some(size) => Ok(if shape.contains(&0) { 0 } else { size }),
+        None => bail!(Shape, operation, "shape {} has too many elements to count", Tuple(shape)),
+    }
+}
+
+impl Layout {
+    /// The layout of a 0-d array.
+    pub const fn scalar() -> Self {
+        Self { shape: PerAxis::new_const(), strides: PerAxis::new_const(), offset: 0 }
+    }
+
+    /// A layout with the given parts.
+    ///
+    /// # Errors
+    /// If shape and strides differ in length, or some element would lie before offset zero or
+    /// beyond what `isize` can count.
+    pub fn new(shape: &[usize], strides: &[isize], offset: usize) -> Result<Self> {
+        let size = checked_size("Layout::new", shape)?;
+        let describe = || format!("shape {} with strides {}", Tuple(shape), Tuple(strides));
+        if shape.len() != strides.len() {
+            bail!(Shape, "Layout::new", "cannot use {}", describe(); "give a stride for each axis");
+        }
+        // Neither sum overflows: by L1 the lengths add up to less than 2^64.
+        let reaches = shape.iter().zip(strides).map(|(&len, &s)| (len as i128 - 1) * s as i128);
+        let below: i128 = reaches.clone().filter(|&reach| size > 0 && reach < 0).sum();
+        let above: i128 = reaches.filter(|&reach| size > 0 && reach > 0).sum();
+        let (first, last) = (offset as i128 + below, offset as i128 + above);
+        if first < 0 || last >= isize::MAX as i128 {
+            bail!(
+                Shape, "Layout::new",
+                "{} from offset {offset} reaches elements {first} to {last}", describe();
+                "keep every element inside the buffer"
+            );
+        }
+        Ok(Self { shape: shape.into(), strides: strides.into(), offset })
+    }
+
+    /// The length of each axis.
+    #[inline]
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    /// How many elements apart the neighbours along each axis lie.
+    #[inline]
+    pub fn strides(&self) -> &[isize] {
+        &self.strides
+    }
+
+    /// Where the element with index zero on every axis lies.
+    #[inline]
+    pub fn offset(&self) -> usize {
+        self.offset
+    }
+
+    /// The number of axes.
+    #[inline]
+    pub fn ndim(&self) -> usize {
+        self.shape.len()
+    }
+
+    /// The number of elements.
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    /// The lengths of the chosen axes.
+    ///
+    /// # Errors
+    /// If an axis is out of range.
+    #[doc(alias = "sizeForAxes")]
+    pub fn lengths<I: Integer>(&self, axes: &[I]) -> Result<Vec<usize>> {
+        let length = |axis: &I| resolve_axis("lengths", axis.to_isize(), self.ndim());
+        axes.iter().map(|axis| Ok(self.shape[length(axis)?])).collect()
+    }
+
+    /// The lowest offset of any element, up to one past the highest. Empty if there are none.
+    pub fn span(&self) -> Range<usize> {
+        if self.size() == 0 {
+            return 0..0;
+        }
+        self.axes().fold(self.offset..self.offset + 1, |span, (len, stride)| {
+            let reach = (len - 1) * stride.unsigned_abs();
+            if stride < 0 { span.start - reach..span.end } else { span.start..span.end + reach }
+        })
+    }
+
+    /// The offset of the element at `index`; `None` unless there is an in-range index for each axis.
+    #[inline]
+    #[doc(alias = "getOffset", alias = "offsetFor")]
+    pub fn offset_of(&self, index: &[usize]) -> Option<usize> {
+        if index.len() != self.ndim() {
+            return None;
+        }
+        index.iter().zip(self.axes()).try_fold(self.offset, |offset, (&i, (len, stride))| {
+            (i < len).then(|| offset.wrapping_add_signed(stride.wrapping_mul(i as isize)))
+        })
+    }
+
+    /// The position of `index` when the elements are counted in `order`.
+    ///
+    /// # Errors
+    /// Unless there is an in-range index for each axis.
+    #[doc(alias = "sub2Ind", alias = "ravel_multi_index")]
+    pub fn ravel_index(&self, index: &[usize], order: Order) -> Result<usize> {
+        self.packed(order).offset_of(index).ok_or_else(|| {
+            let (index, shape) = (Tuple(index), Tuple(self.shape()));
+            error!(Index, "ravel_index", "index {index} is not within shape {shape}")
+        })
+    }
+
+    /// The index of the element at `position` when the elements are counted in `order`.
+    ///
+    /// # Errors
+    /// If there are not that many elements.
+    #[doc(alias = "ind2sub", alias = "ind2subC")]
+    pub fn unravel_index(&self, position: usize, order: Order) -> Result<Vec<usize>> {
+        if position >= self.size() {
+            let shape = Tuple(self.shape());
+            bail!(Index, "unravel_index", "position {position} is not within shape {shape}");
+        }
+        Ok(self.packed(order).axes().map(|(len, step)| position / step as usize % len).collect())
+    }
+
+    /// The axes whose length is not one.
+    #[doc(alias = "nonOneDimensions", alias = "moveOnesToEnd")]
+    pub fn non_unit_axes(&self) -> impl Iterator<Item = usize> + '_ {
+        (0..self.ndim()).filter(|&axis| self.shape[axis] != 1)
+    }
+
+    /// Whether the shapes are equal once the axes of length one are dropped.
+    #[doc(alias = "squeezeEquals", alias = "shapeEquals", alias = "scalarEquals")]
+    pub fn squeezed_shape_eq(&self, other: &Layout) -> bool {
+        let not_unit = |len: &&usize| **len != 1;
+        self.shape.iter().filter(not_unit).eq(other.shape.iter().filter(not_unit))
+    }
+
+    /// Whether it has one axis, or is a single row or column.
+    pub fn is_vector(&self) -> bool {
+        self.is_row_vector() || self.is_column_vector()
+    }
+
+    /// Whether the shape is `(n,)` or `(1, n)`.
+    pub fn is_row_vector(&self) -> bool {
+        matches!(self.shape(), [_] | [1, _])
+    }
+
+    /// Whether the shape is `(n, 1)`.
+    pub fn is_column_vector(&self) -> bool {
+        matches!(self.shape(), [_, 1])
+    }
+
+    /// Whether it has two axes and is not a single row or column.
+    pub fn is_matrix(&self) -> bool {
+        self.ndim() == 2 && !self.is_vector()
+    }
+
+    /// Each axis's length and stride.
+    #[inline]
+    fn axes(&self) -> impl DoubleEndedIterator<Item = (usize, isize)> + Clone + '_ {
+        self.shape.iter().copied().zip(self.strides.iter().copied())
+    }
+
+    #[inline]
+    fn from_axes(axes: impl Iterator<Item = (usize, isize)>, offset: usize) -> Self {
+        let mut layout = Self { offset, ..Self::scalar() };
+        axes.for_each(|(len, stride)| layout.push_axis(len, stride));
+        layout
+    }
+
+    #[inline]
+    fn push_axis(&mut self, len: usize, stride: isize) {
+        self.shape.push(len);
+        self.strides.push(stride);
+    }
+
+    fn pick_axes(&self, axes: impl Iterator<Item = usize>) -> Self {
+        Self::from_axes(axes.map(|axis| (self.shape[axis], self.strides[axis])), self.offset)
+    }
+
+    /// The same elements with the axes reversed.
+    #[must_use]
+    pub fn transpose(&self) -> Self {
+        Self::from_axes(self.axes().rev(), self.offset)
+    }
+
+    /// The same elements, with axis `i` of the result being axis `axes[i]` of this layout.
+    ///
+    /// # Errors
+    /// Unless `axes` names each axis once.
+    pub fn permute<I: Integer>(&self, axes: &[I]) -> Result<Self> {
+        let rank = self.ndim();
+        if axes.len() != rank {
+            let given = axes.len();
+            bail!(Shape, "permute_dims", "{given} axes given for rank {rank}"; "name each axis once");
+        }
+        AxisSet::resolve("permute_dims", axes, rank)?;
+        Ok(self.pick_axes(axes.iter().map(|a| a.to_isize().rem_euclid(rank as isize) as usize)))
+    }
+
+    /// The same elements without the axes of length one.
+    #[must_use]
+    #[doc(alias = "leadingAndTrailingOnes", alias = "squeezeOffsets")]
+    pub fn squeeze(&self) -> Self {
+        self.pick_axes(self.non_unit_axes())
+    }
+}

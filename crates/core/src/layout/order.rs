@@ -1,0 +1,146 @@
+//! The order in which a layout's axes run through memory.
+
+use std::cmp::Reverse;
+
+use super::{Layout, checked_size};
+use crate::{PerAxis, Result};
+
+/// Which end of the index changes fastest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Order {
+    /// Row-major: the last index changes fastest.
+    #[default]
+    C,
+    /// Column-major, as in Fortran: the first index changes fastest.
+    F,
+}
+
+impl Layout {
+    /// The layout of `shape` packed without gaps in `order`.
+    ///
+    /// # Errors
+    /// If the shape has over 64 axes, or too many elements to count.
+    #[inline]
+    #[doc(alias = "getStrides")]
+    pub fn contiguous(shape: &[usize], order: Order) -> Result<Self> {
+        checked_size("Layout::contiguous", shape)?;
+        Ok(Self::pack(shape, order))
+    }
+
+    /// The layout of `shape` packed without gaps, with its axes as the layouts in `like` agree to
+    /// order them. Results take this layout, so that a loop over them reads memory in order.
+    ///
+    /// # Errors
+    /// If the shape has over 64 axes, or too many elements to count.
+    pub fn contiguous_like(shape: &[usize], like: &[&Layout]) -> Result<Self> {
+        checked_size("Layout::contiguous_like", shape)?;
+        Ok(if like.iter().all(|layout| layout.is_contiguous(Order::C)) {
+            Self::pack(shape, Order::C)
+        } else {
+            Self::pack_axes(shape, memory_order(shape.len(), like).into_iter().rev())
+        })
+    }
+
+    /// This shape, packed without gaps in `order`.
+    pub(super) fn packed(&self, order: Order) -> Self {
+        Self::pack(self.shape(), order)
+    }
+
+    #[inline]
+    pub(super) fn pack(shape: &[usize], order: Order) -> Self {
+        match order {
+            Order::C => Self::pack_axes(shape, (0..shape.len()).rev()),
+            Order::F => Self::pack_axes(shape, 0..shape.len()),
+        }
+    }
+
+    #[inline]
+    fn pack_axes(shape: &[usize], fastest_first: impl Iterator<Item = usize>) -> Self {
+        let mut strides = PerAxis::from_elem(0, shape.len());
+        fastest_first.fold(1, |stride, axis| {
+            strides[axis] = stride;
+            stride * shape[axis].max(1) as isize
+        });
+        Self { shape: PerAxis::from_slice(shape), strides, offset: 0 }
+    }
+
+    /// Whether the elements lie without gaps in `order`. Axes of length one never matter, so a
+    /// vector is contiguous in both orders.
+    #[inline]
+    pub fn is_contiguous(&self, order: Order) -> bool {
+        let mut expected = 1;
+        let packed = |(len, stride): (usize, isize)| {
+            let fits = len == 1 || stride == expected;
+            expected *= len as isize;
+            fits
+        };
+        let packed = match order {
+            Order::C => self.axes().rev().all(packed),
+            Order::F => self.axes().all(packed),
+        };
+        packed || self.shape.contains(&0)
+    }
+
+    /// The order in which the strides rise, gaps or not; `C` if both fit, `None` if neither does.
+    #[doc(alias = "getOrder", alias = "cOrFortranOrder", alias = "strideDescendingCAscendingF")]
+    pub fn order(&self) -> Option<Order> {
+        let steps = self.axes().filter(|&(len, _)| len > 1).map(|(_, s)| s.unsigned_abs());
+        let order_if_sorted = |sorted: bool, order| sorted.then_some(order);
+        order_if_sorted(steps.clone().map(Reverse).is_sorted(), Order::C)
+            .or(order_if_sorted(steps.is_sorted(), Order::F))
+    }
+
+    /// The axes from the slowest to the fastest in memory, as all of `layouts` agree; where they
+    /// disagree or do not say, C order. Layouts of lower rank line up at their last axis.
+    #[doc(alias = "createSortedStrides", alias = "createConcatStrides")]
+    pub fn axes_in_memory_order(layouts: &[&Layout]) -> Vec<usize> {
+        let rank = layouts.iter().map(|layout| layout.ndim()).max().unwrap_or(0);
+        memory_order(rank, layouts).into_vec()
+    }
+
+    /// Whether two indices might share an element, as they do in a broadcast. `false` is certain;
+    /// `true` is also the answer for axes that interleave without touching.
+    pub fn may_overlap_itself(&self) -> bool {
+        if self.is_contiguous(Order::C) {
+            return false;
+        }
+        let moving = self.axes().filter(|&(len, _)| len > 1);
+        let mut axes: PerAxis<_> = moving.map(|(len, s)| (s.unsigned_abs(), len)).collect();
+        axes.sort_unstable();
+        let clear =
+            |reach, (step, len): (usize, usize)| (step > reach).then(|| reach + step * (len - 1));
+        axes.into_iter().try_fold(0, clear).is_none()
+    }
+
+    /// The stride along `axis` of a broadcast to `rank` axes: zero if the index does not matter.
+    #[inline]
+    pub(super) fn broadcast_stride(&self, axis: usize, rank: usize) -> isize {
+        match (axis + self.ndim()).checked_sub(rank) {
+            Some(own) if self.shape[own] != 1 => self.strides[own],
+            _ => 0,
+        }
+    }
+}
+
+/// See [`Layout::axes_in_memory_order`]. It is an insertion sort because the comparison is partial;
+/// NumPy decides the same way, so results have the strides that its users expect.
+pub fn memory_order(rank: usize, layouts: &[&Layout]) -> PerAxis<usize> {
+    let is_faster = |axis: usize, other: usize| {
+        let steps = |l: &&Layout| [axis, other].map(|a| l.broadcast_stride(a, rank).unsigned_abs());
+        let votes = layouts.iter().map(steps).filter(|steps| !steps.contains(&0));
+        votes.map(|[own, others]| own < others).reduce(|all, vote| all && vote)
+    };
+    let mut order: PerAxis<usize> = (0..rank).collect();
+    for axis in (0..rank).rev() {
+        let mut place = axis;
+        for later in axis + 1..rank {
+            match is_faster(axis, order[later]) {
+                Some(true) => place = later,
+                Some(false) => break,
+                None => {}
+            }
+        }
+        order[axis..=place].rotate_left(1);
+    }
+    order
+}

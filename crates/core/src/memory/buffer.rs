@@ -1,0 +1,190 @@
+//! Reference-counted bytes.
+
+use std::alloc;
+use std::ptr::NonNull;
+use std::sync::atomic::{AtomicUsize, Ordering, fence};
+
+use super::pool::{Block, SMALLEST_BLOCK};
+use super::{ALIGNMENT, accounts, padded};
+use crate::{Device, Element, Result};
+
+/// What a new buffer holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Contents {
+    /// Possibly uninitialised memory, which the caller writes before anything reads it.
+    Unwritten,
+    /// Initialised bytes of no particular value.
+    Arbitrary,
+    /// Zeros.
+    Zeros,
+}
+
+/// A shared handle to a run of bytes. It hands out only raw pointers.
+///
+/// It counts references itself, unlike `Arc`, so that a small buffer and its count are one
+/// allocation that is aligned by hand and may fail.
+///
+/// Invariant M1: `Shared::data` is valid for `Shared::len` bytes until the last handle is dropped.
+pub struct Buffer(NonNull<Shared>);
+
+struct Shared {
+    handles: AtomicUsize,
+    data: NonNull<u8>,
+    len: usize,
+    /// How this header, and any bytes that follow it, were allocated.
+    allocation: alloc::Layout,
+    owner: Owner,
+}
+
+enum Owner {
+    /// The bytes follow the header.
+    Inline,
+    Pool(Block),
+    /// A value that was handed over whole, such as a `Vec`.
+    Adopted {
+        _keep_alive: Box<dyn Send + Sync>,
+    },
+    /// Memory that someone else can see too.
+    Foreign {
+        _keep_alive: Box<dyn Send + Sync>,
+    },
+}
+
+// SAFETY: the count is atomic, the owner is `Send + Sync`, and the rest of the header never changes.
+// Access to the bytes needs `unsafe`, whose author answers for races.
+unsafe impl Send for Buffer {}
+// SAFETY: as above.
+unsafe impl Sync for Buffer {}
+
+impl Buffer {
+    /// `len` bytes, aligned to 64.
+    #[inline]
+    pub fn allocate(len: usize, contents: Contents) -> Result<Self> {
+        accounts::charge(len, || {
+            if len < SMALLEST_BLOCK {
+                return Self::inline(len, contents != Contents::Unwritten);
+            }
+            let block = Block::take(len, contents == Contents::Zeros)?;
+            Some(Self::boxed(block.data(), len, Owner::Pool(block)))
+        })
+    }
+
+    #[inline]
+    fn inline(len: usize, zeroed: bool) -> Option<Self> {
+        let allocation = padded(size_of::<Shared>(), len, ALIGNMENT)?;
+        // SAFETY: the size is not zero, and holds a header, the padding and `len` bytes.
+        unsafe {
+            let header = NonNull::new(alloc::alloc(allocation))?.cast::<Shared>();
+            let after = header.add(1).cast::<u8>();
+            let data = after.add(after.addr().get().wrapping_neg() % ALIGNMENT);
+            if zeroed {
+                data.write_bytes(0, len);
+            }
+            header.write(Shared { handles: 1.into(), data, len, allocation, owner: Owner::Inline });
+            Some(Self(header))
+        }
+    }
+
+    fn boxed(data: NonNull<u8>, len: usize, owner: Owner) -> Self {
+        let allocation = alloc::Layout::new::<Shared>();
+        let shared = Shared { handles: 1.into(), data, len, allocation, owner };
+        Self(NonNull::from(Box::leak(Box::new(shared))))
+    }
+
+    /// Takes over a vector's memory without copying it.
+    pub fn from_vec<T: Element>(values: Vec<T>) -> Self {
+        let mut values = Box::new(values);
+        let len = size_of_val(values.as_slice());
+        let data = NonNull::new(values.as_mut_ptr()).expect("a Vec's pointer is never null");
+        Self::boxed(data.cast(), len, Owner::Adopted { _keep_alive: values })
+    }
+
+    /// Wraps memory that belongs to `owner`, which is dropped with the last handle.
+    ///
+    /// # Safety
+    /// `data` must be valid for `len` bytes for as long as `owner` lives.
+    pub unsafe fn from_foreign(data: NonNull<u8>, len: usize, owner: Box<dyn Send + Sync>) -> Self {
+        Self::boxed(data, len, Owner::Foreign { _keep_alive: owner })
+    }
+
+    #[inline]
+    fn shared(&self) -> &Shared {
+        // SAFETY: the header lives as long as any handle.
+        unsafe { self.0.as_ref() }
+    }
+
+    /// The first byte.
+    #[inline]
+    pub fn data(&self) -> *mut u8 {
+        self.shared().data.as_ptr()
+    }
+
+    /// The length in bytes.
+    #[inline]
+    pub fn nbytes(&self) -> usize {
+        self.shared().len
+    }
+
+    /// Where the bytes live.
+    pub fn device(&self) -> Device {
+        Device::Cpu
+    }
+
+    /// How many handles there are: one for each array and each export.
+    pub fn handles(&self) -> usize {
+        self.shared().handles.load(Ordering::Acquire)
+    }
+
+    /// Whether the memory belongs to another library.
+    #[inline]
+    pub fn is_foreign(&self) -> bool {
+        matches!(self.shared().owner, Owner::Foreign { .. })
+    }
+
+    /// Whether nothing but this handle can reach the bytes.
+    #[inline]
+    pub fn is_exclusive(&self) -> bool {
+        self.handles() == 1 && !self.is_foreign()
+    }
+
+    #[inline(never)]
+    unsafe fn free(&mut self) {
+        // SAFETY: the caller held the last handle, and `allocation` says how the header was made.
+        let Shared { len, owner, .. } = unsafe {
+            let shared = self.0.read();
+            alloc::dealloc(self.0.as_ptr().cast(), shared.allocation);
+            shared
+        };
+        match owner {
+            Owner::Inline => accounts::refund(len),
+            Owner::Pool(block) => {
+                accounts::refund(len);
+                block.recycle();
+            }
+            Owner::Adopted { .. } | Owner::Foreign { .. } => {}
+        }
+    }
+}
+
+impl Clone for Buffer {
+    #[inline]
+    fn clone(&self) -> Self {
+        // Overflow would take leaked handles, and on a 32-bit target only seconds of leaking them.
+        if self.shared().handles.fetch_add(1, Ordering::Relaxed) > isize::MAX as usize {
+            std::process::abort();
+        }
+        Self(self.0)
+    }
+}
+
+impl Drop for Buffer {
+    #[inline]
+    fn drop(&mut self) {
+        // A lone handle cannot be cloned while it is dropped, so it can skip the atomic write.
+        if self.handles() == 1 || self.shared().handles.fetch_sub(1, Ordering::Release) == 1 {
+            fence(Ordering::Acquire);
+            // SAFETY: this was the last handle, and the fence orders us after the others' uses.
+            unsafe { self.free() }
+        }
+    }
+}

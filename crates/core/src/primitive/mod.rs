@@ -1,0 +1,87 @@
+//! The few operations that have kernels. Everything else is written in terms of them.
+
+mod elementwise;
+mod shape_rules;
+mod table;
+mod view;
+
+pub use elementwise::{BinaryOp, Domain, Output, UnaryOp};
+pub use view::ViewOp;
+
+use crate::{AxisSet, DType, Layout, Order};
+
+/// An operation that computes new elements.
+///
+/// Operands arrive uncast and unbroadcast: `dtype` is what to compute in, and the kernel converts
+/// block by block. The caller has checked that the operation is defined for it.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "each variant's comment covers its fields")]
+pub enum Primitive<'a> {
+    /// `op(x)`.
+    Unary { op: UnaryOp, dtype: DType },
+    /// `op(a, b)`, broadcasting.
+    Binary { op: BinaryOp, dtype: DType },
+    /// `if condition { a } else { b }`, broadcasting.
+    Select { dtype: DType },
+    /// `x` converted to `dtype`, packed in `order` or else in its own memory order.
+    Copy { dtype: DType, order: Option<Order> },
+    /// `x` converted to `dtype` and broadcast to the shape of `like`, in its memory order.
+    Fill { dtype: DType, like: &'a Layout },
+    /// `start + i * step` for each `i` below `len`, computed in the dtype of those two 0-d operands
+    /// (`I64`, `F32` or `F64`) and converted to `dtype`.
+    Ramp { dtype: DType, len: usize },
+    /// `x` folded over `axes`, which are not empty of elements. They stay, with length one, if
+    /// `keep`. With `skip_nan`, NaN counts as missing.
+    Reduce { op: ReduceOp, dtype: DType, axes: AxisSet, keep: bool, skip_nan: bool },
+    /// Running totals or products of `x`, in index order along `axis`.
+    Cumulate { op: CumulateOp, dtype: DType, axis: usize },
+    /// Any number of operands joined along `axis`.
+    Concat { dtype: DType, axis: usize },
+    /// Products of two stacks of matrices, broadcasting the stacks.
+    Matmul { dtype: DType },
+}
+
+/// A way to fold many values into one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ReduceOp {
+    /// The total.
+    Sum,
+    /// The product.
+    Prod,
+    /// How many are true.
+    Count,
+    /// The average.
+    Mean,
+    /// The least value; of booleans, whether all are true.
+    Min,
+    /// The greatest value; of booleans, whether any is true.
+    Max,
+    /// The first position of the least value, counted in C order; -1 if all are missing.
+    ArgMin,
+    /// The first position of the greatest value, likewise.
+    ArgMax,
+    /// The squared deviations, over the count less this correction.
+    Var(f64),
+    /// The square root of `Var`.
+    Std(f64),
+}
+
+/// A way to carry a running value along an axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CumulateOp {
+    /// Running totals.
+    Sum,
+    /// Running products.
+    Prod,
+}
+
+impl Primitive<'_> {
+    /// Whether each element of the result depends only on the operands' elements at its own index,
+    /// so that the result can take an operand's place.
+    pub fn is_elementwise(&self) -> bool {
+        matches!(
+            self,
+            Self::Unary { .. } | Self::Binary { .. } | Self::Select { .. } | Self::Copy { .. }
+        )
+    }
+}

@@ -1,0 +1,121 @@
+//! Each primitive's result, worked out from its operands' dtypes and layouts alone.
+//!
+//! Kernels rely on these checks for memory safety.
+
+use super::{Primitive, ReduceOp};
+use crate::layout::{broadcast_shapes, checked_size};
+use crate::{AxisSet, DType, Layout, Operand, Order, PerAxis, Result, Tuple, bail, resolve_axis};
+
+impl Primitive<'_> {
+    /// The result's dtype and packed layout; or why `operands` do not fit, as an error of
+    /// `operation`.
+    ///
+    /// # Panics
+    /// If the primitive takes another number of operands.
+    #[inline]
+    pub fn result(&self, operation: &'static str, operands: &[Operand]) -> Result<(DType, Layout)> {
+        let elementwise = || broadcast(operation, operands);
+        Ok(match (*self, operands) {
+            (Self::Unary { op, dtype }, [_]) => (op.output().dtype(dtype), elementwise()?),
+            (Self::Binary { op, dtype }, [_, _]) => (op.output().dtype(dtype), elementwise()?),
+            (Self::Select { dtype }, [_, _, _]) => (dtype, elementwise()?),
+            (Self::Copy { dtype, order: None }, [_]) => (dtype, elementwise()?),
+            (Self::Copy { dtype, order: Some(order) }, [x]) => {
+                (dtype, Layout::contiguous(x.shape(), order)?)
+            }
+            (Self::Fill { dtype, like }, [x]) => {
+                x.layout().broadcast_to(like.shape()).map_err(|error| error.during(operation))?;
+                (dtype, Layout::contiguous_like(like.shape(), &[like])?)
+            }
+            (Self::Ramp { dtype, len }, [start, step]) => {
+                assert!(start.dtype() == step.dtype() && operands.iter().all(|x| x.shape() == []));
+                (dtype, Layout::contiguous(&[len], Order::C)?)
+            }
+            (Self::Reduce { op, dtype, axes, keep, .. }, [x]) => {
+                (op.result_dtype(dtype), reduced(operation, x.layout(), axes, keep)?)
+            }
+            (Self::Cumulate { dtype, axis, .. }, [x]) => {
+                resolve_axis(operation, axis as isize, x.shape().len())?;
+                (dtype, elementwise()?)
+            }
+            (Self::Concat { dtype, axis }, [_, ..]) => (dtype, joined(operation, operands, axis)?),
+            (Self::Matmul { dtype }, [a, b]) => (dtype, product(operation, a.shape(), b.shape())?),
+            _ => panic!("{self:?} does not take {} operands", operands.len()),
+        })
+    }
+}
+
+impl ReduceOp {
+    /// The result's dtype when the values are taken as `dtype`.
+    pub fn result_dtype(self, dtype: DType) -> DType {
+        match self {
+            Self::Sum | Self::Prod | Self::Mean | Self::Min | Self::Max => dtype,
+            Self::Count | Self::ArgMin | Self::ArgMax => DType::I64,
+            Self::Var(_) | Self::Std(_) => dtype.to_real(),
+        }
+    }
+}
+
+#[inline]
+fn layouts<'a>(operands: &[Operand<'a>]) -> PerAxis<&'a Layout> {
+    operands.iter().map(Operand::layout).collect()
+}
+
+#[inline]
+fn broadcast(operation: &'static str, operands: &[Operand]) -> Result<Layout> {
+    let shape = broadcast_shapes(operation, operands.iter().map(Operand::shape))?;
+    Layout::contiguous_like(&shape, &layouts(operands))
+}
+
+fn reduced(operation: &'static str, x: &Layout, axes: AxisSet, keep: bool) -> Result<Layout> {
+    if let Some(axis) = axes.iter().find(|&axis| x.shape()[axis] == 0) {
+        bail!(
+            Value, operation, "axis {axis} of shape {} is empty, so there is no answer",
+            Tuple(x.shape()); "check the size first"
+        );
+    }
+    let stays = (0..x.ndim()).filter(|&axis| keep || !axes.contains(axis));
+    let len = |axis| if axes.contains(axis) { 1 } else { x.shape()[axis] };
+    let shape: PerAxis<_> = stays.clone().map(len).collect();
+    if x.is_contiguous(Order::C) {
+        return Layout::contiguous(&shape, Order::C);
+    }
+    let strides: PerAxis<_> = stays.map(|axis| x.strides()[axis]).collect();
+    Layout::contiguous_like(&shape, &[&Layout::new(&shape, &strides, x.offset())?])
+}
+
+fn joined(operation: &'static str, operands: &[Operand], axis: usize) -> Result<Layout> {
+    let first = operands[0].shape();
+    resolve_axis(operation, axis as isize, first.len())?;
+    let mut shape = PerAxis::from_slice(first);
+    for (position, next) in operands.iter().map(Operand::shape).enumerate().skip(1) {
+        if next.len() != first.len() || (0..first.len()).any(|a| a != axis && next[a] != first[a]) {
+            bail!(
+                Shape, operation, "array {position} has shape {} but array 0 has {}",
+                Tuple(next), Tuple(first); "all lengths must agree except on axis {axis}"
+            );
+        }
+        shape[axis] = shape[axis].saturating_add(next[axis]);
+    }
+    Layout::contiguous_like(&shape, &layouts(operands))
+}
+
+fn product(operation: &'static str, a: &[usize], b: &[usize]) -> Result<Layout> {
+    let ([a_stack @ .., rows, a_columns], [b_stack @ .., b_rows, columns]) = (a, b) else {
+        panic!("the matmul primitive takes matrices");
+    };
+    let subject = || format!("cannot multiply {} by {}", Tuple(a), Tuple(b));
+    if a_columns != b_rows {
+        let fix = if a_columns == columns {
+            "try `matrix_transpose` on the second array"
+        } else {
+            "slice or pad one array so that they agree"
+        };
+        bail!(Shape, operation, "{}: {a_columns} columns but {b_rows} rows", subject(); "{fix}");
+    }
+    let stack = broadcast_shapes(operation, [a_stack, b_stack].into_iter());
+    let mut shape = stack.map_err(|error| error.about(subject()))?;
+    shape.extend_from_slice(&[*rows, *columns]);
+    checked_size(operation, &shape)?;
+    Layout::contiguous(&shape, Order::C)
+}

@@ -1,0 +1,167 @@
+//! Addresses as the drivers pass them around, and staging a strided tile through scratch.
+
+use polyad_core::{DType, Layout, Operand};
+
+use crate::elementwise::{Loop, cast, has_same_bits};
+use crate::movement::copy_tile;
+
+/// The address of an element, and its dtype.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Cursor {
+    pub(crate) address: *mut u8,
+    pub(crate) dtype: DType,
+}
+
+// SAFETY: it is only an address. Drivers give each task its own part of the result to write.
+unsafe impl Send for Cursor {}
+// SAFETY: as above.
+unsafe impl Sync for Cursor {}
+
+impl Cursor {
+    /// The operand's first element.
+    #[inline]
+    pub(crate) fn new(operand: Operand) -> Self {
+        Self { address: operand.first().cast_mut(), dtype: operand.dtype() }
+    }
+
+    /// The element that lies `elements` further on.
+    #[inline]
+    pub(crate) fn offset(self, elements: isize) -> Self {
+        let bytes = elements.wrapping_mul(self.dtype.itemsize() as isize);
+        Self { address: self.address.wrapping_offset(bytes), ..self }
+    }
+
+    /// The tile that starts here and has these strides.
+    #[inline]
+    pub(crate) fn block(self, row: isize, column: isize) -> Block {
+        Block { first: self, row, column }
+    }
+}
+
+/// Where a driver writes its result.
+#[derive(Clone, Copy)]
+pub(crate) struct Out<'a> {
+    pub(crate) first: Cursor,
+    pub(crate) layout: &'a Layout,
+}
+
+impl<'a> Out<'a> {
+    #[inline]
+    pub(crate) fn new(elements: Operand<'a>) -> Self {
+        Self { first: Cursor::new(elements), layout: elements.layout() }
+    }
+}
+
+/// The rows and columns of a tile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Extent {
+    pub(crate) rows: usize,
+    pub(crate) columns: usize,
+}
+
+impl Extent {
+    #[inline]
+    pub(crate) fn row(columns: usize) -> Self {
+        Self { rows: 1, columns }
+    }
+
+    #[inline]
+    pub(crate) fn size(self) -> usize {
+        self.rows * self.columns
+    }
+
+    #[inline]
+    pub(crate) fn transposed(self) -> Self {
+        Self { rows: self.columns, columns: self.rows }
+    }
+}
+
+/// A tile in memory: its first element, and the strides between its rows and between its columns.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Block {
+    pub(crate) first: Cursor,
+    pub(crate) row: isize,
+    pub(crate) column: isize,
+}
+
+impl Block {
+    /// Rows of `extent.columns` elements, one straight after the other.
+    #[inline]
+    pub(crate) fn packed(address: *mut u8, dtype: DType, extent: Extent) -> Self {
+        Cursor { address, dtype }.block(extent.columns as isize, 1)
+    }
+
+    #[inline]
+    pub(crate) fn is_packed(&self, extent: Extent) -> bool {
+        self.column == 1 && (extent.rows == 1 || self.row == extent.columns as isize)
+    }
+
+    #[inline]
+    pub(crate) fn row_address(&self, row: usize) -> *mut u8 {
+        self.first.offset(row as isize * self.row).address
+    }
+
+    #[inline]
+    pub(crate) fn transposed(self) -> Self {
+        self.first.block(self.column, self.row)
+    }
+}
+
+/// Rows at least this long repay a kernel call each; shorter ones are packed together first.
+pub(crate) const LONG_ROW: usize = 48;
+
+/// Moves tiles from one dtype to another, where at least one side is packed scratch.
+#[derive(Clone, Copy)]
+pub(crate) struct Stage(Option<Loop>);
+
+impl Stage {
+    #[inline]
+    pub(crate) fn new(from: DType, to: DType) -> Self {
+        Self((!has_same_bits(from, to)).then(|| cast(from, to).run))
+    }
+
+    #[inline]
+    pub(crate) fn converts(self) -> bool {
+        self.0.is_some()
+    }
+
+    /// Copies `from` into `to`, converting.
+    ///
+    /// # Safety
+    /// Both are valid over `extent`, apart, and of the stage's dtypes, and one is packed. `spare`
+    /// has room for a packed copy of the other, aligned.
+    pub(crate) unsafe fn transfer(self, to: Block, from: Block, extent: Extent, spare: *mut u8) {
+        // SAFETY: every access is within `extent` of `to`, `from` or `spare`.
+        unsafe {
+            let Some(cast) = self.0 else { return copy_tile(to, from, extent) };
+            let convert = |to: *mut u8, from: *mut u8, len| cast(to, &[from.cast_const(); 3], len);
+            if to.is_packed(extent) && from.is_packed(extent) {
+                convert(to.first.address, from.first.address, extent.size());
+            } else if to.column == 1 && from.column == 1 && extent.columns >= LONG_ROW {
+                for row in 0..extent.rows {
+                    convert(to.row_address(row), from.row_address(row), extent.columns);
+                }
+            } else if to.is_packed(extent) {
+                copy_tile(Block::packed(spare, from.first.dtype, extent), from, extent);
+                convert(to.first.address, spare, extent.size());
+            } else {
+                convert(spare, from.first.address, extent.size());
+                copy_tile(to, Block::packed(spare, to.first.dtype, extent), extent);
+            }
+        }
+    }
+}
+
+/// Lends `work` `N` regions of scratch of the given sizes in bytes, each aligned to 64.
+#[inline]
+pub(crate) fn with_regions<const N: usize>(sizes: [usize; N], work: impl FnOnce([*mut u8; N])) {
+    let sizes = sizes.map(|size| size.next_multiple_of(64));
+    polyad_runtime::with_scratch(sizes.iter().sum(), |scratch: &mut [u8]| {
+        let mut next = scratch.as_mut_ptr();
+        work(sizes.map(|size| {
+            let region = next;
+            next = next.wrapping_add(size);
+            region
+        }));
+    });
+}

@@ -1,0 +1,189 @@
+//! The kernel of each function of two operands.
+
+use polyad_core::primitive::{BinaryOp, UnaryOp};
+use polyad_core::{Bool, Complex, DType, Kind, Number, Operand, with_number};
+
+use super::kernel::{Kernel, kernel};
+use super::{map, unary};
+use crate::arithmetic::{Arithmetic, with_type, working};
+use crate::block::Out;
+use crate::math::{self, complex, integer};
+
+/// # Safety
+/// As for [`map`].
+pub(crate) unsafe fn map_binary(op: BinaryOp, dtype: DType, operands: &[Operand], out: Out) {
+    let (a, b) = (operands[0], operands[1]);
+    let (op, operands) = match op {
+        BinaryOp::Greater => (BinaryOp::Less, [b, a]),
+        BinaryOp::GreaterEqual => (BinaryOp::LessEqual, [b, a]),
+        _ => (op, [a, b]),
+    };
+    let (kernel, arity) = match op {
+        BinaryOp::Pow if let Some(kernel) = fixed_power(dtype, b) => (kernel, 1),
+        _ if op.is_comparison()
+            && dtype == DType::F64
+            && a.dtype().is_integer()
+            && b.dtype().is_integer() =>
+        {
+            (compare_mixed_signs(op, operands[0].dtype().kind() == Kind::Signed), 2)
+        }
+        _ => (binary(op, dtype), 2),
+    };
+    // SAFETY: the caller's promise.
+    unsafe { map(&kernel, &operands[..arity], out) }
+}
+
+fn binary(op: BinaryOp, exact_dtype: DType) -> Kernel {
+    use BinaryOp::*;
+    let dtype = working(exact_dtype);
+    macro_rules! on {
+        ($family:ident |$a:ident, $b:ident| $body:expr) => {
+            with_type!($family dtype, T => kernel!(vectorized |$a: T, $b: T| -> T { $body }))
+        };
+    }
+    macro_rules! predicate {
+        ($family:ident |$a:ident, $b:ident| $body:expr) => {
+            with_type!($family dtype, T => kernel!(vectorized |$a: T, $b: T| -> Bool { Bool::new($body) }))
+        };
+    }
+    macro_rules! logical {
+        ($operator:tt) => {
+            kernel!(vectorized |a: Bool, b: Bool| -> Bool { Bool::new(a.get() $operator b.get()) })
+        };
+    }
+    macro_rules! function {
+        ($fast:path, $exact:path) => {
+            with_type!(float dtype, F => kernel!(approximated |a: F, b: F| -> F {
+                $fast(a, b)
+            } else {
+                $exact(a.cast::<f64>(), b.cast::<f64>()).cast()
+            }))
+            .with_effort(Kernel::POLYNOMIAL)
+        };
+    }
+    macro_rules! complex_function {
+        ($name:ident) => {
+            kernel!(plain |a: Complex<f64>, b: Complex<f64>| -> Complex<f64> { complex::$name(a, b) })
+        };
+    }
+    match (op, dtype.kind()) {
+        (Add, _) => on!(signless |a, b| a.plus(b)),
+        (Multiply, _) => on!(signless |a, b| a.times(b)),
+        (Subtract, Kind::Float | Kind::Complex) => on!(inexact |a, b| a - b),
+        (Subtract, _) => on!(unsigned |a, b| a.wrapping_sub(b)),
+        (Divide, Kind::Complex) => complex_function!(divide).with_effort(Kernel::POLYNOMIAL),
+        (Divide, _) => on!(float |a, b| a / b),
+        (FloorDivide, Kind::Float) => function!(math::floor_divide, math::exact_floor_divide),
+        (Remainder, Kind::Float) => function!(math::remainder, math::exact_remainder),
+        (FloorDivide, _) => with_type!(integer dtype, I => division::<I, false>()),
+        (Remainder, _) => with_type!(integer dtype, I => division::<I, true>()),
+        (Pow, Kind::Complex) => complex_function!(pow).with_effort(Kernel::LIBRARY_CALL),
+        (Pow, Kind::Float) => function!(math::pow, f64::powf).with_effort(2 * Kernel::POLYNOMIAL),
+        (Pow, _) => with_type!(unsigned dtype, I => kernel!(plain |a: I, b: I| -> I { integer::pow(a, b.cast()) }))
+            .with_effort(Kernel::POLYNOMIAL),
+
+        (Atan2, _) => function!(math::atan2, f64::atan2),
+        (Hypot, _) => function!(math::hypot, f64::hypot),
+        (LogAddExp, _) => function!(math::logaddexp, math::exact_logaddexp),
+        (Copysign, _) => on!(float |a, b| a.copysign(b)),
+        (NextAfter, _) => next_after(exact_dtype),
+
+        (Maximum, _) => on!(working |a, b| a.extreme::<true, false>(b)),
+        (Minimum, _) => on!(working |a, b| a.extreme::<false, false>(b)),
+        (Fmax, Kind::Float | Kind::Complex) => on!(inexact |a, b| a.extreme::<true, true>(b)),
+        (Fmin, Kind::Float | Kind::Complex) => on!(inexact |a, b| a.extreme::<false, true>(b)),
+        (Fmax, _) => binary(Maximum, dtype),
+        (Fmin, _) => binary(Minimum, dtype),
+
+        (Equal, _) => predicate!(signless |a, b| a.equals(b)),
+        (NotEqual, _) => predicate!(signless |a, b| !a.equals(b)),
+        // The caller swaps the operands of the other two.
+        (Less | Greater, _) => predicate!(working |a, b| a.is_below(b)),
+        (LessEqual | GreaterEqual, _) => predicate!(working |a, b| a.is_at_most(b)),
+
+        (LogicalAnd, _) | (BitwiseAnd, Kind::Bool) => logical!(&),
+        (LogicalOr, _) | (BitwiseOr, Kind::Bool) => logical!(|),
+        (LogicalXor, _) | (BitwiseXor, Kind::Bool) => logical!(^),
+        (BitwiseAnd, _) => on!(unsigned |a, b| a & b),
+        (BitwiseOr, _) => on!(unsigned |a, b| a | b),
+        (BitwiseXor, _) => on!(unsigned |a, b| a ^ b),
+        (BitwiseLeftShift, _) => on!(unsigned |a, b| a.unbounded_shl(integer::shift_count(b))),
+        (BitwiseRightShift, _) => on!(integer |a, b| a.unbounded_shr(integer::shift_count(b))),
+    }
+}
+
+/// The kernel for a single exponent that is cheaper to apply by products or a root.
+fn fixed_power(dtype: DType, exponent: Operand) -> Option<Kernel> {
+    if exponent.layout().size() != 1 || exponent.dtype().is_complex() {
+        return None;
+    }
+    // SAFETY: the operand has one element, and `T` stores its dtype.
+    let exponent: f64 =
+        with_number!(exponent.dtype(), T => unsafe { exponent.first().cast::<T>().read() }.cast());
+    let dtype = working(dtype);
+    Some(match (exponent, dtype.kind()) {
+        (1.0, _) => unary(UnaryOp::Positive, dtype),
+        (2.0, _) => unary(UnaryOp::Square, dtype),
+        (3.0, _) => {
+            with_type!(signless dtype, T => kernel!(vectorized |x: T| -> T { x.times(x).times(x) }))
+        }
+        (-1.0, Kind::Float) => unary(UnaryOp::Reciprocal, dtype),
+        (0.5, Kind::Complex) => unary(UnaryOp::Sqrt, dtype),
+        // Unlike a root, a power of -0 or of -infinity is positive.
+        (0.5, Kind::Float) => with_type!(float dtype, F => kernel!(vectorized |x: F| -> F {
+            if x == F::NEG_INFINITY { F::INFINITY } else { (x + 0.0).sqrt() }
+        })),
+        _ => return None,
+    })
+}
+
+/// Compares `int64` with `uint64` exactly, although they promote to `float64`.
+fn compare_mixed_signs(op: BinaryOp, signed_first: bool) -> Kernel {
+    macro_rules! compare {
+        ($operator:tt) => {
+            if signed_first {
+                kernel!(plain |a: i64, b: u64| -> Bool { Bool::new(i128::from(a) $operator i128::from(b)) })
+            } else {
+                kernel!(plain |a: u64, b: i64| -> Bool { Bool::new(i128::from(a) $operator i128::from(b)) })
+            }
+        };
+    }
+    match op {
+        BinaryOp::Equal => compare!(==),
+        BinaryOp::NotEqual => compare!(!=),
+        BinaryOp::Less => compare!(<),
+        _ => compare!(<=),
+    }
+}
+
+/// Integer division has no vector instruction, but floating-point division does, and is exact for
+/// integers that it can hold.
+fn division<I: Arithmetic + num_traits::PrimInt, const REMAINDER: bool>() -> Kernel {
+    Kernel::new::<I, I, I>(|out, inputs, len| {
+        // SAFETY: K1.
+        let mut runs = unsafe { super::kernel::Runs::<I, I, I>::new(out, inputs, len) };
+        let result = integer::quotient_or_remainder::<I, REMAINDER>;
+        if integer::all_fit_in_f64(runs.a) && integer::all_fit_in_f64(runs.b) {
+            runs.vectorized(
+                #[inline(always)]
+                |a, b| result(a, b, integer::quotient_through_floats(a, b)),
+            );
+        } else {
+            runs.plain(|a, b| result(a, b, integer::quotient(a, b)));
+        }
+    })
+    .with_effort(Kernel::POLYNOMIAL)
+}
+
+/// Steps through the bits, so the 16-bit floats cannot go through `f32`.
+fn next_after(dtype: DType) -> Kernel {
+    with_number!(dtype, F => kernel!(plain |from: F, to: F| -> F {
+        match from.partial_cmp(&to) {
+            None => from + to,
+            Some(std::cmp::Ordering::Equal) => to,
+            _ if from == F::ZERO => F::from_bits(1).copysign(to),
+            _ if (from < to) == from.is_sign_positive() => F::from_bits(from.to_bits() + 1),
+            _ => F::from_bits(from.to_bits() - 1),
+        }
+    }); F16: polyad_core::f16, BF16: polyad_core::bf16, F32: f32, F64: f64)
+}

@@ -1,0 +1,176 @@
+//! Feeding an element-wise kernel from operands of any layout and dtype.
+
+use std::array;
+use std::ops::Range;
+
+use polyad_core::{Operand, Order};
+
+use super::cast::has_same_bits;
+use super::kernel::Kernel;
+use crate::block::{Block, Cursor, Extent, LONG_ROW, Out, Stage, with_regions};
+use crate::tiling::{Loop, Tiling, broadcast_stride, grain, plan};
+
+/// The bytes of one operand's tile, such that all the operands' tiles fit in L1 together.
+const TILE_BYTES: usize = 8 << 10;
+
+/// The result, then up to three inputs.
+const SLOTS: usize = 4;
+
+/// Applies `kernel` to each element of `operands`, broadcast to `out`.
+///
+/// # Safety
+/// `out` is writable and not empty. Each operand broadcasts to it, and coincides with it or is apart.
+pub(crate) unsafe fn map(kernel: &Kernel, operands: &[Operand], out: Out) {
+    let (size, rank) = (out.layout.size(), out.layout.ndim());
+    let inputs: [Cursor; 3] = array::from_fn(|i| Cursor::new(operands[i.min(operands.len() - 1)]));
+    let is_ready = |(x, &dtype): (&Operand, _)| {
+        x.layout().size() == size
+            && x.layout().is_contiguous(Order::C)
+            && has_same_bits(x.dtype(), dtype)
+            && x.first() != out.first.address
+    };
+    if size * cost(kernel, operands.len()) < grain(1)
+        && out.layout.is_contiguous(Order::C)
+        && has_same_bits(kernel.output, out.first.dtype)
+        && operands.iter().zip(&kernel.inputs).all(is_ready)
+    {
+        // SAFETY: the conditions just checked are K1.
+        return unsafe {
+            (kernel.run)(out.first.address, &inputs.map(|x| x.address.cast_const()), size)
+        };
+    }
+    let stride = |slot: usize, axis: usize| match slot {
+        0 => out.layout.strides()[axis],
+        _ => operands.get(slot - 1).map_or(0, |x| broadcast_stride(x.layout(), axis, rank)),
+    };
+    let loops =
+        (0..rank).map(|axis| (out.layout.shape()[axis], array::from_fn(|slot| stride(slot, axis))));
+    // SAFETY: the loops visit each index of `out` once, and the operands' elements for it.
+    unsafe { map_loops(kernel, out.first, &inputs[..operands.len()], plan(loops).loops()) }
+}
+
+/// The cost of one element, in bytes moved.
+#[inline]
+fn cost(kernel: &Kernel, arity: usize) -> usize {
+    kernel.effort * (kernel.output.itemsize() + arity * kernel.inputs[1].itemsize())
+}
+
+/// Applies `kernel` over planned loops, whose strides are the result's and then each input's.
+///
+/// # Safety
+/// The loops stay inside every array and write no element twice. An input that starts where the
+/// result does has its strides and item size; any other is apart from the result.
+pub(crate) unsafe fn map_loops(
+    kernel: &Kernel,
+    out: Cursor,
+    inputs: &[Cursor],
+    loops: &[Loop<SLOTS>],
+) {
+    let working = kernel.inputs.map(|dtype| dtype.itemsize());
+    let widest = kernel.output.itemsize().max(working[0]).max(working[1]);
+    let tiling = Tiling::for_map(loops, TILE_BYTES >> widest.ilog2());
+    let by_rows = tiling.extent.columns >= LONG_ROW;
+    let slot = |index: usize, first: Cursor, stage: Stage, must_stage: bool| {
+        let block = first.block(tiling.row_strides[index], tiling.column_strides[index]);
+        let is_ready = if by_rows { block.column == 1 } else { block.is_packed(tiling.extent) };
+        Slot { block, stage: (!is_ready || stage.converts() || must_stage).then_some(stage) }
+    };
+    // Kernels may assume that they write where they do not read, so work in place is staged.
+    let is_in_place = inputs.iter().any(|input| input.address == out.address);
+    let map = Map {
+        kernel,
+        tiling: &tiling,
+        out: slot(0, out, Stage::new(kernel.output, out.dtype), is_in_place),
+        inputs: array::from_fn(|i| {
+            inputs.get(i).map(|&x| slot(i + 1, x, Stage::new(x.dtype, kernel.inputs[i]), false))
+        }),
+    };
+    // SAFETY: tasks get different tiles, so they write different elements.
+    tiling.share(cost(kernel, inputs.len()), &|tiles| unsafe { map.run(tiles) });
+}
+
+/// An array at the first tile, and how it gets to or from scratch if the kernel cannot use it as is.
+#[derive(Clone, Copy)]
+struct Slot {
+    block: Block,
+    stage: Option<Stage>,
+}
+
+impl Slot {
+    #[inline]
+    fn at(&self, offset: isize) -> Block {
+        Block { first: self.block.first.offset(offset), ..self.block }
+    }
+}
+
+struct Map<'a> {
+    kernel: &'a Kernel,
+    tiling: &'a Tiling<SLOTS>,
+    out: Slot,
+    inputs: [Option<Slot>; 3],
+}
+
+impl Map<'_> {
+    /// # Safety
+    /// As for `map_loops`; and no other thread has any of these tiles.
+    unsafe fn run(&self, tiles: Range<usize>) {
+        let Self { kernel, tiling, out, inputs } = self;
+        let room = |slot: Option<Slot>, dtype: polyad_core::DType| match slot {
+            Some(Slot { stage: Some(_), .. }) => tiling.extent.size() * dtype.itemsize(),
+            _ => 0,
+        };
+        let spare =
+            inputs.iter().flatten().chain([out]).map(|&s| room(Some(s), s.block.first.dtype));
+        let [a, b, c] = array::from_fn(|i| room(inputs[i], kernel.inputs[i]));
+        let sizes = [room(Some(*out), kernel.output), a, b, c, spare.max().unwrap_or(0)];
+        with_regions(sizes, |[out_scratch, input_scratch @ .., spare]| {
+            // A tile that is already in scratch stays, so a scalar or a short row is staged once.
+            let mut staged = [None; 3];
+            for tile in tiling.tiles(tiles) {
+                let extent = tile.extent;
+                let mut sources = [out.block; 3];
+                for (i, input) in inputs.iter().enumerate() {
+                    let Some(input) = input else {
+                        sources[i] = sources[i - 1];
+                        continue;
+                    };
+                    sources[i] = input.at(tile.offsets[i + 1]);
+                    if let Some(stage) = input.stage {
+                        let scratch = Block::packed(input_scratch[i], kernel.inputs[i], extent);
+                        let contents = Some((tile.offsets[i + 1], extent));
+                        if std::mem::replace(&mut staged[i], contents) != contents {
+                            // SAFETY: the tile is inside the input, and scratch holds a whole tile.
+                            unsafe { stage.transfer(scratch, sources[i], extent, spare) };
+                        }
+                        sources[i] = scratch;
+                    }
+                }
+                let target = out.at(tile.offsets[0]);
+                let scratch = Block::packed(out_scratch, kernel.output, extent);
+                // SAFETY: every block has contiguous rows of the kernel's dtypes, which gives K1.
+                unsafe {
+                    apply(
+                        kernel,
+                        if out.stage.is_some() { scratch } else { target },
+                        &sources,
+                        extent,
+                    );
+                    out.stage.inspect(|stage| stage.transfer(target, scratch, extent, spare));
+                }
+            }
+        });
+    }
+}
+
+/// # Safety
+/// K1 holds for each row.
+#[inline]
+unsafe fn apply(kernel: &Kernel, target: Block, sources: &[Block; 3], extent: Extent) {
+    let is_one_run = sources.iter().chain([&target]).all(|block| block.is_packed(extent));
+    let runs = if is_one_run { Extent::row(extent.size()) } else { extent };
+    for row in 0..runs.rows {
+        let inputs = sources.each_ref().map(|source| source.row_address(row).cast_const());
+        // SAFETY: the caller's promise; packed rows follow each other.
+        unsafe { (kernel.run)(target.row_address(row), &inputs, runs.columns) };
+    }
+}

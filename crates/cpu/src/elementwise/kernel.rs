@@ -1,0 +1,134 @@
+//! Turning a function of single elements into a loop for each vector level.
+
+use std::mem::MaybeUninit;
+use std::slice;
+
+use polyad_core::{DType, Number};
+use polyad_runtime::{SimdLevel, simd_level, vectorized};
+
+use crate::arithmetic::Arithmetic;
+
+/// Fills `len` results from `len` elements of each input that the kernel uses.
+///
+/// # Safety
+/// Invariant K1: every run is contiguous, aligned, of the kernel's dtypes and valid for `len`
+/// elements, and the results overlap no input.
+pub(crate) type Loop = unsafe fn(out: *mut u8, inputs: &[*const u8; 3], len: usize);
+
+#[derive(Clone, Copy)]
+pub(crate) struct Kernel {
+    pub(crate) run: Loop,
+    pub(crate) inputs: [DType; 3],
+    pub(crate) output: DType,
+    /// The work for one element, as a multiple of that of just reading and writing it.
+    pub(crate) effort: usize,
+}
+
+impl Kernel {
+    /// The efforts of a vectorised polynomial and of a call to the maths library.
+    pub(super) const POLYNOMIAL: usize = 4;
+    pub(super) const LIBRARY_CALL: usize = 32;
+
+    pub(super) fn new<A: Number, B: Number, U: Number>(run: Loop) -> Self {
+        Self { run, inputs: [A::DTYPE, B::DTYPE, B::DTYPE], output: U::DTYPE, effort: 1 }
+    }
+
+    pub(super) fn with_effort(self, effort: usize) -> Self {
+        Self { effort, ..self }
+    }
+}
+
+/// A kernel's arguments as slices: the results and the first two inputs. A kernel of one input is
+/// given that input twice.
+pub(super) struct Runs<'a, A, B, U> {
+    pub(super) out: &'a mut [MaybeUninit<U>],
+    pub(super) a: &'a [A],
+    pub(super) b: &'a [B],
+}
+
+impl<A: Copy, B: Copy, U> Runs<'_, A, B, U> {
+    /// # Safety
+    /// K1, for the dtypes of `A`, `B` and `U`.
+    #[inline(always)]
+    pub(super) unsafe fn new(out: *mut u8, inputs: &[*const u8; 3], len: usize) -> Self {
+        // SAFETY: K1.
+        unsafe {
+            Self {
+                out: slice::from_raw_parts_mut(out.cast(), len),
+                a: slice::from_raw_parts(inputs[0].cast(), len),
+                b: slice::from_raw_parts(inputs[1].cast(), len),
+            }
+        }
+    }
+
+    /// Applies `f` with the instructions of the enclosing function.
+    #[inline(always)]
+    pub(super) fn plain(&mut self, mut f: impl FnMut(A, B) -> U) {
+        for ((out, &a), &b) in self.out.iter_mut().zip(self.a).zip(self.b) {
+            out.write(f(a, b));
+        }
+    }
+
+    /// Applies `f` at the vector level in use.
+    #[inline(always)]
+    pub(super) fn vectorized(mut self, f: impl Fn(A, B) -> U) {
+        vectorized(
+            #[inline(always)]
+            move || self.plain(f),
+        );
+    }
+
+    /// Applies `fast`, which is free of branches so that it vectorises and gives NaN where it has
+    /// no good answer, and then mends those elements with `exact`. An element's result depends only
+    /// on its own value, never on its neighbours or position.
+    #[inline(always)]
+    pub(super) fn approximated(mut self, fast: impl Fn(A, B) -> U, exact: impl Fn(A, B) -> U)
+    where
+        U: Arithmetic,
+    {
+        // Without fused multiply-add, the approximations are slower than the library.
+        if simd_level() == SimdLevel::Scalar {
+            return self.plain(exact);
+        }
+        let mut runs = Runs { out: &mut *self.out, a: self.a, b: self.b };
+        let has_gaps = vectorized(
+            #[inline(always)]
+            move || {
+                let mut has_gaps = false;
+                runs.plain(
+                    #[inline(always)]
+                    |a, b| {
+                        let value = fast(a, b);
+                        has_gaps |= value.is_missing();
+                        value
+                    },
+                );
+                has_gaps
+            },
+        );
+        if has_gaps {
+            for ((out, &a), &b) in self.out.iter_mut().zip(self.a).zip(self.b) {
+                // SAFETY: the first pass wrote every result.
+                if unsafe { out.assume_init() }.is_missing() {
+                    out.write(exact(a, b));
+                }
+            }
+        }
+    }
+}
+
+/// A [`Kernel`] from the name of a method of [`Runs`] and the bodies of the closures that it takes:
+/// `kernel!(vectorized |a: f32, b: f32| -> f32 { a + b })`.
+macro_rules! kernel {
+    ($how:ident |$a:ident: $A:ty| -> $U:ty $($body:block)else+) => {
+        kernel!($how |$a: $A, _same: $A| -> $U $($body)else+)
+    };
+    ($how:ident |$a:ident: $A:ty, $b:ident: $B:ty| -> $U:ty $($body:block)else+) => {
+        Kernel::new::<$A, $B, $U>(|out, inputs, len| {
+            // SAFETY: the kernel's caller upholds K1 for the dtypes declared just above.
+            unsafe { $crate::elementwise::kernel::Runs::<$A, $B, $U>::new(out, inputs, len) }
+                .$how($(#[inline(always)] |$a: $A, $b: $B| -> $U { $body }),+)
+        })
+    };
+}
+pub(super) use kernel;

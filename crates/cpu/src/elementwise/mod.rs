@@ -1,0 +1,17 @@
+//! Element-wise primitives: a kernel for each operation and dtype, and one driver for them all.
+
+mod binary;
+mod cast;
+mod driver;
+mod kernel;
+mod ramp;
+mod select;
+mod unary;
+
+pub(crate) use binary::map_binary;
+pub(crate) use cast::{cast, has_same_bits};
+pub(crate) use driver::{map, map_loops};
+pub(crate) use kernel::Loop;
+pub(crate) use ramp::ramp;
+pub(crate) use select::select;
+pub(crate) use unary::unary;

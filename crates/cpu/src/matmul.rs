@@ -1,0 +1,67 @@
+//! Presenting stacks of strided matrices to the product kernels.
+
+use polyad_core::layout::LoopPlan;
+use polyad_core::{Complex, Operand, with_number};
+use polyad_linalg::{Field, MatMut, MatRef, gemm, gemm_batched};
+
+use crate::arithmetic::{Arithmetic, unsigned};
+use crate::block::Out;
+use crate::tiling::broadcast_stride;
+
+/// # Safety
+/// `out` is new, not empty, and laid out as the shape rule says for these operands.
+pub(crate) unsafe fn matmul(a: Operand, b: Operand, out: Out) {
+    assert!(
+        a.dtype() == out.first.dtype && b.dtype() == out.first.dtype,
+        "operands are cast first"
+    );
+    // SAFETY: the caller's promise; `T` has the bits of the operands' dtype.
+    with_number!(unsigned(out.first.dtype), T => unsafe { multiply::<T>(a, b, out) };
+        U8: u8, U16: u16, U32: u32, U64: u64, F32: f32, F64: f64,
+        Complex64: Complex<f32>, Complex128: Complex<f64>);
+}
+
+unsafe fn multiply<T: Field + Arithmetic>(a: Operand, b: Operand, out: Out) {
+    let rank = out.layout.ndim();
+    let strides = |axis: usize| {
+        [out.layout, a.layout(), b.layout()].map(|layout| broadcast_stride(layout, axis, rank))
+    };
+    let (shape, inner) = (out.layout.shape(), a.shape()[a.shape().len() - 1]);
+    let (mut rows, columns) = (shape[rank - 2], shape[rank - 1]);
+    let ([mut c_row, mut a_row, b_row], [c_column, a_column, b_column]) =
+        (strides(rank - 2), strides(rank - 1));
+    let mut stack =
+        LoopPlan::from_loops((0..rank - 2).map(|axis| (shape[axis], strides(axis))), [0; 3]);
+    // Matrices that follow each other evenly and share their right factor are one tall matrix.
+    if let Some(&(len, [c_step, a_step, 0])) = stack.loops().last()
+        && (rows == 1 || [c_step, a_step] == [c_row, a_row].map(|row| row * rows as isize))
+    {
+        (c_row, a_row) = (c_step / rows as isize, a_step / rows as isize);
+        rows *= len;
+        stack.pop_innermost();
+    }
+    let offsets = |mut number: usize| {
+        stack.loops().iter().rev().fold([0; 3], |offsets, &(len, strides)| {
+            let at = if number < len {
+                std::mem::take(&mut number)
+            } else {
+                let at = number % len;
+                number /= len;
+                at
+            };
+            std::array::from_fn(|i| offsets[i] + at as isize * strides[i])
+        })
+    };
+    let (zero, one) = (<T as Arithmetic>::ZERO, <T as Arithmetic>::ONE);
+    // SAFETY: by the shape rule each matrix lies inside its array, and the results are all apart.
+    unsafe {
+        let c =
+            MatMut::<T>::from_raw_parts(out.first.address.cast(), rows, columns, c_row, c_column);
+        let a = MatRef::from_raw_parts(a.first().cast(), rows, inner, a_row, a_column);
+        let b = MatRef::from_raw_parts(b.first().cast(), inner, columns, b_row, b_column);
+        match stack.size() {
+            1 => gemm(c, a, b, one, zero),
+            count => gemm_batched(c, a, b, one, zero, count, &offsets),
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Joining arrays along an axis.
+
+use std::ops::Range;
+
+use polyad_core::{Operand, Order};
+use polyad_runtime::for_each_range;
+use smallvec::SmallVec;
+
+use super::copy_loops;
+use crate::block::{Cursor, Out};
+use crate::tiling::grain;
+
+/// How much of the result is finished, from all the operands, before the next part is begun, so
+/// that operands whose elements alternate do not each pull the whole result through the cache.
+const STRIP_BYTES: usize = 128 << 10;
+
+/// # Safety
+/// `out` is new, not empty, and laid out as the shape rule says for these operands.
+pub(crate) unsafe fn concat(axis: usize, operands: &[Operand], out: Out) {
+    let (shape, strides) = (out.layout.shape(), out.layout.strides());
+    let bytes = out.layout.size() * out.first.dtype.itemsize();
+    let mut end = 0;
+    let place = |x: &Operand| {
+        let start = out.first.offset(end * strides[axis]);
+        end += x.shape()[axis] as isize;
+        start
+    };
+    let starts: SmallVec<[Cursor; 4]> = operands.iter().map(place).collect();
+    let pieces: SmallVec<[_; 4]> = operands.iter().map(|x| (Cursor::new(*x), x.layout())).collect();
+
+    let outermost = out.layout.non_unit_axes().max_by_key(|&axis| strides[axis]).unwrap_or(axis);
+    let is_stacked_in_memory = outermost == axis;
+    let is_c_order = out.layout.is_contiguous(Order::C);
+    // Copies one operand, or just its `strip` of the outermost axis.
+    let copy_piece = |piece: usize, strip: Option<Range<usize>>| {
+        let (to, (from, layout)) = (starts[piece], pieces[piece]);
+        let piece_bytes = layout.size() * from.dtype.itemsize();
+        if is_stacked_in_memory
+            && is_c_order
+            && from.dtype == to.dtype
+            && piece_bytes < grain(2)
+            && layout.is_contiguous(Order::C)
+        {
+            // SAFETY: the operand and its place are both one run of `piece_bytes`.
+            return unsafe { to.address.copy_from_nonoverlapping(from.address, piece_bytes) };
+        }
+        let strip = strip.unwrap_or(0..layout.shape()[outermost]);
+        let len = |a: usize| if a == outermost { strip.len() } else { layout.shape()[a] };
+        let loops = (0..shape.len()).map(|a| (len(a), [strides[a], layout.strides()[a]]));
+        let skip = |first: Cursor, strides: &[isize]| {
+            first.offset(strip.start as isize * strides[outermost])
+        };
+        // SAFETY: the loops cover part of this operand and of its own place in the result.
+        unsafe { copy_loops(skip(to, strides), skip(from, layout.strides()), loops) }
+    };
+
+    if bytes <= STRIP_BYTES || is_stacked_in_memory && operands.len() < 16 {
+        (0..operands.len()).for_each(|piece| copy_piece(piece, None));
+    } else if is_stacked_in_memory {
+        let grain = grain(2 * bytes / operands.len());
+        for_each_range(operands.len(), grain, &|pieces| {
+            pieces.for_each(|piece| copy_piece(piece, None))
+        });
+    } else {
+        // However many operands there are, each gets enough of a strip to repay planning its copy.
+        let strip_bytes = STRIP_BYTES.max(operands.len() << 10);
+        let rows = strip_bytes.div_ceil(bytes / shape[outermost]);
+        for_each_range(shape[outermost].div_ceil(rows), 1, &|strips| {
+            for strip in strips.map(|strip| strip * rows..shape[outermost].min((strip + 1) * rows))
+            {
+                (0..pieces.len()).for_each(|piece| copy_piece(piece, Some(strip.clone())));
+            }
+        });
+    }
+}

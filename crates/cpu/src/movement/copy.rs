@@ -1,0 +1,72 @@
+//! Copying between any two layouts and dtypes.
+
+use polyad_core::{Operand, Order, PerAxis};
+
+use super::copy_tile;
+use crate::block::{Cursor, Out};
+use crate::elementwise::{cast, has_same_bits, map_loops};
+use crate::tiling::{Loop, Tiling, broadcast_stride, grain, plan};
+
+const TILE_BYTES: usize = 8 << 10;
+
+/// # Safety
+/// `out` is writable and not empty. `source` broadcasts to it, and coincides with it or is apart.
+pub(crate) unsafe fn copy(source: Operand, out: Out) {
+    let (from, rank) = (Cursor::new(source), out.layout.ndim());
+    let bytes = out.layout.size() * from.dtype.itemsize();
+    if has_same_bits(from.dtype, out.first.dtype) {
+        if from.address == out.first.address {
+            return;
+        }
+        let is_one_run = |layout: &polyad_core::Layout| layout.is_contiguous(Order::C);
+        if bytes < grain(2)
+            && source.layout().size() == out.layout.size()
+            && is_one_run(source.layout())
+            && is_one_run(out.layout)
+        {
+            // SAFETY: both are `bytes` long, and apart.
+            return unsafe { out.first.address.copy_from_nonoverlapping(from.address, bytes) };
+        }
+    }
+    let strides =
+        |axis: usize| [out.layout.strides()[axis], broadcast_stride(source.layout(), axis, rank)];
+    // SAFETY: the loops visit each index of `out` once, and the source's element for it.
+    unsafe {
+        copy_loops(out.first, from, (0..rank).map(|axis| (out.layout.shape()[axis], strides(axis))))
+    }
+}
+
+/// Copies and converts over loops, in any order, whose strides are `to`'s and then `from`'s.
+///
+/// # Safety
+/// The loops stay inside both arrays and write no element twice. The arrays are apart, or else
+/// coincide and need converting.
+pub(crate) unsafe fn copy_loops(to: Cursor, from: Cursor, loops: impl Iterator<Item = Loop<2>>) {
+    let plan = plan(loops);
+    if plan.size() > 0 {
+        // SAFETY: the caller's promise.
+        unsafe { copy_planned(to, from, plan.loops()) }
+    }
+}
+
+/// # Safety
+/// As for `copy_loops`, and there is at least one element.
+unsafe fn copy_planned(to: Cursor, from: Cursor, loops: &[Loop<2>]) {
+    if !has_same_bits(from.dtype, to.dtype) {
+        let loops: PerAxis<_> =
+            loops.iter().map(|&(len, [to, from])| (len, [to, from, 0, 0])).collect();
+        // SAFETY: the caller's promise.
+        return unsafe { map_loops(&cast(from.dtype, to.dtype), to, &[from], &loops) };
+    }
+    let itemsize = to.dtype.itemsize();
+    let tiling = Tiling::for_map(loops, TILE_BYTES >> itemsize.ilog2());
+    tiling.share(2 * itemsize, &|tiles| {
+        for tile in tiling.tiles(tiles) {
+            let block = |i: usize, first: Cursor| {
+                first.offset(tile.offsets[i]).block(tiling.row_strides[i], tiling.column_strides[i])
+            };
+            // SAFETY: the tile is inside both arrays, and no other task has it.
+            unsafe { copy_tile(block(0, to), block(1, from), tile.extent) };
+        }
+    });
+}

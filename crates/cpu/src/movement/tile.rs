@@ -1,0 +1,223 @@
+//! Copying one tile, with a loop for each common pattern of strides.
+
+use polyad_runtime::vectorized;
+
+use crate::arithmetic::with_type;
+use crate::block::{Block, Extent};
+
+/// # Safety
+/// Invariant C1: both blocks are valid over `extent` and have one item size; they are apart, and
+/// `to` holds no element twice.
+pub(crate) unsafe fn copy_tile(to: Block, from: Block, extent: Extent) {
+    // Make the columns the direction in which the target is contiguous, if it has one.
+    let flip = extent.columns == 1 || to.row == 1 && to.column != 1 && extent.rows > 1;
+    let (to, from, extent) = match flip {
+        true => (to.transposed(), from.transposed(), extent.transposed()),
+        false => (to, from, extent),
+    };
+    with_type!(bits to.first.dtype, T => {
+        let (to, from) = (Grid::<T>::new(to), Grid::new(from));
+        // SAFETY: C1.
+        unsafe { Copy2d { to, from, rows: extent.rows, columns: extent.columns }.run() }
+    });
+}
+
+/// A [`Block`] of a known item size, which need not be aligned.
+#[derive(Clone, Copy)]
+pub(super) struct Grid<T> {
+    first: *mut T,
+    row: isize,
+    column: isize,
+}
+
+impl<T> Grid<T> {
+    fn new(block: Block) -> Self {
+        Self { first: block.first.address.cast(), row: block.row, column: block.column }
+    }
+
+    #[inline(always)]
+    pub(super) fn at(&self, row: usize, column: usize) -> *mut T {
+        self.first.wrapping_offset(row as isize * self.row + column as isize * self.column)
+    }
+}
+
+/// A copy for which C1 holds. Its methods are unsafe for that reason alone.
+#[derive(Clone, Copy)]
+pub(super) struct Copy2d<T> {
+    pub(super) to: Grid<T>,
+    pub(super) from: Grid<T>,
+    pub(super) rows: usize,
+    pub(super) columns: usize,
+}
+
+/// Evaluates `$body` with the constant `$N` equal to `$len`, if that is a common short length.
+macro_rules! with_short {
+    ($len:expr, $N:ident => $body:expr) => {
+        match $len {
+            2 => {
+                const $N: usize = 2;
+                return $body;
+            }
+            3 => {
+                const $N: usize = 3;
+                return $body;
+            }
+            4 => {
+                const $N: usize = 4;
+                return $body;
+            }
+            _ => {}
+        }
+    };
+}
+
+impl<T: Copy> Copy2d<T> {
+    unsafe fn run(self) {
+        let Self { to, from, rows, columns } = self;
+        let is_packed = |grid: Grid<T>| grid.column == 1 && grid.row == columns as isize;
+        // SAFETY: C1. Each arm restates as constants only the strides that it has just compared.
+        unsafe {
+            if is_packed(to) {
+                if is_packed(from) || (from.row, from.column) == (0, 0) {
+                    return self.as_one_row().run_by_rows();
+                }
+                if from.row == 1 {
+                    with_short!(columns, N => self.interleave::<N>());
+                }
+            }
+            if to.column == 1 && from.row == 1 && from.column == rows as isize {
+                with_short!(rows, N => self.deinterleave::<N>());
+            }
+            if to.column == 1 && from.column == 1 {
+                with_short!(columns, N => self.short_runs::<N>());
+            }
+            #[cfg(target_arch = "x86_64")]
+            if to.column == 1 && from.row == 1 && from.column != 0 {
+                let (done_rows, done_columns) = super::transpose_x86::transpose(self);
+                self.part(0, done_columns, done_rows).run_by_elements();
+                return self.part(done_rows, 0, rows - done_rows).run_by_elements();
+            }
+            self.run_by_rows();
+        }
+    }
+
+    fn as_one_row(self) -> Self {
+        Self { rows: 1, columns: self.rows * self.columns, ..self }
+    }
+
+    /// `rows` rows from `row`, and all the columns from `column`.
+    fn part(self, row: usize, column: usize, rows: usize) -> Self {
+        let moved = |grid: Grid<T>| Grid { first: grid.at(row, column), ..grid };
+        Self { to: moved(self.to), from: moved(self.from), rows, columns: self.columns - column }
+    }
+
+    #[inline(always)]
+    unsafe fn copy_element(to: Grid<T>, from: Grid<T>, row: usize, column: usize) {
+        // SAFETY: C1; callers stay within the rows and columns.
+        unsafe { to.at(row, column).write_unaligned(from.at(row, column).read_unaligned()) }
+    }
+
+    /// Merges `N` channels, or `N` repeats of one, into packed rows. With the strides known, the
+    /// compiler turns this loop and the next into vector shuffles.
+    unsafe fn interleave<const N: usize>(self) {
+        vectorized(
+            #[inline(always)]
+            move || {
+                let (to, from) = (self.to.first.cast::<[T; N]>(), Grid { row: 1, ..self.from });
+                // SAFETY: C1.
+                unsafe {
+                    if from.column == 0 {
+                        for row in 0..self.rows {
+                            to.add(row).write_unaligned([from.at(row, 0).read_unaligned(); N]);
+                        }
+                    } else {
+                        for row in 0..self.rows {
+                            let items =
+                                std::array::from_fn(|column| from.at(row, column).read_unaligned());
+                            to.add(row).write_unaligned(items);
+                        }
+                    }
+                }
+            },
+        );
+    }
+
+    /// Splits `N` interleaved channels into a row each.
+    unsafe fn deinterleave<const N: usize>(self) {
+        vectorized(
+            #[inline(always)]
+            move || {
+                let to = Grid { column: 1, ..self.to };
+                let from = Grid { row: 1, column: N as isize, ..self.from };
+                for column in 0..self.columns {
+                    // SAFETY: C1.
+                    let items: [T; N] =
+                        unsafe { from.at(0, column).cast::<[T; N]>().read_unaligned() };
+                    for (row, item) in items.into_iter().enumerate() {
+                        // SAFETY: C1.
+                        unsafe { to.at(row, column).write_unaligned(item) };
+                    }
+                }
+            },
+        );
+    }
+
+    /// Copies contiguous rows of `N`, each as one item.
+    unsafe fn short_runs<const N: usize>(self) {
+        for row in 0..self.rows {
+            let (to, from) =
+                (self.to.at(row, 0).cast::<[T; N]>(), self.from.at(row, 0).cast::<[T; N]>());
+            // SAFETY: C1.
+            unsafe { to.write_unaligned(from.read_unaligned()) };
+        }
+    }
+
+    unsafe fn run_by_rows(self) {
+        let Self { to, from, rows, columns } = self;
+        if to.column != 1 || !(-1..=2).contains(&from.column) || columns < 8 {
+            // SAFETY: C1.
+            return unsafe { self.run_by_elements() };
+        }
+        vectorized(
+            #[inline(always)]
+            move || {
+                let to = Grid { column: 1, ..to };
+                for row in 0..rows {
+                    // SAFETY: C1.
+                    unsafe {
+                        let copy = |column| {
+                            (0..columns).for_each(|c| {
+                                Self::copy_element(to, Grid { column, ..from }, row, c)
+                            })
+                        };
+                        match from.column {
+                            0 => {
+                                let item = from.at(row, 0).read_unaligned();
+                                (0..columns)
+                                    .for_each(|column| to.at(row, column).write_unaligned(item));
+                            }
+                            1 => to.at(row, 0).cast::<u8>().copy_from_nonoverlapping(
+                                from.at(row, 0).cast(),
+                                columns * size_of::<T>(),
+                            ),
+                            2 => copy(2),
+                            _ => copy(-1),
+                        }
+                    }
+                }
+            },
+        );
+    }
+
+    /// Any strides. A short inner loop costs more than it moves, so then the rows go innermost.
+    unsafe fn run_by_elements(self) {
+        let Self { to, from, rows, columns } = self;
+        // SAFETY: C1.
+        let copy = |row, column| unsafe { Self::copy_element(to, from, row, column) };
+        if columns < 8 && rows > columns {
+            (0..columns).for_each(|column| (0..rows).for_each(|row| copy(row, column)));
+        } else {
+            (0..rows).for_each(|row| (0..columns).for_each(|column| copy(row, column)));
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! Transposing blocks in AVX2 registers, for any item size.
+
+use std::arch::x86_64::*;
+
+use polyad_runtime::{SimdLevel, simd_level};
+
+use super::tile::Copy2d;
+
+/// Copies as many whole blocks as fit, and returns the rows and columns that they cover.
+///
+/// # Safety
+/// C1; the target's rows and the source's columns are contiguous.
+pub(super) unsafe fn transpose<T>(copy: Copy2d<T>) -> (usize, usize) {
+    if simd_level() < SimdLevel::Avx2 {
+        return (0, 0);
+    }
+    // SAFETY: the caller's promise, and the CPU has the level in use.
+    unsafe {
+        match size_of::<T>() {
+            1 => blocks::<T, 16>(copy),
+            2 => blocks::<T, 8>(copy),
+            4 => blocks::<T, 4>(copy),
+            8 => blocks::<T, 2>(copy),
+            _ => (0, 0),
+        }
+    }
+}
+
+/// `K` items fill half a register. Each half transposes a square of its own, because shuffles
+/// within halves are the cheap ones; together they make a block of `K` rows by `2K` columns.
+#[target_feature(enable = "avx2")]
+unsafe fn blocks<T, const K: usize>(
+    Copy2d { to, from, rows, columns }: Copy2d<T>,
+) -> (usize, usize) {
+    let (rows, columns) = (rows - rows % K, columns - columns % (2 * K));
+    for column in (0..columns).step_by(2 * K) {
+        for row in (0..rows).step_by(K) {
+            let mut lines = [_mm256_setzero_si256(); K];
+            for (i, line) in lines.iter_mut().enumerate() {
+                let (low, high) = (from.at(row, column + i), from.at(row, column + K + i));
+                // SAFETY: `K` items down from each are inside the source.
+                *line = unsafe { _mm256_loadu2_m128i(high.cast(), low.cast()) };
+            }
+            // Each perfect shuffle moves one bit of the line's number into the item's position.
+            for _ in 0..K.ilog2() {
+                let before = lines;
+                for i in 0..K / 2 {
+                    (lines[2 * i], lines[2 * i + 1]) = zip::<K>(before[i], before[i + K / 2]);
+                }
+            }
+            for (i, &line) in lines.iter().enumerate() {
+                // SAFETY: `2K` items along from here are inside the target.
+                unsafe { _mm256_storeu_si256(to.at(row + i, column).cast(), line) };
+            }
+        }
+    }
+    (rows, columns)
+}
+
+/// Alternates the items of `a` and `b` within each half.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn zip<const K: usize>(a: __m256i, b: __m256i) -> (__m256i, __m256i) {
+    match K {
+        16 => (_mm256_unpacklo_epi8(a, b), _mm256_unpackhi_epi8(a, b)),
+        8 => (_mm256_unpacklo_epi16(a, b), _mm256_unpackhi_epi16(a, b)),
+        4 => (_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b)),
+        _ => (_mm256_unpacklo_epi64(a, b), _mm256_unpackhi_epi64(a, b)),
+    }
+}

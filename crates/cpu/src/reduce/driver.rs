@@ -1,0 +1,294 @@
+//! Running a reducer over any axes of any layout.
+//!
+//! The kept axes are cut into groups of results, and the reduced axes into tiles. A group's tiles
+//! are summarised one by one and the summaries merged pairwise, so rounding error grows with the
+//! logarithm of the length on every axis. Threads take whole groups, or whole subtrees of the
+//! merge, so the order of operations, and hence every bit, is the same at any thread count.
+
+use std::ops::Range;
+
+use polyad_core::{AxisSet, Operand, PerAxis};
+use polyad_runtime::{for_each_range, for_each_task, num_threads};
+
+use super::reducer::{Erased, Positions, WIDEST};
+use crate::block::{Block, Cursor, Extent, Out, Stage, with_regions};
+use crate::tiling::{Loop, Tile, Tiling, distance, grain, longest, plan};
+
+/// The elements in a tile that is folded along its lanes or is staged.
+const TILE: usize = 4096;
+/// The rows in a tile that is folded across them: as many as are added in plain sequence.
+const ROWS: usize = 32;
+/// Lanes shorter than this do not fill the vectors, so they are turned to run the other way.
+const SHORT: usize = 32;
+/// The most that one group's states may take, so that a stack of them stays in the cache.
+const STATES_BYTES: usize = 16 << 10;
+
+/// # Safety
+/// `out` is new, not empty, and laid out as the shape rule says for reducing `source` over `axes`.
+pub(crate) unsafe fn reduce(reducer: &Erased, axes: AxisSet, source: Operand, out: Out) {
+    let (shape, strides) = (source.shape(), source.layout().strides());
+    // Whether or not `out` keeps the reduced axes, its other axes come in the source's order.
+    let out_strides = out.layout.non_unit_axes().map(|axis| out.layout.strides()[axis]);
+    let kept = source.layout().non_unit_axes().filter(|&axis| !axes.contains(axis));
+    let kept = plan(kept.zip(out_strides).map(|(axis, out)| (shape[axis], [strides[axis], out])));
+    let mut count = 1;
+    let with_position_step = |axis: usize| {
+        let step = count as isize;
+        count *= shape[axis];
+        (shape[axis], [strides[axis], step])
+    };
+    let reduced: PerAxis<_> = axes.iter().rev().map(with_position_step).collect();
+    let reduced = plan(reduced.into_iter().rev());
+
+    let source = Cursor::new(source);
+    let job = Job::new(reducer, source, kept.loops(), reduced.loops(), out.first, count);
+    let (groups, tiles) = (job.groups.count(), job.tiles.count());
+    let group_cost =
+        job.groups.extent.columns.saturating_mul(count + 2).saturating_mul(reducer.item.itemsize());
+    let wanted_tasks = 8 * num_threads();
+    // SAFETY: the tilings cover the source, and each task writes the results of its own groups.
+    unsafe {
+        if groups >= wanted_tasks || tiles == 1 || group_cost < 2 * grain(1) || num_threads() == 1 {
+            for_each_range(groups, grain(group_cost), &|groups| job.run_groups(groups));
+        } else {
+            let parts = wanted_tasks.div_ceil(groups).min(group_cost / grain(1));
+            job.run_in_parts(tiles.div_ceil(parts).next_power_of_two());
+        }
+    }
+}
+
+struct Job<'a> {
+    reducer: &'a Erased,
+    source: Cursor,
+    out: Cursor,
+    /// The kept axes; offsets are the source's and the result's.
+    groups: Tiling<2>,
+    /// The reduced axes; offsets are the source's and the position among the reduced values.
+    tiles: Tiling<2>,
+    /// Whether a tile's rows are lanes of reduced values, rather than of results.
+    is_along: bool,
+    /// How a tile gets into scratch, if the reducer cannot read it where it is.
+    stage: Option<Stage>,
+    count: usize,
+}
+
+/// One thread's scratch.
+#[derive(Clone, Copy)]
+struct Scratch {
+    stack: *mut u8,
+    tile: *mut u8,
+    spare: *mut u8,
+}
+
+impl<'a> Job<'a> {
+    fn new(
+        reducer: &'a Erased,
+        source: Cursor,
+        kept: &[Loop<2>],
+        reduced: &[Loop<2>],
+        out: Cursor,
+        count: usize,
+    ) -> Self {
+        let len_and_stride = |loops: &[Loop<2>], axis: Option<usize>| {
+            axis.map_or((1, 0), |a| (loops[a].0, loops[a].1[0]))
+        };
+        let (mut kept_axis, mut reduced_axis) =
+            (kept.len().checked_sub(1), reduced.len().checked_sub(1));
+        if len_and_stride(kept, kept_axis).0 * len_and_stride(reduced, reduced_axis).0 < 4 * SHORT {
+            (kept_axis, reduced_axis) = (longest(kept), longest(reduced));
+        }
+        let (width, kept_stride) = len_and_stride(kept, kept_axis);
+        let (len, reduced_stride) = len_and_stride(reduced, reduced_axis);
+        let runs_along = distance(reduced_stride) <= distance(kept_stride);
+        let is_along = if runs_along {
+            len >= SHORT || len >= width
+        } else {
+            width < SHORT / 2 && len > width
+        };
+
+        let stage = Stage::new(source.dtype, reducer.item);
+        let is_staged =
+            stage.converts() || (if is_along { reduced_stride } else { kept_stride }) != 1;
+        let widest = WIDEST.min(STATES_BYTES / reducer.state_size.next_power_of_two());
+        let (width, len) = match (is_along, runs_along) {
+            (true, true) => ((TILE / len).min(widest), TILE),
+            (true, false) => (width, TILE / width.next_power_of_two()),
+            (false, true) => ((TILE / len.next_power_of_two()).min(widest), len),
+            (false, false) => {
+                let width = width.div_ceil(width.div_ceil(widest)).next_multiple_of(16);
+                (width, if is_staged { ROWS.min(2 * TILE / width) } else { ROWS })
+            }
+        };
+        Self {
+            reducer,
+            source,
+            out,
+            groups: Tiling::new(kept, None, kept_axis, Extent::row(width)),
+            tiles: Tiling::new(reduced, None, reduced_axis, Extent::row(len)),
+            is_along,
+            stage: is_staged.then_some(stage),
+            count,
+        }
+    }
+
+    /// The bytes of one group's states.
+    fn states_size(&self) -> usize {
+        (self.groups.extent.columns * self.reducer.state_size).next_multiple_of(64)
+    }
+
+    fn with_scratch(&self, work: impl FnOnce(Scratch)) {
+        let depth = self.tiles.count().ilog2() as usize + 2;
+        let width = self.groups.extent.columns;
+        let staged = if self.stage.is_some() { width * self.tiles.extent.columns } else { 0 };
+        // These two also hold the results on their way out, which may be of any dtype.
+        let room = |dtype: polyad_core::DType| (staged * dtype.itemsize()).max(width * 16);
+        let sizes = [depth * self.states_size(), room(self.reducer.item), room(self.source.dtype)];
+        with_regions(sizes, |[stack, tile, spare]| work(Scratch { stack, tile, spare }));
+    }
+
+    /// # Safety
+    /// No other thread has these groups.
+    unsafe fn run_groups(&self, groups: Range<usize>) {
+        self.with_scratch(|scratch| {
+            for group in self.groups.tiles(groups) {
+                // SAFETY: the caller's promise.
+                unsafe {
+                    self.summarise(group, 0..self.tiles.count(), scratch);
+                    self.write_results(group, scratch);
+                }
+            }
+        });
+    }
+
+    /// Shares out each group's tiles in runs of `run`, which is a power of two and so a subtree.
+    ///
+    /// # Safety
+    /// No other thread has any group.
+    unsafe fn run_in_parts(&self, run: usize) {
+        let (parts, size) = (self.tiles.count().div_ceil(run), self.states_size());
+        let groups: Vec<_> = self.groups.tiles(0..self.groups.count()).collect();
+        let mut summaries = vec![0_u8; groups.len() * parts * size];
+        let summaries = Cursor { address: summaries.as_mut_ptr(), dtype: polyad_core::DType::U8 };
+        let summary = |group: usize, part: usize| {
+            summaries.offset(((part * groups.len() + group) * size) as isize).address
+        };
+        for_each_task(groups.len() * parts, &|task| {
+            let (part, group) = (task / groups.len(), task % groups.len());
+            // SAFETY: each task has its own `size` bytes of the summaries.
+            self.with_scratch(|scratch| unsafe {
+                self.summarise(
+                    groups[group],
+                    part * run..self.tiles.count().min((part + 1) * run),
+                    scratch,
+                );
+                summary(group, part).copy_from_nonoverlapping(scratch.stack, size);
+            });
+        });
+        self.with_scratch(|scratch| {
+            for (number, &group) in groups.iter().enumerate() {
+                // SAFETY: there are no more parts than tiles, so the stack is deep enough.
+                unsafe {
+                    self.merge_pairwise(group, scratch, 0..parts, |part, states| {
+                        states.copy_from_nonoverlapping(summary(number, part), size);
+                    });
+                    self.write_results(group, scratch);
+                }
+            }
+        });
+    }
+
+    /// Leaves the summary of a group's `tiles` at the bottom of the stack.
+    ///
+    /// # Safety
+    /// The group and tiles are this job's, and the scratch is from `with_scratch`.
+    unsafe fn summarise(&self, group: Tile<2>, tiles: Range<usize>, scratch: Scratch) {
+        let [kept_stride, _] = self.groups.column_strides;
+        let [reduced_stride, position_step] = self.tiles.column_strides;
+        let summarise_tile = |tile: Tile<2>, states: *mut u8| {
+            let first = self.source.offset(group.offsets[0] + tile.offsets[0]);
+            let lanes = Extent { rows: group.extent.columns, columns: tile.extent.columns };
+            let (mut block, extent, summarise) = match self.is_along {
+                true => (first.block(kept_stride, reduced_stride), lanes, self.reducer.along),
+                false => (
+                    first.block(reduced_stride, kept_stride),
+                    lanes.transposed(),
+                    self.reducer.across,
+                ),
+            };
+            // SAFETY: the tile is inside the source, and staging it if need be gives R1.
+            unsafe {
+                if let Some(stage) = self.stage {
+                    let source = std::mem::replace(
+                        &mut block,
+                        Block::packed(scratch.tile, self.reducer.item, extent),
+                    );
+                    stage.transfer(block, source, extent, scratch.spare);
+                }
+                summarise(
+                    states,
+                    block,
+                    extent,
+                    Positions { first: tile.offsets[1] as i64, step: position_step as i64 },
+                );
+            }
+        };
+        // SAFETY: the caller's promise.
+        unsafe { self.merge_pairwise(group, scratch, self.tiles.tiles(tiles), summarise_tile) }
+    }
+
+    /// Pushes each leaf's states and merges like a binary counter: whenever the top two entries
+    /// stand for equally many leaves, and at the end from the top down.
+    ///
+    /// # Safety
+    /// There are no more leaves than tiles, and `push` writes the group's states.
+    unsafe fn merge_pairwise<L>(
+        &self,
+        group: Tile<2>,
+        scratch: Scratch,
+        leaves: impl Iterator<Item = L>,
+        push: impl Fn(L, *mut u8),
+    ) {
+        let size = self.states_size();
+        let entry = |depth: usize| scratch.stack.wrapping_add(depth * size);
+        // SAFETY: the depth is at most the number of bits in the count of leaves, plus one.
+        let merge_down = |top: usize| unsafe {
+            (self.reducer.merge)(entry(top - 1), entry(top), group.extent.columns)
+        };
+        let mut depth = 0;
+        for (number, leaf) in leaves.enumerate() {
+            push(leaf, entry(depth));
+            let carries = number.trailing_ones() as usize;
+            (depth + 1 - carries..=depth).rev().for_each(merge_down);
+            depth = depth + 1 - carries;
+        }
+        (1..depth).rev().for_each(merge_down);
+    }
+
+    /// # Safety
+    /// The group's summary is at the bottom of the stack, and no other thread has the group.
+    unsafe fn write_results(&self, group: Tile<2>, scratch: Scratch) {
+        let Erased { finish, finish_as, output, .. } = *self.reducer;
+        let extent = Extent::row(group.extent.columns);
+        let target = self.out.offset(group.offsets[1]).block(0, self.groups.column_strides[1]);
+        let stage = Stage::new(output, self.out.dtype);
+        // SAFETY: the target, and both regions of scratch, have room for the group's results.
+        unsafe {
+            if target.column == 1 && !stage.converts() {
+                return finish(
+                    target.first.address,
+                    scratch.stack,
+                    extent.columns,
+                    self.count,
+                    finish_as,
+                );
+            }
+            finish(scratch.tile, scratch.stack, extent.columns, self.count, finish_as);
+            stage.transfer(
+                target,
+                Block::packed(scratch.tile, output, extent),
+                extent,
+                scratch.spare,
+            );
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! Reductions that combine values with one associative operation.
+
+use std::marker::PhantomData;
+
+use polyad_core::{Bool, Complex, Number};
+
+use super::lanes::{fold_columns, fold_lane};
+use super::reducer::{Finish, Positions, Reducer, Rows, WIDEST};
+use crate::arithmetic::Arithmetic;
+
+pub(super) trait Fold {
+    type Item: Number;
+    type State: Copy;
+
+    fn identity() -> Self::State;
+    fn step(state: Self::State, item: Self::Item) -> Self::State;
+    fn merge(earlier: Self::State, later: Self::State) -> Self::State;
+    fn finish(state: Self::State, count: usize, finish: Finish) -> Self::Item;
+}
+
+impl<F: Fold> Reducer for F {
+    type Item = F::Item;
+    type State = F::State;
+    type Output = F::Item;
+
+    #[inline(always)]
+    fn along(lane: &[F::Item], _: Positions) -> F::State {
+        fold_lane(lane, F::identity(), F::step, F::merge)
+    }
+
+    #[inline(always)]
+    fn across(states: &mut [F::State], rows: Rows<F::Item>, _: Positions) {
+        states.fill(F::identity());
+        fold_columns(
+            states,
+            rows,
+            &[(); WIDEST],
+            #[inline(always)]
+            |state, item, ()| F::step(state, item),
+        );
+    }
+
+    #[inline(always)]
+    fn merge(earlier: F::State, later: F::State) -> F::State {
+        F::merge(earlier, later)
+    }
+
+    #[inline(always)]
+    fn finish(state: F::State, count: usize, finish: Finish) -> F::Item {
+        F::finish(state, count, finish)
+    }
+}
+
+/// `item`, or `otherwise` if it is a NaN that is to be skipped.
+#[inline(always)]
+pub(super) fn present_or<T: Arithmetic, const SKIP_NAN: bool>(item: T, otherwise: T) -> T {
+    if SKIP_NAN && item.is_missing() { otherwise } else { item }
+}
+
+/// Divides in double precision, where a count is exact.
+#[inline(always)]
+pub(super) fn over<T: Number>(total: T, count: f64) -> T {
+    T::from_complex(total.cast::<Complex<f64>>() / count)
+}
+
+/// Defines a fold whose state is a value of the item's own type.
+macro_rules! simple_fold {
+    (
+        $(#[$doc:meta])* $Name:ident<$($FLAG:ident),*>, identity: $identity:expr,
+        step: |$a:ident, $b:ident| $step:expr, merge: $merge:expr
+    ) => {
+        $(#[$doc])*
+        pub(super) struct $Name<T, $(const $FLAG: bool),*>(PhantomData<T>);
+
+        impl<T: Arithmetic, $(const $FLAG: bool),*> Fold for $Name<T, $($FLAG),*> {
+            type Item = T;
+            type State = T;
+
+            #[inline(always)]
+            fn identity() -> T { $identity }
+            #[inline(always)]
+            fn step($a: T, $b: T) -> T { $step }
+            #[inline(always)]
+            fn merge($a: T, $b: T) -> T { $merge }
+            #[inline(always)]
+            fn finish(state: T, count: usize, finish: Finish) -> T {
+                if matches!(finish, Finish::Mean) { over(state, count as f64) } else { state }
+            }
+        }
+    };
+}
+
+simple_fold!(Total<SKIP_NAN>, identity: T::ZERO,
+    step: |a, b| a.plus(present_or::<T, SKIP_NAN>(b, T::ZERO)), merge: a.plus(b));
+simple_fold!(Product<SKIP_NAN>, identity: T::ONE,
+    step: |a, b| a.times(present_or::<T, SKIP_NAN>(b, T::ONE)), merge: a.times(b));
+simple_fold!(
+    /// The greatest value if `GREATER`, or else the least. Of none present, NaN.
+    Extreme<GREATER, SKIP_NAN>,
+    identity: match (SKIP_NAN, GREATER) {
+        (true, _) => T::from_f64(f64::NAN),
+        (false, true) => T::LEAST,
+        (false, false) => T::GREATEST,
+    },
+    step: |a, b| a.extreme::<GREATER, SKIP_NAN>(b), merge: Self::step(a, b)
+);
+
+/// The mean of the values that are not NaN.
+pub(super) struct MeanOfPresent<T>(PhantomData<T>);
+
+impl<T: Arithmetic> Fold for MeanOfPresent<T> {
+    type Item = T;
+    type State = (T, u64);
+
+    #[inline(always)]
+    fn identity() -> (T, u64) {
+        (T::ZERO, 0)
+    }
+
+    #[inline(always)]
+    fn step((total, count): (T, u64), item: T) -> (T, u64) {
+        (total.plus(present_or::<T, true>(item, T::ZERO)), count + u64::from(!item.is_missing()))
+    }
+
+    #[inline(always)]
+    fn merge(earlier: (T, u64), later: (T, u64)) -> (T, u64) {
+        (earlier.0.plus(later.0), earlier.1 + later.1)
+    }
+
+    #[inline(always)]
+    fn finish((total, count): (T, u64), _: usize, _: Finish) -> T {
+        over(total, count as f64)
+    }
+}
+
+/// How many values are true. Within a tile it counts in narrow integers, which have more lanes.
+pub(super) struct Count;
+
+impl Reducer for Count {
+    type Item = Bool;
+    type State = i64;
+    type Output = i64;
+
+    #[inline(always)]
+    fn along(lane: &[Bool], _: Positions) -> i64 {
+        fold_lane(lane, 0_u16, |count, item| count + u16::from(item.get()), u16::plus).into()
+    }
+
+    #[inline(always)]
+    fn across(states: &mut [i64], rows: Rows<Bool>, _: Positions) {
+        let mut counts = [0_u16; WIDEST];
+        fold_columns(&mut counts, rows, &[(); WIDEST], |count, item, ()| {
+            count + u16::from(item.get())
+        });
+        states.iter_mut().zip(&counts).for_each(|(state, &count)| *state = count.into());
+    }
+
+    fn merge(earlier: i64, later: i64) -> i64 {
+        earlier + later
+    }
+
+    fn finish(count: i64, _: usize, _: Finish) -> i64 {
+        count
+    }
+}

@@ -1,0 +1,55 @@
+//! Reductions: a [`Reducer`] for each operation and dtype, and one driver for them all.
+
+mod driver;
+mod folds;
+mod lanes;
+mod moments;
+mod positions;
+mod reducer;
+
+pub(crate) use driver::reduce;
+use folds::{Count, Extreme, MeanOfPresent, Product, Total};
+use moments::Spread;
+use polyad_core::primitive::ReduceOp;
+use polyad_core::{DType, Kind};
+use positions::PositionOfExtreme;
+use reducer::{Erased, Finish};
+
+use crate::arithmetic::{with_type, working};
+
+pub(crate) fn reducer(op: ReduceOp, dtype: DType, skip_nan: bool) -> Erased {
+    let dtype = working(dtype);
+    // The reducer that `$R` names for each dtype of a family, and that skips NaN if asked to.
+    macro_rules! erase {
+        ($family:ident $dtype:expr, $R:ident $(, $flag:expr)?) => {
+            if skip_nan && dtype.is_inexact() {
+                with_type!(inexact dtype, T => Erased::new::<$R<T, $($flag,)? true>>())
+            } else {
+                with_type!($family $dtype, T => Erased::new::<$R<T, $($flag,)? false>>())
+            }
+        };
+    }
+    let finished = |reducer: Erased, finish: Finish| Erased { finish_as: finish, ..reducer };
+    match (op, dtype.kind()) {
+        (ReduceOp::Sum, Kind::Bool) | (ReduceOp::Max, _) => erase!(working dtype, Extreme, true),
+        (ReduceOp::Prod, Kind::Bool) | (ReduceOp::Min, _) => erase!(working dtype, Extreme, false),
+        // Wrapping in 64 bits and then narrowing is the same as wrapping all along.
+        (ReduceOp::Sum, Kind::Signed | Kind::Unsigned) => Erased::new::<Total<i64, false>>(),
+        (ReduceOp::Prod, Kind::Signed | Kind::Unsigned) => Erased::new::<Product<i64, false>>(),
+        (ReduceOp::Sum, _) => erase!(inexact dtype, Total),
+        (ReduceOp::Prod, _) => erase!(inexact dtype, Product),
+        (ReduceOp::Count, _) => Erased::new::<Count>(),
+        (ReduceOp::Mean, _) if skip_nan => {
+            with_type!(inexact dtype, T => Erased::new::<MeanOfPresent<T>>())
+        }
+        (ReduceOp::Mean, _) => finished(erase!(inexact dtype, Total), Finish::Mean),
+        (ReduceOp::ArgMax, _) => erase!(working dtype, PositionOfExtreme, true),
+        (ReduceOp::ArgMin, _) => erase!(working dtype, PositionOfExtreme, false),
+        (ReduceOp::Var(correction), _) => {
+            finished(erase!(inexact dtype, Spread), Finish::Variance(correction))
+        }
+        (ReduceOp::Std(correction), _) => {
+            finished(erase!(inexact dtype, Spread), Finish::Deviation(correction))
+        }
+    }
+}

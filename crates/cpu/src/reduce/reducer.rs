@@ -1,0 +1,144 @@
+//! What the driver asks of a reduction, and the form in which it calls it.
+
+use std::marker::PhantomData;
+use std::slice;
+
+use polyad_core::{DType, Number};
+use polyad_runtime::vectorized;
+
+use crate::block::{Block, Extent};
+
+/// The most columns that [`Reducer::across`] is given at once.
+pub(super) const WIDEST: usize = 1024;
+
+/// Where some values stand among all those that one result reduces, counted in C order.
+#[derive(Clone, Copy)]
+pub(super) struct Positions {
+    pub(super) first: i64,
+    pub(super) step: i64,
+}
+
+impl Positions {
+    #[inline(always)]
+    pub(super) fn nth(self, n: usize) -> i64 {
+        self.first + n as i64 * self.step
+    }
+}
+
+/// What to make of a finished state.
+#[derive(Clone, Copy)]
+pub(super) enum Finish {
+    AsIs,
+    Mean,
+    /// With this correction to the count.
+    Variance(f64),
+    Deviation(f64),
+}
+
+/// The contiguous rows of a tile. There is at least one, and they are not empty.
+#[derive(Clone, Copy)]
+pub(super) struct Rows<'a, T> {
+    block: Block,
+    pub(super) extent: Extent,
+    _borrow: PhantomData<&'a [T]>,
+}
+
+impl<'a, T> Rows<'a, T> {
+    #[inline(always)]
+    pub(super) fn get(&self, row: usize) -> &'a [T] {
+        assert!(row < self.extent.rows);
+        let first = self.block.first.address.cast::<T>();
+        // SAFETY: R1, and the row is in range.
+        unsafe {
+            slice::from_raw_parts(first.offset(row as isize * self.block.row), self.extent.columns)
+        }
+    }
+}
+
+/// A reduction as a summary of some values that can be merged with the summary of others.
+///
+/// The methods that loop must be `#[inline(always)]`, to be compiled for each vector level.
+pub(super) trait Reducer {
+    type Item: Number;
+    /// Plain data, aligned to at most 8.
+    type State: Copy;
+    type Output: Number;
+
+    /// Summarises a lane that is not empty.
+    fn along(lane: &[Self::Item], positions: Positions) -> Self::State;
+    /// Summarises each column of `rows` into the state of the same number.
+    fn across(states: &mut [Self::State], rows: Rows<Self::Item>, positions: Positions);
+    fn merge(earlier: Self::State, later: Self::State) -> Self::State;
+    /// The result, given that `count` values went in.
+    fn finish(state: Self::State, count: usize, finish: Finish) -> Self::Output;
+}
+
+/// Summarises a tile into states.
+///
+/// # Safety
+/// Invariant R1: the tile is not empty, and its rows are contiguous, aligned, valid and of the
+/// reducer's item type. The states are aligned, initialised scratch with room for the summaries.
+pub(super) type Summarise = unsafe fn(states: *mut u8, tile: Block, Extent, Positions);
+
+/// A [`Reducer`] without its types, so that the driver is compiled once.
+#[derive(Clone, Copy)]
+pub(crate) struct Erased {
+    pub(super) item: DType,
+    pub(super) output: DType,
+    pub(super) state_size: usize,
+    /// A state for each row.
+    pub(super) along: Summarise,
+    /// A state for each column.
+    pub(super) across: Summarise,
+    /// Merges `len` later states into as many earlier ones, which are apart from them.
+    pub(super) merge: unsafe fn(earlier: *mut u8, later: *const u8, len: usize),
+    /// Writes `len` results, apart from the states.
+    pub(super) finish: unsafe fn(out: *mut u8, states: *const u8, len: usize, count: usize, Finish),
+    pub(super) finish_as: Finish,
+}
+
+impl Erased {
+    pub(super) fn new<R: Reducer>() -> Self {
+        Self {
+            item: R::Item::DTYPE,
+            output: R::Output::DTYPE,
+            state_size: size_of::<R::State>(),
+            along: |states, block, extent, positions| {
+                // SAFETY: R1.
+                let states = unsafe { slice::from_raw_parts_mut(states.cast(), extent.rows) };
+                let rows = Rows { block, extent, _borrow: PhantomData };
+                vectorized(
+                    #[inline(always)]
+                    || {
+                        for (row, state) in states.iter_mut().enumerate() {
+                            *state = R::along(rows.get(row), positions);
+                        }
+                    },
+                );
+            },
+            across: |states, block, extent, positions| {
+                // SAFETY: R1.
+                let states = unsafe { slice::from_raw_parts_mut(states.cast(), extent.columns) };
+                vectorized(
+                    #[inline(always)]
+                    || R::across(states, Rows { block, extent, _borrow: PhantomData }, positions),
+                );
+            },
+            merge: |earlier, later, len| {
+                let (earlier, later) = (earlier.cast::<R::State>(), later.cast::<R::State>());
+                // SAFETY: both hold `len` states.
+                (0..len).for_each(|i| unsafe {
+                    *earlier.add(i) = R::merge(*earlier.add(i), *later.add(i))
+                });
+            },
+            finish: |out, states, len, count, finish| {
+                let (out, states) = (out.cast::<R::Output>(), states.cast::<R::State>());
+                // SAFETY: there are `len` states, and room for as many results.
+                (0..len).for_each(|i| unsafe {
+                    *out.add(i) = R::finish(*states.add(i), count, finish)
+                });
+            },
+            finish_as: Finish::AsIs,
+        }
+    }
+}
