@@ -26,6 +26,10 @@ pub use polyad_core::{
     Complex, DType, Device, Element, Error, ErrorKind, FloatInfo, Integer, Iter, IterMut, Kind,
     Layout, Order, Result, Scalar, bf16, f16,
 };
+pub use polyad_io::{
+    SaveTextOptions, Table, TextOptions, load, load_from, loadtxt, loadtxt_from, save, save_to,
+    savetxt, savetxt_to,
+};
 pub use polyad_runtime::{SimdLevel, cap_simd_level, num_threads, set_num_threads, simd_level};
 
 /// How much memory arrays hold, and how to bound it.

@@ -1,0 +1,83 @@
+//! What a cell is, and the ways in which people spell numbers.
+
+use std::borrow::Cow;
+
+use polyad_core::Complex;
+
+use super::value::Value;
+
+const MISSING: [&str; 8] = ["", "NA", "N/A", "#N/A", "null", "None", "-", "?"];
+/// What may stand between thousands, besides the mark that is not the decimal one.
+const GROUP_MARKS: [char; 6] = [' ', '\u{a0}', '\u{2009}', '\u{202f}', '\'', '’'];
+
+/// The mark between a number's whole part and its fraction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Decimal {
+    Point,
+    Comma,
+}
+
+impl Decimal {
+    /// `cell` with a decimal point, ASCII signs and no marks between thousands. `None` if its marks
+    /// stand where they cannot.
+    pub fn normalise(self, cell: &str) -> Option<Cow<'_, str>> {
+        let (mark, other) = if self == Self::Point { ('.', ',') } else { (',', '.') };
+        let is_plain = |byte: u8| {
+            byte.is_ascii_alphanumeric()
+                || b"+-()".contains(&byte)
+                || byte == b'.' && self == Self::Point
+        };
+        if cell.bytes().all(is_plain) {
+            return Some(cell.into());
+        }
+        let cell = cell.replace('−', "-");
+        let (sign, unsigned) = cell.split_at(usize::from(cell.starts_with(['+', '-'])));
+        let is_group_mark = |c: char| c == other || GROUP_MARKS.contains(&c);
+        let (whole, fraction) = unsigned.split_at(unsigned.find(mark).unwrap_or(unsigned.len()));
+        let groups: Vec<_> = whole.split(is_group_mark).collect();
+        let is_valid = !fraction.contains(is_group_mark)
+            && fraction != ","
+            && (groups.len() == 1 || are_thousands(&groups));
+        is_valid.then(|| [sign, &groups.concat(), &fraction.replace(mark, ".")].concat().into())
+    }
+
+    /// The cell's value under this mark.
+    pub fn read(self, cell: &str) -> Option<Complex<f64>> {
+        Value::parse(&self.normalise(cell)?)
+    }
+}
+
+fn are_thousands(groups: &[&str]) -> bool {
+    groups.iter().all(|group| group.bytes().all(|byte| byte.is_ascii_digit()))
+        && (1..=3).contains(&groups[0].len())
+        && !groups[0].starts_with('0')
+        && groups[1..].iter().all(|group| group.len() == 3)
+}
+
+/// Whether it is a number under either decimal mark.
+pub(super) fn is_number(cell: &str) -> bool {
+    Decimal::Point.read(cell).or_else(|| Decimal::Comma.read(cell)).is_some()
+}
+
+/// Whether it is empty, or says that there is no value.
+pub(super) fn is_missing(cell: &str) -> bool {
+    MISSING.iter().any(|word| word.eq_ignore_ascii_case(cell))
+}
+
+/// Whether it has digits and no letters, as a date, a price or a percentage does.
+pub(super) fn is_figure(cell: &str) -> bool {
+    cell.contains(|c: char| c.is_ascii_digit()) && !cell.contains(char::is_alphabetic)
+}
+
+pub(super) fn truth(cell: &str) -> Option<bool> {
+    let is = |word: &str| word.eq_ignore_ascii_case(cell);
+    (is("true") || is("false")).then(|| is("true"))
+}
+
+/// The cell in quotes for a message, shortened if it is long.
+pub(super) fn shown(cell: &str) -> String {
+    match cell.char_indices().nth(40) {
+        Some((end, _)) => format!("{:?}...", &cell[..end]),
+        None => format!("{cell:?}"),
+    }
+}

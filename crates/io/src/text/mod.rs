@@ -1,0 +1,92 @@
+//! Tables of numbers as delimited text.
+//!
+//! Reading goes in three steps: `survey` finds the delimiter, header and width from the first rows,
+//! `decimal` finds the decimal mark, and `body` converts the rows.
+
+mod body;
+mod cell;
+mod decimal;
+mod options;
+mod rows;
+mod survey;
+mod value;
+mod write;
+
+use std::io::Read;
+use std::path::Path;
+
+use polyad_array::Array;
+use polyad_core::{Result, bail, error};
+
+use crate::file;
+pub use options::TextOptions;
+pub use write::{SaveTextOptions, savetxt, savetxt_to};
+
+/// The numbers of a text file, and the names above them.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Table {
+    /// The numbers. There are always two axes, even for one row or one column.
+    pub values: Array,
+    /// A name for each column of `values`, if the file has a header.
+    pub names: Option<Vec<String>>,
+}
+
+/// Reads a table of numbers as people and spreadsheets save them.
+///
+/// Unless `options` say otherwise, the file itself tells:
+/// - the delimiter: a comma, tab, semicolon, `|` or spaces;
+/// - the decimal mark, a point or a comma, and with it any marks between thousands;
+/// - the header, and any title above it;
+/// - the encoding: UTF-8, or UTF-16 with a byte-order mark.
+///
+/// Cells may be quoted, lines may end in any way, and NaN and infinity may be in any case. Comments,
+/// empty rows and empty columns at the edges are skipped. A row of numbers never is.
+///
+/// # Errors
+/// For a ragged row, a word or gap among the numbers, a value that the dtype cannot hold, or a file
+/// that can be read in two ways. The message gives the line, the column and the option to set.
+#[doc(alias = "genfromtxt", alias = "read_csv", alias = "readNumpy")]
+pub fn loadtxt(path: impl AsRef<Path>, options: &TextOptions) -> Result<Table> {
+    file::read("loadtxt", path.as_ref(), |mut file, len| read(&mut file, len, options))
+}
+
+/// As [`loadtxt`], from a stream or a byte slice, which is read to its end.
+///
+/// ```
+/// # use polyad::{TextOptions, prelude::*};
+/// let text = "Rainfall\n\nday;mm\n1;0,5\n2;12,25\n";
+/// let table = polyad::loadtxt_from(text.as_bytes(), &TextOptions::new())?;
+/// assert_eq!(table.values, array![[1.0, 0.5], [2.0, 12.25]]);
+/// assert_eq!(table.names.unwrap(), ["day", "mm"]);
+/// # Ok::<(), polyad::Error>(())
+/// ```
+pub fn loadtxt_from(mut reader: impl Read, options: &TextOptions) -> Result<Table> {
+    read(&mut reader, None, options).map_err(|error| error.during("loadtxt"))
+}
+
+/// Reads a table from a file of `len` bytes, or from a stream.
+pub(crate) fn read(
+    reader: &mut dyn Read,
+    len: Option<u64>,
+    options: &TextOptions,
+) -> Result<Table> {
+    options.check()?;
+    let (mut bytes, len) = (Vec::new(), len.unwrap_or(0));
+    bytes
+        .try_reserve_exact(len.try_into().unwrap_or(usize::MAX))
+        .map_err(|_| error!(Memory, "loadtxt", "the system refused {len} bytes"))?;
+    reader.read_to_end(&mut bytes)?;
+    // Bytes that are not UTF-8 become U+FFFD, which can spoil a name but never pass as a number.
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    if text.bytes().take(1024).any(|byte| byte == 0) {
+        bail!(
+            Format, "loadtxt", "the file is not text, since it holds zero bytes";
+            "save a table as UTF-8, or an array as .npy to read with `load`"
+        );
+    }
+    let plan = survey::survey(&text, options)?;
+    let decimal = decimal::choose(&text, &plan, options)?;
+    let values = body::read(&text, &plan, decimal, options)?;
+    Ok(Table { values, names: plan.names })
+}

@@ -1,0 +1,266 @@
+//! Finding the shape of a table from its first rows: the delimiter, the title, the header, the width.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::ops::{Range, RangeInclusive};
+
+use polyad_core::{DType, Result, bail, error};
+
+use super::rows::{Row, Rows, SPACES, line_number, split_line};
+use super::{TextOptions, cell};
+
+/// The sample ends after this many rows with numbers, or with fewer if they are this long.
+const SAMPLE_ROWS: usize = 32;
+const SAMPLE_BYTES: usize = 16 << 10;
+const MOST_TITLE_ROWS: usize = 10_000;
+
+/// Where the numbers are.
+pub(super) struct Plan {
+    pub delimiter: u8,
+    /// The position of the first row of numbers.
+    pub start: usize,
+    /// The cells of each row. Any others must be empty.
+    pub extent: Range<usize>,
+    /// The cells to convert, in the result's order.
+    pub columns: Vec<usize>,
+    pub names: Option<Vec<String>>,
+}
+
+pub(super) fn survey(text: &str, options: &TextOptions) -> Result<Plan> {
+    let mut rest = text;
+    for _ in 0..options.skip_rows.min(text.len()) {
+        rest = split_line(rest).1;
+    }
+    let sample = |delimiter| Sample::take(text, text.len() - rest.len(), delimiter, options);
+    let candidates = match (options.delimiter, options.decimal) {
+        (Some(delimiter), _) => return sample(delimiter as u8)?.plan(),
+        (None, Some(',')) => [b'\t', b';', b'|', SPACES, b','],
+        (None, _) => [b',', b'\t', b';', b'|', SPACES],
+    };
+    // The first of the best. A quote that is never closed may be the wrong delimiter's doing.
+    let best = candidates.into_iter().map(sample).min_by_key(|sample| {
+        Reverse(sample.as_ref().ok().map(Sample::score).filter(|&(_, numbers, _)| numbers > 0))
+    });
+    best.expect("there are candidates")?.plan()
+}
+
+/// How many cells of each sort some columns of a row hold.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    numbers: usize,
+    /// Cells such as `NA`.
+    gaps: usize,
+    words: usize,
+    /// Words such as `12%`.
+    figures: usize,
+}
+
+impl Tally {
+    fn of<'a>(cells: impl Iterator<Item = &'a str>, dtype: DType) -> Self {
+        let mut tally = Self::default();
+        for cell in cells.filter(|cell| !cell.is_empty()) {
+            if cell::is_number(cell) || dtype == DType::Bool && cell::truth(cell).is_some() {
+                tally.numbers += 1;
+            } else if cell::is_missing(cell) {
+                tally.gaps += 1;
+            } else {
+                tally.words += 1;
+                tally.figures += usize::from(cell::is_figure(cell));
+            }
+        }
+        tally
+    }
+}
+
+/// The first rows, as one delimiter cuts them.
+struct Sample<'a> {
+    text: &'a str,
+    options: &'a TextOptions,
+    delimiter: u8,
+    rows: Vec<(Row<'a>, Tally)>,
+}
+
+impl<'a> Sample<'a> {
+    fn take(text: &'a str, start: usize, delimiter: u8, options: &'a TextOptions) -> Result<Self> {
+        let mut reader = Rows::new(text, start, delimiter, &options.comment);
+        let (mut rows, mut row) = (Vec::new(), Row::default());
+        let (mut counted, mut bytes) = (0, 0);
+        while counted < SAMPLE_ROWS
+            && (counted < 3 || bytes < SAMPLE_BYTES)
+            && rows.len() < MOST_TITLE_ROWS
+            && reader.read_filled(&mut row)?
+        {
+            // Judged by the line, so that every delimiter sees the same rows.
+            let line = &text[row.span.clone()];
+            if line.bytes().filter(u8::is_ascii_digit).count() * 8 >= line.len() {
+                (counted, bytes) = (counted + 1, bytes + line.len());
+            }
+            let tally = Tally::of(row.cells.iter().map(AsRef::as_ref), options.dtype);
+            rows.push((std::mem::take(&mut row), tally));
+        }
+        Ok(Self { text, options, delimiter, rows })
+    }
+
+    /// Higher for a likelier delimiter: by rows of numbers alone, by numbers, and by fewer words.
+    fn score(&self) -> (usize, usize, Reverse<usize>) {
+        let is_cut = |row: &Row| row.cells.len() > 1 || self.delimiter == SPACES;
+        let tallies = self.rows.iter().filter(|(row, _)| is_cut(row)).map(|(_, tally)| tally);
+        (
+            tallies.clone().filter(|tally| tally.words == 0).count(),
+            tallies.clone().map(|tally| tally.numbers + tally.gaps).sum(),
+            Reverse(tallies.map(|tally| tally.words).sum()),
+        )
+    }
+
+    fn plan(&self) -> Result<Plan> {
+        let first = match self.options.header {
+            Some(is_present) => usize::from(is_present).min(self.rows.len()),
+            None => self.first_data_row()?,
+        };
+        let (above, data) = self.rows.split_at(first);
+        let most = self.options.max_rows.unwrap_or(usize::MAX).max(1);
+        let data: Vec<_> = data.iter().map(|(row, _)| row).take(most).collect();
+        let above: Vec<_> = above.iter().map(|(row, _)| row).collect();
+        let Some(width) = commonest(data.iter().map(|row| row.cells.len()))
+            .or(above.last().map(|header| header.cells.len()))
+        else {
+            bail!(Format, "loadtxt", "the file has no rows");
+        };
+        let regular = data.iter().filter(|row| row.cells.len() == width);
+        let filled = regular.map(|row| row.extent()).reduce(union).unwrap_or(0..width);
+        let header = self.header(&above, &data, filled.end..=width)?;
+        let extent = match header {
+            Some(header) => union(filled, header.extent()),
+            None if self.options.missing.is_some() => 0..width,
+            None => filled,
+        };
+        if header.is_none() {
+            self.refuse_lone_decimal_commas(&above, &data)?;
+        }
+        let columns = self.columns(&extent)?;
+        let name = |header: &Row, column| header.cells.get(column).map(ToString::to_string);
+        let names = header.map(|header| {
+            columns.iter().map(|&column| name(header, column).unwrap_or_default()).collect()
+        });
+        let start = data.first().map_or(self.text.len(), |row| row.span.start);
+        Ok(Plan { delimiter: self.delimiter, start, extent, columns, names })
+    }
+
+    /// The first row that cannot safely be passed over. If it is not all numbers, reading it fails.
+    fn first_data_row(&self) -> Result<usize> {
+        let with_numbers = self.rows.iter().filter(|(_, tally)| tally.numbers > 0);
+        let width = commonest(with_numbers.map(|(row, _)| row.extent().len())).unwrap_or(1);
+        let is_data = |(row, whole): &(Row, Tally)| {
+            let Tally { numbers, gaps, words, figures } = match &self.options.columns {
+                Some(columns) => {
+                    let end = row.extent().end;
+                    let cells = columns.iter().filter_map(|&column| resolve(column, end));
+                    Tally::of(cells.map(|column| row.cells[column].as_ref()), self.options.dtype)
+                }
+                None => *whole,
+            };
+            let is_full = row.extent().len() >= width;
+            let starts_with_number = cell::is_number(&row.cells[row.extent().start]);
+            (numbers > 0 && (is_full || starts_with_number || numbers > words))
+                || (is_full && figures + gaps > 0 && figures == words)
+        };
+        self.rows.iter().position(is_data).ok_or_else(|| match self.rows.last() {
+            None => error!(Format, "loadtxt", "the file has no rows"),
+            Some((row, _)) => error!(
+                Format, "loadtxt", "found no row of numbers up to line {}, which starts with {}",
+                self.line(row), cell::shown(&row.cells[row.extent().start]);
+                "set `delimiter` or `skip_rows`, or `header` to true for a table with no rows"
+            ),
+        })
+    }
+
+    /// The last row above the data that has a name for its last column.
+    fn header<'r>(
+        &self,
+        above: &[&'r Row<'a>],
+        data: &[&Row],
+        widths: RangeInclusive<usize>,
+    ) -> Result<Option<&'r Row<'a>>> {
+        let fitting = above.iter().rfind(|row| widths.contains(&row.extent().end));
+        let (None, Some(last)) = (fitting, above.last()) else { return Ok(fitting.copied()) };
+        let (names, width) = (last.extent().end, *widths.start());
+        let is_declared = self.options.header == Some(true);
+        if (is_declared || last.extent().len() > 1) && last.cells.len() == *widths.end() {
+            return Ok(Some(last));
+        }
+        // Between spaces, any title has several cells.
+        let seems_header = self.delimiter != SPACES && last.extent().len() > 1;
+        if is_declared || seems_header && data.first().is_some_and(|row| touch(last, row)) {
+            bail!(
+                Format, "loadtxt", "line {} has {names} names, but the rows below have {width} \
+                columns", self.line(last);
+                "give each column a name, or set `skip_rows` to {}", self.line(last)
+            );
+        }
+        Ok(None)
+    }
+
+    /// Lines such as `1,5` are two columns, unless something hints that they are one.
+    fn refuse_lone_decimal_commas(&self, above: &[&Row], data: &[&Row]) -> Result<()> {
+        let is_digits = |cell: &str| !cell.is_empty() && cell.bytes().all(|b| b.is_ascii_digit());
+        let line = |row: &Row| self.text[row.span.clone()].trim();
+        let could_be_one =
+            |row: &&Row| line(row).trim_start_matches('-').splitn(2, ',').all(is_digits);
+        let is_guessed = self.options.delimiter.is_none() && self.options.decimal.is_none();
+        if !is_guessed || self.delimiter != b',' {
+            return Ok(());
+        }
+        let has_one_name = above.last().zip(data.first()).is_some_and(|(a, b)| touch(a, b));
+        let is_hint = |row: &&&Row| match &row.cells[..] {
+            [_, fraction] => has_one_name || fraction.len() > 1 && fraction.starts_with('0'),
+            _ => false,
+        };
+        match data.iter().find(is_hint) {
+            Some(row) if data.iter().all(could_be_one) => bail!(
+                Format, "loadtxt", "line {}, column 1: {} may be one number or two",
+                self.line(row), cell::shown(line(row));
+                "set `decimal` to ',' for one, or `delimiter` to ',' for two"
+            ),
+            _ => Ok(()),
+        }
+    }
+
+    fn columns(&self, extent: &Range<usize>) -> Result<Vec<usize>> {
+        let Some(columns) = &self.options.columns else { return Ok(extent.clone().collect()) };
+        let width = extent.end;
+        let checked = |&column: &isize| {
+            resolve(column, width).ok_or_else(|| {
+                error!(
+                    Index, "loadtxt", "`columns` asks for {column}, but there are {width}";
+                    "use positions from -{width} to {}", width - 1
+                )
+            })
+        };
+        columns.iter().map(checked).collect()
+    }
+
+    fn line(&self, row: &Row) -> usize {
+        line_number(self.text, row.span.start)
+    }
+}
+
+/// Whether no line parts the two.
+fn touch(upper: &Row, lower: &Row) -> bool {
+    upper.span.end == lower.span.start
+}
+
+fn resolve(column: isize, width: usize) -> Option<usize> {
+    let start = if column < 0 { width } else { 0 };
+    start.checked_add_signed(column).filter(|&column| column < width)
+}
+
+fn union(a: Range<usize>, b: Range<usize>) -> Range<usize> {
+    a.start.min(b.start)..a.end.max(b.end)
+}
+
+/// The first of the values that occur most often.
+fn commonest(values: impl Iterator<Item = usize> + Clone) -> Option<usize> {
+    let mut counts = HashMap::<usize, usize>::new();
+    values.clone().for_each(|value| *counts.entry(value).or_default() += 1);
+    values.min_by_key(|value| Reverse(counts[value]))
+}
