@@ -50,7 +50,7 @@ pub(crate) fn unary(op: UnaryOp, dtype: DType) -> Kernel {
     let unchanged = || cast(dtype, dtype);
     match (op, dtype.kind()) {
         (Acos, _) => function!(acos, f64::acos, complex),
-        (Acosh, _) => function!(acosh, libm::acosh, complex),
+        (Acosh, _) => function!(acosh, math::exact_acosh, complex),
         (Asin, _) => function!(asin, f64::asin, complex),
         (Asinh, _) => function!(asinh, libm::asinh, complex),
         (Atan, _) => function!(atan, f64::atan, complex),

@@ -66,6 +66,11 @@ pub(crate) fn acosh<F: Real>(x: F) -> F {
     only_if(x >= F::one(), log1p(t + t.mul_add(t, t + t).sqrt()))
 }
 
+/// libm's can round its way to a number for a large negative argument.
+pub(crate) fn exact_acosh(x: f64) -> f64 {
+    if x < 1.0 { f64::NAN } else { libm::acosh(x) }
+}
+
 #[inline(always)]
 pub(crate) fn atanh<F: Real>(x: F) -> F {
     let a = x.abs();

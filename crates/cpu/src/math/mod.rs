@@ -20,7 +20,7 @@ pub(crate) use division::{exact_floor_divide, exact_remainder, floor_divide, rem
 pub(crate) use exponential::{cosh, exp, exp2, expm1, sinh, tanh};
 pub(crate) use inverse_trig::{acos, asin, atan, atan2};
 pub(crate) use logarithm::{
-    acosh, asinh, atanh, exact_logaddexp, log, log1p, log2, log10, logaddexp,
+    acosh, asinh, atanh, exact_acosh, exact_logaddexp, log, log1p, log2, log10, logaddexp,
 };
 pub(crate) use power::{cbrt, hypot, pow};
 pub(crate) use trig::{cos, sin, tan};
