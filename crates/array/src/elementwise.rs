@@ -1,5 +1,6 @@
 //! Functions of each element, generated from the table in `polyad_core`, and those built on them.
 
+use polyad_core::layout::broadcast_shapes;
 use polyad_core::primitive::{BinaryOp, Domain, Primitive, UnaryOp, ViewOp};
 use polyad_core::{DType, Result, Scalar, bail};
 
@@ -224,9 +225,14 @@ impl Array {
             loosened(&min, false).map_or(min, Operand::from),
             loosened(&max, true).map_or(max, Operand::from),
         );
-        let clipped =
-            self.maximum(min).and_then(|raised| binary(BinaryOp::Minimum, raised.into(), max));
-        clipped.map_err(|error| error.during("clip"))
+        // The first step takes the result's dtype and shape, so that the second can work in place.
+        let dtype =
+            common_dtype(&[Term::Typed(self.into()), min.term(), max.term()], DType::promote);
+        let shapes = [Some(self), min.array(), max.array()].into_iter().flatten().map(Array::shape);
+        let whole = self.broadcast_to(&broadcast_shapes("clip", shapes)?)?;
+        let inputs = [(&whole).into(), min.term().input("clip", dtype)?];
+        let raised = apply("clip", Primitive::Binary { op: BinaryOp::Maximum, dtype }, &inputs)?;
+        binary(BinaryOp::Minimum, raised.into(), max).map_err(|error| error.during("clip"))
     }
 
     /// A view of the real parts; of a real array, the array itself.
