@@ -3,6 +3,7 @@
 use polyad_core::primitive::{Primitive, ViewOp};
 use polyad_core::{Constant, DType, PerAxis, Result, bail};
 
+use crate::profile::timed;
 use crate::{Array, ArrayMut};
 
 /// An operand of a primitive.
@@ -45,10 +46,10 @@ pub(crate) fn apply(
     inputs: &[Input],
 ) -> Result<Array> {
     let operands: PerAxis<_> = inputs.iter().map(Input::memory).collect();
-    polyad_cpu::run(operation, &primitive, &operands).map(Array)
+    timed(operation, || polyad_cpu::run(operation, &primitive, &operands).map(Array))
 }
 
-/// Computes an element-wise `primitive` straight into `target`.
+/// Computes a scatter or an element-wise `primitive` straight into `target`.
 pub(crate) fn apply_into(
     operation: &'static str,
     primitive: Primitive,
@@ -56,7 +57,7 @@ pub(crate) fn apply_into(
     target: &ArrayMut,
 ) -> Result<()> {
     let operands: PerAxis<_> = inputs.iter().map(Input::memory).collect();
-    polyad_cpu::run_into(operation, &primitive, &operands, &target.0)
+    timed(operation, || polyad_cpu::run_into(operation, &primitive, &operands, &target.0))
 }
 
 /// A view of `array`, or of a copy of it if a reshape leaves no choice.

@@ -1,6 +1,6 @@
 //! The array handle and what it says about itself.
 
-use polyad_core::{DType, Dense, Device, Layout, Order, Result, Tuple, resolve_axis};
+use polyad_core::{DType, Dense, Device, Layout, Order, Result, Tuple, bail, resolve_axis};
 
 /// An N-dimensional array of any [`DType`].
 ///
@@ -70,6 +70,21 @@ impl Array {
     #[doc(alias = "context")]
     pub fn device(&self) -> Device {
         self.0.buffer().device()
+    }
+
+    /// The array on `device`. If it is there already, this is a clone.
+    #[doc(alias = "asInContext")]
+    pub fn to_device(&self, device: Device) -> Result<Array> {
+        if device != self.device() {
+            bail!(Value, "to_device", "this build cannot use {device}");
+        }
+        Ok(self.clone())
+    }
+
+    /// Waits until the elements have been computed. On the CPU they always have been.
+    #[doc(alias = "waitToRead")]
+    pub fn block_until_ready(&self) -> Result<()> {
+        Ok(())
     }
 
     /// Whether the elements lie without gaps in `order`.

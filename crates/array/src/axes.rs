@@ -2,7 +2,7 @@
 
 use std::ops::RangeFull;
 
-use polyad_core::{AxisSet, DType, Integer, PerAxis, Result};
+use polyad_core::{AxisSet, DType, Integer, PerAxis, Result, bail};
 
 /// One axis (`0`, `-1`), several (`[0, 2]`, a slice or a `Vec`), or all of them (`..`).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -109,6 +109,18 @@ impl Reduction {
     #[inline]
     pub fn dtype(self, dtype: impl Into<Option<DType>>) -> Self {
         Self { dtype: dtype.into(), ..self }
+    }
+
+    /// The axes, for an operation that takes no correction.
+    #[inline]
+    pub(crate) fn resolve_plain(&self, operation: &'static str, rank: usize) -> Result<AxisSet> {
+        if self.correction != 0.0 {
+            bail!(
+                Value, operation, "a correction of {} means nothing here", self.correction;
+                "use it with `var` or `std`"
+            );
+        }
+        self.axes.resolve(operation, rank)
     }
 
     /// What a variance or standard deviation subtracts from the count: 1 for a sample's.

@@ -7,9 +7,9 @@ use polyad_core::{
     with_number,
 };
 
-use crate::Array;
 use crate::apply::{apply, check_cast};
 use crate::operators::or_panic;
+use crate::{Array, Index};
 
 fn layout_for(operation: &'static str, count: usize, shape: &[usize]) -> Result<Layout> {
     let layout = Layout::contiguous(shape, Order::C).map_err(|error| error.during(operation))?;
@@ -208,6 +208,16 @@ impl Array {
         } else {
             self.converted("contiguous", self.dtype(), Some(order))
         }
+    }
+
+    /// `astype`, without expanding the axes along which the array only repeats itself.
+    pub(crate) fn converted_once(&self, dtype: DType) -> Result<Array> {
+        if dtype == self.dtype() || !self.strides().contains(&0) {
+            return self.astype(dtype);
+        }
+        let distinct = |&stride: &isize| if stride == 0 { (..1).into() } else { Index::from(..) };
+        let key: Vec<_> = self.strides().iter().map(distinct).collect();
+        self.slice(&key)?.astype(dtype)?.broadcast_to(self.shape())
     }
 
     fn converted(

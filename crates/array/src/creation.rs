@@ -1,13 +1,13 @@
 //! Arrays of one value.
 
 use polyad_core::primitive::Primitive;
-use polyad_core::{DType, Dense, Layout, Order, Result};
+use polyad_core::{DType, Dense, Device, Layout, Order, Result};
 
 use crate::apply::{apply, check_cast};
 use crate::operand::Term;
 use crate::{Array, Operand};
 
-/// The dtype and memory order of a new array. A [`DType`] or an [`Order`] alone converts to one.
+/// The dtype, memory order and device of a new array. A [`DType`] or an [`Order`] alone converts to one.
 ///
 /// ```
 /// # use polyad::{Spec, prelude::*};
@@ -21,6 +21,7 @@ pub struct Spec {
     pub(crate) dtype: Option<DType>,
     pub(crate) order: Option<Order>,
     like: Option<Layout>,
+    device: Device,
 }
 
 impl Spec {
@@ -31,7 +32,8 @@ impl Spec {
 
     /// The dtype of `array`, and for a shape of its rank, the order of its axes in memory.
     pub fn like(array: &Array) -> Self {
-        Self { dtype: Some(array.dtype()), order: None, like: Some(array.layout().clone()) }
+        let like = Some(array.layout().clone());
+        Self { dtype: Some(array.dtype()), order: None, like, device: array.device() }
     }
 
     /// Sets the dtype.
@@ -42,6 +44,11 @@ impl Spec {
     /// Sets the memory order.
     pub fn order(self, order: Order) -> Self {
         Self { order: Some(order), like: None, ..self }
+    }
+
+    /// Sets the device.
+    pub fn device(self, device: Device) -> Self {
+        Self { device, ..self }
     }
 
     pub(crate) fn layout(&self, operation: &'static str, shape: &[usize]) -> Result<Layout> {
@@ -89,7 +96,7 @@ impl Array {
             spec.layout(operation, shape)?,
             zeroed,
         );
-        dense.map(Array).map_err(|error| error.during(operation))
+        Array(dense.map_err(|error| error.during(operation))?).to_device(spec.device)
     }
 
     /// An array of ones.

@@ -1,11 +1,11 @@
-//! Running totals and products.
+//! Running totals and products, and the differences that undo them.
 
 use polyad_core::primitive::{CumulateOp, Primitive};
-use polyad_core::{DType, Integer, Result};
+use polyad_core::{AxisSet, DType, Integer, Result};
 
-use crate::Array;
 use crate::apply::{apply, check_cast};
 use crate::reduce::accumulator_dtype;
+use crate::{Array, Operand};
 
 /// The axis of a running total or product, with its options. A plain axis converts to one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,6 +69,42 @@ impl Array {
     /// Running products in which NaN counts as one.
     pub fn nancumprod(&self, along: impl Into<Accumulation>) -> Result<Array> {
         self.isnan()?.select(true, self)?.cumulate("nancumprod", CumulateOp::Prod, along.into())
+    }
+
+    /// The differences between neighbours along `axis`, taken `n` times over. Of booleans, whether
+    /// they differ.
+    pub fn diff(&self, n: usize, axis: isize) -> Result<Array> {
+        let axis = self.resolve_axis("diff", axis)?;
+        (0..n.min(self.shape()[axis])).try_fold(self.clone(), |x, _| {
+            let (later, earlier) = (x.slice_axis(axis, 1..)?, x.slice_axis(axis, ..-1)?);
+            if x.dtype() == DType::Bool {
+                later.not_equal(earlier)
+            } else {
+                later.subtract(earlier)
+            }
+        })
+    }
+
+    /// [`diff`](Self::diff) after joining `before` and `after`, where given, to the ends of `axis`.
+    /// One with no axes is repeated for each lane.
+    #[doc(alias = "prepend")]
+    pub fn diff_between(
+        &self,
+        n: usize,
+        axis: isize,
+        before: Option<Operand>,
+        after: Option<Operand>,
+    ) -> Result<Array> {
+        let slab = self.reduced_shape(AxisSet::resolve("diff", &[axis], self.ndim())?, true);
+        let end = |end: Operand| match end.beside("diff", self.dtype())? {
+            single if single.ndim() == 0 => single.broadcast_to(&slab),
+            block => Ok(block),
+        };
+        let parts = [before.map(end), Some(Ok(self.clone())), after.map(end)];
+        match parts.into_iter().flatten().collect::<Result<Vec<_>>>()? {
+            parts if parts.len() == 1 || n == 0 => self.diff(n, axis),
+            parts => Array::concat(&parts, axis).map_err(|e| e.during("diff"))?.diff(n, axis),
+        }
     }
 
     fn cumulate(

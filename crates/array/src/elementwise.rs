@@ -1,6 +1,5 @@
 //! Functions of each element, generated from the table in `polyad_core`, and those built on them.
 
-use polyad_core::layout::broadcast_shapes;
 use polyad_core::primitive::{BinaryOp, Domain, Primitive, UnaryOp, ViewOp};
 use polyad_core::{DType, Result, Scalar, bail};
 
@@ -213,26 +212,29 @@ impl Array {
         min: impl Into<Operand<'a>>,
         max: impl Into<Operand<'b>>,
     ) -> Result<Array> {
-        let loosened =
-            |bound: &Operand, is_max: bool| match (bound.term(), self.dtype().integer_range()) {
-                (Term::Weak(Scalar::Int(bound)), Some(range)) => {
-                    Some(if is_max { bound.min(*range.end()) } else { bound.max(*range.start()) })
-                }
-                _ => None,
-            };
-        let (min, max) = (min.into(), max.into());
-        let (min, max) = (
-            loosened(&min, false).map_or(min, Operand::from),
-            loosened(&max, true).map_or(max, Operand::from),
-        );
-        // The first step takes the result's dtype and shape, so that the second can work in place.
-        let dtype =
-            common_dtype(&[Term::Typed(self.into()), min.term(), max.term()], DType::promote);
-        let shapes = [Some(self), min.array(), max.array()].into_iter().flatten().map(Array::shape);
-        let whole = self.broadcast_to(&broadcast_shapes("clip", shapes)?)?;
-        let inputs = [(&whole).into(), min.term().input("clip", dtype)?];
-        let raised = apply("clip", Primitive::Binary { op: BinaryOp::Maximum, dtype }, &inputs)?;
-        binary(BinaryOp::Minimum, raised.into(), max).map_err(|error| error.during("clip"))
+        clip(self, Some(min.into()), Some(max.into()))
+    }
+
+    /// The nearest number with `decimals` digits after the point, or with that many zeros before it
+    /// if negative. Halves go to the even one. As in NumPy, scaling can cost the last digit.
+    #[doc(alias = "around")]
+    pub fn round_to(&self, decimals: i32) -> Result<Array> {
+        if self.dtype().is_complex() {
+            return self.by_parts(|part| part.round_to(decimals));
+        }
+        let scale = 10_f64.powi(decimals.saturating_abs());
+        match (decimals >= 0, self.dtype().is_inexact()) {
+            (true, true) => self.multiply(scale)?.round()?.divide(scale),
+            (true, false) => Ok(self.clone()),
+            (false, _) => self.divide(scale)?.round()?.multiply(scale)?.astype(self.dtype()),
+        }
+    }
+
+    /// The complex array that has `f` of each of this one's parts.
+    pub(crate) fn by_parts(&self, f: impl Fn(Array) -> Result<Array>) -> Result<Array> {
+        let mut result = f(self.real()?)?.astype(self.dtype())?;
+        result.as_mut()?.imag_mut()?.assign(f(self.imag()?)?)?;
+        Ok(result)
     }
 
     /// A view of the real parts; of a real array, the array itself.
@@ -253,4 +255,20 @@ impl Array {
     pub fn array_equal(&self, other: &Array) -> Result<bool> {
         Ok(self.shape() == other.shape() && self.equal(other)?.all(..)?.item()?)
     }
+}
+
+/// [`Array::clip`], with either bound optional.
+pub fn clip(x: &Array, min: Option<Operand>, max: Option<Operand>) -> Result<Array> {
+    let bound = |x: Array, op: BinaryOp, bound: Option<Operand>| {
+        let Some(bound) = bound else { return Ok(x) };
+        let loosened = match (bound.term(), x.dtype().integer_range(), op) {
+            (Term::Weak(Scalar::Int(min)), Some(range), BinaryOp::Maximum) => {
+                min.max(*range.start()).into()
+            }
+            (Term::Weak(Scalar::Int(max)), Some(range), _) => max.min(*range.end()).into(),
+            _ => bound,
+        };
+        binary(op, x.into(), loosened).map_err(|error| error.during("clip"))
+    };
+    bound(bound(x.clone(), BinaryOp::Maximum, min)?, BinaryOp::Minimum, max)
 }

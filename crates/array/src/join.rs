@@ -3,7 +3,7 @@
 use std::borrow::Borrow;
 
 use polyad_core::primitive::Primitive;
-use polyad_core::{DType, PerAxis, Result, Tuple, bail, error};
+use polyad_core::{DType, Order, PerAxis, Result, Tuple, bail, error};
 
 use crate::Array;
 use crate::apply::{Input, apply};
@@ -28,19 +28,59 @@ impl Array {
     /// Arrays of one shape side by side along a new axis.
     #[doc(alias = "pile")]
     pub fn stack(arrays: &[impl Borrow<Array>], axis: isize) -> Result<Array> {
-        let shape = |position: usize| arrays[position].borrow().shape();
-        if let Some(odd) = (1..arrays.len()).find(|&position| shape(position) != shape(0)) {
-            bail!(
-                Shape, "stack", "array {odd} has shape {} but array 0 has {}", Tuple(shape(odd)), Tuple(shape(0));
-                "use `concat` for arrays that differ along one axis"
-            );
-        }
+        check_one_shape("stack", arrays, "use `concat` for arrays that differ along one axis")?;
         join_as("stack", arrays, axis, |array| array.expand_dims(axis))
+    }
+
+    /// The arrays side by side: along the second axis, or end to end if they are vectors.
+    pub fn hstack(arrays: &[impl Borrow<Array>]) -> Result<Array> {
+        let has_columns = arrays.first().is_some_and(|first| first.borrow().ndim() > 1);
+        join_as("hstack", arrays, has_columns.into(), |array| array.with_rank(1))
+    }
+
+    /// The arrays one above the other, a vector being one row.
+    pub fn vstack(arrays: &[impl Borrow<Array>]) -> Result<Array> {
+        join_as("vstack", arrays, 0, |array| array.with_rank(2))
+    }
+
+    /// The arrays side by side, a vector being one column.
+    pub fn column_stack(arrays: &[impl Borrow<Array>]) -> Result<Array> {
+        join_as("column_stack", arrays, 1, |array| match array.ndim() {
+            0 | 1 => array.reshape(&[array.size(), 1]),
+            _ => Ok(array.clone()),
+        })
+    }
+
+    /// This array with `values` after it along `axis`.
+    #[doc(alias = "appendBias")]
+    pub fn append(&self, values: &Array, axis: isize) -> Result<Array> {
+        join("append", [self, values].into_iter(), axis)
+    }
+
+    /// One vector of the elements of all the arrays, each read in `order`.
+    #[doc(alias = "toFlattened")]
+    pub fn flatten_all(arrays: &[impl Borrow<Array>], order: Order) -> Result<Array> {
+        join_as("flatten_all", arrays, 0, |array| array.ravel(order))
     }
 }
 
+pub(crate) fn check_one_shape(
+    operation: &'static str,
+    arrays: &[impl Borrow<Array>],
+    fix: &str,
+) -> Result<()> {
+    let shape = |position: usize| arrays[position].borrow().shape();
+    if let Some(odd) = (1..arrays.len()).find(|&position| shape(position) != shape(0)) {
+        bail!(
+            Shape, operation, "array {odd} has shape {} but array 0 has {}",
+            Tuple(shape(odd)), Tuple(shape(0)); "{fix}"
+        );
+    }
+    Ok(())
+}
+
 /// Joins the arrays after giving each its shape with `prepare`.
-pub(crate) fn join_as(
+fn join_as(
     operation: &'static str,
     arrays: &[impl Borrow<Array>],
     axis: isize,

@@ -79,6 +79,7 @@ macro_rules! array {
 /// | `:`, `1:-1`, `:3` | `..`, `1..-1`, `..3` |
 /// | `::2`, `5:1:-2` | `..;2`, `5..1;-2` |
 /// | `None`, `...` | `NewAxis`, `...` |
+/// | an index array or a mask | `&array`, for [`Array::index`] and [`Array::assign_at`] |
 ///
 /// ```
 /// # use polyad::prelude::*;

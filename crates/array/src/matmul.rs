@@ -67,13 +67,3 @@ fn matrix_product(a: &Array, b: &Array) -> Result<Array> {
     let product = matrix_product(&a.converted_once(dtype)?, &b.converted_once(dtype)?);
     product?.astype(result)
 }
-
-impl Array {
-    /// `astype`, without expanding the axes along which the array only repeats itself.
-    pub(crate) fn converted_once(&self, dtype: DType) -> Result<Array> {
-        let distinct =
-            |&stride: &isize| if stride == 0 { Index::from(..1) } else { Index::from(..) };
-        let key: Vec<_> = self.strides().iter().map(distinct).collect();
-        self.slice(&key)?.astype(dtype)?.broadcast_to(self.shape())
-    }
-}

@@ -3,7 +3,7 @@
 use polyad_core::{Constant, DType, Result, Scalar};
 
 use crate::Array;
-use crate::apply::Input;
+use crate::apply::{Input, check_cast};
 
 /// An array, a reference to one, or a plain number.
 ///
@@ -68,6 +68,23 @@ impl Operand<'_> {
             Source::Borrowed(array) => Some(array),
             Source::Owned(array) => Some(array),
             Source::Number(_) => None,
+        }
+    }
+
+    /// The value as an array of `dtype`, converted as assignment converts.
+    pub(crate) fn to_array(&self, operation: &'static str, dtype: DType) -> Result<Array> {
+        let Some(array) = self.array() else {
+            return Array::filled(operation, &[], self, &dtype.into());
+        };
+        check_cast(operation, array.dtype(), dtype)?;
+        array.converted_once(dtype)
+    }
+
+    /// The array, or else the number as one that promotes with `dtype` as the number would.
+    pub(crate) fn beside(&self, operation: &'static str, dtype: DType) -> Result<Array> {
+        match self.0 {
+            Source::Number(number) => self.to_array(operation, number.promote(dtype)),
+            _ => Ok(self.array().expect("it is not a number").clone()),
         }
     }
 

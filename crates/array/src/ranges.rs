@@ -102,6 +102,33 @@ impl Array {
         grids.map_err(|error| error.during("meshgrid"))
     }
 
+    /// `start` plus each of `positions` times an `intervals`th of the way to `stop`, broadcasting
+    /// and rounding as NumPy's `linspace` does.
+    pub(crate) fn spaced(
+        [start, stop]: [&Array; 2],
+        positions: &Array,
+        intervals: usize,
+    ) -> Result<Array> {
+        let distance = stop.subtract(start)?;
+        let (step, positions) = (distance.divide(intervals)?, positions.astype(distance.dtype())?);
+        match step.all(..)?.item()? {
+            true => positions.multiply(step)?.add(start),
+            // The step may have vanished by underflow.
+            false => positions.divide(intervals)?.multiply(distance)?.add(start),
+        }
+    }
+
+    /// `0, 1, ..., len - 1` as `I64`, along `axis` of `rank` axes.
+    pub(crate) fn iota_along(
+        operation: &'static str,
+        len: usize,
+        axis: usize,
+        rank: usize,
+    ) -> Result<Array> {
+        let shape: Vec<_> = (0..rank).map(|other| if other == axis { len } else { 1 }).collect();
+        Self::iota(operation, len)?.reshape(&shape)
+    }
+
     /// `0, 1, ..., len - 1` as `I64`.
     pub(crate) fn iota(operation: &'static str, len: usize) -> Result<Array> {
         ramp(operation, 0_i64, 1, len, DType::I64)

@@ -2,8 +2,8 @@
 
 use polyad_core::{DType, Dense, Layout, Result, Target};
 
-pub use crate::elementwise::{binary, binary_into, unary, unary_into};
-pub use crate::write::store_result;
+pub use crate::elementwise::{binary, binary_into, clip, unary, unary_into};
+pub use crate::write::{check_target, store_result};
 use crate::{Array, ArrayMut};
 
 /// The memory behind an array.

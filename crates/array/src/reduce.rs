@@ -98,10 +98,10 @@ impl Array {
         how: &Reduction,
     ) -> Result<Array> {
         use ReduceOp::*;
-        let axes = how.axes.resolve(operation, self.ndim())?;
-        if how.correction != 0.0 && !matches!(op, Var(_) | Std(_)) {
-            bail!(Value, operation, "a correction of {} means nothing here", how.correction; "use it with `var` or `std`");
-        }
+        let axes = match op {
+            Var(_) | Std(_) => how.axes.resolve(operation, self.ndim())?,
+            _ => how.resolve_plain(operation, self.ndim())?,
+        };
         let dtype = match op {
             Count => DType::Bool,
             Sum | Prod => how.dtype.unwrap_or(accumulator_dtype(self.dtype())),

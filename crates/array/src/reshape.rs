@@ -1,7 +1,7 @@
 //! Views: other ways to index the same memory. All take constant time, except a reshape that the
 //! strides cannot express.
 
-use polyad_core::layout::infer_shape;
+use polyad_core::layout::{MAX_RANK, infer_shape};
 use polyad_core::primitive::ViewOp;
 use polyad_core::{
     AxisSet, Integer, Layout, Order, PerAxis, Result, Tuple, bail, error, resolve_axis,
@@ -44,7 +44,7 @@ impl Array {
     }
 
     /// The elements as a vector, read in `order`; a view if the strides allow.
-    #[doc(alias = "flatten", alias = "toFlattened")]
+    #[doc(alias = "flatten")]
     pub fn ravel(&self, order: Order) -> Result<Array> {
         self.reshape_in(&[self.size()], order)
     }
@@ -127,8 +127,10 @@ impl Array {
     }
 
     /// With leading axes of length one, as many as it takes to have `rank`.
-    pub(crate) fn with_rank(&self, rank: usize) -> Result<Array> {
-        self.expand_dims(Vec::from_iter(0..rank.saturating_sub(self.ndim())))
+    #[doc(alias = "atleast_1d", alias = "atleast_2d", alias = "ndmin")]
+    pub fn with_rank(&self, rank: usize) -> Result<Array> {
+        let missing = rank.saturating_sub(self.ndim());
+        self.expand_dims(Vec::from_iter(0..missing.min(MAX_RANK + 1)))
     }
 
     /// The order of the elements reversed along `axes`.

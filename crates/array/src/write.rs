@@ -1,9 +1,10 @@
 //! Writing into an array.
 
+use std::borrow::BorrowMut;
 use std::fmt;
 
 use polyad_core::primitive::Primitive;
-use polyad_core::{DType, Layout, Result, Target};
+use polyad_core::{DType, Layout, Result, Target, Tuple, bail};
 
 use crate::apply::{Input, apply, apply_into, check_cast};
 use crate::elementwise::check_same_kind;
@@ -40,6 +41,12 @@ impl Array {
         self.as_mut()?.slice_mut(key)
     }
 
+    /// Without the leading axes of length one that take it past `rank`, which assignment ignores.
+    pub(crate) fn without_spare_axes(&self, rank: usize) -> Result<Array> {
+        let spare = self.shape()[..self.ndim().saturating_sub(rank)].iter();
+        self.slice(&Vec::from_iter(spare.take_while(|&&len| len == 1).map(|_| Index::At(0))))
+    }
+
     /// Sets every element from `value`. See [`ArrayMut::assign`].
     #[doc(alias = "fill", alias = "assignArray", alias = "copyTo")]
     pub fn assign<'a>(&mut self, value: impl Into<Operand<'a>>) -> Result<()> {
@@ -73,6 +80,22 @@ impl<'a> ArrayMut<'a> {
         self.0.slice(key).map(ArrayMut)
     }
 
+    /// Narrows the view to the real parts; of a real array, that is all of it.
+    pub fn real_mut(self) -> Result<ArrayMut<'a>> {
+        if self.dtype().is_complex() { self.0.part(0).map(ArrayMut) } else { Ok(self) }
+    }
+
+    /// Narrows the view to the imaginary parts.
+    ///
+    /// # Errors
+    /// If the dtype is not complex.
+    pub fn imag_mut(self) -> Result<ArrayMut<'a>> {
+        if !self.dtype().is_complex() {
+            bail!(DType, "imag", "{} has no imaginary parts to write", self.dtype(); "use a complex dtype");
+        }
+        self.0.part(1).map(ArrayMut)
+    }
+
     /// A new array with the same elements.
     pub fn to_array(&self) -> Result<Array> {
         apply("copy", Primitive::Copy { dtype: self.dtype(), order: None }, &[Input::Target(self)])
@@ -92,7 +115,8 @@ impl<'a> ArrayMut<'a> {
             && value.ndim() > self.shape().len()
             && value.shape()[0] == 1
         {
-            return self.assign_as(operation, &value.slice(&[Index::At(0)])?.into());
+            return self
+                .assign_as(operation, &value.without_spare_axes(self.shape().len())?.into());
         }
         let input = value.term().input(operation, self.dtype())?;
         check_cast(operation, input.dtype(), self.dtype())?;
@@ -100,18 +124,38 @@ impl<'a> ArrayMut<'a> {
     }
 }
 
-/// Stores the `result` of `operation` as Python's `out=` does: same shape, same kind.
-pub fn store_result(operation: &'static str, result: &Array, out: &ArrayMut) -> Result<()> {
-    if result.shape() != out.shape() {
-        let [result, out] = [result.shape(), out.shape()].map(polyad_core::Tuple);
-        polyad_core::bail!(
-            Shape,
-            operation,
-            "the result has shape {result} but the target has {out}"
-        );
+/// Refuses a target that NumPy's `out=` would: one of another shape, or of a lower kind.
+pub fn check_target(
+    operation: &'static str,
+    result: &Array,
+    (shape, dtype): (&[usize], DType),
+) -> Result<()> {
+    if result.shape() != shape {
+        let (result, target) = (Tuple(result.shape()), Tuple(shape));
+        bail!(Shape, operation, "the result has shape {result} but the target has {target}");
     }
-    check_same_kind(operation, result.dtype(), out.dtype())?;
+    check_same_kind(operation, result.dtype(), dtype)
+}
+
+/// Stores the `result` of `operation` in a target that passes [`check_target`].
+pub fn store_result(operation: &'static str, result: &Array, out: &ArrayMut) -> Result<()> {
+    check_target(operation, result, (out.shape(), out.dtype()))?;
     out.assign_as(operation, &result.into())
+}
+
+/// Stores each result in its target, or none if any does not pass [`check_target`].
+pub(crate) fn store_all(
+    operation: &'static str,
+    results: &[Array],
+    targets: &mut [impl BorrowMut<Array>],
+) -> Result<()> {
+    let mut outs = Vec::new();
+    for (result, target) in results.iter().zip(targets) {
+        let target = target.borrow_mut();
+        check_target(operation, result, (target.shape(), target.dtype()))?;
+        outs.push(target.as_mut()?);
+    }
+    results.iter().zip(&outs).try_for_each(|(result, out)| store_result(operation, result, out))
 }
 
 impl fmt::Debug for ArrayMut<'_> {

@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 
 use crate::layout::Index;
 use crate::memory::{Buffer, Contents};
-use crate::{Constant, DType, Element, Error, Layout, Result, Tuple, bail, error, with_number};
+use crate::{Constant, DType, Element, Layout, Result, Tuple, bail, error, with_number};
 
 /// A layout and a dtype over a shared buffer.
 ///
@@ -125,10 +125,23 @@ impl Dense {
         self.dtype
     }
 
-    /// Whether its memory may be written in place.
+    /// Whether its memory may be written in place, and a write shows only at the index written.
     #[inline]
-    pub fn is_writable(&self) -> bool {
-        self.writable
+    pub fn takes_writes(&self) -> bool {
+        self.writable && !self.layout.may_overlap_itself()
+    }
+
+    /// Says why not, unless it [`takes_writes`](Self::takes_writes).
+    #[inline]
+    pub fn check_takes_writes(&self, operation: &'static str) -> Result<()> {
+        if !self.takes_writes() {
+            let why = if self.writable { "may overlap itself, so it is" } else { "is" };
+            bail!(
+                ReadOnly, operation, "the array of shape {} {why} read-only",
+                Tuple(self.layout.shape()); "write to a `copy` of it"
+            );
+        }
+        Ok(())
     }
 
     /// The whole buffer.
@@ -147,7 +160,7 @@ impl Dense {
     /// Whether a write could be seen only through this handle, and only at the index written.
     #[inline]
     pub fn is_exclusive(&self) -> bool {
-        self.writable && self.buffer.is_exclusive() && !self.layout.may_overlap_itself()
+        self.buffer.is_exclusive() && self.takes_writes()
     }
 
     /// Permission to write the elements, if [`is_exclusive`](Self::is_exclusive).
@@ -162,16 +175,7 @@ impl Dense {
     /// While the target lives, no reference into the buffer may exist, such as a typed view, and no
     /// other thread may use these elements. Operands of the writing operation may share them.
     pub unsafe fn shared_target(&self, operation: &'static str) -> Result<Target<'_>> {
-        let refuse = |why: &str| -> Error {
-            let shape = Tuple(self.layout.shape());
-            error!(ReadOnly, operation, "the array of shape {shape} {why}"; "write to a `copy` of it")
-        };
-        if !self.writable {
-            return Err(refuse("is read-only"));
-        }
-        if self.layout.may_overlap_itself() {
-            return Err(refuse("may overlap itself, so it is read-only"));
-        }
+        self.check_takes_writes(operation)?;
         // SAFETY: checked above and promised by the caller.
         Ok(unsafe { self.target_unchecked() })
     }
@@ -279,6 +283,12 @@ impl<'a> Target<'a> {
     /// Narrows the permission to a diagonal.
     pub fn diagonal(self, offset: isize, axes: [isize; 2]) -> Result<Self> {
         Ok(Self { layout: self.layout.diagonal(offset, axes)?, ..self })
+    }
+
+    /// Narrows the permission to the real (0) or imaginary (1) parts of complex elements.
+    pub fn part(self, part: usize) -> Result<Self> {
+        assert!(self.dtype.is_complex() && part < 2);
+        Ok(Self { layout: self.layout.part(part)?, dtype: self.dtype.to_real(), ..self })
     }
 
     /// Reorders the axes.

@@ -14,6 +14,14 @@ pub enum Device {
     Cpu,
 }
 
+impl Device {
+    /// The devices that this machine offers.
+    #[doc(alias = "devices", alias = "getAffinityManager")]
+    pub fn available() -> Vec<Device> {
+        vec![Self::Cpu]
+    }
+}
+
 impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -2,52 +2,89 @@
 
 use polyad_core::memory::Contents;
 use polyad_core::primitive::{BinaryOp, Primitive, ReduceOp};
-use polyad_core::{AxisSet, DType, Dense, Kind, Operand, PerAxis, Result, Target, Tuple, bail};
+use polyad_core::{
+    AxisSet, DType, Dense, Kind, Operand, Order, PerAxis, Result, Target, Tuple, bail,
+};
+use polyad_sort::SortOrder;
 
 use crate::block::Out;
-use crate::{cumulate, elementwise, matmul, movement, reduce};
+use crate::{cumulate, elementwise, indexing, matmul, movement, reduce, sort};
 
 /// Computes `primitive` into new memory. Errors name `operation`.
 pub fn run(operation: &'static str, primitive: &Primitive, operands: &[Operand]) -> Result<Dense> {
+    let is_scattered = |x: &Operand| !x.layout().is_contiguous(Order::C);
+    if reads_slices(primitive)
+        && let Some(position) = operands.iter().position(is_scattered)
+    {
+        return with_copy_of(operation, operands, position, Some(Order::C), |operands| {
+            run(operation, primitive, operands)
+        });
+    }
     let (dtype, layout) = primitive.result(operation, operands)?;
     check_values(operation, primitive, operands)?;
-    // SAFETY: `launch` writes every element before the result is returned.
+    // SAFETY: `launch` writes every element, or fails and the result is dropped unread.
     let result = unsafe { Dense::allocate(dtype, layout, Contents::Unwritten) };
     let result = result.map_err(|error| error.during(operation))?;
     // SAFETY: the result has the shape rule's layout, and is new, so nothing else can reach it.
-    unsafe { launch(primitive, operands, Out::new(result.operand())) };
+    unsafe { launch(operation, primitive, operands, Out::new(result.operand())) }?;
     Ok(result)
 }
 
-/// Computes an element-wise `primitive` into `target`, broadcasting and converting the result to
-/// fit. An operand that overlaps the target is read as it was before the first write.
+/// Computes a scatter or an element-wise `primitive` into `target`; the latter's result is broadcast
+/// and converted to fit. An operand that overlaps the target is read as it was before any write.
 pub fn run_into(
     operation: &'static str,
     primitive: &Primitive,
     operands: &[Operand],
     target: &Target,
 ) -> Result<()> {
-    assert!(primitive.is_elementwise(), "{primitive:?} cannot write in place");
     let out = target.operand();
-    if let Some(misfit) = operands.iter().find(|x| !x.layout().broadcasts_to(out.shape())) {
+    if let (Primitive::Scatter { indexing, .. }, [values, indices @ ..]) = (primitive, operands) {
+        let picked = indexing.picked(operation, out.layout(), indices)?;
+        assert_eq!((values.dtype(), values.shape()), (out.dtype(), picked.shape()));
+    } else if let Some(misfit) = operands.iter().find(|x| !x.layout().broadcasts_to(out.shape())) {
         bail!(
             Shape, operation, "cannot broadcast {} into a target of shape {}",
             Tuple(misfit.shape()), Tuple(out.shape());
             "lengths must equal the target's or be 1, counting from the last axis"
         );
+    } else {
+        assert!(primitive.is_elementwise(), "{primitive:?} cannot write in place");
     }
     check_values(operation, primitive, operands)?;
-    let is_in_the_way = |x: &Operand| x.may_overlap(&out) && !x.coincides_with(&out);
+    let is_in_the_way = |x: &Operand| {
+        x.may_overlap(&out) && !(primitive.is_elementwise() && x.coincides_with(&out))
+    };
     if let Some(position) = operands.iter().position(is_in_the_way) {
-        let copy = Primitive::Copy { dtype: operands[position].dtype(), order: None };
-        let copy = run(operation, &copy, &operands[position..=position])?;
-        let mut operands = PerAxis::from_slice(operands);
-        operands[position] = copy.operand();
-        return run_into(operation, primitive, &operands, target);
+        return with_copy_of(operation, operands, position, None, |operands| {
+            run_into(operation, primitive, operands, target)
+        });
     }
-    // SAFETY: T1 lets us write; each operand broadcasts to the target, and is it or is apart from it.
-    unsafe { launch(primitive, operands, Out::new(out)) };
-    Ok(())
+    // SAFETY: T1 lets us write; the operands fit the target, and none is in its way.
+    unsafe { launch(operation, primitive, operands, Out::new(out)) }
+}
+
+/// Whether a primitive's driver needs its operands contiguous in C order.
+#[inline]
+fn reads_slices(primitive: &Primitive) -> bool {
+    use Primitive::*;
+    matches!(primitive, Compress { .. } | Nonzero { .. } | ArgSort { .. } | SearchSorted { .. })
+}
+
+/// Calls `then` with one of the operands replaced by a copy.
+#[cold]
+fn with_copy_of<T>(
+    operation: &'static str,
+    operands: &[Operand],
+    position: usize,
+    order: Option<Order>,
+    then: impl FnOnce(&[Operand]) -> Result<T>,
+) -> Result<T> {
+    let copy = Primitive::Copy { dtype: operands[position].dtype(), order };
+    let copy = run(operation, &copy, &operands[position..=position])?;
+    let mut operands = PerAxis::from_slice(operands);
+    operands[position] = copy.operand();
+    then(&operands)
 }
 
 /// Refuses values that a primitive is not defined for, before anything is written.
@@ -77,12 +114,19 @@ fn check_values(
 /// # Safety
 /// The operands pass the primitive's shape rule and `out` has the shape that it gives, or for an
 /// element-wise primitive any shape that they broadcast to. `out` overlaps no operand, except that
-/// an element-wise primitive's may coincide with one.
-unsafe fn launch(primitive: &Primitive, operands: &[Operand], out: Out) {
-    if out.layout.size() == 0 {
-        return;
+/// an element-wise primitive's may coincide with one. Operands are contiguous if it `reads_slices`.
+unsafe fn launch(
+    operation: &'static str,
+    primitive: &Primitive,
+    operands: &[Operand],
+    out: Out,
+) -> Result<()> {
+    // Indices are checked even where they pick nothing.
+    let is_indexed = matches!(primitive, Primitive::Gather(_) | Primitive::Scatter { .. });
+    if out.layout.size() == 0 && !is_indexed {
+        return Ok(());
     }
-    // SAFETY: each driver asks for what the caller promised, and for an `out` that is not empty.
+    // SAFETY: each driver asks for what the caller promised, and for what was just checked.
     unsafe {
         match *primitive {
             Primitive::Unary { op, dtype } => {
@@ -100,6 +144,21 @@ unsafe fn launch(primitive: &Primitive, operands: &[Operand], out: Out) {
             Primitive::Cumulate { op, axis, .. } => cumulate::cumulate(op, axis, operands[0], out),
             Primitive::Concat { axis, .. } => movement::concat(axis, operands, out),
             Primitive::Matmul { .. } => matmul::matmul(operands[0], operands[1], out),
+            Primitive::Gather(how) => indexing::gather(operation, how, operands, out)?,
+            Primitive::Scatter { indexing, add } => {
+                indexing::scatter(operation, indexing, add, operands, out)?;
+            }
+            Primitive::Compress { .. } => {
+                indexing::compress(operation, operands[0], operands[1], out)?;
+            }
+            Primitive::Nonzero { .. } => indexing::nonzero(operation, operands[0], out)?,
+            Primitive::Sort { descending, stable } => {
+                sort::sort(operands[0], SortOrder { descending, stable }, out);
+            }
+            Primitive::Partition { ranks } => sort::partition(operands[0], ranks, out),
+            Primitive::ArgSort { descending, .. } => sort::argsort(operands[0], descending, out),
+            Primitive::SearchSorted { right } => sort::search(operands[0], operands[1], right, out),
         }
     }
+    Ok(())
 }

@@ -11,10 +11,12 @@ mod block;
 mod cumulate;
 mod elementwise;
 mod execute;
+mod indexing;
 mod math;
 mod matmul;
 mod movement;
 mod reduce;
+mod sort;
 mod tiling;
 
 pub use execute::{run, run_into};

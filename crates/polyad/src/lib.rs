@@ -17,9 +17,13 @@
 
 #![forbid(unsafe_code)]
 
+mod config;
+
 pub use polyad_array::{
-    Accumulation, Array, ArrayMut, Axes, GridIndexing, Index, Nested, Operand, PrintOptions,
-    Reduction, Slice, Spec, View, ViewMut, array, keep, over, print_options, s, set_print_options,
+    Accumulation, Array, ArrayMut, Axes, Bins, GridIndexing, Histogram, Index, Nested, Operand,
+    PadMode, Padding, PrintOptions, Profile, QuantileMethod, Reduction, Replacements, Selector,
+    Side, Slice, Sorting, Spec, Timing, Tolerance, Unique, View, ViewMut, array, keep, over,
+    print_options, profile, s, set_print_options,
 };
 pub use polyad_core::layout::{Indices, LoopPlan, MAX_RANK, Offsets};
 pub use polyad_core::{
@@ -30,7 +34,16 @@ pub use polyad_io::{
     SaveTextOptions, Table, TextOptions, load, load_from, loadtxt, loadtxt_from, save, save_to,
     savetxt, savetxt_to,
 };
-pub use polyad_runtime::{SimdLevel, cap_simd_level, num_threads, set_num_threads, simd_level};
+pub use polyad_runtime::{
+    MAX_THREADS, SimdLevel, cap_simd_level, num_threads, set_num_threads, simd_level,
+};
+
+pub use config::{Config, config};
+
+/// Linear algebra.
+pub mod linalg {
+    pub use polyad_array::norm::{MatrixNorm, matrix_norm, vector_norm};
+}
 
 /// How much memory arrays hold, and how to bound it.
 pub mod memory {

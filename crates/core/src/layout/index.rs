@@ -170,6 +170,12 @@ impl Layout {
         Ok(view)
     }
 
+    /// The first (0) or second (1) half of each element, counted in halves.
+    pub(crate) fn part(&self, part: usize) -> Result<Self> {
+        let strides: Vec<_> = self.strides().iter().map(|stride| stride.wrapping_mul(2)).collect();
+        Self::new(self.shape(), &strides, 2 * self.offset + part)
+    }
+
     /// The elements whose index on the second of `axes` is `offset` more than that on the first.
     /// Those two axes go, and the diagonal becomes the last axis.
     ///

@@ -41,6 +41,16 @@ impl Layout {
         })
     }
 
+    /// The packed layout of axes that are each given as a length and a key: the greater an axis's
+    /// key, the more slowly it changes. Equal keys are in C order.
+    pub(crate) fn contiguous_by(axes: &[(usize, usize)]) -> Result<Self> {
+        let shape: PerAxis<_> = axes.iter().map(|&(len, _)| len).collect();
+        checked_size("Layout::contiguous", &shape)?;
+        let mut fastest_first: PerAxis<_> = (0..axes.len()).rev().collect();
+        fastest_first.sort_by_key(|&axis| axes[axis].1);
+        Ok(Self::pack_axes(&shape, fastest_first.into_iter()))
+    }
+
     /// This shape, packed without gaps in `order`.
     pub(super) fn packed(&self, order: Order) -> Self {
         Self::pack(self.shape(), order)

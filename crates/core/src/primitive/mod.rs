@@ -1,11 +1,13 @@
 //! The few operations that have kernels. Everything else is written in terms of them.
 
 mod elementwise;
+mod indexing;
 mod shape_rules;
 mod table;
 mod view;
 
 pub use elementwise::{BinaryOp, Domain, Output, UnaryOp};
+pub use indexing::Indexing;
 pub use view::ViewOp;
 
 use crate::{AxisSet, DType, Layout, Order};
@@ -39,6 +41,23 @@ pub enum Primitive<'a> {
     Concat { dtype: DType, axis: usize },
     /// Products of two stacks of matrices, broadcasting the stacks.
     Matmul { dtype: DType },
+    /// The elements of `x` that the other operands point at.
+    Gather(Indexing),
+    /// The reverse of `Gather`, into a target: the first operand has the shape that gathering from
+    /// the target would give. Of values for one place the last stays, unless they all `add` to it.
+    Scatter { indexing: Indexing, add: bool },
+    /// The `len` elements of `x`, in C order, at which a boolean mask of its shape is true.
+    Compress { len: usize },
+    /// The indices of the `len` true elements of a boolean mask, as a row for each axis.
+    Nonzero { len: usize },
+    /// `x` with each lane of its last axis in order. None of the sorts takes booleans.
+    Sort { descending: bool, stable: bool },
+    /// `x` with each of the rising `ranks` of each lane holding what a sort would put there.
+    Partition { ranks: &'a [usize] },
+    /// The first `count` of the positions that would sort each lane, stably.
+    ArgSort { descending: bool, count: usize },
+    /// Where each element of the second operand would go in the first, a sorted vector.
+    SearchSorted { right: bool },
 }
 
 /// A way to fold many values into one.

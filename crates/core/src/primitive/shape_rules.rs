@@ -11,10 +11,12 @@ impl Primitive<'_> {
     /// `operation`.
     ///
     /// # Panics
-    /// If the primitive takes another number of operands.
+    /// If the primitive does not take such operands at all.
     #[inline]
     pub fn result(&self, operation: &'static str, operands: &[Operand]) -> Result<(DType, Layout)> {
         let elementwise = || broadcast(operation, operands);
+        let in_c_order = |shape: &[usize]| Layout::contiguous(shape, Order::C);
+        let is_mask = |x: &Operand| x.dtype() == DType::Bool && !x.shape().is_empty();
         Ok(match (*self, operands) {
             (Self::Unary { op, dtype }, [_]) => (op.output().dtype(dtype), elementwise()?),
             (Self::Binary { op, dtype }, [_, _]) => (op.output().dtype(dtype), elementwise()?),
@@ -40,7 +42,26 @@ impl Primitive<'_> {
             }
             (Self::Concat { dtype, axis }, [_, ..]) => (dtype, joined(operation, operands, axis)?),
             (Self::Matmul { dtype }, [a, b]) => (dtype, product(operation, a.shape(), b.shape())?),
-            _ => panic!("{self:?} does not take {} operands", operands.len()),
+            (Self::Gather(indexing), [x, indices @ ..]) => {
+                (x.dtype(), indexing.picked(operation, x.layout(), indices)?)
+            }
+            (Self::Compress { len }, [x, mask]) if is_mask(mask) && x.shape() == mask.shape() => {
+                (x.dtype(), in_c_order(&[len])?)
+            }
+            (Self::Nonzero { len }, [mask]) if is_mask(mask) => {
+                (DType::I64, in_c_order(&[mask.shape().len(), len])?)
+            }
+            (Self::Sort { .. } | Self::Partition { .. }, [x]) => {
+                (x.dtype(), in_c_order(x.shape())?)
+            }
+            (Self::ArgSort { count, .. }, [x]) => {
+                let lanes = &x.shape()[..x.shape().len() - 1];
+                (DType::I64, in_c_order(&[lanes, &[count]].concat())?)
+            }
+            (Self::SearchSorted { .. }, [sorted, needles]) if sorted.dtype() == needles.dtype() => {
+                (DType::I64, in_c_order(needles.shape())?)
+            }
+            _ => panic!("{self:?} gives no new array from {operands:?}"),
         })
     }
 }

@@ -1,7 +1,7 @@
 //! The primitives that move no data.
 
 use crate::layout::Index;
-use crate::{Dense, Layout, Order, PerAxis, Result};
+use crate::{Dense, Layout, Order, Result};
 
 /// Another way to index the same memory.
 #[derive(Clone, Copy, Debug)]
@@ -38,12 +38,7 @@ impl ViewOp<'_> {
                 view.map_err(|error| error.during("broadcast_to"))?.read_only()
             }
             Self::Diagonal(offset, axes) => operand.derived(layout.diagonal(offset, axes)?),
-            Self::Part(part) => {
-                let strides: PerAxis<_> =
-                    layout.strides().iter().map(|s| s.wrapping_mul(2)).collect();
-                let parts = Layout::new(layout.shape(), &strides, 2 * layout.offset() + part)?;
-                operand.reinterpret(dtype.to_real(), parts)?
-            }
+            Self::Part(part) => operand.reinterpret(dtype.to_real(), layout.part(part)?)?,
             Self::Strided(layout) => operand.reinterpret(dtype, layout.clone())?,
         }))
     }

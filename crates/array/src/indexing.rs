@@ -1,0 +1,286 @@
+//! NumPy's indexing in full: index arrays and masks among slices, for reading and for writing.
+
+use std::borrow::Cow;
+
+use polyad_core::layout::{broadcast_shapes, checked_size};
+use polyad_core::primitive::{Indexing, Primitive};
+use polyad_core::{AxisSet, DType, Layout, PerAxis, Result, Tuple, bail, error};
+
+use crate::apply::{Input, apply, apply_into};
+use crate::{Array, ArrayMut, Index, Operand};
+
+/// One entry of a key for [`Array::index`]: an [`Index`], an array of positions, or a boolean mask.
+/// It is usually written with [`s!`](crate::s).
+#[derive(Clone, Debug)]
+pub struct Selector<'a>(Entry<'a>);
+
+#[derive(Clone, Debug)]
+enum Entry<'a> {
+    Basic(Index),
+    Array(Cow<'a, Array>),
+}
+
+impl<I: Into<Index>> From<I> for Selector<'_> {
+    fn from(index: I) -> Self {
+        Self(Entry::Basic(index.into()))
+    }
+}
+
+impl<'a> From<&'a Array> for Selector<'a> {
+    fn from(array: &'a Array) -> Self {
+        Self(Entry::Array(Cow::Borrowed(array)))
+    }
+}
+
+impl From<Array> for Selector<'_> {
+    fn from(array: Array) -> Self {
+        Self(Entry::Array(Cow::Owned(array)))
+    }
+}
+
+impl Selector<'_> {
+    fn basic(&self) -> Option<Index> {
+        if let Entry::Basic(index) = self.0 { Some(index) } else { None }
+    }
+
+    fn mask(&self) -> Option<&Array> {
+        match &self.0 {
+            Entry::Array(array) if array.dtype() == DType::Bool => Some(array),
+            _ => None,
+        }
+    }
+
+    /// How many of the array's axes it uses up.
+    fn rank(&self) -> usize {
+        match self.0 {
+            Entry::Basic(Index::NewAxis | Index::Ellipsis) => 0,
+            _ => self.mask().map_or(1, Array::ndim),
+        }
+    }
+}
+
+impl Array {
+    /// The elements that `key` picks, as NumPy's square brackets pick them.
+    ///
+    /// Index arrays broadcast together, and a mask stands for the indices of its true elements. Their
+    /// common shape takes their place if they are next to each other in the key, and otherwise
+    /// comes first. Without any, this is [`slice`](Self::slice).
+    ///
+    /// # Errors
+    /// If an index is out of range, a mask does not match its axes, or the arrays do not broadcast.
+    ///
+    /// ```
+    /// # use polyad::prelude::*;
+    /// let mut a = array![[1, 2, 3], [4, 5, 6]];
+    /// assert_eq!(a.index(s![.., array![2, 0]])?, array![[3, 1], [6, 4]]);
+    /// let is_large = a.greater(4)?;
+    /// assert_eq!(a.index(s![&is_large])?, array![5, 6]);
+    /// a.assign_at(s![&is_large], 0)?;
+    /// assert_eq!(a, array![[1, 2, 3], [4, 0, 0]]);
+    /// # Ok::<(), polyad::Error>(())
+    /// ```
+    #[doc(alias = "getitem")]
+    pub fn index(&self, key: &[Selector]) -> Result<Array> {
+        if let Some(basic) = key.iter().map(Selector::basic).collect::<Option<PerAxis<_>>>() {
+            return self.slice(&basic);
+        }
+        match whole_mask(key, self.shape()) {
+            Some(mask) => self.compress("index", mask),
+            None => {
+                let (basic, picks) = Picks::from_key("index", self.shape(), key)?;
+                picks.gather("index", &self.slice(&basic)?)
+            }
+        }
+    }
+
+    /// Sets the elements that `key` picks. See [`ArrayMut::assign_at`].
+    pub fn assign_at<'a>(&mut self, key: &[Selector], value: impl Into<Operand<'a>>) -> Result<()> {
+        self.as_mut()?.assign_at(key, value)
+    }
+
+    /// The indices of the elements that are true or not zero: an `I64` vector for each axis.
+    ///
+    /// # Errors
+    /// If the array has no axes.
+    pub fn nonzero(&self) -> Result<Vec<Array>> {
+        if self.ndim() == 0 {
+            bail!(Value, "nonzero", "a 0-d array has no indices"; "reshape it to a vector first");
+        }
+        let mask = self.astype(DType::Bool)?;
+        let len = mask.count_true()?;
+        apply("nonzero", Primitive::Nonzero { len }, &[(&mask).into()])?.unstack(0)
+    }
+
+    /// The elements at which a `mask` of this shape is true.
+    pub(crate) fn compress(&self, operation: &'static str, mask: &Array) -> Result<Array> {
+        let len = mask.count_true()?;
+        apply(operation, Primitive::Compress { len }, &[self.into(), mask.into()])
+    }
+
+    fn count_true(&self) -> Result<usize> {
+        Ok(self.count_nonzero(..)?.item::<i64>()? as usize)
+    }
+
+    /// The values as `I64` indices.
+    pub(crate) fn to_indices(&self, operation: &'static str) -> Result<Array> {
+        match self.dtype() {
+            // The cast would turn the largest values into negative indices, which are in range.
+            DType::U64 => self.minimum(i64::MAX)?.astype(DType::I64),
+            dtype if dtype.is_integer() => self.astype(DType::I64),
+            dtype => bail!(Index, operation, "indices cannot be {dtype}"; "use an integer dtype"),
+        }
+    }
+}
+
+impl ArrayMut<'_> {
+    /// Sets the elements that [`Array::index`] would pick from `value`, which is broadcast to their
+    /// shape and converted to this dtype. Where an index repeats, the last value stays.
+    ///
+    /// # Errors
+    /// As for `index` and [`assign`](Self::assign). Then nothing is written.
+    #[doc(alias = "setitem", alias = "put")]
+    pub fn assign_at<'v>(&mut self, key: &[Selector], value: impl Into<Operand<'v>>) -> Result<()> {
+        let (value, dtype) = (value.into(), self.dtype());
+        if let Some(basic) = key.iter().map(Selector::basic).collect::<Option<PerAxis<_>>>() {
+            return self.reborrow().slice_mut(&basic)?.assign(value);
+        }
+        if let Some(mask) = whole_mask(key, self.shape())
+            && value.array().is_none_or(|value| value.ndim() == 0)
+        {
+            let value = value.to_array("assign", dtype)?;
+            let inputs = [mask.into(), (&value).into(), Input::Target(self)];
+            return apply_into("assign", Primitive::Select { dtype }, &inputs, self);
+        }
+        let (basic, picks) = Picks::from_key("assign", self.shape(), key)?;
+        picks.scatter("assign", &self.reborrow().slice_mut(&basic)?, &value, false)
+    }
+}
+
+/// The key's only entry, if that is a mask over every axis.
+fn whole_mask<'a>(key: &'a [Selector], shape: &[usize]) -> Option<&'a Array> {
+    let [only] = key else { return None };
+    only.mask().filter(|mask| mask.shape() == shape && !shape.is_empty())
+}
+
+/// Index arrays, and the axes that they point into.
+pub(crate) struct Picks {
+    how: Indexing,
+    /// One `I64` array for each indexed axis.
+    indices: Vec<Array>,
+    /// The shape that they broadcast to.
+    shape: PerAxis<usize>,
+}
+
+impl Picks {
+    /// `indices` for the axes from `first` on.
+    pub(crate) fn new(operation: &'static str, first: usize, indices: Vec<Array>) -> Result<Self> {
+        let axes = (first..first + indices.len()).collect();
+        Self::checked(operation, Indexing { axes, place: first }, indices)
+    }
+
+    fn checked(operation: &'static str, how: Indexing, indices: Vec<Array>) -> Result<Self> {
+        let shape = broadcast_shapes(operation, indices.iter().map(Array::shape)).map_err(|_| {
+            let shapes: Vec<_> = indices.iter().map(|i| Tuple(i.shape()).to_string()).collect();
+            error!(
+                Index, operation, "cannot broadcast index arrays of shapes {}", shapes.join(", ");
+                "lengths must be equal or 1, counting from the last axis"
+            )
+        })?;
+        Ok(Self { how, indices, shape })
+    }
+
+    /// Splits a key into a basic one, and the index arrays for the view that that gives.
+    fn from_key(
+        operation: &'static str,
+        shape: &[usize],
+        key: &[Selector],
+    ) -> Result<(Vec<Index>, Self)> {
+        let used: usize = key.iter().map(Selector::rank).sum();
+        let Some(spare) = shape.len().checked_sub(used) else {
+            bail!(Index, operation, "{used} indices are too many for shape {}", Tuple(shape));
+        };
+        let (mut basic, mut indices, mut indexed) = (Vec::new(), Vec::new(), Vec::new());
+        // The next axis of the array, and of the view.
+        let (mut axis, mut view_axis) = (0, 0);
+        for entry in key {
+            let lists = match (&entry.0, entry.mask()) {
+                (_, Some(mask)) => mask_indices(operation, mask, shape, axis)?,
+                (Entry::Array(array), _) => vec![array.to_indices(operation)?],
+                (&Entry::Basic(Index::At(at)), _) => vec![Array::from_slice(&[at as i64], &[])?],
+                (&Entry::Basic(index), _) => {
+                    let is_ellipsis = index == Index::Ellipsis;
+                    basic.push(index);
+                    view_axis += if is_ellipsis { spare } else { 1 };
+                    axis += if is_ellipsis { spare } else { entry.rank() };
+                    continue;
+                }
+            };
+            // A 0-d mask has no axis to point into, so it gets a new one.
+            let whole = if entry.rank() == 0 { Index::NewAxis } else { Index::from(..) };
+            basic.extend(std::iter::repeat_n(whole, lists.len()));
+            indexed.extend(view_axis..view_axis + lists.len());
+            (axis, view_axis) = (axis + entry.rank(), view_axis + lists.len());
+            indices.extend(lists);
+        }
+        checked_size(operation, &vec![1; view_axis])?;
+        let is_list = |entry: &Selector| matches!(entry.basic(), None | Some(Index::At(_)));
+        let groups = key.chunk_by(|a, b| is_list(a) == is_list(b)).filter(|run| is_list(&run[0]));
+        let place = if groups.count() == 1 { indexed[0] } else { 0 };
+        let how = Indexing { axes: AxisSet::from_iter(indexed), place };
+        Ok((basic, Self::checked(operation, how, indices)?))
+    }
+
+    /// The shape of what is picked from `x`, with `middle` in the index arrays' place.
+    fn picked_shape(&self, x: &Layout, middle: &[usize]) -> PerAxis<usize> {
+        let mut shape: PerAxis<_> =
+            self.how.other_axes(x).map(|(axis, _)| x.shape()[axis]).collect();
+        shape.insert_from_slice(self.how.place, middle);
+        shape
+    }
+
+    fn inputs<'a>(&'a self, first: &'a Array) -> PerAxis<Input<'a>> {
+        [first].into_iter().chain(&self.indices).map(Input::Array).collect()
+    }
+
+    pub(crate) fn gather(&self, operation: &'static str, x: &Array) -> Result<Array> {
+        let shape = self.picked_shape(x.layout(), &self.shape);
+        checked_size(operation, &shape)?;
+        apply(operation, Primitive::Gather(self.how), &self.inputs(x))?.reshape(&shape)
+    }
+
+    pub(crate) fn scatter(
+        &self,
+        operation: &'static str,
+        target: &ArrayMut,
+        value: &Operand,
+        add: bool,
+    ) -> Result<()> {
+        let shape = self.picked_shape(target.layout(), &self.shape);
+        let value = value.to_array(operation, target.dtype())?.without_spare_axes(shape.len())?;
+        let listed = self.picked_shape(target.layout(), &[self.shape.iter().product()]);
+        let values = value.broadcast_to(&shape).and_then(|values| values.reshape(&listed));
+        let values = values.map_err(|error| error.during(operation))?;
+        let scatter = Primitive::Scatter { indexing: self.how, add };
+        apply_into(operation, scatter, &self.inputs(&values), target)
+    }
+}
+
+/// The index arrays that `mask` stands for, on the axes of `shape` from `first` on.
+fn mask_indices(
+    operation: &'static str,
+    mask: &Array,
+    shape: &[usize],
+    first: usize,
+) -> Result<Vec<Array>> {
+    if mask.ndim() == 0 {
+        return mask.reshape(&[1])?.nonzero();
+    }
+    let covered = shape.get(first..first + mask.ndim()).unwrap_or_default();
+    if covered != mask.shape() {
+        bail!(
+            Index, operation, "a mask of shape {} does not match shape {} from axis {first}",
+            Tuple(mask.shape()), Tuple(shape); "give it the lengths of the axes that it covers"
+        );
+    }
+    mask.nonzero()
+}

@@ -1,0 +1,78 @@
+//! Norms of vectors and matrices.
+
+use polyad_core::{DType, Result};
+
+use crate::reduce::mean_dtype;
+use crate::{Array, Reduction, keep, over};
+
+/// A way to measure a matrix.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum MatrixNorm {
+    /// The root of the sum of the squared magnitudes.
+    #[default]
+    Frobenius,
+    /// The greatest sum of the magnitudes in a column: NumPy's `ord=1`.
+    MaxColumnSum,
+    /// The least such sum: `ord=-1`.
+    MinColumnSum,
+    /// The greatest sum of the magnitudes in a row: `ord=inf`.
+    MaxRowSum,
+    /// The least such sum: `ord=-inf`.
+    MinRowSum,
+}
+
+/// `sum(abs(x) ** order) ** (1 / order)` over the axes; of integers, as `F64`.
+///
+/// The order may be infinite, for the greatest or least magnitude; 0 counts the non-zero values.
+///
+/// # Errors
+/// If an axis is out of range or repeated.
+///
+/// ```
+/// # use polyad::{linalg, prelude::*};
+/// assert_eq!(linalg::vector_norm(&array![[3, -4], [0, 1]], 2.0, -1)?, array![5.0, 1.0]);
+/// # Ok::<(), polyad::Error>(())
+/// ```
+#[doc(alias = "norm", alias = "norm1", alias = "norm2", alias = "normmax")]
+pub fn vector_norm(x: &Array, order: f64, over: impl Into<Reduction>) -> Result<Array> {
+    let how = over.into();
+    let dtype = mean_dtype(how.dtype.unwrap_or(x.dtype()));
+    let measure = || {
+        // The squares of 16-bit floats overflow long before their norm does.
+        let (x, how) = (x.astype(dtype.promote(DType::F32))?, how.dtype(None));
+        match order {
+            0.0 => x.count_nonzero(how),
+            1.0 => x.abs()?.sum(how),
+            2.0 if !dtype.is_complex() => x.square()?.sum(how)?.sqrt(),
+            f64::INFINITY => greatest(&x.abs()?, how),
+            f64::NEG_INFINITY => x.abs()?.min(how),
+            _ => x.abs()?.pow(order)?.sum(how)?.pow(1.0 / order),
+        }
+    };
+    measure().map_err(|error| error.during("vector_norm"))?.astype(dtype.to_real())
+}
+
+/// The `norm` of each matrix in the last two axes; of integers, as `F64`.
+///
+/// # Errors
+/// If there are fewer than two axes.
+pub fn matrix_norm(x: &Array, norm: MatrixNorm) -> Result<Array> {
+    use MatrixNorm::*;
+    x.check_matrices("matrix_norm")?;
+    let both = || over([-2, -1]);
+    let sums = |axis: isize| vector_norm(x, 1.0, keep(axis));
+    let measure = || match norm {
+        Frobenius => vector_norm(x, 2.0, both()),
+        MaxColumnSum => greatest(&sums(-2)?, both()),
+        MinColumnSum => sums(-2)?.min(both()),
+        MaxRowSum => greatest(&sums(-1)?, both()),
+        MinRowSum => sums(-1)?.min(both()),
+    };
+    measure().map_err(|error| error.during("matrix_norm"))
+}
+
+/// The greatest of some magnitudes; of none, zero.
+fn greatest(magnitudes: &Array, how: Reduction) -> Result<Array> {
+    if magnitudes.size() == 0 { magnitudes.sum(how) } else { magnitudes.max(how) }
+}

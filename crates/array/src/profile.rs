@@ -1,0 +1,105 @@
+//! Counting and timing the kernels that run.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+/// The timings of each open profile, by its number.
+type Books = BTreeMap<u64, BTreeMap<&'static str, Timing>>;
+
+static BOOKS: Mutex<Books> = Mutex::new(BTreeMap::new());
+/// Whether there are any, so that operations need not take the lock to ask.
+static IS_ON: AtomicBool = AtomicBool::new(false);
+
+fn books() -> MutexGuard<'static, Books> {
+    BOOKS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// What one operation has cost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Timing {
+    /// Its name.
+    pub operation: &'static str,
+    /// How many times it ran a kernel.
+    pub calls: u64,
+    /// The time that those took by the clock, allocation included.
+    pub time: Duration,
+}
+
+/// A record of the operations that any thread runs, until it is dropped. It prints as a table.
+#[derive(Debug)]
+#[must_use = "the profile ends when this is dropped"]
+pub struct Profile(u64);
+
+/// Starts a [`Profile`].
+///
+/// An operation that is written in terms of others appears as those, and a view does not appear.
+///
+/// ```
+/// # use polyad::prelude::*;
+/// let profile = polyad::profile();
+/// array![1.0, 2.0].exp()?.exp()?;
+/// assert!(profile.timings().iter().any(|row| (row.operation, row.calls) == ("exp", 2)));
+/// # Ok::<(), polyad::Error>(())
+/// ```
+#[doc(alias = "getInstrumentation")]
+pub fn profile() -> Profile {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    let (number, mut books) = (NEXT.fetch_add(1, Relaxed), books());
+    books.insert(number, BTreeMap::new());
+    IS_ON.store(true, Relaxed);
+    Profile(number)
+}
+
+impl Profile {
+    /// Each operation so far, the most costly first.
+    pub fn timings(&self) -> Vec<Timing> {
+        let mut timings: Vec<_> = books()[&self.0].values().copied().collect();
+        timings.sort_by_key(|timing| Reverse(timing.time));
+        timings
+    }
+}
+
+impl Drop for Profile {
+    fn drop(&mut self) {
+        let mut books = books();
+        books.remove(&self.0);
+        IS_ON.store(!books.is_empty(), Relaxed);
+    }
+}
+
+impl fmt::Display for Profile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:<20} {:>10} {:>12}", "operation", "calls", "time")?;
+        let row = |Timing { operation, calls, time }| {
+            write!(f, "\n{operation:<20} {calls:>10} {time:>12.1?}")
+        };
+        self.timings().into_iter().try_for_each(row)
+    }
+}
+
+/// Runs `kernel`, on the books of `operation` in every open profile.
+#[inline]
+pub(crate) fn timed<T>(operation: &'static str, kernel: impl FnOnce() -> T) -> T {
+    let _stopwatch = IS_ON.load(Relaxed).then(|| Stopwatch(operation, Instant::now()));
+    kernel()
+}
+
+struct Stopwatch(&'static str, Instant);
+
+impl Drop for Stopwatch {
+    #[cold]
+    fn drop(&mut self) {
+        let (operation, time) = (self.0, self.1.elapsed());
+        for book in books().values_mut() {
+            let unused = Timing { operation, calls: 0, time: Duration::ZERO };
+            let timing = book.entry(operation).or_insert(unused);
+            timing.calls += 1;
+            timing.time += time;
+        }
+    }
+}

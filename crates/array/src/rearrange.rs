@@ -1,0 +1,130 @@
+//! Repeating, rolling and turning.
+
+use polyad_core::layout::checked_size;
+use polyad_core::{AxisSet, DType, Integer, Order, PerAxis, Result, Tuple, bail, error};
+
+use crate::{Array, Axes, Operand, Side};
+
+impl Array {
+    /// The whole array repeated `counts[i]` times along each axis. The two line up at their last
+    /// axis, and the shorter gets leading ones.
+    pub fn tile(&self, counts: &[usize]) -> Result<Array> {
+        let x = self.with_rank(counts.len()).map_err(|error| error.during("tile"))?;
+        let counts = std::iter::repeat_n(1, x.ndim() - counts.len()).chain(counts.iter().copied());
+        x.stretched("tile", counts.map(|count| [count, 1]))
+    }
+
+    /// Each sub-array along `axis` repeated, by one count for all or by a vector of counts.
+    ///
+    /// # Errors
+    /// If a count is negative or not an integer, or there is not one for each sub-array.
+    ///
+    /// ```
+    /// # use polyad::prelude::*;
+    /// assert_eq!(array![1, 2].repeat(2, 0)?, array![1, 1, 2, 2]);
+    /// assert_eq!(array![1, 2, 3].repeat(array![2, 0, 1], 0)?, array![1, 1, 3]);
+    /// # Ok::<(), polyad::Error>(())
+    /// ```
+    pub fn repeat<'a>(&self, counts: impl Into<Operand<'a>>, axis: isize) -> Result<Array> {
+        let axis = self.resolve_axis("repeat", axis)?;
+        let (counts, len) = (counts.into().beside("repeat", DType::I64)?, self.shape()[axis]);
+        if counts.dtype().is_inexact() && counts.size() > 0 {
+            bail!(DType, "repeat", "counts cannot be {}", counts.dtype(); "use integers");
+        }
+        if counts.ndim() > 1 || ![1, len].contains(&counts.size()) {
+            bail!(
+                Shape, "repeat", "counts of shape {} do not fit an axis of length {len}",
+                Tuple(counts.shape()); "give one count, or one for each position"
+            );
+        }
+        let counts = counts.astype(DType::I64)?;
+        if counts.less(0)?.any(..)?.item()? {
+            bail!(Value, "repeat", "a count is {}", counts.min(..)?; "use 0 or more");
+        }
+        if counts.size() == 1 {
+            let count = counts.item::<i64>()? as usize;
+            let repeats = (0..self.ndim()).map(|other| [1, if other == axis { count } else { 1 }]);
+            return self.stretched("repeat", repeats);
+        }
+        let ends = counts.cumulative_sum(0)?;
+        if ends.less(0)?.any(..)?.item()? {
+            bail!(Shape, "repeat", "the counts add up to more than can be counted");
+        }
+        let positions = Array::iota("repeat", counts.sum(..)?.item::<i64>()? as usize)?;
+        self.take(&ends.searchsorted(&positions, Side::Right)?, axis as isize)
+    }
+
+    /// For each axis's pair of counts, the whole axis that many times and each element that many.
+    fn stretched(
+        &self,
+        operation: &'static str,
+        counts: impl Iterator<Item = [usize; 2]>,
+    ) -> Result<Array> {
+        let mut shape = PerAxis::new();
+        // The axes of a broadcast, without those of length one, which might make too many.
+        let (mut before, mut after) = (Vec::new(), Vec::new());
+        for (&len, [whole, each]) in self.shape().iter().zip(counts) {
+            let stretched = len.checked_mul(whole).and_then(|len| len.checked_mul(each));
+            let too_long =
+                || error!(Shape, operation, "{whole} x {len} x {each} is too long an axis");
+            shape.push(stretched.ok_or_else(too_long)?);
+            for (from, to) in [(1, whole), (len, len), (1, each)].into_iter().filter(|p| p.1 != 1) {
+                before.push(from);
+                after.push(to);
+            }
+        }
+        if checked_size(operation, &shape)? == 0 {
+            return Array::blank(operation, &shape, &self.dtype().into(), false);
+        }
+        let copy = || self.reshape(&before)?.broadcast_to(&after)?.copy_as(Order::C);
+        copy().map_err(|error| error.during(operation))?.reshape(&shape)
+    }
+
+    /// The elements moved along each of `axes` by its shift, those that fall off one end coming in
+    /// at the other. One shift serves for all the axes, and several for one axis add up.
+    ///
+    /// With `..`, the array rolls as one vector in C order.
+    ///
+    /// ```
+    /// # use polyad::prelude::*;
+    /// assert_eq!(array![[1, 2, 3], [4, 5, 6]].roll(&[1], -1)?, array![[3, 1, 2], [6, 4, 5]]);
+    /// # Ok::<(), polyad::Error>(())
+    /// ```
+    pub fn roll(&self, shifts: &[impl Integer], axes: impl Into<Axes>) -> Result<Array> {
+        let axes = axes.into();
+        if axes.is_all() {
+            return self.ravel(Order::C)?.roll(shifts, 0)?.reshape(self.shape());
+        }
+        let axes = axes.listed(self.ndim());
+        let count = if axes.len() == 1 { shifts.len() } else { axes.len() };
+        if ![1, count].contains(&shifts.len()) {
+            bail!(
+                Value, "roll", "{} shifts for axes {}", shifts.len(), Tuple(&axes);
+                "give one shift, or one for each axis"
+            );
+        }
+        let mut rolled = self.clone();
+        for (&axis, shift) in axes.iter().cycle().zip(shifts.iter().cycle()).take(count) {
+            let position = self.resolve_axis("roll", axis)?;
+            let shift = shift.to_isize().checked_rem_euclid(self.shape()[position] as isize);
+            if let Some(shift @ 1..) = shift {
+                let (end, rest) = (-shift.., ..-shift);
+                let parts = [rolled.slice_axis(position, end)?, rolled.slice_axis(position, rest)?];
+                rolled = Array::concat(&parts, axis).map_err(|error| error.during("roll"))?;
+            }
+        }
+        Ok(rolled)
+    }
+
+    /// A view that is turned by `turns` right angles, from the first of `axes` towards the second:
+    /// for a matrix and `[0, 1]`, anticlockwise.
+    pub fn rot90(&self, turns: isize, axes: [isize; 2]) -> Result<Array> {
+        AxisSet::resolve("rot90", &axes, self.ndim())?;
+        match turns.rem_euclid(4) {
+            0 => Ok(self.clone()),
+            1 => self.flip(axes[1])?.swapaxes(axes[0], axes[1]),
+            2 => self.flip(axes),
+            _ => self.flip(axes[0])?.swapaxes(axes[0], axes[1]),
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! Sorting and searching.
+
+use polyad_core::primitive::Primitive;
+use polyad_core::{DType, Integer, Order, Result, Tuple, bail};
+
+use crate::apply::apply;
+use crate::{Array, Operand};
+
+/// The axis of a sort, with its options. A plain axis converts to one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Sorting {
+    axis: isize,
+    descending: bool,
+    stable: bool,
+}
+
+impl Sorting {
+    /// Sorts along `axis`, ascending and stably; a negative axis counts from the end.
+    pub fn along(axis: impl Integer) -> Self {
+        Self { axis: axis.to_isize(), descending: false, stable: true }
+    }
+
+    /// Whether the greatest value comes first.
+    pub fn descending(self, descending: bool) -> Self {
+        Self { descending, ..self }
+    }
+
+    /// Whether equal values must keep their order. In the values themselves, that shows only among
+    /// zeros of both signs and among NaNs; positions are always given stably.
+    pub fn stable(self, stable: bool) -> Self {
+        Self { stable, ..self }
+    }
+}
+
+impl<I: Integer> From<I> for Sorting {
+    fn from(axis: I) -> Self {
+        Self::along(axis)
+    }
+}
+
+/// Where a value goes among its equals.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Side {
+    /// Before them.
+    #[default]
+    Left,
+    /// After them.
+    Right,
+}
+
+/// Sorting. NaN is greater than every number, so it comes last, or first when descending. Complex
+/// numbers go by real part and then by imaginary part. Each function fails for an axis out of range.
+impl Array {
+    /// A copy with each lane in order.
+    ///
+    /// ```
+    /// # use polyad::{Sorting, prelude::*};
+    /// let a = array![[3, 1, 2], [0, 5, 4]];
+    /// assert_eq!(a.sort(-1)?, array![[1, 2, 3], [0, 4, 5]]);
+    /// assert_eq!(a.argsort(Sorting::along(0).descending(true))?, array![[0, 1, 1], [1, 0, 0]]);
+    /// # Ok::<(), polyad::Error>(())
+    /// ```
+    pub fn sort(&self, along: impl Into<Sorting>) -> Result<Array> {
+        let Sorting { axis, descending, stable } = along.into();
+        self.by_lanes("sort", axis, |_| Primitive::Sort { descending, stable })?
+            .astype(self.dtype())
+    }
+
+    /// The positions within each lane that would sort it, as `I64`.
+    pub fn argsort(&self, along: impl Into<Sorting>) -> Result<Array> {
+        let Sorting { axis, descending, .. } = along.into();
+        self.by_lanes("argsort", axis, |count| Primitive::ArgSort { descending, count })
+    }
+
+    /// What [`sort`](Self::sort) and [`argsort`](Self::argsort) give.
+    #[doc(alias = "sortWithIndices")]
+    pub fn sort_with_indices(&self, along: impl Into<Sorting>) -> Result<(Array, Array)> {
+        let along = along.into();
+        let indices = self.argsort(along)?;
+        Ok((self.take_along_axis(&indices, along.axis)?, indices))
+    }
+
+    /// The `k` greatest values of each lane along `axis`, greatest first, and their positions.
+    /// Of equal values, the earlier comes first.
+    ///
+    /// # Errors
+    /// If the lanes are shorter than `k`.
+    pub fn top_k(&self, k: usize, axis: isize) -> Result<(Array, Array)> {
+        self.first_k("top_k", k, axis, true)
+    }
+
+    /// As [`top_k`](Self::top_k), for the least values.
+    pub fn bottom_k(&self, k: usize, axis: isize) -> Result<(Array, Array)> {
+        self.first_k("bottom_k", k, axis, false)
+    }
+
+    fn first_k(
+        &self,
+        operation: &'static str,
+        count: usize,
+        axis: isize,
+        descending: bool,
+    ) -> Result<(Array, Array)> {
+        let len = self.shape()[self.resolve_axis(operation, axis)?];
+        if count > len {
+            bail!(Value, operation, "cannot take {count} values from {len}"; "ask for at most {len}");
+        }
+        let indices =
+            self.by_lanes(operation, axis, |_| Primitive::ArgSort { descending, count })?;
+        Ok((self.take_along_axis(&indices, axis)?, indices))
+    }
+
+    /// The rows of a matrix in the order of their values in column `by`, stably.
+    #[doc(alias = "sortRows")]
+    pub fn sort_rows(&self, by: isize, descending: bool) -> Result<Array> {
+        self.sort_vectors("sort_rows", 0, by, descending)
+    }
+
+    /// The columns of a matrix in the order of their values in row `by`, stably.
+    #[doc(alias = "sortColumns")]
+    pub fn sort_columns(&self, by: isize, descending: bool) -> Result<Array> {
+        self.sort_vectors("sort_columns", 1, by, descending)
+    }
+
+    fn sort_vectors(
+        &self,
+        operation: &'static str,
+        axis: usize,
+        by: isize,
+        descending: bool,
+    ) -> Result<Array> {
+        if self.ndim() != 2 {
+            bail!(Shape, operation, "shape {} is not a matrix", Tuple(self.shape()); "use `argsort`");
+        }
+        let keys = self.slice_axis(1 - axis, by).map_err(|error| error.during(operation))?;
+        self.take(&keys.argsort(Sorting::along(0).descending(descending))?, axis as isize)
+    }
+
+    /// Where each of `values` would go in this vector, which is in ascending order, as `I64`.
+    ///
+    /// # Errors
+    /// If this array is not a vector.
+    pub fn searchsorted<'a>(&self, values: impl Into<Operand<'a>>, side: Side) -> Result<Array> {
+        const NAME: &str = "searchsorted";
+        if self.ndim() != 1 {
+            bail!(Shape, NAME, "shape {} is not a vector", Tuple(self.shape()); "search one lane");
+        }
+        let values = values.into();
+        // A number that the dtype cannot hold still has its place.
+        let values =
+            values.beside(NAME, self.dtype()).or_else(|_| values.beside(NAME, DType::F64))?;
+        let dtype = sortable(self.dtype().promote(values.dtype()));
+        let (sorted, values) = (self.astype(dtype)?, values.astype(dtype)?);
+        let search = Primitive::SearchSorted { right: side == Side::Right };
+        apply(NAME, search, &[(&sorted).into(), (&values).into()])
+    }
+
+    /// Applies the primitive that `for_len` gives for the lanes' length, with `axis` put last.
+    pub(crate) fn by_lanes<'a>(
+        &self,
+        operation: &'static str,
+        axis: isize,
+        for_len: impl FnOnce(usize) -> Primitive<'a>,
+    ) -> Result<Array> {
+        let primitive = for_len(self.shape()[self.resolve_axis(operation, axis)?]);
+        let lanes = self.swapaxes(axis, -1)?.astype(sortable(self.dtype()))?;
+        let result = apply(operation, primitive, &[(&lanes).into()])?.swapaxes(axis, -1)?;
+        if self.is_contiguous(Order::C) { result.contiguous(Order::C) } else { Ok(result) }
+    }
+}
+
+fn sortable(dtype: DType) -> DType {
+    if dtype == DType::Bool { DType::U8 } else { dtype }
+}

@@ -1,0 +1,284 @@
+//! Gathering and scattering: moving runs between the places in an array and a plain list of them.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use polyad_core::layout::LoopPlan;
+use polyad_core::primitive::Indexing;
+use polyad_core::{Bool, Complex, Error, Layout, Operand, Result, bf16, f16, with_number};
+use polyad_runtime::{for_each_range, with_scratch};
+
+use super::places::Places;
+use crate::arithmetic::{Arithmetic, unsigned, with_type};
+use crate::block::{Cursor, Out, prefetch};
+use crate::tiling::{distance, grain, plan};
+
+/// The offsets that are resolved at once: enough to stay in L1, or in L2 where each is used for many
+/// rows and a longer block saves passes over those.
+const BLOCK: usize = 1 << 10;
+const REUSED_BLOCK: usize = 1 << 14;
+/// What finding one place and missing the cache there costs, in bytes moved.
+const PLACE_COST: usize = 24;
+
+/// # Safety
+/// `out` is new and laid out as the shape rule says for these operands.
+pub(crate) unsafe fn gather(
+    operation: &'static str,
+    how: Indexing,
+    operands: &[Operand],
+    out: Out,
+) -> Result<()> {
+    let (x, indices) = (Out::new(operands[0]), &operands[1..]);
+    let job = Job::new(operation, how, x, out, indices)?;
+    if out.layout.size() == 0 {
+        return job.check_places();
+    }
+    let (rows, mover) = (job.rows.size(), job.run.copier::<true>(x.first));
+    let block = job.block_len().min(grain(job.cost()));
+    // Every row of one block comes before the next block, so that a task resolves few blocks.
+    share(job.places.len.div_ceil(block) * rows, grain(block * job.cost()), &|steps| {
+        (steps.start / rows..steps.end.div_ceil(rows)).try_for_each(|number| {
+            let first = number * rows;
+            let own_rows = steps.start.saturating_sub(first)..rows.min(steps.end - first);
+            // SAFETY: no other task has these rows of this block.
+            unsafe { job.move_block(mover, number * block, block, own_rows) }
+        })
+    })
+}
+
+/// # Safety
+/// `out` is writable and apart from the operands, which fit it as `Primitive::Scatter` says.
+pub(crate) unsafe fn scatter(
+    operation: &'static str,
+    how: Indexing,
+    add: bool,
+    operands: &[Operand],
+    out: Out,
+) -> Result<()> {
+    let (values, indices) = (Out::new(operands[0]), &operands[1..]);
+    let job = Job::new(operation, how, out, values, indices)?;
+    job.check_places()?;
+    if values.layout.size() == 0 {
+        return Ok(());
+    }
+    let mover = match add {
+        false => job.run.copier::<false>(out.first),
+        true => with_number!(unsigned(out.first.dtype), T => add_runs::<T> as Mover; Bool: Bool,
+            U8: u8, U16: u16, U32: u32, U64: u64, F16: f16, BF16: bf16, F32: f32, F64: f64,
+            Complex64: Complex<f32>, Complex128: Complex<f64>),
+    };
+    // Places may repeat, so one task takes all of a row's, in order.
+    let block = job.block_len();
+    share(job.rows.size(), grain(job.places.len.saturating_mul(job.cost())), &|rows| {
+        // SAFETY: no other task has these rows.
+        let move_block = |start| unsafe { job.move_block(mover, start, block, rows.clone()) };
+        (0..job.places.len).step_by(block).try_for_each(move_block)
+    })
+}
+
+/// [`for_each_range`] for work that can fail.
+fn share(
+    len: usize,
+    grain: usize,
+    work: &(dyn Fn(Range<usize>) -> Result<()> + Sync),
+) -> Result<()> {
+    let failure = OnceLock::<Error>::new();
+    for_each_range(len, grain, &|range| _ = work(range).map_err(|error| failure.set(error)));
+    failure.into_inner().map_or(Ok(()), Err)
+}
+
+struct Job {
+    places: Places,
+    array: Cursor,
+    list: Cursor,
+    run: Run,
+    /// The loops over the other axes, but for the run; strides are the array's and the list's.
+    rows: LoopPlan<2>,
+}
+
+/// What moves for each place: `len` elements, with these strides in the array and in the list.
+#[derive(Clone, Copy)]
+struct Run {
+    len: usize,
+    strides: [isize; 2],
+    /// How far apart the runs of neighbouring places lie in the list.
+    list_step: isize,
+}
+
+/// Moves a run for each of `offsets`, between the array and the list.
+///
+/// # Safety
+/// Invariant G1: both sides hold those runs, and no other thread uses the side that is written.
+type Mover = unsafe fn(array: Cursor, list: Cursor, offsets: &[isize], Run);
+
+impl Job {
+    fn new(
+        operation: &'static str,
+        how: Indexing,
+        array: Out,
+        list: Out,
+        indices: &[Operand],
+    ) -> Result<Self> {
+        let places = Places::new(operation, how, array.layout, indices)?;
+        let stride = |layout: &Layout, axis: usize| layout.strides()[axis];
+        let mut rows = plan(how.other_axes(array.layout).map(|(own, picked)| {
+            (array.layout.shape()[own], [stride(array.layout, own), stride(list.layout, picked)])
+        }));
+        let (len, strides) = match rows.loops().last() {
+            Some(&(_, [stride, _])) if distance(stride) < how.reach(array.layout) => {
+                rows.pop_innermost()
+            }
+            _ => (1, [1, 1]),
+        };
+        let run = Run { len, strides, list_step: stride(list.layout, how.place) };
+        Ok(Self { places, array: array.first, list: list.first, run, rows })
+    }
+
+    /// The cost of one place in one row.
+    fn cost(&self) -> usize {
+        PLACE_COST + 2 * self.run.len * self.array.dtype.itemsize()
+    }
+
+    fn block_len(&self) -> usize {
+        self.places.len.min(if self.rows.size() > 1 { REUSED_BLOCK } else { BLOCK })
+    }
+
+    fn with_offsets(&self, start: usize, block: usize, then: impl FnOnce(&[isize])) -> Result<()> {
+        with_scratch(block.min(self.places.len - start), |offsets: &mut [isize]| {
+            self.places.resolve(start, offsets).map(|()| then(offsets))
+        })
+    }
+
+    fn check_places(&self) -> Result<()> {
+        share(self.places.len.div_ceil(BLOCK), grain(8 * BLOCK), &|mut blocks| {
+            blocks.try_for_each(|number| self.with_offsets(number * BLOCK, BLOCK, |_| {}))
+        })
+    }
+
+    /// # Safety
+    /// The rows exist, and no other thread uses what this block of them writes.
+    unsafe fn move_block(
+        &self,
+        mover: Mover,
+        start: usize,
+        block: usize,
+        rows: Range<usize>,
+    ) -> Result<()> {
+        let list = self.list.offset(start as isize * self.run.list_step);
+        self.with_offsets(start, block, |offsets| {
+            for [in_array, in_list] in self.rows.offsets().skip(rows.start).take(rows.len()) {
+                let (array, list) = (self.array.offset(in_array as _), list.offset(in_list as _));
+                // SAFETY: the offsets are in range, which with the caller's promise gives G1.
+                unsafe { mover(array, list, offsets, self.run) };
+            }
+        })
+    }
+}
+
+impl Run {
+    /// The loop that copies into the list if `GATHER`, and otherwise out of it.
+    fn copier<const GATHER: bool>(self, array: Cursor) -> Mover {
+        match (self.strides, self.len * array.dtype.itemsize()) {
+            ([1, 1], 1) => copy_items::<1, GATHER>,
+            ([1, 1], 2) => copy_items::<2, GATHER>,
+            ([1, 1], 3) => copy_items::<3, GATHER>,
+            ([1, 1], 4) => copy_items::<4, GATHER>,
+            ([1, 1], 8) => copy_items::<8, GATHER>,
+            ([1, 1], 12) => copy_items::<12, GATHER>,
+            ([1, 1], 16) => copy_items::<16, GATHER>,
+            ([1, 1], 24) => copy_items::<24, GATHER>,
+            ([1, 1], 32) => copy_items::<32, GATHER>,
+            ([1, 1], _) => copy_runs::<GATHER>,
+            _ => with_type!(bits array.dtype, T => copy_strided::<T, GATHER>),
+        }
+    }
+
+    /// The first element of each run, in the array and in the list.
+    #[inline(always)]
+    fn starts(
+        self,
+        array: Cursor,
+        list: Cursor,
+        offsets: &[isize],
+    ) -> impl Iterator<Item = (*mut u8, *mut u8)> {
+        let (itemsize, offsets) = (array.dtype.itemsize() as isize, offsets.iter().enumerate());
+        offsets.map(move |(number, &offset)| {
+            let in_list = number as isize * self.list_step * itemsize;
+            (
+                array.address.wrapping_offset(offset * itemsize),
+                list.address.wrapping_offset(in_list),
+            )
+        })
+    }
+}
+
+/// The pair as target and source.
+#[inline(always)]
+fn directed<T, const GATHER: bool>((array, list): (T, T)) -> (T, T) {
+    if GATHER { (list, array) } else { (array, list) }
+}
+
+unsafe fn copy_items<const BYTES: usize, const GATHER: bool>(
+    array: Cursor,
+    list: Cursor,
+    offsets: &[isize],
+    run: Run,
+) {
+    for (to, from) in run.starts(array, list, offsets).map(directed::<_, GATHER>) {
+        // SAFETY: G1.
+        unsafe { to.copy_from_nonoverlapping(from, BYTES) };
+    }
+}
+
+unsafe fn copy_runs<const GATHER: bool>(array: Cursor, list: Cursor, offsets: &[isize], run: Run) {
+    /// The CPU cannot guess where the next runs start, but follows a long one by itself.
+    const RUNS_AHEAD: usize = 8;
+    const PREFETCHED_BYTES: usize = 512;
+    let bytes = run.len * array.dtype.itemsize();
+    for (number, pair) in run.starts(array, list, offsets).enumerate() {
+        if let Some(&ahead) = offsets.get(number + RUNS_AHEAD) {
+            prefetch(array.offset(ahead).address, bytes.min(PREFETCHED_BYTES));
+        }
+        let (to, from) = directed::<_, GATHER>(pair);
+        // SAFETY: G1.
+        unsafe { to.copy_from_nonoverlapping(from, bytes) };
+    }
+}
+
+unsafe fn copy_strided<T, const GATHER: bool>(
+    array: Cursor,
+    list: Cursor,
+    offsets: &[isize],
+    run: Run,
+) {
+    let (to_stride, from_stride) = directed::<_, GATHER>(run.strides.into());
+    for (to, from) in run.starts(array, list, offsets).map(directed::<_, GATHER>) {
+        for i in 0..run.len as isize {
+            // SAFETY: G1.
+            unsafe {
+                let item = from.cast::<T>().offset(i * from_stride).read_unaligned();
+                to.cast::<T>().offset(i * to_stride).write_unaligned(item);
+            }
+        }
+    }
+}
+
+unsafe fn add_runs<T: Arithmetic>(array: Cursor, list: Cursor, offsets: &[isize], run: Run) {
+    let add_all = |len: usize, [total_stride, item_stride]: [isize; 2]| {
+        for (totals, items) in run.starts(array, list, offsets) {
+            for i in 0..len as isize {
+                // SAFETY: G1.
+                unsafe {
+                    let total = totals.cast::<T>().offset(i * total_stride);
+                    *total = (*total).plus(*items.cast::<T>().offset(i * item_stride));
+                }
+            }
+        }
+    };
+    // Constants make a loop of its own for single elements, and a vectorised one for whole runs.
+    match (run.len, run.strides) {
+        (1, _) => add_all(1, [0, 0]),
+        (len, [1, 1]) => add_all(len, [1, 1]),
+        (len, strides) => add_all(len, strides),
+    }
+}

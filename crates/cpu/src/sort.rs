@@ -1,0 +1,95 @@
+//! Presenting arrays to the sorting kernels, which take slices of lanes.
+
+use std::slice;
+
+use polyad_core::{Complex, Operand, bf16, f16, with_number};
+use polyad_sort::SortOrder;
+
+use crate::block::Out;
+use crate::movement::copy;
+
+macro_rules! with_key {
+    ($dtype:expr, $T:ident => $body:expr) => {
+        with_number!($dtype, $T => $body; I8: i8, I16: i16, I32: i32, I64: i64,
+            U8: u8, U16: u16, U32: u32, U64: u64, F16: f16, BF16: bf16, F32: f32, F64: f64,
+            Complex64: Complex<f32>, Complex128: Complex<f64>)
+    };
+}
+
+/// # Safety
+/// The operand holds `T`, and is contiguous.
+unsafe fn elements<'a, T>(operand: Operand<'a>) -> &'a [T] {
+    match operand.layout().size() {
+        0 => &[],
+        // SAFETY: the caller's promise.
+        size => unsafe { slice::from_raw_parts(operand.first().cast(), size) },
+    }
+}
+
+/// # Safety
+/// Invariant S1: `out` is new, not empty, and laid out as the shape rule says. Here it also holds
+/// `T` and has been written.
+unsafe fn results<'a, T>(out: Out<'a>) -> &'a mut [T] {
+    // SAFETY: the caller's promise.
+    unsafe { slice::from_raw_parts_mut(out.first.address.cast(), out.layout.size()) }
+}
+
+/// The result as positions to overwrite.
+///
+/// # Safety
+/// S1, for `I64`.
+unsafe fn positions<'a>(out: Out<'a>) -> &'a mut [i64] {
+    // SAFETY: the caller's promise.
+    unsafe {
+        out.first.address.cast::<i64>().write_bytes(0, out.layout.size());
+        results(out)
+    }
+}
+
+fn lane_len(shape: &[usize]) -> usize {
+    *shape.last().expect("a sort has an axis")
+}
+
+/// # Safety
+/// S1.
+pub(crate) unsafe fn sort(x: Operand, order: SortOrder, out: Out) {
+    // SAFETY: S1; the copy writes every result.
+    unsafe {
+        copy(x, out);
+        with_key!(x.dtype(), T => polyad_sort::sort_lanes::<T>(results(out), lane_len(x.shape()), order));
+    }
+}
+
+/// # Safety
+/// S1.
+pub(crate) unsafe fn partition(x: Operand, ranks: &[usize], out: Out) {
+    // SAFETY: S1; the copy writes every result.
+    unsafe {
+        copy(x, out);
+        with_key!(x.dtype(), T => polyad_sort::partition_lanes::<T>(results(out), lane_len(x.shape()), ranks));
+    }
+}
+
+/// # Safety
+/// S1, and `x` is contiguous.
+pub(crate) unsafe fn argsort(x: Operand, descending: bool, out: Out) {
+    let (len, count) = (lane_len(x.shape()), lane_len(out.layout.shape()));
+    with_key!(x.dtype(), T => {
+        // SAFETY: the caller's promise.
+        let (keys, positions) = unsafe { (elements::<T>(x), positions(out)) };
+        if count == len {
+            polyad_sort::argsort_lanes(keys, len, descending, positions);
+        } else {
+            polyad_sort::top_k_lanes(keys, len, count, descending, positions);
+        }
+    });
+}
+
+/// # Safety
+/// S1, and both operands are contiguous.
+pub(crate) unsafe fn search(sorted: Operand, needles: Operand, right: bool, out: Out) {
+    // SAFETY: the caller's promise; by the shape rule the operands have one dtype.
+    with_key!(sorted.dtype(), T => unsafe {
+        polyad_sort::search_sorted::<T>(elements(sorted), elements(needles), right, positions(out));
+    });
+}

@@ -1,0 +1,170 @@
+//! Shapes, axes, orders and devices, as Python's users write them.
+
+use polyad::{Array, Axes, Device, Order, Spec};
+use polyad_core::{PerAxis, Tuple, bail};
+use pyo3::Borrowed;
+use pyo3::exceptions::PyOverflowError;
+use pyo3::prelude::*;
+use pyo3::types::{PyInt, PyTuple};
+
+use crate::dtype::PyDType;
+use crate::error::{Raised, Result};
+
+/// An integer, saturated: whatever does not fit is out of range for any array.
+#[inline]
+pub(crate) fn saturated(integer: &Bound<PyAny>) -> PyResult<isize> {
+    integer.extract().or_else(|error: PyErr| {
+        if !error.is_instance_of::<PyOverflowError>(integer.py()) {
+            return Err(error);
+        }
+        Ok(if integer.gt(0)? { isize::MAX } else { isize::MIN })
+    })
+}
+
+/// One integer or a sequence of them.
+pub(crate) struct Integers {
+    pub(crate) values: PerAxis<isize>,
+    pub(crate) is_single: bool,
+}
+
+impl FromPyObject<'_, '_> for Integers {
+    type Error = PyErr;
+
+    #[inline]
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        let mut values = PerAxis::new();
+        let mut is_single = false;
+        if let Ok(tuple) = object.cast::<PyTuple>() {
+            for item in tuple.iter_borrowed() {
+                values.push(saturated(&item)?);
+            }
+        } else if object.is_instance_of::<PyInt>() || object.len().is_err() {
+            values.push(saturated(&object)?);
+            is_single = true;
+        } else {
+            for item in object.try_iter()? {
+                values.push(saturated(&item?)?);
+            }
+        }
+        Ok(Self { values, is_single })
+    }
+}
+
+impl Integers {
+    /// From a method that takes `f(1, 2)` as well as `f((1, 2))`.
+    pub(crate) fn from_varargs(arguments: &Bound<PyTuple>) -> PyResult<Self> {
+        match arguments.len() {
+            1 => arguments.get_borrowed_item(0)?.extract(),
+            _ => arguments.extract(),
+        }
+    }
+
+    /// The values as lengths or counts.
+    pub(crate) fn lengths(&self, operation: &'static str) -> Result<PerAxis<usize>> {
+        if self.values.iter().any(|&len| len < 0) {
+            bail!(Value, operation, "{} has a negative entry", Tuple(&self.values); "use 0 or more");
+        }
+        Ok(self.values.iter().map(|&len| len as usize).collect())
+    }
+}
+
+/// A length or count.
+pub(crate) fn length(operation: &'static str, len: isize) -> Result<usize> {
+    if len < 0 {
+        bail!(Value, operation, "the count {len} is negative"; "use 0 or more");
+    }
+    Ok(len as usize)
+}
+
+/// An `axis` argument, where `None` means every axis.
+#[inline]
+pub(crate) fn axes(axis: Option<Integers>) -> Axes {
+    axis.map_or((..).into(), |axis| axis.values[..].into())
+}
+
+/// An `axis` argument, where `None` means the flattened array.
+pub(crate) fn along(array: &Array, axis: Option<isize>) -> polyad::Result<(Array, isize)> {
+    Ok(match axis {
+        Some(axis) => (array.clone(), axis),
+        None => (array.ravel(Order::C)?, 0),
+    })
+}
+
+/// NumPy's `order` argument.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum PyOrder {
+    Fixed(Order),
+    /// `"A"`: F if the array is contiguous only that way, and otherwise C.
+    Any,
+    /// `"K"`: as the array is.
+    Keep,
+}
+
+impl FromPyObject<'_, '_> for PyOrder {
+    type Error = Raised;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> Result<Self> {
+        Ok(match object.extract()? {
+            "C" | "c" => Self::Fixed(Order::C),
+            "F" | "f" => Self::Fixed(Order::F),
+            "A" | "a" => Self::Any,
+            "K" | "k" => Self::Keep,
+            other => bail!(Value, "order", "there is no order {other:?}"; "use C, F, A or K"),
+        })
+    }
+}
+
+impl PyOrder {
+    /// The order that `order` means for `array`; `None` is to keep its own.
+    pub(crate) fn resolve(order: Option<Self>, array: &Array) -> Option<Order> {
+        match order? {
+            Self::Fixed(order) => Some(order),
+            Self::Any if array.is_contiguous(Order::F) && !array.is_contiguous(Order::C) => {
+                Some(Order::F)
+            }
+            Self::Any => Some(Order::C),
+            Self::Keep => None,
+        }
+    }
+
+    /// The elements of `array` as a vector, read in `order`.
+    pub(crate) fn ravel(order: Option<Self>, array: &Array) -> polyad::Result<Array> {
+        if order == Some(Self::Keep) {
+            let axes = polyad::Layout::axes_in_memory_order(&[array.layout()]);
+            return array.permute_dims(&axes)?.ravel(Order::C);
+        }
+        array.ravel(Self::resolve(order, array).unwrap_or_default())
+    }
+
+    /// The order where there is no array to take one from.
+    pub(crate) fn fixed(order: Option<Self>, operation: &'static str) -> Result<Order> {
+        match order {
+            None => Ok(Order::C),
+            Some(Self::Fixed(order)) => Ok(order),
+            Some(_) => bail!(Value, operation, "orders A and K mean nothing here"; "use C or F"),
+        }
+    }
+}
+
+/// A device, by name.
+pub(crate) struct PyDevice(pub(crate) Device);
+
+impl FromPyObject<'_, '_> for PyDevice {
+    type Error = Raised;
+
+    fn extract(name: Borrowed<'_, '_, PyAny>) -> Result<Self> {
+        Ok(Self(name.extract::<&str>()?.parse()?))
+    }
+}
+
+/// `base` with whichever options were given.
+pub(crate) fn spec(
+    base: Spec,
+    dtype: Option<PyDType>,
+    order: Option<Order>,
+    device: Option<PyDevice>,
+) -> Spec {
+    let spec = dtype.into_iter().fold(base, |spec, dtype| spec.dtype(dtype.0));
+    let spec = order.into_iter().fold(spec, Spec::order);
+    device.into_iter().fold(spec, |spec, device| spec.device(device.0))
+}

@@ -1,0 +1,172 @@
+//! What an array says about itself.
+
+use polyad::Order;
+use polyad_array::raw;
+use polyad_core::bail;
+use pyo3::exceptions::{PyKeyError, PyTypeError};
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+
+use super::PyArray;
+use crate::arguments::PyDevice;
+use crate::dtype::PyDType;
+use crate::error::Result;
+use crate::input::Input;
+
+/// The versions of the Array API standard that the namespace satisfies.
+const API_VERSIONS: [&str; 5] = ["2021.12", "2022.12", "2023.12", "2024.12", "2025.12"];
+
+#[pymethods]
+impl PyArray {
+    /// Above NumPy's arrays, so that an operation on one of each gives one of ours.
+    #[classattr]
+    #[pyo3(name = "__array_priority__")]
+    const ARRAY_PRIORITY: f64 = 1.0;
+
+    /// The length of each axis.
+    #[getter]
+    fn shape<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyTuple>> {
+        Ok(PyTuple::new(py, self.array()?.shape())?)
+    }
+
+    /// How many bytes apart the neighbours along each axis lie.
+    #[getter]
+    fn strides<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyTuple>> {
+        Ok(PyTuple::new(py, crate::exchange::byte_strides(&*self.array()?))?)
+    }
+
+    /// The number of axes.
+    #[getter]
+    fn ndim(&self) -> Result<usize> {
+        Ok(self.array()?.ndim())
+    }
+
+    /// The number of elements.
+    #[getter]
+    fn size(&self) -> Result<usize> {
+        Ok(self.array()?.size())
+    }
+
+    /// The type of the elements, as a NumPy dtype.
+    #[getter]
+    fn dtype(&self) -> Result<PyDType> {
+        Ok(PyDType(self.array()?.dtype()))
+    }
+
+    /// The bytes in one element.
+    #[getter]
+    fn itemsize(&self) -> Result<usize> {
+        Ok(self.array()?.dtype().itemsize())
+    }
+
+    /// The bytes that the elements would take if they were packed.
+    #[getter]
+    fn nbytes(&self) -> Result<usize> {
+        Ok(self.array()?.nbytes())
+    }
+
+    /// The name of the device that holds the memory.
+    #[getter]
+    fn device(&self) -> Result<String> {
+        Ok(self.array()?.device().to_string())
+    }
+
+    /// The object whose memory this array views, or `None`.
+    #[getter]
+    fn base(&self, py: Python) -> Option<Py<PyAny>> {
+        self.owner(py)
+    }
+
+    /// How the elements lie in memory, and whether they may be written.
+    #[getter]
+    fn flags(&self) -> Result<Flags> {
+        let array = self.array()?;
+        Ok(Flags {
+            c_contiguous: array.is_contiguous(Order::C),
+            f_contiguous: array.is_contiguous(Order::F),
+            writeable: raw::dense(&array).takes_writes(),
+            owndata: self.base.is_none(),
+        })
+    }
+
+    /// How the array is stored: dtype, shape, strides, offset, order, device and buffer.
+    fn describe(&self) -> Result<String> {
+        Ok(self.array()?.describe())
+    }
+
+    /// The array on `device`, with no copy if it is there already.
+    #[pyo3(signature = (device, /, *, stream=None))]
+    fn to_device(slf: &Bound<Self>, device: PyDevice, stream: Option<isize>) -> Result<Self> {
+        if let Some(stream) = stream {
+            bail!(Value, "to_device", "{} has no stream {stream}", device.0; "pass `stream=None`");
+        }
+        let x = Input::of(slf)?;
+        Ok(x.view(x.run(|x| x.to_device(device.0))?))
+    }
+
+    /// Waits until the elements have been computed, and returns the array.
+    fn block_until_ready(slf: Bound<'_, Self>) -> Result<Bound<'_, Self>> {
+        Input::of(&slf)?.run(polyad::Array::block_until_ready)?;
+        Ok(slf)
+    }
+
+    #[pyo3(signature = (*, api_version=None))]
+    fn __array_namespace__<'py>(
+        &self,
+        py: Python<'py>,
+        api_version: Option<&str>,
+    ) -> Result<Bound<'py, PyModule>> {
+        if let Some(version) = api_version.filter(|version| !API_VERSIONS.contains(version)) {
+            bail!(
+                Value, "__array_namespace__", "there is no version {version:?}";
+                "use one of {}", API_VERSIONS.join(", ")
+            );
+        }
+        Ok(py.import("polyad")?)
+    }
+
+    fn __len__(&self) -> Result<usize> {
+        let no_axes = || PyTypeError::new_err("len: a 0-d array has no length; use `size`").into();
+        self.array()?.shape().first().copied().ok_or_else(no_axes)
+    }
+
+    fn __sizeof__(&self) -> usize {
+        let owned = self.array().ok().filter(|_| self.base.is_none());
+        size_of::<Self>() + owned.map_or(0, |array| array.nbytes())
+    }
+
+    fn __repr__(&self) -> String {
+        self.array().map_or_else(|_| "Array(<released>)".into(), |array| format!("{:?}", *array))
+    }
+
+    fn __str__(&self) -> String {
+        self.array().map_or_else(|_| self.__repr__(), |array| array.to_string())
+    }
+}
+
+/// An array's memory order and permissions, when it was asked.
+#[pyclass(module = "polyad", frozen, get_all)]
+#[derive(Debug)]
+pub(crate) struct Flags {
+    c_contiguous: bool,
+    f_contiguous: bool,
+    writeable: bool,
+    owndata: bool,
+}
+
+#[pymethods]
+impl Flags {
+    fn __getitem__(&self, name: &str) -> PyResult<bool> {
+        Ok(match name {
+            "C" | "C_CONTIGUOUS" => self.c_contiguous,
+            "F" | "F_CONTIGUOUS" => self.f_contiguous,
+            "W" | "WRITEABLE" => self.writeable,
+            "O" | "OWNDATA" => self.owndata,
+            _ => return Err(PyKeyError::new_err(name.to_owned())),
+        })
+    }
+
+    fn __repr__(&self) -> String {
+        format!("{self:?}")
+    }
+}

@@ -1,0 +1,129 @@
+//! From arrays to Python's own numbers, lists and bytes.
+
+use polyad::{Array, Order, Scalar};
+use polyad_core::{Tuple, bail};
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyComplex, PyFloat, PyInt, PyList, PyTuple};
+use pyo3::{PyTypeInfo, intern};
+
+use super::PyArray;
+use crate::arguments::{Integers, PyOrder};
+use crate::error::Result;
+use crate::input::{Input, to_python};
+
+impl PyArray {
+    /// The value of a 0-d array, passed through the type `T`.
+    fn to_number<'py, T: PyTypeInfo>(
+        &self,
+        py: Python<'py>,
+        operation: &'static str,
+    ) -> Result<Bound<'py, PyAny>> {
+        let array = self.array()?;
+        if array.ndim() > 0 {
+            bail!(
+                DType, operation, "an array of shape {} is not one number", Tuple(array.shape());
+                "index it, or use `item`"
+            );
+        }
+        Ok(py.get_type::<T>().call1((to_python(py, array.to_scalar()?)?,))?)
+    }
+}
+
+#[pymethods]
+impl PyArray {
+    fn __bool__(&self) -> Result<bool> {
+        Ok(match self.array()?.to_scalar().map_err(|error| error.during("bool"))? {
+            Scalar::Complex(z) => z.re != 0.0 || z.im != 0.0,
+            real => real.to_f64() != 0.0,
+        })
+    }
+
+    fn __int__<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
+        self.to_number::<PyInt>(py, "int")
+    }
+
+    fn __float__<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
+        self.to_number::<PyFloat>(py, "float")
+    }
+
+    fn __complex__<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
+        self.to_number::<PyComplex>(py, "complex")
+    }
+
+    fn __index__<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
+        let dtype = self.array()?.dtype();
+        if !dtype.is_integer() {
+            bail!(DType, "index", "an array of {dtype} is not an integer"; "convert it with `int`");
+        }
+        self.to_number::<PyInt>(py, "index")
+    }
+
+    #[pyo3(signature = (ndigits=None))]
+    fn __round__<'py>(&self, py: Python<'py>, ndigits: Option<isize>) -> Result<Bound<'py, PyAny>> {
+        let value = to_python(py, self.array()?.to_scalar().map_err(|e| e.during("round"))?)?;
+        Ok(py.import("builtins")?.call_method1("round", (value, ndigits))?)
+    }
+
+    fn __format__<'py>(slf: &Bound<'py, Self>, spec: &str) -> Result<Bound<'py, PyAny>> {
+        let (py, array) = (slf.py(), slf.get().array()?);
+        if spec.is_empty() {
+            return Ok(slf.str()?.into_any());
+        }
+        if array.ndim() > 0 {
+            bail!(
+                DType, "format", "{spec:?} formats one number, not shape {}", Tuple(array.shape());
+                "use `printoptions`"
+            );
+        }
+        Ok(to_python(py, array.to_scalar()?)?.call_method1(intern!(py, "__format__"), (spec,))?)
+    }
+
+    /// One element as a Python number: the only one, that at a flat position, or that at an index.
+    #[pyo3(signature = (*index))]
+    fn item<'py>(&self, index: &Bound<'py, PyTuple>) -> Result<Bound<'py, PyAny>> {
+        let (py, array, index) = (index.py(), self.array()?, Integers::from_varargs(index)?);
+        let mut key = index.values;
+        if let [position] = key[..] {
+            let position =
+                polyad_core::layout::resolve_index("item", position as i128, 0, array.size())?;
+            let index = array.layout().unravel_index(position, Order::C)?;
+            key = index.into_iter().map(|at| at as isize).collect();
+        }
+        let key: Vec<_> = key.into_iter().map(polyad::Index::At).collect();
+        Ok(to_python(py, array.slice(&key)?.to_scalar()?)?)
+    }
+
+    /// The elements as nested lists of Python numbers.
+    fn tolist<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
+        let array = self.array()?;
+        Ok(nest(py, array.shape(), &mut array.scalars())?)
+    }
+
+    /// The elements' bytes, in C order unless `order` says otherwise.
+    #[pyo3(signature = (order=None))]
+    fn tobytes<'py>(slf: &Bound<'py, Self>, order: Option<PyOrder>) -> Result<Bound<'py, PyBytes>> {
+        let flat: Array = Input::of(slf)?.run(|x| {
+            x.ravel(PyOrder::resolve(order, x).unwrap_or_default())?.contiguous(Order::C)
+        })?;
+        let bytes = flat.as_bytes().expect("it was just made contiguous");
+        Ok(PyBytes::new_with(slf.py(), bytes.len(), |copy| {
+            copy.copy_from_slice(bytes);
+            Ok(())
+        })?)
+    }
+}
+
+fn nest<'py>(
+    py: Python<'py>,
+    shape: &[usize],
+    values: &mut impl Iterator<Item = Scalar>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let Some((&len, inner)) = shape.split_first() else {
+        return to_python(py, values.next().expect("there is a value for each index"));
+    };
+    let list = PyList::empty(py);
+    for _ in 0..len {
+        list.append(nest(py, inner, values)?)?;
+    }
+    Ok(list.into_any())
+}

@@ -1,0 +1,142 @@
+//! Square brackets and iteration.
+
+use polyad::{Array, DType, Index, Selector, Slice};
+use polyad_core::{PerAxis, bail};
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::types::{PyEllipsis, PyInt, PyList, PySlice, PyTuple};
+use pyo3::{Borrowed, ffi};
+
+use super::{PyArray, write};
+use crate::arguments::saturated;
+use crate::error::{Raised, Result, type_name};
+use crate::exchange::is_numpy_value;
+use crate::input::{Input, Value, create};
+
+/// What stands between the brackets.
+pub(crate) enum Key {
+    Basic(PerAxis<Index>),
+    /// With an index array or a mask.
+    Advanced(Vec<Selector<'static>>),
+}
+
+impl FromPyObject<'_, '_> for Key {
+    type Error = Raised;
+
+    #[inline]
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> Result<Self> {
+        let mut key = Self::Basic(PerAxis::new());
+        if object.is_instance_of::<PyTuple>() {
+            object.cast::<PyTuple>()?.iter_borrowed().try_for_each(|entry| key.push(&entry))?;
+        } else {
+            key.push(&object)?;
+        }
+        Ok(key)
+    }
+}
+
+impl Key {
+    #[inline]
+    fn push(&mut self, entry: &Bound<PyAny>) -> Result<()> {
+        match (basic_entry(entry)?, &mut *self) {
+            (Some(index), Self::Basic(key)) => key.push(index),
+            (Some(index), Self::Advanced(key)) => key.push(index.into()),
+            (None, Self::Advanced(key)) => key.push(index_array(entry)?.into()),
+            (None, Self::Basic(key)) => {
+                let earlier = key.iter().map(|&index| index.into());
+                *self = Self::Advanced(earlier.chain([index_array(entry)?.into()]).collect());
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The entry, unless it must be read as an array.
+#[inline]
+fn basic_entry(entry: &Bound<PyAny>) -> Result<Option<Index>> {
+    Ok(Some(if entry.is_exact_instance_of::<PySlice>() {
+        let (mut start, mut stop, mut step) = (0, 0, 0);
+        // SAFETY: it is a slice, and the three pointers are valid.
+        if unsafe { ffi::PySlice_Unpack(entry.as_ptr(), &mut start, &mut stop, &mut step) } < 0 {
+            return Err(PyErr::fetch(entry.py()).into());
+        }
+        Slice { start: Some(start), stop: Some(stop), step }.into()
+    } else if entry.is_exact_instance_of::<PyInt>() {
+        Index::At(saturated(entry)?)
+    } else if entry.is_none() {
+        Index::NewAxis
+    } else if entry.is(PyEllipsis::get(entry.py())) {
+        Index::Ellipsis
+    } else if entry.is_exact_instance_of::<PyArray>()
+        || entry.is_instance_of::<PyList>()
+        || entry.is_instance_of::<pyo3::types::PyBool>()
+        || entry.hasattr(pyo3::intern!(entry.py(), "__len__"))?
+    {
+        return Ok(None);
+    } else {
+        match saturated(entry) {
+            Ok(position) => Index::At(position),
+            Err(_) if is_numpy_value(entry)? => return Ok(None),
+            Err(_) => return Err(not_an_index(entry)),
+        }
+    }))
+}
+
+fn not_an_index(entry: &Bound<PyAny>) -> Raised {
+    polyad_core::error!(
+        Index, "index", "a {} is not an index", type_name(entry);
+        "use integers, slices, `...`, `None`, or arrays of integers or booleans"
+    )
+    .into()
+}
+
+/// An array of positions. An empty list has no dtype of its own to object to.
+pub(crate) fn index_array(entry: &Bound<PyAny>) -> Result<Array> {
+    if entry.is_instance_of::<pyo3::types::PyString>() {
+        return Err(not_an_index(entry));
+    }
+    let array = Input::of(entry)?;
+    let is_sequence = entry.is_instance_of::<PyList>() || entry.is_instance_of::<PyTuple>();
+    Ok(if is_sequence && array.size() == 0 { array.astype(DType::I64)? } else { array.clone() })
+}
+
+#[pymethods]
+impl PyArray {
+    fn __getitem__(slf: &Bound<Self>, key: Key) -> Result<Self> {
+        let x = Input::of(slf)?;
+        match key {
+            Key::Basic(key) => {
+                let view = x.slice(&key)?;
+                // NumPy gives a scalar here, which later writes to the array leave alone.
+                let is_element = view.ndim() == 0 && !key.contains(&Index::Ellipsis);
+                Ok(if is_element { Self::new(view.copy()?) } else { x.view(view) })
+            }
+            Key::Advanced(key) => {
+                let x = &*x;
+                create(slf.py(), || x.index(&key))
+            }
+        }
+    }
+
+    fn __setitem__(&self, py: Python, key: Key, value: Value) -> Result<()> {
+        let (array, value) = (self.array()?, value.operand());
+        // Asked of the whole array, because one element of a broadcast does not overlap itself.
+        polyad_array::raw::dense(&array).check_takes_writes("assign")?;
+        match key {
+            Key::Basic(key) => write(py, "assign", &array.slice(&key)?, |out| out.assign(value)),
+            Key::Advanced(key) => write(py, "assign", &array, |out| out.assign_at(&key, value)),
+        }
+    }
+
+    fn __delitem__(&self, _key: &Bound<PyAny>) -> Result<()> {
+        bail!(Value, "del", "an array cannot lose elements"; "select the rest with a mask");
+    }
+
+    fn __iter__<'py>(slf: &Bound<'py, Self>) -> Result<Bound<'py, PyAny>> {
+        if slf.get().array()?.ndim() == 0 {
+            return Err(PyTypeError::new_err("iter: a 0-d array has no axis to run along").into());
+        }
+        // SAFETY: the pointer is a live object, and the call returns a new reference or null.
+        Ok(unsafe { Bound::from_owned_ptr_or_err(slf.py(), ffi::PySeqIter_New(slf.as_ptr())) }?)
+    }
+}

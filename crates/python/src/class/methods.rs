@@ -1,0 +1,149 @@
+//! NumPy's everyday methods.
+
+use polyad::{Array, Order, Spec};
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyTuple};
+
+use super::{PyArray, write};
+use crate::arguments::{Integers, PyOrder, spec};
+use crate::error::Result;
+use crate::functions::reshaped;
+use crate::input::{Input, Value};
+
+#[pymethods]
+impl PyArray {
+    /// A view with the axes reversed.
+    #[getter(T)]
+    fn reversed(slf: &Bound<Self>) -> Result<Self> {
+        let x = Input::of(slf)?;
+        Ok(x.view(x.t()))
+    }
+
+    /// A view with each matrix in the last two axes transposed.
+    #[getter(mT)]
+    fn transposed(slf: &Bound<Self>) -> Result<Self> {
+        let x = Input::of(slf)?;
+        Ok(x.view(x.matrix_transpose()?))
+    }
+
+    /// A view of the real parts.
+    #[getter]
+    fn real(slf: &Bound<Self>) -> Result<Self> {
+        let x = Input::of(slf)?;
+        Ok(x.view(x.real()?))
+    }
+
+    #[setter]
+    fn set_real(&self, py: Python, value: Value) -> Result<()> {
+        let value = value.operand();
+        write(py, "real", &*self.array()?, |out| out.reborrow().real_mut()?.assign(value))
+    }
+
+    /// A view of the imaginary parts; of a real array, zeros.
+    #[getter]
+    fn imag(slf: &Bound<Self>) -> Result<Self> {
+        let x = Input::of(slf)?;
+        Ok(x.view(x.imag()?))
+    }
+
+    #[setter]
+    fn set_imag(&self, py: Python, value: Value) -> Result<()> {
+        let value = value.operand();
+        write(py, "imag", &*self.array()?, |out| out.reborrow().imag_mut()?.assign(value))
+    }
+
+    /// The same elements in another shape; a view if the strides allow.
+    #[pyo3(signature = (*shape, order=None, copy=None))]
+    fn reshape(
+        slf: &Bound<Self>,
+        shape: &Bound<PyTuple>,
+        order: Option<PyOrder>,
+        copy: Option<bool>,
+    ) -> Result<Self> {
+        reshaped(&Input::of(slf)?, &Integers::from_varargs(shape)?, order, copy)
+    }
+
+    /// A view with the axes in the given order, or else reversed.
+    #[pyo3(signature = (*axes))]
+    fn transpose(slf: &Bound<Self>, axes: &Bound<PyTuple>) -> Result<Self> {
+        if axes.iter().all(|axis| axis.is_none()) {
+            return Self::reversed(slf);
+        }
+        let x = Input::of(slf)?;
+        Ok(x.view(x.permute_dims(&Integers::from_varargs(axes)?.values)?))
+    }
+
+    /// A copy in new memory.
+    #[pyo3(signature = (order=PyOrder::Fixed(Order::C)))]
+    fn copy(slf: &Bound<Self>, order: PyOrder) -> Result<Self> {
+        let x = Input::of(slf)?;
+        let spec = spec(Spec::new(), None, PyOrder::resolve(Some(order), &x), None);
+        x.compute(|x| x.copy_as(spec))
+    }
+
+    fn __copy__(slf: &Bound<Self>) -> Result<Self> {
+        Input::of(slf)?.compute(Array::copy)
+    }
+
+    fn __deepcopy__(slf: &Bound<Self>, _memo: &Bound<PyAny>) -> Result<Self> {
+        Self::__copy__(slf)
+    }
+
+    /// A copy of the elements as a vector.
+    #[pyo3(signature = (order=None))]
+    fn flatten(slf: &Bound<Self>, order: Option<PyOrder>) -> Result<Self> {
+        Input::of(slf)?.compute(|x| PyOrder::ravel(order, x))
+    }
+
+    /// Sets every element to `value`.
+    fn fill(&self, py: Python, value: Value) -> Result<()> {
+        let value = value.operand();
+        write(py, "fill", &*self.array()?, |out| out.assign(value))
+    }
+
+    /// Sorts in place, unlike the function of this name, whose arguments it takes.
+    #[pyo3(signature = (*arguments, **options))]
+    fn sort<'py>(
+        slf: &Bound<'py, Self>,
+        arguments: &Bound<'py, PyTuple>,
+        options: Option<&Bound<'py, PyDict>>,
+    ) -> Result<()> {
+        let sorted = call_function("sort", slf, arguments, options)?;
+        slf.get().fill(slf.py(), sorted.extract()?)
+    }
+}
+
+fn call_function<'py>(
+    name: &str,
+    array: &Bound<'py, PyArray>,
+    arguments: &Bound<'py, PyTuple>,
+    options: Option<&Bound<'py, PyDict>>,
+) -> PyResult<Bound<'py, PyAny>> {
+    static MODULE: pyo3::sync::PyOnceLock<Py<PyModule>> = pyo3::sync::PyOnceLock::new();
+    let py = array.py();
+    let module = MODULE.get_or_try_init(py, || py.import("polyad._native").map(Bound::unbind))?;
+    let arguments: Vec<_> = [array.clone().into_any()].into_iter().chain(arguments).collect();
+    module.bind(py).getattr(name)?.call(PyTuple::new(py, arguments)?, options)
+}
+
+macro_rules! same_as_functions {
+    ($($name:ident)*) => {
+        #[pymethods]
+        impl PyArray {$(
+            #[doc = concat!("`polyad.", stringify!($name), "` of this array.")]
+            #[pyo3(signature = (*arguments, **options))]
+            fn $name<'py>(
+                slf: &Bound<'py, Self>,
+                arguments: &Bound<'py, PyTuple>,
+                options: Option<&Bound<'py, PyDict>>,
+            ) -> PyResult<Bound<'py, PyAny>> {
+                call_function(stringify!($name), slf, arguments, options)
+            }
+        )*}
+    };
+}
+
+same_as_functions! {
+    all any argmax argmin argsort astype clip conj cumprod cumsum diagonal max mean min nonzero prod
+    ravel repeat round searchsorted squeeze std sum swapaxes take trace var
+}

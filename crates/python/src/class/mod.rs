@@ -1,0 +1,100 @@
+//! The `Array` class.
+
+mod attributes;
+mod conversions;
+mod indexing;
+mod methods;
+mod operators;
+
+use std::cell::{Ref, RefCell};
+
+pub(crate) use indexing::index_array;
+
+use polyad::{Array, ArrayMut};
+use polyad_array::raw;
+use polyad_core::error;
+use pyo3::Borrowed;
+use pyo3::exceptions::PyBufferError;
+use pyo3::prelude::*;
+
+use crate::error::Result;
+use crate::input::work;
+
+/// An N-dimensional array. Make one with `asarray`, `zeros`, `arange` or the like.
+///
+/// As in NumPy, slices and reshapes are views: a write shows in every array that shares the memory.
+#[pyclass(name = "Array", module = "polyad", frozen, weakref)]
+pub(crate) struct PyArray {
+    /// `None` once released.
+    array: UnderGil<RefCell<Option<Array>>>,
+    /// The object whose memory this one views.
+    base: Option<Py<PyAny>>,
+}
+
+struct UnderGil<T>(T);
+
+// SAFETY: the module requires the GIL, and the cell is borrowed and given back only while that is
+// held: a `Ref` is not `Send`, so it cannot enter a closure that runs without it.
+unsafe impl Sync for UnderGil<RefCell<Option<Array>>> {}
+
+impl PyArray {
+    #[inline]
+    pub(crate) fn new(array: Array) -> Self {
+        Self::with_base(array, None)
+    }
+
+    #[inline]
+    pub(crate) fn with_base(array: Array, base: Option<Py<PyAny>>) -> Self {
+        Self { array: UnderGil(RefCell::new(Some(array))), base }
+    }
+
+    #[inline]
+    pub(crate) fn from_object<'a>(object: Borrowed<'a, '_, PyAny>) -> Option<&'a Self> {
+        // SAFETY: the type was just checked.
+        object.is_exact_instance_of::<Self>().then(|| unsafe { object.cast_unchecked() }.get())
+    }
+
+    /// Call this only with the GIL held.
+    #[inline]
+    pub(crate) fn array(&self) -> Result<Ref<'_, Array>> {
+        Ref::filter_map(self.array.0.borrow(), Option::as_ref).map_err(|_| {
+            error!(Value, "Array", "the array was released"; "call `release` after its last use")
+                .into()
+        })
+    }
+
+    #[inline]
+    pub(crate) fn owner(&self, py: Python) -> Option<Py<PyAny>> {
+        self.base.as_ref().map(|base| base.clone_ref(py))
+    }
+}
+
+#[pymethods]
+impl PyArray {
+    /// Lets go of the memory now. Any later use of this array raises; its views stay valid.
+    fn release(&self) -> PyResult<()> {
+        let in_use = |_| PyBufferError::new_err("release: an operation is using the array");
+        let array = self.array.0.try_borrow_mut().map_err(in_use)?.take();
+        // Dropping foreign memory can run Python code, so the cell must be free by then.
+        drop(array);
+        Ok(())
+    }
+}
+
+/// Writes to `target` in place, so that the write shows in every array that shares its memory.
+///
+/// This is the one door to Python's reference semantics. `job` must write only through operations,
+/// which copy an operand that overlaps their target; never through a typed view.
+pub(crate) fn write<T: Send>(
+    py: Python,
+    operation: &'static str,
+    target: &Array,
+    job: impl FnOnce(&mut ArrayMut) -> polyad::Result<T> + Send,
+) -> Result<T> {
+    Ok(work(py, target.size(), || {
+        // SAFETY: no reference into an array's memory outlives the call that made it. As in NumPy,
+        // keeping other threads off the elements is the user's task; kernels stay in bounds anyway.
+        let target = unsafe { raw::dense(target).shared_target(operation) }?;
+        job(&mut raw::from_target(target))
+    })?)
+}

@@ -1,0 +1,94 @@
+//! Dtypes in Python are NumPy's dtype objects.
+
+use polyad::{DType, Kind};
+use polyad_core::bail;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::{Borrowed, intern};
+
+use crate::error::{Raised, Result};
+
+/// One object for each of `DType::all`.
+static OBJECTS: PyOnceLock<Vec<Py<PyAny>>> = PyOnceLock::new();
+
+fn numpy_dtype<'py>(description: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    static CONSTRUCTOR: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    CONSTRUCTOR.import(description.py(), "numpy", "dtype")?.call1((description,))
+}
+
+fn objects(py: Python<'_>) -> PyResult<&[Py<PyAny>]> {
+    let look_up = || {
+        // Importing it teaches NumPy the name "bfloat16".
+        py.import("ml_dtypes")?;
+        let object = |dtype: DType| numpy_dtype(dtype.name().into_pyobject(py)?.as_any());
+        DType::all().map(|dtype| object(dtype).map(Bound::unbind)).collect()
+    };
+    OBJECTS.get_or_try_init(py, look_up).map(Vec::as_slice)
+}
+
+pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    DType::all().try_for_each(|dtype| module.add(dtype.name(), PyDType(dtype)))
+}
+
+/// A dtype, from anything that `numpy.dtype` takes.
+#[derive(Clone, Copy)]
+pub(crate) struct PyDType(pub(crate) DType);
+
+/// The dtype of an optional argument.
+pub(crate) fn given(dtype: Option<PyDType>) -> Option<DType> {
+    dtype.map(|dtype| dtype.0)
+}
+
+/// The dtype that `description` names, and whether its bytes are in the other order.
+pub(crate) fn with_byte_order(description: &Bound<PyAny>) -> Result<(DType, bool)> {
+    let py = description.py();
+    let known = |object: &Bound<PyAny>| -> PyResult<_> {
+        Ok(DType::all().zip(objects(py)?).find(|(_, known)| object.is(*known)).map(|pair| pair.0))
+    };
+    if let Some(dtype) = known(description)? {
+        return Ok((dtype, false));
+    }
+    let object = numpy_dtype(description)?;
+    if let Some(dtype) = known(&object)? {
+        return Ok((dtype, false));
+    }
+    let kind = match object.getattr(intern!(py, "kind"))?.extract()? {
+        'b' => Some(Kind::Bool),
+        'u' => Some(Kind::Unsigned),
+        'i' => Some(Kind::Signed),
+        'f' => Some(Kind::Float),
+        'c' => Some(Kind::Complex),
+        _ => None,
+    };
+    let itemsize = object.getattr(intern!(py, "itemsize"))?.extract()?;
+    let Some(dtype) = kind.and_then(|kind| DType::from_kind(kind, itemsize)) else {
+        bail!(
+            DType, "dtype", "polyad has no dtype {object}";
+            "use bool, an integer, a float of up to 64 bits or a complex type"
+        );
+    };
+    Ok((dtype, !object.getattr(intern!(py, "isnative"))?.is_truthy()?))
+}
+
+impl FromPyObject<'_, '_> for PyDType {
+    type Error = Raised;
+
+    fn extract(description: Borrowed<'_, '_, PyAny>) -> Result<Self> {
+        match with_byte_order(&description)? {
+            (dtype, false) => Ok(Self(dtype)),
+            (dtype, true) => bail!(
+                DType, "dtype", "{} has the other byte order", *description; "use {dtype}"
+            ),
+        }
+    }
+}
+
+impl<'py> IntoPyObject<'py> for PyDType {
+    type Target = PyAny;
+    type Output = Bound<'py, PyAny>;
+    type Error = PyErr;
+
+    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
+        Ok(objects(py)?[self.0 as usize].bind(py).clone())
+    }
+}

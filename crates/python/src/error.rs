@@ -1,0 +1,60 @@
+//! polyad's errors as the exceptions that NumPy raises in their place.
+
+use std::error::Error as _;
+
+use polyad::{Error, ErrorKind};
+use pyo3::exceptions::*;
+use pyo3::prelude::*;
+
+pyo3::import_exception!(numpy.exceptions, AxisError);
+
+/// A Python exception that either side's errors convert to with `?`.
+pub(crate) struct Raised(PyErr);
+
+pub(crate) type Result<T> = std::result::Result<T, Raised>;
+
+impl From<PyErr> for Raised {
+    fn from(error: PyErr) -> Self {
+        Self(error)
+    }
+}
+
+impl From<pyo3::CastError<'_, '_>> for Raised {
+    fn from(error: pyo3::CastError) -> Self {
+        Self(error.into())
+    }
+}
+
+impl From<Raised> for PyErr {
+    fn from(raised: Raised) -> Self {
+        raised.0
+    }
+}
+
+impl From<Error> for Raised {
+    #[cold]
+    fn from(error: Error) -> Self {
+        let message = error.to_string();
+        Self(match error.kind() {
+            ErrorKind::Axis => AxisError::new_err(message),
+            ErrorKind::Index => PyIndexError::new_err(message),
+            ErrorKind::DType => PyTypeError::new_err(message),
+            ErrorKind::Overflow => PyOverflowError::new_err(message),
+            ErrorKind::Memory => PyMemoryError::new_err(message),
+            ErrorKind::Io => {
+                let source = error.source().and_then(|source| source.downcast_ref());
+                // Given the number, `OSError` picks its own subclass, such as `FileNotFoundError`.
+                match source.and_then(std::io::Error::raw_os_error) {
+                    Some(number) => PyOSError::new_err((number, message)),
+                    None => PyOSError::new_err(message),
+                }
+            }
+            _ => PyValueError::new_err(message),
+        })
+    }
+}
+
+/// The name of an object's type, for a message.
+pub(crate) fn type_name(object: &Bound<PyAny>) -> String {
+    object.get_type().name().map_or_else(|_| "object".into(), |name| name.to_string())
+}

@@ -1,0 +1,296 @@
+//! DLPack, both ways. The structs follow `dlpack.h` 1.0; the capsules, its Python specification.
+
+use std::ffi::{CStr, c_void};
+use std::{ptr, slice};
+
+use polyad::{Array, DType, Kind};
+use polyad_array::raw;
+use polyad_core::{PerAxis, bail};
+use pyo3::exceptions::{PyBufferError, PyTypeError};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use pyo3::{ffi, intern};
+
+use super::Imported;
+use super::foreign::Foreign;
+use crate::class::PyArray;
+use crate::error::{Raised, Result};
+use crate::input::Input;
+
+const VERSION: (u32, u32) = (1, 0);
+const CPU: (i32, i32) = (1, 0);
+/// The device types whose memory the CPU can use: its own, and CUDA's and ROCm's pinned memory.
+const HOST_MEMORY: [i32; 3] = [1, 3, 11];
+const READ_ONLY: u64 = 1;
+const IS_COPIED: u64 = 2;
+const BFLOAT_CODE: u8 = 4;
+const CODES: [(Kind, u8); 5] =
+    [(Kind::Signed, 0), (Kind::Unsigned, 1), (Kind::Float, 2), (Kind::Complex, 5), (Kind::Bool, 6)];
+
+#[repr(C)]
+struct Tensor {
+    data: *mut u8,
+    device_type: i32,
+    device_id: i32,
+    ndim: i32,
+    code: u8,
+    bits: u8,
+    lanes: u16,
+    shape: *const i64,
+    /// In elements; null for C order.
+    strides: *const i64,
+    byte_offset: u64,
+}
+
+type Deleter<M> = Option<unsafe extern "C" fn(*mut M)>;
+
+#[repr(C)]
+struct Legacy {
+    tensor: Tensor,
+    context: *mut c_void,
+    deleter: Deleter<Self>,
+}
+
+#[repr(C)]
+struct Versioned {
+    major: u32,
+    minor: u32,
+    context: *mut c_void,
+    deleter: Deleter<Self>,
+    flags: u64,
+    tensor: Tensor,
+}
+
+/// A tensor with the means to free it, in either of DLPack's two forms.
+trait Managed: Sized + 'static {
+    /// The capsule's name before and after a consumer takes the tensor.
+    const FRESH: &CStr;
+    const USED: &CStr;
+
+    fn new(tensor: Tensor, flags: u64, deleter: Deleter<Self>) -> Self;
+    /// The tensor and its flags, unless a later version may have moved them.
+    fn contents(&self) -> Option<(&Tensor, u64)>;
+    fn deleter(&self) -> Deleter<Self>;
+}
+
+impl Managed for Legacy {
+    const FRESH: &CStr = c"dltensor";
+    const USED: &CStr = c"used_dltensor";
+
+    fn new(tensor: Tensor, _: u64, deleter: Deleter<Self>) -> Self {
+        Self { tensor, context: ptr::null_mut(), deleter }
+    }
+
+    /// This form cannot say whether writing is allowed, so it is not; NumPy decides the same.
+    fn contents(&self) -> Option<(&Tensor, u64)> {
+        Some((&self.tensor, READ_ONLY))
+    }
+
+    fn deleter(&self) -> Deleter<Self> {
+        self.deleter
+    }
+}
+
+impl Managed for Versioned {
+    const FRESH: &CStr = c"dltensor_versioned";
+    const USED: &CStr = c"used_dltensor_versioned";
+
+    fn new(tensor: Tensor, flags: u64, deleter: Deleter<Self>) -> Self {
+        Self {
+            major: VERSION.0,
+            minor: VERSION.1,
+            context: ptr::null_mut(),
+            deleter,
+            flags,
+            tensor,
+        }
+    }
+
+    fn contents(&self) -> Option<(&Tensor, u64)> {
+        (self.major == VERSION.0).then_some((&self.tensor, self.flags))
+    }
+
+    fn deleter(&self) -> Deleter<Self> {
+        self.deleter
+    }
+}
+
+/// A tensor that is ours to delete.
+struct Owned<M: Managed>(*mut M);
+
+// SAFETY: DLPack lets any thread call the deleter, and nothing else touches the tensor.
+unsafe impl<M: Managed> Send for Owned<M> {}
+// SAFETY: as above.
+unsafe impl<M: Managed> Sync for Owned<M> {}
+
+impl<M: Managed> Drop for Owned<M> {
+    fn drop(&mut self) {
+        // SAFETY: we own the tensor, and this is its last use.
+        unsafe { (*self.0).deleter().into_iter().for_each(|delete| delete(self.0)) }
+    }
+}
+
+/// The capsule's tensor, if it has this form and nobody has taken it.
+///
+/// # Safety
+/// `capsule` is a live object, and the GIL is held.
+unsafe fn untaken<M: Managed>(capsule: *mut ffi::PyObject) -> Option<*mut M> {
+    // SAFETY: the caller's promise; the first call accepts any object.
+    unsafe {
+        (ffi::PyCapsule_IsValid(capsule, M::FRESH.as_ptr()) == 1)
+            .then(|| ffi::PyCapsule_GetPointer(capsule, M::FRESH.as_ptr()).cast())
+    }
+}
+
+fn refusal(operation: &str, why: impl std::fmt::Display) -> Raised {
+    PyBufferError::new_err(format!("{operation}: {why}")).into()
+}
+
+/// The memory of an object that has `__dlpack__`, or of a capsule that came from one.
+pub(crate) fn import(object: &Bound<PyAny>) -> Result<Imported> {
+    let py = object.py();
+    let capsule = if object.is_instance_of::<pyo3::types::PyCapsule>() {
+        object.clone()
+    } else {
+        let export = object.getattr(intern!(py, "__dlpack__"))?;
+        let options = PyDict::new(py);
+        options.set_item("max_version", VERSION)?;
+        // The specification's way to meet a producer from before there were versions.
+        export.call((), Some(&options)).or_else(|error| {
+            if error.is_instance_of::<PyTypeError>(py) { export.call0() } else { Err(error) }
+        })?
+    };
+    let imported = consume::<Versioned>(&capsule).or_else(|| consume::<Legacy>(&capsule));
+    imported.unwrap_or_else(|| Err(refusal("from_dlpack", "there is no unused DLPack capsule")))
+}
+
+fn consume<M: Managed>(capsule: &Bound<PyAny>) -> Option<Result<Imported>> {
+    // SAFETY: renaming the capsule makes its tensor ours, and the producer vouches for the tensor.
+    unsafe {
+        let managed = untaken::<M>(capsule.as_ptr())?;
+        ffi::PyCapsule_SetName(capsule.as_ptr(), M::USED.as_ptr());
+        Some(adopt(Owned(managed)))
+    }
+}
+
+/// # Safety
+/// The tensor describes its memory truly.
+unsafe fn adopt<M: Managed>(owned: Owned<M>) -> Result<Imported> {
+    // SAFETY: the caller's promise.
+    let Some((tensor, flags)) = unsafe { &*owned.0 }.contents() else {
+        return Err(refusal("from_dlpack", "the tensor is of a later version than DLPack 1"));
+    };
+    let &Tensor { device_type, code, bits, lanes, .. } = tensor;
+    if !HOST_MEMORY.contains(&device_type) {
+        let why = format!("the tensor is on device type {device_type}; move it to the CPU first");
+        return Err(refusal("from_dlpack", why));
+    }
+    let fits = |&dtype: &DType| (code, bits, lanes) == describe(dtype);
+    let Some(dtype) = DType::all().find(fits) else {
+        let why = format!("no dtype has type code {code}, {bits} bits and {lanes} lanes");
+        return Err(refusal("from_dlpack", why));
+    };
+    let per_axis = |values: *const i64| {
+        // SAFETY: the caller's promise.
+        (!values.is_null()).then(|| unsafe { slice::from_raw_parts(values, tensor.ndim as usize) })
+    };
+    let to_bytes = |&stride: &i64| (stride as isize).saturating_mul(dtype.itemsize() as isize);
+    let foreign = Foreign {
+        first: tensor.data.wrapping_add(tensor.byte_offset as usize),
+        dtype,
+        shape: per_axis(tensor.shape).into_iter().flatten().map(|&len| len as usize).collect(),
+        strides: per_axis(tensor.strides).map(|s| s.iter().map(to_bytes).collect::<PerAxis<_>>()),
+        is_swapped: false,
+        is_writable: flags & READ_ONLY == 0,
+        owner: Box::new(owned),
+    };
+    // SAFETY: the caller's promise.
+    unsafe { foreign.import() }
+}
+
+/// DLPack's type code, bits and lanes.
+fn describe(dtype: DType) -> (u8, u8, u16) {
+    let by_kind = CODES.iter().find(|(kind, _)| *kind == dtype.kind() && dtype != DType::BF16);
+    (by_kind.map_or(BFLOAT_CODE, |&(_, code)| code), 8 * dtype.itemsize() as u8, 1)
+}
+
+/// A tensor of ours, and what it points to. The consumer's pointer to the first field is one to all.
+#[repr(C)]
+struct Export<M> {
+    managed: M,
+    _array: Array,
+    _shape_and_strides: Vec<i64>,
+}
+
+fn export<M: Managed>(py: Python<'_>, array: Array, flags: u64) -> PyResult<Bound<'_, PyAny>> {
+    unsafe extern "C" fn delete<M>(managed: *mut M) {
+        // SAFETY: it is the first field of a boxed `Export`, and DLPack deletes once.
+        drop(unsafe { Box::from_raw(managed.cast::<Export<M>>()) });
+    }
+    unsafe extern "C" fn delete_if_untaken<M: Managed>(capsule: *mut ffi::PyObject) {
+        // SAFETY: Python calls this with the capsule, holding the GIL.
+        drop(unsafe { untaken::<M>(capsule) }.map(Owned));
+    }
+    let lengths = array.shape().iter().map(|&len| len as i64);
+    let numbers: Vec<_> = lengths.chain(array.strides().iter().map(|&s| s as i64)).collect();
+    let (code, bits, lanes) = describe(array.dtype());
+    let tensor = Tensor {
+        data: raw::dense(&array).operand().first().cast_mut(),
+        device_type: CPU.0,
+        device_id: CPU.1,
+        ndim: array.ndim() as i32,
+        code,
+        bits,
+        lanes,
+        shape: numbers.as_ptr(),
+        strides: numbers[array.ndim()..].as_ptr(),
+        byte_offset: 0,
+    };
+    let managed = M::new(tensor, flags, Some(delete::<M>));
+    let export = Box::new(Export { managed, _array: array, _shape_and_strides: numbers });
+    let owned = Owned(Box::into_raw(export).cast::<M>());
+    // SAFETY: the name is static, and the call returns a new reference or null.
+    let capsule = unsafe {
+        let destructor = delete_if_untaken::<M>;
+        let capsule = ffi::PyCapsule_New(owned.0.cast(), M::FRESH.as_ptr(), Some(destructor));
+        Bound::from_owned_ptr_or_err(py, capsule)?
+    };
+    std::mem::forget(owned);
+    Ok(capsule)
+}
+
+#[pymethods]
+impl PyArray {
+    #[pyo3(signature = (*, stream=None, max_version=None, dl_device=None, copy=None))]
+    fn __dlpack__<'py>(
+        slf: &Bound<'py, Self>,
+        stream: Option<isize>,
+        max_version: Option<(u32, u32)>,
+        dl_device: Option<(i32, i32)>,
+        copy: Option<bool>,
+    ) -> Result<Bound<'py, PyAny>> {
+        if let Some(stream) = stream {
+            bail!(Value, "__dlpack__", "the CPU has no stream {stream}"; "pass `stream=None`");
+        }
+        if let Some(device) = dl_device.filter(|&device| device != CPU) {
+            return Err(refusal("__dlpack__", format!("cannot export to device {device:?}")));
+        }
+        let x = Input::of(slf)?;
+        let (array, flags) = match copy {
+            Some(true) => (x.run(Array::copy)?, IS_COPIED),
+            _ => (x.clone(), if raw::dense(&x).takes_writes() { 0 } else { READ_ONLY }),
+        };
+        if max_version.is_some_and(|(major, _)| major >= VERSION.0) {
+            return Ok(export::<Versioned>(slf.py(), array, flags)?);
+        }
+        if flags == READ_ONLY {
+            let why = "the array is read-only, which only DLPack 1.0 can say; pass a `copy` of it";
+            return Err(refusal("__dlpack__", why));
+        }
+        Ok(export::<Legacy>(slf.py(), array, flags)?)
+    }
+
+    fn __dlpack_device__(&self) -> (i32, i32) {
+        CPU
+    }
+}

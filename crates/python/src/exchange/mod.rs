@@ -1,0 +1,142 @@
+//! Arrays from other objects, and back, without a copy wherever the memory allows.
+
+mod buffer;
+mod dlpack;
+mod foreign;
+mod nested;
+
+pub(crate) use buffer::import_bytes;
+pub(crate) use dlpack::import as import_dlpack;
+use polyad::{Array, DType};
+use polyad_array::raw;
+use polyad_core::bail;
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{
+    PyComplex, PyDict, PyFloat, PyMemoryView, PySequence, PyString, PyTuple, PyType,
+};
+
+use crate::class::PyArray;
+use crate::dtype::PyDType;
+use crate::error::{Result, type_name};
+use crate::input::number;
+
+pub(crate) struct Imported {
+    pub(crate) array: Array,
+    /// Whether its memory is new, rather than the object's.
+    pub(crate) is_copy: bool,
+}
+
+impl Imported {
+    fn copied(array: Array) -> Self {
+        Self { array, is_copy: true }
+    }
+}
+
+/// The array that `object` stands for. Python's own numbers are read as `dtype` if that is given;
+/// whatever has a dtype keeps it.
+pub(crate) fn import(object: &Bound<PyAny>, dtype: Option<DType>) -> Result<Imported> {
+    let py = object.py();
+    if let Some(ours) = PyArray::from_object(object.as_borrowed()) {
+        return Ok(Imported { array: ours.array()?.clone(), is_copy: false });
+    }
+    if nested::is_nest(object) || number(object)?.is_some() {
+        return nested::import(object, dtype).map(Imported::copied);
+    }
+    if is_numpy_value(object)? {
+        return import_numpy(object);
+    }
+    if buffer::is_offered_by(object) {
+        return buffer::import(object);
+    }
+    if object.hasattr(intern!(py, "__dlpack__"))? {
+        return dlpack::import(object);
+    }
+    if object.hasattr(intern!(py, "__array__"))? {
+        return import_numpy(&object.call_method0(intern!(py, "__array__"))?);
+    }
+    // A subclass of a number, or some other sequence.
+    let plain = if object.is_instance_of::<PyFloat>() {
+        py.get_type::<PyFloat>()
+    } else if object.is_instance_of::<PyComplex>() {
+        py.get_type::<PyComplex>()
+    } else if object.cast::<PySequence>().is_ok() && !object.is_instance_of::<PyString>() {
+        py.get_type::<PyTuple>()
+    } else {
+        bail!(
+            DType, "asarray", "cannot make an array from a {}", type_name(object);
+            "pass numbers, nested lists of them, or another library's array"
+        );
+    };
+    let _depth = nested::Depth::enter()?;
+    nested::import(&plain.call1((object,))?, dtype).map(Imported::copied)
+}
+
+/// Whether it is one of NumPy's arrays or scalars.
+pub(crate) fn is_numpy_value(object: &Bound<PyAny>) -> PyResult<bool> {
+    static ARRAY: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+    Ok(is_numpy_scalar(object)?
+        || object.is_instance(ARRAY.import(object.py(), "numpy", "ndarray")?)?)
+}
+
+fn is_numpy_scalar(object: &Bound<PyAny>) -> PyResult<bool> {
+    static SCALAR: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+    object.get_type().is_subclass(SCALAR.import(object.py(), "numpy", "generic")?)
+}
+
+fn import_numpy(object: &Bound<PyAny>) -> Result<Imported> {
+    let py = object.py();
+    let (dtype, _) = crate::dtype::with_byte_order(&object.getattr(intern!(py, "dtype"))?)?;
+    let imported = if dtype == DType::BF16 {
+        // The buffer protocol has no code for it.
+        let bits = buffer::import(&object.call_method1("view", (PyDType(DType::U16),))?)?;
+        Imported { array: with_dtype(&bits.array, dtype)?, ..bits }
+    } else {
+        buffer::import(object)?
+    };
+    Ok(if is_numpy_scalar(object)? { Imported::copied(imported.array.copy()?) } else { imported })
+}
+
+/// The same bits, read as another dtype of the same size.
+fn with_dtype(array: &Array, dtype: DType) -> polyad::Result<Array> {
+    raw::dense(array).reinterpret(dtype, array.layout().clone()).map(raw::from_dense)
+}
+
+/// The strides as Python counts them. Only that of an axis that is never stepped along can wrap.
+pub(crate) fn byte_strides(array: &Array) -> impl ExactSizeIterator<Item = isize> {
+    array.strides().iter().map(|stride| stride.wrapping_mul(array.dtype().itemsize() as isize))
+}
+
+#[pymethods]
+impl PyArray {
+    /// The same memory as a NumPy array. NumPy asks only where the buffer protocol has failed it.
+    #[pyo3(signature = (dtype=None, *, copy=None))]
+    fn __array__<'py>(
+        slf: &Bound<'py, Self>,
+        dtype: Option<&Bound<'py, PyAny>>,
+        copy: Option<bool>,
+    ) -> Result<Bound<'py, PyAny>> {
+        let (py, array) = (slf.py(), slf.get().array()?.clone());
+        let own = PyDType(array.dtype());
+        let bits = if own.0 == DType::BF16 { with_dtype(&array, DType::U16)? } else { array };
+        let memory = PyMemoryView::from(Bound::new(py, Self::new(bits))?.as_any())?;
+        let asarray = py.import("numpy")?.getattr("asarray")?;
+        let options = PyDict::new(py);
+        options.set_item("copy", copy)?;
+        Ok(asarray.call(
+            (asarray.call1((memory,))?.call_method1("view", (own,))?, dtype),
+            Some(&options),
+        )?)
+    }
+
+    #[pyo3(signature = (*arguments, **options))]
+    fn __array_ufunc__<'py>(
+        &self,
+        arguments: &Bound<'py, PyTuple>,
+        options: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        static DISPATCH: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        DISPATCH.import(arguments.py(), "polyad._numpy", "ufunc")?.call(arguments, options)
+    }
+}

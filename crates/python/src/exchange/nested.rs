@@ -1,0 +1,120 @@
+//! Arrays from Python's numbers and from nested lists and tuples.
+
+use std::cell::Cell;
+
+use polyad::{Array, DType, Layout, MAX_RANK, Order, Scalar};
+use polyad_array::raw;
+use polyad_core::{Constant, Tuple, bail};
+use pyo3::prelude::*;
+use pyo3::types::{PyList, PyTuple};
+
+use crate::error::Result;
+use crate::input::number;
+
+pub(super) fn is_nest(object: &Bound<PyAny>) -> bool {
+    object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>()
+}
+
+pub(super) fn import(object: &Bound<PyAny>, dtype: Option<DType>) -> Result<Array> {
+    let shape = shape_of_first_items(object)?;
+    let layout = Layout::contiguous(&shape, Order::C).map_err(|error| error.during("asarray"))?;
+    let mut found = None;
+    let mut promote = |number: Scalar| {
+        found = Some(number.default_dtype().promote(found.unwrap_or(DType::Bool)));
+        Ok(())
+    };
+    if !visit(object, &shape, &mut promote)? {
+        return stack_items(object, dtype);
+    }
+    let dtype = dtype.or(found).unwrap_or(DType::F64);
+    let mut outcome = Ok(true);
+    let array = raw::with_bytes("asarray", dtype, layout, |bytes| {
+        let mut slots = bytes.chunks_exact_mut(dtype.itemsize());
+        outcome = visit(object, &shape, &mut |number| {
+            let constant = Constant::new("asarray", number, dtype)?;
+            slots.next().into_iter().for_each(|slot| slot.copy_from_slice(constant.bytes()));
+            Ok(())
+        });
+        Ok(())
+    })?;
+    if !outcome? {
+        bail!(Value, "asarray", "the list changed while it was being read");
+    }
+    Ok(array)
+}
+
+fn shape_of_first_items(object: &Bound<PyAny>) -> Result<Vec<usize>> {
+    let (mut shape, mut item) = (Vec::new(), object.clone());
+    // One axis too many is enough to be refused, and ends a list that holds itself.
+    while is_nest(&item) && shape.len() <= MAX_RANK {
+        shape.push(item.len()?);
+        let Ok(first) = item.get_item(0) else { break };
+        item = first;
+    }
+    Ok(shape)
+}
+
+/// Hands over each number in C order. False if the nest is not plain numbers in exactly `shape`.
+fn visit(
+    object: &Bound<PyAny>,
+    shape: &[usize],
+    take: &mut impl FnMut(Scalar) -> polyad::Result<()>,
+) -> Result<bool> {
+    let Some((&len, inner)) = shape.split_first() else {
+        return Ok(number(object)?.map(take).transpose()?.is_some());
+    };
+    let mut visit_all = |items: &mut dyn ExactSizeIterator<Item = Bound<PyAny>>| {
+        if items.len() != len {
+            return Ok(false);
+        }
+        for item in items {
+            if !visit(&item, inner, take)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    };
+    match (object.cast::<PyList>(), object.cast::<PyTuple>()) {
+        (Ok(list), _) => visit_all(&mut list.iter()),
+        (_, Ok(tuple)) => visit_all(&mut tuple.iter()),
+        _ => Ok(false),
+    }
+}
+
+/// The way for a nest that holds arrays, or is ragged.
+fn stack_items(object: &Bound<PyAny>, dtype: Option<DType>) -> Result<Array> {
+    let _depth = Depth::enter()?;
+    let convert = |item: PyResult<Bound<PyAny>>| {
+        let array = super::import(&item?, dtype)?.array;
+        Ok(array.astype(dtype.unwrap_or(array.dtype()))?)
+    };
+    let items: Vec<Array> = object.try_iter()?.map(convert).collect::<Result<_>>()?;
+    if let Some(odd) = items.iter().position(|item| item.shape() != items[0].shape()) {
+        bail!(
+            Shape, "asarray", "item {odd} has shape {} but item 0 has {}",
+            Tuple(items[odd].shape()), Tuple(items[0].shape()); "give every item the same shape"
+        );
+    }
+    Ok(Array::stack(&items, 0).map_err(|error| error.during("asarray"))?)
+}
+
+/// A level of recursion into a sequence, which bounds it for one that holds itself.
+pub(super) struct Depth(usize);
+
+thread_local!(static DEPTH: Cell<usize> = const { Cell::new(0) });
+
+impl Depth {
+    pub(super) fn enter() -> Result<Self> {
+        // A sequence that is not a list or tuple takes two levels for its one axis.
+        if DEPTH.get() > 2 * MAX_RANK {
+            bail!(Shape, "asarray", "the nesting is deeper than the limit of {MAX_RANK} axes");
+        }
+        Ok(Self(DEPTH.replace(DEPTH.get() + 1)))
+    }
+}
+
+impl Drop for Depth {
+    fn drop(&mut self) {
+        DEPTH.set(self.0);
+    }
+}

@@ -1,0 +1,238 @@
+//! Making arrays from other objects, and converting them.
+
+use polyad::{DType, Order, Spec};
+use polyad_core::bail;
+use pyo3::exceptions::{PyAttributeError, PyBufferError};
+use pyo3::prelude::*;
+use pyo3::types::{PyCapsule, PyTuple};
+
+use super::export;
+use crate::arguments::{PyDevice, PyOrder, length, spec};
+use crate::class::PyArray;
+use crate::dtype::{PyDType, given, with_byte_order};
+use crate::error::{Result, type_name};
+use crate::exchange::{Imported, import, import_bytes, import_dlpack};
+use crate::input::{number, work};
+
+pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    export!(module => asarray array copy astype ascontiguousarray asfortranarray frombuffer);
+    export!(module => from_dlpack result_type can_cast float_info integer_range);
+    Ok(())
+}
+
+/// What a caller asks of the array that an object becomes.
+#[derive(Default)]
+struct Wanted {
+    dtype: Option<PyDType>,
+    order: Option<PyOrder>,
+    device: Option<PyDevice>,
+    /// Always, never, or only if need be.
+    copy: Option<bool>,
+    rank: usize,
+}
+
+impl Wanted {
+    fn from<'py>(
+        self,
+        operation: &'static str,
+        object: &Bound<'py, PyAny>,
+    ) -> Result<Bound<'py, PyAny>> {
+        let imported = import(object, given(self.dtype))?;
+        self.fit(operation, object, imported)
+    }
+
+    fn fit<'py>(
+        self,
+        operation: &'static str,
+        object: &Bound<'py, PyAny>,
+        Imported { array, is_copy }: Imported,
+    ) -> Result<Bound<'py, PyAny>> {
+        let (py, order) = (object.py(), PyOrder::resolve(self.order, &array));
+        let must_convert = given(self.dtype).is_some_and(|dtype| dtype != array.dtype())
+            || order.is_some_and(|order| !array.is_contiguous(order))
+            || self.device.as_ref().is_some_and(|device| device.0 != array.device());
+        if self.copy == Some(false) && (must_convert || is_copy) {
+            bail!(
+                Value, operation, "this {} cannot be taken as asked without a copy", type_name(object);
+                "pass `copy=None`"
+            );
+        }
+        let result = if must_convert || self.copy == Some(true) && !is_copy {
+            let spec = spec(Spec::new(), self.dtype, order, self.device);
+            let copy = work(py, array.size(), || array.copy_as(spec));
+            PyArray::new(copy.map_err(|error| error.during(operation))?.with_rank(self.rank)?)
+        } else if object.is_exact_instance_of::<PyArray>() && array.ndim() >= self.rank {
+            return Ok(object.clone());
+        } else {
+            PyArray::with_base(
+                array.with_rank(self.rank)?,
+                (!is_copy).then(|| object.clone().unbind()),
+            )
+        };
+        Ok(Bound::new(py, result)?.into_any())
+    }
+}
+
+/// An array from numbers, nested lists, a buffer or another library's array, sharing its memory
+/// where that is possible. `copy=True` always copies, and `copy=False` refuses to.
+#[pyfunction]
+#[pyo3(signature = (obj, /, dtype=None, order=None, *, device=None, copy=None))]
+fn asarray<'py>(
+    obj: &Bound<'py, PyAny>,
+    dtype: Option<PyDType>,
+    order: Option<PyOrder>,
+    device: Option<PyDevice>,
+    copy: Option<bool>,
+) -> Result<Bound<'py, PyAny>> {
+    Wanted { dtype, order, device, copy, rank: 0 }.from("asarray", obj)
+}
+
+/// As `asarray`, but copying by default, and with leading axes up to `ndmin`.
+#[pyfunction]
+#[pyo3(signature = (obj, /, dtype=None, *, copy=true, order=None, ndmin=0, device=None))]
+fn array<'py>(
+    obj: &Bound<'py, PyAny>,
+    dtype: Option<PyDType>,
+    copy: Option<bool>,
+    order: Option<PyOrder>,
+    ndmin: usize,
+    device: Option<PyDevice>,
+) -> Result<Bound<'py, PyAny>> {
+    Wanted { dtype, order, device, copy, rank: ndmin }.from("array", obj)
+}
+
+/// A copy in new memory, by default in the order that the axes have now.
+#[pyfunction]
+#[pyo3(signature = (x, /, order=None))]
+fn copy<'py>(x: &Bound<'py, PyAny>, order: Option<PyOrder>) -> Result<Bound<'py, PyAny>> {
+    Wanted { order, copy: Some(true), ..Wanted::default() }.from("copy", x)
+}
+
+/// The values converted to `dtype`: fractions are cut off and integers wrap around. With
+/// `copy=False`, an array that needs no converting is returned as it is.
+#[pyfunction]
+#[pyo3(signature = (x, dtype, /, order=None, *, copy=true, device=None))]
+fn astype<'py>(
+    x: &Bound<'py, PyAny>,
+    dtype: PyDType,
+    order: Option<PyOrder>,
+    copy: bool,
+    device: Option<PyDevice>,
+) -> Result<Bound<'py, PyAny>> {
+    let wanted = Wanted { dtype: Some(dtype), order, device, copy: copy.then_some(true), rank: 0 };
+    wanted.fit("astype", x, import(x, None)?)
+}
+
+fn packed(dtype: Option<PyDType>, order: Order) -> Wanted {
+    Wanted { dtype, order: Some(PyOrder::Fixed(order)), rank: 1, ..Wanted::default() }
+}
+
+/// The array packed in C order with at least one axis, copied only if need be.
+#[pyfunction]
+#[pyo3(signature = (x, /, dtype=None))]
+fn ascontiguousarray<'py>(
+    x: &Bound<'py, PyAny>,
+    dtype: Option<PyDType>,
+) -> Result<Bound<'py, PyAny>> {
+    packed(dtype, Order::C).from("ascontiguousarray", x)
+}
+
+/// The array packed in Fortran order with at least one axis, copied only if need be.
+#[pyfunction]
+#[pyo3(signature = (x, /, dtype=None))]
+fn asfortranarray<'py>(x: &Bound<'py, PyAny>, dtype: Option<PyDType>) -> Result<Bound<'py, PyAny>> {
+    packed(dtype, Order::F).from("asfortranarray", x)
+}
+
+/// A vector over the bytes of `buffer`, from `offset` on: `count` elements, or all that there are.
+/// Bytes that are misaligned or in the other order are copied.
+#[pyfunction]
+#[pyo3(signature = (buffer, dtype=None, count=-1, offset=0))]
+fn frombuffer<'py>(
+    buffer: &Bound<'py, PyAny>,
+    dtype: Option<&Bound<PyAny>>,
+    count: isize,
+    offset: isize,
+) -> Result<PyArray> {
+    let dtype = dtype.map_or(Ok((DType::F64, false)), with_byte_order)?;
+    let Imported { array, is_copy } =
+        import_bytes(buffer, dtype, length("frombuffer", offset)?, count.try_into().ok())?;
+    Ok(PyArray::with_base(array, (!is_copy).then(|| buffer.clone().unbind())))
+}
+
+/// An array over the memory of any object that speaks DLPack. It is read-only if the object says so,
+/// or speaks only the version of DLPack that cannot say.
+#[pyfunction]
+#[pyo3(signature = (x, /, *, device=None, copy=None))]
+fn from_dlpack<'py>(
+    x: &Bound<'py, PyAny>,
+    device: Option<PyDevice>,
+    copy: Option<bool>,
+) -> Result<Bound<'py, PyAny>> {
+    if !x.hasattr("__dlpack__")? && !x.is_instance_of::<PyCapsule>() {
+        let message = format!("from_dlpack: a {} has no `__dlpack__`; use `asarray`", type_name(x));
+        return Err(PyAttributeError::new_err(message).into());
+    }
+    let imported = import_dlpack(x)?;
+    if imported.is_copy && copy == Some(false) {
+        let message = "from_dlpack: the memory is misaligned; pass `copy=None`";
+        return Err(PyBufferError::new_err(message).into());
+    }
+    Wanted { device, copy, ..Wanted::default() }.fit("from_dlpack", x, imported)
+}
+
+/// The dtype of an array, or the one that `object` names.
+fn dtype_of(object: &Bound<PyAny>) -> Result<DType> {
+    if let Some(ours) = PyArray::from_object(object.as_borrowed()) {
+        return Ok(ours.array()?.dtype());
+    }
+    match crate::exchange::is_numpy_value(object)? {
+        true => Ok(with_byte_order(&object.getattr("dtype")?)?.0),
+        false => Ok(with_byte_order(object)?.0),
+    }
+}
+
+/// The dtype in which these arrays, dtypes and Python numbers would be combined.
+#[pyfunction]
+#[pyo3(signature = (*arrays_and_dtypes))]
+fn result_type(arrays_and_dtypes: &Bound<PyTuple>) -> Result<PyDType> {
+    let (mut dtypes, mut numbers) = (Vec::new(), Vec::new());
+    for item in arrays_and_dtypes {
+        match number(&item)? {
+            Some(number) => numbers.push(number),
+            None => dtypes.push(dtype_of(&item)?),
+        }
+    }
+    if arrays_and_dtypes.is_empty() {
+        bail!(Value, "result_type", "there is nothing to combine"; "pass an array or a dtype");
+    }
+    let common = DType::promote_all(dtypes.into_iter()).unwrap_or(DType::Bool);
+    Ok(PyDType(numbers.into_iter().fold(common, |dtype, number| number.promote(dtype))))
+}
+
+/// Whether NumPy calls the conversion from an array or dtype to `to` safe.
+#[pyfunction]
+#[pyo3(signature = (from_, to, /))]
+fn can_cast(from_: &Bound<PyAny>, to: PyDType) -> Result<bool> {
+    Ok(dtype_of(from_)?.can_cast(to.0))
+}
+
+/// The real dtype, eps, max and smallest normal value behind `finfo`.
+#[pyfunction(name = "_float_info")]
+fn float_info(dtype: &Bound<PyAny>) -> Result<(PyDType, f64, f64, f64)> {
+    let dtype = dtype_of(dtype)?;
+    let Some(info) = dtype.float_info() else {
+        bail!(Value, "finfo", "{dtype} is not a floating-point dtype"; "use `iinfo` for integers");
+    };
+    Ok((PyDType(dtype.to_real()), info.eps, info.max, info.smallest_normal))
+}
+
+/// The dtype, min and max behind `iinfo`.
+#[pyfunction(name = "_integer_range")]
+fn integer_range(dtype: &Bound<PyAny>) -> Result<(PyDType, i128, i128)> {
+    let dtype = dtype_of(dtype)?;
+    let Some(range) = dtype.integer_range() else {
+        bail!(Value, "iinfo", "{dtype} is not an integer dtype"; "use `finfo` for floats");
+    };
+    Ok((PyDType(dtype), *range.start(), *range.end()))
+}

@@ -1,0 +1,199 @@
+//! Functions of each element, generated from the table in `polyad_core`, and those built on them.
+
+use polyad::{Array, Operand, Replacements, Tolerance};
+use polyad_array::raw;
+use polyad_core::primitive::{BinaryOp, UnaryOp};
+use pyo3::prelude::*;
+
+use super::export;
+use crate::class::PyArray;
+use crate::error::Result;
+use crate::input::{Input, Value, work};
+use crate::output::{Out, deliver};
+
+pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    register_unary(module)?;
+    register_binary(module)?;
+    // These have more to them than their rows of the table.
+    export!(module => round_to select clip real imag isclose allclose array_equal nan_to_num);
+    Ok(())
+}
+
+#[inline]
+pub(crate) fn unary(op: UnaryOp, x: &Input) -> Result<PyArray> {
+    x.run(|x| raw::unary(op, x.into())).map(PyArray::new)
+}
+
+#[inline]
+pub(crate) fn binary(py: Python, op: BinaryOp, a: &Value, b: &Value) -> Result<PyArray> {
+    let (size, a, b) = (a.size_with(b), a.operand(), b.operand());
+    Ok(work(py, size, || raw::binary(op, a, b)).map(PyArray::new)?)
+}
+
+fn unary_function<'py>(
+    op: UnaryOp,
+    x: Input<'_, 'py>,
+    out: Option<Out<'py>>,
+) -> Result<Bound<'py, PyAny>> {
+    let operand = Operand::from(&*x);
+    match out {
+        Some(out) => out.write(op.name(), |out| raw::unary_into(op, operand, out)),
+        None => deliver(x.py(), op.name(), unary(op, &x)?, None),
+    }
+}
+
+fn binary_function<'py>(
+    py: Python<'py>,
+    op: BinaryOp,
+    [x1, x2]: [Value; 2],
+    out: Option<Out<'py>>,
+) -> Result<Bound<'py, PyAny>> {
+    let (a, b) = (x1.operand(), x2.operand());
+    match out {
+        Some(out) => out.write(op.name(), |out| raw::binary_into(op, Some(a), b, out)),
+        None => deliver(py, op.name(), binary(py, op, &x1, &x2)?, None),
+    }
+}
+
+macro_rules! unary_functions {
+    ($($(#[doc = $doc:literal])* $op:ident $name:ident $domain:ident $output:ident $aliases:tt;)*) => {
+        fn register_unary(module: &Bound<PyModule>) -> PyResult<()> {
+            $(
+                $(#[doc = $doc])*
+                #[pyfunction]
+                #[pyo3(signature = (x, /, out=None))]
+                fn $name<'py>(x: Input<'_, 'py>, out: Option<Out<'py>>) -> Result<Bound<'py, PyAny>> {
+                    unary_function(UnaryOp::$op, x, out)
+                }
+                export!(module => $name);
+            )*
+            Ok(())
+        }
+    };
+}
+polyad_core::unary_table!(unary_functions);
+
+macro_rules! binary_functions {
+    ($($(#[doc = $doc:literal])* $op:ident $name:ident $domain:ident $output:ident $aliases:tt;)*) => {
+        fn register_binary(module: &Bound<PyModule>) -> PyResult<()> {
+            $(
+                $(#[doc = $doc])*
+                #[pyfunction]
+                #[pyo3(signature = (x1, x2, /, out=None))]
+                fn $name<'py>(
+                    py: Python<'py>,
+                    x1: Value,
+                    x2: Value,
+                    out: Option<Out<'py>>,
+                ) -> Result<Bound<'py, PyAny>> {
+                    binary_function(py, BinaryOp::$op, [x1, x2], out)
+                }
+                export!(module => $name);
+            )*
+            Ok(())
+        }
+    };
+}
+polyad_core::binary_table!(binary_functions);
+
+/// The nearest number with `decimals` digits after the point; halves go to the even one.
+#[pyfunction(name = "round")]
+#[pyo3(signature = (x, /, decimals=0, out=None))]
+fn round_to<'py>(
+    x: Input<'_, 'py>,
+    decimals: i32,
+    out: Option<Out<'py>>,
+) -> Result<Bound<'py, PyAny>> {
+    if decimals == 0 {
+        return unary_function(UnaryOp::Round, x, out);
+    }
+    deliver(x.py(), "round", x.compute(|x| x.round_to(decimals))?, out)
+}
+
+/// `x1` where `condition` is true and `x2` elsewhere; without those two, `nonzero(condition)`.
+#[pyfunction(name = "where")]
+#[pyo3(signature = (condition, x1=None, x2=None, /, *, out=None))]
+fn select<'py>(
+    condition: Input<'_, 'py>,
+    x1: Option<Value>,
+    x2: Option<Value>,
+    out: Option<Out<'py>>,
+) -> Result<Bound<'py, PyAny>> {
+    let (py, mask) = (condition.py(), &*condition);
+    match (x1, x2) {
+        (Some(x1), Some(x2)) => {
+            let (size, yes, no) = (x1.size_with(&x2).max(mask.size()), x1.operand(), x2.operand());
+            deliver(py, "where", PyArray::new(work(py, size, || mask.select(yes, no))?), out)
+        }
+        (None, None) if out.is_none() => Ok(super::take::nonzero(condition)?.into_any()),
+        _ => polyad_core::bail!(Value, "where", "a choice is missing"; "give both, or neither"),
+    }
+}
+
+/// Each value, raised to `min` and then lowered to `max`; either may be `None`.
+#[pyfunction]
+#[pyo3(signature = (x, /, min=None, max=None, out=None))]
+fn clip<'py>(
+    x: Input<'_, 'py>,
+    min: Option<Value>,
+    max: Option<Value>,
+    out: Option<Out<'py>>,
+) -> Result<Bound<'py, PyAny>> {
+    let (min, max) = (min.as_ref().map(Value::operand), max.as_ref().map(Value::operand));
+    deliver(x.py(), "clip", x.compute(|x| raw::clip(x, min, max))?, out)
+}
+
+/// A view of the real parts.
+#[pyfunction]
+#[pyo3(signature = (x, /))]
+fn real(x: Input) -> Result<PyArray> {
+    Ok(x.view(x.real()?))
+}
+
+/// A view of the imaginary parts; of a real array, zeros.
+#[pyfunction]
+#[pyo3(signature = (x, /))]
+fn imag(x: Input) -> Result<PyArray> {
+    Ok(x.view(x.imag()?))
+}
+
+/// Whether each `abs(a - b)` is at most `atol + rtol * abs(b)`.
+#[pyfunction]
+#[pyo3(signature = (a, b, rtol=1e-5, atol=1e-8, equal_nan=false))]
+fn isclose(a: Input, b: Value, rtol: f64, atol: f64, equal_nan: bool) -> Result<PyArray> {
+    let tolerance = Tolerance::default().relative(rtol).absolute(atol).equal_nan(equal_nan);
+    let b = b.operand();
+    a.compute(|a| a.isclose(b, tolerance))
+}
+
+/// Whether every element `isclose`.
+#[pyfunction]
+#[pyo3(signature = (a, b, rtol=1e-5, atol=1e-8, equal_nan=false))]
+fn allclose(a: Input, b: Value, rtol: f64, atol: f64, equal_nan: bool) -> Result<bool> {
+    Ok(isclose(a, b, rtol, atol, equal_nan)?.array()?.all(..)?.item()?)
+}
+
+/// Whether the shapes and all the values are equal.
+#[pyfunction]
+#[pyo3(signature = (a1, a2, equal_nan=false))]
+fn array_equal(a1: Input, a2: Input, equal_nan: bool) -> Result<bool> {
+    let (compare, other) =
+        (if equal_nan { Array::array_equal_nan } else { Array::array_equal }, &*a2);
+    a1.run(|x| compare(x, other))
+}
+
+/// The values with NaN and the infinities replaced, the latter by default with the dtype's limits.
+/// With `copy=False`, in place.
+#[pyfunction]
+#[pyo3(signature = (x, /, copy=true, nan=0.0, posinf=None, neginf=None))]
+fn nan_to_num<'py>(
+    x: &Bound<'py, PyAny>,
+    copy: bool,
+    nan: f64,
+    posinf: Option<f64>,
+    neginf: Option<f64>,
+) -> Result<Bound<'py, PyAny>> {
+    let with = Replacements::default().nan(nan).infinity(posinf).negative_infinity(neginf);
+    let out = if copy { None } else { Some(x.extract()?) };
+    deliver(x.py(), "nan_to_num", Input::of(x)?.compute(|x| x.nan_to_num(with))?, out)
+}

@@ -1,0 +1,189 @@
+//! Reductions, running totals and differences.
+
+use polyad::{Accumulation, Array, Reduction, over};
+use polyad_core::{Tuple, bail};
+use pyo3::prelude::*;
+
+use super::export;
+use crate::arguments::{Integers, along, axes, length};
+use crate::class::PyArray;
+use crate::dtype::{PyDType, given};
+use crate::error::Result;
+use crate::input::{Input, Value};
+use crate::output::{Out, deliver};
+
+pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    export!(module => sum prod mean nansum nanprod nanmean var standard_deviation nanvar nanstd);
+    export!(module => min max argmin argmax all any count_nonzero median);
+    export!(module => nanmin nanmax nanargmin nanargmax nanmedian);
+    export!(module => cumulative_sum cumulative_prod cumsum cumprod nancumsum nancumprod diff trace);
+    Ok(())
+}
+
+fn reduce<'py>(
+    operation: &'static str,
+    method: fn(&Array, Reduction) -> polyad::Result<Array>,
+    x: Input<'_, 'py>,
+    how: Reduction,
+    out: Option<Out<'py>>,
+) -> Result<Bound<'py, PyAny>> {
+    deliver(x.py(), operation, x.compute(|x| method(x, how))?, out)
+}
+
+macro_rules! totals {
+    ($($name:ident $doc:literal;)*) => {$(
+        #[doc = $doc]
+        #[pyfunction]
+        #[pyo3(signature = (x, /, axis=None, dtype=None, out=None, keepdims=false))]
+        fn $name<'py>(
+            x: Input<'_, 'py>,
+            axis: Option<Integers>,
+            dtype: Option<PyDType>,
+            out: Option<Out<'py>>,
+            keepdims: bool,
+        ) -> Result<Bound<'py, PyAny>> {
+            let how = over(axes(axis)).keepdims(keepdims).dtype(given(dtype));
+            reduce(stringify!($name), Array::$name, x, how, out)
+        }
+    )*};
+}
+
+totals! {
+    sum "The total, added pairwise. Booleans and narrow integers are widened to 64 bits.";
+    prod "The product. Booleans and narrow integers are widened to 64 bits.";
+    mean "The average; of integers, as `float64`.";
+    nansum "The total of the values that are not NaN.";
+    nanprod "The product of the values that are not NaN.";
+    nanmean "The average of the values that are not NaN.";
+}
+
+macro_rules! spreads {
+    ($($function:ident $name:literal $method:ident $doc:literal;)*) => {$(
+        #[doc = $doc]
+        ///
+        /// `correction`, or by NumPy's name `ddof`, is subtracted from the count.
+        #[pyfunction(name = $name)]
+        #[pyo3(signature = (x, /, axis=None, dtype=None, out=None, ddof=0.0, keepdims=false, *, correction=0.0))]
+        fn $function<'py>(
+            x: Input<'_, 'py>,
+            axis: Option<Integers>,
+            dtype: Option<PyDType>,
+            out: Option<Out<'py>>,
+            ddof: f64,
+            keepdims: bool,
+            correction: f64,
+        ) -> Result<Bound<'py, PyAny>> {
+            if ddof != 0.0 && correction != 0.0 {
+                bail!(Value, $name, "`ddof` and `correction` are one option"; "give only one");
+            }
+            let how = over(axes(axis)).keepdims(keepdims).dtype(given(dtype));
+            reduce($name, Array::$method, x, how.correction(ddof + correction), out)
+        }
+    )*};
+}
+
+spreads! {
+    var "var" var "The mean squared deviation from the mean.";
+    standard_deviation "std" std "The square root of the variance.";
+    nanvar "nanvar" nanvar "The variance of the values that are not NaN.";
+    nanstd "nanstd" nanstd "The standard deviation of the values that are not NaN.";
+}
+
+macro_rules! choices {
+    ($($name:ident $doc:literal;)*) => {$(
+        #[doc = $doc]
+        #[pyfunction]
+        #[pyo3(signature = (x, /, axis=None, out=None, keepdims=false))]
+        fn $name<'py>(
+            x: Input<'_, 'py>,
+            axis: Option<Integers>,
+            out: Option<Out<'py>>,
+            keepdims: bool,
+        ) -> Result<Bound<'py, PyAny>> {
+            reduce(stringify!($name), Array::$name, x, over(axes(axis)).keepdims(keepdims), out)
+        }
+    )*};
+}
+
+choices! {
+    min "The least value, or NaN if there is one.";
+    max "The greatest value, or NaN if there is one.";
+    argmin "The first position of the least value or of a NaN, counted through the axes in C order.";
+    argmax "The first position of the greatest value or of a NaN, counted through the axes in C order.";
+    all "Whether every value is true or not zero.";
+    any "Whether any value is true or not zero.";
+    count_nonzero "How many values are not zero.";
+    median "The middle value, or the mean of the two middle ones; NaN if there is one.";
+    nanmin "The least value that is not NaN.";
+    nanmax "The greatest value that is not NaN.";
+    nanargmin "The first position of the least value that is not NaN.";
+    nanargmax "The first position of the greatest value that is not NaN.";
+    nanmedian "The median of the values that are not NaN.";
+}
+
+macro_rules! running {
+    ($($name:ident $method:ident $flattens:literal $doc:literal;)*) => {$(
+        #[doc = $doc]
+        #[pyfunction]
+        #[pyo3(signature = (x, /, axis=None, dtype=None, out=None, *, include_initial=false))]
+        fn $name<'py>(
+            x: Input<'_, 'py>,
+            axis: Option<isize>,
+            dtype: Option<PyDType>,
+            out: Option<Out<'py>>,
+            include_initial: bool,
+        ) -> Result<Bound<'py, PyAny>> {
+            const NAME: &str = stringify!($name);
+            if axis.is_none() && x.ndim() > 1 && !$flattens {
+                bail!(Value, NAME, "shape {} has several axes", Tuple(x.shape()); "pass `axis`");
+            }
+            let result = x.compute(|x| {
+                let (x, axis) = along(x, axis)?;
+                let how = Accumulation::along(axis).dtype(given(dtype));
+                x.$method(how.include_initial(include_initial))
+            });
+            deliver(x.py(), NAME, result?, out)
+        }
+    )*};
+}
+
+running! {
+    cumulative_sum cumulative_sum false "Running totals along `axis`, which only a vector may omit.";
+    cumulative_prod cumulative_prod false "Running products along `axis`, which only a vector may omit.";
+    cumsum cumulative_sum true "Running totals along `axis`, or through the flattened array.";
+    cumprod cumulative_prod true "Running products along `axis`, or through the flattened array.";
+    nancumsum nancumsum true "As `cumsum`, with NaN counting as zero.";
+    nancumprod nancumprod true "As `cumprod`, with NaN counting as one.";
+}
+
+/// The differences between neighbours along `axis`, taken `n` times over, after joining `prepend`
+/// and `append` to the ends.
+#[pyfunction]
+#[pyo3(signature = (x, /, n=1, axis=-1, prepend=None, append=None))]
+fn diff(
+    x: Input,
+    n: isize,
+    axis: isize,
+    prepend: Option<Value>,
+    append: Option<Value>,
+) -> Result<PyArray> {
+    let n = length("diff", n)?;
+    let [before, after] = [&prepend, &append].map(|end| end.as_ref().map(Value::operand));
+    x.compute(|x| x.diff_between(n, axis, before, after))
+}
+
+/// The sum of a diagonal, which runs through `axis1` and `axis2`.
+#[pyfunction]
+#[pyo3(signature = (x, /, offset=0, axis1=0, axis2=1, dtype=None, out=None))]
+fn trace<'py>(
+    x: Input<'_, 'py>,
+    offset: isize,
+    axis1: isize,
+    axis2: isize,
+    dtype: Option<PyDType>,
+    out: Option<Out<'py>>,
+) -> Result<Bound<'py, PyAny>> {
+    let diagonal = super::views::diagonal_through(&x, offset, [axis1, axis2]);
+    let diagonal = diagonal.map_err(|error| error.during("trace"))?;
+    deliver(x.py(), "trace", x.compute(|_| diagonal.sum(over(-1).dtype(given(dtype))))?, out)
+}

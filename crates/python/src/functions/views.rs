@@ -1,0 +1,241 @@
+//! Other ways to index the same memory.
+
+use polyad::{Array, Layout};
+use polyad_core::{Tuple, bail, layout};
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+
+use super::export;
+use crate::arguments::{Integers, PyOrder, axes, length};
+use crate::class::PyArray;
+use crate::error::Result;
+use crate::input::Input;
+
+pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    export!(module => reshape ravel permute_dims transpose matrix_transpose swapaxes moveaxis);
+    export!(module => squeeze expand_dims flip rot90 diagonal as_strided may_share_memory);
+    export!(module => broadcast_to broadcast_arrays broadcast_shapes unstack split array_split tear);
+    Ok(())
+}
+
+#[inline]
+pub(crate) fn reshaped(
+    x: &Input,
+    shape: &Integers,
+    order: Option<PyOrder>,
+    copy: Option<bool>,
+) -> Result<PyArray> {
+    if order == Some(PyOrder::Keep) {
+        bail!(Value, "reshape", "order K means nothing here"; "use C, F or A");
+    }
+    let (shape, order) = (&shape.values[..], PyOrder::resolve(order, x).unwrap_or_default());
+    if copy == Some(false)
+        && x.layout().reshape(&layout::infer_shape(x.shape(), shape)?, order)?.is_none()
+    {
+        bail!(
+            Value, "reshape", "shape {} with strides {} cannot become {} without a copy",
+            Tuple(x.shape()), Tuple(x.strides()), Tuple(shape); "pass `copy=None`"
+        );
+    }
+    match copy {
+        Some(true) => x.compute(|x| x.copy_as(order)?.reshape_in(shape, order)),
+        _ if x.is_contiguous(order) => Ok(x.view(x.reshape_in(shape, order)?)),
+        _ => Ok(x.view(x.run(|x| x.reshape_in(shape, order))?)),
+    }
+}
+
+/// The same elements in another shape, of which one length may be -1. It is a view whenever the
+/// strides allow, unless `copy=True`; `copy=False` refuses to copy.
+#[pyfunction]
+#[pyo3(signature = (x, /, shape, order=None, *, copy=None))]
+fn reshape(
+    x: Input,
+    shape: Integers,
+    order: Option<PyOrder>,
+    copy: Option<bool>,
+) -> Result<PyArray> {
+    reshaped(&x, &shape, order, copy)
+}
+
+/// The elements as a contiguous vector; a view if they lie so already.
+#[pyfunction]
+#[pyo3(signature = (x, /, order=None))]
+fn ravel(x: Input, order: Option<PyOrder>) -> Result<PyArray> {
+    Ok(x.view(x.run(|x| PyOrder::ravel(order, x)?.contiguous(polyad::Order::C))?))
+}
+
+/// A view whose axis `i` is axis `axes[i]` of `x`.
+#[pyfunction]
+#[pyo3(signature = (x, /, axes))]
+fn permute_dims(x: Input, axes: Integers) -> Result<PyArray> {
+    Ok(x.view(x.permute_dims(&axes.values)?))
+}
+
+/// As `permute_dims`; without `axes`, they are reversed.
+#[pyfunction]
+#[pyo3(signature = (x, /, axes=None))]
+fn transpose(x: Input, axes: Option<Integers>) -> Result<PyArray> {
+    match axes {
+        Some(axes) => permute_dims(x, axes),
+        None => Ok(x.view(x.t())),
+    }
+}
+
+/// A view with each matrix in the last two axes transposed.
+#[pyfunction]
+#[pyo3(signature = (x, /))]
+fn matrix_transpose(x: Input) -> Result<PyArray> {
+    Ok(x.view(x.matrix_transpose()?))
+}
+
+/// A view with two axes exchanged.
+#[pyfunction]
+#[pyo3(signature = (x, /, axis1, axis2))]
+fn swapaxes(x: Input, axis1: isize, axis2: isize) -> Result<PyArray> {
+    Ok(x.view(x.swapaxes(axis1, axis2)?))
+}
+
+/// A view with the axes `source` moved to `destination`; the others keep their order.
+#[pyfunction]
+#[pyo3(signature = (x, /, source, destination))]
+fn moveaxis(x: Input, source: Integers, destination: Integers) -> Result<PyArray> {
+    Ok(x.view(x.moveaxis(&source.values[..], &destination.values[..])?))
+}
+
+/// A view without the given axes, which must have length one; by default, without all such axes.
+#[pyfunction]
+#[pyo3(signature = (x, /, axis=None))]
+fn squeeze(x: Input, axis: Option<Integers>) -> Result<PyArray> {
+    Ok(x.view(x.squeeze(axes(axis))?))
+}
+
+/// A view with new axes of length one, at the given positions of the result.
+#[pyfunction]
+#[pyo3(signature = (x, /, axis))]
+fn expand_dims(x: Input, axis: Integers) -> Result<PyArray> {
+    Ok(x.view(x.expand_dims(&axis.values[..])?))
+}
+
+/// A view with the elements in reverse order along the given axes; by default, along all.
+#[pyfunction]
+#[pyo3(signature = (x, /, axis=None))]
+fn flip(x: Input, axis: Option<Integers>) -> Result<PyArray> {
+    Ok(x.view(x.flip(axes(axis))?))
+}
+
+/// A view that is turned by `k` right angles, from the first of `axes` towards the second.
+#[pyfunction]
+#[pyo3(signature = (x, /, k=1, axes=[0, 1]), text_signature = "(x, /, k=1, axes=(0, 1))")]
+fn rot90(x: Input, k: isize, axes: [isize; 2]) -> Result<PyArray> {
+    Ok(x.view(x.rot90(k, axes)?))
+}
+
+pub(super) fn diagonal_through(
+    x: &Array,
+    offset: isize,
+    axes: [isize; 2],
+) -> polyad::Result<Array> {
+    let matrices = if x.ndim() < 2 { Ok(x.clone()) } else { x.moveaxis(axes, [-2, -1]) };
+    matrices.map_err(|error| error.during("diagonal"))?.diagonal(offset)
+}
+
+/// A writable view of a diagonal, which runs through `axis1` and `axis2` and becomes the last axis.
+#[pyfunction]
+#[pyo3(signature = (x, /, offset=0, axis1=0, axis2=1))]
+fn diagonal(x: Input, offset: isize, axis1: isize, axis2: isize) -> Result<PyArray> {
+    Ok(x.view(diagonal_through(&x, offset, [axis1, axis2])?))
+}
+
+/// A view with any shape and strides, starting `offset` from the first element of `x`. Strides and
+/// offset are in bytes. Every element must lie inside the memory that `x` views.
+#[pyfunction]
+#[pyo3(signature = (x, /, shape, strides, offset=0))]
+fn as_strided(x: Input, shape: Integers, strides: Integers, offset: isize) -> Result<PyArray> {
+    let itemsize = x.dtype().itemsize() as isize;
+    if let Some(odd) = strides.values.iter().chain([&offset]).find(|&bytes| bytes % itemsize != 0) {
+        bail!(
+            Value, "as_strided", "{odd} bytes are not a whole number of {} values", x.dtype();
+            "use multiples of {itemsize}"
+        );
+    }
+    let strides: Vec<_> = strides.values.iter().map(|bytes| bytes / itemsize).collect();
+    Ok(x.view(x.as_strided(&shape.lengths("as_strided")?, &strides, offset / itemsize)?))
+}
+
+/// Whether the stretches of memory that the two arrays span overlap.
+#[pyfunction]
+#[pyo3(signature = (a, b, /))]
+fn may_share_memory(a: Input, b: Input) -> bool {
+    a.may_share_memory(&b)
+}
+
+/// A read-only view with the elements repeated to fill `shape`.
+#[pyfunction]
+#[pyo3(signature = (x, /, shape))]
+fn broadcast_to(x: Input, shape: Integers) -> Result<PyArray> {
+    Ok(x.view(x.broadcast_to(&shape.lengths("broadcast_to")?)?))
+}
+
+/// A view of each array in their common shape.
+#[pyfunction]
+#[pyo3(signature = (*arrays))]
+fn broadcast_arrays<'py>(arrays: &Bound<'py, PyTuple>) -> Result<Bound<'py, PyTuple>> {
+    let inputs: Vec<Input> = arrays.iter_borrowed().map(|x| x.extract()).collect::<Result<_>>()?;
+    let views = Array::broadcast_arrays(&inputs.iter().map(|x| &**x).collect::<Vec<_>>())?;
+    Ok(PyTuple::new(arrays.py(), inputs.iter().zip(views).map(|(x, view)| x.view(view)))?)
+}
+
+/// The shape that all of `shapes` broadcast to.
+#[pyfunction]
+#[pyo3(signature = (*shapes))]
+fn broadcast_shapes<'py>(shapes: &Bound<'py, PyTuple>) -> Result<Bound<'py, PyTuple>> {
+    let lengths = |shape: Bound<PyAny>| shape.extract::<Integers>()?.lengths("broadcast_shapes");
+    let all: Vec<_> = shapes.iter().map(lengths).collect::<Result<_>>()?;
+    let all: Vec<_> = all.iter().map(|shape| &shape[..]).collect();
+    Ok(PyTuple::new(shapes.py(), Layout::broadcast_shapes(&all)?)?)
+}
+
+fn views(x: &Input, pieces: Vec<Array>) -> Vec<PyArray> {
+    pieces.into_iter().map(|piece| x.view(piece)).collect()
+}
+
+/// A view of the sub-array at each position along `axis`.
+#[pyfunction]
+#[pyo3(signature = (x, /, axis=0))]
+fn unstack<'py>(x: Input<'_, 'py>, axis: isize) -> Result<Bound<'py, PyTuple>> {
+    Ok(PyTuple::new(x.py(), views(&x, x.unstack(axis)?))?)
+}
+
+fn cut(
+    x: Input,
+    places: Integers,
+    axis: isize,
+    into_sections: fn(&Array, usize, isize) -> polyad::Result<Vec<Array>>,
+) -> Result<Vec<PyArray>> {
+    let pieces = match places.is_single {
+        true => into_sections(&x, length("split", places.values[0])?, axis),
+        false => x.split_at(&places.values, axis),
+    };
+    Ok(views(&x, pieces?))
+}
+
+/// Views of that many equal sections along `axis`, or of the pieces between those positions.
+#[pyfunction]
+#[pyo3(signature = (x, /, indices_or_sections, axis=0))]
+fn split(x: Input, indices_or_sections: Integers, axis: isize) -> Result<Vec<PyArray>> {
+    cut(x, indices_or_sections, axis, Array::split)
+}
+
+/// As `split`, but the first few sections may be one longer than the rest.
+#[pyfunction]
+#[pyo3(signature = (x, /, indices_or_sections, axis=0))]
+fn array_split(x: Input, indices_or_sections: Integers, axis: isize) -> Result<Vec<PyArray>> {
+    cut(x, indices_or_sections, axis, Array::array_split)
+}
+
+/// Views of the sub-arrays that span `axes`, in C order of the other axes.
+#[pyfunction]
+#[pyo3(signature = (x, /, axes))]
+fn tear(x: Input, axes: Integers) -> Result<Vec<PyArray>> {
+    Ok(views(&x, x.tear(&axes.values[..])?))
+}

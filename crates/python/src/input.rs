@@ -1,0 +1,232 @@
+//! Arrays and numbers as arguments, and the two ways that a result goes back.
+
+use std::cell::Ref;
+use std::ops::Deref;
+
+use polyad::{Array, Complex, Operand, Scalar};
+use polyad_array::raw;
+use pyo3::Borrowed;
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyComplex, PyFloat, PyInt, PyTuple};
+
+use crate::class::PyArray;
+use crate::error::{Raised, Result};
+use crate::exchange;
+
+/// Work on fewer elements than this is over before another thread could make use of the GIL.
+const LONG_WORK: usize = 1 << 15;
+
+/// Runs `job`, letting other Python threads run meanwhile if it touches many `elements`.
+#[inline]
+pub(crate) fn work<T: Send>(py: Python, elements: usize, job: impl FnOnce() -> T + Send) -> T {
+    if elements < LONG_WORK { job() } else { py.detach(job) }
+}
+
+/// A new array from `job`, for work whose size the arguments' sizes do not tell.
+pub(crate) fn create(
+    py: Python,
+    job: impl FnOnce() -> polyad::Result<Array> + Send,
+) -> Result<PyArray> {
+    Ok(py.detach(|| job().and_then(unshared)).map(PyArray::new)?)
+}
+
+/// In Rust a result may share its input's memory unseen, but in Python a write would show it.
+#[inline]
+pub(crate) fn unshared(array: Array) -> polyad::Result<Array> {
+    if raw::dense(&array).is_exclusive() { Ok(array) } else { array.copy() }
+}
+
+/// An argument that is an array, or anything that `asarray` takes.
+pub(crate) struct Input<'a, 'py> {
+    object: Borrowed<'a, 'py, PyAny>,
+    array: Held<'a>,
+}
+
+enum Held<'a> {
+    Ours(Ref<'a, Array>),
+    Converted(Array),
+}
+
+impl<'a, 'py> FromPyObject<'a, 'py> for Input<'a, 'py> {
+    type Error = Raised;
+
+    #[inline]
+    fn extract(object: Borrowed<'a, 'py, PyAny>) -> Result<Self> {
+        let array = match PyArray::from_object(object) {
+            Some(ours) => Held::Ours(ours.array()?),
+            None => Held::Converted(exchange::import(&object, None)?.array),
+        };
+        Ok(Self { object, array })
+    }
+}
+
+impl Deref for Input<'_, '_> {
+    type Target = Array;
+
+    #[inline]
+    fn deref(&self) -> &Array {
+        match &self.array {
+            Held::Ours(array) => array,
+            Held::Converted(array) => array,
+        }
+    }
+}
+
+impl<'a, 'py> Input<'a, 'py> {
+    #[inline]
+    pub(crate) fn of<T>(object: &'a Bound<'py, T>) -> Result<Self> {
+        Self::extract(object.as_any().as_borrowed())
+    }
+
+    #[inline]
+    pub(crate) fn py(&self) -> Python<'py> {
+        self.object.py()
+    }
+
+    /// Runs `job` on the array, with the GIL released if it is large.
+    #[inline]
+    pub(crate) fn run<T: Send>(
+        &self,
+        job: impl FnOnce(&Array) -> polyad::Result<T> + Send,
+    ) -> Result<T> {
+        let array = &**self;
+        Ok(work(self.py(), array.size(), || job(array))?)
+    }
+
+    /// The result of `job`, in memory of its own.
+    #[inline]
+    pub(crate) fn compute(
+        &self,
+        job: impl FnOnce(&Array) -> polyad::Result<Array> + Send,
+    ) -> Result<PyArray> {
+        self.run(|array| unshared(job(array)?)).map(PyArray::new)
+    }
+
+    /// `result` as it is, where NumPy too would give a view of this array if it could.
+    #[inline]
+    pub(crate) fn view(&self, result: Array) -> PyArray {
+        let [own, results] = [&**self, &result].map(|array| raw::dense(array).buffer());
+        let base = match PyArray::from_object(self.object) {
+            _ if own.data() != results.data() => None,
+            Some(ours) => Some(ours.owner(self.py()).unwrap_or(self.object.to_owned().unbind())),
+            None => own.is_foreign().then(|| self.object.to_owned().unbind()),
+        };
+        PyArray::with_base(result, base)
+    }
+}
+
+/// A sequence of arrays, or an array to be taken row by row.
+pub(crate) struct Arrays(pub(crate) Vec<Array>);
+
+impl FromPyObject<'_, '_> for Arrays {
+    type Error = Raised;
+
+    fn extract(sequence: Borrowed<'_, '_, PyAny>) -> Result<Self> {
+        let array = |item: PyResult<Bound<PyAny>>| Ok(Input::of(&item?)?.clone());
+        sequence.try_iter()?.map(array).collect::<Result<_>>().map(Self)
+    }
+}
+
+impl Arrays {
+    /// The result of `job`, in memory of its own.
+    pub(crate) fn compute(
+        &self,
+        py: Python,
+        job: impl FnOnce(&[Array]) -> polyad::Result<Array> + Send,
+    ) -> Result<PyArray> {
+        let elements = self.0.iter().map(Array::size).fold(0, usize::saturating_add);
+        Ok(work(py, elements, || unshared(job(&self.0)?)).map(PyArray::new)?)
+    }
+}
+
+/// The value of one of Python's own numbers. NumPy's scalars have dtypes, so they are arrays.
+#[inline]
+pub(crate) fn number(object: &Bound<PyAny>) -> PyResult<Option<Scalar>> {
+    Ok(Some(if object.is_exact_instance_of::<PyFloat>() {
+        Scalar::Float(object.extract()?)
+    } else if object.is_exact_instance_of::<PyBool>() {
+        Scalar::Bool(object.is_truthy()?)
+    } else if object.is_instance_of::<PyInt>() {
+        let whole = object.extract::<i64>().map(i128::from).or_else(|_| object.extract());
+        whole.map(Scalar::Int).or_else(|_| object.extract().map(Scalar::LargeInt))?
+    } else if object.is_exact_instance_of::<PyComplex>() {
+        Scalar::Complex(object.extract::<Complex<f64>>()?)
+    } else {
+        return Ok(None);
+    }))
+}
+
+/// A scalar as one of Python's own numbers.
+pub(crate) fn to_python(py: Python<'_>, scalar: Scalar) -> PyResult<Bound<'_, PyAny>> {
+    use pyo3::IntoPyObjectExt;
+    match scalar {
+        Scalar::Bool(truth) => truth.into_bound_py_any(py),
+        Scalar::Int(whole) => match i64::try_from(whole) {
+            Ok(whole) => whole.into_bound_py_any(py),
+            Err(_) => whole.into_bound_py_any(py),
+        },
+        Scalar::Complex(z) => z.into_bound_py_any(py),
+        real => real.to_f64().into_bound_py_any(py),
+    }
+}
+
+/// An argument that is a weak number or an array.
+pub(crate) enum Value<'a, 'py> {
+    Number(Scalar),
+    Array(Input<'a, 'py>),
+}
+
+impl<'a, 'py> FromPyObject<'a, 'py> for Value<'a, 'py> {
+    type Error = Raised;
+
+    #[inline]
+    fn extract(object: Borrowed<'a, 'py, PyAny>) -> Result<Self> {
+        if PyArray::from_object(object).is_none()
+            && let Some(number) = number(&object)?
+        {
+            return Ok(Self::Number(number));
+        }
+        Input::extract(object).map(Self::Array)
+    }
+}
+
+impl Value<'_, '_> {
+    #[inline]
+    pub(crate) fn operand(&self) -> Operand<'_> {
+        match self {
+            Self::Number(number) => (*number).into(),
+            Self::Array(array) => (&**array).into(),
+        }
+    }
+
+    /// The number itself, or an array's only element.
+    pub(crate) fn scalar(&self) -> Result<Scalar> {
+        Ok(match self {
+            Self::Number(number) => *number,
+            Self::Array(array) => array.to_scalar()?,
+        })
+    }
+
+    #[inline]
+    pub(crate) fn size(&self) -> usize {
+        if let Self::Array(array) = self { array.size() } else { 1 }
+    }
+
+    /// No fewer than the elements that the two broadcast to.
+    #[inline]
+    pub(crate) fn size_with(&self, other: &Value) -> usize {
+        match (self, other) {
+            (Self::Array(a), Value::Array(b)) if a.shape().iter().eq(b.shape()) => a.size(),
+            _ => self.size().saturating_mul(other.size()),
+        }
+    }
+}
+
+/// A tuple of results, each in memory of its own.
+pub(crate) fn fresh_tuple(
+    py: Python<'_>,
+    results: impl IntoIterator<Item = Array>,
+) -> Result<Bound<'_, PyTuple>> {
+    let fresh = |result| unshared(result).map(PyArray::new);
+    Ok(PyTuple::new(py, results.into_iter().map(fresh).collect::<polyad::Result<Vec<_>>>()?)?)
+}

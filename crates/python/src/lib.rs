@@ -1,0 +1,21 @@
+//! `polyad._native`: Python's way to the Rust API. It converts arguments and computes nothing.
+
+mod arguments;
+mod class;
+mod dtype;
+mod error;
+mod exchange;
+mod functions;
+mod input;
+mod output;
+
+use pyo3::prelude::*;
+
+/// `PyArray` counts on the GIL, so a free-threaded interpreter must turn it on.
+#[pymodule(gil_used = true)]
+fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.setattr("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<class::PyArray>()?;
+    dtype::register(module)?;
+    functions::register(module)
+}

@@ -1,0 +1,79 @@
+//! Arrays that a function writes into.
+
+use polyad::{Array, ArrayMut};
+use polyad_array::raw;
+use polyad_core::bail;
+use pyo3::Borrowed;
+use pyo3::prelude::*;
+
+use crate::class::{PyArray, write};
+use crate::error::{Raised, Result, type_name};
+use crate::exchange::import;
+
+/// An array of any library whose own memory can be reached. A write to a converted copy would be lost.
+pub(crate) struct Out<'py> {
+    object: Bound<'py, PyAny>,
+    pub(crate) array: Array,
+}
+
+impl<'py> FromPyObject<'_, 'py> for Out<'py> {
+    type Error = Raised;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> Result<Self> {
+        let imported = import(&object, None)?;
+        if imported.is_copy {
+            bail!(
+                DType, "out", "cannot write into this {} in place", type_name(&object);
+                "pass an aligned array in this machine's byte order"
+            );
+        }
+        Ok(Self { object: object.to_owned(), array: imported.array })
+    }
+}
+
+impl<'py> Out<'py> {
+    /// Lets `job` write, and gives the object back.
+    pub(crate) fn write(
+        self,
+        operation: &'static str,
+        job: impl FnOnce(&mut ArrayMut) -> polyad::Result<()> + Send,
+    ) -> Result<Bound<'py, PyAny>> {
+        write(self.object.py(), operation, &self.array, job)?;
+        Ok(self.object)
+    }
+
+    pub(crate) fn store(
+        self,
+        operation: &'static str,
+        result: &Array,
+    ) -> Result<Bound<'py, PyAny>> {
+        self.write(operation, |out| raw::store_result(operation, result, out))
+    }
+}
+
+/// `result` itself, or `out` once that holds it.
+#[inline]
+pub(crate) fn deliver<'py>(
+    py: Python<'py>,
+    operation: &'static str,
+    result: PyArray,
+    out: Option<Out<'py>>,
+) -> Result<Bound<'py, PyAny>> {
+    match out {
+        None => Ok(Bound::new(py, result)?.into_any()),
+        Some(out) => out.store(operation, &*result.array()?),
+    }
+}
+
+/// Stores each result in its target, or none if any target cannot take it.
+pub(crate) fn store_all(
+    operation: &'static str,
+    results: &[Array],
+    targets: Vec<Out>,
+) -> Result<()> {
+    for (result, Out { array, .. }) in results.iter().zip(&targets) {
+        raw::dense(array).check_takes_writes(operation)?;
+        raw::check_target(operation, result, (array.shape(), array.dtype()))?;
+    }
+    results.iter().zip(targets).try_for_each(|(result, out)| out.store(operation, result).map(drop))
+}
