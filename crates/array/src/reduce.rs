@@ -134,7 +134,8 @@ impl Array {
             Primitive::Reduce { op, dtype, axes, keep: how.keep, skip_nan },
             &[self.into()],
         )?;
-        if skip_nan && matches!(op, ArgMin | ArgMax) && result.less(0)?.any(..)?.item()? {
+        let may_lack_position = skip_nan && matches!(op, ArgMin | ArgMax) && result.size() > 0;
+        if may_lack_position && result.min(..)?.item::<i64>()? < 0 {
             bail!(Value, operation, "some lane holds nothing but NaN"; "drop such lanes, or fill them with `nan_to_num`");
         }
         Ok(result)

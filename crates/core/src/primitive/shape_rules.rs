@@ -118,6 +118,7 @@ fn joined(operation: &'static str, operands: &[Operand], axis: usize) -> Result<
         }
         shape[axis] = shape[axis].saturating_add(next[axis]);
     }
+    checked_size(operation, &shape)?;
     Layout::contiguous_like(&shape, &layouts(operands))
 }
 
