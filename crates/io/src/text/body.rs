@@ -169,7 +169,7 @@ impl Body<'_> {
         let fix = if row.span.start == self.plan.start {
             format!("if the line is a title, set `skip_rows` to {line}")
         } else {
-            "mend the line, set `max_rows` to stop above it, or set `delimiter` or `decimal`".into()
+            "mend the line, or set `delimiter`, `comment`, or `max_rows` to stop above it".into()
         };
         let (column, what) = match () {
             () if found.start < expected.start => {

@@ -64,9 +64,9 @@ pub(super) fn is_missing(cell: &str) -> bool {
     MISSING.iter().any(|word| word.eq_ignore_ascii_case(cell))
 }
 
-/// Whether it has digits and no letters, as a date, a price or a percentage does.
+/// Whether a digit comes before any letter, as in a date, a price or a weight.
 pub(super) fn is_figure(cell: &str) -> bool {
-    cell.contains(|c: char| c.is_ascii_digit()) && !cell.contains(char::is_alphabetic)
+    cell.chars().find(|c| c.is_alphanumeric()).is_some_and(|c| c.is_ascii_digit())
 }
 
 pub(super) fn truth(cell: &str) -> Option<bool> {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ops::{Range, RangeInclusive};
 
-use polyad_core::{DType, Result, bail, error};
+use polyad_core::{DType, Error, Result, bail, error};
 
 use super::rows::{Row, Rows, SPACES, line_number, split_line};
 use super::{TextOptions, cell};
@@ -38,9 +38,8 @@ pub(super) fn survey(text: &str, options: &TextOptions) -> Result<Plan> {
         (None, _) => [b',', b'\t', b';', b'|', SPACES],
     };
     // The first of the best. A quote that is never closed may be the wrong delimiter's doing.
-    let best = candidates.into_iter().map(sample).min_by_key(|sample| {
-        Reverse(sample.as_ref().ok().map(Sample::score).filter(|&(_, numbers, _)| numbers > 0))
-    });
+    let samples = candidates.into_iter().map(sample);
+    let best = samples.min_by_key(|sample| Reverse(sample.as_ref().ok().and_then(Sample::score)));
     best.expect("there are candidates")?.plan()
 }
 
@@ -101,15 +100,17 @@ impl<'a> Sample<'a> {
         Ok(Self { text, options, delimiter, rows })
     }
 
-    /// Higher for a likelier delimiter: by rows of numbers alone, by numbers, and by fewer words.
-    fn score(&self) -> (usize, usize, Reverse<usize>) {
+    /// Higher for a likelier delimiter: by the rows of numbers alone, or if there are none, by more
+    /// numbers and then fewer words.
+    fn score(&self) -> Option<(usize, usize, Reverse<usize>)> {
         let is_cut = |row: &Row| row.cells.len() > 1 || self.delimiter == SPACES;
         let tallies = self.rows.iter().filter(|(row, _)| is_cut(row)).map(|(_, tally)| tally);
-        (
-            tallies.clone().filter(|tally| tally.words == 0).count(),
-            tallies.clone().map(|tally| tally.numbers + tally.gaps).sum(),
-            Reverse(tallies.map(|tally| tally.words).sum()),
-        )
+        let numbers = tallies.clone().map(|tally| tally.numbers).sum();
+        match tallies.clone().filter(|tally| tally.words == 0).count() {
+            0 if numbers == 0 => None,
+            0 => Some((0, numbers, Reverse(tallies.map(|tally| tally.words).sum()))),
+            pure_rows => Some((pure_rows, 0, Reverse(0))),
+        }
     }
 
     fn plan(&self) -> Result<Plan> {
@@ -124,7 +125,7 @@ impl<'a> Sample<'a> {
         let Some(width) = commonest(data.iter().map(|row| row.cells.len()))
             .or(above.last().map(|header| header.cells.len()))
         else {
-            bail!(Format, "loadtxt", "the file has no rows");
+            return Err(self.no_numbers());
         };
         let regular = data.iter().filter(|row| row.cells.len() == width);
         let filled = regular.map(|row| row.extent()).reduce(union).unwrap_or(0..width);
@@ -134,8 +135,8 @@ impl<'a> Sample<'a> {
             None if self.options.missing.is_some() => 0..width,
             None => filled,
         };
-        if header.is_none() {
-            self.refuse_lone_decimal_commas(&above, &data)?;
+        if self.options.delimiter.is_none() && self.options.decimal.is_none() {
+            self.refuse_doubtful_commas(&above, &data, header.is_some())?;
         }
         let columns = self.columns(&extent)?;
         let name = |header: &Row, column| header.cells.get(column).map(ToString::to_string);
@@ -148,30 +149,40 @@ impl<'a> Sample<'a> {
 
     /// The first row that cannot safely be passed over. If it is not all numbers, reading it fails.
     fn first_data_row(&self) -> Result<usize> {
-        let with_numbers = self.rows.iter().filter(|(_, tally)| tally.numbers > 0);
-        let width = commonest(with_numbers.map(|(row, _)| row.extent().len())).unwrap_or(1);
-        let is_data = |(row, whole): &(Row, Tally)| {
-            let Tally { numbers, gaps, words, figures } = match &self.options.columns {
-                Some(columns) => {
-                    let end = row.extent().end;
-                    let cells = columns.iter().filter_map(|&column| resolve(column, end));
-                    Tally::of(cells.map(|column| row.cells[column].as_ref()), self.options.dtype)
-                }
-                None => *whole,
-            };
-            let is_full = row.extent().len() >= width;
-            let starts_with_number = cell::is_number(&row.cells[row.extent().start]);
-            (numbers > 0 && (is_full || starts_with_number || numbers > words))
-                || (is_full && figures + gaps > 0 && figures == words)
+        let width_of = |is_wanted: fn(&Tally) -> bool| {
+            let rows = self.rows.iter().filter(|(_, tally)| tally.numbers > 0 && is_wanted(tally));
+            commonest(rows.map(|(row, _)| row.extent().len()))
         };
-        self.rows.iter().position(is_data).ok_or_else(|| match self.rows.last() {
-            None => error!(Format, "loadtxt", "the file has no rows"),
-            Some((row, _)) => error!(
-                Format, "loadtxt", "found no row of numbers up to line {}, which starts with {}",
-                self.line(row), cell::shown(&row.cells[row.extent().start]);
-                "set `delimiter` or `skip_rows`, or `header` to true for a table with no rows"
-            ),
-        })
+        let width = width_of(|tally| tally.words == 0).or_else(|| width_of(|_| true)).unwrap_or(1);
+        let is_full = |row: &Row| row.extent().len() == width;
+        let is_data = |(row, Tally { numbers, gaps, words, figures }): &(Row, Tally)| {
+            let starts_with_number = cell::is_number(&row.cells[row.extent().start]);
+            (*numbers > 0 && (is_full(row) || starts_with_number || numbers > words))
+                || (is_full(row) && figures + gaps > 0 && figures == words)
+        };
+        let first = self.rows.iter().position(is_data).ok_or_else(|| self.no_numbers())?;
+
+        // A number may be part of a title, but not below a header or in a row with the table's cells.
+        let header = self.rows[..first].iter().rposition(|(row, _)| is_full(row));
+        let has_all_cells = |row: &Row| {
+            self.delimiter != SPACES && row.cells.len() >= self.rows[first].0.cells.len()
+        };
+        let is_stray = |&at: &usize| {
+            let (row, tally) = &self.rows[at];
+            tally.numbers > 0 && (header.is_some() || has_all_cells(row))
+        };
+        Ok((header.map_or(0, |at| at + 1)..first).find(is_stray).unwrap_or(first))
+    }
+
+    fn no_numbers(&self) -> Error {
+        let Some((row, _)) = self.rows.last() else {
+            return error!(Format, "loadtxt", "the file has no rows");
+        };
+        error!(
+            Format, "loadtxt", "found no row of numbers up to line {}, which starts with {}",
+            self.line(row), cell::shown(&row.cells[row.extent().start]);
+            "set `delimiter` or `skip_rows`, or `header` to true for a table with no rows"
+        )
     }
 
     /// The last row above the data that has a name for its last column.
@@ -200,29 +211,31 @@ impl<'a> Sample<'a> {
         Ok(None)
     }
 
-    /// Lines such as `1,5` are two columns, unless something hints that they are one.
-    fn refuse_lone_decimal_commas(&self, above: &[&Row], data: &[&Row]) -> Result<()> {
-        let is_digits = |cell: &str| !cell.is_empty() && cell.bytes().all(|b| b.is_ascii_digit());
+    /// Lines such as `1,5` are two columns. If anything hints that they are one, the caller must say.
+    fn refuse_doubtful_commas(
+        &self,
+        above: &[&Row],
+        data: &[&Row],
+        has_header: bool,
+    ) -> Result<()> {
         let line = |row: &Row| self.text[row.span.clone()].trim();
-        let could_be_one =
-            |row: &&Row| line(row).trim_start_matches('-').splitn(2, ',').all(is_digits);
-        let is_guessed = self.options.delimiter.is_none() && self.options.decimal.is_none();
-        if !is_guessed || self.delimiter != b',' {
-            return Ok(());
-        }
+        let is_one_number = |row: &&Row| cell::is_number(line(row)) && !line(row).contains(' ');
         let has_one_name = above.last().zip(data.first()).is_some_and(|(a, b)| touch(a, b));
         let is_hint = |row: &&&Row| match &row.cells[..] {
-            [_, fraction] => has_one_name || fraction.len() > 1 && fraction.starts_with('0'),
+            // Some line has no comma, or the comma would have been the delimiter.
+            [cell] => cell.contains(',') && cell::is_number(cell) && !line(row).starts_with('"'),
+            [_, fraction] if self.delimiter == b',' && !has_header => {
+                let has_leading_zero = matches!(fraction.as_bytes(), [b'0', b'0'..=b'9', ..]);
+                (has_one_name || has_leading_zero) && data.iter().all(is_one_number)
+            }
             _ => false,
         };
-        match data.iter().find(is_hint) {
-            Some(row) if data.iter().all(could_be_one) => bail!(
-                Format, "loadtxt", "line {}, column 1: {} may be one number or two",
-                self.line(row), cell::shown(line(row));
-                "set `decimal` to ',' for one, or `delimiter` to ',' for two"
-            ),
-            _ => Ok(()),
-        }
+        let Some(row) = data.iter().find(is_hint) else { return Ok(()) };
+        bail!(
+            Format, "loadtxt", "line {}, column 1: {} may be one number or two",
+            self.line(row), cell::shown(line(row));
+            "set `decimal` to ',' for one, or `delimiter` to ',' for two"
+        )
     }
 
     fn columns(&self, extent: &Range<usize>) -> Result<Vec<usize>> {
