@@ -186,10 +186,20 @@ impl Body<'_> {
         let (cell, dtype) = (row.cells[column].as_ref(), self.options.dtype);
         let line = line_number(self.text, row.span.start);
         let (place, shown) = (format!("line {line}, column {}", column + 1), cell::shown(cell));
-        let or_header = match row.span.start == self.plan.start && self.plan.names.is_none() {
-            true => ", or `header` to true or `skip_rows` if the line is a header or a title",
-            false => "",
+        let or_header = match (row.span.start == self.plan.start, &self.plan.names) {
+            (true, None) => {
+                ", or `header` to true or `skip_rows` if the line is a header or a title"
+            }
+            (true, Some(_)) => ", or `skip_rows` to pass it",
+            (false, _) => "",
         };
+        if cell.is_empty() && self.plan.delimiter == b'\t' {
+            bail!(
+                Format, "loadtxt", "{place}: the cell is empty";
+                "set `missing` to the value that it stands for, or `delimiter` to ' ' if tabs pad \
+                the columns{or_header}"
+            );
+        }
         if cell::is_missing(cell) {
             let what =
                 if cell.is_empty() { "the cell is empty" } else { &format!("{shown} is a gap") };

@@ -7,6 +7,8 @@ use polyad_core::Complex;
 use super::value::Value;
 
 const MISSING: [&str; 8] = ["", "NA", "N/A", "#N/A", "null", "None", "-", "?"];
+const SPREADSHEET_ERRORS: [&str; 7] =
+    ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"];
 /// What may stand between thousands, besides the mark that is not the decimal one.
 const GROUP_MARKS: [char; 6] = [' ', '\u{a0}', '\u{2009}', '\u{202f}', '\'', '’'];
 
@@ -64,9 +66,14 @@ pub(super) fn is_missing(cell: &str) -> bool {
     MISSING.iter().any(|word| word.eq_ignore_ascii_case(cell))
 }
 
-/// Whether a digit comes before any letter, as in a date, a price or a weight.
+/// Whether a word stands for a value and not a name: a date, a price, a weight, a failed formula.
 pub(super) fn is_figure(cell: &str) -> bool {
-    cell.chars().find(|c| c.is_alphanumeric()).is_some_and(|c| c.is_ascii_digit())
+    cell.chars().find(|c| c.is_alphanumeric()).is_some_and(char::is_numeric)
+        || starts_with_spreadsheet_error(cell)
+}
+
+pub(super) fn starts_with_spreadsheet_error(text: &str) -> bool {
+    SPREADSHEET_ERRORS.iter().any(|error| text.starts_with(error))
 }
 
 pub(super) fn truth(cell: &str) -> Option<bool> {

@@ -98,7 +98,7 @@ impl TextOptions {
     }
 
     /// The value for cells that are empty or say `NA`, `N/A`, `#N/A`, `null`, `None`, `-` or `?`.
-    /// Without it they are errors.
+    /// Without it they are errors. A row of nothing but empty cells is skipped either way.
     #[doc(alias = "filling_values")]
     pub fn missing(self, value: f64) -> Self {
         Self { missing: Some(value), ..self }

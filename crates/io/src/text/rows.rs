@@ -12,10 +12,6 @@ use super::cell;
 /// The delimiter that stands for any run of spaces and tabs.
 pub(super) const SPACES: u8 = b' ';
 
-/// What spreadsheets put in a cell that failed. A row that starts with one is not a comment.
-const SPREADSHEET_ERRORS: [&str; 7] =
-    ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"];
-
 #[derive(Clone, Debug, Default)]
 pub(super) struct Row<'a> {
     /// Where it lies in the text, with its line end.
@@ -94,14 +90,14 @@ impl<'a> Rows<'a> {
         Ok(!row.extent().is_empty())
     }
 
-    /// A marker after a word, as in the name `Item #`, is just text.
+    /// A marker after a word, as in the name `Item #`, is just text, and so is `#N/A`.
     fn without_comment(&self, line: &'a str) -> &'a str {
         let Some(first) = self.comment.chars().next() else { return line };
         let starts_comment = |&at: &usize| {
             let (before, after) = (line[..at].trim_end(), &line[at..]);
             let last_cell = before.rsplit([self.delimiter.into(), ' ', '\t']).next();
             after.starts_with(self.comment)
-                && !SPREADSHEET_ERRORS.iter().any(|error| after.starts_with(error))
+                && !cell::starts_with_spreadsheet_error(after)
                 && (before.is_empty()
                     || last_cell.is_some_and(|last| cell::is_number(last.trim_matches('"')))
                         && has_paired_quotes(before))

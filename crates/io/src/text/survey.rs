@@ -192,8 +192,17 @@ impl<'a> Sample<'a> {
         data: &[&Row],
         widths: RangeInclusive<usize>,
     ) -> Result<Option<&'r Row<'a>>> {
-        let fitting = above.iter().rfind(|row| widths.contains(&row.extent().end));
-        let (None, Some(last)) = (fitting, above.last()) else { return Ok(fitting.copied()) };
+        if let Some(at) = above.iter().rposition(|row| widths.contains(&row.extent().end)) {
+            // Under a row with as many cells, it holds units, unless a title could well have as many.
+            let is_unlike_title = self.delimiter != SPACES && above[at].extent().len() > 2;
+            let names = above[..at].last().filter(|upper| {
+                is_unlike_title
+                    && touch(upper, above[at])
+                    && upper.extent().end == above[at].extent().end
+            });
+            return Ok(Some(names.unwrap_or(&above[at])));
+        }
+        let Some(last) = above.last() else { return Ok(None) };
         let (names, width) = (last.extent().end, *widths.start());
         let is_declared = self.options.header == Some(true);
         if (is_declared || last.extent().len() > 1) && last.cells.len() == *widths.end() {

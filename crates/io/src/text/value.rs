@@ -56,6 +56,8 @@ macro_rules! floats {
                         bytes.get(start + len).filter(|&&unit| unit == b'j')?;
                         (Self::new(first, second), start + len + 1)
                     }
+                    // To an accountant, `(2)` is -2.
+                    _ if brackets > 0 => return None,
                     _ => (Self::new(first, 0.0), end),
                 };
                 (brackets == 0 || bytes.get(end) == Some(&b')')).then_some((value, end + brackets))
