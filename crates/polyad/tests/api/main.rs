@@ -1,0 +1,22 @@
+//! Tests of the public API, in one binary so that they link once.
+//!
+//! The properties are seeded and quick. Set `PROPTEST_CASES` and `PROPTEST_RNG_SEED` to search further.
+
+mod accuracy;
+mod assignment;
+mod bad_input;
+mod elementwise;
+mod files;
+mod inputs;
+mod joining;
+mod layout;
+mod machine;
+mod matmul;
+mod npy;
+mod reductions;
+mod reference;
+mod text_reading;
+mod text_writing;
+mod typed_views;
+mod value_semantics;
+mod views;

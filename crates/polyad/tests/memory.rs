@@ -1,0 +1,164 @@
+//! What operations allocate, seen by the global allocator.
+//!
+//! The counts are the whole process's, so these tests have a binary to themselves and take turns.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use polyad::prelude::*;
+use polyad::{ErrorKind, Result, memory};
+
+const MIB: usize = 1 << 20;
+/// Even as bytes, a copy of an operand would take more than the allowance.
+const SIDE: usize = 1600;
+
+static LIVE: AtomicUsize = AtomicUsize::new(0);
+static PEAK: AtomicUsize = AtomicUsize::new(0);
+
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+fn count(size: usize) {
+    PEAK.fetch_max(LIVE.fetch_add(size, Relaxed) + size, Relaxed);
+}
+
+// SAFETY: every call goes unchanged to the system's allocator.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        count(layout.size());
+        // SAFETY: the caller's promise.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        count(layout.size());
+        // SAFETY: the caller's promise.
+        unsafe { System.alloc_zeroed(layout) }
+    }
+
+    unsafe fn dealloc(&self, data: *mut u8, layout: Layout) {
+        LIVE.fetch_sub(layout.size(), Relaxed);
+        // SAFETY: the caller's promise.
+        unsafe { System.dealloc(data, layout) }
+    }
+}
+
+fn take_turn() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// What `work` gives, and the most that it held beyond what was held before. The pool starts empty,
+/// so nothing can hide in a recycled block.
+fn peak_of<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, usize)> {
+    memory::trim();
+    let before = LIVE.load(Relaxed);
+    PEAK.store(before, Relaxed);
+    let result = work()?;
+    Ok((result, PEAK.load(Relaxed) - before))
+}
+
+/// What the allocator sees of an array: the pool pads a block, with pages that are never touched.
+fn footprint(array: &Array) -> Result<usize> {
+    Ok(peak_of(|| Array::empty(array.shape(), array.dtype()))?.1)
+}
+
+fn layouts(dtype: DType) -> Result<[(&'static str, Array); 6]> {
+    let wide = Array::ones(&[SIDE, 2 * SIDE], dtype)?;
+    let square = Array::ones(&[SIDE, SIDE], dtype)?;
+    let blocks = square.reshape(&[SIDE / 2, 2, SIDE])?.permute_dims(&[1, 2, 0])?;
+    Ok([
+        ("F", square.t()),
+        ("stepped", wide.slice(s![.., ..;2])?),
+        ("reversed", square.flip(..)?),
+        ("broadcast", square.slice(s![0])?.broadcast_to(&[SIDE, SIDE])?),
+        ("permuted", blocks),
+        ("C", square),
+    ])
+}
+
+/// Takes an array, and one in C order of the same shape and another dtype.
+type Operation = (&'static str, fn(&Array, &Array) -> Result<Array>);
+
+fn assert_frugal(operations: &[Operation]) -> Result<()> {
+    let _turn = take_turn();
+    for (dtype, threads) in [(DType::U8, 1), (DType::F16, 2), (DType::F32, 1), (DType::I64, 2)] {
+        polyad::set_num_threads(threads);
+        for (layout, array) in layouts(dtype)? {
+            let other = Array::ones(array.shape(), DType::I16)?;
+            for (name, operation) in operations {
+                let (result, peak) = peak_of(|| operation(&array, &other))?;
+                let extra = peak.saturating_sub(footprint(&result)?);
+                assert!(extra <= threads * MIB, "{name} of {layout} {dtype} takes {extra} more");
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn an_elementwise_operation_takes_its_result_and_1_mib_a_thread() -> Result<()> {
+    assert_frugal(&[
+        ("add", |a, b| a.add(b)),
+        ("scale", |a, _| a.multiply(0.5)),
+        ("less", |a, b| b.less(a)),
+        ("exp", |a, _| a.exp()),
+        ("pow", |a, b| a.pow(b)),
+        ("clip", |a, b| a.clip(0, b)),
+        ("select", |a, b| a.select(b, a)),
+        ("astype", |a, _| a.astype(DType::Complex64)),
+    ])
+}
+
+#[test]
+fn a_reduction_takes_its_result_and_1_mib_a_thread() -> Result<()> {
+    assert_frugal(&[
+        ("sum", |a, _| a.sum(..)),
+        ("sum in f64", |a, _| a.sum(over(0).dtype(DType::F64))),
+        ("mean", |a, _| a.mean(-1)),
+        ("var", |a, _| a.var(0)),
+        ("nanstd", |a, _| a.nanstd(..)),
+        ("argmax", |a, _| a.argmax(..)),
+        ("nanargmin", |a, _| a.nanargmin(0)),
+        ("any", |a, _| a.any(1)),
+        ("cumulative_sum", |a, _| a.cumulative_sum(0)),
+    ])
+}
+
+#[test]
+fn a_write_in_place_takes_only_1_mib_a_thread() -> Result<()> {
+    let _turn = take_turn();
+    let mut target = Array::zeros(&[SIDE, SIDE], DType::F64)?;
+    for (layout, source) in layouts(DType::I16)?.iter().filter(|(_, a)| a.ndim() == 2) {
+        let ((), peak) = peak_of(|| target.as_mut()?.try_add_assign(source))?;
+        assert!(peak <= polyad::num_threads() * MIB, "adding {layout} takes {peak}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_file_is_never_in_memory_twice() -> Result<()> {
+    let _turn = take_turn();
+    let (folder, array) = (tempfile::tempdir()?, Array::ones(&[SIDE, SIDE], DType::F64)?);
+    let path = folder.path().join("a.npy");
+    let ((), peak) = peak_of(|| polyad::save(&path, &array.flip(1)?))?;
+    assert!(peak < array.nbytes() * 2 / 3, "saving takes {peak}");
+    let (loaded, peak) = peak_of(|| polyad::load(&path))?;
+    assert!(peak <= footprint(&loaded)? + MIB, "loading takes {peak}");
+    Ok(())
+}
+
+#[test]
+fn the_limit_refuses_and_then_recovers() -> Result<()> {
+    let _turn = take_turn();
+    let array = Array::ones(&[MIB], DType::U8)?;
+    memory::set_limit(Some(memory::stats().live_bytes + MIB));
+    let (too_large, fitting) = (array.astype(DType::U16), array.copy());
+    memory::set_limit(None);
+    assert_eq!(too_large.map(drop).map_err(|error| error.kind()), Err(ErrorKind::Memory));
+    assert!(fitting? == array);
+    Ok(())
+}
