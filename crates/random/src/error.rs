@@ -1,0 +1,121 @@
+//! Why a draw was refused.
+
+use std::fmt;
+
+/// Why a draw was refused. Parameters have NumPy's names.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[expect(missing_docs, reason = "each variant's comment covers its fields")]
+pub enum Error {
+    /// The parameter `name` holds a `value` that does not meet its `requirement`.
+    Parameter { name: &'static str, value: f64, requirement: Requirement },
+    /// The parameter `name` holds `len` values where `expected` are needed.
+    Length { name: &'static str, len: usize, expected: usize },
+    /// `high - low` is not finite. NumPy raises `OverflowError` for this alone.
+    InfiniteRange { low: f64, high: f64 },
+    /// The bound `name` has a `value` that lets in integers outside the output's type.
+    BoundOutsideType { name: &'static str, value: i128 },
+    /// No integer lies between `low` and `high`.
+    NoIntegers { low: i128, high: i128 },
+    /// No finite number lies between `low` and `high`.
+    NoReals { low: f64, high: f64 },
+    /// Probabilities add up to `sum`, which is not 1.
+    ProbabilitySum { sum: f64 },
+    /// A sample of `size` was asked of fewer items that can be drawn: only `available`.
+    SampleTooLarge { size: usize, available: u64 },
+    /// A state's increment is even, which no seed gives and which can make the output constant.
+    EvenIncrement,
+    /// The operating system gave no entropy.
+    NoEntropy,
+    /// This many `bytes` of working memory could not be allocated.
+    OutOfMemory { bytes: usize },
+}
+
+/// What a parameter's values must be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Requirement {
+    /// Not negative, nor `-0.0`. NaN passes, and gives NaN.
+    NotNegative,
+    /// Greater than zero. NaN passes, and gives NaN.
+    Positive,
+    /// Neither infinite nor NaN.
+    Finite,
+    /// Finite and greater than zero.
+    FinitePositive,
+    /// Zero or more, and not NaN.
+    Weight,
+    /// From 0 to 1.
+    Probability,
+    /// From 0 to ten standard deviations below the greatest `i64`.
+    PoissonMean,
+}
+
+impl Requirement {
+    #[inline]
+    pub(crate) fn admits(self, value: f64) -> bool {
+        match self {
+            Self::NotNegative => value.is_nan() || value.is_sign_positive(),
+            Self::Positive => value.is_nan() || value > 0.0,
+            Self::Finite => value.is_finite(),
+            Self::FinitePositive => value.is_finite() && value > 0.0,
+            Self::Weight => value >= 0.0,
+            Self::Probability => (0.0..=1.0).contains(&value),
+            Self::PoissonMean => {
+                let greatest = i64::MAX as f64;
+                (0.0..=greatest - 10.0 * greatest.sqrt()).contains(&value)
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn check(self, name: &'static str, value: f64) -> Result<(), Error> {
+        match self.admits(value) {
+            true => Ok(()),
+            false => Err(Error::Parameter { name, value, requirement: self }),
+        }
+    }
+}
+
+impl fmt::Display for Requirement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::NotNegative | Self::Weight => "zero or more",
+            Self::Positive => "greater than zero",
+            Self::Finite => "finite",
+            Self::FinitePositive => "finite and greater than zero",
+            Self::Probability => "from 0 to 1",
+            Self::PoissonMean => "from 0 to 9.2e18",
+        })
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Parameter { name, value, requirement } => {
+                write!(f, "`{name}` must be {requirement}, not {value:?}")
+            }
+            Self::Length { name, len, expected } => {
+                write!(f, "`{name}` has {len} values, but {expected} are needed")
+            }
+            Self::InfiniteRange { low, high } => {
+                write!(f, "the distance from {low:?} to {high:?} is not finite")
+            }
+            Self::BoundOutsideType { name, value } => {
+                write!(f, "`{name}` is {value}, which is out of bounds for the dtype")
+            }
+            Self::NoIntegers { low, high } => write!(f, "the range from {low} to {high} is empty"),
+            Self::NoReals { low, high } => {
+                write!(f, "the range from {low:?} to {high:?} holds no finite number")
+            }
+            Self::ProbabilitySum { sum } => write!(f, "probabilities add up to {sum:?}, not 1"),
+            Self::SampleTooLarge { size, available } => {
+                write!(f, "cannot take a sample of {size} when only {available} items can be drawn")
+            }
+            Self::EvenIncrement => f.write_str("a generator's increment must be odd"),
+            Self::NoEntropy => f.write_str("the operating system gave no entropy"),
+            Self::OutOfMemory { bytes } => write!(f, "cannot allocate {bytes} bytes"),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

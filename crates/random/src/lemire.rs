@@ -1,0 +1,144 @@
+//! Bounded integers by Lemire, "Fast random integer generation in an interval" (2019).
+//!
+//! Random bits times the number of choices give the choice in the product's upper half. A lower
+//! half below a threshold marks the few products that would bias it, and those are drawn again.
+//! Throughout, a `span` is one less than the number of choices.
+
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use num_traits::{AsPrimitive, PrimInt, WrappingAdd};
+use polyad_runtime::{vectorized, with_scratch};
+
+use crate::generator::{Generator, Unit};
+use crate::schedule::{BLOCK, Reader, THREADED_IN_BLOCKS};
+
+/// An unsigned integer that the stream is cut into.
+pub(crate) trait Piece: PrimInt + WrappingAdd + Pod + Send + Sync + Into<u64> {
+    /// The upper and lower halves of `self * (span + 1)`.
+    fn spread(self, span: Self) -> (Self, Self);
+
+    fn truncated(value: u64) -> Self;
+
+    #[inline(always)]
+    fn threshold(span: Self) -> Self {
+        span.checked_add(&Self::one()).map_or(Self::zero(), |choices| !span % choices)
+    }
+}
+
+macro_rules! pieces {
+    ($($piece:ty => $wide:ty),+) => {$(
+        impl Piece for $piece {
+            #[inline(always)]
+            fn spread(self, span: Self) -> (Self, Self) {
+                let product = <$wide>::from(self) * (<$wide>::from(span) + 1);
+                ((product >> Self::BITS) as Self, product as Self)
+            }
+
+            #[inline(always)]
+            fn truncated(value: u64) -> Self {
+                value as Self
+            }
+        }
+    )+};
+}
+
+pieces!(u8 => u16, u16 => u32, u32 => u64, u64 => u128);
+
+/// One integer from 0 to `span`, from the pieces that `next` gives: none, if `span` is zero.
+#[inline(always)]
+pub(crate) fn bounded<P: Piece>(span: P, mut next: impl FnMut() -> P) -> P {
+    if span.is_zero() {
+        return span;
+    }
+    loop {
+        let (choice, rest) = next().spread(span);
+        // The first test nearly always spares the division.
+        if rest > span || rest >= P::threshold(span) {
+            return choice;
+        }
+    }
+}
+
+impl Generator {
+    /// One integer from 0 to `span`, from halves if they are wide enough.
+    #[inline(always)]
+    pub(crate) fn up_to(&mut self, span: u64) -> u64 {
+        match u32::try_from(span) {
+            Ok(span) => bounded(span, || self.next_half()).into(),
+            Err(_) => bounded(span, || self.next_word()),
+        }
+    }
+}
+
+/// Fills `out` with integers from `low` to `low + span`, wrapping. What is left of the last half
+/// is dropped.
+pub(crate) fn fill_bounded<P, T>(generator: &mut Generator, low: T, span: P, out: &mut [T])
+where
+    P: Piece + AsPrimitive<T>,
+    T: Piece + 'static,
+{
+    if span.is_zero() {
+        return out.fill(low);
+    }
+    let interval = Interval { low, span, threshold: P::threshold(span) };
+    let (unit, per_unit) = match size_of::<P>() {
+        8 => (Unit::Word, 1),
+        size => (Unit::Half, 4 / size),
+    };
+    let read = |generator: &mut Generator, end: u64, out: &mut [T]| {
+        with_scratch(BLOCK, |block: &mut [u64]| {
+            let mut count = 0;
+            while count < out.len() && generator.position() < end {
+                // No more units than the output is sure to use, so none has to be given back.
+                let wanted = (out.len() - count).div_ceil(per_unit).min(BLOCK);
+                let units = (end - generator.position()).min(wanted as u64) as usize;
+                match unit {
+                    Unit::Word => generator.fill_words(&mut block[..units]),
+                    Unit::Half => generator.fill_halves(&mut cast_slice_mut(block)[..units]),
+                }
+                let (pieces, rest) = (&cast_slice(block)[..units * per_unit], &mut out[count..]);
+                count += vectorized(
+                    #[inline(always)]
+                    || interval.convert(pieces, rest),
+                );
+            }
+            count
+        })
+    };
+    let reader = Reader { unit, per_unit, threaded_from: THREADED_IN_BLOCKS, read: &read };
+    reader.fill(generator, out, &|_, _| ());
+}
+
+#[derive(Clone, Copy)]
+struct Interval<P, T> {
+    low: T,
+    span: P,
+    threshold: P,
+}
+
+impl<P: Piece + AsPrimitive<T>, T: Piece + 'static> Interval<P, T> {
+    /// Writes the value of each piece that is accepted, while there is room, and counts them.
+    #[inline(always)]
+    fn convert(self, pieces: &[P], out: &mut [T]) -> usize {
+        let Self { low, span, threshold } = self;
+        let rejections_are_rare = threshold.into() <= P::max_value().into() / (2 * BLOCK as u64);
+        if rejections_are_rare {
+            let mut least_rest = P::max_value();
+            for (value, piece) in out.iter_mut().zip(pieces) {
+                let (choice, rest) = piece.spread(span);
+                *value = low.wrapping_add(&choice.as_());
+                least_rest = least_rest.min(rest);
+            }
+            if least_rest >= threshold {
+                return out.len().min(pieces.len());
+            }
+        }
+        let mut count = 0;
+        for piece in pieces {
+            let Some(value) = out.get_mut(count) else { break };
+            let (choice, rest) = piece.spread(span);
+            *value = low.wrapping_add(&choice.as_());
+            count += usize::from(rest >= threshold);
+        }
+        count
+    }
+}

@@ -1,0 +1,51 @@
+//! polyad's random number kernels, as methods that fill slices.
+//!
+//! This crate is internal to polyad; depend on `polyad` instead.
+//!
+//! For the same seed, a [`Generator`] gives the numbers of NumPy 2.4's `default_rng` and ends each
+//! call in the same state, at any thread count and vector level. Like NumPy's, the numbers that
+//! pass through `exp`, `log` or `pow` have the last bits of the system's maths library. No product
+//! is fused with a sum, as in NumPy's builds for x86-64.
+//!
+//! A distribution's parameter is a slice that holds one value, or one for each element of the
+//! output. A call that fails leaves the generator as it was.
+//!
+//! ```
+//! use polyad_random::{Generator, SeedSequence};
+//!
+//! let mut generator = Generator::new(&SeedSequence::from_integers(&[42]));
+//! let mut counts = [0; 3];
+//! generator.poisson(&[1.0, 10.0, 100.0], &mut counts)?;
+//! assert_eq!(counts, [1, 6, 96]);
+//! # Ok::<(), polyad_random::Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+#[cfg(target_endian = "big")]
+compile_error!("blocks of random words are split into narrower ones in little-endian order");
+
+mod binomial;
+mod choice;
+mod error;
+mod gamma;
+mod generator;
+mod integers;
+mod lemire;
+mod parameter;
+mod pcg;
+mod poisson;
+mod real;
+mod scaled;
+mod schedule;
+mod seed;
+mod shuffle;
+mod truncated;
+mod uniform;
+mod ziggurat;
+
+pub use choice::Probabilities;
+pub use error::{Error, Requirement};
+pub use generator::{Generator, State};
+pub use integers::{Bound, Integers};
+pub use seed::SeedSequence;

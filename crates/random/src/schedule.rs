@@ -1,0 +1,213 @@
+//! Filling one output from one stream on several threads.
+//!
+//! Where each value takes the same number of bits, a thread jumps straight to its part. Under
+//! rejection nobody knows where a value starts until all before it are drawn. So a thread jumps to
+//! a stretch of the stream, guesses that a value starts there, and draws into scratch memory. When
+//! the true reader arrives, both read on until they stand at the same place, as a rule at once;
+//! from there the guessed values are the true ones.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
+
+use bytemuck::Pod;
+use polyad_runtime::{for_each_item, for_each_task, num_threads, with_scratch};
+
+use crate::generator::{Generator, Unit};
+
+/// Units that are drawn and then worked on while they are in the first-level cache.
+pub(crate) const BLOCK: usize = 2048;
+
+/// The fewest values that repay threads: when they come from blocks of bits, and one by one.
+pub(crate) const THREADED_IN_BLOCKS: usize = 1 << 16;
+const THREADED_SINGLY: usize = 1 << 13;
+
+/// Bounds on the values that a thread guesses at a time.
+const FEWEST_GUESSES: usize = 1 << 10;
+const MOST_GUESSES: usize = 1 << 14;
+
+/// Works on a piece of the output while it is in cache, given the index of its first element.
+pub(crate) type Finish<'a, T> = &'a (dyn Fn(usize, &mut [T]) + Sync);
+
+/// Fills a piece of the output, given the index of its first element.
+type FillBlock<'a, T> = &'a (dyn Fn(&mut Generator, usize, &mut [T]) + Sync);
+
+/// Fills `out` block by block, where each unit of the stream gives exactly `per_unit` values.
+pub(crate) fn fill_evenly<T: Send>(
+    generator: &mut Generator,
+    (unit, per_unit): (Unit, usize),
+    out: &mut [T],
+    fill_block: FillBlock<'_, T>,
+) {
+    let block_len = BLOCK * per_unit;
+    let fill_part = |generator: &mut Generator, start: usize, part: &mut [T]| {
+        for (index, block) in part.chunks_mut(block_len).enumerate() {
+            fill_block(generator, start + index * block_len, block);
+        }
+    };
+    if out.len() < THREADED_IN_BLOCKS || num_threads() == 1 {
+        return fill_part(generator, 0, out);
+    }
+    let part_len = (out.len() / (8 * num_threads())).next_multiple_of(block_len);
+    let after = |values: usize| generator.skipped(unit, values.div_ceil(per_unit) as u64);
+    for_each_item(out.chunks_mut(part_len).enumerate(), |(index, part)| {
+        fill_part(&mut after(index * part_len), index * part_len, part);
+    });
+    *generator = after(out.len());
+}
+
+/// A distribution whose parameters are fixed.
+pub(crate) trait Distribution: Sync {
+    type Value: Pod + Send + Sync;
+    const UNIT: Unit;
+
+    fn draw(&self, generator: &mut Generator) -> Self::Value;
+}
+
+/// Fills `out` from the distribution `at` each index, which is one for all if `is_shared`.
+pub(crate) fn fill_from<D: Distribution>(
+    generator: &mut Generator,
+    (is_shared, at): (bool, impl Fn(usize) -> D),
+    out: &mut [D::Value],
+    finish: Finish<'_, D::Value>,
+) {
+    if is_shared {
+        return fill_shared(generator, &at(0), out, finish);
+    }
+    for (index, value) in out.iter_mut().enumerate() {
+        *value = at(index).draw(generator);
+    }
+    finish(0, out);
+}
+
+/// Fills `out` from one distribution.
+pub(crate) fn fill_shared<D: Distribution>(
+    generator: &mut Generator,
+    distribution: &D,
+    out: &mut [D::Value],
+    finish: Finish<'_, D::Value>,
+) {
+    let read = |generator: &mut Generator, end: u64, out: &mut [D::Value]| {
+        generator.on_copy(
+            #[inline(always)]
+            |generator| {
+                let mut count = 0;
+                while count < out.len() && generator.position() < end {
+                    out[count] = distribution.draw(generator);
+                    count += 1;
+                }
+                count
+            },
+        )
+    };
+    let reader = Reader { unit: D::UNIT, per_unit: 1, threaded_from: THREADED_SINGLY, read: &read };
+    reader.fill(generator, out, finish);
+}
+
+/// Draws values until the generator reaches a position or the slice is full, and counts them.
+/// Unless the slice is full, it stops where a fresh call would give the values that follow.
+type Read<'a, T> = &'a (dyn Fn(&mut Generator, u64, &mut [T]) -> usize + Sync);
+
+/// Turns the stream into values that take varying numbers of units.
+pub(crate) struct Reader<'a, T> {
+    pub unit: Unit,
+    /// The most values that one unit gives.
+    pub per_unit: usize,
+    pub threaded_from: usize,
+    pub read: Read<'a, T>,
+}
+
+/// The true reader, and what it has yet to fill.
+struct Front<'a, T> {
+    generator: &'a mut Generator,
+    filled: usize,
+    rest: &'a mut [T],
+}
+
+/// The values that a stretch of the stream gives if one of them starts where it does.
+struct Guess<'a, T> {
+    from: Generator,
+    to: Generator,
+    scratch: &'a mut [T],
+    count: usize,
+}
+
+impl<T: Pod + Send + Sync> Reader<'_, T> {
+    pub fn fill(&self, generator: &mut Generator, out: &mut [T], finish: Finish<'_, T>) {
+        if out.len() >= self.threaded_from && num_threads() > 1 {
+            return self.fill_on_threads(generator, out, finish);
+        }
+        let mut filled = 0;
+        while filled < out.len() {
+            let end = generator.position() + BLOCK as u64;
+            let count = (self.read)(generator, end, &mut out[filled..]);
+            finish(filled, &mut out[filled..][..count]);
+            filled += count;
+        }
+    }
+
+    fn fill_on_threads(&self, generator: &mut Generator, out: &mut [T], finish: Finish<'_, T>) {
+        // A power of two keeps the guesses in step with methods that read units in pairs.
+        let capacity = (out.len() / (16 * num_threads())).next_power_of_two();
+        let capacity = capacity.clamp(FEWEST_GUESSES, MOST_GUESSES);
+        let stretch_len = (capacity / self.per_unit) as u64;
+        let origin = generator.clone();
+        let front = Mutex::new(Front { generator, filled: 0, rest: out });
+        let (claimed, joined) = (AtomicU64::new(0), AtomicU64::new(0));
+
+        let take_stretch = |scratch: &mut [T]| {
+            let stretch = claimed.fetch_add(1, Relaxed);
+            let began = Instant::now();
+            let from = origin.skipped(self.unit, stretch * stretch_len);
+            let mut to = from.clone();
+            let count = (self.read)(&mut to, from.position() + stretch_len, scratch);
+            // Waiting only spares work: `join` itself reads what a late thread has left.
+            let patience = 2 * began.elapsed();
+            while joined.load(Relaxed) < stretch && began.elapsed() < patience {
+                std::hint::spin_loop();
+            }
+
+            let mut front = front.lock().unwrap_or_else(PoisonError::into_inner);
+            let (start, rest) = (front.filled, std::mem::take(&mut front.rest));
+            let guess = Guess { from, to, scratch, count };
+            let (drawn, confirmed) = self.join(front.generator, rest, guess);
+            let (piece, rest) = rest.split_at_mut(drawn + confirmed.len());
+            let is_done = rest.is_empty();
+            (front.filled, front.rest) = (start + piece.len(), rest);
+            drop(front);
+            joined.fetch_max(stretch + 1, Relaxed);
+
+            piece[drawn..].copy_from_slice(confirmed);
+            finish(start, piece);
+            is_done
+        };
+        for_each_task(num_threads(), &|_| {
+            with_scratch(capacity, |scratch| while !take_stretch(scratch) {});
+        });
+    }
+
+    /// Takes `truth` to the end of a guessed stretch, or until `out` is full. Returns how many
+    /// values it had to draw into `out`, and the guessed values that follow them.
+    fn join<'g>(
+        &self,
+        truth: &mut Generator,
+        out: &mut [T],
+        Guess { from: mut guess, to, scratch, count }: Guess<'g, T>,
+    ) -> (usize, &'g [T]) {
+        let (mut drawn, mut wrong) = (0, 0);
+        while truth.position() < to.position() && drawn < out.len() {
+            if guess.position() < truth.position() {
+                wrong += (self.read)(&mut guess, truth.position(), &mut scratch[wrong..]);
+            } else if truth.position() < guess.position() {
+                drawn += (self.read)(truth, guess.position(), &mut out[drawn..]);
+            } else if count - wrong < out.len() - drawn {
+                *truth = to;
+                return (drawn, &scratch[wrong..count]);
+            } else {
+                // Only reading again finds where the output's last value ends.
+                drawn += (self.read)(truth, u64::MAX, &mut out[drawn..]);
+            }
+        }
+        (drawn, &[])
+    }
+}

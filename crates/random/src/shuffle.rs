@@ -1,0 +1,88 @@
+//! Shuffles, by Durstenfeld's form (1964) of the Fisher–Yates method: from the last item down, each
+//! is swapped with one at or before it. A partner is masked random bits, drawn again if too great.
+
+use polyad_runtime::with_scratch;
+
+use crate::schedule::BLOCK;
+use crate::{Error, Generator};
+
+impl Generator {
+    /// Fills `out` with `0..out.len()` in random order. Taking items in this order is the same as
+    /// shuffling them.
+    pub fn permutation(&mut self, out: &mut [i64]) {
+        out.iter_mut().zip(0..).for_each(|(value, index)| *value = index);
+        self.shuffle_items(bytemuck::cast_slice_mut::<_, [u8; 8]>(out));
+    }
+
+    /// Shuffles packed items of `item_size` bytes. As in NumPy, no bytes take no draws.
+    ///
+    /// # Errors
+    /// If `bytes` is not a whole number of items.
+    pub fn shuffle(&mut self, bytes: &mut [u8], item_size: usize) -> Result<(), Error> {
+        let len = bytes.len().checked_div(item_size).unwrap_or(0);
+        if len * item_size != bytes.len() {
+            return Err(Error::Length { name: "x", len: bytes.len(), expected: len * item_size });
+        }
+        match item_size {
+            1 => self.shuffle_items(bytes),
+            2 => self.shuffle_items(bytes.as_chunks_mut::<2>().0),
+            4 => self.shuffle_items(bytes.as_chunks_mut::<4>().0),
+            8 => self.shuffle_items(bytes.as_chunks_mut::<8>().0),
+            16 => self.shuffle_items(bytes.as_chunks_mut::<16>().0),
+            _ => self.for_each_swap(len, |place, partner| {
+                let (before, from) = bytes.split_at_mut(place * item_size);
+                if partner < place {
+                    from[..item_size]
+                        .swap_with_slice(&mut before[partner * item_size..][..item_size]);
+                }
+            }),
+        }
+        Ok(())
+    }
+
+    fn shuffle_items<T>(&mut self, items: &mut [T]) {
+        self.for_each_swap(items.len(), |place, partner| items.swap(place, partner));
+    }
+
+    /// Partners are found a block at a time without a branch, so that no misprediction stops the
+    /// swaps from waiting for memory together.
+    #[inline(always)]
+    fn for_each_swap(&mut self, len: usize, mut swap: impl FnMut(usize, usize)) {
+        let mut place = len.saturating_sub(1);
+        while u32::try_from(place).is_err() {
+            let partner = self.next_word() & u64::MAX >> (place as u64).leading_zeros();
+            if partner <= place as u64 {
+                swap(place, partner as usize);
+                place -= 1;
+            }
+        }
+        with_scratch(BLOCK, |block| {
+            while place > 0 {
+                let partners = self.partners_from(place as u32, block);
+                for (index, &partner) in partners.iter().enumerate() {
+                    swap(place - index, partner as usize);
+                }
+                place -= partners.len();
+            }
+        });
+    }
+
+    /// The partners of some number of places, from `first` down.
+    fn partners_from<'a>(&mut self, first: u32, block: &'a mut [u32]) -> &'a [u32] {
+        // Each place takes at least one half, so none of these is drawn in vain.
+        let len = block.len().min(first as usize);
+        let block = &mut block[..len];
+        self.fill_halves(block);
+        let (mut place, mut read) = (first, 0);
+        while read < len {
+            let mask = u32::MAX >> place.leading_zeros();
+            while read < len && place > mask / 2 {
+                let partner = block[read] & mask;
+                block[(first - place) as usize] = partner;
+                place -= u32::from(partner <= place);
+                read += 1;
+            }
+        }
+        &block[..(first - place) as usize]
+    }
+}
