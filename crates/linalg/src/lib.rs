@@ -5,5 +5,5 @@
 mod gemm;
 mod matrix;
 
-pub use gemm::{Field, gemm, gemm_batched};
+pub use gemm::{Field, Limits, copy, gemm, gemm_batched, gemm_within};
 pub use matrix::{MatMut, MatRef};

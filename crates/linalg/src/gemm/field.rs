@@ -5,6 +5,7 @@ use num_complex::{Complex32, Complex64};
 
 use super::kernel::HasKernels;
 use super::schedule::{self, Batch};
+use crate::matrix::RawMat;
 
 /// An element type that [`gemm`](super::gemm) multiplies. The trait is sealed.
 ///
@@ -26,6 +27,10 @@ pub trait Sealed: Sized {
     /// # Safety
     /// As for [`schedule::run`].
     unsafe fn multiply(batch: &Batch<Self>);
+
+    /// # Safety
+    /// The shapes must be equal, `from` must keep V1 and `to` must keep V2.
+    unsafe fn copy(to: &RawMat<Self>, from: &RawMat<Self>);
 }
 
 macro_rules! fields {
@@ -50,6 +55,12 @@ macro_rules! fields {
             unsafe fn multiply(batch: &Batch<Self>) {
                 // SAFETY: the caller upholds P2.
                 unsafe { schedule::run(Self::kernels(), batch) }
+            }
+
+            #[inline(never)]
+            unsafe fn copy(to: &RawMat<Self>, from: &RawMat<Self>) {
+                // SAFETY: the table keeps K1, and the caller promises the rest.
+                unsafe { (Self::kernels().copy)(to, from) }
             }
         }
     )+};

@@ -49,6 +49,48 @@ pub fn gemm<T: Field>(c: MatMut<T>, a: MatRef<T>, b: MatRef<T>, alpha: T, beta: 
     unsafe { gemm_batched(c, a, b, alpha, beta, 1, &|_| [0; 3]) }
 }
 
+/// How much of the machine and of `c` a product may use.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// The most threads. A caller that is itself one task of a parallel loop passes one.
+    pub threads: usize,
+    /// If set, `c` must be square, and what lies below its diagonal ends with any value.
+    pub upper_only: bool,
+}
+
+/// [`gemm`] as one step of a larger algorithm.
+///
+/// # Panics
+/// If the shapes disagree.
+#[inline]
+pub fn gemm_within<T: Field>(
+    limits: Limits,
+    c: MatMut<T>,
+    a: MatRef<T>,
+    b: MatRef<T>,
+    alpha: T,
+    beta: T,
+) {
+    assert!(!limits.upper_only || c.raw.rows == c.raw.cols, "gemm: a triangle must be square");
+    let diagonal = limits.upper_only.then_some(0);
+    let first = Product { diagonal, ..Product::new(c.raw, a.raw, b.raw, alpha) };
+    let max_threads = limits.threads.max(1);
+    let batch = schedule::Batch { first, beta, count: 1, offsets: &|_| [0; 3], max_threads };
+    // SAFETY: V1 and V2 of the views amount to P2.
+    unsafe { T::multiply(&batch) }
+}
+
+/// `to = from`, on this thread. Between rows and columns it transposes in vector registers.
+///
+/// # Panics
+/// If the shapes disagree.
+#[inline]
+pub fn copy<T: Field>(to: MatMut<T>, from: MatRef<T>) {
+    assert!((to.raw.rows, to.raw.cols) == (from.raw.rows, from.raw.cols), "copy: shapes differ");
+    // SAFETY: the shapes are equal, and the views keep V2 and V1.
+    unsafe { T::copy(&to.raw.normalised(), &from.raw.normalised()) }
+}
+
 /// [`gemm`] for `count` products of equal shapes and strides.
 ///
 /// `offsets(i)` says by how many elements `[c, a, b]` move for product `i`. It may be called more
@@ -72,5 +114,7 @@ pub unsafe fn gemm_batched<T: Field>(
 ) {
     let first = Product::new(c.raw, a.raw, b.raw, alpha);
     // SAFETY: V1 and V2, which the caller promises for each moved product, amount to P2.
-    unsafe { T::multiply(&schedule::Batch { first, beta, count, offsets }) }
+    unsafe {
+        T::multiply(&schedule::Batch { first, beta, count, offsets, max_threads: usize::MAX })
+    }
 }

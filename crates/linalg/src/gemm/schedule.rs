@@ -18,6 +18,7 @@ pub struct Batch<'a, T> {
     pub beta: T,
     pub count: usize,
     pub offsets: &'a (dyn Fn(usize) -> [isize; 3] + Sync),
+    pub max_threads: usize,
 }
 
 impl<T: Field> Batch<'_, T> {
@@ -66,7 +67,7 @@ unsafe fn scale_outputs<T: Field>(batch: &Batch<T>) {
 unsafe fn run_planned<T: Field>(kernels: &'static Kernels<T>, batch: &Batch<T>) {
     let (plan, &Batch { count, offsets, .. }) = (&Plan::new(kernels, batch.product([0; 3])), batch);
     let cycles = plan.cycles(plan.product.size());
-    let threads = num_threads();
+    let threads = num_threads().min(batch.max_threads);
     // With few products, a thread that has one more than the others would keep them waiting.
     let by_batch =
         count.is_multiple_of(threads) || count >= 4 * threads || cycles < 8.0 * TASK_CYCLES;
@@ -98,14 +99,14 @@ unsafe fn run_planned<T: Field>(kernels: &'static Kernels<T>, batch: &Batch<T>) 
 #[inline(never)]
 unsafe fn run_one<T: Field>(plan: &Plan<T>, product: &Product<T>, cycles: f32, threads: usize) {
     let threads = threads.min((cycles / TASK_CYCLES) as usize).max(1);
-    let halved = symmetric::upper_half(product);
+    let halved = symmetric::upper_half(product).filter(|_| product.diagonal.is_none());
     let part = halved.as_ref().unwrap_or(product);
     // SAFETY: the caller's promises, and a halved product writes all that `mirror` reads.
     unsafe {
         match layers::count::<T>(part.size(), cycles, threads) {
             Some(count) => layers::run(plan, part, count),
             None if threads == 1 => plan.run(part),
-            None if halved.is_some() => {
+            None if part.diagonal.is_some() => {
                 run_in_bands(plan, part, block_count(cycles / 2.0, threads))
             }
             None => run_in_blocks(plan, part, grid(plan, block_count(cycles, threads))),

@@ -1,0 +1,98 @@
+//! Balancing (Parlett and Reinsch, 1969), by the rule of James, Langou and Lowery (2014).
+//!
+//! A permutation exposes the eigenvalues that need no arithmetic. Exact scaling then evens out the
+//! norms of each row and its column, which can shrink the matrix and its rounding errors a lot.
+
+use std::ops::Range;
+
+use num_complex::Complex64;
+
+use super::Double;
+use crate::base::{Buffer, Real, RowsMut, kernels};
+use crate::error::Outcome;
+
+/// A scaling must shrink a row and its column to this fraction to be made.
+const WORTHWHILE: f64 = 0.95;
+
+/// Index `k` of the balanced matrix is `sources[k]` of the original, scaled by `scales[k]`.
+pub struct Balance {
+    sources: Buffer<usize>,
+    scales: Buffer<f64>,
+}
+
+impl Balance {
+    /// Balances `a`, which must be normalised.
+    pub fn new<T: Double>(mut a: RowsMut<T>) -> Outcome<Self> {
+        let n = a.height();
+        let mut balance = Self { sources: Buffer::new(n)?, scales: Buffer::new(n)? };
+        balance.sources.iter_mut().enumerate().for_each(|(index, source)| *source = index);
+        balance.scales.fill(1.0);
+        let core = balance.isolate(&mut a);
+        balance.even_out(&mut a, core)?;
+        Ok(balance)
+    }
+
+    /// Makes `a` triangular outside the range that it returns.
+    fn isolate<T: Double>(&mut self, a: &mut RowsMut<T>) -> Range<usize> {
+        let mut core = 0..a.height();
+        let is_alone = |core: &Range<usize>, index: usize, entry: &dyn Fn(usize) -> T| {
+            core.clone().all(|other| other == index || entry(other) == T::ZERO)
+        };
+        while let Some(row) = core.clone().rfind(|&row| is_alone(&core, row, &|col| a[(row, col)]))
+        {
+            core.end -= 1;
+            self.exchange(a, row, core.end);
+        }
+        while let Some(col) = core.clone().find(|&col| is_alone(&core, col, &|row| a[(row, col)])) {
+            self.exchange(a, col, core.start);
+            core.start += 1;
+        }
+        core
+    }
+
+    fn exchange<T: Double>(&mut self, a: &mut RowsMut<T>, first: usize, second: usize) {
+        if first != second {
+            self.sources.swap(first, second);
+            let [x, y] = a.rows([first, second]);
+            x.swap_with_slice(y);
+            (0..a.height()).for_each(|row| a.row(row).swap(first, second));
+        }
+    }
+
+    fn even_out<T: Double>(&mut self, a: &mut RowsMut<T>, core: Range<usize>) -> Outcome {
+        let mut column = Buffer::new(core.len())?;
+        let mut has_changed = true;
+        while std::mem::take(&mut has_changed) {
+            for index in core.clone() {
+                column.iter_mut().zip(core.clone()).for_each(|(to, row)| *to = a[(row, index)]);
+                let (down, across) =
+                    (kernels::norm(&column), kernels::norm(&a.row(index)[core.clone()]));
+                if down.min(across) < f64::TINY {
+                    continue;
+                }
+                // The power of two that is nearest to `√(across / down)`, but bounded, since entries
+                // outside the core grow with it.
+                let ideal = std::f64::consts::SQRT_2 * across.sqrt() / down.sqrt();
+                let scale =
+                    (self.scales[index] / ideal.unit_scale()).clamp(1.0 / f64::LARGE, f64::LARGE);
+                let factor = scale / self.scales[index];
+                if down * factor + across / factor < WORTHWHILE * (down + across) {
+                    (self.scales[index], has_changed) = (scale, true);
+                    let diagonal = a[(index, index)];
+                    a.row(index).iter_mut().for_each(|x| *x = x.divided(factor));
+                    (0..a.height())
+                        .for_each(|row| a[(row, index)] = a[(row, index)].scaled(factor));
+                    a[(index, index)] = diagonal;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Turns an eigenvector of the balanced matrix into one of the original.
+    pub fn undo(&self, balanced: &[Complex64], original: &mut [Complex64]) {
+        for ((&source, &scale), entry) in self.sources.iter().zip(&*self.scales).zip(balanced) {
+            original[source] = entry * scale;
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! Implicit QR steps, which chase a bulge down the diagonal for each pair of shifts.
+//!
+//! Many bulges travel as a chain (Braman, Byers and Mathias, 2002). They advance inside a window,
+//! and their mirrors then pass over the rest of the matrix a cache-sized piece at a time.
+
+use std::ops::Range;
+
+use num_complex::Complex64;
+
+use super::mirror::Mirror;
+use super::schur::Schur;
+use super::{Double, convert};
+use crate::base::{Matrix, RowsMut, Scalar, line, parallel, transfer};
+use crate::error::Outcome;
+
+/// For a real matrix, both are real or they are conjugates.
+pub type Shifts = [Complex64; 2];
+
+/// The rows from one bulge of a chain to the next.
+const SPACING: usize = 3;
+
+/// The length of a piece, in cache lines.
+const PIECE_LINES: usize = 4;
+
+/// Some of what lies outside a window.
+enum Piece<'a, T> {
+    /// It shares the window's rows.
+    Beside(RowsMut<'a, T>),
+    /// It shares the window's columns.
+    Above(RowsMut<'a, T>),
+}
+
+impl<T: Double> Schur<'_, T> {
+    /// One step on an unreduced `block` of at least three rows.
+    pub fn chase_one(&mut self, block: Range<usize>, shifts: Shifts) {
+        let reach = self.reach(&block);
+        for at in block.start..block.end - 1 {
+            let mirror = self.advance(&block, at, shifts, &reach);
+            Mirror::reflect_rows(&[mirror], self.basis.reborrow(), 0);
+        }
+    }
+
+    /// A step for each of `shifts`, which must not be empty.
+    pub fn chase_chain(&mut self, block: Range<usize>, shifts: &[Shifts]) -> Outcome {
+        let (steps, lag) = (block.len() - 1, SPACING * (shifts.len() - 1));
+        let stride = (lag / 2).max(12);
+        let mut mirrors = Vec::with_capacity(stride * shifts.len());
+        for time in (0..steps + lag).step_by(stride) {
+            let place = |time: usize, lag: usize| block.start + time.saturating_sub(lag).min(steps);
+            let window = place(time, lag)..block.end.min(place(time + stride, 0) + 2);
+            mirrors.clear();
+            for (&shifts, lag) in shifts.iter().zip((0..).step_by(SPACING)) {
+                let places = place(time, lag)..place(time + stride, lag);
+                mirrors.extend(places.map(|at| self.advance(&block, at, shifts, &window)));
+            }
+            self.catch_up(self.reach(&block), window, &mirrors)?;
+        }
+        Ok(())
+    }
+
+    /// Makes a bulge at the top of `block`, or moves one on from row `at`, and transforms the part
+    /// of the matrix that is within `reach`.
+    fn advance(
+        &mut self,
+        block: &Range<usize>,
+        at: usize,
+        shifts: Shifts,
+        reach: &Range<usize>,
+    ) -> Mirror<T> {
+        let (h, len) = (&mut self.h, (block.end - at).min(3));
+        let mirror = if at == block.start {
+            Mirror::zeroing(at, &first_column(h.block(at.., at..), shifts)).0
+        } else {
+            let mut column = [T::ZERO; 3];
+            (0..len).for_each(|i| column[i] = std::mem::replace(&mut h[(at + i, at - 1)], T::ZERO));
+            let mirror;
+            (mirror, h[(at, at - 1)]) = Mirror::zeroing(at, &column[..len]);
+            mirror
+        };
+        Mirror::reflect_rows(&[mirror], h.block(.., at..reach.end), 0);
+        mirror.reflect_columns(h.block(reach.start..block.end.min(at + 4), ..));
+        mirror
+    }
+
+    /// Applies `mirrors` to what lies within `reach` but outside `window`, and to the basis.
+    fn catch_up(
+        &mut self,
+        reach: Range<usize>,
+        window: Range<usize>,
+        mirrors: &[Mirror<T>],
+    ) -> Outcome {
+        let (len, first) = (PIECE_LINES * line::<T>(), window.start);
+        let (above, below) = self.h.block(..window.end, ..reach.end).split_rows(first);
+        let above = above.into_block(reach.start.., window.clone()).bands(len);
+        let beside = below.into_block(.., window.end..).strips(len);
+        let basis = self.basis.block(window, ..).strips(len);
+        let pieces = (above.map(|(_, band)| Piece::Above(band)))
+            .chain(beside.chain(basis).map(|(_, strip)| Piece::Beside(strip)));
+        parallel::try_each(pieces, &|piece| {
+            match piece {
+                Piece::Beside(strip) => Mirror::reflect_rows(mirrors, strip, first),
+                Piece::Above(band) => {
+                    let mut adjoint = Matrix::new(band.width(), band.height())?;
+                    transfer::adjoint(adjoint.view_mut(), band.view());
+                    Mirror::reflect_rows(mirrors, adjoint.view_mut(), first);
+                    transfer::adjoint(band, adjoint.view());
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
+/// A multiple of the first column of `(h - s₀)(h - s₁)`.
+fn first_column<T: Double>(h: RowsMut<T>, shifts: Shifts) -> [T; 3] {
+    let at = |row, col| convert::<T, Complex64>(h[(row, col)]);
+    let (head, below) = (at(0, 0) - shifts[1], at(1, 0));
+    let size = (head.taxicab() + below.taxicab()).max(f64::MIN_POSITIVE);
+    let (head, below) = (head / size, below / size);
+    let top = (at(0, 0) - shifts[0]) * head + at(0, 1) * below;
+    let middle = ((at(0, 0) - shifts[0]) + (at(1, 1) - shifts[1])) * below;
+    [top, middle, at(2, 1) * below].map(convert)
+}

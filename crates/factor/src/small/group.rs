@@ -1,0 +1,140 @@
+//! A few matrices of one shape, interleaved element by element.
+
+use std::ops::Range;
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use polyad_linalg::Field;
+use polyad_runtime::with_scratch;
+use pulp::Simd;
+
+use super::pack::Pack;
+use crate::base::vector::{Lanes, Vector};
+use crate::base::{Rows, RowsMut, Scalar, line, transfer};
+use crate::stack::Stack;
+
+/// A number for each member of a group, and some to spare.
+pub type PerLane<T> = [<T as Scalar>::Real; line::<f32>()];
+
+/// The most members of a group. It is the same at every vector level.
+pub const fn lanes<T: Scalar>() -> usize {
+    line::<T::Real>()
+}
+
+const fn parts<T: Scalar>() -> usize {
+    size_of::<T>() / size_of::<T::Real>()
+}
+
+/// Each real or imaginary part of each element is a cache line, with a lane for each member.
+pub struct Group<'a, T: Scalar> {
+    lines: &'a mut [T::Real],
+    pub rows: usize,
+    pub cols: usize,
+    members: usize,
+}
+
+/// Lends `work` a group of each shape.
+pub fn with_groups<T: Scalar, R, const N: usize>(
+    shapes: [(usize, usize); N],
+    work: impl FnOnce([Group<T>; N]) -> R,
+) -> R {
+    let len = |(rows, cols): (usize, usize)| rows * cols * parts::<T>() * lanes::<T>();
+    with_scratch(shapes.into_iter().map(len).sum(), |mut room| {
+        work(shapes.map(|(rows, cols)| {
+            let lines;
+            (lines, room) = std::mem::take(&mut room).split_at_mut(len((rows, cols)));
+            Group { lines, rows, cols, members: 0 }
+        }))
+    })
+}
+
+impl<T: Scalar> Group<'_, T> {
+    /// Spare lanes get finite numbers or copies, since stale subnormals would be slow.
+    pub fn load(&mut self, stack: Stack<T>, members: Range<usize>) {
+        self.members = members.len();
+        let (len, from) = (self.lines.len() / lanes::<T>(), cast_slice(stack.data));
+        let start = if stack.count == 1 { 0 } else { members.start * len };
+        if stack.count == 1 || self.members < lanes::<T>() {
+            let lines = self.lines.chunks_exact_mut(lanes::<T>());
+            lines.zip(&from[start..]).for_each(|(line, &part)| line.fill(part));
+        }
+        if stack.count > 1 && self.members > 1 {
+            let to = RowsMut::within(self.lines, len, self.members, lanes::<T>());
+            transfer::transpose(to, Rows::packed(&from[start..], self.members, len));
+        }
+    }
+
+    /// Writes as many members as `to` has room for, one after another.
+    pub fn store(&self, to: &mut [T]) {
+        let (len, to) = (self.lines.len() / lanes::<T>(), cast_slice_mut(to));
+        if to.len() <= len {
+            let lines = self.lines.chunks_exact(lanes::<T>());
+            return to.iter_mut().zip(lines).for_each(|(part, line)| *part = line[0]);
+        }
+        let members = to.len() / len;
+        let from = Rows::within(self.lines, len, members, lanes::<T>());
+        transfer::transpose(RowsMut::packed(to, members, len), from);
+    }
+
+    pub fn fill_identity(&mut self) {
+        self.lines.fill(T::Real::ZERO);
+        for k in 0..self.rows.min(self.cols) {
+            let start = (k * self.cols + k) * parts::<T>() * lanes::<T>();
+            self.lines[start..start + lanes::<T>()].fill(T::Real::ONE);
+        }
+    }
+
+    #[inline]
+    pub fn item(&self, lane: usize, row: usize, col: usize) -> T {
+        let start = (row * self.cols + col) * parts::<T>() * lanes::<T>() + lane;
+        let im = if T::IS_COMPLEX { self.lines[start + lanes::<T>()] } else { T::Real::ZERO };
+        T::from_parts(self.lines[start], im)
+    }
+
+    /// The vectors that it takes to cover the members that were loaded.
+    #[inline(always)]
+    pub fn vectors<S: Simd>(&self, _: S) -> usize {
+        self.members.div_ceil(Vector::<S, T::Real>::WIDTH)
+    }
+
+    /// The members in one of those vectors.
+    #[inline(always)]
+    pub fn slab<S: Simd>(&mut self, simd: S, vector: usize) -> Slab<'_, S, T> {
+        Slab { simd, raw: cast_slice_mut(self.lines), vector, cols: self.cols }
+    }
+}
+
+/// The matrices that fill one vector.
+pub struct Slab<'a, S: Simd, T: Scalar> {
+    simd: S,
+    raw: &'a mut [<T::Real as Lanes>::Raw<S>],
+    vector: usize,
+    cols: usize,
+}
+
+impl<S: Simd, T: Scalar> Slab<'_, S, T> {
+    const PER_LINE: usize = lanes::<T>() / Vector::<S, T::Real>::WIDTH;
+
+    #[inline(always)]
+    fn place(&self, row: usize, col: usize) -> usize {
+        (row * self.cols + col) * parts::<T>() * Self::PER_LINE + self.vector % Self::PER_LINE
+    }
+
+    #[inline(always)]
+    pub fn get(&self, row: usize, col: usize) -> Pack<S, T> {
+        let (simd, place) = (self.simd, self.place(row, col));
+        let mut pack = Pack::from_real(Vector { simd, raw: self.raw[place] });
+        if T::IS_COMPLEX {
+            pack.im.raw = self.raw[place + Self::PER_LINE];
+        }
+        pack
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, row: usize, col: usize, pack: Pack<S, T>) {
+        let place = self.place(row, col);
+        self.raw[place] = pack.re.raw;
+        if T::IS_COMPLEX {
+            self.raw[place + Self::PER_LINE] = pack.im.raw;
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! The same element of several matrices, as one number.
+
+use polyad_linalg::Field;
+use pulp::Simd;
+
+use crate::base::vector::{Lanes, Vector};
+use crate::base::{Real, Scalar};
+
+/// A real number for each matrix.
+pub type Reals<S, T> = Vector<S, <T as Scalar>::Real>;
+
+/// A choice of some of the matrices.
+pub type Choice<S, T> = <<T as Scalar>::Real as Lanes>::Mask<S>;
+
+/// The parts lie in separate vectors. For real types `im` is zero, and the compiler drops it.
+#[derive(Clone, Copy)]
+pub struct Pack<S: Simd, T: Scalar> {
+    pub re: Reals<S, T>,
+    pub im: Reals<S, T>,
+}
+
+impl<S: Simd, T: Scalar> Pack<S, T> {
+    #[inline(always)]
+    pub fn from_real(re: Reals<S, T>) -> Self {
+        Self { re, im: Vector::zero(re.simd) }
+    }
+
+    #[inline(always)]
+    pub fn zero(simd: S) -> Self {
+        Self::from_real(Vector::zero(simd))
+    }
+
+    #[inline(always)]
+    pub fn conj(self) -> Self {
+        if T::IS_COMPLEX { Self { im: -self.im, ..self } } else { self }
+    }
+
+    #[inline(always)]
+    pub fn taxicab(self) -> Reals<S, T> {
+        if T::IS_COMPLEX { self.re.abs() + self.im.abs() } else { self.re.abs() }
+    }
+
+    #[inline(always)]
+    pub fn is_zero(self) -> Choice<S, T> {
+        self.taxicab().equals(Vector::zero(self.re.simd))
+    }
+
+    #[inline(always)]
+    pub fn if_else(self, choice: Choice<S, T>, other: Self) -> Self {
+        let re = self.re.if_else(choice, other.re);
+        Self { re, im: if T::IS_COMPLEX { self.im.if_else(choice, other.im) } else { self.im } }
+    }
+
+    #[inline(always)]
+    pub fn times(self, other: Self) -> Self {
+        if !T::IS_COMPLEX {
+            return Self::from_real(self.re * other.re);
+        }
+        Self {
+            re: (self.re * other.re).add_product(-self.im, other.im),
+            im: (self.re * other.im).add_product(self.im, other.re),
+        }
+    }
+
+    /// `self - x * y`.
+    #[inline(always)]
+    pub fn less(self, x: Self, y: Self) -> Self {
+        let re = self.re.add_product(-x.re, y.re);
+        if !T::IS_COMPLEX {
+            return Self::from_real(re);
+        }
+        let im = self.im.add_product(-x.re, y.im).add_product(-x.im, y.re);
+        Self { re: re.add_product(x.im, y.im), im }
+    }
+
+    #[inline(always)]
+    pub fn divided(self, divisor: Reals<S, T>) -> Self {
+        Self { re: self.re / divisor, im: if T::IS_COMPLEX { self.im / divisor } else { self.im } }
+    }
+}
+
+/// [`Divisor`](crate::base::Divisor) for each matrix, with one in place of zero.
+#[derive(Clone, Copy)]
+pub struct Divisors<S: Simd, T: Scalar> {
+    turn: Pack<S, T>,
+    size: Reals<S, T>,
+}
+
+impl<S: Simd, T: Scalar> Divisors<S, T> {
+    #[inline(always)]
+    pub fn new(divisor: Pack<S, T>) -> Self {
+        let simd = divisor.re.simd;
+        let one = Vector::splat(simd, T::Real::ONE);
+        let divisor = Pack::from_real(one).if_else(divisor.is_zero(), divisor);
+        if !T::IS_COMPLEX {
+            return Self { turn: divisor, size: divisor.re };
+        }
+        let largest = divisor.re.abs().max(divisor.im.abs());
+        let half = Vector::splat(simd, T::Real::narrow(0.5)).if_else(largest.exceeds(one), one);
+        let unit = divisor.conj().divided(largest);
+        let turn = Pack { re: unit.re * half, im: unit.im * half };
+        Self { turn, size: divisor.times(turn).re }
+    }
+
+    #[inline(always)]
+    pub fn divide(self, x: Pack<S, T>) -> Pack<S, T> {
+        if T::IS_COMPLEX { x.times(self.turn) } else { x }.divided(self.size)
+    }
+}

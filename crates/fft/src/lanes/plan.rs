@@ -1,0 +1,139 @@
+//! A transform of any kind and length, on a group of lines in its buffer.
+
+use bytemuck::Zeroable;
+use num_complex::Complex;
+
+use super::bluestein::Bluestein;
+use super::radix::MixedRadix;
+use crate::cache::{Key, Plan};
+use crate::kind::Kind;
+use crate::vector::{Float, Point, Points, Simd};
+use crate::{Direction, Error};
+
+pub(crate) struct LanePlan<T> {
+    pub(super) kind: Kind,
+    pub(super) len: usize,
+    /// The slot of each scalar of a line: in the input, and in the output.
+    pub(super) slots: [Vec<u32>; 2],
+    core: Core<T>,
+    /// Where the core wants each of its points.
+    places: Vec<u32>,
+    pair_twiddles: Vec<Complex<T>>,
+}
+
+enum Core<T> {
+    MixedRadix(MixedRadix<T>),
+    Bluestein(Bluestein<T>),
+}
+
+impl<T: Float> Plan for LanePlan<T> {
+    fn new(Key { kind, len, .. }: Key) -> Result<Self, Error> {
+        let core_len = kind.core_len(len);
+        let (places, core) = match MixedRadix::new(core_len) {
+            Some(core) => (core.places.clone(), Core::MixedRadix(core)),
+            None => ((0..core_len as u32).collect(), Core::Bluestein(Bluestein::new(core_len))),
+        };
+        // A paired spectrum has one point more than the core, and it goes at the end.
+        let place_in = |point: usize| places.get(point).map_or(point, |&place| place as usize);
+        let place_out = |point: usize| match kind.direction() {
+            Direction::Forward => point,
+            Direction::Inverse => (core_len - point) % core_len,
+        };
+        let slots = |side: usize, place: &dyn Fn(usize) -> usize| {
+            let extent = kind.extents(len)[side];
+            let parts = if kind.is_paired(len) { 2 } else { extent.parts };
+            let slot = |scalar| (2 * place(scalar / parts) + scalar % parts) as u32;
+            (0..extent.scalars()).map(slot).collect()
+        };
+        let slots = [slots(0, &place_in), slots(1, &place_out)];
+        Ok(Self { kind, len, slots, core, places, pair_twiddles: kind.pair_twiddles(len) })
+    }
+
+    fn bytes(&self) -> usize {
+        (self.buffer_len() + self.spare_len()) * (size_of::<Complex<T>>() + 6 * size_of::<u32>())
+    }
+}
+
+impl<T: Float> LanePlan<T> {
+    pub(super) fn buffer_len(&self) -> usize {
+        self.places.len() + 1
+    }
+
+    pub(super) fn spare_len(&self) -> usize {
+        match &self.core {
+            Core::MixedRadix(_) => 0,
+            Core::Bluestein(core) => core.spare_len(),
+        }
+    }
+
+    pub(super) fn run<S: Simd<Real = T>>(
+        &self,
+        simd: S,
+        buffer: &mut [Point<S>],
+        spare: &mut [Point<S>],
+    ) {
+        let (core_len, is_paired) = (self.places.len(), self.kind.is_paired(self.len));
+        simd.enable(
+            #[inline(always)]
+            || match (self.kind, is_paired) {
+                (Kind::FromReal, false) => {
+                    buffer.iter_mut().for_each(|[_, im]| *im = Zeroable::zeroed());
+                }
+                (Kind::ToReal, false) => self.mirror(simd, buffer),
+                (Kind::ToReal, true) => {
+                    let ([first, _], [last, _]) = (buffer[0], buffer[core_len]);
+                    buffer[0] = [simd.add(first, last), simd.sub(first, last)];
+                    self.join_opposites(simd, buffer, |point| self.places[point] as usize);
+                }
+                _ => {}
+            },
+        );
+        match &self.core {
+            Core::MixedRadix(core) => core.run(simd, &mut buffer[..core_len]),
+            Core::Bluestein(core) => core.run(simd, &mut buffer[..core_len], spare),
+        }
+        if self.kind == Kind::FromReal {
+            simd.enable(
+                #[inline(always)]
+                || {
+                    if is_paired {
+                        let [evens, odds] = buffer[0];
+                        buffer[0][0] = simd.add(evens, odds);
+                        buffer[core_len] = [simd.sub(evens, odds), Zeroable::zeroed()];
+                        self.join_opposites(simd, buffer, |point| point);
+                    }
+                    buffer[0][1] = Zeroable::zeroed();
+                },
+            );
+        }
+    }
+
+    /// Completes the spectrum of a real line of odd length.
+    #[inline(always)]
+    fn mirror<S: Simd>(&self, simd: S, buffer: &mut [Point<S>]) {
+        buffer[0][1] = Zeroable::zeroed();
+        let (positive, negative) = self.places[1..].split_at(self.len / 2);
+        for (&from, &to) in positive.iter().zip(negative.iter().rev()) {
+            buffer[to as usize] = Points::new(simd, buffer[from as usize]).conj().parts();
+        }
+    }
+
+    /// The butterflies between a real line's spectrum and that of its paired samples.
+    #[inline(always)]
+    fn join_opposites<S: Simd<Real = T>>(
+        &self,
+        simd: S,
+        buffer: &mut [Point<S>],
+        place: impl Fn(usize) -> usize,
+    ) {
+        let weight = self.kind.pair_weight();
+        for (frequency, &twiddle) in (1..).zip(&self.pair_twiddles) {
+            let (low, high) = (place(frequency), place(self.places.len() - frequency));
+            let opposite = Points::new(simd, buffer[high]).conj();
+            let [sum, difference] = Points::new(simd, buffer[low]).butterfly(opposite);
+            let turned = difference * Points::splat(simd, twiddle);
+            let [at_low, at_high] = sum.scaled(weight).butterfly(turned);
+            (buffer[low], buffer[high]) = (at_low.parts(), at_high.conj().parts());
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! The step between the two halves of a long transform.
+
+use num_complex::Complex;
+
+use crate::Direction;
+use crate::roots::{narrow, root};
+use crate::vector::{Float, Point, Points, Simd, WIDEST};
+
+/// The roots that join the transforms of a matrix's columns into one of all its points.
+///
+/// The root for a frequency and a column is kept as two factors, which take little memory.
+pub(crate) struct Twiddles<T> {
+    pub(super) columns: usize,
+    /// For each multiple of `WIDEST` columns, the factor at each place in the buffer.
+    coarse: Vec<Complex<T>>,
+    /// For each place, the real and the imaginary parts of the factors for `WIDEST` columns.
+    fine: Vec<[[T; WIDEST]; 2]>,
+}
+
+impl<T: Float> Twiddles<T> {
+    pub fn new(rows: usize, columns: usize, direction: Direction) -> Self {
+        let factor = |place: usize, column: usize| {
+            let frequency = match direction {
+                Direction::Forward => place,
+                Direction::Inverse => (rows - place) % rows,
+            };
+            narrow::<T>(root(frequency * column, rows * columns, direction))
+        };
+        let coarse = |column| (0..rows).map(move |place| factor(place, column));
+        let fine = |place| {
+            let factors: [_; WIDEST] = std::array::from_fn(|column| factor(place, column));
+            [factors.map(|factor| factor.re), factors.map(|factor| factor.im)]
+        };
+        Self {
+            columns,
+            coarse: (0..columns).step_by(WIDEST).flat_map(coarse).collect(),
+            fine: (0..rows).map(fine).collect(),
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.coarse[..]) + size_of_val(&self.fine[..])
+    }
+
+    pub(super) fn apply<S: Simd<Real = T>>(
+        &self,
+        simd: S,
+        first_column: usize,
+        buffer: &mut [Point<S>],
+    ) {
+        let coarse = &self.coarse[first_column / WIDEST * self.fine.len()..];
+        let lanes = first_column % WIDEST..first_column % WIDEST + S::WIDTH;
+        let vector = |parts: &[T; WIDEST]| {
+            bytemuck::pod_read_unaligned(bytemuck::cast_slice(&parts[lanes.clone()]))
+        };
+        simd.enable(
+            #[inline(always)]
+            || {
+                for ((point, [re, im]), &coarse) in buffer.iter_mut().zip(&self.fine).zip(coarse) {
+                    let factor =
+                        Points::new(simd, [vector(re), vector(im)]) * Points::splat(simd, coarse);
+                    *point = (Points::new(simd, *point) * factor).parts();
+                }
+            },
+        );
+    }
+}

@@ -1,0 +1,171 @@
+//! polyad's Fourier transforms, as plain functions on slices.
+//!
+//! This crate is internal to polyad; depend on `polyad` instead.
+//!
+//! Each function transforms every *line* along the middle axis of a packed [`Shape`], and
+//! multiplies the result by `scale`. No line affects another, even through a NaN, and no result
+//! depends on the thread count. The last bits do depend on the shape and the vector level.
+//!
+//! Lines that are many go through `lanes`, one in each lane of a vector. Lines that are few or long
+//! go one by one through `line`: to rustfft, or cut into a matrix whose columns are many again.
+
+mod batch;
+mod cache;
+mod kind;
+mod lanes;
+mod line;
+mod memory;
+mod roots;
+mod vector;
+
+use std::fmt;
+
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use num_complex::Complex;
+
+use crate::kind::Kind;
+use crate::memory::Buffers;
+
+/// `f32` or `f64`.
+pub trait Real: Pod + sealed::Compiled {}
+
+/// A block of `[outer, len, inner]` in row-major order, where `len` is the transform's length.
+///
+/// The spectrum of a real line has only `len / 2 + 1` points along the middle axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the type's comment covers them")]
+pub struct Shape {
+    pub outer: usize,
+    pub len: usize,
+    pub inner: usize,
+}
+
+/// The sign of the exponent. Neither direction divides by the length.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// `exp(-2πi jk / len)`
+    Forward,
+    /// `exp(2πi jk / len)`
+    Inverse,
+}
+
+/// Why a transform was not done. The output may then hold anything.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Error {
+    /// The length is zero, or a slice does not have the size that the shape gives it.
+    Shape(Shape),
+    /// Working memory could not be allocated.
+    OutOfMemory {
+        /// How much was asked for.
+        bytes: usize,
+    },
+}
+
+/// Transforms complex lines.
+///
+/// # Errors
+/// If the shape does not fit the slices, or memory runs out.
+pub fn complex<T: Real>(
+    input: &[Complex<T>],
+    output: &mut [Complex<T>],
+    shape: Shape,
+    direction: Direction,
+    scale: f64,
+) -> Result<(), Error> {
+    let buffers = Buffers::Apart(cast_slice(input), cast_slice_mut(output));
+    T::transform(Kind::Complex(direction), buffers, shape, scale)
+}
+
+/// As [`complex`], in place.
+///
+/// # Errors
+/// If the shape does not fit the slice, or memory runs out.
+pub fn complex_in_place<T: Real>(
+    data: &mut [Complex<T>],
+    shape: Shape,
+    direction: Direction,
+    scale: f64,
+) -> Result<(), Error> {
+    T::transform(Kind::Complex(direction), Buffers::InPlace(cast_slice_mut(data)), shape, scale)
+}
+
+/// Transforms real lines forward, and writes the frequencies from 0 to `len / 2`.
+///
+/// # Errors
+/// If the shape does not fit the slices, or memory runs out.
+///
+/// ```
+/// use num_complex::Complex64;
+/// use polyad_fft::{Shape, real_to_complex};
+///
+/// let mut spectrum = [Complex64::ZERO; 3];
+/// let shape = Shape { outer: 1, len: 4, inner: 1 };
+/// real_to_complex(&[1.0, 2.0, 1.0, 0.0], &mut spectrum, shape, 1.0)?;
+/// assert_eq!(spectrum, [4.0.into(), Complex64::new(0.0, -2.0), 0.0.into()]);
+/// # Ok::<(), polyad_fft::Error>(())
+/// ```
+pub fn real_to_complex<T: Real>(
+    input: &[T],
+    output: &mut [Complex<T>],
+    shape: Shape,
+    scale: f64,
+) -> Result<(), Error> {
+    T::transform(Kind::FromReal, Buffers::Apart(input, cast_slice_mut(output)), shape, scale)
+}
+
+/// The inverse of [`real_to_complex`], times `len`.
+///
+/// As in NumPy, the imaginary parts that a real line cannot have are ignored: that of frequency 0,
+/// and for an even length that of `len / 2`.
+///
+/// # Errors
+/// If the shape does not fit the slices, or memory runs out.
+pub fn complex_to_real<T: Real>(
+    input: &[Complex<T>],
+    output: &mut [T],
+    shape: Shape,
+    scale: f64,
+) -> Result<(), Error> {
+    T::transform(Kind::ToReal, Buffers::Apart(cast_slice(input), output), shape, scale)
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Shape(Shape { len: 0, .. }) => f.write_str("cannot transform zero points"),
+            Self::Shape(shape) => write!(f, "the data does not fit {shape:?}"),
+            Self::OutOfMemory { bytes } => write!(f, "cannot allocate {bytes} bytes"),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+mod sealed {
+    use super::{Buffers, Error, Kind, Shape};
+
+    /// The transforms of one precision, compiled in this crate rather than in each caller.
+    pub trait Compiled: Sized {
+        fn transform(_: Kind, _: Buffers<'_, Self>, _: Shape, scale: f64) -> Result<(), Error>;
+    }
+}
+
+macro_rules! reals {
+    ($($real:ty),+) => {$(
+        impl Real for $real {}
+
+        impl sealed::Compiled for $real {
+            #[inline(never)]
+            fn transform(
+                kind: Kind,
+                buffers: Buffers<'_, Self>,
+                shape: Shape,
+                scale: f64,
+            ) -> Result<(), Error> {
+                batch::transform(kind, buffers, shape, scale as Self)
+            }
+        }
+    )+};
+}
+
+reals!(f32, f64);

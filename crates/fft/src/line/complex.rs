@@ -1,0 +1,93 @@
+//! The complex transform of one contiguous line.
+
+use std::sync::Arc;
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use num_complex::Complex;
+use polyad_runtime::{SimdLevel, vectorized};
+use rustfft::{Fft, FftDirection, FftPlanner, FftPlannerScalar};
+
+use super::four_step::FourStep;
+use crate::cache::Key;
+use crate::memory::{Buffers, probe};
+use crate::vector::Float;
+use crate::{Direction, Error};
+
+/// From this length four steps beat rustfft by using threads.
+const SHARED_FROM: usize = 1 << 13;
+/// From this length they do so on one thread, by keeping to the cache.
+const BLOCKED_FROM: usize = 1 << 17;
+
+/// What rustfft's tables take at worst, for a prime, in points for each point of the line.
+const TABLES_PER_POINT: usize = 8;
+
+pub(super) enum ComplexPlan<T> {
+    Library(Arc<dyn Fft<T>>),
+    FourStep(Box<FourStep<T>>),
+}
+
+impl<T: Float> ComplexPlan<T> {
+    pub fn new(key: Key) -> Result<Self, Error> {
+        if key.len >= if key.shares_lines { SHARED_FROM } else { BLOCKED_FROM }
+            && let Some(plan) = FourStep::new(key)?
+        {
+            return Ok(Self::FourStep(Box::new(plan)));
+        }
+        probe(library_bytes::<T>(key.len))?;
+        let direction = match key.kind.direction() {
+            Direction::Forward => FftDirection::Forward,
+            Direction::Inverse => FftDirection::Inverse,
+        };
+        Ok(Self::Library(match key.level {
+            SimdLevel::Scalar => FftPlannerScalar::new().plan_fft(key.len, direction),
+            _ => FftPlanner::new().plan_fft(key.len, direction),
+        }))
+    }
+
+    pub fn bytes(&self) -> usize {
+        match self {
+            Self::Library(fft) => library_bytes::<T>(fft.len()),
+            Self::FourStep(plan) => plan.bytes(),
+        }
+    }
+
+    /// The scalars that [`Self::run`] needs to spare for a line of `len` points.
+    pub fn spare_len(&self, len: usize, in_place: bool) -> usize {
+        2 * match (self, in_place) {
+            (Self::Library(fft), true) => fft.get_inplace_scratch_len(),
+            (Self::Library(fft), false) => fft.get_immutable_scratch_len(),
+            (Self::FourStep(_), true) => len,
+            (Self::FourStep(_), false) => 0,
+        }
+    }
+
+    /// rustfft takes any number of lines, and four steps take one.
+    pub fn run(&self, mut buffers: Buffers<'_, T>, spare: &mut [T], scale: T) {
+        let fft = match self {
+            Self::Library(fft) => fft,
+            Self::FourStep(plan) => return plan.run(buffers, spare, scale),
+        };
+        let spare = cast_slice_mut(spare);
+        match &mut buffers {
+            Buffers::Apart(input, output) => {
+                fft.process_immutable_with_scratch(
+                    cast_slice(input),
+                    cast_slice_mut(output),
+                    spare,
+                );
+            }
+            Buffers::InPlace(data) => fft.process_with_scratch(cast_slice_mut(data), spare),
+        }
+        if !scale.is_one() {
+            let output = buffers.output();
+            vectorized(
+                #[inline(always)]
+                move || output.iter_mut().for_each(|value| *value *= scale),
+            );
+        }
+    }
+}
+
+fn library_bytes<T>(len: usize) -> usize {
+    len.saturating_mul(TABLES_PER_POINT * size_of::<Complex<T>>())
+}

@@ -1,0 +1,55 @@
+//! The butterflies between a real line's spectrum and that of its paired samples.
+
+use num_complex::Complex;
+use polyad_runtime::{for_each_item, vectorized};
+
+use crate::vector::Float;
+
+/// The butterflies that make a task worth handing to another thread.
+const GRAIN: usize = 1 << 13;
+
+/// Joins the first of `points` with the last, and so on inwards.
+pub(super) fn join_opposites<T: Float>(
+    points: &mut [Complex<T>],
+    twiddles: &[Complex<T>],
+    weight: T,
+) {
+    let pairs = points.len() / 2;
+    let (lows, rest) = points.split_at_mut(pairs);
+    let (middle, highs) = rest.split_at_mut(rest.len() - pairs);
+    if let [point] = middle {
+        [*point, _] = butterfly([*point; 2], twiddles[pairs], weight);
+    }
+    if pairs < 2 * GRAIN {
+        return join_runs(lows, highs, twiddles, weight);
+    }
+    let runs = lows.chunks_mut(GRAIN).zip(highs.rchunks_mut(GRAIN)).zip(twiddles.chunks(GRAIN));
+    for_each_item(runs, |((lows, highs), twiddles)| join_runs(lows, highs, twiddles, weight));
+}
+
+fn join_runs<T: Float>(
+    lows: &mut [Complex<T>],
+    highs: &mut [Complex<T>],
+    twiddles: &[Complex<T>],
+    weight: T,
+) {
+    vectorized(
+        #[inline(always)]
+        move || {
+            for ((low, high), &twiddle) in lows.iter_mut().zip(highs.iter_mut().rev()).zip(twiddles)
+            {
+                [*low, *high] = butterfly([*low, *high], twiddle, weight);
+            }
+        },
+    );
+}
+
+#[inline(always)]
+fn butterfly<T: Float>(
+    [low, high]: [Complex<T>; 2],
+    twiddle: Complex<T>,
+    weight: T,
+) -> [Complex<T>; 2] {
+    let (sum, turned) = ((low + high.conj()) * weight, (low - high.conj()) * twiddle);
+    [sum + turned, (sum - turned).conj()]
+}
