@@ -1,6 +1,6 @@
 //! The one place that knows where work goes.
 
-use polyad_core::primitive::{Primitive, ViewOp};
+use polyad_core::primitive::{Factor, Primitive, ViewOp};
 use polyad_core::{Constant, DType, PerAxis, Result, bail};
 
 use crate::profile::timed;
@@ -47,6 +47,17 @@ pub(crate) fn apply(
 ) -> Result<Array> {
     let operands: PerAxis<_> = inputs.iter().map(Input::memory).collect();
     timed(operation, || polyad_cpu::run(operation, &primitive, &operands).map(Array))
+}
+
+/// Computes the results of `factor` as new arrays.
+pub(crate) fn apply_factor(
+    operation: &'static str,
+    factor: Factor,
+    inputs: &[Input],
+) -> Result<impl Iterator<Item = Array> + use<>> {
+    let operands: PerAxis<_> = inputs.iter().map(Input::memory).collect();
+    let results = timed(operation, || polyad_cpu::factorise(operation, factor, &operands))?;
+    Ok(results.into_iter().map(Array))
 }
 
 /// Computes a scatter or an element-wise `primitive` straight into `target`.

@@ -25,6 +25,8 @@ pub enum ErrorKind {
     Memory,
     /// A write to memory that may only be read.
     ReadOnly,
+    /// A matrix that is singular, not positive definite or otherwise unfit for a factorisation.
+    LinAlg,
     /// A file whose contents are not what its format requires.
     Format,
     /// A failure to read or write; [`source`](std::error::Error::source) is the `io::Error`.

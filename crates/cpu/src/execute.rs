@@ -8,7 +8,7 @@ use polyad_core::{
 use polyad_sort::SortOrder;
 
 use crate::block::Out;
-use crate::{cumulate, elementwise, indexing, matmul, movement, reduce, sort};
+use crate::{cumulate, elementwise, fourier, indexing, matmul, movement, reduce, sort, window};
 
 /// Computes `primitive` into new memory. Errors name `operation`.
 pub fn run(operation: &'static str, primitive: &Primitive, operands: &[Operand]) -> Result<Dense> {
@@ -157,6 +157,8 @@ unsafe fn launch(
             }
             Primitive::Partition { ranks } => sort::partition(operands[0], ranks, out),
             Primitive::ArgSort { descending, .. } => sort::argsort(operands[0], descending, out),
+            Primitive::Fourier(how) => fourier::transform(operation, how, operands[0], out)?,
+            Primitive::Windowed(how) => window::slide(operation, how, operands, out)?,
             Primitive::SearchSorted { right } => sort::search(operands[0], operands[1], right, out),
         }
     }

@@ -11,6 +11,8 @@ mod block;
 mod cumulate;
 mod elementwise;
 mod execute;
+mod factor;
+mod fourier;
 mod indexing;
 mod math;
 mod matmul;
@@ -18,5 +20,7 @@ mod movement;
 mod reduce;
 mod sort;
 mod tiling;
+mod window;
 
 pub use execute::{run, run_into};
+pub use factor::factorise;

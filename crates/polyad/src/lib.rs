@@ -25,6 +25,7 @@ pub use polyad_array::{
     Side, Slice, Sorting, Spec, Timing, Tolerance, Unique, View, ViewMut, array, keep, over,
     print_options, profile, s, set_print_options,
 };
+pub use polyad_array::{fft, linalg, nn, random, signal};
 pub use polyad_core::layout::{Indices, LoopPlan, MAX_RANK, Offsets};
 pub use polyad_core::{
     Complex, DType, Device, Element, Error, ErrorKind, FloatInfo, Integer, Iter, IterMut, Kind,
@@ -39,11 +40,6 @@ pub use polyad_runtime::{
 };
 
 pub use config::{Config, config};
-
-/// Linear algebra.
-pub mod linalg {
-    pub use polyad_array::norm::{MatrixNorm, matrix_norm, vector_norm};
-}
 
 /// How much memory arrays hold, and how to bound it.
 pub mod memory {

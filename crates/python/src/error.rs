@@ -7,6 +7,7 @@ use pyo3::exceptions::*;
 use pyo3::prelude::*;
 
 pyo3::import_exception!(numpy.exceptions, AxisError);
+pyo3::import_exception!(numpy.linalg, LinAlgError);
 
 /// A Python exception that either side's errors convert to with `?`.
 pub(crate) struct Raised(PyErr);
@@ -41,6 +42,7 @@ impl From<Error> for Raised {
             ErrorKind::DType => PyTypeError::new_err(message),
             ErrorKind::Overflow => PyOverflowError::new_err(message),
             ErrorKind::Memory => PyMemoryError::new_err(message),
+            ErrorKind::LinAlg => LinAlgError::new_err(message),
             ErrorKind::Io => {
                 let source = error.source().and_then(|source| source.downcast_ref());
                 // Given the number, `OSError` picks its own subclass, such as `FileNotFoundError`.

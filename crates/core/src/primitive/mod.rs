@@ -1,14 +1,20 @@
 //! The few operations that have kernels. Everything else is written in terms of them.
 
 mod elementwise;
+mod factor;
+mod fourier;
 mod indexing;
 mod shape_rules;
 mod table;
 mod view;
+mod window;
 
 pub use elementwise::{BinaryOp, Domain, Output, UnaryOp};
+pub use factor::*;
+pub use fourier::*;
 pub use indexing::Indexing;
 pub use view::ViewOp;
+pub use window::*;
 
 use crate::{AxisSet, DType, Layout, Order};
 
@@ -58,6 +64,10 @@ pub enum Primitive<'a> {
     ArgSort { descending: bool, count: usize },
     /// Where each element of the second operand would go in the first, a sorted vector.
     SearchSorted { right: bool },
+    /// A discrete Fourier transform of `x`.
+    Fourier(Fourier<'a>),
+    /// A convolution or a pooling: something done to each window that slides over `x`.
+    Windowed(Windowed<'a>),
 }
 
 /// A way to fold many values into one.

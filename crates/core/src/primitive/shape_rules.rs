@@ -61,6 +61,8 @@ impl Primitive<'_> {
             (Self::SearchSorted { .. }, [sorted, needles]) if sorted.dtype() == needles.dtype() => {
                 (DType::I64, in_c_order(needles.shape())?)
             }
+            (Self::Fourier(transform), [x]) => transform.result(operation, x)?,
+            (Self::Windowed(windowed), _) => windowed.result(operation, operands)?,
             _ => panic!("{self:?} gives no new array from {operands:?}"),
         })
     }

@@ -3,18 +3,22 @@
 mod asarray;
 mod creation;
 mod elementwise;
+mod fft;
 mod join;
-mod products;
+mod linalg;
+mod nn;
+mod random;
 mod rearrange;
 mod reduce;
 mod settings;
+mod signal;
 mod sort;
 mod statistics;
 mod take;
 mod views;
 
 pub(crate) use elementwise::{binary, unary};
-pub(crate) use products::product;
+pub(crate) use linalg::product;
 use pyo3::prelude::*;
 pub(crate) use views::reshaped;
 
@@ -31,11 +35,15 @@ pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
         asarray::register,
         creation::register,
         elementwise::register,
+        fft::register,
         join::register,
-        products::register,
+        linalg::register,
+        nn::register,
+        random::register,
         rearrange::register,
         reduce::register,
         settings::register,
+        signal::register,
         sort::register,
         statistics::register,
         take::register,

@@ -1,0 +1,7 @@
+//! `polyad.nn`.
+
+use pyo3::prelude::*;
+
+pub(super) fn register(_: &Bound<PyModule>) -> PyResult<()> {
+    Ok(())
+}
