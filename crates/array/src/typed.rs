@@ -3,7 +3,7 @@
 use std::ops;
 
 use polyad_core::layout::{LoopPlan, broadcast_shapes};
-use polyad_core::{Element, Iter, IterMut, Layout, Order, Result, Tuple, error};
+use polyad_core::{Element, Iter, IterMut, Layout, Order, Result, StridedSlice, error};
 
 use crate::convert::check_element;
 use crate::{Array, ArrayMut};
@@ -20,11 +20,7 @@ use crate::{Array, ArrayMut};
 /// # Ok::<(), polyad::Error>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct View<'a, T> {
-    /// The memory that the layout spans.
-    data: &'a [T],
-    layout: Layout,
-}
+pub struct View<'a, T>(StridedSlice<&'a [T]>);
 
 /// A mutably borrowed array whose elements are `T`.
 ///
@@ -38,10 +34,7 @@ pub struct View<'a, T> {
 /// # Ok::<(), polyad::Error>(())
 /// ```
 #[derive(Debug)]
-pub struct ViewMut<'a, T> {
-    data: &'a mut [T],
-    layout: Layout,
-}
+pub struct ViewMut<'a, T>(StridedSlice<&'a mut [T]>);
 
 /// The bytes that `layout` spans, and the layout within just those.
 fn trimmed<T>(layout: &Layout) -> Result<(ops::Range<usize>, Layout)> {
@@ -65,11 +58,8 @@ impl Array {
     pub fn view<T: Element>(&self) -> Result<View<'_, T>> {
         self.check_element::<T>("view")?;
         let (span, layout) = trimmed::<T>(self.layout())?;
-        Ok(View {
-            data: bytemuck::checked::try_cast_slice(&self.0.bytes()[span])
-                .map_err(invalid_bools)?,
-            layout,
-        })
+        let data = bytemuck::checked::try_cast_slice(&self.0.bytes()[span]);
+        Ok(View(StridedSlice::new(data.map_err(invalid_bools)?, layout)))
     }
 
     /// The elements as mutable `T`. If the memory is shared, the array first becomes a copy.
@@ -85,40 +75,42 @@ impl<'a> ArrayMut<'a> {
         check_element("view_mut", self.dtype(), T::DTYPE)?;
         let (bytes, layout) = self.0.into_bytes();
         let (span, layout) = trimmed::<T>(&layout)?;
-        Ok(ViewMut {
-            data: bytemuck::checked::try_cast_slice_mut(&mut bytes[span]).map_err(invalid_bools)?,
-            layout,
-        })
+        let data = bytemuck::checked::try_cast_slice_mut(&mut bytes[span]);
+        Ok(ViewMut(StridedSlice::new_mut(data.map_err(invalid_bools)?, layout)))
     }
 }
 
 impl<'a, T: Element> View<'a, T> {
     /// Where each element lies.
+    #[inline]
     pub fn layout(&self) -> &Layout {
-        &self.layout
+        self.0.layout()
     }
 
     /// The length of each axis.
+    #[inline]
     pub fn shape(&self) -> &[usize] {
-        self.layout.shape()
+        self.layout().shape()
     }
 
     /// The element at `index`; `None` unless there is an in-range entry for each axis.
     #[inline]
     pub fn get(&self, index: &[usize]) -> Option<&'a T> {
-        self.data.get(self.layout.offset_of(index)?)
+        self.0.data().get(self.layout().offset_of(index)?)
     }
 
     /// The elements as a slice, if they are contiguous in C order.
     #[inline]
     pub fn as_slice(&self) -> Option<&'a [T]> {
-        self.layout.is_contiguous(Order::C).then(|| &self.data[self.layout.span()])
+        self.0.packed()
     }
 
-    /// The elements in C order. Consumers such as `sum` and `for_each` run as fast as on a slice.
+    /// The elements in C order, as fast as a slice's if they are contiguous.
+    ///
+    /// To pair two views use [`zip`](Self::zip): `Iterator::zip` vectorises only for std's own types.
     #[inline]
     pub fn iter(&self) -> Iter<'a, T> {
-        Iter::new(self.data, &self.layout)
+        self.0.iter()
     }
 
     /// The vectors that run along `axis`, one for each index of the other axes.
@@ -126,8 +118,8 @@ impl<'a, T: Element> View<'a, T> {
         &self,
         axis: isize,
     ) -> Result<impl ExactSizeIterator<Item = View<'a, T>> + use<'a, T>> {
-        let data = self.data;
-        Ok(self.layout.lanes(axis)?.map(move |layout| View { data, layout }))
+        let data = self.0.data();
+        Ok(self.layout().lanes(axis)?.map(move |layout| View(StridedSlice::new(data, layout))))
     }
 
     /// A new array of `f` of each element. The elements are visited in the order of memory.
@@ -143,26 +135,47 @@ impl<'a, T: Element> View<'a, T> {
         other: &View<'_, S>,
         mut f: impl FnMut(T, S) -> U,
     ) -> Result<Array> {
+        if let (Some(a), Some(b)) = (self.as_slice(), other.as_slice())
+            && self.shape().iter().eq(other.shape())
+        {
+            let layout = Layout::contiguous(self.shape(), Order::C)?;
+            return Array::with_bytes("zip", U::DTYPE, layout, |bytes| {
+                zip_run(bytemuck::cast_slice_mut(bytes), a, b, &mut f);
+                Ok(())
+            });
+        }
         let shape = broadcast_shapes("zip", [self.shape(), other.shape()].into_iter())?;
-        let layout = Layout::contiguous_like(&shape, &[&self.layout, &other.layout])?;
-        let mut plan = LoopPlan::in_memory_order([&layout, &self.layout, &other.layout])?;
+        let layout = Layout::contiguous_like(&shape, &[self.layout(), other.layout()])?;
+        let mut plan = LoopPlan::in_memory_order([&layout, self.layout(), other.layout()])?;
         let (len, [_, a_step, b_step]) = plan.pop_innermost();
+        let (a, b) = (self.0.data(), other.0.data());
         Array::with_bytes("zip", U::DTYPE, layout, |bytes| {
             let runs =
                 bytemuck::cast_slice_mut::<u8, U::Stored>(bytes).chunks_exact_mut(len.max(1));
-            let mut write = |out: &mut U::Stored, a, b| *out = bytemuck::cast(f(a, b));
-            for (run, [_, a, b]) in runs.zip(plan.offsets()) {
+            for (run, [_, a_start, b_start]) in runs.zip(plan.offsets()) {
                 if (a_step, b_step) == (1, 1) {
-                    let pairs = self.data[a..][..len].iter().zip(&other.data[b..][..len]);
-                    run.iter_mut().zip(pairs).for_each(|(out, (&a, &b))| write(out, a, b));
+                    zip_run(run, &a[a_start..][..len], &b[b_start..][..len], &mut f);
                 } else {
                     for (i, out) in run.iter_mut().enumerate() {
-                        write(out, self.data[step(a, a_step, i)], other.data[step(b, b_step, i)]);
+                        let value = f(a[step(a_start, a_step, i)], b[step(b_start, b_step, i)]);
+                        *out = bytemuck::cast(value);
                     }
                 }
             }
             Ok(())
         })
+    }
+}
+
+#[inline]
+fn zip_run<T: Copy, S: Copy, U: Element>(
+    run: &mut [U::Stored],
+    a: &[T],
+    b: &[S],
+    f: &mut impl FnMut(T, S) -> U,
+) {
+    for (out, (&a, &b)) in run.iter_mut().zip(a.iter().zip(b)) {
+        *out = bytemuck::cast(f(a, b));
     }
 }
 
@@ -175,30 +188,33 @@ impl<T: Element> ViewMut<'_, T> {
     /// The same elements, read-only.
     #[inline]
     pub fn view(&self) -> View<'_, T> {
-        View { data: self.data, layout: self.layout.clone() }
+        View(self.0.shared())
     }
 
     /// The length of each axis.
+    #[inline]
     pub fn shape(&self) -> &[usize] {
-        self.layout.shape()
+        self.0.layout().shape()
     }
 
     /// The element at `index`; `None` unless there is an in-range entry for each axis.
     #[inline]
     pub fn get_mut(&mut self, index: &[usize]) -> Option<&mut T> {
-        self.data.get_mut(self.layout.offset_of(index)?)
+        let (data, layout) = self.0.parts_mut();
+        data.get_mut(layout.offset_of(index)?)
     }
 
     /// The elements as a slice, if they are contiguous in C order.
     #[inline]
     pub fn as_slice_mut(&mut self) -> Option<&mut [T]> {
-        self.layout.is_contiguous(Order::C).then_some(self.data)
+        let (data, layout) = self.0.parts_mut();
+        layout.is_contiguous(Order::C).then(|| &mut data[layout.span()])
     }
 
     /// The elements in C order.
     #[inline]
     pub fn iter_mut(&mut self) -> IterMut<'_, T> {
-        IterMut::new(self.data, &self.layout)
+        self.0.iter_mut()
     }
 
     /// Replaces each element with `f` of it.
@@ -217,35 +233,22 @@ impl<T: Element> ViewMut<'_, T> {
         other: &View<'_, S>,
         mut f: impl FnMut(T, S) -> T,
     ) -> Result<()> {
-        let mut plan = LoopPlan::in_memory_order([&self.layout, &other.layout])
+        let ((data, layout), other_data) = (self.0.parts_mut(), other.0.data());
+        let mut plan = LoopPlan::in_memory_order([layout, other.layout()])
             .map_err(|error| error.during("zip_in_place"))?;
         let (len, [own_step, other_step]) = plan.pop_innermost();
         for [own, theirs] in plan.offsets().take_while(|_| len > 0) {
             if (own_step, other_step) == (1, 1) {
-                let pairs = self.data[own..][..len].iter_mut().zip(&other.data[theirs..][..len]);
+                let pairs = data[own..][..len].iter_mut().zip(&other_data[theirs..][..len]);
                 pairs.for_each(|(x, &y)| *x = f(*x, y));
             } else {
                 for i in 0..len {
-                    let x = &mut self.data[step(own, own_step, i)];
-                    *x = f(*x, other.data[step(theirs, other_step, i)]);
+                    let x = &mut data[step(own, own_step, i)];
+                    *x = f(*x, other_data[step(theirs, other_step, i)]);
                 }
             }
         }
         Ok(())
-    }
-}
-
-#[inline]
-#[track_caller]
-fn offset_or_panic<const N: usize>(layout: &Layout, index: [usize; N]) -> usize {
-    #[cold]
-    #[track_caller]
-    fn out_of_range<const N: usize>(index: [usize; N], layout: &Layout) -> ! {
-        panic!("index {} is not within shape {}", Tuple(&index), Tuple(layout.shape()))
-    }
-    match layout.offset_of(&index) {
-        Some(offset) => offset,
-        None => out_of_range(index, layout),
     }
 }
 
@@ -257,7 +260,7 @@ macro_rules! index {
             #[inline]
             #[track_caller]
             fn index(&self, index: [usize; N]) -> &T {
-                &self.data[offset_or_panic(&self.layout, index)]
+                self.0.at(index)
             }
         }
     )*};
@@ -268,7 +271,7 @@ impl<T, const N: usize> ops::IndexMut<[usize; N]> for ViewMut<'_, T> {
     #[inline]
     #[track_caller]
     fn index_mut(&mut self, index: [usize; N]) -> &mut T {
-        &mut self.data[offset_or_panic(&self.layout, index)]
+        self.0.at_mut(index)
     }
 }
 

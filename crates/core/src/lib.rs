@@ -13,6 +13,7 @@ pub mod memory;
 pub mod primitive;
 mod scalar;
 mod strided_iter;
+mod strided_slice;
 
 pub use axes::{AxisSet, Integer, resolve_axis};
 pub use dense::{Dense, Operand, Target};
@@ -25,6 +26,7 @@ pub use layout::{Layout, Order};
 pub use num_complex::Complex;
 pub use scalar::{Constant, Scalar};
 pub use strided_iter::{Iter, IterMut};
+pub use strided_slice::StridedSlice;
 
 /// A value for each axis, kept inline up to rank 4.
 pub type PerAxis<T> = smallvec::SmallVec<[T; 4]>;

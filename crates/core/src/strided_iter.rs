@@ -2,8 +2,8 @@
 
 use std::marker::PhantomData;
 
-use crate::Layout;
 use crate::layout::{LoopPlan, Offsets};
+use crate::{Layout, Order};
 
 /// Pointers to each element in index order, a run of evenly spaced ones at a time.
 ///
@@ -15,16 +15,21 @@ struct Runs<T> {
     left_in_run: usize,
     run_len: usize,
     step: isize,
+    /// Whether there is one run, of neighbours. The optimiser tests this once, outside a caller's
+    /// loop, and is left with the loop over a slice.
+    is_packed: bool,
     /// Boxed, so that the fields above can live in registers; absent if there is only one run.
     later_runs: Option<Box<Offsets<1>>>,
 }
 
 impl<T> Runs<T> {
     #[inline]
-    fn new(data: *mut T, len: usize, layout: &Layout) -> Self {
-        let (run_len, step, later_runs) = plan_runs(len, layout);
+    fn new(data: *mut T, layout: &Layout) -> Self {
+        let is_packed = layout.is_contiguous(Order::C);
+        let (run_len, step, later_runs) =
+            if is_packed { (layout.size(), 1, None) } else { plan_runs(layout) };
         let next = data.wrapping_add(layout.offset());
-        Self { data, next, left_in_run: run_len, run_len, step, later_runs }
+        Self { data, next, left_in_run: run_len, run_len, step, is_packed, later_runs }
     }
 
     #[inline]
@@ -36,14 +41,26 @@ impl<T> Runs<T> {
 
     #[inline]
     fn next(&mut self) -> Option<*mut T> {
+        if self.is_packed {
+            return (self.left_in_run > 0).then(|| self.advance(1));
+        }
         if self.left_in_run == 0 {
             self.start_run()?;
         }
-        let current = self.next;
-        (self.next, self.left_in_run) = (current.wrapping_offset(self.step), self.left_in_run - 1);
-        Some(current)
+        Some(self.advance(self.step))
     }
 
+    /// Steps within a run that has not ended.
+    #[inline]
+    fn advance(&mut self, step: isize) -> *mut T {
+        let current = self.next;
+        // SAFETY: I1. Without this, `Option<&T>` costs a test for null on every element.
+        unsafe { std::hint::assert_unchecked(!current.is_null()) };
+        (self.next, self.left_in_run) = (current.wrapping_offset(step), self.left_in_run - 1);
+        current
+    }
+
+    #[inline]
     fn len(&self) -> usize {
         self.left_in_run + self.later_runs.as_ref().map_or(0, |runs| runs.len() * self.run_len)
     }
@@ -67,11 +84,8 @@ impl<T> Runs<T> {
     }
 }
 
-fn plan_runs(len: usize, layout: &Layout) -> (usize, isize, Option<Box<Offsets<1>>>) {
-    assert!(layout.span().end <= len, "the layout must lie inside the slice");
-    if layout.size() == 0 {
-        return (0, 1, None);
-    }
+/// For a layout that is not contiguous, and so not empty.
+fn plan_runs(layout: &Layout) -> (usize, isize, Option<Box<Offsets<1>>>) {
     let mut plan = LoopPlan::in_index_order([layout]).expect("a layout broadcasts to itself");
     let (run_len, [step]) = plan.pop_innermost();
     let mut starts = plan.offsets();
@@ -93,19 +107,20 @@ pub struct Iter<'a, T>(Runs<T>, PhantomData<&'a [T]>);
 pub struct IterMut<'a, T>(Runs<T>, PhantomData<&'a mut [T]>);
 
 impl<'a, T> Iter<'a, T> {
-    #[doc(hidden)]
+    /// # Safety
+    /// The layout must lie inside the slice.
     #[inline]
-    pub fn new(data: &'a [T], layout: &Layout) -> Self {
-        Self(Runs::new(data.as_ptr().cast_mut(), data.len(), layout), PhantomData)
+    pub(crate) unsafe fn new(data: &'a [T], layout: &Layout) -> Self {
+        Self(Runs::new(data.as_ptr().cast_mut(), layout), PhantomData)
     }
 }
 
 impl<'a, T> IterMut<'a, T> {
-    #[doc(hidden)]
+    /// # Safety
+    /// The layout must lie inside the slice, and reach no element twice.
     #[inline]
-    pub fn new(data: &'a mut [T], layout: &Layout) -> Self {
-        assert!(!layout.may_overlap_itself(), "each element must be lent only once");
-        Self(Runs::new(data.as_mut_ptr(), data.len(), layout), PhantomData)
+    pub(crate) unsafe fn new(data: &'a mut [T], layout: &Layout) -> Self {
+        Self(Runs::new(data.as_mut_ptr(), layout), PhantomData)
     }
 }
 

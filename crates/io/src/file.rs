@@ -52,6 +52,16 @@ pub(crate) fn replace(
     })
 }
 
+/// Claims the disk for the first `nbytes`, which makes a large write much quicker on ext4.
+#[cfg(target_os = "linux")]
+pub(crate) fn reserve(file: &File, nbytes: usize) {
+    const WORTH_RESERVING: usize = 16 << 20;
+    if nbytes >= WORTH_RESERVING {
+        // It is only a hint: if the disk is full, the write says so.
+        _ = rustix::fs::fallocate(file, rustix::fs::FallocateFlags::KEEP_SIZE, 0, nbytes as u64);
+    }
+}
+
 /// The path's extension in lower case; empty if it has none.
 pub(crate) fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()

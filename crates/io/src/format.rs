@@ -86,7 +86,11 @@ pub fn save(path: impl AsRef<Path>, array: &Array) -> Result<()> {
             Value, "save", "{}: cannot write the .{other} format", path.display();
             "use a name that ends in .npy or .csv"
         ),
-        _ => file::replace("save", path, |file| npy::write(file, array)),
+        _ => file::replace("save", path, |file| {
+            #[cfg(target_os = "linux")]
+            file::reserve(file, array.nbytes());
+            npy::write(file, array)
+        }),
     }
 }
 

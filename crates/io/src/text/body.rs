@@ -123,7 +123,7 @@ impl Body<'_> {
             && !self
                 .options
                 .comment
-                .starts_with(|c: char| c.is_alphanumeric() || "+-.(".contains(c));
+                .starts_with(|c: char| c.is_alphanumeric() || "+-.(\"".contains(c));
         let (mut row, mut count) = (Row::default(), 0);
         for out in values.chunks_exact_mut(plan.columns.len()) {
             let rest = &text.as_bytes()[rows.position..];
@@ -243,8 +243,13 @@ fn plain_row<T: Value>(bytes: &[u8], delimiter: u8, out: &mut [T]) -> Option<usi
     let (mut at, last) = (0, out.len() - 1);
     for (column, out) in out.iter_mut().enumerate() {
         at = skip_padding(at);
-        let (value, len) = T::parse_prefix(&bytes[at..])?;
-        (*out, at) = (value, at + len);
+        let quote = usize::from(bytes.get(at) == Some(&b'"'));
+        let (value, len) = T::parse_prefix(&bytes[at + quote..])?;
+        (*out, at) = (value, at + quote + len);
+        if quote > 0 {
+            bytes.get(at).filter(|&&next| next == b'"')?;
+            at += 1;
+        }
         if column < last {
             bytes.get(at).filter(|&&next| next == delimiter)?;
             at += 1;

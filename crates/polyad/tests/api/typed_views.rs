@@ -119,7 +119,7 @@ fn an_index_past_its_axis_panics_even_inside_the_buffer() {
 }
 
 #[test]
-#[should_panic = "index (1,) is not within shape (2, 2)"]
+#[should_panic = "an index of length 1 does not fit a view with 2 axes"]
 fn an_index_of_the_wrong_rank_panics() {
     let _ = array![[1, 2], [3, 4]].view::<i32>().unwrap()[[1]];
 }
