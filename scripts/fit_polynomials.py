@@ -30,6 +30,10 @@ def in_square(function: Callable[[mp.mpf], mp.mpf]) -> Callable[[mp.mpf], mp.mpf
     return lambda z: function(mp.sqrt(z))
 
 
+def scaled_erfc(x: mp.mpf) -> mp.mpf:
+    return (1 + 2 * x) * mp.exp(x * x) * mp.erfc(x)
+
+
 # The intervals are a little wide, for arguments whose reduction rounds the other way.
 EXP = Fit("(exp(r) - 1 - r) / r^2", lambda r: (mp.expm1(r) - r) / r**2, (-0.3467, 0.3468), 0.41)
 LOG = Fit(
@@ -50,9 +54,17 @@ ASIN = Fit(
     "(asin(s) - s) / s^3, in s^2", in_square(lambda s: (mp.asin(s) - s) / s**3), (0, 0.25), 0.5
 )
 ATAN = Fit("(atan(t) - t) / t^3, in t^2", in_square(lambda t: (mp.atan(t) - t) / t**3), (0, 1), 1.3)
+ERF = Fit("(erf(x) - x) / x, in x^2", in_square(lambda x: mp.erf(x) / x - 1), (0, 1), 1.2)
+ERFC = Fit(
+    "(1 + 2x) exp(x^2) erfc(x) - 1, in (x - 4) / (x + 4)",
+    lambda t: scaled_erfc(4 * (1 + t) / (1 - t)) - 1,
+    (-1, 0.75),
+    1,
+)
 
 # Name, fit, Rust type, and the bits of relative accuracy that the final result needs.
 SHARED = {"EXP": EXP, "LOG": LOG, "SIN": SIN, "COS": COS, "ASIN": ASIN, "ATAN": ATAN}
+SHARED |= {"ERF": ERF, "ERFC": ERFC}
 WANTED = [
     *((f"{name}_F32", fit, "f32", 25) for name, fit in SHARED.items()),
     *((f"{name}_F64", fit, "f64", 54) for name, fit in SHARED.items()),
@@ -76,7 +88,9 @@ def literal(value: float, rust_type: str) -> str:
     """The shortest text that reads back as `value` in `rust_type`."""
     code = {"f32": "f", "f64": "d"}[rust_type]
     texts = (f"{value:.{digits}e}" for digits in count(1))
-    return next(text for text in texts if struct.pack(code, float(text)) == struct.pack(code, value))
+    return next(
+        text for text in texts if struct.pack(code, float(text)) == struct.pack(code, value)
+    )
 
 
 def main() -> None:

@@ -1,5 +1,8 @@
 //! Functions of each element, generated from the table in `polyad_core`, and those built on them.
 
+use std::ops::RangeInclusive;
+
+use polyad_core::layout::broadcast_shapes;
 use polyad_core::primitive::{BinaryOp, Domain, Primitive, UnaryOp, ViewOp};
 use polyad_core::{DType, Result, Scalar, bail};
 
@@ -259,16 +262,31 @@ impl Array {
 
 /// [`Array::clip`], with either bound optional.
 pub fn clip(x: &Array, min: Option<Operand>, max: Option<Operand>) -> Result<Array> {
-    let bound = |x: Array, op: BinaryOp, bound: Option<Operand>| {
-        let Some(bound) = bound else { return Ok(x) };
-        let loosened = match (bound.term(), x.dtype().integer_range(), op) {
-            (Term::Weak(Scalar::Int(min)), Some(range), BinaryOp::Maximum) => {
-                min.max(*range.start()).into()
-            }
-            (Term::Weak(Scalar::Int(max)), Some(range), _) => max.min(*range.end()).into(),
+    let range = x.dtype().integer_range();
+    let loosened = |bound, limit: fn(i128, &RangeInclusive<i128>) -> i128| match &bound {
+        Some(operand) => match (Operand::term(operand), &range) {
+            (Term::Weak(Scalar::Int(whole)), Some(range)) => Some(limit(whole, range).into()),
             _ => bound,
-        };
-        binary(op, x.into(), loosened).map_err(|error| error.during("clip"))
+        },
+        None => None,
     };
-    bound(bound(x.clone(), BinaryOp::Maximum, min)?, BinaryOp::Minimum, max)
+    let min = loosened(min.as_ref().map(Operand::from), |min, range| min.max(*range.start()));
+    let max = loosened(max.as_ref().map(Operand::from), |max, range| max.min(*range.end()));
+    let clipped = match (min, max) {
+        (None, None) => Ok(x.clone()),
+        (Some(min), None) => x.maximum(min),
+        (None, Some(max)) => x.minimum(max),
+        (Some(min), Some(max)) => between(x, min, max),
+    };
+    clipped.map_err(|error| error.during("clip"))
+}
+
+/// The first step takes the result's dtype and shape, so that the second can work in place.
+fn between(x: &Array, min: Operand, max: Operand) -> Result<Array> {
+    let dtype = common_dtype(&[Term::Typed(x.into()), min.term(), max.term()], DType::promote);
+    let shapes = [Some(x), min.array(), max.array()].into_iter().flatten().map(Array::shape);
+    let whole = x.broadcast_to(&broadcast_shapes("clip", shapes)?)?;
+    let inputs = [(&whole).into(), min.term().input("clip", dtype)?];
+    let raised = apply("clip", Primitive::Binary { op: BinaryOp::Maximum, dtype }, &inputs)?;
+    binary(BinaryOp::Minimum, raised.into(), max)
 }

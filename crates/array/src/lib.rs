@@ -22,6 +22,7 @@ mod histogram;
 mod indexing;
 mod join;
 pub mod linalg;
+mod logsumexp;
 mod macros;
 mod matmul;
 pub mod nn;

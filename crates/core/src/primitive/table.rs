@@ -35,6 +35,10 @@ macro_rules! unary_table {
             Cos cos Inexact Same [];
             /// The hyperbolic cosine.
             Cosh cosh Inexact Same [];
+            /// The error function: `2 / sqrt(pi)` times the integral of `exp(-t * t)` from 0.
+            Erf erf RealInexact Same [];
+            /// `1 - erf(x)`, accurate where that is small.
+            Erfc erfc RealInexact Same [];
             /// e to the power of each element.
             Exp exp Inexact Same [];
             /// 2 to the power of each element.

@@ -58,6 +58,8 @@ pub(crate) fn unary(op: UnaryOp, dtype: DType) -> Kernel {
         (Cbrt, _) => function!(cbrt, libm::cbrt),
         (Cos, _) => function!(cos, f64::cos, complex),
         (Cosh, _) => function!(cosh, f64::cosh, complex),
+        (Erf, _) => function!(erf, libm::erf).with_effort(2 * Kernel::POLYNOMIAL),
+        (Erfc, _) => function!(erfc, libm::erfc).with_effort(2 * Kernel::POLYNOMIAL),
         (Exp, _) => function!(exp, f64::exp, complex),
         (Exp2, _) => function!(exp2, f64::exp2, complex),
         (Expm1, _) => function!(expm1, f64::exp_m1, complex),

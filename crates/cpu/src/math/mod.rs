@@ -6,6 +6,7 @@
 
 pub(crate) mod complex;
 mod division;
+mod error_function;
 mod exponential;
 pub(crate) mod integer;
 mod inverse_trig;
@@ -17,6 +18,7 @@ mod real;
 mod trig;
 
 pub(crate) use division::{exact_floor_divide, exact_remainder, floor_divide, remainder};
+pub(crate) use error_function::{erf, erfc};
 pub(crate) use exponential::{cosh, exp, exp2, expm1, sinh, tanh};
 pub(crate) use inverse_trig::{acos, asin, atan, atan2};
 pub(crate) use logarithm::{

@@ -29,6 +29,8 @@ pub(crate) trait Real: Float + FloatConst + Number {
     const COS: &[Self];
     const ASIN: &[Self];
     const ATAN: &[Self];
+    const ERF: &[Self];
+    const ERFC: &[Self];
 
     /// `2^n` for `self = n + ROUNDER`, where `2^n` is a normal number.
     fn power_of_two(self) -> Self;
@@ -82,6 +84,8 @@ real!(f32, u32, {
     const COS: &[f32] = COS_F32;
     const ASIN: &[f32] = ASIN_F32;
     const ATAN: &[f32] = ATAN_F32;
+    const ERF: &[f32] = ERF_F32;
+    const ERFC: &[f32] = ERFC_F32;
 });
 
 real!(f64, u64, {
@@ -96,6 +100,8 @@ real!(f64, u64, {
     const COS: &[f64] = COS_F64;
     const ASIN: &[f64] = ASIN_F64;
     const ATAN: &[f64] = ATAN_F64;
+    const ERF: &[f64] = ERF_F64;
+    const ERFC: &[f64] = ERFC_F64;
 });
 
 /// A constant in either precision.

@@ -16,8 +16,10 @@ use crate::input::{number, work};
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     export!(module => asarray array copy astype ascontiguousarray asfortranarray frombuffer);
-    export!(module => from_dlpack result_type can_cast float_info integer_range);
-    Ok(())
+    export!(module => from_dlpack result_type can_cast);
+    // Set rather than added, which would list them in `__all__`.
+    module.setattr("_float_info", wrap_pyfunction!(float_info, module)?)?;
+    module.setattr("_integer_range", wrap_pyfunction!(integer_range, module)?)
 }
 
 /// What a caller asks of the array that an object becomes.

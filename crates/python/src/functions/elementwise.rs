@@ -5,14 +5,17 @@ use polyad_array::raw;
 use polyad_core::primitive::{BinaryOp, UnaryOp};
 use pyo3::prelude::*;
 
-use super::export;
+use super::reduce::logsumexp;
+use super::{export, submodule};
 use crate::class::PyArray;
 use crate::error::Result;
 use crate::input::{Input, Value, work};
 use crate::output::{Out, deliver};
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    register_unary(module)?;
+    let special = &submodule(module, "special")?;
+    export!(special => logsumexp);
+    register_unary(|op| if matches!(op, UnaryOp::Erf | UnaryOp::Erfc) { special } else { module })?;
     register_binary(module)?;
     // These have more to them than their rows of the table.
     export!(module => round_to select clip real imag isclose allclose array_equal nan_to_num);
@@ -57,7 +60,7 @@ fn binary_function<'py>(
 
 macro_rules! unary_functions {
     ($($(#[doc = $doc:literal])* $op:ident $name:ident $domain:ident $output:ident $aliases:tt;)*) => {
-        fn register_unary(module: &Bound<PyModule>) -> PyResult<()> {
+        fn register_unary<'a, 'py: 'a>(home: impl Fn(UnaryOp) -> &'a Bound<'py, PyModule>) -> PyResult<()> {
             $(
                 $(#[doc = $doc])*
                 #[pyfunction]
@@ -65,7 +68,7 @@ macro_rules! unary_functions {
                 fn $name<'py>(x: Input<'_, 'py>, out: Option<Out<'py>>) -> Result<Bound<'py, PyAny>> {
                     unary_function(UnaryOp::$op, x, out)
                 }
-                export!(module => $name);
+                export!(home(UnaryOp::$op) => $name);
             )*
             Ok(())
         }

@@ -4,6 +4,7 @@ mod asarray;
 mod creation;
 mod elementwise;
 mod fft;
+mod files;
 mod join;
 mod linalg;
 mod nn;
@@ -36,6 +37,7 @@ pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
         creation::register,
         elementwise::register,
         fft::register,
+        files::register,
         join::register,
         linalg::register,
         nn::register,

@@ -121,6 +121,13 @@ choices! {
     nanmedian "The median of the values that are not NaN.";
 }
 
+/// `log(sum(exp(x)))`, without overflow on the way.
+#[pyfunction]
+#[pyo3(signature = (x, /, axis=None, *, keepdims=false))]
+pub(super) fn logsumexp(x: Input, axis: Option<Integers>, keepdims: bool) -> Result<PyArray> {
+    x.compute(|x| x.logsumexp(over(axes(axis)).keepdims(keepdims)))
+}
+
 macro_rules! running {
     ($($name:ident $method:ident $flattens:literal $doc:literal;)*) => {$(
         #[doc = $doc]

@@ -1,0 +1,38 @@
+//! Adding numbers that are held as their logarithms.
+
+use polyad_core::{DType, Result, bail};
+
+use crate::reduce::mean_dtype;
+use crate::{Array, Reduction, keep};
+
+impl Array {
+    /// `log(sum(exp(x)))`, without overflow on the way; of nothing, minus infinity.
+    ///
+    /// ```
+    /// let total = polyad::array![1000.0, 1000.0].logsumexp(..)?;
+    /// assert_eq!(total.item::<f64>()?, 1000.0 + 2_f64.ln());
+    /// # Ok::<(), polyad::Error>(())
+    /// ```
+    pub fn logsumexp(&self, over: impl Into<Reduction>) -> Result<Array> {
+        logsumexp(self, &over.into()).map_err(|error| error.during("logsumexp"))
+    }
+}
+
+fn logsumexp(x: &Array, how: &Reduction) -> Result<Array> {
+    let axes = how.resolve_plain("logsumexp", x.ndim())?;
+    let dtype = mean_dtype(how.dtype.unwrap_or(x.dtype()));
+    if dtype.is_complex() {
+        bail!(DType, "logsumexp", "not defined for {dtype}"; "use `exp`, `sum` and `log`");
+    }
+    let shape = x.reduced_shape(axes, how.keep);
+    if x.size() == 0 {
+        return Array::full(&shape, f64::NEG_INFINITY, dtype);
+    }
+    let (x, lanes) = (x.astype(dtype.promote(DType::F32))?, keep(how.axes.clone()));
+    let peak = x.max(lanes.clone())?;
+    // The peak's own term is one. Left out of the sum, it cannot round the small terms away.
+    let is_peak = x.equal(&peak)?;
+    let ties = is_peak.count_nonzero(lanes.clone())?.subtract(1)?.astype(x.dtype())?;
+    let rest = is_peak.select(0, x.subtract(&peak)?.exp()?)?.sum(lanes)?;
+    rest.add(ties)?.log1p()?.add(peak)?.reshape(&shape[..])?.astype(dtype)
+}
