@@ -27,6 +27,50 @@ class ValuesAndIndices(NamedTuple):
     indices: Array
 
 
+class LUResult(NamedTuple):
+    P: Array
+    L: Array
+    U: Array
+
+
+class PermutedLUResult(NamedTuple):
+    PL: Array
+    U: Array
+
+
+class QRResult(NamedTuple):
+    Q: Array
+    R: Array
+
+
+class SVDResult(NamedTuple):
+    U: Array
+    S: Array
+    Vh: Array
+
+
+class EighResult(NamedTuple):
+    eigenvalues: Array
+    eigenvectors: Array
+
+
+class EigResult(NamedTuple):
+    eigenvalues: Array
+    eigenvectors: Array
+
+
+class SlogdetResult(NamedTuple):
+    sign: Array
+    logabsdet: Array
+
+
+class LstsqResult(NamedTuple):
+    solution: Array
+    residuals: Array
+    rank: Array
+    singular_values: Array
+
+
 class Timing(NamedTuple):
     calls: int
     seconds: float

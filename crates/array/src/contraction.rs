@@ -1,7 +1,9 @@
 //! Sums of products over chosen axes, as matrix products.
 
+use std::cmp::Reverse;
+
 use polyad_core::layout::checked_size;
-use polyad_core::{AxisSet, PerAxis, Result, Tuple, bail, resolve_axis};
+use polyad_core::{AxisSet, PerAxis, Result, Tuple, bail};
 
 use crate::{Array, Axes};
 
@@ -26,19 +28,24 @@ impl Array {
         theirs: impl Into<Axes>,
     ) -> Result<Array> {
         let (own, theirs) = (own.into().listed(self.ndim()), theirs.into().listed(other.ndim()));
-        let (left, right) = (Factor::new(self, &own)?, Factor::new(other, &theirs)?);
-        if left.summed != right.summed {
-            bail!(
-                Shape, "tensordot", "axes {} of {} have lengths {}, but axes {} of {} have {}",
-                Tuple(&own), Tuple(self.shape()), Tuple(&left.summed),
-                Tuple(&theirs), Tuple(other.shape()), Tuple(&right.summed);
-                "pair axes of equal length"
-            );
-        }
-        let shape = [&left.free[..], &right.free].concat();
-        checked_size("tensordot", &shape)?;
-        let product = left.matrix.matmul(&right.matrix.t());
-        product.map_err(|error| error.during("tensordot"))?.reshape(&shape)
+        tensordot("tensordot", [self, other], [&own, &theirs])
+    }
+
+    /// NumPy's `dot`: the sum of products over this array's last axis and the next to last of
+    /// `other`, or its only one. If either has no axes, it scales the other.
+    ///
+    /// For vectors and matrices that is [`matmul`](Self::matmul), but stacks do not broadcast: each
+    /// matrix of one meets each of the other. Nothing is conjugated.
+    ///
+    /// # Errors
+    /// If those two axes differ in length.
+    pub fn dot(&self, other: &Array) -> Result<Array> {
+        let product = match (self.ndim(), other.ndim()) {
+            (0, _) | (_, 0) => self.multiply(other),
+            (_, 1 | 2) => self.matmul(other),
+            _ => tensordot("dot", [self, other], [&[-1], &[-2]]),
+        };
+        product.map_err(|error| error.during("dot"))
     }
 
     /// The dot products of the vectors along `axis`, with this array's conjugated. The other axes
@@ -61,25 +68,76 @@ impl Array {
     }
 }
 
-/// An array as a matrix whose columns run through the summed axes.
-struct Factor {
-    matrix: Array,
-    /// The lengths of the axes that stay, and of those that are summed.
-    free: PerAxis<usize>,
-    summed: PerAxis<usize>,
+fn tensordot(operation: &'static str, [a, b]: [&Array; 2], summed: [&[isize]; 2]) -> Result<Array> {
+    let left = Side::summing(operation, a, summed[0])?;
+    let right = Side::summing(operation, b, summed[1])?;
+    let lengths = [&left, &right].map(|side| side.lengths(&side.summed));
+    if lengths[0] != lengths[1] {
+        bail!(
+            Shape, operation, "axes {} of {} have lengths {}, but axes {} of {} have {}",
+            Tuple(summed[0]), Tuple(a.shape()), Tuple(&lengths[0]),
+            Tuple(summed[1]), Tuple(b.shape()), Tuple(&lengths[1]); "pair axes of equal length"
+        );
+    }
+    contract(operation, left, right)
 }
 
-impl Factor {
-    fn new(x: &Array, summed: &[isize]) -> Result<Self> {
-        let free = AxisSet::resolve("tensordot", summed, x.ndim())?.complement(x.ndim());
-        let mut order: PerAxis<_> = free.iter().collect();
-        let count = order.len();
-        for &axis in summed {
-            order.push(resolve_axis("tensordot", axis, x.ndim())?);
+/// One factor of a contraction, with each of its axes in one of three groups.
+pub(crate) struct Side<'a> {
+    pub(crate) array: &'a Array,
+    /// Paired in order with the other side's, and kept.
+    pub(crate) stack: PerAxis<usize>,
+    /// Its own, and kept.
+    pub(crate) free: PerAxis<usize>,
+    /// Paired in order with the other side's, and summed over.
+    pub(crate) summed: PerAxis<usize>,
+}
+
+/// The sums of products. The axes are the stack's, then the left's free ones, then the right's.
+pub(crate) fn contract(operation: &'static str, mut left: Side, mut right: Side) -> Result<Array> {
+    let groups = [left.lengths(&left.stack), left.lengths(&left.free), right.lengths(&right.free)];
+    let shape: PerAxis<_> = groups.into_iter().flatten().collect();
+    checked_size(operation, &shape)?;
+    // The terms may come in any order, so take the one that spares the larger side a copy.
+    let mut pairs: PerAxis<_> = left.summed.iter().copied().zip(right.summed).collect();
+    let is_left_larger = left.array.size() >= right.array.size();
+    pairs.sort_by_key(|&(own, theirs)| {
+        let (array, axis) = if is_left_larger { (left.array, own) } else { (right.array, theirs) };
+        Reverse(array.strides()[axis].unsigned_abs())
+    });
+    (left.summed, right.summed) = pairs.into_iter().unzip();
+    let product = || {
+        let rows = left.matrices(&left.free, &left.summed)?;
+        rows.matmul(&right.matrices(&right.summed, &right.free)?)?.reshape(&shape)
+    };
+    product().map_err(|error| error.during(operation))
+}
+
+impl<'a> Side<'a> {
+    fn summing(operation: &'static str, array: &'a Array, axes: &[isize]) -> Result<Self> {
+        let free = AxisSet::resolve(operation, axes, array.ndim())?.complement(array.ndim());
+        let summed = axes.iter().map(|&axis| array.resolve_axis(operation, axis));
+        let (free, summed) = (free.iter().collect(), summed.collect::<Result<_>>()?);
+        Ok(Self { array, stack: PerAxis::new(), free, summed })
+    }
+
+    fn lengths(&self, axes: &[usize]) -> PerAxis<usize> {
+        axes.iter().map(|&axis| self.array.shape()[axis]).collect()
+    }
+
+    /// The stack of matrices whose rows and columns run through these axes.
+    fn matrices(&self, rows: &[usize], columns: &[usize]) -> Result<Array> {
+        let step = |axes: &[usize]| {
+            let last = axes.iter().rfind(|&&axis| self.array.shape()[axis] > 1);
+            last.map_or(usize::MAX, |&axis| self.array.strides()[axis].unsigned_abs())
+        };
+        // If merging the axes takes a copy, this one moves whole runs and need not transpose.
+        if step(rows) < step(columns) {
+            return self.matrices(columns, rows)?.matrix_transpose();
         }
-        let x = x.permute_dims(&order)?;
-        let (free, summed) = x.shape().split_at(count);
-        let matrix = x.reshape(&[free, summed].map(|lengths| lengths.iter().product::<usize>()))?;
-        Ok(Self { matrix, free: free.into(), summed: summed.into() })
+        let order: PerAxis<_> = self.stack.iter().chain(rows).chain(columns).copied().collect();
+        let mut shape = self.lengths(&self.stack);
+        shape.extend([rows, columns].map(|axes| self.lengths(axes).iter().product::<usize>()));
+        self.array.permute_dims(&order)?.reshape(&shape)
     }
 }

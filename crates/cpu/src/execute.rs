@@ -73,7 +73,7 @@ fn reads_slices(primitive: &Primitive) -> bool {
 
 /// Calls `then` with one of the operands replaced by a copy.
 #[cold]
-fn with_copy_of<T>(
+pub(crate) fn with_copy_of<T>(
     operation: &'static str,
     operands: &[Operand],
     position: usize,

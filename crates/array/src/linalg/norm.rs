@@ -2,6 +2,8 @@
 
 use polyad_core::{DType, Result};
 
+use super::precision::Precision;
+use super::svdvals;
 use crate::reduce::mean_dtype;
 use crate::{Array, Reduction, keep, over};
 
@@ -20,6 +22,13 @@ pub enum MatrixNorm {
     MaxRowSum,
     /// The least such sum: `ord=-inf`.
     MinRowSum,
+    /// The greatest singular value: `ord=2`.
+    #[doc(alias = "spectral")]
+    MaxSingularValue,
+    /// The least singular value: `ord=-2`.
+    MinSingularValue,
+    /// The sum of the singular values: `ord="nuc"`.
+    Nuclear,
 }
 
 /// `sum(abs(x) ** order) ** (1 / order)` over the axes; of integers, as `F64`.
@@ -45,6 +54,7 @@ pub fn vector_norm(x: &Array, order: f64, over: impl Into<Reduction>) -> Result<
             0.0 => x.count_nonzero(how),
             1.0 => x.abs()?.sum(how),
             2.0 if !dtype.is_complex() => x.square()?.sum(how)?.sqrt(),
+            2.0 => x.real()?.square()?.add(x.imag()?.square()?)?.sum(how)?.sqrt(),
             f64::INFINITY => greatest(&x.abs()?, how),
             f64::NEG_INFINITY => x.abs()?.min(how),
             _ => x.abs()?.pow(order)?.sum(how)?.pow(1.0 / order),
@@ -56,7 +66,7 @@ pub fn vector_norm(x: &Array, order: f64, over: impl Into<Reduction>) -> Result<
 /// The `norm` of each matrix in the last two axes; of integers, as `F64`.
 ///
 /// # Errors
-/// If there are fewer than two axes.
+/// If there are fewer than two axes, or singular values are needed and there is NaN or infinity.
 pub fn matrix_norm(x: &Array, norm: MatrixNorm) -> Result<Array> {
     use MatrixNorm::*;
     x.check_matrices("matrix_norm")?;
@@ -68,6 +78,12 @@ pub fn matrix_norm(x: &Array, norm: MatrixNorm) -> Result<Array> {
         MinColumnSum => sums(-2)?.min(both()),
         MaxRowSum => greatest(&sums(-1)?, both()),
         MinRowSum => sums(-1)?.min(both()),
+        MaxSingularValue => greatest(&svdvals(x)?, over(-1)),
+        MinSingularValue => svdvals(x)?.min(-1),
+        Nuclear => {
+            let precision = Precision::of(&[x]);
+            precision.narrow(svdvals(&precision.widen(x)?)?.sum(-1)?)
+        }
     };
     measure().map_err(|error| error.during("matrix_norm"))
 }

@@ -84,7 +84,7 @@ fn transpose(x: Input, axes: Option<Integers>) -> Result<PyArray> {
 /// A view with each matrix in the last two axes transposed.
 #[pyfunction]
 #[pyo3(signature = (x, /))]
-fn matrix_transpose(x: Input) -> Result<PyArray> {
+pub(super) fn matrix_transpose(x: Input) -> Result<PyArray> {
     Ok(x.view(x.matrix_transpose()?))
 }
 

@@ -1,0 +1,67 @@
+//! Einstein summation, as a sequence of matrix products.
+
+mod labels;
+mod order;
+mod subscripts;
+mod term;
+
+use std::borrow::Borrow;
+
+use polyad_core::{DType, Result};
+
+use crate::Array;
+use labels::Labels;
+use subscripts::Equation;
+use term::Term;
+
+impl Array {
+    /// The sum of products that `subscripts` describe, in NumPy's notation.
+    ///
+    /// Each axis of each operand has a letter, and `...` stands for any further axes, which
+    /// broadcast. The result has the letters after `->`, and the others are summed over. With no
+    /// arrow, it has the letters that appear just once, in alphabetical order.
+    ///
+    /// The operands are multiplied two at a time: up to eight in the order that takes the fewest
+    /// operations, and more in a greedy order. Integers keep their width, and wrap.
+    ///
+    /// # Errors
+    /// If the subscripts are malformed or do not fit the operands, or a letter has two lengths of
+    /// which neither is 1.
+    ///
+    /// ```
+    /// # use polyad::prelude::*;
+    /// let (a, v) = (array![[1, 2], [3, 4]], array![1, -1]);
+    /// assert_eq!(Array::einsum("ii->i", &[&a])?, array![1, 4]);
+    /// assert_eq!(Array::einsum("ij,jk,k", &[&a, &a, &v])?, array![-3, -7]);
+    /// # Ok::<(), polyad::Error>(())
+    /// ```
+    #[doc(alias = "bilinearProducts")]
+    pub fn einsum(subscripts: &str, operands: &[impl Borrow<Array>]) -> Result<Array> {
+        let operands: Vec<&Array> = operands.iter().map(Borrow::borrow).collect();
+        einsum(subscripts, &operands).map_err(|error| error.during("einsum"))
+    }
+}
+
+fn einsum(subscripts: &str, operands: &[&Array]) -> Result<Array> {
+    let Equation { inputs, output, lengths } = Equation::new(subscripts, operands)?;
+    let dtype = DType::promote_all(operands.iter().map(|x| x.dtype()));
+    let dtype = dtype.expect("any subscripts need an operand");
+    // Partial results in 16 bits would be rounded again and again.
+    let is_widened = matches!(dtype, DType::F16 | DType::BF16) && operands.len() > 1;
+    let working = if is_widened { DType::F32 } else { dtype };
+
+    let term = |(x, labels): (&&Array, &Vec<_>)| Term::new(x, labels)?.converted(working);
+    let mut terms: Vec<Term> = operands.iter().zip(&inputs).map(term).collect::<Result<_>>()?;
+    let kept = Labels::from_iter(output.iter().copied());
+    let wanted = |others: &[Term]| others.iter().fold(kept, |set, other| set | other.set());
+    for _ in 0..terms.len() {
+        let term = terms.remove(0);
+        terms.push(term.summed_to(wanted(&terms))?);
+    }
+    let sets = terms.iter().map(Term::set).collect();
+    for (first, second) in order::choose(sets, kept, &lengths) {
+        let (right, left) = (terms.remove(second), terms.remove(first));
+        terms.push(left.times(&right, wanted(&terms))?);
+    }
+    terms[0].aligned(&output)?.astype(dtype)
+}

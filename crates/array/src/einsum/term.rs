@@ -1,0 +1,111 @@
+//! Arrays whose axes have labels.
+
+use std::cmp::Reverse;
+
+use polyad_core::{DType, PerAxis, Result};
+
+use super::labels::{Label, Labels};
+use crate::contraction::{Side, contract};
+use crate::{Array, over};
+
+/// Shorter dot products than this are quicker as element-wise products and a sum.
+const SHORTEST_DOT: usize = 16;
+
+/// An array whose axes have distinct labels. None has length one, so nothing is left to broadcast.
+pub(super) struct Term {
+    array: Array,
+    labels: PerAxis<Label>,
+}
+
+impl Term {
+    /// A view of `x` without its unit axes, along the diagonal of any repeated label.
+    pub(super) fn new(x: &Array, labels: &[Label]) -> Result<Self> {
+        let (units, long): (Vec<_>, Vec<_>) = (0..x.ndim()).partition(|&axis| x.shape()[axis] == 1);
+        let labels = long.iter().map(|&axis| labels[axis]).collect();
+        let mut term = Self { array: x.squeeze(units)?, labels };
+        while let Some([first, second]) = term.repeated() {
+            term.array = term.array.moveaxis([first, second], [-2, -1])?.diagonal(0)?;
+            term.labels.remove(second);
+            term.labels[first..].rotate_left(1);
+        }
+        Ok(term)
+    }
+
+    fn repeated(&self) -> Option<[usize; 2]> {
+        let twin = |(axis, &label)| Some([self.axis(label).filter(|&first| first < axis)?, axis]);
+        self.labels.iter().enumerate().find_map(twin)
+    }
+
+    pub(super) fn converted(self, dtype: DType) -> Result<Self> {
+        Ok(Self { array: self.array.converted_once(dtype)?, ..self })
+    }
+
+    pub(super) fn set(&self) -> Labels {
+        self.labels.iter().copied().collect()
+    }
+
+    fn axis(&self, label: Label) -> Option<usize> {
+        self.labels.iter().position(|&own| own == label)
+    }
+
+    fn axes(&self, labels: &[Label]) -> PerAxis<usize> {
+        labels.iter().filter_map(|&label| self.axis(label)).collect()
+    }
+
+    /// Its labels that are `chosen`, from the longest stride to the shortest.
+    fn in_memory_order(&self, chosen: impl Fn(Label) -> bool) -> PerAxis<Label> {
+        let mut axes: PerAxis<_> = (0..self.labels.len()).collect();
+        axes.sort_by_key(|&axis| Reverse(self.array.strides()[axis].unsigned_abs()));
+        axes.iter().map(|&axis| self.labels[axis]).filter(|&label| chosen(label)).collect()
+    }
+
+    /// A view with an axis for each of `labels`, which include all its own.
+    pub(super) fn aligned(&self, labels: &[Label]) -> Result<Array> {
+        let missing = (0..labels.len()).filter(|&axis| self.axis(labels[axis]).is_none());
+        self.array.permute_dims(&self.axes(labels))?.expand_dims(Vec::from_iter(missing))
+    }
+
+    /// The sum over each axis that is not `wanted`.
+    pub(super) fn summed_to(mut self, wanted: Labels) -> Result<Self> {
+        let summed = self.axes(&self.in_memory_order(|label| !wanted.contains(label)));
+        if !summed.is_empty() {
+            self.array = match self.array.dtype() {
+                DType::Bool => self.array.any(&summed[..])?,
+                dtype => self.array.sum(over(&summed[..]).dtype(dtype))?,
+            };
+            self.labels.retain(|label| wanted.contains(*label));
+        }
+        Ok(self)
+    }
+
+    /// The product, summed over each shared axis that is not `wanted`.
+    pub(super) fn times(&self, other: &Self, wanted: Labels) -> Result<Self> {
+        let shared = self.set() & other.set();
+        let stack = self.in_memory_order(|label| (shared & wanted).contains(label));
+        let summed =
+            self.in_memory_order(|label| shared.contains(label) && !wanted.contains(label));
+        let [rows, columns] =
+            [self, other].map(|term| term.in_memory_order(|label| !shared.contains(label)));
+        let are_dots = rows.is_empty() && columns.is_empty();
+        let labels = stack.iter().chain(&rows).chain(&columns).copied();
+        if summed.is_empty() || (are_dots && !self.has_long_runs_along(&summed)) {
+            let labels: PerAxis<_> = labels.chain(summed).collect();
+            let array = self.aligned(&labels)?.multiply(other.aligned(&labels)?)?;
+            return Self { array, labels }.summed_to(wanted);
+        }
+        let (left, right) =
+            (self.side(&stack, &rows, &summed), other.side(&stack, &columns, &summed));
+        Ok(Self { array: contract("einsum", left, right)?, labels: labels.collect() })
+    }
+
+    /// Whether dot products over the `summed` labels would be long, and read neighbouring elements.
+    fn has_long_runs_along(&self, summed: &[Label]) -> bool {
+        let len: usize = self.axes(summed).iter().map(|&axis| self.array.shape()[axis]).product();
+        len >= SHORTEST_DOT && self.in_memory_order(|_| true).last() == summed.last()
+    }
+
+    fn side(&self, stack: &[Label], free: &[Label], summed: &[Label]) -> Side<'_> {
+        let [stack, free, summed] = [stack, free, summed].map(|labels| self.axes(labels));
+        Side { array: &self.array, stack, free, summed }
+    }
+}

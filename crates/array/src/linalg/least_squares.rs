@@ -1,0 +1,172 @@
+//! Ranks, pseudo-inverses and least squares: what follows from dropping small singular values.
+
+use polyad_core::primitive::Basis;
+use polyad_core::{DType, Result, Tuple, bail};
+
+use super::precision::Precision;
+use super::solve::check_system;
+use super::{Svd, qr_r, svd, svdvals};
+use crate::{Array, Index, Operand};
+
+/// The size at or below which a singular value counts as zero.
+///
+/// The default, for `(m, n)` matrices, is `max(m, n) · eps` times the greatest singular value, with
+/// the `eps` of the dtype that is computed in. A tolerance may be an array with one for each matrix.
+///
+/// ```
+/// # use polyad::{linalg::{self, Cutoff}, prelude::*};
+/// let a = array![[100.0, 0.0], [0.0, 0.5]];
+/// assert_eq!(linalg::matrix_rank(&a, Cutoff::default())?.item::<i64>()?, 2);
+/// assert_eq!(linalg::matrix_rank(&a, Cutoff::relative(0.01))?.item::<i64>()?, 1);
+/// # Ok::<(), polyad::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Cutoff<'a> {
+    tolerance: Option<Operand<'a>>,
+    is_absolute: bool,
+}
+
+impl<'a> Cutoff<'a> {
+    /// This fraction of the greatest singular value.
+    #[doc(alias = "rtol", alias = "rcond")]
+    pub fn relative(tolerance: impl Into<Operand<'a>>) -> Self {
+        Self { tolerance: Some(tolerance.into()), is_absolute: false }
+    }
+
+    /// This size, whatever the other singular values are.
+    #[doc(alias = "tol")]
+    pub fn absolute(tolerance: impl Into<Operand<'a>>) -> Self {
+        Self { tolerance: Some(tolerance.into()), is_absolute: true }
+    }
+
+    /// Which of the singular values `s` of `a` count.
+    fn keeps(&self, operation: &'static str, a: &Array, s: &Array) -> Result<Array> {
+        let tolerance = match &self.tolerance {
+            Some(tolerance) => tolerance.to_array(operation, DType::F64)?,
+            None => {
+                let [rows, columns] = a.check_matrices(operation)?;
+                let eps = s.dtype().float_info().expect("singular values are floats").eps;
+                Array::scalar(rows.max(columns) as f64 * eps)
+            }
+        };
+        let tolerance = tolerance.expand_dims(-1)?;
+        if self.is_absolute {
+            return s.greater(tolerance);
+        }
+        s.greater(tolerance.multiply(s.slice(&[Index::Ellipsis, (..1).into()])?)?)
+    }
+}
+
+/// The number of singular values above the `cutoff`, as `I64`.
+///
+/// As in NumPy, an array with fewer than two axes has rank 1 unless it is all zeros.
+///
+/// # Errors
+/// If a matrix holds NaN or infinity, or the cutoff does not broadcast with the stack.
+pub fn matrix_rank(a: &Array, cutoff: Cutoff) -> Result<Array> {
+    let count = || {
+        if a.ndim() < 2 {
+            return a.any(..)?.astype(DType::I64);
+        }
+        let s = svdvals(&Precision::of(&[a]).widen(a)?)?;
+        cutoff.keeps("matrix_rank", a, &s)?.count_nonzero(-1)
+    };
+    count().map_err(|error| error.during("matrix_rank"))
+}
+
+/// The Moore–Penrose pseudo-inverse, from the singular values above the `cutoff`.
+///
+/// # Errors
+/// If there are fewer than two axes, a matrix holds NaN or infinity, or the cutoff does not
+/// broadcast with the stack.
+pub fn pinv(a: &Array, cutoff: Cutoff) -> Result<Array> {
+    let precision = Precision::of(&[a]);
+    let invert = || {
+        let Svd { u, s, vh } = svd(&precision.widen(a)?, Basis::Thin)?;
+        let kept = cutoff.keeps("pinv", a, &s)?;
+        precision.narrow(adjoint(&vh)?.matmul(&divide_rows(&adjoint(&u)?, &s, &kept)?)?)
+    };
+    invert().map_err(|error| error.during("pinv"))
+}
+
+/// The result of [`lstsq`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct LeastSquares {
+    /// The `x` that brings `a · x` nearest to `b`; of several, the shortest.
+    pub solution: Array,
+    /// The squared distance that remains, for each column of `b` or for the one vector.
+    pub residuals: Array,
+    /// The number of singular values above the cutoff, as `I64`.
+    pub rank: Array,
+    /// The singular values of `a`, from the greatest down.
+    pub singular_values: Array,
+}
+
+/// Solves `a · x = b` in the least-squares sense, for matrices of any shape and rank.
+///
+/// `b` is one vector if it has one axis, and otherwise a stack of matrices that broadcasts with `a`.
+///
+/// # Errors
+/// If the shapes do not fit, or `a` holds NaN or infinity.
+///
+/// ```
+/// # use polyad::{linalg::{self, Cutoff}, prelude::*};
+/// // The line through three points, as its intercept and slope.
+/// let (design, y) = (array![[1, 0], [1, 1], [1, 2]], array![1, 3, 5]);
+/// let fit = linalg::lstsq(&design, &y, Cutoff::default())?;
+/// assert_eq!(fit.solution.round_to(12)?, array![1.0, 2.0]);
+/// # Ok::<(), polyad::Error>(())
+/// ```
+#[doc(alias = "gelsd")]
+pub fn lstsq(a: &Array, b: &Array, cutoff: Cutoff) -> Result<LeastSquares> {
+    let (stack, columns) = check_system("lstsq", a, b)?;
+    let precision = Precision::of(&[a, b]);
+    let finish = |x: Array| precision.narrow(if b.ndim() == 1 { x.squeeze(-1)? } else { x });
+    let fit = || {
+        let (a, b) = (precision.widen(a)?, precision.widen(&columns)?);
+        let (short_a, short_b) = with_fewest_equations(&a, &b)?;
+        let Svd { u, s, vh } = svd(&short_a, Basis::Thin)?;
+        let kept = cutoff.keeps("lstsq", &a, &s)?;
+        if kept.shape() != s.shape() {
+            bail!(
+                Shape, "lstsq", "the tolerances do not fit the stack {}", Tuple(&stack);
+                "give one, or one for each matrix"
+            );
+        }
+        let x = adjoint(&vh)?.matmul(&divide_rows(&adjoint(&u)?.matmul(&short_b)?, &s, &kept)?)?;
+        Ok(LeastSquares {
+            residuals: finish(a.matmul(&x)?.subtract(&b)?.abs()?.square()?.sum(-2)?)?,
+            solution: finish(x)?,
+            rank: kept.count_nonzero(-1)?,
+            singular_values: precision.narrow(s)?,
+        })
+    };
+    fit().map_err(|error: polyad_core::Error| error.during("lstsq"))
+}
+
+/// A square system with the solutions and singular values of a tall one, where that saves work.
+///
+/// The triangular factor of `[a b]` holds both that of `a` and `qᴴ · b`, with no need to form `q`.
+fn with_fewest_equations(a: &Array, b: &Array) -> Result<(Array, Array)> {
+    let ([a_stack @ .., rows, unknowns], [b_stack @ .., _, sides]) = (a.shape(), b.shape()) else {
+        unreachable!("the system was checked");
+    };
+    if *rows < 2 * unknowns || sides > unknowns || a_stack != b_stack {
+        return Ok((a.clone(), b.clone()));
+    }
+    let r = qr_r(&Array::concat(&[a, b], -1)?)?;
+    let part = |columns: Index| r.slice(&[Index::Ellipsis, (..*unknowns).into(), columns]);
+    Ok((part((..*unknowns).into())?, part((*unknowns..).into())?))
+}
+
+/// Each row of `x` over its divisor if that is `kept`, and otherwise zero.
+fn divide_rows(x: &Array, divisors: &Array, kept: &Array) -> Result<Array> {
+    let quotients = x.divide(kept.select(divisors, 1)?.expand_dims(-1)?)?;
+    kept.expand_dims(-1)?.select(quotients, 0)
+}
+
+fn adjoint(x: &Array) -> Result<Array> {
+    if x.dtype().is_complex() { x.conj()?.matrix_transpose() } else { x.matrix_transpose() }
+}

@@ -1,0 +1,52 @@
+//! The dtypes in which linear algebra computes and answers.
+
+use polyad_core::primitive::Factor;
+use polyad_core::{DType, Kind, PerAxis, Result};
+
+use crate::Array;
+use crate::apply::{Input, apply_factor};
+use crate::reduce::mean_dtype;
+
+/// The inexact dtype that some arguments share.
+#[derive(Clone, Copy)]
+pub(super) struct Precision(DType);
+
+impl Precision {
+    pub(super) fn of(arguments: &[&Array]) -> Self {
+        let dtypes = arguments.iter().map(|x| mean_dtype(x.dtype()));
+        Self(dtypes.reduce(DType::promote).expect("there is an argument"))
+    }
+
+    /// `x` in the dtype to compute in.
+    pub(super) fn widen(self, x: &Array) -> Result<Array> {
+        x.converted_once(self.0.promote(DType::F32))
+    }
+
+    /// A result in the dtype to answer in. Only real results of 16-bit arguments change.
+    pub(super) fn narrow(self, result: Array) -> Result<Array> {
+        let is_wider = self.0.itemsize() == 2 && result.dtype().kind() == Kind::Float;
+        if is_wider { result.astype(self.0) } else { Ok(result) }
+    }
+}
+
+/// The `N` results of `factor`, for arguments of any dtypes.
+pub(super) fn factorise<const N: usize>(
+    operation: &'static str,
+    factor: Factor,
+    arguments: &[&Array],
+) -> Result<[Array; N]> {
+    let mut results = all_results(operation, factor, arguments)?.into_iter();
+    Ok(std::array::from_fn(|_| results.next().expect("the shape rule gives N results")))
+}
+
+fn all_results(
+    operation: &'static str,
+    factor: Factor,
+    arguments: &[&Array],
+) -> Result<PerAxis<Array>> {
+    let precision = Precision::of(arguments);
+    let widen = |x: &&Array| precision.widen(x).map_err(|error| error.during(operation));
+    let widened: PerAxis<_> = arguments.iter().map(widen).collect::<Result<_>>()?;
+    let inputs: PerAxis<_> = widened.iter().map(Input::Array).collect();
+    apply_factor(operation, factor, &inputs)?.map(|result| precision.narrow(result)).collect()
+}

@@ -1,0 +1,121 @@
+//! Factorisations and eigenproblems.
+
+use polyad::linalg::{self, Basis, Eigen, Lu, Qr, Svd};
+use polyad_core::bail;
+use pyo3::prelude::*;
+
+use super::{computed, factorised, half};
+use crate::class::PyArray;
+use crate::error::Result;
+use crate::functions::{export, named};
+use crate::input::Input;
+
+pub(super) fn register(linalg: &Bound<PyModule>) -> PyResult<()> {
+    export!(linalg => lu cholesky qr svd svdvals eigh eigvalsh eig eigvals);
+    Ok(())
+}
+
+/// `P`, `L` and `U` with `x = P @ L @ U`, by partial pivoting. With `p_indices`, `P` holds row
+/// numbers and `x = L[P] @ U`; with `permute_l`, the results are `P @ L` and `U`.
+#[pyfunction]
+#[pyo3(signature = (x, /, permute_l=false, *, p_indices=false))]
+fn lu<'py>(x: Input<'_, 'py>, permute_l: bool, p_indices: bool) -> Result<Bound<'py, PyAny>> {
+    let results = factorised(&x, |x| {
+        Ok(match linalg::lu(x)? {
+            lu if permute_l => vec![lu.permuted_l()?, lu.u],
+            Lu { p, l, u, .. } if p_indices => vec![p, l, u],
+            lu => vec![lu.permutation_matrix()?, lu.l, lu.u],
+        })
+    })?;
+    named(x.py(), if permute_l { "PermutedLUResult" } else { "LUResult" }, results)
+}
+
+/// The lower triangular `L` with `x = L @ L.mT.conj()`, or with `upper` its conjugate transpose.
+/// Only that half of `x` is read.
+#[pyfunction]
+#[pyo3(signature = (x, /, *, upper=false))]
+fn cholesky(x: Input, upper: bool) -> Result<PyArray> {
+    computed(&x, |x| linalg::cholesky(half(x, upper)))
+}
+
+/// `Q` with orthonormal columns and the upper triangular `R`, with `x = Q @ R`. `Q` is square if
+/// `mode` is "complete"; mode "r" gives `R` alone.
+#[pyfunction]
+#[pyo3(signature = (x, /, mode="reduced"))]
+fn qr<'py>(x: Input<'_, 'py>, mode: &str) -> Result<Bound<'py, PyAny>> {
+    let basis = match mode {
+        "reduced" => Basis::Thin,
+        "complete" => Basis::Full,
+        "r" => return Ok(Bound::new(x.py(), computed(&x, linalg::qr_r)?)?.into_any()),
+        _ => {
+            bail!(Value, "qr", "there is no mode {mode:?}"; "use \"reduced\", \"complete\" or \"r\"")
+        }
+    };
+    let Qr { q, r, .. } = factorised(&x, |x| linalg::qr(x, basis))?;
+    named(x.py(), "QRResult", [q, r])
+}
+
+/// The left singular vectors `U`, the singular values `S` from the greatest down, and the conjugated
+/// right vectors `Vh`. With `full_matrices`, `U` and `Vh` are square; without `compute_uv`, the
+/// result is `S` alone.
+#[pyfunction]
+#[pyo3(signature = (x, /, full_matrices=true, compute_uv=true))]
+fn svd<'py>(x: Input<'_, 'py>, full_matrices: bool, compute_uv: bool) -> Result<Bound<'py, PyAny>> {
+    if !compute_uv {
+        return Ok(Bound::new(x.py(), svdvals(x)?)?.into_any());
+    }
+    let basis = if full_matrices { Basis::Full } else { Basis::Thin };
+    let Svd { u, s, vh, .. } = factorised(&x, |x| linalg::svd(x, basis))?;
+    named(x.py(), "SVDResult", [u, s, vh])
+}
+
+/// The singular values, from the greatest down.
+#[pyfunction]
+#[pyo3(signature = (x, /))]
+fn svdvals(x: Input) -> Result<PyArray> {
+    computed(&x, linalg::svdvals)
+}
+
+fn is_upper(operation: &'static str, half: &str) -> Result<bool> {
+    match half {
+        "L" | "l" => Ok(false),
+        "U" | "u" => Ok(true),
+        _ => bail!(Value, operation, "UPLO is {half:?}"; "use \"L\" or \"U\""),
+    }
+}
+
+/// The eigenvalues of a Hermitian matrix from the least up, and orthonormal eigenvectors as columns.
+/// Only the lower half is read, or the upper if `UPLO` is "U".
+#[pyfunction]
+#[pyo3(signature = (x, /, UPLO="L"))]
+#[allow(non_snake_case, reason = "it is NumPy's keyword")]
+fn eigh<'py>(x: Input<'_, 'py>, UPLO: &str) -> Result<Bound<'py, PyAny>> {
+    let upper = is_upper("eigh", UPLO)?;
+    let Eigen { eigenvalues, eigenvectors, .. } = factorised(&x, |x| linalg::eigh(half(x, upper)))?;
+    named(x.py(), "EighResult", [eigenvalues, eigenvectors])
+}
+
+/// The eigenvalues of `eigh` alone.
+#[pyfunction]
+#[pyo3(signature = (x, /, UPLO="L"))]
+#[allow(non_snake_case, reason = "it is NumPy's keyword")]
+fn eigvalsh(x: Input, UPLO: &str) -> Result<PyArray> {
+    let upper = is_upper("eigvalsh", UPLO)?;
+    computed(&x, |x| linalg::eigvalsh(half(x, upper)))
+}
+
+/// The eigenvalues of a square matrix in no order, and right eigenvectors as columns of length one.
+/// Both are always complex.
+#[pyfunction]
+#[pyo3(signature = (x, /))]
+fn eig<'py>(x: Input<'_, 'py>) -> Result<Bound<'py, PyAny>> {
+    let Eigen { eigenvalues, eigenvectors, .. } = factorised(&x, linalg::eig)?;
+    named(x.py(), "EigResult", [eigenvalues, eigenvectors])
+}
+
+/// The eigenvalues of `eig` alone.
+#[pyfunction]
+#[pyo3(signature = (x, /))]
+fn eigvals(x: Input) -> Result<PyArray> {
+    computed(&x, linalg::eigvals)
+}

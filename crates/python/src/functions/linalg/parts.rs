@@ -1,0 +1,31 @@
+//! Diagonals and transposes. Unlike NumPy's in the main namespace, these take the last two axes.
+
+use polyad::over;
+use pyo3::prelude::*;
+
+use crate::class::PyArray;
+use crate::dtype::{PyDType, given};
+use crate::error::Result;
+use crate::functions::export;
+use crate::functions::views::matrix_transpose;
+use crate::input::Input;
+
+pub(super) fn register(linalg: &Bound<PyModule>) -> PyResult<()> {
+    export!(linalg => diagonal trace matrix_transpose);
+    Ok(())
+}
+
+/// A writable view of a diagonal of each matrix in the last two axes.
+#[pyfunction]
+#[pyo3(signature = (x, /, *, offset=0))]
+fn diagonal(x: Input, offset: isize) -> Result<PyArray> {
+    Ok(x.view(x.diagonal(offset)?))
+}
+
+/// The sum of a diagonal of each matrix in the last two axes.
+#[pyfunction]
+#[pyo3(signature = (x, /, *, offset=0, dtype=None))]
+fn trace(x: Input, offset: isize, dtype: Option<PyDType>) -> Result<PyArray> {
+    let sum = |diagonal: polyad::Array| diagonal.sum(over(-1).dtype(given(dtype)));
+    x.compute(|x| x.diagonal(offset).and_then(sum).map_err(|error| error.during("trace")))
+}

@@ -1,0 +1,150 @@
+//! Products.
+
+use polyad::{Array, Scalar, linalg};
+use polyad_core::{Tuple, bail};
+use pyo3::prelude::*;
+
+use super::computed;
+use crate::arguments::{Integers, length};
+use crate::class::PyArray;
+use crate::error::Result;
+use crate::functions::export;
+use crate::input::{Input, Value, unshared, work};
+use crate::output::{Out, deliver};
+
+pub(super) fn register(module: &Bound<PyModule>, linalg: &Bound<PyModule>) -> PyResult<()> {
+    export!(module => matmul tensordot vecdot dot outer kron);
+    export!(linalg => matmul tensordot vecdot outer_of_vectors cross matrix_power gemm axpy);
+    Ok(())
+}
+
+#[inline]
+pub(crate) fn product(
+    a: &Input,
+    b: &Input,
+    job: impl FnOnce(&Array, &Array) -> polyad::Result<Array> + Send,
+) -> Result<PyArray> {
+    let (py, a, b) = (a.py(), &**a, &**b);
+    Ok(work(py, a.size().saturating_mul(b.size()), || unshared(job(a, b)?)).map(PyArray::new)?)
+}
+
+/// The matrix product. Leading axes are stacks, and broadcast; a vector is a row on the left and a
+/// column on the right.
+#[pyfunction]
+#[pyo3(signature = (x1, x2, /, out=None))]
+fn matmul<'py>(x1: Input<'_, 'py>, x2: Input, out: Option<Out<'py>>) -> Result<Bound<'py, PyAny>> {
+    deliver(x1.py(), "matmul", product(&x1, &x2, Array::matmul)?, out)
+}
+
+/// The sum of products over the last `axes` axes of `x1` and the first of `x2`, or over a pair of
+/// lists of axes.
+#[pyfunction]
+#[pyo3(signature = (x1, x2, /, axes=None, *, out=None))]
+#[pyo3(text_signature = "(x1, x2, /, axes=2, *, out=None)")]
+fn tensordot<'py>(
+    x1: Input<'_, 'py>,
+    x2: Input,
+    axes: Option<&Bound<PyAny>>,
+    out: Option<Out<'py>>,
+) -> Result<Bound<'py, PyAny>> {
+    let (own, theirs): (Vec<_>, Vec<_>) = match axes {
+        Some(pair) if pair.len().is_ok() => {
+            let [own, theirs]: [Integers; 2] = pair.extract()?;
+            (own.values.to_vec(), theirs.values.to_vec())
+        }
+        count => {
+            let count = length("tensordot", count.map_or(Ok(2), |count| count.extract())?)?;
+            let count = count.min(polyad::MAX_RANK + 1) as isize;
+            ((-count..0).collect(), (0..count).collect())
+        }
+    };
+    deliver(x1.py(), "tensordot", product(&x1, &x2, |a, b| a.tensordot(b, own, theirs))?, out)
+}
+
+/// The dot products of the vectors along `axis`, with those of `x1` conjugated.
+#[pyfunction]
+#[pyo3(signature = (x1, x2, /, *, axis=-1), text_signature = "(x1, x2, /, *, axis=-1)")]
+fn vecdot(x1: Input, x2: Input, axis: isize) -> Result<PyArray> {
+    product(&x1, &x2, |a, b| a.vecdot(b, axis))
+}
+
+/// The sum of products over the last axis of `a` and the next to last of `b`, or its only one. If
+/// either has no axes, it scales the other.
+#[pyfunction]
+#[pyo3(signature = (a, b, out=None))]
+fn dot<'py>(a: Input<'_, 'py>, b: Input, out: Option<Out<'py>>) -> Result<Bound<'py, PyAny>> {
+    deliver(a.py(), "dot", product(&a, &b, Array::dot)?, out)
+}
+
+/// The matrix of each element of `a` times each of `b`, both flattened.
+#[pyfunction]
+#[pyo3(signature = (a, b, out=None))]
+fn outer<'py>(a: Input<'_, 'py>, b: Input, out: Option<Out<'py>>) -> Result<Bound<'py, PyAny>> {
+    deliver(a.py(), "outer", product(&a, &b, Array::outer)?, out)
+}
+
+/// The matrix of each element of the vector `x1` times each of the vector `x2`.
+#[pyfunction]
+#[pyo3(name = "outer", signature = (x1, x2, /))]
+fn outer_of_vectors(x1: Input, x2: Input) -> Result<PyArray> {
+    if x1.ndim() != 1 || x2.ndim() != 1 {
+        bail!(
+            Shape, "outer", "shapes {} and {} are not both vectors", Tuple(x1.shape()),
+            Tuple(x2.shape()); "`polyad.outer` flattens its arguments"
+        );
+    }
+    product(&x1, &x2, Array::outer)
+}
+
+/// The Kronecker product: `a` with each element replaced by its multiple of `b`.
+#[pyfunction]
+fn kron(a: Input, b: Input) -> Result<PyArray> {
+    product(&a, &b, Array::kron)
+}
+
+/// The cross products of the vectors of three along `axis`.
+#[pyfunction]
+#[pyo3(signature = (x1, x2, /, *, axis=-1), text_signature = "(x1, x2, /, *, axis=-1)")]
+fn cross(x1: Input, x2: Input, axis: isize) -> Result<PyArray> {
+    product(&x1, &x2, |a, b| linalg::cross(a, b, axis))
+}
+
+/// The product of `n` copies of each matrix; if `n` is negative, of its inverse.
+#[pyfunction]
+#[pyo3(signature = (x, n, /))]
+fn matrix_power(x: Input, n: i64) -> Result<PyArray> {
+    computed(&x, |x| linalg::matrix_power(x, n))
+}
+
+/// `alpha * (a @ b) + beta * c`, written into `c` if that is given. If `beta` is 0, `c` is not read.
+#[pyfunction]
+#[pyo3(signature = (a, b, c=None, alpha=None, beta=None))]
+#[pyo3(text_signature = "(a, b, c=None, alpha=1, beta=0)")]
+fn gemm<'py>(
+    a: Input<'_, 'py>,
+    b: Input,
+    c: Option<Out<'py>>,
+    alpha: Option<Value>,
+    beta: Option<Value>,
+) -> Result<Bound<'py, PyAny>> {
+    let (alpha, beta) = (coefficient(alpha, true)?, coefficient(beta, false)?);
+    let Some(c) = c else {
+        let scaled = |a: &Array, b: &Array| a.matmul(b)?.multiply(alpha);
+        let result = product(&a, &b, |a, b| scaled(a, b).map_err(|error| error.during("gemm")))?;
+        return deliver(a.py(), "gemm", result, None);
+    };
+    let (a, b) = (&*a, &*b);
+    c.write("gemm", |c| linalg::gemm(alpha, a, b, beta, c.reborrow()))
+}
+
+/// Adds `alpha * x` to `y` in place, and returns `y`.
+#[pyfunction]
+fn axpy<'py>(alpha: Value, x: Input, y: Out<'py>) -> Result<Bound<'py, PyAny>> {
+    let (alpha, x) = (alpha.scalar()?, &*x);
+    y.write("axpy", |y| linalg::axpy(alpha, x, y.reborrow()))
+}
+
+/// The default is a boolean, which promotes no dtype.
+fn coefficient(given: Option<Value>, default: bool) -> Result<Scalar> {
+    given.map_or(Ok(default.into()), |given| given.scalar())
+}
