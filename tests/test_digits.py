@@ -28,10 +28,20 @@ def report(*arguments, **environment):
     return {label: value.strip() for label, value in lines}
 
 
+def standardise(table):
+    mean, spread = table.mean(0), np.where(np.ptp(table, axis=0) > 0, table.std(0), 1)
+    return (table - mean) / spread, mean, spread
+
+
+def explained(table):
+    """The percentage of the variance along each of the five leading principal components."""
+    variances = np.linalg.svdvals(standardise(table)[0]) ** 2
+    return 100 * variances[:5] / variances.sum()
+
+
 def k_means(table, k):
     """The centres, in the table's units, and the clusters' sizes."""
-    mean, spread = table.mean(0), np.where(np.ptp(table, axis=0) > 0, table.std(0), 1)
-    x = (table - mean) / spread
+    x, mean, spread = standardise(table)
     centres = x[:: len(x) // k][:k]
     for _ in range(300):
         labels = ((x[:, None] - centres) ** 2).sum(2).argmin(1)
@@ -49,6 +59,8 @@ def assert_matches_numpy(output, centres, table, k):
     expected_centres, expected_sizes = k_means(table.astype(np.float64), k)
     assert json.loads(output["sizes"]) == expected_sizes
     np.testing.assert_allclose(centres, expected_centres, rtol=1e-12, atol=1e-12, strict=True)
+    percentages = json.loads(output["pca"].split("%")[0])
+    np.testing.assert_allclose(percentages, explained(table.astype(np.float64)), atol=0.00501)
 
 
 def blobs(rows=300):

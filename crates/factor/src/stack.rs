@@ -77,13 +77,14 @@ impl<'a, T> Stack<'a, T> {
         self.rows
     }
 
-    /// The count of systems `self · x = b`, after checking that the shapes agree.
+    /// The count of systems `self · x = b` to solve, after checking that the shapes agree.
     #[inline]
     pub(crate) fn systems(&self, b: &Self, x: &[T]) -> usize {
         let count = if self.count == 1 { b.count } else { self.count };
         assert!(b.rows == self.side() && (b.count == count || b.count == 1), "unequal stacks");
         assert_holds(x, [count, b.rows, b.cols]);
-        count
+        // With no right sides, all that is left is to find a singular matrix.
+        if b.cols == 0 { count.min(self.count) } else { count }
     }
 }
 

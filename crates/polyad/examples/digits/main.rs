@@ -1,11 +1,11 @@
-//! Standardises a table and clusters its rows with k-means.
+//! Standardises a table, finds its principal components and clusters its rows with k-means.
 
 use std::{path::PathBuf, time::Instant};
 
 use clap::Parser;
-use polyad::{Result, prelude::*};
+use polyad::{Result, linalg, prelude::*};
 
-/// Standardises a table and clusters its rows with k-means.
+/// Standardises a table, finds its principal components and clusters its rows with k-means.
 #[derive(Parser)]
 struct Options {
     /// A CSV or .npy table with a row for each point [default: the UCI handwritten digits]
@@ -53,10 +53,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     // Rounding can leave a constant column a tiny spread, so that is told by its range.
     let (mean, varies) = (table.mean(0)?, table.max(0)?.greater(table.min(0)?)?);
     let spread = varies.select(table.std(0)?, 1)?;
-    let (centres, sizes) = k_means(&((&table - &mean) / &spread), k)?;
+    let x = (&table - &mean) / &spread;
+    let variances = linalg::eigvalsh(&x.t().matmul(&x)?)?.flip(0)?;
+    let explained = 100.0 * variances.slice(s![..5])? / variances.sum(..)?;
+    let (centres, sizes) = k_means(&x, k)?;
     let time = start.elapsed();
 
     println!("table:   {} rows, {} columns", shape[0], shape[1]);
+    println!("pca:     {:.2?} % of the variance", explained.to_vec::<f64>()?);
     println!("sizes:   {:?}", sizes.to_vec::<i64>()?);
     println!("time:    {time:.1?}");
     println!("vectors: {}", polyad::simd_level());

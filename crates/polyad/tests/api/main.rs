@@ -10,6 +10,7 @@ mod files;
 mod inputs;
 mod joining;
 mod layout;
+mod linalg;
 mod machine;
 mod matmul;
 mod npy;
