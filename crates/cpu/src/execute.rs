@@ -22,8 +22,10 @@ pub fn run(operation: &'static str, primitive: &Primitive, operands: &[Operand])
     }
     let (dtype, layout) = primitive.result(operation, operands)?;
     check_values(operation, primitive, operands)?;
+    let writes_slices = matches!(primitive, Primitive::Fourier(_));
+    let contents = if writes_slices { Contents::Arbitrary } else { Contents::Unwritten };
     // SAFETY: `launch` writes every element, or fails and the result is dropped unread.
-    let result = unsafe { Dense::allocate(dtype, layout, Contents::Unwritten) };
+    let result = unsafe { Dense::allocate(dtype, layout, contents) };
     let result = result.map_err(|error| error.during(operation))?;
     // SAFETY: the result has the shape rule's layout, and is new, so nothing else can reach it.
     unsafe { launch(operation, primitive, operands, Out::new(result.operand())) }?;
@@ -115,6 +117,7 @@ fn check_values(
 /// The operands pass the primitive's shape rule and `out` has the shape that it gives, or for an
 /// element-wise primitive any shape that they broadcast to. `out` overlaps no operand, except that
 /// an element-wise primitive's may coincide with one. Operands are contiguous if it `reads_slices`.
+/// A Fourier transform's `out` is initialised.
 unsafe fn launch(
     operation: &'static str,
     primitive: &Primitive,

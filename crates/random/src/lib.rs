@@ -25,6 +25,7 @@
 #[cfg(target_endian = "big")]
 compile_error!("blocks of random words are split into narrower ones in little-endian order");
 
+mod bernoulli;
 mod binomial;
 mod choice;
 mod error;

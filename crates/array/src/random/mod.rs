@@ -1,1 +1,26 @@
-//! Random numbers.
+//! Random numbers. For the same seed they are those of NumPy 2.4's `default_rng`, at any thread
+//! count. They are not fit for cryptography.
+//!
+//! ```
+//! use polyad::prelude::*;
+//! use polyad::random::default_rng;
+//!
+//! let mut rng = default_rng(42);
+//! assert_eq!(rng.integers(0, 10, &[4], DType::I64)?, array![0, 7, 6, 4]);
+//!
+//! // A parameter is a number, or an array that broadcasts to the shape.
+//! let heights = rng.normal(array![165.0, 178.0], 7.0, &[10_000, 2])?;
+//! assert_eq!(heights.mean(0)?.round()?, array![165.0, 178.0]);
+//! # Ok::<(), polyad::Error>(())
+//! ```
+
+mod distributions;
+mod draw;
+mod generator;
+mod global;
+mod integers;
+mod sampling;
+
+pub use generator::{Generator, default_rng};
+pub use global::{rand, randn, seed};
+pub use sampling::Sampling;

@@ -65,7 +65,7 @@ pub enum Primitive<'a> {
     /// Where each element of the second operand would go in the first, a sorted vector.
     SearchSorted { right: bool },
     /// A discrete Fourier transform of `x`.
-    Fourier(Fourier<'a>),
+    Fourier(Fourier),
     /// A convolution or a pooling: something done to each window that slides over `x`.
     Windowed(Windowed<'a>),
 }

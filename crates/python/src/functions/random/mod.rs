@@ -1,7 +1,63 @@
 //! `polyad.random`.
 
-use pyo3::prelude::*;
+mod distributions;
+mod generator;
+mod sampling;
 
-pub(super) fn register(_: &Bound<PyModule>) -> PyResult<()> {
+use polyad::random;
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+
+use self::distributions::Size;
+use self::generator::PyGenerator;
+use super::{export, submodule};
+use crate::arguments::Integers;
+use crate::error::Result;
+use crate::input::work;
+
+pub(super) fn register(parent: &Bound<PyModule>) -> PyResult<()> {
+    let module = &submodule(parent, "random")?;
+    module.add_class::<PyGenerator>()?;
+    export!(module => default_rng seed rand randn);
     Ok(())
+}
+
+/// A generator that gives NumPy's numbers for `seed`: an integer or a sequence of them. Without one,
+/// the operating system seeds it. A generator is returned as it is.
+#[pyfunction]
+#[pyo3(signature = (seed=None))]
+fn default_rng<'py>(
+    py: Python<'py>,
+    seed: Option<&Bound<'py, PyAny>>,
+) -> Result<Bound<'py, PyGenerator>> {
+    match seed.map(|seed| seed.cast::<PyGenerator>()) {
+        Some(Ok(generator)) => Ok(generator.clone()),
+        _ => Ok(Bound::new(py, PyGenerator::from(generator::seeded("default_rng", seed)?))?),
+    }
+}
+
+/// Makes `rand` and `randn` go on with the numbers of `default_rng(seed)`.
+#[pyfunction]
+#[pyo3(signature = (seed=None))]
+fn seed(seed: Option<&Bound<PyAny>>) -> Result<()> {
+    random::seed(generator::seeded("seed", seed)?);
+    Ok(())
+}
+
+macro_rules! shared_draws {
+    ($($name:ident $method:literal;)*) => {$(
+        #[doc = concat!("`Generator.", $method, "` of this shape, from the shared generator.")]
+        #[pyfunction]
+        #[pyo3(signature = (*shape))]
+        fn $name<'py>(shape: &Bound<'py, PyTuple>) -> Result<Bound<'py, PyAny>> {
+            let given = (!shape.is_empty()).then(|| Integers::from_varargs(shape)).transpose()?;
+            let (py, size) = (shape.py(), Size::new(stringify!($name), given, &[])?);
+            size.deliver(py, work(py, size.elements(), || random::$name(&size.shape))?)
+        }
+    )*};
+}
+
+shared_draws! {
+    rand "random";
+    randn "standard_normal";
 }

@@ -1,0 +1,170 @@
+//! Samples and shuffles.
+
+use std::borrow::BorrowMut;
+
+use polyad_core::{DType, Integer, Kind, Result, Tuple, bail};
+use polyad_random::Probabilities;
+
+use super::Generator;
+use super::draw::{Draw, Parameter, refusal};
+use crate::Array;
+use crate::apply::check_cast;
+
+/// How a sample is taken: by default with replacement, evenly, along the first axis.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Sampling {
+    replace: bool,
+    probabilities: Option<Array>,
+    axis: isize,
+    shuffle: bool,
+}
+
+impl Default for Sampling {
+    fn default() -> Self {
+        Self { replace: true, probabilities: None, axis: 0, shuffle: true }
+    }
+}
+
+impl Sampling {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Whether an item can be taken more than once.
+    pub fn replace(self, replace: bool) -> Self {
+        Self { replace, ..self }
+    }
+
+    /// A vector with each item's probability, which adds up to 1.
+    #[doc(alias = "p", alias = "weights")]
+    pub fn probabilities(self, probabilities: &Array) -> Self {
+        Self { probabilities: Some(probabilities.clone()), ..self }
+    }
+
+    /// The axis along which the items lie.
+    pub fn axis(self, axis: impl Integer) -> Self {
+        Self { axis: axis.to_isize(), ..self }
+    }
+
+    /// Whether an even sample without replacement must also be in random order, which takes longer.
+    pub fn shuffle(self, shuffle: bool) -> Self {
+        Self { shuffle, ..self }
+    }
+}
+
+impl Generator {
+    /// A sample of the sub-arrays along an axis of `items`, which gives way to `shape`.
+    ///
+    /// # Errors
+    /// If there are too few items, or the probabilities do not fit them or add up to 1.
+    ///
+    /// ```
+    /// # use polyad::{prelude::*, random::{Sampling, default_rng}};
+    /// let how = Sampling::new().replace(false).probabilities(&array![0.5, 0.0, 0.5]);
+    /// let pair = default_rng(0).choice(&array![10, 20, 30], &[2], how)?;
+    /// assert_eq!(pair.sort(0)?, array![10, 30]);
+    /// # Ok::<(), polyad::Error>(())
+    /// ```
+    pub fn choice(&mut self, items: &Array, shape: &[usize], how: Sampling) -> Result<Array> {
+        let axis = items.resolve_axis("choice", how.axis)?;
+        let indices = self.choice_indices(items.shape()[axis], shape, how)?;
+        items.take(&indices, axis as isize).map_err(|error| error.during("choice"))
+    }
+
+    /// As [`choice`](Self::choice) from the integers below `count`, which are never all stored
+    /// unless the sample is a large part of them.
+    pub fn choice_indices(
+        &mut self,
+        count: usize,
+        shape: &[usize],
+        how: Sampling,
+    ) -> Result<Array> {
+        let probabilities = how.probabilities.map(|p| checked(&p, count)).transpose()?;
+        let (stream, count) = (&mut self.stream, count as u64);
+        Draw { operation: "choice", shape }.fill(DType::I64, |out| {
+            match (probabilities, how.replace) {
+                (None, true) => stream.choice(count, out)?,
+                (None, false) => stream.choice_distinct(count, how.shuffle, out)?,
+                (Some(p), true) => stream.choice_weighted(p, out),
+                (Some(p), false) => stream.choice_weighted_distinct(p, out)?,
+            }
+            Ok(())
+        })
+    }
+
+    /// The integers below `len` in random order, as `I64`.
+    #[doc(alias = "randperm")]
+    pub fn permutation(&mut self, len: usize) -> Result<Array> {
+        Draw { operation: "permutation", shape: &[len] }.fill(DType::I64, |out| {
+            self.stream.permutation(out);
+            Ok(())
+        })
+    }
+
+    /// A copy of `x` with the sub-arrays along `axis` in random order: NumPy's `permutation(x)`.
+    pub fn shuffled(&mut self, x: &Array, axis: isize) -> Result<Array> {
+        let len = x.shape()[x.resolve_axis("permutation", axis)?];
+        x.take(&self.permutation(len)?, axis).map_err(|error| error.during("permutation"))
+    }
+
+    /// Puts the sub-arrays along `axis` in random order.
+    pub fn shuffle(&mut self, x: &mut Array, axis: isize) -> Result<()> {
+        self.shuffle_together(&mut [x], axis).map_err(|error| error.during("shuffle"))
+    }
+
+    /// Shuffles each array along `axis`, all in the same way, so that rows stay with their labels.
+    ///
+    /// # Errors
+    /// If their lengths on that axis differ. Then none is changed.
+    ///
+    /// ```
+    /// # use polyad::{prelude::*, random::default_rng};
+    /// let (mut rows, mut labels) = (array![[0, 0], [1, 1], [2, 2]], array![0, 1, 2]);
+    /// default_rng(0).shuffle_together(&mut [&mut rows, &mut labels], 0)?;
+    /// assert_eq!(labels, array![2, 0, 1]);
+    /// assert_eq!(rows.slice(s![.., 1])?, labels);
+    /// # Ok::<(), polyad::Error>(())
+    /// ```
+    pub fn shuffle_together(
+        &mut self,
+        arrays: &mut [impl BorrowMut<Array>],
+        axis: isize,
+    ) -> Result<()> {
+        let shuffled = self.all_shuffled(&Vec::from_iter(arrays.iter().map(|x| x.borrow())), axis);
+        let shuffled = shuffled.map_err(|error| error.during("shuffle_together"))?;
+        arrays.iter_mut().zip(shuffled).for_each(|(x, shuffled)| *x.borrow_mut() = shuffled);
+        Ok(())
+    }
+
+    fn all_shuffled(&mut self, arrays: &[&Array], axis: isize) -> Result<Vec<Array>> {
+        let len = |x: &&Array| Ok(x.shape()[x.resolve_axis("shuffle", axis)?]);
+        let lengths = arrays.iter().map(len).collect::<Result<Vec<_>>>()?;
+        if lengths.iter().any(|&len| len != lengths[0]) {
+            bail!(
+                Shape, "shuffle", "the arrays have lengths {} on axis {axis}", Tuple(&lengths);
+                "give them one length there"
+            );
+        }
+        // As in NumPy, where there is nothing to move, nothing is drawn.
+        if arrays.iter().all(|x| x.size() == 0) {
+            return Ok(Vec::new());
+        }
+        let order = self.permutation(lengths[0])?;
+        arrays.iter().map(|x| x.take(&order, axis)).collect()
+    }
+}
+
+fn checked(p: &Array, count: usize) -> Result<Probabilities> {
+    check_cast("choice", p.dtype(), DType::F64)?;
+    if p.shape() != [count] {
+        bail!(
+            Shape, "choice", "the probabilities have shape {}, for {count} items", Tuple(p.shape());
+            "give a vector with one for each item"
+        );
+    }
+    let precision = if p.dtype().kind() == Kind::Float { p.dtype() } else { DType::F64 };
+    let epsilon = precision.float_info().expect("it is a floating-point dtype").eps;
+    Probabilities::new(Parameter::new(p, DType::F64)?.values(), epsilon).map_err(refusal("choice"))
+}

@@ -1,0 +1,202 @@
+//! The methods that draw from distributions.
+
+use polyad::random::Generator;
+use polyad::{Array, DType, Operand, Order, Scalar};
+use polyad_array::raw;
+use polyad_core::layout::broadcast_shapes;
+use polyad_core::{PerAxis, Tuple, bail};
+use pyo3::prelude::*;
+
+use super::generator::PyGenerator;
+use crate::arguments::Integers;
+use crate::class::PyArray;
+use crate::dtype::{PyDType, given};
+use crate::error::Result;
+use crate::input::{Value, to_python};
+use crate::output::Out;
+
+/// The shape of a draw.
+pub(super) struct Size {
+    pub(super) shape: PerAxis<usize>,
+    is_given: bool,
+}
+
+impl Size {
+    /// `size`, or else the shape that the parameters broadcast to.
+    pub(super) fn new(
+        operation: &'static str,
+        size: Option<Integers>,
+        parameters: &[&Value],
+    ) -> Result<Self> {
+        let shapes = parameters.iter().map(|parameter| match parameter {
+            Value::Number(_) => &[],
+            Value::Array(array) => array.shape(),
+        });
+        Ok(match size {
+            Some(size) => Self { shape: size.lengths(operation)?, is_given: true },
+            None => Self { shape: broadcast_shapes(operation, shapes)?, is_given: false },
+        })
+    }
+
+    pub(super) fn elements(&self) -> usize {
+        self.shape.iter().copied().fold(1, usize::saturating_mul)
+    }
+
+    /// The draws; or, where nothing asked for an array, the one draw as a plain number.
+    pub(super) fn deliver<'py>(&self, py: Python<'py>, draws: Array) -> Result<Bound<'py, PyAny>> {
+        Ok(match draws.ndim() {
+            0 if !self.is_given => to_python(py, draws.to_scalar()?)?,
+            _ => Bound::new(py, PyArray::new(draws))?.into_any(),
+        })
+    }
+}
+
+fn number<'a, 'py>(value: f64) -> Value<'a, 'py> {
+    Value::Number(Scalar::Float(value))
+}
+
+impl PyGenerator {
+    pub(super) fn draw<'py, const N: usize>(
+        &self,
+        (py, operation): (Python<'py>, &'static str),
+        parameters: [&Value; N],
+        size: Option<Integers>,
+        job: impl FnOnce(&mut Generator, [Operand; N], &[usize]) -> polyad::Result<Array> + Send,
+    ) -> Result<Bound<'py, PyAny>> {
+        let (size, parameters) =
+            (Size::new(operation, size, &parameters)?, parameters.map(Value::operand));
+        size.deliver(py, self.with(py, size.elements(), |own| job(own, parameters, &size.shape))?)
+    }
+
+    /// As in NumPy, an `out` that is contiguous is filled in the order of its memory.
+    fn draw_standard<'py>(
+        &self,
+        (py, operation): (Python<'py>, &'static str),
+        method: fn(&mut Generator, &[usize], DType) -> polyad::Result<Array>,
+        (size, dtype, out): (Option<Integers>, Option<DType>, Option<Out<'py>>),
+    ) -> Result<Bound<'py, PyAny>> {
+        let Some(out) = out else {
+            let dtype = dtype.unwrap_or(DType::F64);
+            return self
+                .draw((py, operation), [], size, |own, [], shape| method(own, shape, dtype));
+        };
+        let target = &out.array;
+        raw::dense(target).check_takes_writes(operation)?;
+        if let Some(dtype) = dtype.filter(|&dtype| dtype != target.dtype()) {
+            bail!(DType, operation, "`out` holds {}, not {dtype}", target.dtype(); "leave `dtype` out");
+        }
+        if let Some(size) = size
+            && size.lengths(operation)?[..] != *target.shape()
+        {
+            bail!(
+                Shape, operation, "`out` has shape {}, not {}", Tuple(target.shape()),
+                Tuple(&size.values); "leave `size` out"
+            );
+        }
+        let draws = self.with(py, target.size(), |own| match target.is_contiguous(Order::F) {
+            true => Ok(method(own, target.t().shape(), target.dtype())?.t()),
+            false => method(own, target.shape(), target.dtype()),
+        })?;
+        out.store(operation, &draws)
+    }
+}
+
+macro_rules! standard_distributions {
+    ($($(#[$doc:meta])* $name:ident;)*) => {
+        #[pymethods]
+        impl PyGenerator {$(
+            $(#[$doc])*
+            ///
+            /// The dtype is `float64` or `float32`: by default the first, or that of `out`.
+            #[pyo3(signature = (size=None, dtype=None, out=None))]
+            fn $name<'py>(
+                &self,
+                py: Python<'py>,
+                size: Option<Integers>,
+                dtype: Option<PyDType>,
+                out: Option<Out<'py>>,
+            ) -> Result<Bound<'py, PyAny>> {
+                let options = (size, given(dtype), out);
+                self.draw_standard((py, stringify!($name)), Generator::$name, options)
+            }
+        )*}
+    };
+}
+
+standard_distributions! {
+    /// Numbers that are evenly spread from 0 up to but not including 1.
+    random;
+    /// Normal draws of mean 0 and standard deviation 1.
+    standard_normal;
+    /// Exponential draws of mean 1.
+    standard_exponential;
+}
+
+macro_rules! distributions {
+    ($($(#[$doc:meta])* $name:ident($($parameter:ident $(= $default:literal)?),+) $text:literal;)*) => {
+        #[pymethods]
+        impl PyGenerator {$(
+            $(#[$doc])*
+            #[pyo3(signature = ($($parameter $(= number($default))?,)+ size=None))]
+            #[pyo3(text_signature = $text)]
+            fn $name<'py>(
+                &self,
+                py: Python<'py>,
+                $($parameter: Value,)+
+                size: Option<Integers>,
+            ) -> Result<Bound<'py, PyAny>> {
+                let (call, parameters) = ((py, stringify!($name)), [$(&$parameter),+]);
+                self.draw(call, parameters, size, |own, [$($parameter),+], shape| {
+                    own.$name($($parameter,)+ shape)
+                })
+            }
+        )*}
+    };
+}
+
+distributions! {
+    /// Numbers that are evenly spread from `low` up to `high`.
+    uniform(low = 0.0, high = 1.0) "($self, low=0.0, high=1.0, size=None)";
+    /// Normal draws of mean `loc` and standard deviation `scale`.
+    normal(loc = 0.0, scale = 1.0) "($self, loc=0.0, scale=1.0, size=None)";
+    /// Normal draws of mean `loc` and standard deviation `scale`, given that they are from `low` to
+    /// `high`. The bounds may be infinite. Unlike SciPy's, they are not in units of `scale`.
+    truncated_normal(loc, scale, low, high) "($self, loc, scale, low, high, size=None)";
+    /// Draws whose logarithms are normal, with this `mean` and the standard deviation `sigma`.
+    lognormal(mean = 0.0, sigma = 1.0) "($self, mean=0.0, sigma=1.0, size=None)";
+    /// Exponential draws of mean `scale`.
+    exponential(scale = 1.0) "($self, scale=1.0, size=None)";
+    /// Gamma draws of mean `shape * scale`.
+    gamma(shape, scale = 1.0) "($self, shape, scale=1.0, size=None)";
+    /// Beta draws of mean `a / (a + b)`.
+    beta(a, b) "($self, a, b, size=None)";
+    /// The successes in `n` trials that each succeed with probability `p`.
+    binomial(n, p) "($self, n, p, size=None)";
+    /// Poisson counts of mean `lam`.
+    poisson(lam = 1.0) "($self, lam=1.0, size=None)";
+    /// Booleans that are true with probability `p`.
+    bernoulli(p = 0.5) "($self, p=0.5, size=None)";
+}
+
+#[pymethods]
+impl PyGenerator {
+    /// Integers from `low` up to `high`, which is included only with `endpoint`. With one bound, from
+    /// 0 up to that. The dtype is `int64` by default.
+    #[pyo3(signature = (low, high=None, size=None, dtype=None, endpoint=false))]
+    fn integers<'py>(
+        &self,
+        py: Python<'py>,
+        low: Value,
+        high: Option<Value>,
+        size: Option<Integers>,
+        dtype: Option<PyDType>,
+        endpoint: bool,
+    ) -> Result<Bound<'py, PyAny>> {
+        let (zero, dtype) = (Value::Number(Scalar::Int(0)), given(dtype).unwrap_or(DType::I64));
+        let bounds = high.as_ref().map_or([&zero, &low], |high| [&low, high]);
+        self.draw((py, "integers"), bounds, size, |own, [low, high], shape| match endpoint {
+            true => own.integers_inclusive(low, high, shape, dtype),
+            false => own.integers(low, high, shape, dtype),
+        })
+    }
+}
