@@ -19,6 +19,7 @@ mod draw;
 mod generator;
 mod global;
 mod integers;
+mod orthogonal;
 mod sampling;
 
 pub use generator::{Generator, default_rng};

@@ -8,7 +8,7 @@ use polyad_core::{PerAxis, Tuple, bail};
 use pyo3::prelude::*;
 
 use super::generator::PyGenerator;
-use crate::arguments::Integers;
+use crate::arguments::{Integers, length};
 use crate::class::PyArray;
 use crate::dtype::{PyDType, given};
 use crate::error::Result;
@@ -198,5 +198,22 @@ impl PyGenerator {
             true => own.integers_inclusive(low, high, shape, dtype),
             false => own.integers(low, high, shape, dtype),
         })
+    }
+
+    /// A stack of shape `size` of `n` by `m` matrices, square by default, whose columns are
+    /// orthonormal, or whose rows are if they are fewer. All such matrices are equally likely.
+    #[pyo3(signature = (n, size=None, dtype=None, *, m=None))]
+    fn orthogonal(
+        &self,
+        py: Python,
+        n: isize,
+        size: Option<Integers>,
+        dtype: Option<PyDType>,
+        m: Option<isize>,
+    ) -> Result<PyArray> {
+        let (mut size, dtype) = (Size::new("orthogonal", size, &[])?, given(dtype));
+        size.shape.extend([length("orthogonal", n)?, length("orthogonal", m.unwrap_or(n))?]);
+        let draw = |own: &mut Generator| own.orthogonal(&size.shape, dtype.unwrap_or(DType::F64));
+        self.with(py, size.elements(), draw).map(PyArray::new)
     }
 }
