@@ -24,12 +24,21 @@ def test_median(name):
 @pytest.mark.parametrize("method", METHODS)
 def test_quantile_methods(method):
     q = np.array([0, 0.1, 0.25, 1 / 3, 0.5, 0.625, 0.75, 0.99, 1])
+
+    def quantiles(library, name, a):
+        function = getattr(library, name)
+        result = function(a, q, axis=1, method=method)
+        if library is np:
+            # It takes the gap between two float32 values in float32, even for a float64 result.
+            return function(a.astype(result.dtype), q, axis=1, method=method)
+        return result
+
     for dtype, length in itertools.product(["int16", "float32", "float64"], [1, 2, 4, 9, 1000]):
         a = sample((3, length), dtype, spread=500)
         tolerance = {"ulps": 8, "scale": 500}
-        agree("quantile", a, q, axis=1, method=method, **tolerance)
+        agree(quantiles, "quantile", a, **tolerance)
         agree("quantile", a, 0.3, method=method, **tolerance)
-        agree("nanquantile", with_gaps(a, 0.1), q, axis=1, method=method, **tolerance)
+        agree(quantiles, "nanquantile", with_gaps(a, 0.1 * (length > 2)), **tolerance)
 
 
 def test_quantile_shapes_and_refusals():

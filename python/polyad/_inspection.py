@@ -12,13 +12,13 @@ from polyad._native import Array
 DType: TypeAlias = np.dtype[Any]
 Kind: TypeAlias = str | DType | type
 
-_SIGNED = (native.int8, native.int16, native.int32, native.int64)
-_UNSIGNED = (native.uint8, native.uint16, native.uint32, native.uint64)
-_HALVES = (native.float16, native.bfloat16)
-_REAL = (*_HALVES, native.float32, native.float64)
-_COMPLEX = (native.complex64, native.complex128)
-_KINDS: dict[str, tuple[DType, ...]] = {
-    "bool": (native.bool,),
+_SIGNED = ("int8", "int16", "int32", "int64")
+_UNSIGNED = ("uint8", "uint16", "uint32", "uint64")
+_HALVES = ("float16", "bfloat16")
+_REAL = (*_HALVES, "float32", "float64")
+_COMPLEX = ("complex64", "complex128")
+_KINDS: dict[str, tuple[str, ...]] = {
+    "bool": ("bool",),
     "signed integer": _SIGNED,
     "unsigned integer": _UNSIGNED,
     "integral": _SIGNED + _UNSIGNED,
@@ -34,8 +34,8 @@ def isdtype(dtype: DTypeLike, kind: Kind | tuple[Kind, ...]) -> bool:
         return any(isdtype(dtype, one) for one in kind)
     if isinstance(kind, str) and kind not in _KINDS:
         raise ValueError(f"isdtype: there is no kind {kind!r}; use one of {', '.join(_KINDS)}")
-    members = _KINDS[kind] if isinstance(kind, str) else (native.result_type(kind),)
-    return native.result_type(dtype) in members
+    members = _KINDS[kind] if isinstance(kind, str) else (native.result_type(kind).name,)
+    return native.result_type(dtype).name in members
 
 
 @dataclass(frozen=True)
@@ -103,5 +103,7 @@ class __array_namespace_info__:
     ) -> dict[str, DType]:
         """The standard's dtypes by name. It leaves no room here for the 16-bit floats."""
         native.empty(0, device=device)
-        standard = (one for one in (native.bool, *_KINDS["numeric"]) if one not in _HALVES)
-        return {one.name: one for one in standard if kind is None or isdtype(one, kind)}
+        standard = (one for one in ("bool", *_KINDS["numeric"]) if one not in _HALVES)
+        return {
+            one: native.result_type(one) for one in standard if kind is None or isdtype(one, kind)
+        }

@@ -45,8 +45,14 @@ pub(crate) fn apply(
     primitive: Primitive,
     inputs: &[Input],
 ) -> Result<Array> {
-    let operands: PerAxis<_> = inputs.iter().map(Input::memory).collect();
-    timed(operation, || polyad_cpu::run(operation, &primitive, &operands).map(Array))
+    let run = |operands: &[_]| {
+        timed(operation, || polyad_cpu::run(operation, &primitive, operands).map(Array))
+    };
+    match inputs {
+        [x] => run(&[x.memory()]),
+        [a, b] => run(&[a.memory(), b.memory()]),
+        _ => run(&inputs.iter().map(Input::memory).collect::<PerAxis<_>>()),
+    }
 }
 
 /// Computes the results of `factor` as new arrays.
@@ -72,16 +78,18 @@ pub(crate) fn apply_into(
 }
 
 /// A view of `array`, or of a copy of it if a reshape leaves no choice.
-#[inline]
+#[inline(always)]
 pub(crate) fn apply_view(view: ViewOp, array: &Array) -> Result<Array> {
-    match (view.of(&array.0)?, view) {
-        (Some(dense), _) => Ok(Array(dense)),
-        (None, ViewOp::Reshape(_, order)) => {
-            let copy = Primitive::Copy { dtype: array.dtype(), order: Some(order) };
-            apply_view(view, &apply("reshape", copy, &[array.into()])?)
-        }
-        (None, _) => unreachable!("only a reshape can need a copy"),
+    match view.of(&array.0)? {
+        Some(dense) => Ok(Array(dense)),
+        None => view_of_copy(view, array),
     }
+}
+
+fn view_of_copy(view: ViewOp, array: &Array) -> Result<Array> {
+    let ViewOp::Reshape(_, order) = view else { unreachable!("only a reshape can need a copy") };
+    let copy = Primitive::Copy { dtype: array.dtype(), order: Some(order) };
+    apply_view(view, &apply("reshape", copy, &[array.into()])?)
 }
 
 /// Refuses a conversion that would drop imaginary parts.

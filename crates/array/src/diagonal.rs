@@ -85,7 +85,11 @@ impl Array {
     }
 
     fn lower_mask(&self, operation: &'static str, offset: isize) -> Result<Array> {
-        let [rows, columns] = self.check_matrices(operation)?;
+        let [rows, columns] = match *self.shape() {
+            // As in NumPy, a vector stands for each row of a square.
+            [len] => [len, len],
+            _ => self.check_matrices(operation)?,
+        };
         lower_triangle(operation, rows, columns, offset)
     }
 

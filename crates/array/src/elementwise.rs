@@ -19,7 +19,7 @@ fn unary_call(op: UnaryOp, x: Term<'_>) -> Result<(Primitive<'static>, [Input<'_
     Ok((Primitive::Unary { op, dtype }, [x.input(op.name(), dtype)?]))
 }
 
-#[inline]
+#[inline(always)]
 fn binary_call<'a>(
     op: BinaryOp,
     terms: [Term<'a>; 2],
@@ -32,12 +32,12 @@ fn binary_call<'a>(
         _ => a.promote(b),
     });
     let dtype = op.domain().compute_dtype(op.name(), common)?;
-    match terms.map(|term| term.input(op.name(), dtype)) {
-        [Ok(a), Ok(b)] => Ok((Primitive::Binary { op, dtype }, [a, b])),
-        [a, b] if op.is_comparison() && a.is_ok() != b.is_ok() => {
+    match (terms[0].input(op.name(), dtype), terms[1].input(op.name(), dtype)) {
+        (Ok(a), Ok(b)) => Ok((Primitive::Binary { op, dtype }, [a, b])),
+        (a, b) if op.is_comparison() && a.is_ok() != b.is_ok() => {
             compare_out_of_range(op, terms, a.is_ok())
         }
-        [Err(error), _] | [_, Err(error)] => Err(error),
+        (Err(error), _) | (_, Err(error)) => Err(error),
     }
 }
 

@@ -4,30 +4,33 @@ use polyad::{DType, Kind};
 use polyad_core::bail;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
+use pyo3::types::PyString;
 use pyo3::{Borrowed, intern};
 
 use crate::error::{Raised, Result};
-
-/// One object for each of `DType::all`.
-static OBJECTS: PyOnceLock<Vec<Py<PyAny>>> = PyOnceLock::new();
 
 fn numpy_dtype<'py>(description: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
     static CONSTRUCTOR: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     CONSTRUCTOR.import(description.py(), "numpy", "dtype")?.call1((description,))
 }
 
-fn objects(py: Python<'_>) -> PyResult<&[Py<PyAny>]> {
-    let look_up = || {
-        // Importing it teaches NumPy the name "bfloat16".
-        py.import("ml_dtypes")?;
-        let object = |dtype: DType| numpy_dtype(dtype.name().into_pyobject(py)?.as_any());
-        DType::all().map(|dtype| object(dtype).map(Bound::unbind)).collect()
-    };
+/// Importing ml_dtypes takes ten times as long as importing NumPy, so it waits until it is needed.
+fn bfloat16(py: Python<'_>) -> PyResult<&Py<PyAny>> {
+    static OBJECT: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let look_up = || Ok(numpy_dtype(&py.import("ml_dtypes")?.getattr("bfloat16")?)?.unbind());
+    OBJECT.get_or_try_init(py, look_up)
+}
+
+/// The dtypes that NumPy has by itself, with their objects.
+fn built_in(py: Python<'_>) -> PyResult<&[(DType, Py<PyAny>)]> {
+    static OBJECTS: PyOnceLock<Vec<(DType, Py<PyAny>)>> = PyOnceLock::new();
+    let pair = |dtype: DType| Ok((dtype, numpy_dtype(&PyString::new(py, dtype.name()))?.unbind()));
+    let look_up = || DType::all().filter(|&dtype| dtype != DType::BF16).map(pair).collect();
     OBJECTS.get_or_try_init(py, look_up).map(Vec::as_slice)
 }
 
 pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    DType::all().try_for_each(|dtype| module.add(dtype.name(), PyDType(dtype)))
+    built_in(module.py())?.iter().try_for_each(|(dtype, object)| module.add(dtype.name(), object))
 }
 
 /// A dtype, from anything that `numpy.dtype` takes.
@@ -43,10 +46,13 @@ pub(crate) fn given(dtype: Option<PyDType>) -> Option<DType> {
 pub(crate) fn with_byte_order(description: &Bound<PyAny>) -> Result<(DType, bool)> {
     let py = description.py();
     let known = |object: &Bound<PyAny>| -> PyResult<_> {
-        Ok(DType::all().zip(objects(py)?).find(|(_, known)| object.is(*known)).map(|pair| pair.0))
+        Ok(built_in(py)?.iter().find(|(_, known)| object.is(known)).map(|pair| pair.0))
     };
     if let Some(dtype) = known(description)? {
         return Ok((dtype, false));
+    }
+    if description.cast::<PyString>().is_ok_and(|name| name == DType::BF16.name()) {
+        return Ok((DType::BF16, false));
     }
     let object = numpy_dtype(description)?;
     if let Some(dtype) = known(&object)? {
@@ -58,6 +64,7 @@ pub(crate) fn with_byte_order(description: &Bound<PyAny>) -> Result<(DType, bool
         'i' => Some(Kind::Signed),
         'f' => Some(Kind::Float),
         'c' => Some(Kind::Complex),
+        'V' if object.is(bfloat16(py)?) => return Ok((DType::BF16, false)),
         _ => None,
     };
     let itemsize = object.getattr(intern!(py, "itemsize"))?.extract()?;
@@ -89,6 +96,7 @@ impl<'py> IntoPyObject<'py> for PyDType {
     type Error = PyErr;
 
     fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
-        Ok(objects(py)?[self.0 as usize].bind(py).clone())
+        let known = built_in(py)?.iter().find(|(dtype, _)| *dtype == self.0);
+        Ok(known.map_or_else(|| bfloat16(py), |(_, object)| Ok(object))?.bind(py).clone())
     }
 }

@@ -10,25 +10,28 @@ pyo3::import_exception!(numpy.exceptions, AxisError);
 pyo3::import_exception!(numpy.linalg, LinAlgError);
 
 /// A Python exception that either side's errors convert to with `?`.
-pub(crate) struct Raised(PyErr);
+///
+/// It is boxed, or it would be the larger part of most results.
+pub(crate) struct Raised(Box<PyErr>);
 
 pub(crate) type Result<T> = std::result::Result<T, Raised>;
 
 impl From<PyErr> for Raised {
+    #[cold]
     fn from(error: PyErr) -> Self {
-        Self(error)
+        Self(Box::new(error))
     }
 }
 
 impl From<pyo3::CastError<'_, '_>> for Raised {
     fn from(error: pyo3::CastError) -> Self {
-        Self(error.into())
+        PyErr::from(error).into()
     }
 }
 
 impl From<Raised> for PyErr {
     fn from(raised: Raised) -> Self {
-        raised.0
+        *raised.0
     }
 }
 
@@ -36,7 +39,7 @@ impl From<Error> for Raised {
     #[cold]
     fn from(error: Error) -> Self {
         let message = error.to_string();
-        Self(match error.kind() {
+        Self::from(match error.kind() {
             ErrorKind::Axis => AxisError::new_err(message),
             ErrorKind::Index => PyIndexError::new_err(message),
             ErrorKind::DType => PyTypeError::new_err(message),

@@ -44,17 +44,22 @@ pub(crate) struct Input<'a, 'py> {
 
 enum Held<'a> {
     Ours(Ref<'a, Array>),
-    Converted(Array),
+    /// Boxed, to keep the usual case small enough to pass in registers.
+    Converted(Box<Array>),
+}
+
+fn convert(object: &Bound<PyAny>) -> Result<Box<Array>> {
+    Ok(Box::new(exchange::import(object, None)?.array))
 }
 
 impl<'a, 'py> FromPyObject<'a, 'py> for Input<'a, 'py> {
     type Error = Raised;
 
-    #[inline]
+    #[inline(always)]
     fn extract(object: Borrowed<'a, 'py, PyAny>) -> Result<Self> {
         let array = match PyArray::from_object(object) {
             Some(ours) => Held::Ours(ours.array()?),
-            None => Held::Converted(exchange::import(&object, None)?.array),
+            None => Held::Converted(convert(&object)?),
         };
         Ok(Self { object, array })
     }
@@ -122,8 +127,15 @@ impl FromPyObject<'_, '_> for Arrays {
     type Error = Raised;
 
     fn extract(sequence: Borrowed<'_, '_, PyAny>) -> Result<Self> {
-        let array = |item: PyResult<Bound<PyAny>>| Ok(Input::of(&item?)?.clone());
-        sequence.try_iter()?.map(array).collect::<Result<_>>().map(Self)
+        let mut arrays = Vec::with_capacity(4);
+        let mut push =
+            |item: &Bound<PyAny>| Input::of(item).map(|array| arrays.push(array.clone()));
+        if sequence.is_exact_instance_of::<PyTuple>() {
+            sequence.cast::<PyTuple>()?.iter_borrowed().try_for_each(|item| push(&item))?;
+        } else {
+            sequence.try_iter()?.try_for_each(|item| push(&item?))?;
+        }
+        Ok(Self(arrays))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeFrom, RangeFull, RangeTo};
 
-use super::{Layout, checked_size};
+use super::{Layout, MAX_RANK, checked_size, per_axis};
 use crate::{Integer, Result, Tuple, bail, resolve_axis};
 
 /// A Python slice, `start:stop:step`, with NumPy's meaning.
@@ -125,15 +125,29 @@ impl Layout {
     /// # Errors
     /// If a position is out of range, a step is zero, or the key needs more axes than there are.
     #[doc(alias = "newOffsets", alias = "newStrides", alias = "toIndexes")]
+    #[inline]
     pub fn slice(&self, key: &[Index]) -> Result<Self> {
-        let used =
-            key.iter().filter(|entry| matches!(entry, Index::At(_) | Index::Slice(_))).count();
-        let Some(spare) = self.ndim().checked_sub(used) else {
-            bail!(Index, "index", "{used} indices are too many for shape {}", Tuple(self.shape()));
+        let (mut used, mut removed, mut added) = (0, 0, 0);
+        for entry in key {
+            used += usize::from(matches!(entry, Index::At(_) | Index::Slice(_)));
+            removed += usize::from(matches!(entry, Index::At(_)));
+            added += usize::from(matches!(entry, Index::NewAxis));
+        }
+        let (shape, strides) = (self.shape(), self.strides());
+        let Some(spare) = shape.len().checked_sub(used) else {
+            bail!(Index, "index", "{used} indices are too many for shape {}", Tuple(shape));
         };
-        let mut spare = Some(spare);
-        let mut view = Self { offset: self.offset, ..Self::scalar() };
-        let (shape, strides, mut axis) = (self.shape(), self.strides(), 0);
+        let rank = shape.len() - removed + added;
+        let mut view = Self {
+            shape: per_axis(rank, |_| 1),
+            strides: per_axis(rank, |_| 0),
+            offset: self.offset,
+        };
+        let mut slots = view.shape.iter_mut().zip(&mut view.strides);
+        let mut push_axis = |len, stride| {
+            slots.next().into_iter().for_each(|slot| (*slot.0, *slot.1) = (len, stride));
+        };
+        let (mut spare, mut axis) = (Some(spare), 0);
         // Products wrap only on an axis that ends with one element or in an empty view.
         let mut shift = 0_isize;
         for &entry in key {
@@ -146,25 +160,27 @@ impl Layout {
                 Index::Slice(slice) => {
                     let (start, len) = slice.resolve(shape[axis])?;
                     shift = shift.wrapping_add(strides[axis].wrapping_mul(start));
-                    view.push_axis(
+                    push_axis(
                         len,
                         strides[axis].wrapping_mul(if len > 1 { slice.step } else { 1 }),
                     );
                     axis += 1;
                 }
-                Index::NewAxis => view.push_axis(1, 0),
+                Index::NewAxis => push_axis(1, 0),
                 Index::Ellipsis => {
                     let Some(count) = spare.take() else {
                         bail!(Index, "index", "an index has two ellipses"; "use at most one `...`");
                     };
-                    (axis..axis + count)
-                        .for_each(|whole| view.push_axis(shape[whole], strides[whole]));
+                    (axis..axis + count).for_each(|whole| push_axis(shape[whole], strides[whole]));
                     axis += count;
                 }
             }
         }
-        (axis..shape.len()).for_each(|whole| view.push_axis(shape[whole], strides[whole]));
-        if checked_size("index", &view.shape)? > 0 {
+        (axis..shape.len()).for_each(|whole| push_axis(shape[whole], strides[whole]));
+        if rank > MAX_RANK {
+            checked_size("index", &view.shape)?;
+        }
+        if view.size() > 0 {
             view.offset = view.offset.wrapping_add_signed(shift);
         }
         Ok(view)

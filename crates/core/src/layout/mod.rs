@@ -38,10 +38,24 @@ pub struct Layout {
 impl Clone for Layout {
     #[inline]
     fn clone(&self) -> Self {
-        // `SmallVec::clone` goes element by element.
-        let (shape, strides) = (self.shape().into(), self.strides().into());
-        Self { shape, strides, offset: self.offset }
+        let (shape, strides) = (self.shape(), self.strides());
+        Self {
+            shape: per_axis(shape.len(), |axis| shape[axis]),
+            strides: per_axis(strides.len(), |axis| strides[axis]),
+            offset: self.offset,
+        }
     }
+}
+
+/// A value for each of `rank` axes. For the usual ranks it is built in registers, where `SmallVec`'s
+/// own ways would call `memcpy` or check the capacity at each step.
+#[inline(always)]
+fn per_axis<T: Default>(rank: usize, value: impl Fn(usize) -> T) -> PerAxis<T> {
+    if rank > 4 {
+        return (0..rank).map(value).collect();
+    }
+    let or_default = |axis| if axis < rank { value(axis) } else { T::default() };
+    PerAxis::from_buf_and_len([or_default(0), or_default(1), or_default(2), or_default(3)], rank)
 }
 
 /// The number of elements in `shape`, after checking L1.

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{Layout, checked_size};
+use super::{Layout, checked_size, per_axis};
 use crate::{PerAxis, Result};
 
 /// Which end of the index changes fastest.
@@ -52,7 +52,8 @@ impl Layout {
     }
 
     /// This shape, packed without gaps in `order`.
-    pub(super) fn packed(&self, order: Order) -> Self {
+    #[inline]
+    pub(crate) fn packed(&self, order: Order) -> Self {
         Self::pack(self.shape(), order)
     }
 
@@ -66,12 +67,12 @@ impl Layout {
 
     #[inline]
     fn pack_axes(shape: &[usize], fastest_first: impl Iterator<Item = usize>) -> Self {
-        let mut strides = PerAxis::from_elem(0, shape.len());
+        let mut strides = per_axis(shape.len(), |_| 0);
         fastest_first.fold(1, |stride, axis| {
             strides[axis] = stride;
             stride * shape[axis].max(1) as isize
         });
-        Self { shape: PerAxis::from_slice(shape), strides, offset: 0 }
+        Self { shape: per_axis(shape.len(), |axis| shape[axis]), strides, offset: 0 }
     }
 
     /// Whether the elements lie without gaps in `order`. Axes of length one never matter, so a

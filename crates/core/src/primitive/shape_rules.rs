@@ -86,6 +86,17 @@ fn layouts<'a>(operands: &[Operand<'a>]) -> PerAxis<&'a Layout> {
 
 #[inline]
 fn broadcast(operation: &'static str, operands: &[Operand]) -> Result<Layout> {
+    // The everyday case: packed arrays of one shape, perhaps with scalars.
+    let mut shaped = operands.iter().map(Operand::layout).filter(|x| x.ndim() > 0);
+    let Some(first) = shaped.next() else { return Ok(Layout::scalar()) };
+    let is_alike = |x: &Layout| x.shape().iter().eq(first.shape()) && x.is_contiguous(Order::C);
+    if first.is_contiguous(Order::C) && shaped.all(is_alike) {
+        return Ok(first.packed(Order::C));
+    }
+    broadcast_unalike(operation, operands)
+}
+
+fn broadcast_unalike(operation: &'static str, operands: &[Operand]) -> Result<Layout> {
     let shape = broadcast_shapes(operation, operands.iter().map(Operand::shape))?;
     Layout::contiguous_like(&shape, &layouts(operands))
 }

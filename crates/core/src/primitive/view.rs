@@ -24,7 +24,7 @@ pub enum ViewOp<'a> {
 
 impl ViewOp<'_> {
     /// The view of `operand`, or `None` for a reshape that needs a copy first.
-    #[inline]
+    #[inline(always)] // so that the caller's choice of view folds the `match` away
     pub fn of(self, operand: &Dense) -> Result<Option<Dense>> {
         let (layout, dtype) = (operand.layout(), operand.dtype());
         Ok(Some(match self {

@@ -1,12 +1,14 @@
 //! Feeding an element-wise kernel from operands of any layout and dtype.
 
 use std::array;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use polyad_core::{Operand, Order};
 
 use super::cast::has_same_bits;
 use super::kernel::Kernel;
+use crate::arithmetic::with_type;
 use crate::block::{Block, Cursor, Extent, LONG_ROW, Out, Stage, with_regions};
 use crate::tiling::{Loop, Tiling, broadcast_stride, grain, plan};
 
@@ -20,25 +22,75 @@ const SLOTS: usize = 4;
 ///
 /// # Safety
 /// `out` is writable and not empty. Each operand broadcasts to it, and coincides with it or is apart.
+#[inline]
 pub(crate) unsafe fn map(kernel: &Kernel, operands: &[Operand], out: Out) {
-    let (size, rank) = (out.layout.size(), out.layout.ndim());
-    let inputs: [Cursor; 3] = array::from_fn(|i| Cursor::new(operands[i.min(operands.len() - 1)]));
-    let is_ready = |(x, &dtype): (&Operand, _)| {
-        x.layout().size() == size
-            && x.layout().is_contiguous(Order::C)
-            && has_same_bits(x.dtype(), dtype)
-            && x.first() != out.first.address
-    };
-    if size * cost(kernel, operands.len()) < grain(1)
-        && out.layout.is_contiguous(Order::C)
-        && has_same_bits(kernel.output, out.first.dtype)
-        && operands.iter().zip(&kernel.inputs).all(is_ready)
-    {
-        // SAFETY: the conditions just checked are K1.
-        return unsafe {
-            (kernel.run)(out.first.address, &inputs.map(|x| x.address.cast_const()), size)
-        };
+    // SAFETY: the caller's promise.
+    unsafe {
+        if !map_at_once(kernel, operands, out) {
+            map_by_tiles(kernel, operands, out);
+        }
     }
+}
+
+/// Spares small work the planning, if it needs no converting and its arrays are each one run or
+/// one value. Tells whether it did the work.
+///
+/// # Safety
+/// As for `map`.
+#[inline]
+unsafe fn map_at_once(kernel: &Kernel, operands: &[Operand], out: Out) -> bool {
+    /// Room to repeat a value in.
+    #[derive(Clone, Copy)]
+    #[repr(align(64))]
+    struct Repeats(MaybeUninit<[u8; 2048]>);
+
+    let size = out.layout.size();
+    if size.saturating_mul(cost(kernel, operands.len())) >= 2 * grain(1)
+        || !out.layout.is_contiguous(Order::C)
+        || !has_same_bits(kernel.output, out.first.dtype)
+    {
+        return false;
+    }
+    let mut room = [Repeats(MaybeUninit::uninit()); 3];
+    let most_repeats = size.min(size_of::<Repeats>() >> kernel.inputs[1].itemsize().ilog2());
+    let mut inputs = [operands[operands.len() - 1].first(); 3];
+    let (mut steps, mut run) = ([0; 3], size);
+    for (i, (x, room)) in operands.iter().zip(&mut room).enumerate() {
+        let (layout, itemsize) = (x.layout(), x.dtype().itemsize());
+        if !has_same_bits(x.dtype(), kernel.inputs[i]) || x.first() == out.first.address {
+            return false;
+        } else if layout.size() == size && layout.is_contiguous(Order::C) {
+            (inputs[i], steps[i]) = (x.first(), itemsize);
+        } else if layout.size() == 1 {
+            (inputs[i], run) = (room.0.as_mut_ptr().cast(), most_repeats);
+            with_type!(bits x.dtype(), T => {
+                // SAFETY: the operand has one `T`; and no input is wider than the second.
+                unsafe {
+                    let (value, room) = (x.first().cast::<T>().read_unaligned(), room.0.as_mut_ptr());
+                    (0..run).for_each(|at| room.cast::<T>().add(at).write(value));
+                }
+            });
+        } else {
+            return false;
+        }
+    }
+    let mut done = 0;
+    while done < size {
+        let inputs = array::from_fn(|i| inputs[i].wrapping_add(done * steps[i]));
+        // SAFETY: the conditions checked above are K1.
+        unsafe {
+            (kernel.run)(out.first.offset(done as isize).address, &inputs, run.min(size - done))
+        };
+        done += run;
+    }
+    true
+}
+
+/// # Safety
+/// As for `map`.
+unsafe fn map_by_tiles(kernel: &Kernel, operands: &[Operand], out: Out) {
+    let rank = out.layout.ndim();
+    let inputs: [Cursor; 3] = array::from_fn(|i| Cursor::new(operands[i.min(operands.len() - 1)]));
     let stride = |slot: usize, axis: usize| match slot {
         0 => out.layout.strides()[axis],
         _ => operands.get(slot - 1).map_or(0, |x| broadcast_stride(x.layout(), axis, rank)),

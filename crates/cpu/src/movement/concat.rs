@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use polyad_core::{Operand, Order};
+use polyad_core::{Layout, Operand, Order};
 use polyad_runtime::for_each_range;
 use smallvec::SmallVec;
 
@@ -19,6 +19,21 @@ const STRIP_BYTES: usize = 128 << 10;
 pub(crate) unsafe fn concat(axis: usize, operands: &[Operand], out: Out) {
     let (shape, strides) = (out.layout.shape(), out.layout.strides());
     let bytes = out.layout.size() * out.first.dtype.itemsize();
+    let is_one_run = |layout: &Layout| layout.is_contiguous(Order::C);
+    if bytes < grain(2)
+        && is_one_run(out.layout)
+        && shape[..axis].iter().all(|&len| len == 1)
+        && operands.iter().all(|x| x.dtype() == out.first.dtype && is_one_run(x.layout()))
+    {
+        let mut to = out.first.address;
+        for x in operands {
+            let bytes = x.layout().size() * x.dtype().itemsize();
+            // SAFETY: the result is the operands' runs, one after the other.
+            unsafe { to.copy_from_nonoverlapping(x.first(), bytes) };
+            to = to.wrapping_add(bytes);
+        }
+        return;
+    }
     let mut end = 0;
     let place = |x: &Operand| {
         let start = out.first.offset(end * strides[axis]);

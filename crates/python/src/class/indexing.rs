@@ -3,9 +3,9 @@
 use polyad::{Array, DType, Index, Selector, Slice};
 use polyad_core::{PerAxis, bail};
 use pyo3::exceptions::PyTypeError;
+use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyEllipsis, PyInt, PyList, PySlice, PyTuple};
-use pyo3::{Borrowed, ffi};
 
 use super::{PyArray, write};
 use crate::arguments::saturated;
@@ -14,28 +14,24 @@ use crate::exchange::is_numpy_value;
 use crate::input::{Input, Value, create};
 
 /// What stands between the brackets.
-pub(crate) enum Key {
+enum Key {
     Basic(PerAxis<Index>),
     /// With an index array or a mask.
     Advanced(Vec<Selector<'static>>),
 }
 
-impl FromPyObject<'_, '_> for Key {
-    type Error = Raised;
-
-    #[inline]
-    fn extract(object: Borrowed<'_, '_, PyAny>) -> Result<Self> {
-        let mut key = Self::Basic(PerAxis::new());
-        if object.is_instance_of::<PyTuple>() {
-            object.cast::<PyTuple>()?.iter_borrowed().try_for_each(|entry| key.push(&entry))?;
-        } else {
-            key.push(&object)?;
-        }
-        Ok(key)
-    }
-}
-
 impl Key {
+    /// Hands `then` the key. It is too large to return without a cost that shows.
+    #[inline]
+    fn read<T>(object: &Bound<PyAny>, then: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        let mut key = Self::Basic(PerAxis::new());
+        match object.cast::<PyTuple>() {
+            Ok(entries) => entries.iter_borrowed().try_for_each(|entry| key.push(&entry))?,
+            Err(_) => key.push(object)?,
+        }
+        then(&key)
+    }
+
     #[inline]
     fn push(&mut self, entry: &Bound<PyAny>) -> Result<()> {
         match (basic_entry(entry)?, &mut *self) {
@@ -102,30 +98,30 @@ pub(crate) fn index_array(entry: &Bound<PyAny>) -> Result<Array> {
 
 #[pymethods]
 impl PyArray {
-    fn __getitem__(slf: &Bound<Self>, key: Key) -> Result<Self> {
+    fn __getitem__(slf: &Bound<Self>, key: &Bound<PyAny>) -> Result<Self> {
         let x = Input::of(slf)?;
-        match key {
+        Key::read(key, |key| match key {
             Key::Basic(key) => {
-                let view = x.slice(&key)?;
+                let view = x.slice(key)?;
                 // NumPy gives a scalar here, which later writes to the array leave alone.
                 let is_element = view.ndim() == 0 && !key.contains(&Index::Ellipsis);
                 Ok(if is_element { Self::new(view.copy()?) } else { x.view(view) })
             }
             Key::Advanced(key) => {
                 let x = &*x;
-                create(slf.py(), || x.index(&key))
+                create(slf.py(), || x.index(key))
             }
-        }
+        })
     }
 
-    fn __setitem__(&self, py: Python, key: Key, value: Value) -> Result<()> {
+    fn __setitem__(&self, py: Python, key: &Bound<PyAny>, value: Value) -> Result<()> {
         let (array, value) = (self.array()?, value.operand());
         // Asked of the whole array, because one element of a broadcast does not overlap itself.
         polyad_array::raw::dense(&array).check_takes_writes("assign")?;
-        match key {
-            Key::Basic(key) => write(py, "assign", &array.slice(&key)?, |out| out.assign(value)),
-            Key::Advanced(key) => write(py, "assign", &array, |out| out.assign_at(&key, value)),
-        }
+        Key::read(key, |key| match key {
+            Key::Basic(key) => write(py, "assign", &array.slice(key)?, |out| out.assign(value)),
+            Key::Advanced(key) => write(py, "assign", &array, |out| out.assign_at(key, value)),
+        })
     }
 
     fn __delitem__(&self, _key: &Bound<PyAny>) -> Result<()> {
