@@ -47,6 +47,8 @@ macro_rules! unary_table {
             Expm1 expm1 Inexact Same [];
             /// The largest whole number that is not greater.
             Floor floor Real Same [];
+            /// The Gaussian error linear unit: `x` times the chance that a normal draw is less.
+            Gelu gelu RealInexact Same [];
             /// Whether each element is neither infinite nor NaN.
             IsFinite isfinite Any Bool [];
             /// Whether each element is infinite.
@@ -71,6 +73,8 @@ macro_rules! unary_table {
             Reciprocal reciprocal Numeric Same [];
             /// The nearest whole number; halves go to the even one.
             Round round Any Same ["rint"];
+            /// The logistic function, `1 / (1 + exp(-x))`.
+            Sigmoid sigmoid RealInexact Same ["expit" "logistic"];
             /// -1, 0 or 1 by the sign; of a complex number, `x / abs(x)`.
             Sign sign NotBool Same [];
             /// Whether the sign bit is set, as it is for -0.0.

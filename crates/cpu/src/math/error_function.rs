@@ -1,18 +1,34 @@
-//! The error function and its complement.
+//! The error function, its complement, and the activation that is built on them.
+
+use std::f64::consts::SQRT_2;
 
 use super::exponential::exp_of_sum;
 use super::real::{Real, at_most, pick, polynomial, real};
 
-/// `erfc(x)` for `x >= 0`. With its decay divided out, it is nearly flat in a variable that maps the
-/// half-line to an interval (Shepherd and Laframboise, 1981).
+/// Beyond this, `erfc` is zero in either precision.
+const VANISHING: f64 = 28.0;
+
+/// `(1 + 2x) exp(x^2) erfc(x) - 1` for `x >= 0`. With the decay divided out, it is nearly flat in a
+/// variable that maps the half-line to an interval (Shepherd and Laframboise, 1981).
+#[inline(always)]
+fn flattened<F: Real>(x: F) -> F {
+    polynomial(F::ERFC, (x - real(4.0)) / (x + real(4.0)))
+}
+
+/// `exp(-rate * x^2)` for a `rate` that is a power of two, without the square's rounding error.
+#[inline(always)]
+fn decay<F: Real>(x: F, rate: f64) -> F {
+    let scaled = x * real(-rate);
+    let exponent = scaled * x;
+    exp_of_sum(exponent, scaled.mul_add(x, -exponent))
+}
+
+/// `erfc(x)` for `x >= 0`.
 #[inline(always)]
 fn tail<F: Real>(x: F) -> F {
-    // Beyond this, the result is zero in either precision.
-    let x = at_most(x, real(28.0));
-    let flat = polynomial(F::ERFC, (x - real(4.0)) / (x + real(4.0)));
-    let square = x * x;
-    let decay = exp_of_sum(-square, (-x).mul_add(x, square));
-    flat.mul_add(decay, decay) / x.mul_add(real(2.0), F::one())
+    let x = at_most(x, real(VANISHING));
+    let decay = decay(x, 1.0);
+    flattened(x).mul_add(decay, decay) / x.mul_add(real(2.0), F::one())
 }
 
 #[inline(always)]
@@ -27,4 +43,18 @@ pub(crate) fn erf<F: Real>(x: F) -> F {
 pub(crate) fn erfc<F: Real>(x: F) -> F {
     let tail = tail(x.abs());
     pick(x < F::zero(), real::<F>(2.0) - tail, tail)
+}
+
+/// `max(x, 0)`, less `|x|` times the normal distribution's tail beyond it, so that nothing cancels.
+#[inline(always)]
+pub(crate) fn gelu<F: Real>(x: F) -> F {
+    let far = at_most(x.abs(), real(VANISHING * SQRT_2));
+    let share = far / far.mul_add(real(2.0 * SQRT_2), real(2.0));
+    let share = flattened(far * F::FRAC_1_SQRT_2()).mul_add(share, share);
+    (-share).mul_add(decay(far, 0.5), pick(x > F::zero(), x, F::zero())).copysign(x)
+}
+
+pub(crate) fn exact_gelu(x: f64) -> f64 {
+    let x = -at_most(-x, VANISHING * SQRT_2);
+    x * (0.5 * libm::erfc(-x / SQRT_2))
 }

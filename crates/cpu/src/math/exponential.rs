@@ -99,3 +99,18 @@ pub(crate) fn tanh<F: Real>(x: F) -> F {
     let e = moderate_expm1(at_most(x.abs() + x.abs(), real(SATURATION)));
     (e / (e + real(2.0))).copysign(x)
 }
+
+/// The logistic function of `x`, given `exp(-|x|)`, which cannot overflow.
+#[inline(always)]
+fn logistic<F: Real>(x: F, decay: F) -> F {
+    pick(x < F::zero(), decay, F::one()) / (decay + F::one())
+}
+
+#[inline(always)]
+pub(crate) fn sigmoid<F: Real>(x: F) -> F {
+    logistic(x, exp(-at_most(x, real(SATURATION)).abs()))
+}
+
+pub(crate) fn exact_sigmoid(x: f64) -> f64 {
+    logistic(x, (-x.abs()).exp())
+}

@@ -18,8 +18,8 @@ mod real;
 mod trig;
 
 pub(crate) use division::{exact_floor_divide, exact_remainder, floor_divide, remainder};
-pub(crate) use error_function::{erf, erfc};
-pub(crate) use exponential::{cosh, exp, exp2, expm1, sinh, tanh};
+pub(crate) use error_function::{erf, erfc, exact_gelu, gelu};
+pub(crate) use exponential::{cosh, exact_sigmoid, exp, exp2, expm1, sigmoid, sinh, tanh};
 pub(crate) use inverse_trig::{acos, asin, atan, atan2};
 pub(crate) use logarithm::{
     acosh, asinh, atanh, exact_acosh, exact_logaddexp, log, log1p, log2, log10, logaddexp,

@@ -15,7 +15,12 @@ use crate::output::{Out, deliver};
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     let special = &submodule(module, "special")?;
     export!(special => logsumexp);
-    register_unary(|op| if matches!(op, UnaryOp::Erf | UnaryOp::Erfc) { special } else { module })?;
+    let nn = &super::nn::register(module)?;
+    register_unary(|op| match op {
+        UnaryOp::Erf | UnaryOp::Erfc => special,
+        UnaryOp::Gelu | UnaryOp::Sigmoid => nn,
+        _ => module,
+    })?;
     register_binary(module)?;
     // These have more to them than their rows of the table.
     export!(module => round_to select clip real imag isclose allclose array_equal nan_to_num);

@@ -40,7 +40,6 @@ pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
         files::register,
         join::register,
         linalg::register,
-        nn::register,
         random::register,
         rearrange::register,
         reduce::register,

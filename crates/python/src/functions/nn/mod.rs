@@ -2,6 +2,9 @@
 
 use pyo3::prelude::*;
 
-pub(super) fn register(_: &Bound<PyModule>) -> PyResult<()> {
-    Ok(())
+use super::submodule;
+
+/// Returns the module, to which the element-wise table adds its activations.
+pub(super) fn register<'py>(parent: &Bound<'py, PyModule>) -> PyResult<Bound<'py, PyModule>> {
+    submodule(parent, "nn")
 }
