@@ -2,15 +2,15 @@
 
     python scripts/fit_polynomials.py | rustfmt > crates/cpu/src/math/polynomials.rs
 
-Each is the shortest Chebyshev approximation that meets its tolerance. It needs mpmath.
+Each is the shortest Chebyshev approximation that meets its tolerance. It needs mpmath and NumPy.
 """
 
-import struct
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
 
 import mpmath as mp
+import numpy as np
 
 mp.mp.dps = 80
 
@@ -86,11 +86,7 @@ def coefficients(fit: Fit, bits: int) -> list[float]:
 
 def literal(value: float, rust_type: str) -> str:
     """The shortest text that reads back as `value` in `rust_type`."""
-    code = {"f32": "f", "f64": "d"}[rust_type]
-    texts = (f"{value:.{digits}e}" for digits in count(1))
-    return next(
-        text for text in texts if struct.pack(code, float(text)) == struct.pack(code, value)
-    )
+    return np.format_float_scientific(np.float32(value) if rust_type == "f32" else value, trim="0")
 
 
 def main() -> None:

@@ -50,7 +50,8 @@ weighted 1; weighted 1000; weighted_distinct 2; weighted_distinct 5
 """
 
 
-def argument(text: str, length: int, dtype: type) -> float | NDArray[Any]:
+def argument(text: str, length: int, dtype: type) -> Any:
+    """One number, or an array that cycles through several."""
     values = [int(part) if dtype in (int, object) else float(part) for part in text.split(",")]
     return values[0] if len(values) == 1 else np.resize(np.array(values, dtype), length)
 
@@ -81,13 +82,15 @@ def draw(rng: np.random.Generator, call: str, length: int) -> NDArray[Any]:
         case ["weighted", population]:
             return rng.choice(int(population), length, p=probabilities(int(population)))
         case ["weighted_distinct", ratio]:
-            population = int(ratio) * length + 1
-            return rng.choice(population, length, False, probabilities(population))
+            count = int(ratio) * length + 1
+            return rng.choice(count, length, False, probabilities(count))
         case [method, *texts] if method.endswith("_f32"):
             arguments = (argument(text, length, np.float32) for text in texts)
-            return getattr(rng, method.removesuffix("_f32"))(*arguments, length, np.float32)
+            method = method.removesuffix("_f32")
+            return np.asarray(getattr(rng, method)(*arguments, length, np.float32))
         case [method, *texts]:
-            return getattr(rng, method)(*(argument(text, length, float) for text in texts), length)
+            arguments = (argument(text, length, float) for text in texts)
+            return np.asarray(getattr(rng, method)(*arguments, length))
     raise ValueError(call)
 
 

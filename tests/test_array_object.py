@@ -116,3 +116,9 @@ def test_repr_and_describe():
     assert repr(x) == repr(np.asarray(x)).replace("array", "Array")
     for fact in ["float32", "(3, 2)", "(1, 3)", "cpu"]:
         assert fact in x.T.describe()
+
+
+def test_the_dtype_names_are_numpys_scalar_types():
+    for name in [*DTYPES, "bfloat16"]:
+        assert getattr(pa, name) is np.dtype(name).type
+        assert pa.zeros(1, getattr(pa, name)).dtype is np.dtype(name)

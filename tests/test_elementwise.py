@@ -21,8 +21,8 @@ from oracle import (
     with_gaps,
 )
 
-EXACT_UNARY = """bitwise_invert ceil conj floor imag isfinite isinf isnan logical_not negative positive
-real signbit trunc"""
+EXACT_UNARY = """bitwise_invert ceil conj floor imag isfinite isinf isnan logical_not negative
+positive real signbit trunc"""
 ROUNDED_UNARY = """abs acos acosh asin asinh atan atanh cbrt cos cosh exp exp2 expm1 log log10 log1p
 log2 sign sin sinh sqrt square tan tanh"""
 EXACT_BINARY = """add bitwise_and bitwise_left_shift bitwise_or bitwise_right_shift bitwise_xor

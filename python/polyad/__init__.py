@@ -10,7 +10,6 @@ from math import pi as pi
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from polyad import _native
-from polyad._inspection import DType as _DType
 from polyad._inspection import __array_namespace_info__ as __array_namespace_info__
 from polyad._inspection import finfo as finfo
 from polyad._inspection import iinfo as iinfo
@@ -24,11 +23,11 @@ __array_api_version__ = "2025.12"
 newaxis = None
 
 # It is looked up on first use, because ml_dtypes is slow to import.
-bfloat16: _DType
+bfloat16: type
 
 if not _TYPE_CHECKING:
 
-    def __getattr__(name: str) -> _DType:
+    def __getattr__(name: str) -> type:
         if name != "bfloat16":
             raise AttributeError(f"module 'polyad' has no attribute {name!r}")
-        return _native.result_type(name)
+        return _native.result_type(name).type

@@ -29,7 +29,7 @@ _KINDS: dict[str, tuple[str, ...]] = {
 
 
 def isdtype(dtype: DTypeLike, kind: Kind | tuple[Kind, ...]) -> bool:
-    """Whether `dtype` is of a kind, such as "integral", or is a given dtype, or is any of several."""
+    """Whether `dtype` is of a kind such as "integral", is a given dtype, or is any of several."""
     if isinstance(kind, tuple):
         return any(isdtype(dtype, one) for one in kind)
     if isinstance(kind, str) and kind not in _KINDS:
@@ -92,10 +92,10 @@ class __array_namespace_info__:
     def default_dtypes(self, *, device: str | None = None) -> dict[str, DType]:
         native.empty(0, device=device)
         return {
-            "real floating": native.float64,
-            "complex floating": native.complex128,
-            "integral": native.int64,
-            "indexing": native.int64,
+            "real floating": np.dtype(np.float64),
+            "complex floating": np.dtype(np.complex128),
+            "integral": np.dtype(np.int64),
+            "indexing": np.dtype(np.int64),
         }
 
     def dtypes(

@@ -21,20 +21,20 @@ _Side: TypeAlias = Literal["left", "right"]
 
 __version__: str
 
-bool: np.dtype[np.bool]
-int8: np.dtype[np.int8]
-int16: np.dtype[np.int16]
-int32: np.dtype[np.int32]
-int64: np.dtype[np.int64]
-uint8: np.dtype[np.uint8]
-uint16: np.dtype[np.uint16]
-uint32: np.dtype[np.uint32]
-uint64: np.dtype[np.uint64]
-float16: np.dtype[np.float16]
-float32: np.dtype[np.float32]
-float64: np.dtype[np.float64]
-complex64: np.dtype[np.complex64]
-complex128: np.dtype[np.complex128]
+bool: type[np.bool]
+int8: type[np.int8]
+int16: type[np.int16]
+int32: type[np.int32]
+int64: type[np.int64]
+uint8: type[np.uint8]
+uint16: type[np.uint16]
+uint32: type[np.uint32]
+uint64: type[np.uint64]
+float16: type[np.float16]
+float32: type[np.float32]
+float64: type[np.float64]
+complex64: type[np.complex64]
+complex128: type[np.complex128]
 
 @final
 class _Flags:
@@ -189,7 +189,7 @@ class Array:
     def __imatmul__(self, other: ArrayLike, /) -> Self: ...
     def __pow__(self, other: ArrayLike, mod: None = None, /) -> Array: ...
     def __rpow__(self, other: ArrayLike, mod: None = None, /) -> Array: ...
-    def __ipow__(self, other: ArrayLike, mod: None = None, /) -> Self: ...
+    def __ipow__(self, other: ArrayLike, /) -> Self: ...  # type: ignore[misc]
     def __divmod__(self, other: ArrayLike, /) -> tuple[Array, Array]: ...
     def __rdivmod__(self, other: ArrayLike, /) -> tuple[Array, Array]: ...
     def __lt__(self, other: ArrayLike, /) -> Array: ...

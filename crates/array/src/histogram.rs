@@ -121,7 +121,7 @@ impl Array {
                 false => accumulator_dtype(dtype),
             })?;
         let dtype = weights.map(|weights| weights.dtype()).filter(|dtype| *dtype != DType::Bool);
-        let mut counts = totals.slice_axis(0, 1..-1)?.astype(dtype.unwrap_or(DType::I64))?;
+        let mut counts = totals.slice(crate::s![1..-1])?.astype(dtype.unwrap_or(DType::I64))?;
         if density {
             counts =
                 counts.divide(edges.diff(1, 0)?.astype(DType::F64)?)?.divide(counts.sum(..)?)?;

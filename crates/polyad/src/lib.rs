@@ -18,6 +18,8 @@
 #![forbid(unsafe_code)]
 
 mod config;
+#[cfg(doctest)]
+mod manual;
 
 pub use polyad_array::{
     Accumulation, Array, ArrayMut, Axes, Bins, GridIndexing, Histogram, Index, Nested, Operand,

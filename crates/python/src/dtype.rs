@@ -1,4 +1,4 @@
-//! Dtypes in Python are NumPy's dtype objects.
+//! Dtypes in Python are NumPy's: an array reports a dtype object, and the namespace holds scalar types.
 
 use polyad::{DType, Kind};
 use polyad_core::bail;
@@ -21,16 +21,30 @@ fn bfloat16(py: Python<'_>) -> PyResult<&Py<PyAny>> {
     OBJECT.get_or_try_init(py, look_up)
 }
 
-/// The dtypes that NumPy has by itself, with their objects.
-fn built_in(py: Python<'_>) -> PyResult<&[(DType, Py<PyAny>)]> {
-    static OBJECTS: PyOnceLock<Vec<(DType, Py<PyAny>)>> = PyOnceLock::new();
-    let pair = |dtype: DType| Ok((dtype, numpy_dtype(&PyString::new(py, dtype.name()))?.unbind()));
-    let look_up = || DType::all().filter(|&dtype| dtype != DType::BF16).map(pair).collect();
-    OBJECTS.get_or_try_init(py, look_up).map(Vec::as_slice)
+/// A dtype that NumPy has by itself.
+struct BuiltIn {
+    dtype: DType,
+    object: Py<PyAny>,
+    scalar_type: Py<PyAny>,
 }
 
+fn built_in(py: Python<'_>) -> PyResult<&[BuiltIn]> {
+    static ALL: PyOnceLock<Vec<BuiltIn>> = PyOnceLock::new();
+    let one = |dtype: DType| {
+        let object = numpy_dtype(&PyString::new(py, dtype.name()))?;
+        Ok(BuiltIn {
+            dtype,
+            scalar_type: object.getattr("type")?.unbind(),
+            object: object.unbind(),
+        })
+    };
+    let look_up = || DType::all().filter(|&dtype| dtype != DType::BF16).map(one).collect();
+    ALL.get_or_try_init(py, look_up).map(Vec::as_slice)
+}
+
+/// Dtype objects would not do as the names: that of float64 equals `None`.
 pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    built_in(module.py())?.iter().try_for_each(|(dtype, object)| module.add(dtype.name(), object))
+    built_in(module.py())?.iter().try_for_each(|one| module.add(one.dtype.name(), &one.scalar_type))
 }
 
 /// A dtype, from anything that `numpy.dtype` takes.
@@ -46,7 +60,8 @@ pub(crate) fn given(dtype: Option<PyDType>) -> Option<DType> {
 pub(crate) fn with_byte_order(description: &Bound<PyAny>) -> Result<(DType, bool)> {
     let py = description.py();
     let known = |object: &Bound<PyAny>| -> PyResult<_> {
-        Ok(built_in(py)?.iter().find(|(_, known)| object.is(known)).map(|pair| pair.0))
+        let is_it = |one: &&BuiltIn| object.is(&one.object) || object.is(&one.scalar_type);
+        Ok(built_in(py)?.iter().find(is_it).map(|one| one.dtype))
     };
     if let Some(dtype) = known(description)? {
         return Ok((dtype, false));
@@ -96,7 +111,7 @@ impl<'py> IntoPyObject<'py> for PyDType {
     type Error = PyErr;
 
     fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
-        let known = built_in(py)?.iter().find(|(dtype, _)| *dtype == self.0);
-        Ok(known.map_or_else(|| bfloat16(py), |(_, object)| Ok(object))?.bind(py).clone())
+        let known = built_in(py)?.iter().find(|one| one.dtype == self.0);
+        Ok(known.map_or_else(|| bfloat16(py), |one| Ok(&one.object))?.bind(py).clone())
     }
 }

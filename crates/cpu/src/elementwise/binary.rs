@@ -117,9 +117,10 @@ fn fixed_power(dtype: DType, exponent: Operand) -> Option<Kernel> {
     if exponent.layout().size() != 1 || exponent.dtype().is_complex() {
         return None;
     }
-    // SAFETY: the operand has one element, and `T` stores its dtype.
-    let exponent: f64 =
-        with_number!(exponent.dtype(), T => unsafe { exponent.first().cast::<T>().read() }.cast());
+    let exponent: f64 = with_number!(exponent.dtype(), T => {
+        // SAFETY: the operand has one element, and `T` stores its dtype.
+        unsafe { exponent.first().cast::<T>().read() }.cast()
+    });
     let dtype = working(dtype);
     Some(match (exponent, dtype.kind()) {
         (1.0, _) => unary(UnaryOp::Positive, dtype),

@@ -110,7 +110,7 @@ impl List {
                 match self.step {
                     0 => {
                         let only = index(0, 0);
-                        numbered.for_each(|(_, offset)| add(offset, only));
+                        offsets.iter_mut().for_each(|offset| add(offset, only));
                     }
                     1 => numbered.for_each(|(number, offset)| add(offset, index(number, 1))),
                     step => numbered.for_each(|(number, offset)| add(offset, index(number, step))),

@@ -150,6 +150,7 @@ fn asfortranarray<'py>(x: &Bound<'py, PyAny>, dtype: Option<PyDType>) -> Result<
 /// Bytes that are misaligned or in the other order are copied.
 #[pyfunction]
 #[pyo3(signature = (buffer, dtype=None, count=-1, offset=0))]
+#[pyo3(text_signature = "(buffer, dtype=None, count=-1, offset=0)")]
 fn frombuffer<'py>(
     buffer: &Bound<'py, PyAny>,
     dtype: Option<&Bound<PyAny>>,

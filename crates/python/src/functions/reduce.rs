@@ -167,6 +167,7 @@ running! {
 /// and `append` to the ends.
 #[pyfunction]
 #[pyo3(signature = (x, /, n=1, axis=-1, prepend=None, append=None))]
+#[pyo3(text_signature = "(x, /, n=1, axis=-1, prepend=None, append=None)")]
 fn diff(
     x: Input,
     n: isize,

@@ -1,0 +1,14 @@
+//! The manual's pages, so that their Rust examples run as doctests.
+
+macro_rules! pages {
+    ($($name:ident: $path:literal,)*) => {
+        $(#[doc = include_str!(concat!("../../../", $path))] mod $name {})*
+    };
+}
+
+pages! {
+    readme: "README.md",
+    arrays: "docs/arrays.md",
+    files: "docs/files.md",
+    settings: "docs/settings.md",
+}
