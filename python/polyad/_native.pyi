@@ -6,8 +6,12 @@ from typing import Any, ClassVar, Literal, Self, SupportsIndex, TypeAlias, final
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from polyad import fft as fft
 from polyad import linalg as linalg
 from polyad import memory as memory
+from polyad import nn as nn
+from polyad import random as random
+from polyad import signal as signal
 from polyad import special as special
 from polyad._results import Timing, UniqueAll, UniqueCounts, UniqueInverse, ValuesAndIndices
 from polyad._typing import ArrayLike, Axes, File, Order, Out, Shape
