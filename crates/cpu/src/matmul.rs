@@ -2,7 +2,7 @@
 
 use polyad_core::layout::LoopPlan;
 use polyad_core::{Complex, Operand, with_number};
-use polyad_linalg::{Field, MatMut, MatRef, gemm, gemm_batched};
+use polyad_linalg::{Field, MatMut, MatRef, gemm_batched};
 
 use crate::arithmetic::{Arithmetic, unsigned};
 use crate::block::Out;
@@ -40,18 +40,6 @@ unsafe fn multiply<T: Field + Arithmetic>(a: Operand, b: Operand, out: Out) {
         rows *= len;
         stack.pop_innermost();
     }
-    let offsets = |mut number: usize| {
-        stack.loops().iter().rev().fold([0; 3], |offsets, &(len, strides)| {
-            let at = if number < len {
-                std::mem::take(&mut number)
-            } else {
-                let at = number % len;
-                number /= len;
-                at
-            };
-            std::array::from_fn(|i| offsets[i] + at as isize * strides[i])
-        })
-    };
     let (zero, one) = (<T as Arithmetic>::ZERO, <T as Arithmetic>::ONE);
     // SAFETY: by the shape rule each matrix lies inside its array, and the results are all apart.
     unsafe {
@@ -59,9 +47,6 @@ unsafe fn multiply<T: Field + Arithmetic>(a: Operand, b: Operand, out: Out) {
             MatMut::<T>::from_raw_parts(out.first.address.cast(), rows, columns, c_row, c_column);
         let a = MatRef::from_raw_parts(a.first().cast(), rows, inner, a_row, a_column);
         let b = MatRef::from_raw_parts(b.first().cast(), inner, columns, b_row, b_column);
-        match stack.size() {
-            1 => gemm(c, a, b, one, zero),
-            count => gemm_batched(c, a, b, one, zero, count, &offsets),
-        }
+        gemm_batched(c, a, b, one, zero, stack.loops());
     }
 }

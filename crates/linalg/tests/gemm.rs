@@ -146,6 +146,10 @@ fn multiply<T: Sample>(
     [alpha, beta]: [T; 2],
 ) {
     let steps = [c.strides[0], a.strides[0], b.strides[0]];
+    // Nested loops, where the count allows.
+    let outer = [3, 2].into_iter().find(|&len| c.shape[0].is_multiple_of(len)).unwrap_or(1);
+    let inner = c.shape[0] / outer;
+    let loops = [(outer, steps.map(|step| step * inner as isize)), (inner, steps)];
     // SAFETY: `Stack::new` sized each buffer for its strides, and outputs never repeat an element,
     // so V1 and V2 hold for every matrix of the stacks.
     unsafe {
@@ -156,7 +160,7 @@ fn multiply<T: Sample>(
         let (a, b) = (input(a, &a.memory), input(b, if b_is_in_a { &a.memory } else { &b.memory }));
         let ptr = c.memory.as_mut_ptr().wrapping_offset(c.start);
         let out = MatMut::from_raw_parts(ptr, c.shape[1], c.shape[2], c.strides[1], c.strides[2]);
-        gemm_batched(out, a, b, alpha, beta, c.shape[0], &|i| steps.map(|step| step * i as isize));
+        gemm_batched(out, a, b, alpha, beta, &loops);
     }
 }
 
@@ -288,6 +292,10 @@ fn large_outputs_and_long_sums() {
 #[test]
 fn stacks() {
     check_sizes(8, false, |r| [1 + r.below(200), 1 + r.below(9), 1 + r.below(17), 1 + r.below(9)]);
+    check_sizes(30, false, |r| [2 + r.below(60), 1 + r.below(4), 1 + r.below(4), 1 + r.below(40)]);
+    check_sizes(2, false, |r| {
+        [1000 + r.below(2000), 1 + r.below(4), 1 + r.below(4), near(r, &[3, 8])]
+    });
     check_sizes(2, false, |r| [2 + r.below(4), near(r, &[64]), near(r, &[64]), near(r, &[100])]);
 }
 

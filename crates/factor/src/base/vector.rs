@@ -6,6 +6,7 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use bytemuck::{Pod, Zeroable, cast};
 use num_complex::Complex;
+use polyad_linalg::{store_front, stores_in_pieces};
 use pulp::{MemMask, Simd};
 
 use super::{Divisor, Real, Scalar};
@@ -413,6 +414,9 @@ impl<S: Simd, T: Scalar> Span<S, T> {
             match self.mask {
                 None => to.cast::<T::Raw<S>>().write_unaligned(vector.raw),
                 Some(_) if self.start >= self.len => {}
+                Some(_) if stores_in_pieces::<T::Raw<S>>() => {
+                    store_front(to, vector.raw, self.len - self.start)
+                }
                 Some(mask) => T::store_masked(self.simd, mask, to, vector.raw),
             }
         }

@@ -3,8 +3,9 @@
 use bytemuck::Pod;
 use num_complex::{Complex32, Complex64};
 
+use super::batch::Batch;
 use super::kernel::HasKernels;
-use super::schedule::{self, Batch};
+use super::schedule;
 use crate::matrix::RawMat;
 
 /// An element type that [`gemm`](super::gemm) multiplies. The trait is sealed.

@@ -2,12 +2,14 @@
 //!
 //! A product passes through three stages:
 //! 1. `schedule` shares it among threads: by batch, by blocks of `c`, or by `layers` of its terms.
-//! 2. `plan` picks the method for one thread's share: `tiled`, `dots` or a plain loop.
+//! 2. `plan` picks the method for one thread's share: `tiled`, `dots` or a plain loop. A batch of
+//!    `tiny` products needs no plan.
 //! 3. `kernel` holds the only code that is compiled for each vector level.
 //!
 //! SAFETY comments cite invariants by name. V1 and V2 are written on [`MatRef`] and [`MatMut`], P1
 //! and P2 on `Product`, K1 on `Kernels` and T1 on `Tiles`.
 
+mod batch;
 mod cache;
 mod dots;
 mod field;
@@ -20,7 +22,10 @@ mod schedule;
 mod split;
 mod symmetric;
 mod tiled;
+mod tiny;
 
+use batch::Batch;
+pub use batch::Loop;
 pub use field::Field;
 use product::Product;
 
@@ -46,7 +51,7 @@ use crate::matrix::{MatMut, MatRef};
 #[inline]
 pub fn gemm<T: Field>(c: MatMut<T>, a: MatRef<T>, b: MatRef<T>, alpha: T, beta: T) {
     // SAFETY: the views do not move, so they keep V1 and V2.
-    unsafe { gemm_batched(c, a, b, alpha, beta, 1, &|_| [0; 3]) }
+    unsafe { gemm_batched(c, a, b, alpha, beta, &[]) }
 }
 
 /// How much of the machine and of `c` a product may use.
@@ -74,10 +79,8 @@ pub fn gemm_within<T: Field>(
     assert!(!limits.upper_only || c.raw.rows == c.raw.cols, "gemm: a triangle must be square");
     let diagonal = limits.upper_only.then_some(0);
     let first = Product { diagonal, ..Product::new(c.raw, a.raw, b.raw, alpha) };
-    let max_threads = limits.threads.max(1);
-    let batch = schedule::Batch { first, beta, count: 1, offsets: &|_| [0; 3], max_threads };
     // SAFETY: V1 and V2 of the views amount to P2.
-    unsafe { T::multiply(&batch) }
+    unsafe { T::multiply(&Batch::new(first, beta, &[], limits.threads.max(1))) }
 }
 
 /// `to = from`, on this thread. Between rows and columns it transposes in vector registers.
@@ -91,10 +94,7 @@ pub fn copy<T: Field>(to: MatMut<T>, from: MatRef<T>) {
     unsafe { T::copy(&to.raw.normalised(), &from.raw.normalised()) }
 }
 
-/// [`gemm`] for `count` products of equal shapes and strides.
-///
-/// `offsets(i)` says by how many elements `[c, a, b]` move for product `i`. It may be called more
-/// than once for a product, in any order and on any thread.
+/// [`gemm`] for each place to which the nested `loops` move the three views.
 ///
 /// # Safety
 /// The moved views must keep V1 of [`MatRef`] and V2 of [`MatMut`], and no two products may share
@@ -109,12 +109,9 @@ pub unsafe fn gemm_batched<T: Field>(
     b: MatRef<T>,
     alpha: T,
     beta: T,
-    count: usize,
-    offsets: &(dyn Fn(usize) -> [isize; 3] + Sync),
+    loops: &[Loop],
 ) {
     let first = Product::new(c.raw, a.raw, b.raw, alpha);
     // SAFETY: V1 and V2, which the caller promises for each moved product, amount to P2.
-    unsafe {
-        T::multiply(&schedule::Batch { first, beta, count, offsets, max_threads: usize::MAX })
-    }
+    unsafe { T::multiply(&Batch::new(first, beta, loops, usize::MAX)) }
 }

@@ -1,10 +1,10 @@
 //! A block of `b` as the tiles read it, and the loop that covers `c` with tiles.
 
 use super::Field;
-use super::cache::LINE;
+use super::cache::{LINE, prefetch};
 use super::kernel::{Kernels, Tiles};
 use super::product::{Product, Size};
-use super::split::chunks;
+use super::split::{chunks, pieces};
 use crate::matrix::RawMat;
 
 /// The rows that are packed together. The hardware prefetches a few long rows best.
@@ -29,11 +29,11 @@ impl<T: Field> Panels<T> {
         Self { first: b.ptr, row_stride: b.row_stride, panel_stride: kernels.tile_cols(), ahead }
     }
 
-    /// Copies `b` into `room`, in rows of whole vectors.
+    /// Copies `b` into `room`, in rows of whole vectors. If it `is_cold`, it is prefetched.
     ///
     /// # Safety
     /// `b` must keep V1.
-    pub unsafe fn pack(kernels: &Kernels<T>, room: &mut [T], b: RawMat<T>) -> Self {
+    pub unsafe fn pack(kernels: &Kernels<T>, room: &mut [T], b: RawMat<T>, is_cold: bool) -> Self {
         let stride = kernels.tile_cols().min(kernels.vectors(b.cols) * kernels.width);
         let panel_stride = b.rows * stride;
         let band = if b.col_stride == 1 && b.cols > stride { PACKED_BAND } else { b.rows };
@@ -43,6 +43,9 @@ impl<T: Field> Panels<T> {
                 if !kernels.fast_masks && cols.len() < stride {
                     // Tiles discard the spare lanes, but stale subnormals there would slow them.
                     room[..rows.len() * stride].fill(T::ZERO);
+                }
+                if is_cold && band < b.rows {
+                    prefetch_rows(b.at(rows.end, cols.start), b.row_stride, band, stride);
                 }
                 // SAFETY: a block inherits V1.
                 unsafe { kernels.copy_into(room, stride, b.block(rows.clone(), cols)) };
@@ -65,6 +68,30 @@ impl<T: Field> Panels<T> {
                 kernels.multiply_tiles(m, &self.first_tile(product));
             } else {
                 self.sweep_strips(kernels, product);
+            }
+        }
+    }
+
+    /// Computes `count` products a tile at a time, with each `b` where it lies.
+    ///
+    /// # Safety
+    /// As for [`Self::sweep`] with [`Self::in_place`], for `first` and for what each of `steps`
+    /// moves it to.
+    pub unsafe fn sweep_many(
+        kernels: &Kernels<T>,
+        first: &Product<T>,
+        count: usize,
+        steps: [isize; 3],
+    ) {
+        let Size { m, n, .. } = first.size();
+        let [_, a_ahead, b_ahead] = steps.map(|step| step * count as isize);
+        for cols in chunks(n, kernels.tile_cols()) {
+            for rows in pieces(m, 1, kernels.tile_rows(cols.len())) {
+                let block = first.block(rows, cols.clone());
+                let tile = Self::in_place(kernels, block.b, b_ahead).first_tile(&block);
+                let tiles = Tiles { count, steps, a_ahead, a_pace: block.c.rows as isize, ..tile };
+                // SAFETY: the block fits one tile, so the caller's promises amount to T1.
+                unsafe { kernels.multiply_tiles(block.c.rows, &tiles) };
             }
         }
     }
@@ -137,6 +164,14 @@ impl<T: Field> Panels<T> {
             row += strips * rows;
             unfetched += LINE / size_of::<T>();
         }
+    }
+}
+
+/// Asks for `rows` rows of `len` items.
+fn prefetch_rows<T>(first: *const T, stride: isize, rows: usize, len: usize) {
+    for line in (0..len).step_by(LINE / size_of::<T>()) {
+        let top = first.wrapping_add(line);
+        (0..rows as isize).for_each(|row| prefetch(top.wrapping_offset(row * stride)));
     }
 }
 

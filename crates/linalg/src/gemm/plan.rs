@@ -2,7 +2,7 @@
 
 use super::kernel::Kernels;
 use super::panels::Panels;
-use super::product::{Product, Size};
+use super::product::{MAX_PLAIN_TERMS, Product, Size};
 use super::tiled::Tiling;
 use super::{Field, dots};
 use crate::matrix::RawMat;
@@ -37,8 +37,7 @@ impl<T: Field> Plan<T> {
             let methods = [
                 Some(Method::Tiled(Tiling::new(kernels, &product))),
                 (size.n <= dots::MAX_COLS).then_some(Method::Dots),
-                // One running sum is accurate only while it is short.
-                (!transposed && size.k <= 16).then_some(Method::Plain),
+                (!transposed && size.k <= MAX_PLAIN_TERMS).then_some(Method::Plain),
             ];
             for method in methods.into_iter().flatten() {
                 let plan = Self { kernels, product, transposed, method };

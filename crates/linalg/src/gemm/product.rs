@@ -5,6 +5,9 @@ use std::ops::Range;
 use super::Field;
 use crate::matrix::RawMat;
 
+/// One running sum is accurate only while it has no more terms than this.
+pub const MAX_PLAIN_TERMS: usize = 16;
+
 /// `c = alpha * a * b`, or `c += alpha * a * b`.
 ///
 /// Invariants:
@@ -59,6 +62,7 @@ impl<T: Field> Product<T> {
     }
 
     /// The work for one block of `c`.
+    #[inline(always)]
     pub fn block(&self, rows: Range<usize>, cols: Range<usize>) -> Self {
         let all = 0..self.a.cols;
         Self {
@@ -109,30 +113,38 @@ impl<T: Field> Product<T> {
     /// # Safety
     /// P2 must hold.
     pub unsafe fn run_plainly(&self) {
-        // SAFETY: the caller upholds P2, and each arm passes the true inner length.
-        unsafe {
-            // A constant length unrolls the sums that are common in geometry.
-            match self.a.cols {
-                2 => self.sum_plainly(2),
-                3 => self.sum_plainly(3),
-                4 => self.sum_plainly(4),
-                k => self.sum_plainly(k),
-            }
+        self.with_terms(
+            #[inline(always)]
+            |k| {
+                for row in 0..self.c.rows {
+                    // SAFETY: the caller upholds P2, and the rest is by P1.
+                    (0..self.c.cols).for_each(|col| unsafe { self.sum_plainly(row, col, k) });
+                }
+            },
+        );
+    }
+
+    /// Calls `work` with the inner length. As a constant, it unrolls the sums of geometry.
+    #[inline(always)]
+    pub fn with_terms(&self, work: impl Fn(usize)) {
+        match self.a.cols {
+            2 => work(2),
+            3 => work(3),
+            4 => work(4),
+            k => work(k),
         }
     }
 
+    /// Computes one element of `c` by its definition.
+    ///
     /// # Safety
-    /// P2 must hold, and `k` must be the inner length.
+    /// P2 must hold, the element must be in range, and `k` must be the inner length.
     #[inline(always)]
-    unsafe fn sum_plainly(&self, k: usize) {
-        for row in 0..self.c.rows {
-            for col in 0..self.c.cols {
-                // SAFETY: the indices are in range by P1, so P2 covers them.
-                unsafe {
-                    let term = |p| self.a.at(row, p).read().times(self.b.at(p, col).read());
-                    self.deposit(row, col, (0..k).map(term).fold(T::ZERO, T::plus));
-                }
-            }
+    pub unsafe fn sum_plainly(&self, row: usize, col: usize, k: usize) {
+        // SAFETY: the indices are in range, so P2 covers them.
+        unsafe {
+            let term = |p| self.a.at(row, p).read().times(self.b.at(p, col).read());
+            self.deposit(row, col, (0..k).map(term).fold(T::ZERO, T::plus));
         }
     }
 

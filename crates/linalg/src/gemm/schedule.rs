@@ -3,38 +3,22 @@
 use polyad_runtime::{for_each_range, for_each_task, num_threads};
 
 use super::Field;
+use super::batch::Batch;
 use super::kernel::Kernels;
 use super::plan::{self, Plan, TASK_CYCLES};
 use super::product::{Product, Size};
 use super::split::piece;
-use super::{layers, symmetric};
+use super::{layers, symmetric, tiny};
 
 /// The least work in a block of `c`, once each thread has one.
 const BLOCK_CYCLES: f32 = 16e6;
-
-/// `count` products, which are `first` moved by each of `offsets`.
-pub struct Batch<'a, T> {
-    pub first: Product<T>,
-    pub beta: T,
-    pub count: usize,
-    pub offsets: &'a (dyn Fn(usize) -> [isize; 3] + Sync),
-    pub max_threads: usize,
-}
-
-impl<T: Field> Batch<'_, T> {
-    /// What is left to do for one product once `c` has been scaled by `beta`.
-    #[inline(always)]
-    fn product(&self, offsets: [isize; 3]) -> Product<T> {
-        Product { accumulate: self.beta != T::ZERO, ..self.first.shifted(offsets) }
-    }
-}
 
 /// # Safety
 /// P2 must hold for all the products at once, with `c` initialised unless `beta` is zero.
 #[inline(always)]
 pub unsafe fn run<T: Field>(kernels: &'static Kernels<T>, batch: &Batch<T>) {
-    let (beta, Size { m, n, k }) = (batch.beta, batch.first.size());
-    if m == 0 || n == 0 || batch.count == 0 {
+    let (beta, count, Size { m, n, k }) = (batch.beta, batch.count(), batch.first.size());
+    if m == 0 || n == 0 || count == 0 {
         return;
     }
     // SAFETY: the caller upholds P2, and after scaling `c` is initialised whatever `beta` is.
@@ -43,8 +27,11 @@ pub unsafe fn run<T: Field>(kernels: &'static Kernels<T>, batch: &Batch<T>) {
         if beta != T::ONE && (beta != T::ZERO || k == 0) {
             scale_outputs(batch);
         }
-        let only = || batch.product((batch.offsets)(0));
-        let done = k == 0 || batch.count == 1 && plan::run_if_small(kernels, &only());
+        let done = match count {
+            _ if k == 0 => true,
+            1 => plan::run_if_small(kernels, &batch.first),
+            _ => tiny::run_if_suited(kernels, batch),
+        };
         if !done {
             run_planned(kernels, batch);
         }
@@ -55,9 +42,9 @@ pub unsafe fn run<T: Field>(kernels: &'static Kernels<T>, batch: &Batch<T>) {
 /// As for [`run`].
 #[cold]
 unsafe fn scale_outputs<T: Field>(batch: &Batch<T>) {
-    for offsets in (0..batch.count).map(batch.offsets) {
+    for offsets in batch.offsets(0..batch.count()) {
         // SAFETY: P2 includes V2.
-        unsafe { batch.product(offsets).scale_output(batch.beta) }
+        unsafe { batch.first.shifted(offsets).scale_output(batch.beta) }
     }
 }
 
@@ -65,7 +52,7 @@ unsafe fn scale_outputs<T: Field>(batch: &Batch<T>) {
 /// As for [`run`], and no length may be zero.
 #[inline(never)]
 unsafe fn run_planned<T: Field>(kernels: &'static Kernels<T>, batch: &Batch<T>) {
-    let (plan, &Batch { count, offsets, .. }) = (&Plan::new(kernels, batch.product([0; 3])), batch);
+    let (plan, count) = (&Plan::new(kernels, batch.first), batch.count());
     let cycles = plan.cycles(plan.product.size());
     let threads = num_threads().min(batch.max_threads);
     // With few products, a thread that has one more than the others would keep them waiting.
@@ -73,8 +60,8 @@ unsafe fn run_planned<T: Field>(kernels: &'static Kernels<T>, batch: &Batch<T>) 
         count.is_multiple_of(threads) || count >= 4 * threads || cycles < 8.0 * TASK_CYCLES;
     let threads_each = if by_batch && count > 1 { 1 } else { threads };
     let run_each = |indices: std::ops::Range<usize>| {
-        for index in indices {
-            let product = plan.shifted(offsets(index));
+        batch.offsets(indices).for_each(|offsets| {
+            let product = plan.shifted(offsets);
             // SAFETY: the caller upholds P2, and each product runs once.
             unsafe {
                 if cycles < 2.0 * TASK_CYCLES {
@@ -83,7 +70,7 @@ unsafe fn run_planned<T: Field>(kernels: &'static Kernels<T>, batch: &Batch<T>) 
                     run_one(plan, &product, cycles, threads_each);
                 }
             }
-        }
+        });
     };
     if threads_each == 1 {
         for_each_range(count, (TASK_CYCLES / cycles) as usize + 1, &run_each);

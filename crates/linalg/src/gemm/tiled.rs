@@ -29,6 +29,14 @@ const STREAMED_DEPTH: usize = 16;
 /// The rows of `a` that are packed at a time: whole tiles of any height, and whole squares.
 const PACKED_ROWS: usize = 48;
 
+/// An `a` of so many terms that meets so many panels repays packing even if it is compact, since
+/// the quickest tiles need contiguous rows.
+const REUSED_PANELS: usize = 8;
+const REUSED_DEPTH: usize = 32;
+
+/// A `b` of so many times the level-2 cache is taken to come from slow memory.
+const COLD_CACHES: usize = 8;
+
 /// The room for a block of `c` whose rows are not contiguous.
 const STAGE_BYTES: usize = 128 << 10;
 
@@ -61,7 +69,8 @@ impl Tiling {
             let bytes = stride.unsigned_abs() * size_of::<T>();
             bytes <= COMPACT_BYTES || bytes.saturating_mul(k) <= L1
         };
-        let pack_a = !is_compact(a.col_stride);
+        let is_reused = n >= REUSED_PANELS * kernels.tile_cols() && k >= REUSED_DEPTH;
+        let pack_a = !is_compact(a.col_stride) || a.col_stride != 1 && is_reused;
         let readable = b.col_stride == 1 && (kernels.fast_masks || n.is_multiple_of(kernels.width));
         let (b, depth, cols) = if readable && is_compact(b.row_stride) && m <= IN_PLACE_ROWS {
             (Access::InPlace, IN_PLACE_DEPTH, n)
@@ -154,6 +163,7 @@ impl Tiling {
         let a_stride = depth.next_multiple_of(line) + line;
         let a_len = if self.pack_a { PACKED_ROWS * a_stride } else { 0 };
         let packed_cols = if self.b == Access::Packed { self.cols.min(n) } else { 0 };
+        let is_cold = k.saturating_mul(n) > COLD_CACHES * cache::l2() / size_of::<T>();
         with_scratch(a_len + depth * packed_cols.next_multiple_of(tile_cols), |scratch| {
             let (a_room, b_room) = scratch.split_at_mut(a_len);
             for cols in pieces(n, tile_cols, self.cols) {
@@ -164,7 +174,7 @@ impl Tiling {
                     // their rooms are not touched until the sweeps have returned.
                     unsafe {
                         let panels = match self.b {
-                            Access::Packed => Panels::pack(kernels, b_room, block.b),
+                            Access::Packed => Panels::pack(kernels, b_room, block.b, is_cold),
                             Access::InPlace => {
                                 let next_block = block.b.row_stride * block.b.rows as isize;
                                 Panels::in_place(kernels, block.b, next_block)

@@ -10,7 +10,7 @@ use crate::gemm::field::Sealed;
 use crate::gemm::product::{Product, Size};
 
 /// Independent sums, to hide the latency of addition.
-const CHAINS: usize = 4;
+pub const CHAINS: usize = 4;
 
 /// How far along a row to prefetch. Shorter rows are read together, so they must look further.
 const AHEAD_BYTES: usize = 1024;
@@ -40,6 +40,37 @@ pub unsafe fn multiply<L: Lanes>(product: &Product<L::Item>) {
                 for row in m / CHAINS * CHAINS..m {
                     for col in 0..n {
                         product.deposit(row, col, dot(lanes, a.at(row, 0), b.at(0, col), k));
+                    }
+                }
+            },
+        )
+    }
+}
+
+/// Computes `count` products, the same element of several at a time.
+///
+/// # Safety
+/// As for [`multiply`], for `first` and for what each of `steps` moves it to.
+pub unsafe fn multiply_many<L: Lanes>(first: &Product<L::Item>, count: usize, steps: [isize; 3]) {
+    // SAFETY: the caller upholds K1 and P2, and the loops stay within P1's shapes and `count`.
+    unsafe {
+        at_level(
+            #[inline(always)]
+            |lanes: L| {
+                let (first, Size { m, n, k }) = (*first, first.size());
+                let nth = |index: usize| first.shifted(steps.map(|step| step * index as isize));
+                for row in 0..m {
+                    for col in 0..n {
+                        for start in (0..count).step_by(CHAINS) {
+                            // Spare chains repeat the last product.
+                            let member = |chain: usize| nth((start + chain).min(count - 1));
+                            let xs = std::array::from_fn(|i| member(i).a.at(row, 0).cast_const());
+                            let ys = std::array::from_fn(|i| member(i).b.at(0, col).cast_const());
+                            let sums: [_; CHAINS] = dots(lanes, xs, ys, k);
+                            for (index, sum) in (start..count).zip(sums) {
+                                nth(index).deposit(row, col, sum);
+                            }
+                        }
                     }
                 }
             },

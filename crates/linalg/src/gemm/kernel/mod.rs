@@ -9,6 +9,7 @@ mod level;
 mod opaque;
 mod tile;
 
+pub use dot::CHAINS;
 use lanes::{Interleaved, Lanes, Native, Portable};
 use level::Level;
 use num_complex::Complex;
@@ -38,6 +39,8 @@ pub struct Kernels<T: 'static> {
     tiles: &'static [TileKernels<T>],
     /// See [`dot::multiply`].
     pub dots: unsafe fn(&Product<T>),
+    /// See [`dot::multiply_many`].
+    pub many_dots: unsafe fn(&Product<T>, usize, [isize; 3]),
     /// See [`copy::copy`].
     pub copy: unsafe fn(&RawMat<T>, &RawMat<T>),
 }
@@ -136,6 +139,7 @@ macro_rules! table {
                 unrolled: unrolled!($L, $vectors, [$($rows),+].len()),
             }),+],
             dots: dot::multiply::<$L>,
+            many_dots: dot::multiply_many::<$L>,
             copy: copy::copy::<$L>,
         }
     };

@@ -7,6 +7,7 @@ use pulp::MemMask;
 
 use super::complex::RealLanes;
 use super::{Lanes, Level};
+use crate::partial::{store_front, stores_in_pieces};
 
 /// Floating-point numbers in the registers of level `S`.
 #[derive(Clone, Copy)]
@@ -21,7 +22,7 @@ macro_rules! native_lanes {
             type Vector = S::$vector;
             type Factor = S::$vector;
             type Sum = S::$vector;
-            type Mask = S::$mask;
+            type Mask = (S::$mask, usize);
 
             const FAST_MASKS: bool = cfg!(target_arch = "x86_64");
 
@@ -62,20 +63,26 @@ macro_rules! native_lanes {
 
             // Only the bare mask is kept: with the rest, pulp makes each access a function call.
             #[inline(always)]
-            fn mask(self, len: usize) -> S::$mask {
-                self.0.$mask_between(0, len as _).mask()
+            fn mask(self, len: usize) -> Self::Mask {
+                (self.0.$mask_between(0, len as _).mask(), len)
             }
 
             #[inline(always)]
-            unsafe fn load_masked(self, mask: S::$mask, from: *const $T) -> S::$vector {
+            unsafe fn load_masked(self, (mask, _): Self::Mask, from: *const $T) -> S::$vector {
                 // SAFETY: the caller's promise.
                 unsafe { self.0.$load(MemMask::new(mask), from) }
             }
 
             #[inline(always)]
-            unsafe fn store_masked(self, mask: S::$mask, to: *mut $T, vector: S::$vector) {
+            unsafe fn store_masked(self, (mask, len): Self::Mask, to: *mut $T, vector: S::$vector) {
                 // SAFETY: the caller's promise.
-                unsafe { self.0.$store(MemMask::new(mask), to, vector) }
+                unsafe {
+                    if stores_in_pieces::<S::$vector>() {
+                        store_front(to, vector, len)
+                    } else {
+                        self.0.$store(MemMask::new(mask), to, vector)
+                    }
+                }
             }
         }
 

@@ -1,0 +1,68 @@
+//! Products of equal shapes and strides, laid out as nested loops.
+
+use std::ops::Range;
+
+use super::Field;
+use super::product::Product;
+
+/// A length, and by how many elements `[c, a, b]` move with each step along it.
+pub type Loop = (usize, [isize; 3]);
+
+/// The products that `first` becomes as it moves through `loops`, the last of them innermost.
+pub struct Batch<'a, T> {
+    /// It accumulates unless `beta` is zero, so it is what is left to do once `c` has been scaled.
+    pub first: Product<T>,
+    pub beta: T,
+    pub loops: &'a [Loop],
+    pub max_threads: usize,
+}
+
+/// Evenly spaced products.
+#[derive(Clone, Copy)]
+pub struct Run {
+    start: [isize; 3],
+    pub len: usize,
+    pub steps: [isize; 3],
+}
+
+impl Run {
+    /// How far `[c, a, b]` have moved for the product at `index`.
+    #[inline(always)]
+    pub fn offsets(&self, index: usize) -> [isize; 3] {
+        std::array::from_fn(|side| self.start[side] + index as isize * self.steps[side])
+    }
+}
+
+impl<'a, T: Field> Batch<'a, T> {
+    #[inline]
+    pub fn new(first: Product<T>, beta: T, loops: &'a [Loop], max_threads: usize) -> Self {
+        Self { first: Product { accumulate: beta != T::ZERO, ..first }, beta, loops, max_threads }
+    }
+
+    #[inline]
+    pub fn count(&self) -> usize {
+        self.loops.iter().map(|&(len, _)| len).product()
+    }
+
+    /// Covers the products at `indices` with runs.
+    pub fn runs(&self, mut indices: Range<usize>) -> impl Iterator<Item = Run> {
+        let (&(inner, steps), outer) = self.loops.split_last().unwrap_or((&(1, [0; 3]), &[]));
+        std::iter::from_fn(move || {
+            let index = indices.clone().next()?;
+            let (mut rest, at) = (index / inner, index % inner);
+            let mut start = steps.map(|step| step * at as isize);
+            for &(len, steps) in outer.iter().rev() {
+                start = Run { start, len, steps }.offsets(rest % len);
+                rest /= len;
+            }
+            let len = indices.len().min(inner - at);
+            indices.start += len;
+            Some(Run { start, len, steps })
+        })
+    }
+
+    /// The offsets of each of the products at `indices`.
+    pub fn offsets(&self, indices: Range<usize>) -> impl Iterator<Item = [isize; 3]> {
+        self.runs(indices).flat_map(|run| (0..run.len).map(move |index| run.offsets(index)))
+    }
+}
