@@ -19,6 +19,31 @@ pub fn eliminate<S: Simd, T: Scalar>(
     weight: impl Fn(usize) -> T,
     divisor: Option<Divisor<T>>,
 ) {
+    combine::<S, T, true>(simd, y, rows, weight, divisor);
+}
+
+/// `y -= Σ weight(k) · rows[k]`, with each product rounded before it is subtracted.
+///
+/// That usually undoes the rounding of a multiplier, so repeated rows or columns leave a pivot of
+/// exactly zero. A fused operation would keep the error, and the matrix would pass as regular.
+#[inline(always)]
+pub fn eliminate_rounding<S: Simd, T: Scalar>(
+    simd: S,
+    y: &mut [T],
+    rows: Rows<T>,
+    weight: impl Fn(usize) -> T,
+) {
+    combine::<S, T, false>(simd, y, rows, weight, None);
+}
+
+#[inline(always)]
+fn combine<S: Simd, T: Scalar, const FUSED: bool>(
+    simd: S,
+    y: &mut [T],
+    rows: Rows<T>,
+    weight: impl Fn(usize) -> T,
+    divisor: Option<Divisor<T>>,
+) {
     let rows = rows.block(.., ..y.len());
     Span::cover_by_fours(
         simd,
@@ -32,7 +57,9 @@ pub fn eliminate<S: Simd, T: Scalar>(
             for k in 0..rows.height() {
                 let (factor, row) = (Vector::splat(simd, -weight(k)), rows.row(k));
                 for i in 0..4 {
-                    sums[i] = sums[i].add_product(factor, spans[i].load(row));
+                    let x = spans[i].load(row);
+                    sums[i] =
+                        if FUSED { sums[i].add_product(factor, x) } else { sums[i] + factor * x };
                 }
             }
             for i in 0..4 {

@@ -156,7 +156,7 @@ fn eliminate_columns<S: Simd, T: Scalar>(simd: S, mut columns: RowsMut<T>, pivot
     for (step, pivot) in pivots.iter_mut().enumerate() {
         let (done, mut rest) = columns.reborrow().split_rows(step);
         let (upper, lower) = rest.row(0).split_at_mut(step);
-        kernels::eliminate(simd, lower, done.view().block(.., step..), |k| upper[k], None);
+        kernels::eliminate_rounding(simd, lower, done.view().block(.., step..), |k| upper[k]);
         *pivot = step + find_pivot(simd, lower);
         for col in 0..columns.height() {
             columns.row(col).swap(step, *pivot);

@@ -69,7 +69,7 @@ fn reduce_slab<S: Simd, T: Scalar>(
         for row in step + 1..n {
             let multiplier = pivot.divide(a.get(row, step));
             for col in step + 1..n {
-                a.set(row, col, a.get(row, col).less(multiplier, a.get(step, col)));
+                a.set(row, col, a.get(row, col).less_rounded(multiplier, a.get(step, col)));
             }
             for col in 0..cols {
                 b.set(row, col, b.get(row, col).less(multiplier, b.get(step, col)));

@@ -73,6 +73,14 @@ impl<S: Simd, T: Scalar> Pack<S, T> {
         Self { re: re.add_product(x.im, y.im), im }
     }
 
+    /// `self - x * y`, with the product rounded first, as in
+    /// [`eliminate_rounding`](crate::base::kernels::eliminate_rounding).
+    #[inline(always)]
+    pub fn less_rounded(self, x: Self, y: Self) -> Self {
+        let Self { re, im } = x.times(y);
+        Self { re: self.re - re, im: if T::IS_COMPLEX { self.im - im } else { self.im } }
+    }
+
     #[inline(always)]
     pub fn divided(self, divisor: Reals<S, T>) -> Self {
         Self { re: self.re / divisor, im: if T::IS_COMPLEX { self.im / divisor } else { self.im } }

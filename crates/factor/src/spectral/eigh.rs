@@ -1,6 +1,6 @@
 //! The eigenvalues and eigenvectors of a Hermitian matrix.
 
-use super::{ascending, divide, embed};
+use super::{divide, embed, sorted};
 use crate::base::{Matrix, Real, Rows, RowsMut, Scalar, transfer};
 use crate::error::Outcome;
 use crate::orthogonal::tridiagonal::Tridiagonal;
@@ -18,14 +18,14 @@ pub fn eigh<T: Scalar>(
     let order;
     if let Some(vectors) = vectors {
         let basis = divide::eigenvectors(&mut diagonal, &mut off_diagonal)?;
-        order = ascending(&diagonal)?;
+        order = sorted(&diagonal, |value| value)?;
         let mut rows = Matrix::new(order.len(), order.len())?;
         embed(rows.view_mut(), basis.view(), &order);
         reflectors.restore(rows.view_mut())?;
         transfer::adjoint(vectors, rows.view());
     } else {
         divide::eigenvalues(&mut diagonal, &mut off_diagonal)?;
-        order = ascending(&diagonal)?;
+        order = sorted(&diagonal, |value| value)?;
     }
     for (value, &index) in values.iter_mut().zip(order.iter()) {
         *value = Real::narrow(diagonal[index] / scale.widen());

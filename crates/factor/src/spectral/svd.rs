@@ -2,7 +2,7 @@
 
 use polyad_linalg::Field;
 
-use super::{ascending, divide, embed};
+use super::{divide, embed, sorted};
 use crate::base::{Matrix, Real, Rows, RowsMut, Scalar, transfer};
 use crate::error::Outcome;
 use crate::orthogonal::bidiagonal::Bidiagonal;
@@ -43,8 +43,7 @@ pub fn svd<T: Scalar>(
         Some(_) => Some(divide::singular_vectors(&mut diagonal, &mut off_diagonal)?),
         None => divide::singular_values(&mut diagonal, &mut off_diagonal).map(|()| None)?,
     };
-    let mut order = ascending(&diagonal)?;
-    order.reverse();
+    let order = sorted(&diagonal, |value| -value)?;
     for (value, &index) in values.iter_mut().zip(order.iter()) {
         *value = Real::narrow(diagonal[index] / scale.widen());
     }
