@@ -166,6 +166,27 @@ def test_lstsq_of_stacks_and_of_a_right_side_with_gaps():
     assert np.isnan(solution[:, 0]).all() and np.allclose(solution[:, 1], fits[0][0][:, 1])
 
 
+def test_lstsq_keeps_nan_to_its_own_right_side():
+    a, b = sample((3000, 40)), sample((3000, 30))
+    b[5, 0], b[9, 20] = np.nan, np.inf
+    agree(lambda xp, a, b: xp.linalg.lstsq(a, b)[0], a, b, **NEAR)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_repeated_row_or_column_makes_a_small_matrix_singular(dtype):
+    for side in range(2, 17):
+        a = sample((side, side), dtype)
+        a[0] = a[-1]
+        assert float(pa.linalg.det(a)) == 0
+    columns = np.array([[[x, x], [y, y]] for x in range(1, 20) for y in range(1, 20)], "float64")
+    assert not pa.any(pa.linalg.det(columns))
+
+
+def test_the_vectors_of_an_identity_are_an_identity():
+    for name in ("svd", "eigh", "qr"):
+        agree(linalg(name), np.eye(5))
+
+
 def test_tolerances():
     a = np.stack([np.diag([100.0, 1, 0.01])] * 2)
     for tolerance in (0.001, 0.5, np.array([0.001, 0.5])):
@@ -189,6 +210,16 @@ def test_norms(dtype):
         agree(linalg("norm"), a, **NEAR)
         agree(linalg("trace"), a, offset=1, **NEAR)
         agree(linalg("diagonal"), a, offset=-1)
+
+
+@pytest.mark.parametrize("dtype", INEXACT)
+def test_euclidean_norms_of_large_arrays(dtype):
+    for shape in [(3, 700, 3), (20, 9, 40), (2, 3, 9000)]:
+        for a in layouts(sample((shape[0] + 1, *shape[1:]), dtype)):
+            for axis in (None, -1, 0, (1, 2), (0, 2), ()):
+                want = np.linalg.vector_norm(wide(a[1:]), axis=axis, keepdims=True)
+                got = pa.linalg.vector_norm(ours(a)[1:], axis=axis, keepdims=True)
+                assert_same(got, want.astype(a.real.dtype), ulps=40)
 
 
 def test_results_have_the_standards_names():
@@ -242,3 +273,5 @@ def test_shapes_that_hold_no_square_matrix(shape):
 def test_unknown_options():
     agree(linalg("qr"), np.eye(2), mode="thin")
     agree(linalg("eigh"), np.eye(2), UPLO="both")
+    agree(linalg("norm"), np.ones(2), "fro")
+    agree(linalg("tensordot"), np.eye(2), np.eye(2), axes=(0, 1, 1))

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy.linalg
 from matrices import (
     INEXACT,
     RECTANGLES,
@@ -88,7 +89,11 @@ def test_eig(dtype):
     cycles = [("cycle", np.roll(np.eye(n, dtype=dtype), 1, 0)) for n in sides]
     for name, a in [*each(general, [(n, n) for n in sides], dtype), *jordan, *cycles]:
         (values, vectors), norm = map(wide, linalg.eig(a)), np.linalg.norm(wide(a), 2)
-        assert_small(a @ vectors - vectors * values, norm, a, name)
+        # As in LAPACK, the errors are small beside the balanced matrix and its vectors.
+        _, (grades, _) = scipy.linalg.matrix_balance(wide(a), permute=False, separate=True)
+        grades = grades[:, None] if name == "graded" else 1
+        residuals = (a @ vectors - vectors * values) / grades
+        assert_small(residuals / np.linalg.norm(vectors / grades, axis=0), norm, a, name)
         assert_small(np.linalg.norm(vectors, axis=0) - 1, 1, a, name)
         assert_small(wide(linalg.eigvals(a)).sum() - wide(a).trace(), norm, a, name)
 

@@ -80,6 +80,22 @@ def test_large_products_on_threads(m, k, n, dtype):
     assert_same(pa.matmul(b.T, b), (b.T.astype(exact) @ b.astype(exact)).astype(dtype))
 
 
+@pytest.mark.parametrize("dtype", ["int8", "int64", "float32", "float64", "complex64"])
+@pytest.mark.parametrize(
+    ("m", "k", "n"), [(1, 3, 1), (2, 2, 2), (3, 3, 1), (3, 3, 3), (1, 21, 1), (2, 9, 3), (13, 5, 19)]
+)
+def test_stacks_of_tiny_products(m, k, n, dtype):
+    for left, right in [((1001,), (1001,)), ((40, 1), (7,)), ((), (500,)), ((5, 1, 6), (3, 6))]:
+        a, b = whole((*left, m, k), dtype), whole((*right, k, n), dtype, 1)
+        agree_in_every_layout("matmul", a, b)
+        agree("matmul", a, b.mT.copy().mT)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "float16", "float32", "complex128"])
+def test_vecdot_down_columns(dtype):
+    agree_in_every_layout("vecdot", whole((70, 50), dtype), whole((70, 50), dtype, 1), axis=0)
+
+
 def test_integers_wrap():
     for dtype in ("int8", "uint16", "int64"):
         a = sample((20, 20), dtype, spread=2**62)
@@ -138,6 +154,8 @@ def test_einsum_takes_lists_of_numbers_and_options():
     agree("einsum", a, [51, 0, 1], b, [1, 2], [2, 51])
     agree("einsum", a, [0, 1, 52])
     agree("einsum", "ijk,kl", a, b, dtype="float32", optimize="greedy")
+    agree("einsum", "ijk,kl", a, b.astype("float64"), dtype="int32")
+    agree(lambda xp, a: xp.einsum("ijk,ijk->i", a, a, out=xp.zeros(2)), 50 * a)
 
 
 def test_einsum_of_one_operand_is_a_view():

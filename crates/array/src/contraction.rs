@@ -7,6 +7,9 @@ use polyad_core::{AxisSet, PerAxis, Result, Tuple, bail};
 
 use crate::{Array, Axes};
 
+/// So many elements fill no more than a few cache lines, however they lie.
+const SHORT_VECTOR: usize = 16;
+
 impl Array {
     /// The sum of products over `own` axes of this array, paired in order with `theirs` of `other`.
     /// The result has the remaining axes of this array and then those of `other`.
@@ -53,6 +56,12 @@ impl Array {
     ///
     /// # Errors
     /// If the vectors differ in length, or the other axes do not broadcast.
+    ///
+    /// ```
+    /// # use polyad::prelude::*;
+    /// assert_eq!(array![[1, 2], [3, 4]].vecdot(&array![10, 1], -1)?, array![12, 34]);
+    /// # Ok::<(), polyad::Error>(())
+    /// ```
     pub fn vecdot(&self, other: &Array, axis: isize) -> Result<Array> {
         let along_last = |x: &Array| x.moveaxis(x.resolve_axis("vecdot", axis)?, -1);
         let (left, right) = (along_last(self)?, along_last(other)?);
@@ -63,9 +72,28 @@ impl Array {
             );
         }
         let left = if left.dtype().is_complex() { left.conj()? } else { left };
-        let product = left.expand_dims(-2)?.matmul(&right.expand_dims(-1)?);
-        product.map_err(|error| error.during("vecdot"))?.squeeze([-2, -1])
+        dots(&left, &right).map_err(|error| error.during("vecdot"))
     }
+}
+
+/// The sums of products along the last axis.
+fn dots(left: &Array, right: &Array) -> Result<Array> {
+    // Vectors that lie side by side are best summed together, where that is just as exact.
+    let lie_side_by_side = |x: &Array| match (x.shape(), x.strides()) {
+        ([.., _, len], [others @ .., step]) => {
+            *len > SHORT_VECTOR && step.unsigned_abs() > SHORT_VECTOR && others.contains(&1)
+        }
+        _ => false,
+    };
+    let dtype = left.dtype().promote(right.dtype());
+    let is_wide_float = dtype.is_inexact() && dtype.itemsize() > 2;
+    if is_wide_float
+        && left.shape() == right.shape()
+        && [left, right].map(lie_side_by_side) == [true; 2]
+    {
+        return left.multiply(right)?.sum(-1);
+    }
+    left.expand_dims(-2)?.matmul(&right.expand_dims(-1)?)?.squeeze([-2, -1])
 }
 
 fn tensordot(operation: &'static str, [a, b]: [&Array; 2], summed: [&[isize]; 2]) -> Result<Array> {

@@ -26,7 +26,10 @@ impl Array {
         let (Some(columns), Some(&rows)) =
             (self.shape().last(), other.shape().get(other.ndim().saturating_sub(2)))
         else {
-            bail!(Shape, "matmul", "cannot multiply {} by {}", Tuple(self.shape()), Tuple(other.shape()); "scale by a 0-d array with `multiply`");
+            bail!(
+                Shape, "matmul", "cannot multiply {} by {}", Tuple(self.shape()),
+                Tuple(other.shape()); "scale by a 0-d array with `multiply`"
+            );
         };
         if self.ndim() > 1 && other.ndim() > 1 {
             return matrix_product(self, other);

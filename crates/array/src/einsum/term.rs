@@ -8,9 +8,6 @@ use super::labels::{Label, Labels};
 use crate::contraction::{Side, contract};
 use crate::{Array, over};
 
-/// Shorter dot products than this are quicker as element-wise products and a sum.
-const SHORTEST_DOT: usize = 16;
-
 /// An array whose axes have distinct labels. None has length one, so nothing is left to broadcast.
 pub(super) struct Term {
     array: Array,
@@ -88,7 +85,7 @@ impl Term {
             [self, other].map(|term| term.in_memory_order(|label| !shared.contains(label)));
         let are_dots = rows.is_empty() && columns.is_empty();
         let labels = stack.iter().chain(&rows).chain(&columns).copied();
-        if summed.is_empty() || (are_dots && !self.has_long_runs_along(&summed)) {
+        if summed.is_empty() || (are_dots && !self.runs_along(&summed)) {
             let labels: PerAxis<_> = labels.chain(summed).collect();
             let array = self.aligned(&labels)?.multiply(other.aligned(&labels)?)?;
             return Self { array, labels }.summed_to(wanted);
@@ -98,10 +95,9 @@ impl Term {
         Ok(Self { array: contract("einsum", left, right)?, labels: labels.collect() })
     }
 
-    /// Whether dot products over the `summed` labels would be long, and read neighbouring elements.
-    fn has_long_runs_along(&self, summed: &[Label]) -> bool {
-        let len: usize = self.axes(summed).iter().map(|&axis| self.array.shape()[axis]).product();
-        len >= SHORTEST_DOT && self.in_memory_order(|_| true).last() == summed.last()
+    /// Whether dot products over the `summed` labels would read neighbouring elements.
+    fn runs_along(&self, summed: &[Label]) -> bool {
+        self.in_memory_order(|_| true).last() == summed.last()
     }
 
     fn side(&self, stack: &[Label], free: &[Label], summed: &[Label]) -> Side<'_> {

@@ -55,6 +55,14 @@ pub fn lu(a: &Array) -> Result<Lu> {
 ///
 /// # Errors
 /// If a matrix is not square or not positive definite.
+///
+/// ```
+/// # use polyad::{linalg, prelude::*};
+/// let a = array![[4.0, 2.0], [2.0, 5.0]];
+/// assert_eq!(linalg::cholesky(&a)?, array![[2.0, 0.0], [1.0, 2.0]]);
+/// assert_eq!(linalg::cholesky(linalg::upper(&a))?, array![[2.0, 1.0], [0.0, 2.0]]);
+/// # Ok::<(), polyad::Error>(())
+/// ```
 #[doc(alias = "potrf")]
 pub fn cholesky<'a>(a: impl Into<Triangle<'a>>) -> Result<Array> {
     let (a, upper) = a.into().hermitian("cholesky")?;

@@ -52,6 +52,14 @@ pub fn eigvalsh<'a>(a: impl Into<Triangle<'a>>) -> Result<Array> {
 ///
 /// # Errors
 /// If a matrix is not square, or holds NaN or infinity.
+///
+/// ```
+/// # use polyad::{linalg, prelude::*};
+/// let quarter_turn = array![[0, -1], [1, 0]];
+/// let values = linalg::eig(&quarter_turn)?.eigenvalues;
+/// assert_eq!(values.imag()?.round_to(12)?, array![1.0, -1.0]);
+/// # Ok::<(), polyad::Error>(())
+/// ```
 #[doc(alias = "geev")]
 pub fn eig(a: &Array) -> Result<Eigen> {
     factorise("eig", Factor::Eig { vectors: true }, &[a]).map(eigen)

@@ -6,7 +6,7 @@ use polyad_core::{DType, Result, Tuple, bail};
 use super::precision::Precision;
 use super::solve::check_system;
 use super::{Svd, qr_r, svd, svdvals};
-use crate::{Array, Index, Operand};
+use crate::{Array, Index, Operand, keep};
 
 /// The size at or below which a singular value counts as zero.
 ///
@@ -80,6 +80,13 @@ pub fn matrix_rank(a: &Array, cutoff: Cutoff) -> Result<Array> {
 /// # Errors
 /// If there are fewer than two axes, a matrix holds NaN or infinity, or the cutoff does not
 /// broadcast with the stack.
+///
+/// ```
+/// # use polyad::{linalg::{self, Cutoff}, prelude::*};
+/// let inverse = linalg::pinv(&array![[2, 0, 0], [0, 0, 0]], Cutoff::default())?;
+/// assert_eq!(inverse, array![[0.5, 0.0], [0.0, 0.0], [0.0, 0.0]]);
+/// # Ok::<(), polyad::Error>(())
+/// ```
 pub fn pinv(a: &Array, cutoff: Cutoff) -> Result<Array> {
     let precision = Precision::of(&[a]);
     let invert = || {
@@ -156,9 +163,12 @@ fn with_fewest_equations(a: &Array, b: &Array) -> Result<(Array, Array)> {
     if *rows < 2 * unknowns || sides > unknowns || a_stack != b_stack {
         return Ok((a.clone(), b.clone()));
     }
-    let r = qr_r(&Array::concat(&[a, b], -1)?)?;
+    // The factorisation would spread NaN or infinity from one right side to the others.
+    let is_finite = b.isfinite()?;
+    let r = qr_r(&Array::concat(&[a, &is_finite.select(b, 0)?], -1)?)?;
     let part = |columns: Index| r.slice(&[Index::Ellipsis, (..*unknowns).into(), columns]);
-    Ok((part((..*unknowns).into())?, part((*unknowns..).into())?))
+    let short_b = is_finite.all(keep(-2))?.select(part((*unknowns..).into())?, f64::NAN)?;
+    Ok((part((..*unknowns).into())?, short_b))
 }
 
 /// Each row of `x` over its divisor if that is `kept`, and otherwise zero.

@@ -1,11 +1,14 @@
 //! Norms of vectors and matrices.
 
-use polyad_core::{DType, Result};
+use polyad_core::{DType, Order, Result};
 
 use super::precision::Precision;
 use super::svdvals;
 use crate::reduce::mean_dtype;
 use crate::{Array, Reduction, keep, over};
+
+/// With fewer elements, the views that a dot product needs cost more than it saves.
+const FEWEST_DOTTED: usize = 2048;
 
 /// A way to measure a matrix.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,8 +56,7 @@ pub fn vector_norm(x: &Array, order: f64, over: impl Into<Reduction>) -> Result<
         match order {
             0.0 => x.count_nonzero(how),
             1.0 => x.abs()?.sum(how),
-            2.0 if !dtype.is_complex() => x.square()?.sum(how)?.sqrt(),
-            2.0 => x.real()?.square()?.add(x.imag()?.square()?)?.sum(how)?.sqrt(),
+            2.0 => sum_of_squares(&x, how)?.sqrt(),
             f64::INFINITY => greatest(&x.abs()?, how),
             f64::NEG_INFINITY => x.abs()?.min(how),
             _ => x.abs()?.pow(order)?.sum(how)?.pow(1.0 / order),
@@ -63,10 +65,38 @@ pub fn vector_norm(x: &Array, order: f64, over: impl Into<Reduction>) -> Result<
     measure().map_err(|error| error.during("vector_norm"))?.astype(dtype.to_real())
 }
 
+/// Where each sum is over one run of memory it is a dot product, and needs no array of squares.
+fn sum_of_squares(x: &Array, how: Reduction) -> Result<Array> {
+    let axes = how.resolve_plain("vector_norm", x.ndim())?;
+    let kept = x.ndim() - axes.iter().count();
+    let ordered = if kept == 0 && x.is_contiguous(Order::F) { &x.t() } else { x };
+    let are_runs = ordered.is_contiguous(Order::C) && axes.iter().all(|axis| axis >= kept);
+    if are_runs && x.size() >= FEWEST_DOTTED {
+        let count = x.shape()[..kept].iter().product();
+        let len = x.size() / count;
+        let runs = match x.dtype().is_complex() {
+            true => x.real()?.as_strided(&[count, 2 * len], &[2 * len as isize, 1], 0)?,
+            false => ordered.reshape(&[count, len])?,
+        };
+        return runs.vecdot(&runs, -1)?.reshape(&x.reduced_shape(axes, how.keep));
+    }
+    match x.dtype().is_complex() {
+        true => x.real()?.square()?.add(x.imag()?.square()?)?.sum(how),
+        false => x.square()?.sum(how),
+    }
+}
+
 /// The `norm` of each matrix in the last two axes; of integers, as `F64`.
 ///
 /// # Errors
 /// If there are fewer than two axes, or singular values are needed and there is NaN or infinity.
+///
+/// ```
+/// # use polyad::{linalg::{self, MatrixNorm}, prelude::*};
+/// let norm = linalg::matrix_norm(&array![[1, -2], [3, 4]], MatrixNorm::MaxRowSum)?;
+/// assert_eq!(norm.item::<f64>()?, 7.0);
+/// # Ok::<(), polyad::Error>(())
+/// ```
 pub fn matrix_norm(x: &Array, norm: MatrixNorm) -> Result<Array> {
     use MatrixNorm::*;
     x.check_matrices("matrix_norm")?;

@@ -109,6 +109,14 @@ pub fn gemm(
 ///
 /// # Errors
 /// If `x` does not broadcast to `y`, or `y` has a dtype of a lower kind than the product.
+///
+/// ```
+/// # use polyad::{linalg, prelude::*};
+/// let mut y = array![1.0, 1.0];
+/// linalg::axpy(10, &array![1.0, 2.0], y.as_mut()?)?;
+/// assert_eq!(y, array![11.0, 21.0]);
+/// # Ok::<(), polyad::Error>(())
+/// ```
 pub fn axpy(alpha: impl Into<Scalar>, x: &Array, y: ArrayMut) -> Result<()> {
     let update = |term: Array| binary_into(BinaryOp::Add, None, term.into(), &y);
     scaled(alpha.into(), x.clone()).and_then(update).map_err(|error| error.during("axpy"))

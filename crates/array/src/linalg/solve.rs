@@ -15,6 +15,13 @@ use crate::Array;
 /// # Errors
 /// If the shapes do not fit, or a matrix is singular. As in NumPy, that means a pivot of exactly
 /// zero: for a nearly singular matrix, use [`lstsq`](super::lstsq).
+///
+/// ```
+/// # use polyad::{linalg, prelude::*};
+/// let a = array![[2.0, 1.0], [0.0, 4.0]];
+/// assert_eq!(linalg::solve(&a, &array![4.0, 8.0])?, array![1.0, 2.0]);
+/// # Ok::<(), polyad::Error>(())
+/// ```
 #[doc(alias = "gesv")]
 pub fn solve(a: &Array, b: &Array) -> Result<Array> {
     solve_by("solve", Factor::Solve, a, b)
@@ -79,6 +86,13 @@ pub(super) fn check_system(
 ///
 /// # Errors
 /// If a matrix is not square, or is singular.
+///
+/// ```
+/// # use polyad::{linalg, prelude::*};
+/// assert_eq!(linalg::inv(&array![[1, 1], [0, 2]])?, array![[1.0, -0.5], [0.0, 0.5]]);
+/// assert!(linalg::inv(&array![[1, 2], [2, 4]]).is_err());
+/// # Ok::<(), polyad::Error>(())
+/// ```
 #[doc(alias = "invert")]
 pub fn inv(a: &Array) -> Result<Array> {
     factorise("inv", Factor::Inverse, &[a]).map(|[inverse]| inverse)
@@ -106,6 +120,14 @@ pub struct LogDeterminant {
 ///
 /// # Errors
 /// If a matrix is not square.
+///
+/// ```
+/// # use polyad::{linalg, prelude::*};
+/// let a = array![[0.0, 1e200], [1e200, 0.0]];
+/// let linalg::LogDeterminant { sign, logabsdet, .. } = linalg::slogdet(&a)?;
+/// assert_eq!((sign.item::<f64>()?, logabsdet.item::<f64>()?.round()), (-1.0, 921.0));
+/// # Ok::<(), polyad::Error>(())
+/// ```
 pub fn slogdet(a: &Array) -> Result<LogDeterminant> {
     let [sign, logabsdet] = factorise("slogdet", Factor::LogDeterminant, &[a])?;
     Ok(LogDeterminant { sign, logabsdet })

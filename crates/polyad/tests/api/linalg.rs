@@ -5,7 +5,8 @@ use polyad::{Complex, ErrorKind, Result, prelude::*};
 
 #[track_caller]
 fn assert_near(got: &Array, want: &Array) {
-    let error = (got - want).abs().and_then(|error| error.max(..)?.astype(DType::F64)?.item::<f64>());
+    let error =
+        (got - want).abs().and_then(|error| error.max(..)?.astype(DType::F64)?.item::<f64>());
     assert!(got.shape() == want.shape() && error.unwrap() < 1e-12, "{got} is not {want}");
 }
 

@@ -1,6 +1,6 @@
 //! Einstein summation, in both of NumPy's calling forms.
 
-use polyad::Array;
+use polyad::{Array, DType};
 use polyad_core::bail;
 use pyo3::prelude::*;
 use pyo3::types::{PyEllipsis, PyString, PyTuple};
@@ -35,8 +35,9 @@ fn einsum<'py>(
     let inputs: Vec<_> = operands.iter().map(Input::of).collect::<Result<_>>()?;
     let arrays: Vec<&Array> = inputs.iter().map(|input| &**input).collect();
     let terms = arrays.iter().map(|x| x.size()).fold(1, usize::saturating_mul);
+    let dtype = working_dtype(&arrays, given(dtype), out.as_ref())?;
     let result = work(py, terms, || {
-        let convert = |x: &&Array| x.astype(given(dtype).unwrap_or(x.dtype()));
+        let convert = |x: &&Array| x.astype(dtype.unwrap_or(x.dtype()));
         let converted: polyad::Result<Vec<_>> = arrays.iter().map(convert).collect();
         Array::einsum(&subscripts, &converted.map_err(|error| error.during("einsum"))?)
     })?;
@@ -45,6 +46,25 @@ fn einsum<'py>(
         _ => PyArray::new(unshared(result)?),
     };
     deliver(py, "einsum", result, out)
+}
+
+/// The dtype that the operands must first take, if any. As in NumPy, `out` joins in the promotion.
+fn working_dtype(
+    operands: &[&Array],
+    asked: Option<DType>,
+    out: Option<&Out>,
+) -> Result<Option<DType>> {
+    let mut dtypes = operands.iter().map(|x| x.dtype());
+    let Some(asked) = asked else {
+        return Ok(out.map(|out| dtypes.fold(out.array.dtype(), DType::promote)));
+    };
+    if let Some(lossy) = dtypes.find(|dtype| !dtype.can_cast(asked)) {
+        bail!(
+            DType, "einsum", "{asked} cannot hold every value of {lossy}";
+            "ask for a wider dtype, or convert the operand with `astype`"
+        );
+    }
+    Ok(Some(asked))
 }
 
 /// The subscripts as text, and the operands.

@@ -24,6 +24,14 @@ fn vector_norm(x: Input, axis: Option<Integers>, keepdims: bool, ord: f64) -> Re
     x.compute(|x| linalg::vector_norm(x, ord, over(axes(axis)).keepdims(keepdims)))
 }
 
+fn vector_order(ord: Option<&Bound<PyAny>>) -> Result<f64> {
+    let Some(ord) = ord else { return Ok(2.0) };
+    match ord.extract() {
+        Ok(order) => Ok(order),
+        Err(_) => bail!(Value, "norm", "vectors have no order {ord}"; "use a number"),
+    }
+}
+
 fn matrix_order(ord: Option<&Bound<PyAny>>) -> Result<MatrixNorm> {
     let Some(ord) = ord else { return Ok(MatrixNorm::Frobenius) };
     Ok(match (ord.extract::<&str>().ok(), ord.extract::<f64>().ok()) {
@@ -44,8 +52,8 @@ fn matrix_order(ord: Option<&Bound<PyAny>>) -> Result<MatrixNorm> {
 
 fn norm_through(x: &Input, norm: MatrixNorm, axes: [isize; 2], keepdims: bool) -> Result<PyArray> {
     x.compute(|x| {
-        let matrices = if x.ndim() < 2 { x.clone() } else { x.moveaxis(axes, [-2, -1])? };
-        let norms = linalg::matrix_norm(&matrices, norm)?;
+        let matrices = if x.ndim() < 2 { Ok(x.clone()) } else { x.moveaxis(axes, [-2, -1]) };
+        let norms = linalg::matrix_norm(&matrices.map_err(|error| error.during("norm"))?, norm)?;
         if keepdims { norms.expand_dims(axes) } else { Ok(norms) }
     })
 }
@@ -71,7 +79,7 @@ fn norm(
     let all = (0..x.ndim() as isize).collect();
     match *axis.as_ref().map_or(&all, |axis| &axis.values).as_slice() {
         _ if ord.is_none() && axis.is_none() => vector_norm(x, None, keepdims, 2.0),
-        [_] => vector_norm(x, axis, keepdims, ord.map_or(Ok(2.0), |ord| ord.extract())?),
+        [_] => vector_norm(x, axis, keepdims, vector_order(ord)?),
         [rows, columns] => norm_through(&x, matrix_order(ord)?, [rows, columns], keepdims),
         ref axes => bail!(
             Value, "norm", "axes {} make neither vectors nor matrices", Tuple(axes);

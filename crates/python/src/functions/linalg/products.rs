@@ -48,7 +48,13 @@ fn tensordot<'py>(
     out: Option<Out<'py>>,
 ) -> Result<Bound<'py, PyAny>> {
     let (own, theirs): (Vec<_>, Vec<_>) = match axes {
-        Some(pair) if pair.len().is_ok() => {
+        Some(pair) if let Ok(len) = pair.len() => {
+            if len != 2 {
+                bail!(
+                    Value, "tensordot", "`axes` has {len} entries";
+                    "give a count, or the axes of each of the two arrays"
+                );
+            }
             let [own, theirs]: [Integers; 2] = pair.extract()?;
             (own.values.to_vec(), theirs.values.to_vec())
         }
