@@ -1,7 +1,7 @@
 //! A block of `b` as the tiles read it, and the loop that covers `c` with tiles.
 
 use super::Field;
-use super::cache::{LINE, prefetch};
+use super::cache::LINE;
 use super::kernel::{Kernels, Tiles};
 use super::product::{Product, Size};
 use super::split::{chunks, pieces};
@@ -29,11 +29,11 @@ impl<T: Field> Panels<T> {
         Self { first: b.ptr, row_stride: b.row_stride, panel_stride: kernels.tile_cols(), ahead }
     }
 
-    /// Copies `b` into `room`, in rows of whole vectors. If it `is_cold`, it is prefetched.
+    /// Copies `b` into `room`, in rows of whole vectors.
     ///
     /// # Safety
     /// `b` must keep V1.
-    pub unsafe fn pack(kernels: &Kernels<T>, room: &mut [T], b: RawMat<T>, is_cold: bool) -> Self {
+    pub unsafe fn pack(kernels: &Kernels<T>, room: &mut [T], b: RawMat<T>) -> Self {
         let stride = kernels.tile_cols().min(kernels.vectors(b.cols) * kernels.width);
         let panel_stride = b.rows * stride;
         let band = if b.col_stride == 1 && b.cols > stride { PACKED_BAND } else { b.rows };
@@ -43,9 +43,6 @@ impl<T: Field> Panels<T> {
                 if !kernels.fast_masks && cols.len() < stride {
                     // Tiles discard the spare lanes, but stale subnormals there would slow them.
                     room[..rows.len() * stride].fill(T::ZERO);
-                }
-                if is_cold && band < b.rows {
-                    prefetch_rows(b.at(rows.end, cols.start), b.row_stride, band, stride);
                 }
                 // SAFETY: a block inherits V1.
                 unsafe { kernels.copy_into(room, stride, b.block(rows.clone(), cols)) };
@@ -164,14 +161,6 @@ impl<T: Field> Panels<T> {
             row += strips * rows;
             unfetched += LINE / size_of::<T>();
         }
-    }
-}
-
-/// Asks for `rows` rows of `len` items.
-fn prefetch_rows<T>(first: *const T, stride: isize, rows: usize, len: usize) {
-    for line in (0..len).step_by(LINE / size_of::<T>()) {
-        let top = first.wrapping_add(line);
-        (0..rows as isize).for_each(|row| prefetch(top.wrapping_offset(row * stride)));
     }
 }
 

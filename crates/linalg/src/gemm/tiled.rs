@@ -34,9 +34,6 @@ const PACKED_ROWS: usize = 48;
 const REUSED_PANELS: usize = 8;
 const REUSED_DEPTH: usize = 32;
 
-/// A `b` of so many times the level-2 cache is taken to come from slow memory.
-const COLD_CACHES: usize = 8;
-
 /// The room for a block of `c` whose rows are not contiguous.
 const STAGE_BYTES: usize = 128 << 10;
 
@@ -163,7 +160,6 @@ impl Tiling {
         let a_stride = depth.next_multiple_of(line) + line;
         let a_len = if self.pack_a { PACKED_ROWS * a_stride } else { 0 };
         let packed_cols = if self.b == Access::Packed { self.cols.min(n) } else { 0 };
-        let is_cold = k.saturating_mul(n) > COLD_CACHES * cache::l2() / size_of::<T>();
         with_scratch(a_len + depth * packed_cols.next_multiple_of(tile_cols), |scratch| {
             let (a_room, b_room) = scratch.split_at_mut(a_len);
             for cols in pieces(n, tile_cols, self.cols) {
@@ -174,7 +170,7 @@ impl Tiling {
                     // their rooms are not touched until the sweeps have returned.
                     unsafe {
                         let panels = match self.b {
-                            Access::Packed => Panels::pack(kernels, b_room, block.b, is_cold),
+                            Access::Packed => Panels::pack(kernels, b_room, block.b),
                             Access::InPlace => {
                                 let next_block = block.b.row_stride * block.b.rows as isize;
                                 Panels::in_place(kernels, block.b, next_block)
