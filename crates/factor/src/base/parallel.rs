@@ -7,6 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use polyad_runtime::{for_each_task, num_threads};
 
+use super::Scalar;
 use crate::error::{Error, Outcome};
 
 /// The least work, in cycles, that repays handing it to another thread.
@@ -15,17 +16,21 @@ const TASK_CYCLES: usize = 12_000;
 /// A matrix of fewer cycles gains little from threads of its own.
 const SHARED_MATRIX_CYCLES: usize = 4_000_000;
 
+/// With fewer multiplications, a factorisation's products are so small that threads lose more in
+/// passing the matrix between their caches than they gain.
+const SHARED_MULTIPLICATIONS: usize = 12_000_000;
+
 /// Enough to even out a late or slow thread.
 const RUNS_PER_THREAD: usize = 8;
 
 thread_local! {
-    static IN_TASK: Cell<bool> = const { Cell::new(false) };
+    static IS_ALONE: Cell<bool> = const { Cell::new(false) };
 }
 
-/// The threads that this code can use: one, if it is already a task of a parallel loop.
+/// The threads that this code can use: one, inside a task or a small factorisation.
 #[inline]
 pub fn threads() -> usize {
-    if IN_TASK.get() { 1 } else { num_threads() }
+    if IS_ALONE.get() { 1 } else { num_threads() }
 }
 
 /// The threads that work of so many cycles can keep busy.
@@ -39,19 +44,33 @@ pub fn share(len: usize, parts: usize, unit: usize) -> usize {
     len.div_ceil(parts).max(1).next_multiple_of(unit)
 }
 
-fn run_tasks(count: usize, task: &(dyn Fn(usize) + Sync)) {
+/// Runs `work` with no threads but this one.
+fn alone<R>(work: impl FnOnce() -> R) -> R {
     struct Restore(bool);
 
     impl Drop for Restore {
         fn drop(&mut self) {
-            IN_TASK.set(self.0);
+            IS_ALONE.set(self.0);
         }
     }
 
-    for_each_task(count, &|index| {
-        let _restore = Restore(IN_TASK.replace(true));
-        task(index);
-    });
+    let _restore = Restore(IS_ALONE.replace(true));
+    work()
+}
+
+/// Runs a blocked factorisation of an `(m, n)` matrix, on this thread alone if it is small.
+/// `passes` is as for [`cycles`].
+pub fn share_if_large<T: Scalar, R>(
+    (m, n): (usize, usize),
+    passes: usize,
+    work: impl FnOnce() -> R,
+) -> R {
+    let multiplications = (m * n).saturating_mul(passes * m.min(n) * T::COST);
+    if multiplications < SHARED_MULTIPLICATIONS { alone(work) } else { work() }
+}
+
+fn run_tasks(count: usize, task: &(dyn Fn(usize) + Sync)) {
+    for_each_task(count, &|index| alone(|| task(index)));
 }
 
 /// Hands each item to one task, and returns the error of the earliest item that failed.
@@ -143,7 +162,7 @@ pub fn each_matrix<O: Outputs>(
 
 /// Roughly, the cycles for `(m, n)` matrices when each element takes `passes * min(m, n)`
 /// multiply-adds.
-pub fn cycles<T: super::Scalar>(m: usize, n: usize, passes: usize) -> usize {
+pub fn cycles<T: Scalar>(m: usize, n: usize, passes: usize) -> usize {
     let per_element = 4 + passes * m.min(n) * T::COST * size_of::<T::Real>() / 64;
     m.saturating_mul(n).saturating_mul(per_element).saturating_add(200 * passes * m.min(n))
 }

@@ -34,12 +34,14 @@ impl<T: Scalar> Lu<T> {
     pub fn new(a: Rows<T>) -> Outcome<Self> {
         let mut factors = Matrix::new(a.height(), a.width())?;
         let mut pivots = Buffer::new(a.height().min(a.width()))?;
-        transfer::copy(factors.view_mut(), a);
-        if pivots.len() >= LOOK_AHEAD_SIDE && parallel::threads() > 1 {
-            factor_looking_ahead(factors.view_mut(), &mut pivots)?;
-        } else {
-            factor_by_halves(factors.view_mut(), &mut pivots)?;
-        }
+        parallel::share_if_large::<T, _>((a.height(), a.width()), 1, || {
+            transfer::copy(factors.view_mut(), a);
+            if pivots.len() >= LOOK_AHEAD_SIDE && parallel::threads() > 1 {
+                factor_looking_ahead(factors.view_mut(), &mut pivots)
+            } else {
+                factor_by_halves(factors.view_mut(), &mut pivots)
+            }
+        })?;
         Ok(Self { factors, pivots })
     }
 

@@ -7,7 +7,7 @@ use crate::samples::{Source, spoil};
 use crate::subject::{Subject, for_each_subject};
 
 /// On both sides of each size at which the method changes.
-const SIDES: [usize; 17] = [1, 2, 3, 4, 8, 9, 16, 17, 24, 25, 32, 33, 48, 49, 65, 143, 170];
+const SIDES: [usize; 17] = [1, 2, 3, 4, 8, 9, 16, 17, 24, 25, 32, 33, 48, 49, 65, 143, 240];
 
 /// Alone, in a part-filled group of lanes, and in several groups.
 fn counts(n: usize) -> &'static [usize] {
