@@ -69,7 +69,10 @@ impl<'a> Source<'a> {
                 ("huge", random.map(|_, _, x| x * extreme)),
                 ("tiny", random.map(|_, _, x| x / extreme)),
                 ("graded", random.map(|i, j, x| x * grade(i, m) * grade(j, n))),
-                ("graded upwards", random.map(|i, j, x| x * grade(m - i, m) * grade(n - j, n))),
+                (
+                    "graded upwards",
+                    random.map(|i, j, x| x * grade(m - 1 - i, m) * grade(n - 1 - j, n)),
+                ),
                 (
                     "sparse",
                     random.map(|_, _, x| if x.re > 1.0 - 3.0 / n as f64 { x } else { C::ZERO }),
