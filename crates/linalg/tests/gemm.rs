@@ -283,6 +283,13 @@ fn thin_products() {
 }
 
 #[test]
+fn a_vector_times_a_matrix() {
+    check_sizes(20, false, |r| [1, 1, 30 + r.below(600), 1 + r.below(40)]);
+    check_sizes(20, false, |r| [1, 30 + r.below(600), 1, 1 + r.below(40)]);
+    check_sizes(4, false, |r| [1, 1, near(r, &[20_000, 70_000]), near(r, &[9])]);
+}
+
+#[test]
 fn large_outputs_and_long_sums() {
     check_sizes(1, false, |r| [1, near(r, &[200]), near(r, &[600]), near(r, &[40])]);
     check_sizes(1, false, |r| [1, near(r, &[140]), near(r, &[270]), near(r, &[530])]);

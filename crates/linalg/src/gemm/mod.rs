@@ -2,8 +2,8 @@
 //!
 //! A product passes through three stages:
 //! 1. `schedule` shares it among threads: by batch, by blocks of `c`, or by `layers` of its terms.
-//! 2. `plan` picks the method for one thread's share: `tiled`, `dots` or a plain loop. A batch of
-//!    `tiny` products needs no plan.
+//! 2. `plan` picks the method for one thread's share: `tiled`, `dots`, a weighted sum of rows or a
+//!    plain loop. A batch of `tiny` products needs no plan.
 //! 3. `kernel` holds the only code that is compiled for each vector level.
 //!
 //! SAFETY comments cite invariants by name. V1 and V2 are written on [`MatRef`] and [`MatMut`], P1

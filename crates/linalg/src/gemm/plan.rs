@@ -3,17 +3,22 @@
 use super::kernel::Kernels;
 use super::panels::Panels;
 use super::product::{MAX_PLAIN_TERMS, Product, Size};
+use super::split::pieces;
 use super::tiled::Tiling;
-use super::{Field, dots};
+use super::{Field, cache, dots};
 use crate::matrix::RawMat;
 
 /// The least work, in cycles, that repays handing it to another thread.
 pub const TASK_CYCLES: f32 = 7000.0;
 
+/// The shortest row, in vectors, that is worth passing over again and again.
+const COMBINED_VECTORS: usize = 8;
+
 #[derive(Clone, Copy)]
 enum Method {
     Plain,
     Dots,
+    Combine,
     Tiled(Tiling),
 }
 
@@ -34,8 +39,12 @@ impl<T: Field> Plan<T> {
             (f32::INFINITY, Self { kernels, product, transposed: false, method: Method::Plain });
         for (product, transposed) in [(product, false), (product.transposed(), true)] {
             let size = product.size();
+            let is_one_long_row = size.m == 1
+                && kernels.vectors(size.n) >= COMBINED_VECTORS
+                && (product.b.col_stride, product.c.col_stride) == (1, 1);
             let methods = [
                 Some(Method::Tiled(Tiling::new(kernels, &product))),
+                is_one_long_row.then_some(Method::Combine),
                 (size.n <= dots::MAX_COLS).then_some(Method::Dots),
                 (!transposed && size.k <= MAX_PLAIN_TERMS).then_some(Method::Plain),
             ];
@@ -62,6 +71,7 @@ impl<T: Field> Plan<T> {
         let work = match &self.method {
             Method::Plain => m * n * (2.0 * k + 4.0) * self.kernels.cycles.min(1.0),
             Method::Dots => 30.0 + dots::cycles(self.kernels, &self.product, size),
+            Method::Combine => 30.0 + k * self.kernels.vectors(size.n) as f32 * self.kernels.cycles,
             Method::Tiled(tiling) => 30.0 + tiling.cycles(self.kernels, &self.product, size),
         };
         traffic + work
@@ -79,9 +89,21 @@ impl<T: Field> Plan<T> {
             match &self.method {
                 Method::Plain => part.run_plainly(),
                 Method::Dots => dots::run(self.kernels, part),
+                Method::Combine => combine_rows(self.kernels, part),
                 Method::Tiled(tiling) => tiling.run(self.kernels, part),
             }
         }
+    }
+}
+
+/// Combines the rows of `b` into pieces of `c` that stay in the cache.
+///
+/// # Safety
+/// P2 must hold, `c` must be one row, and the rows of `b` and `c` must be contiguous.
+unsafe fn combine_rows<T: Field>(kernels: &Kernels<T>, product: &Product<T>) {
+    for cols in pieces(product.c.cols, kernels.width, cache::l2() / 8 / size_of::<T>()) {
+        // SAFETY: K1 holds, and a block inherits the caller's promises.
+        unsafe { (kernels.combine)(&product.block(0..1, cols)) }
     }
 }
 

@@ -2,6 +2,7 @@
 
 #![allow(clippy::needless_range_loop, reason = "counted loops unroll into registers reliably")]
 
+mod combine;
 mod copy;
 mod dot;
 mod lanes;
@@ -41,6 +42,8 @@ pub struct Kernels<T: 'static> {
     pub dots: unsafe fn(&Product<T>),
     /// See [`dot::multiply_many`].
     pub many_dots: unsafe fn(&Product<T>, usize, [isize; 3]),
+    /// See [`combine::multiply`].
+    pub combine: unsafe fn(&Product<T>),
     /// See [`copy::copy`].
     pub copy: unsafe fn(&RawMat<T>, &RawMat<T>),
 }
@@ -140,6 +143,7 @@ macro_rules! table {
             }),+],
             dots: dot::multiply::<$L>,
             many_dots: dot::multiply_many::<$L>,
+            combine: combine::multiply::<$L>,
             copy: copy::copy::<$L>,
         }
     };

@@ -62,6 +62,21 @@ pub trait Lanes: Copy {
         unsafe { from.cast::<Self::Vector>().read_unaligned() }
     }
 
+    /// Reads the chosen lanes, or all if there is no choice.
+    ///
+    /// # Safety
+    /// Those items must be readable.
+    #[inline(always)]
+    unsafe fn load_some(self, mask: Option<Self::Mask>, from: *const Self::Item) -> Self::Vector {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match mask {
+                Some(mask) => self.load_masked(mask, from),
+                None => self.load(from),
+            }
+        }
+    }
+
     /// # Safety
     /// `WIDTH` items must be writable.
     #[inline(always)]
