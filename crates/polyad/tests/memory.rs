@@ -6,6 +6,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use polyad::nn::{self, Convolution, Pooling};
 use polyad::prelude::*;
 use polyad::{ErrorKind, Result, memory};
 
@@ -126,6 +127,32 @@ fn a_reduction_takes_its_result_and_1_mib_a_thread() -> Result<()> {
         ("any", |a, _| a.any(1)),
         ("cumulative_sum", |a, _| a.cumulative_sum(0)),
     ])
+}
+
+#[test]
+fn a_convolution_or_pooling_takes_its_result_and_2_mib_a_thread() -> Result<()> {
+    let _turn = take_turn();
+    // Unfolded, one image would take 56 MiB for the smallest of these windows.
+    let x = Array::ones(&[2, 16, 320, 320], DType::F32)?.flip(2)?;
+    let layers = [
+        ([32, 16, 3, 3], Convolution::new().padding(1)),
+        ([8, 16, 40, 40], Convolution::new().stride(9)),
+        ([16, 1, 5, 5], Convolution::new().groups(16).padding(2)),
+        ([2, 16, 3, 3], Convolution::new().dilation(150)),
+    ];
+    for threads in [1, 2] {
+        polyad::set_num_threads(threads);
+        let mut peaks = vec![peak_of(|| nn::max_pool(&x, Pooling::new(3).stride(2).padding(1)))?];
+        for (shape, how) in layers.clone() {
+            let weights = Array::ones(&shape, DType::F32)?;
+            peaks.push(peak_of(|| nn::conv(&x, &weights, how))?);
+        }
+        for (result, peak) in peaks {
+            let extra = peak.saturating_sub(footprint(&result)?);
+            assert!(extra <= threads * 2 * MIB, "{:?} takes {extra} more", result.shape());
+        }
+    }
+    Ok(())
 }
 
 #[test]

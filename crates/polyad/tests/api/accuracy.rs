@@ -163,6 +163,7 @@ const UNARY: &[Unary] = table! {
     cosh: pxfm::f_cosh, exp: pxfm::f_exp, exp2: pxfm::f_exp2, expm1: pxfm::f_expm1,
     log: pxfm::f_log, log10: pxfm::f_log10, log1p: pxfm::f_log1p, log2: pxfm::f_log2,
     sin: pxfm::f_sin, sinh: |x| pxfm::f_sinh(x).copysign(x), tan: pxfm::f_tan, tanh: pxfm::f_tanh,
+    sigmoid: |x| pxfm::f_exp(x.min(0.0)) / (1.0 + pxfm::f_exp(-x.abs())),
 };
 
 const BINARY: &[Binary] = &[
@@ -204,6 +205,17 @@ fn functions_of_one_number_are_within_4_ulp() {
             faults.extend(precision.faults(name, &[&x], &want, || function(&array)));
         }
     }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+/// Only for single precision is the textbook formula in double precision an oracle.
+#[test]
+fn gelu_is_within_4_ulp() {
+    let precision = PRECISIONS[0];
+    let x = precision.arguments(&mut Random(4));
+    let gelu = |&x: &f64| x.clamp(-50.0, f64::INFINITY) * pxfm::f_erfc(-x * FRAC_1_SQRT_2) / 2.0;
+    let (array, want) = (precision.array(&x), Vec::from_iter(x.iter().map(gelu).map(|y| (y, y))));
+    let faults = precision.faults("gelu", &[&x], &want, || array.gelu());
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 

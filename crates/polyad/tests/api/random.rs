@@ -1,0 +1,50 @@
+//! What is particular to the generator's Rust interface. NumPy's numbers are tested beside the
+//! kernels, and from Python.
+
+use polyad::random::{Generator, Sampling, default_rng};
+use polyad::{ErrorKind, Result, prelude::*};
+
+use crate::machine::at_every_level;
+
+#[test]
+fn draws_do_not_depend_on_the_machine_nor_does_what_follows_them() {
+    type Draw = fn(&mut Generator, &[usize]) -> Result<Array>;
+    let draws: [(&str, Draw); 5] = [
+        ("random", |rng, shape| rng.random(shape, DType::F32)),
+        ("normal", |rng, shape| rng.normal(array![0, 5, 9], 2, shape)),
+        ("exponential", |rng, shape| rng.exponential(3, shape)),
+        ("integers", |rng, shape| rng.integers(0, 3_000_000_000_i64, shape, DType::I64)),
+        ("choice", |rng, shape| rng.choice(&array![4, 5, 6], shape, Sampling::new())),
+    ];
+    for (name, draw) in draws {
+        let twice = || {
+            let rng = &mut default_rng(9);
+            Array::concat(&[draw(rng, &[70_001, 3])?, draw(rng, &[5, 3])?], 0)
+        };
+        assert_eq!(at_every_level(name, twice).len(), 1, "{name}");
+    }
+}
+
+#[test]
+fn a_saved_generator_goes_on_and_a_damaged_one_is_refused() -> Result<()> {
+    let mut rng = default_rng(1).spawn();
+    rng.random(&[3], DType::F32)?;
+    let bytes = rng.to_bytes();
+    let mut restored = Generator::from_bytes(&bytes)?;
+    assert_eq!(restored.random(&[3], DType::F32)?, rng.random(&[3], DType::F32)?);
+    assert_eq!(restored.spawn().permutation(20)?, rng.spawn().permutation(20)?);
+    for damaged in [&[][..], &bytes[..40], &bytes[8..], &bytes[..bytes.len() - 1]] {
+        assert_eq!(Generator::from_bytes(damaged).unwrap_err().kind(), ErrorKind::Format);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_shuffle_leaves_clones_alone() -> Result<()> {
+    let rising = Array::arange(0, 50, 1, DType::I64)?;
+    let mut shuffled = rising.clone();
+    default_rng(2).shuffle(&mut shuffled, 0)?;
+    assert_eq!(shuffled, default_rng(2).permutation(50)?);
+    assert_eq!(shuffled.sort(0)?, rising);
+    Ok(())
+}
