@@ -47,7 +47,7 @@ def test_conv_of_random_shapes_and_options(rank, dtype):
     for _ in range(60):
         space, taps, options = random_windows(rng, rank)
         batch, groups, channels = rng.choice([1, 1, 2, 5], 3).tolist()
-        filters = int(rng.choice([1, 2, 4, 5, 19]))
+        filters = int(rng.choice([1, 2, 8, 9, 19]))
         x = sample((batch, groups * channels, *space), dtype)
         check_conv(x, sample((groups * filters, channels, *taps), dtype), groups=groups, **options)
 
@@ -58,19 +58,20 @@ def test_conv_of_random_shapes_and_options(rank, dtype):
         # More channels, filters or taps than one block holds.
         ((1, 70, 9, 9), (130, 70, 3, 3), {"padding": 1}),
         ((9, 3, 4, 4), (1100, 3, 3, 3), {"padding": 1}),
-        ((2, 2, 30, 700), (6, 2, 19, 21), {"stride": (1, 3)}),
-        ((1, 2, 2000), (7, 2, 900), {"padding": 400}),
+        ((2, 2, 30, 700), (9, 2, 19, 21), {"stride": (1, 3)}),
+        ((1, 2, 2000), (10, 2, 900), {"padding": 400}),
         ((2, 300, 8, 8), (2, 300, 3, 3), {}),
         # Pointwise, and depthwise over many small planes and few large ones.
         ((3, 40, 20, 20), (24, 20, 1, 1), {"groups": 2}),
+        ((2, 300, 23, 27), (70, 300, 1, 1), {}),
         ((3, 40, 20, 20), (24, 40, 1, 1), {"stride": 2}),
         ((3, 333, 7, 7), (333, 1, 3, 3), {"padding": 1, "groups": 333}),
-        ((1, 2, 150, 301), (4, 1, 17, 17), {"padding": 8, "groups": 2}),
+        ((1, 2, 100, 301), (2, 1, 17, 17), {"padding": 8, "groups": 2}),
         # Windows that reach far, or lie wholly in the padding.
         ((1, 1, 30_000), (1, 1, 3), {"dilation": 14_000}),
         ((1, 1, 300, 300), (2, 1, 3, 3), {"dilation": 140, "stride": 3}),
         ((2, 3, 2, 3), (3, 3, 2, 2), {"padding": 40}),
-        ((2, 3, 2, 3), (8, 3, 2, 2), {"padding": 40}),
+        ((2, 3, 2, 3), (9, 3, 2, 2), {"padding": 40}),
     ],
 )
 def test_conv_at_the_edges_of_its_blocks(space, weights, options):
@@ -79,7 +80,7 @@ def test_conv_at_the_edges_of_its_blocks(space, weights, options):
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
-@pytest.mark.parametrize("filters", [2, 12])
+@pytest.mark.parametrize("filters", [2, 20])
 def test_conv_in_every_dtype_and_layout(filters, dtype):
     x, weights = sample((2, 4, 9, 12), dtype), sample((filters, 2, 3, 2), dtype)
     channels_last = np.moveaxis(np.moveaxis(x, 1, -1).copy(), -1, 1)
@@ -99,7 +100,7 @@ def test_conv_promotes_and_takes_empty_arrays():
     assert pa.nn.conv([[[1, 2, 3]]], [[[1, 1]]], stride=2**62).tolist() == [[[3]]]
 
 
-@pytest.mark.parametrize("filters", [1, 8])
+@pytest.mark.parametrize("filters", [1, 9])
 def test_a_nan_reaches_only_the_windows_that_hold_it(filters):
     x = sample((2, 1, 12, 12))
     x[0, 0, 5, 11] = np.nan

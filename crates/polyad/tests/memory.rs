@@ -136,8 +136,8 @@ fn a_convolution_or_pooling_takes_its_result_and_2_mib_a_thread() -> Result<()> 
     let x = Array::ones(&[2, 16, 320, 320], DType::F32)?.flip(2)?;
     let layers = [
         ([32, 16, 3, 3], Convolution::new().padding(1)),
-        ([8, 16, 40, 40], Convolution::new().stride(9)),
-        ([16, 1, 5, 5], Convolution::new().groups(16).padding(2)),
+        ([12, 16, 40, 40], Convolution::new().stride(9)),
+        ([128, 1, 3, 3], Convolution::new().groups(16).padding(1)),
         ([2, 16, 3, 3], Convolution::new().dilation(150)),
     ];
     for threads in [1, 2] {

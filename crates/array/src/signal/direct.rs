@@ -15,11 +15,10 @@ pub(super) fn cost(problem: &Problem) -> f64 {
     const FEWEST: f64 = 32.0;
     let results: f64 = problem.kept.iter().map(|kept| kept.len() as f64).product();
     let per_product = match problem.dtype {
-        DType::Complex128 => 0.7,
-        DType::Complex64 => 0.35,
-        DType::I64 | DType::U64 => 0.3,
+        DType::Complex128 => 0.45,
+        DType::Complex64 | DType::I64 | DType::U64 => 0.22,
         DType::F64 => 0.09,
-        _ => 0.045,
+        _ => 0.04,
     };
     results.max(FEWEST) * problem.kernel.size() as f64 * per_product
 }

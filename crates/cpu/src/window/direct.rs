@@ -1,5 +1,7 @@
 //! Folding windows where they lie in a patch: poolings, and correlations with few filters.
 
+use std::ops::Range;
+
 use polyad_runtime::{for_each_range, vectorized, with_scratch};
 
 use super::Filters;
@@ -11,7 +13,8 @@ use crate::arithmetic::Arithmetic;
 use crate::block::Out;
 use crate::tiling::grain;
 
-const PATCH_BYTES: usize = 32 << 10;
+/// Larger patches have less halo to copy, which repays leaving the first-level cache.
+const PATCH_BYTES: usize = 96 << 10;
 
 /// # Safety
 /// `out` is new, not empty, and laid out as the shape rule says. It and the input hold `T`.
@@ -25,13 +28,14 @@ pub(super) unsafe fn run<T: Arithmetic, F: Fold>(source: &Source, filters: Filte
     let results_len = filters.per_group * filter_pitch;
     let cost = (patch_len * size_of::<T>()).saturating_mul(2 + plan.offsets.len() / 4);
     for_each_range(patches.places.count(), grain(cost), &|regions| {
-        with_scratch(patch_len + 2 * results_len, |scratch: &mut [T]| {
+        with_scratch(2 * (patch_len + results_len), |scratch: &mut [T]| {
             let (patch, rest) = scratch.split_at_mut(patch_len);
+            let (spare, rest) = rest.split_at_mut(patch_len);
             let (results, later) = rest.split_at_mut(results_len);
             for places in regions.map(|number| patches.places.region(number)) {
                 for (taps, positions) in patches.taps.runs() {
                     // SAFETY: the input holds `T`, and the regions are the patches' own.
-                    unsafe { patches.stage(patch, &places, &taps, F::identity()) };
+                    unsafe { patches.stage([patch, spare], &places, &taps, F::identity()) };
                     let is_first = positions.start == 0;
                     let target = if is_first { &mut *results } else { &mut *later };
                     for (filter, results) in target.chunks_mut(filter_pitch).enumerate() {
@@ -69,7 +73,7 @@ impl<T: Arithmetic> Plan<'_, T> {
         patch: &[T],
         places: &Region,
         filter: usize,
-        taps: std::ops::Range<usize>,
+        taps: Range<usize>,
     ) {
         let (offsets, groups) = (&self.offsets[..taps.len()], &places[CHANNELS]);
         vectorized(

@@ -5,6 +5,7 @@
 //! read the same windows, these are `unfolded` into a matrix for a product; otherwise they are
 //! folded `direct`ly.
 
+mod copy;
 mod cuts;
 mod direct;
 mod fold;
@@ -25,7 +26,7 @@ use crate::block::Out;
 use crate::execute::with_copy_of;
 
 /// Up to this many filters in a group, unfolding a window costs more than a product saves.
-const FEW_FILTERS: usize = 4;
+const FEW_FILTERS: usize = 8;
 
 /// The weights of a correlation: one filter after another, group by group.
 #[derive(Clone, Copy)]

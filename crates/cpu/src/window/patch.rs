@@ -8,9 +8,12 @@
 use polyad_core::PerAxis;
 use polyad_core::layout::LoopPlan;
 use polyad_core::primitive::Window;
+use polyad_runtime::num_threads;
 
+use super::copy::copy_nest;
 use super::cuts::{Cuts, Region, packed_pitches, unravel};
 use super::source::{CHANNELS, Comb, Source};
+use crate::block::Cursor;
 
 /// The most taps in a region, and so the most terms that are added one after another.
 const MOST_TAPS: usize = 256;
@@ -67,7 +70,8 @@ pub(super) struct Stretch {
 }
 
 impl<'a> Patches<'a> {
-    /// Regions whose patch has at most `room` elements, which must be 8 or more.
+    /// Regions whose patch has at most `room` elements, which must be 8 or more. The thread count
+    /// decides nothing about the taps, and so nothing about the results.
     pub(super) fn new(source: &'a Source, room: usize) -> Self {
         let mut this = Self {
             source,
@@ -83,7 +87,8 @@ impl<'a> Patches<'a> {
             this.taps.halve(outermost.expect("one tap at one place is one element"));
         }
         this.places = Cuts::whole(source.places());
-        while this.len() > room {
+        let is_unshared = |this: &Self| this.places.count() < 2 * num_threads() - 1;
+        while this.len() > if is_unshared(&this) { room / 8 } else { room } {
             this.places.halve(this.cheapest_cut());
         }
         this.pitches = packed_pitches(this.plane_shape());
@@ -151,36 +156,59 @@ impl<'a> Patches<'a> {
         stretches
     }
 
+    /// The phases of the last axis that are gathered as one. Where its taps leave no gaps, it is
+    /// quicker to copy whole rows and then to deal out all of them at once.
+    fn woven(&self, taps: &Region) -> usize {
+        let (Phasing { period, hop }, taps) =
+            (self.phasings[taps.len() - 1], &taps[taps.len() - 1]);
+        if hop == 1 && taps.len() >= period { period } else { 1 }
+    }
+
     /// Fills `patch` with what these taps read at these places, and with `margin` for the padding.
+    /// `spare` must be as long.
     ///
     /// # Safety
     /// `T` has the size of the input's elements, and the regions are from these cuts.
     pub(super) unsafe fn stage<T: Copy>(
         &self,
-        patch: &mut [T],
+        [patch, spare]: [&mut [T]; 2],
         places: &Region,
         taps: &Region,
         margin: T,
     ) {
-        if self.source.meets_margins(places, taps) {
-            patch.fill(margin);
-        }
+        let (woven, last) = (self.woven(taps), taps.len() - 1);
+        let has_margins = self.source.meets_margins(places, taps);
         let phases =
             self.phasings.iter().zip(taps).map(|(phasing, taps)| phasing.phases(taps.len()));
-        for number in 0..phases.clone().product() {
+        // Only the outermost axis of the taps can be short, so the phases keep their numbers.
+        let numbers = (0..phases.clone().product()).step_by(woven);
+        for (number, planes) in numbers.zip(patch.chunks_exact_mut(woven * self.plane)) {
             let phase = unravel(number, phases.clone());
-            let comb = |axis: usize| Comb {
-                start: self.source.axes[axis]
-                    .position(places[axis].start, taps[axis].start + phase[axis]),
-                step: self.source.axes[axis].window.stride,
-                count: places[axis].len()
-                    + self.phasings[axis].shift(taps[axis].len() - 1 - phase[axis]),
-                pitch: self.pitches[axis],
+            let comb = |axis: usize| {
+                let (along, places, taps) = (&self.source.axes[axis], &places[axis], &taps[axis]);
+                let start = along.position(places.start, taps.start + phase[axis]);
+                if axis == last && woven > 1 {
+                    let count = (places.len() - 1) * woven + taps.len();
+                    return Comb { start, step: along.window.dilation, count, pitch: 1 };
+                }
+                let count = places.len() + self.phasings[axis].shift(taps.len() - 1 - phase[axis]);
+                Comb { start, step: along.window.stride, count, pitch: self.pitches[axis] * woven }
             };
-            // Only the outermost axis of the taps can be short, so the phases keep their numbers.
-            let plane = &mut patch[number * self.plane..];
-            // SAFETY: the caller's promise, and no comb is longer than its axis of the plane.
-            unsafe { self.source.gather(plane, (0..phase.len()).map(comb)) };
+            let rows = if woven > 1 { &mut spare[..planes.len()] } else { &mut *planes };
+            if has_margins {
+                rows.fill(margin);
+            }
+            // SAFETY: the caller's promise, and no comb is longer than its axis of the planes.
+            unsafe { self.source.gather(rows, (0..=last).map(comb)) };
+            if woven > 1 {
+                let [to, from] = [planes, &mut *spare].map(|slice| Cursor {
+                    address: slice.as_mut_ptr().cast(),
+                    ..self.source.first
+                });
+                let loops = [(woven, [self.plane as isize, 1]), (self.plane, [1, woven as isize])];
+                // SAFETY: both slices hold `woven` planes.
+                unsafe { copy_nest(to, from, loops.into_iter()) };
+            }
         }
     }
 }

@@ -5,10 +5,9 @@ use std::ops::Range;
 use polyad_core::primitive::{Window, WindowOp, Windowed};
 use polyad_core::{Layout, Operand, PerAxis};
 
+use super::copy::copy_nest;
 use super::cuts::Region;
-use crate::block::{Cursor, Extent, Out};
-use crate::movement::copy_tile;
-use crate::tiling::{Loop, plan};
+use crate::block::{Cursor, Out};
 
 pub(super) const BATCH: usize = 0;
 /// A window on the channels is as long as a group and steps from one to the next, so its taps are a
@@ -70,6 +69,25 @@ impl Source {
 
     pub(super) fn taps(&self) -> PerAxis<usize> {
         self.axes.iter().map(|axis| axis.window.taps).collect()
+    }
+
+    /// Whether each window is one position of an image whose planes are packed, so that the image
+    /// is its own unfolding.
+    pub(super) fn is_unfolded(&self) -> bool {
+        let mut pitch = 1;
+        self.axes[CHANNELS + 1..].iter().rev().all(|&Axis { len, stride, window, places }| {
+            let is_packed = len == 1 || stride == pitch;
+            pitch *= len as isize;
+            is_packed && places == len && window.taps == 1 && window.padding == [0; 2]
+        })
+    }
+
+    /// What the first tap reads at the first of these places, if there are no margins.
+    pub(super) fn first_at(&self, places: &Region) -> Cursor {
+        let offset = |(axis, places): (&Axis, &Range<usize>)| {
+            axis.position(places.start, 0) as isize * axis.stride
+        };
+        self.first.offset(self.axes.iter().zip(places).map(offset).sum())
     }
 
     /// Whether any of these taps reads a margin at any of these places.
@@ -140,21 +158,5 @@ impl Destination<'_> {
         let from = Cursor { address: from.as_ptr().cast_mut().cast(), ..self.out.first };
         // SAFETY: the caller's promise.
         unsafe { copy_nest(self.first(), from, (0..pitches.len()).map(along).chain([filters])) }
-    }
-}
-
-/// Copies over loops, none of them empty, that are too small to tile or to share among threads.
-///
-/// # Safety
-/// The loops stay inside both arrays, which are apart, and write no element twice.
-unsafe fn copy_nest(to: Cursor, from: Cursor, loops: impl Iterator<Item = Loop<2>>) {
-    let mut outer = plan(loops);
-    let (columns, column) = outer.pop_innermost();
-    let (rows, row) = outer.pop_innermost();
-    for offsets in outer.offsets() {
-        let block =
-            |i: usize, first: Cursor| first.offset(offsets[i] as isize).block(row[i], column[i]);
-        // SAFETY: the caller's promise is C1.
-        unsafe { copy_tile(block(0, to), block(1, from), Extent { rows, columns }) };
     }
 }

@@ -14,9 +14,12 @@ use super::source::{BATCH, CHANNELS, Comb, Destination, Source};
 use crate::block::Out;
 use crate::tiling::grain;
 
-/// A block's most rows, and the most bytes in one.
+/// A block's most rows.
 const MOST_TAPS: usize = 288;
-const ROW_BYTES: usize = 1 << 10;
+/// The most bytes in a row of such a block, and in one of a block that is at most half as high.
+const ROW_BYTES: [usize; 2] = [1 << 10, 2 << 10];
+/// The columns that fill whole vectors of the product; a power of two.
+const TILE_COLUMNS: usize = 16;
 /// The most filters in a task, which bounds the results that it stages.
 const MOST_FILTERS: usize = 512;
 /// Threads that share a block each unfold it, which takes this many filters each to repay.
@@ -27,13 +30,15 @@ const PRODUCTS_PER_BYTE: usize = 2;
 /// # Safety
 /// `out` is new, not empty, and laid out as the shape rule says. It and the input hold `T`.
 pub(super) unsafe fn run<T: Field>(source: &Source, filters: Filters<T>, out: Out) {
-    let places = cut_places(source, ROW_BYTES / size_of::<T>());
-    let taps = Cuts::in_runs(source.taps(), MOST_TAPS);
+    let row_bytes = ROW_BYTES[usize::from(filters.taps <= MOST_TAPS / 2)];
+    let places = cut_places(source, row_bytes / size_of::<T>());
+    let is_in_place = places.extents[BATCH] == 1 && source.is_unfolded();
+    let taps = Cuts::in_runs(source.taps(), if is_in_place { usize::MAX } else { MOST_TAPS });
     let share = filters_per_task(filters.per_group, places.count());
     let shares = filters.per_group.div_ceil(share);
     // The results of several images are not one matrix, so they pass through scratch.
     let staged_len = if places.extents[BATCH] > 1 { share * places.region_size() } else { 0 };
-    let block_len = taps.region_size() * places.region_size();
+    let block_len = if is_in_place { 0 } else { taps.region_size() * places.region_size() };
     let products = filters.taps.saturating_mul(share * places.region_size());
     for_each_range(places.count() * shares, grain(products / PRODUCTS_PER_BYTE), &|tasks| {
         with_scratch(block_len + staged_len, |scratch: &mut [T]| {
@@ -59,6 +64,15 @@ fn cut_places(source: &Source, most: usize) -> Cuts {
     one_group[CHANNELS] = 1;
     let mut cuts = Cuts::whole(source.places());
     cuts.extents = Cuts::in_runs(one_group, most).extents;
+    // The product is fastest on whole tiles, so they matter more than equal regions.
+    if let Some(axis) = cuts.extents.iter().position(|&extent| extent > 1) {
+        let (len, slice) = (source.axes[axis].places, cuts.region_size() / cuts.extents[axis]);
+        let unit = TILE_COLUMNS >> slice.trailing_zeros().min(TILE_COLUMNS.ilog2());
+        let tiled = cuts.extents[axis].next_multiple_of(unit).min(most / slice / unit * unit);
+        if cuts.extents[axis] < len && tiled > 0 {
+            cuts.extents[axis] = tiled;
+        }
+    }
     cuts
 }
 
@@ -70,10 +84,12 @@ fn filters_per_task(filters: usize, regions: usize) -> usize {
     filters.div_ceil(shares.max(filters.div_ceil(MOST_FILTERS)))
 }
 
-/// Computes one part of the result, through `staged` unless that is empty.
+/// Computes one part of the result. The input passes through `block` and the results through
+/// `staged`, unless these are empty.
 ///
 /// # Safety
-/// As for [`run`], and the part is the caller's to write.
+/// As for [`run`], and the part is the caller's to write. Without `staged`, it lies in one image.
+/// Without `block`, so it does, and the input is unfolded and its taps are one region.
 unsafe fn multiply<T: Field>(
     source: &Source,
     taps: &Cuts,
@@ -87,12 +103,18 @@ unsafe fn multiply<T: Field>(
     let alone = Limits { threads: 1, upper_only: false };
     for (taps, run) in taps.runs() {
         let weights = filters.starting_at(group, to.filters.start, run.start).as_ptr();
-        let block = &mut block[..run.len() * columns];
         // SAFETY: each filter has this run of taps. Within one image the places are a run in each
         // filter's results, which the first product writes before the others add to them.
         unsafe {
-            unfold(source, block, to.places, &pitches, &taps);
             let a = MatRef::from_raw_parts(weights, rows, run.len(), filters.taps as isize, 1);
+            let b = if block.is_empty() {
+                let (first, stride) = (source.first_at(to.places), source.axes[CHANNELS].stride);
+                MatRef::from_raw_parts(first.address.cast(), run.len(), columns, stride, 1)
+            } else {
+                let block = &mut block[..run.len() * columns];
+                unfold(source, block, to.places, &pitches, &taps);
+                MatRef::row_major(block, run.len(), columns)
+            };
             let c = if staged.is_empty() {
                 let first = to.first().address.cast();
                 MatMut::from_raw_parts(first, rows, columns, to.filter_stride(), 1)
@@ -100,7 +122,7 @@ unsafe fn multiply<T: Field>(
                 MatMut::row_major(&mut staged[..rows * columns], rows, columns)
             };
             let beta = if run.start == 0 { T::ZERO } else { T::ONE };
-            gemm_within(alone, c, a, MatRef::row_major(block, run.len(), columns), T::ONE, beta);
+            gemm_within(alone, c, a, b, T::ONE, beta);
         }
     }
     if !staged.is_empty() {

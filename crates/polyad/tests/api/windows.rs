@@ -76,7 +76,7 @@ fn layers_agree_with_their_windows_written_out() -> Result<()> {
     let random = &mut Random(1);
     for dtype in [DType::F32, DType::F64, DType::I16].repeat(12) {
         let windows @ Windows { taps, stride, dilation, places, .. } = Windows::random(random);
-        let [batch, groups, channels, filters] = [3, 3, 4, 9].map(|end| 1 + random.below(end));
+        let [batch, groups, channels, filters] = [3, 3, 4, 16].map(|end| 1 + random.below(end));
         let x = whole_numbers(&[batch, groups * channels, windows.len(0), windows.len(1)], random)?;
         let weights = whole_numbers(&[groups * filters, channels, taps[0], taps[1]], random)?;
         let padding = Margins::uneven(windows.before, windows.after);
