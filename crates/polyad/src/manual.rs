@@ -10,5 +10,7 @@ pages! {
     readme: "README.md",
     arrays: "docs/arrays.md",
     files: "docs/files.md",
+    random: "docs/random.md",
     settings: "docs/settings.md",
+    signals: "docs/signals.md",
 }
