@@ -31,17 +31,24 @@ fn tail<F: Real>(x: F) -> F {
     flattened(x).mul_add(decay, decay) / x.mul_add(real(2.0), F::one())
 }
 
+/// `erf(x)` for `0 <= x <= 1`.
+#[inline(always)]
+fn small_erf<F: Real>(x: F) -> F {
+    x.mul_add(polynomial(F::ERF, x * x), x)
+}
+
 #[inline(always)]
 pub(crate) fn erf<F: Real>(x: F) -> F {
     // Keeps the side that is not picked clear of overflow and of subnormals, which are slow.
     let (near, far) = (at_most(x.abs(), F::one()), at_most(x.abs(), real(6.0)));
-    let small = near.mul_add(polynomial(F::ERF, near * near), near);
-    pick(near < F::one(), small, F::one() - tail(far)).copysign(x)
+    pick(near < F::one(), small_erf(near), F::one() - tail(far)).copysign(x)
 }
 
 #[inline(always)]
 pub(crate) fn erfc<F: Real>(x: F) -> F {
-    let tail = tail(x.abs());
+    // Just below one, the last place is too fine for the roundings in `tail`.
+    let near = at_most(x.abs(), real(0.5));
+    let tail = pick(near < real(0.5), F::one() - small_erf(near), tail(x.abs()));
     pick(x < F::zero(), real::<F>(2.0) - tail, tail)
 }
 
