@@ -137,7 +137,9 @@ def test_lu_has_scipys_forms(shape, dtype):
     a = sample(shape, dtype)
     assert_same(pa.linalg.lu(a), scipy.linalg.lu(a), **NEAR)
     assert_same(pa.linalg.lu(a, permute_l=True), scipy.linalg.lu(a, permute_l=True), **NEAR)
-    assert_same(pa.linalg.lu(a, p_indices=True).P, scipy.linalg.lu(a, p_indices=True)[0].astype(int))
+    assert_same(
+        pa.linalg.lu(a, p_indices=True).P, scipy.linalg.lu(a, p_indices=True)[0].astype(int)
+    )
 
 
 @pytest.mark.parametrize("dtype", INEXACT)

@@ -56,8 +56,7 @@ def test_cholesky(dtype):
 def test_qr(dtype, mode):
     for name, a in each(general, RECTANGLES, dtype):
         q, r = map(wide, linalg.qr(a, mode=mode))
-        # Errors grow with the columns' lengths, and among equal terms they do not cancel.
-        assert_small(q @ r - a, np.sqrt(len(a)) if name == "ones" else largest(a), a, name)
+        assert_small(q @ r - a, largest(a), a, name)
         assert_orthonormal(q, a, name)
         assert not np.tril(r, -1).any() and not r.diagonal().imag.any()
 

@@ -82,7 +82,8 @@ def test_large_products_on_threads(m, k, n, dtype):
 
 @pytest.mark.parametrize("dtype", ["int8", "int64", "float32", "float64", "complex64"])
 @pytest.mark.parametrize(
-    ("m", "k", "n"), [(1, 3, 1), (2, 2, 2), (3, 3, 1), (3, 3, 3), (1, 21, 1), (2, 9, 3), (13, 5, 19)]
+    ("m", "k", "n"),
+    [(1, 3, 1), (2, 2, 2), (3, 3, 1), (3, 3, 3), (1, 21, 1), (2, 9, 3), (13, 5, 19)],
 )
 def test_stacks_of_tiny_products(m, k, n, dtype):
     for left, right in [((1001,), (1001,)), ((40, 1), (7,)), ((), (500,)), ((5, 1, 6), (3, 6))]:
@@ -167,8 +168,10 @@ def test_einsum_of_one_operand_is_a_view():
 
 @pytest.mark.parametrize(
     "equation",
-    ["ij", "i,jk", "ijk,jk", "ij,ij", "ii,jk", "i1,jk", "i.j,jk", "ij,jk->z", "ij,jk->ii"]
-    + ["ij,jk->i->k", "ij,jk-i", "...,...", "...j,jk->k", "......,jk", "ié,jk", ""],
+    [
+        *("ij", "i,jk", "ijk,jk", "ij,ij", "ii,jk", "i1,jk", "i.j,jk", "ij,jk->z", "ij,jk->ii"),
+        *("ij,jk->i->k", "ij,jk-i", "...,...", "...j,jk->k", "......,jk", "ié,jk", ""),
+    ],
 )
 def test_einsum_refuses(equation):
     with pytest.raises(ValueError, match=r"^einsum: .*; "):

@@ -2,8 +2,13 @@
 
 use polyad_linalg::{Limits, MatRef, gemm_within};
 
-use super::{Matrix, Rows, RowsMut, Scalar, parallel, transfer};
+use super::{Matrix, Rows, RowsMut, Scalar, line, parallel, transfer};
 use crate::error::Outcome;
+
+/// Projections onto reflectors are summed in up to so many parts, of at least about so many terms.
+/// Where columns are constant, the errors of one long sum all lean one way, in every reflector.
+const MAX_SUMS: usize = 4;
+const SHORT_SUM: usize = 96;
 
 #[inline]
 fn run<T: Scalar>(upper_only: bool, c: RowsMut<T>, a: Rows<T>, b: MatRef<T>, alpha: T, beta: T) {
@@ -27,13 +32,19 @@ pub fn subtract_upper<T: Scalar>(c: RowsMut<T>, a: Rows<T>, b: Rows<T>) {
 }
 
 /// `c = a bᴴ`. A complex `b` is copied, so it should be the smaller operand.
-pub fn multiply_adjoint<T: Scalar>(c: RowsMut<T>, a: Rows<T>, b: Rows<T>) -> Outcome {
-    if T::IS_COMPLEX {
-        let mut adjoint = Matrix::new(b.width(), b.height())?;
-        transfer::adjoint(adjoint.view_mut(), b);
-        multiply(c, a, adjoint.view());
-    } else {
-        run(false, c, a, b.strided().transposed(), T::ONE, T::ZERO);
+pub fn multiply_adjoint<T: Scalar>(mut c: RowsMut<T>, a: Rows<T>, b: Rows<T>) -> Outcome {
+    let terms = a.width();
+    let step = parallel::share(terms, terms.div_ceil(SHORT_SUM).clamp(1, MAX_SUMS), line::<T>());
+    for start in (0..terms.max(1)).step_by(step) {
+        let [a, b] = [a, b].map(|x| x.block(.., start..terms.min(start + step)));
+        let beta = if start == 0 { T::ZERO } else { T::ONE };
+        if T::IS_COMPLEX {
+            let mut adjoint = Matrix::new(b.width(), b.height())?;
+            transfer::adjoint(adjoint.view_mut(), b);
+            run(false, c.reborrow(), a, adjoint.view().strided(), T::ONE, beta);
+        } else {
+            run(false, c.reborrow(), a, b.strided().transposed(), T::ONE, beta);
+        }
     }
     Ok(())
 }
