@@ -8,7 +8,7 @@ use crate::error::Outcome;
 /// Projections onto reflectors are summed in up to so many parts, of at least about so many terms.
 /// Where columns are constant, the errors of one long sum all lean one way, in every reflector.
 const MAX_SUMS: usize = 4;
-const SHORT_SUM: usize = 96;
+const SHORT_SUM: usize = 48;
 
 #[inline]
 fn run<T: Scalar>(upper_only: bool, c: RowsMut<T>, a: Rows<T>, b: MatRef<T>, alpha: T, beta: T) {

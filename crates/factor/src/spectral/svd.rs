@@ -43,9 +43,10 @@ pub fn svd<T: Scalar>(
         Some(_) => Some(divide::singular_vectors(&mut diagonal, &mut off_diagonal)?),
         None => divide::singular_values(&mut diagonal, &mut off_diagonal).map(|()| None)?,
     };
-    let order = sorted(&diagonal, |value| -value)?;
+    let order = sorted(&diagonal, |value| -value.abs())?;
     for (value, &index) in values.iter_mut().zip(order.iter()) {
-        *value = Real::narrow(diagonal[index] / scale.widen());
+        // A zero may have kept its sign.
+        *value = Real::narrow(diagonal[index].abs() / scale.widen());
     }
     let (Some((u, vh)), Some([long_basis, short_basis])) = (vectors, bases) else { return Ok(()) };
 
