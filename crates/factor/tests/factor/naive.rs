@@ -65,21 +65,22 @@ impl Mat {
         (&self.adjoint() * self).distance(&Self::identity(self.cols))
     }
 
-    /// The sign and the logarithm of the determinant, by plain elimination.
+    /// The sign and the logarithm of a determinant that is in range, by plain elimination.
     pub fn slogdet(&self) -> (C, f64) {
-        let (n, mut a, mut sign, mut log) = (self.rows, self.clone(), C::ONE, 0.0);
+        let (n, mut a, mut sign, mut product) = (self.rows, self.clone(), C::ONE, 1.0);
         for k in 0..n {
             let pivot =
                 (k..n).max_by(|&x, &y| a[(x, k)].norm().total_cmp(&a[(y, k)].norm())).unwrap();
             (0..n).for_each(|j| a.data.swap(k * n + j, pivot * n + j));
             let (phase, size) = (a[(k, k)] / a[(k, k)].norm(), a[(k, k)].norm());
-            (sign, log) = (if pivot == k { sign * phase } else { -sign * phase }, log + size.ln());
+            sign *= if pivot == k { phase } else { -phase };
+            product *= size;
             for i in k + 1..n {
                 let multiplier = a[(i, k)] / size * phase.conj();
                 (k..n).for_each(|j| a[(i, j)] = a[(i, j)] - multiplier * a[(k, j)]);
             }
         }
-        (sign, log)
+        (sign, f64::ln(product))
     }
 }
 
