@@ -159,8 +159,9 @@ type Binary = (&'static str, fn(&Array, &Array) -> Result<Array>, fn(f64, f64) -
 
 const UNARY: &[Unary] = table! {
     acos: pxfm::f_acos, acosh: pxfm::f_acosh, asin: pxfm::f_asin, asinh: pxfm::f_asinh,
-    atan: pxfm::f_atan, erf: pxfm::f_erf, erfc: pxfm::f_erfc, atanh: pxfm::f_atanh, cbrt: pxfm::f_cbrt, cos: pxfm::f_cos,
-    cosh: pxfm::f_cosh, exp: pxfm::f_exp, exp2: pxfm::f_exp2, expm1: pxfm::f_expm1,
+    atan: pxfm::f_atan, atanh: pxfm::f_atanh, cbrt: pxfm::f_cbrt, cos: pxfm::f_cos,
+    cosh: pxfm::f_cosh, erf: pxfm::f_erf, erfc: pxfm::f_erfc,
+    exp: pxfm::f_exp, exp2: pxfm::f_exp2, expm1: pxfm::f_expm1,
     log: pxfm::f_log, log10: pxfm::f_log10, log1p: pxfm::f_log1p, log2: pxfm::f_log2,
     sin: pxfm::f_sin, sinh: |x| pxfm::f_sinh(x).copysign(x), tan: pxfm::f_tan, tanh: pxfm::f_tanh,
     sigmoid: |x| pxfm::f_exp(x.min(0.0)) / (1.0 + pxfm::f_exp(-x.abs())),
