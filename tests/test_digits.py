@@ -1,28 +1,17 @@
 """The digits example gives what the same steps give in NumPy."""
 
 import json
-import os
-import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
+from examples import EXAMPLES, run
 
-ROOT = Path(__file__).parent.parent
-DIGITS = ROOT / "crates/polyad/examples/digits/digits.csv"
-
-
-def run(*arguments, **environment):
-    command = ["cargo", "run", "--quiet", "--example", "digits", "--", *map(str, arguments)]
-    environment = {**os.environ, **environment}
-    return subprocess.run(
-        command, cwd=ROOT, env=environment, capture_output=True, text=True, check=False
-    )
+DIGITS = EXAMPLES / "digits/digits.csv"
 
 
 def report(*arguments, **environment):
     """The example's output, by the label of each line."""
-    result = run(*arguments, **environment)
+    result = run("digits", *arguments, **environment)
     assert result.returncode == 0, result.stderr
     lines = (line.split(":", 1) for line in result.stdout.splitlines())
     return {label: value.strip() for label, value in lines}
@@ -111,6 +100,6 @@ def test_an_empty_cluster_keeps_its_centre(tmp_path):
 )
 def test_an_unusable_table_is_refused(text, message, tmp_path):
     (tmp_path / "table.csv").write_text(text)
-    result = run(tmp_path / "table.csv", "-k", 3)
+    result = run("digits", tmp_path / "table.csv", "-k", 3)
     assert result.returncode == 1
     assert message in result.stderr

@@ -12,6 +12,7 @@ from polyad import memory as memory
 from polyad import nn as nn
 from polyad import random as random
 from polyad import signal as signal
+from polyad import sparse as sparse
 from polyad import special as special
 from polyad._results import Timing, UniqueAll, UniqueCounts, UniqueInverse, ValuesAndIndices
 from polyad._typing import ArrayLike, Axes, File, Order, Out, Shape

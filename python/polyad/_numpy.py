@@ -21,7 +21,8 @@ _STANDARD_NAMES = {
     "power": "pow",
     "right_shift": "bitwise_right_shift",
 }
-_OPERANDS = (native.Array, np.ndarray, np.generic, int, float, complex, list, tuple)
+_ARRAYS = (native.Array, native.sparse.sparray, np.ndarray)
+_OPERANDS = (*_ARRAYS, np.generic, int, float, complex, list, tuple)
 
 
 def ufunc(function: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:

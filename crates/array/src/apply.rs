@@ -1,6 +1,6 @@
 //! The one place that knows where work goes.
 
-use polyad_core::primitive::{Factor, Primitive, ViewOp};
+use polyad_core::primitive::{Factor, Primitive, SparseOp, ViewOp};
 use polyad_core::{Constant, DType, PerAxis, Result, bail};
 
 use crate::profile::timed;
@@ -64,6 +64,18 @@ pub(crate) fn apply_factor(
     let operands: PerAxis<_> = inputs.iter().map(Input::memory).collect();
     let results = timed(operation, || polyad_cpu::factorise(operation, factor, &operands))?;
     Ok(results.into_iter().map(Array))
+}
+
+/// Computes the `N` results of a sparse primitive as new arrays.
+pub fn apply_sparse<const N: usize>(
+    operation: &'static str,
+    op: SparseOp,
+    inputs: &[&Array],
+) -> Result<[Array; N]> {
+    let operands: Vec<_> = inputs.iter().map(|input| input.0.operand()).collect();
+    let mut results =
+        timed(operation, || polyad_cpu::run_sparse(operation, op, &operands))?.into_iter();
+    Ok(std::array::from_fn(|_| Array(results.next().expect("the primitive has that many results"))))
 }
 
 /// Computes a scatter or an element-wise `primitive` straight into `target`.

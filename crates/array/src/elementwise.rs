@@ -63,7 +63,7 @@ fn result_dtype(primitive: Primitive) -> DType {
 }
 
 /// Refuses a target that would change the kind of a result, as NumPy's "same kind" rule does.
-pub(crate) fn check_same_kind(operation: &'static str, result: DType, target: DType) -> Result<()> {
+pub fn check_same_kind(operation: &'static str, result: DType, target: DType) -> Result<()> {
     if result.kind() > target.kind() {
         bail!(
             DType, operation, "cannot store a {result} result in an array of {target}";

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 
 use polyad_core::layout::{broadcast_shapes, checked_size};
-use polyad_core::primitive::{Indexing, Primitive};
+use polyad_core::primitive::{BinaryOp, Indexing, Primitive};
 use polyad_core::{AxisSet, DType, Layout, PerAxis, Result, Tuple, bail, error};
 
 use crate::apply::{Input, apply, apply_into};
+use crate::elementwise::{binary, check_same_kind};
 use crate::{Array, ArrayMut, Index, Operand};
 
 /// One entry of a key for [`Array::index`]: an [`Index`], an array of positions, or a boolean mask.
@@ -48,6 +49,11 @@ impl Selector<'_> {
             Entry::Array(array) if array.dtype() == DType::Bool => Some(array),
             _ => None,
         }
+    }
+
+    /// Whether it counts as an index array in a key that has any.
+    fn is_list(&self) -> bool {
+        matches!(self.basic(), None | Some(Index::At(_)))
     }
 
     /// How many of the array's axes it uses up.
@@ -163,12 +169,43 @@ fn whole_mask<'a>(key: &'a [Selector], shape: &[usize]) -> Option<&'a Array> {
 }
 
 /// Index arrays, and the axes that they point into.
-pub(crate) struct Picks {
-    how: Indexing,
+pub struct Picks {
+    /// The axes, and where the lists' own axes go.
+    pub how: Indexing,
     /// One `I64` array for each indexed axis.
-    indices: Vec<Array>,
+    pub indices: Vec<Array>,
     /// The shape that they broadcast to.
-    shape: PerAxis<usize>,
+    pub shape: PerAxis<usize>,
+}
+
+/// A key for an array of `shape` as a basic one, and any index arrays for the view that that gives.
+pub fn split_key(
+    operation: &'static str,
+    shape: &[usize],
+    key: &[Selector],
+) -> Result<(Vec<Index>, Option<Picks>)> {
+    match key.iter().map(Selector::basic).collect() {
+        Some(basic) => Ok((basic, None)),
+        None => Picks::from_key(operation, shape, key).map(|(basic, picks)| (basic, Some(picks))),
+    }
+}
+
+/// Whether `key` gives a position or a list of them for each of `rank` axes, and nothing else.
+pub fn picks_elements(key: &[Selector], rank: usize) -> bool {
+    key.iter().all(Selector::is_list) && key.iter().map(Selector::rank).sum::<usize>() == rank
+}
+
+/// `target[indices] = op(target[indices], values)`, for lists that point into the leading axes and
+/// name no place twice.
+pub fn update_at(op: BinaryOp, target: &ArrayMut, indices: &[Array], values: &Array) -> Result<()> {
+    let lists = indices.iter().map(|list| list.to_indices(op.name()));
+    let picks = Picks::new(op.name(), 0, lists.collect::<Result<_>>()?)?;
+    let mut inputs = picks.inputs(values);
+    inputs[0] = Input::Target(target);
+    let present = apply(op.name(), Primitive::Gather(picks.how), &inputs)?;
+    let updated = binary(op, present.into(), values.into())?;
+    check_same_kind(op.name(), updated.dtype(), target.dtype())?;
+    picks.scatter(op.name(), target, &updated.into(), false)
 }
 
 impl Picks {
@@ -223,8 +260,7 @@ impl Picks {
             indices.extend(lists);
         }
         checked_size(operation, &vec![1; view_axis])?;
-        let is_list = |entry: &Selector| matches!(entry.basic(), None | Some(Index::At(_)));
-        let groups = key.chunk_by(|a, b| is_list(a) == is_list(b)).filter(|run| is_list(&run[0]));
+        let groups = key.chunk_by(|a, b| a.is_list() == b.is_list()).filter(|run| run[0].is_list());
         let place = if groups.count() == 1 { indexed[0] } else { 0 };
         let how = Indexing { axes: AxisSet::from_iter(indexed), place };
         Ok((basic, Self::checked(operation, how, indices)?))

@@ -8,9 +8,10 @@ use polyad_core::primitive::{BinaryOp, UnaryOp};
 use crate::elementwise::{binary, binary_into, unary};
 use crate::{Array, ArrayMut, Operand};
 
+/// The value, or a panic with the error's message.
 #[inline]
 #[track_caller]
-pub(crate) fn or_panic<T>(result: Result<T>) -> T {
+pub fn or_panic<T>(result: Result<T>) -> T {
     match result {
         Ok(value) => value,
         Err(error) => panic!("{error}"),

@@ -19,8 +19,10 @@ mod matmul;
 mod movement;
 mod reduce;
 mod sort;
+mod sparse;
 mod tiling;
 mod window;
 
 pub use execute::{run, run_into};
 pub use factor::factorise;
+pub use sparse::run_sparse;

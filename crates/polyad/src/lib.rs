@@ -48,6 +48,11 @@ pub mod memory {
     pub use polyad_core::memory::{Stats, Workspace, limit, set_limit, stats, trim, workspace};
 }
 
+/// Arrays that store only some of their elements.
+pub mod sparse {
+    pub use polyad_sparse::{Format, Partner, SparseArray, Triangular};
+}
+
 /// The names that nearly every program needs.
 pub mod prelude {
     pub use crate::Index::NewAxis;

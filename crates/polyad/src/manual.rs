@@ -13,4 +13,5 @@ pages! {
     random: "docs/random.md",
     settings: "docs/settings.md",
     signals: "docs/signals.md",
+    sparse: "docs/sparse.md",
 }

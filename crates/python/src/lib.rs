@@ -8,6 +8,7 @@ mod exchange;
 mod functions;
 mod input;
 mod output;
+mod sparse;
 mod stream;
 
 use pyo3::prelude::*;

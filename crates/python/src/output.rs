@@ -32,6 +32,10 @@ impl<'py> FromPyObject<'_, 'py> for Out<'py> {
 }
 
 impl<'py> Out<'py> {
+    pub(crate) fn into_object(self) -> Bound<'py, PyAny> {
+        self.object
+    }
+
     /// Lets `job` write, and gives the object back.
     pub(crate) fn write(
         self,

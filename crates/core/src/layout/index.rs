@@ -27,8 +27,9 @@ impl Slice {
     }
 
     /// The first position and the number of positions, on an axis of length `len`.
+    #[doc(hidden)]
     #[inline]
-    fn resolve(self, len: usize) -> Result<(isize, usize)> {
+    pub fn resolve(self, len: usize) -> Result<(isize, usize)> {
         if self.step == 0 {
             bail!(Value, "index", "a slice's step is zero"; "use a positive or negative step");
         }

@@ -5,6 +5,7 @@ mod factor;
 mod fourier;
 mod indexing;
 mod shape_rules;
+mod sparse;
 mod table;
 mod view;
 mod window;
@@ -13,6 +14,7 @@ pub use elementwise::{BinaryOp, Domain, Output, UnaryOp};
 pub use factor::*;
 pub use fourier::*;
 pub use indexing::Indexing;
+pub use sparse::SparseOp;
 pub use view::ViewOp;
 pub use window::*;
 

@@ -30,7 +30,9 @@ impl Primitive<'_> {
                 (dtype, Layout::contiguous_like(like.shape(), &[like])?)
             }
             (Self::Ramp { dtype, len }, [start, step]) => {
-                assert!(start.dtype() == step.dtype() && operands.iter().all(|x| x.shape().is_empty()));
+                assert!(
+                    start.dtype() == step.dtype() && operands.iter().all(|x| x.shape().is_empty())
+                );
                 (dtype, Layout::contiguous(&[len], Order::C)?)
             }
             (Self::Reduce { op, dtype, axes, keep, .. }, [x]) => {

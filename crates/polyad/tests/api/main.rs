@@ -18,6 +18,7 @@ mod npy;
 mod random;
 mod reductions;
 mod reference;
+mod sparse;
 mod text_reading;
 mod text_writing;
 mod typed_views;

@@ -12,9 +12,11 @@ use crate::arguments::saturated;
 use crate::error::{Raised, Result, type_name};
 use crate::exchange::is_numpy_value;
 use crate::input::{Input, Value, create};
+use crate::sparse::PySparse;
 
 /// What stands between the brackets.
-enum Key {
+#[derive(Clone)]
+pub(crate) enum Key {
     Basic(PerAxis<Index>),
     /// With an index array or a mask.
     Advanced(Vec<Selector<'static>>),
@@ -44,6 +46,14 @@ impl Key {
             }
         }
         Ok(())
+    }
+}
+
+/// The key of a sparse array. A sparse mask stands for the indices of its true elements.
+pub(crate) fn sparse_key(object: &Bound<PyAny>) -> Result<Key> {
+    match PySparse::of(object)?.filter(|mask| mask.dtype() == DType::Bool) {
+        Some(mask) => Ok(Key::Advanced(mask.nonzero()?.into_iter().map(Selector::from).collect())),
+        None => Key::read(object, |key| Ok(key.clone())),
     }
 }
 

@@ -8,7 +8,8 @@ mod operators;
 
 use std::cell::{Ref, RefCell};
 
-pub(crate) use indexing::index_array;
+pub(crate) use indexing::{Key, index_array, sparse_key};
+pub(crate) use operators::{Known, comparison_op, refuse_modulus};
 
 use polyad::{Array, ArrayMut};
 use polyad_array::raw;

@@ -15,6 +15,7 @@ use crate::error::Result;
 use crate::exchange::is_numpy_value;
 use crate::functions::{binary, product, unary};
 use crate::input::{Input, Value};
+use crate::sparse::{self, Either, PySparse};
 
 /// The other operand of an operator. Any type but those that NumPy's arrays would take at face value
 /// fails to convert, which makes the operator `NotImplemented` and gives that type its turn.
@@ -46,10 +47,42 @@ fn reflected(op: BinaryOp, own: &Bound<PyArray>, other: Known) -> Result<PyArray
     binary(own.py(), op, &other.0.extract()?, &Value::Array(Input::of(own)?))
 }
 
-fn in_place(op: BinaryOp, own: &PyArray, other: Known) -> Result<()> {
-    let value: Value = other.0.extract()?;
-    let operand = value.operand();
-    write(other.0.py(), op.name(), &*own.array()?, |out| raw::binary_into(op, None, operand, out))
+/// The other operand of an operator that works in place. A sparse one cannot be given its turn, for
+/// it would make a new array.
+struct Update<'a, 'py>(Borrowed<'a, 'py, PyAny>);
+
+impl<'a, 'py> FromPyObject<'a, 'py> for Update<'a, 'py> {
+    type Error = PyErr;
+
+    #[inline]
+    fn extract(object: Borrowed<'a, 'py, PyAny>) -> PyResult<Self> {
+        match Known::extract(object) {
+            Err(unknown) if !object.is_instance_of::<PySparse>() => Err(unknown),
+            _ => Ok(Self(object)),
+        }
+    }
+}
+
+fn in_place(op: BinaryOp, own: &PyArray, other: Update) -> Result<()> {
+    let (py, target) = (other.0.py(), &*own.array()?);
+    match other.0.extract()? {
+        Either::Sparse(sparse) => sparse::update(py, op, target, &sparse),
+        Either::Dense(value) => {
+            let operand = value.operand();
+            write(py, op.name(), target, |out| raw::binary_into(op, None, operand, out))
+        }
+    }
+}
+
+pub(crate) fn comparison_op(comparison: CompareOp) -> BinaryOp {
+    match comparison {
+        CompareOp::Lt => BinaryOp::Less,
+        CompareOp::Le => BinaryOp::LessEqual,
+        CompareOp::Eq => BinaryOp::Equal,
+        CompareOp::Ne => BinaryOp::NotEqual,
+        CompareOp::Gt => BinaryOp::Greater,
+        CompareOp::Ge => BinaryOp::GreaterEqual,
+    }
 }
 
 macro_rules! operators {
@@ -64,7 +97,7 @@ macro_rules! operators {
                 reflected(BinaryOp::$op, slf, other)
             }
 
-            fn $in_place(&self, other: Known) -> Result<()> {
+            fn $in_place(&self, other: Update) -> Result<()> {
                 in_place(BinaryOp::$op, self, other)
             }
         )*}
@@ -85,7 +118,7 @@ operators! {
     BitwiseRightShift: __rshift__ __rrshift__ __irshift__;
 }
 
-fn refuse_modulus(modulus: Option<&Bound<PyAny>>) -> PyResult<()> {
+pub(crate) fn refuse_modulus(modulus: Option<&Bound<PyAny>>) -> PyResult<()> {
     match modulus {
         Some(_) => Err(PyTypeError::new_err("pow: arrays take no modulus; use `**` and then `%`")),
         None => Ok(()),
@@ -104,7 +137,7 @@ impl PyArray {
         reflected(BinaryOp::Pow, slf, other)
     }
 
-    fn __ipow__(&self, other: Known, modulus: Option<&Bound<PyAny>>) -> Result<()> {
+    fn __ipow__(&self, other: Update, modulus: Option<&Bound<PyAny>>) -> Result<()> {
         refuse_modulus(modulus)?;
         in_place(BinaryOp::Pow, self, other)
     }
@@ -127,24 +160,16 @@ impl PyArray {
         product(&other.0.extract()?, &Input::of(slf)?, polyad::Array::matmul)
     }
 
-    fn __imatmul__(slf: &Bound<Self>, other: Known) -> Result<()> {
-        let result = Self::__matmul__(slf, other)?;
-        let result = &*result.array()?;
+    fn __imatmul__(slf: &Bound<Self>, other: Update) -> Result<()> {
+        let product = slf.matmul(other.0)?;
+        let result = &*Input::of(&product)?;
         write(slf.py(), "matmul", &*slf.get().array()?, |out| {
             raw::store_result("matmul", result, out)
         })
     }
 
     fn __richcmp__(slf: &Bound<Self>, other: Known, comparison: CompareOp) -> Result<Self> {
-        let op = match comparison {
-            CompareOp::Lt => BinaryOp::Less,
-            CompareOp::Le => BinaryOp::LessEqual,
-            CompareOp::Eq => BinaryOp::Equal,
-            CompareOp::Ne => BinaryOp::NotEqual,
-            CompareOp::Gt => BinaryOp::Greater,
-            CompareOp::Ge => BinaryOp::GreaterEqual,
-        };
-        forward(op, slf, other)
+        forward(comparison_op(comparison), slf, other)
     }
 
     fn __contains__(slf: &Bound<Self>, value: Value) -> Result<bool> {

@@ -21,6 +21,7 @@ use crate::class::PyArray;
 use crate::dtype::PyDType;
 use crate::error::{Result, type_name};
 use crate::input::number;
+use crate::sparse::{PySparse, densified};
 
 pub(crate) struct Imported {
     pub(crate) array: Array,
@@ -46,6 +47,9 @@ pub(crate) fn import(object: &Bound<PyAny>, dtype: Option<DType>) -> Result<Impo
     }
     if is_numpy_value(object)? {
         return import_numpy(object);
+    }
+    if let Some(sparse) = PySparse::of(object)? {
+        return densified(py, &sparse).map(Imported::copied);
     }
     if buffer::is_offered_by(object) {
         return buffer::import(object);
@@ -136,7 +140,14 @@ impl PyArray {
         arguments: &Bound<'py, PyTuple>,
         options: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        static DISPATCH: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-        DISPATCH.import(arguments.py(), "polyad._numpy", "ufunc")?.call(arguments, options)
+        answer_ufunc(arguments, options)
     }
+}
+
+pub(crate) fn answer_ufunc<'py>(
+    arguments: &Bound<'py, PyTuple>,
+    options: Option<&Bound<'py, PyDict>>,
+) -> PyResult<Bound<'py, PyAny>> {
+    static DISPATCH: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    DISPATCH.import(arguments.py(), "polyad._numpy", "ufunc")?.call(arguments, options)
 }

@@ -4,7 +4,7 @@ use polyad::{DType, Order, Spec};
 use polyad_core::bail;
 use pyo3::exceptions::{PyAttributeError, PyBufferError};
 use pyo3::prelude::*;
-use pyo3::types::{PyCapsule, PyTuple};
+use pyo3::types::{IntoPyDict, PyCapsule, PyTuple};
 
 use super::export;
 use crate::arguments::{PyDevice, PyOrder, length, spec};
@@ -13,6 +13,7 @@ use crate::dtype::{PyDType, given, with_byte_order};
 use crate::error::{Result, type_name};
 use crate::exchange::{Imported, import, import_bytes, import_dlpack};
 use crate::input::{number, work};
+use crate::sparse::PySparse;
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     export!(module => asarray array copy astype ascontiguousarray asfortranarray frombuffer);
@@ -121,6 +122,10 @@ fn astype<'py>(
     copy: bool,
     device: Option<PyDevice>,
 ) -> Result<Bound<'py, PyAny>> {
+    if x.is_instance_of::<PySparse>() && device.is_none() {
+        let options = [("copy", copy)].into_py_dict(x.py())?;
+        return Ok(x.call_method("astype", (dtype,), Some(&options))?);
+    }
     let wanted = Wanted { dtype: Some(dtype), order, device, copy: copy.then_some(true), rank: 0 };
     wanted.fit("astype", x, import(x, None)?)
 }

@@ -11,6 +11,7 @@ use crate::class::PyArray;
 use crate::error::Result;
 use crate::input::{Input, Value, work};
 use crate::output::{Out, deliver};
+use crate::sparse::{self, Either, Mixed, PySparse};
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     let special = &submodule(module, "special")?;
@@ -40,9 +41,13 @@ pub(crate) fn binary(py: Python, op: BinaryOp, a: &Value, b: &Value) -> Result<P
 
 fn unary_function<'py>(
     op: UnaryOp,
-    x: Input<'_, 'py>,
+    x: Mixed<'_, 'py>,
     out: Option<Out<'py>>,
 ) -> Result<Bound<'py, PyAny>> {
+    if let (Mixed::Sparse(x), None) = (&x, &out) {
+        return sparse::unary(x.py(), op, &x.cast::<PySparse>()?.get().array()?);
+    }
+    let x = x.into_dense()?;
     let operand = Operand::from(&*x);
     match out {
         Some(out) => out.write(op.name(), |out| raw::unary_into(op, operand, out)),
@@ -53,13 +58,19 @@ fn unary_function<'py>(
 fn binary_function<'py>(
     py: Python<'py>,
     op: BinaryOp,
-    [x1, x2]: [Value; 2],
+    [x1, x2]: [Either; 2],
     out: Option<Out<'py>>,
 ) -> Result<Bound<'py, PyAny>> {
+    let (Either::Dense(x1), Either::Dense(x2)) = (&x1, &x2) else {
+        return match out {
+            Some(out) => sparse::binary_into(py, op, [&x1, &x2], out),
+            None => sparse::binary(py, op, &x1, &x2),
+        };
+    };
     let (a, b) = (x1.operand(), x2.operand());
     match out {
         Some(out) => out.write(op.name(), |out| raw::binary_into(op, Some(a), b, out)),
-        None => deliver(py, op.name(), binary(py, op, &x1, &x2)?, None),
+        None => deliver(py, op.name(), binary(py, op, x1, x2)?, None),
     }
 }
 
@@ -70,7 +81,7 @@ macro_rules! unary_functions {
                 $(#[doc = $doc])*
                 #[pyfunction]
                 #[pyo3(signature = (x, /, out=None))]
-                fn $name<'py>(x: Input<'_, 'py>, out: Option<Out<'py>>) -> Result<Bound<'py, PyAny>> {
+                fn $name<'py>(x: Mixed<'_, 'py>, out: Option<Out<'py>>) -> Result<Bound<'py, PyAny>> {
                     unary_function(UnaryOp::$op, x, out)
                 }
                 export!(home(UnaryOp::$op) => $name);
@@ -90,8 +101,8 @@ macro_rules! binary_functions {
                 #[pyo3(signature = (x1, x2, /, out=None))]
                 fn $name<'py>(
                     py: Python<'py>,
-                    x1: Value,
-                    x2: Value,
+                    x1: Either,
+                    x2: Either,
                     out: Option<Out<'py>>,
                 ) -> Result<Bound<'py, PyAny>> {
                     binary_function(py, BinaryOp::$op, [x1, x2], out)
@@ -108,13 +119,14 @@ polyad_core::binary_table!(binary_functions);
 #[pyfunction(name = "round")]
 #[pyo3(signature = (x, /, decimals=0, out=None))]
 fn round_to<'py>(
-    x: Input<'_, 'py>,
+    x: Mixed<'_, 'py>,
     decimals: i32,
     out: Option<Out<'py>>,
 ) -> Result<Bound<'py, PyAny>> {
     if decimals == 0 {
         return unary_function(UnaryOp::Round, x, out);
     }
+    let x = x.into_dense()?;
     deliver(x.py(), "round", x.compute(|x| x.round_to(decimals))?, out)
 }
 

@@ -1,5 +1,6 @@
 //! Functions of several arrays at once.
 
+use polyad::sparse::SparseArray;
 use polyad::{Array, Order};
 use pyo3::prelude::*;
 
@@ -9,6 +10,7 @@ use crate::class::PyArray;
 use crate::error::Result;
 use crate::input::{Arrays, Input};
 use crate::output::{Out, deliver, store_all};
+use crate::sparse;
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     export!(module => concat stack hstack vstack column_stack append);
@@ -20,12 +22,17 @@ pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
 #[pyfunction]
 #[pyo3(signature = (arrays, /, axis=0, out=None))]
 fn concat<'py>(
-    py: Python<'py>,
-    arrays: Arrays,
+    arrays: &Bound<'py, PyAny>,
     axis: Option<isize>,
     out: Option<Out<'py>>,
 ) -> Result<Bound<'py, PyAny>> {
-    let joined = arrays.compute(py, |arrays| match axis {
+    if let (Some(axis), None) = (axis, &out)
+        && let Some(joined) = sparse::joined(arrays, |arrays| SparseArray::concat(arrays, axis))?
+    {
+        return Ok(joined);
+    }
+    let py = arrays.py();
+    let joined = arrays.extract::<Arrays>()?.compute(py, |arrays| match axis {
         Some(axis) => Array::concat(arrays, axis),
         None => Array::flatten_all(arrays, Order::C).map_err(|error| error.during("concat")),
     });
@@ -47,15 +54,26 @@ fn stack<'py>(
 /// The arrays side by side: along the second axis, or end to end if they are vectors.
 #[pyfunction]
 #[pyo3(signature = (arrays, /))]
-fn hstack(py: Python, arrays: Arrays) -> Result<PyArray> {
-    arrays.compute(py, Array::hstack)
+fn hstack<'py>(arrays: &Bound<'py, PyAny>) -> Result<Bound<'py, PyAny>> {
+    join(arrays, Array::hstack, SparseArray::hstack)
 }
 
 /// The arrays one above the other, a vector being one row.
 #[pyfunction]
 #[pyo3(signature = (arrays, /))]
-fn vstack(py: Python, arrays: Arrays) -> Result<PyArray> {
-    arrays.compute(py, Array::vstack)
+fn vstack<'py>(arrays: &Bound<'py, PyAny>) -> Result<Bound<'py, PyAny>> {
+    join(arrays, Array::vstack, SparseArray::vstack)
+}
+
+fn join<'py>(
+    arrays: &Bound<'py, PyAny>,
+    dense: fn(&[Array]) -> polyad::Result<Array>,
+    sparse: fn(&[SparseArray]) -> polyad::Result<SparseArray>,
+) -> Result<Bound<'py, PyAny>> {
+    let py = arrays.py();
+    let as_dense =
+        || Ok(Bound::new(py, arrays.extract::<Arrays>()?.compute(py, dense)?)?.into_any());
+    sparse::joined(arrays, sparse)?.map_or_else(as_dense, Ok)
 }
 
 /// The arrays side by side, a vector being one column.

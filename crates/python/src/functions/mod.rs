@@ -21,6 +21,7 @@ mod views;
 pub(crate) use elementwise::{binary, unary};
 pub(crate) use linalg::product;
 use pyo3::prelude::*;
+pub(crate) use random::with_generator;
 pub(crate) use views::reshaped;
 
 /// Adds each of the functions to `module`.
@@ -29,7 +30,7 @@ macro_rules! export {
         $($module.add_function(pyo3::wrap_pyfunction!($function, $module)?)?;)*
     };
 }
-use export;
+pub(crate) use export;
 
 pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     let families = [
@@ -50,7 +51,8 @@ pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
         take::register,
         views::register,
     ];
-    families.iter().try_for_each(|register| register(module))
+    families.iter().try_for_each(|register| register(module))?;
+    crate::sparse::register(&submodule(module, "sparse")?)
 }
 
 /// A new module that imports as `polyad.<name>`.

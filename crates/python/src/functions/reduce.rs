@@ -11,6 +11,7 @@ use crate::dtype::{PyDType, given};
 use crate::error::Result;
 use crate::input::{Input, Value};
 use crate::output::{Out, deliver};
+use crate::sparse::{Mixed, reduced};
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     export!(module => sum prod mean nansum nanprod nanmean var standard_deviation nanvar nanstd);
@@ -23,11 +24,14 @@ pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
 fn reduce<'py>(
     operation: &'static str,
     method: fn(&Array, Reduction) -> polyad::Result<Array>,
-    x: Input<'_, 'py>,
+    x: Mixed<'_, 'py>,
     how: Reduction,
     out: Option<Out<'py>>,
 ) -> Result<Bound<'py, PyAny>> {
-    deliver(x.py(), operation, x.compute(|x| method(x, how))?, out)
+    match x {
+        Mixed::Dense(x) => deliver(x.py(), operation, x.compute(|x| method(x, how))?, out),
+        Mixed::Sparse(x) => deliver(x.py(), operation, reduced(operation, method, &x, how)?, out),
+    }
 }
 
 macro_rules! totals {
@@ -36,7 +40,7 @@ macro_rules! totals {
         #[pyfunction]
         #[pyo3(signature = (x, /, axis=None, dtype=None, out=None, keepdims=false))]
         fn $name<'py>(
-            x: Input<'_, 'py>,
+            x: Mixed<'_, 'py>,
             axis: Option<Integers>,
             dtype: Option<PyDType>,
             out: Option<Out<'py>>,
@@ -65,7 +69,7 @@ macro_rules! spreads {
         #[pyfunction(name = $name)]
         #[pyo3(signature = (x, /, axis=None, dtype=None, out=None, ddof=0.0, keepdims=false, *, correction=0.0))]
         fn $function<'py>(
-            x: Input<'_, 'py>,
+            x: Mixed<'_, 'py>,
             axis: Option<Integers>,
             dtype: Option<PyDType>,
             out: Option<Out<'py>>,
@@ -95,7 +99,7 @@ macro_rules! choices {
         #[pyfunction]
         #[pyo3(signature = (x, /, axis=None, out=None, keepdims=false))]
         fn $name<'py>(
-            x: Input<'_, 'py>,
+            x: Mixed<'_, 'py>,
             axis: Option<Integers>,
             out: Option<Out<'py>>,
             keepdims: bool,

@@ -10,6 +10,7 @@ use crate::arguments::{Integers, PyOrder, axes, length};
 use crate::class::PyArray;
 use crate::error::Result;
 use crate::input::Input;
+use crate::sparse::Mixed;
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     export!(module => reshape ravel permute_dims transpose matrix_transpose swapaxes moveaxis);
@@ -48,13 +49,18 @@ pub(crate) fn reshaped(
 /// strides allow, unless `copy=True`; `copy=False` refuses to copy.
 #[pyfunction]
 #[pyo3(signature = (x, /, shape, order=None, *, copy=None))]
-fn reshape(
-    x: Input,
+fn reshape<'py>(
+    x: Mixed<'_, 'py>,
     shape: Integers,
     order: Option<PyOrder>,
     copy: Option<bool>,
-) -> Result<PyArray> {
-    reshaped(&x, &shape, order, copy)
+) -> Result<Bound<'py, PyAny>> {
+    match (x, order, copy) {
+        (Mixed::Sparse(x), None, None) => Ok(x.call_method1("reshape", (&shape.values[..],))?),
+        (x, ..) => {
+            Ok(Bound::new(x.py(), reshaped(&x.into_dense()?, &shape, order, copy)?)?.into_any())
+        }
+    }
 }
 
 /// The elements as a contiguous vector; a view if they lie so already.
@@ -67,17 +73,21 @@ fn ravel(x: Input, order: Option<PyOrder>) -> Result<PyArray> {
 /// A view whose axis `i` is axis `axes[i]` of `x`.
 #[pyfunction]
 #[pyo3(signature = (x, /, axes))]
-fn permute_dims(x: Input, axes: Integers) -> Result<PyArray> {
-    Ok(x.view(x.permute_dims(&axes.values)?))
+fn permute_dims<'py>(x: Mixed<'_, 'py>, axes: Integers) -> Result<Bound<'py, PyAny>> {
+    transpose(x, Some(axes))
 }
 
 /// As `permute_dims`; without `axes`, they are reversed.
 #[pyfunction]
 #[pyo3(signature = (x, /, axes=None))]
-fn transpose(x: Input, axes: Option<Integers>) -> Result<PyArray> {
-    match axes {
-        Some(axes) => permute_dims(x, axes),
-        None => Ok(x.view(x.t())),
+fn transpose<'py>(x: Mixed<'_, 'py>, axes: Option<Integers>) -> Result<Bound<'py, PyAny>> {
+    let axes = axes.as_ref().map(|axes| &axes.values[..]);
+    match x {
+        Mixed::Sparse(x) => Ok(x.call_method1("transpose", (axes,))?),
+        Mixed::Dense(x) => {
+            let view = axes.map_or_else(|| Ok(x.t()), |axes| x.permute_dims(axes))?;
+            Ok(Bound::new(x.py(), x.view(view))?.into_any())
+        }
     }
 }
 

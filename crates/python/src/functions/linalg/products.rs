@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::functions::export;
 use crate::input::{Input, Value, unshared, work};
 use crate::output::{Out, deliver};
+use crate::sparse::{self, Mixed};
 
 pub(super) fn register(module: &Bound<PyModule>, linalg: &Bound<PyModule>) -> PyResult<()> {
     export!(module => matmul tensordot vecdot dot outer kron);
@@ -32,7 +33,19 @@ pub(crate) fn product(
 /// column on the right.
 #[pyfunction]
 #[pyo3(signature = (x1, x2, /, out=None))]
-fn matmul<'py>(x1: Input<'_, 'py>, x2: Input, out: Option<Out<'py>>) -> Result<Bound<'py, PyAny>> {
+fn matmul<'py>(
+    x1: Mixed<'_, 'py>,
+    x2: Mixed<'_, 'py>,
+    out: Option<Out<'py>>,
+) -> Result<Bound<'py, PyAny>> {
+    let (x1, x2) = match (x1, x2) {
+        (Mixed::Dense(x1), Mixed::Dense(x2)) => (x1, x2),
+        (x1, x2) => {
+            let product = sparse::matmul(x1.py(), &x1.into_either()?, &x2.into_either()?)?;
+            return out
+                .map_or(Ok(product.clone()), |out| out.store("matmul", &*Input::of(&product)?));
+        }
+    };
     deliver(x1.py(), "matmul", product(&x1, &x2, Array::matmul)?, out)
 }
 

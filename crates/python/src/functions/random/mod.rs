@@ -61,3 +61,12 @@ shared_draws! {
     rand "random";
     randn "standard_normal";
 }
+
+/// Runs `job` with the generator that `default_rng` gives for `seed`.
+pub(crate) fn with_generator<'py, T: Send>(
+    py: Python<'py>,
+    seed: Option<&Bound<'py, PyAny>>,
+    job: impl FnOnce(&mut random::Generator) -> polyad::Result<T> + Send,
+) -> Result<T> {
+    default_rng(py, seed)?.get().with(py, usize::MAX, job)
+}

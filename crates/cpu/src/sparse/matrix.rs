@@ -1,0 +1,114 @@
+//! Operands and results as slices.
+
+use std::ops::Range;
+
+use bytemuck::Pod;
+use polyad_core::{DType, Dense, Error, Layout, Number, Operand, Order};
+
+/// Why a kernel stopped.
+pub(super) enum Failure {
+    /// An index or pointer is out of range.
+    Malformed,
+    Refused(Error),
+}
+
+pub(super) type Outcome<T> = Result<T, Failure>;
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Refused(error)
+    }
+}
+
+/// A stored index or pointer.
+pub(super) trait Position: Number + Ord {
+    /// Above every index, since a length must fit too.
+    const LAST: Self;
+
+    /// A negative one becomes too large for any slice.
+    fn get(self) -> usize;
+    fn new(position: usize) -> Self;
+}
+
+macro_rules! positions {
+    ($($t:ty)*) => {$(
+        impl Position for $t {
+            const LAST: Self = Self::MAX;
+
+            #[inline(always)]
+            fn get(self) -> usize {
+                self as usize
+            }
+
+            #[inline(always)]
+            fn new(position: usize) -> Self {
+                position as Self
+            }
+        }
+    )*};
+}
+positions!(i32 i64);
+
+/// The entries that `pointers` give to `rows`.
+#[inline(always)]
+pub(super) fn span<I: Position>(pointers: &[I], rows: Range<usize>) -> Option<Range<usize>> {
+    let (start, end) = (pointers.get(rows.start)?.get(), pointers.get(rows.end)?.get());
+    (start <= end).then_some(start..end)
+}
+
+/// A matrix in compressed rows.
+#[derive(Clone, Copy)]
+pub(super) struct Matrix<'a, I, T> {
+    pub pointers: &'a [I],
+    pub indices: &'a [I],
+    pub values: &'a [T],
+}
+
+impl<'a, I: Position, T: Pod> Matrix<'a, I, T> {
+    pub fn of(operands: &[Operand<'a>]) -> Self {
+        let [pointers, indices, values] = operands else { panic!("a matrix has three parts") };
+        Self { pointers: elements(pointers), indices: elements(indices), values: elements(values) }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.pointers.len() - 1
+    }
+
+    #[inline(always)]
+    pub fn entries(&self, span: Range<usize>) -> Option<(&'a [I], &'a [T])> {
+        Some((self.indices.get(span.clone())?, self.values.get(span)?))
+    }
+
+    #[inline(always)]
+    pub fn row(&self, row: usize) -> Option<(&'a [I], &'a [T])> {
+        self.entries(span(self.pointers, row..row.wrapping_add(1))?)
+    }
+}
+
+/// The elements of an operand that is contiguous in C order.
+pub(super) fn elements<'a, T: Pod>(x: &Operand<'a>) -> &'a [T] {
+    assert!(x.layout().is_contiguous(Order::C) && x.dtype().itemsize() == size_of::<T>());
+    let bytes: &[u8] = match x.layout().size() {
+        0 => return &[],
+        // SAFETY: by D1 and D2 the elements are in the buffer and initialised, and they have no gaps.
+        size => unsafe { std::slice::from_raw_parts(x.first(), size * size_of::<T>()) },
+    };
+    bytemuck::cast_slice(bytes)
+}
+
+/// New memory of no particular value.
+pub(super) fn blank(dtype: DType, shape: &[usize]) -> Outcome<Dense> {
+    Ok(Dense::initialised(dtype, Layout::contiguous(shape, Order::C)?, false)?)
+}
+
+pub(super) fn zeros(dtype: DType, shape: &[usize]) -> Outcome<Dense> {
+    Ok(Dense::initialised(dtype, Layout::contiguous(shape, Order::C)?, true)?)
+}
+
+/// The elements of an array from `blank` or `zeros`.
+pub(super) fn contents<T: Pod>(new: &mut Dense) -> &mut [T] {
+    if new.layout().size() == 0 {
+        return &mut [];
+    }
+    bytemuck::cast_slice_mut(new.target().expect("it is new").into_bytes().0)
+}

@@ -1,0 +1,231 @@
+//! A sparse matrix, or its transpose, times a dense one.
+
+use std::iter::zip;
+
+use polyad_core::{Dense, Operand};
+use polyad_runtime::{for_each_item, num_threads, vectorized};
+
+use super::matrix::{Matrix, Outcome, Position, blank, contents, elements, zeros};
+use super::share::{Stretch, stretches, task_count, try_each};
+use crate::arithmetic::Arithmetic;
+use crate::tiling::grain;
+
+/// The sums that stay in registers while a row's entries go by: half of AVX2's.
+const REGISTER_BYTES: usize = 256;
+
+/// A dense matrix in C order.
+#[derive(Clone, Copy)]
+struct Rows<'a, T> {
+    elements: &'a [T],
+    count: usize,
+    width: usize,
+}
+
+impl<'a, T: Arithmetic> Rows<'a, T> {
+    fn of(x: &Operand<'a>) -> Self {
+        let &[count, width] = x.shape() else { panic!("{x:?} is not a matrix") };
+        Self { elements: elements(x), count, width }
+    }
+
+    /// What one entry of the sparse matrix costs, in bytes moved.
+    fn cost(&self) -> usize {
+        16 + self.width * size_of::<T>()
+    }
+
+    /// `N` elements of a row, from `column` on.
+    #[inline(always)]
+    fn piece<const N: usize>(&self, row: usize, column: usize) -> Option<&'a [T; N]> {
+        (row < self.count).then_some(())?;
+        self.elements.get(row * self.width + column..)?.first_chunk()
+    }
+}
+
+impl Stretch {
+    /// Calls `visit` with each row that ends in the stretch and then with the one that does not,
+    /// and with as much of it as the stretch holds.
+    #[inline(always)]
+    fn for_each_row<'a, I: Position, T: Arithmetic>(
+        &self,
+        a: Matrix<'a, I, T>,
+        mut visit: impl FnMut(usize, (&'a [I], &'a [T])) -> Option<()>,
+    ) -> Option<()> {
+        let mut start = self.entries.start;
+        for row in self.rows.start..a.rows().min(self.rows.end + 1) {
+            let end =
+                if row < self.rows.end { a.pointers[row + 1].get() } else { self.entries.end };
+            visit(row, a.entries(start..end)?)?;
+            start = end;
+        }
+        Some(())
+    }
+}
+
+pub(super) fn multiply<I: Position, T: Arithmetic>(a: Matrix<I, T>, x: &Operand) -> Outcome<Dense> {
+    /// With fewer steps in a task, its unfinished row would be much of its work.
+    const FEWEST_STEPS: usize = 16;
+
+    let (dtype, x) = (x.dtype(), Rows::<T>::of(x));
+    let mut result = blank(dtype, &[a.rows(), x.width])?;
+    if result.layout().size() == 0 {
+        return Ok(result);
+    }
+    let steps = a.rows() + a.values.len();
+    let count = task_count(steps, x.cost()).min(steps.div_ceil(FEWEST_STEPS));
+    let stretches = stretches(a.pointers, a.values.len(), count);
+    let mut unfinished = blank(dtype, &[count, x.width])?;
+    let (out, unfinished) = (contents::<T>(&mut result), contents::<T>(&mut unfinished));
+
+    let mut rest = &mut *out;
+    let pieces = zip(&stretches, unfinished.chunks_mut(x.width)).map(|(stretch, unfinished)| {
+        Some((stretch, rest.split_off_mut(..stretch.rows.len() * x.width)?, unfinished))
+    });
+    try_each(pieces, |(stretch, out, unfinished)| match x.width {
+        1 => {
+            let mut targets = out.iter_mut().chain(unfinished);
+            stretch.for_each_row(a, |_, row| {
+                *targets.next()? = dot(row, x.elements)?;
+                Some(())
+            })
+        }
+        _ => vectorized(
+            #[inline(always)]
+            || {
+                let mut targets = out.chunks_exact_mut(x.width).chain([unfinished]);
+                stretch.for_each_row(
+                    a,
+                    #[inline(always)]
+                    |_, row| combine(row, x, targets.next()?),
+                )
+            },
+        ),
+    })?;
+    for (stretch, part) in zip(&stretches, unfinished.chunks(x.width)) {
+        add(&mut out[stretch.rows.end * x.width..], part);
+    }
+    Ok(result)
+}
+
+#[inline(always)]
+fn dot<I: Position, T: Arithmetic>((indices, values): (&[I], &[T]), x: &[T]) -> Option<T> {
+    /// Shorter rows overlap with their neighbours; a longer one needs several sums to keep busy.
+    const LONG_ROW: usize = 32;
+    let term = |index: I, value: T| Some(value.times(*x.get(index.get())?));
+    let (mut sums, mut done) = ([T::ZERO; 4], 0);
+    if indices.len() >= LONG_ROW {
+        for (indices, values) in zip(indices.as_chunks::<4>().0, values.as_chunks::<4>().0) {
+            for lane in 0..4 {
+                sums[lane] = sums[lane].plus(term(indices[lane], values[lane])?);
+            }
+        }
+        (sums[0], done) =
+            (sums[0].plus(sums[1]).plus(sums[2].plus(sums[3])), indices.len() / 4 * 4);
+    }
+    zip(&indices[done..], &values[done..])
+        .try_fold(sums[0], |sum, (&index, &value)| Some(sum.plus(term(index, value)?)))
+}
+
+/// Sets `out` to the rows of `x` that the entries name, weighted by their values.
+#[inline(always)]
+fn combine<I: Position, T: Arithmetic>(row: (&[I], &[T]), x: Rows<T>, out: &mut [T]) -> Option<()> {
+    let done = combine_by::<32, _, _>(row, x, out, 0)?;
+    let done = combine_by::<16, _, _>(row, x, out, done)?;
+    let done = combine_by::<8, _, _>(row, x, out, done)?;
+    let done = combine_by::<4, _, _>(row, x, out, done)?;
+    let done = combine_by::<2, _, _>(row, x, out, done)?;
+    combine_by::<1, _, _>(row, x, out, done).map(drop)
+}
+
+/// Carries on from column `done`, `N` at a time, and tells how far that gets.
+#[inline(always)]
+fn combine_by<const N: usize, I: Position, T: Arithmetic>(
+    (indices, values): (&[I], &[T]),
+    x: Rows<T>,
+    out: &mut [T],
+    mut done: usize,
+) -> Option<usize> {
+    if size_of::<[T; N]>() > REGISTER_BYTES {
+        return Some(done);
+    }
+    for target in out[done..].as_chunks_mut::<N>().0 {
+        let mut sums = [T::ZERO; N];
+        for (index, &value) in zip(indices, values) {
+            add_multiple(&mut sums, value, x.piece::<N>(index.get(), done)?);
+        }
+        (*target, done) = (sums, done + N);
+    }
+    Some(done)
+}
+
+#[inline(always)]
+fn add_multiple<T: Arithmetic>(sums: &mut [T], factor: T, x: &[T]) {
+    zip(sums, x).for_each(|(sum, &x)| *sum = sum.plus(factor.times(x)));
+}
+
+fn add<T: Arithmetic>(sums: &mut [T], x: &[T]) {
+    zip(sums, x).for_each(|(sum, &x)| *sum = sum.plus(x));
+}
+
+/// Any entry may add to any row of the result, so each thread fills a result of its own. There are
+/// only as many as the entries repay.
+pub(super) fn multiply_transposed<I: Position, T: Arithmetic>(
+    a: Matrix<I, T>,
+    columns: usize,
+    x: &Operand,
+) -> Outcome<Dense> {
+    let (dtype, x) = (x.dtype(), Rows::<T>::of(x));
+    assert_eq!(a.rows(), x.count);
+    let mut result = zeros(dtype, &[columns, x.width])?;
+    let (size, entries) = (result.layout().size(), a.values.len());
+    if size == 0 {
+        return Ok(result);
+    }
+    let count = task_count(entries, x.cost()).min(num_threads()).min(1 + entries / (2 * columns));
+    let mut others = zeros(dtype, &[count - 1, size])?;
+    let (out, others) = (contents::<T>(&mut result), contents::<T>(&mut others));
+
+    let targets = [&mut *out].into_iter().chain(others.chunks_mut(size));
+    try_each(zip(stretches(a.pointers, entries, count), targets).map(Some), |(stretch, out)| {
+        if x.width == 1 {
+            return stretch.for_each_row(a, |row, (indices, values)| {
+                let factor = x.elements[row];
+                zip(indices, values).try_for_each(|(index, value)| {
+                    out.get_mut(index.get()).map(|sum| *sum = sum.plus(value.times(factor)))
+                })
+            });
+        }
+        vectorized(
+            #[inline(always)]
+            || {
+                stretch.for_each_row(
+                    a,
+                    #[inline(always)]
+                    |row, entries| {
+                        spread(entries, &x.elements[row * x.width..][..x.width], columns, out)
+                    },
+                )
+            },
+        )
+    })?;
+    if count > 1 {
+        let piece = grain(count * size_of::<T>());
+        for_each_item(out.chunks_mut(piece).enumerate(), |(number, sums)| {
+            others.chunks(size).for_each(|other| add(sums, &other[number * piece..]));
+        });
+    }
+    Ok(result)
+}
+
+/// Adds `x`, weighted by each entry's value, to the row of `out` that the entry names.
+#[inline(always)]
+fn spread<I: Position, T: Arithmetic>(
+    (indices, values): (&[I], &[T]),
+    x: &[T],
+    rows: usize,
+    out: &mut [T],
+) -> Option<()> {
+    for (index, &value) in zip(indices, values) {
+        let row = Some(index.get()).filter(|&row| row < rows)?;
+        add_multiple(&mut out[row * x.len()..][..x.len()], value, x);
+    }
+    Some(())
+}

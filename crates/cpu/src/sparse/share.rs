@@ -1,0 +1,107 @@
+//! Sharing rows among threads by the work in them.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use polyad_runtime::for_each_item;
+
+use super::matrix::{Failure, Outcome, Position};
+use crate::tiling::grain;
+
+/// Enough to keep many threads even. It is fixed, so that no result depends on their number.
+const MOST_TASKS: usize = 128;
+
+/// How many tasks to make of so many `steps`, if each costs as much as moving `cost` bytes.
+pub(super) fn task_count(steps: usize, cost: usize) -> usize {
+    (steps / grain(cost)).clamp(1, MOST_TASKS)
+}
+
+/// `0..len` as `count` ranges of like length.
+pub(super) fn even_ranges(len: usize, count: usize) -> impl Iterator<Item = Range<usize>> {
+    let start = move |task: usize| len / count * task + len % count * task / count;
+    (0..count).map(move |task| start(task)..start(task + 1))
+}
+
+/// The last of `rows` that has at most `work` before it.
+fn last_within(rows: Range<usize>, work: usize, work_before: impl Fn(usize) -> usize) -> usize {
+    let (mut low, mut high) = (rows.start, rows.end);
+    while low < high {
+        let middle = high - (high - low) / 2;
+        if work_before(middle) <= work { low = middle } else { high = middle - 1 }
+    }
+    low
+}
+
+/// `0..rows` as runs of whole rows with like work, given the steps of `cost` before each row.
+pub(super) fn whole_rows(
+    rows: usize,
+    cost: usize,
+    steps_before: impl Fn(usize) -> usize,
+) -> Vec<Range<usize>> {
+    let work_before = |row: usize| steps_before(row).saturating_add(row);
+    let (total, mut start) = (work_before(rows), 0);
+    let run = |share: Range<usize>| {
+        let end = if share.end == total {
+            rows
+        } else {
+            last_within(start..rows, share.end, work_before)
+        };
+        std::mem::replace(&mut start, end)..end
+    };
+    even_ranges(total, task_count(total, cost)).map(run).collect()
+}
+
+/// A run of entries, which may start and end inside a row.
+pub(super) struct Stretch {
+    /// The rows that end within it.
+    pub rows: Range<usize>,
+    /// Those past the last of these rows belong to the next.
+    pub entries: Range<usize>,
+}
+
+/// The entries as `count` stretches, each with as many entries and row ends together as the next:
+/// Merrill and Garland's merge path. One long row cannot keep the other threads waiting.
+pub(super) fn stretches<I: Position>(pointers: &[I], entries: usize, count: usize) -> Vec<Stretch> {
+    let (rows, mut start) = (pointers.len() - 1, 0);
+    let work_before = |row: usize| pointers[row].get().saturating_add(row);
+    let stretch = |share: Range<usize>| {
+        let is_last = share.end == rows + entries;
+        let end = if is_last { rows } else { last_within(start..rows, share.end, work_before) };
+        let entries = share.start.saturating_sub(start)..share.end.saturating_sub(end);
+        Stretch { rows: std::mem::replace(&mut start, end)..end, entries }
+    };
+    even_ranges(rows + entries, count).map(stretch).collect()
+}
+
+/// Runs `work` on each item in parallel. It gives `None` where it meets a broken structure.
+pub(super) fn try_each<T: Send>(
+    items: impl IntoIterator<Item = Option<T>>,
+    work: impl Fn(T) -> Option<()> + Sync,
+) -> Outcome<()> {
+    let is_malformed = AtomicBool::new(false);
+    for_each_item(items, |item| {
+        if item.and_then(&work).is_none() {
+            is_malformed.store(true, Relaxed);
+        }
+    });
+    if is_malformed.into_inner() { Err(Failure::Malformed) } else { Ok(()) }
+}
+
+/// Fills `pointers` from the length of each row, which `count` writes for a run of them. Gives the
+/// total.
+pub(super) fn count_rows(
+    runs: &[Range<usize>],
+    pointers: &mut [i64],
+    count: impl Fn(Range<usize>, &mut [i64]) -> Option<()> + Sync,
+) -> Outcome<usize> {
+    let mut rest = &mut pointers[1..];
+    let pieces = runs.iter().map(|rows| Some((rows.clone(), rest.split_off_mut(..rows.len())?)));
+    try_each(pieces, |(rows, lengths)| count(rows, lengths))?;
+    let mut total = 0_i64;
+    pointers[0] = 0;
+    for pointer in pointers {
+        total = total.saturating_add(*pointer);
+        *pointer = total;
+    }
+    Ok(total as usize)
+}

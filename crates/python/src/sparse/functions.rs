@@ -1,0 +1,267 @@
+//! The module's functions, and the sparse side of the main namespace's.
+
+use polyad::sparse::{Format, SparseArray, Triangular};
+use polyad::{Array, DType, Reduction};
+use polyad_core::bail;
+use pyo3::Borrowed;
+use pyo3::prelude::*;
+
+use super::build::sparse_of;
+use super::{Either, PySparse, densified, own_memory, wrap};
+use crate::arguments::{Integers, length};
+use crate::class::PyArray;
+use crate::dtype::{PyDType, given};
+use crate::error::{Raised, Result, type_name};
+use crate::functions::{export, with_generator};
+use crate::input::{Arrays, Input, Value, create, unshared, work};
+
+type Object<'py> = Bound<'py, PyAny>;
+
+pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    export!(module => issparse eye_array diags_array random_array hstack vstack);
+    export!(module => sampled_matmul solve_triangular);
+    Ok(())
+}
+
+/// An argument that must be sparse: polyad's or SciPy's.
+struct Sparse(SparseArray);
+
+impl FromPyObject<'_, '_> for Sparse {
+    type Error = Raised;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> Result<Self> {
+        let Some(sparse) = sparse_of(&object)? else {
+            bail!(DType, "sparse", "a {} is not a sparse array", type_name(&object); "convert it with `csr_array`");
+        };
+        Ok(Self(sparse))
+    }
+}
+
+/// The array from `job` in `format`, or else in its own, and in memory of its own.
+fn made<'py>(
+    py: Python<'py>,
+    format: Option<&str>,
+    job: impl FnOnce() -> polyad::Result<SparseArray> + Send,
+) -> Result<Object<'py>> {
+    let format: Option<Format> = format.map(str::parse).transpose()?;
+    let finish =
+        |array: SparseArray| format.map_or(Ok(array.clone()), |format| array.to_format(format));
+    wrap(py, py.detach(|| own_memory(finish(job()?)?))?)
+}
+
+/// Whether `x` is one of polyad's sparse arrays.
+#[pyfunction]
+#[pyo3(signature = (x, /))]
+fn issparse(x: &Object) -> bool {
+    x.is_instance_of::<PySparse>()
+}
+
+/// An `m` by `n` matrix with ones on the diagonal `k` places above the main one; by default CSR.
+#[pyfunction]
+#[pyo3(signature = (m, n=None, *, k=0, dtype=None, format=None))]
+fn eye_array<'py>(
+    py: Python<'py>,
+    m: isize,
+    n: Option<isize>,
+    k: isize,
+    dtype: Option<PyDType>,
+    format: Option<&str>,
+) -> Result<Object<'py>> {
+    let (rows, columns) = (length("eye_array", m)?, length("eye_array", n.unwrap_or(m))?);
+    made(py, format, || SparseArray::eye(rows, columns, k, given(dtype).unwrap_or(DType::F64)))
+}
+
+/// A matrix with each of `diagonals` at its offset above the main one; by default CSR. A diagonal is a
+/// vector of its whole length or one value. With one offset, `diagonals` is that one diagonal. Without
+/// `shape`, the matrix is the square one that the first diagonal fits.
+#[pyfunction]
+#[pyo3(signature = (diagonals, /, *, offsets=None, shape=None, format=None, dtype=None))]
+#[pyo3(text_signature = "(diagonals, /, *, offsets=0, shape=None, format=None, dtype=None)")]
+fn diags_array<'py>(
+    diagonals: &Object<'py>,
+    offsets: Option<Integers>,
+    shape: Option<Integers>,
+    format: Option<&str>,
+    dtype: Option<PyDType>,
+) -> Result<Object<'py>> {
+    let (py, is_single) =
+        (diagonals.py(), offsets.as_ref().is_none_or(|offsets| offsets.is_single));
+    let offsets = offsets.map_or(vec![0], |offsets| offsets.values.to_vec());
+    let mut diagonals = if is_single {
+        vec![Input::of(diagonals)?.clone()]
+    } else {
+        diagonals.extract::<Arrays>()?.0
+    };
+    if is_single && diagonals[0].shape().len() == 2 && diagonals[0].shape()[0] == 1 {
+        diagonals[0] = diagonals[0].squeeze(0)?;
+    }
+    let side = diagonals
+        .first()
+        .zip(offsets.first())
+        .map_or(0, |(values, k)| values.size().saturating_add(k.unsigned_abs()));
+    let shape = shape.map_or(Ok([side; 2][..].into()), |shape| shape.lengths("diags_array"))?;
+    made(py, format, || {
+        let matrix = SparseArray::diags(&diagonals, &offsets, &shape)?;
+        matrix.astype(given(dtype).unwrap_or(matrix.dtype()))
+    })
+}
+
+/// An array in which a share `density` of the elements is stored: floats uniform in `[0, 1)`, integers
+/// over their whole range. `rng` is a seed or a `polyad.random.Generator`.
+#[pyfunction]
+#[pyo3(signature = (shape, *, density=0.01, format="coo", dtype=None, rng=None))]
+fn random_array<'py>(
+    py: Python<'py>,
+    shape: Integers,
+    density: f64,
+    format: &str,
+    dtype: Option<PyDType>,
+    rng: Option<&Object<'py>>,
+) -> Result<Object<'py>> {
+    let (shape, dtype) = (shape.lengths("random_array")?, given(dtype).unwrap_or(DType::F64));
+    let array = with_generator(py, rng, |rng| SparseArray::random(&shape, density, dtype, rng))?;
+    made(py, Some(format), || Ok(array))
+}
+
+/// The blocks of a join, of which a dense one takes the format of the first sparse one.
+fn blocks(sequence: &Object) -> Result<Vec<SparseArray>> {
+    let objects = sequence.try_iter()?.collect::<PyResult<Vec<_>>>()?;
+    let sparse = objects.iter().map(sparse_of).collect::<Result<Vec<_>>>()?;
+    let first = sparse.iter().flatten().next().map(|first| (first.format(), first.ndim()));
+    let convert = |object: &Object| -> Result<_> {
+        let dense = Input::of(object)?;
+        let format =
+            first.filter(|&(_, rank)| rank == dense.ndim()).map_or(Format::Coo, |first| first.0);
+        Ok(SparseArray::from_dense(&dense, format)?)
+    };
+    objects
+        .iter()
+        .zip(sparse)
+        .map(|(object, sparse)| sparse.map_or_else(|| convert(object), Ok))
+        .collect()
+}
+
+macro_rules! stacks {
+    ($($name:ident $doc:literal;)*) => {$(
+        #[doc = $doc]
+        /// The format is by default the one that they share, or else COO.
+        #[pyfunction]
+        #[pyo3(signature = (blocks, format=None, dtype=None))]
+        fn $name<'py>(blocks: &Object<'py>, format: Option<&str>, dtype: Option<PyDType>) -> Result<Object<'py>> {
+            let arrays = self::blocks(blocks)?;
+            made(blocks.py(), format, || {
+                let joined = SparseArray::$name(&arrays)?;
+                joined.astype(given(dtype).unwrap_or(joined.dtype()))
+            })
+        }
+    )*};
+}
+
+stacks! {
+    hstack "The arrays side by side.";
+    vstack "The arrays one above the other.";
+}
+
+/// The elements of `a @ b` at the entries of the sparse `pattern`, whose own values are not used.
+#[pyfunction]
+#[pyo3(signature = (pattern, a, b))]
+fn sampled_matmul<'py>(pattern: Sparse, a: Input<'_, 'py>, b: Input) -> Result<Object<'py>> {
+    let (py, a, b) = (a.py(), &*a, &*b);
+    made(py, None, || pattern.0.sampled_matmul(a, b))
+}
+
+/// The dense `x` with `a @ x = b`. It reads the `lower` half of `a` or else the upper; by default, the
+/// one that holds all the values. With `unit_diagonal`, the diagonal counts as ones.
+#[pyfunction]
+#[pyo3(signature = (a, b, *, lower=None, unit_diagonal=false))]
+fn solve_triangular(
+    a: Sparse,
+    b: Input,
+    lower: Option<bool>,
+    unit_diagonal: bool,
+) -> Result<PyArray> {
+    let half = lower.map(|lower| if lower { Triangular::lower() } else { Triangular::upper() });
+    let (py, b) = (b.py(), &*b);
+    create(py, || a.0.solve_triangular(b, half.unwrap_or_default().unit_diagonal(unit_diagonal)))
+}
+
+/// The first argument of a function in the main namespace that has a sparse form.
+pub(crate) enum Mixed<'a, 'py> {
+    Dense(Input<'a, 'py>),
+    Sparse(Borrowed<'a, 'py, PyAny>),
+}
+
+impl<'a, 'py> FromPyObject<'a, 'py> for Mixed<'a, 'py> {
+    type Error = Raised;
+
+    #[inline(always)]
+    fn extract(object: Borrowed<'a, 'py, PyAny>) -> Result<Self> {
+        if !object.is_exact_instance_of::<PyArray>() && object.is_instance_of::<PySparse>() {
+            return Ok(Self::Sparse(object));
+        }
+        Input::extract(object).map(Self::Dense)
+    }
+}
+
+impl<'a, 'py> Mixed<'a, 'py> {
+    pub(crate) fn py(&self) -> Python<'py> {
+        match self {
+            Self::Dense(dense) => dense.py(),
+            Self::Sparse(sparse) => sparse.py(),
+        }
+    }
+
+    pub(crate) fn into_either(self) -> Result<Either<'a, 'py>> {
+        match self {
+            Self::Dense(dense) => Ok(Either::Dense(Value::Array(dense))),
+            Self::Sparse(sparse) => Either::extract(sparse),
+        }
+    }
+
+    /// The array, or with a warning the dense form of a sparse one.
+    #[inline]
+    pub(crate) fn into_dense(self) -> Result<Input<'a, 'py>> {
+        match self {
+            Self::Dense(dense) => Ok(dense),
+            Self::Sparse(sparse) => Input::extract(sparse),
+        }
+    }
+}
+
+/// The reduction called `name` of a sparse array, or else `dense` of its dense form.
+pub(crate) fn reduced(
+    name: &str,
+    dense: fn(&Array, Reduction) -> polyad::Result<Array>,
+    x: &Object,
+    how: Reduction,
+) -> Result<PyArray> {
+    let (py, x) = (x.py(), x.cast::<PySparse>()?.get().array()?);
+    let method: fn(&SparseArray, Reduction) -> _ = match name {
+        "sum" => SparseArray::sum,
+        "mean" => SparseArray::mean,
+        "min" => SparseArray::min,
+        "max" => SparseArray::max,
+        "count_nonzero" => SparseArray::count_nonzero,
+        _ => return densified(py, &x).and_then(|x| create(py, || dense(&x, how))),
+    };
+    Ok(PyArray::new(work(py, x.nbytes(), || unshared(method(&x, how)?))?))
+}
+
+/// `join` of the arrays in a list or tuple, if they are all sparse.
+#[inline]
+pub(crate) fn joined<'py>(
+    arrays: &Object<'py>,
+    join: impl FnOnce(&[SparseArray]) -> polyad::Result<SparseArray> + Send,
+) -> Result<Option<Object<'py>>> {
+    use pyo3::types::{PyList, PyTuple};
+    let first = match arrays.is_exact_instance_of::<PyTuple>() {
+        true => arrays.cast::<PyTuple>()?.iter().next(),
+        false => arrays.cast::<PyList>().ok().and_then(|list| list.iter().next()),
+    };
+    if first.is_none_or(|first| first.is_exact_instance_of::<PyArray>() || !issparse(&first)) {
+        return Ok(None);
+    }
+    let all =
+        arrays.try_iter()?.map(|item| PySparse::of(&item?)).collect::<Result<Option<Vec<_>>>>()?;
+    all.map(|all| made(arrays.py(), None, || join(&all))).transpose()
+}

@@ -1,0 +1,51 @@
+//! Square brackets.
+
+use polyad::Selector;
+use pyo3::prelude::*;
+
+use super::operators::Either;
+use super::{PySparse, own_memory, wrap, wrap_dense};
+use crate::class::{Key, sparse_key};
+use crate::error::Result;
+
+#[pymethods]
+impl PySparse {
+    /// Elements that are each picked on their own, by integers or index arrays, come back dense.
+    fn __getitem__<'py>(&self, key: &Bound<'py, PyAny>) -> Result<Bound<'py, PyAny>> {
+        let (py, key) = (key.py(), sparse_key(key)?);
+        let picked = match &key {
+            Key::Basic(key) => self.run(py, |x| x.slice(key))?,
+            Key::Advanced(key) => self.run(py, |x| own_memory(x.index(key)?))?,
+        };
+        let rank = self.array()?.ndim();
+        if picked.ndim() == 0
+            || matches!(&key, Key::Advanced(key) if polyad_array::raw::picks_elements(key, rank))
+        {
+            return wrap_dense(py, picked.to_dense()?);
+        }
+        wrap(py, picked)
+    }
+
+    /// The array moves to new memory, so parts and slices that were taken from it no longer follow it.
+    fn __setitem__(&self, key: &Bound<PyAny>, value: Either) -> Result<()> {
+        let py = key.py();
+        let key = match sparse_key(key)? {
+            Key::Basic(key) => key.into_iter().map(Selector::from).collect(),
+            Key::Advanced(key) => key,
+        };
+        let mut array = self.array()?;
+        match &value {
+            Either::Sparse(value) => py.detach(|| array.assign_at(&key, &**value)),
+            Either::Dense(value) => {
+                let value = value.operand();
+                py.detach(|| array.assign_at(&key, value))
+            }
+        }?;
+        self.replace(Some(own_memory(array)?));
+        Ok(())
+    }
+
+    fn __delitem__(&self, _key: &Bound<PyAny>) -> Result<()> {
+        polyad_core::bail!(Value, "del", "an array cannot lose elements"; "assign 0 to drop their entries");
+    }
+}

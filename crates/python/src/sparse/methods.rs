@@ -1,0 +1,377 @@
+//! A sparse array's attributes and methods.
+
+use polyad::sparse::{Format, SparseArray};
+use polyad::{Array, Reduction, over};
+use polyad_array::raw;
+use polyad_core::primitive::UnaryOp;
+use pyo3::exceptions::{PyAttributeError, PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyTuple};
+
+use super::{PySparse, densified, operators, wrap};
+use crate::arguments::{Integers, PyDevice, axes};
+use crate::class::{PyArray, index_array};
+use crate::dtype::{PyDType, given};
+use crate::error::Result;
+use crate::input::{Input, fresh_tuple, unshared};
+use crate::output::{Out, deliver};
+
+type Object<'py> = Bound<'py, PyAny>;
+
+/// Positions as Python sees them. A write could put them out of order, so it is refused.
+fn read_only(positions: &Array) -> PyArray {
+    PyArray::new(raw::from_dense(raw::dense(positions).clone().read_only()))
+}
+
+impl PySparse {
+    /// A part that only some formats have.
+    fn part(&self, name: &str, part: impl Fn(&SparseArray) -> Option<&Array>) -> Result<PyArray> {
+        let array = self.array()?;
+        let missing =
+            || PyAttributeError::new_err(format!("the {} format has no `{name}`", array.format()));
+        Ok(part(&array).map(read_only).ok_or_else(missing)?)
+    }
+
+    fn converted<'py>(slf: &Bound<'py, Self>, format: Format, copy: bool) -> Result<Object<'py>> {
+        if !copy && slf.get().array()?.format() == format {
+            return Ok(slf.clone().into_any());
+        }
+        slf.get().compute(slf.py(), |x| x.to_format(format))
+    }
+
+    fn reduce<'py>(
+        &self,
+        py: Python<'py>,
+        (operation, method): (&'static str, fn(&SparseArray, Reduction) -> polyad::Result<Array>),
+        how: Reduction,
+        out: Option<Out<'py>>,
+    ) -> Result<Object<'py>> {
+        deliver(py, operation, PyArray::new(self.run(py, |x| unshared(method(x, how)?))?), out)
+    }
+}
+
+#[pymethods]
+impl PySparse {
+    /// Above polyad's dense arrays and NumPy's, so that they leave a mixed operation to this one.
+    #[classattr]
+    #[pyo3(name = "__array_priority__")]
+    const ARRAY_PRIORITY: f64 = 10.0;
+
+    /// `"coo"`, `"csr"`, `"csc"` or `"row_sparse"`.
+    #[getter]
+    fn format(&self) -> Result<&'static str> {
+        Ok(self.array()?.format().name())
+    }
+
+    /// The length of each axis.
+    #[getter]
+    fn shape<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyTuple>> {
+        Ok(PyTuple::new(py, self.array()?.shape())?)
+    }
+
+    /// The number of axes.
+    #[getter]
+    fn ndim(&self) -> Result<usize> {
+        Ok(self.array()?.ndim())
+    }
+
+    /// The type of the elements, as a NumPy dtype.
+    #[getter]
+    fn dtype(&self) -> Result<PyDType> {
+        Ok(PyDType(self.array()?.dtype()))
+    }
+
+    /// The name of the device that holds the memory.
+    #[getter]
+    fn device(&self) -> Result<String> {
+        Ok(self.array()?.device().to_string())
+    }
+
+    /// The number of stored values, zero or not.
+    #[getter]
+    fn nnz(&self) -> Result<usize> {
+        Ok(self.array()?.nnz())
+    }
+
+    /// The bytes that the values, indices and pointers take.
+    #[getter]
+    fn nbytes(&self) -> Result<usize> {
+        Ok(self.array()?.nbytes())
+    }
+
+    /// The stored values; if row-sparse, the stored rows. A write to them changes the array.
+    #[getter]
+    fn data(&self) -> Result<PyArray> {
+        Ok(PyArray::new(self.array()?.data().clone()))
+    }
+
+    #[setter]
+    fn set_data(&self, data: Input) -> Result<()> {
+        self.replace(Some(self.array()?.with_data(&data)?));
+        Ok(())
+    }
+
+    /// Each value's column in CSR, or its row in CSC; each stored row's index if row-sparse.
+    #[getter]
+    fn indices(&self) -> Result<PyArray> {
+        self.part("indices", SparseArray::indices)
+    }
+
+    /// Where each row of CSR, or column of CSC, starts among the values, and where the last ends.
+    #[getter]
+    fn indptr(&self) -> Result<PyArray> {
+        self.part("indptr", SparseArray::indptr)
+    }
+
+    /// For each axis, the index of each entry of `data`. If row-sparse, there is only the first axis.
+    #[getter]
+    fn coords<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyTuple>> {
+        Ok(PyTuple::new(py, self.run(py, SparseArray::coords)?.iter().map(read_only))?)
+    }
+
+    /// The axes reversed. That of CSR is CSC, and the reverse, over the same memory.
+    #[getter(T)]
+    fn reversed<'py>(&self, py: Python<'py>) -> Result<Object<'py>> {
+        wrap(py, self.run(py, SparseArray::t)?)
+    }
+
+    /// The axes in the given order, or else reversed.
+    #[pyo3(signature = (*axes))]
+    fn transpose<'py>(&self, axes: &Bound<'py, PyTuple>) -> Result<Object<'py>> {
+        if axes.iter().all(|axis| axis.is_none()) {
+            return self.reversed(axes.py());
+        }
+        let order = Integers::from_varargs(axes)?.values;
+        wrap(axes.py(), self.run(axes.py(), |x| x.permute_dims(&order))?)
+    }
+
+    /// The same elements in C order in another shape: COO, unless a row-sparse array keeps its rows.
+    #[pyo3(signature = (*shape))]
+    fn reshape<'py>(&self, shape: &Bound<'py, PyTuple>) -> Result<Object<'py>> {
+        let lengths = Integers::from_varargs(shape)?.values;
+        wrap(shape.py(), self.run(shape.py(), |x| x.reshape(&lengths))?)
+    }
+
+    /// The stored values converted to `dtype`. With `copy=False`, the array itself if they need not be.
+    #[pyo3(signature = (dtype, /, *, copy=true))]
+    fn astype<'py>(slf: &Bound<'py, Self>, dtype: PyDType, copy: bool) -> Result<Object<'py>> {
+        if !copy && slf.get().array()?.dtype() == dtype.0 {
+            return Ok(slf.clone().into_any());
+        }
+        slf.get().compute(slf.py(), |x| x.astype(dtype.0))
+    }
+
+    /// A copy in new memory.
+    fn copy<'py>(&self, py: Python<'py>) -> Result<Object<'py>> {
+        self.compute(py, SparseArray::copy)
+    }
+
+    fn __copy__<'py>(&self, py: Python<'py>) -> Result<Object<'py>> {
+        self.copy(py)
+    }
+
+    fn __deepcopy__<'py>(&self, _memo: &Object<'py>) -> Result<Object<'py>> {
+        self.copy(_memo.py())
+    }
+
+    /// The array on `device`, with no copy if it is there already.
+    #[pyo3(signature = (device, /))]
+    fn to_device<'py>(&self, py: Python<'py>, device: PyDevice) -> Result<Object<'py>> {
+        wrap(py, self.run(py, |x| x.to_device(device.0))?)
+    }
+
+    /// Every element, in a new dense array.
+    fn todense(&self, py: Python) -> Result<PyArray> {
+        let array = self.array()?;
+        crate::input::create(py, || array.to_dense())
+    }
+
+    /// SciPy's other name for `todense`.
+    fn toarray(&self, py: Python) -> Result<PyArray> {
+        self.todense(py)
+    }
+
+    /// The array in `format`. Without `copy`, that is the array itself if it has the format already.
+    #[pyo3(signature = (format, copy=false))]
+    fn asformat<'py>(slf: &Bound<'py, Self>, format: &str, copy: bool) -> Result<Object<'py>> {
+        Self::converted(slf, format.parse()?, copy)
+    }
+
+    /// `asformat("coo")`.
+    #[pyo3(signature = (copy=false))]
+    fn tocoo<'py>(slf: &Bound<'py, Self>, copy: bool) -> Result<Object<'py>> {
+        Self::converted(slf, Format::Coo, copy)
+    }
+
+    /// `asformat("csr")`.
+    #[pyo3(signature = (copy=false))]
+    fn tocsr<'py>(slf: &Bound<'py, Self>, copy: bool) -> Result<Object<'py>> {
+        Self::converted(slf, Format::Csr, copy)
+    }
+
+    /// `asformat("csc")`.
+    #[pyo3(signature = (copy=false))]
+    fn tocsc<'py>(slf: &Bound<'py, Self>, copy: bool) -> Result<Object<'py>> {
+        Self::converted(slf, Format::Csc, copy)
+    }
+
+    /// SciPy's array of the same format, over the same memory unless `copy`. A row-sparse array
+    /// becomes COO.
+    #[pyo3(signature = (copy=false))]
+    fn to_scipy<'py>(&self, py: Python<'py>, copy: bool) -> Result<Object<'py>> {
+        let array = self.run(py, |x| match x.format() {
+            Format::RowSparse => x.to_format(Format::Coo),
+            _ if copy => x.copy(),
+            _ => Ok(x.clone()),
+        })?;
+        let positions = match array.indices().zip(array.indptr()) {
+            Some((indices, indptr)) => vec![indices.clone(), indptr.clone()],
+            None => array.coords()?,
+        };
+        let parts: Vec<_> =
+            [array.data().clone()].into_iter().chain(positions).map(PyArray::new).collect();
+        let arguments = (array.format().name(), parts, PyTuple::new(py, array.shape())?);
+        Ok(py.import("polyad._scipy")?.call_method1("to_scipy", arguments)?)
+    }
+
+    /// A copy with only the entries in `rows`, which are positions on the first axis.
+    #[pyo3(signature = (rows, /))]
+    fn retain<'py>(&self, rows: &Object<'py>) -> Result<Object<'py>> {
+        let positions = index_array(rows)?;
+        self.compute(rows.py(), |x| x.retain(&positions))
+    }
+
+    /// Drops the stored zeros, in place; if row-sparse, the rows that are all zero.
+    fn eliminate_zeros(&self, py: Python) -> Result<()> {
+        self.replace(Some(self.run(py, SparseArray::without_zeros)?));
+        Ok(())
+    }
+
+    /// The indices of the elements that are not zero: a vector for each axis.
+    fn nonzero<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyTuple>> {
+        fresh_tuple(py, self.run(py, SparseArray::nonzero)?)
+    }
+
+    /// A matrix's main diagonal, or the one `k` places above it, as a dense vector.
+    #[pyo3(signature = (k=0))]
+    fn diagonal(&self, py: Python, k: isize) -> Result<PyArray> {
+        self.run(py, |x| x.diagonal(k)).map(PyArray::new)
+    }
+
+    /// How the array is stored: format, dtype, shape, device and the size of each part.
+    fn describe(&self) -> Result<String> {
+        Ok(self.array()?.describe())
+    }
+
+    /// Lets go of the memory now. Any later use of this array raises; parts taken from it stay valid.
+    fn release(&self) {
+        self.replace(None);
+    }
+
+    fn __repr__(&self) -> String {
+        self.array().map_or_else(|_| "sparray(<released>)".into(), |array| array.to_string())
+    }
+
+    fn __len__(&self) -> Result<usize> {
+        let no_axes = || PyTypeError::new_err("len: a 0-d array has no length").into();
+        self.array()?.shape().first().copied().ok_or_else(no_axes)
+    }
+
+    fn __bool__(&self) -> Result<bool> {
+        let array = self.array()?;
+        if array.shape().iter().any(|&len| len != 1) {
+            let message = "bool: a sparse array of several elements is neither true nor false; ask its `count_nonzero`";
+            return Err(PyValueError::new_err(message).into());
+        }
+        Ok(array.data().any(..)?.item()?)
+    }
+
+    #[pyo3(signature = (dtype=None, *, copy=None))]
+    fn __array__<'py>(
+        &self,
+        py: Python<'py>,
+        dtype: Option<Object<'py>>,
+        copy: Option<bool>,
+    ) -> Result<Object<'py>> {
+        if copy == Some(false) {
+            return Err(
+                PyValueError::new_err("a sparse array has no dense form without a copy").into()
+            );
+        }
+        let dense = Bound::new(py, PyArray::new(densified(py, &self.array()?)?))?;
+        Ok(dense.call_method1("__array__", (dtype,))?)
+    }
+
+    #[pyo3(signature = (*arguments, **options))]
+    fn __array_ufunc__<'py>(
+        &self,
+        arguments: &Bound<'py, PyTuple>,
+        options: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Object<'py>> {
+        crate::exchange::answer_ufunc(arguments, options)
+    }
+}
+
+macro_rules! reductions {
+    (totals: $($total:ident $total_doc:literal),*; choices: $($choice:ident $choice_doc:literal),*) => {
+        #[pymethods]
+        impl PySparse {
+            $(
+                #[doc = $total_doc]
+                #[pyo3(signature = (axis=None, dtype=None, out=None, keepdims=false))]
+                fn $total<'py>(
+                    &self,
+                    py: Python<'py>,
+                    axis: Option<Integers>,
+                    dtype: Option<PyDType>,
+                    out: Option<Out<'py>>,
+                    keepdims: bool,
+                ) -> Result<Object<'py>> {
+                    let how = over(axes(axis)).keepdims(keepdims).dtype(given(dtype));
+                    self.reduce(py, (stringify!($total), SparseArray::$total), how, out)
+                }
+            )*
+            $(
+                #[doc = $choice_doc]
+                #[pyo3(signature = (axis=None, out=None, keepdims=false))]
+                fn $choice<'py>(
+                    &self,
+                    py: Python<'py>,
+                    axis: Option<Integers>,
+                    out: Option<Out<'py>>,
+                    keepdims: bool,
+                ) -> Result<Object<'py>> {
+                    self.reduce(py, (stringify!($choice), SparseArray::$choice), over(axes(axis)).keepdims(keepdims), out)
+                }
+            )*
+        }
+    };
+}
+
+reductions! {
+    totals:
+        sum "The total, as a dense array.",
+        mean "The average of all the elements, stored or not, as a dense array.";
+    choices:
+        min "The least element, stored or not, as a dense array.",
+        max "The greatest element, stored or not, as a dense array.",
+        count_nonzero "How many elements are not zero, as a dense array."
+}
+
+macro_rules! zero_preserving {
+    ($($name:ident $op:ident)*) => {
+        #[pymethods]
+        impl PySparse {$(
+            #[doc = concat!("`polyad.", stringify!($name), "` of this array, which stays sparse.")]
+            fn $name<'py>(&self, py: Python<'py>) -> Result<Object<'py>> {
+                operators::unary(py, UnaryOp::$op, &self.array()?)
+            }
+        )*}
+    };
+}
+
+// Those that SciPy offers as methods, under the same name as polyad's function.
+zero_preserving! {
+    ceil Ceil conj Conj expm1 Expm1 floor Floor log1p Log1p sign Sign sin Sin sinh Sinh sqrt Sqrt
+    tan Tan tanh Tanh trunc Trunc
+}

@@ -1,0 +1,292 @@
+//! Python's operators, and the element-wise functions, where an operand is sparse.
+
+#![allow(unsafe_op_in_unsafe_fn, reason = "PyO3's own code trips it when it comes through a macro")]
+
+use polyad::sparse::SparseArray;
+use polyad::{Array, Operand};
+use polyad_array::raw;
+use polyad_core::bail;
+use polyad_core::primitive::{BinaryOp, UnaryOp};
+use polyad_sparse::raw as sparse;
+use pyo3::Borrowed;
+use pyo3::prelude::*;
+use pyo3::pyclass::CompareOp;
+
+use super::build::sparse_of;
+use super::{PySparse, densified, own_memory, wrap, wrap_dense};
+use crate::class::{Known, comparison_op, write};
+use crate::error::{Raised, Result};
+use crate::input::{Value, work};
+use crate::output::Out;
+
+type Object<'py> = Bound<'py, PyAny>;
+
+/// An argument that may be sparse.
+pub(crate) enum Either<'a, 'py> {
+    /// Boxed, to keep the usual case small.
+    Sparse(Box<SparseArray>),
+    Dense(Value<'a, 'py>),
+}
+
+impl<'a, 'py> FromPyObject<'a, 'py> for Either<'a, 'py> {
+    type Error = Raised;
+
+    #[inline]
+    fn extract(object: Borrowed<'a, 'py, PyAny>) -> Result<Self> {
+        match PySparse::of(&object)? {
+            Some(sparse) => Ok(Self::Sparse(Box::new(sparse))),
+            None => Value::extract(object).map(Self::Dense),
+        }
+    }
+}
+
+impl Either<'_, '_> {
+    fn dense(&self, py: Python) -> Result<Operand<'_>> {
+        Ok(match self {
+            Self::Sparse(sparse) => densified(py, sparse)?.into(),
+            Self::Dense(dense) => dense.operand(),
+        })
+    }
+
+    /// What an operation on it reads, roughly.
+    fn size(&self) -> usize {
+        match self {
+            Self::Sparse(sparse) => sparse.nbytes(),
+            Self::Dense(dense) => dense.size(),
+        }
+    }
+}
+
+/// The other operand of a sparse array's operator: what a dense one takes, or one of SciPy's.
+struct Other<'a, 'py>(Either<'a, 'py>);
+
+impl<'a, 'py> FromPyObject<'a, 'py> for Other<'a, 'py> {
+    type Error = Raised;
+
+    fn extract(object: Borrowed<'a, 'py, PyAny>) -> Result<Self> {
+        if let Some(sparse) = sparse_of(&object)? {
+            return Ok(Self(Either::Sparse(Box::new(sparse))));
+        }
+        Known::extract(object)?;
+        Either::extract(object).map(Self)
+    }
+}
+
+pub(crate) fn unary<'py>(py: Python<'py>, op: UnaryOp, x: &SparseArray) -> Result<Object<'py>> {
+    match work(py, x.nnz(), || sparse::unary(op, x)?.map(own_memory).transpose())? {
+        Some(result) => wrap(py, result),
+        None => {
+            let dense = densified(py, x)?;
+            wrap_dense(py, py.detach(|| raw::unary(op, dense.into()))?)
+        }
+    }
+}
+
+fn compute(py: Python, op: BinaryOp, a: &Either, b: &Either) -> Result<sparse::Either> {
+    let size = a.size() + b.size();
+    let kept_sparse = match (a, b) {
+        (Either::Sparse(a), Either::Sparse(b)) => {
+            work(py, size, || sparse::binary(op, a, b))?.map(sparse::Either::Sparse)
+        }
+        (Either::Sparse(x), Either::Dense(other)) | (Either::Dense(other), Either::Sparse(x)) => {
+            let (other, reflected) = (other.operand(), matches!(a, Either::Dense(_)));
+            work(py, size, || sparse::mixed(op, x, other, reflected))?
+        }
+        (Either::Dense(_), Either::Dense(_)) => None,
+    };
+    Ok(match kept_sparse {
+        Some(sparse::Either::Sparse(result)) => sparse::Either::Sparse(own_memory(result)?),
+        Some(dense) => dense,
+        None => {
+            let (a, b) = (a.dense(py)?, b.dense(py)?);
+            sparse::Either::Dense(py.detach(|| raw::binary(op, a, b))?)
+        }
+    })
+}
+
+pub(crate) fn binary<'py>(
+    py: Python<'py>,
+    op: BinaryOp,
+    a: &Either,
+    b: &Either,
+) -> Result<Object<'py>> {
+    match compute(py, op, a, b)? {
+        sparse::Either::Sparse(result) => wrap(py, result),
+        sparse::Either::Dense(result) => wrap_dense(py, result),
+    }
+}
+
+/// `op(a, b)` into a dense array, which is how NumPy's arrays ask for `+=`.
+pub(crate) fn binary_into<'py>(
+    py: Python<'py>,
+    op: BinaryOp,
+    [a, b]: [&Either; 2],
+    out: Out<'py>,
+) -> Result<Object<'py>> {
+    if let (Either::Dense(Value::Array(a)), Either::Sparse(b)) = (a, b)
+        && a.dtype() == out.array.dtype()
+        && raw::dense(a).operand().coincides_with(&raw::dense(&out.array).operand())
+    {
+        update(py, op, &out.array, b)?;
+        return Ok(out.into_object());
+    }
+    let result = match compute(py, op, a, b)? {
+        sparse::Either::Sparse(result) => result.to_dense()?,
+        sparse::Either::Dense(result) => result,
+    };
+    out.store(op.name(), &result)
+}
+
+/// `target = op(target, x)` in place. A sum or a difference touches only where `x` has entries.
+pub(crate) fn update(py: Python, op: BinaryOp, target: &Array, x: &SparseArray) -> Result<()> {
+    match op {
+        BinaryOp::Add => write(py, op.name(), target, |out| x.add_to(out)),
+        BinaryOp::Subtract => write(py, op.name(), target, |out| x.subtract_from(out)),
+        _ => {
+            let dense = densified(py, x)?;
+            write(py, op.name(), target, |out| raw::binary_into(op, None, dense.into(), out))
+        }
+    }
+}
+
+pub(crate) fn matmul<'py>(py: Python<'py>, a: &Either, b: &Either) -> Result<Object<'py>> {
+    let size = a.size() + b.size();
+    let array =
+        |x: &Either| Ok::<_, Raised>(raw::operand_as("matmul", &x.dense(py)?, polyad::DType::F64)?);
+    let is_stack = |x: &Either| matches!(x, Either::Sparse(x) if x.ndim() > 2);
+    let product = match (a, b) {
+        _ if is_stack(a) || is_stack(b) => None,
+        (Either::Sparse(a), Either::Sparse(b)) => {
+            let product = work(py, size, || own_memory(a.matmul(&**b)?))?;
+            if product.ndim() > 0 {
+                return wrap(py, product);
+            }
+            Some(product.to_dense()?)
+        }
+        (Either::Sparse(a), dense) => Some(array(dense).map(|b| work(py, size, || a.matmul(b)))??),
+        (dense, Either::Sparse(b)) => {
+            Some(array(dense).map(|a| work(py, size, || b.rmatmul(&a)))??)
+        }
+        (Either::Dense(_), Either::Dense(_)) => None,
+    };
+    let dense_product = || {
+        let (a, b) = (array(a)?, array(b)?);
+        Ok::<_, Raised>(py.detach(|| a.matmul(&b))?)
+    };
+    wrap_dense(py, product.map_or_else(dense_product, Ok)?)
+}
+
+impl PySparse {
+    fn operand(&self) -> Result<Either<'static, 'static>> {
+        Ok(Either::Sparse(Box::new(self.array()?)))
+    }
+
+    /// The array becomes `op(self, other)`, and keeps its format, shape and dtype.
+    fn in_place(&self, py: Python, op: BinaryOp, other: Other) -> Result<()> {
+        let old = self.array()?;
+        let new = match compute(py, op, &self.operand()?, &other.0)? {
+            sparse::Either::Sparse(result) => result,
+            sparse::Either::Dense(result) => SparseArray::from_dense(&result, old.format())?,
+        };
+        raw::check_same_kind(op.name(), new.dtype(), old.dtype())?;
+        if new.shape() != old.shape() {
+            let [new, old] = [new.shape(), old.shape()].map(polyad_core::Tuple);
+            bail!(Shape, op.name(), "the result has shape {new} but the target has {old}"; "compute a new array");
+        }
+        self.replace(Some(new.astype(old.dtype())?.to_format(old.format())?));
+        Ok(())
+    }
+}
+
+macro_rules! operators {
+    ($($op:ident: $forward:ident $reflected:ident $in_place:ident;)*) => {
+        #[pymethods]
+        impl PySparse {$(
+            fn $forward<'py>(&self, py: Python<'py>, other: Other) -> Result<Object<'py>> {
+                binary(py, BinaryOp::$op, &self.operand()?, &other.0)
+            }
+
+            fn $reflected<'py>(&self, py: Python<'py>, other: Other) -> Result<Object<'py>> {
+                binary(py, BinaryOp::$op, &other.0, &self.operand()?)
+            }
+
+            fn $in_place(&self, py: Python, other: Other) -> Result<()> {
+                self.in_place(py, BinaryOp::$op, other)
+            }
+        )*}
+    };
+}
+
+operators! {
+    Add: __add__ __radd__ __iadd__;
+    Subtract: __sub__ __rsub__ __isub__;
+    Multiply: __mul__ __rmul__ __imul__;
+    Divide: __truediv__ __rtruediv__ __itruediv__;
+    FloorDivide: __floordiv__ __rfloordiv__ __ifloordiv__;
+    Remainder: __mod__ __rmod__ __imod__;
+    BitwiseAnd: __and__ __rand__ __iand__;
+    BitwiseOr: __or__ __ror__ __ior__;
+    BitwiseXor: __xor__ __rxor__ __ixor__;
+}
+
+#[pymethods]
+impl PySparse {
+    fn __pow__<'py>(
+        &self,
+        py: Python<'py>,
+        other: Other,
+        modulus: Option<&Object>,
+    ) -> Result<Object<'py>> {
+        crate::class::refuse_modulus(modulus)?;
+        binary(py, BinaryOp::Pow, &self.operand()?, &other.0)
+    }
+
+    fn __rpow__<'py>(
+        &self,
+        py: Python<'py>,
+        other: Other,
+        modulus: Option<&Object>,
+    ) -> Result<Object<'py>> {
+        crate::class::refuse_modulus(modulus)?;
+        binary(py, BinaryOp::Pow, &other.0, &self.operand()?)
+    }
+
+    fn __matmul__<'py>(&self, py: Python<'py>, other: Other) -> Result<Object<'py>> {
+        matmul(py, &self.operand()?, &other.0)
+    }
+
+    fn __rmatmul__<'py>(&self, py: Python<'py>, other: Other) -> Result<Object<'py>> {
+        matmul(py, &other.0, &self.operand()?)
+    }
+
+    fn __richcmp__<'py>(
+        &self,
+        py: Python<'py>,
+        other: Other,
+        comparison: CompareOp,
+    ) -> Result<Object<'py>> {
+        binary(py, comparison_op(comparison), &self.operand()?, &other.0)
+    }
+
+    /// `self * other`, by SciPy's name.
+    #[pyo3(signature = (other, /))]
+    fn multiply<'py>(&self, py: Python<'py>, other: Other) -> Result<Object<'py>> {
+        binary(py, BinaryOp::Multiply, &self.operand()?, &other.0)
+    }
+
+    fn __neg__<'py>(&self, py: Python<'py>) -> Result<Object<'py>> {
+        unary(py, UnaryOp::Negative, &self.array()?)
+    }
+
+    fn __pos__<'py>(&self, py: Python<'py>) -> Result<Object<'py>> {
+        unary(py, UnaryOp::Positive, &self.array()?)
+    }
+
+    fn __abs__<'py>(&self, py: Python<'py>) -> Result<Object<'py>> {
+        unary(py, UnaryOp::Abs, &self.array()?)
+    }
+
+    fn __invert__<'py>(&self, py: Python<'py>) -> Result<Object<'py>> {
+        unary(py, UnaryOp::BitwiseInvert, &self.array()?)
+    }
+}

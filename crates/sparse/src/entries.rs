@@ -1,0 +1,170 @@
+//! Coordinates and values in any order: the form in which every format is rearranged.
+
+use polyad_array::{Array, Selector, s};
+use polyad_core::{DType, Result};
+
+use crate::{Format, SparseArray};
+
+/// `coords` index the leading axes of `shape`, and each entry of `data` spans the others.
+#[derive(Clone)]
+pub(crate) struct Entries {
+    pub shape: Vec<usize>,
+    pub coords: Vec<Array>,
+    pub data: Array,
+}
+
+impl SparseArray {
+    /// The entries as they are stored.
+    pub(crate) fn entries(&self) -> Result<Entries> {
+        Ok(Entries { shape: self.shape.clone(), coords: self.coords()?, data: self.data.clone() })
+    }
+
+    /// An entry for each element, in C order.
+    pub(crate) fn elements(&self) -> Result<Entries> {
+        match self.format {
+            Format::RowSparse => self.entries()?.scattered(),
+            Format::Csc => self.to_format(Format::Coo)?.entries(),
+            Format::Coo | Format::Csr => self.entries(),
+        }
+    }
+}
+
+impl Entries {
+    /// The non-zero elements of `x`, in C order.
+    pub fn from_dense(x: &Array) -> Result<Self> {
+        Self { shape: x.shape().to_vec(), coords: Vec::new(), data: x.expand_dims(0)? }.scattered()
+    }
+
+    pub fn len(&self) -> usize {
+        self.data.shape()[0]
+    }
+
+    /// The entries at `positions`.
+    pub fn take(&self, positions: &Array) -> Result<Self> {
+        let coords = take_each(&self.coords, positions)?;
+        Ok(Self { shape: self.shape.clone(), coords, data: self.data.take(positions, 0)? })
+    }
+
+    /// The entries at which `mask` is true.
+    pub fn filter(&self, mask: &Array) -> Result<Self> {
+        let kept = |part: &Array| part.index(s![mask]);
+        let coords = self.coords.iter().map(kept).collect::<Result<_>>()?;
+        Ok(Self { shape: self.shape.clone(), coords, data: kept(&self.data)? })
+    }
+
+    /// An entry for each element of the sub-arrays that is not zero.
+    pub fn scattered(self) -> Result<Self> {
+        let mask = self.data.astype(DType::Bool)?;
+        let mut within = mask.nonzero()?;
+        let mut coords = take_each(&self.coords, &within.remove(0))?;
+        coords.append(&mut within);
+        Ok(Self { coords, data: self.data.index(s![&mask])?, ..self })
+    }
+
+    /// The entries of all the `parts`, which span the same axes, in an array of `shape`.
+    pub fn concat(shape: &[usize], parts: &[Self]) -> Result<Self> {
+        let join = |part: &dyn Fn(&Self) -> &Array| {
+            Array::concat(&parts.iter().map(part).collect::<Vec<_>>(), 0)
+        };
+        let coords = (0..parts[0].coords.len()).map(|axis| join(&|part| &part.coords[axis]));
+        Ok(Self {
+            shape: shape.to_vec(),
+            coords: coords.collect::<Result<_>>()?,
+            data: join(&|part| &part.data)?,
+        })
+    }
+
+    pub fn keys(&self) -> Result<Array> {
+        keys(&self.coords, &self.shape, self.len())
+    }
+
+    /// In C order, with the values at one place summed in the order that they came.
+    pub fn sorted(self) -> Result<Self> {
+        let keys = self.keys()?;
+        if is_rising(&keys)? {
+            return Ok(self);
+        }
+        let (keys, order) = keys.sort_with_indices(0)?;
+        let is_first = is_first_of_run(&keys)?;
+        let mut firsts = self.take(&order.index(s![&is_first])?)?;
+        let repeats = positions_of(&is_first.logical_not()?)?;
+        if repeats.size() > 0 {
+            // The n-th repeat has n others before it, and itself, that have no place of their own.
+            let places = repeats.subtract(iota(repeats.size())?)?.subtract(1)?;
+            firsts.data.add_at(&places, self.data.take(&order.take(&repeats, 0)?, 0)?, 0)?;
+        }
+        Ok(firsts)
+    }
+
+    /// As a COO or row-sparse array. They must be sorted, and span the axes that the format's do.
+    pub fn store(self, format: Format) -> Result<SparseArray> {
+        SparseArray::from_parts(format, &self.shape, self.data, &self.coords, None)
+    }
+
+    /// Elements in any order, as an array of `format` or, if that cannot hold their rank, of COO.
+    pub fn sort_into(self, format: Format) -> Result<SparseArray> {
+        let format = format.or_coo(self.shape.len());
+        self.sorted()?.store(Format::Coo)?.to_format(format)
+    }
+}
+
+/// For each of `count` entries, an integer that orders and equates them as their `coords` do.
+///
+/// It is the position in C order, if `shape` has few enough elements to count.
+pub(crate) fn keys(coords: &[Array], shape: &[usize], count: usize) -> Result<Array> {
+    let Some((first, rest)) = coords.split_first() else {
+        return Array::zeros(&[count], DType::I64);
+    };
+    let ranked = |values: &Array| values.unique_inverse().map(|(set, ranks)| (ranks, set.size()));
+    let (mut keys, mut bound) = (first.clone(), shape[0]);
+    for (coord, &len) in rest.iter().zip(&shape[1..]) {
+        let (mut coord, mut len) = (coord.clone(), len);
+        if bound.checked_mul(len).is_none_or(|bound| i64::try_from(bound).is_err()) {
+            ((keys, bound), (coord, len)) = (ranked(&keys)?, ranked(&coord)?);
+        }
+        keys = keys.multiply(Array::scalar(len as i64))?;
+        keys.as_mut()?.try_add_assign(coord)?;
+        bound *= len;
+    }
+    Ok(keys)
+}
+
+/// Keys for two lists of coordinates, which compare across the lists.
+pub(crate) fn joint_keys(a: &[Array], b: &[Array], shape: &[usize]) -> Result<[Array; 2]> {
+    let joined = a.iter().zip(b).map(|(a, b)| a.append(b, 0)).collect::<Result<Vec<_>>>()?;
+    let (keys, count) = (keys(&joined, shape, joined[0].size())?, a[0].size());
+    Ok([keys.slice(s![..count])?, keys.slice(s![count..])?])
+}
+
+pub(crate) fn is_rising(keys: &Array) -> Result<bool> {
+    keys.slice(s![1..])?.greater(keys.slice(s![..-1])?)?.all(..)?.item()
+}
+
+/// Whether each key differs from the one before it.
+pub(crate) fn is_first_of_run(keys: &Array) -> Result<Array> {
+    let first = Array::ones(&[keys.size().min(1)], DType::Bool)?;
+    first.append(&keys.slice(s![1..])?.not_equal(keys.slice(s![..-1])?)?, 0)
+}
+
+/// Where a vector is true.
+pub(crate) fn positions_of(mask: &Array) -> Result<Array> {
+    Ok(mask.nonzero()?.remove(0))
+}
+
+pub(crate) fn iota(len: usize) -> Result<Array> {
+    Array::arange(0, len, 1, DType::I64)
+}
+
+pub(crate) fn take_each(lists: &[Array], positions: &Array) -> Result<Vec<Array>> {
+    lists.iter().map(|list| list.take(positions, 0)).collect()
+}
+
+/// `coords` as the key of a dense array.
+pub(crate) fn key_of(coords: &[Array]) -> Vec<Selector<'_>> {
+    coords.iter().map(Selector::from).collect()
+}
+
+/// `coord + by`, in a dtype that any axis fits.
+pub(crate) fn shifted(coord: &Array, by: i64) -> Result<Array> {
+    if by == 0 { Ok(coord.clone()) } else { coord.add(Array::scalar(by)) }
+}

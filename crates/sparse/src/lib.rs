@@ -1,0 +1,42 @@
+//! Sparse arrays: a format, a shape and some dense arrays.
+//!
+//! What matrices in compressed rows need to be fast is a primitive. All else is written once, in dense
+//! operations on a list of coordinates and values (`entries`).
+//!
+//! This crate is internal to polyad; depend on `polyad` instead.
+
+#![forbid(unsafe_code)]
+
+mod align;
+mod arithmetic;
+mod array;
+mod assign;
+mod build;
+mod compressed;
+mod convert;
+mod creation;
+mod entries;
+mod format;
+mod index;
+mod join;
+mod operators;
+mod partner;
+mod print;
+mod product;
+pub mod raw;
+mod reduce;
+mod reshape;
+mod slice;
+mod solve;
+
+pub use array::SparseArray;
+pub use format::Format;
+pub use partner::Partner;
+pub use solve::Triangular;
+
+use polyad_core::Result;
+
+/// Runs `steps`, and names `operation` in any error from within.
+fn during<T>(operation: &'static str, steps: impl FnOnce() -> Result<T>) -> Result<T> {
+    steps().map_err(|error| error.during(operation))
+}

@@ -1,0 +1,89 @@
+//! The other operand of an operation on a sparse array.
+
+use polyad_array::{Array, Operand};
+use polyad_core::Result;
+
+use crate::SparseArray;
+
+mod sealed {
+    use super::*;
+
+    pub enum Side<'a> {
+        Sparse(&'a SparseArray),
+        Dense(Operand<'a>),
+    }
+
+    pub trait Sealed {
+        fn visit<R>(self, then: impl FnOnce(Side) -> R) -> R;
+    }
+}
+pub(crate) use sealed::Side;
+
+/// What a [`SparseArray`] combines with: another, a dense array, a reference to either, or a plain
+/// number.
+pub trait Partner: sealed::Sealed {
+    /// The type of their sum or matrix product: sparse only if both are.
+    type Output;
+
+    /// Calls whichever function takes this kind of operand.
+    #[doc(hidden)]
+    fn meet(
+        self,
+        sparse: impl FnOnce(&SparseArray) -> Result<SparseArray>,
+        dense: impl FnOnce(Operand) -> Result<Array>,
+    ) -> Result<Self::Output>;
+}
+
+impl sealed::Sealed for &SparseArray {
+    fn visit<R>(self, then: impl FnOnce(Side) -> R) -> R {
+        then(Side::Sparse(self))
+    }
+}
+
+impl Partner for &SparseArray {
+    type Output = SparseArray;
+
+    fn meet(
+        self,
+        sparse: impl FnOnce(&SparseArray) -> Result<SparseArray>,
+        _: impl FnOnce(Operand) -> Result<Array>,
+    ) -> Result<SparseArray> {
+        sparse(self)
+    }
+}
+
+impl sealed::Sealed for SparseArray {
+    fn visit<R>(self, then: impl FnOnce(Side) -> R) -> R {
+        then(Side::Sparse(&self))
+    }
+}
+
+impl Partner for SparseArray {
+    type Output = SparseArray;
+
+    fn meet(
+        self,
+        sparse: impl FnOnce(&SparseArray) -> Result<SparseArray>,
+        _: impl FnOnce(Operand) -> Result<Array>,
+    ) -> Result<SparseArray> {
+        sparse(&self)
+    }
+}
+
+impl<'a, T: Into<Operand<'a>>> sealed::Sealed for T {
+    fn visit<R>(self, then: impl FnOnce(Side) -> R) -> R {
+        then(Side::Dense(self.into()))
+    }
+}
+
+impl<'a, T: Into<Operand<'a>>> Partner for T {
+    type Output = Array;
+
+    fn meet(
+        self,
+        _: impl FnOnce(&SparseArray) -> Result<SparseArray>,
+        dense: impl FnOnce(Operand) -> Result<Array>,
+    ) -> Result<Array> {
+        dense(self.into())
+    }
+}

@@ -1,0 +1,73 @@
+//! What polyad's own Python layer needs, and its users do not.
+
+use polyad_array::{Array, Operand, raw};
+use polyad_core::Result;
+use polyad_core::primitive::{BinaryOp, UnaryOp};
+
+use crate::{SparseArray, during};
+
+/// A result whose kind depends on its operands.
+pub enum Either {
+    /// It kept its zeros.
+    Sparse(SparseArray),
+    /// It is dense, as an operand was.
+    Dense(Array),
+}
+
+/// `op(x)`, unless that would turn zeros into something else.
+pub fn unary(op: UnaryOp, x: &SparseArray) -> Result<Option<SparseArray>> {
+    let f = |values: &Array| raw::unary(op, values.into());
+    is_zero(f(&x.zero()?))?.then(|| x.map(f)).transpose()
+}
+
+/// `op(a, b)`, unless that would turn zeros into something else.
+pub fn binary(op: BinaryOp, a: &SparseArray, b: &SparseArray) -> Result<Option<SparseArray>> {
+    let f = |a: Array, b: Array| raw::binary(op, a.into(), b.into());
+    if op == BinaryOp::Multiply {
+        return a.multiply(b).map(Some);
+    }
+    let keeps_zeros = is_zero(f(a.zero()?, b.zero()?))?;
+    keeps_zeros.then(|| during(op.name(), || a.zip_entries(b, true, f))).transpose()
+}
+
+/// `op(x, other)`, or `op(other, x)` if `reflected`; unless that would need the dense form of `x`.
+pub fn mixed(
+    op: BinaryOp,
+    x: &SparseArray,
+    other: Operand,
+    reflected: bool,
+) -> Result<Option<Either>> {
+    let f = |own: Operand, other: Operand| match reflected {
+        true => raw::binary(op, other, own),
+        false => raw::binary(op, own, other),
+    };
+    let is_one_value = raw::operand_array(&other).is_none_or(|other| other.ndim() == 0);
+    Ok(Some(match op {
+        BinaryOp::Multiply => Either::Sparse(x.multiply(other)?),
+        BinaryOp::Divide if !reflected => Either::Sparse(x.divide(other)?),
+        _ if is_one_value && is_zero(f(x.zero()?.into(), (&other).into()))? => {
+            Either::Sparse(x.with_data(&f(x.data().into(), other)?)?)
+        }
+        BinaryOp::Add | BinaryOp::Subtract if !is_one_value => {
+            Either::Dense(during(op.name(), || x.beside_dense(other, f))?)
+        }
+        _ => return Ok(None),
+    }))
+}
+
+/// The array with `f` of each of its dense parts in their place.
+pub fn map_parts(x: SparseArray, f: impl Fn(Array) -> Result<Array>) -> Result<SparseArray> {
+    let SparseArray { format, shape, data, indices, pointers } = x;
+    let indices = indices.into_iter().map(&f).collect::<Result<_>>()?;
+    Ok(SparseArray {
+        format,
+        shape,
+        data: f(data)?,
+        indices,
+        pointers: pointers.map(&f).transpose()?,
+    })
+}
+
+fn is_zero(image: Result<Array>) -> Result<bool> {
+    Ok(!image?.any(..)?.item::<bool>()?)
+}

@@ -1,0 +1,29 @@
+"""Exchanging sparse arrays with SciPy, which is imported only to be given one."""
+
+from typing import Any
+
+import numpy as np
+
+from polyad._native import Array, sparse
+
+
+def from_scipy(matrix: Any) -> sparse.sparray:
+    """CSR and CSC keep their format, and any other becomes COO."""
+    if matrix.format in ("csr", "csc") and matrix.ndim == 2:
+        build = sparse.csr_array if matrix.format == "csr" else sparse.csc_array
+        # SciPy may keep spare room after the last entry.
+        data, indices = matrix.data[: matrix.nnz], matrix.indices[: matrix.nnz]
+        return build((data, indices, matrix.indptr), shape=matrix.shape)
+    listed = matrix.tocoo()
+    return sparse.coo_array((listed.data, listed.coords), shape=listed.shape)
+
+
+def to_scipy(format: str, parts: list[Array], shape: tuple[int, ...]) -> Any:
+    """From the values and then the coordinates, or the indices and the pointers."""
+    import scipy.sparse
+
+    data, *positions = map(np.asarray, parts)
+    source = (data, tuple(positions)) if format == "coo" else (data, *positions)
+    matrix = getattr(scipy.sparse, f"{format}_array")(source, shape=shape)
+    matrix.has_canonical_format = True
+    return matrix
