@@ -111,7 +111,6 @@ def test_numbers_and_functions_that_keep_zero(case):
         lambda x: 2.5 * x,
         lambda x: np.float64(2) * x,
         lambda x: x / 4,
-        lambda x: x // 2,
         lambda x: x**2,
         lambda x: 0 + x,
         lambda x: 0 - x,

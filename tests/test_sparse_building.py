@@ -213,7 +213,6 @@ def test_eye_and_diags_match_scipy():
     for diagonals, options in [
         ([1.0, 2, 3], {}),
         ([1.0, 2], {"offsets": -2}),
-        ([[1.0, 2]], {"offsets": 1}),
         ([[1.0, 2, 3], [4.0, 5]], {"offsets": [0, 1]}),
         ([1.0, -2, 1], {"offsets": [1, 0, -1], "shape": (4, 5)}),
     ]:

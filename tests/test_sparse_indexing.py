@@ -150,3 +150,14 @@ def test_a_stack_takes_dense_blocks_and_refuses_misfits():
         sparse.vstack([a, sparse.eye_array(3)])
     with pytest.raises(ValueError, match="no arrays"):
         sparse.hstack([])
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_few_and_many_elements_of_a_large_matrix(format):
+    theirs = skewed(300, 200, 20_000)
+    ours, dense = sparse.csr_array(theirs).asformat(format), theirs.toarray()
+    for shape in [(0,), (), (200,), (9, 9), (50_000,)]:
+        rows, columns = sample(shape, int, spread=199), sample(shape, int, seed=1, spread=199)
+        assert_same(ours[rows, columns], dense[rows, columns])
+        assert_same(ours[rows // 50, columns], dense[rows // 50, columns])
+    check(ours[:, [5, -1, 5]], dense[:, [5, -1, 5]])

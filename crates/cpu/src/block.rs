@@ -169,12 +169,20 @@ pub(crate) fn with_regions<const N: usize>(sizes: [usize; N], work: impl FnOnce(
 /// Asks for the cache lines of `bytes` bytes from `address`, which need not be valid.
 #[inline(always)]
 pub(crate) fn prefetch(address: *const u8, bytes: usize) {
-    #[cfg(target_arch = "x86_64")]
     for line in (0..bytes + address.addr() % 64).step_by(64) {
+        prefetch_line(address.wrapping_add(line));
+    }
+}
+
+/// Asks for the one cache line at `address`, which need not be valid.
+#[inline(always)]
+pub(crate) fn prefetch_line<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         // SAFETY: every x86-64 CPU has the instruction, and it never faults.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.wrapping_add(line).cast()) };
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) };
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = (address, bytes);
+    let _ = address;
 }

@@ -18,6 +18,11 @@ impl SparseArray {
         let compressed = [a.format, b.format].into_iter().find(|format| format.is_compressed());
         let format =
             if a.format == b.format { a.format } else { compressed.unwrap_or(Format::Coo) };
+        if format == Format::Coo && shape.len() == 2 && (a.can_point_to(0) || b.can_point_to(0)) {
+            let (left, right) =
+                align_rows(&a.to_format(Format::Csr)?, &b.to_format(Format::Csr)?, in_either)?;
+            return Ok((left.to_format(format)?, right));
+        }
         let align = if format.is_compressed() { align_rows } else { align_lists };
         align(&a.to_format(format)?, &b.to_format(format)?, in_either)
     }
@@ -25,12 +30,7 @@ impl SparseArray {
 
 fn align_rows(a: &SparseArray, b: &SparseArray, in_either: bool) -> Result<(SparseArray, Array)> {
     let index_dtype = a.index_dtype().promote(b.index_dtype());
-    // The primitive only moves values, but those of both must be of one size.
-    let dtypes = match [a.dtype(), b.dtype()] {
-        [a, b] if a.itemsize() == b.itemsize() => [a, b],
-        [a, b] => [a.promote(b); 2],
-    };
-    let matrices = [a.matrix(index_dtype, dtypes[0])?, b.matrix(index_dtype, dtypes[1])?];
+    let matrices = [a.matrix(index_dtype, a.dtype())?, b.matrix(index_dtype, b.dtype())?];
     let operands: Vec<_> = matrices.iter().flatten().collect();
     let [pointers, indices, left, right] =
         apply_sparse("align", SparseOp::Align { in_either }, &operands)?;

@@ -1,13 +1,17 @@
 //! Indexing with arrays of positions and masks.
 
 use polyad_array::raw::{self, Picks};
-use polyad_array::{Array, Selector, Side};
+use polyad_array::{Array, Selector, Side, s};
 use polyad_core::layout::resolve_index;
 use polyad_core::{DType, Order, Result};
 
 use crate::compressed::Runs;
-use crate::entries::{Entries, joint_keys, take_each};
+use crate::convert::is_in_proportion;
+use crate::entries::{Entries, joint_keys, positions_of, take_each};
 use crate::{Format, SparseArray, during};
+
+/// With this many entries for each element that is wanted, searching beats reading them all.
+const FEW_LOOKUPS: usize = 16;
 
 /// Index arrays as flat lists of positions, which are in range.
 pub(crate) struct Lists {
@@ -95,23 +99,65 @@ impl SparseArray {
         if self.format == Format::RowSparse && keeps_rank(0) {
             return self.entries()?.pick(lists, shape)?.store(self.format);
         }
+        if let Some(major) = self.major_axis()
+            && lists.axes.len() == 2
+            && lists.positions[0].size() < self.len() / FEW_LOOKUPS
+        {
+            return self.look_up(major, lists)?.sort_into(self.format);
+        }
         let format = if self.format.is_compressed() { self.format } else { Format::Coo };
         let all = if self.format == Format::RowSparse { self.elements() } else { self.entries() };
         all?.pick(lists, shape)?.sort_into(format)
+    }
+
+    /// Single elements of a compressed matrix, each found by bisecting its row.
+    fn look_up(&self, major: usize, lists: &Lists) -> Result<Entries> {
+        let (rows, columns) = (&lists.positions[major], &lists.positions[1 - major]);
+        let column_at =
+            |entries: &Array| self.indices[0].take(&entries.minimum(self.len() - 1)?, 0);
+        let mut low = self.pointers().take(rows, 0)?.astype(DType::I64)?;
+        let end = self.pointers().take(&rows.add(1)?, 0)?;
+        let longest = end
+            .subtract(&low)?
+            .append(&Array::ones(&[1], DType::I64)?, 0)?
+            .max(..)?
+            .item::<i64>()?;
+        for step in (0..=longest.ilog2()).rev().map(|bit| 1_i64 << bit) {
+            let probe = low.add(step - 1)?;
+            let is_before = probe.less(&end)?.logical_and(column_at(&probe)?.less(columns)?)?;
+            low = is_before.select(low.add(step)?, &low)?;
+        }
+        let found = positions_of(&low.less(&end)?.logical_and(column_at(&low)?.equal(columns)?)?)?;
+        let (coords, data) = (
+            found.unravel_index(&lists.shape, Order::C)?,
+            self.data.take(&low.take(&found, 0)?, 0)?,
+        );
+        Ok(Entries { shape: lists.shape.clone(), coords, data })
     }
 }
 
 impl Entries {
     /// Joins the entries with the lists: each place in the lists gets the entries that it points at.
     fn pick(&self, lists: &Lists, shape: Vec<usize>) -> Result<Self> {
-        let own: Vec<_> = lists.axes.iter().map(|&axis| self.coords[axis].clone()).collect();
+        let candidates = self.on_listed(lists.axes[0], &lists.positions[0])?;
+        let own: Vec<_> = lists.axes.iter().map(|&axis| candidates.coords[axis].clone()).collect();
         let [own, wanted] = joint_keys(&own, &lists.positions, &lists.lens)?;
         let (own, order) = own.astype(DType::I64)?.sort_with_indices(0)?;
         let [starts, ends] = [Side::Left, Side::Right].map(|side| own.searchsorted(&wanted, side));
         let runs = Runs::new(&starts?, &ends?)?;
         let picked = order.take(&runs.positions, 0)?;
-        let mut coords = take_each(&lists.others(&self.coords), &picked)?;
+        let mut coords = take_each(&lists.others(&candidates.coords), &picked)?;
         coords.splice(lists.place..lists.place, runs.owners.unravel_index(&lists.shape, Order::C)?);
-        Ok(Self { shape, coords, data: self.data.take(&picked, 0)? })
+        Ok(Self { shape, coords, data: candidates.data.take(&picked, 0)? })
+    }
+
+    /// At least the entries that lie at one of `positions` on `axis`, and if it is cheap no others.
+    fn on_listed(&self, axis: usize, positions: &Array) -> Result<Self> {
+        if !is_in_proportion(self.shape[axis], self.len()) {
+            return Ok(self.clone());
+        }
+        let mut is_listed = Array::zeros(&[self.shape[axis]], DType::Bool)?;
+        is_listed.assign_at(s![positions], true)?;
+        self.filter(&is_listed.take(&self.coords[axis], 0)?)
     }
 }

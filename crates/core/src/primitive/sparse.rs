@@ -6,8 +6,8 @@ use super::ReduceOp;
 ///
 /// A *matrix* is three operands in compressed rows: `pointers` to where each row starts and the last
 /// ends, the column `indices`, which rise within a row, and the `values`. All the pointers and indices
-/// of one call are `I32`, or all are `I64`. All the values have one dtype; where they are computed
-/// with, that is `F32`, `F64`, a complex dtype or a 64-bit integer.
+/// of one call are `I32`, or all are `I64`. Values that are computed with share one dtype, which
+/// is `F32`, `F64`, a complex dtype or a 64-bit integer.
 ///
 /// Kernels check each index as they use it, so a broken structure is an error or a wrong answer.
 #[derive(Clone, Copy, Debug, PartialEq)]

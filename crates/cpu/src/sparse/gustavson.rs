@@ -12,10 +12,14 @@ use polyad_runtime::num_threads;
 use super::matrix::{Matrix, Outcome, Position, blank, contents, span, zeros};
 use super::share::{count_rows, try_each, whole_rows};
 use crate::arithmetic::Arithmetic;
+use crate::block::prefetch_line;
 
 /// What one product costs, in bytes moved.
 const COST: usize = 64;
 const BITS: usize = u64::BITS as usize;
+
+/// A factor, and the indices and values of the row that it scales.
+type Term<'a, I, T> = (T, (&'a [I], &'a [T]));
 
 pub(super) fn multiply<I: Position, T: Arithmetic>(
     a: Matrix<I, T>,
@@ -66,8 +70,7 @@ pub(super) fn multiply<I: Position, T: Arithmetic>(
             rows.clone().try_for_each(|row| {
                 let entries = ..span(pointers, row..row + 1)?.len();
                 sums.row(
-                    a.row(row)?,
-                    b,
+                    terms(a, row, b)?,
                     indices.split_off_mut(entries)?,
                     values.split_off_mut(entries)?,
                 )
@@ -75,6 +78,31 @@ pub(super) fn multiply<I: Position, T: Arithmetic>(
         })
     })?;
     Ok([new_pointers, indices, values])
+}
+
+/// Each entry in a row of `a`, as its value and the row of `b` that it names. The end of each row is a
+/// mispredicted branch, so the CPU must be asked for those to come: their pointers, then their entries.
+#[inline(always)]
+fn terms<'a, I: Position, T: Arithmetic>(
+    a: Matrix<'a, I, T>,
+    row: usize,
+    b: Matrix<'a, I, T>,
+) -> Option<impl Iterator<Item = Option<Term<'a, I, T>>>> {
+    const LOOKAHEAD: usize = 6;
+    let entries = span(a.pointers, row..row + 1)?;
+    let later =
+        zip(a.upcoming(entries.clone(), LOOKAHEAD)?, a.upcoming(entries.clone(), 2 * LOOKAHEAD)?);
+    let (indices, values) = a.entries(entries)?;
+    Some(zip(zip(indices, values), later).map(
+        #[inline(always)]
+        move |((inner, &value), (near, far))| {
+            prefetch_line(b.pointers.as_ptr().wrapping_add(far.get()));
+            let start = b.pointers.get(near.get())?.get();
+            prefetch_line(b.indices.as_ptr().wrapping_add(start));
+            prefetch_line(b.values.as_ptr().wrapping_add(start));
+            Some((value, b.row(inner.get())?))
+        },
+    ))
 }
 
 /// Neighbouring runs joined, so that there are at most `count`.
@@ -112,8 +140,9 @@ impl Accumulator {
         let seen_by = contents::<I>(&mut self.seen_by);
         for (row, length) in zip(rows, lengths) {
             let (mark, mut count) = (I::new(row + 1), 0);
-            for inner in a.row(row)?.0 {
-                for column in b.row(inner.get())?.0 {
+            for term in terms(a, row, b)? {
+                let (_, (columns, _)) = term?;
+                for column in columns {
                     count += i64::from(replace(seen_by.get_mut(column.get())?, mark) != mark);
                 }
             }
@@ -137,12 +166,11 @@ struct Sums<'a, T> {
 }
 
 impl<T: Arithmetic> Sums<'_, T> {
-    /// Writes the product of a row with `b`, which has as many entries as `indices`.
+    /// Writes the sum of a row's `terms`, which has as many entries as `indices`.
     #[inline(always)]
-    fn row<I: Position>(
+    fn row<'b, I: Position>(
         &mut self,
-        row: (&[I], &[T]),
-        b: Matrix<I, T>,
+        terms: impl Iterator<Item = Option<Term<'b, I, T>>>,
         indices: &mut [I],
         values: &mut [T],
     ) -> Option<()> {
@@ -150,8 +178,8 @@ impl<T: Arithmetic> Sums<'_, T> {
         const GROUPS_PER_INDEX: usize = 16;
         let reads_bits = self.groups.len() <= GROUPS_PER_INDEX * indices.len();
         let mut listed = 0;
-        for (inner, &factor) in zip(row.0, row.1) {
-            let (columns, factors) = b.row(inner.get())?;
+        for term in terms {
+            let (factor, (columns, factors)) = term?;
             for (&index, &value) in zip(columns, factors) {
                 let (column, word) = (index.get(), index.get() / BITS);
                 let sum = self.sums.get_mut(column)?;

@@ -22,9 +22,6 @@ impl From<Error> for Failure {
 
 /// A stored index or pointer.
 pub(super) trait Position: Number + Ord {
-    /// Above every index, since a length must fit too.
-    const LAST: Self;
-
     /// A negative one becomes too large for any slice.
     fn get(self) -> usize;
     fn new(position: usize) -> Self;
@@ -33,8 +30,6 @@ pub(super) trait Position: Number + Ord {
 macro_rules! positions {
     ($($t:ty)*) => {$(
         impl Position for $t {
-            const LAST: Self = Self::MAX;
-
             #[inline(always)]
             fn get(self) -> usize {
                 self as usize
@@ -79,6 +74,13 @@ impl<'a, I: Position, T: Pod> Matrix<'a, I, T> {
         Some((self.indices.get(span.clone())?, self.values.get(span)?))
     }
 
+    /// As many indices as `span` has, from `distance` further on or as far as there are any.
+    #[inline(always)]
+    pub fn upcoming(&self, span: Range<usize>, distance: usize) -> Option<&'a [I]> {
+        let end = span.end.saturating_add(distance).min(self.indices.len());
+        self.indices.get(end.checked_sub(span.len())?..end)
+    }
+
     #[inline(always)]
     pub fn row(&self, row: usize) -> Option<(&'a [I], &'a [T])> {
         self.entries(span(self.pointers, row..row.wrapping_add(1))?)
@@ -112,3 +114,14 @@ pub(super) fn contents<T: Pod>(new: &mut Dense) -> &mut [T] {
     }
     bytemuck::cast_slice_mut(new.target().expect("it is new").into_bytes().0)
 }
+
+/// Evaluates `$body` with `$T` naming a type that moves elements of `$dtype`, at any alignment.
+macro_rules! with_bytes {
+    ($dtype:expr, $T:ident => $body:expr) => {
+        $crate::arithmetic::with_type!(bits $dtype, Bits => {
+            type $T = [u8; size_of::<Bits>()];
+            $body
+        })
+    };
+}
+pub(super) use with_bytes;

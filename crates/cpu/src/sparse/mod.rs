@@ -13,7 +13,7 @@ mod solve;
 use polyad_core::primitive::SparseOp;
 use polyad_core::{Complex, Dense, Operand, Order, PerAxis, Result, error, with_number};
 
-use self::matrix::{Failure, Matrix, Outcome, Position, elements};
+use self::matrix::{Failure, Matrix, Outcome, Position, elements, with_bytes};
 use crate::arithmetic::{unsigned, with_type};
 use crate::execute::with_copy_of;
 
@@ -50,16 +50,6 @@ macro_rules! with_ring {
     };
 }
 
-/// Evaluates `$body` with `$T` naming a type that moves elements of `$dtype`, at any alignment.
-macro_rules! with_bytes {
-    ($dtype:expr, $T:ident => $body:expr) => {
-        with_type!(bits $dtype, Bits => {
-            type $T = [u8; size_of::<Bits>()];
-            $body
-        })
-    };
-}
-
 fn launch<I: Position>(op: SparseOp, operands: &[Operand]) -> Outcome<PerAxis<Dense>> {
     let (first, last) = (elements::<I>(&operands[0]), &operands[operands.len() - 1]);
     let dtype = last.dtype();
@@ -72,15 +62,9 @@ fn launch<I: Position>(op: SparseOp, operands: &[Operand]) -> Outcome<PerAxis<De
         })
         .into_iter()
         .collect(),
-        (SparseOp::Align { in_either }, [_, _, a_values, _, _, _]) => with_bytes!(dtype, T => {
-            let [a, b] = [&operands[..3], &operands[3..]].map(Matrix::<I, T>::of);
-            let dtypes = [a_values.dtype(), dtype];
-            match in_either {
-                true => align::align::<I, T, true>(a, b, dtypes)?,
-                false => align::align::<I, T, false>(a, b, dtypes)?,
-            }
-        })
-        .into(),
+        (SparseOp::Align { in_either }, [_, _, _, _, _, _]) => {
+            align::align::<I>(&operands[..3], &operands[3..], in_either)?.into()
+        }
         (SparseOp::Fold { op, columns }, [_, values]) => one(with_number!(
             dtype, T => fold::fold::<I, T>(op, first, elements(values), columns)?;
             I64: i64, U64: u64, F32: f32, F64: f64, Complex64: Complex<f32>, Complex128: Complex<f64>

@@ -8,10 +8,45 @@ use polyad_runtime::{for_each_item, num_threads, vectorized};
 use super::matrix::{Matrix, Outcome, Position, blank, contents, elements, zeros};
 use super::share::{Stretch, stretches, task_count, try_each};
 use crate::arithmetic::Arithmetic;
+use crate::block::prefetch_line;
 use crate::tiling::grain;
 
 /// The sums that stay in registers while a row's entries go by: half of AVX2's.
 const REGISTER_BYTES: usize = 256;
+
+/// How many entries ahead the dense rows are asked for. The end of each sparse row is a mispredicted
+/// branch, so the CPU cannot run that far ahead by itself.
+const LOOKAHEAD: usize = 24;
+
+/// Some entries of one sparse row.
+#[derive(Clone, Copy)]
+struct Run<'a, I, T> {
+    indices: &'a [I],
+    values: &'a [T],
+    /// As many indices again, from further on.
+    upcoming: &'a [I],
+}
+
+impl<I: Position, T: Arithmetic> Run<'_, I, T> {
+    /// Each entry's index and value, while asking for `N` elements of the rows of `dense` that come later.
+    #[inline(always)]
+    fn iter<const N: usize>(
+        self,
+        dense: *const T,
+        width: usize,
+    ) -> impl Iterator<Item = (usize, T)> {
+        zip(zip(self.indices, self.values), self.upcoming).map(
+            #[inline(always)]
+            move |((index, &value), later)| {
+                let row = dense.wrapping_add(later.get().wrapping_mul(width));
+                for line in 0..size_of::<[T; N]>().div_ceil(64) {
+                    prefetch_line(row.wrapping_byte_add(64 * line));
+                }
+                (index.get(), value)
+            },
+        )
+    }
+}
 
 /// A dense matrix in C order.
 #[derive(Clone, Copy)]
@@ -47,13 +82,14 @@ impl Stretch {
     fn for_each_row<'a, I: Position, T: Arithmetic>(
         &self,
         a: Matrix<'a, I, T>,
-        mut visit: impl FnMut(usize, (&'a [I], &'a [T])) -> Option<()>,
+        mut visit: impl FnMut(usize, Run<'a, I, T>) -> Option<()>,
     ) -> Option<()> {
         let mut start = self.entries.start;
         for row in self.rows.start..a.rows().min(self.rows.end + 1) {
             let end =
                 if row < self.rows.end { a.pointers[row + 1].get() } else { self.entries.end };
-            visit(row, a.entries(start..end)?)?;
+            let (indices, values) = a.entries(start..end)?;
+            visit(row, Run { indices, values, upcoming: a.upcoming(start..end, LOOKAHEAD)? })?;
             start = end;
         }
         Some(())
@@ -106,27 +142,18 @@ pub(super) fn multiply<I: Position, T: Arithmetic>(a: Matrix<I, T>, x: &Operand)
 }
 
 #[inline(always)]
-fn dot<I: Position, T: Arithmetic>((indices, values): (&[I], &[T]), x: &[T]) -> Option<T> {
-    /// Shorter rows overlap with their neighbours; a longer one needs several sums to keep busy.
-    const LONG_ROW: usize = 32;
-    let term = |index: I, value: T| Some(value.times(*x.get(index.get())?));
-    let (mut sums, mut done) = ([T::ZERO; 4], 0);
-    if indices.len() >= LONG_ROW {
-        for (indices, values) in zip(indices.as_chunks::<4>().0, values.as_chunks::<4>().0) {
-            for lane in 0..4 {
-                sums[lane] = sums[lane].plus(term(indices[lane], values[lane])?);
-            }
-        }
-        (sums[0], done) =
-            (sums[0].plus(sums[1]).plus(sums[2].plus(sums[3])), indices.len() / 4 * 4);
+fn dot<I: Position, T: Arithmetic>(row: Run<I, T>, x: &[T]) -> Option<T> {
+    // Two sums take turns, so that a long row does not wait on each addition.
+    let mut sums = (T::ZERO, T::ZERO);
+    for (index, value) in row.iter::<1>(x.as_ptr(), 1) {
+        sums = (sums.1, sums.0.plus(value.times(*x.get(index)?)));
     }
-    zip(&indices[done..], &values[done..])
-        .try_fold(sums[0], |sum, (&index, &value)| Some(sum.plus(term(index, value)?)))
+    Some(sums.0.plus(sums.1))
 }
 
 /// Sets `out` to the rows of `x` that the entries name, weighted by their values.
 #[inline(always)]
-fn combine<I: Position, T: Arithmetic>(row: (&[I], &[T]), x: Rows<T>, out: &mut [T]) -> Option<()> {
+fn combine<I: Position, T: Arithmetic>(row: Run<I, T>, x: Rows<T>, out: &mut [T]) -> Option<()> {
     let done = combine_by::<32, _, _>(row, x, out, 0)?;
     let done = combine_by::<16, _, _>(row, x, out, done)?;
     let done = combine_by::<8, _, _>(row, x, out, done)?;
@@ -138,7 +165,7 @@ fn combine<I: Position, T: Arithmetic>(row: (&[I], &[T]), x: Rows<T>, out: &mut 
 /// Carries on from column `done`, `N` at a time, and tells how far that gets.
 #[inline(always)]
 fn combine_by<const N: usize, I: Position, T: Arithmetic>(
-    (indices, values): (&[I], &[T]),
+    row: Run<I, T>,
     x: Rows<T>,
     out: &mut [T],
     mut done: usize,
@@ -148,8 +175,8 @@ fn combine_by<const N: usize, I: Position, T: Arithmetic>(
     }
     for target in out[done..].as_chunks_mut::<N>().0 {
         let mut sums = [T::ZERO; N];
-        for (index, &value) in zip(indices, values) {
-            add_multiple(&mut sums, value, x.piece::<N>(index.get(), done)?);
+        for (index, value) in row.iter::<N>(x.elements.as_ptr().wrapping_add(done), x.width) {
+            add_multiple(&mut sums, value, x.piece::<N>(index, done)?);
         }
         (*target, done) = (sums, done + N);
     }
@@ -186,10 +213,10 @@ pub(super) fn multiply_transposed<I: Position, T: Arithmetic>(
     let targets = [&mut *out].into_iter().chain(others.chunks_mut(size));
     try_each(zip(stretches(a.pointers, entries, count), targets).map(Some), |(stretch, out)| {
         if x.width == 1 {
-            return stretch.for_each_row(a, |row, (indices, values)| {
+            return stretch.for_each_row(a, |row, entries| {
                 let factor = x.elements[row];
-                zip(indices, values).try_for_each(|(index, value)| {
-                    out.get_mut(index.get()).map(|sum| *sum = sum.plus(value.times(factor)))
+                entries.iter::<1>(out.as_ptr(), 1).try_for_each(|(index, value)| {
+                    out.get_mut(index).map(|sum| *sum = sum.plus(value.times(factor)))
                 })
             });
         }
@@ -218,14 +245,14 @@ pub(super) fn multiply_transposed<I: Position, T: Arithmetic>(
 /// Adds `x`, weighted by each entry's value, to the row of `out` that the entry names.
 #[inline(always)]
 fn spread<I: Position, T: Arithmetic>(
-    (indices, values): (&[I], &[T]),
+    row: Run<I, T>,
     x: &[T],
     rows: usize,
     out: &mut [T],
 ) -> Option<()> {
-    for (index, &value) in zip(indices, values) {
-        let row = Some(index.get()).filter(|&row| row < rows)?;
-        add_multiple(&mut out[row * x.len()..][..x.len()], value, x);
+    for (index, value) in row.iter::<16>(out.as_ptr(), x.len()) {
+        (index < rows).then_some(())?;
+        add_multiple(&mut out[index * x.len()..][..x.len()], value, x);
     }
     Some(())
 }

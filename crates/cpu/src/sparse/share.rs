@@ -97,11 +97,16 @@ pub(super) fn count_rows(
     let mut rest = &mut pointers[1..];
     let pieces = runs.iter().map(|rows| Some((rows.clone(), rest.split_off_mut(..rows.len())?)));
     try_each(pieces, |(rows, lengths)| count(rows, lengths))?;
+    Ok(running_totals(pointers))
+}
+
+/// Turns the lengths of rows, which follow the first element, into their pointers. Gives the total.
+pub(super) fn running_totals(pointers: &mut [i64]) -> usize {
     let mut total = 0_i64;
     pointers[0] = 0;
     for pointer in pointers {
         total = total.saturating_add(*pointer);
         *pointer = total;
     }
-    Ok(total as usize)
+    total as usize
 }

@@ -47,7 +47,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     };
     if edges.shape()[1] != 2 || edges.size() == 0 {
         let shape = edges.shape();
-        return Err(format!("need lines of two numbers, source and target; the shape is {shape:?}").into());
+        return Err(format!(
+            "need lines of two numbers, source and target; the shape is {shape:?}"
+        )
+        .into());
     }
 
     let start = Instant::now();
@@ -57,7 +60,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (shares, best) = rank.top_k(n.min(names.size()), 0)?;
 
     println!("{} nodes, {} edges, {:.1?}", names.size(), edges.shape()[0], start.elapsed());
-    for (name, share) in names.take(&best, 0)?.to_vec::<i64>()?.iter().zip(shares.to_vec::<f64>()?) {
+    for (name, share) in names.take(&best, 0)?.to_vec::<i64>()?.iter().zip(shares.to_vec::<f64>()?)
+    {
         println!("{name:>12} {share:.8}");
     }
     Ok(())

@@ -13,7 +13,8 @@ const FORMATS: [Format; 4] = [Format::Coo, Format::Csr, Format::Csc, Format::Row
 fn operators_give_the_dense_results() -> Result<()> {
     let x = array![[0.0, 2.0, 0.0], [0.0, 0.0, 0.0], [-1.0, 0.0, 4.0]];
     for (first, second) in FORMATS.into_iter().flat_map(|a| FORMATS.map(|b| (a, b))) {
-        let (a, b) = (SparseArray::from_dense(&x, first)?, SparseArray::from_dense(&x.t(), second)?);
+        let (a, b) =
+            (SparseArray::from_dense(&x, first)?, SparseArray::from_dense(&x.t(), second)?);
         assert_eq!((&a + &b).to_dense()?, &x + x.t());
         assert_eq!((2.0 * &a - -&b / 4).to_dense()?, 2.0 * &x + x.t() / 4);
         assert_eq!((&a * &b).to_dense()?, &x * x.t());
@@ -74,7 +75,11 @@ fn errors_name_the_operation() -> Result<()> {
         (a.add(a.t()?).map(drop), ErrorKind::Shape, "add"),
         (a.matmul(&a).map(drop), ErrorKind::Shape, "matmul"),
         (a.retain(&array![2]).map(drop), ErrorKind::Index, "retain"),
-        (a.solve_triangular(&array![1, 2], Triangular::upper()).map(drop), ErrorKind::LinAlg, "solve_triangular"),
+        (
+            a.solve_triangular(&array![1, 2], Triangular::upper()).map(drop),
+            ErrorKind::LinAlg,
+            "solve_triangular",
+        ),
         (huge.to_dense().map(drop), ErrorKind::Memory, "todense"),
         (huge.to_format(Format::Csr).map(drop), ErrorKind::Memory, "asformat"),
         (huge.reshape(&[-1]).map(drop), ErrorKind::Shape, "reshape"),

@@ -8,7 +8,7 @@ use pyo3::types::{PyInt, PyTuple};
 
 use super::{PySparse, own_memory};
 use crate::arguments::Integers;
-use crate::class::index_array;
+use crate::class::{PyArray, index_array};
 use crate::dtype::{PyDType, given};
 use crate::error::Result;
 use crate::exchange::import;
@@ -144,12 +144,18 @@ fn extent(indices: &Array) -> polyad::Result<usize> {
     Ok((indices.max(..)?.maximum(0)?.astype(DType::U64)?.item::<u64>()? as usize).saturating_add(1))
 }
 
+/// Whether `object` is a sparse array of polyad's or of SciPy's.
+pub(super) fn is_sparse(object: &Bound<PyAny>) -> PyResult<bool> {
+    Ok(!object.is_exact_instance_of::<PyArray>()
+        && object.hasattr(pyo3::intern!(object.py(), "tocoo"))?)
+}
+
 /// The sparse array that `object` is, whether polyad's or SciPy's.
 pub(super) fn sparse_of(object: &Bound<PyAny>) -> Result<Option<SparseArray>> {
     if let Some(ours) = PySparse::of(object)? {
         return Ok(Some(ours));
     }
-    if !object.hasattr(pyo3::intern!(object.py(), "tocoo"))? {
+    if !is_sparse(object)? {
         return Ok(None);
     }
     PySparse::of(&object.py().import("polyad._scipy")?.call_method1("from_scipy", (object,))?)

@@ -87,14 +87,11 @@ fn diags_array<'py>(
     let (py, is_single) =
         (diagonals.py(), offsets.as_ref().is_none_or(|offsets| offsets.is_single));
     let offsets = offsets.map_or(vec![0], |offsets| offsets.values.to_vec());
-    let mut diagonals = if is_single {
+    let diagonals = if is_single {
         vec![Input::of(diagonals)?.clone()]
     } else {
         diagonals.extract::<Arrays>()?.0
     };
-    if is_single && diagonals[0].shape().len() == 2 && diagonals[0].shape()[0] == 1 {
-        diagonals[0] = diagonals[0].squeeze(0)?;
-    }
     let side = diagonals
         .first()
         .zip(offsets.first())

@@ -42,7 +42,8 @@ impl PySparse {
     fn reduce<'py>(
         &self,
         py: Python<'py>,
-        (operation, method): (&'static str, fn(&SparseArray, Reduction) -> polyad::Result<Array>),
+        operation: &'static str,
+        method: fn(&SparseArray, Reduction) -> polyad::Result<Array>,
         how: Reduction,
         out: Option<Out<'py>>,
     ) -> Result<Object<'py>> {
@@ -328,7 +329,7 @@ macro_rules! reductions {
                     keepdims: bool,
                 ) -> Result<Object<'py>> {
                     let how = over(axes(axis)).keepdims(keepdims).dtype(given(dtype));
-                    self.reduce(py, (stringify!($total), SparseArray::$total), how, out)
+                    self.reduce(py, stringify!($total), SparseArray::$total, how, out)
                 }
             )*
             $(
@@ -341,7 +342,7 @@ macro_rules! reductions {
                     out: Option<Out<'py>>,
                     keepdims: bool,
                 ) -> Result<Object<'py>> {
-                    self.reduce(py, (stringify!($choice), SparseArray::$choice), over(axes(axis)).keepdims(keepdims), out)
+                    self.reduce(py, stringify!($choice), SparseArray::$choice, over(axes(axis)).keepdims(keepdims), out)
                 }
             )*
         }

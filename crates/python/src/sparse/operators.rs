@@ -12,7 +12,7 @@ use pyo3::Borrowed;
 use pyo3::prelude::*;
 use pyo3::pyclass::CompareOp;
 
-use super::build::sparse_of;
+use super::build::{is_sparse, sparse_of};
 use super::{PySparse, densified, own_memory, wrap, wrap_dense};
 use crate::class::{Known, comparison_op, write};
 use crate::error::{Raised, Result};
@@ -58,17 +58,24 @@ impl Either<'_, '_> {
 }
 
 /// The other operand of a sparse array's operator: what a dense one takes, or one of SciPy's.
-struct Other<'a, 'py>(Either<'a, 'py>);
+/// Any other makes the operator `NotImplemented`, and so would any error, so it is read later.
+struct Other<'a, 'py>(Borrowed<'a, 'py, PyAny>);
 
 impl<'a, 'py> FromPyObject<'a, 'py> for Other<'a, 'py> {
-    type Error = Raised;
+    type Error = PyErr;
 
-    fn extract(object: Borrowed<'a, 'py, PyAny>) -> Result<Self> {
-        if let Some(sparse) = sparse_of(&object)? {
-            return Ok(Self(Either::Sparse(Box::new(sparse))));
+    fn extract(object: Borrowed<'a, 'py, PyAny>) -> PyResult<Self> {
+        match Known::extract(object) {
+            Err(unknown) if !is_sparse(&object)? => Err(unknown),
+            _ => Ok(Self(object)),
         }
-        Known::extract(object)?;
-        Either::extract(object).map(Self)
+    }
+}
+
+impl<'a, 'py> Other<'a, 'py> {
+    fn read(self) -> Result<Either<'a, 'py>> {
+        let sparse = sparse_of(&self.0)?.map(Box::new);
+        sparse.map_or_else(|| Either::extract(self.0), |sparse| Ok(Either::Sparse(sparse)))
     }
 }
 
@@ -184,7 +191,7 @@ impl PySparse {
     /// The array becomes `op(self, other)`, and keeps its format, shape and dtype.
     fn in_place(&self, py: Python, op: BinaryOp, other: Other) -> Result<()> {
         let old = self.array()?;
-        let new = match compute(py, op, &self.operand()?, &other.0)? {
+        let new = match compute(py, op, &self.operand()?, &other.read()?)? {
             sparse::Either::Sparse(result) => result,
             sparse::Either::Dense(result) => SparseArray::from_dense(&result, old.format())?,
         };
@@ -203,11 +210,11 @@ macro_rules! operators {
         #[pymethods]
         impl PySparse {$(
             fn $forward<'py>(&self, py: Python<'py>, other: Other) -> Result<Object<'py>> {
-                binary(py, BinaryOp::$op, &self.operand()?, &other.0)
+                binary(py, BinaryOp::$op, &self.operand()?, &other.read()?)
             }
 
             fn $reflected<'py>(&self, py: Python<'py>, other: Other) -> Result<Object<'py>> {
-                binary(py, BinaryOp::$op, &other.0, &self.operand()?)
+                binary(py, BinaryOp::$op, &other.read()?, &self.operand()?)
             }
 
             fn $in_place(&self, py: Python, other: Other) -> Result<()> {
@@ -238,7 +245,7 @@ impl PySparse {
         modulus: Option<&Object>,
     ) -> Result<Object<'py>> {
         crate::class::refuse_modulus(modulus)?;
-        binary(py, BinaryOp::Pow, &self.operand()?, &other.0)
+        binary(py, BinaryOp::Pow, &self.operand()?, &other.read()?)
     }
 
     fn __rpow__<'py>(
@@ -248,15 +255,15 @@ impl PySparse {
         modulus: Option<&Object>,
     ) -> Result<Object<'py>> {
         crate::class::refuse_modulus(modulus)?;
-        binary(py, BinaryOp::Pow, &other.0, &self.operand()?)
+        binary(py, BinaryOp::Pow, &other.read()?, &self.operand()?)
     }
 
     fn __matmul__<'py>(&self, py: Python<'py>, other: Other) -> Result<Object<'py>> {
-        matmul(py, &self.operand()?, &other.0)
+        matmul(py, &self.operand()?, &other.read()?)
     }
 
     fn __rmatmul__<'py>(&self, py: Python<'py>, other: Other) -> Result<Object<'py>> {
-        matmul(py, &other.0, &self.operand()?)
+        matmul(py, &other.read()?, &self.operand()?)
     }
 
     fn __richcmp__<'py>(
@@ -265,13 +272,13 @@ impl PySparse {
         other: Other,
         comparison: CompareOp,
     ) -> Result<Object<'py>> {
-        binary(py, comparison_op(comparison), &self.operand()?, &other.0)
+        binary(py, comparison_op(comparison), &self.operand()?, &other.read()?)
     }
 
     /// `self * other`, by SciPy's name.
     #[pyo3(signature = (other, /))]
     fn multiply<'py>(&self, py: Python<'py>, other: Other) -> Result<Object<'py>> {
-        binary(py, BinaryOp::Multiply, &self.operand()?, &other.0)
+        binary(py, BinaryOp::Multiply, &self.operand()?, &other.read()?)
     }
 
     fn __neg__<'py>(&self, py: Python<'py>) -> Result<Object<'py>> {
