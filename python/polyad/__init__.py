@@ -18,6 +18,16 @@ from polyad._iteration import ndindex as ndindex
 from polyad._native import *  # noqa: F403
 from polyad._native import __version__ as __version__
 from polyad._printing import printoptions as printoptions
+from polyad._transforms import custom_vjp as custom_vjp
+from polyad._transforms import explain as explain
+from polyad._transforms import grad as grad
+from polyad._transforms import hessian as hessian
+from polyad._transforms import jacobian as jacobian
+from polyad._transforms import jit as jit
+from polyad._transforms import jvp as jvp
+from polyad._transforms import value_and_grad as value_and_grad
+from polyad._transforms import vjp as vjp
+from polyad._transforms import vmap as vmap
 
 __array_api_version__ = "2025.12"
 newaxis = None

@@ -1,6 +1,10 @@
 //! The array handle and what it says about itself.
 
+use std::sync::Arc;
+
 use polyad_core::{DType, Dense, Device, Layout, Order, Result, Tuple, bail, resolve_axis};
+
+use crate::apply::Tracer;
 
 /// An N-dimensional array of any [`DType`].
 ///
@@ -19,19 +23,62 @@ use polyad_core::{DType, Dense, Device, Layout, Order, Result, Tuple, bail, reso
 /// ```
 #[derive(Clone)]
 #[doc(alias = "INDArray", alias = "NDArray", alias = "ndarray")]
-pub struct Array(pub(crate) Dense);
+pub struct Array(pub(crate) Contents);
+
+#[derive(Clone)]
+pub(crate) enum Contents {
+    Memory(Dense),
+    Traced(Arc<dyn Tracer>),
+}
 
 impl Array {
+    #[inline]
+    pub(crate) fn over(dense: Dense) -> Self {
+        Self(Contents::Memory(dense))
+    }
+
+    #[inline]
+    pub(crate) fn dense(&self) -> Option<&Dense> {
+        if let Contents::Memory(dense) = &self.0 { Some(dense) } else { None }
+    }
+
+    #[inline]
+    pub(crate) fn tracer(&self) -> Option<&Arc<dyn Tracer>> {
+        if let Contents::Traced(tracer) = &self.0 { Some(tracer) } else { None }
+    }
+
+    /// The elements, or why `operation` cannot have them.
+    #[inline]
+    pub(crate) fn memory(&self, operation: &'static str) -> Result<&Dense> {
+        match &self.0 {
+            Contents::Memory(dense) => Ok(dense),
+            Contents::Traced(tracer) => Err(tracer.refusal(operation)),
+        }
+    }
+
+    /// Whether it stands for a value inside `grad`, `vmap` or `jit`. Then its elements cannot be
+    /// read, and it reports its layout as packed in C order.
+    #[inline]
+    pub fn is_traced(&self) -> bool {
+        self.tracer().is_some()
+    }
+
     /// The type of the elements.
     #[inline]
     pub fn dtype(&self) -> DType {
-        self.0.dtype()
+        match &self.0 {
+            Contents::Memory(dense) => dense.dtype(),
+            Contents::Traced(tracer) => tracer.dtype(),
+        }
     }
 
     /// Where each element lies in memory.
     #[inline]
     pub fn layout(&self) -> &Layout {
-        self.0.layout()
+        match &self.0 {
+            Contents::Memory(dense) => dense.layout(),
+            Contents::Traced(tracer) => tracer.layout(),
+        }
     }
 
     /// The length of each axis.
@@ -69,7 +116,7 @@ impl Array {
     /// Where the memory lives.
     #[doc(alias = "context")]
     pub fn device(&self) -> Device {
-        self.0.buffer().device()
+        self.dense().map_or(Device::default(), |dense| dense.buffer().device())
     }
 
     /// The array on `device`. If it is there already, this is a clone.
@@ -96,19 +143,19 @@ impl Array {
 
     /// Whether the stretches of memory that the two arrays span overlap.
     pub fn may_share_memory(&self, other: &Array) -> bool {
-        self.0.operand().may_overlap(&other.0.operand())
+        self.dense().zip(other.dense()).is_some_and(|(a, b)| a.operand().may_overlap(&b.operand()))
     }
 
     /// How the array is stored, in a few lines for people to read.
     #[doc(alias = "visualize")]
     pub fn describe(&self) -> String {
+        let Some(buffer) = self.dense().map(Dense::buffer) else { return self.to_string() };
         let order = match [Order::C, Order::F].map(|order| self.is_contiguous(order)) {
             [true, true] => "C and F contiguous",
             [true, false] => "C contiguous",
             [false, true] => "F contiguous",
             [false, false] => "not contiguous",
         };
-        let buffer = self.0.buffer();
         let owner =
             if buffer.is_foreign() { "borrowed from another library" } else { "polyad's own" };
         let sharing = match buffer.handles() - 1 {
@@ -137,7 +184,7 @@ impl Array {
 /// Equal shapes and equal values, whatever the dtypes: NumPy's `array_equal`.
 ///
 /// # Panics
-/// If there is no memory for the comparison.
+/// If there is no memory for the comparison, or its answer is traced.
 impl PartialEq for Array {
     fn eq(&self, other: &Array) -> bool {
         crate::operators::or_panic(self.array_equal(other))

@@ -2,7 +2,6 @@
 
 use polyad_core::Result;
 
-use crate::operand::Term;
 use crate::reduce::mean_dtype;
 use crate::{Array, Operand};
 
@@ -79,10 +78,7 @@ impl Array {
         tolerance: Tolerance,
     ) -> Result<Array> {
         let other = other.into();
-        let dtype = match other.term() {
-            Term::Typed(input) => mean_dtype(input.dtype()),
-            Term::Weak(number) => number.promote(mean_dtype(self.dtype())),
-        };
+        let dtype = mean_dtype(other.term().dtype_beside(mean_dtype(self.dtype())));
         let compare = || {
             let other = other.to_array("isclose", dtype)?;
             let reach = other.abs()?.multiply(tolerance.relative)?.add(tolerance.absolute)?;

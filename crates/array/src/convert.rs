@@ -33,7 +33,7 @@ impl Array {
     #[doc(alias = "create", alias = "createBuffer")]
     pub fn from_vec<T: Element>(values: Vec<T>, shape: &[usize]) -> Result<Array> {
         let layout = layout_for("from_vec", values.len(), shape)?;
-        Dense::from_vec(values, layout).map(Array)
+        Dense::from_vec(values, layout).map(Array::over)
     }
 
     /// An array of `shape` with a copy of `values`, in C order.
@@ -70,7 +70,7 @@ impl Array {
         let mut dense =
             Dense::initialised(dtype, layout, false).map_err(|error| error.during(operation))?;
         fill(dense.target().expect("new memory is exclusive").into_bytes().0)?;
-        Ok(Array(dense))
+        Ok(Array::over(dense))
     }
 
     /// A 0-d array of the value's own dtype.
@@ -94,21 +94,17 @@ impl Array {
             .try_reserve_exact(self.size())
             .map_err(|_| error!(Memory, "to_vec", "the system refused {} bytes", self.nbytes()))?;
         let packed = self.contiguous(Order::C)?;
-        values.extend(
-            packed.stored::<T::Stored>()[packed.layout().span()]
-                .iter()
-                .copied()
-                .map(T::from_stored),
-        );
+        let elements = &stored::<T::Stored>(packed.memory("to_vec")?)[packed.layout().span()];
+        values.extend(elements.iter().copied().map(T::from_stored));
         Ok(values)
     }
 
-    /// The memory, if the elements are contiguous in C order.
+    /// The memory, if the elements are contiguous in C order and not traced.
     #[doc(alias = "data", alias = "tobytes")]
     pub fn as_bytes(&self) -> Option<&[u8]> {
         let (span, itemsize) = (self.layout().span(), self.dtype().itemsize());
-        self.is_contiguous(Order::C)
-            .then(|| &self.0.bytes()[span.start * itemsize..span.end * itemsize])
+        let bytes = self.dense().filter(|_| self.is_contiguous(Order::C))?.bytes();
+        Some(&bytes[span.start * itemsize..span.end * itemsize])
     }
 
     /// The element at `index`; negative entries count from the end.
@@ -125,7 +121,8 @@ impl Array {
             resolve_index("get", index[axis].to_isize() as i128, axis, self.shape()[axis])
         };
         let index: PerAxis<_> = (0..self.ndim()).map(resolve).collect::<Result<_>>()?;
-        Ok(T::from_stored(self.stored()[self.layout().offset_of(&index).expect("checked above")]))
+        let offset = self.layout().offset_of(&index).expect("checked above");
+        Ok(T::from_stored(stored(self.memory("get")?)[offset]))
     }
 
     /// The only element.
@@ -134,7 +131,7 @@ impl Array {
     /// If `T` is not the array's dtype, or there is not exactly one element.
     pub fn item<T: Element>(&self) -> Result<T> {
         self.check_element::<T>("item")?;
-        Ok(T::from_stored(self.stored()[self.only_offset()?]))
+        Ok(T::from_stored(stored(self.memory("item")?)[self.only_offset()?]))
     }
 
     /// The only element, whatever its dtype.
@@ -143,16 +140,16 @@ impl Array {
     /// If there is not exactly one element.
     #[doc(alias = "toScalar")]
     pub fn to_scalar(&self) -> Result<Scalar> {
-        Ok(self.scalar_at(self.only_offset()?))
+        Ok(scalar_at(self.memory("item")?, self.only_offset()?))
     }
 
     /// Every element in C order, whatever the dtype.
-    pub fn scalars(&self) -> impl ExactSizeIterator<Item = Scalar> + '_ {
-        self.layout().offsets().map(|offset| self.scalar_at(offset))
-    }
-
-    pub(crate) fn scalar_at(&self, offset: usize) -> Scalar {
-        with_number!(self.dtype(), T => self.stored::<T>()[offset].into())
+    ///
+    /// # Errors
+    /// If the array is traced.
+    pub fn scalars(&self) -> Result<impl ExactSizeIterator<Item = Scalar> + '_> {
+        let dense = self.memory("scalars")?;
+        Ok(self.layout().offsets().map(|offset| scalar_at(dense, offset)))
     }
 
     fn only_offset(&self) -> Result<usize> {
@@ -163,13 +160,6 @@ impl Array {
             );
         }
         Ok(self.layout().offset())
-    }
-
-    /// The buffer as far as it holds whole elements.
-    #[inline]
-    pub(crate) fn stored<T: bytemuck::Pod>(&self) -> &[T] {
-        let bytes = self.0.bytes();
-        bytemuck::cast_slice(&bytes[..bytes.len() - bytes.len() % size_of::<T>()])
     }
 
     #[inline]
@@ -215,9 +205,13 @@ impl Array {
         if dtype == self.dtype() || !self.strides().contains(&0) {
             return self.astype(dtype);
         }
+        self.without_repeats()?.astype(dtype)?.broadcast_to(self.shape())
+    }
+
+    /// With a length of one on the axes along which it only repeats itself.
+    pub(crate) fn without_repeats(&self) -> Result<Array> {
         let distinct = |&stride: &isize| if stride == 0 { (..1).into() } else { Index::from(..) };
-        let key: Vec<_> = self.strides().iter().map(distinct).collect();
-        self.slice(&key)?.astype(dtype)?.broadcast_to(self.shape())
+        self.slice(&PerAxis::from_iter(self.strides().iter().map(distinct)))
     }
 
     fn converted(
@@ -229,6 +223,17 @@ impl Array {
         check_cast(operation, self.dtype(), dtype)?;
         apply(operation, Primitive::Copy { dtype, order }, &[self.into()])
     }
+}
+
+/// The buffer as far as it holds whole elements.
+#[inline]
+fn stored<T: bytemuck::Pod>(dense: &Dense) -> &[T] {
+    let bytes = dense.bytes();
+    bytemuck::cast_slice(&bytes[..bytes.len() - bytes.len() % size_of::<T>()])
+}
+
+pub(crate) fn scalar_at(dense: &Dense, offset: usize) -> Scalar {
+    with_number!(dense.dtype(), T => stored::<T>(dense)[offset].into())
 }
 
 #[inline]

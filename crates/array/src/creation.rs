@@ -96,7 +96,7 @@ impl Array {
             spec.layout(operation, shape)?,
             zeroed,
         );
-        Array(dense.map_err(|error| error.during(operation))?).to_device(spec.device)
+        Array::over(dense.map_err(|error| error.during(operation))?).to_device(spec.device)
     }
 
     /// An array of ones.
@@ -123,6 +123,7 @@ impl Array {
         let dtype = spec.dtype.unwrap_or_else(|| match value.term() {
             Term::Typed(input) => input.dtype(),
             Term::Weak(number) => number.default_dtype(),
+            Term::Pliant(array) => array.dtype(),
         });
         let input = value.term().input(operation, dtype)?;
         check_cast(operation, input.dtype(), dtype)?;

@@ -1,7 +1,7 @@
 //! Diagonals and triangles of matrices.
 
 use polyad_core::primitive::ViewOp;
-use polyad_core::{DType, Result, Tuple, bail};
+use polyad_core::{DType, Layout, Result, Tuple, bail};
 
 use crate::apply::apply_view;
 use crate::{Array, ArrayMut, Index, Operand, Spec};
@@ -43,7 +43,7 @@ impl Array {
     #[doc(alias = "doAlongDiagonal")]
     pub fn diagonal_mut(&mut self, offset: isize) -> Result<ArrayMut<'_>> {
         self.check_matrices("diagonal")?;
-        self.as_mut()?.0.diagonal(offset, MATRIX_AXES).map(ArrayMut)
+        self.as_mut()?.narrowed(|layout| layout.diagonal(offset, MATRIX_AXES))
     }
 
     /// Sets the elements whose indices are all equal. See [`ArrayMut::fill_diagonal`].
@@ -115,8 +115,8 @@ impl ArrayMut<'_> {
             bail!(Shape, "fill_diagonal", "shape {} has no diagonal", Tuple(self.shape()); "give it at least two axes");
         }
         let diagonal =
-            (1..rank).try_fold(self.0.reborrow(), |view, _| view.diagonal(0, MATRIX_AXES))?;
-        ArrayMut(diagonal).assign_as("fill_diagonal", &value.into())
+            |all: &Layout| (1..rank).try_fold(all.clone(), |x, _| x.diagonal(0, MATRIX_AXES));
+        self.reborrow().narrowed(diagonal)?.assign_as("fill_diagonal", &value.into())
     }
 }
 

@@ -6,7 +6,7 @@ use polyad_core::layout::broadcast_shapes;
 use polyad_core::primitive::{BinaryOp, Domain, Primitive, UnaryOp, ViewOp};
 use polyad_core::{DType, Result, Scalar, bail};
 
-use crate::apply::{Input, apply, apply_into, apply_view};
+use crate::apply::{Input, Scope, apply, apply_into, apply_view};
 use crate::operand::{Term, common_dtype};
 use crate::{Array, ArrayMut, Operand};
 
@@ -24,6 +24,7 @@ fn binary_call<'a>(
     op: BinaryOp,
     terms: [Term<'a>; 2],
 ) -> Result<(Primitive<'static>, [Input<'a>; 2])> {
+    let terms = if op.is_comparison() { terms.map(Term::exact) } else { terms };
     let common = common_dtype(&terms, |a, b| match op.domain() {
         // NumPy looks for the narrowest float that holds each operand, not their common integer.
         Domain::RealInexact if !a.is_inexact() && !b.is_inexact() => {
@@ -77,7 +78,7 @@ fn store(
     operation: &'static str,
     primitive: Primitive,
     inputs: &[Input],
-    out: &ArrayMut,
+    out: &mut ArrayMut,
 ) -> Result<()> {
     check_same_kind(operation, result_dtype(primitive), out.dtype())?;
     apply_into(operation, primitive, inputs, out)
@@ -88,9 +89,11 @@ impl Array {
     fn reusable_for(&mut self, dtype: DType, other: Option<&Array>) -> Option<ArrayMut<'_>> {
         let fits = self.dtype() == dtype
             && self.nbytes() >= SMALLEST_REUSED
-            && self.nbytes() == self.0.buffer().nbytes()
-            && other.is_none_or(|other| other.layout().broadcasts_to(self.shape()));
-        fits.then(|| self.0.target().map(ArrayMut))?
+            && self.dense().is_some_and(|dense| dense.buffer().nbytes() == self.nbytes())
+            && other.is_none_or(|other| {
+                !other.is_traced() && other.layout().broadcasts_to(self.shape())
+            });
+        fits.then(|| self.exclusive())?
     }
 }
 
@@ -98,8 +101,8 @@ impl Array {
 pub fn unary(op: UnaryOp, mut x: Operand) -> Result<Array> {
     if let Some(x) = x.owned() {
         let (primitive, _) = unary_call(op, Term::Typed(Input::Array(x)))?;
-        if let Some(out) = x.reusable_for(result_dtype(primitive), None) {
-            apply_into(op.name(), primitive, &[Input::Target(&out)], &out)?;
+        if let Some(mut out) = x.reusable_for(result_dtype(primitive), None) {
+            apply_into(op.name(), primitive, &[Input::Target(out.dtype())], &mut out)?;
             return Ok(x.clone());
         }
     }
@@ -130,23 +133,23 @@ fn reusing(
     is_first: bool,
 ) -> Result<Option<Array>> {
     let Some(donor) = donor.owned() else { return Ok(None) };
-    let Some(out) = donor.reusable_for(dtype, other.array()) else { return Ok(None) };
-    let own = Term::Typed(Input::Target(&out));
+    let Some(mut out) = donor.reusable_for(dtype, other.array()) else { return Ok(None) };
+    let own = Term::Typed(Input::Target(dtype));
     let (primitive, inputs) =
         binary_call(op, if is_first { [own, other.term()] } else { [other.term(), own] })?;
-    apply_into(op.name(), primitive, &inputs, &out)?;
+    apply_into(op.name(), primitive, &inputs, &mut out)?;
     Ok(Some(donor.clone()))
 }
 
 /// `out[...] = op(x)`, with no array in between.
-pub fn unary_into(op: UnaryOp, x: Operand, out: &ArrayMut) -> Result<()> {
+pub fn unary_into(op: UnaryOp, x: Operand, out: &mut ArrayMut) -> Result<()> {
     let (primitive, inputs) = unary_call(op, x.term())?;
     store(op.name(), primitive, &inputs, out)
 }
 
 /// `out[...] = op(a, b)`, with no array in between. Without `a`, the first operand is `out` itself.
-pub fn binary_into(op: BinaryOp, a: Option<Operand>, b: Operand, out: &ArrayMut) -> Result<()> {
-    let a = a.as_ref().map_or(Term::Typed(Input::Target(out)), Operand::term);
+pub fn binary_into(op: BinaryOp, a: Option<Operand>, b: Operand, out: &mut ArrayMut) -> Result<()> {
+    let a = a.as_ref().map_or(Term::Typed(Input::Target(out.dtype())), Operand::term);
     let (primitive, inputs) = binary_call(op, [a, b.term()])?;
     store(op.name(), primitive, &inputs, out)
 }
@@ -201,8 +204,15 @@ impl Array {
     ) -> Result<Array> {
         let (yes, no) = (yes.into(), no.into());
         let dtype = common_dtype(&[yes.term(), no.term()], DType::promote);
-        let inputs =
-            [self.into(), yes.term().input("where", dtype)?, no.term().input("where", dtype)?];
+        // A trace must see that the condition has no derivative.
+        let truths = (self.dtype().is_inexact() && Scope::current() != Scope::Eager)
+            .then(|| self.astype(DType::Bool))
+            .transpose()?;
+        let inputs = [
+            truths.as_ref().unwrap_or(self).into(),
+            yes.term().input("where", dtype)?,
+            no.term().input("where", dtype)?,
+        ];
         apply("where", Primitive::Select { dtype }, &inputs)
     }
 

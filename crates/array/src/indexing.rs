@@ -6,7 +6,7 @@ use polyad_core::layout::{broadcast_shapes, checked_size};
 use polyad_core::primitive::{BinaryOp, Indexing, Primitive};
 use polyad_core::{AxisSet, DType, Layout, PerAxis, Result, Tuple, bail, error};
 
-use crate::apply::{Input, apply, apply_into};
+use crate::apply::{Input, apply, apply_beside, apply_into};
 use crate::elementwise::{binary, check_same_kind};
 use crate::{Array, ArrayMut, Index, Operand};
 
@@ -113,17 +113,23 @@ impl Array {
             bail!(Value, "nonzero", "a 0-d array has no indices"; "reshape it to a vector first");
         }
         let mask = self.astype(DType::Bool)?;
-        let len = mask.count_true()?;
+        let len = mask.count_true("nonzero")?;
         apply("nonzero", Primitive::Nonzero { len }, &[(&mask).into()])?.unstack(0)
     }
 
     /// The elements at which a `mask` of this shape is true.
     pub(crate) fn compress(&self, operation: &'static str, mask: &Array) -> Result<Array> {
-        let len = mask.count_true()?;
+        let len = mask.count_true(operation)?;
         apply(operation, Primitive::Compress { len }, &[self.into(), mask.into()])
     }
 
-    fn count_true(&self) -> Result<usize> {
+    fn count_true(&self, operation: &'static str) -> Result<usize> {
+        if self.is_traced() {
+            bail!(
+                Trace, operation, "the result's shape depends on a traced mask";
+                "keep the shape fixed with `where`, or do this outside `jit` and `vmap`"
+            );
+        }
         Ok(self.count_nonzero(..)?.item::<i64>()? as usize)
     }
 
@@ -154,11 +160,11 @@ impl ArrayMut<'_> {
             && value.array().is_none_or(|value| value.ndim() == 0)
         {
             let value = value.to_array("assign", dtype)?;
-            let inputs = [mask.into(), (&value).into(), Input::Target(self)];
+            let inputs = [mask.into(), (&value).into(), Input::Target(dtype)];
             return apply_into("assign", Primitive::Select { dtype }, &inputs, self);
         }
         let (basic, picks) = Picks::from_key("assign", self.shape(), key)?;
-        picks.scatter("assign", &self.reborrow().slice_mut(&basic)?, &value, false)
+        picks.scatter("assign", &mut self.reborrow().slice_mut(&basic)?, &value, false)
     }
 }
 
@@ -197,12 +203,17 @@ pub fn picks_elements(key: &[Selector], rank: usize) -> bool {
 
 /// `target[indices] = op(target[indices], values)`, for lists that point into the leading axes and
 /// name no place twice.
-pub fn update_at(op: BinaryOp, target: &ArrayMut, indices: &[Array], values: &Array) -> Result<()> {
+pub fn update_at(
+    op: BinaryOp,
+    target: &mut ArrayMut,
+    indices: &[Array],
+    values: &Array,
+) -> Result<()> {
     let lists = indices.iter().map(|list| list.to_indices(op.name()));
     let picks = Picks::new(op.name(), 0, lists.collect::<Result<_>>()?)?;
     let mut inputs = picks.inputs(values);
-    inputs[0] = Input::Target(target);
-    let present = apply(op.name(), Primitive::Gather(picks.how), &inputs)?;
+    inputs[0] = Input::Target(target.dtype());
+    let present = apply_beside(op.name(), Primitive::Gather(picks.how), &inputs, target)?;
     let updated = binary(op, present.into(), values.into())?;
     check_same_kind(op.name(), updated.dtype(), target.dtype())?;
     picks.scatter(op.name(), target, &updated.into(), false)
@@ -287,7 +298,7 @@ impl Picks {
     pub(crate) fn scatter(
         &self,
         operation: &'static str,
-        target: &ArrayMut,
+        target: &mut ArrayMut,
         value: &Operand,
         add: bool,
     ) -> Result<()> {

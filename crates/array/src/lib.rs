@@ -46,6 +46,7 @@ mod sort;
 mod split;
 mod take;
 mod totals;
+mod traced;
 mod typed;
 mod write;
 

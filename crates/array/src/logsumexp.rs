@@ -29,10 +29,18 @@ fn logsumexp(x: &Array, how: &Reduction) -> Result<Array> {
         return Array::full(&shape, f64::NEG_INFINITY, dtype);
     }
     let (x, lanes) = (x.astype(dtype.promote(DType::F32))?, keep(how.axes.clone()));
-    let peak = x.max(lanes.clone())?;
+    let peak = x.stop_gradient()?.max(lanes.clone())?;
     // The peak's own term is one. Left out of the sum, it cannot round the small terms away.
     let is_peak = x.equal(&peak)?;
     let ties = is_peak.count_nonzero(lanes.clone())?.subtract(1)?.astype(x.dtype())?;
-    let rest = is_peak.select(0, x.subtract(&peak)?.exp()?)?.sum(lanes)?;
+    let gaps = x.subtract(&peak)?;
+    let rest = if x.is_traced() {
+        // What is left out has no value, but it has derivatives.
+        let gaps = is_peak.logical_and(peak.isinf()?)?.select(0, gaps)?;
+        is_peak.select(gaps.expm1()?, gaps.exp()?)?
+    } else {
+        is_peak.select(0, gaps.exp()?)?
+    };
+    let rest = rest.sum(lanes)?;
     rest.add(ties)?.log1p()?.add(peak)?.reshape(&shape[..])?.astype(dtype)
 }

@@ -18,6 +18,8 @@ enum Source<'a> {
     Borrowed(&'a Array),
     Owned(Array),
     Number(Scalar),
+    /// A 0-d array that stands for a number, and promotes as that would.
+    Pliant(&'a Array),
 }
 
 impl<'a> From<&'a Array> for Operand<'a> {
@@ -34,6 +36,7 @@ impl<'a> From<&'a Operand<'_>> for Operand<'a> {
             Source::Borrowed(array) => Source::Borrowed(array),
             Source::Owned(array) => Source::Borrowed(array),
             Source::Number(number) => Source::Number(*number),
+            Source::Pliant(array) => Source::Pliant(array),
         })
     }
 }
@@ -52,20 +55,25 @@ impl<T: Into<Scalar>> From<T> for Operand<'_> {
     }
 }
 
-impl Operand<'_> {
+impl<'a> Operand<'a> {
+    pub(crate) fn pliant(array: &'a Array) -> Self {
+        Self(Source::Pliant(array))
+    }
+
     #[inline]
     pub(crate) fn term(&self) -> Term<'_> {
         match &self.0 {
             Source::Borrowed(array) => Term::Typed(Input::Array(array)),
             Source::Owned(array) => Term::Typed(Input::Array(array)),
             Source::Number(number) => Term::Weak(*number),
+            Source::Pliant(array) => Term::Pliant(array),
         }
     }
 
     /// The array, if the operand is one.
     pub(crate) fn array(&self) -> Option<&Array> {
         match &self.0 {
-            Source::Borrowed(array) => Some(array),
+            Source::Borrowed(array) | Source::Pliant(array) => Some(array),
             Source::Owned(array) => Some(array),
             Source::Number(_) => None,
         }
@@ -82,10 +90,7 @@ impl Operand<'_> {
 
     /// The array, or else the number as one that promotes with `dtype` as the number would.
     pub(crate) fn beside(&self, operation: &'static str, dtype: DType) -> Result<Array> {
-        match self.0 {
-            Source::Number(number) => self.to_array(operation, number.promote(dtype)),
-            _ => Ok(self.array().expect("it is not a number").clone()),
-        }
+        self.to_array(operation, self.term().dtype_beside(dtype))
     }
 
     #[inline]
@@ -105,6 +110,8 @@ impl Operand<'_> {
 pub(crate) enum Term<'a> {
     Typed(Input<'a>),
     Weak(Scalar),
+    /// A weak number whose value is in an array.
+    Pliant(&'a Array),
 }
 
 impl<'a> Term<'a> {
@@ -114,6 +121,26 @@ impl<'a> Term<'a> {
         match self {
             Self::Typed(input) => Ok(input),
             Self::Weak(number) => Constant::new(operation, number, dtype).map(Input::Constant),
+            Self::Pliant(array) => Ok(array.into()),
+        }
+    }
+
+    /// Its own dtype, or for a number the one in which it combines with an array of `dtype`.
+    #[inline]
+    pub(crate) fn dtype_beside(self, dtype: DType) -> DType {
+        match self {
+            Self::Typed(input) => input.dtype(),
+            Self::Weak(number) => number.promote(dtype),
+            Self::Pliant(array) => Scalar::zero(array.dtype()).promote(dtype),
+        }
+    }
+
+    /// For a comparison, which must not wrap an integer whose range cannot be checked.
+    #[inline]
+    pub(crate) fn exact(self) -> Self {
+        match self {
+            Self::Pliant(array) if array.dtype().is_integer() => Self::Typed(array.into()),
+            other => other,
         }
     }
 }
@@ -123,10 +150,10 @@ impl<'a> Term<'a> {
 pub(crate) fn common_dtype(terms: &[Term], meet: impl Fn(DType, DType) -> DType) -> DType {
     let typed = terms.iter().filter_map(|term| match term {
         Term::Typed(input) => Some(input.dtype()),
-        Term::Weak(_) => None,
+        Term::Weak(_) | Term::Pliant(_) => None,
     });
     terms.iter().fold(typed.reduce(meet).unwrap_or(DType::Bool), |dtype, term| match term {
-        Term::Weak(number) => number.promote(dtype),
         Term::Typed(_) => dtype,
+        weak => weak.dtype_beside(dtype),
     })
 }

@@ -114,7 +114,10 @@ impl Array {
 
         let end = |axis: usize| widths[axis][0].saturating_add(self.shape()[axis]);
         let shape: PerAxis<_> = (0..rank).map(|a| end(a).saturating_add(widths[a][1])).collect();
-        let mut result = Array::empty(&shape, Spec::like(self))?;
+        let mut result = match self.is_traced() {
+            true => Array::zeros(&[], self.dtype())?.broadcast_to(&shape)?,
+            false => Array::empty(&shape, Spec::like(self))?,
+        };
         let mut key: PerAxis<Index> = (0..rank).map(|a| (widths[a][0]..end(a)).into()).collect();
         result.slice_mut(&key)?.assign(self)?;
         for axis in (0..rank).filter(|_| mode != Empty) {

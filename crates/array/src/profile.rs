@@ -84,7 +84,7 @@ impl fmt::Display for Profile {
 
 /// Runs `kernel`, on the books of `operation` in every open profile.
 #[inline]
-pub(crate) fn timed<T>(operation: &'static str, kernel: impl FnOnce() -> T) -> T {
+pub fn timed<T>(operation: &'static str, kernel: impl FnOnce() -> T) -> T {
     let _stopwatch = IS_ON.load(Relaxed).then(|| Stopwatch(operation, Instant::now()));
     kernel()
 }

@@ -164,7 +164,7 @@ impl Lanes {
         let q = shares.to_array(operation, DType::F64)?;
         let flat = q.reshape(&[q.size()])?;
         let is_astray = flat.greater_equal(0)?.logical_and(flat.less_equal(1)?)?.logical_not()?;
-        if let Some(astray) = flat.compress(operation, &is_astray)?.scalars().next() {
+        if let Some(astray) = flat.compress(operation, &is_astray)?.scalars()?.next() {
             bail!(Value, operation, "{astray} is not within 0 to 1"; "divide a percentage by 100");
         }
         let Bracket { low, high, fraction } = self.bracket(&flat, method)?;

@@ -6,7 +6,9 @@ use polyad_core::primitive::Primitive;
 use polyad_core::{Complex, Constant, DType, Number, Result, Scalar, bail};
 
 use crate::apply::{Input, apply, check_cast};
-use crate::{Array, Index, Spec};
+use crate::operand::common_dtype;
+use crate::reduce::mean_dtype;
+use crate::{Array, Index, Operand, Spec};
 
 /// Which axis of a grid each of the first two coordinates runs along.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -84,6 +86,38 @@ impl Array {
         linspace([start.into(), stop.into()], count, false, spec.into().dtype)
     }
 
+    /// As [`linspace`](Self::linspace), or without the `endpoint` as
+    /// [`linspace_open`](Self::linspace_open), between arrays that broadcast. The values run along a
+    /// new first axis.
+    pub fn linspace_between<'a, 'b>(
+        start: impl Into<Operand<'a>>,
+        stop: impl Into<Operand<'b>>,
+        count: usize,
+        endpoint: bool,
+        dtype: impl Into<Option<DType>>,
+    ) -> Result<Array> {
+        let (start, stop, dtype) = (start.into(), stop.into(), dtype.into());
+        let spaced = || {
+            let natural = mean_dtype(common_dtype(&[start.term(), stop.term()], DType::promote));
+            let ends = Self::broadcast_arrays(&[
+                start.to_array("linspace", natural)?,
+                stop.to_array("linspace", natural)?,
+            ])?;
+            let positions = Self::iota_along("linspace", count, 0, ends[0].ndim() + 1)?;
+            let mut line = Self::spaced(
+                [&ends[0], &ends[1]],
+                &positions,
+                count.saturating_sub(endpoint.into()).max(1),
+            )?;
+            if endpoint && count > 1 {
+                line.slice_mut(&[Index::At(-1)])?.assign(&ends[1])?;
+            }
+            let dtype = dtype.unwrap_or(natural);
+            if dtype.is_integer() { line.floor()? } else { line }.astype(dtype)
+        };
+        spaced().map_err(|error| error.during("linspace"))
+    }
+
     /// For each vector of coordinates, its value at every point of the grid that they span.
     ///
     /// The results are broadcast views, so they take no memory until they are written to.
@@ -111,11 +145,9 @@ impl Array {
     ) -> Result<Array> {
         let distance = stop.subtract(start)?;
         let (step, positions) = (distance.divide(intervals)?, positions.astype(distance.dtype())?);
-        match step.all(..)?.item()? {
-            true => positions.multiply(step)?.add(start),
-            // The step may have vanished by underflow.
-            false => positions.divide(intervals)?.multiply(distance)?.add(start),
-        }
+        // The step may have vanished by underflow.
+        let by_shares = positions.divide(intervals)?.multiply(distance)?;
+        step.all(..)?.select(positions.multiply(&step)?, by_shares)?.add(start)
     }
 
     /// `0, 1, ..., len - 1` as `I64`, along `axis` of `rank` axes.

@@ -1,30 +1,76 @@
-//! What polyad's own sparse, file and Python layers need, and its users do not.
+//! What polyad's own sparse, trace, file and Python layers need, and its users do not.
+
+use std::sync::Arc;
 
 use polyad_core::{AxisSet, DType, Dense, Layout, Result, Target};
 
-pub use crate::apply::apply_sparse;
+pub use crate::apply::{Scope, Tracer, apply_sparse, perform, perform_one};
+use crate::array::Contents;
 pub use crate::elementwise::{binary, binary_into, check_same_kind, clip, unary, unary_into};
 pub use crate::indexing::{Picks, picks_elements, split_key, update_at};
 pub use crate::operators::or_panic;
+pub use crate::profile::timed;
+use crate::write::Place;
 pub use crate::write::{check_target, store_result};
 use crate::{Array, ArrayMut, Operand, Reduction};
 
-/// The memory behind an array.
+/// The memory behind an array, or why `operation` cannot have it.
 #[inline]
-pub fn dense(array: &Array) -> &Dense {
-    &array.0
+pub fn dense<'a>(operation: &'static str, array: &'a Array) -> Result<&'a Dense> {
+    array.memory(operation)
+}
+
+/// The memory behind an array, unless it is traced.
+#[inline]
+pub fn as_dense(array: &Array) -> Option<&Dense> {
+    array.dense()
+}
+
+/// The memory behind an array, or else its tracer.
+#[inline]
+pub fn into_parts(array: Array) -> Result<Dense, Arc<dyn Tracer>> {
+    match array.0 {
+        Contents::Memory(dense) => Ok(dense),
+        Contents::Traced(tracer) => Err(tracer),
+    }
+}
+
+/// The tracer that an array is, if it is one.
+#[inline]
+pub fn tracer(array: &Array) -> Option<&Arc<dyn Tracer>> {
+    array.tracer()
+}
+
+/// The array that `tracer` stands for.
+pub fn from_tracer(tracer: Arc<dyn Tracer>) -> Array {
+    Array(Contents::Traced(tracer))
+}
+
+/// A 0-d array as an operand that promotes as a plain number of its kind does.
+pub fn pliant(number: &Array) -> Operand<'_> {
+    Operand::pliant(number)
+}
+
+/// The array with a length of one on the axes along which it only repeats itself.
+pub fn without_repeats(array: &Array) -> Result<Array> {
+    array.without_repeats()
+}
+
+/// `0, 1, ..., len - 1` as `I64`, along `axis` of `rank` axes.
+pub fn iota_along(len: usize, axis: usize, rank: usize) -> Result<Array> {
+    Array::iota_along("arange", len, axis, rank)
 }
 
 /// An array over existing memory.
 #[inline]
 pub fn from_dense(dense: Dense) -> Array {
-    Array(dense)
+    Array::over(dense)
 }
 
 /// A mutable view with a permission that the caller obtained itself.
 #[inline]
 pub fn from_target(target: Target<'_>) -> ArrayMut<'_> {
-    ArrayMut(target)
+    ArrayMut(Place::Memory(target))
 }
 
 /// A new array of a packed `layout`, whose memory `fill` overwrites.

@@ -134,9 +134,9 @@ impl Array {
             Primitive::Reduce { op, dtype, axes, keep: how.keep, skip_nan },
             &[self.into()],
         )?;
-        let may_lack_position = skip_nan && matches!(op, ArgMin | ArgMax) && result.size() > 0;
-        if may_lack_position && result.min(..)?.item::<i64>()? < 0 {
-            bail!(Value, operation, "some lane holds nothing but NaN"; "drop such lanes, or fill them with `nan_to_num`");
+        if skip_nan && matches!(op, ArgMin | ArgMax) {
+            let message = "some lane holds nothing but NaN; drop it, or fill it with `nan_to_num`";
+            return result.requiring(operation, &result.greater_equal(0)?, message.into());
         }
         Ok(result)
     }

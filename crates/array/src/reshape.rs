@@ -50,6 +50,9 @@ impl Array {
     }
 
     /// The axes in reverse order.
+    ///
+    /// # Panics
+    /// If the array belongs to a trace that has ended.
     #[doc(alias = "transpose", alias = "T")]
     #[must_use]
     pub fn t(&self) -> Array {

@@ -63,7 +63,10 @@ impl Array {
         if self.dtype().is_integer() && set.dtype().is_integer() {
             // No dtype holds both `I64` and `U64`, but what ours cannot hold cannot match.
             let narrowed = set.astype(self.dtype())?;
-            set = narrowed.compress("isin", &narrowed.equal(&set)?)?;
+            let fits = narrowed.equal(&set)?;
+            if !fits.is_traced() {
+                set = narrowed.compress("isin", &fits)?;
+            }
         }
         if set.size() == 0 {
             return Array::zeros(self.shape(), DType::Bool);

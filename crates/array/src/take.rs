@@ -7,7 +7,6 @@ use polyad_core::{DType, Layout, Order, Result, Tuple, bail, resolve_axis};
 
 use crate::elementwise::check_same_kind;
 use crate::indexing::Picks;
-use crate::operand::Term;
 use crate::{Array, ArrayMut, Operand};
 
 /// Positions along an axis. Negative ones count from the end. One that is out of range is an error,
@@ -110,10 +109,7 @@ impl ArrayMut<'_> {
         axis: isize,
     ) -> Result<()> {
         let values = values.into();
-        let sum = match values.term() {
-            Term::Typed(input) => input.dtype(),
-            Term::Weak(number) => number.promote(self.dtype()),
-        };
+        let sum = values.term().dtype_beside(self.dtype());
         if !(sum.is_integer() && self.dtype().is_integer()) {
             check_same_kind("add_at", sum, self.dtype())?;
         }
@@ -154,6 +150,11 @@ fn by_lane(
 /// `values` as `I64`, if all are in `0..limit`.
 fn below(operation: &'static str, values: &Array, limit: usize, shape: &[usize]) -> Result<Array> {
     let values = values.to_indices(operation)?;
+    if values.is_traced() {
+        let fits = values.greater_equal(0)?.logical_and(values.less(limit)?)?;
+        let message = format!("a value is outside 0..{limit}, for shape {}", Tuple(shape));
+        return values.requiring(operation, &fits, message);
+    }
     if values.size() > 0 {
         let extremes: [i64; 2] = [values.min(..)?.item()?, values.max(..)?.item()?];
         if let Some(odd) = extremes.into_iter().find(|&value| value as u64 >= limit as u64) {

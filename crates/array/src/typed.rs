@@ -58,14 +58,14 @@ impl Array {
     pub fn view<T: Element>(&self) -> Result<View<'_, T>> {
         self.check_element::<T>("view")?;
         let (span, layout) = trimmed::<T>(self.layout())?;
-        let data = bytemuck::checked::try_cast_slice(&self.0.bytes()[span]);
+        let data = bytemuck::checked::try_cast_slice(&self.memory("view")?.bytes()[span]);
         Ok(View(StridedSlice::new(data.map_err(invalid_bools)?, layout)))
     }
 
     /// The elements as mutable `T`. If the memory is shared, the array first becomes a copy.
     pub fn view_mut<T: Element>(&mut self) -> Result<ViewMut<'_, T>> {
         self.check_element::<T>("view_mut")?;
-        self.as_mut()?.view_mut()
+        self.memory_mut("view_mut")?.view_mut()
     }
 }
 
@@ -73,7 +73,7 @@ impl<'a> ArrayMut<'a> {
     /// The elements as mutable `T`.
     pub fn view_mut<T: Element>(self) -> Result<ViewMut<'a, T>> {
         check_element("view_mut", self.dtype(), T::DTYPE)?;
-        let (bytes, layout) = self.0.into_bytes();
+        let (bytes, layout) = self.into_target("view_mut")?.into_bytes();
         let (span, layout) = trimmed::<T>(&layout)?;
         let data = bytemuck::checked::try_cast_slice_mut(&mut bytes[span]);
         Ok(ViewMut(StridedSlice::new_mut(data.map_err(invalid_bools)?, layout)))

@@ -68,6 +68,11 @@ impl AxisSet {
         self.0 >> axis & 1 == 1
     }
 
+    /// Whether it has no member.
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
     /// The other axes of an array of this rank.
     #[must_use]
     pub fn complement(self, rank: usize) -> Self {

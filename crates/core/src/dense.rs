@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::ptr::NonNull;
 
-use crate::layout::Index;
-use crate::memory::{Buffer, Contents};
+use crate::layout::{Index, IndexMap};
+use crate::memory::{Buffer, Contents, Spares};
 use crate::{Constant, DType, Element, Layout, Result, Tuple, bail, error, with_number};
 
 /// A layout and a dtype over a shared buffer.
@@ -54,9 +54,15 @@ impl Dense {
     /// # Safety
     /// With `Contents::Unwritten`, every element must be written before any is read.
     #[inline]
-    pub unsafe fn allocate(dtype: DType, layout: Layout, contents: Contents) -> Result<Self> {
+    pub unsafe fn allocate(
+        dtype: DType,
+        layout: Layout,
+        contents: Contents,
+        spares: &mut Spares,
+    ) -> Result<Self> {
         debug_assert_eq!(layout.span(), 0..layout.size());
-        let buffer = Buffer::allocate(checked_nbytes(dtype, &layout)?, contents)
+        let buffer = spares
+            .allocate(checked_nbytes(dtype, &layout)?, contents)
             .map_err(|e| e.about(format_args!("shape {} of {dtype}", Tuple(layout.shape()))))?;
         Ok(Self { buffer, layout, dtype, writable: true })
     }
@@ -66,7 +72,7 @@ impl Dense {
         assert_eq!(layout.span(), 0..layout.size(), "the layout must be packed");
         let contents = if zeroed { Contents::Zeros } else { Contents::Arbitrary };
         // SAFETY: the layout is packed, and both kinds of contents are initialised.
-        unsafe { Self::allocate(dtype, layout, contents) }
+        unsafe { Self::allocate(dtype, layout, contents, &mut Spares::default()) }
     }
 
     /// Takes over a vector's memory.
@@ -99,6 +105,26 @@ impl Dense {
     #[inline]
     pub(crate) fn derived(&self, layout: Layout) -> Self {
         Self { buffer: self.buffer.clone(), layout, dtype: self.dtype, writable: self.writable }
+    }
+
+    /// The view that `map` describes.
+    #[inline]
+    pub fn mapped(&self, map: &IndexMap) -> Result<Self> {
+        let layout = map.layout(&self.layout);
+        checked_nbytes(self.dtype, &layout)?;
+        Ok(self.derived(layout))
+    }
+
+    /// The same elements, which nothing can change from now on. They must be exclusive.
+    #[must_use]
+    pub fn sealed(self) -> Self {
+        Self { buffer: self.buffer.sealed(), writable: false, ..self }
+    }
+
+    /// Lets go of the memory, into `spares` if this was its last use.
+    #[inline]
+    pub fn retire(self, spares: &mut Spares) {
+        spares.keep(self.buffer);
     }
 
     /// The same view, refusing writes in place.
@@ -205,6 +231,13 @@ impl<'a> From<&'a Constant> for Operand<'a> {
 }
 
 impl<'a> Operand<'a> {
+    /// One zero, repeated through `layout`: a stand-in for asking shape rules.
+    pub(crate) fn zeros(dtype: DType, layout: &'a Layout) -> Self {
+        static ZERO: [u64; 2] = [0; 2];
+        assert!(layout.span().end <= 1);
+        Self { data: ZERO.as_ptr().cast(), dtype, layout }
+    }
+
     /// The element with index zero on every axis. It may dangle if there are no elements.
     #[inline]
     pub fn first(&self) -> *const u8 {
@@ -280,9 +313,13 @@ impl<'a> Target<'a> {
         Ok(Self { layout: self.layout.slice(key)?, ..self })
     }
 
-    /// Narrows the permission to a diagonal.
-    pub fn diagonal(self, offset: isize, axes: [isize; 2]) -> Result<Self> {
-        Ok(Self { layout: self.layout.diagonal(offset, axes)?, ..self })
+    /// Narrows the permission to the view that `map` describes.
+    ///
+    /// # Panics
+    /// If that repeats an element.
+    pub fn mapped(self, map: &IndexMap) -> Self {
+        assert!(map.repeating_axes().is_empty() || map.shape().contains(&0));
+        Self { layout: map.layout(&self.layout), ..self }
     }
 
     /// Narrows the permission to the real (0) or imaginary (1) parts of complex elements.

@@ -29,6 +29,10 @@ pub enum ErrorKind {
     LinAlg,
     /// A file whose contents are not what its format requires.
     Format,
+    /// Something that a traced function cannot do, such as branching on a value under `jit`.
+    Trace,
+    /// A failure of the caller's own, from [`Error::other`].
+    Other,
     /// A failure to read or write; [`source`](std::error::Error::source) is the `io::Error`.
     Io,
 }
@@ -41,7 +45,7 @@ struct Details {
     operation: &'static str,
     what: String,
     fix: Option<String>,
-    source: Option<std::io::Error>,
+    source: Option<Box<dyn std::error::Error + Send + Sync>>,
 }
 
 impl Error {
@@ -49,6 +53,23 @@ impl Error {
     #[cold]
     pub fn new(kind: ErrorKind, operation: &'static str, what: impl Into<String>) -> Self {
         Self(Box::new(Details { kind, operation, what: what.into(), fix: None, source: None }))
+    }
+
+    /// Wraps any other error, so that a function given to `grad`, `jit` or a loop can fail with
+    /// it. It comes back as the [`source`](std::error::Error::source).
+    #[cold]
+    pub fn other(source: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self::caused_by(ErrorKind::Other, "function", source.into())
+    }
+
+    fn caused_by(
+        kind: ErrorKind,
+        operation: &'static str,
+        source: Box<dyn std::error::Error + Send + Sync>,
+    ) -> Self {
+        let mut error = Self::new(kind, operation, source.to_string());
+        error.0.source = Some(source);
+        error
     }
 
     /// Adds what the caller can do about it.
@@ -88,9 +109,7 @@ impl Error {
 
 impl From<std::io::Error> for Error {
     fn from(source: std::io::Error) -> Self {
-        let mut error = Self::new(ErrorKind::Io, "io", source.to_string());
-        error.0.source = Some(source);
-        error
+        Self::caused_by(ErrorKind::Io, "io", source.into())
     }
 }
 
@@ -110,7 +129,7 @@ impl fmt::Debug for Error {
 
 impl std::error::Error for Error {
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        self.0.source.as_ref().map(|source| source as _)
+        self.0.source.as_deref().map(|source| source as _)
     }
 }
 

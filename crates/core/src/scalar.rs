@@ -26,6 +26,17 @@ pub enum Scalar {
 }
 
 impl Scalar {
+    /// The zero of the kind of `dtype`.
+    #[doc(hidden)]
+    pub fn zero(dtype: DType) -> Self {
+        match dtype.kind() {
+            Kind::Bool => Self::Bool(false),
+            Kind::Unsigned | Kind::Signed => Self::Int(0),
+            Kind::Float => Self::Float(0.0),
+            Kind::Complex => Self::Complex(0.0.into()),
+        }
+    }
+
     /// The dtype that it takes when nothing else decides.
     pub fn default_dtype(self) -> DType {
         match self {
@@ -123,6 +134,13 @@ impl Constant {
         let mut bits = [0; 2];
         bytemuck::cast_slice_mut(&mut bits)[0] = value;
         Self { dtype: T::DTYPE, bits }
+    }
+
+    /// The element of `dtype` that is stored as `bytes`.
+    pub fn from_bytes(dtype: DType, bytes: &[u8]) -> Self {
+        let mut bits = [0; 2];
+        bytemuck::cast_slice_mut(&mut bits)[..dtype.itemsize()].copy_from_slice(bytes);
+        Self { dtype, bits }
     }
 
     /// The element's dtype.

@@ -1,6 +1,6 @@
 //! The safe entry points: check a primitive's operands, then hand them to its driver.
 
-use polyad_core::memory::Contents;
+use polyad_core::memory::{Contents, Spares};
 use polyad_core::primitive::{BinaryOp, Primitive, ReduceOp};
 use polyad_core::{
     AxisSet, DType, Dense, Kind, Operand, Order, PerAxis, Result, Target, Tuple, bail,
@@ -11,7 +11,18 @@ use crate::block::Out;
 use crate::{cumulate, elementwise, fourier, indexing, matmul, movement, reduce, sort, window};
 
 /// Computes `primitive` into new memory. Errors name `operation`.
+#[inline]
 pub fn run(operation: &'static str, primitive: &Primitive, operands: &[Operand]) -> Result<Dense> {
+    run_with(operation, primitive, operands, &mut Spares::default())
+}
+
+/// As [`run`], into one of the `spares` if any fits.
+pub fn run_with(
+    operation: &'static str,
+    primitive: &Primitive,
+    operands: &[Operand],
+    spares: &mut Spares,
+) -> Result<Dense> {
     let is_scattered = |x: &Operand| !x.layout().is_contiguous(Order::C);
     if reads_slices(primitive)
         && let Some(position) = operands.iter().position(is_scattered)
@@ -25,7 +36,7 @@ pub fn run(operation: &'static str, primitive: &Primitive, operands: &[Operand])
     let writes_slices = matches!(primitive, Primitive::Fourier(_));
     let contents = if writes_slices { Contents::Arbitrary } else { Contents::Unwritten };
     // SAFETY: `launch` writes every element, or fails and the result is dropped unread.
-    let result = unsafe { Dense::allocate(dtype, layout, contents) };
+    let result = unsafe { Dense::allocate(dtype, layout, contents, spares) };
     let result = result.map_err(|error| error.during(operation))?;
     // SAFETY: the result has the shape rule's layout, and is new, so nothing else can reach it.
     unsafe { launch(operation, primitive, operands, Out::new(result.operand())) }?;

@@ -13,6 +13,7 @@ mod elementwise;
 mod execute;
 mod factor;
 mod fourier;
+mod fused;
 mod indexing;
 mod math;
 mod matmul;
@@ -23,6 +24,7 @@ mod sparse;
 mod tiling;
 mod window;
 
-pub use execute::{run, run_into};
+pub use execute::{run, run_into, run_with};
 pub use factor::factorise;
+pub use fused::FusedKernel;
 pub use sparse::run_sparse;

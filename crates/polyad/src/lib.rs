@@ -41,6 +41,12 @@ pub use polyad_runtime::{
     MAX_THREADS, SimdLevel, cap_simd_level, num_threads, set_num_threads, simd_level,
 };
 
+pub use polyad_trace::{
+    Mapping, Pullback, Scanning, TensorArray, Tree, Visitor, cond, custom_vjp, explain, grad,
+    hessian, jacobian, jacobians, jit, jvp, scan, scan_with, stop_gradient, value_and_grad,
+    value_and_grad_with_aux, vjp, vjp_with_aux, vmap, vmap_with, while_loop,
+};
+
 pub use config::{Config, config};
 
 /// How much memory arrays hold, and how to bound it.

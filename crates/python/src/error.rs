@@ -46,6 +46,13 @@ impl From<Error> for Raised {
             ErrorKind::Overflow => PyOverflowError::new_err(message),
             ErrorKind::Memory => PyMemoryError::new_err(message),
             ErrorKind::LinAlg => LinAlgError::new_err(message),
+            ErrorKind::Trace => crate::trace::TraceError::new_err(message),
+            ErrorKind::Other
+                if let Some(raised) =
+                    error.source().and_then(|source| source.downcast_ref::<PyErr>()) =>
+            {
+                Python::attach(|py| raised.clone_ref(py))
+            }
             ErrorKind::Io => {
                 let source = error.source().and_then(|source| source.downcast_ref());
                 // Given the number, `OSError` picks its own subclass, such as `FileNotFoundError`.

@@ -5,6 +5,7 @@ use std::ops::Deref;
 
 use polyad::{Array, Complex, Operand, Scalar};
 use polyad_array::raw;
+use polyad_core::Dense;
 use pyo3::Borrowed;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyComplex, PyFloat, PyInt, PyTuple};
@@ -33,7 +34,7 @@ pub(crate) fn create(
 /// In Rust a result may share its input's memory unseen, but in Python a write would show it.
 #[inline]
 pub(crate) fn unshared(array: Array) -> polyad::Result<Array> {
-    if raw::dense(&array).is_exclusive() { Ok(array) } else { array.copy() }
+    if raw::as_dense(&array).is_none_or(Dense::is_exclusive) { Ok(array) } else { array.copy() }
 }
 
 /// An argument that is an array, or anything that `asarray` takes.
@@ -110,11 +111,15 @@ impl<'a, 'py> Input<'a, 'py> {
     /// `result` as it is, where NumPy too would give a view of this array if it could.
     #[inline]
     pub(crate) fn view(&self, result: Array) -> PyArray {
-        let [own, results] = [&**self, &result].map(|array| raw::dense(array).buffer());
+        // Of traced arrays there is no telling, so they count as views.
+        let [own, results] =
+            [&**self, &result].map(|array| raw::as_dense(array).map(Dense::buffer));
         let base = match PyArray::from_object(self.object) {
-            _ if own.data() != results.data() => None,
+            _ if own.map(|own| own.data()) != results.map(|results| results.data()) => None,
             Some(ours) => Some(ours.owner(self.py()).unwrap_or(self.object.to_owned().unbind())),
-            None => own.is_foreign().then(|| self.object.to_owned().unbind()),
+            None => {
+                own.is_some_and(|own| own.is_foreign()).then(|| self.object.to_owned().unbind())
+            }
         };
         PyArray::with_base(result, base)
     }
@@ -202,12 +207,30 @@ impl<'a, 'py> FromPyObject<'a, 'py> for Value<'a, 'py> {
     }
 }
 
+impl From<i64> for Value<'_, '_> {
+    fn from(number: i64) -> Self {
+        Self::Number(number.into())
+    }
+}
+
 impl Value<'_, '_> {
     #[inline]
     pub(crate) fn operand(&self) -> Operand<'_> {
         match self {
             Self::Number(number) => (*number).into(),
+            Self::Array(array) if self.is_number() => raw::pliant(array),
             Self::Array(array) => (&**array).into(),
+        }
+    }
+
+    /// Whether it is one of Python's numbers, or an array that stands for one.
+    #[inline]
+    pub(crate) fn is_number(&self) -> bool {
+        match self {
+            Self::Number(_) => true,
+            Self::Array(array) => {
+                PyArray::from_object(array.object).is_some_and(|ours| ours.is_number)
+            }
         }
     }
 

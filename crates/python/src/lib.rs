@@ -10,6 +10,7 @@ mod input;
 mod output;
 mod sparse;
 mod stream;
+mod trace;
 
 use pyo3::prelude::*;
 
@@ -19,5 +20,6 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.setattr("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<class::PyArray>()?;
     dtype::register(module)?;
+    trace::register(module)?;
     functions::register(module)
 }

@@ -6,7 +6,7 @@ use polyad_core::bail;
 use pyo3::Borrowed;
 use pyo3::prelude::*;
 
-use crate::class::{PyArray, write};
+use crate::class::{PyArray, check_takes_writes, write};
 use crate::error::{Raised, Result, type_name};
 use crate::exchange::import;
 
@@ -32,6 +32,10 @@ impl<'py> FromPyObject<'_, 'py> for Out<'py> {
 }
 
 impl<'py> Out<'py> {
+    pub(crate) fn object(&self) -> &Bound<'py, PyAny> {
+        &self.object
+    }
+
     pub(crate) fn into_object(self) -> Bound<'py, PyAny> {
         self.object
     }
@@ -42,7 +46,7 @@ impl<'py> Out<'py> {
         operation: &'static str,
         job: impl FnOnce(&mut ArrayMut) -> polyad::Result<()> + Send,
     ) -> Result<Bound<'py, PyAny>> {
-        write(self.object.py(), operation, &self.array, job)?;
+        write(&self.object, operation, (&self.array, &[]), job)?;
         Ok(self.object)
     }
 
@@ -76,7 +80,7 @@ pub(crate) fn store_all(
     targets: Vec<Out>,
 ) -> Result<()> {
     for (result, Out { array, .. }) in results.iter().zip(&targets) {
-        raw::dense(array).check_takes_writes(operation)?;
+        check_takes_writes(operation, array)?;
         raw::check_target(operation, result, (array.shape(), array.dtype()))?;
     }
     results.iter().zip(targets).try_for_each(|(result, out)| out.store(operation, result).map(drop))

@@ -1,11 +1,13 @@
 //! Putting two arrays' values on one pattern of entries.
 
 use polyad_array::raw::apply_sparse;
-use polyad_array::{Array, s};
-use polyad_core::Result;
+use polyad_array::{Array, Index, s};
 use polyad_core::primitive::SparseOp;
+use polyad_core::{DType, Result};
 
-use crate::entries::{keys, positions_of, take_each};
+use crate::compressed::Runs;
+use crate::entries::{Entries, iota, keys, positions_of, take_each};
+use crate::index::matches;
 use crate::reshape::common_shape;
 use crate::{Format, SparseArray};
 
@@ -14,6 +16,9 @@ impl SparseArray {
     /// values at the same entries. The two are broadcast first.
     pub(crate) fn align(&self, other: &Self, in_either: bool) -> Result<(Self, Array)> {
         let shape = common_shape(&self.shape, &other.shape)?;
+        if !in_either && self.shape != other.shape {
+            return self.meet_broadcast(other, shape);
+        }
         let (a, b) = (self.broadcast_to(&shape)?, other.broadcast_to(&shape)?);
         let compressed = [a.format, b.format].into_iter().find(|format| format.is_compressed());
         let format =
@@ -26,9 +31,44 @@ impl SparseArray {
         let align = if format.is_compressed() { align_rows } else { align_lists };
         align(&a.to_format(format)?, &b.to_format(format)?, in_either)
     }
+
+    /// The entries in both, found by pairing those that agree on the axes that neither stretches.
+    /// Stretching first would take memory for the whole shape.
+    fn meet_broadcast(&self, other: &Self, shape: Vec<usize>) -> Result<(Self, Array)> {
+        let with_rank =
+            |x: &Self| x.slice(&vec![Index::NewAxis; shape.len() - x.ndim()])?.elements();
+        let (a, b) = (with_rank(self)?, with_rank(other)?);
+        let shared =
+            Vec::from_iter((0..shape.len()).filter(|&axis| a.shape[axis] == b.shape[axis]));
+        // With no axis in common, every pair meets on one of length one.
+        let on_shared = |x: &Entries| {
+            let coords = shared.iter().map(|&axis| Ok(x.coords[axis].clone()));
+            coords.chain([Array::zeros(&[x.len()], DType::I32)]).collect::<Result<Vec<_>>>()
+        };
+        let lens = Vec::from_iter(shared.iter().map(|&axis| shape[axis]).chain([1]));
+        let (of_b, Runs { owners: of_a, .. }) = matches(&on_shared(&b)?, &on_shared(&a)?, &lens)?;
+        let coord = |axis: usize| match a.shape[axis] == shape[axis] {
+            true => a.coords[axis].take(&of_a, 0),
+            false => b.coords[axis].take(&of_b, 0),
+        };
+        let coords = (0..shape.len()).map(coord).collect::<Result<_>>()?;
+        let format = [self.format, other.format].into_iter().find(|format| format.is_compressed());
+        let pairs = Entries { shape, coords, data: iota(of_a.size())? }
+            .sort_into(format.unwrap_or(Format::Coo))?;
+        let values = |x: &Entries, own: &Array| x.data.take(&own.take(&pairs.data, 0)?, 0);
+        Ok((pairs.with_data(&values(&a, &of_a)?)?, values(&b, &of_b)?))
+    }
 }
 
 fn align_rows(a: &SparseArray, b: &SparseArray, in_either: bool) -> Result<(SparseArray, Array)> {
+    if a.data.is_traced() || b.data.is_traced() {
+        // The primitive moves the entries' numbers, from 1, and the values follow those.
+        let numbered =
+            |x: &SparseArray| x.with_data(&Array::arange(1, x.len() + 1, 1, DType::I64)?);
+        let (left, right) = align_rows(&numbered(a)?, &numbered(b)?, in_either)?;
+        let values = |x: &SparseArray, numbers| x.zero()?.append(&x.data, 0)?.take(numbers, 0);
+        return Ok((left.with_data(&values(a, &left.data)?)?, values(b, &right)?));
+    }
     let index_dtype = a.index_dtype().promote(b.index_dtype());
     let matrices = [a.matrix(index_dtype, a.dtype())?, b.matrix(index_dtype, b.dtype())?];
     let operands: Vec<_> = matrices.iter().flatten().collect();

@@ -34,7 +34,8 @@ impl SparseArray {
                 self.zip_entries(other, false, |a, b| a.multiply(b))
             }
             Side::Sparse(other) => {
-                self.zip_entries(other, true, |a, b| a.multiply(b))?.without_zeros()
+                let product = self.zip_entries(other, true, |a, b| a.multiply(b))?;
+                if product.data.is_traced() { Ok(product) } else { product.without_zeros() }
             }
         });
         product.map_err(|error| error.during("multiply"))
@@ -169,8 +170,13 @@ impl SparseArray {
     }
 }
 
+/// Whether they are all known to be.
 fn is_finite(values: &Array) -> Result<bool> {
-    Ok(!values.dtype().is_inexact() || values.isfinite()?.all(..)?.item()?)
+    if !values.dtype().is_inexact() {
+        return Ok(true);
+    }
+    let is_finite = values.isfinite()?.all(..)?;
+    Ok(!is_finite.is_traced() && is_finite.item()?)
 }
 
 fn check_zero(operation: &'static str, image: &Array) -> Result<()> {

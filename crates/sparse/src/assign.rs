@@ -44,8 +44,8 @@ impl SparseArray {
         let old = self.to_format(Format::Coo)?;
         // Indexing the entries' own positions tells which of them are overwritten.
         let view = old.with_data(&iota(old.len())?)?.slice(&basic)?;
-        let lists = picks.map(|picks| Lists::new(&picks, &view.shape)).transpose()?;
-        let overwritten = lists.as_ref().map_or(Ok(view.clone()), |lists| view.pick(lists))?;
+        let steps = picks.map_or(Ok(Vec::new()), |picks| Lists::of(&picks, &view.shape))?;
+        let overwritten = view.pick_in_turn(&steps)?;
         let mut stays = Array::ones(&[old.len()], DType::Bool)?;
         stays.assign_at(s![&overwritten.data], false)?;
 
@@ -53,7 +53,7 @@ impl SparseArray {
         let value =
             value.slice(&Vec::from_iter(spare.take_while(|&&len| len == 1).map(|_| 0.into())))?;
         let mut new = value.to_format(Format::Coo)?.broadcast_to(&overwritten.shape)?.entries()?;
-        if let Some(lists) = &lists {
+        for lists in steps.iter().rev() {
             new = new.before_picking(lists)?;
         }
         let new = new.before_slicing(&Region::new(&self.shape, &basic)?)?;

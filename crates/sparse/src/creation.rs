@@ -122,6 +122,10 @@ fn draw(count: usize, dtype: DType, rng: &mut Generator) -> Result<Array> {
             values.as_mut()?.imag_mut()?.assign(parts.slice(s![1])?)?;
             Ok(values)
         }
-        _ => rng.random(&[count], wide)?.astype(dtype),
+        _ => {
+            // Rounding to 16 bits could reach one.
+            let below_one = 1.0 - dtype.float_info().map_or(0.0, |info| info.eps / 2.0);
+            rng.random(&[count], wide)?.minimum(below_one)?.astype(dtype)
+        }
     }
 }

@@ -91,7 +91,14 @@ impl Entries {
         if repeats.size() > 0 {
             // The n-th repeat has n others before it, and itself, that have no place of their own.
             let places = repeats.subtract(iota(repeats.size())?)?.subtract(1)?;
-            firsts.data.add_at(&places, self.data.take(&order.take(&repeats, 0)?, 0)?, 0)?;
+            let dtype = self.data.dtype();
+            let mut sums = firsts.data.astype(if dtype.is_inexact() {
+                dtype.promote(DType::F32)
+            } else {
+                dtype
+            })?;
+            sums.add_at(&places, self.data.take(&order.take(&repeats, 0)?, 0)?, 0)?;
+            firsts.data = sums.astype(dtype)?;
         }
         Ok(firsts)
     }

@@ -26,7 +26,37 @@ pub(crate) struct Lists {
 }
 
 impl Lists {
-    pub fn new(picks: &Picks, shape: &[usize]) -> Result<Self> {
+    /// What to apply one after the other. Lists that span a grid, as NumPy's `ix_` gives, go one at
+    /// a time, so that the grid is never written out.
+    pub fn of(picks: &Picks, shape: &[usize]) -> Result<Vec<Self>> {
+        let (axes, count) = (picks.how.axes.iter(), picks.indices.len());
+        let runs_along = |(at, list): (usize, &Array)| {
+            list.size() == picks.shape[at]
+                && (list.size() == 1
+                    || list.ndim() >= count - at
+                        && list.shape()[list.ndim() + at - count] == list.size())
+        };
+        let is_grid = picks.shape.len() == count
+            && axes.clone().eq(picks.how.place..picks.how.place + count)
+            && !picks.shape.contains(&0)
+            && picks.indices.iter().enumerate().all(runs_along);
+        if !is_grid {
+            return Ok(vec![Self::new(picks, shape)?]);
+        }
+        let alone = |(axis, list): (usize, &Array)| {
+            let positions = vec![resolved(list, axis, shape[axis])?.ravel(Order::C)?];
+            Ok(Self {
+                axes: vec![axis],
+                lens: vec![shape[axis]],
+                positions,
+                shape: vec![list.size()],
+                place: axis,
+            })
+        };
+        axes.zip(&picks.indices).map(alone).collect()
+    }
+
+    fn new(picks: &Picks, shape: &[usize]) -> Result<Self> {
         let axes: Vec<_> = picks.how.axes.iter().collect();
         let flat = |(list, &axis): (&Array, &usize)| {
             resolved(list, axis, shape[axis])?.broadcast_to(&picks.shape)?.ravel(Order::C)
@@ -80,7 +110,11 @@ impl SparseArray {
         let (basic, picks) = raw::split_key("index", &self.shape, key)?;
         let view = self.slice(&basic)?;
         let Some(picks) = picks else { return Ok(view) };
-        during("index", || view.pick(&Lists::new(&picks, &view.shape)?))
+        during("index", || view.pick_in_turn(&Lists::of(&picks, &view.shape)?))
+    }
+
+    pub(crate) fn pick_in_turn(&self, steps: &[Lists]) -> Result<Self> {
+        steps.iter().try_fold(self.clone(), |picked, lists| picked.pick(lists))
     }
 
     pub(crate) fn pick(&self, lists: &Lists) -> Result<Self> {
@@ -136,16 +170,21 @@ impl SparseArray {
     }
 }
 
+/// For each `wanted` place in turn, the numbers of the `own` places that equal it; and those runs.
+pub(crate) fn matches(own: &[Array], wanted: &[Array], lens: &[usize]) -> Result<(Array, Runs)> {
+    let [own, wanted] = joint_keys(own, wanted, lens)?;
+    let (own, order) = own.astype(DType::I64)?.sort_with_indices(0)?;
+    let [starts, ends] = [Side::Left, Side::Right].map(|side| own.searchsorted(&wanted, side));
+    let runs = Runs::new(&starts?, &ends?)?;
+    Ok((order.take(&runs.positions, 0)?, runs))
+}
+
 impl Entries {
     /// Joins the entries with the lists: each place in the lists gets the entries that it points at.
     fn pick(&self, lists: &Lists, shape: Vec<usize>) -> Result<Self> {
         let candidates = self.on_listed(lists.axes[0], &lists.positions[0])?;
         let own: Vec<_> = lists.axes.iter().map(|&axis| candidates.coords[axis].clone()).collect();
-        let [own, wanted] = joint_keys(&own, &lists.positions, &lists.lens)?;
-        let (own, order) = own.astype(DType::I64)?.sort_with_indices(0)?;
-        let [starts, ends] = [Side::Left, Side::Right].map(|side| own.searchsorted(&wanted, side));
-        let runs = Runs::new(&starts?, &ends?)?;
-        let picked = order.take(&runs.positions, 0)?;
+        let (picked, runs) = matches(&own, &lists.positions, &lists.lens)?;
         let mut coords = take_each(&lists.others(&candidates.coords), &picked)?;
         coords.splice(lists.place..lists.place, runs.owners.unravel_index(&lists.shape, Order::C)?);
         Ok(Self { shape, coords, data: candidates.data.take(&picked, 0)? })

@@ -3,9 +3,9 @@
 use polyad_array::raw::{self, apply_sparse};
 use polyad_array::{Array, Index, Side, s};
 use polyad_core::primitive::SparseOp;
-use polyad_core::{Result, Tuple, bail};
+use polyad_core::{DType, Order, Result, Tuple, bail};
 
-use crate::compressed::working;
+use crate::compressed::{Runs, working};
 use crate::convert::{dense_zeros, is_in_proportion};
 use crate::entries::Entries;
 use crate::{Format, Partner, SparseArray, during};
@@ -71,8 +71,9 @@ impl SparseArray {
             if self.format == Format::RowSparse {
                 return self.with_data(&a.take(&coords[0], 0)?.matmul(b)?);
             }
-            let (a, b) = (a.astype(working(dtype))?, b.t().astype(working(dtype))?);
-            let [values] = apply_sparse(NAME, SparseOp::Sample, &[&coords[0], &coords[1], &a, &b])?;
+            let (rows, a) = rows_in_use(coords[0].clone(), a, working(dtype))?;
+            let (columns, b) = rows_in_use(coords[1].clone(), &b.t(), working(dtype))?;
+            let [values] = apply_sparse(NAME, SparseOp::Sample, &[&rows, &columns, &a, &b])?;
             self.with_data(&values.astype(dtype)?)
         })
     }
@@ -118,7 +119,10 @@ impl SparseArray {
             false => SparseOp::MultiplyTransposed { columns: self.shape[outer] },
         };
         let [pointers, indices, values] = self.matrix(self.index_dtype(), working(dtype))?;
-        let x = x.astype(working(dtype))?;
+        let (indices, x) = match op {
+            SparseOp::Multiply => rows_in_use(indices, x, working(dtype))?,
+            _ => (indices, x.astype(working(dtype))?),
+        };
         let [product] = apply_sparse("matmul", op, &[&pointers, &indices, &values, &x])?;
         product.astype(dtype)
     }
@@ -181,6 +185,9 @@ impl SparseArray {
     }
 
     fn times_compressed(&self, other: &Self) -> Result<Self> {
+        if self.data.is_traced() || other.data.is_traced() {
+            return self.sum_of_products(other);
+        }
         let dtype = self.dtype().promote(other.dtype());
         let index_dtype = self.index_dtype().promote(other.index_dtype());
         let matrices =
@@ -193,6 +200,29 @@ impl SparseArray {
         )?;
         Self::from_matrix(Format::Csr, &[self.shape[0], other.shape[1]], product)?.astype(dtype)
     }
+
+    /// The product of two CSR matrices in operations that can be traced. It lists every term.
+    fn sum_of_products(&self, other: &Self) -> Result<Self> {
+        let (own, pointers) = (self.coords()?, other.pointers());
+        let [starts, ends] = [s![..-1], s![1..]].map(|part| pointers.slice(part)?.take(&own[1], 0));
+        let Runs { owners, positions, .. } = Runs::new(&starts?, &ends?)?;
+        let terms = Entries {
+            shape: vec![self.shape[0], other.shape[1]],
+            coords: vec![own[0].take(&owners, 0)?, other.indices[0].take(&positions, 0)?],
+            data: self.data.take(&owners, 0)?.multiply(other.data.take(&positions, 0)?)?,
+        };
+        terms.sort_into(Format::Csr)
+    }
+}
+
+/// `indices` into the rows of `x`, which is converted to `dtype`. If that or packing would copy far
+/// more rows than are named, only those are taken.
+fn rows_in_use(indices: Array, x: &Array, dtype: DType) -> Result<(Array, Array)> {
+    let is_ready = x.dtype() == dtype && x.is_contiguous(Order::C);
+    if is_ready || indices.size() >= x.shape()[0] / 4 {
+        return Ok((indices, x.astype(dtype)?));
+    }
+    Ok((Array::arange(0, indices.size(), 1, indices.dtype())?, x.take(&indices, 0)?.astype(dtype)?))
 }
 
 /// The index that drops from a product the axis that a vector was given.

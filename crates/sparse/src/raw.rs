@@ -1,8 +1,8 @@
-//! What polyad's own Python layer needs, and its users do not.
+//! What polyad's own trace and Python layers need, and its users do not.
 
 use polyad_array::{Array, Operand, raw};
-use polyad_core::Result;
 use polyad_core::primitive::{BinaryOp, UnaryOp};
+use polyad_core::{DType, Result};
 
 use crate::{SparseArray, during};
 
@@ -17,7 +17,7 @@ pub enum Either {
 /// `op(x)`, unless that would turn zeros into something else.
 pub fn unary(op: UnaryOp, x: &SparseArray) -> Result<Option<SparseArray>> {
     let f = |values: &Array| raw::unary(op, values.into());
-    is_zero(f(&x.zero()?))?.then(|| x.map(f)).transpose()
+    is_zero(f(&x.zero()?))?.then(|| x.map(f).and_then(only_true)).transpose()
 }
 
 /// `op(a, b)`, unless that would turn zeros into something else.
@@ -27,7 +27,10 @@ pub fn binary(op: BinaryOp, a: &SparseArray, b: &SparseArray) -> Result<Option<S
         return a.multiply(b).map(Some);
     }
     let keeps_zeros = is_zero(f(a.zero()?, b.zero()?))?;
-    keeps_zeros.then(|| during(op.name(), || a.zip_entries(b, true, f))).transpose()
+    let in_either = !matches!(op, BinaryOp::BitwiseAnd | BinaryOp::LogicalAnd);
+    keeps_zeros
+        .then(|| during(op.name(), || only_true(a.zip_entries(b, in_either, f)?)))
+        .transpose()
 }
 
 /// `op(x, other)`, or `op(other, x)` if `reflected`; unless that would need the dense form of `x`.
@@ -46,7 +49,7 @@ pub fn mixed(
         BinaryOp::Multiply => Either::Sparse(x.multiply(other)?),
         BinaryOp::Divide if !reflected => Either::Sparse(x.divide(other)?),
         _ if is_one_value && is_zero(f(x.zero()?.into(), (&other).into()))? => {
-            Either::Sparse(x.with_data(&f(x.data().into(), other)?)?)
+            Either::Sparse(only_true(x.with_data(&f(x.data().into(), other)?)?)?)
         }
         BinaryOp::Add | BinaryOp::Subtract if !is_one_value => {
             Either::Dense(during(op.name(), || x.beside_dense(other, f))?)
@@ -66,6 +69,16 @@ pub fn map_parts(x: SparseArray, f: impl Fn(Array) -> Result<Array>) -> Result<S
         indices,
         pointers: pointers.map(&f).transpose()?,
     })
+}
+
+/// The values, and the arrays that say where they lie. Each must keep its shape.
+pub fn parts_mut(x: &mut SparseArray) -> (&mut Array, impl Iterator<Item = &mut Array>) {
+    (&mut x.data, x.indices.iter_mut().chain(&mut x.pointers))
+}
+
+/// Of booleans, without the entries that are false, so that `nnz` counts the true ones as in SciPy.
+fn only_true(x: SparseArray) -> Result<SparseArray> {
+    if x.dtype() == DType::Bool && !x.data.is_traced() { x.without_zeros() } else { Ok(x) }
 }
 
 fn is_zero(image: Result<Array>) -> Result<bool> {

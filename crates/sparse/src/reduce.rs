@@ -42,9 +42,12 @@ impl SparseArray {
         )
     }
 
-    /// The indices of the elements that are not zero, in C order: a vector for each axis.
+    /// The indices of the elements that are not zero, in C order: an `I64` vector for each axis.
     pub fn nonzero(&self) -> Result<Vec<Array>> {
-        during("nonzero", || self.to_format(Format::Coo)?.without_zeros()?.coords())
+        during("nonzero", || {
+            let coords = self.to_format(Format::Coo)?.without_zeros()?.coords()?;
+            coords.iter().map(|coord| coord.astype(DType::I64)).collect()
+        })
     }
 
     /// A matrix's main diagonal, or the one `offset` places above it, as a dense vector.

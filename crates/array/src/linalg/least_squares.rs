@@ -5,7 +5,7 @@ use polyad_core::{DType, Result, Tuple, bail};
 
 use super::precision::Precision;
 use super::solve::check_system;
-use super::{Svd, qr_r, svd, svdvals};
+use super::{Svd, qr_r, solve, svd, svdvals};
 use crate::{Array, Index, Operand, keep};
 
 /// The size at or below which a singular value counts as zero.
@@ -89,12 +89,26 @@ pub fn matrix_rank(a: &Array, cutoff: Cutoff) -> Result<Array> {
 /// ```
 pub fn pinv(a: &Array, cutoff: Cutoff) -> Result<Array> {
     let precision = Precision::of(&[a]);
-    let invert = || {
-        let Svd { u, s, vh } = svd(&precision.widen(a)?, Basis::Thin)?;
-        let kept = cutoff.keeps("pinv", a, &s)?;
-        precision.narrow(adjoint(&vh)?.matmul(&divide_rows(&adjoint(&u)?, &s, &kept)?)?)
-    };
+    let invert = || precision.narrow(pseudo_inverse("pinv", &precision.widen(a)?, &cutoff)?);
     invert().map_err(|error| error.during("pinv"))
+}
+
+fn pseudo_inverse(operation: &'static str, a: &Array, cutoff: &Cutoff) -> Result<Array> {
+    let Svd { u, s, vh } = svd(&a.stop_gradient()?, Basis::Thin)?;
+    let kept = cutoff.keeps(operation, a, &s)?;
+    let (scaled_uh, scaled_vh) =
+        (divide_rows(&adjoint(&u)?, &s, &kept)?, divide_rows(&vh, &s, &kept)?);
+    let inverse = adjoint(&vh)?.matmul(&scaled_uh)?;
+    if !a.is_traced() {
+        return Ok(inverse);
+    }
+    // Singular vectors have no derivative where their values repeat, but the inverse has. At this
+    // rank it is `c (r a c)⁻¹ r` for any bases `c` of the row space and `r` of the column space.
+    let (c, r) = (adjoint(&scaled_uh.matmul(a)?)?, scaled_vh.matmul(&adjoint(a)?)?);
+    let identity = Array::identity(s.shape()[s.ndim() - 1], a.dtype())?;
+    let core = kept.expand_dims(-1)?.select(r.matmul(a)?.matmul(&c)?, identity)?;
+    let smooth = c.matmul(&solve(&core, &r)?)?;
+    inverse.add(smooth.subtract(smooth.stop_gradient()?)?)
 }
 
 /// The result of [`lstsq`].
@@ -131,8 +145,22 @@ pub fn lstsq(a: &Array, b: &Array, cutoff: Cutoff) -> Result<LeastSquares> {
     let (stack, columns) = check_system("lstsq", a, b)?;
     let precision = Precision::of(&[a, b]);
     let finish = |x: Array| precision.narrow(if b.ndim() == 1 { x.squeeze(-1)? } else { x });
+    let report = |a: &Array, b: &Array, x: Array, kept: Array, s: Array| {
+        let misses = a.matmul(&x)?.subtract(b)?;
+        Ok(LeastSquares {
+            residuals: finish(misses.multiply(misses.conj()?)?.real()?.sum(-2)?)?,
+            solution: finish(x)?,
+            rank: kept.count_nonzero(-1)?,
+            singular_values: precision.narrow(s)?,
+        })
+    };
     let fit = || {
         let (a, b) = (precision.widen(a)?, precision.widen(&columns)?);
+        if a.is_traced() || b.is_traced() {
+            let s = svdvals(&a)?;
+            let x = pseudo_inverse("lstsq", &a, &cutoff)?.matmul(&b)?;
+            return report(&a, &b, x, cutoff.keeps("lstsq", &a, &s)?, s);
+        }
         let (short_a, short_b) = with_fewest_equations(&a, &b)?;
         let Svd { u, s, vh } = svd(&short_a, Basis::Thin)?;
         let kept = cutoff.keeps("lstsq", &a, &s)?;
@@ -143,12 +171,7 @@ pub fn lstsq(a: &Array, b: &Array, cutoff: Cutoff) -> Result<LeastSquares> {
             );
         }
         let x = adjoint(&vh)?.matmul(&divide_rows(&adjoint(&u)?.matmul(&short_b)?, &s, &kept)?)?;
-        Ok(LeastSquares {
-            residuals: finish(a.matmul(&x)?.subtract(&b)?.abs()?.square()?.sum(-2)?)?,
-            solution: finish(x)?,
-            rank: kept.count_nonzero(-1)?,
-            singular_values: precision.narrow(s)?,
-        })
+        report(&a, &b, x, kept, s)
     };
     fit().map_err(|error: polyad_core::Error| error.during("lstsq"))
 }

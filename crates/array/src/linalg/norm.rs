@@ -71,7 +71,7 @@ fn sum_of_squares(x: &Array, how: Reduction) -> Result<Array> {
     let kept = x.ndim() - axes.iter().count();
     let ordered = if kept == 0 && x.is_contiguous(Order::F) { &x.t() } else { x };
     let are_runs = ordered.is_contiguous(Order::C) && axes.iter().all(|axis| axis >= kept);
-    if are_runs && x.size() >= FEWEST_DOTTED {
+    if are_runs && !x.is_traced() && x.size() >= FEWEST_DOTTED {
         let count = x.shape()[..kept].iter().product();
         let len = x.size() / count;
         let runs = match x.dtype().is_complex() {

@@ -48,5 +48,8 @@ fn all_results(
     let widen = |x: &&Array| precision.widen(x).map_err(|error| error.during(operation));
     let widened: PerAxis<_> = arguments.iter().map(widen).collect::<Result<_>>()?;
     let inputs: PerAxis<_> = widened.iter().map(Input::Array).collect();
-    apply_factor(operation, factor, &inputs)?.map(|result| precision.narrow(result)).collect()
+    apply_factor(operation, factor, &inputs)?
+        .into_iter()
+        .map(|result| precision.narrow(result))
+        .collect()
 }

@@ -91,16 +91,16 @@ pub fn gemm(
     beta: impl Into<Scalar>,
     c: ArrayMut,
 ) -> Result<()> {
-    fn update(alpha: Scalar, a: &Array, b: &Array, beta: Scalar, c: ArrayMut) -> Result<()> {
+    fn update(alpha: Scalar, a: &Array, b: &Array, beta: Scalar, mut c: ArrayMut) -> Result<()> {
         let product = scaled(alpha, a.matmul(b)?)?;
         if equals(beta, 0.0) {
-            return store_result("gemm", &product, &c);
+            return store_result("gemm", &product, &mut c);
         }
         check_target("gemm", &product, (c.shape(), c.dtype()))?;
         if !equals(beta, 1.0) {
-            binary_into(BinaryOp::Multiply, None, beta.into(), &c)?;
+            binary_into(BinaryOp::Multiply, None, beta.into(), &mut c)?;
         }
-        binary_into(BinaryOp::Add, None, product.into(), &c)
+        binary_into(BinaryOp::Add, None, product.into(), &mut c)
     }
     update(alpha.into(), a, b, beta.into(), c).map_err(|error| error.during("gemm"))
 }
@@ -117,8 +117,8 @@ pub fn gemm(
 /// assert_eq!(y, array![11.0, 21.0]);
 /// # Ok::<(), polyad::Error>(())
 /// ```
-pub fn axpy(alpha: impl Into<Scalar>, x: &Array, y: ArrayMut) -> Result<()> {
-    let update = |term: Array| binary_into(BinaryOp::Add, None, term.into(), &y);
+pub fn axpy(alpha: impl Into<Scalar>, x: &Array, mut y: ArrayMut) -> Result<()> {
+    let update = |term: Array| binary_into(BinaryOp::Add, None, term.into(), &mut y);
     scaled(alpha.into(), x.clone()).and_then(update).map_err(|error| error.during("axpy"))
 }
 

@@ -60,7 +60,8 @@ impl Array {
             return self.astype(dtype);
         }
         let compute = || {
-            let peaks = self.max(lanes.clone())?.astype(dtype.promote(DType::F32))?;
+            let peaks =
+                self.stop_gradient()?.max(lanes.clone())?.astype(dtype.promote(DType::F32))?;
             finish(self.subtract(&peaks)?, lanes)?.astype(dtype)
         };
         compute().map_err(|error| error.during(operation))

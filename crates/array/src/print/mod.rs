@@ -9,6 +9,7 @@ pub use options::{PrintOptions, print_options, set_print_options};
 use polyad_core::{DType, Scalar, Tuple};
 
 use crate::Array;
+use crate::convert::scalar_at;
 
 impl Array {
     /// Prints with these options instead of the process's, through `{}` or `{:?}`.
@@ -36,6 +37,9 @@ struct Printer<'a> {
 
 impl Display for Printer<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(tracer) = self.array.tracer() {
+            return Display::fmt(tracer, f);
+        }
         match (self.array.ndim(), f.precision(), self.array.to_scalar()) {
             (0, None, Ok(value)) => f.pad(&numbers::alone(value, self.array.dtype())),
             _ => f.write_str(&self.body(f.precision(), " ", 0, 0)),
@@ -47,6 +51,9 @@ impl Debug for Printer<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const OPENING: &str = "Array(";
         let Self { array, options } = self;
+        if let Some(tracer) = array.tracer() {
+            return Display::fmt(tracer, f);
+        }
         let text = format!("{OPENING}{}", self.body(f.precision(), ", ", OPENING.len(), ")".len()));
         let mut extras = Vec::new();
         if array.size() > options.threshold || array.size() == 0 && array.ndim() > 1 {
@@ -114,7 +121,7 @@ impl Printer<'_> {
 
     fn collect(&self, axis: usize, offset: usize, values: &mut Vec<Scalar>) {
         let Some(&len) = self.array.shape().get(axis) else {
-            return values.push(self.array.scalar_at(offset));
+            return values.extend(self.array.dense().map(|dense| scalar_at(dense, offset)));
         };
         for position in self.shown(len).flatten() {
             self.collect(

@@ -4,6 +4,7 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use polyad_core::{DType, Error, Layout, Order, Result, Tuple, bail, error};
 use polyad_random::Error as Refusal;
 
+use crate::apply::Scope;
 use crate::profile::timed;
 use crate::{Array, Operand};
 
@@ -20,6 +21,7 @@ pub(super) struct Parameter(Array);
 impl Parameter {
     /// The elements of `array` itself.
     pub(super) fn new(array: &Array, dtype: DType) -> Result<Self> {
+        array.memory("random")?;
         array.astype(dtype)?.contiguous(Order::C).map(Self)
     }
 
@@ -55,6 +57,12 @@ impl Draw<'_> {
         fill: impl FnOnce(&mut [T]) -> Result<(), Refusal>,
     ) -> Result<Array> {
         let Self { operation, shape } = self;
+        if Scope::current() == Scope::Once {
+            bail!(
+                Trace, operation, "under `jit` or `vmap` every call would get the same draws";
+                "draw outside, and pass the numbers in"
+            );
+        }
         let layout =
             Layout::contiguous(shape, Order::C).map_err(|error| error.during(operation))?;
         timed(operation, || {

@@ -33,11 +33,18 @@ pub(super) fn run(problem: &Problem) -> Result<Array> {
     }
     // The padding stands for terms that are absent, which zero times an infinity or a NaN is not.
     let is_padded = windows.iter().any(|window| window.padding != [0; 2]);
-    if is_padded && kernel.dtype().is_inexact() && !kernel.isfinite()?.all(..)?.item::<bool>()? {
-        return tap_by_tap(problem);
+    let mut weights = kernel.flip(..)?.expand_dims([0, 1])?;
+    if is_padded && kernel.dtype().is_inexact() {
+        let is_finite = kernel.isfinite()?.all(..)?;
+        if is_finite.is_traced() {
+            let message =
+                "a traced kernel holds NaN or infinity; convolve outside `jit` and `vmap`";
+            weights = weights.requiring(operation, &is_finite, message.into())?;
+        } else if !is_finite.item::<bool>()? {
+            return tap_by_tap(problem);
+        }
     }
     let x = signal.slice(&read)?.expand_dims([0, 1])?;
-    let weights = kernel.flip(..)?.expand_dims([0, 1])?;
     correlated(operation, [&x, &weights], dtype, 1, &windows)?.squeeze([0, 1])
 }
 

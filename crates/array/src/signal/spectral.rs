@@ -50,9 +50,13 @@ impl<'a> Spectral<'a> {
     }
 
     /// Whether the result would be the direct method's: for integers exactly, and for floats up to
-    /// rounding, as no sum on the way is infinite or NaN.
+    /// rounding, as no sum on the way is infinite or NaN. Of values not yet known, that cannot be said.
     pub(super) fn is_faithful(&self) -> Result<bool> {
         let Problem { signal, kernel, dtype, .. } = *self.problem;
+        let (signal, kernel) = (&signal.stop_gradient()?, &kernel.stop_gradient()?);
+        if signal.is_traced() || kernel.is_traced() {
+            return Ok(false);
+        }
         let limits = self.dtype.float_info().expect("it is inexact");
         let peak = |x: &Array| x.astype(self.dtype)?.abs()?.max(..)?.astype(DType::F64)?.item();
         let peaks: [f64; 2] = [peak(signal)?, peak(kernel)?];

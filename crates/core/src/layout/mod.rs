@@ -2,6 +2,7 @@
 
 mod broadcast;
 mod index;
+mod index_map;
 mod order;
 mod reshape;
 mod walk;
@@ -10,6 +11,7 @@ use std::ops::Range;
 
 pub use broadcast::broadcast_shapes;
 pub use index::{Index, Slice, resolve_index};
+pub use index_map::{Coordinate, IndexMap};
 pub use order::{Order, memory_order};
 pub use reshape::infer_shape;
 pub use walk::{Indices, LoopPlan, Offsets};

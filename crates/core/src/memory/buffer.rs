@@ -48,6 +48,10 @@ enum Owner {
     Foreign {
         _keep_alive: Box<dyn Send + Sync>,
     },
+    /// Memory that nothing may write to again.
+    Sealed {
+        _keep_alive: Buffer,
+    },
 }
 
 // SAFETY: the count is atomic, the owner is `Send + Sync`, and the rest of the header never changes.
@@ -107,6 +111,12 @@ impl Buffer {
         Self::boxed(data, len, Owner::Foreign { _keep_alive: owner })
     }
 
+    /// The same bytes, in a buffer that is never exclusive. This handle must be.
+    pub(crate) fn sealed(self) -> Self {
+        assert!(self.is_exclusive());
+        Self::boxed(self.shared().data, self.nbytes(), Owner::Sealed { _keep_alive: self })
+    }
+
     #[inline]
     fn shared(&self) -> &Shared {
         // SAFETY: the header lives as long as any handle.
@@ -141,10 +151,22 @@ impl Buffer {
         matches!(self.shared().owner, Owner::Foreign { .. })
     }
 
-    /// Whether nothing but this handle can reach the bytes.
+    /// Whether the bytes will never change.
+    #[inline]
+    pub fn is_sealed(&self) -> bool {
+        matches!(self.shared().owner, Owner::Sealed { .. })
+    }
+
+    /// Whether nothing but this handle can reach the bytes, and it may change them.
     #[inline]
     pub fn is_exclusive(&self) -> bool {
-        self.handles() == 1 && !self.is_foreign()
+        self.handles() == 1 && !self.is_foreign() && !self.is_sealed()
+    }
+
+    /// Whether it is exclusive, and as good as new from [`allocate`](Self::allocate).
+    #[inline]
+    pub(super) fn is_reusable(&self) -> bool {
+        self.handles() == 1 && matches!(self.shared().owner, Owner::Inline | Owner::Pool(_))
     }
 
     #[inline(never)]
@@ -161,7 +183,7 @@ impl Buffer {
                 accounts::refund(len);
                 block.recycle();
             }
-            Owner::Adopted { .. } | Owner::Foreign { .. } => {}
+            Owner::Adopted { .. } | Owner::Foreign { .. } | Owner::Sealed { .. } => {}
         }
     }
 }

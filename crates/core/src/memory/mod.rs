@@ -3,10 +3,12 @@
 mod accounts;
 mod buffer;
 mod pool;
+mod spares;
 
 pub use accounts::{Stats, Workspace, limit, set_limit, stats, workspace};
 pub use buffer::{Buffer, Contents};
 pub use pool::trim;
+pub use spares::Spares;
 
 /// The alignment of every buffer that polyad allocates: a cache line, and the widest vector.
 const ALIGNMENT: usize = 64;

@@ -9,7 +9,7 @@ use crate::{DType, Layout, Operand, Order, PerAxis, Result, Tuple, bail};
 ///
 /// The operands share one dtype: `F32`, `F64` or a complex one. Shapes below are those for one
 /// `(m, n)` matrix, with `k = min(m, n)`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[allow(missing_docs, reason = "each variant's comment covers its fields")]
 pub enum Factor {
     /// `order (m)`, `l (m, k)` and `u (k, n)`, where row `i` of `l u` is row `order[i]` of `a`.

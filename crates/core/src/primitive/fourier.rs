@@ -6,7 +6,7 @@ use crate::{AxisSet, DType, Layout, Operand, PerAxis, Result};
 ///
 /// Each kind is linear, and its transpose is the opposite kind with weights on the frequencies that
 /// stand for two.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Fourier {
     /// Which way it goes, and which side is real.
     pub kind: FourierKind,

@@ -7,7 +7,7 @@ use crate::{AxisSet, DType, Layout, Operand, PerAxis, Result};
 ///
 /// They broadcast together, and are then read in C order as one list of places. What they pick has
 /// the array's other axes, with an axis for that list inserted at `place`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Indexing {
     /// The axes that are indexed.
     pub axes: AxisSet,

@@ -3,7 +3,9 @@
 mod elementwise;
 mod factor;
 mod fourier;
+mod fused;
 mod indexing;
+mod recorded;
 mod shape_rules;
 mod sparse;
 mod table;
@@ -13,7 +15,9 @@ mod window;
 pub use elementwise::{BinaryOp, Domain, Output, UnaryOp};
 pub use factor::*;
 pub use fourier::*;
+pub use fused::{Formula, Fused, Node, Region, Store};
 pub use indexing::Indexing;
+pub use recorded::{ArrayOp, ArrayType};
 pub use sparse::SparseOp;
 pub use view::ViewOp;
 pub use window::*;
@@ -24,7 +28,7 @@ use crate::{AxisSet, DType, Layout, Order};
 ///
 /// Operands arrive uncast and unbroadcast: `dtype` is what to compute in, and the kernel converts
 /// block by block. The caller has checked that the operation is defined for it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[allow(missing_docs, reason = "each variant's comment covers its fields")]
 pub enum Primitive<'a> {
     /// `op(x)`.

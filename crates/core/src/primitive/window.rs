@@ -7,7 +7,7 @@ use crate::{DType, Layout, Operand, Order, PerAxis, Result, Tuple, bail};
 ///
 /// With padding that may differ from side to side, the set is closed under differentiation: spread
 /// by the stride, a cotangent goes back through the same operation with the kernel flipped.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Windowed<'a> {
     /// What becomes of each window.
     pub op: WindowOp,

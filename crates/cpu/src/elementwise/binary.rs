@@ -13,27 +13,38 @@ use crate::math::{self, complex, integer};
 /// As for [`map`].
 pub(crate) unsafe fn map_binary(op: BinaryOp, dtype: DType, operands: &[Operand], out: Out) {
     let (a, b) = (operands[0], operands[1]);
-    let (op, operands) = match op {
-        BinaryOp::Greater => (BinaryOp::Less, [b, a]),
-        BinaryOp::GreaterEqual => (BinaryOp::LessEqual, [b, a]),
-        _ => (op, [a, b]),
-    };
-    let (kernel, arity) = match op {
-        BinaryOp::Pow if let Some(kernel) = fixed_power(dtype, b) => (kernel, 1),
-        _ if op.is_comparison()
-            && dtype == DType::F64
-            && a.dtype().is_integer()
-            && b.dtype().is_integer() =>
-        {
-            (compare_mixed_signs(op, operands[0].dtype().kind() == Kind::Signed), 2)
-        }
-        _ => (binary(op, dtype), 2),
-    };
+    let (kernel, order) = binary(op, dtype, [a.dtype(), b.dtype()], Some(b));
+    let operands = if order[0] == 0 { [a, b] } else { [b, a] };
     // SAFETY: the caller's promise.
-    unsafe { map(&kernel, &operands[..arity], out) }
+    unsafe { map(&kernel, &operands[..order.len()], out) }
 }
 
-fn binary(op: BinaryOp, exact_dtype: DType) -> Kernel {
+/// The kernel for operands of `dtypes`, and which of them it takes, in order. It may be a quicker
+/// one if the `second` is given and has one element.
+#[inline]
+pub(crate) fn binary(
+    op: BinaryOp,
+    dtype: DType,
+    dtypes: [DType; 2],
+    second: Option<Operand>,
+) -> (Kernel, &'static [usize]) {
+    let (op, order) = match op {
+        BinaryOp::Greater => (BinaryOp::Less, &[1, 0]),
+        BinaryOp::GreaterEqual => (BinaryOp::LessEqual, &[1, 0]),
+        _ => (op, &[0, 1]),
+    };
+    match op {
+        BinaryOp::Pow if let Some(kernel) = second.and_then(|b| fixed_power(dtype, b)) => {
+            (kernel, &[0])
+        }
+        _ if op.is_comparison() && dtype == DType::F64 && dtypes.iter().all(|x| x.is_integer()) => {
+            (compare_mixed_signs(op, dtypes[order[0]].kind() == Kind::Signed), order)
+        }
+        _ => (general(op, dtype), order),
+    }
+}
+
+fn general(op: BinaryOp, exact_dtype: DType) -> Kernel {
     use BinaryOp::*;
     let dtype = working(exact_dtype);
     macro_rules! on {
@@ -92,8 +103,8 @@ fn binary(op: BinaryOp, exact_dtype: DType) -> Kernel {
         (Minimum, _) => on!(working |a, b| a.extreme::<false, false>(b)),
         (Fmax, Kind::Float | Kind::Complex) => on!(inexact |a, b| a.extreme::<true, true>(b)),
         (Fmin, Kind::Float | Kind::Complex) => on!(inexact |a, b| a.extreme::<false, true>(b)),
-        (Fmax, _) => binary(Maximum, dtype),
-        (Fmin, _) => binary(Minimum, dtype),
+        (Fmax, _) => general(Maximum, dtype),
+        (Fmin, _) => general(Minimum, dtype),
 
         (Equal, _) => predicate!(signless |a, b| a.equals(b)),
         (NotEqual, _) => predicate!(signless |a, b| !a.equals(b)),
@@ -122,6 +133,19 @@ fn fixed_power(dtype: DType, exponent: Operand) -> Option<Kernel> {
         unsafe { exponent.first().cast::<T>().read() }.cast()
     });
     let dtype = working(dtype);
+    // Within 4 ULP as long as nothing on the way leaves the normal range.
+    macro_rules! by_products {
+        (|$x:ident| $power:expr, $exponent:literal) => {
+            with_type!(float dtype, F => kernel!(approximated |$x: F| -> F {
+                let power: F = $power;
+                let size = power.abs();
+                if (size >= F::MIN_POSITIVE * 4.0) & (size <= F::MAX / 4.0) { power } else { F::NAN }
+            } else {
+                $x.cast::<f64>().powf($exponent).cast()
+            }))
+            .with_effort(2)
+        };
+    }
     Some(match (exponent, dtype.kind()) {
         (1.0, _) => unary(UnaryOp::Positive, dtype),
         (2.0, _) => unary(UnaryOp::Square, dtype),
@@ -129,6 +153,15 @@ fn fixed_power(dtype: DType, exponent: Operand) -> Option<Kernel> {
             with_type!(signless dtype, T => kernel!(vectorized |x: T| -> T { x.times(x).times(x) }))
         }
         (-1.0, Kind::Float) => unary(UnaryOp::Reciprocal, dtype),
+        (-2.0, Kind::Float) => by_products!(|x| (x * x).recip(), -2.0),
+        (-3.0, Kind::Float) => by_products!(|x| (x * x * x).recip(), -3.0),
+        (4.0, Kind::Float) => {
+            with_type!(float dtype, F => kernel!(vectorized |x: F| -> F { (x * x) * (x * x) }))
+        }
+        (-0.5, Kind::Float) => by_products!(|x| x.sqrt().recip(), -0.5),
+        (1.5, Kind::Float) => by_products!(|x| x * x.sqrt(), 1.5),
+        (-1.5, Kind::Float) => by_products!(|x| (x * x.sqrt()).recip(), -1.5),
+        (-2.5, Kind::Float) => by_products!(|x| (x * x * x.sqrt()).recip(), -2.5),
         (0.5, Kind::Complex) => unary(UnaryOp::Sqrt, dtype),
         // Unlike a root, a power of -0 or of -infinity is positive.
         (0.5, Kind::Float) => with_type!(float dtype, F => kernel!(vectorized |x: F| -> F {

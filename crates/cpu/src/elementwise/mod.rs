@@ -8,10 +8,10 @@ mod ramp;
 mod select;
 mod unary;
 
-pub(crate) use binary::map_binary;
+pub(crate) use binary::{binary, map_binary};
 pub(crate) use cast::{cast, has_same_bits};
 pub(crate) use driver::{map, map_loops};
-pub(crate) use kernel::Loop;
+pub(crate) use kernel::{Kernel, Loop};
 pub(crate) use ramp::ramp;
 pub(crate) use select::select;
 pub(crate) use unary::unary;

@@ -13,7 +13,8 @@ use moments::Spread;
 use polyad_core::primitive::ReduceOp;
 use polyad_core::{DType, Kind};
 use positions::PositionOfExtreme;
-use reducer::{Erased, Finish};
+pub(crate) use reducer::Erased;
+use reducer::Finish;
 
 use crate::arithmetic::{with_type, working};
 

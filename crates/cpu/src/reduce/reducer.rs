@@ -97,6 +97,52 @@ pub(crate) struct Erased {
     pub(super) finish_as: Finish,
 }
 
+/// For a reducer whose states are its results, used without the driver.
+impl Erased {
+    const UNCOUNTED: Positions = Positions { first: 0, step: 0 };
+
+    /// Whether it takes, keeps and gives values of the size of `dtype`, with nothing to finish.
+    pub(crate) fn keeps_only(&self, dtype: DType) -> bool {
+        [self.item.itemsize(), self.state_size, self.output.itemsize()] == [dtype.itemsize(); 3]
+            && matches!(self.finish_as, Finish::AsIs)
+    }
+
+    /// # Safety
+    /// R1, with room for a state for each row.
+    #[inline]
+    pub(crate) unsafe fn fold_rows(&self, states: *mut u8, tile: Block, extent: Extent) {
+        // SAFETY: the caller's promise.
+        unsafe { (self.along)(states, tile, extent, Self::UNCOUNTED) }
+    }
+
+    /// Folds each column into its state, which is new if `is_first`.
+    ///
+    /// # Safety
+    /// R1, with room for a state for each column in `states` and in `spare`, which are apart. A tile
+    /// of several rows is no wider than [`WIDEST`].
+    #[inline]
+    pub(crate) unsafe fn fold_columns(
+        &self,
+        [states, spare]: [*mut u8; 2],
+        tile: Block,
+        extent: Extent,
+        is_first: bool,
+    ) {
+        // SAFETY: the caller's promise; and one row is its own summary.
+        unsafe {
+            let mut summary = tile.first.address;
+            if extent.rows > 1 {
+                (self.across)(spare, tile, extent, Self::UNCOUNTED);
+                summary = spare;
+            }
+            match is_first {
+                true => states.copy_from_nonoverlapping(summary, extent.columns * self.state_size),
+                false => (self.merge)(states, summary, extent.columns),
+            }
+        }
+    }
+}
+
 impl Erased {
     pub(super) fn new<R: Reducer>() -> Self {
         Self {

@@ -145,8 +145,8 @@ pub(super) fn multiply<I: Position, T: Arithmetic>(a: Matrix<I, T>, x: &Operand)
 fn dot<I: Position, T: Arithmetic>(row: Run<I, T>, x: &[T]) -> Option<T> {
     // Two sums take turns, so that a long row does not wait on each addition.
     let mut sums = (T::ZERO, T::ZERO);
-    for (index, value) in row.iter::<1>(x.as_ptr(), 1) {
-        sums = (sums.1, sums.0.plus(value.times(*x.get(index)?)));
+    for (index, value) in zip(row.indices, row.values) {
+        sums = (sums.1, sums.0.plus(value.times(*x.get(index.get())?)));
     }
     Some(sums.0.plus(sums.1))
 }
@@ -215,8 +215,8 @@ pub(super) fn multiply_transposed<I: Position, T: Arithmetic>(
         if x.width == 1 {
             return stretch.for_each_row(a, |row, entries| {
                 let factor = x.elements[row];
-                entries.iter::<1>(out.as_ptr(), 1).try_for_each(|(index, value)| {
-                    out.get_mut(index).map(|sum| *sum = sum.plus(value.times(factor)))
+                zip(entries.indices, entries.values).try_for_each(|(index, value)| {
+                    out.get_mut(index.get()).map(|sum| *sum = sum.plus(value.times(factor)))
                 })
             });
         }

@@ -17,7 +17,7 @@ fn matrices(side: usize, step: usize) -> Result<(Array, Array2<f32>)> {
 fn assert_close(name: &str, ours: &Array, theirs: ArrayD<f64>) {
     assert_eq!(ours.shape(), theirs.shape(), "{name}");
     let is_close = |(a, b): (Scalar, &f64)| (a.to_f64() - b).abs() <= 1e-2 * b.abs() + 1e-3;
-    assert!(ours.scalars().zip(&theirs).all(is_close), "{name}: the libraries disagree");
+    assert!(ours.scalars().unwrap().zip(&theirs).all(is_close), "{name}: the libraries disagree");
 }
 
 fn argmax(row: ArrayView1<f32>) -> u32 {

@@ -88,7 +88,10 @@ fn assert_sound(result: Result<Array>) {
     match result {
         Err(error) => assert!(error.to_string().starts_with(&format!("{}: ", error.operation()))),
         Ok(array) if array.size() > 1 << 20 => {}
-        Ok(array) => assert_eq!(array.copy().unwrap().scalars().count(), array.scalars().count()),
+        Ok(array) => assert_eq!(
+            array.copy().unwrap().scalars().unwrap().count(),
+            array.scalars().unwrap().count()
+        ),
     }
 }
 

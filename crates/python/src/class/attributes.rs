@@ -84,7 +84,7 @@ impl PyArray {
         Ok(Flags {
             c_contiguous: array.is_contiguous(Order::C),
             f_contiguous: array.is_contiguous(Order::F),
-            writeable: raw::dense(&array).takes_writes(),
+            writeable: raw::as_dense(&array).is_none_or(|dense| dense.takes_writes()),
             owndata: self.base.is_none(),
         })
     }

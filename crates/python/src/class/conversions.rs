@@ -25,17 +25,29 @@ impl PyArray {
                 "index it, or use `item`"
             );
         }
-        Ok(py.get_type::<T>().call1((to_python(py, array.to_scalar()?)?,))?)
+        // Cutting off a fraction has no gradient to lose.
+        let value =
+            if operation == "int" { array.stop_gradient()?.to_scalar() } else { array.to_scalar() };
+        Ok(py
+            .get_type::<T>()
+            .call1((to_python(py, value.map_err(|error| error.during(operation))?)?,))?)
     }
 }
 
 #[pymethods]
 impl PyArray {
     fn __bool__(&self) -> Result<bool> {
-        Ok(match self.array()?.to_scalar().map_err(|error| error.during("bool"))? {
-            Scalar::Complex(z) => z.re != 0.0 || z.im != 0.0,
-            real => real.to_f64() != 0.0,
-        })
+        Ok(
+            match self
+                .array()?
+                .stop_gradient()?
+                .to_scalar()
+                .map_err(|error| error.during("bool"))?
+            {
+                Scalar::Complex(z) => z.re != 0.0 || z.im != 0.0,
+                real => real.to_f64() != 0.0,
+            },
+        )
     }
 
     fn __int__<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
@@ -75,7 +87,8 @@ impl PyArray {
                 "use `printoptions`"
             );
         }
-        Ok(to_python(py, array.to_scalar()?)?.call_method1(intern!(py, "__format__"), (spec,))?)
+        Ok(to_python(py, array.stop_gradient()?.to_scalar()?)?
+            .call_method1(intern!(py, "__format__"), (spec,))?)
     }
 
     /// One element as a Python number: the only one, that at a flat position, or that at an index.
@@ -96,7 +109,7 @@ impl PyArray {
     /// The elements as nested lists of Python numbers.
     fn tolist<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
         let array = self.array()?;
-        Ok(nest(py, array.shape(), &mut array.scalars())?)
+        Ok(nest(py, array.shape(), &mut array.scalars().map_err(|error| error.during("tolist"))?)?)
     }
 
     /// The elements' bytes, in C order unless `order` says otherwise.
@@ -105,6 +118,7 @@ impl PyArray {
         let flat: Array = Input::of(slf)?.run(|x| {
             x.ravel(PyOrder::resolve(order, x).unwrap_or_default())?.contiguous(Order::C)
         })?;
+        polyad_array::raw::dense("tobytes", &flat)?;
         let bytes = flat.as_bytes().expect("it was just made contiguous");
         Ok(PyBytes::new_with(slf.py(), bytes.len(), |copy| {
             copy.copy_from_slice(bytes);

@@ -11,7 +11,7 @@ use super::{PyArray, write};
 use crate::arguments::saturated;
 use crate::error::{Raised, Result, type_name};
 use crate::exchange::is_numpy_value;
-use crate::input::{Input, Value, create};
+use crate::input::{Input, Value, create, unshared};
 use crate::sparse::PySparse;
 
 /// What stands between the brackets.
@@ -115,7 +115,11 @@ impl PyArray {
                 let view = x.slice(key)?;
                 // NumPy gives a scalar here, which later writes to the array leave alone.
                 let is_element = view.ndim() == 0 && !key.contains(&Index::Ellipsis);
-                Ok(if is_element { Self::new(view.copy()?) } else { x.view(view) })
+                Ok(if is_element {
+                    Self::new(unshared(view)?)
+                } else {
+                    x.view(view).as_slice_of(slf, key)
+                })
             }
             Key::Advanced(key) => {
                 let x = &*x;
@@ -124,13 +128,13 @@ impl PyArray {
         })
     }
 
-    fn __setitem__(&self, py: Python, key: &Bound<PyAny>, value: Value) -> Result<()> {
-        let (array, value) = (self.array()?, value.operand());
-        // Asked of the whole array, because one element of a broadcast does not overlap itself.
-        polyad_array::raw::dense(&array).check_takes_writes("assign")?;
+    fn __setitem__(slf: &Bound<Self>, key: &Bound<PyAny>, value: Value) -> Result<()> {
+        let (array, value) = (slf.get().array()?, value.operand());
         Key::read(key, |key| match key {
-            Key::Basic(key) => write(py, "assign", &array.slice(key)?, |out| out.assign(value)),
-            Key::Advanced(key) => write(py, "assign", &array, |out| out.assign_at(key, value)),
+            Key::Basic(key) => write(slf, "assign", (&array, key), |out| out.assign(value)),
+            Key::Advanced(key) => {
+                write(slf, "assign", (&array, &[]), |out| out.assign_at(key, value))
+            }
         })
     }
 

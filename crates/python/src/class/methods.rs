@@ -34,9 +34,11 @@ impl PyArray {
     }
 
     #[setter]
-    fn set_real(&self, py: Python, value: Value) -> Result<()> {
+    fn set_real(slf: &Bound<Self>, value: Value) -> Result<()> {
         let value = value.operand();
-        write(py, "real", &*self.array()?, |out| out.reborrow().real_mut()?.assign(value))
+        write(slf, "real", (&*slf.get().array()?, &[]), |out| {
+            out.reborrow().real_mut()?.assign(value)
+        })
     }
 
     /// A view of the imaginary parts; of a real array, zeros.
@@ -47,9 +49,11 @@ impl PyArray {
     }
 
     #[setter]
-    fn set_imag(&self, py: Python, value: Value) -> Result<()> {
+    fn set_imag(slf: &Bound<Self>, value: Value) -> Result<()> {
         let value = value.operand();
-        write(py, "imag", &*self.array()?, |out| out.reborrow().imag_mut()?.assign(value))
+        write(slf, "imag", (&*slf.get().array()?, &[]), |out| {
+            out.reborrow().imag_mut()?.assign(value)
+        })
     }
 
     /// The same elements in another shape; a view if the strides allow.
@@ -96,9 +100,9 @@ impl PyArray {
     }
 
     /// Sets every element to `value`.
-    fn fill(&self, py: Python, value: Value) -> Result<()> {
+    fn fill(slf: &Bound<Self>, value: Value) -> Result<()> {
         let value = value.operand();
-        write(py, "fill", &*self.array()?, |out| out.assign(value))
+        write(slf, "fill", (&*slf.get().array()?, &[]), |out| out.assign(value))
     }
 
     /// Sorts in place, unlike the function of this name, whose arguments it takes.
@@ -109,7 +113,7 @@ impl PyArray {
         options: Option<&Bound<'py, PyDict>>,
     ) -> Result<()> {
         let sorted = call_function("sort", slf, arguments, options)?;
-        slf.get().fill(slf.py(), sorted.extract()?)
+        Self::fill(slf, sorted.extract()?)
     }
 }
 

@@ -5,21 +5,22 @@ mod conversions;
 mod indexing;
 mod methods;
 mod operators;
+mod writing;
 
 use std::cell::{Ref, RefCell};
 
 pub(crate) use indexing::{Key, index_array, sparse_key};
 pub(crate) use operators::{Known, comparison_op, refuse_modulus};
+pub(crate) use writing::{check_takes_writes, write};
 
-use polyad::{Array, ArrayMut};
-use polyad_array::raw;
+use polyad::Array;
 use polyad_core::error;
 use pyo3::Borrowed;
 use pyo3::exceptions::PyBufferError;
 use pyo3::prelude::*;
 
+use self::writing::Standing;
 use crate::error::Result;
-use crate::input::work;
 
 /// An N-dimensional array. Make one with `asarray`, `zeros`, `arange` or the like.
 ///
@@ -30,6 +31,9 @@ pub(crate) struct PyArray {
     array: UnderGil<RefCell<Option<Array>>>,
     /// The object whose memory this one views.
     base: Option<Py<PyAny>>,
+    /// Whether it stands for one of Python's numbers, and so takes the precision of what it meets.
+    pub(crate) is_number: bool,
+    standing: UnderGil<Standing>,
 }
 
 struct UnderGil<T>(T);
@@ -37,6 +41,8 @@ struct UnderGil<T>(T);
 // SAFETY: the module requires the GIL, and the cell is borrowed and given back only while that is
 // held: a `Ref` is not `Send`, so it cannot enter a closure that runs without it.
 unsafe impl Sync for UnderGil<RefCell<Option<Array>>> {}
+// SAFETY: its cells are used only by methods that hold the GIL, and none is borrowed across a release.
+unsafe impl Sync for UnderGil<Standing> {}
 
 impl PyArray {
     #[inline]
@@ -46,7 +52,16 @@ impl PyArray {
 
     #[inline]
     pub(crate) fn with_base(array: Array, base: Option<Py<PyAny>>) -> Self {
-        Self { array: UnderGil(RefCell::new(Some(array))), base }
+        let (array, standing) = (UnderGil(RefCell::new(Some(array))), UnderGil(Standing::new()));
+        let object = Self { array, base, is_number: false, standing };
+        object.join_family();
+        object
+    }
+
+    #[inline]
+    pub(crate) fn standing_for_number(mut self, is_number: bool) -> Self {
+        self.is_number = is_number;
+        self
     }
 
     #[inline]
@@ -58,6 +73,7 @@ impl PyArray {
     /// Call this only with the GIL held.
     #[inline]
     pub(crate) fn array(&self) -> Result<Ref<'_, Array>> {
+        self.catch_up()?;
         Ref::filter_map(self.array.0.borrow(), Option::as_ref).map_err(|_| {
             error!(Value, "Array", "the array was released"; "call `release` after its last use")
                 .into()
@@ -80,22 +96,4 @@ impl PyArray {
         drop(array);
         Ok(())
     }
-}
-
-/// Writes to `target` in place, so that the write shows in every array that shares its memory.
-///
-/// This is the one door to Python's reference semantics. `job` must write only through operations,
-/// which copy an operand that overlaps their target; never through a typed view.
-pub(crate) fn write<T: Send>(
-    py: Python,
-    operation: &'static str,
-    target: &Array,
-    job: impl FnOnce(&mut ArrayMut) -> polyad::Result<T> + Send,
-) -> Result<T> {
-    Ok(work(py, target.size(), || {
-        // SAFETY: no reference into an array's memory outlives the call that made it. As in NumPy,
-        // keeping other threads off the elements is the user's task; kernels stay in bounds anyway.
-        let target = unsafe { raw::dense(target).shared_target(operation) }?;
-        job(&mut raw::from_target(target))
-    })?)
 }

@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::exchange::is_numpy_value;
 use crate::functions::{binary, product, unary};
 use crate::input::{Input, Value};
-use crate::sparse::{self, Either, PySparse};
+use crate::sparse::{self, Either};
 
 /// The other operand of an operator. Any type but those that NumPy's arrays would take at face value
 /// fails to convert, which makes the operator `NotImplemented` and gives that type its turn.
@@ -39,12 +39,22 @@ impl<'a, 'py> FromPyObject<'a, 'py> for Known<'a, 'py> {
 
 #[inline]
 fn forward(op: BinaryOp, own: &Bound<PyArray>, other: Known) -> Result<PyArray> {
-    binary(own.py(), op, &Value::Array(Input::of(own)?), &other.0.extract()?)
+    operate(own.py(), op, &Value::Array(Input::of(own)?), &other.0.extract()?)
+}
+
+/// As in Python, an operator on two numbers gives a number.
+#[inline]
+fn operate(py: Python, op: BinaryOp, a: &Value, b: &Value) -> Result<PyArray> {
+    Ok(binary(py, op, a, b)?.standing_for_number(a.is_number() && b.is_number()))
+}
+
+fn prefixed(op: UnaryOp, own: &Bound<PyArray>) -> Result<PyArray> {
+    Ok(unary(op, &Input::of(own)?)?.standing_for_number(own.get().is_number))
 }
 
 #[inline]
 fn reflected(op: BinaryOp, own: &Bound<PyArray>, other: Known) -> Result<PyArray> {
-    binary(own.py(), op, &other.0.extract()?, &Value::Array(Input::of(own)?))
+    operate(own.py(), op, &other.0.extract()?, &Value::Array(Input::of(own)?))
 }
 
 /// The other operand of an operator that works in place. A sparse one cannot be given its turn, for
@@ -57,19 +67,19 @@ impl<'a, 'py> FromPyObject<'a, 'py> for Update<'a, 'py> {
     #[inline]
     fn extract(object: Borrowed<'a, 'py, PyAny>) -> PyResult<Self> {
         match Known::extract(object) {
-            Err(unknown) if !object.is_instance_of::<PySparse>() => Err(unknown),
+            Err(unknown) if !sparse::is_sparse(&object)? => Err(unknown),
             _ => Ok(Self(object)),
         }
     }
 }
 
-fn in_place(op: BinaryOp, own: &PyArray, other: Update) -> Result<()> {
-    let (py, target) = (other.0.py(), &*own.array()?);
+fn in_place(op: BinaryOp, own: &Bound<PyArray>, other: Update) -> Result<()> {
+    let target = &*own.get().array()?;
     match other.0.extract()? {
-        Either::Sparse(sparse) => sparse::update(py, op, target, &sparse),
+        Either::Sparse(sparse) => sparse::update(own, op, target, &sparse),
         Either::Dense(value) => {
             let operand = value.operand();
-            write(py, op.name(), target, |out| raw::binary_into(op, None, operand, out))
+            write(own, op.name(), (target, &[]), |out| raw::binary_into(op, None, operand, out))
         }
     }
 }
@@ -97,8 +107,8 @@ macro_rules! operators {
                 reflected(BinaryOp::$op, slf, other)
             }
 
-            fn $in_place(&self, other: Update) -> Result<()> {
-                in_place(BinaryOp::$op, self, other)
+            fn $in_place(slf: &Bound<Self>, other: Update) -> Result<()> {
+                in_place(BinaryOp::$op, slf, other)
             }
         )*}
     };
@@ -137,9 +147,9 @@ impl PyArray {
         reflected(BinaryOp::Pow, slf, other)
     }
 
-    fn __ipow__(&self, other: Update, modulus: Option<&Bound<PyAny>>) -> Result<()> {
+    fn __ipow__(slf: &Bound<Self>, other: Update, modulus: Option<&Bound<PyAny>>) -> Result<()> {
         refuse_modulus(modulus)?;
-        in_place(BinaryOp::Pow, self, other)
+        in_place(BinaryOp::Pow, slf, other)
     }
 
     fn __divmod__(slf: &Bound<Self>, other: Known) -> Result<(Self, Self)> {
@@ -163,7 +173,7 @@ impl PyArray {
     fn __imatmul__(slf: &Bound<Self>, other: Update) -> Result<()> {
         let product = slf.matmul(other.0)?;
         let result = &*Input::of(&product)?;
-        write(slf.py(), "matmul", &*slf.get().array()?, |out| {
+        write(slf, "matmul", (&*slf.get().array()?, &[]), |out| {
             raw::store_result("matmul", result, out)
         })
     }
@@ -178,18 +188,18 @@ impl PyArray {
     }
 
     fn __neg__(slf: &Bound<Self>) -> Result<Self> {
-        unary(UnaryOp::Negative, &Input::of(slf)?)
+        prefixed(UnaryOp::Negative, slf)
     }
 
     fn __pos__(slf: &Bound<Self>) -> Result<Self> {
-        unary(UnaryOp::Positive, &Input::of(slf)?)
+        prefixed(UnaryOp::Positive, slf)
     }
 
     fn __abs__(slf: &Bound<Self>) -> Result<Self> {
-        unary(UnaryOp::Abs, &Input::of(slf)?)
+        prefixed(UnaryOp::Abs, slf)
     }
 
     fn __invert__(slf: &Bound<Self>) -> Result<Self> {
-        unary(UnaryOp::BitwiseInvert, &Input::of(slf)?)
+        prefixed(UnaryOp::BitwiseInvert, slf)
     }
 }

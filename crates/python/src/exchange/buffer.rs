@@ -148,10 +148,10 @@ struct Export {
 }
 
 /// Why a request with `flags` cannot be met, if it cannot.
-fn objection(array: &Array, flags: c_int) -> Option<&'static str> {
+fn objection(array: &Array, takes_writes: bool, flags: c_int) -> Option<&'static str> {
     let wants = |flag| flags & flag == flag;
     let [c, f] = [Order::C, Order::F].map(|order| array.is_contiguous(order));
-    if wants(ffi::PyBUF_WRITABLE) && !raw::dense(array).takes_writes() {
+    if wants(ffi::PyBUF_WRITABLE) && !takes_writes {
         Some("is read-only; use a `copy` of it")
     } else if wants(ffi::PyBUF_FORMAT) && format_of(array.dtype()).is_none() {
         Some("has a dtype without a buffer format; use DLPack")
@@ -177,7 +177,10 @@ impl PyArray {
         let view = unsafe { &mut *view };
         view.obj = ptr::null_mut();
         let array = slf.get().array()?.clone();
-        if let Some(objection) = objection(&array, flags) {
+        let dense = raw::dense("buffer", &array)?;
+        let (first, takes_writes) = (dense.operand().first(), dense.takes_writes());
+        slf.get().note_export(slf.py());
+        if let Some(objection) = objection(&array, takes_writes, flags) {
             return Err(PyBufferError::new_err(format!("buffer: the array {objection}")).into());
         }
         let export =
@@ -189,10 +192,10 @@ impl PyArray {
             if wants(flag) && array.ndim() > 0 { values.cast_mut() } else { ptr::null_mut() }
         };
         let format = format_of(array.dtype()).filter(|_| wants(ffi::PyBUF_FORMAT));
-        view.buf = raw::dense(array).operand().first().cast_mut().cast();
+        view.buf = first.cast_mut().cast();
         view.len = array.nbytes() as isize;
         view.itemsize = array.dtype().itemsize() as isize;
-        view.readonly = (!raw::dense(array).takes_writes()).into();
+        view.readonly = (!takes_writes).into();
         view.ndim = if wants(ffi::PyBUF_ND) { array.ndim() as c_int } else { 1 };
         view.format = format.map_or(ptr::null(), CStr::as_ptr).cast_mut();
         view.shape = per_axis(ffi::PyBUF_ND, array.shape().as_ptr().cast());

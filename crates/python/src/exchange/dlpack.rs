@@ -231,11 +231,12 @@ fn export<M: Managed>(py: Python<'_>, array: Array, flags: u64) -> PyResult<Boun
         // SAFETY: Python calls this with the capsule, holding the GIL.
         drop(unsafe { untaken::<M>(capsule) }.map(Owned));
     }
+    let data = raw::dense("__dlpack__", &array).map_err(Raised::from)?.operand().first().cast_mut();
     let lengths = array.shape().iter().map(|&len| len as i64);
     let numbers: Vec<_> = lengths.chain(array.strides().iter().map(|&s| s as i64)).collect();
     let (code, bits, lanes) = describe(array.dtype());
     let tensor = Tensor {
-        data: raw::dense(&array).operand().first().cast_mut(),
+        data,
         device_type: CPU.0,
         device_id: CPU.1,
         ndim: array.ndim() as i32,
@@ -276,9 +277,13 @@ impl PyArray {
             return Err(refusal("__dlpack__", format!("cannot export to device {device:?}")));
         }
         let x = Input::of(slf)?;
+        slf.get().note_export(slf.py());
         let (array, flags) = match copy {
             Some(true) => (x.run(Array::copy)?, IS_COPIED),
-            _ => (x.clone(), if raw::dense(&x).takes_writes() { 0 } else { READ_ONLY }),
+            _ => (
+                x.clone(),
+                if raw::dense("__dlpack__", &x)?.takes_writes() { 0 } else { READ_ONLY },
+            ),
         };
         if max_version.is_some_and(|(major, _)| major >= VERSION.0) {
             return Ok(export::<Versioned>(slf.py(), array, flags)?);

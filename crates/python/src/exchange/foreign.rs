@@ -51,7 +51,9 @@ impl Foreign {
         axes.extend([(dtype.itemsize() / part, part as isize), (part, step)]);
         // SAFETY: these are the bytes of the elements.
         let bytes = unsafe { self.view(DType::U8, start, &axes) }?.copy_as(Order::C)?;
-        Ok(Imported::copied(raw::from_dense(raw::dense(&bytes).reinterpret(dtype, packed)?)))
+        Ok(Imported::copied(raw::from_dense(
+            raw::dense("asarray", &bytes)?.reinterpret(dtype, packed)?,
+        )))
     }
 
     /// # Safety

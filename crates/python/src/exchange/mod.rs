@@ -104,7 +104,7 @@ fn import_numpy(object: &Bound<PyAny>) -> Result<Imported> {
 
 /// The same bits, read as another dtype of the same size.
 fn with_dtype(array: &Array, dtype: DType) -> polyad::Result<Array> {
-    raw::dense(array).reinterpret(dtype, array.layout().clone()).map(raw::from_dense)
+    raw::dense("asarray", array)?.reinterpret(dtype, array.layout().clone()).map(raw::from_dense)
 }
 
 /// The strides as Python counts them. Only that of an axis that is never stepped along can wrap.
@@ -122,6 +122,8 @@ impl PyArray {
         copy: Option<bool>,
     ) -> Result<Bound<'py, PyAny>> {
         let (py, array) = (slf.py(), slf.get().array()?.clone());
+        raw::dense("numpy.asarray", &array)?;
+        slf.get().note_export(py);
         let own = PyDType(array.dtype());
         let bits = if own.0 == DType::BF16 { with_dtype(&array, DType::U16)? } else { array };
         let memory = PyMemoryView::from(Bound::new(py, Self::new(bits))?.as_any())?;

@@ -108,6 +108,9 @@ fn array<'py>(
 #[pyfunction]
 #[pyo3(signature = (x, /, order=None))]
 fn copy<'py>(x: &Bound<'py, PyAny>, order: Option<PyOrder>) -> Result<Bound<'py, PyAny>> {
+    if x.is_instance_of::<PySparse>() {
+        return Ok(x.call_method0("copy")?);
+    }
     Wanted { order, copy: Some(true), ..Wanted::default() }.from("copy", x)
 }
 

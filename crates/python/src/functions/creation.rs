@@ -147,6 +147,7 @@ fn arange(
 }
 
 /// `num` evenly spaced values from `start` to `stop`, or without `endpoint` to one step short of it.
+/// Arrays as ends give such values along a new first axis.
 #[pyfunction]
 #[pyo3(signature = (start, stop, /, num=50, endpoint=true, *, dtype=None, device=None))]
 fn linspace(
@@ -158,7 +159,17 @@ fn linspace(
     dtype: Option<PyDType>,
     device: Option<PyDevice>,
 ) -> Result<PyArray> {
-    let (start, stop, count) = (start.scalar()?, stop.scalar()?, length("linspace", num)?);
+    let count = length("linspace", num)?;
+    if [&start, &stop]
+        .iter()
+        .any(|end| matches!(end, Value::Array(end) if end.ndim() > 0 || end.is_traced()))
+    {
+        let (start, stop) = (start.operand(), stop.operand());
+        return create(py, || {
+            Array::linspace_between(start, stop, count, endpoint, crate::dtype::given(dtype))
+        });
+    }
+    let (start, stop) = (start.scalar()?, stop.scalar()?);
     let space = if endpoint { Array::linspace } else { Array::linspace_open };
     create(py, || space(start, stop, count, spec(Spec::new(), dtype, None, device)))
 }
@@ -186,7 +197,7 @@ fn eye(
     py: Python,
     n_rows: isize,
     n_cols: Option<isize>,
-    k: isize,
+    #[pyo3(from_py_with = crate::arguments::saturated)] k: isize,
     dtype: Option<PyDType>,
     order: Option<PyOrder>,
     device: Option<PyDevice>,
@@ -214,7 +225,7 @@ fn tri(
     py: Python,
     n_rows: isize,
     n_cols: Option<isize>,
-    k: isize,
+    #[pyo3(from_py_with = crate::arguments::saturated)] k: isize,
     dtype: Option<PyDType>,
     device: Option<PyDevice>,
 ) -> Result<PyArray> {
@@ -225,20 +236,20 @@ fn tri(
 /// Each matrix in the last two axes, with zeros above diagonal `k`.
 #[pyfunction]
 #[pyo3(signature = (x, /, k=0))]
-fn tril(x: Input, k: isize) -> Result<PyArray> {
+fn tril(x: Input, #[pyo3(from_py_with = crate::arguments::saturated)] k: isize) -> Result<PyArray> {
     x.compute(|x| x.tril(k))
 }
 
 /// Each matrix in the last two axes, with zeros below diagonal `k`.
 #[pyfunction]
 #[pyo3(signature = (x, /, k=0))]
-fn triu(x: Input, k: isize) -> Result<PyArray> {
+fn triu(x: Input, #[pyo3(from_py_with = crate::arguments::saturated)] k: isize) -> Result<PyArray> {
     x.compute(|x| x.triu(k))
 }
 
 /// Of a vector, the square matrix that has it on diagonal `k`; of a matrix, a view of that diagonal.
 #[pyfunction]
 #[pyo3(signature = (x, /, k=0))]
-fn diag(x: Input, k: isize) -> Result<PyArray> {
-    Ok(x.view(x.diag(k)?))
+fn diag(x: Input, #[pyo3(from_py_with = crate::arguments::saturated)] k: isize) -> Result<PyArray> {
+    if x.ndim() == 2 { Ok(x.view(x.diag(k)?)) } else { x.compute(|x| x.diag(k)) }
 }

@@ -48,7 +48,7 @@ fn pairs(name: &str, option: &Array, rank: usize) -> Result<Vec<[Scalar; 2]>> {
             "give one number, one pair, or a pair for each axis"
         );
     }
-    let values: Vec<_> = option.broadcast_to(&[rank.max(1), 2])?.scalars().collect();
+    let values: Vec<_> = option.broadcast_to(&[rank.max(1), 2])?.scalars()?.collect();
     Ok(values.as_chunks().0.to_vec())
 }
 

@@ -189,7 +189,7 @@ fn diff(
 #[pyo3(signature = (x, /, offset=0, axis1=0, axis2=1, dtype=None, out=None))]
 fn trace<'py>(
     x: Input<'_, 'py>,
-    offset: isize,
+    #[pyo3(from_py_with = crate::arguments::saturated)] offset: isize,
     axis1: isize,
     axis2: isize,
     dtype: Option<PyDType>,

@@ -12,9 +12,10 @@ use crate::class::{PyArray, index_array};
 use crate::error::{Raised, Result};
 use crate::input::{Arrays, Input, Value, create, fresh_tuple};
 use crate::output::{Out, deliver};
+use crate::sparse::Mixed;
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    export!(module => take take_along_axis put_along_axis add_at fill_diagonal nonzero);
+    export!(module => take take_along_axis put_along_axis add_at fill_diagonal nonzero_of_any);
     export!(module => unravel_index ravel_multi_index);
     Ok(())
 }
@@ -86,8 +87,15 @@ fn fill_diagonal(x: Out, val: Value) -> Result<()> {
 }
 
 /// The indices of the elements that are not zero: a vector for each axis.
-#[pyfunction]
+#[pyfunction(name = "nonzero")]
 #[pyo3(signature = (x, /))]
+fn nonzero_of_any<'py>(x: Mixed<'_, 'py>) -> Result<Bound<'py, PyAny>> {
+    match x {
+        Mixed::Sparse(x) => Ok(x.call_method0("nonzero")?),
+        Mixed::Dense(x) => Ok(nonzero(x)?.into_any()),
+    }
+}
+
 pub(super) fn nonzero<'py>(x: Input<'_, 'py>) -> Result<Bound<'py, PyTuple>> {
     Ok(PyTuple::new(x.py(), x.run(Array::nonzero)?.into_iter().map(PyArray::new))?)
 }

@@ -94,8 +94,14 @@ fn transpose<'py>(x: Mixed<'_, 'py>, axes: Option<Integers>) -> Result<Bound<'py
 /// A view with each matrix in the last two axes transposed.
 #[pyfunction]
 #[pyo3(signature = (x, /))]
-pub(super) fn matrix_transpose(x: Input) -> Result<PyArray> {
-    Ok(x.view(x.matrix_transpose()?))
+pub(super) fn matrix_transpose<'py>(x: Mixed<'_, 'py>) -> Result<Bound<'py, PyAny>> {
+    match x {
+        Mixed::Sparse(x) if x.getattr("ndim")?.eq(2)? => Ok(x.call_method0("transpose")?),
+        x => {
+            let x = x.into_dense()?;
+            Ok(Bound::new(x.py(), x.view(x.matrix_transpose()?))?.into_any())
+        }
+    }
 }
 
 /// A view with two axes exchanged.
@@ -152,7 +158,12 @@ pub(super) fn diagonal_through(
 /// A writable view of a diagonal, which runs through `axis1` and `axis2` and becomes the last axis.
 #[pyfunction]
 #[pyo3(signature = (x, /, offset=0, axis1=0, axis2=1))]
-fn diagonal(x: Input, offset: isize, axis1: isize, axis2: isize) -> Result<PyArray> {
+fn diagonal(
+    x: Input,
+    #[pyo3(from_py_with = crate::arguments::saturated)] offset: isize,
+    axis1: isize,
+    axis2: isize,
+) -> Result<PyArray> {
     Ok(x.view(diagonal_through(&x, offset, [axis1, axis2])?))
 }
 
@@ -213,6 +224,10 @@ fn views(x: &Input, pieces: Vec<Array>) -> Vec<PyArray> {
 #[pyfunction]
 #[pyo3(signature = (x, /, axis=0))]
 fn unstack<'py>(x: Input<'_, 'py>, axis: isize) -> Result<Bound<'py, PyTuple>> {
+    // NumPy gives scalars for a vector, which later writes to it leave alone.
+    if x.ndim() == 1 {
+        return crate::input::fresh_tuple(x.py(), x.unstack(axis)?);
+    }
     Ok(PyTuple::new(x.py(), views(&x, x.unstack(axis)?))?)
 }
 

@@ -145,13 +145,13 @@ fn extent(indices: &Array) -> polyad::Result<usize> {
 }
 
 /// Whether `object` is a sparse array of polyad's or of SciPy's.
-pub(super) fn is_sparse(object: &Bound<PyAny>) -> PyResult<bool> {
+pub(crate) fn is_sparse(object: &Bound<PyAny>) -> PyResult<bool> {
     Ok(!object.is_exact_instance_of::<PyArray>()
         && object.hasattr(pyo3::intern!(object.py(), "tocoo"))?)
 }
 
 /// The sparse array that `object` is, whether polyad's or SciPy's.
-pub(super) fn sparse_of(object: &Bound<PyAny>) -> Result<Option<SparseArray>> {
+pub(crate) fn sparse_of(object: &Bound<PyAny>) -> Result<Option<SparseArray>> {
     if let Some(ours) = PySparse::of(object)? {
         return Ok(Some(ours));
     }

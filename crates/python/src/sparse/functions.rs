@@ -63,7 +63,7 @@ fn eye_array<'py>(
     py: Python<'py>,
     m: isize,
     n: Option<isize>,
-    k: isize,
+    #[pyo3(from_py_with = crate::arguments::saturated)] k: isize,
     dtype: Option<PyDType>,
     format: Option<&str>,
 ) -> Result<Object<'py>> {

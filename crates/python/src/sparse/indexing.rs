@@ -10,7 +10,7 @@ use crate::error::Result;
 
 #[pymethods]
 impl PySparse {
-    /// Elements that are each picked on their own, by integers or index arrays, come back dense.
+    /// One element, or a list of them that index arrays pick, comes back dense.
     fn __getitem__<'py>(&self, key: &Bound<'py, PyAny>) -> Result<Bound<'py, PyAny>> {
         let (py, key) = (key.py(), sparse_key(key)?);
         let picked = match &key {
@@ -18,9 +18,9 @@ impl PySparse {
             Key::Advanced(key) => self.run(py, |x| own_memory(x.index(key)?))?,
         };
         let rank = self.array()?.ndim();
-        if picked.ndim() == 0
-            || matches!(&key, Key::Advanced(key) if polyad_array::raw::picks_elements(key, rank))
-        {
+        let is_list =
+            matches!(&key, Key::Advanced(key) if polyad_array::raw::picks_elements(key, rank));
+        if picked.ndim() == 0 || picked.ndim() == 1 && is_list {
             return wrap_dense(py, picked.to_dense()?);
         }
         wrap(py, picked)

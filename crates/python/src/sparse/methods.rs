@@ -20,7 +20,10 @@ type Object<'py> = Bound<'py, PyAny>;
 
 /// Positions as Python sees them. A write could put them out of order, so it is refused.
 fn read_only(positions: &Array) -> PyArray {
-    PyArray::new(raw::from_dense(raw::dense(positions).clone().read_only()))
+    PyArray::new(
+        raw::as_dense(positions)
+            .map_or_else(|| positions.clone(), |dense| raw::from_dense(dense.clone().read_only())),
+    )
 }
 
 impl PySparse {
@@ -225,6 +228,14 @@ impl PySparse {
             _ if copy => x.copy(),
             _ => Ok(x.clone()),
         })?;
+        if array.ndim() == 0
+            || array.dtype().kind() == polyad::Kind::Float && array.dtype().itemsize() == 2
+        {
+            polyad_core::bail!(
+                DType, "to_scipy", "SciPy has no sparse array of {} with {} axes", array.dtype(), array.ndim();
+                "give it an axis, and float32 in place of 16-bit floats"
+            );
+        }
         let positions = match array.indices().zip(array.indptr()) {
             Some((indices, indptr)) => vec![indices.clone(), indptr.clone()],
             None => array.coords()?,
@@ -255,7 +266,11 @@ impl PySparse {
 
     /// A matrix's main diagonal, or the one `k` places above it, as a dense vector.
     #[pyo3(signature = (k=0))]
-    fn diagonal(&self, py: Python, k: isize) -> Result<PyArray> {
+    fn diagonal(
+        &self,
+        py: Python,
+        #[pyo3(from_py_with = crate::arguments::saturated)] k: isize,
+    ) -> Result<PyArray> {
         self.run(py, |x| x.diagonal(k)).map(PyArray::new)
     }
 

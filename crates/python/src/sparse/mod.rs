@@ -9,6 +9,7 @@ mod operators;
 use std::ffi::CString;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub(crate) use build::{is_sparse, sparse_of};
 pub(crate) use functions::{Mixed, joined, reduced};
 pub(crate) use operators::{Either, binary, binary_into, matmul, unary, update};
 use polyad::Array;
@@ -98,7 +99,7 @@ fn own_memory(array: SparseArray) -> polyad::Result<SparseArray> {
 }
 
 /// An instance of the class for the array's format.
-fn wrap(py: Python<'_>, array: SparseArray) -> Result<Bound<'_, PyAny>> {
+pub(crate) fn wrap(py: Python<'_>, array: SparseArray) -> Result<Bound<'_, PyAny>> {
     let (format, base) = (array.format(), PyClassInitializer::from(PySparse::from(array)));
     Ok(match format {
         Format::Csr => Bound::new(py, base.add_subclass(build::Csr))?.into_any(),

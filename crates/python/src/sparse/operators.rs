@@ -16,7 +16,7 @@ use super::build::{is_sparse, sparse_of};
 use super::{PySparse, densified, own_memory, wrap, wrap_dense};
 use crate::class::{Known, comparison_op, write};
 use crate::error::{Raised, Result};
-use crate::input::{Value, work};
+use crate::input::{Input, Value, work};
 use crate::output::Out;
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -35,7 +35,10 @@ impl<'a, 'py> FromPyObject<'a, 'py> for Either<'a, 'py> {
     fn extract(object: Borrowed<'a, 'py, PyAny>) -> Result<Self> {
         match PySparse::of(&object)? {
             Some(sparse) => Ok(Self::Sparse(Box::new(sparse))),
-            None => Value::extract(object).map(Self::Dense),
+            // Looking for SciPy's arrays first would slow every other kind.
+            None => Value::extract(object).map(Self::Dense).or_else(|refusal| {
+                sparse_of(&object)?.map(|sparse| Self::Sparse(Box::new(sparse))).ok_or(refusal)
+            }),
         }
     }
 }
@@ -132,9 +135,10 @@ pub(crate) fn binary_into<'py>(
 ) -> Result<Object<'py>> {
     if let (Either::Dense(Value::Array(a)), Either::Sparse(b)) = (a, b)
         && a.dtype() == out.array.dtype()
-        && raw::dense(a).operand().coincides_with(&raw::dense(&out.array).operand())
+        && let (Some(a), Some(target)) = (raw::as_dense(a), raw::as_dense(&out.array))
+        && a.operand().coincides_with(&target.operand())
     {
-        update(py, op, &out.array, b)?;
+        update(out.object(), op, &out.array, b)?;
         return Ok(out.into_object());
     }
     let result = match compute(py, op, a, b)? {
@@ -145,13 +149,14 @@ pub(crate) fn binary_into<'py>(
 }
 
 /// `target = op(target, x)` in place. A sum or a difference touches only where `x` has entries.
-pub(crate) fn update(py: Python, op: BinaryOp, target: &Array, x: &SparseArray) -> Result<()> {
+pub(crate) fn update(object: &Object, op: BinaryOp, target: &Array, x: &SparseArray) -> Result<()> {
+    let target = (target, &[][..]);
     match op {
-        BinaryOp::Add => write(py, op.name(), target, |out| x.add_to(out)),
-        BinaryOp::Subtract => write(py, op.name(), target, |out| x.subtract_from(out)),
+        BinaryOp::Add => write(object, op.name(), target, |out| x.add_to(out)),
+        BinaryOp::Subtract => write(object, op.name(), target, |out| x.subtract_from(out)),
         _ => {
-            let dense = densified(py, x)?;
-            write(py, op.name(), target, |out| raw::binary_into(op, None, dense.into(), out))
+            let dense = densified(object.py(), x)?;
+            write(object, op.name(), target, |out| raw::binary_into(op, None, dense.into(), out))
         }
     }
 }
@@ -190,15 +195,19 @@ impl PySparse {
 
     /// The array becomes `op(self, other)`, and keeps its format, shape and dtype.
     fn in_place(&self, py: Python, op: BinaryOp, other: Other) -> Result<()> {
+        self.become_result(op.name(), &binary(py, op, &self.operand()?, &other.read()?)?)
+    }
+
+    fn become_result(&self, operation: &'static str, result: &Object) -> Result<()> {
         let old = self.array()?;
-        let new = match compute(py, op, &self.operand()?, &other.read()?)? {
-            sparse::Either::Sparse(result) => result,
-            sparse::Either::Dense(result) => SparseArray::from_dense(&result, old.format())?,
+        let new = match Self::of(result)? {
+            Some(result) => result,
+            None => SparseArray::from_dense(&*Input::of(result)?, old.format())?,
         };
-        raw::check_same_kind(op.name(), new.dtype(), old.dtype())?;
+        raw::check_same_kind(operation, new.dtype(), old.dtype())?;
         if new.shape() != old.shape() {
             let [new, old] = [new.shape(), old.shape()].map(polyad_core::Tuple);
-            bail!(Shape, op.name(), "the result has shape {new} but the target has {old}"; "compute a new array");
+            bail!(Shape, operation, "the result has shape {new} but the target has {old}"; "compute a new array");
         }
         self.replace(Some(new.astype(old.dtype())?.to_format(old.format())?));
         Ok(())
@@ -256,6 +265,15 @@ impl PySparse {
     ) -> Result<Object<'py>> {
         crate::class::refuse_modulus(modulus)?;
         binary(py, BinaryOp::Pow, &other.read()?, &self.operand()?)
+    }
+
+    fn __ipow__(&self, py: Python, other: Other, modulus: Option<&Object>) -> Result<()> {
+        crate::class::refuse_modulus(modulus)?;
+        self.in_place(py, BinaryOp::Pow, other)
+    }
+
+    fn __imatmul__(&self, py: Python, other: Other) -> Result<()> {
+        self.become_result("matmul", &matmul(py, &self.operand()?, &other.read()?)?)
     }
 
     fn __matmul__<'py>(&self, py: Python<'py>, other: Other) -> Result<Object<'py>> {

@@ -137,8 +137,9 @@ impl Model {
     #[track_caller]
     pub fn check_with(&self, array: &Array, context: &str, agree: impl Fn(Value, Value) -> bool) {
         assert_eq!((array.dtype(), array.shape()), (self.dtype, &self.shape[..]), "{context}");
-        assert_eq!(array.scalars().len(), self.values.len(), "{context}");
-        for (position, (&want, got)) in self.values.iter().zip(array.scalars()).enumerate() {
+        assert_eq!(array.scalars().unwrap().len(), self.values.len(), "{context}");
+        for (position, (&want, got)) in self.values.iter().zip(array.scalars().unwrap()).enumerate()
+        {
             assert!(
                 agree(want, got.into()),
                 "{context}: element {position} is {got}, not {want:?}"

@@ -42,7 +42,8 @@ fn einsum<'py>(
         Array::einsum(&subscripts, &converted.map_err(|error| error.during("einsum"))?)
     })?;
     let result = match &inputs[..] {
-        [only] => only.view(result),
+        // With nothing summed away, only the order of the axes has changed, or a diagonal was taken.
+        [only] if keeps_every_label(&subscripts) => only.view(result),
         _ => PyArray::new(unshared(result)?),
     };
     deliver(py, "einsum", result, out)
@@ -105,4 +106,13 @@ fn spelled(list: &Bound<PyAny>) -> Result<String> {
         }
     };
     list.try_iter()?.map(spell).collect()
+}
+
+/// Whether the subscripts of one operand sum over nothing.
+fn keeps_every_label(subscripts: &str) -> bool {
+    let labels = |text: &str| Vec::from_iter(text.chars().filter(|c| c.is_alphabetic()));
+    match subscripts.split_once("->") {
+        Some((given, kept)) => labels(given).into_iter().all(|label| kept.contains(label)),
+        None => labels(subscripts).into_iter().all(|label| subscripts.matches(label).count() == 1),
+    }
 }

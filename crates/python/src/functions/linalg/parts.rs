@@ -18,14 +18,21 @@ pub(super) fn register(linalg: &Bound<PyModule>) -> PyResult<()> {
 /// A writable view of a diagonal of each matrix in the last two axes.
 #[pyfunction]
 #[pyo3(signature = (x, /, *, offset=0))]
-fn diagonal(x: Input, offset: isize) -> Result<PyArray> {
+fn diagonal(
+    x: Input,
+    #[pyo3(from_py_with = crate::arguments::saturated)] offset: isize,
+) -> Result<PyArray> {
     Ok(x.view(x.diagonal(offset)?))
 }
 
 /// The sum of a diagonal of each matrix in the last two axes.
 #[pyfunction]
 #[pyo3(signature = (x, /, *, offset=0, dtype=None))]
-fn trace(x: Input, offset: isize, dtype: Option<PyDType>) -> Result<PyArray> {
+fn trace(
+    x: Input,
+    #[pyo3(from_py_with = crate::arguments::saturated)] offset: isize,
+    dtype: Option<PyDType>,
+) -> Result<PyArray> {
     let sum = |diagonal: polyad::Array| diagonal.sum(over(-1).dtype(given(dtype)));
     x.compute(|x| x.diagonal(offset).and_then(sum).map_err(|error| error.during("trace")))
 }

@@ -2,7 +2,6 @@
 
 use polyad::random::Generator;
 use polyad::{Array, DType, Operand, Order, Scalar};
-use polyad_array::raw;
 use polyad_core::layout::broadcast_shapes;
 use polyad_core::{PerAxis, Tuple, bail};
 use pyo3::prelude::*;
@@ -81,7 +80,7 @@ impl PyGenerator {
                 .draw((py, operation), [], size, |own, [], shape| method(own, shape, dtype));
         };
         let target = &out.array;
-        raw::dense(target).check_takes_writes(operation)?;
+        crate::class::check_takes_writes(operation, target)?;
         if let Some(dtype) = dtype.filter(|&dtype| dtype != target.dtype()) {
             bail!(DType, operation, "`out` holds {}, not {dtype}", target.dtype(); "leave `dtype` out");
         }

@@ -2,7 +2,6 @@
 
 use polyad::Array;
 use polyad::random::Sampling;
-use polyad_array::raw;
 use polyad_core::bail;
 use pyo3::prelude::*;
 use pyo3::types::PyList;
@@ -34,7 +33,7 @@ impl PyGenerator {
         axis: isize,
     ) -> Result<()> {
         let mut arrays = Vec::from_iter(targets.iter().map(|target| target.array.clone()));
-        arrays.iter().try_for_each(|x| raw::dense(x).check_takes_writes(operation))?;
+        arrays.iter().try_for_each(|x| crate::class::check_takes_writes(operation, x))?;
         let elements = arrays.iter().map(Array::size).fold(0, usize::saturating_add);
         self.with(py, elements, |own| {
             own.shuffle_together(&mut arrays, axis).map_err(|error| error.during(operation))

@@ -1,12 +1,17 @@
 //! Writing into an array.
 
+mod portion;
+
 use std::borrow::BorrowMut;
 use std::fmt;
 
+use polyad_core::layout::IndexMap;
 use polyad_core::primitive::Primitive;
 use polyad_core::{DType, Layout, Result, Target, Tuple, bail};
 
-use crate::apply::{Input, apply, apply_into, check_cast};
+use self::portion::Portion;
+use crate::apply::{Input, Scope, apply_beside, apply_into, check_cast};
+use crate::array::Contents;
 use crate::elementwise::check_same_kind;
 use crate::{Array, Index, Operand};
 
@@ -21,7 +26,12 @@ use crate::{Array, Index, Operand};
 /// assert_eq!(a, array![[0, 7, 8], [1, 8, 9]]);
 /// # Ok::<(), polyad::Error>(())
 /// ```
-pub struct ArrayMut<'a>(pub(crate) Target<'a>);
+pub struct ArrayMut<'a>(pub(crate) Place<'a>);
+
+pub(crate) enum Place<'a> {
+    Memory(Target<'a>),
+    Value(Box<Portion<'a>>),
+}
 
 impl Array {
     /// A mutable view of the whole array. If its memory is shared, or its elements repeat as in a
@@ -30,10 +40,24 @@ impl Array {
     /// # Errors
     /// If there is no memory for that copy.
     pub fn as_mut(&mut self) -> Result<ArrayMut<'_>> {
-        if !self.0.is_exclusive() {
+        if self.is_traced() || Scope::current() != Scope::Eager {
+            return Ok(ArrayMut(Place::Value(Box::new(Portion::all_of(self)))));
+        }
+        self.memory_mut("as_mut")
+    }
+
+    /// As [`as_mut`](Self::as_mut), for a write of values that are not traced.
+    pub(crate) fn memory_mut(&mut self, operation: &'static str) -> Result<ArrayMut<'_>> {
+        if !self.memory(operation)?.is_exclusive() {
             *self = self.copy()?;
         }
-        Ok(ArrayMut(self.0.target().expect("a new copy is exclusive")))
+        Ok(self.exclusive().expect("a new copy is exclusive"))
+    }
+
+    /// A mutable view, if that takes no copy.
+    pub(crate) fn exclusive(&mut self) -> Option<ArrayMut<'_>> {
+        let Contents::Memory(dense) = &mut self.0 else { return None };
+        dense.target().map(|target| ArrayMut(Place::Memory(target)))
     }
 
     /// A mutable view of the elements that `key` picks. See [`as_mut`](Self::as_mut).
@@ -57,12 +81,18 @@ impl Array {
 impl<'a> ArrayMut<'a> {
     /// The type of the elements.
     pub fn dtype(&self) -> DType {
-        self.0.operand().dtype()
+        match &self.0 {
+            Place::Memory(target) => target.operand().dtype(),
+            Place::Value(portion) => portion.dtype(),
+        }
     }
 
     /// Where each element lies in memory.
     pub fn layout(&self) -> &Layout {
-        self.0.operand().layout()
+        match &self.0 {
+            Place::Memory(target) => target.operand().layout(),
+            Place::Value(portion) => &portion.layout,
+        }
     }
 
     /// The length of each axis.
@@ -72,17 +102,51 @@ impl<'a> ArrayMut<'a> {
 
     /// The same view for a shorter time, to pass to a method that consumes it.
     pub fn reborrow(&mut self) -> ArrayMut<'_> {
-        ArrayMut(self.0.reborrow())
+        ArrayMut(match &mut self.0 {
+            Place::Memory(target) => Place::Memory(target.reborrow()),
+            Place::Value(portion) => Place::Value(Box::new(portion.reborrow())),
+        })
     }
 
     /// Narrows the view to the elements that `key` picks.
     pub fn slice_mut(self, key: &[Index]) -> Result<ArrayMut<'a>> {
-        self.0.slice(key).map(ArrayMut)
+        match self.0 {
+            Place::Memory(target) => Ok(Self(Place::Memory(target.slice(key)?))),
+            Place::Value(_) => self.narrowed(|layout| layout.slice(key)),
+        }
+    }
+
+    /// Narrows the view as `view` narrows a layout.
+    pub(crate) fn narrowed(self, view: impl Fn(&Layout) -> Result<Layout>) -> Result<Self> {
+        let map = IndexMap::of(self.shape(), view)?;
+        Ok(self.mapped(&map))
+    }
+
+    pub(crate) fn mapped(self, map: &IndexMap) -> Self {
+        Self(match self.0 {
+            Place::Memory(target) => Place::Memory(target.mapped(map)),
+            Place::Value(portion) => Place::Value(Box::new(portion.mapped(map))),
+        })
+    }
+
+    fn part(self, part: usize) -> Result<Self> {
+        Ok(Self(match self.0 {
+            Place::Memory(target) => Place::Memory(target.part(part)?),
+            Place::Value(portion) => Place::Value(Box::new(portion.part(part))),
+        }))
+    }
+
+    /// The permission to write the elements in place, or why `operation` cannot have it.
+    pub(crate) fn into_target(self, operation: &'static str) -> Result<Target<'a>> {
+        match self.0 {
+            Place::Memory(target) => Ok(target),
+            Place::Value(portion) => portion.into_memory(operation)?.into_target(operation),
+        }
     }
 
     /// Narrows the view to the real parts; of a real array, that is all of it.
     pub fn real_mut(self) -> Result<ArrayMut<'a>> {
-        if self.dtype().is_complex() { self.0.part(0).map(ArrayMut) } else { Ok(self) }
+        if self.dtype().is_complex() { self.part(0) } else { Ok(self) }
     }
 
     /// Narrows the view to the imaginary parts.
@@ -93,12 +157,13 @@ impl<'a> ArrayMut<'a> {
         if !self.dtype().is_complex() {
             bail!(DType, "imag", "{} has no imaginary parts to write", self.dtype(); "use a complex dtype");
         }
-        self.0.part(1).map(ArrayMut)
+        self.part(1)
     }
 
     /// A new array with the same elements.
     pub fn to_array(&self) -> Result<Array> {
-        apply("copy", Primitive::Copy { dtype: self.dtype(), order: None }, &[Input::Target(self)])
+        let dtype = self.dtype();
+        apply_beside("copy", Primitive::Copy { dtype, order: None }, &[Input::Target(dtype)], self)
     }
 
     /// Sets every element from `value`, broadcast to this shape and converted to this dtype.
@@ -110,13 +175,10 @@ impl<'a> ArrayMut<'a> {
         self.assign_as("assign", &value.into())
     }
 
-    pub(crate) fn assign_as(&self, operation: &'static str, value: &Operand) -> Result<()> {
-        if let Some(value) = value.array()
-            && value.ndim() > self.shape().len()
-            && value.shape()[0] == 1
-        {
-            return self
-                .assign_as(operation, &value.without_spare_axes(self.shape().len())?.into());
+    pub(crate) fn assign_as(&mut self, operation: &'static str, value: &Operand) -> Result<()> {
+        let rank = self.shape().len();
+        if let Some(value) = value.array().filter(|x| x.ndim() > rank && x.shape()[0] == 1) {
+            return self.assign_as(operation, &value.without_spare_axes(rank)?.into());
         }
         let input = value.term().input(operation, self.dtype())?;
         check_cast(operation, input.dtype(), self.dtype())?;
@@ -138,7 +200,7 @@ pub fn check_target(
 }
 
 /// Stores the `result` of `operation` in a target that passes [`check_target`].
-pub fn store_result(operation: &'static str, result: &Array, out: &ArrayMut) -> Result<()> {
+pub fn store_result(operation: &'static str, result: &Array, out: &mut ArrayMut) -> Result<()> {
     check_target(operation, result, (out.shape(), out.dtype()))?;
     out.assign_as(operation, &result.into())
 }
@@ -155,7 +217,7 @@ pub(crate) fn store_all(
         check_target(operation, result, (target.shape(), target.dtype()))?;
         outs.push(target.as_mut()?);
     }
-    results.iter().zip(&outs).try_for_each(|(result, out)| store_result(operation, result, out))
+    results.iter().zip(&mut outs).try_for_each(|(result, out)| store_result(operation, result, out))
 }
 
 impl fmt::Debug for ArrayMut<'_> {

@@ -1,0 +1,197 @@
+//! The one place that knows where work goes: to the CPU, or into a trace.
+
+mod recorded;
+mod tracer;
+
+use polyad_core::primitive::{ArrayOp, Factor, Primitive, SparseOp, ViewOp};
+use polyad_core::{Constant, DType, Operand, PerAxis, Result, Target, bail};
+pub use recorded::{perform, perform_one};
+pub use tracer::{Scope, Tracer};
+
+use crate::profile::timed;
+use crate::write::Place;
+use crate::{Array, ArrayMut};
+
+/// An operand of a primitive.
+#[derive(Clone, Copy)]
+pub(crate) enum Input<'a> {
+    Array(&'a Array),
+    /// The present contents of what is being written to, which has this dtype.
+    Target(DType),
+    Constant(Constant),
+}
+
+impl<'a> From<&'a Array> for Input<'a> {
+    #[inline]
+    fn from(array: &'a Array) -> Self {
+        Self::Array(array)
+    }
+}
+
+impl Input<'_> {
+    /// The elements, unless they are traced or the target's.
+    #[inline]
+    fn memory(&self) -> Option<Operand<'_>> {
+        match self {
+            Self::Array(array) => Some(array.dense()?.operand()),
+            Self::Target(_) => None,
+            Self::Constant(constant) => Some(constant.into()),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn dtype(&self) -> DType {
+        match self {
+            Self::Array(array) => array.dtype(),
+            Self::Target(dtype) => *dtype,
+            Self::Constant(constant) => constant.dtype(),
+        }
+    }
+
+    pub(crate) fn is_traced(&self) -> bool {
+        matches!(self, Self::Array(array) if array.is_traced())
+    }
+
+    pub(crate) fn to_array(&self) -> Result<Array> {
+        match self {
+            Self::Array(array) => Ok((*array).clone()),
+            Self::Target(_) => unreachable!("only a write has a target"),
+            Self::Constant(constant) => Array::from_bytes(constant.bytes(), constant.dtype(), &[]),
+        }
+    }
+}
+
+/// Computes `primitive` as a new array. Errors name `operation`.
+#[inline]
+pub(crate) fn apply(
+    operation: &'static str,
+    primitive: Primitive,
+    inputs: &[Input],
+) -> Result<Array> {
+    let run = |operands: &[_]| run(operation, &primitive, operands);
+    match inputs {
+        [x] if let Some(x) = x.memory() => run(&[x]),
+        [a, b] if let (Some(a), Some(b)) = (a.memory(), b.memory()) => run(&[a, b]),
+        _ => match inputs.iter().map(Input::memory).collect::<Option<PerAxis<_>>>() {
+            Some(operands) => run(&operands),
+            None => recorded::record(operation, primitive, inputs),
+        },
+    }
+}
+
+#[inline]
+fn run(operation: &'static str, primitive: &Primitive, operands: &[Operand]) -> Result<Array> {
+    timed(operation, || polyad_cpu::run(operation, primitive, operands).map(Array::over))
+}
+
+/// Computes the results of `factor` as new arrays.
+pub(crate) fn apply_factor(
+    operation: &'static str,
+    factor: Factor,
+    inputs: &[Input],
+) -> Result<PerAxis<Array>> {
+    let Some(operands) = inputs.iter().map(Input::memory).collect::<Option<PerAxis<_>>>() else {
+        let inputs = inputs.iter().map(Input::to_array).collect::<Result<_>>()?;
+        return Ok(perform(operation, &ArrayOp::Factor(factor), inputs)?.into());
+    };
+    let results = timed(operation, || polyad_cpu::factorise(operation, factor, &operands))?;
+    Ok(results.into_iter().map(Array::over).collect())
+}
+
+/// Computes the `N` results of a sparse primitive as new arrays.
+pub fn apply_sparse<const N: usize>(
+    operation: &'static str,
+    op: SparseOp,
+    inputs: &[&Array],
+) -> Result<[Array; N]> {
+    let results = run_sparse(operation, op, inputs)?;
+    Ok(results.try_into().expect("the primitive has that many results"))
+}
+
+fn run_sparse(operation: &'static str, op: SparseOp, inputs: &[&Array]) -> Result<Vec<Array>> {
+    let operands: Option<Vec<_>> = inputs.iter().map(|x| Some(x.dense()?.operand())).collect();
+    let Some(operands) = operands else {
+        let inputs = inputs.iter().copied().cloned().collect();
+        return perform(operation, &ArrayOp::Sparse(op), inputs);
+    };
+    let results = timed(operation, || polyad_cpu::run_sparse(operation, op, &operands))?;
+    Ok(results.into_iter().map(Array::over).collect())
+}
+
+/// Computes a scatter or an element-wise `primitive` straight into `target`.
+pub(crate) fn apply_into(
+    operation: &'static str,
+    primitive: Primitive,
+    inputs: &[Input],
+    target: &mut ArrayMut,
+) -> Result<()> {
+    match &mut target.0 {
+        Place::Memory(target) => {
+            let operands = beside_target(operation, inputs, target)?;
+            timed(operation, || polyad_cpu::run_into(operation, &primitive, &operands, target))
+        }
+        Place::Value(part) => part.write(operation, primitive, inputs),
+    }
+}
+
+/// Computes `primitive`, which reads `target`, as a new array.
+pub(crate) fn apply_beside(
+    operation: &'static str,
+    primitive: Primitive,
+    inputs: &[Input],
+    target: &ArrayMut,
+) -> Result<Array> {
+    match &target.0 {
+        Place::Memory(target) => {
+            run(operation, &primitive, &beside_target(operation, inputs, target)?)
+        }
+        Place::Value(part) => apply(operation, primitive, &with_target(inputs, &part.read()?)),
+    }
+}
+
+/// `inputs`, with `present` for the target.
+pub(crate) fn with_target<'a>(inputs: &[Input<'a>], present: &'a Array) -> PerAxis<Input<'a>> {
+    let resolve = |&input| if let Input::Target(_) = input { present.into() } else { input };
+    inputs.iter().map(resolve).collect()
+}
+
+fn beside_target<'a>(
+    operation: &'static str,
+    inputs: &'a [Input],
+    target: &'a Target,
+) -> Result<PerAxis<Operand<'a>>> {
+    let operand = |input: &'a Input| match input {
+        Input::Array(array) => Ok(array.memory(operation)?.operand()),
+        Input::Target(_) => Ok(target.operand()),
+        Input::Constant(constant) => Ok(constant.into()),
+    };
+    inputs.iter().map(operand).collect()
+}
+
+/// A view of `array`, or of a copy of it if a reshape leaves no choice.
+#[inline(always)]
+pub(crate) fn apply_view(view: ViewOp, array: &Array) -> Result<Array> {
+    let Some(dense) = array.dense() else { return recorded::record_view(view, array) };
+    match view.of(dense)? {
+        Some(dense) => Ok(Array::over(dense)),
+        None => view_of_copy(view, array),
+    }
+}
+
+fn view_of_copy(view: ViewOp, array: &Array) -> Result<Array> {
+    let ViewOp::Reshape(_, order) = view else { unreachable!("only a reshape can need a copy") };
+    let copy = Primitive::Copy { dtype: array.dtype(), order: Some(order) };
+    apply_view(view, &apply("reshape", copy, &[array.into()])?)
+}
+
+/// Refuses a conversion that would drop imaginary parts.
+#[inline]
+pub(crate) fn check_cast(operation: &'static str, from: DType, to: DType) -> Result<()> {
+    if from.is_complex() && !to.is_complex() && to != DType::Bool {
+        bail!(
+            DType, operation, "converting {from} to {to} would drop the imaginary parts";
+            "take `real` or `abs` first"
+        );
+    }
+    Ok(())
+}

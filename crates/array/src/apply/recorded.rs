@@ -1,0 +1,133 @@
+//! Operations on their way into a trace, and back out of one.
+
+use polyad_core::layout::IndexMap;
+use polyad_core::primitive::{ArrayOp, BinaryOp, Primitive, ViewOp, Windowed};
+use polyad_core::{DType, Error, Layout, Order, PerAxis, Result, bail, layout};
+
+use super::{Input, apply, apply_factor, apply_into, apply_view, run_sparse};
+use crate::{Array, ArrayMut};
+
+/// Computes `op`, or records it if an input is traced. An update reuses the memory of its first
+/// input if nothing shares that.
+pub fn perform(
+    operation: &'static str,
+    op: &ArrayOp,
+    mut inputs: Vec<Array>,
+) -> Result<Vec<Array>> {
+    if let Some(tracer) = inputs.iter().find_map(Array::tracer) {
+        return tracer.clone().record(operation, op.clone(), inputs);
+    }
+    let (first, others) = inputs.split_first_mut().expect("every operation has an input");
+    let others = others.iter().map(Input::Array);
+    let with = |first| [first].into_iter().chain(others.clone()).collect::<PerAxis<_>>();
+    let result = match op {
+        ArrayOp::Kernel(scatter @ Primitive::Scatter { .. }) => {
+            let others = PerAxis::from_iter(others);
+            apply_into(operation, *scatter, &others, &mut first.memory_mut(operation)?)?;
+            first.clone()
+        }
+        ArrayOp::Kernel(primitive) => apply(operation, *primitive, &with(Input::Array(first)))?,
+        ArrayOp::Windowed(op, axes) => {
+            let windowed = Primitive::Windowed(Windowed { op: *op, axes });
+            apply(operation, windowed, &with(Input::Array(first)))?
+        }
+        ArrayOp::Factor(factor) => {
+            return Ok(apply_factor(operation, *factor, &with(Input::Array(first)))?.into_vec());
+        }
+        ArrayOp::Sparse(op) => return run_sparse(operation, *op, &Vec::from_iter(&inputs)),
+        ArrayOp::View(view) => {
+            let dense = first.memory(operation)?.mapped(view)?;
+            Array::over(if view.repeating_axes().is_empty() { dense } else { dense.read_only() })
+        }
+        ArrayOp::Reshape(shape) => apply_view(ViewOp::Reshape(shape, Order::C), first)?,
+        ArrayOp::Part(part) => apply_view(ViewOp::Part(*part), first)?,
+        ArrayOp::Complex => {
+            let mut joined = first.astype(first.dtype().promote(DType::Complex64))?;
+            joined.memory_mut(operation)?.imag_mut()?.assign(&inputs[1])?;
+            joined
+        }
+        ArrayOp::Update { view, add } => {
+            let (dtype, inputs) = (first.dtype(), with(Input::Target(first.dtype())));
+            let (primitive, inputs) = match add {
+                true => (Primitive::Binary { op: BinaryOp::Add, dtype }, &inputs[..]),
+                false => (Primitive::Copy { dtype, order: None }, &inputs[1..]),
+            };
+            let mut target: ArrayMut = first.memory_mut(operation)?.mapped(view);
+            apply_into(operation, primitive, inputs, &mut target)?;
+            first.clone()
+        }
+        ArrayOp::Require(kind, message) if !inputs[1].item::<bool>()? => {
+            return Err(Error::new(*kind, operation, message));
+        }
+        ArrayOp::Require(..) | ArrayOp::StopGradient => inputs.swap_remove(0),
+    };
+    Ok(vec![result])
+}
+
+/// [`perform`], for an operation with one result.
+pub fn perform_one(operation: &'static str, op: ArrayOp, inputs: Vec<Array>) -> Result<Array> {
+    Ok(perform(operation, &op, inputs)?.pop().expect("the operation has a result"))
+}
+
+/// `primitive` of `inputs`, some of which are traced.
+#[cold]
+pub(super) fn record(
+    operation: &'static str,
+    primitive: Primitive,
+    inputs: &[Input],
+) -> Result<Array> {
+    let mut inputs: Vec<_> = inputs.iter().map(Input::to_array).collect::<Result<_>>()?;
+    let op = match primitive {
+        // A traced array has no memory order to choose.
+        Primitive::Copy { dtype, .. } => ArrayOp::Kernel(Primitive::Copy { dtype, order: None }),
+        Primitive::Fill { dtype, like } => {
+            inputs[0] = inputs[0].broadcast_to(like.shape()).map_err(|e| e.during(operation))?;
+            ArrayOp::Kernel(Primitive::Copy { dtype, order: None })
+        }
+        Primitive::Partition { .. } => {
+            ArrayOp::Kernel(Primitive::Sort { descending: false, stable: false })
+        }
+        Primitive::Windowed(Windowed { op, axes }) => ArrayOp::Windowed(op, axes.to_vec()),
+        other => ArrayOp::Kernel(other.detached().expect("those that borrow are above")),
+    };
+    perform_one(operation, op, inputs)
+}
+
+/// `view` of a traced array.
+#[cold]
+pub(super) fn record_view(view: ViewOp, x: &Array) -> Result<Array> {
+    let mapping = |view: &dyn Fn(&Layout) -> Result<Layout>| IndexMap::of(x.shape(), view);
+    let (operation, map) = match view {
+        ViewOp::Slice(key) => ("index", mapping(&|x| x.slice(key))?),
+        ViewOp::Permute(axes) => ("permute_dims", mapping(&|x| x.permute(axes))?),
+        ViewOp::Broadcast(shape) => ("broadcast_to", mapping(&|x| x.broadcast_to(shape))?),
+        ViewOp::Diagonal(offset, axes) => ("diagonal", mapping(&|x| x.diagonal(offset, axes))?),
+        ViewOp::Reshape(shape, Order::F) => {
+            let reversed = PerAxis::from_iter(shape.iter().rev().copied());
+            return transposed(&record_view(
+                ViewOp::Reshape(&reversed, Order::C),
+                &transposed(x)?,
+            )?);
+        }
+        ViewOp::Reshape(shape, Order::C) => match IndexMap::regrouping(x.shape(), shape) {
+            Some(map) => ("reshape", map),
+            None => return perform_one("reshape", ArrayOp::Reshape(shape.into()), vec![x.clone()]),
+        },
+        ViewOp::Part(part) => {
+            return perform_one(["real", "imag"][part], ArrayOp::Part(part), vec![x.clone()]);
+        }
+        ViewOp::Strided(_) => bail!(
+            Trace, "as_strided", "a traced array has no memory to stride through";
+            "pick the elements with slices or index arrays"
+        ),
+    };
+    layout::checked_size(operation, map.shape())?;
+    if map == IndexMap::identity(x.shape()) {
+        return Ok(x.clone());
+    }
+    perform_one(operation, ArrayOp::View(map), vec![x.clone()])
+}
+
+fn transposed(x: &Array) -> Result<Array> {
+    x.permute_dims(&PerAxis::from_iter((0..x.ndim()).rev()))
+}

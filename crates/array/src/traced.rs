@@ -1,0 +1,38 @@
+//! Operations that only make a difference inside a trace.
+
+use polyad_core::primitive::ArrayOp;
+use polyad_core::{ErrorKind, Result};
+
+use crate::Array;
+use crate::apply::perform_one;
+
+impl Array {
+    /// The same values, as a constant to every derivative. Under `grad` alone, its elements can be
+    /// read.
+    ///
+    /// ```
+    /// # use polyad::{grad, prelude::*};
+    /// let slope = grad(|x: &Array| x.multiply(x.stop_gradient()?));
+    /// assert_eq!(slope(&Array::scalar(3.0))?.item::<f64>()?, 3.0);
+    /// # Ok::<(), polyad::Error>(())
+    /// ```
+    #[doc(alias = "detach")]
+    pub fn stop_gradient(&self) -> Result<Array> {
+        if !self.is_traced() {
+            return Ok(self.clone());
+        }
+        perform_one("stop_gradient", ArrayOp::StopGradient, vec![self.clone()])
+    }
+
+    /// The same values if `condition` is true throughout, and otherwise an error with `message`. A
+    /// traced condition is checked when it is computed.
+    pub(crate) fn requiring(
+        &self,
+        operation: &'static str,
+        condition: &Array,
+        message: String,
+    ) -> Result<Array> {
+        let require = ArrayOp::Require(ErrorKind::Value, message);
+        perform_one(operation, require, vec![self.clone(), condition.all(..)?])
+    }
+}

@@ -1,0 +1,33 @@
+//! Buffers that a loop has finished with, kept for its next round.
+
+use super::{Buffer, Contents};
+use crate::Result;
+
+/// A few idle buffers. Unlike the pool it takes small ones too, and needs no lock.
+#[derive(Default)]
+pub struct Spares(Vec<Buffer>);
+
+impl Spares {
+    /// Enough for the sizes that one loop uses by turns; more would only be slow to search.
+    const MOST: usize = 32;
+
+    /// Keeps `buffer` if nothing else can reach it.
+    #[inline]
+    pub(crate) fn keep(&mut self, buffer: Buffer) {
+        if buffer.is_reusable() {
+            if self.0.len() == Self::MOST {
+                self.0.remove(0);
+            }
+            self.0.push(buffer);
+        }
+    }
+
+    /// As [`Buffer::allocate`]. A kept buffer was once an array's, so it is initialised.
+    #[inline]
+    pub(crate) fn allocate(&mut self, len: usize, contents: Contents) -> Result<Buffer> {
+        match self.0.iter().rposition(|buffer| buffer.nbytes() == len) {
+            Some(latest) if contents != Contents::Zeros => Ok(self.0.swap_remove(latest)),
+            _ => Buffer::allocate(len, contents),
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! Running a region's instructions over its tiles.
+
+use std::ops::Range;
+
+use polyad_core::PerAxis;
+use smallvec::SmallVec;
+
+use super::chain;
+use super::code::{Code, Home, Instruction, Side, Span};
+use super::geometry::Geometry;
+use crate::block::{Block, Cursor, Extent, with_regions};
+use crate::movement::copy_tile;
+use crate::tiling::grain;
+
+/// The first elements of the inputs and then the outputs.
+struct Arrays<'a>(&'a [*mut u8]);
+
+// SAFETY: they are only addresses, and by G1 each strip writes its own elements.
+unsafe impl Sync for Arrays<'_> {}
+
+/// # Safety
+/// `arrays` have the layouts that the geometry was made for, and nothing else uses the outputs.
+#[inline]
+pub(super) unsafe fn run(geometry: &Geometry, code: &Code, arrays: &[*mut u8]) {
+    let (arrays, strips) = (&Arrays(arrays), geometry.grid.iter().product());
+    let work = |strips| {
+        with_regions([code.scratch], |[scratch]| {
+            let address = |home: &Home| match home {
+                &Home::Scratch(offset) => scratch.wrapping_add(offset),
+                Home::Constant(constant) => constant.bytes().as_ptr().cast_mut(),
+                Home::Access(_) => scratch,
+            };
+            let addresses = code.homes.iter().map(address).collect();
+            // SAFETY: the caller's promise, and tasks get different strips.
+            unsafe { Machine { geometry, code, arrays, addresses }.strips(strips) }
+        });
+    };
+    if strips == 1 {
+        return work(0..1);
+    }
+    let cost = code.cost * geometry.strip_rows * geometry.tile.columns;
+    polyad_runtime::for_each_range(strips, grain(cost), &work);
+}
+
+struct Machine<'a> {
+    geometry: &'a Geometry,
+    code: &'a Code,
+    arrays: &'a Arrays<'a>,
+    /// Of each register, at the present tile.
+    addresses: SmallVec<[*mut u8; 48]>,
+}
+
+/// The methods are unsafe as [`run`] is, and rest on G1 and F1.
+impl Machine<'_> {
+    unsafe fn strips(&mut self, strips: Range<usize>) {
+        let (&Geometry { ref grid, whole, tile, strip_rows, .. }, code) =
+            (self.geometry, self.code);
+        let mut at = PerAxis::from_elem(0, grid.len());
+        if !code.setup.is_empty() {
+            self.move_to(&at, 0);
+            // SAFETY: the first tile is a whole one.
+            unsafe { self.execute(&code.setup, tile, true) };
+        }
+        let mut rest = strips.start;
+        for (at, count) in at.iter_mut().zip(grid).rev().take_while(|_| strips.start > 0) {
+            (*at, rest) = (rest % count, rest / count);
+        }
+        for _ in strips {
+            let [.., down, across] = at[..] else { unreachable!("the grid has rows and columns") };
+            let rows = strip_rows.min(whole.rows - down * strip_rows);
+            let columns = tile.columns.min(whole.columns - across * tile.columns);
+            let mut row = 0;
+            while row < rows {
+                self.move_to(&at, row);
+                // SAFETY: the tile ends where the whole does.
+                unsafe {
+                    self.execute(
+                        &code.each_tile,
+                        Extent { rows: tile.rows.min(rows - row), columns },
+                        row == 0,
+                    )
+                };
+                row += tile.rows;
+            }
+            // SAFETY: as above; and what it stores does not move down the strip.
+            unsafe { self.execute(&code.each_strip, Extent::row(columns), false) };
+            for (at, &count) in at.iter_mut().zip(grid).rev() {
+                *at = if *at + 1 == count { 0 } else { *at + 1 };
+                if *at > 0 {
+                    break;
+                }
+            }
+        }
+    }
+
+    /// Points the registers that lie in arrays at the tile `row` rows into a strip.
+    #[inline]
+    fn move_to(&mut self, strip: &[usize], row: usize) {
+        for &(register, access) in &self.code.moving {
+            let access = &self.geometry.accesses[access];
+            let steps = strip.iter().zip(&access.steps).map(|(&at, step)| at as isize * step);
+            let offset = access.start + steps.sum::<isize>() + row as isize * access.row;
+            self.addresses[register] =
+                Cursor { address: self.arrays.0[access.array], dtype: access.dtype }
+                    .offset(offset)
+                    .address;
+        }
+    }
+
+    #[inline]
+    unsafe fn execute(&self, instructions: &[Instruction], extent: Extent, is_first: bool) {
+        let (addresses, pitch) = (&self.addresses[..], self.geometry.tile.columns);
+        let len = |span| match span {
+            Span::One => 1,
+            Span::Rows => extent.rows,
+            Span::Tile => (extent.rows - 1) * pitch + extent.columns,
+        };
+        // A reducer knows its own dtype.
+        let tile = |input: usize| {
+            Cursor { address: addresses[input], dtype: polyad_core::DType::U8 }
+                .block(pitch as isize, 1)
+        };
+        for instruction in instructions {
+            // SAFETY: F1 gives each kernel what it asks for.
+            unsafe {
+                match *instruction {
+                    Instruction::Copy { to, from, dtype, rows, columns } => {
+                        let block = |side: Side| -> Block {
+                            Cursor { address: addresses[side.register], dtype }
+                                .block(side.row, side.column)
+                        };
+                        let extent = Extent {
+                            rows: if rows { extent.rows } else { 1 },
+                            columns: if columns { extent.columns } else { 1 },
+                        };
+                        copy_tile(block(to), block(from), extent);
+                    }
+                    Instruction::Call { kernel, out, inputs, span } => {
+                        kernel(
+                            addresses[out],
+                            &inputs.map(|input| addresses[input].cast_const()),
+                            len(span),
+                        );
+                    }
+                    Instruction::Chain { dtype, ref links } => {
+                        chain::run(dtype, links, addresses, len(Span::Tile))
+                    }
+                    Instruction::FoldRows { ref reducer, out, input } => {
+                        reducer.fold_rows(addresses[out], tile(input), extent)
+                    }
+                    Instruction::FoldColumns { ref reducer, sums, spare, input } => {
+                        reducer.fold_columns(
+                            [addresses[sums], addresses[spare]],
+                            tile(input),
+                            extent,
+                            is_first,
+                        );
+                    }
+                }
+            }
+        }
+    }
+}

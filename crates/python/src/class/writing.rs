@@ -1,0 +1,223 @@
+//! Python's writes, which show in every array that shares the memory.
+//!
+//! A traced value has no memory to write. Instead the object is *rebound* to the updated array. The
+//! objects that would share memory with it are its *family*: slices among them follow the write, and
+//! any other becomes stale, so that using it is an error.
+
+use std::cell::{Cell, RefCell};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use polyad::{Array, ArrayMut, Index};
+use polyad_array::raw::{self, Scope};
+use polyad_core::{PerAxis, bail};
+use polyad_trace::raw::{clock, is_made_in_this_trace};
+use pyo3::prelude::*;
+
+use super::PyArray;
+use crate::error::Result;
+use crate::input::work;
+
+/// Until an array has been rebound, none can be stale.
+static HAS_REBOUND: AtomicBool = AtomicBool::new(false);
+
+/// Where an array stands with the traces and with its family.
+pub(super) struct Standing {
+    /// When it was made, by the traces' clock; zero for an argument of a traced function.
+    made: u64,
+    /// Whether another library was given its memory.
+    is_exported: Cell<bool>,
+    /// For the head of a family, how often any member has been rebound.
+    revisions: Cell<u32>,
+    /// How many of those it shows.
+    seen: Cell<u32>,
+    ties: RefCell<Option<Box<Ties>>>,
+}
+
+#[derive(Default)]
+struct Ties {
+    /// The array that it is a slice of, with the key.
+    parent: Option<(Py<PyArray>, PerAxis<Index>)>,
+    /// What it was rebound to. Operands of that write may still be borrowing the old value.
+    next: Option<Array>,
+}
+
+impl Standing {
+    #[inline]
+    pub(super) fn new() -> Self {
+        let (is_exported, revisions, seen, ties) = Default::default();
+        Self { made: clock(), is_exported, revisions, seen, ties }
+    }
+}
+
+impl PyArray {
+    /// Marks it as an argument of a traced function, which may not be written to.
+    pub(crate) fn into_argument(mut self) -> Self {
+        self.standing.0.made = 0;
+        self
+    }
+
+    /// The array that owns the memory, or that stands between it and another library's.
+    fn head<'a>(&'a self, py: Python<'a>) -> &'a Self {
+        let mut head = self;
+        while let Some(base) =
+            head.base.as_ref().and_then(|base| Self::from_object(base.bind_borrowed(py)))
+        {
+            head = base;
+        }
+        head
+    }
+
+    /// Brings a new view up to date with its family.
+    #[inline]
+    pub(super) fn join_family(&self) {
+        if HAS_REBOUND.load(Relaxed) && self.base.is_some() {
+            Python::attach(|py| self.standing.0.seen.set(self.head(py).standing.0.revisions.get()));
+        }
+    }
+
+    /// Inside a trace, remembers that this is `parent[key]`.
+    #[inline]
+    pub(super) fn as_slice_of(self, parent: &Bound<Self>, key: &[Index]) -> Self {
+        if Scope::current() != Scope::Eager {
+            let parent = Some((parent.clone().unbind(), key.into()));
+            self.standing.0.ties.replace(Some(Box::new(Ties { parent, next: None })));
+        }
+        self
+    }
+
+    /// Notes that another library has the memory, and so could not follow a rebinding.
+    pub(crate) fn note_export(&self, py: Python) {
+        self.head(py).standing.0.is_exported.set(true);
+    }
+
+    /// Takes on the latest value, or refuses to be used.
+    #[inline]
+    pub(super) fn catch_up(&self) -> Result<()> {
+        let standing = &self.standing.0;
+        let may_be_behind = || self.base.is_some() || standing.revisions.get() > 0;
+        if HAS_REBOUND.load(Relaxed) && may_be_behind() { self.catch_up_now() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn catch_up_now(&self) -> Result<()> {
+        let standing = &self.standing.0;
+        let latest = Python::attach(|py| self.head(py).standing.0.revisions.get());
+        let mut ties = standing.ties.borrow_mut();
+        let next = match ties.as_deref_mut() {
+            Some(Ties { next, .. }) if standing.seen.get() == latest => next.clone(),
+            None if standing.seen.get() == latest => None,
+            Some(Ties { parent: Some((parent, key)), .. }) => {
+                Some(parent.get().array()?.slice(key)?)
+            }
+            _ => bail!(
+                Trace, "Array", "this array shares memory with one that has since been assigned a \
+                traced value, and cannot show that"; "take the view again after the assignment, or use a `copy`"
+            ),
+        };
+        if let (Some(next), Some(ties)) = (next, ties.as_deref_mut()) {
+            let Ok(mut array) = self.array.0.try_borrow_mut() else {
+                bail!(Trace, "Array", "one operation both assigns a traced value to this array and reads it"; "use two operations");
+            };
+            // One that was released stays so.
+            array.iter_mut().for_each(|array| *array = next.clone());
+            ties.next = None;
+            standing.seen.set(latest);
+        }
+        Ok(())
+    }
+
+    /// Makes this object stand for `value`, and so too the arrays that it is a slice of.
+    fn rebind(&self, py: Python, value: Array) -> Result<()> {
+        let standing = &self.standing.0;
+        let parent = standing
+            .ties
+            .borrow()
+            .as_ref()
+            .and_then(|ties| ties.parent.as_ref())
+            .map(|(parent, key)| (parent.clone_ref(py), key.clone()));
+        let revisions = &self.head(py).standing.0.revisions;
+        match parent {
+            Some((parent, key)) => {
+                let mut whole = parent.get().array()?.clone();
+                whole.slice_mut(&key)?.assign(&value)?;
+                parent.get().rebind(py, whole)?;
+            }
+            None => revisions.set(revisions.get().wrapping_add(1).max(1)),
+        }
+        HAS_REBOUND.store(true, Relaxed);
+        standing.ties.borrow_mut().get_or_insert_default().next = Some(value);
+        standing.seen.set(revisions.get());
+        Ok(())
+    }
+}
+
+/// Refuses a write that cannot be made, whatever is written.
+pub(crate) fn check_takes_writes(operation: &'static str, target: &Array) -> Result<()> {
+    Ok(raw::as_dense(target).map_or(Ok(()), |dense| dense.check_takes_writes(operation))?)
+}
+
+/// Writes to `whole[key]`, which is what `object` holds.
+///
+/// `job` must write only through operations, which copy an operand that overlaps their target; never
+/// through a typed view.
+pub(crate) fn write(
+    object: &Bound<PyAny>,
+    operation: &'static str,
+    (whole, key): (&Array, &[Index]),
+    job: impl FnOnce(&mut ArrayMut) -> polyad::Result<()> + Send,
+) -> Result<()> {
+    // Asked of the whole array, because one element of a broadcast does not overlap itself.
+    check_takes_writes(operation, whole)?;
+    let py = object.py();
+    if Scope::current() == Scope::Eager {
+        return match key {
+            [] => write_memory(py, operation, whole, job),
+            _ => write_memory(py, operation, &whole.slice(key)?, job),
+        };
+    }
+    // Only the result tells whether anything traced was written, so `job` writes to a copy.
+    let mut updated = whole.clone();
+    let ours = PyArray::from_object(object.as_borrowed());
+    let head = ours.map(|ours| ours.head(py));
+    let is_local = head.is_some_and(|head| is_made_in_this_trace(head.standing.0.made));
+    if whole.is_traced() {
+        job(&mut updated.slice_mut(key)?)?;
+    } else {
+        let mut part = whole.slice(key)?;
+        job(&mut part.as_mut()?)?;
+        if !part.is_traced() && (is_local || head.is_none() || Scope::current() == Scope::Taped) {
+            return write_memory(py, operation, &whole.slice(key)?, |out| out.assign(&part));
+        }
+        updated.slice_mut(key)?.assign(part)?;
+    }
+    match (ours, head) {
+        (Some(ours), Some(head))
+            if is_local && head.base.is_none() && !head.standing.0.is_exported.get() =>
+        {
+            ours.rebind(py, updated)
+        }
+        _ if is_local || ours.is_none() => bail!(
+            Trace, operation, "another library shares this array's memory, and could not see a traced value";
+            "write to a `copy` of it"
+        ),
+        _ => bail!(
+            Trace, operation, "the array is an argument of the traced function, or was made outside it";
+            "write to a `copy`, or compute a new array: `x = x + y` for `x += y`"
+        ),
+    }
+}
+
+/// The one door to Python's reference semantics.
+fn write_memory(
+    py: Python,
+    operation: &'static str,
+    target: &Array,
+    job: impl FnOnce(&mut ArrayMut) -> polyad::Result<()> + Send,
+) -> Result<()> {
+    Ok(work(py, target.size(), || {
+        // SAFETY: no reference into an array's memory outlives the call that made it. As in NumPy,
+        // keeping other threads off the elements is the user's task; kernels stay in bounds anyway.
+        let target = unsafe { raw::dense(operation, target)?.shared_target(operation) }?;
+        job(&mut raw::from_target(target))
+    })?)
+}

@@ -1,0 +1,66 @@
+//! Derivatives, mapping, compiling and control flow. `polyad._transforms` handles the options that
+//! are about Python's arguments.
+
+mod control;
+mod tensor_array;
+mod transforms;
+mod tree;
+
+use polyad::Error;
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+
+use self::tree::{Node, PyTree, Use};
+use crate::error::Raised;
+
+pyo3::create_exception!(
+    polyad,
+    TraceError,
+    PyTypeError,
+    "A function did something that cannot be done under `grad`, `vmap` or `jit`."
+);
+
+pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    polyad_trace::raw::expect_shared_writes();
+    polyad_trace::raw::set_interrupt_check(|| {
+        Python::attach(|py| py.check_signals()).map_err(Error::other)
+    });
+    module.add("TraceError", module.py().get_type::<TraceError>())?;
+    module.add_class::<tensor_array::PyTensorArray>()?;
+    control::register(module)?;
+    transforms::register(module)
+}
+
+/// Runs Python code inside a Rust function. An exception passes through that unchanged.
+fn in_python<T>(code: impl FnOnce() -> Result<T, Raised>) -> polyad::Result<T> {
+    code().map_err(|raised| Error::other(PyErr::from(raised)))
+}
+
+/// What `function` returns for a tuple of `arguments`, which it may not write to.
+fn call<'py>(
+    function: &Bound<'py, PyAny>,
+    arguments: &PyTree,
+) -> Result<Bound<'py, PyAny>, Raised> {
+    let arguments = arguments.clone().into_object(function.py(), Use::Argument)?;
+    Ok(function.call1(arguments.cast_into::<pyo3::types::PyTuple>().map_err(PyErr::from)?)?)
+}
+
+/// [`call`], as a function of trees.
+fn on_trees<'a>(
+    operation: &'static str,
+    function: &'a Bound<PyAny>,
+) -> impl Fn(&PyTree) -> polyad::Result<PyTree> + 'a {
+    move |arguments| in_python(|| PyTree::of(operation, &call(function, arguments)?))
+}
+
+/// The two things that a function must return, which are `what`.
+fn pair<'py>(
+    operation: &'static str,
+    what: &str,
+    result: &Bound<'py, PyAny>,
+) -> Result<[Bound<'py, PyAny>; 2], Raised> {
+    if !Node::is_sequence(result) || result.len()? != 2 {
+        polyad_core::bail!(DType, operation, "the function returned a {}", crate::error::type_name(result); "return a pair: {what}");
+    }
+    Ok([result.get_item(0)?, result.get_item(1)?])
+}

@@ -1,0 +1,390 @@
+//! Nested tuples, lists and dicts as trees.
+
+use std::sync::Arc;
+
+use polyad::sparse::SparseArray;
+use polyad::{Array, TensorArray, Tree, Visitor};
+use polyad_array::raw;
+use polyad_core::bail;
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyList, PyString, PyTuple};
+
+use super::tensor_array::PyTensorArray;
+use crate::class::PyArray;
+use crate::error::{Result, type_name};
+use crate::exchange::import;
+use crate::input::{number, unshared};
+use crate::sparse;
+
+/// Deeper nesting is taken for a container that holds itself.
+const DEEPEST: usize = 100;
+
+#[derive(Clone)]
+pub(super) struct PyTree {
+    root: Arc<Node>,
+    items: Vec<Item>,
+}
+
+#[derive(Clone)]
+enum Item {
+    Array { array: Array, is_number: bool },
+    List(TensorArray),
+    Sparse(Box<SparseArray>),
+}
+
+pub(super) enum Node {
+    /// With its place among the items.
+    Item(usize),
+    /// `None` or a string, with its `repr`.
+    Fixed(Py<PyAny>, String),
+    Tuple(Vec<Node>),
+    List(Vec<Node>),
+    /// With its class, and text that tells that from any other.
+    NamedTuple(Py<PyAny>, String, Vec<Node>),
+    /// With an empty one of its class, and each key and its `repr`.
+    Dict(Py<PyAny>, Vec<(Py<PyAny>, String, Node)>),
+}
+
+/// What the objects of a tree are for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Use {
+    /// They share the memory, and may not be written to.
+    Argument,
+    /// They have memory of their own. A number stays a number.
+    State,
+    /// As `State`, but a number whose value is known becomes an ordinary array.
+    Result,
+}
+
+struct Reader<'a> {
+    operation: &'static str,
+    items: Vec<Item>,
+    /// If `None` stands for zeros, the items of the guide.
+    zeros_like: Option<&'a [Item]>,
+}
+
+impl PyTree {
+    pub(super) fn of(operation: &'static str, object: &Bound<PyAny>) -> Result<Self> {
+        Reader { operation, items: Vec::new(), zeros_like: None }.tree(object, None)
+    }
+
+    /// As `of`, with the keys of each dict in this tree's order if they are the same keys.
+    pub(super) fn read_alike(
+        &self,
+        operation: &'static str,
+        object: &Bound<PyAny>,
+    ) -> Result<Self> {
+        Reader { operation, items: Vec::new(), zeros_like: None }.tree(object, Some(&self.root))
+    }
+
+    /// As `read_alike`, with `None` standing for zeros.
+    pub(super) fn read_cotangent(
+        &self,
+        operation: &'static str,
+        object: &Bound<PyAny>,
+    ) -> Result<Self> {
+        Reader { operation, items: Vec::new(), zeros_like: Some(&self.items) }
+            .tree(object, Some(&self.root))
+    }
+
+    /// Its nesting alone, to read others alike by.
+    pub(super) fn nesting(&self) -> Self {
+        Self { root: self.root.clone(), items: Vec::new() }
+    }
+
+    pub(super) fn into_object(self, py: Python<'_>, purpose: Use) -> Result<Bound<'_, PyAny>> {
+        let mut objects = self.items.into_iter().map(|item| item.into_object(py, purpose));
+        self.root.build(py, &mut objects)
+    }
+
+    /// Its nesting, with `objects` in place of its items.
+    pub(super) fn filled_with<'py>(
+        &self,
+        py: Python<'py>,
+        mut objects: impl Iterator<Item = Result<Bound<'py, PyAny>>>,
+    ) -> Result<Bound<'py, PyAny>> {
+        self.root.build(py, &mut objects)
+    }
+
+    /// An axis for each array, from `axes` that are nested like the tree or like a top part of it.
+    pub(super) fn axes(&self, name: &str, axes: &Bound<PyAny>) -> Result<Vec<Option<isize>>> {
+        let mut all = Vec::new();
+        self.spread_axes(&self.root, name, axes, &mut all)?;
+        Ok(all)
+    }
+
+    fn spread_axes(
+        &self,
+        node: &Node,
+        name: &str,
+        axes: &Bound<PyAny>,
+        all: &mut Vec<Option<isize>>,
+    ) -> Result<()> {
+        let fits = |len: usize| Ok::<_, PyErr>(axes.len()? == len);
+        match node {
+            Node::Item(at) if let Ok(axis) = axes.extract::<Option<isize>>() => {
+                all.extend(vec![axis; self.items[*at].array_count()])
+            }
+            _ if axes.extract::<Option<isize>>().is_ok() => {
+                node.children().try_for_each(|child| self.spread_axes(child, name, axes, all))?
+            }
+            Node::Tuple(nodes) | Node::List(nodes) | Node::NamedTuple(.., nodes)
+                if Node::is_sequence(axes) && fits(nodes.len())? =>
+            {
+                for (child, axes) in nodes.iter().zip(axes.try_iter()?) {
+                    self.spread_axes(child, name, &axes?, all)?;
+                }
+            }
+            Node::Dict(_, entries) if axes.is_instance_of::<PyDict>() && fits(entries.len())? => {
+                for (key, _, child) in entries {
+                    self.spread_axes(child, name, &axes.get_item(key)?, all)?;
+                }
+            }
+            _ => bail!(
+                Value, "vmap", "{} in `{name}` does not match how the values are nested", axes.repr()?;
+                "give an integer or `None`, or a container with one for each entry"
+            ),
+        }
+        Ok(())
+    }
+}
+
+impl Reader<'_> {
+    fn tree(mut self, object: &Bound<PyAny>, guide: Option<&Node>) -> Result<PyTree> {
+        let root = Arc::new(self.node(object, guide, 0)?);
+        Ok(PyTree { root, items: self.items })
+    }
+
+    fn push(&mut self, item: Item) -> Node {
+        self.items.push(item);
+        Node::Item(self.items.len() - 1)
+    }
+
+    fn node(&mut self, object: &Bound<PyAny>, guide: Option<&Node>, depth: usize) -> Result<Node> {
+        let py = object.py();
+        if let Some(ours) = PyArray::from_object(object.as_borrowed()) {
+            return Ok(
+                self.push(Item::Array { array: ours.array()?.clone(), is_number: ours.is_number })
+            );
+        }
+        if depth > DEEPEST {
+            bail!(Value, self.operation, "the values are nested more than {DEEPEST} deep"; "check that no container holds itself");
+        }
+        if let (true, Some(items), Some(guide)) = (object.is_none(), self.zeros_like, guide) {
+            let zeros = guide
+                .item_numbers()
+                .into_iter()
+                .map(|at| items[at].zeros()?.into_object(py, Use::Argument));
+            let (zeros, like) = (guide.build(py, &mut { zeros })?, self.zeros_like.take());
+            let node = self.node(&zeros, Some(guide), depth);
+            self.zeros_like = like;
+            return node;
+        }
+        if object.is_none() || object.is_exact_instance_of::<PyString>() {
+            return Ok(Node::Fixed(object.clone().unbind(), object.repr()?.to_string()));
+        }
+        if Node::is_sequence(object) {
+            let mut guides = guide.into_iter().flat_map(Node::children);
+            let child =
+                |child: PyResult<Bound<PyAny>>| self.node(&child?, guides.next(), depth + 1);
+            let nodes = object.try_iter()?.map(child).collect::<Result<_>>()?;
+            return Ok(match object.get_type() {
+                _ if object.is_instance_of::<PyList>() => Node::List(nodes),
+                class
+                    if object.is_exact_instance_of::<PyTuple>()
+                        || !class.hasattr(intern!(py, "_make"))? =>
+                {
+                    Node::Tuple(nodes)
+                }
+                class => {
+                    let name = format!("{}@{:p}", class.name()?, class.as_ptr());
+                    Node::NamedTuple(class.into_any().unbind(), name, nodes)
+                }
+            });
+        }
+        if object.is_instance_of::<PyDict>() {
+            return self.dict(object, guide, depth);
+        }
+        let item = Item::of(object).map_err(|cause| {
+            let unknown = polyad_core::error!(
+                DType, self.operation, "a {} is not an array, a number, or a tuple, list or dict of them", type_name(object);
+                "capture it in the function, or name it in `static_argnums`"
+            );
+            let (unknown, cause) = (PyErr::from(crate::error::Raised::from(unknown)), PyErr::from(cause));
+            if cause.is_instance_of::<pyo3::exceptions::PyTypeError>(py) { unknown } else { cause }
+        })?;
+        Ok(self.push(item))
+    }
+
+    fn dict(&mut self, object: &Bound<PyAny>, guide: Option<&Node>, depth: usize) -> Result<Node> {
+        let py = object.py();
+        let mut keys: Vec<_> =
+            object.try_iter()?.map(|key| Ok((key?, None))).collect::<PyResult<_>>()?;
+        if let Some(Node::Dict(_, entries)) = guide
+            && entries.len() == keys.len()
+            && entries.iter().all(|(key, ..)| object.contains(key).unwrap_or(false))
+        {
+            keys =
+                entries.iter().map(|(key, _, child)| (key.bind(py).clone(), Some(child))).collect();
+        }
+        let empty = if object.is_exact_instance_of::<PyDict>() {
+            PyDict::new(py).into_any()
+        } else {
+            object.call_method0("copy")?
+        };
+        empty.call_method0(intern!(py, "clear"))?;
+        let entry = |(key, guide): (Bound<PyAny>, _)| {
+            let node = self.node(&object.get_item(&key)?, guide, depth + 1)?;
+            Ok((key.clone().unbind(), key.repr()?.to_string(), node))
+        };
+        Ok(Node::Dict(empty.unbind(), keys.into_iter().map(entry).collect::<Result<_>>()?))
+    }
+}
+
+impl Node {
+    pub(super) fn is_sequence(object: &Bound<PyAny>) -> bool {
+        object.is_instance_of::<PyTuple>() || object.is_instance_of::<PyList>()
+    }
+
+    fn children(&self) -> impl Iterator<Item = &Node> {
+        let (listed, keyed) = match self {
+            Self::Tuple(nodes) | Self::List(nodes) | Self::NamedTuple(.., nodes) => {
+                (&nodes[..], &[][..])
+            }
+            Self::Dict(_, entries) => (&[][..], &entries[..]),
+            Self::Item(_) | Self::Fixed(..) => (&[][..], &[][..]),
+        };
+        listed.iter().chain(keyed.iter().map(|(.., node)| node))
+    }
+
+    fn item_numbers(&self) -> Vec<usize> {
+        if let Self::Item(at) = self {
+            vec![*at]
+        } else {
+            self.children().flat_map(Self::item_numbers).collect()
+        }
+    }
+
+    fn build<'py>(
+        &self,
+        py: Python<'py>,
+        items: &mut dyn Iterator<Item = Result<Bound<'py, PyAny>>>,
+    ) -> Result<Bound<'py, PyAny>> {
+        let mut children =
+            || self.children().map(|child| child.build(py, items)).collect::<Result<Vec<_>>>();
+        Ok(match self {
+            Self::Item(_) => items.next().expect("there is an object for each item")?,
+            Self::Fixed(object, _) => object.bind(py).clone(),
+            Self::Tuple(_) => PyTuple::new(py, children()?)?.into_any(),
+            Self::List(_) => PyList::new(py, children()?)?.into_any(),
+            Self::NamedTuple(class, ..) => {
+                class.bind(py).call_method1(intern!(py, "_make"), (children()?,))?
+            }
+            Self::Dict(empty, entries) => {
+                let dict = empty.bind(py).call_method0(intern!(py, "copy"))?;
+                entries
+                    .iter()
+                    .zip(children()?)
+                    .try_for_each(|((key, ..), value)| dict.set_item(key, value))?;
+                dict
+            }
+        })
+    }
+
+    fn visit(&self, items: &mut [Item], visitor: &mut Visitor) {
+        let mut each = |[open, close]: [&str; 2], visitor: &mut Visitor| {
+            visitor.note(open);
+            self.children().for_each(|child| child.visit(items, visitor));
+            visitor.note(close);
+        };
+        match self {
+            Self::Item(at) => match &mut items[*at] {
+                Item::Array { array, is_number } => {
+                    polyad_trace::raw::visit_number(visitor, array, is_number)
+                }
+                Item::List(list) => list.visit(visitor),
+                Item::Sparse(sparse) => sparse.visit(visitor),
+            },
+            Self::Fixed(_, text) => visitor.note(text),
+            Self::Tuple(_) => each(["(", ")"], visitor),
+            Self::List(_) => each(["[", "]"], visitor),
+            Self::NamedTuple(_, name, _) => {
+                visitor.note(name);
+                each(["(", ")"], visitor);
+            }
+            Self::Dict(_, entries) => {
+                visitor.note('{');
+                for (_, key, child) in entries {
+                    visitor.note(format_args!("{key}:"));
+                    child.visit(items, visitor);
+                }
+                visitor.note('}');
+            }
+        }
+    }
+}
+
+impl Tree for PyTree {
+    fn visit(&mut self, visitor: &mut Visitor) {
+        self.root.visit(&mut self.items, visitor);
+    }
+}
+
+impl Item {
+    fn of(object: &Bound<PyAny>) -> Result<Self> {
+        if let Ok(list) = object.cast::<PyTensorArray>() {
+            return Ok(Self::List(list.get().0.clone()));
+        }
+        Ok(match sparse::sparse_of(object)? {
+            Some(sparse) => Self::Sparse(Box::new(sparse)),
+            None => Self::Array {
+                array: import(object, None)?.array,
+                is_number: number(object)?.is_some(),
+            },
+        })
+    }
+
+    fn array_count(&self) -> usize {
+        match self {
+            Self::Sparse(sparse) => {
+                1 + polyad_sparse::raw::parts_mut(&mut sparse.clone()).1.count()
+            }
+            Self::Array { .. } | Self::List(_) => 1,
+        }
+    }
+
+    fn zeros(&self) -> Result<Self> {
+        Ok(match self {
+            Self::Array { array, .. } => {
+                Self::Array { array: array.zeros_like()?, is_number: false }
+            }
+            Self::List(list) => Self::List(TensorArray::new(list.dtype())),
+            Self::Sparse(sparse) => {
+                Self::Sparse(Box::new(sparse.with_data(&sparse.data().zeros_like()?)?))
+            }
+        })
+    }
+
+    fn into_object(self, py: Python<'_>, purpose: Use) -> Result<Bound<'_, PyAny>> {
+        let prepared = |array: Array| match (purpose, raw::as_dense(&array)) {
+            (Use::Argument, Some(dense)) => Ok(raw::from_dense(dense.clone().read_only())),
+            _ => unshared(array),
+        };
+        match self {
+            Self::Array { array, is_number } => {
+                let is_number = is_number && (purpose != Use::Result || array.is_traced());
+                let object = PyArray::new(prepared(array)?).standing_for_number(is_number);
+                Ok(Bound::new(
+                    py,
+                    if purpose == Use::Argument { object.into_argument() } else { object },
+                )?
+                .into_any())
+            }
+            Self::List(list) => Ok(Bound::new(py, PyTensorArray(list))?.into_any()),
+            Self::Sparse(array) => {
+                sparse::wrap(py, polyad_sparse::raw::map_parts(*array, prepared)?)
+            }
+        }
+    }
+}

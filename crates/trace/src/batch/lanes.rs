@@ -1,0 +1,135 @@
+//! The trace that maps.
+
+use polyad_array::Array;
+use polyad_core::Result;
+
+use super::{arrays, nested};
+use crate::control::{Rounds, Sequence, repeat};
+use crate::ir::{Op, Value};
+use crate::stack::{self, Level, Trace, bind};
+use crate::traced::{Kind, Traced};
+
+/// A value for each lane, or one for all.
+#[derive(Clone)]
+pub(crate) struct Lane {
+    pub value: Value,
+    pub is_mapped: bool,
+}
+
+impl Lane {
+    pub(crate) fn each(value: Value) -> Self {
+        Self { value, is_mapped: true }
+    }
+
+    pub(crate) fn shared(value: Value) -> Self {
+        Self { value, is_mapped: false }
+    }
+
+    fn beneath(level: Level, value: Value) -> Self {
+        match value.traced() {
+            Some(Traced { level: own, kind: Kind::Lanes(lanes), .. }) if *own == level => {
+                Self::each(lanes.clone())
+            }
+            _ => Self::shared(value),
+        }
+    }
+
+    fn traced(self, level: Level) -> Result<Value> {
+        match self.is_mapped {
+            true => Traced::value(level, self.value.ty().item(), Kind::Lanes(self.value)),
+            false => Ok(self.value),
+        }
+    }
+
+    /// With a value for each of `len` lanes, even if they are all the same.
+    pub(crate) fn spread(self, len: usize) -> Result<Value> {
+        match self.value {
+            value if self.is_mapped => Ok(value),
+            Value::Array(x) => Ok(x.broadcast_to(&[&[len], x.shape()].concat())?.into()),
+            list => {
+                let rounds = Rounds::Each { len, reverse: false };
+                Ok(repeat("vmap", rounds, Vec::new(), &[], |_, _| Ok((Vec::new(), vec![list])))?
+                    .collected
+                    .remove(0))
+            }
+        }
+    }
+
+    /// [`spread`](Self::spread), if it `must_be_mapped`.
+    pub(super) fn spread_if(self, must_be_mapped: bool, len: usize) -> Result<Value> {
+        if must_be_mapped { self.spread(len) } else { Ok(self.value) }
+    }
+
+    pub(super) fn array(&self) -> &Array {
+        self.value.array()
+    }
+
+    /// The number of axes in one lane.
+    pub(super) fn rank(&self) -> usize {
+        self.array().ndim() - usize::from(self.is_mapped)
+    }
+}
+
+/// What `function` gives in each of `len` lanes.
+pub(crate) fn over_lanes(
+    operation: &'static str,
+    len: usize,
+    inputs: Vec<Lane>,
+    function: impl FnOnce(Vec<Value>) -> Result<Vec<Value>>,
+) -> Result<Vec<Lane>> {
+    let run = |level| {
+        function(inputs.into_iter().map(|input| input.traced(level)).collect::<Result<_>>()?)
+    };
+    let (results, level, _) = stack::within(Trace::Batch(len), run)?;
+    let results = Vec::from_iter(results.into_iter().map(|result| Lane::beneath(level, result)));
+    results.iter().try_for_each(|result| stack::check_open(operation, &result.value))?;
+    Ok(results)
+}
+
+pub(crate) fn record(
+    level: Level,
+    len: usize,
+    operation: &'static str,
+    op: &Op,
+    inputs: Vec<Value>,
+) -> Result<Vec<Value>> {
+    let inputs = Vec::from_iter(inputs.into_iter().map(|input| Lane::beneath(level, input)));
+    let results = match op {
+        Op::Array(op) => {
+            let results = arrays::apply(operation, len, op, &inputs)?;
+            results.map(|results| results.into_iter().map(|y| Lane::each(y.into())).collect())
+        }
+        Op::Call(program) => Some(nested::call(len, program, &inputs)?),
+        Op::Cond(arms) => nested::cond(operation, len, arms, &inputs)?,
+        Op::Loop(node) => nested::repeated(operation, len, node, &inputs)?,
+        Op::Custom(custom) => Some(nested::custom(operation, len, custom, &inputs)?),
+        Op::List(_) | Op::Constant(_) => None,
+    };
+    let results = results.map_or_else(|| lane_by_lane(operation, len, op, &inputs), Ok)?;
+    results.into_iter().map(|result| result.traced(level)).collect()
+}
+
+fn lane_by_lane(
+    operation: &'static str,
+    len: usize,
+    op: &Op,
+    inputs: &[Lane],
+) -> Result<Vec<Lane>> {
+    let mapped = Vec::from_iter(
+        inputs.iter().filter(|x| x.is_mapped).map(|x| Sequence::of(x.value.clone())),
+    );
+    let looped = repeat(
+        operation,
+        Rounds::Each { len, reverse: false },
+        Vec::new(),
+        &mapped,
+        |_, items| {
+            let mut items = items.into_iter();
+            let own = inputs
+                .iter()
+                .filter_map(|x| if x.is_mapped { items.next() } else { Some(x.value.clone()) });
+            Ok((Vec::new(), bind(operation, op, own.collect())?))
+        },
+    )?;
+    Ok(looped.collected.into_iter().map(Lane::each).collect())
+}

@@ -1,0 +1,272 @@
+//! Applying an operation that holds functions to all the lanes together.
+//!
+//! Where lanes disagree on a condition, the function runs on all of them and the results are masked.
+//! A lane that should not run takes the inputs of one that should, so it can neither fail, nor loop
+//! for ever, nor put a NaN in a gradient.
+
+use std::iter::zip;
+use std::sync::Arc;
+
+use polyad_array::{Array, raw};
+use polyad_core::{Result, bail};
+
+use super::{Lane, over_lanes};
+use crate::control::{Rounds, Sequence, branch, repeat};
+use crate::derive::{Custom, Forward};
+use crate::ir::{Loop, Op, Program, Trips, Type, Value};
+use crate::stack::bind;
+use crate::stage::stage;
+
+/// A program over lanes, and which of its outputs are mapped.
+pub(crate) struct Batched(Arc<Program>, Vec<bool>);
+
+fn marks(lanes: &[Lane]) -> Vec<bool> {
+    lanes.iter().map(|lane| lane.is_mapped).collect()
+}
+
+fn values(lanes: &[Lane]) -> Vec<Value> {
+    lanes.iter().map(|lane| lane.value.clone()).collect()
+}
+
+fn marked(values: Vec<Value>, marks: &[bool]) -> Vec<Lane> {
+    zip(values, marks).map(|(value, &is_mapped)| Lane { value, is_mapped }).collect()
+}
+
+/// The values, mapped at least where the `marks` say.
+fn spread(lanes: Vec<Lane>, marks: &[bool], len: usize) -> Result<Vec<Value>> {
+    zip(lanes, marks).map(|(lane, &mark)| lane.spread_if(mark, len)).collect()
+}
+
+fn spread_all(lanes: Vec<Lane>, len: usize) -> Result<Vec<Value>> {
+    lanes.into_iter().map(|lane| lane.spread(len)).collect()
+}
+
+fn replay(program: &Program, len: usize, inputs: Vec<Lane>) -> Result<Vec<Lane>> {
+    over_lanes("vmap", len, inputs, |inputs| program.replay(inputs))
+}
+
+/// Masking needs arrays, and a lane to stand in.
+fn can_mask(len: usize, inputs: &[Lane], outputs: &[Type]) -> bool {
+    len > 0
+        && !inputs.iter().any(|x| x.is_mapped && x.value.is_list())
+        && !outputs.contains(&Type::List)
+}
+
+/// `inputs`, with the first lane that `runs` in place of each that does not.
+fn standing_in(runs: &Array, inputs: &[Lane]) -> Result<Vec<Lane>> {
+    let sources = runs.select(raw::iota_along(runs.size(), 0, 1)?, runs.argmax(0)?)?;
+    let take = |x: &Lane| {
+        if x.is_mapped {
+            Ok(Lane::each(x.array().take(&sources, 0)?.into()))
+        } else {
+            Ok(x.clone())
+        }
+    };
+    inputs.iter().map(take).collect()
+}
+
+/// In each lane, `yes` if it is `chosen` and otherwise `no`.
+fn select(chosen: &Array, yes: &[Value], no: &[Value]) -> Result<Vec<Value>> {
+    let one = |(yes, no): (&Value, &Value)| {
+        let chosen = chosen.expand_dims(Vec::from_iter(1..yes.array().ndim()))?;
+        chosen.select(yes.array(), no.array()).map(Value::Array)
+    };
+    zip(yes, no).map(one).collect()
+}
+
+pub(super) fn call(len: usize, program: &Program, inputs: &[Lane]) -> Result<Vec<Lane>> {
+    let batched = program.batched.get_or((marks(inputs), len), |(is_mapped, _)| {
+        let mut outputs = Vec::new();
+        let staged = stage("vmap", |stage| {
+            let inputs = stage.inputs(inputs.iter().map(|input| input.value.ty()))?;
+            outputs = replay(program, len, marked(inputs, is_mapped))?;
+            Ok(values(&outputs))
+        })?;
+        Ok(Batched(Arc::new(staged.program), marks(&outputs)))
+    })?;
+    Ok(marked(bind("jit", &Op::Call(batched.0.clone()), values(inputs))?, &batched.1))
+}
+
+pub(super) fn cond(
+    operation: &'static str,
+    len: usize,
+    arms: &[Arc<Program>; 2],
+    inputs: &[Lane],
+) -> Result<Option<Vec<Lane>>> {
+    let (condition, operands, types) = (inputs[0].array(), &inputs[1..], arms[0].output_types());
+    if !inputs[0].is_mapped {
+        let [first, second] = arms.each_ref().map(|arm| arm.dependents(&marks(operands)));
+        let is_mapped = Vec::from_iter(zip(first, second).map(|(a, b)| a || b));
+        let arm = |is_first: bool| {
+            spread(replay(&arms[usize::from(!is_first)], len, operands.to_vec())?, &is_mapped, len)
+        };
+        return Ok(Some(marked(branch(operation, condition, arm)?, &is_mapped)));
+    }
+    if !can_mask(len, operands, &types) {
+        return Ok(None);
+    }
+    let run = |arm: &Program, runs: &Array| {
+        branch(operation, &runs.any(..)?, |is_needed| match is_needed {
+            true => spread_all(replay(arm, len, standing_in(runs, operands)?)?, len),
+            false => types.iter().map(|ty| ty.stacked(len).zero()).collect(),
+        })
+    };
+    let results =
+        select(condition, &run(&arms[0], condition)?, &run(&arms[1], &condition.logical_not()?)?)?;
+    Ok(Some(results.into_iter().map(Lane::each).collect()))
+}
+
+pub(super) fn repeated(
+    operation: &'static str,
+    len: usize,
+    node: &Loop,
+    inputs: &[Lane],
+) -> Result<Option<Vec<Lane>>> {
+    // A part of the state is mapped in every round if it is in any.
+    let (mut is_mapped, start) = (marks(inputs), node.state_start());
+    let depends = loop {
+        let depends = node.body.dependents(&is_mapped);
+        match (0..node.state_len()).find(|&at| depends[at] && !is_mapped[start + at]) {
+            Some(at) => is_mapped[start + at] = true,
+            None => break depends,
+        }
+    };
+    let ([fixed, sliced, state], [_, is_item_mapped, is_state_mapped]) =
+        (node.split(inputs), node.split(&is_mapped));
+    let mut test;
+    let rounds = match &node.trips {
+        &Trips::Each { len, reverse } => Rounds::Each { len, reverse },
+        Trips::While(program) if program.dependents(&is_mapped)[0] => {
+            let is_possible = can_mask(len, inputs, &node.body.output_types());
+            return is_possible
+                .then(|| until_all_end(operation, len, [program, &node.body], fixed, state))
+                .transpose();
+        }
+        Trips::While(program) => {
+            test = |state| {
+                Ok(replay(program, len, [fixed, &marked(state, is_state_mapped)].concat())?[0]
+                    .array()
+                    .clone())
+            };
+            Rounds::While(&mut test)
+        }
+    };
+    let lanes_second = |x: &Lane| {
+        if x.is_mapped { x.array().swapaxes(0, 1).map(Value::Array) } else { Ok(x.value.clone()) }
+    };
+    let sequences: Vec<_> =
+        sliced.iter().map(|x| lanes_second(x).map(Sequence::of)).collect::<Result<_>>()?;
+    let is_output_mapped = [is_state_mapped, &depends[node.state_len()..]].concat();
+    let looped = repeat(
+        operation,
+        rounds,
+        spread(state.to_vec(), is_state_mapped, len)?,
+        &sequences,
+        |state, items| {
+            let inputs =
+                [fixed, &marked(items, is_item_mapped), &marked(state, is_state_mapped)].concat();
+            let mut outputs = spread(replay(&node.body, len, inputs)?, &is_output_mapped, len)?;
+            let items = outputs.split_off(node.state_len());
+            Ok((outputs, items))
+        },
+    )?;
+    let stacks = marked(looped.collected, &depends[node.state_len()..]);
+    let stacks: Vec<_> = stacks.iter().map(lanes_second).collect::<Result<_>>()?;
+    Ok(Some(marked([looped.state, stacks].concat(), &is_output_mapped)))
+}
+
+/// A loop that goes on while any lane does. Which lanes those are is the last part of its state.
+fn until_all_end(
+    operation: &'static str,
+    len: usize,
+    [test, body]: [&Arc<Program>; 2],
+    fixed: &[Lane],
+    state: &[Lane],
+) -> Result<Vec<Lane>> {
+    let with_fixed = |state: &[Value]| {
+        Vec::from_iter(fixed.iter().cloned().chain(state.iter().cloned().map(Lane::each)))
+    };
+    let with_test = |mut state: Vec<Value>| -> Result<_> {
+        state.extend(spread_all(replay(test, len, with_fixed(&state))?, len)?);
+        Ok(state)
+    };
+    let mut goes_on = |state: Vec<Value>| state[state.len() - 1].array().any(..);
+    let initial = with_test(spread_all(state.to_vec(), len)?)?;
+    let mut looped =
+        repeat(operation, Rounds::While(&mut goes_on), initial, &[], |mut state, _| {
+            let runs = state.pop().expect("it was added above").into_array();
+            let next =
+                spread_all(replay(body, len, standing_in(&runs, &with_fixed(&state))?)?, len)?;
+            Ok((with_test(select(&runs, &next, &state)?)?, Vec::new()))
+        })?;
+    looped.state.pop();
+    Ok(looped.state.into_iter().map(Lane::each).collect())
+}
+
+pub(super) fn custom(
+    operation: &'static str,
+    len: usize,
+    inner: &Arc<dyn Custom>,
+    inputs: &[Lane],
+) -> Result<Vec<Lane>> {
+    let mapped = MappedCustom { inner: inner.clone(), len, is_mapped: marks(inputs) };
+    Ok(bind(operation, &Op::Custom(Arc::new(mapped)), values(inputs))?
+        .into_iter()
+        .map(Lane::each)
+        .collect())
+}
+
+/// A custom function over lanes. All its outputs are mapped.
+struct MappedCustom {
+    inner: Arc<dyn Custom>,
+    len: usize,
+    is_mapped: Vec<bool>,
+}
+
+impl Custom for MappedCustom {
+    fn call(&self, inputs: Vec<Value>) -> Result<Vec<Value>> {
+        let call = |inputs| self.inner.call(inputs);
+        spread_all(over_lanes("vmap", self.len, marked(inputs, &self.is_mapped), call)?, self.len)
+    }
+
+    fn forward(&self, inputs: Vec<Value>) -> Result<Forward> {
+        let (len, is_input_mapped, mut inner) = (self.len, self.is_mapped.clone(), None);
+        let mut outputs = over_lanes("vmap", len, marked(inputs, &self.is_mapped), |inputs| {
+            let Forward { outputs, residuals, backward } = self.inner.forward(inputs)?;
+            inner = Some((outputs.len(), backward));
+            Ok([outputs, residuals].concat())
+        })?;
+        let (count, inner) = inner.expect("the function has returned");
+        let residuals = outputs.split_off(count);
+        let is_residual_mapped = marks(&residuals);
+        let backward = move |saved: Vec<Value>, cotangents: Vec<Value>| {
+            let inputs = marked(saved, &is_residual_mapped)
+                .into_iter()
+                .chain(cotangents.into_iter().map(Lane::each));
+            let mut is_present = Vec::new();
+            let terms = over_lanes("vmap", len, inputs.collect(), |mut saved| {
+                let cotangents = saved.split_off(is_residual_mapped.len());
+                let terms = inner(saved, cotangents)?;
+                is_present = terms.iter().map(Option::is_some).collect();
+                Ok(terms.into_iter().flatten().collect())
+            })?;
+            let mut terms = spread_all(terms, len)?.into_iter();
+            let term = |(is_present, &is_mapped): (bool, &bool)| match is_present
+                .then(|| terms.next())
+                .flatten()
+            {
+                Some(Value::Array(each)) if !is_mapped => Ok(Some(each.sum(0)?.into())),
+                Some(_) if !is_mapped => {
+                    bail!(Trace, "custom_vjp", "under `vmap` it cannot take a TensorArray that all lanes share"; "stack it first")
+                }
+                term => Ok(term),
+            };
+            zip(is_present, &is_input_mapped).map(term).collect()
+        };
+        Ok(Forward {
+            outputs: spread_all(outputs, len)?,
+            residuals: values(&residuals),
+            backward: Arc::new(backward),
+        })
+    }
+}

@@ -1,0 +1,234 @@
+//! A program as instructions on numbered places, each emptied at its last use.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Mutex, PoisonError};
+
+use polyad_core::layout::IndexMap;
+use polyad_core::primitive::{ArrayOp, Primitive};
+use polyad_cpu::FusedKernel;
+
+use super::group::{Grouping, Home};
+use super::lower::{Lowered, lower};
+use super::role::Role;
+use crate::ir::{Equation, ListOp, Op, Program, Trips, Type, Value, Var};
+
+/// A place in a frame.
+pub(super) type Place = usize;
+
+pub(crate) struct Executable {
+    pub(super) constants: Vec<Value>,
+    /// The type of each place. The first are the inputs.
+    pub(super) types: Vec<Type>,
+    /// For each input, whether anything reads it.
+    pub(super) is_read: Vec<bool>,
+    pub(super) instructions: Vec<Instruction>,
+    pub(super) outputs: Vec<Source>,
+    /// Its own places, and then those of whichever nested program is running.
+    pub(super) frame_len: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Source {
+    Constant(usize),
+    Shared(Place),
+    /// Nothing reads it after this.
+    Last(Place),
+}
+
+pub(super) struct Instruction {
+    pub operation: &'static str,
+    pub action: Action,
+    pub inputs: Vec<Source>,
+    pub outputs: Vec<Place>,
+    /// The outputs that nothing reads.
+    pub unread: Vec<Place>,
+}
+
+pub(super) enum Action {
+    /// With the operations that went into it.
+    Fused(Box<FusedKernel>, Vec<&'static str>),
+    Array(ArrayOp),
+    /// A copy of a view.
+    CopyOf(IndexMap),
+    List(ListOp),
+    Cond(Box<[Executable; 2]>),
+    Loop(Box<Repetition>),
+}
+
+/// See [`Loop`](crate::ir::Loop).
+pub(super) struct Repetition {
+    pub body: Executable,
+    pub rounds: Rounds,
+    pub fixed: usize,
+    pub sliced: usize,
+}
+
+pub(super) enum Rounds {
+    Each { len: usize, reverse: bool },
+    While(Executable),
+}
+
+/// An instruction, before its variables have places.
+struct Draft {
+    operation: &'static str,
+    action: Action,
+    inputs: Vec<Var>,
+    outputs: Vec<Var>,
+}
+
+impl Executable {
+    /// For a program that is simplified and pruned. Its first `lasting` inputs stay for another run.
+    pub(super) fn new(program: &Program, lasting: usize) -> Self {
+        let (mut constants, mut sources) = (Vec::new(), HashMap::new());
+        for equation in &program.equations {
+            if let Op::Constant(value) = &equation.op {
+                sources.insert(equation.outputs[0], Source::Constant(constants.len()));
+                constants.push(value.clone());
+            }
+        }
+        let drafts = drafts(program);
+        let vars = Vec::from_iter(
+            program.inputs.iter().chain(drafts.iter().flat_map(|draft| &draft.outputs)).copied(),
+        );
+        sources.extend(vars.iter().enumerate().map(|(place, &var)| (var, Source::Shared(place))));
+
+        // Going backwards, the first use that is met is the last.
+        let mut is_read = vec![false; vars.len()];
+        let read = |vars: &[Var], is_read: &mut [bool]| {
+            let source = |var| match sources[var] {
+                Source::Shared(place)
+                    if !std::mem::replace(&mut is_read[place], true) && place >= lasting =>
+                {
+                    Source::Last(place)
+                }
+                source => source,
+            };
+            let mut sources = Vec::from_iter(vars.iter().rev().map(source));
+            sources.reverse();
+            sources
+        };
+        let outputs = read(&program.outputs, &mut is_read);
+        let mut end = vars.len();
+        let instruction = |Draft { operation, action, inputs, outputs }| {
+            let outputs = Vec::from_iter(end - outputs.len()..end);
+            let unread = outputs.iter().copied().filter(|&place| !is_read[place]).collect();
+            end -= outputs.len();
+            Instruction { operation, action, inputs: read(&inputs, &mut is_read), outputs, unread }
+        };
+        let mut instructions = Vec::from_iter(drafts.into_iter().rev().map(instruction));
+        instructions.reverse();
+        is_read.truncate(program.inputs.len());
+
+        let nested = instructions.iter().map(|instruction| instruction.action.frame_len()).max();
+        let types = vars.iter().map(|&var| program.types[var].clone()).collect();
+        Self {
+            constants,
+            types,
+            is_read,
+            instructions,
+            outputs,
+            frame_len: vars.len() + nested.unwrap_or(0),
+        }
+    }
+}
+
+impl Action {
+    fn of(op: &Op) -> Self {
+        match op {
+            Op::Array(op) => Self::Array(op.clone()),
+            Op::List(op) => Self::List(op.clone()),
+            Op::Cond(arms) => {
+                Self::Cond(Box::new(arms.each_ref().map(|arm| Executable::new(arm, 0))))
+            }
+            Op::Loop(node) => {
+                let rounds = match &node.trips {
+                    &Trips::Each { len, reverse } => Rounds::Each { len, reverse },
+                    Trips::While(test) => Rounds::While(Executable::new(test, node.fixed)),
+                };
+                let (body, fixed, sliced) =
+                    (Executable::new(&node.body, node.fixed), node.fixed, node.sliced);
+                Self::Loop(Box::new(Repetition { body, rounds, fixed, sliced }))
+            }
+            Op::Constant(_) | Op::Call(_) | Op::Custom(_) => {
+                unreachable!("it needs no instruction")
+            }
+        }
+    }
+
+    fn frame_len(&self) -> usize {
+        match self {
+            Self::Cond(arms) => arms[0].frame_len.max(arms[1].frame_len),
+            Self::Loop(repetition) => match &repetition.rounds {
+                Rounds::Each { .. } => repetition.body.frame_len,
+                Rounds::While(test) => repetition.body.frame_len + test.frame_len,
+            },
+            Self::Fused(..) | Self::Array(_) | Self::CopyOf(_) | Self::List(_) => 0,
+        }
+    }
+}
+
+fn drafts(program: &Program) -> Vec<Draft> {
+    let (grouping, definitions) = (Grouping::of(program), program.definitions());
+    let mut drafts = Vec::new();
+    for Equation { operation, op, inputs, outputs } in &program.equations {
+        let var = outputs[0];
+        match grouping.homes[var] {
+            _ if matches!(op, Op::Constant(_)) => {}
+            Home::Group(number) if grouping.groups[number].root == var => {
+                let Lowered { fused, inputs, outputs, members } =
+                    lower(&grouping, &definitions, number);
+                let computed = members
+                    .into_iter()
+                    .map(|var| grouping.candidate(var))
+                    .filter(|member| !matches!(member.role, Role::View(_)));
+                let action = Action::Fused(
+                    Box::new(FusedKernel::new(fused)),
+                    computed.map(|member| member.equation.operation).collect(),
+                );
+                drafts.push(Draft { operation: fused_name(operation), action, inputs, outputs });
+            }
+            Home::Group(_) => {}
+            Home::Inline if grouping.needed_at[var].is_none() => {}
+            Home::Inline | Home::Alone => drafts.push(Draft {
+                operation,
+                action: Action::of(op),
+                inputs: inputs.clone(),
+                outputs: outputs.clone(),
+            }),
+        }
+    }
+    copy_slices_of_targets(program, &mut drafts);
+    drafts
+}
+
+/// A view of an array that is later written to would force a copy of the whole, so if it is small
+/// it is copied itself.
+fn copy_slices_of_targets(program: &Program, drafts: &mut [Draft]) {
+    let mut targets = HashSet::new();
+    let size = |var: Var| program.types[var].array().size();
+    for Draft { action, inputs, outputs, .. } in drafts.iter_mut().rev() {
+        match action {
+            Action::Array(ArrayOp::Update { .. } | ArrayOp::Kernel(Primitive::Scatter { .. })) => {
+                _ = targets.insert(inputs[0])
+            }
+            Action::Array(ArrayOp::View(view))
+                if targets.contains(&inputs[0]) && 2 * size(outputs[0]) <= size(inputs[0]) =>
+            {
+                *action = Action::CopyOf(view.clone());
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The name in a profile of a group that ends in `operation`. There are only so many of those.
+fn fused_name(operation: &'static str) -> &'static str {
+    static NAMES: Mutex<Vec<&str>> = Mutex::new(Vec::new());
+    let (mut names, name) =
+        (NAMES.lock().unwrap_or_else(PoisonError::into_inner), format!("fused {operation}"));
+    names.iter().copied().find(|known| *known == name).unwrap_or_else(|| {
+        let name = &*name.leak();
+        names.push(name);
+        name
+    })
+}

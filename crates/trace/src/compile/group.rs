@@ -1,0 +1,360 @@
+//! Deciding which values are held in memory, and which are computed where they are used.
+//!
+//! Each group is one pass, over the indices of its last equation: its *root*. Going from the last
+//! equation to the first, a value joins the group that uses it unless that would repeat costly work.
+
+use std::collections::{BTreeSet, HashSet};
+
+use polyad_core::layout::{Coordinate, IndexMap};
+use polyad_core::primitive::{ArrayOp, Fused};
+use polyad_core::{AxisSet, PerAxis};
+
+use super::role::{Candidate, Role, SHORT, candidates, indices};
+use crate::ir::{Op, Program, Var};
+
+/// A value that costs no more than this is computed again rather than written and read.
+const CHEAP: usize = 3;
+/// With so few indices, the work of a pass is nothing beside starting one.
+const TINY: usize = 64;
+/// A value this large, and so many times larger than all that it comes from, is never held.
+const VAST: [usize; 2] = [1 << 20, 64];
+/// These bound a group's code, and so keep compiling linear.
+const MOST_NODES: usize = 256;
+const MOST_USES: usize = 32;
+const MOST_REGIONS: usize = 64;
+const MOST_UNROLLED: usize = 16;
+
+pub(super) struct Group {
+    pub root: Var,
+    /// The root's place among the equations, which is when the group runs.
+    pub position: usize,
+    /// The root's shape; or if it is a long fold, its operand's.
+    pub shape: PerAxis<usize>,
+    pub is_fold: bool,
+    pub short: AxisSet,
+    /// Whether the short axes are held as separate values, so that those can share their work.
+    pub unrolls: bool,
+    /// The axis along which folds within the group run.
+    pub lane: Option<usize>,
+    /// Where each axis is cut into regions.
+    pub cuts: Vec<BTreeSet<usize>>,
+    /// The values other than the root that it writes.
+    pub by_products: Vec<Var>,
+    nodes: usize,
+}
+
+/// Where a value is computed.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Home {
+    /// By an instruction of its own, or before the program starts.
+    Alone,
+    /// In each group that uses it.
+    Inline,
+    /// In one group, which writes it for any others.
+    Group(usize),
+}
+
+pub(super) struct Grouping<'a> {
+    pub program: &'a Program,
+    pub candidates: Vec<Option<Candidate<'a>>>,
+    pub groups: Vec<Group>,
+    pub homes: Vec<Home>,
+    /// For each value, the first equation outside the groups that needs it in memory.
+    pub needed_at: Vec<Option<usize>>,
+    /// For each value, the groups that use it and at which of its indices.
+    uses: Vec<Vec<Use>>,
+}
+
+type Use = (usize, IndexMap);
+
+impl Group {
+    fn new(root: Var, position: usize, shape: &[usize], is_fold: bool) -> Self {
+        let mut unrolled = 1;
+        let is_short = |&axis: &usize| {
+            let fits =
+                (2..=SHORT).contains(&shape[axis]) && unrolled * shape[axis] <= MOST_UNROLLED;
+            unrolled *= if fits { shape[axis] } else { 1 };
+            fits
+        };
+        let (short, cuts) =
+            ((0..shape.len()).rev().filter(is_short).collect(), vec![BTreeSet::new(); shape.len()]);
+        Self {
+            root,
+            position,
+            shape: shape.into(),
+            is_fold,
+            short,
+            unrolls: false,
+            lane: None,
+            cuts,
+            by_products: Vec::new(),
+            nodes: 0,
+        }
+    }
+
+    /// The box of `shape` from `start`, once for each index along the `unrolled` axes.
+    pub(super) fn instances(start: &[usize], shape: &[usize], unrolled: AxisSet) -> Vec<IndexMap> {
+        let split = |is_unrolled| {
+            PerAxis::from_iter(
+                (0..shape.len())
+                    .map(|a| if unrolled.contains(a) == is_unrolled { shape[a] } else { 1 }),
+            )
+        };
+        let instance = |index: Vec<usize>| {
+            IndexMap::new(
+                &split(false),
+                (0..shape.len()).map(|a| Coordinate::following(a, (start[a] + index[a]) as isize)),
+            )
+        };
+        indices(&split(true)).map(instance).collect()
+    }
+
+    /// The long axes along which `at` stays on one element.
+    fn repeats(&self, at: &IndexMap) -> PerAxis<usize> {
+        at.repeating_axes().iter().filter(|&axis| !self.short.contains(axis)).collect()
+    }
+
+    fn has_cuts(&self) -> bool {
+        self.cuts.iter().any(|cuts| !cuts.is_empty())
+    }
+
+    /// The lane, if a value that is used `at` these indices is the same along that and no other axis.
+    fn lane_for<'a>(&self, mut at: impl Iterator<Item = &'a IndexMap>) -> Option<usize> {
+        let last = (0..self.shape.len())
+            .rfind(|&axis| self.shape[axis] > 1 && !self.short.contains(axis))?;
+        let can_be_held = self.shape[last] <= Fused::LONGEST_LANE && !self.has_cuts();
+        (can_be_held && at.all(|at| self.repeats(at)[..] == [last])).then_some(last)
+    }
+
+    /// How many elements of a value of `shape` are computed for these uses, if they are unrolled.
+    fn evaluations<'a>(&self, at: impl Iterator<Item = &'a IndexMap>, shape: &[usize]) -> usize {
+        let instances = Self::instances(&vec![0; self.shape.len()], &self.shape, self.short);
+        let distinct: HashSet<_> =
+            at.flat_map(|at| instances.iter().map(|instance| at.then(instance))).collect();
+        distinct.iter().map(|at| covered(at, shape)).sum()
+    }
+}
+
+/// How many elements of an array of `shape` the view `at` shows, at most.
+fn covered(at: &IndexMap, shape: &[usize]) -> usize {
+    let len = |axis: usize| {
+        let following =
+            at.coordinates().iter().zip(shape).filter(|(c, _)| c.step != 0 && c.axis == axis);
+        following.map(|(_, &len)| len).fold(at.shape()[axis], usize::min)
+    };
+    at.moving_axes().iter().map(len).product()
+}
+
+impl<'a> Grouping<'a> {
+    pub(super) fn of(program: &'a Program) -> Self {
+        let count = program.types.len();
+        let mut grouping = Self {
+            program,
+            candidates: candidates(program),
+            groups: Vec::new(),
+            homes: vec![Home::Alone; count],
+            needed_at: vec![None; count],
+            uses: vec![Vec::new(); count],
+        };
+        program.outputs.iter().for_each(|&var| grouping.needed_at[var] = Some(usize::MAX));
+        let mut is_reshaped = vec![false; count];
+        for (position, equation) in program.equations.iter().enumerate().rev() {
+            if let Op::Array(ArrayOp::Reshape(_)) = equation.op {
+                is_reshaped[equation.inputs[0]] = true;
+            }
+            let var = equation.outputs[0];
+            if grouping.candidates[var].is_none()
+                || !grouping.place(var, position, is_reshaped[var])
+            {
+                equation
+                    .inputs
+                    .iter()
+                    .for_each(|&input| grouping.needed_at[input] = Some(position));
+            }
+        }
+        grouping
+    }
+
+    pub(super) fn candidate(&self, var: Var) -> &Candidate<'a> {
+        self.candidates[var].as_ref().expect("it can be fused")
+    }
+
+    pub(super) fn shape(&self, var: Var) -> &'a [usize] {
+        &self.program.types[var].array().shape
+    }
+
+    /// Whether some operand of `var` is, or is a view of, a value that could join a group.
+    fn has_fusible_operand(&self, var: Var) -> bool {
+        self.candidate(var).equation.inputs.iter().any(|&input| match &self.candidates[input] {
+            Some(Candidate { role: Role::View(_), .. }) => self.has_fusible_operand(input),
+            Some(Candidate { role: Role::Fold(fold), .. }) => fold.len() <= SHORT,
+            candidate => candidate.is_some(),
+        })
+    }
+
+    /// Finds a home for a candidate. False if it needs an instruction of its own.
+    fn place(&mut self, var: Var, position: usize, is_reshaped: bool) -> bool {
+        let (mut uses, mut seen) = (std::mem::take(&mut self.uses[var]), HashSet::new());
+        uses.retain(|used| seen.insert(used.clone()));
+        let is_needed = self.needed_at[var].is_some();
+        let is_worth_a_pass = match &self.candidate(var).role {
+            // A reshape may have to copy a view, and that copy can be the pass itself.
+            Role::View(_) if is_reshaped && self.has_fusible_operand(var) => true,
+            Role::View(_) => {
+                self.homes[var] = Home::Inline;
+                self.join(var, &uses);
+                return !is_needed;
+            }
+            _ if !is_needed && self.can_inline(var, &uses) => {
+                self.homes[var] = Home::Inline;
+                self.join(var, &uses);
+                return true;
+            }
+            _ if let Some(first) = self.writer_of(var, &uses) => {
+                self.homes[var] = Home::Group(first.0);
+                self.groups[first.0].by_products.push(var);
+                self.join(var, &[first]);
+                return true;
+            }
+            Role::Map(_) | Role::Pieces { background: Some(_), .. } => true,
+            Role::Fold(_) | Role::Pieces { .. } => self.has_fusible_operand(var),
+        };
+        if is_worth_a_pass {
+            self.start_group(var, position);
+        }
+        is_worth_a_pass
+    }
+
+    fn start_group(&mut self, root: Var, position: usize) {
+        let (number, Candidate { role, equation, .. }) = (self.groups.len(), self.candidate(root));
+        let folded = if let Role::Fold(fold) = role {
+            Some(equation.inputs[0]).filter(|_| fold.len() > SHORT)
+        } else {
+            None
+        };
+        let shape = self.shape(folded.unwrap_or(root));
+        self.groups.push(Group::new(root, position, shape, folded.is_some()));
+        self.homes[root] = Home::Group(number);
+        match folded {
+            Some(operand) => self.uses[operand].push((number, IndexMap::identity(shape))),
+            None => self.join(root, &[(number, IndexMap::identity(shape))]),
+        }
+    }
+
+    fn can_inline(&self, var: Var, uses: &[Use]) -> bool {
+        let (Candidate { role, cost, reads, .. }, size) =
+            (self.candidate(var), self.shape(var).iter().product::<usize>());
+        let groups = BTreeSet::from_iter(uses.iter().map(|(group, _)| *group));
+        let may_repeat = *cost <= CHEAP || size >= VAST[0] && size / VAST[1] >= *reads;
+        // Pieces cost nothing themselves, and their operands decide for themselves.
+        let may_overlap = may_repeat || matches!(role, Role::Pieces { .. });
+        let fits = |&group: &usize| {
+            let at = Vec::from_iter(uses.iter().filter(|(own, _)| *own == group).map(|(_, at)| at));
+            self.fits(var, &self.groups[group], &at, may_overlap, false)
+        };
+        uses.len() <= MOST_USES && (groups.len() == 1 || may_repeat) && groups.iter().all(fits)
+    }
+
+    /// The use by the group that runs first, if that can write `var` in time for all the others.
+    fn writer_of(&self, var: Var, uses: &[Use]) -> Option<Use> {
+        let (number, at) = uses.iter().min_by_key(|(group, _)| self.groups[*group].position)?;
+        let (group, shape) = (&self.groups[*number], self.shape(var));
+        let can_write = uses.iter().filter(|(own, _)| own == number).count() == 1
+            && self.needed_at[var].is_none_or(|position| position > group.position)
+            && covered(at, shape) == shape.iter().product()
+            && !group.has_cuts()
+            && !matches!(self.candidate(var).role, Role::Pieces { .. })
+            && self.fits(var, group, &[at], false, true);
+        can_write.then(|| (*number, at.clone()))
+    }
+
+    /// Whether `group` can compute `var` at these indices, without repeating work that matters. If it
+    /// `is_written`, no element may be computed by two tiles.
+    fn fits(
+        &self,
+        var: Var,
+        group: &Group,
+        at: &[&IndexMap],
+        may_overlap: bool,
+        is_written: bool,
+    ) -> bool {
+        let (Candidate { role, follows_fold, .. }, shape) = (self.candidate(var), self.shape(var));
+        let (size, each) = (shape.iter().product::<usize>(), || at.iter().copied());
+        let lane = group.lane_for(each()).filter(|_| *follows_fold || group.lane.is_some());
+        let is_free = !is_written && (size == 1 || group.shape.iter().product::<usize>() <= TINY);
+        let is_economical = (lane.is_some() || each().all(|at| group.repeats(at).is_empty()))
+            && (may_overlap || at.len() == 1 || group.evaluations(each(), shape) <= size);
+        let is_possible = match role {
+            Role::Fold(fold) if fold.len() > SHORT => {
+                is_economical && lane.is_some_and(|lane| fold.lane_len() == Some(group.shape[lane]))
+            }
+            Role::Pieces { pieces, .. } => {
+                let mut cuts = group.cuts.clone();
+                pieces.iter().for_each(|piece| {
+                    each()
+                        .flat_map(|at| piece.cuts(at))
+                        .for_each(|(axis, cut)| _ = cuts[axis].insert(cut))
+                });
+                let regions =
+                    cuts.iter().fold(1_usize, |count, cuts| count.saturating_mul(cuts.len() + 1));
+                regions <= MOST_REGIONS
+                    && !group.is_fold
+                    && group.lane.is_none()
+                    && lane.is_none()
+                    && group.by_products.is_empty()
+            }
+            _ => true,
+        };
+        is_possible && (is_economical || is_free) && group.nodes + at.len() <= MOST_NODES
+    }
+
+    /// Makes `var` part of the groups that use it, which then use its operands.
+    fn join(&mut self, var: Var, uses: &[Use]) {
+        let Candidate { equation, role, follows_fold, .. } =
+            self.candidates[var].as_ref().expect("it can be fused");
+        let shape = self.shape(var);
+        for (number, at) in uses {
+            let (group, first) = (&mut self.groups[*number], equation.inputs[0]);
+            if !matches!(role, Role::View(_)) {
+                let is_written = self.homes[var] == Home::Group(*number);
+                let is_shared = at.repeating_axes().iter().any(|axis| group.short.contains(axis));
+                group.nodes += 1;
+                group.unrolls |=
+                    is_shared && (is_written || shape.iter().product::<usize>() > TINY);
+                group.lane = group
+                    .lane
+                    .or_else(|| group.lane_for([at].into_iter()).filter(|_| *follows_fold));
+            }
+            let mut used = |operand: Var, at| {
+                if self.candidates[operand].is_some() {
+                    self.uses[operand].push((*number, at));
+                }
+            };
+            match role {
+                Role::Map(_) => {
+                    for &operand in &equation.inputs {
+                        used(
+                            operand,
+                            IndexMap::broadcast(&self.program.types[operand].array().shape, shape)
+                                .then(at),
+                        );
+                    }
+                }
+                Role::View(view) => used(first, view.then(at)),
+                Role::Fold(fold) if fold.len() <= SHORT => {
+                    fold.each_term(at).into_iter().for_each(|at| used(first, at))
+                }
+                Role::Fold(fold) => {
+                    used(first, fold.along(at, group.lane.expect("it follows a fold")))
+                }
+                Role::Pieces { pieces, background, .. } => {
+                    background.iter().for_each(|&operand| used(operand, at.clone()));
+                    for piece in pieces {
+                        piece.cuts(at).for_each(|(axis, cut)| _ = group.cuts[axis].insert(cut));
+                        used(piece.operand, piece.to_operand.then(at));
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! Letting the host stop a loop that does not return to it.
+
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use polyad_core::Result;
+
+static CHECK: OnceLock<fn() -> Result<()>> = OnceLock::new();
+
+/// Has loops call `check` now and then, and stop with its error. Only the first one is kept.
+pub fn set_interrupt_check(check: fn() -> Result<()>) {
+    CHECK.get_or_init(|| check);
+}
+
+/// Decides when to ask.
+#[derive(Default)]
+pub(crate) struct Interrupts {
+    rounds: u32,
+    asked: Option<Instant>,
+}
+
+impl Interrupts {
+    /// Reading the clock costs as much as a small round.
+    const ROUNDS_PER_LOOK: u32 = 8;
+    /// Asking may mean waiting for Python's lock.
+    const PAUSE: Duration = Duration::from_millis(100);
+
+    /// Call it once in each round.
+    #[inline]
+    pub(crate) fn check(&mut self) -> Result<()> {
+        self.rounds = (self.rounds + 1) % Self::ROUNDS_PER_LOOK;
+        let Some(check) = CHECK.get().filter(|_| self.rounds == 0) else { return Ok(()) };
+        let now = Instant::now();
+        if now - *self.asked.get_or_insert(now) < Self::PAUSE {
+            return Ok(());
+        }
+        self.asked = Some(now);
+        check()
+    }
+}

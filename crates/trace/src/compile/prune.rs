@@ -1,0 +1,109 @@
+//! Removing work whose results are not used, inside branches and loops too.
+
+use std::iter::zip;
+use std::sync::Arc;
+
+use crate::ir::{Equation, Loop, Op, Program, Trips};
+
+pub(super) fn pruned(program: &Program) -> Program {
+    restricted(program, &vec![true; program.inputs.len()], &vec![true; program.outputs.len()])
+}
+
+fn kept<T: Clone>(items: &[T], mask: &[bool]) -> Vec<T> {
+    zip(items, mask).filter(|(_, is_kept)| **is_kept).map(|(item, _)| item.clone()).collect()
+}
+
+/// Which of an equation's inputs and outputs stay.
+struct Needs {
+    inputs: Vec<bool>,
+    outputs: Vec<bool>,
+}
+
+/// The inputs that `outputs` need, and from last to first the equations that they need.
+fn needed<'a>(program: &'a Program, outputs: &[bool]) -> (Vec<bool>, Vec<(&'a Equation, Needs)>) {
+    let (mut is_live, mut equations) = (vec![false; program.types.len()], Vec::new());
+    kept(&program.outputs, outputs).into_iter().for_each(|var| is_live[var] = true);
+    for equation in program.equations.iter().rev() {
+        let outputs = Vec::from_iter(equation.outputs.iter().map(|&var| is_live[var]));
+        if outputs.contains(&true) {
+            let needs = needs(equation, outputs);
+            kept(&equation.inputs, &needs.inputs).into_iter().for_each(|var| is_live[var] = true);
+            equations.push((equation, needs));
+        }
+    }
+    (program.inputs.iter().map(|&var| is_live[var]).collect(), equations)
+}
+
+fn either(a: Vec<bool>, b: &[bool]) -> Vec<bool> {
+    zip(a, b).map(|(a, &b)| a || b).collect()
+}
+
+fn needs(equation: &Equation, mut outputs: Vec<bool>) -> Needs {
+    match &equation.op {
+        Op::Cond([yes, no]) => {
+            let operands = either(needed(yes, &outputs).0, &needed(no, &outputs).0);
+            Needs { inputs: [vec![true], operands].concat(), outputs }
+        }
+        Op::Loop(node) => {
+            let (start, len) = (node.state_start(), node.state_len());
+            let tested = if let Trips::While(test) = &node.trips {
+                needed(test, &[true]).0
+            } else {
+                vec![false; start + len]
+            };
+            // A part of the state that any round needs must be computed by every round.
+            loop {
+                let mut inputs = either(needed(&node.body, &outputs).0, &tested);
+                let state = either(outputs[..len].to_vec(), &inputs[start..]);
+                if state == outputs[..len] {
+                    inputs[start..].copy_from_slice(&state);
+                    return Needs { inputs, outputs };
+                }
+                outputs[..len].copy_from_slice(&state);
+            }
+        }
+        _ => {
+            Needs { inputs: vec![true; equation.inputs.len()], outputs: vec![true; outputs.len()] }
+        }
+    }
+}
+
+/// With only these `outputs`, and these `inputs`, which include all that they need.
+fn restricted(program: &Program, inputs: &[bool], outputs: &[bool]) -> Program {
+    let restrict = |(equation, Needs { inputs, outputs }): (&Equation, Needs)| {
+        let op = match &equation.op {
+            Op::Cond(arms) => Op::Cond(
+                arms.each_ref().map(|arm| Arc::new(restricted(arm, &inputs[1..], &outputs))),
+            ),
+            Op::Loop(node) => {
+                let [fixed, sliced, _] =
+                    node.split(&inputs).map(|part| part.iter().filter(|&&is_kept| is_kept).count());
+                let trips = match &node.trips {
+                    Trips::While(test) => {
+                        Trips::While(Arc::new(restricted(test, &inputs, &[true])))
+                    }
+                    each => each.clone(),
+                };
+                Op::Loop(Loop {
+                    body: Arc::new(restricted(&node.body, &inputs, &outputs)),
+                    trips,
+                    fixed,
+                    sliced,
+                })
+            }
+            other => other.clone(),
+        };
+        Equation {
+            operation: equation.operation,
+            op,
+            inputs: kept(&equation.inputs, &inputs),
+            outputs: kept(&equation.outputs, &outputs),
+        }
+    };
+    let mut pruned = Program::default();
+    pruned.types = program.types.clone();
+    pruned.inputs = kept(&program.inputs, inputs);
+    pruned.equations = needed(program, outputs).1.into_iter().rev().map(restrict).collect();
+    pruned.outputs = kept(&program.outputs, outputs);
+    pruned
+}

@@ -1,0 +1,335 @@
+//! Running an executable.
+
+use polyad_array::raw::{self, timed};
+use polyad_array::{Array, Index};
+use polyad_core::memory::Spares;
+use polyad_core::primitive::{ArrayOp, BinaryOp, Primitive, ViewOp, Windowed};
+use polyad_core::{Dense, Layout, Operand, Order, Result, Target};
+use smallvec::SmallVec;
+
+use super::Interrupts;
+use super::executable::{Action, Executable, Instruction, Repetition, Rounds, Source};
+use crate::ir::{Type, Value};
+
+type Frame = [Option<Value>];
+type Values = SmallVec<[Value; 4]>;
+
+/// What lasts for a whole call.
+#[derive(Default)]
+struct Machine {
+    /// In a loop, what is let go in one round holds results in the next.
+    spares: Spares,
+    loops: usize,
+    interrupts: Interrupts,
+}
+
+fn dense(value: &Value) -> &Dense {
+    raw::as_dense(value.array()).expect("a program runs on values that are not traced")
+}
+
+fn into_dense(value: Value) -> Dense {
+    raw::into_parts(value.into_array()).ok().expect("a program runs on values that are not traced")
+}
+
+fn value_of(dense: Dense) -> Value {
+    raw::from_dense(dense).into()
+}
+
+impl Executable {
+    /// The outputs for `inputs`, which have the program's types and are not traced.
+    pub(crate) fn call(&self, inputs: Vec<Value>) -> Result<Vec<Value>> {
+        let (mut frame, mut machine) = (vec![None; self.frame_len], Machine::default());
+        self.set_inputs(&mut frame, 0, inputs);
+        machine.run(self, &mut frame)?;
+        Ok(self.outputs.iter().map(|&source| self.take(&mut frame, source)).collect())
+    }
+
+    /// Puts `values` in the inputs from `first` on.
+    #[inline]
+    fn set_inputs(&self, frame: &mut Frame, first: usize, values: impl IntoIterator<Item = Value>) {
+        for (place, value) in (first..).zip(values).filter(|(place, _)| self.is_read[*place]) {
+            frame[place] = Some(value);
+        }
+    }
+
+    #[inline]
+    fn get<'a>(&'a self, frame: &'a Frame, source: Source) -> &'a Value {
+        match source {
+            Source::Constant(at) => &self.constants[at],
+            Source::Shared(place) | Source::Last(place) => {
+                frame[place].as_ref().expect("it is set before it is read")
+            }
+        }
+    }
+
+    #[inline]
+    fn take(&self, frame: &mut Frame, source: Source) -> Value {
+        match source {
+            Source::Last(place) => frame[place].take().expect("it is set before it is read"),
+            _ => self.get(frame, source).clone(),
+        }
+    }
+
+    #[inline]
+    fn operands<'a>(&'a self, frame: &'a Frame, sources: &[Source]) -> SmallVec<[Operand<'a>; 8]> {
+        sources.iter().map(|&source| dense(self.get(frame, source)).operand()).collect()
+    }
+}
+
+impl Machine {
+    #[inline]
+    fn let_go(&mut self, value: Option<Value>) {
+        if let (Some(value @ Value::Array(_)), 1..) = (value, self.loops) {
+            into_dense(value).retire(&mut self.spares);
+        }
+    }
+
+    fn run(&mut self, code: &Executable, frame: &mut Frame) -> Result<()> {
+        let (frame, nested) = frame.split_at_mut(code.types.len());
+        for instruction in &code.instructions {
+            self.execute(code, instruction, frame, nested)?;
+            for source in &instruction.inputs {
+                if let Source::Last(place) = *source {
+                    self.let_go(frame[place].take());
+                }
+            }
+            instruction.unread.iter().for_each(|&place| self.let_go(frame[place].take()));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn execute(
+        &mut self,
+        code: &Executable,
+        instruction: &Instruction,
+        frame: &mut Frame,
+        nested: &mut Frame,
+    ) -> Result<()> {
+        let Instruction { operation, action, inputs, outputs, .. } = instruction;
+        // Outputs come after everything that is read, so the frame can lend both at once.
+        let (frame, later) = frame.split_at_mut(outputs[0]);
+        let mut places = later.iter_mut();
+        let mut deliver =
+            |value| *places.next().expect("there is a place for each output") = Some(value);
+        match action {
+            Action::Fused(kernel, _) => {
+                let operands = code.operands(frame, inputs);
+                timed(operation, || {
+                    kernel.run(operation, &operands, &mut self.spares, |result| {
+                        deliver(value_of(result))
+                    })
+                })?;
+            }
+            Action::Array(op) => match self.array(operation, op, code, inputs, frame)? {
+                Some(result) => deliver(value_of(result)),
+                None => {
+                    let inputs = inputs
+                        .iter()
+                        .map(|&source| code.take(frame, source).into_array())
+                        .collect();
+                    raw::perform(operation, op, inputs)?
+                        .into_iter()
+                        .for_each(|result| deliver(result.into()));
+                }
+            },
+            Action::CopyOf(view) => deliver(value_of(
+                self.copy(operation, &dense(code.get(frame, inputs[0])).mapped(view)?)?,
+            )),
+            Action::List(op) => deliver(
+                op.execute(operation, inputs.iter().map(|&source| code.take(frame, source)))?,
+            ),
+            Action::Cond(arms) => {
+                let arm = &arms[usize::from(!code.get(frame, inputs[0]).array().item::<bool>()?)];
+                for (place, &source) in
+                    inputs[1..].iter().enumerate().filter(|(place, _)| arm.is_read[*place])
+                {
+                    nested[place] = Some(code.take(frame, source));
+                }
+                self.run(arm, nested)?;
+                arm.outputs.iter().for_each(|&source| deliver(arm.take(nested, source)));
+            }
+            Action::Loop(repetition) => {
+                let inputs = inputs.iter().map(|&source| code.take(frame, source)).collect();
+                let types = &code.types[outputs[0]..][..outputs.len()];
+                self.loops += 1;
+                let results = self.repeat(repetition, inputs, types, nested);
+                self.loops -= 1;
+                results?.into_iter().for_each(deliver);
+            }
+        }
+        Ok(())
+    }
+
+    fn kernel(
+        &mut self,
+        operation: &'static str,
+        primitive: &Primitive,
+        operands: &[Operand],
+    ) -> Result<Dense> {
+        timed(operation, || polyad_cpu::run_with(operation, primitive, operands, &mut self.spares))
+    }
+
+    fn copy(&mut self, operation: &'static str, x: &Dense) -> Result<Dense> {
+        self.kernel(
+            operation,
+            &Primitive::Copy { dtype: x.dtype(), order: Some(Order::C) },
+            &[x.operand()],
+        )
+    }
+
+    /// The result of those operations that are common in loops, in memory that is reused.
+    #[inline]
+    fn array(
+        &mut self,
+        operation: &'static str,
+        op: &ArrayOp,
+        code: &Executable,
+        inputs: &[Source],
+        frame: &mut Frame,
+    ) -> Result<Option<Dense>> {
+        let first = dense(code.get(frame, inputs[0]));
+        Ok(Some(match op {
+            ArrayOp::Kernel(Primitive::Scatter { .. }) | ArrayOp::Update { .. } => {
+                // It cannot be taken while another operand is the same value.
+                let mut whole = match inputs[0] {
+                    Source::Last(_) if first.is_exclusive() => {
+                        into_dense(code.take(frame, inputs[0]))
+                    }
+                    _ => self.copy(operation, first)?,
+                };
+                let target = whole.target().expect("it is exclusive");
+                timed(operation, || {
+                    write(operation, op, &code.operands(frame, &inputs[1..]), target)
+                })?;
+                whole
+            }
+            ArrayOp::Kernel(primitive) => {
+                self.kernel(operation, primitive, &code.operands(frame, inputs))?
+            }
+            ArrayOp::Windowed(op, axes) => self.kernel(
+                operation,
+                &Primitive::Windowed(Windowed { op: *op, axes }),
+                &code.operands(frame, inputs),
+            )?,
+            ArrayOp::View(view) => first.mapped(view)?,
+            ArrayOp::Reshape(shape) => match ViewOp::Reshape(shape, Order::C).of(first)? {
+                Some(view) => view,
+                None => self
+                    .copy(operation, first)?
+                    .reinterpret(first.dtype(), Layout::contiguous(shape, Order::C)?)?,
+            },
+            _ => return Ok(None),
+        }))
+    }
+
+    fn repeat(
+        &mut self,
+        repetition: &Repetition,
+        mut inputs: Values,
+        types: &[Type],
+        frame: &mut Frame,
+    ) -> Result<Values> {
+        let &Repetition { ref body, ref rounds, fixed, sliced } = repetition;
+        let (frame, test_frame) = frame.split_at_mut(body.frame_len);
+        let mut state = Values::from_iter(inputs.drain(fixed + sliced..));
+        let (next_state, items) = body.outputs.split_at(state.len());
+        body.set_inputs(frame, 0, inputs[..fixed].iter().cloned());
+        let round = |machine: &mut Self, state: &mut Values, frame: &mut Frame| {
+            machine.interrupts.check()?;
+            for (place, value) in (fixed + sliced..).zip(state.drain(..)) {
+                if body.is_read[place] {
+                    frame[place] = Some(value)
+                } else {
+                    machine.let_go(Some(value))
+                }
+            }
+            machine.run(body, frame)?;
+            state.extend(next_state.iter().map(|&source| body.take(frame, source)));
+            Ok::<_, polyad_core::Error>(())
+        };
+        match rounds {
+            &Rounds::Each { len, reverse } => {
+                let blank = |ty: &Type| {
+                    Ok(into_dense(Array::empty(&ty.array().shape, ty.array().dtype)?.into()))
+                };
+                let mut stacks: SmallVec<[_; 4]> =
+                    types[state.len()..].iter().map(blank).collect::<Result<_>>()?;
+                for position in (0..len).map(|count| if reverse { len - 1 - count } else { count })
+                {
+                    for (place, whole) in inputs.iter().enumerate().skip(fixed) {
+                        frame[place] =
+                            ViewOp::Slice(&[position.into()]).of(dense(whole))?.map(value_of);
+                    }
+                    round(self, &mut state, frame)?;
+                    for (stack, &source) in stacks.iter_mut().zip(items) {
+                        store(stack, position, body.get(frame, source).array())?;
+                        if let Source::Last(place) = source {
+                            self.let_go(frame[place].take());
+                        }
+                    }
+                }
+                state.extend(stacks.into_iter().map(value_of));
+            }
+            Rounds::While(test) => {
+                test.set_inputs(test_frame, 0, inputs[..fixed].iter().cloned());
+                loop {
+                    for (place, value) in
+                        (fixed..).zip(&state).filter(|(place, _)| test.is_read[*place])
+                    {
+                        test_frame[place] = Some(value.clone());
+                    }
+                    self.run(test, test_frame)?;
+                    let answer = test.take(test_frame, test.outputs[0]);
+                    let goes_on = answer.array().item::<bool>()?;
+                    self.let_go(Some(answer));
+                    if !goes_on {
+                        break;
+                    }
+                    round(self, &mut state, frame)?;
+                }
+                test_frame[..fixed].fill(None);
+            }
+        }
+        frame[..fixed].fill(None);
+        Ok(state)
+    }
+}
+
+/// Applies a scatter or an update to `target`.
+fn write(
+    operation: &'static str,
+    op: &ArrayOp,
+    operands: &[Operand],
+    target: Target,
+) -> Result<()> {
+    let dtype = target.operand().dtype();
+    match op {
+        ArrayOp::Kernel(scatter) => polyad_cpu::run_into(operation, scatter, operands, &target),
+        ArrayOp::Update { view, add: true } => {
+            let (target, add) =
+                (target.mapped(view), Primitive::Binary { op: BinaryOp::Add, dtype });
+            polyad_cpu::run_into(operation, &add, &[target.operand(), operands[0]], &target)
+        }
+        ArrayOp::Update { view, .. } => polyad_cpu::run_into(
+            operation,
+            &Primitive::Copy { dtype, order: None },
+            operands,
+            &target.mapped(view),
+        ),
+        _ => unreachable!("{op:?} does not write"),
+    }
+}
+
+/// Copies `item` to a `position` of a packed `stack`.
+#[inline]
+fn store(stack: &mut Dense, position: usize, item: &Array) -> Result<()> {
+    let target = stack.target().expect("nothing else has seen the stack");
+    match item.as_bytes() {
+        Some(bytes) => {
+            target.into_bytes().0[position * bytes.len()..][..bytes.len()].copy_from_slice(bytes)
+        }
+        None => raw::from_target(target.slice(&[Index::from(position)])?).assign(item)?,
+    }
+    Ok(())
+}

@@ -1,0 +1,367 @@
+//! Folding constants, sharing repeated work, and rewriting what has a cheaper form.
+//!
+//! No rewrite changes which results are NaN or infinite, so `x * 0` and `x - x` stay as they are.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use polyad_array::{Array, raw};
+use polyad_core::layout::IndexMap;
+use polyad_core::primitive::{ArrayOp, ArrayType, BinaryOp, Fused, Primitive, ReduceOp, UnaryOp};
+use polyad_core::{AxisSet, DType, Kind, Result};
+
+use crate::ir::{Equation, Loop, Op, Program, Trips, Type, Value, Var};
+
+pub(super) fn simplified(program: &Program) -> Result<Program> {
+    let mut rewriter = Rewriter::default();
+    rewriter.program.inputs =
+        program.input_types().into_iter().map(|ty| rewriter.program.var(ty)).collect();
+    rewriter.program.outputs = rewriter.replay(program, rewriter.program.inputs.clone())?;
+    Ok(rewriter.program)
+}
+
+#[derive(Default)]
+struct Rewriter {
+    program: Program,
+    /// The equation that sets each variable, by its number.
+    definitions: HashMap<Var, usize>,
+    /// The equations so far, by their inputs and by the view if they are one.
+    seen: HashMap<(Vec<Var>, Option<IndexMap>), Vec<usize>>,
+    /// Constants of one element, by their dtype and bytes.
+    scalars: HashMap<(ArrayType, Vec<u8>), Var>,
+}
+
+/// The one element of a constant, if it has no other.
+pub(super) fn uniform(equation: &Equation) -> Option<Array> {
+    let Op::Constant(Value::Array(array)) = &equation.op else { return None };
+    raw::without_repeats(array).ok().filter(|distinct| distinct.size() == 1)
+}
+
+fn kernel(primitive: Primitive<'static>) -> ArrayOp {
+    ArrayOp::Kernel(primitive)
+}
+
+impl Rewriter {
+    fn replay(&mut self, source: &Program, inputs: Vec<Var>) -> Result<Vec<Var>> {
+        let mut renamed = vec![0; source.types.len()];
+        source.inputs.iter().zip(inputs).for_each(|(&var, own)| renamed[var] = own);
+        for Equation { operation, op, inputs, outputs } in &source.equations {
+            let inputs = Vec::from_iter(inputs.iter().map(|&var| renamed[var]));
+            let own = match op {
+                Op::Array(op) => self.array(operation, op.clone(), inputs)?,
+                Op::Constant(value) => vec![self.constant(value.clone())?],
+                Op::Call(callee) => self.replay(callee, inputs)?,
+                Op::Custom(custom) => {
+                    self.replay(custom.program().expect("it is staged"), inputs)?
+                }
+                Op::Cond([yes, no]) => {
+                    self.push(operation, Op::Cond([nested(yes)?, nested(no)?]), inputs)?
+                }
+                Op::Loop(node) => self.repeated(operation, node, inputs)?,
+                Op::List(_) => self.push(operation, op.clone(), inputs)?,
+            };
+            outputs.iter().zip(own).for_each(|(&var, own)| renamed[var] = own);
+        }
+        Ok(source.outputs.iter().map(|&var| renamed[var]).collect())
+    }
+
+    fn push(&mut self, operation: &'static str, op: Op, inputs: Vec<Var>) -> Result<Vec<Var>> {
+        let outputs = self.program.push(operation, op, inputs)?;
+        self.definitions.extend(outputs.iter().map(|&var| (var, self.program.equations.len() - 1)));
+        Ok(outputs)
+    }
+
+    fn constant(&mut self, value: Value) -> Result<Var> {
+        let key = match &value {
+            Value::Array(x) => {
+                let distinct =
+                    Some(raw::without_repeats(x)?).filter(|distinct| distinct.size() == 1);
+                distinct.and_then(|distinct| {
+                    Some((ArrayType::new(x.dtype(), x.shape()), distinct.as_bytes()?.to_vec()))
+                })
+            }
+            _ => None,
+        };
+        if let Some(&var) = key.as_ref().and_then(|key| self.scalars.get(key)) {
+            return Ok(var);
+        }
+        let var = self.push("constant", Op::Constant(value), Vec::new())?[0];
+        self.scalars.extend(key.map(|key| (key, var)));
+        Ok(var)
+    }
+
+    /// A value that a loop stacks twice is stacked once; the other stack is then dead.
+    fn repeated(
+        &mut self,
+        operation: &'static str,
+        node: &Loop,
+        inputs: Vec<Var>,
+    ) -> Result<Vec<Var>> {
+        let trips = if let Trips::While(test) = &node.trips {
+            Trips::While(nested(test)?)
+        } else {
+            node.trips.clone()
+        };
+        let body = nested(&node.body)?;
+        let mut outputs =
+            self.push(operation, Op::Loop(Loop { body: body.clone(), trips, ..*node }), inputs)?;
+        let mut stacks = HashMap::new();
+        for (stack, item) in outputs.iter_mut().zip(&body.outputs).skip(node.state_len()) {
+            *stack = *stacks.entry(item).or_insert(*stack);
+        }
+        Ok(outputs)
+    }
+
+    fn definition(&self, var: Var) -> Option<&Equation> {
+        self.definitions.get(&var).map(|&at| &self.program.equations[at])
+    }
+
+    fn ty(&self, var: Var) -> &ArrayType {
+        self.program.types[var].array()
+    }
+
+    /// The real number that `var` holds throughout, if it is such a constant.
+    fn number(&self, var: Var) -> Option<f64> {
+        let element = uniform(self.definition(var)?).filter(|x| !x.dtype().is_complex())?;
+        Some(element.to_scalar().ok()?.to_f64())
+    }
+
+    fn array(
+        &mut self,
+        operation: &'static str,
+        op: ArrayOp,
+        inputs: Vec<Var>,
+    ) -> Result<Vec<Var>> {
+        if let Some(folded) = self.folded(operation, &op, &inputs)? {
+            return Ok(vec![self.constant(folded.into())?]);
+        }
+        if let Some(var) = self.rewritten(operation, &op, &inputs)? {
+            return Ok(vec![var]);
+        }
+        let key = (inputs, if let ArrayOp::View(view) = &op { Some(view.clone()) } else { None });
+        let mut alike =
+            self.seen.get(&key).into_iter().flatten().map(|&at| &self.program.equations[at]);
+        if let Some(earlier) =
+            alike.find(|earlier| matches!(&earlier.op, Op::Array(own) if *own == op))
+        {
+            return Ok(earlier.outputs.clone());
+        }
+        let outputs = self.push(operation, Op::Array(op), key.0.clone())?;
+        self.seen.entry(key).or_default().push(self.program.equations.len() - 1);
+        Ok(outputs)
+    }
+
+    fn one(&mut self, operation: &'static str, op: ArrayOp, inputs: &[Var]) -> Result<Var> {
+        Ok(self.array(operation, op, inputs.to_vec())?[0])
+    }
+
+    /// The result, if it follows from constants and takes little more memory than they do.
+    fn folded(
+        &self,
+        operation: &'static str,
+        op: &ArrayOp,
+        inputs: &[Var],
+    ) -> Result<Option<Array>> {
+        const SMALL: usize = 1 << 12;
+        let constant = |&var: &Var| match &self.definition(var)?.op {
+            Op::Constant(Value::Array(array)) => Some(array.clone()),
+            _ => None,
+        };
+        let Some(arrays) = inputs.iter().map(constant).collect::<Option<Vec<_>>>() else {
+            return Ok(None);
+        };
+        if !Op::Array(op.clone()).can_run_early() {
+            return Ok(None);
+        }
+        let result = op
+            .results(operation, &Vec::from_iter(inputs.iter().map(|&var| self.ty(var))))?
+            .remove(0);
+        let distinct: Vec<_> = arrays.iter().map(raw::without_repeats).collect::<Result<_>>()?;
+        let held: usize = distinct.iter().map(Array::size).sum();
+        match op {
+            ArrayOp::Kernel(primitive) if primitive.is_elementwise() && held == distinct.len() => {
+                raw::perform_one(operation, op.clone(), distinct)?
+                    .broadcast_to(&result.shape)
+                    .map(Some)
+            }
+            _ if matches!(op, ArrayOp::View(_)) || result.size() <= held.max(SMALL) => {
+                raw::perform_one(operation, op.clone(), arrays).map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// The result in a cheaper form, if there is one.
+    fn rewritten(
+        &mut self,
+        operation: &'static str,
+        op: &ArrayOp,
+        inputs: &[Var],
+    ) -> Result<Option<Var>> {
+        let (x, ty) = (inputs[0], self.ty(inputs[0]).clone());
+        let inner = self.definition(x).and_then(|inner| {
+            if let Op::Array(op) = &inner.op { Some((op.clone(), inner.inputs[0])) } else { None }
+        });
+        Ok(Some(match (op, inner) {
+            (ArrayOp::StopGradient, _) => x,
+            (
+                &ArrayOp::Kernel(
+                    Primitive::Copy { dtype, order: None }
+                    | Primitive::Unary { op: UnaryOp::Positive, dtype },
+                ),
+                _,
+            ) if dtype == ty.dtype => x,
+            (ArrayOp::View(view), _) if *view == IndexMap::identity(&ty.shape) => x,
+            (ArrayOp::View(view), Some((ArrayOp::View(inner), source))) => {
+                self.one(operation, ArrayOp::View(inner.then(view)), &[source])?
+            }
+            (ArrayOp::Reshape(_), Some((ArrayOp::Reshape(_), source))) => {
+                self.one(operation, op.clone(), &[source])?
+            }
+            (ArrayOp::Reshape(shape), _)
+                if let Some(view) = IndexMap::regrouping(&ty.shape, shape) =>
+            {
+                self.one(operation, ArrayOp::View(view), &[x])?
+            }
+            (
+                ArrayOp::Kernel(Primitive::Unary { op: UnaryOp::Negative, .. }),
+                Some((inner, source)),
+            ) if inner == *op && *self.ty(source) == ty => source,
+            (&ArrayOp::Kernel(Primitive::Binary { op, dtype }), _) => {
+                return self.with_number(operation, op, dtype, [x, inputs[1]]);
+            }
+            // With nothing to sum, a product is one that can fuse.
+            (&ArrayOp::Kernel(Primitive::Matmul { dtype }), _) if ty.shape.last() == Some(&1) => {
+                self.one(
+                    operation,
+                    kernel(Primitive::Binary { op: BinaryOp::Multiply, dtype }),
+                    inputs,
+                )?
+            }
+            (
+                &ArrayOp::Kernel(Primitive::Reduce {
+                    op,
+                    dtype: dtype @ (DType::F32 | DType::F64),
+                    axes,
+                    keep,
+                    skip_nan: false,
+                }),
+                _,
+            ) => {
+                return self.as_sums(operation, op, dtype, axes, keep, x);
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    /// Arithmetic with a constant that changes nothing, or allows a cheaper operation.
+    fn with_number(
+        &mut self,
+        operation: &'static str,
+        op: BinaryOp,
+        dtype: DType,
+        [a, b]: [Var; 2],
+    ) -> Result<Option<Var>> {
+        let (x, constant, number) = match (self.number(b), self.number(a)) {
+            (Some(number), _) => (a, b, number),
+            (None, Some(number)) if matches!(op, BinaryOp::Add | BinaryOp::Multiply) => {
+                (b, a, number)
+            }
+            _ => return Ok(None),
+        };
+        let own = self.ty(x).clone();
+        if own.dtype != dtype || matches!(dtype.kind(), Kind::Bool | Kind::Complex) {
+            return Ok(None);
+        }
+        // Adding +0 turns -0 into +0, which a later division would show.
+        let is_zero_of = |is_negative| {
+            number == 0.0 && (dtype.is_integer() || number.is_sign_negative() == is_negative)
+        };
+        let is_power_of_two = number.is_normal()
+            && number.to_bits() << 12 == 0
+            && (1e-30..1e30).contains(&number.abs());
+        let result = match op {
+            BinaryOp::Add if is_zero_of(true) => x,
+            BinaryOp::Subtract if is_zero_of(false) => x,
+            BinaryOp::Multiply | BinaryOp::Divide | BinaryOp::Pow if number == 1.0 => x,
+            BinaryOp::Pow if number == 2.0 => {
+                self.one(operation, kernel(Primitive::Unary { op: UnaryOp::Square, dtype }), &[x])?
+            }
+            BinaryOp::Divide if is_power_of_two && dtype.itemsize() > 2 => {
+                self.by_number(operation, BinaryOp::Multiply, x, number.recip())?
+            }
+            _ => return Ok(None),
+        };
+        let shape = polyad_core::Layout::broadcast_shapes(&[&own.shape, &self.ty(constant).shape])?;
+        self.one(operation, ArrayOp::View(IndexMap::broadcast(&own.shape, &shape)), &[result])
+            .map(Some)
+    }
+
+    fn by_number(
+        &mut self,
+        operation: &'static str,
+        op: BinaryOp,
+        x: Var,
+        number: f64,
+    ) -> Result<Var> {
+        let dtype = self.ty(x).dtype;
+        let number = self.constant(Array::full(&[], number, dtype)?.into())?;
+        self.one(operation, kernel(Primitive::Binary { op, dtype }), &[x, number])
+    }
+
+    /// A mean, or a variance of lanes that can be held whole, in terms of sums, which can fuse.
+    fn as_sums(
+        &mut self,
+        operation: &'static str,
+        op: ReduceOp,
+        dtype: DType,
+        axes: AxisSet,
+        keep: bool,
+        x: Var,
+    ) -> Result<Option<Var>> {
+        let Type::Array(ty) = self.program.types[x].clone() else {
+            unreachable!("it is an operand")
+        };
+        let count = axes.iter().map(|axis| ty.shape[axis]).product::<usize>();
+        let sum = |keep| {
+            kernel(Primitive::Reduce { op: ReduceOp::Sum, dtype, axes, keep, skip_nan: false })
+        };
+        let is_by_rows =
+            axes.iter().eq(ty.shape.len().checked_sub(1)) && count <= Fused::LONGEST_LANE;
+        let (terms, divisor) = match op {
+            ReduceOp::Mean => (x, count as f64),
+            ReduceOp::Var(correction) | ReduceOp::Std(correction)
+                if is_by_rows && correction < count as f64 =>
+            {
+                let total = self.one(operation, sum(true), &[x])?;
+                let mean = self.by_number(operation, BinaryOp::Divide, total, count as f64)?;
+                let deviations = self.one(
+                    operation,
+                    kernel(Primitive::Binary { op: BinaryOp::Subtract, dtype }),
+                    &[x, mean],
+                )?;
+                (
+                    self.one(
+                        operation,
+                        kernel(Primitive::Unary { op: UnaryOp::Square, dtype }),
+                        &[deviations],
+                    )?,
+                    count as f64 - correction,
+                )
+            }
+            _ => return Ok(None),
+        };
+        let total = self.one(operation, sum(keep), &[terms])?;
+        let mean = self.by_number(operation, BinaryOp::Divide, total, divisor)?;
+        match op {
+            ReduceOp::Std(_) => self
+                .one(operation, kernel(Primitive::Unary { op: UnaryOp::Sqrt, dtype }), &[mean])
+                .map(Some),
+            _ => Ok(Some(mean)),
+        }
+    }
+}
+
+fn nested(program: &Program) -> Result<Arc<Program>> {
+    simplified(program).map(Arc::new)
+}

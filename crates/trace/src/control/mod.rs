@@ -1,0 +1,16 @@
+//! Branches and loops.
+//!
+//! Under `jit` or `vmap` each becomes one operation that holds programs. Elsewhere it is the host
+//! language's own control flow, with the same checks.
+
+mod cond;
+mod nodes;
+mod scan;
+mod state;
+mod while_loop;
+
+pub use cond::cond;
+pub(crate) use nodes::{Looped, Rounds, Sequence, branch, repeat};
+pub(crate) use scan::scan_as;
+pub use scan::{Scanning, scan, scan_with};
+pub use while_loop::while_loop;

@@ -1,0 +1,148 @@
+//! Making the operations that hold programs, from closures on values.
+
+use std::sync::Arc;
+
+use polyad_array::Array;
+use polyad_core::Result;
+
+use crate::ir::{ListOp, Loop, Op, Trips, Type, Value};
+use crate::stack::{bind, bind_one};
+use crate::stage::{Staged, stage, stage_repeated};
+
+/// `arm(true)` or `arm(false)`, as a 0-d boolean says. Both give values of the same types.
+pub(crate) fn branch(
+    operation: &'static str,
+    condition: &Array,
+    mut arm: impl FnMut(bool) -> Result<Vec<Value>>,
+) -> Result<Vec<Value>> {
+    if !condition.is_traced() {
+        return arm(condition.item()?);
+    }
+    let arms = [stage(operation, |_| arm(true))?, stage(operation, |_| arm(false))?];
+    choose(operation, condition, arms)
+}
+
+pub(super) fn choose(
+    operation: &'static str,
+    condition: &Array,
+    arms: [Staged; 2],
+) -> Result<Vec<Value>> {
+    let (arms, mut inputs) = Staged::side_by_side(arms);
+    inputs.insert(0, condition.clone().into());
+    bind(operation, &Op::Cond(arms), inputs)
+}
+
+/// Tells from a loop's state whether to go on, as a 0-d boolean.
+pub(crate) type Test<'a> = &'a mut dyn FnMut(Vec<Value>) -> Result<Array>;
+
+/// The positions that a loop visits.
+pub(crate) enum Rounds<'a> {
+    Each {
+        len: usize,
+        reverse: bool,
+    },
+    /// Those below a 0-d `I64`, from the last down.
+    Countdown(Array),
+    /// From zero up.
+    While(Test<'a>),
+}
+
+/// An array or a list, with an item for each position of a loop.
+#[derive(Clone)]
+pub(crate) struct Sequence {
+    pub items: Value,
+    pub item: Type,
+}
+
+impl Sequence {
+    /// Of the sub-arrays of an array, or the lists in a list.
+    pub(crate) fn of(items: Value) -> Self {
+        Self { item: items.ty().item(), items }
+    }
+}
+
+pub(crate) struct Looped {
+    pub state: Vec<Value>,
+    /// Arrays if the number of rounds is static and the items are arrays, and otherwise lists.
+    pub collected: Vec<Value>,
+    /// The position after the last.
+    pub end: Array,
+}
+
+/// A loop as one operation. `step` is traced once: from the state and an item of each sequence, it
+/// gives a state of the same types, and an item for each collection.
+pub(crate) fn repeat(
+    operation: &'static str,
+    rounds: Rounds,
+    mut state: Vec<Value>,
+    sequences: &[Sequence],
+    step: impl FnOnce(Vec<Value>, Vec<Value>) -> Result<(Vec<Value>, Vec<Value>)>,
+) -> Result<Looped> {
+    let (first, stride) = match &rounds {
+        Rounds::Each { len, reverse: true } => (Array::scalar(*len as i64 - 1), -1),
+        Rounds::Countdown(count) => (count.subtract(1)?, -1),
+        _ => (Array::scalar(0_i64), 1),
+    };
+    let (is_static, own_len) = (matches!(rounds, Rounds::Each { .. }), state.len());
+    let sliced = Vec::from_iter(sequences.iter().filter(|sequence| !sequence.items.is_list()));
+    // The operation knows only of arrays. Lists are read and written by a position in the state.
+    state.push(first.into());
+    let mut is_listed = Vec::new();
+    let body = stage_repeated(operation, |stage| {
+        let mut slices =
+            stage.inputs(sliced.iter().map(|sequence| sequence.item.clone()))?.into_iter();
+        let mut current = stage.inputs(state.iter().map(Value::ty))?;
+        let position = current.pop().expect("it was just added");
+        let item = |Sequence { items, item }: &Sequence| match items.is_list() {
+            true => {
+                let get = Op::List(ListOp::Get(Some(item.clone())));
+                bind_one(operation, get, vec![items.clone(), position.clone()])
+            }
+            false => Ok(slices.next().expect("there is one for each array")),
+        };
+        let (mut next, items) = step(current, sequences.iter().map(item).collect::<Result<_>>()?)?;
+        debug_assert!(next.iter().map(Value::ty).eq(state[..own_len].iter().map(Value::ty)));
+        next.push(position.array().add(stride)?.into());
+        is_listed = Vec::from_iter(items.iter().map(|item| item.is_list() || !is_static));
+        let (listed, stacked): (Vec<_>, _) =
+            items.into_iter().partition(|item| item.is_list() || !is_static);
+        for item in listed {
+            let inputs = vec![stage.input(Type::List)?, position.clone(), item];
+            next.push(bind_one(operation, Op::List(ListOp::Set), inputs)?);
+        }
+        next.extend(stacked);
+        Ok(next)
+    })?;
+    for _ in is_listed.iter().filter(|&&is_listed| is_listed) {
+        state.push(Type::List.zero()?);
+    }
+
+    let with_test = |body, test: Test| {
+        let test = stage_repeated(operation, |stage| {
+            Ok(vec![test(stage.inputs(state.iter().map(Value::ty))?)?.into()])
+        })?;
+        let ([body, test], fixed) = Staged::side_by_side([body, test]);
+        Ok::<_, polyad_core::Error>((body, Trips::While(test), fixed))
+    };
+    let (body, trips, mut inputs) = match rounds {
+        Rounds::Each { len, reverse } => {
+            (Arc::new(body.program), Trips::Each { len, reverse }, body.captured)
+        }
+        Rounds::Countdown(_) => {
+            with_test(body, &mut |state| state[own_len].array().greater_equal(0))?
+        }
+        Rounds::While(test) => with_test(body, &mut |state| test(state[..own_len].to_vec()))?,
+    };
+    let node = Loop { body, trips, fixed: inputs.len(), sliced: sliced.len() };
+    let state_len = state.len();
+    inputs.extend(sliced.iter().map(|sequence| sequence.items.clone()).chain(state));
+
+    let mut state = bind(operation, &Op::Loop(node), inputs)?;
+    let mut stacked = state.split_off(state_len).into_iter();
+    let mut listed = state.split_off(own_len + 1).into_iter();
+    let end = state.pop().expect("the position is there").into_array();
+    let collected = is_listed
+        .iter()
+        .filter_map(|&is_listed| if is_listed { listed.next() } else { stacked.next() });
+    Ok(Looped { state, collected: collected.collect(), end })
+}

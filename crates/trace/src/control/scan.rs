@@ -1,0 +1,178 @@
+//! Loops over the first axis of some arrays.
+
+use polyad_array::raw::Scope;
+use polyad_array::{Array, Index};
+use polyad_core::{Result, bail};
+
+use super::Sequence;
+use super::state::{Plan, checked, traced_loop, types_of};
+use crate::compile::Interrupts;
+use crate::ir::Value;
+use crate::snapshot::snapshot;
+use crate::tree::{Flat, Leaf, Role, Tree, rebuild};
+
+/// The options of [`scan_with`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[must_use]
+pub struct Scanning {
+    length: Option<usize>,
+    reverse: bool,
+}
+
+impl Scanning {
+    /// From first to last, for as long as the arrays are.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The number of rounds, which is needed if there are no arrays to run along.
+    pub fn length(self, length: impl Into<Option<usize>>) -> Self {
+        Self { length: length.into(), ..self }
+    }
+
+    /// Whether to run from last to first. Each result still takes the place of its input.
+    pub fn reverse(self, reverse: bool) -> Self {
+        Self { reverse, ..self }
+    }
+}
+
+/// Runs `step` along the first axis of each array in `inputs`. From the state and their sub-arrays
+/// it gives the next state and some results. The last state is returned, and the results stacked.
+///
+/// Under [`jit`](crate::jit) or [`vmap`](crate::vmap), `step` is called once.
+///
+/// # Errors
+/// If the lengths differ, or `step` changes the state's structure, dtypes or shapes.
+///
+/// ```
+/// # use polyad::{prelude::*, scan};
+/// let smooth = |level: Array, x: &Array| {
+///     let level = (level + x) / 2;
+///     Ok((level.clone(), level))
+/// };
+/// let (last, levels) = scan(smooth, Array::scalar(0.0), &array![8.0, 0.0, 4.0])?;
+/// assert_eq!((last.item::<f64>()?, levels), (3.0, array![4.0, 2.0, 3.0]));
+/// # Ok::<(), polyad::Error>(())
+/// ```
+pub fn scan<S: Tree, X: Tree, Y: Tree>(
+    step: impl FnMut(S, &X) -> Result<(S, Y)>,
+    initial: S,
+    inputs: &X,
+) -> Result<(S, Y)> {
+    scan_with(step, initial, inputs, Scanning::new())
+}
+
+/// [`scan`], with options.
+pub fn scan_with<S: Tree, X: Tree, Y: Tree>(
+    step: impl FnMut(S, &X) -> Result<(S, Y)>,
+    initial: S,
+    inputs: &X,
+    how: Scanning,
+) -> Result<(S, Y)> {
+    scan_as(false, step, initial, inputs, how)
+}
+
+/// [`scan_with`], as one operation if `is_compiled` even where it could run on the host.
+pub(crate) fn scan_as<S: Tree, X: Tree, Y: Tree>(
+    is_compiled: bool,
+    mut step: impl FnMut(S, &X) -> Result<(S, Y)>,
+    initial: S,
+    inputs: &X,
+    Scanning { length, reverse }: Scanning,
+) -> Result<(S, Y)> {
+    let arrays = arrays_of(&Flat::of(inputs), "inputs")?;
+    let len = common_length(&arrays, length)?;
+    let mut first: Option<(Y, Flat)> = None;
+    let mut round = |state, items: Vec<Value>| {
+        let items = items.into_iter().map(|item| Leaf::array(item.into_array())).collect();
+        let (state, results) = step(state, &rebuild(inputs, items)?)?;
+        let flat = Flat::of(&results);
+        let arrays = arrays_of(&flat, "results")?;
+        match &first {
+            Some((_, first)) if Scope::current() != Scope::Once => check_results(first, &flat)?,
+            _ => first = Some((results, flat)),
+        }
+        Ok((state, arrays))
+    };
+    // With no rounds, only tracing can tell the results' types.
+    let (state, stacks) = if is_compiled || len == 0 || Scope::current() == Scope::Once {
+        let sequences = Vec::from_iter(arrays.into_iter().map(|x| Sequence::of(x.into())));
+        traced_loop("scan", Plan::Each { len, reverse }, &initial, &sequences, |state, items| {
+            let (state, results) = round(state, items)?;
+            Ok((state, results.into_iter().map(Value::Array).collect()))
+        })?
+    } else {
+        on_host(len, reverse, initial, &arrays, round)?
+    };
+    let (template, _) = first.expect("`step` has been called");
+    let stacks = stacks.into_iter().map(|stack| Leaf::array(stack.into_array()));
+    Ok((state, rebuild(&template, stacks.collect())?))
+}
+
+fn on_host<S: Tree>(
+    len: usize,
+    reverse: bool,
+    mut state: S,
+    arrays: &[Array],
+    mut round: impl FnMut(S, Vec<Value>) -> Result<(S, Vec<Array>)>,
+) -> Result<(S, Vec<Value>)> {
+    let (mut columns, mut interrupts) = (Vec::<Vec<Array>>::new(), Interrupts::default());
+    for count in 0..len {
+        interrupts.check()?;
+        let key = [Index::from(if reverse { len - 1 - count } else { count })];
+        let items =
+            arrays.iter().map(|x| x.slice(&key).map(Value::Array)).collect::<Result<_>>()?;
+        let before = types_of(&state)?;
+        let (next, results) = round(state, items)?;
+        state = checked("scan", before, next)?;
+        columns.resize_with(results.len(), Vec::new);
+        for (column, result) in columns.iter_mut().zip(results) {
+            column.push(snapshot(result)?);
+        }
+    }
+    let stack = |mut column: Vec<Array>| {
+        if reverse {
+            column.reverse();
+        }
+        Array::stack(&column, 0).map(Value::Array)
+    };
+    Ok((state, columns.into_iter().map(stack).collect::<Result<_>>()?))
+}
+
+fn arrays_of(flat: &Flat, what: &str) -> Result<Vec<Array>> {
+    let array = |(item, leaf): (usize, &Leaf)| match leaf.role {
+        Role::Array | Role::Number => Ok(leaf.value.array().clone()),
+        Role::Pattern | Role::List(..) => bail!(
+            DType, "scan", "item {item} of the {what} is not a dense array of known shape";
+            "capture it, or keep it in the state"
+        ),
+    };
+    flat.leaves.iter().enumerate().map(array).collect()
+}
+
+fn common_length(arrays: &[Array], mut length: Option<usize>) -> Result<usize> {
+    for (item, x) in arrays.iter().enumerate() {
+        match (x.shape().first(), length) {
+            (None, _) => {
+                bail!(Shape, "scan", "input {item} has no axis to run along"; "capture it instead")
+            }
+            (Some(&len), Some(length)) if len != length => {
+                bail!(Shape, "scan", "input {item} has length {len}, not {length}"; "give all the same length")
+            }
+            (Some(&len), _) => length = Some(len),
+        }
+    }
+    length.ok_or_else(|| polyad_core::error!(Value, "scan", "there is nothing to run along"; "give inputs, or a length"))
+}
+
+fn check_results(first: &Flat, later: &Flat) -> Result<()> {
+    first.check_like("scan", later, ["the first result", "a later one"])?;
+    let mut pairs = first.leaves.iter().zip(&later.leaves).enumerate();
+    match pairs.find(|(_, (a, b))| a.role != Role::Number && !a.agrees_with(b, true)) {
+        Some((item, (a, b))) => bail!(
+            DType, "scan", "item {item} of the results is {a} at first and then {b}";
+            "keep one type, or collect them in a TensorArray"
+        ),
+        None => Ok(()),
+    }
+}

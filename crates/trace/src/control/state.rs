@@ -1,0 +1,148 @@
+//! What a loop's state, or a branch's result, must keep the same.
+
+use polyad_array::Array;
+use polyad_core::{DType, Error, Result, Scalar, Tuple, bail, error};
+
+use super::{Looped, Rounds, Sequence, repeat};
+use crate::ir::Value;
+use crate::tensor_array::Outline;
+use crate::tree::{Flat, Leaf, Role, Tree, rebuild};
+
+/// `condition` as a 0-d boolean.
+pub(super) fn truth(operation: &'static str, condition: &Array) -> Result<Array> {
+    if condition.size() != 1 {
+        bail!(
+            Shape, operation, "the condition has shape {}", Tuple(condition.shape());
+            "reduce it with `any` or `all`, or choose element by element with `where`"
+        );
+    }
+    condition.astype(DType::Bool)?.reshape(&[0_usize; 0])
+}
+
+impl Leaf {
+    /// The dtype that `other` gives it, if it stands for a number.
+    fn adapts_to(&self, other: &Leaf) -> Option<DType> {
+        let (Role::Number, Value::Array(own), Value::Array(other)) =
+            (&self.role, &self.value, &other.value)
+        else {
+            return None;
+        };
+        (Scalar::zero(own.dtype()).promote(other.dtype()) == other.dtype()).then_some(other.dtype())
+    }
+
+    /// Takes the dtype and role of `other`, if it stands for a number that can.
+    pub(crate) fn adapt(&mut self, other: &Leaf) -> Result<bool> {
+        let Some(dtype) = self.adapts_to(other) else { return Ok(false) };
+        let changes = dtype != self.value.array().dtype() || other.role != Role::Number;
+        *self = Leaf { value: self.value.array().astype(dtype)?.into(), role: other.role.clone() };
+        Ok(changes)
+    }
+
+    /// Whether the two can be the same variable. Lists may differ in shape unless they are `traced`.
+    pub(super) fn agrees_with(&self, other: &Leaf, are_traced: bool) -> bool {
+        match (&self.role, &other.role) {
+            (Role::List(own, _), Role::List(others, _)) => own.agrees_with(others, are_traced),
+            _ => self.value.has_type(&other.value.ty()),
+        }
+    }
+}
+
+/// Refuses a state that a round has changed in type, after adapting any plain numbers in it to the
+/// other. Tells whether that changed the state `before`.
+pub(super) fn settle(
+    operation: &'static str,
+    before: &mut Flat,
+    after: &mut Flat,
+    are_traced: bool,
+) -> Result<bool> {
+    before.check_like(operation, after, ["the state", "what the body returns"])?;
+    let mut has_changed = false;
+    for (item, (before, after)) in before.leaves.iter_mut().zip(&mut after.leaves).enumerate() {
+        after.adapt(before)?;
+        has_changed |= before.adapt(after)?;
+        if !before.agrees_with(after, are_traced) {
+            bail!(
+                DType, operation, "the body turns item {item} of the state from {before} into {after}";
+                "start with that type, or collect what grows in a TensorArray"
+            );
+        }
+    }
+    Ok(has_changed)
+}
+
+/// The state after a round on the host, once it is checked against the state `before`.
+pub(super) fn checked<S: Tree>(operation: &'static str, mut before: Flat, state: S) -> Result<S> {
+    let mut after = Flat::of(&state);
+    let has_numbers = after.leaves.iter().any(|leaf| leaf.role == Role::Number);
+    settle(operation, &mut before, &mut after, false)?;
+    if has_numbers { rebuild(&state, after.leaves) } else { Ok(state) }
+}
+
+/// What [`checked`] needs of a state. It does not share the arrays, so the body may reuse them.
+pub(super) fn types_of(state: &impl Tree) -> Result<Flat> {
+    let mut flat = Flat::of(state);
+    for leaf in &mut flat.leaves {
+        leaf.value = leaf.value.ty().zero()?;
+    }
+    Ok(flat)
+}
+
+/// How a traced loop decides on its rounds.
+pub(super) enum Plan<'a, S> {
+    Each { len: usize, reverse: bool },
+    While(&'a mut dyn FnMut(&S) -> Result<Array>),
+}
+
+/// A loop over a tree as one operation. Gives the last state, and the stacks of the other values
+/// that `step` gives.
+pub(super) fn traced_loop<S: Tree>(
+    operation: &'static str,
+    mut plan: Plan<S>,
+    initial: &S,
+    sequences: &[Sequence],
+    mut step: impl FnMut(S, Vec<Value>) -> Result<(S, Vec<Value>)>,
+) -> Result<(S, Vec<Value>)> {
+    let mut start = Flat::of(initial);
+    let trips = if let Plan::Each { len, .. } = plan { Some(len) } else { None };
+    // A plain number in the state takes its dtype from the body, which must then be traced again.
+    loop {
+        let mut inside = start.clone();
+        inside.leaves.iter_mut().filter_map(outline_of).for_each(Outline::enter_loop);
+        let state_of = |values| rebuild(initial, inside.with_values(values));
+        let mut test;
+        let rounds = match &mut plan {
+            &mut Plan::Each { len, reverse } => Rounds::Each { len, reverse },
+            Plan::While(goes_on) => {
+                test = |values| truth(operation, &goes_on(&state_of(values)?)?);
+                Rounds::While(&mut test)
+            }
+        };
+        let (mut end, mut must_retrace) = (Flat::default(), false);
+        let looped = repeat(operation, rounds, start.values(), sequences, |values, items| {
+            let (state, items) = step(state_of(values)?, items)?;
+            end = Flat::of(&state);
+            must_retrace = settle(operation, &mut start, &mut end, true)?;
+            if must_retrace { Err(retrace(operation)) } else { Ok((end.values(), items)) }
+        });
+        if must_retrace {
+            continue;
+        }
+        let Looped { state, collected, .. } = looped?;
+        let mut leaves = end.with_values(state);
+        let outlines = [&mut start.leaves, &mut inside.leaves, &mut leaves];
+        let [before, inside, after] =
+            outlines.map(|leaves| leaves.iter_mut().filter_map(outline_of));
+        for ((before, inside), after) in before.zip(inside).zip(after) {
+            after.leave_loop(before, inside, trips);
+        }
+        return Ok((rebuild(initial, leaves)?, collected));
+    }
+}
+
+fn retrace(operation: &'static str) -> Error {
+    error!(Trace, operation, "the body must be traced again")
+}
+
+pub(super) fn outline_of(leaf: &mut Leaf) -> Option<&mut Outline> {
+    if let Role::List(outline, _) = &mut leaf.role { Some(outline) } else { None }
+}

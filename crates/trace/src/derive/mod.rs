@@ -1,0 +1,22 @@
+//! Derivatives.
+//!
+//! A tape records operations while their values are computed. Going back over it applies a rule for
+//! each, written in ordinary operations, so the backward pass can itself be differentiated, mapped
+//! or compiled. Forward mode is the backward pass of the backward pass.
+
+mod custom;
+mod gradient;
+mod jacobian;
+mod linear;
+mod pullback;
+mod rules;
+mod step;
+mod tape;
+
+pub use custom::custom_vjp;
+pub(crate) use custom::{Custom, Forward, staged};
+pub use gradient::{grad, stop_gradient, value_and_grad, value_and_grad_with_aux};
+pub use jacobian::{hessian, jacobian, jacobians};
+pub(crate) use linear::Linear;
+pub use pullback::{Pullback, jvp, vjp, vjp_with_aux};
+pub(crate) use tape::{Slot, Tape};

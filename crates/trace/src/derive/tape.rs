@@ -1,0 +1,182 @@
+//! Recording operations, and going back over them.
+
+use std::sync::Arc;
+
+use polyad_core::Result;
+
+use super::rules::{self, Dependence, Rule};
+use super::step::{Step, Sums};
+use crate::ir::{Op, Type, Value};
+use crate::snapshot::Snapshots;
+use crate::stack::{self, Level, Trace, bind};
+use crate::traced::{Kind, Traced};
+
+/// The number of a value that is being differentiated.
+pub(crate) type Slot = usize;
+
+/// It is one flat list, so neither going over it nor dropping it recurses.
+#[derive(Default)]
+pub(crate) struct Tape {
+    slots: usize,
+    nodes: Vec<Node>,
+    snapshots: Snapshots,
+}
+
+pub(super) struct Node {
+    pub operation: &'static str,
+    pub rule: Rule,
+    pub input_types: Vec<Type>,
+    pub inputs: Vec<Option<Slot>>,
+    pub outputs: Vec<Option<Slot>>,
+    /// The values that the rule reads: for most, the inputs and then the outputs.
+    pub saved: Vec<Option<Value>>,
+}
+
+/// One run of a function: its tape, and where its inputs and outputs are on that.
+pub(super) struct Recording {
+    tape: Tape,
+    inputs: Vec<Option<Slot>>,
+    outputs: Vec<Option<Slot>>,
+}
+
+/// What lies beneath `value`, and its slot, if it is on the tape at `level`.
+fn unwrapped(level: Level, value: Value) -> (Option<Slot>, Value) {
+    if value.traced().is_none_or(|traced| traced.level != level) {
+        return (None, value);
+    }
+    // The last holder hands on the memory, so that an update can be in place.
+    match Arc::try_unwrap(value.into_traced().expect("it is traced")) {
+        Err(ref shared) if let Kind::Taped { slot, primal } = &shared.kind => {
+            (Some(*slot), primal.clone())
+        }
+        Ok(Traced { kind: Kind::Taped { slot, primal }, .. }) => (Some(slot), primal),
+        _ => unreachable!("a tape makes only taped values"),
+    }
+}
+
+impl Tape {
+    fn slot_for(&mut self, value: &Value) -> Option<Slot> {
+        value.ty().has_derivatives().then(|| {
+            self.slots += 1;
+            self.slots - 1
+        })
+    }
+
+    pub(crate) fn record(
+        &mut self,
+        level: Level,
+        operation: &'static str,
+        op: &Op,
+        inputs: Vec<Value>,
+    ) -> Result<Vec<Value>> {
+        let (slots, mut primals): (Vec<_>, Vec<_>) =
+            inputs.into_iter().map(|x| unwrapped(level, x)).unzip();
+        let dependence = rules::dependence(op);
+        if dependence == Dependence::None {
+            return bind(operation, op, primals);
+        }
+        let input_types = Vec::from_iter(primals.iter().map(Value::ty));
+        let is_read = |ty: &Type| dependence != Dependence::Linear || !ty.has_derivatives();
+        for ((primal, slot), ty) in primals.iter_mut().zip(&slots).zip(&input_types) {
+            if slot.is_none() && is_read(ty) {
+                *primal = self.snapshots.take(primal.clone())?;
+            }
+        }
+        let (outputs, rule, saved) = if dependence == Dependence::Nested {
+            let active = Vec::from_iter(slots.iter().map(Option::is_some));
+            let (outputs, rule, saved) = rules::forward(operation, op, primals, &active)?;
+            (outputs, rule, saved.into_iter().map(Some).collect())
+        } else {
+            let keep = |(primal, ty): (&Value, &Type)| is_read(ty).then(|| primal.clone());
+            let mut saved = Vec::from_iter(primals.iter().zip(&input_types).map(keep));
+            let outputs = bind(operation, op, primals)?;
+            if dependence == Dependence::Smooth {
+                saved.extend(outputs.iter().cloned().map(Some));
+            }
+            (outputs, Rule::Plain(op.clone()), saved)
+        };
+        let output_slots = Vec::from_iter(outputs.iter().map(|output| self.slot_for(output)));
+        let results = wrapped(level, outputs, &output_slots);
+        self.nodes.push(Node {
+            operation,
+            rule,
+            input_types,
+            inputs: slots,
+            outputs: output_slots,
+            saved,
+        });
+        results
+    }
+}
+
+fn wrapped(level: Level, values: Vec<Value>, slots: &[Option<Slot>]) -> Result<Vec<Value>> {
+    let wrap = |(primal, slot): (Value, &Option<Slot>)| match *slot {
+        Some(slot) => Traced::value(level, primal.ty(), Kind::Taped { slot, primal }),
+        None => Ok(primal),
+    };
+    values.into_iter().zip(slots).map(wrap).collect()
+}
+
+impl Recording {
+    /// Runs `function`, following those of its `inputs` that are `active`. Also gives its results.
+    pub(super) fn of(
+        operation: &'static str,
+        inputs: Vec<Value>,
+        active: &[bool],
+        function: impl FnOnce(Vec<Value>) -> Result<Vec<Value>>,
+    ) -> Result<(Self, Vec<Value>)> {
+        let mut tape = Tape::default();
+        let slot = |(input, &is_active): (_, &bool)| is_active.then(|| tape.slot_for(input))?;
+        let slots = Vec::from_iter(inputs.iter().zip(active).map(slot));
+        let run = |level| function(wrapped(level, inputs, &slots)?);
+        let (results, level, trace) = stack::within(Trace::Tape(tape), run)?;
+        let Trace::Tape(mut tape) = trace else { unreachable!("it is the trace that went in") };
+        tape.snapshots = Snapshots::default();
+        let (outputs, results): (_, Vec<_>) =
+            results.into_iter().map(|y| unwrapped(level, y)).unzip();
+        results.iter().try_for_each(|result| stack::check_open(operation, result))?;
+        Ok((Self { tape, inputs: slots, outputs }, results))
+    }
+
+    /// The inputs' cotangents, given the outputs', each added to its `initial` one. `None` is zero.
+    ///
+    /// Each saved value is first passed through `restore`.
+    pub(super) fn pull(
+        &self,
+        cotangents: Vec<Option<Value>>,
+        initial: Vec<Option<Value>>,
+        restore: &dyn Fn(&Value) -> Value,
+    ) -> Result<Vec<Option<Value>>> {
+        let mut sums = Sums::new(self.tape.slots);
+        for (slot, seed) in
+            self.inputs.iter().zip(initial).chain(self.outputs.iter().zip(cotangents))
+        {
+            if let (Some(slot), Some(seed)) = (*slot, seed) {
+                sums.add(slot, seed)?;
+            }
+        }
+        for node in self.tape.nodes.iter().rev() {
+            let cotangents = Vec::from_iter(node.outputs.iter().map(|slot| sums.remove((*slot)?)));
+            if cotangents.iter().any(Option::is_some) {
+                let saved =
+                    Vec::from_iter(node.saved.iter().map(|value| value.as_ref().map(restore)));
+                rules::backward(&mut Step::new(node, &saved, &mut sums), cotangents)?;
+            }
+        }
+        Ok(self.inputs.iter().map(|slot| sums.remove((*slot)?)).collect())
+    }
+
+    /// Which inputs may get a cotangent if the outputs that are `seeded` have one.
+    pub(super) fn reaches(&self, seeded: &[bool]) -> Vec<bool> {
+        let mut is_reached = vec![false; self.tape.slots];
+        for (slot, _) in self.outputs.iter().zip(seeded).filter(|(_, is_seeded)| **is_seeded) {
+            slot.inspect(|&slot| is_reached[slot] = true);
+        }
+        for node in self.tape.nodes.iter().rev() {
+            if node.outputs.iter().flatten().any(|&slot| is_reached[slot]) {
+                node.inputs.iter().flatten().for_each(|&slot| is_reached[slot] = true);
+            }
+        }
+        self.inputs.iter().map(|slot| slot.is_some_and(|slot| is_reached[slot])).collect()
+    }
+}

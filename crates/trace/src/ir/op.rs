@@ -1,0 +1,119 @@
+//! Everything that a trace can be asked to do.
+
+use std::sync::Arc;
+
+use polyad_array::raw;
+use polyad_core::Result;
+use polyad_core::primitive::{ArrayOp, BinaryOp, Primitive};
+
+use super::{ListOp, Program, Type, Value};
+use crate::derive::Custom;
+
+#[derive(Clone)]
+pub(crate) enum Op {
+    Array(ArrayOp),
+    List(ListOp),
+    /// A value that is not traced. Only a program holds this.
+    Constant(Value),
+    /// A compiled function. A program never holds this, but its equations instead.
+    Call(Arc<Program>),
+    /// The first program of the other operands if the first operand is true, and else the second.
+    Cond([Arc<Program>; 2]),
+    Loop(Loop),
+    /// A function that brings its own derivative.
+    Custom(Arc<dyn Custom>),
+}
+
+/// The operands are those that stay `fixed`, then `sliced` arrays, then the state. The body takes
+/// the same, with a sub-array of each sliced one. It gives the next state, and then sub-arrays that
+/// are stacked. The results are the last state and those stacks.
+#[derive(Clone)]
+pub(crate) struct Loop {
+    pub body: Arc<Program>,
+    pub trips: Trips,
+    pub fixed: usize,
+    pub sliced: usize,
+}
+
+#[derive(Clone)]
+pub(crate) enum Trips {
+    /// One for each of `len` positions.
+    Each { len: usize, reverse: bool },
+    /// For as long as a program of the same operands gives true. Nothing is sliced or stacked.
+    While(Arc<Program>),
+}
+
+impl Loop {
+    /// Where the state starts among the operands.
+    pub(crate) fn state_start(&self) -> usize {
+        self.fixed + self.sliced
+    }
+
+    pub(crate) fn state_len(&self) -> usize {
+        self.body.inputs.len() - self.state_start()
+    }
+
+    /// Something for each operand, as that for the fixed ones, the sliced ones and the state.
+    pub(crate) fn split<'a, T>(&self, operands: &'a [T]) -> [&'a [T]; 3] {
+        let start = self.state_start();
+        [&operands[..self.fixed], &operands[self.fixed..start], &operands[start..]]
+    }
+}
+
+impl Op {
+    /// The results' types; or why `inputs` do not fit, as an error of `operation`.
+    pub(crate) fn results(&self, operation: &'static str, inputs: &[&Type]) -> Result<Vec<Type>> {
+        Ok(match self {
+            Self::Array(op) => {
+                let inputs = Vec::from_iter(inputs.iter().map(|ty| ty.array()));
+                op.results(operation, &inputs)?.into_iter().map(Type::Array).collect()
+            }
+            Self::List(op) => vec![op.result(operation)?],
+            Self::Constant(value) => vec![value.ty()],
+            Self::Call(program) | Self::Cond([program, _]) => program.output_types(),
+            Self::Loop(node) => {
+                let mut types = node.body.output_types();
+                if let Trips::Each { len, .. } = node.trips {
+                    types[node.state_len()..].iter_mut().for_each(|ty| *ty = ty.stacked(len));
+                }
+                types
+            }
+            Self::Custom(custom) => custom.program().expect("it is staged first").output_types(),
+        })
+    }
+
+    /// Computes the results from `inputs`, none of which is traced.
+    pub(crate) fn execute(
+        &self,
+        operation: &'static str,
+        inputs: Vec<Value>,
+    ) -> Result<Vec<Value>> {
+        match self {
+            Self::Array(op) => {
+                let inputs = inputs.into_iter().map(Value::into_array).collect();
+                Ok(raw::perform(operation, op, inputs)?.into_iter().map(Value::Array).collect())
+            }
+            Self::List(op) => Ok(vec![op.execute(operation, inputs.into_iter())?]),
+            Self::Constant(value) => Ok(vec![value.clone()]),
+            Self::Call(program) => program.executable()?.call(inputs),
+            Self::Cond(_) | Self::Loop(_) => {
+                Program::of_one(operation, self.clone(), &inputs)?.executable()?.call(inputs)
+            }
+            Self::Custom(custom) => custom.call(inputs),
+        }
+    }
+
+    /// Whether it may run before a loop that would perhaps not have reached it: it cannot fail.
+    pub(crate) fn can_run_early(&self) -> bool {
+        use Primitive::*;
+        match self {
+            Self::Array(ArrayOp::Kernel(Binary { op: BinaryOp::Pow, dtype })) => dtype.is_inexact(),
+            Self::Array(ArrayOp::Kernel(primitive)) => {
+                primitive.is_elementwise()
+                    || matches!(primitive, Reduce { .. } | Matmul { .. } | Concat { .. })
+            }
+            Self::Array(ArrayOp::View(_) | ArrayOp::Reshape(_) | ArrayOp::Part(_)) => true,
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Operations in order, with static types.
+
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use polyad_core::Result;
+
+use super::{Op, Type, Value};
+use crate::batch::Batched;
+use crate::compile::Executable;
+use crate::derive::Linear;
+use crate::stack::bind;
+
+/// The number of a value in a program.
+pub(crate) type Var = usize;
+
+#[derive(Clone)]
+pub(crate) struct Equation {
+    /// The function that errors name.
+    pub operation: &'static str,
+    pub op: Op,
+    pub inputs: Vec<Var>,
+    pub outputs: Vec<Var>,
+}
+
+/// Each variable is an input or is set by one equation, before any other uses it.
+#[derive(Default)]
+pub(crate) struct Program {
+    pub types: Vec<Type>,
+    pub inputs: Vec<Var>,
+    pub equations: Vec<Equation>,
+    pub outputs: Vec<Var>,
+    executable: OnceLock<Executable>,
+    /// By the inputs that are differentiated.
+    pub linear: Memo<Vec<bool>, Linear>,
+    /// By the inputs that are mapped, and the number of lanes.
+    pub batched: Memo<(Vec<bool>, usize), Batched>,
+}
+
+impl Program {
+    /// The program that applies `op` to values like `inputs`.
+    pub(crate) fn of_one(operation: &'static str, op: Op, inputs: &[Value]) -> Result<Self> {
+        let mut program = Self::default();
+        program.inputs = inputs.iter().map(|input| program.var(input.ty())).collect();
+        program.outputs = program.push(operation, op, program.inputs.clone())?;
+        Ok(program)
+    }
+
+    pub(crate) fn var(&mut self, ty: Type) -> Var {
+        self.types.push(ty);
+        self.types.len() - 1
+    }
+
+    /// Adds an equation, and gives its outputs.
+    pub(crate) fn push(
+        &mut self,
+        operation: &'static str,
+        op: Op,
+        inputs: Vec<Var>,
+    ) -> Result<Vec<Var>> {
+        let types =
+            op.results(operation, &Vec::from_iter(inputs.iter().map(|&var| &self.types[var])))?;
+        let outputs: Vec<_> = types.into_iter().map(|ty| self.var(ty)).collect();
+        self.equations.push(Equation { operation, op, inputs, outputs: outputs.clone() });
+        Ok(outputs)
+    }
+
+    pub(crate) fn input_types(&self) -> Vec<Type> {
+        self.inputs.iter().map(|&var| self.types[var].clone()).collect()
+    }
+
+    pub(crate) fn output_types(&self) -> Vec<Type> {
+        self.outputs.iter().map(|&var| self.types[var].clone()).collect()
+    }
+
+    /// For each variable, the equation that sets it, if any does.
+    pub(crate) fn definitions(&self) -> Vec<Option<&Equation>> {
+        let mut definitions = vec![None; self.types.len()];
+        for equation in &self.equations {
+            equation.outputs.iter().for_each(|&var| definitions[var] = Some(equation));
+        }
+        definitions
+    }
+
+    /// Applies the operations one by one, so that the open traces see them.
+    pub(crate) fn replay(&self, inputs: impl IntoIterator<Item = Value>) -> Result<Vec<Value>> {
+        let mut values = vec![None; self.types.len()];
+        self.inputs.iter().zip(inputs).for_each(|(&var, input)| values[var] = Some(input));
+        let read = |values: &[Option<Value>], vars: &[Var]| {
+            Vec::from_iter(vars.iter().map(|&var| values[var].clone().expect("it is set by now")))
+        };
+        for Equation { operation, op, inputs, outputs } in &self.equations {
+            let results = bind(operation, op, read(&values, inputs))?;
+            outputs.iter().zip(results).for_each(|(&var, result)| values[var] = Some(result));
+        }
+        Ok(read(&values, &self.outputs))
+    }
+
+    /// For each output, whether it may depend on an input that is `marked`.
+    pub(crate) fn dependents(&self, marked: &[bool]) -> Vec<bool> {
+        let mut depends = vec![false; self.types.len()];
+        self.inputs.iter().zip(marked).for_each(|(&var, &is_marked)| depends[var] = is_marked);
+        for equation in &self.equations {
+            let any = equation.inputs.iter().any(|&var| depends[var]);
+            equation.outputs.iter().for_each(|&var| depends[var] = any);
+        }
+        self.outputs.iter().map(|&var| depends[var]).collect()
+    }
+
+    /// It is compiled on first use.
+    #[inline]
+    pub(crate) fn executable(&self) -> Result<&Executable> {
+        if let Some(executable) = self.executable.get() {
+            return Ok(executable);
+        }
+        let executable = crate::compile::compile(self)?;
+        Ok(self.executable.get_or_init(|| executable))
+    }
+}
+
+/// The last few things that were derived from a program, by what was asked.
+pub(crate) struct Memo<K, V>(Mutex<Vec<(K, Arc<V>)>>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K, V> Memo<K, V> {
+    const MOST: usize = 64;
+
+    /// What is kept under a key that `fits`. It becomes the last to be dropped.
+    pub(crate) fn find(&self, fits: impl Fn(&K) -> bool) -> Option<Arc<V>> {
+        let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let position = kept.iter().rposition(|(key, _)| fits(key))?;
+        kept[position..].rotate_left(1);
+        kept.last().map(|(_, value)| value.clone())
+    }
+
+    pub(crate) fn keep(&self, key: K, value: Arc<V>) {
+        let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let oldest = (kept.len() == Self::MOST).then(|| kept.remove(0));
+        kept.push((key, value));
+        // Dropping a value can run the user's code, so the lock must be free by then.
+        drop((kept, oldest));
+    }
+
+    /// The lock is not held while `derive` runs, as that may come back here.
+    pub(crate) fn get_or(&self, key: K, derive: impl FnOnce(&K) -> Result<V>) -> Result<Arc<V>>
+    where
+        K: PartialEq,
+    {
+        if let Some(value) = self.find(|kept| *kept == key) {
+            return Ok(value);
+        }
+        let value = Arc::new(derive(&key)?);
+        self.keep(key, value.clone());
+        Ok(value)
+    }
+}

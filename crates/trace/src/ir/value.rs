@@ -1,0 +1,146 @@
+//! Arrays and lists, traced or not.
+
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+
+use polyad_array::{Array, raw};
+use polyad_core::Result;
+use polyad_core::primitive::ArrayType;
+
+use super::List;
+use crate::traced::Traced;
+
+#[derive(Clone)]
+pub(crate) enum Value {
+    Array(Array),
+    List(List),
+    TracedList(Arc<Traced>),
+}
+
+/// What is known of a value before it is computed. Of a list that is nothing: whatever reads it
+/// says what it expects.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Type {
+    Array(ArrayType),
+    List,
+}
+
+impl From<Array> for Value {
+    #[inline]
+    fn from(array: Array) -> Self {
+        Self::Array(array)
+    }
+}
+
+impl Value {
+    pub(crate) fn ty(&self) -> Type {
+        match self {
+            Self::Array(array) => Type::of(array),
+            Self::List(_) | Self::TracedList(_) => Type::List,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn has_type(&self, ty: &Type) -> bool {
+        match (self, ty) {
+            (Self::Array(x), Type::Array(ty)) => {
+                x.dtype() == ty.dtype && x.shape() == &ty.shape[..]
+            }
+            (Self::List(_) | Self::TracedList(_), Type::List) => true,
+            _ => false,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_list(&self) -> bool {
+        !matches!(self, Self::Array(_))
+    }
+
+    /// # Panics
+    /// If it is a list; so also [`into_array`](Self::into_array).
+    #[inline]
+    pub(crate) fn array(&self) -> &Array {
+        let Self::Array(array) = self else { panic!("a list is not an array") };
+        array
+    }
+
+    #[inline]
+    pub(crate) fn into_array(self) -> Array {
+        let Self::Array(array) = self else { panic!("a list is not an array") };
+        array
+    }
+
+    #[inline]
+    pub(crate) fn traced(&self) -> Option<&Traced> {
+        match self {
+            Self::Array(array) => Traced::of(array),
+            Self::List(_) => None,
+            Self::TracedList(traced) => Some(traced),
+        }
+    }
+
+    /// The tracer itself, so that its last holder can take it apart.
+    pub(crate) fn into_traced(self) -> Option<Arc<Traced>> {
+        match self {
+            Self::Array(array) => {
+                let tracer: Arc<dyn Any + Send + Sync> = raw::into_parts(array).err()?;
+                tracer.downcast().ok()
+            }
+            Self::List(_) => None,
+            Self::TracedList(traced) => Some(traced),
+        }
+    }
+}
+
+impl Type {
+    pub(crate) fn of(array: &Array) -> Self {
+        Self::Array(ArrayType::new(array.dtype(), array.shape()))
+    }
+
+    /// # Panics
+    /// If it is a list.
+    pub(crate) fn array(&self) -> &ArrayType {
+        let Self::Array(array) = self else { panic!("a list is not an array") };
+        array
+    }
+
+    pub(crate) fn has_derivatives(&self) -> bool {
+        !matches!(self, Self::Array(array) if !array.dtype.is_inexact())
+    }
+
+    /// Zeros that take no memory, or an empty list.
+    pub(crate) fn zero(&self) -> Result<Value> {
+        Ok(match self {
+            Self::Array(ty) => Array::zeros(&[], ty.dtype)?.broadcast_to(&ty.shape)?.into(),
+            Self::List => Value::List(List::default()),
+        })
+    }
+
+    /// Of `len` values of this type together: an array with a new first axis, or a list of lists.
+    pub(crate) fn stacked(&self, len: usize) -> Self {
+        match self {
+            Self::Array(ty) => {
+                Self::Array(ArrayType::new(ty.dtype, &[&[len], &ty.shape[..]].concat()))
+            }
+            Self::List => Self::List,
+        }
+    }
+
+    /// The reverse of [`stacked`](Self::stacked).
+    pub(crate) fn item(&self) -> Self {
+        match self {
+            Self::Array(ty) => Self::Array(ArrayType::new(ty.dtype, &ty.shape[1..])),
+            Self::List => Self::List,
+        }
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Array(array) => array.fmt(f),
+            Self::List => f.write_str("list"),
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! Functions of functions: derivatives, mapping, control flow and compiling.
+//!
+//! Each transform opens a *trace* and calls the function on traced values. An operation on such a
+//! value goes to the innermost trace concerned, which handles it in terms of operations on the
+//! values beneath. So transforms compose in any order, and none knows of the others.
+//!
+//! This crate is internal to polyad; depend on `polyad` instead.
+
+#![forbid(unsafe_code)]
+
+mod batch;
+mod compile;
+mod control;
+mod derive;
+mod ir;
+mod jit;
+mod snapshot;
+mod stack;
+mod stage;
+mod tensor_array;
+mod traced;
+mod tree;
+
+pub use batch::{Mapping, vmap, vmap_with};
+pub use control::{Scanning, cond, scan, scan_with, while_loop};
+pub use derive::{
+    Pullback, custom_vjp, grad, hessian, jacobian, jacobians, jvp, stop_gradient, value_and_grad,
+    value_and_grad_with_aux, vjp, vjp_with_aux,
+};
+pub use jit::{explain, jit};
+pub use tensor_array::TensorArray;
+pub use tree::{Tree, Visitor};
+
+/// What polyad's own Python layer needs, and its users do not.
+pub mod raw {
+    pub use crate::batch::map_over_axes;
+    pub use crate::compile::set_interrupt_check;
+    pub use crate::jit::Cache;
+    pub use crate::snapshot::{expect_shared_writes, snapshot};
+    pub use crate::stack::{clock, is_made_in_this_trace};
+    pub use crate::tree::visit_number;
+}

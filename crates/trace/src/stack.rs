@@ -1,0 +1,158 @@
+//! The traces that are open on this thread, and whose turn it is.
+
+use std::cell::{Cell, RefCell};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use polyad_array::raw::Scope;
+use polyad_core::{Error, Result, bail, error};
+
+use crate::derive::Tape;
+use crate::ir::{Op, Value};
+use crate::stage::Builder;
+
+/// Names a trace. One that was opened later has a greater level.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Level(u64);
+
+pub(crate) enum Trace {
+    Tape(Tape),
+    /// With so many lanes.
+    Batch(usize),
+    Stage(Builder),
+}
+
+const MOST_NESTED: usize = 100;
+
+static CLOCK: AtomicU64 = AtomicU64::new(1);
+
+thread_local! {
+    static OPEN: RefCell<Vec<(Level, Trace)>> = const { RefCell::new(Vec::new()) };
+    /// Raised where a mistake shows but no error can be returned.
+    static FAULT: Cell<Option<fn() -> Error>> = const { Cell::new(None) };
+}
+
+/// A number that rises whenever any thread opens a trace. It is never zero.
+#[inline]
+pub fn clock() -> u64 {
+    CLOCK.load(Relaxed)
+}
+
+/// Whether something made at `time` by the [`clock`] belongs to the function that is being traced:
+/// the innermost one that runs [only once](Scope::Once), or else the outermost.
+pub fn is_made_in_this_trace(time: u64) -> bool {
+    OPEN.with_borrow(|open| {
+        let once = open.iter().rfind(|(_, trace)| !matches!(trace, Trace::Tape(_)));
+        once.or(open.first()).is_some_and(|(level, _)| time > level.0)
+    })
+}
+
+/// Makes the innermost open trace end in an error.
+pub(crate) fn raise_later(error: fn() -> Error) {
+    if Scope::current() != Scope::Eager {
+        FAULT.set(Some(error));
+    }
+}
+
+/// Runs `body` with `trace` open, and gives the trace back.
+pub(crate) fn within<R>(
+    trace: Trace,
+    body: impl FnOnce(Level) -> Result<R>,
+) -> Result<(R, Level, Trace)> {
+    /// Closes the trace, after a panic too.
+    struct Opened(Scope, usize);
+
+    impl Drop for Opened {
+        fn drop(&mut self) {
+            self.0.install();
+            drop(OPEN.with_borrow_mut(|open| open.split_off(self.1)));
+        }
+    }
+
+    let depth = OPEN.with_borrow(Vec::len);
+    if depth >= MOST_NESTED {
+        bail!(
+            Trace, "trace", "transforms are nested more than {MOST_NESTED} deep";
+            "replace the recursion with `while_loop`"
+        );
+    }
+    let level = Level(CLOCK.fetch_add(1, Relaxed));
+    let scope = if let Trace::Tape(_) = trace { Scope::Taped } else { Scope::Once };
+    let _opened = Opened(scope.max(Scope::current()).install(), depth);
+    OPEN.with_borrow_mut(|open| open.push((level, trace)));
+    let result = body(level);
+    let (_, trace) = OPEN.with_borrow_mut(Vec::pop).expect("traces close in order");
+    match FAULT.take() {
+        Some(fault) => Err(fault()),
+        None => Ok((result?, level, trace)),
+    }
+}
+
+/// Lends `visit` the innermost trace. It must not apply operations to traced values.
+pub(crate) fn with_innermost<R>(visit: impl FnOnce(&mut Trace) -> R) -> R {
+    OPEN.with_borrow_mut(|open| visit(&mut open.last_mut().expect("a trace is open").1))
+}
+
+pub(crate) fn is_open(level: Level) -> bool {
+    OPEN.with_borrow(|open| open.iter().any(|(open, _)| *open == level))
+}
+
+/// Refuses a value whose trace is not open.
+pub(crate) fn check_open(operation: &'static str, value: &Value) -> Result<()> {
+    match value.traced() {
+        Some(traced) if !is_open(traced.level) => Err(escaped(operation)),
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn escaped(operation: &'static str) -> Error {
+    error!(
+        Trace, operation, "a traced value is used outside its trace: after that ended, on another \
+        thread, or from within a `custom_vjp` function";
+        "pass it as an argument or return it, rather than keeping it in a variable"
+    )
+}
+
+/// Applies `op`: in the innermost trace that it concerns, or else for real.
+pub(crate) fn bind(operation: &'static str, op: &Op, inputs: Vec<Value>) -> Result<Vec<Value>> {
+    /// Traces that are off the stack while one of them works, so that its own operations go to
+    /// those beneath.
+    struct Suspended(Vec<(Level, Trace)>);
+
+    impl Drop for Suspended {
+        fn drop(&mut self) {
+            OPEN.with_borrow_mut(|open| open.append(&mut self.0));
+        }
+    }
+
+    let is_foreign = |input: &Value| {
+        matches!(input, Value::Array(array) if array.is_traced()) && input.traced().is_none()
+    };
+    if let Some(foreign) = inputs.iter().find(|input| is_foreign(input)) {
+        return Err(polyad_array::raw::dense(operation, foreign.array())
+            .err()
+            .expect("it is traced"));
+    }
+    let Some(highest) = inputs.iter().filter_map(|input| Some(input.traced()?.level)).max() else {
+        return op.execute(operation, inputs);
+    };
+    let suspended = OPEN.with_borrow_mut(|open| {
+        let owner = open.iter().position(|(level, _)| *level == highest)?;
+        // What happens inside a branch or a loop stays there, even if it is done to outer values.
+        let claims =
+            |(_, trace): &(_, Trace)| matches!(trace, Trace::Stage(builder) if builder.claims(op));
+        let turn = open[owner..].iter().rposition(claims).map_or(owner, |inner| owner + inner);
+        Some(Suspended(open.split_off(turn)))
+    });
+    let mut suspended = suspended.ok_or_else(|| escaped(operation))?;
+    let (level, trace) = &mut suspended.0[0];
+    match trace {
+        Trace::Tape(tape) => tape.record(*level, operation, op, inputs),
+        Trace::Batch(len) => crate::batch::record(*level, *len, operation, op, inputs),
+        Trace::Stage(builder) => builder.record(*level, operation, op, inputs),
+    }
+}
+
+/// [`bind`], for an operation with one result.
+pub(crate) fn bind_one(operation: &'static str, op: Op, inputs: Vec<Value>) -> Result<Value> {
+    Ok(bind(operation, &op, inputs)?.pop().expect("the operation has a result"))
+}

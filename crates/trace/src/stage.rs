@@ -1,0 +1,212 @@
+//! Turning a function into a program, by calling it on values that have only types.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use polyad_array::{Array, Index, raw};
+use polyad_core::{DType, Layout, Result};
+
+use crate::ir::{Op, Program, Type, Value, Var};
+use crate::snapshot::Snapshots;
+use crate::stack::{self, Level, Trace};
+use crate::traced::{Kind, Traced};
+
+/// The trace that writes a program.
+#[derive(Default)]
+pub(crate) struct Builder {
+    program: Program,
+    /// Values of outer traces that were used, and the variables that stand for them.
+    captures: Vec<(Value, Var)>,
+    /// Those variables, by the address of the tracer.
+    captured: HashMap<usize, Var>,
+    /// The variables of constant arrays, by their memory.
+    constants: HashMap<(usize, DType, Layout), Var>,
+    snapshots: Snapshots,
+    repeats: bool,
+}
+
+/// The handle that a function gets while it is staged.
+pub(crate) struct Stage(Level);
+
+/// A program whose first inputs are the values that it `captured`.
+pub(crate) struct Staged {
+    pub program: Program,
+    pub captured: Vec<Value>,
+}
+
+impl Stage {
+    /// A value for the program's next input.
+    pub(crate) fn input(&self, ty: Type) -> Result<Value> {
+        let var = stack::with_innermost(|trace| {
+            let Trace::Stage(Builder { program, .. }) = trace else {
+                panic!("a stage is innermost")
+            };
+            let var = program.var(ty.clone());
+            program.inputs.push(var);
+            var
+        });
+        Traced::value(self.0, ty, Kind::Staged(var))
+    }
+
+    pub(crate) fn inputs(&self, types: impl IntoIterator<Item = Type>) -> Result<Vec<Value>> {
+        types.into_iter().map(|ty| self.input(ty)).collect()
+    }
+}
+
+/// The program that computes what `body` returns.
+pub(crate) fn stage(
+    operation: &'static str,
+    body: impl FnOnce(&Stage) -> Result<Vec<Value>>,
+) -> Result<Staged> {
+    Builder::default().run(operation, body)
+}
+
+/// As [`stage`], for a program that will run many times. What would be the same each time is left
+/// to the traces outside.
+pub(crate) fn stage_repeated(
+    operation: &'static str,
+    body: impl FnOnce(&Stage) -> Result<Vec<Value>>,
+) -> Result<Staged> {
+    Builder { repeats: true, ..Builder::default() }.run(operation, body)
+}
+
+fn address(traced: &Traced) -> usize {
+    std::ptr::from_ref(traced).addr()
+}
+
+impl Builder {
+    fn run(
+        self,
+        operation: &'static str,
+        body: impl FnOnce(&Stage) -> Result<Vec<Value>>,
+    ) -> Result<Staged> {
+        let (outputs, level, trace) =
+            stack::within(Trace::Stage(self), |level| body(&Stage(level)))?;
+        let Trace::Stage(mut builder) = trace else { unreachable!("it is the trace that went in") };
+        builder.program.outputs = builder.vars(level, operation, outputs)?;
+        let Self { mut program, captures, .. } = builder;
+        program.inputs.splice(..0, captures.iter().map(|(_, var)| *var));
+        Ok(Staged { program, captured: captures.into_iter().map(|(value, _)| value).collect() })
+    }
+
+    /// Whether `op` goes into the program although none of its inputs comes from there.
+    pub(crate) fn claims(&self, op: &Op) -> bool {
+        !(self.repeats && op.can_run_early())
+    }
+
+    pub(crate) fn record(
+        &mut self,
+        level: Level,
+        operation: &'static str,
+        op: &Op,
+        mut inputs: Vec<Value>,
+    ) -> Result<Vec<Value>> {
+        let op = match op {
+            Op::Call(program) => return self.inline(level, operation, program, inputs),
+            Op::Custom(custom) if custom.program().is_none() => {
+                let (staged, captured) = crate::derive::staged(custom, &inputs)?;
+                inputs.extend(captured);
+                Op::Custom(staged)
+            }
+            _ => op.clone(),
+        };
+        let inputs = self.vars(level, operation, inputs)?;
+        let outputs = self.program.push(operation, op, inputs)?;
+        outputs.into_iter().map(|var| self.value(level, var)).collect()
+    }
+
+    fn inline(
+        &mut self,
+        level: Level,
+        operation: &'static str,
+        callee: &Program,
+        inputs: Vec<Value>,
+    ) -> Result<Vec<Value>> {
+        let inputs = self.vars(level, operation, inputs)?;
+        let mut renamed = vec![0; callee.types.len()];
+        callee.inputs.iter().zip(inputs).for_each(|(&var, own)| renamed[var] = own);
+        for equation in &callee.equations {
+            let inputs = equation.inputs.iter().map(|&var| renamed[var]).collect();
+            let outputs = self.program.push(equation.operation, equation.op.clone(), inputs)?;
+            equation.outputs.iter().zip(outputs).for_each(|(&var, own)| renamed[var] = own);
+        }
+        callee.outputs.iter().map(|&var| self.value(level, renamed[var])).collect()
+    }
+
+    fn value(&self, level: Level, var: Var) -> Result<Value> {
+        Traced::value(level, self.program.types[var].clone(), Kind::Staged(var))
+    }
+
+    fn vars(
+        &mut self,
+        level: Level,
+        operation: &'static str,
+        values: Vec<Value>,
+    ) -> Result<Vec<Var>> {
+        let mut var = |value: Value| match value.traced() {
+            Some(&Traced { kind: Kind::Staged(var), level: own, .. }) if own == level => Ok(var),
+            Some(traced) => {
+                stack::check_open(operation, &value)?;
+                let var = self.captured.entry(address(traced)).or_insert_with(|| {
+                    let var = self.program.var(value.ty());
+                    self.captures.push((value.clone(), var));
+                    var
+                });
+                Ok(*var)
+            }
+            None => self.constant(value),
+        };
+        values.into_iter().map(&mut var).collect()
+    }
+
+    fn constant(&mut self, value: Value) -> Result<Var> {
+        let value = match value {
+            Value::Array(array) => self.snapshots.take(compacted(array)?.into())?,
+            list => list,
+        };
+        let place = match &value {
+            Value::Array(x) => {
+                Some((raw::dense("jit", x)?.buffer().data().addr(), x.dtype(), x.layout().clone()))
+            }
+            _ => None,
+        };
+        if let Some(&var) = place.as_ref().and_then(|place| self.constants.get(place)) {
+            return Ok(var);
+        }
+        let var = self.program.push("constant", Op::Constant(value), Vec::new())?[0];
+        self.constants.extend(place.map(|place| (place, var)));
+        Ok(var)
+    }
+}
+
+/// As a broadcast of one element, if all are the same. Then the program neither holds nor reads them.
+fn compacted(array: Array) -> Result<Array> {
+    let itemsize = array.dtype().itemsize();
+    match array.as_bytes() {
+        Some(bytes)
+            if bytes.len() > itemsize && bytes[itemsize..] == bytes[..bytes.len() - itemsize] =>
+        {
+            array.slice(&vec![Index::At(0); array.ndim()])?.copy()?.broadcast_to(array.shape())
+        }
+        _ => Ok(array),
+    }
+}
+
+impl Staged {
+    /// Two programs that each take all that either captured, and those values.
+    pub(crate) fn side_by_side(pair: [Staged; 2]) -> ([Arc<Program>; 2], Vec<Value>) {
+        let key = |value: &Value| value.traced().map(address);
+        let mut all = pair[0].captured.clone();
+        let known: std::collections::HashSet<_> = all.iter().map(key).collect();
+        all.extend(pair[1].captured.iter().filter(|value| !known.contains(&key(value))).cloned());
+        let widened = |Staged { mut program, captured }| {
+            let own: HashMap<_, _> = captured.iter().map(key).zip(program.inputs.clone()).collect();
+            let var =
+                |value| own.get(&key(value)).copied().unwrap_or_else(|| program.var(value.ty()));
+            let vars = Vec::from_iter(all.iter().map(var));
+            program.inputs.splice(..captured.len(), vars);
+            Arc::new(program)
+        };
+        (pair.map(widened), all)
+    }
+}

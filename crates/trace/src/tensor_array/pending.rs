@@ -1,0 +1,65 @@
+//! An array whose length will be known only once a compiled function has run.
+
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+
+use polyad_array::Array;
+use polyad_array::raw::{self, Tracer};
+use polyad_core::primitive::ArrayOp;
+use polyad_core::{DType, Error, Layout, Result, error};
+
+use super::{Join, TensorArray};
+use crate::tree::Leaf;
+
+/// It can only be returned. It leaves the function as its `TensorArray`, and is joined outside.
+pub(crate) struct Pending(TensorArray, Join);
+
+impl Pending {
+    pub(super) fn array(elements: TensorArray, join: Join) -> Array {
+        raw::from_tracer(Arc::new(Self(elements, join)))
+    }
+
+    pub(crate) fn of(array: &Array) -> Option<&Self> {
+        (&**raw::tracer(array)? as &dyn Any).downcast_ref()
+    }
+
+    pub(crate) fn leaf(&self) -> Leaf {
+        self.0.leaf(Some(self.1))
+    }
+}
+
+fn misuse() -> Error {
+    error!(
+        Trace, "stack", "the TensorArray's size depends on traced values, so the array that joins \
+        its elements can only be returned from `jit`";
+        "compute on it outside, `read` the elements in a loop, or give the TensorArray a fixed size"
+    )
+}
+
+impl Tracer for Pending {
+    fn dtype(&self) -> DType {
+        self.0.dtype()
+    }
+
+    /// There is no right answer, so the trace will fail whatever is made of this one.
+    fn layout(&self) -> &Layout {
+        static SCALAR: Layout = Layout::scalar();
+        crate::stack::raise_later(misuse);
+        &SCALAR
+    }
+
+    fn record(&self, _: &'static str, _: ArrayOp, _: Vec<Array>) -> Result<Vec<Array>> {
+        Err(misuse())
+    }
+
+    fn refusal(&self, _: &'static str) -> Error {
+        misuse()
+    }
+}
+
+impl fmt::Display for Pending {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Traced({}[?, ...])", self.0.dtype())
+    }
+}

@@ -1,0 +1,306 @@
+//! Nested structures of arrays, and the flat form in which transforms handle them.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt::{self, Debug, Write};
+use std::hash::{BuildHasher, Hash};
+
+use polyad_array::Array;
+use polyad_core::{Result, Tuple, bail};
+use polyad_sparse::SparseArray;
+
+use crate::TensorArray;
+use crate::ir::Value;
+use crate::tensor_array::{Join, Outline, Pending};
+
+/// Something that holds arrays, and so can pass in and out of [`grad`](crate::grad),
+/// [`jit`](crate::jit), [`vmap`](crate::vmap) and loops.
+///
+/// Arrays, sparse arrays and [`TensorArray`]s are trees, and so are tuples, fixed arrays, `Vec`s,
+/// `Option`s and maps of trees.
+///
+/// ```
+/// # use polyad::{Tree, Visitor, grad, prelude::*};
+/// #[derive(Clone)]
+/// struct Line { slope: Array, intercept: Array }
+///
+/// impl Tree for Line {
+///     fn visit(&mut self, visitor: &mut Visitor) {
+///         self.slope.visit(visitor);
+///         self.intercept.visit(visitor);
+///     }
+/// }
+///
+/// let at_three = |line: &Line| line.slope.multiply(3)?.add(&line.intercept);
+/// let line = Line { slope: Array::scalar(0.5), intercept: Array::scalar(1.0) };
+/// assert_eq!(grad(at_three)(&line)?.slope.item::<f64>()?, 3.0);
+/// # Ok::<(), polyad::Error>(())
+/// ```
+#[doc(alias = "pytree")]
+pub trait Tree: Clone {
+    /// Visits each tree within, always in the same order, and [notes](Visitor::note) all else that
+    /// a function of it could depend on.
+    fn visit(&mut self, visitor: &mut Visitor);
+}
+
+/// Collects or replaces the arrays in a [`Tree`].
+pub struct Visitor(Task);
+
+enum Task {
+    Collect(Flat),
+    Replace(std::vec::IntoIter<Leaf>, Result<()>),
+}
+
+#[derive(Clone)]
+pub(crate) struct Leaf {
+    pub value: Value,
+    pub role: Role,
+}
+
+#[derive(Clone, PartialEq)]
+pub(crate) enum Role {
+    Array,
+    /// A 0-d array that stands for a plain number, and so takes the dtype of what it meets.
+    Number,
+    /// Indices of a sparse array. They have no derivative, and are not mapped.
+    Pattern,
+    /// A [`TensorArray`], or else the array that it will be joined into once its size is known.
+    List(Outline, Option<Join>),
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Flat {
+    pub leaves: Vec<Leaf>,
+    /// What the tree noted, with `*` for each leaf.
+    pub structure: String,
+}
+
+impl Visitor {
+    /// Adds to the description of the tree's structure. [`jit`](crate::jit) compiles once for each
+    /// description, and a loop's state must keep its own.
+    ///
+    /// A field that holds no array, such as a flag or a length, must be noted if it may vary.
+    pub fn note(&mut self, text: impl fmt::Display) {
+        if let Task::Collect(flat) = &mut self.0 {
+            // Writing to a string cannot fail, and a text that does is only cut short.
+            let _ = write!(flat.structure, "{text}");
+        }
+    }
+
+    /// Collects the leaf that `give` makes, or hands the next one to `take`.
+    fn exchange(&mut self, give: impl FnOnce() -> Leaf, take: impl FnOnce(Leaf) -> Result<()>) {
+        match &mut self.0 {
+            Task::Collect(flat) => {
+                flat.leaves.push(give());
+                flat.structure.push('*');
+            }
+            Task::Replace(leaves, outcome) => {
+                let leaf = leaves.next().expect("`Tree::visit` visits the same leaves every time");
+                if let Err(error) = take(leaf) {
+                    *outcome = Err(error);
+                }
+            }
+        }
+    }
+
+    fn array(&mut self, array: &mut Array, role: &mut Role) {
+        let leaf = matches!(self.0, Task::Collect(_)).then(|| match Pending::of(array) {
+            Some(pending) => pending.leaf(),
+            None => Leaf { value: array.clone().into(), role: role.clone() },
+        });
+        self.exchange(
+            || leaf.expect("it is collecting"),
+            |leaf| {
+                (*array, *role) = match leaf.role {
+                    Role::List(outline, Some(join)) => {
+                        (TensorArray::from_parts(leaf.value, outline).join(join)?, Role::Array)
+                    }
+                    role => (leaf.value.into_array(), role),
+                };
+                Ok(())
+            },
+        );
+    }
+
+    fn each<'a, T: Tree + 'a>(&mut self, trees: impl IntoIterator<Item = &'a mut T>) {
+        self.note('[');
+        trees.into_iter().for_each(|tree| tree.visit(self));
+        self.note(']');
+    }
+
+    fn entries<'a, T: Tree + 'a>(
+        &mut self,
+        entries: impl IntoIterator<Item = (impl Debug, &'a mut T)>,
+    ) {
+        self.note('{');
+        for (key, tree) in entries {
+            self.note(format_args!("{key:?}:"));
+            tree.visit(self);
+        }
+        self.note('}');
+    }
+}
+
+/// Visits an array that may stand for a plain number, which promotes as one.
+pub fn visit_number(visitor: &mut Visitor, array: &mut Array, is_number: &mut bool) {
+    let mut role = if *is_number { Role::Number } else { Role::Array };
+    visitor.array(array, &mut role);
+    *is_number = role == Role::Number;
+}
+
+impl Flat {
+    pub(crate) fn of(tree: &impl Tree) -> Self {
+        let mut visitor = Visitor(Task::Collect(Self::default()));
+        tree.clone().visit(&mut visitor);
+        let Task::Collect(flat) = visitor.0 else { unreachable!("the task does not change") };
+        flat
+    }
+
+    pub(crate) fn values(&self) -> Vec<Value> {
+        self.leaves.iter().map(|leaf| leaf.value.clone()).collect()
+    }
+
+    /// Leaves in the same roles, with other values.
+    pub(crate) fn with_values(&self, values: impl IntoIterator<Item = Value>) -> Vec<Leaf> {
+        let leaf = |(leaf, value): (&Leaf, _)| Leaf { value, role: leaf.role.clone() };
+        self.leaves.iter().zip(values).map(leaf).collect()
+    }
+
+    /// Refuses `other` unless it is nested in the same way, with lists in the same places.
+    pub(crate) fn check_like(
+        &self,
+        operation: &'static str,
+        other: &Self,
+        names: [&str; 2],
+    ) -> Result<()> {
+        let [own, others] = names;
+        if self.structure != other.structure {
+            bail!(
+                DType, operation, "{own} is nested as {} but {others} as {}", self.structure,
+                other.structure; "give both the same structure"
+            );
+        }
+        let mut pairs = self.leaves.iter().zip(&other.leaves);
+        if let Some(odd) = pairs.position(|(a, b)| a.join() != b.join()) {
+            bail!(
+                DType, operation, "item {odd} of {own} is {} but that of {others} is {}",
+                self.leaves[odd], other.leaves[odd]; "give both the same kind of value"
+            );
+        }
+        Ok(())
+    }
+}
+
+/// A tree like `template`, with these leaves.
+pub(crate) fn rebuild<T: Tree>(template: &T, leaves: Vec<Leaf>) -> Result<T> {
+    let (mut tree, mut visitor) =
+        (template.clone(), Visitor(Task::Replace(leaves.into_iter(), Ok(()))));
+    tree.visit(&mut visitor);
+    let Task::Replace(_, outcome) = visitor.0 else { unreachable!("the task does not change") };
+    outcome.map(|()| tree)
+}
+
+impl Leaf {
+    pub(crate) fn array(array: Array) -> Self {
+        Self { value: array.into(), role: Role::Array }
+    }
+
+    /// For a list, how it is to be joined.
+    fn join(&self) -> Option<Option<Join>> {
+        if let Role::List(_, join) = self.role { Some(join) } else { None }
+    }
+}
+
+impl fmt::Display for Leaf {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.role {
+            Role::List(outline, _) => fmt::Display::fmt(outline, f),
+            _ => fmt::Display::fmt(&self.value.ty(), f),
+        }
+    }
+}
+
+impl Tree for Array {
+    fn visit(&mut self, visitor: &mut Visitor) {
+        visitor.array(self, &mut Role::Array);
+    }
+}
+
+impl Tree for TensorArray {
+    fn visit(&mut self, visitor: &mut Visitor) {
+        let leaf = self.leaf(None);
+        visitor.exchange(
+            || leaf,
+            |leaf| {
+                let Role::List(outline, _) = leaf.role else {
+                    panic!("a list is replaced by a list")
+                };
+                *self = Self::from_parts(leaf.value, outline);
+                Ok(())
+            },
+        );
+    }
+}
+
+/// Only the stored values have derivatives.
+impl Tree for SparseArray {
+    fn visit(&mut self, visitor: &mut Visitor) {
+        visitor.note(format_args!("{:?}{}", self.format(), Tuple(self.shape())));
+        let (values, pattern) = polyad_sparse::raw::parts_mut(self);
+        values.visit(visitor);
+        pattern.for_each(|indices| visitor.array(indices, &mut Role::Pattern));
+    }
+}
+
+impl<T: Tree> Tree for Vec<T> {
+    fn visit(&mut self, visitor: &mut Visitor) {
+        visitor.each(self);
+    }
+}
+
+impl<T: Tree, const N: usize> Tree for [T; N] {
+    fn visit(&mut self, visitor: &mut Visitor) {
+        visitor.each(self);
+    }
+}
+
+impl<T: Tree> Tree for Option<T> {
+    fn visit(&mut self, visitor: &mut Visitor) {
+        visitor.each(self);
+    }
+}
+
+impl<T: Tree> Tree for Box<T> {
+    fn visit(&mut self, visitor: &mut Visitor) {
+        T::visit(self, visitor);
+    }
+}
+
+impl<K: Clone + Debug, T: Tree> Tree for BTreeMap<K, T> {
+    fn visit(&mut self, visitor: &mut Visitor) {
+        visitor.entries(self.iter_mut());
+    }
+}
+
+/// The entries are visited in the order of their keys.
+impl<K: Clone + Debug + Ord + Hash, T: Tree, S: BuildHasher + Clone> Tree for HashMap<K, T, S> {
+    fn visit(&mut self, visitor: &mut Visitor) {
+        visitor.entries(BTreeMap::from_iter(self.iter_mut()));
+    }
+}
+
+macro_rules! tuples {
+    ($(($($T:ident $position:tt),*))*) => {$(
+        impl<$($T: Tree),*> Tree for ($($T,)*) {
+            fn visit(&mut self, visitor: &mut Visitor) {
+                visitor.note('(');
+                $(self.$position.visit(visitor);)*
+                visitor.note(')');
+            }
+        }
+    )*};
+}
+tuples! {
+    () (A 0) (A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3) (A 0, B 1, C 2, D 3, E 4)
+    (A 0, B 1, C 2, D 3, E 4, F 5) (A 0, B 1, C 2, D 3, E 4, F 5, G 6)
+    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7)
+}
