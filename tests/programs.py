@@ -115,7 +115,7 @@ class Program:
         axis, widths = self.axis(x), [(self.rng.randrange(3), self.rng.randrange(2)) for _ in x.shape]
         return self.rng.choice([
             lambda: pa.pad(x, widths, constant_values=1),
-            lambda: pa.pad(x, widths, mode="edge" if x.size else "constant"),
+            lambda: pa.pad(x, widths, mode=self.rng.choice(["edge", "maximum", "reflect"] if x.size else ["constant"])),
             lambda: pa.concat([x, self.small(x + 1)], axis=axis),
             lambda: pa.stack([x, x > 1 if x.dtype.kind != "c" else x], axis=axis) if x.ndim < 4 else x,
             lambda: self.small(x + pa.roll(x, 1, axis) + pa.roll(x, -2, 0)),

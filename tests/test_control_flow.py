@@ -221,8 +221,8 @@ def test_a_long_compiled_loop_copies_no_whole_array_in_a_round():
     with pa.profile() as profile:
         gradient = pa.jit(pa.grad(reads_each))(xs)
     assert_same(gradient, 2 * np.where(np.arange(len(xs)) % 2, 1, 2 * xs))
-    assert max(row.calls for row in profile.timings()) >= 100_000
-    assert sum(row.calls for row in profile.timings() if row.operation == "copy") < 10
+assert max(row.calls for row in profile.operations.values()) >= 100_000
+    assert "copy" not in profile.operations or profile.operations["copy"].calls < 10
 
 
 @pytest.mark.parametrize("wrap", [lambda f: f, pa.jit])

@@ -96,7 +96,7 @@ def jvp(
         raise TypeError("jvp: the primals and tangents are not tuples; write `(x,), (tangent,)`")
     if not has_aux:
         return _native._jvp(fun, tuple(primals), tuple(tangents))
-(result, aux), (rates, _) = _native._jvp(fun, tuple(primals), tuple(tangents))
+    (result, aux), (rates, _) = _native._jvp(fun, tuple(primals), tuple(tangents))
     return result, rates, aux
 
 

@@ -6,7 +6,7 @@ use polyad_core::primitive::SparseOp;
 use polyad_core::{DType, ErrorKind, Result, Tuple, error};
 
 use crate::compressed::pointers_from;
-use crate::entries::{Entries, is_first_of_run, key_of, positions_of};
+use crate::entries::{Entries, iota, is_first_of_run, key_of, positions_of};
 use crate::{Format, SparseArray, during};
 
 impl SparseArray {
@@ -133,6 +133,11 @@ impl Entries {
 
     /// They need only be in order within each row of CSR, or each column of CSC.
     pub(crate) fn regrouped(self, format: Format) -> Result<SparseArray> {
+        if self.data.is_traced() {
+            // Moving the entries' numbers instead keeps the indices out of the trace.
+            let numbered = Self { data: iota(self.len())?, ..self.clone() }.regrouped(format)?;
+            return numbered.with_data(&self.data.take(&numbered.data, 0)?);
+        }
         let (major, dtype) =
             (usize::from(format == Format::Csc), format.index_dtype(&self.shape, self.len()));
         let [rows, columns] = [major, 1 - major].map(|axis| self.coords[axis].astype(dtype));

@@ -10,6 +10,11 @@ use polyad_core::primitive::{BinaryOp, Primitive, UnaryOp};
 use pulp::{Simd, WithSimd};
 
 use super::code::Register;
+use crate::block::prefetch_line;
+
+/// How many bytes early an array is fetched. The CPU's own guesses stop at the end of a page, and
+/// rest while a tile is worked on.
+const AHEAD: usize = 4096;
 
 /// What becomes of the running value.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,6 +38,8 @@ pub(super) struct Link {
     pub action: Action,
     /// Whether the register holds one element for the whole tile.
     pub is_single: bool,
+    /// Whether it runs through an array, of which what comes next is worth fetching early.
+    pub is_streamed: bool,
     pub register: Register,
 }
 
@@ -141,6 +148,11 @@ macro_rules! chain {
                     unsafe {
                         let first = self.addresses.get_unchecked(link.register).cast::<$T>();
                         let vectors = first.wrapping_add(at).cast::<S::$Vector>();
+                        if link.is_streamed && !IS_TAIL {
+                            for line in 0..size_of::<[S::$Vector; N]>() / 64 {
+                                prefetch_line(vectors.wrapping_byte_add(AHEAD + 64 * line));
+                            }
+                        }
                         macro_rules! each {
                             (|$x:ident| $result:expr) => {
                                 for $x in &mut values {

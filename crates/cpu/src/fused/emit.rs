@@ -342,10 +342,11 @@ impl Emitter<'_> {
 
     /// A result is stored unless only the next term reads it.
     fn links(&self, terms: &[Term]) -> Vec<Link> {
-        let link = |action, register: Register| Link {
-            action,
-            is_single: self.registers[register].span == Span::One,
-            register,
+        let link = |action, register: Register| {
+            let Draft { home, span, is_stationary, .. } = &self.registers[register];
+            let is_array = matches!(home, Some(Home::Access(_)));
+            let is_streamed = is_array && *span == Span::Tile && !is_stationary;
+            Link { action, is_single: *span == Span::One, is_streamed, register }
         };
         let (mut links, mut running) = (Vec::new(), None);
         for (at, &Term { action, out, first, second }) in terms.iter().enumerate() {

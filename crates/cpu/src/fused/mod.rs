@@ -11,7 +11,7 @@ mod emit;
 mod geometry;
 mod machine;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use polyad_core::memory::{Contents, Spares};
 use polyad_core::primitive::{ArrayType, Fused, Primitive, ReduceOp};
@@ -24,8 +24,8 @@ use self::geometry::Geometry;
 /// Fused formulas, ready to run.
 pub struct FusedKernel {
     fused: Fused,
-    /// For the first strides that it met, which are nearly always those of every call.
-    usual: OnceLock<Plan>,
+    /// For the first few sets of strides that it met. A loop's first round often has its own.
+    plans: [OnceLock<Arc<Plan>>; 4],
 }
 
 struct Plan {
@@ -71,7 +71,7 @@ impl Plan {
 impl FusedKernel {
     /// It is planned when it first runs.
     pub fn new(fused: Fused) -> Self {
-        Self { fused, usual: OnceLock::new() }
+        Self { fused, plans: Default::default() }
     }
 
     /// Computes the outputs, into `spares` if any fit, and hands each to `deliver` in order.
@@ -85,23 +85,24 @@ impl FusedKernel {
         spares: &mut Spares,
         mut deliver: impl FnMut(Dense),
     ) -> Result<()> {
-        let Self { fused, usual } = self;
+        let Self { fused, plans } = self;
         let is_of = |(x, ty): (&Operand, &ArrayType)| {
             x.dtype() == ty.dtype && x.shape().iter().eq(&ty.shape)
         };
         assert!(
             operands.len() == fused.inputs.len() && operands.iter().zip(&fused.inputs).all(is_of)
         );
-        if usual.get().is_none() {
-            // Another thread may have been first, which is as good.
-            let _ = usual.set(Plan::new(fused, operands)?);
-        }
-        let unusual;
-        let plan = match usual.get().filter(|plan| plan.fits(operands)) {
+        let new;
+        let plan = match plans.iter().map_while(OnceLock::get).find(|plan| plan.fits(operands)) {
             Some(plan) => plan,
             None => {
-                unusual = Plan::new(fused, operands)?;
-                &unusual
+                new = Arc::new(Plan::new(fused, operands)?);
+                // With no room left, or if another thread takes it, the plan serves only this call.
+                let _ = plans
+                    .iter()
+                    .find(|kept| kept.get().is_none())
+                    .map(|room| room.set(new.clone()));
+                &new
             }
         };
 

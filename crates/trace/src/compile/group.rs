@@ -38,6 +38,8 @@ pub(super) struct Group {
     pub lane: Option<usize>,
     /// Where each axis is cut into regions.
     pub cuts: Vec<BTreeSet<usize>>,
+    /// Whether it holds pieces, so that a value in it may be computed only in part, or not at all.
+    has_pieces: bool,
     /// The values other than the root that it writes.
     pub by_products: Vec<Var>,
     nodes: usize,
@@ -87,6 +89,7 @@ impl Group {
             unrolls: false,
             lane: None,
             cuts,
+            has_pieces: false,
             by_products: Vec::new(),
             nodes: 0,
         }
@@ -114,15 +117,11 @@ impl Group {
         at.repeating_axes().iter().filter(|&axis| !self.short.contains(axis)).collect()
     }
 
-    fn has_cuts(&self) -> bool {
-        self.cuts.iter().any(|cuts| !cuts.is_empty())
-    }
-
     /// The lane, if a value that is used `at` these indices is the same along that and no other axis.
     fn lane_for<'a>(&self, mut at: impl Iterator<Item = &'a IndexMap>) -> Option<usize> {
         let last = (0..self.shape.len())
             .rfind(|&axis| self.shape[axis] > 1 && !self.short.contains(axis))?;
-        let can_be_held = self.shape[last] <= Fused::LONGEST_LANE && !self.has_cuts();
+        let can_be_held = self.shape[last] <= Fused::LONGEST_LANE && !self.has_pieces;
         (can_be_held && at.all(|at| self.repeats(at)[..] == [last])).then_some(last)
     }
 
@@ -262,7 +261,7 @@ impl<'a> Grouping<'a> {
         let can_write = uses.iter().filter(|(own, _)| own == number).count() == 1
             && self.needed_at[var].is_none_or(|position| position > group.position)
             && covered(at, shape) == shape.iter().product()
-            && !group.has_cuts()
+            && !group.has_pieces
             && !matches!(self.candidate(var).role, Role::Pieces { .. })
             && self.fits(var, group, &[at], false, true);
         can_write.then(|| (*number, at.clone()))
@@ -348,6 +347,7 @@ impl<'a> Grouping<'a> {
                     used(first, fold.along(at, group.lane.expect("it follows a fold")))
                 }
                 Role::Pieces { pieces, background, .. } => {
+                    group.has_pieces = true;
                     background.iter().for_each(|&operand| used(operand, at.clone()));
                     for piece in pieces {
                         piece.cuts(at).for_each(|(axis, cut)| _ = group.cuts[axis].insert(cut));

@@ -196,7 +196,7 @@ impl Machine {
                     Source::Last(_) if first.is_exclusive() => {
                         into_dense(code.take(frame, inputs[0]))
                     }
-                    _ => self.copy(operation, first)?,
+                    _ => self.copy("copy", first)?,
                 };
                 let target = whole.target().expect("it is exclusive");
                 timed(operation, || {

@@ -88,6 +88,7 @@ fn matrix_rank(x: Input, tol: Option<Value>, rtol: Option<Value>) -> Result<PyAr
 /// singular values. Those up to `rcond` times the greatest count as zero.
 ///
 /// As in NumPy, the residuals of a single matrix are empty unless it is tall and of full rank.
+/// Under `jit` and `vmap`, being tall is enough.
 #[pyfunction]
 #[pyo3(signature = (a, b, rcond=None))]
 fn lstsq<'py>(a: Input<'_, 'py>, b: Input, rcond: Option<f64>) -> Result<Bound<'py, PyAny>> {
@@ -102,7 +103,10 @@ fn lstsq<'py>(a: Input<'_, 'py>, b: Input, rcond: Option<f64>) -> Result<Bound<'
         let LeastSquares { solution, residuals, rank, singular_values, .. } =
             linalg::lstsq(a, b, cutoff)?;
         let residuals = match *a.shape() {
-            [rows, columns] if rows <= columns || rank.item::<i64>()? != columns as i64 => {
+            [rows, columns]
+                if rows <= columns
+                    || !rank.is_traced() && rank.item::<i64>()? != columns as i64 =>
+            {
                 Array::empty(&[0], residuals.dtype())?
             }
             _ => residuals.with_rank(1)?,

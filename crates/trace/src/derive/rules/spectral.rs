@@ -63,15 +63,9 @@ pub(super) fn svd(a: &Array, y: &[&Array], g: &[Option<Array>]) -> Result<Array>
     for basis in gu.into_iter().chain(gvh) {
         check_unique("svd", a, basis, "full_matrices=False")?;
     }
+    let is_thin = |u: &Array, vh: &Array| u.shape()[u.ndim() - 1] == vh.shape()[vh.ndim() - 2];
     let (s, u, vh) = match *y {
-        [s, u, vh] => {
-            let first = ..s.shape()[s.ndim() - 1];
-            (
-                s.clone(),
-                u.slice(polyad_array::s![..., first])?,
-                vh.slice(polyad_array::s![..., first, ..])?,
-            )
-        }
+        [s, u, vh] if is_thin(u, vh) => (s.clone(), u.clone(), vh.clone()),
         _ => linalg::svd(a, Basis::Thin).map(|Svd { u, s, vh, .. }| (s, u, vh))?,
     };
     let (by_column, by_row) = (s.expand_dims(-2)?, s.expand_dims(-1)?);
