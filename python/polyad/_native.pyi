@@ -1,11 +1,12 @@
 import builtins
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from types import EllipsisType, ModuleType
 from typing import Any, ClassVar, Literal, Self, SupportsIndex, TypeAlias, final, overload
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from polyad import codecs as codecs
 from polyad import fft as fft
 from polyad import linalg as linalg
 from polyad import memory as memory
@@ -15,7 +16,7 @@ from polyad import signal as signal
 from polyad import sparse as sparse
 from polyad import special as special
 from polyad._results import Timing, UniqueAll, UniqueCounts, UniqueInverse, ValuesAndIndices
-from polyad._typing import ArrayLike, Axes, File, Order, Out, Shape
+from polyad._typing import ArrayLike, Axes, File, FileFormat, Order, Out, Shape
 
 # `bool` is a dtype in this module.
 _Bool: TypeAlias = builtins.bool
@@ -775,10 +776,22 @@ def einsum(
 ) -> Array: ...
 
 # Files
-def load(file: File) -> Array: ...
-def save(file: File, arr: ArrayLike) -> None: ...
+def load(
+    file: File | bytes | bytearray | memoryview,
+    format: FileFormat | None = None,
+    mmap_mode: Literal["r", "r+", "c"] | None = None,
+    *,
+    max_decompressed: int | None = None,
+) -> Any: ...
+def save(
+    file: File,
+    arr: ArrayLike | sparse.sparray | Mapping[str, ArrayLike | sparse.sparray],
+    format: FileFormat | None = None,
+    *,
+    compress: _Bool = False,
+) -> None: ...
 def loadtxt(
-    fname: File,
+    fname: File | bytes | bytearray | memoryview,
     dtype: _DType = None,
     *,
     comments: str | None = "#",

@@ -19,3 +19,7 @@ Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 Axes: TypeAlias = Shape | None
 Order: TypeAlias = Literal["C", "F", "A", "K"] | None
 File: TypeAlias = str | os.PathLike[str] | IO[bytes] | IO[str]
+FileFormat: TypeAlias = Literal[
+    "npy", "npz", "safetensors", "mtx", "nd4j", "nd4j-beta3", "nd4j-text", "flatarray", "mxnet",
+    "csv", "tsv", "text",
+]  # fmt: skip

@@ -1,104 +1,164 @@
-//! Choosing the format: by signature to load, by extension to save.
+//! The formats, and how a file's name or first bytes tell them.
 
-use std::io::{Read, Write};
+use std::fmt;
 use std::path::Path;
+use std::str::FromStr;
 
-use polyad_array::Array;
-use polyad_core::{Result, bail};
+use polyad_core::{DType, Error, Result, bail, error};
 
-use crate::{SaveTextOptions, TextOptions, file, npy, text};
+use crate::{matrix_market, mxnet, nd4j, npy, npz, safetensors};
 
-/// The first bytes of files that must not be taken for tables.
-const UNREADABLE: [(&[u8], &str); 6] = [
-    (b"PK\x03\x04", "a zip archive, such as .npz or .xlsx"),
-    (b"\x1f\x8b", "compressed with gzip"),
-    (b"\x89HDF", "an HDF5 file"),
-    (b"%%Matr", "a Matrix Market file"),
-    (b"\x80\x04", "a Python pickle"),
-    (b"\x80\x05", "a Python pickle"),
+/// A way to store arrays in a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Format {
+    /// NumPy's file of one array.
+    Npy,
+    /// NumPy's archive of named arrays, or SciPy's of one sparse array.
+    Npz,
+    /// Named arrays, as machine-learning models are shared.
+    Safetensors,
+    /// One matrix as text, dense or sparse.
+    MatrixMarket,
+    /// ND4J's binary stream, as releases since 1.0.0-beta4 write it. Every older kind loads too.
+    #[doc(alias = "saveBinary", alias = "readBinary", alias = "toByteArray")]
+    Nd4j,
+    /// The same as 1.0.0-beta3 writes it, since that release cannot read the current kind.
+    Nd4jBeta3,
+    /// ND4J's text.
+    #[doc(alias = "writeTxt", alias = "readTxt")]
+    Nd4jText,
+    /// ND4J's FlatBuffers table. It has no signature, so it must be named or end in `.fb`.
+    #[doc(alias = "createFromFlatArray")]
+    FlatArray,
+    /// MXNet's list or dict of arrays, dense or sparse.
+    Mxnet,
+    /// A table with commas between its cells. A table loads whatever its delimiter is.
+    Csv,
+    /// A table with tabs.
+    Tsv,
+    /// A table with spaces.
+    Text,
+}
+
+/// Each format's name, and its extension if it has one.
+const FORMATS: [(Format, &str, Option<&str>); 12] = [
+    (Format::Npy, "npy", Some("npy")),
+    (Format::Npz, "npz", Some("npz")),
+    (Format::Safetensors, "safetensors", Some("safetensors")),
+    (Format::MatrixMarket, "mtx", Some("mtx")),
+    (Format::Nd4j, "nd4j", Some("nd4j")),
+    (Format::Nd4jBeta3, "nd4j-beta3", None),
+    (Format::Nd4jText, "nd4j-text", None),
+    (Format::FlatArray, "flatarray", Some("fb")),
+    (Format::Mxnet, "mxnet", Some("params")),
+    (Format::Csv, "csv", Some("csv")),
+    (Format::Tsv, "tsv", Some("tsv")),
+    (Format::Text, "text", Some("txt")),
 ];
 
-/// Reads the array in a file, whose format is told by its contents and not by its name.
-///
-/// A NumPy `.npy` file keeps its dtype, shape and memory order. Text is read as by
-/// [`loadtxt`](crate::loadtxt) with no options.
-///
-/// # Errors
-/// If the file cannot be read, is cut short or corrupt, or holds a dtype that polyad does not have.
-/// Pickled objects are refused, never run.
-///
-/// ```no_run
-/// let x = polyad::load("measurements.csv")?;
-/// polyad::save("means.npy", &x.mean(0)?)?;
-/// # Ok::<(), polyad::Error>(())
-/// ```
-#[doc(alias = "createFromNpyFile")]
-pub fn load(path: impl AsRef<Path>) -> Result<Array> {
-    file::read("load", path.as_ref(), |mut file, len| read(&mut file, len))
-}
+/// Enough to tell every format, and less than any array that another may follow in a stream.
+pub(crate) const SIGNATURE_BYTES: usize = 16;
 
-/// As [`load`], from a stream or a byte slice.
-///
-/// It reads no further than the end of a `.npy` array, so several can follow one another.
-///
-/// ```
-/// # use polyad::prelude::*;
-/// let mut bytes = Vec::new();
-/// polyad::save_to(&mut bytes, &array![[1_u8, 2], [3, 4]])?;
-/// assert_eq!(polyad::load_from(&bytes[..])?, array![[1, 2], [3, 4]]);
-/// # Ok::<(), polyad::Error>(())
-/// ```
-#[doc(alias = "createNpyFromInputStream", alias = "createNpyFromByteArray")]
-pub fn load_from(mut reader: impl Read) -> Result<Array> {
-    read(&mut reader, None).map_err(|error| error.during("load"))
-}
+/// The first bytes of files that must not be taken for tables, what they are, and what to do.
+const FOREIGN: [(&[&[u8]], &str, &str); 4] = [
+    (
+        &[b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"],
+        "a Python pickle, which could run code",
+        "if you trust it, unpickle it and save its arrays as .npz or safetensors",
+    ),
+    (&[b"\x89HDF"], "an HDF5 file", "export its arrays as .npy"),
+    (&[b"MATLAB 5.0", b"MATLAB 7.3"], "a MATLAB file", "export its arrays as CSV"),
+    (&[crate::codecs::SIGNATURE], "an array that a codec encoded", "use `codecs.decode`"),
+];
 
-fn read(reader: &mut dyn Read, len: Option<u64>) -> Result<Array> {
-    let mut signature = Vec::new();
-    reader.take(npy::SIGNATURE.len() as u64).read_to_end(&mut signature)?;
-    if let Some((_, what)) = UNREADABLE.iter().find(|(start, _)| signature.starts_with(start)) {
-        bail!(Format, "load", "the file is {what}"; "convert it to .npy or CSV");
+impl Format {
+    /// Every format.
+    pub fn all() -> impl Iterator<Item = Format> + Clone {
+        FORMATS.iter().map(|&(format, ..)| format)
     }
-    let mut whole = signature.chain(reader);
-    if signature == npy::SIGNATURE {
-        npy::read(&mut whole, len)
-    } else {
-        Ok(text::read(&mut whole, len, &TextOptions::new())?.values)
-    }
-}
 
-/// Writes an array to a file: as text if the name ends in `.csv`, `.tsv` or `.txt` (see
-/// [`savetxt`](crate::savetxt)), and otherwise in NumPy's `.npy` format. No extension is added.
-///
-/// A temporary file is written and then renamed, so a failure leaves any old file whole.
-///
-/// # Errors
-/// If the file cannot be written, the extension is that of another format, or the format cannot
-/// hold the array: `.npy` has no bfloat16.
-#[doc(alias = "writeAsNumpy")]
-pub fn save(path: impl AsRef<Path>, array: &Array) -> Result<()> {
-    let path = path.as_ref();
-    match file::extension(path).as_str() {
-        "csv" | "tsv" | "txt" => {
-            text::savetxt(path, array, &SaveTextOptions::new()).map_err(|e| e.during("save"))
+    /// The name that Python and the command use, such as `"nd4j-text"`.
+    pub fn name(self) -> &'static str {
+        FORMATS[self as usize].1
+    }
+
+    /// Whether its files are UTF-8 text.
+    pub fn is_text(self) -> bool {
+        matches!(self, Self::MatrixMarket | Self::Nd4jText) || self.delimiter().is_some()
+    }
+
+    /// The format that a file's extension stands for, in any case and before any `.gz`.
+    pub fn from_extension(path: impl AsRef<Path>) -> Option<Format> {
+        let path = path.as_ref();
+        let inner = if is_gzip_name(path) { Path::new(path.file_stem()?) } else { path };
+        let found = FORMATS.iter().find(|row| row.2.is_some_and(|end| has_extension(inner, end)));
+        found.map(|&(format, ..)| format)
+    }
+
+    /// The format that a file's first bytes prove, which they never do for a table or a FlatArray.
+    pub(crate) fn from_signature(start: &[u8]) -> Result<Option<Format>> {
+        let text = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start);
+        Ok(Some(match () {
+            () if safetensors::is_signature(start) => Self::Safetensors,
+            () if start.starts_with(npy::SIGNATURE) => Self::Npy,
+            () if npz::is_signature(start) => Self::Npz,
+            () if start.starts_with(&mxnet::SIGNATURE) => Self::Mxnet,
+            () if nd4j::binary::is_signature(start) => Self::Nd4j,
+            () if nd4j::text::is_signature(text) => Self::Nd4jText,
+            () if matrix_market::is_signature(text) => Self::MatrixMarket,
+            () => {
+                let fits = |marks: &[&[u8]]| marks.iter().any(|mark| start.starts_with(mark));
+                if let Some((_, what, fix)) = FOREIGN.iter().find(|(marks, ..)| fits(marks)) {
+                    bail!(Format, "load", "the file is {what}"; "{fix}");
+                }
+                return Ok(None);
+            }
+        }))
+    }
+
+    /// The delimiter, if it is a table.
+    pub(crate) fn delimiter(self) -> Option<char> {
+        match self {
+            Self::Csv => Some(','),
+            Self::Tsv => Some('\t'),
+            Self::Text => Some(' '),
+            _ => None,
         }
-        other @ ("npz" | "safetensors" | "mtx" | "params" | "gz") => bail!(
-            Value, "save", "{}: cannot write the .{other} format", path.display();
-            "use a name that ends in .npy or .csv"
-        ),
-        _ => file::replace("save", path, |file| {
-            #[cfg(target_os = "linux")]
-            file::reserve(file, array.nbytes());
-            npy::write(file, array)
-        }),
+    }
+
+    /// The error for saving a dtype that this format does not have.
+    pub(crate) fn lacks(self, dtype: DType) -> Error {
+        let fix = match dtype {
+            DType::BF16 => "convert it to float32 with `astype`, which loses nothing",
+            _ if dtype.is_complex() => "save it as npy, or its real and imaginary parts apart",
+            _ => "convert it with `astype`, or save it as npy",
+        };
+        error!(DType, "save", "the {self} format has no {dtype}"; "{fix}")
     }
 }
 
-/// Writes an array to a stream in NumPy's `.npy` format, and flushes it.
-///
-/// # Errors
-/// If the stream fails, or the dtype is bfloat16.
-#[doc(alias = "toNpyByteArray")]
-pub fn save_to(mut writer: impl Write, array: &Array) -> Result<()> {
-    npy::write(&mut writer, array).map_err(|error| error.during("save"))
+pub(crate) fn is_gzip_name(path: &Path) -> bool {
+    has_extension(path, "gz")
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Format {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        Self::all().find(|format| format.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
+            let names = Vec::from_iter(Self::all().map(Self::name)).join(", ");
+            error!(Value, "format", "there is no file format {name:?}"; "use one of {names}")
+        })
+    }
 }

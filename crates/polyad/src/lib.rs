@@ -34,8 +34,8 @@ pub use polyad_core::{
     Layout, Order, Result, Scalar, bf16, f16,
 };
 pub use polyad_io::{
-    SaveTextOptions, Table, TextOptions, load, load_from, loadtxt, loadtxt_from, save, save_to,
-    savetxt, savetxt_to,
+    SaveTextOptions, Table, TextOptions, codecs, load, load_from, load_named, load_sparse, loadtxt,
+    loadtxt_from, save, save_to, savetxt, savetxt_to,
 };
 pub use polyad_runtime::{
     MAX_THREADS, SimdLevel, cap_simd_level, num_threads, set_num_threads, simd_level,
@@ -48,6 +48,13 @@ pub use polyad_trace::{
 };
 
 pub use config::{Config, config};
+
+/// The file formats, and what [`load`] and [`save`] leave at their defaults.
+pub mod files {
+    pub use polyad_io::{
+        AnyArray, Contents, Format, LoadOptions, NamedArrays, SaveOptions, load_mapped,
+    };
+}
 
 /// How much memory arrays hold, and how to bound it.
 pub mod memory {

@@ -2,6 +2,8 @@
 
 use polyad_core::{DType, Error, Kind, Result, error};
 
+use crate::endian::Endian;
+
 const KINDS: [(char, Kind); 5] = [
     ('b', Kind::Bool),
     ('u', Kind::Unsigned),
@@ -10,17 +12,24 @@ const KINDS: [(char, Kind); 5] = [
     ('c', Kind::Complex),
 ];
 
-const NATIVE: char = if cfg!(target_endian = "little") { '<' } else { '>' };
-const SWAPPED: char = if cfg!(target_endian = "little") { '>' } else { '<' };
+const ORDERS: [char; 4] = ['<', '>', '|', '='];
 
-/// The dtype, and whether its bytes are in the opposite order to this machine's.
-pub(super) fn parse(descr: &str) -> Result<(DType, bool)> {
-    let mut code = descr.strip_prefix(['<', '>', '|', '=']).unwrap_or(descr).chars();
+pub(super) fn parse(descr: &str) -> Result<(DType, Endian)> {
+    let endian = match descr.chars().next() {
+        Some('<') => Endian::Little,
+        Some('>') => Endian::Big,
+        _ => Endian::NATIVE,
+    };
+    let mut code = descr.strip_prefix(ORDERS).unwrap_or(descr).chars();
     let letter = code.next();
     let kind = KINDS.iter().find(|&&(known, _)| Some(known) == letter);
     kind.and_then(|&(_, kind)| DType::from_kind(kind, code.as_str().parse().ok()?))
-        .map(|dtype| (dtype, descr.starts_with(SWAPPED)))
+        .map(|dtype| (dtype, endian))
         .ok_or_else(|| unsupported(descr, letter))
+}
+
+pub(super) fn is_string(descr: &str) -> bool {
+    descr.trim_start_matches(ORDERS).starts_with(['S', 'U'])
 }
 
 fn unsupported(descr: &str, letter: Option<char>) -> Error {
@@ -39,11 +48,12 @@ fn unsupported(descr: &str, letter: Option<char>) -> Error {
     )
 }
 
-pub(super) fn format(dtype: DType, is_swapped: bool) -> String {
-    let order = match (dtype.itemsize(), is_swapped) {
+/// In this machine's byte order.
+pub(super) fn format(dtype: DType) -> String {
+    let order = match (dtype.itemsize(), Endian::NATIVE) {
         (1, _) => '|',
-        (_, false) => NATIVE,
-        (_, true) => SWAPPED,
+        (_, Endian::Little) => '<',
+        (_, Endian::Big) => '>',
     };
     let (letter, _) =
         KINDS.iter().find(|(_, kind)| *kind == dtype.kind()).expect("each kind has a letter");

@@ -1,46 +1,37 @@
 //! All that comes before the elements, of which the main part is a Python dict:
 //! `{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }`.
 
-use std::io::Read;
+use polyad_core::{Error, Order, Result, Tuple, bail, error};
 
-use polyad_core::{DType, Error, Order, Result, Tuple, bail, error};
-
-use super::{SIGNATURE, descr, read_exactly};
+use super::SIGNATURE;
+use crate::source::Source;
 
 /// Only a structured dtype comes near this.
-const LONGEST_DICT: usize = 1 << 20;
+const LONGEST_DICT: u32 = 1 << 20;
 /// The elements start at a multiple of this, so that they can be memory-mapped.
 const ALIGNMENT: usize = 64;
 
 pub(super) struct Header {
-    pub dtype: DType,
-    pub is_swapped: bool,
+    pub descr: String,
     pub order: Order,
     pub shape: Vec<usize>,
 }
 
 impl Header {
-    pub fn read(reader: &mut dyn Read) -> Result<Self> {
-        let cut_short = || error!(Format, "load", "the file is cut short in its header"; "copy or save it again");
-        let mut start = [0; SIGNATURE.len() + 2];
-        read_exactly(reader, &mut start, |_| cut_short())?;
-        let length_bytes = match start {
-            [.., 1, 0] => 2,
-            [.., 2 | 3, 0] => 4,
+    /// From a source that starts with the signature.
+    pub fn read(source: &mut Source) -> Result<Self> {
+        const WHAT: &str = "the header";
+        let length = match source.fixed::<{ SIGNATURE.len() + 2 }>(WHAT)? {
+            [.., 1, 0] => u16::from_le_bytes(source.fixed(WHAT)?).into(),
+            [.., 2 | 3, 0] => u32::from_le_bytes(source.fixed(WHAT)?),
             [.., major, minor] => {
                 bail!(Format, "load", "the .npy version is {major}.{minor}, not 1.0, 2.0 or 3.0")
             }
         };
-        let mut length = [0; 4];
-        read_exactly(reader, &mut length[..length_bytes], |_| cut_short())?;
-        let length = u32::from_le_bytes(length) as usize;
         if length > LONGEST_DICT {
             bail!(Format, "load", "the header claims {length} bytes; the limit is {LONGEST_DICT}");
         }
-        let mut dict = Vec::new();
-        if reader.take(length as u64).read_to_end(&mut dict)? < length {
-            return Err(cut_short());
-        }
+        let dict = source.bytes(length.into(), WHAT)?;
         Parser { rest: &String::from_utf8_lossy(&dict) }.dict()
     }
 
@@ -48,7 +39,7 @@ impl Header {
     pub fn to_bytes(&self) -> Vec<u8> {
         let dict = format!(
             "{{'descr': '{}', 'fortran_order': {}, 'shape': {}, }}",
-            descr::format(self.dtype, self.is_swapped),
+            self.descr,
             if self.order == Order::F { "True" } else { "False" },
             Tuple(&self.shape)
         );
@@ -82,9 +73,9 @@ impl<'a> Parser<'a> {
             return Err(self.unexpected("nothing more"));
         }
         let missing = |key| error!(Format, "load", "the header has no '{key}'");
-        let (dtype, is_swapped) = descr.ok_or_else(|| missing("descr"))?;
+        let descr = descr.ok_or_else(|| missing("descr"))?.to_owned();
         let order = order.ok_or_else(|| missing("fortran_order"))?;
-        Ok(Header { dtype, is_swapped, order, shape: shape.ok_or_else(|| missing("shape"))? })
+        Ok(Header { descr, order, shape: shape.ok_or_else(|| missing("shape"))? })
     }
 
     fn list<T>(
@@ -104,14 +95,14 @@ impl<'a> Parser<'a> {
         Ok(items)
     }
 
-    fn descr(&mut self) -> Result<(DType, bool)> {
+    fn descr(&mut self) -> Result<&'a str> {
         if self.eat("[") || self.eat("(") {
             bail!(
                 DType, "load", "the array has a structured dtype";
                 "save each field as an array of its own"
             );
         }
-        descr::parse(self.string()?)
+        self.string()
     }
 
     fn order(&mut self) -> Result<Order> {

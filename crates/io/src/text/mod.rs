@@ -4,22 +4,26 @@
 //! `decimal` finds the decimal mark, and `body` converts the rows.
 
 mod body;
-mod cell;
+pub(crate) mod cell;
 mod decimal;
+mod names;
 mod options;
 mod rows;
 mod survey;
-mod value;
+pub(crate) mod value;
 mod write;
 
 use std::io::Read;
 use std::path::Path;
 
 use polyad_array::Array;
-use polyad_core::{Result, bail, error};
+use polyad_core::{Result, bail};
 
-use crate::file;
+use crate::load::{Loaded, Loader, only_dense};
+use crate::source::Source;
+use crate::{Format, LoadOptions};
 pub use options::TextOptions;
+pub(crate) use write::write;
 pub use write::{SaveTextOptions, savetxt, savetxt_to};
 
 /// The numbers of a text file, and the names above them.
@@ -38,7 +42,8 @@ pub struct Table {
 /// - the delimiter: a comma, tab, semicolon, `|` or spaces;
 /// - the decimal mark, a point or a comma, and with it any marks between thousands;
 /// - the header, and any title above it;
-/// - the encoding: UTF-8, or UTF-16 with a byte-order mark.
+/// - the encoding: UTF-8, or UTF-16 with a byte-order mark;
+/// - whether it is compressed with gzip.
 ///
 /// Cells may be quoted, lines may end in any way, and NaN and infinity may be in any case. Comments,
 /// empty rows and empty columns at the edges are skipped. A row of numbers never is.
@@ -48,7 +53,7 @@ pub struct Table {
 /// that can be read in two ways. The message gives the line, the column and the option to set.
 #[doc(alias = "genfromtxt", alias = "read_csv", alias = "readNumpy")]
 pub fn loadtxt(path: impl AsRef<Path>, options: &TextOptions) -> Result<Table> {
-    file::read("loadtxt", path.as_ref(), |mut file, len| read(&mut file, len, options))
+    table(options, |loader| loader.load(path.as_ref()))
 }
 
 /// As [`loadtxt`], from a stream or a byte slice, which is read to its end.
@@ -62,31 +67,28 @@ pub fn loadtxt(path: impl AsRef<Path>, options: &TextOptions) -> Result<Table> {
 /// # Ok::<(), polyad::Error>(())
 /// ```
 pub fn loadtxt_from(mut reader: impl Read, options: &TextOptions) -> Result<Table> {
-    read(&mut reader, None, options).map_err(|error| error.during("loadtxt"))
+    table(options, |loader| loader.load_from(&mut reader))
 }
 
-/// Reads a table from a file of `len` bytes, or from a stream.
-pub(crate) fn read(
-    reader: &mut dyn Read,
-    len: Option<u64>,
-    options: &TextOptions,
-) -> Result<Table> {
+fn table(options: &TextOptions, load: impl FnOnce(Loader) -> Result<Loaded>) -> Result<Table> {
+    let loader = Loader::new(LoadOptions::new().format(Format::Text));
+    let loaded = load(Loader { text: options.clone(), ..loader });
+    let Loaded { contents, column_names, .. } = loaded.map_err(|error| error.during("loadtxt"))?;
+    Ok(Table { values: only_dense(contents)?, names: column_names })
+}
+
+pub(crate) fn read(source: &mut Source, options: &TextOptions) -> Result<Table> {
     options.check()?;
-    let (mut bytes, len) = (Vec::new(), len.unwrap_or(0));
-    bytes
-        .try_reserve_exact(len.try_into().unwrap_or(usize::MAX))
-        .map_err(|_| error!(Memory, "loadtxt", "the system refused {len} bytes"))?;
-    reader.read_to_end(&mut bytes)?;
-    // Bytes that are not UTF-8 become U+FFFD, which can spoil a name but never pass as a number.
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-    if text.bytes().take(1024).any(|byte| byte == 0) {
-        bail!(
-            Format, "loadtxt", "the file is not text, since it holds zero bytes";
-            "save a table as UTF-8, or an array as .npy to read with `load`"
-        );
-    }
-    let plan = survey::survey(&text, options)?;
-    let decimal = decimal::choose(&text, &plan, options)?;
-    let values = body::read(&text, &plan, decimal, options)?;
-    Ok(Table { values, names: plan.names })
+    source.with_text(|text| {
+        if text.bytes().take(1024).any(|byte| byte == 0) {
+            bail!(
+                Format, "loadtxt", "the file is not text, since it holds zero bytes, and has no \
+                signature that polyad knows"; "save a table as UTF-8, or name the format flatarray"
+            );
+        }
+        let plan = survey::survey(text, options)?;
+        let decimal = decimal::choose(text, &plan, options)?;
+        let values = body::read(text, &plan, decimal, options)?;
+        Ok(Table { values, names: plan.names })
+    })
 }

@@ -7,7 +7,7 @@ use std::ops::{Range, RangeInclusive};
 use polyad_core::{DType, Error, Result, bail, error};
 
 use super::rows::{Row, Rows, SPACES, line_number, split_line};
-use super::{TextOptions, cell};
+use super::{TextOptions, cell, names};
 
 /// The sample ends after this many rows with numbers, or with fewer if they are this long.
 const SAMPLE_ROWS: usize = 32;
@@ -139,7 +139,8 @@ impl<'a> Sample<'a> {
             self.refuse_doubtful_commas(&above, &data, header.is_some())?;
         }
         let columns = self.columns(&extent)?;
-        let name = |header: &Row, column| header.cells.get(column).map(ToString::to_string);
+        let name =
+            |header: &Row, column: usize| header.cells.get(column).map(|cell| names::read(cell));
         let names = header.map(|header| {
             columns.iter().map(|&column| name(header, column).unwrap_or_default()).collect()
         });

@@ -6,7 +6,7 @@ use polyad_core::{Bool, Complex, Number, bf16, f16};
 
 use super::cell::truth;
 
-pub(super) trait Value: Number {
+pub(crate) trait Value: Number {
     /// The value that `bytes` starts with, and its length.
     fn parse_prefix(bytes: &[u8]) -> Option<(Self, usize)>;
 

@@ -1,15 +1,17 @@
 //! Writing a table.
 
-use std::io::{BufWriter, Write};
+use std::io::Write;
 use std::path::Path;
 
 use polyad_array::Array;
 use polyad_core::{Result, Tuple, bail, with_number};
 
+use super::names;
 use super::options::check_delimiter;
 use super::value::Value;
-use crate::file;
-use crate::pieces::for_each_piece;
+use crate::save::Saver;
+use crate::sink::Sink;
+use crate::{Format, SaveOptions};
 
 /// How to write a table.
 #[derive(Clone, Debug, Default)]
@@ -32,16 +34,24 @@ impl SaveTextOptions {
     }
 
     /// A name for each column, written as a header.
+    ///
+    /// One that would pass for a number, or that a spreadsheet would run as a formula, is written
+    /// after an apostrophe, which [`loadtxt`](crate::loadtxt) removes.
     #[doc(alias = "header")]
     pub fn names(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { names: Some(names.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    fn saver(&self, format: Format) -> Saver<'static> {
+        Saver { text: self.clone(), ..Saver::new(SaveOptions::new().format(format)) }
     }
 }
 
 /// Writes a matrix, or a vector as one column, as delimited text.
 ///
 /// Floats take the few digits that read back to the same bits, a NaN's payload aside. Booleans are
-/// 0 and 1, and complex numbers are as in Python. The file is replaced as by [`save`](crate::save).
+/// 0 and 1, and complex numbers are as in Python. The file is replaced, or compressed
+/// if its name ends in `.gz`, as by [`save`](crate::save).
 ///
 /// # Errors
 /// If the file cannot be written, the array does not have one or two axes, or the names are not one
@@ -49,12 +59,9 @@ impl SaveTextOptions {
 #[doc(alias = "to_csv")]
 pub fn savetxt(path: impl AsRef<Path>, array: &Array, options: &SaveTextOptions) -> Result<()> {
     let path = path.as_ref();
-    let usual = match file::extension(path).as_str() {
-        "csv" => ',',
-        "tsv" => '\t',
-        _ => ' ',
-    };
-    file::replace("savetxt", path, |file| write(file, array, options, usual))
+    let by_name = Format::from_extension(path).filter(|format| format.delimiter().is_some());
+    let saver = options.saver(by_name.unwrap_or(Format::Text));
+    saver.save(path, array.into()).map_err(|error| error.during("savetxt"))
 }
 
 /// As [`savetxt`], to a stream, which it buffers and flushes.
@@ -68,25 +75,26 @@ pub fn savetxt(path: impl AsRef<Path>, array: &Array, options: &SaveTextOptions)
 /// # Ok::<(), polyad::Error>(())
 /// ```
 pub fn savetxt_to(mut writer: impl Write, array: &Array, options: &SaveTextOptions) -> Result<()> {
-    write(&mut writer, array, options, ' ').map_err(|error| error.during("savetxt"))
+    let saver = options.saver(Format::Text);
+    saver.save_to(&mut writer, array.into()).map_err(|error| error.during("savetxt"))
 }
 
-fn write(
-    writer: &mut dyn Write,
+pub(crate) fn write(
+    sink: &mut Sink,
     array: &Array,
     options: &SaveTextOptions,
-    usual_delimiter: char,
+    format: Format,
 ) -> Result<()> {
-    let delimiter = check_delimiter("savetxt", options.delimiter.unwrap_or(usual_delimiter))?;
+    let delimiter = options.delimiter.or(format.delimiter()).expect("the format is a table");
+    let delimiter = check_delimiter("savetxt", delimiter)?;
     let width = match *array.shape() {
         [_] => 1,
-        [_, width] => width,
+        [_, width] if width > 0 => width,
         ref shape => bail!(
             Shape, "savetxt", "shape {} is not that of a table", Tuple(shape);
             "`reshape` it to one or two axes, or save it as .npy"
         ),
     };
-    let mut out = BufWriter::with_capacity(64 << 10, writer);
     if let Some(names) = &options.names {
         if names.len() != width {
             bail!(
@@ -94,27 +102,13 @@ fn write(
                 "give one for each"
             );
         }
-        let cells: Vec<_> = names.iter().map(|name| quoted(name, delimiter.into())).collect();
-        writeln!(out, "{}", cells.join(&char::from(delimiter).to_string()))?;
+        let cells: Vec<_> = names.iter().map(|name| names::write(name, delimiter.into())).collect();
+        writeln!(sink, "{}", cells.join(&char::from(delimiter).to_string()))?;
     }
     let mut separators = (1..=width).map(|end| if end < width { delimiter } else { b'\n' }).cycle();
-    for_each_piece(array, &mut |bytes| {
-        with_number!(array.dtype(), T => {
-            for (value, separator) in bytemuck::cast_slice::<u8, T>(bytes).iter().zip(&mut separators) {
-                value.write(&mut out)?;
-                out.write_all(&[separator])?;
-            }
-        });
+    with_number!(array.dtype(), T => sink.values(array, |out, value: T| {
+        value.write(out)?;
+        out.extend(separators.next());
         Ok(())
-    })?;
-    Ok(out.flush()?)
-}
-
-/// The name, in quotes if a reader could take any of it for a delimiter, a line end or a comment.
-fn quoted(name: &str, delimiter: char) -> String {
-    if name.is_empty() || name.contains([delimiter, '"', '#', '\r', '\n']) {
-        format!("\"{}\"", name.replace('"', "\"\""))
-    } else {
-        name.into()
-    }
+    }))
 }

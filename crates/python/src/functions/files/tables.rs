@@ -1,72 +1,21 @@
-//! Loading and saving, by path or through a file object.
-
-use std::path::PathBuf;
+//! `loadtxt` and `savetxt`.
 
 use polyad::{SaveTextOptions, Table, TextOptions};
 use polyad_core::bail;
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::PyString;
-use pyo3::{Borrowed, IntoPyObjectExt};
 
-use super::export;
+use super::File;
 use crate::arguments::{Integers, length};
 use crate::class::PyArray;
 use crate::dtype::{PyDType, given};
-use crate::error::{Raised, Result, type_name};
-use crate::input::{Input, create};
-use crate::stream::Stream;
+use crate::error::Result;
+use crate::functions::export;
+use crate::input::Input;
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    export!(module => load save loadtxt savetxt);
+    export!(module => loadtxt savetxt);
     Ok(())
-}
-
-enum File<'py> {
-    Path(PathBuf),
-    Binary(Bound<'py, PyAny>),
-    Text(Bound<'py, PyAny>),
-}
-
-impl<'py> FromPyObject<'_, 'py> for File<'py> {
-    type Error = Raised;
-
-    fn extract(file: Borrowed<'_, 'py, PyAny>) -> Result<Self> {
-        if file.is_instance(&file.py().import("io")?.getattr("TextIOBase")?)? {
-            Ok(Self::Text(file.to_owned()))
-        } else if file.hasattr("read")? || file.hasattr("write")? {
-            Ok(Self::Binary(file.to_owned()))
-        } else if let Ok(path) = file.extract() {
-            Ok(Self::Path(path))
-        } else {
-            bail!(DType, "file", "a {} is not a file", type_name(&file); "pass a path or an open file")
-        }
-    }
-}
-
-fn in_text_mode(operation: &'static str, mode: &str) -> Raised {
-    polyad_core::error!(DType, operation, "the file is in text mode"; "open it with {mode:?}")
-        .into()
-}
-
-/// The array in a `.npy` file or a text table. The contents tell which it is, not the name.
-#[pyfunction]
-fn load(py: Python, file: File) -> Result<PyArray> {
-    match file {
-        File::Path(path) => create(py, || polyad::load(path)),
-        File::Binary(file) => Stream::lend(&file, |file| polyad::load_from(file)).map(PyArray::new),
-        File::Text(_) => Err(in_text_mode("load", "rb")),
-    }
-}
-
-/// Writes `arr` in NumPy's `.npy` format, or as text to a path that ends in `.csv`, `.tsv` or
-/// `.txt`. No extension is added, and a failure leaves an old file at that path whole.
-#[pyfunction]
-fn save(file: File, arr: Input) -> Result<()> {
-    match file {
-        File::Path(path) => arr.run(|x| polyad::save(path, x)),
-        File::Binary(file) => Stream::lend(&file, |file| polyad::save_to(file, &arr)),
-        File::Text(_) => Err(in_text_mode("save", "wb")),
-    }
 }
 
 /// The numbers of a text table, without axes of length one unless `ndmin` keeps them. With
@@ -110,14 +59,9 @@ fn loadtxt<'py>(
     let options = decimal.into_iter().fold(options, TextOptions::decimal);
     let options = header.into_iter().fold(options, TextOptions::header);
     let options = &missing.into_iter().fold(options, TextOptions::missing);
-    let Table { values, names, .. } = match fname {
-        File::Path(path) => py.detach(|| polyad::loadtxt(path, options))?,
-        File::Binary(file) => Stream::lend(&file, |file| polyad::loadtxt_from(file, options))?,
-        File::Text(file) => {
-            let text = file.call_method0("read")?;
-            polyad::loadtxt_from(text.cast::<PyString>()?.to_str()?.as_bytes(), options)?
-        }
-    };
+    let by_path = |path| polyad::loadtxt(path, options);
+    let Table { values, names, .. } =
+        fname.read(py, by_path, |stream| polyad::loadtxt_from(stream, options))?;
     let values = if ndmin == 2 { values } else { values.squeeze(..)?.with_rank(ndmin as usize)? };
     let values = PyArray::new(if unpack { values.t() } else { values });
     Ok(if return_names {
@@ -140,13 +84,7 @@ fn savetxt(
 ) -> Result<()> {
     let options = delimiter.into_iter().fold(SaveTextOptions::new(), SaveTextOptions::delimiter);
     let options = &names.into_iter().fold(options, SaveTextOptions::names);
-    match fname {
-        File::Path(path) => x.run(|x| polyad::savetxt(path, x, options)),
-        File::Binary(file) => Stream::lend(&file, |file| polyad::savetxt_to(file, &x, options)),
-        File::Text(file) => {
-            let mut text = Vec::new();
-            x.run(|x| polyad::savetxt_to(&mut text, x, options))?;
-            Ok(file.call_method1("write", (String::from_utf8_lossy(&text),)).map(drop)?)
-        }
-    }
+    let array = &*x;
+    let by_path = |path| polyad::savetxt(path, array, options);
+    fname.write(x.py(), "savetxt", by_path, |stream| polyad::savetxt_to(stream, array, options))
 }

@@ -1,0 +1,56 @@
+//! The elements as one gzip member or one Zstandard frame.
+
+use std::io::{self, Read, Write};
+
+use flate2::Compression;
+use flate2::bufread::GzDecoder;
+use flate2::write::GzEncoder;
+use polyad_array::{Array, raw};
+use polyad_core::{DType, Layout, Order, Result};
+use ruzstd::decoding::StreamingDecoder;
+use ruzstd::encoding::{CompressionLevel, compress_to_vec};
+
+use super::Envelope;
+use crate::endian::Endian;
+use crate::sink::Sink;
+use crate::source::{Extent, Source, corrupt};
+
+pub(super) fn write_gzip(sink: &mut Sink, array: &Array) -> Result<()> {
+    let progress = sink.progress;
+    let mut encoder = GzEncoder::new(sink, Compression::default());
+    Sink::new(&mut encoder, progress).array(array, Endian::Little)?;
+    Ok(encoder.try_finish()?)
+}
+
+pub(super) fn read_gzip(envelope: &Envelope, payload: &[u8]) -> Result<Array> {
+    read(envelope, &mut GzDecoder::new(payload))
+}
+
+pub(super) fn write_zstd(sink: &mut Sink, array: &Array) -> Result<()> {
+    // The encoder pulls its input, and panics if its reader or writer fails.
+    let mut frame = Vec::new();
+    let layout = Layout::contiguous(&[array.nbytes()], Order::C)?;
+    raw::with_bytes("encode", DType::U8, layout, |packed| {
+        Sink::new(&mut &mut *packed, sink.progress).array(array, Endian::Little)?;
+        frame = compress_to_vec(&*packed, CompressionLevel::Fastest);
+        Ok(())
+    })?;
+    Ok(sink.write_all(&frame)?)
+}
+
+pub(super) fn read_zstd(envelope: &Envelope, payload: &[u8]) -> Result<Array> {
+    read(envelope, &mut InMemory(StreamingDecoder::new(payload).map_err(corrupt)?))
+}
+
+fn read(envelope: &Envelope, decoder: &mut dyn Read) -> Result<Array> {
+    envelope.elements(&mut Source::new(decoder, Extent::Unknown), envelope.dtype)
+}
+
+/// A decoder of bytes in memory, whose failures can only be the bytes' fault.
+struct InMemory<R>(R);
+
+impl<R: Read> Read for InMemory<R> {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        self.0.read(bytes).map_err(|cause| io::Error::new(io::ErrorKind::InvalidData, cause))
+    }
+}

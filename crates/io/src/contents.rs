@@ -1,0 +1,231 @@
+//! What a file holds: one array or named ones, each dense or sparse.
+
+use indexmap::IndexMap;
+use polyad_array::Array;
+use polyad_core::{DType, Error, Result, bail, error};
+use polyad_sparse::SparseArray;
+
+/// An array that is either dense or sparse.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum AnyArray {
+    /// It stores every element.
+    Dense(Array),
+    /// It stores only some.
+    Sparse(SparseArray),
+}
+
+impl AnyArray {
+    /// The type of the elements.
+    pub fn dtype(&self) -> DType {
+        match self {
+            Self::Dense(array) => array.dtype(),
+            Self::Sparse(array) => array.dtype(),
+        }
+    }
+
+    /// The length of each axis.
+    pub fn shape(&self) -> &[usize] {
+        match self {
+            Self::Dense(array) => array.shape(),
+            Self::Sparse(array) => array.shape(),
+        }
+    }
+
+    /// Every element. If it is dense already, this is a clone.
+    pub fn to_dense(&self) -> Result<Array> {
+        match self {
+            Self::Dense(array) => Ok(array.clone()),
+            Self::Sparse(array) => array.to_dense(),
+        }
+    }
+}
+
+/// Arrays by name, in the order in which they were added or stored.
+///
+/// ```
+/// # use polyad::{files::NamedArrays, prelude::*};
+/// let layer = NamedArrays::from_iter([("weight", array![[1, 2]]), ("bias", array![3])]);
+/// assert_eq!(layer.dense("bias")?, &array![3]);
+/// assert!(layer.iter().map(|(name, _)| name).eq(["weight", "bias"]));
+/// # Ok::<(), polyad::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct NamedArrays(IndexMap<String, AnyArray>);
+
+impl NamedArrays {
+    /// No arrays.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds an array, or replaces and returns the one of that name.
+    pub fn insert(
+        &mut self,
+        name: impl Into<String>,
+        array: impl Into<AnyArray>,
+    ) -> Option<AnyArray> {
+        self.0.insert(name.into(), array.into())
+    }
+
+    /// The array of that name.
+    ///
+    /// # Errors
+    /// If there is none; the message lists the names.
+    pub fn get(&self, name: &str) -> Result<&AnyArray> {
+        self.0.get(name).ok_or_else(|| {
+            error!(Index, "get", "no array is named {name:?}"; "the names are {}", self.listed())
+        })
+    }
+
+    /// The array of that name, which must be dense.
+    pub fn dense(&self, name: &str) -> Result<&Array> {
+        match self.get(name).map_err(|error| error.during("dense"))? {
+            AnyArray::Dense(array) => Ok(array),
+            AnyArray::Sparse(_) => bail!(Value, "dense", "{name:?} is sparse"; "use `sparse`"),
+        }
+    }
+
+    /// The array of that name, which must be sparse.
+    pub fn sparse(&self, name: &str) -> Result<&SparseArray> {
+        match self.get(name).map_err(|error| error.during("sparse"))? {
+            AnyArray::Sparse(array) => Ok(array),
+            AnyArray::Dense(_) => bail!(Value, "sparse", "{name:?} is dense"; "use `dense`"),
+        }
+    }
+
+    /// Each name with its array.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &AnyArray)> + Clone {
+        self.0.iter().map(|(name, array)| (name.as_str(), array))
+    }
+
+    /// The number of arrays.
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether there are no arrays.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Adds an array from a file, where a second of one name would hide the first.
+    pub(crate) fn add(&mut self, name: String, array: impl Into<AnyArray>) -> Result<()> {
+        if self.0.contains_key(&name) {
+            bail!(Format, "load", "two arrays are named {name:?}"; "save them under different names");
+        }
+        self.insert(name, array);
+        Ok(())
+    }
+
+    /// The first few names, for a message.
+    fn listed(&self) -> String {
+        const MOST_LISTED: usize = 8;
+        let names = Vec::from_iter(self.0.keys().take(MOST_LISTED));
+        match self.len() - names.len() {
+            0 => format!("{names:?}"),
+            others => format!("{names:?} and {others} more"),
+        }
+    }
+}
+
+/// NumPy's name for an array that has only a position.
+pub(crate) fn positional_name(position: usize) -> String {
+    format!("arr_{position}")
+}
+
+/// Says which of several arrays an error is about.
+pub(crate) fn about_array(name: &str) -> impl Fn(Error) -> Error {
+    move |error| error.about(format_args!("array {name:?}"))
+}
+
+impl<S: Into<String>, A: Into<AnyArray>> FromIterator<(S, A)> for NamedArrays {
+    fn from_iter<I: IntoIterator<Item = (S, A)>>(arrays: I) -> Self {
+        Self(arrays.into_iter().map(|(name, array)| (name.into(), array.into())).collect())
+    }
+}
+
+/// All that a file holds.
+///
+/// It is made from a dense or sparse array, from [`NamedArrays`], or from a list of names with their
+/// arrays, such as `[("x", &x), ("y", &y)]`. No elements are copied.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Contents {
+    /// One array with no name.
+    One(AnyArray),
+    /// Any number of arrays. Those that were stored without names are `arr_0`, `arr_1` and so on.
+    Named(NamedArrays),
+}
+
+impl Contents {
+    /// The only array, with a name or without.
+    ///
+    /// # Errors
+    /// If there are more or fewer.
+    pub fn into_one(self) -> Result<AnyArray> {
+        match self {
+            Self::One(array) => Ok(array),
+            Self::Named(arrays) if arrays.len() == 1 => Ok(arrays.0[0].clone()),
+            Self::Named(arrays) => bail!(
+                Value, "into_one", "there are {} arrays, not one: {}", arrays.len(), arrays.listed();
+                "choose one by its name"
+            ),
+        }
+    }
+
+    /// The arrays by name; one with no name is `arr_0`.
+    pub fn into_named(self) -> NamedArrays {
+        match self {
+            Self::One(array) => NamedArrays::from_iter([(positional_name(0), array)]),
+            Self::Named(arrays) => arrays,
+        }
+    }
+}
+
+macro_rules! conversions {
+    ($($array:ty: |$x:ident| $any:expr;)*) => {$(
+        impl From<$array> for AnyArray {
+            fn from($x: $array) -> Self {
+                $any
+            }
+        }
+
+        impl From<$array> for Contents {
+            fn from(array: $array) -> Self {
+                Self::One(array.into())
+            }
+        }
+    )*};
+}
+conversions! {
+    Array: |array| Self::Dense(array);
+    &Array: |array| Self::Dense(array.clone());
+    SparseArray: |array| Self::Sparse(array);
+    &SparseArray: |array| Self::Sparse(array.clone());
+    &AnyArray: |array| array.clone();
+}
+
+impl From<AnyArray> for Contents {
+    fn from(array: AnyArray) -> Self {
+        Self::One(array)
+    }
+}
+
+impl From<NamedArrays> for Contents {
+    fn from(arrays: NamedArrays) -> Self {
+        Self::Named(arrays)
+    }
+}
+
+impl From<&NamedArrays> for Contents {
+    fn from(arrays: &NamedArrays) -> Self {
+        Self::Named(arrays.clone())
+    }
+}
+
+impl<S: Into<String>, A: Into<AnyArray>, const N: usize> From<[(S, A); N]> for Contents {
+    fn from(arrays: [(S, A); N]) -> Self {
+        Self::Named(arrays.into_iter().collect())
+    }
+}

@@ -1,0 +1,290 @@
+//! Opening a file or a stream, and handing it to the reader of its format.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use flate2::read::MultiGzDecoder;
+use polyad_array::Array;
+use polyad_core::{Result, bail};
+use polyad_sparse::SparseArray;
+
+use crate::file::Disk;
+use crate::format::SIGNATURE_BYTES;
+use crate::mapping::{Access, Mapping};
+use crate::raw::{Progress, UNWATCHED};
+use crate::source::{Extent, Source};
+use crate::{AnyArray, Contents, Format, NamedArrays, TextOptions};
+use crate::{matrix_market, mxnet, nd4j, npy, npz, safetensors, text};
+
+pub(crate) const DEFAULT_MAX_DECOMPRESSED: u64 = 4 << 30;
+const GZIP_SIGNATURE: &[u8] = b"\x1f\x8b\x08";
+
+/// Reads the dense array in a file, whose [`Format`] is told by its contents and not by its name.
+///
+/// The dtype, shape and memory order are kept as far as the format stores them. A table is read as by
+/// [`loadtxt`](crate::loadtxt) with no options. Any file may be compressed with gzip.
+///
+/// # Errors
+/// If the file cannot be read, is cut short or corrupt, or holds anything but one dense array of a
+/// dtype that polyad has. Pickled objects are refused, never run.
+///
+/// ```no_run
+/// let x = polyad::load("measurements.csv")?;
+/// polyad::save("means.npy", &x.mean(0)?)?;
+/// # Ok::<(), polyad::Error>(())
+/// ```
+#[doc(alias = "createFromNpyFile")]
+pub fn load(path: impl AsRef<Path>) -> Result<Array> {
+    let path = path.as_ref();
+    only_dense(LoadOptions::new().load(path)?).map_err(|error| error.about(path.display()))
+}
+
+/// As [`load`], from a stream or a byte slice.
+///
+/// It reads no further than the end of a `.npy`, safetensors, ND4J or MXNet file, so several can
+/// follow one another.
+///
+/// ```
+/// # use polyad::prelude::*;
+/// let mut bytes = Vec::new();
+/// polyad::save_to(&mut bytes, &array![[1_u8, 2], [3, 4]])?;
+/// assert_eq!(polyad::load_from(&bytes[..])?, array![[1, 2], [3, 4]]);
+/// # Ok::<(), polyad::Error>(())
+/// ```
+#[doc(alias = "createNpyFromInputStream", alias = "createNpyFromByteArray")]
+#[doc(alias = "createFromNpyPointer", alias = "fromByteArray")]
+pub fn load_from(reader: impl Read) -> Result<Array> {
+    only_dense(LoadOptions::new().load_from(reader)?)
+}
+
+/// As [`load`], for a file with one sparse array: SciPy's `.npz`, Matrix Market or MXNet's.
+#[doc(alias = "load_npz", alias = "mmread")]
+pub fn load_sparse(path: impl AsRef<Path>) -> Result<SparseArray> {
+    let path = path.as_ref();
+    match only(LoadOptions::new().load(path)?).map_err(|error| error.about(path.display()))? {
+        AnyArray::Sparse(array) => Ok(array),
+        AnyArray::Dense(_) => {
+            bail!(Value, "load", "{}: the array is dense", path.display(); "use `load`")
+        }
+    }
+}
+
+/// As [`load`], for a file with any number of arrays. Those without names are `arr_0`, `arr_1` and so
+/// on.
+///
+/// ```no_run
+/// let layer = polyad::load_named("layer.safetensors")?;
+/// let output = layer.dense("weight")?.sum(1)? + layer.dense("bias")?;
+/// # Ok::<(), polyad::Error>(())
+/// ```
+pub fn load_named(path: impl AsRef<Path>) -> Result<NamedArrays> {
+    LoadOptions::new().load(path).map(Contents::into_named)
+}
+
+fn only(contents: Contents) -> Result<AnyArray> {
+    contents.into_one().map_err(|error| error.during("load").with_fix("use `load_named`"))
+}
+
+pub(crate) fn only_dense(contents: Contents) -> Result<Array> {
+    match only(contents)? {
+        AnyArray::Dense(array) => Ok(array),
+        AnyArray::Sparse(_) => bail!(Value, "load", "the array is sparse"; "use `load_sparse`"),
+    }
+}
+
+/// How to load a file, whatever it holds.
+///
+/// ```
+/// use polyad::files::{Format, LoadOptions, SaveOptions};
+/// use polyad::prelude::*;
+///
+/// let mut bytes = Vec::new();
+/// SaveOptions::new().format(Format::FlatArray).save_to(&mut bytes, array![1, 2])?;
+/// let contents = LoadOptions::new().format(Format::FlatArray).load_from(&bytes[..])?;
+/// assert_eq!(contents.into_one()?.to_dense()?, array![1, 2]);
+/// # Ok::<(), polyad::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct LoadOptions {
+    format: Option<Format>,
+    max_decompressed: u64,
+}
+
+impl Default for LoadOptions {
+    fn default() -> Self {
+        Self { format: None, max_decompressed: DEFAULT_MAX_DECOMPRESSED }
+    }
+}
+
+impl LoadOptions {
+    /// Any format that the file's first bytes tell.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The format that the file must have.
+    pub fn format(self, format: Format) -> Self {
+        Self { format: Some(format), ..self }
+    }
+
+    /// The most bytes that compressed contents may come to: 4 GiB by default.
+    pub fn max_decompressed(self, bytes: u64) -> Self {
+        Self { max_decompressed: bytes, ..self }
+    }
+
+    /// Reads a file. See [`load`].
+    pub fn load(&self, path: impl AsRef<Path>) -> Result<Contents> {
+        Ok(Loader::new(self.clone()).load(path.as_ref())?.contents)
+    }
+
+    /// Reads a stream or a byte slice. See [`load_from`].
+    pub fn load_from(&self, mut reader: impl Read) -> Result<Contents> {
+        Ok(Loader::new(self.clone()).load_from(&mut reader)?.contents)
+    }
+}
+
+/// A load with every setting.
+pub struct Loader<'a> {
+    /// The public settings.
+    pub options: LoadOptions,
+    /// How to read a table.
+    pub text: TextOptions,
+    /// Hears of the bytes that are read from a path.
+    pub progress: Progress<'a>,
+}
+
+/// The contents of a file, and what else it told.
+pub struct Loaded {
+    /// Its format.
+    pub format: Format,
+    /// Its arrays.
+    pub contents: Contents,
+    /// The names in a table's header.
+    pub column_names: Option<Vec<String>>,
+}
+
+impl Loader<'_> {
+    /// With the defaults for all else.
+    pub fn new(options: LoadOptions) -> Self {
+        Self { options, text: TextOptions::new(), progress: UNWATCHED }
+    }
+
+    /// Reads a file.
+    pub fn load(&self, path: &Path) -> Result<Loaded> {
+        self.open(path, false, |_| Ok(None))
+    }
+
+    /// Reads a stream.
+    pub fn load_from(&self, reader: &mut dyn Read) -> Result<Loaded> {
+        let mut source = Source::new(reader, Extent::Unknown);
+        self.decompress(&mut source, None).map_err(|error| error.during("load"))
+    }
+
+    pub(crate) fn open(
+        &self,
+        path: &Path,
+        is_writable: bool,
+        map: impl FnOnce(&File) -> Result<Option<Mapping>>,
+    ) -> Result<Loaded> {
+        let read = || {
+            let file = &File::options().read(true).write(is_writable).open(path)?;
+            let (metadata, mapping) = (file.metadata()?, map(file)?);
+            let disk = Disk { file, mapping: mapping.as_ref(), progress: self.progress };
+            // Pipes and devices have no length, and the files of /proc claim to be empty.
+            let is_regular = metadata.is_file() && metadata.len() > 0;
+            let extent = if is_regular { Extent::Known(metadata.len()) } else { Extent::Unknown };
+            let mut reader = disk;
+            let mut source = Source::new(&mut reader, extent);
+            source.disk = is_regular.then_some(disk);
+            if disk.mapping.is_some_and(|mapping| mapping.access == Access::WriteThrough) {
+                check_takes_writes(&mut source)?;
+            }
+            let loaded = self.decompress(&mut source, Format::from_extension(path))?;
+            // NumPy gives the first of the arrays that follow one another in a file.
+            if is_regular && !matches!(loaded.format, Format::Npy | Format::Npz) {
+                source.finish()?;
+            }
+            Ok(loaded)
+        };
+        read().map_err(|error: polyad_core::Error| error.during("load").about(path.display()))
+    }
+
+    fn decompress(&self, source: &mut Source, by_name: Option<Format>) -> Result<Loaded> {
+        if !is_gzip(source)? {
+            return self.read(source, by_name, self.options.max_decompressed);
+        }
+        let mut decoder = MultiGzDecoder::new(source);
+        let mut inner = Source::new(&mut decoder, Extent::Limited(self.options.max_decompressed));
+        if is_gzip(&mut inner)? {
+            bail!(Format, "load", "the file is compressed with gzip twice"; "decompress it first");
+        }
+        let loaded = self.read(&mut inner, by_name, self.options.max_decompressed)?;
+        inner.finish().map(|()| loaded)
+    }
+
+    fn read(&self, source: &mut Source, by_name: Option<Format>, limit: u64) -> Result<Loaded> {
+        let (format, mut column_names) = (self.choose(source, by_name)?, None);
+        let contents = match format {
+            Format::Npy => npy::read(source)?.into(),
+            Format::Npz => npz::read(source, limit)?,
+            Format::Safetensors => safetensors::read(source)?.into(),
+            Format::MatrixMarket => source.with_text(matrix_market::read)?.into(),
+            Format::Nd4j | Format::Nd4jBeta3 => nd4j::binary::read(source, limit)?.into(),
+            Format::Nd4jText => source.with_text(nd4j::text::read)?.into(),
+            Format::FlatArray => nd4j::flat::read(&source.rest()?)?.into(),
+            Format::Mxnet => mxnet::read(source)?.into(),
+            Format::Csv | Format::Tsv | Format::Text => {
+                let table = text::read(source, &self.text)?;
+                column_names = table.names;
+                table.values.into()
+            }
+        };
+        Ok(Loaded { format, contents, column_names })
+    }
+
+    fn choose(&self, source: &mut Source, by_name: Option<Format>) -> Result<Format> {
+        let start = source.peek(SIGNATURE_BYTES)?;
+        let asked = self.options.format;
+        // A FlatArray starts with an offset, which could spell anything.
+        if asked == Some(Format::FlatArray) {
+            return Ok(Format::FlatArray);
+        }
+        let is_table = |format: &Format| format.delimiter().is_some();
+        match (Format::from_signature(start)?, asked) {
+            (Some(found), None) => Ok(found),
+            (Some(Format::Nd4j), Some(Format::Nd4jBeta3)) => Ok(Format::Nd4j),
+            (Some(found), Some(asked)) if found == asked => Ok(found),
+            (Some(found), Some(asked)) => bail!(
+                Format, "load", "the file's format is {found}, not {asked}";
+                "`load` it without naming a format"
+            ),
+            (None, Some(asked)) if !is_table(&asked) => bail!(
+                Format, "load", "the file does not start as those of the {asked} format do";
+                "`load` it without naming a format"
+            ),
+            (None, None) if by_name == Some(Format::FlatArray) && start.contains(&0) => {
+                Ok(Format::FlatArray)
+            }
+            (None, _) => Ok(asked.or(by_name).filter(is_table).unwrap_or(Format::Text)),
+        }
+    }
+}
+
+fn is_gzip(source: &mut Source) -> Result<bool> {
+    let start = source.peek(SIGNATURE_BYTES)?;
+    Ok(start.starts_with(GZIP_SIGNATURE) && !safetensors::is_signature(start))
+}
+
+/// Any other format would give copies, and writes to those would be lost.
+fn check_takes_writes(source: &mut Source) -> Result<()> {
+    let format = Format::from_signature(source.peek(SIGNATURE_BYTES)?)?;
+    if !matches!(format, Some(Format::Npy | Format::Safetensors)) {
+        bail!(
+            Value, "load", "only plain npy and safetensors files can be changed in place";
+            "load the file without a map, and save it again"
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,116 @@
+//! Arrays over a file that is mapped into memory.
+//!
+//! Invariant F1: while any array over a `Mapping` lives, nothing shortens the file, and nothing
+//! changes the bytes that an operation is reading. Whoever makes the mapping promises it.
+
+#![allow(unsafe_code)]
+
+use std::fs::File;
+use std::path::Path;
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use memmap2::{MmapOptions, MmapRaw};
+use polyad_array::{Array, raw};
+use polyad_core::{DType, Dense, Layout, Result, bail};
+
+use crate::endian::Endian;
+use crate::load::{Loaded, Loader};
+use crate::{Contents, LoadOptions};
+
+/// What a write in place does to a mapped array. Rust's arrays copy first, whichever it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// It is refused.
+    ReadOnly,
+    /// It changes the file.
+    WriteThrough,
+    /// It changes only this process's memory.
+    CopyOnWrite,
+}
+
+pub(crate) struct Mapping {
+    memory: Arc<MmapRaw>,
+    pub access: Access,
+}
+
+impl Mapping {
+    /// # Safety
+    /// F1.
+    unsafe fn new(file: &File, access: Access) -> Result<Self> {
+        let options = MmapOptions::new();
+        let memory = match access {
+            Access::ReadOnly => options.map_raw_read_only(file)?,
+            Access::WriteThrough => options.map_raw(file)?,
+            // SAFETY: F1.
+            Access::CopyOnWrite => unsafe { options.map_copy(file) }?.into(),
+        };
+        Ok(Self { memory: memory.into(), access })
+    }
+
+    /// The packed elements from byte `start`, or `None` if they have to be copied to be used.
+    pub fn view(
+        &self,
+        start: u64,
+        dtype: DType,
+        layout: &Layout,
+        endian: Endian,
+    ) -> Result<Option<Array>> {
+        let nbytes = layout.size().saturating_mul(dtype.itemsize());
+        let start = usize::try_from(start).unwrap_or(usize::MAX);
+        if nbytes == 0 || start.saturating_add(nbytes) > self.memory.len() {
+            return Ok(None);
+        }
+        if !endian.is_native_for(dtype) || !start.is_multiple_of(dtype.to_real().itemsize()) {
+            if self.access == Access::WriteThrough {
+                bail!(
+                    Value, "load", "the elements are misaligned or in the other byte order, so \
+                    writes could not reach the file"; "load the file and save it again first"
+                );
+            }
+            return Ok(None);
+        }
+        let data = NonNull::new(self.memory.as_mut_ptr().wrapping_add(start));
+        let bytes = (data.expect("no mapping holds address zero"), nbytes);
+        let (owner, writable) = (Box::new(self.memory.clone()), self.access != Access::ReadOnly);
+        // SAFETY: the bytes lie within the mapping, which `owner` keeps, and which is writable unless
+        // it is read-only. F1 keeps them valid and still.
+        let dense = unsafe { Dense::from_foreign(bytes, owner, dtype, layout.clone(), writable) };
+        Ok(Some(raw::from_dense(dense?)))
+    }
+}
+
+impl Loader<'_> {
+    /// As [`load`](Self::load), with arrays that view the file where they can.
+    ///
+    /// # Safety
+    /// As for [`load_mapped`].
+    pub unsafe fn map(&self, path: &Path, access: Access) -> Result<Loaded> {
+        self.open(path, access == Access::WriteThrough, |file| {
+            // SAFETY: the caller promises F1.
+            unsafe { Mapping::new(file, access) }.map(Some)
+        })
+    }
+}
+
+/// Maps a file into memory, so that it opens at once and only the parts that are used are read.
+///
+/// The arrays of `.npy` and safetensors files are mapped. Any that are compressed, misaligned or in
+/// the other byte order are read as by [`load`](crate::load). A write to a mapped array copies it
+/// first, so the file never changes.
+///
+/// # Safety
+/// While any of the arrays or their views live, no program may shorten the file or write into it.
+/// Replacing it by a rename, as [`save`](crate::save) does, is safe.
+///
+/// ```no_run
+/// // SAFETY: nothing else uses the file.
+/// let weights = unsafe { polyad::files::load_mapped("model.safetensors") }?.into_named();
+/// println!("{}", weights.dense("bias")?);
+/// # Ok::<(), polyad::Error>(())
+/// ```
+#[doc(alias = "mmap", alias = "memmap")]
+pub unsafe fn load_mapped(path: impl AsRef<Path>) -> Result<Contents> {
+    // SAFETY: the caller's promise is the same.
+    Ok(unsafe { Loader::new(LoadOptions::new()).map(path.as_ref(), Access::ReadOnly) }?.contents)
+}

@@ -1,0 +1,136 @@
+//! A sparse array as SciPy's `save_npz` stores it: its parts, and a word that names their format.
+
+use polyad_array::Index::NewAxis;
+use polyad_array::{Array, s};
+use polyad_core::{DType, Order, Result, Tuple, bail};
+use polyad_sparse::{Format, SparseArray};
+
+use crate::NamedArrays;
+use crate::npy::Item;
+use crate::source::{corrupt, length, rank};
+
+/// The member that holds the word.
+pub(super) const FORMAT: &str = "format";
+
+/// CSR and CSC keep their format, and any other becomes COO.
+pub(super) fn assemble(format: &str, parts: &NamedArrays) -> Result<SparseArray> {
+    let part = |name| {
+        let absent = |_| corrupt(format_args!("its {format:?} array has no {name:?}"));
+        parts.dense(name).map_err(absent)
+    };
+    let shape = lengths(part("shape")?)?;
+    let data = part("data")?;
+    match format {
+        "csr" => SparseArray::csr(data, part("indices")?, part("indptr")?, &shape),
+        "csc" => SparseArray::csc(data, part("indices")?, part("indptr")?, &shape),
+        "coo" => match part("coords") {
+            Ok(coords) if coords.shape().first() != Some(&shape.len()) => {
+                Err(corrupt("it does not have coordinates for each axis"))
+            }
+            Ok(coords) => SparseArray::coo(data, &coords.unstack(0)?, &shape),
+            Err(_) => SparseArray::coo(data, &[part("row")?, part("col")?], &shape),
+        },
+        "bsr" => from_blocks(data, part("indices")?, part("indptr")?, &shape),
+        "dia" => from_diagonals(data, part("offsets")?, &shape),
+        _ => bail!(
+            DType, "load", "array {FORMAT:?} holds a string that names none of SciPy's formats";
+            "save only numbers, or a csr, csc, coo, bsr or dia array"
+        ),
+    }
+}
+
+fn lengths(shape: &Array) -> Result<Vec<usize>> {
+    rank(shape.size() as i64)?;
+    let lengths = integers(shape, "shape")?.to_vec::<i64>()?;
+    lengths.into_iter().map(|len| length(len, "the length of an axis")).collect()
+}
+
+fn integers(list: &Array, name: &str) -> Result<Array> {
+    if list.ndim() != 1 || !list.dtype().is_integer() && list.size() > 0 {
+        return Err(corrupt(format_args!("{name:?} is not a list of integers")));
+    }
+    list.astype(DType::I64)
+}
+
+fn positions(count: usize) -> Result<Array> {
+    Array::arange(0, count, 1, DType::I64)
+}
+
+/// Compressed rows of dense blocks.
+fn from_blocks(
+    data: &Array,
+    indices: &Array,
+    indptr: &Array,
+    shape: &[usize],
+) -> Result<SparseArray> {
+    let (&[count, height @ (1..), width @ (1..)], &[rows, columns]) = (data.shape(), shape) else {
+        return Err(misfit("blocks", data, shape));
+    };
+    if !rows.is_multiple_of(height) || !columns.is_multiple_of(width) {
+        return Err(misfit("blocks", data, shape));
+    }
+    // This checks the pointers, and keeps the blocks' order, which sorting them as CSR would not.
+    let places = positions(count)?;
+    let in_order = SparseArray::csr(&places, &places, indptr, &[rows / height, count])?;
+    let grid = [rows / height, columns / width];
+    let corners = [in_order.coords()?.swap_remove(0), integers(indices, "indices")?];
+    SparseArray::coo(&places, &corners, &grid)?;
+    if count == 0 {
+        return SparseArray::coo(&data.ravel(Order::C)?, &corners, shape);
+    }
+    let [tops, lefts] = [(&corners[0], height), (&corners[1], width)].map(|(corner, len)| {
+        corner.astype(DType::I64)?.multiply(len)?.slice(s![.., NewAxis])?.add(positions(len)?)
+    });
+    let coords = [tops?.slice(s![.., .., NewAxis])?, lefts?.slice(s![.., NewAxis, ..])?];
+    let [rows, columns] = coords.map(|within| within.broadcast_to(data.shape())?.ravel(Order::C));
+    SparseArray::coo(&data.ravel(Order::C)?, &[rows?, columns?], shape)
+}
+
+/// `data[k, j]` lies in column `j` of the diagonal `offsets[k]`, if the matrix reaches that far.
+fn from_diagonals(data: &Array, offsets: &Array, shape: &[usize]) -> Result<SparseArray> {
+    let offsets = integers(offsets, "offsets")?;
+    let (&[count, len], &[height, width]) = (data.shape(), shape) else {
+        return Err(misfit("diagonals", data, shape));
+    };
+    if offsets.size() != count {
+        return Err(misfit("diagonals", data, shape));
+    }
+    let len = len.min(width).min(data.size());
+    let (data, columns) = (data.slice(s![.., ..len])?, positions(len)?);
+    let rows = columns.subtract(offsets.slice(s![.., NewAxis])?)?;
+    let is_inside = rows.greater_equal(0)?.logical_and(rows.less(height)?)?;
+    let is_kept = is_inside.logical_and(data.not_equal(0)?)?;
+    let columns = columns.broadcast_to(data.shape())?;
+    let [data, rows, columns] = [data, rows, columns].map(|part| part.index(s![&is_kept]));
+    SparseArray::coo(&data?, &[rows?, columns?], shape)
+}
+
+fn misfit(what: &str, data: &Array, shape: &[usize]) -> polyad_core::Error {
+    corrupt(format_args!("{what} of shape {} do not fit {}", Tuple(data.shape()), Tuple(shape)))
+}
+
+/// The members of the archive. SciPy has no row-sparse format, so that becomes COO.
+pub(super) fn parts(array: &SparseArray) -> Result<Vec<(String, Item)>> {
+    if array.ndim() == 0 {
+        bail!(Shape, "save", "SciPy's sparse arrays have at least one axis"; "make it dense");
+    }
+    if array.dtype() == DType::F16 {
+        bail!(DType, "save", "SciPy's sparse arrays have no float16"; "convert it with `astype`");
+    }
+    let array = match array.format() {
+        Format::Csr | Format::Csc => array.clone(),
+        _ => array.to_format(Format::Coo)?,
+    };
+    let mut parts = match array.indices().zip(array.indptr()) {
+        Some((indices, indptr)) => vec![("indices", indices.clone()), ("indptr", indptr.clone())],
+        None if array.ndim() == 2 => ["row", "col"].into_iter().zip(array.coords()?).collect(),
+        None => vec![("coords", Array::stack(&array.coords()?, 0)?)],
+    };
+    parts.extend([
+        ("shape", array.shape().iter().map(|&len| len as i64).collect()),
+        ("data", array.data().clone()),
+        ("_is_array", Array::from_slice(&[true], &[])?),
+    ]);
+    let arrays = parts.into_iter().map(|(name, part)| (name.into(), Item::Array(part)));
+    Ok(arrays.chain([(FORMAT.into(), Item::Word(array.format().name().into()))]).collect())
+}

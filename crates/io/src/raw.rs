@@ -1,0 +1,28 @@
+//! What polyad's own command and Python layer need, and its users do not.
+
+use polyad_core::{Error, ErrorKind};
+
+pub use crate::load::{Loaded, Loader};
+pub use crate::mapping::Access;
+pub use crate::save::Saver;
+
+/// Is told of each further count of bytes: of the file when loading, of the arrays when saving.
+pub type Progress<'a> = &'a (dyn Fn(usize) + Sync);
+
+pub(crate) const UNWATCHED: Progress = &|_| ();
+
+/// The error of a load or a save, with each `name` in its message as `spell` has it, if it has.
+pub fn respelled(error: Error, spell: impl Fn(&str) -> Option<String>) -> Error {
+    let operation = ["load", "loadtxt", "save"].into_iter().find(|&name| name == error.operation());
+    // A new error would lose the system's own, whose message names no option.
+    let Some(operation) = operation.filter(|_| error.kind() != ErrorKind::Io) else { return error };
+    let (message, mut respelled) = (error.to_string(), String::new());
+    let mut rest = &message[operation.len() + ": ".len()..];
+    while let Some((before, after)) = rest.split_once('`') {
+        let known = after.split_once('`').and_then(|(name, after)| Some((spell(name)?, after)));
+        let (spelled, after) = known.unwrap_or_else(|| ("`".into(), after));
+        respelled.extend([before, &spelled]);
+        rest = after;
+    }
+    Error::new(error.kind(), operation, respelled + rest)
+}

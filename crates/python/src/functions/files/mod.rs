@@ -1,0 +1,119 @@
+//! Loading and saving, by path or through a file object.
+
+mod arrays;
+mod codecs;
+mod tables;
+
+use std::io::{Read, Write};
+use std::path::PathBuf;
+
+use polyad_core::{Error, bail};
+use pyo3::Borrowed;
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::{PyBytes, PyMemoryView, PyString};
+
+use crate::error::{Raised, Result, type_name};
+use crate::stream::Stream;
+
+pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    arrays::register(module)?;
+    codecs::register(module)?;
+    tables::register(module)
+}
+
+enum File<'py> {
+    Path(PathBuf),
+    /// What a file holds, not what it is called.
+    Contents(PyBackedBytes),
+    Binary(Bound<'py, PyAny>),
+    Text(Bound<'py, PyAny>),
+}
+
+impl<'py> FromPyObject<'_, 'py> for File<'py> {
+    type Error = Raised;
+
+    fn extract(file: Borrowed<'_, 'py, PyAny>) -> Result<Self> {
+        if file.is_instance(&file.py().import("io")?.getattr("TextIOBase")?)? {
+            Ok(Self::Text(file.to_owned()))
+        } else if file.hasattr("read")? || file.hasattr("write")? {
+            Ok(Self::Binary(file.to_owned()))
+        } else if let Ok(path) = file.extract() {
+            Ok(Self::Path(path))
+        } else if let Ok(Bytes(contents)) = file.extract() {
+            Ok(Self::Contents(contents))
+        } else {
+            bail!(DType, "file", "a {} is not a file", type_name(&file); "pass a path or an open file")
+        }
+    }
+}
+
+impl File<'_> {
+    /// The result of `by_path` or of `by_stream`, whichever fits.
+    fn read<T: Send>(
+        self,
+        py: Python,
+        by_path: impl FnOnce(PathBuf) -> polyad::Result<T> + Send,
+        by_stream: impl FnOnce(&mut dyn Read) -> polyad::Result<T> + Send,
+    ) -> Result<T> {
+        let by_path = |path| by_path(path).map_err(with_pythons_names);
+        let by_stream = |stream: &mut dyn Read| by_stream(stream).map_err(with_pythons_names);
+        match self {
+            Self::Path(path) => Ok(py.detach(|| by_path(path))?),
+            Self::Contents(bytes) => Ok(py.detach(|| by_stream(&mut &*bytes))?),
+            Self::Binary(file) => Stream::lend(&file, |file| by_stream(file)),
+            Self::Text(file) => {
+                let text = file.call_method0("read")?;
+                Ok(by_stream(&mut text.cast::<PyString>()?.to_str()?.as_bytes())?)
+            }
+        }
+    }
+
+    /// Calls `by_path` or `by_stream`, whichever fits.
+    fn write(
+        self,
+        py: Python,
+        operation: &'static str,
+        by_path: impl FnOnce(PathBuf) -> polyad::Result<()> + Send,
+        by_stream: impl FnOnce(&mut dyn Write) -> polyad::Result<()> + Send,
+    ) -> Result<()> {
+        match self {
+            Self::Path(path) => Ok(py.detach(|| by_path(path))?),
+            Self::Contents(_) => {
+                bail!(DType, operation, "cannot write into bytes"; "pass a path or an `io.BytesIO`")
+            }
+            Self::Binary(file) => Stream::lend(&file, |file| by_stream(file)),
+            Self::Text(file) => {
+                let mut text = Vec::new();
+                py.detach(|| by_stream(&mut text))?;
+                Ok(file.call_method1("write", (String::from_utf8_lossy(&text),)).map(drop)?)
+            }
+        }
+    }
+}
+
+/// Anything that has a buffer. Only `bytes` cannot change, so all else is copied.
+struct Bytes(PyBackedBytes);
+
+impl FromPyObject<'_, '_> for Bytes {
+    type Error = Raised;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> Result<Self> {
+        if let Ok(bytes) = object.cast::<PyBytes>() {
+            return Ok(Self(bytes.to_owned().into()));
+        }
+        let copy = PyMemoryView::from(&object)?.call_method0("tobytes")?;
+        Ok(Self(copy.cast::<PyBytes>()?.clone().into()))
+    }
+}
+
+/// Some of a table's options have NumPy's names in Python.
+fn with_pythons_names(error: Error) -> Error {
+    let renamed = |name: &str| match name {
+        "skip_rows" => Some("`skiprows`".into()),
+        "columns" => Some("`usecols`".into()),
+        "comment" => Some("`comments`".into()),
+        _ => None,
+    };
+    polyad_io::raw::respelled(error, renamed)
+}
