@@ -107,8 +107,6 @@ fn spell(out: &mut Vec<u8>, value: f64) -> io::Result<()> {
     match value {
         f64::INFINITY => out.write_all("∞".as_bytes()),
         f64::NEG_INFINITY => out.write_all("-∞".as_bytes()),
-        // ND4J fails on `-0`, but rounds this to it.
-        0.0 if value.is_sign_negative() => out.write_all(b"-1E-400"),
         _ => write!(out, "{value:E}"),
     }
 }

@@ -117,7 +117,8 @@ impl Body<'_> {
         missing: Option<T>,
     ) -> Result<usize> {
         let (plan, text) = (self.plan, &self.text[..span.end]);
-        let mut rows = Rows::new(text, span.start, plan.delimiter, &self.options.comment);
+        let mut rows = Rows::new(text, span.start, plan.delimiter, &self.options.comment)
+            .keeping_quoted_gaps(plan.extent.end == 1);
         let may_be_plain = self.decimal == Decimal::Point
             && plan.columns.iter().copied().eq(0..plan.extent.end)
             && !self

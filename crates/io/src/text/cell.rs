@@ -7,8 +7,9 @@ use polyad_core::Complex;
 use super::value::Value;
 
 const MISSING: [&str; 8] = ["", "NA", "N/A", "#N/A", "null", "None", "-", "?"];
-const SPREADSHEET_ERRORS: [&str; 7] =
-    ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"];
+/// How spreadsheets and Microsoft's C library spell what is not finite.
+const NOT_FINITE: [(&str, &str); 5] =
+    [("∞", "inf"), ("1.#INF", "inf"), ("1.#IND", "nan"), ("1.#QNAN", "nan"), ("1.#SNAN", "nan")];
 /// What may stand between thousands, besides the mark that is not the decimal one.
 const GROUP_MARKS: [char; 6] = [' ', '\u{a0}', '\u{2009}', '\u{202f}', '\'', '’'];
 
@@ -34,6 +35,10 @@ impl Decimal {
         }
         let cell = cell.replace('−', "-");
         let (sign, unsigned) = cell.split_at(usize::from(cell.starts_with(['+', '-'])));
+        let unpadded = unsigned.trim_end_matches('0');
+        if let Some((_, plain)) = NOT_FINITE.iter().find(|(spelling, _)| *spelling == unpadded) {
+            return Some([sign, plain].concat().into());
+        }
         let is_group_mark = |c: char| c == other || GROUP_MARKS.contains(&c);
         let (whole, fraction) = unsigned.split_at(unsigned.find(mark).unwrap_or(unsigned.len()));
         let groups: Vec<_> = whole.split(is_group_mark).collect();
@@ -66,14 +71,26 @@ pub(super) fn is_missing(cell: &str) -> bool {
     MISSING.iter().any(|word| word.eq_ignore_ascii_case(cell))
 }
 
-/// Whether a word stands for a value and not a name: a date, a price, a weight, a failed formula.
+/// Whether a word stands for a value and not a name: a date, a price, a bound, a failed formula.
 pub(super) fn is_figure(cell: &str) -> bool {
     cell.chars().find(|c| c.is_alphanumeric()).is_some_and(char::is_numeric)
+        || cell.starts_with(['<', '>'])
+        || truth(cell).is_some()
         || starts_with_spreadsheet_error(cell)
 }
 
+/// As `#DIV/0!`, `#NAME?` and `#N/A` are in any language, or the `###` of a number too wide to show.
 pub(super) fn starts_with_spreadsheet_error(text: &str) -> bool {
-    SPREADSHEET_ERRORS.iter().any(|error| text.starts_with(error))
+    let Some(rest) = text.strip_prefix('#') else { return false };
+    let (word, after) = rest.split_at(rest.find([',', ';', '\t', '|', ' ']).unwrap_or(rest.len()));
+    let next = after.chars().skip(1).find(|c| !c.is_whitespace());
+    if word.len() >= 2 && word.bytes().all(|byte| byte == b'#') {
+        return !after.starts_with(' ') && next.is_some_and(|c| c.is_ascii_digit() || c == '-');
+    }
+    let is_in_capitals = word.contains(char::is_uppercase) && !word.contains(char::is_lowercase);
+    let is_not_available = word == "NV" || word.chars().nth(1) == Some('/');
+    let starts_sentence = after.starts_with(' ') && next.is_some_and(char::is_alphabetic);
+    is_in_capitals && (word.ends_with(['!', '?']) || is_not_available) && !starts_sentence
 }
 
 pub(super) fn truth(cell: &str) -> Option<bool> {

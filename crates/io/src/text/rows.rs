@@ -12,6 +12,8 @@ use super::cell;
 /// The delimiter that stands for any run of spaces and tabs.
 pub(super) const SPACES: u8 = b' ';
 
+pub(super) const QUOTED_GAP: &str = "\"\"";
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct Row<'a> {
     /// Where it lies in the text, with its line end.
@@ -36,13 +38,19 @@ pub(super) struct Rows<'a> {
     pub position: usize,
     delimiter: u8,
     comment: &'a str,
+    keeps_quoted_gaps: bool,
     /// Built for the first row with a quote.
     quoted: Option<Box<QuotedRows>>,
 }
 
 impl<'a> Rows<'a> {
     pub fn new(text: &'a str, position: usize, delimiter: u8, comment: &'a str) -> Self {
-        Self { text, position, delimiter, comment, quoted: None }
+        Self { text, position, delimiter, comment, keeps_quoted_gaps: false, quoted: None }
+    }
+
+    /// With one column, `""` is how a gap is told from an empty line.
+    pub fn keeping_quoted_gaps(self, is_one_column: bool) -> Self {
+        Self { keeps_quoted_gaps: is_one_column, ..self }
     }
 
     /// Reads the next row that is neither empty nor a comment, if there is one.
@@ -67,6 +75,9 @@ impl<'a> Rows<'a> {
             let quoted = self.quoted.get_or_insert_with(|| Box::new(QuotedRows::new(delimiter)));
             let source = if content.len() < line.len() { content } else { rest };
             let record = &source[..quoted.split(source, &mut row.cells)];
+            if row.cells.is_empty() {
+                row.cells.push("".into());
+            }
             if record.trim_end().len() > line.len() {
                 if !has_paired_quotes(record) {
                     bail!(
@@ -87,10 +98,10 @@ impl<'a> Rows<'a> {
             }
         }
         row.span = start..self.position;
-        Ok(!row.extent().is_empty())
+        Ok(!row.extent().is_empty() || self.keeps_quoted_gaps && content.trim() == QUOTED_GAP)
     }
 
-    /// A marker after a word, as in the name `Item #`, is just text, and so is `#N/A`.
+    /// A marker after a word, as in the name `Item #`, is just text, and so are `#N/A` and `1.#INF`.
     fn without_comment(&self, line: &'a str) -> &'a str {
         let Some(first) = self.comment.chars().next() else { return line };
         let starts_comment = |&at: &usize| {
@@ -98,6 +109,7 @@ impl<'a> Rows<'a> {
             let last_cell = before.rsplit([self.delimiter.into(), ' ', '\t']).next();
             after.starts_with(self.comment)
                 && !cell::starts_with_spreadsheet_error(after)
+                && !(line[..at].ends_with("1.") && after.starts_with('#'))
                 && (before.is_empty()
                     || last_cell.is_some_and(|last| cell::is_number(last.trim_matches('"')))
                         && has_paired_quotes(before))

@@ -1,12 +1,13 @@
 //! Finding the shape of a table from its first rows: the delimiter, the title, the header, the width.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ops::{Range, RangeInclusive};
 
 use polyad_core::{DType, Error, Result, bail, error};
 
-use super::rows::{Row, Rows, SPACES, line_number, split_line};
+use super::rows::{QUOTED_GAP, Row, Rows, SPACES, line_number, split_line};
 use super::{TextOptions, cell, names};
 
 /// The sample ends after this many rows with numbers, or with fewer if they are this long.
@@ -76,6 +77,7 @@ struct Sample<'a> {
     text: &'a str,
     options: &'a TextOptions,
     delimiter: u8,
+    start: usize,
     rows: Vec<(Row<'a>, Tally)>,
 }
 
@@ -97,7 +99,7 @@ impl<'a> Sample<'a> {
             let tally = Tally::of(row.cells.iter().map(AsRef::as_ref), options.dtype);
             rows.push((std::mem::take(&mut row), tally));
         }
-        Ok(Self { text, options, delimiter, rows })
+        Ok(Self { text, options, delimiter, start, rows })
     }
 
     /// Higher for a likelier delimiter: by the rows of numbers alone, or if there are none, by more
@@ -136,7 +138,12 @@ impl<'a> Sample<'a> {
             None => filled,
         };
         if self.options.delimiter.is_none() && self.options.decimal.is_none() {
-            self.refuse_doubtful_commas(&above, &data, header.is_some())?;
+            let has_one_name = header.is_none()
+                && above.last().zip(data.first()).is_some_and(|(upper, lower)| touch(upper, lower));
+            self.refuse_doubtful_commas(&data, header.is_some(), has_one_name)?;
+            if header.is_none() {
+                self.refuse_doubtful_spaces(&data, has_one_name)?;
+            }
         }
         let columns = self.columns(&extent)?;
         let name =
@@ -144,7 +151,15 @@ impl<'a> Sample<'a> {
         let names = header.map(|header| {
             columns.iter().map(|&column| name(header, column).unwrap_or_default()).collect()
         });
-        let start = data.first().map_or(self.text.len(), |row| row.span.start);
+        let mut start = data.first().map_or(self.text.len(), |row| row.span.start);
+        if extent.end == 1 {
+            // The sample passed over any gaps that come before the first number.
+            let after_words = above.last().map_or(self.start, |row| row.span.end);
+            let mut lines = self.text[after_words..start].split(['\r', '\n']);
+            if lines.any(|line| line.trim() == QUOTED_GAP) {
+                start = after_words;
+            }
+        }
         Ok(Plan { delimiter: self.delimiter, start, extent, columns, names })
     }
 
@@ -170,7 +185,11 @@ impl<'a> Sample<'a> {
         };
         let is_stray = |&at: &usize| {
             let (row, tally) = &self.rows[at];
-            tally.numbers > 0 && (header.is_some() || has_all_cells(row))
+            let has_only_figures = tally.figures > 0 && tally.figures == tally.words;
+            match header {
+                Some(_) => tally.numbers > 0 || has_only_figures,
+                None => tally.numbers > 0 && has_all_cells(row),
+            }
         };
         Ok((header.map_or(0, |at| at + 1)..first).find(is_stray).unwrap_or(first))
     }
@@ -195,11 +214,15 @@ impl<'a> Sample<'a> {
     ) -> Result<Option<&'r Row<'a>>> {
         if let Some(at) = above.iter().rposition(|row| widths.contains(&row.extent().end)) {
             // Under a row with as many cells, it holds units, unless a title could well have as many.
-            let is_unlike_title = self.delimiter != SPACES && above[at].extent().len() > 2;
+            let is_unit = |cell: &Cow<str>| cell::is_missing(cell) || cell.starts_with(['[', '(']);
+            let is_unlike_title = self.delimiter != SPACES
+                && (above[at].extent().len() > 2
+                    || above[at].cells[..above[at].extent().end].iter().any(is_unit));
             let names = above[..at].last().filter(|upper| {
                 is_unlike_title
                     && touch(upper, above[at])
                     && upper.extent().end == above[at].extent().end
+                    && upper.extent().start <= above[at].extent().start
             });
             return Ok(Some(names.unwrap_or(&above[at])));
         }
@@ -224,19 +247,17 @@ impl<'a> Sample<'a> {
     /// Lines such as `1,5` are two columns. If anything hints that they are one, the caller must say.
     fn refuse_doubtful_commas(
         &self,
-        above: &[&Row],
         data: &[&Row],
         has_header: bool,
+        has_one_name: bool,
     ) -> Result<()> {
         let line = |row: &Row| self.text[row.span.clone()].trim();
         let is_one_number = |row: &&Row| cell::is_number(line(row)) && !line(row).contains(' ');
-        let has_one_name = above.last().zip(data.first()).is_some_and(|(a, b)| touch(a, b));
         let is_hint = |row: &&&Row| match &row.cells[..] {
             // Some line has no comma, or the comma would have been the delimiter.
             [cell] => cell.contains(',') && cell::is_number(cell) && !line(row).starts_with('"'),
             [_, fraction] if self.delimiter == b',' && !has_header => {
-                let has_leading_zero = matches!(fraction.as_bytes(), [b'0', b'0'..=b'9', ..]);
-                (has_one_name || has_leading_zero) && data.iter().all(is_one_number)
+                (has_one_name || has_leading_zero(fraction)) && data.iter().all(is_one_number)
             }
             _ => false,
         };
@@ -245,6 +266,22 @@ impl<'a> Sample<'a> {
             Format, "loadtxt", "line {}, column 1: {} may be one number or two",
             self.line(row), cell::shown(line(row));
             "set `decimal` to ',' for one, or `delimiter` to ',' for two"
+        )
+    }
+
+    /// The same for lines such as `1 500`.
+    fn refuse_doubtful_spaces(&self, data: &[&Row], has_one_name: bool) -> Result<()> {
+        let line = |row: &Row| self.text[row.span.clone()].trim();
+        let is_hint = |row: &&&Row| {
+            row.cells.len() > 1 && (has_one_name || row.cells.iter().any(|c| has_leading_zero(c)))
+        };
+        let may_be_one =
+            self.delimiter == SPACES && data.iter().all(|row| cell::is_number(line(row)));
+        let Some(row) = data.iter().find(is_hint).filter(|_| may_be_one) else { return Ok(()) };
+        bail!(
+            Format, "loadtxt", "line {}, column 1: {} may be one number or several",
+            self.line(row), cell::shown(line(row));
+            "set `delimiter` to ';' for one, or to ' ' for several"
         )
     }
 
@@ -265,6 +302,10 @@ impl<'a> Sample<'a> {
     fn line(&self, row: &Row) -> usize {
         line_number(self.text, row.span.start)
     }
+}
+
+fn has_leading_zero(cell: &str) -> bool {
+    matches!(cell.as_bytes(), [b'0', b'0'..=b'9', ..])
 }
 
 /// Whether no line parts the two.

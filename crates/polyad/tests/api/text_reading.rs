@@ -39,6 +39,7 @@ fn one_table_is_read_in_all_its_forms() {
         "Run 7 of 9\nx y\n1.5 -2\n3 4000\n",
         "\"Sales, north\",,\n2024-05-01,,\n,,\nx,y,\n1.5,-2,\n,,\n3,4000,\n,,\n",
         "A 5\" disk\nx,y\n1.5,-2\n3,4000\n",
+        "#####\n#NOTE! by hand\n### 3 runs\n#X,Y\nx,y\n1.5,-2\n#7,8\n\"\"\n3,4000\n",
         ",x,y\n,1.5,-2\n,3,4000\n",
         "# he said, \"hello\nx,y\n\n1.5,-2 # first, \"odd\n  # 7,8\n3,4000#last\n\n",
     ];
@@ -75,6 +76,8 @@ fn names_may_hold_anything() -> Result<()> {
 #[test]
 fn a_row_of_units_is_not_the_header() -> Result<()> {
     assert_eq!(read("t,x,v\ns,m,m/s\n1,2,3\n")?.names.unwrap(), ["t", "x", "v"]);
+    assert_eq!(read("t,x\n[s],[m]\n1,2\n")?.names.unwrap(), ["t", "x"]);
+    assert_eq!(read("id,x\n,m\n1,2\n")?.names.unwrap(), ["id", "x"]);
     Ok(())
 }
 
@@ -91,6 +94,8 @@ fn one_row_or_column_keeps_both_axes() -> Result<()> {
 fn nan_and_infinity_are_numbers_in_any_case() -> Result<()> {
     let values = read("NaN,INF,nan\n-Infinity,+inf,NAN\n")?.values.to_vec::<f64>()?;
     assert_eq!(format!("{values:?}"), "[NaN, inf, NaN, -inf, inf, NaN]");
+    let values = read("∞,-∞\n1.#INF00,-1.#IND\n")?.values.to_vec::<f64>()?;
+    assert_eq!(format!("{values:?}"), "[inf, -inf, inf, NaN]");
     Ok(())
 }
 
@@ -142,6 +147,28 @@ fn a_doubt_is_refused_with_its_place_and_the_option_that_settles_it() -> Result<
             new().missing(0.0),
             array![[0, 0], [3, 4]],
         ),
+        ("mm\n\"\"\n2\n", "line 2, column 1", "`missing`", new().missing(0.0), array![[0], [2]]),
+        (
+            "1\n\"\"\n\n2\n",
+            "line 2, column 1",
+            "`missing`",
+            new().missing(0.0),
+            array![[1], [0], [2]],
+        ),
+        (
+            "people\n1 200\n2 500\n",
+            "line 2",
+            "`delimiter`",
+            new().delimiter(';'),
+            array![[1200], [2500]],
+        ),
+        (
+            "1 200\n2 050\n",
+            "line 2",
+            "`delimiter`",
+            new().delimiter(' '),
+            array![[1, 200], [2, 50]],
+        ),
         ("1\t\t2\n", "line 1, column 2", "`delimiter`", new().delimiter(' '), array![[1, 2]]),
         ("1,2\n% note\n", "line 2", "`comment`", new().comment("%"), array![[1, 2]]),
     ];
@@ -169,6 +196,11 @@ fn no_row_of_numbers_is_dropped_in_silence() {
         ("a,b,c\nx,1,\n2,3,4\n", "line 2, column 1"),
         ("x,1,\n2,3,4\n", "line 1, column 1"),
         ("mm\n#DIV/0!\n2\n", "line 2, column 1"),
+        ("mm\n1\n#WERT!\n2\n", "line 3, column 1"),
+        ("a;b\n1;2\n#NV;4\n5;6\n", "line 3, column 1"),
+        ("a,b\n1,2\n####,4\n5,6\n", "line 3, column 1"),
+        ("a,b,c\n5%,7%,\n1,2,3\n", "line 2, column 1"),
+        ("a,b\n<LOD,<LOD\n1,2\n", "line 2, column 1"),
         ("mm\n１．５\n2\n", "line 2, column 1"),
         ("1,2\n3,(4)\n", "line 2, column 2: \"(4)\" is not a number"),
         ("just some words\n", "no row of numbers"),

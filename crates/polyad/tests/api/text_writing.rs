@@ -58,6 +58,15 @@ fn awkward_names_read_back_the_same() -> Result<()> {
 }
 
 #[test]
+fn a_name_stays_text() -> Result<()> {
+    let names = ["id", "=1+1", "2020", "nan", "'-x", "'tis"];
+    let text = written(&array![[1, 2, 3, 4, 5, 6]], &SaveTextOptions::new().names(names))?;
+    assert_eq!(text, "id '=1+1 '2020 'nan ''-x 'tis\n1 2 3 4 5 6\n");
+    assert_eq!(loadtxt_from(text.as_bytes(), &TextOptions::new())?.names.unwrap(), names);
+    Ok(())
+}
+
+#[test]
 fn what_is_not_a_table_is_refused() {
     let new = SaveTextOptions::new;
     assert_refused(written(&array![[[1]]], &new()), ErrorKind::Shape, &["savetxt:", "(1, 1, 1)"]);
