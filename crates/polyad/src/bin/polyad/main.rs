@@ -1,0 +1,70 @@
+//! The `polyad` command: looks into files of arrays, and converts them.
+
+#![forbid(unsafe_code)]
+
+mod convert;
+mod info;
+mod input;
+mod progress;
+mod show;
+mod statistics;
+
+use std::error::Error as _;
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+use polyad::{Error, Result};
+
+/// What a shell reports for a program that wrote to a closed pipe: 128 + SIGPIPE.
+const CLOSED_PIPE: u8 = 141;
+
+/// Looks into files of arrays, and converts them
+#[derive(Parser)]
+#[command(name = "polyad", version)]
+enum Command {
+    /// Lists the arrays in a file, with their dtypes, shapes and statistics
+    Info(info::Info),
+    /// Prints the values in a file
+    Show(show::Show),
+    /// Writes a file's arrays in another format or dtype
+    Convert(convert::Convert),
+}
+
+fn main() -> ExitCode {
+    let Err(error) = run(Command::parse()) else { return ExitCode::SUCCESS };
+    let cause = error.source().and_then(|cause| cause.downcast_ref::<io::Error>());
+    if cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
+        return CLOSED_PIPE.into();
+    }
+    _ = writeln!(io::stderr(), "polyad: {}", with_flags(error));
+    ExitCode::FAILURE
+}
+
+fn run(command: Command) -> Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    match command {
+        Command::Info(info) => info.run(&mut out),
+        Command::Show(show) => show.run(&mut out),
+        Command::Convert(convert) => convert.run(&mut out),
+    }?;
+    Ok(out.flush()?)
+}
+
+/// The library's messages name its options, which are flags here.
+fn with_flags(error: Error) -> Error {
+    polyad_io::raw::respelled(error, |name| match name {
+        "astype" => Some("--dtype".into()),
+        "load" => Some(name.into()),
+        "columns" | "comment" | "compress" | "decimal" | "delimiter" | "dtype" | "header"
+        | "max_decompressed" | "max_rows" | "missing" | "skip_rows" => {
+            Some(format!("--{}", name.replace('_', "-")))
+        }
+        _ => None,
+    })
+}
+
+/// A name from a file, with nothing in it that could break a line or steer a terminal.
+fn printable(name: &str) -> String {
+    name.escape_debug().to_string().replace("\\'", "'").replace("\\\"", "\"")
+}
