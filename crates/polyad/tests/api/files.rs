@@ -3,8 +3,10 @@
 use std::error::Error as _;
 use std::{fs, io};
 
+use polyad::files::load_mapped;
 use polyad::prelude::*;
-use polyad::{ErrorKind, Result, load, load_from, save};
+use polyad::sparse::{Format, SparseArray};
+use polyad::{ErrorKind, Result, load, load_from, load_named, load_sparse, save};
 use tempfile::tempdir;
 
 use crate::bad_input::assert_refused;
@@ -12,34 +14,70 @@ use crate::bad_input::assert_refused;
 #[test]
 fn the_extension_chooses_the_format_to_save() -> Result<()> {
     let (folder, array) = (tempdir()?, array![[1, 2], [3, 4]]);
-    let table: [(_, &[u8]); 5] = [
+    let table: [(_, &[u8]); 11] = [
         ("a.npy", b"\x93NUMPY"),
         ("a", b"\x93NUMPY"),
         ("a.CSV", b"1,2\n3,4\n"),
         ("a.tsv", b"1\t2\n3\t4\n"),
         ("a.txt", b"1 2\n3 4\n"),
+        ("a.npz", b"PK"),
+        ("a.safetensors", b"\x40\0\0\0\0\0\0\0{"),
+        ("a.mtx", b"%%MatrixMarket"),
+        ("a.nd4j", b"\0\x10MIXED_DATA_TYPES"),
+        ("a.params", b"\x12\x01"),
+        ("a.csv.gz", b"\x1f\x8b"),
     ];
     for (name, start) in table {
-        let (path, misnamed) = (folder.path().join(name), folder.path().join("misnamed.npz"));
+        let (path, misnamed) = (folder.path().join(name), folder.path().join("misnamed.fb"));
         save(&path, &array)?;
         assert!(fs::read(&path)?.starts_with(start), "{name}");
         fs::rename(path, &misnamed)?;
         assert_eq!(load(misnamed)?, array, "{name}");
     }
-    assert_refused(save(folder.path().join("a.npz"), &array), ErrorKind::Value, &["a.npz", ".npy"]);
     Ok(())
 }
 
 #[test]
 fn other_formats_are_not_taken_for_tables() {
     let table: [(&[u8], _); 3] = [
-        (b"PK\x03\x04\x14\x00", "zip"),
-        (b"%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 5\n", "Matrix Market"),
+        (b"PK\x03\x04\x14\x00", "Zip"),
+        (b"\x89HDF\r\n\x1a\n1 2\n", "HDF5"),
         (b"1\x002\x00", "not text"),
     ];
     for (file, name) in table {
         assert_refused(load_from(file), ErrorKind::Format, &["load:", name]);
     }
+}
+
+#[test]
+fn each_loader_says_which_other_to_use() -> Result<()> {
+    let folder = tempdir()?;
+    let [dense, sparse, named] = ["a", "b", "c"].map(|name| folder.path().join(name));
+    let (array, matrix) = (array![[0, 2]], SparseArray::from_dense(&array![[0, 2]], Format::Csr)?);
+    save(&dense, &array)?;
+    save(&sparse, &matrix)?;
+    save(&named, [("x", &array), ("y", &array)])?;
+    assert_refused(load(&sparse), ErrorKind::Value, &["`load_sparse`"]);
+    assert_refused(load(&named), ErrorKind::Value, &["\"x\", \"y\"", "`load_named`"]);
+    assert_refused(load_sparse(&dense), ErrorKind::Value, &["`load`"]);
+    assert_eq!(load_sparse(&sparse)?.to_dense()?, array);
+    assert_eq!(load_named(&dense)?.dense("arr_0")?, &array);
+    assert_eq!(load_named(&sparse)?.sparse("arr_0")?.format(), Format::Csr);
+    assert_refused(load_named(&named)?.dense("z"), ErrorKind::Index, &["\"z\"", "\"x\", \"y\""]);
+    Ok(())
+}
+
+#[test]
+fn a_write_to_a_mapped_array_does_not_reach_the_file() -> Result<()> {
+    let folder = tempdir()?;
+    let path = folder.path().join("a.npy");
+    save(&path, array![1, 2])?;
+    // SAFETY: nothing else knows of the file.
+    let mut mapped = unsafe { load_mapped(&path) }?.into_one()?.to_dense()?;
+    assert!(mapped.describe().contains("borrowed"));
+    mapped += 1;
+    assert_eq!((mapped, load(&path)?), (array![2, 3], array![1, 2]));
+    Ok(())
 }
 
 #[test]

@@ -5,8 +5,10 @@
 mod accuracy;
 mod assignment;
 mod bad_input;
+mod codecs;
 mod elementwise;
 mod files;
+mod formats;
 mod fourier;
 mod inputs;
 mod joining;
