@@ -50,6 +50,13 @@ def test_an_archive_may_be_empty_or_hold_what_scipy_would(tmp_path):
         assert_same_arrays(pa.load(tmp_path / "a.npz"), arrays)
 
 
+def test_an_array_of_strings_is_refused_by_name(tmp_path):
+    for name in ["format", "label"]:
+        np.savez(tmp_path / "a.npz", x=sample(2), **{name: "png"})
+        with pytest.raises(TypeError, match=f'"{name}".*string'):
+            pa.load(tmp_path / "a.npz")
+
+
 def scattered(shape, dtype="float64"):
     return sample(shape, dtype) * (sample(shape) > 3)
 

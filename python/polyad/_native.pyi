@@ -778,7 +778,7 @@ def einsum(
 # Files
 def load(
     file: File | bytes | bytearray | memoryview,
-    format: FileFormat | None = None,
+    format: FileFormat = None,
     mmap_mode: Literal["r", "r+", "c"] | None = None,
     *,
     max_decompressed: int | None = None,
@@ -786,7 +786,7 @@ def load(
 def save(
     file: File,
     arr: ArrayLike | sparse.sparray | Mapping[str, ArrayLike | sparse.sparray],
-    format: FileFormat | None = None,
+    format: FileFormat = None,
     *,
     compress: _Bool = False,
 ) -> None: ...

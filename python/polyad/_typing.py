@@ -22,4 +22,4 @@ File: TypeAlias = str | os.PathLike[str] | IO[bytes] | IO[str]
 FileFormat: TypeAlias = Literal[
     "npy", "npz", "safetensors", "mtx", "nd4j", "nd4j-beta3", "nd4j-text", "flatarray", "mxnet",
     "csv", "tsv", "text",
-]  # fmt: skip
+] | None  # fmt: skip

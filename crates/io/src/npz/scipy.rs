@@ -18,8 +18,13 @@ pub(super) fn assemble(format: &str, parts: &NamedArrays) -> Result<SparseArray>
         let absent = |_| corrupt(format_args!("its {format:?} array has no {name:?}"));
         parts.dense(name).map_err(absent)
     };
-    let shape = lengths(part("shape")?)?;
-    let data = part("data")?;
+    if !["csr", "csc", "coo", "bsr", "dia"].contains(&format) {
+        bail!(
+            DType, "load", "array {FORMAT:?} holds a string that names none of SciPy's formats";
+            "save only numbers, or a csr, csc, coo, bsr or dia array"
+        );
+    }
+    let (shape, data) = (lengths(part("shape")?)?, part("data")?);
     match format {
         "csr" => SparseArray::csr(data, part("indices")?, part("indptr")?, &shape),
         "csc" => SparseArray::csc(data, part("indices")?, part("indptr")?, &shape),
@@ -31,11 +36,7 @@ pub(super) fn assemble(format: &str, parts: &NamedArrays) -> Result<SparseArray>
             Err(_) => SparseArray::coo(data, &[part("row")?, part("col")?], &shape),
         },
         "bsr" => from_blocks(data, part("indices")?, part("indptr")?, &shape),
-        "dia" => from_diagonals(data, part("offsets")?, &shape),
-        _ => bail!(
-            DType, "load", "array {FORMAT:?} holds a string that names none of SciPy's formats";
-            "save only numbers, or a csr, csc, coo, bsr or dia array"
-        ),
+        _ => from_diagonals(data, part("offsets")?, &shape),
     }
 }
 

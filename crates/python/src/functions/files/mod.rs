@@ -34,12 +34,13 @@ impl<'py> FromPyObject<'_, 'py> for File<'py> {
     type Error = Raised;
 
     fn extract(file: Borrowed<'_, 'py, PyAny>) -> Result<Self> {
-        if file.is_instance(&file.py().import("io")?.getattr("TextIOBase")?)? {
+        // Some path objects have `read` and `write` too, for the whole file at once.
+        if let Ok(path) = file.extract() {
+            Ok(Self::Path(path))
+        } else if file.is_instance(&file.py().import("io")?.getattr("TextIOBase")?)? {
             Ok(Self::Text(file.to_owned()))
         } else if file.hasattr("read")? || file.hasattr("write")? {
             Ok(Self::Binary(file.to_owned()))
-        } else if let Ok(path) = file.extract() {
-            Ok(Self::Path(path))
         } else if let Ok(Bytes(contents)) = file.extract() {
             Ok(Self::Contents(contents))
         } else {
@@ -80,7 +81,7 @@ impl File<'_> {
         match self {
             Self::Path(path) => Ok(py.detach(|| by_path(path))?),
             Self::Contents(_) => {
-                bail!(DType, operation, "cannot write into bytes"; "pass a path or an `io.BytesIO`")
+                bail!(DType, operation, "the first argument is data, not a file"; "pass a path or an `io.BytesIO`")
             }
             Self::Binary(file) => Stream::lend(&file, |file| by_stream(file)),
             Self::Text(file) => {
