@@ -75,7 +75,9 @@ fn from_blocks(
     let in_order = SparseArray::csr(&places, &places, indptr, &[rows / height, count])?;
     let grid = [rows / height, columns / width];
     let corners = [in_order.coords()?.swap_remove(0), integers(indices, "indices")?];
+    // This checks the indices, before they are scaled and could wrap around.
     SparseArray::coo(&places, &corners, &grid)?;
+    // With no blocks, nothing bounds the size that they claim.
     if count == 0 {
         return SparseArray::coo(&data.ravel(Order::C)?, &corners, shape);
     }

@@ -151,16 +151,28 @@ impl<'a> Sample<'a> {
         let names = header.map(|header| {
             columns.iter().map(|&column| name(header, column).unwrap_or_default()).collect()
         });
-        let mut start = data.first().map_or(self.text.len(), |row| row.span.start);
-        if extent.end == 1 {
-            // The sample passed over any gaps that come before the first number.
-            let after_words = above.last().map_or(self.start, |row| row.span.end);
-            let mut lines = self.text[after_words..start].split(['\r', '\n']);
-            if lines.any(|line| line.trim() == QUOTED_GAP) {
-                start = after_words;
-            }
-        }
+        let start = data.first().map_or(self.text.len(), |row| row.span.start);
+        let start = if extent.end == 1 { self.before_quoted_gaps(&above, start) } else { start };
         Ok(Plan { delimiter: self.delimiter, start, extent, columns, names })
+    }
+
+    /// The sample passes over `""`, which in a single column is a gap before the first number.
+    fn before_quoted_gaps(&self, above: &[&Row], first_number: usize) -> usize {
+        let after_words = above.last().map_or(self.start, |row| row.span.end);
+        let mut lines = self.text[after_words..first_number].split(['\r', '\n']);
+        if lines.any(|line| line.trim() == QUOTED_GAP) { after_words } else { first_number }
+    }
+
+    /// Below a header, a row such as `Graz,NA` is data although it holds no number.
+    fn before_rows_of_gaps(&self, first: usize) -> usize {
+        let numbers = &self.rows[first].0.cells;
+        let has_only_gaps = |row: &Row| {
+            let mut pairs = row.cells.iter().zip(numbers);
+            row.cells.len() == numbers.len()
+                && pairs.all(|(cell, below)| cell::is_missing(cell) || !cell::is_number(below))
+        };
+        let header = self.rows[..first].iter().rposition(|(row, _)| !has_only_gaps(row));
+        header.filter(|_| self.rows[first].1.numbers > 0).map_or(first, |at| at + 1)
     }
 
     /// The first row that cannot safely be passed over. If it is not all numbers, reading it fails.
@@ -177,6 +189,7 @@ impl<'a> Sample<'a> {
                 || (is_full(row) && figures + gaps > 0 && figures == words)
         };
         let first = self.rows.iter().position(is_data).ok_or_else(|| self.no_numbers())?;
+        let first = self.before_rows_of_gaps(first);
 
         // A number may be part of a title, but not below a header or in a row with the table's cells.
         let header = self.rows[..first].iter().rposition(|(row, _)| is_full(row));

@@ -223,6 +223,16 @@ fn columns_are_picked_in_the_order_given() -> Result<()> {
 }
 
 #[test]
+fn a_first_row_with_only_gaps_for_numbers_is_kept() -> Result<()> {
+    let options = TextOptions::new().columns([1]).missing(0.0);
+    for text in ["city,people\nGraz,NA\nLinz,3\n", "city,people\nGraz,\nLinz,3\n"] {
+        let table = read_with(text, &options)?;
+        assert_eq!((table.values, table.names), (array![[0], [3]], Some(vec!["people".into()])));
+    }
+    Ok(())
+}
+
+#[test]
 fn a_declared_header_may_stand_alone() -> Result<()> {
     let table = read_with("a,b\n", &TextOptions::new().header(true))?;
     assert_eq!((table.values.shape(), table.names.unwrap().len()), (&[0, 2][..], 2));
