@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-ROUNDS = 5
+ROUNDS = 11
 MAKE_ARRAY = "a = xp.arange(50_000_000, dtype='float64')"
 # The name, what comes before the clock starts, and the call.
 JOBS = [

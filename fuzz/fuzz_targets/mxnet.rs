@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|file: &[u8]| polyad_fuzz::check(polyad::files::Format::Mxnet, file));
+use polyad::files::Format;
+
+libfuzzer_sys::fuzz_target!(|file: &[u8]| polyad_fuzz::check(Format::Mxnet, file));

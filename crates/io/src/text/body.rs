@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use memchr::memchr;
 use polyad_array::{Array, raw, s};
 use polyad_core::{Constant, DType, Error, Layout, Order, Result, bail, error, with_number};
 use polyad_runtime::for_each_item;
@@ -55,7 +56,7 @@ impl Body<'_> {
         let (text, max_rows) = (self.text, self.options.max_rows);
         let mut start = self.plan.start;
         // A line end may lie between quotes, and only reading from the start can tell.
-        let can_cut = max_rows.is_none() && !text[start..].contains('"');
+        let can_cut = max_rows.is_none() && memchr(b'"', &text.as_bytes()[start..]).is_none();
         let mut pieces = Vec::new();
         while start < text.len() {
             let cut =

@@ -9,6 +9,7 @@ mod decimal;
 mod names;
 mod options;
 mod rows;
+mod short;
 mod survey;
 pub(crate) mod value;
 mod write;

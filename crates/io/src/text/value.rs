@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use polyad_core::{Bool, Complex, Number, bf16, f16};
 
 use super::cell::truth;
+use super::short::Short;
 
 pub(crate) trait Value: Number {
     /// The value that `bytes` starts with, and its length.
@@ -26,9 +27,16 @@ fn whole<T>(cell: &str, prefix: Option<(T, usize)>) -> Option<T> {
 macro_rules! floats {
     ($($t:ty),*) => {$(
         impl Value for $t {
-            #[inline]
+            #[inline(always)]
             fn parse_prefix(bytes: &[u8]) -> Option<(Self, usize)> {
-                fast_float2::parse_partial(bytes).ok()
+                match Short::decimal(bytes) {
+                    // Both operands are exact, so the one rounding is the right one (Clinger).
+                    Some(short) if short.digits < 1 << <$t>::MANTISSA_DIGITS => {
+                        let sign = [1.0, -1.0][usize::from(short.is_negative)];
+                        Some((sign * (short.digits as i64 as $t / short.divisor as $t), short.len))
+                    }
+                    _ => fast_float2::parse_partial(bytes).ok(),
+                }
             }
 
             fn write(self, out: &mut impl Write) -> io::Result<()> {
@@ -126,8 +134,11 @@ impl Value for Bool {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn integer_prefix(bytes: &[u8]) -> Option<(i128, usize)> {
+    if let Some(Short { is_negative, digits, len, .. }) = Short::integer(bytes) {
+        return Some((((1 - 2 * i64::from(is_negative)) * digits as i64).into(), len));
+    }
     let sign = usize::from(matches!(bytes.first()?, b'+' | b'-'));
     let (mut size, mut len) = (0_u64, sign);
     while let Some(digit) = bytes.get(len).filter(|byte| byte.is_ascii_digit()) {

@@ -84,7 +84,7 @@ fn a_write_to_a_mapped_array_does_not_reach_the_file() -> Result<()> {
 fn a_missing_file_or_folder_is_named() -> Result<()> {
     let folder = tempdir()?;
     let path = folder.path().join("absent").join("a.npy");
-    for result in [load(&path).map(drop), save(&path, &array![1])] {
+    for result in [load(&path).map(drop), save(&path, array![1])] {
         let error = assert_refused(result, ErrorKind::Io, &["a.npy"]);
         let cause = error.source().and_then(|source| source.downcast_ref::<io::Error>());
         assert_eq!(cause.map(io::Error::kind), Some(io::ErrorKind::NotFound));
@@ -96,7 +96,7 @@ fn a_missing_file_or_folder_is_named() -> Result<()> {
 fn a_failed_save_leaves_the_old_file_and_nothing_else() -> Result<()> {
     let folder = tempdir()?;
     let path = folder.path().join("a.npy");
-    save(&path, &array![1, 2])?;
+    save(&path, array![1, 2])?;
     assert!(save(&path, &Array::zeros(&[2], DType::BF16)?).is_err());
     assert_eq!(load(&path)?, array![1, 2]);
     assert_eq!(fs::read_dir(&folder)?.count(), 1);
@@ -110,12 +110,12 @@ fn a_save_leaves_the_permissions_that_a_plain_write_would() -> Result<()> {
 
     let folder = tempdir()?;
     let [saved, plain] = ["saved.npy", "plain"].map(|name| folder.path().join(name));
-    save(&saved, &array![1])?;
+    save(&saved, array![1])?;
     fs::write(&plain, "")?;
     assert_eq!(saved.metadata()?.permissions(), plain.metadata()?.permissions());
 
     fs::set_permissions(&saved, fs::Permissions::from_mode(0o640))?;
-    save(&saved, &array![2])?;
+    save(&saved, array![2])?;
     assert_eq!(saved.metadata()?.permissions().mode() & 0o777, 0o640);
     Ok(())
 }

@@ -285,6 +285,25 @@ proptest! {
     #![proptest_config(cases(2048))]
 
     #[test]
+    fn a_decimal_of_any_length_is_read_as_rust_reads_it(
+        cells in vec((select(&["", "-", "+"][..]), [0..10_usize, 0..10], any::<[u32; 2]>(), select(&["", "", "e2", "E-1"][..])), 8),
+    ) {
+        let spell = |&(sign, [left, right], [a, b], exponent): &(&str, [usize; 2], [u32; 2], &str)| {
+            let [whole, fraction] = [a, b].map(|digits| format!("{digits:010}"));
+            let point = if right > 0 { "." } else { "" };
+            let left = left.max(usize::from(right == 0));
+            format!("{sign}{}{point}{}{exponent}", &whole[10 - left..], &fraction[10 - right..])
+        };
+        let cells = Vec::from_iter(cells.iter().map(spell));
+        let read = |dtype| read_with(&cells.join(","), &TextOptions::new().delimiter(',').dtype(dtype));
+        let doubles = Array::from_iter(cells.iter().map(|cell| cell.parse::<f64>().unwrap()));
+        let singles = Array::from_iter(cells.iter().map(|cell| cell.parse::<f32>().unwrap()));
+        for want in [doubles, singles] {
+            assert_eq!(read(want.dtype())?.values.as_bytes(), want.as_bytes());
+        }
+    }
+
+    #[test]
     fn any_jumble_gives_an_error_or_a_table_that_it_could_hold(
         parts in vec(select(&["1", "0", "250", ".", ",", ",", ";", " ", "\t", "\n", "\n", "\r", "\"", "#", "-", "e", "é", "NA"][..]), 0..24),
         choice in 0..8_usize,
