@@ -55,12 +55,12 @@ impl Seek for Disk<'_> {
 }
 
 /// Calls `write` with a temporary file, which takes the place of `path` only if all goes well.
-pub(crate) fn replace(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
+pub(crate) fn replace(path: &Path, write: impl FnOnce(&File) -> Result<()>) -> Result<()> {
     // A rename alone would replace even a file that we may not write.
     let old = match File::options().write(true).open(path) {
-        Ok(mut old) => match old.metadata()? {
+        Ok(old) => match old.metadata()? {
             metadata if metadata.is_file() => Some((metadata, old)),
-            _pipe_or_device => return write(&mut old),
+            _pipe_or_device => return write(&old),
         },
         Err(error) if error.kind() == io::ErrorKind::NotFound => None,
         Err(error) => return Err(error.into()),
@@ -69,7 +69,7 @@ pub(crate) fn replace(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) 
     // Freeing a large file's cached pages takes a third as long as writing them. That happens when its
     // last handle is closed, which another thread can do. Windows cannot replace an open file.
     let large_old = old.filter(|(metadata, _)| cfg!(unix) && metadata.len() >= LARGE_BYTES);
-    let fill = |file: &mut File| {
+    let fill = |file: &File| {
         permissions.map(|permissions| file.set_permissions(permissions)).transpose()?;
         write(file)
     };
@@ -82,22 +82,19 @@ pub(crate) fn replace(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) 
 }
 
 /// A new file in `folder` that `fill` has written.
-fn temporary(
-    folder: &Path,
-    fill: impl FnOnce(&mut File) -> Result<()>,
-) -> Result<tempfile::TempPath> {
+fn temporary(folder: &Path, fill: impl FnOnce(&File) -> Result<()>) -> Result<tempfile::TempPath> {
     let mut names = tempfile::Builder::new();
     names.prefix(".polyad-");
     #[cfg(target_os = "linux")]
-    if let Some((mut file, handle)) = nameless(folder) {
+    if let Some((file, handle)) = nameless(folder) {
         use rustix::fs::{AtFlags, CWD, linkat};
-        fill(&mut file)?;
+        fill(&file)?;
         let link = |name: &Path| Ok(linkat(CWD, &handle, CWD, name, AtFlags::SYMLINK_FOLLOW)?);
         return Ok(names.make_in(folder, link)?.into_temp_path());
     }
     // `create_new` gives a new file's usual permissions, where tempfile's own are private.
-    let mut named = names.make_in(folder, |name| File::create_new(name))?;
-    fill(named.as_file_mut())?;
+    let named = names.make_in(folder, |name| File::create_new(name))?;
+    fill(named.as_file())?;
     Ok(named.into_temp_path())
 }
 
@@ -108,7 +105,7 @@ fn nameless(folder: &Path) -> Option<(File, PathBuf)> {
     use rustix::fs::{Mode, OFlags};
     use std::os::fd::AsRawFd;
 
-    let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
+    let flags = OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC;
     let file = File::from(rustix::fs::open(folder, flags, Mode::from(0o666)).ok()?);
     let handle = PathBuf::from(format!("/proc/self/fd/{}", file.as_raw_fd()));
     handle.exists().then_some((file, handle))

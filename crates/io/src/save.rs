@@ -101,11 +101,11 @@ impl Saver<'_> {
 
     /// Writes a file.
     pub fn save(&self, path: &Path, contents: Contents) -> Result<()> {
-        let write = |file: &mut File| {
+        let write = |file: &File| {
             let format = self.choose(Format::from_extension(path), &contents)?;
             if is_gzip_name(path) {
                 let mut encoder = GzEncoder::new(file, Compression::default());
-                self.write(&mut encoder, format, contents)?;
+                self.write(&mut encoder, None, format, contents)?;
                 return Ok(encoder.try_finish()?);
             }
             #[cfg(target_os = "linux")]
@@ -114,14 +114,15 @@ impl Saver<'_> {
                 let archive = npz::Archive::new(contents, self.options.is_compressed)?;
                 return archive.write_file(file, self.progress);
             }
-            self.write(file, format, contents)
+            self.write(&mut { file }, Some(file), format, contents)
         };
         file::replace(path, write).map_err(|error| error.during("save").about(path.display()))
     }
 
     /// Writes to a stream.
     pub fn save_to(&self, writer: &mut dyn Write, contents: Contents) -> Result<()> {
-        let written = self.choose(None, &contents).and_then(|to| self.write(writer, to, contents));
+        let written =
+            self.choose(None, &contents).and_then(|to| self.write(writer, None, to, contents));
         written.map_err(|error| error.during("save"))
     }
 
@@ -158,10 +159,16 @@ impl Saver<'_> {
         }
     }
 
-    fn write(&self, writer: &mut dyn Write, format: Format, contents: Contents) -> Result<()> {
+    fn write(
+        &self,
+        writer: &mut dyn Write,
+        file: Option<&File>,
+        format: Format,
+        contents: Contents,
+    ) -> Result<()> {
         let mut buffered = BufWriter::new(writer);
         let (sink, is_compressed) =
-            (&mut Sink::new(&mut buffered, self.progress), self.options.is_compressed);
+            (&mut Sink::new(&mut buffered, self.progress).over(file), self.options.is_compressed);
         let one = |contents: Contents| {
             contents.into_one().map_err(|error| {
                 error.with_fix(format!("{format} holds one, so choose one or save them as npz"))

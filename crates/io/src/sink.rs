@@ -1,11 +1,14 @@
 //! Writing the elements of any array in C order, without a packed copy of the whole.
 
+use std::fs::File;
 use std::io::{self, Write};
 
 use polyad_array::{Array, Spec, s};
 use polyad_core::{DType, Number, Order, Result, error};
 
 use crate::endian::Endian;
+#[cfg(target_os = "linux")]
+use crate::mapping::append;
 use crate::raw::Progress;
 
 /// The most that is copied at a time.
@@ -14,12 +17,19 @@ const PIECE_BYTES: usize = 4 << 20;
 /// Where a format's writer puts its bytes.
 pub(crate) struct Sink<'a> {
     out: &'a mut dyn Write,
+    /// The file that `out` leads straight to, if there is one.
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+    file: Option<&'a File>,
     pub progress: Progress<'a>,
 }
 
 impl<'a> Sink<'a> {
     pub fn new(out: &'a mut dyn Write, progress: Progress<'a>) -> Self {
-        Self { out, progress }
+        Self { out, file: None, progress }
+    }
+
+    pub fn over(self, file: Option<&'a File>) -> Self {
+        Self { file, ..self }
     }
 
     pub fn array(&mut self, array: &Array, endian: Endian) -> Result<()> {
@@ -29,6 +39,17 @@ impl<'a> Sink<'a> {
     }
 
     pub fn array_as(&mut self, array: &Array, dtype: DType, endian: Endian) -> Result<()> {
+        #[cfg(target_os = "linux")]
+        if let (Some(file), Some(bytes)) = (self.file, array.as_bytes())
+            && bytes.len() >= append::LEAST_BYTES
+            && array.dtype() == dtype
+            && endian.is_native_for(dtype)
+        {
+            self.out.flush()?;
+            if append::append(file, bytes, self.progress)? {
+                return Ok(());
+            }
+        }
         let mut swapped = Vec::new();
         self.pieces(array, dtype, &mut |out, bytes| {
             if endian.is_native_for(dtype) {

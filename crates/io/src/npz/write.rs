@@ -42,7 +42,7 @@ impl Archive {
     }
 
     /// Each member's size and sum go before it, where readers that do not seek look for them.
-    pub fn write_file(&self, file: &mut File, progress: Progress) -> Result<()> {
+    pub fn write_file(&self, file: &File, progress: Progress) -> Result<()> {
         self.write(ZipWriter::new(Fuse::new(BufWriter::new(file))), progress)
     }
 

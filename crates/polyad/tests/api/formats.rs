@@ -109,6 +109,18 @@ fn an_array_of_many_pieces_reads_back_from_a_file() -> Result<()> {
 }
 
 #[test]
+fn large_arrays_that_threads_write_keep_their_places_among_small_ones() -> Result<()> {
+    let (folder, large) = (tempfile::tempdir()?, Array::from_iter(0..9_000_001_i32));
+    let arrays = [("a", array![1_u8]), ("b", large.clone()), ("c", array![2.0]), ("d", large + 1)];
+    for format in [Format::Mxnet, Format::Safetensors] {
+        let path = folder.path().join("a");
+        SaveOptions::new().format(format).save(&path, arrays.clone())?;
+        assert!(std::fs::read(path)? == saved(format, arrays.clone())?, "{format}");
+    }
+    Ok(())
+}
+
+#[test]
 fn mxnet_holds_every_sparse_array() -> Result<()> {
     use sparse::Format::{Coo, Csc, Csr, RowSparse};
     let (matrix, cube) = (array![[0, 1], [0, 0], [2, 3]], array![[[0, 0]], [[0, 4]]]);

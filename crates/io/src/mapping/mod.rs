@@ -5,6 +5,9 @@
 
 #![allow(unsafe_code)]
 
+#[cfg(target_os = "linux")]
+pub(crate) mod append;
+
 use std::fs::File;
 use std::path::Path;
 use std::ptr::NonNull;

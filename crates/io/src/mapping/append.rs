@@ -1,0 +1,60 @@
+//! Writing a large array with several threads.
+//!
+//! Such a write is all copying into the system's cache, and ext4 lets only one call at a time do that.
+//! So a thread that finds another in the call copies its own piece through a map.
+
+use std::fs::File;
+use std::io::{self, Seek, SeekFrom};
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::sync::{Mutex, OnceLock};
+
+use memmap2::{Advice, MmapOptions};
+use polyad_runtime::for_each_item;
+use rustix::fs::{FallocateFlags, fallocate, fstatfs};
+
+use crate::raw::Progress;
+
+const PIECE_BYTES: usize = 8 << 20;
+pub(crate) const LEAST_BYTES: usize = 4 * PIECE_BYTES;
+const EXT4: u32 = 0xEF53;
+
+/// Adds at least `LEAST_BYTES` to the file, or leaves that to a plain write and gives `false`.
+pub(crate) fn append(mut file: &File, bytes: &[u8], progress: Progress) -> io::Result<bool> {
+    // Elsewhere a write through a map may find the disk full in spite of a claim, which is a signal.
+    let is_fit = fstatfs(file)?.f_type as u32 == EXT4
+        && file.metadata().is_ok_and(|found| found.is_file() && found.nlink() == 0);
+    if !is_fit {
+        return Ok(false);
+    }
+    let start = file.stream_position()?;
+    if fallocate(file, FallocateFlags::empty(), start, bytes.len() as u64).is_err() {
+        return Ok(false);
+    }
+    // Pieces end where the file's huge pages do.
+    let (first, others) = bytes.split_at(PIECE_BYTES - (start % PIECE_BYTES as u64) as usize);
+    let positions = (start + first.len() as u64..).step_by(PIECE_BYTES);
+    let pieces = [(first, start)].into_iter().chain(others.chunks(PIECE_BYTES).zip(positions));
+    let (turn, failure) = (Mutex::new(()), OnceLock::new());
+    for_each_item(pieces, |(piece, at)| {
+        let turn = turn.try_lock();
+        // SAFETY: the file has no name by which to reach it, and no two pieces overlap.
+        if turn.is_ok() || unsafe { copy_through_map(file, piece, at) }.is_err() {
+            _ = file.write_all_at(piece, at).map_err(|error| failure.set(error));
+        }
+        progress(piece.len());
+    });
+    failure.into_inner().map_or(Ok(()), Err)?;
+    file.seek(SeekFrom::Start(start + bytes.len() as u64)).map(|_| true)
+}
+
+/// # Safety
+/// F1, for these bytes of the file.
+unsafe fn copy_through_map(file: &File, piece: &[u8], at: u64) -> io::Result<()> {
+    // SAFETY: F1.
+    let mut map = unsafe { MmapOptions::new().offset(at).len(piece.len()).map_mut(file) }?;
+    map.advise(Advice::HugePage)?;
+    // Any page that cannot be had is an error here, and not a signal in the copy.
+    map.advise(Advice::PopulateWrite)?;
+    map.copy_from_slice(piece);
+    Ok(())
+}
