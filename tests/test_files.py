@@ -113,6 +113,7 @@ def test_arguments_that_make_no_sense_are_refused(tmp_path):
         (lambda: pa.save(path, [1], "hdf5"), ValueError, "safetensors"),
         (lambda: pa.save(b"a.npy", [1]), TypeError, "BytesIO"),
         (lambda: pa.save(io.StringIO(), [1], "npy"), TypeError, "text mode"),
+        (lambda: pa.jit(lambda x: pa.save(path, x))(pa.ones(2)), pa.TraceError, "traced"),
         (lambda: pa.load(3), TypeError, "not a file"),
         (lambda: pa.load(path, mmap_mode="w+"), ValueError, "mmap_mode"),
     ]:

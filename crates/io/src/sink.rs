@@ -90,7 +90,7 @@ impl<'a> Sink<'a> {
             () => return self.rows(array, dtype, nbytes, write),
         };
         let bytes = packed.as_bytes().ok_or_else(|| {
-            error!(Value, "save", "the array is traced, so it has no values yet"; "save the result")
+            error!(Trace, "save", "the array is traced, so it has no values yet"; "save the result")
         })?;
         bytes.chunks(PIECE_BYTES).try_for_each(|piece| {
             write(self.out, piece)?;
