@@ -92,7 +92,9 @@ def check_mapped(function, lanes):
         # The lanes go last, so that no rule can count on their memory order.
         axes = tuple(-1 if at in mapped else None for at in range(count))
         columns = zip(*each, strict=True)
-        args = [pa.asarray(np.stack(c, -1) if a else c[0]) for c, a in zip(columns, axes, strict=True)]
+        args = [
+            pa.asarray(np.stack(c, -1) if a else c[0]) for c, a in zip(columns, axes, strict=True)
+        ]
         assert_same(pa.vmap(function, axes)(*args), want)
         assert_same(pa.jit(pa.vmap(function, axes))(*args), want)
 

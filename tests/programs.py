@@ -5,7 +5,9 @@ import random
 import numpy as np
 import polyad as pa
 
-DTYPES = ["float64"] * 4 + ["float32"] * 4 + ["int64", "int32", "uint8", "bool", "complex128", "float16"]
+DTYPES = (
+    ["float64"] * 4 + ["float32"] * 4 + ["int64", "int32", "uint8", "bool", "complex128", "float16"]
+)
 # Empty, unit, short, and on both sides of a vector, a tile and a thread's share.
 SHAPES = [
     (), (1,), (7,), (3000,), (40_000,), (0, 3), (5, 0), (3, 3), (9, 17), (100, 3), (3, 700), (70, 130),
@@ -24,18 +26,39 @@ class Program:
         self.seed, self.steps = seed, steps
         rng = random.Random(seed)
         shape = rng.choice(SHAPES)
-        partial = [tuple(n if rng.random() < 0.6 else 1 for n in shape)[rng.randrange(2) :] for _ in "ab"]
+        partial = [
+            tuple(n if rng.random() < 0.6 else 1 for n in shape)[rng.randrange(2) :] for _ in "ab"
+        ]
         self.arguments = [self.argument(rng, own) for own in [shape, shape, *partial]]
 
     @staticmethod
     def argument(rng, shape):
-        values = np.random.default_rng(rng.randrange(99)).integers(0, 4, shape).astype(rng.choice(DTYPES))
-        arrangements = [values, values, np.asfortranarray(values).reshape(shape), np.flip(np.flip(values).copy())]
+        values = (
+            np.random.default_rng(rng.randrange(99))
+            .integers(0, 4, shape)
+            .astype(rng.choice(DTYPES))
+        )
+        arrangements = [
+            values,
+            values,
+            np.asfortranarray(values).reshape(shape),
+            np.flip(np.flip(values).copy()),
+        ]
         return pa.asarray(rng.choice(arrangements))
 
     def __call__(self, *values):
         self.rng, values = random.Random(self.seed + 1), list(values)
-        kinds = [self.unary, self.binary, self.binary, self.binary, self.view, self.fold, self.centre, self.pieces, self.other]
+        kinds = [
+            self.unary,
+            self.binary,
+            self.binary,
+            self.binary,
+            self.view,
+            self.fold,
+            self.centre,
+            self.pieces,
+            self.other,
+        ]
         for _ in range(self.steps):
             x = self.rng.choice(values[-3:] if self.rng.random() < 0.8 else values)
             values.append(self.rng.choice(kinds)(x, values))
@@ -47,7 +70,10 @@ class Program:
             size = np.prod([max(pair) for pair in pairs]) * max(x.size, y.size)
             return all(a == b or 1 in (a, b) for a, b in pairs) and (size < 2e10) and y.ndim < 5
 
-        return self.rng.choice([y for y in values if fits(y) and np.prod(np.broadcast_shapes(x.shape, y.shape)) < 3e5] or [x])
+        return self.rng.choice(
+            [y for y in values if fits(y) and np.prod(np.broadcast_shapes(x.shape, y.shape)) < 3e5]
+            or [x]
+        )
 
     def axis(self, x):
         return self.rng.choice([x.ndim - 1, self.rng.randrange(x.ndim)])
@@ -85,7 +111,9 @@ class Program:
         if x.ndim == 0:
             return pa.broadcast_to(x, (3, 50))
         axis, order = self.axis(x), self.rng.sample(range(x.ndim), x.ndim)
-        entry = self.rng.choice([slice(1, None), slice(None, -1), slice(None, None, -1), slice(1, None, 2), None, -1])
+        entry = self.rng.choice(
+            [slice(1, None), slice(None, -1), slice(None, None, -1), slice(1, None, 2), None, -1]
+        )
         return self.rng.choice([
             lambda: x[(slice(None),) * axis + (entry if x.size and x.ndim < 4 else slice(None), ...)],
             lambda: pa.permute_dims(x, order),
@@ -95,7 +123,9 @@ class Program:
         ])()  # fmt: skip
 
     def folded(self, x, axes, keep):
-        wide = "float64" if x.dtype.kind in "fc" and (x.size > 1e5 or x.dtype != "float32") else None
+        wide = (
+            "float64" if x.dtype.kind in "fc" and (x.size > 1e5 or x.dtype != "float32") else None
+        )
         picks = [pa.max, pa.min, pa.argmax if isinstance(axes, int) else pa.max] if x.size else []
         fold = self.rng.choice([pa.sum, pa.sum, pa.count_nonzero, pa.any, pa.all, *picks])
         options = {"dtype": wide} if fold is pa.sum else {}
@@ -112,7 +142,10 @@ class Program:
     def pieces(self, x, _):
         if x.ndim == 0 or x.size > 1e5:
             return x
-        axis, widths = self.axis(x), [(self.rng.randrange(3), self.rng.randrange(2)) for _ in x.shape]
+        axis, widths = (
+            self.axis(x),
+            [(self.rng.randrange(3), self.rng.randrange(2)) for _ in x.shape],
+        )
         return self.rng.choice([
             lambda: pa.pad(x, widths, constant_values=1),
             lambda: pa.pad(x, widths, mode=self.rng.choice(["edge", "maximum", "reflect"] if x.size else ["constant"])),

@@ -155,3 +155,12 @@ def test_promotion_and_inspection():
         for kind in ["integral", "real floating", ("bool", "complex floating"), np.dtype("int8")]:
             assert pa.isdtype(np.dtype(dtype), kind) == np.isdtype(np.dtype(dtype), kind)
     assert pa.__array_namespace_info__().dtypes() == np.__array_namespace_info__().dtypes()
+
+
+@pytest.mark.parametrize("endpoint", [True, False])
+def test_linspace_runs_between_arrays(endpoint):
+    start, stop = np.array([[0.0], [-4.0]]), np.array([1.0, 8.0, -4.0])
+    want = np.linspace(start, stop, 5, endpoint=endpoint)
+    np.testing.assert_allclose(
+        pa.linspace(start, stop, 5, endpoint=endpoint), want, 1e-15, strict=True
+    )

@@ -100,9 +100,13 @@ def test_simplifying_keeps_nan_infinity_and_the_sign_of_zero(function):
 @pytest.mark.parametrize("power", [-0.5, 1.5, -1.5, -2, -3, 4, -2.5])
 def test_constant_powers_are_within_four_ulp(dtype, power):
     info = np.finfo(dtype)
-    x = np.concatenate([np.geomspace(info.smallest_subnormal, info.max / 2, 5000), SPECIAL, [-3.0]]).astype(dtype)
+    x = np.concatenate(
+        [np.geomspace(info.smallest_subnormal, info.max / 2, 5000), SPECIAL, [-3.0]]
+    ).astype(dtype)
     want = np.power(x.astype(np.longdouble), power).astype(dtype)
-    np.testing.assert_allclose(pa.asarray(x) ** power, want, rtol=4 * info.eps, atol=4 * info.smallest_subnormal)
+    np.testing.assert_allclose(
+        pa.asarray(x) ** power, want, rtol=4 * info.eps, atol=4 * info.smallest_subnormal
+    )
 
 
 @pytest.mark.parametrize("dtype", [*DTYPES, "bfloat16"])
@@ -111,7 +115,10 @@ def test_every_dtype_gives_the_eager_bits(dtype):
         c = pa.where(a == b, a, pa.maximum(a, b) * b + a)
         return c, pa.exp(c / 50), c.astype("complex64"), c > b, pa.min(c, axis=0), pa.any(c, axis=1)
 
-    a, b = (pa.asarray(sample(shape, "float64" if dtype == "bfloat16" else dtype)).astype(dtype) for shape in [(70, 90), (90,)])
+    a, b = (
+        pa.asarray(sample(shape, "float64" if dtype == "bfloat16" else dtype)).astype(dtype)
+        for shape in [(70, 90), (90,)]
+    )
     for got, want in zip(pa.jit(function)(a, b), function(a, b), strict=True):
         assert got.dtype == want.dtype
         assert pa.array_equal(got, want)
@@ -182,7 +189,10 @@ def test_a_profile_times_the_fused_groups():
     compiled, x = pa.jit(lambda x: softmax(x @ x)), pa.eye(20)
     with pa.profile() as profile:
         compiled(x)
-    assert {name: row.calls for name, row in profile.operations.items()} == {"matmul": 1, "fused divide": 1}
+    assert {name: row.calls for name, row in profile.operations.items()} == {
+        "matmul": 1,
+        "fused divide": 1,
+    }
 
 
 def test_a_long_program_is_compiled_without_recursing():

@@ -224,3 +224,10 @@ def test_a_refused_update_writes_nothing():
         with pytest.raises(error, match=r"^(gemm|axpy): "):
             update()
         assert_same(c, a)
+
+
+def test_a_sum_over_an_axis_of_one_element_is_no_alias():
+    x = pa.ones((3, 1))
+    total = pa.einsum("ij->i", x)
+    x[0] = 7
+    assert total.tolist() == [1, 1, 1]

@@ -70,11 +70,20 @@ def with_gaps(x):
 
 for axis in [None, 1, (0, 2)]:
     for name in "sum mean prod var std".split():
-        case(f"{name}{axis}", lambda x, n=name, a=axis: getattr(pa, n)(x, axis=a), (2, 3, 2), both=True)
+        case(
+            f"{name}{axis}",
+            lambda x, n=name, a=axis: getattr(pa, n)(x, axis=a),
+            (2, 3, 2),
+            both=True,
+        )
     for name in "max min median".split():
         case(f"{name}{axis}", lambda x, n=name, a=axis: getattr(pa, n)(x, axis=a), (2, 3, 2))
     for name in "nansum nanmean nanprod nanvar nanstd nanmax nanmin nanmedian".split():
-        case(f"{name}{axis}", lambda x, n=name, a=axis: getattr(pa, n)(with_gaps(x), axis=a), (2, 4, 2))
+        case(
+            f"{name}{axis}",
+            lambda x, n=name, a=axis: getattr(pa, n)(with_gaps(x), axis=a),
+            (2, 4, 2),
+        )
 case("var-rows", lambda x: pa.std(x, axis=-1, correction=1, keepdims=True), (3, 9))
 case("prod-zeros", lambda x: pa.prod(x * pa.asarray([[1, 0, 1], [0, 0, 1]]), axis=1), (2, 3))
 case("sum-empty", lambda x: pa.sum(x[:0], axis=0) + x[0], (2, 3))
@@ -87,7 +96,12 @@ case("diff", lambda x: pa.diff(x, n=2, prepend=1.0), (5,))
 case("softmax", lambda x: (nn.softmax(x), nn.log_softmax(x, axis=0)), (3, 6))
 case("logsumexp", lambda x: pa.special.logsumexp(x, axis=1), (3, 6))
 for order in [1, 2, 3, np.inf]:
-    case(f"vector_norm{order}", lambda x, o=order: la.vector_norm(x, ord=o, axis=0), (4, 2), both=True)
+    case(
+        f"vector_norm{order}",
+        lambda x, o=order: la.vector_norm(x, ord=o, axis=0),
+        (4, 2),
+        both=True,
+    )
 
 # Moving elements
 
@@ -133,9 +147,21 @@ def by_parts(x, y):
 
 case("set-parts", by_parts, (3,), ())
 case("set-by-value", lambda x: written(x, lambda y: y.__setitem__(y > 0, 0.5)), (6,))
-case("traced-index", lambda x, y: written(x, lambda z: z.__setitem__(pa.argmax(y), y[0])), (4, 2), (4,))
-case("add_at", lambda x, v: written(x, lambda y: pa.add_at(y, [1, 1, 0], v, axis=1)), (2, 3), (2, 3))
-case("put_along", lambda x, v: written(x, lambda y: pa.put_along_axis(y, v.argsort(1), v, 1)), (2, 3), (2, 2))
+case(
+    "traced-index",
+    lambda x, y: written(x, lambda z: z.__setitem__(pa.argmax(y), y[0])),
+    (4, 2),
+    (4,),
+)
+case(
+    "add_at", lambda x, v: written(x, lambda y: pa.add_at(y, [1, 1, 0], v, axis=1)), (2, 3), (2, 3)
+)
+case(
+    "put_along",
+    lambda x, v: written(x, lambda y: pa.put_along_axis(y, v.argsort(1), v, 1)),
+    (2, 3),
+    (2, 2),
+)
 case("fill_diagonal", lambda x, v: written(x, lambda y: pa.fill_diagonal(y, v)), (3, 3), (3,))
 case("out", lambda x, y: written(x, lambda z: pa.multiply(z, y, out=z)), (2, 3), (3,))
 case("mask-by-value", lambda x: x[x > 0] ** 2, (7,), is_static=False)
@@ -143,11 +169,15 @@ case("unique", lambda x: pa.unique_values(x) ** 2, (5,), is_static=False)
 case("reshape", lambda x: (x.T.reshape(2, 6) ** 2, x.reshape(6, 2, order="F")), (3, 4))
 case("permute", lambda x: pa.flip(pa.permute_dims(x, (2, 0, 1)), axis=1) ** 2, (2, 3, 4))
 case("broadcast", lambda x: pa.broadcast_to(x, (2, 3, 4)) ** 2, (3, 1))
-case("diagonals", lambda x: (pa.diagonal(x, 1) ** 2, pa.diag(x[0]), pa.trace(x), pa.triu(x)), (3, 4))
+case(
+    "diagonals", lambda x: (pa.diagonal(x, 1) ** 2, pa.diag(x[0]), pa.trace(x), pa.triu(x)), (3, 4)
+)
 case("concat", lambda a, b: pa.concat([a, b, pa.ones((2, 1)), a], axis=1) ** 2, (2, 3), (2, 2))
 case("stack", lambda a, b: pa.stack([a * b, b], axis=-1) ** 2, (5,), (5,), both=True)
 case("split", lambda x: [part**2 for part in pa.array_split(x, 3)], (7,))
-case("tile", lambda x: (pa.tile(x, (2, 2)) ** 2, pa.repeat(x, pa.asarray([2, 0, 1]), axis=1)), (2, 3))
+case(
+    "tile", lambda x: (pa.tile(x, (2, 2)) ** 2, pa.repeat(x, pa.asarray([2, 0, 1]), axis=1)), (2, 3)
+)
 case("roll", lambda x: pa.roll(x, (1, -2), axis=(0, 1)) * x, (3, 5))
 case("full", lambda x: pa.full((2, 3), x) ** 2, ())
 for mode in "constant edge linear_ramp maximum mean median reflect symmetric wrap".split():
@@ -166,7 +196,13 @@ for a, b in [((2, 3), (3, 4)), ((3,), (3, 2)), ((2, 3), (3,)), ((3,), (3,)), ((2
 for a, b in [((2, 2, 3), (3, 2)), ((2, 3), (2, 3, 2)), ((2, 1, 2, 3), (3, 3, 1))]:
     case(f"matmul{a}{b}", pa.matmul, a, b)
 case("einsum", lambda a, b: pa.einsum("iij,jk->ki", a, b), (2, 2, 3), (3, 2))
-case("products", lambda a, b: (pa.vecdot(a, b), la.cross(a, b), pa.kron(a, b)), (2, 3), (2, 3), both=True)
+case(
+    "products",
+    lambda a, b: (pa.vecdot(a, b), la.cross(a, b), pa.kron(a, b)),
+    (2, 3),
+    (2, 3),
+    both=True,
+)
 
 
 def regular(a):
@@ -200,7 +236,12 @@ for lower in [False, True]:
 
         case(f"solve_triangular-{lower}-{unit}", triangular, (3, 3), (3, 2), both=True)
     half = "L" if lower else "U"
-    case(f"cholesky{half}", lambda a, u=not lower: la.cholesky(regular(a / 2), upper=u), (2, 3, 3), both=True)
+    case(
+        f"cholesky{half}",
+        lambda a, u=not lower: la.cholesky(regular(a / 2), upper=u),
+        (2, 3, 3),
+        both=True,
+    )
     case(f"eigh{half}", lambda a, h=half: rebuilt(*la.eigh(a, h)), (3, 3), both=True)
     case(f"eigvalsh{half}", lambda a, h=half: la.eigvalsh(a, h), (2, 3, 3), both=True)
 case("inv", lambda a: la.inv(regular(a)), (2, 3, 3), both=True)
@@ -264,12 +305,27 @@ for kind in ["coo", "csr", "csc", "row_sparse"]:
     fixed = matrix(np.arange(1.0, 9.0))
     # Leaving the row-sparse format drops zeros, so then the entries depend on the values.
     own = {"is_static": kind != "row_sparse"}
-    case(f"{kind}-dense", lambda v, x, m=matrix: (m(v) @ x, x.T @ m(v), m(v) @ x[:, 0]), (8,), (4, 2), both=kind == "csr")
+    case(
+        f"{kind}-dense",
+        lambda v, x, m=matrix: (m(v) @ x, x.T @ m(v), m(v) @ x[:, 0]),
+        (8,),
+        (4, 2),
+        both=kind == "csr",
+    )
     case(f"{kind}-fixed", lambda x, a=fixed: (a @ x) ** 2, (4, 2))
     case(f"{kind}-sparse", lambda v, m=matrix: (m(v) @ m(v * v).T).todense(), (8,), **own)
     case(f"{kind}-sum", lambda v, m=matrix: (m(v) + m(v * v).T * m(v)).todense(), (8,), **own)
-    case(f"{kind}-scaled", lambda v, x, m=matrix: pa.sin(m(v) * x).todense() + (m(v) + x), (8,), (4, 4))
-    case(f"{kind}-folds", lambda v, m=matrix: [f(m(v), axis=a) ** 2 for f in (pa.sum, pa.max) for a in (0, 1)], (8,))
+    case(
+        f"{kind}-scaled",
+        lambda v, x, m=matrix: pa.sin(m(v) * x).todense() + (m(v) + x),
+        (8,),
+        (4, 4),
+    )
+    case(
+        f"{kind}-folds",
+        lambda v, m=matrix: [f(m(v), axis=a) ** 2 for f in (pa.sum, pa.max) for a in (0, 1)],
+        (8,),
+    )
     case(f"{kind}-sampled", lambda a, b, p=fixed: sp.sampled_matmul(p, a, b).data, (4, 3), (3, 4))
 for lower in [False, True]:
 
@@ -327,7 +383,9 @@ def test_operations_on_integers_are_mapped():
 )
 def test_gradients_at_ties_zeros_and_extremes(function, x, want):
     for gradient in [pa.grad(function), pa.jit(pa.grad(function))]:
-        np.testing.assert_allclose(gradient(pa.asarray(x)), want, rtol=1e-12, atol=1e-15 * np.max(want))
+        np.testing.assert_allclose(
+            gradient(pa.asarray(x)), want, rtol=1e-12, atol=1e-15 * np.max(want)
+        )
 
 
 def test_logsumexp_has_its_curvature_where_values_tie():
@@ -342,7 +400,9 @@ def test_a_mean_of_many_halves_has_a_gradient(dtype):
     assert float(gradient[0]) == pytest.approx(4096 / 70_000, rel=1e-2)
 
 
-@pytest.mark.parametrize("function", [lambda a: la.svd(a).U.sum(), lambda a: la.qr(a, "complete").Q.sum()])
+@pytest.mark.parametrize(
+    "function", [lambda a: la.svd(a).U.sum(), lambda a: la.qr(a, "complete").Q.sum()]
+)
 def test_a_basis_that_is_not_unique_has_no_derivative(function):
     with pytest.raises(ValueError, match="not unique"):
         pa.grad(function)(pa.asarray(drawn((4, 2))(0)[0]))

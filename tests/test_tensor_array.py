@@ -20,7 +20,11 @@ def script(seed, steps=25):
         else:
             index = rng.randrange(-size, size)
         yield name, index
-        size = max(size, index + 1) if name == "write" else size + {"remove": -1, "read": 0}.get(name, 1)
+        size = (
+            max(size, index + 1)
+            if name == "write"
+            else size + {"remove": -1, "read": 0}.get(name, 1)
+        )
 
 
 def on_tensor_array(calls, x, shift):
@@ -105,7 +109,9 @@ def test_a_write_leaves_the_old_one_whole_and_keeps_a_snapshot():
     x[:] = 0
     second.read()[:] = 9
     assert (len(first), len(second), int(second.size())) == (2, 3, 3)
-    assert_same([first.concat(), second.concat()], [np.repeat([1.0, 2], 2), np.repeat([5.0, 2, 1], 2)])
+    assert_same(
+        [first.concat(), second.concat()], [np.repeat([1.0, 2], 2), np.repeat([5.0, 2, 1], 2)]
+    )
     assert (first.dtype, first.element_shape) == ("float64", (2,))
     assert repr(first) == "TensorArray(float64, size=2, dynamic_size=True, element_shape=(2,))"
 
@@ -192,7 +198,11 @@ def test_an_unwritten_slot_reads_as_zeros(wrap):
         (lambda i: fixed().take(i)[1].read(i), ValueError, "emptied"),
         (lambda i: fixed().take(i)[1].stack(), ValueError, "emptied"),
         (lambda i: fixed().write(i, pa.ones(3)), TypeError, "float32, not float64"),
-        (lambda i: fixed().write(i, pa.ones(2, dtype="float32")), ValueError, r"\(3,\), not \(2,\)"),
+        (
+            lambda i: fixed().write(i, pa.ones(2, dtype="float32")),
+            ValueError,
+            r"\(3,\), not \(2,\)",
+        ),
         (lambda i: fixed().append(0), ValueError, "fixed"),
         (lambda i: fixed().read(i * 0.5), IndexError, "float64"),
         (lambda i: pa.TensorArray("int8", 2).read(i), (ValueError, TypeError), "element_shape"),
@@ -206,7 +216,9 @@ def test_refusals(wrap, attempt, error, words):
         wrap(attempt)(1)
 
 
-@pytest.mark.parametrize("use", [pa.sum, pa.mean, lambda x: x.shape, lambda x: x + 1, lambda x: x[0]])
+@pytest.mark.parametrize(
+    "use", [pa.sum, pa.mean, lambda x: x.shape, lambda x: x + 1, lambda x: x[0]]
+)
 def test_an_array_of_unknown_length_can_only_be_returned(use):
     with pytest.raises(pa.TraceError, match="can only be returned"):
         pa.jit(lambda x: use(trajectory(x).stack()))(2.0)

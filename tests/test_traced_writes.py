@@ -67,7 +67,15 @@ def updated_by_blas(x):
 
 @pytest.mark.parametrize(
     "function",
-    [filled_in_turn, through_slices, aliased, reshaped_first, constants_written_later, in_a_loop, updated_by_blas],
+    [
+        filled_in_turn,
+        through_slices,
+        aliased,
+        reshaped_first,
+        constants_written_later,
+        in_a_loop,
+        updated_by_blas,
+    ],
 )
 def test_writes_act_as_they_do_eagerly(function):
     check_all(function, lambda seed: [X + 0.1 * seed])

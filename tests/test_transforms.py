@@ -188,7 +188,9 @@ def test_a_custom_rule_composes_with_everything():
 @pytest.mark.parametrize("wrap", [lambda f: f, pa.jit, lambda f: lambda x: pa.vmap(f)(x[None])[0]])
 def test_a_custom_rule_is_used_in_place_of_the_true_one(wrap):
     clipped = pa.custom_vjp(lambda limit, x, unused: x, nondiff_argnums=[0])
-    clipped.defvjp(lambda limit, x, unused: (x, None), lambda limit, _, g: (g.clip(-limit, limit), None))
+    clipped.defvjp(
+        lambda limit, x, unused: (x, None), lambda limit, _, g: (g.clip(-limit, limit), None)
+    )
     function = wrap(lambda x: pa.sum(clipped(2, x, x) * pa.asarray([1.0, 5.0, -9.0])))
     assert_same(pa.grad(function)(X), np.array([1.0, 2.0, -2.0]))
 
@@ -228,7 +230,11 @@ def escaping(transform):
         (lambda: pa.grad(lambda x: x.item())(1.0), pa.TraceError, "item"),
         (lambda: pa.grad(lambda x: x.tobytes())(X), pa.TraceError, "tobytes"),
         (lambda: pa.grad(lambda x: pa.arange(x).sum())(3.0), pa.TraceError, "gradient"),
-        (lambda: pa.grad(lambda x: pa.random.default_rng(0).normal(x))(1.0), pa.TraceError, "gradient"),
+        (
+            lambda: pa.grad(lambda x: pa.random.default_rng(0).normal(x))(1.0),
+            pa.TraceError,
+            "gradient",
+        ),
         (lambda: pa.grad(lambda x: pa.as_strided(x, (2,), (8,)).sum())(X), pa.TraceError, "slices"),
         (lambda: pa.jit(lambda x: x if x[0] > 0 else -x)(X), pa.TraceError, "bool.*cond"),
         (lambda: pa.vmap(lambda x: x if x > 0 else -x)(X), pa.TraceError, "lane.*cond"),
@@ -239,8 +245,16 @@ def escaping(transform):
         (lambda: pa.vmap(lambda x: x + pa.random.rand(1))(X), pa.TraceError, "same draws"),
         (lambda: escaping(pa.grad) + 1, pa.TraceError, "outside its trace"),
         (lambda: float(escaping(pa.jit)[0]), pa.TraceError, "outside its trace"),
-        (lambda: pa.jit(lambda x, y=escaping(pa.vmap): x + y)(X), pa.TraceError, "outside its trace"),
-        (lambda: pa.grad(lambda x, y=escaping(pa.grad): y[0])(X), pa.TraceError, "outside its trace"),
+        (
+            lambda: pa.jit(lambda x, y=escaping(pa.vmap): x + y)(X),
+            pa.TraceError,
+            "outside its trace",
+        ),
+        (
+            lambda: pa.grad(lambda x, y=escaping(pa.grad): y[0])(X),
+            pa.TraceError,
+            "outside its trace",
+        ),
         (lambda: pa.grad(capturing)(X), pa.TraceError, "custom_vjp"),
         (lambda: pa.grad(pa.jit(capturing))(X), pa.TraceError, "custom_vjp"),
         (lambda: pa.grad(wrong_rule)(X), TypeError, r"float64\[3\].*float64\[1\]"),

@@ -147,3 +147,10 @@ def test_as_strided_stays_inside_the_memory():
     for arguments in [(7, 8), (2, -8), (2, 8, 40), (2, 4), (2**40, 2**40), ((2, 2), 8)]:
         with pytest.raises(ValueError, match="as_strided"):
             pa.as_strided(x, *arguments)
+
+
+def test_the_elements_of_an_unstacked_vector_are_copies():
+    x = pa.arange(3)
+    first, *_ = pa.unstack(x)
+    x[0] = 7
+    assert first == 0

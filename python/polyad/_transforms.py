@@ -268,7 +268,9 @@ class custom_vjp(Generic[_R]):
         fixed = _positions("custom_vjp", self._nondiff_argnums, len(args))
         traced = [at for at in range(len(args)) if at not in fixed]
         fwd, bwd = self._rule
-        (function, some), (forward, _) = (_of_some(f, traced, args, kwargs) for f in (self._fun, fwd))
+        (function, some), (forward, _) = (
+            _of_some(f, traced, args, kwargs) for f in (self._fun, fwd)
+        )
         backward = functools.partial(bwd, *(args[at] for at in fixed))
         result: _R = _native._custom_vjp((function, forward, backward), some)
         return result

@@ -238,6 +238,16 @@ impl<'a> Operand<'a> {
         Self { data: ZERO.as_ptr().cast(), dtype, layout }
     }
 
+    /// The elements that lie `bytes` further on.
+    ///
+    /// # Safety
+    /// They must be aligned, and inside the same buffer.
+    #[inline]
+    #[must_use]
+    pub unsafe fn shifted(self, bytes: isize) -> Self {
+        Self { data: self.data.wrapping_offset(bytes), ..self }
+    }
+
     /// The element with index zero on every axis. It may dangle if there are no elements.
     #[inline]
     pub fn first(&self) -> *const u8 {

@@ -79,7 +79,7 @@ pub fn run_into(
 
 /// Whether a primitive's driver needs its operands contiguous in C order.
 #[inline]
-fn reads_slices(primitive: &Primitive) -> bool {
+pub(crate) fn reads_slices(primitive: &Primitive) -> bool {
     use Primitive::*;
     matches!(primitive, Compress { .. } | Nonzero { .. } | ArgSort { .. } | SearchSorted { .. })
 }
@@ -102,7 +102,7 @@ pub(crate) fn with_copy_of<T>(
 
 /// Refuses values that a primitive is not defined for, before anything is written.
 #[inline]
-fn check_values(
+pub(crate) fn check_values(
     operation: &'static str,
     primitive: &Primitive,
     operands: &[Operand],
@@ -129,7 +129,7 @@ fn check_values(
 /// element-wise primitive any shape that they broadcast to. `out` overlaps no operand, except that
 /// an element-wise primitive's may coincide with one. Operands are contiguous if it `reads_slices`.
 /// A Fourier transform's `out` is initialised.
-unsafe fn launch(
+pub(crate) unsafe fn launch(
     operation: &'static str,
     primitive: &Primitive,
     operands: &[Operand],

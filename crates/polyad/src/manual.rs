@@ -9,7 +9,10 @@ macro_rules! pages {
 pages! {
     readme: "README.md",
     arrays: "docs/arrays.md",
+    compiling: "docs/compiling.md",
     files: "docs/files.md",
+    gradients: "docs/gradients.md",
+    loops: "docs/loops.md",
     random: "docs/random.md",
     settings: "docs/settings.md",
     signals: "docs/signals.md",

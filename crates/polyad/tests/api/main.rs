@@ -23,6 +23,7 @@ mod reference;
 mod sparse;
 mod text_reading;
 mod text_writing;
+mod traces;
 mod typed_views;
 mod value_semantics;
 mod views;

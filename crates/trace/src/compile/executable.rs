@@ -10,6 +10,7 @@ use polyad_cpu::FusedKernel;
 use super::group::{Grouping, Home};
 use super::lower::{Lowered, lower};
 use super::role::Role;
+use super::routine;
 use crate::ir::{Equation, ListOp, Op, Program, Trips, Type, Value, Var};
 
 /// A place in a frame.
@@ -61,6 +62,7 @@ pub(super) struct Repetition {
     pub rounds: Rounds,
     pub fixed: usize,
     pub sliced: usize,
+    pub suits_routine: bool,
 }
 
 pub(super) enum Rounds {
@@ -147,7 +149,9 @@ impl Action {
                 };
                 let (body, fixed, sliced) =
                     (Executable::new(&node.body, node.fixed), node.fixed, node.sliced);
-                Self::Loop(Box::new(Repetition { body, rounds, fixed, sliced }))
+                let suits_routine = routine::suits(&body, fixed)
+                    && !matches!(&rounds, Rounds::While(test) if !routine::suits(test, fixed));
+                Self::Loop(Box::new(Repetition { body, rounds, fixed, sliced, suits_routine }))
             }
             Op::Constant(_) | Op::Call(_) | Op::Custom(_) => {
                 unreachable!("it needs no instruction")

@@ -11,6 +11,7 @@ mod pieces;
 mod print;
 mod prune;
 mod role;
+mod routine;
 mod run;
 mod simplify;
 

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::Interrupts;
 use super::executable::{Action, Executable, Instruction, Repetition, Rounds, Source};
+use super::routine::{self, FEWEST_ROUNDS};
 use crate::ir::{Type, Value};
 
 type Frame = [Option<Value>];
@@ -23,7 +24,7 @@ struct Machine {
     interrupts: Interrupts,
 }
 
-fn dense(value: &Value) -> &Dense {
+pub(super) fn dense(value: &Value) -> &Dense {
     raw::as_dense(value.array()).expect("a program runs on values that are not traced")
 }
 
@@ -31,7 +32,7 @@ fn into_dense(value: Value) -> Dense {
     raw::into_parts(value.into_array()).ok().expect("a program runs on values that are not traced")
 }
 
-fn value_of(dense: Dense) -> Value {
+pub(super) fn value_of(dense: Dense) -> Value {
     raw::from_dense(dense).into()
 }
 
@@ -230,7 +231,7 @@ impl Machine {
         types: &[Type],
         frame: &mut Frame,
     ) -> Result<Values> {
-        let &Repetition { ref body, ref rounds, fixed, sliced } = repetition;
+        let &Repetition { ref body, ref rounds, fixed, sliced, suits_routine } = repetition;
         let (frame, test_frame) = frame.split_at_mut(body.frame_len);
         let mut state = Values::from_iter(inputs.drain(fixed + sliced..));
         let (next_state, items) = body.outputs.split_at(state.len());
@@ -249,6 +250,10 @@ impl Machine {
             Ok::<_, polyad_core::Error>(())
         };
         match rounds {
+            Rounds::Each { len: FEWEST_ROUNDS.., .. } if suits_routine => {
+                state =
+                    routine::repeat(repetition, &inputs, &state, &mut self.interrupts)?.collect();
+            }
             &Rounds::Each { len, reverse } => {
                 let blank = |ty: &Type| {
                     Ok(into_dense(Array::empty(&ty.array().shape, ty.array().dtype)?.into()))
@@ -273,7 +278,12 @@ impl Machine {
             }
             Rounds::While(test) => {
                 test.set_inputs(test_frame, 0, inputs[..fixed].iter().cloned());
-                loop {
+                for count in 0_usize.. {
+                    if suits_routine && count == FEWEST_ROUNDS {
+                        state = routine::repeat(repetition, &inputs, &state, &mut self.interrupts)?
+                            .collect();
+                        break;
+                    }
                     for (place, value) in
                         (fixed..).zip(&state).filter(|(place, _)| test.is_read[*place])
                     {

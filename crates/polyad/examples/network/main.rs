@@ -1,0 +1,92 @@
+//! Trains a small network to read the UCI handwritten digits.
+
+use std::time::Instant;
+
+use clap::Parser;
+use polyad::random::{Generator, default_rng};
+use polyad::{Result, Tree, Visitor, jit, prelude::*, scan, value_and_grad};
+
+const HIDDEN: usize = 64;
+const BATCH: usize = 30;
+/// The rows after these are kept for the test.
+const TRAINING_ROWS: usize = 1500;
+const LEARNING_RATE: f64 = 0.3;
+
+/// Trains a small network to read the UCI handwritten digits.
+#[derive(Parser)]
+struct Options {
+    /// How often to go through the training images
+    #[arg(long, default_value_t = 20)]
+    epochs: u32,
+}
+
+#[derive(Clone)]
+struct Layer {
+    weights: Array,
+    bias: Array,
+}
+
+impl Tree for Layer {
+    fn visit(&mut self, visitor: &mut Visitor) {
+        self.weights.visit(visitor);
+        self.bias.visit(visitor);
+    }
+}
+
+impl Layer {
+    fn new(inputs: usize, outputs: usize, rng: &mut Generator) -> Result<Self> {
+        let weights = rng.standard_normal(&[inputs, outputs], DType::F32)? / (inputs as f64).sqrt();
+        Ok(Self { weights, bias: Array::zeros(&[outputs], DType::F32)? })
+    }
+
+    fn apply(&self, x: &Array) -> Result<Array> {
+        x.matmul(&self.weights)?.add(&self.bias)
+    }
+
+    fn descend(&self, slope: &Self) -> Self {
+        let weights = &self.weights - LEARNING_RATE * &slope.weights;
+        Self { weights, bias: &self.bias - LEARNING_RATE * &slope.bias }
+    }
+}
+
+type Network = [Layer; 2];
+
+fn scores([hidden, output]: &Network, images: &Array) -> Result<Array> {
+    output.apply(&hidden.apply(images)?.tanh()?)
+}
+
+/// One step for each batch, and the mean of their cross-entropies.
+fn epoch((network, batches): &(Network, (Array, Array))) -> Result<(Network, Array)> {
+    let step = |network: Network, (images, labels): &(Array, Array)| {
+        let loss = |network: &Network| {
+            let likelihoods = scores(network, images)?.log_softmax(1)?;
+            likelihoods.take_along_axis(&labels.expand_dims(1)?, 1)?.mean(..)?.negative()
+        };
+        let (loss, slopes) = value_and_grad(loss)(&network)?;
+        Ok(([0, 1].map(|layer| network[layer].descend(&slopes[layer])), loss))
+    };
+    let (network, losses) = scan(step, network.clone(), batches)?;
+    Ok((network, losses.mean(..)?))
+}
+
+fn main() -> Result<()> {
+    let Options { epochs } = Options::parse();
+    let images = polyad::load_from(&include_bytes!("../digits/digits.csv")[..])?;
+    let labels = polyad::load_from(&include_bytes!("../digits/labels.csv")[..])?;
+    let (images, labels) = (images.astype(DType::F32)? / 16, labels.astype(DType::I64)?);
+
+    let (start, mut rng, epoch) = (Instant::now(), default_rng(0), jit(epoch));
+    let mut network = [Layer::new(64, HIDDEN, &mut rng)?, Layer::new(HIDDEN, 10, &mut rng)?];
+    for number in 1..=epochs {
+        let rows = rng.permutation(TRAINING_ROWS)?.reshape(&[TRAINING_ROWS / BATCH, BATCH])?;
+        let loss;
+        (network, loss) = epoch(&(network, (images.take(&rows, 0)?, labels.take(&rows, 0)?)))?;
+        println!("epoch {number}: loss {:.5}", loss.item::<f32>()?);
+    }
+
+    let guesses = scores(&network, &images.slice(s![TRAINING_ROWS..])?)?.argmax(1)?;
+    let accuracy = guesses.equal(labels.slice(s![TRAINING_ROWS..])?)?.mean(..)?;
+    println!("test accuracy: {:.3}", accuracy.item::<f64>()?);
+    println!("time: {:.1?}", start.elapsed());
+    Ok(())
+}
