@@ -83,7 +83,7 @@ def check_compiled(function, args):
 
 
 def check_mapped(function, lanes):
-    """With every argument mapped, and with each alone. `lanes` holds a set of arguments for each."""
+    """With every argument mapped, and with each alone. `lanes` holds the arguments of each."""
     count = len(lanes[0])
     for mapped in {tuple(range(count)), *((at,) for at in range(count))}:
         each = [[(own if at in mapped else lanes[0])[at] for at in range(count)] for own in lanes]
@@ -100,8 +100,8 @@ def check_mapped(function, lanes):
 
 
 def check_all(function, make_args, is_static=True):
-    """`make_args(seed)` gives float64 or complex128 arguments. Unless `is_static`, the result's shape
-    depends on their values."""
+    """`make_args(seed)` gives float64 or complex128 arguments. Unless `is_static`, the result's
+    shape depends on their values."""
     args = make_args(0)
     check_derivatives(function, args)
     if not is_static:

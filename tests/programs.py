@@ -10,8 +10,9 @@ DTYPES = (
 )
 # Empty, unit, short, and on both sides of a vector, a tile and a thread's share.
 SHAPES = [
-    (), (1,), (7,), (3000,), (40_000,), (0, 3), (5, 0), (3, 3), (9, 17), (100, 3), (3, 700), (70, 130),
-    (40, 1100), (1500, 9), (2, 5, 3), (20, 30, 3), (6, 4, 300), (3, 40, 50), (5, 1, 6, 2),
+    (), (1,), (7,), (3000,), (40_000,), (0, 3), (5, 0), (3, 3), (9, 17), (100, 3), (3, 700),
+    (70, 130), (40, 1100), (1500, 9), (2, 5, 3), (20, 30, 3), (6, 4, 300), (3, 40, 50),
+    (5, 1, 6, 2),
 ]  # fmt: skip
 
 
@@ -114,8 +115,9 @@ class Program:
         entry = self.rng.choice(
             [slice(1, None), slice(None, -1), slice(None, None, -1), slice(1, None, 2), None, -1]
         )
+        key = (slice(None),) * axis + (entry if x.size and x.ndim < 4 else slice(None), ...)
         return self.rng.choice([
-            lambda: x[(slice(None),) * axis + (entry if x.size and x.ndim < 4 else slice(None), ...)],
+            lambda: x[key],
             lambda: pa.permute_dims(x, order),
             lambda: x.T.reshape(x.shape),
             lambda: pa.diagonal(x) if x.ndim > 1 else x,
@@ -142,15 +144,14 @@ class Program:
     def pieces(self, x, _):
         if x.ndim == 0 or x.size > 1e5:
             return x
-        axis, widths = (
-            self.axis(x),
-            [(self.rng.randrange(3), self.rng.randrange(2)) for _ in x.shape],
-        )
+        axis = self.axis(x)
+        widths = [(self.rng.randrange(3), self.rng.randrange(2)) for _ in x.shape]
+        modes = ["edge", "maximum", "reflect"] if x.size else ["constant"]
         return self.rng.choice([
             lambda: pa.pad(x, widths, constant_values=1),
-            lambda: pa.pad(x, widths, mode=self.rng.choice(["edge", "maximum", "reflect"] if x.size else ["constant"])),
+            lambda: pa.pad(x, widths, mode=self.rng.choice(modes)),
             lambda: pa.concat([x, self.small(x + 1)], axis=axis),
-            lambda: pa.stack([x, x > 1 if x.dtype.kind != "c" else x], axis=axis) if x.ndim < 4 else x,
+            lambda: pa.stack([x, pa.real(x) > 1], axis=axis) if x.ndim < 4 else x,
             lambda: self.small(x + pa.roll(x, 1, axis) + pa.roll(x, -2, 0)),
         ])()  # fmt: skip
 

@@ -61,7 +61,9 @@ def collatz(x, n):
     def step(state):
         n, y = state
         y = pa.while_loop(lambda y: pa.sum(y * y) > 2, lambda y: y * pa.tanh(x) * 0.8, y)
-        return pa.cond(n % 2 == 0, lambda: (n // 2, y + x), lambda: (3 * n + 1, pa.sin(y) * x[n % 2]))
+        return pa.cond(
+            n % 2 == 0, lambda: (n // 2, y + x), lambda: (3 * n + 1, pa.sin(y) * x[n % 2])
+        )
 
     return pa.while_loop(lambda state: state[0] != 1, step, (n, x))[1]
 
@@ -130,7 +132,9 @@ def test_one_trace_serves_every_length_and_a_scan_is_not_unrolled():
     assert len(text.splitlines()) < 10
 
 
-@pytest.mark.parametrize("wrap", [lambda f: f, pa.jit, lambda f: lambda *a: pa.vmap(f)(*(x[None] for x in a))[0]])
+@pytest.mark.parametrize(
+    "wrap", [lambda f: f, pa.jit, lambda f: lambda *a: pa.vmap(f)(*(x[None] for x in a))[0]]
+)
 def test_a_branch_that_is_not_taken_has_no_effect(wrap):
     def guarded(x, i):
         root = pa.cond(x[0] > 0, lambda: pa.sqrt(x[0]), lambda: x[0])
@@ -174,15 +178,27 @@ def test_no_rounds(wrap):
 @pytest.mark.parametrize(
     ("function", "error", "words"),
     [
-        (lambda x: pa.while_loop(lambda y: y[0] < 9, lambda y: pa.append(y, y), x), TypeError, r"\[3\] into float64\[6\].*TensorArray"),
-        (lambda x: pa.while_loop(lambda y: y[0] < 9, lambda y: y.astype("float32"), x), TypeError, "float32"),
+        (
+            lambda x: pa.while_loop(lambda y: y[0] < 9, lambda y: pa.append(y, y), x),
+            TypeError,
+            r"\[3\] into float64\[6\].*TensorArray",
+        ),
+        (
+            lambda x: pa.while_loop(lambda y: y[0] < 9, lambda y: y.astype("float32"), x),
+            TypeError,
+            "float32",
+        ),
         (lambda x: pa.while_loop(lambda y: True, lambda y: (y, y), x), TypeError, "structure"),
         (lambda x: pa.while_loop(lambda y: y > 0, lambda y: y, x), ValueError, "`any` or `all`"),
         (lambda x: pa.scan(lambda c, y: c, x, x), TypeError, "pair"),
         (lambda x: pa.scan(lambda c, y: (c, y), x, (x, x[:2])), ValueError, "length 2, not 3"),
         (lambda x: pa.scan(lambda c, y: (c, y), x), ValueError, "length"),
         (lambda x: pa.scan(lambda c, y: (c, y), x, x[0]), ValueError, "no axis"),
-        (lambda x: pa.scan(lambda c, y: (c, c[y]), x, pa.arange(4)), IndexError, "3 is out of range"),
+        (
+            lambda x: pa.scan(lambda c, y: (c, c[y]), x, pa.arange(4)),
+            IndexError,
+            "3 is out of range",
+        ),
     ],
 )
 def test_refusals(wrap, function, error, words):
@@ -221,7 +237,7 @@ def test_a_long_compiled_loop_copies_no_whole_array_in_a_round():
     with pa.profile() as profile:
         gradient = pa.jit(pa.grad(reads_each))(xs)
     assert_same(gradient, 2 * np.where(np.arange(len(xs)) % 2, 1, 2 * xs))
-assert max(row.calls for row in profile.operations.values()) >= 100_000
+    assert max(row.calls for row in profile.operations.values()) >= 100_000
     assert "copy" not in profile.operations or profile.operations["copy"].calls < 10
 
 

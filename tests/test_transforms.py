@@ -246,12 +246,12 @@ def escaping(transform):
         (lambda: escaping(pa.grad) + 1, pa.TraceError, "outside its trace"),
         (lambda: float(escaping(pa.jit)[0]), pa.TraceError, "outside its trace"),
         (
-            lambda: pa.jit(lambda x, y=escaping(pa.vmap): x + y)(X),
+            lambda: pa.jit(escaping(pa.vmap).__add__)(X),
             pa.TraceError,
             "outside its trace",
         ),
         (
-            lambda: pa.grad(lambda x, y=escaping(pa.grad): y[0])(X),
+            lambda: pa.grad(escaping(pa.grad).__matmul__)(X),
             pa.TraceError,
             "outside its trace",
         ),

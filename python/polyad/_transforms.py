@@ -177,7 +177,7 @@ def jit(
 ) -> Callable[_P, _R]: ...
 @overload
 def jit(
-    *, static_argnums: _Argnums = (), static_argnames: Iterable[str] = ()
+    fun: None = None, /, *, static_argnums: _Argnums = (), static_argnames: Iterable[str] = ()
 ) -> Callable[[Callable[_P, _R]], Callable[_P, _R]]: ...
 def jit(
     fun: _Function | None = None,

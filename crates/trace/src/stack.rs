@@ -18,7 +18,7 @@ pub(crate) enum Trace {
     Tape(Tape),
     /// With so many lanes.
     Batch(usize),
-    Stage(Builder),
+    Stage(Box<Builder>),
 }
 
 const MOST_NESTED: usize = 100;

@@ -38,9 +38,8 @@ impl Stage {
     /// A value for the program's next input.
     pub(crate) fn input(&self, ty: Type) -> Result<Value> {
         let var = stack::with_innermost(|trace| {
-            let Trace::Stage(Builder { program, .. }) = trace else {
-                panic!("a stage is innermost")
-            };
+            let Trace::Stage(builder) = trace else { panic!("a stage is innermost") };
+            let program = &mut builder.program;
             let var = program.var(ty.clone());
             program.inputs.push(var);
             var
@@ -81,8 +80,9 @@ impl Builder {
         body: impl FnOnce(&Stage) -> Result<Vec<Value>>,
     ) -> Result<Staged> {
         let (outputs, level, trace) =
-            stack::within(Trace::Stage(self), |level| body(&Stage(level)))?;
-        let Trace::Stage(mut builder) = trace else { unreachable!("it is the trace that went in") };
+            stack::within(Trace::Stage(Box::new(self)), |level| body(&Stage(level)))?;
+        let Trace::Stage(builder) = trace else { unreachable!("it is the trace that went in") };
+        let mut builder = *builder;
         builder.program.outputs = builder.vars(level, operation, outputs)?;
         let Self { mut program, captures, .. } = builder;
         program.inputs.splice(..0, captures.iter().map(|(_, var)| *var));

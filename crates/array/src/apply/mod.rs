@@ -52,9 +52,9 @@ impl Input<'_> {
         matches!(self, Self::Array(array) if array.is_traced())
     }
 
-    pub(crate) fn to_array(&self) -> Result<Array> {
+    pub(crate) fn to_array(self) -> Result<Array> {
         match self {
-            Self::Array(array) => Ok((*array).clone()),
+            Self::Array(array) => Ok(array.clone()),
             Self::Target(_) => unreachable!("only a write has a target"),
             Self::Constant(constant) => Array::from_bytes(constant.bytes(), constant.dtype(), &[]),
         }
@@ -91,7 +91,7 @@ pub(crate) fn apply_factor(
     inputs: &[Input],
 ) -> Result<PerAxis<Array>> {
     let Some(operands) = inputs.iter().map(Input::memory).collect::<Option<PerAxis<_>>>() else {
-        let inputs = inputs.iter().map(Input::to_array).collect::<Result<_>>()?;
+        let inputs = inputs.iter().copied().map(Input::to_array).collect::<Result<_>>()?;
         return Ok(perform(operation, &ArrayOp::Factor(factor), inputs)?.into());
     };
     let results = timed(operation, || polyad_cpu::factorise(operation, factor, &operands))?;

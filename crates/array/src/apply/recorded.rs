@@ -76,7 +76,7 @@ pub(super) fn record(
     primitive: Primitive,
     inputs: &[Input],
 ) -> Result<Array> {
-    let mut inputs: Vec<_> = inputs.iter().map(Input::to_array).collect::<Result<_>>()?;
+    let mut inputs: Vec<_> = inputs.iter().copied().map(Input::to_array).collect::<Result<_>>()?;
     let op = match primitive {
         // A traced array has no memory order to choose.
         Primitive::Copy { dtype, .. } => ArrayOp::Kernel(Primitive::Copy { dtype, order: None }),

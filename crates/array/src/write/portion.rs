@@ -109,7 +109,8 @@ impl<'a> Portion<'a> {
         let values = match primitive {
             Primitive::Copy { .. } => inputs[0].to_array()?,
             Primitive::Scatter { indexing, add } => {
-                let inputs = [self.read()].into_iter().chain(inputs.iter().map(Input::to_array));
+                let inputs =
+                    [self.read()].into_iter().chain(inputs.iter().copied().map(Input::to_array));
                 let scatter = ArrayOp::Kernel(Primitive::Scatter { indexing, add });
                 perform_one(operation, scatter, inputs.collect::<Result<_>>()?)?
             }

@@ -139,7 +139,8 @@ fn fixed_power(dtype: DType, exponent: Operand) -> Option<Kernel> {
             with_type!(float dtype, F => kernel!(approximated |$x: F| -> F {
                 let power: F = $power;
                 let size = power.abs();
-                if (size >= F::MIN_POSITIVE * 4.0) & (size <= F::MAX / 4.0) { power } else { F::NAN }
+                let (is_normal, is_finite) = (size >= F::MIN_POSITIVE * 4.0, size <= F::MAX / 4.0);
+                if is_normal & is_finite { power } else { F::NAN }
             } else {
                 $x.cast::<f64>().powf($exponent).cast()
             }))

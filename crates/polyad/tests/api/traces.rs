@@ -61,7 +61,7 @@ fn a_function_is_traced_once_for_each_signature_and_runs_on_any_thread() -> Resu
     std::thread::scope(|scope| {
         for x in [1.0, 2.0, 3.0, 4.0] {
             scope.spawn(move || {
-                assert_eq!(slope(&Array::scalar(x)), Ok(Array::scalar(3.0 * x * x)))
+                assert_eq!(slope(&Array::scalar(x)).ok(), Some(Array::scalar(3.0 * x * x)))
             });
         }
     });
@@ -73,7 +73,7 @@ fn a_traced_value_cannot_be_read_or_outlive_its_trace() -> Result<()> {
     let x = Array::scalar(1.0);
     let read = jit(|x: &Array| x.multiply(x.item::<f64>()?))(&x);
     assert_eq!(read.map_err(|error| error.kind()), Err(ErrorKind::Trace));
-    let viewed = grad(|x: &Array| x.map(|value: f64| value * value))(&x);
+    let viewed = grad(|x: &Array| Ok(Array::scalar(x.view::<f64>()?.iter().sum::<f64>())))(&x);
     assert_eq!(viewed.map_err(|error| error.kind()), Err(ErrorKind::Trace));
 
     let leaked = Cell::new(None);

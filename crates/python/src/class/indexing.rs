@@ -118,7 +118,7 @@ impl PyArray {
                 Ok(if is_element {
                     Self::new(unshared(view)?)
                 } else {
-                    x.view(view).as_slice_of(slf, key)
+                    x.view(view).standing_for_slice(slf, key)
                 })
             }
             Key::Advanced(key) => {

@@ -77,7 +77,7 @@ impl PyArray {
 
     /// Inside a trace, remembers that this is `parent[key]`.
     #[inline]
-    pub(super) fn as_slice_of(self, parent: &Bound<Self>, key: &[Index]) -> Self {
+    pub(super) fn standing_for_slice(self, parent: &Bound<Self>, key: &[Index]) -> Self {
         if Scope::current() != Scope::Eager {
             let parent = Some((parent.clone().unbind(), key.into()));
             self.standing.0.ties.replace(Some(Box::new(Ties { parent, next: None })));
