@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from examples import EXAMPLES, run
+from rust_examples import EXAMPLES, run
 
 DIGITS = EXAMPLES / "digits/digits.csv"
 

@@ -1,8 +1,10 @@
 """The manual's Python examples run. `cargo test` runs its Rust examples."""
 
+import functools
 import re
 from pathlib import Path
 
+import polyad as pa
 import pytest
 
 ROOT = Path(__file__).parent.parent
@@ -35,3 +37,26 @@ def test_cargo_knows_every_page_with_a_rust_example():
 
 def test_the_readme_links_to_every_page():
     assert [name for name in PAGES if f"({name})" not in PAGES["README.md"]] == ["README.md"]
+
+
+def names_offered(page):
+    """The names in the second column of the page's tables, but for those about Rust."""
+    for table in re.findall(r"^(?:\|.*\n)+", PAGES[page], re.MULTILINE):
+        heading, *rows = (line.split("|")[2] for line in table.splitlines())
+        if "Rust" not in heading:
+            yield from re.findall(r"`(\w+(?:\.\w+)*)`", " ".join(rows))
+
+
+@pytest.mark.parametrize("page", ["docs/migrating.md", "docs/nd4j.md"])
+def test_what_the_guides_offer_exists(page):
+    known = {
+        **vars(pa),
+        "x": pa.ones((1, 1)),
+        "a": pa.sparse.eye_array(1),
+        "rng": pa.random.default_rng(0),
+    }
+    names = set(names_offered(page)) - {"axis", "ord"}
+    assert len(names) > 30
+    for name in names:
+        owner, *path = name.split(".")
+        functools.reduce(getattr, path, known[owner])

@@ -1,7 +1,7 @@
 """The PageRank example agrees with the linear system that its ranks solve."""
 
 import numpy as np
-from examples import EXAMPLES, run
+from rust_examples import EXAMPLES, run
 
 
 def solve(edges):

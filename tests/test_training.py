@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 import torch
-from examples import EXAMPLES, run
+from rust_examples import EXAMPLES, run
 from scipy.integrate import solve_ivp
 
 

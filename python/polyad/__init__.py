@@ -9,7 +9,7 @@ from math import nan as nan
 from math import pi as pi
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from polyad import _native
+from polyad import _hooks, _native
 from polyad._inspection import __array_namespace_info__ as __array_namespace_info__
 from polyad._inspection import finfo as finfo
 from polyad._inspection import iinfo as iinfo
@@ -31,6 +31,9 @@ from polyad._transforms import vmap as vmap
 
 __array_api_version__ = "2025.12"
 newaxis = None
+
+_hooks.keep_to_thread_budget()
+_hooks.follow_imports()
 
 # It is looked up on first use, because ml_dtypes is slow to import.
 bfloat16: type

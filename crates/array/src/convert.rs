@@ -243,18 +243,3 @@ pub(crate) fn check_element(operation: &'static str, dtype: DType, asked: DType)
     }
     Ok(())
 }
-
-impl<T: Element> From<Vec<T>> for Array {
-    /// A 1-d array that takes over the values.
-    fn from(values: Vec<T>) -> Array {
-        let len = values.len();
-        or_panic(Array::from_vec(values, &[len]))
-    }
-}
-
-impl<T: Element> FromIterator<T> for Array {
-    /// A 1-d array of the values.
-    fn from_iter<I: IntoIterator<Item = T>>(values: I) -> Array {
-        Vec::from_iter(values).into()
-    }
-}

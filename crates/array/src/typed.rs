@@ -81,6 +81,12 @@ impl<'a> ArrayMut<'a> {
 }
 
 impl<'a, T: Element> View<'a, T> {
+    /// From its element with the lowest address to that with the highest.
+    #[cfg(feature = "ndarray")]
+    pub(crate) fn memory(&self) -> &'a [T] {
+        self.0.data()
+    }
+
     /// Where each element lies.
     #[inline]
     pub fn layout(&self) -> &Layout {

@@ -1,8 +1,8 @@
 //! The manual's pages, so that their Rust examples run as doctests.
 
 macro_rules! pages {
-    ($($name:ident: $path:literal,)*) => {
-        $(#[doc = include_str!(concat!("../../../", $path))] mod $name {})*
+    ($($(#[$condition:meta])? $name:ident: $path:literal,)*) => {
+        $($(#[$condition])? #[doc = include_str!(concat!("../../../", $path))] mod $name {})*
     };
 }
 
@@ -10,9 +10,13 @@ pages! {
     readme: "README.md",
     arrays: "docs/arrays.md",
     compiling: "docs/compiling.md",
+    #[cfg(all(feature = "ndarray", feature = "serde"))]
+    ecosystem: "docs/ecosystem.md",
     files: "docs/files.md",
     gradients: "docs/gradients.md",
     loops: "docs/loops.md",
+    migrating: "docs/migrating.md",
+    nd4j: "docs/nd4j.md",
     random: "docs/random.md",
     settings: "docs/settings.md",
     signals: "docs/signals.md",

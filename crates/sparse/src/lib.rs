@@ -26,6 +26,8 @@ mod product;
 pub mod raw;
 mod reduce;
 mod reshape;
+#[cfg(feature = "serde")]
+mod serde;
 mod slice;
 mod solve;
 

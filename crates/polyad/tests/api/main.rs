@@ -11,15 +11,20 @@ mod files;
 mod formats;
 mod fourier;
 mod inputs;
+mod interop;
 mod joining;
 mod layout;
 mod linalg;
 mod machine;
 mod matmul;
+#[cfg(feature = "ndarray")]
+mod ndarray;
 mod npy;
 mod random;
 mod reductions;
 mod reference;
+#[cfg(feature = "serde")]
+mod serde;
 mod sparse;
 mod text_reading;
 mod text_writing;

@@ -130,9 +130,10 @@ impl PyArray {
         self.array()?.shape().first().copied().ok_or_else(no_axes)
     }
 
+    /// A view counts its elements too: Dask goes by this, and a chunk that it unpickles is a view.
     fn __sizeof__(&self) -> usize {
-        let owned = self.array().ok().filter(|_| self.base.is_none());
-        size_of::<Self>() + owned.map_or(0, |array| array.nbytes())
+        let distinct = self.array().ok().and_then(|array| raw::without_repeats(&array).ok());
+        size_of::<Self>() + distinct.map_or(0, |array| array.nbytes())
     }
 
     fn __repr__(&self) -> String {

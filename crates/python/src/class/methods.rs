@@ -105,6 +105,11 @@ impl PyArray {
         write(slf, "fill", (&*slf.get().array()?, &[]), |out| out.assign(value))
     }
 
+    /// `polyad.conj` of this array.
+    fn conjugate<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+        call_function("conj", slf, &PyTuple::empty(slf.py()), None)
+    }
+
     /// Sorts in place, unlike the function of this name, whose arguments it takes.
     #[pyo3(signature = (*arguments, **options))]
     fn sort<'py>(
@@ -148,6 +153,6 @@ macro_rules! same_as_functions {
 }
 
 same_as_functions! {
-    all any argmax argmin argsort astype clip conj cumprod cumsum diagonal max mean min nonzero prod
+    all any argmax argmin argsort astype clip conj cumprod cumsum diagonal dot max mean min nonzero prod
     ravel repeat round searchsorted squeeze std sum swapaxes take trace var
 }

@@ -4,6 +4,7 @@ mod buffer;
 mod dlpack;
 mod foreign;
 mod nested;
+mod protocols;
 
 pub(crate) use buffer::import_bytes;
 pub(crate) use dlpack::import as import_dlpack;
@@ -135,21 +136,4 @@ impl PyArray {
             Some(&options),
         )?)
     }
-
-    #[pyo3(signature = (*arguments, **options))]
-    fn __array_ufunc__<'py>(
-        &self,
-        arguments: &Bound<'py, PyTuple>,
-        options: Option<&Bound<'py, PyDict>>,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        answer_ufunc(arguments, options)
-    }
-}
-
-pub(crate) fn answer_ufunc<'py>(
-    arguments: &Bound<'py, PyTuple>,
-    options: Option<&Bound<'py, PyDict>>,
-) -> PyResult<Bound<'py, PyAny>> {
-    static DISPATCH: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-    DISPATCH.import(arguments.py(), "polyad._numpy", "ufunc")?.call(arguments, options)
 }

@@ -60,7 +60,7 @@ fn submodule<'py>(parent: &Bound<'py, PyModule>, name: &str) -> PyResult<Bound<'
     let (py, path) = (parent.py(), format!("polyad.{name}"));
     let module = PyModule::new(py, &path)?;
     py.import("sys")?.getattr("modules")?.set_item(path, &module)?;
-    parent.add(name, &module)?;
+    parent.add(name.rsplit('.').next().unwrap_or(name), &module)?;
     Ok(module)
 }
 

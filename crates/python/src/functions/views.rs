@@ -1,11 +1,12 @@
 //! Other ways to index the same memory.
 
 use polyad::{Array, Layout};
+use polyad_array::raw;
 use polyad_core::{Tuple, bail, layout};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use super::export;
+use super::{export, submodule};
 use crate::arguments::{Integers, PyOrder, axes, length};
 use crate::class::PyArray;
 use crate::error::Result;
@@ -16,6 +17,8 @@ pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     export!(module => reshape ravel permute_dims transpose matrix_transpose swapaxes moveaxis);
     export!(module => squeeze expand_dims flip rot90 diagonal as_strided may_share_memory);
     export!(module => broadcast_to broadcast_arrays broadcast_shapes unstack split array_split tear);
+    let tricks = submodule(&submodule(module, "lib")?, "lib.stride_tricks")?;
+    export!(&tricks => sliding_window_view);
     Ok(())
 }
 
@@ -181,6 +184,21 @@ fn as_strided(x: Input, shape: Integers, strides: Integers, offset: isize) -> Re
     }
     let strides: Vec<_> = strides.values.iter().map(|bytes| bytes / itemsize).collect();
     Ok(x.view(x.as_strided(&shape.lengths("as_strided")?, &strides, offset / itemsize)?))
+}
+
+/// A read-only view of every window of `window_shape` along `axis`, by default along each axis. Those
+/// axes count the windows, and a new last axis for each runs within one.
+#[pyfunction]
+#[pyo3(signature = (x, window_shape, axis=None))]
+fn sliding_window_view(
+    x: Input,
+    window_shape: Integers,
+    axis: Option<Integers>,
+) -> Result<PyArray> {
+    let windows =
+        x.sliding_window_view(&window_shape.lengths("sliding_window_view")?, axes(axis))?;
+    let read_only = raw::as_dense(&windows).map(|dense| raw::from_dense(dense.clone().read_only()));
+    Ok(x.view(read_only.unwrap_or(windows)))
 }
 
 /// Whether the stretches of memory that the two arrays span overlap.

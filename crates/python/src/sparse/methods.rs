@@ -6,7 +6,7 @@ use polyad_array::raw;
 use polyad_core::primitive::UnaryOp;
 use pyo3::exceptions::{PyAttributeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyTuple};
+use pyo3::types::PyTuple;
 
 use super::{PySparse, densified, operators, wrap};
 use crate::arguments::{Integers, PyDevice, axes};
@@ -316,15 +316,6 @@ impl PySparse {
         }
         let dense = Bound::new(py, PyArray::new(densified(py, &self.array()?)?))?;
         Ok(dense.call_method1("__array__", (dtype,))?)
-    }
-
-    #[pyo3(signature = (*arguments, **options))]
-    fn __array_ufunc__<'py>(
-        &self,
-        arguments: &Bound<'py, PyTuple>,
-        options: Option<&Bound<'py, PyDict>>,
-    ) -> PyResult<Object<'py>> {
-        crate::exchange::answer_ufunc(arguments, options)
     }
 }
 

@@ -1,0 +1,10 @@
+//! The traits through which other Rust code meets an array.
+
+mod conversion;
+mod iteration;
+#[cfg(feature = "ndarray")]
+mod ndarray;
+#[cfg(feature = "serde")]
+mod serde;
+
+pub use iteration::SubArrays;

@@ -1,0 +1,61 @@
+//! The protocols that NumPy, pickle and notebooks call. The Python layer answers them.
+
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyDict, PyTuple};
+
+use crate::class::PyArray;
+use crate::sparse::PySparse;
+
+type Object<'py> = Bound<'py, PyAny>;
+
+/// A function of the Python layer, imported at its first use.
+macro_rules! python {
+    ($py:expr, $module:literal, $name:literal) => {{
+        static FUNCTION: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        FUNCTION.import($py, concat!("polyad.", $module), $name)?
+    }};
+}
+
+macro_rules! protocols {
+    ($($Class:ident: $reduce:literal,)*) => {$(
+        #[pymethods]
+        impl $Class {
+            #[pyo3(signature = (*arguments, **options))]
+            fn __array_ufunc__<'py>(
+                &self,
+                arguments: &Bound<'py, PyTuple>,
+                options: Option<&Bound<'py, PyDict>>,
+            ) -> PyResult<Object<'py>> {
+                python!(arguments.py(), "_numpy.ufuncs", "answer").call(arguments, options)
+            }
+
+            fn __array_function__<'py>(
+                &self,
+                func: Object<'py>,
+                types: Object<'py>,
+                args: Object<'py>,
+                kwargs: Object<'py>,
+            ) -> PyResult<Object<'py>> {
+                python!(func.py(), "_numpy.functions", "answer").call1((&func, types, args, kwargs))
+            }
+
+            #[pyo3(signature = (protocol, /))]
+            fn __reduce_ex__<'py>(slf: &Bound<'py, Self>, protocol: isize) -> PyResult<Object<'py>> {
+                python!(slf.py(), "_pickling", $reduce).call1((slf, protocol))
+            }
+        }
+    )*};
+}
+
+protocols! {
+    PyArray: "reduce_array",
+    PySparse: "reduce_sparse_array",
+}
+
+#[pymethods]
+impl PyArray {
+    fn _repr_html_<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        python!(slf.py(), "_notebook", "table").call1((slf,))
+    }
+}

@@ -1,0 +1,70 @@
+"""`__array_function__`: finding polyad's function, and passing it NumPy's arguments."""
+
+import functools
+import inspect
+from collections.abc import Callable, Collection
+from typing import Any
+
+from polyad import _native as native
+from polyad._numpy import ARRAY_TYPES, spellings, unsupported
+
+_Function = Callable[..., Any]
+
+_NAMESPACES = {
+    "numpy": native,
+    "numpy.fft": native.fft,
+    "numpy.lib.stride_tricks": native.lib.stride_tricks,
+    "numpy.linalg": native.linalg,
+}
+# These share a name with polyad's, but not their options or results.
+_OTHERWISE = {"loadtxt", "savetxt"}
+# Any value of these leaves the result as it is.
+_HINTS = {"assume_unique", "hermitian", "kind", "overwrite_input", "stable", "subok"}
+_RENAMED = {"a_max": "max", "a_min": "min"}
+
+
+def answer(function: _Function, types: Collection[type], args: Any, kwargs: Any) -> Any:
+    """The result of polyad's function for NumPy's, unless an argument's type is unknown."""
+    if not ARRAY_TYPES.issuperset(types):
+        return NotImplemented
+    return translation(function)(*args, **kwargs)
+
+
+@functools.cache
+def translation(function: _Function) -> _Function:
+    """What takes the arguments of NumPy's `function`, and calls polyad's."""
+    name, namespace = function.__name__, _NAMESPACES.get(function.__module__)
+    own = spellings.FUNCTIONS.get(function) or getattr(namespace, name, None)
+    if own is None or name in _OTHERWISE:
+        raise unsupported(f"{function.__module__}.{name}", "such function")
+    try:
+        theirs = inspect.signature(function).parameters
+    except ValueError:
+        # Before NumPy 2.4, those that are written in C do not tell.
+        return own
+    if any(parameter.kind is parameter.VAR_POSITIONAL for parameter in theirs.values()):
+        return own
+    ours = inspect.signature(own).parameters
+    # A parameter that has another name here has the same position.
+    names = {key: mine for key, mine in zip(theirs, ours, strict=False) if mine not in theirs}
+    names |= {key: _RENAMED.get(key, key) for key in theirs if _RENAMED.get(key, key) in ours}
+    leading = [
+        parameter for parameter in ours.values() if parameter.kind is parameter.POSITIONAL_ONLY
+    ]
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        passed = {}
+        for key, value in (*zip(theirs, args, strict=False), *kwargs.items()):
+            if key in theirs and _is_default(value, theirs[key].default):
+                continue
+            if key in names or key in ours:
+                passed[names.get(key, key)] = value
+            elif key not in _HINTS:
+                raise unsupported(f"{function.__module__}.{name}", f"option `{key}` for it")
+        return own(*[passed.pop(one.name, one.default) for one in leading], **passed)
+
+    return call
+
+
+def _is_default(value: Any, default: Any) -> bool:
+    return value is default or (isinstance(value, str) and value == default)

@@ -1,0 +1,1 @@
+from polyad.lib import stride_tricks as stride_tricks
