@@ -1,4 +1,4 @@
-"""Times large files beside NumPy: `python scripts/time_files.py [FOLDER] [--only WORD]`.
+"""Times large files beside NumPy: `python benchmarks/files.py [FOLDER] [--only WORD]`.
 
 Each call runs once in a new process, so that no library reuses memory from an earlier one. The
 two take turns, and the medians are shown. The files are in the system's cache.

@@ -1,4 +1,4 @@
-"""Times scikit-learn and Dask on polyad and on NumPy: `python scripts/time_clients.py`.
+"""Times scikit-learn and Dask on polyad and on NumPy: `python benchmarks/clients.py`.
 
 The same code runs on both, by turns, and the best times are shown. Each turn has a pause before
 it, in which the other library's threads stop spinning.
