@@ -1,4 +1,4 @@
-"""Fills `corpus` with a few valid files for each target. It needs the Python package and SciPy."""
+"""Fills `corpus` with a few valid files for each target. It needs the test packages."""
 
 import gzip
 import io
@@ -9,6 +9,7 @@ import numpy as np
 import polyad as pa
 import scipy.io
 import scipy.sparse
+from onnx.backend.test.case.node import collect_testcases
 
 CORPUS = Path(__file__).parent / "corpus"
 SAMPLES = Path(__file__).parent.parent / "tests/samples"
@@ -61,3 +62,9 @@ add("nd4j", b"\0\0\0\1\0\0\0\1\0\0\0\1\0\5float\0\4real\0\4HEAP\0\0\0\1\0\5FLOAT
 for path in SAMPLES.glob("*/*"):
     if path.suffix in TARGETS:
         shutil.copy(path, CORPUS / TARGETS[path.suffix])
+# The targets for models supply the first byte, which tells the formats apart.
+for path in SAMPLES.glob("tensorflow/*.pb"):
+    add("tensorflow", path.read_bytes()[1:])
+for case in collect_testcases(None):
+    if case.model.ByteSize() < 4096:
+        add("onnx", case.model.SerializeToString()[1:])

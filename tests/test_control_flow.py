@@ -10,6 +10,8 @@ import polyad as pa
 import pytest
 from checker import assert_same, check_all
 
+pytestmark = pytest.mark.above_kernels
+
 jax.config.update("jax_enable_x64", True)
 
 
@@ -233,12 +235,15 @@ def reads_each(xs):
 
 
 def test_a_long_compiled_loop_copies_no_whole_array_in_a_round():
-    xs = np.linspace(0, 1, 100_000)
-    with pa.profile() as profile:
-        gradient = pa.jit(pa.grad(reads_each))(xs)
-    assert_same(gradient, 2 * np.where(np.arange(len(xs)) % 2, 1, 2 * xs))
-    assert max(row.calls for row in profile.operations.values()) >= 100_000
-    assert "copy" not in profile.operations or profile.operations["copy"].calls < 10
+    def copies(rounds):
+        xs = np.linspace(0, 1, rounds)
+        with pa.profile() as profile:
+            gradient = pa.jit(pa.grad(reads_each))(xs)
+        assert_same(gradient, 2 * np.where(np.arange(rounds) % 2, 1, 2 * xs))
+        assert max(row.calls for row in profile.operations.values()) >= rounds
+        return profile.operations["copy"].calls
+
+    assert copies(20_000) == copies(2_000)
 
 
 @pytest.mark.parametrize("wrap", [lambda f: f, pa.jit])

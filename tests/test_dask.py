@@ -16,6 +16,8 @@ from clients import DIGITS, assert_ours
 from dask.callbacks import Callback
 from distributed import Client, LocalCluster, wait
 
+pytestmark = pytest.mark.above_kernels
+
 EXAMPLE = Path(__file__).parent.parent / "examples/cluster_folder.py"
 TABLE = DIGITS + np.random.default_rng(0).random(DIGITS.shape)
 
@@ -153,7 +155,8 @@ def test_chunks_are_spilled_by_their_size_and_come_back(client):
         return weight
 
     table = client.persist(chunked(pa.asarray(TABLE))[:, 1:])
-    wait(table)
+    with client.as_current():
+        wait(table)
     assert sum(client.run(spill).values()) >= TABLE[:, 1:].nbytes
     assert_ours(client.compute(table.T @ table, sync=True), TABLE[:, 1:].T @ TABLE[:, 1:])
 

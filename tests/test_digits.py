@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from rust_examples import EXAMPLES, run
 
+pytestmark = pytest.mark.above_kernels
+
 DIGITS = EXAMPLES / "digits/digits.csv"
 
 

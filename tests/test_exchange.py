@@ -76,7 +76,7 @@ def test_the_owner_lives_exactly_as_long_as_its_views():
 def test_dlpack_options():
     x = pa.arange(3.0)
     assert x.__dlpack_device__() == (1, 0)
-    assert not np.shares_memory(np.from_dlpack(x, copy=True), x)
+    assert not np.shares_memory(np.from_dlpack(x, copy=True), np.asarray(x))
     assert not pa.may_share_memory(pa.from_dlpack(x, copy=True), x)
     with pytest.raises(BufferError):
         x.__dlpack__(dl_device=(2, 0))

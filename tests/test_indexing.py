@@ -88,10 +88,10 @@ def test_basic_indexing_gives_views_and_the_rest_copies():
     a = np.arange(24.0).reshape(4, 6)
     x = pa.asarray(a)
     for key in [1, np.s_[::-2, 1:], np.s_[..., None], np.s_[1, 2, ...], np.int32(2)]:
-        assert np.shares_memory(x[key], a)
+        assert np.shares_memory(np.asarray(x[key]), a)
         assert x[key].strides == a[key].strides or 1 in a[key].shape
     for key in [[1], (1, 2), a > 3]:
-        assert not np.shares_memory(x[key], a)
+        assert not np.shares_memory(np.asarray(x[key]), a)
 
 
 def test_keys_that_are_not_indices():

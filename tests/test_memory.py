@@ -11,6 +11,8 @@ import polyad as pa
 import pytest
 from polyad import memory
 
+pytestmark = pytest.mark.above_kernels
+
 MIB = 1 << 20
 
 

@@ -13,7 +13,9 @@ from oracle import assert_same, sample
 
 FOLDER = Path(__file__).parent / "samples"
 SAMPLES = sorted(
-    path.relative_to(FOLDER).as_posix() for path in FOLDER.glob("*/*") if path.suffix != ".npz"
+    path.relative_to(FOLDER).as_posix()
+    for path in FOLDER.glob("*/*")
+    if path.suffix != ".npz" and path.parent.name != "tensorflow"
 )
 
 

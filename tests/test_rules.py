@@ -5,6 +5,8 @@ import polyad as pa
 import pytest
 from checker import assert_same, check_all, check_mapped, leaves, projected
 
+pytestmark = pytest.mark.above_kernels
+
 la, nn, sp = pa.linalg, pa.nn, pa.sparse
 CASES = {}
 

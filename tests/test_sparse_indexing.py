@@ -158,6 +158,6 @@ def test_few_and_many_elements_of_a_large_matrix(format):
     ours, dense = sparse.csr_array(theirs).asformat(format), theirs.toarray()
     for shape in [(0,), (), (200,), (9, 9), (50_000,)]:
         rows, columns = sample(shape, int, spread=199), sample(shape, int, seed=1, spread=199)
-        assert_same(ours[rows, columns], dense[rows, columns])
-        assert_same(ours[rows // 50, columns], dense[rows // 50, columns])
+        for key in (rows, columns), (rows // 50, columns):
+            (check if len(shape) == 2 else assert_same)(ours[key], dense[key])
     check(ours[:, [5, -1, 5]], dense[:, [5, -1, 5]])

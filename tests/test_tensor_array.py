@@ -7,6 +7,8 @@ import polyad as pa
 import pytest
 from checker import assert_same, check_all
 
+pytestmark = pytest.mark.above_kernels
+
 EAGER_AND_COMPILED = pytest.mark.parametrize("wrap", [lambda f: f, pa.jit])
 
 

@@ -8,6 +8,8 @@ import torch
 from rust_examples import EXAMPLES, run
 from scipy.integrate import solve_ivp
 
+pytestmark = pytest.mark.above_kernels
+
 
 def numbers(name, *arguments):
     """The numbers in each line of an example's output."""

@@ -1,5 +1,6 @@
 //! What the fuzz targets share.
 
+use polyad::Graph;
 use polyad::files::{AnyArray, Contents, Format, LoadOptions, NamedArrays, SaveOptions};
 
 /// Far below the fuzzer's cap on memory, so that passing that is a fault.
@@ -16,6 +17,15 @@ pub fn check(format: Format, file: &[u8]) {
     if SaveOptions::new().format(format).save_to(&mut saved, contents.clone()).is_ok() {
         let back = LoadOptions::new().format(format).load_from(&saved[..]);
         assert_same(&contents.into_named(), &back.map(Contents::into_named).unwrap());
+    }
+}
+
+/// Loading and describing a model must not panic. It is not run, since it may rightly loop for ever.
+pub fn check_model(first_byte: u8, rest: &[u8]) {
+    // A short file may stand for a large tensor, of which the limit makes an error.
+    polyad::memory::set_limit(Some(1 << 26));
+    if let Ok(graph) = Graph::load_from(&[&[first_byte], rest].concat()[..]) {
+        assert!(graph.summary().contains("operations") && graph.to_dot().starts_with("digraph"));
     }
 }
 

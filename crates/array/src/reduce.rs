@@ -134,9 +134,9 @@ impl Array {
             Primitive::Reduce { op, dtype, axes, keep: how.keep, skip_nan },
             &[self.into()],
         )?;
-        if skip_nan && matches!(op, ArgMin | ArgMax) {
+        if skip_nan && matches!(op, ArgMin | ArgMax) && result.size() > 0 {
             let message = "some lane holds nothing but NaN; drop it, or fill it with `nan_to_num`";
-            return result.requiring(operation, &result.greater_equal(0)?, message.into());
+            return result.requiring(operation, &result.min(..)?.greater_equal(0)?, message.into());
         }
         Ok(result)
     }

@@ -55,7 +55,7 @@ impl Seek for Disk<'_> {
 }
 
 /// Calls `write` with a temporary file, which takes the place of `path` only if all goes well.
-pub(crate) fn replace(path: &Path, write: impl FnOnce(&File) -> Result<()>) -> Result<()> {
+pub fn replace(path: &Path, write: impl FnOnce(&File) -> Result<()>) -> Result<()> {
     // A rename alone would replace even a file that we may not write.
     let old = match File::options().write(true).open(path) {
         Ok(old) => match old.metadata()? {

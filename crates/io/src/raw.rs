@@ -2,6 +2,7 @@
 
 use polyad_core::{Error, ErrorKind};
 
+pub use crate::file::replace;
 pub use crate::load::{Loaded, Loader};
 pub use crate::mapping::Access;
 pub use crate::save::Saver;

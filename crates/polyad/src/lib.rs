@@ -33,6 +33,7 @@ pub use polyad_core::{
     Complex, DType, Device, Element, Error, ErrorKind, FloatInfo, Integer, Iter, IterMut, Kind,
     Layout, Order, Result, Scalar, bf16, f16,
 };
+pub use polyad_graph::Graph;
 pub use polyad_io::{
     SaveTextOptions, Table, TextOptions, codecs, load, load_from, load_named, load_sparse, loadtxt,
     loadtxt_from, save, save_to, savetxt, savetxt_to,
@@ -54,6 +55,11 @@ pub mod files {
     pub use polyad_io::{
         AnyArray, Contents, Format, LoadOptions, NamedArrays, SaveOptions, load_mapped,
     };
+}
+
+/// What goes into a [`Graph`] and what comes out.
+pub mod graph {
+    pub use polyad_graph::{Port, Value, Values, named};
 }
 
 /// How much memory arrays hold, and how to bound it.

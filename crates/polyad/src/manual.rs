@@ -14,6 +14,7 @@ pages! {
     ecosystem: "docs/ecosystem.md",
     files: "docs/files.md",
     gradients: "docs/gradients.md",
+    graphs: "docs/graphs.md",
     loops: "docs/loops.md",
     migrating: "docs/migrating.md",
     nd4j: "docs/nd4j.md",

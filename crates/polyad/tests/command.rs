@@ -5,9 +5,10 @@ use std::io::{Read, Write};
 use std::process::{Command, Stdio};
 
 use polyad::files::Format;
+use polyad::graph::{Values, named};
 use polyad::prelude::*;
 use polyad::sparse::{self, SparseArray};
-use polyad::{Complex, Result};
+use polyad::{Complex, Graph, Result};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -188,5 +189,42 @@ fn a_closed_pipe_ends_it_quietly() -> Result<()> {
         let output = child.wait_with_output()?;
         assert_eq!((output.status.code(), output.stderr), (Some(141), vec![]), "{line}");
     }
+    Ok(())
+}
+
+/// A shell whose folder holds `line.onnx`.
+fn with_model() -> Result<Shell> {
+    let line = |v: &Values| {
+        let scaled = named(&v.array("x")?.multiply(v.array("slope")?)?, "scaled")?;
+        Ok([("y", scaled.add(v.array("shift")?)?), ("top", scaled.max(..)?)].into())
+    };
+    let inputs = [("x", array![0.0_f32, 0.0]), ("shift", Array::scalar(0.0_f32))];
+    let (shell, graph) =
+        (Shell::new()?, Graph::trace(line, inputs, [("slope", array![2.0_f32, 3.0])])?);
+    graph.save(shell.path("line.onnx"))?;
+    Ok(shell)
+}
+
+#[test]
+fn a_model_is_described() -> Result<()> {
+    let shell = with_model()?;
+    assert!(shell.output("info line.onnx").contains("inputs:\n    x      float32[2]\n"));
+    assert!(shell.output("info line.onnx --all").contains("= Mul(x, slope)"));
+    assert!(shell.output("info line.onnx --dot").starts_with("digraph"));
+    assert_eq!(shell.json("line.onnx")["variables"][0]["shape"], json!([2]));
+    Ok(())
+}
+
+#[test]
+fn a_model_runs_on_files_of_any_format() -> Result<()> {
+    let shell = with_model()?;
+    fs::write(shell.path("x.csv"), "height\n1\n10\n")?;
+    polyad::save(shell.path("rest.npz"), [("shift", Array::scalar(5))])?;
+    shell.output("run line.onnx x=x.csv rest.npz -o out.npz");
+    assert_eq!(shell.output("show out.npz"), "y:\n[ 7. 35.]\n\ntop:\n30.0\n");
+    assert_eq!(shell.output("run line.onnx x=x.csv -a scaled -o - --to csv"), "2.0\n30.0\n");
+    shell.assert_fails("run line.onnx x=x.csv -o out.npz", 1, &["\"shift\" is missing"]);
+    shell.assert_fails("run line.onnx x=x.csv shift=x.csv -o out.npz", 1, &["must be float32[]"]);
+    shell.assert_fails("run line.onnx x=x.csv rest.npz -o out.npy", 1, &["--array"]);
     Ok(())
 }

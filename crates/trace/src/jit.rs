@@ -60,11 +60,11 @@ struct Signature {
     leaves: Vec<(Type, Role)>,
 }
 
-struct Compiled<Y> {
-    program: Arc<Program>,
+pub(crate) struct Compiled<Y> {
+    pub program: Arc<Program>,
     /// What the function returned when it was traced.
     result: Y,
-    roles: Vec<Role>,
+    pub roles: Vec<Role>,
 }
 
 /// Without what a program need not be compiled again for.
@@ -96,7 +96,7 @@ impl Signature {
 
 impl<Y: Tree> Compiled<Y> {
     /// Also gives the values of outer traces that the program takes first.
-    fn new<X: Tree>(
+    pub(crate) fn new<X: Tree>(
         function: impl FnOnce(&X) -> Result<Y>,
         argument: &X,
         flat: &Flat,
@@ -112,6 +112,12 @@ impl<Y: Tree> Compiled<Y> {
         })?;
         let (result, roles) = returned.expect("the function has returned");
         Ok((Self { program: Arc::new(program), result, roles }, captured))
+    }
+
+    /// The function's result, from the program's outputs.
+    pub(crate) fn returned(&self, values: Vec<Value>) -> Result<Y> {
+        let leaf = |(value, role): (_, &Role)| Leaf { value, role: role.clone() };
+        rebuild(&self.result, values.into_iter().zip(&self.roles).map(leaf).collect())
     }
 }
 
@@ -145,7 +151,6 @@ impl<Y: Tree> Cache<Y> {
             values = bind("jit", &call, std::mem::take(&mut values))?;
             Ok(())
         })?;
-        let leaf = |(value, role): (_, &Role)| Leaf { value, role: role.clone() };
-        rebuild(&compiled.result, values.into_iter().zip(&compiled.roles).map(leaf).collect())
+        compiled.returned(values)
     }
 }

@@ -9,6 +9,7 @@
 #![forbid(unsafe_code)]
 
 mod batch;
+mod capture;
 mod compile;
 mod control;
 mod derive;
@@ -31,12 +32,17 @@ pub use jit::{explain, jit};
 pub use tensor_array::TensorArray;
 pub use tree::{Tree, Visitor};
 
-/// What polyad's own Python layer needs, and its users do not.
+/// What polyad's own graphs and Python layer need, and its users do not.
 pub mod raw {
     pub use crate::batch::map_over_axes;
-    pub use crate::compile::set_interrupt_check;
+    pub use crate::capture::{Captured, Outcome, primal};
+    pub use crate::compile::{Interrupts, set_interrupt_check};
+    pub use crate::ir::{
+        Access, Equation, List, ListOp, Loop, Memo, Op, Program, Trips, Type, Value, Var,
+    };
     pub use crate::jit::Cache;
     pub use crate::snapshot::{expect_shared_writes, snapshot};
     pub use crate::stack::{clock, is_made_in_this_trace};
+    pub use crate::tensor_array::{Join, grows};
     pub use crate::tree::visit_number;
 }

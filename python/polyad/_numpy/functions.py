@@ -46,7 +46,8 @@ def translation(function: _Function) -> _Function:
         return own
     ours = inspect.signature(own).parameters
     # A parameter that has another name here has the same position.
-    names = {key: mine for key, mine in zip(theirs, ours, strict=False) if mine not in theirs}
+    positional = [mine for mine in ours if ours[mine].kind is not inspect.Parameter.KEYWORD_ONLY]
+    names = {key: mine for key, mine in zip(theirs, positional, strict=False) if mine not in theirs}
     names |= {key: _RENAMED.get(key, key) for key in theirs if _RENAMED.get(key, key) in ours}
     leading = [
         parameter for parameter in ours.values() if parameter.kind is parameter.POSITIONAL_ONLY
@@ -59,7 +60,7 @@ def translation(function: _Function) -> _Function:
                 continue
             if key in names or key in ours:
                 passed[names.get(key, key)] = value
-            elif key not in _HINTS:
+            elif key not in _HINTS and not (key == "where" and value is True):
                 raise unsupported(f"{function.__module__}.{name}", f"option `{key}` for it")
         return own(*[passed.pop(one.name, one.default) for one in leading], **passed)
 

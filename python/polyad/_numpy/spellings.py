@@ -14,6 +14,8 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 FUNCTIONS: dict[Callable[..., Any], Callable[..., Any]] = {
     np.amax: native.max,
     np.amin: native.min,
+    # A sorted array is partitioned at every position.
+    np.argpartition: lambda a, kth, axis=-1: native.argsort(a, axis=axis),
     np.argwhere: lambda a: native.stack(native.nonzero(_with_rank(a, 1)), axis=1)[:, : a.ndim],
     np.around: native.round,
     np.asanyarray: native.asarray,
@@ -30,6 +32,7 @@ FUNCTIONS: dict[Callable[..., Any], Callable[..., Any]] = {
     np.isposinf: lambda x, out=None: native.logical_and(native.isinf(x), ~native.signbit(x), out),
     np.isrealobj: lambda x: x.dtype.kind != "c",
     np.ndim: lambda a: a.ndim,
+    np.partition: lambda a, kth, axis=-1: native.sort(a, axis=axis),
     np.shape: lambda a: a.shape,
     np.size: lambda a, axis=None: a.size if axis is None else a.shape[axis],
     np.vdot: lambda a, b: native.vecdot(native.ravel(a), native.ravel(b)),

@@ -10,7 +10,18 @@ from polyad import _native as native
 from polyad._native import Array
 from polyad.matx._ndarray import NDArray
 
-__all__ = "NDArray add concatenate div from_dlpack from_numpy mul rand stack sub".split()
+__all__ = [
+    "NDArray",
+    "add",
+    "concatenate",
+    "div",
+    "from_dlpack",
+    "from_numpy",
+    "mul",
+    "rand",
+    "stack",
+    "sub",
+]
 
 _Operand: TypeAlias = NDArray | float
 

@@ -60,7 +60,7 @@ fn epoch((network, batches): &(Network, (Array, Array))) -> Result<(Network, Arr
     let step = |network: Network, (images, labels): &(Array, Array)| {
         let loss = |network: &Network| {
             let likelihoods = scores(network, images)?.log_softmax(1)?;
-            likelihoods.take_along_axis(&labels.expand_dims(1)?, 1)?.mean(..)?.negative()
+            likelihoods.take_along_axis(labels, 1)?.mean(..)?.negative()
         };
         let (loss, slopes) = value_and_grad(loss)(&network)?;
         Ok(([0, 1].map(|layer| network[layer].descend(&slopes[layer])), loss))
@@ -85,7 +85,7 @@ fn main() -> Result<()> {
     }
 
     let guesses = scores(&network, &images.slice(s![TRAINING_ROWS..])?)?.argmax(1)?;
-    let accuracy = guesses.equal(labels.slice(s![TRAINING_ROWS..])?)?.mean(..)?;
+    let accuracy = guesses.equal(labels.slice(s![TRAINING_ROWS.., 0])?)?.mean(..)?;
     println!("test accuracy: {:.3}", accuracy.item::<f64>()?);
     println!("time: {:.1?}", start.elapsed());
     Ok(())

@@ -19,6 +19,7 @@ mod take;
 mod views;
 
 pub(crate) use elementwise::{binary, unary};
+pub(crate) use files::File;
 pub(crate) use linalg::product;
 use pyo3::prelude::*;
 pub(crate) use random::with_generator;

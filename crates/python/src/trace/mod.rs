@@ -1,7 +1,8 @@
-//! Derivatives, mapping, compiling and control flow. `polyad._transforms` handles the options that
+//! Derivatives, mapping, compiling, control flow and graphs. `polyad._transforms` handles the options that
 //! are about Python's arguments.
 
 mod control;
+mod graph;
 mod tensor_array;
 mod transforms;
 mod tree;
@@ -28,6 +29,7 @@ pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("TraceError", module.py().get_type::<TraceError>())?;
     module.add_class::<tensor_array::PyTensorArray>()?;
     control::register(module)?;
+    graph::register(module)?;
     transforms::register(module)
 }
 

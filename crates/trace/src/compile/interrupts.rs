@@ -14,7 +14,7 @@ pub fn set_interrupt_check(check: fn() -> Result<()>) {
 
 /// Decides when to ask.
 #[derive(Default)]
-pub(crate) struct Interrupts {
+pub struct Interrupts {
     rounds: u32,
     asked: Option<Instant>,
 }
@@ -27,7 +27,7 @@ impl Interrupts {
 
     /// Call it once in each round.
     #[inline]
-    pub(crate) fn check(&mut self) -> Result<()> {
+    pub fn check(&mut self) -> Result<()> {
         self.rounds = (self.rounds + 1) % Self::ROUNDS_PER_LOOK;
         let Some(check) = CHECK.get().filter(|_| self.rounds == 0) else { return Ok(()) };
         let now = Instant::now();

@@ -16,12 +16,17 @@ mod run;
 mod simplify;
 
 pub(crate) use executable::Executable;
-pub(crate) use interrupts::Interrupts;
-pub use interrupts::set_interrupt_check;
+pub use interrupts::{Interrupts, set_interrupt_check};
 use polyad_core::Result;
+pub(crate) use prune::inputs_needed;
 
 use crate::ir::Program;
 
+/// The program, simplified and without dead work.
+pub(crate) fn tidied(program: &Program) -> Result<Program> {
+    Ok(prune::pruned(&simplify::simplified(program)?))
+}
+
 pub(crate) fn compile(program: &Program) -> Result<Executable> {
-    Ok(Executable::new(&prune::pruned(&simplify::simplified(program)?), 0))
+    Ok(Executable::new(&tidied(program)?, 0))
 }

@@ -9,6 +9,11 @@ pub(super) fn pruned(program: &Program) -> Program {
     restricted(program, &vec![true; program.inputs.len()], &vec![true; program.outputs.len()])
 }
 
+/// Which inputs these `outputs` need.
+pub(crate) fn inputs_needed(program: &Program, outputs: &[bool]) -> Vec<bool> {
+    needed(program, outputs).0
+}
+
 fn kept<T: Clone>(items: &[T], mask: &[bool]) -> Vec<T> {
     zip(items, mask).filter(|(_, is_kept)| **is_kept).map(|(item, _)| item.clone()).collect()
 }

@@ -12,7 +12,7 @@ use super::{Type, Value};
 /// A row of slots, of which only those in use take memory. So it also serves as a list's cotangent,
 /// in which zeros are absent.
 #[derive(Clone, Default)]
-pub(crate) struct List {
+pub struct List {
     len: usize,
     /// The key of position zero, so that the front moves as cheaply as the back.
     origin: i64,
@@ -22,7 +22,7 @@ pub(crate) struct List {
 
 /// What an index is for, which decides the positions that it may name.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Access {
+pub enum Access {
     Existing,
     /// Also any position past the end.
     Growing,
@@ -32,7 +32,7 @@ pub(crate) enum Access {
 
 /// The first operand is a list, and any second a 0-d `I64`. Only `Locate` checks that.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum ListOp {
+pub enum ListOp {
     /// The number of slots.
     Length,
     /// The position that an index means.
@@ -57,7 +57,7 @@ pub(crate) enum ListOp {
 
 impl Access {
     /// The most slots that a list can be given.
-    pub(crate) const MOST_SLOTS: usize = 1 << 30;
+    pub const MOST_SLOTS: usize = 1 << 30;
 
     pub(crate) fn locate(self, operation: &'static str, index: i64, len: usize) -> Result<usize> {
         let position = if index < 0 { index + len as i64 } else { index };
@@ -78,8 +78,15 @@ impl List {
         Self { len, ..Self::default() }
     }
 
-    pub(crate) fn len(&self) -> usize {
+    #[expect(clippy::len_without_is_empty, reason = "a list may have slots and hold nothing")]
+    pub fn len(&self) -> usize {
         self.len
+    }
+
+    /// The values that it holds, each with its position.
+    pub fn written(&self) -> impl Iterator<Item = (usize, &Value)> {
+        let slots = self.slots.iter();
+        slots.filter_map(|(key, slot)| Some(((key - self.origin) as usize, slot.as_deref()?)))
     }
 
     pub(crate) fn is_absent(&self, position: i64) -> bool {

@@ -1,11 +1,13 @@
 //! What traces are made of: values, operations on them, and programs of operations.
 
+#![allow(missing_docs, reason = "each type's comment covers its parts")]
+
 mod list;
 mod op;
 mod program;
 mod value;
 
-pub(crate) use list::{Access, List, ListOp};
-pub(crate) use op::{Loop, Op, Trips};
-pub(crate) use program::{Equation, Memo, Program, Var};
-pub(crate) use value::{Type, Value};
+pub use list::{Access, List, ListOp};
+pub use op::{Loop, Op, Trips};
+pub use program::{Equation, Memo, Program, Var};
+pub use value::{Type, Value};

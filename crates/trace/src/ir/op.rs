@@ -10,7 +10,8 @@ use super::{ListOp, Program, Type, Value};
 use crate::derive::Custom;
 
 #[derive(Clone)]
-pub(crate) enum Op {
+#[expect(private_interfaces, reason = "simplifying leaves no custom function for others to see")]
+pub enum Op {
     Array(ArrayOp),
     List(ListOp),
     /// A value that is not traced. Only a program holds this.
@@ -28,7 +29,7 @@ pub(crate) enum Op {
 /// the same, with a sub-array of each sliced one. It gives the next state, and then sub-arrays that
 /// are stacked. The results are the last state and those stacks.
 #[derive(Clone)]
-pub(crate) struct Loop {
+pub struct Loop {
     pub body: Arc<Program>,
     pub trips: Trips,
     pub fixed: usize,
@@ -36,7 +37,7 @@ pub(crate) struct Loop {
 }
 
 #[derive(Clone)]
-pub(crate) enum Trips {
+pub enum Trips {
     /// One for each of `len` positions.
     Each { len: usize, reverse: bool },
     /// For as long as a program of the same operands gives true. Nothing is sliced or stacked.
@@ -54,7 +55,7 @@ impl Loop {
     }
 
     /// Something for each operand, as that for the fixed ones, the sliced ones and the state.
-    pub(crate) fn split<'a, T>(&self, operands: &'a [T]) -> [&'a [T]; 3] {
+    pub fn split<'a, T>(&self, operands: &'a [T]) -> [&'a [T]; 3] {
         let start = self.state_start();
         [&operands[..self.fixed], &operands[self.fixed..start], &operands[start..]]
     }

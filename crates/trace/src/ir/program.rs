@@ -11,10 +11,10 @@ use crate::derive::Linear;
 use crate::stack::bind;
 
 /// The number of a value in a program.
-pub(crate) type Var = usize;
+pub type Var = usize;
 
 #[derive(Clone)]
-pub(crate) struct Equation {
+pub struct Equation {
     /// The function that errors name.
     pub operation: &'static str,
     pub op: Op,
@@ -24,16 +24,16 @@ pub(crate) struct Equation {
 
 /// Each variable is an input or is set by one equation, before any other uses it.
 #[derive(Default)]
-pub(crate) struct Program {
+pub struct Program {
     pub types: Vec<Type>,
     pub inputs: Vec<Var>,
     pub equations: Vec<Equation>,
     pub outputs: Vec<Var>,
     executable: OnceLock<Executable>,
     /// By the inputs that are differentiated.
-    pub linear: Memo<Vec<bool>, Linear>,
+    pub(crate) linear: Memo<Vec<bool>, Linear>,
     /// By the inputs that are mapped, and the number of lanes.
-    pub batched: Memo<(Vec<bool>, usize), Batched>,
+    pub(crate) batched: Memo<(Vec<bool>, usize), Batched>,
 }
 
 impl Program {
@@ -118,7 +118,7 @@ impl Program {
 }
 
 /// The last few things that were derived from a program, by what was asked.
-pub(crate) struct Memo<K, V>(Mutex<Vec<(K, Arc<V>)>>);
+pub struct Memo<K, V>(Mutex<Vec<(K, Arc<V>)>>);
 
 impl<K, V> Default for Memo<K, V> {
     fn default() -> Self {
@@ -130,14 +130,14 @@ impl<K, V> Memo<K, V> {
     const MOST: usize = 64;
 
     /// What is kept under a key that `fits`. It becomes the last to be dropped.
-    pub(crate) fn find(&self, fits: impl Fn(&K) -> bool) -> Option<Arc<V>> {
+    pub fn find(&self, fits: impl Fn(&K) -> bool) -> Option<Arc<V>> {
         let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let position = kept.iter().rposition(|(key, _)| fits(key))?;
         kept[position..].rotate_left(1);
         kept.last().map(|(_, value)| value.clone())
     }
 
-    pub(crate) fn keep(&self, key: K, value: Arc<V>) {
+    pub fn keep(&self, key: K, value: Arc<V>) {
         let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let oldest = (kept.len() == Self::MOST).then(|| kept.remove(0));
         kept.push((key, value));
@@ -146,7 +146,7 @@ impl<K, V> Memo<K, V> {
     }
 
     /// The lock is not held while `derive` runs, as that may come back here.
-    pub(crate) fn get_or(&self, key: K, derive: impl FnOnce(&K) -> Result<V>) -> Result<Arc<V>>
+    pub fn get_or(&self, key: K, derive: impl FnOnce(&K) -> Result<V>) -> Result<Arc<V>>
     where
         K: PartialEq,
     {

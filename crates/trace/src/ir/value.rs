@@ -12,7 +12,8 @@ use super::List;
 use crate::traced::Traced;
 
 #[derive(Clone)]
-pub(crate) enum Value {
+#[expect(private_interfaces, reason = "a program holds no traced value")]
+pub enum Value {
     Array(Array),
     List(List),
     TracedList(Arc<Traced>),
@@ -21,7 +22,7 @@ pub(crate) enum Value {
 /// What is known of a value before it is computed. Of a list that is nothing: whatever reads it
 /// says what it expects.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Type {
+pub enum Type {
     Array(ArrayType),
     List,
 }

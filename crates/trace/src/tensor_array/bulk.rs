@@ -11,8 +11,10 @@ use crate::snapshot::snapshot;
 
 /// A way to make one array of all the elements.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Join {
+pub enum Join {
+    /// Along a new first axis.
     Stack,
+    /// Along the first axis.
     Concat,
 }
 

@@ -6,7 +6,7 @@ mod pending;
 
 use std::fmt;
 
-pub(crate) use bulk::Join;
+pub use bulk::Join;
 pub(crate) use outline::Outline;
 use outline::{Shape, Size};
 pub(crate) use pending::Pending;
@@ -248,6 +248,11 @@ impl TensorArray {
             outline: Outline { size: self.outline.size.plus(growth), ..self.outline.clone() },
         })
     }
+}
+
+/// Whether the size of `list` may change.
+pub fn grows(list: &TensorArray) -> bool {
+    list.outline.grows
 }
 
 fn apply(operation: &'static str, op: ListOp, inputs: Vec<Value>) -> Result<Value> {

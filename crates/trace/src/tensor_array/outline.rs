@@ -51,7 +51,7 @@ impl Size {
 }
 
 impl Outline {
-    pub(super) fn element_shape(&self) -> Option<&[usize]> {
+    pub(crate) fn element_shape(&self) -> Option<&[usize]> {
         if let Shape::Seen(shape) | Shape::Required(shape) = &self.shape {
             Some(shape)
         } else {

@@ -4,14 +4,15 @@ use std::io::{self, Write};
 
 use clap::Args;
 use polyad::files::AnyArray;
-use polyad::{DType, Result, Scalar};
+use polyad::{DType, Graph, Result, Scalar};
 use polyad_core::Tuple;
+use polyad_graph::raw::is_model;
 use polyad_io::raw::Loaded;
 use serde_json::{Value, json};
 
 use crate::input::Input;
-use crate::printable;
 use crate::statistics::{Spread, Statistics};
+use crate::{model, printable};
 
 const HEADINGS: [&str; 10] =
     ["name", "dtype", "shape", "storage", "min", "max", "mean", "std", "nan", "inf"];
@@ -21,8 +22,14 @@ const FIRST_NUMBER: usize = 4;
 #[derive(Args)]
 pub struct Info {
     /// Print JSON instead of a table
-    #[arg(long)]
+    #[arg(long, group = "form")]
     json: bool,
+    /// Of a model, list the variables and the operations too
+    #[arg(long, group = "form")]
+    all: bool,
+    /// Draw a model, in Graphviz's language
+    #[arg(long, group = "form")]
+    dot: bool,
     #[command(flatten)]
     input: Input,
 }
@@ -35,6 +42,9 @@ struct Entry<'a> {
 
 impl Info {
     pub fn run(self, out: &mut impl Write) -> Result<()> {
+        if self.all || self.dot || is_model(&self.input.file) {
+            return self.describe(&model::load(&self.input.file)?, out);
+        }
         let Loaded { format, contents, column_names } = self.input.load(DType::F64)?;
         let arrays = contents.into_named();
         let entry = |(name, array)| Ok(Entry { name, array, statistics: Statistics::of(array)? });
@@ -53,6 +63,16 @@ impl Info {
         let rows =
             [HEADINGS.map(String::from)].into_iter().chain(entries.iter().map(Entry::to_row));
         Ok(write_table(out, &Vec::from_iter(rows))?)
+    }
+
+    fn describe(&self, graph: &Graph, out: &mut impl Write) -> Result<()> {
+        let text = match self {
+            Self { json: true, .. } => format!("{:#}", model::to_json(graph)),
+            Self { all: true, .. } => graph.summary(),
+            Self { dot: true, .. } => graph.to_dot(),
+            _ => graph.to_string(),
+        };
+        Ok(writeln!(out, "{}", text.trim_end())?)
     }
 }
 

@@ -1,4 +1,4 @@
-//! The file that every subcommand reads, and how to read it.
+//! The files of arrays that subcommands read, and how to read them.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -17,12 +17,18 @@ const TABLES: &str = "Tables (found from the file unless given)";
 pub struct Input {
     /// The file to read, or - for standard input
     pub file: PathBuf,
-    /// Its format, where its contents do not tell
-    #[arg(long, value_name = "FORMAT", value_parser = formats())]
-    from: Option<Format>,
     /// Only the array of this name; may be repeated
     #[arg(short, long = "array", value_name = "NAME")]
     arrays: Vec<String>,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+#[derive(Args)]
+pub struct Reading {
+    /// The format to read, where the contents do not tell
+    #[arg(long, value_name = "FORMAT", value_parser = formats())]
+    from: Option<Format>,
     /// The most that compressed contents may come to [default: 4 GiB]
     #[arg(long, value_name = "BYTES")]
     max_decompressed: Option<u64>,
@@ -55,20 +61,8 @@ pub struct Input {
 }
 
 impl Input {
-    /// A table is read as `dtype`.
     pub fn load(&self, dtype: DType) -> Result<Loaded> {
-        let options = self.from.into_iter().fold(LoadOptions::new(), LoadOptions::format);
-        let options =
-            self.max_decompressed.into_iter().fold(options, LoadOptions::max_decompressed);
-        let is_stream = is_standard_stream(&self.file);
-        let metadata = self.file.metadata().ok().filter(|found| !is_stream && found.is_file());
-        let progress = Progress::new("reading", metadata.map(|found| found.len()));
-        let advance = |bytes| progress.advance(bytes);
-        let loader = Loader { options, text: self.text_options(dtype), progress: &advance };
-        let mut loaded = match is_stream {
-            true => loader.load_from(&mut io::stdin().lock())?,
-            false => loader.load(&self.file)?,
-        };
+        let mut loaded = self.reading.load(&self.file, dtype)?;
         if !self.arrays.is_empty() {
             loaded.contents = self.chosen(loaded.contents.into_named())?;
         }
@@ -79,6 +73,24 @@ impl Input {
         let chosen = self.arrays.iter().map(|name| Ok((name, arrays.get(name)?)));
         let chosen = chosen.collect::<Result<NamedArrays>>();
         chosen.map(Contents::from).map_err(|error| error.during("load").about(self.file.display()))
+    }
+}
+
+impl Reading {
+    /// A table is read as `dtype`.
+    pub fn load(&self, file: &Path, dtype: DType) -> Result<Loaded> {
+        let options = self.from.into_iter().fold(LoadOptions::new(), LoadOptions::format);
+        let options =
+            self.max_decompressed.into_iter().fold(options, LoadOptions::max_decompressed);
+        let is_stream = is_standard_stream(file);
+        let metadata = file.metadata().ok().filter(|found| !is_stream && found.is_file());
+        let progress = Progress::new("reading", metadata.map(|found| found.len()));
+        let advance = |bytes| progress.advance(bytes);
+        let loader = Loader { options, text: self.text_options(dtype), progress: &advance };
+        match is_stream {
+            true => loader.load_from(&mut io::stdin().lock()),
+            false => loader.load(file),
+        }
     }
 
     fn text_options(&self, dtype: DType) -> TextOptions {

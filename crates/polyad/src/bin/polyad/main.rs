@@ -1,11 +1,15 @@
-//! The `polyad` command: looks into files of arrays, and converts them.
+//! The `polyad` command: looks into files of arrays, converts them, and runs models on them.
 
 #![forbid(unsafe_code)]
 
+mod cast;
 mod convert;
 mod info;
 mod input;
+mod model;
+mod output;
 mod progress;
+mod run;
 mod show;
 mod statistics;
 
@@ -19,16 +23,18 @@ use polyad::{Error, Result};
 /// What a shell reports for a program that wrote to a closed pipe: 128 + SIGPIPE.
 const CLOSED_PIPE: u8 = 141;
 
-/// Looks into files of arrays, and converts them
+/// Looks into files of arrays, converts them, and runs models on them
 #[derive(Parser)]
 #[command(name = "polyad", version)]
 enum Command {
-    /// Lists the arrays in a file, with their dtypes, shapes and statistics
+    /// Lists the arrays in a file, with their dtypes, shapes and statistics, or describes a model
     Info(info::Info),
     /// Prints the values in a file
     Show(show::Show),
     /// Writes a file's arrays in another format or dtype
     Convert(convert::Convert),
+    /// Runs an ONNX or a TensorFlow model on arrays from files
+    Run(run::Run),
 }
 
 fn main() -> ExitCode {
@@ -47,6 +53,7 @@ fn run(command: Command) -> Result<()> {
         Command::Info(info) => info.run(&mut out),
         Command::Show(show) => show.run(&mut out),
         Command::Convert(convert) => convert.run(&mut out),
+        Command::Run(run) => run.run(&mut out),
     }?;
     Ok(out.flush()?)
 }

@@ -22,7 +22,7 @@ pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     tables::register(module)
 }
 
-enum File<'py> {
+pub(crate) enum File<'py> {
     Path(PathBuf),
     /// What a file holds, not what it is called.
     Contents(PyBackedBytes),
@@ -51,7 +51,7 @@ impl<'py> FromPyObject<'_, 'py> for File<'py> {
 
 impl File<'_> {
     /// The result of `by_path` or of `by_stream`, whichever fits.
-    fn read<T: Send>(
+    pub(crate) fn read<T: Send>(
         self,
         py: Python,
         by_path: impl FnOnce(PathBuf) -> polyad::Result<T> + Send,
@@ -71,7 +71,7 @@ impl File<'_> {
     }
 
     /// Calls `by_path` or `by_stream`, whichever fits.
-    fn write(
+    pub(crate) fn write(
         self,
         py: Python,
         operation: &'static str,

@@ -1,0 +1,181 @@
+//! From a traced program to ONNX's nodes.
+
+mod builder;
+mod control;
+mod elementwise;
+mod list_types;
+mod lists;
+mod movement;
+mod reduce;
+mod windows;
+
+use polyad_core::primitive::{ArrayOp, ArrayType, Primitive};
+use polyad_core::{Error, Result, error};
+use polyad_trace::raw::{Equation, Op, Outcome, Program, Type, Value};
+
+use self::builder::{Builder, Name, Tensor, working};
+use self::list_types::ListTypes;
+use crate::nodes::Body;
+use crate::traced::Traced;
+use crate::{Port, Values};
+
+/// The first in which an average's window may be dilated.
+pub(crate) const OPSET: i64 = 19;
+
+/// The first `input_count` arguments are its inputs, and the others are left for initializers to
+/// give. The first `output_count` results are its outputs, and the others keep their names.
+pub(crate) fn body(traced: &Traced, input_count: usize, output_count: usize) -> Result<Body> {
+    let program = traced.function.program();
+    let exporter = Exporter {
+        builder: Builder::new(traced.unused_prefix()),
+        lists: ListTypes::of(program, traced.function.outcomes())?,
+    };
+    let arguments = Vec::from_iter(traced.arguments.iter().map(|port| port.name().into()));
+    let results = exporter.inline(program, &arguments)?.into_iter().zip(&program.outputs);
+    for (((mut result, &var), outcome), port) in
+        results.zip(traced.function.outcomes()).zip(&traced.results)
+    {
+        if let Outcome::List { join: Some(join), .. } = outcome {
+            result = lists::joined(
+                &exporter.builder,
+                &result,
+                &exporter.lists.element(program, var),
+                join,
+            )?;
+        }
+        exporter.builder.rename(&result, port.name());
+    }
+    let (inputs, outputs) = (&traced.arguments[..input_count], &traced.results[..output_count]);
+    Body::new(inputs.to_vec(), Values::new(), exporter.builder.into_nodes(), outputs.to_vec())
+}
+
+fn inexpressible(what: impl std::fmt::Display) -> Error {
+    error!(Value, "save", "ONNX cannot express {what}"; "compute that outside the graph")
+}
+
+struct Exporter {
+    builder: Builder,
+    lists: ListTypes,
+}
+
+impl Exporter {
+    /// Adds the nodes of `program`, and gives its outputs.
+    fn inline(&self, program: &Program, inputs: &[Name]) -> Result<Vec<Name>> {
+        let mut names = vec![Name::from(""); program.types.len()];
+        program.inputs.iter().zip(inputs).for_each(|(&var, name)| names[var] = name.clone());
+        for equation in &program.equations {
+            let inputs = Vec::from_iter(equation.inputs.iter().map(|&var| names[var].clone()));
+            let outputs = self.equation(program, equation, &inputs)?;
+            equation.outputs.iter().zip(outputs).for_each(|(&var, name)| names[var] = name);
+        }
+        Ok(program.outputs.iter().map(|&var| names[var].clone()).collect())
+    }
+
+    fn equation(
+        &self,
+        program: &Program,
+        equation: &Equation,
+        inputs: &[Name],
+    ) -> Result<Vec<Name>> {
+        let (b, operation) = (&self.builder, equation.operation);
+        let array_type = |var: &usize| match &program.types[*var] {
+            Type::Array(ty) if !ty.dtype.is_complex() => Ok(ty.clone()),
+            _ => Err(inexpressible(format_args!("`{operation}` with complex numbers"))),
+        };
+        Ok(vec![match &equation.op {
+            Op::Array(op) => {
+                let operand =
+                    |(var, name): (_, &Name)| Ok(Tensor::new(name.clone(), array_type(var)?));
+                let operands =
+                    equation.inputs.iter().zip(inputs).map(operand).collect::<Result<Vec<_>>>()?;
+                let computed = array(b, op, &operands, &array_type(&equation.outputs[0])?)?;
+                computed.ok_or_else(|| inexpressible(format_args!("`{operation}`")))?
+            }
+            Op::Constant(Value::Array(value)) => b.constant(value)?,
+            Op::Constant(Value::List(list)) => {
+                lists::constant(b, list, &self.lists.element(program, equation.outputs[0]))?
+            }
+            Op::List(op) => {
+                lists::apply(b, op, inputs, &self.lists.element(program, equation.inputs[0]))?
+            }
+            Op::Cond(branches) => return self.choice(branches, inputs),
+            Op::Loop(node) => return self.repetition(node, inputs),
+            Op::Constant(Value::TracedList(..)) | Op::Call(_) | Op::Custom(..) => {
+                unreachable!("a simplified program holds none of these")
+            }
+        }])
+    }
+
+    /// The types of some of a program's values, under no names.
+    fn ports(&self, program: &Program, vars: &[usize]) -> Vec<Port> {
+        let port = |&var: &usize| match &program.types[var] {
+            Type::Array(ty) => Port::typed("", ty.dtype, &ty.shape),
+            Type::List => lists::port(&self.lists.element(program, var)),
+        };
+        vars.iter().map(port).collect()
+    }
+}
+
+/// The result, of type `ty`, unless ONNX has no way to compute it.
+fn array(b: &Builder, op: &ArrayOp, operands: &[Tensor], ty: &ArrayType) -> Result<Option<Name>> {
+    if ty.size() == 0 && !matches!(op, ArrayOp::Factor(_) | ArrayOp::Sparse(_)) {
+        return b.zeros(ty).map(Some);
+    }
+    let x = &operands[0];
+    let all_as = |dtype| Vec::from_iter(operands.iter().map(|x| b.cast(x, dtype)));
+    let result = match op {
+        ArrayOp::Kernel(primitive) => match *primitive {
+            Primitive::Unary { op, dtype } => Some(elementwise::unary(b, op, &b.cast(x, dtype))),
+            Primitive::Binary { op, dtype } => elementwise::binary(b, op, &all_as(dtype)),
+            Primitive::Select { dtype } => {
+                let [yes, no] = [1, 2].map(|at| b.widened(&b.cast(&operands[at], dtype)));
+                Some(b.select(&b.cast(x, polyad_core::DType::Bool), &yes, &no))
+            }
+            Primitive::Copy { .. } => Some(x.clone()),
+            Primitive::Ramp { len, .. } => {
+                let steps = b.binary("Mul", &b.cast(&b.iota(len), x.dtype), &operands[1]);
+                Some(b.binary("Add", &steps, x))
+            }
+            Primitive::Reduce { op, dtype, axes, skip_nan, .. } => {
+                let kept = reduce::reduced(b, op, &b.widened(&b.cast(x, dtype)), axes, skip_nan);
+                kept.map(|kept| b.reshape(&kept, &ty.shape))
+            }
+            Primitive::Cumulate { op, dtype, axis } => {
+                Some(reduce::running(b, op, &b.widened(&b.cast(x, dtype)), axis))
+            }
+            Primitive::Concat { dtype, axis } => Some(b.concat(&all_as(dtype), axis)),
+            Primitive::Matmul { dtype } => {
+                let factors = all_as(working(dtype));
+                Some(
+                    b.op("MatMul", [&factors[0], &factors[1]], []).typed(working(dtype), &ty.shape),
+                )
+            }
+            Primitive::Gather(indexing) => Some(movement::gather(b, indexing, x, &operands[1..])),
+            Primitive::Scatter { indexing, add } => {
+                Some(movement::scatter(b, indexing, x, &operands[1], &operands[2..], add))
+            }
+            Primitive::Compress { .. } => {
+                let [x, mask] = [x, &operands[1]].map(|x| b.flatten(x));
+                Some(b.op("Compress", [&x, &mask], []).typed(x.dtype, &ty.shape))
+            }
+            Primitive::Nonzero { .. } => Some(b.op("NonZero", [x], []).typed(ty.dtype, &ty.shape)),
+            Primitive::Sort { descending, .. } => Some(reduce::sorted(b, x, descending)),
+            Primitive::ArgSort { descending, count } => {
+                Some(reduce::order(b, x, descending, count))
+            }
+            Primitive::SearchSorted { .. }
+            | Primitive::Fourier(_)
+            | Primitive::Fill { .. }
+            | Primitive::Partition { .. }
+            | Primitive::Windowed(_) => None,
+        },
+        ArrayOp::Windowed(op, axes) => windows::slide(b, *op, axes, operands, &ty.shape),
+        ArrayOp::View(view) => Some(movement::view(b, x, view)),
+        ArrayOp::Reshape(shape) => Some(b.reshape(x, shape)),
+        ArrayOp::Update { view, add } => Some(movement::update(b, x, view, &operands[1], *add)),
+        ArrayOp::Require(..) => Some(b.require(x, &operands[1])),
+        ArrayOp::StopGradient => Some(x.clone()),
+        ArrayOp::Factor(_) | ArrayOp::Sparse(_) | ArrayOp::Part(_) | ArrayOp::Complex => None,
+    };
+    Ok(result.map(|result| b.cast(&result, ty.dtype).name))
+}

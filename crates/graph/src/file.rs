@@ -1,0 +1,150 @@
+//! Loading and saving graphs.
+
+use std::fs;
+use std::io::{Read, Write};
+use std::path::Path;
+
+use polyad_core::{Result, bail, error};
+use prost::Message;
+use prost::bytes::Bytes;
+
+use crate::graph::{Definition, Source};
+use crate::nodes::Body;
+use crate::{Graph, Port, Value, Values, export, onnx, tensorflow};
+
+/// Protocol Buffers allows no longer message.
+pub(crate) const MOST_BYTES: usize = i32::MAX as usize;
+
+/// Whether the name of the file is one that models have.
+pub fn is_model(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|end| ["onnx", "pb"].iter().any(|own| end.eq_ignore_ascii_case(own)))
+}
+
+impl Graph {
+    /// The model in an ONNX file or a frozen TensorFlow `GraphDef`. The contents tell which it is.
+    ///
+    /// ONNX's external data is read from the model's folder, and from nowhere else.
+    ///
+    /// # Errors
+    /// If the file cannot be read or is damaged, or has operators or attributes that polyad lacks. The
+    /// error lists them all.
+    #[doc(alias = "initFromOnnx", alias = "initFromTensorFlow", alias = "importFrozenTF")]
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let read = || {
+            let file = fs::File::open(path)?;
+            let len = file.metadata()?.len();
+            check_len(len)?;
+            decode(read_all(file, len as usize)?, Some(path))
+        };
+        read().map_err(|error| error.during("load").about(path.display()))
+    }
+
+    /// As [`load`](Self::load), from a stream. The model cannot have external data.
+    pub fn load_from(reader: impl Read) -> Result<Self> {
+        read_all(reader, 0)
+            .and_then(|bytes| decode(bytes, None))
+            .map_err(|error| error.during("load"))
+    }
+
+    /// Writes the graph as ONNX, with its variables as they are now. A failure leaves an old file at
+    /// that path whole.
+    ///
+    /// # Errors
+    /// If it takes over 2 GiB, or has an operation that ONNX cannot express. A TensorFlow model needs
+    /// inputs of fixed shapes.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        let write = || {
+            let bytes = self.encode()?;
+            polyad_io::raw::replace(path, |mut file| Ok(file.write_all(&bytes)?))
+        };
+        write().map_err(|error| error.during("save").about(path.display()))
+    }
+
+    /// As [`save`](Self::save), to a stream.
+    pub fn save_to(&self, mut writer: impl Write) -> Result<()> {
+        self.encode().and_then(|bytes| Ok(writer.write_all(&bytes)?)).map_err(|e| e.during("save"))
+    }
+
+    fn encode(&self) -> Result<Vec<u8>> {
+        match &self.definition.source {
+            Source::Onnx(body, header) => onnx::encode(body, &self.variables, header),
+            Source::Traced(traced) => {
+                let body = export::body(traced, self.inputs().len(), self.outputs().len())?;
+                onnx::encode(&body, &self.variables, &onnx::Header::of_opset(export::OPSET))
+            }
+            Source::TensorFlow(_) => self.retraced()?.encode(),
+        }
+    }
+
+    /// The same function, as a program.
+    fn retraced(&self) -> Result<Self> {
+        let example = |port: &Port| match port.example() {
+            Some(example) => Ok((port.name.clone(), example)),
+            None => bail!(
+                Shape, "save", "the input {:?} is {port}, which is not fixed", port.name;
+                "fix it by tracing a function that runs this graph, and save that"
+            ),
+        };
+        let inputs = self.inputs().iter().map(example).collect::<Result<Values>>()?;
+        Self::trace(|feeds| self.run(feeds), inputs, Values::new())
+    }
+}
+
+fn check_len(len: u64) -> Result<()> {
+    if len > MOST_BYTES as u64 {
+        bail!(Format, "load", "it is over the 2 GiB that a model's file can hold");
+    }
+    Ok(())
+}
+
+fn read_all(reader: impl Read, expected: usize) -> Result<Bytes> {
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(expected).map_err(std::io::Error::from)?;
+    reader.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    check_len(bytes.len() as u64)?;
+    Ok(bytes.into())
+}
+
+/// The message in a file of this `kind`.
+pub(crate) fn parsed<M: Message + Default>(bytes: Bytes, kind: &str) -> Result<M> {
+    M::decode(bytes).map_err(|cause| {
+        // The path to the cause lists each level of nesting.
+        let cause = cause.to_string();
+        let cause = cause.rsplit(": ").next().unwrap_or_default();
+        error!(Format, "load", "it is not a whole {kind}: {cause}")
+    })
+}
+
+fn decode(bytes: Bytes, path: Option<&Path>) -> Result<Graph> {
+    // Field 1 comes first: ONNX's is a number, and TensorFlow's is a node.
+    const NUMBER: u8 = 1 << 3;
+    const MESSAGE: u8 = 1 << 3 | 2;
+    let (mut body, header) = match bytes.first() {
+        Some(&NUMBER) => onnx::decode(bytes, path).map(|(body, header)| (body, Some(header)))?,
+        Some(&MESSAGE) => (tensorflow::decode(bytes)?, None),
+        _ => bail!(Format, "load", "it is neither an ONNX model nor a binary TensorFlow GraphDef"),
+    };
+    body.check_closed()?;
+    let is_weight = |value: &Value| matches!(value, Value::Array(x) if x.dtype().is_inexact());
+    let variables;
+    (variables, body.constants) =
+        std::mem::take(&mut body.constants).into_iter().partition(|(_, value)| is_weight(value));
+    let (inputs, outputs, named) = (body.inputs.clone(), body.outputs.clone(), named(&body));
+    let source = match header {
+        Some(header) => Source::Onnx(body, header),
+        None => Source::TensorFlow(body),
+    };
+    Ok(Graph::new(Definition { inputs, outputs, named, source }, variables))
+}
+
+/// The outputs, the constants and what the nodes give.
+fn named(body: &Body) -> Vec<Port> {
+    let constants = body.constants.iter().map(Port::of);
+    let results = body.nodes.iter().flat_map(|node| node.results()).map(Port::untyped);
+    let mut seen = std::collections::HashSet::new();
+    let all = body.outputs.iter().cloned().chain(constants).chain(results);
+    all.filter(|port| seen.insert(port.name.clone())).collect()
+}

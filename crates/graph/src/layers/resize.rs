@@ -1,0 +1,73 @@
+//! Reading an array between its elements.
+
+use polyad_array::{Array, keep};
+use polyad_core::{DType, Result};
+
+use super::indexing::iota;
+use super::numeric::along;
+
+/// How much an element counts, by its distance from the point that is read.
+#[derive(Clone, Copy)]
+pub(crate) enum Filter {
+    Linear,
+    /// Keys's (1981), with his parameter `a`.
+    Cubic(f64),
+}
+
+impl Filter {
+    /// The distance from which on the weight is zero.
+    pub(crate) fn radius(self) -> usize {
+        if let Self::Linear = self { 1 } else { 2 }
+    }
+
+    pub(crate) fn weights(self, distances: &Array) -> Result<Array> {
+        let d = distances.abs()?;
+        let Self::Cubic(a) = self else { return d.negative()?.add(1)?.maximum(0) };
+        let near = d.multiply(a + 2.0)?.subtract(a + 3.0)?.multiply(d.square()?)?.add(1)?;
+        let far = d.subtract(5)?.multiply(&d)?.add(8)?.multiply(&d)?.subtract(4)?.multiply(a)?;
+        d.less_equal(1)?.select(near, d.less(2)?.select(far, 0)?)
+    }
+}
+
+/// The elements at whole `positions` along `axis`, or at the nearer end for those outside.
+pub(crate) fn nearest(x: &Array, axis: usize, positions: &Array) -> Result<Array> {
+    let last = x.shape()[axis].saturating_sub(1) as f64;
+    x.take(&positions.clip(0.0, last)?.astype(DType::I64)?, axis as isize)
+}
+
+/// The floats of `x` at a vector of `F64` `positions` along `axis`.
+///
+/// The filter is widened by `1 / scale`, which is at most 1. The ends repeat, unless what is outside
+/// is to be left out.
+pub(crate) fn interpolated(
+    x: &Array,
+    axis: usize,
+    positions: &Array,
+    (filter, scale): (Filter, f64),
+    leaves_out: bool,
+) -> Result<Array> {
+    let reach = (filter.radius() as f64 / scale).ceil() as u32 as usize;
+    let offsets = iota(2 * reach)?.subtract(reach as i64 - 1)?.expand_dims(1)?;
+    let taps = positions.floor()?.add(offsets)?;
+    let mut weights = filter.weights(&taps.subtract(positions)?.multiply(scale)?)?;
+    if leaves_out {
+        let is_inside = taps.greater_equal(0)?.logical_and(taps.less(x.shape()[axis])?)?;
+        weights = is_inside.select(weights, 0)?;
+    }
+    let weights = weights.divide(weights.sum(keep(0))?)?.astype(x.dtype())?;
+    let shape = [weights.shape(), &vec![1; x.ndim() - axis - 1]].concat();
+    nearest(x, axis, &taps)?.multiply(weights.reshape(&shape)?)?.sum(axis)
+}
+
+/// `outside` in place of the results along `axis` whose `positions` are not on an axis of `len`.
+pub(crate) fn within(
+    x: &Array,
+    axis: usize,
+    positions: &Array,
+    len: usize,
+    outside: f64,
+) -> Result<Array> {
+    let is_inside =
+        positions.greater_equal(0)?.logical_and(positions.less_equal(len as f64 - 1.0)?)?;
+    along(&is_inside, axis, x.ndim())?.select(x, outside)
+}

@@ -1,0 +1,114 @@
+//! One use of an operator.
+
+use std::fmt;
+use std::sync::Arc;
+
+use polyad_array::Array;
+
+use super::{Body, Operator};
+use crate::Port;
+
+#[derive(Clone, Default)]
+pub(crate) struct Node {
+    pub name: String,
+    /// As the file spells it.
+    pub operator: String,
+    /// That of the ONNX operator set.
+    pub version: i64,
+    pub action: Action,
+    /// Among these and the outputs, an empty name stands for one that is left out.
+    pub inputs: Vec<String>,
+    pub outputs: Vec<String>,
+    /// Values that it waits for but does not read.
+    pub after: Vec<String>,
+    pub attributes: Vec<(String, Attribute)>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) enum Action {
+    /// The node is only to be written, or else to be replaced by others.
+    #[default]
+    None,
+    Operator(&'static Operator),
+    Function(Arc<Function>),
+}
+
+/// An operator that a model defines for itself.
+pub(crate) struct Function {
+    pub domain: String,
+    pub name: String,
+    pub overload: String,
+    pub opsets: Vec<(String, i64)>,
+    /// The attributes that it takes, with their defaults.
+    pub parameters: Vec<(String, Option<Attribute>)>,
+    pub body: Body,
+}
+
+#[derive(Clone)]
+pub(crate) enum Attribute {
+    Int(i64),
+    Ints(Vec<i64>),
+    Float(f32),
+    Floats(Vec<f32>),
+    Text(String),
+    Texts(Vec<String>),
+    Array(Array),
+    Body(Arc<Body>),
+    /// A type, or only a shape.
+    Type(Port),
+    /// Whatever the enclosing function was given for this parameter, with the file's code for its type.
+    Reference(String, i32),
+}
+
+impl Node {
+    pub(crate) fn attribute(&self, name: &str) -> Option<&Attribute> {
+        self.attributes.iter().find(|(own, _)| own == name).map(|(_, attribute)| attribute)
+    }
+
+    /// The bodies that it holds or calls, each with its title.
+    pub(crate) fn bodies(&self) -> impl Iterator<Item = (&str, &Body)> {
+        let called = match &self.action {
+            Action::Function(function) => Some(("function", &function.body)),
+            _ => None,
+        };
+        let held = self.attributes.iter().filter_map(|(name, attribute)| match attribute {
+            Attribute::Body(body) => Some((name.as_str(), &**body)),
+            _ => None,
+        });
+        held.chain(called)
+    }
+
+    /// The names that must have values before it runs.
+    pub(crate) fn needs(&self) -> impl Iterator<Item = &str> {
+        let captured = self.bodies().flat_map(|(_, body)| &body.free);
+        present(self.inputs.iter().chain(&self.after).chain(captured))
+    }
+
+    /// The names that it gives values.
+    pub(crate) fn results(&self) -> impl Iterator<Item = &str> {
+        present(self.outputs.iter())
+    }
+
+    /// Whether one evaluation on constants can serve every run.
+    pub(crate) fn can_fold(&self) -> bool {
+        let is_pure = matches!(self.action, Action::Operator(operator) if !operator.has_state);
+        is_pure && self.bodies().next().is_none()
+    }
+}
+
+fn present<'a>(names: impl Iterator<Item = &'a String>) -> impl Iterator<Item = &'a str> {
+    names.map(String::as_str).filter(|name| !name.is_empty())
+}
+
+impl Node {
+    /// Its name, or else that of its first output.
+    pub(crate) fn title(&self) -> &str {
+        if self.name.is_empty() { self.results().next().unwrap_or_default() } else { &self.name }
+    }
+}
+
+impl fmt::Display for Node {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "node {:?} ({})", self.title(), self.operator.escape_debug())
+    }
+}

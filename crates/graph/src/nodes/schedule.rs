@@ -1,0 +1,50 @@
+//! Which nodes some values need, and when each value can be let go.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::Node;
+
+#[derive(Default)]
+pub(crate) struct Schedule {
+    pub steps: Vec<Step>,
+    /// The names that no step gives.
+    pub needs: Vec<String>,
+}
+
+pub(crate) struct Step {
+    pub node: Arc<Node>,
+    /// The names that nothing needs after this.
+    pub spent: Vec<String>,
+}
+
+impl Schedule {
+    /// The way to the `wanted` values through `nodes`, which are in order. No node is run for the sake
+    /// of a value that is `given`.
+    pub(crate) fn new(
+        nodes: &[Arc<Node>],
+        wanted: &[impl AsRef<str>],
+        given: &HashSet<&str>,
+    ) -> Self {
+        let mut is_live = HashSet::new();
+        let wanted = wanted.iter().map(AsRef::as_ref);
+        let mut needs = Vec::from_iter(wanted.filter(|name| is_live.insert(*name)));
+        let (mut steps, mut computed) = (Vec::new(), HashSet::new());
+        for node in nodes.iter().rev() {
+            if node.results().any(|name| is_live.contains(name) && !given.contains(name)) {
+                computed.extend(node.results().filter(|name| !given.contains(name)));
+                let first_new = needs.len();
+                needs.extend(node.needs().filter(|name| is_live.insert(*name)));
+                let spent = needs[first_new..].iter().map(|&name| name.into()).collect();
+                steps.push(Step { node: node.clone(), spent });
+            }
+        }
+        steps.reverse();
+        let needs = needs.into_iter().rev().filter(|name| !computed.contains(name));
+        Self { steps, needs: needs.map(String::from).collect() }
+    }
+
+    pub(crate) fn nodes(&self) -> impl Iterator<Item = &Arc<Node>> {
+        self.steps.iter().map(|step| &step.node)
+    }
+}

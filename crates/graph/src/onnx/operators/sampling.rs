@@ -1,0 +1,318 @@
+//! Resizing, and reading images at computed points.
+
+use polyad_array::Array;
+use polyad_core::layout::checked_size;
+use polyad_core::primitive::Window;
+use polyad_core::{DType, Result, Tuple, bail};
+
+use super::convolution::{biased, windows};
+use super::shape::axes;
+use crate::layers::indexing::{iota, slice_along};
+use crate::layers::numeric::{precisely, widened};
+use crate::layers::resize::{Filter, interpolated, nearest, within};
+use crate::layers::windows::{space, tap_positions};
+use crate::nodes::{Call, Operator, one};
+
+const RESIZING: &str = "antialias axes coordinate_transformation_mode cubic_coeff_a exclude_outside \
+                        extrapolation_value keep_aspect_ratio_policy mode nearest_mode";
+const TRANSFORMATIONS: &[&str] = &[
+    "half_pixel",
+    "half_pixel_symmetric",
+    "pytorch_half_pixel",
+    "tf_half_pixel_for_nn",
+    "align_corners",
+    "asymmetric",
+    "tf_crop_and_resize",
+];
+
+pub(super) const OPERATORS: &[Operator] = &[
+    one("AffineGrid", 2, "align_corners", affine_grid),
+    one("DeformConv", 5, "dilations group kernel_shape offset_group pads strides", deform_conv),
+    one("GridSample", 2, "align_corners mode padding_mode", grid_sample),
+    one("Resize", 4, RESIZING, resize).since(11),
+    one("Upsample", 2, "mode", upsample).since(9),
+];
+
+/// The values of an input, which decide a shape. It may be left out, or empty to the same effect.
+fn reals(c: &Call, at: usize) -> Result<Option<Vec<f64>>> {
+    let given =
+        c.optional(at)?.filter(|x| (1..=2 * polyad_core::layout::MAX_RANK).contains(&x.size()));
+    given.map(|x| x.astype(DType::F64)?.to_vec()).transpose()
+}
+
+/// What becomes of one axis.
+struct Scaling {
+    axis: usize,
+    scale: f64,
+    len: usize,
+}
+
+fn scalings(c: &Call, scales: Option<Vec<f64>>, sizes: Option<Vec<f64>>) -> Result<Vec<Scaling>> {
+    let (shape, is_sized) = (c.array(0)?.shape(), sizes.is_some());
+    let (Some(numbers), None) = (if is_sized { (sizes, scales) } else { (scales, sizes) }) else {
+        bail!(Format, "run", "it must have either scales or sizes");
+    };
+    if !numbers.iter().all(|number| (0.0..=f64::from(i32::MAX)).contains(number)) {
+        bail!(Value, "run", "the scales or sizes {} are out of range", Tuple(&numbers));
+    }
+    let given = c.ints("axes")?.map_or((0..shape.len() as i64).collect(), Into::into);
+    let axes = axes(Some(given), numbers.len(), shape.len())?;
+    let ratios = axes.iter().zip(&numbers).map(|(&axis, size)| size / shape[axis] as f64);
+    let common =
+        match c.choice("keep_aspect_ratio_policy", &["stretch", "not_larger", "not_smaller"])? {
+            "not_larger" => ratios.reduce(f64::min),
+            "not_smaller" => ratios.reduce(f64::max),
+            _ => None,
+        };
+    let scaling = |(axis, number): (usize, f64)| {
+        let old = shape[axis] as f64;
+        let (scale, len) = match common {
+            // Single precision is what makes 10 times a scale of 0.7 come to 7.
+            _ if !is_sized => (number, f64::from((old * number) as f32)),
+            Some(scale) => (scale, old * scale + 0.5),
+            None => (number / old, number),
+        };
+        Scaling { axis, scale, len: if scale == 1.0 { shape[axis] } else { len as usize } }
+    };
+    Ok(axes.into_iter().zip(numbers).map(scaling).collect())
+}
+
+/// Where each result along an axis of `old` elements is read.
+fn sources(
+    rule: &str,
+    &Scaling { scale, len, .. }: &Scaling,
+    old: usize,
+    [low, high]: [f64; 2],
+) -> Result<Array> {
+    let (at, old, new) = (iota(len)?.astype(DType::F64)?, old as f64, len as f64);
+    let centred = || at.add(0.5)?.divide(scale);
+    match rule {
+        "pytorch_half_pixel" | "align_corners" if len == 1 => Ok(at),
+        "half_pixel" | "pytorch_half_pixel" => centred()?.subtract(0.5),
+        "half_pixel_symmetric" => centred()?.add((old - new / scale) / 2.0 - 0.5),
+        "tf_half_pixel_for_nn" => centred(),
+        "align_corners" => at.multiply(old - 1.0)?.divide(new - 1.0),
+        "asymmetric" => at.divide(scale),
+        _ if len == 1 => at.add((low + high) / 2.0 * (old - 1.0)),
+        _ => at.multiply((high - low) * (old - 1.0))?.divide(new - 1.0)?.add(low * (old - 1.0)),
+    }
+}
+
+fn resize(c: &Call) -> Result<Array> {
+    let rule = c.choice("coordinate_transformation_mode", TRANSFORMATIONS)?;
+    let rounding =
+        c.choice("nearest_mode", &["round_prefer_floor", "round_prefer_ceil", "floor", "ceil"])?;
+    resized(c, &scalings(c, reals(c, 2)?, reals(c, 3)?)?, rule, rounding)
+}
+
+fn upsample(c: &Call) -> Result<Array> {
+    resized(c, &scalings(c, reals(c, 1)?, None)?, "asymmetric", "floor")
+}
+
+fn resized(c: &Call, scalings: &[Scaling], rule: &str, rounding: &str) -> Result<Array> {
+    let filter = match c.choice("mode", &["nearest", "linear", "cubic"])? {
+        "nearest" => None,
+        "linear" => Some(Filter::Linear),
+        _ => Some(Filter::Cubic(c.float("cubic_coeff_a", -0.75)?)),
+    };
+    let (dtype, crops) = (c.array(0)?.dtype(), rule == "tf_crop_and_resize");
+    let region =
+        if crops { reals(c, 1)?.filter(|ends| ends.len() == 2 * scalings.len()) } else { None };
+    let mut x = c.array(0)?.clone();
+    if filter.is_some() {
+        x = if dtype.is_inexact() { widened(&x)? } else { x.astype(DType::F64)? };
+    }
+    for (at, scaling) in scalings.iter().enumerate() {
+        let (axis, old) = (scaling.axis, x.shape()[scaling.axis]);
+        let ends = match &region {
+            Some(ends) => [ends[at], ends[scalings.len() + at]],
+            None if crops => {
+                bail!(Shape, "run", "`roi` must have a start and an end for each axis")
+            }
+            None => [0.0, 1.0],
+        };
+        if scaling.scale == 1.0 && ends == [0.0, 1.0] {
+            continue;
+        }
+        let positions = sources(rule, scaling, old, ends)?;
+        let narrowing = if c.flag("antialias", false)? && scaling.len > 0 {
+            scaling.scale.min(1.0)
+        } else {
+            1.0
+        };
+        x = match (filter, rounding) {
+            (Some(filter), _) => interpolated(
+                &x,
+                axis,
+                &positions,
+                (filter, narrowing),
+                c.flag("exclude_outside", false)?,
+            ),
+            (None, "round_prefer_floor") => nearest(&x, axis, &positions.subtract(0.5)?.ceil()?),
+            (None, "round_prefer_ceil") => nearest(&x, axis, &positions.add(0.5)?.floor()?),
+            (None, "floor") => nearest(&x, axis, &positions.floor()?),
+            (None, _) => nearest(&x, axis, &positions.ceil()?),
+        }?;
+        if crops {
+            x = within(&x, axis, &positions, old, c.float("extrapolation_value", 0.0)?)?;
+        }
+    }
+    match dtype.integer_range() {
+        Some(range) if filter.is_some() => {
+            x.round()?.clip(*range.start() as f64, *range.end() as f64)?.astype(dtype)
+        }
+        _ => x.astype(dtype),
+    }
+}
+
+fn affine_grid(c: &Call) -> Result<Array> {
+    let ((matrices, [batch, rank, _]), size) = (c.ranked(0)?, c.counts(1)?);
+    if size.len() != rank + 2 {
+        bail!(Shape, "run", "the size {} does not fit {rank} axes of space", Tuple(&size));
+    }
+    let (lengths, is_aligned) = (&size[2..], c.flag("align_corners", false)?);
+    precisely(matrices, |matrices| {
+        let ramp = |(axis, &len): (usize, &usize)| {
+            let end = if is_aligned { 1.0 } else { 1.0 - 1.0 / len.max(1) as f64 };
+            let ramp = Array::linspace(-end, end, len, matrices.dtype())?;
+            crate::layers::numeric::along(&ramp, axis, rank)?.broadcast_to(lengths)
+        };
+        // A point is `(x, y, ..., 1)`, and x runs along the last axis.
+        let ones = Array::ones(lengths, matrices.dtype());
+        let parts =
+            lengths.iter().enumerate().rev().map(ramp).chain([ones]).collect::<Result<Vec<_>>>()?;
+        let points = Array::stack(&parts, -1)?.reshape(&[-1, rank as isize + 1])?;
+        points
+            .matmul(&matrices.matrix_transpose()?)?
+            .reshape(&[&[batch], lengths, &[rank]].concat())
+    })
+}
+
+/// The most axes of space that are interpolated at once, since each multiplies the taps.
+const MOST_SAMPLED_AXES: usize = 4;
+
+/// `x` of `(batch, channels, space...)` at `points`, which are `(batch, count)` for each axis of space,
+/// as `(batch, channels, count)`. `fold` brings a tap's position onto an axis; any still outside is zero.
+fn sampled(
+    x: &Array,
+    points: &[Array],
+    filter: Option<Filter>,
+    fold: impl Fn(&Array, usize) -> Result<Array>,
+) -> Result<Array> {
+    let lengths = space(x)?;
+    if points.len() != lengths.len() || lengths.len() > MOST_SAMPLED_AXES {
+        bail!(
+            Shape,
+            "run",
+            "points on {} axes do not fit shape {}",
+            points.len(),
+            Tuple(x.shape())
+        );
+    }
+    // Each tap as a position in the flattened image, with its weight.
+    let mut taps = vec![(Array::scalar(0_i64), Array::ones(&[], x.dtype())?)];
+    for (point, &len) in points.iter().zip(lengths) {
+        let radius = filter.map_or(0, Filter::radius) as i64;
+        let mut next = Vec::new();
+        for offset in (1 - radius).min(0)..=radius {
+            let tap = if filter.is_some() { point.floor()?.add(offset)? } else { point.round()? };
+            let weight =
+                filter.map_or(tap.ones_like(), |filter| filter.weights(&point.subtract(&tap)?))?;
+            let tap = fold(&tap, len)?;
+            let is_inside = tap.greater_equal(0)?.logical_and(tap.less(len)?)?;
+            let (index, weight) =
+                (is_inside.select(&tap, 0)?.astype(DType::I64)?, is_inside.select(weight, 0)?);
+            for (position, share) in &taps {
+                next.push((position.multiply(len)?.add(&index)?, share.multiply(&weight)?));
+            }
+        }
+        taps = next;
+    }
+    let flat = x.reshape(&[x.shape()[0], x.shape()[1], lengths.iter().product()])?;
+    let term = |(position, weight): &(Array, Array)| {
+        flat.take_along_axis(&position.expand_dims(1)?, 2)?.multiply(weight.expand_dims(1)?)
+    };
+    Array::add_n(&taps.iter().map(term).collect::<Result<Vec<_>>>()?)
+}
+
+fn grid_sample(c: &Call) -> Result<Array> {
+    let (x, grid, is_aligned) =
+        (c.array(0)?, widened(c.array(1)?)?, c.flag("align_corners", false)?);
+    let lengths = space(x)?;
+    if grid.ndim() != x.ndim()
+        || grid.shape()[0] != x.shape()[0]
+        || grid.shape()[x.ndim() - 1] != lengths.len()
+    {
+        bail!(
+            Shape,
+            "run",
+            "a grid of shape {} does not fit shape {}",
+            Tuple(grid.shape()),
+            Tuple(x.shape())
+        );
+    }
+    let filter = match c.choice("mode", &["linear", "bilinear", "nearest", "cubic", "bicubic"])? {
+        "nearest" => None,
+        "linear" | "bilinear" => Some(Filter::Linear),
+        _ => Some(Filter::Cubic(-0.75)),
+    };
+    let padding = c.choice("padding_mode", &["zeros", "border", "reflection"])?;
+    let overhang = if is_aligned { 0.0 } else { 0.5 };
+    let span = |len: usize| len as f64 - 1.0 + 2.0 * overhang;
+    let fold = |position: &Array, len: usize| match padding {
+        "zeros" => Ok(position.clone()),
+        "reflection" if span(len) > 0.0 => {
+            let phase = position.add(overhang)?.remainder(2.0 * span(len))?;
+            phase.subtract(span(len))?.abs()?.negative()?.add(span(len) - overhang)
+        }
+        _ => position.clip(0.0, len as f64 - 1.0),
+    };
+    let places = &grid.shape()[1..x.ndim() - 1];
+    let point = |(part, &len): (&Array, &usize)| {
+        let point = part.add(1)?.multiply(span(len) / 2.0)?.subtract(overhang)?;
+        // Taps fold by themselves, which for the cubic filter is not the same as folding the point.
+        let point =
+            if matches!(filter, Some(Filter::Cubic(_))) { point } else { fold(&point, len)? };
+        point.reshape(&[x.shape()[0], places.iter().product()])
+    };
+    let points =
+        grid.unstack(-1)?.iter().rev().zip(lengths).map(point).collect::<Result<Vec<_>>>()?;
+    precisely(x, |x| {
+        sampled(x, &points, filter, fold)?.reshape(&[&x.shape()[..2], places].concat())
+    })
+}
+
+fn deform_conv(c: &Call) -> Result<Array> {
+    let (x, weights) = (widened(c.array(0)?)?, c.array(1)?);
+    let (lengths, taps) = (space(&x)?, space(weights)?);
+    let (windows, rank) = (windows(c, taps, lengths)?, lengths.len());
+    let places = windows.iter().zip(lengths).map(|(window, &len)| window.places("run", len));
+    let places = places.collect::<Result<Vec<_>>>()?;
+    let (tap_count, count) = (checked_size("run", taps)?, checked_size("run", &places)?);
+    let ([batch, channels], filters) = ([0, 1].map(|axis| x.shape()[axis]), weights.shape()[0]);
+    let (groups, sets) = (c.positive("group", 1)?, c.positive("offset_group", 1)?);
+    // The channels that share their offsets are an image of their own.
+    let (images, reads) =
+        (checked_size("run", &[batch, sets])?, checked_size("run", &[tap_count, count])?);
+    let offsets = widened(c.array(2)?)?.reshape(&[images, tap_count, rank, count])?;
+    let point = |(axis, window): (usize, &Window)| {
+        let mut shape = vec![1; 2 * rank];
+        (shape[axis], shape[rank + axis]) = (taps[axis], places[axis]);
+        let plain = tap_positions(window, lengths[axis])?.t().subtract(window.padding[0])?;
+        let plain =
+            plain.reshape(&shape)?.broadcast_to(&[taps, &places].concat())?.astype(x.dtype())?;
+        slice_along(&offsets, 2, axis)?.reshape(&[images, reads])?.add(plain.reshape(&[reads])?)
+    };
+    let points = windows.iter().enumerate().map(point).collect::<Result<Vec<_>>>()?;
+    let by_sets = x.reshape(&[&[images, channels / sets], lengths].concat())?;
+    let mut columns = sampled(&by_sets, &points, Some(Filter::Linear), |tap, _| Ok(tap.clone()))?;
+    if let Some(mask) = c.optional(4)? {
+        columns = columns.multiply(mask.reshape(&[images, 1, reads])?)?;
+    }
+    let depth = checked_size("run", &[channels / groups, tap_count])?;
+    let sums = weights
+        .reshape(&[groups, filters / groups, depth])?
+        .matmul(&columns.reshape(&[batch, groups, depth, count])?)?;
+    biased(c, 3, sums.reshape(&[&[batch, filters], &places[..]].concat())?)?
+        .astype(c.array(0)?.dtype())
+}

@@ -1,0 +1,28 @@
+//! TensorFlow's frozen `GraphDef`s.
+//!
+//! A value is named `node:k`, as TensorFlow names it. Version 1's control flow is a matter of which
+//! edges carry values, so `loops` and `branches` first rebuild it into nodes that hold bodies.
+
+mod branches;
+mod loops;
+mod operators;
+mod proto;
+mod read;
+mod regions;
+mod tensor;
+
+pub(crate) use read::decode;
+
+use crate::nodes::{Action, Node};
+
+/// A node that the file does not have, to be completed by the caller.
+fn made(operator: &str, name: &str) -> Node {
+    let action = operators::find(operator).map_or(Action::None, Action::Operator);
+    Node { name: name.into(), operator: operator.into(), action, ..Node::default() }
+}
+
+/// What stands for `node` where it only passes `input` on as `output`.
+fn passing(node: &Node, input: &str, output: &str) -> Node {
+    let (inputs, outputs) = (vec![input.into()], vec![output.into()]);
+    Node { inputs, outputs, after: node.after.clone(), ..made("Identity", &node.name) }
+}

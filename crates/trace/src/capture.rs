@@ -1,0 +1,90 @@
+//! A function that is traced once and kept, so that its program can be read as well as run.
+
+use std::sync::Arc;
+
+use polyad_array::Array;
+use polyad_core::primitive::ArrayType;
+use polyad_core::{DType, Result, bail};
+
+use crate::compile::{inputs_needed, tidied};
+use crate::ir::{Op, Program, Value};
+use crate::jit::Compiled;
+use crate::stack::bind;
+use crate::tensor_array::Join;
+use crate::traced::{Kind, Traced};
+use crate::tree::{Flat, Role, Tree};
+
+/// A function of arrays whose dtypes and shapes are fixed.
+pub struct Captured<Y> {
+    /// As it was traced, since simplifying forgets what only derivatives need.
+    compiled: Compiled<Y>,
+    tidied: Arc<Program>,
+}
+
+/// What is known of one of a program's outputs.
+pub enum Outcome<'a> {
+    /// An array.
+    Array(&'a ArrayType),
+    /// A list.
+    List {
+        /// That of its elements.
+        dtype: DType,
+        /// That of its elements, if they have one.
+        shape: Option<&'a [usize]>,
+        /// How it becomes an array, if it stands for one.
+        join: Option<Join>,
+    },
+}
+
+impl<Y: Tree> Captured<Y> {
+    /// Traces `function` on arrays like the `examples`.
+    pub fn new(
+        operation: &'static str,
+        function: impl FnOnce(&Vec<Array>) -> Result<Y>,
+        examples: Vec<Array>,
+    ) -> Result<Self> {
+        let (compiled, outer) = Compiled::new(function, &examples, &Flat::of(&examples))?;
+        if !outer.is_empty() {
+            bail!(
+                Trace, operation, "the function uses a value that an outer transform is tracing";
+                "make that value one of the inputs"
+            );
+        }
+        Ok(Self { tidied: Arc::new(tidied(&compiled.program)?), compiled })
+    }
+
+    /// What the function gives for `arguments`, which have the examples' types.
+    pub fn call(&self, operation: &'static str, arguments: Vec<Array>) -> Result<Y> {
+        let arguments = arguments.into_iter().map(Value::Array).collect();
+        let call = Op::Call(self.compiled.program.clone());
+        self.compiled.returned(bind(operation, &call, arguments)?)
+    }
+
+    /// The program, simplified. It holds no call and no custom function.
+    pub fn program(&self) -> &Program {
+        &self.tidied
+    }
+
+    /// Which arguments the outputs that are `wanted` need, for their values or their derivatives.
+    pub fn arguments_needed(&self, wanted: &[bool]) -> Vec<bool> {
+        inputs_needed(&self.compiled.program, wanted)
+    }
+
+    /// One for each output of the program.
+    pub fn outcomes(&self) -> impl Iterator<Item = Outcome<'_>> {
+        self.compiled.roles.iter().zip(&self.tidied.outputs).map(|(role, &var)| match role {
+            Role::List(outline, join) => {
+                Outcome::List { dtype: outline.dtype, shape: outline.element_shape(), join: *join }
+            }
+            _ => Outcome::Array(self.tidied.types[var].array()),
+        })
+    }
+}
+
+/// The array beneath any derivatives that are being taken of `array`.
+pub fn primal(mut array: &Array) -> &Array {
+    while let Some(Traced { kind: Kind::Taped { primal, .. }, .. }) = Traced::of(array) {
+        array = primal.array();
+    }
+    array
+}

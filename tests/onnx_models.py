@@ -1,0 +1,23 @@
+"""Writing small models in ONNX's text syntax, and running them in onnxruntime."""
+
+import onnx
+import onnx.parser
+import onnxruntime
+
+
+def parsed(text, opset=21):
+    header = f'<ir_version: 10, opset_import: ["": {opset}, "own": 1]>'
+    return onnx.parser.parse_model(header + text)
+
+
+def model(text, opset=21):
+    return parsed(text, opset).SerializeToString()
+
+
+def run_in_onnxruntime(data, feeds):
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, 4
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    session = onnxruntime.InferenceSession(data, options)
+    names = [output.name for output in session.get_outputs()]
+    return dict(zip(names, session.run(None, feeds), strict=True))
