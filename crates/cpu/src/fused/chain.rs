@@ -16,16 +16,27 @@ use crate::block::prefetch_line;
 /// rest while a tile is worked on.
 const AHEAD: usize = 4096;
 
-/// What becomes of the running value.
+/// What becomes of the running value. The other operand is a tile, or for those that end in `One` a
+/// single element. One flat list makes the choice of each link one jump.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Action {
     Load,
+    LoadOne,
     Add,
+    AddOne,
     Subtract,
+    SubtractOne,
     SubtractFrom,
+    SubtractFromOne,
     Multiply,
+    MultiplyOne,
     Divide,
+    DivideOne,
     DivideInto,
+    DivideIntoOne,
+    /// The tile times the link's `factor`.
+    AddScaled,
+    SubtractScaled,
     Store,
     Abs,
     Negate,
@@ -36,11 +47,17 @@ pub(super) enum Action {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Link {
     pub action: Action,
-    /// Whether the register holds one element for the whole tile.
-    pub is_single: bool,
-    /// Whether it runs through an array, of which what comes next is worth fetching early.
-    pub is_streamed: bool,
     pub register: Register,
+    /// A single element, for the actions that scale.
+    pub factor: Option<Register>,
+}
+
+/// Arithmetic on whole tiles of `F32` or `F64`.
+pub(super) struct Chain {
+    pub dtype: DType,
+    pub links: Vec<Link>,
+    /// The registers that run through arrays, of which what comes next is worth fetching early.
+    pub streams: Vec<Register>,
 }
 
 impl Action {
@@ -68,25 +85,40 @@ impl Action {
             other => other,
         }
     }
-}
 
-impl Link {
-    pub(super) fn register(&self) -> Option<Register> {
-        use Action::{Abs, Negate, Sqrt, Square};
-        (!matches!(self.action, Abs | Negate | Sqrt | Square)).then_some(self.register)
+    /// The same with a single element as its other operand.
+    pub(super) fn with_one(self) -> Self {
+        match self {
+            Self::Load => Self::LoadOne,
+            Self::Add => Self::AddOne,
+            Self::Subtract => Self::SubtractOne,
+            Self::SubtractFrom => Self::SubtractFromOne,
+            Self::Multiply => Self::MultiplyOne,
+            Self::Divide => Self::DivideOne,
+            Self::DivideInto => Self::DivideIntoOne,
+            other => other,
+        }
     }
 }
 
-/// Runs `links` over `len` elements.
+impl Link {
+    pub(super) fn registers(&self) -> impl Iterator<Item = Register> + use<> {
+        use Action::{Abs, Negate, Sqrt, Square};
+        let has_operand = !matches!(self.action, Abs | Negate | Sqrt | Square);
+        has_operand.then_some(self.register).into_iter().chain(self.factor)
+    }
+}
+
+/// Runs `chain` over `len` elements.
 ///
 /// # Safety
-/// Each register that they name is among `addresses`, and is valid for `len` elements of `dtype`, or
+/// Each register that it names is among `addresses`, and is valid for `len` elements of its dtype, or
 /// for one if it is single. One that is written either is another or is apart from it.
-pub(super) unsafe fn run(dtype: DType, links: &[Link], addresses: &[*mut u8], len: usize) {
+pub(super) unsafe fn run(chain: &Chain, addresses: &[*mut u8], len: usize) {
     let arch = polyad_runtime::arch();
-    match dtype {
-        DType::F32 => arch.dispatch(OfF32 { links, addresses, len }),
-        _ => arch.dispatch(OfF64 { links, addresses, len }),
+    match chain.dtype {
+        DType::F32 => arch.dispatch(OfF32 { chain, addresses, len }),
+        _ => arch.dispatch(OfF64 { chain, addresses, len }),
     }
 }
 
@@ -97,7 +129,7 @@ macro_rules! chain {
     ) => {
         /// Only `run` makes one, so its promise holds.
         struct $Chain<'a> {
-            links: &'a [Link],
+            chain: &'a Chain,
             addresses: &'a [*mut u8],
             len: usize,
         }
@@ -110,6 +142,8 @@ macro_rules! chain {
                 let mut done = 0;
                 if S::REGISTER_COUNT >= 32 {
                     done = self.rounds::<S, 16>(simd, done);
+                } else {
+                    done = self.rounds::<S, 12>(simd, done);
                 }
                 done = self.rounds::<S, 8>(simd, done);
                 done = self.rounds::<S, 4>(simd, done);
@@ -143,27 +177,29 @@ macro_rules! chain {
                 at: usize,
             ) {
                 let mut values = [simd.$splat(0.0); N];
-                for link in self.links {
+                for &stream in self.chain.streams.iter().filter(|_| !IS_TAIL) {
+                    let next = self.addresses[stream].cast::<$T>().wrapping_add(at);
+                    for line in 0..size_of::<[S::$Vector; N]>() / 64 {
+                        prefetch_line(next.wrapping_byte_add(AHEAD + 64 * line));
+                    }
+                }
+                for link in &self.chain.links {
                     // SAFETY: the promise of `run`, and the caller's.
                     unsafe {
                         let first = self.addresses.get_unchecked(link.register).cast::<$T>();
                         let vectors = first.wrapping_add(at).cast::<S::$Vector>();
-                        if link.is_streamed && !IS_TAIL {
-                            for line in 0..size_of::<[S::$Vector; N]>() / 64 {
-                                prefetch_line(vectors.wrapping_byte_add(AHEAD + 64 * line));
-                            }
-                        }
                         macro_rules! each {
                             (|$x:ident| $result:expr) => {
                                 for $x in &mut values {
                                     *$x = $result;
                                 }
                             };
+                            (|$x:ident, one $y:ident| $result:expr) => {{
+                                let $y = simd.$splat(*first);
+                                each!(|$x| $result);
+                            }};
                             (|$x:ident, $y:ident| $result:expr) => {
-                                if link.is_single {
-                                    let $y = simd.$splat(*first);
-                                    each!(|$x| $result);
-                                } else if IS_TAIL {
+                                if IS_TAIL {
                                     let $y = simd
                                         .$load(slice::from_raw_parts(first.add(at), self.len - at));
                                     each!(|$x| $result);
@@ -175,14 +211,33 @@ macro_rules! chain {
                                 }
                             };
                         }
+                        let factor = || {
+                            let register = link.factor.unwrap_or(link.register);
+                            *self.addresses.get_unchecked(register).cast::<$T>()
+                        };
                         match link.action {
                             Action::Load => each!(|x, y| y),
+                            Action::LoadOne => each!(|x, one y| y),
                             Action::Add => each!(|x, y| simd.$add(*x, y)),
+                            Action::AddOne => each!(|x, one y| simd.$add(*x, y)),
                             Action::Subtract => each!(|x, y| simd.$sub(*x, y)),
+                            Action::SubtractOne => each!(|x, one y| simd.$sub(*x, y)),
                             Action::SubtractFrom => each!(|x, y| simd.$sub(y, *x)),
+                            Action::SubtractFromOne => each!(|x, one y| simd.$sub(y, *x)),
                             Action::Multiply => each!(|x, y| simd.$mul(*x, y)),
+                            Action::MultiplyOne => each!(|x, one y| simd.$mul(*x, y)),
                             Action::Divide => each!(|x, y| simd.$div(*x, y)),
+                            Action::DivideOne => each!(|x, one y| simd.$div(*x, y)),
                             Action::DivideInto => each!(|x, y| simd.$div(y, *x)),
+                            Action::DivideIntoOne => each!(|x, one y| simd.$div(y, *x)),
+                            Action::AddScaled => {
+                                let factor = simd.$splat(factor());
+                                each!(|x, y| simd.$add(*x, simd.$mul(factor, y)))
+                            }
+                            Action::SubtractScaled => {
+                                let factor = simd.$splat(factor());
+                                each!(|x, y| simd.$sub(*x, simd.$mul(factor, y)))
+                            }
                             Action::Abs => each!(|x| simd.$abs(*x)),
                             Action::Negate => each!(|x| simd.$neg(*x)),
                             Action::Sqrt => each!(|x| simd.$sqrt(*x)),

@@ -2,7 +2,7 @@
 
 use polyad_core::{Constant, DType};
 
-use super::chain::Link;
+use super::chain::{Chain, Link};
 use crate::elementwise::Loop;
 use crate::reduce::Erased;
 
@@ -52,11 +52,7 @@ pub(super) enum Instruction {
         inputs: [Register; 3],
         span: Span,
     },
-    /// Arithmetic on whole tiles of `F32` or `F64`.
-    Chain {
-        dtype: DType,
-        links: Vec<Link>,
-    },
+    Chain(Chain),
     /// Each row of a tile into one element.
     FoldRows {
         reducer: Erased,
@@ -95,7 +91,7 @@ impl Instruction {
         match *self {
             Self::Copy { to, from, .. } => vec![to.register, from.register],
             Self::Call { out, inputs: [a, b, c], .. } => vec![out, a, b, c],
-            Self::Chain { ref links, .. } => links.iter().filter_map(Link::register).collect(),
+            Self::Chain(ref chain) => chain.links.iter().flat_map(Link::registers).collect(),
             Self::FoldRows { out, input, .. } => vec![out, input],
             Self::FoldColumns { sums, spare, input, .. } => vec![sums, spare, input],
         }

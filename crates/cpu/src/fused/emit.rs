@@ -1,14 +1,15 @@
 //! Turning a region's formulas into instructions.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use polyad_core::primitive::{Formula, Fused, Primitive, ReduceOp, Region, Store};
 use polyad_core::{DType, Operand};
 
 use super::allocate::allocate;
-use super::chain::{Action, Link};
+use super::chain::{Action, Chain, Link};
 use super::code::{Code, Home, Instruction, Register, Side, Span};
 use super::geometry::Geometry;
+use super::links::{Term, links};
 use crate::elementwise::{self, Kernel, cast, has_same_bits};
 use crate::reduce::{Erased, reducer};
 
@@ -21,15 +22,7 @@ pub(super) struct Draft {
     pub home: Option<Home>,
     /// Whether it is the same for every tile.
     is_stationary: bool,
-    reads: usize,
-}
-
-/// An operation of a chain, before it is known whether its result must be stored.
-struct Term {
-    action: Action,
-    out: Register,
-    first: Register,
-    second: Option<Register>,
+    pub reads: usize,
 }
 
 enum Step {
@@ -340,45 +333,27 @@ impl Emitter<'_> {
         }
     }
 
-    /// A result is stored unless only the next term reads it.
-    fn links(&self, terms: &[Term]) -> Vec<Link> {
-        let link = |action, register: Register| {
-            let Draft { home, span, is_stationary, .. } = &self.registers[register];
-            let is_array = matches!(home, Some(Home::Access(_)));
-            let is_streamed = is_array && *span == Span::Tile && !is_stationary;
-            Link { action, is_single: *span == Span::One, is_streamed, register }
-        };
-        let (mut links, mut running) = (Vec::new(), None);
-        for (at, &Term { action, out, first, second }) in terms.iter().enumerate() {
-            match second {
-                Some(second) if running == Some(second) && running != Some(first) => {
-                    links.push(link(action.reflected(), first))
-                }
-                _ => {
-                    links.extend((running != Some(first)).then(|| link(Action::Load, first)));
-                    links.push(link(action, second.unwrap_or(first)));
-                }
-            }
-            let feeds_next =
-                terms.get(at + 1).is_some_and(|next| next.first == out || next.second == Some(out));
-            links.extend(
-                (self.registers[out].reads > usize::from(feeds_next))
-                    .then(|| link(Action::Store, out)),
-            );
-            running = Some(out);
-        }
-        links
+    /// The access that `register` is, if it runs through an array ahead of any other.
+    fn stream(&self, register: Register) -> Option<usize> {
+        let Draft { home, span, is_stationary, .. } = self.registers[register];
+        let Some(Home::Access(access)) = home else { return None };
+        (span == Span::Tile && !is_stationary && !self.geometry.trails(access)).then_some(access)
     }
 
     fn finish(mut self) -> Code {
         self.close_chain();
-        let steps = std::mem::take(&mut self.steps);
+        let (steps, mut fetched) = (std::mem::take(&mut self.steps), HashSet::new());
         let instruction = |step| match step {
             Step::Ready(instruction) => instruction,
-            Step::Chain(terms) => Instruction::Chain {
-                dtype: self.registers[terms[0].out].dtype,
-                links: self.links(&terms),
-            },
+            Step::Chain(terms) => {
+                let (dtype, links) =
+                    (self.registers[terms[0].out].dtype, links(&terms, &self.registers));
+                let is_new = |&register: &Register| {
+                    self.stream(register).is_some_and(|access| fetched.insert(access))
+                };
+                let streams = links.iter().flat_map(Link::registers).filter(is_new).collect();
+                Instruction::Chain(Chain { dtype, links, streams })
+            }
         };
         let each_tile = steps.into_iter().map(instruction).collect();
         allocate(Code { each_tile, ..self.code }, &self.registers, self.geometry.tile)

@@ -154,6 +154,18 @@ impl Geometry {
             && (access.row == 0 || self.whole.rows == self.tile.rows)
     }
 
+    /// Whether an access follows so closely on another, as in a stencil, that its memory is cached.
+    pub(super) fn trails(&self, access: usize) -> bool {
+        const CACHED_BYTES: isize = 128 << 10;
+        let own = &self.accesses[access];
+        self.accesses.iter().any(|other| {
+            let lead = (other.start - own.start) * own.dtype.itemsize() as isize;
+            other.array == own.array
+                && other.steps == own.steps
+                && (1..CACHED_BYTES).contains(&lead)
+        })
+    }
+
     /// Whether an access's tiles lie just as they would in a register.
     pub(super) fn is_packed(&self, access: &Access) -> bool {
         let Extent { rows, columns } = self.tile;

@@ -142,9 +142,7 @@ impl Machine<'_> {
                             len(span),
                         );
                     }
-                    Instruction::Chain { dtype, ref links } => {
-                        chain::run(dtype, links, addresses, len(Span::Tile))
-                    }
+                    Instruction::Chain(ref chain) => chain::run(chain, addresses, len(Span::Tile)),
                     Instruction::FoldRows { ref reducer, out, input } => {
                         reducer.fold_rows(addresses[out], tile(input), extent)
                     }

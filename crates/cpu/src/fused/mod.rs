@@ -9,6 +9,7 @@ mod chain;
 mod code;
 mod emit;
 mod geometry;
+mod links;
 mod machine;
 mod plan;
 
