@@ -65,7 +65,8 @@ def test_reductions(name):
         return [getattr(pa, name)(x, axis=axis) for axis in (None, 0, -1)]
 
     assert_exports(each_way, with_gaps(sample((3, 4, 5), "float32", spread=2), 0.05), scale=9)
-    assert_exports(each_way, sample((3, 2), "int32"), scale=9)
+    for dtype in "int32", "uint8":
+        assert_exports(each_way, sample((3, 2), dtype), scale=9)
 
 
 def written(x, key, values):

@@ -1,6 +1,7 @@
 """Whole ONNX models: loops, functions, external data, and files that are damaged or hostile."""
 
 import io
+import itertools
 
 import numpy as np
 import onnx
@@ -105,6 +106,50 @@ def test_its_gradient_is_that_of_finite_differences(name):
     got = pa.grad(lambda x: graph.run({"x": x})["y"].sum())(pa.asarray(X["x"]))
     want = np.subtract(*np.transpose(totals)) / (2 * step)
     np.testing.assert_allclose(np.asarray(got), want, rtol=5e-3, atol=5e-3)
+
+
+@pytest.mark.parametrize(("rule", "offset"), [("asymmetric", 0), ("tf_half_pixel_for_nn", 1)])
+def test_resizing_to_a_size_picks_the_exact_elements(rule, offset):
+    text = f"""main (float[n] x, int64[1] size) => (float[m] y) {{
+        y = Resize <coordinate_transformation_mode = "{rule}", nearest_mode = "floor">
+            (x, "", "", size)
+    }}"""
+    graph = pa.Graph.load(model(text))
+    for old, new in itertools.product([6, 14, 22, 28], range(1, 50)):
+        got = graph.run({"x": np.arange(old, dtype="float32"), "size": np.array([new])})["y"]
+        assert got.tolist() == [(2 * at + offset) * old // (2 * new) for at in range(new)]
+
+
+@pytest.mark.parametrize(
+    ("node", "slope"), [("ReduceL2", 0), ("GlobalLpPool", 0), ("LpNormalization", 1)]
+)
+def test_a_norm_has_a_finite_gradient_at_zero(node, slope):
+    graph = pa.Graph.load(model(f"main (double[1, 1, 2] x) => (double[] y) {{ y = {node} (x) }}"))
+    gradient = pa.grad(lambda x: graph.run({"x": x})["y"].sum())(pa.zeros((1, 1, 2)))
+    assert gradient.tolist() == [[[slope, slope]]]
+
+
+def test_what_decides_a_shape_is_not_a_variable():
+    text = """main (float[3] x) => (float[6] y) <float[1] twice = {2}, float gain = {3}> {
+        long = Resize (x, "", twice)  y = Mul (long, gain)
+    }"""
+    assert list(pa.Graph.load(model(text)).variables) == ["gain"]
+
+
+@pytest.mark.parametrize(
+    ("nodes", "message"),
+    [
+        ("y = ReduceSum <keepdims = 2> (x)", "`keepdims` is 2, not 0 or 1"),
+        (
+            "a = ConstantOfShape (most)  b = SplitToSequence (a, one)  y = SequenceAt (b, one)",
+            r"2\^24",
+        ),
+    ],
+)
+def test_a_value_out_of_range_is_refused_at_once(nodes, message):
+    constants = "<int64[1] most = {2147483647}, int64 one = {1}>"
+    with pytest.raises(ValueError, match=message):
+        pa.Graph.load(model(f"main (float[3] x) => (float[1] y) {constants} {{ {nodes} }}")).run(X)
 
 
 def dense_layer(outputs=40):

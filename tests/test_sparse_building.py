@@ -24,6 +24,8 @@ from sparse_samples import (
     stored,
 )
 
+pytestmark = pytest.mark.above_kernels
+
 EXAMPLE = np.array([[0, 1.0, 0, 2], [0, 0, 0, 0], [3, 0, 0, 4]])
 
 

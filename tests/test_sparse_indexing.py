@@ -23,6 +23,8 @@ from sparse_samples import (
     stored,
 )
 
+pytestmark = pytest.mark.above_kernels
+
 thorough = settings(seeded, max_examples=400)
 cases = shapes().flatmap(lambda shape: masked(shape, st.sampled_from(["int16", "float64"])))
 

@@ -59,6 +59,11 @@ def test_a_nodes_name_stands_for_its_first_output():
     assert_close(got, {"Identity": outputs["Identity:0"]})
 
 
+def test_the_numbers_of_a_formula_are_not_variables():
+    ranks = {weight.ndim for weight in load("operators_arithmetic")[0].variables.values()}
+    assert ranks == set() and "Conv2D/filter:0" in load("operators_convolutional")[0].variables
+
+
 def test_unknown_operators_are_listed_together():
     data = (FOLDER / "tf2_gru.pb").read_bytes()
     with pytest.raises(ValueError, match=r"(?s)operator Sigmoix, in \".*operator Tanx, in \""):

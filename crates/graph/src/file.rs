@@ -1,5 +1,6 @@
 //! Loading and saving graphs.
 
+use std::collections::HashSet;
 use std::fs;
 use std::io::{Read, Write};
 use std::path::Path;
@@ -128,10 +129,7 @@ fn decode(bytes: Bytes, path: Option<&Path>) -> Result<Graph> {
         _ => bail!(Format, "load", "it is neither an ONNX model nor a binary TensorFlow GraphDef"),
     };
     body.check_closed()?;
-    let is_weight = |value: &Value| matches!(value, Value::Array(x) if x.dtype().is_inexact());
-    let variables;
-    (variables, body.constants) =
-        std::mem::take(&mut body.constants).into_iter().partition(|(_, value)| is_weight(value));
+    let variables = take_weights(&mut body, header.is_some());
     let (inputs, outputs, named) = (body.inputs.clone(), body.outputs.clone(), named(&body));
     let source = match header {
         Some(header) => Source::Onnx(body, header),
@@ -140,11 +138,30 @@ fn decode(bytes: Bytes, path: Option<&Path>) -> Result<Graph> {
     Ok(Graph::new(Definition { inputs, outputs, named, source }, variables))
 }
 
+/// Removes the floating-point constants, but for those that decide a shape. Only ONNX keeps the
+/// numbers of a formula apart from the weights, so elsewhere a weight must have axes.
+fn take_weights(body: &mut Body, has_scalar_weights: bool) -> Values {
+    let sizing = body.nodes.iter().flat_map(|node| match node.operator.as_str() {
+        "Range" => &node.inputs[..],
+        "Resize" | "Upsample" => node.inputs.get(1..).unwrap_or_default(),
+        _ => &[],
+    });
+    let sizing: HashSet<_> = sizing.collect();
+    let is_weight = |(name, value): &(String, Value)| {
+        matches!(value, Value::Array(x) if x.dtype().is_inexact() && (has_scalar_weights || x.ndim() > 0))
+            && !sizing.contains(name)
+    };
+    let weights;
+    (weights, body.constants) =
+        std::mem::take(&mut body.constants).into_iter().partition(is_weight);
+    weights
+}
+
 /// The outputs, the constants and what the nodes give.
 fn named(body: &Body) -> Vec<Port> {
     let constants = body.constants.iter().map(Port::of);
     let results = body.nodes.iter().flat_map(|node| node.results()).map(Port::untyped);
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     let all = body.outputs.iter().cloned().chain(constants).chain(results);
     all.filter(|port| seen.insert(port.name.clone())).collect()
 }

@@ -50,6 +50,9 @@ def arithmetic(x, y, i, j):
     results += [tf.argmax(x), tf.cumsum(x, 1, exclusive=True), tf.math.cumprod(x, reverse=True)]
     results += [tf.matmul(x, y, transpose_a=True), tf.matmul(x[None], y[None], adjoint_b=True)]
     results += [tf.einsum("ij,kj->ki", x, y), *tf.math.top_k(x, 2), tf.nn.log_softmax(x)]
+    results += [tf.linalg.band_part(x, -1, 0), tf.linalg.band_part(x, 1, 2)]
+    results += raw.SoftmaxCrossEntropyWithLogits(features=x, labels=tf.nn.softmax(y))
+    results += raw.SparseSoftmaxCrossEntropyWithLogits(features=x, labels=[3, 0, 1])
     return results
 
 

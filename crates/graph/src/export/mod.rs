@@ -9,8 +9,8 @@ mod movement;
 mod reduce;
 mod windows;
 
-use polyad_core::primitive::{ArrayOp, ArrayType, Primitive};
-use polyad_core::{Error, Result, error};
+use polyad_core::primitive::{ArrayOp, ArrayType, Primitive, ReduceOp};
+use polyad_core::{DType, Error, Result, error};
 use polyad_trace::raw::{Equation, Op, Outcome, Program, Type, Value};
 
 use self::builder::{Builder, Name, Tensor, working};
@@ -123,13 +123,18 @@ fn array(b: &Builder, op: &ArrayOp, operands: &[Tensor], ty: &ArrayType) -> Resu
     }
     let x = &operands[0];
     let all_as = |dtype| Vec::from_iter(operands.iter().map(|x| b.cast(x, dtype)));
+    // Runtimes total no unsigned numbers, and signed ones wrap to the same bits.
+    let summand = |dtype| match b.cast(x, dtype) {
+        x if dtype == DType::U64 => b.cast(&x, DType::I64),
+        x => b.widened(&x),
+    };
     let result = match op {
         ArrayOp::Kernel(primitive) => match *primitive {
             Primitive::Unary { op, dtype } => Some(elementwise::unary(b, op, &b.cast(x, dtype))),
             Primitive::Binary { op, dtype } => elementwise::binary(b, op, &all_as(dtype)),
             Primitive::Select { dtype } => {
                 let [yes, no] = [1, 2].map(|at| b.widened(&b.cast(&operands[at], dtype)));
-                Some(b.select(&b.cast(x, polyad_core::DType::Bool), &yes, &no))
+                Some(b.select(&b.cast(x, DType::Bool), &yes, &no))
             }
             Primitive::Copy { .. } => Some(x.clone()),
             Primitive::Ramp { len, .. } => {
@@ -137,11 +142,13 @@ fn array(b: &Builder, op: &ArrayOp, operands: &[Tensor], ty: &ArrayType) -> Resu
                 Some(b.binary("Add", &steps, x))
             }
             Primitive::Reduce { op, dtype, axes, skip_nan, .. } => {
-                let kept = reduce::reduced(b, op, &b.widened(&b.cast(x, dtype)), axes, skip_nan);
+                let is_total = matches!(op, ReduceOp::Sum | ReduceOp::Prod);
+                let x = if is_total { summand(dtype) } else { b.widened(&b.cast(x, dtype)) };
+                let kept = reduce::reduced(b, op, &x, axes, skip_nan);
                 kept.map(|kept| b.reshape(&kept, &ty.shape))
             }
             Primitive::Cumulate { op, dtype, axis } => {
-                Some(reduce::running(b, op, &b.widened(&b.cast(x, dtype)), axis))
+                Some(reduce::running(b, op, &summand(dtype), axis))
             }
             Primitive::Concat { dtype, axis } => Some(b.concat(&all_as(dtype), axis)),
             Primitive::Matmul { dtype } => {

@@ -114,6 +114,12 @@ pub(crate) fn running(
     turned(&slice_along(&all, axis, ..x.shape()[axis])?)?.astype(x.dtype())
 }
 
+/// A norm, from its sum of `powers`. Its derivative at zero is zero, as in PyTorch.
+pub(crate) fn root(powers: &Array, order: f64) -> Result<Array> {
+    let is_zero = powers.equal(0)?;
+    is_zero.select(0, is_zero.select(1, powers)?.pow(order.recip())?)
+}
+
 /// The mean and the variance over `axes`, which stay.
 pub(crate) fn moments(x: &Array, axes: &[usize]) -> Result<(Array, Array)> {
     let mean = x.mean(over(axes).keepdims(true))?;

@@ -10,6 +10,9 @@ use crate::Value;
 /// The greatest stride, margin or count, so that no product of two overflows.
 const LONGEST: i64 = i32::MAX as i64;
 
+/// No shape, list of axes or split comes near this length, but a broadcast could be far longer.
+pub(crate) const MOST_LISTED: usize = 1 << 24;
+
 pub(crate) struct Call<'a> {
     pub node: &'a Node,
     pub inputs: Vec<Value>,
@@ -18,9 +21,7 @@ pub(crate) struct Call<'a> {
 
 /// The elements, which decide a shape and so must not be traced.
 pub(crate) fn integers(array: &Array) -> Result<Vec<i64>> {
-    /// No shape or list of axes comes near this, but a broadcast could be far longer.
-    const MOST: usize = 1 << 24;
-    if array.size() > MOST {
+    if array.size() > MOST_LISTED {
         bail!(Shape, "run", "{} numbers are too many for a shape or a list", array.size());
     }
     array.astype(DType::I64)?.to_vec()
@@ -150,7 +151,10 @@ impl<'a> Call<'a> {
     }
 
     pub(crate) fn flag(&self, name: &str, default: bool) -> Result<bool> {
-        Ok(self.int(name, i64::from(default))? != 0)
+        match self.int(name, i64::from(default))? {
+            value @ (0 | 1) => Ok(value == 1),
+            value => bail!(Format, "run", "`{name}` is {value}, not 0 or 1"),
+        }
     }
 
     /// A count of one or more.

@@ -9,7 +9,7 @@ mod schedule;
 mod scope;
 
 pub(crate) use body::{Body, MOST_NESTED, MOST_NODES, in_order, too_deep, too_many_nodes};
-pub(crate) use call::{Call, integers};
+pub(crate) use call::{Call, MOST_LISTED, integers};
 pub(crate) use control::{choose, repeat};
 pub(crate) use node::{Action, Attribute, Function, Node};
 pub(crate) use operator::{ANY, Operator, Refusals, Table, many, one, outputs, with_methods};

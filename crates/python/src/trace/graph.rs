@@ -252,7 +252,7 @@ fn values(
     port: impl Fn(&str) -> Option<Port>,
 ) -> Result<Values> {
     let Ok(mapping) = mapping.cast::<PyMapping>() else {
-        bail!(DType, operation, "a {} is not a dict", type_name(mapping); "give the arrays by name");
+        bail!(DType, operation, "expected a dict, not {}", type_name(mapping); "give the arrays by name");
     };
     let entry = |entry: Object| {
         let (name, object): (Object, Object) = entry.extract()?;

@@ -30,7 +30,7 @@ pub(super) const OPERATORS: &[Operator] = &[
     one("NegativeLogLikelihoodLoss", 3, "ignore_index reduction", |c| loss(c, c.array(0)?)),
     one("PRelu", 2, "", |c| {
         let x = c.array(0)?;
-        x.less(0)?.select(x.multiply(c.array(1)?)?, x)
+        x.greater(0)?.select(x, x.multiply(c.array(1)?)?)
     }),
     one("Relu", 1, "", |c| relu(c.array(0)?)),
     one("Selu", 1, "alpha gamma", |c| {

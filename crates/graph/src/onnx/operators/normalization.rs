@@ -6,7 +6,9 @@ use polyad_core::{DType, Result, bail};
 use super::dtype;
 use super::shape::axes;
 use crate::Value;
-use crate::layers::numeric::{along, batch_norm, local_response, moments, precisely, widened};
+use crate::layers::numeric::{
+    along, batch_norm, local_response, moments, precisely, root, widened,
+};
 use crate::layers::windows::space;
 use crate::nodes::{Call, Operator, many, one, outputs};
 
@@ -53,6 +55,9 @@ fn batch(c: &Call) -> Result<Vec<Value>> {
         bail!(Format, "run", "polyad does not support `spatial` = 0");
     }
     if !c.flag("training_mode", false)? {
+        if c.wants(1) {
+            bail!(Format, "run", "it asks for a batch's statistics"; "export the model for inference");
+        }
         return outputs([batch_norm(x, 1, kept, affine, epsilon(c)?)?]);
     }
     let (mean, variance) =
@@ -103,7 +108,7 @@ fn unit_norm(c: &Call) -> Result<Array> {
         let lanes = keep(c.axis(-1, x.ndim())?);
         let norms = match c.int("p", 2)? {
             1 => x.abs()?.sum(lanes)?,
-            2 => x.square()?.sum(lanes)?.sqrt()?,
+            2 => root(&x.square()?.sum(lanes)?, 2.0)?,
             order => bail!(Format, "run", "`p` is {order}, not 1 or 2"),
         };
         x.divide(norms.equal(0)?.select(1, &norms)?)

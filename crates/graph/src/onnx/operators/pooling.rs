@@ -7,7 +7,7 @@ use polyad_core::{DType, Order, Result, bail};
 use super::convolution::{covered, windows};
 use crate::Value;
 use crate::layers::indexing::{Merge, iota, pad, scatter_tuples};
-use crate::layers::numeric::precisely;
+use crate::layers::numeric::{precisely, root};
 use crate::layers::windows::{pooling, space, tap_positions};
 use crate::nodes::{Call, Operator, many, one, outputs};
 
@@ -34,7 +34,7 @@ fn over_space(c: &Call) -> Result<Reduction> {
 
 fn norms(c: &Call, total: impl FnOnce(&Array) -> Result<Array>) -> Result<Array> {
     let order = c.positive("p", 2)? as f64;
-    precisely(c.array(0)?, |x| total(&x.abs()?.pow(order)?)?.pow(order.recip()))
+    precisely(c.array(0)?, |x| root(&total(&x.abs()?.pow(order)?)?, order))
 }
 
 /// The windows as they are stated, and with the further margin that `ceil_mode` asks for.

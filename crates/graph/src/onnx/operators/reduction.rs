@@ -6,7 +6,7 @@ use polyad_trace::scan;
 
 use crate::Value;
 use crate::layers::indexing::iota;
-use crate::layers::numeric::{extreme, mean, peak, precisely, running};
+use crate::layers::numeric::{extreme, mean, peak, precisely, root, running};
 use crate::nodes::{Call, Operator, many, one, outputs};
 
 const REDUCING: &str = "axes keepdims noop_with_empty_axes";
@@ -22,7 +22,7 @@ pub(super) const OPERATORS: &[Operator] = &[
     }),
     one("LogCumSumExp", 1, "axis", log_cumulative_sum),
     one("ReduceL1", 2, REDUCING, |c| reduce(c, |x, how| x.abs()?.sum(how))),
-    one("ReduceL2", 2, REDUCING, |c| reduce(c, |x, how| x.square()?.sum(how)?.sqrt())),
+    one("ReduceL2", 2, REDUCING, |c| reduce(c, |x, how| root(&x.square()?.sum(how)?, 2.0))),
     one("ReduceLogSum", 2, REDUCING, |c| reduce(c, |x, how| x.sum(how)?.log())),
     one("ReduceLogSumExp", 2, REDUCING, |c| reduce(c, Array::logsumexp)),
     one("ReduceMax", 2, REDUCING, |c| reduce(c, |x, how| peak(x, how, true))),

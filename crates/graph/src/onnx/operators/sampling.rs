@@ -43,8 +43,15 @@ fn reals(c: &Call, at: usize) -> Result<Option<Vec<f64>>> {
 /// What becomes of one axis.
 struct Scaling {
     axis: usize,
-    scale: f64,
+    /// The scale as a fraction, so that a position that is a whole number comes out as one.
+    ratio: [f64; 2],
     len: usize,
+}
+
+impl Scaling {
+    fn scale(&self) -> f64 {
+        self.ratio[0] / self.ratio[1]
+    }
 }
 
 fn scalings(c: &Call, scales: Option<Vec<f64>>, sizes: Option<Vec<f64>>) -> Result<Vec<Scaling>> {
@@ -66,13 +73,13 @@ fn scalings(c: &Call, scales: Option<Vec<f64>>, sizes: Option<Vec<f64>>) -> Resu
         };
     let scaling = |(axis, number): (usize, f64)| {
         let old = shape[axis] as f64;
-        let (scale, len) = match common {
+        let (ratio, len) = match common {
             // Single precision is what makes 10 times a scale of 0.7 come to 7.
-            _ if !is_sized => (number, f64::from((old * number) as f32)),
-            Some(scale) => (scale, old * scale + 0.5),
-            None => (number / old, number),
+            _ if !is_sized => ([number, 1.0], f64::from((old * number) as f32)),
+            Some(scale) => ([scale, 1.0], old * scale + 0.5),
+            None => ([number, old], number),
         };
-        Scaling { axis, scale, len: if scale == 1.0 { shape[axis] } else { len as usize } }
+        Scaling { axis, ratio, len: if ratio[0] == ratio[1] { shape[axis] } else { len as usize } }
     };
     Ok(axes.into_iter().zip(numbers).map(scaling).collect())
 }
@@ -80,19 +87,19 @@ fn scalings(c: &Call, scales: Option<Vec<f64>>, sizes: Option<Vec<f64>>) -> Resu
 /// Where each result along an axis of `old` elements is read.
 fn sources(
     rule: &str,
-    &Scaling { scale, len, .. }: &Scaling,
+    &Scaling { ratio: [to, from], len, .. }: &Scaling,
     old: usize,
     [low, high]: [f64; 2],
 ) -> Result<Array> {
     let (at, old, new) = (iota(len)?.astype(DType::F64)?, old as f64, len as f64);
-    let centred = || at.add(0.5)?.divide(scale);
+    let centred = || at.add(0.5)?.multiply(from)?.divide(to);
     match rule {
         "pytorch_half_pixel" | "align_corners" if len == 1 => Ok(at),
         "half_pixel" | "pytorch_half_pixel" => centred()?.subtract(0.5),
-        "half_pixel_symmetric" => centred()?.add((old - new / scale) / 2.0 - 0.5),
+        "half_pixel_symmetric" => centred()?.add((old - new * from / to) / 2.0 - 0.5),
         "tf_half_pixel_for_nn" => centred(),
         "align_corners" => at.multiply(old - 1.0)?.divide(new - 1.0),
-        "asymmetric" => at.divide(scale),
+        "asymmetric" => at.multiply(from)?.divide(to),
         _ if len == 1 => at.add((low + high) / 2.0 * (old - 1.0)),
         _ => at.multiply((high - low) * (old - 1.0))?.divide(new - 1.0)?.add(low * (old - 1.0)),
     }
@@ -131,12 +138,12 @@ fn resized(c: &Call, scalings: &[Scaling], rule: &str, rounding: &str) -> Result
             }
             None => [0.0, 1.0],
         };
-        if scaling.scale == 1.0 && ends == [0.0, 1.0] {
+        if scaling.scale() == 1.0 && ends == [0.0, 1.0] {
             continue;
         }
         let positions = sources(rule, scaling, old, ends)?;
         let narrowing = if c.flag("antialias", false)? && scaling.len > 0 {
-            scaling.scale.min(1.0)
+            scaling.scale().min(1.0)
         } else {
             1.0
         };

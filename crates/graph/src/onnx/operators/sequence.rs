@@ -7,7 +7,7 @@ use polyad_trace::TensorArray;
 use super::dtype;
 use crate::Value;
 use crate::layers::indexing::split;
-use crate::nodes::{ANY, Call, Operator, many, one};
+use crate::nodes::{ANY, Call, MOST_LISTED, Operator, many, one};
 use crate::value::elements;
 
 pub(super) const OPERATORS: &[Operator] = &[
@@ -55,8 +55,8 @@ fn pieces(c: &Call) -> Result<Vec<Value>> {
         Some(lengths) if lengths.ndim() > 0 => split(x, &c.counts(1)?, axis)?,
         Some(_) => {
             let (len, each) = (x.shape()[axis], c.count(1)?);
-            if each == 0 {
-                bail!(Value, "run", "the pieces are to have a length of 0");
+            if each == 0 || len / each > MOST_LISTED {
+                bail!(Value, "run", "pieces of {each} from a length of {len} are over 2^24");
             }
             split(
                 x,

@@ -7,8 +7,10 @@ use polyad_core::{DType, Result, Tuple, bail};
 use super::shape::margins;
 use crate::Value;
 use crate::layers::activation::*;
-use crate::layers::indexing::{depth_to_space, iota, pad, space_to_depth};
-use crate::layers::numeric::{along, batch_norm, local_response, moments, precisely, widened};
+use crate::layers::indexing::{depth_to_space, iota, one_hot, pad, space_to_depth};
+use crate::layers::numeric::{
+    along, batch_norm, local_response, moments, precisely, requiring, widened,
+};
 use crate::layers::resize::{Filter, interpolated, nearest};
 use crate::layers::windows::{self, pooling, same_margins, space};
 use crate::nodes::{Call, Operator, many, one, outputs};
@@ -71,6 +73,15 @@ pub(super) const OPERATORS: &[Operator] = &[
     }),
     one("Selu", 1, "", |c| selu(c.array(0)?, SELU)),
     one("Softmax", 1, "", |c| c.array(0)?.softmax(-1)),
+    many("SoftmaxCrossEntropyWithLogits", 2, "", |c| cross_entropy(c.array(0)?, c.array(1)?))
+        .giving("loss backprop"),
+    many("SparseSoftmaxCrossEntropyWithLogits", 2, "Tlabels", |c| {
+        let (scores, [_, classes]) = c.ranked(0)?;
+        let chances = one_hot(c.array(1)?, classes, -1, [false, true])?;
+        let labelled = requiring(scores, &chances.any(-1)?, "a label is out of range")?;
+        cross_entropy(&labelled, &chances.astype(scores.dtype())?)
+    })
+    .giving("loss backprop"),
     one("Softplus", 1, "", |c| softplus(c.array(0)?)),
     one("Softsign", 1, "", |c| softsign(c.array(0)?)),
     one("SpaceToBatchND", 3, "", space_to_batch),
@@ -78,6 +89,13 @@ pub(super) const OPERATORS: &[Operator] = &[
         channels_first(c, 0, |x| space_to_depth(x, c.positive("block_size", None)?, false))
     }),
 ];
+
+/// The loss of each row, and its derivative by the `scores`.
+fn cross_entropy(scores: &Array, chances: &Array) -> Result<Vec<Value>> {
+    let logs = scores.log_softmax(-1)?;
+    let terms = chances.equal(0)?.select(0, &logs)?.multiply(chances)?;
+    outputs([terms.sum(-1)?.negative()?, logs.exp()?.subtract(chances)?])
+}
 
 fn channel_axis(c: &Call, rank: usize) -> Result<usize> {
     if rank < 2 {

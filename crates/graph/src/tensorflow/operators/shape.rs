@@ -36,6 +36,12 @@ pub(super) const OPERATORS: &[Operator] = &[
     one("Gather GatherV2", 3, "batch_dims validate_indices", gather),
     // An index out of range is an error here, whatever the policy.
     one("GatherNd", 2, "bad_indices_policy", |c| gather_tuples(c.array(0)?, &indices(c, 1)?, 0)),
+    one("MatrixBandPart", 3, "Tindex", |c| {
+        // A negative width keeps the whole triangle.
+        let width =
+            |at| c.number(at).map(|width| if width < 0 { isize::MAX } else { width as isize });
+        c.array(0)?.triu(-width(1)?)?.tril(width(2)?)
+    }),
     one("MirrorPad", 2, "mode", |c| match c.choice("mode", &["REFLECT", "SYMMETRIC"])? {
         "REFLECT" => indexing::pad(c.array(0)?, &margins(c, 1)?, PadMode::Reflect, None),
         _ => indexing::pad(c.array(0)?, &margins(c, 1)?, PadMode::Symmetric, None),
