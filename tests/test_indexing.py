@@ -84,6 +84,11 @@ def test_masks_and_positions_of_every_length(length):
     agree("nonzero", sample(length, "bool"))
 
 
+@pytest.mark.parametrize("shape", [(0,), (2, 0), (0, 3), (0, 0), (0, 5), (0, 0, 0)])
+def test_an_empty_axis_of_a_mask_fits_any(shape):
+    agree(read, sample((2, 3)), np.zeros(shape, bool))
+
+
 def test_basic_indexing_gives_views_and_the_rest_copies():
     a = np.arange(24.0).reshape(4, 6)
     x = pa.asarray(a)

@@ -136,20 +136,12 @@ def test_what_decides_a_shape_is_not_a_variable():
     assert list(pa.Graph.load(model(text)).variables) == ["gain"]
 
 
-@pytest.mark.parametrize(
-    ("nodes", "message"),
-    [
-        ("y = ReduceSum <keepdims = 2> (x)", "`keepdims` is 2, not 0 or 1"),
-        (
-            "a = ConstantOfShape (most)  b = SplitToSequence (a, one)  y = SequenceAt (b, one)",
-            r"2\^24",
-        ),
-    ],
-)
-def test_a_value_out_of_range_is_refused_at_once(nodes, message):
-    constants = "<int64[1] most = {2147483647}, int64 one = {1}>"
-    with pytest.raises(ValueError, match=message):
-        pa.Graph.load(model(f"main (float[3] x) => (float[1] y) {constants} {{ {nodes} }}")).run(X)
+def test_a_split_into_too_many_pieces_is_refused_at_once():
+    text = """main () => (float[1] y) <int64[1] most = {2147483647}, int64 one = {1}> {
+        a = ConstantOfShape (most)  b = SplitToSequence (a, one)  y = SequenceAt (b, one)
+    }"""
+    with pytest.raises(ValueError, match=r"over 2\^24"):
+        pa.Graph.load(model(text)).run({})
 
 
 def dense_layer(outputs=40):

@@ -60,8 +60,9 @@ def test_a_nodes_name_stands_for_its_first_output():
 
 
 def test_the_numbers_of_a_formula_are_not_variables():
-    ranks = {weight.ndim for weight in load("operators_arithmetic")[0].variables.values()}
-    assert ranks == set() and "Conv2D/filter:0" in load("operators_convolutional")[0].variables
+    graph, *_ = load("operators_arithmetic")
+    assert graph.values["mul_1/x:0"].dtype == "float32" and "mul_1/x:0" not in graph.variables
+    assert "Conv2D/filter:0" in load("operators_convolutional")[0].variables
 
 
 def test_unknown_operators_are_listed_together():

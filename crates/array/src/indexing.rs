@@ -323,7 +323,9 @@ fn mask_indices(
         return mask.reshape(&[1])?.nonzero();
     }
     let covered = shape.get(first..first + mask.ndim()).unwrap_or_default();
-    if covered != mask.shape() {
+    // As in NumPy, an axis without elements fits any.
+    let fits = |(own, len): (&usize, &usize)| own == len || *own == 0;
+    if covered.is_empty() || !mask.shape().iter().zip(covered).all(fits) {
         bail!(
             Index, operation, "a mask of shape {} does not match shape {} from axis {first}",
             Tuple(mask.shape()), Tuple(shape); "give it the lengths of the axes that it covers"

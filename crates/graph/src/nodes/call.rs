@@ -151,10 +151,7 @@ impl<'a> Call<'a> {
     }
 
     pub(crate) fn flag(&self, name: &str, default: bool) -> Result<bool> {
-        match self.int(name, i64::from(default))? {
-            value @ (0 | 1) => Ok(value == 1),
-            value => bail!(Format, "run", "`{name}` is {value}, not 0 or 1"),
-        }
+        Ok(self.int(name, i64::from(default))? != 0)
     }
 
     /// A count of one or more.
