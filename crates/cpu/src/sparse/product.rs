@@ -145,8 +145,8 @@ pub(super) fn multiply<I: Position, T: Arithmetic>(a: Matrix<I, T>, x: &Operand)
 fn dot<I: Position, T: Arithmetic>(row: Run<I, T>, x: &[T]) -> Option<T> {
     // Two sums take turns, so that a long row does not wait on each addition.
     let mut sums = (T::ZERO, T::ZERO);
-    for (index, value) in zip(row.indices, row.values) {
-        sums = (sums.1, sums.0.plus(value.times(*x.get(index.get())?)));
+    for (index, value) in row.iter::<1>(x.as_ptr(), 1) {
+        sums = (sums.1, sums.0.plus(value.times(*x.get(index)?)));
     }
     Some(sums.0.plus(sums.1))
 }
