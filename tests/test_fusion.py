@@ -203,3 +203,15 @@ def test_a_long_program_is_compiled_without_recursing():
 
     x = pa.linspace(0, 1, 100)
     assert_same(pa.jit(long)(x), long(x))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("length", [3, 50, 1001])
+def test_weighted_sums_round_as_numpys_do(dtype, length):
+    def weighted(x, y, z):
+        kept = 0.7 - x
+        return kept, kept + 0.3 * y - z * 1.1 + 0.9 * x, 0.1 * y + (3 / z - 0.2 * x)
+
+    arrays = np.random.default_rng(length).standard_normal((3, length)).astype(dtype)
+    for got, want in zip(pa.jit(weighted)(*pa.asarray(arrays)), weighted(*arrays), strict=True):
+        np.testing.assert_array_equal(np.asarray(got), want, strict=True)

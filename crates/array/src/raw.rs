@@ -56,6 +56,22 @@ pub fn without_repeats(array: &Array) -> Result<Array> {
     array.without_repeats()
 }
 
+/// `array` if `condition` is true throughout, and otherwise an error with `message`. A traced
+/// condition is checked when it is computed.
+pub fn requiring(
+    operation: &'static str,
+    array: &Array,
+    condition: &Array,
+    message: &str,
+) -> Result<Array> {
+    array.requiring(operation, condition, message.into())
+}
+
+/// `0, 1, ..., len - 1` as `I64`.
+pub fn iota(len: usize) -> Result<Array> {
+    Array::iota("arange", len)
+}
+
 /// `0, 1, ..., len - 1` as `I64`, along `axis` of `rank` axes.
 pub fn iota_along(len: usize, axis: usize, rank: usize) -> Result<Array> {
     Array::iota_along("arange", len, axis, rank)

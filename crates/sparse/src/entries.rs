@@ -1,5 +1,6 @@
 //! Coordinates and values in any order: the form in which every format is rearranged.
 
+pub(crate) use polyad_array::raw::iota;
 use polyad_array::{Array, Selector, s};
 use polyad_core::{DType, Result};
 
@@ -156,10 +157,6 @@ pub(crate) fn is_first_of_run(keys: &Array) -> Result<Array> {
 /// Where a vector is true.
 pub(crate) fn positions_of(mask: &Array) -> Result<Array> {
     Ok(mask.nonzero()?.remove(0))
-}
-
-pub(crate) fn iota(len: usize) -> Result<Array> {
-    Array::arange(0, len, 1, DType::I64)
 }
 
 pub(crate) fn take_each(lists: &[Array], positions: &Array) -> Result<Vec<Array>> {

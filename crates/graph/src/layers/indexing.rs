@@ -1,5 +1,6 @@
 //! Picking, placing and regrouping elements.
 
+pub(crate) use polyad_array::raw::iota;
 use polyad_array::{Array, Index, Operand, PadMode, Selector, Slice, raw};
 use polyad_core::layout::checked_size;
 use polyad_core::{DType, Order, Result, Tuple, bail, resolve_axis};
@@ -7,11 +8,6 @@ use polyad_trace::scan;
 
 pub(crate) fn slice_along(x: &Array, axis: usize, part: impl Into<Index>) -> Result<Array> {
     x.slice(&[vec![Index::from(..); axis], vec![part.into()]].concat())
-}
-
-/// `0, 1, ..., len - 1`, as `I64`.
-pub(crate) fn iota(len: usize) -> Result<Array> {
-    Array::arange(0, len, 1, DType::I64)
 }
 
 /// The pieces of these `lengths`, which must cover the axis.

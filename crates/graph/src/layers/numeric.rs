@@ -1,8 +1,7 @@
 //! Arithmetic as models define it, where NumPy's differs.
 
 use polyad_array::{Accumulation, Array, Index, Reduction, over, raw};
-use polyad_core::primitive::ArrayOp;
-use polyad_core::{DType, ErrorKind, Kind, Result, bail, resolve_axis};
+use polyad_core::{DType, Kind, Result, bail, resolve_axis};
 
 use super::indexing::slice_along;
 
@@ -18,8 +17,7 @@ pub(crate) fn precisely(x: &Array, formula: impl FnOnce(&Array) -> Result<Array>
 
 /// `x` if `condition` is true throughout. A traced condition is checked when it is computed.
 pub(crate) fn requiring(x: &Array, condition: &Array, otherwise: &str) -> Result<Array> {
-    let require = ArrayOp::Require(ErrorKind::Value, otherwise.into());
-    raw::perform_one("run", require, vec![x.clone(), condition.all(..)?])
+    raw::requiring("run", x, condition, otherwise)
 }
 
 /// The shape, as a vector of `dtype`.
@@ -69,7 +67,7 @@ pub(crate) fn range(start: &Array, stop: &Array, step: &Array) -> Result<Array> 
         bail!(Value, "run", "a range from {start} to {stop} in steps of {step} has no end");
     }
     precisely(start, |start| {
-        let counts = Array::arange(0, len as usize, 1, DType::I64)?.astype(start.dtype())?;
+        let counts = raw::iota(len as usize)?.astype(start.dtype())?;
         counts.multiply(step)?.add(start)
     })
 }
