@@ -1,6 +1,6 @@
 //! Every run of neighbouring elements, as a new axis.
 
-use polyad_core::{DType, Result, Tuple, bail};
+use polyad_core::{Result, Tuple, bail};
 
 use crate::{Array, Axes};
 
@@ -41,7 +41,7 @@ impl Array {
             bail!(Value, NAME, "a window of {len} does not fit in axis {axis}, of length {whole}");
         };
         if self.is_traced() {
-            let [starts, within] = [spare + 1, len].map(|n| Array::arange(0, n, 1, DType::I64));
+            let [starts, within] = [spare + 1, len].map(|n| Array::iota(NAME, n));
             let positions = starts?.expand_dims(1)?.add(within?)?;
             return self.take(&positions, axis as isize)?.moveaxis(axis + 1, -1);
         }

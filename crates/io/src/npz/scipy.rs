@@ -1,6 +1,7 @@
 //! A sparse array as SciPy's `save_npz` stores it: its parts, and a word that names their format.
 
 use polyad_array::Index::NewAxis;
+use polyad_array::raw::iota;
 use polyad_array::{Array, s};
 use polyad_core::{DType, Order, Result, Tuple, bail};
 use polyad_sparse::{Format, SparseArray};
@@ -53,10 +54,6 @@ fn integers(list: &Array, name: &str) -> Result<Array> {
     list.astype(DType::I64)
 }
 
-fn positions(count: usize) -> Result<Array> {
-    Array::arange(0, count, 1, DType::I64)
-}
-
 /// Compressed rows of dense blocks.
 fn from_blocks(
     data: &Array,
@@ -71,7 +68,7 @@ fn from_blocks(
         return Err(misfit("blocks", data, shape));
     }
     // This checks the pointers, and keeps the blocks' order, which sorting them as CSR would not.
-    let places = positions(count)?;
+    let places = iota(count)?;
     let in_order = SparseArray::csr(&places, &places, indptr, &[rows / height, count])?;
     let grid = [rows / height, columns / width];
     let corners = [in_order.coords()?.swap_remove(0), integers(indices, "indices")?];
@@ -82,7 +79,7 @@ fn from_blocks(
         return SparseArray::coo(&data.ravel(Order::C)?, &corners, shape);
     }
     let [tops, lefts] = [(&corners[0], height), (&corners[1], width)].map(|(corner, len)| {
-        corner.astype(DType::I64)?.multiply(len)?.slice(s![.., NewAxis])?.add(positions(len)?)
+        corner.astype(DType::I64)?.multiply(len)?.slice(s![.., NewAxis])?.add(iota(len)?)
     });
     let coords = [tops?.slice(s![.., .., NewAxis])?, lefts?.slice(s![.., NewAxis, ..])?];
     let [rows, columns] = coords.map(|within| within.broadcast_to(data.shape())?.ravel(Order::C));
@@ -99,7 +96,7 @@ fn from_diagonals(data: &Array, offsets: &Array, shape: &[usize]) -> Result<Spar
         return Err(misfit("diagonals", data, shape));
     }
     let len = len.min(width).min(data.size());
-    let (data, columns) = (data.slice(s![.., ..len])?, positions(len)?);
+    let (data, columns) = (data.slice(s![.., ..len])?, iota(len)?);
     let rows = columns.subtract(offsets.slice(s![.., NewAxis])?)?;
     let is_inside = rows.greater_equal(0)?.logical_and(rows.less(height)?)?;
     let is_kept = is_inside.logical_and(data.not_equal(0)?)?;

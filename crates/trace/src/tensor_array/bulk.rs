@@ -3,7 +3,7 @@
 use std::borrow::Borrow;
 
 use polyad_array::{Array, raw};
-use polyad_core::{DType, Result, Tuple, bail, error};
+use polyad_core::{Result, Tuple, bail, error};
 
 use super::{Pending, Shape, Size, TensorArray};
 use crate::control::{Scanning, scan_as};
@@ -61,7 +61,7 @@ impl TensorArray {
 
     /// With the sub-arrays of `elements` in its first slots.
     pub fn unstack(&self, elements: &Array) -> Result<Self> {
-        let indices = Array::arange(0, first_length("unstack", elements)?, 1, DType::I64)?;
+        let indices = raw::iota(first_length("unstack", elements)?)?;
         self.scatter(&indices, elements).map_err(|error| error.during("unstack"))
     }
 
@@ -124,7 +124,7 @@ impl TensorArray {
         let Size::Known(size) = self.outline.size else {
             return Ok(Pending::array(self.clone(), join));
         };
-        let all = Array::arange(0, size, 1, DType::I64)?;
+        let all = raw::iota(size)?;
         match (join, self.element_shape()) {
             (Join::Concat, Some([])) => {
                 bail!(Shape, "concat", "the elements have no axes"; "use `stack`")
