@@ -71,7 +71,7 @@ def assert_same(got, want, ulps=0, scale=0.0, label=""):
         for got_part, want_part in zip(got, want, strict=True):
             assert_same(got_part, want_part, ulps, scale, label)
         return
-    assert isinstance(got, pa.Array | bool), f"{label}: {type(got)}"
+    assert isinstance(got, pa.Array | pa.Scalar | bool), f"{label}: {type(got)}"
     got, want = np.asarray(got), np.asarray(want)
     assert (got.dtype, got.shape) == (want.dtype, want.shape), label
     if want.dtype.kind in "biu":

@@ -5,7 +5,7 @@ import polyad as pa
 import pytest
 from checker import assert_same
 from oracle import DTYPES, layouts, sample
-from random_programs import Program
+from fusion_programs import Program
 
 
 @pytest.mark.parametrize("seeds", np.arange(1200).reshape(12, -1).tolist())

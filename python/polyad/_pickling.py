@@ -1,4 +1,4 @@
-"""Pickling. Stored pickles name `array`, `on_device` and `sparse_array`, so those must stay."""
+"""Pickling. Stored pickles name the functions that rebuild an object, so those must stay."""
 
 import pickle
 from typing import Any
@@ -14,6 +14,11 @@ def array(elements: Any, dtype: str, shape: tuple[int, ...]) -> Array:
     # `bytes` is what the old protocols give; any other buffer is the caller's, to be shared.
     flat = native.frombuffer(elements, dtype)
     return (flat.copy() if isinstance(elements, bytes) else flat).reshape(shape)
+
+
+def scalar(x: Array) -> Any:
+    """The scalar that was stored as the 0-d array `x`."""
+    return x[()]
 
 
 def on_device(x: Array, device: str) -> Array:

@@ -5,7 +5,7 @@ The native module traces a tuple of nested arrays. Here the options say which ar
 
 import functools
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from numbers import Integral
 from typing import Any, Generic, ParamSpec, TypeVar, overload
 
@@ -203,16 +203,16 @@ def jit(
     """`fun`, compiled into a few passes over memory. Without `fun`, a decorator.
 
     It is called once for each structure, dtype and shape of its arguments, on values whose
-    elements are not known. So whatever else it reads is fixed at that call, and it must branch and
-    loop on values with `cond`, `while_loop` and `scan`. Static arguments are passed as they are,
-    must be hashable, and get a program for each value.
+    elements are not known, so it must branch and loop on values with `cond`, `while_loop` and
+    `scan`. It is called again once an array or a variable that it captured has changed. Static
+    arguments are passed as they are, must be hashable, and get a program for each value.
     """
     if fun is None:
         return functools.partial(
             jit, static_argnums=static_argnums, static_argnames=static_argnames
         )
     if static_argnums is None and static_argnames is None:
-        call = _native._Programs().call
+        call = _native._Programs((fun,)).call
 
         @functools.wraps(fun)
         def compiled(*args: Any, **kwargs: Any) -> Any:
@@ -222,16 +222,19 @@ def jit(
 
     numbers, names = _static_parameters(fun, static_argnums, static_argnames)
 
-    @functools.lru_cache(_MOST_STATIC_VALUES, typed=True)
-    def programs(*_static: Any, **_named: Any) -> _native._Programs:
-        return _native._Programs()
+    from polyad._captures import exact  # As for `inspect`.
+
+    @functools.lru_cache(_MOST_STATIC_VALUES)
+    def programs(_key: Hashable, values: tuple[Any, ...]) -> _native._Programs:
+        return _native._Programs((fun, *values))
 
     @functools.wraps(fun)
     def specialised(*args: Any, **kwargs: Any) -> Any:
         static = [at for at in range(len(args)) if at in numbers or at - len(args) in numbers]
         named = {name: kwargs.pop(name) for name in names & kwargs.keys()}
+        values = (*(args[at] for at in static), *named.values())
         try:
-            own = programs(tuple(static), *(args[at] for at in static), **named)
+            own = programs((*static, *named, exact(values)), values)
         except TypeError as error:
             raise TypeError(f"jit: a static argument has an {error}; use a tuple") from None
         traced = [at for at in range(len(args)) if at not in static]
@@ -247,6 +250,13 @@ def jit(
 def explain(fun: _Function, /, *args: Any, **kwargs: Any) -> str:
     """The program that `jit` makes of `fun` for such arguments, with its fused groups marked."""
     return _native._explain(lambda args, kwargs: fun(*args, **kwargs), (args, kwargs))
+
+
+class _Rule:
+    """The three functions of one call of a `custom_vjp`, of the arguments that it traces."""
+
+    def __init__(self, function: _Function, forward: _Function, backward: _Function) -> None:
+        self.function, self.forward, self.backward = function, forward, backward
 
 
 class custom_vjp(Generic[_R]):
@@ -286,5 +296,5 @@ class custom_vjp(Generic[_R]):
             _of_some(f, traced, args, kwargs) for f in (self._fun, fwd)
         )
         backward = functools.partial(bwd, *(args[at] for at in fixed))
-        result: _R = _native._custom_vjp((function, forward, backward), some)
+        result: _R = _native._custom_vjp(_Rule(function, forward, backward), some)
         return result

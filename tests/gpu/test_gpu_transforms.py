@@ -10,7 +10,7 @@ import test_tensorflow_models as tensorflow_tests
 from checker import flat
 from differential import GPU, cases, holds, moved, results
 from oracle import sample
-from random_programs import Program
+from fusion_programs import Program
 from test_onnx_operators import cases as onnx_cases  # noqa: F401
 
 

@@ -135,8 +135,9 @@ impl Array {
         let dtype = spec.dtype.unwrap_or_else(|| match value.term() {
             Term::Typed(input) => input.dtype(),
             Term::Weak(number) => number.default_dtype(),
-            Term::Pliant(array) => array.dtype(),
+            Term::WeakArray(array) => array.dtype(),
         });
+        let value = value.fitted(operation, dtype)?;
         let input = value.term().input(operation, dtype)?;
         check_cast(operation, input.dtype(), dtype)?;
         let own = value.array().map(Array::device).filter(|device| !device.is_cpu());

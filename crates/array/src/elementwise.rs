@@ -1,12 +1,9 @@
 //! Functions of each element, generated from the table in `polyad_core`, and those built on them.
 
-use std::ops::RangeInclusive;
-
-use polyad_core::layout::broadcast_shapes;
 use polyad_core::primitive::{BinaryOp, Domain, Primitive, UnaryOp, ViewOp};
-use polyad_core::{DType, Result, Scalar, bail};
+use polyad_core::{Constant, DType, Result, Scalar, bail};
 
-use crate::apply::{Input, Scope, apply, apply_into, apply_view};
+use crate::apply::{Input, Scope, apply, apply_into, apply_view, check_cast};
 use crate::operand::{Term, common_dtype};
 use crate::{Array, ArrayMut, Operand};
 
@@ -16,20 +13,25 @@ fn unary_call(op: UnaryOp, x: Term<'_>) -> Result<(Primitive<'static>, [Input<'_
     Ok((Primitive::Unary { op, dtype }, [x.input(op.name(), dtype)?]))
 }
 
+/// The dtype in which `op` computes.
 #[inline(always)]
-fn binary_call<'a>(
-    op: BinaryOp,
-    terms: [Term<'a>; 2],
-) -> Result<(Primitive<'static>, [Input<'a>; 2])> {
-    let terms = if op.is_comparison() { terms.map(Term::exact) } else { terms };
-    let common = common_dtype(&terms, |a, b| match op.domain() {
+fn binary_dtype(op: BinaryOp, terms: &[Term; 2]) -> Result<DType> {
+    let common = common_dtype(terms, |a, b| match op.domain() {
         // NumPy looks for the narrowest float that holds each operand, not their common integer.
         Domain::RealInexact if !a.is_inexact() && !b.is_inexact() => {
             a.to_inexact().promote(b.to_inexact())
         }
         _ => a.promote(b),
     });
-    let dtype = op.domain().compute_dtype(op.name(), common)?;
+    op.domain().compute_dtype(op.name(), common)
+}
+
+#[inline(always)]
+fn binary_call<'a>(
+    op: BinaryOp,
+    terms: [Term<'a>; 2],
+) -> Result<(Primitive<'static>, [Input<'a>; 2])> {
+    let dtype = binary_dtype(op, &terms)?;
     match (terms[0].input(op.name(), dtype), terms[1].input(op.name(), dtype)) {
         (Ok(a), Ok(b)) => Ok((Primitive::Binary { op, dtype }, [a, b])),
         (a, b) if op.is_comparison() && a.is_ok() != b.is_ok() => {
@@ -50,6 +52,53 @@ fn compare_out_of_range<'a>(
         *number = Scalar::Float(f64::INFINITY.copysign(number.to_f64()));
     }
     binary_call(op, terms)
+}
+
+/// `x` as an operand of `op`, whose `terms` include it. An integer that stands for a number is
+/// compared with other integers as it is, so it need not fit their dtype.
+#[cold]
+fn fitted<'a>(op: BinaryOp, x: &'a Operand, terms: &[Term; 2]) -> Result<Operand<'a>> {
+    let dtype = binary_dtype(op, terms)?;
+    match x.array() {
+        Some(array) if op.is_comparison() && dtype.is_integer() => Ok(array.into()),
+        Some(_) if x.is_weak_array() => x.to_array(op.name(), dtype).map(Operand::from),
+        _ => Ok(x.into()),
+    }
+}
+
+/// The value of a term that is not an array, for an operation on such values alone.
+#[inline(always)]
+fn single(input: Input) -> Constant {
+    let Input::Constant(constant) = input else { unreachable!("no operand is an array") };
+    constant
+}
+
+/// `op(x)`, unless `x` is an array.
+#[inline]
+pub fn unary_single(op: UnaryOp, x: &Operand) -> Option<Result<Constant>> {
+    x.array().is_none().then(|| match unary_call(op, x.term())? {
+        (Primitive::Unary { op, dtype }, [x]) => Ok(polyad_cpu::unary_single(op, dtype, single(x))),
+        _ => unreachable!("it is unary"),
+    })
+}
+
+/// `op(a, b)`, unless either is an array.
+#[inline]
+pub fn binary_single(op: BinaryOp, a: &Operand, b: &Operand) -> Option<Result<Constant>> {
+    let compute = || match binary_call(op, [a.term(), b.term()])? {
+        (Primitive::Binary { op, dtype }, [a, b]) => {
+            polyad_cpu::binary_single(op, dtype, [single(a), single(b)])
+        }
+        _ => unreachable!("it is binary"),
+    };
+    (a.array().is_none() && b.array().is_none()).then(compute)
+}
+
+/// `x` as another dtype, converted as `astype` converts.
+#[inline]
+pub fn cast_single(operation: &'static str, x: Constant, dtype: DType) -> Result<Constant> {
+    check_cast(operation, x.dtype(), dtype)?;
+    Ok(polyad_cpu::cast_single(x, dtype))
 }
 
 fn result_dtype(primitive: Primitive) -> DType {
@@ -119,6 +168,10 @@ pub fn binary(op: BinaryOp, mut a: Operand, mut b: Operand) -> Result<Array> {
         let dtype = op.domain().compute_dtype(op.name(), x.dtype())?;
         return apply(op.name(), Primitive::Binary { op, dtype }, &[x.into(), y.into()]);
     }
+    if a.is_weak_array() || b.is_weak_array() {
+        let terms = [a.term(), b.term()];
+        return binary(op, fitted(op, &a, &terms)?, fitted(op, &b, &terms)?);
+    }
     if a.is_worth_reusing() || b.is_worth_reusing() {
         let dtype = result_dtype(binary_call(op, [a.term(), b.term()])?.0);
         if let Some(result) = reusing(op, dtype, &mut a, &b, true)? {
@@ -156,8 +209,13 @@ pub fn unary_into(op: UnaryOp, x: Operand, out: &mut ArrayMut) -> Result<()> {
 
 /// `out[...] = op(a, b)`, with no array in between. Without `a`, the first operand is `out` itself.
 pub fn binary_into(op: BinaryOp, a: Option<Operand>, b: Operand, out: &mut ArrayMut) -> Result<()> {
-    let a = a.as_ref().map_or(Term::Typed(Input::Target(out.dtype())), Operand::term);
-    let (primitive, inputs) = binary_call(op, [a, b.term()])?;
+    let first = a.as_ref().map_or(Term::Typed(Input::Target(out.dtype())), Operand::term);
+    let terms = [first, b.term()];
+    if a.iter().any(Operand::is_weak_array) || b.is_weak_array() {
+        let a = a.as_ref().map(|a| fitted(op, a, &terms)).transpose()?;
+        return binary_into(op, a, fitted(op, &b, &terms)?, out);
+    }
+    let (primitive, inputs) = binary_call(op, terms)?;
     store(op.name(), primitive, &inputs, out)
 }
 
@@ -224,6 +282,7 @@ impl Array {
     ) -> Result<Array> {
         let (yes, no) = (yes.into(), no.into());
         let dtype = common_dtype(&[yes.term(), no.term()], DType::promote);
+        let (yes, no) = (yes.fitted("where", dtype)?, no.fitted("where", dtype)?);
         // A trace must see that the condition has no derivative.
         let truths = (self.dtype().is_inexact() && Scope::current() != Scope::Eager)
             .then(|| self.astype(DType::Bool))
@@ -234,18 +293,6 @@ impl Array {
             no.term().input("where", dtype)?,
         ];
         apply("where", Primitive::Select { dtype }, &inputs)
-    }
-
-    /// Each value, raised to `min` and then lowered to `max`. NaN anywhere gives NaN.
-    ///
-    /// An integer bound beyond an integer dtype's range is no bound at all. For a single bound, use
-    /// [`maximum`](Self::maximum) or [`minimum`](Self::minimum).
-    pub fn clip<'a, 'b>(
-        &self,
-        min: impl Into<Operand<'a>>,
-        max: impl Into<Operand<'b>>,
-    ) -> Result<Array> {
-        clip(self, Some(min.into()), Some(max.into()))
     }
 
     /// The nearest number with `decimals` digits after the point, or with that many zeros before it
@@ -288,35 +335,4 @@ impl Array {
     pub fn array_equal(&self, other: &Array) -> Result<bool> {
         Ok(self.shape() == other.shape() && self.equal(other)?.all(..)?.item()?)
     }
-}
-
-/// [`Array::clip`], with either bound optional.
-pub fn clip(x: &Array, min: Option<Operand>, max: Option<Operand>) -> Result<Array> {
-    let range = x.dtype().integer_range();
-    let loosened = |bound, limit: fn(i128, &RangeInclusive<i128>) -> i128| match &bound {
-        Some(operand) => match (Operand::term(operand), &range) {
-            (Term::Weak(Scalar::Int(whole)), Some(range)) => Some(limit(whole, range).into()),
-            _ => bound,
-        },
-        None => None,
-    };
-    let min = loosened(min.as_ref().map(Operand::from), |min, range| min.max(*range.start()));
-    let max = loosened(max.as_ref().map(Operand::from), |max, range| max.min(*range.end()));
-    let clipped = match (min, max) {
-        (None, None) => Ok(x.clone()),
-        (Some(min), None) => x.maximum(min),
-        (None, Some(max)) => x.minimum(max),
-        (Some(min), Some(max)) => between(x, min, max),
-    };
-    clipped.map_err(|error| error.during("clip"))
-}
-
-/// The first step takes the result's dtype and shape, so that the second can work in place.
-fn between(x: &Array, min: Operand, max: Operand) -> Result<Array> {
-    let dtype = common_dtype(&[Term::Typed(x.into()), min.term(), max.term()], DType::promote);
-    let shapes = [Some(x), min.array(), max.array()].into_iter().flatten().map(Array::shape);
-    let whole = x.broadcast_to(&broadcast_shapes("clip", shapes)?)?;
-    let inputs = [(&whole).into(), min.term().input("clip", dtype)?];
-    let raised = apply("clip", Primitive::Binary { op: BinaryOp::Maximum, dtype }, &inputs)?;
-    binary(BinaryOp::Minimum, raised.into(), max)
 }

@@ -10,6 +10,7 @@
 mod apply;
 mod array;
 mod axes;
+mod clip;
 mod closeness;
 mod contraction;
 mod convert;
@@ -29,6 +30,7 @@ mod logsumexp;
 mod macros;
 mod matmul;
 pub mod nn;
+mod number;
 mod operand;
 mod operators;
 mod outer;

@@ -1,9 +1,12 @@
 //! Arrays and plain numbers as arguments.
 
+use std::borrow::Cow;
+
 use polyad_core::{Constant, DType, Result, Scalar};
 
 use crate::Array;
 use crate::apply::{Input, check_cast};
+use crate::number::checked_cast;
 
 /// An array, a reference to one, or a plain number.
 ///
@@ -18,8 +21,10 @@ enum Source<'a> {
     Borrowed(&'a Array),
     Owned(Array),
     Number(Scalar),
+    /// One element of a dtype.
+    Constant(Constant),
     /// A 0-d array that stands for a number, and promotes as that would.
-    Pliant(&'a Array),
+    WeakArray(&'a Array),
 }
 
 impl<'a> From<&'a Array> for Operand<'a> {
@@ -43,7 +48,8 @@ impl<'a> From<&'a Operand<'_>> for Operand<'a> {
             Source::Borrowed(array) => Source::Borrowed(array),
             Source::Owned(array) => Source::Borrowed(array),
             Source::Number(number) => Source::Number(*number),
-            Source::Pliant(array) => Source::Pliant(array),
+            Source::Constant(constant) => Source::Constant(*constant),
+            Source::WeakArray(array) => Source::WeakArray(array),
         })
     }
 }
@@ -63,8 +69,28 @@ impl<T: Into<Scalar>> From<T> for Operand<'_> {
 }
 
 impl<'a> Operand<'a> {
-    pub(crate) fn pliant(array: &'a Array) -> Self {
-        Self(Source::Pliant(array))
+    pub(crate) fn weak(array: &'a Array) -> Self {
+        Self(Source::WeakArray(array))
+    }
+
+    #[inline]
+    pub(crate) fn constant(constant: Constant) -> Self {
+        Self(Source::Constant(constant))
+    }
+
+    #[inline]
+    pub(crate) fn is_weak_array(&self) -> bool {
+        matches!(self.0, Source::WeakArray(_))
+    }
+
+    /// For an operation in `dtype`. An array that stands for a number takes that dtype, and is
+    /// refused as the number would be if it does not fit.
+    #[inline]
+    pub(crate) fn fitted(&self, operation: &'static str, dtype: DType) -> Result<Cow<'_, Self>> {
+        Ok(match self.0 {
+            Source::WeakArray(array) => Cow::Owned(checked_cast(operation, array, dtype)?.into()),
+            _ => Cow::Borrowed(self),
+        })
     }
 
     #[inline]
@@ -73,7 +99,8 @@ impl<'a> Operand<'a> {
             Source::Borrowed(array) => Term::Typed(Input::Array(array)),
             Source::Owned(array) => Term::Typed(Input::Array(array)),
             Source::Number(number) => Term::Weak(*number),
-            Source::Pliant(array) => Term::Pliant(array),
+            Source::Constant(constant) => Term::Typed(Input::Constant(*constant)),
+            Source::WeakArray(array) => Term::WeakArray(array),
         }
     }
 
@@ -81,9 +108,9 @@ impl<'a> Operand<'a> {
     #[inline]
     pub(crate) fn array(&self) -> Option<&Array> {
         match &self.0 {
-            Source::Borrowed(array) | Source::Pliant(array) => Some(array),
+            Source::Borrowed(array) | Source::WeakArray(array) => Some(array),
             Source::Owned(array) => Some(array),
-            Source::Number(_) => None,
+            Source::Number(_) | Source::Constant(_) => None,
         }
     }
 
@@ -93,7 +120,10 @@ impl<'a> Operand<'a> {
             return Array::filled(operation, &[], self, &dtype.into());
         };
         check_cast(operation, array.dtype(), dtype)?;
-        array.converted_once(dtype)
+        match self.is_weak_array() {
+            true => checked_cast(operation, array, dtype),
+            false => array.converted_once(dtype),
+        }
     }
 
     /// The array, or else the number as one that promotes with `dtype` as the number would.
@@ -104,7 +134,7 @@ impl<'a> Operand<'a> {
     /// The array, unless the operand is or stands for a number.
     #[inline]
     pub(crate) fn typed(&self) -> Option<&Array> {
-        self.array().filter(|_| !matches!(self.0, Source::Pliant(_)))
+        self.array().filter(|_| !self.is_weak_array())
     }
 
     /// Whether it was passed by value, and is large enough that working in place is the quicker.
@@ -131,17 +161,17 @@ pub(crate) enum Term<'a> {
     Typed(Input<'a>),
     Weak(Scalar),
     /// A weak number whose value is in an array.
-    Pliant(&'a Array),
+    WeakArray(&'a Array),
 }
 
 impl<'a> Term<'a> {
-    /// The input for a primitive that computes in `dtype`.
+    /// The input for a primitive that computes in `dtype`. The operand is [fitted](Operand::fitted).
     #[inline]
     pub(crate) fn input(self, operation: &'static str, dtype: DType) -> Result<Input<'a>> {
         match self {
             Self::Typed(input) => Ok(input),
             Self::Weak(number) => Constant::new(operation, number, dtype).map(Input::Constant),
-            Self::Pliant(array) => Ok(array.into()),
+            Self::WeakArray(array) => Ok(array.into()),
         }
     }
 
@@ -151,16 +181,7 @@ impl<'a> Term<'a> {
         match self {
             Self::Typed(input) => input.dtype(),
             Self::Weak(number) => number.promote(dtype),
-            Self::Pliant(array) => Scalar::zero(array.dtype()).promote(dtype),
-        }
-    }
-
-    /// For a comparison, which must not wrap an integer whose range cannot be checked.
-    #[inline]
-    pub(crate) fn exact(self) -> Self {
-        match self {
-            Self::Pliant(array) if array.dtype().is_integer() => Self::Typed(array.into()),
-            other => other,
+            Self::WeakArray(array) => Scalar::zero(array.dtype()).promote(dtype),
         }
     }
 }
@@ -170,7 +191,7 @@ impl<'a> Term<'a> {
 pub(crate) fn common_dtype(terms: &[Term], meet: impl Fn(DType, DType) -> DType) -> DType {
     let typed = terms.iter().filter_map(|term| match term {
         Term::Typed(input) => Some(input.dtype()),
-        Term::Weak(_) | Term::Pliant(_) => None,
+        Term::Weak(_) | Term::WeakArray(_) => None,
     });
     terms.iter().fold(typed.reduce(meet).unwrap_or(DType::Bool), |dtype, term| match term {
         Term::Typed(_) => dtype,

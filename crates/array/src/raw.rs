@@ -2,16 +2,21 @@
 
 use std::sync::Arc;
 
-use polyad_core::{AxisSet, DType, Dense, Device, Layout, Result, Target};
+use polyad_core::{AxisSet, Constant, DType, Dense, Device, Layout, Result, Target};
 
 pub use crate::apply::{
     Placement, Scope, Tracer, apply_sparse, common_device, dispatch, perform, perform_one,
 };
 use crate::array::Contents;
+pub use crate::clip::clip;
 pub use crate::device::check_in_main_memory;
-pub use crate::elementwise::{binary, binary_into, check_same_kind, clip, unary, unary_into};
+pub use crate::elementwise::{
+    binary, binary_into, binary_single, cast_single, check_same_kind, unary, unary_into,
+    unary_single,
+};
 pub use crate::indexing::{Picks, picks_elements, split_key, update_at};
 pub use crate::linalg::least_squares::adjoint;
+pub use crate::number::{binary_number, unary_number};
 pub use crate::operators::or_panic;
 pub use crate::profile::timed;
 use crate::write::Place;
@@ -61,8 +66,14 @@ pub fn beside(array: &Array, dtype: DType) -> Spec {
 }
 
 /// A 0-d array as an operand that promotes as a plain number of its kind does.
-pub fn pliant(number: &Array) -> Operand<'_> {
-    Operand::pliant(number)
+pub fn weak(number: &Array) -> Operand<'_> {
+    Operand::weak(number)
+}
+
+/// One element as an operand, which promotes as an array of its dtype does.
+#[inline]
+pub fn constant(element: Constant) -> Operand<'static> {
+    Operand::constant(element)
 }
 
 /// The array with a length of one on the axes along which it only repeats itself.

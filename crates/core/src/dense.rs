@@ -191,6 +191,26 @@ impl Dense {
         Operand { data, device, dtype: self.dtype, layout: &self.layout }
     }
 
+    /// The element at `index`, if it has one entry in range for each axis and is in main memory.
+    #[inline]
+    pub fn element(&self, index: &[Index]) -> Option<Constant> {
+        let (shape, strides) = (self.layout.shape(), self.layout.strides());
+        if index.len() != shape.len() || !self.device().is_cpu() {
+            return None;
+        }
+        let mut offset = self.layout.offset();
+        for ((&entry, &len), &stride) in index.iter().zip(shape).zip(strides) {
+            let Index::At(at) = entry else { return None };
+            let at = if at < 0 { len.wrapping_add_signed(at) } else { at as usize };
+            offset = offset.wrapping_add_signed(((at < len).then_some(at)? as isize) * stride);
+        }
+        let bytes = self.bytes();
+        Some(with_number!(self.dtype, T => {
+            let element = &bytes[offset * size_of::<T>()..][..size_of::<T>()];
+            Constant::of::<T>(bytemuck::pod_read_unaligned(element))
+        }))
+    }
+
     /// Whether a write could be seen only through this handle, and only at the index written.
     #[inline]
     pub fn is_exclusive(&self) -> bool {
@@ -211,6 +231,7 @@ impl Dense {
     /// Operands of the writing operation may share them.
     pub unsafe fn shared_target(&self, operation: &'static str) -> Result<Target<'_>> {
         self.check_takes_writes(operation)?;
+        self.buffer.note_write();
         // SAFETY: checked above and promised by the caller.
         Ok(unsafe { self.target_unchecked() })
     }

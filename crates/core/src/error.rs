@@ -97,6 +97,15 @@ impl Error {
         self
     }
 
+    /// Gives a wrapped error the kind that it stands for.
+    #[doc(hidden)]
+    #[cold]
+    #[must_use]
+    pub fn of_kind(mut self, kind: ErrorKind) -> Self {
+        self.0.kind = kind;
+        self
+    }
+
     /// Says which file or item the error is about.
     #[cold]
     #[must_use]

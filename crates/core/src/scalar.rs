@@ -109,10 +109,13 @@ from! {
 }
 
 /// One element of a known dtype, held inline so that `x * 2.0` allocates only its result.
+///
+/// It starts with the element's bytes, as the value in one of Python's floats must.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(C)]
 pub struct Constant {
-    dtype: DType,
     bits: [u64; 2],
+    dtype: DType,
 }
 
 impl Constant {
@@ -149,6 +152,18 @@ impl Constant {
         let mut bits = [0; 2];
         bytemuck::cast_slice_mut(&mut bits)[..dtype.itemsize()].copy_from_slice(bytes);
         Self { dtype, bits }
+    }
+
+    /// The element of `dtype` that starts these words. The bytes after it are zero.
+    #[inline]
+    pub fn from_words(dtype: DType, bits: [u64; 2]) -> Self {
+        Self { dtype, bits }
+    }
+
+    /// The value, without its dtype.
+    #[inline]
+    pub fn to_scalar(self) -> Scalar {
+        with_number!(self.dtype, T => bytemuck::cast_slice::<_, T>(&self.bits)[0].into())
     }
 
     /// The element's dtype.

@@ -25,6 +25,7 @@ mod sparse;
 mod tiling;
 mod window;
 
+pub use elementwise::{binary_single, cast_single, unary_single};
 pub use execute::{check_values, run, run_into, run_with};
 pub use factor::factorise;
 pub use fused::FusedKernel;

@@ -38,6 +38,9 @@ impl From<Error> for Raised {
     fn from(error: Error) -> Self {
         let message = error.to_string();
         Self::from(match error.kind() {
+            _ if let Some(raised) = error.downcast_ref::<PyErr>() => {
+                Python::attach(|py| raised.clone_ref(py))
+            }
             ErrorKind::Axis => AxisError::new_err(message),
             ErrorKind::Index => PyIndexError::new_err(message),
             ErrorKind::DType => PyTypeError::new_err(message),
@@ -46,9 +49,6 @@ impl From<Error> for Raised {
             ErrorKind::LinAlg => LinAlgError::new_err(message),
             ErrorKind::Device => PyRuntimeError::new_err(message),
             ErrorKind::Trace => crate::trace::TraceError::new_err(message),
-            ErrorKind::Other if let Some(raised) = error.downcast_ref::<PyErr>() => {
-                Python::attach(|py| raised.clone_ref(py))
-            }
             ErrorKind::Io => {
                 let source = error.downcast_ref();
                 // Given the number, `OSError` picks its own subclass, such as `FileNotFoundError`.
@@ -59,6 +59,24 @@ impl From<Error> for Raised {
             }
             _ => PyValueError::new_err(message),
         })
+    }
+}
+
+impl From<Raised> for Error {
+    /// For an exception that passes through Rust, and comes back unchanged.
+    fn from(raised: Raised) -> Self {
+        let kind = Python::attach(|py| {
+            let kinds = [
+                (py.get_type::<PyIndexError>(), ErrorKind::Index),
+                (py.get_type::<PyOverflowError>(), ErrorKind::Overflow),
+                (py.get_type::<PyValueError>(), ErrorKind::Value),
+                (py.get_type::<LinAlgError>(), ErrorKind::LinAlg),
+                (py.get_type::<crate::trace::TraceError>(), ErrorKind::Trace),
+            ];
+            let own = raised.0.get_type(py);
+            kinds.into_iter().find_map(|(class, kind)| class.is(&own).then_some(kind))
+        });
+        Self::other(*raised.0).of_kind(kind.unwrap_or(ErrorKind::Other))
     }
 }
 

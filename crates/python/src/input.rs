@@ -13,6 +13,7 @@ use pyo3::types::{PyBool, PyComplex, PyFloat, PyInt, PyTuple};
 use crate::class::PyArray;
 use crate::error::{Raised, Result};
 use crate::exchange;
+use crate::scalar::{Computed, Content, Single};
 
 /// Work on fewer elements than this is over before another thread could make use of the GIL.
 const LONG_WORK: usize = 1 << 15;
@@ -87,6 +88,12 @@ impl<'a, 'py> Input<'a, 'py> {
     #[inline]
     pub(crate) fn of<T>(object: &'a Bound<'py, T>) -> Result<Self> {
         Self::extract(object.as_any().as_borrowed())
+    }
+
+    /// For something that reads no element.
+    #[inline]
+    pub(crate) fn unread(object: &'a Bound<'py, PyArray>) -> Result<Self> {
+        Ok(Self { object: object.as_any().as_borrowed(), array: Held::Ours(object.get().peek()?) })
     }
 
     #[inline]
@@ -192,9 +199,10 @@ pub(crate) fn to_python(py: Python<'_>, scalar: Scalar) -> PyResult<Bound<'_, Py
     }
 }
 
-/// An argument that is a weak number or an array.
+/// An argument that is a weak number, a scalar or an array.
 pub(crate) enum Value<'a, 'py> {
     Number(Scalar),
+    Scalar(Single<'a>),
     Array(Input<'a, 'py>),
 }
 
@@ -203,10 +211,13 @@ impl<'a, 'py> FromPyObject<'a, 'py> for Value<'a, 'py> {
 
     #[inline]
     fn extract(object: Borrowed<'a, 'py, PyAny>) -> Result<Self> {
-        if PyArray::from_object(object).is_none()
-            && let Some(number) = number(&object)?
-        {
-            return Ok(Self::Number(number));
+        if PyArray::from_object(object).is_none() {
+            if let Some(number) = number(&object)? {
+                return Ok(Self::Number(number));
+            }
+            if let Some(scalar) = Single::of(object) {
+                return Ok(Self::Scalar(scalar));
+            }
         }
         Input::extract(object).map(Self::Array)
     }
@@ -223,26 +234,23 @@ impl Value<'_, '_> {
     pub(crate) fn operand(&self) -> Operand<'_> {
         match self {
             Self::Number(number) => (*number).into(),
-            Self::Array(array) if self.is_number() => raw::pliant(array),
+            Self::Scalar(scalar) => scalar.operand(),
             Self::Array(array) => (&**array).into(),
         }
     }
 
-    /// Whether it is one of Python's numbers, or an array that stands for one.
+    /// Whether it is one of Python's numbers, or a scalar that stands for one.
     #[inline]
     pub(crate) fn is_number(&self) -> bool {
-        match self {
-            Self::Number(_) => true,
-            Self::Array(array) => {
-                PyArray::from_object(array.object).is_some_and(|ours| ours.is_number)
-            }
-        }
+        matches!(self, Self::Number(_) | Self::Scalar(Single { is_number: true, .. }))
     }
 
     /// The number itself, or an array's only element.
     pub(crate) fn scalar(&self) -> Result<Scalar> {
         Ok(match self {
             Self::Number(number) => *number,
+            Self::Scalar(Single { value: Content::Inline(value), .. }) => value.to_scalar(),
+            Self::Scalar(Single { value: Content::Held(array), .. }) => array.to_scalar()?,
             Self::Array(array) => array.to_scalar()?,
         })
     }
@@ -267,6 +275,8 @@ pub(crate) fn fresh_tuple(
     py: Python<'_>,
     results: impl IntoIterator<Item = Array>,
 ) -> Result<Bound<'_, PyTuple>> {
-    let fresh = |result| unshared(result).map(PyArray::new);
-    Ok(PyTuple::new(py, results.into_iter().map(fresh).collect::<polyad::Result<Vec<_>>>()?)?)
+    Ok(PyTuple::new(
+        py,
+        results.into_iter().map(Computed::of).collect::<polyad::Result<Vec<_>>>()?,
+    )?)
 }

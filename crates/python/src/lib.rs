@@ -1,6 +1,7 @@
 //! `polyad._native`: Python's way to the Rust API. It converts arguments and computes nothing.
 
 mod arguments;
+mod callback;
 mod class;
 mod device;
 mod dtype;
@@ -9,9 +10,11 @@ mod exchange;
 mod functions;
 mod input;
 mod output;
+mod scalar;
 mod sparse;
 mod stream;
 mod trace;
+mod watch;
 
 use pyo3::prelude::*;
 
@@ -20,6 +23,7 @@ use pyo3::prelude::*;
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.setattr("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<class::PyArray>()?;
+    scalar::register(module)?;
     dtype::register(module)?;
     trace::register(module)?;
     functions::register(module)

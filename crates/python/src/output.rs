@@ -9,6 +9,7 @@ use pyo3::prelude::*;
 use crate::class::{PyArray, check_takes_writes, write};
 use crate::error::{Raised, Result, type_name};
 use crate::exchange::import;
+use crate::scalar::{Computed, Single};
 
 /// An array of any library whose own memory can be reached. A write to a converted copy would be lost.
 pub(crate) struct Out<'py> {
@@ -20,6 +21,9 @@ impl<'py> FromPyObject<'_, 'py> for Out<'py> {
     type Error = Raised;
 
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> Result<Self> {
+        if Single::of(object).is_some() {
+            bail!(DType, "out", "a scalar cannot be changed"; "make it an array with `asarray`");
+        }
         let imported = import(&object, None)?;
         if imported.is_copy {
             bail!(
@@ -59,7 +63,7 @@ impl<'py> Out<'py> {
     }
 }
 
-/// `result` itself, or `out` once that holds it.
+/// `result` itself, as a scalar if it has no axes; or `out` once that holds it.
 #[inline]
 pub(crate) fn deliver<'py>(
     py: Python<'py>,
@@ -68,7 +72,7 @@ pub(crate) fn deliver<'py>(
     out: Option<Out<'py>>,
 ) -> Result<Bound<'py, PyAny>> {
     match out {
-        None => Ok(Bound::new(py, result)?.into_any()),
+        None => Computed(result).into_pyobject(py),
         Some(out) => out.store(operation, &*result.array()?),
     }
 }

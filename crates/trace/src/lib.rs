@@ -41,8 +41,8 @@ pub mod raw {
         Access, Equation, List, ListOp, Loop, Memo, Op, Program, Trips, Type, Value, Var,
     };
     pub use crate::jit::Cache;
-    pub use crate::snapshot::{expect_shared_writes, snapshot};
-    pub use crate::stack::{clock, is_made_in_this_trace};
+    pub use crate::snapshot::{expect_shared_writes, has_same_bits, snapshot};
+    pub use crate::stack::{clock, has_escaped, is_made_in_this_trace};
     pub use crate::tensor_array::{Join, grows};
     pub use crate::tree::visit_number;
 }

@@ -34,7 +34,7 @@ pub fn snapshot(array: Array) -> Result<Array> {
 }
 
 /// Whether the stretches of memory that two arrays span, on one device, hold the same bytes.
-pub(crate) fn has_same_bits(a: &Array, b: &Array) -> Result<bool> {
+pub fn has_same_bits(a: &Array, b: &Array) -> Result<bool> {
     let bytes = |x: &Array| {
         let (span, itemsize) = (x.layout().span(), x.dtype().itemsize());
         let layout = Layout::new(&[span.len() * itemsize], &[1], span.start * itemsize)?;

@@ -3,16 +3,24 @@
 use std::cell::{Cell, RefCell};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use polyad_array::Array;
 use polyad_array::raw::Scope;
-use polyad_core::{Error, Result, bail, error};
+use polyad_core::{Error, ErrorKind, Result, bail, error};
 
 use crate::derive::Tape;
 use crate::ir::{Op, Value};
 use crate::stage::Builder;
+use crate::traced::Traced;
 
-/// Names a trace. One that was opened later has a greater level.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// Names a trace, by the time when it was first opened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Level(u64);
+
+impl Level {
+    pub(crate) fn new() -> Self {
+        Self(CLOCK.fetch_add(1, Relaxed))
+    }
+}
 
 pub(crate) enum Trace {
     Tape(Tape),
@@ -58,6 +66,15 @@ pub(crate) fn within<R>(
     trace: Trace,
     body: impl FnOnce(Level) -> Result<R>,
 ) -> Result<(R, Level, Trace)> {
+    within_level(Level::new(), trace, body)
+}
+
+/// As [`within`], at a `level` that is not open. Values that it had before can be used again.
+pub(crate) fn within_level<R>(
+    level: Level,
+    trace: Trace,
+    body: impl FnOnce(Level) -> Result<R>,
+) -> Result<(R, Level, Trace)> {
     /// Closes the trace, after a panic too.
     struct Opened(Scope, usize);
 
@@ -75,7 +92,6 @@ pub(crate) fn within<R>(
             "replace the recursion with `while_loop`"
         );
     }
-    let level = Level(CLOCK.fetch_add(1, Relaxed));
     let scope = if let Trace::Tape(_) = trace { Scope::Taped } else { Scope::Once };
     let _opened = Opened(scope.max(Scope::current()).install(), depth);
     OPEN.with_borrow_mut(|open| open.push((level, trace)));
@@ -96,6 +112,11 @@ pub(crate) fn is_open(level: Level) -> bool {
     OPEN.with_borrow(|open| open.iter().any(|(open, _)| *open == level))
 }
 
+/// Whether `array` belongs to a trace that is not open.
+pub fn has_escaped(array: &Array) -> bool {
+    Traced::of(array).is_some_and(|traced| !is_open(traced.level))
+}
+
 /// Refuses a value whose trace is not open.
 pub(crate) fn check_open(operation: &'static str, value: &Value) -> Result<()> {
     match value.traced() {
@@ -114,6 +135,45 @@ pub(crate) fn escaped(operation: &'static str) -> Error {
 
 /// Applies `op`: in the innermost trace that it concerns, or else for real.
 pub(crate) fn bind(operation: &'static str, op: &Op, inputs: Vec<Value>) -> Result<Vec<Value>> {
+    let is_foreign = |input: &Value| {
+        matches!(input, Value::Array(array) if array.is_traced()) && input.traced().is_none()
+    };
+    if let Some(foreign) = inputs.iter().find(|input| is_foreign(input)) {
+        return Err(polyad_array::raw::dense(operation, foreign.array())
+            .err()
+            .expect("it is traced"));
+    }
+    if inputs.iter().all(|input| input.traced().is_none()) {
+        return op.execute(operation, inputs);
+    }
+    let turn = OPEN.with_borrow(|open| {
+        let mut owner = 0;
+        for traced in inputs.iter().filter_map(Value::traced) {
+            owner = owner.max(open.iter().rposition(|(level, _)| *level == traced.level)?);
+        }
+        // What happens inside a branch or a loop stays there, even if it is done to outer values.
+        let claims =
+            |(_, trace): &(_, Trace)| matches!(trace, Trace::Stage(builder) if builder.claims(op));
+        Some(open[owner..].iter().rposition(claims).map_or(owner, |inner| owner + inner))
+    });
+    let turn = turn.ok_or_else(|| escaped(operation))?;
+    if !matches!(op, Op::Custom(_)) {
+        return record(turn, operation, op, inputs);
+    }
+    // Its functions may have captured a value of a `vmap` that none of its inputs comes from.
+    record(turn, operation, op, inputs.clone()).or_else(|error| {
+        let maps = |(_, trace): &(_, Trace)| matches!(trace, Trace::Batch(_));
+        match OPEN.with_borrow(|open| open.iter().rposition(maps)) {
+            Some(inner) if inner > turn && error.kind() == ErrorKind::Trace => {
+                record(inner, operation, op, inputs)
+            }
+            _ => Err(error),
+        }
+    })
+}
+
+/// Hands `op` to the trace at a position among those that are open.
+fn record(turn: usize, operation: &'static str, op: &Op, inputs: Vec<Value>) -> Result<Vec<Value>> {
     /// Traces that are off the stack while one of them works, so that its own operations go to
     /// those beneath.
     struct Suspended(Vec<(Level, Trace)>);
@@ -124,26 +184,7 @@ pub(crate) fn bind(operation: &'static str, op: &Op, inputs: Vec<Value>) -> Resu
         }
     }
 
-    let is_foreign = |input: &Value| {
-        matches!(input, Value::Array(array) if array.is_traced()) && input.traced().is_none()
-    };
-    if let Some(foreign) = inputs.iter().find(|input| is_foreign(input)) {
-        return Err(polyad_array::raw::dense(operation, foreign.array())
-            .err()
-            .expect("it is traced"));
-    }
-    let Some(highest) = inputs.iter().filter_map(|input| Some(input.traced()?.level)).max() else {
-        return op.execute(operation, inputs);
-    };
-    let suspended = OPEN.with_borrow_mut(|open| {
-        let owner = open.iter().position(|(level, _)| *level == highest)?;
-        // What happens inside a branch or a loop stays there, even if it is done to outer values.
-        let claims =
-            |(_, trace): &(_, Trace)| matches!(trace, Trace::Stage(builder) if builder.claims(op));
-        let turn = open[owner..].iter().rposition(claims).map_or(owner, |inner| owner + inner);
-        Some(Suspended(open.split_off(turn)))
-    });
-    let mut suspended = suspended.ok_or_else(|| escaped(operation))?;
+    let mut suspended = Suspended(OPEN.with_borrow_mut(|open| open.split_off(turn)));
     let (level, trace) = &mut suspended.0[0];
     match trace {
         Trace::Tape(tape) => tape.record(*level, operation, op, inputs),

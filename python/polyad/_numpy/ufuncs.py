@@ -40,7 +40,7 @@ _FOLDS: dict[tuple[np.ufunc, str], _Function] = {
     (np.multiply, "accumulate"): native.cumprod,
 }
 _IDLE_OPTIONS = {"casting": "same_kind", "dtype": None, "order": "K", "subok": True, "where": True}
-_PLAIN_OPERANDS = (np.generic, int, float, complex, list, tuple)
+_PLAIN_OPERANDS = (native.Scalar, np.generic, int, float, complex, list, tuple)
 
 
 def answer(ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:

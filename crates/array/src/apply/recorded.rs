@@ -69,7 +69,9 @@ pub fn perform(
         ArrayOp::Require(kind, message) if !inputs[1].item::<bool>()? => {
             return Err(Error::new(*kind, operation, message));
         }
-        ArrayOp::Require(..) | ArrayOp::StopGradient => inputs.swap_remove(0),
+        ArrayOp::Require(..) | ArrayOp::AsNorm { .. } | ArrayOp::StopGradient => {
+            inputs.swap_remove(0)
+        }
     };
     Ok(vec![result])
 }

@@ -1,9 +1,11 @@
 //! Norms of vectors and matrices.
 
+use polyad_core::primitive::ArrayOp;
 use polyad_core::{DType, Order, Result, Tuple, bail};
 
 use super::precision::Precision;
 use super::svdvals;
+use crate::apply::perform_one;
 use crate::reduce::mean_dtype;
 use crate::{Array, Reduction, keep, over};
 
@@ -53,13 +55,18 @@ pub fn vector_norm(x: &Array, order: f64, over: impl Into<Reduction>) -> Result<
     let measure = || {
         // The squares of 16-bit floats overflow long before their norm does.
         let (x, how) = (x.astype(dtype.promote(DType::F32))?, how.dtype(None));
-        match order {
-            0.0 => x.count_nonzero(how),
-            1.0 => x.abs()?.sum(how),
-            2.0 => sum_of_squares(&x, how)?.sqrt(),
-            f64::INFINITY => greatest(&x.abs()?, how),
-            f64::NEG_INFINITY => x.abs()?.min(how),
-            _ => x.abs()?.pow(order)?.sum(how)?.pow(1.0 / order),
+        let axes = how.resolve_plain("vector_norm", x.ndim())?;
+        let norms = match order {
+            0.0 => return x.count_nonzero(how),
+            1.0 => return x.abs()?.sum(how),
+            f64::INFINITY => return greatest(&x.abs()?, how),
+            f64::NEG_INFINITY => return x.abs()?.min(how),
+            2.0 => sum_of_squares(&x, how)?.sqrt()?,
+            _ => x.abs()?.pow(order)?.sum(how)?.pow(1.0 / order)?,
+        };
+        match x.is_traced() {
+            true => perform_one("vector_norm", ArrayOp::AsNorm { order, axes }, vec![norms, x]),
+            false => Ok(norms),
         }
     };
     measure().map_err(|error| error.during("vector_norm"))?.astype(dtype.to_real())

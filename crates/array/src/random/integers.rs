@@ -6,6 +6,7 @@ use polyad_random::{Bound, Integers};
 
 use super::Generator;
 use super::draw::{Draw, Parameter};
+use crate::apply::Input;
 use crate::operand::Term;
 use crate::{Array, Operand};
 
@@ -100,6 +101,7 @@ impl End {
         draw.check_whole(name, value)?;
         let number = match (value.term(), value.array()) {
             (Term::Weak(number), _) => number,
+            (Term::Typed(Input::Constant(constant)), _) => constant.to_scalar(),
             (_, Some(array)) if array.ndim() == 0 => array.to_scalar()?,
             (Term::Typed(input), _) if input.dtype() == DType::U64 => {
                 return draw.parameter(name, value, DType::U64).map(Self::Unsigned);

@@ -201,6 +201,7 @@ impl<'a> ArrayMut<'a> {
         if let Some(value) = value.array().filter(|x| x.ndim() > rank && x.shape()[0] == 1) {
             return self.assign_as(operation, &value.without_spare_axes(rank)?.into());
         }
+        let value = value.fitted(operation, self.dtype())?;
         let input = value.term().input(operation, self.dtype())?;
         check_cast(operation, input.dtype(), self.dtype())?;
         apply_into(operation, Primitive::Copy { dtype: self.dtype(), order: None }, &[input], self)

@@ -95,7 +95,8 @@ impl<'a> Portion<'a> {
             None => values,
         };
         *self.whole = if self.is_all() {
-            values
+            // Python could still write to the memory of what was assigned.
+            if values.is_traced() { values } else { values.copy()? }
         } else {
             let update = ArrayOp::Update { view: self.view.clone(), add: false };
             perform_one(operation, update, vec![self.whole.clone(), values])?

@@ -2,7 +2,7 @@
 
 use std::alloc;
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicUsize, Ordering, fence};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering, fence};
 
 use super::pool::{Block, SMALLEST_BLOCK};
 use super::{ALIGNMENT, accounts, padded};
@@ -36,6 +36,14 @@ struct Shared {
     /// How this header, and any bytes that follow it, were allocated.
     allocation: alloc::Layout,
     owner: Owner,
+    history: History,
+}
+
+/// What has been done to the bytes while they were shared.
+#[derive(Default)]
+struct History {
+    writes: AtomicUsize,
+    was_exported: AtomicBool,
 }
 
 enum Owner {
@@ -107,15 +115,16 @@ impl Buffer {
             if zeroed {
                 data.write_bytes(0, len);
             }
-            let (device, owner) = (Device::Cpu, Owner::Inline);
-            header.write(Shared { handles: 1.into(), data, len, device, allocation, owner });
+            let (device, owner, history) = (Device::Cpu, Owner::Inline, History::default());
+            let handles = 1.into();
+            header.write(Shared { handles, data, len, device, allocation, owner, history });
             Some(Self(header))
         }
     }
 
     fn boxed(device: Device, data: NonNull<u8>, len: usize, owner: Owner) -> Self {
-        let allocation = alloc::Layout::new::<Shared>();
-        let shared = Shared { handles: 1.into(), data, len, device, allocation, owner };
+        let (allocation, history) = (alloc::Layout::new::<Shared>(), History::default());
+        let shared = Shared { handles: 1.into(), data, len, device, allocation, owner, history };
         Self(NonNull::from(Box::leak(Box::new(shared))))
     }
 
@@ -185,6 +194,25 @@ impl Buffer {
     #[inline]
     pub fn is_foreign(&self) -> bool {
         matches!(self.shared().owner, Owner::Foreign { .. })
+    }
+
+    /// Notes that another library was given the memory.
+    pub fn note_export(&self) {
+        self.shared().history.was_exported.store(true, Ordering::Relaxed);
+    }
+
+    /// Counts a write that other handles can see. Racing writes may count as one.
+    #[inline]
+    pub(crate) fn note_write(&self) {
+        let writes = &self.shared().history.writes;
+        writes.store(writes.load(Ordering::Relaxed).wrapping_add(1), Ordering::Relaxed);
+    }
+
+    /// A number that changes when the shared bytes do; `None` if another library can write them.
+    pub fn version(&self) -> Option<usize> {
+        let History { writes, was_exported } = &self.shared().history;
+        let is_private = !self.is_foreign() && !was_exported.load(Ordering::Relaxed);
+        is_private.then(|| writes.load(Ordering::Relaxed))
     }
 
     /// Whether the bytes will never change.

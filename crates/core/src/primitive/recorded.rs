@@ -4,7 +4,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Factor, Primitive, SparseOp, Window, WindowOp, Windowed};
 use crate::layout::IndexMap;
-use crate::{DType, Device, ErrorKind, Layout, Operand, PerAxis, Result, bail};
+use crate::{AxisSet, DType, Device, ErrorKind, Layout, Operand, PerAxis, Result, bail};
 
 /// A function from arrays to arrays.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,6 +32,9 @@ pub enum ArrayOp {
     Update { view: IndexMap, add: bool },
     /// The first operand if the second, a 0-d boolean, is true; otherwise this error.
     Require(ErrorKind, String),
+    /// The first operand, which holds the norms of the second over `axes`. Its derivative is found
+    /// from the second alone, as that of the powers and the root would underflow or divide by zero.
+    AsNorm { order: f64, axes: AxisSet },
     /// The operand, as a constant to every derivative.
     StopGradient,
     /// The operand, moved `from` its device `to` another.
@@ -111,6 +114,7 @@ impl ArrayOp {
             Self::Kernel(Primitive::Scatter { .. })
             | Self::Update { .. }
             | Self::Require(..)
+            | Self::AsNorm { .. }
             | Self::StopGradient => operands[0].clone(),
             Self::Kernel(primitive) => of(primitive.result(operation, &stand_ins)?),
             Self::Windowed(op, axes) =>

@@ -6,6 +6,7 @@ mod driver;
 mod kernel;
 mod ramp;
 mod select;
+mod single;
 mod unary;
 
 pub(crate) use binary::{binary, map_binary};
@@ -14,4 +15,5 @@ pub(crate) use driver::{map, map_loops};
 pub(crate) use kernel::{Kernel, Loop};
 pub(crate) use ramp::ramp;
 pub(crate) use select::select;
+pub use single::{binary_single, cast_single, unary_single};
 pub(crate) use unary::unary;

@@ -181,6 +181,7 @@ fn array(b: &Builder, op: &ArrayOp, operands: &[Tensor], ty: &ArrayType) -> Resu
         ArrayOp::Reshape(shape) => Some(b.reshape(x, shape)),
         ArrayOp::Update { view, add } => Some(movement::update(b, x, view, &operands[1], *add)),
         ArrayOp::Require(..) => Some(b.require(x, &operands[1])),
+        ArrayOp::AsNorm { .. } => Some(x.clone()),
         ArrayOp::StopGradient | ArrayOp::Transfer { .. } => Some(x.clone()),
         ArrayOp::Factor(_) | ArrayOp::Sparse(_) | ArrayOp::Part(_) | ArrayOp::Complex => None,
     };

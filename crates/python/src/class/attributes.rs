@@ -26,49 +26,49 @@ impl PyArray {
     /// The length of each axis.
     #[getter]
     fn shape<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyTuple>> {
-        Ok(PyTuple::new(py, self.array()?.shape())?)
+        Ok(PyTuple::new(py, self.peek()?.shape())?)
     }
 
     /// How many bytes apart the neighbours along each axis lie.
     #[getter]
     fn strides<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyTuple>> {
-        Ok(PyTuple::new(py, crate::exchange::byte_strides(&*self.array()?))?)
+        Ok(PyTuple::new(py, crate::exchange::byte_strides(&*self.peek()?))?)
     }
 
     /// The number of axes.
     #[getter]
     fn ndim(&self) -> Result<usize> {
-        Ok(self.array()?.ndim())
+        Ok(self.peek()?.ndim())
     }
 
     /// The number of elements.
     #[getter]
     fn size(&self) -> Result<usize> {
-        Ok(self.array()?.size())
+        Ok(self.peek()?.size())
     }
 
     /// The type of the elements, as a NumPy dtype.
     #[getter]
     fn dtype(&self) -> Result<PyDType> {
-        Ok(PyDType(self.array()?.dtype()))
+        Ok(PyDType(self.peek()?.dtype()))
     }
 
     /// The bytes in one element.
     #[getter]
     fn itemsize(&self) -> Result<usize> {
-        Ok(self.array()?.dtype().itemsize())
+        Ok(self.peek()?.dtype().itemsize())
     }
 
     /// The bytes that the elements would take if they were packed.
     #[getter]
     fn nbytes(&self) -> Result<usize> {
-        Ok(self.array()?.nbytes())
+        Ok(self.peek()?.nbytes())
     }
 
     /// The name of the device that holds the memory.
     #[getter]
     fn device(&self) -> Result<String> {
-        Ok(self.array()?.device().to_string())
+        Ok(self.peek()?.device().to_string())
     }
 
     /// The object whose memory this array views, or `None`.
@@ -80,7 +80,7 @@ impl PyArray {
     /// How the elements lie in memory, and whether they may be written.
     #[getter]
     fn flags(&self) -> Result<Flags> {
-        let array = self.array()?;
+        let array = self.peek()?;
         Ok(Flags {
             c_contiguous: array.is_contiguous(Order::C),
             f_contiguous: array.is_contiguous(Order::F),
@@ -91,7 +91,7 @@ impl PyArray {
 
     /// How the array is stored: dtype, shape, strides, offset, order, device and buffer.
     fn describe(&self) -> Result<String> {
-        Ok(self.array()?.describe())
+        Ok(self.peek()?.describe())
     }
 
     /// The array on `device`, with no copy if it is there already.
@@ -128,12 +128,12 @@ impl PyArray {
 
     fn __len__(&self) -> Result<usize> {
         let no_axes = || PyTypeError::new_err("len: a 0-d array has no length; use `size`").into();
-        self.array()?.shape().first().copied().ok_or_else(no_axes)
+        self.peek()?.shape().first().copied().ok_or_else(no_axes)
     }
 
     /// A view counts its elements too: Dask goes by this, and a chunk that it unpickles is a view.
     fn __sizeof__(&self) -> usize {
-        let distinct = self.array().ok().and_then(|array| raw::without_repeats(&array).ok());
+        let distinct = self.peek().ok().and_then(|array| raw::without_repeats(&array).ok());
         size_of::<Self>() + distinct.map_or(0, |array| array.nbytes())
     }
 

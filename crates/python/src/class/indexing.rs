@@ -1,6 +1,7 @@
 //! Square brackets and iteration.
 
-use polyad::{Array, DType, Index, Selector, Slice};
+use polyad::{Array, DType, Index, Scalar, Selector, Slice};
+use polyad_array::raw;
 use polyad_core::{PerAxis, bail};
 use pyo3::exceptions::PyTypeError;
 use pyo3::ffi;
@@ -11,8 +12,10 @@ use super::{PyArray, write};
 use crate::arguments::saturated;
 use crate::error::{Raised, Result, type_name};
 use crate::exchange::is_numpy_value;
-use crate::input::{Input, Value, create, unshared};
+use crate::input::{Input, Value, create};
+use crate::scalar::{Content, Single, from_array, from_constant};
 use crate::sparse::PySparse;
+use crate::watch;
 
 /// What stands between the brackets.
 #[derive(Clone)]
@@ -23,6 +26,20 @@ pub(crate) enum Key {
 }
 
 impl Key {
+    pub(super) fn pick(&self, array: &Array) -> polyad::Result<Array> {
+        match self {
+            Self::Basic(key) => array.slice(key),
+            Self::Advanced(key) => array.index(key),
+        }
+    }
+
+    pub(super) fn assign(&self, array: &mut Array, value: &Array) -> polyad::Result<()> {
+        match self {
+            Self::Basic(key) => array.slice_mut(key)?.assign(value),
+            Self::Advanced(key) => array.assign_at(key, value),
+        }
+    }
+
     /// Hands `then` the key. It is too large to return without a cost that shows.
     #[inline]
     fn read<T>(object: &Bound<PyAny>, then: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
@@ -69,6 +86,16 @@ fn basic_entry(entry: &Bound<PyAny>) -> Result<Option<Index>> {
         Slice { start: Some(start), stop: Some(stop), step }.into()
     } else if entry.is_exact_instance_of::<PyInt>() {
         Index::At(saturated(entry)?)
+    } else if let Some(scalar) = Single::of(entry.as_borrowed()) {
+        if !scalar.dtype().is_integer() || scalar.is_traced() {
+            return Ok(None);
+        }
+        match scalar.value {
+            Content::Inline(at) if let Scalar::Int(at) = at.to_scalar() => {
+                Index::At(at.try_into().unwrap_or(isize::MAX))
+            }
+            _ => Index::At(saturated(entry)?),
+        }
     } else if entry.is_none() {
         Index::NewAxis
     } else if entry.is(PyEllipsis::get(entry.py())) {
@@ -86,6 +113,18 @@ fn basic_entry(entry: &Bound<PyAny>) -> Result<Option<Index>> {
             Err(_) => return Err(not_an_index(entry)),
         }
     }))
+}
+
+/// Whether `key` would give a view if the integers that are traced in it were known.
+fn is_basic_once_known(key: &Bound<PyAny>) -> Result<bool> {
+    let is_basic = |entry: &Bound<PyAny>| -> Result<bool> {
+        let is_integer = Single::of(entry.as_borrowed()).is_some_and(|x| x.dtype().is_integer());
+        Ok(is_integer || basic_entry(entry)?.is_some())
+    };
+    match key.cast::<PyTuple>() {
+        Ok(entries) => entries.iter().try_fold(true, |all, entry| Ok(all && is_basic(&entry)?)),
+        Err(_) => is_basic(key),
+    }
 }
 
 fn not_an_index(entry: &Bound<PyAny>) -> Raised {
@@ -108,23 +147,34 @@ pub(crate) fn index_array(entry: &Bound<PyAny>) -> Result<Array> {
 
 #[pymethods]
 impl PyArray {
-    fn __getitem__(slf: &Bound<Self>, key: &Bound<PyAny>) -> Result<Self> {
-        let x = Input::of(slf)?;
-        Key::read(key, |key| match key {
-            Key::Basic(key) => {
-                let view = x.slice(key)?;
-                // NumPy gives a scalar here, which later writes to the array leave alone.
-                let is_element = view.ndim() == 0 && !key.contains(&Index::Ellipsis);
-                Ok(if is_element {
-                    Self::new(unshared(view)?)
-                } else {
-                    x.view(view).standing_for_slice(slf, key)
-                })
-            }
-            Key::Advanced(key) => {
-                let x = &*x;
-                create(slf.py(), || x.index(key))
-            }
+    fn __getitem__<'py>(slf: &Bound<'py, Self>, key: &Bound<PyAny>) -> Result<Bound<'py, PyAny>> {
+        let (py, object, x) = (slf.py(), key, Input::unread(slf)?);
+        Key::read(object, |key| {
+            let picked = match key {
+                Key::Basic(indices) => {
+                    let element = raw::as_dense(&x).and_then(|dense| dense.element(indices));
+                    if let Some(element) = element.filter(|_| !watch::is_on()) {
+                        return from_constant(py, element, false);
+                    }
+                    let view = x.view(x.slice(indices)?);
+                    if view.peek()?.ndim() == 0 && !indices.contains(&Index::Ellipsis) {
+                        return from_array(py, view.array()?.clone(), false);
+                    }
+                    view.standing_for_slice(slf, key)
+                }
+                Key::Advanced(selectors) => {
+                    let x = &*slf.get().array()?;
+                    let picked = create(py, || x.index(selectors))?;
+                    match picked.into_single() {
+                        Ok(element) => return from_array(py, element, false),
+                        Err(part) if part.peek()?.is_traced() && is_basic_once_known(object)? => {
+                            Self::traced_slice(slf, key, part.peek()?.clone())
+                        }
+                        Err(copy) => copy,
+                    }
+                }
+            };
+            Ok(Bound::new(py, picked)?.into_any())
         })
     }
 
@@ -143,7 +193,7 @@ impl PyArray {
     }
 
     fn __iter__<'py>(slf: &Bound<'py, Self>) -> Result<Bound<'py, PyAny>> {
-        if slf.get().array()?.ndim() == 0 {
+        if slf.get().peek()?.ndim() == 0 {
             return Err(PyTypeError::new_err("iter: a 0-d array has no axis to run along").into());
         }
         // SAFETY: the pointer is a live object, and the call returns a new reference or null.

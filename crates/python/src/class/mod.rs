@@ -10,7 +10,7 @@ mod writing;
 use std::cell::{Ref, RefCell};
 
 pub(crate) use indexing::{Key, index_array, sparse_key};
-pub(crate) use operators::{Known, comparison_op, refuse_modulus};
+pub(crate) use operators::{Known, comparison_op, operate, prefixed, refuse_modulus};
 pub(crate) use writing::{check_takes_writes, write};
 
 use polyad::Array;
@@ -21,6 +21,7 @@ use pyo3::prelude::*;
 
 use self::writing::Standing;
 use crate::error::Result;
+use crate::watch;
 
 /// An N-dimensional array. Make one with `asarray`, `zeros`, `arange` or the like.
 ///
@@ -31,8 +32,6 @@ pub(crate) struct PyArray {
     array: UnderGil<RefCell<Option<Array>>>,
     /// The object whose memory this one views.
     base: Option<Py<PyAny>>,
-    /// Whether it stands for one of Python's numbers, and so takes the precision of what it meets.
-    pub(crate) is_number: bool,
     standing: UnderGil<Standing>,
 }
 
@@ -53,15 +52,16 @@ impl PyArray {
     #[inline]
     pub(crate) fn with_base(array: Array, base: Option<Py<PyAny>>) -> Self {
         let (array, standing) = (UnderGil(RefCell::new(Some(array))), UnderGil(Standing::new()));
-        let object = Self { array, base, is_number: false, standing };
+        let object = Self { array, base, standing };
         object.join_family();
         object
     }
 
+    /// Its array if that has no axes, and otherwise itself.
     #[inline]
-    pub(crate) fn standing_for_number(mut self, is_number: bool) -> Self {
-        self.is_number = is_number;
-        self
+    #[expect(clippy::result_large_err, reason = "it is no error, and is inlined")]
+    pub(crate) fn into_single(mut self) -> std::result::Result<Array, Self> {
+        self.array.0.get_mut().take_if(|array| array.ndim() == 0).ok_or(self)
     }
 
     #[inline]
@@ -70,9 +70,19 @@ impl PyArray {
         object.is_exact_instance_of::<Self>().then(|| unsafe { object.cast_unchecked() }.get())
     }
 
-    /// Call this only with the GIL held.
+    /// The array, for something that may read its elements. Call this only with the GIL held.
     #[inline]
     pub(crate) fn array(&self) -> Result<Ref<'_, Array>> {
+        let array = self.peek()?;
+        if watch::is_on() {
+            watch::note_read(&array, self.memory_made())?;
+        }
+        Ok(array)
+    }
+
+    /// As [`array`](Self::array), for something that does not read the elements.
+    #[inline]
+    pub(crate) fn peek(&self) -> Result<Ref<'_, Array>> {
         self.catch_up()?;
         Ref::filter_map(self.array.0.borrow(), Option::as_ref).map_err(|_| {
             error!(Value, "Array", "the array was released"; "call `release` after its last use")

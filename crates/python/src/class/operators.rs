@@ -15,6 +15,7 @@ use crate::error::Result;
 use crate::exchange::is_numpy_value;
 use crate::functions::{binary, product, unary};
 use crate::input::{Input, Value};
+use crate::scalar::{Computed, Single, from_array};
 use crate::sparse::{self, Either};
 
 /// The other operand of an operator. Any type but those that NumPy's arrays would take at face value
@@ -29,6 +30,7 @@ impl<'a, 'py> FromPyObject<'a, 'py> for Known<'a, 'py> {
         let is_known = object.is_exact_instance_of::<PyArray>()
             || object.is_exact_instance_of::<PyFloat>()
             || object.is_instance_of::<PyInt>()
+            || Single::of(object).is_some()
             || object.is_instance_of::<PyList>()
             || object.is_instance_of::<PyTuple>()
             || object.is_exact_instance_of::<PyComplex>()
@@ -37,24 +39,39 @@ impl<'a, 'py> FromPyObject<'a, 'py> for Known<'a, 'py> {
     }
 }
 
-#[inline]
-fn forward(op: BinaryOp, own: &Bound<PyArray>, other: Known) -> Result<PyArray> {
-    operate(own.py(), op, &Value::Array(Input::of(own)?), &other.0.extract()?)
-}
+type Object<'py> = Bound<'py, PyAny>;
 
-/// As in Python, an operator on two numbers gives a number.
 #[inline]
-fn operate(py: Python, op: BinaryOp, a: &Value, b: &Value) -> Result<PyArray> {
-    Ok(binary(py, op, a, b)?.standing_for_number(a.is_number() && b.is_number()))
-}
-
-fn prefixed(op: UnaryOp, own: &Bound<PyArray>) -> Result<PyArray> {
-    Ok(unary(op, &Input::of(own)?)?.standing_for_number(own.get().is_number))
+fn forward<'py>(op: BinaryOp, own: &Bound<'py, PyArray>, other: Known) -> Result<Object<'py>> {
+    binary(own.py(), op, &Value::Array(Input::of(own)?), &other.0.extract()?)
 }
 
 #[inline]
-fn reflected(op: BinaryOp, own: &Bound<PyArray>, other: Known) -> Result<PyArray> {
-    operate(own.py(), op, &other.0.extract()?, &Value::Array(Input::of(own)?))
+fn reflected<'py>(op: BinaryOp, own: &Bound<'py, PyArray>, other: Known) -> Result<Object<'py>> {
+    binary(own.py(), op, &other.0.extract()?, &Value::Array(Input::of(own)?))
+}
+
+/// `a op b`. An operator on two of Python's numbers gives one, by Python's rules.
+#[inline]
+pub(crate) fn operate<'py>(
+    py: Python<'py>,
+    op: BinaryOp,
+    a: &Value,
+    b: &Value,
+) -> Result<Object<'py>> {
+    match a.is_number() && b.is_number() {
+        true => from_array(py, raw::binary_number(op, a.operand(), b.operand())?, true),
+        false => binary(py, op, a, b),
+    }
+}
+
+/// As [`operate`], for `op x`.
+#[inline]
+pub(crate) fn prefixed<'py>(py: Python<'py>, op: UnaryOp, x: &Value) -> Result<Object<'py>> {
+    match x.is_number() {
+        true => from_array(py, raw::unary_number(op, x.operand())?, true),
+        false => unary(py, op, x),
+    }
 }
 
 /// The other operand of an operator that works in place. A sparse one cannot be given its turn, for
@@ -99,11 +116,11 @@ macro_rules! operators {
     ($($op:ident: $forward:ident $reflected:ident $in_place:ident;)*) => {
         #[pymethods]
         impl PyArray {$(
-            fn $forward(slf: &Bound<Self>, other: Known) -> Result<Self> {
+            fn $forward<'py>(slf: &Bound<'py, Self>, other: Known) -> Result<Object<'py>> {
                 forward(BinaryOp::$op, slf, other)
             }
 
-            fn $reflected(slf: &Bound<Self>, other: Known) -> Result<Self> {
+            fn $reflected<'py>(slf: &Bound<'py, Self>, other: Known) -> Result<Object<'py>> {
                 reflected(BinaryOp::$op, slf, other)
             }
 
@@ -137,12 +154,20 @@ pub(crate) fn refuse_modulus(modulus: Option<&Bound<PyAny>>) -> PyResult<()> {
 
 #[pymethods]
 impl PyArray {
-    fn __pow__(slf: &Bound<Self>, other: Known, modulus: Option<&Bound<PyAny>>) -> Result<Self> {
+    fn __pow__<'py>(
+        slf: &Bound<'py, Self>,
+        other: Known,
+        modulus: Option<&Bound<PyAny>>,
+    ) -> Result<Object<'py>> {
         refuse_modulus(modulus)?;
         forward(BinaryOp::Pow, slf, other)
     }
 
-    fn __rpow__(slf: &Bound<Self>, other: Known, modulus: Option<&Bound<PyAny>>) -> Result<Self> {
+    fn __rpow__<'py>(
+        slf: &Bound<'py, Self>,
+        other: Known,
+        modulus: Option<&Bound<PyAny>>,
+    ) -> Result<Object<'py>> {
         refuse_modulus(modulus)?;
         reflected(BinaryOp::Pow, slf, other)
     }
@@ -152,22 +177,25 @@ impl PyArray {
         in_place(BinaryOp::Pow, slf, other)
     }
 
-    fn __divmod__(slf: &Bound<Self>, other: Known) -> Result<(Self, Self)> {
+    fn __divmod__<'py>(slf: &Bound<'py, Self>, other: Known) -> Result<(Object<'py>, Object<'py>)> {
         let quotient = forward(BinaryOp::FloorDivide, slf, Known(other.0))?;
         Ok((quotient, forward(BinaryOp::Remainder, slf, other)?))
     }
 
-    fn __rdivmod__(slf: &Bound<Self>, other: Known) -> Result<(Self, Self)> {
+    fn __rdivmod__<'py>(
+        slf: &Bound<'py, Self>,
+        other: Known,
+    ) -> Result<(Object<'py>, Object<'py>)> {
         let quotient = reflected(BinaryOp::FloorDivide, slf, Known(other.0))?;
         Ok((quotient, reflected(BinaryOp::Remainder, slf, other)?))
     }
 
-    fn __matmul__(slf: &Bound<Self>, other: Known) -> Result<Self> {
-        product(&Input::of(slf)?, &other.0.extract()?, polyad::Array::matmul)
+    fn __matmul__(slf: &Bound<Self>, other: Known) -> Result<Computed> {
+        product(&Input::of(slf)?, &other.0.extract()?, polyad::Array::matmul).map(Computed)
     }
 
-    fn __rmatmul__(slf: &Bound<Self>, other: Known) -> Result<Self> {
-        product(&other.0.extract()?, &Input::of(slf)?, polyad::Array::matmul)
+    fn __rmatmul__(slf: &Bound<Self>, other: Known) -> Result<Computed> {
+        product(&other.0.extract()?, &Input::of(slf)?, polyad::Array::matmul).map(Computed)
     }
 
     fn __imatmul__(slf: &Bound<Self>, other: Update) -> Result<()> {
@@ -178,7 +206,11 @@ impl PyArray {
         })
     }
 
-    fn __richcmp__(slf: &Bound<Self>, other: Known, comparison: CompareOp) -> Result<Self> {
+    fn __richcmp__<'py>(
+        slf: &Bound<'py, Self>,
+        other: Known,
+        comparison: CompareOp,
+    ) -> Result<Object<'py>> {
         forward(comparison_op(comparison), slf, other)
     }
 
@@ -187,19 +219,19 @@ impl PyArray {
         Input::of(slf)?.run(|x| x.equal(value)?.any(..)?.item())
     }
 
-    fn __neg__(slf: &Bound<Self>) -> Result<Self> {
-        prefixed(UnaryOp::Negative, slf)
+    fn __neg__<'py>(slf: &Bound<'py, Self>) -> Result<Object<'py>> {
+        unary(slf.py(), UnaryOp::Negative, &Value::Array(Input::of(slf)?))
     }
 
-    fn __pos__(slf: &Bound<Self>) -> Result<Self> {
-        prefixed(UnaryOp::Positive, slf)
+    fn __pos__<'py>(slf: &Bound<'py, Self>) -> Result<Object<'py>> {
+        unary(slf.py(), UnaryOp::Positive, &Value::Array(Input::of(slf)?))
     }
 
-    fn __abs__(slf: &Bound<Self>) -> Result<Self> {
-        prefixed(UnaryOp::Abs, slf)
+    fn __abs__<'py>(slf: &Bound<'py, Self>) -> Result<Object<'py>> {
+        unary(slf.py(), UnaryOp::Abs, &Value::Array(Input::of(slf)?))
     }
 
-    fn __invert__(slf: &Bound<Self>) -> Result<Self> {
-        prefixed(UnaryOp::BitwiseInvert, slf)
+    fn __invert__<'py>(slf: &Bound<'py, Self>) -> Result<Object<'py>> {
+        unary(slf.py(), UnaryOp::BitwiseInvert, &Value::Array(Input::of(slf)?))
     }
 }

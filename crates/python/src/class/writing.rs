@@ -9,11 +9,11 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use polyad::{Array, ArrayMut, Index};
 use polyad_array::raw::{self, Scope};
-use polyad_core::{PerAxis, bail};
-use polyad_trace::raw::{clock, is_made_in_this_trace};
+use polyad_core::bail;
+use polyad_trace::raw::{clock, has_escaped, is_made_in_this_trace};
 use pyo3::prelude::*;
 
-use super::PyArray;
+use super::{Key, PyArray};
 use crate::error::Result;
 use crate::input::work;
 
@@ -24,8 +24,8 @@ static HAS_REBOUND: AtomicBool = AtomicBool::new(false);
 pub(super) struct Standing {
     /// When it was made, by the traces' clock; zero for an argument of a traced function.
     made: u64,
-    /// Whether another library was given its memory.
-    is_exported: Cell<bool>,
+    /// Whether a slice of it was taken at a traced position, and so is not in its memory.
+    has_traced_slices: Cell<bool>,
     /// For the head of a family, how often any member has been rebound.
     revisions: Cell<u32>,
     /// How many of those it shows.
@@ -36,7 +36,7 @@ pub(super) struct Standing {
 #[derive(Default)]
 struct Ties {
     /// The array that it is a slice of, with the key.
-    parent: Option<(Py<PyArray>, PerAxis<Index>)>,
+    parent: Option<(Py<PyArray>, Key)>,
     /// What it was rebound to. Operands of that write may still be borrowing the old value.
     next: Option<Array>,
 }
@@ -44,8 +44,8 @@ struct Ties {
 impl Standing {
     #[inline]
     pub(super) fn new() -> Self {
-        let (is_exported, revisions, seen, ties) = Default::default();
-        Self { made: clock(), is_exported, revisions, seen, ties }
+        let (has_traced_slices, revisions, seen, ties) = Default::default();
+        Self { made: clock(), has_traced_slices, revisions, seen, ties }
     }
 }
 
@@ -67,6 +67,12 @@ impl PyArray {
         head
     }
 
+    /// When the array that owns the memory was made.
+    #[cold]
+    pub(super) fn memory_made(&self) -> u64 {
+        Python::attach(|py| self.head(py).standing.0.made)
+    }
+
     /// Brings a new view up to date with its family.
     #[inline]
     pub(super) fn join_family(&self) {
@@ -77,17 +83,33 @@ impl PyArray {
 
     /// Inside a trace, remembers that this is `parent[key]`.
     #[inline]
-    pub(super) fn standing_for_slice(self, parent: &Bound<Self>, key: &[Index]) -> Self {
+    pub(super) fn standing_for_slice(self, parent: &Bound<Self>, key: &Key) -> Self {
         if Scope::current() != Scope::Eager {
-            let parent = Some((parent.clone().unbind(), key.into()));
+            let parent = Some((parent.clone().unbind(), key.clone()));
             self.standing.0.ties.replace(Some(Box::new(Ties { parent, next: None })));
         }
         self
     }
 
-    /// Notes that another library has the memory, and so could not follow a rebinding.
-    pub(crate) fn note_export(&self, py: Python) {
-        self.head(py).standing.0.is_exported.set(true);
+    /// `part`, which is `parent[key]` for a key with traced integers, as the view that it stands for.
+    pub(super) fn traced_slice(parent: &Bound<Self>, key: &Key, part: Array) -> Self {
+        let (py, ours) = (parent.py(), parent.get());
+        ours.head(py).standing.0.has_traced_slices.set(true);
+        let base = ours.owner(py).unwrap_or_else(|| parent.clone().into_any().unbind());
+        Self::with_base(part, Some(base)).standing_for_slice(parent, key)
+    }
+
+    /// Notes that another library has the memory, where it can write unseen and could not follow a
+    /// rebinding.
+    pub(crate) fn note_export(&self, _py: Python) {
+        let array = self.array.0.borrow();
+        array.iter().filter_map(raw::as_dense).for_each(|dense| dense.buffer().note_export());
+    }
+
+    fn is_private(&self) -> bool {
+        let array = self.array.0.borrow();
+        let dense = array.as_ref().and_then(raw::as_dense);
+        dense.is_none_or(|dense| dense.buffer().version().is_some())
     }
 
     /// Takes on the latest value, or refuses to be used.
@@ -103,12 +125,15 @@ impl PyArray {
         let standing = &self.standing.0;
         let latest = Python::attach(|py| self.head(py).standing.0.revisions.get());
         let mut ties = standing.ties.borrow_mut();
+        // A slice that caught up inside a branch or a loop is good only there.
+        let has_lapsed = self.array.0.borrow().as_ref().is_some_and(has_escaped);
+        let is_current = standing.seen.get() == latest;
         let next = match ties.as_deref_mut() {
-            Some(Ties { next, .. }) if standing.seen.get() == latest => next.clone(),
-            None if standing.seen.get() == latest => None,
-            Some(Ties { parent: Some((parent, key)), .. }) => {
-                Some(parent.get().array()?.slice(key)?)
+            Some(Ties { next: next @ Some(_), .. }) if is_current => next.clone(),
+            Some(Ties { parent: Some((parent, key)), .. }) if has_lapsed || !is_current => {
+                Some(key.pick(&*parent.get().array()?)?)
             }
+            _ if is_current => None,
             _ => bail!(
                 Trace, "Array", "this array shares memory with one that has since been assigned a \
                 traced value, and cannot show that"; "take the view again after the assignment, or use a `copy`"
@@ -139,7 +164,7 @@ impl PyArray {
         match parent {
             Some((parent, key)) => {
                 let mut whole = parent.get().array()?.clone();
-                whole.slice_mut(&key)?.assign(&value)?;
+                key.assign(&mut whole, &value)?;
                 parent.get().rebind(py, whole)?;
             }
             None => revisions.set(revisions.get().wrapping_add(1).max(1)),
@@ -185,15 +210,16 @@ pub(crate) fn write(
     } else {
         let mut part = whole.slice(key)?;
         job(&mut part.as_mut()?)?;
-        if !part.is_traced() && (is_local || head.is_none() || Scope::current() == Scope::Taped) {
+        let may_write = is_local || head.is_none() || Scope::current() == Scope::Taped;
+        let is_seen =
+            !(is_local && head.is_some_and(|head| head.standing.0.has_traced_slices.get()));
+        if !part.is_traced() && may_write && is_seen {
             return write_memory(py, operation, &whole.slice(key)?, |out| out.assign(&part));
         }
         updated.slice_mut(key)?.assign(part)?;
     }
     match (ours, head) {
-        (Some(ours), Some(head))
-            if is_local && head.base.is_none() && !head.standing.0.is_exported.get() =>
-        {
+        (Some(ours), Some(head)) if is_local && head.base.is_none() && head.is_private() => {
             ours.rebind(py, updated)
         }
         _ if is_local || ours.is_none() => bail!(

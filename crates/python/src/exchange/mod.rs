@@ -22,7 +22,8 @@ use pyo3::types::{
 use crate::class::PyArray;
 use crate::dtype::PyDType;
 use crate::error::{Result, type_name};
-use crate::input::number;
+use crate::input::{number, unshared};
+use crate::scalar::Single;
 use crate::sparse::{PySparse, densified};
 
 pub(crate) struct Imported {
@@ -43,6 +44,12 @@ pub(crate) fn import(object: &Bound<PyAny>, dtype: Option<DType>) -> Result<Impo
     let py = object.py();
     if let Some(ours) = PyArray::from_object(object.as_borrowed()) {
         return Ok(Imported { array: ours.array()?.clone(), is_copy: false });
+    }
+    if let Some(scalar) = Single::of(object.as_borrowed()) {
+        return Ok(Imported::copied(match dtype.filter(|_| scalar.is_number) {
+            Some(dtype) => unshared(raw::converted("asarray", &scalar.operand(), dtype)?)?,
+            None => scalar.to_array()?,
+        }));
     }
     if nested::is_nest(object) || number(object)?.is_some() {
         return nested::import(object, dtype).map(Imported::copied);
@@ -86,7 +93,7 @@ pub(crate) fn is_numpy_value(object: &Bound<PyAny>) -> PyResult<bool> {
         || object.is_instance(ARRAY.import(object.py(), "numpy", "ndarray")?)?)
 }
 
-fn is_numpy_scalar(object: &Bound<PyAny>) -> PyResult<bool> {
+pub(crate) fn is_numpy_scalar(object: &Bound<PyAny>) -> PyResult<bool> {
     static SCALAR: PyOnceLock<Py<PyType>> = PyOnceLock::new();
     object.get_type().is_subclass(SCALAR.import(object.py(), "numpy", "generic")?)
 }

@@ -10,6 +10,7 @@ use pyo3::types::{PyList, PyTuple};
 
 use crate::error::Result;
 use crate::input::number;
+use crate::scalar::{Content, Single};
 
 pub(super) fn is_nest(object: &Bound<PyAny>) -> bool {
     object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>()
@@ -19,8 +20,8 @@ pub(super) fn import(object: &Bound<PyAny>, dtype: Option<DType>) -> Result<Arra
     let shape = shape_of_first_items(object)?;
     let layout = Layout::contiguous(&shape, Order::C).map_err(|error| error.during("asarray"))?;
     let mut found = None;
-    let mut promote = |number: Scalar| {
-        found = Some(number.default_dtype().promote(found.unwrap_or(DType::Bool)));
+    let mut promote = |item: Item| {
+        found = Some(item.dtype().promote(found.unwrap_or(DType::Bool)));
         Ok(())
     };
     if !visit(object, &shape, &mut promote)? {
@@ -30,8 +31,8 @@ pub(super) fn import(object: &Bound<PyAny>, dtype: Option<DType>) -> Result<Arra
     let mut outcome = Ok(true);
     let array = raw::with_bytes("asarray", dtype, layout, |bytes| {
         let mut slots = bytes.chunks_exact_mut(dtype.itemsize());
-        outcome = visit(object, &shape, &mut |number| {
-            let constant = Constant::new("asarray", number, dtype)?;
+        outcome = visit(object, &shape, &mut |item| {
+            let constant = item.converted(dtype)?;
             slots.next().into_iter().for_each(|slot| slot.copy_from_slice(constant.bytes()));
             Ok(())
         });
@@ -41,6 +42,42 @@ pub(super) fn import(object: &Bound<PyAny>, dtype: Option<DType>) -> Result<Arra
         bail!(Value, "asarray", "the list changed while it was being read");
     }
     Ok(array)
+}
+
+/// A number whose value is at hand.
+enum Item {
+    Plain(Scalar),
+    Typed(Constant),
+}
+
+impl Item {
+    #[inline]
+    fn of(object: &Bound<PyAny>) -> PyResult<Option<Self>> {
+        if let Some(number) = number(object)? {
+            return Ok(Some(Self::Plain(number)));
+        }
+        Ok(Single::of(object.as_borrowed()).and_then(|scalar| match scalar.value {
+            Content::Inline(value) if scalar.is_number => Some(Self::Plain(value.to_scalar())),
+            Content::Inline(value) => Some(Self::Typed(value)),
+            Content::Held(_) => None,
+        }))
+    }
+
+    #[inline]
+    fn dtype(&self) -> DType {
+        match self {
+            Self::Plain(number) => number.default_dtype(),
+            Self::Typed(value) => value.dtype(),
+        }
+    }
+
+    #[inline]
+    fn converted(self, dtype: DType) -> polyad::Result<Constant> {
+        match self {
+            Self::Plain(number) => Constant::new("asarray", number, dtype),
+            Self::Typed(value) => raw::cast_single("asarray", value, dtype),
+        }
+    }
 }
 
 fn shape_of_first_items(object: &Bound<PyAny>) -> Result<Vec<usize>> {
@@ -54,14 +91,14 @@ fn shape_of_first_items(object: &Bound<PyAny>) -> Result<Vec<usize>> {
     Ok(shape)
 }
 
-/// Hands over each number in C order. False if the nest is not plain numbers in exactly `shape`.
+/// Hands over each number in C order. False if the nest is not numbers in exactly `shape`.
 fn visit(
     object: &Bound<PyAny>,
     shape: &[usize],
-    take: &mut impl FnMut(Scalar) -> polyad::Result<()>,
+    take: &mut impl FnMut(Item) -> polyad::Result<()>,
 ) -> Result<bool> {
     let Some((&len, inner)) = shape.split_first() else {
-        return Ok(number(object)?.map(take).transpose()?.is_some());
+        return Ok(Item::of(object)?.map(take).transpose()?.is_some());
     };
     let mut visit_all = |items: &mut dyn ExactSizeIterator<Item = Bound<PyAny>>| {
         if items.len() != len {

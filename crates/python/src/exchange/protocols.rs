@@ -4,7 +4,9 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyTuple};
 
+use crate::callback::call_back;
 use crate::class::PyArray;
+use crate::scalar::PyHeld;
 use crate::sparse::PySparse;
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -18,7 +20,7 @@ macro_rules! python {
 }
 
 macro_rules! protocols {
-    ($($Class:ident: $reduce:literal,)*) => {$(
+    ($($Class:ident $(: $reduce:literal)?,)*) => {$(
         #[pymethods]
         impl $Class {
             #[pyo3(signature = (*arguments, **options))]
@@ -27,7 +29,7 @@ macro_rules! protocols {
                 arguments: &Bound<'py, PyTuple>,
                 options: Option<&Bound<'py, PyDict>>,
             ) -> PyResult<Object<'py>> {
-                python!(arguments.py(), "_numpy.ufuncs", "answer").call(arguments, options)
+                call_back(python!(arguments.py(), "_numpy.ufuncs", "answer"), arguments, options)
             }
 
             fn __array_function__<'py>(
@@ -37,13 +39,16 @@ macro_rules! protocols {
                 args: Object<'py>,
                 kwargs: Object<'py>,
             ) -> PyResult<Object<'py>> {
-                python!(func.py(), "_numpy.functions", "answer").call1((&func, types, args, kwargs))
+                let answer = python!(func.py(), "_numpy.functions", "answer");
+                call_back(answer, (&func, types, args, kwargs), None)
             }
 
-            #[pyo3(signature = (protocol, /))]
-            fn __reduce_ex__<'py>(slf: &Bound<'py, Self>, protocol: isize) -> PyResult<Object<'py>> {
-                python!(slf.py(), "_pickling", $reduce).call1((slf, protocol))
-            }
+            $(
+                #[pyo3(signature = (protocol, /))]
+                fn __reduce_ex__<'py>(slf: &Bound<'py, Self>, protocol: isize) -> PyResult<Object<'py>> {
+                    call_back(python!(slf.py(), "_pickling", $reduce), (slf, protocol), None)
+                }
+            )?
         }
     )*};
 }
@@ -51,6 +56,7 @@ macro_rules! protocols {
 protocols! {
     PyArray: "reduce_array",
     PySparse: "reduce_sparse_array",
+    PyHeld,
 }
 
 #[pymethods]

@@ -1,6 +1,6 @@
 //! Making arrays from other objects, and converting them.
 
-use polyad::{DType, Order, Spec};
+use polyad::{DType, Order, Scalar, Spec};
 use polyad_core::bail;
 use pyo3::exceptions::{PyAttributeError, PyBufferError};
 use pyo3::prelude::*;
@@ -14,6 +14,7 @@ use crate::dtype::{PyDType, given, with_byte_order};
 use crate::error::{Result, type_name};
 use crate::exchange::{Imported, import, import_bytes, import_dlpack};
 use crate::input::{number, work};
+use crate::scalar::{Single, as_result};
 use crate::sparse::PySparse;
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
@@ -131,7 +132,8 @@ fn astype<'py>(
         return Ok(x.call_method("astype", (dtype,), Some(&options))?);
     }
     let wanted = Wanted { dtype: Some(dtype), order, device, copy: copy.then_some(true), rank: 0 };
-    wanted.fit("astype", x, import(x, None)?)
+    let converted = wanted.fit("astype", x, import(x, None)?)?;
+    if Single::of(x.as_borrowed()).is_some() { as_result(converted) } else { Ok(converted) }
 }
 
 fn packed(dtype: Option<PyDType>, order: Order) -> Wanted {
@@ -196,7 +198,10 @@ fn from_dlpack<'py>(
 /// The dtype of an array, or the one that `object` names.
 fn dtype_of(object: &Bound<PyAny>) -> Result<DType> {
     if let Some(ours) = PyArray::from_object(object.as_borrowed()) {
-        return Ok(ours.array()?.dtype());
+        return Ok(ours.peek()?.dtype());
+    }
+    if let Some(scalar) = Single::of(object.as_borrowed()) {
+        return Ok(scalar.dtype());
     }
     match crate::exchange::is_numpy_value(object)? {
         true => Ok(with_byte_order(&object.getattr("dtype")?)?.0),
@@ -210,7 +215,8 @@ fn dtype_of(object: &Bound<PyAny>) -> Result<DType> {
 fn result_type(arrays_and_dtypes: &Bound<PyTuple>) -> Result<PyDType> {
     let (mut dtypes, mut numbers) = (Vec::new(), Vec::new());
     for item in arrays_and_dtypes {
-        match number(&item)? {
+        let traced = Single::of(item.as_borrowed()).filter(|scalar| scalar.is_number);
+        match number(&item)?.or(traced.map(|scalar| Scalar::zero(scalar.dtype()))) {
             Some(number) => numbers.push(number),
             None => dtypes.push(dtype_of(&item)?),
         }

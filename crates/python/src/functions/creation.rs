@@ -1,6 +1,7 @@
 //! Arrays made from a shape or a range.
 
 use polyad::{Array, GridIndexing, Operand, Spec};
+use polyad_array::raw;
 use polyad_core::{PerAxis, bail};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
@@ -161,10 +162,10 @@ fn linspace(
     device: Option<PyDevice>,
 ) -> Result<PyArray> {
     let (count, spec) = (length("linspace", num)?, spec(Spec::new(), dtype, None, device));
-    if [&start, &stop]
-        .iter()
-        .any(|end| matches!(end, Value::Array(end) if end.ndim() > 0 || end.is_traced()))
-    {
+    let is_plain = |end: &Value| {
+        raw::operand_array(&end.operand()).is_none_or(|end| end.ndim() == 0 && !end.is_traced())
+    };
+    if !is_plain(&start) || !is_plain(&stop) {
         let (start, stop) = (start.operand(), stop.operand());
         return create(py, || Array::linspace_between(start, stop, count, endpoint, spec));
     }

@@ -1,6 +1,6 @@
 //! Functions of each element, generated from the table in `polyad_core`, and those built on them.
 
-use polyad::{Array, Operand, Replacements, Tolerance};
+use polyad::{Array, Replacements, Scalar, Tolerance};
 use polyad_array::raw;
 use polyad_core::primitive::{BinaryOp, UnaryOp};
 use pyo3::prelude::*;
@@ -11,6 +11,7 @@ use crate::class::PyArray;
 use crate::error::Result;
 use crate::input::{Input, Value, work};
 use crate::output::{Out, deliver};
+use crate::scalar::{Computed, as_result, from_constant};
 use crate::sparse::{self, Either, Mixed, PySparse};
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
@@ -29,29 +30,49 @@ pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
 }
 
 #[inline]
-pub(crate) fn unary(op: UnaryOp, x: &Input) -> Result<PyArray> {
-    x.run(|x| raw::unary(op, x.into())).map(PyArray::new)
+pub(crate) fn unary<'py>(py: Python<'py>, op: UnaryOp, x: &Value) -> Result<Bound<'py, PyAny>> {
+    let (size, x) = (x.size(), x.operand());
+    match raw::unary_single(op, &x) {
+        Some(value) => from_constant(py, value?, false),
+        None => Computed(PyArray::new(work(py, size, || raw::unary(op, x))?)).into_pyobject(py),
+    }
 }
 
 #[inline]
-pub(crate) fn binary(py: Python, op: BinaryOp, a: &Value, b: &Value) -> Result<PyArray> {
+pub(crate) fn binary<'py>(
+    py: Python<'py>,
+    op: BinaryOp,
+    a: &Value,
+    b: &Value,
+) -> Result<Bound<'py, PyAny>> {
     let (size, a, b) = (a.size_with(b), a.operand(), b.operand());
-    Ok(work(py, size, || raw::binary(op, a, b)).map(PyArray::new)?)
+    match raw::binary_single(op, &a, &b) {
+        Some(value) => from_constant(py, value?, false),
+        None => Computed(PyArray::new(work(py, size, || raw::binary(op, a, b))?)).into_pyobject(py),
+    }
 }
 
+#[inline]
 fn unary_function<'py>(
     op: UnaryOp,
-    x: Mixed<'_, 'py>,
+    x: &Bound<'py, PyAny>,
     out: Option<Out<'py>>,
 ) -> Result<Bound<'py, PyAny>> {
-    if let (Mixed::Sparse(x), None) = (&x, &out) {
-        return sparse::unary(x.py(), op, &x.cast::<PySparse>()?.get().array()?);
+    let py = x.py();
+    if out.is_none()
+        && let Some(x) = PySparse::of(x)?
+    {
+        return sparse::unary(py, op, &x);
     }
-    let x = x.into_dense()?;
-    let operand = Operand::from(&*x);
+    let x = match x.extract()? {
+        // Alone, an integer takes the dtype that holds it, which need not be `int64`.
+        Value::Number(Scalar::Int(whole)) if whole > i64::MAX.into() => Value::Array(Input::of(x)?),
+        value => value,
+    };
+    let operand = x.operand();
     match out {
         Some(out) => out.write(op.name(), |out| raw::unary_into(op, operand, out)),
-        None => deliver(x.py(), op.name(), unary(op, &x)?, None),
+        None => unary(py, op, &x),
     }
 }
 
@@ -70,7 +91,7 @@ fn binary_function<'py>(
     let (a, b) = (x1.operand(), x2.operand());
     match out {
         Some(out) => out.write(op.name(), |out| raw::binary_into(op, Some(a), b, out)),
-        None => deliver(py, op.name(), binary(py, op, x1, x2)?, None),
+        None => binary(py, op, x1, x2),
     }
 }
 
@@ -81,7 +102,7 @@ macro_rules! unary_functions {
                 $(#[doc = $doc])*
                 #[pyfunction]
                 #[pyo3(signature = (x, /, out=None))]
-                fn $name<'py>(x: Mixed<'_, 'py>, out: Option<Out<'py>>) -> Result<Bound<'py, PyAny>> {
+                fn $name<'py>(x: &Bound<'py, PyAny>, out: Option<Out<'py>>) -> Result<Bound<'py, PyAny>> {
                     unary_function(UnaryOp::$op, x, out)
                 }
                 export!(home(UnaryOp::$op) => $name);
@@ -119,14 +140,14 @@ polyad_core::binary_table!(binary_functions);
 #[pyfunction(name = "round")]
 #[pyo3(signature = (x, /, decimals=0, out=None))]
 fn round_to<'py>(
-    x: Mixed<'_, 'py>,
+    x: &Bound<'py, PyAny>,
     decimals: i32,
     out: Option<Out<'py>>,
 ) -> Result<Bound<'py, PyAny>> {
     if decimals == 0 {
         return unary_function(UnaryOp::Round, x, out);
     }
-    mapped("round", x, |x| x.round_to(decimals), out)
+    mapped("round", x.extract()?, |x| x.round_to(decimals), out)
 }
 
 /// An element-wise `f` that is not a row of the table. A sparse array stays so if `f` keeps zeros.
@@ -147,14 +168,16 @@ fn mapped<'py>(
 
 /// As [`mapped`], for an `f` that gives a view of a dense array.
 fn part<'py>(
-    x: Mixed<'_, 'py>,
+    object: &Bound<'py, PyAny>,
     f: fn(&Array) -> polyad::Result<Array>,
 ) -> Result<Bound<'py, PyAny>> {
+    let x: Mixed = object.extract()?;
     if let Some(sparse) = x.map_stored(f)? {
         return Ok(sparse);
     }
     let x = x.into_dense()?;
-    Ok(Bound::new(x.py(), x.view(f(&x)?))?.into_any())
+    let part = Bound::new(x.py(), x.view(f(&x)?))?.into_any();
+    if object.is_exact_instance_of::<PyArray>() { Ok(part) } else { as_result(part) }
 }
 
 /// `x1` where `condition` is true and `x2` elsewhere; without those two, `nonzero(condition)`.
@@ -170,7 +193,12 @@ fn select<'py>(
     match (x1, x2) {
         (Some(x1), Some(x2)) => {
             let (size, yes, no) = (x1.size_with(&x2).max(mask.size()), x1.operand(), x2.operand());
-            deliver(py, "where", PyArray::new(work(py, size, || mask.select(yes, no))?), out)
+            let chosen = work(py, size, || mask.select(yes, no))?;
+            match out {
+                Some(out) => out.store("where", &chosen),
+                // As in NumPy, this is an array even with no axes.
+                None => Ok(Bound::new(py, PyArray::new(chosen))?.into_any()),
+            }
         }
         (None, None) if out.is_none() => Ok(super::take::nonzero(condition)?.into_any()),
         _ => polyad_core::bail!(Value, "where", "a choice is missing"; "give both, or neither"),
@@ -197,14 +225,14 @@ fn clip<'py>(
 /// A view of the real parts.
 #[pyfunction]
 #[pyo3(signature = (x, /))]
-fn real<'py>(x: Mixed<'_, 'py>) -> Result<Bound<'py, PyAny>> {
+fn real<'py>(x: &Bound<'py, PyAny>) -> Result<Bound<'py, PyAny>> {
     part(x, Array::real)
 }
 
 /// A view of the imaginary parts; of a real array, zeros.
 #[pyfunction]
 #[pyo3(signature = (x, /))]
-fn imag<'py>(x: Mixed<'_, 'py>) -> Result<Bound<'py, PyAny>> {
+fn imag<'py>(x: &Bound<'py, PyAny>) -> Result<Bound<'py, PyAny>> {
     part(x, Array::imag)
 }
 

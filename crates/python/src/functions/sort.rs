@@ -9,6 +9,7 @@ use crate::arguments::{along, length};
 use crate::class::PyArray;
 use crate::error::Result;
 use crate::input::{Input, Value, create};
+use crate::scalar::Computed;
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     export!(module => sort argsort sort_with_indices sort_rows sort_columns top_k searchsorted);
@@ -92,7 +93,7 @@ fn sort_columns(x: Input, by: isize, descending: bool) -> Result<PyArray> {
 /// `sorter`: before its equals, or with `side="right"` after them.
 #[pyfunction]
 #[pyo3(signature = (x1, x2, /, side="left", sorter=None))]
-fn searchsorted(x1: Input, x2: Value, side: &str, sorter: Option<Input>) -> Result<PyArray> {
+fn searchsorted(x1: Input, x2: Value, side: &str, sorter: Option<Input>) -> Result<Computed> {
     let side = match side {
         "left" => Side::Left,
         "right" => Side::Right,
@@ -100,7 +101,7 @@ fn searchsorted(x1: Input, x2: Value, side: &str, sorter: Option<Input>) -> Resu
     };
     let sorted = sorter.map_or(Ok(x1.clone()), |sorter| x1.take(&sorter, 0))?;
     let values = x2.operand();
-    create(x1.py(), || sorted.searchsorted(values, side))
+    create(x1.py(), || sorted.searchsorted(values, side)).map(Computed)
 }
 
 /// The distinct values, ascending. Each NaN is a value of its own.

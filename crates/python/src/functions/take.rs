@@ -12,6 +12,7 @@ use crate::class::{PyArray, index_array};
 use crate::error::{Raised, Result};
 use crate::input::{Arrays, Input, Value, create, fresh_tuple};
 use crate::output::{Out, deliver};
+use crate::scalar::Computed;
 use crate::sparse::Mixed;
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
@@ -122,11 +123,13 @@ fn ravel_multi_index(
     dims: Integers,
     mode: &str,
     order: Option<PyOrder>,
-) -> Result<PyArray> {
+) -> Result<Computed> {
     const NAME: &str = "ravel_multi_index";
     if mode != "raise" {
         bail!(Value, NAME, "there is no mode {mode:?}"; "apply `clip` or `remainder` first");
     }
     let (shape, order) = (dims.lengths(NAME)?, PyOrder::fixed(order, NAME)?);
-    multi_index.compute(py, |indices| Array::ravel_multi_index(indices, &shape, order))
+    multi_index
+        .compute(py, |indices| Array::ravel_multi_index(indices, &shape, order))
+        .map(Computed)
 }

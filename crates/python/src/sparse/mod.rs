@@ -23,6 +23,7 @@ use pyo3::prelude::*;
 use crate::class::PyArray;
 use crate::error::Result;
 use crate::input::{unshared, work};
+use crate::scalar::Computed;
 
 pyo3::create_exception!(
     polyad.sparse,
@@ -111,7 +112,7 @@ pub(crate) fn wrap(py: Python<'_>, array: SparseArray) -> Result<Bound<'_, PyAny
 }
 
 fn wrap_dense(py: Python<'_>, array: Array) -> Result<Bound<'_, PyAny>> {
-    Ok(Bound::new(py, PyArray::new(unshared(array)?))?.into_any())
+    Computed::of(array)?.into_pyobject(py)
 }
 
 /// The dense form, for an operation that has no sparse one, with a warning that says so.

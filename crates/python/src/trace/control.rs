@@ -8,6 +8,7 @@ use pyo3::types::PyTuple;
 
 use super::{PyTree, Use, in_python, pair};
 use crate::arguments::length;
+use crate::callback::call_back;
 use crate::error::Result;
 use crate::functions::export;
 use crate::input::Input;
@@ -49,8 +50,9 @@ fn cond<'py>(
     let (results, condition) = (Alike::default(), pred.clone());
     // The functions may write to the array.
     drop(pred);
-    let arm =
-        |function: &Object<'py>| in_python(|| results.read("cond", &function.call1(operands)?));
+    let arm = |function: &Object<'py>| {
+        in_python(|| results.read("cond", &call_back(function, operands, None)?))
+    };
     polyad::cond(&condition, || arm(true_fun), || arm(false_fun))?
         .into_object(operands.py(), Use::Result)
 }
@@ -68,13 +70,14 @@ fn while_loop<'py>(
     let (py, states) = (init_val.py(), Alike::default());
     let goes_on = |state: &PyTree| {
         in_python(|| {
-            Ok(Input::of(&cond_fun.call1((state.clone().into_object(py, Use::Argument)?,))?)?
-                .clone())
+            let state = state.clone().into_object(py, Use::Argument)?;
+            Ok(Input::of(&call_back(cond_fun, (state,), None)?)?.clone())
         })
     };
     let body = |state: PyTree| {
         in_python(|| {
-            states.read("while_loop", &body_fun.call1((state.into_object(py, Use::State)?,))?)
+            let state = state.into_object(py, Use::State)?;
+            states.read("while_loop", &call_back(body_fun, (state,), None)?)
         })
     };
     polyad::while_loop(goes_on, body, states.read("while_loop", init_val)?)?
@@ -95,10 +98,9 @@ fn scan<'py>(
     let (py, states, results) = (init.py(), Alike::default(), Alike::default());
     let step = |state: PyTree, x: &PyTree| {
         in_python(|| {
-            let returned = f.call1((
-                state.into_object(py, Use::State)?,
-                x.clone().into_object(py, Use::Argument)?,
-            ))?;
+            let (state, x) =
+                (state.into_object(py, Use::State)?, x.clone().into_object(py, Use::Argument)?);
+            let returned = call_back(f, (state, x), None)?;
             let [state, y] =
                 pair("scan", "the carry and an output, which may be `None`", &returned)?;
             Ok((states.read("scan", &state)?, results.read("scan", &y)?))

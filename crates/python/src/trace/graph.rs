@@ -9,15 +9,20 @@ use polyad_core::bail;
 use polyad_graph::raw::{elements, port_of};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyMapping, PyString, PyTuple};
+use pyo3::{PyTraverseError, PyVisit};
 
 use super::in_python;
+use super::rules::{keep, keeping};
 use super::tensor_array::PyTensorArray;
 use super::tree::Node;
+use crate::callback::call_back;
 use crate::class::PyArray;
 use crate::dtype::PyDType;
 use crate::error::{Result, type_name};
 use crate::functions::File;
 use crate::input::{Arrays, Input, number, unshared};
+use crate::scalar::Computed;
+use crate::watch::Revision;
 
 type Object<'py> = Bound<'py, PyAny>;
 
@@ -40,19 +45,29 @@ fn named<'py>(x: &Object<'py>, name: &str) -> Result<Object<'py>> {
 ///
 /// A run is an ordinary computation, so `grad`, `jit` and `vmap` apply to it. Threads may share a graph.
 #[pyclass(name = "Graph", module = "polyad", frozen)]
-struct PyGraph(Mutex<Arc<Graph>>);
+struct PyGraph {
+    graph: Mutex<Arc<Graph>>,
+    revision: Revision,
+    /// The [rules](super::rules) in its program.
+    rules: Vec<Py<PyAny>>,
+}
 
 impl PyGraph {
     fn new(graph: Graph) -> Self {
-        Self(Mutex::new(Arc::new(graph)))
+        Self {
+            graph: Mutex::new(Arc::new(graph)),
+            revision: Revision::default(),
+            rules: Vec::new(),
+        }
     }
 
     fn lock(&self) -> MutexGuard<'_, Arc<Graph>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.graph.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The graph as it is now, which a later `assign` leaves alone.
     fn get(&self) -> Arc<Graph> {
+        self.revision.note_read();
         self.lock().clone()
     }
 }
@@ -72,14 +87,17 @@ impl PyGraph {
         let traced = |arguments: &Values| {
             in_python(|| {
                 let argument = |(name, _)| {
-                    Ok((name, PyArray::new(arguments.array(name)?.clone()).into_argument()))
+                    let array = arguments.array(name)?.clone();
+                    Ok((name, Computed(PyArray::new(array).into_argument())))
                 };
                 let keywords = dict(py, arguments.iter().map(argument))?;
-                values("trace", &function.call((), Some(&keywords))?, |_| None)
+                values("trace", &call_back(function, (), Some(&keywords))?, |_| None)
             })
         };
         let variables = variables.map(arrays).transpose()?.unwrap_or_default();
-        Ok(Self::new(Graph::trace(traced, arrays(inputs)?, variables)?))
+        let inputs = arrays(inputs)?;
+        let (graph, rules) = keeping(py, || Graph::trace(traced, inputs, variables));
+        Ok(Self { rules, ..Self::new(graph?) })
     }
 
     /// The model in an ONNX file or a frozen TensorFlow `GraphDef`. The contents tell which it is.
@@ -135,6 +153,7 @@ impl PyGraph {
         let variables = values("assign", variables, |name| port_of(&graph, name))?;
         // The old values are dropped after the lock is free, as that can run Python code.
         let assigned = Arc::make_mut(&mut self.lock()).assign(variables.clone());
+        self.revision.advance();
         Ok(assigned?)
     }
 
@@ -150,6 +169,7 @@ impl PyGraph {
         outputs: Option<&Object<'py>>,
     ) -> Result<Bound<'py, PyDict>> {
         let (py, graph) = (feeds.py(), self.get());
+        keep(self.rules.iter().map(|rule| rule.clone_ref(py)));
         let feeds = values("run", feeds, |name| port_of(&graph, name))?;
         let results = match outputs {
             None => py.detach(|| graph.run(feeds))?,
@@ -175,6 +195,10 @@ impl PyGraph {
     /// A drawing for Graphviz, in which the inside of each loop, branch and function is a box.
     fn to_dot(&self) -> String {
         self.get().to_dot()
+    }
+
+    fn __traverse__(&self, visit: PyVisit) -> std::result::Result<(), PyTraverseError> {
+        self.rules.iter().try_for_each(|rule| visit.call(rule))
     }
 
     fn __str__(&self) -> String {
@@ -289,7 +313,7 @@ fn value(operation: &'static str, object: &Object, port: Option<Port>) -> Result
 fn result(py: Python<'_>, value: Value) -> Result<Object<'_>> {
     let own = |array: Array| unshared(array).map(PyArray::new);
     Ok(match value {
-        Value::Array(array) => Bound::new(py, own(array)?)?.into_any(),
+        Value::Array(array) => Computed(own(array)?).into_pyobject(py)?,
         Value::Sequence(list) if list.size()?.is_traced() => {
             Bound::new(py, PyTensorArray(list))?.into_any()
         }

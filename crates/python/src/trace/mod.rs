@@ -3,6 +3,8 @@
 
 mod control;
 mod graph;
+mod programs;
+mod rules;
 mod tensor_array;
 mod transforms;
 mod tree;
@@ -12,6 +14,7 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
 use self::tree::{Node, PyTree, Use};
+use crate::callback::call_back;
 use crate::error::Raised;
 
 pyo3::create_exception!(
@@ -35,7 +38,7 @@ pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
 
 /// Runs Python code inside a Rust function. An exception passes through that unchanged.
 fn in_python<T>(code: impl FnOnce() -> Result<T, Raised>) -> polyad::Result<T> {
-    code().map_err(|raised| Error::other(PyErr::from(raised)))
+    code().map_err(Error::from)
 }
 
 /// What `function` returns for a tuple of `arguments`, which it may not write to.
@@ -44,7 +47,7 @@ fn call<'py>(
     arguments: &PyTree,
 ) -> Result<Bound<'py, PyAny>, Raised> {
     let arguments = arguments.clone().into_object(function.py(), Use::Argument)?;
-    Ok(function.call1(arguments.cast_into::<pyo3::types::PyTuple>().map_err(PyErr::from)?)?)
+    Ok(call_back(function, arguments.cast::<pyo3::types::PyTuple>()?, None)?)
 }
 
 /// [`call`], as a function of trees.

@@ -4,10 +4,11 @@ use polyad::{Array, TensorArray};
 use pyo3::prelude::*;
 
 use crate::arguments::{Integers, length};
-use crate::class::{PyArray, index_array};
+use crate::class::index_array;
 use crate::dtype::PyDType;
 use crate::error::Result;
-use crate::input::{Arrays, Input, Value, unshared};
+use crate::input::{Arrays, Input, Value};
+use crate::scalar::Computed;
 
 /// A list of arrays of one dtype, for collecting values in loops. Each method is differentiable, and
 /// works under `jit` and `vmap`.
@@ -18,8 +19,8 @@ use crate::input::{Arrays, Input, Value, unshared};
 #[pyclass(name = "TensorArray", module = "polyad", frozen)]
 pub(super) struct PyTensorArray(pub(super) TensorArray);
 
-fn element(array: polyad::Result<Array>) -> Result<PyArray> {
-    Ok(PyArray::new(unshared(array?)?))
+fn element(array: polyad::Result<Array>) -> Result<Computed> {
+    Ok(Computed::of(array?)?)
 }
 
 #[pymethods]
@@ -62,19 +63,19 @@ impl PyTensorArray {
         self.0.element_shape().map(|shape| pyo3::types::PyTuple::new(py, shape)).transpose()
     }
 
-    /// The number of slots, as a 0-d array that is traced if it depends on traced values.
-    fn size(&self) -> Result<PyArray> {
+    /// The number of slots, as a scalar that is traced if it depends on traced values.
+    fn size(&self) -> Result<Computed> {
         element(self.0.size())
     }
 
     /// The element at `i`.
     #[pyo3(signature = (i=Value::from(-1)), text_signature = "($self, i=-1)")]
-    fn read(&self, i: Value) -> Result<PyArray> {
+    fn read(&self, i: Value) -> Result<Computed> {
         element(self.0.read(i.operand()))
     }
 
     /// The element at `i`, and the next TensorArray, in which that slot is emptied.
-    fn take(&self, i: Value) -> Result<(PyArray, Self)> {
+    fn take(&self, i: Value) -> Result<(Computed, Self)> {
         let (taken, rest) = self.0.take(i.operand())?;
         Ok((element(Ok(taken))?, Self(rest)))
     }
@@ -116,18 +117,18 @@ impl PyTensorArray {
     }
 
     /// The elements at `indices`, stacked.
-    fn gather(&self, indices: &Bound<PyAny>) -> Result<PyArray> {
+    fn gather(&self, indices: &Bound<PyAny>) -> Result<Computed> {
         element(self.0.gather(&index_array(indices)?))
     }
 
     /// All the elements side by side along a new first axis. Where the size depends on values that
     /// `jit` is tracing, the result can only be returned.
-    fn stack(&self) -> Result<PyArray> {
+    fn stack(&self) -> Result<Computed> {
         element(self.0.stack())
     }
 
     /// All the elements end to end along their first axis; otherwise as `stack`.
-    fn concat(&self) -> Result<PyArray> {
+    fn concat(&self) -> Result<Computed> {
         element(self.0.concat())
     }
 

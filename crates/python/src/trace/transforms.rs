@@ -3,14 +3,19 @@
 use std::cell::OnceCell;
 
 use polyad::{Array, Pullback};
-use polyad_trace::raw::{Cache, map_over_axes};
+use polyad_core::bail;
+use polyad_trace::raw::map_over_axes;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyTuple};
+use pyo3::types::PyWeakrefReference;
+use pyo3::{PyTraverseError, PyVisit};
 
+use super::programs::Programs;
+use super::rules::{keep, keeping};
 use super::{PyTree, Use, call, in_python, on_trees, pair};
-use crate::class::PyArray;
-use crate::error::Result;
-use crate::input::{Input, unshared};
+use crate::callback::call_back;
+use crate::error::{Raised, Result};
+use crate::input::Input;
+use crate::scalar::Computed;
 
 type Object<'py> = Bound<'py, PyAny>;
 
@@ -53,20 +58,21 @@ fn value_and_grad<'py>(
     function: &Object<'py>,
     arguments: &Object<'py>,
     has_aux: bool,
-) -> Result<(PyArray, Object<'py>, Object<'py>)> {
+) -> Result<(Computed, Object<'py>, Object<'py>)> {
     let scalar = |arguments: &PyTree| {
         in_python(|| {
             let (result, aux) = with_aux("grad", function, arguments, has_aux)?;
             if super::Node::is_sequence(&result) {
-                polyad_core::bail!(DType, "grad", "the function returned several values"; "return one number, or pass `has_aux=True`");
+                bail!(DType, "grad", "the function returned several values"; "return one number, or pass `has_aux=True`");
             }
             Ok((Array::clone(&*Input::of(&result)?), aux))
         })
     };
-    let (py, ((value, aux), gradients)) =
-        (function.py(), polyad::value_and_grad_with_aux(scalar)(&PyTree::of("grad", arguments)?)?);
+    let (py, arguments) = (function.py(), PyTree::of("grad", arguments)?);
+    let ((value, aux), gradients) =
+        keeping(py, || polyad::value_and_grad_with_aux(scalar)(&arguments)).0?;
     Ok((
-        PyArray::new(unshared(value)?),
+        Computed::of(value)?,
         aux.into_object(py, Use::Result)?,
         gradients.into_object(py, Use::Result)?,
     ))
@@ -77,15 +83,19 @@ fn value_and_grad<'py>(
 struct PyPullback {
     pullback: Pullback<PyTree, PyTree>,
     result: PyTree,
+    rules: Vec<Py<PyAny>>,
 }
 
 #[pymethods]
 impl PyPullback {
     #[pyo3(signature = (cotangent, /))]
     fn __call__<'py>(&self, cotangent: &Object<'py>) -> Result<Object<'py>> {
-        self.pullback
-            .apply(&self.result.read_cotangent("vjp", cotangent)?)?
-            .into_object(cotangent.py(), Use::Result)
+        let (py, cotangent) = (cotangent.py(), self.result.read_cotangent("vjp", cotangent)?);
+        self.pullback.apply(&cotangent)?.into_object(py, Use::Result)
+    }
+
+    fn __traverse__(&self, visit: PyVisit) -> std::result::Result<(), PyTraverseError> {
+        self.rules.iter().try_for_each(|rule| visit.call(rule))
     }
 }
 
@@ -102,11 +112,12 @@ fn vjp<'py>(
                 .and_then(|(result, aux)| Ok((PyTree::of("vjp", &result)?, aux)))
         })
     };
-    let (py, (result, pullback, aux)) =
-        (function.py(), polyad::vjp_with_aux(traced, &PyTree::of("vjp", arguments)?)?);
+    let (py, arguments) = (function.py(), PyTree::of("vjp", arguments)?);
+    let (traced, rules) = keeping(py, || polyad::vjp_with_aux(traced, &arguments));
+    let (result, pullback, aux) = traced?;
     Ok((
         result.clone().into_object(py, Use::Result)?,
-        PyPullback { pullback, result },
+        PyPullback { pullback, result, rules },
         aux.into_object(py, Use::Result)?,
     ))
 }
@@ -118,11 +129,9 @@ fn jvp<'py>(
     tangents: &Object<'py>,
 ) -> Result<(Object<'py>, Object<'py>)> {
     let (py, arguments) = (function.py(), PyTree::of("jvp", arguments)?);
-    let (result, rates) = polyad::jvp(
-        on_trees("jvp", function),
-        &arguments,
-        &arguments.read_cotangent("jvp", tangents)?,
-    )?;
+    let tangents = arguments.read_cotangent("jvp", tangents)?;
+    let (result, rates) =
+        keeping(py, || polyad::jvp(on_trees("jvp", function), &arguments, &tangents)).0?;
     Ok((result.into_object(py, Use::Result)?, rates.into_object(py, Use::Result)?))
 }
 
@@ -136,7 +145,8 @@ fn jacobian<'py>(
     let (py, nesting, traced) = (function.py(), OnceCell::new(), on_trees("jacobian", function));
     let noting =
         |arguments: &PyTree| traced(arguments).inspect(|result| _ = nesting.set(result.nesting()));
-    let blocks = polyad::jacobians(noting)(&PyTree::of("jacobian", arguments)?)?;
+    let arguments = PyTree::of("jacobian", arguments)?;
+    let blocks = keeping(py, || polyad::jacobians(noting)(&arguments)).0?;
     let objects =
         blocks.into_iter().map(|block| Ok(select.call1((block.into_object(py, Use::Result)?,))?));
     nesting.get().expect("the function has returned").filled_with(py, objects)
@@ -162,21 +172,29 @@ fn vmap<'py>(
     result.into_object(function.py(), Use::Result)
 }
 
+/// `rule` has the attributes `function`, `forward` and `backward`.
 #[pyfunction(name = "_custom_vjp")]
-fn custom_vjp<'py>(functions: [Py<PyAny>; 3], arguments: &Object<'py>) -> Result<Object<'py>> {
+fn custom_vjp<'py>(rule: &Object<'py>, arguments: &Object<'py>) -> Result<Object<'py>> {
     const NAME: &str = "custom_vjp";
-    let ([function, forward, backward], tree) = (functions, PyTree::of(NAME, arguments)?);
+    let tree = PyTree::of(NAME, arguments)?;
+    keep([rule.clone().unbind()]);
+    let part = |name: &'static str| -> PyResult<_> {
+        let rule = PyWeakrefReference::new(rule)?.unbind();
+        Ok(move |py: Python| match rule.bind(py).upgrade() {
+            Some(rule) => Ok::<_, Raised>(rule.getattr(name)?.unbind()),
+            None => bail!(Trace, NAME, "its functions have been collected"),
+        })
+    };
+    let (function, forward, backward) = (part("function")?, part("forward")?, part("backward")?);
     let like = tree.clone();
     let custom = polyad::custom_vjp(
-        move |arguments| Python::attach(|py| on_trees(NAME, function.bind(py))(arguments)),
+        move |arguments| Python::attach(|py| on_trees(NAME, function(py)?.bind(py))(arguments)),
         move |arguments| {
             in_python(|| {
                 Python::attach(|py| {
-                    let [result, residuals] = pair(
-                        NAME,
-                        "the result and the residuals",
-                        &call(forward.bind(py), arguments)?,
-                    )?;
+                    let returned = call(forward(py)?.bind(py), arguments)?;
+                    let [result, residuals] =
+                        pair(NAME, "the result and the residuals", &returned)?;
                     Ok((PyTree::of(NAME, &result)?, PyTree::of(NAME, &residuals)?))
                 })
             })
@@ -186,7 +204,8 @@ fn custom_vjp<'py>(functions: [Py<PyAny>; 3], arguments: &Object<'py>) -> Result
                 Python::attach(|py| {
                     let [residuals, cotangent] = [residuals, cotangent]
                         .map(|tree| tree.clone().into_object(py, Use::Argument));
-                    like.read_cotangent(NAME, &backward.bind(py).call1((residuals?, cotangent?))?)
+                    let given = call_back(backward(py)?.bind(py), (residuals?, cotangent?), None)?;
+                    like.read_cotangent(NAME, &given)
                 })
             })
         },
@@ -197,42 +216,4 @@ fn custom_vjp<'py>(functions: [Py<PyAny>; 3], arguments: &Object<'py>) -> Result
 #[pyfunction(name = "_explain")]
 fn explain(function: &Object, arguments: &Object) -> Result<String> {
     Ok(polyad::explain(on_trees("jit", function), &PyTree::of("jit", arguments)?)?)
-}
-
-/// The programs of one function.
-#[pyclass(name = "_Programs", module = "polyad._native", frozen)]
-#[derive(Default)]
-struct Programs(Cache<PyTree>);
-
-#[pymethods]
-impl Programs {
-    #[new]
-    fn new() -> Self {
-        Self::default()
-    }
-
-    /// `function(*arguments, **keywords)`, by its program for such arguments.
-    #[pyo3(signature = (function, arguments, keywords, /))]
-    fn call<'py>(
-        &self,
-        function: &Object<'py>,
-        arguments: &Bound<'py, PyTuple>,
-        keywords: &Bound<'py, PyDict>,
-    ) -> Result<Object<'py>> {
-        let py = function.py();
-        let keywords = (!keywords.is_empty()).then(|| PyTree::of("jit", keywords)).transpose()?;
-        let traced = |(arguments, keywords): &(PyTree, Option<PyTree>)| {
-            in_python(|| {
-                let object = |tree: &PyTree| tree.clone().into_object(py, Use::Argument);
-                let (arguments, keywords) =
-                    (object(arguments)?, keywords.as_ref().map(object).transpose()?);
-                let keywords =
-                    keywords.as_ref().map(|keywords| keywords.cast::<PyDict>()).transpose()?;
-                PyTree::of("jit", &function.call(arguments.cast::<PyTuple>()?, keywords)?)
-            })
-        };
-        self.0
-            .call(traced, &(PyTree::of("jit", arguments)?, keywords), |run| py.detach(run))?
-            .into_object(py, Use::Result)
-    }
 }

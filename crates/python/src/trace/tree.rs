@@ -8,13 +8,14 @@ use polyad_array::raw;
 use polyad_core::bail;
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyString, PyTuple};
+use pyo3::types::{PyDict, PyInt, PyList, PyString, PyTuple};
 
 use super::tensor_array::PyTensorArray;
 use crate::class::PyArray;
 use crate::error::{Result, type_name};
 use crate::exchange::import;
 use crate::input::{number, unshared};
+use crate::scalar::{Single, from_array};
 use crate::sparse;
 
 /// Deeper nesting is taken for a container that holds itself.
@@ -24,11 +25,12 @@ const DEEPEST: usize = 100;
 pub(super) struct PyTree {
     root: Arc<Node>,
     items: Vec<Item>,
+    opaque_keys: Option<Arc<[Py<PyAny>]>>,
 }
 
 #[derive(Clone)]
 enum Item {
-    Array { array: Array, is_number: bool },
+    Array { array: Array, is_number: bool, was_0d_array: bool },
     List(TensorArray),
     Sparse(Box<SparseArray>),
 }
@@ -51,22 +53,23 @@ pub(super) enum Node {
 pub(super) enum Use {
     /// They share the memory, and may not be written to.
     Argument,
-    /// They have memory of their own. A number stays a number.
-    State,
-    /// As `State`, but a number whose value is known becomes an ordinary array.
+    /// They have memory of their own.
     Result,
+    /// As `Result`, but one with no axes is always a scalar, so that every round sees the same.
+    State,
 }
 
 struct Reader<'a> {
     operation: &'static str,
     items: Vec<Item>,
+    opaque_keys: Vec<Py<PyAny>>,
     /// If `None` stands for zeros, the items of the guide.
     zeros_like: Option<&'a [Item]>,
 }
 
 impl PyTree {
     pub(super) fn of(operation: &'static str, object: &Bound<PyAny>) -> Result<Self> {
-        Reader { operation, items: Vec::new(), zeros_like: None }.tree(object, None)
+        Reader::new(operation, None).tree(object, None)
     }
 
     /// As `of`, with the keys of each dict in this tree's order if they are the same keys.
@@ -75,7 +78,7 @@ impl PyTree {
         operation: &'static str,
         object: &Bound<PyAny>,
     ) -> Result<Self> {
-        Reader { operation, items: Vec::new(), zeros_like: None }.tree(object, Some(&self.root))
+        Reader::new(operation, None).tree(object, Some(&self.root))
     }
 
     /// As `read_alike`, with `None` standing for zeros.
@@ -84,13 +87,18 @@ impl PyTree {
         operation: &'static str,
         object: &Bound<PyAny>,
     ) -> Result<Self> {
-        Reader { operation, items: Vec::new(), zeros_like: Some(&self.items) }
-            .tree(object, Some(&self.root))
+        Reader::new(operation, Some(&self.items)).tree(object, Some(&self.root))
+    }
+
+    /// What its description leaves out: the keys other than strings and integers, whose text may be
+    /// that of another, and the classes of dicts that are not plain.
+    pub(super) fn opaque_keys(&self) -> &[Py<PyAny>] {
+        self.opaque_keys.as_deref().unwrap_or_default()
     }
 
     /// Its nesting alone, to read others alike by.
     pub(super) fn nesting(&self) -> Self {
-        Self { root: self.root.clone(), items: Vec::new() }
+        Self { root: self.root.clone(), items: Vec::new(), opaque_keys: None }
     }
 
     pub(super) fn into_object(self, py: Python<'_>, purpose: Use) -> Result<Bound<'_, PyAny>> {
@@ -150,10 +158,15 @@ impl PyTree {
     }
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn new(operation: &'static str, zeros_like: Option<&'a [Item]>) -> Self {
+        Self { operation, items: Vec::new(), opaque_keys: Vec::new(), zeros_like }
+    }
+
     fn tree(mut self, object: &Bound<PyAny>, guide: Option<&Node>) -> Result<PyTree> {
         let root = Arc::new(self.node(object, guide, 0)?);
-        Ok(PyTree { root, items: self.items })
+        let opaque_keys = (!self.opaque_keys.is_empty()).then(|| self.opaque_keys.into());
+        Ok(PyTree { root, items: self.items, opaque_keys })
     }
 
     fn push(&mut self, item: Item) -> Node {
@@ -164,9 +177,13 @@ impl Reader<'_> {
     fn node(&mut self, object: &Bound<PyAny>, guide: Option<&Node>, depth: usize) -> Result<Node> {
         let py = object.py();
         if let Some(ours) = PyArray::from_object(object.as_borrowed()) {
-            return Ok(
-                self.push(Item::Array { array: ours.array()?.clone(), is_number: ours.is_number })
-            );
+            let array = ours.array()?.clone();
+            let was_0d_array = array.ndim() == 0;
+            return Ok(self.push(Item::Array { array, is_number: false, was_0d_array }));
+        }
+        if let Some(scalar) = Single::of(object.as_borrowed()) {
+            let (array, is_number) = (scalar.to_array()?, scalar.is_number);
+            return Ok(self.push(Item::Array { array, is_number, was_0d_array: false }));
         }
         if depth > DEEPEST {
             bail!(Value, self.operation, "the values are nested more than {DEEPEST} deep"; "check that no container holds itself");
@@ -231,10 +248,14 @@ impl Reader<'_> {
         let empty = if object.is_exact_instance_of::<PyDict>() {
             PyDict::new(py).into_any()
         } else {
+            self.opaque_keys.push(object.get_type().into_any().unbind());
             object.call_method0("copy")?
         };
         empty.call_method0(intern!(py, "clear"))?;
         let entry = |(key, guide): (Bound<PyAny>, _)| {
+            if !key.is_exact_instance_of::<PyString>() && !key.is_exact_instance_of::<PyInt>() {
+                self.opaque_keys.push(key.clone().unbind());
+            }
             let node = self.node(&object.get_item(&key)?, guide, depth + 1)?;
             Ok((key.clone().unbind(), key.repr()?.to_string(), node))
         };
@@ -300,7 +321,7 @@ impl Node {
         };
         match self {
             Self::Item(at) => match &mut items[*at] {
-                Item::Array { array, is_number } => {
+                Item::Array { array, is_number, .. } => {
                     polyad_trace::raw::visit_number(visitor, array, is_number)
                 }
                 Item::List(list) => list.visit(visitor),
@@ -341,6 +362,7 @@ impl Item {
             None => Self::Array {
                 array: import(object, None)?.array,
                 is_number: number(object)?.is_some(),
+                was_0d_array: false,
             },
         })
     }
@@ -356,8 +378,8 @@ impl Item {
 
     fn zeros(&self) -> Result<Self> {
         Ok(match self {
-            Self::Array { array, .. } => {
-                Self::Array { array: array.zeros_like()?, is_number: false }
+            &Self::Array { ref array, was_0d_array, .. } => {
+                Self::Array { array: array.zeros_like()?, is_number: false, was_0d_array }
             }
             Self::List(list) => Self::List(TensorArray::new(list.dtype())),
             Self::Sparse(sparse) => {
@@ -372,9 +394,13 @@ impl Item {
             _ => unshared(array),
         };
         match self {
-            Self::Array { array, is_number } => {
-                let is_number = is_number && (purpose != Use::Result || array.is_traced());
-                let object = PyArray::new(prepared(array)?).standing_for_number(is_number);
+            Self::Array { array, is_number, was_0d_array }
+                if array.ndim() == 0 && (!was_0d_array || purpose == Use::State) =>
+            {
+                from_array(py, array, is_number)
+            }
+            Self::Array { array, .. } => {
+                let object = PyArray::new(prepared(array)?);
                 Ok(Bound::new(
                     py,
                     if purpose == Use::Argument { object.into_argument() } else { object },

@@ -46,6 +46,9 @@ pub(super) fn apply(
         ArrayOp::Update { view, add } => {
             (ArrayOp::Update { view: view.stacked(len), add: *add }, lanes.spread()?)
         }
+        &ArrayOp::AsNorm { order, axes } => {
+            (ArrayOp::AsNorm { order, axes: shifted(axes) }, lanes.spread()?)
+        }
         ArrayOp::Require(..) => {
             (op.clone(), vec![lanes.spread_one(0)?, inputs[1].array().all(..)?])
         }

@@ -4,7 +4,7 @@ use polyad_array::Array;
 use polyad_array::raw::Placement;
 use polyad_core::Result;
 
-use super::{arrays, nested};
+use super::{arrays, custom, nested};
 use crate::control::{Rounds, Sequence, repeat};
 use crate::ir::{Op, Value, device_of};
 use crate::stack::{self, Level, Trace, bind};
@@ -78,10 +78,23 @@ pub(crate) fn over_lanes(
     inputs: Vec<Lane>,
     function: impl FnOnce(Vec<Value>) -> Result<Vec<Value>>,
 ) -> Result<Vec<Lane>> {
+    over_lanes_at(Level::new(), operation, len, inputs, function)
+}
+
+/// As [`over_lanes`], for the lanes of the trace at `level`, whose values `function` may capture.
+pub(super) fn over_lanes_at(
+    level: Level,
+    operation: &'static str,
+    len: usize,
+    inputs: Vec<Lane>,
+    function: impl FnOnce(Vec<Value>) -> Result<Vec<Value>>,
+) -> Result<Vec<Lane>> {
+    // A program that holds a custom function can run under the very `vmap` that made it.
+    let level = if stack::is_open(level) { Level::new() } else { level };
     let run = |level| {
         function(inputs.into_iter().map(|input| input.traced(level)).collect::<Result<_>>()?)
     };
-    let (results, level, _) = stack::within(Trace::Batch(len), run)?;
+    let (results, level, _) = stack::within_level(level, Trace::Batch(len), run)?;
     let results = Vec::from_iter(results.into_iter().map(|result| Lane::beneath(level, result)));
     results.iter().try_for_each(|result| stack::check_open(operation, &result.value))?;
     Ok(results)
@@ -104,7 +117,7 @@ pub(crate) fn record(
         Op::Call(program) => Some(nested::call(len, program, &inputs)?),
         Op::Cond(arms) => nested::cond(operation, len, arms, &inputs)?,
         Op::Loop(node) => nested::repeated(operation, len, node, &inputs)?,
-        Op::Custom(custom) => Some(nested::custom(operation, len, custom, &inputs)?),
+        Op::Custom(custom) => Some(custom::apply(operation, level, len, custom, &inputs)?),
         Op::List(_) | Op::Constant(_) => None,
     };
     let results = results.map_or_else(|| lane_by_lane(operation, len, op, &inputs), Ok)?;

@@ -4,6 +4,7 @@
 //! operation has a rule that applies it to all the lanes together; a loop over them is the last resort.
 
 mod arrays;
+mod custom;
 mod lanes;
 mod nested;
 mod vmap;

@@ -8,11 +8,10 @@ use std::iter::zip;
 use std::sync::Arc;
 
 use polyad_array::{Array, raw};
-use polyad_core::{Result, bail};
+use polyad_core::Result;
 
 use super::{Lane, over_lanes};
 use crate::control::{Rounds, Sequence, branch, repeat};
-use crate::derive::{Custom, Forward};
 use crate::ir::{Loop, Op, Program, Trips, Type, Value};
 use crate::stack::bind;
 use crate::stage::stage;
@@ -20,15 +19,15 @@ use crate::stage::stage;
 /// A program over lanes, and which of its outputs are mapped.
 pub(crate) struct Batched(Arc<Program>, Vec<bool>);
 
-fn marks(lanes: &[Lane]) -> Vec<bool> {
+pub(super) fn marks(lanes: &[Lane]) -> Vec<bool> {
     lanes.iter().map(|lane| lane.is_mapped).collect()
 }
 
-fn values(lanes: &[Lane]) -> Vec<Value> {
+pub(super) fn values(lanes: &[Lane]) -> Vec<Value> {
     lanes.iter().map(|lane| lane.value.clone()).collect()
 }
 
-fn marked(values: Vec<Value>, marks: &[bool]) -> Vec<Lane> {
+pub(super) fn marked(values: Vec<Value>, marks: &[bool]) -> Vec<Lane> {
     zip(values, marks).map(|(value, &is_mapped)| Lane { value, is_mapped }).collect()
 }
 
@@ -37,7 +36,7 @@ fn spread(lanes: Vec<Lane>, marks: &[bool], len: usize) -> Result<Vec<Value>> {
     zip(lanes, marks).map(|(lane, &mark)| lane.spread_if(mark, len)).collect()
 }
 
-fn spread_all(lanes: Vec<Lane>, len: usize) -> Result<Vec<Value>> {
+pub(super) fn spread_all(lanes: Vec<Lane>, len: usize) -> Result<Vec<Value>> {
     lanes.into_iter().map(|lane| lane.spread(len)).collect()
 }
 
@@ -201,72 +200,4 @@ fn until_all_end(
         })?;
     looped.state.pop();
     Ok(looped.state.into_iter().map(Lane::each).collect())
-}
-
-pub(super) fn custom(
-    operation: &'static str,
-    len: usize,
-    inner: &Arc<dyn Custom>,
-    inputs: &[Lane],
-) -> Result<Vec<Lane>> {
-    let mapped = MappedCustom { inner: inner.clone(), len, is_mapped: marks(inputs) };
-    Ok(bind(operation, &Op::Custom(Arc::new(mapped)), values(inputs))?
-        .into_iter()
-        .map(Lane::each)
-        .collect())
-}
-
-/// A custom function over lanes. All its outputs are mapped.
-struct MappedCustom {
-    inner: Arc<dyn Custom>,
-    len: usize,
-    is_mapped: Vec<bool>,
-}
-
-impl Custom for MappedCustom {
-    fn call(&self, inputs: Vec<Value>) -> Result<Vec<Value>> {
-        let call = |inputs| self.inner.call(inputs);
-        spread_all(over_lanes("vmap", self.len, marked(inputs, &self.is_mapped), call)?, self.len)
-    }
-
-    fn forward(&self, inputs: Vec<Value>) -> Result<Forward> {
-        let (len, is_input_mapped, mut inner) = (self.len, self.is_mapped.clone(), None);
-        let mut outputs = over_lanes("vmap", len, marked(inputs, &self.is_mapped), |inputs| {
-            let Forward { outputs, residuals, backward } = self.inner.forward(inputs)?;
-            inner = Some((outputs.len(), backward));
-            Ok([outputs, residuals].concat())
-        })?;
-        let (count, inner) = inner.expect("the function has returned");
-        let residuals = outputs.split_off(count);
-        let is_residual_mapped = marks(&residuals);
-        let backward = move |saved: Vec<Value>, cotangents: Vec<Value>| {
-            let inputs = marked(saved, &is_residual_mapped)
-                .into_iter()
-                .chain(cotangents.into_iter().map(Lane::each));
-            let mut is_present = Vec::new();
-            let terms = over_lanes("vmap", len, inputs.collect(), |mut saved| {
-                let cotangents = saved.split_off(is_residual_mapped.len());
-                let terms = inner(saved, cotangents)?;
-                is_present = terms.iter().map(Option::is_some).collect();
-                Ok(terms.into_iter().flatten().collect())
-            })?;
-            let mut terms = spread_all(terms, len)?.into_iter();
-            let term = |(is_present, &is_mapped): (bool, &bool)| match is_present
-                .then(|| terms.next())
-                .flatten()
-            {
-                Some(Value::Array(each)) if !is_mapped => Ok(Some(each.sum(0)?.into())),
-                Some(_) if !is_mapped => {
-                    bail!(Trace, "custom_vjp", "under `vmap` it cannot take a TensorArray that all lanes share"; "stack it first")
-                }
-                term => Ok(term),
-            };
-            zip(is_present, &is_input_mapped).map(term).collect()
-        };
-        Ok(Forward {
-            outputs: spread_all(outputs, len)?,
-            residuals: values(&residuals),
-            backward: Arc::new(backward),
-        })
-    }
 }

@@ -3,13 +3,15 @@
 use std::collections::{BTreeSet, HashMap};
 
 use polyad_core::layout::IndexMap;
-use polyad_core::primitive::{BinaryOp, Formula, Fused, Node, Primitive, Region, Store};
+use polyad_core::primitive::{
+    ArrayOp, BinaryOp, Formula, Fused, Node, Primitive, ReduceOp, Region, Store, UnaryOp,
+};
 use polyad_core::{AxisSet, Constant, DType, PerAxis};
 
 use super::group::{Group, Grouping, Home};
 use super::role::{Candidate, Fold, Role, SHORT, indices};
 use super::simplify::uniform;
-use crate::ir::{Equation, Var};
+use crate::ir::{Equation, Op, Var};
 
 /// A group, as one kernel.
 pub(super) struct Lowered {
@@ -97,7 +99,10 @@ impl Lowering<'_> {
         }
         for (at, terms) in results {
             let node = self.joined(fold, equation, &terms);
-            let fold = (!at.repeating_axes().is_empty()).then_some(fold.op);
+            let (node, fold) = match at.repeating_axes().is_empty() {
+                true => (self.started(fold, equation, node), None),
+                false => (node, Some(fold.op)),
+            };
             self.region.stores.push(Store { node, output: 0, at, fold });
         }
     }
@@ -112,6 +117,25 @@ impl Lowering<'_> {
             total = Some(total.map_or(term, |total| self.binary(fold.joining(), total, term)));
         }
         total.expect("there is a term")
+    }
+
+    /// The result of a fold whose terms are all joined. A sum starts from +0, so it is never -0.
+    fn started(&mut self, fold: &Fold, equation: &Equation, joined: usize) -> usize {
+        let dtype = self.region.nodes[joined].dtype;
+        let is_square = |term: &Equation| match term.op {
+            Op::Array(ArrayOp::Kernel(Primitive::Unary { op, .. })) => op == UnaryOp::Square,
+            Op::Array(ArrayOp::Kernel(Primitive::Binary { op, .. })) => {
+                op == BinaryOp::Multiply && term.inputs[0] == term.inputs[1]
+            }
+            _ => false,
+        };
+        let are_squares =
+            !dtype.is_complex() && self.definitions[equation.inputs[0]].is_some_and(is_square);
+        if fold.op != ReduceOp::Sum || !dtype.is_inexact() || are_squares {
+            return joined;
+        }
+        let zero = self.push(dtype, Formula::Constant(Constant::from_words(dtype, [0; 2])));
+        self.binary(BinaryOp::Add, joined, zero)
     }
 
     fn dtype(&self, var: Var) -> DType {
@@ -194,7 +218,8 @@ impl Lowering<'_> {
             }
             Role::View(view) => self.value(equation.inputs[0], &view.then(at)),
             Role::Fold(fold) if fold.len() <= SHORT => {
-                self.joined(fold, equation, &fold.each_term(at))
+                let total = self.joined(fold, equation, &fold.each_term(at));
+                self.started(fold, equation, total)
             }
             Role::Fold(fold) => {
                 let terms = self.joined(

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use polyad_array::raw::timed;
-use polyad_core::Result;
 use polyad_core::primitive::ArrayOp;
+use polyad_core::{Error, ErrorKind, Result};
 use polyad_cpu::{Routine, Slot};
 
 use super::Interrupts;
@@ -26,7 +26,8 @@ pub(super) fn suits(code: &Executable, fixed: usize) -> bool {
     };
     let is_step = |action: &Action| match action {
         Action::Array(ArrayOp::Kernel(primitive)) => Routine::takes(primitive),
-        Action::Fused(..) | Action::Array(ArrayOp::View(_) | ArrayOp::Reshape(_)) => true,
+        Action::Fused(..)
+        | Action::Array(ArrayOp::View(_) | ArrayOp::Reshape(_) | ArrayOp::Require(..)) => true,
         _ => false,
     };
     code.types.iter().enumerate().all(is_small)
@@ -51,45 +52,77 @@ pub(super) fn repeat(
         state.iter().map(|x| routine.state(dense(x))).collect::<Result<_>>()?;
     slots.extend(&results);
 
+    let (mut test_checks, mut body_checks) = (Vec::new(), Vec::new());
     let goes_on = match rounds {
-        Rounds::While(test) => add(&mut routine, test, &slots)?,
+        Rounds::While(test) => add(&mut routine, test, &slots, &mut test_checks)?,
         Rounds::Each { .. } => Vec::new(),
     };
     let test_end = routine.steps();
-    let outputs = add(&mut routine, body, &slots)?;
+    let outputs = add(&mut routine, body, &slots, &mut body_checks)?;
     let (next_state, items) = outputs.split_at(state.len());
     for &item in items {
         results.push(routine.stack(item)?);
     }
     routine.carry(&results[..state.len()], next_state)?;
-    let body_steps = test_end..routine.steps();
+    let test = Part { steps: 0..test_end, checks: test_checks };
+    let body = Part { steps: test_end..routine.steps(), checks: body_checks };
 
     match *rounds {
         Rounds::Each { len, reverse } => {
             for count in 0..len {
                 interrupts.check()?;
-                run(&mut routine, if reverse { len - 1 - count } else { count }, &body_steps)?;
+                body.run(&mut routine, if reverse { len - 1 - count } else { count })?;
             }
         }
         Rounds::While(_) => loop {
             interrupts.check()?;
-            run(&mut routine, 0, &(0..test_end))?;
+            test.run(&mut routine, 0)?;
             if !routine.is_true(goes_on[0]) {
                 break;
             }
-            run(&mut routine, 0, &body_steps)?;
+            body.run(&mut routine, 0)?;
         },
     }
     Ok(routine.finish(&results).into_iter().map(value_of))
 }
 
-#[inline]
-fn run(routine: &mut Routine, round: usize, steps: &Range<usize>) -> Result<()> {
-    steps.clone().try_for_each(|step| timed(routine.operation(step), || routine.run(round, step)))
+/// A loop's test or its body.
+struct Part<'a> {
+    steps: Range<usize>,
+    checks: Vec<Check<'a>>,
 }
 
-/// Adds the steps of `code`, and gives its outputs.
-fn add(routine: &mut Routine, code: &Executable, inputs: &[Slot]) -> Result<Vec<Slot>> {
+/// A condition that must hold before the step `before` runs, and the error if it does not.
+struct Check<'a> {
+    before: usize,
+    condition: Slot,
+    error: (ErrorKind, &'static str, &'a str),
+}
+
+impl Part<'_> {
+    #[inline]
+    fn run(&self, routine: &mut Routine, round: usize) -> Result<()> {
+        let run = |routine: &mut Routine, mut steps: Range<usize>| {
+            steps.try_for_each(|step| timed(routine.operation(step), || routine.run(round, step)))
+        };
+        let mut next = self.steps.start;
+        for &Check { before, condition, error: (kind, operation, message) } in &self.checks {
+            run(routine, std::mem::replace(&mut next, before)..before)?;
+            if !routine.is_true(condition) {
+                return Err(Error::new(kind, operation, message));
+            }
+        }
+        run(routine, next..self.steps.end)
+    }
+}
+
+/// Adds the steps of `code` and its `checks`, and gives its outputs.
+fn add<'a>(
+    routine: &mut Routine,
+    code: &'a Executable,
+    inputs: &[Slot],
+    checks: &mut Vec<Check<'a>>,
+) -> Result<Vec<Slot>> {
     let constants = Vec::from_iter(code.constants.iter().map(|x| routine.fixed(dense(x))));
     let slots_of = |sources: &[Source], places: &[Slot]| {
         Vec::from_iter(sources.iter().map(|&source| match source {
@@ -108,6 +141,11 @@ fn add(routine: &mut Routine, code: &Executable, inputs: &[Slot]) -> Result<Vec<
             Action::Array(ArrayOp::View(map)) => places.push(routine.view(inputs[0], map)?),
             Action::Array(ArrayOp::Reshape(shape)) => {
                 places.push(routine.reshape(inputs[0], shape)?);
+            }
+            Action::Array(ArrayOp::Require(kind, message)) => {
+                let (before, error) = (routine.steps(), (*kind, operation, &message[..]));
+                checks.push(Check { before, condition: inputs[1], error });
+                places.push(inputs[0]);
             }
             _ => unreachable!("the loop does not suit a routine"),
         }

@@ -207,7 +207,8 @@ impl Rewriter {
             if let Op::Array(op) = &inner.op { Some((op.clone(), inner.inputs[0])) } else { None }
         });
         Ok(Some(match (op, inner) {
-            (ArrayOp::StopGradient, _) => x,
+            (ArrayOp::StopGradient | ArrayOp::AsNorm { .. }, _) => x,
+            (ArrayOp::Require(..), _) if self.number(inputs[1]) == Some(1.0) => x,
             (
                 &ArrayOp::Kernel(
                     Primitive::Copy { dtype, order: None }
@@ -234,13 +235,10 @@ impl Rewriter {
             (&ArrayOp::Kernel(Primitive::Binary { op, dtype }), _) => {
                 return self.with_number(operation, op, dtype, [x, inputs[1]]);
             }
-            // With nothing to sum, a product is one that can fuse.
+            // A sum of one product can fuse. It starts from zero, as any sum does.
             (&ArrayOp::Kernel(Primitive::Matmul { dtype }), _) if ty.shape.last() == Some(&1) => {
-                self.one(
-                    operation,
-                    kernel(Primitive::Binary { op: BinaryOp::Multiply, dtype }),
-                    inputs,
-                )?
+                let product = self.binary(operation, BinaryOp::Multiply, dtype, [x, inputs[1]])?;
+                self.by_number(operation, BinaryOp::Add, product, 0.0)?
             }
             (
                 &ArrayOp::Kernel(Primitive::Reduce {
@@ -310,7 +308,17 @@ impl Rewriter {
     ) -> Result<Var> {
         let dtype = self.ty(x).dtype;
         let number = self.constant(Array::full(&[], number, dtype)?.into())?;
-        self.one(operation, kernel(Primitive::Binary { op, dtype }), &[x, number])
+        self.binary(operation, op, dtype, [x, number])
+    }
+
+    fn binary(
+        &mut self,
+        operation: &'static str,
+        op: BinaryOp,
+        dtype: DType,
+        inputs: [Var; 2],
+    ) -> Result<Var> {
+        self.one(operation, kernel(Primitive::Binary { op, dtype }), &inputs)
     }
 
     /// A mean, or a variance of lanes that can be held whole, in terms of sums, which can fuse.
@@ -332,30 +340,25 @@ impl Rewriter {
         };
         let is_by_rows =
             axes.iter().eq(ty.shape.len().checked_sub(1)) && count <= Fused::LONGEST_LANE;
-        let (terms, divisor) = match op {
-            ReduceOp::Mean => (x, count as f64),
+        let (total, divisor) = match op {
+            ReduceOp::Mean => (self.one(operation, sum(keep), &[x])?, count as f64),
             ReduceOp::Var(correction) | ReduceOp::Std(correction)
                 if is_by_rows && correction < count as f64 =>
             {
-                let total = self.one(operation, sum(true), &[x])?;
-                let mean = self.by_number(operation, BinaryOp::Divide, total, count as f64)?;
-                let deviations = self.one(
-                    operation,
-                    kernel(Primitive::Binary { op: BinaryOp::Subtract, dtype }),
-                    &[x, mean],
-                )?;
-                (
-                    self.one(
-                        operation,
-                        kernel(Primitive::Unary { op: UnaryOp::Square, dtype }),
-                        &[deviations],
-                    )?,
-                    count as f64 - correction,
-                )
+                // The second centring removes the rounding error of the first mean.
+                let mut deviations = x;
+                for _ in 0..2 {
+                    let total = self.one(operation, sum(true), &[deviations])?;
+                    let mean = self.by_number(operation, BinaryOp::Divide, total, count as f64)?;
+                    deviations =
+                        self.binary(operation, BinaryOp::Subtract, dtype, [deviations, mean])?;
+                }
+                let square = kernel(Primitive::Unary { op: UnaryOp::Square, dtype });
+                let squares = self.one(operation, square, &[deviations])?;
+                (self.one(operation, sum(keep), &[squares])?, count as f64 - correction)
             }
             _ => return Ok(None),
         };
-        let total = self.one(operation, sum(keep), &[terms])?;
         let mean = self.by_number(operation, BinaryOp::Divide, total, divisor)?;
         match op {
             ReduceOp::Std(_) => self

@@ -1,12 +1,14 @@
 //! Choosing between two functions.
 
-use polyad_array::Array;
-use polyad_core::primitive::{ArrayOp, Primitive};
-use polyad_core::{Result, bail};
+use std::iter::zip;
 
+use polyad_array::{Array, raw};
+use polyad_core::{Error, Result, bail};
+
+use super::deferred::{can_defer, failing, is_about_values};
 use super::nodes::choose;
 use super::state::{outline_of, truth};
-use crate::ir::{Op, Value};
+use crate::ir::{Type, Value};
 use crate::stage::{Staged, stage};
 use crate::tree::{Flat, Tree, rebuild};
 
@@ -32,32 +34,42 @@ pub fn cond<Y: Tree>(
     if !condition.is_traced() {
         return if condition.item()? { if_true() } else { if_false() };
     }
-    let (first, template, mut yes) = arm(if_true)?;
-    let (second, _, mut no) = arm(if_false)?;
+    let first = match arm(if_true) {
+        Err(error) if !is_about_values(&error) => return Err(error),
+        first => first,
+    };
+    let ((first, template, mut yes), (second, _, mut no)) = match (first, arm(if_false)) {
+        (Ok(first), Ok(second)) => (first, second),
+        (Err(error), Ok(second)) => (failed(error, &condition, &second)?, second),
+        (Ok(first), Err(error)) => {
+            let second = failed(error, &condition, &first)?;
+            (first, second)
+        }
+        (Err(error), Err(_)) => return Err(error),
+    };
     yes.check_like("cond", &no, ["the true branch's result", "the false branch's"])?;
-    let mut arms = [first, second];
     for (item, (yes, no)) in yes.leaves.iter_mut().zip(&mut no.leaves).enumerate() {
         // Only the types matter now, and the values' trace has ended.
         (yes.value, no.value) = (yes.value.ty().zero()?, no.value.ty().zero()?);
-        yes.adapt(no)?;
-        no.adapt(yes)?;
+        yes.adapt("cond", no)?;
+        no.adapt("cond", yes)?;
         if !yes.agrees_with(no, true) {
             bail!(
                 DType, "cond", "item {item} is {yes} in the true branch but {no} in the false one";
                 "make them agree with `astype` or `broadcast_to`"
             );
         }
-        for arm in &mut arms {
-            convert_output(arm, item, &yes.value)?;
-        }
         if let (Some(yes), Some(no)) = (outline_of(yes), outline_of(no)) {
             yes.merge(no);
         }
     }
+    let arms = [converted(first, &condition, &yes)?, converted(second, &condition, &yes)?];
     rebuild(&template, yes.with_values(choose("cond", &condition, arms)?))
 }
 
-fn arm<Y: Tree>(function: impl FnOnce() -> Result<Y>) -> Result<(Staged, Y, Flat)> {
+type Arm<Y> = (Staged, Y, Flat);
+
+fn arm<Y: Tree>(function: impl FnOnce() -> Result<Y>) -> Result<Arm<Y>> {
     let mut returned = None;
     let staged = stage("cond", |_| {
         let result = function()?;
@@ -68,12 +80,32 @@ fn arm<Y: Tree>(function: impl FnOnce() -> Result<Y>) -> Result<(Staged, Y, Flat
     Ok((staged, result, flat))
 }
 
-/// Gives an output the dtype of `like`.
-fn convert_output(Staged { program, .. }: &mut Staged, output: usize, like: &Value) -> Result<()> {
-    let var = program.outputs[output];
-    if !like.has_type(&program.types[var]) {
-        let copy = ArrayOp::Kernel(Primitive::Copy { dtype: like.array().dtype(), order: None });
-        program.outputs[output] = program.push("cond", Op::Array(copy), vec![var])?[0];
+/// An arm with the results of the `other`, which fails with `error` if it is taken.
+fn failed<Y: Tree>(error: Error, condition: &Array, other: &Arm<Y>) -> Result<Arm<Y>> {
+    let (_, template, results) = other;
+    Ok((raising(error, condition, results)?, template.clone(), results.clone()))
+}
+
+fn raising(error: Error, condition: &Array, like: &Flat) -> Result<Staged> {
+    let zeros: Vec<_> = like.values().iter().map(|x| x.ty().zero()).collect::<Result<_>>()?;
+    if !can_defer(&error, &zeros) {
+        return Err(error);
     }
-    Ok(())
+    stage("cond", |_| failing("cond", &error, condition, zeros))
+}
+
+/// `arm`, with the plain numbers among its results in the dtypes of `like`.
+fn converted(arm: Staged, condition: &Array, like: &Flat) -> Result<Staged> {
+    let types = Vec::from_iter(like.values().iter().map(Value::ty));
+    if arm.program.output_types() == types {
+        return Ok(arm);
+    }
+    let convert = |(value, ty): (Value, &Type)| match value.has_type(ty) {
+        true => Ok(value),
+        false => {
+            raw::converted("cond", &raw::weak(value.array()), ty.array().dtype).map(Value::from)
+        }
+    };
+    let again = |_: &_| zip(arm.program.replay(arm.captured)?, &types).map(convert).collect();
+    stage("cond", again).or_else(|error| raising(error, condition, like))
 }

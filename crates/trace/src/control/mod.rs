@@ -4,9 +4,12 @@
 //! language's own control flow, with the same checks.
 
 mod cond;
+mod deferred;
 mod nodes;
+mod probe;
 mod scan;
 mod state;
+mod traced_loop;
 mod while_loop;
 
 pub use cond::cond;

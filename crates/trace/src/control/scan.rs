@@ -5,7 +5,8 @@ use polyad_array::{Array, Index};
 use polyad_core::{Result, bail};
 
 use super::Sequence;
-use super::state::{Plan, checked, traced_loop, types_of};
+use super::state::{checked, types_of};
+use super::traced_loop::{Plan, traced_loop};
 use crate::compile::Interrupts;
 use crate::ir::Value;
 use crate::snapshot::snapshot;
@@ -87,19 +88,19 @@ pub(crate) fn scan_as<S: Tree, X: Tree, Y: Tree>(
         let items = items.into_iter().map(|item| Leaf::array(item.into_array())).collect();
         let (state, results) = step(state, &rebuild(inputs, items)?)?;
         let flat = Flat::of(&results);
-        let arrays = arrays_of(&flat, "results")?;
+        arrays_of(&flat, "results")?;
         match &first {
             Some((_, first)) if Scope::current() != Scope::Once => check_results(first, &flat)?,
-            _ => first = Some((results, flat)),
+            _ => first = Some((results, flat.clone())),
         }
-        Ok((state, arrays))
+        Ok((state, flat.leaves))
     };
     // With no rounds, only tracing can tell the results' types.
     let (state, stacks) = if is_compiled || len == 0 || Scope::current() == Scope::Once {
         let sequences = Vec::from_iter(arrays.into_iter().map(|x| Sequence::of(x.into())));
         traced_loop("scan", Plan::Each { len, reverse }, &initial, &sequences, |state, items| {
             let (state, results) = round(state, items)?;
-            Ok((state, results.into_iter().map(Value::Array).collect()))
+            Ok((state, results.into_iter().map(|leaf| leaf.value).collect()))
         })?
     } else {
         on_host(len, reverse, initial, &arrays, round)?
@@ -114,29 +115,39 @@ fn on_host<S: Tree>(
     reverse: bool,
     mut state: S,
     arrays: &[Array],
-    mut round: impl FnMut(S, Vec<Value>) -> Result<(S, Vec<Array>)>,
+    mut round: impl FnMut(S, Vec<Value>) -> Result<(S, Vec<Leaf>)>,
 ) -> Result<(S, Vec<Value>)> {
-    let (mut columns, mut interrupts) = (Vec::<Vec<Array>>::new(), Interrupts::default());
+    let items_at = |position: usize| -> Result<Vec<_>> {
+        arrays.iter().map(|x| x.slice(&[Index::from(position)]).map(Value::Array)).collect()
+    };
+    let numbers = |leaves: &[Leaf]| leaves.iter().filter(|leaf| leaf.role == Role::Number).count();
+    let numbers_given = numbers(&Flat::of(&state).leaves);
+    let (mut columns, mut interrupts) = (Vec::<Vec<Leaf>>::new(), Interrupts::default());
     for count in 0..len {
         interrupts.check()?;
-        let key = [Index::from(if reverse { len - 1 - count } else { count })];
-        let items =
-            arrays.iter().map(|x| x.slice(&key).map(Value::Array)).collect::<Result<_>>()?;
         let before = types_of(&state)?;
-        let (next, results) = round(state, items)?;
+        let (next, results) =
+            round(state, items_at(if reverse { len - 1 - count } else { count })?)?;
         state = checked("scan", before, next)?;
         columns.resize_with(results.len(), Vec::new);
-        for (column, result) in columns.iter_mut().zip(results) {
-            column.push(snapshot(result)?);
+        for (column, Leaf { value, role }) in columns.iter_mut().zip(results) {
+            column.push(Leaf { value: snapshot(value.into_array())?.into(), role });
         }
     }
-    let stack = |mut column: Vec<Array>| {
+    // A result that comes from a number in the state takes the dtype that the state ends with.
+    let mut last = Vec::from_iter(columns.iter().map(|column| column[len - 1].clone()));
+    if len == 1 && numbers(&last) > 0 && numbers(&Flat::of(&state).leaves) < numbers_given {
+        last = round(state.clone(), items_at(0)?)?.1;
+    }
+    let stack = |(mut column, last): (Vec<Leaf>, &Leaf)| {
         if reverse {
             column.reverse();
         }
+        let adapted = |mut leaf: Leaf| leaf.adapt("scan", last).map(|_| leaf.value.into_array());
+        let column: Vec<_> = column.into_iter().map(adapted).collect::<Result<_>>()?;
         Array::stack(&column, 0).map(Value::Array)
     };
-    Ok((state, columns.into_iter().map(stack).collect::<Result<_>>()?))
+    Ok((state, columns.into_iter().zip(&last).map(stack).collect::<Result<_>>()?))
 }
 
 fn arrays_of(flat: &Flat, what: &str) -> Result<Vec<Array>> {

@@ -1,9 +1,8 @@
 //! What a loop's state, or a branch's result, must keep the same.
 
-use polyad_array::Array;
-use polyad_core::{DType, Error, Result, Scalar, Tuple, bail, error};
+use polyad_array::{Array, raw};
+use polyad_core::{DType, Result, Scalar, Tuple, bail};
 
-use super::{Looped, Rounds, Sequence, repeat};
 use crate::ir::Value;
 use crate::tensor_array::Outline;
 use crate::tree::{Flat, Leaf, Role, Tree, rebuild};
@@ -31,10 +30,11 @@ impl Leaf {
     }
 
     /// Takes the dtype and role of `other`, if it stands for a number that can.
-    pub(crate) fn adapt(&mut self, other: &Leaf) -> Result<bool> {
+    pub(crate) fn adapt(&mut self, operation: &'static str, other: &Leaf) -> Result<bool> {
         let Some(dtype) = self.adapts_to(other) else { return Ok(false) };
         let changes = dtype != self.value.array().dtype() || other.role != Role::Number;
-        *self = Leaf { value: self.value.array().astype(dtype)?.into(), role: other.role.clone() };
+        let value = raw::converted(operation, &raw::weak(self.value.array()), dtype)?.into();
+        *self = Leaf { value, role: other.role.clone() };
         Ok(changes)
     }
 
@@ -58,8 +58,8 @@ pub(super) fn settle(
     before.check_like(operation, after, ["the state", "what the body returns"])?;
     let mut has_changed = false;
     for (item, (before, after)) in before.leaves.iter_mut().zip(&mut after.leaves).enumerate() {
-        after.adapt(before)?;
-        has_changed |= before.adapt(after)?;
+        after.adapt(operation, before)?;
+        has_changed |= before.adapt(operation, after)?;
         if !before.agrees_with(after, are_traced) {
             bail!(
                 DType, operation, "the body turns item {item} of the state from {before} into {after}";
@@ -85,62 +85,6 @@ pub(super) fn types_of(state: &impl Tree) -> Result<Flat> {
         leaf.value = leaf.value.ty().zero()?;
     }
     Ok(flat)
-}
-
-/// How a traced loop decides on its rounds.
-pub(super) enum Plan<'a, S> {
-    Each { len: usize, reverse: bool },
-    While(&'a mut dyn FnMut(&S) -> Result<Array>),
-}
-
-/// A loop over a tree as one operation. Gives the last state, and the stacks of the other values
-/// that `step` gives.
-pub(super) fn traced_loop<S: Tree>(
-    operation: &'static str,
-    mut plan: Plan<S>,
-    initial: &S,
-    sequences: &[Sequence],
-    mut step: impl FnMut(S, Vec<Value>) -> Result<(S, Vec<Value>)>,
-) -> Result<(S, Vec<Value>)> {
-    let mut start = Flat::of(initial);
-    let trips = if let Plan::Each { len, .. } = plan { Some(len) } else { None };
-    // A plain number in the state takes its dtype from the body, which must then be traced again.
-    loop {
-        let mut inside = start.clone();
-        inside.leaves.iter_mut().filter_map(outline_of).for_each(Outline::enter_loop);
-        let state_of = |values| rebuild(initial, inside.with_values(values));
-        let mut test;
-        let rounds = match &mut plan {
-            &mut Plan::Each { len, reverse } => Rounds::Each { len, reverse },
-            Plan::While(goes_on) => {
-                test = |values| truth(operation, &goes_on(&state_of(values)?)?);
-                Rounds::While(&mut test)
-            }
-        };
-        let (mut end, mut must_retrace) = (Flat::default(), false);
-        let looped = repeat(operation, rounds, start.values(), sequences, |values, items| {
-            let (state, items) = step(state_of(values)?, items)?;
-            end = Flat::of(&state);
-            must_retrace = settle(operation, &mut start, &mut end, true)?;
-            if must_retrace { Err(retrace(operation)) } else { Ok((end.values(), items)) }
-        });
-        if must_retrace {
-            continue;
-        }
-        let Looped { state, collected, .. } = looped?;
-        let mut leaves = end.with_values(state);
-        let outlines = [&mut start.leaves, &mut inside.leaves, &mut leaves];
-        let [before, inside, after] =
-            outlines.map(|leaves| leaves.iter_mut().filter_map(outline_of));
-        for ((before, inside), after) in before.zip(inside).zip(after) {
-            after.leave_loop(before, inside, trips);
-        }
-        return Ok((rebuild(initial, leaves)?, collected));
-    }
-}
-
-fn retrace(operation: &'static str) -> Error {
-    error!(Trace, operation, "the body must be traced again")
 }
 
 pub(super) fn outline_of(leaf: &mut Leaf) -> Option<&mut Outline> {

@@ -4,7 +4,8 @@ use polyad_array::Array;
 use polyad_array::raw::Scope;
 use polyad_core::Result;
 
-use super::state::{Plan, checked, traced_loop, truth, types_of};
+use super::state::{checked, truth, types_of};
+use super::traced_loop::{Plan, traced_loop};
 use crate::compile::Interrupts;
 use crate::tree::Tree;
 

@@ -86,7 +86,7 @@ fn blocks<X: Tree, Y: Tree>(pullback: &Pullback<X, Y>) -> Result<Vec<Vec<Option<
     }
     let (forward, mut rows) = (pullback.transposed()?, vec![Vec::new(); outputs.len()]);
     for (at, x) in inputs.iter().enumerate() {
-        let images = of_basis(&inputs, at, |seeds| forward.pull(seeds, Vec::new(), &Value::clone))?;
+        let images = of_basis(&inputs, at, |seeds| forward.pull(seeds))?;
         for ((row, y), image) in rows.iter_mut().zip(&outputs).zip(images) {
             row.push(block(y, x, image.map(|image| image.moveaxis(0, -1)).transpose()?)?);
         }

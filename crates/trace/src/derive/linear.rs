@@ -7,6 +7,7 @@ use polyad_core::layout::IndexMap;
 use polyad_core::primitive::ArrayOp;
 use polyad_core::{Result, bail};
 
+use super::sums::Cotangent;
 use super::tape::Recording;
 use crate::ir::{Equation, Memo, Op, Program, Type, Value, Var};
 use crate::stack::bind_one;
@@ -17,7 +18,7 @@ pub(crate) struct Linear {
     /// From the program's inputs, its outputs and then the residuals that are computed.
     pub(super) forward: Arc<Program>,
     pub(super) residuals: Vec<Residual>,
-    recording: Recording,
+    pub(super) recording: Recording,
     /// Each residual's number, by its variable in `forward`.
     numbers: HashMap<Var, usize>,
     /// The backward pass as a program, by the outputs that have cotangents.
@@ -62,7 +63,7 @@ impl Linear {
             let backward = stage("grad", |backward| {
                 let seeds =
                     backward.inputs(program.output_types())?.into_iter().map(Some).collect();
-                recording.pull(seeds, Vec::new(), &Value::clone).map(|_| Vec::new())
+                recording.pull(seeds).map(|_| Vec::new())
             })?;
             traced = Some((recording, backward.captured.clone()));
             Ok([outputs, backward.captured].concat())
@@ -126,13 +127,13 @@ impl Linear {
         self.residuals.iter().map(source).collect()
     }
 
-    /// As [`Recording::pull`], for the run that gave these `sources`.
+    /// As [`Recording::pull_onto`], for the run that gave these `sources`.
     pub(super) fn pull(
         &self,
         sources: &[Value],
-        cotangents: Vec<Option<Value>>,
-        initial: Vec<Option<Value>>,
-    ) -> Result<Vec<Option<Value>>> {
+        cotangents: Vec<Option<Cotangent>>,
+        initial: Vec<Option<Cotangent>>,
+    ) -> Result<Vec<Option<Cotangent>>> {
         let residual = |(residual, source): (&Residual, &Value)| match &residual.view {
             Some(view) => {
                 bind_one("grad", Op::Array(ArrayOp::View(view.clone())), vec![source.clone()])
@@ -147,10 +148,6 @@ impl Linear {
                 .map_or(saved, |&at| &residuals[at])
                 .clone()
         };
-        self.recording.pull(cotangents, initial, &restore)
-    }
-
-    pub(super) fn reaches(&self, seeded: &[bool]) -> Vec<bool> {
-        self.recording.reaches(seeded)
+        self.recording.pull_onto(cotangents, initial, &restore)
     }
 }

@@ -11,6 +11,7 @@ mod linear;
 mod pullback;
 mod rules;
 mod step;
+mod sums;
 mod tape;
 
 pub use custom::custom_vjp;

@@ -86,7 +86,7 @@ pub fn jvp_with_aux<X: Tree, Y: Tree, A: Tree>(
 ) -> Result<(Y, Y, A)> {
     let (result, pullback, aux) = linearize("jvp", function, argument)?;
     let tangents = seeds("jvp", &pullback.inputs, tangent, ["the argument", "the tangent"])?;
-    let rates = pullback.transposed()?.pull(tangents, Vec::new(), &Value::clone)?;
+    let rates = pullback.transposed()?.pull(tangents)?;
     Ok((result, rebuild(&pullback.result, completed(&pullback.outputs, rates)?)?, aux))
 }
 
@@ -144,7 +144,7 @@ impl<X: Tree, Y: Tree> Pullback<X, Y> {
     }
 
     pub(super) fn pull(&self, cotangents: Vec<Option<Value>>) -> Result<Vec<Option<Value>>> {
-        self.recording.pull(cotangents, Vec::new(), &Value::clone)
+        self.recording.pull(cotangents)
     }
 
     /// A tree like the argument, with these cotangents.
@@ -182,7 +182,7 @@ pub(super) fn seeds(
         if !own.value.ty().has_derivatives() {
             return Ok(None);
         }
-        given.adapt(own)?;
+        given.adapt(operation, own)?;
         if !given.is_cotangent_of(own) {
             let [own_name, name] = names;
             bail!(

@@ -2,46 +2,29 @@
 
 use polyad_array::{Array, over, raw};
 use polyad_core::Result;
-use polyad_core::primitive::{ArrayOp, ArrayType, BinaryOp};
+use polyad_core::primitive::{ArrayOp, ArrayType};
 
-use super::tape::{Node, Slot};
-use crate::ir::{ListOp, Op, Value};
-use crate::stack::bind_one;
-
-/// Each slot's cotangent so far.
-pub(super) struct Sums(Vec<Option<Value>>);
-
-impl Sums {
-    pub(super) fn new(slots: usize) -> Self {
-        Self(vec![None; slots])
-    }
-
-    pub(super) fn remove(&mut self, slot: Slot) -> Option<Value> {
-        self.0[slot].take()
-    }
-
-    pub(super) fn add(&mut self, slot: Slot, term: Value) -> Result<()> {
-        self.0[slot] = Some(match (self.remove(slot), term) {
-            (None, term) => term,
-            (Some(Value::Array(sum)), Value::Array(term)) => {
-                raw::binary(BinaryOp::Add, sum.into(), term.into())?.into()
-            }
-            (Some(sum), term) => bind_one("grad", Op::List(ListOp::Add), vec![sum, term])?,
-        });
-        Ok(())
-    }
-}
+use super::sums::{Cotangent, Presence, Sums, summed_as};
+use super::tape::Node;
+use crate::ir::Value;
 
 /// One operation, on the way back. Its inputs and outputs are counted as the operation counts them.
 pub(super) struct Step<'a> {
     pub node: &'a Node,
     pub saved: &'a [Option<Value>],
+    /// When any output has a cotangent.
+    presence: Presence,
     sums: &'a mut Sums,
 }
 
 impl<'a> Step<'a> {
-    pub(super) fn new(node: &'a Node, saved: &'a [Option<Value>], sums: &'a mut Sums) -> Self {
-        Self { node, saved, sums }
+    pub(super) fn new(
+        node: &'a Node,
+        saved: &'a [Option<Value>],
+        presence: Presence,
+        sums: &'a mut Sums,
+    ) -> Self {
+        Self { node, saved, presence, sums }
     }
 
     /// # Panics
@@ -82,25 +65,49 @@ impl<'a> Step<'a> {
 
     /// Adds a term of the input's own type.
     pub(super) fn give_value(&mut self, input: usize, term: Value) -> Result<()> {
-        self.node.inputs[input].map_or(Ok(()), |slot| self.sums.add(slot, term))
+        self.give_cotangent(input, term.into())
     }
 
-    /// Takes away an input's cotangent so far, for a rule to add to and give back.
-    pub(super) fn borrow(&mut self, input: usize) -> Result<Value> {
-        let so_far = self.node.inputs[input].and_then(|slot| self.sums.remove(slot));
-        so_far.map_or_else(|| self.node.input_types[input].zero(), Ok)
+    /// Adds a term that may be absent.
+    pub(super) fn give_cotangent(&mut self, input: usize, term: Cotangent) -> Result<()> {
+        let Some(slot) = self.node.inputs[input] else { return Ok(()) };
+        let value = match (self.mask(), term.value) {
+            (Some(is_present), Value::Array(term)) => is_present.select(term, 0)?.into(),
+            (_, value) => value,
+        };
+        self.sums.add(slot, Cotangent { value, presence: term.presence.and(&self.presence)? })
     }
 
-    /// Applies an update to an input's cotangent, which touches only the elements concerned.
+    /// Where the rule's terms hold, if it could make something other than zeros of no cotangent.
+    fn mask(&self) -> Option<&Array> {
+        match &self.presence {
+            Presence::When(is_present) if !self.node.rule.is_linear() => Some(is_present),
+            _ => None,
+        }
+    }
+
+    /// Takes away an input's cotangent so far, for a rule to add to and give back. It is of the type
+    /// that it is [summed as](summed_as).
+    pub(super) fn borrow(&mut self, input: usize) -> Result<Cotangent> {
+        let slot = self.node.inputs[input].filter(|_| self.mask().is_none());
+        let so_far = slot.and_then(|slot| self.sums.remove(slot));
+        Cotangent::or_absent(so_far, &summed_as(&self.node.input_types[input]))
+    }
+
+    /// Adds the first of `operands` to an input's cotangent by an update, which touches only the
+    /// elements concerned.
     pub(super) fn update(
         &mut self,
         input: usize,
         op: ArrayOp,
         mut operands: Vec<Array>,
     ) -> Result<()> {
-        operands.insert(0, self.borrow(input)?.into_array());
-        let updated = raw::perform_one(self.node.operation, op, operands)?;
-        self.give_value(input, updated.into())
+        let Some(slot) = self.node.inputs[input] else { return Ok(()) };
+        let Cotangent { value, presence } = self.borrow(input)?;
+        operands[0] = operands[0].astype(value.array().dtype())?;
+        operands.insert(0, value.into_array());
+        let value = raw::perform_one(self.node.operation, op, operands)?.into();
+        self.sums.add(slot, Cotangent { value, presence: presence.or(&self.presence)? })
     }
 }
 

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use polyad_array::raw::Placement;
-use polyad_core::{Device, Result};
+use polyad_core::{DType, Device, Result};
 
 use super::rules::{self, Dependence, Rule};
-use super::step::{Step, Sums};
+use super::step::Step;
+use super::sums::{Cotangent, Presence, Sums, wide};
 use crate::ir::{Op, Type, Value, device_of};
 use crate::snapshot::Snapshots;
 use crate::stack::{self, Level, Trace, bind};
@@ -18,7 +19,8 @@ pub(crate) type Slot = usize;
 /// It is one flat list, so neither going over it nor dropping it recurses.
 #[derive(Default)]
 pub(crate) struct Tape {
-    slots: usize,
+    /// For each slot, its value's dtype if cotangents are summed in a wider one.
+    slots: Vec<Option<DType>>,
     nodes: Vec<Node>,
     snapshots: Snapshots,
 }
@@ -60,9 +62,18 @@ fn unwrapped(level: Level, value: Value) -> (Option<Slot>, Value) {
 impl Tape {
     fn slot_for(&mut self, value: &Value) -> Option<Slot> {
         value.ty().has_derivatives().then(|| {
-            self.slots += 1;
-            self.slots - 1
+            let dtype = (!value.is_list()).then(|| value.array().dtype());
+            self.slots.push(dtype.filter(|&dtype| wide(dtype) != dtype));
+            self.slots.len() - 1
         })
+    }
+
+    /// A slot's cotangent in the slot's own dtype.
+    fn narrowed(&self, slot: Slot, cotangent: Value) -> Result<Value> {
+        match self.slots[slot] {
+            Some(dtype) => cotangent.array().astype(dtype).map(Value::Array),
+            None => Ok(cotangent),
+        }
     }
 
     pub(crate) fn record(
@@ -142,16 +153,33 @@ impl Recording {
         Ok((Self { tape, inputs: slots, outputs }, results))
     }
 
-    /// The inputs' cotangents, given the outputs', each added to its `initial` one. `None` is zero.
+    /// The inputs' cotangents, given the outputs'. `None` is zero.
+    pub(super) fn pull(&self, cotangents: Vec<Option<Value>>) -> Result<Vec<Option<Value>>> {
+        let cotangents = cotangents.into_iter().map(|g| g.map(Cotangent::from)).collect();
+        self.narrowed(self.pull_onto(cotangents, Vec::new(), &Value::clone)?)
+    }
+
+    /// The values of the inputs' `cotangents`, in the inputs' own dtypes.
+    pub(super) fn narrowed(
+        &self,
+        cotangents: Vec<Option<Cotangent>>,
+    ) -> Result<Vec<Option<Value>>> {
+        let narrow = |(slot, g): (&Option<Slot>, Option<Cotangent>)| {
+            slot.zip(g).map(|(slot, g)| self.tape.narrowed(slot, g.value)).transpose()
+        };
+        self.inputs.iter().zip(cotangents).map(narrow).collect()
+    }
+
+    /// As [`pull`](Self::pull), adding each to its `initial` one. They may be in a wider dtype.
     ///
     /// Each saved value is first passed through `restore`.
-    pub(super) fn pull(
+    pub(super) fn pull_onto(
         &self,
-        cotangents: Vec<Option<Value>>,
-        initial: Vec<Option<Value>>,
+        cotangents: Vec<Option<Cotangent>>,
+        initial: Vec<Option<Cotangent>>,
         restore: &dyn Fn(&Value) -> Value,
-    ) -> Result<Vec<Option<Value>>> {
-        let mut sums = Sums::new(self.tape.slots);
+    ) -> Result<Vec<Option<Cotangent>>> {
+        let mut sums = Sums::new(self.tape.slots.len());
         for (slot, seed) in
             self.inputs.iter().zip(initial).chain(self.outputs.iter().zip(cotangents))
         {
@@ -160,19 +188,21 @@ impl Recording {
             }
         }
         for node in self.tape.nodes.iter().rev() {
-            let cotangents = Vec::from_iter(node.outputs.iter().map(|slot| sums.remove((*slot)?)));
-            if cotangents.iter().any(Option::is_some) {
-                // A number in main memory may have been used on a GPU, and its cotangent is there.
-                let home =
-                    |g: Value| if g.device().is_cpu() { Ok(g) } else { g.moved_to(node.device) };
-                let cotangents = cotangents
-                    .into_iter()
-                    .map(|g| g.map(home).transpose())
-                    .collect::<Result<_>>()?;
+            let (mut cotangents, mut presence) = (vec![None; node.outputs.len()], Presence::Never);
+            for (cotangent, &slot) in cotangents.iter_mut().zip(&node.outputs) {
+                if let Some((slot, sum)) = slot.and_then(|slot| Some((slot, sums.remove(slot)?))) {
+                    presence = presence.or(&sum.presence)?;
+                    let g = self.tape.narrowed(slot, sum.value)?;
+                    // A number in main memory may have been used on a GPU, and its cotangent is there.
+                    *cotangent =
+                        Some(if g.device().is_cpu() { g } else { g.moved_to(node.device)? });
+                }
+            }
+            if !matches!(presence, Presence::Never) {
                 let _placement = Placement::on(node.device);
                 let saved =
                     Vec::from_iter(node.saved.iter().map(|value| value.as_ref().map(restore)));
-                rules::backward(&mut Step::new(node, &saved, &mut sums), cotangents)?;
+                rules::backward(&mut Step::new(node, &saved, presence, &mut sums), cotangents)?;
             }
         }
         Ok(self.inputs.iter().map(|slot| sums.remove((*slot)?)).collect())
@@ -180,11 +210,20 @@ impl Recording {
 
     /// Which inputs may get a cotangent if the outputs that are `seeded` have one.
     pub(super) fn reaches(&self, seeded: &[bool]) -> Vec<bool> {
-        let mut is_reached = vec![false; self.tape.slots];
+        self.reaches_through(seeded, |_| true)
+    }
+
+    /// Which of those get one whatever branches are taken.
+    pub(super) fn always_reaches(&self, seeded: &[bool]) -> Vec<bool> {
+        self.reaches_through(seeded, |node| !matches!(node.rule, Rule::Cond(_)))
+    }
+
+    fn reaches_through(&self, seeded: &[bool], is_open: impl Fn(&Node) -> bool) -> Vec<bool> {
+        let mut is_reached = vec![false; self.tape.slots.len()];
         for (slot, _) in self.outputs.iter().zip(seeded).filter(|(_, is_seeded)| **is_seeded) {
             slot.inspect(|&slot| is_reached[slot] = true);
         }
-        for node in self.tape.nodes.iter().rev() {
+        for node in self.tape.nodes.iter().rev().filter(|node| is_open(node)) {
             if node.outputs.iter().flatten().any(|&slot| is_reached[slot]) {
                 node.inputs.iter().flatten().for_each(|&slot| is_reached[slot] = true);
             }

@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::functions::export;
 use crate::functions::views::matrix_transpose;
 use crate::input::Input;
+use crate::scalar::Computed;
 
 pub(super) fn register(linalg: &Bound<PyModule>) -> PyResult<()> {
     export!(linalg => diagonal trace matrix_transpose);
@@ -32,7 +33,8 @@ fn trace(
     x: Input,
     #[pyo3(from_py_with = crate::arguments::saturated)] offset: isize,
     dtype: Option<PyDType>,
-) -> Result<PyArray> {
+) -> Result<Computed> {
     let sum = |diagonal: polyad::Array| diagonal.sum(over(-1).dtype(given(dtype)));
     x.compute(|x| x.diagonal(offset).and_then(sum).map_err(|error| error.during("trace")))
+        .map(Computed)
 }

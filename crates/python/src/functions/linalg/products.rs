@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::functions::export;
 use crate::input::{Input, Value, unshared, work};
 use crate::output::{Out, deliver};
+use crate::scalar::Computed;
 use crate::sparse::{self, Mixed};
 
 pub(super) fn register(module: &Bound<PyModule>, linalg: &Bound<PyModule>) -> PyResult<()> {
@@ -83,8 +84,8 @@ fn tensordot<'py>(
 /// The dot products of the vectors along `axis`, with those of `x1` conjugated.
 #[pyfunction]
 #[pyo3(signature = (x1, x2, /, *, axis=-1), text_signature = "(x1, x2, /, *, axis=-1)")]
-fn vecdot(x1: Input, x2: Input, axis: isize) -> Result<PyArray> {
-    product(&x1, &x2, |a, b| a.vecdot(b, axis))
+fn vecdot(x1: Input, x2: Input, axis: isize) -> Result<Computed> {
+    product(&x1, &x2, |a, b| a.vecdot(b, axis)).map(Computed)
 }
 
 /// The sum of products over the last axis of `a` and the next to last of `b`, or its only one. If
@@ -130,8 +131,8 @@ fn outer_of_vectors(x1: Input, x2: Input) -> Result<PyArray> {
 
 /// The Kronecker product: `a` with each element replaced by its multiple of `b`.
 #[pyfunction]
-fn kron(a: Input, b: Input) -> Result<PyArray> {
-    product(&a, &b, Array::kron)
+fn kron(a: Input, b: Input) -> Result<Computed> {
+    product(&a, &b, Array::kron).map(Computed)
 }
 
 /// The cross products of the vectors of three along `axis`.

@@ -10,6 +10,7 @@ use crate::class::PyArray;
 use crate::error::Result;
 use crate::functions::{export, named};
 use crate::input::{Input, Value};
+use crate::scalar::Computed;
 
 pub(super) fn register(linalg: &Bound<PyModule>) -> PyResult<()> {
     export!(linalg => solve solve_triangular inv det slogdet pinv matrix_rank lstsq);
@@ -43,8 +44,8 @@ fn inv(x: Input) -> Result<PyArray> {
 /// The determinant.
 #[pyfunction]
 #[pyo3(signature = (x, /))]
-fn det(x: Input) -> Result<PyArray> {
-    computed(&x, linalg::det)
+fn det(x: Input) -> Result<Computed> {
+    computed(&x, linalg::det).map(Computed)
 }
 
 /// The determinant's sign, and the natural logarithm of its magnitude.
@@ -75,13 +76,13 @@ fn pinv(x: Input, rcond: Option<Value>, rtol: Option<Value>) -> Result<PyArray> 
 /// is `max(M, N) * eps`.
 #[pyfunction]
 #[pyo3(signature = (x, /, tol=None, *, rtol=None))]
-fn matrix_rank(x: Input, tol: Option<Value>, rtol: Option<Value>) -> Result<PyArray> {
+fn matrix_rank(x: Input, tol: Option<Value>, rtol: Option<Value>) -> Result<Computed> {
     let cutoff = match (&tol, &rtol) {
         (Some(tol), None) => Cutoff::absolute(tol.operand()),
         (None, rtol) => relative(rtol.as_ref()),
         _ => bail!(Value, "matrix_rank", "`tol` and `rtol` are both given"; "give one of them"),
     };
-    computed(&x, |x| linalg::matrix_rank(x, cutoff))
+    computed(&x, |x| linalg::matrix_rank(x, cutoff)).map(Computed)
 }
 
 /// The shortest `x` that brings `a @ x` nearest to `b`, the squared residuals, the rank and the

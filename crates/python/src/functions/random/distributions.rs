@@ -13,6 +13,7 @@ use crate::dtype::{PyDType, given};
 use crate::error::Result;
 use crate::input::{Value, to_python};
 use crate::output::Out;
+use crate::scalar::from_array;
 
 /// The shape of a draw.
 pub(super) struct Size {
@@ -28,7 +29,7 @@ impl Size {
         parameters: &[&Value],
     ) -> Result<Self> {
         let shapes = parameters.iter().map(|parameter| match parameter {
-            Value::Number(_) => &[],
+            Value::Number(_) | Value::Scalar(_) => &[],
             Value::Array(array) => array.shape(),
         });
         Ok(match size {
@@ -47,6 +48,18 @@ impl Size {
             0 if !self.is_given => to_python(py, draws.to_scalar()?)?,
             _ => Bound::new(py, PyArray::new(draws))?.into_any(),
         })
+    }
+
+    /// As `deliver`, with a scalar for the one draw, which so keeps its dtype.
+    pub(super) fn deliver_typed<'py>(
+        &self,
+        py: Python<'py>,
+        draws: Array,
+    ) -> Result<Bound<'py, PyAny>> {
+        match draws.ndim() {
+            0 if !self.is_given => from_array(py, draws, false),
+            _ => self.deliver(py, draws),
+        }
     }
 }
 
@@ -193,10 +206,13 @@ impl PyGenerator {
     ) -> Result<Bound<'py, PyAny>> {
         let (zero, dtype) = (Value::Number(Scalar::Int(0)), given(dtype).unwrap_or(DType::I64));
         let bounds = high.as_ref().map_or([&zero, &low], |high| [&low, high]);
-        self.draw((py, "integers"), bounds, size, |own, [low, high], shape| match endpoint {
-            true => own.integers_inclusive(low, high, shape, dtype),
-            false => own.integers(low, high, shape, dtype),
-        })
+        let (size, [low, high]) =
+            (Size::new("integers", size, &bounds)?, bounds.map(Value::operand));
+        let draws = self.with(py, size.elements(), |own| match endpoint {
+            true => own.integers_inclusive(low, high, &size.shape, dtype),
+            false => own.integers(low, high, &size.shape, dtype),
+        })?;
+        size.deliver_typed(py, draws)
     }
 
     /// A stack of shape `size` of `n` by `m` matrices, square by default, whose columns are

@@ -15,7 +15,7 @@ use crate::input::work;
 /// `default_rng`.
 ///
 /// A `size` is the result's shape, to which the parameters broadcast. Without one, the result has
-/// their shape, or is a plain number if they are. Threads that share a generator take turns.
+/// their shape, or is one number if they are numbers. Threads that share a generator take turns.
 #[pyclass(name = "Generator", module = "polyad.random", frozen)]
 pub(super) struct PyGenerator(Mutex<Generator>);
 

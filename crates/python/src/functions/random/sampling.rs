@@ -66,7 +66,7 @@ impl PyGenerator {
             Some(count) => own.choice_indices(count, &size.shape, how),
             None => unshared(own.choice(items, &size.shape, how)?),
         })?;
-        size.deliver(py, sample)
+        if count.is_some() { size.deliver(py, sample) } else { size.deliver_typed(py, sample) }
     }
 
     /// The integers below `x` in random order; or a copy of the array `x`, shuffled along `axis`.

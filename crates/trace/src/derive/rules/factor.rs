@@ -4,16 +4,15 @@
 //! (2008), Murray (2016) for Cholesky, and Walter and Lehmann (2018) for QR. A factorisation that
 //! reads half of its matrix has a gradient only there.
 
-use polyad_array::linalg::{self, Basis, Svd, Triangle, lower, upper};
+use polyad_array::linalg::{self, Basis, Triangle, lower, upper};
 use polyad_array::raw::adjoint;
 use polyad_array::{Array, Index};
 use polyad_core::primitive::Factor;
-use polyad_core::{AxisSet, Complex, Result, Tuple, bail};
+use polyad_core::{Complex, Result, Tuple, bail};
 
+use super::adjugate::adjugate;
 use super::movement::zeros;
-use super::reduce::product_of_others;
 use super::{Step, conjugate, spectral};
-use crate::control::branch;
 
 pub(super) fn factor(
     step: &mut Step,
@@ -85,7 +84,7 @@ pub(super) fn factor(
     step.give(0, || conjugate(&term))
 }
 
-fn as_matrices(numbers: &Array) -> Result<Array> {
+pub(super) fn as_matrices(numbers: &Array) -> Result<Array> {
     numbers.expand_dims([-2, -1])
 }
 
@@ -142,20 +141,6 @@ pub(super) fn check_unique(
         );
     }
     Ok(())
-}
-
-/// The inverse times the determinant, which a singular matrix has too.
-fn adjugate(a: &Array, determinant: &Array) -> Result<Array> {
-    let adjugate = branch("det", &determinant.all(..)?, |are_regular| {
-        if are_regular {
-            return Ok(vec![linalg::inv(a)?.multiply(as_matrices(determinant)?)?.into()]);
-        }
-        let Svd { u, s, vh, .. } = linalg::svd(a, Basis::Thin)?;
-        let phase = as_matrices(&linalg::det(&u)?.multiply(linalg::det(&vh)?)?)?;
-        let others = product_of_others(&s, AxisSet::from_iter([s.ndim() - 1]))?.expand_dims(-2)?;
-        Ok(vec![adjoint(&vh)?.multiply(others)?.matmul(&adjoint(&u)?)?.multiply(phase)?.into()])
-    })?;
-    Ok(adjugate[0].array().clone())
 }
 
 fn cholesky(l: &Array, g: &Array) -> Result<Array> {

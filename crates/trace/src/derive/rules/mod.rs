@@ -3,10 +3,12 @@
 //! A rule turns the outputs' cotangents into the inputs', and must be linear in them: it may not
 //! look at their values. For complex numbers it is the transpose, with no conjugate.
 
+mod adjugate;
 mod elementwise;
 mod factor;
 mod fourier;
 mod lists;
+mod loops;
 mod movement;
 mod nested;
 mod products;
@@ -38,6 +40,13 @@ pub(super) enum Rule {
     Custom(Backward, Vec<Type>),
 }
 
+impl Rule {
+    /// Whether it only moves and adds cotangents, and so makes zeros of zeros.
+    pub(super) fn is_linear(&self) -> bool {
+        matches!(self, Self::Plain(op) if dependence(op) == Dependence::Linear)
+    }
+}
+
 /// How an operation's outputs depend on its inputs, and so what its rule needs.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Dependence {
@@ -62,6 +71,7 @@ pub(super) fn dependence(op: &Op) -> Dependence {
             ArrayOp::Kernel(_)
             | ArrayOp::Windowed(..)
             | ArrayOp::Factor(_)
+            | ArrayOp::AsNorm { .. }
             | ArrayOp::Sparse(_) => Smooth,
             ArrayOp::View(_) | ArrayOp::Reshape(_) | ArrayOp::Part(_) | ArrayOp::Complex => Linear,
             ArrayOp::Update { .. } | ArrayOp::Require(..) | ArrayOp::Transfer { .. } => Linear,
@@ -127,7 +137,7 @@ pub(super) fn backward(step: &mut Step, mut cotangents: Vec<Option<Value>>) -> R
         }
         Rule::Call(linear) => nested::call(step, linear, cotangents),
         Rule::Cond(arms) => nested::cond(step, arms, cotangents),
-        Rule::Loop(node, body) => nested::repeated(step, node, body, cotangents),
+        Rule::Loop(node, body) => loops::backward(step, node, body, cotangents),
         Rule::Custom(backward, types) => nested::custom(step, backward, types, cotangents),
     }
 }
@@ -149,6 +159,7 @@ fn array(step: &mut Step, op: &ArrayOp, g: Array) -> Result<()> {
         }
         ArrayOp::Update { view, add } => movement::update(step, view, *add, g),
         ArrayOp::Require(..) => step.give(0, || Ok(g)),
+        &ArrayOp::AsNorm { order, axes } => reduce::norm(step, order, axes, &g),
         ArrayOp::Transfer { from, .. } => step.give(0, || g.to_device(*from)),
         ArrayOp::Factor(_) | ArrayOp::StopGradient => unreachable!("it has a rule above, or none"),
     }

@@ -1,10 +1,12 @@
 //! Reductions, and running totals and products.
 
+use polyad_array::linalg::vector_norm;
 use polyad_array::{Accumulation, Array, Index, keep};
 use polyad_core::primitive::{CumulateOp, ReduceOp};
 use polyad_core::{AxisSet, DType, Result};
 
 use super::{Step, conjugate};
+use crate::derive::sums::wide;
 
 pub(super) fn reduce(
     step: &mut Step,
@@ -36,8 +38,14 @@ pub(super) fn reduce(
     let count =
         || is_present.as_ref().map_or_else(|| Array::full(&[], len, dtype.to_real()), count_of);
     let spread = |correction: f64| {
-        let values = or_else(0.0)?;
-        let deviations = values.subtract(values.sum(lanes())?.divide(count()?)?)?;
+        // The second centring removes the rounding error of the first mean.
+        let mut deviations = or_else(0.0)?;
+        for _ in 0..2 {
+            deviations = deviations.subtract(deviations.sum(lanes())?.divide(count()?)?)?;
+            if let Some(mask) = &is_present {
+                deviations = mask.select(deviations, 0)?;
+            }
+        }
         conjugate(&deviations)?.divide(count()?.subtract(correction)?)
     };
     let term = match op {
@@ -60,6 +68,35 @@ pub(super) fn reduce(
     step.give(0, || is_present.map_or(Ok(term.clone()), |mask| mask.select(&term, 0)))
 }
 
+/// The norm's derivative is the same for any multiple of its operand, so it is found for one whose
+/// powers neither underflow nor overflow. Where the operand is zero it is taken to be zero.
+pub(super) fn norm(step: &mut Step, order: f64, axes: AxisSet, g: &Array) -> Result<()> {
+    let (x, lanes) = (step.input(1), || keep(Vec::from_iter(axes.iter())));
+    if x.size() == 0 {
+        return Ok(());
+    }
+    let nonzero = |x: &Array| x.equal(0)?.select(1, x);
+    step.give(1, || {
+        let sizes = x.stop_gradient()?.abs()?;
+        let scale = if order > 0.0 { sizes.max(lanes())? } else { sizes.min(lanes())? };
+        let (x, g) = (x.divide(nonzero(&scale)?)?, g.reshape(scale.shape())?);
+        let g = scale.equal(0)?.select(0, g)?;
+        let norms = nonzero(&vector_norm(&x, order, lanes())?)?;
+        match order {
+            2.0 => conjugate(&x)?.multiply(g.divide(norms)?),
+            // Above order 2 the power is smooth at zero, and second derivatives need it whole.
+            2.0.. => {
+                let powers = x.abs()?.divide(&norms)?.pow(order - 2.0)?;
+                conjugate(&x)?.multiply(powers)?.multiply(g.divide(norms)?)
+            }
+            _ => {
+                let powers = nonzero(&x.abs()?)?.divide(norms)?.pow(order - 1.0)?;
+                conjugate(&x.sign()?)?.multiply(powers)?.multiply(g)
+            }
+        }
+    })
+}
+
 /// For each element, the product of those before it along the last axis.
 fn product_before(x: &Array) -> Result<Array> {
     let running = x.cumulative_prod(Accumulation::along(-1).include_initial(true))?;
@@ -78,6 +115,7 @@ pub(super) fn product_of_others(x: &Array, axes: AxisSet) -> Result<Array> {
 }
 
 pub(super) fn cumulate(step: &mut Step, op: CumulateOp, axis: usize, g: &Array) -> Result<()> {
+    let g = &g.astype(wide(g.dtype()))?;
     if op == CumulateOp::Sum {
         return step.give(0, || g.flip(axis)?.cumulative_sum(axis)?.flip(axis));
     }

@@ -1,0 +1,105 @@
+//! Plain numbers whose values are in 0-d arrays, as they are when they pass through a trace.
+//!
+//! They keep the arithmetic of Python's numbers. Where 64 bits cannot, that is an error, raised
+//! when the values are computed.
+
+use polyad_core::primitive::{ArrayOp, BinaryOp, UnaryOp};
+use polyad_core::{DType, ErrorKind, Result, Scalar};
+
+use crate::apply::{check_cast, perform_one};
+use crate::elementwise::{binary, unary};
+use crate::operand::Term;
+use crate::{Array, Operand};
+
+/// `number` as `dtype`, unless the number that it stands for would not fit.
+#[cold]
+pub(crate) fn checked_cast(operation: &'static str, number: &Array, dtype: DType) -> Result<Array> {
+    check_cast(operation, number.dtype(), dtype)?;
+    let Some(range) = dtype.integer_range().filter(|_| !number.dtype().can_cast(dtype)) else {
+        return number.astype(dtype);
+    };
+    if !number.is_traced() {
+        return Array::filled(operation, &[], &number.to_scalar()?.into(), &dtype.into());
+    }
+    let (min, max) = range.into_inner();
+    // A fraction is cut off, so a float fits up to the next integer on either side.
+    let fits = number.greater(min - 1)?.logical_or(number.equal(min)?)?;
+    let fits = fits.logical_and(number.less(max + 1)?)?;
+    let message =
+        format!("a number does not fit in {dtype}, which holds {min} to {max}; use a wider dtype");
+    require(operation, ErrorKind::Overflow, message, number, fits)?.astype(dtype)
+}
+
+fn require(
+    operation: &'static str,
+    kind: ErrorKind,
+    message: impl Into<String>,
+    value: &Array,
+    condition: Array,
+) -> Result<Array> {
+    perform_one(operation, ArrayOp::Require(kind, message.into()), vec![value.clone(), condition])
+}
+
+fn in_range(operation: &'static str, value: &Array, condition: Array) -> Result<Array> {
+    let message = "a traced integer has outgrown 64 bits; use a float, or a static argument";
+    require(operation, ErrorKind::Overflow, message, value, condition)
+}
+
+fn kind_of(number: &Operand) -> DType {
+    number.term().dtype_beside(DType::Bool)
+}
+
+/// What the operator for `op` gives for a plain number.
+pub fn unary_number(op: UnaryOp, x: Operand) -> Result<Array> {
+    if kind_of(&x).is_inexact() {
+        return unary(op, x);
+    }
+    let x = x.to_array(op.name(), DType::I64)?;
+    let result = unary(op, (&x).into())?;
+    match op {
+        UnaryOp::Negative | UnaryOp::Abs => in_range(op.name(), &result, x.not_equal(i64::MIN)?),
+        _ => Ok(result),
+    }
+}
+
+/// What the operator for `op` gives for two plain numbers.
+pub fn binary_number(op: BinaryOp, a: Operand, b: Operand) -> Result<Array> {
+    use BinaryOp::*;
+    let is_exact = op.is_comparison() || matches!(op, BitwiseAnd | BitwiseOr | BitwiseXor | Divide);
+    if is_exact || kind_of(&a).is_inexact() || kind_of(&b).is_inexact() {
+        return binary(op, a, b);
+    }
+    let name = op.name();
+    let known = if let Term::Weak(Scalar::Int(b)) = b.term() { Some(b) } else { None };
+    let (a, b) = (a.to_array(name, DType::I64)?, b.to_array(name, DType::I64)?);
+    let result = binary(op, (&a).into(), (&b).into())?;
+    // Rounding is far too small to blur the line: what has wrapped is off by 2⁶⁴ or more.
+    let agrees_with_floats = || {
+        let estimate = binary(op, a.astype(DType::F64)?.into(), b.astype(DType::F64)?.into())?;
+        estimate.subtract(&result)?.abs()?.less(2_f64.powi(63))
+    };
+    let (min, max) = (i128::from(i64::MIN), i128::from(i64::MAX));
+    let refuse = |message, condition| require(name, ErrorKind::Value, message, &result, condition);
+    match (op, known) {
+        (Add, Some(step @ 0..)) => in_range(name, &result, a.less_equal(max - step)?),
+        (Subtract, Some(step @ 0..)) => in_range(name, &result, a.greater_equal(min + step)?),
+        (Add | Subtract | Multiply | Pow, _) => in_range(name, &result, agrees_with_floats()?),
+        (FloorDivide | Remainder, Some(1..)) | (BitwiseRightShift, Some(0..)) => Ok(result),
+        (FloorDivide | Remainder, _) => {
+            let checked = refuse("an integer is divided by zero", b.not_equal(0)?)?;
+            let wraps =
+                a.equal(i64::MIN)?.logical_and(result.equal(&a)?)?.logical_and(b.less(0)?)?;
+            in_range(name, &checked, wraps.logical_not()?)
+        }
+        (BitwiseLeftShift | BitwiseRightShift, _) => {
+            let checked = refuse("the count of a shift is negative", b.greater_equal(0)?)?;
+            match op {
+                BitwiseLeftShift => {
+                    in_range(name, &checked, result.bitwise_right_shift(&b)?.equal(&a)?)
+                }
+                _ => Ok(checked),
+            }
+        }
+        _ => Ok(result),
+    }
+}

@@ -1,0 +1,154 @@
+//! The classes whose objects hold their value, one for each dtype.
+//!
+//! PyO3 cannot derive from `float` under the stable ABI, nor from two classes, so they are made by
+//! hand. All their methods come from [`PyScalar`].
+
+use std::ffi::{CString, c_int, c_void};
+use std::ptr;
+
+use polyad::{DType, Kind};
+use polyad_array::raw;
+use polyad_core::{Constant, bail};
+use pyo3::exceptions::{PyImportError, PyTypeError};
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyComplex, PyFloat, PyTuple, PyType};
+use pyo3::{Borrowed, ffi};
+
+use super::PyScalar;
+use crate::error::Result;
+use crate::input::Value;
+
+/// The value lies where a `float` or a `complex` has its own.
+#[repr(C)]
+struct Object {
+    head: ffi::PyObject,
+    value: Constant,
+    is_number: bool,
+}
+
+/// In the order of the dtypes.
+static CLASSES: PyOnceLock<Vec<Py<PyType>>> = PyOnceLock::new();
+
+pub(super) fn register(py: Python) -> PyResult<()> {
+    let mut dtypes = Vec::from_iter(DType::all());
+    dtypes.sort_by_key(|&dtype| dtype as usize);
+    CLASSES.get_or_try_init(py, || dtypes.into_iter().map(|dtype| class(py, dtype)).collect())?;
+    Ok(())
+}
+
+fn class(py: Python, dtype: DType) -> PyResult<Py<PyType>> {
+    let built_in = match dtype {
+        DType::F64 => Some(py.get_type::<PyFloat>()),
+        DType::Complex128 => Some(py.get_type::<PyComplex>()),
+        _ => None,
+    };
+    for base in built_in.iter() {
+        let size: usize = base.getattr("__basicsize__")?.extract()?;
+        if size != size_of::<ffi::PyObject>() + dtype.itemsize() {
+            return Err(PyImportError::new_err(format!("polyad: this Python's {base} is unknown")));
+        }
+    }
+    let bases = Vec::from_iter([py.get_type::<PyScalar>()].into_iter().chain(built_in));
+    let bases = PyTuple::new(py, bases)?;
+    let slot = |slot: c_int, pfunc: *mut c_void| ffi::PyType_Slot { slot, pfunc };
+    let mut slots = [
+        slot(ffi::Py_tp_new, construct as *mut c_void),
+        slot(ffi::Py_tp_dealloc, free as *mut c_void),
+        slot(0, ptr::null_mut()),
+    ];
+    let name = CString::new(format!("polyad.{dtype}"))?;
+    let mut spec = ffi::PyType_Spec {
+        name: name.as_ptr(),
+        basicsize: size_of::<Object>() as c_int,
+        itemsize: 0,
+        flags: ffi::Py_TPFLAGS_DEFAULT as _,
+        slots: slots.as_mut_ptr(),
+    };
+    // SAFETY: the description is valid during the call, which copies it. An `Object` starts as an
+    // object of each base does, as was checked above.
+    let class = unsafe {
+        Bound::from_owned_ptr_or_err(py, ffi::PyType_FromSpecWithBases(&mut spec, bases.as_ptr()))
+    }?;
+    // NumPy's booleans are no `Number`, but `numpy.isscalar` knows others' scalars only as that.
+    let kind = match dtype.kind() {
+        Kind::Unsigned | Kind::Signed => "Integral",
+        Kind::Float => "Real",
+        Kind::Complex => "Complex",
+        _ => "Number",
+    };
+    py.import("numbers")?.getattr(kind)?.call_method1("register", (&class,))?;
+    Ok(class.cast_into()?.unbind())
+}
+
+#[inline]
+pub(super) fn new(py: Python, value: Constant, is_number: bool) -> PyResult<Bound<PyAny>> {
+    let class = &CLASSES.get(py).expect("the module has been imported")[value.dtype() as usize];
+    // SAFETY: the memory is large enough for an `Object`, which is what the class describes, and
+    // `PyObject_Init` passes a null pointer on as a `MemoryError`.
+    unsafe {
+        let object = ffi::PyObject_Malloc(size_of::<Object>()).cast::<Object>();
+        let made = ffi::PyObject_Init(object.cast(), class.as_ptr().cast());
+        let made = Bound::from_owned_ptr_or_err(py, made)?;
+        (&raw mut (*object).value).write(value);
+        (&raw mut (*object).is_number).write(is_number);
+        Ok(made)
+    }
+}
+
+/// The value of `object` and whether it stands for a plain number, if it is of one of these classes.
+#[inline]
+pub(super) fn read(object: Borrowed<PyAny>) -> Option<(Constant, bool)> {
+    // SAFETY: only these classes have that destructor, and none can be derived from.
+    unsafe {
+        let destructor = ffi::PyType_GetSlot(ffi::Py_TYPE(object.as_ptr()), ffi::Py_tp_dealloc);
+        let object = object.as_ptr().cast::<Object>();
+        (destructor == free as *mut c_void).then(|| ((*object).value, (*object).is_number))
+    }
+}
+
+#[inline(never)]
+unsafe extern "C" fn free(object: *mut ffi::PyObject) {
+    // SAFETY: `new` made it, and it holds a reference to its class.
+    unsafe {
+        let class = ffi::Py_TYPE(object);
+        ffi::PyObject_Free(object.cast());
+        ffi::Py_DECREF(class.cast());
+    }
+}
+
+/// `type(x)(value)`, by which libraries such as `statistics` give a result of their input's type.
+unsafe extern "C" fn construct(
+    class: *mut ffi::PyTypeObject,
+    arguments: *mut ffi::PyObject,
+    keywords: *mut ffi::PyObject,
+) -> *mut ffi::PyObject {
+    Python::attach(|py| {
+        let classes = CLASSES.get(py).expect("the module has been imported");
+        let is_it = |&dtype: &DType| classes[dtype as usize].as_ptr() == class.cast();
+        let dtype = DType::all().find(is_it).expect("it is one of the classes");
+        // SAFETY: Python passes a tuple.
+        let arguments = unsafe { Borrowed::from_ptr(py, arguments).cast_unchecked::<PyTuple>() };
+        let made = match keywords.is_null() {
+            true => converted(dtype, &arguments).map_err(PyErr::from),
+            false => Err(PyTypeError::new_err(format!("{dtype}: it takes no keywords"))),
+        };
+        made.map(Bound::into_ptr).unwrap_or_else(|error| {
+            error.restore(py);
+            ptr::null_mut()
+        })
+    })
+}
+
+fn converted<'py>(dtype: DType, arguments: &Bound<'py, PyTuple>) -> Result<Bound<'py, PyAny>> {
+    let (py, (mut given,)) = (arguments.py(), arguments.extract::<(Bound<PyAny>,)>()?);
+    // A fraction or a decimal is no array, but does convert.
+    if given.extract::<Value>().is_err() {
+        given = py.get_type::<PyFloat>().call1((given,))?;
+    }
+    let array = raw::converted(dtype.name(), &given.extract::<Value>()?.operand(), dtype)?;
+    if array.ndim() > 0 {
+        bail!(DType, dtype.name(), "an array is not one number"; "use `astype`");
+    }
+    super::from_array(py, array, false)
+}

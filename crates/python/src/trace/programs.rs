@@ -1,0 +1,214 @@
+//! The programs of one compiled function, and when they stop being right.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use polyad_array::raw::Scope;
+use polyad_trace::raw::Cache;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyDict, PyList, PyTuple};
+use pyo3::{PyTraverseError, PyVisit};
+
+use super::rules::{keep, keeping};
+use super::{PyTree, Use, in_python};
+use crate::callback::call_back;
+use crate::error::Result;
+use crate::input::Input;
+use crate::watch::{self, Guards};
+
+type Object<'py> = Bound<'py, PyAny>;
+
+/// As many as the programs that a cache keeps.
+const MOST_VARIANTS: usize = 64;
+
+/// The programs of a function. `roots` holds that function and its static arguments.
+#[pyclass(name = "_Programs", module = "polyad._native", frozen)]
+pub(super) struct Programs {
+    roots: Py<PyAny>,
+    kept: Mutex<Arc<Kept>>,
+    /// What `polyad._captures.bindings` found.
+    bindings: Py<PyList>,
+    /// The [rules](super::rules) in the programs.
+    rules: Py<PyList>,
+    /// The programs for arguments with keys that their text does not tell apart, by those keys.
+    variants: Py<PyDict>,
+}
+
+#[derive(Clone, Default)]
+struct Kept {
+    cache: Arc<Cache<PyTree>>,
+    guards: Guards,
+}
+
+fn captures<'py>(py: Python<'py>, name: &str) -> PyResult<Object<'py>> {
+    static MODULE: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
+    MODULE
+        .get_or_try_init(py, || py.import("polyad._captures").map(Bound::unbind))?
+        .bind(py)
+        .getattr(name)
+}
+
+/// Whether a binding, which is a holder, a name and a value, is as it was.
+fn is_unchanged(binding: &Object) -> PyResult<bool> {
+    let (holder, name, value): (Object, Object, Object) = binding.extract()?;
+    let is_same = |now: &Object, before: &Object| {
+        Ok::<_, PyErr>(
+            now.is(before) || captures(now.py(), "are_alike")?.call1((now, before))?.is_truthy()?,
+        )
+    };
+    let now = match holder.cast::<PyDict>() {
+        // The value is a tuple of a list's items, or of a dict's keys and values in turn.
+        _ if name.is_none() => {
+            let mut before = value.cast::<PyTuple>()?.iter();
+            let mut is_next = |now: &Object| before.next().map_or(Ok(false), |x| is_same(now, &x));
+            let all = match holder.cast::<PyDict>() {
+                Ok(dict) => Vec::from_iter(dict.iter().flat_map(<[_; 2]>::from)),
+                Err(_) => holder.try_iter()?.collect::<PyResult<_>>()?,
+            };
+            let are_same =
+                all.iter().try_fold(true, |so_far, now| Ok::<_, PyErr>(so_far && is_next(now)?))?;
+            return Ok(are_same && before.next().is_none());
+        }
+        Ok(namespace) => namespace.get_item(&name)?,
+        Err(_) => holder.getattr(name.cast()?).ok(),
+    };
+    now.map_or(Ok(false), |now| is_same(&now, &value))
+}
+
+impl Programs {
+    fn lock(&self) -> MutexGuard<'_, Arc<Kept>> {
+        self.kept.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn replace(&self, kept: Kept) {
+        let old = std::mem::replace(&mut *self.lock(), Arc::new(kept));
+        // Dropping a program can run Python code, so the lock must be free by then.
+        drop(old);
+    }
+
+    /// The programs, once any that are out of date have been dropped.
+    fn current(&self, py: Python) -> PyResult<Arc<Kept>> {
+        let (kept, bindings) = (self.lock().clone(), self.bindings.bind(py));
+        let mut is_current = kept.guards.hold();
+        for binding in bindings {
+            is_current = is_current && is_unchanged(&binding)?;
+        }
+        if is_current {
+            return Ok(kept);
+        }
+        self.replace(Kept::default());
+        for list in [bindings, self.rules.bind(py)] {
+            list.del_slice(0, list.len())?;
+        }
+        Ok(self.lock().clone())
+    }
+
+    /// Runs `trace`, and keeps what tells whether its program is still right.
+    fn watched(&self, py: Python, trace: impl FnOnce() -> Result<PyTree>) -> Result<PyTree> {
+        let found = call_back(&captures(py, "bindings")?, (&self.roots,), None)?;
+        let (bindings, arrays): (Vec<Object>, Vec<Object>) = found.extract()?;
+        let ((result, rules), guards) = watch::watching(|| {
+            // NumPy may compute with these unseen. Those that polyad cannot hold are passed over.
+            for array in arrays.iter().filter_map(|array| Input::of(array).ok()) {
+                if let Err(error) = watch::note_read(&array, 0) {
+                    return (Err(error.into()), Vec::new());
+                }
+            }
+            keeping(py, trace)
+        });
+        let result = result?;
+        // What the function changes itself, such as a count of its calls, is no input to it.
+        let own = self.bindings.bind(py);
+        own.del_slice(0, own.len())?;
+        for binding in bindings {
+            if is_unchanged(&binding)? {
+                own.append(binding)?;
+            }
+        }
+        rules.iter().try_for_each(|rule| self.rules.bind(py).append(rule))?;
+        let mut kept = Kept::clone(&self.lock());
+        kept.guards.extend(&guards);
+        guards.hand_on();
+        self.replace(kept);
+        Ok(result)
+    }
+
+    fn run<'py>(
+        &self,
+        function: &Object<'py>,
+        arguments: &(PyTree, Option<PyTree>),
+    ) -> Result<Object<'py>> {
+        let (py, kept) = (function.py(), self.current(function.py())?);
+        if Scope::current() != Scope::Eager {
+            kept.guards.hand_on();
+            keep(self.rules.bind(py).iter().map(Bound::unbind));
+        }
+        let traced = |(arguments, keywords): &(PyTree, Option<PyTree>)| {
+            let object = |tree: &PyTree| tree.clone().into_object(py, Use::Argument);
+            let call = || {
+                let (arguments, keywords) =
+                    (object(arguments)?, keywords.as_ref().map(object).transpose()?);
+                let keywords =
+                    keywords.as_ref().map(|keywords| keywords.cast::<PyDict>()).transpose()?;
+                PyTree::of("jit", &call_back(function, arguments.cast::<PyTuple>()?, keywords)?)
+            };
+            in_python(|| self.watched(py, call))
+        };
+        kept.cache.call(traced, arguments, |run| py.detach(run))?.into_object(py, Use::Result)
+    }
+
+    /// The programs for arguments that have these opaque `keys`.
+    #[cold]
+    fn variant<'py>(&self, py: Python<'py>, keys: Vec<&Py<PyAny>>) -> Result<Bound<'py, Self>> {
+        let key = captures(py, "exact")?.call1((PyTuple::new(py, keys)?,))?;
+        let variants = self.variants.bind(py);
+        if let Some(known) = variants.get_item(&key)? {
+            return Ok(known.cast_into().map_err(PyErr::from)?);
+        }
+        if let Some((oldest, _)) =
+            variants.iter().next().filter(|_| variants.len() >= MOST_VARIANTS)
+        {
+            variants.del_item(oldest)?;
+        }
+        let programs = Bound::new(py, Self::new(self.roots.bind(py).clone()))?;
+        variants.set_item(key, &programs)?;
+        Ok(programs)
+    }
+}
+
+#[pymethods]
+impl Programs {
+    #[new]
+    #[pyo3(signature = (roots, /))]
+    fn new(roots: Object) -> Self {
+        let py = roots.py();
+        let [bindings, rules] = [(); 2].map(|()| PyList::empty(py).unbind());
+        let (kept, variants) = (Mutex::default(), PyDict::new(py).unbind());
+        Self { roots: roots.unbind(), kept, bindings, rules, variants }
+    }
+
+    /// `function(*arguments, **keywords)`, by its program for such arguments.
+    #[pyo3(signature = (function, arguments, keywords, /))]
+    fn call<'py>(
+        &self,
+        function: &Object<'py>,
+        arguments: &Bound<'py, PyTuple>,
+        keywords: &Bound<'py, PyDict>,
+    ) -> Result<Object<'py>> {
+        let keywords = (!keywords.is_empty()).then(|| PyTree::of("jit", keywords)).transpose()?;
+        let trees = (PyTree::of("jit", arguments)?, keywords);
+        let keys =
+            Vec::from_iter([&trees.0].into_iter().chain(&trees.1).flat_map(PyTree::opaque_keys));
+        match keys.is_empty() {
+            true => self.run(function, &trees),
+            false => self.variant(function.py(), keys)?.get().run(function, &trees),
+        }
+    }
+
+    fn __traverse__(&self, visit: PyVisit) -> std::result::Result<(), PyTraverseError> {
+        visit.call(&self.roots)?;
+        visit.call(&self.bindings)?;
+        visit.call(&self.rules)?;
+        visit.call(&self.variants)
+    }
+}

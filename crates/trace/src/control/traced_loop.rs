@@ -1,0 +1,115 @@
+//! A loop over a tree, as one operation.
+
+use std::iter::zip;
+
+use polyad_array::Array;
+use polyad_core::{DType, Result, error};
+
+use super::deferred::{can_defer, failing};
+use super::probe::{is_probing, probing, stand_ins};
+use super::state::{outline_of, settle, truth};
+use super::{Looped, Rounds, Sequence, repeat};
+use crate::ir::{Type, Value};
+use crate::tensor_array::Outline;
+use crate::tree::{Flat, Leaf, Role, Tree, rebuild};
+
+/// How a traced loop decides on its rounds.
+pub(super) enum Plan<'a, S> {
+    Each { len: usize, reverse: bool },
+    While(&'a mut dyn FnMut(&S) -> Result<Array>),
+}
+
+/// Why a trace of the body was given up.
+enum Retrace {
+    /// A plain number in the state has taken another type. With the types of the items stacked.
+    Adapted(Vec<Type>),
+    /// It was only a probe.
+    Probed,
+}
+
+/// The last state, and the stacks of the other values that `step` gives.
+pub(super) fn traced_loop<S: Tree>(
+    operation: &'static str,
+    mut plan: Plan<S>,
+    initial: &S,
+    sequences: &[Sequence],
+    mut step: impl FnMut(S, Vec<Value>) -> Result<(S, Vec<Value>)>,
+) -> Result<(S, Vec<Value>)> {
+    let given = Flat::of(initial);
+    let trips = if let Plan::Each { len, .. } = plan { Some(len) } else { None };
+    let mut probed = given.leaves.iter().position(|leaf| leaf.role == Role::Number);
+    let mut start = given.clone();
+    loop {
+        let mut inside = start.clone();
+        inside.leaves.iter_mut().filter_map(outline_of).for_each(Outline::enter_loop);
+        let state_of = |values| rebuild(initial, inside.with_values(values));
+        let mut test;
+        let rounds = match &mut plan {
+            &mut Plan::Each { len, reverse } => Rounds::Each { len, reverse },
+            Plan::While(goes_on) => {
+                test = |values| truth(operation, &goes_on(&state_of(values)?)?);
+                Rounds::While(&mut test)
+            }
+        };
+        let (mut end, mut retrace) = (inside.clone(), None);
+        let looped = repeat(operation, rounds, start.values(), sequences, |values, items| {
+            let trace = || step(state_of(values.clone())?, items);
+            let (traced, has_stand_ins) = match probed.take() {
+                Some(number) => probing(values[number].clone(), trace),
+                None => (trace(), false),
+            };
+            retrace = has_stand_ins.then_some(Retrace::Probed);
+            let (state, items) = match traced {
+                Err(error) if !has_stand_ins && trips.is_none() && can_defer(&error, &values) => {
+                    let anchor = values.iter().find(|value| !value.is_list()).cloned();
+                    let anchor = anchor.expect("there is an array").into_array();
+                    return Ok((failing(operation, &error, &anchor, values)?, Vec::new()));
+                }
+                traced => traced?,
+            };
+            end = Flat::of(&state);
+            if settle(operation, &mut start, &mut end, true)? {
+                retrace = Some(Retrace::Adapted(items.iter().map(Value::ty).collect()));
+            }
+            match retrace {
+                Some(_) => Err(error!(Trace, operation, "the body must be traced again")),
+                None => Ok((end.values(), items)),
+            }
+        });
+        match retrace {
+            Some(Retrace::Adapted(items)) if is_probing() && are_final(&given, &start, &items) => {
+                let stacks = items.iter().map(|item| item.stacked(trips.unwrap_or(0)));
+                let types = Vec::from_iter(start.values().iter().map(Value::ty).chain(stacks));
+                let mut state = stand_ins(operation, &types)?;
+                let stacks = state.split_off(start.leaves.len());
+                return Ok((rebuild(initial, start.with_values(state))?, stacks));
+            }
+            Some(_) => continue,
+            None => {}
+        }
+        let Looped { state, collected, .. } = looped?;
+        let mut leaves = end.with_values(state);
+        let outlines = [&mut start.leaves, &mut inside.leaves, &mut leaves];
+        let [before, inside, after] =
+            outlines.map(|leaves| leaves.iter_mut().filter_map(outline_of));
+        for ((before, inside), after) in before.zip(inside).zip(after) {
+            after.leave_loop(before, inside, trips);
+        }
+        return Ok((rebuild(initial, leaves)?, collected));
+    }
+}
+
+/// Whether tracing again would leave the types as they are, now that the state that was `given` has
+/// `adapted`. It would if only counters are still numbers, and no item is narrower or wider than
+/// the numbers that it may come from.
+fn are_final(given: &Flat, adapted: &Flat, items: &[Type]) -> bool {
+    let keeps_items =
+        |dtype: DType| items.iter().all(|item| [dtype, DType::Bool].contains(&item.array().dtype));
+    let is_final = |(given, adapted): (&Leaf, &Leaf)| match (&given.role, &adapted.role) {
+        (_, Role::List(..)) => false,
+        (_, Role::Number) => !adapted.value.array().dtype().is_inexact(),
+        (Role::Number, _) => keeps_items(adapted.value.array().dtype()),
+        _ => true,
+    };
+    zip(&given.leaves, &adapted.leaves).all(is_final)
+}
