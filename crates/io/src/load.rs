@@ -9,7 +9,7 @@ use polyad_array::Array;
 use polyad_core::{ErrorKind, Result, bail};
 use polyad_sparse::SparseArray;
 
-use crate::file::Disk;
+use crate::file::{self, Disk, Interruptible, Mode, Watched};
 use crate::format::SIGNATURE_BYTES;
 use crate::mapping::{Access, Mapping};
 use crate::raw::{Progress, UNWATCHED};
@@ -193,14 +193,16 @@ impl Loader<'_> {
         map: impl FnOnce(&File) -> Result<Option<Mapping>>,
     ) -> Result<Loaded> {
         let read = || {
-            let file = &File::options().read(true).write(is_writable).open(path)?;
+            let file = &file::open(path, if is_writable { Mode::ReadWrite } else { Mode::Read })?;
             let (metadata, mapping) = (file.metadata()?, map(file)?);
             let disk = Disk { file, mapping: mapping.as_ref(), progress: self.progress };
             // Pipes and devices have no length, and the files of /proc claim to be empty.
             let is_regular = metadata.is_file() && metadata.len() > 0;
-            let extent = if is_regular { Extent::Known(metadata.len()) } else { Extent::Unknown };
-            let mut reader = disk;
-            let mut source = Source::new(&mut reader, extent);
+            let (mut regular, mut other) = (disk, Watched(Interruptible::new(file), self.progress));
+            let mut source = match is_regular {
+                true => Source::new(&mut regular, Extent::Known(metadata.len())),
+                false => Source::new(&mut other, Extent::Unknown),
+            };
             source.disk = is_regular.then_some(disk);
             if disk.mapping.is_some_and(|mapping| mapping.access == Access::WriteThrough) {
                 check_takes_writes(&mut source)?;

@@ -2,7 +2,7 @@
 
 use polyad_core::{Error, ErrorKind};
 
-pub use crate::file::replace;
+pub use crate::file::{Destination, Interruptible, Mode, open, replace, set_interrupt_check};
 pub use crate::load::{Loaded, Loader};
 pub use crate::mapping::Access;
 pub use crate::save::Saver;

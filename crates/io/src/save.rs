@@ -10,6 +10,7 @@ use polyad_array::Array;
 use polyad_core::{Result, bail};
 
 use crate::contents::about_array;
+use crate::file::Destination;
 use crate::format::is_gzip_name;
 use crate::raw::{Progress, UNWATCHED};
 use crate::sink::Sink;
@@ -20,7 +21,10 @@ use crate::{file, matrix_market, mxnet, nd4j, npy, npz, safetensors, text};
 /// for. If it stands for none, one dense array is written as `.npy`, and all else as `.npz`. No
 /// extension is added, and a last `.gz` compresses the whole file.
 ///
-/// A temporary file is written and then renamed, so a failure or a kill leaves any old file whole.
+/// A temporary file is written, synced and renamed, so a failure, a kill or a power cut leaves the old
+/// file or the new one whole. The owner and the permissions stay; where only writing over the old file
+/// can keep them, the finished one is copied there. A pipe, a device or a descriptor such as
+/// `/dev/stdout` is written as a stream.
 ///
 /// # Errors
 /// If the file cannot be written, or the format cannot hold the contents. Nothing is cast to fit.
@@ -101,20 +105,23 @@ impl Saver<'_> {
 
     /// Writes a file.
     pub fn save(&self, path: &Path, contents: Contents) -> Result<()> {
-        let write = |file: &File| {
+        let write = |mut out: Destination| {
             let format = self.choose(Format::from_extension(path), &contents)?;
             if is_gzip_name(path) {
-                let mut encoder = GzEncoder::new(file, Compression::default());
+                let mut encoder = GzEncoder::new(out, Compression::default());
                 self.write(&mut encoder, None, format, contents)?;
                 return Ok(encoder.try_finish()?);
             }
+            let Destination::Temporary(file) = out else {
+                return self.write(&mut out, None, format, contents);
+            };
             #[cfg(target_os = "linux")]
             file::reserve(file, self.least_bytes(format, &contents));
-            if format == Format::Npz && file.metadata()?.is_file() {
+            if format == Format::Npz {
                 let archive = npz::Archive::new(contents, self.options.is_compressed)?;
                 return archive.write_file(file, self.progress);
             }
-            self.write(&mut { file }, Some(file), format, contents)
+            self.write(&mut out, Some(file), format, contents)
         };
         file::replace(path, write).map_err(|error| error.during("save").about(path.display()))
     }

@@ -55,7 +55,8 @@ impl<'a> Sink<'a> {
             if endian.is_native_for(dtype) {
                 return out.write_all(bytes);
             }
-            bytes.clone_into(&mut swapped);
+            swapped.clear();
+            Growing(&mut swapped).write_all(bytes)?;
             endian.convert(&mut swapped, dtype);
             out.write_all(&swapped)
         })
@@ -127,6 +128,20 @@ impl Write for Sink<'_> {
 
     fn flush(&mut self) -> io::Result<()> {
         self.out.flush()
+    }
+}
+
+/// Fails for want of memory, where a `Vec` would abort.
+pub(crate) struct Growing<'a>(pub &'a mut Vec<u8>);
+
+impl Write for Growing<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.try_reserve(bytes.len())?;
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

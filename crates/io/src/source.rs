@@ -1,11 +1,13 @@
 //! Reading what a header claims, without believing it first.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::fmt::Display;
 use std::io::{self, Read};
 
+use encoding_rs::{CoderResult, UTF_8};
 use polyad_array::{Array, raw};
-use polyad_core::{DType, Error, Layout, Order, Result, Tuple, bail, error};
+use polyad_core::{DType, Element, Error, Layout, Order, Result, Tuple, bail, error};
 
 use crate::endian::Endian;
 use crate::file::Disk;
@@ -95,7 +97,8 @@ impl<'a> Source<'a> {
     /// The rest as text: UTF-8, or what a byte-order mark says. Other bytes become U+FFFD, which can
     /// spoil a name but never pass as a number.
     pub fn with_text<T>(&mut self, read: impl FnOnce(&str) -> Result<T>) -> Result<T> {
-        read(&encoding_rs::UTF_8.decode(&self.rest()?).0)
+        // Python's `open` makes the second of a mark, where the locale is not UTF-8.
+        read(decode(&self.rest()?)?.trim_start_matches('\u{feff}').trim_start_matches("ï»¿"))
     }
 
     /// The elements of an array that lie packed in `order`.
@@ -190,6 +193,22 @@ impl Read for Source<'_> {
     }
 }
 
+/// As `Encoding::decode`, which aborts if memory is short.
+fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
+    if let Some(text) = UTF_8.decode_without_bom_handling_and_without_replacement(bytes) {
+        return Ok(text);
+    }
+    let (mut decoder, mut text, mut rest) = (UTF_8.new_decoder(), String::new(), bytes);
+    loop {
+        // Any character fits in the margin, so each round makes progress.
+        text.try_reserve(rest.len() / 2 + 16).map_err(|cause| failure(cause.into()))?;
+        match decoder.decode_to_string(rest, &mut text, true) {
+            (CoderResult::InputEmpty, ..) => return Ok(text.into()),
+            (CoderResult::OutputFull, read, _) => rest = &rest[read..],
+        }
+    }
+}
+
 fn cut_short(what: &dyn Display, needed: u128, present: u64) -> Error {
     error!(
         Format, "load", "the file is cut short: {what} needs {needed} bytes, but {present} follow";
@@ -218,6 +237,12 @@ pub(crate) fn failure(cause: io::Error) -> Error {
 
 pub(crate) fn corrupt(cause: impl Display) -> Error {
     error!(Format, "load", "the file is corrupt or cut short: {cause}"; "copy or save it again")
+}
+
+/// As `Array::from`, which panics at the memory limit.
+pub(crate) fn vector<T: Element>(values: Vec<T>) -> Result<Array> {
+    let len = values.len();
+    Array::from_vec(values, &[len])
 }
 
 /// A count or a length that a file stores in a signed number.

@@ -1,5 +1,7 @@
 //! polyad's errors as the exceptions that NumPy raises in their place.
 
+use std::io::ErrorKind::OutOfMemory;
+
 use polyad::{Error, ErrorKind};
 use pyo3::exceptions::*;
 use pyo3::prelude::*;
@@ -54,6 +56,9 @@ impl From<Error> for Raised {
                 // Given the number, `OSError` picks its own subclass, such as `FileNotFoundError`.
                 match source.and_then(std::io::Error::raw_os_error) {
                     Some(number) => PyOSError::new_err((number, message)),
+                    None if source.is_some_and(|cause| cause.kind() == OutOfMemory) => {
+                        PyMemoryError::new_err(message)
+                    }
                     None => PyOSError::new_err(message),
                 }
             }

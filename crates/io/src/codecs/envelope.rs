@@ -11,7 +11,7 @@
 //!
 //! Every number is little-endian.
 
-use std::io::{self, Write};
+use std::io::Write;
 
 use polyad_array::Array;
 use polyad_core::layout::checked_size;
@@ -19,6 +19,7 @@ use polyad_core::{DType, Order, Result, bail, error};
 
 use super::Codec;
 use crate::endian::Endian;
+use crate::sink::Growing;
 use crate::source::{Source, length, past_limit, rank};
 
 pub(crate) const SIGNATURE: &[u8] = b"\x89POLYAD";
@@ -42,7 +43,8 @@ impl Envelope {
         bytes.push(self.shape.len() as u8);
         bytes.extend(self.shape.iter().flat_map(|&len| (len as u64).to_le_bytes()));
         write(&mut Growing(&mut bytes))?;
-        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        let sum = crc32fast::hash(&bytes);
+        Growing(&mut bytes).write_all(&sum.to_le_bytes())?;
         bytes.shrink_to_fit();
         Ok(bytes)
     }
@@ -93,19 +95,5 @@ impl Envelope {
             return Err(error!(Format, "decode", "the payload holds more than its shape needs"));
         }
         Ok(array)
-    }
-}
-
-/// Fails for want of memory, where a `Vec` would abort.
-struct Growing<'a>(&'a mut Vec<u8>);
-
-impl Write for Growing<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.try_reserve(bytes.len() + size_of::<u32>())?;
-        self.0.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }

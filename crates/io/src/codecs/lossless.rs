@@ -8,7 +8,7 @@ use flate2::write::GzEncoder;
 use polyad_array::{Array, raw};
 use polyad_core::{DType, Layout, Order, Result};
 use ruzstd::decoding::StreamingDecoder;
-use ruzstd::encoding::{CompressionLevel, compress_to_vec};
+use ruzstd::encoding::{CompressionLevel, compress};
 
 use super::Envelope;
 use crate::endian::Endian;
@@ -28,14 +28,33 @@ pub(super) fn read_gzip(envelope: &Envelope, payload: &[u8]) -> Result<Array> {
 
 pub(super) fn write_zstd(sink: &mut Sink, array: &Array) -> Result<()> {
     // The encoder pulls its input, and panics if its reader or writer fails.
-    let mut frame = Vec::new();
     let layout = Layout::contiguous(&[array.nbytes()], Order::C)?;
     raw::with_bytes("encode", DType::U8, layout, |packed| {
         Sink::new(&mut &mut *packed, sink.progress).array(array, Endian::Little)?;
-        frame = compress_to_vec(&*packed, CompressionLevel::Fastest);
+        let mut frame = Deferred { out: sink, outcome: Ok(()) };
+        compress(&*packed, &mut frame, CompressionLevel::Fastest);
+        Ok(frame.outcome?)
+    })
+    .map(drop)
+}
+
+/// A writer that keeps its first failure for later.
+struct Deferred<W> {
+    out: W,
+    outcome: io::Result<()>,
+}
+
+impl<W: Write> Write for Deferred<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.outcome.is_ok() {
+            self.outcome = self.out.write_all(bytes);
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
         Ok(())
-    })?;
-    Ok(sink.write_all(&frame)?)
+    }
 }
 
 pub(super) fn read_zstd(envelope: &Envelope, payload: &[u8]) -> Result<Array> {

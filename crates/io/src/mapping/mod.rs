@@ -112,7 +112,8 @@ impl Loader<'_> {
 ///
 /// # Safety
 /// While any of the arrays or their views live, no program may shorten the file or write into it.
-/// Replacing it by a rename, as [`save`](crate::save) does, is safe.
+/// Replacing it by a rename is safe, which [`save`](crate::save) does to a file of your own in a folder
+/// that you may write.
 ///
 /// ```no_run
 /// // SAFETY: nothing else uses the file.

@@ -8,6 +8,7 @@ use polyad_sparse::SparseArray;
 
 use super::field::{Field, Symmetry};
 use crate::AnyArray;
+use crate::source::vector;
 use crate::text::cell::shown;
 
 pub(crate) fn read(text: &str) -> Result<AnyArray> {
@@ -91,7 +92,7 @@ impl<'a> Body<'a> {
             }
         }
         self.finish(count as u128)?;
-        SparseArray::coo(&values.into(), &[Array::from(rows), columns.into()], &[height, width])
+        SparseArray::coo(&vector(values)?, &[vector(rows)?, vector(columns)?], &[height, width])
     }
 
     fn columns<T: Field>(&mut self) -> Result<Array> {

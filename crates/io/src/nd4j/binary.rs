@@ -9,7 +9,7 @@ use super::types::Type;
 use super::{compressed, oldest};
 use crate::Format;
 use crate::sink::{Sink, in_order, stored_order};
-use crate::source::{Source, corrupt};
+use crate::source::{Source, corrupt, vector};
 
 pub(crate) fn is_signature(start: &[u8]) -> bool {
     buffer::starts_with_mode(start) || oldest::reader(start).is_some()
@@ -55,7 +55,7 @@ pub(crate) fn write(
         _ => (Mode::Current, of_type.flag),
     };
     let order = stored_order(array);
-    buffer::write(sink, mode, "LONG", &Record::numbers(array.shape(), order, flag)?.into())?;
+    buffer::write(sink, mode, "LONG", &vector(Record::numbers(array.shape(), order, flag)?)?)?;
     let values = in_order(array, order);
     if is_compressed && array.size() > 0 {
         compressed::write(sink, mode, of_type, &values)

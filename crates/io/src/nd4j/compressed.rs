@@ -11,8 +11,8 @@ use polyad_core::{DType, Kind, Order, Result, bail};
 use super::buffer::{self, Header, Mode, read_string, write_string};
 use super::types::Type;
 use crate::endian::Endian;
-use crate::sink::Sink;
-use crate::source::{Extent, Source, corrupt, length, past_limit};
+use crate::sink::{Growing, Sink};
+use crate::source::{Extent, Source, corrupt, length, past_limit, vector};
 
 pub(super) const TYPE_NAME: &str = "COMPRESSED";
 const GZIP: &str = "GZIP";
@@ -39,7 +39,7 @@ pub(super) fn read(source: &mut Source, mode: Mode, limit: u64) -> Result<Array>
         "UINT8" => packed(DType::U8)?.astype(original),
         "INT16" => packed(DType::I16)?.astype(original),
         "FLOAT8" => {
-            let values = Array::from_iter((0..=u8::MAX).map(float8));
+            let values = vector(Vec::from_iter((0..=u8::MAX).map(float8)))?;
             values.astype(original)?.take(&packed(DType::U8)?, 0)
         }
         GZIP if original_bytes as u64 > limit => Err(past_limit(limit)),
@@ -73,9 +73,10 @@ fn float8(bits: u8) -> f32 {
 
 /// With gzip, the only codec of ND4J's that makes values smaller and keeps them.
 pub(super) fn write(sink: &mut Sink, mode: Mode, of_type: &Type, values: &Array) -> Result<()> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+    let mut payload = Vec::new();
+    let mut encoder = GzEncoder::new(Growing(&mut payload), Compression::default());
     buffer::write(&mut Sink::new(&mut encoder, sink.progress), mode, of_type.name, values)?;
-    let payload = encoder.finish()?;
+    encoder.finish()?;
     let mode = if mode == Mode::Current { mode } else { Mode::Short };
     Header { mode, count: payload.len(), type_name: TYPE_NAME.into() }.write(sink)?;
     write_string(sink, GZIP)?;

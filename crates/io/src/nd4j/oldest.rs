@@ -5,7 +5,7 @@ use polyad_core::{Result, bail};
 
 use super::buffer::{Header, read_string};
 use super::record::Record;
-use crate::source::{Source, corrupt, length, rank};
+use crate::source::{Source, corrupt, length, rank, vector};
 use crate::text::cell::shown;
 use crate::text::value::Value;
 
@@ -50,7 +50,7 @@ fn read_spelled(source: &mut Source) -> Result<Array> {
         let value = f64::parse(&word).filter(|_| end == "\n");
         values.push(value.ok_or_else(|| corrupt(format_args!("{} is no number", shown(&word))))?);
     }
-    record.view(&values.into(), offset)?.copy()
+    record.view(&vector(values)?, offset)?.copy()
 }
 
 fn layout(source: &mut Source, axes: usize) -> Result<Record> {

@@ -8,7 +8,7 @@ use polyad_sparse::{Format, SparseArray};
 
 use crate::NamedArrays;
 use crate::npy::Item;
-use crate::source::{corrupt, length, rank};
+use crate::source::{corrupt, length, rank, vector};
 
 /// The member that holds the word.
 pub(super) const FORMAT: &str = "format";
@@ -127,7 +127,7 @@ pub(super) fn parts(array: &SparseArray) -> Result<Vec<(String, Item)>> {
         None => vec![("coords", Array::stack(&array.coords()?, 0)?)],
     };
     parts.extend([
-        ("shape", array.shape().iter().map(|&len| len as i64).collect()),
+        ("shape", vector(array.shape().iter().map(|&len| len as i64).collect())?),
         ("data", array.data().clone()),
         ("_is_array", Array::from_slice(&[true], &[])?),
     ]);

@@ -2,12 +2,14 @@
 
 use polyad::codecs;
 use pyo3::prelude::*;
+use pyo3::types::PyBytes;
 
 use super::Bytes;
 use crate::class::PyArray;
 use crate::error::Result;
 use crate::functions::{export, submodule};
 use crate::input::{Input, create};
+use crate::stream::copied;
 
 pub(super) fn register(parent: &Bound<PyModule>) -> PyResult<()> {
     let module = &submodule(parent, "codecs")?;
@@ -23,8 +25,8 @@ pub(super) fn register(parent: &Bound<PyModule>) -> PyResult<()> {
 /// NaN and infinity are refused.
 #[pyfunction]
 #[pyo3(signature = (a, /, codec))]
-fn encode(a: Input, codec: &str) -> Result<Vec<u8>> {
-    a.run(|a| codecs::encode(a, codec.parse()?))
+fn encode<'py>(py: Python<'py>, a: Input, codec: &str) -> Result<Bound<'py, PyBytes>> {
+    Ok(copied(py, &a.run(|a| codecs::encode(a, codec.parse()?))?)?)
 }
 
 /// The array that `encode` made `data` of. It may take `max_decompressed` bytes: 4 GiB by default.

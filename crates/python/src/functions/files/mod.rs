@@ -4,7 +4,7 @@ mod arrays;
 mod codecs;
 mod tables;
 
-use std::io::{Read, Write};
+use std::io::{self, Read, Write};
 use std::path::PathBuf;
 
 use polyad_core::{Error, bail};
@@ -14,9 +14,12 @@ use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyBytes, PyMemoryView, PyString};
 
 use crate::error::{Raised, Result, type_name};
-use crate::stream::Stream;
+use crate::stream::{Stream, read_text};
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    polyad_io::raw::set_interrupt_check(|| {
+        Python::try_attach(|py| py.check_signals().map_err(io::Error::other)).unwrap_or(Ok(()))
+    });
     arrays::register(module)?;
     codecs::register(module)?;
     tables::register(module)
@@ -37,7 +40,7 @@ impl<'py> FromPyObject<'_, 'py> for File<'py> {
         // Some path objects have `read` and `write` too, for the whole file at once.
         if let Ok(path) = file.extract() {
             Ok(Self::Path(path))
-        } else if file.is_instance(&file.py().import("io")?.getattr("TextIOBase")?)? {
+        } else if is_text(&file)? {
             Ok(Self::Text(file.to_owned()))
         } else if file.hasattr("read")? || file.hasattr("write")? {
             Ok(Self::Binary(file.to_owned()))
@@ -47,6 +50,12 @@ impl<'py> FromPyObject<'_, 'py> for File<'py> {
             bail!(DType, "file", "a {} is not a file", type_name(&file); "pass a path or an open file")
         }
     }
+}
+
+/// The wrappers of `tempfile` and `codecs` are no `TextIOBase`, but have an encoding.
+fn is_text(file: &Bound<PyAny>) -> PyResult<bool> {
+    Ok(file.is_instance(&file.py().import("io")?.getattr("TextIOBase")?)?
+        || file.getattr("encoding").is_ok_and(|name| name.is_instance_of::<PyString>()))
 }
 
 impl File<'_> {
@@ -60,13 +69,10 @@ impl File<'_> {
         let by_path = |path| by_path(path).map_err(with_pythons_names);
         let by_stream = |stream: &mut dyn Read| by_stream(stream).map_err(with_pythons_names);
         match self {
-            Self::Path(path) => Ok(py.detach(|| by_path(path))?),
+            Self::Path(path) => py.detach(|| by_path(path)).map_err(|error| raised(py, error)),
             Self::Contents(bytes) => Ok(py.detach(|| by_stream(&mut &*bytes))?),
-            Self::Binary(file) => Stream::lend(&file, |file| by_stream(file)),
-            Self::Text(file) => {
-                let text = file.call_method0("read")?;
-                Ok(by_stream(&mut text.cast::<PyString>()?.to_str()?.as_bytes())?)
-            }
+            Self::Binary(file) => Stream::lend(&file, false, |file| by_stream(file)),
+            Self::Text(file) => Ok(by_stream(&mut read_text(&file)?.to_str()?.as_bytes())?),
         }
     }
 
@@ -79,17 +85,22 @@ impl File<'_> {
         by_stream: impl FnOnce(&mut dyn Write) -> polyad::Result<()> + Send,
     ) -> Result<()> {
         match self {
-            Self::Path(path) => Ok(py.detach(|| by_path(path))?),
+            Self::Path(path) => py.detach(|| by_path(path)).map_err(|error| raised(py, error)),
             Self::Contents(_) => {
                 bail!(DType, operation, "the first argument is data, not a file"; "pass a path or an `io.BytesIO`")
             }
-            Self::Binary(file) => Stream::lend(&file, |file| by_stream(file)),
-            Self::Text(file) => {
-                let mut text = Vec::new();
-                py.detach(|| by_stream(&mut text))?;
-                Ok(file.call_method1("write", (String::from_utf8_lossy(&text),)).map(drop)?)
-            }
+            Self::Binary(file) => Stream::lend(&file, false, |file| by_stream(file)),
+            Self::Text(file) => Stream::lend(&file, true, |file| by_stream(file)),
         }
+    }
+}
+
+/// What a signal's handler raised, if that is what ended a wait.
+fn raised(py: Python, error: Error) -> Raised {
+    let cause = error.downcast_ref().and_then(io::Error::get_ref);
+    match cause.and_then(|cause| cause.downcast_ref::<PyErr>()) {
+        Some(interrupt) => interrupt.clone_ref(py).into(),
+        None => error.into(),
     }
 }
 

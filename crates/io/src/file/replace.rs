@@ -1,0 +1,196 @@
+//! Replacing a file without ever leaving half of one.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Seek, Write};
+use std::path::{Path, PathBuf};
+
+use polyad_core::Result;
+use tempfile::TempPath;
+
+use super::{Interruptible, Mode, open, ownership};
+
+/// As many links in a row as Linux follows.
+const MOST_LINKS: usize = 40;
+/// From here on, a file's size matters more than the calls that write it.
+const LARGE_BYTES: u64 = 16 << 20;
+
+/// Where a save puts its bytes.
+pub enum Destination<'a> {
+    /// An empty file that nothing else uses yet, so a writer may seek in it.
+    Temporary(&'a File),
+    /// A pipe, a device or a descriptor that was lent.
+    Stream(Interruptible<'a>),
+}
+
+impl Write for Destination<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self {
+            Self::Temporary(file) => file.write(bytes),
+            Self::Stream(stream) => stream.write(bytes),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Calls `write` with a temporary file, which takes the place of `path` only if all goes well. What is
+/// no regular file is written directly.
+pub fn replace(path: &Path, write: impl FnOnce(Destination) -> Result<()>) -> Result<()> {
+    #[cfg(unix)]
+    if let Some(lent) = links(path).find_map(|link| super::descriptor::named_by(&link)) {
+        return write(Destination::Stream(Interruptible::new(&lent?)));
+    }
+    let target = links(path).last().expect("the chain starts with `path`");
+    // A rename alone would replace even a file that we may not write.
+    let old = match open(path, Mode::Write) {
+        Ok(old) if old.metadata()?.is_file() => old,
+        Ok(other) => return write(Destination::Stream(Interruptible::new(&other))),
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            let new = Temporary::beside(&target)?;
+            write(Destination::Temporary(&new.file))?;
+            return Ok(new.rename(&target)?);
+        }
+        Err(error) => return Err(error.into()),
+    };
+    let heir = match Temporary::beside(&target) {
+        Ok(new) => ownership::inherit(&new.file, &old).is_ok().then_some(new),
+        Err(error) if is_forbidden(&error) => None,
+        Err(error) => return Err(error.into()),
+    };
+    let Some(new) = heir else {
+        // The arrays may be a map of the old file, so it is not touched until all is written.
+        let new = tempfile::tempfile_in(folder_of(&target)).or_else(|_| tempfile::tempfile())?;
+        write(Destination::Temporary(&new))?;
+        return Ok(overwrite(&old, &new)?);
+    };
+    write(Destination::Temporary(&new.file))?;
+    // Windows cannot replace an open file.
+    let old = cfg!(unix).then_some(old);
+    match (new.rename(&target), old) {
+        // It is mounted by itself, as in a container.
+        (Err(error), Some(old)) if error.kind() == ErrorKind::ResourceBusy => {
+            Ok(overwrite(&old, &new.file)?)
+        }
+        // Freeing a large file's cached pages takes a third as long as writing them. That happens when
+        // its last handle is closed, which another thread can do.
+        (Ok(()), Some(old)) if old.metadata().is_ok_and(|old| old.len() >= LARGE_BYTES) => {
+            _ = std::thread::Builder::new().spawn(|| drop(old));
+            Ok(())
+        }
+        (renamed, _) => Ok(renamed?),
+    }
+}
+
+fn is_forbidden(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem)
+}
+
+/// For a file that may be written, but that no rename can replace with its like.
+fn overwrite(mut old: &File, mut new: &File) -> io::Result<()> {
+    let len = new.metadata()?.len();
+    // A full disk should show while the old contents are whole.
+    #[cfg(target_os = "linux")]
+    if let Err(error) = claim(old, len)
+        && matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded)
+    {
+        return Err(error);
+    }
+    new.rewind()?;
+    io::copy(&mut new, &mut old)?;
+    old.set_len(len)?;
+    sync(old)
+}
+
+/// Not every file system can.
+fn sync(file: &File) -> io::Result<()> {
+    file.sync_all().or_else(|error| match error.kind() {
+        ErrorKind::InvalidInput | ErrorKind::Unsupported => Ok(()),
+        _ => Err(error),
+    })
+}
+
+/// A new file, which is removed unless it is renamed.
+struct Temporary {
+    file: File,
+    name: Name,
+}
+
+enum Name {
+    /// A kill does not leave such a file behind. It can be given a name through this path in `/proc`.
+    #[cfg(target_os = "linux")]
+    Lacking(PathBuf),
+    Hidden(TempPath),
+}
+
+impl Temporary {
+    fn beside(target: &Path) -> io::Result<Self> {
+        #[cfg(target_os = "linux")]
+        if let Some(nameless) = Self::nameless(folder_of(target)) {
+            return Ok(nameless);
+        }
+        // `create_new` gives a new file's usual permissions, where tempfile's own are private.
+        let (file, name) = hidden(target, |name| File::create_new(name))?;
+        Ok(Self { file, name: Name::Hidden(name) })
+    }
+
+    /// Not every file system has them.
+    #[cfg(target_os = "linux")]
+    fn nameless(folder: &Path) -> Option<Self> {
+        use rustix::fs::OFlags;
+        use std::os::fd::AsRawFd;
+
+        let flags = OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC;
+        let file = File::from(rustix::fs::open(folder, flags, 0o666.into()).ok()?);
+        let handle = PathBuf::from(format!("/proc/self/fd/{}", file.as_raw_fd()));
+        handle.exists().then_some(Self { file, name: Name::Lacking(handle) })
+    }
+
+    fn rename(&self, target: &Path) -> io::Result<()> {
+        // Otherwise a power cut could keep the rename and lose the contents.
+        sync(&self.file)?;
+        match &self.name {
+            #[cfg(target_os = "linux")]
+            Name::Lacking(handle) => {
+                use rustix::fs::{AtFlags, CWD, linkat};
+
+                let link = |to: &Path| Ok(linkat(CWD, handle, CWD, to, AtFlags::SYMLINK_FOLLOW)?);
+                Ok(hidden(target, link)?.1.persist(target)?)
+            }
+            Name::Hidden(name) => fs::rename(name, target),
+        }
+    }
+}
+
+/// Calls `create` with an unused name beside `target`.
+fn hidden<T>(
+    target: &Path,
+    create: impl FnMut(&Path) -> io::Result<T>,
+) -> io::Result<(T, TempPath)> {
+    Ok(tempfile::Builder::new().prefix(".polyad-").make_in(folder_of(target), create)?.into_parts())
+}
+
+/// Claims the disk for the first `nbytes`, which makes a large write much quicker on ext4.
+#[cfg(target_os = "linux")]
+pub(crate) fn reserve(file: &File, nbytes: usize) {
+    if nbytes as u64 >= LARGE_BYTES {
+        // It is only a hint: if the disk is full, the write says so.
+        _ = claim(file, nbytes as u64);
+    }
+}
+
+#[cfg(target_os = "linux")]
+fn claim(file: &File, len: u64) -> io::Result<()> {
+    Ok(rustix::fs::fallocate(file, rustix::fs::FallocateFlags::KEEP_SIZE, 0, len)?)
+}
+
+/// `path` and all that it leads to. A write lands on the last, whether or not a file is there yet.
+fn links(path: &Path) -> impl Iterator<Item = PathBuf> {
+    let follow = |link: &PathBuf| Some(folder_of(link).join(fs::read_link(link).ok()?));
+    std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS + 1)
+}
+
+pub(super) fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
