@@ -3,6 +3,7 @@
 import io
 import json
 import pickle
+import re
 import struct
 import zipfile
 
@@ -50,11 +51,55 @@ def test_an_archive_may_be_empty_or_hold_what_scipy_would(tmp_path):
         assert_same_arrays(pa.load(tmp_path / "a.npz"), arrays)
 
 
-def test_an_array_of_strings_is_refused_by_name(tmp_path):
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+def test_strings_and_dates_beside_the_numbers_come_as_numpys_arrays(save, tmp_path):
+    members = {
+        "names": np.asfortranarray([["ant", "bée"], ["", "wasp"]], ">U4"),
+        "x": sample(2),
+        "format": np.array("csr"),
+        "codes": np.array([b"a", b"bc"]),
+        "data": sample(3),
+        "days": np.array(["2020-02-29", "NaT"], "M8[D]"),
+        "none": np.array([], "U1"),
+        "y": sample(()),
+    }
+    save(tmp_path / "a.npz", **members)
+    got = pa.load(tmp_path / "a.npz")
+    assert list(got) == list(members)
+    for name, want in members.items():
+        assert isinstance(got[name], pa.Array) == (want.dtype == float)
+        np.testing.assert_array_equal(np.asarray(got[name]), want, strict=True)
+
+
+def test_any_other_member_is_left_out_with_a_warning(tmp_path):
+    path = tmp_path / "a.npz"
+    np.savez(path, settings={"rate": 1}, x=sample(2), rows=np.zeros(2, "i4,f4"))
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("notes.txt", "by hand")
+        archive.writestr("__MACOSX/._x.npy", "attributes")
+    with pytest.warns(UserWarning) as warnings:
+        assert_same_arrays(pa.load(path), {"x": sample(2)})
+    causes = ['"settings": .*pickled', '"rows": .*structured', '"notes.txt"']
+    for warning, cause in zip(warnings, causes, strict=True):
+        assert re.search(cause, str(warning.message))
+
+
+def test_an_archive_with_no_numbers_is_refused_by_name(tmp_path):
     for name in ["format", "label"]:
-        np.savez(tmp_path / "a.npz", x=sample(2), **{name: "png"})
+        np.savez(tmp_path / "a.npz", **{name: "png"})
         with pytest.raises(TypeError, match=f'"{name}".*string'):
             pa.load(tmp_path / "a.npz")
+
+
+def test_unlike_arrays_in_a_list_are_not_cast_to_fit():
+    floats, integers = pa.ones(2, "float32"), np.array([2**60 + 1, 0])
+    for unlike in [floats, integers], ([floats], [floats[:1]]), [pa.sparse.eye_array(2)]:
+        for contents in unlike, {"x": unlike}:
+            with pytest.raises(TypeError, match=r"a list holds .*a name of its own"):
+                pa.save(io.BytesIO(), contents)
+    pa.save(file := io.BytesIO(), {"x": [floats, floats], "y": [[1, 2.5]]})
+    want = {"x": np.ones((2, 2), "float32"), "y": np.array([[1, 2.5]])}
+    assert_same_arrays(pa.load(file.getvalue()), want)
 
 
 def scattered(shape, dtype="float64"):
@@ -71,6 +116,13 @@ def test_scipys_sparse_archives_load(format, dtype, tmp_path):
         got = pa.load(tmp_path / "a.npz")
         assert got.format == (format if format in ("csr", "csc") else "coo")
         check(got, a)
+
+
+@pytest.mark.parametrize("format", ["csr", "coo"])
+def test_scipys_vectors_load(format, tmp_path):
+    for a in scattered(9), np.zeros(2):
+        scipy.sparse.save_npz(tmp_path / "a.npz", scipy.sparse.coo_array(a).asformat(format))
+        check(pa.load(tmp_path / "a.npz"), a)
 
 
 def test_blocks_need_not_be_in_order(tmp_path):

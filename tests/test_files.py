@@ -32,6 +32,23 @@ def test_every_version_and_byte_order_loads(version, dtype, tmp_path):
         assert got.flags.f_contiguous
 
 
+def test_a_descr_may_be_any_of_numpys_names_for_a_number():
+    codes = [order + code for code in np.typecodes["All"] for order in ["", *"<>=|"]]
+    own = [name for name, kind in np.sctypeDict.items() if kind.__module__ == "numpy"]
+    names = [name for name in own if name != "a"]  # NumPy warns of that one.
+    for descr in codes + names:
+        dtype, file = np.dtype(descr), io.BytesIO()
+        header = {"descr": descr, "fortran_order": False, "shape": (3,)}
+        np.lib.format.write_array_header_1_0(file, header)
+        if dtype.name in DTYPES:
+            want = sample(3, dtype.name)
+            got = pa.load(file.getvalue() + want.astype(dtype).tobytes())
+            assert_same(got, want, label=descr)
+        else:
+            with pytest.raises(TypeError, match=r"the array holds (?!an unknown)"):
+                pa.load(file.getvalue())
+
+
 @pytest.mark.parametrize("name", ["a.npy", "a.safetensors"])
 def test_a_map_shares_the_file_as_its_mode_says(name, tmp_path):
     def load(mode=None):

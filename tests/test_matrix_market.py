@@ -1,6 +1,7 @@
 """Matrix Market files, exchanged with SciPy."""
 
 import io
+import textwrap
 
 import numpy as np
 import polyad as pa
@@ -52,6 +53,34 @@ def test_a_pattern_with_comments_and_repeats_loads_as_in_scipy():
     banner = "%%MatrixMarket MATRIX Coordinate Pattern Symmetric"
     text = f"{banner}\r\n% note\r\n\r\n 3 3 3\r\n2 1\r\n2\t1\r\n3 3".encode()
     assert_same(pa.load(b"\xef\xbb\xbf" + text).todense(), read_by_scipy(io.BytesIO(text)))
+
+
+CLEAN = "%%MatrixMarket matrix coordinate real general\n2 3 2\n1 3 150\n2 1 -4\n"
+FORMS = {
+    "indented": textwrap.indent(CLEAN, " " * 20 + "\t").encode(),
+    "below empty lines": b"\n\r\n" + CLEAN.encode(),
+    "below a note": b"% from run 7\nexported by hand\n" + CLEAN.encode(),
+    "spaced": CLEAN.replace("%%", "%% ").encode(),
+    "with more words": CLEAN.replace("general", "general v2").replace("150", "150 % x").encode(),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "carriage returns": CLEAN.replace("\n", "\r").encode(),
+    "Fortran": CLEAN.replace("150", "0.15D+03").encode(),
+}
+
+
+@pytest.mark.parametrize("data", FORMS.values(), ids=FORMS)
+def test_an_untidy_file_reads_like_a_clean_one(data):
+    for format in None, "mtx":
+        assert_same(pa.load(data, format).todense(), read_by_scipy(io.BytesIO(CLEAN.encode())))
+    with pytest.raises(ValueError, match="mtx, not text"):
+        pa.loadtxt(data, comments="%")
+
+
+def test_a_file_without_its_banner_is_not_taken_for_a_table(tmp_path):
+    (path := tmp_path / "a.mtx").write_text(CLEAN.split("\n", 1)[1])
+    with pytest.raises(ValueError, match=r"a\.mtx: .*no banner"):
+        pa.load(path)
+    assert pa.load(path, "text").shape == (3, 3)
 
 
 @pytest.mark.parametrize(

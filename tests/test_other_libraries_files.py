@@ -107,6 +107,18 @@ def test_an_empty_nd4j_array_may_lack_its_elements():
     assert_same(pa.load(current([2, 0, 3, 3, 1, 2**17 + 8, 1, 99])), np.zeros((0, 3), "int32"))
 
 
+def test_a_record_of_no_axes_may_have_room_for_one():
+    elements = buffer("MIXED_DATA_TYPES", "INT", [7], "i4")
+    assert_same(pa.load(current([0, 0, 1, 2**17, 1, 99], elements)), np.array(7, "int32"))
+    assert_same(pa.load(current([0, 0, 1, 2**17 + 8, 1, 99])), np.zeros(0, "int32"))
+
+
+def test_nd4j_text_may_be_indented_or_in_utf_16():
+    text = saved(sample((2, 2)), "nd4j-text").decode()
+    for data in ("\n" + text).replace("\n", "\r\n" + " " * 16).encode(), text.encode("utf-16"):
+        assert_same(pa.load(data), sample((2, 2)))
+
+
 def test_a_compressed_buffer_of_the_current_kind_names_its_type():
     sizes, long = struct.pack(">3q", 2, 16, 2), struct.pack(">i", 3)
     header = string("MIXED_DATA_TYPES") + struct.pack(">q", 2) + string("COMPRESSED")

@@ -808,7 +808,7 @@ def loadtxt(
     fname: File | bytes | bytearray | memoryview,
     dtype: _DType = None,
     *,
-    comments: str | None = "#",
+    comments: str | Sequence[str] | None = "#",
     delimiter: str | None = None,
     skiprows: int = 0,
     usecols: Axes = None,

@@ -4,8 +4,11 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 use polyad_array::Array;
-use polyad_core::{DType, Error, Result, bail, error};
+use polyad_core::{DType, Error, ErrorKind, Result, bail, error};
 use polyad_sparse::SparseArray;
+
+use crate::npy::Labels;
+use crate::raw::without_operation;
 
 /// An array that is either dense or sparse.
 #[derive(Clone, Debug)]
@@ -57,6 +60,25 @@ pub struct NamedArrays {
     arrays: IndexMap<String, AnyArray>,
     /// A name that it was collected with twice. Saving would lose the first array unseen.
     repeated: Option<String>,
+    pub(crate) unread: IndexMap<String, Unread>,
+}
+
+/// A member of an archive that is no array of polyad's.
+#[derive(Clone, Debug)]
+pub struct Unread {
+    /// Its place among all the members.
+    pub position: usize,
+    /// Its elements, if NumPy can hold them as they are.
+    pub labels: Option<Labels>,
+    kind: ErrorKind,
+    cause: String,
+}
+
+impl Unread {
+    /// Why it is no array.
+    pub fn error(&self) -> Error {
+        Error::new(self.kind, "load", &self.cause)
+    }
 }
 
 impl NamedArrays {
@@ -71,7 +93,9 @@ impl NamedArrays {
         name: impl Into<String>,
         array: impl Into<AnyArray>,
     ) -> Option<AnyArray> {
-        self.arrays.insert(name.into(), array.into())
+        let name = name.into();
+        self.unread.shift_remove(&name);
+        self.arrays.insert(name, array.into())
     }
 
     /// The array of that name.
@@ -81,8 +105,11 @@ impl NamedArrays {
 
     /// The array of that name, dense or sparse. An error lists the names.
     pub fn either(&self, name: &str) -> Result<&AnyArray> {
-        self.get(name).ok_or_else(|| {
-            error!(Index, "either", "no array is named {name:?}"; "the names are {}", self.listed())
+        self.get(name).ok_or_else(|| match self.unread.get(name) {
+            Some(unread) => unread.error().during("either"),
+            None => {
+                error!(Index, "either", "no array is named {name:?}"; "the names are {}", self.listed())
+            }
         })
     }
 
@@ -107,6 +134,14 @@ impl NamedArrays {
         self.arrays.iter().map(|(name, array)| (name.as_str(), array))
     }
 
+    /// The names of an `.npz` file's members that polyad has no dtype for, such as strings.
+    ///
+    /// Asking for one is an error that says what it holds. So is saving these arrays as they are, which
+    /// would lose it; collect them from [`iter`](Self::iter) to save the others.
+    pub fn unread(&self) -> Vec<&str> {
+        self.unread.keys().map(String::as_str).collect()
+    }
+
     /// The number of arrays.
     pub fn len(&self) -> usize {
         self.arrays.len()
@@ -119,11 +154,33 @@ impl NamedArrays {
 
     /// Adds an array from a file, where a second of one name would hide the first.
     pub(crate) fn add(&mut self, name: String, array: impl Into<AnyArray>) -> Result<()> {
-        if self.arrays.contains_key(&name) {
-            bail!(Format, "load", "two arrays are named {name:?}"; "save them under different names");
-        }
+        self.check_unused(&name)?;
         self.insert(name, array);
         Ok(())
+    }
+
+    pub(crate) fn add_unread(
+        &mut self,
+        name: &str,
+        why: &Error,
+        labels: Option<Labels>,
+    ) -> Result<()> {
+        self.check_unused(name)?;
+        let (position, cause) = (self.len() + self.unread.len(), without_operation(why));
+        self.unread.insert(name.into(), Unread { position, labels, kind: why.kind(), cause });
+        Ok(())
+    }
+
+    fn check_unused(&self, name: &str) -> Result<()> {
+        if self.arrays.contains_key(name) || self.unread.contains_key(name) {
+            bail!(Format, "load", "two arrays are named {name:?}"; "save them under different names");
+        }
+        Ok(())
+    }
+
+    /// For a use that takes the arrays to be all that their file held.
+    pub(crate) fn check_all_read(&self) -> Result<()> {
+        self.unread.first().map_or(Ok(()), |(_, unread)| Err(unread.error()))
     }
 
     pub(crate) fn check_distinct(&self) -> Result<()> {
@@ -196,7 +253,10 @@ impl Contents {
     pub fn into_one(self) -> Result<AnyArray> {
         match self {
             Self::One(array) => Ok(array),
-            Self::Named(arrays) if arrays.len() == 1 => Ok(arrays.arrays[0].clone()),
+            Self::Named(arrays) if arrays.len() == 1 => {
+                arrays.check_all_read().map_err(|error| error.during("into_one"))?;
+                Ok(arrays.arrays[0].clone())
+            }
             Self::Named(arrays) => bail!(
                 Value, "into_one", "there are {} arrays, not one: {}", arrays.len(), arrays.listed();
                 "choose one by its name"

@@ -57,7 +57,7 @@ const FORMATS: [(Format, &str, Option<&str>); 12] = [
     (Format::Text, "text", Some("txt")),
 ];
 
-/// Enough to tell every format, and less than any array that another may follow in a stream.
+/// Enough to tell every binary format, and less than any array that another may follow in a stream.
 pub(crate) const SIGNATURE_BYTES: usize = 16;
 
 /// The first bytes of files that must not be taken for tables, what they are, and what to do.
@@ -85,7 +85,11 @@ impl Format {
 
     /// Whether its files are UTF-8 text.
     pub fn is_text(self) -> bool {
-        matches!(self, Self::MatrixMarket | Self::Nd4jText) || self.delimiter().is_some()
+        matches!(self, Self::MatrixMarket | Self::Nd4jText) || self.is_table()
+    }
+
+    pub(crate) fn is_table(self) -> bool {
+        self.delimiter().is_some()
     }
 
     /// The format that a file's extension stands for, in any case and before any `.gz`.
@@ -96,17 +100,14 @@ impl Format {
         found.map(|&(format, ..)| format)
     }
 
-    /// The format that a file's first bytes prove, which they never do for a table or a FlatArray.
+    /// The format that a file's first bytes prove, which they never do for text or a FlatArray.
     pub(crate) fn from_signature(start: &[u8]) -> Result<Option<Format>> {
-        let text = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start);
         Ok(Some(match () {
             () if safetensors::is_signature(start) => Self::Safetensors,
             () if start.starts_with(npy::SIGNATURE) => Self::Npy,
             () if npz::is_signature(start) => Self::Npz,
             () if start.starts_with(&mxnet::SIGNATURE) => Self::Mxnet,
             () if nd4j::binary::is_signature(start) => Self::Nd4j,
-            () if nd4j::text::is_signature(text) => Self::Nd4jText,
-            () if matrix_market::is_signature(text) => Self::MatrixMarket,
             () => {
                 let fits = |marks: &[&[u8]]| marks.iter().any(|mark| start.starts_with(mark));
                 if let Some((_, what, fix)) = FOREIGN.iter().find(|(marks, ..)| fits(marks)) {
@@ -115,6 +116,14 @@ impl Format {
                 return Ok(None);
             }
         }))
+    }
+
+    /// The format that a text proves, which it never does for a table.
+    pub(crate) fn from_text(text: &str) -> Option<Format> {
+        match () {
+            () if nd4j::text::is_signature(text) => Some(Self::Nd4jText),
+            () => matrix_market::find_banner(text).map(|_| Self::MatrixMarket),
+        }
     }
 
     /// The delimiter, if it is a table.

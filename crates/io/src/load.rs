@@ -231,57 +231,80 @@ impl Loader<'_> {
     }
 
     fn read(&self, source: &mut Source, by_name: Option<Format>, limit: u64) -> Result<Loaded> {
-        let (format, mut column_names) = (self.choose(source, by_name)?, None);
+        let Some(format) = self.binary_format(source, by_name)? else {
+            return source.with_text(|text| self.read_text(text, by_name));
+        };
         let contents = match format {
             Format::Npy => npy::read(source)?.into(),
             Format::Npz => npz::read(source, limit)?,
             Format::Safetensors => safetensors::read(source)?.into(),
-            Format::MatrixMarket => source.with_text(matrix_market::read)?.into(),
-            Format::Nd4j | Format::Nd4jBeta3 => nd4j::binary::read(source, limit)?.into(),
-            Format::Nd4jText => source.with_text(nd4j::text::read)?.into(),
+            Format::Nd4j => nd4j::binary::read(source, limit)?.into(),
             Format::FlatArray => nd4j::flat::read(&source.rest()?)?.into(),
             Format::Mxnet => mxnet::read(source)?.into(),
-            Format::Csv | Format::Tsv | Format::Text => {
-                let misnamed = by_name.filter(|format| format.delimiter().is_none());
-                let table = text::read(source, &self.text).map_err(|error| match misnamed {
-                    Some(format)
-                        if error.kind() == ErrorKind::Format && self.options.format.is_none() =>
-                    {
+            _ => unreachable!("{format} has no binary signature"),
+        };
+        Ok(Loaded { format, contents, column_names: None })
+    }
+
+    /// `None` if the file is to be read as text.
+    fn binary_format(
+        &self,
+        source: &mut Source,
+        by_name: Option<Format>,
+    ) -> Result<Option<Format>> {
+        let (start, asked) = (source.peek(SIGNATURE_BYTES)?, self.options.format);
+        // A FlatArray starts with an offset, which could spell anything.
+        if asked == Some(Format::FlatArray) {
+            return Ok(asked);
+        }
+        match Format::from_signature(start)? {
+            None if asked.is_some_and(Format::is_text) => Ok(None),
+            None if asked.is_none() && start.contains(&0) => {
+                Ok(by_name.filter(|&format| format == Format::FlatArray))
+            }
+            found => self.check_format(found).map(|()| found),
+        }
+    }
+
+    fn read_text(&self, text: &str, by_name: Option<Format>) -> Result<Loaded> {
+        let (found, asked) = (Format::from_text(text), self.options.format);
+        self.check_format(found)?;
+        let (contents, column_names) = match found {
+            Some(Format::MatrixMarket) => (matrix_market::read(text)?.into(), None),
+            Some(_) => (nd4j::text::read(text)?.into(), None),
+            // Its sizes and coordinates would pass for a table.
+            None if asked.is_none() && by_name == Some(Format::MatrixMarket) => bail!(
+                Format, "load", "the file has no banner such as \"%%MatrixMarket matrix coordinate \
+                real general\""; "add it, or name the format text if the file is a table"
+            ),
+            None => {
+                let misnamed = by_name.filter(|format| asked.is_none() && !format.is_table());
+                let table = text::read(text, &self.text).map_err(|error| match misnamed {
+                    Some(format) if error.kind() == ErrorKind::Format => {
                         error.about(format_args!("it is not in the {format} format, nor a table"))
                     }
                     _ => error,
                 })?;
-                column_names = table.names;
-                table.values.into()
+                (table.values.into(), table.names)
             }
         };
-        Ok(Loaded { format, contents, column_names })
+        let table = asked.or(by_name).filter(|format| format.is_table());
+        Ok(Loaded { format: found.or(table).unwrap_or(Format::Text), contents, column_names })
     }
 
-    fn choose(&self, source: &mut Source, by_name: Option<Format>) -> Result<Format> {
-        let start = source.peek(SIGNATURE_BYTES)?;
-        let asked = self.options.format;
-        // A FlatArray starts with an offset, which could spell anything.
-        if asked == Some(Format::FlatArray) {
-            return Ok(Format::FlatArray);
-        }
-        let is_table = |format: &Format| format.delimiter().is_some();
-        match (Format::from_signature(start)?, asked) {
-            (Some(found), None) => Ok(found),
-            (Some(Format::Nd4j), Some(Format::Nd4jBeta3)) => Ok(Format::Nd4j),
-            (Some(found), Some(asked)) if found == asked => Ok(found),
-            (Some(found), Some(asked)) => bail!(
+    /// Refuses a file whose contents belie the format that was asked for.
+    fn check_format(&self, found: Option<Format>) -> Result<()> {
+        match (found, self.options.format) {
+            (Some(Format::Nd4j), Some(Format::Nd4jBeta3)) => Ok(()),
+            (Some(found), Some(asked)) if found != asked => bail!(
                 Format, "load", "the file's format is {found}, not {asked}";
                 "`load` it without naming a format"
             ),
-            (None, Some(asked)) if !is_table(&asked) => bail!(
+            (None, Some(asked)) if !asked.is_table() => bail!(
                 Format, "load", "the file does not start as those of the {asked} format do";
                 "`load` it without naming a format"
             ),
-            (None, None) if by_name == Some(Format::FlatArray) && start.contains(&0) => {
-                Ok(Format::FlatArray)
-            }
-            (None, _) => Ok(asked.or(by_name).filter(is_table).unwrap_or(Format::Text)),
+            _ => Ok(()),
         }
     }
 }

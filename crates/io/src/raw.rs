@@ -2,9 +2,12 @@
 
 use polyad_core::{Error, ErrorKind};
 
+use crate::NamedArrays;
+pub use crate::contents::Unread;
 pub use crate::file::{Destination, Interruptible, Mode, open, replace, set_interrupt_check};
 pub use crate::load::{Loaded, Loader};
 pub use crate::mapping::Access;
+pub use crate::npy::Labels;
 pub use crate::save::Saver;
 
 /// Is told of each further count of bytes: of the file when loading, of the arrays when saving.
@@ -12,13 +15,22 @@ pub type Progress<'a> = &'a (dyn Fn(usize) + Sync);
 
 pub(crate) const UNWATCHED: Progress = &|_| ();
 
+/// The members of an archive that are not among its arrays, by name.
+pub fn unread(arrays: &NamedArrays) -> impl Iterator<Item = (&String, &Unread)> {
+    arrays.unread.iter()
+}
+
+pub(crate) fn without_operation(error: &Error) -> String {
+    error.to_string().split_off(error.operation().len() + ": ".len())
+}
+
 /// The error of a load or a save, with each `name` in its message as `spell` has it, if it has.
 pub fn respelled(error: Error, spell: impl Fn(&str) -> Option<String>) -> Error {
     let operation = ["load", "loadtxt", "save"].into_iter().find(|&name| name == error.operation());
     // A new error would lose the system's own, whose message names no option.
     let Some(operation) = operation.filter(|_| error.kind() != ErrorKind::Io) else { return error };
-    let (message, mut respelled) = (error.to_string(), String::new());
-    let mut rest = &message[operation.len() + ": ".len()..];
+    let (message, mut respelled) = (without_operation(&error), String::new());
+    let mut rest = &message[..];
     while let Some((before, after)) = rest.split_once('`') {
         let known = after.split_once('`').and_then(|(name, after)| Some((spell(name)?, after)));
         let (spelled, after) = known.unwrap_or_else(|| ("`".into(), after));

@@ -136,6 +136,7 @@ impl Saver<'_> {
     fn choose(&self, by_name: Option<Format>, contents: &Contents) -> Result<Format> {
         if let Contents::Named(arrays) = contents {
             arrays.check_distinct()?;
+            arrays.check_all_read()?;
         }
         let is_compressed = self.options.is_compressed;
         let format = self.options.format.or(by_name).unwrap_or(match contents {

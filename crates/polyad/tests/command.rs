@@ -228,3 +228,14 @@ fn a_model_runs_on_files_of_any_format() -> Result<()> {
     shell.assert_fails("run line.onnx x=x.csv rest.npz -o out.npy", 1, &["--array"]);
     Ok(())
 }
+
+#[test]
+fn the_strings_of_an_archive_are_not_dropped_unseen() -> Result<()> {
+    let shell = Shell::new()?;
+    fs::write(shell.path("a.npz"), include_bytes!("labelled.npz"))?;
+    shell.assert_fails("convert a.npz b.npz", 1, &["\"animals\" would be lost", "--array"]);
+    assert_eq!(shell.output("convert a.npz - --to csv --array legs"), "6\n8\n");
+    let shown = shell.command("show a.npz").output()?;
+    assert!(shown.status.success() && String::from_utf8_lossy(&shown.stderr).contains("animals"));
+    Ok(())
+}

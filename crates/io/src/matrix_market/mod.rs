@@ -7,11 +7,37 @@ mod field;
 mod read;
 mod write;
 
+use crate::text::cell::is_number;
 pub(crate) use read::read;
 pub(crate) use write::write;
 
-/// Some programs write only one `%`.
-pub(crate) fn is_signature(start: &[u8]) -> bool {
-    let word = start.strip_prefix(b"%%").or(start.strip_prefix(b"%"));
-    word.is_some_and(|word| word.to_ascii_lowercase().starts_with(b"matrixmark"))
+/// How much may stand above the banner.
+const LONGEST_PREAMBLE: usize = 64 << 10;
+
+/// Where the banner starts, if one comes before any line of numbers. People indent it, and put empty
+/// lines or notes above it.
+pub(crate) fn find_banner(text: &str) -> Option<usize> {
+    let mut start = 0;
+    for line in text[..text.floor_char_boundary(LONGEST_PREAMBLE)].split_inclusive(['\n', '\r']) {
+        if line
+            .split([' ', '\t', ',', ';', '\n', '\r'])
+            .find(|word| !word.is_empty())
+            .is_some_and(is_number)
+        {
+            return None;
+        }
+        if banner_words(line).is_some() {
+            return Some(start);
+        }
+        start += line.len();
+    }
+    None
+}
+
+/// What follows the format's name, in lower case. Some programs write only one `%`.
+fn banner_words(line: &str) -> Option<String> {
+    let line = line.trim_start().strip_prefix('%')?.trim_start_matches('%').to_ascii_lowercase();
+    let words = line.trim_start().strip_prefix("matrixmarket")?;
+    // After a space, it may be a comment that only mentions the format.
+    (!line.starts_with(' ') || words.starts_with(" matrix ")).then(|| words.into())
 }

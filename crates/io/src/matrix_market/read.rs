@@ -1,27 +1,32 @@
 //! Reading a matrix. Coordinates give a COO array, and values at one place are summed, as in SciPy.
 
-use std::str::SplitAsciiWhitespace;
+use std::str::{SplitAsciiWhitespace, SplitTerminator};
 
 use polyad_array::{Array, raw};
 use polyad_core::{Complex, Element, Error, Layout, Order, Result, bail, error};
 use polyad_sparse::SparseArray;
 
 use super::field::{Field, Symmetry};
+use super::{banner_words, find_banner};
 use crate::AnyArray;
 use crate::source::vector;
 use crate::text::cell::shown;
+use crate::text::line_number;
 
 pub(crate) fn read(text: &str) -> Result<AnyArray> {
-    let banner = text.lines().next().unwrap_or_default();
-    let lower_case = banner.to_ascii_lowercase();
+    let start = find_banner(text).expect("the banner is what told the format");
+    let line_end = if text[start..].contains('\n') { '\n' } else { '\r' };
+    let mut lines = text[start..].split_terminator(line_end);
+    let (banner, number) = (lines.next().unwrap_or_default().trim(), line_number(text, start));
+    let lower_case = banner_words(banner).unwrap_or_default();
     let unknown = || {
         error!(
-            Format, "load", "line 1: {} is not a banner that polyad knows", shown(banner);
+            Format, "load", "line {number}: {} is not a banner that polyad knows", shown(banner);
             "it should be like \"%%MatrixMarket matrix coordinate real general\""
         )
     };
-    let words = Vec::from_iter(lower_case.split_ascii_whitespace().take(6));
-    let [_, "matrix", layout @ ("coordinate" | "array"), field, symmetry] = words[..] else {
+    let words = Vec::from_iter(lower_case.split_ascii_whitespace().take(4));
+    let ["matrix", layout @ ("coordinate" | "array"), field, symmetry] = words[..] else {
         return Err(unknown());
     };
     let symmetry = match symmetry {
@@ -31,7 +36,7 @@ pub(crate) fn read(text: &str) -> Result<AnyArray> {
         "hermitian" => Symmetry::Hermitian,
         _ => return Err(unknown()),
     };
-    let mut body = Body { lines: text.lines(), number: 0, line: "", len: text.len(), symmetry };
+    let mut body = Body { lines, number, line: "", len: text.len(), symmetry };
     let is_sparse = layout == "coordinate";
     match field {
         "pattern" if is_sparse => body.coordinates(|_| Some(1.0)).map(AnyArray::Sparse),
@@ -46,7 +51,7 @@ pub(crate) fn read(text: &str) -> Result<AnyArray> {
 type Words<'a> = SplitAsciiWhitespace<'a>;
 
 struct Body<'a> {
-    lines: std::str::Lines<'a>,
+    lines: SplitTerminator<'a, char>,
     /// The line that was read last, and its number.
     line: &'a str,
     number: usize,
@@ -154,7 +159,7 @@ impl<'a> Body<'a> {
         value.mirrored(self.symmetry).ok_or_else(|| self.unexpected("a value that can be negated"))
     }
 
-    /// What `read` finds on the next line, which must hold nothing more.
+    /// What `read` finds on the next line, which must hold nothing more but a comment.
     fn parse<T>(&mut self, wanted: &str, read: impl Fn(&mut Words<'a>) -> Option<T>) -> Result<T> {
         if !self.advance() {
             bail!(
@@ -163,7 +168,9 @@ impl<'a> Body<'a> {
             );
         }
         let mut words = self.line.split_ascii_whitespace();
-        read(&mut words).filter(|_| words.next().is_none()).ok_or_else(|| self.unexpected(wanted))
+        let found =
+            read(&mut words).filter(|_| words.next().is_none_or(|more| more.starts_with('%')));
+        found.ok_or_else(|| self.unexpected(wanted))
     }
 
     fn finish(&mut self, count: u128) -> Result<()> {

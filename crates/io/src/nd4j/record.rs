@@ -23,6 +23,11 @@ impl Record {
         else {
             return Err(corrupt("the shape record is too short"));
         };
+        let rest = match rest {
+            // In the latest releases, a record of no axes has room for one length and one stride.
+            [_, _, rest @ ..] if axes == 0 && rest.len() == 3 => rest,
+            _ => rest,
+        };
         let Some((strides, &[flags, _step, _order])) = rest.split_at_checked(axes) else {
             return Err(corrupt(format_args!("the shape record does not fit its rank of {axes}")));
         };

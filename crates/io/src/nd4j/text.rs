@@ -11,8 +11,9 @@ use crate::source::corrupt;
 use crate::text::cell::{Decimal, shown};
 use crate::text::value::Value;
 
-pub(crate) fn is_signature(start: &[u8]) -> bool {
-    start.strip_prefix(b"{").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"\"filefrom"))
+pub(crate) fn is_signature(text: &str) -> bool {
+    let members = text.trim_start().strip_prefix('{');
+    members.is_some_and(|members| members.trim_start().starts_with("\"filefrom"))
 }
 
 pub(crate) fn read(text: &str) -> Result<Array> {

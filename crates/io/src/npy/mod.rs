@@ -6,7 +6,8 @@ mod header;
 use std::io::Write;
 
 use polyad_array::Array;
-use polyad_core::{DType, Order, Result};
+use polyad_core::layout::checked_size;
+use polyad_core::{DType, Error, Order, Result};
 
 use crate::Format;
 use crate::endian::Endian;
@@ -16,25 +17,54 @@ use header::Header;
 
 pub(crate) const SIGNATURE: &[u8] = b"\x93NUMPY";
 
-/// What a `.npy` file holds. polyad has no strings, but SciPy's archives name their format in one.
-#[derive(Clone)]
+/// Strings, dates or time spans, for which polyad has no dtype, as they were stored.
+#[derive(Clone, Debug)]
+pub struct Labels {
+    /// NumPy's type string.
+    pub descr: String,
+    /// The length of each axis.
+    pub shape: Vec<usize>,
+    /// The order in which the elements lie.
+    pub order: Order,
+    /// The elements' bytes.
+    pub bytes: Array,
+}
+
+impl Labels {
+    /// The text, if it is one short ASCII string.
+    pub(crate) fn word(&self) -> Option<String> {
+        const LONGEST: usize = 256;
+        let bytes =
+            self.bytes.as_bytes().filter(|all| self.shape.is_empty() && all.len() <= LONGEST)?;
+        // Zeros pad a string, and are most of each letter of a Unicode one.
+        Some(bytes.iter().filter(|&&byte| byte != 0).map(|&byte| char::from(byte)).collect())
+    }
+
+    /// Why it is no array.
+    pub(crate) fn refusal(&self) -> Error {
+        descr::unsupported(&self.descr)
+    }
+}
+
+/// What a `.npy` file holds.
 pub(crate) enum Item {
     Array(Array),
-    Word(String),
+    Labels(Labels),
 }
 
 pub(crate) fn read(source: &mut Source) -> Result<Array> {
     elements(Header::read(source)?, source)
 }
 
-/// As `read`, but it also takes one ASCII word, if that ends the source.
 pub(crate) fn read_item(source: &mut Source) -> Result<Item> {
     let header = Header::read(source)?;
-    if !(header.shape.is_empty() && descr::is_string(&header.descr)) {
+    let Some(itemsize) = descr::label_size(&header.descr) else {
         return elements(header, source).map(Item::Array);
-    }
-    // Zeros pad a string, and are most of each letter of a Unicode one.
-    Ok(Item::Word(source.rest()?.into_iter().filter(|&byte| byte != 0).map(char::from).collect()))
+    };
+    let Header { descr, order, shape } = header;
+    let size = checked_size("load", &shape)?;
+    let bytes = source.array(DType::U8, &[size, itemsize], Order::C, Endian::NATIVE)?;
+    Ok(Item::Labels(Labels { descr, shape, order, bytes }))
 }
 
 fn elements(header: Header, source: &mut Source) -> Result<Array> {

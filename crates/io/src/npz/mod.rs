@@ -5,7 +5,7 @@ mod write;
 
 use std::io::{BufReader, Cursor, Read, Seek};
 
-use polyad_core::{Error, Result, bail, error};
+use polyad_core::{Error, ErrorKind, Result, bail, error};
 use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
 
@@ -16,6 +16,8 @@ use crate::{Contents, NamedArrays};
 pub(crate) use write::Archive;
 
 const EXTENSION: &str = ".npy";
+/// Where macOS puts the attributes of the files that it zips.
+const FINDERS_FOLDER: &str = "__MACOSX/";
 
 /// A zip archive starts with its first member, or if it has none with its end.
 pub(crate) fn is_signature(start: &[u8]) -> bool {
@@ -24,11 +26,14 @@ pub(crate) fn is_signature(start: &[u8]) -> bool {
 
 pub(crate) fn read(source: &mut Source, limit: u64) -> Result<Contents> {
     // The list of members comes last, so a stream must be held whole.
-    let (arrays, format) = match source.disk {
+    let arrays = match source.disk {
         Some(disk) => members(&mut BufReader::new(disk), limit)?,
         None => members(&mut Cursor::new(source.rest()?), limit)?,
     };
-    Ok(match format {
+    if arrays.is_empty() {
+        arrays.check_all_read()?;
+    }
+    Ok(match scipy::format_of(&arrays) {
         Some(format) => scipy::assemble(&format, &arrays)?.into(),
         None => arrays.into(),
     })
@@ -37,18 +42,18 @@ pub(crate) fn read(source: &mut Source, limit: u64) -> Result<Contents> {
 trait Seekable: Read + Seek {}
 impl<R: Read + Seek> Seekable for R {}
 
-/// The arrays, and the name of the sparse format whose parts they are, if SciPy saved them.
-fn members(reader: &mut dyn Seekable, limit: u64) -> Result<(NamedArrays, Option<String>)> {
+/// A member that polyad has no dtype for does not keep the others from loading, but a corrupt one does.
+fn members(reader: &mut dyn Seekable, limit: u64) -> Result<NamedArrays> {
     let len = reader.seek(std::io::SeekFrom::End(0))?;
     let mut archive = ZipArchive::new(reader).map_err(explain)?;
     check_sizes(&mut archive, len, limit)?;
-    let (mut arrays, mut sparse_format) = (NamedArrays::new(), None);
+    let mut arrays = NamedArrays::new();
     for index in 0..archive.len() {
         let mut member = archive.by_index(index).map_err(explain)?;
-        if member.is_dir() {
+        let file_name = member.name().map_err(explain)?.into_owned();
+        if member.is_dir() || file_name.starts_with(FINDERS_FOLDER) {
             continue;
         }
-        let file_name = member.name().map_err(explain)?.into_owned();
         let name = file_name.strip_suffix(EXTENSION).unwrap_or(&file_name);
         let extent = Extent::Known(match member.compression() {
             CompressionMethod::Stored => member.compressed_size(),
@@ -56,18 +61,25 @@ fn members(reader: &mut dyn Seekable, limit: u64) -> Result<(NamedArrays, Option
         });
         let mut source = Source::new(&mut member, extent);
         if !source.peek(npy::SIGNATURE.len())?.starts_with(npy::SIGNATURE) {
-            return Err(foreign(&file_name));
+            if file_name.ends_with(EXTENSION) {
+                return Err(foreign(&file_name));
+            }
+            arrays.add_unread(name, &foreign(&file_name), None)?;
+            continue;
         }
-        let item = match name {
-            scipy::FORMAT => npy::read_item(&mut source),
-            _ => npy::read(&mut source).map(Item::Array),
-        };
-        match item.and_then(|item| source.finish().map(|()| item)).map_err(about_array(name))? {
-            Item::Array(array) => arrays.add(name.into(), array)?,
-            Item::Word(format) => sparse_format = Some(format),
+        let item = npy::read_item(&mut source).and_then(|item| source.finish().map(|()| item));
+        match item.map_err(about_array(name)) {
+            Ok(Item::Array(array)) => arrays.add(name.into(), array)?,
+            Ok(Item::Labels(labels)) => {
+                arrays.add_unread(name, &about_array(name)(labels.refusal()), Some(labels))?;
+            }
+            Err(error) if error.kind() == ErrorKind::DType => {
+                arrays.add_unread(name, &error, None)?
+            }
+            Err(error) => return Err(error),
         }
     }
-    Ok((arrays, sparse_format))
+    Ok(arrays)
 }
 
 /// Refuses sizes that the archive could not hold, or that pass the limit, before any member is read.

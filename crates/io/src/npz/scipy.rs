@@ -6,27 +6,37 @@ use polyad_array::{Array, s};
 use polyad_core::{DType, Order, Result, Tuple, bail};
 use polyad_sparse::{Format, SparseArray};
 
+use super::write::Member;
 use crate::NamedArrays;
-use crate::npy::Item;
 use crate::source::{corrupt, length, rank, vector};
 
 /// The member that holds the word.
-pub(super) const FORMAT: &str = "format";
+const FORMAT: &str = "format";
+const FORMATS: [&str; 5] = ["csr", "csc", "coo", "bsr", "dia"];
+const PARTS: [&str; 9] =
+    ["shape", "data", "indices", "indptr", "row", "col", "coords", "offsets", "_is_array"];
 
-/// CSR and CSC keep their format, and any other becomes COO.
+/// The word, if the archive is one sparse array and nothing else.
+pub(super) fn format_of(arrays: &NamedArrays) -> Option<String> {
+    let word = arrays.unread.get(FORMAT)?.labels.as_ref()?.word()?;
+    let has_only_parts =
+        arrays.unread.len() == 1 && arrays.iter().all(|(name, _)| PARTS.contains(&name));
+    (has_only_parts && FORMATS.contains(&word.as_str())).then_some(word)
+}
+
+/// CSR and CSC matrices keep their format, and all else becomes COO.
 pub(super) fn assemble(format: &str, parts: &NamedArrays) -> Result<SparseArray> {
     let part = |name| {
         let absent = |_| corrupt(format_args!("its {format:?} array has no {name:?}"));
         parts.dense(name).map_err(absent)
     };
-    if !["csr", "csc", "coo", "bsr", "dia"].contains(&format) {
-        bail!(
-            DType, "load", "array {FORMAT:?} holds a string that names none of SciPy's formats";
-            "save only numbers, or a csr, csc, coo, bsr or dia array"
-        );
-    }
     let (shape, data) = (lengths(part("shape")?)?, part("data")?);
     match format {
+        // SciPy stores a vector as one row.
+        "csr" if let [len] = shape[..] => {
+            let row = SparseArray::csr(data, part("indices")?, part("indptr")?, &[1, len])?;
+            SparseArray::coo(row.data(), &row.coords()?[1..], &shape)
+        }
         "csr" => SparseArray::csr(data, part("indices")?, part("indptr")?, &shape),
         "csc" => SparseArray::csc(data, part("indices")?, part("indptr")?, &shape),
         "coo" => match part("coords") {
@@ -110,7 +120,7 @@ fn misfit(what: &str, data: &Array, shape: &[usize]) -> polyad_core::Error {
 }
 
 /// The members of the archive. SciPy has no row-sparse format, so that becomes COO.
-pub(super) fn parts(array: &SparseArray) -> Result<Vec<(String, Item)>> {
+pub(super) fn parts(array: &SparseArray) -> Result<Vec<(String, Member)>> {
     if array.ndim() == 0 {
         bail!(Shape, "save", "SciPy's sparse arrays have at least one axis"; "make it dense");
     }
@@ -131,6 +141,6 @@ pub(super) fn parts(array: &SparseArray) -> Result<Vec<(String, Item)>> {
         ("data", array.data().clone()),
         ("_is_array", Array::from_slice(&[true], &[])?),
     ]);
-    let arrays = parts.into_iter().map(|(name, part)| (name.into(), Item::Array(part)));
-    Ok(arrays.chain([(FORMAT.into(), Item::Word(array.format().name().into()))]).collect())
+    let arrays = parts.into_iter().map(|(name, part)| (name.into(), Member::Array(part)));
+    Ok(arrays.chain([(FORMAT.into(), Member::Word(array.format().name()))]).collect())
 }

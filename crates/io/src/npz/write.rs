@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 
+use polyad_array::Array;
 use polyad_core::{Error, Result, error};
 use zip::result::ZipError;
 use zip::write::SimpleFileOptions;
@@ -10,15 +11,21 @@ use zip::{CompressionMethod, ZipWriter};
 
 use super::{EXTENSION, scipy};
 use crate::contents::about_array;
-use crate::npy::{self, Item};
+use crate::npy;
 use crate::raw::Progress;
 use crate::save::all_dense;
 use crate::sink::Sink;
 use crate::{AnyArray, Contents, Format};
 
+/// polyad has no strings, but SciPy's archives name their format in one.
+pub(super) enum Member {
+    Array(Array),
+    Word(&'static str),
+}
+
 /// Members that are known to be fit to write.
 pub(crate) struct Archive {
-    members: Vec<(String, Item)>,
+    members: Vec<(String, Member)>,
     method: CompressionMethod,
 }
 
@@ -28,11 +35,11 @@ impl Archive {
             Contents::One(AnyArray::Sparse(array)) => scipy::parts(&array)?,
             others => {
                 let arrays = all_dense(Format::Npz, &others.into_named())?.into_iter();
-                arrays.map(|(name, array)| (name, Item::Array(array))).collect()
+                arrays.map(|(name, array)| (name, Member::Array(array))).collect()
             }
         };
-        for (name, item) in &members {
-            if let Item::Array(array) = item {
+        for (name, member) in &members {
+            if let Member::Array(array) = member {
                 npy::check_dtype(Format::Npz, array.dtype()).map_err(about_array(name))?;
             }
         }
@@ -55,15 +62,15 @@ impl Archive {
         /// Safely below 4 GiB, even after a header and deflate's worst case.
         const LARGE_BYTES: usize = 1 << 31;
 
-        for (name, item) in &self.members {
-            let is_large = matches!(item, Item::Array(array) if array.nbytes() >= LARGE_BYTES);
+        for (name, member) in &self.members {
+            let is_large = matches!(member, Member::Array(array) if array.nbytes() >= LARGE_BYTES);
             let options = SimpleFileOptions::DEFAULT.compression_method(self.method);
             zip.start_file(format!("{name}{EXTENSION}"), options.large_file(is_large))
                 .map_err(explain)?;
             let sink = &mut Sink::new(&mut zip, progress);
-            match item {
-                Item::Array(array) => npy::write(sink, array)?,
-                Item::Word(word) => npy::write_word(sink, word)?,
+            match member {
+                Member::Array(array) => npy::write(sink, array)?,
+                Member::Word(word) => npy::write_word(sink, word)?,
             }
         }
         Ok(zip.finish().map_err(explain)?.flush()?)

@@ -10,8 +10,8 @@ use polyad_runtime::for_each_item;
 
 use super::TextOptions;
 use super::cell::{self, Decimal};
+use super::plan::Plan;
 use super::rows::{Row, Rows, SPACES, count_line_ends, line_number, split_line};
-use super::survey::Plan;
 use super::value::Value;
 
 /// The text that one task converts.
@@ -57,14 +57,14 @@ impl Body<'_> {
         let mut start = self.plan.start;
         // A line end may lie between quotes, and only reading from the start can tell.
         let can_cut = max_rows.is_none() && memchr(b'"', &text.as_bytes()[start..]).is_none();
-        let mut pieces = Vec::new();
+        let (mut pieces, least_width) = (Vec::new(), self.plan.least_width());
         while start < text.len() {
             let cut =
                 if can_cut { text.ceil_char_boundary(start + PIECE_BYTES) } else { text.len() };
             let end = text.len() - split_line(&text[cut..]).1.len();
             let lines = count_line_ends(text[start..end].trim_end().as_bytes()) + 1;
             // Each cell takes a byte, so empty lines cannot make a wide table claim much memory.
-            let most_rows = lines.min((end - start) / self.plan.extent.end + 1);
+            let most_rows = lines.min((end - start) / least_width + 1);
             let most_rows = most_rows.min(max_rows.unwrap_or(usize::MAX));
             pieces.push(Piece { span: start..end, most_rows });
             start = end;
@@ -118,14 +118,12 @@ impl Body<'_> {
         missing: Option<T>,
     ) -> Result<usize> {
         let (plan, text) = (self.plan, &self.text[..span.end]);
-        let mut rows = Rows::new(text, span.start, plan.delimiter, &self.options.comment)
+        let mut rows = Rows::new(text, span.start, plan.delimiter, &self.options.comments)
             .keeping_quoted_gaps(plan.extent.end == 1);
+        let may_be_in_number = |c: char| c.is_alphanumeric() || "+-.(\"".contains(c);
         let may_be_plain = self.decimal == Decimal::Point
             && plan.columns.iter().copied().eq(0..plan.extent.end)
-            && !self
-                .options
-                .comment
-                .starts_with(|c: char| c.is_alphanumeric() || "+-.(\"".contains(c));
+            && !self.options.comments.iter().any(|marker| marker.starts_with(may_be_in_number));
         let (mut row, mut count) = (Row::default(), 0);
         for out in values.chunks_exact_mut(plan.columns.len()) {
             let rest = &text.as_bytes()[rows.position..];
@@ -146,14 +144,8 @@ impl Body<'_> {
     }
 
     fn convert_row<T: Value>(&self, row: &Row, out: &mut [T], missing: Option<T>) -> Result<()> {
-        let (found, expected) = (row.extent(), &self.plan.extent);
-        if row.cells.len() < expected.end
-            || found.end > expected.end
-            || found.start < expected.start
-        {
-            return Err(self.ragged(row));
-        }
-        for (out, &column) in out.iter_mut().zip(&self.plan.columns) {
+        let Some(columns) = self.plan.columns_of(row) else { return Err(self.ragged(row)) };
+        for (out, &column) in out.iter_mut().zip(columns.iter()) {
             let cell = &row.cells[column];
             let value = self.decimal.normalise(cell).and_then(|plain| T::parse(&plain));
             match value.or_else(|| missing.filter(|_| cell::is_missing(cell))) {
@@ -168,7 +160,10 @@ impl Body<'_> {
     fn ragged(&self, row: &Row) -> Error {
         let (found, expected) = (row.extent(), &self.plan.extent);
         let line = line_number(self.text, row.span.start);
-        let fix = if row.span.start == self.plan.start {
+        let fix = if self.plan.choice.is_some() && row.cells.len() >= self.plan.least_width() {
+            "its cells may have slipped out of their columns, so quote any that holds the delimiter, \
+            or mend the line".into()
+        } else if row.span.start == self.plan.start {
             format!("if the line is a title, set `skip_rows` to {line}")
         } else {
             "mend the line, or set `delimiter`, `comment`, or `max_rows` to stop above it".into()
@@ -213,6 +208,12 @@ impl Body<'_> {
         if self.decimal.read(cell).is_some() || cell::truth(cell).is_some() && dtype != DType::Bool
         {
             bail!(Value, "loadtxt", "{place}: {shown} does not fit in {dtype}"; "set another `dtype`");
+        }
+        if cell::may_lack_its_exponents_letter(cell) {
+            bail!(
+                Format, "loadtxt", "{place}: {shown} may be a range, or a number whose exponent has \
+                lost its letter"; "put an `e` before the exponent, or mend it otherwise"
+            );
         }
         if cell::is_number(cell) {
             let mark = if self.decimal == Decimal::Point { "point" } else { "comma" };

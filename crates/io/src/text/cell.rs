@@ -7,6 +7,8 @@ use polyad_core::Complex;
 use super::value::Value;
 
 const MISSING: [&str; 8] = ["", "NA", "N/A", "#N/A", "null", "None", "-", "?"];
+/// These may mean something else, so they are neither gaps nor names.
+const OTHER_GAPS: [&str; 4] = [".", "n.a.", "n.d.", "NaT"];
 /// How spreadsheets and Microsoft's C library spell what is not finite.
 const NOT_FINITE: [(&str, &str); 5] =
     [("∞", "inf"), ("1.#INF", "inf"), ("1.#IND", "nan"), ("1.#QNAN", "nan"), ("1.#SNAN", "nan")];
@@ -62,7 +64,7 @@ fn are_thousands(groups: &[&str]) -> bool {
 }
 
 /// Whether it is a number under either decimal mark.
-pub(super) fn is_number(cell: &str) -> bool {
+pub(crate) fn is_number(cell: &str) -> bool {
     Decimal::Point.read(cell).or_else(|| Decimal::Comma.read(cell)).is_some()
 }
 
@@ -75,8 +77,21 @@ pub(super) fn is_missing(cell: &str) -> bool {
 pub(super) fn is_figure(cell: &str) -> bool {
     cell.chars().find(|c| c.is_alphanumeric()).is_some_and(char::is_numeric)
         || cell.starts_with(['<', '>'])
+        || OTHER_GAPS.iter().any(|word| word.eq_ignore_ascii_case(cell))
+        // Fortran's, for a number too wide to show.
+        || cell.len() > 3 && cell.bytes().all(|byte| byte == b'*')
         || truth(cell).is_some()
         || starts_with_spreadsheet_error(cell)
+}
+
+/// As in `2.5-120`, which is how Fortran writes an exponent of three digits.
+pub(super) fn may_lack_its_exponents_letter(cell: &str) -> bool {
+    let parts = cell.split_at_checked(cell.len().saturating_sub("-120".len()));
+    parts.is_some_and(|(mantissa, exponent)| {
+        mantissa.contains('.')
+            && exponent.starts_with(['+', '-'])
+            && f64::parse(&format!("{mantissa}e{exponent}")).is_some()
+    })
 }
 
 /// As `#DIV/0!`, `#NAME?` and `#N/A` are in any language, or the `###` of a number too wide to show.

@@ -4,8 +4,8 @@ use polyad_core::{Result, bail};
 
 use super::TextOptions;
 use super::cell::{Decimal, shown};
+use super::plan::Plan;
 use super::rows::{Row, Rows, line_number};
-use super::survey::Plan;
 
 /// The mark of the first cell that can be read in only one way.
 pub(super) fn choose(text: &str, plan: &Plan, options: &TextOptions) -> Result<Decimal> {
@@ -19,16 +19,17 @@ pub(super) fn choose(text: &str, plan: &Plan, options: &TextOptions) -> Result<D
     if !(may_hold_commas || doubts_points && holds(b'.')) {
         return Ok(Decimal::Point);
     }
-    let mut rows = Rows::new(text, plan.start, plan.delimiter, &options.comment);
+    let mut rows = Rows::new(text, plan.start, plan.delimiter, &options.comments);
     let (mut row, mut first_doubt) = (Row::default(), None);
     for _ in 0..options.max_rows.unwrap_or(usize::MAX) {
         if !rows.read_filled(&mut row)? {
             break;
         }
-        for &column in &plan.columns {
-            let Some(cell) = row.cells.get(column).filter(|cell| cell.contains(['.', ','])) else {
+        for &column in plan.columns_of(&row).unwrap_or_default().iter() {
+            let cell = &row.cells[column];
+            if !cell.contains(['.', ',']) {
                 continue;
-            };
+            }
             match [Decimal::Point, Decimal::Comma].map(|mark| mark.read(cell).is_some()) {
                 [true, false] => return Ok(Decimal::Point),
                 [false, true] => return Ok(Decimal::Comma),

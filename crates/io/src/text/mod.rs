@@ -8,6 +8,7 @@ pub(crate) mod cell;
 mod decimal;
 mod names;
 mod options;
+mod plan;
 mod rows;
 mod short;
 mod survey;
@@ -21,9 +22,9 @@ use polyad_array::{Array, s};
 use polyad_core::{Result, bail};
 
 use crate::load::{Loaded, Loader, only_dense};
-use crate::source::Source;
 use crate::{Format, LoadOptions};
 pub use options::TextOptions;
+pub(crate) use rows::line_number;
 pub(crate) use write::write;
 pub use write::{SaveTextOptions, savetxt, savetxt_to};
 
@@ -64,7 +65,7 @@ impl Table {
 /// - whether it is compressed with gzip.
 ///
 /// Cells may be quoted, lines may end in any way, and NaN and infinity may be in any case. Comments,
-/// empty rows and empty columns at the edges are skipped. A row of numbers never is.
+/// empty rows, empty columns at the edges and R's row names are skipped. A row of numbers never is.
 ///
 /// # Errors
 /// For a ragged row, a word or gap among the numbers, a value that the dtype cannot hold, or a file
@@ -96,18 +97,16 @@ fn table(options: &TextOptions, load: impl FnOnce(Loader) -> Result<Loaded>) -> 
     Ok(Table { values: only_dense(contents)?, names: column_names })
 }
 
-pub(crate) fn read(source: &mut Source, options: &TextOptions) -> Result<Table> {
+pub(crate) fn read(text: &str, options: &TextOptions) -> Result<Table> {
     options.check()?;
-    source.with_text(|text| {
-        if text.bytes().take(1024).any(|byte| byte == 0) {
-            bail!(
-                Format, "loadtxt", "the file is not text, since it holds zero bytes, and has no \
-                signature that polyad knows"; "save a table as UTF-8, or name the format flatarray"
-            );
-        }
-        let plan = survey::survey(text, options)?;
-        let decimal = decimal::choose(text, &plan, options)?;
-        let values = body::read(text, &plan, decimal, options)?;
-        Ok(Table { values, names: plan.names })
-    })
+    if text.bytes().take(1024).any(|byte| byte == 0) {
+        bail!(
+            Format, "loadtxt", "the file is not text, since it holds zero bytes, and has no \
+            signature that polyad knows"; "save a table as UTF-8, or name the format flatarray"
+        );
+    }
+    let plan = survey::survey(text, options)?;
+    let decimal = decimal::choose(text, &plan, options)?;
+    let values = body::read(text, &plan, decimal, options)?;
+    Ok(Table { values, names: plan.names })
 }

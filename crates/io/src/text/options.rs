@@ -18,7 +18,7 @@ pub struct TextOptions {
     pub(super) dtype: DType,
     pub(super) delimiter: Option<char>,
     pub(super) decimal: Option<char>,
-    pub(super) comment: String,
+    pub(super) comments: Vec<String>,
     pub(super) header: Option<bool>,
     pub(super) skip_rows: usize,
     pub(super) max_rows: Option<usize>,
@@ -32,7 +32,7 @@ impl Default for TextOptions {
             dtype: DType::F64,
             delimiter: None,
             decimal: None,
-            comment: "#".into(),
+            comments: vec!["#".into()],
             header: None,
             skip_rows: 0,
             max_rows: None,
@@ -66,9 +66,14 @@ impl TextOptions {
     }
 
     /// What starts a comment, at the start of a line or after a number. With `""`, nothing does.
-    #[doc(alias = "comments")]
     pub fn comment(self, marker: impl Into<String>) -> Self {
-        Self { comment: marker.into(), ..self }
+        self.comments([marker])
+    }
+
+    /// As [`comment`](Self::comment), where any of several markers starts one.
+    pub fn comments(self, markers: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let markers = markers.into_iter().map(Into::into);
+        Self { comments: markers.filter(|marker| !marker.is_empty()).collect(), ..self }
     }
 
     /// Whether the first row holds names, however it looks. No title is then looked for.
@@ -88,7 +93,7 @@ impl TextOptions {
     }
 
     /// The columns to read, in this order: from 0, or from the end if negative. The others may
-    /// hold anything.
+    /// hold anything, and a row may be longer or shorter than the rest if it has these.
     #[doc(alias = "usecols")]
     pub fn columns(self, columns: impl IntoIterator<Item = impl Integer>) -> Self {
         Self {

@@ -37,15 +37,15 @@ pub(super) struct Rows<'a> {
     /// The start of the next line.
     pub position: usize,
     delimiter: u8,
-    comment: &'a str,
+    comments: &'a [String],
     keeps_quoted_gaps: bool,
     /// Built for the first row with a quote.
     quoted: Option<Box<QuotedRows>>,
 }
 
 impl<'a> Rows<'a> {
-    pub fn new(text: &'a str, position: usize, delimiter: u8, comment: &'a str) -> Self {
-        Self { text, position, delimiter, comment, keeps_quoted_gaps: false, quoted: None }
+    pub fn new(text: &'a str, position: usize, delimiter: u8, comments: &'a [String]) -> Self {
+        Self { text, position, delimiter, comments, keeps_quoted_gaps: false, quoted: None }
     }
 
     /// With one column, `""` is how a gap is told from an empty line.
@@ -67,7 +67,7 @@ impl<'a> Rows<'a> {
     pub fn read(&mut self, row: &mut Row<'a>) -> Result<bool> {
         let (start, rest) = (self.position, &self.text[self.position..]);
         let (line, after) = split_line(rest);
-        let content = self.without_comment(line);
+        let content = self.comments.iter().fold(line, |line, marker| self.before(marker, line));
         self.position = self.text.len() - after.len();
         row.cells.clear();
         if content.contains('"') {
@@ -101,17 +101,23 @@ impl<'a> Rows<'a> {
         Ok(!row.extent().is_empty() || self.keeps_quoted_gaps && content.trim() == QUOTED_GAP)
     }
 
-    /// A marker after a word, as in the name `Item #`, is just text, and so are `#N/A` and `1.#INF`.
-    fn without_comment(&self, line: &'a str) -> &'a str {
-        let Some(first) = self.comment.chars().next() else { return line };
+    /// The line without its comment. A marker after a word, as in the name `Item #`, is just text, and
+    /// so are `#N/A` and `1.#INF`.
+    fn before(&self, marker: &str, line: &'a str) -> &'a str {
+        let Some(first) = marker.chars().next() else { return line };
         let starts_comment = |&at: &usize| {
             let (before, after) = (line[..at].trim_end(), &line[at..]);
-            let last_cell = before.rsplit([self.delimiter.into(), ' ', '\t']).next();
-            after.starts_with(self.comment)
-                && !cell::starts_with_spreadsheet_error(after)
+            let Some(remark) = after.strip_prefix(marker) else { return false };
+            // One that stands apart is no part of a label, so any number in the row may precede it.
+            let stands_apart = before.len() < at
+                && remark.starts_with([' ', '\t'])
+                && (self.delimiter == SPACES || !remark.contains(char::from(self.delimiter)));
+            let cells = before.rsplit([self.delimiter.into(), ' ', '\t']);
+            let mut cells = cells.take(if stands_apart { usize::MAX } else { 1 });
+            !cell::starts_with_spreadsheet_error(after)
                 && !(line[..at].ends_with("1.") && after.starts_with('#'))
                 && (before.is_empty()
-                    || last_cell.is_some_and(|last| cell::is_number(last.trim_matches('"')))
+                    || cells.any(|cell| cell::is_number(cell.trim_matches('"')))
                         && has_paired_quotes(before))
         };
         // A few tries are plenty, and keep a line of nothing but markers from taking quadratic time.
@@ -187,6 +193,6 @@ pub(super) fn count_line_ends(bytes: &[u8]) -> usize {
 }
 
 /// The line that `position` is on, counted from 1 as editors do.
-pub(super) fn line_number(text: &str, position: usize) -> usize {
+pub(crate) fn line_number(text: &str, position: usize) -> usize {
     count_line_ends(&text.as_bytes()[..position]) + 1
 }

@@ -13,7 +13,8 @@ pub(crate) trait Value: Number {
 
     /// The value of a whole cell, in more spellings than `parse_prefix` needs to know.
     fn parse(cell: &str) -> Option<Self> {
-        whole(cell, Self::parse_prefix(cell.as_bytes()))
+        let plain = |cell: &str| whole(cell, Self::parse_prefix(cell.as_bytes()));
+        plain(cell).or_else(|| plain(&respelled(cell)?))
     }
 
     /// Writes text that parses to the same bits, but for a NaN's payload.
@@ -22,6 +23,26 @@ pub(crate) trait Value: Number {
 
 fn whole<T>(cell: &str, prefix: Option<(T, usize)>) -> Option<T> {
     prefix.and_then(|(value, len)| (len == cell.len()).then_some(value))
+}
+
+/// The plain spelling of what only Fortran or C's library writes so.
+fn respelled(cell: &str) -> Option<String> {
+    /// A range such as `2.5-120` has fewer.
+    const LEAST_DECIMALS: usize = 4;
+
+    let (sign, unsigned) = cell.split_at(usize::from(cell.starts_with(['+', '-'])));
+    if unsigned.starts_with("nan(") && unsigned.ends_with(')') {
+        return Some(format!("{sign}nan"));
+    }
+    let (mantissa, rest) = unsigned.split_at(unsigned.find(|c| !matches!(c, '0'..='9' | '.'))?);
+    let (whole, fraction) = mantissa.split_once('.')?;
+    let exponent = match rest.as_bytes() {
+        [b'D' | b'd' | b'Q' | b'q', ..] => &rest[1..],
+        // An exponent of three digits takes the letter's place.
+        [b'+' | b'-', _, _, _] if whole.len() <= 1 && fraction.len() >= LEAST_DECIMALS => rest,
+        _ => return None,
+    };
+    Some(format!("{sign}{mantissa}e{exponent}"))
 }
 
 macro_rules! floats {
@@ -109,7 +130,7 @@ macro_rules! integers {
 
             fn parse(cell: &str) -> Option<Self> {
                 let plain = whole(cell, integer_prefix(cell.as_bytes()));
-                plain.or_else(|| exact_integer(cell))?.try_into().ok()
+                plain.or_else(|| exact_integer(respelled(cell).as_deref().unwrap_or(cell)))?.try_into().ok()
             }
 
             fn write(self, out: &mut impl Write) -> io::Result<()> {

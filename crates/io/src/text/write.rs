@@ -59,7 +59,7 @@ impl SaveTextOptions {
 #[doc(alias = "to_csv")]
 pub fn savetxt(path: impl AsRef<Path>, array: &Array, options: &SaveTextOptions) -> Result<()> {
     let path = path.as_ref();
-    let by_name = Format::from_extension(path).filter(|format| format.delimiter().is_some());
+    let by_name = Format::from_extension(path).filter(|format| format.is_table());
     let saver = options.saver(by_name.unwrap_or(Format::Text));
     saver.save(path, array.into()).map_err(|error| error.during("savetxt"))
 }

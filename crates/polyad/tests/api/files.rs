@@ -147,6 +147,18 @@ fn two_arrays_of_one_name_are_not_saved() -> Result<()> {
 }
 
 #[test]
+fn the_strings_of_an_archive_are_named_and_never_lost_unseen() -> Result<()> {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/labelled.npz");
+    let arrays = load_named(path)?;
+    assert_eq!((arrays.dense("legs")?, arrays.unread()), (&array![6, 8], vec!["animals"]));
+    let cause = ["\"animals\"", "strings"];
+    assert_refused(arrays.dense("animals"), ErrorKind::DType, &cause);
+    assert_refused(load(path), ErrorKind::DType, &cause);
+    assert_refused(polyad::save_to(io::sink(), &arrays), ErrorKind::DType, &cause);
+    polyad::save_to(io::sink(), Vec::from_iter(arrays.iter()))
+}
+
+#[test]
 fn a_file_that_belies_its_extension_is_told_so() -> Result<()> {
     let folder = tempdir()?;
     let path = folder.path().join("junk.npy");

@@ -171,6 +171,20 @@ fn a_doubt_is_refused_with_its_place_and_the_option_that_settles_it() -> Result<
         ),
         ("1\t\t2\n", "line 1, column 2", "`delimiter`", new().delimiter(' '), array![[1, 2]]),
         ("1,2\n% note\n", "line 2", "`comment`", new().comment("%"), array![[1, 2]]),
+        (
+            "1,2\n% a\n3,4\n! b\n",
+            "line 2",
+            "`comment`",
+            new().comments(["!", "%"]),
+            array![[1, 2], [3, 4]],
+        ),
+        (
+            "x y\n1 5 6\n2 7 8\n",
+            "line 1",
+            "`columns`",
+            new().columns([1, 2]),
+            array![[5, 6], [7, 8]],
+        ),
     ];
     for (text, place, option, options, want) in table {
         assert_refused(read(text), ErrorKind::Format, &["loadtxt:", place, option]);
@@ -306,12 +320,13 @@ proptest! {
     #[test]
     fn any_jumble_gives_an_error_or_a_table_that_it_could_hold(
         parts in vec(select(&["1", "0", "250", ".", ",", ",", ";", " ", "\t", "\n", "\n", "\r", "\"", "#", "-", "e", "é", "NA"][..]), 0..24),
-        choice in 0..8_usize,
+        choice in 0..10_usize,
     ) {
         let (text, new) = (parts.concat(), TextOptions::new);
         let options = [
             new(), new().header(true), new().header(false), new().missing(0.0).dtype(DType::U8),
             new().columns([-1]), new().decimal(','), new().max_rows(0), new().skip_rows(1).delimiter(' '),
+            new().columns([1]), new().columns([-2]).header(true).missing(0.0),
         ];
         if let Ok(Table { values, names, .. }) = read_with(&text, &options[choice]) {
             assert!(values.size() <= text.len());

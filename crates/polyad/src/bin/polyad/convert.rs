@@ -7,6 +7,7 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use polyad::files::{AnyArray, Contents, Format, NamedArrays};
 use polyad::{Array, DType, Result};
+use polyad_core::bail;
 
 use crate::cast::{cast, table_dtype};
 use crate::input::Input;
@@ -43,6 +44,12 @@ impl Convert {
             let keeps_sparse = matches!(format, Format::Npz | Format::MatrixMarket | Format::Mxnet);
             return self.converted(&contents.into_one()?, keeps_sparse).map(Contents::from);
         };
+        if let Some(name) = arrays.unread().first() {
+            bail!(
+                DType, "convert", "{}: {name:?} would be lost", self.input.file.display();
+                "choose the arrays to keep with --array"
+            );
+        }
         if arrays.len() != 1 && !output.is_archive() {
             return Contents::Named(arrays).into_one().map(Contents::from).map_err(|error| {
                 let fix = format!("{format} holds one, so choose it with --array");

@@ -1,6 +1,6 @@
 //! The files of arrays that subcommands read, and how to read them.
 
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -65,6 +65,12 @@ impl Input {
         let mut loaded = self.reading.load(&self.file, dtype)?;
         if !self.arrays.is_empty() {
             loaded.contents = self.chosen(loaded.contents.into_named())?;
+        }
+        if let Contents::Named(arrays) = &loaded.contents {
+            for name in arrays.unread() {
+                let file = self.file.display();
+                _ = writeln!(io::stderr(), "polyad: {file}: {name:?} is not an array of numbers");
+            }
         }
         Ok(loaded)
     }

@@ -80,6 +80,8 @@ impl Run {
         if let (Some(dtype), Some(true)) = (dtype, port.map(Port::is_sequence)) {
             let append = |list: TensorArray, (_, array)| list.append(fitted(array, port)?);
             let arrays = loaded.contents.into_named();
+            // A sequence that lacked an item would run, and give a wrong result.
+            arrays.unread().into_iter().try_for_each(|name| arrays.either(name).map(drop))?;
             return arrays.iter().try_fold(TensorArray::new(dtype), append).map(Value::from);
         }
         let fix = "feed the file without a name, or one that holds only this input";

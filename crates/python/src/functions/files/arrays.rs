@@ -1,16 +1,19 @@
 //! `load` and `save`.
 
+use std::ffi::CString;
 use std::path::PathBuf;
 
 use polyad::files::{AnyArray, Contents, Format, LoadOptions, NamedArrays, SaveOptions};
-use polyad_core::{bail, error};
-use polyad_io::raw::{Access, Loader};
+use polyad_core::layout::MAX_RANK;
+use polyad_core::{Order, Tuple, bail, error};
+use polyad_io::raw::{Access, Labels, Loader};
+use pyo3::exceptions::PyUserWarning;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyMapping, PyString};
+use pyo3::types::{PyByteArray, PyDict, PyFloat, PyInt, PyList, PyMapping, PyString, PyTuple};
 
 use super::File;
 use crate::class::PyArray;
-use crate::error::{Result, type_name};
+use crate::error::{Raised, Result, type_name};
 use crate::functions::export;
 use crate::input::Input;
 use crate::sparse::{sparse_of, wrap};
@@ -23,7 +26,8 @@ pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
 /// The dense or sparse array in a file, or a dict of them if its format holds several.
 ///
 /// `file` is a path, an open file or the bytes themselves. The contents tell the format, not the name;
-/// only `"flatarray"` must be named, unless the path ends in `.fb`. Pickled objects are refused.
+/// only `"flatarray"` must be named, unless the path ends in `.fb`. Pickled objects are never
+/// loaded. The strings and dates of an `.npz` file come as NumPy's arrays.
 ///
 /// With `mmap_mode`, the arrays of a `.npy` or safetensors file view the file itself. They are
 /// read-only (`"r"`), or writes change the file (`"r+"`) or only the memory (`"c"`).
@@ -52,13 +56,7 @@ fn load<'py>(
         None => loader.load(&path),
     };
     match file.read(py, by_path, |stream| loader.load_from(stream))?.contents {
-        Contents::Named(arrays) => {
-            let dict = PyDict::new(py);
-            for (name, array) in arrays.iter() {
-                dict.set_item(name, to_python(py, array)?)?;
-            }
-            Ok(dict.into_any())
-        }
+        Contents::Named(arrays) => to_dict(py, &arrays),
         one => to_python(py, &one.into_one()?),
     }
 }
@@ -126,8 +124,78 @@ fn named(mapping: &Bound<PyMapping>) -> Result<NamedArrays> {
 fn from_python(object: &Bound<PyAny>) -> Result<AnyArray> {
     Ok(match sparse_of(object)? {
         Some(sparse) => sparse.into(),
+        None if is_list(object) => {
+            check_stackable(object, 0, &mut None)?;
+            (&*Input::of(object)?).into()
+        }
         None => (&*Input::of(object)?).into(),
     })
+}
+
+fn is_list(object: &Bound<PyAny>) -> bool {
+    object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>()
+}
+
+/// A list is saved as one array, so the arrays in it must be alike, or they would be cast to fit.
+fn check_stackable(list: &Bound<PyAny>, depth: usize, first: &mut Option<String>) -> Result<()> {
+    const FIX: &str = "save each under a name of its own in a dict, or join them first";
+    if depth >= MAX_RANK {
+        bail!(Value, "save", "the lists are nested more than {MAX_RANK} deep");
+    }
+    for item in list.try_iter()? {
+        let item = item?;
+        if item.is_instance_of::<PyFloat>() || item.is_instance_of::<PyInt>() {
+            continue;
+        }
+        if is_list(&item) {
+            check_stackable(&item, depth + 1, first)?;
+            continue;
+        }
+        if sparse_of(&item)?.is_some() {
+            bail!(DType, "save", "a list holds a sparse array"; "{FIX}");
+        }
+        let array = Input::of(&item)?;
+        if array.ndim() > 0 {
+            let kind = format!("{} {}", array.dtype(), Tuple(array.shape()));
+            let first = first.get_or_insert_with(|| kind.clone());
+            if *first != kind {
+                bail!(DType, "save", "a list holds arrays of {first} and of {kind}"; "{FIX}");
+            }
+        }
+    }
+    Ok(())
+}
+
+/// NumPy holds the strings and dates of its archives. Any other member is left out, with a warning.
+fn to_dict<'py>(py: Python<'py>, arrays: &NamedArrays) -> Result<Bound<'py, PyAny>> {
+    let (dict, mut numeric, mut position) = (PyDict::new(py), arrays.iter(), 0);
+    let mut add_numeric = |count| {
+        let mut next = numeric.by_ref().take(count);
+        next.try_for_each(|(name, array)| {
+            Ok::<_, Raised>(dict.set_item(name, to_python(py, array)?)?)
+        })
+    };
+    for (name, unread) in polyad_io::raw::unread(arrays) {
+        add_numeric(unread.position - position)?;
+        position = unread.position + 1;
+        match &unread.labels {
+            Some(labels) => dict.set_item(name, to_numpy(py, labels)?)?,
+            None => {
+                let message = format!("{}. It is left out of the dict", unread.error());
+                let message = CString::new(message).map_err(PyErr::from)?;
+                PyErr::warn(py, &py.get_type::<PyUserWarning>(), &message, 1)?;
+            }
+        }
+    }
+    add_numeric(usize::MAX)?;
+    Ok(dict.into_any())
+}
+
+fn to_numpy<'py>(py: Python<'py>, labels: &Labels) -> PyResult<Bound<'py, PyAny>> {
+    let Labels { descr, shape, order, bytes } = labels;
+    let buffer = PyByteArray::from(Bound::new(py, PyArray::new(bytes.clone()))?.as_any())?;
+    let order = if *order == Order::F { "F" } else { "C" };
+    py.import("numpy")?.call_method1("ndarray", (shape, descr, buffer, 0, py.None(), order))
 }
 
 fn to_python<'py>(py: Python<'py>, array: &AnyArray) -> Result<Bound<'py, PyAny>> {

@@ -2,8 +2,8 @@
 
 use polyad::{SaveTextOptions, Table, TextOptions};
 use polyad_core::bail;
-use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
+use pyo3::{Borrowed, IntoPyObjectExt};
 
 use super::File;
 use crate::arguments::{Integers, length};
@@ -18,6 +18,26 @@ pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     Ok(())
 }
 
+/// One marker, several or `None`.
+struct Comments(Vec<String>);
+
+impl Default for Comments {
+    fn default() -> Self {
+        Self(vec!["#".into()])
+    }
+}
+
+impl FromPyObject<'_, '_> for Comments {
+    type Error = PyErr;
+
+    fn extract(markers: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        if let Ok(one) = markers.extract::<Option<String>>() {
+            return Ok(Self(one.into_iter().collect()));
+        }
+        markers.try_iter()?.map(|marker| marker?.extract()).collect::<PyResult<_>>().map(Self)
+    }
+}
+
 /// The numbers of a text table, without axes of length one unless `ndmin` keeps them. With
 /// `return_names`, also the names in its header, or `None`.
 ///
@@ -25,15 +45,18 @@ pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
 /// An empty cell is an error unless `missing` gives its value.
 #[pyfunction]
 #[pyo3(signature = (
-    fname, dtype=None, *, comments="#", delimiter=None, skiprows=0, usecols=None, unpack=false,
+    fname, dtype=None, *, comments=Comments::default(), delimiter=None, skiprows=0, usecols=None, unpack=false,
     ndmin=0, max_rows=None, decimal=None, header=None, missing=None, return_names=false
 ))]
+#[pyo3(text_signature = "(fname, dtype=None, *, comments='#', delimiter=None, skiprows=0, \
+    usecols=None, unpack=False, ndmin=0, max_rows=None, decimal=None, header=None, missing=None, \
+    return_names=False)")]
 #[expect(clippy::too_many_arguments, reason = "they are keywords, most of them NumPy's")]
 fn loadtxt<'py>(
     py: Python<'py>,
     fname: File,
     dtype: Option<PyDType>,
-    comments: Option<&str>,
+    comments: Comments,
     delimiter: Option<char>,
     skiprows: isize,
     usecols: Option<Integers>,
@@ -49,7 +72,7 @@ fn loadtxt<'py>(
         bail!(Value, "loadtxt", "a table cannot have {ndmin} axes"; "set `ndmin` to 0, 1 or 2");
     }
     let max_rows = max_rows.map(|rows| length("loadtxt", rows)).transpose()?;
-    let options = TextOptions::new().comment(comments.unwrap_or_default());
+    let options = TextOptions::new().comments(comments.0);
     let options = options.skip_rows(length("loadtxt", skiprows)?);
     let options = given(dtype).into_iter().fold(options, TextOptions::dtype);
     let options = delimiter.into_iter().fold(options, TextOptions::delimiter);
