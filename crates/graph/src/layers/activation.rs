@@ -1,4 +1,4 @@
-//! Activation functions. Each keeps NaN, and has a finite derivative wherever it is finite.
+//! Activation functions. Each but `thresholded` keeps NaN, and each has a finite derivative wherever it is finite.
 
 use polyad_array::{Array, keep};
 use polyad_core::Result;
@@ -42,7 +42,7 @@ pub(crate) fn hard_sigmoid(x: &Array, slope: f64, offset: f64) -> Result<Array> 
 }
 
 pub(crate) fn thresholded(x: &Array, threshold: f64) -> Result<Array> {
-    x.less_equal(threshold)?.select(0, x)
+    x.greater(threshold)?.select(x, 0)
 }
 
 pub(crate) fn swish(x: &Array, steepness: f64) -> Result<Array> {

@@ -53,14 +53,16 @@ fn is_rounded_away(a: &Array, b: &Array, left: &Array) -> Result<Array> {
     left.not_equal(0)?.logical_and(a.less(0)?.logical_xor(b.less(0)?)?)
 }
 
-/// `start, start + step, ...` up to `stop`, in the dtype of `start`.
-pub(crate) fn range(start: &Array, stop: &Array, step: &Array) -> Result<Array> {
+/// `start, start + step, ...` up to `stop`, in the dtype of `start`. Floats are counted in at least
+/// the `precision`, which decides whether one that nearly reaches `stop` is among them.
+pub(crate) fn range(start: &Array, stop: &Array, step: &Array, precision: DType) -> Result<Array> {
     let len = if start.dtype().is_integer() {
         let [start, stop, step] = [start, stop, step].map(|x| x.astype(DType::I64)?.item::<i64>());
         let (span, step) = (i128::from(stop?) - i128::from(start?), i128::from(step?));
         (span + step - step.signum()).checked_div(step).map_or(f64::NAN, |len| len as f64)
     } else {
-        let [start, stop, step] = [start, stop, step].map(|x| widened(&x.stop_gradient()?));
+        let wide = start.dtype().promote(precision);
+        let [start, stop, step] = [start, stop, step].map(|x| x.stop_gradient()?.astype(wide));
         stop?.subtract(start?)?.divide(step?)?.ceil()?.to_scalar()?.to_f64()
     };
     if !len.is_finite() {

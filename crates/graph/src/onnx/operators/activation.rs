@@ -6,7 +6,7 @@ use polyad_core::{DType, Result, Tuple, bail};
 use crate::Value;
 use crate::layers::activation::*;
 use crate::layers::indexing::one_hot;
-use crate::layers::numeric::{precisely, requiring};
+use crate::layers::numeric::{along, precisely, requiring};
 use crate::nodes::{Call, Operator, many, one, outputs};
 
 pub(super) const OPERATORS: &[Operator] = &[
@@ -28,13 +28,11 @@ pub(super) const OPERATORS: &[Operator] = &[
     one("LogSoftmax", 1, "axis", |c| by_lanes(c, log_softmax)),
     one("Mish", 1, "", |c| precisely(c.array(0)?, |x| x.multiply(softplus(x)?.tanh()?))),
     one("NegativeLogLikelihoodLoss", 3, "ignore_index reduction", |c| loss(c, c.array(0)?)),
-    one("PRelu", 2, "", |c| {
-        let x = c.array(0)?;
-        x.greater(0)?.select(x, x.multiply(c.array(1)?)?)
-    }),
+    one("PRelu", 2, "", prelu),
     one("Relu", 1, "", |c| relu(c.array(0)?)),
     one("Selu", 1, "alpha gamma", |c| {
-        selu(c.array(0)?, [c.float("alpha", SELU[0])?, c.float("gamma", SELU[1])?])
+        let [alpha, gamma] = if c.node.version < 6 { [1.6732, 1.0507] } else { SELU };
+        selu(c.array(0)?, [c.float("alpha", alpha)?, c.float("gamma", gamma)?])
     }),
     one("Shrink", 1, "bias lambd", shrink),
     one("Softmax", 1, "axis", |c| by_lanes(c, |x, axis| x.softmax(axis))),
@@ -53,6 +51,15 @@ pub(super) const OPERATORS: &[Operator] = &[
 
 fn gelu(c: &Call, x: &Array) -> Result<Array> {
     if c.choice("approximate", &["none", "tanh"])? == "tanh" { tanh_gelu(x) } else { x.gelu() }
+}
+
+/// Before version 7, a vector holds a slope for each channel.
+fn prelu(c: &Call) -> Result<Array> {
+    let (x, mut slope) = (c.array(0)?, c.array(1)?.clone());
+    if c.node.version < 7 && slope.ndim() == 1 {
+        slope = along(&slope, 1, x.ndim())?;
+    }
+    x.greater(0)?.select(x, x.multiply(slope)?)
 }
 
 fn shrink(c: &Call) -> Result<Array> {

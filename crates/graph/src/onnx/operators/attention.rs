@@ -67,7 +67,9 @@ fn bias(c: &Call, [queries, keys]: [usize; 2], dtype: DType) -> Result<Option<Ar
             mask.astype(dtype)?
         };
         let mask = mask.with_rank(4)?;
-        let missing = keys.saturating_sub(mask.shape()[mask.ndim() - 1]) as i64;
+        // Version 24 pads a mask that is short of keys, where version 23 broadcasts it.
+        let covered = if c.node.version < 24 { keys } else { mask.shape()[mask.ndim() - 1] };
+        let missing = keys.saturating_sub(covered) as i64;
         bias = Some(pad(
             &mask,
             &[[0; 2], [0; 2], [0; 2], [0, missing]],

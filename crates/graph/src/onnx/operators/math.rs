@@ -69,11 +69,20 @@ fn bit_shift(c: &Call) -> Result<Array> {
 }
 
 fn clip(c: &Call) -> Result<Array> {
-    let bound = |at, name| match c.attribute(name) {
-        Some(_) => Array::full(&[], c.float(name, 0.0)?, c.array(0)?.dtype()).map(Some),
-        None => c.optional(at)?.map(|_| c.scalar(at)).transpose(),
+    let dtype = c.array(0)?.dtype();
+    // A bound that is left out is the last finite number, of `F32` while bounds were attributes.
+    let last = match dtype {
+        _ if c.node.version < 6 => None,
+        DType::F64 if c.node.version >= 11 => Some(f64::MAX),
+        DType::F32 | DType::F64 => Some(f64::from(f32::MAX)),
+        _ => dtype.float_info().map(|info| info.max),
     };
-    let (least, most) = (bound(1, "min")?, bound(2, "max")?);
+    let bound = |at, name, sign: f64| match (c.attribute(name), c.optional(at)?) {
+        (Some(_), _) => Array::full(&[], c.float(name, 0.0)?, dtype).map(Some),
+        (None, Some(_)) => c.scalar(at).map(Some),
+        (None, None) => last.map(|last| Array::full(&[], sign * last, dtype)).transpose(),
+    };
+    let (least, most) = (bound(1, "min", -1.0)?, bound(2, "max", 1.0)?);
     let x =
         least.iter().try_fold(c.array(0)?.clone(), |x, least| x.less(least)?.select(least, &x))?;
     most.iter().try_fold(x, |x, most| x.greater(most)?.select(most, &x))

@@ -209,7 +209,12 @@ fn run(c: &Call, cell: &Cell) -> Result<Vec<Value>> {
             Ok((held.collect::<Result<_>>()?, is_running.select(&next[0], 0)?))
         };
         let how = Scanning::new().reverse(is_reversed);
-        let (state, all) = scan_with(step, start, &(inputs, is_running.clone()), how)?;
+        let (mut state, all) = scan_with(step, start, &(inputs, is_running.clone()), how)?;
+        // A sequence of no steps has no last output, and onnxruntime gives zeros for it.
+        if let Some(is_running) = &is_running {
+            let has_run = is_running.any(0)?;
+            state = state.iter().map(|last| has_run.select(last, 0)).collect::<Result<_>>()?;
+        }
         results
             .iter_mut()
             .zip([all].into_iter().chain(state))

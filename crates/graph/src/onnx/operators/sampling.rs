@@ -25,6 +25,9 @@ const TRANSFORMATIONS: &[&str] = &[
     "tf_crop_and_resize",
 ];
 
+/// How near to halfway a position in single precision counts as a tie.
+const TIE: f64 = 1e-6;
+
 pub(super) const OPERATORS: &[Operator] = &[
     one("AffineGrid", 2, "align_corners", affine_grid),
     one("DeformConv", 5, "dilations group kernel_shape offset_group pads strides", deform_conv),
@@ -46,6 +49,8 @@ struct Scaling {
     /// The scale as a fraction, so that a position that is a whole number comes out as one.
     ratio: [f64; 2],
     len: usize,
+    /// Whether the file gave the scale, which single precision has then rounded.
+    is_rounded: bool,
 }
 
 impl Scaling {
@@ -79,19 +84,21 @@ fn scalings(c: &Call, scales: Option<Vec<f64>>, sizes: Option<Vec<f64>>) -> Resu
             Some(scale) => ([scale, 1.0], old * scale + 0.5),
             None => ([number, old], number),
         };
-        Scaling { axis, ratio, len: if ratio[0] == ratio[1] { shape[axis] } else { len as usize } }
+        let len = if ratio[0] == ratio[1] { shape[axis] } else { len as usize };
+        Scaling { axis, ratio, len, is_rounded: !is_sized }
     };
     Ok(axes.into_iter().zip(numbers).map(scaling).collect())
 }
 
-/// Where each result along an axis of `old` elements is read.
+/// Where each result along an axis of `old` elements is read, as computed in `precision`.
 fn sources(
     rule: &str,
     &Scaling { ratio: [to, from], len, .. }: &Scaling,
     old: usize,
     [low, high]: [f64; 2],
+    precision: DType,
 ) -> Result<Array> {
-    let (at, old, new) = (iota(len)?.astype(DType::F64)?, old as f64, len as f64);
+    let (at, old, new) = (iota(len)?.astype(precision)?, old as f64, len as f64);
     let centred = || at.add(0.5)?.multiply(from)?.divide(to);
     match rule {
         "pytorch_half_pixel" | "align_corners" if len == 1 => Ok(at),
@@ -102,7 +109,8 @@ fn sources(
         "asymmetric" => at.multiply(from)?.divide(to),
         _ if len == 1 => at.add((low + high) / 2.0 * (old - 1.0)),
         _ => at.multiply((high - low) * (old - 1.0))?.divide(new - 1.0)?.add(low * (old - 1.0)),
-    }
+    }?
+    .astype(DType::F64)
 }
 
 fn resize(c: &Call) -> Result<Array> {
@@ -126,6 +134,10 @@ fn resized(c: &Call, scalings: &[Scaling], rule: &str, rounding: &str) -> Result
     let region =
         if crops { reals(c, 1)?.filter(|ends| ends.len() == 2 * scalings.len()) } else { None };
     let mut x = c.array(0)?.clone();
+    // PyTorch and onnxruntime copy an array whose shape stays, even if a scale is a little over 1.
+    if !crops && scalings.iter().all(|scaling| scaling.len == x.shape()[scaling.axis]) {
+        return Ok(x);
+    }
     if filter.is_some() {
         x = if dtype.is_inexact() { widened(&x)? } else { x.astype(DType::F64)? };
     }
@@ -141,7 +153,11 @@ fn resized(c: &Call, scalings: &[Scaling], rule: &str, rounding: &str) -> Result
         if scaling.scale() == 1.0 && ends == [0.0, 1.0] {
             continue;
         }
-        let positions = sources(rule, scaling, old, ends)?;
+        // A scale of 0.2 is a little more than that, and 1 / 0.2 comes to 5 only if it is rounded
+        // likewise. That decides which element is nearest.
+        let is_single = filter.is_none() && scaling.is_rounded && old.max(scaling.len) <= 1 << 23;
+        let (precision, half) = if is_single { (DType::F32, 0.5 + TIE) } else { (DType::F64, 0.5) };
+        let positions = sources(rule, scaling, old, ends, precision)?;
         let narrowing = if c.flag("antialias", false)? && scaling.len > 0 {
             scaling.scale().min(1.0)
         } else {
@@ -155,8 +171,8 @@ fn resized(c: &Call, scalings: &[Scaling], rule: &str, rounding: &str) -> Result
                 (filter, narrowing),
                 c.flag("exclude_outside", false)?,
             ),
-            (None, "round_prefer_floor") => nearest(&x, axis, &positions.subtract(0.5)?.ceil()?),
-            (None, "round_prefer_ceil") => nearest(&x, axis, &positions.add(0.5)?.floor()?),
+            (None, "round_prefer_floor") => nearest(&x, axis, &positions.subtract(half)?.ceil()?),
+            (None, "round_prefer_ceil") => nearest(&x, axis, &positions.add(half)?.floor()?),
             (None, "floor") => nearest(&x, axis, &positions.floor()?),
             (None, _) => nearest(&x, axis, &positions.ceil()?),
         }?;
@@ -216,8 +232,8 @@ fn sampled(
             Tuple(x.shape())
         );
     }
-    // Each tap as a position in the flattened image, with its weight.
-    let mut taps = vec![(Array::scalar(0_i64), Array::ones(&[], x.dtype())?)];
+    // Each tap as a position in the flattened image, its weight, and whether it is on the image.
+    let mut taps = vec![(Array::scalar(0_i64), Array::ones(&[], x.dtype())?, Array::scalar(true))];
     for (point, &len) in points.iter().zip(lengths) {
         let radius = filter.map_or(0, Filter::radius) as i64;
         let mut next = Vec::new();
@@ -229,15 +245,18 @@ fn sampled(
             let is_inside = tap.greater_equal(0)?.logical_and(tap.less(len)?)?;
             let (index, weight) =
                 (is_inside.select(&tap, 0)?.astype(DType::I64)?, is_inside.select(weight, 0)?);
-            for (position, share) in &taps {
-                next.push((position.multiply(len)?.add(&index)?, share.multiply(&weight)?));
+            for (position, share, is_read) in &taps {
+                let position = position.multiply(len)?.add(&index)?;
+                next.push((position, share.multiply(&weight)?, is_read.logical_and(&is_inside)?));
             }
         }
         taps = next;
     }
     let flat = x.reshape(&[x.shape()[0], x.shape()[1], lengths.iter().product()])?;
-    let term = |(position, weight): &(Array, Array)| {
-        flat.take_along_axis(&position.expand_dims(1)?, 2)?.multiply(weight.expand_dims(1)?)
+    let term = |(position, weight, is_read): &(Array, Array, Array)| {
+        let values = flat.take_along_axis(&position.expand_dims(1)?, 2)?;
+        // A weight of zero would not hide a NaN or an infinity.
+        is_read.expand_dims(1)?.select(values, 0)?.multiply(weight.expand_dims(1)?)
     };
     Array::add_n(&taps.iter().map(term).collect::<Result<Vec<_>>>()?)
 }
@@ -274,18 +293,23 @@ fn grid_sample(c: &Call) -> Result<Array> {
         }
         _ => position.clip(0.0, len as f64 - 1.0),
     };
+    // The cubic filter folds each tap, and the others fold the point.
+    let is_cubic = matches!(filter, Some(Filter::Cubic(_)));
+    let fold_tap = |tap: &Array, len| if is_cubic { fold(tap, len) } else { Ok(tap.clone()) };
     let places = &grid.shape()[1..x.ndim() - 1];
     let point = |(part, &len): (&Array, &usize)| {
         let point = part.add(1)?.multiply(span(len) / 2.0)?.subtract(overhang)?;
-        // Taps fold by themselves, which for the cubic filter is not the same as folding the point.
-        let point =
-            if matches!(filter, Some(Filter::Cubic(_))) { point } else { fold(&point, len)? };
+        let point = match padding {
+            _ if is_cubic => point,
+            "reflection" => fold(&point, len)?.clip(0.0, len as f64 - 1.0)?,
+            _ => fold(&point, len)?,
+        };
         point.reshape(&[x.shape()[0], places.iter().product()])
     };
     let points =
         grid.unstack(-1)?.iter().rev().zip(lengths).map(point).collect::<Result<Vec<_>>>()?;
     precisely(x, |x| {
-        sampled(x, &points, filter, fold)?.reshape(&[&x.shape()[..2], places].concat())
+        sampled(x, &points, filter, fold_tap)?.reshape(&[&x.shape()[..2], places].concat())
     })
 }
 

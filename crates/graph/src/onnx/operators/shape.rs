@@ -31,8 +31,11 @@ pub(super) const OPERATORS: &[Operator] = &[
     one("Flatten", 1, "axis", flatten),
     many("Identity", 1, "", |c| Ok(vec![c.value(0).clone()])),
     one("Pad", 4, "mode pads value", pad),
-    // Halves are always counted in single precision.
-    one("Range", 3, "stash_type", |c| range(&c.scalar(0)?, &c.scalar(1)?, &c.scalar(2)?)),
+    one("Range", 3, "stash_type", |c| {
+        // Halves are always counted in single precision.
+        let precision = if c.array(0)?.dtype().itemsize() > 2 { DType::F64 } else { DType::F32 };
+        range(&c.scalar(0)?, &c.scalar(1)?, &c.scalar(2)?, precision)
+    }),
     one("Reshape", 2, "allowzero", reshape),
     one("ReverseSequence", 2, "batch_axis time_axis", |c| {
         reverse_sequences(

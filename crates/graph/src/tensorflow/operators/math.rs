@@ -5,7 +5,7 @@ use polyad_core::{DType, Result, bail};
 
 use super::{axis, dtype};
 use crate::layers::numeric::{
-    along, mean, peak, precisely, quotient, running, truncated_remainder,
+    along, mean, peak, precisely, quotient, requiring, running, truncated_remainder,
 };
 use crate::nodes::{ANY, Call, Operator, many, one, outputs, with_methods};
 
@@ -20,7 +20,7 @@ pub(super) const OPERATORS: &[Operator] = with_methods! {
     ],
     [
         "Add AddV2" add "Atan2" atan2 "BitwiseAnd" bitwise_and "BitwiseOr" bitwise_or
-        "BitwiseXor" bitwise_xor "FloorDiv" floor_divide "FloorMod" remainder "Greater" greater
+        "BitwiseXor" bitwise_xor "Greater" greater
         "GreaterEqual" greater_equal "Less" less "LessEqual" less_equal "LogicalAnd" logical_and
         "LogicalOr" logical_or "Maximum" maximum "Minimum" minimum "Mul" multiply "Pow" pow
         "Sub" subtract
@@ -49,7 +49,7 @@ pub(super) const OPERATORS: &[Operator] = with_methods! {
     one("Cumsum", 2, "exclusive reverse", |c| {
         running(Array::cumulative_sum, c.array(0)?, c.number(1)?, direction(c)?)
     }),
-    one("Div RealDiv", 2, "", |c| quotient(c.array(0)?, c.array(1)?)),
+    one("Div RealDiv", 2, "", |c| quotient(c.array(0)?, &divisor(c)?)),
     one("DivNoNan", 2, "", |c| {
         let is_zero = c.array(1)?.equal(0)?;
         is_zero.select(0, c.array(0)?.divide(is_zero.select(1, c.array(1)?)?)?)
@@ -57,6 +57,12 @@ pub(super) const OPERATORS: &[Operator] = with_methods! {
     one("Einsum", ANY, "equation", |c| Array::einsum(c.required("equation", c.text("equation")?)?, &c.arrays(0)?)),
     // Shapes that do not broadcast are an error here, whatever the attribute says.
     one("Equal", 2, "incompatible_shape_error", |c| c.array(0)?.equal(c.array(1)?)),
+    one("FloorDiv", 2, "", |c| match c.array(0)? {
+        // The quotient is rounded first, so 1 // 0.1 is 10 where NumPy's is 9.
+        x if x.dtype().is_inexact() => x.divide(c.array(1)?)?.floor(),
+        x => x.floor_divide(divisor(c)?),
+    }),
+    one("FloorMod", 2, "", |c| c.array(0)?.remainder(divisor(c)?)),
     one("MatMul", 2, "transpose_a transpose_b", |c| {
         let factor = |at, name| Ok::<_, polyad_core::Error>(match c.ranked::<2>(at)?.0 {
             x if c.flag(name, false)? => x.t(),
@@ -67,7 +73,7 @@ pub(super) const OPERATORS: &[Operator] = with_methods! {
     one("Max", 2, "keep_dims", |c| reduce(c, |x, how| peak(x, how, true))),
     one("Mean", 2, "keep_dims", |c| reduce(c, mean)),
     one("Min", 2, "keep_dims", |c| reduce(c, |x, how| peak(x, how, false))),
-    one("Mod TruncateMod", 2, "", |c| truncated_remainder(c.array(0)?, c.array(1)?)),
+    one("Mod TruncateMod", 2, "", |c| truncated_remainder(c.array(0)?, &divisor(c)?)),
     one("MulNoNan", 2, "", |c| c.array(1)?.equal(0)?.select(0, c.array(0)?)?.multiply(c.array(1)?)),
     one("NotEqual", 2, "incompatible_shape_error", |c| c.array(0)?.not_equal(c.array(1)?)),
     one("Prod", 2, "keep_dims", |c| reduce(c, Array::prod)),
@@ -89,8 +95,16 @@ pub(super) const OPERATORS: &[Operator] = with_methods! {
         outputs([values, indices.astype(dtype(c, "index_type", DType::I32)?)?])
     })
     .giving("values indices"),
-    one("TruncateDiv", 2, "", |c| quotient(c.array(0)?, c.array(1)?)?.trunc()),
+    one("TruncateDiv", 2, "", |c| quotient(c.array(0)?, &divisor(c)?)?.trunc()),
 };
+
+/// The second input. Dividing integers by zero is an error in TensorFlow, where NumPy gives zero.
+fn divisor(c: &Call) -> Result<Array> {
+    match c.array(1)? {
+        y if y.dtype().is_inexact() || c.array(0)?.size() == 0 => Ok(y.clone()),
+        y => requiring(y, &y.not_equal(0)?, "an integer is divided by zero"),
+    }
+}
 
 fn reduce(c: &Call, fold: fn(&Array, Reduction) -> Result<Array>) -> Result<Array> {
     let how = over(c.numbers(1)?).keepdims(c.flag("keep_dims", false)?);

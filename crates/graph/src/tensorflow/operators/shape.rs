@@ -54,7 +54,7 @@ pub(super) const OPERATORS: &[Operator] = &[
     one("Pad PadV2", 3, "", |c| {
         indexing::pad(c.array(0)?, &margins(c, 1)?, PadMode::Constant, c.optional(2)?)
     }),
-    one("Range", 3, "", |c| range(&c.scalar(0)?, &c.scalar(1)?, &c.scalar(2)?)),
+    one("Range", 3, "", |c| range(&c.scalar(0)?, &c.scalar(1)?, &c.scalar(2)?, DType::F32)),
     one("Rank", 1, "", |c| Ok(Array::scalar(c.array(0)?.ndim() as i32))),
     one("Reshape", 2, "", |c| c.array(0)?.reshape(&c.numbers(1)?)),
     one("ReverseSequence", 2, "batch_dim seq_dim", |c| {
