@@ -65,6 +65,11 @@ impl<Y: Tree> Captured<Y> {
         &self.tidied
     }
 
+    /// The program as it was traced.
+    pub fn original(&self) -> &Program {
+        &self.compiled.program
+    }
+
     /// Which arguments the outputs that are `wanted` need, for their values or their derivatives.
     pub fn arguments_needed(&self, wanted: &[bool]) -> Vec<bool> {
         inputs_needed(&self.compiled.program, wanted)

@@ -134,7 +134,7 @@ pub(crate) fn escaped(operation: &'static str) -> Error {
 }
 
 /// Applies `op`: in the innermost trace that it concerns, or else for real.
-pub(crate) fn bind(operation: &'static str, op: &Op, inputs: Vec<Value>) -> Result<Vec<Value>> {
+pub fn bind(operation: &'static str, op: &Op, inputs: Vec<Value>) -> Result<Vec<Value>> {
     let is_foreign = |input: &Value| {
         matches!(input, Value::Array(array) if array.is_traced()) && input.traced().is_none()
     };

@@ -24,7 +24,12 @@ use crate::ir::Program;
 
 /// The program, simplified and without dead work.
 pub(crate) fn tidied(program: &Program) -> Result<Program> {
-    Ok(prune::pruned(&simplify::simplified(program)?))
+    Ok(prune::pruned(&simplify::simplified(program, false)?))
+}
+
+/// As `tidied`, but with the same derivatives: `stop_gradient` and custom functions stay.
+pub fn differentiable(program: &Program) -> Result<Program> {
+    Ok(prune::pruned(&simplify::simplified(program, true)?))
 }
 
 pub(crate) fn compile(program: &Program, device: Device) -> Result<Executable> {

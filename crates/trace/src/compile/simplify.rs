@@ -12,8 +12,8 @@ use polyad_core::{AxisSet, DType, Device, Kind, Result};
 
 use crate::ir::{Equation, Loop, Op, Program, Trips, Type, Value, Var};
 
-pub(super) fn simplified(program: &Program) -> Result<Program> {
-    let mut rewriter = Rewriter::default();
+pub(super) fn simplified(program: &Program, keeps_derivatives: bool) -> Result<Program> {
+    let mut rewriter = Rewriter { keeps_derivatives, ..Rewriter::default() };
     rewriter.program.inputs =
         program.input_types().into_iter().map(|ty| rewriter.program.var(ty)).collect();
     rewriter.program.outputs = rewriter.replay(program, rewriter.program.inputs.clone())?;
@@ -22,6 +22,8 @@ pub(super) fn simplified(program: &Program) -> Result<Program> {
 
 #[derive(Default)]
 struct Rewriter {
+    /// Whether the result must also have the same derivatives.
+    keeps_derivatives: bool,
     program: Program,
     /// The equation that sets each variable, by its number.
     definitions: HashMap<Var, usize>,
@@ -55,11 +57,14 @@ impl Rewriter {
                 Op::Array(op) => self.array(operation, op.clone(), inputs)?,
                 Op::Constant(value) => vec![self.constant(value.clone())?],
                 Op::Call(callee) => self.replay(callee, inputs)?,
+                Op::Custom(_) if self.keeps_derivatives => {
+                    self.push(operation, op.clone(), inputs)?
+                }
                 Op::Custom(custom) => {
                     self.replay(custom.program().expect("it is staged"), inputs)?
                 }
                 Op::Cond([yes, no]) => {
-                    self.push(operation, Op::Cond([nested(yes)?, nested(no)?]), inputs)?
+                    self.push(operation, Op::Cond([self.nested(yes)?, self.nested(no)?]), inputs)?
                 }
                 Op::Loop(node) => self.repeated(operation, node, inputs)?,
                 Op::List(_) => self.push(operation, op.clone(), inputs)?,
@@ -67,6 +72,10 @@ impl Rewriter {
             outputs.iter().zip(own).for_each(|(&var, own)| renamed[var] = own);
         }
         Ok(source.outputs.iter().map(|&var| renamed[var]).collect())
+    }
+
+    fn nested(&self, program: &Program) -> Result<Arc<Program>> {
+        simplified(program, self.keeps_derivatives).map(Arc::new)
     }
 
     fn push(&mut self, operation: &'static str, op: Op, inputs: Vec<Var>) -> Result<Vec<Var>> {
@@ -102,11 +111,11 @@ impl Rewriter {
         inputs: Vec<Var>,
     ) -> Result<Vec<Var>> {
         let trips = if let Trips::While(test) = &node.trips {
-            Trips::While(nested(test)?)
+            Trips::While(self.nested(test)?)
         } else {
             node.trips.clone()
         };
-        let body = nested(&node.body)?;
+        let body = self.nested(&node.body)?;
         let mut outputs =
             self.push(operation, Op::Loop(Loop { body: body.clone(), trips, ..*node }), inputs)?;
         let mut stacks = HashMap::new();
@@ -207,6 +216,12 @@ impl Rewriter {
             if let Op::Array(op) = &inner.op { Some((op.clone(), inner.inputs[0])) } else { None }
         });
         Ok(Some(match (op, inner) {
+            (
+                ArrayOp::StopGradient
+                | ArrayOp::AsNorm { .. }
+                | ArrayOp::Kernel(Primitive::Reduce { .. }),
+                _,
+            ) if self.keeps_derivatives => return Ok(None),
             (ArrayOp::StopGradient | ArrayOp::AsNorm { .. }, _) => x,
             (ArrayOp::Require(..), _) if self.number(inputs[1]) == Some(1.0) => x,
             (
@@ -367,8 +382,4 @@ impl Rewriter {
             _ => Ok(Some(mean)),
         }
     }
-}
-
-fn nested(program: &Program) -> Result<Arc<Program>> {
-    simplified(program).map(Arc::new)
 }

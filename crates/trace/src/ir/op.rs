@@ -10,7 +10,7 @@ use super::{ListOp, Program, Type, Value};
 use crate::derive::Custom;
 
 #[derive(Clone)]
-#[expect(private_interfaces, reason = "simplifying leaves no custom function for others to see")]
+#[expect(private_interfaces, reason = "others see only a custom function's program")]
 pub enum Op {
     Array(ArrayOp),
     List(ListOp),
@@ -62,6 +62,11 @@ impl Loop {
 }
 
 impl Op {
+    /// What a custom function in a program computes.
+    pub fn custom_program(&self) -> Option<&Arc<Program>> {
+        if let Self::Custom(custom) = self { custom.program() } else { None }
+    }
+
     /// The results' types; or why `inputs` do not fit, as an error of `operation`.
     pub(crate) fn results(&self, operation: &'static str, inputs: &[&Type]) -> Result<Vec<Type>> {
         Ok(match self {
