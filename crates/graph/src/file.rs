@@ -2,16 +2,18 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::io::{Read, Write};
+use std::io::{ErrorKind, Read, Write};
 use std::path::Path;
 
 use polyad_core::{Result, bail, error};
+use polyad_io::raw::{Interruptible, Mode, open};
 use prost::Message;
 use prost::bytes::Bytes;
 
 use crate::graph::{Definition, Source};
+use crate::layers::bytes::{no_room, with_room};
 use crate::nodes::Body;
-use crate::{Graph, Port, Value, Values, export, onnx, tensorflow};
+use crate::{Graph, Port, Value, Values, export, onnx, statistics, tensorflow};
 
 /// Protocol Buffers allows no longer message.
 pub(crate) const MOST_BYTES: usize = i32::MAX as usize;
@@ -34,10 +36,10 @@ impl Graph {
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let read = || {
-            let file = fs::File::open(path)?;
+            let file = open(path, Mode::Read)?;
             let len = file.metadata()?.len();
             check_len(len)?;
-            decode(read_all(file, len as usize)?, Some(path))
+            decode(read_all(Interruptible::new(&file), len as usize)?, Some(path))
         };
         read().map_err(|error| error.during("load").about(path.display()))
     }
@@ -93,7 +95,7 @@ impl Graph {
 
     /// The same function, as a program.
     fn retraced(&self) -> Result<Self> {
-        let example = |port: &Port| match port.example() {
+        let example = |port: &Port| match port.example()? {
             Some(example) => Ok((port.name.clone(), example)),
             None => bail!(
                 Shape, "save", "the input {:?} is {port}, which is not fixed", port.name;
@@ -113,9 +115,14 @@ fn check_len(len: u64) -> Result<()> {
 }
 
 fn read_all(reader: impl Read, expected: usize) -> Result<Bytes> {
-    let mut bytes = Vec::new();
-    bytes.try_reserve_exact(expected).map_err(std::io::Error::from)?;
-    reader.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    let mut bytes = with_room(expected)?;
+    match reader.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes) {
+        // The buffer was to be doubled.
+        Err(error) if error.kind() == ErrorKind::OutOfMemory => {
+            return Err(no_room(2 * bytes.len()));
+        }
+        outcome => outcome?,
+    };
     check_len(bytes.len() as u64)?;
     Ok(bytes.into())
 }
@@ -134,19 +141,28 @@ fn decode(bytes: Bytes, path: Option<&Path>) -> Result<Graph> {
     // Field 1 comes first: ONNX's is a number, and TensorFlow's is a node.
     const NUMBER: u8 = 1 << 3;
     const MESSAGE: u8 = 1 << 3 | 2;
-    let (mut body, header) = match bytes.first() {
-        Some(&NUMBER) => onnx::decode(bytes, path).map(|(body, header)| (body, Some(header)))?,
+    let ((mut body, spare_inputs), header) = match bytes.first() {
+        Some(&NUMBER) => {
+            let (body, header) = onnx::decode(bytes, path)?;
+            ((body, Vec::new()), Some(header))
+        }
         Some(&MESSAGE) => (tensorflow::decode(bytes)?, None),
         _ => bail!(Format, "load", "it is neither an ONNX model nor a binary TensorFlow GraphDef"),
     };
     body.check_closed()?;
     let variables = take_weights(&mut body, header.is_some());
+    let statistics = statistics::read_in(&body).into_iter();
+    let statistics =
+        statistics.filter(|name| variables.get(name).is_some()).map(String::from).collect();
     let (inputs, outputs, named) = (body.inputs.clone(), body.outputs.clone(), named(&body));
     let source = match header {
         Some(header) => Source::Onnx(body, header),
         None => Source::TensorFlow(body),
     };
-    Ok(Graph::new(Definition { inputs, outputs, named, source }, variables))
+    Ok(Graph::new(
+        Definition { inputs, spare_inputs, outputs, named, statistics, source },
+        variables,
+    ))
 }
 
 /// Removes the floating-point constants, but for those that decide a shape. Only ONNX keeps the

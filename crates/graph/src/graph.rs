@@ -48,9 +48,13 @@ pub struct Graph {
 
 pub(crate) struct Definition {
     pub inputs: Vec<Port>,
+    /// What may be fed too: TensorFlow's placeholders that have a default, or that nothing reads.
+    pub spare_inputs: Vec<Port>,
     pub outputs: Vec<Port>,
     /// All that can be fetched, inputs and variables aside.
     pub named: Vec<Port>,
+    /// The variables that are a batch norm's statistics, which have no derivative.
+    pub statistics: HashSet<String>,
     pub source: Source,
 }
 
@@ -85,6 +89,7 @@ impl Graph {
     }
 
     /// The arrays that the graph holds. Of a model from a file, they are its floating-point weights.
+    /// Those that are a batch norm's statistics have a gradient of zero.
     #[doc(alias = "weights", alias = "initializers")]
     pub fn variables(&self) -> &Values {
         &self.variables
@@ -129,9 +134,13 @@ impl Graph {
     /// As [`run`](Self::run), for any of the [`values`](Self::values), inputs and variables. Only what
     /// those need is computed, and only the inputs that they need must be fed.
     pub fn fetch(&self, feeds: impl Into<Values>, names: &[impl AsRef<str>]) -> Result<Values> {
-        let feeds = Values::from_iter(
-            feeds.into().into_iter().map(|(name, value)| (self.full_name(&name), value)),
-        );
+        let feed = |(name, value): (String, Value)| match (self.full_name(&name), value) {
+            (name, Value::Array(x)) if self.definition.statistics.contains(&name) => {
+                Ok((name, x.stop_gradient()?.into()))
+            }
+            other => Ok(other),
+        };
+        let feeds = feeds.into().into_iter().map(feed).collect::<Result<Values>>()?;
         let mut fed = Vec::from_iter(feeds.iter().map(|(name, _)| name.to_owned()));
         fed.sort_unstable();
         let wanted = names.iter().map(|name| self.full_name(name.as_ref())).collect();
@@ -160,6 +169,10 @@ impl Graph {
         }
     }
 
+    pub(crate) fn all_inputs(&self) -> impl Iterator<Item = &Port> {
+        self.inputs().iter().chain(&self.definition.spare_inputs)
+    }
+
     pub(crate) fn unknown_feed(&self, name: &str) -> polyad_core::Error {
         error!(
             Value, "run", "there is no input or variable {name:?}";
@@ -173,7 +186,7 @@ pub fn port_of(graph: &Graph, name: &str) -> Option<Port> {
     let name = graph.full_name(name);
     match graph.variables.get(&name) {
         Some(Value::Array(variable)) => Some(Port::like(name, variable)),
-        _ => graph.inputs().iter().find(|port| port.name == name).cloned(),
+        _ => graph.all_inputs().find(|port| port.name == name).cloned(),
     }
 }
 

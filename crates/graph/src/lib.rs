@@ -17,6 +17,7 @@ mod onnx;
 mod plan;
 mod port;
 mod show;
+mod statistics;
 mod tensorflow;
 mod traced;
 mod value;

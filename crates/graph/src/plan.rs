@@ -161,7 +161,7 @@ impl Plan {
 
 fn check_wanted(graph: &Graph, wanted: &[String]) -> Result<()> {
     let mut known: HashSet<_> =
-        graph.values().iter().chain(graph.inputs()).map(Port::name).collect();
+        graph.values().iter().chain(graph.all_inputs()).map(Port::name).collect();
     known.extend(graph.variables.iter().map(|(name, _)| name));
     if let Some(name) = wanted.iter().find(|name| !known.contains(name.as_str())) {
         bail!(

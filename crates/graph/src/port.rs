@@ -67,10 +67,10 @@ impl Port {
     }
 
     /// Zeros that take no memory, if the type is known in full.
-    pub(crate) fn example(&self) -> Option<Array> {
-        let shape = self.shape()?.iter().copied().collect::<Option<Vec<_>>>()?;
-        let zero = Array::zeros(&[], self.dtype.filter(|_| !self.is_sequence)?).ok()?;
-        zero.broadcast_to(&shape).ok()
+    pub(crate) fn example(&self) -> Result<Option<Array>> {
+        let shape = self.shape().and_then(|shape| shape.iter().copied().collect());
+        let zeros = |(dtype, shape): (_, Vec<_>)| Array::zeros(&[], dtype)?.broadcast_to(&shape);
+        self.dtype.filter(|_| !self.is_sequence).zip(shape).map(zeros).transpose()
     }
 
     /// Refuses a value of another type.

@@ -123,8 +123,10 @@ impl Graph {
         }
         let definition = Definition {
             inputs: arguments[..inputs.len()].to_vec(),
+            spare_inputs: Vec::new(),
             outputs: results[..output_count].to_vec(),
             named: results.clone(),
+            statistics: HashSet::new(),
             source: Source::Traced(Traced { function, arguments, results }),
         };
         let mut graph = Self::new(definition, variables);
@@ -172,10 +174,11 @@ impl Traced {
     /// The `wanted` values. Zeros stand in for the arguments that they do not need.
     pub(crate) fn evaluate(&self, known: &Values, wanted: &[String]) -> Result<Vec<Value>> {
         let argument = |port: &Port| match known.get(&port.name) {
-            Some(Value::Array(array)) => array.clone(),
-            _ => port.example().expect("an example had this type"),
+            Some(Value::Array(array)) => Ok(array.clone()),
+            _ => Ok(port.example()?.expect("an example had this type")),
         };
-        let results = self.function.call("run", self.arguments.iter().map(argument).collect())?;
+        let arguments = self.arguments.iter().map(argument).collect::<Result<_>>()?;
+        let results = self.function.call("run", arguments)?;
         let results: Values = self.results.iter().map(Port::name).zip(results).collect();
         let find = |name: &String| results.get(name).or(known.get(name)).cloned();
         Ok(wanted.iter().map(|name| find(name).expect("the name was checked")).collect())

@@ -9,7 +9,7 @@ use polyad_trace::raw::{Loop, Program, Trips, Type};
 use super::builder::{Name, int};
 use super::{Exporter, inexpressible};
 
-impl Exporter {
+impl Exporter<'_> {
     pub(super) fn choice(
         &self,
         [yes, no]: &[Arc<Program>; 2],
@@ -25,7 +25,7 @@ impl Exporter {
 
     /// The body reads what stays fixed from around it.
     pub(super) fn repetition(&self, node: &Loop, inputs: &[Name]) -> Result<Vec<Name>> {
-        let (b, body, [fixed, sliced, state]) = (&self.builder, &*node.body, node.split(inputs));
+        let (b, body, [fixed, sliced, state]) = (self.builder, &*node.body, node.split(inputs));
         let ports = self.ports(body, &body.outputs);
         let (len, reverse) = match &node.trips {
             &Trips::Each { len, reverse } => (len, reverse),

@@ -1,17 +1,31 @@
-//! Lists as ONNX's sequences. Those have no empty slots, so zeros fill the gaps.
+//! Lists as ONNX's sequences. Those have no empty slots, so zeros fill the gaps, and a slot that was
+//! emptied holds an array of a shape that cannot be read.
 
 use polyad_core::primitive::ArrayType;
 use polyad_core::{DType, Result};
 use polyad_trace::raw::{Access, Join, List, ListOp, Value};
 
 use super::builder::{Builder, Name, Tensor, int};
+use super::derivatives::stopped_list;
 use super::inexpressible;
 use crate::Port;
 use crate::nodes::Attribute;
 use crate::onnx::code_of;
 
+/// It states no shape, which an emptied slot would not have.
 pub(super) fn port(element: &ArrayType) -> Port {
-    Port { is_sequence: true, ..Port::typed("", element.dtype, &element.shape) }
+    Port { is_sequence: true, dtype: Some(stored(element).dtype), ..Port::default() }
+}
+
+/// The type in which an element is kept. No sequence may hold `BF16`.
+fn stored(element: &ArrayType) -> ArrayType {
+    let dtype = if element.dtype == DType::BF16 { DType::F32 } else { element.dtype };
+    ArrayType::new(dtype, &element.shape)
+}
+
+/// An element that has one dtype, in the other.
+fn converted(b: &Builder, value: Name, from: &ArrayType, to: &ArrayType) -> Name {
+    b.cast(&Tensor::new(value, from.clone()), to.dtype).name
 }
 
 /// The operations on sequences of one type.
@@ -20,22 +34,25 @@ struct Sequences<'a> {
     element: &'a ArrayType,
 }
 
-pub(super) fn apply(
-    b: &Builder,
-    op: &ListOp,
-    inputs: &[Name],
-    element: &ArrayType,
-) -> Result<Name> {
+pub(super) fn apply(b: &Builder, op: &ListOp, inputs: &[Name], given: &ArrayType) -> Result<Name> {
+    let element = &stored(given);
     let (on, list) = (Sequences { b, element }, &inputs[0]);
     let at = || inputs[1].clone().typed(DType::I64, &[]);
     match op {
         ListOp::Length => Ok(on.len(list).name),
         ListOp::Locate(access) => Ok(on.locate(list, &at(), *access).name),
-        ListOp::Get(_) => on.get(list, &at()),
+        ListOp::Get(_) => Ok(converted(b, on.get(list, &at())?, element, given)),
         ListOp::Set => {
-            Ok(on.replace(&on.extend(list, &b.with("Add", &at(), 1.0))?, &at(), &inputs[2]))
+            let value = converted(b, inputs[2].clone(), given, element);
+            Ok(on.replace(&on.extend(list, &b.with("Add", &at(), 1.0))?, &at(), &value))
         }
-        ListOp::Clear { .. } => {
+        ListOp::Clear { is_emptied: true } => {
+            Ok(b.spelled_out("take", [list, &inputs[1]], Vec::new(), |[list, at]| {
+                let nothing = ArrayType::new(element.dtype, &[&element.shape[..], &[0]].concat());
+                Ok(on.replace(&list, &at.typed(DType::I64, &[]), &b.zeros(&nothing)?))
+            }))
+        }
+        ListOp::Clear { is_emptied: false } => {
             on.change(list, &at(), &|| Ok(on.replace(list, &at(), &b.zeros(element)?)))
         }
         ListOp::Open => {
@@ -48,11 +65,12 @@ pub(super) fn apply(
                 Ok(b.op("Add", [&on.get(list, at)?, &on.get(&inputs[1], at)?], []))
             })
         }
-        ListOp::StopGradient => Ok(list.clone()),
+        ListOp::StopGradient => Ok(stopped_list(b, list)),
     }
 }
 
-pub(super) fn constant(b: &Builder, list: &List, element: &ArrayType) -> Result<Name> {
+pub(super) fn constant(b: &Builder, list: &List, given: &ArrayType) -> Result<Name> {
+    let element = &stored(given);
     let on = Sequences { b, element };
     let (mut sequence, mut len) = (on.empty(), 0);
     let reach = |sequence: Name, len: usize, end: usize| match end > len {
@@ -61,13 +79,15 @@ pub(super) fn constant(b: &Builder, list: &List, element: &ArrayType) -> Result<
     };
     for (at, value) in list.written() {
         let Value::Array(value) = value else { return Err(inexpressible("a list of lists")) };
-        sequence = b.op("SequenceInsert", [&reach(sequence, len, at)?, &b.constant(value)?], []);
+        let value = converted(b, b.constant(value)?, given, element);
+        sequence = b.op("SequenceInsert", [&reach(sequence, len, at)?, &value], []);
         len = at + 1;
     }
     reach(sequence, len, list.len())
 }
 
-pub(super) fn joined(b: &Builder, list: &Name, element: &ArrayType, join: Join) -> Result<Name> {
+pub(super) fn joined(b: &Builder, list: &Name, given: &ArrayType, join: Join) -> Result<Name> {
+    let element = &stored(given);
     let rest = element.shape.get(usize::from(join == Join::Concat)..).unwrap_or_default();
     let shape = Some([None].into_iter().chain(rest.iter().copied().map(Some)).collect());
     let result = Port { dtype: Some(element.dtype), shape, ..Port::default() };
@@ -76,7 +96,8 @@ pub(super) fn joined(b: &Builder, list: &Name, element: &ArrayType, join: Join) 
     // ONNX does not join an empty sequence.
     let nothing = || Ok(vec![b.zeros(&ArrayType::new(element.dtype, &[&[0], rest].concat()))?]);
     let has_any = b.with("Greater", &Sequences { b, element }.len(list), 0.0);
-    Ok(b.choose(&has_any, vec![result], [&whole, &nothing])?.remove(0))
+    let all = b.choose(&has_any, vec![result], [&whole, &nothing])?.remove(0);
+    Ok(converted(b, all, element, given))
 }
 
 impl Sequences<'_> {
@@ -102,8 +123,12 @@ impl Sequences<'_> {
     /// Zeros lie past the end, which a cotangent may not reach.
     fn get(&self, list: &Name, at: &Tensor) -> Result<Name> {
         let (b, element) = (self.b, Port::typed("", self.element.dtype, &self.element.shape));
-        let (read, zeros) =
-            (|| Ok(vec![b.op("SequenceAt", [list, at], [])]), || Ok(vec![b.zeros(self.element)?]));
+        let read = || {
+            // This fails for a slot that was emptied.
+            let (found, shape) = (b.op("SequenceAt", [list, at], []), self.element.shape.clone());
+            Ok(vec![b.op("Reshape", [&found, &b.lengths(shape)], [("allowzero", int(1))])])
+        };
+        let zeros = || Ok(vec![b.zeros(self.element)?]);
         Ok(b.choose(&b.binary("Less", at, &self.len(list)), vec![element], [&read, &zeros])?
             .remove(0))
     }

@@ -1,19 +1,22 @@
 //! From a traced program to ONNX's nodes.
 
+mod arithmetic;
 mod builder;
 mod control;
+mod derivatives;
 mod elementwise;
 mod list_types;
 mod lists;
 mod movement;
 mod reduce;
+mod transcendental;
 mod windows;
 
-use polyad_core::primitive::{ArrayOp, ArrayType, Primitive, ReduceOp};
+use polyad_core::primitive::{ArrayOp, ArrayType, Primitive};
 use polyad_core::{DType, Error, Result, error};
-use polyad_trace::raw::{Equation, Op, Outcome, Program, Type, Value};
+use polyad_trace::raw::{Equation, Op, Outcome, Program, Type, Value, differentiable};
 
-use self::builder::{Builder, Name, Tensor, working};
+use self::builder::{Builder, Name, Tensor, wrapping};
 use self::list_types::ListTypes;
 use crate::nodes::Body;
 use crate::traced::Traced;
@@ -25,10 +28,14 @@ pub(crate) const OPSET: i64 = 19;
 /// The first `input_count` arguments are its inputs, and the others are left for initializers to
 /// give. The first `output_count` results are its outputs, and the others keep their names.
 pub(crate) fn body(traced: &Traced, input_count: usize, output_count: usize) -> Result<Body> {
-    let program = traced.function.program();
+    let (inputs, outputs) = (&traced.arguments[..input_count], &traced.results[..output_count]);
+    traced.arguments.iter().chain(&traced.results).try_for_each(check_port)?;
+    let (program, builder) =
+        (&differentiable(traced.function.original())?, Builder::new(traced.unused_prefix()));
     let exporter = Exporter {
-        builder: Builder::new(traced.unused_prefix()),
+        builder: &builder,
         lists: ListTypes::of(program, traced.function.outcomes())?,
+        orders: derivatives::ORDERS,
     };
     let arguments = Vec::from_iter(traced.arguments.iter().map(|port| port.name().into()));
     let results = exporter.inline(program, &arguments)?.into_iter().zip(&program.outputs);
@@ -36,29 +43,34 @@ pub(crate) fn body(traced: &Traced, input_count: usize, output_count: usize) -> 
         results.zip(traced.function.outcomes()).zip(&traced.results)
     {
         if let Outcome::List { join: Some(join), .. } = outcome {
-            result = lists::joined(
-                &exporter.builder,
-                &result,
-                &exporter.lists.element(program, var),
-                join,
-            )?;
+            result = lists::joined(&builder, &result, &exporter.lists.element(program, var), join)?;
         }
-        exporter.builder.rename(&result, port.name());
+        builder.rename(&result, port.name());
     }
-    let (inputs, outputs) = (&traced.arguments[..input_count], &traced.results[..output_count]);
-    Body::new(inputs.to_vec(), Values::new(), exporter.builder.into_nodes(), outputs.to_vec())
+    Body::new(inputs.to_vec(), Values::new(), builder.into_nodes()?, outputs.to_vec())
+}
+
+fn check_port(port: &Port) -> Result<()> {
+    match port.dtype {
+        Some(dtype) if dtype.is_complex() || dtype == DType::BF16 && port.is_sequence => {
+            Err(inexpressible(format_args!("{:?}, which is {port}", port.name)))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn inexpressible(what: impl std::fmt::Display) -> Error {
     error!(Value, "save", "ONNX cannot express {what}"; "compute that outside the graph")
 }
 
-struct Exporter {
-    builder: Builder,
+struct Exporter<'a> {
+    builder: &'a Builder,
     lists: ListTypes,
+    /// How many more derivatives of custom functions are to be saved.
+    orders: usize,
 }
 
-impl Exporter {
+impl Exporter<'_> {
     /// Adds the nodes of `program`, and gives its outputs.
     fn inline(&self, program: &Program, inputs: &[Name]) -> Result<Vec<Name>> {
         let mut names = vec![Name::from(""); program.types.len()];
@@ -77,7 +89,7 @@ impl Exporter {
         equation: &Equation,
         inputs: &[Name],
     ) -> Result<Vec<Name>> {
-        let (b, operation) = (&self.builder, equation.operation);
+        let (b, operation) = (self.builder, equation.operation);
         let array_type = |var: &usize| match &program.types[*var] {
             Type::Array(ty) if !ty.dtype.is_complex() => Ok(ty.clone()),
             _ => Err(inexpressible(format_args!("`{operation}` with complex numbers"))),
@@ -91,7 +103,10 @@ impl Exporter {
                 let computed = array(b, op, &operands, &array_type(&equation.outputs[0])?)?;
                 computed.ok_or_else(|| inexpressible(format_args!("`{operation}`")))?
             }
-            Op::Constant(Value::Array(value)) => b.constant(value)?,
+            Op::Constant(Value::Array(value)) => {
+                array_type(&equation.outputs[0])?;
+                b.constant(value)?
+            }
             Op::Constant(Value::List(list)) => {
                 lists::constant(b, list, &self.lists.element(program, equation.outputs[0]))?
             }
@@ -100,7 +115,8 @@ impl Exporter {
             }
             Op::Cond(branches) => return self.choice(branches, inputs),
             Op::Loop(node) => return self.repetition(node, inputs),
-            Op::Constant(Value::TracedList(..)) | Op::Call(_) | Op::Custom(..) => {
+            Op::Custom(..) => return self.custom(program, equation, inputs),
+            Op::Constant(Value::TracedList(..)) | Op::Call(_) => {
                 unreachable!("a simplified program holds none of these")
             }
         }])
@@ -123,11 +139,6 @@ fn array(b: &Builder, op: &ArrayOp, operands: &[Tensor], ty: &ArrayType) -> Resu
     }
     let x = &operands[0];
     let all_as = |dtype| Vec::from_iter(operands.iter().map(|x| b.cast(x, dtype)));
-    // Runtimes total no unsigned numbers, and signed ones wrap to the same bits.
-    let summand = |dtype| match b.cast(x, dtype) {
-        x if dtype == DType::U64 => b.cast(&x, DType::I64),
-        x => b.widened(&x),
-    };
     let result = match op {
         ArrayOp::Kernel(primitive) => match *primitive {
             Primitive::Unary { op, dtype } => Some(elementwise::unary(b, op, &b.cast(x, dtype))),
@@ -142,20 +153,18 @@ fn array(b: &Builder, op: &ArrayOp, operands: &[Tensor], ty: &ArrayType) -> Resu
                 Some(b.binary("Add", &steps, x))
             }
             Primitive::Reduce { op, dtype, axes, skip_nan, .. } => {
-                let is_total = matches!(op, ReduceOp::Sum | ReduceOp::Prod);
-                let x = if is_total { summand(dtype) } else { b.widened(&b.cast(x, dtype)) };
-                let kept = reduce::reduced(b, op, &x, axes, skip_nan);
+                let kept = reduce::reduced(b, op, (x, dtype), axes, skip_nan);
                 kept.map(|kept| b.reshape(&kept, &ty.shape))
             }
             Primitive::Cumulate { op, dtype, axis } => {
-                Some(reduce::running(b, op, &summand(dtype), axis))
+                Some(reduce::running(b, op, &b.cast(&b.cast(x, dtype), wrapping(dtype)), axis))
             }
             Primitive::Concat { dtype, axis } => Some(b.concat(&all_as(dtype), axis)),
+            Primitive::Matmul { .. } if x.size() == 0 => return b.zeros(ty).map(Some),
             Primitive::Matmul { dtype } => {
-                let factors = all_as(working(dtype));
-                Some(
-                    b.op("MatMul", [&factors[0], &factors[1]], []).typed(working(dtype), &ty.shape),
-                )
+                let wide = wrapping(dtype);
+                let [x, y] = [0, 1].map(|at| b.cast(&b.cast(&operands[at], dtype), wide));
+                Some(b.op("MatMul", [&x, &y], []).typed(wide, &ty.shape))
             }
             Primitive::Gather(indexing) => Some(movement::gather(b, indexing, x, &operands[1..])),
             Primitive::Scatter { indexing, add } => {
@@ -181,7 +190,10 @@ fn array(b: &Builder, op: &ArrayOp, operands: &[Tensor], ty: &ArrayType) -> Resu
         ArrayOp::Reshape(shape) => Some(b.reshape(x, shape)),
         ArrayOp::Update { view, add } => Some(movement::update(b, x, view, &operands[1], *add)),
         ArrayOp::Require(..) => Some(b.require(x, &operands[1])),
-        ArrayOp::AsNorm { .. } => Some(x.clone()),
+        &ArrayOp::AsNorm { order, axes } => {
+            Some(derivatives::norm(b, x, &operands[1], order, axes))
+        }
+        ArrayOp::StopGradient if x.dtype.is_inexact() => Some(derivatives::stopped(b, x)),
         ArrayOp::StopGradient | ArrayOp::Transfer { .. } => Some(x.clone()),
         ArrayOp::Factor(_) | ArrayOp::Sparse(_) | ArrayOp::Part(_) | ArrayOp::Complex => None,
     };

@@ -4,39 +4,134 @@
 use polyad_core::primitive::{CumulateOp, ReduceOp};
 use polyad_core::{AxisSet, DType};
 
-use super::builder::{Builder, Tensor, int};
+use super::builder::{Builder, Name, Tensor, int, ints, wrapping};
 use super::elementwise::is_nan;
 
-/// With the `axes` kept. `None` if ONNX cannot express it.
+/// Runtimes add floats one after another, which from this many on loses digits in single precision.
+const LONG_SUM: usize = 1 << 12;
+
+fn count(x: &Tensor, axes: AxisSet) -> usize {
+    axes.iter().map(|axis| x.shape[axis]).product()
+}
+
+/// The shape of `x` with the `axes` kept at length one.
+fn kept(x: &Tensor, axes: AxisSet) -> Vec<usize> {
+    let len = |(axis, &len): (usize, &usize)| if axes.contains(axis) { 1 } else { len };
+    x.shape.iter().enumerate().map(len).collect()
+}
+
+/// `x` as a matrix, with a row for each result.
+fn lanes(b: &Builder, x: &Tensor, axes: AxisSet) -> Tensor {
+    let order = Vec::from_iter(axes.complement(x.shape.len()).iter().chain(axes.iter()));
+    b.reshape(&b.transpose(x, &order), &[kept(x, axes).iter().product(), count(x, axes)])
+}
+
+fn fold(b: &Builder, operator: &str, x: &Tensor, axes: AxisSet) -> Tensor {
+    if axes.is_empty() {
+        return x.clone();
+    }
+    b.op(operator, [x, &b.lengths(axes.iter())], []).typed(x.dtype, &kept(x, axes))
+}
+
+/// [`fold`], which other runtimes are to compute as `write` does.
+fn fold_as(
+    b: &Builder,
+    operator: &str,
+    x: &Tensor,
+    axes: AxisSet,
+    write: impl FnOnce(&Tensor) -> Tensor,
+) -> Tensor {
+    if axes.is_empty() {
+        return x.clone();
+    }
+    let shape = kept(x, axes);
+    let write =
+        |[own]: [Name; 1]| Ok(b.reshape(&write(&own.typed(x.dtype, &x.shape)), &shape).name);
+    b.spelled_out(operator, [x], vec![("axes", ints(axes.iter()))], write).typed(x.dtype, &shape)
+}
+
+fn float_sum(b: &Builder, x: &Tensor, axes: AxisSet) -> Tensor {
+    if x.dtype == DType::F64 || count(x, axes) < LONG_SUM {
+        return fold(b, "ReduceSum", x, axes);
+    }
+    fold_as(b, "ReduceSum", x, axes, |x| {
+        b.cast(&fold(b, "ReduceSum", &b.cast(x, DType::F64), axes), x.dtype)
+    })
+}
+
+/// onnxruntime reduces integers as doubles, so it rounds past 2^53 and does not wrap around. Its
+/// running totals are exact. The terms were of the dtype `source`.
+fn integer_sum(b: &Builder, x: &Tensor, axes: AxisSet, source: DType) -> Tensor {
+    let bits = if source == DType::Bool { 1 } else { 8 * source.itemsize() };
+    let (len, room) = (count(x, axes), if x.dtype == DType::I64 { 53 } else { 31 });
+    if (len as u128) << bits <= 1 << room {
+        return fold(b, "ReduceSum", x, axes);
+    }
+    fold_as(b, "ReduceSum", x, axes, |x| {
+        let totals = running(b, CumulateOp::Sum, &lanes(b, x, axes), 1);
+        b.slice(&totals, 1, [len as isize - 1, 1], 1)
+    })
+}
+
+/// Each round multiplies one half of a lane by the other.
+fn integer_product(b: &Builder, x: &Tensor, axes: AxisSet) -> Tensor {
+    fold_as(b, "ReduceProd", x, axes, |x| {
+        let mut factors = lanes(b, x, axes);
+        while let len @ 2.. = factors.shape[1] {
+            let part = |start: usize, len| b.slice(&factors, 1, [start as isize, 1], len);
+            let pairs = b.binary("Mul", &part(0, len / 2), &part(len / 2, len / 2));
+            factors = if len % 2 == 0 { pairs } else { b.concat(&[pairs, part(len - 1, 1)], 1) };
+        }
+        factors
+    })
+}
+
+/// Values in the same order as those of `x`, of a dtype that onnxruntime can rank.
+fn ranked(b: &Builder, x: &Tensor) -> Tensor {
+    match x.dtype {
+        DType::U64 => flip_top_bit(b, &b.cast(x, DType::I64)),
+        _ => b.widened(x),
+    }
+}
+
+fn flip_top_bit(b: &Builder, x: &Tensor) -> Tensor {
+    b.binary("BitwiseXor", x, &b.integer(i64::MIN))
+}
+
+/// `operand` folded as `dtype`, with the `axes` kept. `None` if ONNX cannot express it.
 pub(super) fn reduced(
     b: &Builder,
     op: ReduceOp,
-    x: &Tensor,
+    (operand, dtype): (&Tensor, DType),
     axes: AxisSet,
     skip_nan: bool,
 ) -> Option<Tensor> {
-    let kept = |(axis, &len): (usize, &usize)| if axes.contains(axis) { 1 } else { len };
-    let shape = Vec::from_iter(x.shape.iter().enumerate().map(kept));
-    let fold = |operator, x: &Tensor| match axes.is_empty() {
-        true => x.clone(),
-        false => b.op(operator, [x, &b.lengths(axes.iter())], []).typed(x.dtype, &shape),
-    };
-    let gaps = (skip_nan && x.dtype.is_inexact()).then(|| is_nan(b, x));
+    let x = &b.widened(&b.cast(operand, dtype));
+    let is_float = x.dtype.is_inexact();
+    let (fold, sum) =
+        (|operator, x: &Tensor| fold(b, operator, x, axes), |x: &Tensor| float_sum(b, x, axes));
+    let gaps = (skip_nan && is_float).then(|| is_nan(b, x));
     let filled =
         |x: &Tensor, value| gaps.as_ref().map_or(x.clone(), |gaps| b.replace(x, gaps, value));
+    let trues = |x: &Tensor| fold("ReduceSum", &b.cast(x, DType::I64));
     let count = || match &gaps {
-        Some(gaps) => fold("ReduceSum", &b.cast(&b.unary("Not", gaps), x.dtype)),
-        None => b.number(axes.iter().map(|axis| x.shape[axis] as f64).product(), x.dtype),
+        Some(gaps) => b.cast(&trues(&b.unary("Not", gaps)), x.dtype),
+        None => b.number(count(x, axes) as f64, x.dtype),
     };
-    let mean = || b.binary("Div", &fold("ReduceSum", &filled(x, 0.0)), &count());
     let variance = |correction| {
-        let deviations = filled(&b.binary("Sub", x, &mean()), 0.0);
-        let squares = fold("ReduceSum", &b.binary("Mul", &deviations, &deviations));
-        b.binary("Div", &squares, &b.with("Max", &b.with("Sub", &count(), correction), 0.0))
+        let count = count();
+        let centred =
+            |x: &Tensor| filled(&b.binary("Sub", x, &b.binary("Div", &sum(x), &count)), 0.0);
+        // The second pass takes out what rounding the mean has left.
+        let deviations = centred(&centred(&filled(x, 0.0)));
+        let freedom = b.with("Sub", &count, correction);
+        let freedom = b.replace(&freedom, &b.with("LessOrEqual", &freedom, 0.0), f64::NAN);
+        b.binary("Div", &sum(&b.binary("Mul", &deviations, &deviations)), &freedom)
     };
     let extreme = |operator, neutral| {
-        if !x.dtype.is_inexact() {
-            return fold(operator, x);
+        if !is_float {
+            let found = fold(operator, &ranked(b, x));
+            return if x.dtype == DType::U64 { flip_top_bit(b, &found) } else { found };
         }
         let gaps = is_nan(b, x);
         let is_spoilt = fold(if skip_nan { "ReduceMin" } else { "ReduceMax" }, &b.widened(&gaps));
@@ -47,25 +142,33 @@ pub(super) fn reduced(
         )
     };
     Some(match op {
-        ReduceOp::Sum => fold("ReduceSum", &filled(x, 0.0)),
-        ReduceOp::Prod => fold("ReduceProd", &filled(x, 1.0)),
-        ReduceOp::Count => fold("ReduceSum", &b.cast(&b.cast(x, DType::Bool), DType::I64)),
-        ReduceOp::Mean => mean(),
+        ReduceOp::Sum if is_float => sum(&filled(x, 0.0)),
+        ReduceOp::Sum => {
+            let source = if operand.dtype.can_cast(dtype) { operand.dtype } else { dtype };
+            integer_sum(b, &b.cast(x, wrapping(dtype)), axes, source)
+        }
+        ReduceOp::Prod if is_float => fold("ReduceProd", &filled(x, 1.0)),
+        ReduceOp::Prod => integer_product(b, &b.cast(x, wrapping(dtype)), axes),
+        ReduceOp::Count => trues(&b.cast(x, DType::Bool)),
+        ReduceOp::Mean => b.binary("Div", &sum(&filled(x, 0.0)), &count()),
         ReduceOp::Min => extreme("ReduceMin", f64::INFINITY),
         ReduceOp::Max => extreme("ReduceMax", f64::NEG_INFINITY),
         ReduceOp::ArgMin | ReduceOp::ArgMax if gaps.is_some() => return None,
         ReduceOp::ArgMin => position(b, "ArgMin", x, axes),
         ReduceOp::ArgMax => position(b, "ArgMax", x, axes),
         ReduceOp::Var(correction) => variance(correction),
-        ReduceOp::Std(correction) => b.unary("Sqrt", &variance(correction)),
+        ReduceOp::Std(correction) => {
+            // The root's slope is infinite at zero, where that of `std` is zero.
+            let variance = variance(correction);
+            let is_zero = b.with("Equal", &variance, 0.0);
+            b.replace(&b.unary("Sqrt", &b.replace(&variance, &is_zero, 1.0)), &is_zero, 0.0)
+        }
     })
 }
 
 /// The first NaN wins.
 fn position(b: &Builder, operator: &str, x: &Tensor, axes: AxisSet) -> Tensor {
-    let order = Vec::from_iter(axes.complement(x.shape.len()).iter().chain(axes.iter()));
-    let len: usize = axes.iter().map(|axis| x.shape[axis]).product();
-    let lanes = b.reshape(&b.transpose(x, &order), &[x.size() / len, len]);
+    let lanes = lanes(b, &ranked(b, x), axes);
     let find = |operator, x: &Tensor| {
         b.op(operator, [x], [("axis", int(1))]).typed(DType::I64, &[x.shape[0], 1])
     };
@@ -100,7 +203,7 @@ fn along_lanes(b: &Builder, x: &Tensor, positions: &Tensor) -> Tensor {
 
 /// The first `count` of the positions that would sort each lane, stably. NaN is the greatest value.
 pub(super) fn order(b: &Builder, x: &Tensor, descending: bool, count: usize) -> Tensor {
-    let (x, last) = (b.widened(x), x.shape.len() - 1);
+    let (x, last) = (ranked(b, x), x.shape.len() - 1);
     let first = |keys: &Tensor, count: usize| {
         let how = vec![("largest", int(descending.into()))];
         let positions = b.node("TopK", &[keys, &b.lengths([count])], how, 2).remove(1);

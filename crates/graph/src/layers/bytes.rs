@@ -2,7 +2,7 @@
 
 use polyad_array::{Array, raw};
 use polyad_core::layout::checked_size;
-use polyad_core::{DType, Layout, Order, Result, Tuple, bail, error};
+use polyad_core::{DType, Error, Layout, Order, Result, Tuple, bail, error};
 
 /// The shape, and the bytes that an array of it takes.
 pub(crate) fn measure(
@@ -30,7 +30,7 @@ pub(crate) fn check_len(found: u128, needed: u128, dtype: DType, shape: &[usize]
 }
 
 /// Reverses the bytes of each number, on a machine that is not little-endian as the files are.
-pub(crate) fn match_byte_order(bytes: &mut [u8], dtype: DType) {
+fn match_byte_order(bytes: &mut [u8], dtype: DType) {
     if cfg!(target_endian = "big") {
         bytes.chunks_exact_mut(dtype.to_real().itemsize()).for_each(<[u8]>::reverse);
     }
@@ -63,7 +63,23 @@ pub(crate) fn narrowed<T: Copy, const N: usize>(
     numbers: &[T],
     little_endian: fn(T) -> [u8; N],
     dtype: DType,
-) -> Vec<u8> {
+) -> Result<Vec<u8>> {
     let width = dtype.to_real().itemsize();
-    numbers.iter().flat_map(|&number| little_endian(number).into_iter().take(width)).collect()
+    let mut bytes = with_room(numbers.len() * width)?;
+    bytes.extend(numbers.iter().flat_map(|&number| little_endian(number).into_iter().take(width)));
+    Ok(bytes)
+}
+
+/// An empty vector that can take `len` bytes; or an error, where `with_capacity` would abort.
+pub(crate) fn with_room(len: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(len).map_err(|_| no_room(len))?;
+    Ok(bytes)
+}
+
+pub(crate) fn no_room(len: usize) -> Error {
+    error!(
+        Memory, "load", "the system has no room for {len} bytes of a model's file";
+        "free some memory, or raise the process's limit"
+    )
 }

@@ -3,6 +3,7 @@
 mod body;
 mod call;
 mod control;
+mod custom;
 mod node;
 mod operator;
 mod schedule;
@@ -11,7 +12,7 @@ mod scope;
 pub(crate) use body::{Body, MOST_NESTED, MOST_NODES, in_order, too_deep, too_many_nodes};
 pub(crate) use call::{Call, MOST_LISTED, integers};
 pub(crate) use control::{choose, repeat};
-pub(crate) use node::{Action, Attribute, Function, Node};
+pub(crate) use node::{Action, Attribute, Function, Meaning, Node};
 pub(crate) use operator::{ANY, Operator, Refusals, Table, many, one, outputs, with_methods};
 pub(crate) use schedule::Schedule;
 pub(crate) use scope::{Resource, Resources, Scope};

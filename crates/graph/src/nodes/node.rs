@@ -42,6 +42,19 @@ pub(crate) struct Function {
     /// The attributes that it takes, with their defaults.
     pub parameters: Vec<(String, Option<Attribute>)>,
     pub body: Body,
+    pub meaning: Meaning,
+}
+
+/// What polyad knows of a function beyond its body, because it wrote the function itself.
+#[derive(Default)]
+pub(crate) enum Meaning {
+    #[default]
+    Plain,
+    /// The body spells out this operator for other runtimes, and here the operator runs instead.
+    Operator(&'static Operator),
+    /// It has a derivative of its own. If that could be saved, it is a function of the inputs and
+    /// the outputs' cotangents, which gives the inputs' cotangents.
+    Custom(Option<Arc<Function>>),
 }
 
 #[derive(Clone)]
@@ -65,10 +78,23 @@ impl Node {
         self.attributes.iter().find(|(own, _)| own == name).map(|(_, attribute)| attribute)
     }
 
+    /// The operator that runs it, if one does.
+    pub(crate) fn row(&self) -> Option<&'static Operator> {
+        match &self.action {
+            Action::Operator(operator) => Some(operator),
+            Action::Function(function) if let Meaning::Operator(operator) = function.meaning => {
+                Some(operator)
+            }
+            _ => None,
+        }
+    }
+
     /// The bodies that it holds or calls, each with its title.
     pub(crate) fn bodies(&self) -> impl Iterator<Item = (&str, &Body)> {
         let called = match &self.action {
-            Action::Function(function) => Some(("function", &function.body)),
+            Action::Function(function) if self.row().is_none() => {
+                Some(("function", &function.body))
+            }
             _ => None,
         };
         let held = self.attributes.iter().filter_map(|(name, attribute)| match attribute {
@@ -91,7 +117,7 @@ impl Node {
 
     /// Whether one evaluation on constants can serve every run.
     pub(crate) fn can_fold(&self) -> bool {
-        let is_pure = matches!(self.action, Action::Operator(operator) if !operator.has_state);
+        let is_pure = self.row().is_some_and(|operator| !operator.has_state);
         is_pure && self.bodies().next().is_none()
     }
 }

@@ -7,7 +7,7 @@ use polyad_core::{Result, bail, error};
 use polyad_trace::TensorArray;
 
 use super::operator::Evaluate;
-use super::{Action, Attribute, Body, Call, Function, Node, Schedule};
+use super::{Action, Attribute, Body, Call, Function, Meaning, Node, Schedule, custom};
 use crate::Value;
 
 /// Lists that nodes change in place, which last for one run.
@@ -59,7 +59,7 @@ impl<'a> Scope<'a> {
         inner.run_body(body, arguments)
     }
 
-    fn run_body(mut self, body: &'a Body, arguments: Vec<Value>) -> Result<Vec<Value>> {
+    pub(super) fn run_body(mut self, body: &'a Body, arguments: Vec<Value>) -> Result<Vec<Value>> {
         if arguments.len() != body.inputs.len() {
             let (given, taken) = (arguments.len(), body.inputs.len());
             bail!(Format, "run", "a body that takes {taken} values is given {given}");
@@ -89,16 +89,19 @@ impl<'a> Scope<'a> {
         let input =
             |name: &String| if name.is_empty() { Ok(Value::Absent) } else { self.get(name) };
         let inputs = node.inputs.iter().map(input).collect::<Result<_>>()?;
-        let results = match &node.action {
-            Action::Operator(operator) => {
+        let results = match (node.row(), &node.action) {
+            (Some(operator), _) => {
                 let call = Call { node, inputs, scope: self };
                 match operator.evaluate {
                     Evaluate::One(evaluate) => vec![evaluate(&call)?.into()],
                     Evaluate::Many(evaluate) => evaluate(&call)?,
                 }
             }
-            Action::Function(function) => self.call(function, node, inputs)?,
-            Action::None => bail!(Format, "run", "it belongs to no loop or branch"),
+            (_, Action::Function(function)) => match &function.meaning {
+                Meaning::Custom(backward) => custom::call(function, backward.clone(), inputs)?,
+                _ => self.call(function, node, inputs)?,
+            },
+            _ => bail!(Format, "run", "it belongs to no loop or branch"),
         };
         match node.outputs.iter().skip(results.len()).find(|name| !name.is_empty()) {
             Some(name) => bail!(Format, "run", "it does not give the output {name:?}"),

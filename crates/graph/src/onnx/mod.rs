@@ -1,6 +1,7 @@
 //! ONNX models.
 
 mod operators;
+pub(crate) mod own;
 mod proto;
 mod read;
 mod tensor;

@@ -9,9 +9,11 @@ use prost::bytes::Bytes;
 
 use super::proto::{self, kind};
 use super::tensor::{Tensors, dtype_of};
-use super::{Header, NEWEST_OPSET, is_standard, operators, standard_opset};
+use super::{Header, NEWEST_OPSET, is_standard, operators, own, standard_opset};
 use crate::file::parsed;
-use crate::nodes::{Action, Attribute, Body, Function, MOST_NESTED, Node, Refusals, too_deep};
+use crate::nodes::{
+    Action, Attribute, Body, Function, MOST_NESTED, Meaning, Node, Refusals, too_deep,
+};
 use crate::{Port, Values};
 
 pub(crate) fn decode(bytes: Bytes, path: Option<&Path>) -> Result<(Body, Header)> {
@@ -123,6 +125,9 @@ impl<'a> Reader<'a> {
         }
         match self.function([domain, name, &source.overload], place)? {
             Some(function) => {
+                if let Meaning::Operator(operator) = function.meaning {
+                    self.refusals.check(&node, Some(operator));
+                }
                 for (attribute, value) in &node.attributes {
                     let is_known = function.parameters.iter().any(|(own, _)| own == attribute);
                     if !is_known || matches!(value, Attribute::Body(_)) {
@@ -183,9 +188,26 @@ impl<'a> Reader<'a> {
                 .collect(),
             parameters,
             body,
+            meaning: self.meaning(source, place)?,
         }));
         self.functions.insert(key, function.clone());
         Ok(function)
+    }
+
+    fn meaning(&mut self, source: &proto::Function, place: Place) -> Result<Meaning> {
+        Ok(match own::operation(&source.domain, &source.name) {
+            Some(own::CUSTOM) => {
+                let name = own::backward_of(&source.name);
+                let definitions: &HashMap<Key, &'a proto::Function> = &self.definitions;
+                match definitions.get(&[own::DOMAIN, &name, ""]).copied() {
+                    Some(found) => {
+                        Meaning::Custom(self.function([own::DOMAIN, &found.name, ""], place)?)
+                    }
+                    None => Meaning::Custom(None),
+                }
+            }
+            operation => operation.and_then(own::find).map_or(Meaning::Plain, Meaning::Operator),
+        })
     }
 
     /// `None` if it is of a type that no supported operator takes.

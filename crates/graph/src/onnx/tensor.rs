@@ -7,11 +7,10 @@ use std::path::{Component, Path, PathBuf};
 use polyad_array::Array;
 use polyad_core::{DType, Device, Error, Order, Result, bail, error};
 use polyad_trace::raw::snapshot;
+use prost::bytes::Bytes;
 
 use super::proto;
-use crate::layers::bytes::{
-    check_len, filled, from_little_endian, match_byte_order, measure, narrowed,
-};
+use crate::layers::bytes::{check_len, filled, from_little_endian, measure, narrowed};
 use crate::layers::indexing::{Merge, scatter_tuples};
 
 const CODES: [(i64, DType); 15] = [
@@ -99,7 +98,7 @@ impl Tensors<'_> {
             DType::U32 | DType::U64 => narrowed(&tensor.uint64_data, u64::to_le_bytes, dtype),
             _ => narrowed(&tensor.int32_data, i32::to_le_bytes, dtype),
         };
-        from_little_endian(&listed, dtype, &shape)
+        from_little_endian(&listed?, dtype, &shape)
     }
 
     /// The file that `entries` name, at the tensor's start, and how many of its bytes are the tensor's.
@@ -146,15 +145,26 @@ impl Tensors<'_> {
     }
 }
 
+/// Lends an array's bytes to a message.
+struct Packed(Array);
+
+impl AsRef<[u8]> for Packed {
+    fn as_ref(&self) -> &[u8] {
+        self.0.as_bytes().expect("it is packed in main memory")
+    }
+}
+
 pub(super) fn encoded(name: &str, array: &Array) -> Result<proto::Tensor> {
-    let packed = array.contiguous(Order::C)?;
-    let mut bytes = packed.to_device(Device::Cpu)?.as_bytes().expect("it is packed").to_vec();
-    match_byte_order(&mut bytes, array.dtype());
+    let mut packed = Packed(array.contiguous(Order::C)?.to_device(Device::Cpu)?);
+    if cfg!(target_endian = "big") {
+        // Reading reverses the bytes of each number, as writing must.
+        packed = Packed(from_little_endian(packed.as_ref(), array.dtype(), array.shape())?);
+    }
     Ok(proto::Tensor {
         name: name.into(),
         dims: array.shape().iter().map(|&len| len as i64).collect(),
         data_type: code_of(array.dtype()) as i32,
-        raw_data: Some(bytes.into()),
+        raw_data: Some(Bytes::from_owner(packed)),
         ..Default::default()
     })
 }

@@ -8,9 +8,10 @@ use prost::Message;
 
 use super::proto::{self, kind};
 use super::tensor::encoded;
-use super::{Header, code_of};
+use super::{Header, code_of, own};
 use crate::file::MOST_BYTES;
-use crate::nodes::{Action, Attribute, Body, Function, Node};
+use crate::layers::bytes::with_room;
+use crate::nodes::{Action, Attribute, Body, Function, Meaning, Node};
 use crate::{Port, Values};
 
 pub(crate) fn encode(body: &Body, variables: &Values, header: &Header) -> Result<Vec<u8>> {
@@ -19,13 +20,26 @@ pub(crate) fn encode(body: &Body, variables: &Values, header: &Header) -> Result
     let mut writer = Writer::default();
     let mut graph = writer.graph("graph", body)?;
     graph.initializer.extend(writer.tensors(variables)?);
+    let mut opset_import = header.0.opset_import.clone();
+    if writer.functions.iter().any(|function| function.domain == own::DOMAIN)
+        && !opset_import.iter().any(|opset| opset.domain == own::DOMAIN)
+    {
+        opset_import.push(proto::Opset { domain: own::DOMAIN.into(), version: own::VERSION });
+    }
     let model = proto::Model {
+        opset_import,
         ir_version: header.0.ir_version.max(LEAST_IR_VERSION),
         graph: Some(graph),
         functions: writer.functions,
         ..*header.0.clone()
     };
-    if model.encoded_len() > MOST_BYTES { Err(too_large()) } else { Ok(model.encode_to_vec()) }
+    let len = model.encoded_len();
+    if len > MOST_BYTES {
+        return Err(too_large());
+    }
+    let mut bytes = with_room(len)?;
+    model.encode(&mut bytes).expect("there is room");
+    Ok(bytes)
 }
 
 fn too_large() -> Error {
@@ -66,7 +80,13 @@ impl Writer {
     }
 
     fn node(&mut self, node: &Node) -> Result<proto::Node> {
-        let attributes = node.attributes.iter().map(|(name, value)| self.attribute(name, value));
+        let attributes = node.attributes.iter().map(|(name, value)| match (name.as_str(), value) {
+            // Loading has made it dense.
+            ("sparse_value", Attribute::Array(_)) if node.operator == "Constant" => {
+                self.attribute("value", value)
+            }
+            _ => self.attribute(name, value),
+        });
         let mut written = proto::Node {
             attribute: attributes.collect::<Result<_>>()?,
             name: node.name.clone(),
@@ -79,14 +99,15 @@ impl Writer {
             written.domain = function.domain.clone();
             written.op_type = function.name.clone();
             written.overload = function.overload.clone();
-            if self.written.insert(Arc::as_ptr(function)) {
-                self.function(function)?;
-            }
+            self.function(function)?;
         }
         Ok(written)
     }
 
-    fn function(&mut self, function: &Function) -> Result<()> {
+    fn function(&mut self, function: &Arc<Function>) -> Result<()> {
+        if !self.written.insert(Arc::as_ptr(function)) {
+            return Ok(());
+        }
         let names = |ports: &[Port]| ports.iter().map(|port| port.name.clone()).collect();
         let opset = |(domain, version)| proto::Opset { domain, version };
         let mut written = proto::Function {
@@ -106,6 +127,9 @@ impl Writer {
             }
         }
         self.functions.push(written);
+        if let Meaning::Custom(Some(backward)) = &function.meaning {
+            self.function(backward)?;
+        }
         Ok(())
     }
 

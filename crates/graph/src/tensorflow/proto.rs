@@ -11,6 +11,14 @@ pub(super) struct Graph {
     pub node: Vec<Node>,
     #[prost(message, optional, tag = "2")]
     pub library: Option<Library>,
+    #[prost(message, optional, tag = "4")]
+    pub versions: Option<Versions>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub(super) struct Versions {
+    #[prost(int32, tag = "1")]
+    pub producer: i32,
 }
 
 #[derive(Clone, PartialEq, Message)]

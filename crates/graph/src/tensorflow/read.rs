@@ -28,7 +28,11 @@ const NO_OUTPUT: &str =
 /// How much memory the names of all the nodes' outputs may take, since a number gives their count.
 const MOST_NAME_BYTES: usize = 1 << 28;
 
-pub(crate) fn decode(bytes: Bytes) -> Result<Body> {
+/// Up to this version of the format, a placeholder's empty shape means one that is not known.
+const LAST_WITHOUT_SCALAR_PLACEHOLDERS: i32 = 21;
+
+/// The model, and the placeholders that may be fed but need not be.
+pub(crate) fn decode(bytes: Bytes) -> Result<(Body, Vec<Port>)> {
     let graph: proto::Graph = parsed(bytes, "TensorFlow GraphDef")?;
     let functions = graph.library.iter().flat_map(|library| &library.function);
     let named = |function: &'_ proto::Function| Some(function.signature.as_ref()?.name.clone());
@@ -42,14 +46,27 @@ pub(crate) fn decode(bytes: Bytes) -> Result<Body> {
     let used = nodes.iter().flat_map(|node| node.inputs.iter().chain(&node.after));
     let used: HashSet<_> = used.cloned().collect();
     let (mut inputs, mut outputs, mut computing) = (Vec::new(), Vec::new(), Vec::new());
+    let (producer, mut spare) = (graph.versions.as_ref().map_or(0, |own| own.producer), Vec::new());
     for (node, source) in nodes.into_iter().zip(&graph.node) {
         let is_used = node.results().any(|name| used.contains(name));
         if !is_used && !NO_OUTPUT.split(' ').any(|operator| operator == node.operator) {
             outputs.extend(node.results().map(|name| output_port(name, source)));
         }
         match node.operator.as_str() {
-            "Placeholder" if is_used => inputs.push(input_port(&node, &mut reader.refusals)),
-            "Placeholder" => {}
+            "Placeholder" => {
+                let mut port = input_port(&node);
+                if producer <= LAST_WITHOUT_SCALAR_PLACEHOLDERS {
+                    port.shape.take_if(|shape| shape.is_empty());
+                }
+                if is_used && port.dtype.is_none() {
+                    reader.refusals.add("an input that does not hold numbers".into(), &node);
+                }
+                if is_used { &mut inputs } else { &mut spare }.push(port);
+            }
+            "PlaceholderWithDefault" => {
+                spare.push(input_port(&node));
+                computing.push(node);
+            }
             _ => computing.push(node),
         }
     }
@@ -66,10 +83,10 @@ pub(crate) fn decode(bytes: Bytes) -> Result<Body> {
     // What a loop or a branch leaves unused is gone by now.
     let known: HashSet<_> = nodes.iter().flat_map(|node| node.results()).collect();
     outputs.retain(|port| known.contains(port.name()));
-    Body::new(inputs, constants, nodes, outputs)
+    Ok((Body::new(inputs, constants, nodes, outputs)?, spare))
 }
 
-fn input_port(node: &Node, refusals: &mut Refusals) -> Port {
+fn input_port(node: &Node) -> Port {
     let mut port = match node.attribute("shape") {
         Some(Attribute::Type(shape)) => shape.clone(),
         _ => Port::default(),
@@ -77,9 +94,6 @@ fn input_port(node: &Node, refusals: &mut Refusals) -> Port {
     port.name = node.outputs[0].clone();
     if let Some(&Attribute::Int(code)) = node.attribute("dtype") {
         port.dtype = dtype_of(code);
-    }
-    if port.dtype.is_none() {
-        refusals.add("an input that does not hold numbers".into(), node);
     }
     port
 }

@@ -58,7 +58,7 @@ pub(super) fn decoded(tensor: &proto::Tensor, dtype: DType) -> Result<Array> {
         DType::U32 => narrowed(&tensor.uint32s, u32::to_le_bytes, dtype),
         DType::U64 => narrowed(&tensor.uint64s, u64::to_le_bytes, dtype),
         _ => narrowed(&tensor.ints, i32::to_le_bytes, dtype),
-    };
+    }?;
     let (count, size) = (bytes.len() / dtype.itemsize(), nbytes as usize / dtype.itemsize());
     let listed = from_little_endian(&bytes, dtype, &[count])?;
     // A short list repeats its last value, and an empty one stands for zeros.
