@@ -1,7 +1,6 @@
 //! Loading and saving graphs.
 
 use std::collections::HashSet;
-use std::fs;
 use std::io::{ErrorKind, Read, Write};
 use std::path::Path;
 
