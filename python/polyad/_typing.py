@@ -6,14 +6,14 @@ from typing import IO, Any, Literal, Protocol, SupportsIndex, TypeAlias
 
 import numpy.typing as npt
 
-from polyad._native import Array
+from polyad._native import Array, Scalar
 
 
 class SupportsDLPack(Protocol):
     def __dlpack__(self) -> Any: ...
 
 
-ArrayLike: TypeAlias = Array | npt.ArrayLike | SupportsDLPack
+ArrayLike: TypeAlias = Array | Scalar | npt.ArrayLike | SupportsDLPack
 Out: TypeAlias = Array | npt.NDArray[Any] | None
 Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 Axes: TypeAlias = Shape | None

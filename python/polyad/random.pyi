@@ -9,7 +9,7 @@ from polyad._typing import ArrayLike, Out, Shape
 _Seed: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | NDArray[Any] | None
 _Size: TypeAlias = Shape | None
 _Target: TypeAlias = Array | NDArray[Any]
-# An array; or a plain number, where neither a size nor a parameter asks for an array.
+# An array; or one number, where neither a size nor a parameter asks for an array.
 _Draws: TypeAlias = Array | Any
 
 @final

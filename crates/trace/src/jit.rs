@@ -13,7 +13,7 @@ use crate::tree::{Flat, Leaf, Role, Tree, rebuild};
 /// `function`, compiled into a few passes over memory.
 ///
 /// It is called once for each structure, dtype, shape and device of its argument, on values whose elements
-/// are not known; the last 64 programs are kept. So whatever else it reads is fixed at that call,
+/// are not known; the last 64 programs are kept. What it captures becomes constants,
 /// and it must branch and loop on values with [`cond`](crate::cond),
 /// [`while_loop`](crate::while_loop) and [`scan`](crate::scan).
 ///

@@ -204,8 +204,8 @@ borrowed! {
     T base device flags imag itemsize nbytes ndim real shape size strides;
     __array__ __array_namespace__ __dlpack__ __dlpack_device__ __format__
     all any argmax argmin argsort astype block_until_ready clip conj conjugate copy cumprod cumsum
-    describe dot flatten max mean min nonzero prod ravel repeat reshape round squeeze std sum take
-    to_device tobytes tolist transpose var
+    describe diagonal dot flatten max mean min nonzero prod ravel release repeat reshape round searchsorted
+    squeeze std sum swapaxes take to_device tobytes tolist trace transpose var
 }
 
 borrowed! {
