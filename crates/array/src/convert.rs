@@ -5,12 +5,11 @@ use std::borrow::Cow;
 use polyad_core::layout::resolve_index;
 use polyad_core::primitive::Primitive;
 use polyad_core::{
-    DType, Dense, Element, Integer, Layout, Order, PerAxis, Result, Scalar, Tuple, bail, error,
-    with_number,
+    Constant, DType, Dense, Element, Integer, Layout, Order, PerAxis, Result, Scalar, Tuple, bail,
+    error, with_number,
 };
 
 use crate::apply::{apply, apply_on, check_cast};
-use crate::operators::or_panic;
 use crate::{Array, Index};
 
 fn layout_for(operation: &'static str, count: usize, shape: &[usize]) -> Result<Layout> {
@@ -94,13 +93,10 @@ impl Array {
         Ok(Array::over(dense))
     }
 
-    /// A 0-d array of the value's own dtype.
-    ///
-    /// # Panics
-    /// If the memory limit has been reached.
+    /// A 0-d array of the value's own dtype. The memory limit never refuses one.
     #[doc(alias = "trueScalar")]
     pub fn scalar<T: Element>(value: T) -> Array {
-        or_panic(Self::from_slice(&[value], &[]))
+        Array::over(Dense::scalar(&Constant::from_bytes(T::DTYPE, bytemuck::bytes_of(&value))))
     }
 
     /// A copy of the elements, in C order.

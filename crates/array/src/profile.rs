@@ -4,19 +4,16 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
+
+use polyad_runtime::fork::Lock;
 
 /// The timings of each open profile, by its number.
 type Books = BTreeMap<u64, BTreeMap<&'static str, Timing>>;
 
-static BOOKS: Mutex<Books> = Mutex::new(BTreeMap::new());
+static BOOKS: Lock<Books> = Lock::new(BTreeMap::new());
 /// Whether there are any, so that operations need not take the lock to ask.
 static IS_ON: AtomicBool = AtomicBool::new(false);
-
-fn books() -> MutexGuard<'static, Books> {
-    BOOKS.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// What one operation has cost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +49,7 @@ pub struct Profile(u64);
 #[doc(alias = "getInstrumentation")]
 pub fn profile() -> Profile {
     static NEXT: AtomicU64 = AtomicU64::new(0);
-    let (number, mut books) = (NEXT.fetch_add(1, Relaxed), books());
+    let (number, mut books) = (NEXT.fetch_add(1, Relaxed), BOOKS.lock());
     books.insert(number, BTreeMap::new());
     IS_ON.store(true, Relaxed);
     Profile(number)
@@ -61,7 +58,7 @@ pub fn profile() -> Profile {
 impl Profile {
     /// Each operation so far, the most costly first.
     pub fn timings(&self) -> Vec<Timing> {
-        let mut timings: Vec<_> = books()[&self.0].values().copied().collect();
+        let mut timings: Vec<_> = BOOKS.lock()[&self.0].values().copied().collect();
         timings.sort_by_key(|timing| Reverse(timing.time));
         timings
     }
@@ -69,7 +66,7 @@ impl Profile {
 
 impl Drop for Profile {
     fn drop(&mut self) {
-        let mut books = books();
+        let mut books = BOOKS.lock();
         books.remove(&self.0);
         IS_ON.store(!books.is_empty(), Relaxed);
     }
@@ -106,7 +103,7 @@ pub(crate) fn note_via_host(operation: &'static str) {
 
 fn enter(operation: &'static str, change: impl Fn(&mut Timing)) {
     let unused = Timing { operation, calls: 0, via_host: 0, time: Duration::ZERO };
-    books().values_mut().for_each(|book| change(book.entry(operation).or_insert(unused)));
+    BOOKS.lock().values_mut().for_each(|book| change(book.entry(operation).or_insert(unused)));
 }
 
 struct Stopwatch(&'static str, Instant);

@@ -107,8 +107,8 @@ impl Array {
         let mut rolled = self.clone();
         for (&axis, shift) in axes.iter().cycle().zip(shifts.iter().cycle()).take(count) {
             let position = self.resolve_axis("roll", axis)?;
-            let shift = shift.to_isize().checked_rem_euclid(self.shape()[position] as isize);
-            if let Some(shift @ 1..) = shift {
+            let shift = shift.to_i128().checked_rem_euclid(self.shape()[position] as i128);
+            if let Some(shift @ 1..) = shift.map(|shift| shift as isize) {
                 let (end, rest) = (-shift.., ..-shift);
                 let parts = [rolled.slice_axis(position, end)?, rolled.slice_axis(position, rest)?];
                 rolled = Array::concat(&parts, axis).map_err(|error| error.during("roll"))?;

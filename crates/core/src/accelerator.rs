@@ -1,7 +1,8 @@
 //! What polyad asks of a device other than the CPU.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{PoisonError, RwLock};
+
+use polyad_runtime::fork::Lock;
 
 use crate::primitive::{Fused, Primitive, SparseOp};
 use crate::{DType, Dense, Layout, Operand, Result, Target};
@@ -64,12 +65,12 @@ pub trait Accelerator: Sync {
     fn trim(&self);
 }
 
-static OPENED: RwLock<Vec<&'static dyn Accelerator>> = RwLock::new(Vec::new());
+static OPENED: Lock<Vec<&'static dyn Accelerator>> = Lock::new(Vec::new());
 static IS_ANY_OPEN: AtomicBool = AtomicBool::new(false);
 
 /// Makes an accelerator known, before it holds any array.
 pub fn register(accelerator: &'static dyn Accelerator) {
-    OPENED.write().unwrap_or_else(PoisonError::into_inner).push(accelerator);
+    OPENED.lock().push(accelerator);
     IS_ANY_OPEN.store(true, Relaxed);
 }
 
@@ -80,5 +81,5 @@ pub fn is_any_open() -> bool {
 }
 
 pub(crate) fn opened() -> Vec<&'static dyn Accelerator> {
-    OPENED.read().unwrap_or_else(PoisonError::into_inner).clone()
+    OPENED.lock().clone()
 }

@@ -12,6 +12,10 @@ pub trait Integer: Copy + sealed::Sealed {
     /// The value, saturated: whatever does not fit is out of range for any array.
     #[doc(hidden)]
     fn to_isize(self) -> isize;
+
+    /// The exact value, for an argument such as a shift, to which no value is too large.
+    #[doc(hidden)]
+    fn to_i128(self) -> i128;
 }
 
 macro_rules! integers {
@@ -21,6 +25,11 @@ macro_rules! integers {
             #[inline]
             fn to_isize(self) -> isize {
                 isize::try_from(self).unwrap_or(if self > 0 { isize::MAX } else { isize::MIN })
+            }
+
+            #[inline]
+            fn to_i128(self) -> i128 {
+                self as i128
             }
         }
     )*};

@@ -75,6 +75,13 @@ impl Dense {
         unsafe { Self::allocate(dtype, layout, contents, &mut Spares::default()) }
     }
 
+    /// One element with no axes, whatever the memory limit.
+    #[inline]
+    pub fn scalar(element: &Constant) -> Self {
+        let (buffer, dtype) = (Buffer::of_element(element), element.dtype());
+        Self { buffer, layout: Layout::scalar(), dtype, writable: true }
+    }
+
     /// Takes over a vector's memory.
     pub fn from_vec<T: Element>(values: Vec<T>, layout: Layout) -> Result<Self> {
         Self::new(Buffer::from_vec(values), T::DTYPE, layout, true)

@@ -80,7 +80,8 @@ pub trait Number: Pod + Debug + Into<Scalar> + Send + Sync {
     fn from_u64(value: u64) -> Self;
     /// Converts a single-precision float.
     fn from_f32(value: f32) -> Self;
-    /// Converts a double-precision float.
+    /// Converts a double-precision float. `half`'s own functions of this name round twice, and a
+    /// path through the concrete type finds those first.
     fn from_f64(value: f64) -> Self;
     /// Converts a complex number; a real type takes the real part.
     #[inline(always)]
@@ -180,6 +181,15 @@ integers! {
     u64: U64 through u64, from_u64;
 }
 
+/// A 64-bit integer as an `f64`, which remembers in its last place any bits that it drops.
+macro_rules! integer_to_odd {
+    ($x:expr) => {{
+        let sticky = (($x & 0x7ff) + 0x7ff) & 0x800;
+        let is_exact = $x.abs_diff(0) < 1 << f64::MANTISSA_DIGITS;
+        (if is_exact { $x } else { $x & !0x7ff | sticky }) as f64
+    }};
+}
+
 number!(Bool: Bool, |x| integer: Bool::new(x != 0), f32: Bool::new(x != 0.0),
     f64: Bool::new(x != 0.0), complex: Bool::new(x.re != 0.0 || x.im != 0.0),
     cast: from_u64(x.get().into()));
@@ -187,8 +197,8 @@ number!(f32: F32, |x| integer: x as f32, f32: x, f64: x as f32, cast: from_f32(x
 number!(f64: F64, |x| integer: x as f64, f32: x.into(), f64: x, cast: from_f64(x));
 number!(f16: F16, |x| integer: f16::from_f32(x as f32), f32: f16::from_f32(x),
     f64: f16::from_f32(round_to_odd(x)), cast: from_f32(x.to_f32()));
-number!(bf16: BF16, |x| integer: bf16::from_f32(x as f32), f32: bf16::from_f32(x),
-    f64: bf16::from_f32(x as f32), cast: from_f32(x.to_f32()));
+number!(bf16: BF16, |x| integer: Number::from_f64(integer_to_odd!(x)), f32: bf16::from_f32(x),
+    f64: bf16::from_f32(round_to_odd_at_any_size(x)), cast: from_f32(x.to_f32()));
 number!(Complex<f32>: Complex64, |x| integer: (x as f32).into(), f32: x.into(),
     f64: (x as f32).into(), complex: Complex::new(x.re as f32, x.im as f32),
     cast: from_complex(Complex::new(x.re.into(), x.im.into())));
@@ -203,4 +213,13 @@ pub fn round_to_odd(value: f64) -> f32 {
     let bits = value.to_bits();
     let sticky = if bits & DROPPED == 0 { 0 } else { DROPPED + 1 };
     f64::from_bits(bits & !DROPPED | sticky) as f32
+}
+
+/// As [`round_to_odd`], but also where `f32` is subnormal: `bf16` has values there, and `f16` none.
+#[inline(always)]
+fn round_to_odd_at_any_size(value: f64) -> f32 {
+    let nearest = value as f32;
+    let is_away_from_zero = f64::from(nearest).abs() > value.abs();
+    let truncated = nearest.to_bits() - u32::from(is_away_from_zero);
+    f32::from_bits(truncated | u32::from(f64::from(nearest) != value))
 }

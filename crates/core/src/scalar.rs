@@ -132,7 +132,7 @@ impl Constant {
             Scalar::Int(x) if x as i64 as i128 == x => T::from_i64(x as i64),
             Scalar::Int(x) if x as u64 as i128 == x => T::from_u64(x as u64),
             Scalar::Complex(z) => T::from_complex(z),
-            real => T::from_f64(real.to_f64()),
+            real => real.to_f64().cast::<T>(),
         })))
     }
 

@@ -189,3 +189,14 @@ fn the_limit_refuses_and_then_recovers() -> Result<()> {
     assert!(fitting? == array);
     Ok(())
 }
+
+#[test]
+fn a_scalar_is_counted_but_never_refused() {
+    let _turn = take_turn();
+    let before = polyad::memory::stats().live_bytes;
+    polyad::memory::set_limit(Some(before));
+    let (scalar, vector) = (Array::scalar(1.5), Array::from_slice(&[1.5], &[1]));
+    polyad::memory::set_limit(None);
+    assert!(vector.is_err());
+    assert_eq!(polyad::memory::stats().live_bytes, before + scalar.nbytes());
+}

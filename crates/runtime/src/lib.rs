@@ -2,14 +2,17 @@
 //!
 //! This crate is internal to polyad; depend on `polyad` instead.
 
+pub mod fork;
 mod level;
 mod scratch;
 mod setting;
 mod team;
 mod threads;
+mod turns;
 
 pub use level::{SimdLevel, arch, available_levels, cap_simd_level, simd_level, vectorized};
 pub use scratch::with_scratch;
 pub use threads::{
     MAX_THREADS, for_each_item, for_each_range, for_each_task, num_threads, set_num_threads,
 };
+pub use turns::Turns;

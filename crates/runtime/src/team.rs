@@ -14,13 +14,15 @@ use std::time::{Duration, Instant};
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
+use crate::fork;
+
 /// How long an idle helper stays awake: a few times what waking it would cost.
 const LINGER: Duration = Duration::from_micros(300);
 
 pub(crate) struct Team {
     pool: ThreadPool,
     board: Arc<Board>,
-    process: u32,
+    generation: usize,
 }
 
 /// Where the caller posts a loop.
@@ -53,9 +55,9 @@ impl Team {
     /// The team in `slot`, rebuilt if it has the wrong size or was inherited through a fork.
     /// `None` if the system refuses the threads.
     pub(crate) fn renew(slot: &mut Option<Team>, threads: usize) -> Option<&mut Team> {
-        let process = std::process::id();
+        let generation = fork::generation();
         // A forked child has none of the threads, and their locks may be held for ever.
-        std::mem::forget(slot.take_if(|team| team.process != process));
+        std::mem::forget(slot.take_if(|team| team.generation != generation));
         slot.take_if(|team| team.board.seats.len() != threads);
         if slot.is_none() {
             let builder = ThreadPoolBuilder::new().thread_name(|index| format!("polyad-{index}"));
@@ -66,7 +68,7 @@ impl Team {
                 seats: (0..threads).map(|_| Seat::default()).collect(),
             };
             let pool = builder.num_threads(threads - 1).build().ok()?;
-            *slot = Some(Team { pool, board: Arc::new(board), process });
+            *slot = Some(Team { pool, board: Arc::new(board), generation });
         }
         slot.as_mut()
     }

@@ -2,9 +2,11 @@
 
 use std::num::NonZero;
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError, TryLockError};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::{Mutex, PoisonError};
 
+use crate::fork::{self, Lock};
 use crate::setting::from_env;
 use crate::team::Team;
 
@@ -14,9 +16,30 @@ pub const MAX_THREADS: usize = 1024;
 /// Zero until first use.
 static THREADS: AtomicUsize = AtomicUsize::new(0);
 
-/// Locked for the length of a parallel loop. Nobody ever waits for it, so neither nesting nor a
-/// fork can deadlock.
-static TEAM: Mutex<Option<Team>> = Mutex::new(None);
+/// Empty before the first parallel loop, and while one has borrowed the team.
+static IDLE_TEAM: Lock<Option<Team>> = Lock::new(None);
+
+/// The fork generation in which the team was borrowed, so that a child ignores its parent's loan.
+static BORROWED_IN: AtomicUsize = AtomicUsize::new(NOT_BORROWED);
+const NOT_BORROWED: usize = usize::MAX;
+
+/// The team, for the length of a parallel loop. Nobody waits for it, so nesting cannot deadlock.
+struct Loan(Option<Team>);
+
+impl Loan {
+    fn take() -> Option<Self> {
+        let generation = fork::generation();
+        let is_free = BORROWED_IN.swap(generation, Acquire) != generation;
+        is_free.then(|| Self(IDLE_TEAM.lock().take()))
+    }
+}
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        *IDLE_TEAM.lock() = self.0.take();
+        BORROWED_IN.store(NOT_BORROWED, Release);
+    }
+}
 
 /// The threads that a large operation uses, the caller's included: one for each available core,
 /// unless `POLYAD_NUM_THREADS` says otherwise.
@@ -52,15 +75,12 @@ pub fn set_num_threads(count: usize) {
 /// meets another thread's loop, runs on the caller alone; so no task may wait for a later one.
 pub fn for_each_task(count: usize, task: &(dyn Fn(usize) + Sync)) {
     let threads = num_threads();
-    if count > 1 && threads > 1 {
-        let mut team = match TEAM.try_lock() {
-            Ok(team) => Some(team),
-            Err(TryLockError::Poisoned(after_panic)) => Some(after_panic.into_inner()),
-            Err(TryLockError::WouldBlock) => None,
-        };
-        if let Some(team) = team.as_mut().and_then(|team| Team::renew(team, threads)) {
-            return team.run(count, task);
-        }
+    if count > 1
+        && threads > 1
+        && let Some(mut loan) = Loan::take()
+        && let Some(team) = Team::renew(&mut loan.0, threads)
+    {
+        return team.run(count, task);
     }
     (0..count).for_each(task);
 }

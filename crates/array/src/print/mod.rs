@@ -6,6 +6,7 @@ mod options;
 use std::fmt::{self, Debug, Display};
 
 pub use options::{PrintOptions, print_options, set_print_options};
+use polyad_core::memory::check_room;
 use polyad_core::{DType, Result, Scalar, Tuple};
 
 use crate::Array;
@@ -102,6 +103,9 @@ impl Debug for Printer<'_> {
 /// The most elements that are printed, whatever the options and the rank.
 const MOST_SHOWN: usize = 1 << 26;
 
+/// What printing keeps for each: the value, its digits, its word, and its part of the page.
+const BYTES_PER_VALUE: usize = 256;
+
 impl Printer<'_> {
     /// The nested brackets, for a first line with `before` and a last with `after` other characters.
     fn body(
@@ -116,13 +120,13 @@ impl Printer<'_> {
             .shape()
             .iter()
             .map(|&len| self.shown(len).flatten().take(MOST_SHOWN + 1).count());
-        match shown.product() {
+        let count = match shown.product() {
             _ if self.array.size() == 0 => return "[]".into(),
-            0..=MOST_SHOWN => {}
+            count @ 0..=MOST_SHOWN => count,
             _ => return "[...]".into(),
-        }
-        let mut values = Vec::new();
-        if let Err(error) = self.collect(self.array, &mut values) {
+        };
+        let (room, mut values) = (check_room("print", count, BYTES_PER_VALUE), Vec::new());
+        if let Err(error) = room.and_then(|()| self.collect(self.array, &mut values)) {
             return format!("<{error}>");
         }
         let options =

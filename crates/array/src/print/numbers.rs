@@ -75,8 +75,8 @@ impl Digits {
     fn shortest(value: f64, dtype: DType, limit: usize, scientific: bool) -> Self {
         let reads_back = |digits: &Digits| {
             let read = format!("{}.{}e{}", digits.whole, digits.fraction, digits.exponent).parse();
-            read.is_ok_and(|read| {
-                with_number!(dtype, T => T::from_f64(read).cast::<f64>()) == value
+            read.is_ok_and(|read: f64| {
+                with_number!(dtype, T => read.cast::<T>().cast::<f64>()) == value
             })
         };
         let limit = limit.min(MOST_DIGITS);
@@ -105,7 +105,7 @@ fn aligned_floats(
     let finite = || values.iter().copied().filter(|value| value.is_finite());
     let sizes = || finite().map(f64::abs).filter(|&size| size > 0.0);
     let (least, greatest) = (sizes().fold(f64::INFINITY, f64::min), sizes().fold(0.0, f64::max));
-    let rounded = |value: f64| with_number!(dtype, T => T::from_f64(value).cast::<f64>());
+    let rounded = |value: f64| with_number!(dtype, T => value.cast::<T>().cast::<f64>());
     let is_uneven = least < rounded(1e-4) || rounded(greatest / least) > 1e3;
     let scientific = greatest >= too_large(dtype, 1e8) || is_uneven && !options.suppress;
 

@@ -1,6 +1,6 @@
 //! How much of an array is printed, and how precisely.
 
-use std::sync::{PoisonError, RwLock};
+use polyad_runtime::fork::Lock;
 
 /// NumPy's print options.
 ///
@@ -29,7 +29,7 @@ pub struct PrintOptions {
 const NUMPY_DEFAULTS: PrintOptions =
     PrintOptions { precision: 8, threshold: 1000, edge_items: 3, line_width: 75, suppress: false };
 
-static CURRENT: RwLock<PrintOptions> = RwLock::new(NUMPY_DEFAULTS);
+static CURRENT: Lock<PrintOptions> = Lock::new(NUMPY_DEFAULTS);
 
 impl Default for PrintOptions {
     fn default() -> Self {
@@ -39,11 +39,11 @@ impl Default for PrintOptions {
 
 /// The options that `{}` and `{:?}` use.
 pub fn print_options() -> PrintOptions {
-    *CURRENT.read().unwrap_or_else(PoisonError::into_inner)
+    *CURRENT.lock()
 }
 
 /// Sets the options that `{}` and `{:?}` use, for the whole process.
 #[doc(alias = "set_printoptions")]
 pub fn set_print_options(options: PrintOptions) {
-    *CURRENT.write().unwrap_or_else(PoisonError::into_inner) = options;
+    *CURRENT.lock() = options;
 }

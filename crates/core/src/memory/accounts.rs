@@ -1,7 +1,9 @@
 //! Counting live bytes, limiting them, and watching their peak.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use polyad_runtime::fork::{Guard, Lock};
 
 use super::pool;
 use crate::{Result, accelerator, bail};
@@ -14,7 +16,7 @@ static LIMIT: AtomicUsize = AtomicUsize::new(usize::MAX);
 /// The peak since `settle` last ran. Allocation updates only this, so that it takes no lock.
 static RECENT_PEAK: AtomicUsize = AtomicUsize::new(0);
 static PROCESS_PEAK: AtomicUsize = AtomicUsize::new(0);
-static WORKSPACE_PEAKS: Mutex<Vec<Arc<AtomicUsize>>> = Mutex::new(Vec::new());
+static WORKSPACE_PEAKS: Lock<Vec<Arc<AtomicUsize>>> = Lock::new(Vec::new());
 
 /// The state of the memory that polyad allocated for arrays, on all devices together.
 ///
@@ -89,11 +91,22 @@ pub(super) fn charge<T>(bytes: usize, allocate: impl FnOnce() -> Result<T>) -> R
         );
     };
     let memory = allocate().inspect_err(|_| refund(bytes))?;
-    if before + bytes > RECENT_PEAK.load(Relaxed) {
-        RECENT_PEAK.fetch_max(before + bytes, Relaxed);
+    note_allocation(before + bytes);
+    Ok(memory)
+}
+
+/// Counts `bytes` as live, even if that passes the limit.
+#[inline]
+pub(super) fn overdraw(bytes: usize) {
+    note_allocation(LIVE.fetch_add(bytes, Relaxed) + bytes);
+}
+
+#[inline]
+fn note_allocation(live: usize) {
+    if live > RECENT_PEAK.load(Relaxed) {
+        RECENT_PEAK.fetch_max(live, Relaxed);
     }
     ALLOCATIONS.fetch_add(1, Relaxed);
-    Ok(memory)
 }
 
 #[inline]
@@ -102,8 +115,8 @@ pub(super) fn refund(bytes: usize) {
 }
 
 /// Hands the recent peak to everyone who watches it, and starts a new period.
-fn settle() -> MutexGuard<'static, Vec<Arc<AtomicUsize>>> {
-    let peaks = WORKSPACE_PEAKS.lock().unwrap_or_else(PoisonError::into_inner);
+fn settle() -> Guard<'static, Vec<Arc<AtomicUsize>>> {
+    let peaks = WORKSPACE_PEAKS.lock();
     let recent = RECENT_PEAK.swap(live_bytes(), Relaxed);
     for peak in peaks.iter().map(|peak| &**peak).chain([&PROCESS_PEAK]) {
         peak.fetch_max(recent, Relaxed);
@@ -156,6 +169,8 @@ impl Drop for Workspace {
         open.retain(|peak| !Arc::ptr_eq(peak, &self.peak));
         if open.is_empty() {
             pool::keep_more(false);
+            // Trimming may wait for a GPU.
+            drop(open);
             trim();
         }
     }

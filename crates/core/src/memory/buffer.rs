@@ -5,8 +5,8 @@ use std::ptr::NonNull;
 use std::sync::atomic::{AtomicUsize, Ordering, fence};
 
 use super::pool::{Block, SMALLEST_BLOCK};
-use super::{ALIGNMENT, accounts, padded};
-use crate::{Device, Element, Result, error};
+use super::{ALIGNMENT, Unnested, accounts, padded};
+use crate::{Constant, Device, Element, Result, error};
 
 /// What a new buffer holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,9 +50,9 @@ enum Owner {
     Adopted {
         _keep_alive: Box<dyn Send + Sync>,
     },
-    /// Memory that someone else can see too.
+    /// Memory that someone else can see too, and may have borrowed from another buffer in turn.
     Foreign {
-        _keep_alive: Box<dyn Send + Sync>,
+        _keep_alive: Unnested<Box<dyn Send + Sync>>,
     },
     /// Memory that nothing may write to again.
     Sealed {
@@ -79,6 +79,18 @@ impl Buffer {
         };
         let refusal = || error!(Memory, "allocate", "the system refused {len} bytes"; "work on smaller pieces");
         accounts::charge(len, || allocate().ok_or_else(refusal))
+    }
+
+    /// A copy of one element. It counts towards the limit, which never refuses so little.
+    #[inline]
+    pub(crate) fn of_element(element: &Constant) -> Self {
+        let bytes = element.bytes();
+        let buffer = Self::inline(bytes.len(), false)
+            .unwrap_or_else(|| alloc::handle_alloc_error(alloc::Layout::for_value(bytes)));
+        accounts::overdraw(bytes.len());
+        // SAFETY: M1, and nothing else has the new buffer.
+        unsafe { buffer.data().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        buffer
     }
 
     /// `len` bytes on an accelerator, which count towards the limit. `allocate` gives their address
@@ -138,7 +150,7 @@ impl Buffer {
         len: usize,
         owner: Box<dyn Send + Sync>,
     ) -> Self {
-        Self::boxed(device, data, len, Owner::Foreign { _keep_alive: owner })
+        Self::boxed(device, data, len, Owner::Foreign { _keep_alive: Unnested::new(owner) })
     }
 
     /// The same bytes, in a buffer that is never exclusive. This handle must be.

@@ -3,11 +3,15 @@
 mod accounts;
 mod buffer;
 mod pool;
+mod room;
 mod spares;
+mod unnested;
 
 pub use accounts::{Stats, Workspace, limit, set_limit, stats, trim, workspace};
 pub use buffer::{Buffer, Contents};
+pub use room::{BYTES_PER_ARRAY, check_growth, check_room, try_push};
 pub use spares::Spares;
+pub use unnested::Unnested;
 
 /// The alignment of every buffer that polyad allocates: a cache line, and the widest vector.
 const ALIGNMENT: usize = 64;

@@ -89,7 +89,12 @@ fn general(op: BinaryOp, exact_dtype: DType) -> Kernel {
         (Subtract, _) => on!(unsigned |a, b| a.wrapping_sub(b)),
         (Divide, Kind::Complex) => complex_function!(divide).with_effort(Kernel::POLYNOMIAL),
         (Divide, _) => on!(float |a, b| a / b),
-        (FloorDivide, Kind::Float) => function!(math::floor_divide, math::exact_floor_divide),
+        (FloorDivide, Kind::Float) => with_type!(float dtype, F => kernel!(approximated |a: F, b: F| -> F {
+            math::floor_divide(a, b)
+        } else {
+            math::exact_floor_divide(a, b)
+        }))
+        .with_effort(Kernel::POLYNOMIAL),
         (Remainder, Kind::Float) => function!(math::remainder, math::exact_remainder),
         (FloorDivide, _) => with_type!(integer dtype, I => division::<I, false>()),
         (Remainder, _) => with_type!(integer dtype, I => division::<I, true>()),

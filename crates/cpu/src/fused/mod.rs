@@ -19,6 +19,7 @@ use std::sync::{Arc, OnceLock};
 use polyad_core::memory::{Contents, Spares};
 use polyad_core::primitive::{ArrayType, Fused};
 use polyad_core::{Dense, Operand, Result};
+use polyad_runtime::fork;
 use smallvec::SmallVec;
 
 pub(crate) use self::plan::Plan;
@@ -55,7 +56,9 @@ impl FusedKernel {
         }
         let plan = Arc::new(Plan::new(fused, operands)?);
         // With no room left, or if another thread takes it, the plan serves only this call.
-        let _ = plans.iter().find(|room| room.get().is_none()).map(|room| room.set(plan.clone()));
+        if let Some(room) = plans.iter().find(|room| room.get().is_none()) {
+            fork::get_or_init(room, || plan.clone());
+        }
         Ok(Cow::Owned(plan))
     }
 

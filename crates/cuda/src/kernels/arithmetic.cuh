@@ -117,11 +117,10 @@ template <class T> inline T op_remainder(T a, T b) {
 template <class T> inline T op_floor_divide(T a, T b) {
     if constexpr (is_float<T>) {
         const T quotient = a / b;
-        if (!op_isfinite(quotient) || op_isinf(b)) return quotient;
-        // In single precision, a large quotient would not come out whole.
-        const f64 rest = fmod(a, b);
-        const f64 near_whole = (a - rest) / b - is_of_other_sign<f64>(rest, b), below = floor(near_whole);
-        return copysign(T(near_whole - below > 0.5 ? below + 1 : below), quotient);
+        if (b == 0 || op_isinf(a) || op_isinf(b)) return quotient;
+        const T rest = fmod(a, b);
+        const T near_whole = (a - rest) / b - is_of_other_sign(rest, b), below = floor(near_whole);
+        return copysign(near_whole - below > T(0.5) ? below + 1 : below, quotient);
     } else {
         if (b == 0) return 0;
         if (is_signed<T> && b == T(-1)) return op_negative(a);

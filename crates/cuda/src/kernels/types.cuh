@@ -73,9 +73,14 @@ inline u16 float_to_bfloat(f32 value) {
 
 // Narrows so that a second rounding gives what one direct rounding would (Boldo and Melquiond).
 inline f32 round_to_odd(f64 value) {
-    constexpr u64 DROPPED = (1 << 29) - 1;
-    const u64 bits = bit_cast<u64>(value);
-    return bit_cast<f64>((bits & ~DROPPED) | (bits & DROPPED ? DROPPED + 1 : 0));
+    const f32 nearest = value;
+    return bit_cast<f32>((bit_cast<u32>(nearest) - (fabs(f64(nearest)) > fabs(value))) | (nearest != value));
+}
+
+// An integer as a double, which remembers in its last place any bits that it drops.
+template <class I> inline f64 integer_to_odd(I value) {
+    if (fabs(f64(value)) < 0x1p53) return value;
+    return (value & ~I(0x7ff)) | (value & 0x7ff ? 0x800 : 0);
 }
 
 // Rounds towards zero. NaN and values out of range give what they give on the CPU.
@@ -103,6 +108,9 @@ template <class To, class From> inline To convert(From x) {
     else if constexpr (is_complex<To>) return {Real<To>(x), 0};
     else if constexpr (is_same<To, F16> && is_same<From, f64>) return {float_to_half(round_to_odd(x))};
     else if constexpr (is_same<To, F16>) return {float_to_half(f32(x))};
+    else if constexpr (is_same<To, BF16> && is_same<From, f64>) return {float_to_bfloat(round_to_odd(x))};
+    else if constexpr (is_same<To, BF16> && sizeof(From) == 8) return convert<To>(integer_to_odd(x));
+    else if constexpr (is_same<To, BF16> && sizeof(From) == 4 && !is_float<From>) return convert<To>(f64(x));
     else if constexpr (is_same<To, BF16>) return {float_to_bfloat(f32(x))};
     else if constexpr (is_same<To, bool>) return x != 0;
     else if constexpr (is_float<From> && !is_float<To>) return truncated<To>(x);

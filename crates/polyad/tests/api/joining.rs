@@ -1,4 +1,4 @@
-//! `concat` and `stack`.
+//! `concat` and `stack`, and `roll`, which is made of them.
 
 use polyad::Array;
 use proptest::collection::vec;
@@ -56,4 +56,11 @@ proptest! {
         let from_end = axis as isize - raised.len() as isize;
         check_everywhere("stack", &want, || Array::stack(&arrays, from_end));
     }
+}
+
+#[test]
+fn a_shift_beyond_isize_is_not_clamped() -> polyad::Result<()> {
+    // 2^64 - 2 leaves 4 when divided by 5, and `isize::MAX` leaves 2.
+    assert_eq!(Array::from_iter(0..5).roll(&[u64::MAX - 1], 0)?.to_vec::<i32>()?, [1, 2, 3, 4, 0]);
+    Ok(())
 }
