@@ -2,6 +2,8 @@
 //!
 //! A permutation exposes the eigenvalues that need no arithmetic. Exact scaling then evens out the
 //! norms of each row and its column, which can shrink the matrix and its rounding errors a lot.
+//! Last, a graded matrix is put large end first, the order in which QR iteration keeps the digits of
+//! its small eigenvalues.
 
 use std::ops::Range;
 
@@ -14,21 +16,34 @@ use crate::error::Outcome;
 /// A scaling must shrink a row and its column to this fraction to be made.
 const WORTHWHILE: f64 = 0.95;
 
+/// A matrix counts as graded if the sizes of two indices are this far apart.
+const GRADED: f64 = 256.0;
+
 /// Index `k` of the balanced matrix is `sources[k]` of the original, scaled by `scales[k]`.
 pub struct Balance {
     sources: Buffer<usize>,
     scales: Buffer<f64>,
+    /// Whether the rows and columns are still of very different sizes.
+    pub is_graded: bool,
 }
 
 impl Balance {
     /// Balances `a`, which must be normalised.
     pub fn new<T: Double>(mut a: RowsMut<T>) -> Outcome<Self> {
         let n = a.height();
-        let mut balance = Self { sources: Buffer::new(n)?, scales: Buffer::new(n)? };
+        let mut balance =
+            Self { sources: Buffer::new(n)?, scales: Buffer::new(n)?, is_graded: false };
         balance.sources.iter_mut().enumerate().for_each(|(index, source)| *source = index);
         balance.scales.fill(1.0);
         let core = balance.isolate(&mut a);
-        balance.even_out(&mut a, core)?;
+        let mut sizes = balance.even_out(&mut a, core.clone())?;
+        let largest = sizes.iter().copied().fold(0.0, f64::max);
+        balance.is_graded = sizes.iter().any(|size| size * GRADED < largest);
+        // A matrix that needs no reduction would lose more by it than the order gains.
+        let is_below_band = |row: usize| a.view().row(row)[..row - 1].iter().any(|&x| x != T::ZERO);
+        if balance.is_graded && (core.start + 2..core.end).any(is_below_band) {
+            balance.sort(&mut a, core.start, &mut sizes);
+        }
         Ok(balance)
     }
 
@@ -53,20 +68,27 @@ impl Balance {
     fn exchange<T: Double>(&mut self, a: &mut RowsMut<T>, first: usize, second: usize) {
         if first != second {
             self.sources.swap(first, second);
+            self.scales.swap(first, second);
             let [x, y] = a.rows([first, second]);
             x.swap_with_slice(y);
             (0..a.height()).for_each(|row| a.row(row).swap(first, second));
         }
     }
 
-    fn even_out<T: Double>(&mut self, a: &mut RowsMut<T>, core: Range<usize>) -> Outcome {
-        let mut column = Buffer::new(core.len())?;
+    /// Returns the size of each index of the core: the norm of its row plus that of its column.
+    fn even_out<T: Double>(
+        &mut self,
+        a: &mut RowsMut<T>,
+        core: Range<usize>,
+    ) -> Outcome<Buffer<f64>> {
+        let (mut column, mut sizes) = (Buffer::new(core.len())?, Buffer::new(core.len())?);
         let mut has_changed = true;
         while std::mem::take(&mut has_changed) {
             for index in core.clone() {
                 column.iter_mut().zip(core.clone()).for_each(|(to, row)| *to = a[(row, index)]);
                 let (down, across) =
                     (kernels::norm(&column), kernels::norm(&a.row(index)[core.clone()]));
+                sizes[index - core.start] = down + across;
                 if down.min(across) < f64::TINY {
                     continue;
                 }
@@ -86,7 +108,18 @@ impl Balance {
                 }
             }
         }
-        Ok(())
+        Ok(sizes)
+    }
+
+    /// Puts the indices from `start` on in order of falling `sizes`.
+    fn sort<T: Double>(&mut self, a: &mut RowsMut<T>, start: usize, sizes: &mut [f64]) {
+        for place in 0..sizes.len() {
+            let larger =
+                |best: usize, next: usize| if sizes[next] > sizes[best] { next } else { best };
+            let next = (place..sizes.len()).fold(place, larger);
+            sizes.swap(place, next);
+            self.exchange(a, start + place, start + next);
+        }
     }
 
     /// Turns an eigenvector of the balanced matrix into one of the original.

@@ -31,13 +31,46 @@ enum Piece<'a, T> {
 }
 
 impl<T: Double> Schur<'_, T> {
-    /// One step on an unreduced `block` of at least three rows.
+    /// One step on an unreduced `block` of at least three rows. If it is complex and graded, it takes
+    /// only the first shift: a pair is quicker, but squares the spread.
     pub fn chase_one(&mut self, block: Range<usize>, shifts: Shifts) {
+        if T::IS_COMPLEX && self.is_graded {
+            return self.chase_single(block, convert(shifts[0]));
+        }
         let reach = self.reach(&block);
         for at in block.start..block.end - 1 {
             let mirror = self.advance(&block, at, shifts, &reach);
             Mirror::reflect_rows(&[mirror], self.basis.reborrow(), 0);
         }
+    }
+
+    fn chase_single(&mut self, block: Range<usize>, shift: T) {
+        let reach = self.reach(&block);
+        let lower = (block.start + 1..block.end - 1).rfind(|&row| self.can_start_at(row, shift));
+        let (top, h) = (lower.unwrap_or(block.start), &mut self.h);
+        for at in top..block.end - 1 {
+            let column = match at == top {
+                true => [h[(at, at)] - shift, h[(at + 1, at)]],
+                false => [h[(at, at - 1)], h[(at + 1, at - 1)]],
+            };
+            let mirror = Mirror::zeroing(at, &column).0;
+            let left = if at == block.start { at } else { at - 1 };
+            Mirror::reflect_rows(&[mirror], h.block(.., left..reach.end), 0);
+            if left < at {
+                h[(at + 1, left)] = T::ZERO;
+            }
+            mirror.reflect_columns(h.block(reach.start..block.end.min(at + 3), ..));
+            Mirror::reflect_rows(&[mirror], self.basis.reborrow(), 0);
+        }
+    }
+
+    /// Whether a step from `row` down would spill only a negligible entry to its left. A shift that
+    /// has to pass two small entries on its way is lost in rounding (Francis, 1962).
+    fn can_start_at(&self, row: usize, shift: T) -> bool {
+        let h = self.h.view();
+        let (head, below) = ((h[(row, row)] - shift).taxicab(), h[(row + 1, row)].taxicab());
+        let diagonal = h[(row, row)].taxicab() + h[(row + 1, row + 1)].taxicab();
+        h[(row, row - 1)].taxicab() * (below / head) <= f64::EPSILON * diagonal
     }
 
     /// A step for each of `shifts`, which must not be empty.

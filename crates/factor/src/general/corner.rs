@@ -26,21 +26,21 @@ impl Corner {
         let (half_gap, product) = (half_gap.scaled(scale), large * small.scaled(scale));
         let square = half_gap * half_gap + product.scaled(scale);
 
-        let [half_gap, product, square, c, d] =
-            [half_gap, product, square, c, d].map(convert::<T, Complex64>);
+        let [half_gap, product, square, a, c, d] =
+            [half_gap, product, square, a, c, d].map(convert::<T, Complex64>);
         // Of the two roots, the one that adds to the gap without cancellation.
         let root = square_root(square);
         let is_opposed = half_gap.re * root.re + half_gap.im * root.im < 0.0;
         let lead = if is_opposed { half_gap - root } else { half_gap + root };
-        let first = d + lead / scale;
-        let second = if !T::IS_COMPLEX && square.re < 0.0 {
-            first.conj()
-        } else if lead == Complex64::ZERO {
-            d
+        let values = if !T::IS_COMPLEX && square.re < 0.0 {
+            let first = d + lead / scale;
+            [first, first.conj()]
         } else {
-            d - product.over(lead)
+            // Each is a correction to its own diagonal entry, so a small one keeps its digits.
+            let correction = if lead == Complex64::ZERO { lead } else { product.over(lead) };
+            [a + correction, d - correction]
         };
-        Self { values: [first, second], vector: [lead / scale, c] }
+        Self { values, vector: [lead / scale, c] }
     }
 
     /// Whether a matrix of `T`s can make this block triangular.

@@ -65,7 +65,7 @@ fn decompose<T: Double>(
     if wants_vectors {
         reflectors.expand(basis.view_mut())?;
     }
-    Schur::new(h, basis.view_mut()).iterate()?;
+    Schur { h, basis: basis.view_mut(), is_graded: balance.is_graded }.iterate()?;
 
     let mut values = corner::eigenvalues(a.view());
     let rows = wants_vectors.then(|| vectors::from_schur(a.view(), basis.view(), &balance));

@@ -16,21 +16,26 @@ use crate::error::{Fault, Outcome};
 const CHAIN_SIDE: usize = 100;
 
 /// Far more than any matrix is known to need for each eigenvalue.
-const SWEEPS_PER_VALUE: usize = 30;
+const SWEEPS_PER_VALUE: usize = 100;
 
-/// After so many sweeps that find nothing, unrelated shifts break the cycle.
+/// After so many sweeps that find nothing, exceptional shifts break the cycle.
 const PATIENCE: usize = 8;
+
+/// After so many, an entry need only be small beside its whole block.
+const STALLED: usize = 5 * PATIENCE;
 
 /// `h` and `basis` change together, so that `basisᴴ h basis` stays the same.
 pub struct Schur<'a, T> {
     pub h: RowsMut<'a, T>,
     /// If it has no columns, only the blocks on the diagonal of `h` are kept right.
     pub basis: RowsMut<'a, T>,
+    /// Whether some eigenvalues may be far smaller than the others.
+    pub is_graded: bool,
 }
 
 impl<'a, T: Double> Schur<'a, T> {
     pub fn new(h: RowsMut<'a, T>, basis: RowsMut<'a, T>) -> Self {
-        Self { h, basis }
+        Self { h, basis, is_graded: false }
     }
 
     /// The rows and columns that work on `block` must keep right.
@@ -55,9 +60,16 @@ impl<'a, T: Double> Schur<'a, T> {
             }
             sweeps = sweeps.checked_sub(1).ok_or(Fault::NoConvergence)?;
             fruitless += 1;
+            if fruitless > STALLED && self.drop_rounding_errors(start..end) {
+                continue;
+            }
             if fruitless % PATIENCE == 0 {
-                let row = if fruitless % (2 * PATIENCE) == 0 { start + 2 } else { end - 1 };
-                self.chase_one(start..end, self.unrelated_shifts(row));
+                let shifts = match fruitless / PATIENCE {
+                    round if round % 2 == 0 => self.nudged_shifts(end, round),
+                    round if round % 4 == 1 => self.unrelated_shifts(end - 1),
+                    _ => self.unrelated_shifts(start + 2),
+                };
+                self.chase_one(start..end, shifts);
             } else if end - start < CHAIN_SIDE {
                 self.chase_one(start..end, self.corner_shifts(end));
             } else {
@@ -89,6 +101,19 @@ impl<'a, T: Double> Schur<'a, T> {
         let size = below.max(above) + gap.max(own);
         let bound = f64::EPSILON * gap.min(own) * (gap.max(own) / size);
         below.min(above) * (below.max(above) / size) <= bound.max(f64::TINY)
+    }
+
+    /// Zeroes the entries below the diagonal that are within a rounding error of the largest in
+    /// `block`, which is backward stable. Returns whether there were any.
+    fn drop_rounding_errors(&mut self, block: Range<usize>) -> bool {
+        let largest = kernels::largest_part(self.h.view().block(block.clone(), block.clone()));
+        let (noise, mut has_dropped) = (f64::EPSILON * largest.unwrap_or(0.0), false);
+        for row in block.start + 1..block.end {
+            if self.h[(row, row - 1)].taxicab() <= noise {
+                (self.h[(row, row - 1)], has_dropped) = (T::ZERO, true);
+            }
+        }
+        has_dropped
     }
 
     /// Makes the 2 × 2 block at `at` triangular, if its eigenvalues allow.
@@ -131,6 +156,15 @@ impl<'a, T: Double> Schur<'a, T> {
         let size = self.h[(row, row - 1)].taxicab() + self.h[(row - 1, row - 2)].taxicab();
         let centre: Complex64 = convert(self.h[(row, row)]);
         [1.0, -1.0].map(|sign| centre + size * Complex64::new(0.75, sign * 0.4375_f64.sqrt()))
+    }
+
+    /// The corner's shifts, moved by about the entry that joins it to the rest. Weakly joined blocks
+    /// have eigenvalues that close together, and the corner's own may lie just between them.
+    fn nudged_shifts(&self, end: usize, round: usize) -> Shifts {
+        let nudge =
+            Complex64::from_polar(0.75 * self.h[(end - 2, end - 3)].taxicab(), round as f64);
+        let shift = self.corner_shifts(end)[0] + nudge;
+        [shift, shift.conj()]
     }
 
     fn sweep_large(&mut self, block: Range<usize>) -> Outcome {
