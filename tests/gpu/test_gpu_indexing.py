@@ -50,6 +50,16 @@ def test_adding_at_repeated_indices(dtype):
     holds(added, x, PLACES, values)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "complex64"])
+def test_adding_subnormal_terms(dtype):
+    def added(x, i, values):
+        pa.add_at(x, i, values)
+        return x
+
+    terms = (np.arange(300) % 3 * 2.0**-145).astype(dtype)
+    holds(added, np.zeros(3, dtype), np.arange(300) % 2, terms)
+
+
 @pytest.mark.parametrize("dtype", cases(ONE_OF_EACH_SIZE, []))
 def test_each_item_size(dtype):
     holds(lambda x, i: [x[i], x[x != 0], pa.nonzero(x)], sample((6, 7), dtype), PLACES)

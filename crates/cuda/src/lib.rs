@@ -11,4 +11,4 @@ mod primitives;
 mod runtime;
 mod source;
 
-pub use runtime::{Gpu, Stream, count, open};
+pub use runtime::{Gpu, Stream, count, library_versions, open};

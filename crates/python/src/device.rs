@@ -24,7 +24,8 @@ pub(crate) fn prepare(py: Python, device: Device) -> PyResult<()> {
     static LOADED: PyOnceLock<()> = PyOnceLock::new();
     if !device.is_cpu() && LOADED.get(py).is_none() && polyad_cuda::count() > 0 {
         LOADED.get_or_try_init(py, || {
-            py.import("polyad._cuda")?.call_method0("load_libraries").map(drop)
+            let versions = Vec::from_iter(polyad_cuda::library_versions().map_err(Raised::from)?);
+            py.import("polyad._cuda")?.call_method1("load_libraries", (versions,)).map(drop)
         })?;
     }
     Ok(())

@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 HERE = Path(__file__).parent
-NAMES = "libcuda.so", "libnvrtc.so.99", "libcublas.so.99"
+NAMES = "libcuda.so.1", "libnvrtc.so.99", "libcublas.so.99"
 # A misaligned access would be an error on a GPU, and the others would be undefined there too.
 CHECKS = (
     "alignment,signed-integer-overflow,shift-exponent,integer-divide-by-zero,float-cast-overflow"

@@ -7,6 +7,7 @@
 #include <nvrtc.h>
 #include <string>
 #include <unistd.h>
+#include <vector>
 
 #include "shim.h"
 
@@ -50,7 +51,10 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char* con
     const std::string draft = stem + "." + std::to_string(gettid());
     std::ofstream(draft + ".cu") << program->source << "extern \"C\" void run_thread(const void* p) { call(polyad, p); }\n";
     FILE* const host = popen((HOST_COMPILER " -o '" + draft + "' -x c++ '" + draft + ".cu'").c_str(), "r");
-    const nvrtcResult result = REAL(nvrtcCompileProgram)(program->real, count, options);
+    // For its cache it would call private parts of `libcuda.so.1`, which here is the shim.
+    std::vector<const char*> uncached(options, options + count);
+    uncached.push_back("--no-cache");
+    const nvrtcResult result = REAL(nvrtcCompileProgram)(program->real, uncached.size(), uncached.data());
     size_t log_len = 0, cubin_len = 0;
     REAL(nvrtcGetProgramLogSize)(program->real, &log_len);
     REAL(nvrtcGetCUBINSize)(program->real, &cubin_len);

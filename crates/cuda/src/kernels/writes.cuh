@@ -8,27 +8,38 @@ template <class T> inline bool put(T* first, i64 offset, T value) {
     return true;
 }
 
+// Adds by swapping the whole word around the element, since no atomic is narrower.
+template <class T> inline void add_by_swapping(T* place, T value) {
+    using Bits = If<sizeof(T) == 1, u8, If<sizeof(T) == 2, u16, u32>>;
+    const u64 address = reinterpret_cast<u64>(place);
+    u32* const word = reinterpret_cast<u32*>(address - address % 4);
+    const u32 shift = 8 * (address % 4), mask = u32(Bits(~0)) << shift;
+    for (u32 seen = *word, expected = ~seen; seen != expected;) {
+        expected = seen;
+        const T sum = convert<T>(op_add(working(bit_cast<T>(Bits(seen >> shift))), working(value)));
+        const u32 wanted = (expected & ~mask) | u32(bit_cast<Bits>(sum)) << shift;
+        if constexpr (is_float<T>) {
+            if (value == 0 && wanted == expected) return;
+        }
+        seen = atomicCAS(word, expected, wanted);
+    }
+}
+
 template <class T> inline bool add_to(T* first, i64 offset, T value) {
     T* const place = first + offset;
     if constexpr (is_complex<T>) {
-        atomicAdd(&place->re, value.re);
-        atomicAdd(&place->im, value.im);
+        add_to(&place->re, 0, value.re);
+        add_to(&place->im, 0, value.im);
+    } else if constexpr (is_same<T, f32>) {
+        // The atomic takes subnormal numbers for zero, which only so small a term can show.
+        if (fabs(value) < 0x1p-100f) add_by_swapping(place, value);
+        else atomicAdd(place, value);
     } else if constexpr (is_float<T>) {
         atomicAdd(place, value);
     } else if constexpr (sizeof(T) >= 4) {
         atomicAdd(reinterpret_cast<Wrapping<T>*>(place), Wrapping<T>(value));
     } else {
-        // No atomic is this narrow, so the whole word around the element is swapped.
-        using Bits = If<sizeof(T) == 1, u8, u16>;
-        const u64 address = reinterpret_cast<u64>(place);
-        u32* const word = reinterpret_cast<u32*>(address - address % 4);
-        const u32 shift = 8 * (address % 4), mask = u32(Bits(~0)) << shift;
-        for (u32 seen = *word, expected = ~seen; seen != expected;) {
-            expected = seen;
-            const T sum = convert<T>(op_add(working(bit_cast<T>(Bits(seen >> shift))), working(value)));
-            const u32 wanted = (expected & ~mask) | u32(bit_cast<Bits>(sum)) << shift;
-            seen = atomicCAS(word, expected, wanted);
-        }
+        add_by_swapping(place, value);
     }
     return true;
 }

@@ -1,22 +1,20 @@
 //! Loading the driver, reading its errors, and making a GPU current.
 
+use std::ffi::CStr;
 use std::mem::MaybeUninit;
-use std::sync::OnceLock;
 
-use cudarc::driver::DriverError;
-use cudarc::driver::sys::{self, CUresult};
 use polyad_core::{Result, bail, error};
+
+use super::sys::{self, CUresult};
 
 /// The oldest CUDA that has every function that is called.
 pub(super) const OLDEST_MAJOR_VERSION: i32 = 12;
 
 /// Loads and starts the driver. Nothing else may call it before this has succeeded.
 pub(super) fn device_count() -> Result<u16> {
-    static IS_PRESENT: OnceLock<bool> = OnceLock::new();
-    // SAFETY: loading NVIDIA's library runs only its own initialisers.
-    if !IS_PRESENT.get_or_init(|| unsafe { sys::is_culib_present() }) {
+    if sys::library().is_none() {
         bail!(
-            Device, "cuda", "the NVIDIA driver is missing (libcuda was not found)";
+            Device, "cuda", "the NVIDIA driver is missing ({} was not found)", sys::FILE;
             "install the driver, or use the CPU"
         );
     }
@@ -41,8 +39,15 @@ pub(super) fn major_version() -> Result<i32> {
 }
 
 pub(super) fn check(name: &str, result: CUresult) -> Result<()> {
-    let Err(failure) = result.result() else { return Ok(()) };
-    let words = DriverError::error_string(&failure).unwrap_or(c"unknown error").to_string_lossy();
+    if result == CUresult::CUDA_SUCCESS {
+        return Ok(());
+    }
+    let mut words = std::ptr::null();
+    // SAFETY: it writes null or a static C string, or else nothing.
+    let words = unsafe {
+        sys::cuGetErrorString(result, &mut words);
+        if words.is_null() { c"unknown error" } else { CStr::from_ptr(words) }.to_string_lossy()
+    };
     Err(match result {
         CUresult::CUDA_ERROR_OUT_OF_MEMORY => error!(
             Memory, "cuda", "the GPU is out of memory"; "drop some arrays, or work on smaller pieces"

@@ -5,17 +5,16 @@ use std::ffi::c_void;
 use std::ptr;
 use std::sync::{PoisonError, RwLock};
 
-use cudarc::driver::sys as driver;
 use polyad_core::Result;
 
 use super::driver::{Shared, answer};
 use super::nvrtc::compile;
-use super::{Gpu, Stream};
+use super::{Gpu, Stream, sys};
 use crate::source::{BLOCK, ENTRY, Source};
 
 /// By their bodies. Sizes and strides are arguments, so a program needs only so many.
 #[derive(Default)]
-pub(super) struct Cache(RwLock<HashMap<String, Shared<driver::CUfunc_st>>>);
+pub(super) struct Cache(RwLock<HashMap<String, Shared<sys::CUfunc_st>>>);
 
 impl Gpu {
     /// About how many threads it runs at once.
@@ -42,7 +41,7 @@ impl Gpu {
         let (arguments, stream) = (arguments.as_mut_ptr(), Stream::OURS.raw());
         // SAFETY: the caller's promise. The kernel's one parameter is its words, which the call copies.
         self.call("cuLaunchKernel", || unsafe {
-            driver::cuLaunchKernel(
+            sys::cuLaunchKernel(
                 function,
                 blocks as u32,
                 1,
@@ -58,7 +57,7 @@ impl Gpu {
         })
     }
 
-    fn function(&self, source: &Source) -> Result<driver::CUfunction> {
+    fn function(&self, source: &Source) -> Result<sys::CUfunction> {
         let Cache(cache) = &self.kernels;
         if let Some(function) =
             cache.read().unwrap_or_else(PoisonError::into_inner).get(source.body())
@@ -70,10 +69,10 @@ impl Gpu {
         // SAFETY: the image is a whole cubin. Its module is never unloaded.
         let function = self.context.with(|| unsafe {
             let module = answer("cuModuleLoadData", |out| {
-                driver::cuModuleLoadData(out, image.as_ptr().cast())
+                sys::cuModuleLoadData(out, image.as_ptr().cast())
             })?;
             answer("cuModuleGetFunction", |out| {
-                driver::cuModuleGetFunction(out, module, ENTRY.as_ptr())
+                sys::cuModuleGetFunction(out, module, ENTRY.as_ptr())
             })
         })?;
         cache

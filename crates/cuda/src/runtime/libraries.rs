@@ -1,21 +1,29 @@
-//! Finding NVRTC and cuBLAS, in a version that suits the driver.
+//! Finding the driver, and NVRTC and cuBLAS in a version that suits it.
 //!
-//! cudarc would take whichever the system calls `libnvrtc.so`, even one that is too old, or another
-//! than the process has already. A versioned name is answered by a library that is already loaded.
+//! cudarc would first take a name without a version. `libcuda.so` may be the toolkit's stub, which
+//! is only for linking, and `libnvrtc.so` may be too old, or another than the process has already.
+//! A versioned name is answered by a library that is already loaded.
 
 use libloading::Library;
 use polyad_core::{Result, error};
 
 use super::driver::{OLDEST_MAJOR_VERSION, major_version};
 
+/// The first of `files` that loads.
+pub(super) fn load(files: impl IntoIterator<Item = String>) -> Option<Library> {
+    // SAFETY: loading NVIDIA's library runs only its own initialisers.
+    files.into_iter().find_map(|file| unsafe { Library::new(file) }.ok())
+}
+
+/// The major versions of NVRTC and cuBLAS that the driver can run, latest first.
+pub fn library_versions() -> Result<impl Iterator<Item = i32>> {
+    Ok((OLDEST_MAJOR_VERSION..=major_version()?).rev())
+}
+
 /// The latest version that is installed, and no later than the driver's.
 pub(super) fn find(name: &str, file: fn(i32) -> String) -> Result<&'static Library> {
-    let driver = major_version()?;
-    // SAFETY: loading NVIDIA's library runs only its own initialisers.
-    let mut found = (OLDEST_MAJOR_VERSION..=driver)
-        .rev()
-        .filter_map(|major| unsafe { Library::new(file(major)) }.ok());
-    found.next().map(|library| &*Box::leak(Box::new(library))).ok_or_else(|| {
+    let (driver, found) = (major_version()?, load(library_versions()?.map(file)));
+    found.map(|library| &*Box::leak(Box::new(library))).ok_or_else(|| {
         let extra = if driver == 12 { "cuda12" } else { "cuda" };
         error!(
             Device, "cuda", "{name} is missing ({} was not found)", file(driver);

@@ -3,11 +3,11 @@
 use std::ffi::c_void;
 use std::ptr::{self, NonNull};
 
-use cudarc::driver::sys::{self, CUmemPool_attribute::*};
 use polyad_core::memory::Buffer;
 use polyad_core::{DType, Dense, ErrorKind, Layout, Operand, Order, Result, Tuple, checked_nbytes};
 
 use super::driver::{Shared, answer, check};
+use super::sys::{self, CUmemPool_attribute::*};
 use super::{Gpu, Stream};
 
 /// polyad's own, so that its settings change nothing for other libraries.

@@ -10,16 +10,18 @@ mod libraries;
 mod memory;
 mod nvrtc;
 mod streams;
+mod sys;
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
 
-use cudarc::driver::sys::{self, CUdevice_attribute::*};
 use polyad_core::{Device, Result, accelerator, bail};
+use polyad_runtime::fork::Lock;
 
 pub(crate) use self::blas::{Gemm, Matrix};
 use self::driver::{Context, answer, check};
+pub use self::libraries::library_versions;
 pub use self::streams::Stream;
+use self::sys::CUdevice_attribute::*;
 
 /// One GPU. It stays open until the process ends.
 pub struct Gpu {
@@ -41,8 +43,8 @@ pub fn count() -> u16 {
 
 /// The GPU with this number.
 pub fn open(number: u16) -> Result<&'static Gpu> {
-    static OPEN: Mutex<BTreeMap<u16, &'static Gpu>> = Mutex::new(BTreeMap::new());
-    let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
+    static OPEN: Lock<BTreeMap<u16, &'static Gpu>> = Lock::new(BTreeMap::new());
+    let mut open = OPEN.lock();
     if let Some(gpu) = open.get(&number) {
         return Ok(gpu);
     }

@@ -2,11 +2,10 @@
 
 use std::ptr;
 
-use cudarc::driver::sys;
 use polyad_core::Result;
 
-use super::Gpu;
 use super::driver::{answer, check};
+use super::{Gpu, sys};
 
 /// A stream, by the number that DLPack gives it: 1 for the legacy default stream, 2 for the calling
 /// thread's default stream, and otherwise its handle. The driver numbers them alike.
