@@ -14,6 +14,7 @@ pub use crate::indexing::{Picks, picks_elements, split_key, update_at};
 pub use crate::linalg::least_squares::adjoint;
 pub use crate::operators::or_panic;
 pub use crate::profile::timed;
+pub use crate::random::{global::GLOBAL_GENERATOR, shared::SharedGenerator};
 use crate::write::Place;
 pub use crate::write::{check_target, store_result};
 use crate::{Array, ArrayMut, Operand, Reduction, Spec};

@@ -1,21 +1,16 @@
 //! The generator that the whole process shares, for scripts.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use polyad_core::{DType, Result};
 
 use super::Generator;
+use super::shared::SharedGenerator;
 use crate::Array;
 
-/// `None` until it is seeded or used.
-static SHARED: Mutex<Option<Generator>> = Mutex::new(None);
-
-fn shared() -> MutexGuard<'static, Option<Generator>> {
-    SHARED.lock().unwrap_or_else(PoisonError::into_inner)
-}
+/// The generator of [`rand`] and [`randn`].
+pub static GLOBAL_GENERATOR: SharedGenerator = SharedGenerator::unseeded();
 
 /// Makes [`rand`] and [`randn`] go on with the numbers of a seed or a generator. Until then, the operating
-/// system seeds them.
+/// system seeds them, and again in each forked child.
 ///
 /// ```
 /// # use polyad::{prelude::*, random::{self, default_rng}};
@@ -25,7 +20,7 @@ fn shared() -> MutexGuard<'static, Option<Generator>> {
 /// ```
 #[doc(alias = "setSeed", alias = "manual_seed")]
 pub fn seed(generator: impl Into<Generator>) {
-    *shared() = Some(generator.into());
+    GLOBAL_GENERATOR.reset(Some(generator.into()));
 }
 
 /// [`Generator::random`] as `F64`, from the shared generator.
@@ -42,7 +37,6 @@ fn draw(
     method: fn(&mut Generator, &[usize], DType) -> Result<Array>,
     shape: &[usize],
 ) -> Result<Array> {
-    let mut shared = shared();
-    let generator = shared.take().map_or_else(Generator::from_entropy, Ok)?;
-    method(shared.insert(generator), shape, DType::F64)
+    let elements = shape.iter().copied().fold(1, usize::saturating_mul);
+    GLOBAL_GENERATOR.with(elements, |generator| method(generator, shape, DType::F64))
 }

@@ -17,10 +17,11 @@
 mod distributions;
 mod draw;
 mod generator;
-mod global;
+pub(crate) mod global;
 mod integers;
 mod orthogonal;
 mod sampling;
+pub(crate) mod shared;
 
 pub use generator::{Generator, default_rng};
 pub use global::{rand, randn, seed};

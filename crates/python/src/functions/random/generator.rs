@@ -1,9 +1,9 @@
 //! The `Generator` class: its seeds, its children and its pickles.
 
-use std::sync::{Mutex, PoisonError};
-
 use polyad::random::Generator;
-use polyad_core::{bail, error};
+use polyad_array::raw::SharedGenerator;
+use polyad_core::bail;
+use polyad_core::memory::{check_room, try_push};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyInt, PyString, PyType};
 
@@ -15,26 +15,25 @@ use crate::input::work;
 /// `default_rng`.
 ///
 /// A `size` is the result's shape, to which the parameters broadcast. Without one, the result has
-/// their shape, or is a plain number if they are. Threads that share a generator take turns.
+/// their shape, or is a plain number if they are. Threads that share a generator take turns. One that
+/// was given no seed is seeded anew in a forked child.
 #[pyclass(name = "Generator", module = "polyad.random", frozen)]
-pub(super) struct PyGenerator(Mutex<Generator>);
-
-impl From<Generator> for PyGenerator {
-    fn from(generator: Generator) -> Self {
-        Self(Mutex::new(generator))
-    }
-}
+pub(super) struct PyGenerator(SharedGenerator);
 
 impl PyGenerator {
-    /// Runs `job`, which touches so many `elements`. The lock is taken and given back within, so
-    /// whoever holds it never waits for the GIL.
+    pub(super) fn new(seeded: Option<Generator>) -> Self {
+        Self(SharedGenerator::new(seeded))
+    }
+
+    /// Runs `job`, which touches so many `elements`. The turn begins and ends within, so
+    /// whoever has it never waits for the GIL.
     pub(super) fn with<T: Send>(
         &self,
         py: Python,
         elements: usize,
         job: impl FnOnce(&mut Generator) -> polyad::Result<T> + Send,
     ) -> Result<T> {
-        Ok(work(py, elements, || job(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner)))?)
+        Ok(work(py, elements, || self.0.with(elements, job))?)
     }
 }
 
@@ -42,18 +41,17 @@ impl PyGenerator {
 impl PyGenerator {
     /// A list of generators that are independent of this one and of each other.
     fn spawn(&self, py: Python, n_children: isize) -> Result<Vec<Self>> {
-        let (count, mut children) = (length("spawn", n_children)?, Vec::new());
+        let count = length("spawn", n_children)?;
+        // Each is held twice for a while, and has its seed on the heap.
+        check_room("spawn", count, 3 * size_of::<Self>())?;
         self.with(py, count, |parent| {
-            let refused = |_| error!(Memory, "spawn", "there is no room for {count} generators");
-            children.try_reserve_exact(count).map_err(refused)?;
-            children.resize_with(count, || parent.spawn().into());
-            Ok(children)
+            Ok((0..count).map(|_| Self::new(Some(parent.spawn()))).collect())
         })
     }
 
     #[classmethod]
     fn _from_bytes(_class: &Bound<PyType>, bytes: &[u8]) -> Result<Self> {
-        Ok(Generator::from_bytes(bytes)?.into())
+        Ok(Self::new(Some(Generator::from_bytes(bytes)?)))
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> Result<(Bound<'py, PyAny>, (Vec<u8>,))> {
@@ -66,9 +64,8 @@ impl PyGenerator {
     }
 }
 
-/// The generator for a seed that is `None`, an integer or a sequence of integers.
-pub(super) fn seeded(operation: &'static str, seed: Option<&Bound<PyAny>>) -> Result<Generator> {
-    let Some(seed) = seed else { return Ok(Generator::from_entropy()?) };
+/// The generator for a seed that is an integer or a sequence of integers.
+pub(super) fn seeded(operation: &'static str, seed: &Bound<PyAny>) -> Result<Generator> {
     let mut words = Vec::new();
     if seed.len().is_ok() && !seed.is_instance_of::<PyString>() {
         seed.try_iter()?.try_for_each(|integer| push_words(operation, &integer?, &mut words))?;
@@ -81,8 +78,7 @@ pub(super) fn seeded(operation: &'static str, seed: Option<&Bound<PyAny>>) -> Re
 /// Adds the fewest words that hold `integer`, lowest first.
 fn push_words(operation: &'static str, integer: &Bound<PyAny>, words: &mut Vec<u32>) -> Result<()> {
     if let Ok(word) = integer.extract() {
-        words.push(word);
-        return Ok(());
+        return Ok(try_push(operation, words, word)?);
     }
     let Some(integer) =
         integer.call_method0("__index__").ok().filter(|i| i.is_instance_of::<PyInt>())

@@ -5,6 +5,7 @@ mod generator;
 mod sampling;
 
 use polyad::random;
+use polyad_array::raw::GLOBAL_GENERATOR;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
@@ -32,7 +33,10 @@ fn default_rng<'py>(
 ) -> Result<Bound<'py, PyGenerator>> {
     match seed.map(|seed| seed.cast::<PyGenerator>()) {
         Some(Ok(generator)) => Ok(generator.clone()),
-        _ => Ok(Bound::new(py, PyGenerator::from(generator::seeded("default_rng", seed)?))?),
+        _ => {
+            let seeded = seed.map(|seed| generator::seeded("default_rng", seed)).transpose()?;
+            Ok(Bound::new(py, PyGenerator::new(seeded))?)
+        }
     }
 }
 
@@ -40,7 +44,7 @@ fn default_rng<'py>(
 #[pyfunction]
 #[pyo3(signature = (seed=None))]
 fn seed(seed: Option<&Bound<PyAny>>) -> Result<()> {
-    random::seed(generator::seeded("seed", seed)?);
+    GLOBAL_GENERATOR.reset(seed.map(|seed| generator::seeded("seed", seed)).transpose()?);
     Ok(())
 }
 

@@ -3,6 +3,7 @@
 use polyad::Array;
 use polyad::random::Sampling;
 use polyad_core::bail;
+use polyad_core::memory::check_room;
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 
@@ -22,7 +23,10 @@ fn count(operation: &'static str, x: &Array) -> Result<Option<usize>> {
     let polyad::Scalar::Int(count) = x.to_scalar()? else {
         bail!(Value, operation, "a single {} is no count", x.dtype(); "pass an integer or an array");
     };
-    length(operation, count.try_into().unwrap_or(isize::MAX)).map(Some)
+    let Ok(count) = count.try_into() else {
+        bail!(Value, operation, "the count {count} does not fit in int64"; "use `integers`, with dtype uint64");
+    };
+    length(operation, count).map(Some)
 }
 
 impl PyGenerator {
@@ -90,6 +94,7 @@ impl PyGenerator {
         if axis != 0 {
             bail!(Value, "shuffle", "a list has no axis {axis}"; "make it an array first");
         }
+        check_room("shuffle", list.len(), 4 * size_of::<usize>())?;
         let items = Vec::from_iter(list.iter());
         let len = items.len();
         let order = self.with(py, len, |own| own.permutation(len)?.to_vec::<i64>())?;
