@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 
 use crate::class::{PyArray, check_takes_writes, write};
 use crate::error::{Raised, Result, type_name};
-use crate::exchange::import;
+use crate::exchange::{Request, import_as};
 
 /// An array of any library whose own memory can be reached. A write to a converted copy would be lost.
 pub(crate) struct Out<'py> {
@@ -20,7 +20,7 @@ impl<'py> FromPyObject<'_, 'py> for Out<'py> {
     type Error = Raised;
 
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> Result<Self> {
-        let imported = import(&object, None)?;
+        let imported = import_as(&object, None, Request { device: None, copy: Some(false) })?;
         if imported.is_copy {
             bail!(
                 DType, "out", "cannot write into this {} in place", type_name(&object);

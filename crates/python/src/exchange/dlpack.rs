@@ -11,9 +11,9 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use pyo3::{ffi, intern};
 
-use super::Imported;
 use super::foreign::Foreign;
 use super::streams::{self, LastUse};
+use super::{Imported, Request, is_refusal};
 use crate::class::PyArray;
 use crate::error::{Raised, Result};
 use crate::input::Input;
@@ -149,7 +149,9 @@ fn device_of(operation: &str, (kind, number): (i32, i32)) -> Result<Device> {
         (2 | 13, Ok(number)) => Ok(Device::Cuda(number)),
         _ => Err(refusal(
             operation,
-            format!("polyad has no device of type {kind} and number {number}; use the CPU or CUDA"),
+            format!(
+                "polyad has no device of type {kind} and number {number}; ask for the CPU or CUDA"
+            ),
         )),
     }
 }
@@ -162,33 +164,58 @@ fn refusal(operation: &str, why: impl std::fmt::Display) -> Raised {
     PyBufferError::new_err(format!("{operation}: {why}")).into()
 }
 
-/// The memory of an object that has `__dlpack__`, or of a capsule that came from one.
-pub(crate) fn import(object: &Bound<PyAny>) -> Result<Imported> {
-    let py = object.py();
-    let capsule = if object.is_instance_of::<pyo3::types::PyCapsule>() {
-        object.clone()
-    } else {
-        let export = object.getattr(intern!(py, "__dlpack__"))?;
-        let options = PyDict::new(py);
-        if let Some(locate) = object.getattr_opt(intern!(py, "__dlpack_device__"))?
-            && let Some(stream) =
-                streams::ours(device_of("from_dlpack", locate.call0()?.extract()?)?)
-        {
-            options.set_item("stream", stream)?;
-        }
-        let versioned = options.copy()?;
-        versioned.set_item("max_version", VERSION)?;
-        // The specification's way to meet a producer from before there were versions.
-        export.call((), Some(&versioned)).or_else(|error| {
-            if error.is_instance_of::<PyTypeError>(py) {
-                export.call((), Some(&options))
-            } else {
-                Err(error)
-            }
-        })?
+/// The memory of an object that has `__dlpack__`, or of a capsule that came from one. It may be on
+/// another device than was requested, if the producer cannot move it.
+pub(crate) fn import(object: &Bound<PyAny>, request: Request) -> Result<Imported> {
+    let capsule = match object.is_instance_of::<pyo3::types::PyCapsule>() {
+        true => object.clone(),
+        false => ask_for_capsule(object, request)?,
     };
     let imported = consume::<Versioned>(&capsule).or_else(|| consume::<Legacy>(&capsule));
     imported.unwrap_or_else(|| Err(refusal("from_dlpack", "there is no unused DLPack capsule")))
+}
+
+fn ask_for_capsule<'py>(
+    producer: &Bound<'py, PyAny>,
+    request: Request,
+) -> Result<Bound<'py, PyAny>> {
+    let py = producer.py();
+    let export = producer.getattr(intern!(py, "__dlpack__"))?;
+    let call = |on: Device, is_versioned: bool, is_moved: bool, copy: Option<bool>| {
+        let options = PyDict::new(py);
+        streams::ours(on).map(|stream| options.set_item("stream", stream)).transpose()?;
+        is_versioned.then(|| options.set_item("max_version", VERSION)).transpose()?;
+        is_moved.then(|| options.set_item("dl_device", numbers_of(on))).transpose()?;
+        copy.map(|copy| options.set_item("copy", copy)).transpose()?;
+        export.call((), Some(&options))
+    };
+    let home = match producer.getattr_opt(intern!(py, "__dlpack_device__"))? {
+        Some(locate) => device_of("from_dlpack", locate.call0()?.extract()?),
+        None => Ok(Device::Cpu),
+    };
+    if let Some(device) = request.device.filter(|device| home.as_ref().ok() != Some(device)) {
+        match call(device, true, true, request.copy) {
+            // From a device that polyad has, it can make the copy itself.
+            Err(error) if home.is_ok() && request.copy != Some(false) && is_refusal(py, &error) => {
+            }
+            Err(error) if error.is_instance_of::<PyTypeError>(py) => {}
+            outcome => return Ok(outcome?),
+        }
+    }
+    // Few producers flag a copy that they made, so one that is wanted in place is left to the caller.
+    let (home, copy) = (home?, request.copy.filter(|&copy| !copy));
+    // The specification's way to meet an older producer is to try again with fewer options.
+    let is_too_new = |outcome: &PyResult<_>| {
+        outcome.as_ref().is_err_and(|error| error.is_instance_of::<PyTypeError>(py))
+    };
+    let mut outcome = call(home, true, false, copy);
+    if copy.is_some() && is_too_new(&outcome) {
+        outcome = call(home, true, false, None);
+    }
+    if is_too_new(&outcome) {
+        outcome = call(home, false, false, None);
+    }
+    Ok(outcome?)
 }
 
 fn consume<M: Managed>(capsule: &Bound<PyAny>) -> Option<Result<Imported>> {
@@ -232,7 +259,13 @@ unsafe fn adopt<M: Managed>(py: Python, owned: Owned<M>) -> Result<Imported> {
         owner: Box::new((streams::borrow(device)?, owned)),
     };
     // SAFETY: the caller's promise.
-    unsafe { foreign.import() }
+    let imported = unsafe { foreign.import() }?;
+    match flags & (IS_COPIED | READ_ONLY) {
+        IS_COPIED => Ok(Imported::copied(imported.array)),
+        // Callers take a copy to be theirs to write.
+        both if both > IS_COPIED => Ok(Imported::copied(imported.array.copy()?)),
+        _ => Ok(imported),
+    }
 }
 
 /// DLPack's type code, bits and lanes.

@@ -9,14 +9,15 @@ mod streams;
 
 pub(crate) use buffer::import_bytes;
 pub(crate) use dlpack::import as import_dlpack;
-use polyad::{Array, DType};
+use polyad::{Array, DType, Device};
 use polyad_array::raw;
 use polyad_core::bail;
+use pyo3::exceptions::{PyException, PyMemoryError, PyTypeError};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{
-    PyComplex, PyDict, PyFloat, PyMemoryView, PySequence, PyString, PyTuple, PyType,
+    IntoPyDict, PyComplex, PyDict, PyFloat, PyMemoryView, PySequence, PyString, PyTuple, PyType,
 };
 
 use crate::class::PyArray;
@@ -37,9 +38,26 @@ impl Imported {
     }
 }
 
+/// What to ask of a library that can move or copy its array. It may not comply.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Request {
+    pub(crate) device: Option<Device>,
+    /// Always, never, or only if need be.
+    pub(crate) copy: Option<bool>,
+}
+
 /// The array that `object` stands for. Python's own numbers are read as `dtype` if that is given;
 /// whatever has a dtype keeps it.
 pub(crate) fn import(object: &Bound<PyAny>, dtype: Option<DType>) -> Result<Imported> {
+    import_as(object, dtype, Request::default())
+}
+
+/// [`import`], with a `request` for another library's array.
+pub(crate) fn import_as(
+    object: &Bound<PyAny>,
+    dtype: Option<DType>,
+    request: Request,
+) -> Result<Imported> {
     let py = object.py();
     if let Some(ours) = PyArray::from_object(object.as_borrowed()) {
         return Ok(Imported { array: ours.array()?.clone(), is_copy: false });
@@ -53,14 +71,8 @@ pub(crate) fn import(object: &Bound<PyAny>, dtype: Option<DType>) -> Result<Impo
     if let Some(sparse) = PySparse::of(object)? {
         return densified(py, &sparse).map(Imported::copied);
     }
-    if buffer::is_offered_by(object) {
-        return buffer::import(object);
-    }
-    if object.hasattr(intern!(py, "__dlpack__"))? {
-        return dlpack::import(object);
-    }
-    if object.hasattr(intern!(py, "__array__"))? {
-        return import_numpy(&object.call_method0(intern!(py, "__array__"))?);
+    if let Some(imported) = import_by_protocol(object, request)? {
+        return Ok(imported);
     }
     // A subclass of a number, or some other sequence.
     let plain = if object.is_instance_of::<PyFloat>() {
@@ -77,6 +89,51 @@ pub(crate) fn import(object: &Bound<PyAny>, dtype: Option<DType>) -> Result<Impo
     };
     let _depth = nested::Depth::enter()?;
     nested::import(&plain.call1((object,))?, dtype).map(Imported::copied)
+}
+
+/// By the first protocol that the object both offers and honours. A type offers one for all its
+/// instances, though some may have a dtype or a device that it cannot describe.
+fn import_by_protocol(object: &Bound<PyAny>, request: Request) -> Result<Option<Imported>> {
+    let py = object.py();
+    let offers = |name| object.hasattr(name);
+    let protocols: [&dyn Fn() -> Result<Option<Imported>>; 4] = [
+        &|| buffer::is_offered_by(object).then(|| buffer::import(object)).transpose(),
+        &|| offers(intern!(py, "__dlpack__"))?.then(|| dlpack::import(object, request)).transpose(),
+        &|| {
+            offers(intern!(py, "__array__"))?.then(|| import_by_method(object, request)).transpose()
+        },
+        &|| {
+            let view = || import_numpy(&py.import("numpy")?.call_method1("asarray", (object,))?);
+            offers(intern!(py, "__array_interface__"))?.then(view).transpose()
+        },
+    ];
+    let mut first_refusal = None;
+    for protocol in protocols {
+        match protocol().map_err(PyErr::from) {
+            Ok(None) => {}
+            Err(error) if is_refusal(py, &error) => _ = first_refusal.get_or_insert(error),
+            outcome => return Ok(outcome?),
+        }
+    }
+    first_refusal.map_or(Ok(None), |error| Err(error.into()))
+}
+
+/// Whether another way may succeed. Libraries refuse with all kinds of exceptions.
+fn is_refusal(py: Python, error: &PyErr) -> bool {
+    error.is_instance_of::<PyException>(py) && !error.is_instance_of::<PyMemoryError>(py)
+}
+
+fn import_by_method(object: &Bound<PyAny>, request: Request) -> Result<Imported> {
+    let py = object.py();
+    let method = object.getattr(intern!(py, "__array__"))?;
+    if request.copy == Some(false) {
+        match method.call((), Some(&[("copy", false)].into_py_dict(py)?)) {
+            // It is from before NumPy 2.
+            Err(error) if error.is_instance_of::<PyTypeError>(py) => {}
+            array => return import_numpy(&array?),
+        }
+    }
+    import_numpy(&method.call0()?)
 }
 
 /// Whether it is one of NumPy's arrays or scalars.

@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use polyad::{Array, DType, Layout, MAX_RANK, Order, Scalar};
 use polyad_array::raw;
+use polyad_core::memory::{BYTES_PER_ARRAY, check_room};
 use polyad_core::{Constant, Tuple, bail};
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyTuple};
@@ -88,6 +89,7 @@ fn stack_items(object: &Bound<PyAny>, dtype: Option<DType>) -> Result<Array> {
         let array = super::import(&item?, dtype)?.array;
         Ok(array.astype(dtype.unwrap_or(array.dtype()))?)
     };
+    check_room("asarray", object.len()?, BYTES_PER_ARRAY)?;
     let items: Vec<Array> = object.try_iter()?.map(convert).collect::<Result<_>>()?;
     if let Some(odd) = items.iter().position(|item| item.shape() != items[0].shape()) {
         bail!(

@@ -2,7 +2,7 @@
 
 use polyad::{DType, Order, Spec};
 use polyad_core::bail;
-use pyo3::exceptions::{PyAttributeError, PyBufferError};
+use pyo3::exceptions::{PyAttributeError, PyBufferError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyCapsule, PyTuple};
 
@@ -12,7 +12,7 @@ use crate::class::PyArray;
 use crate::device::PyDevice;
 use crate::dtype::{PyDType, given, with_byte_order};
 use crate::error::{Result, type_name};
-use crate::exchange::{Imported, import, import_bytes, import_dlpack};
+use crate::exchange::{Imported, Request, import, import_as, import_bytes, import_dlpack};
 use crate::input::{number, work};
 use crate::sparse::PySparse;
 
@@ -41,8 +41,25 @@ impl Wanted {
         operation: &'static str,
         object: &Bound<'py, PyAny>,
     ) -> Result<Bound<'py, PyAny>> {
-        let imported = import(object, given(self.dtype))?;
-        self.fit(operation, object, imported)
+        let imported = import_as(object, given(self.dtype), self.request());
+        let imported = imported.map_err(|error| match PyErr::from(error) {
+            // The standard names one exception for this in `from_dlpack`, and another here.
+            error
+                if self.copy == Some(false)
+                    && error.is_instance_of::<PyBufferError>(object.py()) =>
+            {
+                PyValueError::new_err(format!(
+                    "{operation}: {}; pass `copy=None`",
+                    error.value(object.py())
+                ))
+            }
+            error => error,
+        });
+        self.fit(operation, object, imported?)
+    }
+
+    fn request(&self) -> Request {
+        Request { device: self.device.as_ref().map(|device| device.0), copy: self.copy }
     }
 
     fn fit<'py>(
@@ -65,7 +82,8 @@ impl Wanted {
             let spec = spec(Spec::new(), self.dtype, order, self.device);
             let copy = work(py, array.size(), || array.copy_as(spec));
             PyArray::new(copy.map_err(|error| error.during(operation))?.with_rank(self.rank)?)
-        } else if object.is_exact_instance_of::<PyArray>() && array.ndim() >= self.rank {
+        } else if !is_copy && object.is_exact_instance_of::<PyArray>() && array.ndim() >= self.rank
+        {
             return Ok(object.clone());
         } else {
             PyArray::with_base(
@@ -173,7 +191,7 @@ fn frombuffer<'py>(
 }
 
 /// An array over the memory of any object that speaks DLPack. It is read-only if the object says so,
-/// or speaks only the version of DLPack that cannot say.
+/// or speaks only the version of DLPack that cannot say. With a `device`, the object is asked to move it there.
 #[pyfunction]
 #[pyo3(signature = (x, /, *, device=None, copy=None))]
 fn from_dlpack<'py>(
@@ -185,12 +203,15 @@ fn from_dlpack<'py>(
         let message = format!("from_dlpack: a {} has no `__dlpack__`; use `asarray`", type_name(x));
         return Err(PyAttributeError::new_err(message).into());
     }
-    let imported = import_dlpack(x)?;
-    if imported.is_copy && copy == Some(false) {
-        let message = "from_dlpack: the memory is misaligned; pass `copy=None`";
+    let wanted = Wanted { device, copy, ..Wanted::default() };
+    let imported = import_dlpack(x, wanted.request())?;
+    let must_move = wanted.request().device.is_some_and(|device| device != imported.array.device());
+    if copy == Some(false) && (imported.is_copy || must_move) {
+        let why = if must_move { "on another device" } else { "misaligned, or already a copy" };
+        let message = format!("from_dlpack: the memory is {why}; pass `copy=None`");
         return Err(PyBufferError::new_err(message).into());
     }
-    Wanted { device, copy, ..Wanted::default() }.fit("from_dlpack", x, imported)
+    wanted.fit("from_dlpack", x, imported)
 }
 
 /// The dtype of an array, or the one that `object` names.
