@@ -7,15 +7,15 @@ import numpy as np
 from polyad._native import Array, sparse
 
 
-def from_scipy(matrix: Any) -> sparse.sparray:
+def from_scipy(matrix: Any, dtype: Any) -> sparse.sparray:
     """CSR and CSC keep their format, and any other becomes COO."""
     if matrix.format in ("csr", "csc") and matrix.ndim == 2:
         build = sparse.csr_array if matrix.format == "csr" else sparse.csc_array
         # SciPy may keep spare room after the last entry.
         data, indices = matrix.data[: matrix.nnz], matrix.indices[: matrix.nnz]
-        return build((data, indices, matrix.indptr), shape=matrix.shape)
+        return build((data, indices, matrix.indptr), matrix.shape, dtype)
     listed = matrix.tocoo()
-    return sparse.coo_array((listed.data, listed.coords), shape=listed.shape)
+    return sparse.coo_array((listed.data, listed.coords), listed.shape, dtype)
 
 
 def to_scipy(format: str, parts: list[Array], shape: tuple[int, ...]) -> Any:

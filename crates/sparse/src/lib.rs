@@ -15,6 +15,7 @@ mod build;
 mod compressed;
 mod convert;
 mod creation;
+mod draft;
 mod entries;
 mod format;
 mod index;

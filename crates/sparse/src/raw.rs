@@ -2,8 +2,9 @@
 
 use polyad_array::{Array, Operand, raw};
 use polyad_core::primitive::{BinaryOp, UnaryOp};
-use polyad_core::{DType, Result};
+use polyad_core::{DType, Dense, Result};
 
+pub use crate::draft::Draft;
 use crate::{SparseArray, during};
 
 /// A result whose kind depends on its operands.
@@ -73,6 +74,11 @@ pub fn map_parts(x: SparseArray, f: impl Fn(Array) -> Result<Array>) -> Result<S
         indices,
         pointers: pointers.map(&f).transpose()?,
     })
+}
+
+/// Whether nothing else can see the memory of any part.
+pub fn is_exclusive(x: &SparseArray) -> bool {
+    x.parts().all(|part| raw::as_dense(part).is_some_and(Dense::is_exclusive))
 }
 
 /// The values, and the arrays that say where they lie. Each must keep its shape.

@@ -24,6 +24,7 @@ pub(crate) use files::File;
 pub(crate) use linalg::product;
 use pyo3::prelude::*;
 pub(crate) use random::with_generator;
+pub(crate) use reduce::total_dtype;
 pub(crate) use views::reshaped;
 
 /// Adds each of the functions to `module`.

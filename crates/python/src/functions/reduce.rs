@@ -1,6 +1,6 @@
 //! Reductions, running totals and differences.
 
-use polyad::{Accumulation, Array, Reduction, over};
+use polyad::{Accumulation, Array, DType, Reduction, over};
 use polyad_core::{Tuple, bail};
 use pyo3::prelude::*;
 
@@ -19,6 +19,24 @@ pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     export!(module => nanmin nanmax nanargmin nanargmax nanmedian);
     export!(module => cumulative_sum cumulative_prod cumsum cumprod nancumsum nancumprod diff trace);
     Ok(())
+}
+
+/// The dtype in which to sum or multiply `input`: that `asked` for, or else one as precise as `out`.
+/// So integers do not wrap on their way to a float.
+#[inline]
+pub(crate) fn total_dtype(
+    asked: Option<PyDType>,
+    input: impl FnOnce() -> Result<DType>,
+    out: &Option<Out>,
+) -> Result<Option<DType>> {
+    match (given(asked), out) {
+        (None, Some(out)) if out.array.dtype().is_inexact() => {
+            let input = input()?;
+            let inexact = if input.is_inexact() { input } else { DType::F64 };
+            Ok(Some(inexact.promote(out.array.dtype().to_real())))
+        }
+        (asked, _) => Ok(asked),
+    }
 }
 
 fn reduce<'py>(
@@ -46,7 +64,7 @@ macro_rules! totals {
             out: Option<Out<'py>>,
             keepdims: bool,
         ) -> Result<Bound<'py, PyAny>> {
-            let how = over(axes(axis)).keepdims(keepdims).dtype(given(dtype));
+            let how = over(axes(axis)).keepdims(keepdims).dtype(total_dtype(dtype, || x.dtype(), &out)?);
             reduce(stringify!($name), Array::$name, x, how, out)
         }
     )*};
@@ -80,7 +98,7 @@ macro_rules! spreads {
             if ddof != 0.0 && correction != 0.0 {
                 bail!(Value, $name, "`ddof` and `correction` are one option"; "give only one");
             }
-            let how = over(axes(axis)).keepdims(keepdims).dtype(given(dtype));
+            let how = over(axes(axis)).keepdims(keepdims).dtype(total_dtype(dtype, || x.dtype(), &out)?);
             reduce($name, Array::$method, x, how.correction(ddof + correction), out)
         }
     )*};
@@ -166,9 +184,10 @@ macro_rules! running {
             if axis.is_none() && x.ndim() > 1 && !$flattens {
                 bail!(Value, NAME, "shape {} has several axes", Tuple(x.shape()); "pass `axis`");
             }
+            let dtype = total_dtype(dtype, || Ok(x.dtype()), &out)?;
             let result = x.compute(|x| {
                 let (x, axis) = along(x, axis)?;
-                let how = Accumulation::along(axis).dtype(given(dtype));
+                let how = Accumulation::along(axis).dtype(dtype);
                 x.$method(how.include_initial(include_initial))
             });
             deliver(x.py(), NAME, result?, out)
@@ -213,12 +232,7 @@ fn trace<'py>(
     dtype: Option<PyDType>,
     out: Option<Out<'py>>,
 ) -> Result<Bound<'py, PyAny>> {
-    let py = x.py();
+    let (py, dtype) = (x.py(), total_dtype(dtype, || x.dtype(), &out)?);
     let diagonal = Bound::new(py, super::views::diagonal_of("trace", x, offset, [axis1, axis2])?)?;
-    deliver(
-        py,
-        "trace",
-        Input::of(&diagonal)?.compute(|x| x.sum(over(-1).dtype(given(dtype))))?,
-        out,
-    )
+    deliver(py, "trace", Input::of(&diagonal)?.compute(|x| x.sum(over(-1).dtype(dtype)))?, out)
 }

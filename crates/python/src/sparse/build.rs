@@ -71,7 +71,7 @@ struct Request<'a> {
 impl Request<'_> {
     fn build(&self, source: &Bound<PyAny>) -> Result<SparseArray> {
         let (py, format) = (source.py(), self.format);
-        let array = if let Some(sparse) = sparse_of(source)? {
+        let array = if let Some(sparse) = sparse_as(source, self.dtype)? {
             sparse.astype(self.dtype.unwrap_or(sparse.dtype()))?
         } else if let Ok(parts) = source.cast::<PyTuple>() {
             self.with_parts(parts)?
@@ -152,11 +152,24 @@ pub(crate) fn is_sparse(object: &Bound<PyAny>) -> PyResult<bool> {
 
 /// The sparse array that `object` is, whether polyad's or SciPy's.
 pub(crate) fn sparse_of(object: &Bound<PyAny>) -> Result<Option<SparseArray>> {
+    sparse_as(object, None)
+}
+
+/// As [`sparse_of`]. SciPy's may repeat an entry, and then the values are summed in `dtype`.
+pub(super) fn sparse_as(
+    object: &Bound<PyAny>,
+    dtype: Option<DType>,
+) -> Result<Option<SparseArray>> {
     if let Some(ours) = PySparse::of(object)? {
         return Ok(Some(ours));
     }
     if !is_sparse(object)? {
         return Ok(None);
     }
-    PySparse::of(&object.py().import("polyad._scipy")?.call_method1("from_scipy", (object,))?)
+    PySparse::of(
+        &object
+            .py()
+            .import("polyad._scipy")?
+            .call_method1("from_scipy", (object, dtype.map(PyDType)))?,
+    )
 }

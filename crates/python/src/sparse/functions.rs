@@ -1,12 +1,14 @@
 //! The module's functions.
 
-use polyad::DType;
 use polyad::sparse::{Format, SparseArray, Triangular};
+use polyad::{Array, DType};
 use polyad_core::bail;
+use polyad_core::memory::check_room;
 use pyo3::Borrowed;
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 
-use super::build::sparse_of;
+use super::build::{sparse_as, sparse_of};
 use super::{PySparse, own_memory, wrap};
 use crate::arguments::{Integers, length};
 use crate::class::PyArray;
@@ -98,7 +100,10 @@ fn diags_array<'py>(
         .map_or(0, |(values, k)| values.size().saturating_add(k.unsigned_abs()));
     let shape = shape.map_or(Ok([side; 2][..].into()), |shape| shape.lengths("diags_array"))?;
     made(py, format, || {
+        let convert = |values: &Array| values.astype(given(dtype).unwrap_or(values.dtype()));
+        let diagonals = diagonals.iter().map(convert).collect::<polyad::Result<Vec<_>>>()?;
         let matrix = SparseArray::diags(&diagonals, &offsets, &shape)?;
+        // With no diagonals, nothing else tells the dtype.
         matrix.astype(given(dtype).unwrap_or(matrix.dtype()))
     })
 }
@@ -120,10 +125,21 @@ fn random_array<'py>(
     made(py, Some(format), || Ok(array))
 }
 
-/// The blocks of a join, of which a dense one takes the format of the first sparse one.
-fn blocks(sequence: &Object) -> Result<Vec<SparseArray>> {
-    let objects = sequence.try_iter()?.collect::<PyResult<Vec<_>>>()?;
-    let sparse = objects.iter().map(sparse_of).collect::<Result<Vec<_>>>()?;
+/// The blocks of a join, each in `dtype`. A dense one takes the format of the first sparse one.
+fn blocks(
+    operation: &'static str,
+    sequence: &Object,
+    dtype: Option<DType>,
+) -> Result<Vec<SparseArray>> {
+    let objects = sequence
+        .py()
+        .get_type::<PyTuple>()
+        .call1((sequence,))?
+        .cast_into::<PyTuple>()
+        .map_err(PyErr::from)?;
+    check_room(operation, objects.len(), super::BYTES_PER_BLOCK)?;
+    let sparse =
+        objects.iter().map(|object| sparse_as(&object, dtype)).collect::<Result<Vec<_>>>()?;
     let first = sparse.iter().flatten().next().map(|first| (first.format(), first.ndim()));
     let convert = |object: &Object| -> Result<_> {
         let dense = Input::of(object)?;
@@ -131,11 +147,11 @@ fn blocks(sequence: &Object) -> Result<Vec<SparseArray>> {
             first.filter(|&(_, rank)| rank == dense.ndim()).map_or(Format::Coo, |first| first.0);
         Ok(SparseArray::from_dense(&dense, format)?)
     };
-    objects
-        .iter()
-        .zip(sparse)
-        .map(|(object, sparse)| sparse.map_or_else(|| convert(object), Ok))
-        .collect()
+    let block = |(object, sparse): (Object, Option<SparseArray>)| {
+        let block = sparse.map_or_else(|| convert(&object), Ok)?;
+        Ok(block.astype(dtype.unwrap_or(block.dtype()))?)
+    };
+    objects.iter().zip(sparse).map(block).collect()
 }
 
 macro_rules! stacks {
@@ -145,11 +161,8 @@ macro_rules! stacks {
         #[pyfunction]
         #[pyo3(signature = (blocks, format=None, dtype=None))]
         fn $name<'py>(blocks: &Object<'py>, format: Option<&str>, dtype: Option<PyDType>) -> Result<Object<'py>> {
-            let arrays = self::blocks(blocks)?;
-            made(blocks.py(), format, || {
-                let joined = SparseArray::$name(&arrays)?;
-                joined.astype(given(dtype).unwrap_or(joined.dtype()))
-            })
+            let arrays = self::blocks(stringify!($name), blocks, given(dtype))?;
+            made(blocks.py(), format, || SparseArray::$name(&arrays))
         }
     )*};
 }

@@ -7,6 +7,7 @@ use super::operators::Either;
 use super::{PySparse, own_memory, wrap, wrap_dense};
 use crate::class::{Key, sparse_key};
 use crate::error::Result;
+use crate::input::work;
 
 #[pymethods]
 impl PySparse {
@@ -14,6 +15,9 @@ impl PySparse {
     fn __getitem__<'py>(&self, key: &Bound<'py, PyAny>) -> Result<Bound<'py, PyAny>> {
         let (py, key) = (key.py(), sparse_key(key)?);
         let picked = match &key {
+            Key::Basic(key) if let Some(element) = self.try_get(key)? => {
+                return wrap_dense(py, element);
+            }
             Key::Basic(key) => self.run(py, |x| x.slice(key))?,
             Key::Advanced(key) => self.run(py, |x| own_memory(x.index(key)?))?,
         };
@@ -29,20 +33,26 @@ impl PySparse {
     /// The array moves to new memory, so parts and slices that were taken from it no longer follow it.
     fn __setitem__(&self, key: &Bound<PyAny>, value: Either) -> Result<()> {
         let py = key.py();
-        let key = match sparse_key(key)? {
-            Key::Basic(key) => key.into_iter().map(Selector::from).collect(),
-            Key::Advanced(key) => key,
-        };
-        let mut array = self.array()?;
-        match &value {
-            Either::Sparse(value) => py.detach(|| array.assign_at(&key, &**value)),
-            Either::Dense(value) => {
-                let value = value.operand();
-                py.detach(|| array.assign_at(&key, value))
+        let key: Vec<_> = match (sparse_key(key)?, &value) {
+            (Key::Basic(key), Either::Dense(value)) if self.try_set(&key, &value.operand())? => {
+                return Ok(());
             }
-        }?;
-        self.replace(Some(own_memory(array)?));
-        Ok(())
+            (Key::Basic(key), _) => key.into_iter().map(Selector::from).collect(),
+            (Key::Advanced(key), _) => key,
+        };
+        let mut is_first_try = true;
+        self.change(|mut array| {
+            // A second try keeps the GIL, so that it is the last.
+            let size = if std::mem::take(&mut is_first_try) { usize::MAX } else { 0 };
+            match &value {
+                Either::Sparse(value) => work(py, size, || array.assign_at(&key, &**value)),
+                Either::Dense(value) => {
+                    let value = value.operand();
+                    work(py, size, || array.assign_at(&key, value))
+                }
+            }?;
+            Ok(own_memory(array)?)
+        })
     }
 
     fn __delitem__(&self, _key: &Bound<PyAny>) -> Result<()> {

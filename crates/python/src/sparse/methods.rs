@@ -12,9 +12,10 @@ use super::{PySparse, densified, operators, wrap};
 use crate::arguments::{Integers, axes};
 use crate::class::{PyArray, index_array};
 use crate::device::PyDevice;
-use crate::dtype::{PyDType, given};
+use crate::dtype::PyDType;
 use crate::error::Result;
-use crate::input::{Input, fresh_tuple, unshared};
+use crate::functions::total_dtype;
+use crate::input::{Input, fresh_tuple, unshared, work};
 use crate::output::{Out, deliver};
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -65,31 +66,31 @@ impl PySparse {
     /// `"coo"`, `"csr"`, `"csc"` or `"row_sparse"`.
     #[getter]
     fn format(&self) -> Result<&'static str> {
-        Ok(self.array()?.format().name())
+        self.outline(|x| x.format().name())
     }
 
     /// The length of each axis.
     #[getter]
     fn shape<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyTuple>> {
-        Ok(PyTuple::new(py, self.array()?.shape())?)
+        Ok(PyTuple::new(py, self.outline(|x| x.shape().to_vec())?)?)
     }
 
     /// The number of axes.
     #[getter]
     fn ndim(&self) -> Result<usize> {
-        Ok(self.array()?.ndim())
+        self.outline(SparseArray::ndim)
     }
 
     /// The type of the elements, as a NumPy dtype.
     #[getter]
     fn dtype(&self) -> Result<PyDType> {
-        Ok(PyDType(self.array()?.dtype()))
+        self.outline(SparseArray::dtype).map(PyDType)
     }
 
     /// The name of the device that holds the memory.
     #[getter]
     fn device(&self) -> Result<String> {
-        Ok(self.array()?.device().to_string())
+        self.outline(|x| x.device().to_string())
     }
 
     /// The number of stored values, zero or not.
@@ -112,8 +113,7 @@ impl PySparse {
 
     #[setter]
     fn set_data(&self, data: Input) -> Result<()> {
-        self.replace(Some(self.array()?.with_data(&data)?));
-        Ok(())
+        self.change(|array| Ok(array.with_data(&data)?))
     }
 
     /// Each value's column in CSR, or its row in CSC; each stored row's index if row-sparse.
@@ -263,8 +263,7 @@ impl PySparse {
 
     /// Drops the stored zeros, in place; if row-sparse, the rows that are all zero.
     fn eliminate_zeros(&self, py: Python) -> Result<()> {
-        self.replace(Some(self.run(py, SparseArray::without_zeros)?));
-        Ok(())
+        self.change(|array| Ok(work(py, array.nbytes(), || array.without_zeros())?))
     }
 
     /// The indices of the elements that are not zero: a vector for each axis.
@@ -289,7 +288,7 @@ impl PySparse {
 
     /// Lets go of the memory now. Any later use of this array raises; parts taken from it stay valid.
     fn release(&self) {
-        self.replace(None);
+        self.let_go();
     }
 
     fn __repr__(&self) -> String {
@@ -298,7 +297,7 @@ impl PySparse {
 
     fn __len__(&self) -> Result<usize> {
         let no_axes = || PyTypeError::new_err("len: a 0-d array has no length").into();
-        self.array()?.shape().first().copied().ok_or_else(no_axes)
+        self.outline(|x| x.shape().first().copied())?.ok_or_else(no_axes)
     }
 
     fn __bool__(&self) -> Result<bool> {
@@ -342,7 +341,8 @@ macro_rules! reductions {
                     out: Option<Out<'py>>,
                     keepdims: bool,
                 ) -> Result<Object<'py>> {
-                    let how = over(axes(axis)).keepdims(keepdims).dtype(given(dtype));
+                    let dtype = total_dtype(dtype, || self.outline(SparseArray::dtype), &out)?;
+                    let how = over(axes(axis)).keepdims(keepdims).dtype(dtype);
                     self.reduce(py, stringify!($total), SparseArray::$total, how, out)
                 }
             )*

@@ -1,7 +1,8 @@
 //! The sparse side of the main namespace's functions.
 
 use polyad::sparse::SparseArray;
-use polyad::{Array, Reduction};
+use polyad::{Array, DType, Reduction};
+use polyad_core::memory::check_room;
 use pyo3::Borrowed;
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyTuple};
@@ -47,6 +48,13 @@ impl<'a, 'py> Mixed<'a, 'py> {
             polyad_sparse::raw::map(&x, &f)?.map(super::own_memory).transpose()
         })?;
         mapped.map(|mapped| wrap(self.py(), mapped)).transpose()
+    }
+
+    pub(crate) fn dtype(&self) -> Result<DType> {
+        match self {
+            Self::Dense(dense) => Ok(dense.dtype()),
+            Self::Sparse(sparse) => sparse.cast::<PySparse>()?.get().outline(SparseArray::dtype),
+        }
     }
 
     pub(crate) fn py(&self) -> Python<'py> {
@@ -105,6 +113,7 @@ pub(crate) fn joined<'py>(
     if first.is_none_or(|first| first.is_exact_instance_of::<PyArray>() || !issparse(&first)) {
         return Ok(None);
     }
+    check_room("concat", arrays.len()?, super::BYTES_PER_BLOCK)?;
     let all =
         arrays.try_iter()?.map(|item| PySparse::of(&item?)).collect::<Result<Option<Vec<_>>>>()?;
     all.map(|all| made(arrays.py(), None, || join(&all))).transpose()

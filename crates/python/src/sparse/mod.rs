@@ -6,16 +6,17 @@ mod indexing;
 mod methods;
 mod mixed;
 mod operators;
+mod state;
 
 use std::ffi::CString;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 pub(crate) use build::{is_sparse, sparse_of};
 pub(crate) use mixed::{Mixed, joined, reduced};
 pub(crate) use operators::{Either, binary, binary_into, matmul, unary, update};
 use polyad::Array;
 use polyad::sparse::{Format, SparseArray};
-use polyad_core::{Tuple, error};
+use polyad_core::Tuple;
 use polyad_sparse::raw;
 use pyo3::exceptions::PyUserWarning;
 use pyo3::prelude::*;
@@ -41,13 +42,10 @@ pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
 /// An array that stores only some of its elements: the base of `coo_array`, `csr_array`, `csc_array`
 /// and `row_sparse_array`. Its entries are always in order and never repeat.
 #[pyclass(name = "sparray", module = "polyad.sparse", frozen, subclass, weakref)]
-pub(crate) struct PySparse(Mutex<Option<SparseArray>>);
+pub(crate) struct PySparse(Mutex<state::State>);
 
-impl From<SparseArray> for PySparse {
-    fn from(array: SparseArray) -> Self {
-        Self(Mutex::new(Some(array)))
-    }
-}
+/// What joining keeps for each sparse array: its parts, and then its coordinates.
+const BYTES_PER_BLOCK: usize = 4 * polyad_core::memory::BYTES_PER_ARRAY;
 
 impl PySparse {
     /// The array that `object` holds, if it is one of these.
@@ -57,21 +55,6 @@ impl PySparse {
             return Ok(None);
         }
         object.cast::<Self>()?.get().array().map(Some)
-    }
-
-    fn slot(&self) -> MutexGuard<'_, Option<SparseArray>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub(crate) fn array(&self) -> Result<SparseArray> {
-        let released = || error!(Value, "sparray", "the array was released"; "call `release` after its last use");
-        Ok(self.slot().clone().ok_or_else(released)?)
-    }
-
-    fn replace(&self, array: Option<SparseArray>) {
-        let old = std::mem::replace(&mut *self.slot(), array);
-        // Dropping foreign memory can run Python code, so the lock must be free by then.
-        drop(old);
     }
 
     /// Runs `job` on the array, with the GIL released if it is large.

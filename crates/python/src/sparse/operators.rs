@@ -195,22 +195,28 @@ impl PySparse {
 
     /// The array becomes `op(self, other)`, and keeps its format, shape and dtype.
     fn in_place(&self, py: Python, op: BinaryOp, other: Other) -> Result<()> {
-        self.become_result(op.name(), &binary(py, op, &self.operand()?, &other.read()?)?)
+        let other = other.read()?;
+        self.become_result(op.name(), |own| binary(py, op, own, &other))
     }
 
-    fn become_result(&self, operation: &'static str, result: &Object) -> Result<()> {
-        let old = self.array()?;
-        let new = match Self::of(result)? {
-            Some(result) => result,
-            None => SparseArray::from_dense(&*Input::of(result)?, old.format())?,
-        };
-        raw::check_same_kind(operation, new.dtype(), old.dtype())?;
-        if new.shape() != old.shape() {
-            let [new, old] = [new.shape(), old.shape()].map(polyad_core::Tuple);
-            bail!(Shape, operation, "the result has shape {new} but the target has {old}"; "compute a new array");
-        }
-        self.replace(Some(new.astype(old.dtype())?.to_format(old.format())?));
-        Ok(())
+    fn become_result<'py>(
+        &self,
+        operation: &'static str,
+        compute: impl Fn(&Either) -> Result<Object<'py>>,
+    ) -> Result<()> {
+        self.change(|old| {
+            let result = compute(&Either::Sparse(Box::new(old.clone())))?;
+            let new = match Self::of(&result)? {
+                Some(result) => result,
+                None => SparseArray::from_dense(&*Input::of(&result)?, old.format())?,
+            };
+            raw::check_same_kind(operation, new.dtype(), old.dtype())?;
+            if new.shape() != old.shape() {
+                let [new, old] = [new.shape(), old.shape()].map(polyad_core::Tuple);
+                bail!(Shape, operation, "the result has shape {new} but the target has {old}"; "compute a new array");
+            }
+            Ok(new.astype(old.dtype())?.to_format(old.format())?)
+        })
     }
 }
 
@@ -273,7 +279,8 @@ impl PySparse {
     }
 
     fn __imatmul__(&self, py: Python, other: Other) -> Result<()> {
-        self.become_result("matmul", &matmul(py, &self.operand()?, &other.read()?)?)
+        let other = other.read()?;
+        self.become_result("matmul", |own| matmul(py, own, &other))
     }
 
     fn __matmul__<'py>(&self, py: Python<'py>, other: Other) -> Result<Object<'py>> {
