@@ -152,3 +152,35 @@ def test_windows_are_a_read_only_view_and_must_fit():
     assert windows.tolist() == [[9, 1, 2, 3]] and not windows.flags.writeable
     with pytest.raises(ValueError, match="window of 5 does not fit"):
         pa.lib.stride_tricks.sliding_window_view(x, 5)
+
+
+@pytest.mark.parametrize("factor", [1, 1 + 2j])
+def test_hermitian_reads_only_the_lower_triangle(factor):
+    x = RANDOM.standard_normal((2, 3, 3)) * factor
+    x[1] = np.tri(3)
+    for call in (
+        lambda x: np.linalg.pinv(x, 1e-9, True),
+        lambda x: np.linalg.matrix_rank(x, hermitian=True),
+        lambda x: np.linalg.svd(a=x, compute_uv=False, hermitian=True),
+    ):
+        np.testing.assert_allclose(np.asarray(call(pa.asarray(x))), call(x), atol=1e-12)
+    with pytest.raises(np.linalg.LinAlgError, match="not square"):
+        np.linalg.pinv(pa.ones((2, 3)), hermitian=True)
+
+
+@pytest.mark.parametrize("join", [np.concatenate, np.stack])
+def test_joining_heeds_the_rule_for_casting(join):
+    parts = [pa.asarray([1.5])] * 2
+    with pytest.raises(TypeError, match="same_kind"):
+        join(parts, dtype=int)
+    assert join(parts, dtype=int, casting="unsafe").ravel().tolist() == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("mode", "option"),
+    [("edge", "constant_values"), ("mean", "end_values"), ("constant", "stat_length")],
+)
+def test_pad_refuses_an_option_of_another_mode(mode, option):
+    for x in np.ones(2), pa.ones(2):
+        with pytest.raises(ValueError, match=option):
+            np.pad(x, 1, mode, **{option: 1})

@@ -2,6 +2,7 @@
 
 use std::borrow::Borrow;
 
+use polyad_core::memory::{BYTES_PER_ARRAY, check_room};
 use polyad_core::primitive::Primitive;
 use polyad_core::{DType, Integer, Order, PerAxis, Result, Tuple, bail, error};
 
@@ -22,6 +23,7 @@ impl Array {
     /// ```
     #[doc(alias = "concatenate", alias = "specialConcat")]
     pub fn concat(arrays: &[impl Borrow<Array>], axis: impl Integer) -> Result<Array> {
+        check_room("concat", arrays.len(), BYTES_PER_ARRAY)?;
         join("concat", arrays.iter().map(Borrow::borrow), axis.to_isize())
     }
 
@@ -87,6 +89,7 @@ fn join_as(
     axis: isize,
     prepare: impl Fn(&Array) -> Result<Array>,
 ) -> Result<Array> {
+    check_room(operation, arrays.len(), BYTES_PER_ARRAY)?;
     let prepared: Result<Vec<_>> = arrays.iter().map(|array| prepare(array.borrow())).collect();
     join(operation, prepared.map_err(|error| error.during(operation))?.iter(), axis)
 }

@@ -2,7 +2,8 @@
 
 use std::borrow::BorrowMut;
 
-use polyad_core::{Integer, Order, PerAxis, Result, Tuple, bail, error};
+use polyad_core::memory::{BYTES_PER_ARRAY, check_room};
+use polyad_core::{Integer, Order, PerAxis, Result, Tuple, bail};
 
 use crate::write::store_all;
 use crate::{Array, Axes, Index};
@@ -13,9 +14,8 @@ fn pieces(
     count: usize,
     mut piece: impl FnMut(usize) -> Result<Array>,
 ) -> Result<Vec<Array>> {
-    let mut pieces = Vec::new();
-    let no_room = |_| error!(Memory, operation, "there is no room to list {count} arrays");
-    pieces.try_reserve_exact(count).map_err(no_room)?;
+    check_room(operation, count, BYTES_PER_ARRAY)?;
+    let mut pieces = Vec::with_capacity(count);
     for number in 0..count {
         pieces.push(piece(number)?);
     }

@@ -1,6 +1,7 @@
 //! Shapes, axes and orders, as Python's users write them.
 
 use polyad::{Array, Axes, Order, Spec};
+use polyad_core::memory::check_room;
 use polyad_core::{PerAxis, Tuple, bail};
 use pyo3::Borrowed;
 use pyo3::exceptions::PyOverflowError;
@@ -22,6 +23,14 @@ pub(crate) fn saturated(integer: &Bound<PyAny>) -> PyResult<isize> {
     })
 }
 
+/// An integer of any size, for an argument whose effect repeats after `period`.
+pub(crate) fn modulo(integer: &Bound<PyAny>, period: usize) -> PyResult<isize> {
+    match saturated(integer)? {
+        isize::MIN | isize::MAX => integer.call_method0("__index__")?.rem(period.max(1))?.extract(),
+        small => Ok(small),
+    }
+}
+
 /// One integer or a sequence of them.
 pub(crate) struct Integers {
     pub(crate) values: PerAxis<isize>,
@@ -33,25 +42,44 @@ impl FromPyObject<'_, '_> for Integers {
 
     #[inline]
     fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
-        let mut values = PerAxis::new();
-        let mut is_single = false;
-        if let Ok(tuple) = object.cast::<PyTuple>() {
-            for item in tuple.iter_borrowed() {
-                values.push(saturated(&item)?);
-            }
-        } else if object.is_instance_of::<PyInt>() || object.len().is_err() {
-            values.push(saturated(&object)?);
-            is_single = true;
-        } else {
-            for item in object.try_iter()? {
-                values.push(saturated(&item?)?);
-            }
-        }
-        Ok(Self { values, is_single })
+        Self::read(&object, saturated)
     }
 }
 
+/// Fails unless there is room for `count` integers, and for the copies that an operation makes.
+#[inline]
+fn check_room_for_integers(count: usize) -> PyResult<()> {
+    Ok(check_room("argument", count, 8 * size_of::<isize>()).map_err(Raised::from)?)
+}
+
 impl Integers {
+    /// With each value as `convert` gives it.
+    #[inline]
+    pub(crate) fn read(
+        object: &Bound<PyAny>,
+        convert: impl Fn(&Bound<PyAny>) -> PyResult<isize>,
+    ) -> PyResult<Self> {
+        let mut values = PerAxis::new();
+        let mut is_single = false;
+        if let Ok(tuple) = object.cast::<PyTuple>() {
+            check_room_for_integers(tuple.len())?;
+            for item in tuple.iter_borrowed() {
+                values.push(convert(&item)?);
+            }
+        } else if !object.is_instance_of::<PyInt>()
+            && let Ok(len) = object.len()
+        {
+            check_room_for_integers(len)?;
+            for item in object.try_iter()? {
+                values.push(convert(&item?)?);
+            }
+        } else {
+            values.push(convert(object)?);
+            is_single = true;
+        }
+        Ok(Self { values, is_single })
+    }
+
     /// From a method that takes `f(1, 2)` as well as `f((1, 2))`.
     pub(crate) fn from_varargs(arguments: &Bound<PyTuple>) -> PyResult<Self> {
         match arguments.len() {

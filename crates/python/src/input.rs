@@ -138,8 +138,9 @@ impl FromPyObject<'_, '_> for Arrays {
 
     fn extract(sequence: Borrowed<'_, '_, PyAny>) -> Result<Self> {
         let mut arrays = Vec::with_capacity(4);
-        let mut push =
-            |item: &Bound<PyAny>| Input::of(item).map(|array| arrays.push(array.clone()));
+        let mut push = |item: &Bound<PyAny>| -> Result<()> {
+            Ok(polyad_core::memory::try_push("asarray", &mut arrays, Input::of(item)?.clone())?)
+        };
         if sequence.is_exact_instance_of::<PyTuple>() {
             sequence.cast::<PyTuple>()?.iter_borrowed().try_for_each(|item| push(&item))?;
         } else {
@@ -181,14 +182,18 @@ pub(crate) fn number(object: &Bound<PyAny>) -> PyResult<Option<Scalar>> {
 /// A scalar as one of Python's own numbers.
 pub(crate) fn to_python(py: Python<'_>, scalar: Scalar) -> PyResult<Bound<'_, PyAny>> {
     use pyo3::IntoPyObjectExt;
-    match scalar {
-        Scalar::Bool(truth) => truth.into_bound_py_any(py),
-        Scalar::Int(whole) => match i64::try_from(whole) {
-            Ok(whole) => whole.into_bound_py_any(py),
-            Err(_) => whole.into_bound_py_any(py),
-        },
-        Scalar::Complex(z) => z.into_bound_py_any(py),
-        real => real.to_f64().into_bound_py_any(py),
+    // SAFETY: each call returns a new number or null. PyO3's own conversions panic at null.
+    unsafe {
+        let number = match scalar {
+            Scalar::Bool(truth) => return truth.into_bound_py_any(py),
+            Scalar::Int(whole) => match i64::try_from(whole) {
+                Ok(whole) => pyo3::ffi::PyLong_FromLongLong(whole),
+                Err(_) => return whole.into_bound_py_any(py),
+            },
+            Scalar::Complex(z) => pyo3::ffi::PyComplex_FromDoubles(z.re, z.im),
+            real => pyo3::ffi::PyFloat_FromDouble(real.to_f64()),
+        };
+        Bound::from_owned_ptr_or_err(py, number)
     }
 }
 

@@ -5,6 +5,8 @@ import inspect
 from collections.abc import Callable, Collection
 from typing import Any
 
+import numpy as np
+
 from polyad import _native as native
 from polyad._numpy import ARRAY_TYPES, spellings, unsupported
 
@@ -19,7 +21,7 @@ _NAMESPACES = {
 # These share a name with polyad's, but not their options or results.
 _OTHERWISE = {"loadtxt", "savetxt"}
 # Any value of these leaves the result as it is.
-_HINTS = {"assume_unique", "hermitian", "kind", "overwrite_input", "stable", "subok"}
+_HINTS = {"assume_unique", "kind", "overwrite_input", "stable", "subok"}
 _RENAMED = {"a_max": "max", "a_min": "min"}
 
 
@@ -54,17 +56,36 @@ def translation(function: _Function) -> _Function:
     ]
 
     def call(*args: Any, **kwargs: Any) -> Any:
-        passed = {}
+        passed, is_mirrored = {}, False
         for key, value in (*zip(theirs, args, strict=False), *kwargs.items()):
             if key in theirs and _is_default(value, theirs[key].default):
                 continue
             if key in names or key in ours:
                 passed[names.get(key, key)] = value
+            elif key == "hermitian":
+                is_mirrored = bool(value)
             elif key not in _HINTS and not (key == "where" and value is True):
                 raise unsupported(f"{function.__module__}.{name}", f"option `{key}` for it")
+        if is_mirrored:
+            passed[positional[0]] = _mirrored(passed[positional[0]])
         return own(*[passed.pop(one.name, one.default) for one in leading], **passed)
 
     return call
+
+
+def _mirrored(x: Any) -> native.Array:
+    """The matrix that NumPy reads with `hermitian=True`: that of the lower triangle."""
+    matrix = native.asarray(x)
+    if matrix.ndim < 2:
+        return matrix
+    rows, columns = matrix.shape[-2:]
+    if rows != columns:
+        raise np.linalg.LinAlgError(
+            f"hermitian: shape {matrix.shape} is not square; leave `hermitian` out"
+        )
+    lower = native.tri(rows, k=-1, dtype=bool, device=matrix.device)
+    mirror = native.conj(matrix.mT) if matrix.dtype.kind == "c" else matrix.mT
+    return native.where(lower, matrix, native.where(lower.T, mirror, matrix.real))
 
 
 def _is_default(value: Any, default: Any) -> bool:

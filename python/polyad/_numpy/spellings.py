@@ -73,11 +73,30 @@ def atleast_3d(*arys: Any) -> Any:
     return _one_or_all([_with_three_axes(x) for x in arys])
 
 
+def _check_cast(name: str, given: Any, dtype: Any, casting: Any) -> None:
+    if not np.can_cast(given, dtype, casting):
+        raise TypeError(f"{name}: {given} cannot become {np.dtype(dtype)} by the rule {casting!r}")
+
+
 def _joining(join: Callable[..., Array]) -> Callable[..., Array]:
-    def joined(arrays: Any, axis: Any = 0, out: Any = None, *, dtype: Any = None) -> Array:
-        return join(
-            arrays if dtype is None else [native.asarray(x, dtype) for x in arrays], axis, out
-        )
+    def joined(
+        arrays: Any,
+        axis: Any = 0,
+        out: Any = None,
+        *,
+        dtype: Any = None,
+        casting: Any = "same_kind",
+    ) -> Array:
+        if dtype is None and casting == "same_kind":
+            return join(arrays, axis, out)
+        arrays = [native.asarray(x) for x in arrays]
+        if dtype is None:
+            dtype = native.result_type(*arrays) if out is None else out.dtype
+        elif out is not None:
+            raise TypeError(f"{join.__name__}: `out` and `dtype` are both given; give one of them")
+        for x in arrays:
+            _check_cast(join.__name__, x.dtype, dtype, casting)
+        return join([native.asarray(x, dtype) for x in arrays], axis, out)
 
     return joined
 
@@ -113,8 +132,7 @@ def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) ->
         if type(src) in (int, float, complex)
         else native.asarray(src).dtype
     )
-    if not np.can_cast(given, target.dtype, casting):
-        raise TypeError(f"copyto: {given} cannot become {target.dtype} by the rule {casting!r}")
+    _check_cast("copyto", given, target.dtype, casting)
     target[...] = (
         src if where is True else native.where(where, native.asarray(src, target.dtype), target)
     )

@@ -142,7 +142,10 @@ fn nest<'py>(
     let Some((&len, inner)) = shape.split_first() else {
         return to_python(py, values.next().expect("there is a value for each index"));
     };
-    let list = PyList::empty(py);
+    // SAFETY: it returns a new list or null. PyO3's own constructor panics at null.
+    let list = unsafe {
+        Bound::from_owned_ptr_or_err(py, pyo3::ffi::PyList_New(0))?.cast_into_unchecked::<PyList>()
+    };
     for _ in 0..len {
         list.append(nest(py, inner, values)?)?;
     }

@@ -15,6 +15,7 @@ pub(crate) use writing::{check_takes_writes, write};
 
 use polyad::Array;
 use polyad_core::error;
+use polyad_core::memory::Unnested;
 use pyo3::Borrowed;
 use pyo3::exceptions::PyBufferError;
 use pyo3::prelude::*;
@@ -29,8 +30,8 @@ use crate::error::Result;
 pub(crate) struct PyArray {
     /// `None` once released.
     array: UnderGil<RefCell<Option<Array>>>,
-    /// The object whose memory this one views.
-    base: Option<Py<PyAny>>,
+    /// The object whose memory this one views, which may view another array's in turn.
+    base: Option<Unnested<Py<PyAny>>>,
     /// Whether it stands for one of Python's numbers, and so takes the precision of what it meets.
     pub(crate) is_number: bool,
     standing: UnderGil<Standing>,
@@ -53,7 +54,7 @@ impl PyArray {
     #[inline]
     pub(crate) fn with_base(array: Array, base: Option<Py<PyAny>>) -> Self {
         let (array, standing) = (UnderGil(RefCell::new(Some(array))), UnderGil(Standing::new()));
-        let object = Self { array, base, is_number: false, standing };
+        let object = Self { array, base: base.map(Unnested::new), is_number: false, standing };
         object.join_family();
         object
     }

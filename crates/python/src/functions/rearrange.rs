@@ -5,7 +5,7 @@ use polyad_core::{Tuple, bail};
 use pyo3::prelude::*;
 
 use super::export;
-use crate::arguments::{Integers, along, axes, length};
+use crate::arguments::{Integers, along, axes, length, modulo};
 use crate::class::PyArray;
 use crate::error::Result;
 use crate::input::{Input, Value, create};
@@ -36,7 +36,9 @@ fn repeat(py: Python, x: Input, repeats: Value, axis: Option<isize>) -> Result<P
 /// other. By default the array rolls as one vector.
 #[pyfunction]
 #[pyo3(signature = (x, /, shift, axis=None))]
-fn roll(x: Input, shift: Integers, axis: Option<Integers>) -> Result<PyArray> {
+fn roll(x: Input, shift: &Bound<PyAny>, axis: Option<Integers>) -> Result<PyArray> {
+    // The length of every axis divides the size.
+    let shift = Integers::read(shift, |shift| modulo(shift, x.size()))?;
     x.compute(|x| x.roll(&shift.values, axes(axis)))
 }
 
@@ -79,8 +81,8 @@ fn pad(
 ) -> Result<PyArray> {
     use PadMode::*;
     let chosen = match (mode, reflect_type) {
-        ("constant", "even") if end_values.is_none() => Constant,
-        ("linear_ramp", "even") if constant_values.is_none() => LinearRamp,
+        ("constant", "even") => Constant,
+        ("linear_ramp", "even") => LinearRamp,
         ("edge", "even") => Edge,
         ("maximum", "even") => Maximum,
         ("mean", "even") => Mean,
@@ -99,6 +101,14 @@ fn pad(
             or odd), edge, wrap or empty"
         ),
     };
+    let options = [
+        ("constant_values", constant_values.is_some(), matches!(chosen, Constant)),
+        ("end_values", end_values.is_some(), matches!(chosen, LinearRamp)),
+        ("stat_length", stat_length.is_some(), matches!(chosen, Maximum | Mean | Median | Minimum)),
+    ];
+    if let Some((name, ..)) = options.iter().find(|&&(_, is_given, is_used)| is_given && !is_used) {
+        bail!(Value, "pad", "mode {mode:?} has no use for `{name}`"; "leave it out, or choose another mode");
+    }
     let (py, x, mut padding) = (x.py(), &*x, Padding::from(chosen));
     if let Some(values) = constant_values.or(end_values) {
         padding = padding.values(&pairs("values", &values, x.ndim())?);

@@ -2,6 +2,7 @@
 
 use polyad::{Array, Layout};
 use polyad_array::raw;
+use polyad_core::memory::{BYTES_PER_ARRAY, check_room};
 use polyad_core::{Tuple, bail, layout};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
@@ -145,8 +146,16 @@ fn flip(x: Input, axis: Option<Integers>) -> Result<PyArray> {
 /// A view that is turned by `k` right angles, from the first of `axes` towards the second.
 #[pyfunction]
 #[pyo3(signature = (x, /, k=1, axes=[0, 1]), text_signature = "(x, /, k=1, axes=(0, 1))")]
-fn rot90(x: Input, k: isize, axes: [isize; 2]) -> Result<PyArray> {
+fn rot90(
+    x: Input,
+    #[pyo3(from_py_with = quarter_turns)] k: isize,
+    axes: [isize; 2],
+) -> Result<PyArray> {
     Ok(x.view(x.rot90(k, axes)?))
+}
+
+fn quarter_turns(k: &Bound<PyAny>) -> PyResult<isize> {
+    crate::arguments::modulo(k, 4)
 }
 
 pub(super) fn diagonal_of(
@@ -230,6 +239,7 @@ fn broadcast_to(x: Input, shape: Integers) -> Result<PyArray> {
 #[pyfunction]
 #[pyo3(signature = (*arrays))]
 fn broadcast_arrays<'py>(arrays: &Bound<'py, PyTuple>) -> Result<Bound<'py, PyTuple>> {
+    check_room("broadcast_arrays", arrays.len(), BYTES_PER_ARRAY)?;
     let inputs: Vec<Input> = arrays.iter_borrowed().map(|x| x.extract()).collect::<Result<_>>()?;
     let views = Array::broadcast_arrays(&inputs.iter().map(|x| &**x).collect::<Vec<_>>())?;
     Ok(PyTuple::new(arrays.py(), inputs.iter().zip(views).map(|(x, view)| x.view(view)))?)

@@ -1,10 +1,11 @@
 //! Applying an operation on arrays to all the lanes together.
 
 use polyad_array::{Array, raw};
+use polyad_core::layout::checked_size;
 use polyad_core::primitive::{
     ArrayOp, Factor, Fourier, FourierKind, Indexing, Primitive, SparseOp,
 };
-use polyad_core::{AxisSet, Layout, Result};
+use polyad_core::{AxisSet, Layout, PerAxis, Result};
 
 use super::Lane;
 
@@ -15,6 +16,7 @@ pub(super) fn apply(
     op: &ArrayOp,
     inputs: &[Lane],
 ) -> Result<Option<Vec<Array>>> {
+    check_room_for_lanes(operation, len, op, inputs)?;
     let lanes = Lanes { operation, len, inputs };
     let only_mapped =
         |input: usize| inputs.iter().enumerate().all(|(at, x)| x.is_mapped == (at == input));
@@ -51,6 +53,23 @@ pub(super) fn apply(
         }
     };
     raw::perform(operation, &op, operands).map(Some)
+}
+
+/// The lanes take an axis, in the inputs that are spread over them and in a view.
+fn check_room_for_lanes(
+    operation: &'static str,
+    len: usize,
+    op: &ArrayOp,
+    inputs: &[Lane],
+) -> Result<()> {
+    let shared = inputs.iter().filter(|x| !x.is_mapped).map(|x| x.array().shape());
+    let viewed = match op {
+        ArrayOp::View(view) | ArrayOp::Update { view, .. } => Some(view.shape()),
+        _ => None,
+    };
+    shared.chain(viewed).try_for_each(|shape| {
+        checked_size(operation, &PerAxis::from_iter([len].iter().chain(shape).copied())).map(drop)
+    })
 }
 
 struct Lanes<'a> {

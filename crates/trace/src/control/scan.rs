@@ -127,7 +127,7 @@ fn on_host<S: Tree>(
         state = checked("scan", before, next)?;
         columns.resize_with(results.len(), Vec::new);
         for (column, result) in columns.iter_mut().zip(results) {
-            column.push(snapshot(result)?);
+            polyad_core::memory::try_push("scan", column, snapshot(result)?)?;
         }
     }
     let stack = |mut column: Vec<Array>| {

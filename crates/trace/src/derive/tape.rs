@@ -100,7 +100,7 @@ impl Tape {
         };
         let output_slots = Vec::from_iter(outputs.iter().map(|output| self.slot_for(output)));
         let (device, results) = (device_of(&outputs), wrapped(level, outputs, &output_slots));
-        self.nodes.push(Node {
+        let node = Node {
             operation,
             rule,
             device,
@@ -108,7 +108,8 @@ impl Tape {
             inputs: slots,
             outputs: output_slots,
             saved,
-        });
+        };
+        polyad_core::memory::try_push(operation, &mut self.nodes, node)?;
         results
     }
 }

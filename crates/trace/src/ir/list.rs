@@ -188,6 +188,7 @@ impl ListOp {
             Self::Get(ty) => return list.get(operation, position()?, ty.as_ref()),
             Self::Add => return add([Value::List(list), next()]),
             Self::Set => {
+                polyad_core::memory::check_growth(operation, list.slots.len())?;
                 let position = position()?;
                 list.slots.insert(list.origin + position, Some(Arc::new(next())));
                 list.len = list.len.max(position as usize + 1);

@@ -3,6 +3,7 @@
 use std::borrow::Borrow;
 
 use polyad_array::{Array, raw};
+use polyad_core::memory::{BYTES_PER_ARRAY, check_room};
 use polyad_core::{Result, Tuple, bail, error};
 
 use super::{Pending, Shape, Size, TensorArray};
@@ -146,6 +147,7 @@ impl TensorArray {
     }
 
     fn read_each(&self, indices: &Array) -> Result<Vec<Array>> {
+        check_room("gather", indices.size(), BYTES_PER_ARRAY)?;
         (0..indices.size()).map(|at| self.read(indices.slice(&[at.into()])?)).collect()
     }
 }
