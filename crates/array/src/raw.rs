@@ -19,6 +19,7 @@ pub use crate::linalg::least_squares::adjoint;
 pub use crate::number::{binary_number, unary_number};
 pub use crate::operators::or_panic;
 pub use crate::profile::timed;
+pub use crate::random::{global::GLOBAL_GENERATOR, shared::SharedGenerator};
 use crate::write::Place;
 pub use crate::write::{check_target, store_result};
 use crate::{Array, ArrayMut, Operand, Reduction, Spec};

@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 
 use crate::class::{PyArray, check_takes_writes, write};
 use crate::error::{Raised, Result, type_name};
-use crate::exchange::import;
+use crate::exchange::{Request, import_as};
 use crate::scalar::{Computed, Single};
 
 /// An array of any library whose own memory can be reached. A write to a converted copy would be lost.
@@ -24,7 +24,7 @@ impl<'py> FromPyObject<'_, 'py> for Out<'py> {
         if Single::of(object).is_some() {
             bail!(DType, "out", "a scalar cannot be changed"; "make it an array with `asarray`");
         }
-        let imported = import(&object, None)?;
+        let imported = import_as(&object, None, Request { device: None, copy: Some(false) })?;
         if imported.is_copy {
             bail!(
                 DType, "out", "cannot write into this {} in place", type_name(&object);

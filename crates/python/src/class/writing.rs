@@ -101,7 +101,7 @@ impl PyArray {
 
     /// Notes that another library has the memory, where it can write unseen and could not follow a
     /// rebinding.
-    pub(crate) fn note_export(&self, _py: Python) {
+    pub(crate) fn note_export(&self) {
         let array = self.array.0.borrow();
         array.iter().filter_map(raw::as_dense).for_each(|dense| dense.buffer().note_export());
     }

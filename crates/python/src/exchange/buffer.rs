@@ -202,7 +202,7 @@ impl PyArray {
         let dense = raw::dense("buffer", &array)?;
         raw::check_in_main_memory("buffer", dense.device())?;
         let (first, takes_writes) = (dense.operand().first(), dense.takes_writes());
-        slf.get().note_export(slf.py());
+        slf.get().note_export();
         if let Some(objection) = objection(&array, takes_writes, flags) {
             return Err(PyBufferError::new_err(format!("buffer: the array {objection}")).into());
         }

@@ -2,6 +2,7 @@
 
 use polyad_array::raw::Scope;
 use polyad_array::{Array, Index};
+use polyad_core::memory::try_push;
 use polyad_core::{Result, bail};
 
 use super::Sequence;
@@ -131,7 +132,7 @@ fn on_host<S: Tree>(
         state = checked("scan", before, next)?;
         columns.resize_with(results.len(), Vec::new);
         for (column, Leaf { value, role }) in columns.iter_mut().zip(results) {
-            column.push(Leaf { value: snapshot(value.into_array())?.into(), role });
+            try_push("scan", column, Leaf { value: snapshot(value.into_array())?.into(), role })?;
         }
     }
     // A result that comes from a number in the state takes the dtype that the state ends with.
