@@ -180,3 +180,58 @@ def test_a_constant_that_is_used_often_is_kept_once():
     _, pullback = pa.vjp(function, pa.ones(300))
     assert pa.memory.stats().live_bytes - before < 3 * weights.nbytes
     assert_same(pullback(pa.ones(300))[0], np.ones(300))
+
+
+def diagonal():
+    return pa.sparse.csr_array(pa.asarray([[1.0, 0.0], [0.0, 2.0]]))
+
+
+@pytest.mark.parametrize("compile", [lambda f: f, pa.jit])
+def test_writes_to_the_stored_values_of_a_sparse_array_are_traced(compile):
+    def total(x):
+        s = diagonal()
+        earlier = s.data
+        s.data[:] = x
+        s.data *= 2
+        return s.sum() + earlier[0]
+
+    value, slope = compile(pa.value_and_grad(total))(pa.asarray([5.0, 6.0]))
+    assert (value, slope.tolist()) == (32, [4, 2])
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda s: s.__setitem__((0, 0), 9),
+        lambda s: s.__imul__(2),
+        lambda s: s.data.fill(9),
+        lambda s: setattr(s, "data", pa.ones(2)),
+    ],
+)
+def test_a_trace_does_not_write_to_a_sparse_array_from_outside(write):
+    s = diagonal()
+
+    def nothing(s):
+        write(s)
+
+    for function in (
+        lambda: pa.jit(nothing)(s),
+        lambda: pa.jit(lambda: nothing(s))(),
+        lambda: pa.jit(lambda p: pa.cond(p, nothing, lambda _: None, diagonal()))(False),
+    ):
+        pytest.raises(pa.TraceError, function)
+    assert s.sum() == 3
+
+
+@pytest.mark.parametrize("compile", [pa.jit, lambda f: lambda x: pa.vjp(f, x)[0]])
+def test_an_assigned_array_is_copied_and_a_slice_follows_into_branches(compile):
+    def function(x):
+        y, ones = x * 2, pa.ones(3)
+        tail = y[1:]
+        y[:] = ones
+        ones += 1
+        y[1] = x[0] * 5
+        chosen = pa.cond(x[0] > 0, lambda: (tail * tail).sum(), lambda: -tail.sum())
+        return chosen + tail[0]
+
+    assert compile(function)(pa.ones(3)) == 31

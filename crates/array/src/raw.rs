@@ -77,6 +77,12 @@ pub fn constant(element: Constant) -> Operand<'static> {
     Operand::constant(element)
 }
 
+/// One element as a 0-d array.
+#[inline]
+pub fn from_constant(element: &Constant) -> Array {
+    Array::over(Dense::scalar(element))
+}
+
 /// The array with a length of one on the axes along which it only repeats itself.
 pub fn without_repeats(array: &Array) -> Result<Array> {
     array.without_repeats()

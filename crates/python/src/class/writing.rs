@@ -16,6 +16,7 @@ use pyo3::prelude::*;
 use super::{Key, PyArray};
 use crate::error::Result;
 use crate::input::work;
+use crate::sparse::PySparse;
 
 /// Until an array has been rebound, none can be stale.
 static HAS_REBOUND: AtomicBool = AtomicBool::new(false);
@@ -51,8 +52,13 @@ impl Standing {
 
 impl PyArray {
     /// Marks it as an argument of a traced function, which may not be written to.
-    pub(crate) fn into_argument(mut self) -> Self {
-        self.standing.0.made = 0;
+    pub(crate) fn into_argument(self) -> Self {
+        self.made_at(0)
+    }
+
+    /// Gives it the age of the object whose memory it has.
+    pub(crate) fn made_at(mut self, time: u64) -> Self {
+        self.standing.0.made = time;
         self
     }
 
@@ -106,10 +112,17 @@ impl PyArray {
         array.iter().filter_map(raw::as_dense).for_each(|dense| dense.buffer().note_export());
     }
 
-    fn is_private(&self) -> bool {
+    /// Whether all that shares the memory of this head could follow a rebinding.
+    fn is_private(&self, py: Python) -> bool {
         let array = self.array.0.borrow();
         let dense = array.as_ref().and_then(raw::as_dense);
-        dense.is_none_or(|dense| dense.buffer().version().is_some())
+        (self.base.is_none() || self.sparse_owner(py).is_some())
+            && dense.is_none_or(|dense| dense.buffer().version().is_some())
+    }
+
+    /// The sparse array whose stored values this is.
+    fn sparse_owner<'a>(&'a self, py: Python<'a>) -> Option<&'a PySparse> {
+        Some(self.base.as_ref()?.bind(py).cast::<PySparse>().ok()?.get())
     }
 
     /// Takes on the latest value, or refuses to be used.
@@ -167,7 +180,10 @@ impl PyArray {
                 key.assign(&mut whole, &value)?;
                 parent.get().rebind(py, whole)?;
             }
-            None => revisions.set(revisions.get().wrapping_add(1).max(1)),
+            None => {
+                self.sparse_owner(py).map_or(Ok(()), |sparse| sparse.follow(py, self, &value))?;
+                revisions.set(revisions.get().wrapping_add(1).max(1));
+            }
         }
         HAS_REBOUND.store(true, Relaxed);
         standing.ties.borrow_mut().get_or_insert_default().next = Some(value);
@@ -219,9 +235,7 @@ pub(crate) fn write(
         updated.slice_mut(key)?.assign(part)?;
     }
     match (ours, head) {
-        (Some(ours), Some(head)) if is_local && head.base.is_none() && head.is_private() => {
-            ours.rebind(py, updated)
-        }
+        (Some(ours), Some(head)) if is_local && head.is_private(py) => ours.rebind(py, updated),
         _ if is_local || ours.is_none() => bail!(
             Trace, operation, "another library shares this array's memory, and could not see a traced value";
             "write to a `copy` of it"

@@ -90,7 +90,7 @@ impl<'a> Single<'a> {
     /// The value as a 0-d array, in memory of its own.
     pub(crate) fn to_array(self) -> polyad::Result<Array> {
         match self.value {
-            Content::Inline(value) => Array::from_bytes(value.bytes(), value.dtype(), &[]),
+            Content::Inline(value) => Ok(raw::from_constant(&value)),
             Content::Held(array) => unshared(array.clone()),
         }
     }

@@ -107,8 +107,8 @@ impl PySparse {
 
     /// The stored values; if row-sparse, the stored rows. A write to them changes the array.
     #[getter]
-    fn data(&self) -> Result<PyArray> {
-        Ok(PyArray::new(self.array()?.data().clone()))
+    fn data<'py>(slf: &Bound<'py, Self>) -> Result<Object<'py>> {
+        Self::stored_values(slf)
     }
 
     #[setter]

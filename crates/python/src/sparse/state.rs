@@ -8,22 +8,34 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use polyad::sparse::SparseArray;
 use polyad::{Array, Index, Operand};
-use polyad_core::error;
+use polyad_array::raw::Scope;
+use polyad_core::{bail, error};
 use polyad_sparse::raw::{self, Draft};
+use polyad_trace::raw::{clock, is_made_in_this_trace};
+use pyo3::prelude::*;
+use pyo3::types::PyWeakrefReference;
 
 use super::{PySparse, own_memory};
+use crate::class::PyArray;
 use crate::error::Result;
+use crate::watch::{self, Revision};
 
 pub(super) struct State {
     /// `None` once released.
     draft: Option<Draft>,
     /// How often the draft's base has been given other values.
     version: u64,
+    /// When it was made, by the traces' clock; zero for an argument of a traced function.
+    made: u64,
+    revision: Revision,
+    /// Within a trace, the object for the stored values and the version that it shows.
+    data: Option<(Py<PyWeakrefReference>, u64)>,
 }
 
 impl From<SparseArray> for PySparse {
     fn from(array: SparseArray) -> Self {
-        Self(Mutex::new(State { draft: Some(Draft::new(array)), version: 0 }))
+        let (draft, revision) = (Some(Draft::new(array)), Revision::default());
+        Self(Mutex::new(State { draft, version: 0, made: clock(), revision, data: None }))
     }
 }
 
@@ -31,6 +43,23 @@ impl State {
     fn draft(&mut self) -> Result<&mut Draft> {
         let released = || error!(Value, "sparray", "the array was released"; "call `release` after its last use");
         Ok(self.draft.as_mut().ok_or_else(released)?)
+    }
+
+    /// Refuses a write that a trace could not repeat, or whose value would outlast it.
+    fn check_write(&self, is_traced: bool) -> Result<()> {
+        let is_allowed = match Scope::current() {
+            Scope::Eager => true,
+            Scope::Taped if self.made != 0 && !is_traced => true,
+            _ => is_made_in_this_trace(self.made),
+        };
+        if !is_allowed {
+            bail!(
+                Trace, "assign", "the sparse array is an argument of the traced function, or was made outside it";
+                "write to a `copy`, or compute a new array: `a = a * x` for `a *= x`"
+            );
+        }
+        self.revision.advance();
+        Ok(())
     }
 
     /// Makes the writes that wait. While there are any, the base's memory is our own.
@@ -62,7 +91,51 @@ impl PySparse {
         if !state.draft()?.is_settled() {
             state.settle()?;
         }
-        Ok((state.draft()?.base.clone(), state.version))
+        let array = state.draft()?.base.clone();
+        if watch::is_on() {
+            state.revision.note_read();
+            watch::note_read(array.data(), state.made)?;
+        }
+        Ok((array, state.version))
+    }
+
+    /// Marks it as an argument of a traced function, which may not be written to.
+    pub(crate) fn make_argument(&self) {
+        self.state().made = 0;
+    }
+
+    /// The stored values. Within a trace they are one object, whose rebinding this array follows.
+    pub(super) fn stored_values<'py>(slf: &Bound<'py, Self>) -> Result<Bound<'py, PyAny>> {
+        let (py, (array, version)) = (slf.py(), slf.get().current()?);
+        if Scope::current() == Scope::Eager {
+            return Ok(Bound::new(py, PyArray::new(array.data().clone()))?.into_any());
+        }
+        if let Some(known) = slf.get().data_object(py) {
+            return Ok(known);
+        }
+        let made = slf.get().state().made;
+        let data = PyArray::with_base(array.data().clone(), Some(slf.clone().into_any().unbind()));
+        let data = Bound::new(py, data.made_at(made))?.into_any();
+        let reference = PyWeakrefReference::new(&data)?.unbind();
+        slf.get().state().data = Some((reference, version));
+        Ok(data)
+    }
+
+    fn data_object<'py>(&self, py: Python<'py>) -> Option<Bound<'py, PyAny>> {
+        let state = self.state();
+        state.data.as_ref().filter(|data| data.1 == state.version)?.0.bind(py).upgrade()
+    }
+
+    /// Takes on the `values` that `data` is rebound to, if that still stands for the stored values.
+    pub(crate) fn follow(&self, py: Python, data: &PyArray, values: &Array) -> Result<()> {
+        let own = self.data_object(py);
+        let own = own.as_ref().and_then(|own| PyArray::from_object(own.as_borrowed()));
+        if own.is_some_and(|own| std::ptr::eq(own, data)) {
+            self.change(|array| Ok(array.with_data(values)?))?;
+            let State { data, version, .. } = &mut *self.state();
+            data.iter_mut().for_each(|data| data.1 = *version);
+        }
+        Ok(())
     }
 
     /// Makes the array what `change` gives of it, in the same format and shape. If another thread
@@ -76,6 +149,7 @@ impl PySparse {
             let mut new = change(old.clone())?;
             let mut state = self.state();
             if state.version == version {
+                state.check_write(new.data().is_traced())?;
                 let draft = state.draft()?;
                 match draft.is_settled() {
                     true => std::mem::swap(&mut draft.base, &mut new),
@@ -95,6 +169,8 @@ impl PySparse {
         let draft = state.draft()?;
         let Some(position) = draft.position("assign", key)? else { return Ok(false) };
         let Some(value) = draft.element(value)? else { return Ok(false) };
+        state.check_write(false)?;
+        let draft = state.draft()?;
         if draft.is_settled() && !raw::is_exclusive(&draft.base) {
             let own = draft.base.copy()?;
             _shared = std::mem::replace(&mut draft.base, own);
@@ -110,7 +186,7 @@ impl PySparse {
     pub(super) fn try_get(&self, key: &[Index]) -> Result<Option<Array>> {
         let mut state = self.state();
         let draft = state.draft()?;
-        if draft.is_settled() {
+        if draft.is_settled() || watch::is_on() {
             return Ok(None);
         }
         let Some(position) = draft.position("index", key)? else { return Ok(None) };

@@ -409,7 +409,11 @@ impl Item {
             }
             Self::List(list) => Ok(Bound::new(py, PyTensorArray(list))?.into_any()),
             Self::Sparse(array) => {
-                sparse::wrap(py, polyad_sparse::raw::map_parts(*array, prepared)?)
+                let object = sparse::wrap(py, polyad_sparse::raw::map_parts(*array, prepared)?)?;
+                if purpose == Use::Argument {
+                    object.cast::<sparse::PySparse>()?.get().make_argument();
+                }
+                Ok(object)
             }
         }
     }
