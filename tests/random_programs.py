@@ -22,7 +22,7 @@ ARRAYS, NUMBERS = ("a", "b", "c"), ("n", "r")
 # Python number, I for a position, K for a key, X for an axis, D for a dtype, P for a condition, and
 # S for the next state of a loop.
 EXPRESSIONS = """
-    A + B; A - B; A * B; A + N; N - A; A * N; A / 4; A // 2; A % 3; A ** 2; -A; abs(A); A * A
+    A + B; A - B; A * B; A + N; N - A; A * N; A / 4; A // 2; A % 3; (A * 1) ** 2; -A; abs(A); A * A
     xp.maximum(A, B); xp.minimum(A, N); xp.clip(A, N, 3); xp.clip(A, 0, N); xp.floor(A); xp.sign(A)
     A > B; A <= N; A == B; (A > 0) & (B < 2); ~(A > N); xp.where(A > 0, A, B); xp.where(A < B, N, A)
     A.astype(D); A.copy(); xp.zeros_like(A); xp.ones(A.shape, D); xp.full(A.shape, N); A + xp.zeros(A.shape, D)
@@ -45,12 +45,13 @@ SMOOTH = (
 )
 WRITES = """
     W[K] = N; W[K] = A; W[...] = A; W[I] = A; W[I] += N; W[K] *= A; W += A; W -= N; W[I][0] = N
-    W[W > 0] = N; W[xp.asarray([0, -1])] = N; W[1:] = W[:-1]; xp.add(A, N, out=W); W.fill(N)
+    W[W > 0] = N; W[xp.asarray([0, -1])] = N; W[1:] = W[:-1]; xp.add(A, N, out=W); W[...].fill(N)
 """
 CHOICES = {
     "I": ["0", "-1", "1", "n", "n - 1", "(A > 0).sum() % 2"],
     "K": ["1:", ":-1", "::-1", "::2", "...", "..., :1", ":, 0", "0, 1:"],
-    "X": ["0", "-1"],
+    # NumPy lets a 0-d array have axis 0 in some functions. Asking for its length rules that out.
+    "X": ["0 * len(A)", "0 * len(A) - 1"],
     "P": ["A.sum() > 0", "n > 1", "r < 0", "(A > 1).any()"],
     "S": ["c + x", "c * x", "x - c", "xp.maximum(c, x)", "c * N", "x + 0 * c", "xp.where(c > x, x, c + 1)"],
 }  # fmt: skip
@@ -74,7 +75,7 @@ class Unfit(Exception):
 
 
 def _own(x):
-    return x.copy() if isinstance(x, np.ndarray) else x
+    return x.copy("K") if isinstance(x, np.ndarray) else x
 
 
 def _own_state(state):

@@ -222,3 +222,18 @@ def test_nan_to_num():
 
 def test_one_value_fills_a_long_output():
     assert pa.negative(pa.asarray(2.0), out=pa.zeros(700)).tolist() == [-2] * 700
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int32", "int64", "float16"])
+@pytest.mark.parametrize("wider", ["int64", "float32", "float64", "complex128"])
+def test_a_result_is_converted_to_out_from_its_own_dtype(dtype, wider):
+    x = (np.arange(-40, 40) * 1.3).astype(dtype)
+    calls = [("add", x, x), ("multiply", x, 3), ("subtract", 1, x), ("pow", x, 2), ("negative", x)]
+    calls += [("bitwise_invert", x), ("bitwise_left_shift", x, 1), ("bitwise_or", x, 1)] * (
+        x.dtype.kind == "i"
+    )
+    for name, *operands in calls:
+        agree(
+            lambda xp, *given, name=name: getattr(xp, name)(*given, out=xp.zeros(80, wider)),
+            *operands,
+        )

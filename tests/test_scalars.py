@@ -44,7 +44,9 @@ def test_operators_give_what_they_give_for_arrays(name):
     scalars = [x for dtype in [*DTYPES, "bfloat16"] for x in pa.asarray([3, -2.5, 0]).astype(dtype)]
     for a, b in itertools.product(scalars, [*scalars, 2, -1, 300, 0.5, 1j, True]):
         assert_as_for_arrays(getattr(operator, name), a, b)
-        assert_as_for_arrays(getattr(operator, name), b, a)
+        # Python's complex numbers compute with any `float` themselves, NumPy's too.
+        if not (type(b) is complex and isinstance(a, float)):
+            assert_as_for_arrays(getattr(operator, name), b, a)
 
 
 @pytest.mark.parametrize("name", FUNCTIONS.split())

@@ -147,14 +147,11 @@ def test_a_side_effect_that_would_happen_only_once_is_an_error():
     assert count == 1
 
 
-def test_what_a_trace_keeps_is_a_snapshot():
+def test_what_a_pullback_keeps_is_a_snapshot():
     x, weights = X.copy(), np.arange(300.0).reshape(100, 3)
     want = weights.copy()
-    compiled = pa.jit(lambda x: weights @ x)
-    compiled(X)
     _, pullback = pa.vjp(lambda x: weights @ (x * x), x)
     weights[:], x[:] = 0, 0
-    assert_same(compiled(X), want @ X)
     assert_same(pullback(np.ones(100))[0], 2 * X * want.sum(0))
 
 

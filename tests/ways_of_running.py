@@ -46,7 +46,8 @@ def mapped(program):
         *([random_values(rng, x.shape, x.dtype.name, False) for x in (a, b)] for _ in "12"),
     ]:
         try:
-            results.append(program.expected((*row, *others)))
+            # With no axes, a lane is a scalar, as an element is.
+            results.append(program.expected((*(x[()] for x in row), *others)))
             rows.append(row)
         except Unfit:
             continue

@@ -3,7 +3,7 @@
 use polyad_core::primitive::{BinaryOp, Domain, Primitive, UnaryOp, ViewOp};
 use polyad_core::{Constant, DType, Result, Scalar, bail};
 
-use crate::apply::{Input, Scope, apply, apply_into, apply_view, check_cast};
+use crate::apply::{Input, Scope, apply, apply_beside, apply_into, apply_view, check_cast};
 use crate::operand::{Term, common_dtype};
 use crate::{Array, ArrayMut, Operand};
 
@@ -126,7 +126,13 @@ fn store(
     inputs: &[Input],
     out: &mut ArrayMut,
 ) -> Result<()> {
-    check_same_kind(operation, result_dtype(primitive), out.dtype())?;
+    let dtype = result_dtype(primitive);
+    check_same_kind(operation, dtype, out.dtype())?;
+    // Kernels compute in 32 bits, and would not round on the way to a wider target.
+    if matches!(dtype, DType::F16 | DType::BF16) && dtype != out.dtype() {
+        let rounded = apply_beside(operation, primitive, inputs, out)?;
+        return out.assign_as(operation, &rounded.into());
+    }
     apply_into(operation, primitive, inputs, out)
 }
 

@@ -149,7 +149,8 @@ pub(crate) unsafe fn launch(
     unsafe {
         match *primitive {
             Primitive::Unary { op, dtype } => {
-                elementwise::map(&elementwise::unary(op, dtype), operands, out);
+                let kernel = elementwise::unary(op, dtype).giving(op.output().dtype(dtype));
+                elementwise::map(&kernel, operands, out);
             }
             Primitive::Binary { op, dtype } => elementwise::map_binary(op, dtype, operands, out),
             Primitive::Select { dtype } => {

@@ -133,7 +133,10 @@ impl<'a, 'py> Input<'a, 'py> {
                 own.is_some_and(|own| own.is_foreign()).then(|| self.object.to_owned().unbind())
             }
         };
-        PyArray::with_base(result, base)
+        match PyArray::from_object(self.object) {
+            Some(ours) if base.is_some() => PyArray::with_base(result, base).made_at(ours.made()),
+            _ => PyArray::with_base(result, base),
+        }
     }
 }
 

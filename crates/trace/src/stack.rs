@@ -184,7 +184,18 @@ fn record(turn: usize, operation: &'static str, op: &Op, inputs: Vec<Value>) -> 
         }
     }
 
-    let mut suspended = Suspended(OPEN.with_borrow_mut(|open| open.split_off(turn)));
+    let suspend = |first| Suspended(OPEN.with_borrow_mut(|open| open.split_off(first)));
+    if let Op::Custom(custom) = op
+        && custom.program().is_none()
+        && OPEN.with_borrow(|open| matches!(open[turn].1, Trace::Stage(_)))
+    {
+        // The stage stays open meanwhile, since the function may have captured its values.
+        let above = suspend(turn + 1);
+        let (staged, captured) = crate::derive::staged(custom, &inputs)?;
+        drop(above);
+        return record(turn, operation, &Op::Custom(staged), [inputs, captured].concat());
+    }
+    let mut suspended = suspend(turn);
     let (level, trace) = &mut suspended.0[0];
     match trace {
         Trace::Tape(tape) => tape.record(*level, operation, op, inputs),

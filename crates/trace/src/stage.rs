@@ -99,19 +99,13 @@ impl Builder {
         level: Level,
         operation: &'static str,
         op: &Op,
-        mut inputs: Vec<Value>,
+        inputs: Vec<Value>,
     ) -> Result<Vec<Value>> {
-        let op = match op {
-            Op::Call(program) => return self.inline(level, operation, program, inputs),
-            Op::Custom(custom) if custom.program().is_none() => {
-                let (staged, captured) = crate::derive::staged(custom, &inputs)?;
-                inputs.extend(captured);
-                Op::Custom(staged)
-            }
-            _ => op.clone(),
-        };
+        if let Op::Call(program) = op {
+            return self.inline(level, operation, program, inputs);
+        }
         let inputs = self.vars(level, operation, inputs)?;
-        let outputs = self.program.push(operation, op, inputs)?;
+        let outputs = self.program.push(operation, op.clone(), inputs)?;
         outputs.into_iter().map(|var| self.value(level, var)).collect()
     }
 

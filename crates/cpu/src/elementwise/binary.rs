@@ -16,7 +16,7 @@ pub(crate) unsafe fn map_binary(op: BinaryOp, dtype: DType, operands: &[Operand]
     let (kernel, order) = binary(op, dtype, [a.dtype(), b.dtype()], Some(b));
     let operands = if order[0] == 0 { [a, b] } else { [b, a] };
     // SAFETY: the caller's promise.
-    unsafe { map(&kernel, &operands[..order.len()], out) }
+    unsafe { map(&kernel.giving(op.output().dtype(dtype)), &operands[..order.len()], out) }
 }
 
 /// The kernel for operands of `dtypes`, and which of them it takes, in order. It may be a quicker

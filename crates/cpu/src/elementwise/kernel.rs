@@ -6,6 +6,7 @@ use std::slice;
 use polyad_core::{DType, Number};
 use polyad_runtime::{SimdLevel, simd_level, vectorized};
 
+use super::has_same_bits;
 use crate::arithmetic::Arithmetic;
 
 /// Fills `len` results from `len` elements of each input that the kernel uses.
@@ -31,6 +32,13 @@ impl Kernel {
 
     pub(super) fn new<A: Number, B: Number, U: Number>(run: Loop) -> Self {
         Self { run, inputs: [A::DTYPE, B::DTYPE, B::DTYPE], output: U::DTYPE, effort: 1 }
+    }
+
+    /// For a result of `dtype`. One loop serves integers of either sign, but a conversion of its
+    /// result must know which they are.
+    #[inline]
+    pub(crate) fn giving(self, dtype: DType) -> Self {
+        if has_same_bits(self.output, dtype) { Self { output: dtype, ..self } } else { self }
     }
 
     pub(super) fn with_effort(self, effort: usize) -> Self {

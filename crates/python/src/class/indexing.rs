@@ -127,6 +127,11 @@ fn is_basic_once_known(key: &Bound<PyAny>) -> Result<bool> {
     }
 }
 
+fn has_ellipsis(key: &Bound<PyAny>) -> bool {
+    let entries = key.cast::<PyTuple>();
+    entries.is_ok_and(|entries| entries.iter().any(|entry| entry.is(PyEllipsis::get(key.py()))))
+}
+
 fn not_an_index(entry: &Bound<PyAny>) -> Raised {
     polyad_core::error!(
         Index, "index", "a {} is not an index", type_name(entry);
@@ -165,12 +170,13 @@ impl PyArray {
                 Key::Advanced(selectors) => {
                     let x = &*slf.get().array()?;
                     let picked = create(py, || x.index(selectors))?;
-                    match picked.into_single() {
-                        Ok(element) => return from_array(py, element, false),
-                        Err(part) if part.peek()?.is_traced() && is_basic_once_known(object)? => {
-                            Self::traced_slice(slf, key, part.peek()?.clone())
-                        }
-                        Err(copy) => copy,
+                    let part = picked.peek()?.clone();
+                    if part.ndim() == 0 && !has_ellipsis(object) {
+                        return from_array(py, part, false);
+                    }
+                    match part.is_traced() && is_basic_once_known(object)? {
+                        true => Self::traced_slice(slf, key, part),
+                        false => picked,
                     }
                 }
             };

@@ -56,7 +56,13 @@ impl PyArray {
         self.made_at(0)
     }
 
+    #[inline]
+    pub(crate) fn made(&self) -> u64 {
+        self.standing.0.made
+    }
+
     /// Gives it the age of the object whose memory it has.
+    #[inline]
     pub(crate) fn made_at(mut self, time: u64) -> Self {
         self.standing.0.made = time;
         self
@@ -173,18 +179,15 @@ impl PyArray {
             .as_ref()
             .and_then(|ties| ties.parent.as_ref())
             .map(|(parent, key)| (parent.clone_ref(py), key.clone()));
-        let revisions = &self.head(py).standing.0.revisions;
-        match parent {
-            Some((parent, key)) => {
-                let mut whole = parent.get().array()?.clone();
-                key.assign(&mut whole, &value)?;
-                parent.get().rebind(py, whole)?;
-            }
-            None => {
-                self.sparse_owner(py).map_or(Ok(()), |sparse| sparse.follow(py, self, &value))?;
-                revisions.set(revisions.get().wrapping_add(1).max(1));
-            }
+        if let Some((parent, key)) = parent {
+            // It will catch up as any other slice does, and so never has memory apart from the whole.
+            let mut whole = parent.get().array()?.clone();
+            key.assign(&mut whole, &value)?;
+            return parent.get().rebind(py, whole);
         }
+        self.sparse_owner(py).map_or(Ok(()), |sparse| sparse.follow(py, self, &value))?;
+        let revisions = &self.head(py).standing.0.revisions;
+        revisions.set(revisions.get().wrapping_add(1).max(1));
         HAS_REBOUND.store(true, Relaxed);
         standing.ties.borrow_mut().get_or_insert_default().next = Some(value);
         standing.seen.set(revisions.get());

@@ -81,7 +81,7 @@ fn while_loop<'py>(
         })
     };
     polyad::while_loop(goes_on, body, states.read("while_loop", init_val)?)?
-        .into_object(py, Use::Result)
+        .into_object(py, Use::State)
 }
 
 /// Runs `carry, y = f(carry, x)` for each `x` along the first axis of `xs`, or else `length` times,
@@ -113,7 +113,7 @@ fn scan<'py>(
         &inputs,
         Scanning::new().length(length).reverse(reverse),
     )?;
-    Ok((state.into_object(py, Use::Result)?, stacks.into_object(py, Use::Result)?))
+    Ok((state.into_object(py, Use::State)?, stacks.into_object(py, Use::Result)?))
 }
 
 fn rounds(object: &Object) -> PyResult<Option<usize>> {

@@ -88,7 +88,7 @@ impl PyGraph {
             in_python(|| {
                 let argument = |(name, _)| {
                     let array = arguments.array(name)?.clone();
-                    Ok((name, Computed(PyArray::new(array).into_argument())))
+                    Ok((name, PyArray::new(array).into_argument()))
                 };
                 let keywords = dict(py, arguments.iter().map(argument))?;
                 values("trace", &call_back(function, (), Some(&keywords))?, |_| None)

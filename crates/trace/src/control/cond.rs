@@ -87,7 +87,7 @@ fn failed<Y: Tree>(error: Error, condition: &Array, other: &Arm<Y>) -> Result<Ar
 }
 
 fn raising(error: Error, condition: &Array, like: &Flat) -> Result<Staged> {
-    let zeros: Vec<_> = like.values().iter().map(|x| x.ty().zero()).collect::<Result<_>>()?;
+    let zeros = like.types()?.values();
     if !can_defer(&error, &zeros) {
         return Err(error);
     }

@@ -80,11 +80,7 @@ pub(super) fn checked<S: Tree>(operation: &'static str, mut before: Flat, state:
 
 /// What [`checked`] needs of a state. It does not share the arrays, so the body may reuse them.
 pub(super) fn types_of(state: &impl Tree) -> Result<Flat> {
-    let mut flat = Flat::of(state);
-    for leaf in &mut flat.leaves {
-        leaf.value = leaf.value.ty().zero()?;
-    }
-    Ok(flat)
+    Flat::of(state).types()
 }
 
 pub(super) fn outline_of(leaf: &mut Leaf) -> Option<&mut Outline> {

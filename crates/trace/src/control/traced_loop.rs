@@ -21,8 +21,8 @@ pub(super) enum Plan<'a, S> {
 
 /// Why a trace of the body was given up.
 enum Retrace {
-    /// A plain number in the state has taken another type. With the types of the items stacked.
-    Adapted(Vec<Type>),
+    /// A plain number in the state has taken another type. With the state's types and the items'.
+    Adapted(Flat, Vec<Type>),
     /// It was only a probe.
     Probed,
 }
@@ -68,16 +68,25 @@ pub(super) fn traced_loop<S: Tree>(
                 traced => traced?,
             };
             end = Flat::of(&state);
-            if settle(operation, &mut start, &mut end, true)? {
-                retrace = Some(Retrace::Adapted(items.iter().map(Value::ty).collect()));
+            // The first state is converted outside the loop, so only its types are settled here.
+            let mut types = start.types()?;
+            if settle(operation, &mut types, &mut end, true)? {
+                retrace = Some(Retrace::Adapted(types, items.iter().map(Value::ty).collect()));
             }
             match retrace {
                 Some(_) => Err(error!(Trace, operation, "the body must be traced again")),
                 None => Ok((end.values(), items)),
             }
         });
+        if let Some(Retrace::Adapted(types, _)) = &retrace {
+            for (leaf, settled) in zip(&mut start.leaves, &types.leaves) {
+                leaf.adapt(operation, settled)?;
+            }
+        }
         match retrace {
-            Some(Retrace::Adapted(items)) if is_probing() && are_final(&given, &start, &items) => {
+            Some(Retrace::Adapted(_, items))
+                if is_probing() && are_final(&given, &start, &items) =>
+            {
                 let stacks = items.iter().map(|item| item.stacked(trips.unwrap_or(0)));
                 let types = Vec::from_iter(start.values().iter().map(Value::ty).chain(stacks));
                 let mut state = stand_ins(operation, &types)?;

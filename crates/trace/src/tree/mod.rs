@@ -141,6 +141,12 @@ impl Flat {
         self.leaves.iter().map(|leaf| leaf.value.clone()).collect()
     }
 
+    /// The same, with zeros that take no memory in place of the values.
+    pub(crate) fn types(&self) -> Result<Self> {
+        let zeros: Result<Vec<_>> = self.leaves.iter().map(|leaf| leaf.value.ty().zero()).collect();
+        Ok(Self { leaves: self.with_values(zeros?), structure: self.structure.clone() })
+    }
+
     /// Leaves in the same roles, with other values.
     pub(crate) fn with_values(&self, values: impl IntoIterator<Item = Value>) -> Vec<Leaf> {
         let leaf = |(leaf, value): (&Leaf, _)| Leaf { value, role: leaf.role.clone() };
