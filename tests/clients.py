@@ -14,7 +14,7 @@ def assert_ours(got, want, tolerance=1e-9):
         for mine, theirs in zip(got, want, strict=True):
             assert_ours(mine, theirs, tolerance)
     elif isinstance(want, np.ndarray | np.generic) and not isinstance(got, bool):
-        assert type(got) is pa.Array
+        assert isinstance(got, pa.Array | pa.Scalar)
         scale = np.max(
             np.abs(want, dtype=float if want.dtype == bool else None),
             where=np.isfinite(want),

@@ -65,7 +65,7 @@ def check(got, want, ulps=0, scale=0.0):
 
 
 def check_either(got, want):
-    if isinstance(got, pa.Array):
+    if isinstance(got, pa.Array | pa.Scalar):
         assert_same(got, want)
     else:
         check(got, np.asarray(want))

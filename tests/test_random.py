@@ -48,10 +48,9 @@ class Twins:
         got = getattr(self.ours, method)(*arguments, **options)
         want = getattr(self.numpy, method)(*arguments, **options)
         label = f"{method}{arguments} {options}"
-        if isinstance(want, np.ndarray):
+        if isinstance(want, np.ndarray | np.generic):
             assert_same(got, want, label=label)
         else:
-            want = np.asarray(want).item()
             assert (type(got), got) == (type(want), want), label
 
 

@@ -2,6 +2,7 @@
 
 import copy
 import datetime
+import gc
 import itertools
 import json
 import math
@@ -172,6 +173,12 @@ def test_scalars_serve_as_pythons_numbers():
         iter(n)
 
 
+def test_the_collector_passes_over_scalars():
+    held = [x for dtype in DTYPES for x in pa.ones(50, dtype)]
+    gc.collect()
+    assert not any(map(gc.is_tracked, held))
+
+
 def test_a_nan_is_found_by_identity():
     nan = pa.asarray([math.nan])[0]
     assert nan in {nan}
@@ -186,6 +193,20 @@ def test_a_scalar_leaves_an_array_of_another_library_as_it_is():
                 assert (type(result), result.tolist()) == (type(x), [2, 2])
         assert (np.ones(2, "int8") * s).dtype == np.result_type("int8", s.dtype)
         assert type(np.float32(1) * s) is type(s * np.float32(1))
+
+
+def test_numpys_ufuncs_keep_scalars_and_take_any():
+    from array_api_compat import array_namespace, is_writeable_array
+    from scipy.special import gammaln
+
+    x = pa.arange(5.0)[4]
+    assert (type(np.sqrt(x)), np.sqrt(x), gammaln(x), np.modf(x)) == (
+        type(x),
+        2,
+        gammaln(4),
+        (0, 4),
+    )
+    assert (array_namespace(x), is_writeable_array(x)) == (pa, False)
 
 
 @pytest.mark.parametrize("dtype", [None, "float32", "uint8", "complex64"])

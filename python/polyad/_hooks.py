@@ -3,24 +3,34 @@
 import importlib
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
+from polyad import _compat
 from polyad import _native as native
 
-# Each of polyad's modules here registers it with the other library, as it is imported.
-_FOLLOWERS = {"dask.array": "polyad._dask"}
+
+def _follower(name: str) -> Callable[[ModuleType], object] | None:
+    """What makes polyad known to the module of this name, once that has been imported."""
+    if name == "dask.array":
+        return lambda _: importlib.import_module("polyad._dask")
+    if name.endswith("array_api_compat.common._helpers"):
+        return _compat.follow_compat
+    if name == "scipy._lib._array_api_override":
+        return _compat.follow_scipy
+    return None
 
 
 class _Watcher:
-    """An import finder that finds nothing of its own. Dask has no entry point for chunk types."""
+    """An import finder that finds nothing of its own. Those libraries have no entry points."""
 
     @classmethod
     def find_spec(
         cls, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if name not in _FOLLOWERS:
+        follow = _follower(name)
+        if follow is None:
             return None
         specs = (other.find_spec(name, path, target) for other in sys.meta_path if other is not cls)
         spec = next(filter(None, specs), None)
@@ -31,7 +41,7 @@ class _Watcher:
         def execute_and_follow(module: ModuleType) -> None:
             execute(module)
             if module.__name__ == name:
-                importlib.import_module(_FOLLOWERS[name])
+                follow(module)
 
         spec.loader.exec_module = execute_and_follow  # type: ignore[method-assign]
         return spec
@@ -39,8 +49,9 @@ class _Watcher:
 
 def follow_imports() -> None:
     sys.meta_path.insert(0, _Watcher)
-    for name in _FOLLOWERS.keys() & sys.modules.keys():
-        importlib.import_module(_FOLLOWERS[name])
+    for name, module in list(sys.modules.items()):
+        if follow := _follower(name):
+            follow(module)
 
 
 def keep_to_thread_budget() -> None:

@@ -257,6 +257,7 @@ class _Rule:
 
     def __init__(self, function: _Function, forward: _Function, backward: _Function) -> None:
         self.function, self.forward, self.backward = function, forward, backward
+        self.inner: list[_Rule] = []
 
 
 class custom_vjp(Generic[_R]):

@@ -18,7 +18,7 @@ def cases(values, quick):
 def moved(tree, device=GPU):
     if isinstance(tree, np.ndarray):
         return pa.array(tree).to_device(device)
-    if isinstance(tree, pa.Array | pa.sparse.sparray):
+    if isinstance(tree, pa.Array | pa.Scalar | pa.sparse.sparray):
         return tree.copy().to_device(device)
     if isinstance(tree, dict):
         return {key: moved(value, device) for key, value in tree.items()}
@@ -30,7 +30,7 @@ def results(tree, device):
     if isinstance(tree, pa.sparse.sparray):
         stored = [tree.data, *(tree.coords if tree.format == "coo" else [tree.indices])]
         return results([*stored, tree.todense()], device)
-    if isinstance(tree, pa.Array):
+    if isinstance(tree, pa.Array | pa.Scalar):
         assert tree.device == device, tree
         return [np.asarray(tree.to_device("cpu"))]
     if isinstance(tree, list | tuple | dict):

@@ -1,5 +1,6 @@
 """`__array_ufunc__`."""
 
+import contextlib
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -99,3 +100,21 @@ def _computed_as(dtype: Any, ufunc: np.ufunc, inputs: tuple[Any, ...], options: 
     signature = (*[None] * ufunc.nin, np.dtype(dtype))
     *wanted, _ = ufunc.resolve_dtypes((*kinds, None), signature=signature)
     return _own(ufunc)(*map(native.asarray, operands, wanted), **options)
+
+
+def answer_for_scalar(ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+    """Scalars alone give polyad's result. In anything else they are only numbers to NumPy."""
+    operands = inputs + options.get("out", ())
+    if any(type(x) in ARRAY_TYPES and not isinstance(x, np.ndarray) for x in operands):
+        return NotImplemented
+    if method == "__call__" and not options and all(map(np.isscalar, inputs)):
+        with contextlib.suppress(TypeError):
+            return _own(ufunc)(*inputs)
+
+    def converted(x: Any) -> Any:
+        return np.asarray(x)[()] if isinstance(x, native.Scalar) else x
+
+    if any(isinstance(x, native.Scalar) for x in options.get("out", ())):
+        raise TypeError(f"{ufunc.__name__}: a scalar cannot be changed; pass an array as `out`")
+    options = {key: converted(value) for key, value in options.items()}
+    return getattr(ufunc, method)(*map(converted, inputs), **options)

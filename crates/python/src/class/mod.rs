@@ -16,6 +16,7 @@ pub(crate) use writing::{check_takes_writes, write};
 use polyad::Array;
 use polyad_core::error;
 use polyad_core::memory::Unnested;
+use polyad_trace::raw::has_no_axes;
 use pyo3::Borrowed;
 use pyo3::exceptions::PyBufferError;
 use pyo3::prelude::*;
@@ -62,7 +63,7 @@ impl PyArray {
     #[inline]
     #[expect(clippy::result_large_err, reason = "it is no error, and is inlined")]
     pub(crate) fn into_single(mut self) -> std::result::Result<Array, Self> {
-        self.array.0.get_mut().take_if(|array| array.ndim() == 0).ok_or(self)
+        self.array.0.get_mut().take_if(|array| has_no_axes(array)).ok_or(self)
     }
 
     #[inline]

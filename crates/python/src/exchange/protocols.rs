@@ -6,7 +6,7 @@ use pyo3::types::{PyDict, PyTuple};
 
 use crate::callback::call_back;
 use crate::class::PyArray;
-use crate::scalar::PyHeld;
+use crate::scalar::{PyHeld, PyScalar};
 use crate::sparse::PySparse;
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -63,5 +63,17 @@ protocols! {
 impl PyArray {
     fn _repr_html_<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
         python!(slf.py(), "_notebook", "table").call1((slf,))
+    }
+}
+
+#[pymethods]
+impl PyScalar {
+    #[pyo3(signature = (*arguments, **options))]
+    fn __array_ufunc__<'py>(
+        &self,
+        arguments: &Bound<'py, PyTuple>,
+        options: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Object<'py>> {
+        call_back(python!(arguments.py(), "_numpy.ufuncs", "answer_for_scalar"), arguments, options)
     }
 }

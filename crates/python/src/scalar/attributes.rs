@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyComplex, PyDict, PyEllipsis, PyFloat, PyInt, PyTuple};
 use pyo3::{PyTypeInfo, intern};
 
-use super::{Content, PyHeld, PyScalar, Single, as_result};
+use super::{Content, PyScalar, Single, as_result};
 use crate::class::PyArray;
 use crate::dtype::PyDType;
 use crate::error::{Result, type_name};
@@ -56,12 +56,6 @@ fn refuse_write(operation: &'static str) -> Result<()> {
 
 #[pymethods]
 impl PyScalar {
-    /// Above NumPy's scalars and below its arrays: of two scalars polyad's decides the result's type,
-    /// and otherwise the array does.
-    #[classattr]
-    #[pyo3(name = "__array_priority__")]
-    const ARRAY_PRIORITY: f64 = -1.0;
-
     /// The type of the value, as a NumPy dtype.
     #[getter]
     fn dtype(slf: &Bound<Self>) -> Result<PyDType> {
@@ -160,14 +154,6 @@ impl PyScalar {
         let restore = slf.py().import("polyad._pickling")?.getattr("scalar")?;
         Ok((restore, (array_of(slf)?.into_any(),)))
     }
-}
-
-#[pymethods]
-impl PyHeld {
-    /// NumPy cannot read it, so this decides the type of any result.
-    #[classattr]
-    #[pyo3(name = "__array_priority__")]
-    const ARRAY_PRIORITY: f64 = 1.0;
 }
 
 /// Attributes and methods that are those of what `$source` makes of a scalar.

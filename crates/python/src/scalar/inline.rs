@@ -3,7 +3,7 @@
 //! PyO3 cannot derive from `float` under the stable ABI, nor from two classes, so they are made by
 //! hand. All their methods come from [`PyScalar`].
 
-use std::ffi::{CString, c_int, c_void};
+use std::ffi::{CString, c_int, c_ulong, c_void};
 use std::ptr;
 
 use polyad::{DType, Kind};
@@ -55,6 +55,9 @@ fn class(py: Python, dtype: DType) -> PyResult<Py<PyType>> {
     let mut slots = [
         slot(ffi::Py_tp_new, construct as *mut c_void),
         slot(ffi::Py_tp_dealloc, free as *mut c_void),
+        slot(ffi::Py_tp_free, ffi::PyObject_Free as *mut c_void),
+        // With a slot of its own here, the class does not inherit the collector's header.
+        slot(ffi::Py_tp_traverse, traverse as *mut c_void),
         slot(0, ptr::null_mut()),
     ];
     let name = CString::new(format!("polyad.{dtype}"))?;
@@ -70,6 +73,9 @@ fn class(py: Python, dtype: DType) -> PyResult<Py<PyType>> {
     let class = unsafe {
         Bound::from_owned_ptr_or_err(py, ffi::PyType_FromSpecWithBases(&mut spec, bases.as_ptr()))
     }?;
+    if class.getattr("__flags__")?.extract::<c_ulong>()? & ffi::Py_TPFLAGS_HAVE_GC != 0 {
+        return Err(PyImportError::new_err("polyad: this Python would collect scalars"));
+    }
     // NumPy's booleans are no `Number`, but `numpy.isscalar` knows others' scalars only as that.
     let kind = match dtype.kind() {
         Kind::Unsigned | Kind::Signed => "Integral",
@@ -115,6 +121,10 @@ unsafe extern "C" fn free(object: *mut ffi::PyObject) {
         ffi::PyObject_Free(object.cast());
         ffi::Py_DECREF(class.cast());
     }
+}
+
+extern "C" fn traverse(_: *mut ffi::PyObject, _: ffi::visitproc, _: *mut c_void) -> c_int {
+    0
 }
 
 /// `type(x)(value)`, by which libraries such as `statistics` give a result of their input's type.

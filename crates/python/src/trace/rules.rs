@@ -5,7 +5,13 @@
 
 use std::cell::RefCell;
 
+use polyad_array::raw::Scope;
+use polyad_core::bail;
 use pyo3::prelude::*;
+use pyo3::types::PyWeakrefReference;
+
+use super::in_python;
+use crate::error::Result;
 
 thread_local!(static KEPT: RefCell<Vec<Vec<Py<PyAny>>>> = const { RefCell::new(Vec::new()) });
 
@@ -31,4 +37,32 @@ pub(super) fn keeping<T>(py: Python, transform: impl FnOnce() -> T) -> (T, Vec<P
 /// Hands `rules` to the innermost transform, if there is one.
 pub(super) fn keep(rules: impl IntoIterator<Item = Py<PyAny>>) {
     KEPT.with_borrow_mut(|kept| kept.last_mut().map(|kept| kept.extend(rules)));
+}
+
+pub(super) struct WeakRule(Py<PyWeakrefReference>);
+
+impl WeakRule {
+    pub(super) fn new(rule: &Bound<PyAny>) -> PyResult<Self> {
+        Ok(Self(PyWeakrefReference::new(rule)?.unbind()))
+    }
+
+    /// Hands `call` the rule's function of that `name`. The rule keeps any others that this adds to
+    /// a trace, since what is derived from a program stays with it.
+    pub(super) fn with<T>(
+        &self,
+        name: &str,
+        call: impl FnOnce(&Bound<PyAny>) -> Result<T>,
+    ) -> polyad::Result<T> {
+        let attached = |py: Python| {
+            let Some(rule) = self.0.bind(py).upgrade() else {
+                bail!(Trace, "custom_vjp", "its functions have been collected");
+            };
+            let (result, inner) = keeping(py, || call(&rule.getattr(name)?));
+            if !inner.is_empty() && Scope::current() != Scope::Eager {
+                rule.getattr("inner")?.call_method1("extend", (inner,))?;
+            }
+            result
+        };
+        in_python(|| Python::attach(attached))
+    }
 }

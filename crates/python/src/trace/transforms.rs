@@ -6,14 +6,13 @@ use polyad::{Array, Pullback};
 use polyad_core::bail;
 use polyad_trace::raw::map_over_axes;
 use pyo3::prelude::*;
-use pyo3::types::PyWeakrefReference;
 use pyo3::{PyTraverseError, PyVisit};
 
 use super::programs::Programs;
-use super::rules::{keep, keeping};
+use super::rules::{WeakRule, keep, keeping};
 use super::{PyTree, Use, call, in_python, on_trees, pair};
 use crate::callback::call_back;
-use crate::error::{Raised, Result};
+use crate::error::Result;
 use crate::input::Input;
 use crate::scalar::Computed;
 
@@ -172,41 +171,30 @@ fn vmap<'py>(
     result.into_object(function.py(), Use::Result)
 }
 
-/// `rule` has the attributes `function`, `forward` and `backward`.
+/// `rule` is a `polyad._transforms._Rule`.
 #[pyfunction(name = "_custom_vjp")]
 fn custom_vjp<'py>(rule: &Object<'py>, arguments: &Object<'py>) -> Result<Object<'py>> {
     const NAME: &str = "custom_vjp";
     let tree = PyTree::of(NAME, arguments)?;
     keep([rule.clone().unbind()]);
-    let part = |name: &'static str| -> PyResult<_> {
-        let rule = PyWeakrefReference::new(rule)?.unbind();
-        Ok(move |py: Python| match rule.bind(py).upgrade() {
-            Some(rule) => Ok::<_, Raised>(rule.getattr(name)?.unbind()),
-            None => bail!(Trace, NAME, "its functions have been collected"),
-        })
-    };
-    let (function, forward, backward) = (part("function")?, part("forward")?, part("backward")?);
-    let like = tree.clone();
+    let weak = || WeakRule::new(rule);
+    let (function, forward, backward, like) = (weak()?, weak()?, weak()?, tree.clone());
     let custom = polyad::custom_vjp(
-        move |arguments| Python::attach(|py| on_trees(NAME, function(py)?.bind(py))(arguments)),
         move |arguments| {
-            in_python(|| {
-                Python::attach(|py| {
-                    let returned = call(forward(py)?.bind(py), arguments)?;
-                    let [result, residuals] =
-                        pair(NAME, "the result and the residuals", &returned)?;
-                    Ok((PyTree::of(NAME, &result)?, PyTree::of(NAME, &residuals)?))
-                })
+            function.with("function", |function| PyTree::of(NAME, &call(function, arguments)?))
+        },
+        move |arguments| {
+            forward.with("forward", |forward| {
+                let returned = call(forward, arguments)?;
+                let [result, residuals] = pair(NAME, "the result and the residuals", &returned)?;
+                Ok((PyTree::of(NAME, &result)?, PyTree::of(NAME, &residuals)?))
             })
         },
         move |residuals: &PyTree, cotangent: &PyTree| {
-            in_python(|| {
-                Python::attach(|py| {
-                    let [residuals, cotangent] = [residuals, cotangent]
-                        .map(|tree| tree.clone().into_object(py, Use::Argument));
-                    let given = call_back(backward(py)?.bind(py), (residuals?, cotangent?), None)?;
-                    like.read_cotangent(NAME, &given)
-                })
+            backward.with("backward", |backward| {
+                let [residuals, cotangent] = [residuals, cotangent]
+                    .map(|tree| tree.clone().into_object(backward.py(), Use::Argument));
+                like.read_cotangent(NAME, &call_back(backward, (residuals?, cotangent?), None)?)
             })
         },
     );

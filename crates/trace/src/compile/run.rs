@@ -216,6 +216,7 @@ impl Machine {
                 &Primitive::Windowed(Windowed { op: *op, axes }),
                 &code.operands(frame, inputs),
             )?,
+            ArrayOp::Require(..) if code.get(frame, inputs[1]).array().item()? => first.clone(),
             ArrayOp::View(view) => first.mapped(view)?,
             ArrayOp::Reshape(shape) => match ViewOp::Reshape(shape, Order::C).of(first)? {
                 Some(view) => view,

@@ -10,6 +10,7 @@ pub use bulk::Join;
 pub(crate) use outline::Outline;
 use outline::{Shape, Size};
 pub(crate) use pending::Pending;
+pub use pending::has_no_axes;
 use polyad_array::{Array, Operand, raw};
 use polyad_core::primitive::ArrayType;
 use polyad_core::{DType, Result, Tuple, bail};

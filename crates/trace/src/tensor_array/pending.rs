@@ -20,6 +20,7 @@ impl Pending {
         raw::from_tracer(Arc::new(Self(elements, join)))
     }
 
+    #[inline]
     pub(crate) fn of(array: &Array) -> Option<&Self> {
         (&**raw::tracer(array)? as &dyn Any).downcast_ref()
     }
@@ -27,6 +28,12 @@ impl Pending {
     pub(crate) fn leaf(&self) -> Leaf {
         self.0.leaf(Some(self.1))
     }
+}
+
+/// Whether `array` has no axes. Unlike `ndim`, this may be asked of one that is [`Pending`].
+#[inline]
+pub fn has_no_axes(array: &Array) -> bool {
+    Pending::of(array).is_none() && array.ndim() == 0
 }
 
 fn misuse() -> Error {
