@@ -25,12 +25,16 @@ EXPRESSIONS = """
     A + B; A - B; A * B; A + N; N - A; A * N; A / 4; A // 2; A % 3; (A * 1) ** 2; -A; abs(A); A * A
     xp.maximum(A, B); xp.minimum(A, N); xp.clip(A, N, 3); xp.clip(A, 0, N); xp.floor(A); xp.sign(A)
     A > B; A <= N; A == B; (A > 0) & (B < 2); ~(A > N); xp.where(A > 0, A, B); xp.where(A < B, N, A)
-    A.astype(D); A.copy(); xp.zeros_like(A); xp.ones(A.shape, D); xp.full(A.shape, N); A + xp.zeros(A.shape, D)
+    A.astype(D); A.copy(); xp.zeros_like(A); xp.ones(A.shape, D); xp.full(A.shape, N)
+    A + xp.zeros(A.shape, D)
     A[K]; A[K]; W[K]; W[K]; A[I]; W[I]; A[..., I]; A[None]; A.T; A.reshape(-1); xp.flip(A, X)
-    A[xp.asarray([0, -1, 0])]; xp.take(A, I, X); xp.roll(A, 1, X); xp.concat([A, B], X); xp.stack([A, B])
-    xp.broadcast_to(A, (2, *A.shape)); xp.tril(A); xp.sort(A, X); xp.diff(A); xp.tile(A, 2); A[A > 0]
+    A[xp.asarray([0, -1, 0])]; xp.take(A, I, X); xp.roll(A, 1, X); xp.concat([A, B], X)
+    xp.stack([A, B])
+    xp.broadcast_to(A, (2, *A.shape)); xp.tril(A); xp.sort(A, X); xp.diff(A); xp.tile(A, 2)
+    A[A > 0]
     A.sum(); A.sum(X); A.sum(X, keepdims=True); A.max(); A.min(X); A.mean(X); A.var(X); A.prod(X)
-    A.argmax(); A.argmin(X); A.any(X); A.all(); xp.count_nonzero(A); xp.cumsum(A, X); A @ B.T; xp.outer(A, B)
+    A.argmax(); A.argmin(X); A.any(X); A.all(); xp.count_nonzero(A); xp.cumsum(A, X); A @ B.T
+    xp.outer(A, B)
     N + N; N * N; N - N; -N; N // 2; N % 3; N / 2; N > N; (N > 0) + (N > 1); abs(N); 2 ** abs(n)
     cond(P, lambda: A + 1, lambda: A * 2); cond(P, lambda x: x * N, lambda x: N - x, A)
     cond(P, lambda: A.sum(), lambda: -A.sum()); cond(P, lambda: put(A.copy(), I, N), lambda: A)
@@ -53,7 +57,8 @@ CHOICES = {
     # NumPy lets a 0-d array have axis 0 in some functions. Asking for its length rules that out.
     "X": ["0 * len(A)", "0 * len(A) - 1"],
     "P": ["A.sum() > 0", "n > 1", "r < 0", "(A > 1).any()"],
-    "S": ["c + x", "c * x", "x - c", "xp.maximum(c, x)", "c * N", "x + 0 * c", "xp.where(c > x, x, c + 1)"],
+    "S": ["c + x", "c * x", "x - c", "xp.maximum(c, x)", "c * N", "x + 0 * c",
+          "xp.where(c > x, x, c + 1)"],
 }  # fmt: skip
 
 

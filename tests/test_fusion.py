@@ -4,8 +4,8 @@ import numpy as np
 import polyad as pa
 import pytest
 from checker import assert_same
-from oracle import DTYPES, layouts, sample
 from fusion_programs import Program
+from oracle import DTYPES, layouts, sample
 
 
 @pytest.mark.parametrize("seeds", np.arange(1200).reshape(12, -1).tolist())

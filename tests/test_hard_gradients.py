@@ -15,7 +15,7 @@ both_ways = pytest.mark.parametrize("run", [eagerly, pa.jit])
 
 
 def differences(a, order):
-    """The determinant is linear in each element, so differences of unit steps are its derivatives."""
+    """The determinant is linear in each element, so unit steps give its derivatives."""
     if order == 0:
         return np.linalg.det(a)
     steps = np.eye(a.size).reshape(-1, *a.shape)

@@ -25,12 +25,8 @@ def test_integers_have_pythons_arithmetic_or_raise(name):
     for b in INTEGERS:
         first_only = pa.jit(lambda a, b=b: op(a, b))
         for a in INTEGERS:
-            is_vast = (
-                name in ("pow", "lshift")
-                and b > 64
-                and a not in (0, 1, -1)
-                or name == "lshift"
-                and b > 64
+            is_vast = (name in ("pow", "lshift") and b > 64 and a not in (0, 1, -1)) or (
+                name == "lshift" and b > 64
             )
             want = OverflowError() if is_vast else outcome(op, a, b)
             for got in outcome(both, a, b), outcome(first_only, a):
@@ -46,7 +42,8 @@ def test_signs_of_integers(op):
         if op(a) < 2**63:
             assert pa.jit(op)(a).item() == op(a)
         else:
-            pytest.raises(OverflowError, pa.jit(op), a)
+            with pytest.raises(OverflowError):
+                pa.jit(op)(a)
 
 
 def assigned(xp, x, n):
@@ -118,7 +115,8 @@ def test_a_counter_that_outgrows_64_bits_raises(run):
         return pa.while_loop(lambda s: s[0] < n, lambda s: (s[0] + 1, s[1] * 3), (0, 1))[1]
 
     assert run(power)(39) == 3**39
-    pytest.raises(OverflowError, run(power), 40)
+    with pytest.raises(OverflowError):
+        run(power)(40)
 
 
 @both_ways
@@ -138,7 +136,8 @@ def test_a_number_from_a_branch_is_checked_only_if_that_is_taken():
         lambda p, x, n: (pa.cond(p, lambda: n, lambda: x), pa.cond(p, lambda: 300, lambda: x))
     )
     assert chosen(False, np.uint8(7), 300) == (7, 7)
-    pytest.raises(OverflowError, chosen, True, np.uint8(7), 1)
+    with pytest.raises(OverflowError):
+        chosen(True, np.uint8(7), 1)
 
 
 def by_scan(inner, x):

@@ -216,7 +216,8 @@ def test_a_trace_does_not_write_to_a_sparse_array_from_outside(write):
         lambda: pa.jit(lambda: nothing(s))(),
         lambda: pa.jit(lambda p: pa.cond(p, nothing, lambda _: None, diagonal()))(False),
     ):
-        pytest.raises(pa.TraceError, function)
+        with pytest.raises(pa.TraceError):
+            function()
     assert s.sum() == 3
 
 

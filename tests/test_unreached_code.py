@@ -22,8 +22,10 @@ def test_known_values_fail_only_in_code_that_runs(kind, fail):
         assert pa.jit(function)(pa.asarray(-2.0)) == -2
         assert pa.jit(pa.grad(function))(-2.0) == pa.grad(pa.jit(function))(-2.0) == 1
         assert pa.vmap(function)(pa.asarray([-1.0, -2.0])).tolist() == [-1, -2]
-        pytest.raises(kind, pa.jit(function), pa.asarray(2.0))
-        pytest.raises(kind, pa.vmap(function), pa.asarray([-1.0, 2.0]))
+        with pytest.raises(kind):
+            pa.jit(function)(pa.asarray(2.0))
+        with pytest.raises(kind):
+            pa.vmap(function)(pa.asarray([-1.0, 2.0]))
 
 
 def no_rounds(w, n):

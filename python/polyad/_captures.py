@@ -6,7 +6,7 @@ import functools
 import inspect
 import sys
 import types
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -20,9 +20,9 @@ _PLAIN = (bool, int, float, complex, str, bytes, type(None), np.generic, native.
 _MISSING = object()
 
 
-def exact(value: Any) -> Hashable:
+def exact(value: Any) -> tuple[Any, ...]:
     """A key that is equal only for values that no function could tell apart by type or by sign."""
-    kind = type(value)
+    kind: Any = type(value)
     if isinstance(value, float | complex):
         return kind, repr(complex(value))
     if isinstance(value, np.generic | native.Scalar):
@@ -33,7 +33,7 @@ def exact(value: Any) -> Hashable:
         return kind, frozenset(map(exact, value))
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         hashed = (f for f in dataclasses.fields(value) if f.compare and f.hash is not False)
-        is_by_fields = kind.__hash__ is not object.__hash__
+        is_by_fields = kind.__hash__ != object.__hash__
         return kind, value, *(exact(getattr(value, f.name)) for f in hashed if is_by_fields)
     return kind, value
 
@@ -161,8 +161,7 @@ class _Search:
 
 
 def bindings(roots: tuple[Any, ...]) -> tuple[list[Binding], list[Any]]:
-    """The variables, attributes and containers that the function first among `roots` may read from
-    them, and the arrays of NumPy's among their values."""
+    """What the function that is first among `roots` may read, and NumPy's arrays among that."""
     search = _Search(roots[0])
     search.run(list(roots))
     return search.bindings, search.arrays

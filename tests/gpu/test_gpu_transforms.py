@@ -9,8 +9,8 @@ import test_rules
 import test_tensorflow_models as tensorflow_tests
 from checker import flat
 from differential import GPU, cases, holds, moved, results
-from oracle import sample
 from fusion_programs import Program
+from oracle import sample
 from test_onnx_operators import cases as onnx_cases  # noqa: F401
 
 

@@ -49,7 +49,7 @@ impl FromPyObject<'_, '_> for Integers {
 /// Fails unless there is room for `count` integers, and for the copies that an operation makes.
 #[inline]
 fn check_room_for_integers(count: usize) -> PyResult<()> {
-    Ok(check_room("argument", count, 8 * size_of::<isize>()).map_err(Raised::from)?)
+    Ok(check_room("argument", count, size_of::<[isize; 8]>()).map_err(Raised::from)?)
 }
 
 impl Integers {

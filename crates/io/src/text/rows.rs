@@ -114,8 +114,9 @@ impl<'a> Rows<'a> {
                 && (self.delimiter == SPACES || !remark.contains(char::from(self.delimiter)));
             let cells = before.rsplit([self.delimiter.into(), ' ', '\t']);
             let mut cells = cells.take(if stands_apart { usize::MAX } else { 1 });
-            !cell::starts_with_spreadsheet_error(after)
-                && !(line[..at].ends_with("1.") && after.starts_with('#'))
+            let is_in_cell = cell::starts_with_spreadsheet_error(after)
+                || line[..at].ends_with("1.") && after.starts_with('#');
+            !is_in_cell
                 && (before.is_empty()
                     || cells.any(|cell| cell::is_number(cell.trim_matches('"')))
                         && has_paired_quotes(before))
