@@ -106,6 +106,60 @@ def test_new_values_of_attributes_show():
     )
 
 
+def test_state_behind_inheritance_and_special_methods_shows():
+    class Layer:
+        weights = None
+
+        def __call__(self, x):
+            if self.weights is None:
+                self.weights = pa.ones(3)
+            return x * self.weights
+
+    class Stack(Layer, list):
+        def __call__(self, x):
+            return self.activation(super().__call__(x)) + self @ x + getattr(self, "bias", 0)
+
+        def __matmul__(self, x):
+            return x * self.gain
+
+    stack = Stack()
+    stack.activation, stack.gain = pa.sin, 1
+    assert_follows(
+        stack,
+        lambda: stack.weights.fill(2),
+        lambda: setattr(stack, "activation", pa.cos),
+        lambda: setattr(stack, "gain", 2),
+        lambda: setattr(stack, "bias", 1),
+    )
+
+
+def test_values_that_other_libraries_hold_or_read_show():
+    import scipy.sparse
+    import torch
+
+    w, base, tensor, queue = pa.ones(3), np.ones(1), torch.ones(3), collections.deque([1])
+    spread, matrix = np.broadcast_to(base, 3), scipy.sparse.eye_array(3, format="csr")
+    assert_follows(
+        lambda x: x * np.asarray(w) * spread * pa.asarray(tensor) * queue[0] * matrix.sum(),
+        lambda: w.fill(2),
+        lambda: base.fill(2),
+        lambda: tensor.fill_(2),
+        lambda: queue.appendleft(2),
+        lambda: matrix.data.fill(2),
+    )
+
+
+def test_a_dict_in_which_the_function_counts_its_calls_is_still_followed():
+    state = collections.OrderedDict(k=1.0, other=0)
+    state.move_to_end("k")
+
+    def function(x):
+        state["calls"] = state.get("calls", 0) + 1
+        return x * state["k"]
+
+    assert_follows(function, lambda: state.update(k=2.0))
+
+
 def test_changes_to_sparse_arrays_and_graphs_show():
     s = pa.sparse.eye_array(3, format="csr")
     graph = pa.Graph.trace(lambda x, w: {"y": x * w}, {"x": pa.ones(3)}, {"w": pa.ones(3)})
@@ -121,16 +175,20 @@ def test_changes_to_sparse_arrays_and_graphs_show():
 def test_a_function_is_not_traced_again_when_nothing_that_it_reads_has_changed():
     calls, count, w, shared, other, rate = [], 0, pa.ones(3), np.ones((3, 1)), pa.ones(3), 0.5
 
+    rows, options = [0], {"rate": 1, "step": 0}
+
     @pa.jit
     def function(x):
         nonlocal count
         count += 1
-        calls.append(other.shape)
+        calls.append((other.shape, len(rows), options["rate"]))
         return x * w * shared * rate
 
     for _ in range(3):
         function(pa.ones(3))
         other += 1
+        rows[0] += 1
+        options["step"] += 1
         shared[:] = 1
         rate = float("0.5")
         count += 10

@@ -34,7 +34,7 @@ def test_the_hessian_of_det_at_any_rank(run, a):
 
 
 def test_the_third_derivative_of_det():
-    for a in np.eye(3), np.arange(1.0, 10).reshape(3, 3):
+    for a in RANKS:
         got = pa.jacobian(pa.hessian(pa.linalg.det))(a)
         np.testing.assert_allclose(got, differences(a, 3), atol=1e-8)
 
@@ -125,3 +125,9 @@ def test_a_compiled_sum_of_negative_zeros_is_positive(length):
     for function, then in itertools.product(functions, [lambda y: y, lambda y: y * 2]):
         got = pa.jit(lambda x, f=function, g=then: g(f(x * 3)))(x)
         assert np.signbit(np.asarray(got)).tolist() == np.signbit(function(x)).tolist()
+
+
+@both_ways
+@pytest.mark.parametrize("x", [np.float32([3e-30, 4e-30]), np.array([3e200, 4e200])])
+def test_the_gradient_of_std_is_the_same_at_any_scale(run, x):
+    np.testing.assert_allclose(run(pa.grad(pa.std))(x), [-0.5, 0.5], 1e-6)

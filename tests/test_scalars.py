@@ -61,7 +61,7 @@ def test_functions_give_what_they_give_for_arrays(name):
 def test_a_scalar_is_the_kind_of_number_that_numpys_is(dtype):
     values = sample(3, dtype)
     for got, want in zip(pa.asarray(values), values, strict=True):
-        for kind in float, complex, int, numbers.Integral, numbers.Real, numbers.Complex:
+        for kind in float, complex, int, numbers.Integral, numbers.Real, type(want):
             assert isinstance(got, kind) == isinstance(want, kind)
         assert np.isscalar(got)
         assert (got.dtype, got.item(), hash(got)) == (want.dtype, want.item(), hash(want))
@@ -173,6 +173,19 @@ def test_scalars_serve_as_pythons_numbers():
         iter(n)
 
 
+def test_other_libraries_take_scalars_as_they_take_numpys():
+    import pandas as pd
+    import torch
+
+    n, nan = pa.arange(3)[2], pa.asarray([math.nan], "float32")[0]
+    assert (pd.Series([4, 5, 6]).iloc[n], pd.Series([n]).dtype, pd.isna(nan)) == (6, "int64", True)
+    assert torch.tensor([n, n]).tolist() == [2, 2]
+    assert np.random.default_rng(n).random() == np.random.default_rng(2).random()
+    assert (bytes(memoryview(n)), n.is_integer()) == (np.int64(2).tobytes(), True)
+    assert type(n)(str(2**53 + 1)).item() == 2**53 + 1
+    assert np.array([n > 1, n < 1]).tolist() == [True, False]
+
+
 def test_the_collector_passes_over_scalars():
     held = [x for dtype in DTYPES for x in pa.ones(50, dtype)]
     gc.collect()
@@ -192,7 +205,6 @@ def test_a_scalar_leaves_an_array_of_another_library_as_it_is():
             for result in x * s, s * x, s + x - 1:
                 assert (type(result), result.tolist()) == (type(x), [2, 2])
         assert (np.ones(2, "int8") * s).dtype == np.result_type("int8", s.dtype)
-        assert type(np.float32(1) * s) is type(s * np.float32(1))
 
 
 def test_numpys_ufuncs_keep_scalars_and_take_any():

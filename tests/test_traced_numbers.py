@@ -69,6 +69,7 @@ MEETINGS = [
     lambda xp, x, n: xp.clip(x, 1, n),
     lambda xp, x, n: xp.full(2, n, x.dtype),
     lambda xp, x, n: xp.asarray([n, 1], x.dtype),
+    lambda xp, x, n: xp.searchsorted(xp.asarray([1, 100], "uint8"), n),
     assigned,
     added_in_place,
 ]

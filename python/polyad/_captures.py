@@ -1,167 +1,227 @@
 """What a function can reach by name from outside, so that `jit` can tell when that has changed."""
 
+import collections
+import contextlib
 import dataclasses
 import dis
 import functools
-import inspect
+import numbers
 import sys
 import types
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from polyad import _native as native
 
-# A holder, a name in it and the value there; or a list or dict, `None`, and all that it holds.
-Binding = tuple[Any, str | None, Any]
-
-_PLAIN = (bool, int, float, complex, str, bytes, type(None), np.generic, native.Scalar)
+_PLAIN = (numbers.Number, str, bytes, type(None), np.generic, native.Scalar)
+_COLLECTIONS = (list, set, collections.deque)
 _MISSING = object()
+
+# How code uses a value: wholly, for its type and shape alone, or by a key `(key,)`.
+_WHOLE, _OUTLINE = "whole", "outline"
+_OUTLINE_ATTRIBUTES = {"shape", "ndim", "size", "dtype"}
+_Uses = dict[str, set[Any]]
 
 
 def exact(value: Any) -> tuple[Any, ...]:
     """A key that is equal only for values that no function could tell apart by type or by sign."""
     kind: Any = type(value)
-    if isinstance(value, float | complex):
-        return kind, repr(complex(value))
     if isinstance(value, np.generic | native.Scalar):
         return kind, value.tobytes()
+    if isinstance(value, numbers.Number) and not isinstance(value, int):
+        return kind, repr(value)
     if isinstance(value, tuple):
         return kind, *map(exact, value)
     if isinstance(value, frozenset):
         return kind, frozenset(map(exact, value))
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        hashed = (f for f in dataclasses.fields(value) if f.compare and f.hash is not False)
-        is_by_fields = kind.__hash__ != object.__hash__
-        return kind, value, *(exact(getattr(value, f.name)) for f in hashed if is_by_fields)
+    if dataclasses.is_dataclass(kind) and kind.__hash__ is not object.__hash__:
+        hashed = (f for f in dataclasses.fields(kind) if f.compare and f.hash is not False)
+        return kind, value, *(exact(getattr(value, field.name)) for field in hashed)
     return kind, value
 
 
 def are_alike(a: Any, b: Any) -> bool:
-    """Whether two objects are the same number or string, or tuples of such."""
-    if type(a) is not type(b):
-        return False
+    """Whether two objects are one, or the same number or string, or tuples of such."""
+    if a is b or type(a) is not type(b):
+        return a is b
     if type(a) is tuple:
-        return len(a) == len(b) and all(
-            x is y or are_alike(x, y) for x, y in zip(a, b, strict=True)
-        )
+        return len(a) == len(b) and all(map(are_alike, a, b))
     return isinstance(a, _PLAIN) and exact(a) == exact(b)
 
 
+class _Reads(NamedTuple):
+    """The names that a piece of code and the functions in it read, and how it uses each."""
+
+    globals: _Uses
+    cells: _Uses
+    attributes: _Uses
+
+
+def _merge(into: _Uses, uses: _Uses) -> None:
+    for name, own in uses.items():
+        into.setdefault(name, set()).update(own)
+
+
 @functools.lru_cache(1024)
-def _names(code: types.CodeType) -> tuple[set[str], set[str]]:
-    """The global names and the attributes that `code` and the functions in it read."""
-    steps = list(dis.get_instructions(code))
-    variables = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
-    attributes = {step.argval for step in steps if step.opname in ("LOAD_ATTR", "LOAD_METHOD")}
+def _reads(code: types.CodeType) -> _Reads:
+    reads = _Reads({}, {}, {})
+    kinds = {"LOAD_GLOBAL": 0, "LOAD_NAME": 0, "LOAD_DEREF": 1, "LOAD_ATTR": 2, "LOAD_METHOD": 2}
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    for at, step in enumerate(steps):
+        if step.opname in kinds:
+            _merge(reads[kinds[step.opname]], {step.argval: {_use(steps, at)}})
+        elif step.opname == "LOAD_CONST" and isinstance(step.argval, str):
+            # It may go to `getattr`.
+            _merge(reads.attributes, {step.argval: {_WHOLE}})
     for inner in code.co_consts:
         if isinstance(inner, types.CodeType):
-            variables |= _names(inner)[0]
-            attributes |= _names(inner)[1]
-    return variables, attributes
+            for into, uses in zip(reads, _reads(inner), strict=True):
+                _merge(into, uses)
+    return reads
+
+
+def _use(steps: list[dis.Instruction], at: int) -> Any:
+    """How the value that a step loads is used by the next."""
+    start = next(near for near in range(at, -1, -1) if steps[near].opname != "LOAD_ATTR")
+    before, after, then = (steps[near % len(steps)] for near in (start - 1, at + 1, at + 2))
+    if after.opname == "LOAD_ATTR" and after.argval in _OUTLINE_ATTRIBUTES:
+        return _OUTLINE
+    if (before.opname, before.argval) == ("LOAD_GLOBAL", "len") and after.opname.endswith("CALL"):
+        return _OUTLINE
+    is_subscript = then.opname == "BINARY_SUBSCR" or then.argrepr == "[]"
+    return (after.argval,) if after.opname == "LOAD_CONST" and is_subscript else _WHOLE
 
 
 def _package(module: str | None) -> str:
     return (module or "").partition(".")[0]
 
 
-class _Search:
-    """Follows names through the program's own code, and not through the libraries that it calls."""
+class Search:
+    """Follows names through the program's own code, and not through the libraries that it calls.
 
-    def __init__(self, function: Any) -> None:
-        self.own_package = _package(getattr(function, "__module__", None))
-        self.bindings: list[Binding] = []
-        self.arrays: list[Any] = []
+    `roots` holds the function and its static arguments. What has changed since the search `before`
+    is the function's own doing: a count or a log of its calls is then left out.
+    """
+
+    def __init__(self, roots: tuple[Any, ...], before: "Search | None") -> None:
+        self._own_package = _package(getattr(roots[0], "__module__", None))
+        self._before = before._found if before else {}
         # Which object an attribute is read from is not known, so each is tried on all.
-        self.attributes = {"__call__", "__wrapped__", "_rule"}
-        self.tried: dict[int, tuple[Any, set[str]]] = {}
+        self._attributes: _Uses = {name: {_WHOLE} for name in ("__wrapped__", "_rule")}
+        if before:
+            _merge(self._attributes, before._attributes)
+        known = None
+        while known != (known := sum(map(len, self._attributes.values()))):
+            self._run(roots)
 
-    def run(self, roots: list[Any]) -> None:
-        seen: dict[int, Any] = {}
-        while roots:
-            while roots:
-                value = roots.pop()
-                if not isinstance(value, _PLAIN) and id(value) not in seen:
-                    seen[id(value)] = value
-                    roots.extend(self.contents(value))
-            for holder, tried in list(self.tried.values()):
-                names = self.attributes - tried
-                tried |= names
-                roots.extend(value for name in names for value in self.attribute(holder, name))
+    def _run(self, roots: tuple[Any, ...]) -> None:
+        # A function that reads a value, and that value.
+        self.bindings: list[tuple[Callable[[], Any], Any]] = []
+        self.arrays: list[Any] = []
+        self._found: dict[tuple[int, Any], Any] = {}
+        seen, waiting = {}, [(root, _WHOLE) for root in roots]
+        while waiting:
+            value, use = waiting.pop()
+            if not isinstance(value, _PLAIN) and (id(value), use) not in seen:
+                seen[id(value), use] = value
+                waiting.extend(self._within(value, use))
 
-    def is_library(self, module: str | None) -> bool:
+    def _is_library(self, module: str | None) -> bool:
         package = _package(module)
         if package in ("polyad", "numpy") or package in sys.stdlib_module_names:
             return True
         path = getattr(sys.modules.get(package), "__file__", None) or ""
-        return package != self.own_package and ("site-packages" in path or "dist-packages" in path)
+        return package != self._own_package and ("site-packages" in path or "dist-packages" in path)
 
-    def bind(self, holder: Any, name: str, value: Any) -> Any:
-        # Checking these at each call would cost time, and programs do not replace them.
-        if not isinstance(value, types.ModuleType | types.BuiltinFunctionType):
-            self.bindings.append((holder, name, value))
+    def _bind(self, holder: Any, name: Any, *call: Any) -> Any:
+        """Notes what `call`, a function and its arguments, reads. `name` tells it from others."""
+        read, place = functools.partial(*call), (id(holder), name)
+        value = read()
+        has_changed = not are_alike(value, self._before.get(place, value))
+        is_record = has_changed and isinstance(value, (*_PLAIN, tuple))
+        # Programs do not replace modules, and each binding costs every call a little time.
+        if place not in self._found and not is_record and not isinstance(value, types.ModuleType):
+            self.bindings.append((read, value))
+        self._found[place] = value
         return value
 
-    def contents(self, value: Any) -> Iterator[Any]:
+    def _within(self, value: Any, use: Any) -> Iterator[tuple[Any, Any]]:
+        """The objects that code can reach from `value`, each with how it is used."""
         if isinstance(value, np.ndarray | native.Array):
-            if value.flags.writeable and isinstance(value, np.ndarray):
-                self.arrays.append(value)
-        elif isinstance(value, list | dict):
-            items = (
-                value if isinstance(value, list) else [x for item in value.items() for x in item]
-            )
-            self.bindings.append((value, None, tuple(items)))
-            yield from items
-        elif isinstance(value, tuple):
-            yield from value
+            # A file that is mapped for reading may be far too large to compare at each call.
+            with contextlib.suppress(ValueError):  # It has been released.
+                if use != _OUTLINE and (value.flags.writeable or type(value.base) is np.ndarray):
+                    self.arrays.append(value)
         elif isinstance(value, types.MethodType):
-            yield from (value.__func__, value.__self__)
+            yield from ((value.__func__, _WHOLE), (value.__self__, _WHOLE))
         elif isinstance(value, functools.partial):
-            yield from (value.func, value.args, *value.keywords.values())
-        elif isinstance(value, types.FunctionType):
-            yield from self.read_by(value)
-        elif not (isinstance(value, types.ModuleType) and self.is_library(value.__name__)):
-            self.tried[id(value)] = value, set()
+            yield (value.func, *value.args, *value.keywords.values()), _WHOLE
+        elif not (isinstance(value, types.ModuleType) and self._is_library(value.__name__)):
+            if isinstance(value, types.FunctionType):
+                yield from self._read_by(value)
+            yield from ((item, _WHOLE) for item in self._items(value, use))
+            if type(value) not in (dict, tuple, *_COLLECTIONS):
+                yield from self._members(value)
 
-    def read_by(self, function: types.FunctionType) -> Iterator[Any]:
-        yield getattr(function, "__wrapped__", None)
-        namespace = function.__globals__
-        if self.is_library(namespace.get("__name__")):
+    def _items(self, value: Any, use: Any) -> Iterator[Any]:
+        if isinstance(value, tuple):
+            yield from value
+        elif isinstance(value, (dict, *_COLLECTIONS)) and use == _OUTLINE:
+            self._bind(value, len, len, value)
+        elif isinstance(value, dict):
+            for key in self._bind(value, tuple, tuple, value) if use == _WHOLE else use:
+                yield self._bind(value, (key,), dict.get, value, key, _MISSING)
+        elif isinstance(value, _COLLECTIONS):
+            yield from self._bind(value, tuple, tuple, value)
+
+    def _read_by(self, function: types.FunctionType) -> Iterator[tuple[Any, Any]]:
+        namespace, code = function.__globals__, function.__code__
+        if self._is_library(namespace.get("__name__")):
             return
-        variables, attributes = _names(function.__code__)
-        self.attributes |= attributes
-        yield from (function.__defaults__, *(function.__kwdefaults__ or {}).values())
-        for name in variables & namespace.keys():
-            yield self.bind(namespace, name, namespace[name])
-        for cell in function.__closure__ or ():
-            try:
-                yield self.bind(cell, "cell_contents", cell.cell_contents)
-            except ValueError:  # The variable has no value yet.
-                continue
+        reads = _reads(code)
+        _merge(self._attributes, reads.attributes)
+        yield (function.__defaults__, *(function.__kwdefaults__ or {}).values()), _WHOLE
+        for name in reads.globals.keys() & namespace.keys():
+            value = self._bind(namespace, (name,), namespace.get, name, _MISSING)
+            yield from ((value, use) for use in reads.globals[name])
+        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+            # It raises if the variable has no value yet.
+            with contextlib.suppress(ValueError):
+                value = self._bind(cell, None, getattr, cell, "cell_contents")
+                yield from [(value, use) for use in reads.cells.get(name, [_WHOLE])]
 
-    def attribute(self, holder: Any, name: str) -> Iterator[Any]:
-        """What is stored under `name`, without running any of the object's code."""
-        value = inspect.getattr_static(holder, name, _MISSING)
-        if isinstance(value, types.MemberDescriptorType) and not isinstance(holder, type):
-            value = getattr(holder, name, _MISSING)
-            # A slot of Python's own making holds one object. Any other may make a new one each time.
-            if value is not getattr(holder, name, _MISSING):
-                return
-        if isinstance(value, property):
-            yield value.fget
-        elif isinstance(value, staticmethod | classmethod):
-            yield value.__func__
-        elif isinstance(value, types.FunctionType) and name not in getattr(holder, "__dict__", ()):
-            yield value
-        elif value is not _MISSING and (
-            isinstance(value, types.FunctionType) or not hasattr(type(value), "__get__")
-        ):
-            yield self.bind(holder, name, value)
+    def _members(self, holder: Any) -> Iterator[tuple[Any, Any]]:
+        """What is stored under the names that any code reads, found without running any."""
+        is_class = isinstance(holder, type)
+        classes = (holder if is_class else type(holder)).__mro__
+        own = {} if is_class else getattr(holder, "__dict__", {})
+        names = dict(self._attributes)
+        if self._is_library(classes[0].__module__):
+            # SciPy's sparse arrays and Python's own wrappers of containers keep their values here.
+            names |= {name: {_WHOLE} for name in ("data", "indices", "indptr")}
+        stored = {name: functools.partial(own.get, name, _MISSING) for name in own.keys() & names}
+        for cls in (cls for cls in classes if not self._is_library(cls.__module__)):
+            for name, member in vars(cls).items():
+                if name in names or name.startswith("__"):
+                    yield from ((method, _WHOLE) for method in _functions_of(member))
+                is_data = isinstance(member, types.MemberDescriptorType) or not hasattr(
+                    member, "__get__"
+                )
+                if name in names and is_data:
+                    stored.setdefault(name, functools.partial(getattr, holder, name, _MISSING))
+        for name, read in stored.items():
+            value = self._bind(holder, name, read)
+            yield from ((value, use) for use in names[name])
+        # An attribute that is missing now may be one that `hasattr` or `getattr` asks for.
+        if own and not self._is_library(classes[0].__module__):
+            self._bind(holder, len, len, own)
 
 
-def bindings(roots: tuple[Any, ...]) -> tuple[list[Binding], list[Any]]:
-    """What the function that is first among `roots` may read, and NumPy's arrays among that."""
-    search = _Search(roots[0])
-    search.run(list(roots))
-    return search.bindings, search.arrays
+def _functions_of(member: Any) -> list[Any]:
+    if isinstance(member, property):
+        return [member.fget]
+    if isinstance(member, staticmethod | classmethod):
+        return [member.__func__]
+    return [member] if isinstance(member, types.FunctionType) else []

@@ -1,13 +1,13 @@
-"""Tells array-api-compat and SciPy about polyad's scalars. They make room only for NumPy's.
+"""Tells libraries that are written for the Array API that polyad's scalars are not NumPy's.
 
-They take whatever has a namespace for writable, and a subclass of `float` for a number of no
-library. Each decides in a function of the object's class, which is wrapped here if it is there.
+They take any subclass of NumPy's scalars for NumPy's own, and have no way to register another. So
+the function in which each decides that is wrapped here, if it is there.
 """
 
 from types import ModuleType
 from typing import Any
 
-from polyad._native import Scalar
+from polyad._native import Scalar, asarray
 
 
 def follow_compat(helpers: ModuleType) -> None:
@@ -20,6 +20,16 @@ def follow_compat(helpers: ModuleType) -> None:
 def follow_scipy(override: ModuleType) -> None:
     if unknown := getattr(getattr(override, "_ArrayClsInfo", None), "unknown", None):
         _answer(override, "_validate_array_cls", unknown)
+
+
+def follow_xarray(variable: ModuleType) -> None:
+    convert: Any = getattr(variable, "as_compatible_data", None)
+
+    def keeping_ours(data: Any, *arguments: Any, **options: Any) -> Any:
+        return convert(asarray(data) if isinstance(data, Scalar) else data, *arguments, **options)
+
+    if convert:
+        vars(variable).update(as_compatible_data=keeping_ours)
 
 
 def _answer(module: ModuleType, name: str, answer: object) -> None:

@@ -161,8 +161,10 @@ impl Array {
         }
         let values = values.into();
         // A number that the dtype cannot hold still has its place.
-        let values =
-            values.beside(NAME, self.dtype()).or_else(|_| values.beside(NAME, DType::F64))?;
+        let values = match values.array() {
+            Some(array) if self.dtype().is_integer() => array.clone(),
+            _ => values.beside(NAME, self.dtype()).or_else(|_| values.beside(NAME, DType::F64))?,
+        };
         let dtype = sortable(self.dtype().promote(values.dtype()));
         let (sorted, values) = (self.astype(dtype)?, values.astype(dtype)?);
         let search = Primitive::SearchSorted { right: side == Side::Right };

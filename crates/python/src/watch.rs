@@ -23,9 +23,9 @@ struct Watch {
     guards: Guards,
 }
 
-/// Guards, by the address and the layout of what each guards.
+/// Guards, by the address and the layout of what each guards, and with the time when that was made.
 #[derive(Clone, Default)]
-pub(crate) struct Guards(HashMap<(usize, Layout), Guard>);
+pub(crate) struct Guards(HashMap<(usize, Layout), (Guard, u64)>);
 
 #[derive(Clone)]
 enum Guard {
@@ -45,7 +45,7 @@ pub(crate) fn is_on() -> bool {
     OPEN.load(Relaxed) > 0
 }
 
-/// What `trace` gives, and guards for what it read. What it changed itself is its own scratch space.
+/// What `trace` gives, and guards for what it read.
 pub(crate) fn watching<T>(trace: impl FnOnce() -> T) -> (T, Guards) {
     /// Closes the watch, after a panic too.
     struct Closing(usize);
@@ -63,9 +63,7 @@ pub(crate) fn watching<T>(trace: impl FnOnce() -> T) -> (T, Guards) {
     WATCHES.with_borrow_mut(|watches| watches.push(watch));
     OPEN.fetch_add(1, Relaxed);
     let result = trace();
-    let mut guards = WATCHES.with_borrow_mut(Vec::pop).expect("watches close in order").guards;
-    guards.0.retain(|_, guard| guard.holds());
-    (result, guards)
+    (result, WATCHES.with_borrow_mut(Vec::pop).expect("watches close in order").guards)
 }
 
 /// Adds a guard to the innermost watch, unless it has one or `made` says that none is needed.
@@ -77,7 +75,8 @@ fn note(
     let is_needed = |watch: &Watch| made <= watch.since && !watch.guards.0.contains_key(&place);
     if WATCHES.with_borrow(|watches| watches.last().is_some_and(is_needed)) {
         let guard = guard()?;
-        WATCHES.with_borrow_mut(|watches| watches.last_mut()?.guards.0.insert(place, guard));
+        WATCHES
+            .with_borrow_mut(|watches| watches.last_mut()?.guards.0.insert(place, (guard, made)));
     }
     Ok(())
 }
@@ -105,12 +104,12 @@ impl Revision {
         self.0.fetch_add(1, Relaxed);
     }
 
-    /// Notes a read of the object.
+    /// Notes a read of the object, which was `made` at that time.
     #[inline]
-    pub(crate) fn note_read(&self) {
+    pub(crate) fn note_read(&self, made: u64) {
         if is_on() {
             let guard = || Ok(Guard::Revision(self.clone(), self.0.load(Relaxed)));
-            note(0, (Arc::as_ptr(&self.0).addr(), Layout::scalar()), guard)
+            note(made, (Arc::as_ptr(&self.0).addr(), Layout::scalar()), guard)
                 .expect("it cannot fail");
         }
     }
@@ -141,7 +140,7 @@ fn lie_alike(a: &Array, b: &Array) -> bool {
 impl Guards {
     #[inline]
     pub(crate) fn hold(&self) -> bool {
-        self.0.values().all(Guard::holds)
+        self.0.values().all(|(guard, _)| guard.holds())
     }
 
     pub(crate) fn extend(&mut self, others: &Self) {
@@ -151,10 +150,8 @@ impl Guards {
     /// Gives them to the innermost watch, whose program is about to take in the one that they guard.
     #[inline]
     pub(crate) fn hand_on(&self) {
-        if is_on() {
-            WATCHES.with_borrow_mut(|watches| {
-                watches.last_mut().map(|watch| watch.guards.extend(self))
-            });
+        for (place, (guard, made)) in self.0.iter().take_while(|_| is_on()) {
+            note(*made, place.clone(), || Ok(guard.clone())).expect("it cannot fail");
         }
     }
 }

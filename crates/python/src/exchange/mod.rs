@@ -26,6 +26,7 @@ use crate::error::{Result, type_name};
 use crate::input::{number, unshared};
 use crate::scalar::Single;
 use crate::sparse::{PySparse, densified};
+use crate::watch;
 
 pub(crate) struct Imported {
     pub(crate) array: Array,
@@ -79,6 +80,9 @@ pub(crate) fn import_as(
         return densified(py, &sparse).map(Imported::copied);
     }
     if let Some(imported) = import_by_protocol(object, request)? {
+        if watch::is_on() && !imported.is_copy {
+            watch::note_read(&imported.array, 0)?;
+        }
         return Ok(imported);
     }
     // A subclass of a number, or some other sequence.

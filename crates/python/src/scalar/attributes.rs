@@ -72,6 +72,11 @@ impl PyScalar {
         }
     }
 
+    /// Whether it is a whole number.
+    fn is_integer<'py>(slf: &Bound<'py, Self>) -> Result<Object<'py>> {
+        Ok(converted::<PyFloat>(slf)?.call_method0("is_integer")?)
+    }
+
     /// Refuses, as a scalar cannot be changed.
     fn fill(&self, _value: &Object) -> Result<()> {
         refuse_write("fill")
@@ -123,6 +128,10 @@ impl PyScalar {
     #[pyo3(signature = (ndigits=None))]
     fn __round__<'py>(slf: &Bound<'py, Self>, ndigits: Option<i32>) -> Result<Object<'py>> {
         Ok(match ndigits {
+            // Python rounds its own numbers exactly, which scaling by a power of ten does not.
+            Some(ndigits) if single(slf)?.is_number => {
+                number_of(slf)?.call_method1("__round__", (ndigits,))?
+            }
             Some(ndigits) => slf.call_method1("round", (ndigits,))?,
             None => array_of(slf)?.call_method0("__round__")?,
         })
@@ -197,5 +206,5 @@ borrowed! {
 borrowed! {
     number_of, "Python's number of this value":
     denominator numerator;
-    __ceil__ __floor__ __trunc__ as_integer_ratio bit_count bit_length is_integer
+    __ceil__ __floor__ __trunc__ as_integer_ratio bit_count bit_length
 }

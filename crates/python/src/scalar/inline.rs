@@ -1,25 +1,26 @@
 //! The classes whose objects hold their value, one for each dtype.
 //!
-//! PyO3 cannot derive from `float` under the stable ABI, nor from two classes, so they are made by
-//! hand. All their methods come from [`PyScalar`].
+//! Each derives from NumPy's class for its dtype, because that is what pandas, PyTorch and others
+//! take for a number. PyO3 cannot make such a class, so they are made by hand. Their operators and
+//! methods are those of [`PyScalar`].
 
 use std::ffi::{CString, c_int, c_ulong, c_void};
 use std::ptr;
 
-use polyad::{DType, Kind};
+use polyad::DType;
 use polyad_array::raw;
 use polyad_core::{Constant, bail};
 use pyo3::exceptions::{PyImportError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyComplex, PyFloat, PyTuple, PyType};
+use pyo3::types::{PyFloat, PyInt, PyTuple, PyType};
 use pyo3::{Borrowed, ffi};
 
 use super::PyScalar;
 use crate::error::Result;
 use crate::input::Value;
 
-/// The value lies where a `float` or a `complex` has its own.
+/// The value lies where NumPy's scalars have theirs.
 #[repr(C)]
 struct Object {
     head: ffi::PyObject,
@@ -37,29 +38,45 @@ pub(super) fn register(py: Python) -> PyResult<()> {
     Ok(())
 }
 
+/// The slots in which [`PyScalar`] overrides NumPy.
+#[rustfmt::skip]
+const SLOTS: &[c_int] = &[
+    ffi::Py_nb_add, ffi::Py_nb_subtract, ffi::Py_nb_multiply, ffi::Py_nb_true_divide,
+    ffi::Py_nb_floor_divide, ffi::Py_nb_remainder, ffi::Py_nb_divmod, ffi::Py_nb_power,
+    ffi::Py_nb_and, ffi::Py_nb_or, ffi::Py_nb_xor, ffi::Py_nb_lshift, ffi::Py_nb_rshift,
+    ffi::Py_nb_negative, ffi::Py_nb_positive, ffi::Py_nb_absolute, ffi::Py_nb_invert,
+    ffi::Py_nb_bool, ffi::Py_mp_subscript, ffi::Py_mp_ass_subscript, ffi::Py_tp_richcompare,
+    ffi::Py_tp_hash, ffi::Py_tp_repr,
+];
+
 fn class(py: Python, dtype: DType) -> PyResult<Py<PyType>> {
-    let built_in = match dtype {
-        DType::F64 => Some(py.get_type::<PyFloat>()),
-        DType::Complex128 => Some(py.get_type::<PyComplex>()),
-        _ => None,
-    };
-    for base in built_in.iter() {
+    let scalar = py.get_type::<PyScalar>();
+    // ml_dtypes is slow to import, and other libraries do not know its class anyway.
+    let numpys =
+        (dtype != DType::BF16).then(|| py.import("numpy")?.getattr(dtype.name())).transpose()?;
+    for base in numpys.iter() {
         let size: usize = base.getattr("__basicsize__")?.extract()?;
-        if size != size_of::<ffi::PyObject>() + dtype.itemsize() {
-            return Err(PyImportError::new_err(format!("polyad: this Python's {base} is unknown")));
+        if size
+            != size_of::<ffi::PyObject>() + dtype.itemsize().next_multiple_of(size_of::<usize>())
+        {
+            return Err(PyImportError::new_err(format!("polyad: this NumPy's {base} is unknown")));
         }
     }
-    let bases = Vec::from_iter([py.get_type::<PyScalar>()].into_iter().chain(built_in));
-    let bases = PyTuple::new(py, bases)?;
+    // NumPy finds a scalar's dtype from the first base alone.
+    let bases = PyTuple::new(py, Vec::from_iter(numpys.iter().chain([scalar.as_any()])))?;
     let slot = |slot: c_int, pfunc: *mut c_void| ffi::PyType_Slot { slot, pfunc };
-    let mut slots = [
+    // SAFETY: the pointer is a live class, and each number is that of a slot.
+    let shared =
+        |&number| slot(number, unsafe { ffi::PyType_GetSlot(scalar.as_type_ptr(), number) });
+    let mut slots = Vec::from_iter(SLOTS.iter().map(shared));
+    slots.extend([
         slot(ffi::Py_tp_new, construct as *mut c_void),
         slot(ffi::Py_tp_dealloc, free as *mut c_void),
         slot(ffi::Py_tp_free, ffi::PyObject_Free as *mut c_void),
         // With a slot of its own here, the class does not inherit the collector's header.
         slot(ffi::Py_tp_traverse, traverse as *mut c_void),
         slot(0, ptr::null_mut()),
-    ];
+    ]);
     let name = CString::new(format!("polyad.{dtype}"))?;
     let mut spec = ffi::PyType_Spec {
         name: name.as_ptr(),
@@ -76,14 +93,17 @@ fn class(py: Python, dtype: DType) -> PyResult<Py<PyType>> {
     if class.getattr("__flags__")?.extract::<c_ulong>()? & ffi::Py_TPFLAGS_HAVE_GC != 0 {
         return Err(PyImportError::new_err("polyad: this Python would collect scalars"));
     }
-    // NumPy's booleans are no `Number`, but `numpy.isscalar` knows others' scalars only as that.
-    let kind = match dtype.kind() {
-        Kind::Unsigned | Kind::Signed => "Integral",
-        Kind::Float => "Real",
-        Kind::Complex => "Complex",
-        _ => "Number",
-    };
-    py.import("numbers")?.getattr(kind)?.call_method1("register", (&class,))?;
+    let (members, slot_wrapper) =
+        (scalar.getattr("__dict__")?, scalar.getattr("__neg__")?.get_type());
+    for member in members.call_method0("items")?.try_iter()? {
+        let (name, value): (String, Bound<PyAny>) = member?.extract()?;
+        if value.hasattr("__get__")? && !value.is_instance(&slot_wrapper)? {
+            class.setattr(name, value)?;
+        }
+    }
+    if numpys.is_none() {
+        py.import("numbers")?.getattr("Real")?.call_method1("register", (&class,))?;
+    }
     Ok(class.cast_into()?.unbind())
 }
 
@@ -139,7 +159,8 @@ unsafe extern "C" fn construct(
         let dtype = DType::all().find(is_it).expect("it is one of the classes");
         // SAFETY: Python passes a tuple.
         let arguments = unsafe { Borrowed::from_ptr(py, arguments).cast_unchecked::<PyTuple>() };
-        let made = match keywords.is_null() {
+        // SAFETY: it is null or a dict.
+        let made = match keywords.is_null() || unsafe { ffi::PyDict_Size(keywords) } == 0 {
             true => converted(dtype, &arguments).map_err(PyErr::from),
             false => Err(PyTypeError::new_err(format!("{dtype}: it takes no keywords"))),
         };
@@ -154,7 +175,9 @@ fn converted<'py>(dtype: DType, arguments: &Bound<'py, PyTuple>) -> Result<Bound
     let (py, (mut given,)) = (arguments.py(), arguments.extract::<(Bound<PyAny>,)>()?);
     // A fraction or a decimal is no array, but does convert.
     if given.extract::<Value>().is_err() {
-        given = py.get_type::<PyFloat>().call1((given,))?;
+        let plain =
+            if dtype.is_integer() { py.get_type::<PyInt>() } else { py.get_type::<PyFloat>() };
+        given = plain.call1((given,))?;
     }
     let array = raw::converted(dtype.name(), &given.extract::<Value>()?.operand(), dtype)?;
     if array.ndim() > 0 {

@@ -24,9 +24,9 @@ pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
 
 /// One number of a dtype: an element of an array, a whole reduction, or a result of those.
 ///
-/// It cannot be changed, and is hashable. It is a `float`, a `complex` or a `numbers.Integral` where
-/// NumPy's is, and has the attributes and methods of a 0-d array.
-// It must have no fields, or a class could not derive from both this and `float`.
+/// It cannot be changed, and is hashable. Unless it is traced or on a GPU, it is an instance of
+/// NumPy's class for its dtype. It has the attributes and methods of a 0-d array.
+// It must have no fields, or a class could not derive from both this and one of NumPy's.
 #[pyclass(name = "Scalar", module = "polyad", frozen, subclass, mapping)]
 pub(crate) struct PyScalar;
 

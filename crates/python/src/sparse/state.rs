@@ -93,7 +93,7 @@ impl PySparse {
         }
         let array = state.draft()?.base.clone();
         if watch::is_on() {
-            state.revision.note_read();
+            state.revision.note_read(state.made);
             watch::note_read(array.data(), state.made)?;
         }
         Ok((array, state.version))

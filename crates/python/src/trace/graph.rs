@@ -67,7 +67,7 @@ impl PyGraph {
 
     /// The graph as it is now, which a later `assign` leaves alone.
     fn get(&self) -> Arc<Graph> {
-        self.revision.note_read();
+        self.revision.note_read(0);
         self.lock().clone()
     }
 }

@@ -26,7 +26,7 @@ const MOST_VARIANTS: usize = 64;
 pub(super) struct Programs {
     roots: Py<PyAny>,
     kept: Mutex<Arc<Kept>>,
-    /// What `polyad._captures.bindings` found.
+    /// What `polyad._captures` found: pairs of a function that reads a value, and that value.
     bindings: Py<PyList>,
     /// The [rules](super::rules) in the programs.
     rules: Py<PyList>,
@@ -48,31 +48,20 @@ fn captures<'py>(py: Python<'py>, name: &str) -> PyResult<Object<'py>> {
         .getattr(name)
 }
 
-/// Whether a binding, which is a holder, a name and a value, is as it was.
+/// Whether a [binding](Programs::bindings) is as it was.
 fn is_unchanged(binding: &Object) -> PyResult<bool> {
-    let (holder, name, value): (Object, Object, Object) = binding.extract()?;
-    let is_same = |now: &Object, before: &Object| {
-        Ok::<_, PyErr>(
-            now.is(before) || captures(now.py(), "are_alike")?.call1((now, before))?.is_truthy()?,
-        )
-    };
-    let now = match holder.cast::<PyDict>() {
-        // The value is a tuple of a list's items, or of a dict's keys and values in turn.
-        _ if name.is_none() => {
-            let mut before = value.cast::<PyTuple>()?.iter();
-            let mut is_next = |now: &Object| before.next().map_or(Ok(false), |x| is_same(now, &x));
-            let all = match holder.cast::<PyDict>() {
-                Ok(dict) => Vec::from_iter(dict.iter().flat_map(<[_; 2]>::from)),
-                Err(_) => holder.try_iter()?.collect::<PyResult<_>>()?,
-            };
-            let are_same =
-                all.iter().try_fold(true, |so_far, now| Ok::<_, PyErr>(so_far && is_next(now)?))?;
-            return Ok(are_same && before.next().is_none());
-        }
-        Ok(namespace) => namespace.get_item(&name)?,
-        Err(_) => holder.getattr(name.cast()?).ok(),
-    };
-    now.map_or(Ok(false), |now| is_same(&now, &value))
+    let (read, before): (Object, Object) = binding.extract()?;
+    let Ok(now) = read.call0() else { return Ok(false) };
+    if now.is(&before) {
+        return Ok(true);
+    }
+    if let (Ok(now), Ok(before)) = (now.cast::<PyTuple>(), before.cast::<PyTuple>())
+        && now.len() == before.len()
+        && now.iter_borrowed().zip(before.iter_borrowed()).all(|(a, b)| a.is(b))
+    {
+        return Ok(true);
+    }
+    captures(now.py(), "are_alike")?.call1((now, before))?.is_truthy()
 }
 
 impl Programs {
@@ -104,27 +93,27 @@ impl Programs {
     }
 
     /// Runs `trace`, and keeps what tells whether its program is still right.
-    fn watched(&self, py: Python, trace: impl FnOnce() -> Result<PyTree>) -> Result<PyTree> {
-        let found = call_back(&captures(py, "bindings")?, (&self.roots,), None)?;
-        let (bindings, arrays): (Vec<Object>, Vec<Object>) = found.extract()?;
-        let ((result, rules), guards) = watch::watching(|| {
-            // NumPy may compute with these unseen. Those that polyad cannot hold are passed over.
-            for array in arrays.iter().filter_map(|array| Input::of(array).ok()) {
-                if let Err(error) = watch::note_read(&array, 0) {
-                    return (Err(error.into()), Vec::new());
-                }
+    fn watched<'py>(
+        &self,
+        py: Python<'py>,
+        trace: impl FnOnce() -> Result<PyTree>,
+    ) -> Result<PyTree> {
+        let search = |before: Option<&Object<'py>>| {
+            call_back(&captures(py, "Search")?, (&self.roots, before), None)
+        };
+        let before = search(None)?;
+        let (outcome, guards) = watch::watching(|| -> Result<_> {
+            let (result, rules) = keeping(py, trace);
+            let (result, found) = (result?, search(Some(&before))?);
+            // Another library may have read these unseen, or the function may have made them.
+            for array in found.getattr("arrays")?.try_iter()? {
+                let array = array?;
+                Input::of(&array).map_or(Ok(()), |array| watch::note_read(&array, 0))?;
             }
-            keeping(py, trace)
+            Ok((result, rules, found.getattr("bindings")?))
         });
-        let result = result?;
-        // What the function changes itself, such as a count of its calls, is no input to it.
-        let own = self.bindings.bind(py);
-        own.del_slice(0, own.len())?;
-        for binding in bindings {
-            if is_unchanged(&binding)? {
-                own.append(binding)?;
-            }
-        }
+        let (result, rules, bindings) = outcome?;
+        self.bindings.bind(py).set_slice(0, isize::MAX as usize, &bindings)?;
         rules.iter().try_for_each(|rule| self.rules.bind(py).append(rule))?;
         let mut kept = Kept::clone(&self.lock());
         kept.guards.extend(&guards);

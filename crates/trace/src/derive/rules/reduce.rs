@@ -37,7 +37,7 @@ pub(super) fn reduce(
         |filler: f64| is_present.as_ref().map_or(Ok(x.clone()), |mask| mask.select(&x, filler));
     let count =
         || is_present.as_ref().map_or_else(|| Array::full(&[], len, dtype.to_real()), count_of);
-    let spread = |correction: f64| {
+    let deviations = || {
         // The second centring removes the rounding error of the first mean.
         let mut deviations = or_else(0.0)?;
         for _ in 0..2 {
@@ -46,7 +46,7 @@ pub(super) fn reduce(
                 deviations = mask.select(deviations, 0)?;
             }
         }
-        conjugate(&deviations)?.divide(count()?.subtract(correction)?)
+        Ok::<_, polyad_core::Error>(deviations)
     };
     let term = match op {
         ReduceOp::Sum => g,
@@ -57,9 +57,12 @@ pub(super) fn reduce(
             let is_extreme = x.astype(y.dtype())?.equal(&y)?;
             is_extreme.select(g.divide(count_of(&is_extreme)?.maximum(1)?)?, 0)?
         }
-        ReduceOp::Var(correction) => g.multiply(2)?.multiply(spread(correction)?)?,
+        ReduceOp::Var(correction) => conjugate(&deviations()?)?
+            .multiply(g.multiply(2)?.divide(count()?.subtract(correction)?)?)?,
+        ReduceOp::Std(_) if x.size() == 0 => g,
         ReduceOp::Std(correction) => {
-            g.divide(y.equal(0)?.select(1, &y)?)?.multiply(spread(correction)?)?
+            let g = g.divide(count()?.subtract(correction)?.sqrt()?)?;
+            norm_slope(&deviations()?, 2.0, axes, &g)?
         }
         ReduceOp::Count | ReduceOp::ArgMin | ReduceOp::ArgMax => {
             unreachable!("it has no derivative")
@@ -68,33 +71,33 @@ pub(super) fn reduce(
     step.give(0, || is_present.map_or(Ok(term.clone()), |mask| mask.select(&term, 0)))
 }
 
-/// The norm's derivative is the same for any multiple of its operand, so it is found for one whose
-/// powers neither underflow nor overflow. Where the operand is zero it is taken to be zero.
 pub(super) fn norm(step: &mut Step, order: f64, axes: AxisSet, g: &Array) -> Result<()> {
-    let (x, lanes) = (step.input(1), || keep(Vec::from_iter(axes.iter())));
-    if x.size() == 0 {
-        return Ok(());
-    }
+    let x = step.input(1);
+    if x.size() == 0 { Ok(()) } else { step.give(1, || norm_slope(x, order, axes, g)) }
+}
+
+/// `g` times the derivative of a norm. That is the same for any multiple of `x`, so it is found for
+/// one whose powers neither underflow nor overflow. Where `x` is zero it is taken to be zero.
+fn norm_slope(x: &Array, order: f64, axes: AxisSet, g: &Array) -> Result<Array> {
+    let lanes = || keep(Vec::from_iter(axes.iter()));
     let nonzero = |x: &Array| x.equal(0)?.select(1, x);
-    step.give(1, || {
-        let sizes = x.stop_gradient()?.abs()?;
-        let scale = if order > 0.0 { sizes.max(lanes())? } else { sizes.min(lanes())? };
-        let (x, g) = (x.divide(nonzero(&scale)?)?, g.reshape(scale.shape())?);
-        let g = scale.equal(0)?.select(0, g)?;
-        let norms = nonzero(&vector_norm(&x, order, lanes())?)?;
-        match order {
-            2.0 => conjugate(&x)?.multiply(g.divide(norms)?),
-            // Above order 2 the power is smooth at zero, and second derivatives need it whole.
-            2.0.. => {
-                let powers = x.abs()?.divide(&norms)?.pow(order - 2.0)?;
-                conjugate(&x)?.multiply(powers)?.multiply(g.divide(norms)?)
-            }
-            _ => {
-                let powers = nonzero(&x.abs()?)?.divide(norms)?.pow(order - 1.0)?;
-                conjugate(&x.sign()?)?.multiply(powers)?.multiply(g)
-            }
+    let sizes = x.stop_gradient()?.abs()?;
+    let scale = if order > 0.0 { sizes.max(lanes())? } else { sizes.min(lanes())? };
+    let (x, g) = (x.divide(nonzero(&scale)?)?, g.reshape(scale.shape())?);
+    let g = scale.equal(0)?.select(0, g)?;
+    let norms = nonzero(&vector_norm(&x, order, lanes())?)?;
+    match order {
+        2.0 => conjugate(&x)?.multiply(g.divide(norms)?),
+        // Above order 2 the power is smooth at zero, and second derivatives need it whole.
+        2.0.. => {
+            let powers = x.abs()?.divide(&norms)?.pow(order - 2.0)?;
+            conjugate(&x)?.multiply(powers)?.multiply(g.divide(norms)?)
         }
-    })
+        _ => {
+            let powers = nonzero(&x.abs()?)?.divide(norms)?.pow(order - 1.0)?;
+            conjugate(&x.sign()?)?.multiply(powers)?.multiply(g)
+        }
+    }
 }
 
 /// For each element, the product of those before it along the last axis.
