@@ -135,9 +135,9 @@ class Search:
         path = getattr(sys.modules.get(package), "__file__", None) or ""
         return package != self._own_package and ("site-packages" in path or "dist-packages" in path)
 
-    def _bind(self, holder: Any, name: Any, *call: Any) -> Any:
-        """Notes what `call`, a function and its arguments, reads. `name` tells it from others."""
-        read, place = functools.partial(*call), (id(holder), name)
+    def _bind(self, holder: Any, name: Any, function: Any, *arguments: Any) -> Any:
+        """Notes what `function` reads from `arguments`. `name` tells it from others."""
+        read, place = functools.partial(function, *arguments), (id(holder), name)
         value = read()
         has_changed = not are_alike(value, self._before.get(place, value))
         is_record = has_changed and isinstance(value, (*_PLAIN, tuple))
