@@ -69,6 +69,53 @@ def test_past_the_limit_an_operation_fails_and_the_process_goes_on():
     assert pa.sum(x + 1) == 2 * MIB
 
 
+def normal(*shape):
+    return pa.asarray(np.random.default_rng(0).standard_normal(shape))
+
+
+# Each row makes an operand and a function that needs at least 128 KiB of scratch memory for it.
+NEEDS_SCRATCH = {
+    "matmul": (lambda: normal(400, 400), lambda x: x @ x),
+    "det": (lambda: normal(300, 300) / 10, pa.linalg.det),
+    "cholesky": (lambda: pa.eye(800), pa.linalg.cholesky),
+    "eigvalsh": (lambda: normal(300, 300), pa.linalg.eigvalsh),
+    "fft": (lambda: normal(2048, 64) + 0j, lambda x: pa.fft.fft(x, axis=0)),
+    "irfft": (lambda: normal(2**17 + 1) + 0j, pa.fft.irfft),
+    "sort": (lambda: normal(100_000) + 0j, pa.sort),
+    "stable sort": (lambda: normal(100_000) * 0, lambda x: pa.sort(x, stable=True)),
+    "choice": (lambda: 10**6, lambda n: pa.random.default_rng(0).choice(n, n // 4, replace=False)),
+}
+
+
+@pytest.mark.parametrize("name", NEEDS_SCRATCH)
+def test_scratch_memory_is_counted_while_it_is_in_use(name):
+    make, call = NEEDS_SCRATCH[name]
+    x = make()
+    before = live_bytes()
+    with memory.workspace() as space:
+        nbytes = call(x).nbytes
+        assert memory.stats().cached_bytes >= space.peak_bytes - nbytes >= 128 << 10
+    assert live_bytes() == before
+    assert memory.stats().cached_bytes == 0
+
+
+@pytest.mark.parametrize("name", NEEDS_SCRATCH)
+def test_the_limit_refuses_scratch_memory(name):
+    make, call = NEEDS_SCRATCH[name]
+    x = make()
+    want = call(x)
+    before = live_bytes()
+    # There is room for the result, so only the scratch can be refused.
+    memory.set_limit(before + want.nbytes + 1000)
+    try:
+        with pytest.raises(MemoryError, match=f"^{name.split()[-1]}: .* would pass the limit"):
+            call(x)
+    finally:
+        memory.set_limit(None)
+    assert live_bytes() == before
+    assert pa.all(call(x) == want)
+
+
 def test_a_workspace_reports_its_peak_and_gives_its_blocks_back():
     memory.trim()
     with memory.workspace() as space:

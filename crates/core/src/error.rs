@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display};
 
+use polyad_runtime::OutOfMemory;
+
 /// The result of any polyad function that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -139,6 +141,14 @@ impl Error {
 impl From<std::io::Error> for Error {
     fn from(source: std::io::Error) -> Self {
         Self::caused_by(ErrorKind::Io, "io", source.into())
+    }
+}
+
+#[doc(hidden)]
+impl From<OutOfMemory> for Error {
+    #[cold]
+    fn from(refusal: OutOfMemory) -> Self {
+        Self::new(ErrorKind::Memory, "allocate", refusal.to_string()).with_fix(refusal.fix())
     }
 }
 

@@ -1,6 +1,7 @@
 //! Addresses as the drivers pass them around, and staging a strided tile through scratch.
 
 use polyad_core::{DType, Layout, Operand};
+use polyad_runtime::{OutOfMemory, Scratch};
 
 use crate::elementwise::{Loop, cast, has_same_bits};
 use crate::movement::copy_tile;
@@ -154,16 +155,19 @@ impl Stage {
 
 /// Lends `work` `N` regions of scratch of the given sizes in bytes, each aligned to 64.
 #[inline]
-pub(crate) fn with_regions<const N: usize>(sizes: [usize; N], work: impl FnOnce([*mut u8; N])) {
+pub(crate) fn with_regions<const N: usize>(
+    sizes: [usize; N],
+    work: impl FnOnce([*mut u8; N]),
+) -> Result<(), OutOfMemory> {
     let sizes = sizes.map(|size| size.next_multiple_of(64));
-    polyad_runtime::with_scratch(sizes.iter().sum(), |scratch: &mut [u8]| {
-        let mut next = scratch.as_mut_ptr();
-        work(sizes.map(|size| {
-            let region = next;
-            next = next.wrapping_add(size);
-            region
-        }));
-    });
+    let mut scratch = Scratch::<u8>::new(sizes.iter().sum())?;
+    let mut next = scratch.as_mut_ptr();
+    work(sizes.map(|size| {
+        let region = next;
+        next = next.wrapping_add(size);
+        region
+    }));
+    Ok(())
 }
 
 /// Asks for the cache lines of `bytes` bytes from `address`, which need not be valid.

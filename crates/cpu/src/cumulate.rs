@@ -5,7 +5,7 @@
 
 use polyad_core::primitive::CumulateOp;
 use polyad_core::{Bool, Complex, Operand, bf16, f16, with_number};
-use polyad_runtime::vectorized;
+use polyad_runtime::{OutOfMemory, Scratch, vectorized};
 
 use crate::arithmetic::{Arithmetic, unsigned};
 use crate::block::{Block, Cursor, Extent, Out};
@@ -15,12 +15,17 @@ use crate::tiling::{Tiling, plan};
 
 /// # Safety
 /// `out` is new, not empty, and of the source's shape, which has `axis`.
-pub(crate) unsafe fn cumulate(op: CumulateOp, axis: usize, source: Operand, out: Out) {
+pub(crate) unsafe fn cumulate(
+    op: CumulateOp,
+    axis: usize,
+    source: Operand,
+    out: Out,
+) -> Result<(), OutOfMemory> {
     let (from, from_strides) = if has_same_bits(source.dtype(), out.first.dtype) {
         (Cursor::new(source), source.layout().strides())
     } else {
         // SAFETY: the caller's promise. The scan then works in place.
-        unsafe { copy(source, out) };
+        unsafe { copy(source, out) }?;
         (out.first, out.layout.strides())
     };
     let (shape, strides) = (out.layout.shape(), out.layout.strides());
@@ -37,7 +42,7 @@ pub(crate) unsafe fn cumulate(op: CumulateOp, axis: usize, source: Operand, out:
     let tiling =
         Tiling::new(lanes.loops(), None, lanes.loops().len().checked_sub(1), Extent::row(width));
     let scan = with_number!(unsigned(out.first.dtype), T => match op {
-        CumulateOp::Sum => scan::<T, false> as unsafe fn(_, _, _, _),
+        CumulateOp::Sum => scan::<T, false> as unsafe fn(_, _, _, _) -> _,
         CumulateOp::Prod => scan::<T, true>,
     }; Bool: Bool, U8: u8, U16: u16, U32: u32, U64: u64, F16: f16, BF16: bf16, F32: f32, F64: f64,
         Complex64: Complex<f32>, Complex128: Complex<f64>);
@@ -55,9 +60,10 @@ pub(crate) unsafe fn cumulate(op: CumulateOp, axis: usize, source: Operand, out:
                     Extent { rows: shape[axis], columns: tile.extent.columns },
                     are_side_by_side,
                 )
-            };
+            }?;
         }
-    });
+        Ok(())
+    })
 }
 
 /// How much of each row to take when neighbouring lanes are contiguous.
@@ -75,7 +81,7 @@ unsafe fn scan<T: Arithmetic, const PRODUCT: bool>(
     from: Block,
     extent: Extent,
     are_side_by_side: bool,
-) {
+) -> Result<(), OutOfMemory> {
     let step = |running: T, item: T| if PRODUCT { running.times(item) } else { running.plus(item) };
     let at = |block: Block, row: usize, column: usize| {
         block
@@ -87,24 +93,24 @@ unsafe fn scan<T: Arithmetic, const PRODUCT: bool>(
     // SAFETY: every access is within `extent`, and an element is read before its place is written.
     unsafe {
         if are_side_by_side {
-            return polyad_runtime::with_scratch(extent.columns, |running: &mut [T]| {
-                running.as_mut_ptr().copy_from_nonoverlapping(at(from, 0, 0), extent.columns);
-                for row in 0..extent.rows {
-                    let items = std::slice::from_raw_parts(at(from, row, 0), extent.columns);
-                    if row > 0 {
-                        vectorized(
-                            #[inline(always)]
-                            || {
-                                running
-                                    .iter_mut()
-                                    .zip(items)
-                                    .for_each(|(running, &item)| *running = step(*running, item))
-                            },
-                        );
-                    }
-                    at(to, row, 0).copy_from_nonoverlapping(running.as_ptr(), extent.columns);
+            let running = &mut *Scratch::<T>::new(extent.columns)?;
+            running.as_mut_ptr().copy_from_nonoverlapping(at(from, 0, 0), extent.columns);
+            for row in 0..extent.rows {
+                let items = std::slice::from_raw_parts(at(from, row, 0), extent.columns);
+                if row > 0 {
+                    vectorized(
+                        #[inline(always)]
+                        || {
+                            running
+                                .iter_mut()
+                                .zip(items)
+                                .for_each(|(running, &item)| *running = step(*running, item))
+                        },
+                    );
                 }
-            });
+                at(to, row, 0).copy_from_nonoverlapping(running.as_ptr(), extent.columns);
+            }
+            return Ok(());
         }
         macro_rules! lanes {
             ($first:expr, $count:expr) => {{
@@ -128,4 +134,5 @@ unsafe fn scan<T: Arithmetic, const PRODUCT: bool>(
             }
         }
     }
+    Ok(())
 }

@@ -140,6 +140,21 @@ pub(crate) unsafe fn launch(
     operands: &[Operand],
     out: Out,
 ) -> Result<()> {
+    // SAFETY: the caller's promise.
+    let done = unsafe { call_driver(operation, primitive, operands, out) };
+    // A refusal of scratch memory does not know which operation it was for.
+    done.map_err(|error| error.during(operation))
+}
+
+/// # Safety
+/// As for [`launch`].
+#[inline(always)]
+unsafe fn call_driver(
+    operation: &'static str,
+    primitive: &Primitive,
+    operands: &[Operand],
+    out: Out,
+) -> Result<()> {
     // Indices are checked even where they pick nothing.
     let is_indexed = matches!(primitive, Primitive::Gather(_) | Primitive::Scatter { .. });
     if out.layout.size() == 0 && !is_indexed {
@@ -150,20 +165,20 @@ pub(crate) unsafe fn launch(
         match *primitive {
             Primitive::Unary { op, dtype } => {
                 let kernel = elementwise::unary(op, dtype).giving(op.output().dtype(dtype));
-                elementwise::map(&kernel, operands, out);
+                elementwise::map(&kernel, operands, out)?;
             }
-            Primitive::Binary { op, dtype } => elementwise::map_binary(op, dtype, operands, out),
+            Primitive::Binary { op, dtype } => elementwise::map_binary(op, dtype, operands, out)?,
             Primitive::Select { dtype } => {
-                elementwise::map(&elementwise::select(dtype), operands, out)
+                elementwise::map(&elementwise::select(dtype), operands, out)?
             }
-            Primitive::Copy { .. } | Primitive::Fill { .. } => movement::copy(operands[0], out),
+            Primitive::Copy { .. } | Primitive::Fill { .. } => movement::copy(operands[0], out)?,
             Primitive::Ramp { .. } => elementwise::ramp(operands[0], operands[1], out),
             Primitive::Reduce { op, dtype, axes, skip_nan, .. } => {
-                reduce::reduce(&reduce::reducer(op, dtype, skip_nan), axes, operands[0], out);
+                reduce::reduce(&reduce::reducer(op, dtype, skip_nan), axes, operands[0], out)?;
             }
-            Primitive::Cumulate { op, axis, .. } => cumulate::cumulate(op, axis, operands[0], out),
-            Primitive::Concat { axis, .. } => movement::concat(axis, operands, out),
-            Primitive::Matmul { .. } => matmul::matmul(operands[0], operands[1], out),
+            Primitive::Cumulate { op, axis, .. } => cumulate::cumulate(op, axis, operands[0], out)?,
+            Primitive::Concat { axis, .. } => movement::concat(axis, operands, out)?,
+            Primitive::Matmul { .. } => matmul::matmul(operands[0], operands[1], out)?,
             Primitive::Gather(how) => indexing::gather(operation, how, operands, out)?,
             Primitive::Scatter { indexing, add } => {
                 indexing::scatter(operation, indexing, add, operands, out)?;
@@ -173,10 +188,10 @@ pub(crate) unsafe fn launch(
             }
             Primitive::Nonzero { .. } => indexing::nonzero(operation, operands[0], out)?,
             Primitive::Sort { descending, stable } => {
-                sort::sort(operands[0], SortOrder { descending, stable }, out);
+                sort::sort(operands[0], SortOrder { descending, stable }, out)?;
             }
-            Primitive::Partition { ranks } => sort::partition(operands[0], ranks, out),
-            Primitive::ArgSort { descending, .. } => sort::argsort(operands[0], descending, out),
+            Primitive::Partition { ranks } => sort::partition(operands[0], ranks, out)?,
+            Primitive::ArgSort { descending, .. } => sort::argsort(operands[0], descending, out)?,
             Primitive::Fourier(how) => fourier::transform(operation, how, operands[0], out)?,
             Primitive::Windowed(how) => window::slide(operation, how, operands, out)?,
             Primitive::SearchSorted { right } => sort::search(operands[0], operands[1], right, out),

@@ -110,7 +110,7 @@ fn explain(operation: &'static str, failure: routines::Error, a: &Operand) -> Er
         }
         Fault::NotFinite => (ErrorKind::LinAlg, "replace those first, as `nan_to_num` does"),
         Fault::NoConvergence => (ErrorKind::LinAlg, "scale its rows and columns to like sizes"),
-        Fault::OutOfMemory => (ErrorKind::Memory, "free some, or use a narrower dtype"),
+        Fault::OutOfMemory(refusal) => return Error::from(refusal).during(operation),
     };
     let what = format!("the {} matrix{place} {}", Tuple(matrix), failure.fault);
     Error::new(kind, operation, what).with_fix(fix)

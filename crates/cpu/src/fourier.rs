@@ -4,7 +4,7 @@ use std::slice;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use polyad_core::primitive::{Fourier, FourierKind, Primitive};
-use polyad_core::{Complex, Dense, Layout, Operand, PerAxis, Result, error};
+use polyad_core::{Complex, Dense, Layout, Operand, PerAxis, Result};
 use polyad_fft::{Direction, Error, Real, Shape};
 
 use crate::arithmetic::with_type;
@@ -28,7 +28,7 @@ pub(crate) unsafe fn transform(
     // SAFETY: `out` is the caller's to write, and where `x` is not copied there, it is packed.
     let (input, output) = unsafe {
         if is_in_place {
-            copy(x, out);
+            copy(x, out)?;
         }
         let bytes = |layout: &Layout, itemsize| layout.size() * itemsize;
         let output = bytes(out.layout, out.first.dtype.itemsize());
@@ -39,7 +39,7 @@ pub(crate) unsafe fn transform(
         run_passes::<T>(how, x.shape(), input.map(cast_slice), cast_slice_mut(output), out.layout)
     });
     done.map_err(|error| match error {
-        Error::OutOfMemory { .. } => error!(Memory, operation, "{error}"),
+        Error::OutOfMemory(refusal) => refusal.into(),
         Error::Shape(_) => unreachable!("{error}, although the shape rule passed"),
     })
 }

@@ -4,13 +4,14 @@ use polyad_core::layout::LoopPlan;
 use polyad_core::layout::broadcast_stride;
 use polyad_core::{Complex, Operand, with_number};
 use polyad_linalg::{Field, MatMut, MatRef, gemm_batched};
+use polyad_runtime::OutOfMemory;
 
 use crate::arithmetic::{Arithmetic, unsigned};
 use crate::block::Out;
 
 /// # Safety
 /// `out` is new, not empty, and laid out as the shape rule says for these operands.
-pub(crate) unsafe fn matmul(a: Operand, b: Operand, out: Out) {
+pub(crate) unsafe fn matmul(a: Operand, b: Operand, out: Out) -> Result<(), OutOfMemory> {
     assert!(
         a.dtype() == out.first.dtype && b.dtype() == out.first.dtype,
         "operands are cast first"
@@ -18,12 +19,16 @@ pub(crate) unsafe fn matmul(a: Operand, b: Operand, out: Out) {
     // SAFETY: the caller's promise; `T` has the bits of the operands' dtype.
     with_number!(unsigned(out.first.dtype), T => unsafe { multiply::<T>(a, b, out) };
         U8: u8, U16: u16, U32: u32, U64: u64, F32: f32, F64: f64,
-        Complex64: Complex<f32>, Complex128: Complex<f64>);
+        Complex64: Complex<f32>, Complex128: Complex<f64>)
 }
 
 /// # Safety
 /// As for [`matmul`], and `T` has the bits of the dtype.
-unsafe fn multiply<T: Field + Arithmetic>(a: Operand, b: Operand, out: Out) {
+unsafe fn multiply<T: Field + Arithmetic>(
+    a: Operand,
+    b: Operand,
+    out: Out,
+) -> Result<(), OutOfMemory> {
     let rank = out.layout.ndim();
     let strides = |axis: usize| {
         [out.layout, a.layout(), b.layout()].map(|layout| broadcast_stride(layout, axis, rank))
@@ -49,6 +54,6 @@ unsafe fn multiply<T: Field + Arithmetic>(a: Operand, b: Operand, out: Out) {
             MatMut::<T>::from_raw_parts(out.first.address.cast(), rows, columns, c_row, c_column);
         let a = MatRef::from_raw_parts(a.first().cast(), rows, inner, a_row, a_column);
         let b = MatRef::from_raw_parts(b.first().cast(), inner, columns, b_row, b_column);
-        gemm_batched(c, a, b, one, zero, stack.loops());
+        gemm_batched(c, a, b, one, zero, stack.loops())
     }
 }

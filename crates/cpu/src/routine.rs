@@ -215,7 +215,7 @@ impl Routine {
             (_, Step::Fused(plan, slots)) => {
                 let arrays = SmallVec::<[_; 8]>::from_iter(slots.iter().map(address));
                 // SAFETY: the plan was made for these, and the results are ours by U2.
-                unsafe { plan.run(&arrays) };
+                unsafe { plan.run(&arrays) }?;
             }
             // SAFETY: both are packed and that long, and the target is ours by U2.
             (_, Step::Move { to, from, bytes }) => unsafe {

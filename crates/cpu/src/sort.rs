@@ -3,6 +3,7 @@
 use std::slice;
 
 use polyad_core::{Complex, Operand, bf16, f16, with_number};
+use polyad_runtime::OutOfMemory;
 use polyad_sort::SortOrder;
 
 use crate::block::Out;
@@ -52,37 +53,37 @@ fn lane_len(shape: &[usize]) -> usize {
 
 /// # Safety
 /// S1.
-pub(crate) unsafe fn sort(x: Operand, order: SortOrder, out: Out) {
+pub(crate) unsafe fn sort(x: Operand, order: SortOrder, out: Out) -> Result<(), OutOfMemory> {
     // SAFETY: S1; the copy writes every result.
     unsafe {
-        copy(x, out);
-        with_key!(x.dtype(), T => polyad_sort::sort_lanes::<T>(results(out), lane_len(x.shape()), order));
+        copy(x, out)?;
+        with_key!(x.dtype(), T => polyad_sort::sort_lanes::<T>(results(out), lane_len(x.shape()), order))
     }
 }
 
 /// # Safety
 /// S1.
-pub(crate) unsafe fn partition(x: Operand, ranks: &[usize], out: Out) {
+pub(crate) unsafe fn partition(x: Operand, ranks: &[usize], out: Out) -> Result<(), OutOfMemory> {
     // SAFETY: S1; the copy writes every result.
     unsafe {
-        copy(x, out);
-        with_key!(x.dtype(), T => polyad_sort::partition_lanes::<T>(results(out), lane_len(x.shape()), ranks));
+        copy(x, out)?;
+        with_key!(x.dtype(), T => polyad_sort::partition_lanes::<T>(results(out), lane_len(x.shape()), ranks))
     }
 }
 
 /// # Safety
 /// S1, and `x` is contiguous.
-pub(crate) unsafe fn argsort(x: Operand, descending: bool, out: Out) {
+pub(crate) unsafe fn argsort(x: Operand, descending: bool, out: Out) -> Result<(), OutOfMemory> {
     let (len, count) = (lane_len(x.shape()), lane_len(out.layout.shape()));
     with_key!(x.dtype(), T => {
-        // SAFETY: the caller's promise.
-        let (keys, positions) = unsafe { (elements::<T>(x), positions(out)) };
-        if count == len {
-            polyad_sort::argsort_lanes(keys, len, descending, positions);
-        } else {
-            polyad_sort::top_k_lanes(keys, len, count, descending, positions);
-        }
-    });
+            // SAFETY: the caller's promise.
+            let (keys, positions) = unsafe { (elements::<T>(x), positions(out)) };
+            if count == len {
+                polyad_sort::argsort_lanes(keys, len, descending, positions)
+            } else {
+                polyad_sort::top_k_lanes(keys, len, count, descending, positions)
+    }
+    })
 }
 
 /// # Safety

@@ -5,21 +5,12 @@ use std::ops::Range;
 
 use polyad_core::PerAxis;
 use polyad_core::layout::LoopPlan;
+use polyad_runtime::{OutOfMemory, grain, try_for_each_range};
 
 use crate::block::{Extent, LONG_ROW};
 
 /// A loop's length, and the stride of each of `N` arrays along it.
 pub(crate) type Loop<const N: usize> = (usize, [isize; N]);
-
-/// The least work that repays handing a task to another thread, in bytes moved or their
-/// equivalent: some microseconds.
-const TASK_COST: usize = 96 << 10;
-
-/// How many items make a task, if each costs as much as moving `cost` bytes.
-#[inline]
-pub(crate) fn grain(cost: usize) -> usize {
-    TASK_COST.div_ceil(cost.max(1))
-}
 
 /// Orders loops by the first array's memory, repeats outermost, and merges what it can.
 #[inline]
@@ -159,11 +150,15 @@ impl<const N: usize> Tiling<N> {
 
     /// Covers the tiles' numbers with ranges, in parallel if `cost` for each element warrants it.
     #[inline]
-    pub(crate) fn share(&self, cost: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
+    pub(crate) fn share(
+        &self,
+        cost: usize,
+        work: &(dyn Fn(Range<usize>) -> Result<(), OutOfMemory> + Sync),
+    ) -> Result<(), OutOfMemory> {
         if self.count == 1 {
             return work(0..1);
         }
-        polyad_runtime::for_each_range(self.count, grain(cost * self.extent.size()), work);
+        try_for_each_range(self.count, grain(cost * self.extent.size()), work)
     }
 }
 

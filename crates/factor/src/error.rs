@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use polyad_runtime::OutOfMemory;
+
 /// What went wrong with one matrix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
@@ -13,8 +15,8 @@ pub enum Fault {
     NotFinite,
     /// An iterative method ran out of steps.
     NoConvergence,
-    /// The system refused the working memory.
-    OutOfMemory,
+    /// Scratch memory was refused.
+    OutOfMemory(OutOfMemory),
 }
 
 /// The first matrix of a stack that failed. The outputs then hold arbitrary values.
@@ -35,6 +37,12 @@ impl Fault {
     }
 }
 
+impl From<OutOfMemory> for Fault {
+    fn from(refusal: OutOfMemory) -> Self {
+        Self::OutOfMemory(refusal)
+    }
+}
+
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
@@ -42,7 +50,7 @@ impl fmt::Display for Fault {
             Self::NotPositiveDefinite => "is not positive definite",
             Self::NotFinite => "holds NaN or infinity",
             Self::NoConvergence => "did not converge",
-            Self::OutOfMemory => "needs more working memory than there is",
+            Self::OutOfMemory(refusal) => return write!(f, "needs more scratch memory: {refusal}"),
         })
     }
 }

@@ -1,6 +1,6 @@
 //! Each routine over a whole stack: the checks, the empty cases and the choice of a method.
 
-use crate::base::parallel::{cycles, each_matrix, share_if_large};
+use crate::base::batch::{cycles, each_matrix, share_if_large};
 use crate::base::{RowsMut, Scalar, transfer};
 use crate::direct::determinant::Determinant;
 use crate::direct::lu::Lu;
@@ -46,7 +46,6 @@ pub fn solve<T: Scalar>(a: Stack<T>, b: Stack<T>, x: &mut [T]) -> Done {
             Some(solver) => solver.solve(b, x),
             None => Solver::new(a.matrix(index))?.solve(b, x),
         }
-        Ok(())
     })
 }
 
@@ -84,8 +83,7 @@ pub fn solve_triangular<T: Scalar>(
             triangular::check_diagonal(t)?;
         }
         transfer::copy(x.reborrow(), b.matrix(index));
-        triangular::solve(t, triangle, diagonal, x);
-        Ok(())
+        triangular::solve(t, triangle, diagonal, x)
     })
 }
 

@@ -3,13 +3,13 @@
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use num_complex::Complex;
-use polyad_runtime::{for_each_item, simd_level};
+use polyad_runtime::{Scratch, for_each_item, grain, simd_level};
 
 use crate::cache::{self, Key};
 use crate::kind::{Extent, Kind};
 use crate::lanes::{LARGEST_RADIX, LanePlan, Lines, MOST_POINTS, Sweep};
 use crate::line::LinePlan;
-use crate::memory::{Buffers, with_memory};
+use crate::memory::Buffers;
 use crate::vector::{Float, width};
 use crate::{Error, Shape};
 
@@ -42,8 +42,7 @@ pub(crate) fn transform<T: Float>(
     let key = Key { kind, len, level: simd_level(), shares_lines: outer * inner < 4 };
     if let Some(lines) = grouping(kind, shape) {
         let plan = cache::plan::<LanePlan<T>>(key)?;
-        Sweep { plan: &plan, lines, buffers, scale }.run();
-        return Ok(());
+        return Sweep { plan: &plan, lines, buffers, scale }.run();
     }
     let plan = cache::plan::<LinePlan<T>>(key)?;
     if inner == 1 {
@@ -105,23 +104,22 @@ fn through_rows<T: Float>(
         _ => transpose::<Complex<T>>(cast_slice(input), cast_slice_mut(output), rows),
     };
     let scalars = extents.map(|extent| extent.scalars() * inner);
-    with_memory(scalars[0] + scalars[1], |memory| {
-        let (rows, spectra) = memory.split_at_mut(scalars[0]);
-        buffers.chunks(scalars).try_for_each(|mut matrix| {
-            transpose_points(matrix.input(), rows, from.parts, from.points);
-            plan.run_all(Buffers::Apart(rows, spectra), scale)?;
-            transpose_points(spectra, matrix.output(), to.parts, inner);
-            Ok(())
-        })
-    })?
+    let mut memory = Scratch::new(scalars[0] + scalars[1])?;
+    let (rows, spectra) = memory.split_at_mut(scalars[0]);
+    buffers.chunks(scalars).try_for_each(|mut matrix| {
+        transpose_points(matrix.input(), rows, from.parts, from.points);
+        plan.run_all(Buffers::Apart(rows, spectra), scale)?;
+        transpose_points(spectra, matrix.output(), to.parts, inner);
+        Ok(())
+    })
 }
 
 /// Transposes a matrix of `rows`, in tiles that stay in cache.
 fn transpose<T: Pod + Send + Sync>(input: &[T], output: &mut [T], rows: usize) {
     const TILE: usize = 8;
-    const GRAIN: usize = 1 << 14;
+    const ELEMENT_COST: usize = 6;
     let columns = input.len() / rows;
-    let band_width = GRAIN.div_ceil(rows).next_multiple_of(TILE);
+    let band_width = grain(ELEMENT_COST * rows).next_multiple_of(TILE);
     for_each_item(output.chunks_mut(band_width * rows).enumerate(), |(index, band)| {
         for (tile, sources) in input.chunks(TILE * columns).enumerate() {
             for (column, line) in (index * band_width..).zip(band.chunks_exact_mut(rows)) {

@@ -22,6 +22,7 @@ use std::fmt;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use num_complex::Complex;
+use polyad_runtime::OutOfMemory;
 
 use crate::kind::Kind;
 use crate::memory::Buffers;
@@ -54,11 +55,14 @@ pub enum Direction {
 pub enum Error {
     /// The length is zero, or a slice does not have the size that the shape gives it.
     Shape(Shape),
-    /// Working memory could not be allocated.
-    OutOfMemory {
-        /// How much was asked for.
-        bytes: usize,
-    },
+    /// Scratch memory, or the memory for a plan, was refused.
+    OutOfMemory(OutOfMemory),
+}
+
+impl From<OutOfMemory> for Error {
+    fn from(refusal: OutOfMemory) -> Self {
+        Self::OutOfMemory(refusal)
+    }
 }
 
 /// Transforms complex lines.
@@ -134,7 +138,7 @@ impl fmt::Display for Error {
         match self {
             Self::Shape(Shape { len: 0, .. }) => f.write_str("cannot transform zero points"),
             Self::Shape(shape) => write!(f, "the data does not fit {shape:?}"),
-            Self::OutOfMemory { bytes } => write!(f, "cannot allocate {bytes} bytes"),
+            Self::OutOfMemory(refusal) => refusal.fmt(f),
         }
     }
 }

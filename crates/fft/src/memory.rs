@@ -1,12 +1,4 @@
-//! Where a transform reads, writes and works.
-
-use bytemuck::Pod;
-use polyad_runtime::with_scratch;
-
-use crate::Error;
-
-/// The most working memory that stays with a thread between calls.
-const MOST_SCRATCH_BYTES: usize = 4 << 20;
+//! Where a transform reads and writes.
 
 /// The scalars of an input and an output.
 pub enum Buffers<'a, T> {
@@ -39,31 +31,4 @@ impl<'a, T> Buffers<'a, T> {
             None => Self::InPlace(output),
         })
     }
-}
-
-/// Lends `work` memory for `len` elements of arbitrary value.
-pub(crate) fn with_memory<T: Pod, R>(
-    len: usize,
-    work: impl FnOnce(&mut [T]) -> R,
-) -> Result<R, Error> {
-    let bytes = len.saturating_mul(size_of::<T>());
-    if bytes <= MOST_SCRATCH_BYTES {
-        return Ok(with_scratch(len, work));
-    }
-    // Off a cache line's boundary, every vector would straddle two lines.
-    const LINE: usize = 64;
-    let padded = len.saturating_add(LINE / size_of::<T>());
-    let mut memory =
-        bytemuck::try_zeroed_slice_box::<T>(padded).map_err(|()| Error::OutOfMemory { bytes })?;
-    let skipped = memory.as_ptr().addr().wrapping_neg() % LINE / size_of::<T>();
-    Ok(work(&mut memory[skipped..][..len]))
-}
-
-/// Checks that `bytes` can be had, before code that aborts if they cannot.
-pub(crate) fn probe(bytes: usize) -> Result<(), Error> {
-    let mut memory = Vec::<u8>::new();
-    memory.try_reserve_exact(bytes).map_err(|_| Error::OutOfMemory { bytes })?;
-    // An allocation that is never used may be optimised away, and then never fails.
-    std::hint::black_box(&memory);
-    Ok(())
 }

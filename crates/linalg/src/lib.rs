@@ -6,6 +6,6 @@ mod gemm;
 mod matrix;
 mod partial;
 
-pub use gemm::{Field, Limits, Loop, copy, gemm, gemm_batched, gemm_within};
+pub use gemm::{Field, Loop, copy, gemm, gemm_batched, gemm_upper};
 pub use matrix::{MatMut, MatRef};
 pub use partial::{store_front, stores_in_pieces};

@@ -160,7 +160,7 @@ fn multiply<T: Sample>(
         let (a, b) = (input(a, &a.memory), input(b, if b_is_in_a { &a.memory } else { &b.memory }));
         let ptr = c.memory.as_mut_ptr().wrapping_offset(c.start);
         let out = MatMut::from_raw_parts(ptr, c.shape[1], c.shape[2], c.strides[1], c.strides[2]);
-        gemm_batched(out, a, b, alpha, beta, &loops);
+        gemm_batched(out, a, b, alpha, beta, &loops).unwrap();
     }
 }
 
@@ -318,7 +318,7 @@ fn a_matrix_times_its_own_transpose() {
 fn product<T: Field>(a: &[T], b: &[T], [m, n, k]: [usize; 3]) -> Vec<T> {
     let mut c = vec![T::ZERO; m * n];
     let (a, b) = (MatRef::row_major(a, m, k), MatRef::row_major(b, k, n));
-    gemm(MatMut::row_major(&mut c, m, n), a, b, T::ONE, T::ZERO);
+    gemm(MatMut::row_major(&mut c, m, n), a, b, T::ONE, T::ZERO).unwrap();
     c
 }
 
@@ -364,5 +364,5 @@ fn long_float32_sums_stay_accurate() {
 #[should_panic(expected = "gemm: cannot multiply (2, 3) by (2, 3) into (2, 3)")]
 fn shapes_must_agree() {
     let a = MatRef::row_major(&[0.0; 6], 2, 3);
-    gemm(MatMut::row_major(&mut [0.0; 6], 2, 3), a, a, 1.0, 0.0);
+    gemm(MatMut::row_major(&mut [0.0; 6], 2, 3), a, a, 1.0, 0.0).unwrap();
 }

@@ -1,6 +1,6 @@
 //! Tosses of a biased coin.
 
-use polyad_runtime::with_scratch;
+use polyad_runtime::Scratch;
 
 use crate::Error;
 use crate::Requirement::Probability;
@@ -17,13 +17,12 @@ impl Generator {
     pub fn bernoulli(&mut self, p: &[f64], out: &mut [u8]) -> Result<(), Error> {
         let p = Parameter::checked("p", p, out.len(), Probability)?;
         fill_evenly(self, (Unit::Word, 1), out, &|generator, start, block| {
-            with_scratch(block.len(), |fractions| {
-                generator.fill_block(fractions, |fraction| fraction);
-                for ((index, value), &fraction) in (start..).zip(block).zip(&*fractions) {
-                    *value = (fraction < p.at(index)).into();
-                }
-            });
-        });
-        Ok(())
+            let mut fractions = Scratch::new(block.len())?;
+            generator.fill_block(&mut fractions, |fraction| fraction);
+            for ((index, value), &fraction) in (start..).zip(block).zip(&*fractions) {
+                *value = (fraction < p.at(index)).into();
+            }
+            Ok(())
+        })
     }
 }

@@ -19,8 +19,7 @@ impl Generator {
         let is_shared = n.is_shared() && p.is_shared();
         let draws_each = if is_shared { out.len() } else { 1 };
         let at = |index| Binomial::new(n.at(index), p.at(index), draws_each);
-        fill_from(self, (is_shared, at), out, &|_, _| ());
-        Ok(())
+        fill_from(self, (is_shared, at), out, &|_, _| ())
     }
 }
 

@@ -1,14 +1,15 @@
 //! The indices of a sample from a population.
 
 use bytemuck::cast_slice_mut;
+use polyad_runtime::Scratch;
 
 use crate::generator::{Generator, Unit};
 use crate::schedule::fill_evenly;
 use crate::{Bound, Error, Integers, Requirement};
 
 /// The probability of each item of a population.
-#[derive(Clone, Debug)]
-pub struct Probabilities(Vec<f64>);
+#[derive(Debug)]
+pub struct Probabilities(Scratch<f64>);
 
 impl Probabilities {
     /// Takes a copy of `p`, which came from a type whose machine epsilon is `epsilon`.
@@ -16,7 +17,7 @@ impl Probabilities {
     /// # Errors
     /// If a value is negative or NaN, or the sum is further from 1 than the root of `epsilon`.
     pub fn new(p: &[f64], epsilon: f64) -> Result<Self, Error> {
-        let p = collect(p.iter().copied())?;
+        let p = Scratch::collect(p.iter().copied())?;
         p.iter().try_for_each(|&value| Requirement::Weight.check("p", value))?;
         match compensated_sum(&p) {
             // A sum of zero would leave nothing to draw, whatever the tolerance.
@@ -53,7 +54,7 @@ impl Generator {
         }
         // The two methods give different samples, so this has to be NumPy's rule.
         if population > 10_000 && out.len() as u64 > population / if shuffle { 50 } else { 20 } {
-            let mut all = collect((0..population as usize).map(|index| index as i64))?;
+            let mut all = Scratch::collect((0..population as usize).map(|index| index as i64))?;
             let first = all.len() - out.len();
             self.shuffle_end(&mut all, first);
             out.copy_from_slice(&all[first..]);
@@ -67,9 +68,9 @@ impl Generator {
     }
 
     /// Fills `out` with indices into `p`, with replacement.
-    pub fn choice_weighted(&mut self, mut p: Probabilities, out: &mut [i64]) {
+    pub fn choice_weighted(&mut self, mut p: Probabilities, out: &mut [i64]) -> Result<(), Error> {
         accumulate(&mut p.0);
-        self.invert(&p.0, out);
+        self.invert(&p.0, out)
     }
 
     /// Fills `out` with different indices into `p`, each drawn from the items not yet taken.
@@ -82,14 +83,14 @@ impl Generator {
         out: &mut [i64],
     ) -> Result<(), Error> {
         check_size(out.len(), weights.iter().filter(|&&weight| weight > 0.0).count() as u64)?;
-        let mut totals = collect(weights.iter().copied())?;
+        let mut totals = Scratch::collect(weights.iter().copied())?;
         let mut found = 0;
         // Each round draws all that are missing with replacement, and keeps the first of each.
         while found < out.len() {
             totals.copy_from_slice(&weights);
             accumulate(&mut totals);
             let round = found..out.len();
-            self.invert(&totals, &mut out[round.clone()]);
+            self.invert(&totals, &mut out[round.clone()])?;
             for drawn in round {
                 if std::mem::take(&mut weights[out[drawn] as usize]) > 0.0 {
                     out[found] = out[drawn];
@@ -101,14 +102,15 @@ impl Generator {
     }
 
     /// Fills `out` with the places of uniform draws among `totals`, which rise to 1.
-    fn invert(&mut self, totals: &[f64], out: &mut [i64]) {
+    fn invert(&mut self, totals: &[f64], out: &mut [i64]) -> Result<(), Error> {
         fill_evenly(self, (Unit::Word, 1), out, &|generator, _, block| {
             generator.fill_block(cast_slice_mut(block), |fraction| fraction);
             for value in block {
                 let fraction = f64::from_bits(*value as u64);
                 *value = totals.partition_point(|&total| total <= fraction) as i64;
             }
-        });
+            Ok(())
+        })
     }
 
     /// The steps of a shuffle that settle `items[first..]`. Unlike [`Self::shuffle`], NumPy draws
@@ -135,13 +137,13 @@ impl Generator {
 }
 
 /// An open-addressed set. Its indices are random already, so they need no hashing.
-struct IndexSet(Vec<u64>);
+struct IndexSet(Scratch<u64>);
 
 impl IndexSet {
     const VACANT: u64 = u64::MAX;
 
     fn with_room(len: usize) -> Result<Self, Error> {
-        collect(std::iter::repeat_n(Self::VACANT, (2 * len).next_power_of_two())).map(Self)
+        Ok(Self(Scratch::filled((2 * len).next_power_of_two(), Self::VACANT)?))
     }
 
     /// Whether `index` is new.
@@ -157,13 +159,6 @@ impl IndexSet {
 
 fn check_size(size: usize, available: u64) -> Result<(), Error> {
     if size as u64 <= available { Ok(()) } else { Err(Error::SampleTooLarge { size, available }) }
-}
-
-fn collect<T>(values: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>, Error> {
-    let (mut vector, bytes) = (Vec::new(), values.len().saturating_mul(size_of::<T>()));
-    vector.try_reserve_exact(values.len()).map_err(|_| Error::OutOfMemory { bytes })?;
-    vector.extend(values);
-    Ok(vector)
 }
 
 /// Kahan's summation.

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use polyad_runtime::OutOfMemory;
+
 /// Why a draw was refused. Parameters have NumPy's names.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[expect(missing_docs, reason = "each variant's comment covers its fields")]
@@ -26,8 +28,14 @@ pub enum Error {
     EvenIncrement,
     /// The operating system gave no entropy.
     NoEntropy,
-    /// This many `bytes` of working memory could not be allocated.
-    OutOfMemory { bytes: usize },
+    /// Scratch memory was refused.
+    OutOfMemory(OutOfMemory),
+}
+
+impl From<OutOfMemory> for Error {
+    fn from(refusal: OutOfMemory) -> Self {
+        Self::OutOfMemory(refusal)
+    }
 }
 
 /// What a parameter's values must be.
@@ -113,7 +121,7 @@ impl fmt::Display for Error {
             }
             Self::EvenIncrement => f.write_str("a generator's increment must be odd"),
             Self::NoEntropy => f.write_str("the operating system gave no entropy"),
-            Self::OutOfMemory { bytes } => write!(f, "cannot allocate {bytes} bytes"),
+            Self::OutOfMemory(refusal) => refusal.fmt(f),
         }
     }
 }

@@ -43,8 +43,7 @@ impl Generator {
         let a = Parameter::checked("a", a, out.len(), Positive)?;
         let b = Parameter::checked("b", b, out.len(), Positive)?;
         let at = |index| Beta::new(a.at(index), b.at(index));
-        fill_from(self, (a.is_shared() && b.is_shared(), at), out, &|_, _| ());
-        Ok(())
+        fill_from(self, (a.is_shared() && b.is_shared(), at), out, &|_, _| ())
     }
 }
 
@@ -55,8 +54,7 @@ fn fill_gamma<T: Layered>(
     finish: Finish<'_, T>,
 ) -> Result<(), Error> {
     let shape = Parameter::checked("shape", shape, out.len(), NotNegative)?;
-    fill_from(generator, (shape.is_shared(), |index| Gamma::new(shape.at(index))), out, finish);
-    Ok(())
+    fill_from(generator, (shape.is_shared(), |index| Gamma::new(shape.at(index))), out, finish)
 }
 
 enum Gamma<T> {

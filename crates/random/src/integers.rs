@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use bytemuck::cast_slice_mut;
 use num_traits::AsPrimitive;
-use polyad_runtime::with_scratch;
+use polyad_runtime::Scratch;
 
 use crate::Error;
 use crate::generator::{Generator, Unit};
@@ -58,7 +58,7 @@ impl Generator {
         match out {
             Integers::Bool(out) => {
                 ranges.check(out.len(), 0..=1)?;
-                fill_bool(self, ranges, out);
+                fill_bool(self, ranges, out)
             }
             Integers::I8(out) => fill!(fill_narrow::<u8>, out, i8),
             Integers::I16(out) => fill!(fill_narrow::<u16>, out, i16),
@@ -69,7 +69,6 @@ impl Generator {
             Integers::U32(out) => fill!(fill_narrow::<u32>, out, u32),
             Integers::U64(out) => fill!(fill_wide, out, u64),
         }
-        Ok(())
     }
 }
 
@@ -153,13 +152,13 @@ impl Cutter {
     }
 }
 
-fn fill_bool(generator: &mut Generator, ranges: Ranges<'_>, out: &mut [u8]) {
+fn fill_bool(generator: &mut Generator, ranges: Ranges<'_>, out: &mut [u8]) -> Result<(), Error> {
     if ranges.shared() == Some((0, 1)) {
         return fill_evenly(generator, (Unit::Half, 32), out, &|generator, _, block| {
-            with_scratch(block.len().div_ceil(32), |halves| {
-                generator.fill_halves(halves);
-                unpack_bits(cast_slice_mut(halves), block);
-            });
+            let halves = &mut *Scratch::new(block.len().div_ceil(32))?;
+            generator.fill_halves(halves);
+            unpack_bits(cast_slice_mut(halves), block);
+            Ok(())
         });
     }
     let mut cutter = Cutter::default();
@@ -169,6 +168,7 @@ fn fill_bool(generator: &mut Generator, ranges: Ranges<'_>, out: &mut [u8]) {
             _ => cutter.next(generator, 1) as u8 & 1,
         };
     }
+    Ok(())
 }
 
 /// Gives each bit a byte of its own, lowest first.
@@ -190,7 +190,7 @@ fn unpack_bits(packed: &[u8], out: &mut [u8]) {
 }
 
 /// Types of up to 32 bits are drawn from pieces of their own width.
-fn fill_narrow<T>(generator: &mut Generator, ranges: Ranges<'_>, out: &mut [T])
+fn fill_narrow<T>(generator: &mut Generator, ranges: Ranges<'_>, out: &mut [T]) -> Result<(), Error>
 where
     T: Piece + AsPrimitive<T>,
 {
@@ -203,9 +203,10 @@ where
         let next = || T::truncated(cutter.next(generator, 8 * size_of::<T>() as u32));
         *value = T::truncated(low).wrapping_add(&bounded(T::truncated(span), next));
     }
+    Ok(())
 }
 
-fn fill_wide(generator: &mut Generator, ranges: Ranges<'_>, out: &mut [u64]) {
+fn fill_wide(generator: &mut Generator, ranges: Ranges<'_>, out: &mut [u64]) -> Result<(), Error> {
     if let Some((low, span)) = ranges.shared() {
         return match u32::try_from(span) {
             Ok(span) => fill_bounded(generator, low, span, out),
@@ -216,4 +217,5 @@ fn fill_wide(generator: &mut Generator, ranges: Ranges<'_>, out: &mut [u64]) {
         let (low, span) = ranges.at(index);
         *value = low.wrapping_add(generator.up_to(span));
     }
+    Ok(())
 }

@@ -6,10 +6,11 @@
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use num_traits::{AsPrimitive, PrimInt, WrappingAdd};
-use polyad_runtime::{vectorized, with_scratch};
+use polyad_runtime::{Scratch, vectorized};
 
+use crate::Error;
 use crate::generator::{Generator, Unit};
-use crate::schedule::{BLOCK, Reader, THREADED_IN_BLOCKS};
+use crate::schedule::{BLOCK, COST_IN_BLOCKS, Reader};
 
 /// An unsigned integer that the stream is cut into.
 pub(crate) trait Piece: PrimInt + WrappingAdd + Pod + Send + Sync + Into<u64> {
@@ -71,13 +72,19 @@ impl Generator {
 
 /// Fills `out` with integers from `low` to `low + span`, wrapping. What is left of the last half
 /// is dropped.
-pub(crate) fn fill_bounded<P, T>(generator: &mut Generator, low: T, span: P, out: &mut [T])
+pub(crate) fn fill_bounded<P, T>(
+    generator: &mut Generator,
+    low: T,
+    span: P,
+    out: &mut [T],
+) -> Result<(), Error>
 where
     P: Piece + AsPrimitive<T>,
     T: Piece + 'static,
 {
     if span.is_zero() {
-        return out.fill(low);
+        out.fill(low);
+        return Ok(());
     }
     let interval = Interval { low, span, threshold: P::threshold(span) };
     let (unit, per_unit) = match size_of::<P>() {
@@ -85,27 +92,26 @@ where
         size => (Unit::Half, 4 / size),
     };
     let read = |generator: &mut Generator, end: u64, out: &mut [T]| {
-        with_scratch(BLOCK, |block: &mut [u64]| {
-            let mut count = 0;
-            while count < out.len() && generator.position() < end {
-                // No more units than the output is sure to use, so none has to be given back.
-                let wanted = (out.len() - count).div_ceil(per_unit).min(BLOCK);
-                let units = (end - generator.position()).min(wanted as u64) as usize;
-                match unit {
-                    Unit::Word => generator.fill_words(&mut block[..units]),
-                    Unit::Half => generator.fill_halves(&mut cast_slice_mut(block)[..units]),
-                }
-                let (pieces, rest) = (&cast_slice(block)[..units * per_unit], &mut out[count..]);
-                count += vectorized(
-                    #[inline(always)]
-                    || interval.convert(pieces, rest),
-                );
+        let block = &mut *Scratch::<u64>::new(BLOCK)?;
+        let mut count = 0;
+        while count < out.len() && generator.position() < end {
+            // No more units than the output is sure to use, so none has to be given back.
+            let wanted = (out.len() - count).div_ceil(per_unit).min(BLOCK);
+            let units = (end - generator.position()).min(wanted as u64) as usize;
+            match unit {
+                Unit::Word => generator.fill_words(&mut block[..units]),
+                Unit::Half => generator.fill_halves(&mut cast_slice_mut(block)[..units]),
             }
-            count
-        })
+            let (pieces, rest) = (&cast_slice(block)[..units * per_unit], &mut out[count..]);
+            count += vectorized(
+                #[inline(always)]
+                || interval.convert(pieces, rest),
+            );
+        }
+        Ok(count)
     };
-    let reader = Reader { unit, per_unit, threaded_from: THREADED_IN_BLOCKS, read: &read };
-    reader.fill(generator, out, &|_, _| ());
+    let reader = Reader { unit, per_unit, cost: COST_IN_BLOCKS, read: &read };
+    reader.fill(generator, out, &|_, _| ())
 }
 
 #[derive(Clone, Copy)]

@@ -16,8 +16,7 @@ impl Generator {
     /// If a mean is negative, NaN, or so large that a count could overflow.
     pub fn poisson(&mut self, lam: &[f64], out: &mut [i64]) -> Result<(), Error> {
         let mean = Parameter::checked("lam", lam, out.len(), PoissonMean)?;
-        fill_from(self, (mean.is_shared(), |index| Poisson::new(mean.at(index))), out, &|_, _| ());
-        Ok(())
+        fill_from(self, (mean.is_shared(), |index| Poisson::new(mean.at(index))), out, &|_, _| ())
     }
 }
 

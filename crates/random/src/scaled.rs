@@ -12,13 +12,13 @@ use crate::{Error, Generator};
 
 impl Generator {
     /// Fills `out` with normal draws of mean 0 and standard deviation 1.
-    pub fn standard_normal(&mut self, out: &mut [f64]) {
-        fill_shared(self, &Normal(PhantomData), out, &|_, _| ());
+    pub fn standard_normal(&mut self, out: &mut [f64]) -> Result<(), Error> {
+        fill_shared(self, &Normal(PhantomData), out, &|_, _| ())
     }
 
     /// As [`Self::standard_normal`], from half as many bits.
-    pub fn standard_normal_f32(&mut self, out: &mut [f32]) {
-        fill_shared(self, &Normal(PhantomData), out, &|_, _| ());
+    pub fn standard_normal_f32(&mut self, out: &mut [f32]) -> Result<(), Error> {
+        fill_shared(self, &Normal(PhantomData), out, &|_, _| ())
     }
 
     /// Fills `out` with normal draws of mean `loc` and standard deviation `scale`.
@@ -31,8 +31,7 @@ impl Generator {
         fill_shared(self, &Normal(PhantomData), out, &|start, piece| {
             multiply(piece, start, scale);
             add(piece, start, loc);
-        });
-        Ok(())
+        })
     }
 
     /// Fills `out` with draws whose logarithms are normal, with this `mean` and deviation `sigma`.
@@ -45,18 +44,17 @@ impl Generator {
         fill_shared(self, &Normal(PhantomData), out, &|start, piece| {
             multiply(piece, start, sigma);
             mean.combine(start, piece, |deviation, mean| (mean + deviation).exp());
-        });
-        Ok(())
+        })
     }
 
     /// Fills `out` with exponential draws of mean 1.
-    pub fn standard_exponential(&mut self, out: &mut [f64]) {
-        fill_shared(self, &Exponential(PhantomData), out, &|_, _| ());
+    pub fn standard_exponential(&mut self, out: &mut [f64]) -> Result<(), Error> {
+        fill_shared(self, &Exponential(PhantomData), out, &|_, _| ())
     }
 
     /// As [`Self::standard_exponential`], from half as many bits.
-    pub fn standard_exponential_f32(&mut self, out: &mut [f32]) {
-        fill_shared(self, &Exponential(PhantomData), out, &|_, _| ());
+    pub fn standard_exponential_f32(&mut self, out: &mut [f32]) -> Result<(), Error> {
+        fill_shared(self, &Exponential(PhantomData), out, &|_, _| ())
     }
 
     /// Fills `out` with exponential draws of mean `scale`.
@@ -67,8 +65,7 @@ impl Generator {
         let scale = Parameter::checked("scale", scale, out.len(), NotNegative)?;
         fill_shared(self, &Exponential(PhantomData), out, &|start, piece| {
             multiply(piece, start, scale);
-        });
-        Ok(())
+        })
     }
 }
 

@@ -11,16 +11,21 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use bytemuck::Pod;
-use polyad_runtime::{for_each_item, for_each_task, num_threads, with_scratch};
+use polyad_runtime::{
+    OutOfMemory, Scratch, available_threads, chunk_len, grain, threads_for, try_for_each_item,
+    try_for_each_task,
+};
 
+use crate::Error;
 use crate::generator::{Generator, Unit};
 
 /// Units that are drawn and then worked on while they are in the first-level cache.
 pub(crate) const BLOCK: usize = 2048;
 
-/// The fewest values that repay threads: when they come from blocks of bits, and one by one.
-pub(crate) const THREADED_IN_BLOCKS: usize = 1 << 16;
-const THREADED_SINGLY: usize = 1 << 13;
+/// The cost of a value for the thread budget: when it comes from a block of bits, and when it is
+/// drawn singly.
+pub(crate) const COST_IN_BLOCKS: usize = 3;
+const COST_SINGLY: usize = 24;
 
 /// Bounds on the values that a thread guesses at a time.
 const FEWEST_GUESSES: usize = 1 << 10;
@@ -30,7 +35,8 @@ const MOST_GUESSES: usize = 1 << 14;
 pub(crate) type Finish<'a, T> = &'a (dyn Fn(usize, &mut [T]) + Sync);
 
 /// Fills a piece of the output, given the index of its first element.
-type FillBlock<'a, T> = &'a (dyn Fn(&mut Generator, usize, &mut [T]) + Sync);
+type FillBlock<'a, T> =
+    &'a (dyn Fn(&mut Generator, usize, &mut [T]) -> Result<(), OutOfMemory> + Sync);
 
 /// Fills `out` block by block, where each unit of the stream gives exactly `per_unit` values.
 pub(crate) fn fill_evenly<T: Send>(
@@ -38,22 +44,24 @@ pub(crate) fn fill_evenly<T: Send>(
     (unit, per_unit): (Unit, usize),
     out: &mut [T],
     fill_block: FillBlock<'_, T>,
-) {
+) -> Result<(), Error> {
     let block_len = BLOCK * per_unit;
     let fill_part = |generator: &mut Generator, start: usize, part: &mut [T]| {
-        for (index, block) in part.chunks_mut(block_len).enumerate() {
-            fill_block(generator, start + index * block_len, block);
-        }
+        let mut blocks = part.chunks_mut(block_len).enumerate();
+        blocks
+            .try_for_each(|(index, block)| fill_block(generator, start + index * block_len, block))
     };
-    if out.len() < THREADED_IN_BLOCKS || num_threads() == 1 {
-        return fill_part(generator, 0, out);
+    let part_len = chunk_len(out.len(), grain(COST_IN_BLOCKS));
+    if part_len >= out.len() {
+        return Ok(fill_part(generator, 0, out)?);
     }
-    let part_len = (out.len() / (8 * num_threads())).next_multiple_of(block_len);
+    let part_len = part_len.next_multiple_of(block_len);
     let after = |values: usize| generator.skipped(unit, values.div_ceil(per_unit) as u64);
-    for_each_item(out.chunks_mut(part_len).enumerate(), |(index, part)| {
-        fill_part(&mut after(index * part_len), index * part_len, part);
-    });
+    try_for_each_item(out.chunks_mut(part_len).enumerate(), &|(index, part)| {
+        fill_part(&mut after(index * part_len), index * part_len, part)
+    })?;
     *generator = after(out.len());
+    Ok(())
 }
 
 /// A distribution whose parameters are fixed.
@@ -70,7 +78,7 @@ pub(crate) fn fill_from<D: Distribution>(
     (is_shared, at): (bool, impl Fn(usize) -> D),
     out: &mut [D::Value],
     finish: Finish<'_, D::Value>,
-) {
+) -> Result<(), Error> {
     if is_shared {
         return fill_shared(generator, &at(0), out, finish);
     }
@@ -78,6 +86,7 @@ pub(crate) fn fill_from<D: Distribution>(
         *value = at(index).draw(generator);
     }
     finish(0, out);
+    Ok(())
 }
 
 /// Fills `out` from one distribution.
@@ -86,7 +95,7 @@ pub(crate) fn fill_shared<D: Distribution>(
     distribution: &D,
     out: &mut [D::Value],
     finish: Finish<'_, D::Value>,
-) {
+) -> Result<(), Error> {
     let read = |generator: &mut Generator, end: u64, out: &mut [D::Value]| {
         generator.on_copy(
             #[inline(always)]
@@ -96,24 +105,25 @@ pub(crate) fn fill_shared<D: Distribution>(
                     out[count] = distribution.draw(generator);
                     count += 1;
                 }
-                count
+                Ok(count)
             },
         )
     };
-    let reader = Reader { unit: D::UNIT, per_unit: 1, threaded_from: THREADED_SINGLY, read: &read };
-    reader.fill(generator, out, finish);
+    let reader = Reader { unit: D::UNIT, per_unit: 1, cost: COST_SINGLY, read: &read };
+    reader.fill(generator, out, finish)
 }
 
 /// Draws values until the generator reaches a position or the slice is full, and counts them.
 /// Unless the slice is full, it stops where a fresh call would give the values that follow.
-type Read<'a, T> = &'a (dyn Fn(&mut Generator, u64, &mut [T]) -> usize + Sync);
+type Read<'a, T> = &'a (dyn Fn(&mut Generator, u64, &mut [T]) -> Result<usize, OutOfMemory> + Sync);
 
 /// Turns the stream into values that take varying numbers of units.
 pub(crate) struct Reader<'a, T> {
     pub unit: Unit,
     /// The most values that one unit gives.
     pub per_unit: usize,
-    pub threaded_from: usize,
+    /// The cost of one value, for the thread budget.
+    pub cost: usize,
     pub read: Read<'a, T>,
 }
 
@@ -133,34 +143,46 @@ struct Guess<'a, T> {
 }
 
 impl<T: Pod + Send + Sync> Reader<'_, T> {
-    pub fn fill(&self, generator: &mut Generator, out: &mut [T], finish: Finish<'_, T>) {
-        if out.len() >= self.threaded_from && num_threads() > 1 {
+    pub fn fill(
+        &self,
+        generator: &mut Generator,
+        out: &mut [T],
+        finish: Finish<'_, T>,
+    ) -> Result<(), Error> {
+        if threads_for(out.len().saturating_mul(self.cost)) > 1 {
             return self.fill_on_threads(generator, out, finish);
         }
         let mut filled = 0;
         while filled < out.len() {
             let end = generator.position() + BLOCK as u64;
-            let count = (self.read)(generator, end, &mut out[filled..]);
+            let count = (self.read)(generator, end, &mut out[filled..])?;
             finish(filled, &mut out[filled..][..count]);
             filled += count;
         }
+        Ok(())
     }
 
-    fn fill_on_threads(&self, generator: &mut Generator, out: &mut [T], finish: Finish<'_, T>) {
+    fn fill_on_threads(
+        &self,
+        generator: &mut Generator,
+        out: &mut [T],
+        finish: Finish<'_, T>,
+    ) -> Result<(), Error> {
+        let threads = available_threads();
         // A power of two keeps the guesses in step with methods that read units in pairs.
-        let capacity = (out.len() / (16 * num_threads())).next_power_of_two();
+        let capacity = (out.len() / (16 * threads)).next_power_of_two();
         let capacity = capacity.clamp(FEWEST_GUESSES, MOST_GUESSES);
         let stretch_len = (capacity / self.per_unit) as u64;
         let origin = generator.clone();
         let front = Mutex::new(Front { generator, filled: 0, rest: out });
         let (claimed, joined) = (AtomicU64::new(0), AtomicU64::new(0));
 
-        let take_stretch = |scratch: &mut [T]| {
+        let take_stretch = |scratch: &mut [T]| -> Result<bool, OutOfMemory> {
             let stretch = claimed.fetch_add(1, Relaxed);
             let began = Instant::now();
             let from = origin.skipped(self.unit, stretch * stretch_len);
             let mut to = from.clone();
-            let count = (self.read)(&mut to, from.position() + stretch_len, scratch);
+            let count = (self.read)(&mut to, from.position() + stretch_len, scratch)?;
             // Waiting only spares work: `join` itself reads what a late thread has left.
             let patience = 2 * began.elapsed();
             while joined.load(Relaxed) < stretch && began.elapsed() < patience {
@@ -170,7 +192,7 @@ impl<T: Pod + Send + Sync> Reader<'_, T> {
             let mut front = front.lock().unwrap_or_else(PoisonError::into_inner);
             let (start, rest) = (front.filled, std::mem::take(&mut front.rest));
             let guess = Guess { from, to, scratch, count };
-            let (drawn, confirmed) = self.join(front.generator, rest, guess);
+            let (drawn, confirmed) = self.join(front.generator, rest, guess)?;
             let (piece, rest) = rest.split_at_mut(drawn + confirmed.len());
             let is_done = rest.is_empty();
             (front.filled, front.rest) = (start + piece.len(), rest);
@@ -179,11 +201,13 @@ impl<T: Pod + Send + Sync> Reader<'_, T> {
 
             piece[drawn..].copy_from_slice(confirmed);
             finish(start, piece);
-            is_done
+            Ok(is_done)
         };
-        for_each_task(num_threads(), &|_| {
-            with_scratch(capacity, |scratch| while !take_stretch(scratch) {});
-        });
+        try_for_each_task(threads, &|_| {
+            let mut scratch = Scratch::new(capacity)?;
+            while !take_stretch(&mut scratch)? {}
+            Ok(())
+        })
     }
 
     /// Takes `truth` to the end of a guessed stretch, or until `out` is full. Returns how many
@@ -193,21 +217,21 @@ impl<T: Pod + Send + Sync> Reader<'_, T> {
         truth: &mut Generator,
         out: &mut [T],
         Guess { from: mut guess, to, scratch, count }: Guess<'g, T>,
-    ) -> (usize, &'g [T]) {
+    ) -> Result<(usize, &'g [T]), OutOfMemory> {
         let (mut drawn, mut wrong) = (0, 0);
         while truth.position() < to.position() && drawn < out.len() {
             if guess.position() < truth.position() {
-                wrong += (self.read)(&mut guess, truth.position(), &mut scratch[wrong..]);
+                wrong += (self.read)(&mut guess, truth.position(), &mut scratch[wrong..])?;
             } else if truth.position() < guess.position() {
-                drawn += (self.read)(truth, guess.position(), &mut out[drawn..]);
+                drawn += (self.read)(truth, guess.position(), &mut out[drawn..])?;
             } else if count - wrong < out.len() - drawn {
                 *truth = to;
-                return (drawn, &scratch[wrong..count]);
+                return Ok((drawn, &scratch[wrong..count]));
             } else {
                 // Only reading again finds where the output's last value ends.
-                drawn += (self.read)(truth, u64::MAX, &mut out[drawn..]);
+                drawn += (self.read)(truth, u64::MAX, &mut out[drawn..])?;
             }
         }
-        (drawn, &[])
+        Ok((drawn, &[]))
     }
 }

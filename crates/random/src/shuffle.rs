@@ -1,7 +1,7 @@
 //! Shuffles, by Durstenfeld's form (1964) of the Fisher–Yates method: from the last item down, each
 //! is swapped with one at or before it. A partner is masked random bits, drawn again if too great.
 
-use polyad_runtime::with_scratch;
+use polyad_runtime::Scratch;
 
 use crate::schedule::BLOCK;
 use crate::{Error, Generator};
@@ -9,9 +9,9 @@ use crate::{Error, Generator};
 impl Generator {
     /// Fills `out` with `0..out.len()` in random order. Taking items in this order is the same as
     /// shuffling them.
-    pub fn permutation(&mut self, out: &mut [i64]) {
+    pub fn permutation(&mut self, out: &mut [i64]) -> Result<(), Error> {
         out.iter_mut().zip(0..).for_each(|(value, index)| *value = index);
-        self.shuffle_items(bytemuck::cast_slice_mut::<_, [u8; 8]>(out));
+        self.shuffle_items(bytemuck::cast_slice_mut::<_, [u8; 8]>(out))
     }
 
     /// Shuffles packed items of `item_size` bytes. As in NumPy, no bytes take no draws.
@@ -37,17 +37,20 @@ impl Generator {
                 }
             }),
         }
-        Ok(())
     }
 
-    fn shuffle_items<T>(&mut self, items: &mut [T]) {
-        self.for_each_swap(items.len(), |place, partner| items.swap(place, partner));
+    fn shuffle_items<T>(&mut self, items: &mut [T]) -> Result<(), Error> {
+        self.for_each_swap(items.len(), |place, partner| items.swap(place, partner))
     }
 
     /// Partners are found a block at a time without a branch, so that no misprediction stops the
     /// swaps from waiting for memory together.
     #[inline(always)]
-    fn for_each_swap(&mut self, len: usize, mut swap: impl FnMut(usize, usize)) {
+    fn for_each_swap(
+        &mut self,
+        len: usize,
+        mut swap: impl FnMut(usize, usize),
+    ) -> Result<(), Error> {
         let mut place = len.saturating_sub(1);
         while u32::try_from(place).is_err() {
             let partner = self.next_word() & u64::MAX >> (place as u64).leading_zeros();
@@ -56,15 +59,15 @@ impl Generator {
                 place -= 1;
             }
         }
-        with_scratch(BLOCK, |block| {
-            while place > 0 {
-                let partners = self.partners_from(place as u32, block);
-                for (index, &partner) in partners.iter().enumerate() {
-                    swap(place - index, partner as usize);
-                }
-                place -= partners.len();
+        let block = &mut *Scratch::new(BLOCK)?;
+        while place > 0 {
+            let partners = self.partners_from(place as u32, block);
+            for (index, &partner) in partners.iter().enumerate() {
+                swap(place - index, partner as usize);
             }
-        });
+            place -= partners.len();
+        }
+        Ok(())
     }
 
     /// The partners of some number of places, from `first` down.

@@ -38,8 +38,7 @@ impl Generator {
         }
         let is_shared = [loc, scale, low, high].into_iter().all(Parameter::is_shared);
         let at = |i| Truncated::new(loc.at(i), scale.at(i), low.at(i), high.at(i));
-        fill_from(self, (is_shared, at), out, &|_, _| ());
-        Ok(())
+        fill_from(self, (is_shared, at), out, &|_, _| ())
     }
 }
 

@@ -11,14 +11,15 @@ use crate::{Error, Requirement};
 
 impl Generator {
     /// Fills `out` with multiples of 2⁻⁵³ in `[0, 1)`.
-    pub fn random(&mut self, out: &mut [f64]) {
+    pub fn random(&mut self, out: &mut [f64]) -> Result<(), Error> {
         fill_evenly(self, (Unit::Word, 1), out, &|generator, _, block| {
             generator.fill_block(block, |fraction| fraction);
-        });
+            Ok(())
+        })
     }
 
     /// Fills `out` with multiples of 2⁻²⁴ in `[0, 1)`.
-    pub fn random_f32(&mut self, out: &mut [f32]) {
+    pub fn random_f32(&mut self, out: &mut [f32]) -> Result<(), Error> {
         fill_evenly(self, (Unit::Half, 1), out, &|generator, _, block| {
             generator.fill_halves(cast_slice_mut(block));
             vectorized(
@@ -29,7 +30,8 @@ impl Generator {
                     }
                 },
             );
-        });
+            Ok(())
+        })
     }
 
     /// Fills `out` with numbers from `low` up to `high`, which rounding may reach.
@@ -50,14 +52,15 @@ impl Generator {
         fill_evenly(self, (Unit::Word, 1), out, &|generator, start, block| {
             let between = |low: f64, high: f64, fraction: f64| low + (high - low) * fraction;
             if let (Parameter::Shared(low), Parameter::Shared(high)) = (lows, highs) {
-                return generator.fill_block(block, move |fraction| between(low, high, fraction));
+                generator.fill_block(block, move |fraction| between(low, high, fraction));
+                return Ok(());
             }
             generator.fill_block(block, |fraction| fraction);
             for (index, value) in (start..).zip(block) {
                 *value = between(lows.at(index), highs.at(index), *value);
             }
-        });
-        Ok(())
+            Ok(())
+        })
     }
 
     /// Fills `block` with a function of numbers in `[0, 1)`.

@@ -1,8 +1,9 @@
 //! Shared state that a forked child can go on using.
 //!
 //! A child has only the thread that forked, so a lock that another thread held would stay locked
-//! for ever. Brief work therefore takes a [`Lock`], which a fork waits for. Long work notes the
-//! [`generation`] in which it began, so that a child can tell that nobody will finish it.
+//! for ever. Brief work therefore takes a [`Lock`], and a fork waits until that is released. Long
+//! work records the [`generation`] in which it began, so that a child can recognise work that was
+//! started in its parent and will never finish.
 
 use std::cell::Cell;
 use std::marker::PhantomData;
@@ -12,7 +13,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 static GENERATION: AtomicUsize = AtomicUsize::new(0);
 /// How many threads are in a critical section.
-static INSIDE: AtomicUsize = AtomicUsize::new(0);
+static IN_SECTION: AtomicUsize = AtomicUsize::new(0);
 /// How many forks are waiting or under way.
 static FORKS: AtomicUsize = AtomicUsize::new(0);
 
@@ -32,16 +33,17 @@ pub fn generation() -> usize {
 fn watch_for_forks() {
     #[cfg(unix)]
     {
-        // A child could inherit a `Once` half done. Registering twice does no harm.
+        // Not a `Once`, which a child could inherit half done. Registering twice does no harm.
         static IS_WATCHING: std::sync::atomic::AtomicBool =
             std::sync::atomic::AtomicBool::new(false);
 
-        fn own_share() -> usize {
+        /// One if the forking thread is itself in a critical section, which it must not wait for.
+        fn own_section() -> usize {
             DEPTH.get().min(1)
         }
         extern "C" fn before() {
             FORKS.fetch_add(1, SeqCst);
-            while INSIDE.load(SeqCst) > own_share() {
+            while IN_SECTION.load(SeqCst) > own_section() {
                 std::thread::yield_now();
             }
         }
@@ -50,7 +52,7 @@ fn watch_for_forks() {
         }
         extern "C" fn in_child() {
             FORKS.store(0, SeqCst);
-            INSIDE.store(own_share(), SeqCst);
+            IN_SECTION.store(own_section(), SeqCst);
             GENERATION.fetch_add(1, SeqCst);
         }
 
@@ -71,13 +73,13 @@ impl CriticalSection {
     fn enter() -> Self {
         if DEPTH.replace(DEPTH.get() + 1) == 0 {
             watch_for_forks();
-            INSIDE.fetch_add(1, SeqCst);
+            IN_SECTION.fetch_add(1, SeqCst);
             while FORKS.load(SeqCst) > 0 {
-                INSIDE.fetch_sub(1, SeqCst);
+                IN_SECTION.fetch_sub(1, SeqCst);
                 while FORKS.load(SeqCst) > 0 {
                     std::thread::yield_now();
                 }
-                INSIDE.fetch_add(1, SeqCst);
+                IN_SECTION.fetch_add(1, SeqCst);
             }
         }
         Self(PhantomData)
@@ -88,7 +90,7 @@ impl Drop for CriticalSection {
     #[inline]
     fn drop(&mut self) {
         if DEPTH.replace(DEPTH.get() - 1) == 1 {
-            INSIDE.fetch_sub(1, SeqCst);
+            IN_SECTION.fetch_sub(1, SeqCst);
         }
     }
 }
@@ -142,7 +144,7 @@ impl<T> DerefMut for Guard<'_, T> {
 #[inline]
 pub fn get_or_init<T>(cell: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
     cell.get().unwrap_or_else(|| {
-        // If it is not needed, it is dropped after the critical section.
+        // If another thread sets the cell first, our value is dropped outside the critical section.
         let mut made = Some(make());
         let _section = CriticalSection::enter();
         cell.get_or_init(|| made.take().expect("this runs once"))

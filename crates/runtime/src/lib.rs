@@ -2,17 +2,24 @@
 //!
 //! This crate is internal to polyad; depend on `polyad` instead.
 
+mod budget;
+mod fair_lock;
 pub mod fork;
 mod level;
-mod scratch;
+pub mod memory;
+mod parallel;
 mod setting;
-mod team;
-mod threads;
-mod turns;
+mod thread_pool;
 
 pub use level::{SimdLevel, arch, available_levels, cap_simd_level, simd_level, vectorized};
-pub use scratch::with_scratch;
-pub use threads::{
-    MAX_THREADS, for_each_item, for_each_range, for_each_task, num_threads, set_num_threads,
+
+pub use budget::{
+    MAX_THREADS, available_threads, chunk_len, cost_of_cycles, grain, is_balanced, num_threads,
+    serially, set_num_threads, tasks_for, threads_for,
 };
-pub use turns::Turns;
+pub use fair_lock::FairLock;
+pub use memory::{OutOfMemory, Scratch};
+pub use parallel::{
+    for_each_chunk, for_each_item, for_each_range, for_each_task, try_for_each_item,
+    try_for_each_range, try_for_each_task,
+};

@@ -5,10 +5,12 @@
 //! each run that agrees on the leading bits is sorted again by the next ones.
 
 use num_traits::{AsPrimitive, PrimInt, WrappingSub, Zero};
-use polyad_runtime::{for_each_item, vectorized};
+use polyad_runtime::{
+    OutOfMemory, available_threads, chunk_len, for_each_chunk, try_for_each_item, vectorized,
+};
 
 use crate::rank::{Rank, Ranked, rank_bounds};
-use crate::schedule::{Crew, MIN_SHARED_SORT, for_each_block};
+use crate::schedule::{MIN_SHARED_SORT, PASS_GRAIN, for_each_block};
 use crate::{counting, word_sort};
 
 /// The shortest lane for which counting repays its allocations.
@@ -19,11 +21,11 @@ pub(crate) fn argsort_lanes<T: Ranked>(
     lane_len: usize,
     descending: bool,
     indices: &mut [i64],
-) {
-    for_each_block(indices, lane_len, lane_len, &|first_lane, indices, crew| {
+) -> Result<(), OutOfMemory> {
+    for_each_block(indices, lane_len, lane_len, &|first_lane, indices| {
         let block = &data[first_lane * lane_len..][..indices.len()];
-        argsort_block(block, lane_len, descending, indices, crew);
-    });
+        argsort_block(block, lane_len, descending, indices)
+    })
 }
 
 /// Argsorts each lane of a block, as `for_each_block` defines one.
@@ -32,16 +34,16 @@ pub(crate) fn argsort_block<T: Ranked>(
     lane_len: usize,
     descending: bool,
     indices: &mut [i64],
-    crew: Crew,
-) {
+) -> Result<(), OutOfMemory> {
     if lane_len < MIN_COUNTING_LEN {
-        return argsort_by_packing(block, lane_len, descending, indices, crew);
+        return argsort_by_packing(block, lane_len, descending, indices);
     }
     for (lane, indices) in block.chunks_exact(lane_len).zip(indices.chunks_exact_mut(lane_len)) {
-        if !counting::try_argsort(lane, descending, indices, crew) {
-            argsort_by_packing(lane, lane_len, descending, indices, crew);
+        if !counting::try_argsort(lane, descending, indices)? {
+            argsort_by_packing(lane, lane_len, descending, indices)?;
         }
     }
+    Ok(())
 }
 
 fn argsort_by_packing<T: Ranked>(
@@ -49,10 +51,9 @@ fn argsort_by_packing<T: Ranked>(
     lane_len: usize,
     descending: bool,
     words: &mut [i64],
-    crew: Crew,
-) {
-    let packing = Packing::new(block, lane_len, descending, crew);
-    crew.for_each_chunk(words, &|start, words| {
+) -> Result<(), OutOfMemory> {
+    let packing = Packing::new(block, lane_len, descending);
+    for_each_chunk(words, PASS_GRAIN, &|start, words| {
         // A chunk is whole lanes or a part of the only one, so `start` is a position in a lane.
         let values = &block[start..];
         vectorized(
@@ -66,13 +67,14 @@ fn argsort_by_packing<T: Ranked>(
             },
         );
     });
-    word_sort::sort(words, lane_len, crew);
-    if packing.unpack_if_settled(words, lane_len, crew) {
-        return;
+    word_sort::sort(words, lane_len)?;
+    if packing.unpack_if_settled(words, lane_len) {
+        return Ok(());
     }
     for (lane, words) in block.chunks_exact(lane_len).zip(words.chunks_exact_mut(lane_len)) {
-        packing.settle_ties(lane, words, crew);
+        packing.settle_ties(lane, words)?;
     }
+    Ok(())
 }
 
 /// Orders some distinct positions in `lane` by their elements, with ties by position.
@@ -80,10 +82,8 @@ pub(crate) fn sort_positions<T: Ranked>(
     lane: &[T],
     descending: bool,
     positions: &mut [i64],
-    crew: Crew,
-) {
-    Packing::of_ranks(T::Rank::zero(), T::Rank::BITS, lane.len(), descending)
-        .sort(lane, positions, crew);
+) -> Result<(), OutOfMemory> {
+    Packing::of_ranks(T::Rank::zero(), T::Rank::BITS, lane.len(), descending).sort(lane, positions)
 }
 
 /// Which bits of a rank go into a word. The sign bit stays clear.
@@ -99,12 +99,12 @@ struct Packing<T: Ranked> {
 
 impl<T: Ranked> Packing<T> {
     /// The first round for `block`.
-    fn new(block: &[T], lane_len: usize, descending: bool, crew: Crew) -> Self {
+    fn new(block: &[T], lane_len: usize, descending: bool) -> Self {
         let any_rank = Self::of_ranks(T::Rank::zero(), T::Rank::BITS, lane_len, descending);
         if any_rank.dropped_bits == 0 {
             return any_rank;
         }
-        let (least, greatest) = rank_bounds(block, crew).into_inner();
+        let (least, greatest) = rank_bounds(block).into_inner();
         let rank_bits = T::Rank::BITS - (greatest - least).leading_zeros();
         Self::of_ranks(if descending { !greatest } else { least }, rank_bits, lane_len, descending)
     }
@@ -137,8 +137,8 @@ impl<T: Ranked> Packing<T> {
     }
 
     /// Orders the positions in `words` by this round's bits and all later ones.
-    fn sort(self, lane: &[T], words: &mut [i64], crew: Crew) {
-        crew.for_each_chunk(words, &|_, words| {
+    fn sort(self, lane: &[T], words: &mut [i64]) -> Result<(), OutOfMemory> {
+        for_each_chunk(words, PASS_GRAIN, &|_, words| {
             for word in words {
                 let position = self.position(*word) as usize;
                 *word = self.pack(lane[position], position);
@@ -146,19 +146,20 @@ impl<T: Ranked> Packing<T> {
         });
         // Most runs that tie on the leading bits are of equal values, and so in order already.
         if !words.is_sorted() {
-            word_sort::sort(words, words.len(), crew);
+            word_sort::sort(words, words.len())?;
         }
-        if !self.unpack_if_settled(words, words.len(), crew) {
-            self.settle_ties(lane, words, crew);
+        if !self.unpack_if_settled(words, words.len()) {
+            self.settle_ties(lane, words)?;
         }
+        Ok(())
     }
 
     /// Turns sorted words into positions, unless there are ties that dropped bits might break.
-    fn unpack_if_settled(self, words: &mut [i64], lane_len: usize, crew: Crew) -> bool {
+    fn unpack_if_settled(self, words: &mut [i64], lane_len: usize) -> bool {
         // For a long lane, `settle_ties` makes the same check piece by piece and in parallel.
         let settled = self.dropped_bits == 0 || lane_len < MIN_SHARED_SORT && !self.has_ties(words);
         if settled {
-            crew.for_each_chunk(words, &|_, words| self.unpack(words));
+            for_each_chunk(words, PASS_GRAIN, &|_, words| self.unpack(words));
         }
         settled
     }
@@ -188,12 +189,16 @@ impl<T: Ranked> Packing<T> {
     }
 
     /// Turns a lane's sorted words into positions, ordering each run of ties by the dropped bits.
-    fn settle_ties(self, lane: &[T], mut words: &mut [i64], crew: Crew) {
+    fn settle_ties(self, lane: &[T], words: &mut [i64]) -> Result<(), OutOfMemory> {
+        if words.len() >= MIN_SHARED_SORT && available_threads() > 1 {
+            return self.share_ties(lane, words);
+        }
+        self.settle_ties_in_order(lane, words)
+    }
+
+    fn settle_ties_in_order(self, lane: &[T], mut words: &mut [i64]) -> Result<(), OutOfMemory> {
         /// Short enough that a stray tie costs a small search, and that a piece stays in L1.
         const PIECE_LEN: usize = 256;
-        if crew.threads > 1 && words.len() >= MIN_SHARED_SORT {
-            return self.share_ties(lane, words, crew);
-        }
         while !words.is_empty() {
             let end = self.run_around(words, PIECE_LEN.min(words.len()) - 1).end;
             let piece;
@@ -205,15 +210,16 @@ impl<T: Ranked> Packing<T> {
             for run in piece.chunk_by_mut(|&a, &b| self.digit(a) == self.digit(b)) {
                 match run {
                     [word] => *word = self.position(*word),
-                    _ => self.next_round().sort(lane, run, Crew::SOLO),
+                    _ => self.next_round().sort(lane, run)?,
                 }
             }
         }
+        Ok(())
     }
 
-    /// Cuts `words` between runs into tasks, but gives a very long run the whole crew.
-    fn share_ties(self, lane: &[T], mut words: &mut [i64], crew: Crew) {
-        let task_len = crew.chunk_len(words.len(), MIN_SHARED_SORT / 4);
+    /// Cuts `words` between runs into tasks, but gives a very long run all the threads.
+    fn share_ties(self, lane: &[T], mut words: &mut [i64]) -> Result<(), OutOfMemory> {
+        let task_len = chunk_len(words.len(), MIN_SHARED_SORT / 4);
         let mut tasks = Vec::new();
         while !words.is_empty() {
             let last_run = self.run_around(words, task_len.min(words.len()) - 1);
@@ -222,11 +228,11 @@ impl<T: Ranked> Packing<T> {
             if last_run.len() >= (2 * task_len).max(MIN_SHARED_SORT) {
                 let run;
                 (task, run) = task.split_at_mut(last_run.start);
-                self.next_round().sort(lane, run, crew);
+                self.next_round().sort(lane, run)?;
             }
             tasks.push(task);
         }
-        for_each_item(tasks, |task| self.settle_ties(lane, task, Crew::SOLO));
+        try_for_each_item(tasks, &|task| self.settle_ties_in_order(lane, task))
     }
 
     /// The run of sorted `words` that tie with the one at `index`.

@@ -1,48 +1,54 @@
 //! Sorting and partitioning complex numbers, which fit no word.
 
+use polyad_runtime::{OutOfMemory, Scratch, for_each_chunk};
+
 use crate::rank::Ranked;
-use crate::schedule::{Crew, for_each_block};
-use crate::{SortOrder, argsort, merge};
+use crate::schedule::{PASS_GRAIN, for_each_block};
+use crate::{SortOrder, argsort, insertion};
 
 /// Always stable, which costs nothing here and makes the result unique.
-pub(crate) fn sort_lanes<T: Ranked>(data: &mut [T], lane_len: usize, order: SortOrder) {
-    for_each_block(data, lane_len, lane_len, &|_, block, crew| {
-        if block.len() <= merge::INSERTION_LEN
-            || sort_by_indices(block, lane_len, order.descending, crew).is_none()
-        {
-            block.chunks_exact_mut(lane_len).for_each(|lane| merge::sort(lane, order.descending));
+pub(crate) fn sort_lanes<T: Ranked>(
+    data: &mut [T],
+    lane_len: usize,
+    order: SortOrder,
+) -> Result<(), OutOfMemory> {
+    for_each_block(data, lane_len, lane_len, &|_, block| {
+        if block.len() > insertion::MAX_LEN {
+            return sort_by_indices(block, lane_len, order.descending);
         }
-    });
+        block.chunks_exact_mut(lane_len).for_each(|lane| insertion::sort(lane, order.descending));
+        Ok(())
+    })
 }
 
-/// `None`, with `block` untouched, if there is no memory for its indices and a copy.
 fn sort_by_indices<T: Ranked>(
     block: &mut [T],
     lane_len: usize,
     descending: bool,
-    crew: Crew,
-) -> Option<()> {
-    let (mut indices, mut unsorted) = (Vec::new(), Vec::new());
-    indices.try_reserve_exact(block.len()).ok()?;
-    unsorted.try_reserve_exact(block.len()).ok()?;
-    indices.resize(block.len(), 0);
-    unsorted.extend_from_slice(block);
-    argsort::argsort_block(&unsorted, lane_len, descending, &mut indices, crew);
+) -> Result<(), OutOfMemory> {
+    let (mut indices, unsorted) =
+        (Scratch::new(block.len())?, Scratch::collect(block.iter().copied())?);
+    argsort::argsort_block(&unsorted, lane_len, descending, &mut indices)?;
     let sources = unsorted.chunks_exact(lane_len).zip(indices.chunks_exact(lane_len));
     for (lane, (unsorted, indices)) in block.chunks_exact_mut(lane_len).zip(sources) {
-        crew.for_each_chunk(lane, &|start, chunk| {
+        for_each_chunk(lane, PASS_GRAIN, &|start, chunk| {
             for (value, &index) in chunk.iter_mut().zip(&indices[start..]) {
                 *value = unsorted[index as usize];
             }
         });
     }
-    Some(())
+    Ok(())
 }
 
-pub(crate) fn partition_lanes<T: Ranked>(data: &mut [T], lane_len: usize, ranks: &[usize]) {
-    for_each_block(data, lane_len, lane_len, &|_, block, _| {
+pub(crate) fn partition_lanes<T: Ranked>(
+    data: &mut [T],
+    lane_len: usize,
+    ranks: &[usize],
+) -> Result<(), OutOfMemory> {
+    for_each_block(data, lane_len, lane_len, &|_, block| {
         block.chunks_exact_mut(lane_len).for_each(|lane| select(lane, 0, ranks));
-    });
+        Ok(())
+    })
 }
 
 /// Settles `ranks`, which all fall in the part of a lane that begins at `start`.

@@ -3,10 +3,12 @@
 use std::sync::Mutex;
 
 use num_traits::{AsPrimitive, ToPrimitive, WrappingSub};
-use polyad_runtime::{for_each_item, with_scratch};
+use polyad_runtime::{
+    OutOfMemory, Scratch, for_each_chunk, for_each_item, threads_for, try_for_each_item,
+};
 
 use crate::rank::{Ranked, rank_bounds};
-use crate::schedule::{Crew, lock};
+use crate::schedule::{PASS_GRAIN, lock};
 use crate::word::Word;
 
 /// Covers every 16-bit word, with counters that still fit L2.
@@ -15,28 +17,27 @@ const MAX_BUCKETS: usize = 1 << 16;
 /// An argsort writes to each bucket's own cache line, and those should stay cached.
 const MAX_SCATTER_BUCKETS: usize = 1 << 13;
 
-/// The fewest elements that are worth a task with counters of its own.
-const GRAIN: usize = 1 << 15;
+/// The cost of counting one element, for the thread budget.
+const COUNT_COST: usize = 3;
 
 /// Sorts a lane if its words span few values for its length, and says whether it did.
-pub(crate) fn try_sort<W: Word>(lane: &mut [W], crew: Crew) -> bool {
+pub(crate) fn try_sort<W: Word>(lane: &mut [W]) -> Result<bool, OutOfMemory> {
     // Quicksort is quickest on short lanes, where it works in L1.
     let words_per_bucket = if lane.len() < MAX_BUCKETS { 8 } else { 2 };
     let limit = MAX_BUCKETS.min(lane.len() / words_per_bucket);
-    let Some(buckets) = Buckets::covering(lane, limit, crew) else { return false };
+    let Some(buckets) = Buckets::covering(lane, limit) else { return Ok(false) };
     // A signed integer's rank is its distance from the minimum.
     let least = W::truncate(buckets.least.as_() as i64).wrapping_add(&W::min_value());
-    with_scratch(buckets.count, |ends: &mut [usize]| {
-        ends.fill(0);
-        buckets.tally_with(crew, lane, ends);
-        let mut total = 0;
-        for end in ends.iter_mut() {
-            total += *end;
-            *end = total;
-        }
-        crew.for_each_chunk(lane, &|start, chunk| write_runs(chunk, start, ends, least));
-    });
-    true
+    let mut ends = Scratch::zeroed(buckets.count)?;
+    buckets.tally_in_parallel(lane, &mut ends)?;
+    let mut total = 0;
+    for end in ends.iter_mut() {
+        total += *end;
+        *end = total;
+    }
+    for_each_chunk(lane, PASS_GRAIN, &|start, chunk| write_runs(chunk, start, &ends, least));
+
+    Ok(true)
 }
 
 /// Fills the part of a sorted lane that begins at `start`, where the run of `least + i` is to end
@@ -65,12 +66,11 @@ pub(crate) fn try_argsort<T: Ranked>(
     lane: &[T],
     descending: bool,
     indices: &mut [i64],
-    crew: Crew,
-) -> bool {
+) -> Result<bool, OutOfMemory> {
     let limit = MAX_SCATTER_BUCKETS.min(lane.len() / 4);
-    let Some(buckets) = Buckets::covering(lane, limit, crew) else { return false };
-    let chunk_len = buckets.chunk_len(lane.len(), crew);
-    let mut counts = vec![0; lane.len().div_ceil(chunk_len) * buckets.count];
+    let Some(buckets) = Buckets::covering(lane, limit) else { return Ok(false) };
+    let chunk_len = buckets.chunk_len(lane.len());
+    let mut counts = Scratch::zeroed(lane.len().div_ceil(chunk_len) * buckets.count)?;
     let chunks = lane.chunks(chunk_len);
     let tables = counts.chunks_exact_mut(buckets.count);
     for_each_item(chunks.clone().zip(tables), |(chunk, counts)| buckets.tally(chunk, counts));
@@ -86,7 +86,7 @@ pub(crate) fn try_argsort<T: Ranked>(
         }
         places.iter_mut().flatten().for_each(|place| *place = 0);
     });
-    true
+    Ok(true)
 }
 
 /// Cuts `indices` into the places for each chunk's elements of each bucket, laid out like `counts`.
@@ -116,7 +116,7 @@ struct Buckets<T: Ranked> {
 
 impl<T: Ranked> Buckets<T> {
     /// Buckets for every element of `lane`, unless that takes more than `limit`.
-    fn covering(lane: &[T], limit: usize, crew: Crew) -> Option<Self> {
+    fn covering(lane: &[T], limit: usize) -> Option<Self> {
         let between = |a: T::Rank, b: T::Rank| {
             let spread = (a.max(b) - a.min(b)).to_usize().filter(|&spread| spread < limit)?;
             Some(Self { least: a.min(b), count: spread + 1 })
@@ -126,7 +126,7 @@ impl<T: Ranked> Buckets<T> {
         for probe in 1..=4 {
             between(first, lane[(lane.len() - 1) / probe].rank())?;
         }
-        let bounds = rank_bounds(lane, crew);
+        let bounds = rank_bounds(lane);
         between(*bounds.start(), *bounds.end())
     }
 
@@ -138,23 +138,23 @@ impl<T: Ranked> Buckets<T> {
     }
 
     /// Each chunk pays for a table of its own, so there is at most one for each thread.
-    fn chunk_len(self, len: usize, crew: Crew) -> usize {
-        len.div_ceil((len / GRAIN.max(self.count)).clamp(1, crew.threads))
+    fn chunk_len(self, len: usize) -> usize {
+        len.div_ceil(threads_for(len * COUNT_COST).min(len / self.count).max(1))
     }
 
-    fn tally_with(self, crew: Crew, lane: &[T], counts: &mut [usize]) {
-        let chunk_len = self.chunk_len(lane.len(), crew);
+    fn tally_in_parallel(self, lane: &[T], counts: &mut [usize]) -> Result<(), OutOfMemory> {
+        let chunk_len = self.chunk_len(lane.len());
         if chunk_len == lane.len() {
-            return self.tally(lane, counts);
+            self.tally(lane, counts);
+            return Ok(());
         }
         let totals = Mutex::new(counts);
-        for_each_item(lane.chunks(chunk_len), |chunk| {
-            with_scratch(self.count, |counts: &mut [usize]| {
-                counts.fill(0);
-                self.tally(chunk, counts);
-                lock(&totals).iter_mut().zip(counts).for_each(|(total, count)| *total += *count);
-            });
-        });
+        try_for_each_item(lane.chunks(chunk_len), &|chunk| {
+            let mut counts = Scratch::zeroed(self.count)?;
+            self.tally(chunk, &mut counts);
+            lock(&totals).iter_mut().zip(&*counts).for_each(|(total, count)| *total += *count);
+            Ok(())
+        })
     }
 
     /// Adds the elements of `chunk` to `counts`.

@@ -11,13 +11,15 @@
 //! No result depends on the thread count, and only the arrangement that [`partition_lanes`] leaves
 //! between its ranks depends on the vector level. If another thread changes a borrowed input, the
 //! answer means nothing, but the call still returns, and every position that it writes is in range.
+//!
+//! A function fails only if its scratch memory is refused. Its output then holds arbitrary values.
 
 mod argsort;
 mod columns;
 mod complex;
 mod counting;
 mod filter;
-mod merge;
+mod insertion;
 mod quick;
 mod rank;
 mod real;
@@ -30,6 +32,7 @@ mod word_sort;
 use bytemuck::Pod;
 use half::{bf16, f16};
 use num_complex::{Complex32, Complex64};
+use polyad_runtime::OutOfMemory;
 
 /// An element type that can be ordered: an integer of up to 64 bits, a float or a complex number.
 pub trait Key: Pod + Send + Sync + sealed::Compiled {}
@@ -52,13 +55,19 @@ pub struct SortOrder {
 /// use polyad_sort::{SortOrder, sort_lanes};
 ///
 /// let mut rows = [3, 1, 2, 9, 8, 7];
-/// sort_lanes(&mut rows, 3, SortOrder::default());
+/// sort_lanes(&mut rows, 3, SortOrder::default())?;
 /// assert_eq!(rows, [1, 2, 3, 7, 8, 9]);
+/// # Ok::<(), polyad_runtime::OutOfMemory>(())
 /// ```
-pub fn sort_lanes<T: Key>(data: &mut [T], lane_len: usize, order: SortOrder) {
+pub fn sort_lanes<T: Key>(
+    data: &mut [T],
+    lane_len: usize,
+    order: SortOrder,
+) -> Result<(), OutOfMemory> {
     if count_lanes(data.len(), lane_len) > 0 && lane_len > 1 {
-        T::sort_lanes(data, lane_len, order);
+        T::sort_lanes(data, lane_len, order)?;
     }
+    Ok(())
 }
 
 /// Writes the positions within each lane that would sort it. Equal values keep their order.
@@ -68,14 +77,21 @@ pub fn sort_lanes<T: Key>(data: &mut [T], lane_len: usize, order: SortOrder) {
 ///
 /// ```
 /// let mut indices = [0; 4];
-/// polyad_sort::argsort_lanes(&[0.0, f32::NAN, -0.0, 2.0], 4, true, &mut indices);
+/// polyad_sort::argsort_lanes(&[0.0, f32::NAN, -0.0, 2.0], 4, true, &mut indices)?;
 /// assert_eq!(indices, [1, 3, 0, 2]);
+/// # Ok::<(), polyad_runtime::OutOfMemory>(())
 /// ```
-pub fn argsort_lanes<T: Key>(data: &[T], lane_len: usize, descending: bool, indices: &mut [i64]) {
+pub fn argsort_lanes<T: Key>(
+    data: &[T],
+    lane_len: usize,
+    descending: bool,
+    indices: &mut [i64],
+) -> Result<(), OutOfMemory> {
     assert_eq!(indices.len(), data.len(), "argsort_lanes needs one index for each element");
     if count_lanes(data.len(), lane_len) > 0 {
-        T::argsort_lanes(data, lane_len, descending, indices);
+        T::argsort_lanes(data, lane_len, descending, indices)?;
     }
+    Ok(())
 }
 
 /// Rearranges each lane so that each of `ranks` holds the value that a sort would put there, with
@@ -86,17 +102,23 @@ pub fn argsort_lanes<T: Key>(data: &[T], lane_len: usize, descending: bool, indi
 ///
 /// ```
 /// let mut heights = [1.9, 1.5, 1.8, 1.6, 1.7];
-/// polyad_sort::partition_lanes(&mut heights, 5, &[2]);
+/// polyad_sort::partition_lanes(&mut heights, 5, &[2])?;
 /// assert_eq!(heights[2], 1.7);
+/// # Ok::<(), polyad_runtime::OutOfMemory>(())
 /// ```
-pub fn partition_lanes<T: Key>(data: &mut [T], lane_len: usize, ranks: &[usize]) {
+pub fn partition_lanes<T: Key>(
+    data: &mut [T],
+    lane_len: usize,
+    ranks: &[usize],
+) -> Result<(), OutOfMemory> {
     assert!(ranks.is_sorted(), "partition_lanes needs ascending ranks");
     if let Some(&last) = ranks.last()
         && count_lanes(data.len(), lane_len) > 0
     {
         assert!(last < lane_len, "rank {last} is outside a lane of {lane_len}");
-        T::partition_lanes(data, lane_len, ranks);
+        T::partition_lanes(data, lane_len, ranks)?;
     }
+    Ok(())
 }
 
 /// Writes the positions of each lane's `k` largest or smallest values, best first: the first `k`
@@ -108,8 +130,9 @@ pub fn partition_lanes<T: Key>(data: &mut [T], lane_len: usize, ranks: &[usize])
 ///
 /// ```
 /// let mut best = [0; 2];
-/// polyad_sort::top_k_lanes(&[4, 9, 7, 9, 1], 5, 2, true, &mut best);
+/// polyad_sort::top_k_lanes(&[4, 9, 7, 9, 1], 5, 2, true, &mut best)?;
 /// assert_eq!(best, [1, 3]);
+/// # Ok::<(), polyad_runtime::OutOfMemory>(())
 /// ```
 pub fn top_k_lanes<T: Key>(
     data: &[T],
@@ -117,13 +140,14 @@ pub fn top_k_lanes<T: Key>(
     k: usize,
     largest: bool,
     indices: &mut [i64],
-) {
+) -> Result<(), OutOfMemory> {
     assert!(k <= lane_len, "cannot take {k} values from a lane of {lane_len}");
     let lanes = count_lanes(data.len(), lane_len);
     assert_eq!(indices.len(), lanes * k, "top_k_lanes needs k indices for each lane");
     if !indices.is_empty() {
-        T::top_k_lanes(data, lane_len, k, largest, indices);
+        T::top_k_lanes(data, lane_len, k, largest, indices)?;
     }
+    Ok(())
 }
 
 /// Writes where each needle would go in `sorted`: before its equals, or with `right` after them.
@@ -150,12 +174,33 @@ fn count_lanes(len: usize, lane_len: usize) -> usize {
 }
 
 mod sealed {
+    use super::OutOfMemory;
+
     /// The kernels of one element type, compiled in this crate rather than in each caller.
     pub trait Compiled: Sized {
-        fn sort_lanes(data: &mut [Self], len: usize, order: super::SortOrder);
-        fn argsort_lanes(data: &[Self], len: usize, descending: bool, indices: &mut [i64]);
-        fn partition_lanes(data: &mut [Self], len: usize, ranks: &[usize]);
-        fn top_k_lanes(data: &[Self], len: usize, k: usize, largest: bool, best: &mut [i64]);
+        fn sort_lanes(
+            data: &mut [Self],
+            len: usize,
+            order: super::SortOrder,
+        ) -> Result<(), OutOfMemory>;
+        fn argsort_lanes(
+            data: &[Self],
+            len: usize,
+            descending: bool,
+            indices: &mut [i64],
+        ) -> Result<(), OutOfMemory>;
+        fn partition_lanes(
+            data: &mut [Self],
+            len: usize,
+            ranks: &[usize],
+        ) -> Result<(), OutOfMemory>;
+        fn top_k_lanes(
+            data: &[Self],
+            len: usize,
+            k: usize,
+            largest: bool,
+            best: &mut [i64],
+        ) -> Result<(), OutOfMemory>;
         fn search_sorted(sorted: &[Self], needles: &[Self], right: bool, places: &mut [i64]);
     }
 }
@@ -166,23 +211,23 @@ macro_rules! keys {
 
         impl sealed::Compiled for $key {
             #[inline(never)]
-            fn sort_lanes(data: &mut [Self], len: usize, order: SortOrder) {
-                $family::sort_lanes(data, len, order);
+            fn sort_lanes(data: &mut [Self], len: usize, order: SortOrder) -> Result<(), OutOfMemory> {
+                $family::sort_lanes(data, len, order)
             }
 
             #[inline(never)]
-            fn argsort_lanes(data: &[Self], len: usize, descending: bool, indices: &mut [i64]) {
-                argsort::argsort_lanes(data, len, descending, indices);
+            fn argsort_lanes(data: &[Self], len: usize, descending: bool, indices: &mut [i64]) -> Result<(), OutOfMemory> {
+                argsort::argsort_lanes(data, len, descending, indices)
             }
 
             #[inline(never)]
-            fn partition_lanes(data: &mut [Self], len: usize, ranks: &[usize]) {
-                $family::partition_lanes(data, len, ranks);
+            fn partition_lanes(data: &mut [Self], len: usize, ranks: &[usize]) -> Result<(), OutOfMemory> {
+                $family::partition_lanes(data, len, ranks)
             }
 
             #[inline(never)]
-            fn top_k_lanes(data: &[Self], len: usize, k: usize, largest: bool, best: &mut [i64]) {
-                top_k::top_k_lanes(data, len, k, largest, best);
+            fn top_k_lanes(data: &[Self], len: usize, k: usize, largest: bool, best: &mut [i64]) -> Result<(), OutOfMemory> {
+                top_k::top_k_lanes(data, len, k, largest, best)
             }
 
             #[inline(never)]

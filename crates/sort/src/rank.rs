@@ -8,7 +8,7 @@ use num_complex::Complex;
 use num_traits::{AsPrimitive, Bounded, PrimInt, WrappingSub, Zero};
 use polyad_runtime::vectorized;
 
-use crate::schedule::Crew;
+use crate::schedule::reduce;
 
 /// An unsigned integer that stands for an element in comparisons.
 pub(crate) trait Rank: PrimInt + WrappingSub + AsPrimitive<u64> + Pod + Send + Sync {
@@ -89,7 +89,7 @@ macro_rules! rank_complex {
 rank_complex!(f32 => u64, f64 => u128);
 
 /// The least and greatest rank in `data`, which is not empty.
-pub(crate) fn rank_bounds<T: Ranked>(data: &[T], crew: Crew) -> RangeInclusive<T::Rank> {
+pub(crate) fn rank_bounds<T: Ranked>(data: &[T]) -> RangeInclusive<T::Rank> {
     let nothing = (T::Rank::max_value(), T::Rank::zero());
     let join = |a: (T::Rank, T::Rank), b: (T::Rank, T::Rank)| (a.0.min(b.0), a.1.max(b.1));
     let scan = |chunk: &[T]| {
@@ -105,6 +105,6 @@ pub(crate) fn rank_bounds<T: Ranked>(data: &[T], crew: Crew) -> RangeInclusive<T
             },
         )
     };
-    let (least, greatest) = crew.reduce(data, nothing, &scan, join);
+    let (least, greatest) = reduce(data, nothing, &scan, join);
     least..=greatest
 }

@@ -2,14 +2,14 @@
 
 use bytemuck::{cast, cast_slice, cast_slice_mut};
 use half::{bf16, f16};
-use polyad_runtime::vectorized;
+use polyad_runtime::{OutOfMemory, Scratch, for_each_chunk, vectorized};
 
 use crate::filter::{GROUP, matches};
 use crate::rank::Ranked;
-use crate::schedule::{Crew, for_each_block};
+use crate::schedule::{PASS_GRAIN, for_each_block, reduce};
 use crate::word::Word;
 use crate::word_sort::{self, SortWord};
-use crate::{SortOrder, merge};
+use crate::{SortOrder, insertion};
 
 /// An integer or a float.
 pub(crate) trait Real: Ranked {
@@ -48,36 +48,46 @@ reals! {
     i64: u64, f64;
 }
 
-pub(crate) fn sort_lanes<T: Real>(data: &mut [T], lane_len: usize, order: SortOrder) {
+pub(crate) fn sort_lanes<T: Real>(
+    data: &mut [T],
+    lane_len: usize,
+    order: SortOrder,
+) -> Result<(), OutOfMemory> {
     let code = Code::new(T::FORMAT, order.descending);
-    for_each_block(data, lane_len, lane_len, &|_, block, crew| {
+    for_each_block(data, lane_len, lane_len, &|_, block| {
         let unlike = match T::FORMAT {
             Format::Float { infinity } if order.stable => {
-                unlike_equals(cast_slice(block), infinity, crew)
+                unlike_equals(cast_slice(block), infinity)
             }
             _ => [None; 2],
         };
         if unlike == [None; 2] {
-            return code.sort(cast_slice_mut(block), lane_len, crew);
+            return code.sort(cast_slice_mut(block), lane_len);
         }
         let ties = unlike.map(|bits| bits.map(cast));
         for lane in block.chunks_exact_mut(lane_len) {
-            if lane_len <= merge::INSERTION_LEN
-                || sort_restoring_ties(lane, ties, order.descending, crew).is_none()
-            {
-                merge::sort(lane, order.descending);
+            if lane_len <= insertion::MAX_LEN {
+                insertion::sort(lane, order.descending);
+            } else {
+                sort_restoring_ties(lane, ties, order.descending)?;
             }
         }
-    });
+        Ok(())
+    })
 }
 
-pub(crate) fn partition_lanes<T: Real>(data: &mut [T], lane_len: usize, ranks: &[usize]) {
+pub(crate) fn partition_lanes<T: Real>(
+    data: &mut [T],
+    lane_len: usize,
+    ranks: &[usize],
+) -> Result<(), OutOfMemory> {
     let code = Code::new(T::FORMAT, false);
-    for_each_block(cast_slice_mut(data), lane_len, lane_len, &|_, block, crew| {
-        code.encode(block, crew);
-        T::Word::select(block, lane_len, ranks, crew);
-        code.decode(block, crew);
-    });
+    for_each_block(cast_slice_mut(data), lane_len, lane_len, &|_, block| {
+        code.encode(block);
+        T::Word::select(block, lane_len, ranks)?;
+        code.decode(block);
+        Ok(())
+    })
 }
 
 /// A one-to-one map from the bits of numbers to words that are in the wanted order.
@@ -104,20 +114,19 @@ impl<W: SortWord> Code<W> {
         Self { mirror, shift, invert: if descending { !invert } else { invert } }
     }
 
-    fn sort(self, block: &mut [W], lane_len: usize, crew: Crew) {
-        self.encode(block, crew);
-        word_sort::sort(block, lane_len, crew);
-        self.decode(block, crew);
+    fn sort(self, block: &mut [W], lane_len: usize) -> Result<(), OutOfMemory> {
+        self.encode(block);
+        word_sort::sort(block, lane_len)?;
+        self.decode(block);
+        Ok(())
     }
 
-    fn encode(self, block: &mut [W], crew: Crew) {
-        self.recode(block, crew, move |bits| {
-            self.mirrored(bits).wrapping_sub(&self.shift) ^ self.invert
-        });
+    fn encode(self, block: &mut [W]) {
+        self.recode(block, move |bits| self.mirrored(bits).wrapping_sub(&self.shift) ^ self.invert);
     }
 
-    fn decode(self, block: &mut [W], crew: Crew) {
-        self.recode(block, crew, move |word| {
+    fn decode(self, block: &mut [W]) {
+        self.recode(block, move |word| {
             self.mirrored((word ^ self.invert).wrapping_add(&self.shift))
         });
     }
@@ -127,11 +136,11 @@ impl<W: SortWord> Code<W> {
         bits ^ (bits >> (W::BITS - 1) & self.mirror)
     }
 
-    fn recode(self, block: &mut [W], crew: Crew, map: impl Fn(W) -> W + Copy + Sync) {
+    fn recode(self, block: &mut [W], map: impl Fn(W) -> W + Copy + Sync) {
         if (self.mirror | self.shift | self.invert).is_zero() {
             return;
         }
-        crew.for_each_chunk(block, &|_, chunk| {
+        for_each_chunk(block, PASS_GRAIN, &|_, chunk| {
             vectorized(
                 #[inline(always)]
                 move || {
@@ -146,7 +155,7 @@ impl<W: SortWord> Code<W> {
 
 /// A zero if `floats` hold zeros of both signs, and a NaN if they hold NaNs with different bits.
 /// Only among those can a stable sort differ from any other.
-fn unlike_equals<W: Word>(floats: &[W], infinity: W, crew: Crew) -> [Option<W>; 2] {
+fn unlike_equals<W: Word>(floats: &[W], infinity: W) -> [Option<W>; 2] {
     // For zeros and then for NaNs: the bits that are set in some, and those clear in some.
     let nothing = [W::zero(); 4];
     let join = |a: [W; 4], b: [W; 4]| [a[0] | b[0], a[1] | b[1], a[2] | b[2], a[3] | b[3]];
@@ -165,46 +174,50 @@ fn unlike_equals<W: Word>(floats: &[W], infinity: W, crew: Crew) -> [Option<W>; 
             },
         )
     };
-    let [zero_set, zero_clear, nan_set, nan_clear] = crew.reduce(floats, nothing, &scan, join);
+    let [zero_set, zero_clear, nan_set, nan_clear] = reduce(floats, nothing, &scan, join);
     let vary = |set: W, clear: W| !(set & clear).is_zero();
     [vary(zero_set, zero_clear).then_some(W::zero()), vary(nan_set, nan_clear).then_some(nan_set)]
 }
 
 /// Sorts a lane, and then writes the equals of each of `ties` back in their first order.
-/// `None`, with `lane` untouched, if there is no memory to remember that order.
 fn sort_restoring_ties<T: Real>(
     lane: &mut [T],
     ties: [Option<T>; 2],
     descending: bool,
-    crew: Crew,
-) -> Option<()> {
-    let mut runs = [Vec::new(), Vec::new()];
+) -> Result<(), OutOfMemory> {
+    let mut runs = [None, None];
     for (run, tie) in runs.iter_mut().zip(ties.into_iter().flatten()) {
-        *run = collect_equals(lane, tie)?;
+        *run = Some(collect_equals(lane, tie)?);
     }
     let lane_len = lane.len();
-    Code::new(T::FORMAT, descending).sort(cast_slice_mut(lane), lane_len, crew);
-    for run in runs.iter().filter(|run| !run.is_empty()) {
+    Code::new(T::FORMAT, descending).sort(cast_slice_mut(lane), lane_len)?;
+    for (run, len) in runs.iter().flatten().filter(|(_, len)| *len > 0) {
         let rank = run[0].directed_rank(descending);
         let start = lane.partition_point(|value| value.directed_rank(descending) < rank);
-        lane[start..][..run.len()].copy_from_slice(run);
+        lane[start..][..*len].copy_from_slice(&run[..*len]);
     }
-    Some(())
+    Ok(())
 }
 
-fn collect_equals<T: Ranked>(lane: &[T], wanted: T) -> Option<Vec<T>> {
+/// Scratch that starts with the elements of `lane` that equal `wanted`, and how many those are.
+fn collect_equals<T: Ranked>(lane: &[T], wanted: T) -> Result<(Scratch<T>, usize), OutOfMemory> {
     let rank = wanted.rank();
     vectorized(
         #[inline(always)]
         || {
-            let mut equals = Vec::new();
+            let (mut equals, mut len) = (Scratch::new(16 * GROUP)?, 0);
             for group in lane.chunks(GROUP) {
-                equals.try_reserve(GROUP).ok()?;
+                if len + GROUP > equals.len() {
+                    let mut larger = Scratch::new(2 * equals.len())?;
+                    larger[..len].copy_from_slice(&equals[..len]);
+                    equals = larger;
+                }
                 for offset in matches(group, |value| value.rank() == rank) {
-                    equals.push(group[offset]);
+                    equals[len] = group[offset];
+                    len += 1;
                 }
             }
-            Some(equals)
+            Ok((equals, len))
         },
     )
 }

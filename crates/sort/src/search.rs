@@ -5,15 +5,14 @@
 //! together, with its loads in flight at the same time and its comparisons in vectors.
 
 use num_traits::Zero;
-use polyad_runtime::vectorized;
+use polyad_runtime::{for_each_chunk, grain, vectorized};
 
 use crate::rank::Ranked;
-use crate::schedule::Crew;
 
 const BATCH: usize = 64;
 
-/// The fewest probes that are worth a task.
-const GRAIN_PROBES: usize = 1 << 13;
+/// The cost of one probe, for the thread budget.
+const PROBE_COST: usize = 12;
 
 pub(crate) fn search_sorted<T: Ranked>(
     sorted: &[T],
@@ -22,8 +21,8 @@ pub(crate) fn search_sorted<T: Ranked>(
     positions: &mut [i64],
 ) {
     let Some(depth) = sorted.len().checked_ilog2() else { return positions.fill(0) };
-    let grain = GRAIN_PROBES / (depth as usize + 2);
-    Crew::everyone().for_each_chunk_by(positions, grain, &|start, positions| {
+    let grain = grain(PROBE_COST * (depth as usize + 2));
+    for_each_chunk(positions, grain, &|start, positions| {
         vectorized(
             #[inline(always)]
             || {

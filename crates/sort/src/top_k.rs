@@ -5,13 +5,14 @@
 
 use std::sync::Mutex;
 
-use num_traits::{Bounded, CheckedSub, One, Zero};
-use polyad_runtime::{for_each_item, vectorized, with_scratch};
+use bytemuck::{Pod, Zeroable};
+use num_traits::{Bounded, CheckedSub, One};
+use polyad_runtime::{OutOfMemory, Scratch, available_threads, try_for_each_item, vectorized};
 
 use crate::argsort::{argsort_block, sort_positions};
 use crate::filter::{GROUP, matches};
 use crate::rank::{Rank, Ranked};
-use crate::schedule::{Crew, MIN_SHARED_SORT, for_each_block, lock};
+use crate::schedule::{MIN_SHARED_SORT, for_each_block, lock};
 
 /// The longest lane that is argsorted whole, in scratch.
 const MAX_ARGSORT_LEN: usize = 1 << 15;
@@ -22,61 +23,55 @@ pub(crate) fn top_k_lanes<T: Ranked>(
     k: usize,
     largest: bool,
     best: &mut [i64],
-) {
+) -> Result<(), OutOfMemory> {
     let sort_everything = lane_len <= MAX_ARGSORT_LEN.min(96 + 6 * k);
-    for_each_block(best, k, lane_len, &|first_lane, best, crew| {
+    for_each_block(best, k, lane_len, &|first_lane, best| {
         let block = &data[first_lane * lane_len..][..best.len() / k * lane_len];
         if sort_everything {
-            return with_scratch(block.len(), |indices: &mut [i64]| {
-                argsort_block(block, lane_len, largest, indices, crew);
-                for (best, indices) in best.chunks_exact_mut(k).zip(indices.chunks(lane_len)) {
-                    best.copy_from_slice(&indices[..k]);
-                }
-            });
+            let mut indices = Scratch::new(block.len())?;
+            argsort_block(block, lane_len, largest, &mut indices)?;
+            for (best, indices) in best.chunks_exact_mut(k).zip(indices.chunks(lane_len)) {
+                best.copy_from_slice(&indices[..k]);
+            }
+            return Ok(());
         }
         for (lane, best) in block.chunks_exact(lane_len).zip(best.chunks_exact_mut(k)) {
             // Should the lane change meanwhile, some of these may not be chosen.
             best.fill(0);
-            if choose_by_shortlist(lane, largest, best, crew).is_none() {
-                choose_in_place(lane, largest, best);
-            }
-            sort_positions(lane, largest, best, crew);
+            choose_by_shortlist(lane, largest, best)?;
+            sort_positions(lane, largest, best)?;
         }
-    });
+        Ok(())
+    })
 }
 
-/// Fills `best` with the winning positions in any order. `None` if there is no memory.
+/// Fills `best` with the winning positions in any order.
 fn choose_by_shortlist<T: Ranked>(
     lane: &[T],
     largest: bool,
     best: &mut [i64],
-    crew: Crew,
-) -> Option<()> {
+) -> Result<(), OutOfMemory> {
     let k = best.len();
-    let chunks = (lane.len() / MIN_SHARED_SORT.max(8 * k)).clamp(1, crew.threads);
+    let chunks = (lane.len() / MIN_SHARED_SORT.max(8 * k)).clamp(1, available_threads());
     let winners = if chunks == 1 {
         shortlist(lane, 0, k, largest)?
     } else {
         let chunk_len = lane.len().div_ceil(chunks);
-        let mut finalists = Vec::new();
-        finalists.try_reserve_exact(chunks * k).ok()?;
-        let finalists = Mutex::new(Some(finalists));
-        for_each_item(lane.chunks(chunk_len).enumerate(), |(index, chunk)| {
-            let found = shortlist(chunk, index * chunk_len, k, largest);
-            let mut finalists = lock(&finalists);
-            match (finalists.as_mut(), found) {
-                (Some(finalists), Some(found)) => finalists.extend(found),
-                _ => *finalists = None,
-            }
-        });
-        let mut finalists = lock(&finalists).take()?;
-        keep_least(&mut finalists, k);
+        let mut finalists = Shortlist::with_capacity(chunks * k)?;
+        let shared = Mutex::new(&mut finalists);
+        try_for_each_item(lane.chunks(chunk_len).enumerate(), &|(index, chunk)| {
+            let found = shortlist(chunk, index * chunk_len, k, largest)?;
+            let mut finalists = lock(&shared);
+            found.candidates().iter().for_each(|&candidate| finalists.push(candidate));
+            Ok(())
+        })?;
+        finalists.keep_least(k);
         finalists
     };
-    for (best, (_, position)) in best.iter_mut().zip(winners) {
-        *best = position as i64;
+    for (best, winner) in best.iter_mut().zip(winners.candidates()) {
+        *best = winner.position as i64;
     }
-    Some(())
+    Ok(())
 }
 
 /// The ranks and positions of the `k` best in a part of a lane that begins at `start`.
@@ -85,23 +80,24 @@ fn shortlist<T: Ranked>(
     start: usize,
     k: usize,
     largest: bool,
-) -> Option<Vec<(T::Rank, usize)>> {
+) -> Result<Shortlist<T::Rank>, OutOfMemory> {
     let rank = |value: T| value.directed_rank(largest);
     let full = 2 * k + GROUP / 2;
-    let mut kept = Vec::new();
-    kept.try_reserve_exact(part.len().min(full + GROUP)).ok()?;
+    let mut kept = Shortlist::with_capacity(part.len().min(full + GROUP))?;
     let mut bar = first_bar(part, k, largest)?;
     vectorized(
         #[inline(always)]
         || {
             for (index, group) in part.chunks(GROUP).enumerate() {
                 for offset in matches(group, |value| rank(value) <= bar) {
-                    kept.push((rank(group[offset]), start + index * GROUP + offset));
+                    let position = start + index * GROUP + offset;
+                    kept.push(Candidate { rank: rank(group[offset]), position });
                 }
-                if kept.len() >= full {
-                    keep_least(&mut kept, k);
+                if kept.len >= full {
+                    kept.keep_least(k);
                     // A later element loses a tie, so it must be strictly better from now on.
-                    match kept[k - 1].0.checked_sub(&T::Rank::one()) {
+                    let worst = kept.candidates()[k - 1].rank;
+                    match worst.checked_sub(&T::Rank::one()) {
                         Some(better) => bar = better,
                         None => break,
                     }
@@ -109,20 +105,18 @@ fn shortlist<T: Ranked>(
             }
         },
     );
-    keep_least(&mut kept, k);
-    Some(kept)
+    kept.keep_least(k);
+    Ok(kept)
 }
 
 /// A rank that at least `k` elements of `part` reach, or all of them, and seldom many more.
 ///
 /// The start of `part` is read as a matrix, and the `k`-th least of its columns' minima is taken.
-fn first_bar<T: Ranked>(part: &[T], k: usize, largest: bool) -> Option<T::Rank> {
+fn first_bar<T: Ranked>(part: &[T], k: usize, largest: bool) -> Result<T::Rank, OutOfMemory> {
     /// Enough to make the bar tight; the rest of a long lane is not worth a second pass.
     const MAX_ROWS: usize = 256;
     let columns = (2 * k).next_multiple_of(GROUP);
-    let mut minima = Vec::new();
-    minima.try_reserve_exact(columns).ok()?;
-    minima.resize(columns, T::Rank::max_value());
+    let mut minima = Scratch::filled(columns, T::Rank::max_value())?;
     vectorized(
         #[inline(always)]
         || {
@@ -135,47 +129,44 @@ fn first_bar<T: Ranked>(part: &[T], k: usize, largest: bool) -> Option<T::Rank> 
             }
         },
     );
-    Some(*minima.select_nth_unstable(k - 1).1)
+    Ok(*minima.select_nth_unstable(k - 1).1)
 }
 
-/// Drops all but the `k` least, and if any were dropped leaves the greatest of the rest last.
-#[inline(never)]
-fn keep_least<R: Rank>(kept: &mut Vec<(R, usize)>, k: usize) {
-    if kept.len() > k {
-        kept.select_nth_unstable(k - 1);
-        kept.truncate(k);
+/// An element that may be among the best. It is packed because scratch cannot hold padding.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[repr(C, packed)]
+struct Candidate<R> {
+    rank: R,
+    position: usize,
+}
+
+/// A list of candidates with a fixed capacity.
+struct Shortlist<R> {
+    scratch: Scratch<Candidate<R>>,
+    len: usize,
+}
+
+impl<R: Rank> Shortlist<R> {
+    fn with_capacity(capacity: usize) -> Result<Self, OutOfMemory> {
+        Ok(Self { scratch: Scratch::new(capacity)?, len: 0 })
     }
-}
 
-/// Fills `best` with the winning positions using no memory, at one pass for each bit of a rank.
-#[cold]
-fn choose_in_place<T: Ranked>(lane: &[T], largest: bool, best: &mut [i64]) {
-    let ranks = || lane.iter().map(|value| value.directed_rank(largest)).zip(0..);
-    // The greatest rank with fewer than `k` under it is that of the `k`-th best.
-    let (mut bar, mut bit) = (T::Rank::zero(), T::Rank::max_value() >> 1 ^ T::Rank::max_value());
-    while bit >= T::Rank::one() {
-        if ranks().filter(|&(rank, _)| rank < bar | bit).count() < best.len() {
-            bar = bar | bit;
-        }
-        bit = bit >> 1;
+    fn candidates(&self) -> &[Candidate<R>] {
+        &self.scratch[..self.len]
     }
-    let under = ranks().filter(|&(rank, _)| rank < bar);
-    let level = ranks().filter(|&(rank, _)| rank == bar);
-    best.iter_mut().zip(under.chain(level)).for_each(|(best, (_, position))| *best = position);
-}
 
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_fallback_for_no_memory_breaks_ties_by_position() {
-        let lane = [3.0, f32::NAN, -1.0, 3.0, 8.0, 3.0, -1.0];
-        let rows: [(bool, &[i64]); 4] =
-            [(true, &[1]), (true, &[0, 1, 3, 4]), (false, &[2]), (false, &[0, 2, 6])];
-        for (largest, want) in rows {
-            let mut best = vec![0; want.len()];
-            super::choose_in_place(&lane, largest, &mut best);
-            best.sort_unstable();
-            assert_eq!(best, want, "largest: {largest}");
+    #[inline(always)]
+    fn push(&mut self, candidate: Candidate<R>) {
+        self.scratch[self.len] = candidate;
+        self.len += 1;
+    }
+
+    /// Drops all but the `k` least, and if any were dropped leaves the greatest of the rest last.
+    #[inline(never)]
+    fn keep_least(&mut self, k: usize) {
+        if self.len > k {
+            self.scratch[..self.len].select_nth_unstable(k - 1);
+            self.len = k;
         }
     }
 }

@@ -1,36 +1,37 @@
 //! The choice of algorithm for lanes of words.
 
-use polyad_runtime::{vectorized, with_scratch};
+use polyad_runtime::{OutOfMemory, Scratch, vectorized};
 
-use crate::schedule::{Crew, MIN_SHARED_SORT};
 use crate::word::Word;
 use crate::{columns, counting, quick};
 
 /// A word type with a sort for any input.
 pub(crate) trait SortWord: Word {
     /// Sorts a block of lanes that no special method suits.
-    fn sort_by_comparing(block: &mut [Self], lane_len: usize, crew: Crew);
+    fn sort_by_comparing(block: &mut [Self], lane_len: usize) -> Result<(), OutOfMemory>;
 
     /// Partitions each lane of a block around the ascending `ranks`.
-    fn select(block: &mut [Self], lane_len: usize, ranks: &[usize], crew: Crew);
+    fn select(block: &mut [Self], lane_len: usize, ranks: &[usize]) -> Result<(), OutOfMemory>;
 }
 
 /// Below this, looking for a short cut costs more than it is likely to save.
 const MIN_SHORT_CUT_LEN: usize = 128;
 
 /// Sorts each lane of a block, as `for_each_block` defines one.
-pub(crate) fn sort<W: SortWord>(block: &mut [W], lane_len: usize, crew: Crew) {
+pub(crate) fn sort<W: SortWord>(block: &mut [W], lane_len: usize) -> Result<(), OutOfMemory> {
     if columns::suits(block.len(), lane_len) {
-        return columns::sort(block, lane_len);
+        columns::sort(block, lane_len);
+        return Ok(());
     }
     if lane_len < MIN_SHORT_CUT_LEN {
-        return W::sort_by_comparing(block, lane_len, crew);
+        return W::sort_by_comparing(block, lane_len);
     }
     for lane in block.chunks_exact_mut(lane_len) {
-        if !sort_monotonic(lane) && !counting::try_sort(lane, crew) {
-            W::sort_by_comparing(lane, lane_len, crew);
+        if !sort_monotonic(lane) && !counting::try_sort(lane)? {
+            W::sort_by_comparing(lane, lane_len)?;
         }
     }
+    Ok(())
 }
 
 /// Sorts a lane that only rises or only falls, and says whether it was one.
@@ -61,16 +62,18 @@ fn sort_monotonic<W: Word>(lane: &mut [W]) -> bool {
 macro_rules! wide_words {
     ($($word:ty),+) => {$(
         impl SortWord for $word {
-            fn sort_by_comparing(block: &mut [Self], lane_len: usize, crew: Crew) {
-                let crew = if lane_len < MIN_SHARED_SORT { Crew::SOLO } else { crew };
-                quick::sort(block, lane_len, crew);
+            fn sort_by_comparing(block: &mut [Self], lane_len: usize) -> Result<(), OutOfMemory> {
+                quick::sort(block, lane_len);
+                Ok(())
             }
 
-            fn select(block: &mut [Self], lane_len: usize, ranks: &[usize], crew: Crew) {
+            fn select(block: &mut [Self], lane_len: usize, ranks: &[usize]) -> Result<(), OutOfMemory> {
                 if columns::suits(block.len(), lane_len) {
-                    return columns::sort(block, lane_len);
+                    columns::sort(block, lane_len);
+                } else {
+                    quick::select(block, lane_len, ranks);
                 }
-                quick::select(block, lane_len, ranks, crew);
+                Ok(())
             }
         }
     )+};
@@ -82,17 +85,17 @@ macro_rules! narrow_words {
     ($($word:ty),+) => {$(
         impl SortWord for $word {
             /// The scratch is bounded because counting takes every long lane of narrow words.
-            fn sort_by_comparing(block: &mut [Self], lane_len: usize, crew: Crew) {
-                with_scratch(block.len(), |wide: &mut [i32]| {
-                    convert(block, wide);
-                    i32::sort_by_comparing(wide, lane_len, crew);
-                    convert(wide, block);
-                });
+            fn sort_by_comparing(block: &mut [Self], lane_len: usize) -> Result<(), OutOfMemory> {
+                let mut wide = Scratch::new(block.len())?;
+                convert(block, &mut wide);
+                i32::sort_by_comparing(&mut wide, lane_len)?;
+                convert(&wide, block);
+                Ok(())
             }
 
             /// Counting sorts a long lane in linear time already.
-            fn select(block: &mut [Self], lane_len: usize, _: &[usize], crew: Crew) {
-                sort(block, lane_len, crew);
+            fn select(block: &mut [Self], lane_len: usize, _: &[usize]) -> Result<(), OutOfMemory> {
+                sort(block, lane_len)
             }
         }
     )+};

@@ -1,7 +1,7 @@
 //! Draws from the named distributions.
 
 use polyad_core::{DType, Result, bail};
-use polyad_random::Generator as Stream;
+use polyad_random::{Error as Refusal, Generator as Stream};
 
 use super::Generator;
 use super::draw::Draw;
@@ -80,18 +80,12 @@ impl Generator {
         &mut self,
         draw: Draw,
         dtype: DType,
-        single: fn(&mut Stream, &mut [f32]),
-        double: fn(&mut Stream, &mut [f64]),
+        single: fn(&mut Stream, &mut [f32]) -> Result<(), Refusal>,
+        double: fn(&mut Stream, &mut [f64]) -> Result<(), Refusal>,
     ) -> Result<Array> {
         match dtype {
-            DType::F32 => draw.fill(dtype, |out| {
-                single(&mut self.stream, out);
-                Ok(())
-            }),
-            DType::F64 => draw.fill(dtype, |out| {
-                double(&mut self.stream, out);
-                Ok(())
-            }),
+            DType::F32 => draw.fill(dtype, |out| single(&mut self.stream, out)),
+            DType::F64 => draw.fill(dtype, |out| double(&mut self.stream, out)),
             _ => bail!(
                 DType, draw.operation, "cannot draw {dtype}";
                 "draw float32 or float64, and convert with `astype`"

@@ -77,7 +77,7 @@ impl Draw<'_> {
 pub(super) fn refusal(operation: &'static str) -> impl Fn(Refusal) -> Error {
     move |refusal| match refusal {
         Refusal::InfiniteRange { .. } => error!(Overflow, operation, "{refusal}"; "narrow it"),
-        Refusal::OutOfMemory { .. } => error!(Memory, operation, "{refusal}"),
+        Refusal::OutOfMemory(refusal) => Error::from(refusal).during(operation),
         Refusal::NoEntropy => error!(Io, operation, "{refusal}"; "give a seed"),
         Refusal::BoundOutsideType { .. } => {
             error!(Value, operation, "{refusal}"; "use a narrower range or a wider dtype")

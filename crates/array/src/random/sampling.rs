@@ -87,7 +87,7 @@ impl Generator {
             match (probabilities, how.replace) {
                 (None, true) => stream.choice(count, out)?,
                 (None, false) => stream.choice_distinct(count, how.shuffle, out)?,
-                (Some(p), true) => stream.choice_weighted(p, out),
+                (Some(p), true) => stream.choice_weighted(p, out)?,
                 (Some(p), false) => stream.choice_weighted_distinct(p, out)?,
             }
             Ok(())
@@ -97,10 +97,8 @@ impl Generator {
     /// The integers below `len` in random order, as `I64`.
     #[doc(alias = "randperm")]
     pub fn permutation(&mut self, len: usize) -> Result<Array> {
-        Draw { operation: "permutation", shape: &[len] }.fill(DType::I64, |out| {
-            self.stream.permutation(out);
-            Ok(())
-        })
+        Draw { operation: "permutation", shape: &[len] }
+            .fill(DType::I64, |out| self.stream.permutation(out))
     }
 
     /// A copy of `x` with the sub-arrays along `axis` in random order: NumPy's `permutation(x)`.

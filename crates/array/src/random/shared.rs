@@ -1,7 +1,7 @@
 //! A generator that threads share, and that forked children inherit.
 
 use polyad_core::Result;
-use polyad_runtime::{Turns, fork};
+use polyad_runtime::{FairLock, fork};
 
 use super::Generator;
 
@@ -10,7 +10,7 @@ const LONG_DRAW: usize = 1 << 15;
 
 /// A generator that threads take turns with. Unless it was given a seed, the operating system seeds it
 /// in each process that uses it, so forked children do not repeat one another.
-pub struct SharedGenerator(Turns<Source>);
+pub struct SharedGenerator(FairLock<Source>);
 
 #[derive(Clone)]
 enum Source {
@@ -23,11 +23,11 @@ enum Source {
 impl SharedGenerator {
     /// One that goes on with the numbers of `generator`, or else with the system's.
     pub fn new(generator: Option<Generator>) -> Self {
-        Self(Turns::new(generator.map_or(Source::Unused, Source::Seeded)))
+        Self(FairLock::new(generator.map_or(Source::Unused, Source::Seeded)))
     }
 
     pub(super) const fn unseeded() -> Self {
-        Self(Turns::new(Source::Unused))
+        Self(FairLock::new(Source::Unused))
     }
 
     /// Starts again, as [`new`](Self::new) would.

@@ -2,11 +2,17 @@
 
 use std::alloc;
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering, fence};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering, fence};
 
-use super::pool::{Block, SMALLEST_BLOCK};
-use super::{ALIGNMENT, Unnested, accounts, padded};
-use crate::{Constant, Device, Element, Result, error};
+use polyad_runtime::memory::{ALIGNMENT, Block, OutOfMemory, accounts, padded_layout, pool};
+
+use super::IterativeDrop;
+use crate::{Constant, Device, Element, Result};
+
+/// How many buffers have been allocated so far.
+pub(super) static ALLOCATIONS: AtomicU64 = AtomicU64::new(0);
+/// How many of the live bytes are on GPUs.
+pub(super) static GPU_BYTES: AtomicUsize = AtomicUsize::new(0);
 
 /// What a new buffer holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,8 +27,8 @@ pub enum Contents {
 
 /// A shared handle to a run of bytes. It hands out only raw pointers.
 ///
-/// It counts references itself, unlike `Arc`, so that a small buffer and its count are one
-/// allocation that is aligned by hand and may fail.
+/// It counts references itself instead of using `Arc`. That way a small buffer and its count are one
+/// allocation, which can be aligned by hand and can fail without aborting.
 ///
 /// Invariant M1: `Shared::data` is valid on `Shared::device` for `Shared::len` bytes until the last
 /// handle is dropped.
@@ -50,7 +56,7 @@ enum Owner {
     /// The bytes follow the header.
     Inline,
     Pool(Block),
-    /// An accelerator's own, which goes back to it when this is dropped.
+    /// An accelerator's memory, which is returned to it when this is dropped.
     Accelerator {
         _keep_alive: Box<dyn Send + Sync>,
     },
@@ -58,9 +64,9 @@ enum Owner {
     Adopted {
         _keep_alive: Box<dyn Send + Sync>,
     },
-    /// Memory that someone else can see too, and may have borrowed from another buffer in turn.
+    /// Memory that another library owns. That library may in turn be keeping another buffer alive.
     Foreign {
-        _keep_alive: Unnested<Box<dyn Send + Sync>>,
+        _keep_alive: IterativeDrop<Box<dyn Send + Sync>>,
     },
     /// Memory that nothing may write to again.
     Sealed {
@@ -79,23 +85,26 @@ impl Buffer {
     #[inline]
     pub fn allocate(len: usize, contents: Contents) -> Result<Self> {
         let allocate = || {
-            if len < SMALLEST_BLOCK {
+            if len < pool::SMALLEST_BLOCK {
                 return Self::inline(len, contents != Contents::Unwritten);
             }
-            let block = Block::take(len, contents == Contents::Zeros)?;
+            let block = pool::take(len, contents == Contents::Zeros)?;
             Some(Self::boxed(Device::Cpu, block.data(), len, Owner::Pool(block)))
         };
-        let refusal = || error!(Memory, "allocate", "the system refused {len} bytes"; "work on smaller pieces");
-        accounts::charge(len, || allocate().ok_or_else(refusal))
+        let buffer =
+            accounts::charge(len, || allocate().ok_or(OutOfMemory::System { bytes: len }))?;
+        ALLOCATIONS.fetch_add(1, Ordering::Relaxed);
+        Ok(buffer)
     }
 
-    /// A copy of one element. It counts towards the limit, which never refuses so little.
+    /// A copy of one element. It is counted as live, but the limit never refuses it.
     #[inline]
     pub(crate) fn of_element(element: &Constant) -> Self {
         let bytes = element.bytes();
         let buffer = Self::inline(bytes.len(), false)
             .unwrap_or_else(|| alloc::handle_alloc_error(alloc::Layout::for_value(bytes)));
-        accounts::overdraw(bytes.len());
+        accounts::charge_ignoring_limit(bytes.len());
+        ALLOCATIONS.fetch_add(1, Ordering::Relaxed);
         // SAFETY: M1, and nothing else has the new buffer.
         unsafe { buffer.data().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
         buffer
@@ -112,13 +121,14 @@ impl Buffer {
         allocate: impl FnOnce() -> Result<(NonNull<u8>, Box<dyn Send + Sync>)>,
     ) -> Result<Self> {
         let (data, owner) = accounts::charge(len, allocate)?;
-        accounts::GPU_BYTES.fetch_add(len, Ordering::Relaxed);
+        ALLOCATIONS.fetch_add(1, Ordering::Relaxed);
+        GPU_BYTES.fetch_add(len, Ordering::Relaxed);
         Ok(Self::boxed(device, data, len, Owner::Accelerator { _keep_alive: owner }))
     }
 
     #[inline]
     fn inline(len: usize, zeroed: bool) -> Option<Self> {
-        let allocation = padded(size_of::<Shared>(), len, ALIGNMENT)?;
+        let allocation = padded_layout(size_of::<Shared>(), len, ALIGNMENT)?;
         // SAFETY: the size is not zero, and holds a header, the padding and `len` bytes.
         unsafe {
             let header = NonNull::new(alloc::alloc(allocation))?.cast::<Shared>();
@@ -159,10 +169,10 @@ impl Buffer {
         len: usize,
         owner: Box<dyn Send + Sync>,
     ) -> Self {
-        Self::boxed(device, data, len, Owner::Foreign { _keep_alive: Unnested::new(owner) })
+        Self::boxed(device, data, len, Owner::Foreign { _keep_alive: IterativeDrop::new(owner) })
     }
 
-    /// The same bytes, in a buffer that is never exclusive. This handle must be.
+    /// The same bytes, in a buffer that can never be written again. This handle must be exclusive.
     pub(crate) fn sealed(self) -> Self {
         assert!(self.is_exclusive());
         Self::boxed(
@@ -239,7 +249,7 @@ impl Buffer {
         self.handles() == 1 && !self.is_foreign() && !self.is_sealed()
     }
 
-    /// Whether it is exclusive, and as good as new from [`allocate`](Self::allocate).
+    /// Whether it is exclusive and came from [`allocate`](Self::allocate), so that it can be reused.
     #[inline]
     pub(super) fn is_reusable(&self) -> bool {
         self.handles() == 1 && matches!(self.shared().owner, Owner::Inline | Owner::Pool(_))
@@ -259,11 +269,11 @@ impl Buffer {
             Owner::Inline => accounts::refund(len),
             Owner::Pool(block) => {
                 accounts::refund(len);
-                block.recycle();
+                pool::recycle(block);
             }
             Owner::Accelerator { .. } => {
                 accounts::refund(len);
-                accounts::GPU_BYTES.fetch_sub(len, Ordering::Relaxed);
+                GPU_BYTES.fetch_sub(len, Ordering::Relaxed);
             }
             Owner::Adopted { .. } | Owner::Foreign { .. } | Owner::Sealed { .. } => {}
         }
@@ -273,7 +283,7 @@ impl Buffer {
 impl Clone for Buffer {
     #[inline]
     fn clone(&self) -> Self {
-        // Overflow would take leaked handles, and on a 32-bit target only seconds of leaking them.
+        // Only leaked handles can overflow the count, but on a 32-bit target that takes just seconds.
         if self.shared().handles.fetch_add(1, Ordering::Relaxed) > isize::MAX as usize {
             std::process::abort();
         }

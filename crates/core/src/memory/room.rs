@@ -1,19 +1,20 @@
-//! Asking for room before bookkeeping that grows with the input.
+//! Checks that there is memory for bookkeeping that grows with the input.
 //!
 //! An array's buffer is allocated fallibly, but `Vec`, `Box` and `Arc` abort when the system refuses
-//! them. So whatever keeps some of those for each of many items asks here first.
+//! them. So code that allocates one of those for each of many items calls a check here first.
 
 use std::hint::black_box;
 
 use crate::{Result, bail};
 
-/// So few items need no check.
+/// Fewer items than this need no check, and a growing collection is checked once for so many.
 const BATCH: usize = 128;
 
 /// Enough for a batch of small arrays, and then for an error's message.
 const MARGIN: usize = 4 << 20;
 
-/// What an operation on a list of arrays may keep for each: a few handles, layouts and operands.
+/// The bookkeeping that an operation on a list of arrays may need for each array: a few handles,
+/// layouts and operands.
 pub const BYTES_PER_ARRAY: usize = 768;
 
 /// Fails unless the system has `bytes_each` to spare for each of `count` items.
@@ -22,8 +23,8 @@ pub fn check_room(operation: &'static str, count: usize, bytes_each: usize) -> R
     if count < BATCH { Ok(()) } else { probe(operation, count, count.saturating_mul(bytes_each)) }
 }
 
-/// For a collection of `len` items that is about to take another: now and then, fails unless the
-/// system has room for some more.
+/// Call this before adding an item to a collection of `len` items. Once in each batch of items, it
+/// fails unless the system has room for another batch.
 #[inline]
 pub fn check_growth(operation: &'static str, len: usize) -> Result<()> {
     if (len + 1).is_multiple_of(BATCH) { probe(operation, len + 1, 0) } else { Ok(()) }
@@ -40,7 +41,7 @@ pub fn try_push<T>(operation: &'static str, items: &mut Vec<T>, item: T) -> Resu
     Ok(())
 }
 
-/// The memory is never touched, so this costs the same for any size.
+/// Allocates `bytes` and frees them. They are never touched, so this is as quick for any size.
 #[cold]
 fn probe(operation: &'static str, count: usize, bytes: usize) -> Result<()> {
     let mut room = Vec::<u8>::new();

@@ -1,4 +1,4 @@
-//! Buffers that a loop has finished with, kept for its next round.
+//! Buffers that a loop has finished with, kept for its next iteration.
 
 use super::{Buffer, Contents};
 use crate::Result;
@@ -8,14 +8,14 @@ use crate::Result;
 pub struct Spares(Vec<Buffer>);
 
 impl Spares {
-    /// Enough for the sizes that one loop uses by turns; more would only be slow to search.
-    const MOST: usize = 32;
+    /// Enough for the different sizes that one loop uses. More would only be slower to search.
+    const CAPACITY: usize = 32;
 
     /// Keeps `buffer` if nothing else can reach it.
     #[inline]
     pub(crate) fn keep(&mut self, buffer: Buffer) {
         if buffer.is_reusable() {
-            if self.0.len() == Self::MOST {
+            if self.0.len() == Self::CAPACITY {
                 self.0.remove(0);
             }
             self.0.push(buffer);

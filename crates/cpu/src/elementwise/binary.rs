@@ -2,6 +2,7 @@
 
 use polyad_core::primitive::{BinaryOp, UnaryOp};
 use polyad_core::{Bool, Complex, DType, Kind, Number, Operand, with_number, working_dtype};
+use polyad_runtime::OutOfMemory;
 
 use super::kernel::{Kernel, Runs, kernel};
 use super::{map, unary};
@@ -11,7 +12,12 @@ use crate::math::{self, complex, integer};
 
 /// # Safety
 /// As for [`map`].
-pub(crate) unsafe fn map_binary(op: BinaryOp, dtype: DType, operands: &[Operand], out: Out) {
+pub(crate) unsafe fn map_binary(
+    op: BinaryOp,
+    dtype: DType,
+    operands: &[Operand],
+    out: Out,
+) -> Result<(), OutOfMemory> {
     let (a, b) = (operands[0], operands[1]);
     let (kernel, order) = binary(op, dtype, [a.dtype(), b.dtype()], Some(b));
     let operands = if order[0] == 0 { [a, b] } else { [b, a] };

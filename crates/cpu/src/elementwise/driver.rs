@@ -6,12 +6,13 @@ use std::ops::Range;
 
 use polyad_core::layout::broadcast_stride;
 use polyad_core::{Layout, Operand, Order};
+use polyad_runtime::{OutOfMemory, grain};
 
 use super::cast::has_same_bits;
 use super::kernel::Kernel;
 use crate::arithmetic::with_type;
 use crate::block::{Block, Cursor, Extent, LONG_ROW, Out, Stage, with_regions};
-use crate::tiling::{Loop, Tiling, grain, plan};
+use crate::tiling::{Loop, Tiling, plan};
 
 /// The bytes of one operand's tile, such that all the operands' tiles fit in L1 together.
 const TILE_BYTES: usize = 8 << 10;
@@ -24,11 +25,17 @@ const SLOTS: usize = 4;
 /// # Safety
 /// `out` is writable and not empty. Each operand broadcasts to it, and coincides with it or is apart.
 #[inline]
-pub(crate) unsafe fn map(kernel: &Kernel, operands: &[Operand], out: Out) {
+pub(crate) unsafe fn map(
+    kernel: &Kernel,
+    operands: &[Operand],
+    out: Out,
+) -> Result<(), OutOfMemory> {
     // SAFETY: the caller's promise.
     unsafe {
-        if !map_at_once(kernel, operands, out) {
-            map_by_tiles(kernel, operands, out);
+        if map_at_once(kernel, operands, out) {
+            Ok(())
+        } else {
+            map_by_tiles(kernel, operands, out)
         }
     }
 }
@@ -110,7 +117,7 @@ fn is_repeated_row(part: &Layout, whole: &Layout) -> bool {
 
 /// # Safety
 /// As for `map`.
-unsafe fn map_by_tiles(kernel: &Kernel, operands: &[Operand], out: Out) {
+unsafe fn map_by_tiles(kernel: &Kernel, operands: &[Operand], out: Out) -> Result<(), OutOfMemory> {
     let rank = out.layout.ndim();
     let inputs: [Cursor; 3] = array::from_fn(|i| Cursor::new(operands[i.min(operands.len() - 1)]));
     let stride = |slot: usize, axis: usize| match slot {
@@ -139,7 +146,7 @@ pub(crate) unsafe fn map_loops(
     out: Cursor,
     inputs: &[Cursor],
     loops: &[Loop<SLOTS>],
-) {
+) -> Result<(), OutOfMemory> {
     let working = kernel.inputs.map(|dtype| dtype.itemsize());
     let widest = kernel.output.itemsize().max(working[0]).max(working[1]);
     let tiling = Tiling::for_map(loops, TILE_BYTES >> widest.ilog2());
@@ -160,7 +167,7 @@ pub(crate) unsafe fn map_loops(
         }),
     };
     // SAFETY: tasks get different tiles, so they write different elements.
-    tiling.share(cost(kernel, inputs.len()), &|tiles| unsafe { map.run(tiles) });
+    tiling.share(cost(kernel, inputs.len()), &|tiles| unsafe { map.run(tiles) })
 }
 
 /// An array at the first tile, and how it gets to or from scratch if the kernel cannot use it as is.
@@ -187,7 +194,7 @@ struct Map<'a> {
 impl Map<'_> {
     /// # Safety
     /// As for `map_loops`; and no other thread has any of these tiles.
-    unsafe fn run(&self, tiles: Range<usize>) {
+    unsafe fn run(&self, tiles: Range<usize>) -> Result<(), OutOfMemory> {
         let Self { kernel, tiling, out, inputs } = self;
         let room = |slot: Option<Slot>, dtype: polyad_core::DType| match slot {
             Some(Slot { stage: Some(_), .. }) => tiling.extent.size() * dtype.itemsize(),
@@ -232,7 +239,7 @@ impl Map<'_> {
                     out.stage.inspect(|stage| stage.transfer(target, scratch, extent, spare));
                 }
             }
-        });
+        })
     }
 }
 

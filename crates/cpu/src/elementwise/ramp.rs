@@ -1,11 +1,10 @@
 //! Evenly spaced values, for `arange` and `linspace`.
 
 use polyad_core::{Operand, with_number};
-use polyad_runtime::{for_each_range, vectorized};
+use polyad_runtime::{for_each_range, grain, vectorized};
 
 use crate::arithmetic::Arithmetic;
 use crate::block::{Block, Extent, Out, Stage};
-use crate::tiling::grain;
 
 /// # Safety
 /// `start` and `step` are 0-d and of one dtype, and `out` is writable, 1-d and packed.

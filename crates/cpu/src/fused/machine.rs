@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use polyad_core::PerAxis;
+use polyad_runtime::{OutOfMemory, grain, try_for_each_range};
 use smallvec::SmallVec;
 
 use super::chain;
@@ -10,7 +11,6 @@ use super::code::{Code, Home, Instruction, Side, Span};
 use super::geometry::Geometry;
 use crate::block::{Block, Cursor, Extent, with_regions};
 use crate::movement::copy_tile;
-use crate::tiling::grain;
 
 /// The first elements of the inputs and then the outputs.
 struct Arrays<'a>(&'a [*mut u8]);
@@ -21,7 +21,11 @@ unsafe impl Sync for Arrays<'_> {}
 /// # Safety
 /// `arrays` have the layouts that the geometry was made for, and nothing else uses the outputs.
 #[inline]
-pub(super) unsafe fn run(geometry: &Geometry, code: &Code, arrays: &[*mut u8]) {
+pub(super) unsafe fn run(
+    geometry: &Geometry,
+    code: &Code,
+    arrays: &[*mut u8],
+) -> Result<(), OutOfMemory> {
     let (arrays, strips) = (&Arrays(arrays), geometry.grid.iter().product());
     let work = |strips| {
         with_regions([code.scratch], |[scratch]| {
@@ -33,13 +37,13 @@ pub(super) unsafe fn run(geometry: &Geometry, code: &Code, arrays: &[*mut u8]) {
             let addresses = code.homes.iter().map(address).collect();
             // SAFETY: the caller's promise, and tasks get different strips.
             unsafe { Machine { geometry, code, arrays, addresses }.strips(strips) }
-        });
+        })
     };
     if strips == 1 {
         return work(0..1);
     }
     let cost = code.cost * geometry.strip_rows * geometry.tile.columns;
-    polyad_runtime::for_each_range(strips, grain(cost), &work);
+    try_for_each_range(strips, grain(cost), &work)
 }
 
 struct Machine<'a> {

@@ -18,7 +18,7 @@ use std::sync::{Arc, OnceLock};
 
 use polyad_core::memory::{Contents, Spares};
 use polyad_core::primitive::{ArrayType, Fused};
-use polyad_core::{Dense, Operand, Result};
+use polyad_core::{Dense, Error, Operand, Result};
 use polyad_runtime::fork;
 use smallvec::SmallVec;
 
@@ -84,7 +84,8 @@ impl FusedKernel {
         let arrays =
             operands.iter().map(Operand::first).chain(results.iter().map(|y| y.operand().first()));
         // SAFETY: the plan is for these dtypes, shapes and strides, and the results are new.
-        unsafe { plan.run(&SmallVec::<[_; 8]>::from_iter(arrays.map(<*const u8>::cast_mut))) };
+        unsafe { plan.run(&SmallVec::<[_; 8]>::from_iter(arrays.map(<*const u8>::cast_mut))) }
+            .map_err(|refusal| Error::from(refusal).during(operation))?;
 
         for (output, mut result) in results.into_iter().enumerate() {
             if let Some((fold, layout)) = plan.last_fold(output) {

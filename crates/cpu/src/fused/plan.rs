@@ -2,6 +2,7 @@
 
 use polyad_core::primitive::{ArrayType, Fused, Primitive, ReduceOp};
 use polyad_core::{AxisSet, DType, Layout, Operand, Order, PerAxis, Result};
+use polyad_runtime::OutOfMemory;
 
 use super::code::Code;
 use super::geometry::Geometry;
@@ -68,10 +69,11 @@ impl Plan {
     /// `arrays` are the first elements of operands that it fits, and then of its
     /// [`results`](Self::results), which nothing else uses.
     #[inline]
-    pub(crate) unsafe fn run(&self, arrays: &[*mut u8]) {
+    pub(crate) unsafe fn run(&self, arrays: &[*mut u8]) -> Result<(), OutOfMemory> {
         for (geometry, code) in &self.regions {
             // SAFETY: the caller's promise.
-            unsafe { machine::run(geometry, code, arrays) };
+            unsafe { machine::run(geometry, code, arrays) }?;
         }
+        Ok(())
     }
 }

@@ -8,11 +8,10 @@ use std::slice;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use polyad_core::{Operand, Result, bail};
-use polyad_runtime::{for_each_range, vectorized};
+use polyad_runtime::{for_each_range, grain, vectorized};
 
 use crate::arithmetic::with_type;
 use crate::block::{Cursor, Out};
-use crate::tiling::grain;
 
 /// The elements in one task's piece of the mask.
 const PIECE: usize = 1 << 13;

@@ -1,17 +1,16 @@
 //! Gathering and scattering: moving runs between the places in an array and a plain list of them.
 
 use std::ops::Range;
-use std::sync::OnceLock;
 
 use polyad_core::layout::LoopPlan;
 use polyad_core::primitive::Indexing;
-use polyad_core::{Bool, Complex, Error, Layout, Operand, Result, bf16, f16, with_number};
-use polyad_runtime::{for_each_range, with_scratch};
+use polyad_core::{Bool, Complex, Layout, Operand, Result, bf16, f16, with_number};
+use polyad_runtime::{Scratch, grain, try_for_each_range};
 
 use super::places::Places;
 use crate::arithmetic::{Arithmetic, unsigned, with_type};
 use crate::block::{Cursor, Out, prefetch};
-use crate::tiling::{distance, grain, plan};
+use crate::tiling::{distance, plan};
 
 /// The offsets that are resolved at once: enough to stay in L1, or in L2 where each is used for many
 /// rows and a longer block saves passes over those.
@@ -36,7 +35,7 @@ pub(crate) unsafe fn gather(
     let (rows, mover) = (job.rows.size(), job.run.copier::<true>(x.first));
     let block = job.block_len().min(grain(job.cost()));
     // Every row of one block comes before the next block, so that a task resolves few blocks.
-    share(job.places.len.div_ceil(block) * rows, grain(block * job.cost()), &|steps| {
+    try_for_each_range(job.places.len.div_ceil(block) * rows, grain(block * job.cost()), &|steps| {
         (steps.start / rows..steps.end.div_ceil(rows)).try_for_each(|number| {
             let first = number * rows;
             let own_rows = steps.start.saturating_sub(first)..rows.min(steps.end - first);
@@ -69,22 +68,11 @@ pub(crate) unsafe fn scatter(
     };
     // Places may repeat, so one task takes all of a row's, in order.
     let block = job.block_len();
-    share(job.rows.size(), grain(job.places.len.saturating_mul(job.cost())), &|rows| {
+    try_for_each_range(job.rows.size(), grain(job.places.len.saturating_mul(job.cost())), &|rows| {
         // SAFETY: no other task has these rows.
         let move_block = |start| unsafe { job.move_block(mover, start, block, rows.clone()) };
         (0..job.places.len).step_by(block).try_for_each(move_block)
     })
-}
-
-/// [`for_each_range`] for work that can fail.
-fn share(
-    len: usize,
-    grain: usize,
-    work: &(dyn Fn(Range<usize>) -> Result<()> + Sync),
-) -> Result<()> {
-    let failure = OnceLock::<Error>::new();
-    for_each_range(len, grain, &|range| _ = work(range).map_err(|error| failure.set(error)));
-    failure.into_inner().map_or(Ok(()), Err)
 }
 
 struct Job {
@@ -144,13 +132,12 @@ impl Job {
     }
 
     fn with_offsets(&self, start: usize, block: usize, then: impl FnOnce(&[isize])) -> Result<()> {
-        with_scratch(block.min(self.places.len - start), |offsets: &mut [isize]| {
-            self.places.resolve(start, offsets).map(|()| then(offsets))
-        })
+        let mut offsets = Scratch::new(block.min(self.places.len - start))?;
+        self.places.resolve(start, &mut offsets).map(|()| then(&offsets))
     }
 
     fn check_places(&self) -> Result<()> {
-        share(self.places.len.div_ceil(BLOCK), grain(8 * BLOCK), &|mut blocks| {
+        try_for_each_range(self.places.len.div_ceil(BLOCK), grain(8 * BLOCK), &|mut blocks| {
             blocks.try_for_each(|number| self.with_offsets(number * BLOCK, BLOCK, |_| {}))
         })
     }

@@ -3,12 +3,11 @@
 use std::ops::Range;
 
 use polyad_core::{Layout, Operand, Order};
-use polyad_runtime::for_each_range;
+use polyad_runtime::{OutOfMemory, grain, try_for_each_range};
 use smallvec::SmallVec;
 
 use super::copy_loops;
 use crate::block::{Cursor, Out};
-use crate::tiling::grain;
 
 /// How much of the result is finished, from all the operands, before the next part is begun, so
 /// that operands whose elements alternate do not each pull the whole result through the cache.
@@ -16,7 +15,11 @@ const STRIP_BYTES: usize = 128 << 10;
 
 /// # Safety
 /// `out` is new, not empty, and laid out as the shape rule says for these operands.
-pub(crate) unsafe fn concat(axis: usize, operands: &[Operand], out: Out) {
+pub(crate) unsafe fn concat(
+    axis: usize,
+    operands: &[Operand],
+    out: Out,
+) -> Result<(), OutOfMemory> {
     let (shape, strides) = (out.layout.shape(), out.layout.strides());
     let bytes = out.layout.size() * out.first.dtype.itemsize();
     let is_one_run = |layout: &Layout| layout.is_contiguous(Order::C);
@@ -32,7 +35,7 @@ pub(crate) unsafe fn concat(axis: usize, operands: &[Operand], out: Out) {
             unsafe { to.copy_from_nonoverlapping(x.first(), bytes) };
             to = to.wrapping_add(bytes);
         }
-        return;
+        return Ok(());
     }
     let mut end = 0;
     let place = |x: &Operand| {
@@ -57,7 +60,8 @@ pub(crate) unsafe fn concat(axis: usize, operands: &[Operand], out: Out) {
             && layout.is_contiguous(Order::C)
         {
             // SAFETY: the operand and its place are both one run of `piece_bytes`.
-            return unsafe { to.address.copy_from_nonoverlapping(from.address, piece_bytes) };
+            unsafe { to.address.copy_from_nonoverlapping(from.address, piece_bytes) };
+            return Ok(());
         }
         let strip = strip.unwrap_or(0..layout.shape()[outermost]);
         let len = |a: usize| if a == outermost { strip.len() } else { layout.shape()[a] };
@@ -70,21 +74,22 @@ pub(crate) unsafe fn concat(axis: usize, operands: &[Operand], out: Out) {
     };
 
     if bytes <= STRIP_BYTES || is_stacked_in_memory && operands.len() < 16 {
-        (0..operands.len()).for_each(|piece| copy_piece(piece, None));
+        (0..operands.len()).try_for_each(|piece| copy_piece(piece, None))
     } else if is_stacked_in_memory {
         let grain = grain(2 * bytes / operands.len());
-        for_each_range(operands.len(), grain, &|pieces| {
-            pieces.for_each(|piece| copy_piece(piece, None))
-        });
+        try_for_each_range(operands.len(), grain, &|mut pieces| {
+            pieces.try_for_each(|piece| copy_piece(piece, None))
+        })
     } else {
         // However many operands there are, each gets enough of a strip to repay planning its copy.
         let strip_bytes = STRIP_BYTES.max(operands.len() << 10);
         let rows = strip_bytes.div_ceil(bytes / shape[outermost]);
-        for_each_range(shape[outermost].div_ceil(rows), 1, &|strips| {
+        try_for_each_range(shape[outermost].div_ceil(rows), 1, &|strips| {
             for strip in strips.map(|strip| strip * rows..shape[outermost].min((strip + 1) * rows))
             {
-                (0..pieces.len()).for_each(|piece| copy_piece(piece, Some(strip.clone())));
+                (0..pieces.len()).try_for_each(|piece| copy_piece(piece, Some(strip.clone())))?;
             }
-        });
+            Ok(())
+        })
     }
 }

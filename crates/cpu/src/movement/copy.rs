@@ -2,17 +2,18 @@
 
 use polyad_core::layout::broadcast_stride;
 use polyad_core::{Operand, Order, PerAxis};
+use polyad_runtime::{OutOfMemory, grain};
 
 use super::copy_tile;
 use crate::block::{Cursor, Out};
 use crate::elementwise::{cast, has_same_bits, map, map_loops};
-use crate::tiling::{Loop, Tiling, grain, plan};
+use crate::tiling::{Loop, Tiling, plan};
 
 const TILE_BYTES: usize = 8 << 10;
 
 /// # Safety
 /// `out` is writable and not empty. `source` broadcasts to it, and coincides with it or is apart.
-pub(crate) unsafe fn copy(source: Operand, out: Out) {
+pub(crate) unsafe fn copy(source: Operand, out: Out) -> Result<(), OutOfMemory> {
     let (from, rank) = (Cursor::new(source), out.layout.ndim());
     let bytes = out.layout.size() * from.dtype.itemsize();
     if !has_same_bits(from.dtype, out.first.dtype) {
@@ -20,7 +21,7 @@ pub(crate) unsafe fn copy(source: Operand, out: Out) {
         return unsafe { map(&cast(from.dtype, out.first.dtype), &[source], out) };
     }
     if from.address == out.first.address {
-        return;
+        return Ok(());
     }
     if bytes < grain(2)
         && source.layout().size() == out.layout.size()
@@ -28,7 +29,8 @@ pub(crate) unsafe fn copy(source: Operand, out: Out) {
         && out.layout.is_contiguous(Order::C)
     {
         // SAFETY: both are `bytes` long, and apart.
-        return unsafe { out.first.address.copy_from_nonoverlapping(from.address, bytes) };
+        unsafe { out.first.address.copy_from_nonoverlapping(from.address, bytes) };
+        return Ok(());
     }
     let strides =
         |axis: usize| [out.layout.strides()[axis], broadcast_stride(source.layout(), axis, rank)];
@@ -43,17 +45,22 @@ pub(crate) unsafe fn copy(source: Operand, out: Out) {
 /// # Safety
 /// The loops stay inside both arrays and write no element twice. The arrays are apart, or else
 /// coincide and need converting.
-pub(crate) unsafe fn copy_loops(to: Cursor, from: Cursor, loops: impl Iterator<Item = Loop<2>>) {
+pub(crate) unsafe fn copy_loops(
+    to: Cursor,
+    from: Cursor,
+    loops: impl Iterator<Item = Loop<2>>,
+) -> Result<(), OutOfMemory> {
     let plan = plan(loops);
-    if plan.size() > 0 {
-        // SAFETY: the caller's promise.
-        unsafe { copy_planned(to, from, plan.loops()) }
+    if plan.size() == 0 {
+        return Ok(());
     }
+    // SAFETY: the caller's promise.
+    unsafe { copy_planned(to, from, plan.loops()) }
 }
 
 /// # Safety
 /// As for `copy_loops`, and there is at least one element.
-unsafe fn copy_planned(to: Cursor, from: Cursor, loops: &[Loop<2>]) {
+unsafe fn copy_planned(to: Cursor, from: Cursor, loops: &[Loop<2>]) -> Result<(), OutOfMemory> {
     if !has_same_bits(from.dtype, to.dtype) {
         let loops: PerAxis<_> =
             loops.iter().map(|&(len, [to, from])| (len, [to, from, 0, 0])).collect();
@@ -70,5 +77,6 @@ unsafe fn copy_planned(to: Cursor, from: Cursor, loops: &[Loop<2>]) {
             // SAFETY: the tile is inside both arrays, and no other task has it.
             unsafe { copy_tile(block(0, to), block(1, from), tile.extent) };
         }
-    });
+        Ok(())
+    })
 }

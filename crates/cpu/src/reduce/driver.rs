@@ -9,12 +9,15 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use polyad_core::{AxisSet, Operand, Order, PerAxis};
-use polyad_runtime::{for_each_range, for_each_task, num_threads};
+use polyad_runtime::{
+    OutOfMemory, available_threads, grain, tasks_for, threads_for, try_for_each_range,
+    try_for_each_task,
+};
 
 use super::reducer::{Erased, Positions, WIDEST};
 use crate::block::{Block, Cursor, Extent, Out, Stage, with_regions};
 use crate::elementwise::has_same_bits;
-use crate::tiling::{Loop, Tile, Tiling, distance, grain, longest, plan};
+use crate::tiling::{Loop, Tile, Tiling, distance, longest, plan};
 
 /// The elements in a tile that is folded along its lanes or is staged.
 const TILE: usize = 4096;
@@ -27,11 +30,18 @@ const STATES_BYTES: usize = 16 << 10;
 
 /// # Safety
 /// `out` is new, not empty, and laid out as the shape rule says for reducing `source` over `axes`.
-pub(crate) unsafe fn reduce(reducer: &Erased, axes: AxisSet, source: Operand, out: Out) {
+pub(crate) unsafe fn reduce(
+    reducer: &Erased,
+    axes: AxisSet,
+    source: Operand,
+    out: Out,
+) -> Result<(), OutOfMemory> {
     // SAFETY: the caller's promise.
     unsafe {
-        if !reduce_at_once(reducer, axes, source, out) {
-            reduce_by_tiles(reducer, axes, source, out);
+        if reduce_at_once(reducer, axes, source, out) {
+            Ok(())
+        } else {
+            reduce_by_tiles(reducer, axes, source, out)
         }
     }
 }
@@ -83,7 +93,12 @@ fn runs_as_lanes(runs_along: bool, len: usize, width: usize) -> bool {
 
 /// # Safety
 /// As for `reduce`.
-unsafe fn reduce_by_tiles(reducer: &Erased, axes: AxisSet, source: Operand, out: Out) {
+unsafe fn reduce_by_tiles(
+    reducer: &Erased,
+    axes: AxisSet,
+    source: Operand,
+    out: Out,
+) -> Result<(), OutOfMemory> {
     let (shape, strides) = (source.shape(), source.layout().strides());
     // Whether or not `out` keeps the reduced axes, its other axes come in the source's order.
     let out_strides = out.layout.non_unit_axes().map(|axis| out.layout.strides()[axis]);
@@ -103,14 +118,14 @@ unsafe fn reduce_by_tiles(reducer: &Erased, axes: AxisSet, source: Operand, out:
     let (groups, tiles) = (job.groups.count(), job.tiles.count());
     let group_cost =
         job.groups.extent.columns.saturating_mul(count + 2).saturating_mul(reducer.item.itemsize());
-    let wanted_tasks = 8 * num_threads();
+    let wanted_tasks = 8 * available_threads();
     // SAFETY: the tilings cover the source, and each task writes the results of its own groups.
     unsafe {
-        if groups >= wanted_tasks || tiles == 1 || group_cost < 2 * grain(1) || num_threads() == 1 {
-            for_each_range(groups, grain(group_cost), &|groups| job.run_groups(groups));
+        if groups >= wanted_tasks || tiles == 1 || threads_for(group_cost) == 1 {
+            try_for_each_range(groups, grain(group_cost), &|groups| job.run_groups(groups))
         } else {
-            let parts = wanted_tasks.div_ceil(groups).min(group_cost / grain(1));
-            job.run_in_parts(tiles.div_ceil(parts).next_power_of_two());
+            let parts = wanted_tasks.div_ceil(groups).min(tasks_for(group_cost));
+            job.run_in_parts(tiles.div_ceil(parts).next_power_of_two())
         }
     }
 }
@@ -190,19 +205,19 @@ impl<'a> Job<'a> {
         (self.groups.extent.columns * self.reducer.state_size).next_multiple_of(64)
     }
 
-    fn with_scratch(&self, work: impl FnOnce(Scratch)) {
+    fn with_scratch(&self, work: impl FnOnce(Scratch)) -> Result<(), OutOfMemory> {
         let depth = self.tiles.count().ilog2() as usize + 2;
         let width = self.groups.extent.columns;
         let staged = if self.stage.is_some() { width * self.tiles.extent.columns } else { 0 };
         // These two also hold the results on their way out, which may be of any dtype.
         let room = |dtype: polyad_core::DType| (staged * dtype.itemsize()).max(width * 16);
         let sizes = [depth * self.states_size(), room(self.reducer.item), room(self.source.dtype)];
-        with_regions(sizes, |[stack, tile, spare]| work(Scratch { stack, tile, spare }));
+        with_regions(sizes, |[stack, tile, spare]| work(Scratch { stack, tile, spare }))
     }
 
     /// # Safety
     /// No other thread has these groups.
-    unsafe fn run_groups(&self, groups: Range<usize>) {
+    unsafe fn run_groups(&self, groups: Range<usize>) -> Result<(), OutOfMemory> {
         self.with_scratch(|scratch| {
             for group in self.groups.tiles(groups) {
                 // SAFETY: the caller's promise.
@@ -211,22 +226,22 @@ impl<'a> Job<'a> {
                     self.write_results(group, scratch);
                 }
             }
-        });
+        })
     }
 
     /// Shares out each group's tiles in runs of `run`, which is a power of two and so a subtree.
     ///
     /// # Safety
     /// No other thread has any group.
-    unsafe fn run_in_parts(&self, run: usize) {
+    unsafe fn run_in_parts(&self, run: usize) -> Result<(), OutOfMemory> {
         let (parts, size) = (self.tiles.count().div_ceil(run), self.states_size());
         let groups: Vec<_> = self.groups.tiles(0..self.groups.count()).collect();
-        let mut summaries = vec![0_u8; groups.len() * parts * size];
+        let mut summaries = polyad_runtime::Scratch::<u8>::new(groups.len() * parts * size)?;
         let summaries = Cursor { address: summaries.as_mut_ptr(), dtype: polyad_core::DType::U8 };
         let summary = |group: usize, part: usize| {
             summaries.offset(((part * groups.len() + group) * size) as isize).address
         };
-        for_each_task(groups.len() * parts, &|task| {
+        try_for_each_task(groups.len() * parts, &|task| {
             let (part, group) = (task / groups.len(), task % groups.len());
             // SAFETY: each task has its own `size` bytes of the summaries.
             self.with_scratch(|scratch| unsafe {
@@ -236,8 +251,8 @@ impl<'a> Job<'a> {
                     scratch,
                 );
                 summary(group, part).copy_from_nonoverlapping(scratch.stack, size);
-            });
-        });
+            })
+        })?;
         self.with_scratch(|scratch| {
             for (number, &group) in groups.iter().enumerate() {
                 // SAFETY: there are no more parts than tiles, so the stack is deep enough.
@@ -248,7 +263,7 @@ impl<'a> Job<'a> {
                     self.write_results(group, scratch);
                 }
             }
-        });
+        })
     }
 
     /// Leaves the summary of a group's `tiles` at the bottom of the stack.

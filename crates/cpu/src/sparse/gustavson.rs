@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use polyad_core::{DType, Dense};
-use polyad_runtime::num_threads;
+use polyad_runtime::available_threads;
 
 use super::matrix::{Matrix, Outcome, Position, blank, contents, span, zeros};
 use super::share::{count_rows, try_each, whole_rows};
@@ -41,8 +41,8 @@ pub(super) fn multiply<I: Position, T: Arithmetic>(
 
     // A thread needs room for a whole row, so there are no more than the products repay.
     let threads =
-        num_threads().min(runs.len()).min(1 + products.saturating_mul(8) / columns.max(1));
-    let runs = if threads < num_threads() { coarsen(&runs, threads) } else { runs };
+        available_threads().min(runs.len()).min(1 + products.saturating_mul(8) / columns.max(1));
+    let runs = if threads < available_threads() { coarsen(&runs, threads) } else { runs };
     let room = |_| Accumulator::new::<I>(columns, dtype);
     let idle = Mutex::new((0..threads).map(room).collect::<Outcome<Vec<_>>>()?);
     let with_room = |work: &mut dyn FnMut(&mut Accumulator) -> Option<()>| {

@@ -4,7 +4,7 @@ use std::mem::replace;
 
 use bytemuck::Pod;
 use polyad_core::{DType, Dense};
-use polyad_runtime::num_threads;
+use polyad_runtime::threads_for;
 
 use super::matrix::{Failure, Outcome, Position, blank, contents, span, zeros};
 use super::share::{even_ranges, task_count, try_each, whole_rows};
@@ -83,7 +83,7 @@ pub(super) fn regroup<I: Position, T: Pod + Send + Sync>(
     }
     cursors.iter_mut().fold(0, |start, cursor| start + replace(cursor, I::new(start)).get());
 
-    let threads = task_count(len, 4 * COST).min(num_threads()).min(MOST_THREADS);
+    let threads = threads_for(len.saturating_mul(4 * COST)).min(MOST_THREADS);
     let cut = |entry: usize| {
         let row = cursors.partition_point(|start| entry == len || start.get() < entry);
         (row, cursors.get(row).map_or(len, |start| start.get()))

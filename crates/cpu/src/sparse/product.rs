@@ -3,13 +3,12 @@
 use std::iter::zip;
 
 use polyad_core::{Dense, Operand};
-use polyad_runtime::{for_each_item, num_threads, vectorized};
+use polyad_runtime::{available_threads, for_each_item, grain, vectorized};
 
 use super::matrix::{Matrix, Outcome, Position, blank, contents, elements, zeros};
 use super::share::{Stretch, stretches, task_count, try_each};
 use crate::arithmetic::Arithmetic;
 use crate::block::prefetch_line;
-use crate::tiling::grain;
 
 /// The sums that stay in registers while a row's entries go by: half of AVX2's.
 const REGISTER_BYTES: usize = 256;
@@ -206,7 +205,8 @@ pub(super) fn multiply_transposed<I: Position, T: Arithmetic>(
     if size == 0 {
         return Ok(result);
     }
-    let count = task_count(entries, x.cost()).min(num_threads()).min(1 + entries / (2 * columns));
+    let count =
+        task_count(entries, x.cost()).min(available_threads()).min(1 + entries / (2 * columns));
     let mut others = zeros(dtype, &[count - 1, size])?;
     let (out, others) = (contents::<T>(&mut result), contents::<T>(&mut others));
 

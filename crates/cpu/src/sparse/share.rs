@@ -1,12 +1,10 @@
 //! Sharing rows among threads by the work in them.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use polyad_runtime::for_each_item;
+use polyad_runtime::{grain, try_for_each_item};
 
 use super::matrix::{Failure, Outcome, Position};
-use crate::tiling::grain;
 
 /// Enough to keep many threads even. It is fixed, so that no result depends on their number.
 const MOST_TASKS: usize = 128;
@@ -78,13 +76,7 @@ pub(super) fn try_each<T: Send>(
     items: impl IntoIterator<Item = Option<T>>,
     work: impl Fn(T) -> Option<()> + Sync,
 ) -> Outcome<()> {
-    let is_malformed = AtomicBool::new(false);
-    for_each_item(items, |item| {
-        if item.and_then(&work).is_none() {
-            is_malformed.store(true, Relaxed);
-        }
-    });
-    if is_malformed.into_inner() { Err(Failure::Malformed) } else { Ok(()) }
+    try_for_each_item(items, &|item| item.and_then(&work).ok_or(Failure::Malformed))
 }
 
 /// Fills `pointers` from the length of each row, which `count` writes for a run of them. Gives the

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use polyad_runtime::{for_each_range, vectorized, with_scratch};
+use polyad_runtime::{OutOfMemory, Scratch, grain, try_for_each_range, vectorized};
 
 use super::Filters;
 use super::cuts::Region;
@@ -11,14 +11,17 @@ use super::patch::{Patches, Stretch};
 use super::source::{CHANNELS, Destination, Source};
 use crate::arithmetic::Arithmetic;
 use crate::block::Out;
-use crate::tiling::grain;
 
 /// Larger patches have less halo to copy, which repays leaving the first-level cache.
 const PATCH_BYTES: usize = 96 << 10;
 
 /// # Safety
 /// `out` is new, not empty, and laid out as the shape rule says. It and the input hold `T`.
-pub(super) unsafe fn run<T: Arithmetic, F: Fold>(source: &Source, filters: Filters<T>, out: Out) {
+pub(super) unsafe fn run<T: Arithmetic, F: Fold>(
+    source: &Source,
+    filters: Filters<T>,
+    out: Out,
+) -> Result<(), OutOfMemory> {
     let patches = Patches::new(source, PATCH_BYTES / size_of::<T>());
     let stretches = patches.stretches(lanes::<T>(), F::IS_WEIGHTED);
     let plan = Plan { offsets: patches.tap_offsets(), stretches, patches, filters };
@@ -27,35 +30,35 @@ pub(super) unsafe fn run<T: Arithmetic, F: Fold>(source: &Source, filters: Filte
     let [patch_len, filter_pitch] = [patches.len(), patches.plane].map(|len| len + lanes::<T>());
     let results_len = filters.per_group * filter_pitch;
     let cost = (patch_len * size_of::<T>()).saturating_mul(2 + plan.offsets.len() / 4);
-    for_each_range(patches.places.count(), grain(cost), &|regions| {
-        with_scratch(2 * (patch_len + results_len), |scratch: &mut [T]| {
-            let (patch, rest) = scratch.split_at_mut(patch_len);
-            let (spare, rest) = rest.split_at_mut(patch_len);
-            let (results, later) = rest.split_at_mut(results_len);
-            for places in regions.map(|number| patches.places.region(number)) {
-                for (taps, positions) in patches.taps.runs() {
-                    // SAFETY: the input holds `T`, and the regions are the patches' own.
-                    unsafe { patches.stage([patch, spare], &places, &taps, F::identity()) };
-                    let is_first = positions.start == 0;
-                    let target = if is_first { &mut *results } else { &mut *later };
-                    for (filter, results) in target.chunks_mut(filter_pitch).enumerate() {
-                        plan.fold::<F>(results, patch, &places, filter, positions.clone());
-                    }
-                    if !is_first {
-                        results.iter_mut().zip(&*later).for_each(|(a, &b)| *a = F::join(*a, b));
-                    }
+    try_for_each_range(patches.places.count(), grain(cost), &|regions| {
+        let mut scratch = Scratch::<T>::new(2 * (patch_len + results_len))?;
+        let (patch, rest) = scratch.split_at_mut(patch_len);
+        let (spare, rest) = rest.split_at_mut(patch_len);
+        let (results, later) = rest.split_at_mut(results_len);
+        for places in regions.map(|number| patches.places.region(number)) {
+            for (taps, positions) in patches.taps.runs() {
+                // SAFETY: the input holds `T`, and the regions are the patches' own.
+                unsafe { patches.stage([patch, spare], &places, &taps, F::identity()) };
+                let is_first = positions.start == 0;
+                let target = if is_first { &mut *results } else { &mut *later };
+                for (filter, results) in target.chunks_mut(filter_pitch).enumerate() {
+                    plan.fold::<F>(results, patch, &places, filter, positions.clone());
                 }
-                let destination = Destination {
-                    out,
-                    places: &places,
-                    filters: 0..filters.per_group,
-                    filters_per_group: filters.per_group,
-                };
-                // SAFETY: no other task has these places, and they lie within a plane.
-                unsafe { destination.fill(results, filter_pitch, &patches.pitches) };
+                if !is_first {
+                    results.iter_mut().zip(&*later).for_each(|(a, &b)| *a = F::join(*a, b));
+                }
             }
-        });
-    });
+            let destination = Destination {
+                out,
+                places: &places,
+                filters: 0..filters.per_group,
+                filters_per_group: filters.per_group,
+            };
+            // SAFETY: no other task has these places, and they lie within a plane.
+            unsafe { destination.fill(results, filter_pitch, &patches.pitches) };
+        }
+        Ok(())
+    })
 }
 
 struct Plan<'a, T> {

@@ -18,6 +18,7 @@ use std::slice;
 use polyad_core::primitive::{WindowOp, Windowed};
 use polyad_core::{Bool, Complex, Operand, Order, Result, with_number};
 use polyad_linalg::Field;
+use polyad_runtime::OutOfMemory;
 
 use self::fold::{Greatest, Total};
 use self::source::Source;
@@ -74,11 +75,11 @@ pub(crate) unsafe fn slide(
                 float dtype, T => direct::run::<T, Total<false>>(&source, Filters::UNWEIGHTED, out)
             ),
             WindowOp::Max => with_number!(
-                dtype, T => direct::run::<T, Greatest>(&source, Filters::UNWEIGHTED, out);
-                Bool: Bool, I8: i8, I16: i16, I32: i32, I64: i64,
-                U8: u8, U16: u16, U32: u32, U64: u64, F32: f32, F64: f64
+                            dtype, T => direct::run::<T, Greatest>(&source, Filters::UNWEIGHTED, out);
+                            Bool: Bool, I8: i8, I16: i16, I32: i32, I64: i64,
+                            U8: u8, U16: u16, U32: u32, U64: u64, F32: f32, F64: f64
             ),
-        }
+        }?;
     }
     Ok(())
 }
@@ -90,19 +91,20 @@ unsafe fn correlate<T: Field + Arithmetic>(
     weights: Operand,
     groups: usize,
     out: Out,
-) {
+) -> Result<(), OutOfMemory> {
     let (count, size) = (weights.shape()[0], weights.layout().size());
     // SAFETY: the caller's promises. Zero is all zero bits in every dtype.
     unsafe {
         if size == 0 {
-            return out.first.address.cast::<T>().write_bytes(0, out.layout.size());
+            out.first.address.cast::<T>().write_bytes(0, out.layout.size());
+            return Ok(());
         }
         let weights = slice::from_raw_parts(weights.first().cast::<T>(), size);
         let filters = Filters { weights, taps: size / count, per_group: count / groups };
         if filters.per_group <= FEW_FILTERS {
-            direct::run::<T, Total<true>>(source, filters, out);
+            direct::run::<T, Total<true>>(source, filters, out)
         } else {
-            unfolded::run(source, filters, out);
+            unfolded::run(source, filters, out)
         }
     }
 }

@@ -8,7 +8,7 @@
 use polyad_core::PerAxis;
 use polyad_core::layout::LoopPlan;
 use polyad_core::primitive::Window;
-use polyad_runtime::num_threads;
+use polyad_runtime::available_threads;
 
 use super::copy::copy_nest;
 use super::cuts::{Cuts, Region, packed_pitches, unravel};
@@ -87,7 +87,7 @@ impl<'a> Patches<'a> {
             this.taps.halve(outermost.expect("one tap at one place is one element"));
         }
         this.places = Cuts::whole(source.places());
-        let is_unshared = |this: &Self| this.places.count() < 2 * num_threads() - 1;
+        let is_unshared = |this: &Self| this.places.count() < 2 * available_threads() - 1;
         while this.len() > if is_unshared(&this) { room / 8 } else { room } {
             this.places.halve(this.cheapest_cut());
         }

@@ -5,14 +5,15 @@
 
 use std::ops::Range;
 
-use polyad_linalg::{Field, Limits, MatMut, MatRef, gemm_within};
-use polyad_runtime::{for_each_range, num_threads, with_scratch};
+use polyad_linalg::{Field, MatMut, MatRef, gemm};
+use polyad_runtime::{
+    OutOfMemory, Scratch, available_threads, grain, is_balanced, serially, try_for_each_range,
+};
 
 use super::Filters;
 use super::cuts::{Cuts, Region, packed_pitches, size, unravel};
 use super::source::{BATCH, CHANNELS, Comb, Destination, Source};
 use crate::block::Out;
-use crate::tiling::grain;
 
 /// A block's most rows.
 const MOST_TAPS: usize = 288;
@@ -29,7 +30,11 @@ const PRODUCTS_PER_BYTE: usize = 2;
 
 /// # Safety
 /// `out` is new, not empty, and laid out as the shape rule says. It and the input hold `T`.
-pub(super) unsafe fn run<T: Field>(source: &Source, filters: Filters<T>, out: Out) {
+pub(super) unsafe fn run<T: Field>(
+    source: &Source,
+    filters: Filters<T>,
+    out: Out,
+) -> Result<(), OutOfMemory> {
     let row_bytes = ROW_BYTES[usize::from(filters.taps <= MOST_TAPS / 2)];
     let places = cut_places(source, row_bytes / size_of::<T>());
     let is_in_place = places.extents[BATCH] == 1 && source.is_unfolded();
@@ -40,22 +45,22 @@ pub(super) unsafe fn run<T: Field>(source: &Source, filters: Filters<T>, out: Ou
     let staged_len = if places.extents[BATCH] > 1 { share * places.region_size() } else { 0 };
     let block_len = if is_in_place { 0 } else { taps.region_size() * places.region_size() };
     let products = filters.taps.saturating_mul(share * places.region_size());
-    for_each_range(places.count() * shares, grain(products / PRODUCTS_PER_BYTE), &|tasks| {
-        with_scratch(block_len + staged_len, |scratch: &mut [T]| {
-            let (block, staged) = scratch.split_at_mut(block_len);
-            for task in tasks {
-                let first = task % shares * share;
-                let to = Destination {
-                    out,
-                    places: &places.region(task / shares),
-                    filters: first..filters.per_group.min(first + share),
-                    filters_per_group: filters.per_group,
-                };
-                // SAFETY: the caller's promises, and no other task has this part of the result.
-                unsafe { multiply(source, &taps, filters, &to, block, staged) };
-            }
-        });
-    });
+    try_for_each_range(places.count() * shares, grain(products / PRODUCTS_PER_BYTE), &|tasks| {
+        let mut scratch = Scratch::<T>::new(block_len + staged_len)?;
+        let (block, staged) = scratch.split_at_mut(block_len);
+        for task in tasks {
+            let first = task % shares * share;
+            let to = Destination {
+                out,
+                places: &places.region(task / shares),
+                filters: first..filters.per_group.min(first + share),
+                filters_per_group: filters.per_group,
+            };
+            // SAFETY: the caller's promises, and no other task has this part of the result.
+            unsafe { multiply(source, &taps, filters, &to, block, staged) }?;
+        }
+        Ok(())
+    })
 }
 
 /// Regions of at most `most` places in one group: a run within an image, or several whole images.
@@ -78,9 +83,12 @@ fn cut_places(source: &Source, most: usize) -> Cuts {
 
 /// All of a group's filters, unless they are too many or the regions too few to go round.
 fn filters_per_task(filters: usize, regions: usize) -> usize {
-    let threads = num_threads();
-    let is_even = regions.is_multiple_of(threads) || regions >= 4 * threads;
-    let shares = if is_even { 1 } else { threads.min(filters / FEWEST_SHARED_FILTERS) };
+    let threads = available_threads();
+    let shares = if is_balanced(regions, threads) {
+        1
+    } else {
+        threads.min(filters / FEWEST_SHARED_FILTERS)
+    };
     filters.div_ceil(shares.max(filters.div_ceil(MOST_FILTERS)))
 }
 
@@ -97,10 +105,9 @@ unsafe fn multiply<T: Field>(
     to: &Destination,
     block: &mut [T],
     staged: &mut [T],
-) {
+) -> Result<(), OutOfMemory> {
     let (rows, columns, group) = (to.filters.len(), size(to.places), to.places[CHANNELS].start);
     let pitches = packed_pitches(to.places.iter().map(Range::len));
-    let alone = Limits { threads: 1, upper_only: false };
     for (taps, run) in taps.runs() {
         let weights = filters.starting_at(group, to.filters.start, run.start).as_ptr();
         // SAFETY: each filter has this run of taps. Within one image the places are a run in each
@@ -122,13 +129,14 @@ unsafe fn multiply<T: Field>(
                 MatMut::row_major(&mut staged[..rows * columns], rows, columns)
             };
             let beta = if run.start == 0 { T::ZERO } else { T::ONE };
-            gemm_within(alone, c, a, b, T::ONE, beta);
+            serially(|| gemm(c, a, b, T::ONE, beta))?;
         }
     }
     if !staged.is_empty() {
         // SAFETY: the caller's promise, and the products filled these rows.
         unsafe { to.fill(staged, columns, &pitches) };
     }
+    Ok(())
 }
 
 /// Fills `block` with a row for each of the taps and a column for each of the places.

@@ -1,8 +1,8 @@
-//! What every factorisation is built from: numbers, views, memory, threads and vector loops.
+//! What every factorisation is built from: numbers, views, matrices, batches and vector loops.
 
-mod buffer;
+pub mod batch;
 pub mod kernels;
-pub mod parallel;
+mod matrix;
 pub mod product;
 mod scalar;
 mod span;
@@ -10,7 +10,7 @@ pub mod transfer;
 pub mod vector;
 mod view;
 
-pub use buffer::{Buffer, Matrix, line};
+pub use matrix::{Matrix, line};
 pub use scalar::{Divisor, Real, Scalar};
 pub use span::Span;
 pub use view::{Hand, Rows, RowsMut};

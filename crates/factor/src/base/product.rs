@@ -1,8 +1,8 @@
 //! Matrix products, in the forms that the factorisations use.
 
-use polyad_linalg::{Limits, MatRef, gemm_within};
+use polyad_linalg::{MatRef, gemm, gemm_upper};
 
-use super::{Matrix, Rows, RowsMut, Scalar, line, parallel, transfer};
+use super::{Matrix, Rows, RowsMut, Scalar, batch, line, transfer};
 use crate::error::Outcome;
 
 /// Projections onto reflectors are summed in up to so many parts, of at least about so many terms.
@@ -11,39 +11,38 @@ const MAX_SUMS: usize = 4;
 const SHORT_SUM: usize = 48;
 
 #[inline]
-fn run<T: Scalar>(upper_only: bool, c: RowsMut<T>, a: Rows<T>, b: MatRef<T>, alpha: T, beta: T) {
-    let limits = Limits { threads: parallel::threads(), upper_only };
-    gemm_within(limits, c.strided(), a.strided(), b, alpha, beta);
+fn run<T: Scalar>(c: RowsMut<T>, a: Rows<T>, b: MatRef<T>, alpha: T, beta: T) -> Outcome {
+    Ok(gemm(c.strided(), a.strided(), b, alpha, beta)?)
 }
 
 /// `c = a b`.
-pub fn multiply<T: Scalar>(c: RowsMut<T>, a: Rows<T>, b: Rows<T>) {
-    run(false, c, a, b.strided(), T::ONE, T::ZERO);
+pub fn multiply<T: Scalar>(c: RowsMut<T>, a: Rows<T>, b: Rows<T>) -> Outcome {
+    run(c, a, b.strided(), T::ONE, T::ZERO)
 }
 
 /// `c -= a b`.
-pub fn subtract<T: Scalar>(c: RowsMut<T>, a: Rows<T>, b: Rows<T>) {
-    run(false, c, a, b.strided(), -T::ONE, T::ONE);
+pub fn subtract<T: Scalar>(c: RowsMut<T>, a: Rows<T>, b: Rows<T>) -> Outcome {
+    run(c, a, b.strided(), -T::ONE, T::ONE)
 }
 
 /// `c -= a b` on and above the diagonal. What lies below ends with any value.
-pub fn subtract_upper<T: Scalar>(c: RowsMut<T>, a: Rows<T>, b: Rows<T>) {
-    run(true, c, a, b.strided(), -T::ONE, T::ONE);
+pub fn subtract_upper<T: Scalar>(c: RowsMut<T>, a: Rows<T>, b: Rows<T>) -> Outcome {
+    Ok(gemm_upper(c.strided(), a.strided(), b.strided(), -T::ONE, T::ONE)?)
 }
 
 /// `c = a bᴴ`. A complex `b` is copied, so it should be the smaller operand.
 pub fn multiply_adjoint<T: Scalar>(mut c: RowsMut<T>, a: Rows<T>, b: Rows<T>) -> Outcome {
     let terms = a.width();
-    let step = parallel::share(terms, terms.div_ceil(SHORT_SUM).clamp(1, MAX_SUMS), line::<T>());
+    let step = batch::share(terms, terms.div_ceil(SHORT_SUM).clamp(1, MAX_SUMS), line::<T>());
     for start in (0..terms.max(1)).step_by(step) {
         let [a, b] = [a, b].map(|x| x.block(.., start..terms.min(start + step)));
         let beta = if start == 0 { T::ZERO } else { T::ONE };
         if T::IS_COMPLEX {
             let mut adjoint = Matrix::new(b.width(), b.height())?;
             transfer::adjoint(adjoint.view_mut(), b);
-            run(false, c.reborrow(), a, adjoint.view().strided(), T::ONE, beta);
+            run(c.reborrow(), a, adjoint.view().strided(), T::ONE, beta)?;
         } else {
-            run(false, c.reborrow(), a, b.strided().transposed(), T::ONE, beta);
+            run(c.reborrow(), a, b.strided().transposed(), T::ONE, beta)?;
         }
     }
     Ok(())

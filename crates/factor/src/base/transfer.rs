@@ -2,8 +2,9 @@
 
 use num_traits::{Float, Zero};
 use polyad_linalg::Field;
+use polyad_runtime::{for_each_item, threads_for};
 
-use super::{Real, Rows, RowsMut, Scalar, kernels, line, parallel};
+use super::{Real, Rows, RowsMut, Scalar, batch, kernels, line};
 use crate::error::{Fault, Outcome};
 use crate::stack::Triangle;
 
@@ -15,12 +16,12 @@ const BAND: usize = 32;
 
 /// Calls `work` with the index of a first row and a band of `to`, on several threads if it is large.
 pub fn by_bands<T: Scalar>(to: RowsMut<T>, work: impl Fn(usize, RowsMut<T>) + Sync) {
-    let threads = parallel::threads_for(to.height() * to.width() * size_of::<T>() / 8);
+    let threads = threads_for(to.height() * to.width() * size_of::<T>());
     if threads == 1 {
         return work(0, to);
     }
-    let height = parallel::share(to.height(), 4 * threads, line::<T>());
-    parallel::each(to.bands(height), |(start, band)| work(start, band));
+    let height = batch::share(to.height(), 4 * threads, line::<T>());
+    for_each_item(to.bands(height), |(start, band)| work(start, band));
 }
 
 pub fn copy<T: Scalar>(to: RowsMut<T>, from: Rows<T>) {

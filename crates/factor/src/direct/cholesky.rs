@@ -5,11 +5,12 @@
 
 use num_traits::Float;
 use polyad_linalg::Field;
+use polyad_runtime::try_for_each_item;
 use pulp::Simd;
 
 use super::{midpoint, triangular};
 use crate::base::vector::with_simd;
-use crate::base::{Divisor, Rows, RowsMut, Scalar, kernels, parallel, product, transfer};
+use crate::base::{Divisor, Rows, RowsMut, Scalar, kernels, product, transfer};
 use crate::error::{Fault, Outcome};
 use crate::stack::{Diagonal, Triangle};
 
@@ -42,11 +43,12 @@ fn factor_by_halves<T: Scalar>(a: RowsMut<T>) -> Outcome {
     factor_by_halves(first.reborrow())?;
     let width = triangular::strip_width::<T>(half, upper.width());
     let parts = upper.reborrow().strips(width).zip(lower.reborrow().bands(width));
-    parallel::each(parts, |((_, mut strip), (_, band))| {
-        triangular::solve_strip(first.view(), Triangle::Lower, Diagonal::Stored, strip.reborrow());
+    try_for_each_item(parts, &|((_, mut strip), (_, band))| {
+        triangular::solve_strip(first.view(), Triangle::Lower, Diagonal::Stored, strip.reborrow())?;
         transfer::adjoint(band, strip.view());
-    });
-    product::subtract_upper(second.reborrow(), lower.view(), upper.view());
+        Outcome::Ok(())
+    })?;
+    product::subtract_upper(second.reborrow(), lower.view(), upper.view())?;
     factor_by_halves(second)
 }
 

@@ -5,13 +5,13 @@
 
 use bytemuck::cast_slice;
 use polyad_linalg::Field;
+use polyad_runtime::{Scratch, available_threads, for_each_item, try_for_each_item};
 use pulp::Simd;
 
 use super::{midpoint, triangular};
 use crate::base::vector::{Vector, with_simd};
 use crate::base::{
-    Buffer, Divisor, Matrix, Real, Rows, RowsMut, Scalar, Span, kernels, line, parallel, product,
-    transfer,
+    Divisor, Matrix, Real, Rows, RowsMut, Scalar, Span, batch, kernels, line, product, transfer,
 };
 use crate::error::Outcome;
 use crate::stack::{Diagonal, Triangle};
@@ -26,17 +26,17 @@ const LOOK_AHEAD_SIDE: usize = 144;
 pub struct Lu<T> {
     pub factors: Matrix<T>,
     /// Step `k` exchanged rows `k` and `pivots[k]`.
-    pub pivots: Buffer<usize>,
+    pub pivots: Scratch<usize>,
 }
 
 impl<T: Scalar> Lu<T> {
     /// A singular matrix is factorised too, and leaves a zero on the diagonal.
     pub fn new(a: Rows<T>) -> Outcome<Self> {
         let mut factors = Matrix::new(a.height(), a.width())?;
-        let mut pivots = Buffer::new(a.height().min(a.width()))?;
-        parallel::share_if_large::<T, _>((a.height(), a.width()), 1, || {
+        let mut pivots = Scratch::new(a.height().min(a.width()))?;
+        batch::share_if_large::<T, _>((a.height(), a.width()), 1, || {
             transfer::copy(factors.view_mut(), a);
-            if pivots.len() >= LOOK_AHEAD_SIDE && parallel::threads() > 1 {
+            if pivots.len() >= LOOK_AHEAD_SIDE && available_threads() > 1 {
                 factor_looking_ahead(factors.view_mut(), &mut pivots)
             } else {
                 factor_by_halves(factors.view_mut(), &mut pivots)
@@ -46,8 +46,8 @@ impl<T: Scalar> Lu<T> {
     }
 
     /// For each row of `L U`, the row of the matrix that it equals.
-    pub fn row_order(&self) -> Outcome<Buffer<usize>> {
-        let mut order = Buffer::new(self.factors.view().height())?;
+    pub fn row_order(&self) -> Outcome<Scratch<usize>> {
+        let mut order = Scratch::new(self.factors.view().height())?;
         order.iter_mut().enumerate().for_each(|(row, source)| *source = row);
         self.pivots.iter().enumerate().for_each(|(row, &pivot)| order.swap(row, pivot));
         Ok(order)
@@ -79,16 +79,16 @@ fn factor_looking_ahead<T: Scalar>(mut a: RowsMut<T>, pivots: &mut [usize]) -> O
         let (panel, rest) = a.block(start.., start..).split_cols(done.len());
         let next_pivots = &mut later[..width.min(k - end)];
         let (next, rest) = rest.split_cols(next_pivots.len());
-        let strip = parallel::share(rest.width(), 4 * parallel::threads(), 4 * line::<T>());
+        let strip = batch::share(rest.width(), 4 * available_threads(), 4 * line::<T>());
         let others = rest.strips(strip).map(|(_, strip)| (strip, Default::default()));
         let tasks = std::iter::once((next, next_pivots)).chain(others);
-        parallel::try_each(tasks, &|(mut strip, pivots): (RowsMut<T>, &mut [usize])| {
-            apply_panel(panel.view(), done, strip.reborrow());
+        try_for_each_item(tasks, &|(mut strip, pivots): (RowsMut<T>, &mut [usize])| {
+            apply_panel(panel.view(), done, strip.reborrow())?;
             factor_by_halves(strip.into_block(done.len().., ..pivots.len()), pivots)
         })?;
     }
     // Each panel still lacks the exchanges of the later ones.
-    parallel::each(a.block(.., ..k).strips(width), |(start, mut panel)| {
+    for_each_item(a.block(.., ..k).strips(width), |(start, mut panel)| {
         for later in (start + width..k).step_by(width) {
             exchange_rows(panel.block(later.., ..), &pivots[later..k.min(later + width)]);
         }
@@ -108,7 +108,7 @@ fn factor_by_halves<T: Scalar>(a: RowsMut<T>, pivots: &mut [usize]) -> Outcome {
     let (mut left, mut right) = a.split_cols(half);
     let (first, second) = pivots.split_at_mut(half);
     factor_by_halves(left.reborrow(), first)?;
-    apply_panel(left.view(), first, right.reborrow());
+    apply_panel(left.view(), first, right.reborrow())?;
     factor_by_halves(right.into_block(half.., ..), second)?;
     exchange_rows(left.into_block(half.., ..), second);
     second.iter_mut().for_each(|pivot| *pivot += half);
@@ -116,12 +116,12 @@ fn factor_by_halves<T: Scalar>(a: RowsMut<T>, pivots: &mut [usize]) -> Outcome {
 }
 
 /// Repeats the steps that factorised `panel` on some columns to its right.
-fn apply_panel<T: Scalar>(panel: Rows<T>, pivots: &[usize], mut right: RowsMut<T>) {
+fn apply_panel<T: Scalar>(panel: Rows<T>, pivots: &[usize], mut right: RowsMut<T>) -> Outcome {
     let k = pivots.len();
     exchange_rows(right.reborrow(), pivots);
     let (mut top, bottom) = right.split_rows(k);
-    triangular::solve(panel.block(..k, ..), Triangle::Lower, Diagonal::Unit, top.reborrow());
-    product::subtract(bottom, panel.block(k.., ..), top.view());
+    triangular::solve(panel.block(..k, ..), Triangle::Lower, Diagonal::Unit, top.reborrow())?;
+    product::subtract(bottom, panel.block(k.., ..), top.view())
 }
 
 fn exchange_rows<T: Scalar>(mut a: RowsMut<T>, pivots: &[usize]) {

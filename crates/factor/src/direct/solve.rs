@@ -1,8 +1,10 @@
 //! Solutions and inverses from an LU factorisation.
 
+use polyad_runtime::{Scratch, available_threads, cost_of_cycles, threads_for, try_for_each_item};
+
 use super::lu::Lu;
 use super::triangular::{self, solve_strip};
-use crate::base::{Buffer, Rows, RowsMut, Scalar, line, parallel};
+use crate::base::{Rows, RowsMut, Scalar, batch, line};
 use crate::error::Outcome;
 use crate::stack::{Diagonal, Triangle};
 
@@ -12,7 +14,7 @@ const PLAIN_INVERSE_SIDE: usize = 64;
 /// The factorisation of a square matrix that is not singular.
 pub struct Solver<T> {
     lu: Lu<T>,
-    order: Buffer<usize>,
+    order: Scratch<usize>,
 }
 
 impl<T: Scalar> Solver<T> {
@@ -22,9 +24,9 @@ impl<T: Scalar> Solver<T> {
         Ok(Self { order: lu.row_order()?, lu })
     }
 
-    pub fn solve(&self, b: Rows<T>, x: RowsMut<T>) {
+    pub fn solve(&self, b: Rows<T>, x: RowsMut<T>) -> Outcome {
         let width = triangular::strip_width::<T>(x.height(), x.width());
-        parallel::each(x.strips(width), |(start, mut strip)| {
+        try_for_each_item(x.strips(width), &|(start, mut strip)| {
             let b = b.block(.., start..start + strip.width());
             for (row, &source) in self.order.iter().enumerate() {
                 match strip.row(row) {
@@ -32,8 +34,8 @@ impl<T: Scalar> Solver<T> {
                     items => items.copy_from_slice(b.row(source)),
                 }
             }
-            self.substitute(0, strip);
-        });
+            self.substitute(0, strip)
+        })
     }
 
     pub fn invert(&self, mut inverse: RowsMut<T>) -> Outcome {
@@ -41,19 +43,18 @@ impl<T: Scalar> Solver<T> {
         if n <= PLAIN_INVERSE_SIDE {
             inverse.fill_zero();
             self.order.iter().enumerate().for_each(|(row, &col)| inverse[(row, col)] = T::ONE);
-            self.substitute(0, inverse);
-            return Ok(());
+            return self.substitute(0, inverse);
         }
         // Leaving the permutation until last keeps `L⁻¹` triangular, which saves a quarter.
-        let width = parallel::share(n, (4 * parallel::threads()).max(n / 256), 4 * line::<T>());
-        parallel::each(inverse.reborrow().strips(width), |(start, mut strip)| {
+        let width = batch::share(n, (4 * available_threads()).max(n / 256), 4 * line::<T>());
+        try_for_each_item(inverse.reborrow().strips(width), &|(start, mut strip)| {
             strip.block(..start, ..).fill_zero();
             strip.block(start.., ..).fill_identity();
-            self.substitute(start, strip);
-        });
-        let height = parallel::share(n, parallel::threads_for(n * n), 1);
-        parallel::try_each(inverse.bands(height), &|(_, mut band)| {
-            let mut old = Buffer::new(n)?;
+            self.substitute(start, strip)
+        })?;
+        let height = batch::share(n, threads_for(cost_of_cycles(n * n)), 1);
+        try_for_each_item(inverse.bands(height), &|(_, mut band)| {
+            let mut old = Scratch::new(n)?;
             for row in 0..band.height() {
                 let row = band.row(row);
                 old.copy_from_slice(row);
@@ -64,10 +65,10 @@ impl<T: Scalar> Solver<T> {
     }
 
     /// `x = U⁻¹ L⁻¹ x`, where `x` starts with `zeros` rows of zeros.
-    fn substitute(&self, zeros: usize, mut x: RowsMut<T>) {
+    fn substitute(&self, zeros: usize, mut x: RowsMut<T>) -> Outcome {
         let factors = self.lu.factors.view();
         let lower = factors.block(zeros.., zeros..);
-        solve_strip(lower, Triangle::Lower, Diagonal::Unit, x.block(zeros.., ..));
-        solve_strip(factors, Triangle::Upper, Diagonal::Stored, x);
+        solve_strip(lower, Triangle::Lower, Diagonal::Unit, x.block(zeros.., ..))?;
+        solve_strip(factors, Triangle::Upper, Diagonal::Stored, x)
     }
 }

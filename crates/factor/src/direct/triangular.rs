@@ -1,10 +1,11 @@
 //! Triangular systems, by halving until most of the work is in matrix products.
 
+use polyad_runtime::{cost_of_cycles, threads_for, try_for_each_item};
 use pulp::Simd;
 
 use super::midpoint;
 use crate::base::vector::with_simd;
-use crate::base::{Divisor, Rows, RowsMut, Scalar, kernels, line, parallel, product};
+use crate::base::{Divisor, Rows, RowsMut, Scalar, batch, kernels, line, product};
 use crate::error::{Fault, Outcome};
 use crate::stack::{Diagonal, Triangle};
 
@@ -23,26 +24,38 @@ pub fn check_diagonal<T: Scalar>(t: Rows<T>) -> Outcome {
 
 /// The columns of an `(n, cols)` right side that one thread should solve for.
 pub fn strip_width<T: Scalar>(n: usize, cols: usize) -> usize {
-    let threads = parallel::threads_for(n * n * cols * T::COST / line::<T::Real>() / 4);
+    let threads = threads_for(cost_of_cycles(n * n * cols * T::COST / line::<T::Real>() / 4));
     // With narrower strips it is better to let the products share out the rows.
     let has_enough = cols >= 2 * line::<T>() * threads;
-    parallel::share(cols, if has_enough { threads } else { 1 }, line::<T>())
+    batch::share(cols, if has_enough { threads } else { 1 }, line::<T>())
 }
 
 /// `b = t⁻¹ b`. Only one triangle of `t` is read.
-pub fn solve<T: Scalar>(t: Rows<T>, triangle: Triangle, diagonal: Diagonal, b: RowsMut<T>) {
+pub fn solve<T: Scalar>(
+    t: Rows<T>,
+    triangle: Triangle,
+    diagonal: Diagonal,
+    b: RowsMut<T>,
+) -> Outcome {
     let width = strip_width::<T>(b.height(), b.width());
-    parallel::each(b.strips(width), |(_, strip)| solve_strip(t, triangle, diagonal, strip));
+    try_for_each_item(b.strips(width), &|(_, strip)| solve_strip(t, triangle, diagonal, strip))
 }
 
 /// As [`solve`], for columns that stay together.
-pub fn solve_strip<T: Scalar>(t: Rows<T>, triangle: Triangle, diagonal: Diagonal, b: RowsMut<T>) {
+pub fn solve_strip<T: Scalar>(
+    t: Rows<T>,
+    triangle: Triangle,
+    diagonal: Diagonal,
+    b: RowsMut<T>,
+) -> Outcome {
     let n = t.height();
     if b.width() == 1 && n <= COLUMN_LEAF {
-        return substitute_column(t, triangle, diagonal, b);
+        substitute_column(t, triangle, diagonal, b);
+        return Ok(());
     }
     if b.width() > 1 && n <= LEAF {
-        return with_simd!(|simd| substitute(simd, t, triangle, diagonal, b));
+        with_simd!(|simd| substitute(simd, t, triangle, diagonal, b));
+        return Ok(());
     }
     let half = midpoint(n, COLUMN_LEAF);
     let (top, bottom) = b.split_rows(half);
@@ -50,9 +63,9 @@ pub fn solve_strip<T: Scalar>(t: Rows<T>, triangle: Triangle, diagonal: Diagonal
         Triangle::Lower => ((0..half, top), (half..n, bottom)),
         Triangle::Upper => ((half..n, bottom), (0..half, top)),
     };
-    solve_strip(t.block(first.clone(), first.clone()), triangle, diagonal, known.reborrow());
-    product::subtract(rest.reborrow(), t.block(second.clone(), first), known.view());
-    solve_strip(t.block(second.clone(), second), triangle, diagonal, rest);
+    solve_strip(t.block(first.clone(), first.clone()), triangle, diagonal, known.reborrow())?;
+    product::subtract(rest.reborrow(), t.block(second.clone(), first), known.view())?;
+    solve_strip(t.block(second.clone(), second), triangle, diagonal, rest)
 }
 
 #[inline(always)]

@@ -8,9 +8,10 @@
 use std::ops::Range;
 
 use num_complex::Complex64;
+use polyad_runtime::Scratch;
 
 use super::Double;
-use crate::base::{Buffer, Real, RowsMut, kernels};
+use crate::base::{Real, RowsMut, kernels};
 use crate::error::Outcome;
 
 /// A scaling must shrink a row and its column to this fraction to be made.
@@ -21,8 +22,8 @@ const GRADED: f64 = 256.0;
 
 /// Index `k` of the balanced matrix is `sources[k]` of the original, scaled by `scales[k]`.
 pub struct Balance {
-    sources: Buffer<usize>,
-    scales: Buffer<f64>,
+    sources: Scratch<usize>,
+    scales: Scratch<f64>,
     /// Whether the rows and columns are still of very different sizes.
     pub is_graded: bool,
 }
@@ -32,7 +33,7 @@ impl Balance {
     pub fn new<T: Double>(mut a: RowsMut<T>) -> Outcome<Self> {
         let n = a.height();
         let mut balance =
-            Self { sources: Buffer::new(n)?, scales: Buffer::new(n)?, is_graded: false };
+            Self { sources: Scratch::new(n)?, scales: Scratch::new(n)?, is_graded: false };
         balance.sources.iter_mut().enumerate().for_each(|(index, source)| *source = index);
         balance.scales.fill(1.0);
         let core = balance.isolate(&mut a);
@@ -80,8 +81,8 @@ impl Balance {
         &mut self,
         a: &mut RowsMut<T>,
         core: Range<usize>,
-    ) -> Outcome<Buffer<f64>> {
-        let (mut column, mut sizes) = (Buffer::new(core.len())?, Buffer::new(core.len())?);
+    ) -> Outcome<Scratch<f64>> {
+        let (mut column, mut sizes) = (Scratch::new(core.len())?, Scratch::new(core.len())?);
         let mut has_changed = true;
         while std::mem::take(&mut has_changed) {
             for index in core.clone() {

@@ -6,11 +6,12 @@
 use std::ops::Range;
 
 use num_complex::Complex64;
+use polyad_runtime::try_for_each_item;
 
 use super::mirror::Mirror;
 use super::schur::Schur;
 use super::{Double, convert};
-use crate::base::{Matrix, RowsMut, Scalar, line, parallel, transfer};
+use crate::base::{Matrix, RowsMut, Scalar, line, transfer};
 use crate::error::Outcome;
 
 /// For a real matrix, both are real or they are conjugates.
@@ -129,7 +130,7 @@ impl<T: Double> Schur<'_, T> {
         let basis = self.basis.block(window, ..).strips(len);
         let pieces = (above.map(|(_, band)| Piece::Above(band)))
             .chain(beside.chain(basis).map(|(_, strip)| Piece::Beside(strip)));
-        parallel::try_each(pieces, &|piece| {
+        try_for_each_item(pieces, &|piece| {
             match piece {
                 Piece::Beside(strip) => Mirror::reflect_rows(mirrors, strip, first),
                 Piece::Above(band) => {

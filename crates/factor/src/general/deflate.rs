@@ -132,7 +132,7 @@ impl<T: Double> Schur<'_, T> {
 /// `x = factor x`.
 fn multiply_left<T: Scalar>(factor: Rows<T>, x: RowsMut<T>) -> Outcome {
     let mut result = Matrix::new(x.height(), x.width())?;
-    product::multiply(result.view_mut(), factor, x.view());
+    product::multiply(result.view_mut(), factor, x.view())?;
     transfer::copy(x, result.view());
     Ok(())
 }

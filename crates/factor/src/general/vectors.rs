@@ -1,13 +1,14 @@
 //! Eigenvectors from a Schur form, by back substitution.
 
 use num_complex::Complex64;
+use polyad_runtime::{Scratch, try_for_each_item};
 
 use super::balance::Balance;
 use super::corner::{self, Corner};
 use super::schur::Schur;
 use super::{Double, converted};
 use crate::base::vector::with_simd;
-use crate::base::{Buffer, Matrix, Real, Rows, RowsMut, Scalar, kernels, parallel, product};
+use crate::base::{Matrix, Real, Rows, RowsMut, Scalar, kernels, product};
 use crate::error::Outcome;
 
 /// The vectors that share each pass over the triangle.
@@ -34,17 +35,16 @@ pub fn from_schur<T: Double>(
     let wanted: Vec<_> =
         (0..n).filter(|&at| at == 0 || corner::side_from(t, at - 1) == 1).collect();
     let mut balanced = Matrix::new(wanted.len(), n)?;
-    parallel::try_each(balanced.view_mut().bands(BAND), &|(start, band)| {
+    try_for_each_item(balanced.view_mut().bands(BAND), &|(start, band)| {
         let indices = &wanted[start..start + band.height()];
         let len = indices[indices.len() - 1] + 1;
         let mut x = Matrix::zeroed(indices.len(), len)?;
         substitute(triangle.view(), indices, x.view_mut());
-        product::multiply(band, x.view(), axes.view().block(..len, ..));
-        Ok(())
+        product::multiply(band, x.view(), axes.view().block(..len, ..))
     })?;
 
     let mut vectors = triangle;
-    let (mut rows, mut parts) = (vectors.view_mut(), Buffer::new(n)?);
+    let (mut rows, mut parts) = (vectors.view_mut(), Scratch::new(n)?);
     for (index, &at) in wanted.iter().enumerate() {
         balance.undo(balanced.view().row(index), rows.row(at));
         let is_pair = corner::side_from(t, at) == 2;

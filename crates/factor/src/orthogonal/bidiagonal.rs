@@ -1,16 +1,18 @@
 //! The reduction of a matrix with no more rows than columns to a real lower bidiagonal one.
 
+use polyad_runtime::Scratch;
+
 use super::Reflectors;
 use super::reflector::Reflector;
 use super::sweep::{self, Products, Step, Update, Weights, padded, padded_matrix};
 use crate::base::vector::with_simd;
-use crate::base::{Buffer, Matrix, Real, RowsMut, Scalar, kernels, line};
+use crate::base::{Matrix, Real, RowsMut, Scalar, kernels, line};
 use crate::error::Outcome;
 
 /// `X = G B Hᴴ`, where `G` and `H` are the products of the left and the right reflectors.
 pub struct Bidiagonal<T> {
-    pub diagonal: Buffer<f64>,
-    pub off_diagonal: Buffer<f64>,
+    pub diagonal: Scratch<f64>,
+    pub off_diagonal: Scratch<f64>,
     pub left: Reflectors<T>,
     pub right: Reflectors<T>,
 }
@@ -22,8 +24,8 @@ impl<T: Scalar> Bidiagonal<T> {
         fill(x.view_mut().into_block(..m, ..n))?;
         let mut right = Reflectors::new(x, m, n, 0)?;
         let mut left = Reflectors::new(Matrix::new(m - 1, m)?, m - 1, m, 1)?;
-        let (mut diagonal, mut off_diagonal) = (Buffer::new(m)?, Buffer::new(m - 1)?);
-        let (mut update, mut u) = (Update::none(m, n)?, Buffer::new(padded::<T>(n))?);
+        let (mut diagonal, mut off_diagonal) = (Scratch::new(m)?, Scratch::new(m - 1)?);
+        let (mut update, mut u) = (Update::none(m, n)?, Scratch::new(padded::<T>(n))?);
         let mut sums = Products::sums(m, n)?;
         for step in 0..m {
             let (next, start) = (step + 1, step - step % line::<T>());

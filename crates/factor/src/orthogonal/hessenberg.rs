@@ -1,10 +1,12 @@
 //! The reduction of a square matrix to an upper Hessenberg one.
 
+use polyad_runtime::Scratch;
+
 use super::Reflectors;
 use super::reflector::Reflector;
 use super::sweep::{self, Products, Step, Update, Weights, padded, padded_matrix};
 use crate::base::vector::with_simd;
-use crate::base::{Buffer, Matrix, RowsMut, Scalar, kernels, transfer};
+use crate::base::{Matrix, RowsMut, Scalar, kernels, transfer};
 use crate::error::Outcome;
 
 /// Replaces `a`, which must not be empty, by `Hᴴ a H`. `H` is the product of the reflectors.
@@ -14,7 +16,7 @@ pub fn reduce<T: Scalar>(a: RowsMut<T>) -> Outcome<Reflectors<T>> {
     let mut x = matrix.view_mut();
     transfer::adjoint(x.block(..n, ..n), a.view());
     let mut reflectors = Reflectors::new(Matrix::new(n - 1, n)?, n - 1, n, 1)?;
-    let (mut update, mut u) = (Update::none(n, n)?, Buffer::zeroed(padded::<T>(n))?);
+    let (mut update, mut u) = (Update::none(n, n)?, Scratch::zeroed(padded::<T>(n))?);
     let mut sums = Products::sums(n, n)?;
     for step in 0..n {
         let (row, next) = (x.row(step), step + 1);

@@ -5,8 +5,10 @@
 
 use std::ops::Range;
 
+use polyad_runtime::{cost_of_cycles, threads_for, try_for_each_item};
+
 use super::reflector::reflect;
-use crate::base::{Matrix, Rows, RowsMut, Scalar, kernels, line, parallel, product, transfer};
+use crate::base::{Matrix, Rows, RowsMut, Scalar, batch, kernels, line, product, transfer};
 use crate::error::Outcome;
 
 /// With fewer rows to transform, or fewer reflectors, a block does not repay finding its `T`.
@@ -86,9 +88,9 @@ impl<T: Scalar> Reflectors<T> {
         }
         self.complete()?;
         // Bands of rows need nothing from each other, but only equal ones keep the threads busy.
-        let threads = parallel::threads_for(parallel::cycles::<T>(height, self.len, 2));
+        let threads = threads_for(cost_of_cycles(batch::cycles::<T>(height, self.len, 2)));
         let bands = if is_identity || height < 4 * BLOCKED_ROWS * threads { 1 } else { threads };
-        parallel::try_each(x.bands(height.div_ceil(bands)), &|(_, mut band)| {
+        try_for_each_item(x.bands(height.div_ceil(bands)), &|(_, mut band)| {
             self.blocks().rev().try_for_each(|block| {
                 let col = block.start + shift;
                 let u = self.vectors.view().block(block.clone(), col..self.len);
@@ -107,7 +109,7 @@ impl<T: Scalar> Reflectors<T> {
         let (first, len) = (std::mem::replace(&mut self.completed, self.count), self.block_len());
         let (vectors, cols, shift) = (self.vectors.view(), self.len, self.shift);
         let blocks = self.triangles.view_mut().into_block(first.., ..).bands(len);
-        parallel::try_each(blocks, &|(offset, t)| {
+        try_for_each_item(blocks, &|(offset, t)| {
             let (start, len) = (first + offset, t.height());
             let u = vectors.block(start..start + len, start + shift..cols);
             complete_triangle(t.into_block(.., ..len), u)
@@ -160,13 +162,12 @@ pub(super) fn apply_block<T: Scalar>(
                 u.block(.., units..),
             )?;
         }
-        product::multiply(mixed.view_mut(), along.view(), t);
-        product::subtract(x, mixed.view(), u);
-        Ok(())
+        product::multiply(mixed.view_mut(), along.view(), t)?;
+        product::subtract(x, mixed.view(), u)
     };
     // Where the rows are few and long, the products share them out better by columns.
-    let threads = parallel::threads_for(x.height() * x.width() * u.height() / line::<T>());
+    let threads = threads_for(cost_of_cycles(x.height() * x.width() * u.height() / line::<T>()));
     let is_tall = x.height() >= 4 * BLOCKED_ROWS * threads && 8 * x.height() > x.width();
     let height = x.height().div_ceil(if is_tall { threads } else { 1 });
-    parallel::try_each(x.bands(height), &|(first, band)| apply(band, first))
+    try_for_each_item(x.bands(height), &|(first, band)| apply(band, first))
 }

@@ -10,17 +10,18 @@
 
 #![allow(clippy::needless_range_loop, reason = "counted loops unroll into registers reliably")]
 
+use polyad_runtime::{Scratch, for_each_item, threads_for};
 use pulp::Simd;
 
 use crate::base::vector::{Vector, with_simd};
-use crate::base::{Buffer, Hand, Matrix, RowsMut, Scalar, Span, kernels, line, parallel};
+use crate::base::{Hand, Matrix, RowsMut, Scalar, Span, kernels, line};
 use crate::error::Outcome;
 
 /// The rows that share each load of a vector.
 const BAND: usize = 4;
 
-/// The fewest cache lines of the matrix that repay one more thread.
-const LINES_PER_THREAD: usize = 2000;
+/// The cost of passing over one cache line of the matrix, for the thread budget.
+const LINE_COST: usize = 49;
 
 /// `len`, rounded up to whole lines, and so to whole bands.
 pub fn padded<T>(len: usize) -> usize {
@@ -38,13 +39,13 @@ pub fn padded_matrix<T: Scalar>(height: usize, width: usize) -> Outcome<Matrix<T
 
 /// The update `x[i][j] -= Σ columns[k][i] · rows[k][j]` that the matrix still awaits.
 pub struct Update<T> {
-    pub columns: [Buffer<T>; 2],
-    pub rows: [Buffer<T>; 2],
+    pub columns: [Scratch<T>; 2],
+    pub rows: [Scratch<T>; 2],
 }
 
 impl<T: Scalar> Update<T> {
     pub fn none(height: usize, width: usize) -> Outcome<Self> {
-        let zeros = |len| Buffer::zeroed(padded::<T>(len));
+        let zeros = |len| Scratch::zeroed(padded::<T>(len));
         Ok(Self { columns: [zeros(height)?, zeros(height)?], rows: [zeros(width)?, zeros(width)?] })
     }
 
@@ -94,7 +95,7 @@ impl<T: Scalar> Sums<T> {
         let mut sums = self.0.view_mut();
         let hands = hands::<T>(elements).min(sums.height());
         let parts = x.deal(BAND, from, hands).zip(sums.block(..hands, ..).bands(1));
-        parallel::each(parts, |(hand, (_, mut sums))| {
+        for_each_item(parts, |(hand, (_, mut sums))| {
             sums.fill_zero();
             pass(hand, sums.row(0));
         });
@@ -108,7 +109,7 @@ impl<T: Scalar> Sums<T> {
 
 fn hands<T: Scalar>(elements: usize) -> usize {
     let lines = elements / line::<T>() * if T::IS_COMPLEX { 2 } else { 1 };
-    if lines < 2 * LINES_PER_THREAD { 1 } else { parallel::threads().min(lines / LINES_PER_THREAD) }
+    threads_for(lines * LINE_COST)
 }
 
 /// Updates a Hermitian `x` from row and column `from` on, and returns `u x`, valid from there on.

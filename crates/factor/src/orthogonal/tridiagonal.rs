@@ -1,17 +1,19 @@
 //! The reduction of a Hermitian matrix to a real tridiagonal one.
 
+use polyad_runtime::Scratch;
+
 use super::Reflectors;
 use super::reflector::Reflector;
 use super::sweep::{self, Sums, Update, padded, padded_matrix};
 use crate::base::vector::with_simd;
-use crate::base::{Buffer, Real, Rows, RowsMut, Scalar, kernels, line, transfer};
+use crate::base::{Real, Rows, RowsMut, Scalar, kernels, line, transfer};
 use crate::error::Outcome;
 use crate::stack::Triangle;
 
 /// `scale · A = H T Hᴴ`, where `H` is the product of the reflectors.
 pub struct Tridiagonal<T: Scalar> {
-    pub diagonal: Buffer<f64>,
-    pub off_diagonal: Buffer<f64>,
+    pub diagonal: Scratch<f64>,
+    pub off_diagonal: Scratch<f64>,
     pub reflectors: Reflectors<T>,
     pub scale: T::Real,
 }
@@ -27,8 +29,8 @@ impl<T: Scalar> Tridiagonal<T> {
         let scale = transfer::normalise(square)?;
 
         let mut reflectors = Reflectors::new(x, n - 1, n, 1)?;
-        let (mut diagonal, mut off_diagonal) = (Buffer::new(n)?, Buffer::new(n - 1)?);
-        let (mut update, mut u) = (Update::none(n, n)?, Buffer::new(padded::<T>(n))?);
+        let (mut diagonal, mut off_diagonal) = (Scratch::new(n)?, Scratch::new(n - 1)?);
+        let (mut update, mut u) = (Update::none(n, n)?, Scratch::new(padded::<T>(n))?);
         let mut sums = Sums::new(u.len(), n * n / 2)?;
         for step in 0..n {
             let (mut x, next) = (reflectors.vectors.view_mut(), step + 1);

@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use polyad_linalg::Field;
-use polyad_runtime::with_scratch;
+use polyad_runtime::Scratch;
 use pulp::Simd;
 
 use super::pack::Pack;
 use crate::base::vector::{Lanes, Vector};
 use crate::base::{Rows, RowsMut, Scalar, line, transfer};
+use crate::error::Outcome;
 use crate::stack::Stack;
 
 /// A number for each member of a group, and some to spare.
@@ -36,15 +37,14 @@ pub struct Group<'a, T: Scalar> {
 pub fn with_groups<T: Scalar, R, const N: usize>(
     shapes: [(usize, usize); N],
     work: impl FnOnce([Group<T>; N]) -> R,
-) -> R {
+) -> Outcome<R> {
     let len = |(rows, cols): (usize, usize)| rows * cols * parts::<T>() * lanes::<T>();
-    with_scratch(shapes.into_iter().map(len).sum(), |mut room| {
-        work(shapes.map(|(rows, cols)| {
-            let lines;
-            (lines, room) = std::mem::take(&mut room).split_at_mut(len((rows, cols)));
-            Group { lines, rows, cols, members: 0 }
-        }))
-    })
+    let mut room = &mut *Scratch::new(shapes.into_iter().map(len).sum())?;
+    Ok(work(shapes.map(|(rows, cols)| {
+        let lines;
+        (lines, room) = std::mem::take(&mut room).split_at_mut(len((rows, cols)));
+        Group { lines, rows, cols, members: 0 }
+    })))
 }
 
 impl<T: Scalar> Group<'_, T> {

@@ -12,7 +12,7 @@ use group::{Group, PerLane, lanes, with_groups};
 use polyad_linalg::Field;
 
 use crate::base::Scalar;
-use crate::base::parallel::{self, Outputs};
+use crate::base::batch::{self, Outputs};
 use crate::direct::determinant::Determinant;
 use crate::error::{Error, Fault};
 use crate::stack::{Diagonal, Stack, Triangle};
@@ -37,7 +37,7 @@ fn each_group<T: Scalar, O: Outputs>(
     work: impl Fn(Range<usize>, O, &mut Group<T>, &mut Group<T>) -> Result<(), Error> + Sync,
 ) -> Result<(), Error> {
     let cycles = n * (n + cols) * (n + 8) * T::COST / lanes::<T>() + 8;
-    parallel::each_run(count, lanes::<T>(), cycles, outputs, &|run, mut outputs| {
+    batch::each_run(count, lanes::<T>(), cycles, outputs, &|run, mut outputs| {
         with_groups([(n, n), (n, cols)], |[mut a, mut b]| {
             run.clone().step_by(lanes::<T>()).try_for_each(|start| {
                 let members = start..run.end.min(start + lanes::<T>());
@@ -45,6 +45,7 @@ fn each_group<T: Scalar, O: Outputs>(
                 work(members, outputs, &mut a, &mut b)
             })
         })
+        .map_err(|fault| fault.at(run.start))?
     })
 }
 

@@ -5,9 +5,11 @@
 
 use std::ops::Range;
 
+use polyad_runtime::{Scratch, available_threads, try_for_each_item};
+
 use super::merge::{Basis, merge_bidiagonal, merge_tridiagonal};
 use super::{bidiagonal_qr, tridiagonal_ql};
-use crate::base::{Buffer, Matrix, Real, RowsMut, parallel};
+use crate::base::{Matrix, Real, RowsMut};
 use crate::error::Outcome;
 
 /// The largest part that is solved by QR iteration.
@@ -115,8 +117,8 @@ fn conquer<R: Real>(
             }
         });
         // Near the root the parts are too few, and each merge uses the threads itself.
-        if n >= PARALLEL_SIDE && (level == depth || 1 << level >= parallel::threads()) {
-            parallel::try_each(level_parts, solve)?;
+        if n >= PARALLEL_SIDE && (level == depth || 1 << level >= available_threads()) {
+            try_for_each_item(level_parts, solve)?;
         } else {
             level_parts.try_for_each(solve)?;
         }
@@ -176,7 +178,7 @@ fn solve_bidiagonal<R: Real>(
 pub fn singular_values(d: &mut [f64], e: &mut [f64]) -> Outcome {
     let n = d.len();
     if n > LEAF {
-        let (mut values, mut spent) = (Buffer::new(n)?, Buffer::new(n - 1)?);
+        let (mut values, mut spent) = (Scratch::new(n)?, Scratch::new(n - 1)?);
         values.copy_from_slice(d);
         spent.copy_from_slice(e);
         solve_bidiagonal::<f64>(&mut values, &mut spent, [Tracked::Nothing, Tracked::Ends])?;

@@ -4,9 +4,11 @@
 //! Entries of `z` that are or can be made negligible leave their value and vectors as they are,
 //! which is called deflation. The other values are the roots of a secular equation.
 
+use polyad_runtime::{cost_of_cycles, threads_for, try_for_each_item};
+
 use super::secular::{Equation, Kind, Solution};
 use crate::base::kernels::Rotation;
-use crate::base::{Matrix, Real, RowsMut, parallel, product};
+use crate::base::{Matrix, Real, RowsMut, batch, product};
 use crate::error::Outcome;
 
 /// What counts as negligible, in rounding errors of the largest entry.
@@ -226,15 +228,15 @@ impl Merge {
 
         let first = 0..self.kept.partition_point(|pole| pole.support < Support::Second);
         let second = self.kept.partition_point(|pole| pole.support < Support::Both)..count;
-        let threads = parallel::threads_for(count * count * (32 + width) / 16);
-        let bands = basis.rows.block(..count, ..).bands(parallel::share(count, threads, 1));
-        parallel::try_each(bands, &|(start, mut band)| {
+        let threads = threads_for(cost_of_cycles(count * count * (32 + width) / 16));
+        let bands = basis.rows.block(..count, ..).bands(batch::share(count, threads, 1));
+        try_for_each_item(bands, &|(start, mut band)| {
             let mut mixing = Matrix::new(band.height(), count)?;
             solution.vectors(kind, start, mixing.view_mut())?;
             for (terms, cols) in [(first.clone(), 0..seam), (second.clone(), seam..width)] {
                 let (mixing, old) =
                     (mixing.view().block(.., terms.clone()), old.block(terms, cols.clone()));
-                product::multiply(band.block(.., cols), mixing, old);
+                product::multiply(band.block(.., cols), mixing, old)?;
             }
             Ok(())
         })

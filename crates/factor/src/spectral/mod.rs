@@ -12,13 +12,15 @@ mod secular;
 pub mod svd;
 mod tridiagonal_ql;
 
-use crate::base::{Buffer, Rows, RowsMut, Scalar, transfer};
+use polyad_runtime::Scratch;
+
+use crate::base::{Rows, RowsMut, Scalar, transfer};
 use crate::error::Outcome;
 
 /// The indices of `values`, in the order that sorts their `key`s. Equal ones keep their order, so
 /// that the vectors of an identity are an identity.
-fn sorted(values: &[f64], key: impl Fn(f64) -> f64) -> Outcome<Buffer<usize>> {
-    let mut order = Buffer::new(values.len())?;
+fn sorted(values: &[f64], key: impl Fn(f64) -> f64) -> Outcome<Scratch<usize>> {
+    let mut order = Scratch::new(values.len())?;
     order.iter_mut().enumerate().for_each(|(place, index)| *index = place);
     order.sort_by(|&x, &y| key(values[x]).total_cmp(&key(values[y])));
     Ok(order)

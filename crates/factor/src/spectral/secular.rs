@@ -6,11 +6,13 @@
 //! Eisenstat, 1994).
 
 use bytemuck::{Pod, Zeroable};
-use polyad_runtime::vectorized;
+use polyad_runtime::{
+    Scratch, cost_of_cycles, for_each_item, threads_for, try_for_each_item, vectorized,
+};
 use pulp::Simd;
 
 use crate::base::vector::{Vector, with_simd};
-use crate::base::{Buffer, Real, RowsMut, Span, kernels, line, parallel};
+use crate::base::{Real, RowsMut, Span, batch, kernels, line};
 use crate::error::{Fault, Outcome};
 
 /// Enough to bisect an interval of any size to its last bit.
@@ -25,10 +27,10 @@ const FAR: f64 = 1e30;
 /// Distinct poles in any order, none of them without weight.
 pub struct Equation {
     len: usize,
-    poles: Buffer<f64>,
-    weights: Buffer<f64>,
+    poles: Scratch<f64>,
+    weights: Scratch<f64>,
     /// For each pole, the index of the next larger one, or `len`.
-    successors: Buffer<usize>,
+    successors: Scratch<usize>,
     is_squared: bool,
 }
 
@@ -55,29 +57,28 @@ impl Equation {
         is_squared: bool,
     ) -> Outcome<Self> {
         let (len, padded) = (ranks.len(), ranks.len().next_multiple_of(line::<f64>()));
-        let (mut poles, mut weights) = (Buffer::new(padded)?, Buffer::new(padded)?);
+        let (mut poles, mut weights) = (Scratch::new(padded)?, Scratch::new(padded)?);
         for (index, term) in (0..padded).zip(terms.chain(std::iter::repeat((FAR, 0.0)))) {
             (poles[index], weights[index]) = term;
         }
-        let (mut ranked, mut successors) = (Buffer::new(len + 1)?, Buffer::new(len)?);
+        let (mut ranked, mut successors) = (Scratch::new(len + 1)?, Scratch::new(len)?);
         ranks.iter().chain([&len]).enumerate().for_each(|(index, &rank)| ranked[rank] = index);
         successors.iter_mut().zip(ranks).for_each(|(next, &rank)| *next = ranked[rank + 1]);
         Ok(Self { len, poles, weights, successors, is_squared })
     }
 
     pub fn solve(self) -> Outcome<Solution> {
-        let threads = parallel::threads_for(self.len * (600 + 8 * self.len));
-        let each =
-            parallel::share(self.len, if threads > 1 { 4 * threads } else { 1 }, line::<f64>());
-        let mut roots = Buffer::new(self.len)?;
-        parallel::try_each(roots.chunks_mut(each).enumerate(), &|(chunk, roots)| {
+        let threads = threads_for(cost_of_cycles(self.len * (600 + 8 * self.len)));
+        let each = batch::share(self.len, if threads > 1 { 4 * threads } else { 1 }, line::<f64>());
+        let mut roots = Scratch::new(self.len)?;
+        try_for_each_item(roots.chunks_mut(each).enumerate(), &|(chunk, roots)| {
             for (root, index) in roots.iter_mut().zip(chunk * each..) {
                 *root = self.root_after(index).ok_or(Fault::NoConvergence)?;
             }
-            Ok(())
+            Outcome::Ok(())
         })?;
-        let mut exact = Buffer::new(self.poles.len())?;
-        parallel::each(exact.chunks_mut(each).enumerate(), |(chunk, weights)| {
+        let mut exact = Scratch::new(self.poles.len())?;
+        for_each_item(exact.chunks_mut(each).enumerate(), |(chunk, weights)| {
             self.exact_weights(&roots, chunk * each, weights);
         });
         Ok(Solution { equation: self, roots, exact })
@@ -222,8 +223,8 @@ fn bisect(floor: f64, ceiling: f64) -> f64 {
 /// The root that follows each pole, and the weights for which those roots are exact.
 pub struct Solution {
     equation: Equation,
-    roots: Buffer<Root>,
-    exact: Buffer<f64>,
+    roots: Scratch<Root>,
+    exact: Scratch<f64>,
 }
 
 impl Solution {
@@ -242,7 +243,7 @@ impl Solution {
     pub fn vectors<R: Real>(&self, kind: Kind, first: usize, mut vectors: RowsMut<R>) -> Outcome {
         let equation = &self.equation;
         // The entries overflow `f32` until they are normalised.
-        let mut wide = Buffer::new(self.exact.len())?;
+        let mut wide = Scratch::new(self.exact.len())?;
         let (wide, poles, exact) = (&mut *wide, &*equation.poles, &*self.exact);
         with_simd!(|simd| {
             for (row, &Root { origin, offset }) in (0..vectors.height()).zip(&self.roots[first..]) {

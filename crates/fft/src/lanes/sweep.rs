@@ -4,15 +4,16 @@ use std::borrow::Cow;
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use polyad_runtime::{for_each_range, with_scratch};
+use polyad_runtime::{Scratch, grain, try_for_each_range};
 
 use super::transfer::{Group, Layout, gather, scatter};
 use super::{LanePlan, Twiddles};
+use crate::Error;
 use crate::memory::Buffers;
 use crate::vector::{Float, Job, Point, Simd};
 
-/// The scalars that make a task worth handing to another thread.
-const GRAIN: usize = 1 << 13;
+/// The cost of transforming one scalar, for the thread budget.
+const SCALAR_COST: usize = 12;
 
 /// How lines are put into groups.
 #[derive(Clone, Copy)]
@@ -36,39 +37,39 @@ pub(crate) struct Sweep<'a, T> {
 impl<T: Float> Sweep<'_, T> {
     /// # Panics
     /// If the buffers do not hold exactly these lines, or cannot be in place.
-    pub fn run(self) {
-        T::dispatch(self);
+    pub fn run(self) -> Result<(), Error> {
+        T::dispatch(self)
     }
 }
 
 impl<T: Float> Job<T> for Sweep<'_, T> {
-    type Output = ();
+    type Output = Result<(), Error>;
 
-    fn run<S: Simd<Real = T>>(self, simd: S) {
+    fn run<S: Simd<Real = T>>(self, simd: S) -> Result<(), Error> {
         let Self { plan, lines, buffers, scale } = self;
         let block = Block::new(plan, lines, buffers);
         let groups = block.outer * block.across.div_ceil(S::WIDTH);
-        let grain = GRAIN.div_ceil(S::WIDTH * block.sides[0].slots.len());
-        for_each_range(groups, grain, &|groups| {
+        let grain = grain(SCALAR_COST * S::WIDTH * block.sides[0].slots.len());
+        try_for_each_range(groups, grain, &|groups| {
             let buffer_len = block.woven * plan.buffer_len();
-            with_scratch(buffer_len + plan.spare_len(), |scratch: &mut [Point<S>]| {
-                let (buffer, spare) = scratch.split_at_mut(buffer_len);
-                for index in groups {
-                    let (outer, across) = block.locate(index, S::WIDTH);
-                    let [from, to] = [0, 1].map(|side| block.group(side, outer, across.clone()));
-                    // SAFETY: B1 and B2 give G1, since each group is in one task's range.
-                    unsafe { gather(simd, from, buffer.as_flattened_mut()) };
-                    for part in buffer.chunks_exact_mut(plan.buffer_len()) {
-                        plan.run(simd, part, spare);
-                    }
-                    if let Lines::ColumnsToRows(twiddles) = lines {
-                        twiddles.apply(simd, across.start, buffer);
-                    }
-                    // SAFETY: as above.
-                    unsafe { scatter(simd, to, buffer.as_flattened(), scale) };
+            let mut scratch = Scratch::<Point<S>>::new(buffer_len + plan.spare_len())?;
+            let (buffer, spare) = scratch.split_at_mut(buffer_len);
+            for index in groups {
+                let (outer, across) = block.locate(index, S::WIDTH);
+                let [from, to] = [0, 1].map(|side| block.group(side, outer, across.clone()));
+                // SAFETY: B1 and B2 give G1, since each group is in one task's range.
+                unsafe { gather(simd, from, buffer.as_flattened_mut()) };
+                for part in buffer.chunks_exact_mut(plan.buffer_len()) {
+                    plan.run(simd, part, spare);
                 }
-            });
-        });
+                if let Lines::ColumnsToRows(twiddles) = lines {
+                    twiddles.apply(simd, across.start, buffer);
+                }
+                // SAFETY: as above.
+                unsafe { scatter(simd, to, buffer.as_flattened(), scale) };
+            }
+            Ok(())
+        })
     }
 }
 

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use num_complex::Complex;
+use polyad_runtime::memory::check_available;
 use polyad_runtime::{SimdLevel, vectorized};
 use rustfft::{Fft, FftDirection, FftPlanner, FftPlannerScalar};
 
 use super::four_step::FourStep;
 use crate::cache::Key;
-use crate::memory::{Buffers, probe};
+use crate::memory::Buffers;
 use crate::vector::Float;
 use crate::{Direction, Error};
 
@@ -33,7 +34,7 @@ impl<T: Float> ComplexPlan<T> {
         {
             return Ok(Self::FourStep(Box::new(plan)));
         }
-        probe(library_bytes::<T>(key.len))?;
+        check_available(library_bytes::<T>(key.len))?;
         let direction = match key.kind.direction() {
             Direction::Forward => FftDirection::Forward,
             Direction::Inverse => FftDirection::Inverse,
@@ -62,7 +63,7 @@ impl<T: Float> ComplexPlan<T> {
     }
 
     /// rustfft takes any number of lines, and four steps take one.
-    pub fn run(&self, mut buffers: Buffers<'_, T>, spare: &mut [T], scale: T) {
+    pub fn run(&self, mut buffers: Buffers<'_, T>, spare: &mut [T], scale: T) -> Result<(), Error> {
         let fft = match self {
             Self::Library(fft) => fft,
             Self::FourStep(plan) => return plan.run(buffers, spare, scale),
@@ -85,6 +86,7 @@ impl<T: Float> ComplexPlan<T> {
                 move || output.iter_mut().for_each(|value| *value *= scale),
             );
         }
+        Ok(())
     }
 }
 

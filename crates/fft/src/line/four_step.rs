@@ -33,24 +33,24 @@ impl<T: Float> FourStep<T> {
     }
 
     /// In place, `spare` must be as long as the line.
-    pub fn run(&self, buffers: Buffers<'_, T>, spare: &mut [T], scale: T) {
+    pub fn run(&self, buffers: Buffers<'_, T>, spare: &mut [T], scale: T) -> Result<(), Error> {
         let first = |input: &[T], output: &mut [T]| {
             let (lines, buffers) =
                 (Lines::ColumnsToRows(&self.twiddles), Buffers::Apart(input, output));
-            Sweep { plan: &self.first, lines, buffers, scale: T::one() }.run();
+            Sweep { plan: &self.first, lines, buffers, scale: T::one() }.run()
         };
         let buffers = match buffers {
             Buffers::Apart(input, output) => {
-                first(input, output);
+                first(input, output)?;
                 Buffers::InPlace(output)
             }
             Buffers::InPlace(data) => {
-                first(data, spare);
+                first(data, spare)?;
                 Buffers::Apart(spare, data)
             }
         };
         let lines = Lines::Columns { outer: 1, inner: self.rows };
-        Sweep { plan: &self.second, lines, buffers, scale }.run();
+        Sweep { plan: &self.second, lines, buffers, scale }.run()
     }
 }
 

@@ -4,22 +4,21 @@ mod complex;
 mod four_step;
 mod opposites;
 
-use std::sync::OnceLock;
-
 use bytemuck::{cast_slice, cast_slice_mut};
 use num_complex::Complex;
-use polyad_runtime::{for_each_item, num_threads};
+use polyad_runtime::memory::check_available;
+use polyad_runtime::{Scratch, available_threads, chunk_len, grain, try_for_each_item};
 
 use self::complex::ComplexPlan;
 use self::opposites::join_opposites;
 use crate::Error;
 use crate::cache::{Key, Plan};
 use crate::kind::Kind;
-use crate::memory::{Buffers, probe, with_memory};
+use crate::memory::Buffers;
 use crate::vector::Float;
 
-/// The points that make a task worth handing to another thread.
-const GRAIN: usize = 1 << 12;
+/// The cost of transforming one point, for the thread budget.
+const POINT_COST: usize = 24;
 /// Enough short lines to spread the cost of a call, and few enough to be scaled while in cache.
 const POINTS_AT_ONCE: usize = 1 << 10;
 
@@ -32,7 +31,7 @@ pub(crate) struct LinePlan<T> {
 
 impl<T: Float> Plan for LinePlan<T> {
     fn new(key @ Key { kind, len, .. }: Key) -> Result<Self, Error> {
-        probe(len * size_of::<T>())?;
+        check_available(len * size_of::<T>())?;
         let core = Key { kind: Kind::Complex(kind.direction()), len: kind.core_len(len), ..key };
         Ok(Self {
             kind,
@@ -66,25 +65,18 @@ impl<T: Float> LinePlan<T> {
             _ => 1,
         };
         let run_part = |part: Buffers<'_, T>| {
-            with_memory(spare_len + staged_len, |memory| {
-                let (spare, staged) = memory.split_at_mut(spare_len);
-                for lines in part.chunks(scalars.map(|scalars| scalars * at_once)) {
-                    self.run(lines, staged, spare, scale);
-                }
-            })
+            let mut memory = Scratch::new(spare_len + staged_len)?;
+            let (spare, staged) = memory.split_at_mut(spare_len);
+            part.chunks(scalars.map(|scalars| scalars * at_once))
+                .try_for_each(|lines| self.run(lines, staged, spare, scale))
         };
 
         // rustfft may round a line by its place in a call, so tasks are whole numbers of calls.
-        let per_task =
-            GRAIN.div_ceil(self.len).max(count / (8 * num_threads())).next_multiple_of(at_once);
-        if count < 2 * per_task || (is_threaded && count < 2 * num_threads()) {
+        let per_task = chunk_len(count, grain(POINT_COST * self.len)).next_multiple_of(at_once);
+        if count <= per_task || (is_threaded && count < 2 * available_threads()) {
             return run_part(buffers);
         }
-        let failure = OnceLock::new();
-        for_each_item(buffers.chunks(scalars.map(|scalars| scalars * per_task)), |part| {
-            run_part(part).unwrap_or_else(|error| _ = failure.set(error));
-        });
-        failure.into_inner().map_or(Ok(()), Err)
+        try_for_each_item(buffers.chunks(scalars.map(|scalars| scalars * per_task)), &run_part)
     }
 
     /// Whether a real line is transformed as a complex one of the same length.
@@ -92,13 +84,19 @@ impl<T: Float> LinePlan<T> {
         !matches!(self.kind, Kind::Complex(_)) && !self.kind.is_paired(self.len)
     }
 
-    fn run(&self, buffers: Buffers<'_, T>, staged: &mut [T], spare: &mut [T], scale: T) {
+    fn run(
+        &self,
+        buffers: Buffers<'_, T>,
+        staged: &mut [T],
+        spare: &mut [T],
+        scale: T,
+    ) -> Result<(), Error> {
         match (self.kind, buffers) {
             (Kind::FromReal, Buffers::Apart(input, output)) => {
-                self.run_from_real(input, cast_slice_mut(output), staged, spare, scale);
+                self.run_from_real(input, cast_slice_mut(output), staged, spare, scale)
             }
             (Kind::ToReal, Buffers::Apart(input, output)) => {
-                self.run_to_real(cast_slice(input), output, staged, spare, scale);
+                self.run_to_real(cast_slice(input), output, staged, spare, scale)
             }
             (_, buffers) => self.core.run(buffers, spare, scale),
         }
@@ -111,20 +109,21 @@ impl<T: Float> LinePlan<T> {
         staged: &mut [T],
         spare: &mut [T],
         scale: T,
-    ) {
+    ) -> Result<(), Error> {
         if self.is_widened() {
             let points: &mut [Complex<T>] = cast_slice_mut(staged);
             points.iter_mut().zip(input).for_each(|(point, &sample)| *point = sample.into());
-            self.core.run(Buffers::InPlace(cast_slice_mut(points)), spare, scale);
+            self.core.run(Buffers::InPlace(cast_slice_mut(points)), spare, scale)?;
             output.copy_from_slice(&points[..output.len()]);
             output[0].im = T::zero();
-            return;
+            return Ok(());
         }
         let half = self.len / 2;
-        self.core.run(Buffers::Apart(input, cast_slice_mut(&mut output[..half])), spare, scale);
+        self.core.run(Buffers::Apart(input, cast_slice_mut(&mut output[..half])), spare, scale)?;
         let Complex { re: evens, im: odds } = output[0];
         (output[0], output[half]) = ((evens + odds).into(), (evens - odds).into());
         join_opposites(&mut output[1..half], &self.pair_twiddles, self.kind.pair_weight());
+        Ok(())
     }
 
     fn run_to_real(
@@ -134,20 +133,20 @@ impl<T: Float> LinePlan<T> {
         staged: &mut [T],
         spare: &mut [T],
         scale: T,
-    ) {
+    ) -> Result<(), Error> {
         let (points, half): (&mut [Complex<T>], _) = (cast_slice_mut(staged), self.len / 2);
         if self.is_widened() {
             points[..=half].copy_from_slice(input);
             points[0].im = T::zero();
             let negative = points[half + 1..].iter_mut().rev();
             negative.zip(&input[1..]).for_each(|(point, opposite)| *point = opposite.conj());
-            self.core.run(Buffers::InPlace(cast_slice_mut(points)), spare, scale);
+            self.core.run(Buffers::InPlace(cast_slice_mut(points)), spare, scale)?;
             output.iter_mut().zip(points).for_each(|(sample, point)| *sample = point.re);
-            return;
+            return Ok(());
         }
         points.copy_from_slice(&input[..half]);
         points[0] = Complex::new(input[0].re + input[half].re, input[0].re - input[half].re);
         join_opposites(&mut points[1..], &self.pair_twiddles, self.kind.pair_weight());
-        self.core.run(Buffers::Apart(staged, output), spare, scale);
+        self.core.run(Buffers::Apart(staged, output), spare, scale)
     }
 }

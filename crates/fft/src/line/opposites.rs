@@ -1,12 +1,13 @@
 //! The butterflies between a real line's spectrum and that of its paired samples.
 
 use num_complex::Complex;
-use polyad_runtime::{for_each_item, vectorized};
+use polyad_runtime::{for_each_item, grain, vectorized};
 
 use crate::vector::Float;
 
-/// The butterflies that make a task worth handing to another thread.
-const GRAIN: usize = 1 << 13;
+/// The cost of one butterfly, for the thread budget.
+const BUTTERFLY_COST: usize = 12;
+const GRAIN: usize = grain(BUTTERFLY_COST);
 
 /// Joins the first of `points` with the last, and so on inwards.
 pub(super) fn join_opposites<T: Float>(

@@ -43,13 +43,10 @@ impl Disk<'_> {
         use std::os::unix::fs::FileExt;
 
         let (file, progress) = (self.file, self.progress);
-        let failure = std::sync::OnceLock::new();
         let pieces = bytes.chunks_mut(PIECE_BYTES).zip((position..).step_by(PIECE_BYTES));
-        polyad_runtime::for_each_item(pieces, |(piece, at)| match file.read_exact_at(piece, at) {
-            Ok(()) => progress(piece.len()),
-            Err(error) => _ = failure.set(error),
-        });
-        failure.into_inner().map_or(Ok(()), Err)
+        polyad_runtime::try_for_each_item(pieces, &|(piece, at)| {
+            file.read_exact_at(piece, at).map(|()| progress(piece.len()))
+        })
     }
 }
 

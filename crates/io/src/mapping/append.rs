@@ -6,10 +6,10 @@
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom};
 use std::os::unix::fs::{FileExt, MetadataExt};
-use std::sync::{Mutex, OnceLock};
+use std::sync::Mutex;
 
 use memmap2::{Advice, MmapOptions};
-use polyad_runtime::for_each_item;
+use polyad_runtime::try_for_each_item;
 use rustix::fs::{FallocateFlags, fallocate, fstatfs};
 
 use crate::raw::Progress;
@@ -34,16 +34,16 @@ pub(crate) fn append(mut file: &File, bytes: &[u8], progress: Progress) -> io::R
     let (first, others) = bytes.split_at(PIECE_BYTES - (start % PIECE_BYTES as u64) as usize);
     let positions = (start + first.len() as u64..).step_by(PIECE_BYTES);
     let pieces = [(first, start)].into_iter().chain(others.chunks(PIECE_BYTES).zip(positions));
-    let (turn, failure) = (Mutex::new(()), OnceLock::new());
-    for_each_item(pieces, |(piece, at)| {
+    let turn = Mutex::new(());
+    try_for_each_item(pieces, &|(piece, at)| {
         let turn = turn.try_lock();
         // SAFETY: the file has no name by which to reach it, and no two pieces overlap.
         if turn.is_ok() || unsafe { copy_through_map(file, piece, at) }.is_err() {
-            _ = file.write_all_at(piece, at).map_err(|error| failure.set(error));
+            file.write_all_at(piece, at)?;
         }
         progress(piece.len());
-    });
-    failure.into_inner().map_or(Ok(()), Err)?;
+        io::Result::Ok(())
+    })?;
     file.seek(SeekFrom::Start(start + bytes.len() as u64)).map(|_| true)
 }
 

@@ -14,7 +14,6 @@ pub struct Batch<'a, T> {
     pub first: Product<T>,
     pub beta: T,
     pub loops: &'a [Loop],
-    pub max_threads: usize,
 }
 
 /// Evenly spaced products.
@@ -35,8 +34,8 @@ impl Run {
 
 impl<'a, T: Field> Batch<'a, T> {
     #[inline]
-    pub fn new(first: Product<T>, beta: T, loops: &'a [Loop], max_threads: usize) -> Self {
-        Self { first: Product { accumulate: beta != T::ZERO, ..first }, beta, loops, max_threads }
+    pub fn new(first: Product<T>, beta: T, loops: &'a [Loop]) -> Self {
+        Self { first: Product { accumulate: beta != T::ZERO, ..first }, beta, loops }
     }
 
     #[inline]

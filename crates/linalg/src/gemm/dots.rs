@@ -1,6 +1,6 @@
 //! Thin products as dot products, with vectors along the inner length.
 
-use polyad_runtime::with_scratch;
+use polyad_runtime::{OutOfMemory, Scratch};
 
 use super::Field;
 use super::kernel::Kernels;
@@ -29,33 +29,34 @@ pub fn cycles<T: Field>(kernels: &Kernels<T>, product: &Product<T>, size: Size) 
 
 /// # Safety
 /// P2 must hold.
-pub unsafe fn run<T: Field>(kernels: &Kernels<T>, product: &Product<T>) {
+pub unsafe fn run<T: Field>(kernels: &Kernels<T>, product: &Product<T>) -> Result<(), OutOfMemory> {
     let Size { m, n, k } = product.size();
     let run = RUN_BYTES / size_of::<T>();
     let parts = pieces(k, kernels.width, run).map(|terms| product.terms(terms));
     let (copy_a, copy_b) = (product.a.col_stride != 1, product.b.row_stride != 1);
     if !copy_a && !copy_b {
         // SAFETY: parts that run in order inherit P2, and the operands are contiguous.
-        return parts.for_each(|part| unsafe { (kernels.dots)(&part) });
+        parts.for_each(|part| unsafe { (kernels.dots)(&part) });
+        return Ok(());
     }
     let stride = kernels.vectors(k.min(run)) * kernels.width;
-    with_scratch((n + COPIED_ROWS) * stride, |scratch| {
-        let (b_room, a_room) = scratch.split_at_mut(n * stride);
-        for mut part in parts {
-            // SAFETY: parts that run in order inherit P2. The copies are contiguous, and they keep
-            // V1 because their rooms are not touched until the kernel has returned.
-            unsafe {
-                if copy_b {
-                    part.b = kernels.copy_into(b_room, stride, part.b.transposed()).transposed();
+    let mut scratch = Scratch::new((n + COPIED_ROWS) * stride)?;
+    let (b_room, a_room) = scratch.split_at_mut(n * stride);
+    for mut part in parts {
+        // SAFETY: parts that run in order inherit P2. The copies are contiguous, and they keep
+        // V1 because their rooms are not touched until the kernel has returned.
+        unsafe {
+            if copy_b {
+                part.b = kernels.copy_into(b_room, stride, part.b.transposed()).transposed();
+            }
+            for rows in pieces(m, 1, if copy_a { COPIED_ROWS } else { m }) {
+                let mut block = part.block(rows, 0..n);
+                if copy_a {
+                    block.a = kernels.copy_into(a_room, stride, block.a);
                 }
-                for rows in pieces(m, 1, if copy_a { COPIED_ROWS } else { m }) {
-                    let mut block = part.block(rows, 0..n);
-                    if copy_a {
-                        block.a = kernels.copy_into(a_room, stride, block.a);
-                    }
-                    (kernels.dots)(&block);
-                }
+                (kernels.dots)(&block);
             }
         }
-    });
+    }
+    Ok(())
 }

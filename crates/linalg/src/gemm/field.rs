@@ -2,6 +2,7 @@
 
 use bytemuck::Pod;
 use num_complex::{Complex32, Complex64};
+use polyad_runtime::OutOfMemory;
 
 use super::batch::Batch;
 use super::kernel::HasKernels;
@@ -27,7 +28,7 @@ pub trait Sealed: Sized {
     ///
     /// # Safety
     /// As for [`schedule::run`].
-    unsafe fn multiply(batch: &Batch<Self>);
+    unsafe fn multiply(batch: &Batch<Self>) -> Result<(), OutOfMemory>;
 
     /// # Safety
     /// The shapes must be equal, `from` must keep V1 and `to` must keep V2.
@@ -53,7 +54,7 @@ macro_rules! fields {
             }
 
             #[inline(never)]
-            unsafe fn multiply(batch: &Batch<Self>) {
+            unsafe fn multiply(batch: &Batch<Self>) -> Result<(), OutOfMemory> {
                 // SAFETY: the caller upholds P2.
                 unsafe { schedule::run(Self::kernels(), batch) }
             }

@@ -2,11 +2,11 @@
 //!
 //! Threads then share no input. Shorter running sums lose fewer digits, so one thread gains too.
 
-use polyad_runtime::{for_each_range, for_each_task, with_scratch};
+use polyad_runtime::{OutOfMemory, Scratch, for_each_range, grain, tasks_for, try_for_each_task};
 
 use super::Field;
 use super::cache::LINE;
-use super::plan::{Plan, TASK_CYCLES};
+use super::plan::{Plan, cost};
 use super::product::{Product, Size};
 use super::split::piece;
 use crate::matrix::RawMat;
@@ -26,42 +26,44 @@ pub fn count<T>(Size { m, n, k }: Size, cycles: f32, threads: usize) -> Option<u
         return None;
     }
     let fitting = ROOM_PER_THREAD * threads.max(4) / size_of::<T>() / (m * n);
-    let count = fitting
-        .min(k / MIN_TERMS)
-        .min((cycles / TASK_CYCLES) as usize)
-        .min(threads.max(MAX_LAYERS));
+    let count =
+        fitting.min(k / MIN_TERMS).min(tasks_for(cost(cycles))).min(threads.max(MAX_LAYERS));
     (count >= threads.max(2)).then(|| count - count % threads)
 }
 
 /// # Safety
 /// P2 must hold, `product` must be the plan's, moved anywhere, and [`count`] must allow `count`.
-pub unsafe fn run<T: Field>(plan: &Plan<T>, product: &Product<T>, count: usize) {
+pub unsafe fn run<T: Field>(
+    plan: &Plan<T>,
+    product: &Product<T>,
+    count: usize,
+) -> Result<(), OutOfMemory> {
     let Size { m, n, k } = product.size();
     // Whole lines, so that threads do not write to each other's.
     let stride = (m * n).next_multiple_of(LINE / size_of::<T>());
-    with_scratch(count * stride, |partials| {
-        let layers = RawMat::within(partials, count, m * n, stride);
-        for_each_task(count, &|layer| {
-            let c = RawMat::row_major(layers.at(layer, 0), m, n, n);
-            let terms = product.terms(piece(k, plan.kernels.width, count, layer));
-            // SAFETY: the terms inherit V1, and this task alone uses its layer.
-            unsafe { plan.run(&Product { c, alpha: T::ONE, accumulate: false, ..terms }) }
-        });
-        for_each_range(m, (2 * TASK_CYCLES as usize).div_ceil(count * n), &|rows| {
-            let part = product.block(rows.clone(), 0..n);
-            let sums = RawMat::row_major(layers.at(0, rows.start * n), rows.len(), n, n);
-            // SAFETY: this task alone uses these rows of every layer and of `c`.
-            unsafe {
-                add_pairwise(layers.block(0..count, rows.start * n..rows.end * n));
-                if part.alpha == T::ONE && !part.accumulate {
-                    return (plan.kernels.copy)(&part.c, &sums);
-                }
-                for row in 0..sums.rows {
-                    (0..n).for_each(|col| part.deposit(row, col, sums.at(row, col).read()));
-                }
+    let mut partials = Scratch::new(count * stride)?;
+    let layers = RawMat::within(&mut partials, count, m * n, stride);
+    try_for_each_task(count, &|layer| {
+        let c = RawMat::row_major(layers.at(layer, 0), m, n, n);
+        let terms = product.terms(piece(k, plan.kernels.width, count, layer));
+        // SAFETY: the terms inherit V1, and this task alone uses its layer.
+        unsafe { plan.run(&Product { c, alpha: T::ONE, accumulate: false, ..terms }) }
+    })?;
+    for_each_range(m, grain(cost((count * n) as f32 / 2.0)), &|rows| {
+        let part = product.block(rows.clone(), 0..n);
+        let sums = RawMat::row_major(layers.at(0, rows.start * n), rows.len(), n, n);
+        // SAFETY: this task alone uses these rows of every layer and of `c`.
+        unsafe {
+            add_pairwise(layers.block(0..count, rows.start * n..rows.end * n));
+            if part.alpha == T::ONE && !part.accumulate {
+                return (plan.kernels.copy)(&part.c, &sums);
             }
-        });
+            for row in 0..sums.rows {
+                (0..n).for_each(|col| part.deposit(row, col, sums.at(row, col).read()));
+            }
+        }
     });
+    Ok(())
 }
 
 /// Sums all the rows into the first.

@@ -27,6 +27,7 @@ mod tiny;
 use batch::Batch;
 pub use batch::Loop;
 pub use field::Field;
+use polyad_runtime::OutOfMemory;
 use product::Product;
 
 use crate::matrix::{MatMut, MatRef};
@@ -37,6 +38,9 @@ use crate::matrix::{MatMut, MatRef};
 /// and infinity spread as in plain arithmetic. The order of each sum, and so its last bits, may
 /// depend on the shapes, the strides, the vector level and the thread count.
 ///
+/// # Errors
+/// If the scratch memory for packing is refused. `c` may then be partly written.
+///
 /// # Panics
 /// If the shapes disagree.
 ///
@@ -45,42 +49,38 @@ use crate::matrix::{MatMut, MatRef};
 ///
 /// let a = MatRef::row_major(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0], 2, 3);
 /// let mut c = [0.0; 4];
-/// gemm(MatMut::row_major(&mut c, 2, 2), a, a.transposed(), 1.0, 0.0);
+/// gemm(MatMut::row_major(&mut c, 2, 2), a, a.transposed(), 1.0, 0.0)?;
 /// assert_eq!(c, [14.0, 32.0, 32.0, 77.0]);
+/// # Ok::<(), polyad_runtime::OutOfMemory>(())
 /// ```
 #[inline]
-pub fn gemm<T: Field>(c: MatMut<T>, a: MatRef<T>, b: MatRef<T>, alpha: T, beta: T) {
-    // SAFETY: the views do not move, so they keep V1 and V2.
-    unsafe { gemm_batched(c, a, b, alpha, beta, &[]) }
-}
-
-/// How much of the machine and of `c` a product may use.
-#[derive(Clone, Copy, Debug)]
-pub struct Limits {
-    /// The most threads. A caller that is itself one task of a parallel loop passes one.
-    pub threads: usize,
-    /// If set, `c` must be square, and what lies below its diagonal ends with any value.
-    pub upper_only: bool,
-}
-
-/// [`gemm`] as one step of a larger algorithm.
-///
-/// # Panics
-/// If the shapes disagree.
-#[inline]
-pub fn gemm_within<T: Field>(
-    limits: Limits,
+pub fn gemm<T: Field>(
     c: MatMut<T>,
     a: MatRef<T>,
     b: MatRef<T>,
     alpha: T,
     beta: T,
-) {
-    assert!(!limits.upper_only || c.raw.rows == c.raw.cols, "gemm: a triangle must be square");
-    let diagonal = limits.upper_only.then_some(0);
-    let first = Product { diagonal, ..Product::new(c.raw, a.raw, b.raw, alpha) };
+) -> Result<(), OutOfMemory> {
+    // SAFETY: the views do not move, so they keep V1 and V2.
+    unsafe { gemm_batched(c, a, b, alpha, beta, &[]) }
+}
+
+/// [`gemm`] for the upper triangle of `c`. What lies below the diagonal ends with any value.
+///
+/// # Panics
+/// If the shapes disagree, or `c` is not square.
+#[inline]
+pub fn gemm_upper<T: Field>(
+    c: MatMut<T>,
+    a: MatRef<T>,
+    b: MatRef<T>,
+    alpha: T,
+    beta: T,
+) -> Result<(), OutOfMemory> {
+    assert!(c.raw.rows == c.raw.cols, "gemm: a triangle must be square");
+    let first = Product { diagonal: Some(0), ..Product::new(c.raw, a.raw, b.raw, alpha) };
     // SAFETY: V1 and V2 of the views amount to P2.
-    unsafe { T::multiply(&Batch::new(first, beta, &[], limits.threads.max(1))) }
+    unsafe { T::multiply(&Batch::new(first, beta, &[])) }
 }
 
 /// `to = from`, on this thread. Between rows and columns it transposes in vector registers.
@@ -110,8 +110,8 @@ pub unsafe fn gemm_batched<T: Field>(
     alpha: T,
     beta: T,
     loops: &[Loop],
-) {
+) -> Result<(), OutOfMemory> {
     let first = Product::new(c.raw, a.raw, b.raw, alpha);
     // SAFETY: V1 and V2, which the caller promises for each moved product, amount to P2.
-    unsafe { T::multiply(&Batch::new(first, beta, loops, usize::MAX)) }
+    unsafe { T::multiply(&Batch::new(first, beta, loops)) }
 }

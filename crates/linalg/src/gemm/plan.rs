@@ -1,5 +1,7 @@
 //! The choice of a method for one thread's work, by a rough count of cycles.
 
+use polyad_runtime::OutOfMemory;
+
 use super::kernel::Kernels;
 use super::panels::Panels;
 use super::product::{MAX_PLAIN_TERMS, Product, Size};
@@ -8,8 +10,12 @@ use super::tiled::Tiling;
 use super::{Field, cache, dots};
 use crate::matrix::RawMat;
 
-/// The least work, in cycles, that repays handing it to another thread.
-pub const TASK_CYCLES: f32 = 7000.0;
+/// The cost, for the thread budget, of products that are estimated to take `cycles`. The estimates
+/// assume peak speed, so each of their cycles costs more than an ordinary one.
+#[inline]
+pub fn cost(cycles: f32) -> usize {
+    (14.0 * cycles) as usize
+}
 
 /// The shortest row, in vectors, that is worth passing over again and again.
 const COMBINED_VECTORS: usize = 8;
@@ -83,16 +89,17 @@ impl<T: Field> Plan<T> {
     /// P2 must hold, and `part` must be a part of this plan's product that is not empty, moved
     /// anywhere and cut only between vectors of columns. Any contiguous rows may replace its `c`.
     #[inline(always)]
-    pub unsafe fn run(&self, part: &Product<T>) {
+    pub unsafe fn run(&self, part: &Product<T>) -> Result<(), OutOfMemory> {
         // SAFETY: the caller's promises.
         unsafe {
             match &self.method {
                 Method::Plain => part.run_plainly(),
-                Method::Dots => dots::run(self.kernels, part),
+                Method::Dots => dots::run(self.kernels, part)?,
                 Method::Combine => combine_rows(self.kernels, part),
-                Method::Tiled(tiling) => tiling.run(self.kernels, part),
+                Method::Tiled(tiling) => tiling.run(self.kernels, part)?,
             }
         }
+        Ok(())
     }
 }
 

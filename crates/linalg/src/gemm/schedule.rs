@@ -1,11 +1,14 @@
 //! Sharing products among threads.
 
-use polyad_runtime::{for_each_range, for_each_task, num_threads};
+use polyad_runtime::{
+    OutOfMemory, available_threads, grain, is_balanced, tasks_for, threads_for, try_for_each_range,
+    try_for_each_task,
+};
 
 use super::Field;
 use super::batch::Batch;
 use super::kernel::Kernels;
-use super::plan::{self, Plan, TASK_CYCLES};
+use super::plan::{self, Plan, cost};
 use super::product::{Product, Size};
 use super::split::piece;
 use super::{layers, symmetric, tiny};
@@ -16,10 +19,13 @@ const BLOCK_CYCLES: f32 = 16e6;
 /// # Safety
 /// P2 must hold for all the products at once, with `c` initialised unless `beta` is zero.
 #[inline(always)]
-pub unsafe fn run<T: Field>(kernels: &'static Kernels<T>, batch: &Batch<T>) {
+pub unsafe fn run<T: Field>(
+    kernels: &'static Kernels<T>,
+    batch: &Batch<T>,
+) -> Result<(), OutOfMemory> {
     let (beta, count, Size { m, n, k }) = (batch.beta, batch.count(), batch.first.size());
     if m == 0 || n == 0 || count == 0 {
-        return;
+        return Ok(());
     }
     // SAFETY: the caller upholds P2, and after scaling `c` is initialised whatever `beta` is.
     unsafe {
@@ -32,9 +38,7 @@ pub unsafe fn run<T: Field>(kernels: &'static Kernels<T>, batch: &Batch<T>) {
             1 => plan::run_if_small(kernels, &batch.first),
             _ => tiny::run_if_suited(kernels, batch),
         };
-        if !done {
-            run_planned(kernels, batch);
-        }
+        if done { Ok(()) } else { run_planned(kernels, batch) }
     }
 }
 
@@ -51,41 +55,40 @@ unsafe fn scale_outputs<T: Field>(batch: &Batch<T>) {
 /// # Safety
 /// As for [`run`], and no length may be zero.
 #[inline(never)]
-unsafe fn run_planned<T: Field>(kernels: &'static Kernels<T>, batch: &Batch<T>) {
+unsafe fn run_planned<T: Field>(
+    kernels: &'static Kernels<T>,
+    batch: &Batch<T>,
+) -> Result<(), OutOfMemory> {
     let (plan, count) = (&Plan::new(kernels, batch.first), batch.count());
     let cycles = plan.cycles(plan.product.size());
-    let threads = num_threads().min(batch.max_threads);
-    // With few products, a thread that has one more than the others would keep them waiting.
-    let by_batch =
-        count.is_multiple_of(threads) || count >= 4 * threads || cycles < 8.0 * TASK_CYCLES;
-    let threads_each = if by_batch && count > 1 { 1 } else { threads };
+    let tasks_each = tasks_for(cost(cycles));
     let run_each = |indices: std::ops::Range<usize>| {
-        batch.offsets(indices).for_each(|offsets| {
+        batch.offsets(indices).try_for_each(|offsets| {
             let product = plan.shifted(offsets);
             // SAFETY: the caller upholds P2, and each product runs once.
             unsafe {
-                if cycles < 2.0 * TASK_CYCLES {
-                    plan.run(&product);
-                } else {
-                    run_one(plan, &product, cycles, threads_each);
-                }
+                if tasks_each == 1 { plan.run(&product) } else { run_one(plan, &product, cycles) }
             }
-        });
+        })
     };
-    if threads_each == 1 {
-        for_each_range(count, (TASK_CYCLES / cycles) as usize + 1, &run_each);
-    } else {
-        run_each(0..count);
+    // Splitting each product pays only if they are large, and whole ones would leave threads idle.
+    if tasks_each >= 8 && !is_balanced(count, available_threads()) {
+        return run_each(0..count);
     }
+    try_for_each_range(count, grain(cost(cycles)), &run_each)
 }
 
-/// Computes one product of about `cycles`, on up to `threads` threads.
+/// Computes one product of about `cycles`, on the threads that the budget gives it.
 ///
 /// # Safety
 /// P2 must hold, and `product` must be the plan's, moved anywhere.
 #[inline(never)]
-unsafe fn run_one<T: Field>(plan: &Plan<T>, product: &Product<T>, cycles: f32, threads: usize) {
-    let threads = threads.min((cycles / TASK_CYCLES) as usize).max(1);
+unsafe fn run_one<T: Field>(
+    plan: &Plan<T>,
+    product: &Product<T>,
+    cycles: f32,
+) -> Result<(), OutOfMemory> {
+    let threads = threads_for(cost(cycles));
     let halved = symmetric::upper_half(product).filter(|_| product.diagonal.is_none());
     let part = halved.as_ref().unwrap_or(product);
     // SAFETY: the caller's promises, and a halved product writes all that `mirror` reads.
@@ -97,11 +100,12 @@ unsafe fn run_one<T: Field>(plan: &Plan<T>, product: &Product<T>, cycles: f32, t
                 run_in_bands(plan, part, block_count(cycles / 2.0, threads))
             }
             None => run_in_blocks(plan, part, grid(plan, block_count(cycles, threads))),
-        }
+        }?;
         if halved.is_some() {
             symmetric::mirror(plan.kernels, product.c, threads);
         }
     }
+    Ok(())
 }
 
 /// More blocks make up for a late or slow thread, but each packs its own operands.
@@ -113,19 +117,24 @@ fn block_count(cycles: f32, threads: usize) -> usize {
 ///
 /// # Safety
 /// As for [`run_one`].
-unsafe fn run_in_bands<T: Field>(plan: &Plan<T>, product: &Product<T>, count: usize) {
+unsafe fn run_in_bands<T: Field>(
+    plan: &Plan<T>,
+    product: &Product<T>,
+    count: usize,
+) -> Result<(), OutOfMemory> {
     let (n, width) = (product.c.cols, plan.kernels.width);
     let vectors = plan.kernels.vectors(n) as f64;
     let edge = |band: usize| {
         n.min((vectors * (band as f64 / count as f64).sqrt()).round() as usize * width)
     };
-    for_each_task(count, &|band| {
+    try_for_each_task(count, &|band| {
         let cols = edge(band)..edge(band + 1);
-        if !cols.is_empty() {
-            // SAFETY: disjoint blocks inherit P2, and they are cut between vectors.
-            unsafe { plan.run(&product.block(0..cols.end, cols)) }
+        if cols.is_empty() {
+            return Ok(());
         }
-    });
+        // SAFETY: disjoint blocks inherit P2, and they are cut between vectors.
+        unsafe { plan.run(&product.block(0..cols.end, cols)) }
+    })
 }
 
 /// The rows and columns of the grid of blocks of `c` that should finish first.
@@ -147,16 +156,17 @@ unsafe fn run_in_blocks<T: Field>(
     plan: &Plan<T>,
     product: &Product<T>,
     (down, across): (usize, usize),
-) {
+) -> Result<(), OutOfMemory> {
     let Size { m, n, .. } = product.size();
     // Where `c` lies by columns, threads meet between cache lines rather than within them.
     let row_unit = if product.c.row_stride == 1 && m >= 64 * down { 16 } else { 1 };
-    for_each_task(down * across, &|block| {
+    try_for_each_task(down * across, &|block| {
         let rows = piece(m, row_unit, down, block % down);
         let cols = piece(n, plan.kernels.tile_cols(), across, block / down);
-        if !rows.is_empty() && !cols.is_empty() {
-            // SAFETY: disjoint blocks inherit P2, and they are cut between vectors.
-            unsafe { plan.run(&product.block(rows, cols)) }
+        if rows.is_empty() || cols.is_empty() {
+            return Ok(());
         }
-    });
+        // SAFETY: disjoint blocks inherit P2, and they are cut between vectors.
+        unsafe { plan.run(&product.block(rows, cols)) }
+    })
 }

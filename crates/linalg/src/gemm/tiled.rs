@@ -4,7 +4,7 @@
 //! 2008): a packed block of `b` stays in the level-2 cache while strips of `a` pass over it. Here
 //! the tiles take any strides, so an operand is copied only where that pays.
 
-use polyad_runtime::with_scratch;
+use polyad_runtime::{OutOfMemory, Scratch};
 
 use super::Field;
 use super::cache::{self, L1, LINE};
@@ -107,15 +107,20 @@ impl Tiling {
     /// P2 must hold, and `product` must be part of the one that this tiling was made for, moved
     /// anywhere and cut only between vectors. Its `c` may be replaced by contiguous rows.
     #[inline(always)]
-    pub unsafe fn run<T: Field>(&self, kernels: &Kernels<T>, product: &Product<T>) {
+    pub unsafe fn run<T: Field>(
+        &self,
+        kernels: &Kernels<T>,
+        product: &Product<T>,
+    ) -> Result<(), OutOfMemory> {
         // SAFETY: the caller's promises, and `c` has contiguous rows wherever they are needed.
         unsafe {
             if product.c.col_stride != 1 {
-                self.run_staged(kernels, product);
+                self.run_staged(kernels, product)
             } else if self.copies_nothing() && product.a.cols <= self.depth {
                 Panels::in_place(kernels, product.b, 0).sweep(kernels, product);
+                Ok(())
             } else {
-                self.run_blocks(kernels, product);
+                self.run_blocks(kernels, product)
             }
         }
     }
@@ -125,34 +130,42 @@ impl Tiling {
     /// # Safety
     /// As for [`Self::run`].
     #[inline(never)]
-    unsafe fn run_staged<T: Field>(&self, kernels: &Kernels<T>, product: &Product<T>) {
+    unsafe fn run_staged<T: Field>(
+        &self,
+        kernels: &Kernels<T>,
+        product: &Product<T>,
+    ) -> Result<(), OutOfMemory> {
         let Size { m, n, .. } = product.size();
         let room = STAGE_BYTES / size_of::<T>();
         let max_cols = (room / m.min(4 * PACKED_ROWS)).max(kernels.tile_cols()).min(n);
         let stride = kernels.vectors(max_cols) * kernels.width;
         let max_rows = (room / stride).max(PACKED_ROWS).min(m);
-        with_scratch(max_rows * stride, |stage| {
-            for cols in pieces(n, kernels.tile_cols(), max_cols) {
-                for rows in pieces(m, PACKED_ROWS, max_rows) {
-                    let block = product.block(rows, cols.clone());
-                    let c = RawMat::within(stage, block.c.rows, block.c.cols, stride);
-                    // SAFETY: the block inherits P2, and the stage keeps V2 and stands in for `c`.
-                    unsafe {
-                        if block.accumulate {
-                            (kernels.copy)(&c, &block.c);
-                        }
-                        self.run_blocks(kernels, &Product { c, ..block });
-                        (kernels.copy)(&block.c, &c);
+        let mut stage = Scratch::new(max_rows * stride)?;
+        for cols in pieces(n, kernels.tile_cols(), max_cols) {
+            for rows in pieces(m, PACKED_ROWS, max_rows) {
+                let block = product.block(rows, cols.clone());
+                let c = RawMat::within(&mut stage, block.c.rows, block.c.cols, stride);
+                // SAFETY: the block inherits P2, and the stage keeps V2 and stands in for `c`.
+                unsafe {
+                    if block.accumulate {
+                        (kernels.copy)(&c, &block.c);
                     }
+                    self.run_blocks(kernels, &Product { c, ..block })?;
+                    (kernels.copy)(&block.c, &c);
                 }
             }
-        });
+        }
+        Ok(())
     }
 
     /// # Safety
     /// As for [`Self::run`], and the rows of `c` must be contiguous.
     #[inline(never)]
-    unsafe fn run_blocks<T: Field>(&self, kernels: &Kernels<T>, product: &Product<T>) {
+    unsafe fn run_blocks<T: Field>(
+        &self,
+        kernels: &Kernels<T>,
+        product: &Product<T>,
+    ) -> Result<(), OutOfMemory> {
         let Size { m, n, k } = product.size();
         let (line, tile_cols) = (LINE / size_of::<T>(), kernels.tile_cols());
         let depth = self.depth.min(k);
@@ -160,36 +173,36 @@ impl Tiling {
         let a_stride = depth.next_multiple_of(line) + line;
         let a_len = if self.pack_a { PACKED_ROWS * a_stride } else { 0 };
         let packed_cols = if self.b == Access::Packed { self.cols.min(n) } else { 0 };
-        with_scratch(a_len + depth * packed_cols.next_multiple_of(tile_cols), |scratch| {
-            let (a_room, b_room) = scratch.split_at_mut(a_len);
-            for cols in pieces(n, tile_cols, self.cols) {
-                for terms in pieces(k, line.min(self.depth), self.depth) {
-                    let block = product.block(0..m, cols.clone()).terms(terms);
-                    let m = block.wanted_rows();
-                    // SAFETY: blocks whose terms run in order inherit P2. The copies keep V1, as
-                    // their rooms are not touched until the sweeps have returned.
-                    unsafe {
-                        let panels = match self.b {
-                            Access::Packed => Panels::pack(kernels, b_room, block.b),
-                            Access::InPlace => {
-                                let next_block = block.b.row_stride * block.b.rows as isize;
-                                Panels::in_place(kernels, block.b, next_block)
-                            }
-                            Access::Streamed => {
-                                Panels::in_place(kernels, block.b, (2 * tile_cols) as isize)
-                            }
-                        };
-                        for rows in chunks(m, if self.pack_a { PACKED_ROWS } else { m }) {
-                            let mut strip = block.block(rows, 0..cols.len());
-                            if self.pack_a {
-                                strip.a = kernels.copy_into(a_room, a_stride, strip.a);
-                            }
-                            panels.sweep(kernels, &strip);
+        let mut scratch = Scratch::new(a_len + depth * packed_cols.next_multiple_of(tile_cols))?;
+        let (a_room, b_room) = scratch.split_at_mut(a_len);
+        for cols in pieces(n, tile_cols, self.cols) {
+            for terms in pieces(k, line.min(self.depth), self.depth) {
+                let block = product.block(0..m, cols.clone()).terms(terms);
+                let m = block.wanted_rows();
+                // SAFETY: blocks whose terms run in order inherit P2. The copies keep V1, as
+                // their rooms are not touched until the sweeps have returned.
+                unsafe {
+                    let panels = match self.b {
+                        Access::Packed => Panels::pack(kernels, b_room, block.b),
+                        Access::InPlace => {
+                            let next_block = block.b.row_stride * block.b.rows as isize;
+                            Panels::in_place(kernels, block.b, next_block)
                         }
+                        Access::Streamed => {
+                            Panels::in_place(kernels, block.b, (2 * tile_cols) as isize)
+                        }
+                    };
+                    for rows in chunks(m, if self.pack_a { PACKED_ROWS } else { m }) {
+                        let mut strip = block.block(rows, 0..cols.len());
+                        if self.pack_a {
+                            strip.a = kernels.copy_into(a_room, a_stride, strip.a);
+                        }
+                        panels.sweep(kernels, &strip);
                     }
                 }
             }
-        });
+        }
+        Ok(())
     }
 }
 

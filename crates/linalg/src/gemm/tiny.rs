@@ -3,14 +3,14 @@
 //! The loop over the batch goes innermost: one element or one tile is computed for many products,
 //! and then the next, while they all stay in the level-1 cache.
 
-use polyad_runtime::for_each_range;
+use polyad_runtime::{for_each_range, grain};
 
 use super::Field;
 use super::batch::Batch;
 use super::cache::L1;
 use super::kernel::{CHAINS, Kernels};
 use super::panels::Panels;
-use super::plan::TASK_CYCLES;
+use super::plan::cost;
 use super::product::{MAX_PLAIN_TERMS, Product, Size};
 use super::split::chunks;
 
@@ -67,7 +67,7 @@ fn bytes<T: Field>(product: &Product<T>) -> usize {
 pub unsafe fn run_if_suited<T: Field>(kernels: &Kernels<T>, batch: &Batch<T>) -> bool {
     let Some((method, cycles)) = choose(kernels, &batch.first) else { return false };
     let group_len = (L1 / 2 / bytes(&batch.first)).next_multiple_of(CHAINS);
-    for_each_range(batch.count(), TASK_CYCLES as usize / cycles + 1, &|indices| {
+    for_each_range(batch.count(), grain(cost(cycles as f32)), &|indices| {
         for run in batch.runs(indices) {
             for group in chunks(run.len, group_len) {
                 let (first, count) = (&batch.first.shifted(run.offsets(group.start)), group.len());

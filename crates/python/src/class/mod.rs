@@ -15,7 +15,7 @@ pub(crate) use writing::{check_takes_writes, write};
 
 use polyad::Array;
 use polyad_core::error;
-use polyad_core::memory::Unnested;
+use polyad_core::memory::IterativeDrop;
 use polyad_trace::raw::has_no_axes;
 use pyo3::Borrowed;
 use pyo3::exceptions::PyBufferError;
@@ -33,7 +33,7 @@ pub(crate) struct PyArray {
     /// `None` once released.
     array: UnderGil<RefCell<Option<Array>>>,
     /// The object whose memory this one views, which may view another array's in turn.
-    base: Option<Unnested<Py<PyAny>>>,
+    base: Option<IterativeDrop<Py<PyAny>>>,
     standing: UnderGil<Standing>,
 }
 
@@ -54,7 +54,7 @@ impl PyArray {
     #[inline]
     pub(crate) fn with_base(array: Array, base: Option<Py<PyAny>>) -> Self {
         let (array, standing) = (UnderGil(RefCell::new(Some(array))), UnderGil(Standing::new()));
-        let object = Self { array, base: base.map(Unnested::new), standing };
+        let object = Self { array, base: base.map(IterativeDrop::new), standing };
         object.join_family();
         object
     }

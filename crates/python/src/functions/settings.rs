@@ -149,19 +149,19 @@ impl Profile {
     }
 }
 
-/// The state of the memory that polyad allocated for arrays, on all devices. Another library's is not counted.
+/// The state of the memory that polyad allocated for arrays and kernels, on all devices. Another library's is not counted.
 #[pyclass(module = "polyad.memory", frozen, get_all)]
 #[derive(Debug)]
 struct Stats {
-    /// Bytes that arrays hold now.
+    /// Bytes that arrays and the scratch memory of running kernels hold now.
     live_bytes: usize,
     /// How many of those are on GPUs.
     gpu_bytes: usize,
-    /// The most bytes that arrays ever held at once.
+    /// The most bytes that were ever live at once.
     peak_bytes: usize,
     /// Bytes of freed blocks that are kept for reuse.
     cached_bytes: usize,
-    /// Buffers handed out so far.
+    /// How many buffers have been allocated for arrays so far.
     allocations: u64,
 }
 

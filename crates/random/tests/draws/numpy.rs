@@ -40,7 +40,7 @@ fn checksum(call: &str) -> String {
     for flips in [false, true] {
         for len in LENGTHS {
             if flips {
-                generator.random_f32(&mut [0.0]);
+                generator.random_f32(&mut [0.0]).unwrap();
             }
             hasher.update(&draw(&mut generator, call, len).unwrap().bytes);
             let state = generator.state();
@@ -74,16 +74,6 @@ fn filled<T: Pod + Debug + FromStr<Err: Debug>>(
     })
 }
 
-fn filled_surely<T: Pod + Debug + FromStr<Err: Debug>>(
-    len: usize,
-    fill: impl FnOnce(&mut [T]),
-) -> Result<Drawn, Error> {
-    filled(len, |out| {
-        fill(out);
-        Ok(())
-    })
-}
-
 fn parse<T: FromStr<Err: Debug>>(text: &str) -> T {
     text.parse().unwrap()
 }
@@ -109,12 +99,12 @@ fn probabilities(count: usize) -> Result<Probabilities, Error> {
 fn draw(rng: &mut Generator, call: &str, len: usize) -> Result<Drawn, Error> {
     let reals = |text| argument::<f64>(text, len);
     match *call.split(' ').collect::<Vec<_>>() {
-        ["random"] => filled_surely(len, |out| rng.random(out)),
-        ["random_f32"] => filled_surely(len, |out| rng.random_f32(out)),
-        ["standard_normal"] => filled_surely(len, |out| rng.standard_normal(out)),
-        ["standard_normal_f32"] => filled_surely(len, |out| rng.standard_normal_f32(out)),
-        ["standard_exponential"] => filled_surely(len, |out| rng.standard_exponential(out)),
-        ["standard_exponential_f32"] => filled_surely(len, |out| rng.standard_exponential_f32(out)),
+        ["random"] => filled(len, |out| rng.random(out)),
+        ["random_f32"] => filled(len, |out| rng.random_f32(out)),
+        ["standard_normal"] => filled(len, |out| rng.standard_normal(out)),
+        ["standard_normal_f32"] => filled(len, |out| rng.standard_normal_f32(out)),
+        ["standard_exponential"] => filled(len, |out| rng.standard_exponential(out)),
+        ["standard_exponential_f32"] => filled(len, |out| rng.standard_exponential_f32(out)),
         ["uniform", a, b] => filled(len, |out| rng.uniform(&reals(a), &reals(b), out)),
         ["normal", a, b] => filled(len, |out| rng.normal(&reals(a), &reals(b), out)),
         ["lognormal", a, b] => filled(len, |out| rng.lognormal(&reals(a), &reals(b), out)),
@@ -130,7 +120,7 @@ fn draw(rng: &mut Generator, call: &str, len: usize) -> Result<Drawn, Error> {
         [method @ ("integers" | "closed"), dtype, low, high] => {
             integers(rng, dtype, [low, high], method == "closed", len)
         }
-        ["permutation"] => filled_surely(len, |out| rng.permutation(out)),
+        ["permutation"] => filled(len, |out| rng.permutation(out)),
         ["shuffle", size] => filled(len * parse::<usize>(size), |out| {
             out.copy_from_slice(&repeated(&Vec::from_iter(0..251), out.len()));
             rng.shuffle(out, parse(size))
@@ -141,7 +131,7 @@ fn draw(rng: &mut Generator, call: &str, len: usize) -> Result<Drawn, Error> {
         }),
         ["weighted", population] => {
             let p = probabilities(parse(population))?;
-            filled_surely(len, |out| rng.choice_weighted(p, out))
+            filled(len, |out| rng.choice_weighted(p, out))
         }
         ["weighted_distinct", ratio] => {
             let p = probabilities(parse::<usize>(ratio) * len + 1)?;

@@ -6,7 +6,7 @@ use crate::seeded;
 
 fn first_draw(mut generator: Generator) -> f64 {
     let mut value = [0.0];
-    generator.random(&mut value);
+    generator.random(&mut value).unwrap();
     value[0]
 }
 
@@ -43,11 +43,11 @@ fn the_system_gives_a_new_seed_each_time() {
 #[test]
 fn a_restored_state_keeps_its_spare_half() {
     let mut original = seeded(3);
-    original.random_f32(&mut [0.0; 5]);
+    original.random_f32(&mut [0.0; 5]).unwrap();
     let restored = Generator::from_state(original.state()).unwrap();
     let [expected, actual] = [original, restored].map(|mut generator| {
         let mut values = [0.0; 4];
-        generator.random_f32(&mut values);
+        generator.random_f32(&mut values).unwrap();
         values
     });
     assert_eq!(actual, expected);

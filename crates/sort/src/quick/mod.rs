@@ -6,8 +6,9 @@ mod piece;
 mod vector;
 
 use piece::Piece;
+use polyad_runtime::available_threads;
 
-use crate::schedule::Crew;
+use crate::schedule::MIN_SHARED_SORT;
 use crate::word::Word;
 
 /// The two steps of a quicksort that depend on the vector level.
@@ -57,10 +58,11 @@ impl<W: Word> Steps<W> for Portable {
 }
 
 /// Sorts each lane of `block`.
-pub(crate) fn sort<W: Word>(block: &mut [W], lane_len: usize, crew: Crew) {
+pub(crate) fn sort<W: Word>(block: &mut [W], lane_len: usize) {
     let steps = &*steps();
+    let threads = if lane_len < MIN_SHARED_SORT { 1 } else { available_threads() };
     for lane in block.chunks_exact_mut(lane_len) {
-        match crew.threads {
+        match threads {
             1 => sort_piece(steps, Piece::whole(lane)),
             threads => parallel::sort(steps, Piece::whole(lane), threads),
         }
@@ -79,10 +81,10 @@ fn sort_piece<W: Word>(steps: &dyn Steps<W>, mut piece: Piece<'_, W>) {
 }
 
 /// Partitions each lane of `block` around the ascending `ranks`.
-pub(crate) fn select<W: Word>(block: &mut [W], lane_len: usize, ranks: &[usize], crew: Crew) {
+pub(crate) fn select<W: Word>(block: &mut [W], lane_len: usize, ranks: &[usize]) {
     let steps = &*steps();
     for lane in block.chunks_exact_mut(lane_len) {
-        select_in_piece(steps, Piece::whole(lane), 0, ranks, crew);
+        select_in_piece(steps, Piece::whole(lane), 0, ranks);
     }
 }
 
@@ -92,7 +94,6 @@ fn select_in_piece<W: Word>(
     piece: Piece<'_, W>,
     start: usize,
     ranks: &[usize],
-    crew: Crew,
 ) {
     /// Each further chunk adds to the words that must be swapped afterwards.
     const CHUNK_LEN: usize = 1 << 17;
@@ -106,11 +107,10 @@ fn select_in_piece<W: Word>(
     // The arrangement shows in the result, so the chunks must not depend on the thread count.
     let chunks = 1 << (piece.len() / CHUNK_LEN).clamp(1, MAX_CHUNKS).ilog2();
     let wanted = ranks[0] - start..=ranks[ranks.len() - 1] - start;
-    let [lesser, greater] = piece.split(steps, wanted, |words, pivot| {
-        parallel::partition(steps, words, pivot, chunks, crew)
-    });
+    let [lesser, greater] =
+        piece.split(steps, wanted, |words, pivot| parallel::partition(steps, words, pivot, chunks));
     let middle = start + lesser.len();
     let (low_ranks, high_ranks) = ranks.split_at(ranks.partition_point(|&rank| rank < middle));
-    select_in_piece(steps, lesser, start, low_ranks, crew);
-    select_in_piece(steps, greater, middle, high_ranks, crew);
+    select_in_piece(steps, lesser, start, low_ranks);
+    select_in_piece(steps, greater, middle, high_ranks);
 }

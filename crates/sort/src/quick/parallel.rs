@@ -6,7 +6,7 @@ use std::sync::{Mutex, RwLock, TryLockError};
 use polyad_runtime::{for_each_item, for_each_task};
 
 use super::{Piece, Steps, sort_piece};
-use crate::schedule::{Crew, lock};
+use crate::schedule::lock;
 use crate::word::Word;
 
 /// The fewest words that are worth a thread's share of a partition.
@@ -33,9 +33,9 @@ pub(super) fn sort<W: Word>(steps: &dyn Steps<W>, lane: Piece<'_, W>, threads: u
         }
         let chunks = threads.min(piece.len() / MIN_CHUNK_LEN);
         let everything = 0..=piece.len() - 1;
-        too_long.extend(piece.split(steps, everything, |words, pivot| {
-            partition(steps, words, pivot, chunks, Crew { threads })
-        }));
+        too_long.extend(
+            piece.split(steps, everything, |words, pivot| partition(steps, words, pivot, chunks)),
+        );
     }
     let pool = Pool {
         ready: Mutex::new(ready),
@@ -80,20 +80,19 @@ impl<W: Word> Pool<'_, W> {
 }
 
 /// Partitions `chunks` parts of `words` on their own, and then swaps the words that are left on the
-/// wrong side of the common boundary. The arrangement does not depend on `crew`.
+/// wrong side of the common boundary. The arrangement does not depend on the thread count.
 pub(super) fn partition<W: Word>(
     steps: &dyn Steps<W>,
     words: &mut [W],
     pivot: W,
     chunks: usize,
-    crew: Crew,
 ) -> usize {
     if chunks == 1 {
         return steps.partition(words, pivot);
     }
     let chunk_len = words.len().div_ceil(chunks);
     let mut unders = vec![0; chunks];
-    run_all(crew, words.chunks_mut(chunk_len).zip(&mut unders), |(chunk, under)| {
+    for_each_item(words.chunks_mut(chunk_len).zip(&mut unders), |(chunk, under)| {
         *under = steps.partition(chunk, pivot);
     });
     let boundary: usize = unders.iter().sum();
@@ -105,7 +104,7 @@ pub(super) fn partition<W: Word>(
         strays.push(&mut chunk[under.min(cut)..under.max(cut)]);
     }
     let swaps = pair_up(too_early, too_late, chunk_len.div_ceil(8));
-    run_all(crew, swaps, |(early, late)| early.swap_with_slice(late));
+    for_each_item(swaps, |(early, late)| early.swap_with_slice(late));
     boundary
 }
 
@@ -124,11 +123,4 @@ fn pair_up<'a, W>(
         right.extend((!b_rest.is_empty()).then_some(b_rest));
     }
     pairs
-}
-
-fn run_all<T: Send>(crew: Crew, items: impl IntoIterator<Item = T>, work: impl Fn(T) + Sync) {
-    match crew.threads {
-        1 => items.into_iter().for_each(work),
-        _ => for_each_item(items, work),
-    }
 }

@@ -64,7 +64,8 @@ impl<T: Sample> Case<T> {
     fn check_sort(&self) -> Vec<T> {
         let [stable, unstable] = [true, false].map(|stable| {
             let mut got = self.data.clone();
-            sort_lanes(&mut got, self.lane_len, SortOrder { descending: self.descending, stable });
+            sort_lanes(&mut got, self.lane_len, SortOrder { descending: self.descending, stable })
+                .unwrap();
             got
         });
         self.expect(same_bits(&stable, &self.sorted), "stable sort");
@@ -78,7 +79,7 @@ impl<T: Sample> Case<T> {
 
     fn check_argsort(&self) {
         let mut got = vec![-1; self.data.len()];
-        argsort_lanes(&self.data, self.lane_len, self.descending, &mut got);
+        argsort_lanes(&self.data, self.lane_len, self.descending, &mut got).unwrap();
         self.expect(got == self.indices, "argsort");
     }
 
@@ -86,7 +87,7 @@ impl<T: Sample> Case<T> {
         let len = self.lane_len;
         for k in [1 + len % 5, len / (2 + len % 40)].map(|k| k.clamp(1, len)) {
             let mut got = vec![-1; self.data.len() / len * k];
-            top_k_lanes(&self.data, len, k, self.descending, &mut got);
+            top_k_lanes(&self.data, len, k, self.descending, &mut got).unwrap();
             let agree = got.chunks(k).zip(self.indices.chunks(len)).all(|(a, b)| *a == b[..k]);
             self.expect(agree, &format!("top {k}"));
         }
@@ -98,7 +99,7 @@ impl<T: Sample> Case<T> {
             [&[len / 2], &[0, len - 1], &[len / 9, len / 9, len / 4, len * 9 / 10], &[len - 1]];
         let ranks = choices[(len + self.pattern as usize) % choices.len()];
         let mut got = self.data.clone();
-        partition_lanes(&mut got, len, ranks);
+        partition_lanes(&mut got, len, ranks).unwrap();
         for (lane, sorted) in got.chunks(len).zip(self.sorted.chunks(len)) {
             for &rank in ranks {
                 let settled = lane[..=rank].iter().all(|v| v.compare(&sorted[rank]).is_le())

@@ -97,12 +97,12 @@ fn lanes_that_threads_split_together() {
 #[test]
 fn empty_inputs_are_left_alone() {
     for lane_len in [0, 3] {
-        sort_lanes::<f32>(&mut [], lane_len, SortOrder::default());
-        argsort_lanes::<f32>(&[], lane_len, false, &mut []);
-        partition_lanes::<f32>(&mut [], lane_len, &[0]);
-        top_k_lanes::<f32>(&[], lane_len, lane_len, true, &mut []);
+        sort_lanes::<f32>(&mut [], lane_len, SortOrder::default()).unwrap();
+        argsort_lanes::<f32>(&[], lane_len, false, &mut []).unwrap();
+        partition_lanes::<f32>(&mut [], lane_len, &[0]).unwrap();
+        top_k_lanes::<f32>(&[], lane_len, lane_len, true, &mut []).unwrap();
     }
-    top_k_lanes(&[1, 2], 2, 0, true, &mut []);
+    top_k_lanes(&[1, 2], 2, 0, true, &mut []).unwrap();
     search_sorted(&[1, 2], &[], false, &mut []);
     let mut positions = [-1];
     search_sorted(&[], &[5], true, &mut positions);
@@ -112,5 +112,5 @@ fn empty_inputs_are_left_alone() {
 #[test]
 #[should_panic = "5 elements do not make whole lanes of 2"]
 fn a_broken_lane_is_refused() {
-    sort_lanes(&mut [0; 5], 2, SortOrder::default());
+    sort_lanes(&mut [0; 5], 2, SortOrder::default()).unwrap();
 }

@@ -5,21 +5,21 @@ use std::cell::{Cell, RefCell};
 use std::mem::ManuallyDrop;
 use std::ops::Deref;
 
-/// A level may pass through several frames of another library, and a thread's stack may be small.
+/// Low, because each nested drop may take several frames in another library, on a small stack.
 const MAX_DEPTH: usize = 8;
 
 thread_local! {
     static DEPTH: Cell<usize> = const { Cell::new(0) };
-    /// It has no destructor, so that it serves while the thread ends. Between drops it is empty.
+    /// Empty between drops. It has no destructor, so it can still be used while the thread ends.
     static POSTPONED: RefCell<ManuallyDrop<Vec<Box<dyn Any>>>> =
         const { RefCell::new(ManuallyDrop::new(Vec::new())) };
 }
 
-/// A value that may own another `Unnested`, and so on without bound. Past a small depth, the drops
-/// follow one another instead of nesting. All are done when the outermost returns.
-pub struct Unnested<T: 'static>(ManuallyDrop<T>);
+/// A link in a chain of owners that may be of any length. Dropping the chain recurses only to a
+/// small depth; deeper links are queued and dropped in a loop, before the outermost drop returns.
+pub struct IterativeDrop<T: 'static>(ManuallyDrop<T>);
 
-impl<T> Unnested<T> {
+impl<T> IterativeDrop<T> {
     /// Wraps a link of a chain.
     #[inline]
     pub fn new(value: T) -> Self {
@@ -27,7 +27,7 @@ impl<T> Unnested<T> {
     }
 }
 
-impl<T> Deref for Unnested<T> {
+impl<T> Deref for IterativeDrop<T> {
     type Target = T;
 
     #[inline]
@@ -36,7 +36,7 @@ impl<T> Deref for Unnested<T> {
     }
 }
 
-impl<T> Drop for Unnested<T> {
+impl<T> Drop for IterativeDrop<T> {
     #[inline]
     fn drop(&mut self) {
         // SAFETY: this is the field's last use.
@@ -44,15 +44,15 @@ impl<T> Drop for Unnested<T> {
         if DEPTH.get() == MAX_DEPTH {
             return POSTPONED.with_borrow_mut(|postponed| postponed.push(Box::new(value)));
         }
-        let _level = Level(DEPTH.replace(DEPTH.get() + 1));
+        let _guard = DepthGuard(DEPTH.replace(DEPTH.get() + 1));
         drop(value);
     }
 }
 
-/// Restores the depth that it holds. The deepest level first drops what was postponed below it.
-struct Level(usize);
+/// Restores the earlier depth when dropped. At the greatest depth, it first drops the queued links.
+struct DepthGuard(usize);
 
-impl Drop for Level {
+impl Drop for DepthGuard {
     #[inline]
     fn drop(&mut self) {
         if self.0 + 1 == MAX_DEPTH {

@@ -1,17 +1,13 @@
-//! Sharing work among threads: by matrices where there are enough, else within one.
+//! Whether threads take whole matrices of a stack, or work together on one matrix.
 
-use std::cell::Cell;
-use std::convert::Infallible;
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
 
-use polyad_runtime::{for_each_task, num_threads};
+use polyad_runtime::{
+    chunk_len, cost_of_cycles, grain, is_balanced, serially, threads_for, try_for_each_item,
+};
 
 use super::Scalar;
 use crate::error::{Error, Outcome};
-
-/// The least work, in cycles, that repays handing it to another thread.
-const TASK_CYCLES: usize = 12_000;
 
 /// A matrix of fewer cycles gains little from threads of its own.
 const SHARED_MATRIX_CYCLES: usize = 4_000_000;
@@ -20,42 +16,9 @@ const SHARED_MATRIX_CYCLES: usize = 4_000_000;
 /// passing the matrix between their caches than they gain.
 const SHARED_MULTIPLICATIONS: usize = 12_000_000;
 
-/// Enough to even out a late or slow thread.
-const RUNS_PER_THREAD: usize = 8;
-
-thread_local! {
-    static IS_ALONE: Cell<bool> = const { Cell::new(false) };
-}
-
-/// The threads that this code can use: one, inside a task or a small factorisation.
-#[inline]
-pub fn threads() -> usize {
-    if IS_ALONE.get() { 1 } else { num_threads() }
-}
-
-/// The threads that work of so many cycles can keep busy.
-#[inline]
-pub fn threads_for(cycles: usize) -> usize {
-    if cycles < 2 * TASK_CYCLES { 1 } else { threads().min(cycles / TASK_CYCLES) }
-}
-
 /// The length of each of `parts` nearly equal parts of `len`, in whole `unit`s.
 pub fn share(len: usize, parts: usize, unit: usize) -> usize {
     len.div_ceil(parts).max(1).next_multiple_of(unit)
-}
-
-/// Runs `work` with no threads but this one.
-fn alone<R>(work: impl FnOnce() -> R) -> R {
-    struct Restore(bool);
-
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            IS_ALONE.set(self.0);
-        }
-    }
-
-    let _restore = Restore(IS_ALONE.replace(true));
-    work()
 }
 
 /// Runs a blocked factorisation of an `(m, n)` matrix, on this thread alone if it is small.
@@ -66,38 +29,7 @@ pub fn share_if_large<T: Scalar, R>(
     work: impl FnOnce() -> R,
 ) -> R {
     let multiplications = (m * n).saturating_mul(passes * m.min(n) * T::COST);
-    if multiplications < SHARED_MULTIPLICATIONS { alone(work) } else { work() }
-}
-
-fn run_tasks(count: usize, task: &(dyn Fn(usize) + Sync)) {
-    for_each_task(count, &|index| alone(|| task(index)));
-}
-
-/// Hands each item to one task, and returns the error of the earliest item that failed.
-pub fn try_each<I: Send, E: Send>(
-    items: impl Iterator<Item = I>,
-    work: &(dyn Fn(I) -> Result<(), E> + Sync),
-) -> Result<(), E> {
-    if items.size_hint().1.is_some_and(|count| count <= 1) || threads() == 1 {
-        return items.into_iter().try_for_each(work);
-    }
-    let slots: Vec<_> = items.map(|item| Mutex::new(Ok(Some(item)))).collect();
-    run_tasks(slots.len(), &|index| {
-        let mut slot = slots[index].lock().unwrap_or_else(PoisonError::into_inner);
-        if let Ok(Some(item)) = std::mem::replace(&mut *slot, Ok(None)) {
-            *slot = work(item).map(|()| None);
-        }
-    });
-    let mut results = slots.into_iter().map(Mutex::into_inner);
-    results.try_for_each(|result| result.unwrap_or_else(PoisonError::into_inner).map(drop))
-}
-
-/// Hands each item to one task.
-pub fn each<I: Send>(items: impl Iterator<Item = I>, work: impl Fn(I) + Sync) {
-    let Ok(()) = try_each::<I, Infallible>(items, &|item| {
-        work(item);
-        Ok(())
-    });
+    if multiplications < SHARED_MULTIPLICATIONS { serially(work) } else { work() }
 }
 
 /// The outputs for some matrices: slices that hold an equal share for each.
@@ -132,18 +64,17 @@ pub fn each_run<O: Outputs>(
     mut outputs: O,
     work: &(dyn Fn(Range<usize>, O) -> Result<(), Error> + Sync),
 ) -> Result<(), Error> {
-    let total = cycles.saturating_mul(count);
-    let threads = if count > unit { threads_for(total) } else { 1 };
-    let is_even = count.is_multiple_of(threads) || count >= 4 * threads;
-    if threads == 1 || cycles > SHARED_MATRIX_CYCLES && !is_even {
+    let cost = cost_of_cycles(cycles);
+    let threads = if count > unit { threads_for(cost.saturating_mul(count)) } else { 1 };
+    if threads == 1 || cycles > SHARED_MATRIX_CYCLES && !is_balanced(count, threads) {
         return work(0..count, outputs);
     }
-    let len = share(count, threads * (total / TASK_CYCLES / threads).min(RUNS_PER_THREAD), unit);
+    let len = chunk_len(count, grain(cost)).next_multiple_of(unit);
     let runs = (0..count).step_by(len).map(|start| {
         let run = start..count.min(start + len);
         (outputs.take(run.len(), count - start), run)
     });
-    try_each(runs, &|(outputs, run)| work(run, outputs))
+    try_for_each_item(runs, &|(outputs, run)| work(run, outputs))
 }
 
 /// Calls `work` with the index and the outputs of each of `count > 0` matrices.

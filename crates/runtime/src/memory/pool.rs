@@ -1,0 +1,199 @@
+//! Bounded caches of freed blocks.
+//!
+//! The system hands out large blocks as untouched pages, and faulting those in costs several times
+//! as much as an addition that fills them. A recycled block has no faults left to take.
+//!
+//! Arrays and the largest scratch share one cache. Other scratch goes to a cache for each thread,
+//! so that threads do not compete for a lock, and a reused block is still in its core's cache.
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, TryLockError};
+
+use super::accounts;
+use super::block::Block;
+
+/// Smaller arrays come from the allocator, which recycles them well and without a lock.
+pub const SMALLEST_BLOCK: usize = 32 << 10;
+/// Zeroing a recycled block beats faulting in a fresh one, unless most of it is never touched, as
+/// is likely for a very large array of zeros.
+const LARGEST_REZEROED: usize = 64 << 20;
+/// Larger scratch uses the shared cache.
+const LARGEST_PER_THREAD: usize = 4 << 20;
+
+/// The bounds on the number of blocks keep the search for one short.
+const SHARED_BOUNDS: Bounds = Bounds { bytes: 1 << 30, blocks: 256 };
+const THREAD_BOUNDS: Bounds = Bounds { bytes: 64 << 20, blocks: 32 };
+
+static SHARED: Cache = Cache::new();
+/// These are not thread-locals, so that any thread can count and empty them.
+static PER_THREAD: [Cache; 128] = [const { Cache::new() }; 128];
+static KEEP_MORE: AtomicBool = AtomicBool::new(false);
+
+#[derive(Clone, Copy)]
+struct Bounds {
+    bytes: usize,
+    blocks: usize,
+}
+
+/// Aligned so that two threads' caches never share a pair of cache lines.
+#[repr(align(128))]
+struct Cache {
+    /// Oldest first.
+    blocks: Mutex<VecDeque<Block>>,
+    bytes: AtomicUsize,
+}
+
+/// At least `len` bytes: zeros if `zeroed`, else whatever their last user left. `len` must be at
+/// least [`SMALLEST_BLOCK`].
+pub fn take(len: usize, zeroed: bool) -> Option<Block> {
+    let capacity = size_class(len)?;
+    if (!zeroed || len <= LARGEST_REZEROED)
+        && let Some(block) = SHARED.take(|other| other == capacity)
+    {
+        if zeroed {
+            // SAFETY: P1, and `len <= capacity`.
+            unsafe { block.data().write_bytes(0, len) };
+        }
+        return Some(block);
+    }
+    allocate(len)
+}
+
+/// Keeps `block` for reuse if there is room, at the expense of older blocks.
+pub fn recycle(block: Block) {
+    let extra = if KEEP_MORE.load(Relaxed) { accounts::peak_bytes() } else { 0 };
+    let bytes = SHARED_BOUNDS.bytes.saturating_add(extra);
+    SHARED.keep(block, Bounds { bytes, ..SHARED_BOUNDS });
+}
+
+/// As [`take`], for scratch. A kernel's requests vary in size, so any block that is large enough
+/// will do.
+pub(super) fn take_scratch(len: usize) -> Option<Block> {
+    if len > LARGEST_PER_THREAD {
+        return take(len, false);
+    }
+    thread_cache().take(|capacity| capacity >= len).or_else(|| allocate(len))
+}
+
+/// As [`recycle`], for a block from [`take_scratch`].
+pub(super) fn recycle_scratch(block: Block) {
+    if block.capacity() > LARGEST_PER_THREAD {
+        return recycle(block);
+    }
+    thread_cache().keep(block, THREAD_BOUNDS);
+}
+
+/// Frees cached blocks until at most `bytes` remain.
+pub fn shrink_to(mut bytes: usize) {
+    for cache in caches() {
+        if cache.bytes.load(Relaxed) > bytes {
+            drop(cache.lock().map(|mut blocks| cache.evict(&mut blocks, bytes, usize::MAX)));
+        }
+        bytes = bytes.saturating_sub(cache.bytes.load(Relaxed));
+    }
+}
+
+/// The bytes in all the caches.
+pub fn cached_bytes() -> usize {
+    caches().map(|cache| cache.bytes.load(Relaxed)).sum()
+}
+
+/// While `more` is set, the shared cache may exceed its bound by the peak of the live bytes.
+pub fn keep_more(more: bool) {
+    KEEP_MORE.store(more, Relaxed);
+}
+
+/// Rounds `len` up to one of eight sizes in each doubling, which wastes at most an eighth.
+fn size_class(len: usize) -> Option<usize> {
+    len.checked_next_multiple_of(1 << (len.ilog2() - 3))
+}
+
+/// A new block of zeros. Cached blocks are freed if the limit or the system needs their room.
+pub(super) fn allocate(len: usize) -> Option<Block> {
+    let capacity = size_class(len)?;
+    if accounts::limit().is_some() {
+        shrink_to(accounts::headroom());
+    }
+    Block::zeroed(len, capacity).or_else(|| {
+        shrink_to(0);
+        Block::zeroed(len, capacity)
+    })
+}
+
+fn caches() -> impl Iterator<Item = &'static Cache> {
+    PER_THREAD.iter().chain([&SHARED])
+}
+
+/// Threads are given the caches in rotation, so several share one if there are very many.
+fn thread_cache() -> &'static Cache {
+    static NEXT: AtomicUsize = AtomicUsize::new(0);
+    thread_local! {
+        static INDEX: usize = NEXT.fetch_add(1, Relaxed) % PER_THREAD.len();
+    }
+    &PER_THREAD[INDEX.with(|&index| index)]
+}
+
+impl Cache {
+    const fn new() -> Self {
+        Self { blocks: Mutex::new(VecDeque::new()), bytes: AtomicUsize::new(0) }
+    }
+
+    /// Gives up if the cache stays locked: after a fork, the thread that holds it may not exist.
+    fn lock(&self) -> Option<MutexGuard<'_, VecDeque<Block>>> {
+        (0..100).find_map(|_| match self.blocks.try_lock() {
+            Ok(blocks) => Some(blocks),
+            Err(TryLockError::Poisoned(after_panic)) => Some(after_panic.into_inner()),
+            Err(TryLockError::WouldBlock) => {
+                std::thread::yield_now();
+                None
+            }
+        })
+    }
+
+    /// The newest block whose capacity `fits`, as it is the likeliest to be in the CPU's cache.
+    fn take(&self, fits: impl Fn(usize) -> bool) -> Option<Block> {
+        let mut blocks = self.lock()?;
+        let newest = blocks.iter().rposition(|block| fits(block.capacity()))?;
+        self.bytes.fetch_sub(blocks[newest].capacity(), Relaxed);
+        blocks.remove(newest)
+    }
+
+    fn keep(&self, block: Block, bounds: Bounds) {
+        if let Some(room) = bounds.bytes.checked_sub(block.capacity())
+            && let Some(mut blocks) = self.lock()
+            && blocks.try_reserve(1).is_ok()
+        {
+            let evicted = self.evict(&mut blocks, room, bounds.blocks - 1);
+            self.bytes.fetch_add(block.capacity(), Relaxed);
+            blocks.push_back(block);
+            // Unmapping is slow, so unlock first.
+            drop((blocks, evicted));
+        }
+    }
+
+    /// Removes the oldest `blocks` until at most `bytes` and at most `count` blocks remain.
+    fn evict(&self, blocks: &mut VecDeque<Block>, bytes: usize, count: usize) -> Vec<Block> {
+        let next = || {
+            let is_over = self.bytes.load(Relaxed) > bytes || blocks.len() > count;
+            let oldest = is_over.then(|| blocks.pop_front())??;
+            self.bytes.fetch_sub(oldest.capacity(), Relaxed);
+            Some(oldest)
+        };
+        std::iter::from_fn(next).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_thread_keeps_a_bounded_amount_of_scratch() {
+        for (len, kept) in [(1 << 17, 32 << 17), (LARGEST_PER_THREAD, THREAD_BOUNDS.bytes)] {
+            let cache = Cache::new();
+            (0..40).for_each(|_| cache.keep(allocate(len).unwrap(), THREAD_BOUNDS));
+            assert_eq!(cache.bytes.load(Relaxed), kept, "blocks of {len}");
+        }
+    }
+}
