@@ -5,7 +5,7 @@
 
 use polyad_core::primitive::CumulateOp;
 use polyad_core::{Bool, Complex, Operand, bf16, f16, with_number};
-use polyad_runtime::vectorized;
+use polyad_simd::vectorized;
 
 use crate::arithmetic::{Arithmetic, unsigned};
 use crate::block::{Block, Cursor, Extent, Out};

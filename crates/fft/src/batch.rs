@@ -3,14 +3,15 @@
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use num_complex::Complex;
-use polyad_runtime::{for_each_item, simd_level};
+use polyad_runtime::for_each_item;
+use polyad_simd::simd_level;
 
 use crate::cache::{self, Key};
+use crate::float::{Float, width};
 use crate::kind::{Extent, Kind};
 use crate::lanes::{LARGEST_RADIX, LanePlan, Lines, MOST_POINTS, Sweep};
 use crate::line::LinePlan;
 use crate::memory::{Buffers, with_memory};
-use crate::vector::{Float, width};
 use crate::{Error, Shape};
 
 /// Beyond this many points, rows are faster one at a time than in a buffer that misses the cache.

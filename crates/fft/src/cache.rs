@@ -6,7 +6,7 @@ use std::any::Any;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use polyad_runtime::SimdLevel;
+use polyad_simd::SimdLevel;
 
 use crate::Error;
 use crate::kind::Kind;

@@ -11,12 +11,12 @@
 
 mod batch;
 mod cache;
+mod float;
 mod kind;
 mod lanes;
 mod line;
 mod memory;
 mod roots;
-mod vector;
 
 use std::fmt;
 

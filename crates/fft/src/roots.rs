@@ -5,7 +5,7 @@ use std::f64::consts::FRAC_PI_2;
 use num_complex::{Complex, Complex64};
 
 use crate::Direction;
-use crate::vector::Float;
+use crate::float::Float;
 
 /// `exp(∓2πi power / order)`. The angle is reduced in integers, so it loses nothing.
 pub(crate) fn root(power: usize, order: usize, direction: Direction) -> Complex64 {

@@ -4,8 +4,6 @@
 
 mod gemm;
 mod matrix;
-mod partial;
 
 pub use gemm::{Field, Limits, Loop, copy, gemm, gemm_batched, gemm_within};
 pub use matrix::{MatMut, MatRef};
-pub use partial::{store_front, stores_in_pieces};

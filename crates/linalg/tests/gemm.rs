@@ -7,7 +7,8 @@ use std::sync::{Mutex, PoisonError};
 
 use num_complex::{Complex32, Complex64};
 use polyad_linalg::{Field, MatMut, MatRef, gemm, gemm_batched};
-use polyad_runtime::{available_levels, cap_simd_level, set_num_threads};
+use polyad_runtime::set_num_threads;
+use polyad_simd::{available_levels, cap_simd_level};
 
 /// The reference computes every element type as a Gaussian integer.
 type Exact = num_complex::Complex<i64>;

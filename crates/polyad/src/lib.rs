@@ -38,9 +38,8 @@ pub use polyad_io::{
     SaveTextOptions, Table, TextOptions, codecs, load, load_from, load_named, load_sparse, loadtxt,
     loadtxt_from, save, save_to, savetxt, savetxt_to,
 };
-pub use polyad_runtime::{
-    MAX_THREADS, SimdLevel, cap_simd_level, num_threads, set_num_threads, simd_level,
-};
+pub use polyad_runtime::{MAX_THREADS, num_threads, set_num_threads};
+pub use polyad_simd::{SimdLevel, cap_simd_level, simd_level};
 
 pub use polyad_trace::{
     Mapping, Pullback, Scanning, TensorArray, Tree, Visitor, cond, custom_vjp, explain, grad,

@@ -6,7 +6,8 @@
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use num_traits::{AsPrimitive, PrimInt, WrappingAdd};
-use polyad_runtime::{vectorized, with_scratch};
+use polyad_runtime::with_scratch;
+use polyad_simd::vectorized;
 
 use crate::generator::{Generator, Unit};
 use crate::schedule::{BLOCK, Reader, THREADED_IN_BLOCKS};

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use polyad_runtime::vectorized;
+use polyad_simd::vectorized;
 
 use crate::Requirement::NotNegative;
 use crate::parameter::Parameter;

@@ -1,7 +1,7 @@
 //! Evenly spread real numbers.
 
 use bytemuck::cast_slice_mut;
-use polyad_runtime::vectorized;
+use polyad_simd::vectorized;
 
 use crate::generator::{Generator, Unit};
 use crate::parameter::Parameter;

@@ -1,17 +1,16 @@
-//! What every kernel needs from the machine: a vector level, threads and scratch memory.
+//! What every kernel needs from the machine: threads and scratch memory.
 //!
 //! This crate is internal to polyad; depend on `polyad` instead.
 
 pub mod fork;
-mod level;
 mod scratch;
 mod setting;
 mod team;
 mod threads;
 mod turns;
 
-pub use level::{SimdLevel, arch, available_levels, cap_simd_level, simd_level, vectorized};
 pub use scratch::with_scratch;
+pub use setting::from_env;
 pub use threads::{
     MAX_THREADS, for_each_item, for_each_range, for_each_task, num_threads, set_num_threads,
 };

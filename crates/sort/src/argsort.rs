@@ -5,7 +5,8 @@
 //! each run that agrees on the leading bits is sorted again by the next ones.
 
 use num_traits::{AsPrimitive, PrimInt, WrappingSub, Zero};
-use polyad_runtime::{for_each_item, vectorized};
+use polyad_runtime::for_each_item;
+use polyad_simd::vectorized;
 
 use crate::rank::{Rank, Ranked, rank_bounds};
 use crate::schedule::{Crew, MIN_SHARED_SORT, for_each_block};

@@ -3,7 +3,7 @@
 //! Each lane becomes a column of a tile, so that one comparator of a sorting network is a minimum
 //! and a maximum of two whole rows. The network is Batcher's odd-even merge sort (1968).
 
-use polyad_runtime::vectorized;
+use polyad_simd::vectorized;
 
 use crate::word::Word;
 

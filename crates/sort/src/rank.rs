@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use half::{bf16, f16};
 use num_complex::Complex;
 use num_traits::{AsPrimitive, Bounded, PrimInt, WrappingSub, Zero};
-use polyad_runtime::vectorized;
+use polyad_simd::vectorized;
 
 use crate::schedule::Crew;
 

@@ -2,7 +2,7 @@
 
 use bytemuck::{cast, cast_slice, cast_slice_mut};
 use half::{bf16, f16};
-use polyad_runtime::vectorized;
+use polyad_simd::vectorized;
 
 use crate::filter::{GROUP, matches};
 use crate::rank::Ranked;

@@ -5,7 +5,7 @@
 //! together, with its loads in flight at the same time and its comparisons in vectors.
 
 use num_traits::Zero;
-use polyad_runtime::vectorized;
+use polyad_simd::vectorized;
 
 use crate::rank::Ranked;
 use crate::schedule::Crew;

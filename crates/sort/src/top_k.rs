@@ -6,7 +6,8 @@
 use std::sync::Mutex;
 
 use num_traits::{Bounded, CheckedSub, One, Zero};
-use polyad_runtime::{for_each_item, vectorized, with_scratch};
+use polyad_runtime::{for_each_item, with_scratch};
+use polyad_simd::vectorized;
 
 use crate::argsort::{argsort_block, sort_positions};
 use crate::filter::{GROUP, matches};

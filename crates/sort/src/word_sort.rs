@@ -1,6 +1,7 @@
 //! The choice of algorithm for lanes of words.
 
-use polyad_runtime::{vectorized, with_scratch};
+use polyad_runtime::with_scratch;
+use polyad_simd::vectorized;
 
 use crate::schedule::{Crew, MIN_SHARED_SORT};
 use crate::word::Word;

@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 use std::slice;
 
 use polyad_core::{DType, Number};
-use polyad_runtime::{SimdLevel, simd_level, vectorized};
+use polyad_simd::{SimdLevel, simd_level, vectorized};
 
 use super::has_same_bits;
 use crate::arithmetic::Arithmetic;

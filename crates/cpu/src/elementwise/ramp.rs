@@ -1,7 +1,8 @@
 //! Evenly spaced values, for `arange` and `linspace`.
 
 use polyad_core::{Operand, with_number};
-use polyad_runtime::{for_each_range, vectorized};
+use polyad_runtime::for_each_range;
+use polyad_simd::vectorized;
 
 use crate::arithmetic::Arithmetic;
 use crate::block::{Block, Extent, Out, Stage};

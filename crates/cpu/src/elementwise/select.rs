@@ -1,7 +1,7 @@
 //! The kernel of `where`.
 
 use polyad_core::DType;
-use polyad_runtime::vectorized;
+use polyad_simd::vectorized;
 
 use super::kernel::Kernel;
 use crate::arithmetic::with_type;

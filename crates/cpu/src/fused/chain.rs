@@ -115,7 +115,7 @@ impl Link {
 /// Each register that it names is among `addresses`, and is valid for `len` elements of its dtype, or
 /// for one if it is single. One that is written either is another or is apart from it.
 pub(super) unsafe fn run(chain: &Chain, addresses: &[*mut u8], len: usize) {
-    let arch = polyad_runtime::arch();
+    let arch = polyad_simd::arch();
     match chain.dtype {
         DType::F32 => arch.dispatch(OfF32 { chain, addresses, len }),
         _ => arch.dispatch(OfF64 { chain, addresses, len }),

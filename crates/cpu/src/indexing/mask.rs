@@ -8,7 +8,8 @@ use std::slice;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use polyad_core::{Operand, Result, bail};
-use polyad_runtime::{for_each_range, vectorized};
+use polyad_runtime::for_each_range;
+use polyad_simd::vectorized;
 
 use crate::arithmetic::with_type;
 use crate::block::{Cursor, Out};

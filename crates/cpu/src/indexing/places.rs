@@ -4,7 +4,7 @@ use polyad_core::layout::broadcast_stride;
 use polyad_core::layout::{LoopPlan, resolve_index};
 use polyad_core::primitive::Indexing;
 use polyad_core::{Error, Layout, Operand, PerAxis, Result, error};
-use polyad_runtime::vectorized;
+use polyad_simd::vectorized;
 
 use crate::block::Cursor;
 

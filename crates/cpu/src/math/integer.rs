@@ -1,7 +1,7 @@
 //! Integer division, powers and shifts, with NumPy's answers where Rust's would panic.
 
 use num_traits::PrimInt;
-use polyad_runtime::vectorized;
+use polyad_simd::vectorized;
 
 use crate::arithmetic::Arithmetic;
 

@@ -1,6 +1,6 @@
 //! Copying one tile, with a loop for each common pattern of strides.
 
-use polyad_runtime::vectorized;
+use polyad_simd::vectorized;
 
 use crate::arithmetic::with_type;
 use crate::block::{Block, Extent};

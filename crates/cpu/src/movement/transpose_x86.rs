@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use polyad_runtime::{SimdLevel, simd_level};
+use polyad_simd::{SimdLevel, simd_level};
 
 use super::tile::Copy2d;
 

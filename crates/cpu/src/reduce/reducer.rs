@@ -5,7 +5,7 @@ use std::slice;
 
 use bytemuck::{Pod, Zeroable};
 use polyad_core::{DType, Number};
-use polyad_runtime::vectorized;
+use polyad_simd::vectorized;
 
 use crate::block::{Block, Extent};
 

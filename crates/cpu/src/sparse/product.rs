@@ -3,7 +3,8 @@
 use std::iter::zip;
 
 use polyad_core::{Dense, Operand};
-use polyad_runtime::{for_each_item, num_threads, vectorized};
+use polyad_runtime::{for_each_item, num_threads};
+use polyad_simd::vectorized;
 
 use super::matrix::{Matrix, Outcome, Position, blank, contents, elements, zeros};
 use super::share::{Stretch, stretches, task_count, try_each};

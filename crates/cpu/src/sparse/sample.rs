@@ -3,7 +3,7 @@
 use std::iter::zip;
 
 use polyad_core::{Dense, Operand};
-use polyad_runtime::vectorized;
+use polyad_simd::vectorized;
 
 use super::matrix::{Outcome, Position, blank, contents, elements};
 use super::share::{even_ranges, task_count, try_each};

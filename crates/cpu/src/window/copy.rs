@@ -1,6 +1,6 @@
 //! Copying small regions, whose rows are often too short to repay a call each.
 
-use polyad_runtime::vectorized;
+use polyad_simd::vectorized;
 
 use crate::block::{Cursor, Extent};
 use crate::movement::copy_tile;

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use polyad_runtime::{for_each_range, vectorized, with_scratch};
+use polyad_runtime::{for_each_range, with_scratch};
+use polyad_simd::vectorized;
 
 use super::Filters;
 use super::cuts::Region;

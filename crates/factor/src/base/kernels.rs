@@ -5,10 +5,9 @@
 use bytemuck::cast_slice;
 use num_traits::Float;
 use polyad_linalg::Field;
-use pulp::Simd;
+use polyad_simd::{Simd, Span, Vector, with_simd};
 
-use super::vector::{Vector, with_simd};
-use super::{Divisor, Real, Rows, RowsMut, Scalar, Span};
+use super::{Divisor, Real, Rows, RowsMut, Scalar};
 
 /// `y = (y - Σ weight(k) · rows[k]) / divisor`: one step of any substitution.
 #[inline(always)]
@@ -65,7 +64,7 @@ fn combine<S: Simd, T: Scalar, const FUSED: bool>(
             for i in 0..4 {
                 match divisor {
                     _ if spans[i].start() >= y.len() => {}
-                    Some(divisor) => spans[i].store(y, sums[i].over(divisor)),
+                    Some(divisor) => spans[i].store(y, divisor.divide_lanes(sums[i])),
                     None => spans[i].store(y, sums[i]),
                 }
             }
@@ -85,7 +84,7 @@ pub fn divide<S: Simd, T: Scalar>(simd: S, x: &mut [T], divisor: Divisor<T>) {
         simd,
         x.len(),
         #[inline(always)]
-        |span| span.store(x, span.load(x).over(divisor)),
+        |span| span.store(x, divisor.divide_lanes(span.load(x))),
     );
 }
 
@@ -132,7 +131,7 @@ pub fn dot<S: Simd, T: Scalar>(simd: S, conjugate: bool, x: &[T], y: &[T]) -> T 
             }
         },
     );
-    ((sums[0] + sums[1]) + (sums[2] + sums[3])).sum()
+    ((sums[0] + sums[1]) + (sums[2] + sums[3])).reduce_sum()
 }
 
 /// `Σ |x[j]|²`, with no care for overflow.
@@ -171,8 +170,8 @@ pub fn largest_part<T: Scalar>(a: Rows<T>) -> Option<T::Real> {
                 },
             );
         }
-        let is_finite = (poison[0] + poison[1] + poison[2] + poison[3]).sum().is_finite();
-        is_finite.then_some(largest[0].max(largest[1]).max(largest[2].max(largest[3])).largest())
+        let is_finite = (poison[0] + poison[1] + poison[2] + poison[3]).reduce_sum().is_finite();
+        is_finite.then_some(largest[0].max(largest[1]).max(largest[2].max(largest[3])).reduce_max())
     })
 }
 

@@ -5,12 +5,9 @@ pub mod kernels;
 pub mod parallel;
 pub mod product;
 mod scalar;
-mod span;
 pub mod transfer;
-pub mod vector;
 mod view;
 
 pub use buffer::{Buffer, Matrix, line};
 pub use scalar::{Divisor, Real, Scalar};
-pub use span::Span;
 pub use view::{Hand, Rows, RowsMut};

@@ -6,13 +6,12 @@ use std::ops::{Add, AddAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 use num_complex::Complex;
 use num_traits::{Float, Zero};
 use polyad_linalg::Field;
-
-use super::vector::{Lanes, RealLanes};
+use polyad_simd::{Lane, RealLane, Simd, Vector};
 
 /// A real or complex number. It has no `/`, since the textbook quotient overflows: see [`Divisor`].
 pub trait Scalar:
     Field
-    + Lanes
+    + Lane<Part = <Self as Scalar>::Real>
     + Debug
     + Add<Output = Self>
     + Sub<Output = Self>
@@ -71,7 +70,7 @@ pub trait Scalar:
 }
 
 /// `f32` or `f64`.
-pub trait Real: Scalar<Real = Self> + RealLanes + Float {
+pub trait Real: Scalar<Real = Self> + RealLane {
     const EPSILON: Self;
     /// The least number whose rounding errors do not underflow.
     const TINY: Self;
@@ -178,5 +177,17 @@ impl<T: Scalar> Divisor<T> {
     #[inline(always)]
     pub fn divide(self, x: T) -> T {
         if T::IS_COMPLEX { x * self.turn } else { x }.divided(self.size)
+    }
+
+    /// A true division in each lane, so that equal numbers give exactly one.
+    #[inline(always)]
+    pub fn divide_lanes<S: Simd>(self, x: Vector<S, T>) -> Vector<S, T> {
+        let simd = x.simd;
+        // With one lane, a vector of complex numbers cannot be read as a vector of their parts.
+        if const { Vector::<S, T::Real>::LANES == 1 } {
+            return Vector::splat(simd, self.divide(x.reduce_sum()));
+        }
+        let turned = if T::IS_COMPLEX { Vector::splat(simd, self.turn) * x } else { x };
+        (turned.cast() / Vector::splat(simd, self.size)).cast()
     }
 }

@@ -5,10 +5,9 @@
 
 use num_traits::Float;
 use polyad_linalg::Field;
-use pulp::Simd;
+use polyad_simd::{Simd, with_simd};
 
 use super::{midpoint, triangular};
-use crate::base::vector::with_simd;
 use crate::base::{Divisor, Rows, RowsMut, Scalar, kernels, parallel, product, transfer};
 use crate::error::{Fault, Outcome};
 use crate::stack::{Diagonal, Triangle};

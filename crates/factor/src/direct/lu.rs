@@ -5,12 +5,11 @@
 
 use bytemuck::cast_slice;
 use polyad_linalg::Field;
-use pulp::Simd;
+use polyad_simd::{Simd, Span, Vector, with_simd};
 
 use super::{midpoint, triangular};
-use crate::base::vector::{Vector, with_simd};
 use crate::base::{
-    Buffer, Divisor, Matrix, Real, Rows, RowsMut, Scalar, Span, kernels, line, parallel, product,
+    Buffer, Divisor, Matrix, Real, Rows, RowsMut, Scalar, kernels, line, parallel, product,
     transfer,
 };
 use crate::error::Outcome;
@@ -200,7 +199,7 @@ fn first_largest<S: Simd, R: Real>(simd: S, column: &[R]) -> usize {
     let offsets: [R; 16] = std::array::from_fn(|lane| R::narrow(-(lane as f64)));
     for (chunk, items) in column.chunks(EXACT).enumerate() {
         let mut negated_index = Span::whole(simd, 0, offsets.len()).load(&offsets);
-        let width = Vector::splat(simd, R::narrow(Vector::<S, R>::WIDTH as f64));
+        let width = Vector::splat(simd, R::narrow(Vector::<S, R>::LANES as f64));
         let (mut sizes, mut places) = (Vector::zero(simd), Vector::zero(simd));
         Span::cover(
             simd,
@@ -208,15 +207,16 @@ fn first_largest<S: Simd, R: Real>(simd: S, column: &[R]) -> usize {
             #[inline(always)]
             |span| {
                 let size = span.load(items).abs();
-                let wins = size.exceeds(sizes);
+                let wins = size.greater(sizes);
                 (sizes, places) = (size.if_else(wins, sizes), negated_index.if_else(wins, places));
                 negated_index = negated_index - width;
             },
         );
-        let size = sizes.largest();
+        let size = sizes.reduce_max();
         if size > best.1 {
-            let is_largest = sizes.equals(Vector::splat(simd, size));
-            let place = places.if_else(is_largest, Vector::splat(simd, R::min_value())).largest();
+            let is_largest = sizes.equal(Vector::splat(simd, size));
+            let place =
+                places.if_else(is_largest, Vector::splat(simd, R::min_value())).reduce_max();
             best = (chunk * EXACT + (-place.widen()) as usize, size);
         }
     }

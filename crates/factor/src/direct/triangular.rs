@@ -1,9 +1,8 @@
 //! Triangular systems, by halving until most of the work is in matrix products.
 
-use pulp::Simd;
+use polyad_simd::{Simd, with_simd};
 
 use super::midpoint;
-use crate::base::vector::with_simd;
 use crate::base::{Divisor, Rows, RowsMut, Scalar, kernels, line, parallel, product};
 use crate::error::{Fault, Outcome};
 use crate::stack::{Diagonal, Triangle};

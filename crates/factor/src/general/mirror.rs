@@ -2,12 +2,11 @@
 
 #![allow(clippy::needless_range_loop, reason = "counted loops unroll into registers reliably")]
 
-use polyad_runtime::vectorized;
-use pulp::Simd;
+use polyad_simd::vectorized;
+use polyad_simd::{Simd, Span, Vector, with_simd};
 
 use super::Double;
-use crate::base::vector::{Vector, with_simd};
-use crate::base::{Real, RowsMut, Span};
+use crate::base::{Real, RowsMut};
 
 const MAX_LEN: usize = 4;
 

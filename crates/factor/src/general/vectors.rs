@@ -1,12 +1,12 @@
 //! Eigenvectors from a Schur form, by back substitution.
 
 use num_complex::Complex64;
+use polyad_simd::with_simd;
 
 use super::balance::Balance;
 use super::corner::{self, Corner};
 use super::schur::Schur;
 use super::{Double, converted};
-use crate::base::vector::with_simd;
 use crate::base::{Buffer, Matrix, Real, Rows, RowsMut, Scalar, kernels, parallel, product};
 use crate::error::Outcome;
 

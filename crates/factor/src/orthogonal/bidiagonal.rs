@@ -1,9 +1,10 @@
 //! The reduction of a matrix with no more rows than columns to a real lower bidiagonal one.
 
+use polyad_simd::with_simd;
+
 use super::Reflectors;
 use super::reflector::Reflector;
 use super::sweep::{self, Products, Step, Update, Weights, padded, padded_matrix};
-use crate::base::vector::with_simd;
 use crate::base::{Buffer, Matrix, Real, RowsMut, Scalar, kernels, line};
 use crate::error::Outcome;
 

@@ -1,9 +1,10 @@
 //! The reduction of a square matrix to an upper Hessenberg one.
 
+use polyad_simd::with_simd;
+
 use super::Reflectors;
 use super::reflector::Reflector;
 use super::sweep::{self, Products, Step, Update, Weights, padded, padded_matrix};
-use crate::base::vector::with_simd;
 use crate::base::{Buffer, Matrix, RowsMut, Scalar, kernels, transfer};
 use crate::error::Outcome;
 

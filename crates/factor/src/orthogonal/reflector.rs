@@ -3,10 +3,9 @@
 #![allow(clippy::needless_range_loop, reason = "counted loops unroll into registers reliably")]
 
 use num_traits::{Float, Zero};
-use pulp::Simd;
+use polyad_simd::{Simd, Span, Vector, with_simd};
 
-use crate::base::vector::{Vector, with_simd};
-use crate::base::{Real, Rows, RowsMut, Scalar, Span, kernels};
+use crate::base::{Real, Rows, RowsMut, Scalar, kernels};
 
 /// `H = I - tau uᴴ u`, which takes some row to `(beta, 0, ..., 0)`.
 #[derive(Clone, Copy)]
@@ -47,7 +46,7 @@ impl<T: Scalar> Reflector<T> {
         let largest = kernels::largest_part(Rows::packed(x, 1, x.len()));
         let factor = largest.map_or(T::Real::nan(), Real::unit_scale);
         x.iter_mut().for_each(|item| *item = item.scaled(factor));
-        let Self { tau, beta } = Self::from_norm(pulp::Scalar, x, kernels::norm(x));
+        let Self { tau, beta } = Self::from_norm(polyad_simd::Scalar, x, kernels::norm(x));
         Self { tau, beta: beta / factor }
     }
 }
@@ -85,7 +84,7 @@ fn reflect_rows<S: Simd, T: Scalar>(simd: S, rows: [&mut [T]; 4], u: &[T], tau: 
         },
     );
     for i in 0..4 {
-        sums[i] = Vector::splat(simd, -tau * sums[i].sum());
+        sums[i] = Vector::splat(simd, -tau * sums[i].reduce_sum());
     }
     Span::cover(
         simd,

@@ -10,10 +10,9 @@
 
 #![allow(clippy::needless_range_loop, reason = "counted loops unroll into registers reliably")]
 
-use pulp::Simd;
+use polyad_simd::{Simd, Span, Vector, with_simd};
 
-use crate::base::vector::{Vector, with_simd};
-use crate::base::{Buffer, Hand, Matrix, RowsMut, Scalar, Span, kernels, line, parallel};
+use crate::base::{Buffer, Hand, Matrix, RowsMut, Scalar, kernels, line, parallel};
 use crate::error::Outcome;
 
 /// The rows that share each load of a vector.
@@ -135,7 +134,7 @@ fn hermitian_bands<S: Simd, T: Scalar>(
     u: &[T],
     sums: &mut [T],
 ) {
-    let (len, width) = (u.len(), Vector::<S, T>::WIDTH);
+    let (len, width) = (u.len(), Vector::<S, T>::LANES);
     let vectors = [&update.rows[0][..len], &update.rows[1][..len]];
     for (row, mut band) in hand {
         let (mut rows, factors) = (band.rows([0, 1, 2, 3]), update.factors(simd, row));
@@ -167,7 +166,7 @@ fn hermitian_bands<S: Simd, T: Scalar>(
             },
         );
         for i in 0..BAND {
-            sums[row + i] += dots[i].sum();
+            sums[row + i] += dots[i].reduce_sum();
         }
     }
 }
@@ -277,7 +276,7 @@ fn general_bands<S: Simd, T: Scalar>(
         for i in 0..BAND {
             let index = row + i;
             if index >= first_row {
-                along[index] = tau * dots[i].sum();
+                along[index] = tau * dots[i].reduce_sum();
                 let (weight, is_added) = match weighing {
                     Weights::Reflector => (u[index], true),
                     Weights::FirstColumn => {

@@ -1,9 +1,10 @@
 //! The reduction of a Hermitian matrix to a real tridiagonal one.
 
+use polyad_simd::with_simd;
+
 use super::Reflectors;
 use super::reflector::Reflector;
 use super::sweep::{self, Sums, Update, padded, padded_matrix};
-use crate::base::vector::with_simd;
 use crate::base::{Buffer, Real, Rows, RowsMut, Scalar, kernels, line, transfer};
 use crate::error::Outcome;
 use crate::stack::Triangle;

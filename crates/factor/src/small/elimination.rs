@@ -1,12 +1,11 @@
 //! Gaussian elimination, substitution and Cholesky's method, on a group of matrices.
 
 use polyad_linalg::Field;
-use pulp::Simd;
+use polyad_simd::{Simd, Span, Vector, with_simd};
 
 use super::group::{Group, PerLane, Slab};
-use super::pack::{Choice, Divisors, Pack, Reals};
-use crate::base::vector::{Vector, with_simd};
-use crate::base::{Real, Scalar, Span};
+use super::pack::{Divisors, Pack, Reals};
+use crate::base::{Real, Scalar};
 use crate::stack::{Diagonal, Triangle};
 
 /// Calls `work` for each vector of members, and gathers the numbers that it returns.
@@ -18,7 +17,7 @@ fn each_vector<S: Simd, T: Scalar>(
 ) -> PerLane<T> {
     let mut results = [T::Real::ZERO; _];
     for vector in 0..vectors {
-        let span = Span::whole(simd, vector * Reals::<S, T>::WIDTH, results.len());
+        let span = Span::whole(simd, vector * Reals::<S, T>::LANES, results.len());
         span.store(&mut results, work(vector));
     }
     results
@@ -52,15 +51,15 @@ fn reduce_slab<S: Simd, T: Scalar>(
         for row in step + 1..n {
             depth = depth + one;
             let size = a.get(row, step).taxicab();
-            let wins = size.exceeds(largest);
+            let wins = size.greater(largest);
             (pivot_depth, largest) =
                 (depth.if_else(wins, pivot_depth), size.if_else(wins, largest));
         }
-        sign = sign.if_else(pivot_depth.equals(zero), -sign);
+        sign = sign.if_else(pivot_depth.equal(zero), -sign);
         for row in step + 1..n {
             let depth = Vector::splat(simd, T::Real::narrow((row - step) as f64));
-            let chosen = pivot_depth.equals(depth);
-            if one.if_else(chosen, zero).largest() > T::Real::ZERO {
+            let chosen = pivot_depth.equal(depth);
+            if one.if_else(chosen, zero).reduce_max() > T::Real::ZERO {
                 exchange(&mut a, chosen, [step, row], step..n);
                 exchange(&mut b, chosen, [step, row], 0..cols);
             }
@@ -82,7 +81,7 @@ fn reduce_slab<S: Simd, T: Scalar>(
 #[inline(always)]
 fn exchange<S: Simd, T: Scalar>(
     slab: &mut Slab<S, T>,
-    chosen: Choice<S, T>,
+    chosen: S::Mask,
     [first, second]: [usize; 2],
     cols: std::ops::Range<usize>,
 ) {
@@ -154,7 +153,7 @@ pub fn cholesky<T: Scalar>(a: &mut Group<T>, triangle: Triangle) -> PerLane<T> {
                         sum = sum.less(a.get(x.0, x.1), a.get(y.0, y.1).conj());
                     }
                     if row == col {
-                        (flags, root) = (flags.if_else(sum.re.exceeds(zero), zero), sum.re.sqrt());
+                        (flags, root) = (flags.if_else(sum.re.greater(zero), zero), sum.re.sqrt());
                         a.set(i, j, Pack::from_real(root));
                     } else {
                         a.set(i, j, sum.divided(root));

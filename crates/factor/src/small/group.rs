@@ -5,10 +5,9 @@ use std::ops::Range;
 use bytemuck::{cast_slice, cast_slice_mut};
 use polyad_linalg::Field;
 use polyad_runtime::with_scratch;
-use pulp::Simd;
+use polyad_simd::{Simd, Vector};
 
 use super::pack::Pack;
-use crate::base::vector::{Lanes, Vector};
 use crate::base::{Rows, RowsMut, Scalar, line, transfer};
 use crate::stack::Stack;
 
@@ -93,7 +92,7 @@ impl<T: Scalar> Group<'_, T> {
     /// The vectors that it takes to cover the members that were loaded.
     #[inline(always)]
     pub fn vectors<S: Simd>(&self, _: S) -> usize {
-        self.members.div_ceil(Vector::<S, T::Real>::WIDTH)
+        self.members.div_ceil(Vector::<S, T::Real>::LANES)
     }
 
     /// The members in one of those vectors.
@@ -106,13 +105,13 @@ impl<T: Scalar> Group<'_, T> {
 /// The matrices that fill one vector.
 pub struct Slab<'a, S: Simd, T: Scalar> {
     simd: S,
-    raw: &'a mut [<T::Real as Lanes>::Raw<S>],
+    raw: &'a mut [S::Raw<T::Real>],
     vector: usize,
     cols: usize,
 }
 
 impl<S: Simd, T: Scalar> Slab<'_, S, T> {
-    const PER_LINE: usize = lanes::<T>() / Vector::<S, T::Real>::WIDTH;
+    const PER_LINE: usize = lanes::<T>() / Vector::<S, T::Real>::LANES;
 
     #[inline(always)]
     fn place(&self, row: usize, col: usize) -> usize {

@@ -1,16 +1,12 @@
 //! The same element of several matrices, as one number.
 
 use polyad_linalg::Field;
-use pulp::Simd;
+use polyad_simd::{Simd, Vector};
 
-use crate::base::vector::{Lanes, Vector};
 use crate::base::{Real, Scalar};
 
 /// A real number for each matrix.
 pub type Reals<S, T> = Vector<S, <T as Scalar>::Real>;
-
-/// A choice of some of the matrices.
-pub type Choice<S, T> = <<T as Scalar>::Real as Lanes>::Mask<S>;
 
 /// The parts lie in separate vectors. For real types `im` is zero, and the compiler drops it.
 #[derive(Clone, Copy)]
@@ -41,14 +37,14 @@ impl<S: Simd, T: Scalar> Pack<S, T> {
     }
 
     #[inline(always)]
-    pub fn is_zero(self) -> Choice<S, T> {
-        self.taxicab().equals(Vector::zero(self.re.simd))
+    pub fn is_zero(self) -> S::Mask {
+        self.taxicab().equal(Vector::zero(self.re.simd))
     }
 
     #[inline(always)]
-    pub fn if_else(self, choice: Choice<S, T>, other: Self) -> Self {
-        let re = self.re.if_else(choice, other.re);
-        Self { re, im: if T::IS_COMPLEX { self.im.if_else(choice, other.im) } else { self.im } }
+    pub fn if_else(self, mask: S::Mask, other: Self) -> Self {
+        let re = self.re.if_else(mask, other.re);
+        Self { re, im: if T::IS_COMPLEX { self.im.if_else(mask, other.im) } else { self.im } }
     }
 
     #[inline(always)]
@@ -104,7 +100,7 @@ impl<S: Simd, T: Scalar> Divisors<S, T> {
             return Self { turn: divisor, size: divisor.re };
         }
         let largest = divisor.re.abs().max(divisor.im.abs());
-        let half = Vector::splat(simd, T::Real::narrow(0.5)).if_else(largest.exceeds(one), one);
+        let half = Vector::splat(simd, T::Real::narrow(0.5)).if_else(largest.greater(one), one);
         let unit = divisor.conj().divided(largest);
         let turn = Pack { re: unit.re * half, im: unit.im * half };
         Self { turn, size: divisor.times(turn).re }

@@ -6,11 +6,10 @@
 //! Eisenstat, 1994).
 
 use bytemuck::{Pod, Zeroable};
-use polyad_runtime::vectorized;
-use pulp::Simd;
+use polyad_simd::vectorized;
+use polyad_simd::{Simd, Span, Vector, with_simd};
 
-use crate::base::vector::{Vector, with_simd};
-use crate::base::{Buffer, Real, RowsMut, Span, kernels, line, parallel};
+use crate::base::{Buffer, Real, RowsMut, kernels, line, parallel};
 use crate::error::{Fault, Outcome};
 
 /// Enough to bisect an interval of any size to its last bit.
@@ -108,7 +107,7 @@ impl Equation {
                 let (pole, weight) = (span.load(poles), span.load(weights));
                 let gap =
                     if self.is_squared { (pole - origin) * (pole + origin) } else { pole - origin };
-                let (ratio, is_high) = (weight / (gap - offset), gap.exceeds(offset));
+                let (ratio, is_high) = (weight / (gap - offset), gap.greater(offset));
                 let (above, below) = (ratio.if_else(is_high, zero), zero.if_else(is_high, ratio));
                 (low, low_slope) =
                     (low.add_product(below, weight), low_slope.add_product(below, below));
@@ -117,8 +116,8 @@ impl Equation {
             },
         );
         [
-            Side { value: low.sum(), slope: low_slope.sum() },
-            Side { value: high.sum(), slope: high_slope.sum() },
+            Side { value: low.reduce_sum(), slope: low_slope.reduce_sum() },
+            Side { value: high.reduce_sum(), slope: high_slope.reduce_sum() },
         ]
     }
 

@@ -5,7 +5,8 @@ use std::sync::{Mutex, PoisonError};
 
 use num_complex::Complex32;
 use polyad_factor::{self as factor, Diagonal, Element, Error, Stack, Triangle, Vectors};
-use polyad_runtime::{available_levels, cap_simd_level, set_num_threads};
+use polyad_runtime::set_num_threads;
+use polyad_simd::{available_levels, cap_simd_level};
 
 use crate::naive::{C, Mat};
 

@@ -2,12 +2,14 @@
 
 use bytemuck::Zeroable;
 use num_complex::{Complex, Complex64};
+use polyad_simd::Simd;
 use rustfft::FftPlannerScalar;
 
+use super::points::{Point, Points};
 use super::radix::MixedRadix;
 use crate::Direction::Forward;
+use crate::float::Float;
 use crate::roots::{narrow, root};
-use crate::vector::{Float, Point, Points, Simd};
 
 pub(super) struct Bluestein<T> {
     /// `exp(-πi j² / len)`
@@ -38,7 +40,7 @@ impl<T: Float> Bluestein<T> {
         2 * self.filter.len()
     }
 
-    pub fn run<S: Simd<Real = T>>(&self, simd: S, buffer: &mut [Point<S>], spare: &mut [Point<S>]) {
+    pub fn run<S: Simd>(&self, simd: S, buffer: &mut [Point<S, T>], spare: &mut [Point<S, T>]) {
         let (padded_len, places) = (self.filter.len(), &self.padded.places[..]);
         let (spectrum, convolved) = spare[..2 * padded_len].split_at_mut(padded_len);
         multiply(simd, buffer, &self.chirp, places, spectrum);
@@ -48,7 +50,7 @@ impl<T: Float> Bluestein<T> {
         self.padded.run(simd, spectrum);
         multiply(simd, spectrum, &self.filter, places, convolved);
         self.padded.run(simd, convolved);
-        simd.enable(
+        simd.vectorize(
             #[inline(always)]
             || {
                 // A second forward transform is the inverse, read backwards from point 0.
@@ -62,14 +64,14 @@ impl<T: Float> Bluestein<T> {
     }
 }
 
-fn multiply<S: Simd>(
+fn multiply<S: Simd, T: Float>(
     simd: S,
-    points: &[Point<S>],
-    factors: &[Complex<S::Real>],
+    points: &[Point<S, T>],
+    factors: &[Complex<T>],
     places: &[u32],
-    out: &mut [Point<S>],
+    out: &mut [Point<S, T>],
 ) {
-    simd.enable(
+    simd.vectorize(
         #[inline(always)]
         || {
             for ((&point, &factor), &place) in points.iter().zip(factors).zip(places) {

@@ -3,18 +3,20 @@
 use std::f64::consts::FRAC_1_SQRT_2;
 
 use num_complex::Complex;
+use polyad_simd::Simd;
 
-use crate::vector::{Float, Points, Simd};
+use super::points::Points;
+use crate::float::Float;
 
 /// The largest prime that is cheaper to transform by definition than as a convolution.
 pub(crate) const LARGEST_RADIX: usize = 61;
 
 /// Transforms `x`, whose length is 2, 4, 8 or odd. `spare` is as long.
 #[inline(always)]
-pub(super) fn transform<S: Simd>(
-    x: &mut [Points<S>],
-    spare: &mut [Points<S>],
-    roots: &[Complex<S::Real>],
+pub(super) fn transform<S: Simd, T: Float>(
+    x: &mut [Points<S, T>],
+    spare: &mut [Points<S, T>],
+    roots: &[Complex<T>],
 ) {
     match *x {
         [a, b] => x.copy_from_slice(&a.butterfly(b)),
@@ -25,15 +27,18 @@ pub(super) fn transform<S: Simd>(
 }
 
 #[inline(always)]
-fn four<S: Simd>([a, b, c, d]: [Points<S>; 4]) -> [Points<S>; 4] {
+fn four<S: Simd, T: Float>([a, b, c, d]: [Points<S, T>; 4]) -> [Points<S, T>; 4] {
     let ([even0, even1], [odd0, odd1]) = (a.butterfly(c), b.butterfly(d));
     let ([x0, x2], [x1, x3]) = (even0.butterfly(odd0), even1.turned_butterfly(odd1));
     [x0, x1, x2, x3]
 }
 
 #[inline(always)]
-fn eight<S: Simd>(evens: [Points<S>; 4], odds: [Points<S>; 4]) -> [Points<S>; 8] {
-    let (even, odd, root_half) = (four(evens), four(odds), S::Real::rounded(FRAC_1_SQRT_2));
+fn eight<S: Simd, T: Float>(
+    evens: [Points<S, T>; 4],
+    odds: [Points<S, T>; 4],
+) -> [Points<S, T>; 8] {
+    let (even, odd, root_half) = (four(evens), four(odds), T::rounded(FRAC_1_SQRT_2));
     // The odd eighth roots are `(1 - i) / √2` and `-(1 + i) / √2`.
     let [first, _] = odd[1].turned_butterfly(odd[1]);
     let [_, third] = odd[3].turned_butterfly(odd[3]);
@@ -46,7 +51,11 @@ fn eight<S: Simd>(evens: [Points<S>; 4], odds: [Points<S>; 4]) -> [Points<S>; 8]
 /// Opposite points share a cosine and a sine, and so do opposite frequencies. `roots` has the cosine
 /// and sine for each frequency and point from 1 to half the length.
 #[inline(always)]
-fn odd<S: Simd>(x: &mut [Points<S>], spare: &mut [Points<S>], roots: &[Complex<S::Real>]) {
+fn odd<S: Simd, T: Float>(
+    x: &mut [Points<S, T>],
+    spare: &mut [Points<S, T>],
+    roots: &[Complex<T>],
+) {
     let (len, half, first) = (x.len(), x.len() / 2, x[0]);
     let (sums, differences) = spare[..2 * half].split_at_mut(half);
     for point in 0..half {

@@ -7,6 +7,7 @@
 mod bluestein;
 mod butterflies;
 mod plan;
+mod points;
 mod radix;
 mod sweep;
 mod transfer;

@@ -2,12 +2,14 @@
 
 use bytemuck::Zeroable;
 use num_complex::Complex;
+use polyad_simd::Simd;
 
 use super::bluestein::Bluestein;
+use super::points::{Point, Points};
 use super::radix::MixedRadix;
 use crate::cache::{Key, Plan};
+use crate::float::Float;
 use crate::kind::Kind;
-use crate::vector::{Float, Point, Points, Simd};
 use crate::{Direction, Error};
 
 pub(crate) struct LanePlan<T> {
@@ -66,14 +68,14 @@ impl<T: Float> LanePlan<T> {
         }
     }
 
-    pub(super) fn run<S: Simd<Real = T>>(
+    pub(super) fn run<S: Simd>(
         &self,
         simd: S,
-        buffer: &mut [Point<S>],
-        spare: &mut [Point<S>],
+        buffer: &mut [Point<S, T>],
+        spare: &mut [Point<S, T>],
     ) {
         let (core_len, is_paired) = (self.places.len(), self.kind.is_paired(self.len));
-        simd.enable(
+        simd.vectorize(
             #[inline(always)]
             || match (self.kind, is_paired) {
                 (Kind::FromReal, false) => {
@@ -82,7 +84,7 @@ impl<T: Float> LanePlan<T> {
                 (Kind::ToReal, false) => self.mirror(simd, buffer),
                 (Kind::ToReal, true) => {
                     let ([first, _], [last, _]) = (buffer[0], buffer[core_len]);
-                    buffer[0] = [simd.add(first, last), simd.sub(first, last)];
+                    buffer[0] = [simd.add::<T>(first, last), simd.sub::<T>(first, last)];
                     self.join_opposites(simd, buffer, |point| self.places[point] as usize);
                 }
                 _ => {}
@@ -93,13 +95,13 @@ impl<T: Float> LanePlan<T> {
             Core::Bluestein(core) => core.run(simd, &mut buffer[..core_len], spare),
         }
         if self.kind == Kind::FromReal {
-            simd.enable(
+            simd.vectorize(
                 #[inline(always)]
                 || {
                     if is_paired {
                         let [evens, odds] = buffer[0];
-                        buffer[0][0] = simd.add(evens, odds);
-                        buffer[core_len] = [simd.sub(evens, odds), Zeroable::zeroed()];
+                        buffer[0][0] = simd.add::<T>(evens, odds);
+                        buffer[core_len] = [simd.sub::<T>(evens, odds), Zeroable::zeroed()];
                         self.join_opposites(simd, buffer, |point| point);
                     }
                     buffer[0][1] = Zeroable::zeroed();
@@ -110,20 +112,20 @@ impl<T: Float> LanePlan<T> {
 
     /// Completes the spectrum of a real line of odd length.
     #[inline(always)]
-    fn mirror<S: Simd>(&self, simd: S, buffer: &mut [Point<S>]) {
+    fn mirror<S: Simd>(&self, simd: S, buffer: &mut [Point<S, T>]) {
         buffer[0][1] = Zeroable::zeroed();
         let (positive, negative) = self.places[1..].split_at(self.len / 2);
         for (&from, &to) in positive.iter().zip(negative.iter().rev()) {
-            buffer[to as usize] = Points::new(simd, buffer[from as usize]).conj().parts();
+            buffer[to as usize] = Points::<S, T>::new(simd, buffer[from as usize]).conj().parts();
         }
     }
 
     /// The butterflies between a real line's spectrum and that of its paired samples.
     #[inline(always)]
-    fn join_opposites<S: Simd<Real = T>>(
+    fn join_opposites<S: Simd>(
         &self,
         simd: S,
-        buffer: &mut [Point<S>],
+        buffer: &mut [Point<S, T>],
         place: impl Fn(usize) -> usize,
     ) {
         let weight = self.kind.pair_weight();

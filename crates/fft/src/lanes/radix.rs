@@ -2,11 +2,13 @@
 //! decimation in time.
 
 use num_complex::Complex;
+use polyad_simd::Simd;
 
 use super::butterflies::{self, LARGEST_RADIX};
+use super::points::{Point, Points};
 use crate::Direction::{Forward, Inverse};
+use crate::float::Float;
 use crate::roots::{narrow, root};
-use crate::vector::{Float, Point, Points, Simd};
 
 /// A buffer of this size stays in the first-level cache from pass to pass.
 const CACHED_BYTES: usize = 32 << 10;
@@ -41,7 +43,7 @@ impl<T: Float> MixedRadix<T> {
     }
 
     /// Transforms points that are in their `places`, and leaves the frequencies in order.
-    pub fn run<S: Simd<Real = T>>(&self, simd: S, buffer: &mut [Point<S>]) {
+    pub fn run<S: Simd>(&self, simd: S, buffer: &mut [Point<S, T>]) {
         run_passes(simd, &self.passes, buffer);
     }
 }
@@ -66,7 +68,7 @@ fn radices(len: usize) -> Option<Vec<usize>> {
 }
 
 /// Finishes each part that fits the cache before it starts the next.
-fn run_passes<S: Simd>(simd: S, passes: &[Pass<S::Real>], buffer: &mut [Point<S>]) {
+fn run_passes<S: Simd, T: Float>(simd: S, passes: &[Pass<T>], buffer: &mut [Point<S, T>]) {
     match passes {
         [earlier @ .., last] if size_of_val(buffer) > CACHED_BYTES => {
             for part in buffer.chunks_exact_mut(last.span) {
@@ -88,7 +90,7 @@ impl<T: Float> Pass<T> {
         Self { radix, span, twiddles, roots: table(1..radix / 2 + 1, radix / 2, radix, Inverse) }
     }
 
-    fn run<S: Simd<Real = T>>(&self, simd: S, buffer: &mut [Point<S>]) {
+    fn run<S: Simd>(&self, simd: S, buffer: &mut [Point<S, T>]) {
         match self.radix {
             2 => self.run_within::<S, 2>(simd, buffer),
             3 => self.run_within::<S, 3>(simd, buffer),
@@ -102,8 +104,8 @@ impl<T: Float> Pass<T> {
 
     /// `ROOM` is the radix, so that the butterfly unrolls, unless it is the largest.
     #[inline(never)]
-    fn run_within<S: Simd<Real = T>, const ROOM: usize>(&self, simd: S, buffer: &mut [Point<S>]) {
-        simd.enable(
+    fn run_within<S: Simd, const ROOM: usize>(&self, simd: S, buffer: &mut [Point<S, T>]) {
+        simd.vectorize(
             #[inline(always)]
             || {
                 let (radix, span) =
@@ -124,12 +126,12 @@ impl<T: Float> Pass<T> {
 
 /// One butterfly, on points that are `span` apart.
 #[inline(always)]
-fn join<S: Simd>(
+fn join<S: Simd, T: Float>(
     simd: S,
-    (points, span): (&mut [Point<S>], usize),
-    twiddles: Option<&[Complex<S::Real>]>,
-    (x, spare): (&mut [Points<S>], &mut [Points<S>]),
-    roots: &[Complex<S::Real>],
+    (points, span): (&mut [Point<S, T>], usize),
+    twiddles: Option<&[Complex<T>]>,
+    (x, spare): (&mut [Points<S, T>], &mut [Points<S, T>]),
+    roots: &[Complex<T>],
 ) {
     x[0] = Points::new(simd, points[0]);
     for index in 1..x.len() {

@@ -5,11 +5,13 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use polyad_runtime::{for_each_range, with_scratch};
+use polyad_simd::{Simd, Vector};
 
+use super::points::Point;
 use super::transfer::{Group, Layout, gather, scatter};
 use super::{LanePlan, Twiddles};
+use crate::float::{Float, dispatch};
 use crate::memory::Buffers;
-use crate::vector::{Float, Job, Point, Simd};
 
 /// The scalars that make a task worth handing to another thread.
 const GRAIN: usize = 1 << 13;
@@ -37,24 +39,21 @@ impl<T: Float> Sweep<'_, T> {
     /// # Panics
     /// If the buffers do not hold exactly these lines, or cannot be in place.
     pub fn run(self) {
-        T::dispatch(self);
+        dispatch!(|simd| self.run_at(simd));
     }
-}
 
-impl<T: Float> Job<T> for Sweep<'_, T> {
-    type Output = ();
-
-    fn run<S: Simd<Real = T>>(self, simd: S) {
+    fn run_at<S: Simd>(self, simd: S) {
+        let width = Vector::<S, T>::LANES;
         let Self { plan, lines, buffers, scale } = self;
         let block = Block::new(plan, lines, buffers);
-        let groups = block.outer * block.across.div_ceil(S::WIDTH);
-        let grain = GRAIN.div_ceil(S::WIDTH * block.sides[0].slots.len());
+        let groups = block.outer * block.across.div_ceil(width);
+        let grain = GRAIN.div_ceil(width * block.sides[0].slots.len());
         for_each_range(groups, grain, &|groups| {
             let buffer_len = block.woven * plan.buffer_len();
-            with_scratch(buffer_len + plan.spare_len(), |scratch: &mut [Point<S>]| {
+            with_scratch(buffer_len + plan.spare_len(), |scratch: &mut [Point<S, T>]| {
                 let (buffer, spare) = scratch.split_at_mut(buffer_len);
                 for index in groups {
-                    let (outer, across) = block.locate(index, S::WIDTH);
+                    let (outer, across) = block.locate(index, Vector::<S, T>::LANES);
                     let [from, to] = [0, 1].map(|side| block.group(side, outer, across.clone()));
                     // SAFETY: B1 and B2 give G1, since each group is in one task's range.
                     unsafe { gather(simd, from, buffer.as_flattened_mut()) };

@@ -1,8 +1,8 @@
 //! Moves a group of lines between memory and the lanes of a buffer.
 
-use bytemuck::Zeroable;
+use polyad_simd::{MAX_LANES, Prefix, Simd, Vector};
 
-use crate::vector::{Simd, WIDEST};
+use crate::float::Float;
 
 /// How the lines of a group lie in memory, in scalars.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,19 +48,23 @@ impl<'a, T> Group<'a, T> {
 /// # Safety
 /// G1, for reading.
 #[inline(never)]
-pub(super) unsafe fn gather<S: Simd>(simd: S, group: Group<'_, S::Real>, buffer: &mut [S::Vector]) {
+pub(super) unsafe fn gather<S: Simd, T: Float>(
+    simd: S,
+    group: Group<'_, T>,
+    buffer: &mut [S::Raw<T>],
+) {
     let Group { start, lines, layout, slots } = group;
-    simd.enable(
+    simd.vectorize(
         #[inline(always)]
         move || match layout {
             Layout::Rows => {
-                let (whole, rest) = group.squares(S::WIDTH);
+                let (whole, rest) = group.squares(Vector::<S, T>::LANES);
                 for (offset, slots) in whole {
                     // SAFETY: G1, and `squares` gives slots with their offset.
                     unsafe {
                         gather_square(
                             simd,
-                            Group { lines: S::WIDTH, ..group },
+                            Group { lines: Vector::<S, T>::LANES, ..group },
                             offset,
                             slots,
                             buffer,
@@ -75,18 +79,23 @@ pub(super) unsafe fn gather<S: Simd>(simd: S, group: Group<'_, S::Real>, buffer:
             Layout::Columns { stride, parts: 1 } => {
                 for (point, &slot) in slots.iter().enumerate() {
                     // SAFETY: by G1 each line has a scalar here.
-                    buffer[slot as usize] = unsafe { simd.load(start.add(point * stride), lines) };
+                    buffer[slot as usize] =
+                        unsafe { load(simd, start.add(point * stride), lines) }.raw;
                 }
             }
             Layout::Columns { stride, .. } => {
-                let beyond = (2 * lines).saturating_sub(S::WIDTH);
+                let beyond = (2 * lines).saturating_sub(Vector::<S, T>::LANES);
                 for (point, &[re, im]) in slots.as_chunks().0.iter().enumerate() {
                     // SAFETY: by G1 each line has two scalars here.
-                    let pair = unsafe {
+                    let [first, second] = unsafe {
                         let from = start.add(point * stride);
-                        [simd.load(from, 2 * lines), simd.load(from.wrapping_add(S::WIDTH), beyond)]
+                        [
+                            load(simd, from, 2 * lines),
+                            load(simd, from.wrapping_add(Vector::<S, T>::LANES), beyond),
+                        ]
                     };
-                    [buffer[re as usize], buffer[im as usize]] = simd.unzip(pair);
+                    let [evens, odds] = first.unzip(second);
+                    (buffer[re as usize], buffer[im as usize]) = (evens.raw, odds.raw);
                 }
             }
         },
@@ -98,24 +107,29 @@ pub(super) unsafe fn gather<S: Simd>(simd: S, group: Group<'_, S::Real>, buffer:
 /// # Safety
 /// G1, for writing.
 #[inline(never)]
-pub(super) unsafe fn scatter<S: Simd>(
+pub(super) unsafe fn scatter<S: Simd, T: Float>(
     simd: S,
-    group: Group<'_, S::Real>,
-    buffer: &[S::Vector],
-    scale: S::Real,
+    group: Group<'_, T>,
+    buffer: &[S::Raw<T>],
+    scale: T,
 ) {
     let Group { start, lines, layout, slots } = group;
-    simd.enable(
+    simd.vectorize(
         #[inline(always)]
         move || {
-            let from = Scaled { simd, buffer, scale: simd.splat(scale) };
+            let from = Scaled { buffer, scale: Vector::splat(simd, scale) };
             match layout {
                 Layout::Rows => {
-                    let (whole, rest) = group.squares(S::WIDTH);
+                    let (whole, rest) = group.squares(Vector::<S, T>::LANES);
                     for (offset, slots) in whole {
                         // SAFETY: G1, and `squares` gives slots with their offset.
                         unsafe {
-                            scatter_square(from, Group { lines: S::WIDTH, ..group }, offset, slots)
+                            scatter_square(
+                                from,
+                                Group { lines: Vector::<S, T>::LANES, ..group },
+                                offset,
+                                slots,
+                            )
                         }
                     }
                     for (offset, slots) in rest {
@@ -126,18 +140,18 @@ pub(super) unsafe fn scatter<S: Simd>(
                 Layout::Columns { stride, parts: 1 } => {
                     for (point, &slot) in slots.iter().enumerate() {
                         // SAFETY: by G1 each line has a scalar here.
-                        unsafe { simd.store(start.add(point * stride), lines, from.slot(slot)) }
+                        unsafe { store(start.add(point * stride), lines, from.slot(slot)) }
                     }
                 }
                 Layout::Columns { stride, .. } => {
-                    let beyond = (2 * lines).saturating_sub(S::WIDTH);
+                    let beyond = (2 * lines).saturating_sub(Vector::<S, T>::LANES);
                     for (point, &[re, im]) in slots.as_chunks().0.iter().enumerate() {
-                        let [first, second] = simd.zip([from.slot(re), from.slot(im)]);
+                        let [first, second] = from.slot(re).zip(from.slot(im));
                         // SAFETY: by G1 each line has two scalars here.
                         unsafe {
                             let to = start.add(point * stride);
-                            simd.store(to, 2 * lines, first);
-                            simd.store(to.wrapping_add(S::WIDTH), beyond, second);
+                            store(to, 2 * lines, first);
+                            store(to.wrapping_add(Vector::<S, T>::LANES), beyond, second);
                         }
                     }
                 }
@@ -147,42 +161,41 @@ pub(super) unsafe fn scatter<S: Simd>(
 }
 
 #[derive(Clone, Copy)]
-struct Scaled<'a, S: Simd> {
-    simd: S,
-    buffer: &'a [S::Vector],
-    scale: S::Vector,
+struct Scaled<'a, S: Simd, T: Float> {
+    buffer: &'a [S::Raw<T>],
+    scale: Vector<S, T>,
 }
 
-impl<S: Simd> Scaled<'_, S> {
+impl<S: Simd, T: Float> Scaled<'_, S, T> {
     #[inline(always)]
-    fn slot(self, slot: u32) -> S::Vector {
-        self.simd.mul(self.buffer[slot as usize], self.scale)
+    fn slot(self, slot: u32) -> Vector<S, T> {
+        Vector::new(self.scale.simd, self.buffer[slot as usize]) * self.scale
     }
 }
 
 /// # Safety
 /// G1 for reading rows, and `slots` are some of the group's from `offset`.
 #[inline(always)]
-unsafe fn gather_square<S: Simd>(
+unsafe fn gather_square<S: Simd, T: Float>(
     simd: S,
-    group: Group<'_, S::Real>,
+    group: Group<'_, T>,
     offset: usize,
     slots: &[u32],
-    buffer: &mut [S::Vector],
+    buffer: &mut [S::Raw<T>],
 ) {
-    let mut square = [Zeroable::zeroed(); WIDEST];
-    for (line, row) in square[..S::WIDTH].iter_mut().enumerate() {
+    let mut square = [Vector::zero(simd); MAX_LANES];
+    for (line, row) in square[..Vector::<S, T>::LANES].iter_mut().enumerate() {
         if line < group.lines {
             // SAFETY: the caller's promise.
             *row = unsafe {
-                simd.load(group.start.add(line * group.slots.len() + offset), slots.len())
+                load(simd, group.start.add(line * group.slots.len() + offset), slots.len())
             };
         }
     }
-    simd.transpose(&mut square);
-    for (index, &column) in square[..S::WIDTH].iter().enumerate() {
+    Vector::transpose(&mut square);
+    for (index, &column) in square[..Vector::<S, T>::LANES].iter().enumerate() {
         if let Some(&slot) = slots.get(index) {
-            buffer[slot as usize] = column;
+            buffer[slot as usize] = column.raw;
         }
     }
 }
@@ -190,29 +203,54 @@ unsafe fn gather_square<S: Simd>(
 /// # Safety
 /// G1 for writing rows, and `slots` are some of the group's from `offset`.
 #[inline(always)]
-unsafe fn scatter_square<S: Simd>(
-    from: Scaled<'_, S>,
-    group: Group<'_, S::Real>,
+unsafe fn scatter_square<S: Simd, T: Float>(
+    from: Scaled<'_, S, T>,
+    group: Group<'_, T>,
     offset: usize,
     slots: &[u32],
 ) {
-    let mut square = [Zeroable::zeroed(); WIDEST];
-    for (index, column) in square[..S::WIDTH].iter_mut().enumerate() {
+    let mut square = [Vector::zero(from.scale.simd); MAX_LANES];
+    for (index, column) in square[..Vector::<S, T>::LANES].iter_mut().enumerate() {
         if let Some(&slot) = slots.get(index) {
             *column = from.slot(slot);
         }
     }
-    from.simd.transpose(&mut square);
-    for (line, &row) in square[..S::WIDTH].iter().enumerate() {
+    Vector::transpose(&mut square);
+    for (line, &row) in square[..Vector::<S, T>::LANES].iter().enumerate() {
         if line < group.lines {
             // SAFETY: the caller's promise.
-            unsafe {
-                from.simd.store(
-                    group.start.add(line * group.slots.len() + offset),
-                    slots.len(),
-                    row,
-                )
-            }
+            unsafe { store(group.start.add(line * group.slots.len() + offset), slots.len(), row) }
+        }
+    }
+}
+
+/// Reads as many of `count` scalars as a vector holds, and pads them with zeros.
+///
+/// # Safety
+/// They must be readable.
+#[inline(always)]
+unsafe fn load<S: Simd, T: Float>(simd: S, from: *const T, count: usize) -> Vector<S, T> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match count < Vector::<S, T>::LANES {
+            true => Vector::load_prefix(simd, Prefix::new(simd, count), from),
+            false => Vector::load(simd, from),
+        }
+    }
+}
+
+/// Writes as many of `count` scalars as a vector holds.
+///
+/// # Safety
+/// They must be writable.
+#[inline(always)]
+unsafe fn store<S: Simd, T: Float>(to: *mut T, count: usize, vector: Vector<S, T>) {
+    let Vector { simd, raw } = vector;
+    // SAFETY: the caller's promise.
+    unsafe {
+        match count < Vector::<S, T>::LANES {
+            true => simd.store_masked(Prefix::new(simd, count), to, raw),
+            false => vector.store(to),
         }
     }
 }

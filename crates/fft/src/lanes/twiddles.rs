@@ -1,20 +1,22 @@
 //! The step between the two halves of a long transform.
 
 use num_complex::Complex;
+use polyad_simd::{MAX_LANES, Simd, Vector};
 
+use super::points::{Point, Points};
 use crate::Direction;
+use crate::float::Float;
 use crate::roots::{narrow, root};
-use crate::vector::{Float, Point, Points, Simd, WIDEST};
 
 /// The roots that join the transforms of a matrix's columns into one of all its points.
 ///
 /// The root for a frequency and a column is kept as two factors, which take little memory.
 pub(crate) struct Twiddles<T> {
     pub(super) columns: usize,
-    /// For each multiple of `WIDEST` columns, the factor at each place in the buffer.
+    /// For each multiple of `MAX_LANES` columns, the factor at each place in the buffer.
     coarse: Vec<Complex<T>>,
-    /// For each place, the real and the imaginary parts of the factors for `WIDEST` columns.
-    fine: Vec<[[T; WIDEST]; 2]>,
+    /// For each place, the real and the imaginary parts of the factors for `MAX_LANES` columns.
+    fine: Vec<[[T; MAX_LANES]; 2]>,
 }
 
 impl<T: Float> Twiddles<T> {
@@ -28,12 +30,12 @@ impl<T: Float> Twiddles<T> {
         };
         let coarse = |column| (0..rows).map(move |place| factor(place, column));
         let fine = |place| {
-            let factors: [_; WIDEST] = std::array::from_fn(|column| factor(place, column));
+            let factors: [_; MAX_LANES] = std::array::from_fn(|column| factor(place, column));
             [factors.map(|factor| factor.re), factors.map(|factor| factor.im)]
         };
         Self {
             columns,
-            coarse: (0..columns).step_by(WIDEST).flat_map(coarse).collect(),
+            coarse: (0..columns).step_by(MAX_LANES).flat_map(coarse).collect(),
             fine: (0..rows).map(fine).collect(),
         }
     }
@@ -42,18 +44,13 @@ impl<T: Float> Twiddles<T> {
         size_of_val(&self.coarse[..]) + size_of_val(&self.fine[..])
     }
 
-    pub(super) fn apply<S: Simd<Real = T>>(
-        &self,
-        simd: S,
-        first_column: usize,
-        buffer: &mut [Point<S>],
-    ) {
-        let coarse = &self.coarse[first_column / WIDEST * self.fine.len()..];
-        let lanes = first_column % WIDEST..first_column % WIDEST + S::WIDTH;
-        let vector = |parts: &[T; WIDEST]| {
+    pub(super) fn apply<S: Simd>(&self, simd: S, first_column: usize, buffer: &mut [Point<S, T>]) {
+        let coarse = &self.coarse[first_column / MAX_LANES * self.fine.len()..];
+        let lanes = first_column % MAX_LANES..first_column % MAX_LANES + Vector::<S, T>::LANES;
+        let vector = |parts: &[T; MAX_LANES]| {
             bytemuck::pod_read_unaligned(bytemuck::cast_slice(&parts[lanes.clone()]))
         };
-        simd.enable(
+        simd.vectorize(
             #[inline(always)]
             || {
                 for ((point, [re, im]), &coarse) in buffer.iter_mut().zip(&self.fine).zip(coarse) {

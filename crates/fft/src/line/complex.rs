@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use num_complex::Complex;
-use polyad_runtime::{SimdLevel, vectorized};
+use polyad_simd::{SimdLevel, vectorized};
 use rustfft::{Fft, FftDirection, FftPlanner, FftPlannerScalar};
 
 use super::four_step::FourStep;
 use crate::cache::Key;
+use crate::float::Float;
 use crate::memory::{Buffers, probe};
-use crate::vector::Float;
 use crate::{Direction, Error};
 
 /// From this length four steps beat rustfft by using threads.

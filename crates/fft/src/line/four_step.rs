@@ -5,9 +5,9 @@
 
 use crate::Error;
 use crate::cache::{Key, Plan};
+use crate::float::{Float, width};
 use crate::lanes::{LanePlan, Lines, MOST_POINTS, Sweep, Twiddles};
 use crate::memory::Buffers;
-use crate::vector::{Float, width};
 
 pub(super) struct FourStep<T> {
     rows: usize,

@@ -14,9 +14,9 @@ use self::complex::ComplexPlan;
 use self::opposites::join_opposites;
 use crate::Error;
 use crate::cache::{Key, Plan};
+use crate::float::Float;
 use crate::kind::Kind;
 use crate::memory::{Buffers, probe, with_memory};
-use crate::vector::Float;
 
 /// The points that make a task worth handing to another thread.
 const GRAIN: usize = 1 << 12;

@@ -1,9 +1,10 @@
 //! The butterflies between a real line's spectrum and that of its paired samples.
 
 use num_complex::Complex;
-use polyad_runtime::{for_each_item, vectorized};
+use polyad_runtime::for_each_item;
+use polyad_simd::vectorized;
 
-use crate::vector::Float;
+use crate::float::Float;
 
 /// The butterflies that make a task worth handing to another thread.
 const GRAIN: usize = 1 << 13;

@@ -7,7 +7,8 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use num_complex::Complex64;
 use num_traits::Float;
 use polyad_fft::{Direction, Real, Shape};
-use polyad_runtime::{available_levels, cap_simd_level, set_num_threads};
+use polyad_runtime::set_num_threads;
+use polyad_simd::{available_levels, cap_simd_level};
 
 use crate::exact::Definition;
 

@@ -2,9 +2,6 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-/// The bytes in a cache line.
-pub const LINE: usize = 64;
-
 /// The smallest level-1 data cache in common use, in bytes.
 pub const L1: usize = 32 << 10;
 
@@ -33,17 +30,4 @@ fn reported_l2() -> Option<usize> {
 #[cfg(not(target_arch = "x86_64"))]
 fn reported_l2() -> Option<usize> {
     None
-}
-
-/// Asks for the line at `address`, which need not be valid.
-#[inline(always)]
-pub fn prefetch<T>(address: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch never faults, and every x86-64 CPU has it.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(address.cast());
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = address;
 }

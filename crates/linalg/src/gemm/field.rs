@@ -1,7 +1,7 @@
 //! The element types.
 
-use bytemuck::Pod;
 use num_complex::{Complex32, Complex64};
+use polyad_simd::Lane;
 
 use super::batch::Batch;
 use super::kernel::HasKernels;
@@ -11,7 +11,7 @@ use crate::matrix::RawMat;
 /// An element type that [`gemm`](super::gemm) multiplies. The trait is sealed.
 ///
 /// Integers wrap, so signed ones give the right bits when they are passed as unsigned.
-pub trait Field: Pod + PartialEq + Send + Sync + Sealed {
+pub trait Field: Lane + PartialEq + Sealed {
     /// The sum of no terms.
     const ZERO: Self;
     /// The product of no factors.
@@ -20,9 +20,6 @@ pub trait Field: Pod + PartialEq + Send + Sync + Sealed {
 
 /// The half of [`Field`] that other crates cannot name.
 pub trait Sealed: Sized {
-    fn plus(self, other: Self) -> Self;
-    fn times(self, other: Self) -> Self;
-
     /// Not generic, so that all the code behind it is compiled once, in this crate.
     ///
     /// # Safety
@@ -35,23 +32,13 @@ pub trait Sealed: Sized {
 }
 
 macro_rules! fields {
-    ($($T:ty),+: $zero:expr, $one:expr, $plus:path, $times:path) => {$(
+    ($($T:ty),+: $zero:expr, $one:expr) => {$(
         impl Field for $T {
             const ZERO: Self = $zero;
             const ONE: Self = $one;
         }
 
         impl Sealed for $T {
-            #[inline(always)]
-            fn plus(self, other: Self) -> Self {
-                $plus(self, other)
-            }
-
-            #[inline(always)]
-            fn times(self, other: Self) -> Self {
-                $times(self, other)
-            }
-
             #[inline(never)]
             unsafe fn multiply(batch: &Batch<Self>) {
                 // SAFETY: the caller upholds P2.
@@ -67,6 +54,6 @@ macro_rules! fields {
     )+};
 }
 
-fields!(f32, f64: 0.0, 1.0, std::ops::Add::add, std::ops::Mul::mul);
-fields!(Complex32, Complex64: Self::ZERO, Self::ONE, std::ops::Add::add, std::ops::Mul::mul);
-fields!(u8, u16, u32, u64: 0, 1, Self::wrapping_add, Self::wrapping_mul);
+fields!(f32, f64: 0.0, 1.0);
+fields!(Complex32, Complex64: Self::ZERO, Self::ONE);
+fields!(u8, u16, u32, u64: 0, 1);

@@ -3,9 +3,9 @@
 //! Threads then share no input. Shorter running sums lose fewer digits, so one thread gains too.
 
 use polyad_runtime::{for_each_range, for_each_task, with_scratch};
+use polyad_simd::CACHE_LINE;
 
 use super::Field;
-use super::cache::LINE;
 use super::plan::{Plan, TASK_CYCLES};
 use super::product::{Product, Size};
 use super::split::piece;
@@ -38,7 +38,7 @@ pub fn count<T>(Size { m, n, k }: Size, cycles: f32, threads: usize) -> Option<u
 pub unsafe fn run<T: Field>(plan: &Plan<T>, product: &Product<T>, count: usize) {
     let Size { m, n, k } = product.size();
     // Whole lines, so that threads do not write to each other's.
-    let stride = (m * n).next_multiple_of(LINE / size_of::<T>());
+    let stride = (m * n).next_multiple_of(CACHE_LINE / size_of::<T>());
     with_scratch(count * stride, |partials| {
         let layers = RawMat::within(partials, count, m * n, stride);
         for_each_task(count, &|layer| {

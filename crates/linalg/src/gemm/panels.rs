@@ -1,7 +1,8 @@
 //! A block of `b` as the tiles read it, and the loop that covers `c` with tiles.
 
+use polyad_simd::CACHE_LINE;
+
 use super::Field;
-use super::cache::LINE;
 use super::kernel::{Kernels, Tiles};
 use super::product::{Product, Size};
 use super::split::{chunks, pieces};
@@ -159,14 +160,14 @@ impl<T: Field> Panels<T> {
                 unsafe { kernels.multiply_tiles(rows, &tiles) };
             }
             row += strips * rows;
-            unfetched += LINE / size_of::<T>();
+            unfetched += CACHE_LINE / size_of::<T>();
         }
     }
 }
 
 /// Where and how fast a tile of `rows` rows prefetches an `a` that has contiguous rows.
 fn look_ahead<T>(a: &RawMat<T>, rows: usize, ends_strip: bool) -> (isize, isize) {
-    let (line, rows) = ((LINE / size_of::<T>()) as isize, rows as isize);
+    let (line, rows) = ((CACHE_LINE / size_of::<T>()) as isize, rows as isize);
     if !ends_strip {
         (2 * line, 1)
     } else if a.row_stride == a.cols as isize {

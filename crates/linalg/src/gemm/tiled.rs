@@ -5,9 +5,10 @@
 //! the tiles take any strides, so an operand is copied only where that pays.
 
 use polyad_runtime::with_scratch;
+use polyad_simd::CACHE_LINE;
 
 use super::Field;
-use super::cache::{self, L1, LINE};
+use super::cache::{self, L1};
 use super::kernel::Kernels;
 use super::panels::Panels;
 use super::plan::copy_cycles;
@@ -154,7 +155,7 @@ impl Tiling {
     #[inline(never)]
     unsafe fn run_blocks<T: Field>(&self, kernels: &Kernels<T>, product: &Product<T>) {
         let Size { m, n, k } = product.size();
-        let (line, tile_cols) = (LINE / size_of::<T>(), kernels.tile_cols());
+        let (line, tile_cols) = (CACHE_LINE / size_of::<T>(), kernels.tile_cols());
         let depth = self.depth.min(k);
         // The extra line keeps the rows of a strip out of each other's cache sets.
         let a_stride = depth.next_multiple_of(line) + line;

@@ -8,7 +8,8 @@ mod truncated;
 use std::sync::{Mutex, PoisonError};
 
 use polyad_random::{Generator, SeedSequence};
-use polyad_runtime::{SimdLevel, available_levels, cap_simd_level, set_num_threads};
+use polyad_runtime::set_num_threads;
+use polyad_simd::{SimdLevel, available_levels, cap_simd_level};
 
 /// The vector level and the thread count belong to the process, so the tests take turns.
 static SETTINGS: Mutex<()> = Mutex::new(());

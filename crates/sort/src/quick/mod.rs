@@ -24,11 +24,11 @@ trait Steps<W>: Sync {
 /// The steps for the level in use. None has any state, so the box allocates nothing.
 fn steps<W: Word>() -> Box<dyn Steps<W>> {
     const { assert!(W::BITS >= 32, "the vector code handles no narrower words") };
-    match polyad_runtime::arch() {
+    match polyad_simd::arch() {
         #[cfg(target_arch = "x86_64")]
-        pulp::Arch::V4(avx512) => Box::new(vector::Vectorized(avx512)),
+        polyad_simd::Arch::V4(avx512) => Box::new(vector::Vectorized(avx512)),
         #[cfg(target_arch = "x86_64")]
-        pulp::Arch::V3(avx2) => Box::new(vector::Vectorized(avx2)),
+        polyad_simd::Arch::V3(avx2) => Box::new(vector::Vectorized(avx2)),
         _ => Box::new(Portable),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use polyad_runtime::vectorized;
+use polyad_simd::vectorized;
 
 use super::Steps;
 use crate::word::Word;

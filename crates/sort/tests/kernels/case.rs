@@ -3,7 +3,8 @@
 use std::any::type_name;
 
 use bytemuck::{bytes_of, cast_slice};
-use polyad_runtime::{num_threads, simd_level};
+use polyad_runtime::num_threads;
+use polyad_simd::simd_level;
 use polyad_sort::{
     SortOrder, argsort_lanes, partition_lanes, search_sorted, sort_lanes, top_k_lanes,
 };

@@ -9,7 +9,8 @@ use case::Case;
 use half::{bf16, f16};
 use inputs::{Pattern, Sample};
 use num_complex::{Complex32, Complex64};
-use polyad_runtime::{available_levels, cap_simd_level, set_num_threads};
+use polyad_runtime::set_num_threads;
+use polyad_simd::{available_levels, cap_simd_level};
 use polyad_sort::{
     SortOrder, argsort_lanes, partition_lanes, search_sorted, sort_lanes, top_k_lanes,
 };

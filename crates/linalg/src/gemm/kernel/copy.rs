@@ -1,9 +1,9 @@
 //! Copying a block between layouts.
 
+use polyad_simd::{CACHE_LINE, Prefix, Simd, Vector, block_side, prefetch};
+
 use super::at_level;
-use super::lanes::Lanes;
-use super::level::{Level, square_side};
-use crate::gemm::cache::{LINE, prefetch};
+use crate::gemm::Field;
 use crate::gemm::split::chunks;
 use crate::matrix::RawMat;
 
@@ -11,18 +11,18 @@ use crate::matrix::RawMat;
 ///
 /// # Safety
 /// K1 must hold, the shapes must be equal, `from` must keep V1 and `to` must keep V2.
-pub unsafe fn copy<L: Lanes>(to: &RawMat<L::Item>, from: &RawMat<L::Item>) {
+pub unsafe fn copy<S: Simd, T: Field>(to: &RawMat<T>, from: &RawMat<T>) {
     // SAFETY: the caller's promises, which transposing both sides keeps.
     unsafe {
         at_level(
             #[inline(always)]
-            |lanes: L| {
+            |simd: S| {
                 let flip = to.col_stride != 1;
                 let [to, from] =
                     [*to, *from].map(|side| if flip { side.transposed() } else { side });
                 match (to.col_stride, from.col_stride, from.row_stride) {
-                    (1, 1, _) if to.cols > 1 => copy_rows(lanes, to, from),
-                    (1, _, 1) => copy_squares(L::Level::assume(), to, from),
+                    (1, 1, _) if to.cols > 1 => copy_rows(simd, to, from),
+                    (1, _, 1) => copy_squares(simd, to, from),
                     _ => copy_items(to, from),
                 }
             },
@@ -33,19 +33,20 @@ pub unsafe fn copy<L: Lanes>(to: &RawMat<L::Item>, from: &RawMat<L::Item>) {
 /// # Safety
 /// As for [`copy`], and the rows of both sides must be contiguous.
 #[inline(always)]
-unsafe fn copy_rows<L: Lanes>(lanes: L, to: RawMat<L::Item>, from: RawMat<L::Item>) {
-    let (vectors, rest) = (to.cols / L::WIDTH, to.cols % L::WIDTH);
-    let mask = lanes.mask(rest);
+unsafe fn copy_rows<S: Simd, T: Field>(simd: S, to: RawMat<T>, from: RawMat<T>) {
+    let width = Vector::<S, T>::LANES;
+    let (vectors, rest) = (to.cols / width, to.cols % width);
+    let tail = Prefix::new(simd, rest);
     for row in 0..to.rows {
         let (mut to, mut from) = (to.at(row, 0), from.at(row, 0));
-        // SAFETY: the vectors and the mask cover one row, so V1 and V2 cover them.
+        // SAFETY: the vectors and the tail cover one row, so V1 and V2 cover them.
         unsafe {
             for _ in 0..vectors {
-                lanes.store(to, lanes.load(from));
-                (to, from) = (to.add(L::WIDTH), from.add(L::WIDTH));
+                Vector::load(simd, from).store(to);
+                (to, from) = (to.add(width), from.add(width));
             }
             if rest > 0 {
-                lanes.store_masked(mask, to, lanes.load_masked(mask, from));
+                Vector::load_prefix(simd, tail, from).store_prefix(tail, to);
             }
         }
     }
@@ -54,11 +55,11 @@ unsafe fn copy_rows<L: Lanes>(lanes: L, to: RawMat<L::Item>, from: RawMat<L::Ite
 /// # Safety
 /// As for [`copy`], and the rows of `to` and the columns of `from` must be contiguous.
 #[inline(always)]
-unsafe fn copy_squares<S: Level, T: Copy>(level: S, to: RawMat<T>, from: RawMat<T>) {
-    let side = square_side::<T>();
+unsafe fn copy_squares<S: Simd, T: Field>(simd: S, to: RawMat<T>, from: RawMat<T>) {
+    let side = block_side::<T>();
     let (rows, cols) = (to.rows / side * side, to.cols / side * side);
     // A band reads a few columns from end to end, and fills whole lines of `to`.
-    let line = side.max(LINE / size_of::<T>());
+    let line = side.max(CACHE_LINE / size_of::<T>());
     for band in chunks(cols, line) {
         for row in (0..rows).step_by(side) {
             if row % line == 0 && band.end < cols {
@@ -67,7 +68,7 @@ unsafe fn copy_squares<S: Level, T: Copy>(level: S, to: RawMat<T>, from: RawMat<
             for col in band.clone().step_by(side) {
                 let target = (to.at(row, col), to.row_stride);
                 // SAFETY: the square is in range, so V1 and V2 cover it.
-                unsafe { level.transpose(target, (from.at(row, col), from.col_stride)) }
+                unsafe { simd.transpose_block(target, (from.at(row, col), from.col_stride)) }
             }
         }
     }

@@ -1,12 +1,10 @@
 //! The dot-product kernel, for operands that are contiguous along the inner length.
 
-use bytemuck::Zeroable;
+use polyad_simd::{Prefix, Simd, Vector, prefetch};
 
 use super::at_level;
-use super::lanes::Lanes;
+use super::sum::Sum;
 use crate::gemm::Field;
-use crate::gemm::cache::prefetch;
-use crate::gemm::field::Sealed;
 use crate::gemm::product::{Product, Size};
 
 /// Independent sums, to hide the latency of addition.
@@ -19,19 +17,19 @@ const AHEAD_BYTES: usize = 1024;
 ///
 /// # Safety
 /// K1 and P2 must hold, and the rows of `a` and the columns of `b` must be contiguous.
-pub unsafe fn multiply<L: Lanes>(product: &Product<L::Item>) {
+pub unsafe fn multiply<S: Simd, T: Field>(product: &Product<T>) {
     // SAFETY: the caller upholds K1 and P2, and the loops stay within P1's shapes.
     unsafe {
         at_level(
             #[inline(always)]
-            |lanes: L| {
+            |simd: S| {
                 let product = *product;
                 let (Product { a, b, .. }, Size { m, n, k }) = (product, product.size());
                 for group in 0..m / CHAINS {
                     let first = group * CHAINS;
                     let rows = std::array::from_fn(|row| a.at(first + row, 0).cast_const());
                     for col in 0..n {
-                        let sums = dots(lanes, rows, [b.at(0, col); CHAINS], k);
+                        let sums = dots(simd, rows, [b.at(0, col); CHAINS], k);
                         for (row, sum) in sums.into_iter().enumerate() {
                             product.deposit(first + row, col, sum);
                         }
@@ -39,7 +37,7 @@ pub unsafe fn multiply<L: Lanes>(product: &Product<L::Item>) {
                 }
                 for row in m / CHAINS * CHAINS..m {
                     for col in 0..n {
-                        product.deposit(row, col, dot(lanes, a.at(row, 0), b.at(0, col), k));
+                        product.deposit(row, col, dot(simd, a.at(row, 0), b.at(0, col), k));
                     }
                 }
             },
@@ -51,12 +49,16 @@ pub unsafe fn multiply<L: Lanes>(product: &Product<L::Item>) {
 ///
 /// # Safety
 /// As for [`multiply`], for `first` and for what each of `steps` moves it to.
-pub unsafe fn multiply_many<L: Lanes>(first: &Product<L::Item>, count: usize, steps: [isize; 3]) {
+pub unsafe fn multiply_many<S: Simd, T: Field>(
+    first: &Product<T>,
+    count: usize,
+    steps: [isize; 3],
+) {
     // SAFETY: the caller upholds K1 and P2, and the loops stay within P1's shapes and `count`.
     unsafe {
         at_level(
             #[inline(always)]
-            |lanes: L| {
+            |simd: S| {
                 let (first, Size { m, n, k }) = (*first, first.size());
                 let nth = |index: usize| first.shifted(steps.map(|step| step * index as isize));
                 for row in 0..m {
@@ -66,7 +68,7 @@ pub unsafe fn multiply_many<L: Lanes>(first: &Product<L::Item>, count: usize, st
                             let member = |chain: usize| nth((start + chain).min(count - 1));
                             let xs = std::array::from_fn(|i| member(i).a.at(row, 0).cast_const());
                             let ys = std::array::from_fn(|i| member(i).b.at(0, col).cast_const());
-                            let sums: [_; CHAINS] = dots(lanes, xs, ys, k);
+                            let sums: [_; CHAINS] = dots(simd, xs, ys, k);
                             for (index, sum) in (start..count).zip(sums) {
                                 nth(index).deposit(row, col, sum);
                             }
@@ -83,18 +85,18 @@ pub unsafe fn multiply_many<L: Lanes>(first: &Product<L::Item>, count: usize, st
 /// # Safety
 /// `len` items must be readable at `x` and at `y`.
 #[inline(always)]
-unsafe fn dot<L: Lanes>(lanes: L, x: *const L::Item, y: *const L::Item, len: usize) -> L::Item {
-    let part = len / (CHAINS * L::WIDTH) * L::WIDTH;
-    let parts = |start: *const L::Item| std::array::from_fn(|i| start.wrapping_add(i * part));
+unsafe fn dot<S: Simd, T: Field>(simd: S, x: *const T, y: *const T, len: usize) -> T {
+    let part = len / (CHAINS * Vector::<S, T>::LANES) * Vector::<S, T>::LANES;
+    let parts = |start: *const T| std::array::from_fn(|i| start.wrapping_add(i * part));
     let done = CHAINS * part;
-    let mut sum = L::Item::ZERO;
+    let mut sum = T::ZERO;
     // SAFETY: the parts and the rest cover `0..len`, which the caller promises.
     unsafe {
         if part > 0 {
-            let [p, q, r, s]: [_; CHAINS] = dots(lanes, parts(x), parts(y), part);
+            let [p, q, r, s]: [_; CHAINS] = dots(simd, parts(x), parts(y), part);
             sum = p.plus(q).plus(r.plus(s));
         }
-        let [rest] = dots(lanes, [x.add(done)], [y.add(done)], len - done);
+        let [rest] = dots(simd, [x.add(done)], [y.add(done)], len - done);
         sum.plus(rest)
     }
 }
@@ -104,39 +106,43 @@ unsafe fn dot<L: Lanes>(lanes: L, x: *const L::Item, y: *const L::Item, len: usi
 /// # Safety
 /// `len` items must be readable at every pointer.
 #[inline(always)]
-unsafe fn dots<L: Lanes, const N: usize>(
-    lanes: L,
-    xs: [*const L::Item; N],
-    ys: [*const L::Item; N],
+unsafe fn dots<S: Simd, T: Field, const N: usize>(
+    simd: S,
+    xs: [*const T; N],
+    ys: [*const T; N],
     len: usize,
-) -> [L::Item; N] {
-    let ahead =
-        if len * size_of::<L::Item>() < AHEAD_BYTES { CHAINS * AHEAD_BYTES } else { AHEAD_BYTES };
-    let mut sums = [L::Sum::zeroed(); N];
-    for at in (0..len / L::WIDTH).map(|vector| vector * L::WIDTH) {
+) -> [T; N] {
+    let ahead = if len * size_of::<T>() < AHEAD_BYTES { CHAINS * AHEAD_BYTES } else { AHEAD_BYTES };
+    let width = Vector::<S, T>::LANES;
+    let mut sums = [Sum::zero(simd); N];
+    for at in (0..len / width).map(|vector| vector * width) {
         for i in 0..N {
             prefetch(xs[i].wrapping_add(at).wrapping_byte_add(ahead));
             // SAFETY: the vector ends within `len`, which the caller promises.
-            let (x, y) = unsafe { (lanes.load(xs[i].add(at)), lanes.load(ys[i].add(at))) };
-            sums[i] = lanes.add_products(sums[i], x, y);
+            let (x, y) =
+                unsafe { (Vector::load(simd, xs[i].add(at)), Vector::load(simd, ys[i].add(at))) };
+            sums[i].add_products(x, y);
         }
     }
-    let (at, rest) = (len - len % L::WIDTH, len % L::WIDTH);
-    if L::FAST_MASKS && rest > 0 {
-        let mask = lanes.mask(rest);
+    let (at, rest) = (len - len % width, len % width);
+    if S::FAST_MASKS && rest > 0 {
+        let tail = Prefix::new(simd, rest);
         for i in 0..N {
-            // SAFETY: the mask ends at `len`. Both sides are padded with zeros, which add nothing.
+            // SAFETY: the tail ends at `len`. Both sides are padded with zeros, which add nothing.
             let (x, y) = unsafe {
-                (lanes.load_masked(mask, xs[i].add(at)), lanes.load_masked(mask, ys[i].add(at)))
+                (
+                    Vector::load_prefix(simd, tail, xs[i].add(at)),
+                    Vector::load_prefix(simd, tail, ys[i].add(at)),
+                )
             };
-            sums[i] = lanes.add_products(sums[i], x, y);
+            sums[i].add_products(x, y);
         }
     }
-    let mut totals = [L::Item::ZERO; N];
+    let mut totals = [T::ZERO; N];
     for i in 0..N {
-        totals[i] = lanes.total(sums[i]);
+        totals[i] = sums[i].total();
     }
-    if !L::FAST_MASKS {
+    if !S::FAST_MASKS {
         for at in at..len {
             for i in 0..N {
                 // SAFETY: `at` is within `len`, which the caller promises.

@@ -5,20 +5,17 @@
 mod combine;
 mod copy;
 mod dot;
-mod lanes;
-mod level;
 mod opaque;
+mod sum;
 mod tile;
 
 pub use dot::CHAINS;
-use lanes::{Interleaved, Lanes, Native, Portable};
-use level::Level;
 use num_complex::Complex;
 #[cfg(target_arch = "aarch64")]
-use pulp::aarch64::Neon;
+use polyad_simd::Neon;
+use polyad_simd::{Arch, Portable, Scalar, Simd, Vector};
 #[cfg(target_arch = "x86_64")]
-use pulp::x86::{V3, V4};
-use pulp::{Arch, Scalar, Simd};
+use polyad_simd::{Avx2, Avx512};
 pub use tile::Tiles;
 
 use super::product::Product;
@@ -102,49 +99,48 @@ impl<T> Kernels<T> {
     }
 }
 
-/// Compiles `kernel` for the level of `L` and runs it. It must be `#[inline(always)]`.
+/// Compiles `kernel` for the level `S` and runs it. It must be `#[inline(always)]`.
 ///
 /// # Safety
 /// The CPU must have that level.
 #[inline(always)]
-unsafe fn at_level<L: Lanes>(kernel: impl FnOnce(L)) {
+unsafe fn at_level<S: Simd>(kernel: impl FnOnce(S)) {
     // SAFETY: the caller's promise.
-    let level = unsafe { L::Level::assume() };
-    Simd::vectorize(
-        level,
+    let simd = unsafe { S::assume() };
+    simd.vectorize(
         #[inline(always)]
-        move || kernel(L::new(level)),
+        move || kernel(simd),
     );
 }
 
 /// A tile of one vector waits for loads rather than instructions, so it is not worth unrolling.
 macro_rules! unrolled {
-    ($L:ty, 1, $rows:expr) => {
+    ($S:ty, $T:ty, 1, $rows:expr) => {
         None
     };
-    ($L:ty, $vectors:literal, $rows:expr) => {
-        Some(tile::multiply_unrolled::<$L, { $rows }, $vectors>)
+    ($S:ty, $T:ty, $vectors:literal, $rows:expr) => {
+        Some(tile::multiply_unrolled::<$S, $T, { $rows }, $vectors>)
     };
 }
 
-/// The table for some lanes, with the heights of its tiles for each count of vectors.
+/// The table for one level and element type, with the heights of its tiles for each count of vectors.
 macro_rules! table {
-    ($L:ty, cycles: $cycles:expr, $($vectors:tt => [$($rows:literal)+]),+) => {
+    ($S:ty, $T:ty, cycles: $cycles:expr, $($vectors:tt => [$($rows:literal)+]),+) => {
         &Kernels {
-            width: <$L>::WIDTH,
-            fast_masks: <$L>::FAST_MASKS,
+            width: Vector::<$S, $T>::LANES,
+            fast_masks: <$S>::FAST_MASKS,
             cycles: $cycles,
             tiles: &[$(TileKernels {
                 general: &[$([
-                    tile::multiply::<$L, $rows, $vectors, false>,
-                    tile::multiply::<$L, $rows, $vectors, true>,
+                    tile::multiply::<$S, $T, $rows, $vectors, false>,
+                    tile::multiply::<$S, $T, $rows, $vectors, true>,
                 ]),+],
-                unrolled: unrolled!($L, $vectors, [$($rows),+].len()),
+                unrolled: unrolled!($S, $T, $vectors, [$($rows),+].len()),
             }),+],
-            dots: dot::multiply::<$L>,
-            many_dots: dot::multiply_many::<$L>,
-            combine: combine::multiply::<$L>,
-            copy: copy::copy::<$L>,
+            dots: dot::multiply::<$S, $T>,
+            many_dots: dot::multiply_many::<$S, $T>,
+            combine: combine::multiply::<$S, $T>,
+            copy: copy::copy::<$S, $T>,
         }
     };
 }
@@ -152,10 +148,10 @@ macro_rules! table {
 /// The tallest tiles fill the registers that a row of `b` and a factor from `a` leave free.
 macro_rules! real {
     ($S:ty, $T:ty, registers: 16) => {
-        table!(Native<$S, $T>, cycles: 0.5, 1 => [1 2 3 4 5 6 7 8], 2 => [1 2 3 4 5 6])
+        table!($S, $T, cycles: 0.5, 1 => [1 2 3 4 5 6 7 8], 2 => [1 2 3 4 5 6])
     };
     ($S:ty, $T:ty, registers: 32) => {
-        table!(Native<$S, $T>, cycles: 0.5, 1 => [1 2 3 4 5 6 7 8], 2 => [1 2 3 4 5 6 7 8],
+        table!($S, $T, cycles: 0.5, 1 => [1 2 3 4 5 6 7 8], 2 => [1 2 3 4 5 6 7 8],
             3 => [1 2 3 4 5 6 7 8], 4 => [1 2 3 4 5 6])
     };
 }
@@ -163,17 +159,17 @@ macro_rules! real {
 /// A complex sum takes two registers, so the tiles are half as tall.
 macro_rules! complex {
     ($S:ty, $T:ty, registers: 16) => {
-        table!(Interleaved<Native<$S, $T>>, cycles: 1.0, 1 => [1 2 3 4], 2 => [1 2 3])
+        table!($S, $T, cycles: 1.0, 1 => [1 2 3 4], 2 => [1 2 3])
     };
     ($S:ty, $T:ty, registers: 32) => {
-        table!(Interleaved<Native<$S, $T>>, cycles: 1.0, 1 => [1 2 3 4], 2 => [1 2 3 4],
+        table!($S, $T, cycles: 1.0, 1 => [1 2 3 4], 2 => [1 2 3 4],
             3 => [1 2 3 4], 4 => [1 2 3])
     };
 }
 
 macro_rules! portable {
     ($S:ty, $T:ty, bytes: $bytes:literal) => {
-        table!(Portable<$S, $T, { $bytes / size_of::<$T>() }>, cycles: 2.0, 1 => [1 2 3 4])
+        table!(Portable<$S, $bytes>, $T, cycles: 2.0, 1 => [1 2 3 4])
     };
 }
 
@@ -184,16 +180,16 @@ pub trait HasKernels: Sized {
 }
 
 macro_rules! floats {
-    ($($T:ty => $family:ident of $Real:ty),+) => {$(
+    ($($T:ty => $family:ident),+) => {$(
         impl HasKernels for $T {
             fn kernels() -> &'static Kernels<Self> {
-                match polyad_runtime::arch() {
+                match polyad_simd::arch() {
                     #[cfg(target_arch = "x86_64")]
-                    Arch::V4(_) => $family!(V4, $Real, registers: 32),
+                    Arch::V4(_) => $family!(Avx512, $T, registers: 32),
                     #[cfg(target_arch = "x86_64")]
-                    Arch::V3(_) => $family!(V3, $Real, registers: 16),
+                    Arch::V3(_) => $family!(Avx2, $T, registers: 16),
                     #[cfg(target_arch = "aarch64")]
-                    Arch::Neon(_) => $family!(Neon, $Real, registers: 32),
+                    Arch::Neon(_) => $family!(Neon, $T, registers: 32),
                     _ => portable!(Scalar, $T, bytes: 32),
                 }
             }
@@ -205,9 +201,9 @@ macro_rules! integers {
     ($($T:ty),+) => {$(
         impl HasKernels for $T {
             fn kernels() -> &'static Kernels<Self> {
-                match polyad_runtime::arch() {
+                match polyad_simd::arch() {
                     #[cfg(target_arch = "x86_64")]
-                    Arch::V3(_) | Arch::V4(_) => portable!(V3, $T, bytes: 64),
+                    Arch::V3(_) | Arch::V4(_) => portable!(Avx2, $T, bytes: 64),
                     _ => portable!(Scalar, $T, bytes: 32),
                 }
             }
@@ -215,6 +211,6 @@ macro_rules! integers {
     )+};
 }
 
-floats!(f32 => real of f32, Complex<f32> => complex of f32);
-floats!(f64 => real of f64, Complex<f64> => complex of f64);
+floats!(f32 => real, Complex<f32> => complex);
+floats!(f64 => real, Complex<f64> => complex);
 integers!(u8, u16, u32, u64);

@@ -1,12 +1,11 @@
 //! The micro-kernel: a tile of `c` summed in registers, one outer product at a time.
 
-use bytemuck::Zeroable;
+use polyad_simd::{CACHE_LINE, Prefix, Simd, Vector, prefetch};
 
 use super::at_level;
-use super::lanes::Lanes;
 use super::opaque::{opaque, opaque_offset};
+use super::sum::{Factor, Sum, multiple};
 use crate::gemm::Field;
-use crate::gemm::cache::{LINE, prefetch};
 
 /// A run of equal products, each small enough for its `c` to fit in registers. The kernel knows
 /// their number of rows.
@@ -43,12 +42,18 @@ const PREFETCH_DEPTH: usize = 16;
 ///
 /// # Safety
 /// K1 and T1 must hold, and `cols` must need exactly `VECTORS` vectors, whole unless `RAGGED`.
-pub unsafe fn multiply<L: Lanes, const ROWS: usize, const VECTORS: usize, const RAGGED: bool>(
-    tiles: &Tiles<L::Item>,
+pub unsafe fn multiply<
+    S: Simd,
+    T: Field,
+    const ROWS: usize,
+    const VECTORS: usize,
+    const RAGGED: bool,
+>(
+    tiles: &Tiles<T>,
 ) {
     // SAFETY: the caller upholds K1 and T1, and each tile gets `depth` terms.
     unsafe {
-        Tile::<L, ROWS, VECTORS, RAGGED>::for_each(
+        Tile::<S, T, ROWS, VECTORS, RAGGED>::for_each(
             tiles,
             #[inline(always)]
             |tile| {
@@ -74,12 +79,12 @@ pub unsafe fn multiply<L: Lanes, const ROWS: usize, const VECTORS: usize, const 
 ///
 /// # Safety
 /// As for [`multiply`] with whole vectors, and the rows of `a` must be contiguous.
-pub unsafe fn multiply_unrolled<L: Lanes, const ROWS: usize, const VECTORS: usize>(
-    tiles: &Tiles<L::Item>,
+pub unsafe fn multiply_unrolled<S: Simd, T: Field, const ROWS: usize, const VECTORS: usize>(
+    tiles: &Tiles<T>,
 ) {
     // SAFETY: the caller upholds K1 and T1, and each tile gets `depth` terms.
     unsafe {
-        Tile::<L, ROWS, VECTORS, false>::for_each(
+        Tile::<S, T, ROWS, VECTORS, false>::for_each(
             tiles,
             #[inline(always)]
             |tile| {
@@ -122,42 +127,44 @@ pub unsafe fn multiply_unrolled<L: Lanes, const ROWS: usize, const VECTORS: usiz
 const GROUP: usize = 4;
 
 /// A tile in progress.
-struct Tile<'t, L: Lanes, const ROWS: usize, const VECTORS: usize, const RAGGED: bool> {
-    lanes: L,
-    tiles: &'t Tiles<L::Item>,
-    sums: [[L::Sum; VECTORS]; ROWS],
-    last_lanes: L::Mask,
-    c: *mut L::Item,
+struct Tile<'t, S: Simd, T: Field, const ROWS: usize, const VECTORS: usize, const RAGGED: bool> {
+    simd: S,
+    tiles: &'t Tiles<T>,
+    sums: [[Sum<S, T>; VECTORS]; ROWS],
+    /// The lanes of the last vector in a row.
+    tail: Prefix<S, T>,
+    c: *mut T,
     /// The start of each group of rows, and the bytes from there to each of its rows.
-    a: [*const L::Item; 2],
+    a: [*const T; 2],
     row_offsets: [isize; GROUP],
     /// The row for the next term.
-    b: *const L::Item,
+    b: *const T,
 }
 
-impl<'t, L: Lanes, const ROWS: usize, const VECTORS: usize, const RAGGED: bool>
-    Tile<'t, L, ROWS, VECTORS, RAGGED>
+impl<'t, S: Simd, T: Field, const ROWS: usize, const VECTORS: usize, const RAGGED: bool>
+    Tile<'t, S, T, ROWS, VECTORS, RAGGED>
 {
     /// Has `add_terms` sum each of `tiles`, and writes it to `c`.
     ///
     /// # Safety
     /// K1 and T1 must hold.
     #[inline(always)]
-    unsafe fn for_each(tiles: &'t Tiles<L::Item>, add_terms: impl Fn(&mut Self)) {
+    unsafe fn for_each(tiles: &'t Tiles<T>, add_terms: impl Fn(&mut Self)) {
         // SAFETY: the caller's promises.
         unsafe {
             at_level(
                 #[inline(always)]
-                move |lanes: L| {
-                    let last_lanes = lanes.mask(tiles.cols - (VECTORS - 1) * L::WIDTH);
+                move |simd: S| {
+                    let tail =
+                        Prefix::new(simd, tiles.cols - (VECTORS - 1) * Vector::<S, T>::LANES);
                     let Tiles { mut c, mut a, mut b, .. } = *tiles;
-                    let offset = |row| opaque_offset::<L::Item>(row * tiles.a_row_stride);
+                    let offset = |row| opaque_offset::<T>(row * tiles.a_row_stride);
                     let row_offsets = [0, offset(1), offset(2), offset(3)];
                     for _ in 0..tiles.count {
                         let groups = [a, a.wrapping_offset(GROUP as isize * tiles.a_row_stride)];
-                        let sums = [[L::Sum::zeroed(); VECTORS]; ROWS];
+                        let sums = [[Sum::zero(simd); VECTORS]; ROWS];
                         let mut tile =
-                            Self { lanes, tiles, sums, last_lanes, c, a: groups, row_offsets, b };
+                            Self { simd, tiles, sums, tail, c, a: groups, row_offsets, b };
                         add_terms(&mut tile);
                         tile.write_back();
                         c = opaque(c.wrapping_offset(tiles.steps[0])).cast_mut();
@@ -176,7 +183,7 @@ impl<'t, L: Lanes, const ROWS: usize, const VECTORS: usize, const RAGGED: bool>
 
     #[inline(always)]
     fn lines_in_row(&self) -> usize {
-        (VECTORS * size_of::<L::Vector>()).div_ceil(LINE)
+        (VECTORS * size_of::<Vector<S, T>>()).div_ceil(CACHE_LINE)
     }
 
     /// Asks for one cache line of `c`, counting along the rows.
@@ -184,11 +191,11 @@ impl<'t, L: Lanes, const ROWS: usize, const VECTORS: usize, const RAGGED: bool>
     fn prefetch_output(&self, line: usize) {
         let (row, line) = (line / self.lines_in_row(), line % self.lines_in_row());
         let start = self.c.wrapping_offset(row as isize * self.tiles.c_row_stride);
-        prefetch(start.wrapping_byte_add(line * LINE));
+        prefetch(start.wrapping_byte_add(line * CACHE_LINE));
     }
 
     #[inline(always)]
-    fn row_of_a(&self, groups: [*const L::Item; 2], row: usize) -> *const L::Item {
+    fn row_of_a(&self, groups: [*const T; 2], row: usize) -> *const T {
         groups[row / GROUP].wrapping_byte_offset(self.row_offsets[row % GROUP])
     }
 
@@ -204,25 +211,25 @@ impl<'t, L: Lanes, const ROWS: usize, const VECTORS: usize, const RAGGED: bool>
     /// T1 must hold, and that row and column must be in range.
     #[inline(always)]
     unsafe fn add_term(&mut self, skip: usize) {
-        let Self { lanes, tiles, a, b, .. } = *self;
-        let mut b_row = [L::Vector::zeroed(); VECTORS];
+        let Self { simd, tiles, a, b, .. } = *self;
+        let mut b_row = [Vector::zero(simd); VECTORS];
         for (index, vector) in b_row.iter_mut().enumerate() {
-            let from = b.wrapping_add(index * L::WIDTH);
+            let from = b.wrapping_add(index * Vector::<S, T>::LANES);
             // SAFETY: by T1 the row has `cols` items, or whole vectors where masks are slow.
             *vector = unsafe {
-                if Self::is_partial(index) && L::FAST_MASKS {
-                    lanes.load_masked(self.last_lanes, from)
+                if Self::is_partial(index) && S::FAST_MASKS {
+                    Vector::load_prefix(simd, self.tail, from)
                 } else {
-                    lanes.load(from)
+                    Vector::load(simd, from)
                 }
             };
         }
         for row in 0..ROWS {
             let from = self.row_of_a(a, row).wrapping_add(skip);
             // SAFETY: by T1 the column has `ROWS` items.
-            let factor = lanes.splat(unsafe { from.read() });
+            let factor = Factor::new(simd, unsafe { from.read() });
             for (index, sum) in self.sums[row].iter_mut().enumerate() {
-                *sum = lanes.add_multiple(*sum, factor, b_row[index]);
+                sum.add_multiple(&factor, b_row[index]);
             }
         }
         self.b = opaque(b.wrapping_offset(tiles.b_row_stride));
@@ -232,24 +239,24 @@ impl<'t, L: Lanes, const ROWS: usize, const VECTORS: usize, const RAGGED: bool>
     /// T1 must hold.
     #[inline(always)]
     unsafe fn write_back(self) {
-        let Self { lanes, last_lanes, c, .. } = self;
+        let Self { simd, tail, c, .. } = self;
         let &Tiles { c_row_stride, alpha, accumulate, .. } = self.tiles;
         let at = |row: usize, index: usize| {
-            c.wrapping_offset(row as isize * c_row_stride).wrapping_add(index * L::WIDTH)
+            c.wrapping_offset(row as isize * c_row_stride)
+                .wrapping_add(index * Vector::<S, T>::LANES)
         };
-        let mut values = [[L::Vector::zeroed(); VECTORS]; ROWS];
+        let mut values = [[Vector::zero(simd); VECTORS]; ROWS];
         for row in 0..ROWS {
             for index in 0..VECTORS {
-                values[row][index] = lanes.settle(self.sums[row][index]);
+                values[row][index] = self.sums[row][index].value();
             }
         }
         // Multiplying by a complex one would turn an infinity into NaN.
-        if alpha != L::Item::ONE {
-            let alpha = lanes.splat(alpha);
+        if alpha != T::ONE {
+            let alpha = Factor::new(simd, alpha);
             for row in 0..ROWS {
                 for index in 0..VECTORS {
-                    let value = &mut values[row][index];
-                    *value = lanes.settle(lanes.add_multiple(L::Sum::zeroed(), alpha, *value));
+                    values[row][index] = multiple(&alpha, values[row][index]);
                 }
             }
         }
@@ -260,12 +267,12 @@ impl<'t, L: Lanes, const ROWS: usize, const VECTORS: usize, const RAGGED: bool>
                     // SAFETY: by T1 the row has `cols` items, initialised as we accumulate.
                     let old = unsafe {
                         if Self::is_partial(index) {
-                            lanes.load_masked(last_lanes, at(row, index))
+                            Vector::load_prefix(simd, tail, at(row, index))
                         } else {
-                            lanes.load(at(row, index))
+                            Vector::load(simd, at(row, index))
                         }
                     };
-                    values[row][index] = lanes.add(old, values[row][index]);
+                    values[row][index] = old + values[row][index];
                 }
             }
         }
@@ -274,9 +281,9 @@ impl<'t, L: Lanes, const ROWS: usize, const VECTORS: usize, const RAGGED: bool>
                 // SAFETY: by T1 the row has `cols` items, and they are ours.
                 unsafe {
                     if Self::is_partial(index) {
-                        lanes.store_masked(last_lanes, at(row, index), values[row][index]);
+                        values[row][index].store_prefix(tail, at(row, index));
                     } else {
-                        lanes.store(at(row, index), values[row][index]);
+                        values[row][index].store(at(row, index));
                     }
                 }
             }

@@ -6,7 +6,8 @@
 //! joined by Batcher's bitonic merges, and at last transposed into the order of memory. Comparators
 //! within a row use Stone's perfect shuffle (1971).
 
-use super::Simd;
+use polyad_simd::{MAX_LANES, Simd, Vector};
+
 pub(super) use crate::columns::MAX_ROWS;
 use crate::columns::NETWORK;
 use crate::word::Word;
@@ -27,8 +28,8 @@ macro_rules! for_each_row {
     )+};
 }
 
-pub(super) fn sort<W: Word, S: Simd<W>>(simd: S, words: &mut [W]) {
-    match words.len().div_ceil(S::SLOTS) {
+pub(super) fn sort<W: Word, S: Simd>(simd: S, words: &mut [W]) {
+    match words.len().div_ceil(Vector::<S, W>::LANES) {
         0..=2 => sort_in_rows::<W, S, 2>(simd, words),
         3..=4 => sort_in_rows::<W, S, 4>(simd, words),
         5..=8 => sort_in_rows::<W, S, 8>(simd, words),
@@ -36,41 +37,40 @@ pub(super) fn sort<W: Word, S: Simd<W>>(simd: S, words: &mut [W]) {
     }
 }
 
-fn sort_in_rows<W: Word, S: Simd<W>, const ROWS: usize>(simd: S, words: &mut [W]) {
-    simd.enable(
+fn sort_in_rows<W: Word, S: Simd, const ROWS: usize>(simd: S, words: &mut [W]) {
+    simd.vectorize(
         #[inline(always)]
         || {
             // Knowing the rows that are full, the optimiser drops their masks.
-            let len = words.len();
-            assert!(len <= ROWS * S::SLOTS && (ROWS == 2 || len > ROWS / 2 * S::SLOTS));
-            let span = |row: usize| len.min(row * S::SLOTS)..len.min((row + 1) * S::SLOTS);
-            let mut matrix = Matrix { simd, rows: [simd.splat(W::zero()); ROWS] };
-            for_each_row!(row < ROWS => matrix.rows[row] = simd.load_padded(&words[span(row)]));
+            let (len, lanes) = (words.len(), Vector::<S, W>::LANES);
+            assert!(len <= ROWS * lanes && (ROWS == 2 || len > ROWS / 2 * lanes));
+            let span = |row: usize| len.min(row * lanes)..len.min((row + 1) * lanes);
+            let mut matrix = Matrix { rows: [Vector::zero(simd); ROWS] };
+            for_each_row!(row < ROWS => matrix.rows[row] = Vector::load_padded(simd, &words[span(row)], W::max_value()));
             matrix.sort_columns();
             matrix.merge_columns::<2>();
             matrix.merge_columns::<4>();
-            if const { S::SLOTS >= 8 } {
+            if const { Vector::<S, W>::LANES >= 8 } {
                 matrix.merge_columns::<8>();
             }
-            if const { S::SLOTS >= 16 } {
+            if const { Vector::<S, W>::LANES >= 16 } {
                 matrix.merge_columns::<16>();
             }
             matrix.transpose();
             let rows = matrix.rows;
-            for_each_row!(row < ROWS => simd.store_truncated(&mut words[span(row)], rows[row]));
+            for_each_row!(row < ROWS => rows[row].store_truncated(&mut words[span(row)]));
         },
     );
 }
 
-struct Matrix<W: Word, S: Simd<W>, const ROWS: usize> {
-    simd: S,
-    rows: [S::Vector; ROWS],
+struct Matrix<W: Word, S: Simd, const ROWS: usize> {
+    rows: [Vector<S, W>; ROWS],
 }
 
-impl<W: Word, S: Simd<W>, const ROWS: usize> Matrix<W, S, ROWS> {
+impl<W: Word, S: Simd, const ROWS: usize> Matrix<W, S, ROWS> {
     #[inline(always)]
     fn order_rows(&mut self, low: usize, high: usize) {
-        [self.rows[low], self.rows[high]] = self.simd.order(self.rows[low], self.rows[high]);
+        [self.rows[low], self.rows[high]] = self.rows[low].min_max(self.rows[high]);
     }
 
     #[inline(always)]
@@ -102,23 +102,21 @@ impl<W: Word, S: Simd<W>, const ROWS: usize> Matrix<W, S, ROWS> {
 
     /// The steps of a merge that compare different columns, for two rows that mirror each other.
     ///
-    /// A zip rotates the bits that name a word's row and slot, so each bit of the slot in turn
+    /// A zip rotates the bits that name a word's row and lane, so each bit of the lane in turn
     /// comes to tell the two vectors apart, and one more zip puts every word back. If zips do not
     /// reach the top bit, it trades places with the row's before them and again after.
     #[inline(always)]
     fn order_across_columns<const GROUP: usize>(&mut self, upper: usize, lower: usize) {
-        let simd = self.simd;
-        let spans_halves = S::ZIPS_HALVES_APART && GROUP == S::SLOTS;
+        let spans_halves = S::ZIPS_HALVES_APART && GROUP == Vector::<S, W>::LANES;
         let [mut a, mut b] = [self.rows[upper], self.rows[lower]];
-        [a, b] = if spans_halves { simd.pair_halves(a, b) } else { simd.zip::<GROUP>(a, b) };
+        [a, b] = if spans_halves { a.pair_halves(b) } else { a.zip_groups::<GROUP>(b) };
         // `b` now holds the second half of each group; reversed, it makes the group bitonic.
-        b = simd.reverse::<GROUP>(b);
+        b = b.reverse_groups::<GROUP>();
         for _ in 0..GROUP.ilog2() {
-            [a, b] = simd.order(a, b);
-            [a, b] = simd.zip::<GROUP>(a, b);
+            [a, b] = a.min_max(b);
+            [a, b] = a.zip_groups::<GROUP>(b);
         }
-        [self.rows[upper], self.rows[lower]] =
-            if spans_halves { simd.pair_halves(a, b) } else { [a, b] };
+        [self.rows[upper], self.rows[lower]] = if spans_halves { a.pair_halves(b) } else { [a, b] };
     }
 
     #[inline(always)]
@@ -139,7 +137,7 @@ impl<W: Word, S: Simd<W>, const ROWS: usize> Matrix<W, S, ROWS> {
             // The rows' low halves now hold the lesser half of the words, in order.
             let before = self.rows;
             for_each_row!(row < ROWS / 2 => {
-                let halves = self.simd.pair_halves(before[2 * row], before[2 * row + 1]);
+                let halves = before[2 * row].pair_halves(before[2 * row + 1]);
                 [self.rows[row], self.rows[row + ROWS / 2]] = halves;
             });
         }
@@ -150,11 +148,7 @@ impl<W: Word, S: Simd<W>, const ROWS: usize> Matrix<W, S, ROWS> {
         let before = self.rows;
         for_each_row!(row < ROWS / 2 => {
             let (a, b) = (before[row], before[row + ROWS / 2]);
-            [self.rows[2 * row], self.rows[2 * row + 1]] = match S::SLOTS {
-                4 => self.simd.zip::<4>(a, b),
-                8 => self.simd.zip::<8>(a, b),
-                _ => self.simd.zip::<16>(a, b),
-            };
+            [self.rows[2 * row], self.rows[2 * row + 1]] = a.zip_groups::<MAX_LANES>(b);
         });
     }
 }

@@ -4,10 +4,10 @@
 //! (2017): a batch from each end is set aside to make room, and each further batch is read from the
 //! end with less room, so that the stores never reach a word that is still unread.
 
-use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
 use std::mem::replace;
 
-use super::Simd;
+use polyad_simd::{CACHE_LINE, Simd, Vector, prefetch};
+
 use crate::word::Word;
 
 /// The hardware's prefetcher loses track of reads that switch between two ends at random.
@@ -20,16 +20,17 @@ const PREFETCH_BYTES: usize = 2048;
 /// # Panics
 /// If there are fewer words than two batches hold.
 #[inline(always)]
-pub(super) fn partition<W: Word, S: Simd<W>, const BATCH: usize>(
+pub(super) fn partition<W: Word, S: Simd, const BATCH: usize>(
     simd: S,
     words: &mut [W],
     pivot: W,
 ) -> usize {
-    let (len, batch_len) = (words.len(), BATCH * S::SLOTS);
+    let lanes = Vector::<S, W>::LANES;
+    let (len, batch_len) = (words.len(), BATCH * lanes);
     assert!(len >= 2 * batch_len);
     let base = words.as_mut_ptr();
     let mut ends =
-        Ends::<W, S, BATCH> { simd, pivot: simd.splat(pivot), base, left: 0, right: len };
+        Ends::<W, S, BATCH> { simd, pivot: Vector::splat(simd, pivot), base, left: 0, right: len };
     let (mut unread_start, mut unread_end) = (batch_len, len - batch_len);
 
     // Invariant P1: `left <= unread_start <= unread_end <= right`, and between batches the room at
@@ -40,9 +41,9 @@ pub(super) fn partition<W: Word, S: Simd<W>, const BATCH: usize>(
     // `len - batch_len` and starts after 0, and each end has a batch of room for it by P1.
     let (first, mut waiting) = unsafe {
         let set_aside = (ends.load_batch(0), ends.load_batch(unread_end));
-        let odd = len % S::SLOTS;
+        let odd = len % lanes;
         unread_start += odd;
-        ends.store_last(ends.load(unread_start - S::SLOTS), odd);
+        ends.store_last(ends.load(unread_start - lanes), odd);
         set_aside
     };
     while unread_end - unread_start >= batch_len {
@@ -64,7 +65,7 @@ pub(super) fn partition<W: Word, S: Simd<W>, const BATCH: usize>(
     // that batch is loaded nothing is unread, so all of `left..right` is room, and it is exactly
     // the whole vectors that remain to be stored.
     unsafe {
-        ends.store_batch(ends.load_batch(unread_start), (unread_end - unread_start) / S::SLOTS);
+        ends.store_batch(ends.load_batch(unread_start), (unread_end - unread_start) / lanes);
         ends.store_batch(first, BATCH);
         ends.store_batch(waiting, BATCH);
     }
@@ -72,57 +73,55 @@ pub(super) fn partition<W: Word, S: Simd<W>, const BATCH: usize>(
 }
 
 /// A slice in which the words before `left` are under the pivot, and those from `right` on are not.
-struct Ends<W: Word, S: Simd<W>, const BATCH: usize> {
+struct Ends<W: Word, S: Simd, const BATCH: usize> {
     simd: S,
-    pivot: S::Vector,
+    pivot: Vector<S, W>,
     base: *mut W,
     left: usize,
     right: usize,
 }
 
-impl<W: Word, S: Simd<W>, const BATCH: usize> Ends<W, S, BATCH> {
+impl<W: Word, S: Simd, const BATCH: usize> Ends<W, S, BATCH> {
     /// # Safety
     /// A vector from `start` on must lie within the slice.
     #[inline(always)]
-    unsafe fn load(&self, start: usize) -> S::Vector {
+    unsafe fn load(&self, start: usize) -> Vector<S, W> {
         // SAFETY: the caller vouches for the range.
-        unsafe { self.base.add(start).cast::<S::Vector>().read_unaligned() }
+        unsafe { Vector::load(self.simd, self.base.add(start)) }
     }
 
     /// # Safety
     /// A batch from `start` on must lie within the slice.
     #[inline(always)]
-    unsafe fn load_batch(&self, start: usize) -> [S::Vector; BATCH] {
+    unsafe fn load_batch(&self, start: usize) -> [Vector<S, W>; BATCH] {
         let mut batch = [self.pivot; BATCH];
         for (index, vector) in batch.iter_mut().enumerate() {
             // SAFETY: the caller vouches for the range.
-            *vector = unsafe { self.load(start + index * S::SLOTS) };
+            *vector = unsafe { self.load(start + index * Vector::<S, W>::LANES) };
         }
         batch
     }
 
     #[inline(always)]
     fn prefetch_batch(&self, start: usize) {
-        const CACHE_LINE: usize = 64;
-        let batch = self.base.wrapping_add(start).cast::<i8>();
-        for line in 0..BATCH * size_of::<S::Vector>() / CACHE_LINE {
-            // SAFETY: every x86-64 has this instruction, which may name any address.
-            unsafe { _mm_prefetch::<_MM_HINT_T0>(batch.wrapping_add(line * CACHE_LINE)) };
+        let batch = self.base.wrapping_add(start);
+        for line in 0..BATCH * size_of::<Vector<S, W>>() / CACHE_LINE {
+            prefetch(batch.wrapping_byte_add(line * CACHE_LINE));
         }
     }
 
-    /// Sends each of the last `count` slots to its end.
+    /// Sends each of the last `count` lanes to its end.
     ///
     /// # Safety
     /// Each end must have a vector's room, and the two must be the same or disjoint.
     #[inline(always)]
-    unsafe fn store_last(&mut self, vector: S::Vector, count: usize) {
-        // The slots to skip lead the greater words, and so land in the room before them.
-        let mask = self.simd.less(vector, self.pivot) & (u32::MAX << (S::SLOTS - count));
+    unsafe fn store_last(&mut self, vector: Vector<S, W>, count: usize) {
+        // The lanes to skip lead the greater words, and so land in the room before them.
+        let mask = vector.less_bits(self.pivot) & (u32::MAX << (Vector::<S, W>::LANES - count));
         // SAFETY: the caller vouches for the room.
         unsafe {
             self.simd.store_split(
-                vector,
+                vector.raw,
                 mask,
                 self.base.add(self.left),
                 self.base.add(self.right),
@@ -139,12 +138,12 @@ impl<W: Word, S: Simd<W>, const BATCH: usize> Ends<W, S, BATCH> {
     /// Each end must have room of its own for `count` vectors, or else all of `left..right` must be
     /// room for a whole number of vectors, at least `count`.
     #[inline(always)]
-    unsafe fn store_batch(&mut self, batch: [S::Vector; BATCH], count: usize) {
+    unsafe fn store_batch(&mut self, batch: [Vector<S, W>; BATCH], count: usize) {
         for (index, &vector) in batch.iter().enumerate() {
             if index < count {
                 // SAFETY: each vector takes at most one vector's room from an end, and exactly one
                 // from the two together, so the caller's condition holds for the rest.
-                unsafe { self.store_last(vector, S::SLOTS) };
+                unsafe { self.store_last(vector, Vector::<S, W>::LANES) };
             }
         }
     }

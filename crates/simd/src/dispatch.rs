@@ -3,9 +3,8 @@
 use std::fmt;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
+use polyad_runtime::from_env;
 use pulp::Arch;
-
-use crate::setting::from_env;
 
 /// A set of vector instructions, ordered from narrowest to widest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -112,4 +111,42 @@ pub fn arch() -> Arch {
 #[inline(always)]
 pub fn vectorized<R>(kernel: impl FnOnce() -> R) -> R {
     arch().dispatch(kernel)
+}
+
+/// Evaluates `|simd| body` with the [`Simd`](crate::Simd) value of the level in use.
+///
+/// The body enables the instructions itself, with [`Simd::vectorize`](crate::Simd::vectorize), so
+/// it can first start threads or choose among kernels. The scalar level gets
+/// [`Scalar`](crate::Scalar), or the value given after `scalar:`.
+#[macro_export]
+macro_rules! dispatch {
+    (|$simd:ident| $body:expr) => {
+        $crate::dispatch!(|$simd| $body, scalar: $crate::Scalar)
+    };
+    (|$simd:ident| $body:expr, scalar: $scalar:expr) => {
+        match $crate::arch() {
+            #[cfg(target_arch = "x86_64")]
+            $crate::Arch::V4($simd) => $body,
+            #[cfg(target_arch = "x86_64")]
+            $crate::Arch::V3($simd) => $body,
+            #[cfg(target_arch = "aarch64")]
+            $crate::Arch::Neon($simd) => $body,
+            _ => {
+                let $simd = $scalar;
+                $body
+            }
+        }
+    };
+}
+
+/// Like [`vectorized`], for a kernel `|simd| body` that computes with [`Vector`](crate::Vector)s.
+#[macro_export]
+macro_rules! with_simd {
+    (|$simd:ident| $body:expr) => {
+        $crate::dispatch!(|$simd| $crate::Simd::vectorize(
+            $simd,
+            #[inline(always)]
+            move || $body
+        ))
+    };
 }
