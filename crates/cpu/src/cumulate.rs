@@ -5,7 +5,8 @@
 
 use polyad_core::primitive::CumulateOp;
 use polyad_core::{Bool, Complex, Operand, bf16, f16, with_number};
-use polyad_runtime::{OutOfMemory, Scratch, vectorized};
+use polyad_runtime::{OutOfMemory, Scratch};
+use polyad_simd::vectorized;
 
 use crate::arithmetic::{Arithmetic, unsigned};
 use crate::block::{Block, Cursor, Extent, Out};

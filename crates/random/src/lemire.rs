@@ -6,7 +6,8 @@
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use num_traits::{AsPrimitive, PrimInt, WrappingAdd};
-use polyad_runtime::{Scratch, vectorized};
+use polyad_runtime::{Scratch};
+use polyad_simd::vectorized;
 
 use crate::Error;
 use crate::generator::{Generator, Unit};

@@ -1,17 +1,14 @@
-//! What every kernel needs from the machine: a vector level, threads and scratch memory.
+//! What every kernel needs from the machine: threads and scratch memory.
 //!
 //! This crate is internal to polyad; depend on `polyad` instead.
 
 mod budget;
 mod fair_lock;
 pub mod fork;
-mod level;
 pub mod memory;
 mod parallel;
 mod setting;
 mod thread_pool;
-
-pub use level::{SimdLevel, arch, available_levels, cap_simd_level, simd_level, vectorized};
 
 pub use budget::{
     MAX_THREADS, available_threads, chunk_len, cost_of_cycles, grain, is_balanced, num_threads,
@@ -23,3 +20,4 @@ pub use parallel::{
     for_each_chunk, for_each_item, for_each_range, for_each_task, try_for_each_item,
     try_for_each_range, try_for_each_task,
 };
+pub use setting::from_env;

@@ -6,8 +6,9 @@
 
 use num_traits::{AsPrimitive, PrimInt, WrappingSub, Zero};
 use polyad_runtime::{
-    OutOfMemory, available_threads, chunk_len, for_each_chunk, try_for_each_item, vectorized,
+    OutOfMemory, available_threads, chunk_len, for_each_chunk, try_for_each_item,
 };
+use polyad_simd::vectorized;
 
 use crate::rank::{Rank, Ranked, rank_bounds};
 use crate::schedule::{MIN_SHARED_SORT, PASS_GRAIN, for_each_block};

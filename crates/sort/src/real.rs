@@ -2,7 +2,8 @@
 
 use bytemuck::{cast, cast_slice, cast_slice_mut};
 use half::{bf16, f16};
-use polyad_runtime::{OutOfMemory, Scratch, for_each_chunk, vectorized};
+use polyad_runtime::{OutOfMemory, Scratch, for_each_chunk};
+use polyad_simd::vectorized;
 
 use crate::filter::{GROUP, matches};
 use crate::rank::Ranked;

@@ -5,7 +5,8 @@
 //! together, with its loads in flight at the same time and its comparisons in vectors.
 
 use num_traits::Zero;
-use polyad_runtime::{for_each_chunk, grain, vectorized};
+use polyad_runtime::{for_each_chunk, grain};
+use polyad_simd::vectorized;
 
 use crate::rank::Ranked;
 

@@ -7,7 +7,8 @@ use std::sync::Mutex;
 
 use bytemuck::{Pod, Zeroable};
 use num_traits::{Bounded, CheckedSub, One};
-use polyad_runtime::{OutOfMemory, Scratch, available_threads, try_for_each_item, vectorized};
+use polyad_runtime::{OutOfMemory, Scratch, available_threads, try_for_each_item};
+use polyad_simd::vectorized;
 
 use crate::argsort::{argsort_block, sort_positions};
 use crate::filter::{GROUP, matches};

@@ -1,6 +1,7 @@
 //! The choice of algorithm for lanes of words.
 
-use polyad_runtime::{OutOfMemory, Scratch, vectorized};
+use polyad_runtime::{OutOfMemory, Scratch};
+use polyad_simd::vectorized;
 
 use crate::word::Word;
 use crate::{columns, counting, quick};

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use polyad_runtime::{OutOfMemory, Scratch, grain, try_for_each_range, vectorized};
+use polyad_runtime::{OutOfMemory, Scratch, grain, try_for_each_range};
+use polyad_simd::vectorized;
 
 use super::Filters;
 use super::cuts::Region;

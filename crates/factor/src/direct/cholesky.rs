@@ -6,10 +6,9 @@
 use num_traits::Float;
 use polyad_linalg::Field;
 use polyad_runtime::try_for_each_item;
-use pulp::Simd;
+use polyad_simd::{Simd, with_simd};
 
 use super::{midpoint, triangular};
-use crate::base::vector::with_simd;
 use crate::base::{Divisor, Rows, RowsMut, Scalar, kernels, product, transfer};
 use crate::error::{Fault, Outcome};
 use crate::stack::{Diagonal, Triangle};

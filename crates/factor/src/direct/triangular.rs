@@ -1,10 +1,9 @@
 //! Triangular systems, by halving until most of the work is in matrix products.
 
 use polyad_runtime::{cost_of_cycles, threads_for, try_for_each_item};
-use pulp::Simd;
+use polyad_simd::{Simd, with_simd};
 
 use super::midpoint;
-use crate::base::vector::with_simd;
 use crate::base::{Divisor, Rows, RowsMut, Scalar, batch, kernels, line, product};
 use crate::error::{Fault, Outcome};
 use crate::stack::{Diagonal, Triangle};

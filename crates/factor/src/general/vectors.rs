@@ -2,12 +2,12 @@
 
 use num_complex::Complex64;
 use polyad_runtime::{Scratch, try_for_each_item};
+use polyad_simd::with_simd;
 
 use super::balance::Balance;
 use super::corner::{self, Corner};
 use super::schur::Schur;
 use super::{Double, converted};
-use crate::base::vector::with_simd;
 use crate::base::{Matrix, Real, Rows, RowsMut, Scalar, kernels, product};
 use crate::error::Outcome;
 

@@ -7,12 +7,12 @@
 
 use bytemuck::{Pod, Zeroable};
 use polyad_runtime::{
-    Scratch, cost_of_cycles, for_each_item, threads_for, try_for_each_item, vectorized,
+    Scratch, cost_of_cycles, for_each_item, threads_for, try_for_each_item,
 };
-use pulp::Simd;
+use polyad_simd::vectorized;
+use polyad_simd::{Simd, Span, Vector, with_simd};
 
-use crate::base::vector::{Vector, with_simd};
-use crate::base::{Real, RowsMut, Span, batch, kernels, line};
+use crate::base::{Real, RowsMut, batch, kernels, line};
 use crate::error::{Fault, Outcome};
 
 /// Enough to bisect an interval of any size to its last bit.
@@ -109,7 +109,7 @@ impl Equation {
                 let (pole, weight) = (span.load(poles), span.load(weights));
                 let gap =
                     if self.is_squared { (pole - origin) * (pole + origin) } else { pole - origin };
-                let (ratio, is_high) = (weight / (gap - offset), gap.exceeds(offset));
+                let (ratio, is_high) = (weight / (gap - offset), gap.greater(offset));
                 let (above, below) = (ratio.if_else(is_high, zero), zero.if_else(is_high, ratio));
                 (low, low_slope) =
                     (low.add_product(below, weight), low_slope.add_product(below, below));
@@ -118,8 +118,8 @@ impl Equation {
             },
         );
         [
-            Side { value: low.sum(), slope: low_slope.sum() },
-            Side { value: high.sum(), slope: high_slope.sum() },
+            Side { value: low.reduce_sum(), slope: low_slope.reduce_sum() },
+            Side { value: high.reduce_sum(), slope: high_slope.reduce_sum() },
         ]
     }
 

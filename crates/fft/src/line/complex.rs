@@ -5,13 +5,13 @@ use std::sync::Arc;
 use bytemuck::{cast_slice, cast_slice_mut};
 use num_complex::Complex;
 use polyad_runtime::memory::check_available;
-use polyad_runtime::{SimdLevel, vectorized};
+use polyad_simd::{SimdLevel, vectorized};
 use rustfft::{Fft, FftDirection, FftPlanner, FftPlannerScalar};
 
 use super::four_step::FourStep;
 use crate::cache::Key;
 use crate::memory::Buffers;
-use crate::vector::Float;
+use crate::float::Float;
 use crate::{Direction, Error};
 
 /// From this length four steps beat rustfft by using threads.

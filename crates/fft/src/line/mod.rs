@@ -13,9 +13,9 @@ use self::complex::ComplexPlan;
 use self::opposites::join_opposites;
 use crate::Error;
 use crate::cache::{Key, Plan};
+use crate::float::Float;
 use crate::kind::Kind;
 use crate::memory::Buffers;
-use crate::vector::Float;
 
 /// The cost of transforming one point, for the thread budget.
 const POINT_COST: usize = 24;

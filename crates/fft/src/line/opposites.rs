@@ -1,9 +1,10 @@
 //! The butterflies between a real line's spectrum and that of its paired samples.
 
 use num_complex::Complex;
-use polyad_runtime::{for_each_item, grain, vectorized};
+use polyad_runtime::{for_each_item, grain};
+use polyad_simd::vectorized;
 
-use crate::vector::Float;
+use crate::float::Float;
 
 /// The cost of one butterfly, for the thread budget.
 const BUTTERFLY_COST: usize = 12;

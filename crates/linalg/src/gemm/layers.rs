@@ -3,9 +3,9 @@
 //! Threads then share no input. Shorter running sums lose fewer digits, so one thread gains too.
 
 use polyad_runtime::{OutOfMemory, Scratch, for_each_range, grain, tasks_for, try_for_each_task};
+use polyad_simd::CACHE_LINE;
 
 use super::Field;
-use super::cache::LINE;
 use super::plan::{Plan, cost};
 use super::product::{Product, Size};
 use super::split::piece;
@@ -40,7 +40,7 @@ pub unsafe fn run<T: Field>(
 ) -> Result<(), OutOfMemory> {
     let Size { m, n, k } = product.size();
     // Whole lines, so that threads do not write to each other's.
-    let stride = (m * n).next_multiple_of(LINE / size_of::<T>());
+    let stride = (m * n).next_multiple_of(CACHE_LINE / size_of::<T>());
     let mut partials = Scratch::new(count * stride)?;
     let layers = RawMat::within(&mut partials, count, m * n, stride);
     try_for_each_task(count, &|layer| {
