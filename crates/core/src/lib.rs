@@ -11,6 +11,7 @@ mod element;
 mod error;
 pub mod layout;
 pub mod memory;
+pub mod planner;
 pub mod primitive;
 mod scalar;
 mod strided_iter;

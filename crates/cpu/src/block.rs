@@ -1,8 +1,9 @@
 //! Addresses as the drivers pass them around, and staging a strided tile through scratch.
 
+pub(crate) use polyad_core::planner::Extent;
 use polyad_core::{DType, Layout, Operand};
 
-use crate::elementwise::{Loop, cast, has_same_bits};
+use crate::elementwise::{KernelFn, cast, has_same_bits};
 use crate::movement::copy_tile;
 
 /// The address of an element, and its dtype.
@@ -52,30 +53,6 @@ impl<'a> Out<'a> {
     }
 }
 
-/// The rows and columns of a tile.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Extent {
-    pub(crate) rows: usize,
-    pub(crate) columns: usize,
-}
-
-impl Extent {
-    #[inline]
-    pub(crate) fn row(columns: usize) -> Self {
-        Self { rows: 1, columns }
-    }
-
-    #[inline]
-    pub(crate) fn size(self) -> usize {
-        self.rows * self.columns
-    }
-
-    #[inline]
-    pub(crate) fn transposed(self) -> Self {
-        Self { rows: self.columns, columns: self.rows }
-    }
-}
-
 /// A tile in memory: its first element, and the strides between its rows and between its columns.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Block {
@@ -112,7 +89,7 @@ pub(crate) const LONG_ROW: usize = 48;
 
 /// Moves tiles from one dtype to another, where at least one side is packed scratch.
 #[derive(Clone, Copy)]
-pub(crate) struct Stage(Option<Loop>);
+pub(crate) struct Stage(Option<KernelFn>);
 
 impl Stage {
     #[inline]

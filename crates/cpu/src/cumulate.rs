@@ -3,6 +3,7 @@
 //! Each lane is summed in plain sequence, as NumPy does: the bits are NumPy's on any layout, and the
 //! totals of positive values never fall. Speed comes from working on many lanes at once.
 
+use polyad_core::planner::{TileShape, Tiling, plan};
 use polyad_core::primitive::CumulateOp;
 use polyad_core::{Bool, Complex, Operand, bf16, f16, with_number};
 use polyad_runtime::vectorized;
@@ -11,7 +12,7 @@ use crate::arithmetic::{Arithmetic, unsigned};
 use crate::block::{Block, Cursor, Extent, Out};
 use crate::elementwise::has_same_bits;
 use crate::movement::copy;
-use crate::tiling::{Tiling, plan};
+use crate::tiling::share;
 
 /// # Safety
 /// `out` is new, not empty, and of the source's shape, which has `axis`.
@@ -25,23 +26,23 @@ pub(crate) unsafe fn cumulate(op: CumulateOp, axis: usize, source: Operand, out:
     };
     let (shape, strides) = (out.layout.shape(), out.layout.strides());
     let others = (0..shape.len()).filter(|&other| other != axis);
-    let lanes = plan(others.map(|other| (shape[other], [strides[other], from_strides[other]])));
+    let along = |other: usize| (shape[other], [strides[other], from_strides[other]]);
+    let lanes = plan(others.map(along), Some(0));
 
     let itemsize = out.first.dtype.itemsize();
-    let are_side_by_side = matches!(lanes.loops().last(), Some(&(16.., [1, 1])));
+    let are_side_by_side = matches!(lanes.last(), Some(&(16.., [1, 1])));
     let width = if are_side_by_side {
         SIDE_BY_SIDE_BYTES / itemsize
     } else {
         (4096 / shape[axis]).next_multiple_of(INTERLEAVED).max(INTERLEAVED)
     };
-    let tiling =
-        Tiling::new(lanes.loops(), None, lanes.loops().len().checked_sub(1), Extent::row(width));
+    let tiling = Tiling::new(&lanes, TileShape::along(lanes.len().checked_sub(1), width));
     let scan = with_number!(unsigned(out.first.dtype), T => match op {
         CumulateOp::Sum => scan::<T, false> as unsafe fn(_, _, _, _),
         CumulateOp::Prod => scan::<T, true>,
     }; Bool: Bool, U8: u8, U16: u16, U32: u32, U64: u64, F16: f16, BF16: bf16, F32: f32, F64: f64,
         Complex64: Complex<f32>, Complex128: Complex<f64>);
-    tiling.share(shape[axis].saturating_mul(4 * itemsize).min(1 << 20), &|tiles| {
+    share(&tiling, shape[axis].saturating_mul(4 * itemsize).min(1 << 20), &|tiles| {
         for tile in tiling.tiles(tiles) {
             let to =
                 out.first.offset(tile.offsets[0]).block(strides[axis], tiling.column_strides[0]);

@@ -1,7 +1,7 @@
 //! Presenting stacks of strided matrices to the product kernels.
 
-use polyad_core::layout::LoopPlan;
 use polyad_core::layout::broadcast_stride;
+use polyad_core::planner::merge;
 use polyad_core::{Complex, Operand, with_number};
 use polyad_linalg::{Field, MatMut, MatRef, gemm_batched};
 
@@ -32,15 +32,14 @@ unsafe fn multiply<T: Field + Arithmetic>(a: Operand, b: Operand, out: Out) {
     let (mut rows, columns) = (shape[rank - 2], shape[rank - 1]);
     let ([mut c_row, mut a_row, b_row], [c_column, a_column, b_column]) =
         (strides(rank - 2), strides(rank - 1));
-    let mut stack =
-        LoopPlan::from_loops((0..rank - 2).map(|axis| (shape[axis], strides(axis))), [0; 3]);
+    let mut stack = merge((0..rank - 2).map(|axis| (shape[axis], strides(axis))));
     // Matrices that follow each other evenly and share their right factor are one tall matrix.
-    if let Some(&(len, [c_step, a_step, 0])) = stack.loops().last()
+    if let Some(&(len, [c_step, a_step, 0])) = stack.last()
         && (rows == 1 || [c_step, a_step] == [c_row, a_row].map(|row| row * rows as isize))
     {
         (c_row, a_row) = (c_step / rows as isize, a_step / rows as isize);
         rows *= len;
-        stack.pop_innermost();
+        stack.pop();
     }
     let (zero, one) = (<T as Arithmetic>::ZERO, <T as Arithmetic>::ONE);
     // SAFETY: by the shape rule each matrix lies inside its array, and the results are all apart.
@@ -49,6 +48,6 @@ unsafe fn multiply<T: Field + Arithmetic>(a: Operand, b: Operand, out: Out) {
             MatMut::<T>::from_raw_parts(out.first.address.cast(), rows, columns, c_row, c_column);
         let a = MatRef::from_raw_parts(a.first().cast(), rows, inner, a_row, a_column);
         let b = MatRef::from_raw_parts(b.first().cast(), inner, columns, b_row, b_column);
-        gemm_batched(c, a, b, one, zero, stack.loops());
+        gemm_batched(c, a, b, one, zero, &stack);
     }
 }

@@ -1,17 +1,18 @@
-//! Visiting every element: the planner that merges axes, and iterators over offsets and indices.
+//! Visiting every element: the public form of planned loops, and iterators over offsets and indices.
 
 use std::cmp::Reverse;
 
 use smallvec::SmallVec;
 
 use super::{Layout, Order, broadcast_stride};
-use crate::{Integer, PerAxis, Result, resolve_axis};
+use crate::planner::{Loops, merge, plan};
+use crate::{Integer, Result, resolve_axis};
 
 /// The fewest nested loops that visit the elements of `N` layouts in step.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LoopPlan<const N: usize> {
     /// Outermost first; none has length one.
-    loops: PerAxis<(usize, [isize; N])>,
+    loops: Loops<[isize; N]>,
     starts: [usize; N],
 }
 
@@ -30,6 +31,7 @@ impl<const N: usize> LoopPlan<N> {
     #[doc(alias = "prepareTwoRawArrayIter", alias = "opIsWithMatchingStrides")]
     pub fn in_memory_order(layouts: [&Layout; N]) -> Result<Self> {
         let mut loops = Self::unmerged(layouts)?;
+        // Unlike the drivers' plans, this public one puts a stride of zero innermost.
         loops.sort_by_key(|(_, strides)| Reverse(strides[0].unsigned_abs()));
         Ok(Self::from_loops(loops, layouts.map(Layout::offset)))
     }
@@ -42,7 +44,7 @@ impl<const N: usize> LoopPlan<N> {
         Ok(Self::from_loops(Self::unmerged(layouts)?, layouts.map(Layout::offset)))
     }
 
-    fn unmerged(layouts: [&Layout; N]) -> Result<PerAxis<(usize, [isize; N])>> {
+    fn unmerged(layouts: [&Layout; N]) -> Result<Loops<[isize; N]>> {
         let shape = layouts.first().map_or(&[][..], |first| first.shape());
         for misfit in layouts.iter().filter(|layout| !layout.broadcasts_to(shape)) {
             misfit.broadcast_to(shape)?;
@@ -58,16 +60,14 @@ impl<const N: usize> LoopPlan<N> {
         loops: impl IntoIterator<Item = (usize, [isize; N])>,
         starts: [usize; N],
     ) -> Self {
-        let mut merged = PerAxis::<(usize, [isize; N])>::new();
-        for (len, strides) in loops.into_iter().filter(|&(len, _)| len != 1) {
-            match merged.last_mut() {
-                Some(outer) if outer.1 == strides.map(|s| s.wrapping_mul(len as isize)) => {
-                    *outer = (outer.0 * len, strides);
-                }
-                _ => merged.push((len, strides)),
-            }
-        }
-        Self { loops: merged, starts }
+        Self { loops: merge(loops), starts }
+    }
+
+    /// The loops that the planner gives when the first layout leads, with every start at zero.
+    #[doc(hidden)]
+    #[inline]
+    pub fn led_by_first(loops: impl Iterator<Item = (usize, [isize; N])>) -> Self {
+        Self { loops: plan(loops, Some(0)), starts: [0; N] }
     }
 
     /// Each loop's length and each layout's stride along it, outermost first.

@@ -5,16 +5,14 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use polyad_core::layout::broadcast_stride;
+use polyad_core::planner::{Loop, Tiling, plan};
 use polyad_core::{Layout, Operand, Order};
 
 use super::cast::has_same_bits;
 use super::kernel::Kernel;
 use crate::arithmetic::with_type;
 use crate::block::{Block, Cursor, Extent, LONG_ROW, Out, Stage, with_regions};
-use crate::tiling::{Loop, Tiling, grain, plan};
-
-/// The bytes of one operand's tile, such that all the operands' tiles fit in L1 together.
-const TILE_BYTES: usize = 8 << 10;
+use crate::tiling::{grain, share, tile_map};
 
 /// The result, then up to three inputs.
 const SLOTS: usize = 4;
@@ -120,7 +118,7 @@ unsafe fn map_by_tiles(kernel: &Kernel, operands: &[Operand], out: Out) {
     let loops =
         (0..rank).map(|axis| (out.layout.shape()[axis], array::from_fn(|slot| stride(slot, axis))));
     // SAFETY: the loops visit each index of `out` once, and the operands' elements for it.
-    unsafe { map_loops(kernel, out.first, &inputs[..operands.len()], plan(loops).loops()) }
+    unsafe { map_loops(kernel, out.first, &inputs[..operands.len()], &plan(loops, Some(0))) }
 }
 
 /// The cost of one element, in bytes moved.
@@ -138,11 +136,11 @@ pub(crate) unsafe fn map_loops(
     kernel: &Kernel,
     out: Cursor,
     inputs: &[Cursor],
-    loops: &[Loop<SLOTS>],
+    loops: &[Loop<[isize; SLOTS]>],
 ) {
     let working = kernel.inputs.map(|dtype| dtype.itemsize());
     let widest = kernel.output.itemsize().max(working[0]).max(working[1]);
-    let tiling = Tiling::for_map(loops, TILE_BYTES >> widest.ilog2());
+    let tiling = tile_map(loops, widest);
     let by_rows = tiling.extent.columns >= LONG_ROW;
     let slot = |index: usize, first: Cursor, stage: Stage, must_stage: bool| {
         let block = first.block(tiling.row_strides[index], tiling.column_strides[index]);
@@ -160,7 +158,7 @@ pub(crate) unsafe fn map_loops(
         }),
     };
     // SAFETY: tasks get different tiles, so they write different elements.
-    tiling.share(cost(kernel, inputs.len()), &|tiles| unsafe { map.run(tiles) });
+    share(&tiling, cost(kernel, inputs.len()), &|tiles| unsafe { map.run(tiles) });
 }
 
 /// An array at the first tile, and how it gets to or from scratch if the kernel cannot use it as is.

@@ -14,11 +14,11 @@ use crate::arithmetic::Arithmetic;
 /// # Safety
 /// Invariant K1: every run is contiguous, aligned, of the kernel's dtypes and valid for `len`
 /// elements, and the results overlap no input.
-pub(crate) type Loop = unsafe fn(out: *mut u8, inputs: &[*const u8; 3], len: usize);
+pub(crate) type KernelFn = unsafe fn(out: *mut u8, inputs: &[*const u8; 3], len: usize);
 
 #[derive(Clone, Copy)]
 pub(crate) struct Kernel {
-    pub(crate) run: Loop,
+    pub(crate) run: KernelFn,
     pub(crate) inputs: [DType; 3],
     pub(crate) output: DType,
     /// The work for one element, as a multiple of that of just reading and writing it.
@@ -30,7 +30,7 @@ impl Kernel {
     pub(super) const POLYNOMIAL: usize = 4;
     pub(super) const LIBRARY_CALL: usize = 32;
 
-    pub(super) fn new<A: Number, B: Number, U: Number>(run: Loop) -> Self {
+    pub(super) fn new<A: Number, B: Number, U: Number>(run: KernelFn) -> Self {
         Self { run, inputs: [A::DTYPE, B::DTYPE, B::DTYPE], output: U::DTYPE, effort: 1 }
     }
 

@@ -7,7 +7,7 @@ use super::kernel::Kernel;
 use crate::arithmetic::with_type;
 
 pub(crate) fn select(dtype: DType) -> Kernel {
-    let run = with_type!(bits dtype, T => choose::<T> as super::Loop);
+    let run = with_type!(bits dtype, T => choose::<T> as super::KernelFn);
     Kernel { run, inputs: [DType::Bool, dtype, dtype], output: dtype, effort: 1 }
 }
 

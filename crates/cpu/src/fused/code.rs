@@ -3,7 +3,7 @@
 use polyad_core::{Constant, DType};
 
 use super::chain::{Chain, Link};
-use crate::elementwise::Loop;
+use crate::elementwise::KernelFn;
 use crate::reduce::Erased;
 
 /// The number of a register.
@@ -47,7 +47,7 @@ pub(super) enum Instruction {
         columns: bool,
     },
     Call {
-        kernel: Loop,
+        kernel: KernelFn,
         out: Register,
         inputs: [Register; 3],
         span: Span,

@@ -1,6 +1,7 @@
 //! Cutting a region into tiles, given where its arrays lie.
 
 use polyad_core::layout::IndexMap;
+use polyad_core::planner::{ColumnCut, Loop, MapCosts, TileShape, Tiling, merge};
 use polyad_core::primitive::{Formula, Fused, Region};
 use polyad_core::{DType, Layout, PerAxis};
 
@@ -9,15 +10,13 @@ use crate::block::Extent;
 
 /// The bytes in a register of the widest dtype, such that those in use fit L1 together.
 const TILE_BYTES: usize = 4 << 10;
-/// The rows of a tile that is read across the grain of some array.
-const TRANSPOSED_ROWS: usize = 16;
 
 /// The work is a grid of *strips*, each of which is a run of tiles, one below the other. The grid's
 /// last two axes count down the rows and across the columns.
 ///
 /// Invariant G1: each access stays inside its array at every tile, and no two strips write one element.
 pub(super) struct Geometry {
-    pub grid: PerAxis<usize>,
+    pub strips: Tiling<0>,
     /// The rows and columns of the whole.
     pub whole: Extent,
     /// Those of a tile that is not at an edge.
@@ -39,14 +38,6 @@ pub(super) struct Access {
     pub steps: PerAxis<isize>,
     pub row: isize,
     pub column: isize,
-}
-
-/// A loop over the region, with each access's stride.
-#[derive(Clone)]
-struct Loop {
-    len: usize,
-    strides: Vec<isize>,
-    is_lane: bool,
 }
 
 impl Geometry {
@@ -77,90 +68,85 @@ impl Geometry {
         let first_store = accesses.len() - region.stores.len();
         let folding =
             region.stores.iter().position(|store| store.fold.is_some()).map(|at| first_store + at);
-        let is_folded =
-            |along: &Loop| along.len > 1 && folding.is_some_and(|at| along.strides[at] == 0);
-
-        let mut loops = merged_loops(region, &views);
-        let unit = Loop { len: 1, strides: vec![0; views.len()], is_lane: false };
-        let columns = loops.iter().position(|along| along.is_lane).or(loops.len().checked_sub(1));
-        let columns = columns.map_or(unit.clone(), |at| loops.remove(at));
-        let folds_columns = folding.is_some() && !is_folded(&columns);
-        let across = (!columns.is_lane && !folds_columns)
-            .then(|| across_the_grain(&loops, &columns))
-            .flatten();
-        let rows = if folds_columns {
-            loops.iter().rposition(is_folded)
-        } else {
-            across.or(loops.len().checked_sub(1))
+        let is_folded = |(len, strides): &Loop<Vec<isize>>| {
+            *len > 1 && folding.is_some_and(|at| strides[at] == 0)
         };
-        let rows = rows.map_or(unit, |at| loops.remove(at));
 
-        let whole = Extent { rows: rows.len, columns: columns.len };
-        let widest =
-            region.nodes.iter().map(|node| node.dtype.itemsize()).max().unwrap_or(1).max(2);
-        // Plain arithmetic stays in the CPU's registers, which leaves room for longer tiles.
-        let is_one_chain = folding.is_none()
-            && across.is_none()
-            && region.nodes.iter().all(|node| match node.formula {
-                Formula::Map(primitive, _) => Action::of(primitive).is_some(),
-                Formula::Fold(..) => false,
-                Formula::Load { .. } | Formula::Constant(_) => true,
-            });
-        let size = (TILE_BYTES << usize::from(is_one_chain)) / widest;
-        let tile = tile_of(whole, size, columns.is_lane, across.is_some());
+        // The region's axes are in their best order already, and a folded row must stay one loop.
+        let along = |axis: usize| {
+            (region.shape[axis], Vec::from_iter(views.iter().map(|view| view.strides()[axis])))
+        };
+        let (rank, unit) = (region.shape.len(), (1, vec![0; views.len()]));
+        let row_axis = region.lane.filter(|&axis| region.shape[axis] != 1);
+        let mut loops = merge((0..row_axis.unwrap_or(rank)).map(along));
+        if let Some(axis) = row_axis {
+            loops.extend(merge((axis + 1..rank).map(along)).into_iter().chain([along(axis)]));
+        }
+        let columns = loops.pop().unwrap_or(unit.clone());
+        // Where the columns are kept, a strip sums them down its rows, so those follow a folded loop.
+        let folds_columns = folding.is_some() && !is_folded(&columns);
+        if folds_columns {
+            let rows =
+                loops.iter().rposition(is_folded).map_or(unit.clone(), |at| loops.remove(at));
+            loops.push(rows);
+        }
+        loops.push(columns);
+        let shape = costs(region, row_axis.is_some(), folds_columns).tile(&loops);
+        let rows = shape.row_loop.map_or(unit, |at| loops.remove(at));
+        let (down, across) = (loops.len() - 1, loops.len());
+        loops.insert(down, rows);
+
+        let whole = Extent { rows: loops[down].0, columns: loops[across].0 };
+        let Extent { rows, columns } = shape.extent;
+        let tile = Extent { rows: rows.min(whole.rows), columns: columns.min(whole.columns) };
         // A strip is summed in order, so its length bounds the error, and their number the memory.
         let strip_rows = if folds_columns {
             whole.rows.isqrt().max(64).next_multiple_of(tile.rows)
         } else {
             tile.rows
         };
+        let extent = Extent { rows: strip_rows, ..tile };
+        let strip = TileShape { row_loop: Some(down), column_loop: Some(across), extent };
+        let strips = Tiling::new(&Vec::from_iter(loops.iter().map(|&(len, _)| (len, []))), strip);
 
-        let levels = Vec::from_iter(
-            loops
-                .iter()
-                .map(|along| (along, 1))
-                .chain([(&rows, strip_rows), (&columns, tile.columns)]),
-        );
-        let grid = PerAxis::from_iter(levels.iter().map(|(along, step)| along.len.div_ceil(*step)));
+        let steps = [vec![1; down], vec![strip_rows, tile.columns]].concat();
         let mut parts = 1;
         for (at, access) in accesses.iter_mut().enumerate() {
-            access.steps = levels
-                .iter()
-                .map(|(along, step)| along.strides[at].wrapping_mul(*step as isize))
-                .collect();
-            (access.row, access.column) = (rows.strides[at], columns.strides[at]);
+            let scaled =
+                |(along, &step): (&Loop<Vec<isize>>, _)| along.1[at].wrapping_mul(step as _);
+            access.steps = loops.iter().zip(&steps).map(scaled).collect();
+            (access.row, access.column) = (loops[down].1[at], loops[across].1[at]);
             let Some(store) = at.checked_sub(first_store).map(|store| &region.stores[store]) else {
                 continue;
             };
+            let repeats = |(len, strides): &Loop<Vec<isize>>| *len > 1 && strides[at] == 0;
             if store.fold.is_none() {
                 assert!(
-                    levels.iter().all(|(along, _)| along.len == 1
-                        || along.is_lane
-                        || along.strides[at] != 0)
+                    !loops[..loops.len() - usize::from(row_axis.is_some())].iter().any(repeats)
                 );
                 continue;
             }
             // Each step along a folded loop has a partial result of its own, for the rest of G1.
             let size = layouts[access.array].size() as isize;
             parts = 1;
-            for (level, &(along, step)) in levels.iter().enumerate() {
-                assert_eq!(is_folded(along), along.len > 1 && along.strides[at] == 0);
+            for (level, (along, count)) in loops.iter().zip(strips.counts()).enumerate() {
+                assert_eq!(is_folded(along), repeats(along));
                 if is_folded(along) {
-                    let is_by_row = level == levels.len() - 2 && !folds_columns;
+                    let is_by_row = level == down && !folds_columns;
                     let stride = size * parts as isize;
-                    access.steps[level] = stride * if is_by_row { step as isize } else { 1 };
+                    access.steps[level] = stride * if is_by_row { strip_rows as isize } else { 1 };
                     access.row = if is_by_row { stride } else { access.row };
-                    parts *= if is_by_row { along.len } else { grid[level] };
+                    parts *= if is_by_row { along.0 } else { count };
                 }
             }
         }
-        Self { grid, whole, tile, strip_rows, accesses, parts }
+        Self { strips, whole, tile, strip_rows, accesses, parts }
     }
 
     /// Whether an access gives the same tile wherever it is.
     pub(super) fn is_stationary(&self, access: &Access) -> bool {
-        let moves = |(&count, &step): (&usize, &isize)| count > 1 && step != 0;
-        !self.grid.iter().zip(&access.steps).any(moves)
+        let moves = |(count, &step): (usize, &isize)| count > 1 && step != 0;
+        !self.strips.counts().zip(&access.steps).any(moves)
             && (access.row == 0 || self.whole.rows == self.tile.rows)
     }
 
@@ -184,48 +170,26 @@ impl Geometry {
     }
 }
 
-/// The region's axes in order, with neighbours that every access crosses in even steps as one.
-fn merged_loops(region: &Region, views: &[Layout]) -> Vec<Loop> {
-    let mut loops = Vec::<Loop>::new();
-    for (axis, &len) in region.shape.iter().enumerate().filter(|(_, len)| **len != 1) {
-        let (strides, is_lane) = (
-            Vec::from_iter(views.iter().map(|view| view.strides()[axis])),
-            region.lane == Some(axis),
-        );
-        let continues = |outer: &Loop| {
-            outer.strides.iter().copied().eq(strides.iter().map(|s| s.wrapping_mul(len as isize)))
-        };
-        match loops.last_mut() {
-            Some(outer) if !outer.is_lane && !is_lane && continues(outer) => {
-                *outer = Loop { len: outer.len * len, strides, is_lane }
-            }
-            _ => loops.push(Loop { len, strides, is_lane }),
-        }
-    }
-    loops
-}
-
-/// A loop along which some access is contiguous, although it is not along the columns.
-fn across_the_grain(loops: &[Loop], columns: &Loop) -> Option<usize> {
-    let mut scattered =
-        (0..columns.strides.len()).filter(|&at| columns.strides[at].unsigned_abs() > 1);
-    scattered.find_map(|at| loops.iter().position(|along| along.strides[at] == 1))
-}
-
-/// A tile of about `size` elements.
-fn tile_of(whole: Extent, size: usize, keeps_rows_whole: bool, is_transposed: bool) -> Extent {
-    // Equal blocks, none much longer than wanted, and each a whole number of the longest vectors.
-    let cut = |wanted: usize| {
-        let blocks = whole.columns.div_ceil(wanted + wanted / 2);
-        whole.columns.div_ceil(blocks).next_multiple_of(64).min(whole.columns)
-    };
-    if is_transposed {
-        let rows = whole.rows.min(TRANSPOSED_ROWS.max(size / whole.columns));
-        return Extent { rows, columns: cut(2 * size / rows) };
-    }
-    match size / whole.columns {
+fn costs(region: &Region, keeps_rows_whole: bool, folds_columns: bool) -> MapCosts {
+    let widest = region.nodes.iter().map(|node| node.dtype.itemsize()).fold(2, usize::max);
+    let size = TILE_BYTES / widest;
+    // Plain arithmetic stays in the CPU's registers, which leaves room for longer tiles.
+    let is_one_chain = region.stores.iter().all(|store| store.fold.is_none())
+        && region.nodes.iter().all(|node| match node.formula {
+            Formula::Map(primitive, _) => Action::of(primitive).is_some(),
+            Formula::Fold(..) => false,
+            Formula::Load { .. } | Formula::Constant(_) => true,
+        });
+    MapCosts {
+        size: size << usize::from(is_one_chain),
         // Taking rows together saves overhead, but costs copies wherever they are not packed.
-        rows @ 4.. => Extent { rows: rows.min(whole.rows), columns: whole.columns },
-        _ => Extent::row(if keeps_rows_whole { whole.columns } else { cut(size) }),
+        fewest_rows: 4,
+        smallest_size: 0,
+        cut: if keeps_rows_whole { ColumnCut::Never } else { ColumnCut::Even(64) },
+        transposed: Extent { rows: 16, columns: size / 8 },
+        // These folds have chosen both of the tile's loops, so nothing is transposed.
+        far_stride: if keeps_rows_whole || folds_columns { usize::MAX } else { 2 },
+        near_strides: 1..=1,
+        shortest_transposed: 0,
     }
 }

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use polyad_core::PerAxis;
 use smallvec::SmallVec;
 
 use super::chain;
@@ -22,7 +21,7 @@ unsafe impl Sync for Arrays<'_> {}
 /// `arrays` have the layouts that the geometry was made for, and nothing else uses the outputs.
 #[inline]
 pub(super) unsafe fn run(geometry: &Geometry, code: &Code, arrays: &[*mut u8]) {
-    let (arrays, strips) = (&Arrays(arrays), geometry.grid.iter().product());
+    let (arrays, strips) = (&Arrays(arrays), geometry.strips.count);
     let work = |strips| {
         with_regions([code.scratch], |[scratch]| {
             let address = |home: &Home| match home {
@@ -53,44 +52,25 @@ struct Machine<'a> {
 /// The methods are unsafe as [`run`] is, and rest on G1 and F1.
 impl Machine<'_> {
     unsafe fn strips(&mut self, strips: Range<usize>) {
-        let (&Geometry { ref grid, whole, tile, strip_rows, .. }, code) =
-            (self.geometry, self.code);
-        let mut at = PerAxis::from_elem(0, grid.len());
+        let (geometry, code) = (self.geometry, self.code);
         if !code.setup.is_empty() {
-            self.move_to(&at, 0);
+            self.move_to(&[], 0);
             // SAFETY: the first tile is a whole one.
-            unsafe { self.execute(&code.setup, tile, true) };
+            unsafe { self.execute(&code.setup, geometry.tile, true) };
         }
-        let mut rest = strips.start;
-        for (at, count) in at.iter_mut().zip(grid).rev().take_while(|_| strips.start > 0) {
-            (*at, rest) = (rest % count, rest / count);
-        }
-        for _ in strips {
-            let [.., down, across] = at[..] else { unreachable!("the grid has rows and columns") };
-            let rows = strip_rows.min(whole.rows - down * strip_rows);
-            let columns = tile.columns.min(whole.columns - across * tile.columns);
+        let run_strip = |strip: &[usize], Extent { rows, columns }| {
             let mut row = 0;
             while row < rows {
-                self.move_to(&at, row);
+                self.move_to(strip, row);
+                let extent = Extent { rows: geometry.tile.rows.min(rows - row), columns };
                 // SAFETY: the tile ends where the whole does.
-                unsafe {
-                    self.execute(
-                        &code.each_tile,
-                        Extent { rows: tile.rows.min(rows - row), columns },
-                        row == 0,
-                    )
-                };
-                row += tile.rows;
+                unsafe { self.execute(&code.each_tile, extent, row == 0) };
+                row += extent.rows;
             }
             // SAFETY: as above; and what it stores does not move down the strip.
             unsafe { self.execute(&code.each_strip, Extent::row(columns), false) };
-            for (at, &count) in at.iter_mut().zip(grid).rev() {
-                *at = if *at + 1 == count { 0 } else { *at + 1 };
-                if *at > 0 {
-                    break;
-                }
-            }
-        }
+        };
+        geometry.strips.map_tiles(strips, run_strip).for_each(drop);
     }
 
     /// Points the registers that lie in arrays at the tile `row` rows into a strip.

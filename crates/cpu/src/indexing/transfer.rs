@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use polyad_core::layout::LoopPlan;
+use polyad_core::planner::distance;
 use polyad_core::primitive::Indexing;
 use polyad_core::{Bool, Complex, Error, Layout, Operand, Result, bf16, f16, with_number};
 use polyad_runtime::{for_each_range, with_scratch};
@@ -11,7 +12,7 @@ use polyad_runtime::{for_each_range, with_scratch};
 use super::places::Places;
 use crate::arithmetic::{Arithmetic, unsigned, with_type};
 use crate::block::{Cursor, Out, prefetch};
-use crate::tiling::{distance, grain, plan};
+use crate::tiling::grain;
 
 /// The offsets that are resolved at once: enough to stay in L1, or in L2 where each is used for many
 /// rows and a longer block saves passes over those.
@@ -121,7 +122,7 @@ impl Job {
     ) -> Result<Self> {
         let places = Places::new(operation, how, array.layout, indices)?;
         let stride = |layout: &Layout, axis: usize| layout.strides()[axis];
-        let mut rows = plan(how.other_axes(array.layout).map(|(own, picked)| {
+        let mut rows = LoopPlan::led_by_first(how.other_axes(array.layout).map(|(own, picked)| {
             (array.layout.shape()[own], [stride(array.layout, own), stride(list.layout, picked)])
         }));
         let (len, strides) = match rows.loops().last() {

@@ -1,14 +1,13 @@
 //! Copying between any two layouts and dtypes.
 
 use polyad_core::layout::broadcast_stride;
+use polyad_core::planner::{Loop, plan};
 use polyad_core::{Operand, Order, PerAxis};
 
 use super::copy_tile;
 use crate::block::{Cursor, Out};
 use crate::elementwise::{cast, has_same_bits, map, map_loops};
-use crate::tiling::{Loop, Tiling, grain, plan};
-
-const TILE_BYTES: usize = 8 << 10;
+use crate::tiling::{grain, share, tile_map};
 
 /// # Safety
 /// `out` is writable and not empty. `source` broadcasts to it, and coincides with it or is apart.
@@ -43,17 +42,15 @@ pub(crate) unsafe fn copy(source: Operand, out: Out) {
 /// # Safety
 /// The loops stay inside both arrays and write no element twice. The arrays are apart, or else
 /// coincide and need converting.
-pub(crate) unsafe fn copy_loops(to: Cursor, from: Cursor, loops: impl Iterator<Item = Loop<2>>) {
-    let plan = plan(loops);
-    if plan.size() > 0 {
-        // SAFETY: the caller's promise.
-        unsafe { copy_planned(to, from, plan.loops()) }
+pub(crate) unsafe fn copy_loops(
+    to: Cursor,
+    from: Cursor,
+    loops: impl Iterator<Item = Loop<[isize; 2]>>,
+) {
+    let loops = plan(loops, Some(0));
+    if loops.iter().any(|&(len, _)| len == 0) {
+        return;
     }
-}
-
-/// # Safety
-/// As for `copy_loops`, and there is at least one element.
-unsafe fn copy_planned(to: Cursor, from: Cursor, loops: &[Loop<2>]) {
     if !has_same_bits(from.dtype, to.dtype) {
         let loops: PerAxis<_> =
             loops.iter().map(|&(len, [to, from])| (len, [to, from, 0, 0])).collect();
@@ -61,8 +58,8 @@ unsafe fn copy_planned(to: Cursor, from: Cursor, loops: &[Loop<2>]) {
         return unsafe { map_loops(&cast(from.dtype, to.dtype), to, &[from], &loops) };
     }
     let itemsize = to.dtype.itemsize();
-    let tiling = Tiling::for_map(loops, TILE_BYTES >> itemsize.ilog2());
-    tiling.share(2 * itemsize, &|tiles| {
+    let tiling = tile_map(&loops, itemsize);
+    share(&tiling, 2 * itemsize, &|tiles| {
         for tile in tiling.tiles(tiles) {
             let block = |i: usize, first: Cursor| {
                 first.offset(tile.offsets[i]).block(tiling.row_strides[i], tiling.column_strides[i])

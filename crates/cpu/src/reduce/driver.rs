@@ -8,13 +8,14 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use polyad_core::planner::{Loop, Reduction, ReductionCosts, Tile, Tiling, folds_along, plan};
 use polyad_core::{AxisSet, Operand, Order, PerAxis};
 use polyad_runtime::{for_each_range, for_each_task, num_threads};
 
 use super::reducer::{Erased, Positions, WIDEST};
 use crate::block::{Block, Cursor, Extent, Out, Stage, with_regions};
 use crate::elementwise::has_same_bits;
-use crate::tiling::{Loop, Tile, Tiling, distance, grain, longest, plan};
+use crate::tiling::grain;
 
 /// The elements in a tile that is folded along its lanes or is staged.
 const TILE: usize = 4096;
@@ -55,11 +56,11 @@ unsafe fn reduce_at_once(reducer: &Erased, axes: AxisSet, source: Operand, out: 
     }
     let (len, is_reduced) =
         (layout.size() / width, || layout.non_unit_axes().map(|a| axes.contains(a)));
-    let (summarise, extent) = if is_reduced().is_sorted() && runs_as_lanes(true, len, width) {
+    let (summarise, extent) = if is_reduced().is_sorted() && folds_along(true, width, len, SHORT) {
         (reducer.along, Extent { rows: width, columns: len })
     } else if is_reduced().map(Reverse).is_sorted()
         && len <= ROWS
-        && !runs_as_lanes(false, len, width)
+        && !folds_along(false, width, len, SHORT)
     {
         (reducer.across, Extent { rows: len, columns: width })
     } else {
@@ -75,12 +76,6 @@ unsafe fn reduce_at_once(reducer: &Erased, axes: AxisSet, source: Operand, out: 
     true
 }
 
-/// Whether to fold `width` results of `len` values each lane by lane, given which way memory runs.
-#[inline]
-fn runs_as_lanes(runs_along: bool, len: usize, width: usize) -> bool {
-    if runs_along { len >= SHORT || len >= width } else { width < SHORT / 2 && len > width }
-}
-
 /// # Safety
 /// As for `reduce`.
 unsafe fn reduce_by_tiles(reducer: &Erased, axes: AxisSet, source: Operand, out: Out) {
@@ -88,7 +83,7 @@ unsafe fn reduce_by_tiles(reducer: &Erased, axes: AxisSet, source: Operand, out:
     // Whether or not `out` keeps the reduced axes, its other axes come in the source's order.
     let out_strides = out.layout.non_unit_axes().map(|axis| out.layout.strides()[axis]);
     let kept = source.layout().non_unit_axes().filter(|&axis| !axes.contains(axis));
-    let kept = plan(kept.zip(out_strides).map(|(axis, out)| (shape[axis], [strides[axis], out])));
+    let kept = kept.zip(out_strides).map(|(axis, out)| (shape[axis], [strides[axis], out]));
     let mut count = 1;
     let with_position_step = |axis: usize| {
         let step = count as isize;
@@ -96,11 +91,11 @@ unsafe fn reduce_by_tiles(reducer: &Erased, axes: AxisSet, source: Operand, out:
         (shape[axis], [strides[axis], step])
     };
     let reduced: PerAxis<_> = axes.iter().rev().map(with_position_step).collect();
-    let reduced = plan(reduced.into_iter().rev());
+    let (kept, reduced) = (plan(kept, Some(0)), plan(reduced.into_iter().rev(), Some(0)));
 
     let source = Cursor::new(source);
-    let job = Job::new(reducer, source, kept.loops(), reduced.loops(), out.first, count);
-    let (groups, tiles) = (job.groups.count(), job.tiles.count());
+    let job = Job::new(reducer, source, &kept, &reduced, out.first, count);
+    let (groups, tiles) = (job.groups.count, job.tiles.count);
     let group_cost =
         job.groups.extent.columns.saturating_mul(count + 2).saturating_mul(reducer.item.itemsize());
     let wanted_tasks = 8 * num_threads();
@@ -142,44 +137,24 @@ impl<'a> Job<'a> {
     fn new(
         reducer: &'a Erased,
         source: Cursor,
-        kept: &[Loop<2>],
-        reduced: &[Loop<2>],
+        kept: &[Loop<[isize; 2]>],
+        reduced: &[Loop<[isize; 2]>],
         out: Cursor,
         count: usize,
     ) -> Self {
-        let len_and_stride = |loops: &[Loop<2>], axis: Option<usize>| {
-            axis.map_or((1, 0), |a| (loops[a].0, loops[a].1[0]))
-        };
-        let (mut kept_axis, mut reduced_axis) =
-            (kept.len().checked_sub(1), reduced.len().checked_sub(1));
-        if len_and_stride(kept, kept_axis).0 * len_and_stride(reduced, reduced_axis).0 < 4 * SHORT {
-            (kept_axis, reduced_axis) = (longest(kept), longest(reduced));
-        }
-        let (width, kept_stride) = len_and_stride(kept, kept_axis);
-        let (len, reduced_stride) = len_and_stride(reduced, reduced_axis);
-        let runs_along = distance(reduced_stride) <= distance(kept_stride);
-        let is_along = runs_as_lanes(runs_along, len, width);
-
+        let reduction = Reduction::new(kept, reduced, Some(0), SHORT);
         let stage = Stage::new(source.dtype, reducer.item);
-        let is_staged =
-            stage.converts() || (if is_along { reduced_stride } else { kept_stride }) != 1;
-        let widest = WIDEST.min(STATES_BYTES / reducer.state_size.next_power_of_two());
-        let (width, len) = match (is_along, runs_along) {
-            (true, true) => ((TILE / len).min(widest), TILE),
-            (true, false) => (width, TILE / width.next_power_of_two()),
-            (false, true) => ((TILE / len.next_power_of_two()).min(widest), len),
-            (false, false) => {
-                let width = width.div_ceil(width.div_ceil(widest)).next_multiple_of(16);
-                (width, if is_staged { ROWS.min(2 * TILE / width) } else { ROWS })
-            }
-        };
+        let is_staged = stage.converts() || reduction.stride != 1;
+        let most_rows = WIDEST.min(STATES_BYTES / reducer.state_size.next_power_of_two());
+        let costs = ReductionCosts { size: TILE, most_rows, longest_sequence: ROWS, is_staged };
+        let [groups, tiles] = reduction.tiles(costs);
         Self {
             reducer,
             source,
             out,
-            groups: Tiling::new(kept, None, kept_axis, Extent::row(width)),
-            tiles: Tiling::new(reduced, None, reduced_axis, Extent::row(len)),
-            is_along,
+            groups: Tiling::new(kept, groups),
+            tiles: Tiling::new(reduced, tiles),
+            is_along: reduction.is_along,
             stage: is_staged.then_some(stage),
             count,
         }
@@ -191,7 +166,7 @@ impl<'a> Job<'a> {
     }
 
     fn with_scratch(&self, work: impl FnOnce(Scratch)) {
-        let depth = self.tiles.count().ilog2() as usize + 2;
+        let depth = self.tiles.count.ilog2() as usize + 2;
         let width = self.groups.extent.columns;
         let staged = if self.stage.is_some() { width * self.tiles.extent.columns } else { 0 };
         // These two also hold the results on their way out, which may be of any dtype.
@@ -207,7 +182,7 @@ impl<'a> Job<'a> {
             for group in self.groups.tiles(groups) {
                 // SAFETY: the caller's promise.
                 unsafe {
-                    self.summarise(group, 0..self.tiles.count(), scratch);
+                    self.summarise(group, 0..self.tiles.count, scratch);
                     self.write_results(group, scratch);
                 }
             }
@@ -219,8 +194,8 @@ impl<'a> Job<'a> {
     /// # Safety
     /// No other thread has any group.
     unsafe fn run_in_parts(&self, run: usize) {
-        let (parts, size) = (self.tiles.count().div_ceil(run), self.states_size());
-        let groups: Vec<_> = self.groups.tiles(0..self.groups.count()).collect();
+        let (parts, size) = (self.tiles.count.div_ceil(run), self.states_size());
+        let groups: Vec<_> = self.groups.tiles(0..self.groups.count).collect();
         let mut summaries = vec![0_u8; groups.len() * parts * size];
         let summaries = Cursor { address: summaries.as_mut_ptr(), dtype: polyad_core::DType::U8 };
         let summary = |group: usize, part: usize| {
@@ -232,7 +207,7 @@ impl<'a> Job<'a> {
             self.with_scratch(|scratch| unsafe {
                 self.summarise(
                     groups[group],
-                    part * run..self.tiles.count().min((part + 1) * run),
+                    part * run..self.tiles.count.min((part + 1) * run),
                     scratch,
                 );
                 summary(group, part).copy_from_nonoverlapping(scratch.stack, size);

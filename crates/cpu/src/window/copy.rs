@@ -1,17 +1,22 @@
 //! Copying small regions, whose rows are often too short to repay a call each.
 
+use polyad_core::layout::LoopPlan;
+use polyad_core::planner::Loop;
 use polyad_runtime::vectorized;
 
 use crate::block::{Cursor, Extent};
 use crate::movement::copy_tile;
-use crate::tiling::{Loop, plan};
 
 /// Copies over loops, none of them empty, on this thread. Their strides are `to`'s and then `from`'s.
 ///
 /// # Safety
 /// The loops stay inside both arrays, which are apart, and write no element twice.
-pub(super) unsafe fn copy_nest(to: Cursor, from: Cursor, loops: impl Iterator<Item = Loop<2>>) {
-    let mut outer = plan(loops);
+pub(super) unsafe fn copy_nest(
+    to: Cursor,
+    from: Cursor,
+    loops: impl Iterator<Item = Loop<[isize; 2]>>,
+) {
+    let mut outer = LoopPlan::led_by_first(loops);
     let ((columns, column), rows) = (outer.pop_innermost(), outer.pop_innermost());
     let planes = outer.pop_innermost();
     let row_bytes = if column == [1, 1] { columns * to.dtype.itemsize() } else { 0 };
@@ -40,8 +45,8 @@ pub(super) unsafe fn copy_nest(to: Cursor, from: Cursor, loops: impl Iterator<It
 /// As for [`copy_nest`], and a row holds at least one chunk.
 unsafe fn copy_rows<const CHUNK: usize>(
     firsts: [Cursor; 2],
-    (planes, plane_strides): Loop<2>,
-    (rows, row_strides): Loop<2>,
+    (planes, plane_strides): Loop<[isize; 2]>,
+    (rows, row_strides): Loop<[isize; 2]>,
     bytes: usize,
 ) {
     let (itemsize, last) = (firsts[0].dtype.itemsize() as isize, bytes - CHUNK);

@@ -21,7 +21,7 @@ impl Body<'_> {
         if width == 1 {
             line!(source, "constexpr int count = 1;");
         } else {
-            let len = source.word(&self.loops[inner].len);
+            let len = source.word(&self.loops[inner].0);
             line!(source, "const int count = lesser<Index>({width}, Index({len}) - i{inner});");
         }
         let nodes = self.needed_nodes();
@@ -127,17 +127,17 @@ impl Body<'_> {
             own => format!("static_cast<{}*>({})", self.element(access), source.word(&own.first)),
         };
         text += " + (0";
-        for (number, each) in
-            self.loops.iter().enumerate().filter(|(_, each)| each.strides[access] != 0)
+        for (number, (_, strides)) in
+            self.loops.iter().enumerate().filter(|(_, each)| each.1[access] != 0)
         {
-            text += &format!(" + i{number} * {}", stride(source, each.strides[access]));
+            text += &format!(" + i{number} * {}", stride(source, strides[access]));
         }
         text + ")"
     }
 
     fn step(&self, source: &mut Source, access: usize) -> String {
         let inner = self.loops.last().filter(|_| self.width > 1);
-        stride(source, inner.map_or(0, |inner| inner.strides[access]))
+        stride(source, inner.map_or(0, |(_, strides)| strides[access]))
     }
 }
 

@@ -3,10 +3,11 @@
 //! shapes give the same bits every time.
 
 use polyad_core::memory::Buffer;
+use polyad_core::planner::{Loops, Reduction};
 use polyad_core::{AxisSet, DType, PerAxis, Result};
 
 use super::body::Body;
-use super::loops::{Loop, count, digits, pace, print_indices};
+use super::loops::{count, digits, print_indices};
 use super::{Access, Element, Fold, Node, Output, Pass, Value};
 use crate::Gpu;
 use crate::source::{BLOCK, LARGEST_STATE, Source, index_type, line};
@@ -14,7 +15,7 @@ use crate::source::{BLOCK, LARGEST_STATE, Source, index_type, line};
 /// How the work is shared.
 struct Plan {
     /// The kept loops, and then the folded ones.
-    loops: Vec<Loop>,
+    loops: Loops<Vec<isize>>,
     kept: usize,
     width: usize,
     places: usize,
@@ -56,8 +57,8 @@ impl Plan {
         let mut loops = pass.loops(pass.folded.complement(pass.rank()), lead);
         let kept = loops.len();
         loops.extend(pass.loops(pass.folded, lead));
-        let pace_of = |number: usize| lead.map(|lead| pace(loops[number].strides[lead]));
-        let is_along = pace_of(loops.len() - 1) <= pace_of(kept - 1);
+        // Threads need not fill vectors, so no run is too short to follow memory.
+        let is_along = Reduction::new(&loops[..kept], &loops[kept..], lead, 0).is_along;
         let width = if is_along { pass.width(&loops, lead.into_iter()) } else { 1 };
         let (places, steps) =
             (count(&digits(&loops[..kept], 0, 1)), count(&digits(&loops[kept..], 0, width)));

@@ -1,8 +1,7 @@
 //! The loops of a pass, and how a thread's number becomes an index on each.
 
-use std::cmp::Reverse;
-
 use polyad_core::AxisSet;
+use polyad_core::planner::{self, Loops, plan};
 
 use super::{Access, Element, Node, Pass};
 use crate::source::{Source, line};
@@ -10,13 +9,8 @@ use crate::source::{Source, line};
 /// The most bytes that one instruction moves for a thread.
 const WIDEST_ACCESS: usize = 16;
 
-/// Its index is called `i` and its number in the kernel.
-#[derive(Clone)]
-pub(super) struct Loop {
-    pub len: usize,
-    /// For each access.
-    pub strides: Vec<isize>,
-}
+/// A length, and a stride for each access. In the kernel, the index of loop 0 is `i0`, and so on.
+pub(super) type Loop = planner::Loop<Vec<isize>>;
 
 /// Part of a thread's number, which adds `scale` times itself to the index of a loop.
 #[derive(Clone, Copy)]
@@ -28,7 +22,7 @@ pub(super) struct Digit {
 
 /// A digit for each of `loops`, slowest first. The last loop is taken `width` at a time.
 pub(super) fn digits(loops: &[Loop], first: usize, width: usize) -> Vec<Digit> {
-    let digit = |(number, Loop { len, .. }): (usize, &Loop)| {
+    let digit = |(number, (len, _)): (usize, &Loop)| {
         let scale = if number + 1 == loops.len() { width } else { 1 };
         Digit { of_loop: first + number, radix: len.div_ceil(scale), scale }
     };
@@ -55,23 +49,12 @@ pub(super) fn print_indices(source: &mut Source, digits: &[Digit]) {
 impl Pass {
     /// The fewest loops over `axes`, outermost first, in the memory order of the `lead` access. There
     /// is at least one.
-    pub(super) fn loops(&self, axes: AxisSet, lead: Option<usize>) -> Vec<Loop> {
-        let mut axes = Vec::from_iter(axes.iter().filter(|&axis| self.shape[axis] != 1));
-        axes.sort_by_key(|&axis| Reverse(lead.map(|lead| pace(self.accesses[lead].strides[axis]))));
-        let mut loops = Vec::<Loop>::new();
-        for axis in axes {
-            let len = self.shape[axis];
-            let strides = Vec::from_iter(self.accesses.iter().map(|access| access.strides[axis]));
-            let continued = strides.iter().map(|stride| stride.wrapping_mul(len as isize));
-            match loops.last_mut() {
-                Some(outer) if outer.strides.iter().copied().eq(continued) => {
-                    *outer = Loop { len: outer.len * len, strides };
-                }
-                _ => loops.push(Loop { len, strides }),
-            }
-        }
+    pub(super) fn loops(&self, axes: AxisSet, lead: Option<usize>) -> Loops<Vec<isize>> {
+        let strides =
+            |axis: usize| self.accesses.iter().map(|access| access.strides[axis]).collect();
+        let mut loops = plan(axes.iter().map(|axis| (self.shape[axis], strides(axis))), lead);
         if loops.is_empty() {
-            loops.push(Loop { len: 1, strides: vec![0; self.accesses.len()] });
+            loops.push((1, vec![0; self.accesses.len()]));
         }
         loops
     }
@@ -94,9 +77,9 @@ impl Pass {
     ) -> usize {
         /// Beyond this many unrolled formulas, registers run out.
         const MOST_UNROLLED: usize = 512;
-        let inner = loops.last().expect("there is a loop");
+        let (_, inner) = loops.last().expect("there is a loop");
         let is_pointer = |node: &Node| matches!(*node, Node::Place(at) if self.accesses[at].element != Element::Nothing);
-        let moving = self.accesses.iter().zip(&inner.strides).filter(|(_, stride)| **stride != 0);
+        let moving = self.accesses.iter().zip(inner).filter(|(_, stride)| **stride != 0);
         let widest =
             moving.filter_map(|(access, _)| access.itemsize()).max().unwrap_or(WIDEST_ACCESS);
         let width =
@@ -110,15 +93,10 @@ impl Pass {
     pub(super) fn is_aligned(&self, number: usize, loops: &[Loop], width: usize) -> bool {
         let (access, (inner, outer)) =
             (&self.accesses[number], loops.split_last().expect("there is a loop"));
-        inner.strides[number] == 1
-            && outer.iter().all(|outer| outer.strides[number] % width as isize == 0)
+        inner.1[number] == 1
+            && outer.iter().all(|(_, strides)| strides[number] % width as isize == 0)
             && access
                 .itemsize()
                 .is_some_and(|size| access.first.addr().is_multiple_of(size * width))
     }
-}
-
-/// How slowly an index should change, by its stride. One that does not matter is slowest.
-pub(super) fn pace(stride: isize) -> usize {
-    stride.unsigned_abs().wrapping_sub(1)
 }

@@ -1,16 +1,13 @@
 //! The kernel of a pass without folds: each thread takes a few neighbouring indices.
 
+use polyad_core::planner::{ColumnCut, Extent, MapCosts, TileShape};
 use polyad_core::{AxisSet, Result};
 
 use super::Pass;
 use super::body::Body;
-use super::loops::{Digit, Loop, count, digits, print_indices};
+use super::loops::{Digit, count, digits, print_indices};
 use crate::Gpu;
 use crate::source::{Source, index_type, line};
-
-/// The rows and the columns of packs that a warp takes of a transpose. Both sides then use whole
-/// sectors of 32 bytes.
-const WARP_TILE: [usize; 2] = [8, 4];
 
 /// # Safety
 /// A1.
@@ -19,9 +16,10 @@ pub(super) unsafe fn run(pass: &Pass, gpu: &Gpu) -> Result<()> {
     let loops = pass.loops(AxisSet::all(pass.rank()), stores().next());
     let (width, inner) = (pass.width(&loops, stores()), loops.len() - 1);
     let mut digits = digits(&loops, 0, width);
-    let rows = crossing_loop(&loops);
+    let TileShape { row_loop, extent, .. } = costs(width).tile(&loops);
+    let rows = row_loop.filter(|_| extent.rows > 1);
     if let Some(rows) = rows {
-        for (number, radix) in [rows, inner].into_iter().zip(WARP_TILE) {
+        for (number, radix) in [(rows, extent.rows), (inner, extent.columns / width)] {
             let whole = digits[number];
             digits[number] =
                 Digit { radix: whole.radix.div_ceil(radix), scale: whole.scale * radix, ..whole };
@@ -35,7 +33,7 @@ pub(super) unsafe fn run(pass: &Pass, gpu: &Gpu) -> Result<()> {
     line!(source, "FOR_EACH(Index, n, {total}) {{\nIndex rest = n;");
     print_indices(&mut source, &digits);
     for number in rows.into_iter().flat_map(|rows| [rows, inner]) {
-        let len = source.word(&loops[number].len);
+        let len = source.word(&loops[number].0);
         line!(source, "if (i{number} >= Index({len})) continue;");
     }
     Body { pass, loops: &loops, width, outputs: &pass.outputs, folds: &[] }.print(&mut source);
@@ -44,13 +42,17 @@ pub(super) unsafe fn run(pass: &Pass, gpu: &Gpu) -> Result<()> {
     unsafe { gpu.launch(&source, threads) }
 }
 
-/// A long outer loop along which some access is contiguous, although the last loop takes it far.
-fn crossing_loop(loops: &[Loop]) -> Option<usize> {
-    const SHORTEST: usize = 32;
-    let (inner, outer) = loops.split_last()?;
-    let crosses =
-        |(along, across): (&isize, &isize)| along.abs() == 1 && across.unsigned_abs() >= SHORTEST;
-    let is_crossing =
-        |each: &Loop| each.len >= SHORTEST && each.strides.iter().zip(&inner.strides).any(crosses);
-    outer.iter().rposition(is_crossing).filter(|_| inner.len >= SHORTEST)
+/// A thread takes `width` elements of one row. Of a transpose, a warp takes a tile in which both sides
+/// use whole sectors of 32 bytes.
+fn costs(width: usize) -> MapCosts {
+    MapCosts {
+        size: width,
+        fewest_rows: usize::MAX,
+        smallest_size: 0,
+        cut: ColumnCut::Fixed(width),
+        transposed: Extent { rows: 8, columns: 4 * width },
+        far_stride: 32,
+        near_strides: -1..=1,
+        shortest_transposed: 32,
+    }
 }

@@ -1,6 +1,7 @@
 //! Presenting stacks of strided matrices to cuBLAS. What it cannot multiply is a pass that sums products.
 
 use polyad_core::layout::{Index, LoopPlan};
+use polyad_core::planner::{longest, merge};
 use polyad_core::primitive::{BinaryOp, Primitive, ReduceOp};
 use polyad_core::{AxisSet, Layout, Operand, PerAxis, Result, working_dtype};
 
@@ -77,9 +78,7 @@ unsafe fn by_cublas(gpu: &Gpu, a: Operand, b: Operand, out: Operand) -> Result<(
     let (rank, arrays, dtype) = (out.shape().len(), [a, b, out], out.dtype());
     let strides = arrays.map(|x| strides_of(x.layout(), rank));
     let steps = |axis: usize| strides.each_ref().map(|strides| strides[axis]);
-    let stack =
-        LoopPlan::from_loops((0..rank - 2).map(|axis| (out.shape()[axis], steps(axis))), [0; 3]);
-    let mut loops = stack.loops().to_vec();
+    let mut loops = merge((0..rank - 2).map(|axis| (out.shape()[axis], steps(axis))));
     let ([mut rows, inner], columns) = (matrix_shape(a), matrix_shape(b)[1]);
     let forms =
         arrays.map(|x| storage(x).expect("the operands were prepared, and the result is packed"));
@@ -91,8 +90,7 @@ unsafe fn by_cublas(gpu: &Gpu, a: Operand, b: Operand, out: Operand) -> Result<(
         rows *= len;
         loops.pop();
     }
-    let longest = (0..loops.len()).max_by_key(|&number| loops[number].0);
-    let (len, batch_steps) = longest.map_or((1, [0; 3]), |number| loops.remove(number));
+    let (len, batch_steps) = longest(&loops).map_or((1, [0; 3]), |number| loops.remove(number));
     for offsets in LoopPlan::from_loops(loops, [0; 3]).offsets() {
         for start in (0..len).step_by(LARGEST_BATCH) {
             let matrices = [0, 1, 2].map(|which| {
