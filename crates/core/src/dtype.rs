@@ -255,27 +255,6 @@ impl FromStr for DType {
     }
 }
 
-/// Evaluates `$body` with `$T` naming the [`Number`](crate::Number) type that stores `$dtype`.
-#[macro_export]
-macro_rules! with_number {
-    ($dtype:expr, $T:ident => $body:expr) => {
-        $crate::with_number!($dtype, $T => $body; Bool: $crate::Bool,
-            I8: i8, I16: i16, I32: i32, I64: i64, U8: u8, U16: u16, U32: u32, U64: u64,
-            F16: $crate::f16, BF16: $crate::bf16, F32: f32, F64: f64,
-            Complex64: $crate::Complex<f32>, Complex128: $crate::Complex<f64>)
-    };
-    ($dtype:expr, $T:ident => $body:expr; $($variant:ident: $t:ty),+) => {
-        match $dtype {
-            $($crate::DType::$variant => {
-                type $T = $t;
-                $body
-            })+
-            #[allow(unreachable_patterns)]
-            other => unreachable!("{other} was to be refused or converted before this kernel"),
-        }
-    };
-}
-
 /// The dtype that kernels compute in for `dtype`: the 16-bit floats go through `f32`.
 #[inline]
 pub fn working_dtype(dtype: DType) -> DType {

@@ -4,6 +4,7 @@
 
 pub mod accelerator;
 mod axes;
+mod constant;
 mod dense;
 mod device;
 mod dtype;
@@ -18,6 +19,7 @@ mod strided_iter;
 mod strided_slice;
 
 pub use axes::{AxisSet, Integer, resolve_axis};
+pub use constant::Constant;
 pub use dense::{Dense, Operand, Target, checked_nbytes};
 pub use device::Device;
 pub use dtype::{DType, FloatInfo, Kind, working_dtype};
@@ -26,7 +28,7 @@ pub use error::{Error, ErrorKind, Result, Tuple};
 pub use half::{bf16, f16};
 pub use layout::{Layout, Order};
 pub use num_complex::Complex;
-pub use scalar::{Constant, Scalar};
+pub use scalar::Scalar;
 pub use strided_iter::{Iter, IterMut};
 pub use strided_slice::StridedSlice;
 

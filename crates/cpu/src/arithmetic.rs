@@ -162,3 +162,9 @@ pub(crate) fn unsigned(dtype: DType) -> DType {
         other => other,
     }
 }
+
+/// Whether a conversion leaves the bits alone.
+#[inline]
+pub(crate) fn has_same_bits(from: DType, to: DType) -> bool {
+    from == to || unsigned(from) == unsigned(to)
+}

@@ -8,9 +8,8 @@ use polyad_core::primitive::CumulateOp;
 use polyad_core::{Bool, Complex, Operand, bf16, f16, with_number};
 use polyad_runtime::vectorized;
 
-use crate::arithmetic::{Arithmetic, unsigned};
+use crate::arithmetic::{Arithmetic, has_same_bits, unsigned};
 use crate::block::{Block, Cursor, Extent, Out};
-use crate::elementwise::has_same_bits;
 use crate::movement::copy;
 use crate::tiling::share;
 

@@ -25,7 +25,6 @@ pub fn run_with(
     if let Primitive::Matmul { dtype: dtype @ (DType::F16 | DType::BF16) } = *primitive {
         return product_of_halves(operation, dtype, operands);
     }
-    let is_scattered = |x: &Operand| !x.layout().is_contiguous(Order::C);
     if reads_slices(primitive)
         && let Some(position) = operands.iter().position(is_scattered)
     {
@@ -87,6 +86,11 @@ fn product_of_halves(operation: &'static str, dtype: DType, operands: &[Operand]
 pub(crate) fn reads_slices(primitive: &Primitive) -> bool {
     use Primitive::*;
     matches!(primitive, Compress { .. } | Nonzero { .. } | ArgSort { .. } | SearchSorted { .. })
+}
+
+#[inline]
+fn is_scattered(x: &Operand) -> bool {
+    !x.layout().is_contiguous(Order::C)
 }
 
 /// Calls `then` with one of the operands replaced by a copy.
@@ -177,8 +181,22 @@ pub(crate) unsafe fn launch(
             }
             Primitive::Partition { ranks } => sort::partition(operands[0], ranks, out),
             Primitive::ArgSort { descending, .. } => sort::argsort(operands[0], descending, out),
-            Primitive::Fourier(how) => fourier::transform(operation, how, operands[0], out)?,
-            Primitive::Windowed(how) => window::slide(operation, how, operands, out)?,
+            Primitive::Fourier(how) => {
+                let first_step = fourier::preparation(how, operands[0])?;
+                let x = first_step.map(|step| run(operation, &step, operands)).transpose()?;
+                fourier::transform(
+                    operation,
+                    how,
+                    x.as_ref().map_or(operands[0], Dense::operand),
+                    out,
+                )?;
+            }
+            Primitive::Windowed(_) if operands.get(1).is_some_and(is_scattered) => {
+                with_copy_of(operation, operands, 1, Some(Order::C), |operands| {
+                    launch(operation, primitive, operands, out)
+                })?;
+            }
+            Primitive::Windowed(how) => window::slide(how, operands, out),
             Primitive::SearchSorted { right } => sort::search(operands[0], operands[1], right, out),
         }
     }

@@ -4,16 +4,16 @@ use std::slice;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use polyad_core::primitive::{Fourier, FourierKind, Primitive};
-use polyad_core::{Complex, Dense, Layout, Operand, PerAxis, Result, error};
+use polyad_core::{Complex, Layout, Operand, PerAxis, Result, error};
 use polyad_fft::{Direction, Error, Real, Shape};
 
 use crate::arithmetic::with_type;
 use crate::block::Out;
 use crate::movement::copy;
-use crate::run;
 
 /// # Safety
 /// `out` is new, initialised, not empty, and laid out as the shape rule says for these operands.
+/// `x` has been through its [`preparation`].
 pub(crate) unsafe fn transform(
     operation: &'static str,
     how: Fourier,
@@ -21,8 +21,6 @@ pub(crate) unsafe fn transform(
     out: Out,
 ) -> Result<()> {
     let is_complex = matches!(how.kind, FourierKind::Forward | FourierKind::Inverse);
-    let staged = if is_complex { None } else { stage(operation, how, x)? };
-    let x = staged.as_ref().map_or(x, Dense::operand);
     let is_in_place =
         is_complex && (x.dtype() != how.dtype || !is_packed(x)? || how.axes == Default::default());
     // SAFETY: `out` is the caller's to write, and where `x` is not copied there, it is packed.
@@ -50,18 +48,18 @@ fn is_packed(x: Operand) -> Result<bool> {
     Ok(own.non_unit_axes().all(|axis| own.strides()[axis] == packed.strides()[axis]))
 }
 
-/// What the pass along a real axis reads, packed, unless that is `x` as it stands.
-fn stage(operation: &'static str, how: Fourier, x: Operand) -> Result<Option<Dense>> {
-    let is_to_real = matches!(how.kind, FourierKind::ToReal { .. });
-    let dtype = if is_to_real { how.dtype } else { how.dtype.to_real() };
-    let step = if is_to_real && how.axes != Default::default() {
-        Primitive::Fourier(Fourier { kind: FourierKind::Inverse, scale: 1.0, ..how })
-    } else if x.dtype() != dtype || !is_packed(x)? {
-        Primitive::Copy { dtype, order: None }
-    } else {
-        return Ok(None);
+/// The primitive, if any, that must first turn `x` into the packed array that a real transform reads.
+pub(crate) fn preparation(how: Fourier, x: Operand) -> Result<Option<Primitive<'static>>> {
+    let dtype = match how.kind {
+        FourierKind::Forward | FourierKind::Inverse => return Ok(None),
+        FourierKind::ToReal { .. } if !how.axes.is_empty() => {
+            let inverse = Fourier { kind: FourierKind::Inverse, scale: 1.0, ..how };
+            return Ok(Some(Primitive::Fourier(inverse)));
+        }
+        FourierKind::ToReal { .. } => how.dtype,
+        FourierKind::FromReal { .. } => how.dtype.to_real(),
     };
-    run(operation, &step, &[x]).map(Some)
+    Ok((x.dtype() != dtype || !is_packed(x)?).then_some(Primitive::Copy { dtype, order: None }))
 }
 
 /// The first pass scales and moves `input` to `output`, unless it is there; the rest are in place.

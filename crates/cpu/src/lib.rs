@@ -20,14 +20,16 @@ mod matmul;
 mod movement;
 mod reduce;
 mod routine;
+mod single;
 mod sort;
 mod sparse;
+mod tile_copy;
 mod tiling;
 mod window;
 
-pub use elementwise::{binary_single, cast_single, unary_single};
 pub use execute::{check_values, run, run_into, run_with};
 pub use factor::factorise;
 pub use fused::FusedKernel;
 pub use routine::{Routine, Slot};
+pub use single::{binary_single, cast_single, unary_single};
 pub use sparse::run_sparse;

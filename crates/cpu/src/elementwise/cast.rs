@@ -6,13 +6,7 @@ use half::slice::HalfFloatSliceExt;
 use polyad_core::{Bool, DType, Number, bf16, f16, round_to_odd, with_number};
 
 use super::kernel::{Kernel, Runs, kernel};
-use crate::arithmetic::{unsigned, with_type};
-
-/// Whether a conversion leaves the bits alone.
-#[inline]
-pub(crate) fn has_same_bits(from: DType, to: DType) -> bool {
-    from == to || unsigned(from) == unsigned(to)
-}
+use crate::arithmetic::with_type;
 
 pub(crate) fn cast(from: DType, to: DType) -> Kernel {
     macro_rules! with_real {

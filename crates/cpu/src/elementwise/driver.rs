@@ -8,10 +8,10 @@ use polyad_core::layout::broadcast_stride;
 use polyad_core::planner::{Loop, Tiling, plan};
 use polyad_core::{Layout, Operand, Order};
 
-use super::cast::has_same_bits;
 use super::kernel::Kernel;
-use crate::arithmetic::with_type;
-use crate::block::{Block, Cursor, Extent, LONG_ROW, Out, Stage, with_regions};
+use super::stage::Stage;
+use crate::arithmetic::{has_same_bits, with_type};
+use crate::block::{Block, Cursor, Extent, LONG_ROW, Out, with_regions};
 use crate::tiling::{grain, share, tile_map};
 
 /// The result, then up to three inputs.

@@ -6,8 +6,7 @@ use std::slice;
 use polyad_core::{DType, Number};
 use polyad_runtime::{SimdLevel, simd_level, vectorized};
 
-use super::has_same_bits;
-use crate::arithmetic::Arithmetic;
+use crate::arithmetic::{Arithmetic, has_same_bits};
 
 /// Fills `len` results from `len` elements of each input that the kernel uses.
 ///

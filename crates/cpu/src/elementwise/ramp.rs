@@ -3,8 +3,9 @@
 use polyad_core::{Operand, with_number};
 use polyad_runtime::{for_each_range, vectorized};
 
+use super::stage::Stage;
 use crate::arithmetic::Arithmetic;
-use crate::block::{Block, Extent, Out, Stage};
+use crate::block::{Block, Extent, Out};
 use crate::tiling::grain;
 
 /// # Safety

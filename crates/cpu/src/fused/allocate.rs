@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::code::{Code, Home, Instruction, Span};
-use super::emit::Draft;
+use super::code::{Code, Instruction};
+use super::register::{Draft, Home, Span};
 use crate::block::Extent;
 
 /// `code`, with a home for each of its `registers`. F1 holds.

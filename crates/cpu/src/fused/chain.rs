@@ -9,7 +9,7 @@ use polyad_core::DType;
 use polyad_core::primitive::{BinaryOp, Primitive, UnaryOp};
 use pulp::{Simd, WithSimd};
 
-use super::code::Register;
+use super::register::Register;
 use crate::block::prefetch_line;
 
 /// How many bytes early an array is fetched. The CPU's own guesses stop at the end of a page, and

@@ -1,33 +1,11 @@
 //! The instructions that compute one tile.
 
-use polyad_core::{Constant, DType};
+use polyad_core::DType;
 
 use super::chain::{Chain, Link};
+use super::register::{Home, Register, Span};
 use crate::elementwise::KernelFn;
 use crate::reduce::Erased;
-
-/// The number of a register.
-pub(super) type Register = usize;
-
-/// How much of a tile a value varies over, and so how many elements hold it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Span {
-    One,
-    /// An element for each row.
-    Rows,
-    /// Its rows are as far apart as a tile that is not at an edge is wide. Any gaps are computed too.
-    Tile,
-}
-
-/// Where a register lies.
-#[derive(Clone, Copy)]
-pub(super) enum Home {
-    /// So many bytes into the scratch.
-    Scratch(usize),
-    /// At the tile of one of the geometry's accesses.
-    Access(usize),
-    Constant(Constant),
-}
 
 /// A register as one side of a copy, with its strides in elements.
 #[derive(Clone, Copy)]

@@ -7,23 +7,13 @@ use polyad_core::{DType, Operand};
 
 use super::allocate::allocate;
 use super::chain::{Action, Chain, Link};
-use super::code::{Code, Home, Instruction, Register, Side, Span};
+use super::code::{Code, Instruction, Side};
 use super::geometry::Geometry;
 use super::links::{Term, links};
-use crate::elementwise::{self, Kernel, cast, has_same_bits};
+use super::register::{Draft, Home, Register, Span};
+use crate::arithmetic::has_same_bits;
+use crate::elementwise::{self, Kernel, cast};
 use crate::reduce::{Erased, reducer};
-
-/// What is known of a register before it has a place.
-#[derive(Clone, Copy)]
-pub(super) struct Draft {
-    pub dtype: DType,
-    pub span: Span,
-    /// `None` for scratch.
-    pub home: Option<Home>,
-    /// Whether it is the same for every tile.
-    is_stationary: bool,
-    pub reads: usize,
-}
 
 enum Step {
     Ready(Instruction),

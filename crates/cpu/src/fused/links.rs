@@ -1,8 +1,7 @@
 //! Spelling a run of arithmetic as the fewest links of a chain.
 
 use super::chain::{Action, Link};
-use super::code::{Register, Span};
-use super::emit::Draft;
+use super::register::{Draft, Register, Span};
 
 /// An operation of a chain, before it is known whether its result must be stored.
 #[derive(Clone, Copy)]

@@ -5,10 +5,11 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::chain;
-use super::code::{Code, Home, Instruction, Side, Span};
+use super::code::{Code, Instruction, Side};
 use super::geometry::Geometry;
+use super::register::{Home, Span};
 use crate::block::{Block, Cursor, Extent, with_regions};
-use crate::movement::copy_tile;
+use crate::tile_copy::copy_tile;
 use crate::tiling::grain;
 
 /// The first elements of the inputs and then the outputs.

@@ -12,6 +12,7 @@ mod geometry;
 mod links;
 mod machine;
 mod plan;
+mod register;
 
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};

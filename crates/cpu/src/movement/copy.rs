@@ -4,9 +4,10 @@ use polyad_core::layout::broadcast_stride;
 use polyad_core::planner::{Loop, plan};
 use polyad_core::{Operand, Order, PerAxis};
 
-use super::copy_tile;
+use crate::arithmetic::has_same_bits;
 use crate::block::{Cursor, Out};
-use crate::elementwise::{cast, has_same_bits, map, map_loops};
+use crate::elementwise::{cast, map, map_loops};
+use crate::tile_copy::copy_tile;
 use crate::tiling::{grain, share, tile_map};
 
 /// # Safety

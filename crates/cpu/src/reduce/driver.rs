@@ -13,8 +13,9 @@ use polyad_core::{AxisSet, Operand, Order, PerAxis};
 use polyad_runtime::{for_each_range, for_each_task, num_threads};
 
 use super::reducer::{Erased, Positions, WIDEST};
-use crate::block::{Block, Cursor, Extent, Out, Stage, with_regions};
-use crate::elementwise::has_same_bits;
+use crate::arithmetic::has_same_bits;
+use crate::block::{Block, Cursor, Extent, Out, with_regions};
+use crate::elementwise::Stage;
 use crate::tiling::grain;
 
 /// The elements in a tile that is folded along its lanes or is staged.

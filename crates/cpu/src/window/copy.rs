@@ -5,7 +5,7 @@ use polyad_core::planner::Loop;
 use polyad_runtime::vectorized;
 
 use crate::block::{Cursor, Extent};
-use crate::movement::copy_tile;
+use crate::tile_copy::copy_tile;
 
 /// Copies over loops, none of them empty, on this thread. Their strides are `to`'s and then `from`'s.
 ///

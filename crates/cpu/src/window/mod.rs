@@ -16,14 +16,13 @@ mod unfolded;
 use std::slice;
 
 use polyad_core::primitive::{WindowOp, Windowed};
-use polyad_core::{Bool, Complex, Operand, Order, Result, with_number};
+use polyad_core::{Bool, Complex, Operand, with_number};
 use polyad_linalg::Field;
 
 use self::fold::{Greatest, Total};
 use self::source::Source;
 use crate::arithmetic::{Arithmetic, unsigned, with_type};
 use crate::block::Out;
-use crate::execute::with_copy_of;
 
 /// Up to this many filters in a group, unfolding a window costs more than a product saves.
 const FEW_FILTERS: usize = 8;
@@ -49,22 +48,12 @@ impl<'a, T> Filters<'a, T> {
 }
 
 /// # Safety
-/// `out` is new, not empty, and laid out as the shape rule says for these operands.
-pub(crate) unsafe fn slide(
-    operation: &'static str,
-    how: Windowed,
-    operands: &[Operand],
-    out: Out,
-) -> Result<()> {
+/// `out` is new, not empty, and laid out as the shape rule says. Any weights are in C order.
+pub(crate) unsafe fn slide(how: Windowed, operands: &[Operand], out: Out) {
     let (source, dtype) = (Source::new(how, operands[0], out.layout), out.first.dtype);
     // SAFETY: the caller's promise, and `T` has the bits of the operands' dtype.
     unsafe {
         match how.op {
-            WindowOp::Correlate { .. } if !operands[1].layout().is_contiguous(Order::C) => {
-                return with_copy_of(operation, operands, 1, Some(Order::C), |operands| {
-                    slide(operation, how, operands, out)
-                });
-            }
             WindowOp::Correlate { groups } => with_number!(
                 unsigned(dtype), T => correlate::<T>(&source, operands[1], groups, out);
                 U8: u8, U16: u16, U32: u32, U64: u64, F32: f32, F64: f64,
@@ -80,11 +69,10 @@ pub(crate) unsafe fn slide(
             ),
         }
     }
-    Ok(())
 }
 
 /// # Safety
-/// As for [`slide`]. The operands hold `T`, and the weights are in C order.
+/// As for [`slide`]. The operands hold `T`.
 unsafe fn correlate<T: Field + Arithmetic>(
     source: &Source,
     weights: Operand,

@@ -8,12 +8,7 @@ use libloading::Library;
 use polyad_core::{Result, error};
 
 use super::driver::{OLDEST_MAJOR_VERSION, major_version};
-
-/// The first of `files` that loads.
-pub(super) fn load(files: impl IntoIterator<Item = String>) -> Option<Library> {
-    // SAFETY: loading NVIDIA's library runs only its own initialisers.
-    files.into_iter().find_map(|file| unsafe { Library::new(file) }.ok())
-}
+use super::sys::load;
 
 /// The major versions of NVRTC and cuBLAS that the driver can run, latest first.
 pub fn library_versions() -> Result<impl Iterator<Item = i32>> {

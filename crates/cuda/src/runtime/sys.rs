@@ -13,10 +13,16 @@ use polyad_runtime::fork::get_or_init;
 
 pub(super) const FILE: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 
+/// The first of `files` that loads.
+pub(super) fn load(files: impl IntoIterator<Item = String>) -> Option<Library> {
+    // SAFETY: loading NVIDIA's library runs only its own initialisers.
+    files.into_iter().find_map(|file| unsafe { Library::new(file) }.ok())
+}
+
 /// The driver, if it is installed. It is never unloaded.
 pub(super) fn library() -> Option<&'static Library> {
     static DRIVER: OnceLock<Option<Library>> = OnceLock::new();
-    get_or_init(&DRIVER, || super::libraries::load([FILE.into()])).as_ref()
+    get_or_init(&DRIVER, || load([FILE.into()])).as_ref()
 }
 
 /// Declares functions that are looked up at their first call, and that fail if they are not there.

@@ -4,7 +4,7 @@ use std::arch::x86_64::*;
 
 use polyad_runtime::{SimdLevel, simd_level};
 
-use super::tile::Copy2d;
+use super::Copy2d;
 
 /// Copies as many whole blocks as fit, and returns the rows and columns that they cover.
 ///

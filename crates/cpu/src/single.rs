@@ -3,7 +3,7 @@
 use polyad_core::primitive::{BinaryOp, Primitive, UnaryOp};
 use polyad_core::{Constant, DType, Result};
 
-use super::{Kernel, binary, cast, unary};
+use crate::elementwise::{Kernel, binary, cast, unary};
 use crate::execute::check_values;
 
 /// `x` as another dtype, converted as `astype` converts.

@@ -1,5 +1,8 @@
 //! Copying one tile, with a loop for each common pattern of strides.
 
+#[cfg(target_arch = "x86_64")]
+mod transpose_x86;
+
 use polyad_runtime::vectorized;
 
 use crate::arithmetic::with_type;
@@ -24,7 +27,7 @@ pub(crate) unsafe fn copy_tile(to: Block, from: Block, extent: Extent) {
 
 /// A [`Block`] of a known item size, which need not be aligned.
 #[derive(Clone, Copy)]
-pub(super) struct Grid<T> {
+struct Grid<T> {
     first: *mut T,
     row: isize,
     column: isize,
@@ -36,18 +39,18 @@ impl<T> Grid<T> {
     }
 
     #[inline(always)]
-    pub(super) fn at(&self, row: usize, column: usize) -> *mut T {
+    fn at(&self, row: usize, column: usize) -> *mut T {
         self.first.wrapping_offset(row as isize * self.row + column as isize * self.column)
     }
 }
 
 /// A copy for which C1 holds. Its methods are unsafe for that reason alone.
 #[derive(Clone, Copy)]
-pub(super) struct Copy2d<T> {
-    pub(super) to: Grid<T>,
-    pub(super) from: Grid<T>,
-    pub(super) rows: usize,
-    pub(super) columns: usize,
+struct Copy2d<T> {
+    to: Grid<T>,
+    from: Grid<T>,
+    rows: usize,
+    columns: usize,
 }
 
 /// Evaluates `$body` with the constant `$N` equal to `$len`, if that is a common short length.
@@ -93,7 +96,7 @@ impl<T: Copy> Copy2d<T> {
             }
             #[cfg(target_arch = "x86_64")]
             if to.column == 1 && from.row == 1 && from.column != 0 {
-                let (done_rows, done_columns) = super::transpose_x86::transpose(self);
+                let (done_rows, done_columns) = transpose_x86::transpose(self);
                 self.part(0, done_columns, done_rows).run_by_elements();
                 return self.part(done_rows, 0, rows - done_rows).run_by_elements();
             }
