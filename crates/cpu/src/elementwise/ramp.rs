@@ -4,8 +4,9 @@ use polyad_core::{Operand, with_number};
 use polyad_runtime::{for_each_range, grain};
 use polyad_simd::vectorized;
 
+use super::stage::Stage;
 use crate::arithmetic::Arithmetic;
-use crate::block::{Block, Extent, Out, Stage};
+use crate::block::{Block, Extent, Out};
 
 /// # Safety
 /// `start` and `step` are 0-d and of one dtype, and `out` is writable, 1-d and packed.

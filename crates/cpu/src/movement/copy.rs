@@ -1,15 +1,15 @@
 //! Copying between any two layouts and dtypes.
 
 use polyad_core::layout::broadcast_stride;
+use polyad_core::planner::{Loop, plan};
 use polyad_core::{Operand, Order, PerAxis};
 use polyad_runtime::{OutOfMemory, grain};
 
-use super::copy_tile;
+use crate::arithmetic::has_same_bits;
 use crate::block::{Cursor, Out};
-use crate::elementwise::{cast, has_same_bits, map, map_loops};
-use crate::tiling::{Loop, Tiling, plan};
-
-const TILE_BYTES: usize = 8 << 10;
+use crate::elementwise::{cast, map, map_loops};
+use crate::tile_copy::copy_tile;
+use crate::tiling::{share, tile_map};
 
 /// # Safety
 /// `out` is writable and not empty. `source` broadcasts to it, and coincides with it or is apart.
@@ -48,19 +48,12 @@ pub(crate) unsafe fn copy(source: Operand, out: Out) -> Result<(), OutOfMemory> 
 pub(crate) unsafe fn copy_loops(
     to: Cursor,
     from: Cursor,
-    loops: impl Iterator<Item = Loop<2>>,
+    loops: impl Iterator<Item = Loop<[isize; 2]>>,
 ) -> Result<(), OutOfMemory> {
-    let plan = plan(loops);
-    if plan.size() == 0 {
+    let loops = plan(loops, Some(0));
+    if loops.iter().any(|&(len, _)| len == 0) {
         return Ok(());
     }
-    // SAFETY: the caller's promise.
-    unsafe { copy_planned(to, from, plan.loops()) }
-}
-
-/// # Safety
-/// As for `copy_loops`, and there is at least one element.
-unsafe fn copy_planned(to: Cursor, from: Cursor, loops: &[Loop<2>]) -> Result<(), OutOfMemory> {
     if !has_same_bits(from.dtype, to.dtype) {
         let loops: PerAxis<_> =
             loops.iter().map(|&(len, [to, from])| (len, [to, from, 0, 0])).collect();
@@ -68,8 +61,8 @@ unsafe fn copy_planned(to: Cursor, from: Cursor, loops: &[Loop<2>]) -> Result<()
         return unsafe { map_loops(&cast(from.dtype, to.dtype), to, &[from], &loops) };
     }
     let itemsize = to.dtype.itemsize();
-    let tiling = Tiling::for_map(loops, TILE_BYTES >> itemsize.ilog2());
-    tiling.share(2 * itemsize, &|tiles| {
+    let tiling = tile_map(&loops, itemsize);
+    share(&tiling, 2 * itemsize, &|tiles| {
         for tile in tiling.tiles(tiles) {
             let block = |i: usize, first: Cursor| {
                 first.offset(tile.offsets[i]).block(tiling.row_strides[i], tiling.column_strides[i])
