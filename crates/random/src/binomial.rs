@@ -24,7 +24,7 @@ impl Generator {
     }
 }
 
-/// Counts of the rarer outcome, whose probability is `p`; `q` is the other's.
+/// `n` trials, counting the rarer outcome. Its probability is `p`, and the other outcome's is `q`.
 #[derive(Clone, Copy)]
 struct Trials {
     n: i64,
@@ -44,7 +44,7 @@ enum Method {
         chance_of_none: f64,
         most: i64,
     },
-    /// The same search, through probabilities worked out once for many draws.
+    /// The same search, through probabilities that are computed once for many draws.
     Table(Vec<f64>),
     Rejection(Hat),
 }
@@ -115,7 +115,8 @@ fn search(generator: &mut Generator, chances: impl Iterator<Item = f64> + Clone)
     }
 }
 
-/// A triangle under the distribution, a parallelogram on each side of it, and exponential tails.
+/// The envelope for rejection sampling: a triangle under the distribution, a parallelogram on each
+/// side of it, and exponential tails.
 struct Hat {
     trials: Trials,
     mode: i64,
@@ -184,7 +185,7 @@ impl Hat {
 
     /// Whether `height` exceeds the probability of `count` relative to the mode's.
     ///
-    /// Integers wrap where NumPy's do, which takes over 10¹⁸ trials.
+    /// Integers wrap around where NumPy's do, which happens only with over 10¹⁸ trials.
     fn is_above_distribution(&self, count: i64, height: f64) -> bool {
         let Trials { n, p, q } = self.trials;
         let (variance, steps) = (n as f64 * p * q, (count - self.mode).abs());
@@ -205,8 +206,10 @@ impl Hat {
             && (ln_height > normal + error || ln_height > self.ln_relative_chance(count))
     }
 
-    /// By Stirling's series, as NumPy 2.4 has it: with 13680 for 13860, and all four corrections
-    /// added where two belong subtracted. The chance is too high by about `1 / (6 variance)`.
+    /// The logarithm of the probability of `count` relative to the mode's, by Stirling's series. It
+    /// keeps two mistakes of NumPy 2.4, so as to give the same draws: 13680 in place of 13860, and
+    /// all four corrections added where two should be subtracted. The probability is thus too high
+    /// by about `1 / (6 variance)`.
     fn ln_relative_chance(&self, count: i64) -> f64 {
         let correction = |x: f64| {
             let terms = [99.0, 132.0, 462.0, 13_680.0];

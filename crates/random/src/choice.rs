@@ -14,7 +14,8 @@ impl Probabilities {
     /// Takes a copy of `p`, which came from a type whose machine epsilon is `epsilon`.
     ///
     /// # Errors
-    /// If a value is negative or NaN, or the sum is further from 1 than the root of `epsilon`.
+    /// If a value is negative or NaN, or the sum is further from 1 than the square root of
+    /// `epsilon`.
     pub fn new(p: &[f64], epsilon: f64) -> Result<Self, Error> {
         let p = collect(p.iter().copied())?;
         p.iter().try_for_each(|&value| Requirement::Weight.check("p", value))?;
@@ -36,8 +37,8 @@ impl Generator {
         self.integers(Bound::Scalar(0), Bound::Scalar(population.into()), false, Integers::I64(out))
     }
 
-    /// Fills `out` with different indices below `population`. Without `shuffle` the set is as
-    /// random, but not its order.
+    /// Fills `out` with distinct indices below `population`. Without `shuffle`, the set of indices
+    /// is just as random, but their order is not.
     ///
     /// # Errors
     /// If the population is smaller than `out`, an index might not fit, or memory runs out.
@@ -51,7 +52,8 @@ impl Generator {
         if population > 1 << 63 {
             return Err(Error::BoundOutsideType { name: "a", value: population.into() });
         }
-        // The two methods give different samples, so this has to be NumPy's rule.
+        // The two methods give different samples, so the choice between them must follow NumPy's
+        // rule.
         if population > 10_000 && out.len() as u64 > population / if shuffle { 50 } else { 20 } {
             let mut all = collect((0..population as usize).map(|index| index as i64))?;
             let first = all.len() - out.len();
@@ -72,7 +74,7 @@ impl Generator {
         self.invert(&p.0, out);
     }
 
-    /// Fills `out` with different indices into `p`, each drawn from the items not yet taken.
+    /// Fills `out` with distinct indices into `p`, each drawn from the items not yet taken.
     ///
     /// # Errors
     /// If fewer probabilities are positive than `out` needs, or memory runs out.
@@ -84,7 +86,7 @@ impl Generator {
         check_size(out.len(), weights.iter().filter(|&&weight| weight > 0.0).count() as u64)?;
         let mut totals = collect(weights.iter().copied())?;
         let mut found = 0;
-        // Each round draws all that are missing with replacement, and keeps the first of each.
+        // Each iteration draws all the missing indices with replacement, and drops the repeats.
         while found < out.len() {
             totals.copy_from_slice(&weights);
             accumulate(&mut totals);
@@ -100,7 +102,7 @@ impl Generator {
         Ok(())
     }
 
-    /// Fills `out` with the places of uniform draws among `totals`, which rise to 1.
+    /// Fills `out` with the positions of uniform draws among the running `totals`, which rise to 1.
     fn invert(&mut self, totals: &[f64], out: &mut [i64]) {
         fill_evenly(self, (Unit::Word, 1), out, &|generator, _, block| {
             generator.fill_block(cast_slice_mut(block), |fraction| fraction);
@@ -111,15 +113,16 @@ impl Generator {
         });
     }
 
-    /// The steps of a shuffle that settle `items[first..]`. Unlike [`Self::shuffle`], NumPy draws
-    /// these partners by Lemire's method.
+    /// The steps of a shuffle that settle `items[first..]`. Here NumPy draws the items to swap with
+    /// by Lemire's method, unlike in [`Self::shuffle`].
     fn shuffle_end(&mut self, items: &mut [i64], first: usize) {
         for place in (first..items.len()).rev() {
             items.swap(place, self.up_to(place as u64) as usize);
         }
     }
 
-    /// Floyd's method (Bentley and Floyd, 1987), whose memory follows the sample's size.
+    /// Floyd's method (Bentley and Floyd, 1987), which needs memory only in proportion to the
+    /// sample.
     fn floyd(&mut self, population: u64, out: &mut [i64]) -> Result<(), Error> {
         let mut taken = IndexSet::with_room(out.len())?;
         for (newest, value) in (population - out.len() as u64..).zip(out) {
@@ -144,7 +147,7 @@ impl IndexSet {
         collect(std::iter::repeat_n(Self::VACANT, (2 * len).next_power_of_two())).map(Self)
     }
 
-    /// Whether `index` is new.
+    /// Adds `index`, and returns whether it is new.
     fn insert(&mut self, index: u64) -> bool {
         let mask = self.0.len() - 1;
         let mut slot = index as usize & mask;

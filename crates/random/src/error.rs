@@ -10,7 +10,7 @@ pub enum Error {
     Parameter { name: &'static str, value: f64, requirement: Requirement },
     /// The parameter `name` holds `len` values where `expected` are needed.
     Length { name: &'static str, len: usize, expected: usize },
-    /// `high - low` is not finite. NumPy raises `OverflowError` for this alone.
+    /// `high - low` is not finite. This is the only case in which NumPy raises `OverflowError`.
     InfiniteRange { low: f64, high: f64 },
     /// The bound `name` has a `value` that lets in integers outside the output's type.
     BoundOutsideType { name: &'static str, value: i128 },
@@ -20,7 +20,7 @@ pub enum Error {
     NoReals { low: f64, high: f64 },
     /// Probabilities add up to `sum`, which is not 1.
     ProbabilitySum { sum: f64 },
-    /// A sample of `size` was asked of fewer items that can be drawn: only `available`.
+    /// A sample of `size` was asked for, but only `available` items can be drawn.
     SampleTooLarge { size: usize, available: u64 },
     /// A state's increment is even, which no seed gives and which can make the output constant.
     EvenIncrement,

@@ -1,4 +1,4 @@
-//! The stream of random bits, read in words of 64 or halves of 32.
+//! The stream of random bits, read in words of 64 bits or halves of 32.
 
 use bytemuck::cast_slice_mut;
 
@@ -11,11 +11,12 @@ pub struct Generator {
     pcg: Pcg,
     has_spare: bool,
     spare: u32,
-    /// Counts words and halves alike, so it orders only readers of one [`Unit`].
+    /// How many words and halves have been read, counting both alike. So positions can be compared
+    /// only between readers of the same [`Unit`].
     position: u64,
 }
 
-/// All that decides a generator's future, field for field as NumPy pickles it.
+/// A generator's whole state, field for field as NumPy pickles it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct State {
     /// NumPy's `state`.
@@ -28,7 +29,8 @@ pub struct State {
     pub spare: u32,
 }
 
-/// How a distribution reads the stream. Reading words leaves a spare half waiting.
+/// Whether a distribution reads the stream in words or in halves. Reading words does not use up a
+/// spare half.
 #[derive(Clone, Copy)]
 pub(crate) enum Unit {
     Word,
@@ -115,7 +117,8 @@ impl Generator {
         Self { position: self.position + count, ..ahead }
     }
 
-    /// Divides a run of halves into the spare, whole words, and a last word that leaves its spare.
+    /// Divides a run of `count` halves into three counts: the spare half if there is one, the
+    /// halves of whole words, and those of a last word, which sets the spare.
     fn divide_halves(&self, count: u64) -> (u64, u64, u64) {
         let head = count.min(self.has_spare.into());
         let body = (count - head).saturating_sub(1) / 2 * 2;

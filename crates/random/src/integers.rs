@@ -1,4 +1,4 @@
-//! Evenly spread integers of every type.
+//! Uniformly distributed integers of every type.
 
 use std::ops::RangeInclusive;
 
@@ -37,7 +37,7 @@ pub enum Integers<'a> {
 }
 
 impl Generator {
-    /// Fills `out` with integers from `low` up to `high`, which is included if `endpoint` is.
+    /// Fills `out` with integers from `low` up to `high`. `high` is included if `endpoint` is true.
     ///
     /// # Errors
     /// If a range is empty or reaches outside the output's type, unless the output is empty.
@@ -133,7 +133,8 @@ impl Ranges<'_> {
     }
 }
 
-/// Cuts halves into narrower pieces, lowest first. What one call leaves over is dropped.
+/// Cuts halves into narrower pieces, lowest first. Bits that are left over at the end of a fill are
+/// dropped.
 #[derive(Default)]
 struct Cutter {
     bits: u64,
@@ -175,7 +176,8 @@ fn fill_bool(generator: &mut Generator, ranges: Ranges<'_>, out: &mut [u8]) {
 fn unpack_bits(packed: &[u8], out: &mut [u8]) {
     const ONES: u64 = u64::from_le_bytes([1; 8]);
     const OWN_BITS: u64 = u64::from_le_bytes([1, 2, 4, 8, 16, 32, 64, 128]);
-    // Each byte keeps its own bit of a copy, and adding 127 carries that bit to the top.
+    // Copies `bits` into all eight bytes, and keeps a different bit in each. Adding 127 then
+    // carries that bit to the top of its byte.
     let unpack = |bits: u8| {
         let kept = (u64::from(bits) * ONES) & OWN_BITS;
         ((kept + 127 * ONES) >> 7 & ONES).to_le_bytes()

@@ -1,7 +1,7 @@
 //! Bounded integers by Lemire, "Fast random integer generation in an interval" (2019).
 //!
-//! Random bits times the number of choices give the choice in the product's upper half. A lower
-//! half below a threshold marks the few products that would bias it, and those are drawn again.
+//! Multiply random bits by the number of choices, and the product's upper half is the choice. The
+//! few products that would bias it have a lower half below a threshold, and those are drawn again.
 //! Throughout, a `span` is one less than the number of choices.
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
@@ -43,7 +43,8 @@ macro_rules! pieces {
 
 pieces!(u8 => u16, u16 => u32, u32 => u64, u64 => u128);
 
-/// One integer from 0 to `span`, from the pieces that `next` gives: none, if `span` is zero.
+/// One integer from 0 to `span`, from the pieces that `next` gives. If `span` is zero, no piece is
+/// used.
 #[inline(always)]
 pub(crate) fn bounded<P: Piece>(span: P, mut next: impl FnMut() -> P) -> P {
     if span.is_zero() {
@@ -51,7 +52,7 @@ pub(crate) fn bounded<P: Piece>(span: P, mut next: impl FnMut() -> P) -> P {
     }
     loop {
         let (choice, rest) = next().spread(span);
-        // The first test nearly always spares the division.
+        // The first test nearly always passes, which saves the division in `threshold`.
         if rest > span || rest >= P::threshold(span) {
             return choice;
         }
@@ -88,7 +89,8 @@ where
         with_scratch(BLOCK, |block: &mut [u64]| {
             let mut count = 0;
             while count < out.len() && generator.position() < end {
-                // No more units than the output is sure to use, so none has to be given back.
+                // Read no more units than the output is sure to use, so that none has to be given
+                // back.
                 let wanted = (out.len() - count).div_ceil(per_unit).min(BLOCK);
                 let units = (end - generator.position()).min(wanted as u64) as usize;
                 match unit {
@@ -116,7 +118,8 @@ struct Interval<P, T> {
 }
 
 impl<P: Piece + AsPrimitive<T>, T: Piece + 'static> Interval<P, T> {
-    /// Writes the value of each piece that is accepted, while there is room, and counts them.
+    /// Writes the value of each piece that is accepted, while there is room. Returns how many it
+    /// wrote.
     #[inline(always)]
     fn convert(self, pieces: &[P], out: &mut [T]) -> usize {
         let Self { low, span, threshold } = self;

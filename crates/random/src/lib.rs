@@ -3,9 +3,9 @@
 //! This crate is internal to polyad; depend on `polyad` instead.
 //!
 //! For the same seed, a [`Generator`] gives the numbers of NumPy 2.4's `default_rng` and ends each
-//! call in the same state, at any thread count and vector level. Like NumPy's, the numbers that
-//! pass through `exp`, `log` or `pow` have the last bits of the system's maths library. No product
-//! is fused with a sum, as in NumPy's builds for x86-64.
+//! call in the same state, at any thread count and vector level. As in NumPy, the last bits of
+//! numbers that pass through `exp`, `log` or `pow` depend on the system's maths library. No
+//! multiplication is fused with an addition, which matches NumPy's builds for x86-64.
 //!
 //! A distribution's parameter is a slice that holds one value, or one for each element of the
 //! output. A call that fails leaves the generator as it was.

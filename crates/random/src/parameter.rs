@@ -45,7 +45,8 @@ impl<'a, T: Copy> Parameter<'a, T> {
         }
     }
 
-    /// Combines each element of `piece`, which begins at `start` in the output, with its value.
+    /// Combines each element of `piece` with the parameter's value for it. `piece` begins at index
+    /// `start` of the output.
     #[inline(always)]
     pub fn combine(self, start: usize, piece: &mut [T], with: impl Fn(T, T) -> T) {
         match self {

@@ -23,7 +23,8 @@ impl Generator {
 
 enum Poisson {
     Zero,
-    /// Knuth's method: how many uniform draws multiply to more than the chance of no event.
+    /// Knuth's method: counts how many uniform draws can be multiplied together before the product
+    /// falls to the probability of no event.
     Product {
         chance_of_none: f64,
     },
@@ -65,7 +66,7 @@ impl Distribution for Poisson {
 }
 
 /// Algorithm PTRS of Hörmann, "The transformed rejection method for generating Poisson random
-/// variables" (1993), whose names `a` and `b` are.
+/// variables" (1993). The names `a` and `b` are the paper's.
 struct Hat {
     mean: f64,
     a: f64,

@@ -19,7 +19,7 @@ pub(crate) trait Real: Float + AsPrimitive<f64> + Pod + Send + Sync {
 
     fn rounded(value: f64) -> Self;
 
-    /// Without a branch, which would be mispredicted half of the time.
+    /// Negates without a branch, which would be mispredicted half of the time.
     fn negated_if(self, condition: bool) -> Self;
 
     #[inline(always)]
@@ -46,7 +46,8 @@ macro_rules! real {
 
             #[inline(always)]
             fn from_integer(integer: u64) -> Self {
-                // Only signed conversions are one instruction at every level.
+                // Only the conversion from a signed integer is one instruction at every vector
+                // level.
                 integer as $signed as Self
             }
 

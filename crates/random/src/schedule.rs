@@ -1,10 +1,13 @@
 //! Filling one output from one stream on several threads.
 //!
-//! Where each value takes the same number of bits, a thread jumps straight to its part. Under
-//! rejection nobody knows where a value starts until all before it are drawn. So a thread jumps to
-//! a stretch of the stream, guesses that a value starts there, and draws into scratch memory. When
-//! the true reader arrives, both read on until they stand at the same place, as a rule at once;
-//! from there the guessed values are the true ones.
+//! If each value takes the same number of bits, a thread can jump straight to its part of the
+//! stream.
+//!
+//! With rejection sampling, nobody knows where a value starts until all before it have been drawn.
+//! So threads speculate: a thread jumps to a stretch of the stream, guesses that a value starts
+//! there, and draws into scratch memory. When the true reader reaches that stretch, both read on
+//! until they are at the same position, which they usually are at once. From there on, the guessed
+//! values are the true ones.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
@@ -15,10 +18,12 @@ use polyad_runtime::{for_each_item, for_each_task, num_threads, with_scratch};
 
 use crate::generator::{Generator, Unit};
 
-/// Units that are drawn and then worked on while they are in the first-level cache.
+/// How many units are drawn at a time, so that they can be worked on while in the first-level
+/// cache.
 pub(crate) const BLOCK: usize = 2048;
 
-/// The fewest values that repay threads: when they come from blocks of bits, and one by one.
+/// The fewest values for which threads pay off: for values that are made from blocks of bits, and
+/// for values that are drawn one by one.
 pub(crate) const THREADED_IN_BLOCKS: usize = 1 << 16;
 const THREADED_SINGLY: usize = 1 << 13;
 
@@ -32,7 +37,8 @@ pub(crate) type Finish<'a, T> = &'a (dyn Fn(usize, &mut [T]) + Sync);
 /// Fills a piece of the output, given the index of its first element.
 type FillBlock<'a, T> = &'a (dyn Fn(&mut Generator, usize, &mut [T]) + Sync);
 
-/// Fills `out` block by block, where each unit of the stream gives exactly `per_unit` values.
+/// Fills `out` block by block, for a distribution in which each unit of the stream gives exactly
+/// `per_unit` values.
 pub(crate) fn fill_evenly<T: Send>(
     generator: &mut Generator,
     (unit, per_unit): (Unit, usize),
@@ -64,7 +70,8 @@ pub(crate) trait Distribution: Sync {
     fn draw(&self, generator: &mut Generator) -> Self::Value;
 }
 
-/// Fills `out` from the distribution `at` each index, which is one for all if `is_shared`.
+/// Fills `out`, drawing element `i` from the distribution `at(i)`. If `is_shared`, all elements
+/// have the same distribution.
 pub(crate) fn fill_from<D: Distribution>(
     generator: &mut Generator,
     (is_shared, at): (bool, impl Fn(usize) -> D),
@@ -104,8 +111,9 @@ pub(crate) fn fill_shared<D: Distribution>(
     reader.fill(generator, out, finish);
 }
 
-/// Draws values until the generator reaches a position or the slice is full, and counts them.
-/// Unless the slice is full, it stops where a fresh call would give the values that follow.
+/// Draws values until the generator reaches the given position or the slice is full, and returns
+/// how many it drew. Unless the slice is full, it stops between values, so that a new call gives
+/// the values that follow.
 type Read<'a, T> = &'a (dyn Fn(&mut Generator, u64, &mut [T]) -> usize + Sync);
 
 /// Turns the stream into values that take varying numbers of units.
@@ -117,14 +125,15 @@ pub(crate) struct Reader<'a, T> {
     pub read: Read<'a, T>,
 }
 
-/// The true reader, and what it has yet to fill.
+/// The true reader, and the part of the output that it has yet to fill.
 struct Front<'a, T> {
     generator: &'a mut Generator,
     filled: usize,
     rest: &'a mut [T],
 }
 
-/// The values that a stretch of the stream gives if one of them starts where it does.
+/// The values that a stretch of the stream gives, on the guess that a value starts exactly at its
+/// beginning.
 struct Guess<'a, T> {
     from: Generator,
     to: Generator,
@@ -161,7 +170,8 @@ impl<T: Pod + Send + Sync> Reader<'_, T> {
             let from = origin.skipped(self.unit, stretch * stretch_len);
             let mut to = from.clone();
             let count = (self.read)(&mut to, from.position() + stretch_len, scratch);
-            // Waiting only spares work: `join` itself reads what a late thread has left.
+            // Waiting for the earlier stretches only saves work. It is not needed for correctness,
+            // since `join` itself draws whatever a late thread has left undone.
             let patience = 2 * began.elapsed();
             while joined.load(Relaxed) < stretch && began.elapsed() < patience {
                 std::hint::spin_loop();
@@ -186,7 +196,7 @@ impl<T: Pod + Send + Sync> Reader<'_, T> {
         });
     }
 
-    /// Takes `truth` to the end of a guessed stretch, or until `out` is full. Returns how many
+    /// Advances `truth` to the end of a guessed stretch, or until `out` is full. Returns how many
     /// values it had to draw into `out`, and the guessed values that follow them.
     fn join<'g>(
         &self,
@@ -204,7 +214,8 @@ impl<T: Pod + Send + Sync> Reader<'_, T> {
                 *truth = to;
                 return (drawn, &scratch[wrong..count]);
             } else {
-                // Only reading again finds where the output's last value ends.
+                // The output ends within this stretch, and only drawing again finds where in the
+                // stream its last value ends.
                 drawn += (self.read)(truth, u64::MAX, &mut out[drawn..]);
             }
         }

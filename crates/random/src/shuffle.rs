@@ -1,5 +1,6 @@
 //! Shuffles, by Durstenfeld's form (1964) of the Fisher–Yates method: from the last item down, each
-//! is swapped with one at or before it. A partner is masked random bits, drawn again if too great.
+//! is swapped with a partner at or before it. The partner's index is masked random bits, drawn
+//! again if it is too great.
 
 use polyad_runtime::with_scratch;
 
@@ -14,7 +15,8 @@ impl Generator {
         self.shuffle_items(bytemuck::cast_slice_mut::<_, [u8; 8]>(out));
     }
 
-    /// Shuffles packed items of `item_size` bytes. As in NumPy, no bytes take no draws.
+    /// Shuffles packed items of `item_size` bytes. As in NumPy, nothing is drawn if there are no
+    /// bytes.
     ///
     /// # Errors
     /// If `bytes` is not a whole number of items.
@@ -44,8 +46,8 @@ impl Generator {
         self.for_each_swap(items.len(), |place, partner| items.swap(place, partner));
     }
 
-    /// Partners are found a block at a time without a branch, so that no misprediction stops the
-    /// swaps from waiting for memory together.
+    /// Calls `swap` with each position and its partner. Partners are found a block at a time
+    /// without a branch, so that no misprediction keeps the swaps' cache misses from overlapping.
     #[inline(always)]
     fn for_each_swap(&mut self, len: usize, mut swap: impl FnMut(usize, usize)) {
         let mut place = len.saturating_sub(1);
@@ -67,9 +69,9 @@ impl Generator {
         });
     }
 
-    /// The partners of some number of places, from `first` down.
+    /// The partners of as many positions as one block gives, from `first` down.
     fn partners_from<'a>(&mut self, first: u32, block: &'a mut [u32]) -> &'a [u32] {
-        // Each place takes at least one half, so none of these is drawn in vain.
+        // Each position takes at least one half, so none of these halves is drawn in vain.
         let len = block.len().min(first as usize);
         let block = &mut block[..len];
         self.fill_halves(block);

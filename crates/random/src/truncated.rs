@@ -17,7 +17,8 @@ impl Generator {
     /// infinite. NumPy has no such method.
     ///
     /// # Errors
-    /// If a mean is not finite, a scale not finite and positive, or bounds hold no finite number.
+    /// If a mean is not finite, a scale is not finite and positive, or no finite number lies
+    /// between the bounds.
     pub fn truncated_normal(
         &mut self,
         loc: &[f64],
@@ -53,7 +54,8 @@ struct Truncated {
     proposal: Proposal,
 }
 
-/// Each is chosen where it is accepted about half of the time or more.
+/// The distribution that candidates are drawn from. Each is used where about half or more of its
+/// candidates are accepted.
 enum Proposal {
     Normal { start: f64, end: f64 },
     UniformAcrossMean { start: f64, width: f64 },

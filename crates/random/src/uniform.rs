@@ -1,4 +1,4 @@
-//! Evenly spread real numbers.
+//! Uniformly distributed real numbers.
 
 use bytemuck::cast_slice_mut;
 use polyad_runtime::vectorized;
@@ -32,7 +32,7 @@ impl Generator {
         });
     }
 
-    /// Fills `out` with numbers from `low` up to `high`, which rounding may reach.
+    /// Fills `out` with numbers from `low` up to `high`. Rounding may give `high` itself.
     ///
     /// # Errors
     /// If `high - low` is negative or not finite.

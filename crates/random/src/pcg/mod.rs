@@ -13,7 +13,7 @@ pub(crate) type Word = [u8; 8];
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Pcg {
     pub state: u128,
-    /// Odd.
+    /// It must be odd.
     pub increment: u128,
 }
 

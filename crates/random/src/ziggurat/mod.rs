@@ -1,8 +1,9 @@
 //! Standard normal and exponential draws by the ziggurat (Marsaglia and Tsang, 2000).
 //!
 //! The area under the curve is covered by 256 layers of equal area. One unit of the stream picks a
-//! layer and a point along it, and nearly always the point is in the layer's core, under the curve
-//! at any height. The layer and the point take separate bits, as Doornik (2005) advises.
+//! layer and a point along it. Nearly always the point is in the layer's core, the part that is
+//! under the curve at every height of the layer, and is accepted at once. The layer and the point
+//! take separate bits, as Doornik (2005) advises.
 
 mod exponential;
 mod normal;
@@ -13,10 +14,11 @@ use crate::generator::{Generator, Unit};
 use crate::real::Real;
 use crate::schedule::Distribution;
 
-/// Layer 0 is the base, which stands for the tail beyond its core. The rest go from the top down.
+/// Layer 0 is the base, and its part beyond the core stands for the tail. The other layers go from
+/// the top down.
 pub(crate) struct Layers<T> {
     tail_start: T,
-    /// How many steps along each layer its core ends.
+    /// Where each layer's core ends, as a number of its `steps`.
     cores: [u64; 256],
     steps: [T; 256],
     /// The curve at each layer's outer edge; at index 0, its peak.
@@ -31,7 +33,7 @@ impl<T: Real> Layers<T> {
     }
 }
 
-/// A precision's tables, and where in a unit the exponential ziggurat finds its bits.
+/// A precision's tables, and how many low bits of a unit the exponential ziggurat skips.
 pub(crate) trait Layered: Real {
     const NORMAL: &Layers<Self>;
     const EXPONENTIAL: &Layers<Self>;

@@ -1,4 +1,4 @@
-//! The generator against NumPy's answers, and against mathematics where NumPy has no twin.
+//! The generator against NumPy's answers, and against mathematics where NumPy has no such method.
 
 mod numpy;
 mod refusals;
@@ -13,7 +13,8 @@ use polyad_runtime::{SimdLevel, available_levels, cap_simd_level, set_num_thread
 /// The vector level and the thread count belong to the process, so the tests take turns.
 static SETTINGS: Mutex<()> = Mutex::new(());
 
-/// Five threads on fewer cores leave some late, which takes other paths.
+/// Runs `test` at each vector level and several thread counts. With five threads on fewer cores
+/// some are late, which exercises other paths.
 fn in_every_setting(mut test: impl FnMut(SimdLevel, usize)) {
     let _turn = SETTINGS.lock().unwrap_or_else(PoisonError::into_inner);
     for level in available_levels() {

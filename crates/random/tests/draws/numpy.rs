@@ -51,7 +51,7 @@ fn checksum(call: &str) -> String {
     format!("{:08x}", hasher.finalize())
 }
 
-/// Values of any type, with the means to print the first three and NumPy's alike.
+/// Drawn values of any type, with a way to print the first three and NumPy's in the same form.
 struct Drawn {
     bytes: Vec<u8>,
     show: fn(&[u8]) -> String,
