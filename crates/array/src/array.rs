@@ -1,4 +1,4 @@
-//! The array handle and what it says about itself.
+//! The array handle, and the queries about its shape, dtype and memory.
 
 use std::sync::Arc;
 
@@ -47,7 +47,7 @@ impl Array {
         if let Contents::Traced(tracer) = &self.0 { Some(tracer) } else { None }
     }
 
-    /// The elements, or why `operation` cannot have them.
+    /// The elements. If the array is traced, an error that names `operation`.
     #[inline]
     pub(crate) fn memory(&self, operation: &'static str) -> Result<&Dense> {
         match &self.0 {
@@ -169,7 +169,8 @@ impl Array {
 /// Equal shapes and equal values, whatever the dtypes: NumPy's `array_equal`.
 ///
 /// # Panics
-/// If there is no memory for the comparison, or its answer is traced.
+/// If there is no memory for the comparison, or if either array is traced so that the answer cannot
+/// be read.
 impl PartialEq for Array {
     #[track_caller]
     fn eq(&self, other: &Array) -> bool {

@@ -16,7 +16,7 @@ impl Axes {
             .map_or(Ok(AxisSet::all(rank)), |axes| AxisSet::resolve(operation, axes, rank))
     }
 
-    /// The axes as they were given; for `..`, each of `rank`.
+    /// The axes as they were given; for `..`, all of `0..rank`.
     pub(crate) fn listed(&self, rank: usize) -> PerAxis<isize> {
         self.0.clone().unwrap_or_else(|| (0..rank as isize).collect())
     }
@@ -111,7 +111,7 @@ impl Reduction {
         Self { dtype: dtype.into(), ..self }
     }
 
-    /// The axes, for an operation that takes no correction.
+    /// Resolves the axes for an operation that takes no `correction`, and refuses one if it is set.
     #[inline]
     pub(crate) fn resolve_plain(&self, operation: &'static str, rank: usize) -> Result<AxisSet> {
         if self.correction != 0.0 {
@@ -123,7 +123,7 @@ impl Reduction {
         self.axes.resolve(operation, rank)
     }
 
-    /// What a variance or standard deviation subtracts from the count: 1 for a sample's.
+    /// What a variance or standard deviation subtracts from the count: 1 for the sample variance.
     #[doc(alias = "ddof")]
     pub fn correction(self, correction: f64) -> Self {
         Self { correction, ..self }

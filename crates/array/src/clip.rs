@@ -51,8 +51,9 @@ enum Bound {
     Held(Array),
 }
 
-/// If `bound` is a plain integer, the one that has the same effect on values in `range` and is not
-/// beyond its own end of that.
+/// If `bound` is a weak integer, limits it so that it fits the dtype of `range`: a minimum is
+/// raised to the start of the range, and a maximum is lowered to its end. Clipping gives the same
+/// result with the limited bound.
 fn within(bound: &Operand, is_min: bool, range: &RangeInclusive<i128>) -> Result<Option<Bound>> {
     let limited = |whole: i128| match is_min {
         true => whole.max(*range.start()),
@@ -70,7 +71,8 @@ fn within(bound: &Operand, is_min: bool, range: &RangeInclusive<i128>) -> Result
     })
 }
 
-/// The first step takes the result's dtype and shape, so that the second can work in place.
+/// Clips to both bounds. The first step already has the result's dtype and shape, so that the
+/// second can work in place.
 fn between(x: &Array, min: Operand, max: Operand) -> Result<Array> {
     let dtype = common_dtype(&[Term::Typed(x.into()), min.term(), max.term()], DType::promote);
     let shapes = [Some(x), min.array(), max.array()].into_iter().flatten().map(Array::shape);

@@ -33,7 +33,7 @@ impl Tolerance {
         Self { relative, ..self }
     }
 
-    /// Sets the part that does not.
+    /// Sets the part that does not depend on the values.
     #[doc(alias = "atol")]
     pub fn absolute(self, absolute: f64) -> Self {
         Self { absolute, ..self }

@@ -7,12 +7,13 @@ use polyad_core::{AxisSet, Integer, PerAxis, Result, Tuple, bail};
 
 use crate::{Array, Axes};
 
-/// So many elements fill no more than a few cache lines, however they lie.
+/// A vector or a stride of at most this many elements spans only a few cache lines.
 const SHORT_VECTOR: usize = 16;
 
 impl Array {
-    /// The sum of products over `own` axes of this array, paired in order with `theirs` of `other`.
-    /// The result has the remaining axes of this array and then those of `other`.
+    /// The sum of products over the axes `own` of this array, paired in order with the axes
+    /// `theirs` of `other`. The result has the remaining axes of this array and then those of
+    /// `other`.
     ///
     /// # Errors
     /// If an axis is out of range or repeated, or paired axes differ in length.
@@ -34,11 +35,11 @@ impl Array {
         tensordot("tensordot", [self, other], [&own, &theirs])
     }
 
-    /// NumPy's `dot`: the sum of products over this array's last axis and the next to last of
-    /// `other`, or its only one. If either has no axes, it scales the other.
+    /// NumPy's `dot`: the sum of products over this array's last axis and the next to last axis of
+    /// `other` (its only axis, if it is a vector). If either array is 0-d, it scales the other.
     ///
-    /// For vectors and matrices that is [`matmul`](Self::matmul), but stacks do not broadcast: each
-    /// matrix of one meets each of the other. Nothing is conjugated.
+    /// For vectors and matrices that is [`matmul`](Self::matmul), but stacks do not broadcast:
+    /// every matrix of one array is multiplied by every matrix of the other. Nothing is conjugated.
     ///
     /// # Errors
     /// If those two axes differ in length.
@@ -79,7 +80,8 @@ impl Array {
 
 /// The sums of products along the last axis.
 fn dots(left: &Array, right: &Array) -> Result<Array> {
-    // Vectors that lie side by side are best summed together, where that is just as exact.
+    // When the vectors are strided but lie next to each other in memory, it is faster to multiply
+    // and then sum them all together. For floats of 32 bits or more, that is just as accurate.
     let lie_side_by_side = |x: &Array| match (x.shape(), x.strides()) {
         ([.., _, len], [others @ .., step]) => {
             *len > SHORT_VECTOR && step.unsigned_abs() > SHORT_VECTOR && others.contains(&1)
@@ -114,20 +116,22 @@ fn tensordot(operation: &'static str, [a, b]: [&Array; 2], summed: [&[isize]; 2]
 /// One factor of a contraction, with each of its axes in one of three groups.
 pub(crate) struct Side<'a> {
     pub(crate) array: &'a Array,
-    /// Paired in order with the other side's, and kept.
+    /// The batch axes: paired in order with the other operand's, and kept in the result.
     pub(crate) stack: PerAxis<usize>,
-    /// Its own, and kept.
+    /// The axes that only this operand has, which are kept in the result.
     pub(crate) free: PerAxis<usize>,
-    /// Paired in order with the other side's, and summed over.
+    /// The contracted axes: paired in order with the other operand's, and summed over.
     pub(crate) summed: PerAxis<usize>,
 }
 
-/// The sums of products. The axes are the stack's, then the left's free ones, then the right's.
+/// The sums of products. The result has the `stack` axes, then the free axes of `left`, then those
+/// of `right`.
 pub(crate) fn contract(operation: &'static str, mut left: Side, mut right: Side) -> Result<Array> {
     let groups = [left.lengths(&left.stack), left.lengths(&left.free), right.lengths(&right.free)];
     let shape: PerAxis<_> = groups.into_iter().flatten().collect();
     checked_size(operation, &shape)?;
-    // The terms may come in any order, so take the one that spares the larger side a copy.
+    // The summed axes may be taken in any order. Take the memory order of the larger operand, so
+    // that it need not be copied.
     let mut pairs: PerAxis<_> = left.summed.iter().copied().zip(right.summed).collect();
     let is_left_larger = left.array.size() >= right.array.size();
     pairs.sort_by_key(|&(own, theirs)| {
@@ -160,7 +164,8 @@ impl<'a> Side<'a> {
             let last = axes.iter().rfind(|&&axis| self.array.shape()[axis] > 1);
             last.map_or(usize::MAX, |&axis| self.array.strides()[axis].unsigned_abs())
         };
-        // If merging the axes takes a copy, this one moves whole runs and need not transpose.
+        // Merging the axes may take a copy. In the transposed order that copy moves whole runs of
+        // memory, and need not transpose them.
         if step(rows) < step(columns) {
             return self.matrices(columns, rows)?.matrix_transpose();
         }

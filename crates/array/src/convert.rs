@@ -30,7 +30,7 @@ impl Array {
     /// An array of `shape` that takes over `values`, in C order, without copying them.
     ///
     /// # Errors
-    /// If the shape has another number of elements.
+    /// If the shape does not have as many elements as there are values.
     ///
     /// ```
     /// # use polyad::prelude::*;
@@ -102,7 +102,8 @@ impl Array {
     /// A copy of the elements, in C order.
     ///
     /// # Errors
-    /// Unless `T` holds every value of the array's dtype; convert with [`astype`](Self::astype) first.
+    /// If `T` cannot hold every value of the array's dtype; convert with [`astype`](Self::astype)
+    /// first.
     #[doc(alias = "tolist", alias = "toArray", alias = "to_list", alias = "toFloat64Array")]
     pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
         if self.dtype() != T::DTYPE {
@@ -133,7 +134,8 @@ impl Array {
     /// The element at `index`; negative entries count from the end.
     ///
     /// # Errors
-    /// Unless `T` holds every value of the array's dtype, and there is an in-range entry for each axis.
+    /// If `T` cannot hold every value of the array's dtype, or `index` does not have one entry in
+    /// range for each axis.
     #[doc(alias = "getDouble", alias = "at")]
     pub fn get<T: Element>(&self, index: &[impl Integer]) -> Result<T> {
         if index.len() != self.ndim() {
@@ -154,7 +156,7 @@ impl Array {
     /// The only element.
     ///
     /// # Errors
-    /// Unless `T` holds every value of the array's dtype, and there is exactly one element.
+    /// If `T` cannot hold every value of the array's dtype, or there is not exactly one element.
     ///
     /// ```
     /// # use polyad::prelude::*;
@@ -203,10 +205,10 @@ impl Array {
         self.fetched("item")
     }
 
-    /// The values as another dtype, unless that could change any.
+    /// The values converted to the dtype `to`. Fails if the conversion could change a value.
     fn widened(&self, operation: &'static str, to: DType) -> Result<Array> {
         let from = self.dtype();
-        // NumPy calls this cast safe.
+        // NumPy calls the cast from a 64-bit integer to a float safe, although it rounds.
         let rounds = from.is_integer() && from.itemsize() == 8 && to.is_inexact();
         if !from.can_cast(to) || rounds {
             check_element(operation, from, to)?;
@@ -223,7 +225,7 @@ impl Array {
     /// around. If the dtype is already right, this is a clone.
     ///
     /// # Errors
-    /// From a complex dtype to a real one.
+    /// If the array is complex and `dtype` is real.
     ///
     /// ```
     /// # use polyad::prelude::*;
@@ -277,7 +279,7 @@ impl Array {
         }
     }
 
-    /// `astype`, without expanding the axes along which the array only repeats itself.
+    /// `astype`, but broadcast axes stay broadcast, so each value in memory is converted only once.
     pub(crate) fn converted_once(&self, dtype: DType) -> Result<Array> {
         if dtype == self.dtype() || !self.strides().contains(&0) {
             return self.astype(dtype);
@@ -285,7 +287,7 @@ impl Array {
         self.without_repeats()?.astype(dtype)?.broadcast_to(self.shape())
     }
 
-    /// With a length of one on the axes along which it only repeats itself.
+    /// A view in which each broadcast axis, whose stride is zero, has length one.
     pub(crate) fn without_repeats(&self) -> Result<Array> {
         let distinct = |&stride: &isize| if stride == 0 { (..1).into() } else { Index::from(..) };
         self.slice(&PerAxis::from_iter(self.strides().iter().map(distinct)))
@@ -302,7 +304,7 @@ impl Array {
     }
 }
 
-/// The buffer as far as it holds whole elements.
+/// The buffer as elements of `T`, without any bytes left over at its end.
 #[inline]
 fn stored<T: bytemuck::Pod>(dense: &Dense) -> &[T] {
     let bytes = dense.bytes();

@@ -1,4 +1,4 @@
-//! Arrays of one value.
+//! Arrays that are filled with one value.
 
 use polyad_core::primitive::Primitive;
 use polyad_core::{DType, Dense, Device, Layout, Order, Result};
@@ -31,7 +31,8 @@ impl Spec {
         Self::default()
     }
 
-    /// The dtype and device of `array`, and for a shape of its rank, the order of its axes in memory.
+    /// The dtype and device of `array`. If the new array has the same rank, it also gets the same
+    /// order of axes in memory.
     pub fn like(array: &Array) -> Self {
         let like = Some(array.layout().clone());
         Self { dtype: Some(array.dtype()), order: None, like, device: Some(array.device()) }
@@ -52,7 +53,7 @@ impl Spec {
         Self { device: Some(device), ..self }
     }
 
-    /// Where an array of `rank` axes goes.
+    /// The device on which a new array of `rank` axes goes.
     pub(crate) fn place(&self, rank: usize) -> Device {
         self.device.unwrap_or_else(|| if rank == 0 { Device::Cpu } else { Placement::current() })
     }

@@ -71,8 +71,8 @@ impl Array {
         self.isnan()?.select(true, self)?.cumulate("nancumprod", CumulateOp::Prod, along.into())
     }
 
-    /// The differences between neighbours along `axis`, taken `n` times over. Of booleans, whether
-    /// they differ.
+    /// The differences between neighbours along `axis`, taken `n` times over. For booleans, it
+    /// tells whether the neighbours differ.
     ///
     /// ```
     /// # use polyad::prelude::*;
@@ -92,7 +92,7 @@ impl Array {
     }
 
     /// [`diff`](Self::diff) after joining `before` and `after`, where given, to the ends of `axis`.
-    /// One with no axes is repeated for each lane.
+    /// If one of them is 0-d, it is broadcast along the other axes.
     #[doc(alias = "prepend")]
     pub fn diff_between(
         &self,

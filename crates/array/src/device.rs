@@ -60,7 +60,7 @@ impl Array {
     }
 
     /// Waits until the elements have been computed. On the CPU they always have been; a GPU works
-    /// behind the calls that give it work.
+    /// asynchronously, after the call that gave it the work has returned.
     ///
     /// # Errors
     /// If the GPU has failed.
@@ -74,7 +74,7 @@ impl Array {
         }
     }
 
-    /// For a new array of `dtype` on this one's device.
+    /// The [`Spec`] for a new array of `dtype` on this array's device.
     pub(crate) fn spec_beside(&self, dtype: DType) -> Spec {
         Spec::from(dtype).device(self.device())
     }
@@ -89,7 +89,7 @@ impl Array {
     }
 }
 
-/// Refuses to lend out memory that the CPU cannot reach.
+/// Fails for memory on a GPU, which cannot be lent to code on the CPU.
 #[inline]
 pub fn check_in_main_memory(operation: &'static str, device: Device) -> Result<()> {
     if !device.is_cpu() {

@@ -39,7 +39,7 @@ impl Array {
 
     /// A view of a diagonal of each matrix in the last two axes.
     ///
-    /// For other axes, bring them there with [`moveaxis`](Self::moveaxis).
+    /// For a diagonal of other axes, first move them to the end with [`moveaxis`](Self::moveaxis).
     ///
     /// ```
     /// # use polyad::prelude::*;
@@ -72,7 +72,7 @@ impl Array {
             .map_err(|error| error.during("trace"))
     }
 
-    /// Of a vector, the square matrix that has it on a diagonal; of a matrix, that diagonal.
+    /// Given a vector, the square matrix that has it on a diagonal. Given a matrix, that diagonal.
     pub fn diag(&self, offset: isize) -> Result<Array> {
         match *self.shape() {
             [_, _] => self.diagonal(offset),
@@ -101,14 +101,14 @@ impl Array {
 
     fn lower_mask(&self, operation: &'static str, offset: isize) -> Result<Array> {
         let [rows, columns] = match *self.shape() {
-            // As in NumPy, a vector stands for each row of a square.
+            // As in NumPy, a vector stands for a square matrix with that vector in each row.
             [len] => [len, len],
             _ => self.check_matrices(operation)?,
         };
         lower_triangle(operation, rows, columns, offset, self.device())
     }
 
-    /// The rows and columns of each matrix.
+    /// The numbers of rows and columns of each matrix. Fails if there are fewer than two axes.
     pub(crate) fn check_matrices(&self, operation: &'static str) -> Result<[usize; 2]> {
         match *self.shape() {
             [.., rows, columns] => Ok([rows, columns]),
@@ -120,7 +120,7 @@ impl Array {
 }
 
 impl ArrayMut<'_> {
-    /// Sets the elements whose indices are all equal from `value`: a number, or a vector of them.
+    /// Assigns `value`, a number or a vector, to the elements whose indices are all equal.
     ///
     /// # Errors
     /// If there are fewer than two axes, or `value` does not broadcast to the diagonal.

@@ -41,7 +41,8 @@ fn binary_call<'a>(
     }
 }
 
-/// An integer that an integer dtype cannot hold compares with its values as an infinity does.
+/// Compares with a weak integer that the other operand's integer dtype cannot hold. Such a number
+/// compares with every value as an infinity of its sign does.
 #[cold]
 fn compare_out_of_range<'a>(
     op: BinaryOp,
@@ -54,8 +55,9 @@ fn compare_out_of_range<'a>(
     binary_call(op, terms)
 }
 
-/// `x` as an operand of `op`, whose `terms` include it. An integer that stands for a number is
-/// compared with other integers as it is, so it need not fit their dtype.
+/// Prepares `x`, one of the `terms` of `op`. If it is a weak array, it is converted to the dtype
+/// that `op` computes in. A comparison of integers is the exception: it takes the weak array as it
+/// is, so the value need not fit the other operand's dtype.
 #[cold]
 fn fitted<'a>(op: BinaryOp, x: &'a Operand, terms: &[Term; 2]) -> Result<Operand<'a>> {
     let dtype = binary_dtype(op, terms)?;
@@ -66,14 +68,14 @@ fn fitted<'a>(op: BinaryOp, x: &'a Operand, terms: &[Term; 2]) -> Result<Operand
     }
 }
 
-/// The value of a term that is not an array, for an operation on such values alone.
+/// The constant in `input`, for an operation none of whose operands is an array.
 #[inline(always)]
 fn single(input: Input) -> Constant {
     let Input::Constant(constant) = input else { unreachable!("no operand is an array") };
     constant
 }
 
-/// `op(x)`, unless `x` is an array.
+/// `op(x)` for a scalar, or `None` if `x` is an array.
 #[inline]
 pub fn unary_single(op: UnaryOp, x: &Operand) -> Option<Result<Constant>> {
     x.array().is_none().then(|| match unary_call(op, x.term())? {
@@ -82,7 +84,7 @@ pub fn unary_single(op: UnaryOp, x: &Operand) -> Option<Result<Constant>> {
     })
 }
 
-/// `op(a, b)`, unless either is an array.
+/// `op(a, b)` for two scalars, or `None` if either is an array.
 #[inline]
 pub fn binary_single(op: BinaryOp, a: &Operand, b: &Operand) -> Option<Result<Constant>> {
     let compute = || match binary_call(op, [a.term(), b.term()])? {
@@ -128,7 +130,8 @@ fn store(
 ) -> Result<()> {
     let dtype = result_dtype(primitive);
     check_same_kind(operation, dtype, out.dtype())?;
-    // Kernels compute in 32 bits, and would not round on the way to a wider target.
+    // Kernels compute 16-bit floats in 32 bits. Writing straight to a wider target would skip the
+    // rounding to 16 bits.
     if matches!(dtype, DType::F16 | DType::BF16) && dtype != out.dtype() {
         let rounded = apply_beside(operation, primitive, inputs, out)?;
         return out.assign_as(operation, &rounded.into());
@@ -137,7 +140,8 @@ fn store(
 }
 
 impl Array {
-    /// A mutable view, if this array's memory can become a result of `dtype` unseen by anyone.
+    /// A mutable view, if this array's memory can be reused for a result of `dtype` without anyone
+    /// else seeing the change.
     fn reusable_for(&mut self, dtype: DType, other: Option<&Array>) -> Option<ArrayMut<'_>> {
         let fits = self.dtype() == dtype
             && self.dense().is_some_and(|dense| dense.buffer().nbytes() == self.nbytes())
@@ -150,7 +154,7 @@ impl Array {
     }
 }
 
-/// `op(x)`, in the memory of `x` if that was passed by value and can be spared.
+/// `op(x)`. It reuses the memory of `x` if that was passed by value and nothing else shares it.
 pub fn unary(op: UnaryOp, mut x: Operand) -> Result<Array> {
     if let Some(x) = x.donor() {
         let (primitive, _) = unary_call(op, Term::Typed(Input::Array(x)))?;
@@ -163,9 +167,10 @@ pub fn unary(op: UnaryOp, mut x: Operand) -> Result<Array> {
     apply(op.name(), primitive, &inputs)
 }
 
-/// `op(a, b)`, in the memory of an operand that was passed by value and can be spared.
+/// `op(a, b)`. It reuses the memory of an operand that was passed by value, if nothing else shares
+/// it.
 pub fn binary(op: BinaryOp, mut a: Operand, mut b: Operand) -> Result<Array> {
-    // The everyday case has nothing to promote, and moving the terms about would show.
+    // The common case has nothing to promote, and building the terms would take measurable time.
     if let (Some(x), Some(y)) = (a.typed(), b.typed())
         && x.dtype() == y.dtype()
         && !a.is_worth_reusing()
@@ -207,13 +212,14 @@ fn reusing(
     Ok(Some(donor.clone()))
 }
 
-/// `out[...] = op(x)`, with no array in between.
+/// `out[...] = op(x)`, with no temporary array.
 pub fn unary_into(op: UnaryOp, x: Operand, out: &mut ArrayMut) -> Result<()> {
     let (primitive, inputs) = unary_call(op, x.term())?;
     store(op.name(), primitive, &inputs, out)
 }
 
-/// `out[...] = op(a, b)`, with no array in between. Without `a`, the first operand is `out` itself.
+/// `out[...] = op(a, b)`, with no temporary array. If `a` is `None`, the first operand is `out`
+/// itself.
 pub fn binary_into(op: BinaryOp, a: Option<Operand>, b: Operand, out: &mut ArrayMut) -> Result<()> {
     let first = a.as_ref().map_or(Term::Typed(Input::Target(out.dtype())), Operand::term);
     let terms = [first, b.term()];
@@ -301,8 +307,8 @@ impl Array {
         apply("where", Primitive::Select { dtype }, &inputs)
     }
 
-    /// The nearest number with `decimals` digits after the point, or with that many zeros before it
-    /// if negative. Halves go to the even one. As in NumPy, scaling can cost the last digit.
+    /// Rounds to `decimals` digits after the point. A negative `decimals` rounds to tens, hundreds
+    /// and so on. Halves round to even. As in NumPy, the scaling may make the last digit inexact.
     #[doc(alias = "around")]
     pub fn round_to(&self, decimals: i32) -> Result<Array> {
         if self.dtype().is_complex() {
@@ -316,7 +322,8 @@ impl Array {
         }
     }
 
-    /// The complex array that has `f` of each of this one's parts.
+    /// Applies `f` to the real parts and to the imaginary parts, and joins the results as a complex
+    /// array.
     pub(crate) fn by_parts(&self, f: impl Fn(Array) -> Result<Array>) -> Result<Array> {
         let mut result = f(self.real()?)?.astype(self.dtype())?;
         result.as_mut()?.imag_mut()?.assign(f(self.imag()?)?)?;

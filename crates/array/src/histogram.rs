@@ -35,17 +35,17 @@ impl From<&Array> for Bins {
 }
 
 impl Bins {
-    /// That many equal bins.
+    /// `count` bins of equal width.
     pub fn new(count: usize) -> Self {
         count.into()
     }
 
-    /// What equal bins cover; by default, the least value to the greatest.
+    /// The range that equal bins cover; by default, from the least value to the greatest.
     pub fn range(self, low: f64, high: f64) -> Self {
         Self { range: Some([low, high]), ..self }
     }
 
-    /// What each value counts for, in an array of the same shape.
+    /// The weight of each value, in an array of the same shape as the values.
     pub fn weights(self, weights: &Array) -> Self {
         Self { weights: Some(weights.clone()), ..self }
     }
@@ -62,16 +62,17 @@ impl Bins {
 pub struct Histogram {
     /// The count, weight or density in each bin.
     pub counts: Array,
-    /// The edges, of which there is one more.
+    /// The edges of the bins, one more than there are bins.
     pub edges: Array,
 }
 
 impl Array {
-    /// How often each of `0, 1, 2, ...` occurs in this vector, up to the greatest value or to
-    /// `min_len` counts. With `weights`, their totals instead, as `F64`.
+    /// How often each of `0, 1, 2, ...` occurs in this vector, up to its greatest value. The result
+    /// has at least `min_len` counts. With `weights`, it has each value's total weight instead, as
+    /// `F64`.
     ///
     /// # Errors
-    /// Unless this is a vector of integers from zero up, and there is a weight for each.
+    /// If this is not a vector of non-negative integers, or there is not one weight for each.
     pub fn bincount(&self, weights: Option<&Array>, min_len: usize) -> Result<Array> {
         const NAME: &str = "bincount";
         if self.ndim() != 1 {
@@ -90,11 +91,12 @@ impl Array {
         tally(NAME, &values, weights, len, |_| DType::F64)
     }
 
-    /// How many values fall into each bin. A bin holds its lower edge, and the last its upper one
-    /// too. Values outside the bins, and NaN, are not counted.
+    /// How many values fall into each bin. A bin includes its lower edge, and the last bin also
+    /// includes its upper edge. Values outside the bins, and NaN, are not counted.
     ///
     /// # Errors
-    /// If there are no bins, edges fall, the range is not finite, or the values are complex.
+    /// If there are no bins, the edges decrease, the range is not finite, or the values are
+    /// complex.
     ///
     /// ```
     /// # use polyad::prelude::*;
@@ -110,7 +112,7 @@ impl Array {
         }
         let edges = match spacing {
             Spacing::Equal(count) => self.equal_edges(count, range)?,
-            // Like the other options, they may be given in main memory.
+            // Like the other options, the edges may be given in main memory.
             Spacing::Edges(edges) if edges.device().is_cpu() => edges.to_device(self.device())?,
             Spacing::Edges(edges) => edges,
         };

@@ -68,9 +68,10 @@ impl Selector<'_> {
 impl Array {
     /// The elements that `key` picks, as NumPy's square brackets pick them.
     ///
-    /// Index arrays broadcast together, and a mask stands for the indices of its true elements. Their
-    /// common shape takes their place if they are next to each other in the key, and otherwise
-    /// comes first. Without any, this is [`slice`](Self::slice).
+    /// Index arrays broadcast together, and a mask stands for the indices of its true elements. If
+    /// the index arrays are next to each other in the key, their common shape replaces the axes
+    /// that they index; otherwise it comes first in the result. Without any index arrays or masks,
+    /// this is [`slice`](Self::slice).
     ///
     /// # Errors
     /// If an index is out of range, a mask does not match its axes, or the arrays do not broadcast.
@@ -117,7 +118,7 @@ impl Array {
         apply("nonzero", Primitive::Nonzero { len }, &[(&mask).into()])?.unstack(0)
     }
 
-    /// The elements at which a `mask` of this shape is true.
+    /// The elements at which `mask`, which has this array's shape, is true.
     pub(crate) fn compress(&self, operation: &'static str, mask: &Array) -> Result<Array> {
         let len = mask.count_true(operation)?;
         apply(operation, Primitive::Compress { len }, &[self.into(), mask.into()])
@@ -145,8 +146,8 @@ impl Array {
 }
 
 impl ArrayMut<'_> {
-    /// Sets the elements that [`Array::index`] would pick from `value`, which is broadcast to their
-    /// shape and converted to this dtype. Where an index repeats, the last value stays.
+    /// Assigns `value` to the elements that [`Array::index`] would pick. The value is broadcast to
+    /// their shape and converted to this dtype. Where an index repeats, the last value stays.
     ///
     /// # Errors
     /// As for `index` and [`assign`](Self::assign). Then nothing is written.
@@ -179,7 +180,7 @@ fn whole_mask<'a>(key: &'a [Selector], shape: &[usize]) -> Option<&'a Array> {
 
 /// Index arrays, and the axes that they point into.
 pub struct Picks {
-    /// The axes, and where the lists' own axes go.
+    /// The axes that are indexed, and where the index arrays' own axes go in the result.
     pub how: Indexing,
     /// One `I64` array for each indexed axis.
     pub indices: Vec<Array>,
@@ -187,7 +188,8 @@ pub struct Picks {
     pub shape: PerAxis<usize>,
 }
 
-/// A key for an array of `shape` as a basic one, and any index arrays for the view that that gives.
+/// Splits a key for an array of `shape` into a basic key, and the index arrays, if any, that apply
+/// to the view which the basic key gives.
 pub fn split_key(
     operation: &'static str,
     shape: &[usize],
@@ -204,8 +206,8 @@ pub fn picks_elements(key: &[Selector], rank: usize) -> bool {
     key.iter().all(Selector::is_list) && key.iter().map(Selector::rank).sum::<usize>() == rank
 }
 
-/// `target[indices] = op(target[indices], values)`, for lists that point into the leading axes and
-/// name no place twice.
+/// `target[indices] = op(target[indices], values)`. The index arrays point into the leading axes,
+/// and must not name any element twice.
 pub fn update_at(
     op: BinaryOp,
     target: &mut ArrayMut,
@@ -240,7 +242,7 @@ impl Picks {
         Ok(Self { how, indices, shape })
     }
 
-    /// Splits a key into a basic one, and the index arrays for the view that that gives.
+    /// Splits a key into a basic key, and the index arrays that apply to the view which it gives.
     fn from_key(
         operation: &'static str,
         shape: &[usize],
@@ -326,7 +328,7 @@ fn mask_indices(
         return mask.reshape(&[1])?.nonzero();
     }
     let covered = shape.get(first..first + mask.ndim()).unwrap_or_default();
-    // As in NumPy, an axis without elements fits any.
+    // As in NumPy, a mask's axis of length zero fits an axis of any length.
     let fits = |(own, len): (&usize, &usize)| own == len || *own == 0;
     if covered.is_empty() || !mask.shape().iter().zip(covered).all(fits) {
         bail!(

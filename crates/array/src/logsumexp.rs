@@ -6,7 +6,7 @@ use crate::reduce::mean_dtype;
 use crate::{Array, Reduction, keep};
 
 impl Array {
-    /// `log(sum(exp(x)))`, without overflow on the way; of nothing, minus infinity.
+    /// `log(sum(exp(x)))`, without overflow on the way. With no values, it is minus infinity.
     ///
     /// ```
     /// let total = polyad::array![1000.0, 1000.0].logsumexp(..)?;
@@ -30,12 +30,13 @@ fn logsumexp(x: &Array, how: &Reduction) -> Result<Array> {
     }
     let (x, lanes) = (x.astype(dtype.promote(DType::F32))?, keep(how.axes.clone()));
     let peak = x.stop_gradient()?.max(lanes.clone())?;
-    // The peak's own term is one. Left out of the sum, it cannot round the small terms away.
+    // The greatest value's own term is exactly one. It is left out of the sum, so that the small
+    // terms are not rounded away, and `log1p` adds it back.
     let is_peak = x.equal(&peak)?;
     let ties = is_peak.count_nonzero(lanes.clone())?.subtract(1)?.astype(x.dtype())?;
     let gaps = x.subtract(&peak)?;
     let rest = if x.is_traced() {
-        // What is left out has no value, but it has derivatives.
+        // The term that is left out adds zero to the sum, but its derivatives must be kept.
         let gaps = is_peak.logical_and(peak.isinf()?)?.select(0, gaps)?;
         is_peak.select(gaps.expm1()?, gaps.exp()?)?
     } else {

@@ -58,9 +58,10 @@ impl Array {
 fn matrix_product(a: &Array, b: &Array) -> Result<Array> {
     let result = a.dtype().promote(b.dtype());
     let dtype = match result {
-        // A GPU multiplies halves as they are, and sums in single precision.
+        // The CPU computes 16-bit floats in `F32`. A GPU multiplies them as they are, and sums in
+        // single precision.
         DType::F16 | DType::BF16 if a.device().is_cpu() => DType::F32,
-        // A count of matches cannot wrap around to zero in floats.
+        // Booleans are summed as floats, where a count of true products cannot wrap around to zero.
         DType::Bool => DType::F32,
         other => other,
     };

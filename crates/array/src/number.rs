@@ -1,7 +1,7 @@
-//! Plain numbers whose values are in 0-d arrays, as they are when they pass through a trace.
+//! Python's numbers inside a trace, where each is held in a 0-d array.
 //!
-//! They keep the arithmetic of Python's numbers. Where 64 bits cannot, that is an error, raised
-//! when the values are computed.
+//! They keep the arithmetic of Python's numbers. If a result does not fit in 64 bits, that is an
+//! error, which is raised when the values are computed.
 
 use polyad_core::primitive::{ArrayOp, BinaryOp, UnaryOp};
 use polyad_core::{DType, ErrorKind, Result, Scalar};
@@ -11,7 +11,7 @@ use crate::elementwise::{binary, unary};
 use crate::operand::Term;
 use crate::{Array, Operand};
 
-/// `number` as `dtype`, unless the number that it stands for would not fit.
+/// Converts the weak 0-d array `number` to `dtype`. Fails if its value does not fit.
 #[cold]
 pub(crate) fn checked_cast(operation: &'static str, number: &Array, dtype: DType) -> Result<Array> {
     check_cast(operation, number.dtype(), dtype)?;
@@ -49,7 +49,7 @@ fn kind_of(number: &Operand) -> DType {
     number.term().dtype_beside(DType::Bool)
 }
 
-/// What the operator for `op` gives for a plain number.
+/// The result of the operator for `op` on a plain number.
 pub fn unary_number(op: UnaryOp, x: Operand) -> Result<Array> {
     if kind_of(&x).is_inexact() {
         return unary(op, x);
@@ -62,7 +62,7 @@ pub fn unary_number(op: UnaryOp, x: Operand) -> Result<Array> {
     }
 }
 
-/// What the operator for `op` gives for two plain numbers.
+/// The result of the operator for `op` on two plain numbers.
 pub fn binary_number(op: BinaryOp, a: Operand, b: Operand) -> Result<Array> {
     use BinaryOp::*;
     let is_exact = op.is_comparison() || matches!(op, BitwiseAnd | BitwiseOr | BitwiseXor | Divide);
@@ -73,7 +73,8 @@ pub fn binary_number(op: BinaryOp, a: Operand, b: Operand) -> Result<Array> {
     let known = if let Term::Weak(Scalar::Int(b)) = b.term() { Some(b) } else { None };
     let (a, b) = (a.to_array(name, DType::I64)?, b.to_array(name, DType::I64)?);
     let result = binary(op, (&a).into(), (&b).into())?;
-    // Rounding is far too small to blur the line: what has wrapped is off by 2⁶⁴ or more.
+    // Overflow is found by computing again in floats. A result that has wrapped is off by 2⁶⁴ or
+    // more, which is far more than the floats' rounding error.
     let agrees_with_floats = || {
         let estimate = binary(op, a.astype(DType::F64)?.into(), b.astype(DType::F64)?.into())?;
         estimate.subtract(&result)?.abs()?.less(2_f64.powi(63))

@@ -21,7 +21,7 @@ enum Source<'a> {
     Borrowed(&'a Array),
     Owned(Array),
     Number(Scalar),
-    /// One element of a dtype.
+    /// A single value that has a dtype of its own.
     Constant(Constant),
     /// A 0-d array that stands for a number, and promotes as that would.
     WeakArray(&'a Array),
@@ -83,8 +83,8 @@ impl<'a> Operand<'a> {
         matches!(self.0, Source::WeakArray(_))
     }
 
-    /// For an operation in `dtype`. An array that stands for a number takes that dtype, and is
-    /// refused as the number would be if it does not fit.
+    /// Prepares the operand for an operation in `dtype`. A weak array is converted to that dtype,
+    /// and is refused if its value does not fit, as a plain number would be.
     #[inline]
     pub(crate) fn fitted(&self, operation: &'static str, dtype: DType) -> Result<Cow<'_, Self>> {
         Ok(match self.0 {
@@ -126,18 +126,20 @@ impl<'a> Operand<'a> {
         }
     }
 
-    /// The array, or else the number as one that promotes with `dtype` as the number would.
+    /// The operand as an array. A plain number gets the dtype in which it would combine with an
+    /// array of `dtype`.
     pub(crate) fn beside(&self, operation: &'static str, dtype: DType) -> Result<Array> {
         self.to_array(operation, self.term().dtype_beside(dtype))
     }
 
-    /// The array, unless the operand is or stands for a number.
+    /// The array, or `None` for a number or a weak array.
     #[inline]
     pub(crate) fn typed(&self) -> Option<&Array> {
         self.array().filter(|_| !self.is_weak_array())
     }
 
-    /// Whether it was passed by value, and is large enough that working in place is the quicker.
+    /// Whether it was passed by value, and is large enough that working in place is faster than
+    /// allocating.
     #[inline]
     pub(crate) fn is_worth_reusing(&self) -> bool {
         const SMALLEST_REUSED: usize = 64 << 10;
@@ -165,7 +167,8 @@ pub(crate) enum Term<'a> {
 }
 
 impl<'a> Term<'a> {
-    /// The input for a primitive that computes in `dtype`. The operand is [fitted](Operand::fitted).
+    /// The input for a primitive that computes in `dtype`. The operand must already be
+    /// [fitted](Operand::fitted).
     #[inline]
     pub(crate) fn input(self, operation: &'static str, dtype: DType) -> Result<Input<'a>> {
         match self {
@@ -175,7 +178,8 @@ impl<'a> Term<'a> {
         }
     }
 
-    /// Its own dtype, or for a number the one in which it combines with an array of `dtype`.
+    /// The term's own dtype. For a weak term, the dtype in which it combines with an array of
+    /// `dtype`.
     #[inline]
     pub(crate) fn dtype_beside(self, dtype: DType) -> DType {
         match self {

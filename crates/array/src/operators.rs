@@ -22,7 +22,8 @@ macro_rules! binary_operators {
     ($($Trait:ident $method:ident, $Assign:ident $assign:ident, $checked:ident: $op:ident;)*) => {$(
         binary_operators!(@impl ['a, R: Into<Operand<'a>>] $Trait $method $op: Array, R);
         binary_operators!(@impl ['a, R: Into<Operand<'a>>] $Trait $method $op: &Array, R);
-        // With more types on the left, the compiler could no longer infer that of a literal.
+        // With more number types on the left, the compiler could no longer infer the type of a
+        // literal.
         binary_operators!(@impl [] $Trait $method $op: f64, Array);
         binary_operators!(@impl [] $Trait $method $op: f64, &Array);
         binary_operators!(@impl [] $Trait $method $op: i64, Array);

@@ -16,21 +16,21 @@ pub enum PadMode {
     Edge,
     /// A straight line from the edge to [`Padding::values`]: `2, 0`.
     LinearRamp,
-    /// The greatest value in the lane: `4, 4`.
+    /// The greatest value along the axis: `4, 4`.
     Maximum,
-    /// The lane's mean, rounded for integers: `2, 2`.
+    /// The mean along the axis, rounded for integers: `2, 2`.
     Mean,
-    /// The lane's median, rounded for integers: `2, 2`.
+    /// The median along the axis, rounded for integers: `2, 2`.
     Median,
-    /// The least value in the lane: `1, 1`.
+    /// The least value along the axis: `1, 1`.
     Minimum,
-    /// The mirror image in the edge value: `2, 1`.
+    /// The mirror image, without repeating the edge value: `2, 1`.
     Reflect,
-    /// That image also turned over about the edge value: `6, 7`.
+    /// As `Reflect`, with each value subtracted from twice the edge value: `6, 7`.
     ReflectOdd,
     /// The mirror image, edge value included: `4, 2`.
     Symmetric,
-    /// That image also turned over about the edge value: `4, 6`.
+    /// As `Symmetric`, with each value subtracted from twice the edge value: `4, 6`.
     SymmetricOdd,
     /// The values from the other end: `1, 2`.
     Wrap,
@@ -40,7 +40,8 @@ pub enum PadMode {
 
 /// A [`PadMode`] with its options. A mode alone converts to one.
 ///
-/// An option is a pair, for before and after: one for every axis, or one for each.
+/// Each option is given as pairs, for before and after an axis: one pair for all axes, or one for
+/// each.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[must_use]
 pub struct Padding {
@@ -78,13 +79,13 @@ impl Padding {
         Self { values: Some(values.iter().map(|pair| pair.map(Into::into)).collect()), ..self }
     }
 
-    /// How many values next to the margin its maximum, mean, median or minimum is taken over.
+    /// How many of the values next to a margin go into its maximum, mean, median or minimum.
     pub fn stat_lengths(self, lengths: &[[usize; 2]]) -> Self {
         Self { stat_lengths: Some(lengths.to_vec()), ..self }
     }
 }
 
-/// A pair for each axis, from that many or from one.
+/// A pair for each axis, given either one for each or one for all.
 fn per_axis<T: Copy>(what: &str, pairs: &[[T; 2]], rank: usize) -> Result<Vec<[T; 2]>> {
     if ![1, rank].contains(&pairs.len()) {
         bail!(
@@ -146,7 +147,7 @@ impl Array {
                 }
                 let (width, value, len) =
                     (widths[axis][side], values[axis][side], lengths[axis][side]);
-                // A margin before is a margin after, seen in a mirror.
+                // The margin before an axis is the margin after the flipped axis, flipped back.
                 let mirror = if side == 0 { vec![axis] } else { vec![] };
                 let core = result.slice(&key)?.flip(mirror.clone())?;
                 let margin = Margin { core, axis, width }.fill(mode, value, len)?.flip(mirror)?;
@@ -160,7 +161,7 @@ impl Array {
     }
 }
 
-/// The `width` places that follow `core` along `axis`.
+/// The `width` positions that follow `core` along `axis`.
 struct Margin {
     core: Array,
     axis: usize,
@@ -209,7 +210,8 @@ impl Margin {
         if dtype.is_integer() { line.floor() } else { Ok(line) }
     }
 
-    /// The lane continued backwards and forwards by turns, in stretches of `stretch` values.
+    /// The core continued by its reflections: backwards and forwards by turns, `stretch` values at
+    /// a time.
     fn mirror(&self, stretch: usize, is_odd: bool) -> Result<Array> {
         let (Self { core, axis, .. }, len) = (self, self.core.shape()[self.axis]);
         let steps = self.steps()?;
@@ -228,7 +230,8 @@ impl Margin {
         if self.width <= stretch {
             return Ok(turned);
         }
-        // Each trip there and back adds twice the lane's rise.
+        // Each trip backwards and forwards adds twice the rise from the core's first value to its
+        // last.
         let rise = edge.subtract(core.slice_axis(*axis, ..1)?.astype(dtype)?)?.multiply(2)?;
         let trips = steps.add(stretch)?.floor_divide(2 * stretch)?;
         let level =

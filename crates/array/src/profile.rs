@@ -12,7 +12,7 @@ use polyad_runtime::fork::Lock;
 type Books = BTreeMap<u64, BTreeMap<&'static str, Timing>>;
 
 static BOOKS: Lock<Books> = Lock::new(BTreeMap::new());
-/// Whether there are any, so that operations need not take the lock to ask.
+/// Whether any profile is open, so that operations need not take the lock to ask.
 static IS_ON: AtomicBool = AtomicBool::new(false);
 
 /// What one operation has cost.
@@ -83,7 +83,7 @@ impl fmt::Display for Profile {
     }
 }
 
-/// Runs `kernel`, on the books of `operation` in every open profile.
+/// Runs `kernel`, and adds its time to `operation` in every open profile.
 #[inline]
 pub fn timed<T>(operation: &'static str, kernel: impl FnOnce() -> T) -> T {
     let _stopwatch = is_on().then(|| Stopwatch(operation, Instant::now()));

@@ -11,24 +11,24 @@ use crate::{Array, Operand, Reduction, Sorting, keep};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum QuantileMethod {
-    /// The least value that at least that share of the values do not exceed.
+    /// The least value `v` for which at least the fraction `q` of the values are `v` or less.
     InvertedCdf,
-    /// The same, averaged with the next value where the share is met exactly.
+    /// The same, but averaged with the next value where that fraction is exactly `q`.
     AveragedInvertedCdf,
-    /// The value whose rank is nearest to the share times the count.
+    /// The value whose rank is nearest to `q` times the count.
     ClosestObservation,
-    /// Interpolated, with value `k` of `n` at `k / n`.
+    /// Interpolated, with the `k`th of `n` values at quantile `k / n`.
     InterpolatedInvertedCdf,
-    /// Interpolated, with it at `(k - 1/2) / n`.
+    /// Interpolated, with the `k`th value at `(k - 1/2) / n`.
     Hazen,
-    /// Interpolated, with it at `k / (n + 1)`.
+    /// Interpolated, with the `k`th value at `k / (n + 1)`.
     Weibull,
-    /// Interpolated, with it at `(k - 1) / (n - 1)`.
+    /// Interpolated, with the `k`th value at `(k - 1) / (n - 1)`.
     #[default]
     Linear,
-    /// Interpolated, with it at `(k - 1/3) / (n + 1/3)`.
+    /// Interpolated, with the `k`th value at `(k - 1/3) / (n + 1/3)`.
     MedianUnbiased,
-    /// Interpolated, with it at `(k - 3/8) / (n + 1/4)`.
+    /// Interpolated, with the `k`th value at `(k - 3/8) / (n + 1/4)`.
     NormalUnbiased,
     /// The lesser of the two values that `Linear` interpolates between.
     Lower,
@@ -73,9 +73,9 @@ impl QuantileMethod {
     }
 }
 
-/// Order statistics. A lane that holds NaN gives NaN, unless the `nan` form is used; so does a lane
-/// with no values. Integers give `F64`, except by a method that picks one of them. Each function
-/// fails for an axis that is out of range or repeated.
+/// Order statistics. A result is NaN if any of its values is NaN, unless the `nan` form is used. It
+/// is also NaN if it has no values. Integers give `F64`, except by a method that picks one of them.
+/// Each function fails for an axis that is out of range or repeated.
 impl Array {
     /// The middle value, or the mean of the two middle ones.
     pub fn median(&self, over: impl Into<Reduction>) -> Result<Array> {
@@ -87,10 +87,11 @@ impl Array {
         Lanes::new("nanmedian", self, &over.into(), true)?.median()
     }
 
-    /// The value below which each share in `q` of the values lie. The axes of `q` come first.
+    /// For each fraction in `q`, the value below which that fraction of the values lie. The axes of
+    /// `q` come first in the result.
     ///
     /// # Errors
-    /// If a share is not within 0 to 1, or the values are complex.
+    /// If a fraction is not within 0 to 1, or the values are complex.
     ///
     /// ```
     /// # use polyad::{QuantileMethod::Linear, prelude::*};
@@ -127,7 +128,8 @@ struct Lanes {
     result_shape: PerAxis<usize>,
 }
 
-/// For each row and quantile, the values on either side and how far it lies from the first.
+/// For each row and quantile: the values on either side of it, and how far along it lies between
+/// them.
 struct Bracket {
     low: Array,
     high: Array,
@@ -175,7 +177,8 @@ impl Lanes {
             let dtype = shares.array().map_or(dtype, |shares| dtype.promote(shares.dtype()));
             let (low, high) = (low.astype(dtype)?, high.astype(dtype)?);
             let rise = high.subtract(&low)?;
-            // Measuring from the nearer end keeps the result between the two, and rising with `q`.
+            // Measuring from the nearer end keeps the result between the two values, and monotonic
+            // in `q`.
             let is_near_low = fraction.less(0.5)?;
             let way = is_near_low.select(&fraction, fraction.subtract(1)?)?.astype(dtype)?;
             is_near_low.select(low, high)?.add(rise.multiply(way)?)?
@@ -185,7 +188,7 @@ impl Lanes {
 
     fn bracket(&self, q: &Array, method: QuantileMethod) -> Result<Bracket> {
         let (Self { operation, rows, .. }, len) = (self, self.rows.shape()[1]);
-        // Like the other options, it may be given in main memory.
+        // Like the other options, `q` may be given in main memory.
         let q = &if q.device().is_cpu() && !q.is_traced() {
             q.to_device(rows.device())?
         } else {
@@ -208,7 +211,7 @@ impl Lanes {
             let partition = Primitive::Partition { ranks: &ranks };
             rows.by_lanes(operation, 1, |_| partition)?.astype(rows.dtype())?
         };
-        // NaN sorts last, so the last value that counts tells whether there is one.
+        // NaN sorts last, so the greatest value that is counted tells whether a row holds a NaN.
         let greatest = arranged.take_along_axis(&last, 1)?;
         let at = |ranks| greatest.isnan()?.select(&greatest, arranged.take_along_axis(ranks, 1)?);
         Ok(Bracket { low: at(&low)?, high: at(&high)?, fraction })

@@ -87,9 +87,8 @@ impl Array {
         linspace([start.into(), stop.into()], count, false, &spec.into())
     }
 
-    /// As [`linspace`](Self::linspace), or without the `endpoint` as
-    /// [`linspace_open`](Self::linspace_open), between arrays that broadcast. The values run along a
-    /// new first axis.
+    /// As [`linspace`](Self::linspace), but between two arrays that broadcast. If `endpoint` is
+    /// false, as [`linspace_open`](Self::linspace_open). The values run along a new first axis.
     pub fn linspace_between<'a, 'b>(
         start: impl Into<Operand<'a>>,
         stop: impl Into<Operand<'b>>,
@@ -138,8 +137,8 @@ impl Array {
         grids.map_err(|error| error.during("meshgrid"))
     }
 
-    /// `start` plus each of `positions` times an `intervals`th of the way to `stop`, broadcasting
-    /// and rounding as NumPy's `linspace` does.
+    /// `start + positions * (stop - start) / intervals`, broadcasting and rounding as NumPy's
+    /// `linspace` does.
     pub(crate) fn spaced(
         [start, stop]: [&Array; 2],
         positions: &Array,
@@ -218,7 +217,8 @@ fn range_len([start, stop, step]: [Scalar; 3]) -> Result<usize> {
         _ => {
             let distance = stop.to_f64() - start.to_f64();
             let steps = distance / step.to_f64();
-            // A step so long that the quotient vanishes still leaves the start.
+            // If the step is so long that the quotient underflows to zero, the range still holds
+            // the start.
             let least = u128::from(distance != 0.0 && steps.is_sign_positive());
             (!steps.is_nan()).then(|| (steps.ceil() as u128).max(least))
         }

@@ -24,7 +24,7 @@ use crate::write::Place;
 pub use crate::write::{check_target, store_result};
 use crate::{Array, ArrayMut, Operand, Reduction, Spec};
 
-/// The memory behind an array, or why `operation` cannot have it.
+/// The memory behind an array. If it is traced, an error that names `operation`.
 #[inline]
 pub fn dense<'a>(operation: &'static str, array: &'a Array) -> Result<&'a Dense> {
     array.memory(operation)
@@ -45,7 +45,7 @@ pub fn into_parts(array: Array) -> Result<Dense, Arc<dyn Tracer>> {
     }
 }
 
-/// The tracer that an array is, if it is one.
+/// The array's tracer, if it is traced.
 #[inline]
 pub fn tracer(array: &Array) -> Option<&Arc<dyn Tracer>> {
     array.tracer()
@@ -56,12 +56,13 @@ pub fn from_tracer(tracer: Arc<dyn Tracer>) -> Array {
     Array(Contents::Traced(tracer))
 }
 
-/// Whether it is one value in main memory, however often repeated. Any device takes that.
+/// Whether it is a single value in main memory, possibly broadcast. Any device accepts such an
+/// operand.
 pub fn is_number(array: &Array) -> bool {
     array.is_number()
 }
 
-/// For a new array of `dtype` on the device of `array`.
+/// The [`Spec`] for a new array of `dtype` on the device of `array`.
 pub fn beside(array: &Array, dtype: DType) -> Spec {
     array.spec_beside(dtype)
 }
@@ -83,7 +84,7 @@ pub fn from_constant(element: &Constant) -> Array {
     Array::over(Dense::scalar(element))
 }
 
-/// The array with a length of one on the axes along which it only repeats itself.
+/// A view in which each broadcast axis, whose stride is zero, has length one.
 pub fn without_repeats(array: &Array) -> Result<Array> {
     array.without_repeats()
 }
@@ -120,7 +121,7 @@ pub fn from_dense(dense: Dense) -> Array {
     Array::over(dense)
 }
 
-/// A mutable view with a permission that the caller obtained itself.
+/// A mutable view through a [`Target`] that the caller obtained itself.
 #[inline]
 pub fn from_target(target: Target<'_>) -> ArrayMut<'_> {
     ArrayMut(Place::Memory(target))
@@ -141,7 +142,8 @@ pub fn operand_array<'a>(operand: &'a Operand) -> Option<&'a Array> {
     operand.array()
 }
 
-/// The array, or else the number as one that promotes with `dtype` as the number would.
+/// The operand as an array. A plain number gets the dtype in which it would combine with an array
+/// of `dtype`.
 pub fn operand_as(operation: &'static str, operand: &Operand, dtype: DType) -> Result<Array> {
     operand.beside(operation, dtype)
 }

@@ -6,8 +6,8 @@ use polyad_core::{AxisSet, DType, Integer, Order, PerAxis, Result, Tuple, bail, 
 use crate::{Array, Axes, Operand, Side};
 
 impl Array {
-    /// The whole array repeated `counts[i]` times along each axis. The two line up at their last
-    /// axis, and the shorter gets leading ones.
+    /// The whole array repeated `counts[i]` times along each axis `i`. The shape and `counts` line
+    /// up at their ends, and the shorter of the two gets leading ones.
     pub fn tile(&self, counts: &[usize]) -> Result<Array> {
         let x = self.with_rank(counts.len()).map_err(|error| error.during("tile"))?;
         let counts = std::iter::repeat_n(1, x.ndim() - counts.len()).chain(counts.iter().copied());
@@ -55,14 +55,16 @@ impl Array {
         self.take(&ends.searchsorted(&positions, Side::Right)?, axis as isize)
     }
 
-    /// For each axis's pair of counts, the whole axis that many times and each element that many.
+    /// Tiles and repeats at once. Each axis has a pair of counts: how often to repeat the whole
+    /// axis, and how often to repeat each element.
     fn stretched(
         &self,
         operation: &'static str,
         counts: impl Iterator<Item = [usize; 2]>,
     ) -> Result<Array> {
         let mut shape = PerAxis::new();
-        // The axes of a broadcast, without those of length one, which might make too many.
+        // The shapes before and after a broadcast. Axes of length one are left out, since they
+        // could take the rank over its limit.
         let (mut before, mut after) = (Vec::new(), Vec::new());
         for (&len, [whole, each]) in self.shape().iter().zip(counts) {
             let stretched = len.checked_mul(whole).and_then(|len| len.checked_mul(each));
@@ -81,8 +83,8 @@ impl Array {
         copy().map_err(|error| error.during(operation))?.reshape(&shape)
     }
 
-    /// The elements moved along each of `axes` by its shift, those that fall off one end coming in
-    /// at the other. One shift serves for all the axes, and several for one axis add up.
+    /// The elements moved along each of `axes` by its shift; those that fall off one end come in at
+    /// the other. A single shift applies to all the axes, and several shifts for one axis add up.
     ///
     /// With `..`, the array rolls as one vector in C order.
     ///

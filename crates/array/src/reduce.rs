@@ -1,4 +1,4 @@
-//! Folding axes away.
+//! Reductions over axes.
 
 use polyad_core::primitive::{Primitive, ReduceOp};
 use polyad_core::{AxisSet, DType, Kind, PerAxis, Result, Scalar, bail};
@@ -24,8 +24,9 @@ macro_rules! reductions {
     ($($(#[$doc:meta])* $name:ident: |$how:ident| $op:expr, $skip_nan:literal;)*) => {
         /// Reductions. `over` is an axis, several, `..` for all, or a [`Reduction`] with options.
         ///
-        /// Floats are added pairwise along every axis, and 16-bit floats in `f32`. They fail for an
-        /// axis that is out of range or repeated; those that pick a value also fail on an empty axis.
+        /// Floats are added pairwise along every axis, and 16-bit floats in `f32`. Reductions fail
+        /// for an axis that is out of range or repeated; those that pick a value also fail on an
+        /// empty axis.
         ///
         /// ```
         /// # use polyad::prelude::*;
@@ -52,7 +53,7 @@ reductions! {
     sum: |how| ReduceOp::Sum, false;
     /// The product. Booleans and narrow integers are widened to 64 bits.
     prod: |how| ReduceOp::Prod, false;
-    /// The average; of integers, as `F64`; of nothing, NaN.
+    /// The average. It is `F64` for integers, and NaN if there are no values.
     mean: |how| ReduceOp::Mean, false;
     /// The mean squared deviation from the mean. See [`Reduction::correction`].
     var: |how| ReduceOp::Var(how.correction), false;

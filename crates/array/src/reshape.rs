@@ -21,7 +21,7 @@ impl Array {
         apply_view(ViewOp::Slice(key), self)
     }
 
-    /// `entry` applied to one axis, which is in range.
+    /// Indexes `axis`, which must be in range, with `entry`.
     pub(crate) fn slice_axis(&self, axis: usize, entry: impl Into<Index>) -> Result<Array> {
         self.slice(&key_for_axis(axis, entry.into()))
     }
@@ -30,7 +30,7 @@ impl Array {
     /// It is a view whenever the strides allow, and otherwise a copy.
     ///
     /// # Errors
-    /// If the shape has another number of elements.
+    /// If the shape has a different number of elements.
     ///
     /// ```
     /// # use polyad::prelude::*;
@@ -87,7 +87,7 @@ impl Array {
     /// The axes rearranged: axis `i` of the result is axis `axes[i]` of this array.
     ///
     /// # Errors
-    /// Unless `axes` names each axis once.
+    /// If `axes` does not name each axis exactly once.
     ///
     /// ```
     /// # use polyad::prelude::*;

@@ -61,7 +61,8 @@ impl Array {
     pub fn isin(&self, set: &Array) -> Result<Array> {
         let mut set = set.ravel(Order::C)?;
         if self.dtype().is_integer() && set.dtype().is_integer() {
-            // No dtype holds both `I64` and `U64`, but what ours cannot hold cannot match.
+            // No dtype holds both `I64` and `U64`. A value of the set that this array's dtype
+            // cannot hold cannot match, so it is dropped.
             let narrowed = set.astype(self.dtype())?;
             let fits = narrowed.equal(&set)?;
             if !fits.is_traced() {

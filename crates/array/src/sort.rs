@@ -26,8 +26,8 @@ impl Sorting {
         Self { descending, ..self }
     }
 
-    /// Whether equal values must keep their order. In the values themselves, that shows only among
-    /// zeros of both signs and among NaNs; positions are always given stably.
+    /// Whether equal values must keep their order. For sorted values, that makes a difference only
+    /// among zeros of both signs and among NaNs. Positions are always sorted stably.
     pub fn stable(self, stable: bool) -> Self {
         Self { stable, ..self }
     }
@@ -52,7 +52,7 @@ pub enum Side {
 /// Sorting. NaN is greater than every number, so it comes last, or first when descending. Complex
 /// numbers go by real part and then by imaginary part. Each function fails for an axis out of range.
 impl Array {
-    /// A copy with each lane in order.
+    /// A copy that is sorted along the axis.
     ///
     /// ```
     /// # use polyad::{Sorting, prelude::*};
@@ -67,7 +67,7 @@ impl Array {
             .astype(self.dtype())
     }
 
-    /// The positions within each lane that would sort it, as `I64`.
+    /// The positions along the axis that would sort the array, as `I64`.
     pub fn argsort(&self, along: impl Into<Sorting>) -> Result<Array> {
         let Sorting { axis, descending, .. } = along.into();
         self.by_lanes("argsort", axis, |count| Primitive::ArgSort { descending, count })
@@ -81,11 +81,11 @@ impl Array {
         Ok((self.take_along_axis(&indices, along.axis)?, indices))
     }
 
-    /// The `k` greatest values of each lane along `axis`, greatest first, and their positions.
-    /// Of equal values, the earlier comes first.
+    /// The `k` greatest values along `axis`, greatest first, and their positions. Of equal values,
+    /// the earlier comes first.
     ///
     /// # Errors
-    /// If the lanes are shorter than `k`.
+    /// If the axis is shorter than `k`.
     ///
     /// ```
     /// # use polyad::prelude::*;
@@ -169,7 +169,8 @@ impl Array {
         apply(NAME, search, &[(&sorted).into(), (&values).into()])
     }
 
-    /// Applies the primitive that `for_len` gives for the lanes' length, with `axis` put last.
+    /// Moves `axis` last, applies a primitive to each row, and moves the axis back. `for_len` gives
+    /// the primitive for the length of the rows.
     pub(crate) fn by_lanes<'a>(
         &self,
         operation: &'static str,

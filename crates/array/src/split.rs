@@ -8,7 +8,8 @@ use polyad_core::{Integer, Order, PerAxis, Result, Tuple, bail};
 use crate::write::store_all;
 use crate::{Array, Axes, Index};
 
-/// The `count` arrays that `piece` gives. A broadcast can have more than there is room to list.
+/// The `count` arrays that `piece` gives. Memory is checked first, since a broadcast array can have
+/// more pieces than there is room to list.
 fn pieces(
     operation: &'static str,
     count: usize,
@@ -33,7 +34,7 @@ impl Array {
     /// `sections` pieces of equal length along `axis`.
     ///
     /// # Errors
-    /// If they cannot be equal; [`array_split`](Self::array_split) does not mind.
+    /// If the pieces cannot be equal; [`array_split`](Self::array_split) allows that.
     pub fn split(&self, sections: usize, axis: impl Integer) -> Result<Vec<Array>> {
         let axis = axis.to_isize();
         let len = self.shape()[self.resolve_axis("split", axis)?];
@@ -57,7 +58,8 @@ impl Array {
         pieces("array_split", sections, |at| self.slice_axis(axis, start(at)..start(at + 1)))
     }
 
-    /// The pieces before, between and after `positions` along `axis`, which are read as slices' ends.
+    /// The pieces before, between and after `positions` along `axis`. Positions are read as the
+    /// bounds of slices are.
     pub fn split_at(&self, positions: &[impl Integer], axis: impl Integer) -> Result<Vec<Array>> {
         let axis = self.resolve_axis("split", axis.to_isize())?;
         let inner = positions.iter().map(|position| position.to_isize());
@@ -89,7 +91,8 @@ impl Array {
     /// [`flatten_all`](Self::flatten_all).
     ///
     /// # Errors
-    /// Unless this is a vector, row or column of just as many elements as the shapes have in all.
+    /// If this is not a vector, row or column with exactly as many elements as the shapes have in
+    /// all.
     pub fn unflatten(&self, shapes: &[&[usize]], order: Order) -> Result<Vec<Array>> {
         let size = |shape: &[usize]| shape.iter().fold(1_usize, |size, &n| size.saturating_mul(n));
         let needed = shapes.iter().map(|shape| size(shape)).fold(0, usize::saturating_add);

@@ -12,7 +12,8 @@ use crate::{Array, ArrayMut, Operand};
 /// Positions along an axis. Negative ones count from the end. One that is out of range is an error,
 /// and then nothing is written.
 impl Array {
-    /// The sub-arrays at `indices` along `axis`, which gives way to the axes of `indices`.
+    /// The sub-arrays at `indices` along `axis`. In the result, the axes of `indices` replace that
+    /// axis.
     ///
     /// ```
     /// # use polyad::prelude::*;
@@ -25,8 +26,8 @@ impl Array {
         on_axis("take", self.shape(), indices, axis.to_isize())?.gather("take", self)
     }
 
-    /// From each lane along `axis`, the elements at the positions in the same lane of `indices`,
-    /// such as [`argsort`](Self::argsort) gives. The other axes broadcast.
+    /// Picks elements along `axis`, with separate positions for each index of the other axes, such
+    /// as [`argsort`](Self::argsort) gives. The other axes broadcast.
     pub fn take_along_axis(&self, indices: &Array, axis: impl Integer) -> Result<Array> {
         by_lane("take_along_axis", self.shape(), indices, axis.to_isize())?
             .gather("take_along_axis", self)

@@ -29,7 +29,8 @@ impl Array {
     /// The element-wise mean, which is also written into each of the arrays.
     ///
     /// # Errors
-    /// Also if an array's dtype is of a lower kind than the mean's. Then nothing is written.
+    /// Also if an array's dtype is of a lower kind than the mean's, as an integer is lower than a
+    /// float. Then nothing is written.
     ///
     /// ```
     /// # use polyad::prelude::*;

@@ -7,8 +7,8 @@ use crate::Array;
 use crate::apply::perform_one;
 
 impl Array {
-    /// The same values, as a constant to every derivative. Under `grad` alone, its elements can be
-    /// read.
+    /// The same values, which every derivative treats as a constant. If `grad` is the only
+    /// transform, the elements of the result can be read.
     ///
     /// ```
     /// # use polyad::{grad, prelude::*};

@@ -86,7 +86,7 @@ impl<'a> ArrayMut<'a> {
 }
 
 impl<'a, T: Element> View<'a, T> {
-    /// From its element with the lowest address to that with the highest.
+    /// The memory from the view's element with the lowest address to that with the highest.
     #[cfg(feature = "ndarray")]
     pub(crate) fn memory(&self) -> &'a [T] {
         self.0.data()

@@ -1,6 +1,6 @@
 //! Running a kernel on the device that its operands are on.
 //!
-//! Until a GPU has been opened, each entry point is one test and a call of the CPU's.
+//! Until a GPU has been opened, each entry point only tests one flag and calls the CPU back end.
 
 use polyad_core::accelerator::{Accelerator, is_any_open};
 use polyad_core::memory::Spares;
@@ -13,7 +13,7 @@ use crate::profile;
 
 const NO_INDICES: usize = usize::MAX;
 
-/// The device, which is not the CPU; or why it cannot be had.
+/// The back end for `device`, which must not be the CPU. Fails if the device is not available.
 pub(crate) fn accelerator(device: Device) -> Result<&'static dyn Accelerator> {
     match device {
         #[cfg(feature = "cuda")]
@@ -24,7 +24,7 @@ pub(crate) fn accelerator(device: Device) -> Result<&'static dyn Accelerator> {
     }
 }
 
-/// A copy of `x` on another device. It keeps any repeats, and may run backwards.
+/// A copy of `x` on another device. Broadcast axes stay broadcast, and strides may stay negative.
 pub(crate) fn transfer(operation: &'static str, x: Operand, to: Device) -> Result<Dense> {
     if x.layout().span().len() > x.layout().size() {
         let packed = run_on(
@@ -43,7 +43,8 @@ pub(crate) fn transfer(operation: &'static str, x: Operand, to: Device) -> Resul
     copy().map_err(|error| error.during(operation))
 }
 
-/// Calls `then` with `operands`, and with copies on `device` of those that it cannot reach.
+/// Calls `then` with `operands`, after copying to `device` those that it cannot read where they
+/// are.
 fn gathered<T>(
     device: Device,
     operation: &'static str,
@@ -60,7 +61,8 @@ fn gathered<T>(
     ))
 }
 
-/// Runs `kernel` on a GPU. In a profile its time is that of the work, not of queueing it.
+/// Runs `kernel` on a GPU. While profiling it waits for the GPU, so that the time recorded is that
+/// of the work and not just of queueing it.
 fn on_gpu<T>(
     device: Device,
     operation: &'static str,
@@ -87,7 +89,8 @@ fn via_host(
     results.iter().map(|result| transfer(operation, result.operand(), device)).collect()
 }
 
-/// Refuses what the CPU would, by showing it the least exponent of an integer power.
+/// Refuses an integer power with a negative exponent, as the CPU does. It finds the least exponent
+/// on the device, and hands that one value to the CPU's check.
 fn check_values(
     operation: &'static str,
     primitive: &Primitive,
@@ -136,7 +139,7 @@ pub fn run(
     }
 }
 
-/// As [`run`], on `device` wherever the operands are.
+/// As [`run`], but on `device`, wherever the operands are.
 pub(super) fn run_on(
     device: Device,
     operation: &'static str,

@@ -18,12 +18,12 @@ use crate::write::Place;
 use crate::{Array, ArrayMut};
 
 /// An operand of a primitive.
-// A tag of a whole word lets it be moved without stalling on the parts that were just written.
+// With a tag of a whole word, moving an `Input` does not stall on narrower writes just made to it.
 #[repr(usize)]
 #[derive(Clone, Copy)]
 pub(crate) enum Input<'a> {
     Array(&'a Array),
-    /// The present contents of what is being written to, which has this dtype.
+    /// The current contents of the array that is being written to, which has this dtype.
     Target(DType),
     Constant(Constant),
 }
@@ -36,7 +36,7 @@ impl<'a> From<&'a Array> for Input<'a> {
 }
 
 impl Input<'_> {
-    /// The elements, unless they are traced or the target's.
+    /// The elements, or `None` for a traced array or for the target.
     #[inline]
     fn memory(&self) -> Option<Operand<'_>> {
         match self {
@@ -93,7 +93,8 @@ fn run(operation: &'static str, primitive: &Primitive, operands: &[Operand]) -> 
     })
 }
 
-/// As [`apply`], on `device` wherever the inputs are. A traced result is where its inputs are.
+/// As [`apply`], but on `device`, wherever the inputs are. If an input is traced, `device` is
+/// ignored and the result is on the inputs' device.
 pub(crate) fn apply_on(
     device: Device,
     operation: &'static str,
@@ -158,7 +159,8 @@ pub(crate) fn apply_into(
     }
 }
 
-/// Computes `primitive`, which reads `target`, as a new array.
+/// Computes `primitive` as a new array, where [`Input::Target`] stands for the contents of
+/// `target`.
 pub(crate) fn apply_beside(
     operation: &'static str,
     primitive: Primitive,
@@ -173,7 +175,7 @@ pub(crate) fn apply_beside(
     }
 }
 
-/// `inputs`, with `present` for the target.
+/// `inputs`, with each [`Input::Target`] replaced by the array `present`.
 pub(crate) fn with_target<'a>(inputs: &[Input<'a>], present: &'a Array) -> PerAxis<Input<'a>> {
     let resolve = |&input| if let Input::Target(_) = input { present.into() } else { input };
     inputs.iter().map(resolve).collect()
@@ -192,7 +194,7 @@ fn beside_target<'a>(
     inputs.iter().map(operand).collect()
 }
 
-/// A view of `array`, or of a copy of it if a reshape leaves no choice.
+/// A view of `array`. A reshape that strides cannot express views a copy instead.
 #[inline(always)]
 pub(crate) fn apply_view(view: ViewOp, array: &Array) -> Result<Array> {
     let Some(dense) = array.dense() else { return recorded::record_view(view, array) };

@@ -9,9 +9,10 @@ use crate::Array;
 
 thread_local!(static PLACED: Cell<Device> = const { Cell::new(Device::Cpu) });
 
-/// While it lasts, this thread is at work for a transform or a graph on one device. Arrays are made
-/// there unless they name a device or have no axes, and arrays in main memory are copied there when
-/// they meet one that is, where otherwise that would be an error.
+/// A guard that sets this thread's default device, while a transform or a graph runs.
+///
+/// New arrays are made on that device, unless they name another or are 0-d. A CPU array that is
+/// combined with an array on that device is copied there; without the guard that is an error.
 #[must_use = "the placement ends when this is dropped"]
 pub struct Placement {
     before: Device,
@@ -19,13 +20,13 @@ pub struct Placement {
 }
 
 impl Placement {
-    /// Starts one.
+    /// Makes `device` the default until the guard is dropped.
     #[inline]
     pub fn on(device: Device) -> Self {
         Self { before: PLACED.replace(device), _of_this_thread: PhantomData }
     }
 
-    /// This thread's device.
+    /// This thread's default device.
     #[inline]
     pub fn current() -> Device {
         if accelerator::is_any_open() { PLACED.get() } else { Device::Cpu }
@@ -46,8 +47,8 @@ pub(super) fn mixing(operation: &'static str, [a, b]: [Device; 2]) -> Error {
     )
 }
 
-/// The GPU that any of `arrays` is on, or else the CPU. Each comes with whether it may be copied
-/// there from main memory.
+/// The GPU that any of `arrays` is on, or else the CPU. Each item is an array's device, and whether
+/// that array may be copied from main memory to a GPU.
 fn meeting_place(
     operation: &'static str,
     arrays: impl Iterator<Item = (Device, bool)> + Clone,
@@ -64,13 +65,14 @@ fn meeting_place(
     }
 }
 
-/// Where to compute from `operands`, of which those from `first_index` on are indices.
+/// The device on which to compute from `operands`. Those from `first_index` on are index arrays,
+/// which may be in main memory.
 pub(super) fn device_for(
     operation: &'static str,
     operands: &[Operand],
     first_index: usize,
 ) -> Result<Device> {
-    // A number that is repeated stands for a whole array, which belongs with the others.
+    // A broadcast scalar stands for a whole array, so its result goes where new arrays go.
     if operands.iter().all(Operand::is_number) && operands.iter().any(|x| x.layout().size() > 1) {
         return Ok(Placement::current());
     }
@@ -92,7 +94,8 @@ pub fn common_device<'a>(
 }
 
 impl Array {
-    /// Whether it is one value in main memory, however often repeated. Any device takes that.
+    /// Whether it is a single value in main memory, possibly broadcast. Any device accepts such an
+    /// operand.
     pub(crate) fn is_number(&self) -> bool {
         match self.dense() {
             Some(dense) => dense.operand().is_number(),

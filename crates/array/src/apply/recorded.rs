@@ -1,4 +1,4 @@
-//! Operations on their way into a trace, and back out of one.
+//! Recording operations in a trace, and computing operations that were recorded.
 
 use polyad_core::layout::IndexMap;
 use polyad_core::primitive::{ArrayOp, BinaryOp, Primitive, ViewOp, Windowed};
@@ -20,7 +20,8 @@ pub fn perform(
     if let ArrayOp::Kernel(Primitive::Scatter { .. }) | ArrayOp::Update { .. } | ArrayOp::Complex =
         op
     {
-        // The result is written over a copy of the first input, so that must be with the others.
+        // The result is written over a copy of the first input, so that input must be on the same
+        // device as the others.
         let gpu = inputs.iter().map(Array::device).find(|device| !device.is_cpu());
         if let Some(gpu) = gpu.filter(|&gpu| inputs[0].is_number() || Placement::current() == gpu) {
             inputs[0] = inputs[0].to_device(gpu)?;
@@ -81,7 +82,7 @@ pub fn perform_one(operation: &'static str, op: ArrayOp, inputs: Vec<Array>) -> 
     Ok(perform(operation, &op, inputs)?.pop().expect("the operation has a result"))
 }
 
-/// `primitive` of `inputs`, some of which are traced.
+/// Records `primitive` of `inputs`, at least one of which is traced.
 #[cold]
 pub(super) fn record(
     operation: &'static str,
@@ -105,7 +106,7 @@ pub(super) fn record(
     perform_one(operation, op, inputs)
 }
 
-/// `view` of a traced array.
+/// Records `view` of a traced array.
 #[cold]
 pub(super) fn record_view(view: ViewOp, x: &Array) -> Result<Array> {
     let mapping = |view: &dyn Fn(&Layout) -> Result<Layout>| IndexMap::of(x.shape(), view);

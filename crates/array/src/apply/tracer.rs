@@ -1,4 +1,4 @@
-//! What an array needs of the trace that it belongs to.
+//! Whether the code on this thread is being traced.
 
 use std::any::Any;
 use std::cell::Cell;
@@ -9,19 +9,19 @@ use polyad_core::{DType, Device, Error, Layout, Result};
 
 use crate::Array;
 
-/// Stands for an array in a function that is being differentiated, mapped or compiled. It prints
-/// as what is known of that array.
+/// Stands for an array in a function that is being differentiated, mapped or compiled. Printing it
+/// shows what is known of that array.
 pub trait Tracer: Any + Send + Sync + fmt::Display {
     /// The type of the elements.
     fn dtype(&self) -> DType;
 
-    /// The shape, packed in C order whatever the memory behind it.
+    /// The shape, with the strides of C order whatever the layout of the memory behind it.
     fn layout(&self) -> &Layout;
 
     /// Where the array is, or will be.
     fn device(&self) -> Device;
 
-    /// Hands an operation, of whose `inputs` this is one, to the trace whose turn it is.
+    /// Hands an operation to the innermost trace among its `inputs`. This tracer is one of them.
     fn record(
         &self,
         operation: &'static str,
@@ -29,31 +29,31 @@ pub trait Tracer: Any + Send + Sync + fmt::Display {
         inputs: Vec<Array>,
     ) -> Result<Vec<Array>>;
 
-    /// Why `operation` cannot have the elements, and what to do instead.
+    /// The error for an `operation` that needs the elements. It says what to do instead.
     fn refusal(&self, operation: &'static str) -> Error;
 }
 
 /// How the code that this thread is running is being traced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Scope {
-    /// Not at all.
+    /// It is not being traced.
     Eager,
-    /// It is being differentiated, and runs as it would otherwise.
+    /// It is being differentiated, but otherwise runs as eager code does.
     Taped,
-    /// It runs once, and that stands for many calls, rounds or lanes.
+    /// It runs once, on behalf of many calls, loop iterations or batch elements.
     Once,
 }
 
 thread_local!(static SCOPE: Cell<Scope> = const { Cell::new(Scope::Eager) });
 
 impl Scope {
-    /// This thread's.
+    /// This thread's scope.
     #[inline]
     pub fn current() -> Self {
         SCOPE.get()
     }
 
-    /// Makes it this thread's, and returns the one before.
+    /// Makes this the thread's scope, and returns the previous one.
     pub fn install(self) -> Self {
         SCOPE.replace(self)
     }

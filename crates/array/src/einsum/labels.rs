@@ -4,11 +4,11 @@ use std::ops::{BitAnd, BitOr};
 
 use polyad_core::layout::MAX_RANK;
 
-/// A letter's place in [`LETTERS`], or `LETTERS.len() + i` for the axis of an ellipsis that has `i`
-/// more after it.
+/// The name of an axis. For a letter, it is the letter's position in [`LETTERS`]. For an axis under
+/// an ellipsis, it is `LETTERS.len() + i`, where `i` counts back from the ellipsis's last axis.
 pub(super) type Label = usize;
 
-/// In the order that an implicit result takes.
+/// The letters, in the order that the result has when the subscripts have no `->`.
 pub(super) const LETTERS: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 
 /// The length of the axes that each label names.
@@ -25,7 +25,8 @@ impl Labels {
         self.0 >> label & 1 == 1
     }
 
-    /// The number of elements of an array with these axes, which no integer need hold.
+    /// The number of elements of an array with these axes, as a float because it may overflow any
+    /// integer.
     pub(super) fn size(self, lengths: &Lengths) -> f64 {
         let (mut rest, mut size) = (self.0, 1.0);
         while rest != 0 {

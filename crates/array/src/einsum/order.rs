@@ -2,10 +2,11 @@
 
 use super::labels::{Labels, Lengths};
 
-/// The search for the best order of `n` terms takes `3ⁿ` steps.
+/// The most terms whose best order is found by a full search, which for `n` terms takes `3ⁿ` steps.
 const MOST_SEARCHED: usize = 8;
 
-/// Two rising positions in a list of terms. Those two leave the list, and their product joins its end.
+/// Two positions in a list of terms, the lower first. Those two terms leave the list, and their
+/// product is appended to it.
 pub(super) type Step = (usize, usize);
 
 /// The steps that bring `terms` down to one, which has the `kept` labels.
@@ -24,8 +25,8 @@ pub(super) fn choose(mut terms: Vec<Labels>, kept: Labels, lengths: &Lengths) ->
     steps
 }
 
-/// The pair whose product takes the least room beside their own, and that product's labels. This is
-/// the greedy rule of `opt_einsum` (Smith and Gray, 2018).
+/// The pair whose product has the fewest elements, less the elements of the pair itself; and that
+/// product's labels. This is the greedy rule of `opt_einsum` (Smith and Gray, 2018).
 fn most_shrinking(terms: &[Labels], kept: Labels, lengths: &Lengths) -> (Step, Labels) {
     // The labels that are used at least once, twice and three times, the result included.
     let none = Labels::default();
@@ -47,8 +48,8 @@ fn most_shrinking(terms: &[Labels], kept: Labels, lengths: &Lengths) -> (Step, L
     best.map(|(_, step, product)| (step, product)).expect("there are two terms or more")
 }
 
-/// For each subset of the terms, as a bit mask, one of the two parts from which its product takes
-/// the fewest multiplications.
+/// For each subset of the terms, as a bit mask, the split into two parts that makes its product
+/// take the fewest multiplications. A split is given as the mask of one of its parts.
 fn cheapest_splits(terms: &[Labels], kept: Labels, lengths: &Lengths) -> Vec<usize> {
     let all = (1_usize << terms.len()) - 1;
     let mut used = vec![Labels::default(); all + 1];

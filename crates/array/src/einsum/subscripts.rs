@@ -116,7 +116,8 @@ fn name(label: Label) -> String {
     }
 }
 
-/// A length of one broadcasts against another operand's, but not along a diagonal.
+/// The length of each label's axes. A length of one broadcasts against another operand's length,
+/// but a label that is repeated within one operand must have equal lengths there.
 fn lengths(inputs: &[Vec<Label>], operands: &[&Array]) -> Result<Lengths> {
     let mut lengths = [1; LETTERS.len() + MAX_RANK];
     for (position, (labels, x)) in inputs.iter().zip(operands).enumerate() {

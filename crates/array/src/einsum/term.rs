@@ -8,7 +8,8 @@ use super::labels::{Label, Labels};
 use crate::contraction::{Side, contract};
 use crate::{Array, over};
 
-/// An array whose axes have distinct labels. None has length one, so nothing is left to broadcast.
+/// An array whose axes have distinct labels. No axis has length one, so nothing is left to
+/// broadcast.
 pub(super) struct Term {
     array: Array,
     labels: PerAxis<Label>,

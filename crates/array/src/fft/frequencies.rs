@@ -4,8 +4,8 @@ use polyad_core::{DType, Device, Kind, PerAxis, Result, bail};
 
 use crate::{Array, Axes, Spec};
 
-/// The frequency at each place of an [`fft`](super::fft) of `len` samples that lie `spacing` apart:
-/// zero, the positive ones, and then the negative ones.
+/// The frequency at each position of an [`fft`](super::fft) of `len` samples that lie `spacing`
+/// apart: zero, the positive ones, and then the negative ones.
 ///
 /// # Errors
 /// If the length or the spacing is zero, or the dtype is not a real floating-point type.
@@ -23,7 +23,7 @@ pub fn fftfreq(len: usize, spacing: f64, spec: impl Into<Spec>) -> Result<Array>
     frequencies("fftfreq", &cycles, len, spacing, spec.into())
 }
 
-/// As [`fftfreq`], for the `len / 2 + 1` places of an [`rfft`](super::rfft).
+/// As [`fftfreq`], for the `len / 2 + 1` positions of an [`rfft`](super::rfft).
 pub fn rfftfreq(len: usize, spacing: f64, spec: impl Into<Spec>) -> Result<Array> {
     frequencies(
         "rfftfreq",

@@ -16,7 +16,8 @@ pub enum Norm {
     /// The inverse transform.
     #[default]
     Backward,
-    /// Both, by its square root, which keeps the sum of the squared magnitudes.
+    /// Both directions divide by its square root, which preserves the sum of the squared
+    /// magnitudes.
     Ortho,
     /// The forward transform.
     Forward,
@@ -45,7 +46,8 @@ pub struct Transform {
 }
 
 impl Transform {
-    /// Transforms along `axes`. Where one side is real, the last of them holds half a spectrum.
+    /// Transforms along `axes`. If the input or the result is real, the spectrum has only its first
+    /// half along the last of them.
     pub fn along(axes: impl Into<Axes>) -> Self {
         Self { axes: axes.into(), lengths: None, norm: Norm::Backward }
     }
@@ -81,7 +83,8 @@ impl<A: Into<Axes>> From<A> for Transform {
 /// The discrete Fourier transform.
 ///
 /// # Errors
-/// Like each transform here: if an axis is out of range or repeated, or has no points.
+/// If an axis is out of range or repeated, or has no points. The same holds for each transform
+/// here.
 #[doc(alias = "fft2", alias = "fftn")]
 pub fn fft(x: &Array, along: impl Into<Transform>) -> Result<Array> {
     transform("fft", Direction::Forward, x, along.into())
@@ -97,7 +100,7 @@ pub fn ifft(x: &Array, along: impl Into<Transform>) -> Result<Array> {
 /// `len / 2`, since the others are their conjugates.
 ///
 /// # Errors
-/// Also if `x` is complex.
+/// As for [`fft`], and if `x` is complex.
 ///
 /// ```
 /// # use polyad::{fft, prelude::*};
@@ -130,7 +133,7 @@ pub fn hfft(x: &Array, along: impl Into<Transform>) -> Result<Array> {
 /// The inverse of [`hfft`].
 ///
 /// # Errors
-/// Also if `x` is complex.
+/// As for [`fft`], and if `x` is complex.
 #[doc(alias = "ihfft2", alias = "ihfftn")]
 pub fn ihfft(x: &Array, along: impl Into<Transform>) -> Result<Array> {
     transform("ihfft", Direction::FromReal, x, along.into().reversed())?.conj()

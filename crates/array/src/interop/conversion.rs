@@ -1,4 +1,5 @@
-//! `From`, `TryFrom` and `Default`. What makes an array panics only if there is no memory for it.
+//! `From`, `TryFrom` and `Default`. A conversion to an array panics only if there is no memory for
+//! it.
 
 use polyad_core::{Complex, Element, Error, Result, bf16, f16};
 

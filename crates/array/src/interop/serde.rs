@@ -1,8 +1,9 @@
 //! An array as a struct of its dtype's name, its shape, and its elements in C order.
 //!
-//! Users store this, so it must never change. In a binary format the elements are little-endian
-//! bytes. In one for people they are a flat list, in which a complex number is its two parts, and
-//! what JSON has no number for is `"nan"`, `"inf"` or `"-inf"`.
+//! Users store this form, so it must never change. In a binary format the elements are
+//! little-endian bytes. In a human-readable format they are a flat list. There a complex number is
+//! written as its two parts, and values that JSON has no number for are `"nan"`, `"inf"` and
+//! `"-inf"`.
 
 use polyad_core::{Constant, DType, Device, Kind, Order, Result, Scalar, bail};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
@@ -89,7 +90,7 @@ impl Serialize for Array {
     }
 }
 
-/// The real numbers that it is made of, in C order.
+/// The array's elements in C order, with each complex number as its two real parts.
 fn packed_parts(array: &Array) -> Result<Array> {
     array.memory("serialize")?;
     let flat = array.to_device(Device::Cpu)?.ravel(Order::C)?;

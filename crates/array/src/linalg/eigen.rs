@@ -13,7 +13,7 @@ use crate::Array;
 pub struct Eigen {
     /// Each eigenvalue, as often as it repeats.
     pub eigenvalues: Array,
-    /// A column of length one for each eigenvalue.
+    /// An eigenvector of norm one for each eigenvalue, as columns.
     pub eigenvectors: Array,
 }
 

@@ -10,8 +10,9 @@ use crate::{Array, Index, Operand, keep};
 
 /// The size at or below which a singular value counts as zero.
 ///
-/// The default, which `None` also asks for, is for `(m, n)` matrices `max(m, n) · eps` times the greatest singular value, with
-/// the `eps` of the dtype that is computed in. A tolerance may be an array with one for each matrix.
+/// The default, which `None` also asks for, is `max(m, n) · eps` times the greatest singular value.
+/// Here the matrices are `(m, n)`, and `eps` is that of the dtype in which they are computed. A
+/// tolerance may also be an array with one value for each matrix.
 ///
 /// ```
 /// # use polyad::{linalg::{self, Cutoff}, prelude::*};
@@ -40,7 +41,7 @@ impl<'a> Cutoff<'a> {
         Self { tolerance: Some(tolerance.into()), is_absolute: true }
     }
 
-    /// Which of the singular values `s` of `a` count.
+    /// Which of the singular values `s` of `a` are above the cutoff.
     fn keeps(&self, operation: &'static str, a: &Array, s: &Array) -> Result<Array> {
         let tolerance = match &self.tolerance {
             Some(tolerance) => tolerance.to_array(operation, DType::F64)?,
@@ -104,8 +105,9 @@ fn pseudo_inverse(operation: &'static str, a: &Array, cutoff: &Cutoff) -> Result
     if !a.is_traced() {
         return Ok(inverse);
     }
-    // Singular vectors have no derivative where their values repeat, but the inverse has. At this
-    // rank it is `c (r a c)⁻¹ r` for any bases `c` of the row space and `r` of the column space.
+    // Singular vectors have no derivative where singular values repeat, but the pseudo-inverse has
+    // one. So the derivative is taken from another formula: at a fixed rank, the pseudo-inverse is
+    // `c (r a c)⁻¹ r` for any bases `c` of the row space and `r` of the column space.
     let (c, r) = (adjoint(&scaled_uh.matmul(a)?)?, scaled_vh.matmul(&adjoint(a)?)?);
     let identity = Array::identity(s.shape()[s.ndim() - 1], a.spec_beside(a.dtype()))?;
     let core = kept.expand_dims(-1)?.select(r.matmul(a)?.matmul(&c)?, identity)?;
@@ -117,7 +119,7 @@ fn pseudo_inverse(operation: &'static str, a: &Array, cutoff: &Cutoff) -> Result
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct LeastSquares {
-    /// The `x` that brings `a · x` nearest to `b`; of several, the shortest.
+    /// The `x` that brings `a · x` nearest to `b`. If several do, the one of least norm.
     pub solution: Array,
     /// The squared distance that remains, for each column of `b` or for the one vector.
     pub residuals: Array,
@@ -183,9 +185,11 @@ pub fn lstsq<'a>(
     fit().map_err(|error: polyad_core::Error| error.during("lstsq"))
 }
 
-/// A square system with the solutions and singular values of a tall one, where that saves work.
+/// Replaces a tall system by a square one with the same solutions and singular values, if that
+/// saves work.
 ///
-/// The triangular factor of `[a b]` holds both that of `a` and `qᴴ · b`, with no need to form `q`.
+/// The triangular factor of `[a b]` contains both the triangular factor of `a` and `qᴴ · b`, so `q`
+/// need not be formed.
 fn with_fewest_equations(a: &Array, b: &Array) -> Result<(Array, Array)> {
     let ([a_stack @ .., rows, unknowns], [b_stack @ .., _, sides]) = (a.shape(), b.shape()) else {
         unreachable!("the system was checked");
@@ -201,7 +205,7 @@ fn with_fewest_equations(a: &Array, b: &Array) -> Result<(Array, Array)> {
     Ok((part((..*unknowns).into())?, short_b))
 }
 
-/// Each row of `x` over its divisor if that is `kept`, and otherwise zero.
+/// Each row of `x` divided by its divisor where `kept` is true, and zeros elsewhere.
 fn divide_rows(x: &Array, divisors: &Array, kept: &Array) -> Result<Array> {
     let quotients = x.divide(kept.select(divisors, 1)?.expand_dims(-1)?)?;
     kept.expand_dims(-1)?.select(quotients, 0)

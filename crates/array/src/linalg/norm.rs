@@ -9,7 +9,8 @@ use crate::apply::perform_one;
 use crate::reduce::mean_dtype;
 use crate::{Array, Reduction, keep, over};
 
-/// With fewer elements, the views that a dot product needs cost more than it saves.
+/// The fewest elements that are summed as dot products. With fewer, making the views costs more
+/// than the dot product saves.
 const FEWEST_DOTTED: usize = 2048;
 
 /// A way to measure a matrix.
@@ -72,7 +73,8 @@ pub fn vector_norm(x: &Array, order: f64, over: impl Into<Reduction>) -> Result<
     measure().map_err(|error| error.during("vector_norm"))?.astype(dtype.to_real())
 }
 
-/// Where each sum is over one run of memory it is a dot product, and needs no array of squares.
+/// The sums of the squared magnitudes. If each sum is over one run of memory, it is computed as a
+/// dot product, which needs no array of squares.
 fn sum_of_squares(x: &Array, how: Reduction) -> Result<Array> {
     let axes = how.resolve_plain("vector_norm", x.ndim())?;
     let kept = x.ndim() - axes.iter().count();
@@ -157,7 +159,7 @@ pub fn norm(x: &Array) -> Result<Array> {
     vector_norm(x, 2.0, ..)
 }
 
-/// The greatest of some magnitudes; of none, zero.
+/// The greatest of the magnitudes, or zero if there are none.
 fn greatest(magnitudes: &Array, how: Reduction) -> Result<Array> {
     if magnitudes.size() == 0 { magnitudes.sum(how) } else { magnitudes.max(how) }
 }

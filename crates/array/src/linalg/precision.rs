@@ -1,4 +1,4 @@
-//! The dtypes in which linear algebra computes and answers.
+//! The dtypes in which linear algebra computes and returns its results.
 
 use polyad_core::primitive::Factor;
 use polyad_core::{DType, Kind, PerAxis, Result};
@@ -22,7 +22,8 @@ impl Precision {
         x.converted_once(self.0.promote(DType::F32))
     }
 
-    /// A result in the dtype to answer in. Only real results of 16-bit arguments change.
+    /// Converts a result to the dtype that is returned. Only real results of 16-bit arguments
+    /// change.
     pub(super) fn narrow(self, result: Array) -> Result<Array> {
         let is_wider = self.0.itemsize() == 2 && result.dtype().kind() == Kind::Float;
         if is_wider { result.astype(self.0) } else { Ok(result) }

@@ -8,7 +8,8 @@ use crate::elementwise::{binary, binary_into};
 use crate::write::{check_target, store_result};
 use crate::{Array, ArrayMut, Index, Spec};
 
-/// The product of `exponent` copies of each matrix; if that is negative, of its inverse.
+/// The product of `exponent` copies of each matrix. A negative exponent multiplies copies of its
+/// inverse.
 ///
 /// Integers stay integers, and wrap, unless the exponent is negative.
 ///
@@ -43,7 +44,7 @@ pub fn matrix_power(a: &Array, exponent: i64) -> Result<Array> {
     raise().map_err(|error| error.during("matrix_power"))
 }
 
-/// The cross products of the vectors of three along `axis`. The other axes broadcast.
+/// The cross products of the vectors of length 3 along `axis`. The other axes broadcast.
 ///
 /// # Errors
 /// If `axis` is out of range or its length is not 3, or the other axes do not broadcast.

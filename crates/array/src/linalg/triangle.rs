@@ -39,7 +39,7 @@ impl<'a> Triangle<'a> {
         Self { unit_diagonal, ..self }
     }
 
-    /// The array and whether its upper half counts, for an operation on Hermitian matrices.
+    /// The array, and whether to read its upper half, for an operation on Hermitian matrices.
     pub(super) fn hermitian(self, operation: &'static str) -> Result<(&'a Array, bool)> {
         if self.unit_diagonal {
             bail!(

@@ -32,8 +32,8 @@ impl Convolution {
 
     step_options!();
 
-    /// Cuts the channels and the filters into so many runs. A filter reads only its own run of
-    /// channels; with a group for each channel, the convolution is depthwise.
+    /// Splits the channels and the filters into this many consecutive groups. A filter reads only
+    /// the channels of its own group. With a group for each channel, the convolution is depthwise.
     pub fn groups(self, groups: usize) -> Self {
         Self { groups, ..self }
     }
@@ -45,7 +45,7 @@ impl Convolution {
 }
 
 /// Slides each filter of `weights`, which are `(filters, channels / groups, window...)`, over `x`,
-/// and gives the sums of their products as `(batch, filters, places...)`.
+/// and gives the sums of their products as `(batch, filters, output positions...)`.
 ///
 /// As in every neural network library, the filters are not flipped. The padding is zero. Dtypes are
 /// as in [`matmul`](Array::matmul).
@@ -95,7 +95,7 @@ fn convolved(x: &Array, weights: &Array, how: Convolution) -> Result<Array> {
     binary(BinaryOp::Add, sums.into(), bias.reshape(&shape)?.into())?.astype(dtype)
 }
 
-/// The sums for a result of `dtype`, not yet rounded to it.
+/// The sums of products for a result of `dtype`. They may still be in a wider dtype.
 pub(crate) fn correlated(
     operation: &'static str,
     [x, weights]: [&Array; 2],
@@ -103,7 +103,7 @@ pub(crate) fn correlated(
     groups: usize,
     axes: &[Window],
 ) -> Result<Array> {
-    // A count of matches cannot wrap around to zero in floats.
+    // Booleans are summed as floats, where a count of true products cannot wrap around to zero.
     let is_widened = matches!(dtype, DType::F16 | DType::BF16 | DType::Bool);
     let dtype = if is_widened { DType::F32 } else { dtype };
     let (x, weights) = (x.converted_once(dtype)?, weights.converted_once(dtype)?);

@@ -1,7 +1,7 @@
 //! The layers of neural networks: convolution and pooling.
 //!
-//! They take arrays of `(batch, channels, space...)`, with one axis of space or more, and have
-//! PyTorch's meaning. The activations are methods of [`Array`](crate::Array): `softmax`,
+//! They take arrays of `(batch, channels, space...)`, with one or more spatial axes, and mean what
+//! they do in PyTorch. The activations are methods of [`Array`](crate::Array): `softmax`,
 //! `log_softmax`, `sigmoid` and `gelu`.
 //!
 //! ```

@@ -64,7 +64,8 @@ impl<L: Into<Lengths>> From<L> for Pooling {
 /// the greatest.
 ///
 /// # Errors
-/// If `x` is complex, a window does not fit its padded axis, or a margin could hold a whole window.
+/// If `x` is complex, a window does not fit its padded axis, or a whole window could lie in the
+/// padding.
 ///
 /// ```
 /// # use polyad::{nn::{self, Pooling}, prelude::*};

@@ -10,8 +10,8 @@ use crate::{Array, Axes, Reduction, keep};
 impl Array {
     /// `exp(x)`, scaled to add up to 1 over `axes`, without overflow on the way.
     ///
-    /// A score of minus infinity gives zero. A lane gives NaN throughout if it has a NaN or plus
-    /// infinity, or nothing but minus infinity.
+    /// A score of minus infinity gives zero. If the scores that are normalised together include NaN
+    /// or plus infinity, or are all minus infinity, all their results are NaN.
     ///
     /// # Errors
     /// If an axis is out of range, or the array is complex.
@@ -44,7 +44,8 @@ impl Array {
         })
     }
 
-    /// What `finish` makes of the elements less the greatest in their lanes.
+    /// Subtracts the greatest value over `axes` from each element, and calls `finish` on the
+    /// differences.
     fn below_peak(
         &self,
         operation: &'static str,

@@ -5,7 +5,7 @@ use polyad_core::{PerAxis, Result, Tuple, bail};
 
 use crate::Array;
 
-/// A length for every axis of space (`2`), or one for each (`[2, 1]` or a slice).
+/// One length for all spatial axes (`2`), or one for each (`[2, 1]` or a slice).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Lengths(PerAxis<usize>);
 
@@ -44,7 +44,7 @@ impl Lengths {
     }
 }
 
-/// The padding around the axes of space. [`Lengths`] convert to margins that are the same on both
+/// The padding around the spatial axes. [`Lengths`] convert to margins that are the same on both
 /// sides.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Margins([Lengths; 2]);
@@ -75,7 +75,7 @@ impl Steps {
         Self { stride, padding: 0.into(), dilation: 1.into() }
     }
 
-    /// A window for each axis of space, which has so many `taps`.
+    /// A window for each spatial axis, given the size of the kernel along each.
     pub(super) fn windows(
         &self,
         operation: &'static str,
@@ -96,7 +96,7 @@ impl Steps {
     }
 }
 
-/// The lengths of the axes of space.
+/// The lengths of the spatial axes.
 pub(super) fn space<'a>(operation: &'static str, x: &'a Array) -> Result<&'a [usize]> {
     match x.shape() {
         [_, _, space @ ..] if !space.is_empty() => Ok(space),

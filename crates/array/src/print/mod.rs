@@ -103,11 +103,13 @@ impl Debug for Printer<'_> {
 /// The most elements that are printed, whatever the options and the rank.
 const MOST_SHOWN: usize = 1 << 26;
 
-/// What printing keeps for each: the value, its digits, its word, and its part of the page.
+/// The memory that printing needs for each element: its value, its digits, its word, and its part
+/// of the page.
 const BYTES_PER_VALUE: usize = 256;
 
 impl Printer<'_> {
-    /// The nested brackets, for a first line with `before` and a last with `after` other characters.
+    /// The nested brackets. The first line has `before` other characters in front of them, and the
+    /// last line has `after` behind them.
     fn body(
         &self,
         precision: Option<usize>,
@@ -148,7 +150,7 @@ impl Printer<'_> {
         (0..head).map(Some).chain(is_cut.then_some(None)).chain((len - tail..len).map(Some))
     }
 
-    /// Adds the values that are printed of `part`. Only those leave a GPU.
+    /// Adds to `values` the elements of `part` that are printed. Only those are copied from a GPU.
     fn collect(&self, part: &Array, values: &mut Vec<Scalar>) -> Result<()> {
         if part.shape().iter().all(|&len| self.shown(len).all(|position| position.is_some())) {
             values.extend(part.scalars()?);

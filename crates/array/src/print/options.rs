@@ -22,7 +22,7 @@ pub struct PrintOptions {
     pub edge_items: usize,
     /// The characters in a line.
     pub line_width: usize,
-    /// Whether small values print as zero rather than call for exponents.
+    /// Whether small values print as zero, instead of switching the array to scientific notation.
     pub suppress: bool,
 }
 

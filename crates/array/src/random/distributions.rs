@@ -22,7 +22,7 @@ macro_rules! standard_distributions {
 }
 
 standard_distributions! {
-    /// Numbers that are evenly spread from 0 up to but not including 1.
+    /// Uniform numbers from 0 up to but not including 1.
     random random_f32;
     /// Normal draws of mean 0 and standard deviation 1.
     standard_normal standard_normal_f32;
@@ -33,7 +33,7 @@ standard_distributions! {
 macro_rules! distributions {
     ($($(#[$doc:meta])* $name:ident($($parameter:ident),+) -> $dtype:ident;)*) => {
         /// Distributions whose parameters are numbers, or arrays that broadcast to `shape`. They
-        /// fail for a parameter that does not, or that is outside its range.
+        /// fail if a parameter does not broadcast, or is outside its range.
         impl Generator {$(
             $(#[$doc])*
             pub fn $name<'a>(
@@ -51,7 +51,7 @@ macro_rules! distributions {
 }
 
 distributions! {
-    /// Numbers that are evenly spread from `low` up to `high`, which rounding may reach.
+    /// Uniform numbers from `low` up to `high`. Rounding may give `high` itself.
     uniform(low, high) -> F64;
     /// Normal draws of mean `loc` and standard deviation `scale`.
     normal(loc, scale) -> F64;
@@ -102,7 +102,7 @@ impl Generator {
     /// The successes in `n` trials that each succeed with probability `p`, as `I64`.
     ///
     /// # Errors
-    /// If `n` is negative or an array of fractions, or `p` is not from 0 to 1.
+    /// If `n` is negative or an array of floats, or `p` is not from 0 to 1.
     #[doc(alias = "randomBinomial")]
     pub fn binomial<'a>(
         &mut self,

@@ -19,7 +19,7 @@ pub(super) struct Draw<'a> {
 pub(super) struct Parameter(Array);
 
 impl Parameter {
-    /// The elements of `array` itself.
+    /// The elements of `array` as they are, without broadcasting.
     pub(super) fn new(array: &Array, dtype: DType) -> Result<Self> {
         array.memory("random")?;
         array.to_device(Device::Cpu)?.astype(dtype)?.contiguous(Order::C).map(Self)
@@ -50,7 +50,7 @@ impl Draw<'_> {
         spread().map_err(|error| error.during(self.operation))
     }
 
-    /// The array, once `fill` has overwritten its elements, which it sees as `T`.
+    /// Makes the array, and lets `fill` overwrite its elements as a slice of `T`.
     pub(super) fn fill<T: Pod>(
         self,
         dtype: DType,

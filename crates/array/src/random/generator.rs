@@ -9,8 +9,8 @@ use super::draw::refusal;
 
 /// A stream of random numbers: NumPy's `Generator` on its `PCG64`.
 ///
-/// Each draw moves the stream on, except one that fails for its arguments. A clone gives the same
-/// numbers again; for independent ones, [`spawn`](Self::spawn).
+/// Each draw advances the stream, unless it fails because of its arguments. A clone gives the same
+/// numbers again; for independent ones, use [`spawn`](Self::spawn).
 #[derive(Clone)]
 #[doc(alias = "Random", alias = "getRandom", alias = "getRandomFactory", alias = "rng")]
 pub struct Generator {
@@ -30,7 +30,7 @@ impl From<u64> for Generator {
     }
 }
 
-/// The first number of a saved generator, which a later layout would change.
+/// The version of a saved generator's layout, which is stored as its first number.
 const LAYOUT: u64 = 1;
 
 impl Generator {
@@ -38,8 +38,8 @@ impl Generator {
         Self { stream: polyad_random::Generator::new(&seed), seed }
     }
 
-    /// A generator whose seed has any length. NumPy takes a large integer as its words from the
-    /// lowest up, and a list of integers as their words in turn.
+    /// A generator whose seed has any length. To match NumPy, give a large integer as its 32-bit
+    /// words from the lowest up, and a list of integers as the words of each in turn.
     pub fn from_words(seed: &[u32]) -> Self {
         Self::new(SeedSequence::from_words(seed.to_vec()))
     }
@@ -53,7 +53,7 @@ impl Generator {
     }
 
     /// A child whose numbers are independent of this generator's and of its other children's. It
-    /// depends on the seed and on how many came before it, not on what has been drawn.
+    /// depends on the seed and on how many children came before it, not on what has been drawn.
     ///
     /// ```
     /// let mut rng = polyad::random::default_rng(7);
@@ -70,7 +70,7 @@ impl Generator {
         Self::new(self.seed.spawn())
     }
 
-    /// All that decides its future, for [`from_bytes`](Self::from_bytes) on any machine.
+    /// The generator's whole state, which [`from_bytes`](Self::from_bytes) restores on any machine.
     pub fn to_bytes(&self) -> Vec<u8> {
         let State { state, increment, has_spare, spare } = self.stream.state();
         let SeedSequence { entropy, spawn_key, children } = &self.seed;

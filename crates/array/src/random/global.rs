@@ -9,8 +9,8 @@ use crate::Array;
 /// The generator of [`rand`] and [`randn`].
 pub static GLOBAL_GENERATOR: SharedGenerator = SharedGenerator::unseeded();
 
-/// Makes [`rand`] and [`randn`] go on with the numbers of a seed or a generator. Until then, the operating
-/// system seeds them, and again in each forked child.
+/// Makes [`rand`] and [`randn`] draw from this seed or generator. Until it is called, the operating
+/// system seeds them, and does so again in each forked child.
 ///
 /// ```
 /// # use polyad::{prelude::*, random::{self, default_rng}};

@@ -1,4 +1,4 @@
-//! Evenly spread integers.
+//! Uniformly distributed integers.
 
 use bytemuck::cast_slice_mut;
 use polyad_core::{DType, Result, Scalar, bail};
@@ -11,8 +11,8 @@ use crate::operand::Term;
 use crate::{Array, Operand};
 
 impl Generator {
-    /// Integers or booleans that are evenly spread from `low` up to but not including `high`. Each
-    /// bound is a number, or an array of integers that broadcasts to `shape`.
+    /// Uniform integers or booleans from `low` up to but not including `high`. Each bound is a
+    /// number, or an array of integers that broadcasts to `shape`.
     ///
     /// # Errors
     /// If a range is empty, or has values that the dtype cannot hold.
@@ -76,8 +76,8 @@ impl Generator {
 }
 
 impl Draw<'_> {
-    /// Refuses an array of fractions. A plain number loses its fraction instead, as in NumPy, so
-    /// that `1e6` can be a count.
+    /// Refuses an array of floats. A plain float is truncated instead, as in NumPy, so that `1e6`
+    /// can be a count.
     pub(super) fn check_whole(self, name: &str, value: &Operand) -> Result<()> {
         match value.array() {
             Some(array) if array.dtype().is_inexact() && array.ndim() > 0 => bail!(

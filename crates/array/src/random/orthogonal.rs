@@ -7,8 +7,9 @@ use crate::Array;
 use crate::linalg::{Basis, Qr, qr};
 
 impl Generator {
-    /// Matrices in the last two axes of `shape` whose columns are orthonormal, or whose rows are if
-    /// they are fewer. All such matrices are equally likely. The dtype is `F64` or `F32`.
+    /// Random matrices in the last two axes of `shape`, with orthonormal columns, or with
+    /// orthonormal rows if there are fewer rows than columns. All such matrices are equally likely.
+    /// The dtype is `F64` or `F32`.
     ///
     /// Unlike other draws, they pass through a factorisation, so their last bits may depend on the
     /// machine and the thread count.

@@ -10,7 +10,8 @@ use super::draw::{Draw, Parameter, refusal};
 use crate::Array;
 use crate::apply::check_cast;
 
-/// How a sample is taken: by default with replacement, evenly, along the first axis.
+/// How a sample is taken: by default with replacement, with equal probabilities, along the first
+/// axis.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Sampling {
@@ -48,14 +49,16 @@ impl Sampling {
         Self { axis: axis.to_isize(), ..self }
     }
 
-    /// Whether an even sample without replacement must also be in random order, which takes longer.
+    /// Whether a sample without replacement or probabilities must also be in random order, which
+    /// takes longer.
     pub fn shuffle(self, shuffle: bool) -> Self {
         Self { shuffle, ..self }
     }
 }
 
 impl Generator {
-    /// A sample of the sub-arrays along an axis of `items`, which gives way to `shape`.
+    /// A sample of the sub-arrays along an axis of `items`. In the result, `shape` replaces that
+    /// axis.
     ///
     /// # Errors
     /// If there are too few items, or the probabilities do not fit them or add up to 1.
@@ -73,7 +76,7 @@ impl Generator {
         items.take(&indices, axis as isize).map_err(|error| error.during("choice"))
     }
 
-    /// As [`choice`](Self::choice) from the integers below `count`, which are never all stored
+    /// As [`choice`](Self::choice), from the integers below `count`. They are not all stored,
     /// unless the sample is a large part of them.
     pub fn choice_indices(
         &mut self,

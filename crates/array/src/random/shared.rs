@@ -15,13 +15,13 @@ pub struct SharedGenerator(Turns<Source>);
 #[derive(Clone)]
 enum Source {
     Unused,
-    /// With the fork generation in which it was seeded.
+    /// Seeded by the operating system, in the fork generation given.
     System(Generator, usize),
     Seeded(Generator),
 }
 
 impl SharedGenerator {
-    /// One that goes on with the numbers of `generator`, or else with the system's.
+    /// A generator that continues from `generator`. With `None`, the operating system seeds it.
     pub fn new(generator: Option<Generator>) -> Self {
         Self(Turns::new(generator.map_or(Source::Unused, Source::Seeded)))
     }
@@ -35,14 +35,15 @@ impl SharedGenerator {
         self.0.with(true, |source| *source = generator.map_or(Source::Unused, Source::Seeded));
     }
 
-    /// Runs `job`, which draws about so many `elements`.
+    /// Runs `job` with the generator. `elements` is roughly how many values it will draw.
     #[inline]
     pub fn with<T>(
         &self,
         elements: usize,
         job: impl FnOnce(&mut Generator) -> Result<T>,
     ) -> Result<T> {
-        // Parameters on a GPU would have to be waited for.
+        // With a GPU open, even a small draw may have to wait for its parameters, so it is not
+        // brief.
         let is_brief = elements < LONG_DRAW && !polyad_core::accelerator::is_any_open();
         self.0.with(is_brief, |source| job(source.generator()?))
     }

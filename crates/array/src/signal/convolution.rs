@@ -1,4 +1,4 @@
-//! What a convolution is to give, and the choice of a method.
+//! Which part of a convolution is wanted, and the choice of a method to compute it.
 
 use std::ops::Range;
 
@@ -49,7 +49,7 @@ pub fn correlate(a: &Array, b: &Array, how: impl Into<Filtering>) -> Result<Arra
     compute(how.into()).map_err(|error| error.during("correlate"))
 }
 
-/// Part of a full convolution, which has at least one axis.
+/// The part of a full convolution that is to be computed. It has at least one axis.
 pub(super) struct Problem<'a> {
     pub(super) operation: &'static str,
     pub(super) signal: &'a Array,

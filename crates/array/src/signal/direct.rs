@@ -11,7 +11,7 @@ use crate::{Array, Index};
 
 /// Roughly the nanoseconds that [`run`] takes on one thread.
 pub(super) fn cost(problem: &Problem) -> f64 {
-    /// The results that the kernel computes at once, however few are wanted.
+    /// The kernel computes this many results at once, even if fewer are wanted.
     const FEWEST: f64 = 32.0;
     let results: f64 = problem.kept.iter().map(|kept| kept.len() as f64).product();
     let per_product = match problem.dtype {
@@ -31,7 +31,8 @@ pub(super) fn run(problem: &Problem) -> Result<Array> {
         let padding = [(taps - 1).saturating_sub(kept.start), kept.end.saturating_sub(len)];
         windows.push(Window { taps, dilation: 1, stride: 1, padding });
     }
-    // The padding stands for terms that are absent, which zero times an infinity or a NaN is not.
+    // The padding stands for absent terms. But zero times an infinity or a NaN is NaN, so a kernel
+    // that holds one cannot be used with padding.
     let is_padded = windows.iter().any(|window| window.padding != [0; 2]);
     let mut weights = kernel.flip(..)?.expand_dims([0, 1])?;
     if is_padded && kernel.dtype().is_inexact() {

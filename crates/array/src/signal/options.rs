@@ -21,8 +21,8 @@ pub enum Mode {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Method {
-    /// Whichever should be faster; but directly if transforms would spread a NaN or an infinity,
-    /// overflow, or round an integer.
+    /// Whichever method should be faster. The direct method is always used if transforms would
+    /// spread a NaN or an infinity, overflow, or round an integer.
     #[default]
     Auto,
     /// As sums of products, each with an error in proportion to its own terms.

@@ -15,7 +15,7 @@ pub(super) struct Spectral<'a> {
     /// The axes that are transformed. On the others one operand has length one, and broadcasts.
     axes: PerAxis<usize>,
     lengths: PerAxis<usize>,
-    /// What is transformed.
+    /// The dtype in which the transforms are computed.
     dtype: DType,
 }
 
@@ -23,7 +23,8 @@ impl<'a> Spectral<'a> {
     pub(super) fn new(problem: &'a Problem) -> Self {
         let [a, b] = [problem.signal, problem.kernel].map(Array::shape);
         let axes = PerAxis::from_iter((0..a.len()).filter(|&axis| a[axis].min(b[axis]) > 1));
-        // The convolution is circular, but its tail may wrap onto indices that are not kept.
+        // The convolution is circular, but the transform can be shorter than the full result, as
+        // long as the tail wraps only onto indices that are not kept.
         let length = |&axis: &usize| {
             let (kept, full) = (&problem.kept[axis], a[axis] + b[axis] - 1);
             fast_length(kept.end.max(full - kept.start))
@@ -49,8 +50,9 @@ impl<'a> Spectral<'a> {
         START + bytes * (self.points().log2() + 4.0) * PER_BYTE_AND_STAGE
     }
 
-    /// Whether the result would be the direct method's: for integers exactly, and for floats up to
-    /// rounding, as no sum on the way is infinite or NaN. Of values not yet known, that cannot be said.
+    /// Whether transforms would give what the direct method gives. Integers must come out exactly.
+    /// Floats may differ by rounding, but no intermediate sum may be infinite or NaN. For traced
+    /// values, which are not yet known, the answer is no.
     pub(super) fn is_faithful(&self) -> Result<bool> {
         let Problem { signal, kernel, dtype, .. } = *self.problem;
         let (signal, kernel) = (&signal.stop_gradient()?, &kernel.stop_gradient()?);
@@ -77,7 +79,8 @@ impl<'a> Spectral<'a> {
         let (a, b) = (signal.astype(self.dtype)?, kernel.astype(self.dtype)?);
         let circular = if self.axes.is_empty() { a.multiply(b)? } else { self.circular(&a, &b)? };
         let sums = circular.slice(&PerAxis::from_iter(kept.iter().cloned().map(Index::from)))?;
-        // A copy lets go of what is not kept, and integers must be wide before they wrap around.
+        // A copy frees the part that is not kept. Integers go through `I64`, so that the final cast
+        // wraps them around.
         if dtype.is_inexact() { sums.copy() } else { sums.round()?.astype(DType::I64) }
     }
 
@@ -91,8 +94,8 @@ impl<'a> Spectral<'a> {
     }
 }
 
-/// The least even length from `least` up that has no prime factor above 5. Large ones also have
-/// enough twos to fill vectors when they are split.
+/// The least even length from `least` up that has no prime factor above 5. A large length also has
+/// enough factors of two to fill SIMD vectors when the transform splits it.
 fn fast_length(least: usize) -> usize {
     let twos = 1 << (least.ilog2() / 2).clamp(1, 8);
     let multiples = |start: usize, factor: usize| {

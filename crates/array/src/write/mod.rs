@@ -65,7 +65,7 @@ impl Array {
         self.as_mut()?.slice_mut(key)
     }
 
-    /// Without the leading axes of length one that take it past `rank`, which assignment ignores.
+    /// Drops leading axes of length one while there are more than `rank` axes, as assignment does.
     pub(crate) fn without_spare_axes(&self, rank: usize) -> Result<Array> {
         let spare = self.shape()[..self.ndim().saturating_sub(rank)].iter();
         self.slice(&Vec::from_iter(spare.take_while(|&&len| len == 1).map(|_| Index::At(0))))
@@ -137,7 +137,7 @@ impl<'a> ArrayMut<'a> {
         self.narrowed(|layout| layout.permute_dims(axes))
     }
 
-    /// Narrows the view as `view` narrows a layout.
+    /// Narrows the view by applying the function `view` to its layout.
     pub(crate) fn narrowed(self, view: impl Fn(&Layout) -> Result<Layout>) -> Result<Self> {
         let map = IndexMap::of(self.shape(), view)?;
         Ok(self.mapped(&map))
@@ -157,7 +157,8 @@ impl<'a> ArrayMut<'a> {
         }))
     }
 
-    /// The permission to write the elements in place, or why `operation` cannot have it.
+    /// The permission to write the elements in place. If they are traced, an error that names
+    /// `operation`.
     pub(crate) fn into_target(self, operation: &'static str) -> Result<Target<'a>> {
         match self.0 {
             Place::Memory(target) => Ok(target),
@@ -208,7 +209,8 @@ impl<'a> ArrayMut<'a> {
     }
 }
 
-/// Refuses a target that NumPy's `out=` would: one of another shape, or of a lower kind.
+/// Refuses a target that NumPy's `out=` would refuse: one of another shape, or with a dtype of a
+/// lower kind.
 pub fn check_target(
     operation: &'static str,
     result: &Array,
@@ -227,7 +229,7 @@ pub fn store_result(operation: &'static str, result: &Array, out: &mut ArrayMut)
     out.assign_as(operation, &result.into())
 }
 
-/// Stores each result in its target, or none if any does not pass [`check_target`].
+/// Stores each result in its target. If any target fails [`check_target`], nothing is stored.
 pub(crate) fn store_all(
     operation: &'static str,
     results: &[Array],

@@ -7,11 +7,12 @@ use polyad_core::{DType, Device, Layout, Result, Tuple, bail};
 use crate::Array;
 use crate::apply::{Input, apply, apply_into, perform_one, with_target};
 
-/// Some elements of an array that is borrowed as a value.
+/// Some elements of an array. The array itself is borrowed, not its memory, so that a write can
+/// replace it with a traced one.
 pub(crate) struct Portion<'a> {
     whole: &'a mut Array,
     view: IndexMap,
-    /// Only the real (0) or the imaginary (1) parts of those elements.
+    /// If set, only the real (0) or the imaginary (1) parts of those elements.
     part: Option<usize>,
     pub(super) layout: Layout,
 }
@@ -95,7 +96,8 @@ impl<'a> Portion<'a> {
             None => values,
         };
         *self.whole = if self.is_all() {
-            // Python could still write to the memory of what was assigned.
+            // Values that are not traced are copied, because Python could still write to their
+            // memory.
             if values.is_traced() { values } else { values.copy()? }
         } else {
             let update = ArrayOp::Update { view: self.view.clone(), add: false };
