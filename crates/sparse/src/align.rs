@@ -1,4 +1,4 @@
-//! Putting two arrays' values on one pattern of entries.
+//! Putting two arrays' values on the same pattern of entries.
 
 use polyad_array::raw::apply_sparse;
 use polyad_array::{Array, Index, s};
@@ -12,8 +12,9 @@ use crate::reshape::common_shape;
 use crate::{Format, SparseArray};
 
 impl SparseArray {
-    /// This array with the entries that are in either of the two, or else in both; and the other's
-    /// values at the same entries. The two are broadcast first.
+    /// Broadcasts the two arrays, and puts them on one pattern: the entries in either of them if
+    /// `in_either`, and otherwise those in both. Returns this array on that pattern, and the
+    /// other's values at the same entries.
     pub(crate) fn align(&self, other: &Self, in_either: bool) -> Result<(Self, Array)> {
         let shape = common_shape(&self.shape, &other.shape)?;
         if !in_either && self.shape != other.shape {
@@ -32,15 +33,15 @@ impl SparseArray {
         align(&a.to_format(format)?, &b.to_format(format)?, in_either)
     }
 
-    /// The entries in both, found by pairing those that agree on the axes that neither stretches.
-    /// Stretching first would take memory for the whole shape.
+    /// The entries that are in both arrays, found by pairing those that agree on the axes which
+    /// neither array broadcasts. Broadcasting first would take memory for the whole shape.
     fn meet_broadcast(&self, other: &Self, shape: Vec<usize>) -> Result<(Self, Array)> {
         let with_rank =
             |x: &Self| x.slice(&vec![Index::NewAxis; shape.len() - x.ndim()])?.elements();
         let (a, b) = (with_rank(self)?, with_rank(other)?);
         let shared =
             Vec::from_iter((0..shape.len()).filter(|&axis| a.shape[axis] == b.shape[axis]));
-        // With no axis in common, every pair meets on one of length one.
+        // An extra axis of length one makes every pair match if the arrays have no axis in common.
         let on_shared = |x: &Entries| {
             let coords = shared.iter().map(|&axis| Ok(x.coords[axis].clone()));
             coords
@@ -64,7 +65,8 @@ impl SparseArray {
 
 fn align_rows(a: &SparseArray, b: &SparseArray, in_either: bool) -> Result<(SparseArray, Array)> {
     if a.data.is_traced() || b.data.is_traced() {
-        // The primitive moves the entries' numbers, from 1, and the values follow those.
+        // The primitive cannot take traced values. So it aligns the entries' numbers, counted from
+        // 1, and the values are then gathered by those.
         let numbered = |x: &SparseArray| {
             x.with_data(&Array::arange(1, x.len() + 1, 1, beside(&x.data, DType::I64))?)
         };

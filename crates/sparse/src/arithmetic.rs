@@ -10,10 +10,11 @@ use crate::partner::Side;
 use crate::reshape::common_shape;
 use crate::{Partner, SparseArray, during};
 
-/// Element-wise operations, with NumPy's broadcasting and promotion. Two sparse arrays of one format
-/// give that format; otherwise CSR or CSC if either is so, and else COO.
+/// Element-wise operations, with NumPy's broadcasting and promotion. Two sparse arrays of one
+/// format give that format. Otherwise the result is CSR or CSC if either operand is, and else COO.
 impl SparseArray {
-    /// The sum. With a sparse array it has an entry wherever either has, even where they cancel.
+    /// The sum. With a sparse array, the result has an entry wherever either operand has one, even
+    /// where the values cancel.
     pub fn add<P: Partner>(&self, other: P) -> Result<P::Output> {
         self.combine(BinaryOp::Add, other)
     }
@@ -26,7 +27,8 @@ impl SparseArray {
     /// The product, which is always sparse.
     ///
     /// A dense array or a number is read only where this array has entries, so an infinity or NaN
-    /// elsewhere has no effect. Between sparse arrays it gives NaN, as between dense ones.
+    /// elsewhere has no effect. Between two sparse arrays, an infinity or NaN times a zero that is
+    /// not stored gives NaN, as it does between dense ones.
     pub fn multiply(&self, other: impl Partner) -> Result<Self> {
         let product = other.visit(|other| match other {
             Side::Dense(factor) => self.scale(BinaryOp::Multiply, factor),
@@ -42,7 +44,7 @@ impl SparseArray {
     }
 
     /// The stored values divided by a dense array or a number. The other elements stay zero, even
-    /// where the divisor is.
+    /// where the divisor is zero.
     pub fn divide<'a>(&self, divisor: impl Into<Operand<'a>>) -> Result<Self> {
         during("divide", || self.scale(BinaryOp::Divide, divisor.into()))
     }
@@ -50,7 +52,7 @@ impl SparseArray {
     /// An element-wise function of the array, which is applied to the stored values alone.
     ///
     /// # Errors
-    /// If `f` fails, or does not keep zero at zero.
+    /// If `f` fails, or does not map zero to zero.
     ///
     /// ```
     /// # use polyad::{prelude::*, sparse::{Format, SparseArray}};
@@ -117,7 +119,8 @@ impl SparseArray {
         own.with_data(&raw::binary(op, (&own.data).into(), own.sample(dense)?.into())?)
     }
 
-    /// The elements of `x`, which broadcasts to this shape, that broadcast against the stored values.
+    /// The elements of `x` at this array's entries, in a shape that broadcasts against the stored
+    /// values. `x` must broadcast to this array's shape.
     fn sample(&self, x: &Array) -> Result<Array> {
         let (x, coords) = (x.with_rank(self.ndim())?, self.coords()?);
         let selector =
@@ -152,7 +155,8 @@ impl SparseArray {
         Ok(result)
     }
 
-    /// `f` of the two arrays' values at the entries in either, or else at those in both.
+    /// `f` of the two arrays' values: at the entries in either of them if `in_either`, and
+    /// otherwise at those in both.
     pub(crate) fn zip_entries(
         &self,
         other: &Self,
@@ -170,7 +174,7 @@ impl SparseArray {
     }
 }
 
-/// Whether they are all known to be.
+/// Whether all the values are known to be finite. Traced values are not known.
 fn is_finite(values: &Array) -> Result<bool> {
     if !values.dtype().is_inexact() {
         return Ok(true);

@@ -1,4 +1,4 @@
-//! The sparse array and what it says about itself.
+//! The sparse array, and the queries about its format, shape and parts.
 
 use polyad_array::{Array, raw};
 use polyad_core::{DType, Device, Order, Result, Tuple, bail};
@@ -7,9 +7,9 @@ use crate::{Format, during};
 
 /// An array that stores only some of its elements; the others are zero.
 ///
-/// Its entries are always in order and never repeat: by rows, or in [`Format::Csc`] by columns. A
-/// stored value may be zero. Indices are `I32` where the shape and the count allow, and else `I64`.
-/// Like an [`Array`] it is a value, and cloning it takes constant time.
+/// Its entries never repeat, and are always in order: by rows, or in [`Format::Csc`] by columns. A
+/// stored value may be zero. Indices are `I32` where the shape and the count allow, and otherwise
+/// `I64`. Like an [`Array`] it is a value, and cloning it takes constant time.
 ///
 /// ```
 /// use polyad::prelude::*;
@@ -29,9 +29,9 @@ use crate::{Format, during};
 pub struct SparseArray {
     pub(crate) format: Format,
     pub(crate) shape: Vec<usize>,
-    /// A value for each entry; if row-sparse, a sub-array.
+    /// A value for each entry, or in a row-sparse array a sub-array for each.
     pub(crate) data: Array,
-    /// The entries' indices on each axis that has no pointers and is not within `data`.
+    /// The entries' indices, for each axis that has no pointers and is not an axis of `data`.
     pub(crate) indices: Vec<Array>,
     /// Only in the compressed formats.
     pub(crate) pointers: Option<Array>,
@@ -108,8 +108,8 @@ impl SparseArray {
         &self.data
     }
 
-    /// Each value's column in CSR, or its row in CSC; each stored row's index if row-sparse. COO has
-    /// only [`coords`](Self::coords).
+    /// Each value's column in CSR, or its row in CSC. In a row-sparse array, each stored row's
+    /// index. COO has only [`coords`](Self::coords).
     #[doc(alias = "getIndices")]
     pub fn indices(&self) -> Option<&Array> {
         self.indices.first().filter(|_| self.format != Format::Coo)
@@ -121,8 +121,9 @@ impl SparseArray {
         self.pointers.as_ref()
     }
 
-    /// For each axis, the index of each entry of [`data`](Self::data): its key in a dense array. If
-    /// row-sparse, there is only the first axis.
+    /// For each axis, the index of each entry of [`data`](Self::data). Together they are the key
+    /// that picks the entries from a dense array. A row-sparse array has them only for its first
+    /// axis.
     pub fn coords(&self) -> Result<Vec<Array>> {
         let mut coords = self.indices.clone();
         if let Some(axis) = self.major_axis() {
@@ -179,7 +180,7 @@ impl SparseArray {
         })
     }
 
-    /// The number of entries: of stored values, or if row-sparse of stored rows.
+    /// The number of entries: of stored values, or in a row-sparse array of stored rows.
     pub(crate) fn len(&self) -> usize {
         self.data.shape()[0]
     }

@@ -65,7 +65,8 @@ impl SparseArray {
     }
 }
 
-/// From coordinates in the result of indexing to those in the array. The shape is left as it was.
+/// Mapping coordinates in the result of indexing back to coordinates in the array that was indexed.
+/// The `shape` is not updated.
 impl Entries {
     fn before_picking(mut self, lists: &Lists) -> Result<Self> {
         let listed: Vec<_> =

@@ -7,11 +7,12 @@ use crate::array::following;
 use crate::entries::{Entries, beside, positions_of};
 use crate::{Format, SparseArray, during};
 
-/// Building from parts. The indices may have any integer dtype and come in any order, and the values
-/// at one place are summed. Parts that are already as the array keeps them are shared, not copied.
+/// Building from parts. The indices may have any integer dtype and come in any order, and values
+/// with the same coordinates are summed. Parts that already have the form in which the array stores
+/// them are shared, not copied.
 ///
-/// Each function fails, naming the position, for an index outside its axis, for pointers that fall or
-/// do not run from 0 to the number of values, and for lengths that disagree.
+/// Each function fails, naming the position, for an index outside its axis, for pointers that
+/// decrease or do not run from 0 to the number of values, and for lengths that disagree.
 impl SparseArray {
     /// From a vector of values, and for each axis a vector of their indices.
     ///
@@ -126,7 +127,7 @@ fn check_integers(
     if list.shape() != [len] {
         bail!(Shape, operation, "{name} has shape {}, not ({len},)", Tuple(list.shape()); "give {why}");
     }
-    // An empty list has no dtype of its own to object to.
+    // An empty list may have any dtype, since it had no values to infer one from.
     if !list.dtype().is_integer() && len > 0 {
         bail!(DType, operation, "{name} cannot be {}", list.dtype(); "use an integer dtype");
     }
@@ -139,7 +140,8 @@ fn first_true(mask: &Array) -> Result<Option<usize>> {
     Ok(first.first().map(|&position| position as usize))
 }
 
-/// `indices` in a signed dtype, if there is one within `axis` for each entry of `data`.
+/// `indices` in a signed dtype. Fails unless there is one for each entry of `data`, and all lie
+/// within `axis`.
 fn checked_indices(
     operation: &'static str,
     name: &str,

@@ -15,7 +15,7 @@ impl SparseArray {
     }
 
     /// # Panics
-    /// Unless the format is compressed; so also those below.
+    /// If the format is not compressed. The same holds for the methods below.
     pub(crate) fn pointers(&self) -> &Array {
         self.pointers.as_ref().expect("the format is compressed")
     }
@@ -47,8 +47,9 @@ impl SparseArray {
     }
 }
 
-/// The dtype in which primitives sum products of `dtype`. Wrapping in 64 bits and then narrowing
-/// gives what wrapping in fewer does, and a count of true products is not zero if any is.
+/// The dtype in which primitives sum products of `dtype`. Integers can be summed in 64 bits, since
+/// narrowing afterwards wraps to the same result. So can booleans, since a count of true products
+/// is non-zero exactly if any is true.
 pub(crate) fn working(dtype: DType) -> DType {
     match dtype.kind() {
         Kind::Bool | Kind::Signed => DType::I64,
@@ -78,7 +79,7 @@ impl Runs {
     }
 }
 
-/// The `I64` total of the `counts` before each, and of them all.
+/// For each of the `counts`, the total of those before it, followed by the total of all; as `I64`.
 pub(crate) fn pointers_from(counts: &Array) -> Result<Array> {
     counts.cumulative_sum(Accumulation::along(0).include_initial(true))
 }

@@ -71,12 +71,14 @@ impl SparseArray {
         })
     }
 
-    /// Whether a pointer for each position on `axis` would be in proportion to the entries.
+    /// Whether a pointer for each position on `axis` would take memory in proportion to the
+    /// entries.
     pub(crate) fn can_point_to(&self, axis: usize) -> bool {
         self.major_axis() == Some(axis) || is_in_proportion(self.shape[axis], self.nnz())
     }
 
-    /// Without the stored values that are zero; if row-sparse, without the rows that all are.
+    /// Without the stored values that are zero. In a row-sparse array, without the rows that are
+    /// all zero.
     #[doc(alias = "eliminate_zeros")]
     pub fn without_zeros(&self) -> Result<Self> {
         during("eliminate_zeros", || self.filter(&holds_any(&self.data)?))
@@ -104,7 +106,8 @@ impl SparseArray {
     }
 }
 
-/// Whether memory for each of `len` positions is small, or not much beside so many `entries`.
+/// Whether an array of length `len` is small, either in itself or compared with this many
+/// `entries`.
 pub(crate) fn is_in_proportion(len: usize, entries: usize) -> bool {
     len / 8 <= entries.max(1 << 10)
 }
@@ -114,7 +117,8 @@ fn holds_any(x: &Array) -> Result<Array> {
     x.any(Vec::from_iter(1..x.ndim()))
 }
 
-/// Zeros on the device of `neighbour`, or an error that gives their size however large that is.
+/// Zeros on the device of `neighbour`. If they cannot be allocated, the error gives their size,
+/// however large that is.
 pub(crate) fn dense_zeros(shape: &[usize], dtype: DType, neighbour: &Array) -> Result<Array> {
     Array::zeros(shape, beside(neighbour, dtype)).map_err(|refusal| {
         let bytes = shape.iter().map(|&len| len as f64).product::<f64>() * dtype.itemsize() as f64;
@@ -129,7 +133,7 @@ pub(crate) fn dense_zeros(shape: &[usize], dtype: DType, neighbour: &Array) -> R
     })
 }
 
-/// From a matrix's elements, which are in order.
+/// Conversions from entries that are single elements and are in order.
 impl Entries {
     fn compressed(self) -> Result<SparseArray> {
         let Self { shape, coords, data } = self;
@@ -138,7 +142,8 @@ impl Entries {
         SparseArray::from_parts(Format::Csr, &shape, data, &coords[1..], Some(pointers))
     }
 
-    /// They need only be in order within each row of CSR, or each column of CSC.
+    /// To CSR or CSC. The entries need be in order only within each row for CSR, or each column for
+    /// CSC.
     pub(crate) fn regrouped(self, format: Format) -> Result<SparseArray> {
         if self.data.is_traced() {
             // Moving the entries' numbers instead keeps the indices out of the trace.
@@ -155,7 +160,7 @@ impl Entries {
         SparseArray::from_matrix(format, &self.shape, matrix)
     }
 
-    /// Here the rank may be any.
+    /// To the row-sparse format, for any rank.
     fn in_whole_rows(mut self) -> Result<SparseArray> {
         let is_first = is_first_of_run(&self.coords[0])?;
         let rows = self.coords[0].index(s![&is_first])?;

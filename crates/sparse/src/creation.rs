@@ -1,4 +1,4 @@
-//! Arrays that are made, not built from parts.
+//! Creating arrays from nothing: zeros, diagonals and random values.
 
 use std::borrow::Borrow;
 
@@ -21,7 +21,7 @@ impl SparseArray {
         during("zeros", || Self::from_parts(listed, shape, data, &coords, None)?.to_format(format))
     }
 
-    /// A CSR matrix with ones on a diagonal: the main one, or `offset` places above it.
+    /// A CSR matrix with ones on a diagonal: the main one, or the one `offset` above it.
     #[doc(alias = "eye_array", alias = "identity")]
     pub fn eye(rows: usize, columns: usize, offset: isize, dtype: DType) -> Result<Self> {
         during("eye_array", || {
@@ -64,9 +64,9 @@ impl SparseArray {
         during(NAME, || Entries::concat(shape, &bands)?.regrouped(Format::Csr))
     }
 
-    /// A COO array in which a share `density` of the elements, chosen evenly, is stored. Floats and
-    /// the parts of complex numbers are uniform in `0..1`, integers over their whole range, and
-    /// booleans true.
+    /// A COO array in which the fraction `density` of the elements, chosen uniformly, is stored.
+    /// Floats and the parts of complex numbers are uniform in `0..1`, integers are uniform over
+    /// their whole range, and booleans are true.
     ///
     /// # Errors
     /// If `density` is outside 0 to 1, or the shape has 2⁶³ elements or more.

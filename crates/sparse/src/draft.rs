@@ -1,4 +1,4 @@
-//! Gathering writes of single elements, so that many share one rebuilding of the array.
+//! Buffering writes of single elements, so that one rebuild of the array serves many of them.
 
 use std::collections::HashMap;
 
@@ -9,31 +9,32 @@ use polyad_core::{Constant, DType, Dense, Device, Layout, Order, PerAxis, Result
 
 use crate::SparseArray;
 
-/// About what a waiting write takes.
+/// Roughly the memory that one pending write takes.
 const BYTES_PER_WRITE: usize = 128;
 
-/// So many writes may wait however small the array is.
+/// This many writes may be pending, however small the array is.
 const FEWEST_WAITING: usize = 1 << 14;
 
-/// A sparse array, and the writes that are yet to be made in it.
+/// A sparse array, with writes of single elements that have not been applied to it yet.
 pub struct Draft {
-    /// It has the right format, shape, dtype and device at all times.
+    /// The array without the pending writes. Its format, shape, dtype and device are always right.
     pub base: SparseArray,
     writes: HashMap<PerAxis<usize>, Constant>,
 }
 
 impl Draft {
-    /// One with no writes waiting.
+    /// A buffer over `base`, with no writes pending.
     pub fn new(base: SparseArray) -> Self {
         Self { base, writes: HashMap::new() }
     }
 
-    /// Whether the base holds every write.
+    /// Whether no writes are pending.
     pub fn is_settled(&self) -> bool {
         self.writes.is_empty()
     }
 
-    /// Whether the writes take as much memory as the base, and so have paid for rebuilding it.
+    /// Whether it is time to apply the writes: they take as much memory as the base, so there are
+    /// enough of them to pay for rebuilding it.
     pub fn is_due(&self) -> bool {
         self.writes.len() >= FEWEST_WAITING.max(self.base.nbytes() / BYTES_PER_WRITE)
     }
@@ -54,13 +55,14 @@ impl Draft {
         key.iter().zip(self.base.shape()).enumerate().map(resolve).collect()
     }
 
-    /// The value that waits to be written at `position`.
+    /// The value of the pending write at `position`, if there is one.
     pub fn read(&self, position: &[usize]) -> Result<Option<Array>> {
         let array = |value| raw::from_dense(Dense::scalar(value)).to_device(self.base.device());
         self.writes.get(position).map(array).transpose()
     }
 
-    /// `value` as an element of this array, if it is one number that is at hand.
+    /// `value` as an element of this array. `None` unless it is a single number in main memory, and
+    /// neither it nor the array is traced.
     pub fn element(&self, value: &Operand) -> Result<Option<Constant>> {
         let is_at_hand = |x: &Array| x.ndim() == 0 && !x.is_traced() && x.device() == Device::Cpu;
         if self.base.parts().any(Array::is_traced)
@@ -73,7 +75,7 @@ impl Draft {
         Ok(value.as_bytes().map(|bytes| Constant::from_bytes(value.dtype(), bytes)))
     }
 
-    /// Notes a write of an [`element`](Self::element) at a [`position`](Self::position).
+    /// Buffers a write of an [`element`](Self::element) at a [`position`](Self::position).
     pub fn write(&mut self, position: PerAxis<usize>, value: Constant) -> Result<()> {
         check_growth("assign", self.writes.len())?;
         let no_room = |_| error!(Memory, "assign", "the system has no room for another element");
@@ -82,7 +84,7 @@ impl Draft {
         Ok(())
     }
 
-    /// The base with every write made.
+    /// The base with every pending write applied.
     pub fn settled(&self) -> Result<SparseArray> {
         let list = |axis: usize| {
             self.column(DType::I64, |position, _| Constant::of(position[axis] as i64))

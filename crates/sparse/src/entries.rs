@@ -1,4 +1,4 @@
-//! Coordinates and values in any order: the form in which every format is rearranged.
+//! Coordinates and values in any order. Every format is converted to this form to be rearranged.
 
 pub(crate) use polyad_array::raw::{beside, iota_on};
 use polyad_array::{Array, Selector, s};
@@ -79,7 +79,8 @@ impl Entries {
         keys(&self.coords, &self.shape, self.len())
     }
 
-    /// In C order, with the values at one place summed in the order that they came.
+    /// The entries in C order. Values with the same coordinates are summed, in the order in which
+    /// they came.
     pub fn sorted(self) -> Result<Self> {
         let keys = self.keys()?;
         if is_rising(&keys)? {
@@ -90,7 +91,8 @@ impl Entries {
         let mut firsts = self.take(&order.index(s![&is_first])?)?;
         let repeats = positions_of(&is_first.logical_not()?)?;
         if repeats.size() > 0 {
-            // The n-th repeat has n others before it, and itself, that have no place of their own.
+            // Each repeat is added to the first entry of its run. For repeat `n`, counted from 0,
+            // that entry's index is the repeat's position less `n + 1`, since repeats are dropped.
             let places =
                 repeats.subtract(iota_on(repeats.device(), repeats.size())?)?.subtract(1)?;
             let dtype = self.data.dtype();
@@ -105,21 +107,23 @@ impl Entries {
         Ok(firsts)
     }
 
-    /// As a COO or row-sparse array. They must be sorted, and span the axes that the format's do.
+    /// Stores the entries as a COO or row-sparse array. They must be sorted, and have coordinates
+    /// for the axes that the format indexes.
     pub fn store(self, format: Format) -> Result<SparseArray> {
         SparseArray::from_parts(format, &self.shape, self.data, &self.coords, None)
     }
 
-    /// Elements in any order, as an array of `format` or, if that cannot hold their rank, of COO.
+    /// Sorts entries that are single elements into an array of `format`, or of COO if `format`
+    /// cannot hold their rank.
     pub fn sort_into(self, format: Format) -> Result<SparseArray> {
         let format = format.or_coo(self.shape.len());
         self.sorted()?.store(Format::Coo)?.to_format(format)
     }
 }
 
-/// For each of `count` entries, an integer that orders and equates them as their `coords` do.
+/// For each of `count` entries, an integer key. Keys compare as the entries' `coords` do.
 ///
-/// It is the position in C order, if `shape` has few enough elements to count.
+/// The key is the position in C order, if the number of elements of `shape` fits in an `i64`.
 pub(crate) fn keys(coords: &[Array], shape: &[usize], count: usize) -> Result<Array> {
     let Some((first, rest)) = coords.split_first() else {
         return Array::scalar(0_i64).broadcast_to(&[count]);
@@ -169,7 +173,7 @@ pub(crate) fn key_of(coords: &[Array]) -> Vec<Selector<'_>> {
     coords.iter().map(Selector::from).collect()
 }
 
-/// `coord + by`, in a dtype that any axis fits.
+/// `coord + by`, in a dtype that is wide enough for any axis.
 pub(crate) fn shifted(coord: &Array, by: i64) -> Result<Array> {
     if by == 0 { Ok(coord.clone()) } else { coord.add(Array::scalar(by)) }
 }

@@ -9,7 +9,8 @@ use polyad_core::{DType, Error, Result, Tuple, bail, error};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Format {
-    /// An index on each axis for each value. It takes any rank, and its memory is free of the shape.
+    /// An index on each axis for each value. It allows any rank, and its memory does not depend on
+    /// the shape.
     Coo,
     /// A matrix in compressed rows: each value's column, and a pointer to each row's first value.
     Csr,
@@ -53,7 +54,8 @@ impl Format {
         Ok(())
     }
 
-    /// The dtype of the indices and pointers for so many `entries`: the narrower, if that will do.
+    /// The dtype of the indices and pointers for this many `entries`: `I32` if that is enough, and
+    /// otherwise `I64`.
     pub(crate) fn index_dtype(self, shape: &[usize], entries: usize) -> DType {
         let indexed = if self == Self::RowSparse { &shape[..1] } else { shape };
         let fits = indexed.iter().chain([&entries]).all(|&len| i32::try_from(len).is_ok());

@@ -11,24 +11,25 @@ use crate::convert::is_in_proportion;
 use crate::entries::{Entries, beside, joint_keys, positions_of, take_each};
 use crate::{Format, SparseArray, during};
 
-/// With this many entries for each element that is wanted, searching beats reading them all.
+/// With at least this many entries for each element that is wanted, searching is faster than
+/// reading them all.
 const FEW_LOOKUPS: usize = 16;
 
 /// Index arrays as flat lists of positions, which are in range.
 pub(crate) struct Lists {
     /// The axes that they point into.
     pub axes: Vec<usize>,
-    /// Their lengths.
+    /// The lengths of those axes.
     pub lens: Vec<usize>,
     pub positions: Vec<Array>,
-    /// The shape that the lists had, and the axis of the result at which it stands.
+    /// The shape that the index arrays broadcast to, and the axis of the result at which it starts.
     pub shape: Vec<usize>,
     pub place: usize,
 }
 
 impl Lists {
-    /// What to apply one after the other. Lists that span a grid, as NumPy's `ix_` gives, go one at
-    /// a time, so that the grid is never written out.
+    /// The steps of indexing to apply in turn. Index arrays that span a grid, as NumPy's `ix_`
+    /// gives, are applied one at a time, so that the grid is never written out.
     pub fn of(mut picks: Picks, indexed: &SparseArray) -> Result<Vec<Self>> {
         for list in &mut picks.indices {
             *list = following(list, &indexed.data)?;
@@ -75,7 +76,7 @@ impl Lists {
         })
     }
 
-    /// Of something for each axis of the array, those for the axes that no list points into.
+    /// Given an item for each axis of the array, the items for the axes that are not indexed.
     fn others<T: Clone>(&self, all: &[T]) -> Vec<T> {
         (0..all.len())
             .filter(|axis| !self.axes.contains(axis))
@@ -99,7 +100,7 @@ impl SparseArray {
     /// The elements that [`Array::index`] would pick from the dense form. Without index arrays or
     /// masks, this is [`slice`](Self::slice).
     ///
-    /// Rows of CSR, or columns of CSC, take time only for the entries that they have.
+    /// Picking rows of CSR, or columns of CSC, takes time only for the entries in them.
     ///
     /// # Errors
     /// If an index is out of range, a mask does not match its axes, or the arrays do not broadcast.
@@ -175,7 +176,9 @@ impl SparseArray {
     }
 }
 
-/// For each `wanted` place in turn, the numbers of the `own` places that equal it; and those runs.
+/// Joins two lists of coordinates. For each of the `wanted` coordinates in turn, it lists the
+/// numbers of the `own` coordinates that equal them. The [`Runs`] say which of those belong to
+/// which.
 pub(crate) fn matches(own: &[Array], wanted: &[Array], lens: &[usize]) -> Result<(Array, Runs)> {
     let [own, wanted] = joint_keys(own, wanted, lens)?;
     let (own, order) = own.astype(DType::I64)?.sort_with_indices(0)?;
@@ -185,7 +188,8 @@ pub(crate) fn matches(own: &[Array], wanted: &[Array], lens: &[usize]) -> Result
 }
 
 impl Entries {
-    /// Joins the entries with the lists: each place in the lists gets the entries that it points at.
+    /// Joins the entries with the lists: each position in the lists gets the entries that it points
+    /// at.
     fn pick(&self, lists: &Lists, shape: Vec<usize>) -> Result<Self> {
         let candidates = self.on_listed(lists.axes[0], &lists.positions[0])?;
         let own: Vec<_> = lists.axes.iter().map(|&axis| candidates.coords[axis].clone()).collect();
@@ -195,7 +199,8 @@ impl Entries {
         Ok(Self { shape, coords, data: candidates.data.take(&picked, 0)? })
     }
 
-    /// At least the entries that lie at one of `positions` on `axis`, and if it is cheap no others.
+    /// The entries that lie at one of `positions` on `axis`. If filtering would be costly, all the
+    /// entries.
     fn on_listed(&self, axis: usize, positions: &Array) -> Result<Self> {
         if !is_in_proportion(self.shape[axis], self.len()) {
             return Ok(self.clone());

@@ -1,7 +1,7 @@
 //! Sparse arrays: a format, a shape and some dense arrays.
 //!
-//! What matrices in compressed rows need to be fast is a primitive. All else is written once, in dense
-//! operations on a list of coordinates and values (`entries`).
+//! The operations that must be fast on matrices in compressed rows are primitives. Everything else
+//! is written once, in dense operations on a list of coordinates and values (`entries`).
 //!
 //! This crate is internal to polyad; depend on `polyad` instead.
 

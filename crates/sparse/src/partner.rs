@@ -19,8 +19,8 @@ mod sealed {
 }
 pub(crate) use sealed::Side;
 
-/// What a [`SparseArray`] combines with: another, a dense array, a reference to either, or a plain
-/// number.
+/// What a [`SparseArray`] combines with: another sparse array, a dense array, a reference to
+/// either, or a plain number.
 pub trait Partner: sealed::Sealed {
     /// The type of their sum or matrix product: sparse only if both are.
     type Output;

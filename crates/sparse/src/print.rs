@@ -11,7 +11,8 @@ use crate::{Format, SparseArray};
 
 /// The most lines and characters in a map.
 const MAP: [usize; 2] = [12, 36];
-/// For a cell with no entries, and then for those up to a third, two thirds and all of the fullest.
+/// The character for a cell with no entries, and then for cells with up to a third, two thirds and
+/// all of the fullest cell's count.
 const SHADES: [char; 4] = ['.', '-', '+', '#'];
 
 impl SparseArray {
@@ -35,7 +36,8 @@ impl SparseArray {
         lines.join("\n")
     }
 
-    /// The first axis runs down and the last across. Each cell covers a like share of both.
+    /// The lines of the map. The first axis runs down and the last across, and each is divided
+    /// evenly among the cells.
     fn map_lines(&self) -> Result<Vec<String>> {
         let entries =
             if self.format == Format::RowSparse { self.elements() } else { self.entries() }?;

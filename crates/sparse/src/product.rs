@@ -12,7 +12,8 @@ use crate::entries::beside;
 use crate::{Format, Partner, SparseArray, during};
 
 /// Matrix products. A sparse operand is a matrix or a vector, and a dense one may be a stack. Only
-/// stored values take part: an infinity or NaN that meets no entry has no effect.
+/// stored values take part, so a dense infinity or NaN that is not multiplied by an entry has no
+/// effect.
 ///
 /// CSR and CSC are multiplied as they are, and the other formats are converted first. Each function
 /// fails if the inner lengths differ.
@@ -48,8 +49,8 @@ impl SparseArray {
         })
     }
 
-    /// The elements of `a @ b` at this matrix's entries, in place of its values. No others are
-    /// computed.
+    /// The elements of `a @ b` at this matrix's entries, in place of its values. No other elements
+    /// are computed.
     ///
     /// ```
     /// # use polyad::{prelude::*, sparse::SparseArray};
@@ -86,7 +87,7 @@ impl SparseArray {
         if self.ndim() == 1 { self.slice(&key) } else { Ok(self.clone()) }
     }
 
-    /// This matrix, or its transpose, times each lane of `dense` along `axis`.
+    /// This matrix, or its transpose, times each vector of `dense` along `axis`.
     fn times_along(&self, dense: &Array, axis: isize, transposed: bool) -> Result<Array> {
         let lanes = dense.moveaxis(axis, 0)?;
         let (&inner, others) = lanes.shape().split_first().expect("it has that axis");
@@ -135,7 +136,8 @@ impl SparseArray {
         Ok(whole)
     }
 
-    /// In CSR, with only the `kept` rows and columns, which rise and include all that have entries.
+    /// The matrix in CSR, with only the `kept` rows and columns. Those must be in rising order, and
+    /// include all that have entries.
     fn packed(&self, kept: [Option<&Array>; 2]) -> Result<Self> {
         if kept.iter().all(Option::is_none) {
             return self.to_format(Format::Csr);
@@ -154,7 +156,8 @@ impl SparseArray {
         if [self.format, other.format] == [Format::Csc; 2] {
             return other.t()?.times_sparse(&self.t()?)?.t();
         }
-        // An axis that is far longer than the entries are many is cut down to the positions in use.
+        // An axis whose length is far greater than the number of entries is cut down to the
+        // positions in use.
         let entries = self.nnz() + other.nnz();
         let in_use = |len: usize, has_pointers: bool, users: &[(&Self, usize)]| {
             if has_pointers || is_in_proportion(len, entries) {
@@ -216,8 +219,9 @@ impl SparseArray {
     }
 }
 
-/// `indices` into the rows of `x`, which is converted to `dtype`. If that or packing would copy far
-/// more rows than are named, only those are taken.
+/// `indices` into the rows of `x`, and `x` converted to `dtype`. If converting or packing `x` would
+/// copy far more rows than the indices name, only those rows are taken, and the indices are
+/// renumbered.
 fn rows_in_use(indices: Array, x: &Array, dtype: DType) -> Result<(Array, Array)> {
     let is_ready = x.dtype() == dtype && x.is_contiguous(Order::C);
     if is_ready || indices.size() >= x.shape()[0] / 4 {
@@ -229,7 +233,7 @@ fn rows_in_use(indices: Array, x: &Array, dtype: DType) -> Result<(Array, Array)
     ))
 }
 
-/// The index that drops from a product the axis that a vector was given.
+/// The index that removes from a product the axis that was added to make a vector a matrix.
 fn kept_if_matrix(rank: usize) -> Index {
     if rank == 1 { Index::At(0) } else { (..).into() }
 }

@@ -9,23 +9,23 @@ use crate::{SparseArray, during};
 
 /// A result whose kind depends on its operands.
 pub enum Either {
-    /// It kept its zeros.
+    /// The zeros stayed zero, so it is sparse.
     Sparse(SparseArray),
     /// It is dense, as an operand was.
     Dense(Array),
 }
 
-/// `op(x)`, unless that would turn zeros into something else.
+/// `op(x)`, or `None` if that would turn zeros into something else.
 pub fn unary(op: UnaryOp, x: &SparseArray) -> Result<Option<SparseArray>> {
     map(x, |values| raw::unary(op, values.into()))
 }
 
-/// An element-wise `f` of `x`, unless that would turn zeros into something else.
+/// An element-wise `f` of `x`, or `None` if that would turn zeros into something else.
 pub fn map(x: &SparseArray, f: impl Fn(&Array) -> Result<Array>) -> Result<Option<SparseArray>> {
     is_zero(f(&x.zero()?))?.then(|| x.map(f).and_then(only_true)).transpose()
 }
 
-/// `op(a, b)`, unless that would turn zeros into something else.
+/// `op(a, b)`, or `None` if that would turn zeros into something else.
 pub fn binary(op: BinaryOp, a: &SparseArray, b: &SparseArray) -> Result<Option<SparseArray>> {
     let f = |a: Array, b: Array| raw::binary(op, a.into(), b.into());
     if op == BinaryOp::Multiply {
@@ -38,7 +38,8 @@ pub fn binary(op: BinaryOp, a: &SparseArray, b: &SparseArray) -> Result<Option<S
         .transpose()
 }
 
-/// `op(x, other)`, or `op(other, x)` if `reflected`; unless that would need the dense form of `x`.
+/// `op(x, other)`, or `op(other, x)` if `reflected`. `None` if that would need the dense form of
+/// `x`.
 pub fn mixed(
     op: BinaryOp,
     x: &SparseArray,
@@ -63,7 +64,7 @@ pub fn mixed(
     }))
 }
 
-/// The array with `f` of each of its dense parts in their place.
+/// The array with each of its dense parts replaced by `f` of that part.
 pub fn map_parts(x: SparseArray, f: impl Fn(Array) -> Result<Array>) -> Result<SparseArray> {
     let SparseArray { format, shape, data, indices, pointers } = x;
     let indices = indices.into_iter().map(&f).collect::<Result<_>>()?;
@@ -86,7 +87,7 @@ pub fn parts_mut(x: &mut SparseArray) -> (&mut Array, impl Iterator<Item = &mut 
     (&mut x.data, x.indices.iter_mut().chain(&mut x.pointers))
 }
 
-/// Of booleans, without the entries that are false, so that `nnz` counts the true ones as in SciPy.
+/// For booleans, drops the entries that are false, so that `nnz` counts the true ones as in SciPy.
 fn only_true(x: SparseArray) -> Result<SparseArray> {
     if x.dtype() == DType::Bool && !x.data.is_traced() { x.without_zeros() } else { Ok(x) }
 }

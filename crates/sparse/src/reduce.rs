@@ -1,4 +1,4 @@
-//! Folding axes away.
+//! Reductions over axes.
 
 use polyad_array::raw::{self, apply_sparse};
 use polyad_array::{Array, Reduction, over, s};
@@ -57,7 +57,7 @@ impl SparseArray {
         })
     }
 
-    /// A matrix's main diagonal, or the one `offset` places above it, as a dense vector.
+    /// A matrix's main diagonal, or the one `offset` above it, as a dense vector.
     pub fn diagonal(&self, offset: isize) -> Result<Array> {
         if self.ndim() != 2 {
             bail!(Shape, "diagonal", "shape {} is not a matrix", Tuple(&self.shape); "slice or reshape it to one");
@@ -80,7 +80,7 @@ impl SparseArray {
             bail!(Value, operation, "shape {} has no elements to choose from", Tuple(&self.shape); "reduce other axes");
         }
         during(operation, || {
-            // The dense reduction knows the result's dtype, and which to refuse.
+            // The dense reduction gives the result's dtype, and refuses the dtypes that it should.
             let dtype = dense(op)(&self.zero()?, over(0).dtype(asked))?.dtype();
             let taken = self.astype(asked.unwrap_or(self.dtype()))?.astype(working(dtype))?;
             let folded = match op {
@@ -92,7 +92,7 @@ impl SparseArray {
         })
     }
 
-    /// The sum, least or greatest of each lane of `count` elements along `axes`.
+    /// The sum, least or greatest over `axes`, where each result covers `count` elements.
     fn fold(&self, op: ReduceOp, axes: AxisSet, count: f64) -> Result<Array> {
         let kept: Vec<_> = axes.complement(self.ndim()).iter().collect();
         let fold_rows = |pointers: &Array, values: &Array| {
@@ -129,7 +129,8 @@ impl SparseArray {
         Ok(result)
     }
 
-    /// The total at each position of a matrix's `axis`, along which its entries are not in order.
+    /// The total at each position of a matrix's `axis`, when its entries are not in order along
+    /// that axis.
     fn scattered_sums(&self, axis: usize) -> Result<Array> {
         // They cannot be added pairwise, so floats take the widest dtype.
         let wide =
@@ -149,7 +150,8 @@ fn dense(op: ReduceOp) -> fn(&Array, Reduction) -> Result<Array> {
     }
 }
 
-/// Folds `axes` of `values`, which are the stored ones among `count` for each result.
+/// Reduces `axes` of the stored `values`. Each result covers `count` elements, and those that are
+/// not stored are zeros.
 fn fold_stored(op: ReduceOp, values: &Array, axes: AxisSet, count: f64) -> Result<Array> {
     let stored: usize = axes.iter().map(|axis| values.shape()[axis]).product();
     let folded = dense(if stored == 0 { ReduceOp::Sum } else { op })(

@@ -18,7 +18,7 @@ impl SparseArray {
     /// its first axis stays first.
     ///
     /// # Errors
-    /// Unless `axes` names each axis once.
+    /// If `axes` does not name each axis exactly once.
     pub fn permute_dims(&self, axes: &[impl Integer]) -> Result<Self> {
         const NAME: &str = "permute_dims";
         if AxisSet::resolve(NAME, axes, self.ndim())? != AxisSet::all(self.ndim()) {
@@ -108,7 +108,7 @@ impl SparseArray {
 }
 
 impl Entries {
-    /// Each entry at every position of an axis that had length one.
+    /// Broadcasts an axis of length one to `len`, by repeating each entry at every position.
     fn stretched(mut self, axis: usize, len: usize) -> Result<Self> {
         self.shape[axis] = len;
         let count = self.len();

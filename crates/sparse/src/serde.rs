@@ -14,7 +14,8 @@ struct Stored {
     format: String,
     shape: Vec<usize>,
     data: Array,
-    /// The coordinates, the indices, or the indices and then `indptr`.
+    /// The coordinates for COO, the indices if row-sparse, and otherwise the indices and then
+    /// `indptr`.
     pattern: Vec<Array>,
 }
 

@@ -16,7 +16,7 @@ pub(crate) struct Cut {
     pub start: usize,
     pub step: isize,
     pub len: usize,
-    /// Whether a position picked them, so that the axis goes.
+    /// Whether the key gave a single position, so that the axis is dropped.
     pub drops_axis: bool,
 }
 
@@ -24,7 +24,7 @@ pub(crate) struct Cut {
 pub(crate) struct Region {
     /// One for each axis of the array.
     pub cuts: Vec<Cut>,
-    /// Where the result has new axes, rising.
+    /// The positions of the result's new axes, in rising order.
     pub new_axes: Vec<usize>,
 }
 
@@ -91,7 +91,7 @@ impl Cut {
         }
     }
 
-    /// Whether each index is one of the positions, and if so which.
+    /// Whether each index in `coord` is one of the positions, and if so which of them.
     fn locate(&self, coord: &Array) -> Result<(Array, Array)> {
         let span = self.span();
         let is_within = coord.greater_equal(span.start)?.logical_and(coord.less(span.end)?)?;
@@ -107,8 +107,9 @@ impl Cut {
 impl SparseArray {
     /// The elements that `key` picks. Write the key with [`s!`](polyad_array::s).
     ///
-    /// A run of rows of CSR, or of columns of CSC, shares this array's values and indices and takes
-    /// no time for them. The format stays if it can hold the result, and otherwise becomes COO.
+    /// A run of rows of CSR, or of columns of CSC, shares this array's values and indices, so it
+    /// takes no time for them. The format is kept if it can hold the result, and otherwise becomes
+    /// COO.
     ///
     /// # Errors
     /// If a position is out of range, a step is zero, or the key needs more axes than there are.
@@ -145,7 +146,7 @@ impl SparseArray {
         }
     }
 
-    /// A run of sub-arrays along the first axis, by which the entries are in order.
+    /// A run of sub-arrays along the first axis. The entries must be in order along that axis.
     fn rows(&self, rows: Range<usize>) -> Result<Self> {
         if rows.len() == self.shape[0] {
             return Ok(self.clone());

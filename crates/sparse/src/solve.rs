@@ -38,7 +38,8 @@ impl SparseArray {
     /// The dense `x` with `self @ x = b`, for a triangular matrix and a vector or matrix `b`.
     ///
     /// # Errors
-    /// If the shapes do not fit, the diagonal holds a zero, or `half` names neither and both hold values.
+    /// If the shapes do not fit, the diagonal holds a zero, or `half` names neither half and both
+    /// hold values.
     ///
     /// ```
     /// # use polyad::{prelude::*, sparse::{Format, SparseArray, Triangular}};
