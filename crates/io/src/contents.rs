@@ -16,7 +16,7 @@ use crate::raw::without_operation;
 pub enum AnyArray {
     /// It stores every element.
     Dense(Array),
-    /// It stores only some.
+    /// It stores only some elements.
     Sparse(SparseArray),
 }
 
@@ -58,15 +58,16 @@ impl AnyArray {
 #[derive(Clone, Debug, Default)]
 pub struct NamedArrays {
     arrays: IndexMap<String, AnyArray>,
-    /// A name that it was collected with twice. Saving would lose the first array unseen.
+    /// A name that occurred twice when this was collected from an iterator. Saving is then refused,
+    /// since it would silently lose the first array.
     repeated: Option<String>,
     pub(crate) unread: IndexMap<String, Unread>,
 }
 
-/// A member of an archive that is no array of polyad's.
+/// A member of an archive that polyad cannot load as an array.
 #[derive(Clone, Debug)]
 pub struct Unread {
-    /// Its place among all the members.
+    /// Its position among all the members.
     pub position: usize,
     /// Its elements, if NumPy can hold them as they are.
     pub labels: Option<Labels>,
@@ -75,7 +76,7 @@ pub struct Unread {
 }
 
 impl Unread {
-    /// Why it is no array.
+    /// Why it cannot be loaded as an array.
     pub fn error(&self) -> Error {
         Error::new(self.kind, "load", &self.cause)
     }
@@ -103,7 +104,7 @@ impl NamedArrays {
         self.arrays.get(name)
     }
 
-    /// The array of that name, dense or sparse. An error lists the names.
+    /// The array of that name, dense or sparse. If there is none, the error lists the names.
     pub fn either(&self, name: &str) -> Result<&AnyArray> {
         self.get(name).ok_or_else(|| match self.unread.get(name) {
             Some(unread) => unread.error().during("either"),
@@ -136,8 +137,9 @@ impl NamedArrays {
 
     /// The names of an `.npz` file's members that polyad has no dtype for, such as strings.
     ///
-    /// Asking for one is an error that says what it holds. So is saving these arrays as they are, which
-    /// would lose it; collect them from [`iter`](Self::iter) to save the others.
+    /// Asking for such a member is an error that says what it holds. Saving these arrays as they
+    /// are is an error too, since the member would be lost; to save the others, collect them from
+    /// [`iter`](Self::iter).
     pub fn unread(&self) -> Vec<&str> {
         self.unread.keys().map(String::as_str).collect()
     }
@@ -152,7 +154,8 @@ impl NamedArrays {
         self.arrays.is_empty()
     }
 
-    /// Adds an array from a file, where a second of one name would hide the first.
+    /// Adds an array from a file. A repeated name is an error, since the second array would hide
+    /// the first.
     pub(crate) fn add(&mut self, name: String, array: impl Into<AnyArray>) -> Result<()> {
         self.check_unused(&name)?;
         self.insert(name, array);
@@ -178,7 +181,8 @@ impl NamedArrays {
         Ok(())
     }
 
-    /// For a use that takes the arrays to be all that their file held.
+    /// Fails if any member was not read. It is for callers that take the arrays to be all that the
+    /// file held.
     pub(crate) fn check_all_read(&self) -> Result<()> {
         self.unread.first().map_or(Ok(()), |(_, unread)| Err(unread.error()))
     }
@@ -209,7 +213,7 @@ pub(crate) fn about_array(name: &str) -> impl Fn(Error) -> Error {
     move |error| error.about(format_args!("array {name:?}"))
 }
 
-/// Of arrays with one name the last stays, and saving the result is an error.
+/// If two arrays have the same name, the last one stays, and saving the result is an error.
 impl<S: Into<String>, A: Into<AnyArray>> FromIterator<(S, A)> for NamedArrays {
     fn from_iter<I: IntoIterator<Item = (S, A)>>(arrays: I) -> Self {
         let mut named = Self::new();
@@ -249,7 +253,7 @@ impl Contents {
     /// The only array, with a name or without.
     ///
     /// # Errors
-    /// If there are more or fewer.
+    /// If there is not exactly one array.
     pub fn into_one(self) -> Result<AnyArray> {
         match self {
             Self::One(array) => Ok(array),

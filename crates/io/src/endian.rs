@@ -11,7 +11,7 @@ pub(crate) enum Endian {
 impl Endian {
     pub const NATIVE: Self = if cfg!(target_endian = "little") { Self::Little } else { Self::Big };
 
-    /// Whether this machine holds elements of `dtype` as this order stores them.
+    /// Whether elements of `dtype` in this byte order can be used on this machine as they are.
     pub fn is_native_for(self, dtype: DType) -> bool {
         self == Self::NATIVE || dtype.itemsize() == 1
     }

@@ -1,4 +1,4 @@
-//! The formats, and how a file's name or first bytes tell them.
+//! The formats, and how to recognise each from a file's name or first bytes.
 
 use std::fmt;
 use std::path::Path;
@@ -23,7 +23,7 @@ pub enum Format {
     /// ND4J's binary stream, as releases since 1.0.0-beta4 write it. Every older kind loads too.
     #[doc(alias = "saveBinary", alias = "readBinary", alias = "toByteArray")]
     Nd4j,
-    /// The same as 1.0.0-beta3 writes it, since that release cannot read the current kind.
+    /// ND4J's binary stream as 1.0.0-beta3 writes it. That release cannot read the current kind.
     Nd4jBeta3,
     /// ND4J's text.
     #[doc(alias = "writeTxt", alias = "readTxt")]
@@ -57,7 +57,8 @@ const FORMATS: [(Format, &str, Option<&str>); 12] = [
     (Format::Text, "text", Some("txt")),
 ];
 
-/// Enough to tell every binary format, and less than any array that another may follow in a stream.
+/// Enough bytes to recognise every binary format. No array takes fewer, so peeking at them never
+/// reaches the next array in a stream.
 pub(crate) const SIGNATURE_BYTES: usize = 16;
 
 /// The first bytes of files that must not be taken for tables, what they are, and what to do.
@@ -92,7 +93,7 @@ impl Format {
         self.delimiter().is_some()
     }
 
-    /// The format that a file's extension stands for, in any case and before any `.gz`.
+    /// The format that a file's extension stands for. Case is ignored, and so is a final `.gz`.
     pub fn from_extension(path: impl AsRef<Path>) -> Option<Format> {
         let path = path.as_ref();
         let inner = if is_gzip_name(path) { Path::new(path.file_stem()?) } else { path };
@@ -100,7 +101,7 @@ impl Format {
         found.map(|&(format, ..)| format)
     }
 
-    /// The format that a file's first bytes prove, which they never do for text or a FlatArray.
+    /// The format that a file's first bytes prove. They never prove a text format or a FlatArray.
     pub(crate) fn from_signature(start: &[u8]) -> Result<Option<Format>> {
         Ok(Some(match () {
             () if safetensors::is_signature(start) => Self::Safetensors,
@@ -118,7 +119,7 @@ impl Format {
         }))
     }
 
-    /// The format that a text proves, which it never does for a table.
+    /// The format that a text proves. It never proves a table.
     pub(crate) fn from_text(text: &str) -> Option<Format> {
         match () {
             () if nd4j::text::is_signature(text) => Some(Self::Nd4jText),

@@ -5,7 +5,7 @@
 //!
 //! This crate is internal to polyad; depend on `polyad` instead.
 
-// Only `mapping` and `file::descriptor` allow it.
+// Only `mapping` and `file::descriptor` allow `unsafe`.
 #![deny(unsafe_code)]
 
 pub mod codecs;

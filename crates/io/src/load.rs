@@ -20,7 +20,8 @@ use crate::{matrix_market, mxnet, nd4j, npy, npz, safetensors, text};
 pub(crate) const DEFAULT_MAX_DECOMPRESSED: u64 = 4 << 30;
 const GZIP_SIGNATURE: &[u8] = b"\x1f\x8b\x08";
 
-/// Reads the dense array in a file, whose [`Format`] is told by its contents and not by its name.
+/// Reads the dense array in a file. The [`Format`] is recognised from the file's contents, not from
+/// its name.
 ///
 /// The dtype, shape and memory order are kept as far as the format stores them. A table is read as by
 /// [`loadtxt`](crate::loadtxt) with no options. Any file may be compressed with gzip.
@@ -123,7 +124,7 @@ impl Default for LoadOptions {
 }
 
 impl LoadOptions {
-    /// Any format that the file's first bytes tell.
+    /// The defaults, which recognise the format from the file's first bytes.
     pub fn new() -> Self {
         Self::default()
     }
@@ -133,7 +134,7 @@ impl LoadOptions {
         Self { format: Some(format), ..self }
     }
 
-    /// The most bytes that compressed contents may come to: 4 GiB by default.
+    /// The most bytes that compressed contents may expand to: 4 GiB by default.
     pub fn max_decompressed(self, bytes: u64) -> Self {
         Self { max_decompressed: bytes, ..self }
     }
@@ -149,17 +150,17 @@ impl LoadOptions {
     }
 }
 
-/// A load with every setting.
+/// Loads files, with all the settings, including those that are not public.
 pub struct Loader<'a> {
     /// The public settings.
     pub options: LoadOptions,
     /// How to read a table.
     pub text: TextOptions,
-    /// Hears of the bytes that are read from a path.
+    /// Is told how many bytes are read from a path.
     pub progress: Progress<'a>,
 }
 
-/// The contents of a file, and what else it told.
+/// The contents of a file, and what else was learned from it.
 pub struct Loaded {
     /// Its format.
     pub format: Format,
@@ -170,7 +171,7 @@ pub struct Loaded {
 }
 
 impl Loader<'_> {
-    /// With the defaults for all else.
+    /// A loader with these options, and the defaults for the other settings.
     pub fn new(options: LoadOptions) -> Self {
         Self { options, text: TextOptions::new(), progress: UNWATCHED }
     }
@@ -208,7 +209,8 @@ impl Loader<'_> {
                 check_takes_writes(&mut source)?;
             }
             let loaded = self.decompress(&mut source, Format::from_extension(path))?;
-            // NumPy gives the first of the arrays that follow one another in a file.
+            // A file may hold several NumPy arrays in a row, and NumPy loads the first. So only in
+            // other formats is trailing data an error.
             if is_regular && !matches!(loaded.format, Format::Npy | Format::Npz) {
                 source.finish()?;
             }
@@ -253,7 +255,7 @@ impl Loader<'_> {
         by_name: Option<Format>,
     ) -> Result<Option<Format>> {
         let (start, asked) = (source.peek(SIGNATURE_BYTES)?, self.options.format);
-        // A FlatArray starts with an offset, which could spell anything.
+        // A FlatArray starts with an offset, whose bytes could look like any signature.
         if asked == Some(Format::FlatArray) {
             return Ok(asked);
         }
@@ -272,7 +274,7 @@ impl Loader<'_> {
         let (contents, column_names) = match found {
             Some(Format::MatrixMarket) => (matrix_market::read(text)?.into(), None),
             Some(_) => (nd4j::text::read(text)?.into(), None),
-            // Its sizes and coordinates would pass for a table.
+            // Without this check, its sizes and coordinates would be read as a table.
             None if asked.is_none() && by_name == Some(Format::MatrixMarket) => bail!(
                 Format, "load", "the file has no banner such as \"%%MatrixMarket matrix coordinate \
                 real general\""; "add it, or name the format text if the file is a table"
@@ -292,7 +294,7 @@ impl Loader<'_> {
         Ok(Loaded { format: found.or(table).unwrap_or(Format::Text), contents, column_names })
     }
 
-    /// Refuses a file whose contents belie the format that was asked for.
+    /// Refuses a file whose contents contradict the format that was asked for.
     fn check_format(&self, found: Option<Format>) -> Result<()> {
         match (found, self.options.format) {
             (Some(Format::Nd4j), Some(Format::Nd4jBeta3)) => Ok(()),
@@ -314,7 +316,8 @@ fn is_gzip(source: &mut Source) -> Result<bool> {
     Ok(start.starts_with(GZIP_SIGNATURE) && !safetensors::is_signature(start))
 }
 
-/// Any other format would give copies, and writes to those would be lost.
+/// Refuses a format that cannot be written in place. It would load as copies, and writes to those
+/// would be lost.
 fn check_takes_writes(source: &mut Source) -> Result<()> {
     let format = Format::from_signature(source.peek(SIGNATURE_BYTES)?)?;
     if !matches!(format, Some(Format::Npy | Format::Safetensors)) {

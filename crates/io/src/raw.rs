@@ -10,7 +10,8 @@ pub use crate::mapping::Access;
 pub use crate::npy::Labels;
 pub use crate::save::Saver;
 
-/// Is told of each further count of bytes: of the file when loading, of the arrays when saving.
+/// Is called with each further count of bytes: bytes of the file when loading, and of the arrays
+/// when saving.
 pub type Progress<'a> = &'a (dyn Fn(usize) + Sync);
 
 pub(crate) const UNWATCHED: Progress = &|_| ();
@@ -24,10 +25,12 @@ pub(crate) fn without_operation(error: &Error) -> String {
     error.to_string().split_off(error.operation().len() + ": ".len())
 }
 
-/// The error of a load or a save, with each `name` in its message as `spell` has it, if it has.
+/// Rewrites the error of a load or a save for another interface. Each `name` in backticks is
+/// replaced with what `spell` gives for it, if anything.
 pub fn respelled(error: Error, spell: impl Fn(&str) -> Option<String>) -> Error {
     let operation = ["load", "loadtxt", "save"].into_iter().find(|&name| name == error.operation());
-    // A new error would lose the system's own, whose message names no option.
+    // An I/O error is left alone: a new one would lose the system's own error, and its message
+    // names no option.
     let Some(operation) = operation.filter(|_| error.kind() != ErrorKind::Io) else { return error };
     let (message, mut respelled) = (without_operation(&error), String::new());
     let mut rest = &message[..];

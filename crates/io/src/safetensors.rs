@@ -1,7 +1,7 @@
 //! safetensors: the length of a JSON header, the header, and each array's little-endian elements.
 //!
-//! The format's own library checks and spells the header. The elements bypass it, since it would need
-//! the whole file in memory beside the arrays.
+//! The format's own library checks and writes the header. The elements bypass it, since it would
+//! need the whole file in memory beside the arrays.
 
 use std::cmp::Reverse;
 use std::io::Write;
@@ -69,7 +69,7 @@ fn elements(source: &mut Source, info: &TensorInfo) -> Result<Array> {
 }
 
 pub(crate) fn write(sink: &mut Sink, mut arrays: Vec<(String, Array)>) -> Result<()> {
-    // With the widest first, every array is aligned and can be mapped.
+    // With the widest dtype first, every array is aligned and can be mapped.
     arrays.sort_by_key(|(_, array)| Reverse(array.dtype().itemsize()));
     let (mut entries, mut end) = (Vec::new(), 0_usize);
     for (name, array) in &arrays {

@@ -17,14 +17,14 @@ use crate::sink::Sink;
 use crate::{AnyArray, Contents, Format, NamedArrays, SaveTextOptions};
 use crate::{file, matrix_market, mxnet, nd4j, npy, npz, safetensors, text};
 
-/// Writes a dense or sparse array, or named ones, in the [`Format`] that the file's extension stands
-/// for. If it stands for none, one dense array is written as `.npy`, and all else as `.npz`. No
-/// extension is added, and a last `.gz` compresses the whole file.
+/// Writes a dense or sparse array, or named ones, in the [`Format`] that the file's extension
+/// stands for. If it stands for none, one dense array is written as `.npy`, and anything else as
+/// `.npz`. No extension is added. If the name ends in `.gz`, the whole file is compressed.
 ///
-/// A temporary file is written, synced and renamed, so a failure, a kill or a power cut leaves the old
-/// file or the new one whole. The owner and the permissions stay; where only writing over the old file
-/// can keep them, the finished one is copied there. A pipe, a device or a descriptor such as
-/// `/dev/stdout` is written as a stream.
+/// A temporary file is written, synced and renamed, so a failure, a kill or a power cut leaves
+/// either the old file or the new one whole. The old file's owner and permissions are kept. If a
+/// rename cannot keep them, the finished file is copied over the old one instead. A pipe, a device
+/// or a descriptor such as `/dev/stdout` is written as a stream.
 ///
 /// # Errors
 /// If the file cannot be written, or the format cannot hold the contents. Nothing is cast to fit.
@@ -87,18 +87,18 @@ impl SaveOptions {
     }
 }
 
-/// A save with every setting.
+/// Saves files, with all the settings, including those that are not public.
 pub struct Saver<'a> {
     /// The public settings.
     pub options: SaveOptions,
     /// How to write a table.
     pub text: SaveTextOptions,
-    /// Hears of the arrays' bytes as they are written.
+    /// Is told how many of the arrays' bytes are written.
     pub progress: Progress<'a>,
 }
 
 impl Saver<'_> {
-    /// With the defaults for all else.
+    /// A saver with these options, and the defaults for the other settings.
     pub fn new(options: SaveOptions) -> Self {
         Self { options, text: SaveTextOptions::new(), progress: UNWATCHED }
     }

@@ -79,7 +79,8 @@ impl<'a> Sink<'a> {
         })
     }
 
-    /// Calls `write` with one run of whole, aligned elements of `dtype` after another.
+    /// Calls `write` with the elements as `dtype`, one piece at a time. Each piece is aligned, and
+    /// holds whole elements.
     fn pieces(&mut self, array: &Array, dtype: DType, write: &mut WritePiece) -> Result<()> {
         let nbytes = array.size().saturating_mul(dtype.itemsize());
         let packed = match () {
@@ -131,7 +132,7 @@ impl Write for Sink<'_> {
     }
 }
 
-/// Fails for want of memory, where a `Vec` would abort.
+/// Writes to a `Vec`, and fails if memory runs out, where the `Vec` itself would abort.
 pub(crate) struct Growing<'a>(pub &'a mut Vec<u8>);
 
 impl Write for Growing<'_> {
@@ -145,7 +146,8 @@ impl Write for Growing<'_> {
     }
 }
 
-/// The order in which formats that have both store an array: F only if it is packed only that way.
+/// The order in which to store an array, for formats that have both: F if the array is contiguous
+/// in F order only, and otherwise C.
 pub(crate) fn stored_order(array: &Array) -> Order {
     if array.is_contiguous(Order::F) && !array.is_contiguous(Order::C) {
         Order::F
@@ -154,7 +156,7 @@ pub(crate) fn stored_order(array: &Array) -> Order {
     }
 }
 
-/// The view whose C order is the array's `order`.
+/// A view whose elements in C order are the array's elements in `order`.
 pub(crate) fn in_order(array: &Array, order: Order) -> Array {
     if order == Order::F { array.t() } else { array.clone() }
 }

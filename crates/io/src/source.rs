@@ -1,4 +1,4 @@
-//! Reading what a header claims, without believing it first.
+//! Reading what a header describes, without trusting the lengths that it claims.
 
 use std::borrow::Cow;
 use std::collections::VecDeque;
@@ -12,9 +12,10 @@ use polyad_core::{DType, Element, Error, Layout, Order, Result, Tuple, bail, err
 use crate::endian::Endian;
 use crate::file::Disk;
 
-/// How far a stream is believed before it has delivered anything.
+/// An array of up to this size is allocated at once, even from a stream of unknown length.
 const TRUSTED_BYTES: u128 = 1 << 20;
-/// Beyond that, it must deliver this fraction of an array before the whole is allocated.
+/// For a larger array, the stream must first deliver one part in this many, before the whole is
+/// allocated.
 const EARNEST_FRACTION: u128 = 16;
 
 /// What is known of a source's length.
@@ -22,7 +23,7 @@ const EARNEST_FRACTION: u128 = 16;
 pub(crate) enum Extent {
     Unknown,
     Known(u64),
-    /// It is being decompressed, and may come to at most this.
+    /// It is being decompressed, and may expand to at most this many bytes.
     Limited(u64),
 }
 
@@ -33,7 +34,7 @@ pub(crate) struct Source<'a> {
     ahead: VecDeque<u8>,
     position: u64,
     extent: Extent,
-    /// The regular file that the reader is, if it is one.
+    /// The regular file behind the reader, if there is one.
     pub disk: Option<Disk<'a>>,
 }
 
@@ -47,7 +48,7 @@ impl<'a> Source<'a> {
         Self::new(bytes, Extent::Known(len))
     }
 
-    /// The next `count` bytes, or all that are left, which stay to be read.
+    /// The next `count` bytes, or all that are left, without consuming them.
     pub fn peek(&mut self, count: usize) -> Result<&[u8]> {
         let lacking = count.saturating_sub(self.ahead.len()) as u64;
         let mut more = Vec::new();
@@ -60,7 +61,8 @@ impl<'a> Source<'a> {
         Ok(self.peek(1)?.is_empty())
     }
 
-    /// Refuses anything further. Reaching the end is also what makes a decompressor check its sum.
+    /// Fails if any bytes are left. Reaching the end is also what makes a decompressor verify its
+    /// checksum.
     pub fn finish(&mut self) -> Result<()> {
         if !self.is_at_end()? {
             bail!(
@@ -94,10 +96,11 @@ impl<'a> Source<'a> {
         if self.is_at_end()? { Ok(bytes) } else { Err(past_limit(limit)) }
     }
 
-    /// The rest as text: UTF-8, or what a byte-order mark says. Other bytes become U+FFFD, which can
-    /// spoil a name but never pass as a number.
+    /// Calls `read` with the rest as text: UTF-8, or whatever a byte-order mark says. Invalid bytes
+    /// become U+FFFD, which can spoil a name but can never pass as a number.
     pub fn with_text<T>(&mut self, read: impl FnOnce(&str) -> Result<T>) -> Result<T> {
-        // Python's `open` makes the second of a mark, where the locale is not UTF-8.
+        // The second prefix is what Python's `open` makes of a byte-order mark when the locale is
+        // not UTF-8.
         read(decode(&self.rest()?)?.trim_start_matches('\u{feff}').trim_start_matches("ï»¿"))
     }
 
@@ -134,7 +137,7 @@ impl<'a> Source<'a> {
         })
     }
 
-    /// Refuses a length that is already known to be more than there is.
+    /// Refuses a length that is already known to be more than the source holds.
     fn claim(&self, needed: u128, what: &dyn Display) -> Result<()> {
         let left = |end: u64| end.saturating_sub(self.position);
         match self.extent {
@@ -146,7 +149,8 @@ impl<'a> Source<'a> {
         }
     }
 
-    /// Unless the length is known, memory grows only as bytes arrive.
+    /// Reads up to `count` bytes. Unless the source's length is known, memory grows only as bytes
+    /// arrive.
     fn up_to(&mut self, count: u64) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         if let Extent::Known(len) = self.extent {
@@ -168,7 +172,7 @@ impl<'a> Source<'a> {
         self.read_exact(bytes)
     }
 
-    /// Moves past bytes of the disk that were reached in another way.
+    /// Skips bytes of the file that have been mapped or read directly, bypassing the reader.
     fn pass(&mut self, count: u64) -> io::Result<()> {
         self.ahead.clear();
         self.position += count;
@@ -193,14 +197,14 @@ impl Read for Source<'_> {
     }
 }
 
-/// As `Encoding::decode`, which aborts if memory is short.
+/// As `Encoding::decode`, but fails if memory runs out, where that would abort.
 fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
     if let Some(text) = UTF_8.decode_without_bom_handling_and_without_replacement(bytes) {
         return Ok(text);
     }
     let (mut decoder, mut text, mut rest) = (UTF_8.new_decoder(), String::new(), bytes);
     loop {
-        // Any character fits in the margin, so each round makes progress.
+        // Any character fits in the 16 extra bytes, so each iteration makes progress.
         text.try_reserve(rest.len() / 2 + 16).map_err(|cause| failure(cause.into()))?;
         match decoder.decode_to_string(rest, &mut text, true) {
             (CoderResult::InputEmpty, ..) => return Ok(text.into()),
@@ -223,7 +227,8 @@ pub(crate) fn past_limit(limit: u64) -> Error {
     )
 }
 
-/// Tells a decompressor's complaint about the contents from a failure to read them.
+/// The error for a failed read. A decompressor's complaint about the contents becomes a format
+/// error, and not an I/O error.
 pub(crate) fn failure(cause: io::Error) -> Error {
     use io::ErrorKind::{InvalidData, InvalidInput, OutOfMemory, UnexpectedEof};
     match cause.kind() {
@@ -239,7 +244,7 @@ pub(crate) fn corrupt(cause: impl Display) -> Error {
     error!(Format, "load", "the file is corrupt or cut short: {cause}"; "copy or save it again")
 }
 
-/// As `Array::from`, which panics at the memory limit.
+/// As `Array::from`, but fails at the memory limit, where that would panic.
 pub(crate) fn vector<T: Element>(values: Vec<T>) -> Result<Array> {
     let len = values.len();
     Array::from_vec(values, &[len])

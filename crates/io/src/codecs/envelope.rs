@@ -1,4 +1,5 @@
-//! What every codec's payload travels in. Users store these bytes, so a change needs a new version.
+//! The envelope around every codec's payload. Users store these bytes, so a change needs a new
+//! version.
 //!
 //! | Bytes | Hold |
 //! |---|---|
@@ -33,7 +34,7 @@ pub(super) struct Envelope {
 }
 
 impl Envelope {
-    /// The whole encoding, around the payload that `write` gives.
+    /// Encodes the header, then the payload that `write` gives, then the checksum.
     pub fn seal(&self, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<Vec<u8>> {
         let mut bytes = [SIGNATURE, &[VERSION]].concat();
         for name in [self.codec.name(), self.dtype.name()] {
@@ -49,7 +50,8 @@ impl Envelope {
         Ok(bytes)
     }
 
-    /// The header and the payload, if the bytes are whole and the array is within the limit.
+    /// The header and the payload. Fails if the checksum is wrong, or the array would take over
+    /// `limit` bytes.
     pub fn open(bytes: &[u8], limit: u64) -> Result<(Self, &[u8])> {
         let Some([version, rest @ ..]) = bytes.strip_prefix(SIGNATURE) else {
             bail!(Format, "decode", "these bytes are not from `encode`"; "use `load` for a file");
@@ -88,7 +90,7 @@ impl Envelope {
         Ok(Self { codec, dtype, shape: (0..rank(axes.into())?).map(len).collect::<Result<_>>()? })
     }
 
-    /// An element of `dtype` for each of the array's, which must be all that `source` holds.
+    /// Reads an array of the envelope's shape and of `dtype`. `source` must hold nothing more.
     pub fn elements(&self, source: &mut Source, dtype: DType) -> Result<Array> {
         let array = source.array(dtype, &self.shape, Order::C, Endian::Little)?;
         if !source.is_at_end()? {

@@ -27,7 +27,8 @@ pub(super) fn read_gzip(envelope: &Envelope, payload: &[u8]) -> Result<Array> {
 }
 
 pub(super) fn write_zstd(sink: &mut Sink, array: &Array) -> Result<()> {
-    // The encoder pulls its input, and panics if its reader or writer fails.
+    // The encoder pulls its input from a reader, and panics if its reader or writer fails. So the
+    // input is packed first, and errors in writing are deferred.
     let layout = Layout::contiguous(&[array.nbytes()], Order::C)?;
     raw::with_bytes("encode", DType::U8, layout, |packed| {
         Sink::new(&mut &mut *packed, sink.progress).array(array, Endian::Little)?;
@@ -38,7 +39,7 @@ pub(super) fn write_zstd(sink: &mut Sink, array: &Array) -> Result<()> {
     .map(drop)
 }
 
-/// A writer that keeps its first failure for later.
+/// A writer that never fails. It keeps its first error in `outcome`, and drops all later bytes.
 struct Deferred<W> {
     out: W,
     outcome: io::Result<()>,
@@ -65,7 +66,8 @@ fn read(envelope: &Envelope, decoder: &mut dyn Read) -> Result<Array> {
     envelope.elements(&mut Source::new(decoder, Extent::Unknown), envelope.dtype)
 }
 
-/// A decoder of bytes in memory, whose failures can only be the bytes' fault.
+/// Wraps a decoder of bytes in memory. It reports every error as invalid data, since no real I/O
+/// can fail.
 struct InMemory<R>(R);
 
 impl<R: Read> Read for InMemory<R> {

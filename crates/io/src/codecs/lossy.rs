@@ -1,4 +1,5 @@
-//! Floats in fewer bits: as halves, or as the least and greatest in `f64` and then a level for each.
+//! Floats in fewer bits. `float16` stores each as a 16-bit float. `int8` stores the least and the
+//! greatest as `f64`, and then a one-byte level for each value.
 
 use std::io::Write;
 
@@ -58,7 +59,7 @@ pub(super) fn read_levels(envelope: &Envelope, mut payload: &[u8]) -> Result<Arr
 struct Levels {
     min: f64,
     max: f64,
-    /// A half if the distance between the two would overflow, and else one.
+    /// 0.5 if `max - min` would overflow, and otherwise 1.
     scale: f64,
 }
 
@@ -74,7 +75,8 @@ impl Levels {
         value * self.scale - self.min * self.scale
     }
 
-    /// If all values are equal this is 0/0, which the cast makes level zero.
+    /// The level nearest to `value`. If all values are equal, the ratio is 0/0, which the cast
+    /// turns into level zero.
     fn nearest(&self, value: f64) -> u8 {
         (self.scaled_distance(value) / self.scaled_distance(self.max) * Self::STEPS + 0.5) as u8
     }

@@ -41,11 +41,12 @@ pub enum Codec {
     /// Lossless, for any dtype.
     Zstd,
     /// Two bytes for each real float. A value `x` comes back within `|x| / 2048`, or within 2⁻²⁵ if
-    /// that is more. NaN and infinity are kept, and a finite value that would not be is refused.
+    /// that is more. NaN and infinity are kept. A finite value that would become infinite is
+    /// refused.
     Float16,
-    /// One byte for each real float: the nearest of 256 evenly spaced levels from the least value to
-    /// the greatest. A value comes back within `(max - min) / 510`, and the rounding of its dtype. NaN
-    /// and infinity are refused.
+    /// One byte for each real float: the nearest of 256 evenly spaced levels from the least value
+    /// to the greatest. A value comes back within `(max - min) / 510`, plus the rounding of its
+    /// dtype. NaN and infinity are refused.
     Int8,
 }
 
@@ -81,10 +82,10 @@ pub fn encode(array: &Array, codec: Codec) -> Result<Vec<u8>> {
     sealed.map_err(|error| error.during("encode"))
 }
 
-/// The array that [`encode`] made these bytes of, if it takes at most 4 GiB.
+/// Decodes the bytes that [`encode`] made. The array may take at most 4 GiB.
 ///
 /// # Errors
-/// If the bytes are cut short or changed, or the array is larger.
+/// If the bytes are cut short or changed, or the array is larger than that.
 pub fn decode(bytes: &[u8]) -> Result<Array> {
     decode_within(bytes, DEFAULT_MAX_DECOMPRESSED)
 }

@@ -20,12 +20,12 @@ pub(super) fn named_by(path: &Path) -> Option<io::Result<File>> {
     let folder = folder_of(path).canonicalize().ok()?;
     if OWN_FOLDERS.iter().any(|own| fs::canonicalize(own).is_ok_and(|own| own == folder)) {
         return Some(path.symlink_metadata().and_then(|_| {
-            // SAFETY: its entry shows it to be open, and the caller lends it by naming it. It is
-            // borrowed only to be duplicated.
+            // SAFETY: the descriptor's entry in the folder shows that it is open, and the caller
+            // lends it by naming it. It is borrowed only to be duplicated.
             unsafe { BorrowedFd::borrow_raw(number) }.try_clone_to_owned().map(File::from)
         }));
     }
-    // Another process's position cannot be shared.
+    // Another process's file position cannot be shared, so append instead.
     (folder.starts_with("/proc") && folder.ends_with("fd"))
         .then(|| File::options().append(true).open(path))
 }

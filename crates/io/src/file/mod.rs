@@ -37,7 +37,8 @@ pub(crate) struct Disk<'a> {
 }
 
 impl Disk<'_> {
-    /// Threads share the work, which for a cached file is all page faults and copying.
+    /// Fills `bytes` from `position` in the file. Threads share the work, which for a cached file
+    /// is all page faults and copying.
     #[cfg(unix)]
     pub fn fill_at(&self, position: u64, bytes: &mut [u8]) -> io::Result<()> {
         use std::os::unix::fs::FileExt;

@@ -1,9 +1,9 @@
-//! Giving a new file all that decides who may use the one that it replaces.
+//! Giving a new file the owner, permissions and access attributes of the file that it replaces.
 
 use std::fs::File;
 use std::io;
 
-/// It fails if this process may not give the file away.
+/// Copies them from `old` to `new`. Fails if this process may not change the file's owner.
 pub(super) fn inherit(new: &File, old: &File) -> io::Result<()> {
     let (found, wanted) = (new.metadata()?, old.metadata()?);
     #[cfg(target_os = "linux")]
@@ -22,7 +22,8 @@ pub(super) fn inherit(new: &File, old: &File) -> io::Result<()> {
     Ok(())
 }
 
-/// The access control list, the security label and the user's own. Others describe the old contents.
+/// Copies the access control list, the security label and the user's own attributes. Other
+/// attributes describe the old contents, so they are left out.
 #[cfg(target_os = "linux")]
 fn copy_attributes(new: &File, old: &File) -> io::Result<()> {
     use rustix::fs::{XattrFlags, fgetxattr, flistxattr, fremovexattr, fsetxattr};
@@ -31,7 +32,7 @@ fn copy_attributes(new: &File, old: &File) -> io::Result<()> {
     const LONGEST: usize = 64 << 10;
     const KEPT: [&[u8]; 3] = [b"system.", b"security.selinux", b"user."];
 
-    // The folder may have given the new file a list that the old one lacks.
+    // The folder may have given the new file an access control list that the old one lacks.
     _ = fremovexattr(new, "system.posix_acl_access");
     let [mut names, mut value] = [(); 2].map(|()| vec![0; LONGEST]);
     // Not every file system has attributes.

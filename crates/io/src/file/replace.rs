@@ -1,4 +1,4 @@
-//! Replacing a file without ever leaving half of one.
+//! Replacing a file without ever leaving it half written.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Seek, Write};
@@ -9,9 +9,9 @@ use tempfile::TempPath;
 
 use super::{Interruptible, Mode, open, ownership};
 
-/// As many links in a row as Linux follows.
+/// The longest chain of links that Linux follows.
 const MOST_LINKS: usize = 40;
-/// From here on, a file's size matters more than the calls that write it.
+/// The size from which a file's bytes cost more than the system calls that write it.
 const LARGE_BYTES: u64 = 16 << 20;
 
 /// Where a save puts its bytes.
@@ -35,15 +35,16 @@ impl Write for Destination<'_> {
     }
 }
 
-/// Calls `write` with a temporary file, which takes the place of `path` only if all goes well. What is
-/// no regular file is written directly.
+/// Calls `write` with a temporary file, which takes the place of `path` only if all goes well. If
+/// `path` is not a regular file, it is written directly.
 pub fn replace(path: &Path, write: impl FnOnce(Destination) -> Result<()>) -> Result<()> {
     #[cfg(unix)]
     if let Some(lent) = links(path).find_map(|link| super::descriptor::named_by(&link)) {
         return write(Destination::Stream(Interruptible::new(&lent?)));
     }
     let target = links(path).last().expect("the chain starts with `path`");
-    // A rename alone would replace even a file that we may not write.
+    // Open the old file for writing first, since a rename alone would replace even a file that we
+    // may not write.
     let old = match open(path, Mode::Write) {
         Ok(old) if old.metadata()?.is_file() => old,
         Ok(other) => return write(Destination::Stream(Interruptible::new(&other))),
@@ -69,7 +70,7 @@ pub fn replace(path: &Path, write: impl FnOnce(Destination) -> Result<()>) -> Re
     // Windows cannot replace an open file.
     let old = cfg!(unix).then_some(old);
     match (new.rename(&target), old) {
-        // It is mounted by itself, as in a container.
+        // The file is a mount point of its own, as in a container.
         (Err(error), Some(old)) if error.kind() == ErrorKind::ResourceBusy => {
             Ok(overwrite(&old, &new.file)?)
         }
@@ -87,10 +88,11 @@ fn is_forbidden(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem)
 }
 
-/// For a file that may be written, but that no rename can replace with its like.
+/// Copies `new` over `old`. This is for a file that we may write, but cannot replace by a rename
+/// with one of the same owner and permissions.
 fn overwrite(mut old: &File, mut new: &File) -> io::Result<()> {
     let len = new.metadata()?.len();
-    // A full disk should show while the old contents are whole.
+    // Reserve the space first, so that a full disk shows while the old contents are still whole.
     #[cfg(target_os = "linux")]
     if let Err(error) = claim(old, len)
         && matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded)
@@ -103,7 +105,7 @@ fn overwrite(mut old: &File, mut new: &File) -> io::Result<()> {
     sync(old)
 }
 
-/// Not every file system can.
+/// Syncs the file, if its file system can.
 fn sync(file: &File) -> io::Result<()> {
     file.sync_all().or_else(|error| match error.kind() {
         ErrorKind::InvalidInput | ErrorKind::Unsupported => Ok(()),
@@ -118,7 +120,8 @@ struct Temporary {
 }
 
 enum Name {
-    /// A kill does not leave such a file behind. It can be given a name through this path in `/proc`.
+    /// The file has no name, so a killed process does not leave it behind. It can be given one
+    /// through this path in `/proc`.
     #[cfg(target_os = "linux")]
     Lacking(PathBuf),
     Hidden(TempPath),
@@ -135,7 +138,7 @@ impl Temporary {
         Ok(Self { file, name: Name::Hidden(name) })
     }
 
-    /// Not every file system has them.
+    /// A file with no name, if the file system supports those.
     #[cfg(target_os = "linux")]
     fn nameless(folder: &Path) -> Option<Self> {
         use rustix::fs::OFlags;
@@ -171,7 +174,7 @@ fn hidden<T>(
     Ok(tempfile::Builder::new().prefix(".polyad-").make_in(folder_of(target), create)?.into_parts())
 }
 
-/// Claims the disk for the first `nbytes`, which makes a large write much quicker on ext4.
+/// Reserves disk space for the first `nbytes`, which makes a large write much quicker on ext4.
 #[cfg(target_os = "linux")]
 pub(crate) fn reserve(file: &File, nbytes: usize) {
     if nbytes as u64 >= LARGE_BYTES {
@@ -185,7 +188,8 @@ fn claim(file: &File, len: u64) -> io::Result<()> {
     Ok(rustix::fs::fallocate(file, rustix::fs::FallocateFlags::KEEP_SIZE, 0, len)?)
 }
 
-/// `path` and all that it leads to. A write lands on the last, whether or not a file is there yet.
+/// `path`, and each link target that it leads to. A write goes to the last, whether or not a file
+/// is there yet.
 fn links(path: &Path) -> impl Iterator<Item = PathBuf> {
     let follow = |link: &PathBuf| Some(folder_of(link).join(fs::read_link(link).ok()?));
     std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS + 1)

@@ -1,7 +1,7 @@
 //! Waiting for a pipe, a socket or a terminal in a way that Ctrl-C can stop.
 //!
-//! The standard library repeats a call that a signal cut short, so a host that only notes its signals,
-//! as Python does, would never get to act on them.
+//! The standard library repeats a call that a signal interrupted. A host program that only records
+//! its signals, as Python does, would then never get to act on them.
 
 use std::fs::File;
 use std::io::ErrorKind::{Interrupted, WouldBlock};
@@ -10,12 +10,13 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-/// How often the host is asked, which may mean waiting for Python's lock.
+/// How often the host program is asked whether to stop. Asking may mean waiting for Python's lock.
 const PAUSE: Duration = Duration::from_millis(100);
 
 static CHECK: OnceLock<fn() -> io::Result<()>> = OnceLock::new();
 
-/// Has every wait call `check` now and then, and stop with its error. Only the first one is kept.
+/// Makes every wait call `check` now and then, and stop if it returns an error. Only the first
+/// `check` that is set is kept.
 pub fn set_interrupt_check(check: fn() -> io::Result<()>) {
     CHECK.get_or_init(|| check);
 }
@@ -59,7 +60,7 @@ pub fn open(path: &Path, mode: Mode) -> io::Result<File> {
     File::options().read(mode != Mode::Write).write(mode != Mode::Read).open(path)
 }
 
-/// A file of any kind, whose reads and writes stop when the host says so.
+/// A file of any kind, whose reads and writes stop when the host program says so.
 pub struct Interruptible<'a> {
     file: &'a File,
     asked: Instant,
@@ -68,7 +69,7 @@ pub struct Interruptible<'a> {
 }
 
 impl<'a> Interruptible<'a> {
-    /// It goes on from the file's position.
+    /// Reads and writes continue from the file's current position.
     pub fn new(file: &'a File) -> Self {
         Self { file, asked: Instant::now(), is_stopped: false }
     }

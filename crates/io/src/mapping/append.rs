@@ -1,7 +1,8 @@
 //! Writing a large array with several threads.
 //!
-//! Such a write is all copying into the system's cache, and ext4 lets only one call at a time do that.
-//! So a thread that finds another in the call copies its own piece through a map.
+//! Such a write spends all its time copying into the system's cache, and ext4 lets only one `write`
+//! call at a time do that. So a thread that finds another one in that call copies its own piece
+//! through a memory map instead.
 
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom};
@@ -18,9 +19,11 @@ const PIECE_BYTES: usize = 8 << 20;
 pub(crate) const LEAST_BYTES: usize = 4 * PIECE_BYTES;
 const EXT4: u32 = 0xEF53;
 
-/// Adds at least `LEAST_BYTES` to the file, or leaves that to a plain write and gives `false`.
+/// Appends `bytes`, which are at least `LEAST_BYTES`, to the file. Returns `false` if the caller
+/// must use a plain write instead.
 pub(crate) fn append(mut file: &File, bytes: &[u8], progress: Progress) -> io::Result<bool> {
-    // Elsewhere a write through a map may find the disk full in spite of a claim, which is a signal.
+    // On other file systems, a write through a map may find the disk full even after the space was
+    // reserved, and that raises a signal.
     let is_fit = fstatfs(file)?.f_type as u32 == EXT4
         && file.metadata().is_ok_and(|found| found.is_file() && found.nlink() == 0);
     if !is_fit {
@@ -48,12 +51,13 @@ pub(crate) fn append(mut file: &File, bytes: &[u8], progress: Progress) -> io::R
 }
 
 /// # Safety
-/// F1, for these bytes of the file.
+/// F1 must hold for these bytes of the file.
 unsafe fn copy_through_map(file: &File, piece: &[u8], at: u64) -> io::Result<()> {
     // SAFETY: F1.
     let mut map = unsafe { MmapOptions::new().offset(at).len(piece.len()).map_mut(file) }?;
     map.advise(Advice::HugePage)?;
-    // Any page that cannot be had is an error here, and not a signal in the copy.
+    // Faulting the pages in now turns a missing page into an error, and not a signal during the
+    // copy.
     map.advise(Advice::PopulateWrite)?;
     map.copy_from_slice(piece);
     Ok(())

@@ -22,7 +22,8 @@ use crate::endian::Endian;
 use crate::load::{Loaded, Loader};
 use crate::{Contents, LoadOptions};
 
-/// What a write in place does to a mapped array. Rust's arrays copy first, whichever it is.
+/// What a write in place does to a mapped array. In Rust an array is always copied before a write,
+/// whichever this is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
     /// It is refused.
@@ -40,7 +41,7 @@ pub(crate) struct Mapping {
 
 impl Mapping {
     /// # Safety
-    /// F1.
+    /// F1 must hold.
     unsafe fn new(file: &File, access: Access) -> Result<Self> {
         let options = MmapOptions::new();
         let memory = match access {
@@ -52,7 +53,8 @@ impl Mapping {
         Ok(Self { memory: memory.into(), access })
     }
 
-    /// The packed elements from byte `start`, or `None` if they have to be copied to be used.
+    /// A view of the packed elements from byte `start`, or `None` if they must be copied before
+    /// they can be used.
     pub fn view(
         &self,
         start: u64,
@@ -77,8 +79,8 @@ impl Mapping {
         let data = NonNull::new(self.memory.as_mut_ptr().wrapping_add(start));
         let data = data.expect("no mapping holds address zero");
         let (owner, writable) = (Box::new(self.memory.clone()), self.access != Access::ReadOnly);
-        // SAFETY: the bytes lie within the mapping, which `owner` keeps, and which is writable unless
-        // it is read-only. F1 keeps them valid and still.
+        // SAFETY: the bytes lie within the mapping, which `owner` keeps alive, and which is
+        // writable unless it is read-only. F1 keeps them valid and unchanged.
         let dense = unsafe {
             Dense::over(
                 Buffer::from_foreign(Device::Cpu, data, nbytes, owner),
@@ -112,8 +114,8 @@ impl Loader<'_> {
 ///
 /// # Safety
 /// While any of the arrays or their views live, no program may shorten the file or write into it.
-/// Replacing it by a rename is safe, which [`save`](crate::save) does to a file of your own in a folder
-/// that you may write.
+/// Replacing it by a rename is safe. [`save`](crate::save) does that if you own the file and may
+/// write its folder.
 ///
 /// ```no_run
 /// // SAFETY: nothing else uses the file.

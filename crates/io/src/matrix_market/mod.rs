@@ -1,7 +1,8 @@
 //! Matrix Market: a banner, comments, a line of sizes, and then a line for each entry.
 //!
-//! The banner says whether each entry comes with its coordinates or all come column by column, the
-//! field of the values, and the symmetry, which leaves out the upper triangle.
+//! The banner says three things: whether each entry comes with its coordinates or all come column
+//! by column; the field, which is the type of the values; and the symmetry. A file with a symmetry
+//! leaves out the upper triangle.
 
 mod field;
 mod read;
@@ -11,7 +12,7 @@ use crate::text::cell::is_number;
 pub(crate) use read::read;
 pub(crate) use write::write;
 
-/// How much may stand above the banner.
+/// The most bytes that may come before the banner.
 const LONGEST_PREAMBLE: usize = 64 << 10;
 
 /// Where the banner starts, if one comes before any line of numbers. People indent it, and put empty
@@ -34,10 +35,11 @@ pub(crate) fn find_banner(text: &str) -> Option<usize> {
     None
 }
 
-/// What follows the format's name, in lower case. Some programs write only one `%`.
+/// The words that follow the format's name in a banner, in lower case. Some programs write only one
+/// `%`.
 fn banner_words(line: &str) -> Option<String> {
     let line = line.trim_start().strip_prefix('%')?.trim_start_matches('%').to_ascii_lowercase();
     let words = line.trim_start().strip_prefix("matrixmarket")?;
-    // After a space, it may be a comment that only mentions the format.
+    // If a space follows the `%`, the line may be a comment that only mentions the format.
     (!line.starts_with(' ') || words.starts_with(" matrix ")).then(|| words.into())
 }

@@ -1,4 +1,5 @@
-//! Reading a matrix. Coordinates give a COO array, and values at one place are summed, as in SciPy.
+//! Reading a matrix. Coordinates give a COO array, and values at the same coordinates are summed,
+//! as in SciPy.
 
 use std::str::{SplitAsciiWhitespace, SplitTerminator};
 
@@ -159,7 +160,7 @@ impl<'a> Body<'a> {
         value.mirrored(self.symmetry).ok_or_else(|| self.unexpected("a value that can be negated"))
     }
 
-    /// What `read` finds on the next line, which must hold nothing more but a comment.
+    /// Parses the next line with `read`. Only a comment may follow what it reads.
     fn parse<T>(&mut self, wanted: &str, read: impl Fn(&mut Words<'a>) -> Option<T>) -> Result<T> {
         if !self.advance() {
             bail!(

@@ -16,7 +16,7 @@ pub(crate) const SIGNATURE: [u8; 16] = 0x112_u128.to_le_bytes();
 const VERSION_1: u32 = 0xF993_FAC8;
 /// Adds sparse arrays.
 const VERSION_2: u32 = 0xF993_FAC9;
-/// Has NumPy's shapes, with no axes or no elements, and only dense arrays.
+/// Allows shapes with no axes or no elements, as NumPy does, but only dense arrays.
 const VERSION_3: u32 = 0xF993_FACA;
 
 const DENSE: i32 = 0;

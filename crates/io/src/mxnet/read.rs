@@ -48,7 +48,7 @@ fn record(source: &mut Source) -> Result<AnyArray> {
             Some((0..rank(oldest_rank.into())?).map(len).collect::<Result<_>>()?)
         }
     };
-    // An array that was never given a shape has nothing more.
+    // The record of an array that was never given a shape ends here.
     let Some(shape) = shape.filter(|shape| version == VERSION_3 || !shape.is_empty()) else {
         return Ok(Array::zeros(&[0], DType::F32)?.into());
     };
@@ -70,7 +70,8 @@ fn sparse(
     let mut header = || Ok::<_, polyad_core::Error>((dtype(source)?, known_shape(source)?));
     let pointers = (storage == CSR).then(&mut header).transpose()?;
     let (index_dtype, index_shape) = header()?;
-    // An array that was saved while it was being computed has a stale count among its own lengths.
+    // If an array was saved while it was being computed, the first length of its stored shape is
+    // stale. The number of indices is right.
     match (stored_shape.first_mut(), &index_shape[..]) {
         (Some(stale), &[count]) => *stale = count,
         _ => return Err(corrupt("a sparse array has no list of indices")),

@@ -12,7 +12,7 @@ use crate::endian::Endian;
 use crate::sink::Sink;
 use crate::{AnyArray, Format, NamedArrays};
 
-/// Its kind and its number.
+/// MXNet's first CPU, as a kind of device and a number.
 const FIRST_CPU: [i32; 2] = [1, 0];
 const INDEX_DTYPE: DType = DType::I64;
 
@@ -40,7 +40,8 @@ pub(crate) fn write(sink: &mut Sink, arrays: &NamedArrays) -> Result<()> {
     Ok(())
 }
 
-/// MXNet reads a file in one mode, which takes only one of the two versions.
+/// The version for all the records. MXNet reads a whole file in one mode, and each mode accepts
+/// only one of the two versions.
 fn version(arrays: &NamedArrays) -> Result<u32> {
     let needs_3 = |array: &AnyArray| array.shape().is_empty() || array.shape().contains(&0);
     let Some((name, _)) = arrays.iter().find(|(_, array)| needs_3(array)) else {
@@ -62,7 +63,8 @@ struct Record {
 }
 
 impl Record {
-    /// A sparse matrix is stored as CSR unless it is row-sparse, which any other rank must be.
+    /// A sparse matrix is stored as CSR, unless it is row-sparse. A sparse array of any other rank
+    /// is stored as row-sparse.
     fn new(array: &AnyArray, version: u32) -> Result<Self> {
         let (storage, data, indices) = match array {
             AnyArray::Dense(array) => (DENSE, array.clone(), Vec::new()),

@@ -12,7 +12,7 @@ use crate::source::{Source, corrupt, length};
 
 const WHAT: &str = "a buffer's header";
 
-/// Which releases write a buffer so. The two buffers of one file may differ.
+/// Which releases of ND4J write a buffer in this way. The two buffers of one file may differ.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Mode {
     /// Up to 1.0.0-beta, with counts of 32 bits.
@@ -30,7 +30,7 @@ const MODES: [(Mode, &str); 5] = [
     (Mode::Current, "MIXED_DATA_TYPES"),
 ];
 
-/// Whether these bytes, which may end within it, start with the name of a mode.
+/// Whether these bytes start with the name of a mode. They may end partway through the name.
 pub(super) fn starts_with_mode(start: &[u8]) -> bool {
     let [0, len, name @ ..] = start else { return false };
     let agrees = |known: &str| known.bytes().zip(name).all(|(a, &b)| a == b);
@@ -60,7 +60,7 @@ impl Header {
         })
     }
 
-    /// The values that follow it.
+    /// Reads the values that follow the header.
     pub fn values(&self, source: &mut Source) -> Result<Array> {
         let dtype = Type::dtype_where(|known| known.name == self.type_name, &self.type_name)?;
         source.array(dtype, &[self.count], Order::C, Endian::Big)

@@ -51,7 +51,7 @@ pub(super) fn read(source: &mut Source, mode: Mode, limit: u64) -> Result<Array>
     }
 }
 
-/// The payload holds a whole buffer, which cannot be compressed again.
+/// Decompresses a payload. It holds a whole buffer, which may not itself be compressed.
 fn gunzip(payload: &[u8], limit: u64) -> Result<Array> {
     let mut decoder = GzDecoder::new(payload);
     let mut inner = Source::new(&mut decoder, Extent::Limited(limit));
@@ -71,7 +71,8 @@ fn float8(bits: u8) -> f32 {
     if bits >> 7 == 1 { -size } else { size }
 }
 
-/// With gzip, the only codec of ND4J's that makes values smaller and keeps them.
+/// Writes the values compressed with gzip, which is ND4J's only lossless codec that makes them
+/// smaller.
 pub(super) fn write(sink: &mut Sink, mode: Mode, of_type: &Type, values: &Array) -> Result<()> {
     let mut payload = Vec::new();
     let mut encoder = GzEncoder::new(Growing(&mut payload), Compression::default());

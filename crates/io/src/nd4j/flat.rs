@@ -1,7 +1,8 @@
 //! FlatArray: a FlatBuffers table of a shape record, the elements' bytes, a dtype and a byte order.
 //!
-//! The framing of one flat table is a few offsets. The FlatBuffers library would follow them in
-//! `unsafe` code, and build a second copy of the array to write it.
+//! One flat table is framed by only a few offsets, so this module reads and writes them itself. The
+//! FlatBuffers library would follow them in `unsafe` code, and build a second copy of the array to
+//! write it.
 
 use std::io::Write;
 
@@ -81,7 +82,7 @@ fn at<const N: usize>(bytes: &[u8], position: usize) -> Option<[u8; N]> {
     bytes.get(position..)?.first_chunk().copied()
 }
 
-/// In C order and little-endian, since for some dtypes ND4J assumes both.
+/// Writes in C order and little-endian, since for some dtypes ND4J assumes both.
 pub(crate) fn write(sink: &mut Sink, array: &Array) -> Result<()> {
     // The root's offset, the vtable and the table come first. Padding aligns each vector's items to 8.
     const TABLE: u32 = 16;

@@ -11,7 +11,7 @@ use crate::text::value::Value;
 
 pub(super) const SIGNATURE_BYTES: usize = 8;
 
-/// The reader for a file that starts so, if it is one of these.
+/// The reader for a file that starts with these bytes, if it is in one of the two formats.
 pub(super) fn reader(start: &[u8]) -> Option<fn(&mut Source) -> Result<Array>> {
     match start {
         [0, 0, 0, 0..=64, ..] => Some(read_buffered),
@@ -20,7 +20,7 @@ pub(super) fn reader(start: &[u8]) -> Option<fn(&mut Source) -> Result<Array>> {
     }
 }
 
-/// The rank, the lengths, the strides, two words and a buffer.
+/// The format that has the rank, the lengths, the strides, two words and a buffer.
 fn read_buffered(source: &mut Source) -> Result<Array> {
     let axes = rank(int(source)?)?;
     let record = layout(source, axes)?;
@@ -36,8 +36,8 @@ fn read_buffered(source: &mut Source) -> Result<Array> {
     record.arrange(&Header::read(source)?.values(source)?)
 }
 
-/// A mark, the rank, an order, the lengths, the strides, an offset, and then in decimals the whole
-/// buffer that the array views.
+/// The format that has a mark, the rank, an order, the lengths, the strides and an offset. The
+/// whole buffer that the array views follows, as decimal text.
 fn read_spelled(source: &mut Source) -> Result<Array> {
     let [.., axes, _, _] = source.fixed::<SIGNATURE_BYTES>("the header")?;
     let record = layout(source, rank(axes.into())?)?;

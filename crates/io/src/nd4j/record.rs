@@ -31,7 +31,8 @@ impl Record {
         let Some((strides, &[flags, _step, _order])) = rest.split_at_checked(axes) else {
             return Err(corrupt(format_args!("the shape record does not fit its rank of {axes}")));
         };
-        // An empty array with no shape is not a scalar.
+        // A record that is flagged as empty and has no axes stands for an empty vector, not a
+        // scalar.
         match flags & EMPTY != 0 && axes == 0 {
             true => Self::new(&[0], &[1], flags),
             false => Self::new(lengths, strides, flags),
@@ -48,7 +49,7 @@ impl Record {
         self.shape.contains(&0)
     }
 
-    /// The array whose elements are all of `values`, each once.
+    /// The array that the record describes, which must use each of `values` exactly once.
     pub fn arrange(&self, values: &Array) -> Result<Array> {
         if polyad_core::layout::checked_size("load", &self.shape)? != values.size() {
             let (shape, count) = (Tuple(&self.shape), values.size());
@@ -57,7 +58,8 @@ impl Record {
         self.view(values, 0)
     }
 
-    /// The array whose elements are some of `values`, each at most once.
+    /// The array that the record describes, from `offset` in `values`. It may use each value at
+    /// most once.
     pub fn view(&self, values: &Array, offset: usize) -> Result<Array> {
         if self.is_empty() {
             return Array::zeros(&self.shape, values.dtype());

@@ -22,7 +22,7 @@ pub(crate) fn read(text: &str) -> Result<Array> {
     };
     let lengths = shape.split(',').map(str::trim).filter(|_| !shape.trim().is_empty());
     let shape: Vec<usize> = match lengths.map(str::parse).collect() {
-        // An empty array has no shape.
+        // An empty array is written with no shape.
         Ok(_) if shape.trim().is_empty() && data.trim() == "[]" => vec![0],
         Ok(shape) => shape,
         Err(_) => return Err(corrupt(format_args!("the shape is {}", shown(shape)))),
@@ -53,13 +53,14 @@ fn sections(text: &str) -> Option<(&str, &str, &str)> {
     Some((header, shape, rest.split_once("\"data\":")?.1.trim_end().strip_suffix('}')?))
 }
 
-/// The brackets do not follow the shape, and old releases let the caller choose the separator.
+/// The numbers in the data, as text. Brackets are ignored, since they need not follow the shape.
+/// Old releases let the caller choose the separator.
 fn words(data: &str) -> impl Iterator<Item = &str> {
     let words = data.split(|c: char| c.is_ascii_whitespace() || c == '[' || c == ']');
     words.map(|word| word.trim_matches(',')).filter(|word| !word.bytes().all(is_separator))
 }
 
-/// A question mark is infinity in a charset that lacks the sign, so it must not be passed over.
+/// A question mark is not a separator: it is what `∞` becomes in a charset that lacks that sign.
 fn is_separator(byte: u8) -> bool {
     byte.is_ascii_punctuation() && byte != b'?'
 }
@@ -68,13 +69,15 @@ fn number(word: &str) -> Option<f64> {
     match word {
         "∞" => Some(f64::INFINITY),
         "-∞" => Some(f64::NEG_INFINITY),
-        // Old releases put commas between thousands. Without a point, one may be a decimal mark.
+        // Old releases put commas between thousands. But in a number without a point, a comma might
+        // be a decimal mark.
         _ if word.contains(',') && !word.contains('.') => None,
         _ => f64::parse(&Decimal::Point.normalise(word)?),
     }
 }
 
-/// ND4J's reader counts on the five lines of the header, and on a line for each run of the last axis.
+/// ND4J's reader relies on the header having five lines, and on a line for each row along the last
+/// axis.
 pub(crate) fn write(sink: &mut Sink, array: &Array) -> Result<()> {
     check_exact(array)?;
     let ordering = if stored_order(array) == Order::F { 'f' } else { 'c' };
@@ -112,7 +115,8 @@ fn spell(out: &mut Vec<u8>, value: f64) -> io::Result<()> {
     }
 }
 
-/// The format stores no dtype, and loads as `F64`.
+/// Refuses values that `F64` cannot hold exactly, since the format stores no dtype and loads as
+/// `F64`.
 fn check_exact(array: &Array) -> Result<()> {
     if array.dtype().is_complex() {
         return Err(Format::Nd4jText.lacks(array.dtype()));

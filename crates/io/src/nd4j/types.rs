@@ -44,7 +44,8 @@ impl Type {
         TYPES.iter().find(|known| known.dtype == dtype).ok_or_else(|| format.lacks(dtype))
     }
 
-    /// The dtype that a file calls `shown`.
+    /// The dtype of the type that `is_it` picks. If there is none, the error calls the type
+    /// `shown`.
     pub fn dtype_where(
         is_it: impl Fn(&Self) -> bool,
         shown: impl std::fmt::Debug,

@@ -1,5 +1,5 @@
-//! NumPy's type strings. It writes a byte order, a kind and a size, as in `<f4`, but reads whatever
-//! `numpy.dtype` takes, and other writers make use of that.
+//! NumPy's type strings. NumPy writes a byte order, a kind and a size, as in `<f4`. But it reads
+//! whatever `numpy.dtype` accepts, and other writers rely on that.
 
 use std::ffi::c_long;
 
@@ -57,7 +57,7 @@ pub(super) fn parse(descr: &str) -> Result<(DType, Endian)> {
     Ok((sized.or_else(alias).or_else(named).ok_or_else(|| unsupported(descr))?, endian))
 }
 
-/// The bytes of an element, if it is a string, a date or a time span.
+/// The size of an element in bytes, if the type is a string, a date or a time span.
 pub(super) fn label_size(descr: &str) -> Option<usize> {
     let is_unit = |unit: &str| unit.bytes().all(|byte| byte.is_ascii_alphanumeric());
     let size = match without_order(descr).split_at_checked(1)? {
@@ -93,7 +93,7 @@ pub(super) fn unsupported(descr: &str) -> Error {
     )
 }
 
-/// In this machine's byte order.
+/// The type string of `dtype`, in this machine's byte order.
 pub(super) fn format(dtype: DType) -> String {
     let order = match (dtype.itemsize(), Endian::NATIVE) {
         (1, _) => '|',

@@ -6,7 +6,7 @@ use polyad_core::{Error, Order, Result, Tuple, bail, error};
 use super::SIGNATURE;
 use crate::source::Source;
 
-/// Only a structured dtype comes near this.
+/// The longest header that is read. Only a structured dtype comes near it.
 const LONGEST_DICT: u32 = 1 << 20;
 /// The elements start at a multiple of this, so that they can be memory-mapped.
 const ALIGNMENT: usize = 64;
@@ -18,7 +18,7 @@ pub(super) struct Header {
 }
 
 impl Header {
-    /// From a source that starts with the signature.
+    /// Reads the header from a source that starts with the signature.
     pub fn read(source: &mut Source) -> Result<Self> {
         const WHAT: &str = "the header";
         let length = match source.fixed::<{ SIGNATURE.len() + 2 }>(WHAT)? {
@@ -35,7 +35,7 @@ impl Header {
         Parser { rest: &String::from_utf8_lossy(&dict) }.dict()
     }
 
-    /// Version 1.0, which has room for any shape.
+    /// The header in version 1.0, which has room for any shape.
     pub fn to_bytes(&self) -> Vec<u8> {
         let dict = format!(
             "{{'descr': '{}', 'fortran_order': {}, 'shape': {}, }}",
@@ -50,7 +50,7 @@ impl Header {
     }
 }
 
-/// Takes just the flat dict that numeric arrays have, so that no input can make it recurse.
+/// Parses only the flat dict that numeric arrays have, so that no input can make it recurse.
 struct Parser<'a> {
     rest: &'a str,
 }

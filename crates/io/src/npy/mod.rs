@@ -36,11 +36,12 @@ impl Labels {
         const LONGEST: usize = 256;
         let bytes =
             self.bytes.as_bytes().filter(|all| self.shape.is_empty() && all.len() <= LONGEST)?;
-        // Zeros pad a string, and are most of each letter of a Unicode one.
+        // Zero bytes pad a string, and are three of the four bytes of each ASCII letter in a
+        // Unicode one.
         Some(bytes.iter().filter(|&&byte| byte != 0).map(|&byte| char::from(byte)).collect())
     }
 
-    /// Why it is no array.
+    /// Why it cannot be loaded as an array.
     pub(crate) fn refusal(&self) -> Error {
         descr::unsupported(&self.descr)
     }

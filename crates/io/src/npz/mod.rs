@@ -19,13 +19,13 @@ const EXTENSION: &str = ".npy";
 /// Where macOS puts the attributes of the files that it zips.
 const FINDERS_FOLDER: &str = "__MACOSX/";
 
-/// A zip archive starts with its first member, or if it has none with its end.
+/// A zip archive starts with its first member, or with its end record if it has no members.
 pub(crate) fn is_signature(start: &[u8]) -> bool {
     start.starts_with(b"PK\x03\x04") || start.starts_with(b"PK\x05\x06")
 }
 
 pub(crate) fn read(source: &mut Source, limit: u64) -> Result<Contents> {
-    // The list of members comes last, so a stream must be held whole.
+    // The list of members comes last, so a stream must be read into memory whole.
     let arrays = match source.disk {
         Some(disk) => members(&mut BufReader::new(disk), limit)?,
         None => members(&mut Cursor::new(source.rest()?), limit)?,
@@ -82,7 +82,8 @@ fn members(reader: &mut dyn Seekable, limit: u64) -> Result<NamedArrays> {
     Ok(arrays)
 }
 
-/// Refuses sizes that the archive could not hold, or that pass the limit, before any member is read.
+/// Before any member is read, refuses sizes that the archive could not hold, or that exceed the
+/// limit.
 fn check_sizes(archive: &mut ZipArchive<&mut dyn Seekable>, len: u64, limit: u64) -> Result<()> {
     /// At best, deflate spends two bits on 258 bytes.
     const BEST_RATIO: u64 = 1032;

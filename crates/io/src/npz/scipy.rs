@@ -10,13 +10,13 @@ use super::write::Member;
 use crate::NamedArrays;
 use crate::source::{corrupt, length, rank, vector};
 
-/// The member that holds the word.
+/// The member that holds the name of the sparse format.
 const FORMAT: &str = "format";
 const FORMATS: [&str; 5] = ["csr", "csc", "coo", "bsr", "dia"];
 const PARTS: [&str; 9] =
     ["shape", "data", "indices", "indptr", "row", "col", "coords", "offsets", "_is_array"];
 
-/// The word, if the archive is one sparse array and nothing else.
+/// The name of the sparse format, if the archive holds one sparse array and nothing else.
 pub(super) fn format_of(arrays: &NamedArrays) -> Option<String> {
     let word = arrays.unread.get(FORMAT)?.labels.as_ref()?.word()?;
     let has_only_parts =
@@ -84,7 +84,8 @@ fn from_blocks(
     let corners = [in_order.coords()?.swap_remove(0), integers(indices, "indices")?];
     // This checks the indices, before they are scaled and could wrap around.
     SparseArray::coo(&places, &corners, &grid)?;
-    // With no blocks, nothing bounds the size that they claim.
+    // With no blocks, nothing bounds the block size that the file claims, so it must not be
+    // allocated.
     if count == 0 {
         return SparseArray::coo(&data.ravel(Order::C)?, &corners, shape);
     }

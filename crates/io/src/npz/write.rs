@@ -17,13 +17,13 @@ use crate::save::all_dense;
 use crate::sink::Sink;
 use crate::{AnyArray, Contents, Format};
 
-/// polyad has no strings, but SciPy's archives name their format in one.
+/// A member to write. polyad has no strings, but SciPy's archives name their format in one.
 pub(super) enum Member {
     Array(Array),
     Word(&'static str),
 }
 
-/// Members that are known to be fit to write.
+/// The members of an archive, checked to be fit to write.
 pub(crate) struct Archive {
     members: Vec<(String, Member)>,
     method: CompressionMethod,
@@ -48,7 +48,8 @@ impl Archive {
         Ok(Self { members, method })
     }
 
-    /// Each member's size and sum go before it, where readers that do not seek look for them.
+    /// Writes to a file. Each member's size and checksum then go before it, where readers that do
+    /// not seek look for them.
     pub fn write_file(&self, file: &File, progress: Progress) -> Result<()> {
         self.write(ZipWriter::new(Fuse::new(BufWriter::new(file))), progress)
     }
@@ -84,8 +85,8 @@ fn explain(error: ZipError) -> Error {
     }
 }
 
-/// Swallows all that follows a failure. A dropped `ZipWriter` tries to finish its archive, and would
-/// print to standard error if that failed too.
+/// A writer that ignores everything after its first failure. A dropped `ZipWriter` tries to finish
+/// its archive, and would print to standard error if that failed too.
 struct Fuse<W> {
     out: Option<W>,
     position: u64,

@@ -38,7 +38,7 @@ pub(super) fn read(
     if rows == room { Ok(array) } else { array.slice(s![..rows])?.copy() }
 }
 
-/// Some whole rows.
+/// A span of the text that holds whole rows.
 struct Piece {
     span: Range<usize>,
     most_rows: usize,
@@ -63,7 +63,8 @@ impl Body<'_> {
                 if can_cut { text.ceil_char_boundary(start + PIECE_BYTES) } else { text.len() };
             let end = text.len() - split_line(&text[cut..]).1.len();
             let lines = count_line_ends(text[start..end].trim_end().as_bytes()) + 1;
-            // Each cell takes a byte, so empty lines cannot make a wide table claim much memory.
+            // Each cell takes at least a byte. Without this bound, many empty lines could make a
+            // wide table allocate a lot of memory.
             let most_rows = lines.min((end - start) / least_width + 1);
             let most_rows = most_rows.min(max_rows.unwrap_or(usize::MAX));
             pieces.push(Piece { span: start..end, most_rows });
@@ -82,7 +83,8 @@ impl Body<'_> {
             let share = rest.split_off_mut(..piece.most_rows * width);
             (piece, share.expect("there is room for every piece"), count)
         });
-        // Only the first fault is reported, and each costs a count of the lines above it.
+        // Pieces after a fault are skipped: only the first fault is reported, and each costs a
+        // count of the lines above it.
         let first_fault = AtomicUsize::new(usize::MAX);
         for_each_item(tasks, |(piece, share, count)| {
             if piece.span.start < first_fault.load(Relaxed) {
@@ -233,8 +235,9 @@ fn lengths(found: usize, expected: usize) -> String {
     format!("the row has a length of {found}, but the table has a width of {expected}")
 }
 
-/// Reads a line of nothing but plain numbers in one pass, and gives its length. Nearly every line is
-/// one; for any other, `out` is left spoilt for the general reader to overwrite.
+/// The fast path: reads a line of nothing but plain numbers in one pass, and returns its length.
+/// Nearly every line is such a line. For any other it returns `None`, and may leave partial results
+/// in `out` for the general reader to overwrite.
 #[inline]
 fn plain_row<T: Value>(bytes: &[u8], delimiter: u8, out: &mut [T]) -> Option<usize> {
     let skip_padding = |mut at: usize| {

@@ -7,12 +7,14 @@ use polyad_core::Complex;
 use super::value::Value;
 
 const MISSING: [&str; 8] = ["", "NA", "N/A", "#N/A", "null", "None", "-", "?"];
-/// These may mean something else, so they are neither gaps nor names.
+/// Words that may stand for a missing value, but may mean something else. So they count neither as
+/// gaps nor as names.
 const OTHER_GAPS: [&str; 4] = [".", "n.a.", "n.d.", "NaT"];
 /// How spreadsheets and Microsoft's C library spell what is not finite.
 const NOT_FINITE: [(&str, &str); 5] =
     [("∞", "inf"), ("1.#INF", "inf"), ("1.#IND", "nan"), ("1.#QNAN", "nan"), ("1.#SNAN", "nan")];
-/// What may stand between thousands, besides the mark that is not the decimal one.
+/// The marks that may separate thousands. So may whichever of the point and the comma is not the
+/// decimal mark.
 const GROUP_MARKS: [char; 6] = [' ', '\u{a0}', '\u{2009}', '\u{202f}', '\'', '’'];
 
 /// The mark between a number's whole part and its fraction.
@@ -23,8 +25,8 @@ pub(crate) enum Decimal {
 }
 
 impl Decimal {
-    /// `cell` with a decimal point, ASCII signs and no marks between thousands. `None` if its marks
-    /// stand where they cannot.
+    /// `cell` with a decimal point, ASCII signs and no marks between thousands. `None` if a mark is
+    /// in an impossible position.
     pub fn normalise(self, cell: &str) -> Option<Cow<'_, str>> {
         let (mark, other) = if self == Self::Point { ('.', ',') } else { (',', '.') };
         let is_plain = |byte: u8| {
@@ -73,18 +75,19 @@ pub(super) fn is_missing(cell: &str) -> bool {
     MISSING.iter().any(|word| word.eq_ignore_ascii_case(cell))
 }
 
-/// Whether a word stands for a value and not a name: a date, a price, a bound, a failed formula.
+/// Whether a cell that is not a number still stands for a value and not a name: a date, a price, a
+/// bound, a failed formula.
 pub(super) fn is_figure(cell: &str) -> bool {
     cell.chars().find(|c| c.is_alphanumeric()).is_some_and(char::is_numeric)
         || cell.starts_with(['<', '>'])
         || OTHER_GAPS.iter().any(|word| word.eq_ignore_ascii_case(cell))
-        // Fortran's, for a number too wide to show.
+        // Fortran writes asterisks for a number that is too wide to show.
         || cell.len() > 3 && cell.bytes().all(|byte| byte == b'*')
         || truth(cell).is_some()
         || starts_with_spreadsheet_error(cell)
 }
 
-/// As in `2.5-120`, which is how Fortran writes an exponent of three digits.
+/// Whether it is like `2.5-120`, which is how Fortran writes an exponent of three digits.
 pub(super) fn may_lack_its_exponents_letter(cell: &str) -> bool {
     let parts = cell.split_at_checked(cell.len().saturating_sub("-120".len()));
     parts.is_some_and(|(mantissa, exponent)| {
@@ -94,7 +97,8 @@ pub(super) fn may_lack_its_exponents_letter(cell: &str) -> bool {
     })
 }
 
-/// As `#DIV/0!`, `#NAME?` and `#N/A` are in any language, or the `###` of a number too wide to show.
+/// Whether it starts with a spreadsheet's error, such as `#DIV/0!`, `#NAME?` or `#N/A` in any
+/// language, or with the `###` of a number that is too wide to show.
 pub(super) fn starts_with_spreadsheet_error(text: &str) -> bool {
     let Some(rest) = text.strip_prefix('#') else { return false };
     let (word, after) = rest.split_at(rest.find([',', ';', '\t', '|', ' ']).unwrap_or(rest.len()));

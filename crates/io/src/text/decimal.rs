@@ -7,13 +7,13 @@ use super::cell::{Decimal, shown};
 use super::plan::Plan;
 use super::rows::{Row, Rows, line_number};
 
-/// The mark of the first cell that can be read in only one way.
+/// The decimal mark: that of the first cell which can be read in only one way.
 pub(super) fn choose(text: &str, plan: &Plan, options: &TextOptions) -> Result<Decimal> {
     if let Some(mark) = options.decimal {
         return Ok(if mark == ',' { Decimal::Comma } else { Decimal::Point });
     }
     let holds = |byte| memchr::memchr(byte, &text.as_bytes()[plan.start..]).is_some();
-    // Those who put semicolons between cells may well put points between thousands.
+    // Locales that put semicolons between cells may well put points between thousands.
     let doubts_points = plan.delimiter == b';';
     let may_hold_commas = if plan.delimiter == b',' { holds(b'"') } else { holds(b',') };
     if !(may_hold_commas || doubts_points && holds(b'.')) {

@@ -42,7 +42,7 @@ impl Table {
     /// A view of the column that has this name.
     ///
     /// # Errors
-    /// Unless exactly one has.
+    /// If no column has the name, or more than one has.
     pub fn column(&self, name: &str) -> Result<Array> {
         let names = self.names.as_deref().unwrap_or_default();
         match Vec::from_iter((0..names.len()).filter(|&at| names[at] == name))[..] {
@@ -57,15 +57,16 @@ impl Table {
 
 /// Reads a table of numbers as people and spreadsheets save them.
 ///
-/// Unless `options` say otherwise, the file itself tells:
+/// Unless `options` say otherwise, these are detected from the file:
 /// - the delimiter: a comma, tab, semicolon, `|` or spaces;
 /// - the decimal mark, a point or a comma, and with it any marks between thousands;
 /// - the header, and any title above it;
 /// - the encoding: UTF-8, or UTF-16 with a byte-order mark;
 /// - whether it is compressed with gzip.
 ///
-/// Cells may be quoted, lines may end in any way, and NaN and infinity may be in any case. Comments,
-/// empty rows, empty columns at the edges and R's row names are skipped. A row of numbers never is.
+/// Cells may be quoted, lines may end in any way, and NaN and infinity may be in any case.
+/// Comments, empty rows, empty columns at the edges and R's row names are skipped. A row of numbers
+/// is never skipped.
 ///
 /// # Errors
 /// For a ragged row, a word or gap among the numbers, a value that the dtype cannot hold, or a file

@@ -1,4 +1,4 @@
-//! The names of columns, kept as text on their way through a file.
+//! Writing and reading the names of columns, so that they stay text and are never taken for values.
 
 use super::cell;
 
@@ -15,12 +15,13 @@ pub(super) fn write(name: &str, delimiter: char) -> String {
     }
 }
 
-/// The name in a cell that has lost its quotes.
+/// The name in a cell whose quotes have been removed.
 pub(super) fn read(cell: &str) -> String {
     cell.strip_prefix(TEXT_MARK).filter(|name| needs_mark(name)).unwrap_or(cell).into()
 }
 
-/// Whether it could be taken for a formula or a value, or for a marked name that could.
+/// Whether it could be taken for a formula or a value. Marks that the name already starts with are
+/// ignored, so that such a name also reads back as it was.
 fn needs_mark(name: &str) -> bool {
     let bare = name.trim_start_matches(TEXT_MARK).trim();
     bare.starts_with(['=', '+', '-', '@']) || cell::is_number(bare)

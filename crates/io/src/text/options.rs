@@ -1,4 +1,4 @@
-//! What a caller can say about a table, where the file does not speak for itself.
+//! What a caller can say about a table, when the file itself is ambiguous.
 
 use polyad_core::{DType, Integer, Result, bail};
 
@@ -76,7 +76,8 @@ impl TextOptions {
         Self { comments: markers.filter(|marker| !marker.is_empty()).collect(), ..self }
     }
 
-    /// Whether the first row holds names, however it looks. No title is then looked for.
+    /// Whether the first row holds names, whatever it looks like. If this is set, no title is
+    /// looked for.
     pub fn header(self, is_present: bool) -> Self {
         Self { header: Some(is_present), ..self }
     }
@@ -92,8 +93,9 @@ impl TextOptions {
         Self { max_rows: Some(rows), ..self }
     }
 
-    /// The columns to read, in this order: from 0, or from the end if negative. The others may
-    /// hold anything, and a row may be longer or shorter than the rest if it has these.
+    /// The columns to read, in this order: counted from 0, or from the end if negative. The other
+    /// columns may hold anything, and a row may be longer or shorter than the rest as long as it
+    /// has the chosen ones.
     #[doc(alias = "usecols")]
     pub fn columns(self, columns: impl IntoIterator<Item = impl Integer>) -> Self {
         Self {
@@ -121,7 +123,7 @@ impl TextOptions {
     }
 }
 
-/// The delimiter's byte, unless it could be part of a number, a quote or a line end.
+/// The delimiter's byte. Fails if it could be part of a number, a quote or a line end.
 pub(super) fn check_delimiter(operation: &'static str, delimiter: char) -> Result<u8> {
     if !delimiter.is_ascii() || delimiter.is_alphanumeric() || "+-.()\"\r\n".contains(delimiter) {
         bail!(

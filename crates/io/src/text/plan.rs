@@ -10,19 +10,19 @@ pub(super) struct Plan {
     pub delimiter: u8,
     /// The position of the first row of numbers.
     pub start: usize,
-    /// The cells of a regular row. Any others are empty.
+    /// The range of cells that a regular row fills. Any cells outside it are empty.
     pub extent: Range<usize>,
     /// The cells of such a row to convert, in the result's order.
     pub columns: Vec<usize>,
-    /// If the caller chose the columns, other rows may have them too.
+    /// Set if the caller chose the columns. Rows that are not regular can then be read too.
     pub choice: Option<Choice>,
     pub names: Option<Vec<String>>,
 }
 
 pub(super) struct Choice {
-    /// From 0, or from each row's own end if negative, as in NumPy.
+    /// The chosen columns: counted from 0, or from each row's own end if negative, as in NumPy.
     columns: Vec<isize>,
-    /// What a typical row holds.
+    /// The kind of each cell in a typical row.
     sorts: Vec<Sort>,
 }
 
@@ -48,7 +48,7 @@ impl Sort {
 }
 
 impl Plan {
-    /// The cells of `row` to convert, unless it does not fit the table.
+    /// The cells of `row` to convert, or `None` if it does not fit the table.
     #[inline]
     pub fn columns_of(&self, row: &Row) -> Option<Cow<'_, [usize]>> {
         let (found, expected) = (row.extent(), &self.extent);
@@ -74,7 +74,8 @@ impl Choice {
         Self { columns: columns.into(), sorts: typical.iter().map(|cell| Sort::of(cell)).collect() }
     }
 
-    /// For a row of another length, unless its cells may have slipped into the wrong columns.
+    /// The chosen cells of a row that is not regular, or `None` if its cells may have slipped into
+    /// the wrong columns.
     fn columns_of(&self, row: &Row, delimiter: u8) -> Option<Vec<usize>> {
         let filled = &row.cells[..row.extent().end];
         let place = |&column: &isize| {
@@ -92,7 +93,8 @@ impl Choice {
         if filled.len() <= self.sorts.len() {
             return is_in_line.then_some(places);
         }
-        // `Route 66` is two cells, and so is `1,200` between commas.
+        // A longer row may have had one cell cut in two: `Route 66` between spaces, or `1,200`
+        // between commas.
         let last_label = from_start.clone().rposition(|(&sort, _)| sort == Sort::Word);
         let has_cut_label =
             last_label.is_some_and(|at| from_end.take(self.sorts.len() - at - 1).all(admits));

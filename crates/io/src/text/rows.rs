@@ -18,7 +18,7 @@ pub(super) const QUOTED_GAP: &str = "\"\"";
 pub(super) struct Row<'a> {
     /// Where it lies in the text, with its line end.
     pub span: Range<usize>,
-    /// Without quotes or padding.
+    /// The cells, without quotes or padding.
     pub cells: Vec<Cow<'a, str>>,
 }
 
@@ -48,7 +48,7 @@ impl<'a> Rows<'a> {
         Self { text, position, delimiter, comments, keeps_quoted_gaps: false, quoted: None }
     }
 
-    /// With one column, `""` is how a gap is told from an empty line.
+    /// In a table of one column, a gap is written as `""` to tell it from an empty line.
     pub fn keeping_quoted_gaps(self, is_one_column: bool) -> Self {
         Self { keeps_quoted_gaps: is_one_column, ..self }
     }
@@ -63,7 +63,8 @@ impl<'a> Rows<'a> {
         Ok(false)
     }
 
-    /// Reads the next line, or more if a quote spans them, and says whether any cell is filled.
+    /// Reads the next line, or several if a quoted cell spans them. Returns whether any cell is
+    /// filled.
     pub fn read(&mut self, row: &mut Row<'a>) -> Result<bool> {
         let (start, rest) = (self.position, &self.text[self.position..]);
         let (line, after) = split_line(rest);
@@ -108,7 +109,8 @@ impl<'a> Rows<'a> {
         let starts_comment = |&at: &usize| {
             let (before, after) = (line[..at].trim_end(), &line[at..]);
             let Some(remark) = after.strip_prefix(marker) else { return false };
-            // One that stands apart is no part of a label, so any number in the row may precede it.
+            // A marker with space on both sides is not part of a label. So it starts a comment if
+            // any cell before it is a number, and not only if the last one is.
             let stands_apart = before.len() < at
                 && remark.starts_with([' ', '\t'])
                 && (self.delimiter == SPACES || !remark.contains(char::from(self.delimiter)));

@@ -1,7 +1,7 @@
-//! Short numbers, read a word at a time. Their signs and lengths vary at random, so a loop over their
-//! bytes spends most of its time on branches that it predicted wrongly.
+//! Short numbers, read eight bytes at a time. Their signs and lengths vary at random, so a loop
+//! over their bytes would spend most of its time on mispredicted branches.
 
-/// Enough for a sign, a point and two words of digits.
+/// Enough for a sign, a point and two runs of eight digits.
 const WINDOW: usize = 18;
 const POWERS_OF_TEN: [u32; 8] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000];
 
@@ -11,7 +11,7 @@ pub(super) struct Short {
     /// The value is `digits / divisor`.
     pub digits: u64,
     pub divisor: u32,
-    /// Its bytes.
+    /// Its length in bytes.
     pub len: usize,
 }
 
@@ -45,13 +45,15 @@ fn digits_at(window: &[u8; WINDOW], start: usize) -> Option<(u64, usize)> {
     const EACH: u64 = u64::from_le_bytes([1; 8]);
     let values =
         u64::from_le_bytes(*window.get(start..)?.first_chunk()?) ^ (EACH * u64::from(b'0'));
-    // A carry comes only from a byte that is no digit, and spoils only the bytes after it.
+    // Sets the top bit of each byte that is not a digit. Only such a byte can carry, and that
+    // spoils only the bytes after it.
     let non_digits = (values | values.wrapping_add(EACH * (128 - 10))) & (EACH * 128);
     let count = non_digits.trailing_zeros() as usize / 8;
     if !(1..8).contains(&count) {
         return None;
     }
-    // The shift drops what follows and leads with zeros. Each step then joins neighbours.
+    // The shift drops the bytes after the digits, and adds leading zeros. Each step then joins
+    // neighbouring groups of digits.
     let ones = values << (64 - 8 * count);
     let pairs = (ones * 10 + (ones >> 8)) & 0x00FF_00FF_00FF_00FF;
     let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_FFFF_0000_FFFF;

@@ -1,4 +1,4 @@
-//! Each dtype's values to and from their plain spelling.
+//! Parsing and writing the values of each dtype.
 
 use std::io::{self, Write};
 
@@ -17,7 +17,7 @@ pub(crate) trait Value: Number {
         plain(cell).or_else(|| plain(&respelled(cell)?))
     }
 
-    /// Writes text that parses to the same bits, but for a NaN's payload.
+    /// Writes text that parses to the same bits, except for a NaN's payload.
     fn write(self, out: &mut impl Write) -> io::Result<()>;
 }
 
@@ -25,9 +25,9 @@ fn whole<T>(cell: &str, prefix: Option<(T, usize)>) -> Option<T> {
     prefix.and_then(|(value, len)| (len == cell.len()).then_some(value))
 }
 
-/// The plain spelling of what only Fortran or C's library writes so.
+/// Turns a spelling that only Fortran or C's library uses into the plain one.
 fn respelled(cell: &str) -> Option<String> {
-    /// A range such as `2.5-120` has fewer.
+    /// The fewest decimals that mark a Fortran number. A range such as `2.5-120` has fewer.
     const LEAST_DECIMALS: usize = 4;
 
     let (sign, unsigned) = cell.split_at(usize::from(cell.starts_with(['+', '-'])));
@@ -38,7 +38,7 @@ fn respelled(cell: &str) -> Option<String> {
     let (whole, fraction) = mantissa.split_once('.')?;
     let exponent = match rest.as_bytes() {
         [b'D' | b'd' | b'Q' | b'q', ..] => &rest[1..],
-        // An exponent of three digits takes the letter's place.
+        // Fortran drops the letter to make room for an exponent of three digits.
         [b'+' | b'-', _, _, _] if whole.len() <= 1 && fraction.len() >= LEAST_DECIMALS => rest,
         _ => return None,
     };
@@ -51,7 +51,8 @@ macro_rules! floats {
             #[inline(always)]
             fn parse_prefix(bytes: &[u8]) -> Option<(Self, usize)> {
                 match Short::decimal(bytes) {
-                    // Both operands are exact, so the one rounding is the right one (Clinger).
+                    // Both operands are exact, so the division's single rounding gives the nearest
+                    // float (Clinger).
                     Some(short) if short.digits < 1 << <$t>::MANTISSA_DIGITS => {
                         let sign = [1.0, -1.0][usize::from(short.is_negative)];
                         Some((sign * (short.digits as i64 as $t / short.divisor as $t), short.len))
@@ -85,7 +86,7 @@ macro_rules! floats {
                         bytes.get(start + len).filter(|&&unit| unit == b'j')?;
                         (Self::new(first, second), start + len + 1)
                     }
-                    // To an accountant, `(2)` is -2.
+                    // To an accountant, `(2)` is -2, so it is not read as 2.
                     _ if brackets > 0 => return None,
                     _ => (Self::new(first, 0.0), end),
                 };
@@ -169,7 +170,8 @@ fn integer_prefix(bytes: &[u8]) -> Option<(i128, usize)> {
     (len > sign).then(|| (if bytes[0] == b'-' { -i128::from(size) } else { size.into() }, len))
 }
 
-/// The value of `2.50e1` and the like, if it is whole. NumPy writes integers so by default.
+/// The value of `2.50e1` and the like, if it is whole. NumPy writes integers in that form by
+/// default.
 fn exact_integer(cell: &str) -> Option<i128> {
     f64::parse(cell)?;
     let (mantissa, exponent) = cell.split_once(['e', 'E']).unwrap_or((cell, "0"));

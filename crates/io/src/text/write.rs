@@ -35,8 +35,8 @@ impl SaveTextOptions {
 
     /// A name for each column, written as a header.
     ///
-    /// One that would pass for a number, or that a spreadsheet would run as a formula, is written
-    /// after an apostrophe, which [`loadtxt`](crate::loadtxt) removes.
+    /// A name that would pass for a number, or that a spreadsheet would run as a formula, is
+    /// written after an apostrophe, which [`loadtxt`](crate::loadtxt) removes.
     #[doc(alias = "header")]
     pub fn names(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { names: Some(names.into_iter().map(Into::into).collect()), ..self }
@@ -49,12 +49,13 @@ impl SaveTextOptions {
 
 /// Writes a matrix, or a vector as one column, as delimited text.
 ///
-/// Floats take the few digits that read back to the same bits, a NaN's payload aside. Booleans are
-/// 0 and 1, and complex numbers are as in Python. The file is replaced, or compressed
-/// if its name ends in `.gz`, as by [`save`](crate::save).
+/// Floats are written with the fewest digits that read back to the same bits, except for a NaN's
+/// payload. Booleans are 0 and 1, and complex numbers are as in Python. As with
+/// [`save`](crate::save), an old file is replaced safely, and a name that ends in `.gz` is
+/// compressed.
 ///
 /// # Errors
-/// If the file cannot be written, the array does not have one or two axes, or the names are not one
+/// If the file cannot be written, the array does not have one or two axes, or there is not one name
 /// for each column.
 #[doc(alias = "to_csv")]
 pub fn savetxt(path: impl AsRef<Path>, array: &Array, options: &SaveTextOptions) -> Result<()> {

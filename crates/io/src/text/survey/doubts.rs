@@ -7,7 +7,8 @@ use crate::text::cell;
 use crate::text::rows::{Row, SPACES};
 
 impl Sample<'_> {
-    /// Lines such as `1,5` are two columns. If anything hints that they are one, the caller must say.
+    /// Lines such as `1,5` are read as two columns. If anything hints that they are one number with
+    /// a decimal comma, this fails, and the caller must say which.
     pub(super) fn refuse_doubtful_commas(
         &self,
         data: &[&Row],
@@ -17,7 +18,8 @@ impl Sample<'_> {
         let line = |row: &Row| self.line_of(row);
         let is_one_number = |row: &&Row| cell::is_number(line(row)) && !line(row).contains(' ');
         let is_hint = |row: &&&Row| match &row.cells[..] {
-            // Some line has no comma, or the comma would have been the delimiter.
+            // Some other line has no comma, or else the comma would have been chosen as the
+            // delimiter.
             [cell] => cell.contains(',') && cell::is_number(cell) && !line(row).starts_with('"'),
             [_, fraction] if self.delimiter == b',' && !has_header => {
                 (has_one_name || has_leading_zero(fraction)) && data.iter().all(is_one_number)

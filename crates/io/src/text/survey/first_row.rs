@@ -8,7 +8,7 @@ use crate::text::plan::resolve;
 use crate::text::rows::{QUOTED_GAP, Row, SPACES};
 
 impl Sample<'_> {
-    /// The first row that cannot safely be passed over. If it is not all numbers, reading it fails.
+    /// The first row that cannot safely be skipped. If it is not all numbers, reading it will fail.
     pub(super) fn first_data_row(&self) -> Result<usize> {
         let width_of = |is_wanted: fn(&Tally) -> bool| {
             let rows = self.rows.iter().filter(|(_, tally)| tally.numbers > 0 && is_wanted(tally));
@@ -24,7 +24,8 @@ impl Sample<'_> {
         let first = self.rows.iter().position(is_data).ok_or_else(|| self.no_numbers())?;
         let first = self.before_rows_of_gaps(first).min(self.before_rows_of_words(first));
 
-        // A number may be part of a title, but not below a header or in a row with the table's cells.
+        // A number may be part of a title. But it counts as data if it is below a header, or in a
+        // row that has as many cells as the table.
         let header = self.rows[..first].iter().rposition(|(row, _)| is_full(row));
         let has_all_cells = |row: &Row| {
             self.delimiter != SPACES && row.cells.len() >= self.rows[first].0.cells.len()
@@ -41,7 +42,7 @@ impl Sample<'_> {
         self.refuse_doubtful_titles(first).map(|()| first)
     }
 
-    /// A row such as `Graz,NA` is data although it holds no number.
+    /// Moves `first` up over rows such as `Graz,NA`, which are data although they hold no number.
     fn before_rows_of_gaps(&self, first: usize) -> usize {
         let (numbers, tally) = &self.rows[first];
         let has_only_gaps = |row: &Row| {
@@ -58,8 +59,9 @@ impl Sample<'_> {
         if tally.numbers > 0 { above.map_or(0, |at| at + 1) } else { first }
     }
 
-    /// So is `2024-05-01,unknown` above `2024-05-02,3`, and `Graz,unknown` between a header and
-    /// `Linz,3`: a row of units has no label.
+    /// Moves `first` up over rows that have a word in place of a number. `2024-05-01,unknown` is
+    /// data above `2024-05-02,3`. `Graz,unknown` is data between a header and `Linz,3`, since a row
+    /// of units would have no label.
     fn before_rows_of_words(&self, first: usize) -> usize {
         let (numbers, tally) = &self.rows[first];
         let is_date =
@@ -72,7 +74,8 @@ impl Sample<'_> {
         let shares = |row: &Row, is_it: fn(&str) -> bool| {
             row.cells.iter().zip(&numbers.cells).any(|(cell, below)| is_it(cell) && is_it(below))
         };
-        // Between spaces, any title may have as many cells as the table. Its commas come before spaces.
+        // With spaces as the delimiter, any title may have as many cells as the table. With commas,
+        // a title is told by the spaces after its commas.
         let is_header = |row: &Row| {
             self.delimiter != SPACES
                 && self.rows[first..].iter().any(|(below, _)| below.extent() == row.extent())
@@ -90,7 +93,8 @@ impl Sample<'_> {
         (0..first).rev().take_while(is_data).last().filter(|_| tally.numbers > 0).unwrap_or(first)
     }
 
-    /// With chosen columns a row may have any length, so a title with a value in one may be a row.
+    /// When columns are chosen, a row may have any length. So a title that has a value in a chosen
+    /// column might be a row of data, and is refused.
     fn refuse_doubtful_titles(&self, first: usize) -> Result<()> {
         let Some(columns) = &self.options.columns else { return Ok(()) };
         let (above, data) = self.rows.split_at(first);
@@ -125,7 +129,8 @@ impl Sample<'_> {
         Ok(())
     }
 
-    /// The sample passes over `""`, which in a single column is a gap before the first number.
+    /// Where the data of a single column starts. The sample skips lines of `""`, but before the
+    /// first number they are gaps.
     pub(super) fn before_quoted_gaps(&self, above: &[&Row], first_number: usize) -> usize {
         let after_words = above.last().map_or(self.start, |row| row.span.end);
         let mut lines = self.text[after_words..first_number].split(['\r', '\n']);

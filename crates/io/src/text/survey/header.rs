@@ -18,7 +18,8 @@ impl<'a> Sample<'a> {
         widths: RangeInclusive<usize>,
     ) -> Result<Option<&'r Row<'a>>> {
         if let Some(at) = above.iter().rposition(|row| widths.contains(&row.extent().end)) {
-            // Under a row with as many cells, it holds units, unless a title could well have as many.
+            // If the row above it has as many cells, that row has the names and this one has units;
+            // unless a title could well have as many cells.
             let is_unit = |cell: &Cow<str>| cell::is_missing(cell) || cell.starts_with(['[', '(']);
             let is_unlike_title = self.delimiter != SPACES
                 && (above[at].extent().len() > 2
@@ -37,7 +38,7 @@ impl<'a> Sample<'a> {
         if (is_declared || last.extent().len() > 1) && last.cells.len() == *widths.end() {
             return Ok(Some(last));
         }
-        // Between spaces, any title has several cells.
+        // With spaces as the delimiter, any title has several cells.
         let seems_header = self.delimiter != SPACES && last.extent().len() > 1;
         if is_declared || seems_header && data.first().is_some_and(|row| touch(last, row)) {
             bail!(
@@ -55,7 +56,8 @@ impl<'a> Sample<'a> {
         if data.is_empty() || !is_short && header.extent() != (1..width) {
             return false;
         }
-        // The rest of the line. A number is quoted for the sake of its comma, too.
+        // The rest of the line after a quoted name. A quoted number with a comma is not a name,
+        // since it is quoted only because of the comma.
         let after_name = |row: &&Row| {
             let (name, rest) = self.line_of(row).strip_prefix('"')?.split_once('"')?;
             (!(name.contains(',') && cell::is_number(name))).then_some(rest)

@@ -14,7 +14,7 @@ use super::plan::{Choice, Plan, resolve};
 use super::rows::{Row, Rows, SPACES, line_number, split_line};
 use super::{TextOptions, cell, names};
 
-/// The sample ends after this many rows with numbers, or with fewer if they are this long.
+/// The sample ends after this many rows with numbers, or sooner if those reach `SAMPLE_BYTES`.
 const SAMPLE_ROWS: usize = 32;
 const SAMPLE_BYTES: usize = 16 << 10;
 const MOST_TITLE_ROWS: usize = 10_000;
@@ -30,20 +30,21 @@ pub(super) fn survey(text: &str, options: &TextOptions) -> Result<Plan> {
         (None, Some(',')) => [b'\t', b';', b'|', SPACES, b','],
         (None, _) => [b',', b'\t', b';', b'|', SPACES],
     };
-    // The first of the best. A quote that is never closed may be the wrong delimiter's doing.
+    // Takes the first of the best delimiters. A sample that fails is only ranked last, since a
+    // wrong delimiter can make a quote seem unclosed.
     let samples = candidates.into_iter().map(sample);
     let best = samples.min_by_key(|sample| Reverse(sample.as_ref().ok().and_then(Sample::score)));
     best.expect("there are candidates")?.plan()
 }
 
-/// How many cells of each sort some columns of a row hold.
+/// How many cells of each kind there are in a row.
 #[derive(Clone, Copy, Default)]
 struct Tally {
     numbers: usize,
     /// Cells such as `NA`.
     gaps: usize,
     words: usize,
-    /// Words such as `12%`.
+    /// Of the words, those that stand for values, such as `12%`.
     figures: usize,
 }
 
@@ -83,7 +84,8 @@ impl<'a> Sample<'a> {
             && rows.len() < MOST_TITLE_ROWS
             && reader.read_filled(&mut row)?
         {
-            // Judged by the line, so that every delimiter sees the same rows.
+            // Whether a row has numbers is judged from the raw line, so that every delimiter sees
+            // the same rows.
             let line = &text[row.span.clone()];
             if line.bytes().filter(u8::is_ascii_digit).count() * 8 >= line.len() {
                 (counted, bytes) = (counted + 1, bytes + line.len());
@@ -94,8 +96,8 @@ impl<'a> Sample<'a> {
         Ok(Self { text, options, delimiter, start, rows })
     }
 
-    /// Higher for a likelier delimiter: by the rows of numbers alone, or if there are none, by more
-    /// numbers and then fewer words.
+    /// Higher for a likelier delimiter. It counts the rows that hold nothing but numbers. If there
+    /// are none, more numbers win, and then fewer words.
     fn score(&self) -> Option<(usize, usize, Reverse<usize>)> {
         let last = &self.rows.last()?.0;
         // The numbers in a title must not make spaces likelier than the tabs of the rows below it.
@@ -210,7 +212,7 @@ impl<'a> Sample<'a> {
     }
 }
 
-/// Whether no line parts the two.
+/// Whether the two rows are adjacent, with no line between them.
 fn touch(upper: &Row, lower: &Row) -> bool {
     upper.span.end == lower.span.start
 }
