@@ -14,10 +14,10 @@ use crate::layers::bytes::{no_room, with_room};
 use crate::nodes::Body;
 use crate::{Graph, Port, Value, Values, export, onnx, statistics, tensorflow};
 
-/// Protocol Buffers allows no longer message.
+/// The size of the longest message that Protocol Buffers allows.
 pub(crate) const MOST_BYTES: usize = i32::MAX as usize;
 
-/// Whether the name of the file is one that models have.
+/// Whether the file's name ends in `.onnx` or `.pb`, as models' names do.
 pub fn is_model(path: &Path) -> bool {
     path.extension()
         .is_some_and(|end| ["onnx", "pb"].iter().any(|own| end.eq_ignore_ascii_case(own)))
@@ -54,8 +54,8 @@ impl Graph {
     /// that path whole.
     ///
     /// # Errors
-    /// If it takes over 2 GiB, or has an operation that ONNX cannot express. A TensorFlow model needs
-    /// inputs of fixed shapes.
+    /// If the file would be over 2 GiB, or the graph has an operation that ONNX cannot express. A
+    /// TensorFlow model can be saved only if its inputs have fixed shapes.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         let write = || {
@@ -92,7 +92,7 @@ impl Graph {
         }
     }
 
-    /// The same function, as a program.
+    /// The same function, traced into a program.
     fn retraced(&self) -> Result<Self> {
         let example = |port: &Port| match port.example()? {
             Some(example) => Ok((port.name.clone(), example)),
@@ -116,7 +116,7 @@ fn check_len(len: u64) -> Result<()> {
 fn read_all(reader: impl Read, expected: usize) -> Result<Bytes> {
     let mut bytes = with_room(expected)?;
     match reader.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes) {
-        // The buffer was to be doubled.
+        // `read_to_end` failed while trying to double the buffer.
         Err(error) if error.kind() == ErrorKind::OutOfMemory => {
             return Err(no_room(2 * bytes.len()));
         }
@@ -126,10 +126,10 @@ fn read_all(reader: impl Read, expected: usize) -> Result<Bytes> {
     Ok(bytes.into())
 }
 
-/// The message in a file of this `kind`.
+/// Decodes the protobuf message in a file. `kind` names the format in errors.
 pub(crate) fn parsed<M: Message + Default>(bytes: Bytes, kind: &str) -> Result<M> {
     M::decode(bytes).map_err(|cause| {
-        // The path to the cause lists each level of nesting.
+        // The error's text lists each level of nesting before the cause. Only the cause is kept.
         let cause = cause.to_string();
         let cause = cause.rsplit(": ").next().unwrap_or_default();
         error!(Format, "load", "it is not a whole {kind}: {cause}")
@@ -137,7 +137,7 @@ pub(crate) fn parsed<M: Message + Default>(bytes: Bytes, kind: &str) -> Result<M
 }
 
 fn decode(bytes: Bytes, path: Option<&Path>) -> Result<Graph> {
-    // Field 1 comes first: ONNX's is a number, and TensorFlow's is a node.
+    // Both formats start with field 1, which is a number in ONNX and a node in TensorFlow.
     const NUMBER: u8 = 1 << 3;
     const MESSAGE: u8 = 1 << 3 | 2;
     let ((mut body, spare_inputs), header) = match bytes.first() {
@@ -164,8 +164,9 @@ fn decode(bytes: Bytes, path: Option<&Path>) -> Result<Graph> {
     ))
 }
 
-/// Removes the floating-point constants, but for those that decide a shape. Only ONNX keeps the
-/// numbers of a formula apart from the weights, so elsewhere a weight must have axes.
+/// Removes and returns the floating-point constants, except those that decide a shape. Only ONNX
+/// keeps a formula's literal numbers apart from the weights, so in other formats a 0-d constant is
+/// not taken for a weight.
 fn take_weights(body: &mut Body, has_scalar_weights: bool) -> Values {
     let sizing = body.nodes.iter().flat_map(|node| match node.operator.as_str() {
         "Range" => &node.inputs[..],
@@ -183,7 +184,7 @@ fn take_weights(body: &mut Body, has_scalar_weights: bool) -> Values {
     weights
 }
 
-/// The outputs, the constants and what the nodes give.
+/// The values that have names: the outputs, the constants and the nodes' results.
 fn named(body: &Body) -> Vec<Port> {
     let constants = body.constants.iter().map(Port::of);
     let results = body.nodes.iter().flat_map(|node| node.results()).map(Port::untyped);

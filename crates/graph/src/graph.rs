@@ -41,17 +41,19 @@ use crate::{Port, Value, Values};
 pub struct Graph {
     pub(crate) definition: Arc<Definition>,
     pub(crate) variables: Values,
-    /// The variables that programs take as arguments, since they may change again.
+    /// The variables that are passed to compiled programs as arguments, not built into them, since
+    /// they may change again.
     pub(crate) changing: HashSet<String>,
     plans: Arc<Memo<Request, Plan>>,
 }
 
 pub(crate) struct Definition {
     pub inputs: Vec<Port>,
-    /// What may be fed too: TensorFlow's placeholders that have a default, or that nothing reads.
+    /// Inputs that may be fed but need not be: TensorFlow's placeholders that have a default, or
+    /// that nothing reads.
     pub spare_inputs: Vec<Port>,
     pub outputs: Vec<Port>,
-    /// All that can be fetched, inputs and variables aside.
+    /// Everything that can be fetched, other than inputs and variables.
     pub named: Vec<Port>,
     /// The variables that are a batch norm's statistics, which have no derivative.
     pub statistics: HashSet<String>,
@@ -70,7 +72,7 @@ impl Graph {
         Self { definition, variables, changing: HashSet::new(), plans: Arc::default() }
     }
 
-    /// What a run is fed.
+    /// The inputs that a run is fed.
     pub fn inputs(&self) -> &[Port] {
         &self.definition.inputs
     }
@@ -88,8 +90,8 @@ impl Graph {
         &self.definition.named
     }
 
-    /// The arrays that the graph holds. Of a model from a file, they are its floating-point weights.
-    /// Those that are a batch norm's statistics have a gradient of zero.
+    /// The arrays that the graph holds. For a model from a file, they are its floating-point
+    /// weights. Those that are a batch norm's statistics have a gradient of zero.
     #[doc(alias = "weights", alias = "initializers")]
     pub fn variables(&self) -> &Values {
         &self.variables
@@ -98,7 +100,8 @@ impl Graph {
     /// Gives some variables new values.
     ///
     /// # Errors
-    /// If one is not a variable, is traced, or has another dtype or shape. Then none changes.
+    /// If a name is not a variable's, or a value is traced or has another dtype or shape than the
+    /// variable. Then no variable changes.
     #[doc(alias = "set_variables")]
     pub fn assign(&mut self, variables: impl Into<Values>) -> Result<()> {
         let checked = |(name, value): (String, Value)| {
@@ -110,7 +113,7 @@ impl Graph {
         for (name, value) in
             variables.into().into_iter().map(checked).collect::<Result<Vec<_>>>()?
         {
-            // The plans so far hold the old value.
+            // The plans made so far have the old value built in.
             if self.changing.insert(name.clone()) {
                 self.plans = Arc::default();
             }
@@ -119,7 +122,8 @@ impl Graph {
         Ok(())
     }
 
-    /// The outputs, for `feeds` that hold the inputs and any variables that are to differ.
+    /// Computes the outputs. `feeds` holds the inputs, and any variables whose values are to be
+    /// overridden for this run.
     ///
     /// The first run with each set of shapes compiles a program. Where a shape depends on the data,
     /// the nodes run one by one instead.
@@ -181,7 +185,7 @@ impl Graph {
     }
 }
 
-/// What a feed of this name must be, if that is known.
+/// The type that a feed of this name must have, if that is known.
 pub fn port_of(graph: &Graph, name: &str) -> Option<Port> {
     let name = graph.full_name(name);
     match graph.variables.get(&name) {

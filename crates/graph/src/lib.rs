@@ -1,8 +1,8 @@
 //! Functions with named inputs, outputs and variables.
 //!
 //! A model from a file becomes `nodes`, each of which calls ordinary operations, so that it can be
-//! differentiated and compiled like any function. A `traced` graph is a program already. A `plan`
-//! runs either, `show` describes either, and `export` turns a program into ONNX's nodes.
+//! differentiated and compiled like any function. A `traced` graph is a program already. For either
+//! kind, `plan` runs it and `show` describes it. `export` turns a program into ONNX's nodes.
 //!
 //! This crate is internal to polyad; depend on `polyad` instead.
 

@@ -1,4 +1,4 @@
-//! What a graph does once for all the runs that feed and fetch the same names.
+//! The work that a graph does once for all the runs that feed and fetch the same names.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -12,20 +12,21 @@ use crate::nodes::{Body, Node, Resources, Schedule, Scope};
 use crate::show::listed;
 use crate::{Graph, Port, Value, Values};
 
-/// From this size on, a floating-point constant is an argument of the programs rather than a part of
-/// each. So none of them makes its own converted or rearranged copy of a weight.
+/// A floating-point constant with at least this many elements is passed to the programs as an
+/// argument, and not built into each. That keeps each program from making its own converted or
+/// rearranged copy of a weight.
 const SMALLEST_WEIGHT: usize = 1 << 10;
 
 #[derive(PartialEq)]
 pub(crate) struct Request {
-    /// In alphabetical order.
+    /// The names that are fed, in alphabetical order.
     pub fed: Vec<String>,
     pub wanted: Vec<String>,
     pub device: Device,
 }
 
 pub(crate) struct Plan {
-    /// What each feed must be.
+    /// The type that each feed must have.
     ports: Vec<Port>,
     /// The feeds and changing variables that are needed. A program takes these, and then the weights.
     arguments: Vec<String>,
@@ -81,8 +82,8 @@ impl Plan {
         Ok(plan)
     }
 
-    /// Computes now all that follows from constants, and schedules the rest. Gives the names that are
-    /// still needed.
+    /// Computes now everything that depends only on constants, and schedules the rest. Returns the
+    /// names that the schedule still needs.
     fn fold(&mut self, graph: &Graph, body: &Body, given: &HashSet<&str>) -> Result<Vec<String>> {
         let held = body.constants.iter().chain(graph.variables.iter());
         let held = Vec::from_iter(held.filter(|(name, _)| !given.contains(name)));
@@ -139,7 +140,8 @@ impl Plan {
                 self.uncompiled.keep(types, Arc::new(()));
             }
         }
-        // Node by node, shapes may depend on data, and an error names its node.
+        // Fall back to running node by node. There shapes may depend on data, and an error names
+        // its node.
         let placed = |result| match result {
             Value::Array(x) if !x.is_traced() => x.to_device(self.device).map(Value::Array),
             other => Ok(other),
@@ -172,7 +174,8 @@ fn check_wanted(graph: &Graph, wanted: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// A model from a file can be fed at any value, which cuts off the nodes before that.
+/// The type of a feed. Any named value of a model from a file can be fed, and then the nodes that
+/// would compute it are skipped.
 fn feed_port(graph: &Graph, name: &str) -> Result<Port> {
     let inner = || match graph.definition.source {
         Source::Traced(_) => None,

@@ -21,7 +21,7 @@ pub struct Port {
 }
 
 impl Port {
-    /// One of which only the name is known.
+    /// A port of which only the name is known.
     pub(crate) fn untyped(name: impl Into<String>) -> Self {
         Self { name: name.into(), ..Self::default() }
     }
@@ -35,7 +35,7 @@ impl Port {
         Self::typed(name, array.dtype(), array.shape())
     }
 
-    /// That of a value which a graph holds.
+    /// The port for a value that a graph holds.
     pub(crate) fn of((name, value): (&str, &Value)) -> Self {
         if let Value::Array(array) = value { Self::like(name, array) } else { Self::untyped(name) }
     }
@@ -50,8 +50,8 @@ impl Port {
         self.dtype
     }
 
-    /// The length of each axis where it is fixed, unless even the rank is open. For a sequence, this
-    /// is about the elements.
+    /// The length of each axis, which is `None` where it is not fixed. The whole is `None` if even
+    /// the rank is not fixed. For a sequence, this is the shape of its elements.
     pub fn shape(&self) -> Option<&[Option<usize>]> {
         self.shape.as_deref()
     }
@@ -66,7 +66,8 @@ impl Port {
         self.is_optional
     }
 
-    /// Zeros that take no memory, if the type is known in full.
+    /// An array of this type, as broadcast zeros that take no memory. `None` unless the type is
+    /// fully known.
     pub(crate) fn example(&self) -> Result<Option<Array>> {
         let shape = self.shape().and_then(|shape| shape.iter().copied().collect());
         let zeros = |(dtype, shape): (_, Vec<_>)| Array::zeros(&[], dtype)?.broadcast_to(&shape);

@@ -1,5 +1,5 @@
 //! Finding the running means and variances of a model's batch norms. A file keeps them among the
-//! weights, but they were measured, and a gradient step would spoil them.
+//! weights, but they were measured, not learned, so a gradient step would spoil them.
 
 use std::collections::{HashMap, HashSet};
 
@@ -34,8 +34,9 @@ pub(crate) fn read_in(body: &Body) -> HashSet<&str> {
     found
 }
 
-/// Those of each `offset - mean * (rsqrt(variance + epsilon) * scale)`, which is how TensorFlow writes
-/// a batch norm that it does not fuse. The offset and the scale may be left out.
+/// The mean and the variance in each `offset - mean * (rsqrt(variance + epsilon) * scale)`, which
+/// is how TensorFlow writes a batch norm that it does not fuse. The offset and the scale may be
+/// left out.
 fn written_out(body: &Body) -> Vec<&str> {
     let givers: HashMap<&str, &Node> = (body.nodes.iter())
         .flat_map(|node| node.results().map(move |name| (name, &**node)))
@@ -56,7 +57,7 @@ fn written_out(body: &Body) -> Vec<&str> {
         let product = givers.get(term.as_str()).filter(|node| node.operator == "Mul")?;
         let [mean, gain] = &product.inputs[..] else { return None };
         let mean = if node.operator == "Sub" { mean } else { first_input(mean, &["Neg"])? };
-        // One that is computed belongs to another kind of norm.
+        // A variance that the graph computes belongs to another kind of norm.
         let is_held = |name: &&str| givers.get(name).is_none_or(|node| is_passing(node));
         Some([mean, variance(gain).filter(is_held)?])
     };

@@ -20,7 +20,7 @@ pub(crate) struct Traced {
 
 /// The names that one function has given so far.
 struct Names {
-    /// When its trace began.
+    /// The time on the traces' clock at which the function's trace began.
     since: u64,
     values: Vec<(String, Value)>,
 }
@@ -31,7 +31,8 @@ thread_local!(static NAMES: RefCell<Option<Names>> = const { RefCell::new(None) 
 /// [fetched](Graph::fetch).
 ///
 /// # Errors
-/// Within a loop, a branch, `vmap` or `jit` inside that function, where `x` has no one value.
+/// If it is called within a loop, a branch, `vmap` or `jit` inside the traced function, where `x`
+/// has no single value.
 ///
 /// ```
 /// # use polyad::{Graph, graph::{Values, named}, prelude::*};
@@ -73,8 +74,8 @@ fn collecting_names<T>(function: impl FnOnce() -> Result<T>) -> Result<(T, Vec<(
 }
 
 impl Graph {
-    /// The graph of `function`, which is called once, with the inputs and the variables together, and
-    /// returns the outputs.
+    /// Traces `function` into a graph. It is called once, with the inputs and the variables
+    /// together, and returns the outputs.
     ///
     /// The `inputs` are examples, of which only the dtypes and shapes are kept. As under `jit`, the
     /// function must branch and loop with `cond`, `while_loop` and `scan`.
@@ -155,7 +156,7 @@ pub(crate) fn result_port((name, outcome): (String, Outcome)) -> Port {
 }
 
 impl Traced {
-    /// A start for made-up names that none of the user's has.
+    /// A prefix for generated names, with which none of the user's names starts.
     pub(crate) fn unused_prefix(&self) -> String {
         let signs = |port: &Port| port.name.chars().take_while(|&c| c == '%').count();
         "%".repeat(1 + self.arguments.iter().chain(&self.results).map(signs).max().unwrap_or(0))

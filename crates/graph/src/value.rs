@@ -96,7 +96,7 @@ pub struct Values {
 }
 
 impl Values {
-    /// None at all.
+    /// An empty collection.
     pub fn new() -> Self {
         Self::default()
     }

@@ -5,7 +5,7 @@ use polyad_core::DType;
 use super::builder::{Builder, Tensor, common_shape};
 use crate::nodes::Attribute;
 
-/// The reciprocal tells the sign of a zero.
+/// Whether the sign bit is set. Adding the reciprocal reveals the sign of a zero.
 pub(super) fn signbit(b: &Builder, x: &Tensor) -> Tensor {
     b.with("Less", &b.binary("Add", x, &b.unary("Reciprocal", x)), 0.0)
 }
@@ -32,7 +32,7 @@ pub(super) fn hypot(b: &Builder, x: &Tensor, y: &Tensor) -> Tensor {
     b.replace(&length, &b.binary("Or", &is_x, &is_y), f64::INFINITY)
 }
 
-/// By squaring, as runtimes compute `Pow` in floats and lose the low bits.
+/// Raises by repeated squaring, since runtimes compute `Pow` in floats and lose the low bits.
 pub(super) fn integer_power(b: &Builder, base: &Tensor, exponent: &Tensor) -> Tensor {
     let (mut power, mut base, mut exponent) =
         (b.number(1.0, base.dtype), base.clone(), exponent.clone());
@@ -48,7 +48,8 @@ pub(super) fn shifted_left(b: &Builder, x: &Tensor, count: &Tensor) -> Tensor {
     shifted(b, x, count, "LEFT")
 }
 
-/// ONNX shifts only unsigned numbers, and flipping every bit makes a negative one so.
+/// ONNX shifts only unsigned numbers. So a negative number has its bits flipped before the shift,
+/// and flipped back after it.
 pub(super) fn shifted_right(b: &Builder, x: &Tensor, count: &Tensor) -> Tensor {
     let sign = b.with_first("Sub", 0.0, &b.cast(&b.with("Less", x, 0.0), x.dtype));
     b.binary("BitwiseXor", &shifted(b, &b.binary("BitwiseXor", x, &sign), count, "RIGHT"), &sign)
@@ -67,7 +68,7 @@ fn shifted(b: &Builder, x: &Tensor, count: &Tensor, direction: &str) -> Tensor {
 struct Division {
     quotient: Tensor,
     left: Tensor,
-    /// Where rounding down gives one less.
+    /// Where the quotient is one more than it would be if it were rounded down.
     is_above_floor: Tensor,
 }
 
@@ -79,7 +80,8 @@ fn divided(b: &Builder, x: &Tensor, y: &Tensor) -> Division {
             .typed(x.dtype, &common_shape(&[x, y]));
         quotient = b.binary("Div", &b.binary("Sub", x, &left), y);
     } else {
-        // Dividing by 0 or -1 can make a processor trap, and multiplying gives NumPy's answer.
+        // Dividing by 0 or -1 can make a processor trap. For those divisors, multiplying instead
+        // gives NumPy's answer.
         let is_trivial = b.binary("Equal", &b.unary("Sign", y), y);
         let divisor = b.replace(y, &is_trivial, 1.0);
         let whole = b.binary("Div", x, &divisor);
@@ -102,7 +104,8 @@ pub(super) fn floor_divide(b: &Builder, x: &Tensor, y: &Tensor) -> Tensor {
     if !x.dtype.is_inexact() {
         return floor;
     }
-    // The quotient is whole but for rounding, and NumPy takes a half down.
+    // The quotient is a whole number except for rounding error. NumPy rounds it to the nearest one,
+    // and an exact half down.
     let whole = b.unary("Floor", &floor);
     let is_short = b.with("Greater", &b.binary("Sub", &floor, &whole), 0.5);
     let floor = b.binary("Add", &whole, &b.cast(&is_short, x.dtype));

@@ -23,7 +23,7 @@ impl Exporter<'_> {
         )
     }
 
-    /// The body reads what stays fixed from around it.
+    /// A loop. Its body reads the loop-invariant inputs from the enclosing scope.
     pub(super) fn repetition(&self, node: &Loop, inputs: &[Name]) -> Result<Vec<Name>> {
         let (b, body, [fixed, sliced, state]) = (self.builder, &*node.body, node.split(inputs));
         let ports = self.ports(body, &body.outputs);

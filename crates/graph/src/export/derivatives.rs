@@ -1,4 +1,5 @@
-//! What changes a derivative and no value. ONNX has no such thing, so polyad's own functions mark it.
+//! Operations that change a derivative but not a value. ONNX has none, so polyad's own functions
+//! mark them.
 
 use std::sync::Arc;
 
@@ -14,7 +15,8 @@ use super::{Exporter, inexpressible};
 use crate::nodes::{Attribute, Function, Meaning};
 use crate::onnx::own;
 
-/// How many derivatives of a custom function are saved. Its rule may call it again, without end.
+/// How many orders of a custom function's derivative are saved. There must be a limit, since the
+/// rule may call the function again.
 pub(super) const ORDERS: usize = 2;
 
 const STOP_GRADIENT: &str = "stop_gradient";
@@ -27,9 +29,9 @@ pub(super) fn stopped_list(b: &Builder, list: &Name) -> Name {
     b.spelled_out(STOP_GRADIENT, [list], Vec::new(), |[same]| Ok(same))
 }
 
-/// `norms`, marked as those of `x`.
+/// `norms`, marked as the norms of `x` so that they get a norm's derivative.
 pub(super) fn norm(b: &Builder, norms: &Tensor, x: &Tensor, order: f64, axes: AxisSet) -> Tensor {
-    // An attribute's floats have only 32 bits.
+    // A float attribute has only 32 bits, so the order is saved as the bits of an `f64`.
     let order = ("order_bits", Attribute::Int(order.to_bits() as i64));
     let axes = ("axes", Attribute::Ints(axes.iter().map(|axis| axis as i64).collect()));
     b.spelled_out("norm", [&norms.name, &x.name], vec![order, axes], |[same, _]| Ok(same))
@@ -74,8 +76,9 @@ impl Exporter<'_> {
     }
 }
 
-/// From the `count` inputs of `op` and its outputs' cotangents, which have these `types`, the inputs'
-/// cotangents. That of an integer is zero.
+/// The function that takes the `count` inputs of `op` and the cotangents of its outputs, and
+/// returns the cotangents of the inputs. `types` are those of its arguments. An integer input's
+/// cotangent is zero.
 fn pullback(op: &Op, types: &[ArrayType], count: usize) -> Result<Captured<Vec<Array>>> {
     let pull = |arguments: &Vec<Array>| {
         let (inputs, cotangents) = arguments.split_at(count);

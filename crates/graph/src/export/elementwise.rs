@@ -111,7 +111,7 @@ pub(super) fn binary(b: &Builder, op: BinaryOp, operands: &[Tensor]) -> Option<T
     })
 }
 
-/// `operator` of the two, or the one that is not NaN.
+/// `operator` of `x` and `y`. Where one of them is NaN, the other.
 fn of_numbers(b: &Builder, operator: &str, x: &Tensor, y: &Tensor) -> Tensor {
     b.select(&is_nan(b, x), y, &b.select(&is_nan(b, y), x, &b.binary(operator, x, y)))
 }

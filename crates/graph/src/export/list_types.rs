@@ -1,6 +1,7 @@
 //! The type of each list's elements, which ONNX states and a program does not.
 //!
-//! Lists that flow into each other form a class, and whatever reads or writes one tells its type.
+//! Lists that flow into each other form a class, as in union-find. Any operation that reads or
+//! writes one of them gives the type of the whole class.
 
 use std::collections::HashMap;
 
@@ -14,9 +15,9 @@ type Place = (*const Program, Var);
 
 #[derive(Default)]
 pub(super) struct ListTypes {
-    /// Towards the list that stands for the class.
+    /// Links from each list towards the one that represents its class.
     parents: HashMap<Place, Place>,
-    /// The lists whose elements have been seen, and at the end their classes.
+    /// The type of the elements of each class, by the list that represents it.
     elements: HashMap<Place, ArrayType>,
 }
 

@@ -1,5 +1,5 @@
-//! Lists as ONNX's sequences. Those have no empty slots, so zeros fill the gaps, and a slot that was
-//! emptied holds an array of a shape that cannot be read.
+//! Lists as ONNX's sequences. A sequence has no empty slots, so zeros fill the gaps. A slot that
+//! was emptied holds an array of the wrong shape, so that reading it fails.
 
 use polyad_core::primitive::ArrayType;
 use polyad_core::{DType, Result};
@@ -12,7 +12,7 @@ use crate::Port;
 use crate::nodes::Attribute;
 use crate::onnx::code_of;
 
-/// It states no shape, which an emptied slot would not have.
+/// The type of a sequence of `element`. It states no shape, since an emptied slot has another one.
 pub(super) fn port(element: &ArrayType) -> Port {
     Port { is_sequence: true, dtype: Some(stored(element).dtype), ..Port::default() }
 }
@@ -23,7 +23,7 @@ fn stored(element: &ArrayType) -> ArrayType {
     ArrayType::new(dtype, &element.shape)
 }
 
-/// An element that has one dtype, in the other.
+/// Casts an element from the dtype of `from` to that of `to`.
 fn converted(b: &Builder, value: Name, from: &ArrayType, to: &ArrayType) -> Name {
     b.cast(&Tensor::new(value, from.clone()), to.dtype).name
 }
@@ -120,7 +120,8 @@ impl Sequences<'_> {
         b.require(&at, &b.binary("And", &is_below_end, &b.with("GreaterOrEqual", &at, 0.0)))
     }
 
-    /// Zeros lie past the end, which a cotangent may not reach.
+    /// The element at `at`. Past the end it is zeros, since a list of cotangents may be shorter
+    /// than its primal.
     fn get(&self, list: &Name, at: &Tensor) -> Result<Name> {
         let (b, element) = (self.b, Port::typed("", self.element.dtype, &self.element.shape));
         let read = || {
@@ -133,7 +134,7 @@ impl Sequences<'_> {
             .remove(0))
     }
 
-    /// The `changed` list, unless the position is past the end.
+    /// The list that `changed` gives, or `list` itself if `at` is past the end.
     fn change(&self, list: &Name, at: &Tensor, changed: &dyn Fn() -> Result<Name>) -> Result<Name> {
         let (is_within, ports) =
             (self.b.binary("Less", at, &self.len(list)), vec![port(self.element)]);
@@ -148,13 +149,13 @@ impl Sequences<'_> {
         self.b.op("SequenceErase", [&longer, &self.b.with("Add", at, 1.0)], [])
     }
 
-    /// With at least `len` slots.
+    /// The list, padded with zeros to at least `len` slots.
     fn extend(&self, list: &Name, len: &Tensor) -> Result<Name> {
         let missing = self.b.with("Max", &self.b.binary("Sub", len, &self.len(list)), 0.0);
         self.append(list, &missing, |_| self.b.zeros(self.element))
     }
 
-    /// With an `item` for each number below `count`.
+    /// The list, with `item(i)` appended for each `i` below `count`.
     fn append(
         &self,
         list: &Name,

@@ -22,11 +22,12 @@ use crate::nodes::Body;
 use crate::traced::Traced;
 use crate::{Port, Values};
 
-/// The first in which an average's window may be dilated.
+/// The operator set that is written: the first in which an average pool's window may be dilated.
 pub(crate) const OPSET: i64 = 19;
 
-/// The first `input_count` arguments are its inputs, and the others are left for initializers to
-/// give. The first `output_count` results are its outputs, and the others keep their names.
+/// The nodes of a traced graph. Its first `input_count` arguments become the body's inputs, and
+/// initializers will supply the rest. Its first `output_count` results become the outputs, and the
+/// rest are still given their names.
 pub(crate) fn body(traced: &Traced, input_count: usize, output_count: usize) -> Result<Body> {
     let (inputs, outputs) = (&traced.arguments[..input_count], &traced.results[..output_count]);
     traced.arguments.iter().chain(&traced.results).try_for_each(check_port)?;
@@ -122,7 +123,7 @@ impl Exporter<'_> {
         }])
     }
 
-    /// The types of some of a program's values, under no names.
+    /// Unnamed ports with the types of some of a program's values.
     fn ports(&self, program: &Program, vars: &[usize]) -> Vec<Port> {
         let port = |&var: &usize| match &program.types[var] {
             Type::Array(ty) => Port::typed("", ty.dtype, &ty.shape),
@@ -132,7 +133,7 @@ impl Exporter<'_> {
     }
 }
 
-/// The result, of type `ty`, unless ONNX has no way to compute it.
+/// The result of `op`, which has the type `ty`; `None` if ONNX has no way to compute it.
 fn array(b: &Builder, op: &ArrayOp, operands: &[Tensor], ty: &ArrayType) -> Result<Option<Name>> {
     if ty.size() == 0 && !matches!(op, ArrayOp::Factor(_) | ArrayOp::Sparse(_)) {
         return b.zeros(ty).map(Some);

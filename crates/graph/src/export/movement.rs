@@ -8,7 +8,7 @@ use crate::nodes::Attribute;
 
 pub(super) fn view(b: &Builder, x: &Tensor, view: &IndexMap) -> Tensor {
     let (shape, moving) = (view.shape(), view.moving_axes());
-    // The axis of the view that each moving axis of the source follows.
+    // For each axis of the source that the view moves along, the axis of the view that it follows.
     let followed =
         Vec::from_iter(view.coordinates().iter().filter(|c| c.step != 0).map(|c| c.axis));
     if followed.len() > moving.iter().count() {
@@ -71,14 +71,14 @@ fn written(b: &Builder, x: &Tensor, positions: &Tensor, values: &Tensor, add: bo
     b.op("ScatterElements", [&wide, &positions, &values], how).typed(wide.dtype, &x.shape)
 }
 
-/// An array as a matrix with a row for each place that its indices can name.
+/// An array as a matrix, with a row for each combination of indices into the indexed axes.
 struct Rows {
     matrix: Tensor,
-    /// The row of each place that they do name.
+    /// The row that each combination of the given indices picks.
     positions: Tensor,
     /// The indexed axes, and then the others.
     order: Vec<usize>,
-    /// The lengths of the others.
+    /// The lengths of the axes that are not indexed.
     rest: Vec<usize>,
 }
 
@@ -98,7 +98,7 @@ impl Rows {
         Self { matrix, positions: b.flatten(&positions), order, rest }
     }
 
-    /// The order of axes that moves the list of places from the front to `place`.
+    /// The order of axes that moves the axis of picked rows from the front to position `place`.
     fn placing(&self, place: usize) -> Vec<usize> {
         (1..=place).chain([0]).chain(place + 1..=self.rest.len()).collect()
     }

@@ -1,5 +1,5 @@
-//! Reductions, running totals and sorting. ONNX does not say what becomes of NaN in a maximum or a
-//! sort, so here it never meets one.
+//! Reductions, running totals and sorting. ONNX does not say how a maximum or a sort treats NaN, so
+//! NaN is replaced before it reaches one.
 
 use polyad_core::primitive::{CumulateOp, ReduceOp};
 use polyad_core::{AxisSet, DType};
@@ -7,7 +7,8 @@ use polyad_core::{AxisSet, DType};
 use super::builder::{Builder, Name, Tensor, int, ints, wrapping};
 use super::elementwise::is_nan;
 
-/// Runtimes add floats one after another, which from this many on loses digits in single precision.
+/// Runtimes add floats one after another. In single precision, that loses digits in a sum of this
+/// many terms or more.
 const LONG_SUM: usize = 1 << 12;
 
 fn count(x: &Tensor, axes: AxisSet) -> usize {
@@ -33,7 +34,7 @@ fn fold(b: &Builder, operator: &str, x: &Tensor, axes: AxisSet) -> Tensor {
     b.op(operator, [x, &b.lengths(axes.iter())], []).typed(x.dtype, &kept(x, axes))
 }
 
-/// [`fold`], which other runtimes are to compute as `write` does.
+/// As [`fold`], but other runtimes compute the nodes that `write` adds.
 fn fold_as(
     b: &Builder,
     operator: &str,
@@ -59,8 +60,9 @@ fn float_sum(b: &Builder, x: &Tensor, axes: AxisSet) -> Tensor {
     })
 }
 
-/// onnxruntime reduces integers as doubles, so it rounds past 2^53 and does not wrap around. Its
-/// running totals are exact. The terms were of the dtype `source`.
+/// Sums integers that originally had the dtype `source`. onnxruntime reduces integers as doubles,
+/// so it rounds past 2^53 and does not wrap around. Its running totals are exact, so they are used
+/// where the sum could be that large.
 fn integer_sum(b: &Builder, x: &Tensor, axes: AxisSet, source: DType) -> Tensor {
     let bits = if source == DType::Bool { 1 } else { 8 * source.itemsize() };
     let (len, room) = (count(x, axes), if x.dtype == DType::I64 { 53 } else { 31 });
@@ -73,7 +75,7 @@ fn integer_sum(b: &Builder, x: &Tensor, axes: AxisSet, source: DType) -> Tensor 
     })
 }
 
-/// Each round multiplies one half of a lane by the other.
+/// Multiplies the first half of each row by the second half, repeatedly, until one column is left.
 fn integer_product(b: &Builder, x: &Tensor, axes: AxisSet) -> Tensor {
     fold_as(b, "ReduceProd", x, axes, |x| {
         let mut factors = lanes(b, x, axes);
@@ -122,7 +124,7 @@ pub(super) fn reduced(
         let count = count();
         let centred =
             |x: &Tensor| filled(&b.binary("Sub", x, &b.binary("Div", &sum(x), &count)), 0.0);
-        // The second pass takes out what rounding the mean has left.
+        // The second pass removes the error that rounding the mean has left.
         let deviations = centred(&centred(&filled(x, 0.0)));
         let freedom = b.with("Sub", &count, correction);
         let freedom = b.replace(&freedom, &b.with("LessOrEqual", &freedom, 0.0), f64::NAN);
@@ -158,7 +160,8 @@ pub(super) fn reduced(
         ReduceOp::ArgMax => position(b, "ArgMax", x, axes),
         ReduceOp::Var(correction) => variance(correction),
         ReduceOp::Std(correction) => {
-            // The root's slope is infinite at zero, where that of `std` is zero.
+            // The square root's slope is infinite at zero, but the derivative of `std` must be zero
+            // there.
             let variance = variance(correction);
             let is_zero = b.with("Equal", &variance, 0.0);
             b.replace(&b.unary("Sqrt", &b.replace(&variance, &is_zero, 1.0)), &is_zero, 0.0)
@@ -166,7 +169,7 @@ pub(super) fn reduced(
     })
 }
 
-/// The first NaN wins.
+/// The position of the least or greatest value in each row, or of the first NaN if there is one.
 fn position(b: &Builder, operator: &str, x: &Tensor, axes: AxisSet) -> Tensor {
     let lanes = lanes(b, &ranked(b, x), axes);
     let find = |operator, x: &Tensor| {
@@ -185,7 +188,7 @@ pub(super) fn running(b: &Builder, op: CumulateOp, x: &Tensor, axis: usize) -> T
     if op == CumulateOp::Sum {
         return b.op("CumSum", [x, &b.integer(axis as i64)], []).typed(x.dtype, &x.shape);
     }
-    // Each round doubles the number of factors in a product (Hillis and Steele, 1986).
+    // Each step doubles the number of factors in a product (Hillis and Steele, 1986).
     let len = x.shape[axis];
     let reaches =
         std::iter::successors(Some(1), |reach| Some(2 * reach)).take_while(|&reach| reach < len);
@@ -201,7 +204,7 @@ fn along_lanes(b: &Builder, x: &Tensor, positions: &Tensor) -> Tensor {
         .typed(x.dtype, &positions.shape)
 }
 
-/// The first `count` of the positions that would sort each lane, stably. NaN is the greatest value.
+/// The first `count` of the positions that would sort each row, stably. NaN is the greatest value.
 pub(super) fn order(b: &Builder, x: &Tensor, descending: bool, count: usize) -> Tensor {
     let (x, last) = (ranked(b, x), x.shape.len() - 1);
     let first = |keys: &Tensor, count: usize| {

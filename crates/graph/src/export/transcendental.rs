@@ -8,7 +8,7 @@ use polyad_core::DType;
 use super::arithmetic::{copysign, signbit};
 use super::builder::{Builder, Tensor};
 
-/// Kahan's: dividing by `u - 1` undoes the rounding of `u = 1 + x`.
+/// Kahan's method: dividing by `u - 1` undoes the rounding of `u = 1 + x`.
 pub(super) fn log1p(b: &Builder, x: &Tensor) -> Tensor {
     let u = b.with("Add", x, 1.0);
     let rounded = b.with("Sub", &u, 1.0);
@@ -38,7 +38,9 @@ fn capped(b: &Builder, x: &Tensor, most: f64) -> Tensor {
     b.replace(x, &b.with("Greater", x, most), most)
 }
 
-/// That of a power of the base is a whole number. Subnormal numbers are too coarse to tell one.
+/// The logarithm to `base`. For an exact power of the base, it is exactly a whole number. Subnormal
+/// numbers are left out of that test, since they have too few digits to tell whether they are
+/// powers.
 pub(super) fn logarithm(b: &Builder, x: &Tensor, base: f64) -> Tensor {
     let near = b.with("Div", &b.unary("Log", x), base.ln());
     let whole = b.unary("Round", &near);
@@ -53,7 +55,7 @@ pub(super) fn logaddexp(b: &Builder, x: &Tensor, y: &Tensor) -> Tensor {
     b.binary("Add", &b.binary("Max", x, y), &log1p(b, &b.unary("Exp", &b.unary("Neg", &gap))))
 }
 
-/// onnxruntime's own is zero from -18 down.
+/// Written out, because onnxruntime's `Sigmoid` gives zero from -18 down.
 pub(super) fn sigmoid(b: &Builder, x: &Tensor) -> Tensor {
     b.unary("Reciprocal", &b.with("Add", &b.unary("Exp", &b.unary("Neg", x)), 1.0))
 }
@@ -71,8 +73,8 @@ pub(super) fn tan(b: &Builder, x: &Tensor) -> Tensor {
     b.binary("Div", &b.unary("Sin", x), &b.unary("Cos", x))
 }
 
-/// In double precision, the angle in single precision is turned by what it falls short. That is so
-/// little that it equals its tangent.
+/// In double precision, it takes the single-precision angle and adds the angle by which that falls
+/// short. The correction is so small that it equals its own tangent.
 pub(super) fn atan(b: &Builder, x: &Tensor) -> Tensor {
     if x.dtype != DType::F64 {
         return b.unary("Atan", x);
@@ -123,7 +125,8 @@ pub(super) fn sinh(b: &Builder, x: &Tensor) -> Tensor {
     copysign(b, &b.select(&is_large, &half_exp(b, x), &b.with("Mul", &twice, 0.5)), x)
 }
 
-/// `log(1 + excess)`, or `log(2 x)` where the two are equal and the first might overflow.
+/// `log(1 + excess)`. For a large `x` that might overflow, so it gives `log(2 x)`, which is then
+/// equal to it.
 fn area(b: &Builder, x: &Tensor, excess: &Tensor) -> Tensor {
     let far = b.with("Add", &b.unary("Log", x), LN_2);
     b.select(&b.with("Greater", x, 1e9), &far, &log1p(b, excess))
@@ -158,7 +161,8 @@ const FAR: f64 = 40.0;
 fn tail(b: &Builder, x: &Tensor, scale: f64) -> Tensor {
     let (step, terms) = if x.dtype == DType::F64 { (0.5, 12) } else { (0.7, 6) };
     let size = capped(b, &b.unary("Abs", x), FAR);
-    // The square of the first 12 bits is exact. An error in the exponent would grow with it.
+    // Splits off the first 12 bits, whose square is exact. A rounding error in the exponent would
+    // be magnified by `exp`, in proportion to the exponent.
     let high = b.with("Div", &b.unary("Floor", &b.with("Mul", &size, 64.0)), 64.0);
     let rest = b.binary("Mul", &b.binary("Sub", &size, &high), &b.binary("Add", &size, &high));
     let [most, rest] =

@@ -7,7 +7,7 @@ use super::builder::{Builder, Name, Tensor, int, ints, wrapping};
 use crate::Port;
 use crate::nodes::Attribute;
 
-/// The most axes of space that onnxruntime pools over.
+/// The most spatial axes that onnxruntime pools over.
 const MOST_POOLED_AXES: usize = 3;
 
 /// Windows, and the shape of the result.
@@ -48,7 +48,8 @@ impl Sliding<'_> {
         self.axes.iter().map(|window| window.taps).product()
     }
 
-    /// onnxruntime's poolings take no margin that is as long as the window, so they are given none.
+    /// `x` with its padding added. onnxruntime's pooling refuses padding as long as the window, so
+    /// padding is always a node of its own.
     fn padded(&self, x: &Tensor, filler: f64) -> Tensor {
         if self.margins(0).chain(self.margins(1)).all(|margin| margin == 0) {
             return x.clone();
@@ -60,8 +61,9 @@ impl Sliding<'_> {
         b.op("Pad", [x, &all, &b.number(filler, x.dtype)], []).typed(x.dtype, &shape)
     }
 
-    /// A loop that `join`s a term for each tap, for where onnxruntime has no kernel. A `term` is made
-    /// from the tap's number, and from the elements of the padded `x` that it reads.
+    /// A loop over the kernel offsets that combines a term for each by the operator `join`. It is
+    /// for cases that onnxruntime has no kernel for. `term` takes the offset's number, and the
+    /// elements of the padded `x` at that offset.
     fn fold_taps(
         &self,
         x: &Tensor,
@@ -123,7 +125,7 @@ impl Sliding<'_> {
         self.b.node(operator, &[x], self.attributes(), 1).remove(0).typed(x.dtype, self.shape)
     }
 
-    /// [`pool`](Self::pool), which other runtimes are to compute as `write` does.
+    /// As [`pool`](Self::pool), but other runtimes compute the nodes that `write` adds.
     fn pool_as(
         &self,
         operator: &str,
@@ -160,11 +162,12 @@ impl Sliding<'_> {
             });
         }
         if !is_float {
-            // The operator takes only floats, and a double holds each of these exactly.
+            // The operator takes only floats, and a double holds each of these integers exactly.
             return self.pool("MaxPool", &b.cast(&padded, DType::F64));
         }
         self.pool_as("MaxPool", &padded, |x| {
-            // onnxruntime passes over NaN, and gives nothing less than the least finite number.
+            // onnxruntime's `MaxPool` skips NaN, and never gives less than the least finite number.
+            // A second pool finds the windows that should give NaN or minus infinity.
             let is_number = b.cast(&b.with("Greater", x, least), x.dtype);
             let kinds = self.pool("MaxPool", &b.replace(&is_number, &b.unary("IsNaN", x), 2.0));
             let peaks = b.replace(&self.pool("MaxPool", x), &b.with("Equal", &kinds, 0.0), least);

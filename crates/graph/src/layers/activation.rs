@@ -1,4 +1,5 @@
-//! Activation functions. Each but `thresholded` keeps NaN, and each has a finite derivative wherever it is finite.
+//! Activation functions. All except `thresholded` keep NaN, and each has a finite derivative
+//! wherever its value is finite.
 
 use polyad_array::{Array, keep};
 use polyad_core::Result;
@@ -49,7 +50,7 @@ pub(crate) fn swish(x: &Array, steepness: f64) -> Result<Array> {
     precisely(x, |x| x.multiply(x.multiply(steepness)?.sigmoid()?))
 }
 
-/// [`Array::log_softmax`], which also keeps the digits of a chance that is nearly 1, as a loss needs.
+/// [`Array::log_softmax`], but accurate also for a probability that is nearly 1, as a loss needs.
 pub(crate) fn log_softmax(x: &Array, axis: usize) -> Result<Array> {
     if x.size() == 0 {
         return x.log_softmax(axis);

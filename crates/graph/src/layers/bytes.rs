@@ -29,7 +29,7 @@ pub(crate) fn check_len(found: u128, needed: u128, dtype: DType, shape: &[usize]
     Ok(())
 }
 
-/// Reverses the bytes of each number, on a machine that is not little-endian as the files are.
+/// Files are little-endian, so on a big-endian machine this reverses the bytes of each number.
 fn match_byte_order(bytes: &mut [u8], dtype: DType) {
     if cfg!(target_endian = "big") {
         bytes.chunks_exact_mut(dtype.to_real().itemsize()).for_each(<[u8]>::reverse);
@@ -58,7 +58,8 @@ pub(crate) fn from_little_endian(data: &[u8], dtype: DType, shape: &[usize]) -> 
     })
 }
 
-/// The first `width` bytes of each of a list's numbers, in which files keep the narrower dtypes.
+/// The elements of `dtype`, as bytes, from a list of `numbers`. Files store narrow dtypes in wider
+/// numbers, so only the low bytes of each are kept.
 pub(crate) fn narrowed<T: Copy, const N: usize>(
     numbers: &[T],
     little_endian: fn(T) -> [u8; N],

@@ -23,7 +23,8 @@ pub(crate) fn split(x: &Array, lengths: &[usize], axis: usize) -> Result<Vec<Arr
     lengths.iter().map(piece).collect()
 }
 
-/// `x` with margins, of which a negative one cuts. They hold `filler` if there is one.
+/// `x` with margins added; a negative margin cuts instead. Constant margins hold `filler`, if it is
+/// given.
 pub(crate) fn pad(
     x: &Array,
     margins: &[[i64; 2]],
@@ -55,7 +56,8 @@ pub(crate) fn pad(
     Ok(filled)
 }
 
-/// The index on each axis, from the last axis of `tuples`, which has at most `most`.
+/// Splits index `tuples`, which lie along the last axis, into an index array for each axis. A tuple
+/// may have at most `most` entries.
 fn components(tuples: &Array, most: usize) -> Result<Vec<Array>> {
     if tuples.shape().last().is_none_or(|&len| len > most) {
         bail!(Shape, "run", "indices of shape {} do not fit {most} axes", Tuple(tuples.shape()));
@@ -63,7 +65,8 @@ fn components(tuples: &Array, most: usize) -> Result<Vec<Array>> {
     raw::to_indices("run", tuples)?.unstack(-1)
 }
 
-/// The sub-arrays at the index `tuples`, within each position of the first `batched` axes of both.
+/// The sub-arrays of `x` at the index `tuples`. The first `batched` axes of both are batch axes,
+/// and each tuple indexes within its own batch element.
 pub(crate) fn gather_tuples(x: &Array, tuples: &Array, batched: usize) -> Result<Array> {
     let batch = x.shape().get(..batched).filter(|_| batched < tuples.ndim());
     let Some(batch) = batch.filter(|batch| tuples.shape().starts_with(batch)) else {
@@ -78,7 +81,7 @@ pub(crate) fn gather_tuples(x: &Array, tuples: &Array, batched: usize) -> Result
     picked.broadcast_to(&[list, &x.shape()[indices.len()..]].concat())
 }
 
-/// What becomes of the values that go to one place, and of the one that is there.
+/// How a scatter combines the updates for one position with the value that is already there.
 #[derive(Clone, Copy)]
 pub(crate) enum Merge {
     Last,
@@ -156,7 +159,8 @@ pub(crate) fn one_hot<'a>(
     indices.expand_dims(axis)?.equal(positions)?.select(on, off)
 }
 
-/// The first `lengths[i]` steps along `time` reversed, for each `i` along `batch`.
+/// For each `i` along the axis `batch`, reverses the first `lengths[i]` steps along the axis
+/// `time`.
 pub(crate) fn reverse_sequences(
     x: &Array,
     lengths: &Array,
@@ -173,8 +177,9 @@ pub(crate) fn reverse_sequences(
     x.take_along_axis(&sources, time as isize)
 }
 
-/// Moves squares of `side` from the channels of `(batch, channels, height, width)` into space. The
-/// channels count within the square last if `is_square_last`, and otherwise first.
+/// Moves blocks of `side` by `side` from the channels of `(batch, channels, height, width)` into
+/// the spatial axes. If `is_square_last`, the position within a block varies fastest along the
+/// channels, and otherwise slowest.
 pub(crate) fn depth_to_space(x: &Array, side: usize, is_square_last: bool) -> Result<Array> {
     let [batch, channels, height, width] = image_shape(x)?;
     let channels = channels / (side * side);

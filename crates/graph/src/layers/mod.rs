@@ -1,4 +1,5 @@
-//! What the operators of both formats are made of, in ordinary operations.
+//! The building blocks that ONNX's and TensorFlow's operators share, written in ordinary
+//! operations.
 
 pub(crate) mod activation;
 pub(crate) mod bytes;

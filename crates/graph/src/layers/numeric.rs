@@ -10,7 +10,8 @@ pub(crate) fn widened(x: &Array) -> Result<Array> {
     if x.dtype().is_inexact() { x.astype(x.dtype().promote(DType::F32)) } else { Ok(x.clone()) }
 }
 
-/// A formula of `x` that rounds to its dtype only once, at the end.
+/// Computes `formula` of `x` in at least single precision, and rounds to the dtype of `x` only at
+/// the end.
 pub(crate) fn precisely(x: &Array, formula: impl FnOnce(&Array) -> Result<Array>) -> Result<Array> {
     formula(&widened(x)?)?.astype(x.dtype())
 }
@@ -39,7 +40,7 @@ pub(crate) fn truncated_remainder(a: &Array, b: &Array) -> Result<Array> {
     is_rounded_away(a, b, &left)?.select(left.subtract(b)?, &left)
 }
 
-/// The quotient, which of integers is rounded towards zero.
+/// The quotient. For integers, it is rounded towards zero.
 pub(crate) fn quotient(a: &Array, b: &Array) -> Result<Array> {
     if a.dtype().is_inexact() {
         return a.divide(b);
@@ -48,13 +49,14 @@ pub(crate) fn quotient(a: &Array, b: &Array) -> Result<Array> {
     floor.add(is_rounded_away(a, b, &a.remainder(b)?)?.astype(floor.dtype())?)
 }
 
-/// Whether rounding `a / b` down, which leaves `left`, takes it further from zero.
+/// Whether rounding `a / b` down moves it away from zero, given the remainder `left`.
 fn is_rounded_away(a: &Array, b: &Array, left: &Array) -> Result<Array> {
     left.not_equal(0)?.logical_and(a.less(0)?.logical_xor(b.less(0)?)?)
 }
 
-/// `start, start + step, ...` up to `stop`, in the dtype of `start`. Floats are counted in at least
-/// the `precision`, which decides whether one that nearly reaches `stop` is among them.
+/// `start, start + step, ...` up to `stop`, in the dtype of `start`. For floats, the count is
+/// computed in at least `precision`. That decides whether a value that nearly reaches `stop` is
+/// included.
 pub(crate) fn range(start: &Array, stop: &Array, step: &Array, precision: DType) -> Result<Array> {
     let len = if start.dtype().is_integer() {
         let [start, stop, step] = [start, stop, step].map(|x| x.astype(DType::I64)?.item::<i64>());
@@ -74,7 +76,7 @@ pub(crate) fn range(start: &Array, stop: &Array, step: &Array, precision: DType)
     })
 }
 
-/// The dtype's least value, or else its greatest.
+/// The dtype's least value if `is_least`, and otherwise its greatest.
 pub(crate) fn extreme(dtype: DType, is_least: bool) -> Result<Array> {
     match dtype.integer_range() {
         Some(range) => Array::full(&[], *if is_least { range.start() } else { range.end() }, dtype),
@@ -83,7 +85,8 @@ pub(crate) fn extreme(dtype: DType, is_least: bool) -> Result<Array> {
     }
 }
 
-/// The greatest values, or else the least. Of no elements, that is the opposite extreme.
+/// The greatest values if `is_greatest`, and otherwise the least. With no elements, the greatest is
+/// the dtype's least value, and the other way round.
 pub(crate) fn peak(x: &Array, how: Reduction, is_greatest: bool) -> Result<Array> {
     if x.size() == 0 {
         return extreme(x.dtype(), is_greatest)?.broadcast_to(x.sum(how)?.shape());
@@ -91,7 +94,7 @@ pub(crate) fn peak(x: &Array, how: Reduction, is_greatest: bool) -> Result<Array
     if is_greatest { x.max(how) } else { x.min(how) }
 }
 
-/// The mean, which of integers is rounded towards zero.
+/// The mean. For integers, it is rounded towards zero.
 pub(crate) fn mean(x: &Array, how: Reduction) -> Result<Array> {
     if x.dtype().is_inexact() {
         return x.mean(how);
@@ -120,7 +123,7 @@ pub(crate) fn root(powers: &Array, order: f64) -> Result<Array> {
     is_zero.select(0, is_zero.select(1, powers)?.pow(order.recip())?)
 }
 
-/// The mean and the variance over `axes`, which stay.
+/// The mean and the variance over `axes`, which are kept with length one.
 pub(crate) fn moments(x: &Array, axes: &[usize]) -> Result<(Array, Array)> {
     let mean = x.mean(over(axes).keepdims(true))?;
     let variance = x.subtract(&mean)?.square()?.mean(over(axes).keepdims(true))?;
@@ -133,7 +136,8 @@ pub(crate) fn along(vector: &Array, axis: usize, rank: usize) -> Result<Array> {
     vector.reshape(&[-1])?.slice(&[vec![Index::from(..)], vec![Index::NewAxis; trailing]].concat())
 }
 
-/// `x` normalised by `[mean, variance]`, and then given `[scale, shift]`. All are vectors along `axis`.
+/// `x` normalised by `[mean, variance]`, and then scaled and shifted by `[scale, shift]`. All four
+/// are vectors along `axis`.
 pub(crate) fn batch_norm(
     x: &Array,
     axis: usize,

@@ -1,4 +1,4 @@
-//! Reading an array between its elements.
+//! Interpolating between an array's elements.
 
 use polyad_array::{Array, keep};
 use polyad_core::{DType, Result};
@@ -10,12 +10,12 @@ use super::numeric::along;
 #[derive(Clone, Copy)]
 pub(crate) enum Filter {
     Linear,
-    /// Keys's (1981), with his parameter `a`.
+    /// The cubic filter of Keys (1981), with its parameter `a`.
     Cubic(f64),
 }
 
 impl Filter {
-    /// The distance from which on the weight is zero.
+    /// The distance at and beyond which the weight is zero.
     pub(crate) fn radius(self) -> usize {
         if let Self::Linear = self { 1 } else { 2 }
     }
@@ -35,10 +35,10 @@ pub(crate) fn nearest(x: &Array, axis: usize, positions: &Array) -> Result<Array
     x.take(&positions.clip(0.0, last)?.astype(DType::I64)?, axis as isize)
 }
 
-/// The floats of `x` at a vector of `F64` `positions` along `axis`.
+/// Interpolates the floats of `x` along `axis`, at a vector of `F64` `positions`.
 ///
-/// The filter is widened by `1 / scale`, which is at most 1. The ends repeat, unless what is outside
-/// is to be left out.
+/// The filter is widened by the factor `1 / scale`, where `scale` is at most 1. Beyond the ends of
+/// the axis the edge values repeat, unless `leaves_out` is set: then those positions get no weight.
 pub(crate) fn interpolated(
     x: &Array,
     axis: usize,
@@ -59,7 +59,8 @@ pub(crate) fn interpolated(
     nearest(x, axis, &taps)?.multiply(weights.reshape(&shape)?)?.sum(axis)
 }
 
-/// `outside` in place of the results along `axis` whose `positions` are not on an axis of `len`.
+/// Replaces with `outside` each result along `axis` whose position lies outside an axis of length
+/// `len`.
 pub(crate) fn within(
     x: &Array,
     axis: usize,

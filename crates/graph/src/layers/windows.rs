@@ -7,7 +7,7 @@ use polyad_core::{Result, Tuple, bail};
 
 use super::indexing::pad;
 
-/// The lengths of the axes of space.
+/// The lengths of the spatial axes.
 pub(crate) fn space(x: &Array) -> Result<&[usize]> {
     match x.shape() {
         [_, _, space @ ..] if !space.is_empty() => Ok(space),
@@ -15,7 +15,8 @@ pub(crate) fn space(x: &Array) -> Result<&[usize]> {
     }
 }
 
-/// The margins that give a place for each stride of an axis of `len`. An odd one out goes last.
+/// "Same" padding: the margins that give one output position for each stride along an axis of
+/// length `len`. If their total is odd, the extra element goes at the end.
 pub(crate) fn same_margins(window: &Window, len: usize) -> [usize; 2] {
     let last_start = len.saturating_sub(1) / window.stride.max(1) * window.stride;
     let total = last_start.saturating_add(window.reach()).saturating_add(1).saturating_sub(len);
@@ -45,7 +46,7 @@ pub(crate) fn pooling(windows: &[Window]) -> Pooling {
 }
 
 /// The transpose of a convolution with these `windows` over axes of `lengths`. The weights are
-/// `(channels of x, results / groups, taps...)`.
+/// `(channels of x, results / groups, kernel...)`.
 pub(crate) fn conv_transpose(
     x: &Array,
     weights: &Array,
@@ -79,7 +80,8 @@ pub(crate) fn conv_transpose(
     conv(&padded, &turned, groups, &Vec::from_iter(windows.iter().map(plain)))
 }
 
-/// For each place of `window` on an axis of `len`, where its taps are in the padded axis.
+/// For each output position of `window` on an axis of length `len`, the positions in the padded
+/// axis that its kernel offsets read.
 pub(crate) fn tap_positions(window: &Window, len: usize) -> Result<Array> {
     let starts = super::indexing::iota(window.places("run", len)?)?.multiply(window.stride)?;
     starts.expand_dims(1)?.add(super::indexing::iota(window.taps)?.multiply(window.dilation)?)

@@ -28,14 +28,14 @@ pub(crate) struct Body {
     /// Each comes after those that it needs.
     pub nodes: Vec<Arc<Node>>,
     pub outputs: Vec<Port>,
-    /// The names that it takes from the bodies around it.
+    /// The names that it reads from the enclosing bodies.
     pub free: Vec<String>,
-    /// The way to the outputs.
+    /// The nodes that the outputs need, in order.
     pub schedule: Schedule,
-    /// For each output, the input that it only passes on, if it does.
+    /// For each output, the input that it passes on unchanged, if there is one.
     pub passed_on: Vec<Option<usize>>,
     depth: usize,
-    /// What counts towards [`MOST_NODES`].
+    /// Its count of nodes and edges, which [`MOST_NODES`] limits.
     pub size: usize,
 }
 
@@ -77,7 +77,7 @@ impl Body {
         Ok(Self { inputs, constants, nodes, outputs, free, schedule, passed_on, depth, size })
     }
 
-    /// With only those `nodes` that the outputs need.
+    /// A body with only those of the `nodes` that the outputs need.
     pub(crate) fn pruned(
         inputs: Vec<Port>,
         nodes: Vec<Arc<Node>>,
@@ -109,7 +109,7 @@ fn passed_on(inputs: &[Port], nodes: &[Arc<Node>], outputs: &[Port]) -> Vec<Opti
     outputs.iter().map(|port| sources.get(port.name()).copied()).collect()
 }
 
-/// The nodes, each after those that it needs, and otherwise as they were.
+/// Sorts the nodes so that each comes after those that it needs, and otherwise keeps their order.
 pub(crate) fn in_order(nodes: Vec<Arc<Node>>) -> Result<Vec<Arc<Node>>> {
     #[derive(Clone, Copy, PartialEq)]
     enum State {
@@ -121,7 +121,8 @@ pub(crate) fn in_order(nodes: Vec<Arc<Node>>) -> Result<Vec<Arc<Node>>> {
         nodes.iter().enumerate().flat_map(|(at, node)| node.results().zip(std::iter::repeat(at)));
     let givers: HashMap<_, _> = results.collect();
     let (mut states, mut order) = (vec![State::New; nodes.len()], Vec::with_capacity(nodes.len()));
-    // A chain of nodes can be longer than the call stack is deep.
+    // This search keeps a stack of its own, since recursing along a long chain of nodes could
+    // overflow the call stack.
     let mut path = Vec::new();
     for first in 0..nodes.len() {
         let mut next = Some(first);

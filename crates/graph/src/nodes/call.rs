@@ -10,7 +10,8 @@ use crate::Value;
 /// The greatest stride, margin or count, so that no product of two overflows.
 const LONGEST: i64 = i32::MAX as i64;
 
-/// No shape, list of axes or split comes near this length, but a broadcast could be far longer.
+/// The most numbers in a list that is read from an input. No real shape, list of axes or split
+/// comes near it, but a broadcast input could be far longer.
 pub(crate) const MOST_LISTED: usize = 1 << 24;
 
 pub(crate) struct Call<'a> {
@@ -67,7 +68,7 @@ impl Call<'_> {
         Ok((array, shape))
     }
 
-    /// An input of one element, without axes.
+    /// An input that has one element, as a 0-d array.
     pub(crate) fn scalar(&self, at: usize) -> Result<Array> {
         self.array(at)?.reshape(&[0_usize; 0])
     }
@@ -104,7 +105,7 @@ impl Call<'_> {
         self.numbers(at)?.into_iter().map(|len| length("a length", len)).collect()
     }
 
-    /// An input, or the attribute that it was in older versions.
+    /// The integers in input `at`, or in the attribute `name` that held them in older versions.
     pub(crate) fn numbers_or_attribute(&self, at: usize, name: &str) -> Result<Option<Vec<i64>>> {
         match (self.optional(at)?, self.ints(name)?) {
             (Some(_), Some(_)) => {
@@ -127,7 +128,8 @@ impl<'a> Call<'a> {
         self.scope.attribute(self.node, name)
     }
 
-    /// What `read` makes of an attribute, which must be of the `kind` that it takes.
+    /// The attribute `name`, converted by `read`. If `read` refuses it, the error says that it must
+    /// be `kind`.
     fn read<T>(
         &self,
         name: &str,
@@ -181,7 +183,7 @@ impl<'a> Call<'a> {
         )
     }
 
-    /// So many lengths, each `default` if the attribute is missing.
+    /// An attribute of `count` lengths. If it is missing, each is `default`.
     pub(crate) fn lengths(
         &self,
         name: &str,

@@ -15,9 +15,10 @@ pub(crate) fn choose(call: &Call, condition: &Array, arguments: &[Value]) -> Res
     cond(condition, || branch("then_branch"), || branch("else_branch"))
 }
 
-/// [`while_loop`], except that where it is not traced the state may change shape.
+/// [`while_loop`], except that the state may change shape when the loop is not traced.
 ///
-/// What is `fixed` stays out of a traced loop's state, so that a constant is still one inside.
+/// The values that `is_fixed` marks are kept out of a traced loop's state, so that a constant is
+/// still a constant inside the body.
 pub(crate) fn repeat(
     mut goes_on: impl FnMut(&[Value]) -> Result<Array>,
     mut body: impl FnMut(Vec<Value>) -> Result<Vec<Value>>,

@@ -1,4 +1,4 @@
-//! One use of an operator.
+//! A node of a model: one use of an operator.
 
 use std::fmt;
 use std::sync::Arc;
@@ -11,12 +11,12 @@ use crate::Port;
 #[derive(Clone, Default)]
 pub(crate) struct Node {
     pub name: String,
-    /// As the file spells it.
+    /// The operator's name, as the file spells it.
     pub operator: String,
-    /// That of the ONNX operator set.
+    /// The version of the ONNX operator set.
     pub version: i64,
     pub action: Action,
-    /// Among these and the outputs, an empty name stands for one that is left out.
+    /// Here and in `outputs`, an empty name stands for a value that is left out.
     pub inputs: Vec<String>,
     pub outputs: Vec<String>,
     /// Values that it waits for but does not read.
@@ -26,7 +26,7 @@ pub(crate) struct Node {
 
 #[derive(Clone, Default)]
 pub(crate) enum Action {
-    /// The node is only to be written, or else to be replaced by others.
+    /// The node never runs: it is only written to a file, or is replaced by other nodes.
     #[default]
     None,
     Operator(&'static Operator),
@@ -45,15 +45,16 @@ pub(crate) struct Function {
     pub meaning: Meaning,
 }
 
-/// What polyad knows of a function beyond its body, because it wrote the function itself.
+/// What polyad knows about a function beyond its body, if polyad wrote the function itself.
 #[derive(Default)]
 pub(crate) enum Meaning {
     #[default]
     Plain,
-    /// The body spells out this operator for other runtimes, and here the operator runs instead.
+    /// The body spells out this operator for other runtimes. polyad runs the operator instead of
+    /// the body.
     Operator(&'static Operator),
-    /// It has a derivative of its own. If that could be saved, it is a function of the inputs and
-    /// the outputs' cotangents, which gives the inputs' cotangents.
+    /// It has a custom derivative. If that could be saved, it is the function here, which takes the
+    /// inputs and the outputs' cotangents and returns the inputs' cotangents.
     Custom(Option<Arc<Function>>),
 }
 
@@ -69,7 +70,8 @@ pub(crate) enum Attribute {
     Body(Arc<Body>),
     /// A type, or only a shape.
     Type(Port),
-    /// Whatever the enclosing function was given for this parameter, with the file's code for its type.
+    /// Refers to this parameter of the enclosing function. The number is the file's code for the
+    /// attribute's type.
     Reference(String, i32),
 }
 
@@ -110,7 +112,7 @@ impl Node {
         present(self.inputs.iter().chain(&self.after).chain(captured))
     }
 
-    /// The names that it gives values.
+    /// The names of the values that it computes.
     pub(crate) fn results(&self) -> impl Iterator<Item = &str> {
         present(self.outputs.iter())
     }

@@ -1,4 +1,4 @@
-//! The rows of a format's table of operators, and what to say of nodes that fit none.
+//! A format's table of operators, and the report of nodes that the table does not support.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -13,7 +13,7 @@ use crate::show::listed;
 pub(crate) const ANY: usize = usize::MAX;
 
 pub(crate) struct Operator {
-    /// Its names, with spaces between them; so also the attributes and the outputs.
+    /// Its names, separated by spaces. `attributes` and `outputs` are listed in the same way.
     names: &'static str,
     most_inputs: usize,
     attributes: &'static str,
@@ -41,7 +41,7 @@ pub(crate) const fn one(
     Operator::new(names, most_inputs, attributes, Evaluate::One(evaluate))
 }
 
-/// An operator that gives any values.
+/// An operator that gives any number of values, of any kind.
 pub(crate) const fn many(
     names: &'static str,
     most_inputs: usize,
@@ -51,7 +51,7 @@ pub(crate) const fn many(
     Operator::new(names, most_inputs, attributes, Evaluate::Many(evaluate))
 }
 
-/// What an operator that gives [`many`] arrays returns.
+/// Wraps arrays as the result of an operator that gives [`many`] values.
 pub(crate) fn outputs(arrays: impl IntoIterator<Item = Array>) -> Result<Vec<Value>> {
     Ok(arrays.into_iter().map(Value::Array).collect())
 }
@@ -86,7 +86,7 @@ impl Operator {
         Self { outputs, ..self }
     }
 
-    /// It reads or changes a [`Resource`](super::Resource).
+    /// Marks an operator that reads or changes a [`Resource`](super::Resource).
     pub(crate) const fn with_state(self) -> Self {
         Self { has_state: true, ..self }
     }
@@ -96,7 +96,7 @@ impl Operator {
 pub(crate) struct Table(HashMap<&'static str, &'static Operator>);
 
 impl Table {
-    /// Where two families have a name, the later one's operator stays.
+    /// If two families have an operator of the same name, the later one wins.
     pub(crate) fn new(families: &[&'static [Operator]]) -> Self {
         let operators = families.iter().copied().flatten();
         Self(operators.flat_map(|row| row.names.split(' ').map(move |name| (name, row))).collect())
@@ -107,7 +107,7 @@ impl Table {
     }
 }
 
-/// All that is not supported in a model, with the nodes that have it.
+/// Each thing in a model that is not supported, with the nodes that use it.
 #[derive(Default)]
 pub(crate) struct Refusals(BTreeMap<String, Vec<String>>);
 

@@ -1,4 +1,4 @@
-//! Which nodes some values need, and when each value can be let go.
+//! Which nodes are needed to compute some values, and when each value can be freed.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -8,19 +8,19 @@ use super::Node;
 #[derive(Default)]
 pub(crate) struct Schedule {
     pub steps: Vec<Step>,
-    /// The names that no step gives.
+    /// The names that it needs from outside, because no step computes them.
     pub needs: Vec<String>,
 }
 
 pub(crate) struct Step {
     pub node: Arc<Node>,
-    /// The names that nothing needs after this.
+    /// The values that no later step needs.
     pub spent: Vec<String>,
 }
 
 impl Schedule {
-    /// The way to the `wanted` values through `nodes`, which are in order. No node is run for the sake
-    /// of a value that is `given`.
+    /// Schedules those of `nodes`, which must be in order, that the `wanted` values need. No node
+    /// is run just to compute a value that is `given`.
     pub(crate) fn new(
         nodes: &[Arc<Node>],
         wanted: &[impl AsRef<str>],

@@ -15,7 +15,8 @@ pub(crate) type Resources = RefCell<Vec<Resource>>;
 
 pub(crate) struct Resource {
     pub list: TensorArray,
-    /// If it sums the gradients of another: that one's number, and who asked for them.
+    /// If it sums the gradients of another resource: that resource's number, and the `source` that
+    /// asked for them.
     pub gradient_of: Option<(usize, String)>,
 }
 
@@ -46,7 +47,7 @@ impl<'a> Scope<'a> {
             let results = self.evaluate(&step.node).map_err(|error| error.about(&step.node))?;
             step.spent.iter().for_each(|name| _ = self.values.remove(name.as_str()));
             for (name, result) in step.node.outputs.iter().zip(results) {
-                // A value that was fed stays.
+                // A value that was fed is not overwritten.
                 self.values.entry(name).or_insert(result);
             }
         }

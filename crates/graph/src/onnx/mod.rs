@@ -19,7 +19,7 @@ const NEWEST_OPSET: i64 = 29;
 pub(crate) struct Header(Box<proto::Model>);
 
 impl Header {
-    /// That of a model that polyad makes.
+    /// The header of a model that polyad makes.
     pub(crate) fn of_opset(version: i64) -> Self {
         Self(Box::new(proto::Model {
             ir_version: 9,

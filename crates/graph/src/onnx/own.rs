@@ -16,7 +16,7 @@ use crate::nodes::{Call, Operator, Table, many, one};
 
 pub(crate) const DOMAIN: &str = "polyad";
 pub(crate) const VERSION: i64 = 1;
-/// What a function with a derivative of its own stands for.
+/// The operation that a function with a custom derivative stands for.
 pub(crate) const CUSTOM: &str = "custom_vjp";
 
 /// The name of a function that stands for an `operation`: one of this module's, or an ONNX operator.

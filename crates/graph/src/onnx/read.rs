@@ -56,7 +56,7 @@ fn key<'a>(domain: &'a str, name: &'a str, overload: &'a str) -> Key<'a> {
 struct Reader<'a> {
     tensors: Tensors<'a>,
     definitions: HashMap<Key<'a>, &'a proto::Function>,
-    /// `None` while it is being read.
+    /// The functions that have been read. An entry is `None` while its function is being read.
     functions: HashMap<Key<'a>, Option<Arc<Function>>>,
     refusals: Refusals,
 }
@@ -96,7 +96,8 @@ impl<'a> Reader<'a> {
         };
         match typed() {
             Ok((inputs, constants, outputs)) => Body::new(inputs, constants, nodes, outputs),
-            // The operators that are missing explain a missing dtype, and say more.
+            // If there are unsupported operators, report those: they explain an unsupported dtype,
+            // and say more.
             Err(error) => std::mem::take(&mut self.refusals).into_result().and(Err(error)),
         }
     }

@@ -101,7 +101,8 @@ impl Tensors<'_> {
         from_little_endian(&listed?, dtype, &shape)
     }
 
-    /// The file that `entries` name, at the tensor's start, and how many of its bytes are the tensor's.
+    /// Opens the file that `entries` name, positioned at the tensor's start. Also gives how many of
+    /// its bytes belong to the tensor.
     fn open(&self, entries: &[proto::Entry], needed: u128) -> Result<(File, u128)> {
         let find = |key| entries.iter().find(|entry| entry.key == key).map(|entry| &entry.value);
         let number = |key| {
@@ -122,8 +123,8 @@ impl Tensors<'_> {
 
     /// The plain file at `location` in the model's folder.
     ///
-    /// Links are followed, but must end within that folder. If the model is itself a link, as in
-    /// Hugging Face's cache, they may also end beside the file that it leads to.
+    /// Links are followed, but must lead to a file within that folder. If the model is itself a
+    /// link, as in Hugging Face's cache, they may also lead to a file beside the model's real file.
     fn locate(&self, location: &str) -> Result<PathBuf> {
         let Some(model) = self.model else {
             bail!(Format, "load", "a stream has no folder"; "load the model by its path");

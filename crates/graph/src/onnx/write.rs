@@ -81,7 +81,7 @@ impl Writer {
 
     fn node(&mut self, node: &Node) -> Result<proto::Node> {
         let attributes = node.attributes.iter().map(|(name, value)| match (name.as_str(), value) {
-            // Loading has made it dense.
+            // Loading made the sparse value dense.
             ("sparse_value", Attribute::Array(_)) if node.operator == "Constant" => {
                 self.attribute("value", value)
             }

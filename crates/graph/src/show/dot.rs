@@ -30,10 +30,11 @@ impl Graph {
 #[derive(Default)]
 struct Drawing {
     shapes: String,
-    /// These come last, since an edge within a box would draw both its ends into that.
+    /// The edges are written last, since Graphviz would draw both ends of an edge inside the box
+    /// that it is written in.
     edges: String,
     count: usize,
-    /// The shape that gives each name, for each block that is open.
+    /// For each open block, the number of the drawn shape that defines each name.
     scopes: Vec<HashMap<String, usize>>,
 }
 

@@ -10,7 +10,7 @@ impl Graph {
     /// The inputs, outputs and variables with their types, and then a line for each operation. The
     /// insides of loops, branches and functions are indented.
     ///
-    /// Printing the graph gives the part before the variables.
+    /// Printing the graph with `{}` gives only the part before the variables.
     pub fn summary(&self) -> String {
         let mut text =
             format!("{self}\n{}operations:", section("variables", &variable_ports(self)));

@@ -1,8 +1,8 @@
 //! Version 1's `Switch`es and `Merge`s, rebuilt as `If` nodes.
 //!
-//! A `Switch` puts each of its outputs in a branch, and whatever needs a value of a branch lies in
-//! that too. From the innermost branches outwards, `Merge`s become `If`s whose bodies hold the nodes
-//! that lead to them.
+//! A `Switch` puts each of its outputs in a branch, and any node that needs a value from a branch
+//! is in that branch too. Working from the innermost branches outwards, `Merge`s become `If`s whose
+//! bodies hold the nodes that lead to them.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
@@ -23,20 +23,21 @@ const TITLES: [&str; 2] = ["else_branch", "then_branch"];
 struct Fork {
     condition: String,
     parent: Region,
-    /// Where the condition is false, and where it is true.
+    /// The region where the condition is false, and the region where it is true.
     sides: [Region; 2],
 }
 
 struct Placed {
     node: Arc<Node>,
     region: Region,
-    /// What it joins, if it is a `Merge`.
+    /// The branches that it joins, if it is a `Merge`.
     joins: Option<Fork>,
 }
 
 struct Rebuilder {
     regions: Regions<(String, usize)>,
-    /// The nodes that the bodies hold so far, since two may hold the same.
+    /// The total size of the bodies made so far. It is checked, since two bodies may each hold a
+    /// copy of the same nodes.
     size: usize,
 }
 
@@ -102,9 +103,11 @@ impl Rebuilder {
         Ok(placed)
     }
 
-    /// With `If`s in place of the branches at `depth`, within which there are no others left.
+    /// Replaces the branches at `depth` with `If` nodes. Any deeper branches must already have been
+    /// replaced.
     fn close(&mut self, placed: Vec<Placed>, depth: usize) -> Result<Vec<Placed>> {
-        // `Merge`s that have equally many others before them cannot need each other.
+        // A `Merge`'s generation is the length of the longest chain of `Merge`s that leads to it.
+        // Those of one generation cannot need each other.
         let mut generations = HashMap::<&str, usize>::new();
         let mut groups = BTreeMap::<(usize, &Fork), Vec<&Node>>::new();
         let (mut inside, mut outside, mut needed) = (HashMap::new(), Vec::new(), HashSet::new());
@@ -177,7 +180,7 @@ impl Rebuilder {
     }
 }
 
-/// Those of the nodes, which are listed by their results, that the `wanted` values need.
+/// The nodes that the `wanted` values need. `givers` has the node that computes each value.
 fn leading_to<'a>(
     mut wanted: Vec<&'a str>,
     givers: &HashMap<&str, &'a Arc<Node>>,

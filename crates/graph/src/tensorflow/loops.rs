@@ -24,7 +24,7 @@ struct Frame {
     condition: Option<String>,
 }
 
-/// The names of its values.
+/// The names that a loop variable has before the loop, in this iteration, and in the next.
 struct Variable {
     first: String,
     current: String,
@@ -108,7 +108,8 @@ fn check_inputs(node: &Node) -> Result<()> {
     Ok(())
 }
 
-/// Takes from each loop's `Merge` the input that closes the cycle, and gives those by its name.
+/// Removes from each loop's `Merge` the input that closes the cycle. Returns those inputs, by the
+/// name of their `Merge`.
 fn cut_back_edges(nodes: &mut [Node]) -> HashMap<String, String> {
     let nexts = nodes.iter().filter(|node| node.operator == "NextIteration");
     let nexts: HashSet<_> = nexts.map(|node| node.outputs[0].clone()).collect();
@@ -121,7 +122,7 @@ fn cut_back_edges(nodes: &mut [Node]) -> HashMap<String, String> {
 }
 
 impl Frame {
-    /// Its results have the names that the variables have inside.
+    /// The `While` node. Its results have the names that the variables have inside the loop.
     fn into_node(self) -> Result<Node> {
         let Some(condition) = self.condition else {
             bail!(Format, "load", "the loop {:?} has no LoopCond", self.name);

@@ -1,6 +1,6 @@
 //! TensorFlow's frozen `GraphDef`s.
 //!
-//! A value is named `node:k`, as TensorFlow names it. Version 1's control flow is a matter of which
+//! A value is named `node:k`, as TensorFlow names it. Version 1 expresses control flow by which
 //! edges carry values, so `loops` and `branches` first rebuild it into nodes that hold bodies.
 
 mod branches;
@@ -21,7 +21,7 @@ fn made(operator: &str, name: &str) -> Node {
     Node { name: name.into(), operator: operator.into(), action, ..Node::default() }
 }
 
-/// What stands for `node` where it only passes `input` on as `output`.
+/// An `Identity` node that replaces `node`, where that only passes `input` on as `output`.
 fn passing(node: &Node, input: &str, output: &str) -> Node {
     let (inputs, outputs) = (vec![input.into()], vec![output.into()]);
     Node { inputs, outputs, after: node.after.clone(), ..made("Identity", &node.name) }

@@ -15,17 +15,19 @@ use crate::nodes::{
 };
 use crate::{Port, Values};
 
-/// The attributes that only repeat the types and the number of a node's inputs and outputs, or that
-/// advise TensorFlow's own executor. So do all whose names start with an underscore.
+/// The attributes that are ignored. They only repeat the types and the number of a node's inputs
+/// and outputs, or advise TensorFlow's own executor. Attributes whose names start with an
+/// underscore are ignored too.
 const REDUNDANT: &str = "Index N SrcT T Ta Taxis Tb Tblock_shape Tcond Tcrops Tdim TI Tidx Tin \
     Tindices Tlen Tmultiples Tpaddings Tparams Tperm Tshape Tk U config config_proto executor_type \
     grad_a grad_b grad_x grad_y output_shapes parallel_iterations use_cudnn_on_gpu";
 
-/// The operators whose results are no outputs of the model, even if nothing uses them.
+/// The operators whose results are never outputs of the model, even if nothing uses them.
 const NO_OUTPUT: &str =
     "Assert Const Enter Exit Merge NoOp Placeholder Switch TensorArrayCloseV3 TensorArrayV3";
 
-/// How much memory the names of all the nodes' outputs may take, since a number gives their count.
+/// The most memory that the names of all the nodes' outputs may take. A file can ask for any count
+/// of outputs with a single number.
 const MOST_NAME_BYTES: usize = 1 << 28;
 
 /// Up to this version of the format, a placeholder's empty shape means one that is not known.
@@ -80,7 +82,7 @@ pub(crate) fn decode(bytes: Bytes) -> Result<(Body, Vec<Port>)> {
         }
         _ => true,
     });
-    // What a loop or a branch leaves unused is gone by now.
+    // Values that a loop or a branch left unused have been dropped by now.
     let known: HashSet<_> = nodes.iter().flat_map(|node| node.results()).collect();
     outputs.retain(|port| known.contains(port.name()));
     Ok((Body::new(inputs, constants, nodes, outputs)?, spare))
@@ -112,13 +114,13 @@ impl proto::Node {
 
 struct Reader<'a> {
     definitions: HashMap<String, &'a proto::Function>,
-    /// `None` while it is being read.
+    /// The functions that have been read. An entry is `None` while its function is being read.
     functions: HashMap<String, Option<Arc<Body>>>,
     refusals: Refusals,
     name_bytes: usize,
 }
 
-/// Turns the file's ways to refer to a value into its one name.
+/// Turns the different ways in which a file refers to a value into that value's one name.
 struct References<'a> {
     /// The names of each node's outputs, where it has several kinds.
     kinds: HashMap<&'a str, Vec<&'a str>>,
@@ -171,7 +173,8 @@ impl<'a> Reader<'a> {
                 };
                 let awaited = match by_name.get(name) {
                     Some(earlier) if earlier.op == "Placeholder" => Vec::new(),
-                    // It has run once it has its inputs, whichever of its outputs is then dead.
+                    // A `Switch` counts as having run once it has its inputs, whichever of its
+                    // outputs is then dead.
                     Some(earlier) if earlier.op == "Switch" => {
                         earlier.input.iter().take(2).map(String::as_str).collect()
                     }
@@ -218,7 +221,7 @@ impl<'a> Reader<'a> {
             }
             node.attributes.extend(values.into_iter().map(|value| (name.clone(), value)));
         }
-        // One that gives nothing still has an output, for others to wait for.
+        // A node that gives nothing still has one output, for others to wait for.
         let count = output_count(&node, source, self.output_kinds(&source.op).len()).max(1);
         let bytes = count.saturating_mul(source.name.len() + 2 * size_of::<String>());
         self.name_bytes = self.name_bytes.saturating_add(bytes);
@@ -229,7 +232,8 @@ impl<'a> Reader<'a> {
         Ok(node)
     }
 
-    /// Several for a list of functions, and none for a type that no supported operator takes.
+    /// The attribute's values. A list of functions gives several, and a type that no supported
+    /// operator takes gives none.
     fn attribute(&mut self, source: &proto::Attribute, depth: usize) -> Result<Vec<Attribute>> {
         let text = |bytes: &Bytes| String::from_utf8_lossy(bytes).into_owned();
         Ok(vec![match source {

@@ -1,4 +1,4 @@
-//! The loops, or else the branches, that values lie within.
+//! The nesting of loops, or of branches, and which of them each value lies within.
 
 use std::collections::HashMap;
 use std::hash::Hash;
@@ -11,9 +11,9 @@ use crate::nodes::{MOST_NESTED, Node, too_deep};
 pub(super) type Region = usize;
 pub(super) const OUTERMOST: Region = 0;
 
-/// A tree of regions. A key tells apart those that have one parent.
+/// A tree of regions. A key tells apart the regions that have the same parent.
 pub(super) struct Regions<K> {
-    /// The regions that lead to each, itself last.
+    /// For each region, the regions from the outermost down to itself.
     paths: Vec<Vec<Region>>,
     children: HashMap<(Region, K), Region>,
     of_value: HashMap<String, Region>,

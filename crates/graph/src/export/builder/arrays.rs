@@ -1,5 +1,5 @@
-//! Operations on arrays, in dtypes that onnxruntime has them for. One that would change nothing adds
-//! no node.
+//! Operations on arrays, in the dtypes for which onnxruntime has them. An operation that would
+//! change nothing adds no node.
 
 use polyad_core::{DType, Layout, PerAxis};
 
@@ -30,7 +30,8 @@ impl Builder {
         self.binary(operator, &self.number(a, b.dtype), b)
     }
 
-    /// onnxruntime turns a -0 of `yes` into +0, so a formula puts what may be one in `no`.
+    /// `yes` where the condition is true, and `no` elsewhere. onnxruntime turns a -0 in `yes` into
+    /// +0, so a formula must put any value that may be -0 in `no`.
     pub(in crate::export) fn select(
         &self,
         condition: &Tensor,
@@ -128,7 +129,8 @@ impl Builder {
         self.op("Gather", [x, indices], [("axis", int(axis))]).typed(x.dtype, &shape)
     }
 
-    /// `x`, if a 0-d `condition` is true. ONNX has no assertion, but an index out of range is an error.
+    /// `x`, if the 0-d `condition` is true, and otherwise an error at run time. ONNX has no
+    /// assertion, so this gathers with an index that is out of range if the condition is false.
     pub(in crate::export) fn require(&self, x: &Tensor, condition: &Tensor) -> Tensor {
         let index = self.cast(&self.unary("Not", condition), DType::I64);
         self.take(&self.reshape(x, &[&[1], &x.shape[..]].concat()), &index, 0)

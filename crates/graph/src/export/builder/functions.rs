@@ -15,7 +15,8 @@ impl Builder {
         own::numbered(operation, self.next_number())
     }
 
-    /// A function with so many inputs and outputs. `write` may use no name but its arguments.
+    /// A function with `counts` inputs and outputs. `write` adds its nodes, and may use no names
+    /// other than its arguments.
     pub(in crate::export) fn function(
         &self,
         name: String,
@@ -46,7 +47,8 @@ impl Builder {
         outputs
     }
 
-    /// As [`op`](Self::op), but other runtimes compute what `write` makes of the inputs.
+    /// As [`op`](Self::op), but saved as a call of one of polyad's own functions. polyad runs
+    /// `operation` itself, and other runtimes run the nodes that `write` adds.
     pub(in crate::export) fn spelled_out<const INPUTS: usize>(
         &self,
         operation: &str,
@@ -61,8 +63,9 @@ impl Builder {
         self.call(Function { parameters, ..function }.into(), &inputs, attributes).remove(0)
     }
 
-    /// An element-wise `operation` that other runtimes compute by a formula, which gives a `result` of
-    /// this dtype. The formula is written once, for numbers, and broadcasts.
+    /// An element-wise `operation` that other runtimes compute by the formula that `write` adds.
+    /// Its result has the dtype `result`. The formula is written once for each dtype, for scalars,
+    /// and broadcasts to any shape.
     pub(in crate::export) fn formula<const INPUTS: usize>(
         &self,
         operation: &'static str,

@@ -68,8 +68,8 @@ pub(super) fn working(dtype: DType) -> DType {
     }
 }
 
-/// The dtype to add and multiply in. Runtimes total no unsigned numbers, and signed ones wrap to the
-/// same bits.
+/// The dtype to add and multiply in. Runtimes cannot sum unsigned numbers, but signed ones wrap
+/// around to the same bits.
 pub(super) fn wrapping(dtype: DType) -> DType {
     if dtype == DType::U64 { DType::I64 } else { working(dtype) }
 }
@@ -82,17 +82,18 @@ pub(super) fn ints(values: impl IntoIterator<Item = usize>) -> Attribute {
     Attribute::Ints(values.into_iter().map(|value| value as i64).collect())
 }
 
-/// Its methods take `&self`, so that one call may be an argument of another.
+/// Collects nodes. Its methods take `&self`, so that one call may be an argument of another.
 #[derive(Default)]
 pub(super) struct Builder {
-    /// No name of the user's starts with this.
+    /// The start of each generated name. None of the user's names starts with it.
     prefix: String,
     count: Cell<usize>,
-    /// Those of the innermost body that is being written.
+    /// The nodes of the innermost body that is being written.
     nodes: RefCell<Vec<Arc<Node>>>,
     /// The functions that serve for any shape, by their operation and dtype.
     formulas: RefCell<HashMap<(&'static str, DType), Arc<Function>>>,
-    /// The first error of a method that gives none, such as that there is no room for a number.
+    /// The first error in a method that does not return a `Result`, such as running out of memory
+    /// for a constant.
     failure: RefCell<Option<Error>>,
 }
 
@@ -114,7 +115,8 @@ impl Builder {
         self.failure.into_inner().map_or(Ok(self.nodes.into_inner()), Err)
     }
 
-    /// The value; or `None`, and then the error comes in place of the nodes.
+    /// The value, or `None` after an error. [`into_nodes`](Self::into_nodes) then returns that
+    /// error.
     fn attempt<T>(&self, outcome: Result<T>) -> Option<T> {
         outcome.map_err(|error| _ = self.failure.borrow_mut().get_or_insert(error)).ok()
     }
@@ -184,7 +186,7 @@ impl Builder {
         };
         let (outer, arguments) =
             (self.nodes.take(), Vec::from_iter(inputs.iter().map(|_| self.fresh())));
-        // Each output must come from a node of the body's own.
+        // ONNX requires each output of a body to come from a node inside that body.
         let own = |results: Vec<Name>| {
             Vec::from_iter(results.iter().map(|x| self.op("Identity", [x], [])))
         };
@@ -208,10 +210,11 @@ impl Builder {
         ))
     }
 
-    /// A loop of `count` rounds, or else for as long as a condition holds, whose first value is `goes_on`.
+    /// A loop of `count` iterations, or else one that runs for as long as a condition holds.
+    /// `goes_on` is that condition's first value.
     ///
-    /// From the round's number and the state, `step` gives the next condition if there is one, and then
-    /// the `results`: the next state and the items to stack.
+    /// `step` takes the iteration's number and the state. It returns the next condition, if the
+    /// loop has one, followed by the `results`: the next state, and then the items to stack.
     pub(super) fn repeat(
         &self,
         [count, goes_on]: [Option<&Name>; 2],
@@ -240,7 +243,8 @@ impl Builder {
         self.node("Constant", &[], Vec::from_iter(value), 1).remove(0).typed(dtype, shape)
     }
 
-    /// An element that repeats is stored once.
+    /// A constant. A broadcast array is stored without its repeats, and expanded when the model
+    /// runs.
     pub(super) fn constant(&self, value: &Array) -> Result<Name> {
         let distinct = if value.size() == 0 { value.clone() } else { raw::without_repeats(value)? };
         let stored = self.literal(Ok(distinct.clone()), distinct.dtype(), distinct.shape());

@@ -70,7 +70,8 @@ fn shrink(c: &Call) -> Result<Array> {
     })
 }
 
-/// Before version 13, a lane is all the axes from `axis` on.
+/// Applies `function` along `axis`. Before version 13, it applies to all the axes from `axis` on,
+/// flattened together.
 fn by_lanes(c: &Call, function: fn(&Array, usize) -> Result<Array>) -> Result<Array> {
     let x = c.array(0)?;
     if c.node.version >= 13 {
@@ -97,7 +98,7 @@ fn dropout(c: &Call) -> Result<Vec<Value>> {
     outputs([x, mask])
 }
 
-/// Minus the weighted logarithms of the chances of the labels, which run along axis 1.
+/// The negative log-likelihood of the labels, with their weights. The classes run along axis 1.
 fn loss(c: &Call, log_chances: &Array) -> Result<Array> {
     let labels = c.array(1)?.astype(DType::I64)?;
     if labels.ndim() + 1 != log_chances.ndim() {

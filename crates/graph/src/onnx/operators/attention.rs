@@ -12,7 +12,7 @@ use crate::nodes::{Call, Operator, many, one, outputs};
 
 const ATTENDING: &str = "is_causal kv_num_heads left_window_size q_num_heads qk_matmul_output_mode \
                          right_window_size scale softcap softmax_precision";
-// Chunks are only a hint of how to compute.
+// `chunk_size` is only a hint of how to compute, and is ignored.
 const LINEAR: &str = "chunk_size kv_num_heads q_num_heads scale update_rule v_num_heads";
 
 pub(super) const OPERATORS: &[Operator] = &[
@@ -21,7 +21,7 @@ pub(super) const OPERATORS: &[Operator] = &[
     one("RotaryEmbedding", 4, "interleaved num_heads rotary_embedding_dim", rotary),
 ];
 
-/// The last axis cut into so many heads.
+/// Splits the last axis into `heads` heads.
 fn split_heads(x: &Array, heads: usize) -> Result<Array> {
     let &[batch, steps, width] = x.shape() else {
         bail!(Shape, "run", "shape {} is not (batch, steps, features)", Tuple(x.shape()));
@@ -47,7 +47,7 @@ fn as_first_input(c: &Call, x: Array) -> Result<Array> {
     if c.array(0)?.ndim() == 4 { Ok(x) } else { merge_heads(&x.swapaxes(1, 2)?) }
 }
 
-/// Each head along `axis` repeated for its group, so that there are `heads`.
+/// Repeats each head along `axis` for the group that shares it, so that there are `heads` in all.
 fn shared(x: &Array, heads: usize, axis: usize) -> Result<Array> {
     match x.shape()[axis] {
         own if own == heads => Ok(x.clone()),
@@ -67,7 +67,7 @@ fn bias(c: &Call, [queries, keys]: [usize; 2], dtype: DType) -> Result<Option<Ar
             mask.astype(dtype)?
         };
         let mask = mask.with_rank(4)?;
-        // Version 24 pads a mask that is short of keys, where version 23 broadcasts it.
+        // If a mask has too few keys, version 24 pads it, whereas version 23 broadcasts it.
         let covered = if c.node.version < 24 { keys } else { mask.shape()[mask.ndim() - 1] };
         let missing = keys.saturating_sub(covered) as i64;
         bias = Some(pad(
@@ -135,7 +135,7 @@ fn linear_attention(c: &Call) -> Result<Vec<Value>> {
     let key_heads = c.positive("kv_num_heads", None)?;
     let heads =
         if c.int("v_num_heads", 0)? == 0 { key_heads } else { c.positive("v_num_heads", None)? };
-    // Each as `(steps, batch, heads, features)`.
+    // Each input as `(steps, batch, heads, features)`.
     let input = |at, own| split_heads(&widened(c.array(at)?)?, own)?.swapaxes(0, 1);
     let queries = input(0, c.positive("q_num_heads", None)?)?;
     let queries = shared(&queries, queries.shape()[2].max(heads), 2)?;

@@ -65,7 +65,7 @@ fn stays_true(body: &Body) -> bool {
 }
 
 impl Loop<'_> {
-    /// The next condition, the next state and the items.
+    /// Runs the body once. Returns the next condition, the next state and the items to stack.
     fn round(
         &self,
         count: Array,
@@ -82,7 +82,7 @@ impl Loop<'_> {
         at < self.state.len() && self.body.passed_on[1 + at] == Some(2 + at)
     }
 
-    /// As a traced loop whose stacks have a known length.
+    /// Runs it as a traced loop of `count` iterations, so that the stacks have a known length.
     fn counted(&self, count: i64) -> Result<Vec<Value>> {
         let step = |(count, state): (Array, Vec<Value>), _: &()| {
             let (_, state, items) = self.round(count.clone(), Array::scalar(true), state)?;
@@ -93,7 +93,8 @@ impl Loop<'_> {
         Ok(state.into_iter().chain(stacks.into_iter().map(Value::Array)).collect())
     }
 
-    /// With the count and the condition last in the state, after a list for each kind of item.
+    /// Runs it as a loop that tests its condition. That loop's state is the node's state, then a
+    /// list for each kind of item, and last the count and the condition.
     fn tested(&self, condition: Option<Array>) -> Result<Vec<Value>> {
         let (len, ports) = (self.state.len(), &self.body.outputs[1 + self.state.len()..]);
         let is_tested = condition.is_some();
@@ -138,7 +139,8 @@ impl Loop<'_> {
     }
 }
 
-/// After no rounds, only the body's `port` tells what the items would have been.
+/// Stacks the items of a loop. If there were no iterations, only the body's `port` tells the type
+/// that they would have had.
 fn stacked(list: Value, port: &Port) -> Result<Value> {
     match list {
         Value::Sequence(list)

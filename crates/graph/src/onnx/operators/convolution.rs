@@ -25,7 +25,8 @@ fn auto_pad<'a>(c: &Call<'a>) -> Result<&'a str> {
     c.choice("auto_pad", &["NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"])
 }
 
-/// How windows of so many `taps` move over axes of `lengths`.
+/// The windows of a kernel of shape `kernel_shape`, over axes of `lengths`, as the node's
+/// attributes describe them.
 pub(super) fn windows(c: &Call, taps: &[usize], lengths: &[usize]) -> Result<Vec<Window>> {
     let rank = lengths.len();
     if taps.len() != rank
@@ -66,7 +67,7 @@ fn conv(c: &Call) -> Result<Array> {
     precisely(x, |x| biased(c, 2, windows::conv(x, weights, c.positive("group", 1)?, &windows)?))
 }
 
-/// The length that `places` windows cover, margins included.
+/// The length that `output_len` windows cover, margins included.
 pub(super) fn covered(window: &Window, places: usize) -> usize {
     let last_start = places.saturating_sub(1).saturating_mul(window.stride);
     last_start.saturating_add(window.reach()).saturating_add(1)
@@ -107,7 +108,8 @@ fn columns_to_image(c: &Call) -> Result<Array> {
     let mut sums = x.reshape(
         &[&[batch, channels][..], &block, &places.collect::<Result<Vec<_>>>()?].concat(),
     )?;
-    // Each round turns the first axis of taps and the first of places into a last axis of the image.
+    // Each step merges the first remaining axis of kernel offsets and the first of output positions
+    // into a new last axis, which is an axis of the image.
     for (done, (window, &len)) in windows.iter().zip(&image).enumerate() {
         let terms = sums.moveaxis([2 + windows.len() - done, 2], [-2, -1])?;
         let outer = &terms.shape()[..terms.ndim() - 2];

@@ -37,7 +37,7 @@ fn compress(c: &Call) -> Result<Array> {
     x.take(&c.ranked::<1>(1)?.0.nonzero()?[0], c.axis(0, x.ndim())? as isize)
 }
 
-/// The axis, and indices that are no longer than the data on any other.
+/// The axis and the indices. Checks that the indices are no longer than the data on any other axis.
 fn elements<'a>(c: &'a Call) -> Result<(usize, &'a Array)> {
     let (x, indices) = (c.array(0)?, c.array(1)?);
     let axis = c.axis(0, x.ndim())?;
@@ -67,7 +67,8 @@ fn merge(c: &Call) -> Result<Merge> {
     })
 }
 
-/// For each axis of `shape` its own positions, but for `axis` the `indices`.
+/// An index array for each axis of `shape`: `indices` for `axis`, and `0, 1, ...` along each of the
+/// others.
 fn beside(indices: Array, axis: usize, shape: &[usize]) -> Result<Vec<Array>> {
     let positions = |(other, &len)| raw::iota_along(len, other, shape.len());
     let mut all = shape.iter().enumerate().map(positions).collect::<Result<Vec<_>>>()?;

@@ -23,7 +23,7 @@ pub(super) const OPERATORS: &[Operator] = with_methods! {
     ],
     one("BitCast", 1, "to", bit_cast),
     one("BitShift", 2, "direction", bit_shift),
-    // The options of a cast are about floats of 8 bits.
+    // The other options of a cast concern only 8-bit floats.
     one("Cast", 1, "to saturate round_mode", |c| c.array(0)?.astype(dtype(c, "to", None)?)),
     one("CastLike", 2, "saturate round_mode", |c| c.array(0)?.astype(c.array(1)?.dtype())),
     one("Clip", 3, "min max", clip),
@@ -70,7 +70,8 @@ fn bit_shift(c: &Call) -> Result<Array> {
 
 fn clip(c: &Call) -> Result<Array> {
     let dtype = c.array(0)?.dtype();
-    // A bound that is left out is the last finite number, of `F32` while bounds were attributes.
+    // A bound that is left out is the dtype's extreme finite number. In the versions where bounds
+    // were attributes, it is at most that of `F32`.
     let last = match dtype {
         _ if c.node.version < 6 => None,
         DType::F64 if c.node.version >= 11 => Some(f64::MAX),
@@ -114,7 +115,8 @@ fn grouped_matmul(c: &Call) -> Result<Array> {
     let ((x, [rows, _]), (chosen, [_, choices])) = (c.ranked(0)?, c.ranked(2)?);
     let chosen = requiring(chosen, &chosen.greater_equal(0)?, "a group's index is negative")?;
     precisely(x, |x| {
-        // Copying a matrix for each choice would take far more memory than all the products do.
+        // Multiplies by every group's matrix and then picks. Copying a matrix for each choice would
+        // take far more memory than all these products do.
         let mut all = x.matmul(&weights)?;
         if let Some(bias) = c.optional(3)? {
             all = all.add(bias.reshape(&[groups, 1, weights.shape()[2]])?)?;
@@ -141,7 +143,8 @@ fn power(c: &Call) -> Result<Array> {
     if base.dtype().is_inexact() || exponent.dtype().is_inexact() {
         return base.pow(exponent)?.astype(base.dtype());
     }
-    // Below zero, only the powers of 1 and -1 are whole numbers, and the others round to zero.
+    // With a negative exponent, only the powers of 1 and -1 are whole numbers; the others round to
+    // zero.
     let is_negative = exponent.less(0)?;
     let exponent = is_negative.select(exponent.remainder(2)?, exponent)?.astype(DType::U64)?;
     let power = base.astype(DType::U64)?.pow(exponent)?.astype(base.dtype())?;

@@ -1,7 +1,7 @@
 //! ONNX's operators, a table for each family.
 //!
-//! A row gives an operator's name, its most inputs, the attributes that it understands and its
-//! meaning in ordinary operations.
+//! A row gives an operator's name, the most inputs that it takes, the attributes that it
+//! understands, and its meaning in ordinary operations.
 
 mod activation;
 mod attention;

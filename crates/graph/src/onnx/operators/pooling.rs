@@ -37,7 +37,8 @@ fn norms(c: &Call, total: impl FnOnce(&Array) -> Result<Array>) -> Result<Array>
     precisely(c.array(0)?, |x| root(&total(&x.abs()?.pow(order)?)?, order))
 }
 
-/// The windows as they are stated, and with the further margin that `ceil_mode` asks for.
+/// The windows as the attributes state them, and the same windows with the extra padding that
+/// `ceil_mode` asks for.
 fn pool_windows(c: &Call) -> Result<[Vec<Window>; 2]> {
     let lengths = space(c.array(0)?)?;
     let stated = windows(c, &c.lengths("kernel_shape", lengths.len(), None)?, lengths)?;
@@ -62,15 +63,16 @@ fn average_pool(c: &Call) -> Result<Array> {
         if !counts_padding || stated == windows {
             return Ok(means);
         }
-        // PyTorch, which writes such models, and onnxruntime do not count what `ceil_mode` adds, but
-        // ONNX's reference does. PyTorch has no dilated average, so there nothing tells what is meant.
+        // PyTorch, which writes such models, and onnxruntime do not count the padding that
+        // `ceil_mode` adds, but ONNX's reference does. PyTorch has no dilated average, so with
+        // dilation nothing tells which is meant.
         if windows.iter().any(|window| window.dilation > 1) {
             bail!(
                 Format, "run", "runtimes disagree on whether the margin that `ceil_mode` adds counts";
                 "state it in `pads`"
             );
         }
-        // Each mean grows by the share of its window that counts.
+        // Each mean is divided by the fraction of its window that counts.
         let (mut shape, mut beyond) = (vec![1, 1], windows.clone());
         for ((window, stated), &len) in beyond.iter_mut().zip(&stated).zip(space(x)?) {
             shape.push(stated.padded(len).min(window.padded(len)));

@@ -30,7 +30,7 @@ struct Cell {
     /// The arrays in its state, of which the first is its output.
     states: usize,
     activations: &'static [&'static str],
-    /// The next state, from the last and the input's share of the gates.
+    /// Computes the next state from the last state and the input's contribution to the gates.
     step: fn(&Layer, &[Array], &Array) -> Result<Vec<Array>>,
 }
 
@@ -50,11 +50,11 @@ struct Layer<'a> {
     clip: f64,
 }
 
-/// A name, with its `alpha` and `beta`.
+/// An activation's name, with its `alpha` and `beta`.
 type Activation<'a> = (&'a str, f64, f64);
 
 impl Layer<'_> {
-    /// The activation of this number, of a gate.
+    /// Applies activation `number` to a gate's input, after clipping that.
     fn gate(&self, number: usize, x: &Array) -> Result<Array> {
         self.activate(
             number,
@@ -80,7 +80,7 @@ impl Layer<'_> {
         }
     }
 
-    /// The state's share of the gates.
+    /// The state's contribution to the gates.
     fn feedback(&self, hidden: &Array) -> Result<Array> {
         hidden.matmul(&self.weights)?.add(&self.bias)
     }
@@ -118,7 +118,8 @@ fn lstm(layer: &Layer, state: &[Array], input: &Array) -> Result<Vec<Array>> {
     Ok(vec![gate(1, &memory)?.multiply(layer.activate(2, &memory)?)?, memory])
 }
 
-/// Those of all the directions. Each takes the next `alpha` and `beta` only if it has a use for them.
+/// The activations of all the directions. Each takes the next `alpha` and `beta` from the
+/// attributes only if it uses them.
 fn activations<'a>(c: &Call<'a>, cell: &Cell, directions: usize) -> Result<Vec<Activation<'a>>> {
     let mut names = cell.activations.repeat(directions);
     if let Some(given) = c.texts("activations")? {

@@ -66,7 +66,7 @@ fn log_cumulative_sum(c: &Call) -> Result<Array> {
     })
 }
 
-/// Sorted results also serve where they need not be sorted.
+/// The results are always sorted, which is also valid when the node does not ask for it.
 fn top_k(c: &Call) -> Result<Vec<Value>> {
     let x = c.array(0)?;
     let count = if c.attribute("k").is_some() { c.positive("k", None)? } else { c.count(1)? };

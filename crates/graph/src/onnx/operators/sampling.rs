@@ -36,20 +36,20 @@ pub(super) const OPERATORS: &[Operator] = &[
     one("Upsample", 2, "mode", upsample).since(9),
 ];
 
-/// The values of an input, which decide a shape. It may be left out, or empty to the same effect.
+/// The values of an input that decides a shape. `None` if the input is left out or empty.
 fn reals(c: &Call, at: usize) -> Result<Option<Vec<f64>>> {
     let given =
         c.optional(at)?.filter(|x| (1..=2 * polyad_core::layout::MAX_RANK).contains(&x.size()));
     given.map(|x| x.astype(DType::F64)?.to_vec()).transpose()
 }
 
-/// What becomes of one axis.
+/// How one axis is resized.
 struct Scaling {
     axis: usize,
     /// The scale as a fraction, so that a position that is a whole number comes out as one.
     ratio: [f64; 2],
     len: usize,
-    /// Whether the file gave the scale, which single precision has then rounded.
+    /// Whether the file gave the scale, in which case it has been rounded to single precision.
     is_rounded: bool,
 }
 
@@ -79,7 +79,8 @@ fn scalings(c: &Call, scales: Option<Vec<f64>>, sizes: Option<Vec<f64>>) -> Resu
     let scaling = |(axis, number): (usize, f64)| {
         let old = shape[axis] as f64;
         let (ratio, len) = match common {
-            // Single precision is what makes 10 times a scale of 0.7 come to 7.
+            // The product is rounded to single precision, so that 10 times a scale of 0.7 comes to
+            // 7.
             _ if !is_sized => ([number, 1.0], f64::from((old * number) as f32)),
             Some(scale) => ([scale, 1.0], old * scale + 0.5),
             None => ([number, old], number),
@@ -90,7 +91,8 @@ fn scalings(c: &Call, scales: Option<Vec<f64>>, sizes: Option<Vec<f64>>) -> Resu
     Ok(axes.into_iter().zip(numbers).map(scaling).collect())
 }
 
-/// Where each result along an axis of `old` elements is read, as computed in `precision`.
+/// For each result along an axis that had `old` elements, the position that it is read from,
+/// computed in `precision`.
 fn sources(
     rule: &str,
     &Scaling { ratio: [to, from], len, .. }: &Scaling,
@@ -153,8 +155,9 @@ fn resized(c: &Call, scalings: &[Scaling], rule: &str, rounding: &str) -> Result
         if scaling.scale() == 1.0 && ends == [0.0, 1.0] {
             continue;
         }
-        // A scale of 0.2 is a little more than that, and 1 / 0.2 comes to 5 only if it is rounded
-        // likewise. That decides which element is nearest.
+        // In single precision a scale of 0.2 is a little more than 0.2, and 1 / 0.2 comes to 5 only
+        // if the quotient is rounded to single precision too. That decides which element is
+        // nearest.
         let is_single = filter.is_none() && scaling.is_rounded && old.max(scaling.len) <= 1 << 23;
         let (precision, half) = if is_single { (DType::F32, 0.5 + TIE) } else { (DType::F64, 0.5) };
         let positions = sources(rule, scaling, old, ends, precision)?;
@@ -211,11 +214,13 @@ fn affine_grid(c: &Call) -> Result<Array> {
     })
 }
 
-/// The most axes of space that are interpolated at once, since each multiplies the taps.
+/// The most spatial axes that are interpolated at once, since each multiplies the number of
+/// neighbours that are read.
 const MOST_SAMPLED_AXES: usize = 4;
 
-/// `x` of `(batch, channels, space...)` at `points`, which are `(batch, count)` for each axis of space,
-/// as `(batch, channels, count)`. `fold` brings a tap's position onto an axis; any still outside is zero.
+/// Samples `x`, which is `(batch, channels, space...)`, and gives `(batch, channels, count)`.
+/// `points` has a `(batch, count)` array of coordinates for each spatial axis. `fold` maps a
+/// neighbour's position onto its axis; a neighbour that is still outside counts as zero.
 fn sampled(
     x: &Array,
     points: &[Array],
@@ -232,7 +237,8 @@ fn sampled(
             Tuple(x.shape())
         );
     }
-    // Each tap as a position in the flattened image, its weight, and whether it is on the image.
+    // For each neighbour: its position in the flattened image, its weight, and whether it is inside
+    // the image.
     let mut taps = vec![(Array::scalar(0_i64), Array::ones(&[], x.dtype())?, Array::scalar(true))];
     for (point, &len) in points.iter().zip(lengths) {
         let radius = filter.map_or(0, Filter::radius) as i64;
@@ -293,7 +299,8 @@ fn grid_sample(c: &Call) -> Result<Array> {
         }
         _ => position.clip(0.0, len as f64 - 1.0),
     };
-    // The cubic filter folds each tap, and the others fold the point.
+    // The cubic filter folds each neighbour's position, and the other filters fold the point
+    // itself.
     let is_cubic = matches!(filter, Some(Filter::Cubic(_)));
     let fold_tap = |tap: &Array, len| if is_cubic { fold(tap, len) } else { Ok(tap.clone()) };
     let places = &grid.shape()[1..x.ndim() - 1];
@@ -322,7 +329,7 @@ fn deform_conv(c: &Call) -> Result<Array> {
     let (tap_count, count) = (checked_size("run", taps)?, checked_size("run", &places)?);
     let ([batch, channels], filters) = ([0, 1].map(|axis| x.shape()[axis]), weights.shape()[0]);
     let (groups, sets) = (c.positive("group", 1)?, c.positive("offset_group", 1)?);
-    // The channels that share their offsets are an image of their own.
+    // Each set of channels that shares its offsets is treated as an image of its own.
     let (images, reads) =
         (checked_size("run", &[batch, sets])?, checked_size("run", &[tap_count, count])?);
     let offsets = widened(c.array(2)?)?.reshape(&[images, tap_count, rank, count])?;

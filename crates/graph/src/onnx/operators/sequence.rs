@@ -32,7 +32,7 @@ fn giving(list: TensorArray) -> Result<Vec<Value>> {
     Ok(vec![list.into()])
 }
 
-/// A list that was fed may have a fixed size.
+/// The input list, made able to change size, since a list that was fed may have a fixed size.
 fn resizable(c: &Call) -> Result<TensorArray> {
     Ok(c.list(0)?.clone().dynamic_size(true))
 }

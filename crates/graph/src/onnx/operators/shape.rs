@@ -32,7 +32,7 @@ pub(super) const OPERATORS: &[Operator] = &[
     many("Identity", 1, "", |c| Ok(vec![c.value(0).clone()])),
     one("Pad", 4, "mode pads value", pad),
     one("Range", 3, "stash_type", |c| {
-        // Halves are always counted in single precision.
+        // For 16-bit floats, the count is always computed in single precision.
         let precision = if c.array(0)?.dtype().itemsize() > 2 { DType::F64 } else { DType::F32 };
         range(&c.scalar(0)?, &c.scalar(1)?, &c.scalar(2)?, precision)
     }),
@@ -107,7 +107,8 @@ fn reshape(c: &Call) -> Result<Array> {
     x.reshape(&shape)
 }
 
-/// The `count` axes that are `given`, or else the first ones.
+/// Resolves the axes that are `given`, of which there must be `count`. By default they are the
+/// first `count` axes.
 pub(super) fn axes(given: Option<Vec<i64>>, count: usize, rank: usize) -> Result<Vec<usize>> {
     let given = given.unwrap_or_else(|| (0..count as i64).collect());
     if given.len() != count {
@@ -133,7 +134,8 @@ fn slice(c: &Call) -> Result<Array> {
     let mut key = vec![(..).into(); x.ndim()];
     let axes = axes(c.numbers_or_attribute(3, "axes")?, starts.len(), x.ndim())?;
     for (at, axis) in axes.into_iter().enumerate() {
-        // Going backwards from before the first element, ONNX takes that one and Python none.
+        // A backward slice that starts before the first element takes that element in ONNX, but
+        // nothing in Python.
         let start = starts[at].max(-(x.shape()[axis] as i64));
         key[axis] = stepping(Some(start), Some(ends[at]), steps[at]);
     }

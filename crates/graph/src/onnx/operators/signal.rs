@@ -34,7 +34,8 @@ fn cosine_window(c: &Call, [level, first, second]: [f64; 3]) -> Result<Array> {
     waves.add(level)?.astype(dtype(c, "output_datatype", DType::F32)?)
 }
 
-/// The numbers whose real part, or else both parts, lie along the last axis.
+/// The numbers whose parts lie along the last axis: the real part alone, or the real and the
+/// imaginary.
 fn from_parts(x: &Array) -> Result<Array> {
     match x.shape() {
         [_, .., 1] => x.squeeze(-1),

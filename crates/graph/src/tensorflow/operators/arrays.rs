@@ -1,8 +1,9 @@
 //! Version 1's `TensorArray` operations.
 //!
-//! In TensorFlow an array is state behind a handle, and a dummy number, the flow, orders its uses.
-//! Here the flow is the list itself, so that loops over it compile and differentiate. Where a graph
-//! relies on the state being shared, the lists are [`Resource`]s instead, and the nodes run one by one.
+//! In TensorFlow, an array is mutable state behind a handle, and a dummy number called the flow
+//! orders its uses. Here the flow is the list itself, so that loops over it can be compiled and
+//! differentiated. If a graph relies on the state being shared, the lists are [`Resource`]s
+//! instead, and the nodes run one by one.
 
 use std::collections::HashSet;
 
@@ -17,7 +18,7 @@ use crate::Value;
 use crate::layers::indexing::split;
 use crate::nodes::{Attribute, Call, Node, Operator, Resource, many, one};
 
-/// An attribute that loading adds. No file's own can have this name.
+/// An attribute that loading adds. No attribute from a file can have this name.
 const SHARED: &str = "_shared";
 const OPTIONS: &str =
     "clear_after_read dtype dynamic_size element_shape identical_element_shapes tensor_array_name";
@@ -61,7 +62,8 @@ pub(super) const OPERATORS: &[Operator] = &[
     .with_state(),
 ];
 
-/// Makes the arrays resources if any has a gradient, or a write that only a control input awaits.
+/// Makes the arrays resources if any array has a gradient, or has a write that is awaited only
+/// through a control input.
 pub(in crate::tensorflow) fn share_arrays_if_needed(nodes: &mut [Node]) {
     let read: HashSet<_> = nodes.iter().flat_map(|node| &node.inputs).collect();
     let awaited: HashSet<_> = nodes.iter().flat_map(|node| &node.after).collect();
@@ -121,7 +123,7 @@ fn list(c: &Call) -> Result<TensorArray> {
     }
 }
 
-/// The flow that follows a change to `list`.
+/// Stores the changed `list`, and returns the flow that follows the change.
 fn stored(c: &Call, list: TensorArray) -> Result<Vec<Value>> {
     let Some(number) = resource(c)? else { return Ok(vec![list.into()]) };
     c.scope.resources.borrow_mut()[number].list = list;
@@ -139,7 +141,7 @@ fn accumulated(
     terms: impl IntoIterator<Item = Array>,
 ) -> Result<Vec<Value>> {
     let add = |sums: TensorArray, (position, term): (Array, Array)| {
-        // Only a slot that was never written fails to read, unless the write fails as well.
+        // A read fails only for a slot that was never written, or else the write below fails too.
         let sum = sums.read(&position).map_or(Ok(term.clone()), |sum| sum.add(&term))?;
         sums.write(position, sum)
     };

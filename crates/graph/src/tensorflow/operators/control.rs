@@ -37,7 +37,7 @@ fn stray(_: &Call) -> Result<Vec<Value>> {
     bail!(Format, "run", "it cannot run inside a function")
 }
 
-/// A node with no results still tells others that it has run.
+/// A node with no results still gives one absent value, so that others can wait for it.
 fn or_signal(results: Vec<Value>) -> Vec<Value> {
     if results.is_empty() { vec![Value::Absent] } else { results }
 }
@@ -47,7 +47,7 @@ fn truth(x: &Array) -> Result<Array> {
     if x.ndim() == 0 { x.astype(DType::Bool) } else { Ok(Array::scalar(x.size() > 0)) }
 }
 
-/// A compiled program would drop a check that no result needs, so this one reads its condition.
+/// Reads the condition at once, because a compiled program would drop a check that no result needs.
 fn assertion(c: &Call) -> Result<Vec<Value>> {
     if !c.scalar(0)?.astype(DType::Bool)?.item::<bool>()? {
         bail!(Value, "run", "the assertion does not hold");
@@ -55,7 +55,8 @@ fn assertion(c: &Call) -> Result<Vec<Value>> {
     Ok(vec![Value::Absent])
 }
 
-/// Of `branches` numbered from `first`, the one at `index`. The last is also the default.
+/// Runs the branch at `index`, where `branches` are numbered from `first`. The last branch is also
+/// the default.
 fn case(c: &Call, index: &Array, branches: &[&Body], first: usize) -> Result<Vec<Value>> {
     match branches {
         [] => bail!(Format, "run", "it has no branches"),

@@ -63,23 +63,23 @@ fn giving(list: TensorArray) -> Result<Vec<Value>> {
     Ok(vec![list.into()])
 }
 
-/// The shape that an input gives, if it gives all of it.
+/// The shape in input `at`, if every length of it is known.
 fn full_shape(c: &Call, at: usize) -> Result<Option<Vec<usize>>> {
     let is_ranked = c.array(at)?.ndim() > 0;
     let lengths = c.numbers(at)?.into_iter().map(|len| usize::try_from(len).ok());
     Ok(lengths.collect::<Option<_>>().filter(|_| is_ranked))
 }
 
-/// A new list, of the shape that is input `shape_at`.
+/// A new list of `size` slots, whose elements have the shape in input `shape_at`.
 ///
-/// Any list may grow, but a fixed size lets a compiled program compute on its stack. So only an empty
-/// one starts out able to.
+/// In TensorFlow any list may grow, but a fixed size lets a compiled program treat the list as one
+/// stacked array. So only an empty list starts out able to grow.
 fn reserved(c: &Call, shape_at: usize, size: usize) -> Result<TensorArray> {
     let list = TensorArray::with_size(dtype(c, "element_dtype", None)?, size)?;
     Ok(with_default_shape(list.dynamic_size(size == 0), full_shape(c, shape_at)?))
 }
 
-/// The list that is the first input, with the shape that is input `shape_at` if it has none.
+/// The list in the first input. If it has no element shape, it gets the one in input `shape_at`.
 fn hinted(c: &Call, shape_at: usize) -> Result<TensorArray> {
     Ok(with_default_shape(c.list(0)?.clone(), full_shape(c, shape_at)?))
 }

@@ -89,7 +89,7 @@ pub(super) const OPERATORS: &[Operator] = with_methods! {
         difference.multiply(difference.conj()?)
     }),
     one("Sum", 2, "keep_dims", |c| reduce(c, Array::sum)),
-    // Sorted results also serve where they need not be sorted.
+    // The results are always sorted, which is also valid when the node does not ask for it.
     many("TopKV2", 2, "index_type sorted", |c| {
         let (values, indices) = c.array(0)?.top_k(c.count(1)?, -1)?;
         outputs([values, indices.astype(dtype(c, "index_type", DType::I32)?)?])

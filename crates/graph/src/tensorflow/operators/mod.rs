@@ -1,7 +1,7 @@
 //! TensorFlow's operators, a table for each family.
 //!
-//! A row gives an operator's names, its most inputs, the attributes that it understands and its
-//! meaning in ordinary operations.
+//! A row gives an operator's names, the most inputs that it takes, the attributes that it
+//! understands, and its meaning in ordinary operations.
 
 mod arrays;
 mod control;

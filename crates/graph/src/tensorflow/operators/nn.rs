@@ -90,7 +90,7 @@ pub(super) const OPERATORS: &[Operator] = &[
     }),
 ];
 
-/// The loss of each row, and its derivative by the `scores`.
+/// The loss of each row, and its derivative with respect to the `scores`.
 fn cross_entropy(scores: &Array, chances: &Array) -> Result<Vec<Value>> {
     let logs = scores.log_softmax(-1)?;
     let terms = chances.equal(0)?.select(0, &logs)?.multiply(chances)?;
@@ -105,7 +105,7 @@ fn channel_axis(c: &Call, rank: usize) -> Result<usize> {
     Ok(if format.ends_with('C') { rank - 1 } else { 1 })
 }
 
-/// `layer` of an input, which it sees as `(batch, channels, space...)`.
+/// Applies `layer` to input `at`, whose axes it sees as `(batch, channels, space...)`.
 fn channels_first(
     c: &Call,
     at: usize,
@@ -115,7 +115,8 @@ fn channels_first(
     layer(&c.array(at)?.moveaxis(axis, 1)?)?.moveaxis(1, axis)
 }
 
-/// Of so many `values` for each axis, those for the axes of space. The others must be `neutral`.
+/// Reads the attribute `name`, which has `each` values for each of `rank` axes, and returns those
+/// for the spatial axes. The values for the batch and the channels must be `neutral`.
 fn spatial(c: &Call, name: &str, rank: usize, each: usize, neutral: usize) -> Result<Vec<usize>> {
     let (mut values, channels) =
         (c.lengths(name, rank * each, Some(neutral))?, channel_axis(c, rank)?);
@@ -127,7 +128,8 @@ fn spatial(c: &Call, name: &str, rank: usize, each: usize, neutral: usize) -> Re
     Ok(values)
 }
 
-/// How windows of so many `taps` move over axes of `lengths`.
+/// The windows of a kernel of shape `kernel_shape`, over axes of `lengths`, as the node's
+/// attributes describe them.
 fn windows(c: &Call, taps: &[usize], lengths: &[usize]) -> Result<Vec<Window>> {
     let rank = lengths.len() + 2;
     let (strides, dilations) =
@@ -158,7 +160,7 @@ fn pool(c: &Call, x: &Array) -> Result<nn::Pooling> {
     Ok(pooling(&windows(c, &spatial(c, "ksize", x.ndim(), 1, 1)?, space(x)?)?))
 }
 
-/// From `(taps..., channels, filters)` to `(filters, channels, taps...)`.
+/// From `(kernel..., channels, filters)` to `(filters, channels, kernel...)`.
 fn filters(weights: &Array) -> Result<Array> {
     weights.moveaxis([-1, -2], [0, 1])
 }
@@ -211,7 +213,8 @@ fn normalized(c: &Call) -> Result<Vec<Value>> {
     outputs([y].into_iter().chain(statistics).chain([Array::scalar(0.0_f32)]))
 }
 
-/// `read` gives the values at some positions along one axis.
+/// Resizes a batch of images, one axis at a time. `read` gives the values at some positions along
+/// an axis.
 fn resized(
     c: &Call,
     mut x: Array,

@@ -124,7 +124,8 @@ fn gather(c: &Call) -> Result<Array> {
     if batched > axis {
         bail!(Value, "run", "`batch_dims` is {batched}, which is past the axis {axis}");
     }
-    // The axes between the batch and `axis` step aside, and come back before those of the indices.
+    // The axes between the batch and `axis` are moved out of the way, and then put back in front of
+    // the axes of the indices.
     let picked = gather_tuples(&x.moveaxis(axis, batched)?, &indices.expand_dims(-1)?, batched)?;
     let between = |first| Vec::from_iter(first..first + axis - batched);
     picked.moveaxis(between(indices.ndim()), between(batched))
@@ -149,7 +150,7 @@ fn slice(c: &Call) -> Result<Array> {
     }
 }
 
-/// One length may be -1, for what the others leave.
+/// One length may be -1, which stands for what the others leave.
 fn split_unevenly(c: &Call) -> Result<Vec<Value>> {
     let (x, lengths) = (c.array(0)?, c.numbers(1)?);
     let axis = axis(c, 2, x.ndim())?;
@@ -184,7 +185,8 @@ fn strided_slice(c: &Call) -> Result<Array> {
             Index::At(integers(&entry(&starts)?)?[0] as isize)
         });
     }
-    // A loop's counter can pick a sub-array, since the shape does not depend on it.
+    // A traced index, such as a loop's counter, can pick a sub-array, since the shape does not
+    // depend on it.
     let sliced = x.slice(&key)?;
     let (rank, is_ellipsis) = (sliced.ndim(), |entry: &Index| matches!(entry, Index::Ellipsis));
     traced.into_iter().rev().try_fold(sliced, |x, (at, index)| {
