@@ -51,7 +51,7 @@ pub use polyad_trace::{
 
 pub use config::{Config, config};
 
-/// The file formats, and what [`load`] and [`save`] leave at their defaults.
+/// The file formats, and the options that [`load`] and [`save`] leave at their defaults.
 pub mod files {
     pub use polyad_io::{
         AnyArray, Contents, Format, LoadOptions, NamedArrays, SaveOptions, load_mapped,
@@ -73,7 +73,7 @@ pub mod sparse {
     pub use polyad_sparse::{Format, Partner, SparseArray, Triangular};
 }
 
-/// The same work on each array of a [`Tree`].
+/// Applying the same function to each array of a [`Tree`].
 pub mod tree {
     pub use polyad_trace::leafwise::{leaves, map, zip};
 }

@@ -56,7 +56,7 @@ impl Shell {
     }
 }
 
-/// Each command of the manual's page prints the lines below it, but for `cat`, which makes its file.
+/// Each command on the manual's page prints the lines below it, except `cat`, which makes its file.
 #[test]
 fn the_manual_shows_what_happens() -> Result<()> {
     let (shell, page) = (Shell::new()?, include_str!("../../../docs/command.md"));

@@ -50,7 +50,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
 
     let start = Instant::now();
-    // Rounding can leave a constant column a tiny spread, so that is told by its range.
+    // Rounding can give a constant column a tiny spread, so such columns are found by their range.
     let (mean, varies) = (table.mean(0)?, table.max(0)?.greater(table.min(0)?)?);
     let spread = varies.select(table.std(0)?, 1)?;
     let x = (&table - &mean) / &spread;

@@ -27,7 +27,8 @@ fn pagerank(sources: &Array, targets: &Array, nodes: usize) -> Result<Array> {
     let steps = (&links * DAMPING / links.sum(0)?).to_format(Format::Csr)?;
     let mut rank = Array::full(&[nodes], 1.0 / nodes as f64, DType::F64)?;
     loop {
-        // What does not follow an edge, as from a node that has none, is spread evenly.
+        // The rank that does not follow an edge, such as that of a node with none, is spread
+        // evenly.
         let followed = steps.matmul(&rank)?;
         let next = (1.0 - followed.sum(..)?) / nodes + followed;
         let change = (&next - rank).abs()?.sum(..)?.item::<f64>()?;

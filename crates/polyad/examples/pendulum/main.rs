@@ -38,7 +38,7 @@ fn advance(path: Path, end: &Array, damping: &Array) -> Result<Path> {
     let take_step = |(time, step, states): Path| {
         let until = (&time + &step).minimum(end)?;
         let (next, error) = attempt(&states.read(-1)?, &(&until - &time), damping)?;
-        // The choice of steps is no part of the physics.
+        // The choice of step length is not part of the physics, so it is not differentiated.
         let growth = (0.9 * (TOLERANCE / &error).pow(1.0 / 3.0)?).clip(0.2, 2)?.stop_gradient()?;
         let step = (step * growth).minimum(1)?;
         cond(

@@ -1,7 +1,8 @@
 //! The vectorised maths is within 4 ULP over the whole range, at every vector level.
 //!
-//! The oracle is pxfm, whose double-precision functions are correctly rounded. It loses a few
-//! signs of zero, which the tables restore, and its `pow` errs at the edges, so that is the system's.
+//! The oracle is pxfm, whose double-precision functions are correctly rounded. It loses a few signs
+//! of zero, which the tables restore. Its `pow` is wrong at the edges, so the system's is used
+//! instead.
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2, LN_2};
 
@@ -209,7 +210,7 @@ fn functions_of_one_number_are_within_4_ulp() {
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
-/// Only for single precision is the textbook formula in double precision an oracle.
+/// The textbook formula in double precision is accurate enough to check single precision only.
 #[test]
 fn gelu_is_within_4_ulp() {
     let precision = PRECISIONS[0];

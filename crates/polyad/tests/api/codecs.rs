@@ -6,7 +6,7 @@ use polyad::{ErrorKind, Result};
 
 use crate::bad_input::assert_refused;
 
-/// `[[-1.0, 0.5, 254.0]]` in `f32`, as version 1 holds it. These must decode for good.
+/// `[[-1.0, 0.5, 254.0]]` in `f32`, as version 1 holds it. These must always decode.
 const STORED: [(Codec, &[u8]); 4] = [
     (
         Codec::Gzip,

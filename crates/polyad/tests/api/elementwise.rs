@@ -11,7 +11,7 @@ use crate::machine::check_everywhere;
 use crate::reference::Value::{self, Complex, Float, Int};
 use crate::reference::{DTYPES, Model, broadcast_shape, promote};
 
-/// The dtypes that a function takes, as the one that it then computes in.
+/// For a dtype that a function takes, the dtype that it then computes in.
 type Domain = fn(DType) -> Option<DType>;
 
 const ANY: Domain = Some;

@@ -18,7 +18,7 @@ fn saved(format: Format, contents: impl Into<Contents>) -> Result<Vec<u8>> {
     Ok(file)
 }
 
-/// Only a FlatArray has its format named.
+/// Loads `file`. The format is named only for a FlatArray, which has no signature.
 fn loaded(format: Format, file: &[u8]) -> Result<Contents> {
     let named = Some(format).filter(|&format| format == Format::FlatArray);
     named.into_iter().fold(LoadOptions::new(), LoadOptions::format).load_from(file)

@@ -121,7 +121,7 @@ impl Arrangement {
     }
 }
 
-/// All that it takes to make an array, but for its shape.
+/// Everything that is needed to make an array, except its shape.
 #[derive(Clone, Copy, Debug)]
 pub struct Recipe {
     pub dtype: DType,

@@ -33,7 +33,8 @@ fn offsets(layout: &Layout, shape: &[usize], order: Order) -> Vec<usize> {
     indices.iter().map(offset).collect()
 }
 
-/// Whether some strides over `shape` give `wanted`: only those of the unit steps could.
+/// Whether some strides over `shape` give `wanted`. The only candidates are the differences that
+/// one step along each axis makes.
 fn can_be_strided(wanted: &[usize], shape: &[usize], order: Order) -> bool {
     let Some(&first) = wanted.first() else { return true };
     let stride = |axis: usize| {
@@ -156,7 +157,7 @@ fn the_order_of_axes_in_memory() -> polyad::Result<()> {
     assert_eq!((f.shape(), f.strides()), (&[4, 3, 2][..], &[1, 4, 12][..]));
     assert_eq!([&c, &f, &mixed].map(Layout::order), [Some(Order::C), Some(Order::F), None]);
     assert_eq!(Layout::axes_in_memory_order(&[&mixed]), [1, 0, 2]);
-    // One that repeats itself has no say, and where two disagree C order wins.
+    // A broadcast layout does not count, and where two layouts disagree C order wins.
     let repeating = Layout::scalar().broadcast_to(f.shape())?;
     assert_eq!(Layout::axes_in_memory_order(&[&repeating, &f]), [2, 1, 0]);
     assert_eq!(

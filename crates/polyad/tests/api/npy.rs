@@ -107,7 +107,7 @@ fn a_file_cut_anywhere_is_refused() {
     }
 }
 
-/// Were the memory asked for first, the error would be of the kind `Memory`.
+/// If the memory were allocated first, the error would be of the kind `Memory`.
 #[test]
 fn a_header_that_claims_too_much_is_refused_before_allocating() -> Result<()> {
     let file = npy(1, &dict("'<f8'", "(1000000000, 100000000)"), &[0; 24]);

@@ -111,8 +111,8 @@ fn nan_extreme(lane: &[Value], wanted: Ordering) -> Value {
     *numbers.get(extreme(&numbers, wanted)).unwrap_or(&lane[0])
 }
 
-/// The error allowed, relative to the result or to 100, the size of the values, if that is more.
-/// It is far below what adding in plain sequence would leave.
+/// The error allowed, relative to the larger of the result and 100, which is the size of the
+/// values. It is far below what adding in plain sequence would leave.
 fn tolerance(fold: Fold, dtype: DType) -> f64 {
     let is_exact = match fold.name {
         "sum" => fold.fill != Fill::Inexact,
@@ -172,7 +172,7 @@ proptest! {
 proptest! {
     #![proptest_config(cases(64))]
 
-    /// Lanes of the other tests repeat their values, so their extremes come early.
+    /// The rows in the other tests repeat their values, so their extremes come early.
     #[test]
     fn a_lone_extreme_is_found_wherever_it_lies(shape in shape(), a in recipe(), at: usize) {
         prop_assume!(!shape.contains(&0));

@@ -38,7 +38,7 @@ impl Windows {
             - (self.before[axis] + self.after[axis])
     }
 
-    /// What each window reads, as `(batch, channels, taps, places)`.
+    /// What each window reads, as `(batch, channels, kernel offsets, output positions)`.
     fn unfold(&self, x: &Array, margin: f64) -> Result<Array> {
         let (mut values, [batch, channels]) = (Vec::new(), [x.shape()[0], x.shape()[1]]);
         for plane in x.to_vec::<f64>()?.chunks(self.len(0) * self.len(1)) {

@@ -3,8 +3,9 @@
 use polyad::{Array, DType, Kind, Order, Result};
 use polyad_core::bail;
 
-/// The dtype to read a table as on the way to `dtype`. Reading it as that keeps large integers
-/// exact, but would hide a float's overflow.
+/// The dtype in which to read a table that will be cast to `dtype`. An integer dtype is read
+/// directly, which keeps large integers exact. A float is read in double precision, so that the
+/// cast can detect overflow.
 pub fn table_dtype(dtype: Option<DType>) -> DType {
     match dtype {
         Some(dtype) if dtype.is_inexact() => dtype.promote(DType::F64),
@@ -12,7 +13,8 @@ pub fn table_dtype(dtype: Option<DType>) -> DType {
     }
 }
 
-/// `astype`, unless that would do more to a value than round it to a float.
+/// `astype`, but it fails if a value would change in any way other than by being rounded to a
+/// float.
 pub fn cast(operation: &'static str, values: &Array, dtype: DType) -> Result<Array> {
     if values.dtype().can_cast(dtype) {
         return values.astype(dtype);

@@ -37,7 +37,8 @@ impl Convert {
         output.write(self.fitted(loaded.contents, &output)?, loaded.column_names, out)
     }
 
-    /// The contents in the dtype that was asked for, and dense where the output has no other way.
+    /// The contents in the dtype that was asked for. Sparse arrays become dense if the output
+    /// cannot hold them.
     fn fitted(&self, contents: Contents, output: &Output) -> Result<Contents> {
         let format = output.format;
         let Contents::Named(arrays) = contents else {

@@ -24,7 +24,7 @@ pub struct Info {
     /// Print JSON instead of a table
     #[arg(long, group = "form")]
     json: bool,
-    /// Of a model, list the variables and the operations too
+    /// For a model, list the variables and the operations too
     #[arg(long, group = "form")]
     all: bool,
     /// Draw a model, in Graphviz's language

@@ -29,7 +29,7 @@ pub struct Reading {
     /// The format to read, where the contents do not tell
     #[arg(long, value_name = "FORMAT", value_parser = formats())]
     from: Option<Format>,
-    /// The most that compressed contents may come to [default: 4 GiB]
+    /// The most bytes that compressed contents may expand to [default: 4 GiB]
     #[arg(long, value_name = "BYTES")]
     max_decompressed: Option<u64>,
 
@@ -83,7 +83,7 @@ impl Input {
 }
 
 impl Reading {
-    /// A table is read as `dtype`.
+    /// Loads `file`. A table is read as `dtype`.
     pub fn load(&self, file: &Path, dtype: DType) -> Result<Loaded> {
         let options = self.from.into_iter().fold(LoadOptions::new(), LoadOptions::format);
         let options =

@@ -57,7 +57,7 @@ fn run(command: Command) -> Result<()> {
     Ok(out.flush()?)
 }
 
-/// The library's messages name its options, which are flags here.
+/// Rewrites the options that the library's messages name as this command's flags.
 fn with_flags(error: Error) -> Error {
     polyad_io::raw::respelled(error, |name| match name {
         "astype" => Some("--dtype".into()),
@@ -70,7 +70,7 @@ fn with_flags(error: Error) -> Error {
     })
 }
 
-/// A name from a file, with nothing in it that could break a line or steer a terminal.
+/// A name from a file, with anything escaped that could break a line or control a terminal.
 fn printable(name: &str) -> String {
     name.escape_debug().to_string().replace("\\'", "'").replace("\\\"", "\"")
 }

@@ -30,7 +30,8 @@ pub struct Output<'a> {
 }
 
 impl Writing {
-    /// Exits as for any other misuse of the `subcommand`, so call it before the work starts.
+    /// The output at `path`. If the options do not fit it, the process exits with a usage error for
+    /// `subcommand`, so call this before the work starts.
     pub fn to<'a>(&self, subcommand: &str, path: &'a Path) -> Output<'a> {
         let refuse = |kind, message| {
             let mut command = Command::command();

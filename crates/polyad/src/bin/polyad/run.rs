@@ -80,7 +80,8 @@ impl Run {
         if let (Some(dtype), Some(true)) = (dtype, port.map(Port::is_sequence)) {
             let append = |list: TensorArray, (_, array)| list.append(fitted(array, port)?);
             let arrays = loaded.contents.into_named();
-            // A sequence that lacked an item would run, and give a wrong result.
+            // Refuse unread members, since a sequence that lacked an item would run and give a
+            // wrong result.
             arrays.unread().into_iter().try_for_each(|name| arrays.either(name).map(drop))?;
             return arrays.iter().try_fold(TensorArray::new(dtype), append).map(Value::from);
         }
@@ -106,7 +107,8 @@ fn fitted(array: &AnyArray, port: Option<&Port>) -> Result<Array> {
     cast("run", &array, dtype).map_err(|error| error.about(format_args!("the input {name:?}")))
 }
 
-/// The elements of a sequence are `name/0`, `name/1` and so on, and what is absent is left out.
+/// The values as named arrays. The elements of a sequence become `name/0`, `name/1` and so on, and
+/// absent values are left out.
 fn flattened(values: Values) -> Result<NamedArrays> {
     let mut arrays = NamedArrays::new();
     for (name, value) in values {

@@ -11,7 +11,8 @@ use polyad_core::{Tuple, bail};
 use crate::input::Input;
 use crate::printable;
 
-/// Arrays print in one piece, so a larger one is better converted to text.
+/// The most values that `--all` prints. An array is formatted in one piece, so a larger one is
+/// better converted to text.
 const MOST_IN_FULL: usize = 1 << 24;
 
 #[derive(Args)]

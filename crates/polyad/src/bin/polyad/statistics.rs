@@ -10,7 +10,7 @@ pub struct Statistics {
     pub infinite: u64,
 }
 
-/// Of real values, or of the magnitudes of complex ones.
+/// The statistics of real values, or of the magnitudes of complex ones.
 pub struct Spread {
     pub min: Scalar,
     pub max: Scalar,
@@ -46,7 +46,7 @@ impl Statistics {
 }
 
 impl Spread {
-    /// Of `values` and so many more `zeros`.
+    /// The statistics of `values` together with a number of further `zeros`.
     fn of(values: &Array, zeros: f64) -> Result<Option<Self>> {
         let zero = Array::zeros(&[], values.dtype())?;
         if values.size() == 0 {
@@ -58,7 +58,7 @@ impl Spread {
             (min, max) = (min.minimum(&zero)?, max.maximum(&zero)?);
         }
         let (min, max) = (min.to_scalar()?, max.to_scalar()?);
-        // Squares of values far from one overflow or vanish.
+        // Squares of values far from one overflow or underflow, so those are scaled first.
         let largest = min.to_f64().abs().max(max.to_f64().abs());
         let scale =
             if largest == 0.0 || (1e-100..1e100).contains(&largest) { 1.0 } else { largest };

@@ -12,7 +12,7 @@ pub enum Value {
     Complex(Complex<f64>),
 }
 
-/// Every dtype, each before all that can hold its values.
+/// Every dtype, each listed before all the dtypes that can hold its values.
 pub const DTYPES: [DType; 15] = {
     use DType::*;
     [Bool, I8, U8, I16, U16, I32, U32, I64, U64, F16, BF16, F32, F64, Complex64, Complex128]
@@ -59,7 +59,7 @@ impl Value {
         self.complex().is_nan()
     }
 
-    /// Complex numbers go by the real part and then the imaginary one. NaN has no place.
+    /// Complex numbers go by the real part and then the imaginary one. NaN is unordered.
     pub fn compare(self, other: Self) -> Option<Ordering> {
         match (self, other, self.complex(), other.complex()) {
             (Self::Int(a), Self::Int(b), ..) => Some(a.cmp(&b)),
