@@ -1,10 +1,11 @@
 //! The array handle, and the queries about its shape, dtype and memory.
 
+use std::any::Any;
+use std::fmt;
 use std::sync::Arc;
 
-use polyad_core::{DType, Dense, Layout, Order, Result, Tuple, resolve_axis};
-
-use crate::apply::Tracer;
+use polyad_core::primitive::ArrayOp;
+use polyad_core::{DType, Dense, Device, Error, Layout, Order, Result, Tuple, resolve_axis};
 
 /// An N-dimensional array of any [`DType`].
 ///
@@ -29,6 +30,30 @@ pub struct Array(pub(crate) Contents);
 pub(crate) enum Contents {
     Memory(Dense),
     Traced(Arc<dyn Tracer>),
+}
+
+/// Stands for an array in a function that is being differentiated, mapped or compiled. Printing it
+/// shows what is known of that array.
+pub trait Tracer: Any + Send + Sync + fmt::Display {
+    /// The type of the elements.
+    fn dtype(&self) -> DType;
+
+    /// The shape, with the strides of C order whatever the layout of the memory behind it.
+    fn layout(&self) -> &Layout;
+
+    /// Where the array is, or will be.
+    fn device(&self) -> Device;
+
+    /// Hands an operation to the innermost trace among its `inputs`. This tracer is one of them.
+    fn record(
+        &self,
+        operation: &'static str,
+        op: ArrayOp,
+        inputs: Vec<Array>,
+    ) -> Result<Vec<Array>>;
+
+    /// The error for an `operation` that needs the elements. It says what to do instead.
+    fn refusal(&self, operation: &'static str) -> Error;
 }
 
 impl Array {
@@ -174,6 +199,16 @@ impl Array {
 impl PartialEq for Array {
     #[track_caller]
     fn eq(&self, other: &Array) -> bool {
-        crate::operators::or_panic(self.array_equal(other))
+        or_panic(self.array_equal(other))
+    }
+}
+
+/// The value, or a panic with the error's message.
+#[inline]
+#[track_caller]
+pub fn or_panic<T>(result: Result<T>) -> T {
+    match result {
+        Ok(value) => value,
+        Err(error) => panic!("{error}"),
     }
 }

@@ -1,9 +1,11 @@
 //! Functions of each element, generated from the table in `polyad_core`, and those built on them.
 
 use polyad_core::primitive::{BinaryOp, Domain, Primitive, UnaryOp, ViewOp};
-use polyad_core::{Constant, DType, Result, Scalar, bail};
+use polyad_core::{Constant, DType, Result, Scalar};
 
-use crate::apply::{Input, Scope, apply, apply_beside, apply_into, apply_view, check_cast};
+use crate::apply::{
+    Input, Scope, apply, apply_beside, apply_into, apply_view, check_cast, check_same_kind,
+};
 use crate::operand::{Term, common_dtype};
 use crate::{Array, ArrayMut, Operand};
 
@@ -109,17 +111,6 @@ fn result_dtype(primitive: Primitive) -> DType {
         Primitive::Binary { op, dtype } => op.output().dtype(dtype),
         _ => unreachable!("{primitive:?} is not from the table"),
     }
-}
-
-/// Refuses a target that would change the kind of a result, as NumPy's "same kind" rule does.
-pub fn check_same_kind(operation: &'static str, result: DType, target: DType) -> Result<()> {
-    if result.kind() > target.kind() {
-        bail!(
-            DType, operation, "cannot store a {result} result in an array of {target}";
-            "compute a new array, or convert with `astype` first"
-        );
-    }
-    Ok(())
 }
 
 fn store(

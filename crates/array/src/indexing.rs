@@ -6,8 +6,8 @@ use polyad_core::layout::{broadcast_shapes, checked_size};
 use polyad_core::primitive::{BinaryOp, Indexing, Primitive};
 use polyad_core::{AxisSet, DType, Layout, PerAxis, Result, Tuple, bail, error};
 
-use crate::apply::{Input, apply, apply_beside, apply_into};
-use crate::elementwise::{binary, check_same_kind};
+use crate::apply::{Input, apply, apply_beside, apply_into, check_same_kind};
+use crate::elementwise::binary;
 use crate::{Array, ArrayMut, Index, Operand};
 
 /// One entry of a key for [`Array::index`]: an [`Index`], an array of positions, or a boolean mask.

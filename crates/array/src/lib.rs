@@ -9,6 +9,7 @@
 
 mod apply;
 mod array;
+mod array_mut;
 mod axes;
 mod clip;
 mod closeness;
@@ -56,6 +57,7 @@ mod windows;
 mod write;
 
 pub use array::Array;
+pub use array_mut::ArrayMut;
 pub use axes::{Axes, Reduction, keep, over};
 pub use closeness::{Replacements, Tolerance};
 pub use creation::Spec;
@@ -75,4 +77,3 @@ pub use ranges::GridIndexing;
 pub use sets::Unique;
 pub use sort::{Side, Sorting};
 pub use typed::{View, ViewMut};
-pub use write::ArrayMut;

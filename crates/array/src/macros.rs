@@ -3,7 +3,7 @@
 use polyad_core::{Complex, bf16, f16};
 
 use crate::Array;
-use crate::operators::or_panic;
+use crate::array::or_panic;
 
 /// An element, or Rust arrays of them nested to any depth.
 pub trait Nested: sealed::Nested {}

@@ -3,42 +3,13 @@
 //! They keep the arithmetic of Python's numbers. If a result does not fit in 64 bits, that is an
 //! error, which is raised when the values are computed.
 
-use polyad_core::primitive::{ArrayOp, BinaryOp, UnaryOp};
+use polyad_core::primitive::{BinaryOp, UnaryOp};
 use polyad_core::{DType, ErrorKind, Result, Scalar};
 
-use crate::apply::{check_cast, perform_one};
 use crate::elementwise::{binary, unary};
 use crate::operand::Term;
+use crate::traced::require;
 use crate::{Array, Operand};
-
-/// Converts the weak 0-d array `number` to `dtype`. Fails if its value does not fit.
-#[cold]
-pub(crate) fn checked_cast(operation: &'static str, number: &Array, dtype: DType) -> Result<Array> {
-    check_cast(operation, number.dtype(), dtype)?;
-    let Some(range) = dtype.integer_range().filter(|_| !number.dtype().can_cast(dtype)) else {
-        return number.astype(dtype);
-    };
-    if !number.is_traced() {
-        return Array::filled(operation, &[], &number.to_scalar()?.into(), &dtype.into());
-    }
-    let (min, max) = range.into_inner();
-    // A fraction is cut off, so a float fits up to the next integer on either side.
-    let fits = number.greater(min - 1)?.logical_or(number.equal(min)?)?;
-    let fits = fits.logical_and(number.less(max + 1)?)?;
-    let message =
-        format!("a number does not fit in {dtype}, which holds {min} to {max}; use a wider dtype");
-    require(operation, ErrorKind::Overflow, message, number, fits)?.astype(dtype)
-}
-
-fn require(
-    operation: &'static str,
-    kind: ErrorKind,
-    message: impl Into<String>,
-    value: &Array,
-    condition: Array,
-) -> Result<Array> {
-    perform_one(operation, ArrayOp::Require(kind, message.into()), vec![value.clone(), condition])
-}
 
 fn in_range(operation: &'static str, value: &Array, condition: Array) -> Result<Array> {
     let message = "a traced integer has outgrown 64 bits; use a float, or a static argument";

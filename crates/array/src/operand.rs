@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use polyad_core::{Constant, DType, Result, Scalar};
+use polyad_core::{Constant, DType, ErrorKind, Result, Scalar};
 
 use crate::Array;
 use crate::apply::{Input, check_cast};
-use crate::number::checked_cast;
+use crate::traced::require;
 
 /// An array, a reference to one, or a plain number.
 ///
@@ -201,4 +201,23 @@ pub(crate) fn common_dtype(terms: &[Term], meet: impl Fn(DType, DType) -> DType)
         Term::Typed(_) => dtype,
         weak => weak.dtype_beside(dtype),
     })
+}
+
+/// Converts the weak 0-d array `number` to `dtype`. Fails if its value does not fit.
+#[cold]
+fn checked_cast(operation: &'static str, number: &Array, dtype: DType) -> Result<Array> {
+    check_cast(operation, number.dtype(), dtype)?;
+    let Some(range) = dtype.integer_range().filter(|_| !number.dtype().can_cast(dtype)) else {
+        return number.astype(dtype);
+    };
+    if !number.is_traced() {
+        return Array::filled(operation, &[], &number.to_scalar()?.into(), &dtype.into());
+    }
+    let (min, max) = range.into_inner();
+    // A fraction is cut off, so a float fits up to the next integer on either side.
+    let fits = number.greater(min - 1)?.logical_or(number.equal(min)?)?;
+    let fits = fits.logical_and(number.less(max + 1)?)?;
+    let message =
+        format!("a number does not fit in {dtype}, which holds {min} to {max}; use a wider dtype");
+    require(operation, ErrorKind::Overflow, message, number, fits)?.astype(dtype)
 }

@@ -5,18 +5,9 @@ use std::ops;
 use polyad_core::Result;
 use polyad_core::primitive::{BinaryOp, UnaryOp};
 
+use crate::array::or_panic;
 use crate::elementwise::{binary, binary_into, unary};
 use crate::{Array, ArrayMut, Operand};
-
-/// The value, or a panic with the error's message.
-#[inline]
-#[track_caller]
-pub fn or_panic<T>(result: Result<T>) -> T {
-    match result {
-        Ok(value) => value,
-        Err(error) => panic!("{error}"),
-    }
-}
 
 macro_rules! binary_operators {
     ($($Trait:ident $method:ident, $Assign:ident $assign:ident, $checked:ident: $op:ident;)*) => {$(

@@ -5,22 +5,21 @@ use std::sync::Arc;
 use polyad_core::{AxisSet, Constant, DType, Dense, Device, Layout, Result, Target};
 
 pub use crate::apply::{
-    Placement, Scope, Tracer, apply_sparse, common_device, dispatch, perform, perform_one,
+    Placement, Scope, apply_sparse, check_same_kind, common_device, dispatch, perform, perform_one,
 };
 use crate::array::Contents;
+pub use crate::array::{Tracer, or_panic};
+use crate::array_mut::Place;
 pub use crate::clip::clip;
 pub use crate::device::check_in_main_memory;
 pub use crate::elementwise::{
-    binary, binary_into, binary_single, cast_single, check_same_kind, unary, unary_into,
-    unary_single,
+    binary, binary_into, binary_single, cast_single, unary, unary_into, unary_single,
 };
 pub use crate::indexing::{Picks, picks_elements, split_key, update_at};
 pub use crate::linalg::least_squares::adjoint;
 pub use crate::number::{binary_number, unary_number};
-pub use crate::operators::or_panic;
 pub use crate::profile::timed;
 pub use crate::random::{global::GLOBAL_GENERATOR, shared::SharedGenerator};
-use crate::write::Place;
 pub use crate::write::{check_target, store_result};
 use crate::{Array, ArrayMut, Operand, Reduction, Spec};
 

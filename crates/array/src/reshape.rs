@@ -8,7 +8,7 @@ use polyad_core::{
 };
 
 use crate::apply::apply_view;
-use crate::operators::or_panic;
+use crate::array::or_panic;
 use crate::{Array, Axes, Index, Slice};
 
 impl Array {

@@ -5,7 +5,7 @@ use std::borrow::Borrow;
 use polyad_core::layout::checked_size;
 use polyad_core::{DType, Integer, Layout, Order, Result, Tuple, bail, resolve_axis};
 
-use crate::elementwise::check_same_kind;
+use crate::apply::check_same_kind;
 use crate::indexing::Picks;
 use crate::{Array, ArrayMut, Operand};
 

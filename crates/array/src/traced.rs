@@ -36,3 +36,14 @@ impl Array {
         perform_one(operation, require, vec![self.clone(), condition.all(..)?])
     }
 }
+
+/// `value` if the 0-d `condition` is true, and otherwise an error of `kind` with `message`.
+pub(crate) fn require(
+    operation: &'static str,
+    kind: ErrorKind,
+    message: impl Into<String>,
+    value: &Array,
+    condition: Array,
+) -> Result<Array> {
+    perform_one(operation, ArrayOp::Require(kind, message.into()), vec![value.clone(), condition])
+}

@@ -3,7 +3,7 @@
 pub mod dispatch;
 mod placement;
 mod recorded;
-mod tracer;
+mod scope;
 
 pub(crate) use dispatch::{accelerator, transfer};
 pub use placement::{Placement, common_device};
@@ -11,10 +11,10 @@ use polyad_core::memory::Spares;
 use polyad_core::primitive::{ArrayOp, Factor, Primitive, SparseOp, ViewOp};
 use polyad_core::{Constant, DType, Device, Operand, PerAxis, Result, Target, bail};
 pub use recorded::{perform, perform_one};
-pub use tracer::{Scope, Tracer};
+pub use scope::Scope;
 
+use crate::array_mut::Place;
 use crate::profile::timed;
-use crate::write::Place;
 use crate::{Array, ArrayMut};
 
 /// An operand of a primitive.
@@ -217,6 +217,17 @@ pub(crate) fn check_cast(operation: &'static str, from: DType, to: DType) -> Res
         bail!(
             DType, operation, "converting {from} to {to} would drop the imaginary parts";
             "take `real` or `abs` first"
+        );
+    }
+    Ok(())
+}
+
+/// Refuses a target that would change the kind of a result, as NumPy's "same kind" rule does.
+pub fn check_same_kind(operation: &'static str, result: DType, target: DType) -> Result<()> {
+    if result.kind() > target.kind() {
+        bail!(
+            DType, operation, "cannot store a {result} result in an array of {target}";
+            "compute a new array, or convert with `astype` first"
         );
     }
     Ok(())

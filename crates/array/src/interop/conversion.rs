@@ -4,7 +4,7 @@
 use polyad_core::{Complex, Element, Error, Result, bf16, f16};
 
 use crate::Array;
-use crate::operators::or_panic;
+use crate::array::or_panic;
 
 impl Default for Array {
     /// An `F64` vector with no elements.

@@ -7,7 +7,7 @@ use std::ops::Range;
 use polyad_core::{Integer, Result};
 
 use crate::Array;
-use crate::operators::or_panic;
+use crate::array::or_panic;
 
 /// The views at each position along an axis. See [`Array::sub_arrays`].
 #[derive(Clone, Debug)]

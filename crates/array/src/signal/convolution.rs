@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use polyad_core::{DType, PerAxis, Result, Tuple, bail};
+use polyad_core::{PerAxis, Result, Tuple, bail};
 
+use super::problem::Problem;
 use super::spectral::Spectral;
 use super::{Filtering, Method, Mode, direct};
 use crate::Array;
@@ -47,17 +48,6 @@ pub fn correlate(a: &Array, b: &Array, how: impl Into<Filtering>) -> Result<Arra
         convolved("correlate", a, &conjugate.flip(..)?, how)
     };
     compute(how.into()).map_err(|error| error.during("correlate"))
-}
-
-/// The part of a full convolution that is to be computed. It has at least one axis.
-pub(super) struct Problem<'a> {
-    pub(super) operation: &'static str,
-    pub(super) signal: &'a Array,
-    /// The operand with fewer elements.
-    pub(super) kernel: &'a Array,
-    /// The indices that are wanted along each axis.
-    pub(super) kept: PerAxis<Range<usize>>,
-    pub(super) dtype: DType,
 }
 
 fn convolved(operation: &'static str, a: &Array, b: &Array, how: Filtering) -> Result<Array> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use polyad_core::primitive::Window;
 use polyad_core::{DType, PerAxis, Result};
 
-use super::convolution::Problem;
+use super::problem::Problem;
 use crate::nn::correlated;
 use crate::{Array, Index};
 

@@ -12,6 +12,7 @@
 mod convolution;
 mod direct;
 mod options;
+mod problem;
 mod spectral;
 
 pub use convolution::{convolve, correlate};

@@ -5,7 +5,7 @@ use std::iter::successors;
 use polyad_core::primitive::BinaryOp;
 use polyad_core::{DType, PerAxis, Result};
 
-use super::convolution::Problem;
+use super::problem::Problem;
 use crate::elementwise::binary;
 use crate::fft::{self, Transform};
 use crate::{Array, Index};

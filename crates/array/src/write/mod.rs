@@ -9,29 +9,10 @@ use polyad_core::layout::IndexMap;
 use polyad_core::primitive::Primitive;
 use polyad_core::{DType, Device, Integer, Layout, Result, Target, Tuple, bail};
 
-use self::portion::Portion;
-use crate::apply::{Input, Scope, apply_beside, apply_into, check_cast};
+use crate::apply::{Input, Scope, apply_beside, apply_into, check_cast, check_same_kind};
 use crate::array::Contents;
-use crate::elementwise::check_same_kind;
-use crate::{Array, Index, Operand};
-
-/// A borrowed part of an array; writes to it go through to that array.
-///
-/// ```
-/// # use polyad::prelude::*;
-/// let mut a = Array::zeros(&[2, 3], DType::I32)?;
-/// a.slice_mut(s![.., 1..])?.assign(array![7, 8])?;
-/// let mut last_row = a.slice_mut(s![-1])?;
-/// last_row += 1;
-/// assert_eq!(a, array![[0, 7, 8], [1, 8, 9]]);
-/// # Ok::<(), polyad::Error>(())
-/// ```
-pub struct ArrayMut<'a>(pub(crate) Place<'a>);
-
-pub(crate) enum Place<'a> {
-    Memory(Target<'a>),
-    Value(Box<Portion<'a>>),
-}
+use crate::array_mut::{Place, Portion};
+use crate::{Array, ArrayMut, Index, Operand};
 
 impl Array {
     /// A mutable view of the whole array. If its memory is shared, or its elements repeat as in a

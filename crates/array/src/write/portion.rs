@@ -2,20 +2,11 @@
 
 use polyad_core::layout::IndexMap;
 use polyad_core::primitive::{ArrayOp, Primitive};
-use polyad_core::{DType, Device, Layout, Result, Tuple, bail};
+use polyad_core::{DType, Device, Result, Tuple, bail};
 
-use crate::Array;
 use crate::apply::{Input, apply, apply_into, perform_one, with_target};
-
-/// Some elements of an array. The array itself is borrowed, not its memory, so that a write can
-/// replace it with a traced one.
-pub(crate) struct Portion<'a> {
-    whole: &'a mut Array,
-    view: IndexMap,
-    /// If set, only the real (0) or the imaginary (1) parts of those elements.
-    part: Option<usize>,
-    pub(super) layout: Layout,
-}
+use crate::array_mut::Portion;
+use crate::{Array, ArrayMut};
 
 impl<'a> Portion<'a> {
     pub(super) fn all_of(whole: &'a mut Array) -> Self {
@@ -45,7 +36,7 @@ impl<'a> Portion<'a> {
     }
 
     /// The permission to write the elements in place, unless they are traced.
-    pub(super) fn into_memory(self, operation: &'static str) -> Result<super::ArrayMut<'a>> {
+    pub(super) fn into_memory(self, operation: &'static str) -> Result<ArrayMut<'a>> {
         let elements = self.whole.memory_mut(operation)?.mapped(&self.view);
         match self.part {
             Some(part) => elements.part(part),
