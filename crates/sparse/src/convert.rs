@@ -6,7 +6,7 @@ use polyad_core::primitive::SparseOp;
 use polyad_core::{DType, ErrorKind, Result, Tuple, error};
 
 use crate::compressed::pointers_from;
-use crate::entries::{Entries, beside, iota_on, is_first_of_run, key_of, positions_of};
+use crate::entries::{Entries, beside, iota_on, is_first_of_run, key_of, positions_of, resolved};
 use crate::{Format, SparseArray, during};
 
 impl SparseArray {
@@ -91,7 +91,7 @@ impl SparseArray {
     pub fn retain(&self, rows: &Array) -> Result<Self> {
         during("retain", || {
             let axis = polyad_core::resolve_axis("retain", 0, self.ndim())?;
-            let rows = crate::index::resolved(rows, axis, self.shape[axis])?;
+            let rows = resolved(rows, axis, self.shape[axis])?;
             self.filter(&self.coords()?[axis].isin(&rows)?)
         })
     }

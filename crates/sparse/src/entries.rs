@@ -1,7 +1,9 @@
 //! Coordinates and values in any order. Every format is converted to this form to be rearranged.
 
+use polyad_array::raw::to_indices;
 pub(crate) use polyad_array::raw::{beside, iota_on};
 use polyad_array::{Array, Selector, s};
+use polyad_core::layout::resolve_index;
 use polyad_core::{DType, Result};
 
 use crate::{Format, SparseArray};
@@ -176,4 +178,15 @@ pub(crate) fn key_of(coords: &[Array]) -> Vec<Selector<'_>> {
 /// `coord + by`, in a dtype that is wide enough for any axis.
 pub(crate) fn shifted(coord: &Array, by: i64) -> Result<Array> {
     if by == 0 { Ok(coord.clone()) } else { coord.add(Array::scalar(by)) }
+}
+
+/// `positions` on an axis of length `len` as `I64`, with the negative ones counted from its end.
+pub(crate) fn resolved(positions: &Array, axis: usize, len: usize) -> Result<Array> {
+    let positions = to_indices("index", positions)?;
+    if positions.size() > 0 {
+        for extreme in [positions.min(..)?, positions.max(..)?] {
+            resolve_index("index", extreme.item::<i64>()?.into(), axis, len)?;
+        }
+    }
+    positions.less(0)?.select(positions.add(len)?, &positions)
 }

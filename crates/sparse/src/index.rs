@@ -2,13 +2,12 @@
 
 use polyad_array::raw::{self, Picks};
 use polyad_array::{Array, Selector, Side, s};
-use polyad_core::layout::resolve_index;
 use polyad_core::{DType, Order, Result};
 
 use crate::array::following;
 use crate::compressed::Runs;
 use crate::convert::is_in_proportion;
-use crate::entries::{Entries, beside, joint_keys, positions_of, take_each};
+use crate::entries::{Entries, beside, joint_keys, positions_of, resolved, take_each};
 use crate::{Format, SparseArray, during};
 
 /// With at least this many entries for each element that is wanted, searching is faster than
@@ -83,17 +82,6 @@ impl Lists {
             .map(|axis| all[axis].clone())
             .collect()
     }
-}
-
-/// `positions` on an axis of length `len` as `I64`, with the negative ones counted from its end.
-pub(crate) fn resolved(positions: &Array, axis: usize, len: usize) -> Result<Array> {
-    let positions = raw::to_indices("index", positions)?;
-    if positions.size() > 0 {
-        for extreme in [positions.min(..)?, positions.max(..)?] {
-            resolve_index("index", extreme.item::<i64>()?.into(), axis, len)?;
-        }
-    }
-    positions.less(0)?.select(positions.add(len)?, &positions)
 }
 
 impl SparseArray {
