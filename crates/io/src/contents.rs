@@ -7,8 +7,8 @@ use polyad_array::Array;
 use polyad_core::{DType, Error, ErrorKind, Result, bail, error};
 use polyad_sparse::SparseArray;
 
+use crate::Format;
 use crate::npy::Labels;
-use crate::raw::without_operation;
 
 /// An array that is either dense or sparse.
 #[derive(Clone, Debug)]
@@ -334,4 +334,25 @@ impl<S: AsRef<str>, A: Clone + Into<AnyArray>> From<&BTreeMap<S, A>> for Content
     fn from(arrays: &BTreeMap<S, A>) -> Self {
         Self::Named(arrays.iter().map(|(name, array)| (name.as_ref(), array.clone())).collect())
     }
+}
+
+pub(crate) fn without_operation(error: &Error) -> String {
+    error.to_string().split_off(error.operation().len() + ": ".len())
+}
+
+pub(crate) fn dense(format: Format, array: &AnyArray) -> Result<Array> {
+    match array {
+        AnyArray::Dense(array) => Ok(array.clone()),
+        AnyArray::Sparse(_) => bail!(
+            Value, "save", "a sparse array cannot be stored as {format} here";
+            "make it dense, save it alone as npz or mtx, or save it among others as mxnet"
+        ),
+    }
+}
+
+pub(crate) fn all_dense(format: Format, arrays: &NamedArrays) -> Result<Vec<(String, Array)>> {
+    let checked = |(name, array): (&str, _)| {
+        Ok((name.to_owned(), dense(format, array).map_err(about_array(name))?))
+    };
+    arrays.iter().map(checked).collect()
 }

@@ -5,31 +5,36 @@
 //!
 //! This crate is internal to polyad; depend on `polyad` instead.
 
-// Only `mapping` and `file::descriptor` allow `unsafe`.
+// Only `mapping`, `load_mapped` and `file::descriptor` allow `unsafe`.
 #![deny(unsafe_code)]
 
 pub mod codecs;
 mod contents;
+mod detect;
 mod endian;
 mod file;
 mod format;
 mod load;
+mod load_mapped;
 mod mapping;
 mod matrix_market;
 mod mxnet;
 mod nd4j;
 mod npy;
 mod npz;
+mod progress;
 pub mod raw;
 mod safetensors;
 mod save;
 mod sink;
 mod source;
+mod tables;
 mod text;
 
 pub use contents::{AnyArray, Contents, NamedArrays};
 pub use format::Format;
 pub use load::{LoadOptions, load, load_from, load_named, load_sparse};
-pub use mapping::load_mapped;
+pub use load_mapped::load_mapped;
 pub use save::{SaveOptions, save, save_to};
-pub use text::{SaveTextOptions, Table, TextOptions, loadtxt, loadtxt_from, savetxt, savetxt_to};
+pub use tables::{loadtxt, loadtxt_from, savetxt, savetxt_to};
+pub use text::{SaveTextOptions, Table, TextOptions};

@@ -9,15 +9,14 @@ use polyad_array::Array;
 use polyad_core::{ErrorKind, Result, bail};
 use polyad_sparse::SparseArray;
 
+use crate::detect::SIGNATURE_BYTES;
 use crate::file::{self, Disk, Interruptible, Mode, Watched};
-use crate::format::SIGNATURE_BYTES;
 use crate::mapping::{Access, Mapping};
-use crate::raw::{Progress, UNWATCHED};
-use crate::source::{Extent, Source};
+use crate::progress::{Progress, UNWATCHED};
+use crate::source::{DEFAULT_MAX_DECOMPRESSED, Extent, Source};
 use crate::{AnyArray, Contents, Format, NamedArrays, TextOptions};
 use crate::{matrix_market, mxnet, nd4j, npy, npz, safetensors, text};
 
-pub(crate) const DEFAULT_MAX_DECOMPRESSED: u64 = 4 << 30;
 const GZIP_SIGNATURE: &[u8] = b"\x1f\x8b\x08";
 
 /// Reads the dense array in a file. The [`Format`] is recognised from the file's contents, not from

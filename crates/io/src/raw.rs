@@ -4,25 +4,17 @@ use polyad_core::{Error, ErrorKind};
 
 use crate::NamedArrays;
 pub use crate::contents::Unread;
+use crate::contents::without_operation;
 pub use crate::file::{Destination, Interruptible, Mode, open, replace, set_interrupt_check};
 pub use crate::load::{Loaded, Loader};
 pub use crate::mapping::Access;
 pub use crate::npy::Labels;
+pub use crate::progress::Progress;
 pub use crate::save::Saver;
-
-/// Is called with each further count of bytes: bytes of the file when loading, and of the arrays
-/// when saving.
-pub type Progress<'a> = &'a (dyn Fn(usize) + Sync);
-
-pub(crate) const UNWATCHED: Progress = &|_| ();
 
 /// The members of an archive that are not among its arrays, by name.
 pub fn unread(arrays: &NamedArrays) -> impl Iterator<Item = (&String, &Unread)> {
     arrays.unread.iter()
-}
-
-pub(crate) fn without_operation(error: &Error) -> String {
-    error.to_string().split_off(error.operation().len() + ": ".len())
 }
 
 /// Rewrites the error of a load or a save for another interface. Each `name` in backticks is

@@ -6,15 +6,14 @@ use std::path::Path;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use polyad_array::Array;
 use polyad_core::{Result, bail};
 
-use crate::contents::about_array;
+use crate::contents::{all_dense, dense};
 use crate::file::Destination;
 use crate::format::is_gzip_name;
-use crate::raw::{Progress, UNWATCHED};
+use crate::progress::{Progress, UNWATCHED};
 use crate::sink::Sink;
-use crate::{AnyArray, Contents, Format, NamedArrays, SaveTextOptions};
+use crate::{AnyArray, Contents, Format, SaveTextOptions};
 use crate::{file, matrix_market, mxnet, nd4j, npy, npz, safetensors, text};
 
 /// Writes a dense or sparse array, or named ones, in the [`Format`] that the file's extension
@@ -205,21 +204,4 @@ impl Saver<'_> {
         }?;
         Ok(buffered.flush()?)
     }
-}
-
-fn dense(format: Format, array: &AnyArray) -> Result<Array> {
-    match array {
-        AnyArray::Dense(array) => Ok(array.clone()),
-        AnyArray::Sparse(_) => bail!(
-            Value, "save", "a sparse array cannot be stored as {format} here";
-            "make it dense, save it alone as npz or mtx, or save it among others as mxnet"
-        ),
-    }
-}
-
-pub(crate) fn all_dense(format: Format, arrays: &NamedArrays) -> Result<Vec<(String, Array)>> {
-    let checked = |(name, array): (&str, _)| {
-        Ok((name.to_owned(), dense(format, array).map_err(about_array(name))?))
-    };
-    arrays.iter().map(checked).collect()
 }

@@ -9,7 +9,7 @@ use polyad_core::{DType, Device, Number, Order, Result, bail};
 use crate::endian::Endian;
 #[cfg(target_os = "linux")]
 use crate::mapping::append;
-use crate::raw::Progress;
+use crate::progress::Progress;
 
 /// The most that is copied at a time.
 const PIECE_BYTES: usize = 4 << 20;

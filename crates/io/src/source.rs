@@ -12,6 +12,9 @@ use polyad_core::{DType, Element, Error, Layout, Order, Result, Tuple, bail, err
 use crate::endian::Endian;
 use crate::file::Disk;
 
+/// The most that compressed contents may expand to, unless the caller says otherwise.
+pub(crate) const DEFAULT_MAX_DECOMPRESSED: u64 = 4 << 30;
+
 /// An array of up to this size is allocated at once, even from a stream of unknown length.
 const TRUSTED_BYTES: u128 = 1 << 20;
 /// For a larger array, the stream must first deliver one part in this many, before the whole is

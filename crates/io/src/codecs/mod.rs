@@ -25,9 +25,9 @@ use std::str::FromStr;
 use polyad_array::Array;
 use polyad_core::{Error, Result, error};
 
-use crate::load::DEFAULT_MAX_DECOMPRESSED;
-use crate::raw::UNWATCHED;
+use crate::progress::UNWATCHED;
 use crate::sink::Sink;
+use crate::source::DEFAULT_MAX_DECOMPRESSED;
 use envelope::Envelope;
 pub(crate) use envelope::SIGNATURE;
 

@@ -8,9 +8,10 @@ mod wait;
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
 
 use crate::mapping::Mapping;
-use crate::raw::Progress;
+use crate::progress::Progress;
 #[cfg(target_os = "linux")]
 pub(crate) use replace::reserve;
 pub use replace::{Destination, replace};
@@ -65,4 +66,8 @@ impl Seek for Disk<'_> {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         self.file.seek(to)
     }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

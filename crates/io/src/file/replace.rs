@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use polyad_core::Result;
 use tempfile::TempPath;
 
-use super::{Interruptible, Mode, open, ownership};
+use super::{Interruptible, Mode, folder_of, open, ownership};
 
 /// The longest chain of links that Linux follows.
 const MOST_LINKS: usize = 40;
@@ -193,8 +193,4 @@ fn claim(file: &File, len: u64) -> io::Result<()> {
 fn links(path: &Path) -> impl Iterator<Item = PathBuf> {
     let follow = |link: &PathBuf| Some(folder_of(link).join(fs::read_link(link).ok()?));
     std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS + 1)
-}
-
-pub(super) fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

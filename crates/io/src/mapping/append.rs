@@ -13,7 +13,7 @@ use memmap2::{Advice, MmapOptions};
 use polyad_runtime::for_each_item;
 use rustix::fs::{FallocateFlags, fallocate, fstatfs};
 
-use crate::raw::Progress;
+use crate::progress::Progress;
 
 const PIECE_BYTES: usize = 8 << 20;
 pub(crate) const LEAST_BYTES: usize = 4 * PIECE_BYTES;

@@ -5,6 +5,7 @@ mod write;
 
 use std::io::{BufReader, Cursor, Read, Seek};
 
+use polyad_array::Array;
 use polyad_core::{Error, ErrorKind, Result, bail, error};
 use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
@@ -18,6 +19,12 @@ pub(crate) use write::Archive;
 const EXTENSION: &str = ".npy";
 /// Where macOS puts the attributes of the files that it zips.
 const FINDERS_FOLDER: &str = "__MACOSX/";
+
+/// A member to write. polyad has no strings, but SciPy's archives name their format in one.
+enum Member {
+    Array(Array),
+    Word(&'static str),
+}
 
 /// A zip archive starts with its first member, or with its end record if it has no members.
 pub(crate) fn is_signature(start: &[u8]) -> bool {

@@ -6,7 +6,7 @@ use polyad_array::{Array, s};
 use polyad_core::{DType, Order, Result, Tuple, bail};
 use polyad_sparse::{Format, SparseArray};
 
-use super::write::Member;
+use super::Member;
 use crate::NamedArrays;
 use crate::source::{corrupt, length, rank, vector};
 

@@ -3,25 +3,17 @@
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 
-use polyad_array::Array;
 use polyad_core::{Error, Result, error};
 use zip::result::ZipError;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
-use super::{EXTENSION, scipy};
-use crate::contents::about_array;
+use super::{EXTENSION, Member, scipy};
+use crate::contents::{about_array, all_dense};
 use crate::npy;
-use crate::raw::Progress;
-use crate::save::all_dense;
+use crate::progress::Progress;
 use crate::sink::Sink;
 use crate::{AnyArray, Contents, Format};
-
-/// A member to write. polyad has no strings, but SciPy's archives name their format in one.
-pub(super) enum Member {
-    Array(Array),
-    Word(&'static str),
-}
 
 /// The members of an archive, checked to be fit to write.
 pub(crate) struct Archive {

@@ -12,7 +12,7 @@ use super::TextOptions;
 use super::cell::{self, Decimal};
 use super::plan::Plan;
 use super::rows::{Row, Rows, SPACES, count_line_ends, line_number, split_line};
-use super::value::Value;
+use super::value::{Value, truth};
 
 /// The text that one task converts.
 const PIECE_BYTES: usize = 64 << 10;
@@ -207,8 +207,7 @@ impl Body<'_> {
                 "set `missing` to the value that it stands for, such as NaN{or_header}"
             );
         }
-        if self.decimal.read(cell).is_some() || cell::truth(cell).is_some() && dtype != DType::Bool
-        {
+        if self.decimal.read(cell).is_some() || truth(cell).is_some() && dtype != DType::Bool {
             bail!(Value, "loadtxt", "{place}: {shown} does not fit in {dtype}"; "set another `dtype`");
         }
         if cell::may_lack_its_exponents_letter(cell) {

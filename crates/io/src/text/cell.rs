@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use polyad_core::Complex;
 
-use super::value::Value;
+use super::value::{Value, truth};
 
 const MISSING: [&str; 8] = ["", "NA", "N/A", "#N/A", "null", "None", "-", "?"];
 /// Words that may stand for a missing value, but may mean something else. So they count neither as
@@ -110,11 +110,6 @@ pub(super) fn starts_with_spreadsheet_error(text: &str) -> bool {
     let is_not_available = word == "NV" || word.chars().nth(1) == Some('/');
     let starts_sentence = after.starts_with(' ') && next.is_some_and(char::is_alphabetic);
     is_in_capitals && (word.ends_with(['!', '?']) || is_not_available) && !starts_sentence
-}
-
-pub(super) fn truth(cell: &str) -> Option<bool> {
-    let is = |word: &str| word.eq_ignore_ascii_case(cell);
-    (is("true") || is("false")).then(|| is("true"))
 }
 
 /// The cell in quotes for a message, shortened if it is long.

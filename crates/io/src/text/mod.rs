@@ -15,18 +15,13 @@ mod survey;
 pub(crate) mod value;
 mod write;
 
-use std::io::Read;
-use std::path::Path;
-
 use polyad_array::{Array, s};
 use polyad_core::{Result, bail};
 
-use crate::load::{Loaded, Loader, only_dense};
-use crate::{Format, LoadOptions};
 pub use options::TextOptions;
 pub(crate) use rows::line_number;
+pub use write::SaveTextOptions;
 pub(crate) use write::write;
-pub use write::{SaveTextOptions, savetxt, savetxt_to};
 
 /// The numbers of a text file, and the names above them.
 #[derive(Clone, Debug)]
@@ -53,49 +48,6 @@ impl Table {
             }
         }
     }
-}
-
-/// Reads a table of numbers as people and spreadsheets save them.
-///
-/// Unless `options` say otherwise, these are detected from the file:
-/// - the delimiter: a comma, tab, semicolon, `|` or spaces;
-/// - the decimal mark, a point or a comma, and with it any marks between thousands;
-/// - the header, and any title above it;
-/// - the encoding: UTF-8, or UTF-16 with a byte-order mark;
-/// - whether it is compressed with gzip.
-///
-/// Cells may be quoted, lines may end in any way, and NaN and infinity may be in any case.
-/// Comments, empty rows, empty columns at the edges and R's row names are skipped. A row of numbers
-/// is never skipped.
-///
-/// # Errors
-/// For a ragged row, a word or gap among the numbers, a value that the dtype cannot hold, or a file
-/// that can be read in two ways. The message gives the line, the column and the option to set.
-#[doc(alias = "genfromtxt", alias = "read_csv", alias = "readNumpy")]
-pub fn loadtxt(path: impl AsRef<Path>, options: &TextOptions) -> Result<Table> {
-    table(options, |loader| loader.load(path.as_ref()))
-}
-
-/// As [`loadtxt`], from a stream or a byte slice, which is read to its end.
-///
-/// ```
-/// # use polyad::{TextOptions, prelude::*};
-/// let text = "Rainfall\n\nday;mm\n1;0,5\n2;12,25\n";
-/// let table = polyad::loadtxt_from(text.as_bytes(), &TextOptions::new())?;
-/// assert_eq!(table.values, array![[1.0, 0.5], [2.0, 12.25]]);
-/// assert_eq!(table.column("mm")?, array![0.5, 12.25]);
-/// assert_eq!(table.names.unwrap(), ["day", "mm"]);
-/// # Ok::<(), polyad::Error>(())
-/// ```
-pub fn loadtxt_from(mut reader: impl Read, options: &TextOptions) -> Result<Table> {
-    table(options, |loader| loader.load_from(&mut reader))
-}
-
-fn table(options: &TextOptions, load: impl FnOnce(Loader) -> Result<Loaded>) -> Result<Table> {
-    let loader = Loader::new(LoadOptions::new().format(Format::Text));
-    let loaded = load(Loader { text: options.clone(), ..loader });
-    let Loaded { contents, column_names, .. } = loaded.map_err(|error| error.during("loadtxt"))?;
-    Ok(Table { values: only_dense(contents)?, names: column_names })
 }
 
 pub(crate) fn read(text: &str, options: &TextOptions) -> Result<Table> {

@@ -4,7 +4,6 @@ use std::io::{self, Write};
 
 use polyad_core::{Bool, Complex, Number, bf16, f16};
 
-use super::cell::truth;
 use super::short::Short;
 
 pub(crate) trait Value: Number {
@@ -19,6 +18,11 @@ pub(crate) trait Value: Number {
 
     /// Writes text that parses to the same bits, except for a NaN's payload.
     fn write(self, out: &mut impl Write) -> io::Result<()>;
+}
+
+pub(super) fn truth(cell: &str) -> Option<bool> {
+    let is = |word: &str| word.eq_ignore_ascii_case(cell);
+    (is("true") || is("false")).then(|| is("true"))
 }
 
 fn whole<T>(cell: &str, prefix: Option<(T, usize)>) -> Option<T> {

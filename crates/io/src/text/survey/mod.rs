@@ -12,6 +12,7 @@ use polyad_core::{DType, Error, Result, error};
 
 use super::plan::{Choice, Plan, resolve};
 use super::rows::{Row, Rows, SPACES, line_number, split_line};
+use super::value::truth;
 use super::{TextOptions, cell, names};
 
 /// The sample ends after this many rows with numbers, or sooner if those reach `SAMPLE_BYTES`.
@@ -52,7 +53,7 @@ impl Tally {
     fn of<'a>(cells: impl Iterator<Item = &'a str>, dtype: DType) -> Self {
         let mut tally = Self::default();
         for cell in cells.filter(|cell| !cell.is_empty()) {
-            if cell::is_number(cell) || dtype == DType::Bool && cell::truth(cell).is_some() {
+            if cell::is_number(cell) || dtype == DType::Bool && truth(cell).is_some() {
                 tally.numbers += 1;
             } else if cell::is_missing(cell) {
                 tally.gaps += 1;
