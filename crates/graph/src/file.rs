@@ -4,18 +4,15 @@ use std::collections::HashSet;
 use std::io::{ErrorKind, Read, Write};
 use std::path::Path;
 
-use polyad_core::{Result, bail, error};
+use polyad_core::{Result, bail};
 use polyad_io::raw::{Interruptible, Mode, open};
-use prost::Message;
 use prost::bytes::Bytes;
 
-use crate::graph::{Definition, Source};
+use crate::definition::{Definition, Source};
 use crate::layers::bytes::{no_room, with_room};
 use crate::nodes::Body;
+use crate::protobuf::MOST_BYTES;
 use crate::{Graph, Port, Value, Values, export, onnx, statistics, tensorflow};
-
-/// The size of the longest message that Protocol Buffers allows.
-pub(crate) const MOST_BYTES: usize = i32::MAX as usize;
 
 /// Whether the file's name ends in `.onnx` or `.pb`, as models' names do.
 pub fn is_model(path: &Path) -> bool {
@@ -124,16 +121,6 @@ fn read_all(reader: impl Read, expected: usize) -> Result<Bytes> {
     };
     check_len(bytes.len() as u64)?;
     Ok(bytes.into())
-}
-
-/// Decodes the protobuf message in a file. `kind` names the format in errors.
-pub(crate) fn parsed<M: Message + Default>(bytes: Bytes, kind: &str) -> Result<M> {
-    M::decode(bytes).map_err(|cause| {
-        // The error's text lists each level of nesting before the cause. Only the cause is kept.
-        let cause = cause.to_string();
-        let cause = cause.rsplit(": ").next().unwrap_or_default();
-        error!(Format, "load", "it is not a whole {kind}: {cause}")
-    })
 }
 
 fn decode(bytes: Bytes, path: Option<&Path>) -> Result<Graph> {

@@ -4,15 +4,12 @@ use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
-use polyad_array::raw::common_device;
 use polyad_core::{Result, bail, error};
 use polyad_trace::raw::{Memo, snapshot};
 
-use crate::nodes::Body;
-use crate::onnx::Header;
+use crate::definition::{Definition, Source};
+use crate::listing::listed;
 use crate::plan::{Plan, Request};
-use crate::show::listed;
-use crate::traced::Traced;
 use crate::{Port, Value, Values};
 
 /// A function with named inputs, outputs and variables: [traced](Self::trace) here, or
@@ -44,26 +41,7 @@ pub struct Graph {
     /// The variables that are passed to compiled programs as arguments, not built into them, since
     /// they may change again.
     pub(crate) changing: HashSet<String>,
-    plans: Arc<Memo<Request, Plan>>,
-}
-
-pub(crate) struct Definition {
-    pub inputs: Vec<Port>,
-    /// Inputs that may be fed but need not be: TensorFlow's placeholders that have a default, or
-    /// that nothing reads.
-    pub spare_inputs: Vec<Port>,
-    pub outputs: Vec<Port>,
-    /// Everything that can be fetched, other than inputs and variables.
-    pub named: Vec<Port>,
-    /// The variables that are a batch norm's statistics, which have no derivative.
-    pub statistics: HashSet<String>,
-    pub source: Source,
-}
-
-pub(crate) enum Source {
-    Traced(Traced),
-    Onnx(Body, Header),
-    TensorFlow(Body),
+    pub(crate) plans: Arc<Memo<Request, Plan>>,
 }
 
 impl Graph {
@@ -122,51 +100,8 @@ impl Graph {
         Ok(())
     }
 
-    /// Computes the outputs. `feeds` holds the inputs, and any variables whose values are to be
-    /// overridden for this run.
-    ///
-    /// The first run with each set of shapes compiles a program. Where a shape depends on the data,
-    /// the nodes run one by one instead.
-    ///
-    /// # Errors
-    /// If an input is missing or of the wrong type, a name is unknown, or an operation fails.
-    #[doc(alias = "output", alias = "predict")]
-    pub fn run(&self, feeds: impl Into<Values>) -> Result<Values> {
-        self.fetch(feeds, &Vec::from_iter(self.outputs().iter().map(Port::name)))
-    }
-
-    /// As [`run`](Self::run), for any of the [`values`](Self::values), inputs and variables. Only what
-    /// those need is computed, and only the inputs that they need must be fed.
-    pub fn fetch(&self, feeds: impl Into<Values>, names: &[impl AsRef<str>]) -> Result<Values> {
-        let feed = |(name, value): (String, Value)| match (self.full_name(&name), value) {
-            (name, Value::Array(x)) if self.definition.statistics.contains(&name) => {
-                Ok((name, x.stop_gradient()?.into()))
-            }
-            other => Ok(other),
-        };
-        let feeds = feeds.into().into_iter().map(feed).collect::<Result<Values>>()?;
-        let mut fed = Vec::from_iter(feeds.iter().map(|(name, _)| name.to_owned()));
-        fed.sort_unstable();
-        let wanted = names.iter().map(|name| self.full_name(name.as_ref())).collect();
-        let on_gpus = self
-            .variables
-            .iter()
-            .filter(|(_, x)| matches!(x, Value::Array(x) if !x.device().is_cpu()));
-        let arrays =
-            Vec::from_iter(feeds.iter().chain(on_gpus).filter_map(|(_, value)| match value {
-                Value::Array(array) => Some(array),
-                _ => None,
-            }));
-        let device = common_device("run", arrays.into_iter())?;
-        let plan = self
-            .plans
-            .get_or(Request { fed, wanted, device }, |request| Plan::new(self, request))?;
-        let results = plan.run(self, &feeds)?;
-        Ok(names.iter().map(AsRef::as_ref).zip(results).collect())
-    }
-
     /// TensorFlow lets a node's name stand for its first output.
-    fn full_name(&self, name: &str) -> String {
+    pub(crate) fn full_name(&self, name: &str) -> String {
         match self.definition.source {
             Source::TensorFlow(_) if !name.contains(':') => format!("{name}:0"),
             _ => name.into(),

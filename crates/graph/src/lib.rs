@@ -2,20 +2,24 @@
 //!
 //! A model from a file becomes `nodes`, each of which calls ordinary operations, so that it can be
 //! differentiated and compiled like any function. A `traced` graph is a program already. For either
-//! kind, `plan` runs it and `show` describes it. `export` turns a program into ONNX's nodes.
+//! kind, `run` runs it and `show` describes it. `export` turns a program into ONNX's nodes.
 //!
 //! This crate is internal to polyad; depend on `polyad` instead.
 
 #![forbid(unsafe_code)]
 
+mod definition;
 mod export;
 mod file;
 mod graph;
 mod layers;
+mod listing;
 mod nodes;
 mod onnx;
 mod plan;
 mod port;
+mod protobuf;
+mod run;
 mod show;
 mod statistics;
 mod tensorflow;

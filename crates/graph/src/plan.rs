@@ -1,21 +1,10 @@
-//! The work that a graph does once for all the runs that feed and fetch the same names.
+//! What a graph keeps for all the runs that feed and fetch the same names.
 
-use std::collections::HashSet;
-use std::sync::Arc;
+use polyad_core::{DType, Device};
+use polyad_trace::raw::{Cache, Memo};
 
-use polyad_array::raw::{Placement, without_repeats};
-use polyad_core::{DType, Device, ErrorKind, Result, bail};
-use polyad_trace::raw::{Cache, Memo, snapshot};
-
-use crate::graph::{Source, port_of};
-use crate::nodes::{Body, Node, Resources, Schedule, Scope};
-use crate::show::listed;
-use crate::{Graph, Port, Value, Values};
-
-/// A floating-point constant with at least this many elements is passed to the programs as an
-/// argument, and not built into each. That keeps each program from making its own converted or
-/// rearranged copy of a weight.
-const SMALLEST_WEIGHT: usize = 1 << 10;
+use crate::nodes::Schedule;
+use crate::{Port, Value, Values};
 
 #[derive(PartialEq)]
 pub(crate) struct Request {
@@ -27,159 +16,18 @@ pub(crate) struct Request {
 
 pub(crate) struct Plan {
     /// The type that each feed must have.
-    ports: Vec<Port>,
+    pub ports: Vec<Port>,
     /// The feeds and changing variables that are needed. A program takes these, and then the weights.
-    arguments: Vec<String>,
-    weights: Values,
-    constants: Values,
-    schedule: Schedule,
-    wanted: Vec<String>,
-    device: Device,
-    programs: Cache<Vec<Value>>,
+    pub arguments: Vec<String>,
+    pub weights: Values,
+    pub constants: Values,
+    pub schedule: Schedule,
+    pub wanted: Vec<String>,
+    pub device: Device,
+    pub programs: Cache<Vec<Value>>,
     /// The types of arguments for which no program can be made.
-    uncompiled: Memo<Vec<Signature>, ()>,
+    pub uncompiled: Memo<Vec<Signature>, ()>,
 }
 
-type Signature = Option<(DType, Option<Vec<usize>>)>;
-
-fn signature(value: &Value) -> Signature {
-    match value {
-        Value::Array(array) => Some((array.dtype(), Some(array.shape().into()))),
-        Value::Sequence(list) => Some((list.dtype(), list.element_shape().map(Into::into))),
-        Value::Absent => None,
-    }
-}
-
-impl Plan {
-    pub(crate) fn new(graph: &Graph, request: &Request) -> Result<Self> {
-        check_wanted(graph, &request.wanted)?;
-        let mut plan = Self {
-            ports: request.fed.iter().map(|name| feed_port(graph, name)).collect::<Result<_>>()?,
-            arguments: Vec::new(),
-            weights: Values::new(),
-            constants: Values::new(),
-            schedule: Schedule::default(),
-            wanted: request.wanted.clone(),
-            device: request.device,
-            programs: Cache::default(),
-            uncompiled: Memo::default(),
-        };
-        let given =
-            HashSet::from_iter(request.fed.iter().chain(&graph.changing).map(String::as_str));
-        let needs = match &graph.definition.source {
-            Source::Traced(traced) => traced.needs(&plan.wanted),
-            Source::Onnx(body, _) | Source::TensorFlow(body) => plan.fold(graph, body, &given)?,
-        };
-        for name in needs {
-            if given.contains(name.as_str()) || graph.variables.get(&name).is_some() {
-                plan.arguments.push(name);
-            } else if let Some(port) = port_of(graph, &name).filter(|port| !port.is_optional) {
-                bail!(Value, "run", "the input {name:?} is missing"; "feed it as {port}");
-            } else {
-                plan.constants.insert(name, Value::Absent);
-            }
-        }
-        Ok(plan)
-    }
-
-    /// Computes now everything that depends only on constants, and schedules the rest. Returns the
-    /// names that the schedule still needs.
-    fn fold(&mut self, graph: &Graph, body: &Body, given: &HashSet<&str>) -> Result<Vec<String>> {
-        let held = body.constants.iter().chain(graph.variables.iter());
-        let held = Vec::from_iter(held.filter(|(name, _)| !given.contains(name)));
-        let mut is_constant: HashSet<_> = held.iter().map(|(name, _)| *name).collect();
-        let (mut early, mut late) = (Vec::<Arc<Node>>::new(), Vec::new());
-        for node in &body.nodes {
-            if node.can_fold() && node.needs().all(|name| is_constant.contains(name)) {
-                is_constant.extend(node.results().filter(|name| !given.contains(name)));
-                early.push(node.clone());
-            } else {
-                late.push(node.clone());
-            }
-        }
-        self.schedule = Schedule::new(&late, &self.wanted, given);
-        let (folded, needs): (Vec<_>, _) =
-            self.schedule.needs.iter().cloned().partition(|name| is_constant.contains(&**name));
-        let held = held.into_iter().map(|(name, value)| (name, value.clone()));
-        let (schedule, resources) = (Schedule::new(&early, &folded, given), Resources::default());
-        let _placement = Placement::on(Device::Cpu);
-        let values = Scope::outermost(&resources, held).run(&schedule, &folded)?;
-        for (name, value) in folded.into_iter().zip(values) {
-            match value {
-                Value::Array(x)
-                    if x.dtype().is_inexact() && without_repeats(&x)?.size() >= SMALLEST_WEIGHT =>
-                {
-                    self.weights.insert(name, snapshot(x.to_device(self.device)?)?)
-                }
-                value => self.constants.insert(name, value),
-            };
-        }
-        Ok(needs)
-    }
-
-    pub(crate) fn run(&self, graph: &Graph, feeds: &Values) -> Result<Vec<Value>> {
-        let find = |name: &str| feeds.get(name).or(graph.variables.get(name)).expect("it is given");
-        self.ports.iter().try_for_each(|port| port.check("run", find(&port.name)))?;
-        let mut arguments = Vec::from_iter(self.arguments.iter().map(|name| find(name).clone()));
-        let types = Vec::from_iter(arguments.iter().map(signature));
-        arguments.extend(self.weights.iter().map(|(_, weight)| weight.clone()));
-
-        let _placement = (!self.device.is_cpu()).then(|| Placement::on(self.device));
-        if self.uncompiled.find(|known| *known == types).is_none() {
-            let mut is_compiled = false;
-            let evaluate = |arguments: &Vec<Value>| self.evaluate(graph, arguments);
-            let outcome = self.programs.call(evaluate, &arguments, |run| {
-                is_compiled = true;
-                run()
-            });
-            match outcome {
-                Err(error) if !matches!(error.kind(), ErrorKind::Other | ErrorKind::Memory) => {}
-                outcome => return outcome,
-            }
-            if !is_compiled {
-                self.uncompiled.keep(types, Arc::new(()));
-            }
-        }
-        // Fall back to running node by node. There shapes may depend on data, and an error names
-        // its node.
-        let placed = |result| match result {
-            Value::Array(x) if !x.is_traced() => x.to_device(self.device).map(Value::Array),
-            other => Ok(other),
-        };
-        self.evaluate(graph, &arguments)?.into_iter().map(placed).collect()
-    }
-
-    fn evaluate(&self, graph: &Graph, arguments: &[Value]) -> Result<Vec<Value>> {
-        let names = self.arguments.iter().map(String::as_str);
-        let names = names.chain(self.weights.iter().map(|(name, _)| name));
-        let known = names.zip(arguments).chain(self.constants.iter());
-        if let Source::Traced(traced) = &graph.definition.source {
-            return traced.evaluate(&known.collect(), &self.wanted);
-        }
-        let known = known.map(|(name, value)| (name, value.clone()));
-        Scope::outermost(&Resources::default(), known).run(&self.schedule, &self.wanted)
-    }
-}
-
-fn check_wanted(graph: &Graph, wanted: &[String]) -> Result<()> {
-    let mut known: HashSet<_> =
-        graph.values().iter().chain(graph.all_inputs()).map(Port::name).collect();
-    known.extend(graph.variables.iter().map(|(name, _)| name));
-    if let Some(name) = wanted.iter().find(|name| !known.contains(name.as_str())) {
-        bail!(
-            Value, "run", "there is no value {name:?}";
-            "choose from {}, or see `summary`", listed(graph.outputs().iter().map(Port::name))
-        );
-    }
-    Ok(())
-}
-
-/// The type of a feed. Any named value of a model from a file can be fed, and then the nodes that
-/// would compute it are skipped.
-fn feed_port(graph: &Graph, name: &str) -> Result<Port> {
-    let inner = || match graph.definition.source {
-        Source::Traced(_) => None,
-        _ => graph.values().iter().find(|port| port.name == name).cloned(),
-    };
-    port_of(graph, name).or_else(inner).ok_or_else(|| graph.unknown_feed(name))
-}
+/// The dtype and shape of an argument, or `None` if it is absent.
+pub(crate) type Signature = Option<(DType, Option<Vec<usize>>)>;

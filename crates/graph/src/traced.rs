@@ -7,16 +7,9 @@ use polyad_array::Array;
 use polyad_core::{Result, bail};
 use polyad_trace::raw::{Captured, Join, Outcome, clock, is_made_in_this_trace, primal, snapshot};
 
-use crate::graph::{Definition, Source, kept};
+use crate::definition::{Definition, Source, Traced};
+use crate::graph::kept;
 use crate::{Graph, Port, Value, Values};
-
-pub(crate) struct Traced {
-    pub function: Captured<Vec<Value>>,
-    /// The inputs, and then the variables.
-    pub arguments: Vec<Port>,
-    /// The outputs, and then the other named values.
-    pub results: Vec<Port>,
-}
 
 /// The names that one function has given so far.
 struct Names {
@@ -152,36 +145,5 @@ pub(crate) fn result_port((name, outcome): (String, Outcome)) -> Port {
             });
             Port { dtype: Some(dtype), shape, is_sequence: join.is_none(), ..Port::untyped(name) }
         }
-    }
-}
-
-impl Traced {
-    /// A prefix for generated names, with which none of the user's names starts.
-    pub(crate) fn unused_prefix(&self) -> String {
-        let signs = |port: &Port| port.name.chars().take_while(|&c| c == '%').count();
-        "%".repeat(1 + self.arguments.iter().chain(&self.results).map(signs).max().unwrap_or(0))
-    }
-
-    /// The inputs and variables that the `wanted` values need.
-    pub(crate) fn needs(&self, wanted: &[String]) -> Vec<String> {
-        let wanted: HashSet<_> = wanted.iter().collect();
-        let marks = Vec::from_iter(self.results.iter().map(|port| wanted.contains(&port.name)));
-        let arguments = self.arguments.iter().zip(self.function.arguments_needed(&marks));
-        let needed =
-            arguments.filter(|(port, is_needed)| *is_needed || wanted.contains(&port.name));
-        needed.map(|(port, _)| port.name.clone()).collect()
-    }
-
-    /// The `wanted` values. Zeros stand in for the arguments that they do not need.
-    pub(crate) fn evaluate(&self, known: &Values, wanted: &[String]) -> Result<Vec<Value>> {
-        let argument = |port: &Port| match known.get(&port.name) {
-            Some(Value::Array(array)) => Ok(array.clone()),
-            _ => Ok(port.example()?.expect("an example had this type")),
-        };
-        let arguments = self.arguments.iter().map(argument).collect::<Result<_>>()?;
-        let results = self.function.call("run", arguments)?;
-        let results: Values = self.results.iter().map(Port::name).zip(results).collect();
-        let find = |name: &String| results.get(name).or(known.get(name)).cloned();
-        Ok(wanted.iter().map(|name| find(name).expect("the name was checked")).collect())
     }
 }

@@ -7,7 +7,7 @@ use polyad_array::Array;
 use polyad_core::{Result, bail};
 use polyad_trace::{TensorArray, Tree, Visitor};
 
-use crate::show::listed;
+use crate::listing::listed;
 
 /// One input or output of a [`Graph`](crate::Graph).
 #[derive(Clone, Debug)]

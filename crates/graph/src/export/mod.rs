@@ -18,8 +18,8 @@ use polyad_trace::raw::{Equation, Op, Outcome, Program, Type, Value, differentia
 
 use self::builder::{Builder, Name, Tensor, wrapping};
 use self::list_types::ListTypes;
+use crate::definition::Traced;
 use crate::nodes::Body;
-use crate::traced::Traced;
 use crate::{Port, Values};
 
 /// The operator set that is written: the first in which an average pool's window may be dilated.

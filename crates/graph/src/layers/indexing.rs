@@ -10,6 +10,12 @@ pub(crate) fn slice_along(x: &Array, axis: usize, part: impl Into<Index>) -> Res
     x.slice(&[vec![Index::from(..); axis], vec![part.into()]].concat())
 }
 
+/// A vector as an array of `rank` axes that varies along `axis`.
+pub(crate) fn along(vector: &Array, axis: usize, rank: usize) -> Result<Array> {
+    let trailing = rank.saturating_sub(axis + 1);
+    vector.reshape(&[-1])?.slice(&[vec![Index::from(..)], vec![Index::NewAxis; trailing]].concat())
+}
+
 /// The pieces of these `lengths`, which must cover the axis.
 pub(crate) fn split(x: &Array, lengths: &[usize], axis: usize) -> Result<Vec<Array>> {
     let (len, mut end) = (x.shape()[axis], 0);
@@ -172,7 +178,7 @@ pub(crate) fn reverse_sequences(
         bail!(Shape, "run", "there must be a length for each position of another axis than time");
     }
     let steps = raw::iota_along(x.shape()[time], time, x.ndim())?;
-    let lengths = super::numeric::along(&lengths.astype(DType::I64)?, batch, x.ndim())?;
+    let lengths = along(&lengths.astype(DType::I64)?, batch, x.ndim())?;
     let sources = steps.less(&lengths)?.select(lengths.subtract(1)?.subtract(&steps)?, &steps)?;
     x.take_along_axis(&sources, time as isize)
 }

@@ -1,9 +1,9 @@
 //! Arithmetic as models define it, where NumPy's differs.
 
-use polyad_array::{Accumulation, Array, Index, Reduction, over, raw};
+use polyad_array::{Accumulation, Array, Reduction, over, raw};
 use polyad_core::{DType, Kind, Result, bail, resolve_axis};
 
-use super::indexing::slice_along;
+use super::indexing::{along, slice_along};
 
 /// `x` in at least single precision, if it holds floats.
 pub(crate) fn widened(x: &Array) -> Result<Array> {
@@ -128,12 +128,6 @@ pub(crate) fn moments(x: &Array, axes: &[usize]) -> Result<(Array, Array)> {
     let mean = x.mean(over(axes).keepdims(true))?;
     let variance = x.subtract(&mean)?.square()?.mean(over(axes).keepdims(true))?;
     Ok((mean, variance))
-}
-
-/// A vector as an array of `rank` axes that varies along `axis`.
-pub(crate) fn along(vector: &Array, axis: usize, rank: usize) -> Result<Array> {
-    let trailing = rank.saturating_sub(axis + 1);
-    vector.reshape(&[-1])?.slice(&[vec![Index::from(..)], vec![Index::NewAxis; trailing]].concat())
 }
 
 /// `x` normalised by `[mean, variance]`, and then scaled and shifted by `[scale, shift]`. All four

@@ -3,8 +3,7 @@
 use polyad_array::{Array, keep};
 use polyad_core::{DType, Result};
 
-use super::indexing::iota;
-use super::numeric::along;
+use super::indexing::{along, iota};
 
 /// How much an element counts, by its distance from the point that is read.
 #[derive(Clone, Copy)]

@@ -7,7 +7,7 @@ use polyad_core::{Result, bail};
 
 use super::{Call, Node};
 use crate::Value;
-use crate::show::listed;
+use crate::listing::listed;
 
 /// Any number of inputs.
 pub(crate) const ANY: usize = usize::MAX;

@@ -10,10 +10,10 @@ use prost::bytes::Bytes;
 use super::proto::{self, kind};
 use super::tensor::{Tensors, dtype_of};
 use super::{Header, NEWEST_OPSET, is_standard, operators, own, standard_opset};
-use crate::file::parsed;
 use crate::nodes::{
     Action, Attribute, Body, Function, MOST_NESTED, Meaning, Node, Refusals, too_deep,
 };
+use crate::protobuf::parsed;
 use crate::{Port, Values};
 
 pub(crate) fn decode(bytes: Bytes, path: Option<&Path>) -> Result<(Body, Header)> {

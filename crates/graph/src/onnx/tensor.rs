@@ -63,7 +63,7 @@ impl Tensors<'_> {
         };
         let (values, indices) = (self.dense(values)?, self.dense(indices)?);
         let (shape, nbytes) = measure(tensor.dims.iter().copied(), values.dtype())?;
-        if nbytes > crate::file::MOST_BYTES as u128 {
+        if nbytes > crate::protobuf::MOST_BYTES as u128 {
             bail!(Format, "load", "a sparse tensor would take over 2 GiB as a dense one");
         }
         let zeros = Array::zeros(&shape, values.dtype())?;

@@ -9,9 +9,9 @@ use prost::Message;
 use super::proto::{self, kind};
 use super::tensor::encoded;
 use super::{Header, code_of, own};
-use crate::file::MOST_BYTES;
 use crate::layers::bytes::with_room;
 use crate::nodes::{Action, Attribute, Body, Function, Meaning, Node};
+use crate::protobuf::MOST_BYTES;
 use crate::{Port, Values};
 
 pub(crate) fn encode(body: &Body, variables: &Values, header: &Header) -> Result<Vec<u8>> {

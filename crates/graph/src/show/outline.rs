@@ -2,7 +2,7 @@
 
 use polyad_trace::raw::{self, Op, Program, Trips, Type};
 
-use crate::graph::Source;
+use crate::definition::Source;
 use crate::nodes::Body;
 use crate::{Graph, Port};
 

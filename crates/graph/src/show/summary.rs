@@ -3,7 +3,8 @@
 use std::fmt;
 
 use super::outline::Block;
-use crate::graph::{Source, variable_ports};
+use crate::definition::Source;
+use crate::graph::variable_ports;
 use crate::{Graph, Port};
 
 impl Graph {

@@ -9,10 +9,10 @@ use prost::bytes::Bytes;
 use super::operators::{self, share_arrays_if_needed};
 use super::tensor::{STRING, decoded, dtype_of, shaped};
 use super::{loops, made, proto};
-use crate::file::parsed;
 use crate::nodes::{
     Action, Attribute, Body, MOST_NESTED, Node, Refusals, too_deep, too_many_nodes,
 };
+use crate::protobuf::parsed;
 use crate::{Port, Values};
 
 /// The attributes that are ignored. They only repeat the types and the number of a node's inputs

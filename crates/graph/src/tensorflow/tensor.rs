@@ -6,8 +6,8 @@ use polyad_trace::raw::snapshot;
 
 use super::proto;
 use crate::Port;
-use crate::file::MOST_BYTES;
 use crate::layers::bytes::{from_little_endian, measure, narrowed};
+use crate::protobuf::MOST_BYTES;
 
 pub(super) const STRING: i32 = 7;
 

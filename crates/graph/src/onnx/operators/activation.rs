@@ -5,8 +5,8 @@ use polyad_core::{DType, Result, Tuple, bail};
 
 use crate::Value;
 use crate::layers::activation::*;
-use crate::layers::indexing::one_hot;
-use crate::layers::numeric::{along, precisely, requiring};
+use crate::layers::indexing::{along, one_hot};
+use crate::layers::numeric::{precisely, requiring};
 use crate::nodes::{Call, Operator, many, one, outputs};
 
 pub(super) const OPERATORS: &[Operator] = &[

@@ -6,8 +6,8 @@ use polyad_trace::scan;
 
 use super::dtype;
 use crate::Value;
-use crate::layers::indexing::{iota, pad, slice_along};
-use crate::layers::numeric::{along, extreme, precisely, widened};
+use crate::layers::indexing::{along, iota, pad, slice_along};
+use crate::layers::numeric::{extreme, precisely, widened};
 use crate::nodes::{Call, Operator, many, one, outputs};
 
 const ATTENDING: &str = "is_causal kv_num_heads left_window_size q_num_heads qk_matmul_output_mode \

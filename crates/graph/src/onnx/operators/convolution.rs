@@ -6,8 +6,8 @@ use polyad_core::{Result, Tuple, bail};
 
 use crate::Value;
 use crate::layers::activation::swish;
-use crate::layers::indexing::{self, slice_along};
-use crate::layers::numeric::{along, precisely};
+use crate::layers::indexing::{self, along, slice_along};
+use crate::layers::numeric::precisely;
 use crate::layers::windows::{self, same_margins, space};
 use crate::nodes::{Call, Operator, many, one, outputs};
 

@@ -3,8 +3,7 @@
 use polyad_array::{Array, Index, raw};
 use polyad_core::{DType, Result, Tuple, bail};
 
-use crate::layers::indexing::{Merge, gather_tuples, one_hot, scatter, scatter_tuples};
-use crate::layers::numeric::along;
+use crate::layers::indexing::{Merge, along, gather_tuples, one_hot, scatter, scatter_tuples};
 use crate::nodes::{Call, Operator, one};
 
 pub(super) const OPERATORS: &[Operator] = &[

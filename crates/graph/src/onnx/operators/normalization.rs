@@ -6,9 +6,8 @@ use polyad_core::{DType, Result, bail};
 use super::dtype;
 use super::shape::axes;
 use crate::Value;
-use crate::layers::numeric::{
-    along, batch_norm, local_response, moments, precisely, root, widened,
-};
+use crate::layers::indexing::along;
+use crate::layers::numeric::{batch_norm, local_response, moments, precisely, root, widened};
 use crate::layers::windows::space;
 use crate::nodes::{Call, Operator, many, one, outputs};
 

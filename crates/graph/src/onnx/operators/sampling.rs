@@ -201,7 +201,7 @@ fn affine_grid(c: &Call) -> Result<Array> {
         let ramp = |(axis, &len): (usize, &usize)| {
             let end = if is_aligned { 1.0 } else { 1.0 - 1.0 / len.max(1) as f64 };
             let ramp = Array::linspace(-end, end, len, matrices.dtype())?;
-            crate::layers::numeric::along(&ramp, axis, rank)?.broadcast_to(lengths)
+            crate::layers::indexing::along(&ramp, axis, rank)?.broadcast_to(lengths)
         };
         // A point is `(x, y, ..., 1)`, and x runs along the last axis.
         let ones = Array::ones(lengths, matrices.dtype());

@@ -4,8 +4,9 @@ use polyad_array::{Array, Reduction, over};
 use polyad_core::{DType, Result, bail};
 
 use super::{axis, dtype};
+use crate::layers::indexing::along;
 use crate::layers::numeric::{
-    along, mean, peak, precisely, quotient, requiring, running, truncated_remainder,
+    mean, peak, precisely, quotient, requiring, running, truncated_remainder,
 };
 use crate::nodes::{ANY, Call, Operator, many, one, outputs, with_methods};
 

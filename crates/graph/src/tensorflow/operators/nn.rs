@@ -7,10 +7,8 @@ use polyad_core::{DType, Result, Tuple, bail};
 use super::shape::margins;
 use crate::Value;
 use crate::layers::activation::*;
-use crate::layers::indexing::{depth_to_space, iota, one_hot, pad, space_to_depth};
-use crate::layers::numeric::{
-    along, batch_norm, local_response, moments, precisely, requiring, widened,
-};
+use crate::layers::indexing::{along, depth_to_space, iota, one_hot, pad, space_to_depth};
+use crate::layers::numeric::{batch_norm, local_response, moments, precisely, requiring, widened};
 use crate::layers::resize::{Filter, interpolated, nearest};
 use crate::layers::windows::{self, pooling, same_margins, space};
 use crate::nodes::{Call, Operator, many, one, outputs};
