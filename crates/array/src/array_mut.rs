@@ -16,16 +16,16 @@ use crate::Array;
 /// assert_eq!(a, array![[0, 7, 8], [1, 8, 9]]);
 /// # Ok::<(), polyad::Error>(())
 /// ```
-pub struct ArrayMut<'a>(pub(crate) Place<'a>);
+pub struct ArrayMut<'a>(pub(crate) Destination<'a>);
 
-pub(crate) enum Place<'a> {
+pub(crate) enum Destination<'a> {
     Memory(Target<'a>),
-    Value(Box<Portion<'a>>),
+    Value(Box<ValueView<'a>>),
 }
 
 /// Some elements of an array. The array itself is borrowed, not its memory, so that a write can
 /// replace it with a traced one.
-pub(crate) struct Portion<'a> {
+pub(crate) struct ValueView<'a> {
     pub(crate) whole: &'a mut Array,
     pub(crate) view: IndexMap,
     /// If set, only the real (0) or the imaginary (1) parts of those elements.

@@ -100,8 +100,8 @@ fn dots(left: &Array, right: &Array) -> Result<Array> {
 }
 
 fn tensordot(operation: &'static str, [a, b]: [&Array; 2], summed: [&[isize]; 2]) -> Result<Array> {
-    let left = Side::summing(operation, a, summed[0])?;
-    let right = Side::summing(operation, b, summed[1])?;
+    let left = Contracted::summing(operation, a, summed[0])?;
+    let right = Contracted::summing(operation, b, summed[1])?;
     let lengths = [&left, &right].map(|side| side.lengths(&side.summed));
     if lengths[0] != lengths[1] {
         bail!(
@@ -114,7 +114,7 @@ fn tensordot(operation: &'static str, [a, b]: [&Array; 2], summed: [&[isize]; 2]
 }
 
 /// One factor of a contraction, with each of its axes in one of three groups.
-pub(crate) struct Side<'a> {
+pub(crate) struct Contracted<'a> {
     pub(crate) array: &'a Array,
     /// The batch axes: paired in order with the other operand's, and kept in the result.
     pub(crate) stack: PerAxis<usize>,
@@ -126,7 +126,11 @@ pub(crate) struct Side<'a> {
 
 /// The sums of products. The result has the `stack` axes, then the free axes of `left`, then those
 /// of `right`.
-pub(crate) fn contract(operation: &'static str, mut left: Side, mut right: Side) -> Result<Array> {
+pub(crate) fn contract(
+    operation: &'static str,
+    mut left: Contracted,
+    mut right: Contracted,
+) -> Result<Array> {
     let groups = [left.lengths(&left.stack), left.lengths(&left.free), right.lengths(&right.free)];
     let shape: PerAxis<_> = groups.into_iter().flatten().collect();
     checked_size(operation, &shape)?;
@@ -146,7 +150,7 @@ pub(crate) fn contract(operation: &'static str, mut left: Side, mut right: Side)
     product().map_err(|error| error.during(operation))
 }
 
-impl<'a> Side<'a> {
+impl<'a> Contracted<'a> {
     fn summing(operation: &'static str, array: &'a Array, axes: &[isize]) -> Result<Self> {
         let free = AxisSet::resolve(operation, axes, array.ndim())?.complement(array.ndim());
         let summed = axes.iter().map(|&axis| array.resolve_axis(operation, axis));

@@ -118,7 +118,7 @@ impl Array {
         };
         let rises = || edges.slice_axis(0, ..-1)?.less_equal(edges.slice_axis(0, 1..)?)?.all(..);
         if edges.ndim() != 1 || edges.size() < 2 || !rises()?.item::<bool>()? {
-            bail!(Value, NAME, "{edges} are not edges of bins"; "give two or more, in rising order");
+            bail!(Value, NAME, "{edges} are not valid bin edges"; "give two or more, in rising order");
         }
         // The first and last slots take what is outside the bins.
         let count = edges.size() - 1;

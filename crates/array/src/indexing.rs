@@ -94,7 +94,7 @@ impl Array {
         match whole_mask(key, self.shape()) {
             Some(mask) => self.compress("index", mask),
             None => {
-                let (basic, picks) = Picks::from_key("index", self.shape(), key)?;
+                let (basic, picks) = AdvancedIndex::from_key("index", self.shape(), key)?;
                 picks.gather("index", &self.slice(&basic)?)
             }
         }
@@ -167,7 +167,7 @@ impl ArrayMut<'_> {
             let inputs = [mask.into(), (&value).into(), Input::Target(dtype)];
             return apply_into("assign", Primitive::Select { dtype }, &inputs, self);
         }
-        let (basic, picks) = Picks::from_key("assign", self.shape(), key)?;
+        let (basic, picks) = AdvancedIndex::from_key("assign", self.shape(), key)?;
         picks.scatter("assign", &mut self.reborrow().slice_mut(&basic)?, &value, false)
     }
 }
@@ -179,7 +179,7 @@ fn whole_mask<'a>(key: &'a [Selector], shape: &[usize]) -> Option<&'a Array> {
 }
 
 /// Index arrays, and the axes that they point into.
-pub struct Picks {
+pub struct AdvancedIndex {
     /// The axes that are indexed, and where the index arrays' own axes go in the result.
     pub how: Indexing,
     /// One `I64` array for each indexed axis.
@@ -194,10 +194,11 @@ pub fn split_key(
     operation: &'static str,
     shape: &[usize],
     key: &[Selector],
-) -> Result<(Vec<Index>, Option<Picks>)> {
+) -> Result<(Vec<Index>, Option<AdvancedIndex>)> {
     match key.iter().map(Selector::basic).collect() {
         Some(basic) => Ok((basic, None)),
-        None => Picks::from_key(operation, shape, key).map(|(basic, picks)| (basic, Some(picks))),
+        None => AdvancedIndex::from_key(operation, shape, key)
+            .map(|(basic, picks)| (basic, Some(picks))),
     }
 }
 
@@ -215,7 +216,7 @@ pub fn update_at(
     values: &Array,
 ) -> Result<()> {
     let lists = indices.iter().map(|list| list.to_indices(op.name()));
-    let picks = Picks::new(op.name(), 0, lists.collect::<Result<_>>()?)?;
+    let picks = AdvancedIndex::new(op.name(), 0, lists.collect::<Result<_>>()?)?;
     let mut inputs = picks.inputs(values);
     inputs[0] = Input::Target(target.dtype());
     let present = apply_beside(op.name(), Primitive::Gather(picks.how), &inputs, target)?;
@@ -224,7 +225,7 @@ pub fn update_at(
     picks.scatter(op.name(), target, &updated.into(), false)
 }
 
-impl Picks {
+impl AdvancedIndex {
     /// `indices` for the axes from `first` on.
     pub(crate) fn new(operation: &'static str, first: usize, indices: Vec<Array>) -> Result<Self> {
         let axes = (first..first + indices.len()).collect();

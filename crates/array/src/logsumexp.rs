@@ -28,12 +28,12 @@ fn logsumexp(x: &Array, how: &Reduction) -> Result<Array> {
     if x.size() == 0 {
         return Array::full(&shape, f64::NEG_INFINITY, x.spec_beside(dtype));
     }
-    let (x, lanes) = (x.astype(dtype.promote(DType::F32))?, keep(how.axes.clone()));
-    let peak = x.stop_gradient()?.max(lanes.clone())?;
+    let (x, reduced) = (x.astype(dtype.promote(DType::F32))?, keep(how.axes.clone()));
+    let peak = x.stop_gradient()?.max(reduced.clone())?;
     // The greatest value's own term is exactly one. It is left out of the sum, so that the small
     // terms are not rounded away, and `log1p` adds it back.
     let is_peak = x.equal(&peak)?;
-    let ties = is_peak.count_nonzero(lanes.clone())?.subtract(1)?.astype(x.dtype())?;
+    let ties = is_peak.count_nonzero(reduced.clone())?.subtract(1)?.astype(x.dtype())?;
     let gaps = x.subtract(&peak)?;
     let rest = if x.is_traced() {
         // The term that is left out adds zero to the sum, but its derivatives must be kept.
@@ -42,6 +42,6 @@ fn logsumexp(x: &Array, how: &Reduction) -> Result<Array> {
     } else {
         is_peak.select(0, gaps.exp()?)?
     };
-    let rest = rest.sum(lanes)?;
+    let rest = rest.sum(reduced)?;
     rest.add(ties)?.log1p()?.add(peak)?.reshape(&shape[..])?.astype(dtype)
 }

@@ -14,10 +14,10 @@ use crate::traced::require;
 /// if `x` is, and `x + 300` is an error if `x` is `U8`. For a number with a dtype of its own, pass
 /// [`Array::scalar`].
 #[derive(Clone, Debug)]
-pub struct Operand<'a>(Source<'a>);
+pub struct Operand<'a>(OperandKind<'a>);
 
 #[derive(Clone, Debug)]
-enum Source<'a> {
+enum OperandKind<'a> {
     Borrowed(&'a Array),
     Owned(Array),
     Number(Scalar),
@@ -30,7 +30,7 @@ enum Source<'a> {
 impl<'a> From<&'a Array> for Operand<'a> {
     #[inline]
     fn from(array: &'a Array) -> Self {
-        Self(Source::Borrowed(array))
+        Self(OperandKind::Borrowed(array))
     }
 }
 
@@ -45,11 +45,11 @@ impl<'a> From<&'a Operand<'_>> for Operand<'a> {
     #[inline]
     fn from(operand: &'a Operand<'_>) -> Self {
         Self(match &operand.0 {
-            Source::Borrowed(array) => Source::Borrowed(array),
-            Source::Owned(array) => Source::Borrowed(array),
-            Source::Number(number) => Source::Number(*number),
-            Source::Constant(constant) => Source::Constant(*constant),
-            Source::WeakArray(array) => Source::WeakArray(array),
+            OperandKind::Borrowed(array) => OperandKind::Borrowed(array),
+            OperandKind::Owned(array) => OperandKind::Borrowed(array),
+            OperandKind::Number(number) => OperandKind::Number(*number),
+            OperandKind::Constant(constant) => OperandKind::Constant(*constant),
+            OperandKind::WeakArray(array) => OperandKind::WeakArray(array),
         })
     }
 }
@@ -57,30 +57,30 @@ impl<'a> From<&'a Operand<'_>> for Operand<'a> {
 impl From<Array> for Operand<'_> {
     #[inline]
     fn from(array: Array) -> Self {
-        Self(Source::Owned(array))
+        Self(OperandKind::Owned(array))
     }
 }
 
 impl<T: Into<Scalar>> From<T> for Operand<'_> {
     #[inline]
     fn from(number: T) -> Self {
-        Self(Source::Number(number.into()))
+        Self(OperandKind::Number(number.into()))
     }
 }
 
 impl<'a> Operand<'a> {
     pub(crate) fn weak(array: &'a Array) -> Self {
-        Self(Source::WeakArray(array))
+        Self(OperandKind::WeakArray(array))
     }
 
     #[inline]
     pub(crate) fn constant(constant: Constant) -> Self {
-        Self(Source::Constant(constant))
+        Self(OperandKind::Constant(constant))
     }
 
     #[inline]
     pub(crate) fn is_weak_array(&self) -> bool {
-        matches!(self.0, Source::WeakArray(_))
+        matches!(self.0, OperandKind::WeakArray(_))
     }
 
     /// Prepares the operand for an operation in `dtype`. A weak array is converted to that dtype,
@@ -88,7 +88,9 @@ impl<'a> Operand<'a> {
     #[inline]
     pub(crate) fn fitted(&self, operation: &'static str, dtype: DType) -> Result<Cow<'_, Self>> {
         Ok(match self.0 {
-            Source::WeakArray(array) => Cow::Owned(checked_cast(operation, array, dtype)?.into()),
+            OperandKind::WeakArray(array) => {
+                Cow::Owned(checked_cast(operation, array, dtype)?.into())
+            }
             _ => Cow::Borrowed(self),
         })
     }
@@ -96,11 +98,11 @@ impl<'a> Operand<'a> {
     #[inline]
     pub(crate) fn term(&self) -> Term<'_> {
         match &self.0 {
-            Source::Borrowed(array) => Term::Typed(Input::Array(array)),
-            Source::Owned(array) => Term::Typed(Input::Array(array)),
-            Source::Number(number) => Term::Weak(*number),
-            Source::Constant(constant) => Term::Typed(Input::Constant(*constant)),
-            Source::WeakArray(array) => Term::WeakArray(array),
+            OperandKind::Borrowed(array) => Term::Typed(Input::Array(array)),
+            OperandKind::Owned(array) => Term::Typed(Input::Array(array)),
+            OperandKind::Number(number) => Term::Weak(*number),
+            OperandKind::Constant(constant) => Term::Typed(Input::Constant(*constant)),
+            OperandKind::WeakArray(array) => Term::WeakArray(array),
         }
     }
 
@@ -108,9 +110,9 @@ impl<'a> Operand<'a> {
     #[inline]
     pub(crate) fn array(&self) -> Option<&Array> {
         match &self.0 {
-            Source::Borrowed(array) | Source::WeakArray(array) => Some(array),
-            Source::Owned(array) => Some(array),
-            Source::Number(_) | Source::Constant(_) => None,
+            OperandKind::Borrowed(array) | OperandKind::WeakArray(array) => Some(array),
+            OperandKind::Owned(array) => Some(array),
+            OperandKind::Number(_) | OperandKind::Constant(_) => None,
         }
     }
 
@@ -143,7 +145,7 @@ impl<'a> Operand<'a> {
     #[inline]
     pub(crate) fn is_worth_reusing(&self) -> bool {
         const SMALLEST_REUSED: usize = 64 << 10;
-        matches!(&self.0, Source::Owned(array) if array.nbytes() >= SMALLEST_REUSED)
+        matches!(&self.0, OperandKind::Owned(array) if array.nbytes() >= SMALLEST_REUSED)
     }
 
     /// The array, if it is worth reusing.
@@ -151,7 +153,7 @@ impl<'a> Operand<'a> {
     pub(crate) fn donor(&mut self) -> Option<&mut Array> {
         let is_worth_it = self.is_worth_reusing();
         match &mut self.0 {
-            Source::Owned(array) if is_worth_it => Some(array),
+            OperandKind::Owned(array) if is_worth_it => Some(array),
             _ => None,
         }
     }

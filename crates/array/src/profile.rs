@@ -9,9 +9,9 @@ use std::time::{Duration, Instant};
 use polyad_runtime::fork::Lock;
 
 /// The timings of each open profile, by its number.
-type Books = BTreeMap<u64, BTreeMap<&'static str, Timing>>;
+type OpenProfiles = BTreeMap<u64, BTreeMap<&'static str, Timing>>;
 
-static BOOKS: Lock<Books> = Lock::new(BTreeMap::new());
+static OPEN_PROFILES: Lock<OpenProfiles> = Lock::new(BTreeMap::new());
 /// Whether any profile is open, so that operations need not take the lock to ask.
 static IS_ON: AtomicBool = AtomicBool::new(false);
 
@@ -49,8 +49,8 @@ pub struct Profile(u64);
 #[doc(alias = "getInstrumentation")]
 pub fn profile() -> Profile {
     static NEXT: AtomicU64 = AtomicU64::new(0);
-    let (number, mut books) = (NEXT.fetch_add(1, Relaxed), BOOKS.lock());
-    books.insert(number, BTreeMap::new());
+    let (number, mut profiles) = (NEXT.fetch_add(1, Relaxed), OPEN_PROFILES.lock());
+    profiles.insert(number, BTreeMap::new());
     IS_ON.store(true, Relaxed);
     Profile(number)
 }
@@ -58,7 +58,7 @@ pub fn profile() -> Profile {
 impl Profile {
     /// Each operation so far, the most costly first.
     pub fn timings(&self) -> Vec<Timing> {
-        let mut timings: Vec<_> = BOOKS.lock()[&self.0].values().copied().collect();
+        let mut timings: Vec<_> = OPEN_PROFILES.lock()[&self.0].values().copied().collect();
         timings.sort_by_key(|timing| Reverse(timing.time));
         timings
     }
@@ -66,9 +66,9 @@ impl Profile {
 
 impl Drop for Profile {
     fn drop(&mut self) {
-        let mut books = BOOKS.lock();
-        books.remove(&self.0);
-        IS_ON.store(!books.is_empty(), Relaxed);
+        let mut profiles = OPEN_PROFILES.lock();
+        profiles.remove(&self.0);
+        IS_ON.store(!profiles.is_empty(), Relaxed);
     }
 }
 
@@ -103,7 +103,10 @@ pub(crate) fn note_via_host(operation: &'static str) {
 
 fn enter(operation: &'static str, change: impl Fn(&mut Timing)) {
     let unused = Timing { operation, calls: 0, via_host: 0, time: Duration::ZERO };
-    BOOKS.lock().values_mut().for_each(|book| change(book.entry(operation).or_insert(unused)));
+    OPEN_PROFILES
+        .lock()
+        .values_mut()
+        .for_each(|timings| change(timings.entry(operation).or_insert(unused)));
 }
 
 struct Stopwatch(&'static str, Instant);

@@ -79,12 +79,12 @@ impl QuantileMethod {
 impl Array {
     /// The middle value, or the mean of the two middle ones.
     pub fn median(&self, over: impl Into<Reduction>) -> Result<Array> {
-        Lanes::new("median", self, &over.into(), false)?.median()
+        Rows::new("median", self, &over.into(), false)?.median()
     }
 
     /// The median of the values that are not NaN.
     pub fn nanmedian(&self, over: impl Into<Reduction>) -> Result<Array> {
-        Lanes::new("nanmedian", self, &over.into(), true)?.median()
+        Rows::new("nanmedian", self, &over.into(), true)?.median()
     }
 
     /// For each fraction in `q`, the value below which that fraction of the values lie. The axes of
@@ -106,7 +106,7 @@ impl Array {
         over: impl Into<Reduction>,
         method: QuantileMethod,
     ) -> Result<Array> {
-        Lanes::new("quantile", self, &over.into(), false)?.quantile(&q.into(), method)
+        Rows::new("quantile", self, &over.into(), false)?.quantile(&q.into(), method)
     }
 
     /// The [`quantile`](Self::quantile) of the values that are not NaN.
@@ -116,12 +116,12 @@ impl Array {
         over: impl Into<Reduction>,
         method: QuantileMethod,
     ) -> Result<Array> {
-        Lanes::new("nanquantile", self, &over.into(), true)?.quantile(&q.into(), method)
+        Rows::new("nanquantile", self, &over.into(), true)?.quantile(&q.into(), method)
     }
 }
 
 /// The values of a reduction, as a matrix with a row for each result.
-struct Lanes {
+struct Rows {
     operation: &'static str,
     rows: Array,
     skip_nan: bool,
@@ -136,7 +136,7 @@ struct Bracket {
     fraction: Array,
 }
 
-impl Lanes {
+impl Rows {
     fn new(operation: &'static str, x: &Array, how: &Reduction, skip_nan: bool) -> Result<Self> {
         let (axes, rank) = (how.resolve_plain(operation, x.ndim())?, x.ndim());
         let order: PerAxis<_> = axes.complement(rank).iter().chain(axes.iter()).collect();
@@ -209,7 +209,7 @@ impl Lanes {
             let ranks: Vec<_> =
                 ranks.to_vec::<i64>()?.into_iter().map(|rank| rank as usize).collect();
             let partition = Primitive::Partition { ranks: &ranks };
-            rows.by_lanes(operation, 1, |_| partition)?.astype(rows.dtype())?
+            rows.by_rows(operation, 1, |_| partition)?.astype(rows.dtype())?
         };
         // NaN sorts last, so the greatest value that is counted tells whether a row holds a NaN.
         let greatest = arranged.take_along_axis(&last, 1)?;

@@ -9,13 +9,13 @@ pub use crate::apply::{
 };
 use crate::array::Contents;
 pub use crate::array::{Tracer, or_panic};
-use crate::array_mut::Place;
+use crate::array_mut::Destination;
 pub use crate::clip::clip;
 pub use crate::device::check_in_main_memory;
 pub use crate::elementwise::{
     binary, binary_into, binary_single, cast_single, unary, unary_into, unary_single,
 };
-pub use crate::indexing::{Picks, picks_elements, split_key, update_at};
+pub use crate::indexing::{AdvancedIndex, picks_elements, split_key, update_at};
 pub use crate::linalg::least_squares::adjoint;
 pub use crate::number::{binary_number, unary_number};
 pub use crate::profile::timed;
@@ -123,7 +123,7 @@ pub fn from_dense(dense: Dense) -> Array {
 /// A mutable view through a [`Target`] that the caller obtained itself.
 #[inline]
 pub fn from_target(target: Target<'_>) -> ArrayMut<'_> {
-    ArrayMut(Place::Memory(target))
+    ArrayMut(Destination::Memory(target))
 }
 
 /// A new array of a packed `layout`, whose memory `fill` overwrites.

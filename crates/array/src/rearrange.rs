@@ -48,7 +48,7 @@ impl Array {
         }
         let ends = counts.cumulative_sum(0)?;
         if ends.less(0)?.any(..)?.item()? {
-            bail!(Shape, "repeat", "the counts add up to more than can be counted");
+            bail!(Shape, "repeat", "the counts add up to more than 64 bits can hold");
         }
         let positions =
             Array::iota("repeat", counts.sum(..)?.item::<i64>()? as usize, counts.device())?;

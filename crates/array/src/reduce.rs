@@ -148,7 +148,7 @@ impl Array {
             &[self.into()],
         )?;
         if skip_nan && matches!(op, ArgMin | ArgMax) && result.size() > 0 {
-            let message = "some lane holds nothing but NaN; drop it, or fill it with `nan_to_num`";
+            let message = "some row holds nothing but NaN; drop it, or fill it with `nan_to_num`";
             return result.requiring(operation, &result.min(..)?.greater_equal(0)?, message.into());
         }
         Ok(result)

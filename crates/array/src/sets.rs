@@ -73,8 +73,8 @@ impl Array {
             return Array::zeros(self.shape(), self.spec_beside(DType::Bool));
         }
         let sorted = set.sorted_values()?;
-        let places = sorted.slice_axis(0, ..-1)?.searchsorted(self, Side::Left)?;
-        self.equal(sorted.take(&places, 0)?)
+        let positions = sorted.slice_axis(0, ..-1)?.searchsorted(self, Side::Left)?;
+        self.equal(sorted.take(&positions, 0)?)
     }
 
     fn sorted_values(&self) -> Result<Array> {

@@ -63,14 +63,13 @@ impl Array {
     /// ```
     pub fn sort(&self, along: impl Into<Sorting>) -> Result<Array> {
         let Sorting { axis, descending, stable } = along.into();
-        self.by_lanes("sort", axis, |_| Primitive::Sort { descending, stable })?
-            .astype(self.dtype())
+        self.by_rows("sort", axis, |_| Primitive::Sort { descending, stable })?.astype(self.dtype())
     }
 
     /// The positions along the axis that would sort the array, as `I64`.
     pub fn argsort(&self, along: impl Into<Sorting>) -> Result<Array> {
         let Sorting { axis, descending, .. } = along.into();
-        self.by_lanes("argsort", axis, |count| Primitive::ArgSort { descending, count })
+        self.by_rows("argsort", axis, |count| Primitive::ArgSort { descending, count })
     }
 
     /// What [`sort`](Self::sort) and [`argsort`](Self::argsort) give.
@@ -114,7 +113,7 @@ impl Array {
             bail!(Value, operation, "cannot take {count} values from {len}"; "ask for at most {len}");
         }
         let indices =
-            self.by_lanes(operation, axis, |_| Primitive::ArgSort { descending, count })?;
+            self.by_rows(operation, axis, |_| Primitive::ArgSort { descending, count })?;
         Ok((self.take_along_axis(&indices, axis)?, indices))
     }
 
@@ -157,7 +156,7 @@ impl Array {
     pub fn searchsorted<'a>(&self, values: impl Into<Operand<'a>>, side: Side) -> Result<Array> {
         const NAME: &str = "searchsorted";
         if self.ndim() != 1 {
-            bail!(Shape, NAME, "shape {} is not a vector", Tuple(self.shape()); "search one lane");
+            bail!(Shape, NAME, "shape {} is not a vector", Tuple(self.shape()); "search each row");
         }
         let values = values.into();
         // A number that the dtype cannot hold still has its place.
@@ -171,15 +170,15 @@ impl Array {
 
     /// Moves `axis` last, applies a primitive to each row, and moves the axis back. `for_len` gives
     /// the primitive for the length of the rows.
-    pub(crate) fn by_lanes<'a>(
+    pub(crate) fn by_rows<'a>(
         &self,
         operation: &'static str,
         axis: isize,
         for_len: impl FnOnce(usize) -> Primitive<'a>,
     ) -> Result<Array> {
         let primitive = for_len(self.shape()[self.resolve_axis(operation, axis)?]);
-        let lanes = self.swapaxes(axis, -1)?.astype(sortable(self.dtype()))?;
-        let result = apply(operation, primitive, &[(&lanes).into()])?.swapaxes(axis, -1)?;
+        let rows = self.swapaxes(axis, -1)?.astype(sortable(self.dtype()))?;
+        let result = apply(operation, primitive, &[(&rows).into()])?.swapaxes(axis, -1)?;
         if self.is_contiguous(Order::C) { result.contiguous(Order::C) } else { Ok(result) }
     }
 }

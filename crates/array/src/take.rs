@@ -6,7 +6,7 @@ use polyad_core::layout::checked_size;
 use polyad_core::{DType, Integer, Layout, Order, Result, Tuple, bail, resolve_axis};
 
 use crate::apply::check_same_kind;
-use crate::indexing::Picks;
+use crate::indexing::AdvancedIndex;
 use crate::{Array, ArrayMut, Operand};
 
 /// Positions along an axis. Negative ones count from the end. One that is out of range is an error,
@@ -29,7 +29,7 @@ impl Array {
     /// Picks elements along `axis`, with separate positions for each index of the other axes, such
     /// as [`argsort`](Self::argsort) gives. The other axes broadcast.
     pub fn take_along_axis(&self, indices: &Array, axis: impl Integer) -> Result<Array> {
-        by_lane("take_along_axis", self.shape(), indices, axis.to_isize())?
+        along_axis("take_along_axis", self.shape(), indices, axis.to_isize())?
             .gather("take_along_axis", self)
     }
 
@@ -89,7 +89,7 @@ impl ArrayMut<'_> {
         values: impl Into<Operand<'v>>,
         axis: impl Integer,
     ) -> Result<()> {
-        let picks = by_lane("put_along_axis", self.shape(), indices, axis.to_isize())?;
+        let picks = along_axis("put_along_axis", self.shape(), indices, axis.to_isize())?;
         picks.scatter("put_along_axis", self, &values.into(), false)
     }
 
@@ -125,17 +125,17 @@ fn on_axis(
     shape: &[usize],
     indices: &Array,
     axis: isize,
-) -> Result<Picks> {
+) -> Result<AdvancedIndex> {
     let axis = resolve_axis(operation, axis, shape.len())?;
-    Picks::new(operation, axis, vec![indices.to_indices(operation)?])
+    AdvancedIndex::new(operation, axis, vec![indices.to_indices(operation)?])
 }
 
-fn by_lane(
+fn along_axis(
     operation: &'static str,
     shape: &[usize],
     indices: &Array,
     axis: isize,
-) -> Result<Picks> {
+) -> Result<AdvancedIndex> {
     let (axis, rank) = (resolve_axis(operation, axis, shape.len())?, shape.len());
     if indices.ndim() != rank {
         bail!(
@@ -147,7 +147,7 @@ fn by_lane(
         true => indices.to_indices(operation),
         false => Array::iota_along(operation, shape[other], other, rank, indices.device()),
     };
-    Picks::new(operation, 0, (0..rank).map(list).collect::<Result<_>>()?)
+    AdvancedIndex::new(operation, 0, (0..rank).map(list).collect::<Result<_>>()?)
 }
 
 /// `values` as `I64`, if all are in `0..limit`.

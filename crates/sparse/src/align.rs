@@ -65,8 +65,8 @@ impl SparseArray {
 
 fn align_rows(a: &SparseArray, b: &SparseArray, in_either: bool) -> Result<(SparseArray, Array)> {
     if a.data.is_traced() || b.data.is_traced() {
-        // The primitive cannot take traced values. So it aligns the entries' numbers, counted from
-        // 1, and the values are then gathered by those.
+        // To keep the indices out of the trace, the primitive aligns the entries' numbers, counted
+        // from 1. The values are then gathered by those.
         let numbered = |x: &SparseArray| {
             x.with_data(&Array::arange(1, x.len() + 1, 1, beside(&x.data, DType::I64))?)
         };
@@ -85,19 +85,19 @@ fn align_rows(a: &SparseArray, b: &SparseArray, in_either: bool) -> Result<(Spar
 fn align_lists(a: &SparseArray, b: &SparseArray, in_either: bool) -> Result<(SparseArray, Array)> {
     let joined = a.indices.iter().zip(&b.indices).map(|(a, b)| a.append(b, 0));
     let joined = joined.collect::<Result<Vec<_>>>()?;
-    let places = keys(&joined, &a.shape, a.len() + b.len())?.unique_all()?;
-    let in_both = (!in_either).then(|| positions_of(&places.counts.equal(2)?)).transpose()?;
+    let distinct = keys(&joined, &a.shape, a.len() + b.len())?.unique_all()?;
+    let in_both = (!in_either).then(|| positions_of(&distinct.counts.equal(2)?)).transpose()?;
     let kept = |all: Array| in_both.as_ref().map_or(Ok(all.clone()), |kept| all.take(kept, 0));
     let spread = |data: &Array, own: Array| {
         let mut values = Array::zeros(
-            &[places.values.shape(), &data.shape()[1..]].concat(),
+            &[distinct.values.shape(), &data.shape()[1..]].concat(),
             beside(data, data.dtype()),
         )?;
         values.assign_at(s![own], data)?;
         kept(values)
     };
-    let left = spread(&a.data, places.inverse_indices.slice(s![..a.len()])?)?;
-    let right = spread(&b.data, places.inverse_indices.slice(s![a.len()..])?)?;
-    let coords = take_each(&joined, &kept(places.indices.clone())?)?;
+    let left = spread(&a.data, distinct.inverse_indices.slice(s![..a.len()])?)?;
+    let right = spread(&b.data, distinct.inverse_indices.slice(s![a.len()..])?)?;
+    let coords = take_each(&joined, &kept(distinct.indices.clone())?)?;
     Ok((SparseArray::from_parts(a.format, &a.shape, left, &coords, None)?, right))
 }

@@ -6,7 +6,7 @@ use polyad_core::{Result, Tuple, bail};
 
 use crate::convert::dense_zeros;
 use crate::entries::key_of;
-use crate::partner::Side;
+use crate::partner::PartnerRef;
 use crate::reshape::common_shape;
 use crate::{Partner, SparseArray, during};
 
@@ -31,11 +31,11 @@ impl SparseArray {
     /// not stored gives NaN, as it does between dense ones.
     pub fn multiply(&self, other: impl Partner) -> Result<Self> {
         let product = other.visit(|other| match other {
-            Side::Dense(factor) => self.scale(BinaryOp::Multiply, factor),
-            Side::Sparse(other) if is_finite(&self.data)? && is_finite(&other.data)? => {
+            PartnerRef::Dense(factor) => self.scale(BinaryOp::Multiply, factor),
+            PartnerRef::Sparse(other) if is_finite(&self.data)? && is_finite(&other.data)? => {
                 self.zip_entries(other, false, |a, b| a.multiply(b))
             }
-            Side::Sparse(other) => {
+            PartnerRef::Sparse(other) => {
                 let product = self.zip_entries(other, true, |a, b| a.multiply(b))?;
                 if product.data.is_traced() { Ok(product) } else { product.without_zeros() }
             }

@@ -38,7 +38,7 @@ pub struct SparseArray {
 }
 
 /// `positions` on the device of their `data`. Like any indices, they may be given in main memory.
-pub(crate) fn following(positions: &Array, data: &Array) -> Result<Array> {
+pub(crate) fn on_device_of(positions: &Array, data: &Array) -> Result<Array> {
     match positions.device() {
         Device::Cpu if !positions.is_traced() => positions.to_device(data.device()),
         _ if positions.is_traced() || data.is_traced() => Ok(positions.clone()),
@@ -57,7 +57,7 @@ impl SparseArray {
     ) -> Result<Self> {
         let dtype = format.index_dtype(shape, data.shape()[0]);
         let fitted =
-            |positions: &Array| following(positions, &data)?.astype(dtype)?.contiguous(Order::C);
+            |positions: &Array| on_device_of(positions, &data)?.astype(dtype)?.contiguous(Order::C);
         Ok(Self {
             format,
             shape: shape.to_vec(),

@@ -3,10 +3,10 @@
 use polyad_array::{Array, Selector, raw, s};
 use polyad_core::{DType, Result};
 
-use crate::array::following;
+use crate::array::on_device_of;
 use crate::entries::{Entries, beside, iota_on, keys, take_each};
-use crate::index::Lists;
-use crate::partner::Side;
+use crate::index::IndexLists;
+use crate::partner::PartnerRef;
 use crate::slice::Region;
 use crate::{Format, Partner, SparseArray, during};
 
@@ -34,13 +34,13 @@ impl SparseArray {
         Ok(())
     }
 
-    fn assigned(&self, key: &[Selector], value: Side) -> Result<Self> {
+    fn assigned(&self, key: &[Selector], value: PartnerRef) -> Result<Self> {
         let value = match value {
-            Side::Sparse(sparse) => sparse.astype(self.dtype())?,
-            Side::Dense(dense) => {
+            PartnerRef::Sparse(sparse) => sparse.astype(self.dtype())?,
+            PartnerRef::Dense(dense) => {
                 let dense = raw::converted("assign", &dense, self.dtype())?;
                 let dense =
-                    if raw::is_number(&dense) { following(&dense, &self.data)? } else { dense };
+                    if raw::is_number(&dense) { on_device_of(&dense, &self.data)? } else { dense };
                 Self::from_dense(&dense, Format::Coo)?
             }
         };
@@ -48,7 +48,7 @@ impl SparseArray {
         let old = self.to_format(Format::Coo)?;
         // Indexing the entries' own positions tells which of them are overwritten.
         let view = old.with_data(&iota_on(old.device(), old.len())?)?.slice(&basic)?;
-        let steps = picks.map_or(Ok(Vec::new()), |picks| Lists::of(picks, &view))?;
+        let steps = picks.map_or(Ok(Vec::new()), |picks| IndexLists::of(picks, &view))?;
         let overwritten = view.pick_in_turn(&steps)?;
         let mut stays = Array::ones(&[old.len()], beside(&old.data, DType::Bool))?;
         stays.assign_at(s![&overwritten.data], false)?;
@@ -68,11 +68,11 @@ impl SparseArray {
 /// Mapping coordinates in the result of indexing back to coordinates in the array that was indexed.
 /// The `shape` is not updated.
 impl Entries {
-    fn before_picking(mut self, lists: &Lists) -> Result<Self> {
+    fn before_picking(mut self, lists: &IndexLists) -> Result<Self> {
         let listed: Vec<_> =
             self.coords.drain(lists.place..lists.place + lists.shape.len()).collect();
-        let places = keys(&listed, &lists.shape, self.len())?;
-        for (&axis, coord) in lists.axes.iter().zip(take_each(&lists.positions, &places)?) {
+        let list_positions = keys(&listed, &lists.shape, self.len())?;
+        for (&axis, coord) in lists.axes.iter().zip(take_each(&lists.positions, &list_positions)?) {
             self.coords.insert(axis, coord);
         }
         let count = lists.positions[0].size();
@@ -80,7 +80,7 @@ impl Entries {
             keys(&lists.positions, &lists.lens, count)?.flip(0)?.unique_all()?.indices;
         let mut is_last = Array::zeros(&[count], beside(&self.data, DType::Bool))?;
         is_last.assign_at(s![firsts_from_end], true)?;
-        self.filter(&is_last.flip(0)?.take(&places, 0)?)
+        self.filter(&is_last.flip(0)?.take(&list_positions, 0)?)
     }
 
     fn before_slicing(mut self, region: &Region) -> Result<Self> {

@@ -3,7 +3,7 @@
 use polyad_array::{Array, s};
 use polyad_core::{DType, Result, Tuple, bail};
 
-use crate::array::following;
+use crate::array::on_device_of;
 use crate::entries::{Entries, beside, positions_of};
 use crate::{Format, SparseArray, during};
 
@@ -158,7 +158,7 @@ fn checked_indices(
             indices.slice(s![at])?, Tuple(shape); "use indices in 0..{len}, or a larger shape"
         );
     }
-    following(indices, data)?.astype(Format::Coo.index_dtype(&[len], 0))
+    on_device_of(indices, data)?.astype(Format::Coo.index_dtype(&[len], 0))
 }
 
 fn check_pointers(

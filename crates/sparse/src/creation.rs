@@ -79,14 +79,14 @@ impl SparseArray {
     ) -> Result<Self> {
         const NAME: &str = "random_array";
         if !(0.0..=1.0).contains(&density) {
-            bail!(Value, NAME, "the density is {density}"; "use a share from 0 to 1");
+            bail!(Value, NAME, "the density is {density}"; "use a fraction from 0 to 1");
         }
         let size = checked_size(NAME, shape)?;
         let count = size.min((density * size as f64).round() as usize);
         during(NAME, || {
-            let places =
+            let positions =
                 rng.choice_indices(size, &[count], Sampling::new().replace(false).shuffle(false))?;
-            let coords = places.sort(0)?.unravel_index(shape, Order::C)?;
+            let coords = positions.sort(0)?.unravel_index(shape, Order::C)?;
             Self::from_parts(Format::Coo, shape, draw(count, dtype, rng)?, &coords, None)
         })
     }

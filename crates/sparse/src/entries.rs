@@ -95,7 +95,7 @@ impl Entries {
         if repeats.size() > 0 {
             // Each repeat is added to the first entry of its run. For repeat `n`, counted from 0,
             // that entry's index is the repeat's position less `n + 1`, since repeats are dropped.
-            let places =
+            let targets =
                 repeats.subtract(iota_on(repeats.device(), repeats.size())?)?.subtract(1)?;
             let dtype = self.data.dtype();
             let mut sums = firsts.data.astype(if dtype.is_inexact() {
@@ -103,7 +103,7 @@ impl Entries {
             } else {
                 dtype
             })?;
-            sums.add_at(&places, self.data.take(&order.take(&repeats, 0)?, 0)?, 0)?;
+            sums.add_at(&targets, self.data.take(&order.take(&repeats, 0)?, 0)?, 0)?;
             firsts.data = sums.astype(dtype)?;
         }
         Ok(firsts)

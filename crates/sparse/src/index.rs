@@ -1,10 +1,10 @@
 //! Indexing with arrays of positions and masks.
 
-use polyad_array::raw::{self, Picks};
+use polyad_array::raw::{self, AdvancedIndex};
 use polyad_array::{Array, Selector, Side, s};
 use polyad_core::{DType, Order, Result};
 
-use crate::array::following;
+use crate::array::on_device_of;
 use crate::compressed::Runs;
 use crate::convert::is_in_proportion;
 use crate::entries::{Entries, beside, joint_keys, positions_of, resolved, take_each};
@@ -15,7 +15,7 @@ use crate::{Format, SparseArray, during};
 const FEW_LOOKUPS: usize = 16;
 
 /// Index arrays as flat lists of positions, which are in range.
-pub(crate) struct Lists {
+pub(crate) struct IndexLists {
     /// The axes that they point into.
     pub axes: Vec<usize>,
     /// The lengths of those axes.
@@ -26,12 +26,12 @@ pub(crate) struct Lists {
     pub place: usize,
 }
 
-impl Lists {
+impl IndexLists {
     /// The steps of indexing to apply in turn. Index arrays that span a grid, as NumPy's `ix_`
     /// gives, are applied one at a time, so that the grid is never written out.
-    pub fn of(mut picks: Picks, indexed: &SparseArray) -> Result<Vec<Self>> {
+    pub fn of(mut picks: AdvancedIndex, indexed: &SparseArray) -> Result<Vec<Self>> {
         for list in &mut picks.indices {
-            *list = following(list, &indexed.data)?;
+            *list = on_device_of(list, &indexed.data)?;
         }
         let (picks, shape) = (&picks, &indexed.shape);
         let (axes, count) = (picks.how.axes.iter(), picks.indices.len());
@@ -61,7 +61,7 @@ impl Lists {
         axes.zip(&picks.indices).map(alone).collect()
     }
 
-    fn new(picks: &Picks, shape: &[usize]) -> Result<Self> {
+    fn new(picks: &AdvancedIndex, shape: &[usize]) -> Result<Self> {
         let axes: Vec<_> = picks.how.axes.iter().collect();
         let flat = |(list, &axis): (&Array, &usize)| {
             resolved(list, axis, shape[axis])?.broadcast_to(&picks.shape)?.ravel(Order::C)
@@ -104,14 +104,14 @@ impl SparseArray {
         let (basic, picks) = raw::split_key("index", &self.shape, key)?;
         let view = self.slice(&basic)?;
         let Some(picks) = picks else { return Ok(view) };
-        during("index", || view.pick_in_turn(&Lists::of(picks, &view)?))
+        during("index", || view.pick_in_turn(&IndexLists::of(picks, &view)?))
     }
 
-    pub(crate) fn pick_in_turn(&self, steps: &[Lists]) -> Result<Self> {
+    pub(crate) fn pick_in_turn(&self, steps: &[IndexLists]) -> Result<Self> {
         steps.iter().try_fold(self.clone(), |picked, lists| picked.pick(lists))
     }
 
-    pub(crate) fn pick(&self, lists: &Lists) -> Result<Self> {
+    pub(crate) fn pick(&self, lists: &IndexLists) -> Result<Self> {
         let mut shape = lists.others(&self.shape);
         shape.splice(lists.place..lists.place, lists.shape.iter().copied());
         Format::Coo.check("index", &shape)?;
@@ -139,7 +139,7 @@ impl SparseArray {
     }
 
     /// Single elements of a compressed matrix, each found by bisecting its row.
-    fn look_up(&self, major: usize, lists: &Lists) -> Result<Entries> {
+    fn look_up(&self, major: usize, lists: &IndexLists) -> Result<Entries> {
         let (rows, columns) = (&lists.positions[major], &lists.positions[1 - major]);
         let column_at =
             |entries: &Array| self.indices[0].take(&entries.minimum(self.len() - 1)?, 0);
@@ -178,7 +178,7 @@ pub(crate) fn matches(own: &[Array], wanted: &[Array], lens: &[usize]) -> Result
 impl Entries {
     /// Joins the entries with the lists: each position in the lists gets the entries that it points
     /// at.
-    fn pick(&self, lists: &Lists, shape: Vec<usize>) -> Result<Self> {
+    fn pick(&self, lists: &IndexLists, shape: Vec<usize>) -> Result<Self> {
         let candidates = self.on_listed(lists.axes[0], &lists.positions[0])?;
         let own: Vec<_> = lists.axes.iter().map(|&axis| candidates.coords[axis].clone()).collect();
         let (picked, runs) = matches(&own, &lists.positions, &lists.lens)?;

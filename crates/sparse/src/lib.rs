@@ -15,7 +15,6 @@ mod build;
 mod compressed;
 mod convert;
 mod creation;
-mod draft;
 mod entries;
 mod format;
 mod index;
@@ -31,6 +30,7 @@ mod reshape;
 mod serde;
 mod slice;
 mod solve;
+mod write_buffer;
 
 pub use array::SparseArray;
 pub use format::Format;

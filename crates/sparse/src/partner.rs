@@ -8,16 +8,16 @@ use crate::SparseArray;
 mod sealed {
     use super::*;
 
-    pub enum Side<'a> {
+    pub enum PartnerRef<'a> {
         Sparse(&'a SparseArray),
         Dense(Operand<'a>),
     }
 
     pub trait Sealed {
-        fn visit<R>(self, then: impl FnOnce(Side) -> R) -> R;
+        fn visit<R>(self, then: impl FnOnce(PartnerRef) -> R) -> R;
     }
 }
-pub(crate) use sealed::Side;
+pub(crate) use sealed::PartnerRef;
 
 /// What a [`SparseArray`] combines with: another sparse array, a dense array, a reference to
 /// either, or a plain number.
@@ -35,8 +35,8 @@ pub trait Partner: sealed::Sealed {
 }
 
 impl sealed::Sealed for &SparseArray {
-    fn visit<R>(self, then: impl FnOnce(Side) -> R) -> R {
-        then(Side::Sparse(self))
+    fn visit<R>(self, then: impl FnOnce(PartnerRef) -> R) -> R {
+        then(PartnerRef::Sparse(self))
     }
 }
 
@@ -53,8 +53,8 @@ impl Partner for &SparseArray {
 }
 
 impl sealed::Sealed for SparseArray {
-    fn visit<R>(self, then: impl FnOnce(Side) -> R) -> R {
-        then(Side::Sparse(&self))
+    fn visit<R>(self, then: impl FnOnce(PartnerRef) -> R) -> R {
+        then(PartnerRef::Sparse(&self))
     }
 }
 
@@ -71,8 +71,8 @@ impl Partner for SparseArray {
 }
 
 impl<'a, T: Into<Operand<'a>>> sealed::Sealed for T {
-    fn visit<R>(self, then: impl FnOnce(Side) -> R) -> R {
-        then(Side::Dense(self.into()))
+    fn visit<R>(self, then: impl FnOnce(PartnerRef) -> R) -> R {
+        then(PartnerRef::Dense(self.into()))
     }
 }
 

@@ -89,9 +89,9 @@ impl SparseArray {
 
     /// This matrix, or its transpose, times each vector of `dense` along `axis`.
     fn times_along(&self, dense: &Array, axis: isize, transposed: bool) -> Result<Array> {
-        let lanes = dense.moveaxis(axis, 0)?;
-        let (&inner, others) = lanes.shape().split_first().expect("it has that axis");
-        let columns = lanes.reshape(&[inner, others.iter().product()])?;
+        let vectors = dense.moveaxis(axis, 0)?;
+        let (&inner, others) = vectors.shape().split_first().expect("it has that axis");
+        let columns = vectors.reshape(&[inner, others.iter().product()])?;
         let product = self.times_dense(&columns, transposed)?;
         product.reshape(&[&product.shape()[..1], others].concat())?.moveaxis(0, axis)
     }

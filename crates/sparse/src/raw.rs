@@ -4,7 +4,7 @@ use polyad_array::{Array, Operand, raw};
 use polyad_core::primitive::{BinaryOp, UnaryOp};
 use polyad_core::{DType, Dense, Result};
 
-pub use crate::draft::Draft;
+pub use crate::write_buffer::WriteBuffer;
 use crate::{SparseArray, during};
 
 /// A result whose kind depends on its operands.

@@ -110,8 +110,8 @@ impl SparseArray {
             if op == ReduceOp::Sum && axis != self.major_axis().unwrap_or(0) {
                 return self.scattered_sums(axis);
             }
-            let lanes = self.to_format([Format::Csr, Format::Csc][axis])?;
-            return fold_rows(lanes.pointers(), &lanes.data);
+            let rows = self.to_format([Format::Csr, Format::Csc][axis])?;
+            return fold_rows(rows.pointers(), &rows.data);
         }
         let shape: Vec<_> = kept.iter().map(|&axis| self.shape[axis]).collect();
         let mut result = dense_zeros(&shape, self.dtype(), &self.data)?;
@@ -124,8 +124,11 @@ impl SparseArray {
         let (keys, order) = keys(&coords, &shape, self.len())?.sort_with_indices(0)?;
         let starts = positions_of(&is_first_of_run(&keys)?)?;
         let pointers = starts.append(&Array::full(&[1], self.len(), DType::I64)?, 0)?;
-        let places = take_each(&coords, &order.take(&starts, 0)?)?;
-        result.assign_at(&key_of(&places), fold_rows(&pointers, &self.data.take(&order, 0)?)?)?;
+        let result_coords = take_each(&coords, &order.take(&starts, 0)?)?;
+        result.assign_at(
+            &key_of(&result_coords),
+            fold_rows(&pointers, &self.data.take(&order, 0)?)?,
+        )?;
         Ok(result)
     }
 

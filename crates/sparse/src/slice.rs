@@ -12,7 +12,7 @@ use crate::{Format, SparseArray, during};
 
 /// The positions `start + i * step`, for each `i` below `len`, on one axis.
 #[derive(Clone, Copy)]
-pub(crate) struct Cut {
+pub(crate) struct AxisSlice {
     pub start: usize,
     pub step: isize,
     pub len: usize,
@@ -23,7 +23,7 @@ pub(crate) struct Cut {
 /// What a basic key means for some shape.
 pub(crate) struct Region {
     /// One for each axis of the array.
-    pub cuts: Vec<Cut>,
+    pub cuts: Vec<AxisSlice>,
     /// The positions of the result's new axes, in rising order.
     pub new_axes: Vec<usize>,
 }
@@ -38,7 +38,7 @@ impl Region {
         if key.iter().filter(|&&index| index == Index::Ellipsis).count() > 1 {
             bail!(Index, "index", "the key has several ellipses"; "use at most one");
         }
-        let (mut cuts, mut new_axes) = (Vec::<Cut>::new(), Vec::new());
+        let (mut cuts, mut new_axes) = (Vec::<AxisSlice>::new(), Vec::new());
         for &index in key.iter().chain(&[Index::Ellipsis]) {
             let axis = cuts.len();
             match index {
@@ -46,7 +46,7 @@ impl Region {
                     .push(new_axes.len() + cuts.iter().filter(|cut| !cut.drops_axis).count()),
                 Index::At(at) => {
                     let start = resolve_index("index", at as i128, axis, shape[axis])?;
-                    cuts.push(Cut { start, step: 1, len: 1, drops_axis: true });
+                    cuts.push(AxisSlice { start, step: 1, len: 1, drops_axis: true });
                 }
                 Index::Slice(slice) => {
                     let (start, len) = slice.resolve(shape[axis])?;
@@ -54,10 +54,12 @@ impl Region {
                         if len == 0 { 0 } else { start as usize },
                         if len > 1 { slice.step } else { 1 },
                     );
-                    cuts.push(Cut { start, step, len, drops_axis: false });
+                    cuts.push(AxisSlice { start, step, len, drops_axis: false });
                 }
                 _ => cuts.extend(
-                    shape[axis..][..std::mem::take(&mut spare)].iter().map(|&len| Cut::whole(len)),
+                    shape[axis..][..std::mem::take(&mut spare)]
+                        .iter()
+                        .map(|&len| AxisSlice::whole(len)),
                 ),
             }
         }
@@ -65,7 +67,7 @@ impl Region {
     }
 }
 
-impl Cut {
+impl AxisSlice {
     fn whole(len: usize) -> Self {
         Self { start: 0, step: 1, len, drops_axis: false }
     }
@@ -126,7 +128,7 @@ impl SparseArray {
         during("index", || self.cut(cuts)?.with_new_axes(&new_axes))
     }
 
-    fn cut(&self, mut cuts: Vec<Cut>) -> Result<Self> {
+    fn cut(&self, mut cuts: Vec<AxisSlice>) -> Result<Self> {
         if self.format == Format::Csc {
             cuts.reverse();
             return self.t()?.cut(cuts)?.t();
@@ -203,7 +205,7 @@ impl SparseArray {
 }
 
 impl Entries {
-    fn cut(&self, cuts: &[Cut]) -> Result<Self> {
+    fn cut(&self, cuts: &[AxisSlice]) -> Result<Self> {
         let (leading, within) = cuts.split_at(self.coords.len());
         let key: Vec<_> =
             [(..).into()].into_iter().chain(within.iter().map(|cut| cut.to_index())).collect();

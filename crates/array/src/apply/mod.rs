@@ -13,7 +13,7 @@ use polyad_core::{Constant, DType, Device, Operand, PerAxis, Result, Target, bai
 pub use recorded::{perform, perform_one};
 pub use scope::Scope;
 
-use crate::array_mut::Place;
+use crate::array_mut::Destination;
 use crate::profile::timed;
 use crate::{Array, ArrayMut};
 
@@ -151,11 +151,11 @@ pub(crate) fn apply_into(
     target: &mut ArrayMut,
 ) -> Result<()> {
     match &mut target.0 {
-        Place::Memory(target) => {
+        Destination::Memory(target) => {
             let operands = beside_target(operation, inputs, target)?;
             timed(operation, || dispatch::run_into(operation, &primitive, &operands, target))
         }
-        Place::Value(part) => part.write(operation, primitive, inputs),
+        Destination::Value(part) => part.write(operation, primitive, inputs),
     }
 }
 
@@ -168,10 +168,12 @@ pub(crate) fn apply_beside(
     target: &ArrayMut,
 ) -> Result<Array> {
     match &target.0 {
-        Place::Memory(target) => {
+        Destination::Memory(target) => {
             run(operation, &primitive, &beside_target(operation, inputs, target)?)
         }
-        Place::Value(part) => apply(operation, primitive, &with_target(inputs, &part.read()?)),
+        Destination::Value(part) => {
+            apply(operation, primitive, &with_target(inputs, &part.read()?))
+        }
     }
 }
 

@@ -53,7 +53,7 @@ impl<'a> Subscript<'a> {
             let label = |symbol| match LETTERS.find(symbol) {
                 Some(label) => Ok(label),
                 None => bail!(
-                    Value, "einsum", "{symbol:?} in {text:?} is no subscript";
+                    Value, "einsum", "{symbol:?} in {text:?} is not a subscript";
                     "use letters, at most one \"...\" for each array, and at most one \"->\""
                 ),
             };

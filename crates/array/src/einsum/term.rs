@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use polyad_core::{DType, PerAxis, Result};
 
 use super::labels::{Label, Labels};
-use crate::contraction::{Side, contract};
+use crate::contraction::{Contracted, contract};
 use crate::{Array, over};
 
 /// An array whose axes have distinct labels. No axis has length one, so nothing is left to
@@ -101,8 +101,8 @@ impl Term {
         self.in_memory_order(|_| true).last() == summed.last()
     }
 
-    fn side(&self, stack: &[Label], free: &[Label], summed: &[Label]) -> Side<'_> {
+    fn side(&self, stack: &[Label], free: &[Label], summed: &[Label]) -> Contracted<'_> {
         let [stack, free, summed] = [stack, free, summed].map(|labels| self.axes(labels));
-        Side { array: &self.array, stack, free, summed }
+        Contracted { array: &self.array, stack, free, summed }
     }
 }

@@ -121,7 +121,10 @@ fn from_list(elements: &[Element], dtype: DType, shape: &[usize]) -> Result<Arra
     for (position, &element) in elements.iter().enumerate() {
         let value = Scalar::from(element);
         if value.promote(part) != part {
-            bail!(DType, NAME, "element {position} is {value}, which is no {dtype}"; "name a wider dtype");
+            bail!(
+                DType, NAME, "element {position} is {value}, which does not fit in {dtype}";
+                "name a wider dtype"
+            );
         }
         bytes.extend(Constant::new(NAME, value, part)?.bytes());
     }

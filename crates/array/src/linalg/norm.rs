@@ -141,7 +141,7 @@ pub fn matrix_norm_over(x: &Array, norm: MatrixNorm, over: impl Into<Reduction>)
     how.resolve_plain("matrix_norm", x.ndim())?;
     let axes = &how.axes.listed(x.ndim())[..];
     if axes.len() != 2 {
-        bail!(Axis, "matrix_norm", "axes {} make no matrices", Tuple(axes); "name two");
+        bail!(Axis, "matrix_norm", "axes {} are not the two axes of a matrix", Tuple(axes); "name two");
     }
     let matrices = x.moveaxis(axes, [-2, -1])?.astype(how.dtype.unwrap_or(x.dtype()))?;
     let norms = matrix_norm(&matrices, norm)?;

@@ -39,14 +39,15 @@ impl Pooling {
             bail!(DType, operation, "not defined for {}", x.dtype(); "pool `real`, `imag` or `abs`");
         }
         let space = space(operation, x)?;
-        let taps = self.window.resolve(operation, "the window", space.len())?;
-        let windows = self.steps.windows(operation, &taps)?;
+        let kernel_shape = self.window.resolve(operation, "the window", space.len())?;
+        let windows = self.steps.windows(operation, &kernel_shape)?;
         for (window, &len) in windows.iter().zip(space) {
             window.places(operation, len)?;
             if len == 0 || window.padding.iter().any(|&margin| margin > window.reach()) {
                 bail!(
-                    Value, operation, "with padding {}, a window of {} can miss an axis of length \
-                    {len}", Tuple(&window.padding), window.taps; "pad by less than the window"
+                    Value, operation, "with padding {}, a window of {} can lie wholly outside an \
+                    axis of length {len}", Tuple(&window.padding), window.taps;
+                    "pad by less than the window"
                 );
             }
         }

@@ -23,9 +23,9 @@ impl Array {
     /// # Ok::<(), polyad::Error>(())
     /// ```
     pub fn softmax(&self, axes: impl Into<Axes>) -> Result<Array> {
-        self.below_peak("softmax", axes.into(), |gaps, lanes| {
+        self.below_peak("softmax", axes.into(), |gaps, reduced| {
             let weights = unary(UnaryOp::Exp, gaps.into())?;
-            let total = weights.sum(lanes)?;
+            let total = weights.sum(reduced)?;
             binary(BinaryOp::Divide, weights.into(), total.into())
         })
     }
@@ -38,8 +38,8 @@ impl Array {
     /// # Ok::<(), polyad::Error>(())
     /// ```
     pub fn log_softmax(&self, axes: impl Into<Axes>) -> Result<Array> {
-        self.below_peak("log_softmax", axes.into(), |gaps, lanes| {
-            let excess = gaps.exp()?.sum(lanes)?.log()?;
+        self.below_peak("log_softmax", axes.into(), |gaps, reduced| {
+            let excess = gaps.exp()?.sum(reduced)?.log()?;
             binary(BinaryOp::Subtract, gaps.into(), excess.into())
         })
     }
@@ -53,7 +53,7 @@ impl Array {
         finish: fn(Array, Reduction) -> Result<Array>,
     ) -> Result<Array> {
         axes.resolve(operation, self.ndim())?;
-        let (dtype, lanes) = (mean_dtype(self.dtype()), keep(axes));
+        let (dtype, reduced) = (mean_dtype(self.dtype()), keep(axes));
         if dtype.is_complex() {
             bail!(DType, operation, "not defined for {dtype}"; "take `real` or `abs` first");
         }
@@ -62,8 +62,8 @@ impl Array {
         }
         let compute = || {
             let peaks =
-                self.stop_gradient()?.max(lanes.clone())?.astype(dtype.promote(DType::F32))?;
-            finish(self.subtract(&peaks)?, lanes)?.astype(dtype)
+                self.stop_gradient()?.max(reduced.clone())?.astype(dtype.promote(DType::F32))?;
+            finish(self.subtract(&peaks)?, reduced)?.astype(dtype)
         };
         compute().map_err(|error| error.during(operation))
     }

@@ -36,7 +36,7 @@ impl Lengths {
     ) -> Result<PerAxis<usize>> {
         if ![1, rank].contains(&self.0.len()) {
             bail!(
-                Value, operation, "{name} {} does not go with {rank} axes of space", Tuple(&self.0);
+                Value, operation, "{name} {} does not go with {rank} spatial axes", Tuple(&self.0);
                 "give one number, or one for each axis after the batch and the channels"
             );
         }
@@ -79,20 +79,21 @@ impl Steps {
     pub(super) fn windows(
         &self,
         operation: &'static str,
-        taps: &[usize],
+        kernel_shape: &[usize],
     ) -> Result<PerAxis<Window>> {
-        let resolve = |lengths: &Lengths, name| lengths.resolve(operation, name, taps.len());
+        let resolve =
+            |lengths: &Lengths, name| lengths.resolve(operation, name, kernel_shape.len());
         let (stride, dilation) =
             (resolve(&self.stride, "stride")?, resolve(&self.dilation, "dilation")?);
         let [before, after] = &self.padding.0;
         let (before, after) = (resolve(before, "padding")?, resolve(after, "padding")?);
         let window = |axis: usize| Window {
-            taps: taps[axis],
+            taps: kernel_shape[axis],
             dilation: dilation[axis],
             stride: stride[axis],
             padding: [before[axis], after[axis]],
         };
-        Ok((0..taps.len()).map(window).collect())
+        Ok((0..kernel_shape.len()).map(window).collect())
     }
 }
 

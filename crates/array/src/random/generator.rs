@@ -88,7 +88,7 @@ impl Generator {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         Self::parse(bytes).ok_or_else(|| {
             error!(
-                Format, "Generator::from_bytes", "these {} bytes hold no generator", bytes.len();
+                Format, "Generator::from_bytes", "these {} bytes are not a saved generator", bytes.len();
                 "pass all that `to_bytes` gave"
             )
         })

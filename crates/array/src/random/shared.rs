@@ -10,10 +10,10 @@ const LONG_DRAW: usize = 1 << 15;
 
 /// A generator that threads take turns with. Unless it was given a seed, the operating system seeds it
 /// in each process that uses it, so forked children do not repeat one another.
-pub struct SharedGenerator(Turns<Source>);
+pub struct SharedGenerator(Turns<Seeding>);
 
 #[derive(Clone)]
-enum Source {
+enum Seeding {
     Unused,
     /// Seeded by the operating system, in the fork generation given.
     System(Generator, usize),
@@ -23,16 +23,16 @@ enum Source {
 impl SharedGenerator {
     /// A generator that continues from `generator`. With `None`, the operating system seeds it.
     pub fn new(generator: Option<Generator>) -> Self {
-        Self(Turns::new(generator.map_or(Source::Unused, Source::Seeded)))
+        Self(Turns::new(generator.map_or(Seeding::Unused, Seeding::Seeded)))
     }
 
     pub(super) const fn unseeded() -> Self {
-        Self(Turns::new(Source::Unused))
+        Self(Turns::new(Seeding::Unused))
     }
 
     /// Starts again, as [`new`](Self::new) would.
     pub fn reset(&self, generator: Option<Generator>) {
-        self.0.with(true, |source| *source = generator.map_or(Source::Unused, Source::Seeded));
+        self.0.with(true, |source| *source = generator.map_or(Seeding::Unused, Seeding::Seeded));
     }
 
     /// Runs `job` with the generator. `elements` is roughly how many values it will draw.
@@ -49,7 +49,7 @@ impl SharedGenerator {
     }
 }
 
-impl Source {
+impl Seeding {
     #[inline]
     fn generator(&mut self) -> Result<&mut Generator> {
         loop {

@@ -26,10 +26,10 @@ pub(super) fn cost(problem: &Problem) -> f64 {
 pub(super) fn run(problem: &Problem) -> Result<Array> {
     let &Problem { operation, signal, kernel, ref kept, dtype } = problem;
     let (mut read, mut windows) = (PerAxis::<Index>::new(), PerAxis::new());
-    for ((kept, &len), &taps) in kept.iter().zip(signal.shape()).zip(kernel.shape()) {
-        read.push((kept.start.saturating_sub(taps - 1)..kept.end.min(len)).into());
-        let padding = [(taps - 1).saturating_sub(kept.start), kept.end.saturating_sub(len)];
-        windows.push(Window { taps, dilation: 1, stride: 1, padding });
+    for ((kept, &len), &kernel_len) in kept.iter().zip(signal.shape()).zip(kernel.shape()) {
+        read.push((kept.start.saturating_sub(kernel_len - 1)..kept.end.min(len)).into());
+        let padding = [(kernel_len - 1).saturating_sub(kept.start), kept.end.saturating_sub(len)];
+        windows.push(Window { taps: kernel_len, dilation: 1, stride: 1, padding });
     }
     // The padding stands for absent terms. But zero times an infinity or a NaN is NaN, so a kernel
     // that holds one cannot be used with padding.
@@ -42,7 +42,7 @@ pub(super) fn run(problem: &Problem) -> Result<Array> {
                 "a traced kernel holds NaN or infinity; convolve outside `jit` and `vmap`";
             weights = weights.requiring(operation, &is_finite, message.into())?;
         } else if !is_finite.item::<bool>()? {
-            return tap_by_tap(problem);
+            return offset_by_offset(problem);
         }
     }
     let x = signal.slice(&read)?.expand_dims([0, 1])?;
@@ -50,20 +50,20 @@ pub(super) fn run(problem: &Problem) -> Result<Array> {
 }
 
 /// Adds up shifted multiples of the signal, which needs no padding.
-fn tap_by_tap(&Problem { signal, kernel, ref kept, dtype, .. }: &Problem) -> Result<Array> {
+fn offset_by_offset(&Problem { signal, kernel, ref kept, dtype, .. }: &Problem) -> Result<Array> {
     let dtype = dtype.promote(DType::F32);
     let (signal, kernel) = (signal.astype(dtype)?, kernel.astype(dtype)?);
     let mut sums =
         Array::zeros(&PerAxis::from_iter(kept.iter().map(Range::len)), signal.spec_beside(dtype))?;
-    for tap in kernel.layout().indices() {
+    for offset in kernel.layout().indices() {
         let (mut from, mut to) = (PerAxis::<Index>::new(), PerAxis::<Index>::new());
-        for ((kept, &len), &shift) in kept.iter().zip(signal.shape()).zip(&tap) {
+        for ((kept, &len), &shift) in kept.iter().zip(signal.shape()).zip(&offset) {
             let start = kept.start.max(shift);
             let end = kept.end.min(shift + len).max(start);
             from.push((start - shift..end - shift).into());
             to.push((start - kept.start..end - kept.start).into());
         }
-        let weight = kernel.slice(&PerAxis::from_iter(tap.into_iter().map(Index::from)))?;
+        let weight = kernel.slice(&PerAxis::from_iter(offset.into_iter().map(Index::from)))?;
         sums.slice_mut(&to)?.try_add_assign(signal.slice(&from)?.multiply(weight)?)?;
     }
     Ok(sums)

@@ -1,6 +1,6 @@
 //! Writing into an array.
 
-mod portion;
+mod value_view;
 
 use std::borrow::BorrowMut;
 use std::fmt;
@@ -11,7 +11,7 @@ use polyad_core::{DType, Device, Integer, Layout, Result, Target, Tuple, bail};
 
 use crate::apply::{Input, Scope, apply_beside, apply_into, check_cast, check_same_kind};
 use crate::array::Contents;
-use crate::array_mut::{Place, Portion};
+use crate::array_mut::{Destination, ValueView};
 use crate::{Array, ArrayMut, Index, Operand};
 
 impl Array {
@@ -22,7 +22,7 @@ impl Array {
     /// If there is no memory for that copy.
     pub fn as_mut(&mut self) -> Result<ArrayMut<'_>> {
         if self.is_traced() || Scope::current() != Scope::Eager {
-            return Ok(ArrayMut(Place::Value(Box::new(Portion::all_of(self)))));
+            return Ok(ArrayMut(Destination::Value(Box::new(ValueView::all_of(self)))));
         }
         self.memory_mut("as_mut")
     }
@@ -38,7 +38,7 @@ impl Array {
     /// A mutable view, if that takes no copy.
     pub(crate) fn exclusive(&mut self) -> Option<ArrayMut<'_>> {
         let Contents::Memory(dense) = &mut self.0 else { return None };
-        dense.target().map(|target| ArrayMut(Place::Memory(target)))
+        dense.target().map(|target| ArrayMut(Destination::Memory(target)))
     }
 
     /// A mutable view of the elements that `key` picks. See [`as_mut`](Self::as_mut).
@@ -63,24 +63,24 @@ impl<'a> ArrayMut<'a> {
     /// The type of the elements.
     pub fn dtype(&self) -> DType {
         match &self.0 {
-            Place::Memory(target) => target.operand().dtype(),
-            Place::Value(portion) => portion.dtype(),
+            Destination::Memory(target) => target.operand().dtype(),
+            Destination::Value(value_view) => value_view.dtype(),
         }
     }
 
     /// Where the memory lives.
     pub fn device(&self) -> Device {
         match &self.0 {
-            Place::Memory(target) => target.operand().device(),
-            Place::Value(portion) => portion.device(),
+            Destination::Memory(target) => target.operand().device(),
+            Destination::Value(value_view) => value_view.device(),
         }
     }
 
     /// Where each element lies in memory.
     pub fn layout(&self) -> &Layout {
         match &self.0 {
-            Place::Memory(target) => target.operand().layout(),
-            Place::Value(portion) => &portion.layout,
+            Destination::Memory(target) => target.operand().layout(),
+            Destination::Value(value_view) => &value_view.layout,
         }
     }
 
@@ -92,16 +92,16 @@ impl<'a> ArrayMut<'a> {
     /// The same view for a shorter time, to pass to a method that consumes it.
     pub fn reborrow(&mut self) -> ArrayMut<'_> {
         ArrayMut(match &mut self.0 {
-            Place::Memory(target) => Place::Memory(target.reborrow()),
-            Place::Value(portion) => Place::Value(Box::new(portion.reborrow())),
+            Destination::Memory(target) => Destination::Memory(target.reborrow()),
+            Destination::Value(value_view) => Destination::Value(Box::new(value_view.reborrow())),
         })
     }
 
     /// Narrows the view to the elements that `key` picks.
     pub fn slice_mut(self, key: &[Index]) -> Result<ArrayMut<'a>> {
         match self.0 {
-            Place::Memory(target) => Ok(Self(Place::Memory(target.slice(key)?))),
-            Place::Value(_) => self.narrowed(|layout| layout.slice(key)),
+            Destination::Memory(target) => Ok(Self(Destination::Memory(target.slice(key)?))),
+            Destination::Value(_) => self.narrowed(|layout| layout.slice(key)),
         }
     }
 
@@ -126,15 +126,15 @@ impl<'a> ArrayMut<'a> {
 
     pub(crate) fn mapped(self, map: &IndexMap) -> Self {
         Self(match self.0 {
-            Place::Memory(target) => Place::Memory(target.mapped(map)),
-            Place::Value(portion) => Place::Value(Box::new(portion.mapped(map))),
+            Destination::Memory(target) => Destination::Memory(target.mapped(map)),
+            Destination::Value(value_view) => Destination::Value(Box::new(value_view.mapped(map))),
         })
     }
 
     fn part(self, part: usize) -> Result<Self> {
         Ok(Self(match self.0 {
-            Place::Memory(target) => Place::Memory(target.part(part)?),
-            Place::Value(portion) => Place::Value(Box::new(portion.part(part))),
+            Destination::Memory(target) => Destination::Memory(target.part(part)?),
+            Destination::Value(value_view) => Destination::Value(Box::new(value_view.part(part))),
         }))
     }
 
@@ -142,8 +142,10 @@ impl<'a> ArrayMut<'a> {
     /// `operation`.
     pub(crate) fn into_target(self, operation: &'static str) -> Result<Target<'a>> {
         match self.0 {
-            Place::Memory(target) => Ok(target),
-            Place::Value(portion) => portion.into_memory(operation)?.into_target(operation),
+            Destination::Memory(target) => Ok(target),
+            Destination::Value(value_view) => {
+                value_view.into_memory(operation)?.into_target(operation)
+            }
         }
     }
 

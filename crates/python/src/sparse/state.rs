@@ -10,7 +10,7 @@ use polyad::sparse::SparseArray;
 use polyad::{Array, Index, Operand};
 use polyad_array::raw::Scope;
 use polyad_core::{bail, error};
-use polyad_sparse::raw::{self, Draft};
+use polyad_sparse::raw::{self, WriteBuffer};
 use polyad_trace::raw::{clock, is_made_in_this_trace};
 use pyo3::prelude::*;
 use pyo3::types::PyWeakrefReference;
@@ -22,8 +22,8 @@ use crate::watch::{self, Revision};
 
 pub(super) struct State {
     /// `None` once released.
-    draft: Option<Draft>,
-    /// How often the draft's base has been given other values.
+    buffer: Option<WriteBuffer>,
+    /// How often the buffer's base has been given other values.
     version: u64,
     /// When it was made, by the traces' clock; zero for an argument of a traced function.
     made: u64,
@@ -34,15 +34,15 @@ pub(super) struct State {
 
 impl From<SparseArray> for PySparse {
     fn from(array: SparseArray) -> Self {
-        let (draft, revision) = (Some(Draft::new(array)), Revision::default());
-        Self(Mutex::new(State { draft, version: 0, made: clock(), revision, data: None }))
+        let (buffer, revision) = (Some(WriteBuffer::new(array)), Revision::default());
+        Self(Mutex::new(State { buffer, version: 0, made: clock(), revision, data: None }))
     }
 }
 
 impl State {
-    fn draft(&mut self) -> Result<&mut Draft> {
+    fn buffer(&mut self) -> Result<&mut WriteBuffer> {
         let released = || error!(Value, "sparray", "the array was released"; "call `release` after its last use");
-        Ok(self.draft.as_mut().ok_or_else(released)?)
+        Ok(self.buffer.as_mut().ok_or_else(released)?)
     }
 
     /// Refuses a write that a trace could not repeat, or whose value would outlast it.
@@ -64,8 +64,8 @@ impl State {
 
     /// Makes the writes that wait. While there are any, the base's memory is our own.
     fn settle(&mut self) -> Result<()> {
-        let draft = self.draft()?;
-        *draft = Draft::new(own_memory(draft.settled()?)?);
+        let buffer = self.buffer()?;
+        *buffer = WriteBuffer::new(own_memory(buffer.flushed()?)?);
         self.version += 1;
         Ok(())
     }
@@ -78,7 +78,7 @@ impl PySparse {
 
     /// What `look` tells of the format, shape, dtype or device. It may not see the latest values.
     pub(super) fn outline<T>(&self, look: impl FnOnce(&SparseArray) -> T) -> Result<T> {
-        Ok(look(&self.state().draft()?.base))
+        Ok(look(&self.state().buffer()?.base))
     }
 
     /// The array with every write made.
@@ -88,10 +88,10 @@ impl PySparse {
 
     fn current(&self) -> Result<(SparseArray, u64)> {
         let mut state = self.state();
-        if !state.draft()?.is_settled() {
+        if !state.buffer()?.is_flushed() {
             state.settle()?;
         }
-        let array = state.draft()?.base.clone();
+        let array = state.buffer()?.base.clone();
         if watch::is_on() {
             state.revision.note_read();
             watch::note_read(array.data(), state.made)?;
@@ -150,10 +150,10 @@ impl PySparse {
             let mut state = self.state();
             if state.version == version {
                 state.check_write(new.data().is_traced())?;
-                let draft = state.draft()?;
-                match draft.is_settled() {
-                    true => std::mem::swap(&mut draft.base, &mut new),
-                    false => draft.base = new.copy()?,
+                let buffer = state.buffer()?;
+                match buffer.is_flushed() {
+                    true => std::mem::swap(&mut buffer.base, &mut new),
+                    false => buffer.base = new.copy()?,
                 }
                 state.version += 1;
                 return Ok(());
@@ -166,36 +166,36 @@ impl PySparse {
         // It is dropped after the lock.
         let _shared;
         let mut state = self.state();
-        let draft = state.draft()?;
-        let Some(position) = draft.position("assign", key)? else { return Ok(false) };
-        let Some(value) = draft.element(value)? else { return Ok(false) };
+        let buffer = state.buffer()?;
+        let Some(position) = buffer.position("assign", key)? else { return Ok(false) };
+        let Some(value) = buffer.element(value)? else { return Ok(false) };
         state.check_write(false)?;
-        let draft = state.draft()?;
-        if draft.is_settled() && !raw::is_exclusive(&draft.base) {
-            let own = draft.base.copy()?;
-            _shared = std::mem::replace(&mut draft.base, own);
+        let buffer = state.buffer()?;
+        if buffer.is_flushed() && !raw::is_exclusive(&buffer.base) {
+            let own = buffer.base.copy()?;
+            _shared = std::mem::replace(&mut buffer.base, own);
         }
-        if draft.is_due() {
+        if buffer.is_full() {
             state.settle()?;
         }
-        state.draft()?.write(position, value)?;
+        state.buffer()?.write(position, value)?;
         Ok(true)
     }
 
     /// The one element that `key` names, if it does, without making the writes that wait.
     pub(super) fn try_get(&self, key: &[Index]) -> Result<Option<Array>> {
         let mut state = self.state();
-        let draft = state.draft()?;
-        if draft.is_settled() || watch::is_on() {
+        let buffer = state.buffer()?;
+        if buffer.is_flushed() || watch::is_on() {
             return Ok(None);
         }
-        let Some(position) = draft.position("index", key)? else { return Ok(None) };
-        let stored = || draft.base.slice(key)?.to_dense();
-        Ok(Some(draft.read(&position)?.map_or_else(stored, Ok)?))
+        let Some(position) = buffer.position("index", key)? else { return Ok(None) };
+        let stored = || buffer.base.slice(key)?.to_dense();
+        Ok(Some(buffer.read(&position)?.map_or_else(stored, Ok)?))
     }
 
     pub(super) fn let_go(&self) {
-        let draft = self.state().draft.take();
-        drop(draft);
+        let buffer = self.state().buffer.take();
+        drop(buffer);
     }
 }

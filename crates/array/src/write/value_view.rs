@@ -5,10 +5,10 @@ use polyad_core::primitive::{ArrayOp, Primitive};
 use polyad_core::{DType, Device, Result, Tuple, bail};
 
 use crate::apply::{Input, apply, apply_into, perform_one, with_target};
-use crate::array_mut::Portion;
+use crate::array_mut::ValueView;
 use crate::{Array, ArrayMut};
 
-impl<'a> Portion<'a> {
+impl<'a> ValueView<'a> {
     pub(super) fn all_of(whole: &'a mut Array) -> Self {
         let (view, layout) = (IndexMap::identity(whole.shape()), whole.layout().clone());
         Self { whole, view, part: None, layout }
@@ -22,9 +22,9 @@ impl<'a> Portion<'a> {
         self.whole.device()
     }
 
-    pub(super) fn reborrow(&mut self) -> Portion<'_> {
+    pub(super) fn reborrow(&mut self) -> ValueView<'_> {
         let (view, layout) = (self.view.clone(), self.layout.clone());
-        Portion { whole: self.whole, view, part: self.part, layout }
+        ValueView { whole: self.whole, view, part: self.part, layout }
     }
 
     pub(super) fn mapped(self, map: &IndexMap) -> Self {

@@ -13,30 +13,30 @@ use crate::SparseArray;
 const BYTES_PER_WRITE: usize = 128;
 
 /// This many writes may be pending, however small the array is.
-const FEWEST_WAITING: usize = 1 << 14;
+const FEWEST_PENDING: usize = 1 << 14;
 
 /// A sparse array, with writes of single elements that have not been applied to it yet.
-pub struct Draft {
+pub struct WriteBuffer {
     /// The array without the pending writes. Its format, shape, dtype and device are always right.
     pub base: SparseArray,
     writes: HashMap<PerAxis<usize>, Constant>,
 }
 
-impl Draft {
+impl WriteBuffer {
     /// A buffer over `base`, with no writes pending.
     pub fn new(base: SparseArray) -> Self {
         Self { base, writes: HashMap::new() }
     }
 
     /// Whether no writes are pending.
-    pub fn is_settled(&self) -> bool {
+    pub fn is_flushed(&self) -> bool {
         self.writes.is_empty()
     }
 
     /// Whether it is time to apply the writes: they take as much memory as the base, so there are
     /// enough of them to pay for rebuilding it.
-    pub fn is_due(&self) -> bool {
-        self.writes.len() >= FEWEST_WAITING.max(self.base.nbytes() / BYTES_PER_WRITE)
+    pub fn is_full(&self) -> bool {
+        self.writes.len() >= FEWEST_PENDING.max(self.base.nbytes() / BYTES_PER_WRITE)
     }
 
     /// The position that `key` names, if it is that of one element.
@@ -85,7 +85,7 @@ impl Draft {
     }
 
     /// The base with every pending write applied.
-    pub fn settled(&self) -> Result<SparseArray> {
+    pub fn flushed(&self) -> Result<SparseArray> {
         let list = |axis: usize| {
             self.column(DType::I64, |position, _| Constant::of(position[axis] as i64))
                 .map(Selector::from)
