@@ -1,7 +1,7 @@
 //! polyad's file formats, a module for each.
 //!
-//! `load` and `save` choose the format. A format's reader takes its bytes from a `Source`, which
-//! checks each length that a header claims, and its writer gives them to a `Sink`.
+//! `load` and `save` choose the format. A format's reader takes its bytes from a `ByteSource`, which
+//! checks each length that a header claims, and its writer gives them to a `ByteSink`.
 //!
 //! This crate is internal to polyad; depend on `polyad` instead.
 

@@ -10,10 +10,10 @@ use polyad_core::{ErrorKind, Result, bail};
 use polyad_sparse::SparseArray;
 
 use crate::detect::SIGNATURE_BYTES;
-use crate::file::{self, Disk, Interruptible, Mode, Watched};
+use crate::file::{self, Disk, Interruptible, Mode, WithProgress};
 use crate::mapping::{Access, Mapping};
-use crate::progress::{Progress, UNWATCHED};
-use crate::source::{DEFAULT_MAX_DECOMPRESSED, Extent, Source};
+use crate::progress::{NO_PROGRESS, Progress};
+use crate::source::{ByteSource, DEFAULT_MAX_DECOMPRESSED, Extent};
 use crate::{AnyArray, Contents, Format, NamedArrays, TextOptions};
 use crate::{matrix_market, mxnet, nd4j, npy, npz, safetensors, text};
 
@@ -172,7 +172,7 @@ pub struct Loaded {
 impl Loader<'_> {
     /// A loader with these options, and the defaults for the other settings.
     pub fn new(options: LoadOptions) -> Self {
-        Self { options, text: TextOptions::new(), progress: UNWATCHED }
+        Self { options, text: TextOptions::new(), progress: NO_PROGRESS }
     }
 
     /// Reads a file.
@@ -182,7 +182,7 @@ impl Loader<'_> {
 
     /// Reads a stream.
     pub fn load_from(&self, reader: &mut dyn Read) -> Result<Loaded> {
-        let mut source = Source::new(reader, Extent::Unknown);
+        let mut source = ByteSource::new(reader, Extent::Unknown);
         self.decompress(&mut source, None).map_err(|error| error.during("load"))
     }
 
@@ -198,10 +198,11 @@ impl Loader<'_> {
             let disk = Disk { file, mapping: mapping.as_ref(), progress: self.progress };
             // Pipes and devices have no length, and the files of /proc claim to be empty.
             let is_regular = metadata.is_file() && metadata.len() > 0;
-            let (mut regular, mut other) = (disk, Watched(Interruptible::new(file), self.progress));
+            let (mut regular, mut other) =
+                (disk, WithProgress(Interruptible::new(file), self.progress));
             let mut source = match is_regular {
-                true => Source::new(&mut regular, Extent::Known(metadata.len())),
-                false => Source::new(&mut other, Extent::Unknown),
+                true => ByteSource::new(&mut regular, Extent::Known(metadata.len())),
+                false => ByteSource::new(&mut other, Extent::Unknown),
             };
             source.disk = is_regular.then_some(disk);
             if disk.mapping.is_some_and(|mapping| mapping.access == Access::WriteThrough) {
@@ -218,12 +219,13 @@ impl Loader<'_> {
         read().map_err(|error: polyad_core::Error| error.during("load").about(path.display()))
     }
 
-    fn decompress(&self, source: &mut Source, by_name: Option<Format>) -> Result<Loaded> {
+    fn decompress(&self, source: &mut ByteSource, by_name: Option<Format>) -> Result<Loaded> {
         if !is_gzip(source)? {
             return self.read(source, by_name, self.options.max_decompressed);
         }
         let mut decoder = MultiGzDecoder::new(source);
-        let mut inner = Source::new(&mut decoder, Extent::Limited(self.options.max_decompressed));
+        let mut inner =
+            ByteSource::new(&mut decoder, Extent::Limited(self.options.max_decompressed));
         if is_gzip(&mut inner)? {
             bail!(Format, "load", "the file is compressed with gzip twice"; "decompress it first");
         }
@@ -231,7 +233,7 @@ impl Loader<'_> {
         inner.finish().map(|()| loaded)
     }
 
-    fn read(&self, source: &mut Source, by_name: Option<Format>, limit: u64) -> Result<Loaded> {
+    fn read(&self, source: &mut ByteSource, by_name: Option<Format>, limit: u64) -> Result<Loaded> {
         let Some(format) = self.binary_format(source, by_name)? else {
             return source.with_text(|text| self.read_text(text, by_name));
         };
@@ -250,7 +252,7 @@ impl Loader<'_> {
     /// `None` if the file is to be read as text.
     fn binary_format(
         &self,
-        source: &mut Source,
+        source: &mut ByteSource,
         by_name: Option<Format>,
     ) -> Result<Option<Format>> {
         let (start, asked) = (source.peek(SIGNATURE_BYTES)?, self.options.format);
@@ -302,7 +304,7 @@ impl Loader<'_> {
                 "`load` it without naming a format"
             ),
             (None, Some(asked)) if !asked.is_table() => bail!(
-                Format, "load", "the file does not start as those of the {asked} format do";
+                Format, "load", "the file does not start with the signature of the {asked} format";
                 "`load` it without naming a format"
             ),
             _ => Ok(()),
@@ -310,14 +312,14 @@ impl Loader<'_> {
     }
 }
 
-fn is_gzip(source: &mut Source) -> Result<bool> {
+fn is_gzip(source: &mut ByteSource) -> Result<bool> {
     let start = source.peek(SIGNATURE_BYTES)?;
     Ok(start.starts_with(GZIP_SIGNATURE) && !safetensors::is_signature(start))
 }
 
 /// Refuses a format that cannot be written in place. It would load as copies, and writes to those
 /// would be lost.
-fn check_takes_writes(source: &mut Source) -> Result<()> {
+fn check_takes_writes(source: &mut ByteSource) -> Result<()> {
     let format = Format::from_signature(source.peek(SIGNATURE_BYTES)?)?;
     if !matches!(format, Some(Format::Npy | Format::Safetensors)) {
         bail!(

@@ -4,4 +4,4 @@
 /// when saving.
 pub type Progress<'a> = &'a (dyn Fn(usize) + Sync);
 
-pub(crate) const UNWATCHED: Progress = &|_| ();
+pub(crate) const NO_PROGRESS: Progress = &|_| ();

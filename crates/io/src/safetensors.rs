@@ -12,8 +12,8 @@ use safetensors::tensor::{Dtype, Metadata, TensorInfo};
 
 use crate::contents::about_array;
 use crate::endian::Endian;
-use crate::sink::Sink;
-use crate::source::{Source, corrupt};
+use crate::sink::ByteSink;
+use crate::source::{ByteSource, corrupt};
 use crate::{Format, NamedArrays};
 
 /// The format's own limit.
@@ -41,7 +41,7 @@ pub(crate) fn is_signature(start: &[u8]) -> bool {
     matches!(start, [_, _, _, _, 0, 0, 0, 0, b'{', ..])
 }
 
-pub(crate) fn read(source: &mut Source) -> Result<NamedArrays> {
+pub(crate) fn read(source: &mut ByteSource) -> Result<NamedArrays> {
     let length = u64::from_le_bytes(source.fixed("the header")?);
     if length > LONGEST_HEADER {
         bail!(Format, "load", "the header claims {length} bytes; the limit is {LONGEST_HEADER}");
@@ -61,14 +61,14 @@ pub(crate) fn read(source: &mut Source) -> Result<NamedArrays> {
     Ok(arrays)
 }
 
-fn elements(source: &mut Source, info: &TensorInfo) -> Result<Array> {
+fn elements(source: &mut ByteSource, info: &TensorInfo) -> Result<Array> {
     let Some(&(dtype, _)) = DTYPES.iter().find(|(_, theirs)| *theirs == info.dtype) else {
         bail!(DType, "load", "polyad has no dtype for {}", info.dtype; "save it as BF16 or wider");
     };
     source.array(dtype, &info.shape, Order::C, Endian::Little)
 }
 
-pub(crate) fn write(sink: &mut Sink, mut arrays: Vec<(String, Array)>) -> Result<()> {
+pub(crate) fn write(sink: &mut ByteSink, mut arrays: Vec<(String, Array)>) -> Result<()> {
     // With the widest dtype first, every array is aligned and can be mapped.
     arrays.sort_by_key(|(_, array)| Reverse(array.dtype().itemsize()));
     let (mut entries, mut end) = (Vec::new(), 0_usize);

@@ -11,8 +11,8 @@ use polyad_core::{Result, bail};
 use crate::contents::{all_dense, dense};
 use crate::file::Destination;
 use crate::format::is_gzip_name;
-use crate::progress::{Progress, UNWATCHED};
-use crate::sink::Sink;
+use crate::progress::{NO_PROGRESS, Progress};
+use crate::sink::ByteSink;
 use crate::{AnyArray, Contents, Format, SaveTextOptions};
 use crate::{file, matrix_market, mxnet, nd4j, npy, npz, safetensors, text};
 
@@ -99,7 +99,7 @@ pub struct Saver<'a> {
 impl Saver<'_> {
     /// A saver with these options, and the defaults for the other settings.
     pub fn new(options: SaveOptions) -> Self {
-        Self { options, text: SaveTextOptions::new(), progress: UNWATCHED }
+        Self { options, text: SaveTextOptions::new(), progress: NO_PROGRESS }
     }
 
     /// Writes a file.
@@ -177,8 +177,10 @@ impl Saver<'_> {
         contents: Contents,
     ) -> Result<()> {
         let mut buffered = BufWriter::new(writer);
-        let (sink, is_compressed) =
-            (&mut Sink::new(&mut buffered, self.progress).over(file), self.options.is_compressed);
+        let (sink, is_compressed) = (
+            &mut ByteSink::new(&mut buffered, self.progress).over(file),
+            self.options.is_compressed,
+        );
         let one = |contents: Contents| {
             contents.into_one().map_err(|error| {
                 error.with_fix(format!("{format} holds one, so choose one or save them as npz"))

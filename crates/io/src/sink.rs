@@ -15,7 +15,7 @@ use crate::progress::Progress;
 const PIECE_BYTES: usize = 4 << 20;
 
 /// Where a format's writer puts its bytes.
-pub(crate) struct Sink<'a> {
+pub(crate) struct ByteSink<'a> {
     out: &'a mut dyn Write,
     /// The file that `out` leads straight to, if there is one.
     #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
@@ -23,7 +23,7 @@ pub(crate) struct Sink<'a> {
     pub progress: Progress<'a>,
 }
 
-impl<'a> Sink<'a> {
+impl<'a> ByteSink<'a> {
     pub fn new(out: &'a mut dyn Write, progress: Progress<'a>) -> Self {
         Self { out, file: None, progress }
     }
@@ -122,7 +122,7 @@ impl<'a> Sink<'a> {
 
 type WritePiece<'a> = dyn FnMut(&mut dyn Write, &[u8]) -> io::Result<()> + 'a;
 
-impl Write for Sink<'_> {
+impl Write for ByteSink<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.out.write(bytes)
     }

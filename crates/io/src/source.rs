@@ -19,7 +19,7 @@ pub(crate) const DEFAULT_MAX_DECOMPRESSED: u64 = 4 << 30;
 const TRUSTED_BYTES: u128 = 1 << 20;
 /// For a larger array, the stream must first deliver one part in this many, before the whole is
 /// allocated.
-const EARNEST_FRACTION: u128 = 16;
+const PREFIX_FRACTION: u128 = 16;
 
 /// What is known of a source's length.
 #[derive(Clone, Copy)]
@@ -31,7 +31,7 @@ pub(crate) enum Extent {
 }
 
 /// Where a format's reader gets its bytes. It reads no further than it is asked to.
-pub(crate) struct Source<'a> {
+pub(crate) struct ByteSource<'a> {
     reader: &'a mut dyn Read,
     /// What `peek` has taken from the reader.
     ahead: VecDeque<u8>,
@@ -41,7 +41,7 @@ pub(crate) struct Source<'a> {
     pub disk: Option<Disk<'a>>,
 }
 
-impl<'a> Source<'a> {
+impl<'a> ByteSource<'a> {
     pub fn new(reader: &'a mut dyn Read, extent: Extent) -> Self {
         Self { reader, ahead: VecDeque::new(), position: 0, extent, disk: None }
     }
@@ -125,15 +125,15 @@ impl<'a> Source<'a> {
             self.pass(needed as u64)?;
             return Ok(view);
         }
-        let is_believed = matches!(self.extent, Extent::Known(_)) || needed <= TRUSTED_BYTES;
-        let due = if is_believed { 0 } else { needed / EARNEST_FRACTION } as u64;
-        let earnest = self.up_to(due)?;
-        if (earnest.len() as u64) < due {
-            return Err(cut_short(&what, needed, earnest.len() as u64));
+        let is_trusted = matches!(self.extent, Extent::Known(_)) || needed <= TRUSTED_BYTES;
+        let due = if is_trusted { 0 } else { needed / PREFIX_FRACTION } as u64;
+        let prefix = self.up_to(due)?;
+        if (prefix.len() as u64) < due {
+            return Err(cut_short(&what, needed, prefix.len() as u64));
         }
         raw::with_bytes("load", dtype, layout, |bytes| {
-            let (first, others) = bytes.split_at_mut(earnest.len());
-            first.copy_from_slice(&{ earnest });
+            let (first, others) = bytes.split_at_mut(prefix.len());
+            first.copy_from_slice(&{ prefix });
             self.fill(others).map_err(|cause| self.explain(cause, start, needed, &what))?;
             endian.convert(bytes, dtype);
             Ok(())
@@ -191,7 +191,7 @@ impl<'a> Source<'a> {
     }
 }
 
-impl Read for Source<'_> {
+impl Read for ByteSource<'_> {
     fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
         let count =
             if self.ahead.is_empty() { self.reader.read(bytes) } else { self.ahead.read(bytes) }?;

@@ -21,7 +21,7 @@ use polyad_core::{DType, Order, Result, bail, error};
 use super::Codec;
 use crate::endian::Endian;
 use crate::sink::Growing;
-use crate::source::{Source, length, past_limit, rank};
+use crate::source::{ByteSource, length, past_limit, rank};
 
 pub(crate) const SIGNATURE: &[u8] = b"\x89POLYAD";
 const VERSION: u8 = 1;
@@ -68,7 +68,7 @@ impl Envelope {
                 wrong", bytes.len(); "copy or encode them again"
             );
         };
-        let envelope = Self::read(&mut Source::of_slice(&mut body))?;
+        let envelope = Self::read(&mut ByteSource::of_slice(&mut body))?;
         let size = checked_size("decode", &envelope.shape)? as u64;
         if size.saturating_mul(envelope.dtype.itemsize() as u64) > limit {
             return Err(past_limit(limit));
@@ -76,7 +76,7 @@ impl Envelope {
         Ok((envelope, body))
     }
 
-    fn read(source: &mut Source) -> Result<Self> {
+    fn read(source: &mut ByteSource) -> Result<Self> {
         let mut name = || {
             let [len] = source.fixed(WHAT)?;
             source.bytes(len.into(), WHAT).map(|name| String::from_utf8_lossy(&name).into_owned())
@@ -91,7 +91,7 @@ impl Envelope {
     }
 
     /// Reads an array of the envelope's shape and of `dtype`. `source` must hold nothing more.
-    pub fn elements(&self, source: &mut Source, dtype: DType) -> Result<Array> {
+    pub fn elements(&self, source: &mut ByteSource, dtype: DType) -> Result<Array> {
         let array = source.array(dtype, &self.shape, Order::C, Endian::Little)?;
         if !source.is_at_end()? {
             return Err(error!(Format, "decode", "the payload holds more than its shape needs"));

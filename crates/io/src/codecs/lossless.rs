@@ -12,13 +12,13 @@ use ruzstd::encoding::{CompressionLevel, compress};
 
 use super::Envelope;
 use crate::endian::Endian;
-use crate::sink::Sink;
-use crate::source::{Extent, Source, corrupt};
+use crate::sink::ByteSink;
+use crate::source::{ByteSource, Extent, corrupt};
 
-pub(super) fn write_gzip(sink: &mut Sink, array: &Array) -> Result<()> {
+pub(super) fn write_gzip(sink: &mut ByteSink, array: &Array) -> Result<()> {
     let progress = sink.progress;
     let mut encoder = GzEncoder::new(sink, Compression::default());
-    Sink::new(&mut encoder, progress).array(array, Endian::Little)?;
+    ByteSink::new(&mut encoder, progress).array(array, Endian::Little)?;
     Ok(encoder.try_finish()?)
 }
 
@@ -26,12 +26,12 @@ pub(super) fn read_gzip(envelope: &Envelope, payload: &[u8]) -> Result<Array> {
     read(envelope, &mut GzDecoder::new(payload))
 }
 
-pub(super) fn write_zstd(sink: &mut Sink, array: &Array) -> Result<()> {
+pub(super) fn write_zstd(sink: &mut ByteSink, array: &Array) -> Result<()> {
     // The encoder pulls its input from a reader, and panics if its reader or writer fails. So the
     // input is packed first, and errors in writing are deferred.
     let layout = Layout::contiguous(&[array.nbytes()], Order::C)?;
     raw::with_bytes("encode", DType::U8, layout, |packed| {
-        Sink::new(&mut &mut *packed, sink.progress).array(array, Endian::Little)?;
+        ByteSink::new(&mut &mut *packed, sink.progress).array(array, Endian::Little)?;
         let mut frame = Deferred { out: sink, outcome: Ok(()) };
         compress(&*packed, &mut frame, CompressionLevel::Fastest);
         Ok(frame.outcome?)
@@ -63,7 +63,7 @@ pub(super) fn read_zstd(envelope: &Envelope, payload: &[u8]) -> Result<Array> {
 }
 
 fn read(envelope: &Envelope, decoder: &mut dyn Read) -> Result<Array> {
-    envelope.elements(&mut Source::new(decoder, Extent::Unknown), envelope.dtype)
+    envelope.elements(&mut ByteSource::new(decoder, Extent::Unknown), envelope.dtype)
 }
 
 /// Wraps a decoder of bytes in memory. It reports every error as invalid data, since no real I/O

@@ -8,10 +8,10 @@ use polyad_core::{DType, Kind, Order, Result, bail};
 
 use super::{Codec, Envelope};
 use crate::endian::Endian;
-use crate::sink::Sink;
-use crate::source::{Source, corrupt};
+use crate::sink::ByteSink;
+use crate::source::{ByteSource, corrupt};
 
-pub(super) fn write_halves(sink: &mut Sink, array: &Array) -> Result<()> {
+pub(super) fn write_halves(sink: &mut ByteSink, array: &Array) -> Result<()> {
     check_floats(array.dtype(), Codec::Float16)?;
     let halves = array.astype(DType::F16)?;
     let overflows = halves.isinf()?.logical_and(array.isfinite()?)?;
@@ -27,10 +27,10 @@ pub(super) fn write_halves(sink: &mut Sink, array: &Array) -> Result<()> {
 
 pub(super) fn read_halves(envelope: &Envelope, mut payload: &[u8]) -> Result<Array> {
     check_floats(envelope.dtype, Codec::Float16)?;
-    envelope.elements(&mut Source::of_slice(&mut payload), DType::F16)?.astype(envelope.dtype)
+    envelope.elements(&mut ByteSource::of_slice(&mut payload), DType::F16)?.astype(envelope.dtype)
 }
 
-pub(super) fn write_levels(sink: &mut Sink, array: &Array) -> Result<()> {
+pub(super) fn write_levels(sink: &mut ByteSink, array: &Array) -> Result<()> {
     check_floats(array.dtype(), Codec::Int8)?;
     let [min, max] = match array.size() {
         0 => [0.0; 2],
@@ -48,9 +48,10 @@ pub(super) fn write_levels(sink: &mut Sink, array: &Array) -> Result<()> {
 
 pub(super) fn read_levels(envelope: &Envelope, mut payload: &[u8]) -> Result<Array> {
     check_floats(envelope.dtype, Codec::Int8)?;
-    let source = &mut Source::of_slice(&mut payload);
+    let source = &mut ByteSource::of_slice(&mut payload);
     let mut bound = || source.fixed("the range").map(f64::from_le_bytes);
-    let levels = Levels::new(bound()?, bound()?).ok_or_else(|| corrupt("its range is not one"))?;
+    let levels = Levels::new(bound()?, bound()?)
+        .ok_or_else(|| corrupt("its least and greatest values are not a valid range"))?;
     let values = Array::from_iter((0..=u8::MAX).map(|level| levels.value(level)));
     values.astype(envelope.dtype)?.take(&envelope.elements(source, DType::U8)?, 0)
 }

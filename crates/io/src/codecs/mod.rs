@@ -25,8 +25,8 @@ use std::str::FromStr;
 use polyad_array::Array;
 use polyad_core::{Error, Result, error};
 
-use crate::progress::UNWATCHED;
-use crate::sink::Sink;
+use crate::progress::NO_PROGRESS;
+use crate::sink::ByteSink;
 use crate::source::DEFAULT_MAX_DECOMPRESSED;
 use envelope::Envelope;
 pub(crate) use envelope::SIGNATURE;
@@ -71,7 +71,7 @@ impl Codec {
 pub fn encode(array: &Array, codec: Codec) -> Result<Vec<u8>> {
     let envelope = Envelope { codec, dtype: array.dtype(), shape: array.shape().into() };
     let sealed = envelope.seal(|out| {
-        let sink = &mut Sink::new(out, UNWATCHED);
+        let sink = &mut ByteSink::new(out, NO_PROGRESS);
         match codec {
             Codec::Gzip => lossless::write_gzip(sink, array),
             Codec::Zstd => lossless::write_zstd(sink, array),

@@ -21,9 +21,9 @@ pub use wait::{Interruptible, Mode, open, set_interrupt_check};
 const PIECE_BYTES: usize = 4 << 20;
 
 /// A reader that reports its progress.
-pub(crate) struct Watched<'a, R>(pub R, pub Progress<'a>);
+pub(crate) struct WithProgress<'a, R>(pub R, pub Progress<'a>);
 
-impl<R: Read> Read for Watched<'_, R> {
+impl<R: Read> Read for WithProgress<'_, R> {
     fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
         self.0.read(bytes).inspect(|&count| (self.1)(count))
     }
@@ -58,7 +58,7 @@ impl Disk<'_> {
 impl Read for Disk<'_> {
     fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
         let most = bytes.len().min(PIECE_BYTES);
-        Watched(self.file, self.progress).read(&mut bytes[..most])
+        WithProgress(self.file, self.progress).read(&mut bytes[..most])
     }
 }
 

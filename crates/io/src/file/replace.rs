@@ -55,12 +55,12 @@ pub fn replace(path: &Path, write: impl FnOnce(Destination) -> Result<()>) -> Re
         }
         Err(error) => return Err(error.into()),
     };
-    let heir = match Temporary::beside(&target) {
+    let replacement = match Temporary::beside(&target) {
         Ok(new) => ownership::inherit(&new.file, &old).is_ok().then_some(new),
         Err(error) if is_forbidden(&error) => None,
         Err(error) => return Err(error.into()),
     };
-    let Some(new) = heir else {
+    let Some(new) = replacement else {
         // The arrays may be a map of the old file, so it is not touched until all is written.
         let new = tempfile::tempfile_in(folder_of(&target)).or_else(|_| tempfile::tempfile())?;
         write(Destination::Temporary(&new))?;
@@ -123,15 +123,15 @@ enum Name {
     /// The file has no name, so a killed process does not leave it behind. It can be given one
     /// through this path in `/proc`.
     #[cfg(target_os = "linux")]
-    Lacking(PathBuf),
+    Unnamed(PathBuf),
     Hidden(TempPath),
 }
 
 impl Temporary {
     fn beside(target: &Path) -> io::Result<Self> {
         #[cfg(target_os = "linux")]
-        if let Some(nameless) = Self::nameless(folder_of(target)) {
-            return Ok(nameless);
+        if let Some(unnamed) = Self::unnamed(folder_of(target)) {
+            return Ok(unnamed);
         }
         // `create_new` gives a new file's usual permissions, where tempfile's own are private.
         let (file, name) = hidden(target, |name| File::create_new(name))?;
@@ -140,14 +140,14 @@ impl Temporary {
 
     /// A file with no name, if the file system supports those.
     #[cfg(target_os = "linux")]
-    fn nameless(folder: &Path) -> Option<Self> {
+    fn unnamed(folder: &Path) -> Option<Self> {
         use rustix::fs::OFlags;
         use std::os::fd::AsRawFd;
 
         let flags = OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC;
         let file = File::from(rustix::fs::open(folder, flags, 0o666.into()).ok()?);
         let handle = PathBuf::from(format!("/proc/self/fd/{}", file.as_raw_fd()));
-        handle.exists().then_some(Self { file, name: Name::Lacking(handle) })
+        handle.exists().then_some(Self { file, name: Name::Unnamed(handle) })
     }
 
     fn rename(&self, target: &Path) -> io::Result<()> {
@@ -155,7 +155,7 @@ impl Temporary {
         sync(&self.file)?;
         match &self.name {
             #[cfg(target_os = "linux")]
-            Name::Lacking(handle) => {
+            Name::Unnamed(handle) => {
                 use rustix::fs::{AtFlags, CWD, linkat};
 
                 let link = |to: &Path| Ok(linkat(CWD, handle, CWD, to, AtFlags::SYMLINK_FOLLOW)?);

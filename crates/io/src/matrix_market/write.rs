@@ -8,9 +8,9 @@ use polyad_sparse::{Format, SparseArray};
 
 use super::field::Field;
 use crate::AnyArray;
-use crate::sink::Sink;
+use crate::sink::ByteSink;
 
-pub(crate) fn write(sink: &mut Sink, matrix: &AnyArray) -> Result<()> {
+pub(crate) fn write(sink: &mut ByteSink, matrix: &AnyArray) -> Result<()> {
     match matrix.dtype().kind() {
         Kind::Complex => write_as::<Complex<f64>>(sink, matrix),
         Kind::Float => write_as::<f64>(sink, matrix),
@@ -19,7 +19,7 @@ pub(crate) fn write(sink: &mut Sink, matrix: &AnyArray) -> Result<()> {
     }
 }
 
-fn write_as<T: Field>(sink: &mut Sink, matrix: &AnyArray) -> Result<()> {
+fn write_as<T: Field>(sink: &mut ByteSink, matrix: &AnyArray) -> Result<()> {
     let &[height, width] = matrix.shape() else {
         bail!(
             Shape, "save", "shape {} is not that of a matrix", Tuple(matrix.shape());
@@ -44,15 +44,15 @@ fn write_as<T: Field>(sink: &mut Sink, matrix: &AnyArray) -> Result<()> {
     }
 }
 
-fn entries<T: Field>(sink: &mut Sink, matrix: &SparseArray) -> Result<()> {
+fn entries<T: Field>(sink: &mut ByteSink, matrix: &SparseArray) -> Result<()> {
     const BATCH: usize = 64 << 10;
     let coords = matrix.coords()?;
     for start in (0..matrix.nnz()).step_by(BATCH) {
         let batch = |part: &Array| part.slice(s![start..start + BATCH]);
         let indices = |axis: usize| batch(&coords[axis])?.astype(i64::DTYPE)?.to_vec::<i64>();
-        let mut places = indices(0)?.into_iter().zip(indices(1)?);
+        let mut positions = indices(0)?.into_iter().zip(indices(1)?);
         sink.values(&batch(matrix.data())?, |out, value: T| {
-            let (row, column) = places.next().expect("each value has its place");
+            let (row, column) = positions.next().expect("each value has its place");
             write!(out, "{} {} ", row + 1, column + 1)?;
             value.spell(out).map(|()| out.push(b'\n'))
         })?;

@@ -7,12 +7,12 @@ use polyad_sparse::SparseArray;
 use super::{CSR, DENSE, DTYPES, ROW_SPARSE, SIGNATURE, VERSION_1, VERSION_2, VERSION_3};
 use crate::contents::positional_name;
 use crate::endian::Endian;
-use crate::source::{Source, corrupt, length, rank};
+use crate::source::{ByteSource, corrupt, length, rank};
 use crate::{AnyArray, NamedArrays};
 
 const HEADER: &str = "an array's header";
 
-pub(crate) fn read(source: &mut Source) -> Result<NamedArrays> {
+pub(crate) fn read(source: &mut ByteSource) -> Result<NamedArrays> {
     source.fixed::<{ SIGNATURE.len() }>("the signature")?;
     let count = u64::from_le_bytes(source.fixed("the number of arrays")?);
     let numbered = |at| record(source).map_err(|error| error.about(format_args!("array {at}")));
@@ -28,12 +28,12 @@ pub(crate) fn read(source: &mut Source) -> Result<NamedArrays> {
     Ok(arrays)
 }
 
-fn name(source: &mut Source) -> Result<String> {
+fn name(source: &mut ByteSource) -> Result<String> {
     let len = u64::from_le_bytes(source.fixed("a name")?);
     String::from_utf8(source.bytes(len, "a name")?).map_err(|_| corrupt("a name is not UTF-8"))
 }
 
-fn record(source: &mut Source) -> Result<AnyArray> {
+fn record(source: &mut ByteSource) -> Result<AnyArray> {
     let version = u32::from_le_bytes(source.fixed(HEADER)?);
     let storage = if matches!(version, VERSION_2 | VERSION_3) { int(source)? } else { DENSE };
     let stored_shape = match storage {
@@ -61,7 +61,7 @@ fn record(source: &mut Source) -> Result<AnyArray> {
 }
 
 fn sparse(
-    source: &mut Source,
+    source: &mut ByteSource,
     storage: i32,
     data_dtype: DType,
     mut stored_shape: Vec<usize>,
@@ -85,16 +85,16 @@ fn sparse(
     }
 }
 
-fn elements(source: &mut Source, dtype: DType, shape: &[usize]) -> Result<Array> {
+fn elements(source: &mut ByteSource, dtype: DType, shape: &[usize]) -> Result<Array> {
     source.array(dtype, shape, Order::C, Endian::Little)
 }
 
-fn int(source: &mut Source) -> Result<i32> {
+fn int(source: &mut ByteSource) -> Result<i32> {
     source.fixed(HEADER).map(i32::from_le_bytes)
 }
 
 /// `None` if the rank or a length is unknown.
-fn shape(source: &mut Source) -> Result<Option<Vec<usize>>> {
+fn shape(source: &mut ByteSource) -> Result<Option<Vec<usize>>> {
     const UNKNOWN: i64 = -1;
     let axes = int(source)?.into();
     if axes == UNKNOWN {
@@ -106,11 +106,11 @@ fn shape(source: &mut Source) -> Result<Option<Vec<usize>>> {
     (!lengths.contains(&UNKNOWN)).then(|| checked.collect()).transpose()
 }
 
-fn known_shape(source: &mut Source) -> Result<Vec<usize>> {
+fn known_shape(source: &mut ByteSource) -> Result<Vec<usize>> {
     shape(source)?.ok_or_else(|| corrupt("a part of a sparse array has no shape"))
 }
 
-fn dtype(source: &mut Source) -> Result<DType> {
+fn dtype(source: &mut ByteSource) -> Result<DType> {
     let code = int(source)?;
     match usize::try_from(code).ok().and_then(|code| DTYPES.get(code)) {
         Some(&dtype) => Ok(dtype),

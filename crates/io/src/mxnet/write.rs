@@ -9,7 +9,7 @@ use polyad_sparse::Format::{Csr, RowSparse};
 use super::{CSR, DENSE, DTYPES, ROW_SPARSE, SIGNATURE, VERSION_2, VERSION_3};
 use crate::contents::{about_array, positional_name};
 use crate::endian::Endian;
-use crate::sink::Sink;
+use crate::sink::ByteSink;
 use crate::{AnyArray, Format, NamedArrays};
 
 /// MXNet's first CPU, as a kind of device and a number.
@@ -17,7 +17,7 @@ const FIRST_CPU: [i32; 2] = [1, 0];
 const INDEX_DTYPE: DType = DType::I64;
 
 /// Arrays named `arr_0`, `arr_1` and so on are written as a list, which is how a list loads.
-pub(crate) fn write(sink: &mut Sink, arrays: &NamedArrays) -> Result<()> {
+pub(crate) fn write(sink: &mut ByteSink, arrays: &NamedArrays) -> Result<()> {
     let version = version(arrays)?;
     let prepare = |(name, array)| Record::new(array, version).map_err(about_array(name));
     let records = arrays.iter().map(prepare).collect::<Result<Vec<_>>>()?;

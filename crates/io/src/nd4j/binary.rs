@@ -8,14 +8,14 @@ use super::record::Record;
 use super::types::Type;
 use super::{compressed, oldest};
 use crate::Format;
-use crate::sink::{Sink, in_order, stored_order};
-use crate::source::{Source, corrupt, vector};
+use crate::sink::{ByteSink, in_order, stored_order};
+use crate::source::{ByteSource, corrupt, vector};
 
 pub(crate) fn is_signature(start: &[u8]) -> bool {
     buffer::starts_with_mode(start) || oldest::reader(start).is_some()
 }
 
-pub(crate) fn read(source: &mut Source, limit: u64) -> Result<Array> {
+pub(crate) fn read(source: &mut ByteSource, limit: u64) -> Result<Array> {
     if let Some(read) = oldest::reader(source.peek(oldest::SIGNATURE_BYTES)?) {
         return read(source);
     }
@@ -31,7 +31,7 @@ pub(crate) fn read(source: &mut Source, limit: u64) -> Result<Array> {
     })
 }
 
-fn read_record(source: &mut Source) -> Result<Record> {
+fn read_record(source: &mut ByteSource) -> Result<Record> {
     let header = Header::read(source)?;
     if header.count > Record::LONGEST || !["INT", "LONG"].contains(&header.type_name.as_str()) {
         return Err(corrupt("the first buffer is not a shape record"));
@@ -44,7 +44,7 @@ fn read_record(source: &mut Source) -> Result<Record> {
 }
 
 pub(crate) fn write(
-    sink: &mut Sink,
+    sink: &mut ByteSink,
     array: &Array,
     format: Format,
     is_compressed: bool,

@@ -7,8 +7,8 @@ use polyad_core::{Order, Result, bail};
 
 use super::types::Type;
 use crate::endian::Endian;
-use crate::sink::Sink;
-use crate::source::{Source, corrupt, length};
+use crate::sink::ByteSink;
+use crate::source::{ByteSource, corrupt, length};
 
 const WHAT: &str = "a buffer's header";
 
@@ -44,7 +44,7 @@ pub(super) struct Header {
 }
 
 impl Header {
-    pub fn read(source: &mut Source) -> Result<Self> {
+    pub fn read(source: &mut ByteSource) -> Result<Self> {
         let name = read_string(source)?;
         let Some(&(mode, _)) = MODES.iter().find(|(_, known)| *known == name) else {
             return Err(corrupt("a buffer does not start with the name of a mode"));
@@ -61,12 +61,12 @@ impl Header {
     }
 
     /// Reads the values that follow the header.
-    pub fn values(&self, source: &mut Source) -> Result<Array> {
+    pub fn values(&self, source: &mut ByteSource) -> Result<Array> {
         let dtype = Type::dtype_where(|known| known.name == self.type_name, &self.type_name)?;
         source.array(dtype, &[self.count], Order::C, Endian::Big)
     }
 
-    pub fn write(&self, sink: &mut Sink) -> Result<()> {
+    pub fn write(&self, sink: &mut ByteSink) -> Result<()> {
         let (_, mode) = MODES.iter().find(|(mode, _)| *mode == self.mode).expect("each has a name");
         write_string(sink, mode)?;
         match (self.mode, i32::try_from(self.count)) {
@@ -82,18 +82,23 @@ impl Header {
 }
 
 /// Writes a whole buffer with the elements in C order.
-pub(super) fn write(sink: &mut Sink, mode: Mode, type_name: &str, values: &Array) -> Result<()> {
+pub(super) fn write(
+    sink: &mut ByteSink,
+    mode: Mode,
+    type_name: &str,
+    values: &Array,
+) -> Result<()> {
     Header { mode, count: values.size(), type_name: type_name.into() }.write(sink)?;
     sink.array(values, Endian::Big)
 }
 
 /// A string as Java's `writeUTF` writes it, if it is ASCII.
-pub(super) fn read_string(source: &mut Source) -> Result<String> {
+pub(super) fn read_string(source: &mut ByteSource) -> Result<String> {
     let len = u16::from_be_bytes(source.fixed("a string")?);
     Ok(String::from_utf8_lossy(&source.bytes(len.into(), "a string")?).into())
 }
 
-pub(super) fn write_string(sink: &mut Sink, text: &str) -> Result<()> {
+pub(super) fn write_string(sink: &mut ByteSink, text: &str) -> Result<()> {
     sink.write_all(&(text.len() as u16).to_be_bytes())?;
     Ok(sink.write_all(text.as_bytes())?)
 }

@@ -11,15 +11,15 @@ use polyad_core::{DType, Kind, Order, Result, bail};
 use super::buffer::{self, Header, Mode, read_string, write_string};
 use super::types::Type;
 use crate::endian::Endian;
-use crate::sink::{Growing, Sink};
-use crate::source::{Extent, Source, corrupt, length, past_limit, vector};
+use crate::sink::{ByteSink, Growing};
+use crate::source::{ByteSource, Extent, corrupt, length, past_limit, vector};
 
 pub(super) const TYPE_NAME: &str = "COMPRESSED";
 const GZIP: &str = "GZIP";
 const WHAT: &str = "the sizes of a compressed buffer";
 
 /// The elements in the dtype that they had before they were compressed.
-pub(super) fn read(source: &mut Source, mode: Mode, limit: u64) -> Result<Array> {
+pub(super) fn read(source: &mut ByteSource, mode: Mode, limit: u64) -> Result<Array> {
     let codec = read_string(source)?;
     let mut size = || length(i64::from_be_bytes(source.fixed(WHAT)?), "a size");
     let (payload_bytes, original_bytes, count) = (size()?, size()?, size()?);
@@ -54,7 +54,7 @@ pub(super) fn read(source: &mut Source, mode: Mode, limit: u64) -> Result<Array>
 /// Decompresses a payload. It holds a whole buffer, which may not itself be compressed.
 fn gunzip(payload: &[u8], limit: u64) -> Result<Array> {
     let mut decoder = GzDecoder::new(payload);
-    let mut inner = Source::new(&mut decoder, Extent::Limited(limit));
+    let mut inner = ByteSource::new(&mut decoder, Extent::Limited(limit));
     let values = Header::read(&mut inner)?.values(&mut inner)?;
     inner.finish().map(|()| values)
 }
@@ -73,10 +73,10 @@ fn float8(bits: u8) -> f32 {
 
 /// Writes the values compressed with gzip, which is ND4J's only lossless codec that makes them
 /// smaller.
-pub(super) fn write(sink: &mut Sink, mode: Mode, of_type: &Type, values: &Array) -> Result<()> {
+pub(super) fn write(sink: &mut ByteSink, mode: Mode, of_type: &Type, values: &Array) -> Result<()> {
     let mut payload = Vec::new();
     let mut encoder = GzEncoder::new(Growing(&mut payload), Compression::default());
-    buffer::write(&mut Sink::new(&mut encoder, sink.progress), mode, of_type.name, values)?;
+    buffer::write(&mut ByteSink::new(&mut encoder, sink.progress), mode, of_type.name, values)?;
     encoder.finish()?;
     let mode = if mode == Mode::Current { mode } else { Mode::Short };
     Header { mode, count: payload.len(), type_name: TYPE_NAME.into() }.write(sink)?;

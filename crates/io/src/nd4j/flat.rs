@@ -13,8 +13,8 @@ use super::record::Record;
 use super::types::Type;
 use crate::Format;
 use crate::endian::Endian;
-use crate::sink::Sink;
-use crate::source::{Source, corrupt};
+use crate::sink::ByteSink;
+use crate::source::{ByteSource, corrupt};
 
 const SHAPE: usize = 0;
 const BUFFER: usize = 1;
@@ -34,7 +34,7 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Array> {
         _ => return Err(corrupt(format_args!("the byte order is {byte_order}"))),
     };
     let count = buffer.len().div_ceil(dtype.itemsize());
-    record.arrange(&Source::of_slice(&mut buffer).array(dtype, &[count], Order::C, endian)?)
+    record.arrange(&ByteSource::of_slice(&mut buffer).array(dtype, &[count], Order::C, endian)?)
 }
 
 fn fields(bytes: &[u8]) -> Option<(&[u8], &[u8], u8, u8)> {
@@ -83,7 +83,7 @@ fn at<const N: usize>(bytes: &[u8], position: usize) -> Option<[u8; N]> {
 }
 
 /// Writes in C order and little-endian, since for some dtypes ND4J assumes both.
-pub(crate) fn write(sink: &mut Sink, array: &Array) -> Result<()> {
+pub(crate) fn write(sink: &mut ByteSink, array: &Array) -> Result<()> {
     // The root's offset, the vtable and the table come first. Padding aligns each vector's items to 8.
     const TABLE: u32 = 16;
     const SHAPE_VECTOR: u32 = 36;

@@ -6,7 +6,7 @@ use polyad_array::{Array, raw};
 use polyad_core::{DType, Layout, Order, Result, Tuple, bail};
 
 use crate::Format;
-use crate::sink::{Sink, stored_order};
+use crate::sink::{ByteSink, stored_order};
 use crate::source::corrupt;
 use crate::text::cell::{Decimal, shown};
 use crate::text::value::Value;
@@ -78,7 +78,7 @@ fn number(word: &str) -> Option<f64> {
 
 /// ND4J's reader relies on the header having five lines, and on a line for each row along the last
 /// axis.
-pub(crate) fn write(sink: &mut Sink, array: &Array) -> Result<()> {
+pub(crate) fn write(sink: &mut ByteSink, array: &Array) -> Result<()> {
     check_exact(array)?;
     let ordering = if stored_order(array) == Order::F { 'f' } else { 'c' };
     let shape = if array.shape() == [0] { &[] } else { array.shape() };

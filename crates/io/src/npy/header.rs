@@ -4,7 +4,7 @@
 use polyad_core::{Error, Order, Result, Tuple, bail, error};
 
 use super::SIGNATURE;
-use crate::source::Source;
+use crate::source::ByteSource;
 
 /// The longest header that is read. Only a structured dtype comes near it.
 const LONGEST_DICT: u32 = 1 << 20;
@@ -19,7 +19,7 @@ pub(super) struct Header {
 
 impl Header {
     /// Reads the header from a source that starts with the signature.
-    pub fn read(source: &mut Source) -> Result<Self> {
+    pub fn read(source: &mut ByteSource) -> Result<Self> {
         const WHAT: &str = "the header";
         let length = match source.fixed::<{ SIGNATURE.len() + 2 }>(WHAT)? {
             [.., 1, 0] => u16::from_le_bytes(source.fixed(WHAT)?).into(),

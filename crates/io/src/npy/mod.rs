@@ -11,8 +11,8 @@ use polyad_core::{DType, Error, Order, Result};
 
 use crate::Format;
 use crate::endian::Endian;
-use crate::sink::{Sink, in_order, stored_order};
-use crate::source::Source;
+use crate::sink::{ByteSink, in_order, stored_order};
+use crate::source::ByteSource;
 use header::Header;
 
 pub(crate) const SIGNATURE: &[u8] = b"\x93NUMPY";
@@ -53,11 +53,11 @@ pub(crate) enum Item {
     Labels(Labels),
 }
 
-pub(crate) fn read(source: &mut Source) -> Result<Array> {
+pub(crate) fn read(source: &mut ByteSource) -> Result<Array> {
     elements(Header::read(source)?, source)
 }
 
-pub(crate) fn read_item(source: &mut Source) -> Result<Item> {
+pub(crate) fn read_item(source: &mut ByteSource) -> Result<Item> {
     let header = Header::read(source)?;
     let Some(itemsize) = descr::label_size(&header.descr) else {
         return elements(header, source).map(Item::Array);
@@ -68,7 +68,7 @@ pub(crate) fn read_item(source: &mut Source) -> Result<Item> {
     Ok(Item::Labels(Labels { descr, shape, order, bytes }))
 }
 
-fn elements(header: Header, source: &mut Source) -> Result<Array> {
+fn elements(header: Header, source: &mut ByteSource) -> Result<Array> {
     let (dtype, endian) = descr::parse(&header.descr)?;
     source.array(dtype, &header.shape, header.order, endian)
 }
@@ -77,14 +77,14 @@ pub(crate) fn check_dtype(format: Format, dtype: DType) -> Result<()> {
     if dtype == DType::BF16 { Err(format.lacks(dtype)) } else { Ok(()) }
 }
 
-pub(crate) fn write(sink: &mut Sink, array: &Array) -> Result<()> {
+pub(crate) fn write(sink: &mut ByteSink, array: &Array) -> Result<()> {
     check_dtype(Format::Npy, array.dtype())?;
     let (descr, order) = (descr::format(array.dtype()), stored_order(array));
     sink.write_all(&Header { descr, order, shape: array.shape().to_vec() }.to_bytes())?;
     sink.array(&in_order(array, order), Endian::NATIVE)
 }
 
-pub(crate) fn write_word(sink: &mut Sink, word: &str) -> Result<()> {
+pub(crate) fn write_word(sink: &mut ByteSink, word: &str) -> Result<()> {
     let header = Header { descr: format!("|S{}", word.len()), order: Order::C, shape: Vec::new() };
     Ok(sink.write_all(&[&header.to_bytes(), word.as_bytes()].concat())?)
 }

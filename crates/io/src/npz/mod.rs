@@ -12,7 +12,7 @@ use zip::{CompressionMethod, ZipArchive};
 
 use crate::contents::about_array;
 use crate::npy::{self, Item};
-use crate::source::{Extent, Source, corrupt, failure, past_limit};
+use crate::source::{ByteSource, Extent, corrupt, failure, past_limit};
 use crate::{Contents, NamedArrays};
 pub(crate) use write::Archive;
 
@@ -31,7 +31,7 @@ pub(crate) fn is_signature(start: &[u8]) -> bool {
     start.starts_with(b"PK\x03\x04") || start.starts_with(b"PK\x05\x06")
 }
 
-pub(crate) fn read(source: &mut Source, limit: u64) -> Result<Contents> {
+pub(crate) fn read(source: &mut ByteSource, limit: u64) -> Result<Contents> {
     // The list of members comes last, so a stream must be read into memory whole.
     let arrays = match source.disk {
         Some(disk) => members(&mut BufReader::new(disk), limit)?,
@@ -66,7 +66,7 @@ fn members(reader: &mut dyn Seekable, limit: u64) -> Result<NamedArrays> {
             CompressionMethod::Stored => member.compressed_size(),
             _ => member.size(),
         });
-        let mut source = Source::new(&mut member, extent);
+        let mut source = ByteSource::new(&mut member, extent);
         if !source.peek(npy::SIGNATURE.len())?.starts_with(npy::SIGNATURE) {
             if file_name.ends_with(EXTENSION) {
                 return Err(foreign(&file_name));

@@ -78,12 +78,12 @@ fn from_blocks(
         return Err(misfit("blocks", data, shape));
     }
     // This checks the pointers, and keeps the blocks' order, which sorting them as CSR would not.
-    let places = iota(count)?;
-    let in_order = SparseArray::csr(&places, &places, indptr, &[rows / height, count])?;
+    let numbers = iota(count)?;
+    let in_order = SparseArray::csr(&numbers, &numbers, indptr, &[rows / height, count])?;
     let grid = [rows / height, columns / width];
     let corners = [in_order.coords()?.swap_remove(0), integers(indices, "indices")?];
     // This checks the indices, before they are scaled and could wrap around.
-    SparseArray::coo(&places, &corners, &grid)?;
+    SparseArray::coo(&numbers, &corners, &grid)?;
     // With no blocks, nothing bounds the block size that the file claims, so it must not be
     // allocated.
     if count == 0 {

@@ -12,7 +12,7 @@ use super::{EXTENSION, Member, scipy};
 use crate::contents::{about_array, all_dense};
 use crate::npy;
 use crate::progress::Progress;
-use crate::sink::Sink;
+use crate::sink::ByteSink;
 use crate::{AnyArray, Contents, Format};
 
 /// The members of an archive, checked to be fit to write.
@@ -43,12 +43,12 @@ impl Archive {
     /// Writes to a file. Each member's size and checksum then go before it, where readers that do
     /// not seek look for them.
     pub fn write_file(&self, file: &File, progress: Progress) -> Result<()> {
-        self.write(ZipWriter::new(Fuse::new(BufWriter::new(file))), progress)
+        self.write(ZipWriter::new(StopAfterError::new(BufWriter::new(file))), progress)
     }
 
-    pub fn write_stream(&self, sink: &mut Sink) -> Result<()> {
+    pub fn write_stream(&self, sink: &mut ByteSink) -> Result<()> {
         let progress = sink.progress;
-        self.write(ZipWriter::new_stream(Fuse::new(sink)), progress)
+        self.write(ZipWriter::new_stream(StopAfterError::new(sink)), progress)
     }
 
     fn write(&self, mut zip: ZipWriter<impl Write + Seek>, progress: Progress) -> Result<()> {
@@ -60,7 +60,7 @@ impl Archive {
             let options = SimpleFileOptions::DEFAULT.compression_method(self.method);
             zip.start_file(format!("{name}{EXTENSION}"), options.large_file(is_large))
                 .map_err(explain)?;
-            let sink = &mut Sink::new(&mut zip, progress);
+            let sink = &mut ByteSink::new(&mut zip, progress);
             match member {
                 Member::Array(array) => npy::write(sink, array)?,
                 Member::Word(word) => npy::write_word(sink, word)?,
@@ -79,13 +79,13 @@ fn explain(error: ZipError) -> Error {
 
 /// A writer that ignores everything after its first failure. A dropped `ZipWriter` tries to finish
 /// its archive, and would print to standard error if that failed too.
-struct Fuse<W> {
+struct StopAfterError<W> {
     out: Option<W>,
     position: u64,
     end: u64,
 }
 
-impl<W> Fuse<W> {
+impl<W> StopAfterError<W> {
     fn new(out: W) -> Self {
         Self { out: Some(out), position: 0, end: 0 }
     }
@@ -95,7 +95,7 @@ impl<W> Fuse<W> {
     }
 }
 
-impl<W: Write> Write for Fuse<W> {
+impl<W: Write> Write for StopAfterError<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.attempt(|out| out.write_all(bytes))?;
         self.position += bytes.len() as u64;
@@ -108,7 +108,7 @@ impl<W: Write> Write for Fuse<W> {
     }
 }
 
-impl<W: Seek> Seek for Fuse<W> {
+impl<W: Seek> Seek for StopAfterError<W> {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         let position = match to {
             SeekFrom::Start(position) => position,

@@ -10,7 +10,7 @@ use polyad_runtime::for_each_item;
 
 use super::TextOptions;
 use super::cell::{self, Decimal};
-use super::plan::Plan;
+use super::plan::TablePlan;
 use super::rows::{Row, Rows, SPACES, count_line_ends, line_number, split_line};
 use super::value::{Value, truth};
 
@@ -19,7 +19,7 @@ const PIECE_BYTES: usize = 64 << 10;
 
 pub(super) fn read(
     text: &str,
-    plan: &Plan,
+    plan: &TablePlan,
     decimal: Decimal,
     options: &TextOptions,
 ) -> Result<Array> {
@@ -46,7 +46,7 @@ struct Piece {
 
 struct Body<'a> {
     text: &'a str,
-    plan: &'a Plan,
+    plan: &'a TablePlan,
     decimal: Decimal,
     options: &'a TextOptions,
 }
@@ -200,8 +200,11 @@ impl Body<'_> {
             );
         }
         if cell::is_missing(cell) {
-            let what =
-                if cell.is_empty() { "the cell is empty" } else { &format!("{shown} is a gap") };
+            let what = if cell.is_empty() {
+                "the cell is empty"
+            } else {
+                &format!("{shown} marks a missing value")
+            };
             bail!(
                 Format, "loadtxt", "{place}: {what}";
                 "set `missing` to the value that it stands for, such as NaN{or_header}"

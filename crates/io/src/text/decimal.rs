@@ -4,11 +4,11 @@ use polyad_core::{Result, bail};
 
 use super::TextOptions;
 use super::cell::{Decimal, shown};
-use super::plan::Plan;
+use super::plan::TablePlan;
 use super::rows::{Row, Rows, line_number};
 
 /// The decimal mark: that of the first cell which can be read in only one way.
-pub(super) fn choose(text: &str, plan: &Plan, options: &TextOptions) -> Result<Decimal> {
+pub(super) fn choose(text: &str, plan: &TablePlan, options: &TextOptions) -> Result<Decimal> {
     if let Some(mark) = options.decimal {
         return Ok(if mark == ',' { Decimal::Comma } else { Decimal::Point });
     }

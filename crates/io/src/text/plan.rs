@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::cell::{self, Decimal};
 use super::rows::Row;
 
-pub(super) struct Plan {
+pub(super) struct TablePlan {
     pub delimiter: u8,
     /// The position of the first row of numbers.
     pub start: usize,
@@ -15,25 +15,25 @@ pub(super) struct Plan {
     /// The cells of such a row to convert, in the result's order.
     pub columns: Vec<usize>,
     /// Set if the caller chose the columns. Rows that are not regular can then be read too.
-    pub choice: Option<Choice>,
+    pub choice: Option<ChosenColumns>,
     pub names: Option<Vec<String>>,
 }
 
-pub(super) struct Choice {
+pub(super) struct ChosenColumns {
     /// The chosen columns: counted from 0, or from each row's own end if negative, as in NumPy.
     columns: Vec<isize>,
     /// The kind of each cell in a typical row.
-    sorts: Vec<Sort>,
+    kinds: Vec<CellKind>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Sort {
+enum CellKind {
     Number,
     Gap,
     Word,
 }
 
-impl Sort {
+impl CellKind {
     fn of(cell: &str) -> Self {
         match () {
             () if cell::is_number(cell) => Self::Number,
@@ -47,7 +47,7 @@ impl Sort {
     }
 }
 
-impl Plan {
+impl TablePlan {
     /// The cells of `row` to convert, or `None` if it does not fit the table.
     #[inline]
     pub fn columns_of(&self, row: &Row) -> Option<Cow<'_, [usize]>> {
@@ -69,39 +69,42 @@ impl Plan {
     }
 }
 
-impl Choice {
+impl ChosenColumns {
     pub fn new(columns: &[isize], typical: &[Cow<str>]) -> Self {
-        Self { columns: columns.into(), sorts: typical.iter().map(|cell| Sort::of(cell)).collect() }
+        Self {
+            columns: columns.into(),
+            kinds: typical.iter().map(|cell| CellKind::of(cell)).collect(),
+        }
     }
 
     /// The chosen cells of a row that is not regular, or `None` if its cells may have slipped into
     /// the wrong columns.
     fn columns_of(&self, row: &Row, delimiter: u8) -> Option<Vec<usize>> {
         let filled = &row.cells[..row.extent().end];
-        let place = |&column: &isize| {
+        let position = |&column: &isize| {
             resolve(column, if column < 0 { filled.len() } else { row.cells.len() })
         };
-        let places = self.columns.iter().map(place).collect::<Option<Vec<_>>>()?;
+        let positions = self.columns.iter().map(position).collect::<Option<Vec<_>>>()?;
         // How many cells lie before the farthest chosen one, from either end.
         let before = self.columns.iter().filter_map(|&c| usize::try_from(c).ok()).max();
         let after = self.columns.iter().filter(|&&c| c < 0).map(|c| c.unsigned_abs() - 1).max();
-        let admits = |(sort, cell): (&Sort, &Cow<str>)| sort.admits(cell);
-        let from_start = self.sorts.iter().zip(filled).take(before.unwrap_or(0));
-        let from_end = self.sorts.iter().rev().zip(filled.iter().rev());
+        let admits = |(kind, cell): (&CellKind, &Cow<str>)| kind.admits(cell);
+        let from_start = self.kinds.iter().zip(filled).take(before.unwrap_or(0));
+        let from_end = self.kinds.iter().rev().zip(filled.iter().rev());
         let is_in_line =
             from_start.clone().all(admits) && from_end.clone().take(after.unwrap_or(0)).all(admits);
-        if filled.len() <= self.sorts.len() {
-            return is_in_line.then_some(places);
+        if filled.len() <= self.kinds.len() {
+            return is_in_line.then_some(positions);
         }
         // A longer row may have had one cell cut in two: `Route 66` between spaces, or `1,200`
         // between commas.
-        let last_label = from_start.clone().rposition(|(&sort, _)| sort == Sort::Word);
+        let last_label = from_start.clone().rposition(|(&kind, _)| kind == CellKind::Word);
         let has_cut_label =
-            last_label.is_some_and(|at| from_end.take(self.sorts.len() - at - 1).all(admits));
+            last_label.is_some_and(|at| from_end.take(self.kinds.len() - at - 1).all(admits));
         let is_one_number = |pair: &[Cow<str>]| Decimal::Point.read(&pair.join(",")).is_some();
         let has_cut_number = delimiter == b','
             && filled.windows(2).take(before.map_or(0, |last| last + 1)).any(is_one_number);
-        (is_in_line && !has_cut_label && !has_cut_number).then_some(places)
+        (is_in_line && !has_cut_label && !has_cut_number).then_some(positions)
     }
 }
 

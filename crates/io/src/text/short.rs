@@ -6,7 +6,7 @@ const WINDOW: usize = 18;
 const POWERS_OF_TEN: [u32; 8] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000];
 
 /// A number with no exponent, and fewer than eight digits on each side of any point.
-pub(super) struct Short {
+pub(super) struct ShortNumber {
     pub is_negative: bool,
     /// The value is `digits / divisor`.
     pub digits: u64,
@@ -15,7 +15,7 @@ pub(super) struct Short {
     pub len: usize,
 }
 
-impl Short {
+impl ShortNumber {
     /// The integer that `bytes` starts with. `None` leaves the question to a general parser.
     #[inline(always)]
     pub fn integer(bytes: &[u8]) -> Option<Self> {

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use polyad_core::{Bool, Complex, Number, bf16, f16};
 
-use super::short::Short;
+use super::short::ShortNumber;
 
 pub(crate) trait Value: Number {
     /// The value that `bytes` starts with, and its length.
@@ -54,7 +54,7 @@ macro_rules! floats {
         impl Value for $t {
             #[inline(always)]
             fn parse_prefix(bytes: &[u8]) -> Option<(Self, usize)> {
-                match Short::decimal(bytes) {
+                match ShortNumber::decimal(bytes) {
                     // Both operands are exact, so the division's single rounding gives the nearest
                     // float (Clinger).
                     Some(short) if short.digits < 1 << <$t>::MANTISSA_DIGITS => {
@@ -162,7 +162,7 @@ impl Value for Bool {
 
 #[inline(always)]
 fn integer_prefix(bytes: &[u8]) -> Option<(i128, usize)> {
-    if let Some(Short { is_negative, digits, len, .. }) = Short::integer(bytes) {
+    if let Some(ShortNumber { is_negative, digits, len, .. }) = ShortNumber::integer(bytes) {
         return Some((((1 - 2 * i64::from(is_negative)) * digits as i64).into(), len));
     }
     let sign = usize::from(matches!(bytes.first()?, b'+' | b'-'));

@@ -9,7 +9,7 @@ use super::names;
 use super::options::check_delimiter;
 use super::value::Value;
 use crate::Format;
-use crate::sink::Sink;
+use crate::sink::ByteSink;
 
 /// How to write a table.
 #[derive(Clone, Debug, Default)]
@@ -42,7 +42,7 @@ impl SaveTextOptions {
 }
 
 pub(crate) fn write(
-    sink: &mut Sink,
+    sink: &mut ByteSink,
     array: &Array,
     options: &SaveTextOptions,
     format: Format,

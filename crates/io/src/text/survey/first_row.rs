@@ -2,7 +2,7 @@
 
 use polyad_core::{Result, bail};
 
-use super::{Sample, Tally, commonest, touch};
+use super::{CellCounts, Sample, are_adjacent, commonest};
 use crate::text::cell;
 use crate::text::plan::resolve;
 use crate::text::rows::{QUOTED_GAP, Row, SPACES};
@@ -10,13 +10,13 @@ use crate::text::rows::{QUOTED_GAP, Row, SPACES};
 impl Sample<'_> {
     /// The first row that cannot safely be skipped. If it is not all numbers, reading it will fail.
     pub(super) fn first_data_row(&self) -> Result<usize> {
-        let width_of = |is_wanted: fn(&Tally) -> bool| {
+        let width_of = |is_wanted: fn(&CellCounts) -> bool| {
             let rows = self.rows.iter().filter(|(_, tally)| tally.numbers > 0 && is_wanted(tally));
             commonest(rows.map(|(row, _)| row.extent().len()))
         };
         let width = width_of(|tally| tally.words == 0).or_else(|| width_of(|_| true)).unwrap_or(1);
         let is_full = |row: &Row| row.extent().len() == width;
-        let is_data = |(row, Tally { numbers, gaps, words, figures }): &(Row, Tally)| {
+        let is_data = |(row, CellCounts { numbers, gaps, words, figures }): &(Row, CellCounts)| {
             let starts_with_number = cell::is_number(&row.cells[row.extent().start]);
             (*numbers > 0 && (is_full(row) || starts_with_number || numbers > words))
                 || (is_full(row) && figures + gaps > 0 && figures == words)
@@ -52,7 +52,7 @@ impl Sample<'_> {
         };
         // A spreadsheet pads a title with empty cells.
         let is_title = |at: &usize| {
-            self.rows[*at].1.gaps == 0 && !touch(&self.rows[*at].0, &self.rows[at + 1].0)
+            self.rows[*at].1.gaps == 0 && !are_adjacent(&self.rows[*at].0, &self.rows[at + 1].0)
         };
         let header = self.rows[..first].iter().rposition(|(row, _)| !has_only_gaps(row));
         let above = header.or_else(|| (0..first).rfind(is_title));
@@ -85,9 +85,9 @@ impl Sample<'_> {
             let row = &self.rows[at].0;
             let is_below_header = self.rows[..at]
                 .last()
-                .is_some_and(|(upper, _)| touch(upper, row) && is_header(upper));
+                .is_some_and(|(upper, _)| are_adjacent(upper, row) && is_header(upper));
             row.extent().len() > 1
-                && touch(row, &self.rows[at + 1].0)
+                && are_adjacent(row, &self.rows[at + 1].0)
                 && (shares(row, is_date) || is_below_header && shares(row, is_label))
         };
         (0..first).rev().take_while(is_data).last().filter(|_| tally.numbers > 0).unwrap_or(first)
@@ -98,7 +98,7 @@ impl Sample<'_> {
     fn refuse_doubtful_titles(&self, first: usize) -> Result<()> {
         let Some(columns) = &self.options.columns else { return Ok(()) };
         let (above, data) = self.rows.split_at(first);
-        let is_header = |(row, tally): &(Row, Tally)| {
+        let is_header = |(row, tally): &(Row, CellCounts)| {
             tally.numbers + tally.gaps == 0
                 && data.iter().any(|(below, _)| below.extent().end == row.extent().end)
         };
@@ -112,8 +112,9 @@ impl Sample<'_> {
             };
             let chosen =
                 columns.iter().map(|&column| resolve(column, row.extent().end).filter(is_value));
-            let is_beside =
-                || self.rows[at..=first].windows(2).all(|pair| touch(&pair[0].0, &pair[1].0));
+            let is_beside = || {
+                self.rows[at..=first].windows(2).all(|pair| are_adjacent(&pair[0].0, &pair[1].0))
+            };
             let is_like_data = || has_labels && chosen.clone().all(|column| column.is_some());
             if let Some(column) =
                 chosen.clone().flatten().next().filter(|_| is_like_data() || is_beside())

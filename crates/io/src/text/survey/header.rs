@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use polyad_core::{Result, bail};
 
-use super::{Sample, touch};
+use super::{Sample, are_adjacent};
 use crate::text::cell;
 use crate::text::rows::{Row, SPACES};
 
@@ -26,7 +26,7 @@ impl<'a> Sample<'a> {
                     || above[at].cells[..above[at].extent().end].iter().any(is_unit));
             let names = above[..at].last().filter(|upper| {
                 is_unlike_title
-                    && touch(upper, above[at])
+                    && are_adjacent(upper, above[at])
                     && upper.extent().end == above[at].extent().end
                     && upper.extent().start <= above[at].extent().start
             });
@@ -40,7 +40,7 @@ impl<'a> Sample<'a> {
         }
         // With spaces as the delimiter, any title has several cells.
         let seems_header = self.delimiter != SPACES && last.extent().len() > 1;
-        if is_declared || seems_header && data.first().is_some_and(|row| touch(last, row)) {
+        if is_declared || seems_header && data.first().is_some_and(|row| are_adjacent(last, row)) {
             bail!(
                 Format, "loadtxt", "line {} has {names} names, but the rows below have {width} \
                 columns", self.line(last);
@@ -73,7 +73,7 @@ impl<'a> Sample<'a> {
         let is_word =
             |row: &&Row| !cell::is_number(&row.cells[0]) && !cell::is_missing(&row.cells[0]);
         let is_unlike_title = self.options.header == Some(true)
-            || self.delimiter != SPACES && width > 2 && touch(header, data[0]);
+            || self.delimiter != SPACES && width > 2 && are_adjacent(header, data[0]);
         are_quoted || is_short && is_unlike_title && data.iter().all(is_word)
     }
 
@@ -85,7 +85,7 @@ impl<'a> Sample<'a> {
         };
         if names > 1
             && data.len() > 1
-            && touch(title, data[0])
+            && are_adjacent(title, data[0])
             && data.iter().zip(1..).all(is_numbered)
         {
             bail!(

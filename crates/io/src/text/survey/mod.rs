@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use polyad_core::{DType, Error, Result, error};
 
-use super::plan::{Choice, Plan, resolve};
+use super::plan::{ChosenColumns, TablePlan, resolve};
 use super::rows::{Row, Rows, SPACES, line_number, split_line};
 use super::value::truth;
 use super::{TextOptions, cell, names};
@@ -20,7 +20,7 @@ const SAMPLE_ROWS: usize = 32;
 const SAMPLE_BYTES: usize = 16 << 10;
 const MOST_TITLE_ROWS: usize = 10_000;
 
-pub(super) fn survey(text: &str, options: &TextOptions) -> Result<Plan> {
+pub(super) fn survey(text: &str, options: &TextOptions) -> Result<TablePlan> {
     let mut rest = text;
     for _ in 0..options.skip_rows.min(text.len()) {
         rest = split_line(rest).1;
@@ -40,7 +40,7 @@ pub(super) fn survey(text: &str, options: &TextOptions) -> Result<Plan> {
 
 /// How many cells of each kind there are in a row.
 #[derive(Clone, Copy, Default)]
-struct Tally {
+struct CellCounts {
     numbers: usize,
     /// Cells such as `NA`.
     gaps: usize,
@@ -49,7 +49,7 @@ struct Tally {
     figures: usize,
 }
 
-impl Tally {
+impl CellCounts {
     fn of<'a>(cells: impl Iterator<Item = &'a str>, dtype: DType) -> Self {
         let mut tally = Self::default();
         for cell in cells.filter(|cell| !cell.is_empty()) {
@@ -72,7 +72,7 @@ struct Sample<'a> {
     options: &'a TextOptions,
     delimiter: u8,
     start: usize,
-    rows: Vec<(Row<'a>, Tally)>,
+    rows: Vec<(Row<'a>, CellCounts)>,
 }
 
 impl<'a> Sample<'a> {
@@ -91,7 +91,7 @@ impl<'a> Sample<'a> {
             if line.bytes().filter(u8::is_ascii_digit).count() * 8 >= line.len() {
                 (counted, bytes) = (counted + 1, bytes + line.len());
             }
-            let tally = Tally::of(row.cells.iter().map(AsRef::as_ref), options.dtype);
+            let tally = CellCounts::of(row.cells.iter().map(AsRef::as_ref), options.dtype);
             rows.push((std::mem::take(&mut row), tally));
         }
         Ok(Self { text, options, delimiter, start, rows })
@@ -103,10 +103,10 @@ impl<'a> Sample<'a> {
         let last = &self.rows.last()?.0;
         // The numbers in a title must not make spaces likelier than the tabs of the rows below it.
         let has_tab = |row: &Row| self.line_of(row).contains('\t');
-        let is_title = |row: &Row, tally: &Tally| {
+        let is_title = |row: &Row, tally: &CellCounts| {
             tally.words > 0 && row.cells.len() != last.cells.len() && has_tab(last) && !has_tab(row)
         };
-        let is_cut = |(row, tally): &&(Row, Tally)| match self.delimiter {
+        let is_cut = |(row, tally): &&(Row, CellCounts)| match self.delimiter {
             SPACES => !is_title(row, tally),
             _ => row.cells.len() > 1,
         };
@@ -119,7 +119,7 @@ impl<'a> Sample<'a> {
         }
     }
 
-    fn plan(&self) -> Result<Plan> {
+    fn plan(&self) -> Result<TablePlan> {
         let first = match self.options.header {
             Some(is_present) => usize::from(is_present).min(self.rows.len()),
             None => self.first_data_row()?,
@@ -152,7 +152,10 @@ impl<'a> Sample<'a> {
         };
         if self.options.delimiter.is_none() && self.options.decimal.is_none() {
             let has_one_name = header.is_none()
-                && above.last().zip(data.first()).is_some_and(|(upper, lower)| touch(upper, lower));
+                && above
+                    .last()
+                    .zip(data.first())
+                    .is_some_and(|(upper, lower)| are_adjacent(upper, lower));
             self.refuse_doubtful_commas(&data, header.is_some(), has_one_name)?;
             if header.is_none() {
                 self.refuse_doubtful_spaces(&data, has_one_name)?;
@@ -172,11 +175,11 @@ impl<'a> Sample<'a> {
         });
         let typical = data.iter().find(|row| row.cells.len() == width);
         let choice = self.options.columns.as_ref().zip(typical);
-        let choice =
-            choice.map(|(asked, row)| Choice::new(asked, &row.cells[..width.min(extent.end)]));
+        let choice = choice
+            .map(|(asked, row)| ChosenColumns::new(asked, &row.cells[..width.min(extent.end)]));
         let start = data.first().map_or(self.text.len(), |row| row.span.start);
         let start = if extent.end == 1 { self.before_quoted_gaps(&above, start) } else { start };
-        Ok(Plan { delimiter: self.delimiter, start, extent, columns, choice, names })
+        Ok(TablePlan { delimiter: self.delimiter, start, extent, columns, choice, names })
     }
 
     fn no_numbers(&self) -> Error {
@@ -214,7 +217,7 @@ impl<'a> Sample<'a> {
 }
 
 /// Whether the two rows are adjacent, with no line between them.
-fn touch(upper: &Row, lower: &Row) -> bool {
+fn are_adjacent(upper: &Row, lower: &Row) -> bool {
     upper.span.end == lower.span.start
 }
 
