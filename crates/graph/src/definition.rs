@@ -19,10 +19,10 @@ pub(crate) struct Definition {
     pub named: Vec<Port>,
     /// The variables that are a batch norm's statistics, which have no derivative.
     pub statistics: HashSet<String>,
-    pub source: Source,
+    pub source: GraphSource,
 }
 
-pub(crate) enum Source {
+pub(crate) enum GraphSource {
     Traced(Traced),
     Onnx(Body, Header),
     TensorFlow(Body),

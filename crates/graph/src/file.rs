@@ -8,7 +8,7 @@ use polyad_core::{Result, bail};
 use polyad_io::raw::{Interruptible, Mode, open};
 use prost::bytes::Bytes;
 
-use crate::definition::{Definition, Source};
+use crate::definition::{Definition, GraphSource};
 use crate::layers::bytes::{no_room, with_room};
 use crate::nodes::Body;
 use crate::protobuf::MOST_BYTES;
@@ -80,12 +80,12 @@ impl Graph {
 
     fn encode(&self) -> Result<Vec<u8>> {
         match &self.definition.source {
-            Source::Onnx(body, header) => onnx::encode(body, &self.variables, header),
-            Source::Traced(traced) => {
+            GraphSource::Onnx(body, header) => onnx::encode(body, &self.variables, header),
+            GraphSource::Traced(traced) => {
                 let body = export::body(traced, self.inputs().len(), self.outputs().len())?;
                 onnx::encode(&body, &self.variables, &onnx::Header::of_opset(export::OPSET))
             }
-            Source::TensorFlow(_) => self.retraced()?.encode(),
+            GraphSource::TensorFlow(_) => self.retraced()?.encode(),
         }
     }
 
@@ -142,8 +142,8 @@ fn decode(bytes: Bytes, path: Option<&Path>) -> Result<Graph> {
         statistics.filter(|name| variables.get(name).is_some()).map(String::from).collect();
     let (inputs, outputs, named) = (body.inputs.clone(), body.outputs.clone(), named(&body));
     let source = match header {
-        Some(header) => Source::Onnx(body, header),
-        None => Source::TensorFlow(body),
+        Some(header) => GraphSource::Onnx(body, header),
+        None => GraphSource::TensorFlow(body),
     };
     Ok(Graph::new(
         Definition { inputs, spare_inputs, outputs, named, statistics, source },

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use polyad_core::{Result, bail, error};
 use polyad_trace::raw::{Memo, snapshot};
 
-use crate::definition::{Definition, Source};
+use crate::definition::{Definition, GraphSource};
 use crate::listing::listed;
-use crate::plan::{Plan, Request};
+use crate::plan::{RunPlan, RunRequest};
 use crate::{Port, Value, Values};
 
 /// A function with named inputs, outputs and variables: [traced](Self::trace) here, or
@@ -41,7 +41,7 @@ pub struct Graph {
     /// The variables that are passed to compiled programs as arguments, not built into them, since
     /// they may change again.
     pub(crate) changing: HashSet<String>,
-    pub(crate) plans: Arc<Memo<Request, Plan>>,
+    pub(crate) plans: Arc<Memo<RunRequest, RunPlan>>,
 }
 
 impl Graph {
@@ -103,7 +103,7 @@ impl Graph {
     /// TensorFlow lets a node's name stand for its first output.
     pub(crate) fn full_name(&self, name: &str) -> String {
         match self.definition.source {
-            Source::TensorFlow(_) if !name.contains(':') => format!("{name}:0"),
+            GraphSource::TensorFlow(_) if !name.contains(':') => format!("{name}:0"),
             _ => name.into(),
         }
     }

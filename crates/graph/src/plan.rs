@@ -7,14 +7,14 @@ use crate::nodes::Schedule;
 use crate::{Port, Value, Values};
 
 #[derive(PartialEq)]
-pub(crate) struct Request {
+pub(crate) struct RunRequest {
     /// The names that are fed, in alphabetical order.
     pub fed: Vec<String>,
     pub wanted: Vec<String>,
     pub device: Device,
 }
 
-pub(crate) struct Plan {
+pub(crate) struct RunPlan {
     /// The type that each feed must have.
     pub ports: Vec<Port>,
     /// The feeds and changing variables that are needed. A program takes these, and then the weights.

@@ -7,11 +7,11 @@ use polyad_array::raw::{Placement, common_device, without_repeats};
 use polyad_core::{Device, ErrorKind, Result, bail};
 use polyad_trace::raw::{Cache, Memo, snapshot};
 
-use crate::definition::Source;
+use crate::definition::GraphSource;
 use crate::graph::port_of;
 use crate::listing::listed;
-use crate::nodes::{Body, Node, Resources, Schedule, Scope};
-use crate::plan::{Plan, Request, Signature};
+use crate::nodes::{Body, ModelNode, Resources, Schedule, ValueScope};
+use crate::plan::{RunPlan, RunRequest, Signature};
 use crate::{Graph, Port, Value, Values};
 
 /// A floating-point constant with at least this many elements is passed to the programs as an
@@ -58,7 +58,7 @@ impl Graph {
         let device = common_device("run", arrays.into_iter())?;
         let plan = self
             .plans
-            .get_or(Request { fed, wanted, device }, |request| Plan::new(self, request))?;
+            .get_or(RunRequest { fed, wanted, device }, |request| RunPlan::new(self, request))?;
         let results = plan.run(self, &feeds)?;
         Ok(names.iter().map(AsRef::as_ref).zip(results).collect())
     }
@@ -72,8 +72,8 @@ fn signature(value: &Value) -> Signature {
     }
 }
 
-impl Plan {
-    fn new(graph: &Graph, request: &Request) -> Result<Self> {
+impl RunPlan {
+    fn new(graph: &Graph, request: &RunRequest) -> Result<Self> {
         check_wanted(graph, &request.wanted)?;
         let mut plan = Self {
             ports: request.fed.iter().map(|name| feed_port(graph, name)).collect::<Result<_>>()?,
@@ -89,8 +89,10 @@ impl Plan {
         let given =
             HashSet::from_iter(request.fed.iter().chain(&graph.changing).map(String::as_str));
         let needs = match &graph.definition.source {
-            Source::Traced(traced) => traced.needs(&plan.wanted),
-            Source::Onnx(body, _) | Source::TensorFlow(body) => plan.fold(graph, body, &given)?,
+            GraphSource::Traced(traced) => traced.needs(&plan.wanted),
+            GraphSource::Onnx(body, _) | GraphSource::TensorFlow(body) => {
+                plan.fold(graph, body, &given)?
+            }
         };
         for name in needs {
             if given.contains(name.as_str()) || graph.variables.get(&name).is_some() {
@@ -110,7 +112,7 @@ impl Plan {
         let held = body.constants.iter().chain(graph.variables.iter());
         let held = Vec::from_iter(held.filter(|(name, _)| !given.contains(name)));
         let mut is_constant: HashSet<_> = held.iter().map(|(name, _)| *name).collect();
-        let (mut early, mut late) = (Vec::<Arc<Node>>::new(), Vec::new());
+        let (mut early, mut late) = (Vec::<Arc<ModelNode>>::new(), Vec::new());
         for node in &body.nodes {
             if node.can_fold() && node.needs().all(|name| is_constant.contains(name)) {
                 is_constant.extend(node.results().filter(|name| !given.contains(name)));
@@ -125,7 +127,7 @@ impl Plan {
         let held = held.into_iter().map(|(name, value)| (name, value.clone()));
         let (schedule, resources) = (Schedule::new(&early, &folded, given), Resources::default());
         let _placement = Placement::on(Device::Cpu);
-        let values = Scope::outermost(&resources, held).run(&schedule, &folded)?;
+        let values = ValueScope::outermost(&resources, held).run(&schedule, &folded)?;
         for (name, value) in folded.into_iter().zip(values) {
             match value {
                 Value::Array(x)
@@ -175,11 +177,11 @@ impl Plan {
         let names = self.arguments.iter().map(String::as_str);
         let names = names.chain(self.weights.iter().map(|(name, _)| name));
         let known = names.zip(arguments).chain(self.constants.iter());
-        if let Source::Traced(traced) = &graph.definition.source {
+        if let GraphSource::Traced(traced) = &graph.definition.source {
             return traced.evaluate(&known.collect(), &self.wanted);
         }
         let known = known.map(|(name, value)| (name, value.clone()));
-        Scope::outermost(&Resources::default(), known).run(&self.schedule, &self.wanted)
+        ValueScope::outermost(&Resources::default(), known).run(&self.schedule, &self.wanted)
     }
 }
 
@@ -200,7 +202,7 @@ fn check_wanted(graph: &Graph, wanted: &[String]) -> Result<()> {
 /// would compute it are skipped.
 fn feed_port(graph: &Graph, name: &str) -> Result<Port> {
     let inner = || match graph.definition.source {
-        Source::Traced(_) => None,
+        GraphSource::Traced(_) => None,
         _ => graph.values().iter().find(|port| port.name == name).cloned(),
     };
     port_of(graph, name).or_else(inner).ok_or_else(|| graph.unknown_feed(name))

@@ -3,10 +3,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::nodes::{Body, Node};
+use crate::nodes::{Body, ModelNode};
 
 /// Whether it only hands on its first input, perhaps in another dtype or shape.
-fn is_passing(node: &Node) -> bool {
+fn is_passing(node: &ModelNode) -> bool {
     const PASSING: &str = "Cast CastLike ExpandDims Identity Reshape Snapshot Squeeze Unsqueeze";
     PASSING.split(' ').any(|operator| operator == node.operator)
 }
@@ -38,27 +38,28 @@ pub(crate) fn read_in(body: &Body) -> HashSet<&str> {
 /// is how TensorFlow writes a batch norm that it does not fuse. The offset and the scale may be
 /// left out.
 fn written_out(body: &Body) -> Vec<&str> {
-    let givers: HashMap<&str, &Node> = (body.nodes.iter())
+    let producers: HashMap<&str, &ModelNode> = (body.nodes.iter())
         .flat_map(|node| node.results().map(move |name| (name, &**node)))
         .collect();
     let first_input = |name: &str, operators: &[&str]| {
-        let node = givers.get(name).filter(|node| operators.contains(&node.operator.as_str()))?;
+        let node =
+            producers.get(name).filter(|node| operators.contains(&node.operator.as_str()))?;
         node.inputs.first().map(String::as_str)
     };
     let variance = |gain: &str| {
         let unscaled = first_input(gain, &["Mul"]).unwrap_or(gain);
         first_input(first_input(unscaled, &["Rsqrt"])?, &["Add", "AddV2"])
     };
-    let pair = |node: &Node| {
+    let pair = |node: &ModelNode| {
         let term = match (node.operator.as_str(), &node.inputs[..]) {
             ("Add" | "AddV2" | "Sub", [_, term]) => term,
             _ => return None,
         };
-        let product = givers.get(term.as_str()).filter(|node| node.operator == "Mul")?;
+        let product = producers.get(term.as_str()).filter(|node| node.operator == "Mul")?;
         let [mean, gain] = &product.inputs[..] else { return None };
         let mean = if node.operator == "Sub" { mean } else { first_input(mean, &["Neg"])? };
         // A variance that the graph computes belongs to another kind of norm.
-        let is_held = |name: &&str| givers.get(name).is_none_or(|node| is_passing(node));
+        let is_held = |name: &&str| producers.get(name).is_none_or(|node| is_passing(node));
         Some([mean, variance(gain).filter(is_held)?])
     };
     body.nodes.iter().filter_map(|node| pair(node)).flatten().collect()

@@ -7,7 +7,7 @@ use polyad_array::Array;
 use polyad_core::{Result, bail};
 use polyad_trace::raw::{Captured, Join, Outcome, clock, is_made_in_this_trace, primal, snapshot};
 
-use crate::definition::{Definition, Source, Traced};
+use crate::definition::{Definition, GraphSource, Traced};
 use crate::graph::kept;
 use crate::{Graph, Port, Value, Values};
 
@@ -121,7 +121,7 @@ impl Graph {
             outputs: results[..output_count].to_vec(),
             named: results.clone(),
             statistics: HashSet::new(),
-            source: Source::Traced(Traced { function, arguments, results }),
+            source: GraphSource::Traced(Traced { function, arguments, results }),
         };
         let mut graph = Self::new(definition, variables);
         graph.changing = graph.variables.iter().map(|(name, _)| name.into()).collect();

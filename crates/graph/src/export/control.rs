@@ -24,7 +24,7 @@ impl Exporter<'_> {
     }
 
     /// A loop. Its body reads the loop-invariant inputs from the enclosing scope.
-    pub(super) fn repetition(&self, node: &Loop, inputs: &[Name]) -> Result<Vec<Name>> {
+    pub(super) fn write_loop(&self, node: &Loop, inputs: &[Name]) -> Result<Vec<Name>> {
         let (b, body, [fixed, sliced, state]) = (self.builder, &*node.body, node.split(inputs));
         let ports = self.ports(body, &body.outputs);
         let (len, reverse) = match &node.trips {
@@ -53,11 +53,11 @@ impl Exporter<'_> {
                 .collect();
         }
         let mut results =
-            b.repeat([Some(&b.integer(len as i64)), None], state, ports, |round, state| {
+            b.repeat([Some(&b.integer(len as i64)), None], state, ports, |iteration, state| {
                 let at = if reverse {
-                    &b.binary("Sub", &b.integer(len as i64 - 1), round)
+                    &b.binary("Sub", &b.integer(len as i64 - 1), iteration)
                 } else {
-                    round
+                    iteration
                 };
                 let items = Vec::from_iter(
                     sliced.iter().map(|x| b.op("Gather", [x, at], [("axis", int(0))])),

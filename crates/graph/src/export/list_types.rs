@@ -11,14 +11,14 @@ use polyad_trace::raw::{ListOp, Op, Outcome, Program, Trips, Type, Value, Var};
 
 use super::inexpressible;
 
-type Place = (*const Program, Var);
+type ListVar = (*const Program, Var);
 
 #[derive(Default)]
 pub(super) struct ListTypes {
     /// Links from each list towards the one that represents its class.
-    parents: HashMap<Place, Place>,
+    parents: HashMap<ListVar, ListVar>,
     /// The type of the elements of each class, by the list that represents it.
-    elements: HashMap<Place, ArrayType>,
+    elements: HashMap<ListVar, ArrayType>,
 }
 
 impl ListTypes {
@@ -28,9 +28,9 @@ impl ListTypes {
     ) -> Result<Self> {
         let (mut types, mut seen) = (Self::default(), Vec::new());
         types.visit(program, &mut seen);
-        for (place, ty) in seen {
+        for (list_var, ty) in seen {
             let Type::Array(ty) = ty else { return Err(inexpressible("a list of lists")) };
-            if *types.elements.entry(types.class(place)).or_insert_with(|| ty.clone()) != ty {
+            if *types.elements.entry(types.class(list_var)).or_insert_with(|| ty.clone()) != ty {
                 return Err(inexpressible("a TensorArray whose elements differ in shape"));
             }
         }
@@ -54,10 +54,10 @@ impl ListTypes {
             .unwrap_or(ArrayType::new(DType::F32, &[]))
     }
 
-    fn class(&self, place: Place) -> Place {
-        std::iter::successors(Some(place), |place| self.parents.get(place).copied())
+    fn class(&self, list_var: ListVar) -> ListVar {
+        std::iter::successors(Some(list_var), |list_var| self.parents.get(list_var).copied())
             .last()
-            .unwrap_or(place)
+            .unwrap_or(list_var)
     }
 
     /// Puts each list among the `new` values in the class of its counterpart.
@@ -72,7 +72,7 @@ impl ListTypes {
         }
     }
 
-    fn visit(&mut self, program: &Program, seen: &mut Vec<(Place, Type)>) {
+    fn visit(&mut self, program: &Program, seen: &mut Vec<(ListVar, Type)>) {
         for equation in &program.equations {
             let (inputs, outputs) =
                 ((program, &equation.inputs[..]), (program, &equation.outputs[..]));
@@ -82,11 +82,11 @@ impl ListTypes {
                         Value::Array(x) => Type::Array(ArrayType::new(x.dtype(), x.shape())),
                         _ => Type::List,
                     };
-                    let place: Place = (program, equation.outputs[0]);
-                    seen.extend(list.written().map(|(_, value)| (place, ty(value))));
+                    let list_var: ListVar = (program, equation.outputs[0]);
+                    seen.extend(list.written().map(|(_, value)| (list_var, ty(value))));
                 }
                 Op::List(op) => {
-                    let list: Place = (program, equation.inputs[0]);
+                    let list: ListVar = (program, equation.inputs[0]);
                     match op {
                         ListOp::Get(_) => {
                             seen.push((list, program.types[equation.outputs[0]].clone()))

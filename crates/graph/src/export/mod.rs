@@ -115,7 +115,7 @@ impl Exporter<'_> {
                 lists::apply(b, op, inputs, &self.lists.element(program, equation.inputs[0]))?
             }
             Op::Cond(branches) => return self.choice(branches, inputs),
-            Op::Loop(node) => return self.repetition(node, inputs),
+            Op::Loop(node) => return self.write_loop(node, inputs),
             Op::Custom(..) => return self.custom(program, equation, inputs),
             Op::Constant(Value::TracedList(..)) | Op::Call(_) => {
                 unreachable!("a simplified program holds none of these")

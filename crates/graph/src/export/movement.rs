@@ -85,16 +85,16 @@ struct Rows {
 impl Rows {
     fn new(b: &Builder, indexing: Indexing, x: &Tensor, indices: &[Tensor]) -> Self {
         let others = indexing.axes.complement(x.shape.len());
-        let (mut places, mut positions) = (1, b.integer(0));
+        let (mut row_count, mut positions) = (1, b.integer(0));
         for (len, index) in indexing.axes.iter().map(|axis| x.shape[axis]).zip(indices) {
             // Gathering checks an index, and counts a negative one from the end.
             let within = b.take(&b.iota(len), index, 0);
             positions = b.binary("Add", &b.with("Mul", &positions, len as f64), &within);
-            places *= len;
+            row_count *= len;
         }
         let order = Vec::from_iter(indexing.axes.iter().chain(others.iter()));
         let rest = Vec::from_iter(others.iter().map(|axis| x.shape[axis]));
-        let matrix = b.reshape(&b.transpose(x, &order), &[places, rest.iter().product()]);
+        let matrix = b.reshape(&b.transpose(x, &order), &[row_count, rest.iter().product()]);
         Self { matrix, positions: b.flatten(&positions), order, rest }
     }
 

@@ -22,7 +22,7 @@ fn kept(x: &Tensor, axes: AxisSet) -> Vec<usize> {
 }
 
 /// `x` as a matrix, with a row for each result.
-fn lanes(b: &Builder, x: &Tensor, axes: AxisSet) -> Tensor {
+fn as_rows(b: &Builder, x: &Tensor, axes: AxisSet) -> Tensor {
     let order = Vec::from_iter(axes.complement(x.shape.len()).iter().chain(axes.iter()));
     b.reshape(&b.transpose(x, &order), &[kept(x, axes).iter().product(), count(x, axes)])
 }
@@ -70,7 +70,7 @@ fn integer_sum(b: &Builder, x: &Tensor, axes: AxisSet, source: DType) -> Tensor 
         return fold(b, "ReduceSum", x, axes);
     }
     fold_as(b, "ReduceSum", x, axes, |x| {
-        let totals = running(b, CumulateOp::Sum, &lanes(b, x, axes), 1);
+        let totals = running(b, CumulateOp::Sum, &as_rows(b, x, axes), 1);
         b.slice(&totals, 1, [len as isize - 1, 1], 1)
     })
 }
@@ -78,7 +78,7 @@ fn integer_sum(b: &Builder, x: &Tensor, axes: AxisSet, source: DType) -> Tensor 
 /// Multiplies the first half of each row by the second half, repeatedly, until one column is left.
 fn integer_product(b: &Builder, x: &Tensor, axes: AxisSet) -> Tensor {
     fold_as(b, "ReduceProd", x, axes, |x| {
-        let mut factors = lanes(b, x, axes);
+        let mut factors = as_rows(b, x, axes);
         while let len @ 2.. = factors.shape[1] {
             let part = |start: usize, len| b.slice(&factors, 1, [start as isize, 1], len);
             let pairs = b.binary("Mul", &part(0, len / 2), &part(len / 2, len / 2));
@@ -171,17 +171,17 @@ pub(super) fn reduced(
 
 /// The position of the least or greatest value in each row, or of the first NaN if there is one.
 fn position(b: &Builder, operator: &str, x: &Tensor, axes: AxisSet) -> Tensor {
-    let lanes = lanes(b, &ranked(b, x), axes);
+    let rows = as_rows(b, &ranked(b, x), axes);
     let find = |operator, x: &Tensor| {
         b.op(operator, [x], [("axis", int(1))]).typed(DType::I64, &[x.shape[0], 1])
     };
     if !x.dtype.is_inexact() {
-        return find(operator, &lanes);
+        return find(operator, &rows);
     }
-    let gaps = b.widened(&is_nan(b, &lanes));
+    let gaps = b.widened(&is_nan(b, &rows));
     let first_gap = find("ArgMax", &gaps);
-    let has_gap = b.cast(&along_lanes(b, &gaps, &first_gap), DType::Bool);
-    b.select(&has_gap, &first_gap, &find(operator, &lanes))
+    let has_gap = b.cast(&along_rows(b, &gaps, &first_gap), DType::Bool);
+    b.select(&has_gap, &first_gap, &find(operator, &rows))
 }
 
 pub(super) fn running(b: &Builder, op: CumulateOp, x: &Tensor, axis: usize) -> Tensor {
@@ -199,7 +199,7 @@ pub(super) fn running(b: &Builder, op: CumulateOp, x: &Tensor, axis: usize) -> T
     })
 }
 
-fn along_lanes(b: &Builder, x: &Tensor, positions: &Tensor) -> Tensor {
+fn along_rows(b: &Builder, x: &Tensor, positions: &Tensor) -> Tensor {
     b.op("GatherElements", [x, positions], [("axis", int(x.shape.len() - 1))])
         .typed(x.dtype, &positions.shape)
 }
@@ -217,9 +217,9 @@ pub(super) fn order(b: &Builder, x: &Tensor, descending: bool, count: usize) -> 
     }
     let gaps = is_nan(b, &x);
     let by_value = first(&b.replace(&x, &gaps, 0.0), x.shape[last]);
-    along_lanes(b, &by_value, &first(&along_lanes(b, &b.widened(&gaps), &by_value), count))
+    along_rows(b, &by_value, &first(&along_rows(b, &b.widened(&gaps), &by_value), count))
 }
 
 pub(super) fn sorted(b: &Builder, x: &Tensor, descending: bool) -> Tensor {
-    along_lanes(b, x, &order(b, x, descending, x.shape[x.shape.len() - 1]))
+    along_rows(b, x, &order(b, x, descending, x.shape[x.shape.len() - 1]))
 }

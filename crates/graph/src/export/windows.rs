@@ -36,15 +36,19 @@ pub(super) fn slide(
 impl Sliding<'_> {
     fn attributes(&self) -> Vec<(&'static str, Attribute)> {
         let each = |part: fn(&Window) -> usize| ints(self.axes.iter().map(part));
-        let (taps, strides) = (each(|w| w.taps), each(|w| w.stride));
-        vec![("kernel_shape", taps), ("strides", strides), ("dilations", each(|w| w.dilation))]
+        let (kernel_shape, strides) = (each(|w| w.taps), each(|w| w.stride));
+        vec![
+            ("kernel_shape", kernel_shape),
+            ("strides", strides),
+            ("dilations", each(|w| w.dilation)),
+        ]
     }
 
     fn margins(&self, side: usize) -> impl Iterator<Item = usize> {
         self.axes.iter().map(move |window| window.padding[side])
     }
 
-    fn taps(&self) -> usize {
+    fn kernel_size(&self) -> usize {
         self.axes.iter().map(|window| window.taps).product()
     }
 
@@ -64,28 +68,30 @@ impl Sliding<'_> {
     /// A loop over the kernel offsets that combines a term for each by the operator `join`. It is
     /// for cases that onnxruntime has no kernel for. `term` takes the offset's number, and the
     /// elements of the padded `x` at that offset.
-    fn fold_taps(
+    fn fold_offsets(
         &self,
         x: &Tensor,
         (join, neutral): (&str, f64),
         term: impl FnOnce(&Tensor, Tensor) -> Tensor,
     ) -> Result<Tensor> {
-        let (b, axes, places) = (self.b, self.axes, &self.shape[2..]);
+        let (b, axes, output_shape) = (self.b, self.axes, &self.shape[2..]);
         let each = |part: fn(&Window) -> usize| b.lengths(axes.iter().map(part));
-        let step = |tap: &Tensor, state: &[Name]| {
+        let step = |offset: &Tensor, state: &[Name]| {
             let later = |axis: usize| axes[axis + 1..].iter().map(|window| window.taps).product();
-            let indices = b.binary("Div", tap, &b.lengths((0..axes.len()).map(later)));
+            let indices = b.binary("Div", offset, &b.lengths((0..axes.len()).map(later)));
             let indices = b.binary("Mod", &indices, &each(|w| w.taps));
             let starts = b.binary("Mul", &indices, &each(|w| w.dilation));
-            let spans = axes.iter().zip(places).map(|(window, len)| (len - 1) * window.stride + 1);
+            let spans =
+                axes.iter().zip(output_shape).map(|(window, len)| (len - 1) * window.stride + 1);
             let ends = b.binary("Add", &starts, &b.lengths(spans));
             let (space, strides) = (b.lengths(2..x.shape.len()), each(|w| w.stride));
             let read = b.op("Slice", [x, &starts, &ends, &space, &strides], []);
-            let term = term(tap, read.typed(x.dtype, &[&x.shape[..2], places].concat()));
+            let term = term(offset, read.typed(x.dtype, &[&x.shape[..2], output_shape].concat()));
             Ok(vec![b.op(join, [&state[0], &term], [])])
         };
         let start = b.expand(&b.number(neutral, x.dtype), self.shape).name;
-        let (count, port) = (b.integer(self.taps() as i64), Port::typed("", x.dtype, self.shape));
+        let (count, port) =
+            (b.integer(self.kernel_size() as i64), Port::typed("", x.dtype, self.shape));
         let mut results = b.repeat([Some(&count), None], &[start], vec![port], step)?;
         Ok(results.remove(0).typed(x.dtype, self.shape))
     }
@@ -106,17 +112,20 @@ impl Sliding<'_> {
                 .typed(dtype, self.shape);
         }
         let (filters, channels) = (weights.shape[0] / groups, weights.shape[1]);
-        let (batch, places) = (x.shape[0], self.shape[2..].iter().product());
+        let (batch, output_size) = (x.shape[0], self.shape[2..].iter().product());
         let write = |[own, matrices]: [Name; 2]| {
             let matrices = matrices.typed(dtype, &weights.shape);
-            let matrices = b.reshape(&matrices, &[groups, filters, channels, self.taps()]);
-            let term = |tap: &Tensor, read: Tensor| {
-                let read = b.reshape(&read, &[batch, groups, channels, places]);
-                let products = b.op("MatMul", [&b.take(&matrices, tap, 3), &read], []);
-                b.reshape(&products.typed(dtype, &[batch, groups, filters, places]), self.shape)
+            let matrices = b.reshape(&matrices, &[groups, filters, channels, self.kernel_size()]);
+            let term = |offset: &Tensor, read: Tensor| {
+                let read = b.reshape(&read, &[batch, groups, channels, output_size]);
+                let products = b.op("MatMul", [&b.take(&matrices, offset, 3), &read], []);
+                b.reshape(
+                    &products.typed(dtype, &[batch, groups, filters, output_size]),
+                    self.shape,
+                )
             };
             let padded = self.padded(&own.typed(dtype, &x.shape), 0.0);
-            Ok(self.fold_taps(&padded, ("Add", 0.0), term)?.name)
+            Ok(self.fold_offsets(&padded, ("Add", 0.0), term)?.name)
         };
         b.spelled_out("Conv", [&x, &weights], attributes, write).typed(dtype, self.shape)
     }
@@ -137,15 +146,15 @@ impl Sliding<'_> {
     }
 
     fn sum(&self, x: &Tensor) -> Tensor {
-        let (b, x, taps) = (self.b, self.padded(x, 0.0), self.taps() as f64);
+        let (b, x, kernel_size) = (self.b, self.padded(x, 0.0), self.kernel_size() as f64);
         let means = if x.dtype == DType::F32 && self.axes.len() <= MOST_POOLED_AXES {
             self.pool("AveragePool", &x)
         } else {
             self.pool_as("AveragePool", &x, |x| {
-                Ok(b.with("Div", &self.fold_taps(x, ("Add", 0.0), |_, read| read)?, taps))
+                Ok(b.with("Div", &self.fold_offsets(x, ("Add", 0.0), |_, read| read)?, kernel_size))
             })
         };
-        b.with("Mul", &means, taps)
+        b.with("Mul", &means, kernel_size)
     }
 
     fn max(&self, x: &Tensor) -> Tensor {
@@ -158,7 +167,7 @@ impl Sliding<'_> {
         let padded = self.padded(&b.widened(x), least);
         if self.axes.len() > MOST_POOLED_AXES || !is_float && x.dtype.itemsize() > 4 {
             return self.pool_as("MaxPool", &padded, |x| {
-                self.fold_taps(x, ("Max", least), |_, read| read)
+                self.fold_offsets(x, ("Max", least), |_, read| read)
             });
         }
         if !is_float {

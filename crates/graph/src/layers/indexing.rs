@@ -125,16 +125,16 @@ pub(crate) fn scatter(
         indices if indices.is_empty() => Array::scalar(0_i64),
         indices => Array::ravel_multi_index(&indices, indexed, Order::C)?,
     };
-    let [count, places, width] = [list, indexed, rest].map(|shape| checked_size("run", shape));
-    let (count, places, width) = (count?, places?, width?);
+    let [count, row_count, width] = [list, indexed, rest].map(|shape| checked_size("run", shape));
+    let (count, row_count, width) = (count?, row_count?, width?);
     let positions = positions.broadcast_to(list)?.reshape(&[count])?;
-    let (mut rows, updates) = (x.reshape(&[places, width])?, updates.reshape(&[count, width])?);
+    let (mut rows, updates) = (x.reshape(&[row_count, width])?, updates.reshape(&[count, width])?);
     match merge {
         Merge::Last => rows.assign_at(&[(&positions).into()], &updates)?,
         Merge::Sum => rows.add_at(&positions, &updates, 0)?,
         Merge::Mean => {
             let wide = if x.dtype().is_inexact() { DType::F64 } else { x.sum(..)?.dtype() };
-            let (mut sums, mut counts) = (rows.astype(wide)?, Array::ones(&[places, 1], wide)?);
+            let (mut sums, mut counts) = (rows.astype(wide)?, Array::ones(&[row_count, 1], wide)?);
             sums.add_at(&positions, updates.astype(wide)?, 0)?;
             counts.add_at(&positions, 1, 0)?;
             let means =
@@ -175,7 +175,11 @@ pub(crate) fn reverse_sequences(
     let [time, batch] = [time, batch].map(|axis| resolve_axis("run", axis as isize, x.ndim()));
     let (time, batch) = (time?, batch?);
     if time == batch || lengths.shape() != [x.shape()[batch]] {
-        bail!(Shape, "run", "there must be a length for each position of another axis than time");
+        bail!(
+            Shape,
+            "run",
+            "the batch axis must not be the time axis, and each batch element needs a length"
+        );
     }
     let steps = raw::iota_along(x.shape()[time], time, x.ndim())?;
     let lengths = along(&lengths.astype(DType::I64)?, batch, x.ndim())?;

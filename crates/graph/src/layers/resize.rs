@@ -47,15 +47,16 @@ pub(crate) fn interpolated(
 ) -> Result<Array> {
     let reach = (filter.radius() as f64 / scale).ceil() as u32 as usize;
     let offsets = iota(2 * reach)?.subtract(reach as i64 - 1)?.expand_dims(1)?;
-    let taps = positions.floor()?.add(offsets)?;
-    let mut weights = filter.weights(&taps.subtract(positions)?.multiply(scale)?)?;
+    let neighbours = positions.floor()?.add(offsets)?;
+    let mut weights = filter.weights(&neighbours.subtract(positions)?.multiply(scale)?)?;
     if leaves_out {
-        let is_inside = taps.greater_equal(0)?.logical_and(taps.less(x.shape()[axis])?)?;
+        let is_inside =
+            neighbours.greater_equal(0)?.logical_and(neighbours.less(x.shape()[axis])?)?;
         weights = is_inside.select(weights, 0)?;
     }
     let weights = weights.divide(weights.sum(keep(0))?)?.astype(x.dtype())?;
     let shape = [weights.shape(), &vec![1; x.ndim() - axis - 1]].concat();
-    nearest(x, axis, &taps)?.multiply(weights.reshape(&shape)?)?.sum(axis)
+    nearest(x, axis, &neighbours)?.multiply(weights.reshape(&shape)?)?.sum(axis)
 }
 
 /// Replaces with `outside` each result along `axis` whose position lies outside an axis of length

@@ -70,11 +70,12 @@ pub(crate) fn conv_transpose(
     let margins = Vec::from_iter([[0; 2]; 2].into_iter().chain(margins));
     let padded = pad(&spread, &margins, PadMode::Constant, None)?;
 
-    let (taps, [channels, results]) = (space(weights)?, [0, 1].map(|axis| weights.shape()[axis]));
+    let (kernel_shape, [channels, results]) =
+        (space(weights)?, [0, 1].map(|axis| weights.shape()[axis]));
     let turned = weights
-        .reshape(&[&[groups, channels / groups, results], taps].concat())?
+        .reshape(&[&[groups, channels / groups, results], kernel_shape].concat())?
         .swapaxes(1, 2)?
-        .reshape(&[&[groups.saturating_mul(results), channels / groups], taps].concat())?
+        .reshape(&[&[groups.saturating_mul(results), channels / groups], kernel_shape].concat())?
         .flip(Vec::from_iter(2..weights.ndim()))?;
     let plain = |window: &Window| Window { stride: 1, padding: [0; 2], ..*window };
     conv(&padded, &turned, groups, &Vec::from_iter(windows.iter().map(plain)))
@@ -82,7 +83,7 @@ pub(crate) fn conv_transpose(
 
 /// For each output position of `window` on an axis of length `len`, the positions in the padded
 /// axis that its kernel offsets read.
-pub(crate) fn tap_positions(window: &Window, len: usize) -> Result<Array> {
+pub(crate) fn window_positions(window: &Window, len: usize) -> Result<Array> {
     let starts = super::indexing::iota(window.places("run", len)?)?.multiply(window.stride)?;
     starts.expand_dims(1)?.add(super::indexing::iota(window.taps)?.multiply(window.dilation)?)
 }

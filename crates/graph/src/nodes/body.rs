@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use polyad_core::{Error, Result, bail, error};
 
-use super::{Node, Schedule};
+use super::{ModelNode, Schedule};
 use crate::{Port, Values};
 
 /// How deep loops, branches and functions may lie within each other.
@@ -26,7 +26,7 @@ pub(crate) struct Body {
     pub inputs: Vec<Port>,
     pub constants: Values,
     /// Each comes after those that it needs.
-    pub nodes: Vec<Arc<Node>>,
+    pub nodes: Vec<Arc<ModelNode>>,
     pub outputs: Vec<Port>,
     /// The names that it reads from the enclosing bodies.
     pub free: Vec<String>,
@@ -43,7 +43,7 @@ impl Body {
     pub(crate) fn new(
         inputs: Vec<Port>,
         constants: Values,
-        nodes: Vec<Arc<Node>>,
+        nodes: Vec<Arc<ModelNode>>,
         outputs: Vec<Port>,
     ) -> Result<Self> {
         let (mut depth, mut size) = (0, 0);
@@ -80,7 +80,7 @@ impl Body {
     /// A body with only those of the `nodes` that the outputs need.
     pub(crate) fn pruned(
         inputs: Vec<Port>,
-        nodes: Vec<Arc<Node>>,
+        nodes: Vec<Arc<ModelNode>>,
         outputs: Vec<Port>,
     ) -> Result<Self> {
         let wanted = Vec::from_iter(outputs.iter().map(Port::name));
@@ -98,7 +98,7 @@ impl Body {
     }
 }
 
-fn passed_on(inputs: &[Port], nodes: &[Arc<Node>], outputs: &[Port]) -> Vec<Option<usize>> {
+fn passed_on(inputs: &[Port], nodes: &[Arc<ModelNode>], outputs: &[Port]) -> Vec<Option<usize>> {
     let mut sources: HashMap<_, _> = inputs.iter().map(Port::name).zip(0..).collect();
     for node in nodes.iter().filter(|node| node.operator == "Identity") {
         let is_plain = !matches!(node.action, super::Action::Function(_));
@@ -110,7 +110,7 @@ fn passed_on(inputs: &[Port], nodes: &[Arc<Node>], outputs: &[Port]) -> Vec<Opti
 }
 
 /// Sorts the nodes so that each comes after those that it needs, and otherwise keeps their order.
-pub(crate) fn in_order(nodes: Vec<Arc<Node>>) -> Result<Vec<Arc<Node>>> {
+pub(crate) fn in_order(nodes: Vec<Arc<ModelNode>>) -> Result<Vec<Arc<ModelNode>>> {
     #[derive(Clone, Copy, PartialEq)]
     enum State {
         New,
@@ -119,7 +119,7 @@ pub(crate) fn in_order(nodes: Vec<Arc<Node>>) -> Result<Vec<Arc<Node>>> {
     }
     let results =
         nodes.iter().enumerate().flat_map(|(at, node)| node.results().zip(std::iter::repeat(at)));
-    let givers: HashMap<_, _> = results.collect();
+    let producers: HashMap<_, _> = results.collect();
     let (mut states, mut order) = (vec![State::New; nodes.len()], Vec::with_capacity(nodes.len()));
     // This search keeps a stack of its own, since recursing along a long chain of nodes could
     // overflow the call stack.
@@ -130,7 +130,10 @@ pub(crate) fn in_order(nodes: Vec<Arc<Node>>) -> Result<Vec<Arc<Node>>> {
             match next.map(|at| (at, states[at])) {
                 Some((at, State::New)) => {
                     states[at] = State::Waiting;
-                    path.push((at, nodes[at].needs().filter_map(|name| givers.get(name).copied())));
+                    path.push((
+                        at,
+                        nodes[at].needs().filter_map(|name| producers.get(name).copied()),
+                    ));
                 }
                 Some((at, State::Waiting)) => {
                     bail!(Format, "load", "{} is on a cycle: it needs its own result", nodes[at])

@@ -4,7 +4,7 @@ use polyad_array::Array;
 use polyad_core::{DType, Error, Result, Tuple, bail, error, resolve_axis};
 use polyad_trace::TensorArray;
 
-use super::{Attribute, Body, Node, Scope};
+use super::{Attribute, Body, ModelNode, ValueScope};
 use crate::Value;
 
 /// The greatest stride, margin or count, so that no product of two overflows.
@@ -15,9 +15,9 @@ const LONGEST: i64 = i32::MAX as i64;
 pub(crate) const MOST_LISTED: usize = 1 << 24;
 
 pub(crate) struct Call<'a> {
-    pub node: &'a Node,
+    pub node: &'a ModelNode,
     pub inputs: Vec<Value>,
-    pub scope: &'a Scope<'a>,
+    pub scope: &'a ValueScope<'a>,
 }
 
 /// The elements, which decide a shape and so must not be traced.

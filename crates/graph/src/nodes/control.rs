@@ -45,6 +45,6 @@ pub(crate) fn repeat(
     let whole = |moving: &Vec<Value>| {
         Vec::from_iter((0..len).map(|at| if is_fixed(at) { &state } else { moving }[at].clone()))
     };
-    let round = |state| step(whole(&state)).map(moving);
-    Ok(whole(&while_loop(|state| goes_on(&whole(state)), round, moving(state.clone()))?))
+    let iteration = |state| step(whole(&state)).map(moving);
+    Ok(whole(&while_loop(|state| goes_on(&whole(state)), iteration, moving(state.clone()))?))
 }

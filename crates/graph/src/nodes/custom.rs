@@ -5,7 +5,7 @@ use std::sync::Arc;
 use polyad_core::{Result, bail};
 use polyad_trace::custom_vjp;
 
-use super::{Function, Resources, Scope};
+use super::{Function, Resources, ValueScope};
 use crate::Value;
 
 pub(super) fn call(
@@ -30,5 +30,5 @@ pub(super) fn call(
 }
 
 fn run(function: &Function, inputs: Vec<Value>) -> Result<Vec<Value>> {
-    Scope::outermost(&Resources::default(), []).run_body(&function.body, inputs)
+    ValueScope::outermost(&Resources::default(), []).run_body(&function.body, inputs)
 }

@@ -9,7 +9,7 @@ use super::{Body, Operator};
 use crate::Port;
 
 #[derive(Clone, Default)]
-pub(crate) struct Node {
+pub(crate) struct ModelNode {
     pub name: String,
     /// The operator's name, as the file spells it.
     pub operator: String,
@@ -75,7 +75,7 @@ pub(crate) enum Attribute {
     Reference(String, i32),
 }
 
-impl Node {
+impl ModelNode {
     pub(crate) fn attribute(&self, name: &str) -> Option<&Attribute> {
         self.attributes.iter().find(|(own, _)| own == name).map(|(_, attribute)| attribute)
     }
@@ -128,14 +128,14 @@ fn present<'a>(names: impl Iterator<Item = &'a String>) -> impl Iterator<Item = 
     names.map(String::as_str).filter(|name| !name.is_empty())
 }
 
-impl Node {
+impl ModelNode {
     /// Its name, or else that of its first output.
     pub(crate) fn title(&self) -> &str {
         if self.name.is_empty() { self.results().next().unwrap_or_default() } else { &self.name }
     }
 }
 
-impl fmt::Display for Node {
+impl fmt::Display for ModelNode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "node {:?} ({})", self.title(), self.operator.escape_debug())
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use polyad_array::Array;
 use polyad_core::{Result, bail};
 
-use super::{Call, Node};
+use super::{Call, ModelNode};
 use crate::Value;
 use crate::listing::listed;
 
@@ -109,15 +109,15 @@ impl Table {
 
 /// Each thing in a model that is not supported, with the nodes that use it.
 #[derive(Default)]
-pub(crate) struct Refusals(BTreeMap<String, Vec<String>>);
+pub(crate) struct Unsupported(BTreeMap<String, Vec<String>>);
 
-impl Refusals {
-    pub(crate) fn add(&mut self, what: String, node: &Node) {
+impl Unsupported {
+    pub(crate) fn add(&mut self, what: String, node: &ModelNode) {
         self.0.entry(what).or_default().push(node.title().into());
     }
 
     /// Notes whatever `node` has that `operator` does not take.
-    pub(crate) fn check(&mut self, node: &Node, operator: Option<&Operator>) {
+    pub(crate) fn check(&mut self, node: &ModelNode, operator: Option<&Operator>) {
         let name = node.operator.escape_debug();
         let Some(operator) = operator else {
             return self.add(format!("the operator {name}"), node);

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::Node;
+use super::ModelNode;
 
 #[derive(Default)]
 pub(crate) struct Schedule {
@@ -13,16 +13,16 @@ pub(crate) struct Schedule {
 }
 
 pub(crate) struct Step {
-    pub node: Arc<Node>,
+    pub node: Arc<ModelNode>,
     /// The values that no later step needs.
-    pub spent: Vec<String>,
+    pub last_used: Vec<String>,
 }
 
 impl Schedule {
     /// Schedules those of `nodes`, which must be in order, that the `wanted` values need. No node
     /// is run just to compute a value that is `given`.
     pub(crate) fn new(
-        nodes: &[Arc<Node>],
+        nodes: &[Arc<ModelNode>],
         wanted: &[impl AsRef<str>],
         given: &HashSet<&str>,
     ) -> Self {
@@ -35,8 +35,8 @@ impl Schedule {
                 computed.extend(node.results().filter(|name| !given.contains(name)));
                 let first_new = needs.len();
                 needs.extend(node.needs().filter(|name| is_live.insert(*name)));
-                let spent = needs[first_new..].iter().map(|&name| name.into()).collect();
-                steps.push(Step { node: node.clone(), spent });
+                let last_used = needs[first_new..].iter().map(|&name| name.into()).collect();
+                steps.push(Step { node: node.clone(), last_used });
             }
         }
         steps.reverse();
@@ -44,7 +44,7 @@ impl Schedule {
         Self { steps, needs: needs.map(String::from).collect() }
     }
 
-    pub(crate) fn nodes(&self) -> impl Iterator<Item = &Arc<Node>> {
+    pub(crate) fn nodes(&self) -> impl Iterator<Item = &Arc<ModelNode>> {
         self.steps.iter().map(|step| &step.node)
     }
 }

@@ -7,7 +7,7 @@ use polyad_core::{Result, bail, error};
 use polyad_trace::TensorArray;
 
 use super::operator::Evaluate;
-use super::{Action, Attribute, Body, Call, Function, Meaning, Node, Schedule, custom};
+use super::{Action, Attribute, Body, Call, Function, Meaning, ModelNode, Schedule, custom};
 use crate::Value;
 
 /// Lists that nodes change in place, which last for one run.
@@ -21,15 +21,15 @@ pub(crate) struct Resource {
 }
 
 /// The values of one body as it runs.
-pub(crate) struct Scope<'a> {
+pub(crate) struct ValueScope<'a> {
     values: HashMap<&'a str, Value>,
-    outer: Option<&'a Scope<'a>>,
+    outer: Option<&'a ValueScope<'a>>,
     /// The attributes that the enclosing function was called with.
     parameters: &'a [(&'a str, &'a Attribute)],
     pub resources: &'a Resources,
 }
 
-impl<'a> Scope<'a> {
+impl<'a> ValueScope<'a> {
     pub(crate) fn outermost(
         resources: &'a Resources,
         values: impl IntoIterator<Item = (&'a str, Value)>,
@@ -45,7 +45,7 @@ impl<'a> Scope<'a> {
     ) -> Result<Vec<Value>> {
         for step in &schedule.steps {
             let results = self.evaluate(&step.node).map_err(|error| error.about(&step.node))?;
-            step.spent.iter().for_each(|name| _ = self.values.remove(name.as_str()));
+            step.last_used.iter().for_each(|name| _ = self.values.remove(name.as_str()));
             for (name, result) in step.node.outputs.iter().zip(results) {
                 // A value that was fed is not overwritten.
                 self.values.entry(name).or_insert(result);
@@ -56,7 +56,7 @@ impl<'a> Scope<'a> {
 
     /// What `body` gives for `arguments`. It sees the values of this scope too.
     pub(crate) fn enter(&self, body: &Body, arguments: Vec<Value>) -> Result<Vec<Value>> {
-        let inner = Scope { values: HashMap::new(), outer: Some(self), ..*self };
+        let inner = ValueScope { values: HashMap::new(), outer: Some(self), ..*self };
         inner.run_body(body, arguments)
     }
 
@@ -77,7 +77,7 @@ impl<'a> Scope<'a> {
     }
 
     /// The attribute of `node`, or the parameter that it refers to.
-    pub(super) fn attribute(&self, node: &'a Node, name: &str) -> Option<&'a Attribute> {
+    pub(super) fn attribute(&self, node: &'a ModelNode, name: &str) -> Option<&'a Attribute> {
         match node.attribute(name)? {
             Attribute::Reference(parameter, _) => {
                 self.parameters.iter().find(|(own, _)| own == parameter).map(|(_, value)| *value)
@@ -86,7 +86,7 @@ impl<'a> Scope<'a> {
         }
     }
 
-    fn evaluate(&self, node: &'a Node) -> Result<Vec<Value>> {
+    fn evaluate(&self, node: &'a ModelNode) -> Result<Vec<Value>> {
         let input =
             |name: &String| if name.is_empty() { Ok(Value::Absent) } else { self.get(name) };
         let inputs = node.inputs.iter().map(input).collect::<Result<_>>()?;
@@ -113,7 +113,7 @@ impl<'a> Scope<'a> {
     fn call(
         &self,
         function: &'a Function,
-        node: &'a Node,
+        node: &'a ModelNode,
         mut inputs: Vec<Value>,
     ) -> Result<Vec<Value>> {
         let given = function.parameters.iter().filter_map(|(name, default)| {
@@ -121,7 +121,7 @@ impl<'a> Scope<'a> {
         });
         inputs.resize(inputs.len().max(function.body.inputs.len()), Value::Absent);
         let parameters = &Vec::from_iter(given);
-        Scope { parameters, ..Scope::outermost(self.resources, []) }
+        ValueScope { parameters, ..ValueScope::outermost(self.resources, []) }
             .run_body(&function.body, inputs)
     }
 }

@@ -11,7 +11,7 @@ use super::proto::{self, kind};
 use super::tensor::{Tensors, dtype_of};
 use super::{Header, NEWEST_OPSET, is_standard, operators, own, standard_opset};
 use crate::nodes::{
-    Action, Attribute, Body, Function, MOST_NESTED, Meaning, Node, Refusals, too_deep,
+    Action, Attribute, Body, Function, MOST_NESTED, Meaning, ModelNode, Unsupported, too_deep,
 };
 use crate::protobuf::parsed;
 use crate::{Port, Values};
@@ -28,11 +28,11 @@ pub(crate) fn decode(bytes: Bytes, path: Option<&Path>) -> Result<(Body, Header)
         tensors: Tensors { model: path },
         definitions: functions.iter().map(|f| (key(&f.domain, &f.name, &f.overload), f)).collect(),
         functions: HashMap::new(),
-        refusals: Refusals::default(),
+        unsupported: Unsupported::default(),
     };
-    let place = Place { version: version(&model.opset_import, 0)?, depth: 0 };
-    let body = reader.graph(&graph, place)?;
-    reader.refusals.into_result()?;
+    let context = Context { version: version(&model.opset_import, 0)?, depth: 0 };
+    let body = reader.graph(&graph, context)?;
+    reader.unsupported.into_result()?;
     Ok((body, Header(Box::new(model))))
 }
 
@@ -58,16 +58,16 @@ struct Reader<'a> {
     definitions: HashMap<Key<'a>, &'a proto::Function>,
     /// The functions that have been read. An entry is `None` while its function is being read.
     functions: HashMap<Key<'a>, Option<Arc<Function>>>,
-    refusals: Refusals,
+    unsupported: Unsupported,
 }
 
 #[derive(Clone, Copy)]
-struct Place {
+struct Context {
     version: i64,
     depth: usize,
 }
 
-impl Place {
+impl Context {
     fn deeper(self) -> Result<Self> {
         if self.depth == MOST_NESTED {
             Err(too_deep())
@@ -78,8 +78,8 @@ impl Place {
 }
 
 impl<'a> Reader<'a> {
-    fn graph(&mut self, graph: &'a proto::Graph, place: Place) -> Result<Body> {
-        let nodes = self.nodes(&graph.node, place)?;
+    fn graph(&mut self, graph: &'a proto::Graph, context: Context) -> Result<Body> {
+        let nodes = self.nodes(&graph.node, context)?;
         let typed = || {
             let mut constants = Values::new();
             for tensor in &graph.initializer {
@@ -98,41 +98,45 @@ impl<'a> Reader<'a> {
             Ok((inputs, constants, outputs)) => Body::new(inputs, constants, nodes, outputs),
             // If there are unsupported operators, report those: they explain an unsupported dtype,
             // and say more.
-            Err(error) => std::mem::take(&mut self.refusals).into_result().and(Err(error)),
+            Err(error) => std::mem::take(&mut self.unsupported).into_result().and(Err(error)),
         }
     }
 
-    fn nodes(&mut self, nodes: &'a [proto::Node], place: Place) -> Result<Vec<Arc<Node>>> {
-        nodes.iter().map(|node| self.node(node, place).map(Arc::new)).collect()
+    fn nodes(
+        &mut self,
+        nodes: &'a [proto::NodeProto],
+        context: Context,
+    ) -> Result<Vec<Arc<ModelNode>>> {
+        nodes.iter().map(|node| self.node(node, context).map(Arc::new)).collect()
     }
 
-    fn node(&mut self, source: &'a proto::Node, place: Place) -> Result<Node> {
+    fn node(&mut self, source: &'a proto::NodeProto, context: Context) -> Result<ModelNode> {
         let [domain, name, _] = key(&source.domain, &source.op_type, &source.overload);
-        let mut node = Node {
+        let mut node = ModelNode {
             name: source.name.clone(),
             operator: if domain.is_empty() { name.into() } else { format!("{domain}.{name}") },
-            version: place.version,
+            version: context.version,
             inputs: source.input.clone(),
             outputs: source.output.clone(),
-            ..Node::default()
+            ..ModelNode::default()
         };
         for attribute in &source.attribute {
-            match self.attribute(attribute, place).map_err(|error| error.about(&node))? {
+            match self.attribute(attribute, context).map_err(|error| error.about(&node))? {
                 Some(value) => node.attributes.push((attribute.name.clone(), value)),
                 None => self
-                    .refusals
+                    .unsupported
                     .add(format!("the type of the attribute {:?}", attribute.name), &node),
             }
         }
-        match self.function([domain, name, &source.overload], place)? {
+        match self.function([domain, name, &source.overload], context)? {
             Some(function) => {
                 if let Meaning::Operator(operator) = function.meaning {
-                    self.refusals.check(&node, Some(operator));
+                    self.unsupported.check(&node, Some(operator));
                 }
                 for (attribute, value) in &node.attributes {
                     let is_known = function.parameters.iter().any(|(own, _)| own == attribute);
                     if !is_known || matches!(value, Attribute::Body(_)) {
-                        self.refusals
+                        self.unsupported
                             .add(format!("the attribute {attribute:?} of a function"), &node);
                     }
                 }
@@ -140,7 +144,7 @@ impl<'a> Reader<'a> {
             }
             None => {
                 let operator = operators::find(name).filter(|_| domain.is_empty());
-                self.refusals.check(&node, operator);
+                self.unsupported.check(&node, operator);
                 node.action = operator.map_or(Action::None, Action::Operator);
             }
         }
@@ -148,7 +152,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The model's own function of this name, if it has one.
-    fn function(&mut self, key: Key<'a>, place: Place) -> Result<Option<Arc<Function>>> {
+    fn function(&mut self, key: Key<'a>, context: Context) -> Result<Option<Arc<Function>>> {
         let Some(&source) = self.definitions.get(&key) else { return Ok(None) };
         match self.functions.get(&key) {
             Some(None) => {
@@ -157,12 +161,14 @@ impl<'a> Reader<'a> {
             Some(known) => return Ok(known.clone()),
             None => self.functions.insert(key, None),
         };
-        let place =
-            Place { version: version(&source.opset_import, place.version)?, ..place.deeper()? };
+        let context = Context {
+            version: version(&source.opset_import, context.version)?,
+            ..context.deeper()?
+        };
         let mut parameters =
             Vec::from_iter(source.attribute.iter().map(|name| (name.clone(), None)));
         for default in &source.attribute_proto {
-            match self.attribute(default, place)? {
+            match self.attribute(default, context)? {
                 None | Some(Attribute::Body(_) | Attribute::Reference(..)) => {
                     bail!(
                         Format,
@@ -175,7 +181,7 @@ impl<'a> Reader<'a> {
             }
         }
         let ports = |names: &[String]| names.iter().map(Port::untyped).collect();
-        let nodes = self.nodes(&source.node, place)?;
+        let nodes = self.nodes(&source.node, context)?;
         let body = Body::new(ports(&source.input), Values::new(), nodes, ports(&source.output))?;
         body.check_closed()?;
         let function = Some(Arc::new(Function {
@@ -189,20 +195,20 @@ impl<'a> Reader<'a> {
                 .collect(),
             parameters,
             body,
-            meaning: self.meaning(source, place)?,
+            meaning: self.meaning(source, context)?,
         }));
         self.functions.insert(key, function.clone());
         Ok(function)
     }
 
-    fn meaning(&mut self, source: &proto::Function, place: Place) -> Result<Meaning> {
+    fn meaning(&mut self, source: &proto::Function, context: Context) -> Result<Meaning> {
         Ok(match own::operation(&source.domain, &source.name) {
             Some(own::CUSTOM) => {
                 let name = own::backward_of(&source.name);
                 let definitions: &HashMap<Key, &'a proto::Function> = &self.definitions;
                 match definitions.get(&[own::DOMAIN, &name, ""]).copied() {
                     Some(found) => {
-                        Meaning::Custom(self.function([own::DOMAIN, &found.name, ""], place)?)
+                        Meaning::Custom(self.function([own::DOMAIN, &found.name, ""], context)?)
                     }
                     None => Meaning::Custom(None),
                 }
@@ -215,7 +221,7 @@ impl<'a> Reader<'a> {
     fn attribute(
         &mut self,
         source: &'a proto::Attribute,
-        place: Place,
+        context: Context,
     ) -> Result<Option<Attribute>> {
         let text = |bytes: &Bytes| String::from_utf8_lossy(bytes).into_owned();
         Ok(Some(match source.kind {
@@ -237,7 +243,7 @@ impl<'a> Reader<'a> {
                 Attribute::Array(self.tensors.sparse(tensor)?)
             }
             kind::GRAPH if let Some(graph) = &source.g => {
-                Attribute::Body(Arc::new(self.graph(graph, place.deeper()?)?))
+                Attribute::Body(Arc::new(self.graph(graph, context.deeper()?)?))
             }
             kind::TYPE if let Some(ty) = &source.tp => Attribute::Type(typed(Port::default(), ty)?),
             _ => return Ok(None),

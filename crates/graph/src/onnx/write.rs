@@ -10,7 +10,7 @@ use super::proto::{self, kind};
 use super::tensor::encoded;
 use super::{Header, code_of, own};
 use crate::layers::bytes::with_room;
-use crate::nodes::{Action, Attribute, Body, Function, Meaning, Node};
+use crate::nodes::{Action, Attribute, Body, Function, Meaning, ModelNode};
 use crate::protobuf::MOST_BYTES;
 use crate::{Port, Values};
 
@@ -75,11 +75,11 @@ impl Writer {
         values.iter().map(|(name, value)| self.tensor(name, &value.clone().into_array()?)).collect()
     }
 
-    fn nodes(&mut self, body: &Body) -> Result<Vec<proto::Node>> {
+    fn nodes(&mut self, body: &Body) -> Result<Vec<proto::NodeProto>> {
         body.nodes.iter().map(|node| self.node(node)).collect()
     }
 
-    fn node(&mut self, node: &Node) -> Result<proto::Node> {
+    fn node(&mut self, node: &ModelNode) -> Result<proto::NodeProto> {
         let attributes = node.attributes.iter().map(|(name, value)| match (name.as_str(), value) {
             // Loading made the sparse value dense.
             ("sparse_value", Attribute::Array(_)) if node.operator == "Constant" => {
@@ -87,7 +87,7 @@ impl Writer {
             }
             _ => self.attribute(name, value),
         });
-        let mut written = proto::Node {
+        let mut written = proto::NodeProto {
             attribute: attributes.collect::<Result<_>>()?,
             name: node.name.clone(),
             op_type: node.operator.clone(),

@@ -2,7 +2,7 @@
 
 use polyad_trace::raw::{self, Op, Program, Trips, Type};
 
-use crate::definition::Source;
+use crate::definition::GraphSource;
 use crate::nodes::Body;
 use crate::{Graph, Port};
 
@@ -24,8 +24,8 @@ pub(super) struct Step {
 impl Block {
     pub(super) fn of(graph: &Graph) -> Self {
         match &graph.definition.source {
-            Source::Onnx(body, _) | Source::TensorFlow(body) => Self::of_body(body),
-            Source::Traced(traced) => {
+            GraphSource::Onnx(body, _) | GraphSource::TensorFlow(body) => Self::of_body(body),
+            GraphSource::Traced(traced) => {
                 let mut numbering = Numbering { next: 0, prefix: traced.unused_prefix() };
                 numbering.block(traced.function.program(), &traced.arguments, &traced.results)
             }
@@ -131,7 +131,7 @@ fn describe<'a>(operation: &str, op: &'a Op) -> (String, Vec<(&'static str, &'a 
         Op::Loop(node) => match &node.trips {
             Trips::While(test) => (operation.into(), vec![("while", test), ("body", &node.body)]),
             Trips::Each { len, .. } => {
-                (format!("{operation}[{len} rounds]"), vec![("body", &node.body)])
+                (format!("{operation}[{len} iterations]"), vec![("body", &node.body)])
             }
         },
         _ => (operation.into(), Vec::new()),

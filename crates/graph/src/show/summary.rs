@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::outline::Block;
-use crate::definition::Source;
+use crate::definition::GraphSource;
 use crate::graph::variable_ports;
 use crate::{Graph, Port};
 
@@ -23,9 +23,11 @@ impl Graph {
 impl fmt::Display for Graph {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let origin = match &self.definition.source {
-            Source::Traced(_) => "traced graph".into(),
-            Source::Onnx(_, header) => format!("ONNX model of operator set {}", header.opset()),
-            Source::TensorFlow(_) => "TensorFlow model".into(),
+            GraphSource::Traced(_) => "traced graph".into(),
+            GraphSource::Onnx(_, header) => {
+                format!("ONNX model of operator set {}", header.opset())
+            }
+            GraphSource::TensorFlow(_) => "TensorFlow model".into(),
         };
         let arrays =
             || self.variables.iter().filter_map(|(_, value)| value.clone().into_array().ok());

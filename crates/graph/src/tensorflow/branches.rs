@@ -11,8 +11,8 @@ use polyad_array::Array;
 use polyad_core::{Result, bail};
 
 use super::regions::{Region, Regions};
-use super::{made, passing};
-use crate::nodes::{Attribute, Body, MOST_NODES, Node, in_order, too_many_nodes};
+use super::{passing, synthetic};
+use crate::nodes::{Attribute, Body, MOST_NODES, ModelNode, in_order, too_many_nodes};
 use crate::{Port, Values};
 
 /// The attributes that hold the branches, in the order of a `Switch`'s outputs.
@@ -28,7 +28,7 @@ struct Fork {
 }
 
 struct Placed {
-    node: Arc<Node>,
+    node: Arc<ModelNode>,
     region: Region,
     /// The branches that it joins, if it is a `Merge`.
     joins: Option<Fork>,
@@ -41,7 +41,7 @@ struct Rebuilder {
     size: usize,
 }
 
-pub(super) fn rebuilt(nodes: Vec<Arc<Node>>) -> Result<Vec<Arc<Node>>> {
+pub(super) fn rebuilt(nodes: Vec<Arc<ModelNode>>) -> Result<Vec<Arc<ModelNode>>> {
     let mut rebuilder = Rebuilder { regions: Regions::new(), size: 0 };
     let mut placed = rebuilder.place(in_order(nodes)?)?;
     let deepest = placed.iter().map(|node| rebuilder.regions.depth(node.region)).max();
@@ -52,14 +52,14 @@ pub(super) fn rebuilt(nodes: Vec<Arc<Node>>) -> Result<Vec<Arc<Node>>> {
 }
 
 impl Rebuilder {
-    fn place(&mut self, nodes: Vec<Arc<Node>>) -> Result<Vec<Placed>> {
+    fn place(&mut self, nodes: Vec<Arc<ModelNode>>) -> Result<Vec<Placed>> {
         let (mut placed, mut forks) = (Vec::new(), HashMap::<Region, Fork>::new());
         // One condition reaches its `Switch`es under several names.
         let mut originals = HashMap::<String, String>::new();
         for node in nodes {
             let original = |name: &String| originals.get(name).unwrap_or(name).clone();
             let source = node.inputs.first().map(original);
-            let mut add = |regions: &mut Regions<_>, node: Arc<Node>, region, joins| {
+            let mut add = |regions: &mut Regions<_>, node: Arc<ModelNode>, region, joins| {
                 regions.place(&node, region);
                 placed.push(Placed { node, region, joins });
             };
@@ -109,7 +109,7 @@ impl Rebuilder {
         // A `Merge`'s generation is the length of the longest chain of `Merge`s that leads to it.
         // Those of one generation cannot need each other.
         let mut generations = HashMap::<&str, usize>::new();
-        let mut groups = BTreeMap::<(usize, &Fork), Vec<&Node>>::new();
+        let mut groups = BTreeMap::<(usize, &Fork), Vec<&ModelNode>>::new();
         let (mut inside, mut outside, mut needed) = (HashMap::new(), Vec::new(), HashSet::new());
         for Placed { node, region, joins } in &placed {
             needed.extend(node.needs());
@@ -141,12 +141,12 @@ impl Rebuilder {
     fn choice(
         &mut self,
         fork: &Fork,
-        merges: &[&Node],
-        inside: &HashMap<&str, &Arc<Node>>,
+        merges: &[&ModelNode],
+        inside: &HashMap<&str, &Arc<ModelNode>>,
         needed: &HashSet<&str>,
-    ) -> Result<Node> {
+    ) -> Result<ModelNode> {
         let mut choice =
-            Node { inputs: vec![fork.condition.clone()], ..made("If", &merges[0].name) };
+            ModelNode { inputs: vec![fork.condition.clone()], ..synthetic("If", &merges[0].name) };
         // A `Merge`'s second output tells which input it took.
         let told =
             Vec::from_iter(merges.iter().filter(|merge| needed.contains(&*merge.outputs[1])));
@@ -160,7 +160,8 @@ impl Rebuilder {
             .extend(merges.iter().flat_map(|merge| &merge.after).filter(is_around).cloned());
 
         for (title, side) in TITLES.into_iter().zip(fork.sides).rev() {
-            let taken = |merge: &Node| usize::from(self.regions.of_value(&merge.inputs[0]) != side);
+            let taken =
+                |merge: &ModelNode| usize::from(self.regions.of_value(&merge.inputs[0]) != side);
             let results =
                 Vec::from_iter(merges.iter().map(|merge| merge.inputs[taken(merge)].as_str()));
             let positions: Values = (told.iter())
@@ -180,14 +181,14 @@ impl Rebuilder {
     }
 }
 
-/// The nodes that the `wanted` values need. `givers` has the node that computes each value.
+/// The nodes that the `wanted` values need. `producers` has the node that computes each value.
 fn leading_to<'a>(
     mut wanted: Vec<&'a str>,
-    givers: &HashMap<&str, &'a Arc<Node>>,
-) -> Vec<Arc<Node>> {
+    producers: &HashMap<&str, &'a Arc<ModelNode>>,
+) -> Vec<Arc<ModelNode>> {
     let (mut found, mut seen) = (Vec::new(), HashSet::new());
     while let Some(name) = wanted.pop() {
-        if let Some(&node) = givers.get(name).filter(|node| seen.insert(Arc::as_ptr(node))) {
+        if let Some(&node) = producers.get(name).filter(|node| seen.insert(Arc::as_ptr(node))) {
             wanted.extend(node.needs());
             found.push(node.clone());
         }

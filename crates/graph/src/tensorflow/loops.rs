@@ -10,15 +10,15 @@ use std::sync::Arc;
 use polyad_core::{Result, bail};
 
 use super::regions::{OUTERMOST, Region, Regions};
-use super::{branches, made, passing};
+use super::{branches, passing, synthetic};
 use crate::Port;
-use crate::nodes::{Attribute, Body, Node, in_order};
+use crate::nodes::{Attribute, Body, ModelNode, in_order};
 
 #[derive(Default)]
 struct Frame {
     name: String,
     parent: Region,
-    nodes: Vec<Arc<Node>>,
+    nodes: Vec<Arc<ModelNode>>,
     variables: Vec<Variable>,
     /// The value of its `LoopCond`.
     condition: Option<String>,
@@ -32,7 +32,7 @@ struct Variable {
 }
 
 /// The same computation without version 1's control flow.
-pub(super) fn rebuilt(mut nodes: Vec<Node>) -> Result<Vec<Arc<Node>>> {
+pub(super) fn rebuilt(mut nodes: Vec<ModelNode>) -> Result<Vec<Arc<ModelNode>>> {
     nodes.iter().try_for_each(check_inputs)?;
     let mut back_edges = cut_back_edges(&mut nodes);
     let (mut regions, mut frames) = (Regions::new(), BTreeMap::<Region, Frame>::new());
@@ -95,7 +95,7 @@ pub(super) fn rebuilt(mut nodes: Vec<Node>) -> Result<Vec<Arc<Node>>> {
     Ok(Vec::new())
 }
 
-fn check_inputs(node: &Node) -> Result<()> {
+fn check_inputs(node: &ModelNode) -> Result<()> {
     let needed = match node.operator.as_str() {
         "Enter" | "Exit" | "LoopCond" | "NextIteration" => 1..=1,
         "Merge" => 1..=2,
@@ -110,11 +110,11 @@ fn check_inputs(node: &Node) -> Result<()> {
 
 /// Removes from each loop's `Merge` the input that closes the cycle. Returns those inputs, by the
 /// name of their `Merge`.
-fn cut_back_edges(nodes: &mut [Node]) -> HashMap<String, String> {
+fn cut_back_edges(nodes: &mut [ModelNode]) -> HashMap<String, String> {
     let nexts = nodes.iter().filter(|node| node.operator == "NextIteration");
     let nexts: HashSet<_> = nexts.map(|node| node.outputs[0].clone()).collect();
     let merges = nodes.iter_mut().filter(|node| node.operator == "Merge" && node.inputs.len() == 2);
-    let cut = |merge: &mut Node| {
+    let cut = |merge: &mut ModelNode| {
         let at = merge.inputs.iter().position(|input| nexts.contains(input))?;
         Some((merge.name.clone(), merge.inputs.remove(at)))
     };
@@ -123,7 +123,7 @@ fn cut_back_edges(nodes: &mut [Node]) -> HashMap<String, String> {
 
 impl Frame {
     /// The `While` node. Its results have the names that the variables have inside the loop.
-    fn into_node(self) -> Result<Node> {
+    fn into_node(self) -> Result<ModelNode> {
         let Some(condition) = self.condition else {
             bail!(Format, "load", "the loop {:?} has no LoopCond", self.name);
         };
@@ -137,14 +137,14 @@ impl Frame {
             Body::pruned(inputs, nodes.clone(), outputs)
                 .map(|body| (title.into(), Attribute::Body(body.into())))
         };
-        Ok(Node {
+        Ok(ModelNode {
             attributes: vec![
                 body("cond", &[condition])?,
                 body("body", &each(|variable| &variable.next))?,
             ],
             inputs: each(|variable| &variable.first),
             outputs: current.clone(),
-            ..made("While", &self.name)
+            ..synthetic("While", &self.name)
         })
     }
 }

@@ -13,16 +13,16 @@ mod tensor;
 
 pub(crate) use read::decode;
 
-use crate::nodes::{Action, Node};
+use crate::nodes::{Action, ModelNode};
 
 /// A node that the file does not have, to be completed by the caller.
-fn made(operator: &str, name: &str) -> Node {
+fn synthetic(operator: &str, name: &str) -> ModelNode {
     let action = operators::find(operator).map_or(Action::None, Action::Operator);
-    Node { name: name.into(), operator: operator.into(), action, ..Node::default() }
+    ModelNode { name: name.into(), operator: operator.into(), action, ..ModelNode::default() }
 }
 
 /// An `Identity` node that replaces `node`, where that only passes `input` on as `output`.
-fn passing(node: &Node, input: &str, output: &str) -> Node {
+fn passing(node: &ModelNode, input: &str, output: &str) -> ModelNode {
     let (inputs, outputs) = (vec![input.into()], vec![output.into()]);
-    Node { inputs, outputs, after: node.after.clone(), ..made("Identity", &node.name) }
+    ModelNode { inputs, outputs, after: node.after.clone(), ..synthetic("Identity", &node.name) }
 }

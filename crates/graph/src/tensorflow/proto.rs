@@ -8,7 +8,7 @@ use prost::bytes::Bytes;
 #[derive(Clone, PartialEq, Message)]
 pub(super) struct Graph {
     #[prost(message, repeated, tag = "1")]
-    pub node: Vec<Node>,
+    pub node: Vec<NodeDef>,
     #[prost(message, optional, tag = "2")]
     pub library: Option<Library>,
     #[prost(message, optional, tag = "4")]
@@ -32,7 +32,7 @@ pub(super) struct Function {
     #[prost(message, optional, tag = "1")]
     pub signature: Option<Signature>,
     #[prost(message, repeated, tag = "3")]
-    pub node: Vec<Node>,
+    pub node: Vec<NodeDef>,
     #[prost(message, repeated, tag = "4")]
     pub ret: Vec<Returned>,
     #[prost(message, repeated, tag = "6")]
@@ -64,7 +64,7 @@ pub(super) struct Returned {
 }
 
 #[derive(Clone, PartialEq, Message)]
-pub(super) struct Node {
+pub(super) struct NodeDef {
     #[prost(string, tag = "1")]
     pub name: String,
     #[prost(string, tag = "2")]

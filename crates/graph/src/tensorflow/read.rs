@@ -8,9 +8,9 @@ use prost::bytes::Bytes;
 
 use super::operators::{self, share_arrays_if_needed};
 use super::tensor::{STRING, decoded, dtype_of, shaped};
-use super::{loops, made, proto};
+use super::{loops, proto, synthetic};
 use crate::nodes::{
-    Action, Attribute, Body, MOST_NESTED, Node, Refusals, too_deep, too_many_nodes,
+    Action, Attribute, Body, MOST_NESTED, ModelNode, Unsupported, too_deep, too_many_nodes,
 };
 use crate::protobuf::parsed;
 use crate::{Port, Values};
@@ -41,7 +41,7 @@ pub(crate) fn decode(bytes: Bytes) -> Result<(Body, Vec<Port>)> {
     let mut reader = Reader {
         definitions: functions.filter_map(|function| Some((named(function)?, function))).collect(),
         functions: HashMap::new(),
-        refusals: Refusals::default(),
+        unsupported: Unsupported::default(),
         name_bytes: 0,
     };
     let (nodes, _) = reader.nodes(&graph.node, &[], 0)?;
@@ -61,7 +61,7 @@ pub(crate) fn decode(bytes: Bytes) -> Result<(Body, Vec<Port>)> {
                     port.shape.take_if(|shape| shape.is_empty());
                 }
                 if is_used && port.dtype.is_none() {
-                    reader.refusals.add("an input that does not hold numbers".into(), &node);
+                    reader.unsupported.add("an input that does not hold numbers".into(), &node);
                 }
                 if is_used { &mut inputs } else { &mut spare }.push(port);
             }
@@ -72,7 +72,7 @@ pub(crate) fn decode(bytes: Bytes) -> Result<(Body, Vec<Port>)> {
             _ => computing.push(node),
         }
     }
-    reader.refusals.into_result()?;
+    reader.unsupported.into_result()?;
 
     let (mut constants, mut nodes) = (Values::new(), loops::rebuilt(computing)?);
     nodes.retain(|node| match node.attribute("value") {
@@ -88,7 +88,7 @@ pub(crate) fn decode(bytes: Bytes) -> Result<(Body, Vec<Port>)> {
     Ok((Body::new(inputs, constants, nodes, outputs)?, spare))
 }
 
-fn input_port(node: &Node) -> Port {
+fn input_port(node: &ModelNode) -> Port {
     let mut port = match node.attribute("shape") {
         Some(Attribute::Type(shape)) => shape.clone(),
         _ => Port::default(),
@@ -101,12 +101,12 @@ fn input_port(node: &Node) -> Port {
 }
 
 /// A model's outputs usually come from `Identity` nodes, which tell their dtype.
-fn output_port(name: &str, source: &proto::Node) -> Port {
+fn output_port(name: &str, source: &proto::NodeDef) -> Port {
     let code = source.attribute("T").and_then(|ty| ty.dtype).filter(|_| source.op == "Identity");
     Port { dtype: code.and_then(|code| dtype_of(code.into())), ..Port::untyped(name) }
 }
 
-impl proto::Node {
+impl proto::NodeDef {
     fn attribute(&self, name: &str) -> Option<&proto::Attribute> {
         self.attr.iter().find(|entry| entry.name == name)?.value.as_ref()
     }
@@ -116,7 +116,7 @@ struct Reader<'a> {
     definitions: HashMap<String, &'a proto::Function>,
     /// The functions that have been read. An entry is `None` while its function is being read.
     functions: HashMap<String, Option<Arc<Body>>>,
-    refusals: Refusals,
+    unsupported: Unsupported,
     name_bytes: usize,
 }
 
@@ -150,10 +150,10 @@ impl References<'_> {
 impl<'a> Reader<'a> {
     fn nodes(
         &mut self,
-        sources: &'a [proto::Node],
+        sources: &'a [proto::NodeDef],
         arguments: &'a [proto::Argument],
         depth: usize,
-    ) -> Result<(Vec<Node>, References<'a>)> {
+    ) -> Result<(Vec<ModelNode>, References<'a>)> {
         let mut by_name = HashMap::new();
         if let Some(twin) = sources.iter().find(|node| by_name.insert(&*node.name, *node).is_some())
         {
@@ -186,7 +186,7 @@ impl<'a> Reader<'a> {
             }
             let operator =
                 if let Action::Operator(operator) = node.action { Some(operator) } else { None };
-            self.refusals.check(&node, operator);
+            self.unsupported.check(&node, operator);
             nodes.push(node);
         }
         share_arrays_if_needed(&mut nodes);
@@ -203,9 +203,10 @@ impl<'a> Reader<'a> {
     }
 
     /// The node, without its inputs.
-    fn node(&mut self, source: &proto::Node, depth: usize) -> Result<Node> {
+    fn node(&mut self, source: &proto::NodeDef, depth: usize) -> Result<ModelNode> {
         let is_call = self.definitions.contains_key(&source.op);
-        let mut node = made(if is_call { "PartitionedCall" } else { &source.op }, &source.name);
+        let mut node =
+            synthetic(if is_call { "PartitionedCall" } else { &source.op }, &source.name);
         if is_call {
             node.attributes.push(("f".into(), self.function(&source.op, depth)?));
         }
@@ -217,7 +218,7 @@ impl<'a> Reader<'a> {
                 value.as_ref().map_or(Ok(Vec::new()), |value| self.attribute(value, depth));
             let values = values.map_err(|error| error.about(&node))?;
             if values.is_empty() {
-                self.refusals.add(format!("the type of the attribute {name:?}"), &node);
+                self.unsupported.add(format!("the type of the attribute {name:?}"), &node);
             }
             node.attributes.extend(values.into_iter().map(|value| (name.clone(), value)));
         }
@@ -299,12 +300,17 @@ impl<'a> Reader<'a> {
             let after = source.control_ret.iter().map(|ret| references.resolve(&ret.source));
             let (after, checked) = (after.collect::<Result<_>>()?, format!("{first}:checked"));
             let inputs = vec![std::mem::replace(first, checked.clone())];
-            nodes.push(Node { inputs, outputs: vec![checked], after, ..made("Identity", name) });
+            nodes.push(ModelNode {
+                inputs,
+                outputs: vec![checked],
+                after,
+                ..synthetic("Identity", name)
+            });
         }
         let inputs = signature.input_arg.iter().map(|input| Port::untyped(&input.name)).collect();
         let outputs = results.into_iter().map(Port::untyped).collect();
         // An unknown operator's outputs are unknown too, and the list of refusals says more.
-        let is_understood = self.refusals.is_empty();
+        let is_understood = self.unsupported.is_empty();
         let nodes = if is_understood { loops::rebuilt(nodes)? } else { Vec::new() };
         let body = Arc::new(Body::new(inputs, Values::new(), nodes, outputs)?);
         if is_understood {
@@ -315,7 +321,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn output_count(node: &Node, source: &proto::Node, kinds: usize) -> usize {
+fn output_count(node: &ModelNode, source: &proto::NodeDef, kinds: usize) -> usize {
     match (node.operator.as_str(), node.attribute("num_split").or(node.attribute("num"))) {
         ("Split" | "SplitV" | "Unpack", Some(&Attribute::Int(count))) => count.max(0) as usize,
         ("IdentityN" | "ShapeN" | "While" | "StatelessWhile", _) => {

@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use polyad_core::{Result, bail};
 
-use crate::nodes::{MOST_NESTED, Node, too_deep};
+use crate::nodes::{MOST_NESTED, ModelNode, too_deep};
 
 /// A region's number, which is greater than those of the regions around it.
 pub(super) type Region = usize;
@@ -47,12 +47,12 @@ impl<K: Eq + Hash> Regions<K> {
     }
 
     /// Puts the results of `node` in `region`.
-    pub(super) fn place(&mut self, node: &Node, region: Region) {
+    pub(super) fn place(&mut self, node: &ModelNode, region: Region) {
         self.of_value.extend(node.results().map(|name| (name.into(), region)));
     }
 
     /// The innermost region of those that `node` reads from. The others must lie around it.
-    pub(super) fn of_needs(&self, node: &Node) -> Result<Region> {
+    pub(super) fn of_needs(&self, node: &ModelNode) -> Result<Region> {
         let regions = || node.needs().map(|name| self.of_value(name));
         let innermost = regions().max().unwrap_or(OUTERMOST);
         if !regions().all(|region| self.paths[innermost].contains(&region)) {

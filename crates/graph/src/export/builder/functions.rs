@@ -7,7 +7,7 @@ use polyad_core::{DType, Result};
 use super::{Builder, Name, Tensor, common_shape};
 use crate::Port;
 use crate::export::OPSET;
-use crate::nodes::{Action, Attribute, Function, Meaning, Node};
+use crate::nodes::{Action, Attribute, Function, Meaning, ModelNode};
 use crate::onnx::own;
 
 impl Builder {
@@ -42,7 +42,7 @@ impl Builder {
         attributes: Vec<(&str, Attribute)>,
     ) -> Vec<Name> {
         let outputs = Vec::from_iter(function.body.outputs.iter().map(|_| self.fresh()));
-        let node = Node { action: Action::Function(function), ..Node::default() };
+        let node = ModelNode { action: Action::Function(function), ..ModelNode::default() };
         self.push(node, inputs, attributes, &outputs);
         outputs
     }

@@ -13,7 +13,7 @@ use polyad_core::primitive::ArrayType;
 use polyad_core::{DType, Error, PerAxis, Result};
 
 pub(super) use self::arrays::common_shape;
-use crate::nodes::{Attribute, Body, Function, Node};
+use crate::nodes::{Attribute, Body, Function, ModelNode};
 use crate::{Port, Values};
 
 /// The name of an array or a sequence.
@@ -89,7 +89,7 @@ pub(super) struct Builder {
     prefix: String,
     count: Cell<usize>,
     /// The nodes of the innermost body that is being written.
-    nodes: RefCell<Vec<Arc<Node>>>,
+    nodes: RefCell<Vec<Arc<ModelNode>>>,
     /// The functions that serve for any shape, by their operation and dtype.
     formulas: RefCell<HashMap<(&'static str, DType), Arc<Function>>>,
     /// The first error in a method that does not return a `Result`, such as running out of memory
@@ -97,8 +97,8 @@ pub(super) struct Builder {
     failure: RefCell<Option<Error>>,
 }
 
-fn standard(operator: &str) -> Node {
-    Node { operator: operator.into(), ..Node::default() }
+fn standard(operator: &str) -> ModelNode {
+    ModelNode { operator: operator.into(), ..ModelNode::default() }
 }
 
 fn held(body: Body) -> Attribute {
@@ -111,7 +111,7 @@ impl Builder {
         Self { prefix, ..Self::default() }
     }
 
-    pub(super) fn into_nodes(self) -> Result<Vec<Arc<Node>>> {
+    pub(super) fn into_nodes(self) -> Result<Vec<Arc<ModelNode>>> {
         self.failure.into_inner().map_or(Ok(self.nodes.into_inner()), Err)
     }
 
@@ -131,12 +131,12 @@ impl Builder {
 
     fn push(
         &self,
-        node: Node,
+        node: ModelNode,
         inputs: &[&Name],
         attributes: Vec<(&str, Attribute)>,
         outputs: &[Name],
     ) {
-        self.nodes.borrow_mut().push(Arc::new(Node {
+        self.nodes.borrow_mut().push(Arc::new(ModelNode {
             inputs: inputs.iter().map(|name| name.0.to_string()).collect(),
             outputs: outputs.iter().map(|name| name.0.to_string()).collect(),
             attributes: attributes.into_iter().map(|(name, value)| (name.into(), value)).collect(),

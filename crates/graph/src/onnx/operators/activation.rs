@@ -23,9 +23,9 @@ pub(super) const OPERATORS: &[Operator] = &[
     one("HardSwish", 1, "", |c| {
         precisely(c.array(0)?, |x| x.multiply(hard_sigmoid(x, 1.0 / 6.0, 0.5)?))
     }),
-    one("Hardmax", 1, "axis", |c| by_lanes(c, hardmax)),
+    one("Hardmax", 1, "axis", |c| along_axis(c, hardmax)),
     one("LeakyRelu", 1, "alpha", |c| leaky_relu(c.array(0)?, c.float("alpha", 0.01)?)),
-    one("LogSoftmax", 1, "axis", |c| by_lanes(c, log_softmax)),
+    one("LogSoftmax", 1, "axis", |c| along_axis(c, log_softmax)),
     one("Mish", 1, "", |c| precisely(c.array(0)?, |x| x.multiply(softplus(x)?.tanh()?))),
     one("NegativeLogLikelihoodLoss", 3, "ignore_index reduction", |c| loss(c, c.array(0)?)),
     one("PRelu", 2, "", prelu),
@@ -35,10 +35,10 @@ pub(super) const OPERATORS: &[Operator] = &[
         selu(c.array(0)?, [c.float("alpha", alpha)?, c.float("gamma", gamma)?])
     }),
     one("Shrink", 1, "bias lambd", shrink),
-    one("Softmax", 1, "axis", |c| by_lanes(c, |x, axis| x.softmax(axis))),
+    one("Softmax", 1, "axis", |c| along_axis(c, |x, axis| x.softmax(axis))),
     many("SoftmaxCrossEntropyLoss", 3, "ignore_index reduction", |c| {
-        let log_chances = log_softmax(c.array(0)?, 1)?;
-        outputs([loss(c, &log_chances)?, log_chances])
+        let log_probabilities = log_softmax(c.array(0)?, 1)?;
+        outputs([loss(c, &log_probabilities)?, log_probabilities])
     }),
     one("Softplus", 1, "", |c| softplus(c.array(0)?)),
     one("Softsign", 1, "", |c| softsign(c.array(0)?)),
@@ -72,7 +72,7 @@ fn shrink(c: &Call) -> Result<Array> {
 
 /// Applies `function` along `axis`. Before version 13, it applies to all the axes from `axis` on,
 /// flattened together.
-fn by_lanes(c: &Call, function: fn(&Array, usize) -> Result<Array>) -> Result<Array> {
+fn along_axis(c: &Call, function: fn(&Array, usize) -> Result<Array>) -> Result<Array> {
     let x = c.array(0)?;
     if c.node.version >= 13 {
         return function(x, c.axis(-1, x.ndim())?);
@@ -99,21 +99,21 @@ fn dropout(c: &Call) -> Result<Vec<Value>> {
 }
 
 /// The negative log-likelihood of the labels, with their weights. The classes run along axis 1.
-fn loss(c: &Call, log_chances: &Array) -> Result<Array> {
+fn loss(c: &Call, log_probabilities: &Array) -> Result<Array> {
     let labels = c.array(1)?.astype(DType::I64)?;
-    if labels.ndim() + 1 != log_chances.ndim() {
-        let (scores, labels) = (Tuple(log_chances.shape()), Tuple(labels.shape()));
+    if labels.ndim() + 1 != log_probabilities.ndim() {
+        let (scores, labels) = (Tuple(log_probabilities.shape()), Tuple(labels.shape()));
         bail!(Shape, "run", "labels of shape {labels} do not fit scores of shape {scores}");
     }
     let ignored = c.optional_int("ignore_index")?;
     let counts = ignored.map_or(labels.equal(&labels), |ignored| labels.not_equal(ignored))?;
     let labels = counts.select(&labels, 0)?;
     let labels = requiring(&labels, &labels.greater_equal(0)?, "a label is negative")?;
-    precisely(log_chances, |log_chances| {
-        let one = Array::ones(&[], log_chances.dtype());
+    precisely(log_probabilities, |log_probabilities| {
+        let one = Array::ones(&[], log_probabilities.dtype());
         let weights =
             counts.select(c.optional(2)?.map_or(one, |each| each.take(&labels, 0))?, 0)?;
-        let picked = log_chances.take_along_axis(&labels.expand_dims(1)?, 1)?.squeeze(1)?;
+        let picked = log_probabilities.take_along_axis(&labels.expand_dims(1)?, 1)?.squeeze(1)?;
         let losses = counts.select(picked.negative()?, 0)?.multiply(&weights)?;
         match c.choice("reduction", &["mean", "sum", "none"])? {
             "mean" => losses.sum(..)?.divide(weights.sum(..)?),

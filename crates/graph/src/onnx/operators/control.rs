@@ -66,7 +66,7 @@ fn stays_true(body: &Body) -> bool {
 
 impl Loop<'_> {
     /// Runs the body once. Returns the next condition, the next state and the items to stack.
-    fn round(
+    fn iteration(
         &self,
         count: Array,
         goes_on: Array,
@@ -85,7 +85,7 @@ impl Loop<'_> {
     /// Runs it as a traced loop of `count` iterations, so that the stacks have a known length.
     fn counted(&self, count: i64) -> Result<Vec<Value>> {
         let step = |(count, state): (Array, Vec<Value>), _: &()| {
-            let (_, state, items) = self.round(count.clone(), Array::scalar(true), state)?;
+            let (_, state, items) = self.iteration(count.clone(), Array::scalar(true), state)?;
             Ok(((count.add(1)?, state), items))
         };
         let (start, how) = ((Array::scalar(0_i64), self.state.clone()), Scanning::new());
@@ -117,7 +117,7 @@ impl Loop<'_> {
         let step = |mut state: Vec<Value>| {
             let (count, lists) = (counters(&state)?.swap_remove(0), state.split_off(len));
             let (goes_on, mut state, items) =
-                self.round(count.clone(), Array::scalar(true), state)?;
+                self.iteration(count.clone(), Array::scalar(true), state)?;
             for (list, item) in lists.into_iter().zip(items) {
                 let list = if let Value::Sequence(list) = list {
                     list

@@ -27,22 +27,33 @@ fn auto_pad<'a>(c: &Call<'a>) -> Result<&'a str> {
 
 /// The windows of a kernel of shape `kernel_shape`, over axes of `lengths`, as the node's
 /// attributes describe them.
-pub(super) fn windows(c: &Call, taps: &[usize], lengths: &[usize]) -> Result<Vec<Window>> {
+pub(super) fn windows(c: &Call, kernel_shape: &[usize], lengths: &[usize]) -> Result<Vec<Window>> {
     let rank = lengths.len();
-    if taps.len() != rank
-        || c.attribute("kernel_shape").is_some() && c.lengths("kernel_shape", rank, None)? != taps
+    if kernel_shape.len() != rank
+        || c.attribute("kernel_shape").is_some()
+            && c.lengths("kernel_shape", rank, None)? != kernel_shape
     {
-        bail!(Shape, "run", "a window of {} does not fit `kernel_shape` or the input", Tuple(taps));
+        bail!(
+            Shape,
+            "run",
+            "a window of {} does not fit `kernel_shape` or the input",
+            Tuple(kernel_shape)
+        );
     }
     let (strides, dilations) =
         (c.lengths("strides", rank, Some(1))?, c.lengths("dilations", rank, Some(1))?);
     let (pads, auto_pad) = (c.lengths("pads", 2 * rank, Some(0))?, auto_pad(c)?);
-    if [taps, &strides, &dilations].concat().contains(&0) {
+    if [kernel_shape, &strides, &dilations].concat().contains(&0) {
         bail!(Value, "run", "a window's length, stride or dilation is 0");
     }
     let window = |axis: usize| {
-        let (taps, stride, dilation) = (taps[axis], strides[axis], dilations[axis]);
-        let window = Window { taps, stride, dilation, padding: [pads[axis], pads[rank + axis]] };
+        let (stride, dilation) = (strides[axis], dilations[axis]);
+        let window = Window {
+            taps: kernel_shape[axis],
+            stride,
+            dilation,
+            padding: [pads[axis], pads[rank + axis]],
+        };
         let [fewer, more] = same_margins(&window, lengths[axis]);
         let padding = match auto_pad {
             "NOTSET" => window.padding,
@@ -68,25 +79,25 @@ fn conv(c: &Call) -> Result<Array> {
 }
 
 /// The length that `output_len` windows cover, margins included.
-pub(super) fn covered(window: &Window, places: usize) -> usize {
-    let last_start = places.saturating_sub(1).saturating_mul(window.stride);
+pub(super) fn covered(window: &Window, output_len: usize) -> usize {
+    let last_start = output_len.saturating_sub(1).saturating_mul(window.stride);
     last_start.saturating_add(window.reach()).saturating_add(1)
 }
 
 fn conv_transpose(c: &Call) -> Result<Array> {
     let (x, weights, auto_pad) = (c.array(0)?, c.array(1)?, auto_pad(c)?);
-    let (places, rank) = (space(x)?, x.ndim() - 2);
-    let (mut windows, mut lengths) = (windows(c, space(weights)?, places)?, Vec::new());
+    let (input_shape, rank) = (space(x)?, x.ndim() - 2);
+    let (mut windows, mut lengths) = (windows(c, space(weights)?, input_shape)?, Vec::new());
     let extra = c.lengths("output_padding", rank, Some(0))?;
     // Some files list the batch and the channels too.
     let listed =
         c.ints("output_shape")?.map(|shape| if shape.len() == rank + 2 { rank + 2 } else { rank });
     let asked = listed.map(|count| c.lengths("output_shape", count, None)).transpose()?;
     for (axis, window) in windows.iter_mut().enumerate() {
-        let full = covered(window, places[axis]).saturating_add(extra[axis]);
+        let full = covered(window, input_shape[axis]).saturating_add(extra[axis]);
         let len = match &asked {
             Some(asked) => asked[asked.len() - rank + axis],
-            None if auto_pad.starts_with("SAME") => places[axis].saturating_mul(window.stride),
+            None if auto_pad.starts_with("SAME") => input_shape[axis].saturating_mul(window.stride),
             None => full.saturating_sub(window.padded(0)),
         };
         if asked.is_some() || auto_pad.starts_with("SAME") {
@@ -103,10 +114,10 @@ fn conv_transpose(c: &Call) -> Result<Array> {
 fn columns_to_image(c: &Call) -> Result<Array> {
     let ((x, [batch, rows, _]), image, block) = (c.ranked::<3>(0)?, c.counts(1)?, c.counts(2)?);
     let windows = windows(c, &block, &image)?;
-    let places = windows.iter().zip(&image).map(|(window, &len)| window.places("run", len));
+    let output_shape = windows.iter().zip(&image).map(|(window, &len)| window.places("run", len));
     let channels = rows / polyad_core::layout::checked_size("run", &block)?;
     let mut sums = x.reshape(
-        &[&[batch, channels][..], &block, &places.collect::<Result<Vec<_>>>()?].concat(),
+        &[&[batch, channels][..], &block, &output_shape.collect::<Result<Vec<_>>>()?].concat(),
     )?;
     // Each step merges the first remaining axis of kernel offsets and the first of output positions
     // into a new last axis, which is an axis of the image.
@@ -114,15 +125,20 @@ fn columns_to_image(c: &Call) -> Result<Array> {
         let terms = sums.moveaxis([2 + windows.len() - done, 2], [-2, -1])?;
         let outer = &terms.shape()[..terms.ndim() - 2];
         let mut padded = Array::zeros(&[outer, &[window.padded(len)]].concat(), x.dtype())?;
-        padded.add_at(&windows::tap_positions(window, len)?, &terms, -1)?;
+        padded.add_at(&windows::window_positions(window, len)?, &terms, -1)?;
         sums = slice_along(&padded, outer.len(), window.padding[0]..window.padding[0] + len)?;
     }
     Ok(sums)
 }
 
 fn causal_conv(c: &Call) -> Result<Vec<Value>> {
-    let ((x, [_, channels, len]), (weights, [_, _, taps])) = (c.ranked(0)?, c.ranked(1)?);
-    let window = Window { taps, dilation: c.positive("dilation", 1)?, stride: 1, padding: [0; 2] };
+    let ((x, [_, channels, len]), (weights, [_, _, kernel_len])) = (c.ranked(0)?, c.ranked(1)?);
+    let window = Window {
+        taps: kernel_len,
+        dilation: c.positive("dilation", 1)?,
+        stride: 1,
+        padding: [0; 2],
+    };
     let history = match c.optional(3)? {
         Some(past) => Array::concat(&[past, x], 2)?,
         None => indexing::pad(

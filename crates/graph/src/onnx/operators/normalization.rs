@@ -80,10 +80,10 @@ fn by_groups(c: &Call, groups: usize) -> Result<Array> {
     if groups == 0 || !channels.is_multiple_of(groups) {
         bail!(Shape, "run", "{channels} channels do not make {groups} groups");
     }
-    let lanes =
+    let grouped =
         x.reshape(&[x.shape()[0], groups, x.shape()[1..].iter().product::<usize>() / groups])?;
-    let (mean, variance) = moments(&lanes, &[2])?;
-    let normalized = lanes.subtract(mean)?.divide(variance.add(epsilon(c)?)?.sqrt()?)?;
+    let (mean, variance) = moments(&grouped, &[2])?;
+    let normalized = grouped.subtract(mean)?.divide(variance.add(epsilon(c)?)?.sqrt()?)?;
     // Until version 21, there is a scale and a shift for each group.
     let each = |at| match c.array(at)? {
         vector if vector.size() == channels => along(vector, 1, x.ndim()),
@@ -104,10 +104,10 @@ fn layer(c: &Call) -> Result<Vec<Value>> {
 
 fn unit_norm(c: &Call) -> Result<Array> {
     precisely(c.array(0)?, |x| {
-        let lanes = keep(c.axis(-1, x.ndim())?);
+        let reduced = keep(c.axis(-1, x.ndim())?);
         let norms = match c.int("p", 2)? {
-            1 => x.abs()?.sum(lanes)?,
-            2 => root(&x.square()?.sum(lanes)?, 2.0)?,
+            1 => x.abs()?.sum(reduced)?,
+            2 => root(&x.square()?.sum(reduced)?, 2.0)?,
             order => bail!(Format, "run", "`p` is {order}, not 1 or 2"),
         };
         x.divide(norms.equal(0)?.select(1, &norms)?)

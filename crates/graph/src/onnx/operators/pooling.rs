@@ -8,7 +8,7 @@ use super::convolution::{covered, windows};
 use crate::Value;
 use crate::layers::indexing::{Merge, iota, pad, scatter_tuples};
 use crate::layers::numeric::{precisely, root};
-use crate::layers::windows::{pooling, space, tap_positions};
+use crate::layers::windows::{pooling, space, window_positions};
 use crate::nodes::{Call, Operator, many, one, outputs};
 
 const AVERAGE: &str = "auto_pad ceil_mode count_include_pad dilations kernel_shape pads strides";
@@ -21,8 +21,8 @@ pub(super) const OPERATORS: &[Operator] = &[
     one("GlobalMaxPool", 1, "", |c| c.array(0)?.max(over_space(c)?)),
     one("LpPool", 1, "auto_pad ceil_mode dilations kernel_shape p pads strides", |c| {
         let [_, windows] = pool_windows(c)?;
-        let taps = windows.iter().map(|window| window.taps as f64).product::<f64>();
-        norms(c, |powers| nn::avg_pool(powers, pooling(&windows))?.multiply(taps))
+        let kernel_size = windows.iter().map(|window| window.taps as f64).product::<f64>();
+        norms(c, |powers| nn::avg_pool(powers, pooling(&windows))?.multiply(kernel_size))
     }),
     many("MaxPool", 1, GREATEST, max_pool),
     one("MaxUnpool", 3, "kernel_shape pads strides", max_unpool),
@@ -48,8 +48,8 @@ fn pool_windows(c: &Call) -> Result<[Vec<Window>; 2]> {
             let slack = window.padded(len).saturating_sub(window.reach() + 1);
             // No window starts in the last margin.
             let most = (len + window.padding[0]).div_ceil(window.stride);
-            let places = (slack.div_ceil(window.stride) + 1).min(most);
-            window.padding[1] = covered(window, places).saturating_sub(len + window.padding[0]);
+            let output_len = (slack.div_ceil(window.stride) + 1).min(most);
+            window.padding[1] = covered(window, output_len).saturating_sub(len + window.padding[0]);
         }
     }
     Ok([stated, all])
@@ -88,20 +88,23 @@ fn max_pool(c: &Call) -> Result<Vec<Value>> {
     if !c.wants(1) {
         return outputs([peaks]);
     }
-    let tap_axes = Vec::from_iter((0..windows.len()).map(|axis| 3 + 2 * axis));
+    let kernel_axes = Vec::from_iter((0..windows.len()).map(|axis| 3 + 2 * axis));
     let unfolded = |x: &Array, filler: Option<&Array>| {
         let margins = windows.iter().map(|window| window.padding.map(|margin| margin as i64));
         let margins = Vec::from_iter([[0; 2]; 2].into_iter().chain(margins));
-        let mut taps = pad(x, &margins, PadMode::Constant, filler)?;
+        let mut patches = pad(x, &margins, PadMode::Constant, filler)?;
         for (axis, window) in windows.iter().enumerate().rev() {
-            taps = taps.take(&tap_positions(window, x.shape()[2 + axis])?, 2 + axis as isize)?;
+            patches =
+                patches.take(&window_positions(window, x.shape()[2 + axis])?, 2 + axis as isize)?;
         }
-        Ok::<_, polyad_core::Error>(taps)
+        Ok::<_, polyad_core::Error>(patches)
     };
     let positions = iota(x.size())?.reshape(x.shape())?;
-    let (taps, never) = (unfolded(x, None)?, Array::scalar(i64::MAX));
-    let is_peak = taps.equal(peaks.expand_dims(&tap_axes[..])?)?.logical_or(taps.isnan()?)?;
-    let mut firsts = is_peak.select(unfolded(&positions, Some(&never))?, &never)?.min(tap_axes)?;
+    let (patches, never) = (unfolded(x, None)?, Array::scalar(i64::MAX));
+    let is_peak =
+        patches.equal(peaks.expand_dims(&kernel_axes[..])?)?.logical_or(patches.isnan()?)?;
+    let mut firsts =
+        is_peak.select(unfolded(&positions, Some(&never))?, &never)?.min(kernel_axes)?;
     if c.flag("storage_order", false)? {
         let by_columns = iota(space(x)?.iter().product())?.reshape_in(space(x)?, Order::F)?;
         let within = firsts.remainder(by_columns.size())?;
@@ -112,11 +115,11 @@ fn max_pool(c: &Call) -> Result<Vec<Value>> {
 
 fn max_unpool(c: &Call) -> Result<Array> {
     let x = c.array(0)?;
-    let places = space(x)?;
-    let windows = windows(c, &c.lengths("kernel_shape", places.len(), None)?, places)?;
+    let pooled = space(x)?;
+    let windows = windows(c, &c.lengths("kernel_shape", pooled.len(), None)?, pooled)?;
     let len =
-        |(window, &places): (&Window, _)| covered(window, places).saturating_sub(window.padded(0));
-    let shape = [&x.shape()[..2], &Vec::from_iter(windows.iter().zip(places).map(len))].concat();
+        |(window, &count): (&Window, _)| covered(window, count).saturating_sub(window.padded(0));
+    let shape = [&x.shape()[..2], &Vec::from_iter(windows.iter().zip(pooled).map(len))].concat();
     let shape = c.optional(2)?.map_or(Ok(shape), |_| c.counts(2))?;
     let zeros = Array::zeros(&shape, x.dtype())?.reshape(&[-1])?;
     let tuples = c.array(1)?.astype(DType::I64)?.expand_dims(-1)?;

@@ -10,7 +10,7 @@ use super::shape::axes;
 use crate::layers::indexing::{iota, slice_along};
 use crate::layers::numeric::{precisely, widened};
 use crate::layers::resize::{Filter, interpolated, nearest, within};
-use crate::layers::windows::{space, tap_positions};
+use crate::layers::windows::{space, window_positions};
 use crate::nodes::{Call, Operator, one};
 
 const RESIZING: &str = "antialias axes coordinate_transformation_mode cubic_coeff_a exclude_outside \
@@ -194,7 +194,7 @@ fn resized(c: &Call, scalings: &[Scaling], rule: &str, rounding: &str) -> Result
 fn affine_grid(c: &Call) -> Result<Array> {
     let ((matrices, [batch, rank, _]), size) = (c.ranked(0)?, c.counts(1)?);
     if size.len() != rank + 2 {
-        bail!(Shape, "run", "the size {} does not fit {rank} axes of space", Tuple(&size));
+        bail!(Shape, "run", "the size {} does not fit {rank} spatial axes", Tuple(&size));
     }
     let (lengths, is_aligned) = (&size[2..], c.flag("align_corners", false)?);
     precisely(matrices, |matrices| {
@@ -239,24 +239,29 @@ fn sampled(
     }
     // For each neighbour: its position in the flattened image, its weight, and whether it is inside
     // the image.
-    let mut taps = vec![(Array::scalar(0_i64), Array::ones(&[], x.dtype())?, Array::scalar(true))];
+    let mut neighbours =
+        vec![(Array::scalar(0_i64), Array::ones(&[], x.dtype())?, Array::scalar(true))];
     for (point, &len) in points.iter().zip(lengths) {
         let radius = filter.map_or(0, Filter::radius) as i64;
         let mut next = Vec::new();
         for offset in (1 - radius).min(0)..=radius {
-            let tap = if filter.is_some() { point.floor()?.add(offset)? } else { point.round()? };
-            let weight =
-                filter.map_or(tap.ones_like(), |filter| filter.weights(&point.subtract(&tap)?))?;
-            let tap = fold(&tap, len)?;
-            let is_inside = tap.greater_equal(0)?.logical_and(tap.less(len)?)?;
-            let (index, weight) =
-                (is_inside.select(&tap, 0)?.astype(DType::I64)?, is_inside.select(weight, 0)?);
-            for (position, share, is_read) in &taps {
+            let neighbour =
+                if filter.is_some() { point.floor()?.add(offset)? } else { point.round()? };
+            let weight = filter.map_or(neighbour.ones_like(), |filter| {
+                filter.weights(&point.subtract(&neighbour)?)
+            })?;
+            let neighbour = fold(&neighbour, len)?;
+            let is_inside = neighbour.greater_equal(0)?.logical_and(neighbour.less(len)?)?;
+            let (index, weight) = (
+                is_inside.select(&neighbour, 0)?.astype(DType::I64)?,
+                is_inside.select(weight, 0)?,
+            );
+            for (position, share, is_read) in &neighbours {
                 let position = position.multiply(len)?.add(&index)?;
                 next.push((position, share.multiply(&weight)?, is_read.logical_and(&is_inside)?));
             }
         }
-        taps = next;
+        neighbours = next;
     }
     let flat = x.reshape(&[x.shape()[0], x.shape()[1], lengths.iter().product()])?;
     let term = |(position, weight, is_read): &(Array, Array, Array)| {
@@ -264,7 +269,7 @@ fn sampled(
         // A weight of zero would not hide a NaN or an infinity.
         is_read.expand_dims(1)?.select(values, 0)?.multiply(weight.expand_dims(1)?)
     };
-    Array::add_n(&taps.iter().map(term).collect::<Result<Vec<_>>>()?)
+    Array::add_n(&neighbours.iter().map(term).collect::<Result<Vec<_>>>()?)
 }
 
 fn grid_sample(c: &Call) -> Result<Array> {
@@ -302,8 +307,10 @@ fn grid_sample(c: &Call) -> Result<Array> {
     // The cubic filter folds each neighbour's position, and the other filters fold the point
     // itself.
     let is_cubic = matches!(filter, Some(Filter::Cubic(_)));
-    let fold_tap = |tap: &Array, len| if is_cubic { fold(tap, len) } else { Ok(tap.clone()) };
-    let places = &grid.shape()[1..x.ndim() - 1];
+    let fold_neighbour = |neighbour: &Array, len| {
+        if is_cubic { fold(neighbour, len) } else { Ok(neighbour.clone()) }
+    };
+    let output_shape = &grid.shape()[1..x.ndim() - 1];
     let point = |(part, &len): (&Array, &usize)| {
         let point = part.add(1)?.multiply(span(len) / 2.0)?.subtract(overhang)?;
         let point = match padding {
@@ -311,46 +318,51 @@ fn grid_sample(c: &Call) -> Result<Array> {
             "reflection" => fold(&point, len)?.clip(0.0, len as f64 - 1.0)?,
             _ => fold(&point, len)?,
         };
-        point.reshape(&[x.shape()[0], places.iter().product()])
+        point.reshape(&[x.shape()[0], output_shape.iter().product()])
     };
     let points =
         grid.unstack(-1)?.iter().rev().zip(lengths).map(point).collect::<Result<Vec<_>>>()?;
     precisely(x, |x| {
-        sampled(x, &points, filter, fold_tap)?.reshape(&[&x.shape()[..2], places].concat())
+        sampled(x, &points, filter, fold_neighbour)?
+            .reshape(&[&x.shape()[..2], output_shape].concat())
     })
 }
 
 fn deform_conv(c: &Call) -> Result<Array> {
     let (x, weights) = (widened(c.array(0)?)?, c.array(1)?);
-    let (lengths, taps) = (space(&x)?, space(weights)?);
-    let (windows, rank) = (windows(c, taps, lengths)?, lengths.len());
-    let places = windows.iter().zip(lengths).map(|(window, &len)| window.places("run", len));
-    let places = places.collect::<Result<Vec<_>>>()?;
-    let (tap_count, count) = (checked_size("run", taps)?, checked_size("run", &places)?);
+    let (lengths, kernel_shape) = (space(&x)?, space(weights)?);
+    let (windows, rank) = (windows(c, kernel_shape, lengths)?, lengths.len());
+    let output_shape = windows.iter().zip(lengths).map(|(window, &len)| window.places("run", len));
+    let output_shape = output_shape.collect::<Result<Vec<_>>>()?;
+    let (kernel_size, count) =
+        (checked_size("run", kernel_shape)?, checked_size("run", &output_shape)?);
     let ([batch, channels], filters) = ([0, 1].map(|axis| x.shape()[axis]), weights.shape()[0]);
     let (groups, sets) = (c.positive("group", 1)?, c.positive("offset_group", 1)?);
     // Each set of channels that shares its offsets is treated as an image of its own.
     let (images, reads) =
-        (checked_size("run", &[batch, sets])?, checked_size("run", &[tap_count, count])?);
-    let offsets = widened(c.array(2)?)?.reshape(&[images, tap_count, rank, count])?;
+        (checked_size("run", &[batch, sets])?, checked_size("run", &[kernel_size, count])?);
+    let offsets = widened(c.array(2)?)?.reshape(&[images, kernel_size, rank, count])?;
     let point = |(axis, window): (usize, &Window)| {
         let mut shape = vec![1; 2 * rank];
-        (shape[axis], shape[rank + axis]) = (taps[axis], places[axis]);
-        let plain = tap_positions(window, lengths[axis])?.t().subtract(window.padding[0])?;
-        let plain =
-            plain.reshape(&shape)?.broadcast_to(&[taps, &places].concat())?.astype(x.dtype())?;
+        (shape[axis], shape[rank + axis]) = (kernel_shape[axis], output_shape[axis]);
+        let plain = window_positions(window, lengths[axis])?.t().subtract(window.padding[0])?;
+        let plain = plain
+            .reshape(&shape)?
+            .broadcast_to(&[kernel_shape, &output_shape].concat())?
+            .astype(x.dtype())?;
         slice_along(&offsets, 2, axis)?.reshape(&[images, reads])?.add(plain.reshape(&[reads])?)
     };
     let points = windows.iter().enumerate().map(point).collect::<Result<Vec<_>>>()?;
     let by_sets = x.reshape(&[&[images, channels / sets], lengths].concat())?;
-    let mut columns = sampled(&by_sets, &points, Some(Filter::Linear), |tap, _| Ok(tap.clone()))?;
+    let mut columns =
+        sampled(&by_sets, &points, Some(Filter::Linear), |neighbour, _| Ok(neighbour.clone()))?;
     if let Some(mask) = c.optional(4)? {
         columns = columns.multiply(mask.reshape(&[images, 1, reads])?)?;
     }
-    let depth = checked_size("run", &[channels / groups, tap_count])?;
+    let depth = checked_size("run", &[channels / groups, kernel_size])?;
     let sums = weights
         .reshape(&[groups, filters / groups, depth])?
         .matmul(&columns.reshape(&[batch, groups, depth, count])?)?;
-    biased(c, 3, sums.reshape(&[&[batch, filters], &places[..]].concat())?)?
+    biased(c, 3, sums.reshape(&[&[batch, filters], &output_shape[..]].concat())?)?
         .astype(c.array(0)?.dtype())
 }

@@ -56,7 +56,11 @@ fn pieces(c: &Call) -> Result<Vec<Value>> {
         Some(_) => {
             let (len, each) = (x.shape()[axis], c.count(1)?);
             if each == 0 || len / each > MOST_LISTED {
-                bail!(Value, "run", "pieces of {each} from a length of {len} are over 2^24");
+                bail!(
+                    Value,
+                    "run",
+                    "cutting a length of {len} into pieces of {each} gives over 2^24"
+                );
             }
             split(
                 x,

@@ -10,7 +10,7 @@ use polyad_core::{DType, Result, Tuple, bail, resolve_axis};
 use super::dtype;
 use crate::layers::indexing::{iota, slice_along};
 use crate::layers::numeric::precisely;
-use crate::layers::windows::tap_positions;
+use crate::layers::windows::window_positions;
 use crate::nodes::{Call, Operator, one};
 
 pub(super) const OPERATORS: &[Operator] = &[
@@ -69,13 +69,15 @@ fn dft(c: &Call) -> Result<Array> {
 
 fn stft(c: &Call) -> Result<Array> {
     let (signal, [_, len, _]) = c.ranked(0)?;
-    let taps = if c.optional(3)?.is_some() {
+    let frame_len = if c.optional(3)?.is_some() {
         c.count(3)?
     } else {
         c.optional(2)?.map_or(len, Array::size)
     };
-    let positions =
-        tap_positions(&Window { taps, stride: c.count(1)?, dilation: 1, padding: [0; 2] }, len)?;
+    let positions = window_positions(
+        &Window { taps: frame_len, stride: c.count(1)?, dilation: 1, padding: [0; 2] },
+        len,
+    )?;
     precisely(signal, |signal| {
         let frames = from_parts(signal)?.take(&positions, 1)?;
         let frames =

@@ -16,7 +16,7 @@ use super::lists::{concatenated, with_default_shape};
 use super::{dtype, indices};
 use crate::Value;
 use crate::layers::indexing::split;
-use crate::nodes::{Attribute, Call, Node, Operator, Resource, many, one};
+use crate::nodes::{Attribute, Call, ModelNode, Operator, Resource, many, one};
 
 /// An attribute that loading adds. No attribute from a file can have this name.
 const SHARED: &str = "_shared";
@@ -64,10 +64,10 @@ pub(super) const OPERATORS: &[Operator] = &[
 
 /// Makes the arrays resources if any array has a gradient, or has a write that is awaited only
 /// through a control input.
-pub(in crate::tensorflow) fn share_arrays_if_needed(nodes: &mut [Node]) {
+pub(in crate::tensorflow) fn share_arrays_if_needed(nodes: &mut [ModelNode]) {
     let read: HashSet<_> = nodes.iter().flat_map(|node| &node.inputs).collect();
     let awaited: HashSet<_> = nodes.iter().flat_map(|node| &node.after).collect();
-    let needs_sharing = |node: &Node| match node.operator.as_str() {
+    let needs_sharing = |node: &ModelNode| match node.operator.as_str() {
         "TensorArrayGradV3" => true,
         "TensorArrayScatterV3" | "TensorArraySplitV3" | "TensorArrayWriteV3" => {
             awaited.contains(&node.outputs[0]) && !read.contains(&node.outputs[0])
@@ -111,7 +111,7 @@ fn resource(c: &Call) -> Result<Option<usize>> {
         let is_known = number < c.scope.resources.borrow().len();
         is_known
             .then_some(number)
-            .ok_or_else(|| error!(Value, "run", "input 0 is no TensorArray's handle"))
+            .ok_or_else(|| error!(Value, "run", "input 0 is not the handle of a TensorArray"))
     };
     c.optional(0)?.map(|_| known(c.count(0)?)).transpose()
 }

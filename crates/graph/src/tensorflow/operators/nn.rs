@@ -75,9 +75,9 @@ pub(super) const OPERATORS: &[Operator] = &[
         .giving("loss backprop"),
     many("SparseSoftmaxCrossEntropyWithLogits", 2, "Tlabels", |c| {
         let (scores, [_, classes]) = c.ranked(0)?;
-        let chances = one_hot(c.array(1)?, classes, -1, [false, true])?;
-        let labelled = requiring(scores, &chances.any(-1)?, "a label is out of range")?;
-        cross_entropy(&labelled, &chances.astype(scores.dtype())?)
+        let probabilities = one_hot(c.array(1)?, classes, -1, [false, true])?;
+        let labelled = requiring(scores, &probabilities.any(-1)?, "a label is out of range")?;
+        cross_entropy(&labelled, &probabilities.astype(scores.dtype())?)
     })
     .giving("loss backprop"),
     one("Softplus", 1, "", |c| softplus(c.array(0)?)),
@@ -89,10 +89,10 @@ pub(super) const OPERATORS: &[Operator] = &[
 ];
 
 /// The loss of each row, and its derivative with respect to the `scores`.
-fn cross_entropy(scores: &Array, chances: &Array) -> Result<Vec<Value>> {
+fn cross_entropy(scores: &Array, probabilities: &Array) -> Result<Vec<Value>> {
     let logs = scores.log_softmax(-1)?;
-    let terms = chances.equal(0)?.select(0, &logs)?.multiply(chances)?;
-    outputs([terms.sum(-1)?.negative()?, logs.exp()?.subtract(chances)?])
+    let terms = probabilities.equal(0)?.select(0, &logs)?.multiply(probabilities)?;
+    outputs([terms.sum(-1)?.negative()?, logs.exp()?.subtract(probabilities)?])
 }
 
 fn channel_axis(c: &Call, rank: usize) -> Result<usize> {
@@ -120,7 +120,7 @@ fn spatial(c: &Call, name: &str, rank: usize, each: usize, neutral: usize) -> Re
         (c.lengths(name, rank * each, Some(neutral))?, channel_axis(c, rank)?);
     for axis in [channels, 0] {
         if !values.drain(axis * each..(axis + 1) * each).all(|value| value == neutral) {
-            bail!(Format, "run", "polyad supports `{name}` only along the axes of space");
+            bail!(Format, "run", "polyad supports `{name}` only along the spatial axes");
         }
     }
     Ok(values)
@@ -128,19 +128,26 @@ fn spatial(c: &Call, name: &str, rank: usize, each: usize, neutral: usize) -> Re
 
 /// The windows of a kernel of shape `kernel_shape`, over axes of `lengths`, as the node's
 /// attributes describe them.
-fn windows(c: &Call, taps: &[usize], lengths: &[usize]) -> Result<Vec<Window>> {
+fn windows(c: &Call, kernel_shape: &[usize], lengths: &[usize]) -> Result<Vec<Window>> {
     let rank = lengths.len() + 2;
     let (strides, dilations) =
         (spatial(c, "strides", rank, 1, 1)?, spatial(c, "dilations", rank, 1, 1)?);
-    if taps.len() != lengths.len() || [taps, &strides, &dilations].concat().contains(&0) {
-        bail!(Shape, "run", "a window of {} does not fit the input, or does not move", Tuple(taps));
+    if kernel_shape.len() != lengths.len()
+        || [kernel_shape, &strides, &dilations].concat().contains(&0)
+    {
+        bail!(
+            Shape,
+            "run",
+            "a window of {} does not fit the input, or its length, stride or dilation is 0",
+            Tuple(kernel_shape)
+        );
     }
     let explicit = spatial(c, "explicit_paddings", rank, 2, 0)?;
     let is_same = c.choice("padding", &["VALID", "SAME", "EXPLICIT"])? == "SAME";
     let window = |axis: usize| {
-        let (taps, stride, dilation) = (taps[axis], strides[axis], dilations[axis]);
+        let (stride, dilation) = (strides[axis], dilations[axis]);
         let window = Window {
-            taps,
+            taps: kernel_shape[axis],
             stride,
             dilation,
             padding: [explicit[2 * axis], explicit[2 * axis + 1]],
