@@ -90,9 +90,9 @@ impl Generator {
         while found < out.len() {
             totals.copy_from_slice(&weights);
             accumulate(&mut totals);
-            let round = found..out.len();
-            self.invert(&totals, &mut out[round.clone()]);
-            for drawn in round {
+            let missing = found..out.len();
+            self.invert(&totals, &mut out[missing.clone()]);
+            for drawn in missing {
                 if std::mem::take(&mut weights[out[drawn] as usize]) > 0.0 {
                     out[found] = out[drawn];
                     found += 1;

@@ -36,24 +36,24 @@ const FOLDS: &[Fold] = table! {
     sum Small: widened, sum;
     sum Gappy: widened, sum;
     sum Inexact: widened, sum;
-    nansum Gappy: widened, |lane| sum(&numbers(lane));
-    prod Units: widened, |lane| lane.iter().fold(Int(1), |total, &x| total.times(x));
+    nansum Gappy: widened, |row| sum(&numbers(row));
+    prod Units: widened, |row| row.iter().fold(Int(1), |total, &x| total.times(x));
     mean Inexact: averaged, mean;
-    nanmean Gappy: averaged, |lane| mean(&numbers(lane));
-    var Inexact: spread, |lane| Float(variance(lane));
-    std Inexact: spread, |lane| Float(variance(lane).sqrt());
-    nanvar Gappy: spread, |lane| Float(variance(&numbers(lane)));
-    min Inexact: |dtype| dtype, |lane| lane[extreme(lane, Less)];
-    max Wild: |dtype| dtype, |lane| lane[extreme(lane, Greater)];
-    nanmin Gappy: |dtype| dtype, |lane| nan_extreme(lane, Less);
-    nanmax Wild: |dtype| dtype, |lane| nan_extreme(lane, Greater);
-    argmin Small: |_| DType::I64, |lane| Int(extreme(lane, Less) as i128);
-    argmin Wild: |_| DType::I64, |lane| Int(extreme(lane, Less) as i128);
-    argmax Inexact: |_| DType::I64, |lane| Int(extreme(lane, Greater) as i128);
-    argmax Gappy: |_| DType::I64, |lane| Int(extreme(lane, Greater) as i128);
-    count_nonzero Small: |_| DType::I64, |lane| Int(lane.iter().filter(|x| x.is_true()).count() as i128);
-    all Small: |_| DType::Bool, |lane| lane.iter().all(|x| x.is_true()).into();
-    any Small: |_| DType::Bool, |lane| lane.iter().any(|x| x.is_true()).into();
+    nanmean Gappy: averaged, |row| mean(&numbers(row));
+    var Inexact: spread, |row| Float(variance(row));
+    std Inexact: spread, |row| Float(variance(row).sqrt());
+    nanvar Gappy: spread, |row| Float(variance(&numbers(row)));
+    min Inexact: |dtype| dtype, |row| row[extreme(row, Less)];
+    max Wild: |dtype| dtype, |row| row[extreme(row, Greater)];
+    nanmin Gappy: |dtype| dtype, |row| nan_extreme(row, Less);
+    nanmax Wild: |dtype| dtype, |row| nan_extreme(row, Greater);
+    argmin Small: |_| DType::I64, |row| Int(extreme(row, Less) as i128);
+    argmin Wild: |_| DType::I64, |row| Int(extreme(row, Less) as i128);
+    argmax Inexact: |_| DType::I64, |row| Int(extreme(row, Greater) as i128);
+    argmax Gappy: |_| DType::I64, |row| Int(extreme(row, Greater) as i128);
+    count_nonzero Small: |_| DType::I64, |row| Int(row.iter().filter(|x| x.is_true()).count() as i128);
+    all Small: |_| DType::Bool, |row| row.iter().all(|x| x.is_true()).into();
+    any Small: |_| DType::Bool, |row| row.iter().any(|x| x.is_true()).into();
 };
 
 fn widened(dtype: DType) -> DType {
@@ -76,39 +76,39 @@ fn spread(dtype: DType) -> DType {
     }
 }
 
-fn numbers(lane: &[Value]) -> Vec<Value> {
-    lane.iter().copied().filter(|x| !x.is_nan()).collect()
+fn numbers(row: &[Value]) -> Vec<Value> {
+    row.iter().copied().filter(|x| !x.is_nan()).collect()
 }
 
 /// By halves, so that the reference's own rounding stays below the tolerance.
-fn sum(lane: &[Value]) -> Value {
-    if lane.len() <= 8 {
-        return lane.iter().fold(Int(0), |total, &x| total.plus(x));
+fn sum(row: &[Value]) -> Value {
+    if row.len() <= 8 {
+        return row.iter().fold(Int(0), |total, &x| total.plus(x));
     }
-    let (first, second) = lane.split_at(lane.len() / 2);
+    let (first, second) = row.split_at(row.len() / 2);
     sum(first).plus(sum(second))
 }
 
-fn mean(lane: &[Value]) -> Value {
-    Value::Complex(sum(lane).complex() / lane.len() as f64)
+fn mean(row: &[Value]) -> Value {
+    Value::Complex(sum(row).complex() / row.len() as f64)
 }
 
-fn variance(lane: &[Value]) -> f64 {
-    let centre = mean(lane);
-    mean(&Vec::from_iter(lane.iter().map(|x| Float(x.minus(centre).complex().norm_sqr())))).real()
+fn variance(row: &[Value]) -> f64 {
+    let centre = mean(row);
+    mean(&Vec::from_iter(row.iter().map(|x| Float(x.minus(centre).complex().norm_sqr())))).real()
 }
 
 /// The position of the first NaN, or else of the first value that none beats.
-fn extreme(lane: &[Value], wanted: Ordering) -> usize {
+fn extreme(row: &[Value], wanted: Ordering) -> usize {
     let better = |best: usize, at: usize| {
-        if lane[at].compare(lane[best]) == Some(wanted) { at } else { best }
+        if row[at].compare(row[best]) == Some(wanted) { at } else { best }
     };
-    lane.iter().position(|x| x.is_nan()).unwrap_or_else(|| (0..lane.len()).fold(0, better))
+    row.iter().position(|x| x.is_nan()).unwrap_or_else(|| (0..row.len()).fold(0, better))
 }
 
-fn nan_extreme(lane: &[Value], wanted: Ordering) -> Value {
-    let numbers = numbers(lane);
-    *numbers.get(extreme(&numbers, wanted)).unwrap_or(&lane[0])
+fn nan_extreme(row: &[Value], wanted: Ordering) -> Value {
+    let numbers = numbers(row);
+    *numbers.get(extreme(&numbers, wanted)).unwrap_or(&row[0])
 }
 
 /// The error allowed, relative to the larger of the result and 100, which is the size of the

@@ -100,20 +100,20 @@ fn a_panic_in_a_trace_leaves_none_open() -> Result<()> {
 
 #[test]
 fn long_loops_need_little_stack_even_to_be_dropped() -> Result<()> {
-    const ROUNDS: usize = 100_000;
+    const ITERATIONS: usize = 100_000;
     let repeated = |x: &Array| {
-        let round = |(count, sum, seen): (Array, Array, TensorArray)| {
+        let iteration = |(count, sum, seen): (Array, Array, TensorArray)| {
             Ok((count + 1, &sum + x, seen.append(&sum)?))
         };
         let start = (Array::scalar(0), x.zeros_like()?, TensorArray::new(x.dtype()));
-        let (_, sum, seen) = while_loop(|(count, ..)| count.less(ROUNDS), round, start)?;
+        let (_, sum, seen) = while_loop(|(count, ..)| count.less(ITERATIONS), iteration, start)?;
         Ok(sum + seen.read(10)?)
     };
     let work =
         move || [grad(repeated)(&Array::scalar(0.5)), jit(grad(repeated))(&Array::scalar(0.5))];
     let thread = std::thread::Builder::new().stack_size(512 << 10).spawn(work);
     for slope in thread.expect("it starts").join().expect("it does not panic") {
-        assert_eq!(slope?.item::<f64>()?, ROUNDS as f64 + 10.0);
+        assert_eq!(slope?.item::<f64>()?, ITERATIONS as f64 + 10.0);
     }
     Ok(())
 }

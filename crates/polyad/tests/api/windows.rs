@@ -16,25 +16,32 @@ fn whole_numbers(shape: &[usize], random: &mut Random) -> Result<Array> {
 /// The windows over a plane.
 #[derive(Clone, Copy, Debug)]
 struct Windows {
-    taps: [usize; 2],
+    kernel_shape: [usize; 2],
     stride: [usize; 2],
     dilation: [usize; 2],
     before: [usize; 2],
     after: [usize; 2],
-    places: [usize; 2],
+    output_shape: [usize; 2],
 }
 
 impl Windows {
     fn random(random: &mut Random) -> Self {
         let mut pair = |ends: [usize; 2]| ends.map(|end| 1 + random.below(end));
-        let (taps, stride, dilation) = (pair([4; 2]), pair([3; 2]), pair([2; 2]));
-        let [before, after] = [(); 2].map(|()| pair(taps).map(|margin| margin - 1));
-        Self { taps, stride, dilation, before, after, places: pair([9, 40]).map(|len| len + 3) }
+        let (kernel_shape, stride, dilation) = (pair([4; 2]), pair([3; 2]), pair([2; 2]));
+        let [before, after] = [(); 2].map(|()| pair(kernel_shape).map(|margin| margin - 1));
+        Self {
+            kernel_shape,
+            stride,
+            dilation,
+            before,
+            after,
+            output_shape: pair([9, 40]).map(|len| len + 3),
+        }
     }
 
     fn len(&self, axis: usize) -> usize {
-        let reach = (self.taps[axis] - 1) * self.dilation[axis];
-        (self.places[axis] - 1) * self.stride[axis] + reach + 1
+        let reach = (self.kernel_shape[axis] - 1) * self.dilation[axis];
+        (self.output_shape[axis] - 1) * self.stride[axis] + reach + 1
             - (self.before[axis] + self.after[axis])
     }
 
@@ -42,10 +49,11 @@ impl Windows {
     fn unfold(&self, x: &Array, margin: f64) -> Result<Array> {
         let (mut values, [batch, channels]) = (Vec::new(), [x.shape()[0], x.shape()[1]]);
         for plane in x.to_vec::<f64>()?.chunks(self.len(0) * self.len(1)) {
-            for tap in pairs(self.taps) {
-                values.extend(pairs(self.places).map(|place| {
+            for offset in pairs(self.kernel_shape) {
+                values.extend(pairs(self.output_shape).map(|position| {
                     let index = [0, 1].map(|axis| {
-                        let at = place[axis] * self.stride[axis] + tap[axis] * self.dilation[axis];
+                        let at =
+                            position[axis] * self.stride[axis] + offset[axis] * self.dilation[axis];
                         at.checked_sub(self.before[axis]).filter(|&at| at < self.len(axis))
                     });
                     match index {
@@ -55,8 +63,9 @@ impl Windows {
                 }));
             }
         }
-        let [taps, places] = [self.taps, self.places].map(|[rows, columns]| rows * columns);
-        Array::from_vec(values, &[batch, channels, taps, places])
+        let [offsets, positions] =
+            [self.kernel_shape, self.output_shape].map(|[rows, columns]| rows * columns);
+        Array::from_vec(values, &[batch, channels, offsets, positions])
     }
 }
 
@@ -75,19 +84,22 @@ fn check(name: &str, want: &Array, operation: impl Fn() -> Result<Array>) {
 fn layers_agree_with_their_windows_written_out() -> Result<()> {
     let random = &mut Random(1);
     for dtype in [DType::F32, DType::F64, DType::I16].repeat(12) {
-        let windows @ Windows { taps, stride, dilation, places, .. } = Windows::random(random);
+        let windows @ Windows { kernel_shape, stride, dilation, output_shape, .. } =
+            Windows::random(random);
         let [batch, groups, channels, filters] = [3, 3, 4, 16].map(|end| 1 + random.below(end));
         let x = whole_numbers(&[batch, groups * channels, windows.len(0), windows.len(1)], random)?;
-        let weights = whole_numbers(&[groups * filters, channels, taps[0], taps[1]], random)?;
+        let weights =
+            whole_numbers(&[groups * filters, channels, kernel_shape[0], kernel_shape[1]], random)?;
         let padding = Margins::uneven(windows.before, windows.after);
         let shaped = |want: Array, dtype| {
-            want.reshape(&[batch as isize, -1, places[0] as isize, places[1] as isize])?
+            want.reshape(&[batch as isize, -1, output_shape[0] as isize, output_shape[1] as isize])?
                 .astype(dtype)
         };
         let (name, zero_padded) = (format!("{dtype} {windows:?}"), windows.unfold(&x, 0.0)?);
 
-        let terms = channels * taps[0] * taps[1];
-        let columns = zero_padded.reshape(&[batch, groups, 1, terms, places[0] * places[1]])?;
+        let terms = channels * kernel_shape[0] * kernel_shape[1];
+        let columns =
+            zero_padded.reshape(&[batch, groups, 1, terms, output_shape[0] * output_shape[1]])?;
         let sums = (columns * weights.reshape(&[groups, filters, terms, 1])?).sum(3)?;
         let greatest = windows.unfold(&x, f64::NEG_INFINITY)?.max(2)?;
         let (narrow, weights) = (x.astype(dtype)?, weights.astype(dtype)?);
@@ -96,9 +108,9 @@ fn layers_agree_with_their_windows_written_out() -> Result<()> {
             nn::conv(&narrow, &weights, how.clone().groups(groups))
         });
 
-        let how = Pooling::new(taps).stride(stride).dilation(dilation).padding(padding);
+        let how = Pooling::new(kernel_shape).stride(stride).dilation(dilation).padding(padding);
         check(&name, &shaped(greatest, dtype)?, || nn::max_pool(&narrow, how.clone()));
-        let means = zero_padded.sum(2)? / (taps[0] * taps[1]) as f64;
+        let means = zero_padded.sum(2)? / (kernel_shape[0] * kernel_shape[1]) as f64;
         check(&name, &shaped(means, DType::F64)?, || nn::avg_pool(&x, how.clone()));
     }
     Ok(())

@@ -43,7 +43,10 @@ impl Writing {
                 .exit()
         };
         let Some(format) = self.to.or(Format::from_extension(path)) else {
-            refuse(MissingRequiredArgument, "the output's name does not tell a format; give --to")
+            refuse(
+                MissingRequiredArgument,
+                "the output's name does not say which format to write; give --to",
+            )
         };
         if is_terminal(path) && !format.is_text() {
             refuse(ArgumentConflict, "the format is not text; send it to a file or a pipe");

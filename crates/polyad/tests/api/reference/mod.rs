@@ -123,9 +123,9 @@ impl Model {
         let (reduced, kept): (Vec<_>, Vec<_>) =
             (0..self.shape.len()).partition(|axis| axes.contains(axis));
         let moved = self.permute(&[&kept[..], &reduced].concat());
-        let (shape, lane) = moved.shape.split_at(kept.len());
+        let (shape, row) = moved.shape.split_at(kept.len());
         let mut rest = &moved.values[..];
-        Self::from_fn(dtype, shape, |_| fold(rest.split_off(..lane.iter().product()).unwrap()))
+        Self::from_fn(dtype, shape, |_| fold(rest.split_off(..row.iter().product()).unwrap()))
     }
 
     /// Panics unless `array` has this dtype and shape, and these values.
