@@ -6,8 +6,8 @@ use polyad_core::layout::{broadcast_shapes, checked_size};
 use polyad_core::primitive::{BinaryOp, Indexing, Primitive};
 use polyad_core::{AxisSet, DType, Layout, PerAxis, Result, Tuple, bail, error};
 
-use crate::apply::{Input, apply, apply_beside, apply_into};
-use crate::elementwise::{binary, check_same_kind};
+use crate::apply::{Input, apply, apply_beside, apply_into, check_same_kind};
+use crate::elementwise::binary;
 use crate::{Array, ArrayMut, Index, Operand};
 
 /// One entry of a key for [`Array::index`]: an [`Index`], an array of positions, or a boolean mask.
@@ -68,9 +68,10 @@ impl Selector<'_> {
 impl Array {
     /// The elements that `key` picks, as NumPy's square brackets pick them.
     ///
-    /// Index arrays broadcast together, and a mask stands for the indices of its true elements. Their
-    /// common shape takes their place if they are next to each other in the key, and otherwise
-    /// comes first. Without any, this is [`slice`](Self::slice).
+    /// Index arrays broadcast together, and a mask stands for the indices of its true elements. If
+    /// the index arrays are next to each other in the key, their common shape replaces the axes
+    /// that they index; otherwise it comes first in the result. Without any index arrays or masks,
+    /// this is [`slice`](Self::slice).
     ///
     /// # Errors
     /// If an index is out of range, a mask does not match its axes, or the arrays do not broadcast.
@@ -93,7 +94,7 @@ impl Array {
         match whole_mask(key, self.shape()) {
             Some(mask) => self.compress("index", mask),
             None => {
-                let (basic, picks) = Picks::from_key("index", self.shape(), key)?;
+                let (basic, picks) = AdvancedIndex::from_key("index", self.shape(), key)?;
                 picks.gather("index", &self.slice(&basic)?)
             }
         }
@@ -117,7 +118,7 @@ impl Array {
         apply("nonzero", Primitive::Nonzero { len }, &[(&mask).into()])?.unstack(0)
     }
 
-    /// The elements at which a `mask` of this shape is true.
+    /// The elements at which `mask`, which has this array's shape, is true.
     pub(crate) fn compress(&self, operation: &'static str, mask: &Array) -> Result<Array> {
         let len = mask.count_true(operation)?;
         apply(operation, Primitive::Compress { len }, &[self.into(), mask.into()])
@@ -145,8 +146,8 @@ impl Array {
 }
 
 impl ArrayMut<'_> {
-    /// Sets the elements that [`Array::index`] would pick from `value`, which is broadcast to their
-    /// shape and converted to this dtype. Where an index repeats, the last value stays.
+    /// Assigns `value` to the elements that [`Array::index`] would pick. The value is broadcast to
+    /// their shape and converted to this dtype. Where an index repeats, the last value stays.
     ///
     /// # Errors
     /// As for `index` and [`assign`](Self::assign). Then nothing is written.
@@ -166,7 +167,7 @@ impl ArrayMut<'_> {
             let inputs = [mask.into(), (&value).into(), Input::Target(dtype)];
             return apply_into("assign", Primitive::Select { dtype }, &inputs, self);
         }
-        let (basic, picks) = Picks::from_key("assign", self.shape(), key)?;
+        let (basic, picks) = AdvancedIndex::from_key("assign", self.shape(), key)?;
         picks.scatter("assign", &mut self.reborrow().slice_mut(&basic)?, &value, false)
     }
 }
@@ -178,8 +179,8 @@ fn whole_mask<'a>(key: &'a [Selector], shape: &[usize]) -> Option<&'a Array> {
 }
 
 /// Index arrays, and the axes that they point into.
-pub struct Picks {
-    /// The axes, and where the lists' own axes go.
+pub struct AdvancedIndex {
+    /// The axes that are indexed, and where the index arrays' own axes go in the result.
     pub how: Indexing,
     /// One `I64` array for each indexed axis.
     pub indices: Vec<Array>,
@@ -187,15 +188,17 @@ pub struct Picks {
     pub shape: PerAxis<usize>,
 }
 
-/// A key for an array of `shape` as a basic one, and any index arrays for the view that that gives.
+/// Splits a key for an array of `shape` into a basic key, and the index arrays, if any, that apply
+/// to the view which the basic key gives.
 pub fn split_key(
     operation: &'static str,
     shape: &[usize],
     key: &[Selector],
-) -> Result<(Vec<Index>, Option<Picks>)> {
+) -> Result<(Vec<Index>, Option<AdvancedIndex>)> {
     match key.iter().map(Selector::basic).collect() {
         Some(basic) => Ok((basic, None)),
-        None => Picks::from_key(operation, shape, key).map(|(basic, picks)| (basic, Some(picks))),
+        None => AdvancedIndex::from_key(operation, shape, key)
+            .map(|(basic, picks)| (basic, Some(picks))),
     }
 }
 
@@ -204,8 +207,8 @@ pub fn picks_elements(key: &[Selector], rank: usize) -> bool {
     key.iter().all(Selector::is_list) && key.iter().map(Selector::rank).sum::<usize>() == rank
 }
 
-/// `target[indices] = op(target[indices], values)`, for lists that point into the leading axes and
-/// name no place twice.
+/// `target[indices] = op(target[indices], values)`. The index arrays point into the leading axes,
+/// and must not name any element twice.
 pub fn update_at(
     op: BinaryOp,
     target: &mut ArrayMut,
@@ -213,7 +216,7 @@ pub fn update_at(
     values: &Array,
 ) -> Result<()> {
     let lists = indices.iter().map(|list| list.to_indices(op.name()));
-    let picks = Picks::new(op.name(), 0, lists.collect::<Result<_>>()?)?;
+    let picks = AdvancedIndex::new(op.name(), 0, lists.collect::<Result<_>>()?)?;
     let mut inputs = picks.inputs(values);
     inputs[0] = Input::Target(target.dtype());
     let present = apply_beside(op.name(), Primitive::Gather(picks.how), &inputs, target)?;
@@ -222,7 +225,7 @@ pub fn update_at(
     picks.scatter(op.name(), target, &updated.into(), false)
 }
 
-impl Picks {
+impl AdvancedIndex {
     /// `indices` for the axes from `first` on.
     pub(crate) fn new(operation: &'static str, first: usize, indices: Vec<Array>) -> Result<Self> {
         let axes = (first..first + indices.len()).collect();
@@ -240,7 +243,7 @@ impl Picks {
         Ok(Self { how, indices, shape })
     }
 
-    /// Splits a key into a basic one, and the index arrays for the view that that gives.
+    /// Splits a key into a basic key, and the index arrays that apply to the view which it gives.
     fn from_key(
         operation: &'static str,
         shape: &[usize],
@@ -326,7 +329,7 @@ fn mask_indices(
         return mask.reshape(&[1])?.nonzero();
     }
     let covered = shape.get(first..first + mask.ndim()).unwrap_or_default();
-    // As in NumPy, an axis without elements fits any.
+    // As in NumPy, a mask's axis of length zero fits an axis of any length.
     let fits = |(own, len): (&usize, &usize)| own == len || *own == 0;
     if covered.is_empty() || !mask.shape().iter().zip(covered).all(fits) {
         bail!(

@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use polyad_core::{Constant, DType, Result, Scalar};
+use polyad_core::{Constant, DType, ErrorKind, Result, Scalar};
 
 use crate::Array;
 use crate::apply::{Input, check_cast};
-use crate::number::checked_cast;
+use crate::traced::require;
 
 /// An array, a reference to one, or a plain number.
 ///
@@ -14,14 +14,14 @@ use crate::number::checked_cast;
 /// if `x` is, and `x + 300` is an error if `x` is `U8`. For a number with a dtype of its own, pass
 /// [`Array::scalar`].
 #[derive(Clone, Debug)]
-pub struct Operand<'a>(Source<'a>);
+pub struct Operand<'a>(OperandKind<'a>);
 
 #[derive(Clone, Debug)]
-enum Source<'a> {
+enum OperandKind<'a> {
     Borrowed(&'a Array),
     Owned(Array),
     Number(Scalar),
-    /// One element of a dtype.
+    /// A single value that has a dtype of its own.
     Constant(Constant),
     /// A 0-d array that stands for a number, and promotes as that would.
     WeakArray(&'a Array),
@@ -30,7 +30,7 @@ enum Source<'a> {
 impl<'a> From<&'a Array> for Operand<'a> {
     #[inline]
     fn from(array: &'a Array) -> Self {
-        Self(Source::Borrowed(array))
+        Self(OperandKind::Borrowed(array))
     }
 }
 
@@ -45,11 +45,11 @@ impl<'a> From<&'a Operand<'_>> for Operand<'a> {
     #[inline]
     fn from(operand: &'a Operand<'_>) -> Self {
         Self(match &operand.0 {
-            Source::Borrowed(array) => Source::Borrowed(array),
-            Source::Owned(array) => Source::Borrowed(array),
-            Source::Number(number) => Source::Number(*number),
-            Source::Constant(constant) => Source::Constant(*constant),
-            Source::WeakArray(array) => Source::WeakArray(array),
+            OperandKind::Borrowed(array) => OperandKind::Borrowed(array),
+            OperandKind::Owned(array) => OperandKind::Borrowed(array),
+            OperandKind::Number(number) => OperandKind::Number(*number),
+            OperandKind::Constant(constant) => OperandKind::Constant(*constant),
+            OperandKind::WeakArray(array) => OperandKind::WeakArray(array),
         })
     }
 }
@@ -57,38 +57,40 @@ impl<'a> From<&'a Operand<'_>> for Operand<'a> {
 impl From<Array> for Operand<'_> {
     #[inline]
     fn from(array: Array) -> Self {
-        Self(Source::Owned(array))
+        Self(OperandKind::Owned(array))
     }
 }
 
 impl<T: Into<Scalar>> From<T> for Operand<'_> {
     #[inline]
     fn from(number: T) -> Self {
-        Self(Source::Number(number.into()))
+        Self(OperandKind::Number(number.into()))
     }
 }
 
 impl<'a> Operand<'a> {
     pub(crate) fn weak(array: &'a Array) -> Self {
-        Self(Source::WeakArray(array))
+        Self(OperandKind::WeakArray(array))
     }
 
     #[inline]
     pub(crate) fn constant(constant: Constant) -> Self {
-        Self(Source::Constant(constant))
+        Self(OperandKind::Constant(constant))
     }
 
     #[inline]
     pub(crate) fn is_weak_array(&self) -> bool {
-        matches!(self.0, Source::WeakArray(_))
+        matches!(self.0, OperandKind::WeakArray(_))
     }
 
-    /// For an operation in `dtype`. An array that stands for a number takes that dtype, and is
-    /// refused as the number would be if it does not fit.
+    /// Prepares the operand for an operation in `dtype`. A weak array is converted to that dtype,
+    /// and is refused if its value does not fit, as a plain number would be.
     #[inline]
     pub(crate) fn fitted(&self, operation: &'static str, dtype: DType) -> Result<Cow<'_, Self>> {
         Ok(match self.0 {
-            Source::WeakArray(array) => Cow::Owned(checked_cast(operation, array, dtype)?.into()),
+            OperandKind::WeakArray(array) => {
+                Cow::Owned(checked_cast(operation, array, dtype)?.into())
+            }
             _ => Cow::Borrowed(self),
         })
     }
@@ -96,11 +98,11 @@ impl<'a> Operand<'a> {
     #[inline]
     pub(crate) fn term(&self) -> Term<'_> {
         match &self.0 {
-            Source::Borrowed(array) => Term::Typed(Input::Array(array)),
-            Source::Owned(array) => Term::Typed(Input::Array(array)),
-            Source::Number(number) => Term::Weak(*number),
-            Source::Constant(constant) => Term::Typed(Input::Constant(*constant)),
-            Source::WeakArray(array) => Term::WeakArray(array),
+            OperandKind::Borrowed(array) => Term::Typed(Input::Array(array)),
+            OperandKind::Owned(array) => Term::Typed(Input::Array(array)),
+            OperandKind::Number(number) => Term::Weak(*number),
+            OperandKind::Constant(constant) => Term::Typed(Input::Constant(*constant)),
+            OperandKind::WeakArray(array) => Term::WeakArray(array),
         }
     }
 
@@ -108,9 +110,9 @@ impl<'a> Operand<'a> {
     #[inline]
     pub(crate) fn array(&self) -> Option<&Array> {
         match &self.0 {
-            Source::Borrowed(array) | Source::WeakArray(array) => Some(array),
-            Source::Owned(array) => Some(array),
-            Source::Number(_) | Source::Constant(_) => None,
+            OperandKind::Borrowed(array) | OperandKind::WeakArray(array) => Some(array),
+            OperandKind::Owned(array) => Some(array),
+            OperandKind::Number(_) | OperandKind::Constant(_) => None,
         }
     }
 
@@ -126,22 +128,24 @@ impl<'a> Operand<'a> {
         }
     }
 
-    /// The array, or else the number as one that promotes with `dtype` as the number would.
+    /// The operand as an array. A plain number gets the dtype in which it would combine with an
+    /// array of `dtype`.
     pub(crate) fn beside(&self, operation: &'static str, dtype: DType) -> Result<Array> {
         self.to_array(operation, self.term().dtype_beside(dtype))
     }
 
-    /// The array, unless the operand is or stands for a number.
+    /// The array, or `None` for a number or a weak array.
     #[inline]
     pub(crate) fn typed(&self) -> Option<&Array> {
         self.array().filter(|_| !self.is_weak_array())
     }
 
-    /// Whether it was passed by value, and is large enough that working in place is the quicker.
+    /// Whether it was passed by value, and is large enough that working in place is faster than
+    /// allocating.
     #[inline]
     pub(crate) fn is_worth_reusing(&self) -> bool {
         const SMALLEST_REUSED: usize = 64 << 10;
-        matches!(&self.0, Source::Owned(array) if array.nbytes() >= SMALLEST_REUSED)
+        matches!(&self.0, OperandKind::Owned(array) if array.nbytes() >= SMALLEST_REUSED)
     }
 
     /// The array, if it is worth reusing.
@@ -149,7 +153,7 @@ impl<'a> Operand<'a> {
     pub(crate) fn donor(&mut self) -> Option<&mut Array> {
         let is_worth_it = self.is_worth_reusing();
         match &mut self.0 {
-            Source::Owned(array) if is_worth_it => Some(array),
+            OperandKind::Owned(array) if is_worth_it => Some(array),
             _ => None,
         }
     }
@@ -165,7 +169,8 @@ pub(crate) enum Term<'a> {
 }
 
 impl<'a> Term<'a> {
-    /// The input for a primitive that computes in `dtype`. The operand is [fitted](Operand::fitted).
+    /// The input for a primitive that computes in `dtype`. The operand must already be
+    /// [fitted](Operand::fitted).
     #[inline]
     pub(crate) fn input(self, operation: &'static str, dtype: DType) -> Result<Input<'a>> {
         match self {
@@ -175,7 +180,8 @@ impl<'a> Term<'a> {
         }
     }
 
-    /// Its own dtype, or for a number the one in which it combines with an array of `dtype`.
+    /// The term's own dtype. For a weak term, the dtype in which it combines with an array of
+    /// `dtype`.
     #[inline]
     pub(crate) fn dtype_beside(self, dtype: DType) -> DType {
         match self {
@@ -197,4 +203,23 @@ pub(crate) fn common_dtype(terms: &[Term], meet: impl Fn(DType, DType) -> DType)
         Term::Typed(_) => dtype,
         weak => weak.dtype_beside(dtype),
     })
+}
+
+/// Converts the weak 0-d array `number` to `dtype`. Fails if its value does not fit.
+#[cold]
+fn checked_cast(operation: &'static str, number: &Array, dtype: DType) -> Result<Array> {
+    check_cast(operation, number.dtype(), dtype)?;
+    let Some(range) = dtype.integer_range().filter(|_| !number.dtype().can_cast(dtype)) else {
+        return number.astype(dtype);
+    };
+    if !number.is_traced() {
+        return Array::filled(operation, &[], &number.to_scalar()?.into(), &dtype.into());
+    }
+    let (min, max) = range.into_inner();
+    // A fraction is cut off, so a float fits up to the next integer on either side.
+    let fits = number.greater(min - 1)?.logical_or(number.equal(min)?)?;
+    let fits = fits.logical_and(number.less(max + 1)?)?;
+    let message =
+        format!("a number does not fit in {dtype}, which holds {min} to {max}; use a wider dtype");
+    require(operation, ErrorKind::Overflow, message, number, fits)?.astype(dtype)
 }

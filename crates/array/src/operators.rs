@@ -5,24 +5,16 @@ use std::ops;
 use polyad_core::Result;
 use polyad_core::primitive::{BinaryOp, UnaryOp};
 
+use crate::array::or_panic;
 use crate::elementwise::{binary, binary_into, unary};
 use crate::{Array, ArrayMut, Operand};
-
-/// The value, or a panic with the error's message.
-#[inline]
-#[track_caller]
-pub fn or_panic<T>(result: Result<T>) -> T {
-    match result {
-        Ok(value) => value,
-        Err(error) => panic!("{error}"),
-    }
-}
 
 macro_rules! binary_operators {
     ($($Trait:ident $method:ident, $Assign:ident $assign:ident, $checked:ident: $op:ident;)*) => {$(
         binary_operators!(@impl ['a, R: Into<Operand<'a>>] $Trait $method $op: Array, R);
         binary_operators!(@impl ['a, R: Into<Operand<'a>>] $Trait $method $op: &Array, R);
-        // With more types on the left, the compiler could no longer infer that of a literal.
+        // With more number types on the left, the compiler could no longer infer the type of a
+        // literal.
         binary_operators!(@impl [] $Trait $method $op: f64, Array);
         binary_operators!(@impl [] $Trait $method $op: f64, &Array);
         binary_operators!(@impl [] $Trait $method $op: i64, Array);

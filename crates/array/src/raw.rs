@@ -5,26 +5,25 @@ use std::sync::Arc;
 use polyad_core::{AxisSet, Constant, DType, Dense, Device, Layout, Result, Target};
 
 pub use crate::apply::{
-    Placement, Scope, Tracer, apply_sparse, common_device, dispatch, perform, perform_one,
+    Placement, Scope, apply_sparse, check_same_kind, common_device, dispatch, perform, perform_one,
 };
 use crate::array::Contents;
+pub use crate::array::{Tracer, or_panic};
+use crate::array_mut::Destination;
 pub use crate::clip::clip;
 pub use crate::device::check_in_main_memory;
 pub use crate::elementwise::{
-    binary, binary_into, binary_single, cast_single, check_same_kind, unary, unary_into,
-    unary_single,
+    binary, binary_into, binary_single, cast_single, unary, unary_into, unary_single,
 };
-pub use crate::indexing::{Picks, picks_elements, split_key, update_at};
+pub use crate::indexing::{AdvancedIndex, picks_elements, split_key, update_at};
 pub use crate::linalg::least_squares::adjoint;
 pub use crate::number::{binary_number, unary_number};
-pub use crate::operators::or_panic;
 pub use crate::profile::timed;
 pub use crate::random::{global::GLOBAL_GENERATOR, shared::SharedGenerator};
-use crate::write::Place;
 pub use crate::write::{check_target, store_result};
 use crate::{Array, ArrayMut, Operand, Reduction, Spec};
 
-/// The memory behind an array, or why `operation` cannot have it.
+/// The memory behind an array. If it is traced, an error that names `operation`.
 #[inline]
 pub fn dense<'a>(operation: &'static str, array: &'a Array) -> Result<&'a Dense> {
     array.memory(operation)
@@ -45,7 +44,7 @@ pub fn into_parts(array: Array) -> Result<Dense, Arc<dyn Tracer>> {
     }
 }
 
-/// The tracer that an array is, if it is one.
+/// The array's tracer, if it is traced.
 #[inline]
 pub fn tracer(array: &Array) -> Option<&Arc<dyn Tracer>> {
     array.tracer()
@@ -56,12 +55,13 @@ pub fn from_tracer(tracer: Arc<dyn Tracer>) -> Array {
     Array(Contents::Traced(tracer))
 }
 
-/// Whether it is one value in main memory, however often repeated. Any device takes that.
+/// Whether it is a single value in main memory, possibly broadcast. Any device accepts such an
+/// operand.
 pub fn is_number(array: &Array) -> bool {
     array.is_number()
 }
 
-/// For a new array of `dtype` on the device of `array`.
+/// The [`Spec`] for a new array of `dtype` on the device of `array`.
 pub fn beside(array: &Array, dtype: DType) -> Spec {
     array.spec_beside(dtype)
 }
@@ -83,7 +83,7 @@ pub fn from_constant(element: &Constant) -> Array {
     Array::over(Dense::scalar(element))
 }
 
-/// The array with a length of one on the axes along which it only repeats itself.
+/// A view in which each broadcast axis, whose stride is zero, has length one.
 pub fn without_repeats(array: &Array) -> Result<Array> {
     array.without_repeats()
 }
@@ -120,10 +120,10 @@ pub fn from_dense(dense: Dense) -> Array {
     Array::over(dense)
 }
 
-/// A mutable view with a permission that the caller obtained itself.
+/// A mutable view through a [`Target`] that the caller obtained itself.
 #[inline]
 pub fn from_target(target: Target<'_>) -> ArrayMut<'_> {
-    ArrayMut(Place::Memory(target))
+    ArrayMut(Destination::Memory(target))
 }
 
 /// A new array of a packed `layout`, whose memory `fill` overwrites.
@@ -141,7 +141,8 @@ pub fn operand_array<'a>(operand: &'a Operand) -> Option<&'a Array> {
     operand.array()
 }
 
-/// The array, or else the number as one that promotes with `dtype` as the number would.
+/// The operand as an array. A plain number gets the dtype in which it would combine with an array
+/// of `dtype`.
 pub fn operand_as(operation: &'static str, operand: &Operand, dtype: DType) -> Result<Array> {
     operand.beside(operation, dtype)
 }

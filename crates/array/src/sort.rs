@@ -26,8 +26,8 @@ impl Sorting {
         Self { descending, ..self }
     }
 
-    /// Whether equal values must keep their order. In the values themselves, that shows only among
-    /// zeros of both signs and among NaNs; positions are always given stably.
+    /// Whether equal values must keep their order. For sorted values, that makes a difference only
+    /// among zeros of both signs and among NaNs. Positions are always sorted stably.
     pub fn stable(self, stable: bool) -> Self {
         Self { stable, ..self }
     }
@@ -52,7 +52,7 @@ pub enum Side {
 /// Sorting. NaN is greater than every number, so it comes last, or first when descending. Complex
 /// numbers go by real part and then by imaginary part. Each function fails for an axis out of range.
 impl Array {
-    /// A copy with each lane in order.
+    /// A copy that is sorted along the axis.
     ///
     /// ```
     /// # use polyad::{Sorting, prelude::*};
@@ -63,14 +63,13 @@ impl Array {
     /// ```
     pub fn sort(&self, along: impl Into<Sorting>) -> Result<Array> {
         let Sorting { axis, descending, stable } = along.into();
-        self.by_lanes("sort", axis, |_| Primitive::Sort { descending, stable })?
-            .astype(self.dtype())
+        self.by_rows("sort", axis, |_| Primitive::Sort { descending, stable })?.astype(self.dtype())
     }
 
-    /// The positions within each lane that would sort it, as `I64`.
+    /// The positions along the axis that would sort the array, as `I64`.
     pub fn argsort(&self, along: impl Into<Sorting>) -> Result<Array> {
         let Sorting { axis, descending, .. } = along.into();
-        self.by_lanes("argsort", axis, |count| Primitive::ArgSort { descending, count })
+        self.by_rows("argsort", axis, |count| Primitive::ArgSort { descending, count })
     }
 
     /// What [`sort`](Self::sort) and [`argsort`](Self::argsort) give.
@@ -81,11 +80,11 @@ impl Array {
         Ok((self.take_along_axis(&indices, along.axis)?, indices))
     }
 
-    /// The `k` greatest values of each lane along `axis`, greatest first, and their positions.
-    /// Of equal values, the earlier comes first.
+    /// The `k` greatest values along `axis`, greatest first, and their positions. Of equal values,
+    /// the earlier comes first.
     ///
     /// # Errors
-    /// If the lanes are shorter than `k`.
+    /// If the axis is shorter than `k`.
     ///
     /// ```
     /// # use polyad::prelude::*;
@@ -114,7 +113,7 @@ impl Array {
             bail!(Value, operation, "cannot take {count} values from {len}"; "ask for at most {len}");
         }
         let indices =
-            self.by_lanes(operation, axis, |_| Primitive::ArgSort { descending, count })?;
+            self.by_rows(operation, axis, |_| Primitive::ArgSort { descending, count })?;
         Ok((self.take_along_axis(&indices, axis)?, indices))
     }
 
@@ -157,7 +156,7 @@ impl Array {
     pub fn searchsorted<'a>(&self, values: impl Into<Operand<'a>>, side: Side) -> Result<Array> {
         const NAME: &str = "searchsorted";
         if self.ndim() != 1 {
-            bail!(Shape, NAME, "shape {} is not a vector", Tuple(self.shape()); "search one lane");
+            bail!(Shape, NAME, "shape {} is not a vector", Tuple(self.shape()); "search each row");
         }
         let values = values.into();
         // A number that the dtype cannot hold still has its place.
@@ -171,16 +170,17 @@ impl Array {
         apply(NAME, search, &[(&sorted).into(), (&values).into()])
     }
 
-    /// Applies the primitive that `for_len` gives for the lanes' length, with `axis` put last.
-    pub(crate) fn by_lanes<'a>(
+    /// Moves `axis` last, applies a primitive to each row, and moves the axis back. `for_len` gives
+    /// the primitive for the length of the rows.
+    pub(crate) fn by_rows<'a>(
         &self,
         operation: &'static str,
         axis: isize,
         for_len: impl FnOnce(usize) -> Primitive<'a>,
     ) -> Result<Array> {
         let primitive = for_len(self.shape()[self.resolve_axis(operation, axis)?]);
-        let lanes = self.swapaxes(axis, -1)?.astype(sortable(self.dtype()))?;
-        let result = apply(operation, primitive, &[(&lanes).into()])?.swapaxes(axis, -1)?;
+        let rows = self.swapaxes(axis, -1)?.astype(sortable(self.dtype()))?;
+        let result = apply(operation, primitive, &[(&rows).into()])?.swapaxes(axis, -1)?;
         if self.is_contiguous(Order::C) { result.contiguous(Order::C) } else { Ok(result) }
     }
 }

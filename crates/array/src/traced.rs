@@ -7,8 +7,8 @@ use crate::Array;
 use crate::apply::perform_one;
 
 impl Array {
-    /// The same values, as a constant to every derivative. Under `grad` alone, its elements can be
-    /// read.
+    /// The same values, which every derivative treats as a constant. If `grad` is the only
+    /// transform, the elements of the result can be read.
     ///
     /// ```
     /// # use polyad::{grad, prelude::*};
@@ -35,4 +35,15 @@ impl Array {
         let require = ArrayOp::Require(ErrorKind::Value, message);
         perform_one(operation, require, vec![self.clone(), condition.all(..)?])
     }
+}
+
+/// `value` if the 0-d `condition` is true, and otherwise an error of `kind` with `message`.
+pub(crate) fn require(
+    operation: &'static str,
+    kind: ErrorKind,
+    message: impl Into<String>,
+    value: &Array,
+    condition: Array,
+) -> Result<Array> {
+    perform_one(operation, ArrayOp::Require(kind, message.into()), vec![value.clone(), condition])
 }

@@ -36,5 +36,5 @@ pub(crate) fn share<const N: usize>(
     if tiling.count == 1 {
         return work(0..1);
     }
-    polyad_runtime::for_each_range(tiling.count, grain(cost * tiling.extent.size()), work);
+    try_for_each_range(tiling.count, grain(cost * tiling.extent.size()), work)
 }

@@ -4,20 +4,17 @@ use std::collections::HashSet;
 use std::io::{ErrorKind, Read, Write};
 use std::path::Path;
 
-use polyad_core::{Result, bail, error};
+use polyad_core::{Result, bail};
 use polyad_io::raw::{Interruptible, Mode, open};
-use prost::Message;
 use prost::bytes::Bytes;
 
-use crate::graph::{Definition, Source};
+use crate::definition::{Definition, GraphSource};
 use crate::layers::bytes::{no_room, with_room};
 use crate::nodes::Body;
+use crate::protobuf::MOST_BYTES;
 use crate::{Graph, Port, Value, Values, export, onnx, statistics, tensorflow};
 
-/// Protocol Buffers allows no longer message.
-pub(crate) const MOST_BYTES: usize = i32::MAX as usize;
-
-/// Whether the name of the file is one that models have.
+/// Whether the file's name ends in `.onnx` or `.pb`, as models' names do.
 pub fn is_model(path: &Path) -> bool {
     path.extension()
         .is_some_and(|end| ["onnx", "pb"].iter().any(|own| end.eq_ignore_ascii_case(own)))
@@ -54,8 +51,8 @@ impl Graph {
     /// that path whole.
     ///
     /// # Errors
-    /// If it takes over 2 GiB, or has an operation that ONNX cannot express. A TensorFlow model needs
-    /// inputs of fixed shapes.
+    /// If the file would be over 2 GiB, or the graph has an operation that ONNX cannot express. A
+    /// TensorFlow model can be saved only if its inputs have fixed shapes.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         let write = || {
@@ -83,16 +80,16 @@ impl Graph {
 
     fn encode(&self) -> Result<Vec<u8>> {
         match &self.definition.source {
-            Source::Onnx(body, header) => onnx::encode(body, &self.variables, header),
-            Source::Traced(traced) => {
+            GraphSource::Onnx(body, header) => onnx::encode(body, &self.variables, header),
+            GraphSource::Traced(traced) => {
                 let body = export::body(traced, self.inputs().len(), self.outputs().len())?;
                 onnx::encode(&body, &self.variables, &onnx::Header::of_opset(export::OPSET))
             }
-            Source::TensorFlow(_) => self.retraced()?.encode(),
+            GraphSource::TensorFlow(_) => self.retraced()?.encode(),
         }
     }
 
-    /// The same function, as a program.
+    /// The same function, traced into a program.
     fn retraced(&self) -> Result<Self> {
         let example = |port: &Port| match port.example()? {
             Some(example) => Ok((port.name.clone(), example)),
@@ -116,7 +113,7 @@ fn check_len(len: u64) -> Result<()> {
 fn read_all(reader: impl Read, expected: usize) -> Result<Bytes> {
     let mut bytes = with_room(expected)?;
     match reader.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes) {
-        // The buffer was to be doubled.
+        // `read_to_end` failed while trying to double the buffer.
         Err(error) if error.kind() == ErrorKind::OutOfMemory => {
             return Err(no_room(2 * bytes.len()));
         }
@@ -126,18 +123,8 @@ fn read_all(reader: impl Read, expected: usize) -> Result<Bytes> {
     Ok(bytes.into())
 }
 
-/// The message in a file of this `kind`.
-pub(crate) fn parsed<M: Message + Default>(bytes: Bytes, kind: &str) -> Result<M> {
-    M::decode(bytes).map_err(|cause| {
-        // The path to the cause lists each level of nesting.
-        let cause = cause.to_string();
-        let cause = cause.rsplit(": ").next().unwrap_or_default();
-        error!(Format, "load", "it is not a whole {kind}: {cause}")
-    })
-}
-
 fn decode(bytes: Bytes, path: Option<&Path>) -> Result<Graph> {
-    // Field 1 comes first: ONNX's is a number, and TensorFlow's is a node.
+    // Both formats start with field 1, which is a number in ONNX and a node in TensorFlow.
     const NUMBER: u8 = 1 << 3;
     const MESSAGE: u8 = 1 << 3 | 2;
     let ((mut body, spare_inputs), header) = match bytes.first() {
@@ -155,8 +142,8 @@ fn decode(bytes: Bytes, path: Option<&Path>) -> Result<Graph> {
         statistics.filter(|name| variables.get(name).is_some()).map(String::from).collect();
     let (inputs, outputs, named) = (body.inputs.clone(), body.outputs.clone(), named(&body));
     let source = match header {
-        Some(header) => Source::Onnx(body, header),
-        None => Source::TensorFlow(body),
+        Some(header) => GraphSource::Onnx(body, header),
+        None => GraphSource::TensorFlow(body),
     };
     Ok(Graph::new(
         Definition { inputs, spare_inputs, outputs, named, statistics, source },
@@ -164,8 +151,9 @@ fn decode(bytes: Bytes, path: Option<&Path>) -> Result<Graph> {
     ))
 }
 
-/// Removes the floating-point constants, but for those that decide a shape. Only ONNX keeps the
-/// numbers of a formula apart from the weights, so elsewhere a weight must have axes.
+/// Removes and returns the floating-point constants, except those that decide a shape. Only ONNX
+/// keeps a formula's literal numbers apart from the weights, so in other formats a 0-d constant is
+/// not taken for a weight.
 fn take_weights(body: &mut Body, has_scalar_weights: bool) -> Values {
     let sizing = body.nodes.iter().flat_map(|node| match node.operator.as_str() {
         "Range" => &node.inputs[..],
@@ -183,7 +171,7 @@ fn take_weights(body: &mut Body, has_scalar_weights: bool) -> Values {
     weights
 }
 
-/// The outputs, the constants and what the nodes give.
+/// The values that have names: the outputs, the constants and the nodes' results.
 fn named(body: &Body) -> Vec<Port> {
     let constants = body.constants.iter().map(Port::of);
     let results = body.nodes.iter().flat_map(|node| node.results()).map(Port::untyped);

@@ -4,15 +4,12 @@ use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
-use polyad_array::raw::common_device;
 use polyad_core::{Result, bail, error};
 use polyad_trace::raw::{Memo, snapshot};
 
-use crate::nodes::Body;
-use crate::onnx::Header;
-use crate::plan::{Plan, Request};
-use crate::show::listed;
-use crate::traced::Traced;
+use crate::definition::{Definition, GraphSource};
+use crate::listing::listed;
+use crate::plan::{RunPlan, RunRequest};
 use crate::{Port, Value, Values};
 
 /// A function with named inputs, outputs and variables: [traced](Self::trace) here, or
@@ -41,27 +38,10 @@ use crate::{Port, Value, Values};
 pub struct Graph {
     pub(crate) definition: Arc<Definition>,
     pub(crate) variables: Values,
-    /// The variables that programs take as arguments, since they may change again.
+    /// The variables that are passed to compiled programs as arguments, not built into them, since
+    /// they may change again.
     pub(crate) changing: HashSet<String>,
-    plans: Arc<Memo<Request, Plan>>,
-}
-
-pub(crate) struct Definition {
-    pub inputs: Vec<Port>,
-    /// What may be fed too: TensorFlow's placeholders that have a default, or that nothing reads.
-    pub spare_inputs: Vec<Port>,
-    pub outputs: Vec<Port>,
-    /// All that can be fetched, inputs and variables aside.
-    pub named: Vec<Port>,
-    /// The variables that are a batch norm's statistics, which have no derivative.
-    pub statistics: HashSet<String>,
-    pub source: Source,
-}
-
-pub(crate) enum Source {
-    Traced(Traced),
-    Onnx(Body, Header),
-    TensorFlow(Body),
+    pub(crate) plans: Arc<Memo<RunRequest, RunPlan>>,
 }
 
 impl Graph {
@@ -70,7 +50,7 @@ impl Graph {
         Self { definition, variables, changing: HashSet::new(), plans: Arc::default() }
     }
 
-    /// What a run is fed.
+    /// The inputs that a run is fed.
     pub fn inputs(&self) -> &[Port] {
         &self.definition.inputs
     }
@@ -88,8 +68,8 @@ impl Graph {
         &self.definition.named
     }
 
-    /// The arrays that the graph holds. Of a model from a file, they are its floating-point weights.
-    /// Those that are a batch norm's statistics have a gradient of zero.
+    /// The arrays that the graph holds. For a model from a file, they are its floating-point
+    /// weights. Those that are a batch norm's statistics have a gradient of zero.
     #[doc(alias = "weights", alias = "initializers")]
     pub fn variables(&self) -> &Values {
         &self.variables
@@ -98,7 +78,8 @@ impl Graph {
     /// Gives some variables new values.
     ///
     /// # Errors
-    /// If one is not a variable, is traced, or has another dtype or shape. Then none changes.
+    /// If a name is not a variable's, or a value is traced or has another dtype or shape than the
+    /// variable. Then no variable changes.
     #[doc(alias = "set_variables")]
     pub fn assign(&mut self, variables: impl Into<Values>) -> Result<()> {
         let checked = |(name, value): (String, Value)| {
@@ -110,7 +91,7 @@ impl Graph {
         for (name, value) in
             variables.into().into_iter().map(checked).collect::<Result<Vec<_>>>()?
         {
-            // The plans so far hold the old value.
+            // The plans made so far have the old value built in.
             if self.changing.insert(name.clone()) {
                 self.plans = Arc::default();
             }
@@ -119,52 +100,10 @@ impl Graph {
         Ok(())
     }
 
-    /// The outputs, for `feeds` that hold the inputs and any variables that are to differ.
-    ///
-    /// The first run with each set of shapes compiles a program. Where a shape depends on the data,
-    /// the nodes run one by one instead.
-    ///
-    /// # Errors
-    /// If an input is missing or of the wrong type, a name is unknown, or an operation fails.
-    #[doc(alias = "output", alias = "predict")]
-    pub fn run(&self, feeds: impl Into<Values>) -> Result<Values> {
-        self.fetch(feeds, &Vec::from_iter(self.outputs().iter().map(Port::name)))
-    }
-
-    /// As [`run`](Self::run), for any of the [`values`](Self::values), inputs and variables. Only what
-    /// those need is computed, and only the inputs that they need must be fed.
-    pub fn fetch(&self, feeds: impl Into<Values>, names: &[impl AsRef<str>]) -> Result<Values> {
-        let feed = |(name, value): (String, Value)| match (self.full_name(&name), value) {
-            (name, Value::Array(x)) if self.definition.statistics.contains(&name) => {
-                Ok((name, x.stop_gradient()?.into()))
-            }
-            other => Ok(other),
-        };
-        let feeds = feeds.into().into_iter().map(feed).collect::<Result<Values>>()?;
-        let mut fed = Vec::from_iter(feeds.iter().map(|(name, _)| name.to_owned()));
-        fed.sort_unstable();
-        let wanted = names.iter().map(|name| self.full_name(name.as_ref())).collect();
-        let on_gpus = self
-            .variables
-            .iter()
-            .filter(|(_, x)| matches!(x, Value::Array(x) if !x.device().is_cpu()));
-        let arrays =
-            Vec::from_iter(feeds.iter().chain(on_gpus).filter_map(|(_, value)| match value {
-                Value::Array(array) => Some(array),
-                _ => None,
-            }));
-        let device = common_device("run", arrays.into_iter())?;
-        let plan = self
-            .plans
-            .get_or(Request { fed, wanted, device }, |request| Plan::new(self, request))?;
-        let results = plan.run(self, &feeds)?;
-        Ok(names.iter().map(AsRef::as_ref).zip(results).collect())
-    }
-
     /// TensorFlow lets a node's name stand for its first output.
-    fn full_name(&self, name: &str) -> String {
+    pub(crate) fn full_name(&self, name: &str) -> String {
         match self.definition.source {
-            Source::TensorFlow(_) if !name.contains(':') => format!("{name}:0"),
+            GraphSource::TensorFlow(_) if !name.contains(':') => format!("{name}:0"),
             _ => name.into(),
         }
     }
@@ -181,7 +120,7 @@ impl Graph {
     }
 }
 
-/// What a feed of this name must be, if that is known.
+/// The type that a feed of this name must have, if that is known.
 pub fn port_of(graph: &Graph, name: &str) -> Option<Port> {
     let name = graph.full_name(name);
     match graph.variables.get(&name) {

@@ -9,18 +9,18 @@ use polyad_array::Array;
 use polyad_core::{ErrorKind, Result, bail};
 use polyad_sparse::SparseArray;
 
-use crate::file::{self, Disk, Interruptible, Mode, Watched};
-use crate::format::SIGNATURE_BYTES;
+use crate::detect::SIGNATURE_BYTES;
+use crate::file::{self, Disk, Interruptible, Mode, WithProgress};
 use crate::mapping::{Access, Mapping};
-use crate::raw::{Progress, UNWATCHED};
-use crate::source::{Extent, Source};
+use crate::progress::{NO_PROGRESS, Progress};
+use crate::source::{ByteSource, DEFAULT_MAX_DECOMPRESSED, Extent};
 use crate::{AnyArray, Contents, Format, NamedArrays, TextOptions};
 use crate::{matrix_market, mxnet, nd4j, npy, npz, safetensors, text};
 
-pub(crate) const DEFAULT_MAX_DECOMPRESSED: u64 = 4 << 30;
 const GZIP_SIGNATURE: &[u8] = b"\x1f\x8b\x08";
 
-/// Reads the dense array in a file, whose [`Format`] is told by its contents and not by its name.
+/// Reads the dense array in a file. The [`Format`] is recognised from the file's contents, not from
+/// its name.
 ///
 /// The dtype, shape and memory order are kept as far as the format stores them. A table is read as by
 /// [`loadtxt`](crate::loadtxt) with no options. Any file may be compressed with gzip.
@@ -123,7 +123,7 @@ impl Default for LoadOptions {
 }
 
 impl LoadOptions {
-    /// Any format that the file's first bytes tell.
+    /// The defaults, which recognise the format from the file's first bytes.
     pub fn new() -> Self {
         Self::default()
     }
@@ -133,7 +133,7 @@ impl LoadOptions {
         Self { format: Some(format), ..self }
     }
 
-    /// The most bytes that compressed contents may come to: 4 GiB by default.
+    /// The most bytes that compressed contents may expand to: 4 GiB by default.
     pub fn max_decompressed(self, bytes: u64) -> Self {
         Self { max_decompressed: bytes, ..self }
     }
@@ -149,17 +149,17 @@ impl LoadOptions {
     }
 }
 
-/// A load with every setting.
+/// Loads files, with all the settings, including those that are not public.
 pub struct Loader<'a> {
     /// The public settings.
     pub options: LoadOptions,
     /// How to read a table.
     pub text: TextOptions,
-    /// Hears of the bytes that are read from a path.
+    /// Is told how many bytes are read from a path.
     pub progress: Progress<'a>,
 }
 
-/// The contents of a file, and what else it told.
+/// The contents of a file, and what else was learned from it.
 pub struct Loaded {
     /// Its format.
     pub format: Format,
@@ -170,9 +170,9 @@ pub struct Loaded {
 }
 
 impl Loader<'_> {
-    /// With the defaults for all else.
+    /// A loader with these options, and the defaults for the other settings.
     pub fn new(options: LoadOptions) -> Self {
-        Self { options, text: TextOptions::new(), progress: UNWATCHED }
+        Self { options, text: TextOptions::new(), progress: NO_PROGRESS }
     }
 
     /// Reads a file.
@@ -182,7 +182,7 @@ impl Loader<'_> {
 
     /// Reads a stream.
     pub fn load_from(&self, reader: &mut dyn Read) -> Result<Loaded> {
-        let mut source = Source::new(reader, Extent::Unknown);
+        let mut source = ByteSource::new(reader, Extent::Unknown);
         self.decompress(&mut source, None).map_err(|error| error.during("load"))
     }
 
@@ -198,17 +198,19 @@ impl Loader<'_> {
             let disk = Disk { file, mapping: mapping.as_ref(), progress: self.progress };
             // Pipes and devices have no length, and the files of /proc claim to be empty.
             let is_regular = metadata.is_file() && metadata.len() > 0;
-            let (mut regular, mut other) = (disk, Watched(Interruptible::new(file), self.progress));
+            let (mut regular, mut other) =
+                (disk, WithProgress(Interruptible::new(file), self.progress));
             let mut source = match is_regular {
-                true => Source::new(&mut regular, Extent::Known(metadata.len())),
-                false => Source::new(&mut other, Extent::Unknown),
+                true => ByteSource::new(&mut regular, Extent::Known(metadata.len())),
+                false => ByteSource::new(&mut other, Extent::Unknown),
             };
             source.disk = is_regular.then_some(disk);
             if disk.mapping.is_some_and(|mapping| mapping.access == Access::WriteThrough) {
                 check_takes_writes(&mut source)?;
             }
             let loaded = self.decompress(&mut source, Format::from_extension(path))?;
-            // NumPy gives the first of the arrays that follow one another in a file.
+            // A file may hold several NumPy arrays in a row, and NumPy loads the first. So only in
+            // other formats is trailing data an error.
             if is_regular && !matches!(loaded.format, Format::Npy | Format::Npz) {
                 source.finish()?;
             }
@@ -217,12 +219,13 @@ impl Loader<'_> {
         read().map_err(|error: polyad_core::Error| error.during("load").about(path.display()))
     }
 
-    fn decompress(&self, source: &mut Source, by_name: Option<Format>) -> Result<Loaded> {
+    fn decompress(&self, source: &mut ByteSource, by_name: Option<Format>) -> Result<Loaded> {
         if !is_gzip(source)? {
             return self.read(source, by_name, self.options.max_decompressed);
         }
         let mut decoder = MultiGzDecoder::new(source);
-        let mut inner = Source::new(&mut decoder, Extent::Limited(self.options.max_decompressed));
+        let mut inner =
+            ByteSource::new(&mut decoder, Extent::Limited(self.options.max_decompressed));
         if is_gzip(&mut inner)? {
             bail!(Format, "load", "the file is compressed with gzip twice"; "decompress it first");
         }
@@ -230,7 +233,7 @@ impl Loader<'_> {
         inner.finish().map(|()| loaded)
     }
 
-    fn read(&self, source: &mut Source, by_name: Option<Format>, limit: u64) -> Result<Loaded> {
+    fn read(&self, source: &mut ByteSource, by_name: Option<Format>, limit: u64) -> Result<Loaded> {
         let Some(format) = self.binary_format(source, by_name)? else {
             return source.with_text(|text| self.read_text(text, by_name));
         };
@@ -249,11 +252,11 @@ impl Loader<'_> {
     /// `None` if the file is to be read as text.
     fn binary_format(
         &self,
-        source: &mut Source,
+        source: &mut ByteSource,
         by_name: Option<Format>,
     ) -> Result<Option<Format>> {
         let (start, asked) = (source.peek(SIGNATURE_BYTES)?, self.options.format);
-        // A FlatArray starts with an offset, which could spell anything.
+        // A FlatArray starts with an offset, whose bytes could look like any signature.
         if asked == Some(Format::FlatArray) {
             return Ok(asked);
         }
@@ -272,7 +275,7 @@ impl Loader<'_> {
         let (contents, column_names) = match found {
             Some(Format::MatrixMarket) => (matrix_market::read(text)?.into(), None),
             Some(_) => (nd4j::text::read(text)?.into(), None),
-            // Its sizes and coordinates would pass for a table.
+            // Without this check, its sizes and coordinates would be read as a table.
             None if asked.is_none() && by_name == Some(Format::MatrixMarket) => bail!(
                 Format, "load", "the file has no banner such as \"%%MatrixMarket matrix coordinate \
                 real general\""; "add it, or name the format text if the file is a table"
@@ -292,7 +295,7 @@ impl Loader<'_> {
         Ok(Loaded { format: found.or(table).unwrap_or(Format::Text), contents, column_names })
     }
 
-    /// Refuses a file whose contents belie the format that was asked for.
+    /// Refuses a file whose contents contradict the format that was asked for.
     fn check_format(&self, found: Option<Format>) -> Result<()> {
         match (found, self.options.format) {
             (Some(Format::Nd4j), Some(Format::Nd4jBeta3)) => Ok(()),
@@ -301,7 +304,7 @@ impl Loader<'_> {
                 "`load` it without naming a format"
             ),
             (None, Some(asked)) if !asked.is_table() => bail!(
-                Format, "load", "the file does not start as those of the {asked} format do";
+                Format, "load", "the file does not start with the signature of the {asked} format";
                 "`load` it without naming a format"
             ),
             _ => Ok(()),
@@ -309,13 +312,14 @@ impl Loader<'_> {
     }
 }
 
-fn is_gzip(source: &mut Source) -> Result<bool> {
+fn is_gzip(source: &mut ByteSource) -> Result<bool> {
     let start = source.peek(SIGNATURE_BYTES)?;
     Ok(start.starts_with(GZIP_SIGNATURE) && !safetensors::is_signature(start))
 }
 
-/// Any other format would give copies, and writes to those would be lost.
-fn check_takes_writes(source: &mut Source) -> Result<()> {
+/// Refuses a format that cannot be written in place. It would load as copies, and writes to those
+/// would be lost.
+fn check_takes_writes(source: &mut ByteSource) -> Result<()> {
     let format = Format::from_signature(source.peek(SIGNATURE_BYTES)?)?;
     if !matches!(format, Some(Format::Npy | Format::Safetensors)) {
         bail!(

@@ -4,30 +4,25 @@ use polyad_core::{Error, ErrorKind};
 
 use crate::NamedArrays;
 pub use crate::contents::Unread;
+use crate::contents::without_operation;
 pub use crate::file::{Destination, Interruptible, Mode, open, replace, set_interrupt_check};
 pub use crate::load::{Loaded, Loader};
 pub use crate::mapping::Access;
 pub use crate::npy::Labels;
+pub use crate::progress::Progress;
 pub use crate::save::Saver;
-
-/// Is told of each further count of bytes: of the file when loading, of the arrays when saving.
-pub type Progress<'a> = &'a (dyn Fn(usize) + Sync);
-
-pub(crate) const UNWATCHED: Progress = &|_| ();
 
 /// The members of an archive that are not among its arrays, by name.
 pub fn unread(arrays: &NamedArrays) -> impl Iterator<Item = (&String, &Unread)> {
     arrays.unread.iter()
 }
 
-pub(crate) fn without_operation(error: &Error) -> String {
-    error.to_string().split_off(error.operation().len() + ": ".len())
-}
-
-/// The error of a load or a save, with each `name` in its message as `spell` has it, if it has.
+/// Rewrites the error of a load or a save for another interface. Each `name` in backticks is
+/// replaced with what `spell` gives for it, if anything.
 pub fn respelled(error: Error, spell: impl Fn(&str) -> Option<String>) -> Error {
     let operation = ["load", "loadtxt", "save"].into_iter().find(|&name| name == error.operation());
-    // A new error would lose the system's own, whose message names no option.
+    // An I/O error is left alone: a new one would lose the system's own error, and its message
+    // names no option.
     let Some(operation) = operation.filter(|_| error.kind() != ErrorKind::Io) else { return error };
     let (message, mut respelled) = (without_operation(&error), String::new());
     let mut rest = &message[..];

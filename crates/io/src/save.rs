@@ -6,25 +6,24 @@ use std::path::Path;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use polyad_array::Array;
 use polyad_core::{Result, bail};
 
-use crate::contents::about_array;
+use crate::contents::{all_dense, dense};
 use crate::file::Destination;
 use crate::format::is_gzip_name;
-use crate::raw::{Progress, UNWATCHED};
-use crate::sink::Sink;
-use crate::{AnyArray, Contents, Format, NamedArrays, SaveTextOptions};
+use crate::progress::{NO_PROGRESS, Progress};
+use crate::sink::ByteSink;
+use crate::{AnyArray, Contents, Format, SaveTextOptions};
 use crate::{file, matrix_market, mxnet, nd4j, npy, npz, safetensors, text};
 
-/// Writes a dense or sparse array, or named ones, in the [`Format`] that the file's extension stands
-/// for. If it stands for none, one dense array is written as `.npy`, and all else as `.npz`. No
-/// extension is added, and a last `.gz` compresses the whole file.
+/// Writes a dense or sparse array, or named ones, in the [`Format`] that the file's extension
+/// stands for. If it stands for none, one dense array is written as `.npy`, and anything else as
+/// `.npz`. No extension is added. If the name ends in `.gz`, the whole file is compressed.
 ///
-/// A temporary file is written, synced and renamed, so a failure, a kill or a power cut leaves the old
-/// file or the new one whole. The owner and the permissions stay; where only writing over the old file
-/// can keep them, the finished one is copied there. A pipe, a device or a descriptor such as
-/// `/dev/stdout` is written as a stream.
+/// A temporary file is written, synced and renamed, so a failure, a kill or a power cut leaves
+/// either the old file or the new one whole. The old file's owner and permissions are kept. If a
+/// rename cannot keep them, the finished file is copied over the old one instead. A pipe, a device
+/// or a descriptor such as `/dev/stdout` is written as a stream.
 ///
 /// # Errors
 /// If the file cannot be written, or the format cannot hold the contents. Nothing is cast to fit.
@@ -87,20 +86,20 @@ impl SaveOptions {
     }
 }
 
-/// A save with every setting.
+/// Saves files, with all the settings, including those that are not public.
 pub struct Saver<'a> {
     /// The public settings.
     pub options: SaveOptions,
     /// How to write a table.
     pub text: SaveTextOptions,
-    /// Hears of the arrays' bytes as they are written.
+    /// Is told how many of the arrays' bytes are written.
     pub progress: Progress<'a>,
 }
 
 impl Saver<'_> {
-    /// With the defaults for all else.
+    /// A saver with these options, and the defaults for the other settings.
     pub fn new(options: SaveOptions) -> Self {
-        Self { options, text: SaveTextOptions::new(), progress: UNWATCHED }
+        Self { options, text: SaveTextOptions::new(), progress: NO_PROGRESS }
     }
 
     /// Writes a file.
@@ -178,8 +177,10 @@ impl Saver<'_> {
         contents: Contents,
     ) -> Result<()> {
         let mut buffered = BufWriter::new(writer);
-        let (sink, is_compressed) =
-            (&mut Sink::new(&mut buffered, self.progress).over(file), self.options.is_compressed);
+        let (sink, is_compressed) = (
+            &mut ByteSink::new(&mut buffered, self.progress).over(file),
+            self.options.is_compressed,
+        );
         let one = |contents: Contents| {
             contents.into_one().map_err(|error| {
                 error.with_fix(format!("{format} holds one, so choose one or save them as npz"))
@@ -205,21 +206,4 @@ impl Saver<'_> {
         }?;
         Ok(buffered.flush()?)
     }
-}
-
-fn dense(format: Format, array: &AnyArray) -> Result<Array> {
-    match array {
-        AnyArray::Dense(array) => Ok(array.clone()),
-        AnyArray::Sparse(_) => bail!(
-            Value, "save", "a sparse array cannot be stored as {format} here";
-            "make it dense, save it alone as npz or mtx, or save it among others as mxnet"
-        ),
-    }
-}
-
-pub(crate) fn all_dense(format: Format, arrays: &NamedArrays) -> Result<Vec<(String, Array)>> {
-    let checked = |(name, array): (&str, _)| {
-        Ok((name.to_owned(), dense(format, array).map_err(about_array(name))?))
-    };
-    arrays.iter().map(checked).collect()
 }

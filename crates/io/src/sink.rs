@@ -9,13 +9,13 @@ use polyad_core::{DType, Device, Number, Order, Result, bail};
 use crate::endian::Endian;
 #[cfg(target_os = "linux")]
 use crate::mapping::append;
-use crate::raw::Progress;
+use crate::progress::Progress;
 
 /// The most that is copied at a time.
 const PIECE_BYTES: usize = 4 << 20;
 
 /// Where a format's writer puts its bytes.
-pub(crate) struct Sink<'a> {
+pub(crate) struct ByteSink<'a> {
     out: &'a mut dyn Write,
     /// The file that `out` leads straight to, if there is one.
     #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
@@ -23,7 +23,7 @@ pub(crate) struct Sink<'a> {
     pub progress: Progress<'a>,
 }
 
-impl<'a> Sink<'a> {
+impl<'a> ByteSink<'a> {
     pub fn new(out: &'a mut dyn Write, progress: Progress<'a>) -> Self {
         Self { out, file: None, progress }
     }
@@ -79,7 +79,8 @@ impl<'a> Sink<'a> {
         })
     }
 
-    /// Calls `write` with one run of whole, aligned elements of `dtype` after another.
+    /// Calls `write` with the elements as `dtype`, one piece at a time. Each piece is aligned, and
+    /// holds whole elements.
     fn pieces(&mut self, array: &Array, dtype: DType, write: &mut WritePiece) -> Result<()> {
         let nbytes = array.size().saturating_mul(dtype.itemsize());
         let packed = match () {
@@ -121,7 +122,7 @@ impl<'a> Sink<'a> {
 
 type WritePiece<'a> = dyn FnMut(&mut dyn Write, &[u8]) -> io::Result<()> + 'a;
 
-impl Write for Sink<'_> {
+impl Write for ByteSink<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.out.write(bytes)
     }
@@ -131,7 +132,7 @@ impl Write for Sink<'_> {
     }
 }
 
-/// Fails for want of memory, where a `Vec` would abort.
+/// Writes to a `Vec`, and fails if memory runs out, where the `Vec` itself would abort.
 pub(crate) struct Growing<'a>(pub &'a mut Vec<u8>);
 
 impl Write for Growing<'_> {
@@ -145,7 +146,8 @@ impl Write for Growing<'_> {
     }
 }
 
-/// The order in which formats that have both store an array: F only if it is packed only that way.
+/// The order in which to store an array, for formats that have both: F if the array is contiguous
+/// in F order only, and otherwise C.
 pub(crate) fn stored_order(array: &Array) -> Order {
     if array.is_contiguous(Order::F) && !array.is_contiguous(Order::C) {
         Order::F
@@ -154,7 +156,7 @@ pub(crate) fn stored_order(array: &Array) -> Order {
     }
 }
 
-/// The view whose C order is the array's `order`.
+/// A view whose elements in C order are the array's elements in `order`.
 pub(crate) fn in_order(array: &Array, order: Order) -> Array {
     if order == Order::F { array.t() } else { array.clone() }
 }

@@ -1,37 +1,37 @@
 //! Indexing with arrays of positions and masks.
 
-use polyad_array::raw::{self, Picks};
+use polyad_array::raw::{self, AdvancedIndex};
 use polyad_array::{Array, Selector, Side, s};
-use polyad_core::layout::resolve_index;
 use polyad_core::{DType, Order, Result};
 
-use crate::array::following;
+use crate::array::on_device_of;
 use crate::compressed::Runs;
 use crate::convert::is_in_proportion;
-use crate::entries::{Entries, beside, joint_keys, positions_of, take_each};
+use crate::entries::{Entries, beside, joint_keys, positions_of, resolved, take_each};
 use crate::{Format, SparseArray, during};
 
-/// With this many entries for each element that is wanted, searching beats reading them all.
+/// With at least this many entries for each element that is wanted, searching is faster than
+/// reading them all.
 const FEW_LOOKUPS: usize = 16;
 
 /// Index arrays as flat lists of positions, which are in range.
-pub(crate) struct Lists {
+pub(crate) struct IndexLists {
     /// The axes that they point into.
     pub axes: Vec<usize>,
-    /// Their lengths.
+    /// The lengths of those axes.
     pub lens: Vec<usize>,
     pub positions: Vec<Array>,
-    /// The shape that the lists had, and the axis of the result at which it stands.
+    /// The shape that the index arrays broadcast to, and the axis of the result at which it starts.
     pub shape: Vec<usize>,
     pub place: usize,
 }
 
-impl Lists {
-    /// What to apply one after the other. Lists that span a grid, as NumPy's `ix_` gives, go one at
-    /// a time, so that the grid is never written out.
-    pub fn of(mut picks: Picks, indexed: &SparseArray) -> Result<Vec<Self>> {
+impl IndexLists {
+    /// The steps of indexing to apply in turn. Index arrays that span a grid, as NumPy's `ix_`
+    /// gives, are applied one at a time, so that the grid is never written out.
+    pub fn of(mut picks: AdvancedIndex, indexed: &SparseArray) -> Result<Vec<Self>> {
         for list in &mut picks.indices {
-            *list = following(list, &indexed.data)?;
+            *list = on_device_of(list, &indexed.data)?;
         }
         let (picks, shape) = (&picks, &indexed.shape);
         let (axes, count) = (picks.how.axes.iter(), picks.indices.len());
@@ -61,7 +61,7 @@ impl Lists {
         axes.zip(&picks.indices).map(alone).collect()
     }
 
-    fn new(picks: &Picks, shape: &[usize]) -> Result<Self> {
+    fn new(picks: &AdvancedIndex, shape: &[usize]) -> Result<Self> {
         let axes: Vec<_> = picks.how.axes.iter().collect();
         let flat = |(list, &axis): (&Array, &usize)| {
             resolved(list, axis, shape[axis])?.broadcast_to(&picks.shape)?.ravel(Order::C)
@@ -75,7 +75,7 @@ impl Lists {
         })
     }
 
-    /// Of something for each axis of the array, those for the axes that no list points into.
+    /// Given an item for each axis of the array, the items for the axes that are not indexed.
     fn others<T: Clone>(&self, all: &[T]) -> Vec<T> {
         (0..all.len())
             .filter(|axis| !self.axes.contains(axis))
@@ -84,22 +84,11 @@ impl Lists {
     }
 }
 
-/// `positions` on an axis of length `len` as `I64`, with the negative ones counted from its end.
-pub(crate) fn resolved(positions: &Array, axis: usize, len: usize) -> Result<Array> {
-    let positions = raw::to_indices("index", positions)?;
-    if positions.size() > 0 {
-        for extreme in [positions.min(..)?, positions.max(..)?] {
-            resolve_index("index", extreme.item::<i64>()?.into(), axis, len)?;
-        }
-    }
-    positions.less(0)?.select(positions.add(len)?, &positions)
-}
-
 impl SparseArray {
     /// The elements that [`Array::index`] would pick from the dense form. Without index arrays or
     /// masks, this is [`slice`](Self::slice).
     ///
-    /// Rows of CSR, or columns of CSC, take time only for the entries that they have.
+    /// Picking rows of CSR, or columns of CSC, takes time only for the entries in them.
     ///
     /// # Errors
     /// If an index is out of range, a mask does not match its axes, or the arrays do not broadcast.
@@ -115,14 +104,14 @@ impl SparseArray {
         let (basic, picks) = raw::split_key("index", &self.shape, key)?;
         let view = self.slice(&basic)?;
         let Some(picks) = picks else { return Ok(view) };
-        during("index", || view.pick_in_turn(&Lists::of(picks, &view)?))
+        during("index", || view.pick_in_turn(&IndexLists::of(picks, &view)?))
     }
 
-    pub(crate) fn pick_in_turn(&self, steps: &[Lists]) -> Result<Self> {
+    pub(crate) fn pick_in_turn(&self, steps: &[IndexLists]) -> Result<Self> {
         steps.iter().try_fold(self.clone(), |picked, lists| picked.pick(lists))
     }
 
-    pub(crate) fn pick(&self, lists: &Lists) -> Result<Self> {
+    pub(crate) fn pick(&self, lists: &IndexLists) -> Result<Self> {
         let mut shape = lists.others(&self.shape);
         shape.splice(lists.place..lists.place, lists.shape.iter().copied());
         Format::Coo.check("index", &shape)?;
@@ -150,7 +139,7 @@ impl SparseArray {
     }
 
     /// Single elements of a compressed matrix, each found by bisecting its row.
-    fn look_up(&self, major: usize, lists: &Lists) -> Result<Entries> {
+    fn look_up(&self, major: usize, lists: &IndexLists) -> Result<Entries> {
         let (rows, columns) = (&lists.positions[major], &lists.positions[1 - major]);
         let column_at =
             |entries: &Array| self.indices[0].take(&entries.minimum(self.len() - 1)?, 0);
@@ -175,7 +164,9 @@ impl SparseArray {
     }
 }
 
-/// For each `wanted` place in turn, the numbers of the `own` places that equal it; and those runs.
+/// Joins two lists of coordinates. For each of the `wanted` coordinates in turn, it lists the
+/// numbers of the `own` coordinates that equal them. The [`Runs`] say which of those belong to
+/// which.
 pub(crate) fn matches(own: &[Array], wanted: &[Array], lens: &[usize]) -> Result<(Array, Runs)> {
     let [own, wanted] = joint_keys(own, wanted, lens)?;
     let (own, order) = own.astype(DType::I64)?.sort_with_indices(0)?;
@@ -185,8 +176,9 @@ pub(crate) fn matches(own: &[Array], wanted: &[Array], lens: &[usize]) -> Result
 }
 
 impl Entries {
-    /// Joins the entries with the lists: each place in the lists gets the entries that it points at.
-    fn pick(&self, lists: &Lists, shape: Vec<usize>) -> Result<Self> {
+    /// Joins the entries with the lists: each position in the lists gets the entries that it points
+    /// at.
+    fn pick(&self, lists: &IndexLists, shape: Vec<usize>) -> Result<Self> {
         let candidates = self.on_listed(lists.axes[0], &lists.positions[0])?;
         let own: Vec<_> = lists.axes.iter().map(|&axis| candidates.coords[axis].clone()).collect();
         let (picked, runs) = matches(&own, &lists.positions, &lists.lens)?;
@@ -195,7 +187,8 @@ impl Entries {
         Ok(Self { shape, coords, data: candidates.data.take(&picked, 0)? })
     }
 
-    /// At least the entries that lie at one of `positions` on `axis`, and if it is cheap no others.
+    /// The entries that lie at one of `positions` on `axis`. If filtering would be costly, all the
+    /// entries.
     fn on_listed(&self, axis: usize, positions: &Array) -> Result<Self> {
         if !is_in_proportion(self.shape[axis], self.len()) {
             return Ok(self.clone());

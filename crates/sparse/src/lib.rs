@@ -1,7 +1,7 @@
 //! Sparse arrays: a format, a shape and some dense arrays.
 //!
-//! What matrices in compressed rows need to be fast is a primitive. All else is written once, in dense
-//! operations on a list of coordinates and values (`entries`).
+//! The operations that must be fast on matrices in compressed rows are primitives. Everything else
+//! is written once, in dense operations on a list of coordinates and values (`entries`).
 //!
 //! This crate is internal to polyad; depend on `polyad` instead.
 
@@ -15,7 +15,6 @@ mod build;
 mod compressed;
 mod convert;
 mod creation;
-mod draft;
 mod entries;
 mod format;
 mod index;
@@ -31,6 +30,7 @@ mod reshape;
 mod serde;
 mod slice;
 mod solve;
+mod write_buffer;
 
 pub use array::SparseArray;
 pub use format::Format;

@@ -1,9 +1,10 @@
-//! `From`, `TryFrom` and `Default`. What makes an array panics only if there is no memory for it.
+//! `From`, `TryFrom` and `Default`. A conversion to an array panics only if there is no memory for
+//! it.
 
 use polyad_core::{Complex, Element, Error, Result, bf16, f16};
 
 use crate::Array;
-use crate::operators::or_panic;
+use crate::array::or_panic;
 
 impl Default for Array {
     /// An `F64` vector with no elements.

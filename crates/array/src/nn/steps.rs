@@ -5,7 +5,7 @@ use polyad_core::{PerAxis, Result, Tuple, bail};
 
 use crate::Array;
 
-/// A length for every axis of space (`2`), or one for each (`[2, 1]` or a slice).
+/// One length for all spatial axes (`2`), or one for each (`[2, 1]` or a slice).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Lengths(PerAxis<usize>);
 
@@ -36,7 +36,7 @@ impl Lengths {
     ) -> Result<PerAxis<usize>> {
         if ![1, rank].contains(&self.0.len()) {
             bail!(
-                Value, operation, "{name} {} does not go with {rank} axes of space", Tuple(&self.0);
+                Value, operation, "{name} {} does not go with {rank} spatial axes", Tuple(&self.0);
                 "give one number, or one for each axis after the batch and the channels"
             );
         }
@@ -44,7 +44,7 @@ impl Lengths {
     }
 }
 
-/// The padding around the axes of space. [`Lengths`] convert to margins that are the same on both
+/// The padding around the spatial axes. [`Lengths`] convert to margins that are the same on both
 /// sides.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Margins([Lengths; 2]);
@@ -75,28 +75,29 @@ impl Steps {
         Self { stride, padding: 0.into(), dilation: 1.into() }
     }
 
-    /// A window for each axis of space, which has so many `taps`.
+    /// A window for each spatial axis, given the size of the kernel along each.
     pub(super) fn windows(
         &self,
         operation: &'static str,
-        taps: &[usize],
+        kernel_shape: &[usize],
     ) -> Result<PerAxis<Window>> {
-        let resolve = |lengths: &Lengths, name| lengths.resolve(operation, name, taps.len());
+        let resolve =
+            |lengths: &Lengths, name| lengths.resolve(operation, name, kernel_shape.len());
         let (stride, dilation) =
             (resolve(&self.stride, "stride")?, resolve(&self.dilation, "dilation")?);
         let [before, after] = &self.padding.0;
         let (before, after) = (resolve(before, "padding")?, resolve(after, "padding")?);
         let window = |axis: usize| Window {
-            taps: taps[axis],
+            taps: kernel_shape[axis],
             dilation: dilation[axis],
             stride: stride[axis],
             padding: [before[axis], after[axis]],
         };
-        Ok((0..taps.len()).map(window).collect())
+        Ok((0..kernel_shape.len()).map(window).collect())
     }
 }
 
-/// The lengths of the axes of space.
+/// The lengths of the spatial axes.
 pub(super) fn space<'a>(operation: &'static str, x: &'a Array) -> Result<&'a [usize]> {
     match x.shape() {
         [_, _, space @ ..] if !space.is_empty() => Ok(space),

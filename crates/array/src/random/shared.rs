@@ -10,45 +10,46 @@ const LONG_DRAW: usize = 1 << 15;
 
 /// A generator that threads take turns with. Unless it was given a seed, the operating system seeds it
 /// in each process that uses it, so forked children do not repeat one another.
-pub struct SharedGenerator(FairLock<Source>);
+pub struct SharedGenerator(FairLock<Seeding>);
 
 #[derive(Clone)]
-enum Source {
+enum Seeding {
     Unused,
-    /// With the fork generation in which it was seeded.
+    /// Seeded by the operating system, in the fork generation given.
     System(Generator, usize),
     Seeded(Generator),
 }
 
 impl SharedGenerator {
-    /// One that goes on with the numbers of `generator`, or else with the system's.
+    /// A generator that continues from `generator`. With `None`, the operating system seeds it.
     pub fn new(generator: Option<Generator>) -> Self {
-        Self(FairLock::new(generator.map_or(Source::Unused, Source::Seeded)))
+        Self(FairLock::new(generator.map_or(Seeding::Unused, Seeding::Seeded)))
     }
 
     pub(super) const fn unseeded() -> Self {
-        Self(FairLock::new(Source::Unused))
+        Self(FairLock::new(Seeding::Unused))
     }
 
     /// Starts again, as [`new`](Self::new) would.
     pub fn reset(&self, generator: Option<Generator>) {
-        self.0.with(true, |source| *source = generator.map_or(Source::Unused, Source::Seeded));
+        self.0.with(true, |source| *source = generator.map_or(Seeding::Unused, Seeding::Seeded));
     }
 
-    /// Runs `job`, which draws about so many `elements`.
+    /// Runs `job` with the generator. `elements` is roughly how many values it will draw.
     #[inline]
     pub fn with<T>(
         &self,
         elements: usize,
         job: impl FnOnce(&mut Generator) -> Result<T>,
     ) -> Result<T> {
-        // Parameters on a GPU would have to be waited for.
+        // With a GPU open, even a small draw may have to wait for its parameters, so it is not
+        // brief.
         let is_brief = elements < LONG_DRAW && !polyad_core::accelerator::is_any_open();
         self.0.with(is_brief, |source| job(source.generator()?))
     }
 }
 
-impl Source {
+impl Seeding {
     #[inline]
     fn generator(&mut self) -> Result<&mut Generator> {
         loop {

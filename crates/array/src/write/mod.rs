@@ -1,6 +1,6 @@
 //! Writing into an array.
 
-mod portion;
+mod value_view;
 
 use std::borrow::BorrowMut;
 use std::fmt;
@@ -9,29 +9,10 @@ use polyad_core::layout::IndexMap;
 use polyad_core::primitive::Primitive;
 use polyad_core::{DType, Device, Integer, Layout, Result, Target, Tuple, bail};
 
-use self::portion::Portion;
-use crate::apply::{Input, Scope, apply_beside, apply_into, check_cast};
+use crate::apply::{Input, Scope, apply_beside, apply_into, check_cast, check_same_kind};
 use crate::array::Contents;
-use crate::elementwise::check_same_kind;
-use crate::{Array, Index, Operand};
-
-/// A borrowed part of an array; writes to it go through to that array.
-///
-/// ```
-/// # use polyad::prelude::*;
-/// let mut a = Array::zeros(&[2, 3], DType::I32)?;
-/// a.slice_mut(s![.., 1..])?.assign(array![7, 8])?;
-/// let mut last_row = a.slice_mut(s![-1])?;
-/// last_row += 1;
-/// assert_eq!(a, array![[0, 7, 8], [1, 8, 9]]);
-/// # Ok::<(), polyad::Error>(())
-/// ```
-pub struct ArrayMut<'a>(pub(crate) Place<'a>);
-
-pub(crate) enum Place<'a> {
-    Memory(Target<'a>),
-    Value(Box<Portion<'a>>),
-}
+use crate::array_mut::{Destination, ValueView};
+use crate::{Array, ArrayMut, Index, Operand};
 
 impl Array {
     /// A mutable view of the whole array. If its memory is shared, or its elements repeat as in a
@@ -41,7 +22,7 @@ impl Array {
     /// If there is no memory for that copy.
     pub fn as_mut(&mut self) -> Result<ArrayMut<'_>> {
         if self.is_traced() || Scope::current() != Scope::Eager {
-            return Ok(ArrayMut(Place::Value(Box::new(Portion::all_of(self)))));
+            return Ok(ArrayMut(Destination::Value(Box::new(ValueView::all_of(self)))));
         }
         self.memory_mut("as_mut")
     }
@@ -57,7 +38,7 @@ impl Array {
     /// A mutable view, if that takes no copy.
     pub(crate) fn exclusive(&mut self) -> Option<ArrayMut<'_>> {
         let Contents::Memory(dense) = &mut self.0 else { return None };
-        dense.target().map(|target| ArrayMut(Place::Memory(target)))
+        dense.target().map(|target| ArrayMut(Destination::Memory(target)))
     }
 
     /// A mutable view of the elements that `key` picks. See [`as_mut`](Self::as_mut).
@@ -65,7 +46,7 @@ impl Array {
         self.as_mut()?.slice_mut(key)
     }
 
-    /// Without the leading axes of length one that take it past `rank`, which assignment ignores.
+    /// Drops leading axes of length one while there are more than `rank` axes, as assignment does.
     pub(crate) fn without_spare_axes(&self, rank: usize) -> Result<Array> {
         let spare = self.shape()[..self.ndim().saturating_sub(rank)].iter();
         self.slice(&Vec::from_iter(spare.take_while(|&&len| len == 1).map(|_| Index::At(0))))
@@ -82,24 +63,24 @@ impl<'a> ArrayMut<'a> {
     /// The type of the elements.
     pub fn dtype(&self) -> DType {
         match &self.0 {
-            Place::Memory(target) => target.operand().dtype(),
-            Place::Value(portion) => portion.dtype(),
+            Destination::Memory(target) => target.operand().dtype(),
+            Destination::Value(value_view) => value_view.dtype(),
         }
     }
 
     /// Where the memory lives.
     pub fn device(&self) -> Device {
         match &self.0 {
-            Place::Memory(target) => target.operand().device(),
-            Place::Value(portion) => portion.device(),
+            Destination::Memory(target) => target.operand().device(),
+            Destination::Value(value_view) => value_view.device(),
         }
     }
 
     /// Where each element lies in memory.
     pub fn layout(&self) -> &Layout {
         match &self.0 {
-            Place::Memory(target) => target.operand().layout(),
-            Place::Value(portion) => &portion.layout,
+            Destination::Memory(target) => target.operand().layout(),
+            Destination::Value(value_view) => &value_view.layout,
         }
     }
 
@@ -111,16 +92,16 @@ impl<'a> ArrayMut<'a> {
     /// The same view for a shorter time, to pass to a method that consumes it.
     pub fn reborrow(&mut self) -> ArrayMut<'_> {
         ArrayMut(match &mut self.0 {
-            Place::Memory(target) => Place::Memory(target.reborrow()),
-            Place::Value(portion) => Place::Value(Box::new(portion.reborrow())),
+            Destination::Memory(target) => Destination::Memory(target.reborrow()),
+            Destination::Value(value_view) => Destination::Value(Box::new(value_view.reborrow())),
         })
     }
 
     /// Narrows the view to the elements that `key` picks.
     pub fn slice_mut(self, key: &[Index]) -> Result<ArrayMut<'a>> {
         match self.0 {
-            Place::Memory(target) => Ok(Self(Place::Memory(target.slice(key)?))),
-            Place::Value(_) => self.narrowed(|layout| layout.slice(key)),
+            Destination::Memory(target) => Ok(Self(Destination::Memory(target.slice(key)?))),
+            Destination::Value(_) => self.narrowed(|layout| layout.slice(key)),
         }
     }
 
@@ -137,7 +118,7 @@ impl<'a> ArrayMut<'a> {
         self.narrowed(|layout| layout.permute_dims(axes))
     }
 
-    /// Narrows the view as `view` narrows a layout.
+    /// Narrows the view by applying the function `view` to its layout.
     pub(crate) fn narrowed(self, view: impl Fn(&Layout) -> Result<Layout>) -> Result<Self> {
         let map = IndexMap::of(self.shape(), view)?;
         Ok(self.mapped(&map))
@@ -145,23 +126,26 @@ impl<'a> ArrayMut<'a> {
 
     pub(crate) fn mapped(self, map: &IndexMap) -> Self {
         Self(match self.0 {
-            Place::Memory(target) => Place::Memory(target.mapped(map)),
-            Place::Value(portion) => Place::Value(Box::new(portion.mapped(map))),
+            Destination::Memory(target) => Destination::Memory(target.mapped(map)),
+            Destination::Value(value_view) => Destination::Value(Box::new(value_view.mapped(map))),
         })
     }
 
     fn part(self, part: usize) -> Result<Self> {
         Ok(Self(match self.0 {
-            Place::Memory(target) => Place::Memory(target.part(part)?),
-            Place::Value(portion) => Place::Value(Box::new(portion.part(part))),
+            Destination::Memory(target) => Destination::Memory(target.part(part)?),
+            Destination::Value(value_view) => Destination::Value(Box::new(value_view.part(part))),
         }))
     }
 
-    /// The permission to write the elements in place, or why `operation` cannot have it.
+    /// The permission to write the elements in place. If they are traced, an error that names
+    /// `operation`.
     pub(crate) fn into_target(self, operation: &'static str) -> Result<Target<'a>> {
         match self.0 {
-            Place::Memory(target) => Ok(target),
-            Place::Value(portion) => portion.into_memory(operation)?.into_target(operation),
+            Destination::Memory(target) => Ok(target),
+            Destination::Value(value_view) => {
+                value_view.into_memory(operation)?.into_target(operation)
+            }
         }
     }
 
@@ -208,7 +192,8 @@ impl<'a> ArrayMut<'a> {
     }
 }
 
-/// Refuses a target that NumPy's `out=` would: one of another shape, or of a lower kind.
+/// Refuses a target that NumPy's `out=` would refuse: one of another shape, or with a dtype of a
+/// lower kind.
 pub fn check_target(
     operation: &'static str,
     result: &Array,
@@ -227,7 +212,7 @@ pub fn store_result(operation: &'static str, result: &Array, out: &mut ArrayMut)
     out.assign_as(operation, &result.into())
 }
 
-/// Stores each result in its target, or none if any does not pass [`check_target`].
+/// Stores each result in its target. If any target fails [`check_target`], nothing is stored.
 pub(crate) fn store_all(
     operation: &'static str,
     results: &[Array],

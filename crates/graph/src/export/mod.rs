@@ -18,15 +18,16 @@ use polyad_trace::raw::{Equation, Op, Outcome, Program, Type, Value, differentia
 
 use self::builder::{Builder, Name, Tensor, wrapping};
 use self::list_types::ListTypes;
+use crate::definition::Traced;
 use crate::nodes::Body;
-use crate::traced::Traced;
 use crate::{Port, Values};
 
-/// The first in which an average's window may be dilated.
+/// The operator set that is written: the first in which an average pool's window may be dilated.
 pub(crate) const OPSET: i64 = 19;
 
-/// The first `input_count` arguments are its inputs, and the others are left for initializers to
-/// give. The first `output_count` results are its outputs, and the others keep their names.
+/// The nodes of a traced graph. Its first `input_count` arguments become the body's inputs, and
+/// initializers will supply the rest. Its first `output_count` results become the outputs, and the
+/// rest are still given their names.
 pub(crate) fn body(traced: &Traced, input_count: usize, output_count: usize) -> Result<Body> {
     let (inputs, outputs) = (&traced.arguments[..input_count], &traced.results[..output_count]);
     traced.arguments.iter().chain(&traced.results).try_for_each(check_port)?;
@@ -114,7 +115,7 @@ impl Exporter<'_> {
                 lists::apply(b, op, inputs, &self.lists.element(program, equation.inputs[0]))?
             }
             Op::Cond(branches) => return self.choice(branches, inputs),
-            Op::Loop(node) => return self.repetition(node, inputs),
+            Op::Loop(node) => return self.write_loop(node, inputs),
             Op::Custom(..) => return self.custom(program, equation, inputs),
             Op::Constant(Value::TracedList(..)) | Op::Call(_) => {
                 unreachable!("a simplified program holds none of these")
@@ -122,7 +123,7 @@ impl Exporter<'_> {
         }])
     }
 
-    /// The types of some of a program's values, under no names.
+    /// Unnamed ports with the types of some of a program's values.
     fn ports(&self, program: &Program, vars: &[usize]) -> Vec<Port> {
         let port = |&var: &usize| match &program.types[var] {
             Type::Array(ty) => Port::typed("", ty.dtype, &ty.shape),
@@ -132,7 +133,7 @@ impl Exporter<'_> {
     }
 }
 
-/// The result, of type `ty`, unless ONNX has no way to compute it.
+/// The result of `op`, which has the type `ty`; `None` if ONNX has no way to compute it.
 fn array(b: &Builder, op: &ArrayOp, operands: &[Tensor], ty: &ArrayType) -> Result<Option<Name>> {
     if ty.size() == 0 && !matches!(op, ArrayOp::Factor(_) | ArrayOp::Sparse(_)) {
         return b.zeros(ty).map(Some);

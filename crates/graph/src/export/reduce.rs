@@ -1,5 +1,5 @@
-//! Reductions, running totals and sorting. ONNX does not say what becomes of NaN in a maximum or a
-//! sort, so here it never meets one.
+//! Reductions, running totals and sorting. ONNX does not say how a maximum or a sort treats NaN, so
+//! NaN is replaced before it reaches one.
 
 use polyad_core::primitive::{CumulateOp, ReduceOp};
 use polyad_core::{AxisSet, DType};
@@ -7,7 +7,8 @@ use polyad_core::{AxisSet, DType};
 use super::builder::{Builder, Name, Tensor, int, ints, wrapping};
 use super::elementwise::is_nan;
 
-/// Runtimes add floats one after another, which from this many on loses digits in single precision.
+/// Runtimes add floats one after another. In single precision, that loses digits in a sum of this
+/// many terms or more.
 const LONG_SUM: usize = 1 << 12;
 
 fn count(x: &Tensor, axes: AxisSet) -> usize {
@@ -21,7 +22,7 @@ fn kept(x: &Tensor, axes: AxisSet) -> Vec<usize> {
 }
 
 /// `x` as a matrix, with a row for each result.
-fn lanes(b: &Builder, x: &Tensor, axes: AxisSet) -> Tensor {
+fn as_rows(b: &Builder, x: &Tensor, axes: AxisSet) -> Tensor {
     let order = Vec::from_iter(axes.complement(x.shape.len()).iter().chain(axes.iter()));
     b.reshape(&b.transpose(x, &order), &[kept(x, axes).iter().product(), count(x, axes)])
 }
@@ -33,7 +34,7 @@ fn fold(b: &Builder, operator: &str, x: &Tensor, axes: AxisSet) -> Tensor {
     b.op(operator, [x, &b.lengths(axes.iter())], []).typed(x.dtype, &kept(x, axes))
 }
 
-/// [`fold`], which other runtimes are to compute as `write` does.
+/// As [`fold`], but other runtimes compute the nodes that `write` adds.
 fn fold_as(
     b: &Builder,
     operator: &str,
@@ -59,8 +60,9 @@ fn float_sum(b: &Builder, x: &Tensor, axes: AxisSet) -> Tensor {
     })
 }
 
-/// onnxruntime reduces integers as doubles, so it rounds past 2^53 and does not wrap around. Its
-/// running totals are exact. The terms were of the dtype `source`.
+/// Sums integers that originally had the dtype `source`. onnxruntime reduces integers as doubles,
+/// so it rounds past 2^53 and does not wrap around. Its running totals are exact, so they are used
+/// where the sum could be that large.
 fn integer_sum(b: &Builder, x: &Tensor, axes: AxisSet, source: DType) -> Tensor {
     let bits = if source == DType::Bool { 1 } else { 8 * source.itemsize() };
     let (len, room) = (count(x, axes), if x.dtype == DType::I64 { 53 } else { 31 });
@@ -68,15 +70,15 @@ fn integer_sum(b: &Builder, x: &Tensor, axes: AxisSet, source: DType) -> Tensor 
         return fold(b, "ReduceSum", x, axes);
     }
     fold_as(b, "ReduceSum", x, axes, |x| {
-        let totals = running(b, CumulateOp::Sum, &lanes(b, x, axes), 1);
+        let totals = running(b, CumulateOp::Sum, &as_rows(b, x, axes), 1);
         b.slice(&totals, 1, [len as isize - 1, 1], 1)
     })
 }
 
-/// Each round multiplies one half of a lane by the other.
+/// Multiplies the first half of each row by the second half, repeatedly, until one column is left.
 fn integer_product(b: &Builder, x: &Tensor, axes: AxisSet) -> Tensor {
     fold_as(b, "ReduceProd", x, axes, |x| {
-        let mut factors = lanes(b, x, axes);
+        let mut factors = as_rows(b, x, axes);
         while let len @ 2.. = factors.shape[1] {
             let part = |start: usize, len| b.slice(&factors, 1, [start as isize, 1], len);
             let pairs = b.binary("Mul", &part(0, len / 2), &part(len / 2, len / 2));
@@ -122,7 +124,7 @@ pub(super) fn reduced(
         let count = count();
         let centred =
             |x: &Tensor| filled(&b.binary("Sub", x, &b.binary("Div", &sum(x), &count)), 0.0);
-        // The second pass takes out what rounding the mean has left.
+        // The second pass removes the error that rounding the mean has left.
         let deviations = centred(&centred(&filled(x, 0.0)));
         let freedom = b.with("Sub", &count, correction);
         let freedom = b.replace(&freedom, &b.with("LessOrEqual", &freedom, 0.0), f64::NAN);
@@ -158,7 +160,8 @@ pub(super) fn reduced(
         ReduceOp::ArgMax => position(b, "ArgMax", x, axes),
         ReduceOp::Var(correction) => variance(correction),
         ReduceOp::Std(correction) => {
-            // The root's slope is infinite at zero, where that of `std` is zero.
+            // The square root's slope is infinite at zero, but the derivative of `std` must be zero
+            // there.
             let variance = variance(correction);
             let is_zero = b.with("Equal", &variance, 0.0);
             b.replace(&b.unary("Sqrt", &b.replace(&variance, &is_zero, 1.0)), &is_zero, 0.0)
@@ -166,26 +169,26 @@ pub(super) fn reduced(
     })
 }
 
-/// The first NaN wins.
+/// The position of the least or greatest value in each row, or of the first NaN if there is one.
 fn position(b: &Builder, operator: &str, x: &Tensor, axes: AxisSet) -> Tensor {
-    let lanes = lanes(b, &ranked(b, x), axes);
+    let rows = as_rows(b, &ranked(b, x), axes);
     let find = |operator, x: &Tensor| {
         b.op(operator, [x], [("axis", int(1))]).typed(DType::I64, &[x.shape[0], 1])
     };
     if !x.dtype.is_inexact() {
-        return find(operator, &lanes);
+        return find(operator, &rows);
     }
-    let gaps = b.widened(&is_nan(b, &lanes));
+    let gaps = b.widened(&is_nan(b, &rows));
     let first_gap = find("ArgMax", &gaps);
-    let has_gap = b.cast(&along_lanes(b, &gaps, &first_gap), DType::Bool);
-    b.select(&has_gap, &first_gap, &find(operator, &lanes))
+    let has_gap = b.cast(&along_rows(b, &gaps, &first_gap), DType::Bool);
+    b.select(&has_gap, &first_gap, &find(operator, &rows))
 }
 
 pub(super) fn running(b: &Builder, op: CumulateOp, x: &Tensor, axis: usize) -> Tensor {
     if op == CumulateOp::Sum {
         return b.op("CumSum", [x, &b.integer(axis as i64)], []).typed(x.dtype, &x.shape);
     }
-    // Each round doubles the number of factors in a product (Hillis and Steele, 1986).
+    // Each step doubles the number of factors in a product (Hillis and Steele, 1986).
     let len = x.shape[axis];
     let reaches =
         std::iter::successors(Some(1), |reach| Some(2 * reach)).take_while(|&reach| reach < len);
@@ -196,12 +199,12 @@ pub(super) fn running(b: &Builder, op: CumulateOp, x: &Tensor, axis: usize) -> T
     })
 }
 
-fn along_lanes(b: &Builder, x: &Tensor, positions: &Tensor) -> Tensor {
+fn along_rows(b: &Builder, x: &Tensor, positions: &Tensor) -> Tensor {
     b.op("GatherElements", [x, positions], [("axis", int(x.shape.len() - 1))])
         .typed(x.dtype, &positions.shape)
 }
 
-/// The first `count` of the positions that would sort each lane, stably. NaN is the greatest value.
+/// The first `count` of the positions that would sort each row, stably. NaN is the greatest value.
 pub(super) fn order(b: &Builder, x: &Tensor, descending: bool, count: usize) -> Tensor {
     let (x, last) = (ranked(b, x), x.shape.len() - 1);
     let first = |keys: &Tensor, count: usize| {
@@ -214,9 +217,9 @@ pub(super) fn order(b: &Builder, x: &Tensor, descending: bool, count: usize) -> 
     }
     let gaps = is_nan(b, &x);
     let by_value = first(&b.replace(&x, &gaps, 0.0), x.shape[last]);
-    along_lanes(b, &by_value, &first(&along_lanes(b, &b.widened(&gaps), &by_value), count))
+    along_rows(b, &by_value, &first(&along_rows(b, &b.widened(&gaps), &by_value), count))
 }
 
 pub(super) fn sorted(b: &Builder, x: &Tensor, descending: bool) -> Tensor {
-    along_lanes(b, x, &order(b, x, descending, x.shape[x.shape.len() - 1]))
+    along_rows(b, x, &order(b, x, descending, x.shape[x.shape.len() - 1]))
 }

@@ -10,6 +10,12 @@ pub(crate) fn slice_along(x: &Array, axis: usize, part: impl Into<Index>) -> Res
     x.slice(&[vec![Index::from(..); axis], vec![part.into()]].concat())
 }
 
+/// A vector as an array of `rank` axes that varies along `axis`.
+pub(crate) fn along(vector: &Array, axis: usize, rank: usize) -> Result<Array> {
+    let trailing = rank.saturating_sub(axis + 1);
+    vector.reshape(&[-1])?.slice(&[vec![Index::from(..)], vec![Index::NewAxis; trailing]].concat())
+}
+
 /// The pieces of these `lengths`, which must cover the axis.
 pub(crate) fn split(x: &Array, lengths: &[usize], axis: usize) -> Result<Vec<Array>> {
     let (len, mut end) = (x.shape()[axis], 0);
@@ -23,7 +29,8 @@ pub(crate) fn split(x: &Array, lengths: &[usize], axis: usize) -> Result<Vec<Arr
     lengths.iter().map(piece).collect()
 }
 
-/// `x` with margins, of which a negative one cuts. They hold `filler` if there is one.
+/// `x` with margins added; a negative margin cuts instead. Constant margins hold `filler`, if it is
+/// given.
 pub(crate) fn pad(
     x: &Array,
     margins: &[[i64; 2]],
@@ -55,7 +62,8 @@ pub(crate) fn pad(
     Ok(filled)
 }
 
-/// The index on each axis, from the last axis of `tuples`, which has at most `most`.
+/// Splits index `tuples`, which lie along the last axis, into an index array for each axis. A tuple
+/// may have at most `most` entries.
 fn components(tuples: &Array, most: usize) -> Result<Vec<Array>> {
     if tuples.shape().last().is_none_or(|&len| len > most) {
         bail!(Shape, "run", "indices of shape {} do not fit {most} axes", Tuple(tuples.shape()));
@@ -63,7 +71,8 @@ fn components(tuples: &Array, most: usize) -> Result<Vec<Array>> {
     raw::to_indices("run", tuples)?.unstack(-1)
 }
 
-/// The sub-arrays at the index `tuples`, within each position of the first `batched` axes of both.
+/// The sub-arrays of `x` at the index `tuples`. The first `batched` axes of both are batch axes,
+/// and each tuple indexes within its own batch element.
 pub(crate) fn gather_tuples(x: &Array, tuples: &Array, batched: usize) -> Result<Array> {
     let batch = x.shape().get(..batched).filter(|_| batched < tuples.ndim());
     let Some(batch) = batch.filter(|batch| tuples.shape().starts_with(batch)) else {
@@ -78,7 +87,7 @@ pub(crate) fn gather_tuples(x: &Array, tuples: &Array, batched: usize) -> Result
     picked.broadcast_to(&[list, &x.shape()[indices.len()..]].concat())
 }
 
-/// What becomes of the values that go to one place, and of the one that is there.
+/// How a scatter combines the updates for one position with the value that is already there.
 #[derive(Clone, Copy)]
 pub(crate) enum Merge {
     Last,
@@ -116,16 +125,16 @@ pub(crate) fn scatter(
         indices if indices.is_empty() => Array::scalar(0_i64),
         indices => Array::ravel_multi_index(&indices, indexed, Order::C)?,
     };
-    let [count, places, width] = [list, indexed, rest].map(|shape| checked_size("run", shape));
-    let (count, places, width) = (count?, places?, width?);
+    let [count, row_count, width] = [list, indexed, rest].map(|shape| checked_size("run", shape));
+    let (count, row_count, width) = (count?, row_count?, width?);
     let positions = positions.broadcast_to(list)?.reshape(&[count])?;
-    let (mut rows, updates) = (x.reshape(&[places, width])?, updates.reshape(&[count, width])?);
+    let (mut rows, updates) = (x.reshape(&[row_count, width])?, updates.reshape(&[count, width])?);
     match merge {
         Merge::Last => rows.assign_at(&[(&positions).into()], &updates)?,
         Merge::Sum => rows.add_at(&positions, &updates, 0)?,
         Merge::Mean => {
             let wide = if x.dtype().is_inexact() { DType::F64 } else { x.sum(..)?.dtype() };
-            let (mut sums, mut counts) = (rows.astype(wide)?, Array::ones(&[places, 1], wide)?);
+            let (mut sums, mut counts) = (rows.astype(wide)?, Array::ones(&[row_count, 1], wide)?);
             sums.add_at(&positions, updates.astype(wide)?, 0)?;
             counts.add_at(&positions, 1, 0)?;
             let means =
@@ -156,7 +165,8 @@ pub(crate) fn one_hot<'a>(
     indices.expand_dims(axis)?.equal(positions)?.select(on, off)
 }
 
-/// The first `lengths[i]` steps along `time` reversed, for each `i` along `batch`.
+/// For each `i` along the axis `batch`, reverses the first `lengths[i]` steps along the axis
+/// `time`.
 pub(crate) fn reverse_sequences(
     x: &Array,
     lengths: &Array,
@@ -165,16 +175,21 @@ pub(crate) fn reverse_sequences(
     let [time, batch] = [time, batch].map(|axis| resolve_axis("run", axis as isize, x.ndim()));
     let (time, batch) = (time?, batch?);
     if time == batch || lengths.shape() != [x.shape()[batch]] {
-        bail!(Shape, "run", "there must be a length for each position of another axis than time");
+        bail!(
+            Shape,
+            "run",
+            "the batch axis must not be the time axis, and each batch element needs a length"
+        );
     }
     let steps = raw::iota_along(x.shape()[time], time, x.ndim())?;
-    let lengths = super::numeric::along(&lengths.astype(DType::I64)?, batch, x.ndim())?;
+    let lengths = along(&lengths.astype(DType::I64)?, batch, x.ndim())?;
     let sources = steps.less(&lengths)?.select(lengths.subtract(1)?.subtract(&steps)?, &steps)?;
     x.take_along_axis(&sources, time as isize)
 }
 
-/// Moves squares of `side` from the channels of `(batch, channels, height, width)` into space. The
-/// channels count within the square last if `is_square_last`, and otherwise first.
+/// Moves blocks of `side` by `side` from the channels of `(batch, channels, height, width)` into
+/// the spatial axes. If `is_square_last`, the position within a block varies fastest along the
+/// channels, and otherwise slowest.
 pub(crate) fn depth_to_space(x: &Array, side: usize, is_square_last: bool) -> Result<Array> {
     let [batch, channels, height, width] = image_shape(x)?;
     let channels = channels / (side * side);

@@ -1,21 +1,20 @@
-//! Reading an array between its elements.
+//! Interpolating between an array's elements.
 
 use polyad_array::{Array, keep};
 use polyad_core::{DType, Result};
 
-use super::indexing::iota;
-use super::numeric::along;
+use super::indexing::{along, iota};
 
 /// How much an element counts, by its distance from the point that is read.
 #[derive(Clone, Copy)]
 pub(crate) enum Filter {
     Linear,
-    /// Keys's (1981), with his parameter `a`.
+    /// The cubic filter of Keys (1981), with its parameter `a`.
     Cubic(f64),
 }
 
 impl Filter {
-    /// The distance from which on the weight is zero.
+    /// The distance at and beyond which the weight is zero.
     pub(crate) fn radius(self) -> usize {
         if let Self::Linear = self { 1 } else { 2 }
     }
@@ -35,10 +34,10 @@ pub(crate) fn nearest(x: &Array, axis: usize, positions: &Array) -> Result<Array
     x.take(&positions.clip(0.0, last)?.astype(DType::I64)?, axis as isize)
 }
 
-/// The floats of `x` at a vector of `F64` `positions` along `axis`.
+/// Interpolates the floats of `x` along `axis`, at a vector of `F64` `positions`.
 ///
-/// The filter is widened by `1 / scale`, which is at most 1. The ends repeat, unless what is outside
-/// is to be left out.
+/// The filter is widened by the factor `1 / scale`, where `scale` is at most 1. Beyond the ends of
+/// the axis the edge values repeat, unless `leaves_out` is set: then those positions get no weight.
 pub(crate) fn interpolated(
     x: &Array,
     axis: usize,
@@ -48,18 +47,20 @@ pub(crate) fn interpolated(
 ) -> Result<Array> {
     let reach = (filter.radius() as f64 / scale).ceil() as u32 as usize;
     let offsets = iota(2 * reach)?.subtract(reach as i64 - 1)?.expand_dims(1)?;
-    let taps = positions.floor()?.add(offsets)?;
-    let mut weights = filter.weights(&taps.subtract(positions)?.multiply(scale)?)?;
+    let neighbours = positions.floor()?.add(offsets)?;
+    let mut weights = filter.weights(&neighbours.subtract(positions)?.multiply(scale)?)?;
     if leaves_out {
-        let is_inside = taps.greater_equal(0)?.logical_and(taps.less(x.shape()[axis])?)?;
+        let is_inside =
+            neighbours.greater_equal(0)?.logical_and(neighbours.less(x.shape()[axis])?)?;
         weights = is_inside.select(weights, 0)?;
     }
     let weights = weights.divide(weights.sum(keep(0))?)?.astype(x.dtype())?;
     let shape = [weights.shape(), &vec![1; x.ndim() - axis - 1]].concat();
-    nearest(x, axis, &taps)?.multiply(weights.reshape(&shape)?)?.sum(axis)
+    nearest(x, axis, &neighbours)?.multiply(weights.reshape(&shape)?)?.sum(axis)
 }
 
-/// `outside` in place of the results along `axis` whose `positions` are not on an axis of `len`.
+/// Replaces with `outside` each result along `axis` whose position lies outside an axis of length
+/// `len`.
 pub(crate) fn within(
     x: &Array,
     axis: usize,

@@ -15,9 +15,10 @@ pub(crate) fn choose(call: &Call, condition: &Array, arguments: &[Value]) -> Res
     cond(condition, || branch("then_branch"), || branch("else_branch"))
 }
 
-/// [`while_loop`], except that where it is not traced the state may change shape.
+/// [`while_loop`], except that the state may change shape when the loop is not traced.
 ///
-/// What is `fixed` stays out of a traced loop's state, so that a constant is still one inside.
+/// The values that `is_fixed` marks are kept out of a traced loop's state, so that a constant is
+/// still a constant inside the body.
 pub(crate) fn repeat(
     mut goes_on: impl FnMut(&[Value]) -> Result<Array>,
     mut body: impl FnMut(Vec<Value>) -> Result<Vec<Value>>,
@@ -44,6 +45,6 @@ pub(crate) fn repeat(
     let whole = |moving: &Vec<Value>| {
         Vec::from_iter((0..len).map(|at| if is_fixed(at) { &state } else { moving }[at].clone()))
     };
-    let round = |state| step(whole(&state)).map(moving);
-    Ok(whole(&while_loop(|state| goes_on(&whole(state)), round, moving(state.clone()))?))
+    let iteration = |state| step(whole(&state)).map(moving);
+    Ok(whole(&while_loop(|state| goes_on(&whole(state)), iteration, moving(state.clone()))?))
 }

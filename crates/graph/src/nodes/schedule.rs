@@ -1,28 +1,28 @@
-//! Which nodes some values need, and when each value can be let go.
+//! Which nodes are needed to compute some values, and when each value can be freed.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::Node;
+use super::ModelNode;
 
 #[derive(Default)]
 pub(crate) struct Schedule {
     pub steps: Vec<Step>,
-    /// The names that no step gives.
+    /// The names that it needs from outside, because no step computes them.
     pub needs: Vec<String>,
 }
 
 pub(crate) struct Step {
-    pub node: Arc<Node>,
-    /// The names that nothing needs after this.
-    pub spent: Vec<String>,
+    pub node: Arc<ModelNode>,
+    /// The values that no later step needs.
+    pub last_used: Vec<String>,
 }
 
 impl Schedule {
-    /// The way to the `wanted` values through `nodes`, which are in order. No node is run for the sake
-    /// of a value that is `given`.
+    /// Schedules those of `nodes`, which must be in order, that the `wanted` values need. No node
+    /// is run just to compute a value that is `given`.
     pub(crate) fn new(
-        nodes: &[Arc<Node>],
+        nodes: &[Arc<ModelNode>],
         wanted: &[impl AsRef<str>],
         given: &HashSet<&str>,
     ) -> Self {
@@ -35,8 +35,8 @@ impl Schedule {
                 computed.extend(node.results().filter(|name| !given.contains(name)));
                 let first_new = needs.len();
                 needs.extend(node.needs().filter(|name| is_live.insert(*name)));
-                let spent = needs[first_new..].iter().map(|&name| name.into()).collect();
-                steps.push(Step { node: node.clone(), spent });
+                let last_used = needs[first_new..].iter().map(|&name| name.into()).collect();
+                steps.push(Step { node: node.clone(), last_used });
             }
         }
         steps.reverse();
@@ -44,7 +44,7 @@ impl Schedule {
         Self { steps, needs: needs.map(String::from).collect() }
     }
 
-    pub(crate) fn nodes(&self) -> impl Iterator<Item = &Arc<Node>> {
+    pub(crate) fn nodes(&self) -> impl Iterator<Item = &Arc<ModelNode>> {
         self.steps.iter().map(|step| &step.node)
     }
 }

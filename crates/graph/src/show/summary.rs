@@ -3,14 +3,15 @@
 use std::fmt;
 
 use super::outline::Block;
-use crate::graph::{Source, variable_ports};
+use crate::definition::GraphSource;
+use crate::graph::variable_ports;
 use crate::{Graph, Port};
 
 impl Graph {
     /// The inputs, outputs and variables with their types, and then a line for each operation. The
     /// insides of loops, branches and functions are indented.
     ///
-    /// Printing the graph gives the part before the variables.
+    /// Printing the graph with `{}` gives only the part before the variables.
     pub fn summary(&self) -> String {
         let mut text =
             format!("{self}\n{}operations:", section("variables", &variable_ports(self)));
@@ -22,9 +23,11 @@ impl Graph {
 impl fmt::Display for Graph {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let origin = match &self.definition.source {
-            Source::Traced(_) => "traced graph".into(),
-            Source::Onnx(_, header) => format!("ONNX model of operator set {}", header.opset()),
-            Source::TensorFlow(_) => "TensorFlow model".into(),
+            GraphSource::Traced(_) => "traced graph".into(),
+            GraphSource::Onnx(_, header) => {
+                format!("ONNX model of operator set {}", header.opset())
+            }
+            GraphSource::TensorFlow(_) => "TensorFlow model".into(),
         };
         let arrays =
             || self.variables.iter().filter_map(|(_, value)| value.clone().into_array().ok());

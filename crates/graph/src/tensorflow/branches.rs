@@ -1,8 +1,8 @@
 //! Version 1's `Switch`es and `Merge`s, rebuilt as `If` nodes.
 //!
-//! A `Switch` puts each of its outputs in a branch, and whatever needs a value of a branch lies in
-//! that too. From the innermost branches outwards, `Merge`s become `If`s whose bodies hold the nodes
-//! that lead to them.
+//! A `Switch` puts each of its outputs in a branch, and any node that needs a value from a branch
+//! is in that branch too. Working from the innermost branches outwards, `Merge`s become `If`s whose
+//! bodies hold the nodes that lead to them.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
@@ -11,8 +11,8 @@ use polyad_array::Array;
 use polyad_core::{Result, bail};
 
 use super::regions::{Region, Regions};
-use super::{made, passing};
-use crate::nodes::{Attribute, Body, MOST_NODES, Node, in_order, too_many_nodes};
+use super::{passing, synthetic};
+use crate::nodes::{Attribute, Body, MOST_NODES, ModelNode, in_order, too_many_nodes};
 use crate::{Port, Values};
 
 /// The attributes that hold the branches, in the order of a `Switch`'s outputs.
@@ -23,24 +23,25 @@ const TITLES: [&str; 2] = ["else_branch", "then_branch"];
 struct Fork {
     condition: String,
     parent: Region,
-    /// Where the condition is false, and where it is true.
+    /// The region where the condition is false, and the region where it is true.
     sides: [Region; 2],
 }
 
 struct Placed {
-    node: Arc<Node>,
+    node: Arc<ModelNode>,
     region: Region,
-    /// What it joins, if it is a `Merge`.
+    /// The branches that it joins, if it is a `Merge`.
     joins: Option<Fork>,
 }
 
 struct Rebuilder {
     regions: Regions<(String, usize)>,
-    /// The nodes that the bodies hold so far, since two may hold the same.
+    /// The total size of the bodies made so far. It is checked, since two bodies may each hold a
+    /// copy of the same nodes.
     size: usize,
 }
 
-pub(super) fn rebuilt(nodes: Vec<Arc<Node>>) -> Result<Vec<Arc<Node>>> {
+pub(super) fn rebuilt(nodes: Vec<Arc<ModelNode>>) -> Result<Vec<Arc<ModelNode>>> {
     let mut rebuilder = Rebuilder { regions: Regions::new(), size: 0 };
     let mut placed = rebuilder.place(in_order(nodes)?)?;
     let deepest = placed.iter().map(|node| rebuilder.regions.depth(node.region)).max();
@@ -51,14 +52,14 @@ pub(super) fn rebuilt(nodes: Vec<Arc<Node>>) -> Result<Vec<Arc<Node>>> {
 }
 
 impl Rebuilder {
-    fn place(&mut self, nodes: Vec<Arc<Node>>) -> Result<Vec<Placed>> {
+    fn place(&mut self, nodes: Vec<Arc<ModelNode>>) -> Result<Vec<Placed>> {
         let (mut placed, mut forks) = (Vec::new(), HashMap::<Region, Fork>::new());
         // One condition reaches its `Switch`es under several names.
         let mut originals = HashMap::<String, String>::new();
         for node in nodes {
             let original = |name: &String| originals.get(name).unwrap_or(name).clone();
             let source = node.inputs.first().map(original);
-            let mut add = |regions: &mut Regions<_>, node: Arc<Node>, region, joins| {
+            let mut add = |regions: &mut Regions<_>, node: Arc<ModelNode>, region, joins| {
                 regions.place(&node, region);
                 placed.push(Placed { node, region, joins });
             };
@@ -102,11 +103,13 @@ impl Rebuilder {
         Ok(placed)
     }
 
-    /// With `If`s in place of the branches at `depth`, within which there are no others left.
+    /// Replaces the branches at `depth` with `If` nodes. Any deeper branches must already have been
+    /// replaced.
     fn close(&mut self, placed: Vec<Placed>, depth: usize) -> Result<Vec<Placed>> {
-        // `Merge`s that have equally many others before them cannot need each other.
+        // A `Merge`'s generation is the length of the longest chain of `Merge`s that leads to it.
+        // Those of one generation cannot need each other.
         let mut generations = HashMap::<&str, usize>::new();
-        let mut groups = BTreeMap::<(usize, &Fork), Vec<&Node>>::new();
+        let mut groups = BTreeMap::<(usize, &Fork), Vec<&ModelNode>>::new();
         let (mut inside, mut outside, mut needed) = (HashMap::new(), Vec::new(), HashSet::new());
         for Placed { node, region, joins } in &placed {
             needed.extend(node.needs());
@@ -138,12 +141,12 @@ impl Rebuilder {
     fn choice(
         &mut self,
         fork: &Fork,
-        merges: &[&Node],
-        inside: &HashMap<&str, &Arc<Node>>,
+        merges: &[&ModelNode],
+        inside: &HashMap<&str, &Arc<ModelNode>>,
         needed: &HashSet<&str>,
-    ) -> Result<Node> {
+    ) -> Result<ModelNode> {
         let mut choice =
-            Node { inputs: vec![fork.condition.clone()], ..made("If", &merges[0].name) };
+            ModelNode { inputs: vec![fork.condition.clone()], ..synthetic("If", &merges[0].name) };
         // A `Merge`'s second output tells which input it took.
         let told =
             Vec::from_iter(merges.iter().filter(|merge| needed.contains(&*merge.outputs[1])));
@@ -157,7 +160,8 @@ impl Rebuilder {
             .extend(merges.iter().flat_map(|merge| &merge.after).filter(is_around).cloned());
 
         for (title, side) in TITLES.into_iter().zip(fork.sides).rev() {
-            let taken = |merge: &Node| usize::from(self.regions.of_value(&merge.inputs[0]) != side);
+            let taken =
+                |merge: &ModelNode| usize::from(self.regions.of_value(&merge.inputs[0]) != side);
             let results =
                 Vec::from_iter(merges.iter().map(|merge| merge.inputs[taken(merge)].as_str()));
             let positions: Values = (told.iter())
@@ -177,14 +181,14 @@ impl Rebuilder {
     }
 }
 
-/// Those of the nodes, which are listed by their results, that the `wanted` values need.
+/// The nodes that the `wanted` values need. `producers` has the node that computes each value.
 fn leading_to<'a>(
     mut wanted: Vec<&'a str>,
-    givers: &HashMap<&str, &'a Arc<Node>>,
-) -> Vec<Arc<Node>> {
+    producers: &HashMap<&str, &'a Arc<ModelNode>>,
+) -> Vec<Arc<ModelNode>> {
     let (mut found, mut seen) = (Vec::new(), HashSet::new());
     while let Some(name) = wanted.pop() {
-        if let Some(&node) = givers.get(name).filter(|node| seen.insert(Arc::as_ptr(node))) {
+        if let Some(&node) = producers.get(name).filter(|node| seen.insert(Arc::as_ptr(node))) {
             wanted.extend(node.needs());
             found.push(node.clone());
         }

@@ -1,4 +1,5 @@
-//! What every codec's payload travels in. Users store these bytes, so a change needs a new version.
+//! The envelope around every codec's payload. Users store these bytes, so a change needs a new
+//! version.
 //!
 //! | Bytes | Hold |
 //! |---|---|
@@ -20,7 +21,7 @@ use polyad_core::{DType, Order, Result, bail, error};
 use super::Codec;
 use crate::endian::Endian;
 use crate::sink::Growing;
-use crate::source::{Source, length, past_limit, rank};
+use crate::source::{ByteSource, length, past_limit, rank};
 
 pub(crate) const SIGNATURE: &[u8] = b"\x89POLYAD";
 const VERSION: u8 = 1;
@@ -33,7 +34,7 @@ pub(super) struct Envelope {
 }
 
 impl Envelope {
-    /// The whole encoding, around the payload that `write` gives.
+    /// Encodes the header, then the payload that `write` gives, then the checksum.
     pub fn seal(&self, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<Vec<u8>> {
         let mut bytes = [SIGNATURE, &[VERSION]].concat();
         for name in [self.codec.name(), self.dtype.name()] {
@@ -49,7 +50,8 @@ impl Envelope {
         Ok(bytes)
     }
 
-    /// The header and the payload, if the bytes are whole and the array is within the limit.
+    /// The header and the payload. Fails if the checksum is wrong, or the array would take over
+    /// `limit` bytes.
     pub fn open(bytes: &[u8], limit: u64) -> Result<(Self, &[u8])> {
         let Some([version, rest @ ..]) = bytes.strip_prefix(SIGNATURE) else {
             bail!(Format, "decode", "these bytes are not from `encode`"; "use `load` for a file");
@@ -66,7 +68,7 @@ impl Envelope {
                 wrong", bytes.len(); "copy or encode them again"
             );
         };
-        let envelope = Self::read(&mut Source::of_slice(&mut body))?;
+        let envelope = Self::read(&mut ByteSource::of_slice(&mut body))?;
         let size = checked_size("decode", &envelope.shape)? as u64;
         if size.saturating_mul(envelope.dtype.itemsize() as u64) > limit {
             return Err(past_limit(limit));
@@ -74,7 +76,7 @@ impl Envelope {
         Ok((envelope, body))
     }
 
-    fn read(source: &mut Source) -> Result<Self> {
+    fn read(source: &mut ByteSource) -> Result<Self> {
         let mut name = || {
             let [len] = source.fixed(WHAT)?;
             source.bytes(len.into(), WHAT).map(|name| String::from_utf8_lossy(&name).into_owned())
@@ -88,8 +90,8 @@ impl Envelope {
         Ok(Self { codec, dtype, shape: (0..rank(axes.into())?).map(len).collect::<Result<_>>()? })
     }
 
-    /// An element of `dtype` for each of the array's, which must be all that `source` holds.
-    pub fn elements(&self, source: &mut Source, dtype: DType) -> Result<Array> {
+    /// Reads an array of the envelope's shape and of `dtype`. `source` must hold nothing more.
+    pub fn elements(&self, source: &mut ByteSource, dtype: DType) -> Result<Array> {
         let array = source.array(dtype, &self.shape, Order::C, Endian::Little)?;
         if !source.is_at_end()? {
             return Err(error!(Format, "decode", "the payload holds more than its shape needs"));

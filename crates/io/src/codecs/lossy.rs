@@ -1,4 +1,5 @@
-//! Floats in fewer bits: as halves, or as the least and greatest in `f64` and then a level for each.
+//! Floats in fewer bits. `float16` stores each as a 16-bit float. `int8` stores the least and the
+//! greatest as `f64`, and then a one-byte level for each value.
 
 use std::io::Write;
 
@@ -7,10 +8,10 @@ use polyad_core::{DType, Kind, Order, Result, bail};
 
 use super::{Codec, Envelope};
 use crate::endian::Endian;
-use crate::sink::Sink;
-use crate::source::{Source, corrupt};
+use crate::sink::ByteSink;
+use crate::source::{ByteSource, corrupt};
 
-pub(super) fn write_halves(sink: &mut Sink, array: &Array) -> Result<()> {
+pub(super) fn write_halves(sink: &mut ByteSink, array: &Array) -> Result<()> {
     check_floats(array.dtype(), Codec::Float16)?;
     let halves = array.astype(DType::F16)?;
     let overflows = halves.isinf()?.logical_and(array.isfinite()?)?;
@@ -26,10 +27,10 @@ pub(super) fn write_halves(sink: &mut Sink, array: &Array) -> Result<()> {
 
 pub(super) fn read_halves(envelope: &Envelope, mut payload: &[u8]) -> Result<Array> {
     check_floats(envelope.dtype, Codec::Float16)?;
-    envelope.elements(&mut Source::of_slice(&mut payload), DType::F16)?.astype(envelope.dtype)
+    envelope.elements(&mut ByteSource::of_slice(&mut payload), DType::F16)?.astype(envelope.dtype)
 }
 
-pub(super) fn write_levels(sink: &mut Sink, array: &Array) -> Result<()> {
+pub(super) fn write_levels(sink: &mut ByteSink, array: &Array) -> Result<()> {
     check_floats(array.dtype(), Codec::Int8)?;
     let [min, max] = match array.size() {
         0 => [0.0; 2],
@@ -47,9 +48,10 @@ pub(super) fn write_levels(sink: &mut Sink, array: &Array) -> Result<()> {
 
 pub(super) fn read_levels(envelope: &Envelope, mut payload: &[u8]) -> Result<Array> {
     check_floats(envelope.dtype, Codec::Int8)?;
-    let source = &mut Source::of_slice(&mut payload);
+    let source = &mut ByteSource::of_slice(&mut payload);
     let mut bound = || source.fixed("the range").map(f64::from_le_bytes);
-    let levels = Levels::new(bound()?, bound()?).ok_or_else(|| corrupt("its range is not one"))?;
+    let levels = Levels::new(bound()?, bound()?)
+        .ok_or_else(|| corrupt("its least and greatest values are not a valid range"))?;
     let values = Array::from_iter((0..=u8::MAX).map(|level| levels.value(level)));
     values.astype(envelope.dtype)?.take(&envelope.elements(source, DType::U8)?, 0)
 }
@@ -58,7 +60,7 @@ pub(super) fn read_levels(envelope: &Envelope, mut payload: &[u8]) -> Result<Arr
 struct Levels {
     min: f64,
     max: f64,
-    /// A half if the distance between the two would overflow, and else one.
+    /// 0.5 if `max - min` would overflow, and otherwise 1.
     scale: f64,
 }
 
@@ -74,7 +76,8 @@ impl Levels {
         value * self.scale - self.min * self.scale
     }
 
-    /// If all values are equal this is 0/0, which the cast makes level zero.
+    /// The level nearest to `value`. If all values are equal, the ratio is 0/0, which the cast
+    /// turns into level zero.
     fn nearest(&self, value: f64) -> u8 {
         (self.scaled_distance(value) / self.scaled_distance(self.max) * Self::STEPS + 0.5) as u8
     }

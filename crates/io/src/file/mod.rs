@@ -8,9 +8,10 @@ mod wait;
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
 
 use crate::mapping::Mapping;
-use crate::raw::Progress;
+use crate::progress::Progress;
 #[cfg(target_os = "linux")]
 pub(crate) use replace::reserve;
 pub use replace::{Destination, replace};
@@ -20,9 +21,9 @@ pub use wait::{Interruptible, Mode, open, set_interrupt_check};
 const PIECE_BYTES: usize = 4 << 20;
 
 /// A reader that reports its progress.
-pub(crate) struct Watched<'a, R>(pub R, pub Progress<'a>);
+pub(crate) struct WithProgress<'a, R>(pub R, pub Progress<'a>);
 
-impl<R: Read> Read for Watched<'_, R> {
+impl<R: Read> Read for WithProgress<'_, R> {
     fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
         self.0.read(bytes).inspect(|&count| (self.1)(count))
     }
@@ -37,7 +38,8 @@ pub(crate) struct Disk<'a> {
 }
 
 impl Disk<'_> {
-    /// Threads share the work, which for a cached file is all page faults and copying.
+    /// Fills `bytes` from `position` in the file. Threads share the work, which for a cached file
+    /// is all page faults and copying.
     #[cfg(unix)]
     pub fn fill_at(&self, position: u64, bytes: &mut [u8]) -> io::Result<()> {
         use std::os::unix::fs::FileExt;
@@ -53,7 +55,7 @@ impl Disk<'_> {
 impl Read for Disk<'_> {
     fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
         let most = bytes.len().min(PIECE_BYTES);
-        Watched(self.file, self.progress).read(&mut bytes[..most])
+        WithProgress(self.file, self.progress).read(&mut bytes[..most])
     }
 }
 
@@ -61,4 +63,8 @@ impl Seek for Disk<'_> {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         self.file.seek(to)
     }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

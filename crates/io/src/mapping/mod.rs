@@ -9,7 +9,6 @@
 pub(crate) mod append;
 
 use std::fs::File;
-use std::path::Path;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
@@ -19,10 +18,9 @@ use polyad_core::memory::Buffer;
 use polyad_core::{DType, Dense, Device, Layout, Result, bail};
 
 use crate::endian::Endian;
-use crate::load::{Loaded, Loader};
-use crate::{Contents, LoadOptions};
 
-/// What a write in place does to a mapped array. Rust's arrays copy first, whichever it is.
+/// What a write in place does to a mapped array. In Rust an array is always copied before a write,
+/// whichever this is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
     /// It is refused.
@@ -40,8 +38,8 @@ pub(crate) struct Mapping {
 
 impl Mapping {
     /// # Safety
-    /// F1.
-    unsafe fn new(file: &File, access: Access) -> Result<Self> {
+    /// F1 must hold.
+    pub unsafe fn new(file: &File, access: Access) -> Result<Self> {
         let options = MmapOptions::new();
         let memory = match access {
             Access::ReadOnly => options.map_raw_read_only(file)?,
@@ -52,7 +50,8 @@ impl Mapping {
         Ok(Self { memory: memory.into(), access })
     }
 
-    /// The packed elements from byte `start`, or `None` if they have to be copied to be used.
+    /// A view of the packed elements from byte `start`, or `None` if they must be copied before
+    /// they can be used.
     pub fn view(
         &self,
         start: u64,
@@ -77,8 +76,8 @@ impl Mapping {
         let data = NonNull::new(self.memory.as_mut_ptr().wrapping_add(start));
         let data = data.expect("no mapping holds address zero");
         let (owner, writable) = (Box::new(self.memory.clone()), self.access != Access::ReadOnly);
-        // SAFETY: the bytes lie within the mapping, which `owner` keeps, and which is writable unless
-        // it is read-only. F1 keeps them valid and still.
+        // SAFETY: the bytes lie within the mapping, which `owner` keeps alive, and which is
+        // writable unless it is read-only. F1 keeps them valid and unchanged.
         let dense = unsafe {
             Dense::over(
                 Buffer::from_foreign(Device::Cpu, data, nbytes, owner),
@@ -88,52 +87,5 @@ impl Mapping {
             )
         };
         Ok(Some(raw::from_dense(dense?)))
-    }
-}
-
-impl Loader<'_> {
-    /// As [`load`](Self::load), with arrays that view the file where they can.
-    ///
-    /// # Safety
-    /// As for [`load_mapped`].
-    pub unsafe fn map(&self, path: &Path, access: Access) -> Result<Loaded> {
-        self.open(path, access == Access::WriteThrough, |file| {
-            // SAFETY: the caller promises F1.
-            unsafe { Mapping::new(file, access) }.map(Some)
-        })
-    }
-}
-
-/// Maps a file into memory, so that it opens at once and only the parts that are used are read.
-///
-/// The arrays of `.npy` and safetensors files are mapped. Any that are compressed, misaligned or in
-/// the other byte order are read as by [`load`](crate::load). A write to a mapped array copies it
-/// first, so the file never changes.
-///
-/// # Safety
-/// While any of the arrays or their views live, no program may shorten the file or write into it.
-/// Replacing it by a rename is safe, which [`save`](crate::save) does to a file of your own in a folder
-/// that you may write.
-///
-/// ```no_run
-/// // SAFETY: nothing else uses the file.
-/// let weights = unsafe { polyad::files::load_mapped("model.safetensors") }?.into_named();
-/// println!("{}", weights.dense("bias")?);
-/// # Ok::<(), polyad::Error>(())
-/// ```
-#[doc(alias = "mmap", alias = "memmap")]
-pub unsafe fn load_mapped(path: impl AsRef<Path>) -> Result<Contents> {
-    // SAFETY: the caller's promise is the same.
-    unsafe { LoadOptions::new().load_mapped(path) }
-}
-
-impl LoadOptions {
-    /// As [`load_mapped`], with these options.
-    ///
-    /// # Safety
-    /// As for [`load_mapped`].
-    pub unsafe fn load_mapped(&self, path: impl AsRef<Path>) -> Result<Contents> {
-        // SAFETY: the caller's promise is the same.
-        Ok(unsafe { Loader::new(self.clone()).map(path.as_ref(), Access::ReadOnly) }?.contents)
     }
 }

@@ -9,15 +9,15 @@ use polyad_sparse::Format::{Csr, RowSparse};
 use super::{CSR, DENSE, DTYPES, ROW_SPARSE, SIGNATURE, VERSION_2, VERSION_3};
 use crate::contents::{about_array, positional_name};
 use crate::endian::Endian;
-use crate::sink::Sink;
+use crate::sink::ByteSink;
 use crate::{AnyArray, Format, NamedArrays};
 
-/// Its kind and its number.
+/// MXNet's first CPU, as a kind of device and a number.
 const FIRST_CPU: [i32; 2] = [1, 0];
 const INDEX_DTYPE: DType = DType::I64;
 
 /// Arrays named `arr_0`, `arr_1` and so on are written as a list, which is how a list loads.
-pub(crate) fn write(sink: &mut Sink, arrays: &NamedArrays) -> Result<()> {
+pub(crate) fn write(sink: &mut ByteSink, arrays: &NamedArrays) -> Result<()> {
     let version = version(arrays)?;
     let prepare = |(name, array)| Record::new(array, version).map_err(about_array(name));
     let records = arrays.iter().map(prepare).collect::<Result<Vec<_>>>()?;
@@ -40,7 +40,8 @@ pub(crate) fn write(sink: &mut Sink, arrays: &NamedArrays) -> Result<()> {
     Ok(())
 }
 
-/// MXNet reads a file in one mode, which takes only one of the two versions.
+/// The version for all the records. MXNet reads a whole file in one mode, and each mode accepts
+/// only one of the two versions.
 fn version(arrays: &NamedArrays) -> Result<u32> {
     let needs_3 = |array: &AnyArray| array.shape().is_empty() || array.shape().contains(&0);
     let Some((name, _)) = arrays.iter().find(|(_, array)| needs_3(array)) else {
@@ -62,7 +63,8 @@ struct Record {
 }
 
 impl Record {
-    /// A sparse matrix is stored as CSR unless it is row-sparse, which any other rank must be.
+    /// A sparse matrix is stored as CSR, unless it is row-sparse. A sparse array of any other rank
+    /// is stored as row-sparse.
     fn new(array: &AnyArray, version: u32) -> Result<Self> {
         let (storage, data, indices) = match array {
             AnyArray::Dense(array) => (DENSE, array.clone(), Vec::new()),

@@ -5,13 +5,14 @@ mod write;
 
 use std::io::{BufReader, Cursor, Read, Seek};
 
+use polyad_array::Array;
 use polyad_core::{Error, ErrorKind, Result, bail, error};
 use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
 
 use crate::contents::about_array;
 use crate::npy::{self, Item};
-use crate::source::{Extent, Source, corrupt, failure, past_limit};
+use crate::source::{ByteSource, Extent, corrupt, failure, past_limit};
 use crate::{Contents, NamedArrays};
 pub(crate) use write::Archive;
 
@@ -19,13 +20,19 @@ const EXTENSION: &str = ".npy";
 /// Where macOS puts the attributes of the files that it zips.
 const FINDERS_FOLDER: &str = "__MACOSX/";
 
-/// A zip archive starts with its first member, or if it has none with its end.
+/// A member to write. polyad has no strings, but SciPy's archives name their format in one.
+enum Member {
+    Array(Array),
+    Word(&'static str),
+}
+
+/// A zip archive starts with its first member, or with its end record if it has no members.
 pub(crate) fn is_signature(start: &[u8]) -> bool {
     start.starts_with(b"PK\x03\x04") || start.starts_with(b"PK\x05\x06")
 }
 
-pub(crate) fn read(source: &mut Source, limit: u64) -> Result<Contents> {
-    // The list of members comes last, so a stream must be held whole.
+pub(crate) fn read(source: &mut ByteSource, limit: u64) -> Result<Contents> {
+    // The list of members comes last, so a stream must be read into memory whole.
     let arrays = match source.disk {
         Some(disk) => members(&mut BufReader::new(disk), limit)?,
         None => members(&mut Cursor::new(source.rest()?), limit)?,
@@ -59,7 +66,7 @@ fn members(reader: &mut dyn Seekable, limit: u64) -> Result<NamedArrays> {
             CompressionMethod::Stored => member.compressed_size(),
             _ => member.size(),
         });
-        let mut source = Source::new(&mut member, extent);
+        let mut source = ByteSource::new(&mut member, extent);
         if !source.peek(npy::SIGNATURE.len())?.starts_with(npy::SIGNATURE) {
             if file_name.ends_with(EXTENSION) {
                 return Err(foreign(&file_name));
@@ -82,7 +89,8 @@ fn members(reader: &mut dyn Seekable, limit: u64) -> Result<NamedArrays> {
     Ok(arrays)
 }
 
-/// Refuses sizes that the archive could not hold, or that pass the limit, before any member is read.
+/// Before any member is read, refuses sizes that the archive could not hold, or that exceed the
+/// limit.
 fn check_sizes(archive: &mut ZipArchive<&mut dyn Seekable>, len: u64, limit: u64) -> Result<()> {
     /// At best, deflate spends two bits on 258 bytes.
     const BEST_RATIO: u64 = 1032;

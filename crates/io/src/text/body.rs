@@ -10,16 +10,16 @@ use polyad_runtime::for_each_item;
 
 use super::TextOptions;
 use super::cell::{self, Decimal};
-use super::plan::Plan;
+use super::plan::TablePlan;
 use super::rows::{Row, Rows, SPACES, count_line_ends, line_number, split_line};
-use super::value::Value;
+use super::value::{Value, truth};
 
 /// The text that one task converts.
 const PIECE_BYTES: usize = 64 << 10;
 
 pub(super) fn read(
     text: &str,
-    plan: &Plan,
+    plan: &TablePlan,
     decimal: Decimal,
     options: &TextOptions,
 ) -> Result<Array> {
@@ -38,7 +38,7 @@ pub(super) fn read(
     if rows == room { Ok(array) } else { array.slice(s![..rows])?.copy() }
 }
 
-/// Some whole rows.
+/// A span of the text that holds whole rows.
 struct Piece {
     span: Range<usize>,
     most_rows: usize,
@@ -46,7 +46,7 @@ struct Piece {
 
 struct Body<'a> {
     text: &'a str,
-    plan: &'a Plan,
+    plan: &'a TablePlan,
     decimal: Decimal,
     options: &'a TextOptions,
 }
@@ -63,7 +63,8 @@ impl Body<'_> {
                 if can_cut { text.ceil_char_boundary(start + PIECE_BYTES) } else { text.len() };
             let end = text.len() - split_line(&text[cut..]).1.len();
             let lines = count_line_ends(text[start..end].trim_end().as_bytes()) + 1;
-            // Each cell takes a byte, so empty lines cannot make a wide table claim much memory.
+            // Each cell takes at least a byte. Without this bound, many empty lines could make a
+            // wide table allocate a lot of memory.
             let most_rows = lines.min((end - start) / least_width + 1);
             let most_rows = most_rows.min(max_rows.unwrap_or(usize::MAX));
             pieces.push(Piece { span: start..end, most_rows });
@@ -82,7 +83,8 @@ impl Body<'_> {
             let share = rest.split_off_mut(..piece.most_rows * width);
             (piece, share.expect("there is room for every piece"), count)
         });
-        // Only the first fault is reported, and each costs a count of the lines above it.
+        // Pieces after a fault are skipped: only the first fault is reported, and each costs a
+        // count of the lines above it.
         let first_fault = AtomicUsize::new(usize::MAX);
         for_each_item(tasks, |(piece, share, count)| {
             if piece.span.start < first_fault.load(Relaxed) {
@@ -198,15 +200,17 @@ impl Body<'_> {
             );
         }
         if cell::is_missing(cell) {
-            let what =
-                if cell.is_empty() { "the cell is empty" } else { &format!("{shown} is a gap") };
+            let what = if cell.is_empty() {
+                "the cell is empty"
+            } else {
+                &format!("{shown} marks a missing value")
+            };
             bail!(
                 Format, "loadtxt", "{place}: {what}";
                 "set `missing` to the value that it stands for, such as NaN{or_header}"
             );
         }
-        if self.decimal.read(cell).is_some() || cell::truth(cell).is_some() && dtype != DType::Bool
-        {
+        if self.decimal.read(cell).is_some() || truth(cell).is_some() && dtype != DType::Bool {
             bail!(Value, "loadtxt", "{place}: {shown} does not fit in {dtype}"; "set another `dtype`");
         }
         if cell::may_lack_its_exponents_letter(cell) {
@@ -233,8 +237,9 @@ fn lengths(found: usize, expected: usize) -> String {
     format!("the row has a length of {found}, but the table has a width of {expected}")
 }
 
-/// Reads a line of nothing but plain numbers in one pass, and gives its length. Nearly every line is
-/// one; for any other, `out` is left spoilt for the general reader to overwrite.
+/// The fast path: reads a line of nothing but plain numbers in one pass, and returns its length.
+/// Nearly every line is such a line. For any other it returns `None`, and may leave partial results
+/// in `out` for the general reader to overwrite.
 #[inline]
 fn plain_row<T: Value>(bytes: &[u8], delimiter: u8, out: &mut [T]) -> Option<usize> {
     let skip_padding = |mut at: usize| {

@@ -1,7 +1,6 @@
 //! Writing a table.
 
 use std::io::Write;
-use std::path::Path;
 
 use polyad_array::Array;
 use polyad_core::{Result, Tuple, bail, with_number};
@@ -9,9 +8,8 @@ use polyad_core::{Result, Tuple, bail, with_number};
 use super::names;
 use super::options::check_delimiter;
 use super::value::Value;
-use crate::save::Saver;
-use crate::sink::Sink;
-use crate::{Format, SaveOptions};
+use crate::Format;
+use crate::sink::ByteSink;
 
 /// How to write a table.
 #[derive(Clone, Debug, Default)]
@@ -35,52 +33,16 @@ impl SaveTextOptions {
 
     /// A name for each column, written as a header.
     ///
-    /// One that would pass for a number, or that a spreadsheet would run as a formula, is written
-    /// after an apostrophe, which [`loadtxt`](crate::loadtxt) removes.
+    /// A name that would pass for a number, or that a spreadsheet would run as a formula, is
+    /// written after an apostrophe, which [`loadtxt`](crate::loadtxt) removes.
     #[doc(alias = "header")]
     pub fn names(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { names: Some(names.into_iter().map(Into::into).collect()), ..self }
     }
-
-    fn saver(&self, format: Format) -> Saver<'static> {
-        Saver { text: self.clone(), ..Saver::new(SaveOptions::new().format(format)) }
-    }
-}
-
-/// Writes a matrix, or a vector as one column, as delimited text.
-///
-/// Floats take the few digits that read back to the same bits, a NaN's payload aside. Booleans are
-/// 0 and 1, and complex numbers are as in Python. The file is replaced, or compressed
-/// if its name ends in `.gz`, as by [`save`](crate::save).
-///
-/// # Errors
-/// If the file cannot be written, the array does not have one or two axes, or the names are not one
-/// for each column.
-#[doc(alias = "to_csv")]
-pub fn savetxt(path: impl AsRef<Path>, array: &Array, options: &SaveTextOptions) -> Result<()> {
-    let path = path.as_ref();
-    let by_name = Format::from_extension(path).filter(|format| format.is_table());
-    let saver = options.saver(by_name.unwrap_or(Format::Text));
-    saver.save(path, array.into()).map_err(|error| error.during("savetxt"))
-}
-
-/// As [`savetxt`], to a stream, which it buffers and flushes.
-///
-/// ```
-/// # use polyad::{SaveTextOptions, prelude::*};
-/// let options = SaveTextOptions::new().delimiter(',').names(["day", "mm"]);
-/// let mut text = Vec::new();
-/// polyad::savetxt_to(&mut text, &array![[1.0, 0.1], [2.0, 1e-9]], &options)?;
-/// assert_eq!(text, b"day,mm\n1.0,0.1\n2.0,1e-9\n");
-/// # Ok::<(), polyad::Error>(())
-/// ```
-pub fn savetxt_to(mut writer: impl Write, array: &Array, options: &SaveTextOptions) -> Result<()> {
-    let saver = options.saver(Format::Text);
-    saver.save_to(&mut writer, array.into()).map_err(|error| error.during("savetxt"))
 }
 
 pub(crate) fn write(
-    sink: &mut Sink,
+    sink: &mut ByteSink,
     array: &Array,
     options: &SaveTextOptions,
     format: Format,

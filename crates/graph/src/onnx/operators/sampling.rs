@@ -10,7 +10,7 @@ use super::shape::axes;
 use crate::layers::indexing::{iota, slice_along};
 use crate::layers::numeric::{precisely, widened};
 use crate::layers::resize::{Filter, interpolated, nearest, within};
-use crate::layers::windows::{space, tap_positions};
+use crate::layers::windows::{space, window_positions};
 use crate::nodes::{Call, Operator, one};
 
 const RESIZING: &str = "antialias axes coordinate_transformation_mode cubic_coeff_a exclude_outside \
@@ -36,20 +36,20 @@ pub(super) const OPERATORS: &[Operator] = &[
     one("Upsample", 2, "mode", upsample).since(9),
 ];
 
-/// The values of an input, which decide a shape. It may be left out, or empty to the same effect.
+/// The values of an input that decides a shape. `None` if the input is left out or empty.
 fn reals(c: &Call, at: usize) -> Result<Option<Vec<f64>>> {
     let given =
         c.optional(at)?.filter(|x| (1..=2 * polyad_core::layout::MAX_RANK).contains(&x.size()));
     given.map(|x| x.astype(DType::F64)?.to_vec()).transpose()
 }
 
-/// What becomes of one axis.
+/// How one axis is resized.
 struct Scaling {
     axis: usize,
     /// The scale as a fraction, so that a position that is a whole number comes out as one.
     ratio: [f64; 2],
     len: usize,
-    /// Whether the file gave the scale, which single precision has then rounded.
+    /// Whether the file gave the scale, in which case it has been rounded to single precision.
     is_rounded: bool,
 }
 
@@ -79,7 +79,8 @@ fn scalings(c: &Call, scales: Option<Vec<f64>>, sizes: Option<Vec<f64>>) -> Resu
     let scaling = |(axis, number): (usize, f64)| {
         let old = shape[axis] as f64;
         let (ratio, len) = match common {
-            // Single precision is what makes 10 times a scale of 0.7 come to 7.
+            // The product is rounded to single precision, so that 10 times a scale of 0.7 comes to
+            // 7.
             _ if !is_sized => ([number, 1.0], f64::from((old * number) as f32)),
             Some(scale) => ([scale, 1.0], old * scale + 0.5),
             None => ([number, old], number),
@@ -90,7 +91,8 @@ fn scalings(c: &Call, scales: Option<Vec<f64>>, sizes: Option<Vec<f64>>) -> Resu
     Ok(axes.into_iter().zip(numbers).map(scaling).collect())
 }
 
-/// Where each result along an axis of `old` elements is read, as computed in `precision`.
+/// For each result along an axis that had `old` elements, the position that it is read from,
+/// computed in `precision`.
 fn sources(
     rule: &str,
     &Scaling { ratio: [to, from], len, .. }: &Scaling,
@@ -153,8 +155,9 @@ fn resized(c: &Call, scalings: &[Scaling], rule: &str, rounding: &str) -> Result
         if scaling.scale() == 1.0 && ends == [0.0, 1.0] {
             continue;
         }
-        // A scale of 0.2 is a little more than that, and 1 / 0.2 comes to 5 only if it is rounded
-        // likewise. That decides which element is nearest.
+        // In single precision a scale of 0.2 is a little more than 0.2, and 1 / 0.2 comes to 5 only
+        // if the quotient is rounded to single precision too. That decides which element is
+        // nearest.
         let is_single = filter.is_none() && scaling.is_rounded && old.max(scaling.len) <= 1 << 23;
         let (precision, half) = if is_single { (DType::F32, 0.5 + TIE) } else { (DType::F64, 0.5) };
         let positions = sources(rule, scaling, old, ends, precision)?;
@@ -191,14 +194,14 @@ fn resized(c: &Call, scalings: &[Scaling], rule: &str, rounding: &str) -> Result
 fn affine_grid(c: &Call) -> Result<Array> {
     let ((matrices, [batch, rank, _]), size) = (c.ranked(0)?, c.counts(1)?);
     if size.len() != rank + 2 {
-        bail!(Shape, "run", "the size {} does not fit {rank} axes of space", Tuple(&size));
+        bail!(Shape, "run", "the size {} does not fit {rank} spatial axes", Tuple(&size));
     }
     let (lengths, is_aligned) = (&size[2..], c.flag("align_corners", false)?);
     precisely(matrices, |matrices| {
         let ramp = |(axis, &len): (usize, &usize)| {
             let end = if is_aligned { 1.0 } else { 1.0 - 1.0 / len.max(1) as f64 };
             let ramp = Array::linspace(-end, end, len, matrices.dtype())?;
-            crate::layers::numeric::along(&ramp, axis, rank)?.broadcast_to(lengths)
+            crate::layers::indexing::along(&ramp, axis, rank)?.broadcast_to(lengths)
         };
         // A point is `(x, y, ..., 1)`, and x runs along the last axis.
         let ones = Array::ones(lengths, matrices.dtype());
@@ -211,11 +214,13 @@ fn affine_grid(c: &Call) -> Result<Array> {
     })
 }
 
-/// The most axes of space that are interpolated at once, since each multiplies the taps.
+/// The most spatial axes that are interpolated at once, since each multiplies the number of
+/// neighbours that are read.
 const MOST_SAMPLED_AXES: usize = 4;
 
-/// `x` of `(batch, channels, space...)` at `points`, which are `(batch, count)` for each axis of space,
-/// as `(batch, channels, count)`. `fold` brings a tap's position onto an axis; any still outside is zero.
+/// Samples `x`, which is `(batch, channels, space...)`, and gives `(batch, channels, count)`.
+/// `points` has a `(batch, count)` array of coordinates for each spatial axis. `fold` maps a
+/// neighbour's position onto its axis; a neighbour that is still outside counts as zero.
 fn sampled(
     x: &Array,
     points: &[Array],
@@ -232,25 +237,31 @@ fn sampled(
             Tuple(x.shape())
         );
     }
-    // Each tap as a position in the flattened image, its weight, and whether it is on the image.
-    let mut taps = vec![(Array::scalar(0_i64), Array::ones(&[], x.dtype())?, Array::scalar(true))];
+    // For each neighbour: its position in the flattened image, its weight, and whether it is inside
+    // the image.
+    let mut neighbours =
+        vec![(Array::scalar(0_i64), Array::ones(&[], x.dtype())?, Array::scalar(true))];
     for (point, &len) in points.iter().zip(lengths) {
         let radius = filter.map_or(0, Filter::radius) as i64;
         let mut next = Vec::new();
         for offset in (1 - radius).min(0)..=radius {
-            let tap = if filter.is_some() { point.floor()?.add(offset)? } else { point.round()? };
-            let weight =
-                filter.map_or(tap.ones_like(), |filter| filter.weights(&point.subtract(&tap)?))?;
-            let tap = fold(&tap, len)?;
-            let is_inside = tap.greater_equal(0)?.logical_and(tap.less(len)?)?;
-            let (index, weight) =
-                (is_inside.select(&tap, 0)?.astype(DType::I64)?, is_inside.select(weight, 0)?);
-            for (position, share, is_read) in &taps {
+            let neighbour =
+                if filter.is_some() { point.floor()?.add(offset)? } else { point.round()? };
+            let weight = filter.map_or(neighbour.ones_like(), |filter| {
+                filter.weights(&point.subtract(&neighbour)?)
+            })?;
+            let neighbour = fold(&neighbour, len)?;
+            let is_inside = neighbour.greater_equal(0)?.logical_and(neighbour.less(len)?)?;
+            let (index, weight) = (
+                is_inside.select(&neighbour, 0)?.astype(DType::I64)?,
+                is_inside.select(weight, 0)?,
+            );
+            for (position, share, is_read) in &neighbours {
                 let position = position.multiply(len)?.add(&index)?;
                 next.push((position, share.multiply(&weight)?, is_read.logical_and(&is_inside)?));
             }
         }
-        taps = next;
+        neighbours = next;
     }
     let flat = x.reshape(&[x.shape()[0], x.shape()[1], lengths.iter().product()])?;
     let term = |(position, weight, is_read): &(Array, Array, Array)| {
@@ -258,7 +269,7 @@ fn sampled(
         // A weight of zero would not hide a NaN or an infinity.
         is_read.expand_dims(1)?.select(values, 0)?.multiply(weight.expand_dims(1)?)
     };
-    Array::add_n(&taps.iter().map(term).collect::<Result<Vec<_>>>()?)
+    Array::add_n(&neighbours.iter().map(term).collect::<Result<Vec<_>>>()?)
 }
 
 fn grid_sample(c: &Call) -> Result<Array> {
@@ -293,10 +304,13 @@ fn grid_sample(c: &Call) -> Result<Array> {
         }
         _ => position.clip(0.0, len as f64 - 1.0),
     };
-    // The cubic filter folds each tap, and the others fold the point.
+    // The cubic filter folds each neighbour's position, and the other filters fold the point
+    // itself.
     let is_cubic = matches!(filter, Some(Filter::Cubic(_)));
-    let fold_tap = |tap: &Array, len| if is_cubic { fold(tap, len) } else { Ok(tap.clone()) };
-    let places = &grid.shape()[1..x.ndim() - 1];
+    let fold_neighbour = |neighbour: &Array, len| {
+        if is_cubic { fold(neighbour, len) } else { Ok(neighbour.clone()) }
+    };
+    let output_shape = &grid.shape()[1..x.ndim() - 1];
     let point = |(part, &len): (&Array, &usize)| {
         let point = part.add(1)?.multiply(span(len) / 2.0)?.subtract(overhang)?;
         let point = match padding {
@@ -304,46 +318,51 @@ fn grid_sample(c: &Call) -> Result<Array> {
             "reflection" => fold(&point, len)?.clip(0.0, len as f64 - 1.0)?,
             _ => fold(&point, len)?,
         };
-        point.reshape(&[x.shape()[0], places.iter().product()])
+        point.reshape(&[x.shape()[0], output_shape.iter().product()])
     };
     let points =
         grid.unstack(-1)?.iter().rev().zip(lengths).map(point).collect::<Result<Vec<_>>>()?;
     precisely(x, |x| {
-        sampled(x, &points, filter, fold_tap)?.reshape(&[&x.shape()[..2], places].concat())
+        sampled(x, &points, filter, fold_neighbour)?
+            .reshape(&[&x.shape()[..2], output_shape].concat())
     })
 }
 
 fn deform_conv(c: &Call) -> Result<Array> {
     let (x, weights) = (widened(c.array(0)?)?, c.array(1)?);
-    let (lengths, taps) = (space(&x)?, space(weights)?);
-    let (windows, rank) = (windows(c, taps, lengths)?, lengths.len());
-    let places = windows.iter().zip(lengths).map(|(window, &len)| window.places("run", len));
-    let places = places.collect::<Result<Vec<_>>>()?;
-    let (tap_count, count) = (checked_size("run", taps)?, checked_size("run", &places)?);
+    let (lengths, kernel_shape) = (space(&x)?, space(weights)?);
+    let (windows, rank) = (windows(c, kernel_shape, lengths)?, lengths.len());
+    let output_shape = windows.iter().zip(lengths).map(|(window, &len)| window.places("run", len));
+    let output_shape = output_shape.collect::<Result<Vec<_>>>()?;
+    let (kernel_size, count) =
+        (checked_size("run", kernel_shape)?, checked_size("run", &output_shape)?);
     let ([batch, channels], filters) = ([0, 1].map(|axis| x.shape()[axis]), weights.shape()[0]);
     let (groups, sets) = (c.positive("group", 1)?, c.positive("offset_group", 1)?);
-    // The channels that share their offsets are an image of their own.
+    // Each set of channels that shares its offsets is treated as an image of its own.
     let (images, reads) =
-        (checked_size("run", &[batch, sets])?, checked_size("run", &[tap_count, count])?);
-    let offsets = widened(c.array(2)?)?.reshape(&[images, tap_count, rank, count])?;
+        (checked_size("run", &[batch, sets])?, checked_size("run", &[kernel_size, count])?);
+    let offsets = widened(c.array(2)?)?.reshape(&[images, kernel_size, rank, count])?;
     let point = |(axis, window): (usize, &Window)| {
         let mut shape = vec![1; 2 * rank];
-        (shape[axis], shape[rank + axis]) = (taps[axis], places[axis]);
-        let plain = tap_positions(window, lengths[axis])?.t().subtract(window.padding[0])?;
-        let plain =
-            plain.reshape(&shape)?.broadcast_to(&[taps, &places].concat())?.astype(x.dtype())?;
+        (shape[axis], shape[rank + axis]) = (kernel_shape[axis], output_shape[axis]);
+        let plain = window_positions(window, lengths[axis])?.t().subtract(window.padding[0])?;
+        let plain = plain
+            .reshape(&shape)?
+            .broadcast_to(&[kernel_shape, &output_shape].concat())?
+            .astype(x.dtype())?;
         slice_along(&offsets, 2, axis)?.reshape(&[images, reads])?.add(plain.reshape(&[reads])?)
     };
     let points = windows.iter().enumerate().map(point).collect::<Result<Vec<_>>>()?;
     let by_sets = x.reshape(&[&[images, channels / sets], lengths].concat())?;
-    let mut columns = sampled(&by_sets, &points, Some(Filter::Linear), |tap, _| Ok(tap.clone()))?;
+    let mut columns =
+        sampled(&by_sets, &points, Some(Filter::Linear), |neighbour, _| Ok(neighbour.clone()))?;
     if let Some(mask) = c.optional(4)? {
         columns = columns.multiply(mask.reshape(&[images, 1, reads])?)?;
     }
-    let depth = checked_size("run", &[channels / groups, tap_count])?;
+    let depth = checked_size("run", &[channels / groups, kernel_size])?;
     let sums = weights
         .reshape(&[groups, filters / groups, depth])?
         .matmul(&columns.reshape(&[batch, groups, depth, count])?)?;
-    biased(c, 3, sums.reshape(&[&[batch, filters], &places[..]].concat())?)?
+    biased(c, 3, sums.reshape(&[&[batch, filters], &output_shape[..]].concat())?)?
         .astype(c.array(0)?.dtype())
 }

@@ -7,10 +7,8 @@ use polyad_core::{DType, Result, Tuple, bail};
 use super::shape::margins;
 use crate::Value;
 use crate::layers::activation::*;
-use crate::layers::indexing::{depth_to_space, iota, one_hot, pad, space_to_depth};
-use crate::layers::numeric::{
-    along, batch_norm, local_response, moments, precisely, requiring, widened,
-};
+use crate::layers::indexing::{along, depth_to_space, iota, one_hot, pad, space_to_depth};
+use crate::layers::numeric::{batch_norm, local_response, moments, precisely, requiring, widened};
 use crate::layers::resize::{Filter, interpolated, nearest};
 use crate::layers::windows::{self, pooling, same_margins, space};
 use crate::nodes::{Call, Operator, many, one, outputs};
@@ -77,9 +75,9 @@ pub(super) const OPERATORS: &[Operator] = &[
         .giving("loss backprop"),
     many("SparseSoftmaxCrossEntropyWithLogits", 2, "Tlabels", |c| {
         let (scores, [_, classes]) = c.ranked(0)?;
-        let chances = one_hot(c.array(1)?, classes, -1, [false, true])?;
-        let labelled = requiring(scores, &chances.any(-1)?, "a label is out of range")?;
-        cross_entropy(&labelled, &chances.astype(scores.dtype())?)
+        let probabilities = one_hot(c.array(1)?, classes, -1, [false, true])?;
+        let labelled = requiring(scores, &probabilities.any(-1)?, "a label is out of range")?;
+        cross_entropy(&labelled, &probabilities.astype(scores.dtype())?)
     })
     .giving("loss backprop"),
     one("Softplus", 1, "", |c| softplus(c.array(0)?)),
@@ -90,11 +88,11 @@ pub(super) const OPERATORS: &[Operator] = &[
     }),
 ];
 
-/// The loss of each row, and its derivative by the `scores`.
-fn cross_entropy(scores: &Array, chances: &Array) -> Result<Vec<Value>> {
+/// The loss of each row, and its derivative with respect to the `scores`.
+fn cross_entropy(scores: &Array, probabilities: &Array) -> Result<Vec<Value>> {
     let logs = scores.log_softmax(-1)?;
-    let terms = chances.equal(0)?.select(0, &logs)?.multiply(chances)?;
-    outputs([terms.sum(-1)?.negative()?, logs.exp()?.subtract(chances)?])
+    let terms = probabilities.equal(0)?.select(0, &logs)?.multiply(probabilities)?;
+    outputs([terms.sum(-1)?.negative()?, logs.exp()?.subtract(probabilities)?])
 }
 
 fn channel_axis(c: &Call, rank: usize) -> Result<usize> {
@@ -105,7 +103,7 @@ fn channel_axis(c: &Call, rank: usize) -> Result<usize> {
     Ok(if format.ends_with('C') { rank - 1 } else { 1 })
 }
 
-/// `layer` of an input, which it sees as `(batch, channels, space...)`.
+/// Applies `layer` to input `at`, whose axes it sees as `(batch, channels, space...)`.
 fn channels_first(
     c: &Call,
     at: usize,
@@ -115,32 +113,41 @@ fn channels_first(
     layer(&c.array(at)?.moveaxis(axis, 1)?)?.moveaxis(1, axis)
 }
 
-/// Of so many `values` for each axis, those for the axes of space. The others must be `neutral`.
+/// Reads the attribute `name`, which has `each` values for each of `rank` axes, and returns those
+/// for the spatial axes. The values for the batch and the channels must be `neutral`.
 fn spatial(c: &Call, name: &str, rank: usize, each: usize, neutral: usize) -> Result<Vec<usize>> {
     let (mut values, channels) =
         (c.lengths(name, rank * each, Some(neutral))?, channel_axis(c, rank)?);
     for axis in [channels, 0] {
         if !values.drain(axis * each..(axis + 1) * each).all(|value| value == neutral) {
-            bail!(Format, "run", "polyad supports `{name}` only along the axes of space");
+            bail!(Format, "run", "polyad supports `{name}` only along the spatial axes");
         }
     }
     Ok(values)
 }
 
-/// How windows of so many `taps` move over axes of `lengths`.
-fn windows(c: &Call, taps: &[usize], lengths: &[usize]) -> Result<Vec<Window>> {
+/// The windows of a kernel of shape `kernel_shape`, over axes of `lengths`, as the node's
+/// attributes describe them.
+fn windows(c: &Call, kernel_shape: &[usize], lengths: &[usize]) -> Result<Vec<Window>> {
     let rank = lengths.len() + 2;
     let (strides, dilations) =
         (spatial(c, "strides", rank, 1, 1)?, spatial(c, "dilations", rank, 1, 1)?);
-    if taps.len() != lengths.len() || [taps, &strides, &dilations].concat().contains(&0) {
-        bail!(Shape, "run", "a window of {} does not fit the input, or does not move", Tuple(taps));
+    if kernel_shape.len() != lengths.len()
+        || [kernel_shape, &strides, &dilations].concat().contains(&0)
+    {
+        bail!(
+            Shape,
+            "run",
+            "a window of {} does not fit the input, or its length, stride or dilation is 0",
+            Tuple(kernel_shape)
+        );
     }
     let explicit = spatial(c, "explicit_paddings", rank, 2, 0)?;
     let is_same = c.choice("padding", &["VALID", "SAME", "EXPLICIT"])? == "SAME";
     let window = |axis: usize| {
-        let (taps, stride, dilation) = (taps[axis], strides[axis], dilations[axis]);
+        let (stride, dilation) = (strides[axis], dilations[axis]);
         let window = Window {
-            taps,
+            taps: kernel_shape[axis],
             stride,
             dilation,
             padding: [explicit[2 * axis], explicit[2 * axis + 1]],
@@ -158,7 +165,7 @@ fn pool(c: &Call, x: &Array) -> Result<nn::Pooling> {
     Ok(pooling(&windows(c, &spatial(c, "ksize", x.ndim(), 1, 1)?, space(x)?)?))
 }
 
-/// From `(taps..., channels, filters)` to `(filters, channels, taps...)`.
+/// From `(kernel..., channels, filters)` to `(filters, channels, kernel...)`.
 fn filters(weights: &Array) -> Result<Array> {
     weights.moveaxis([-1, -2], [0, 1])
 }
@@ -211,7 +218,8 @@ fn normalized(c: &Call) -> Result<Vec<Value>> {
     outputs([y].into_iter().chain(statistics).chain([Array::scalar(0.0_f32)]))
 }
 
-/// `read` gives the values at some positions along one axis.
+/// Resizes a batch of images, one axis at a time. `read` gives the values at some positions along
+/// an axis.
 fn resized(
     c: &Call,
     mut x: Array,

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use polyad_core::{Result, bail};
 
-use super::{Sample, touch};
+use super::{Sample, are_adjacent};
 use crate::text::cell;
 use crate::text::rows::{Row, SPACES};
 
@@ -18,14 +18,15 @@ impl<'a> Sample<'a> {
         widths: RangeInclusive<usize>,
     ) -> Result<Option<&'r Row<'a>>> {
         if let Some(at) = above.iter().rposition(|row| widths.contains(&row.extent().end)) {
-            // Under a row with as many cells, it holds units, unless a title could well have as many.
+            // If the row above it has as many cells, that row has the names and this one has units;
+            // unless a title could well have as many cells.
             let is_unit = |cell: &Cow<str>| cell::is_missing(cell) || cell.starts_with(['[', '(']);
             let is_unlike_title = self.delimiter != SPACES
                 && (above[at].extent().len() > 2
                     || above[at].cells[..above[at].extent().end].iter().any(is_unit));
             let names = above[..at].last().filter(|upper| {
                 is_unlike_title
-                    && touch(upper, above[at])
+                    && are_adjacent(upper, above[at])
                     && upper.extent().end == above[at].extent().end
                     && upper.extent().start <= above[at].extent().start
             });
@@ -37,9 +38,9 @@ impl<'a> Sample<'a> {
         if (is_declared || last.extent().len() > 1) && last.cells.len() == *widths.end() {
             return Ok(Some(last));
         }
-        // Between spaces, any title has several cells.
+        // With spaces as the delimiter, any title has several cells.
         let seems_header = self.delimiter != SPACES && last.extent().len() > 1;
-        if is_declared || seems_header && data.first().is_some_and(|row| touch(last, row)) {
+        if is_declared || seems_header && data.first().is_some_and(|row| are_adjacent(last, row)) {
             bail!(
                 Format, "loadtxt", "line {} has {names} names, but the rows below have {width} \
                 columns", self.line(last);
@@ -55,7 +56,8 @@ impl<'a> Sample<'a> {
         if data.is_empty() || !is_short && header.extent() != (1..width) {
             return false;
         }
-        // The rest of the line. A number is quoted for the sake of its comma, too.
+        // The rest of the line after a quoted name. A quoted number with a comma is not a name,
+        // since it is quoted only because of the comma.
         let after_name = |row: &&Row| {
             let (name, rest) = self.line_of(row).strip_prefix('"')?.split_once('"')?;
             (!(name.contains(',') && cell::is_number(name))).then_some(rest)
@@ -71,7 +73,7 @@ impl<'a> Sample<'a> {
         let is_word =
             |row: &&Row| !cell::is_number(&row.cells[0]) && !cell::is_missing(&row.cells[0]);
         let is_unlike_title = self.options.header == Some(true)
-            || self.delimiter != SPACES && width > 2 && touch(header, data[0]);
+            || self.delimiter != SPACES && width > 2 && are_adjacent(header, data[0]);
         are_quoted || is_short && is_unlike_title && data.iter().all(is_word)
     }
 
@@ -83,7 +85,7 @@ impl<'a> Sample<'a> {
         };
         if names > 1
             && data.len() > 1
-            && touch(title, data[0])
+            && are_adjacent(title, data[0])
             && data.iter().zip(1..).all(is_numbered)
         {
             bail!(

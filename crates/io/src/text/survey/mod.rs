@@ -10,16 +10,17 @@ use std::ops::Range;
 
 use polyad_core::{DType, Error, Result, error};
 
-use super::plan::{Choice, Plan, resolve};
+use super::plan::{ChosenColumns, TablePlan, resolve};
 use super::rows::{Row, Rows, SPACES, line_number, split_line};
+use super::value::truth;
 use super::{TextOptions, cell, names};
 
-/// The sample ends after this many rows with numbers, or with fewer if they are this long.
+/// The sample ends after this many rows with numbers, or sooner if those reach `SAMPLE_BYTES`.
 const SAMPLE_ROWS: usize = 32;
 const SAMPLE_BYTES: usize = 16 << 10;
 const MOST_TITLE_ROWS: usize = 10_000;
 
-pub(super) fn survey(text: &str, options: &TextOptions) -> Result<Plan> {
+pub(super) fn survey(text: &str, options: &TextOptions) -> Result<TablePlan> {
     let mut rest = text;
     for _ in 0..options.skip_rows.min(text.len()) {
         rest = split_line(rest).1;
@@ -30,28 +31,29 @@ pub(super) fn survey(text: &str, options: &TextOptions) -> Result<Plan> {
         (None, Some(',')) => [b'\t', b';', b'|', SPACES, b','],
         (None, _) => [b',', b'\t', b';', b'|', SPACES],
     };
-    // The first of the best. A quote that is never closed may be the wrong delimiter's doing.
+    // Takes the first of the best delimiters. A sample that fails is only ranked last, since a
+    // wrong delimiter can make a quote seem unclosed.
     let samples = candidates.into_iter().map(sample);
     let best = samples.min_by_key(|sample| Reverse(sample.as_ref().ok().and_then(Sample::score)));
     best.expect("there are candidates")?.plan()
 }
 
-/// How many cells of each sort some columns of a row hold.
+/// How many cells of each kind there are in a row.
 #[derive(Clone, Copy, Default)]
-struct Tally {
+struct CellCounts {
     numbers: usize,
     /// Cells such as `NA`.
     gaps: usize,
     words: usize,
-    /// Words such as `12%`.
+    /// Of the words, those that stand for values, such as `12%`.
     figures: usize,
 }
 
-impl Tally {
+impl CellCounts {
     fn of<'a>(cells: impl Iterator<Item = &'a str>, dtype: DType) -> Self {
         let mut tally = Self::default();
         for cell in cells.filter(|cell| !cell.is_empty()) {
-            if cell::is_number(cell) || dtype == DType::Bool && cell::truth(cell).is_some() {
+            if cell::is_number(cell) || dtype == DType::Bool && truth(cell).is_some() {
                 tally.numbers += 1;
             } else if cell::is_missing(cell) {
                 tally.gaps += 1;
@@ -70,7 +72,7 @@ struct Sample<'a> {
     options: &'a TextOptions,
     delimiter: u8,
     start: usize,
-    rows: Vec<(Row<'a>, Tally)>,
+    rows: Vec<(Row<'a>, CellCounts)>,
 }
 
 impl<'a> Sample<'a> {
@@ -83,27 +85,28 @@ impl<'a> Sample<'a> {
             && rows.len() < MOST_TITLE_ROWS
             && reader.read_filled(&mut row)?
         {
-            // Judged by the line, so that every delimiter sees the same rows.
+            // Whether a row has numbers is judged from the raw line, so that every delimiter sees
+            // the same rows.
             let line = &text[row.span.clone()];
             if line.bytes().filter(u8::is_ascii_digit).count() * 8 >= line.len() {
                 (counted, bytes) = (counted + 1, bytes + line.len());
             }
-            let tally = Tally::of(row.cells.iter().map(AsRef::as_ref), options.dtype);
+            let tally = CellCounts::of(row.cells.iter().map(AsRef::as_ref), options.dtype);
             rows.push((std::mem::take(&mut row), tally));
         }
         Ok(Self { text, options, delimiter, start, rows })
     }
 
-    /// Higher for a likelier delimiter: by the rows of numbers alone, or if there are none, by more
-    /// numbers and then fewer words.
+    /// Higher for a likelier delimiter. It counts the rows that hold nothing but numbers. If there
+    /// are none, more numbers win, and then fewer words.
     fn score(&self) -> Option<(usize, usize, Reverse<usize>)> {
         let last = &self.rows.last()?.0;
         // The numbers in a title must not make spaces likelier than the tabs of the rows below it.
         let has_tab = |row: &Row| self.line_of(row).contains('\t');
-        let is_title = |row: &Row, tally: &Tally| {
+        let is_title = |row: &Row, tally: &CellCounts| {
             tally.words > 0 && row.cells.len() != last.cells.len() && has_tab(last) && !has_tab(row)
         };
-        let is_cut = |(row, tally): &&(Row, Tally)| match self.delimiter {
+        let is_cut = |(row, tally): &&(Row, CellCounts)| match self.delimiter {
             SPACES => !is_title(row, tally),
             _ => row.cells.len() > 1,
         };
@@ -116,7 +119,7 @@ impl<'a> Sample<'a> {
         }
     }
 
-    fn plan(&self) -> Result<Plan> {
+    fn plan(&self) -> Result<TablePlan> {
         let first = match self.options.header {
             Some(is_present) => usize::from(is_present).min(self.rows.len()),
             None => self.first_data_row()?,
@@ -149,7 +152,10 @@ impl<'a> Sample<'a> {
         };
         if self.options.delimiter.is_none() && self.options.decimal.is_none() {
             let has_one_name = header.is_none()
-                && above.last().zip(data.first()).is_some_and(|(upper, lower)| touch(upper, lower));
+                && above
+                    .last()
+                    .zip(data.first())
+                    .is_some_and(|(upper, lower)| are_adjacent(upper, lower));
             self.refuse_doubtful_commas(&data, header.is_some(), has_one_name)?;
             if header.is_none() {
                 self.refuse_doubtful_spaces(&data, has_one_name)?;
@@ -169,11 +175,11 @@ impl<'a> Sample<'a> {
         });
         let typical = data.iter().find(|row| row.cells.len() == width);
         let choice = self.options.columns.as_ref().zip(typical);
-        let choice =
-            choice.map(|(asked, row)| Choice::new(asked, &row.cells[..width.min(extent.end)]));
+        let choice = choice
+            .map(|(asked, row)| ChosenColumns::new(asked, &row.cells[..width.min(extent.end)]));
         let start = data.first().map_or(self.text.len(), |row| row.span.start);
         let start = if extent.end == 1 { self.before_quoted_gaps(&above, start) } else { start };
-        Ok(Plan { delimiter: self.delimiter, start, extent, columns, choice, names })
+        Ok(TablePlan { delimiter: self.delimiter, start, extent, columns, choice, names })
     }
 
     fn no_numbers(&self) -> Error {
@@ -210,8 +216,8 @@ impl<'a> Sample<'a> {
     }
 }
 
-/// Whether no line parts the two.
-fn touch(upper: &Row, lower: &Row) -> bool {
+/// Whether the two rows are adjacent, with no line between them.
+fn are_adjacent(upper: &Row, lower: &Row) -> bool {
     upper.span.end == lower.span.start
 }
 

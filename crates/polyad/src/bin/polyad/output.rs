@@ -30,7 +30,8 @@ pub struct Output<'a> {
 }
 
 impl Writing {
-    /// Exits as for any other misuse of the `subcommand`, so call it before the work starts.
+    /// The output at `path`. If the options do not fit it, the process exits with a usage error for
+    /// `subcommand`, so call this before the work starts.
     pub fn to<'a>(&self, subcommand: &str, path: &'a Path) -> Output<'a> {
         let refuse = |kind, message| {
             let mut command = Command::command();
@@ -42,7 +43,10 @@ impl Writing {
                 .exit()
         };
         let Some(format) = self.to.or(Format::from_extension(path)) else {
-            refuse(MissingRequiredArgument, "the output's name does not tell a format; give --to")
+            refuse(
+                MissingRequiredArgument,
+                "the output's name does not say which format to write; give --to",
+            )
         };
         if is_terminal(path) && !format.is_text() {
             refuse(ArgumentConflict, "the format is not text; send it to a file or a pipe");

@@ -2,21 +2,13 @@
 
 use polyad_core::layout::IndexMap;
 use polyad_core::primitive::{ArrayOp, Primitive};
-use polyad_core::{DType, Device, Layout, Result, Tuple, bail};
+use polyad_core::{DType, Device, Result, Tuple, bail};
 
-use crate::Array;
 use crate::apply::{Input, apply, apply_into, perform_one, with_target};
+use crate::array_mut::ValueView;
+use crate::{Array, ArrayMut};
 
-/// Some elements of an array that is borrowed as a value.
-pub(crate) struct Portion<'a> {
-    whole: &'a mut Array,
-    view: IndexMap,
-    /// Only the real (0) or the imaginary (1) parts of those elements.
-    part: Option<usize>,
-    pub(super) layout: Layout,
-}
-
-impl<'a> Portion<'a> {
+impl<'a> ValueView<'a> {
     pub(super) fn all_of(whole: &'a mut Array) -> Self {
         let (view, layout) = (IndexMap::identity(whole.shape()), whole.layout().clone());
         Self { whole, view, part: None, layout }
@@ -30,9 +22,9 @@ impl<'a> Portion<'a> {
         self.whole.device()
     }
 
-    pub(super) fn reborrow(&mut self) -> Portion<'_> {
+    pub(super) fn reborrow(&mut self) -> ValueView<'_> {
         let (view, layout) = (self.view.clone(), self.layout.clone());
-        Portion { whole: self.whole, view, part: self.part, layout }
+        ValueView { whole: self.whole, view, part: self.part, layout }
     }
 
     pub(super) fn mapped(self, map: &IndexMap) -> Self {
@@ -44,7 +36,7 @@ impl<'a> Portion<'a> {
     }
 
     /// The permission to write the elements in place, unless they are traced.
-    pub(super) fn into_memory(self, operation: &'static str) -> Result<super::ArrayMut<'a>> {
+    pub(super) fn into_memory(self, operation: &'static str) -> Result<ArrayMut<'a>> {
         let elements = self.whole.memory_mut(operation)?.mapped(&self.view);
         match self.part {
             Some(part) => elements.part(part),
@@ -95,7 +87,8 @@ impl<'a> Portion<'a> {
             None => values,
         };
         *self.whole = if self.is_all() {
-            // Python could still write to the memory of what was assigned.
+            // Values that are not traced are copied, because Python could still write to their
+            // memory.
             if values.is_traced() { values } else { values.copy()? }
         } else {
             let update = ArrayOp::Update { view: self.view.clone(), add: false };
