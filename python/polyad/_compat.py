@@ -22,14 +22,16 @@ def follow_scipy(override: ModuleType) -> None:
         _answer(override, "_validate_array_cls", unknown)
 
 
-def follow_xarray(variable: ModuleType) -> None:
-    convert: Any = getattr(variable, "as_compatible_data", None)
+def follow_xarray(named_array: ModuleType) -> None:
+    """Keeps a whole reduction in polyad, where xarray would make a NumPy array of it."""
+    from_array: Any = getattr(named_array, "from_array", None)
 
-    def keeping_ours(data: Any, *arguments: Any, **options: Any) -> Any:
-        return convert(asarray(data) if isinstance(data, Scalar) else data, *arguments, **options)
+    def keeping_ours(dims: Any, data: Any, *arguments: Any, **options: Any) -> Any:
+        data = asarray(data) if isinstance(data, Scalar) else data
+        return from_array(dims, data, *arguments, **options)
 
-    if convert:
-        vars(variable).update(as_compatible_data=keeping_ours)
+    if from_array:
+        vars(named_array).update(from_array=keeping_ours)
 
 
 def _answer(module: ModuleType, name: str, answer: object) -> None:

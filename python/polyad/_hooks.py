@@ -19,7 +19,7 @@ def _follower(name: str) -> Callable[[ModuleType], object] | None:
         return _compat.follow_compat
     if name == "scipy._lib._array_api_override":
         return _compat.follow_scipy
-    if name == "xarray.core.variable":
+    if name == "xarray.namedarray.core":
         return _compat.follow_xarray
     return None
 

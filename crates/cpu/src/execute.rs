@@ -199,19 +199,14 @@ unsafe fn call_driver(
             Primitive::Fourier(how) => {
                 let first_step = fourier::preparation(how, operands[0])?;
                 let x = first_step.map(|step| run(operation, &step, operands)).transpose()?;
-                fourier::transform(
-                    operation,
-                    how,
-                    x.as_ref().map_or(operands[0], Dense::operand),
-                    out,
-                )?;
+                fourier::transform(how, x.as_ref().map_or(operands[0], Dense::operand), out)?;
             }
             Primitive::Windowed(_) if operands.get(1).is_some_and(is_scattered) => {
                 with_copy_of(operation, operands, 1, Some(Order::C), |operands| {
                     launch(operation, primitive, operands, out)
                 })?;
             }
-            Primitive::Windowed(how) => window::slide(operation, how, operands, out)?,
+            Primitive::Windowed(how) => window::slide(how, operands, out)?,
             Primitive::SearchSorted { right } => sort::search(operands[0], operands[1], right, out),
         }
     }

@@ -14,12 +14,7 @@ use crate::movement::copy;
 /// # Safety
 /// `out` is new, initialised, not empty, and laid out as the shape rule says for these operands.
 /// `x` has been through its [`preparation`].
-pub(crate) unsafe fn transform(
-    operation: &'static str,
-    how: Fourier,
-    x: Operand,
-    out: Out,
-) -> Result<()> {
+pub(crate) unsafe fn transform(how: Fourier, x: Operand, out: Out) -> Result<()> {
     let is_complex = matches!(how.kind, FourierKind::Forward | FourierKind::Inverse);
     let is_in_place =
         is_complex && (x.dtype() != how.dtype || !is_packed(x)? || how.axes == Default::default());

@@ -6,7 +6,7 @@
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use num_traits::{AsPrimitive, PrimInt, WrappingAdd};
-use polyad_runtime::{Scratch};
+use polyad_runtime::Scratch;
 use polyad_simd::vectorized;
 
 use crate::Error;

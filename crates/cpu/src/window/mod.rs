@@ -50,7 +50,11 @@ impl<'a, T> Filters<'a, T> {
 
 /// # Safety
 /// `out` is new, not empty, and laid out as the shape rule says. Any weights are in C order.
-pub(crate) unsafe fn slide(how: Windowed, operands: &[Operand], out: Out) {
+pub(crate) unsafe fn slide(
+    how: Windowed,
+    operands: &[Operand],
+    out: Out,
+) -> Result<(), OutOfMemory> {
     let (source, dtype) = (Source::new(how, operands[0], out.layout), out.first.dtype);
     // SAFETY: the caller's promise, and `T` has the bits of the operands' dtype.
     unsafe {
@@ -68,7 +72,7 @@ pub(crate) unsafe fn slide(how: Windowed, operands: &[Operand], out: Out) {
                             Bool: Bool, I8: i8, I16: i16, I32: i32, I64: i64,
                             U8: u8, U16: u16, U32: u32, U64: u64, F32: f32, F64: f64
             ),
-        }?;
+        }
     }
 }
 

@@ -6,9 +6,7 @@
 //! Eisenstat, 1994).
 
 use bytemuck::{Pod, Zeroable};
-use polyad_runtime::{
-    Scratch, cost_of_cycles, for_each_item, threads_for, try_for_each_item,
-};
+use polyad_runtime::{Scratch, cost_of_cycles, for_each_item, threads_for, try_for_each_item};
 use polyad_simd::vectorized;
 use polyad_simd::{Simd, Span, Vector, with_simd};
 

@@ -10,8 +10,8 @@ use rustfft::{Fft, FftDirection, FftPlanner, FftPlannerScalar};
 
 use super::four_step::FourStep;
 use crate::cache::Key;
-use crate::memory::Buffers;
 use crate::float::Float;
+use crate::memory::Buffers;
 use crate::{Direction, Error};
 
 /// From this length four steps beat rustfft by using threads.
