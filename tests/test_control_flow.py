@@ -130,7 +130,7 @@ def test_one_trace_serves_every_length_and_a_scan_is_not_unrolled():
     assert [int(compiled(n)) for n in (0, 5, 70_000)] == [0, 5, 70_000]
     assert len(calls) == 1
     text = pa.explain(lambda xs: pa.scan(lambda c, x: (c * x, c), 1.0, xs), pa.ones(100_000))
-    assert "100000 rounds" in text
+    assert "100000 iterations" in text
     assert len(text.splitlines()) < 10
 
 

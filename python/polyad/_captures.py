@@ -101,8 +101,8 @@ def _package(module: str | None) -> str:
 class Search:
     """Follows names through the program's own code, and not through the libraries that it calls.
 
-    `roots` holds the function and its static arguments. What has changed since the search `before`
-    is the function's own doing: a count or a log of its calls is then left out.
+    `roots` holds the function and its static arguments. A value that has changed since the search
+    `before` was changed by the function itself, so a count or a log of its calls is not bound.
     """
 
     def __init__(self, roots: tuple[Any, ...], before: "Search | None") -> None:
@@ -136,7 +136,7 @@ class Search:
         return package != self._own_package and ("site-packages" in path or "dist-packages" in path)
 
     def _bind(self, holder: Any, name: Any, function: Any, *arguments: Any) -> Any:
-        """Notes what `function` reads from `arguments`. `name` tells it from others."""
+        """Records `function(*arguments)` as a binding, identified by `holder` and `name`."""
         read, place = functools.partial(function, *arguments), (id(holder), name)
         value = read()
         has_changed = not are_alike(value, self._before.get(place, value))
@@ -193,7 +193,7 @@ class Search:
                 yield from [(value, use) for use in reads.cells.get(name, [_WHOLE])]
 
     def _members(self, holder: Any) -> Iterator[tuple[Any, Any]]:
-        """What is stored under the names that any code reads, found without running any."""
+        """The attributes of `holder` that any code reads, found without running any code."""
         is_class = isinstance(holder, type)
         classes = (holder if is_class else type(holder)).__mro__
         own = {} if is_class else getattr(holder, "__dict__", {})

@@ -13,7 +13,7 @@ from polyad._native import Scalar, asarray
 def follow_compat(helpers: ModuleType) -> None:
     """SciPy and scikit-learn each carry a copy of array-api-compat, so there may be several."""
     _answer(helpers, "_is_writeable_cls", False)
-    # This answer makes it ask the object.
+    # With this answer, array-api-compat asks the object for its namespace.
     _answer(helpers, "_cls_to_namespace", (None, None))
 
 
@@ -35,7 +35,7 @@ def follow_xarray(named_array: ModuleType) -> None:
 
 
 def _answer(module: ModuleType, name: str, answer: object) -> None:
-    """Makes a function of a class give `answer` for a scalar's."""
+    """Patches a function that takes a class, to return `answer` for polyad's scalar classes."""
     function: Any = getattr(module, name, None)
 
     def of_class(cls: type, *arguments: Any, **options: Any) -> Any:

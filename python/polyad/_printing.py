@@ -1,4 +1,4 @@
-"""Print options for a while."""
+"""Temporary print options."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -19,7 +19,7 @@ def from_scipy(matrix: Any, dtype: Any) -> sparse.sparray:
 
 
 def to_scipy(format: str, parts: list[Array], shape: tuple[int, ...]) -> Any:
-    """From the values and then the coordinates, or the indices and the pointers."""
+    """Builds SciPy's array from the values, followed by coordinates or indices and pointers."""
     import scipy.sparse
 
     data, *positions = map(np.asarray, parts)

@@ -17,7 +17,7 @@ _Function = Callable[..., Any]
 _Argnums = int | Sequence[int]
 _Argnames = str | Iterable[str]
 
-# As many as the programs that are kept for one set of them.
+# How many sets of static values keep their programs. Each set keeps as many programs.
 _MOST_STATIC_VALUES = 64
 
 
@@ -52,7 +52,7 @@ def _of_some(
 
 
 def _selector(argnums: _Argnums) -> _Function:
-    """What takes the answer from a tuple with one for each of `argnums`."""
+    """A function that unwraps the tuple of answers if `argnums` is one integer."""
     return operator.itemgetter(0) if isinstance(argnums, Integral) else tuple
 
 
@@ -134,10 +134,10 @@ def vmap(
 ) -> _Function:
     """The function that applies `fun` along an axis of its arguments, and stacks the results.
 
-    `fun` is called once, and each operation there works on all the lanes together. `in_axes` is an
-    axis, or a tuple with an entry for each positional argument: an axis, `None` for one that every
-    lane shares, or a container of those. `out_axes` says the same of the result. Keyword arguments
-    are mapped along their first axis.
+    `fun` is called once, and each operation there works on the whole batch. `in_axes` is an axis,
+    or a tuple with an entry for each positional argument: an axis, `None` for an argument that the
+    whole batch shares, or a container of those. `out_axes` says the same of the result. Keyword
+    arguments are mapped along their first axis.
     """
 
     @functools.wraps(fun)
@@ -150,11 +150,11 @@ def vmap(
             )
         positions = [at for at, axis in enumerate(axes) if axis is not None]
 
-        def lane(some: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        def per_element(some: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
             return _of_some(fun, positions, args, keywords)[0](*some)
 
         some, some_axes = (tuple(each[at] for at in positions) for each in (args, axes))
-        return _native._vmap(lane, (some, kwargs), (some_axes, 0), out_axes, axis_size)
+        return _native._vmap(per_element, (some, kwargs), (some_axes, 0), out_axes, axis_size)
 
     return mapped
 
@@ -222,7 +222,7 @@ def jit(
 
     numbers, names = _static_parameters(fun, static_argnums, static_argnames)
 
-    from polyad._captures import exact  # As for `inspect`.
+    from polyad._captures import exact  # It is slow to import, and seldom needed.
 
     @functools.lru_cache(_MOST_STATIC_VALUES)
     def programs(_key: Hashable, values: tuple[Any, ...]) -> _native._Programs:
@@ -253,7 +253,7 @@ def explain(fun: _Function, /, *args: Any, **kwargs: Any) -> str:
 
 
 class _Rule:
-    """The three functions of one call of a `custom_vjp`, of the arguments that it traces."""
+    """The three functions of one `custom_vjp` call. They take only the traced arguments."""
 
     def __init__(self, function: _Function, forward: _Function, backward: _Function) -> None:
         self.function, self.forward, self.backward = function, forward, backward

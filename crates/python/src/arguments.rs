@@ -12,7 +12,7 @@ use crate::device::PyDevice;
 use crate::dtype::PyDType;
 use crate::error::{Raised, Result};
 
-/// An integer, saturated: whatever does not fit is out of range for any array.
+/// An integer, clamped to `isize`. One that does not fit is out of range for any array anyway.
 #[inline]
 pub(crate) fn saturated(integer: &Bound<PyAny>) -> PyResult<isize> {
     integer.extract().or_else(|error: PyErr| {
@@ -53,7 +53,7 @@ fn check_room_for_integers(count: usize) -> PyResult<()> {
 }
 
 impl Integers {
-    /// With each value as `convert` gives it.
+    /// Reads one integer or a sequence, with `convert` for each value.
     #[inline]
     pub(crate) fn read(
         object: &Bound<PyAny>,
@@ -80,7 +80,7 @@ impl Integers {
         Ok(Self { values, is_single })
     }
 
-    /// From a method that takes `f(1, 2)` as well as `f((1, 2))`.
+    /// Reads the arguments of a method that takes `f(1, 2)` as well as `f((1, 2))`.
     pub(crate) fn from_varargs(arguments: &Bound<PyTuple>) -> PyResult<Self> {
         match arguments.len() {
             1 => arguments.get_borrowed_item(0)?.extract(),

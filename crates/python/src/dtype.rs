@@ -42,7 +42,7 @@ fn built_in(py: Python<'_>) -> PyResult<&[BuiltIn]> {
     ALL.get_or_try_init(py, look_up).map(Vec::as_slice)
 }
 
-/// Dtype objects would not do as the names: that of float64 equals `None`.
+/// Adds the dtype names as NumPy's scalar types, because the dtype object of float64 equals `None`.
 pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     built_in(module.py())?.iter().try_for_each(|one| module.add(one.dtype.name(), &one.scalar_type))
 }

@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 pyo3::import_exception!(numpy.exceptions, AxisError);
 pyo3::import_exception!(numpy.linalg, LinAlgError);
 
-/// A Python exception that either side's errors convert to with `?`.
+/// A Python exception. Both polyad's errors and PyO3's convert to it with `?`.
 ///
 /// It is boxed, or it would be the larger part of most results.
 pub(crate) struct Raised(Box<PyErr>);
@@ -68,7 +68,7 @@ impl From<Error> for Raised {
 }
 
 impl From<Raised> for Error {
-    /// For an exception that passes through Rust, and comes back unchanged.
+    /// Wraps an exception so that it passes through Rust code and comes back unchanged.
     fn from(raised: Raised) -> Self {
         let kind = Python::attach(|py| {
             let kinds = [

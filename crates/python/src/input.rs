@@ -1,4 +1,4 @@
-//! Arrays and numbers as arguments, and the two ways that a result goes back.
+//! Arrays and numbers as arguments, and their results as new arrays or as views.
 
 use std::cell::Ref;
 use std::ops::Deref;
@@ -29,7 +29,7 @@ pub(crate) fn work<T: Send>(py: Python, elements: usize, job: impl FnOnce() -> T
     }
 }
 
-/// A new array from `job`, for work whose size the arguments' sizes do not tell.
+/// A new array from `job`. It always releases the GIL, for work whose size is not known before.
 pub(crate) fn create(
     py: Python,
     job: impl FnOnce() -> polyad::Result<Array> + Send,
@@ -37,7 +37,7 @@ pub(crate) fn create(
     Ok(py.detach(|| job().and_then(unshared)).map(PyArray::new)?)
 }
 
-/// In Rust a result may share its input's memory unseen, but in Python a write would show it.
+/// Copies `array` if it shares memory. Sharing is invisible in Rust, but a Python write reveals it.
 #[inline]
 pub(crate) fn unshared(array: Array) -> polyad::Result<Array> {
     if raw::as_dense(&array).is_none_or(Dense::is_exclusive) { Ok(array) } else { array.copy() }
@@ -90,7 +90,7 @@ impl<'a, 'py> Input<'a, 'py> {
         Self::extract(object.as_any().as_borrowed())
     }
 
-    /// For something that reads no element.
+    /// As `of`, for an operation that reads no element, and so needs no guard under `jit`.
     #[inline]
     pub(crate) fn unread(object: &'a Bound<'py, PyArray>) -> Result<Self> {
         Ok(Self { object: object.as_any().as_borrowed(), array: Held::Ours(object.get().peek()?) })
@@ -120,10 +120,10 @@ impl<'a, 'py> Input<'a, 'py> {
         self.run(|array| unshared(job(array)?)).map(PyArray::new)
     }
 
-    /// `result` as it is, where NumPy too would give a view of this array if it could.
+    /// Wraps `result` without a copy, for an operation where NumPy too gives a view if it can.
     #[inline]
     pub(crate) fn view(&self, result: Array) -> PyArray {
-        // Of traced arrays there is no telling, so they count as views.
+        // Traced arrays have no memory to compare, so they count as views.
         let [own, results] =
             [&**self, &result].map(|array| raw::as_dense(array).map(Dense::buffer));
         let base = match PyArray::from_object(self.object) {
@@ -268,7 +268,7 @@ impl Value<'_, '_> {
         if let Self::Array(array) = self { array.size() } else { 1 }
     }
 
-    /// No fewer than the elements that the two broadcast to.
+    /// An upper bound on the size that the two broadcast to.
     #[inline]
     pub(crate) fn size_with(&self, other: &Value) -> usize {
         match (self, other) {

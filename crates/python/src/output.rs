@@ -11,7 +11,8 @@ use crate::error::{Raised, Result, type_name};
 use crate::exchange::{Request, import_as};
 use crate::scalar::{Computed, Single};
 
-/// An array of any library whose own memory can be reached. A write to a converted copy would be lost.
+/// An `out` argument: any library's array that needs no copy, since a write to a copy would be
+/// lost.
 pub(crate) struct Out<'py> {
     object: Bound<'py, PyAny>,
     pub(crate) array: Array,
@@ -63,7 +64,7 @@ impl<'py> Out<'py> {
     }
 }
 
-/// `result` itself, as a scalar if it has no axes; or `out` once that holds it.
+/// Stores `result` in `out` and returns that. Without `out`, returns `result`, as a scalar if 0-d.
 #[inline]
 pub(crate) fn deliver<'py>(
     py: Python<'py>,

@@ -16,8 +16,8 @@ const PIECE: usize = 1 << 20;
 pub(crate) struct Stream<'a, 'py> {
     file: &'a Bound<'py, PyAny>,
     is_text: bool,
-    /// Whether `write` gives a count, so that `None` means it would block. Many a `write` of a user's
-    /// own takes all and returns nothing.
+    /// Whether `write` returns a count, so that `None` means it would block. A user's own `write`
+    /// often takes everything and returns `None`.
     counts: bool,
     raised: Option<PyErr>,
 }
@@ -36,7 +36,8 @@ impl<'a, 'py> Stream<'a, 'py> {
         Ok(outcome?)
     }
 
-    /// After an exception the file is left alone, or a dropped buffer would wait for it again.
+    /// Runs `call`, unless the file has raised before: dropping a buffer must not wait for it
+    /// again.
     fn attempt<T>(&mut self, call: impl FnOnce(&mut Self) -> PyResult<T>) -> io::Result<T> {
         if self.raised.is_none() {
             match call(self) {

@@ -23,7 +23,8 @@ struct Watch {
     guards: Guards,
 }
 
-/// Guards, by the address and the layout of what each guards, and with the time when that was made.
+/// Guards, keyed by the address and layout of what they guard, each with that object's creation
+/// time.
 #[derive(Clone, Default)]
 pub(crate) struct Guards(HashMap<(usize, Layout), (Guard, u64)>);
 
@@ -66,7 +67,7 @@ pub(crate) fn watching<T>(trace: impl FnOnce() -> T) -> (T, Guards) {
     (result, WATCHES.with_borrow_mut(Vec::pop).expect("watches close in order").guards)
 }
 
-/// Adds a guard to the innermost watch, unless it has one or `made` says that none is needed.
+/// Adds a guard to the innermost watch, unless it has one or the object was `made` inside it.
 fn note(
     made: u64,
     place: (usize, Layout),
@@ -132,7 +133,8 @@ impl Guard {
     }
 }
 
-/// A copy is packed in the order of its source's memory, so that holds if the source is packed too.
+/// Whether the strides agree. They do for a packed array and its copy, which keeps the memory
+/// order.
 fn lie_alike(a: &Array, b: &Array) -> bool {
     a.layout().non_unit_axes().all(|axis| a.strides()[axis] == b.strides()[axis])
 }
@@ -147,7 +149,8 @@ impl Guards {
         self.0.extend(others.0.iter().map(|(place, guard)| (place.clone(), guard.clone())));
     }
 
-    /// Gives them to the innermost watch, whose program is about to take in the one that they guard.
+    /// Adds the guards to the innermost watch, whose program is about to inline the one that they
+    /// guard.
     #[inline]
     pub(crate) fn hand_on(&self) {
         for (place, (guard, made)) in self.0.iter().take_while(|_| is_on()) {

@@ -16,7 +16,7 @@ use crate::tree::{Flat, Role, Tree};
 
 /// A function of arrays whose dtypes and shapes are fixed.
 pub struct Captured<Y> {
-    /// As it was traced, since simplifying forgets what only derivatives need.
+    /// The program as traced. Simplifying drops operations that only derivatives need.
     compiled: Compiled<Y>,
     tidied: Arc<Program>,
 }
@@ -27,9 +27,9 @@ pub enum Outcome<'a> {
     Array(&'a ArrayType),
     /// A list.
     List {
-        /// That of its elements.
+        /// The dtype of its elements.
         dtype: DType,
-        /// That of its elements, if they have one.
+        /// The shape of its elements, if they all have the same.
         shape: Option<&'a [usize]>,
         /// How it becomes an array, if it stands for one.
         join: Option<Join>,
@@ -70,7 +70,7 @@ impl<Y: Tree> Captured<Y> {
         &self.compiled.program
     }
 
-    /// Which arguments the outputs that are `wanted` need, for their values or their derivatives.
+    /// Which arguments are needed for the values or the derivatives of the `wanted` outputs.
     pub fn arguments_needed(&self, wanted: &[bool]) -> Vec<bool> {
         inputs_needed(&self.compiled.program, wanted)
     }
@@ -86,7 +86,7 @@ impl<Y: Tree> Captured<Y> {
     }
 }
 
-/// The array beneath any derivatives that are being taken of `array`.
+/// The value of `array`, without the tracers of any derivatives that are being taken.
 pub fn primal(mut array: &Array) -> &Array {
     while let Some(Traced { kind: Kind::Taped { primal, .. }, .. }) = Traced::of(array) {
         array = primal.array();

@@ -69,7 +69,7 @@ pub(crate) struct Compiled<Y> {
     pub roles: Vec<Role>,
 }
 
-/// Without what a program need not be compiled again for.
+/// The flat argument, without the sizes of growing lists, since one program serves every size.
 fn general(argument: &impl Tree) -> Flat {
     let mut flat = Flat::of(argument);
     for leaf in &mut flat.leaves {
@@ -80,7 +80,7 @@ fn general(argument: &impl Tree) -> Flat {
     flat
 }
 
-/// Inside another program, one whose argument is only numbers runs where that does.
+/// The argument's device. If it holds only numbers, that of any program around this one.
 #[inline]
 fn device_of_argument(flat: &Flat) -> Result<Device> {
     let values = flat.leaves.iter().map(|leaf| &leaf.value);
@@ -105,7 +105,8 @@ impl Signature {
 }
 
 impl<Y: Tree> Compiled<Y> {
-    /// Also gives the values of outer traces that the program takes first.
+    /// Traces `function`. Also returns what it captured from outer traces: the program's first
+    /// inputs.
     pub(crate) fn new<X: Tree>(
         function: impl FnOnce(&X) -> Result<Y>,
         argument: &X,
@@ -131,7 +132,7 @@ impl<Y: Tree> Compiled<Y> {
     }
 }
 
-/// The running of a program, which needs nothing of the caller's.
+/// Runs a program. It borrows nothing from the host, which may release its lock meanwhile.
 type Job<'a> = &'a mut (dyn FnMut() -> Result<()> + Send);
 
 impl<Y: Tree> Cache<Y> {

@@ -44,7 +44,7 @@ pub fn has_same_bits(a: &Array, b: &Array) -> Result<bool> {
     if a.device().is_cpu() { Ok(a.as_bytes() == b.as_bytes()) } else { a.array_equal(&b) }
 }
 
-/// The snapshots of one trace. An array that is seen again unchanged is not kept again.
+/// The snapshots of one trace. An array that is seen again, unchanged, reuses its snapshot.
 #[derive(Default)]
 pub(crate) struct Snapshots(HashMap<(usize, Layout), Array>);
 

@@ -1,4 +1,4 @@
-//! The traces that are open on this thread, and whose turn it is.
+//! The traces that are open on this thread, and which of them handles an operation.
 
 use std::cell::{Cell, RefCell};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -24,7 +24,7 @@ impl Level {
 
 pub(crate) enum Trace {
     Tape(Tape),
-    /// With so many lanes.
+    /// A `vmap`, with its batch size.
     Batch(usize),
     Stage(Box<Builder>),
 }
@@ -35,7 +35,7 @@ static CLOCK: AtomicU64 = AtomicU64::new(1);
 
 thread_local! {
     static OPEN: RefCell<Vec<(Level, Trace)>> = const { RefCell::new(Vec::new()) };
-    /// Raised where a mistake shows but no error can be returned.
+    /// An error from code that cannot return one. The trace fails with it when it closes.
     static FAULT: Cell<Option<fn() -> Error>> = const { Cell::new(None) };
 }
 
@@ -45,8 +45,8 @@ pub fn clock() -> u64 {
     CLOCK.load(Relaxed)
 }
 
-/// Whether something made at `time` by the [`clock`] belongs to the function that is being traced:
-/// the innermost one that runs [only once](Scope::Once), or else the outermost.
+/// Whether an object made at `time`, by the [`clock`], was made by the function being traced. That
+/// is the innermost function that runs [only once](Scope::Once), or else the outermost.
 pub fn is_made_in_this_trace(time: u64) -> bool {
     OPEN.with_borrow(|open| {
         let once = open.iter().rfind(|(_, trace)| !matches!(trace, Trace::Tape(_)));
@@ -69,7 +69,7 @@ pub(crate) fn within<R>(
     within_level(Level::new(), trace, body)
 }
 
-/// As [`within`], at a `level` that is not open. Values that it had before can be used again.
+/// As [`within`], at a `level` that is not open. Values from that level's earlier use become valid.
 pub(crate) fn within_level<R>(
     level: Level,
     trace: Trace,
@@ -133,7 +133,7 @@ pub(crate) fn escaped(operation: &'static str) -> Error {
     )
 }
 
-/// Applies `op`: in the innermost trace that it concerns, or else for real.
+/// Hands `op` to the innermost trace that it concerns, or executes it if no input is traced.
 pub fn bind(operation: &'static str, op: &Op, inputs: Vec<Value>) -> Result<Vec<Value>> {
     let is_foreign = |input: &Value| {
         matches!(input, Value::Array(array) if array.is_traced()) && input.traced().is_none()

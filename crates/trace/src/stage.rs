@@ -60,8 +60,7 @@ pub(crate) fn stage(
     Builder::default().run(operation, body)
 }
 
-/// As [`stage`], for a program that will run many times. What would be the same each time is left
-/// to the traces outside.
+/// As [`stage`], for a loop's body. Work that is the same in each iteration is hoisted out of it.
 pub(crate) fn stage_repeated(
     operation: &'static str,
     body: impl FnOnce(&Stage) -> Result<Vec<Value>>,
@@ -173,7 +172,7 @@ impl Builder {
     }
 }
 
-/// As a broadcast of one element, if all are the same. Then the program neither holds nor reads them.
+/// Turns an array of equal elements into a broadcast of one, so a program need not hold or read it.
 fn compacted(array: Array) -> Result<Array> {
     if array.size() < 2 || !array.is_contiguous(Order::C) {
         return Ok(array);
@@ -186,7 +185,7 @@ fn compacted(array: Array) -> Result<Array> {
 }
 
 impl Staged {
-    /// Two programs that each take all that either captured, and those values.
+    /// Gives two programs the same captures, the union of their own, and also returns those values.
     pub(crate) fn side_by_side(pair: [Staged; 2]) -> ([Arc<Program>; 2], Vec<Value>) {
         let key = |value: &Value| value.traced().map(address);
         let mut all = pair[0].captured.clone();

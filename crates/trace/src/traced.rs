@@ -23,7 +23,8 @@ pub(crate) struct Traced {
 pub(crate) enum Kind {
     /// It is being differentiated.
     Taped { slot: Slot, primal: Value },
-    /// It is each of these in turn: the sub-arrays of an array, or the lists in a list.
+    /// It is mapped. The batch elements are the sub-arrays of this array, or the lists in this
+    /// list.
     Lanes(Value),
     /// It will be computed when a program runs.
     Staged(Var),
@@ -86,7 +87,7 @@ impl Tracer for Traced {
                 "compute with polyad's functions, or call `stop_gradient` first"
             ),
             Kind::Lanes(_) => error!(
-                Trace, operation, "under `vmap` this {ty} has other elements in each lane";
+                Trace, operation, "under `vmap` this {ty} has a different value for each batch element";
                 "branch with `cond`, loop with `while_loop`, or return it"
             ),
             Kind::Staged(_) => error!(

@@ -20,7 +20,7 @@ _NAMESPACES = {
 }
 # These share a name with polyad's, but not their options or results.
 _OTHERWISE = {"loadtxt", "savetxt"}
-# Any value of these leaves the result as it is.
+# These options never change the result.
 _HINTS = {"assume_unique", "kind", "overwrite_input", "stable", "subok"}
 _RENAMED = {"a_max": "max", "a_min": "min"}
 
@@ -34,7 +34,7 @@ def answer(function: _Function, types: Collection[type], args: Any, kwargs: Any)
 
 @functools.cache
 def translation(function: _Function) -> _Function:
-    """What takes the arguments of NumPy's `function`, and calls polyad's."""
+    """An adapter that takes the arguments of NumPy's `function` and calls polyad's."""
     name, namespace = function.__name__, _NAMESPACES.get(function.__module__)
     own = spellings.FUNCTIONS.get(function) or getattr(namespace, name, None)
     if own is None or name in _OTHERWISE:
@@ -42,7 +42,7 @@ def translation(function: _Function) -> _Function:
     try:
         theirs = inspect.signature(function).parameters
     except ValueError:
-        # Before NumPy 2.4, those that are written in C do not tell.
+        # Before NumPy 2.4, functions that are written in C have no signature.
         return own
     if any(parameter.kind is parameter.VAR_POSITIONAL for parameter in theirs.values()):
         return own

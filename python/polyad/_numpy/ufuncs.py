@@ -103,7 +103,7 @@ def _computed_as(dtype: Any, ufunc: np.ufunc, inputs: tuple[Any, ...], options: 
 
 
 def answer_for_scalar(ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-    """Scalars alone give polyad's result. In anything else they are only numbers to NumPy."""
+    """polyad answers if all operands are scalars. Otherwise NumPy treats them as numbers."""
     operands = inputs + options.get("out", ())
     if any(type(x) in ARRAY_TYPES and not isinstance(x, np.ndarray) for x in operands):
         return NotImplemented

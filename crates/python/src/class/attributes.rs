@@ -18,7 +18,7 @@ const API_VERSIONS: [&str; 5] = ["2021.12", "2022.12", "2023.12", "2024.12", "20
 
 #[pymethods]
 impl PyArray {
-    /// Above NumPy's arrays, so that an operation on one of each gives one of ours.
+    /// Higher than NumPy's, so that an operation on one array of each library gives polyad's.
     #[classattr]
     #[pyo3(name = "__array_priority__")]
     const ARRAY_PRIORITY: f64 = 1.0;
@@ -131,7 +131,8 @@ impl PyArray {
         self.peek()?.shape().first().copied().ok_or_else(no_axes)
     }
 
-    /// A view counts its elements too: Dask goes by this, and a chunk that it unpickles is a view.
+    /// Counts a view's elements too, because Dask relies on this and its unpickled chunks are
+    /// views.
     fn __sizeof__(&self) -> usize {
         let distinct = self.peek().ok().and_then(|array| raw::without_repeats(&array).ok());
         size_of::<Self>() + distinct.map_or(0, |array| array.nbytes())
@@ -146,7 +147,7 @@ impl PyArray {
     }
 }
 
-/// An array's memory order and permissions, when it was asked.
+/// An array's memory order and permissions, at the time when `flags` was read.
 #[pyclass(module = "polyad", frozen, get_all)]
 #[derive(Debug)]
 pub(crate) struct Flags {

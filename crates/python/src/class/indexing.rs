@@ -17,7 +17,7 @@ use crate::scalar::{Content, Single, from_array, from_constant};
 use crate::sparse::PySparse;
 use crate::watch;
 
-/// What stands between the brackets.
+/// A parsed index: what is written between the brackets.
 #[derive(Clone)]
 pub(crate) enum Key {
     Basic(PerAxis<Index>),
@@ -40,7 +40,7 @@ impl Key {
         }
     }
 
-    /// Hands `then` the key. It is too large to return without a cost that shows.
+    /// Parses a key and passes it to `then`. Returning so large a value would be measurably slower.
     #[inline]
     fn read<T>(object: &Bound<PyAny>, then: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
         let mut key = Self::Basic(PerAxis::new());
@@ -74,7 +74,7 @@ pub(crate) fn sparse_key(object: &Bound<PyAny>) -> Result<Key> {
     }
 }
 
-/// The entry, unless it must be read as an array.
+/// One entry of a key as a basic index, or `None` if it must be read as an array.
 #[inline]
 fn basic_entry(entry: &Bound<PyAny>) -> Result<Option<Index>> {
     Ok(Some(if entry.is_exact_instance_of::<PySlice>() {
@@ -140,7 +140,7 @@ fn not_an_index(entry: &Bound<PyAny>) -> Raised {
     .into()
 }
 
-/// An array of positions. An empty list has no dtype of its own to object to.
+/// An array of positions. An empty list has no dtype of its own, so it counts as integers.
 pub(crate) fn index_array(entry: &Bound<PyAny>) -> Result<Array> {
     if entry.is_instance_of::<pyo3::types::PyString>() {
         return Err(not_an_index(entry));

@@ -59,7 +59,7 @@ impl PyArray {
         object
     }
 
-    /// Its array if that has no axes, and otherwise itself.
+    /// The array if it has no axes, and otherwise the object back.
     #[inline]
     #[expect(clippy::result_large_err, reason = "it is no error, and is inlined")]
     pub(crate) fn into_single(mut self) -> std::result::Result<Array, Self> {

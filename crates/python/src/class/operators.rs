@@ -18,8 +18,8 @@ use crate::input::{Input, Value};
 use crate::scalar::{Computed, Single, from_array};
 use crate::sparse::{self, Either};
 
-/// The other operand of an operator. Any type but those that NumPy's arrays would take at face value
-/// fails to convert, which makes the operator `NotImplemented` and gives that type its turn.
+/// The other operand of an operator: a type that NumPy's arrays also take as it is. Any other fails
+/// to convert, so the operator returns `NotImplemented` and Python asks that type instead.
 pub(crate) struct Known<'a, 'py>(Borrowed<'a, 'py, PyAny>);
 
 impl<'a, 'py> FromPyObject<'a, 'py> for Known<'a, 'py> {

@@ -1,8 +1,8 @@
 //! Python's writes, which show in every array that shares the memory.
 //!
 //! A traced value has no memory to write. Instead the object is *rebound* to the updated array. The
-//! objects that would share memory with it are its *family*: slices among them follow the write, and
-//! any other becomes stale, so that using it is an error.
+//! objects that would share memory with it are its *aliases*. Those that are slices follow the
+//! write. Any other becomes stale, and using it is an error.
 
 use std::cell::{Cell, RefCell};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -21,15 +21,16 @@ use crate::sparse::PySparse;
 /// Until an array has been rebound, none can be stale.
 static HAS_REBOUND: AtomicBool = AtomicBool::new(false);
 
-/// Where an array stands with the traces and with its family.
+/// What an array needs to know in order to follow a rebinding of itself or of an alias.
 pub(super) struct Standing {
     /// When it was made, by the traces' clock; zero for an argument of a traced function.
     made: u64,
-    /// Whether a slice of it was taken at a traced position, and so is not in its memory.
+    /// Whether a slice of it was taken at a traced position. Such a slice does not share its
+    /// memory.
     has_traced_slices: Cell<bool>,
-    /// For the head of a family, how often any member has been rebound.
+    /// For the array that owns the memory, how often any of its aliases has been rebound.
     revisions: Cell<u32>,
-    /// How many of those it shows.
+    /// How many of those rebindings this array reflects.
     seen: Cell<u32>,
     ties: RefCell<Option<Box<Ties>>>,
 }
@@ -61,14 +62,15 @@ impl PyArray {
         self.standing.0.made
     }
 
-    /// Gives it the age of the object whose memory it has.
+    /// Sets its creation time to that of the object whose memory it shares.
     #[inline]
     pub(crate) fn made_at(mut self, time: u64) -> Self {
         self.standing.0.made = time;
         self
     }
 
-    /// The array that owns the memory, or that stands between it and another library's.
+    /// The end of the chain of bases: the array that owns the memory, or that wraps another
+    /// library's.
     fn head<'a>(&'a self, py: Python<'a>) -> &'a Self {
         let mut head = self;
         while let Some(base) =
@@ -85,7 +87,7 @@ impl PyArray {
         Python::attach(|py| self.head(py).standing.0.made)
     }
 
-    /// Brings a new view up to date with its family.
+    /// Marks a new view as up to date with its aliases.
     #[inline]
     pub(super) fn join_family(&self) {
         if HAS_REBOUND.load(Relaxed) && self.base.is_some() {
@@ -103,7 +105,7 @@ impl PyArray {
         self
     }
 
-    /// `part`, which is `parent[key]` for a key with traced integers, as the view that it stands for.
+    /// Wraps `part` so that it acts as a view. It is `parent[key]`, for a key with traced integers.
     pub(super) fn traced_slice(parent: &Bound<Self>, key: &Key, part: Array) -> Self {
         let (py, ours) = (parent.py(), parent.get());
         ours.head(py).standing.0.has_traced_slices.set(true);
@@ -111,14 +113,14 @@ impl PyArray {
         Self::with_base(part, Some(base)).standing_for_slice(parent, key)
     }
 
-    /// Notes that another library has the memory, where it can write unseen and could not follow a
+    /// Notes that another library shares the memory. It can write unseen, and cannot follow a
     /// rebinding.
     pub(crate) fn note_export(&self) {
         let array = self.array.0.borrow();
         array.iter().filter_map(raw::as_dense).for_each(|dense| dense.buffer().note_export());
     }
 
-    /// Whether all that shares the memory of this head could follow a rebinding.
+    /// Whether every alias of this root array could follow a rebinding.
     fn is_private(&self, py: Python) -> bool {
         let array = self.array.0.borrow();
         let dense = array.as_ref().and_then(raw::as_dense);
@@ -131,7 +133,7 @@ impl PyArray {
         Some(self.base.as_ref()?.bind(py).cast::<PySparse>().ok()?.get())
     }
 
-    /// Takes on the latest value, or refuses to be used.
+    /// Updates the array to its latest rebinding, or fails if it is stale.
     #[inline]
     pub(super) fn catch_up(&self) -> Result<()> {
         let standing = &self.standing.0;
@@ -144,7 +146,7 @@ impl PyArray {
         let standing = &self.standing.0;
         let latest = Python::attach(|py| self.head(py).standing.0.revisions.get());
         let mut ties = standing.ties.borrow_mut();
-        // A slice that caught up inside a branch or a loop is good only there.
+        // A slice that was updated inside a branch or a loop is valid only there.
         let has_lapsed = self.array.0.borrow().as_ref().is_some_and(has_escaped);
         let is_current = standing.seen.get() == latest;
         let next = match ties.as_deref_mut() {
@@ -170,7 +172,7 @@ impl PyArray {
         Ok(())
     }
 
-    /// Makes this object stand for `value`, and so too the arrays that it is a slice of.
+    /// Rebinds this object to `value`, and updates the arrays that it is a slice of.
     fn rebind(&self, py: Python, value: Array) -> Result<()> {
         let standing = &self.standing.0;
         let parent = standing
@@ -180,7 +182,8 @@ impl PyArray {
             .and_then(|ties| ties.parent.as_ref())
             .map(|(parent, key)| (parent.clone_ref(py), key.clone()));
         if let Some((parent, key)) = parent {
-            // It will catch up as any other slice does, and so never has memory apart from the whole.
+            // The slice is updated later from its parent, so it never has memory apart from the
+            // whole.
             let mut whole = parent.get().array()?.clone();
             key.assign(&mut whole, &value)?;
             return parent.get().rebind(py, whole);
@@ -195,7 +198,7 @@ impl PyArray {
     }
 }
 
-/// Refuses a write that cannot be made, whatever is written.
+/// Fails if `target` cannot be written to at all.
 pub(crate) fn check_takes_writes(operation: &'static str, target: &Array) -> Result<()> {
     Ok(raw::as_dense(target).map_or(Ok(()), |dense| dense.check_takes_writes(operation))?)
 }
@@ -210,7 +213,7 @@ pub(crate) fn write(
     (whole, key): (&Array, &[Index]),
     job: impl FnOnce(&mut ArrayMut) -> polyad::Result<()> + Send,
 ) -> Result<()> {
-    // Asked of the whole array, because one element of a broadcast does not overlap itself.
+    // Check the whole array, because one element of a broadcast would look writable.
     check_takes_writes(operation, whole)?;
     let py = object.py();
     if Scope::current() == Scope::Eager {
@@ -250,7 +253,7 @@ pub(crate) fn write(
     }
 }
 
-/// The one door to Python's reference semantics.
+/// Writes to shared memory. This is the only place that gives Python its reference semantics.
 fn write_memory(
     py: Python,
     operation: &'static str,

@@ -79,7 +79,7 @@ impl Managed for Legacy {
         Self { tensor, context: ptr::null_mut(), deleter }
     }
 
-    /// This form cannot say whether writing is allowed, so it is not; NumPy decides the same.
+    /// This form cannot say whether writing is allowed, so it counts as read-only, as in NumPy.
     fn contents(&self) -> Option<(&Tensor, u64)> {
         Some((&self.tensor, READ_ONLY))
     }
@@ -195,14 +195,14 @@ fn ask_for_capsule<'py>(
     };
     if let Some(device) = request.device.filter(|device| home.as_ref().ok() != Some(device)) {
         match call(device, true, true, request.copy) {
-            // From a device that polyad has, it can make the copy itself.
+            // If polyad supports the producer's device, it can make the copy itself.
             Err(error) if home.is_ok() && request.copy != Some(false) && is_refusal(py, &error) => {
             }
             Err(error) if error.is_instance_of::<PyTypeError>(py) => {}
             outcome => return Ok(outcome?),
         }
     }
-    // Few producers flag a copy that they made, so one that is wanted in place is left to the caller.
+    // Few producers flag their copies, so the caller makes any copy that stays on the device.
     let (home, copy) = (home?, request.copy.filter(|&copy| !copy));
     // The specification's way to meet an older producer is to try again with fewer options.
     let is_too_new = |outcome: &PyResult<_>| {
@@ -274,7 +274,7 @@ fn describe(dtype: DType) -> (u8, u8, u16) {
     (by_kind.map_or(BFLOAT_CODE, |&(_, code)| code), 8 * dtype.itemsize() as u8, 1)
 }
 
-/// A tensor of ours, and what it points to. The consumer's pointer to the first field is one to all.
+/// An exported tensor and what it points to. A pointer to the first field also points to the whole.
 #[repr(C)]
 struct Export<M> {
     managed: M,

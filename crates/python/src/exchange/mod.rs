@@ -102,8 +102,8 @@ pub(crate) fn import_as(
     nested::import(&plain.call1((object,))?, dtype).map(Imported::copied)
 }
 
-/// By the first protocol that the object both offers and honours. A type offers one for all its
-/// instances, though some may have a dtype or a device that it cannot describe.
+/// Imports by the first protocol that works. A type offers a protocol for all its instances, but
+/// may refuse it for some dtypes or devices.
 fn import_by_protocol(object: &Bound<PyAny>, request: Request) -> Result<Option<Imported>> {
     let py = object.py();
     let offers = |name| object.hasattr(name);
@@ -177,7 +177,7 @@ fn with_dtype(array: &Array, dtype: DType) -> polyad::Result<Array> {
     raw::dense("asarray", array)?.reinterpret(dtype, array.layout().clone()).map(raw::from_dense)
 }
 
-/// The strides as Python counts them. Only that of an axis that is never stepped along can wrap.
+/// The strides in bytes. One can overflow only on an axis that is never stepped along.
 pub(crate) fn byte_strides(array: &Array) -> impl ExactSizeIterator<Item = isize> {
     array.strides().iter().map(|stride| stride.wrapping_mul(array.dtype().itemsize() as isize))
 }

@@ -45,7 +45,7 @@ pub(super) fn import(object: &Bound<PyAny>, dtype: Option<DType>) -> Result<Arra
     Ok(array)
 }
 
-/// A number whose value is at hand.
+/// A number whose value is known and in main memory.
 enum Item {
     Plain(Scalar),
     Typed(Constant),
@@ -92,7 +92,7 @@ fn shape_of_first_items(object: &Bound<PyAny>) -> Result<Vec<usize>> {
     Ok(shape)
 }
 
-/// Hands over each number in C order. False if the nest is not numbers in exactly `shape`.
+/// Passes each number to `take`, in C order. False unless `object` is numbers nested as `shape`.
 fn visit(
     object: &Bound<PyAny>,
     shape: &[usize],
@@ -119,7 +119,7 @@ fn visit(
     }
 }
 
-/// The way for a nest that holds arrays, or is ragged.
+/// Imports nested lists that hold arrays, or reports that they are ragged.
 fn stack_items(object: &Bound<PyAny>, dtype: Option<DType>) -> Result<Array> {
     let _depth = Depth::enter()?;
     let convert = |item: PyResult<Bound<PyAny>>| {
@@ -137,7 +137,7 @@ fn stack_items(object: &Bound<PyAny>, dtype: Option<DType>) -> Result<Array> {
     Ok(Array::stack(&items, 0).map_err(|error| error.during("asarray"))?)
 }
 
-/// A level of recursion into a sequence, which bounds it for one that holds itself.
+/// Counts one level of recursion into a sequence, so that one which holds itself is refused.
 pub(super) struct Depth(usize);
 
 thread_local!(static DEPTH: Cell<usize> = const { Cell::new(0) });

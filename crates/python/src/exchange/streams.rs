@@ -9,7 +9,7 @@ use polyad_cuda::{Gpu, Stream};
 
 use crate::error::Result;
 
-/// What a consumer passes to say that it will see to the order itself.
+/// The stream number by which a consumer says that it will synchronise by itself.
 const UNORDERED: isize = -1;
 
 /// The stream to ask a producer for.
@@ -34,7 +34,7 @@ impl Drop for LastUse {
     }
 }
 
-/// For memory that is borrowed on `device`. Its owner may reuse it on any stream.
+/// The guard for memory that is borrowed on `device`. Its owner may reuse it on any stream.
 pub(super) fn borrow(device: Device) -> Result<Option<LastUse>> {
     let gpu = gpu(device).map_err(|error| error.during("from_dlpack"))?;
     Ok(gpu.map(|gpu| LastUse { gpu, wait: Gpu::wait }))

@@ -44,7 +44,7 @@ impl Wanted {
     ) -> Result<Bound<'py, PyAny>> {
         let imported = import_as(object, given(self.dtype), self.request());
         let imported = imported.map_err(|error| match PyErr::from(error) {
-            // The standard names one exception for this in `from_dlpack`, and another here.
+            // The standard asks for `BufferError` in `from_dlpack`, but for `ValueError` here.
             error
                 if self.copy == Some(false)
                     && error.is_instance_of::<PyBufferError>(object.py()) =>

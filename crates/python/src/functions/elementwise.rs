@@ -24,7 +24,7 @@ pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
         _ => module,
     })?;
     register_binary(module)?;
-    // These have more to them than their rows of the table.
+    // These take more options than the table can express, or are not in it.
     export!(module => round_to select clip real imag isclose allclose array_equal nan_to_num);
     Ok(())
 }

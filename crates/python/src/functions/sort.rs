@@ -29,7 +29,7 @@ fn sorted<T: Send>(
     })
 }
 
-/// A copy with each lane along `axis` in order. NaN is greater than every number.
+/// A copy that is sorted along `axis`. NaN is greater than every number.
 #[pyfunction]
 #[pyo3(signature = (x, /, axis=-1, *, descending=false, stable=true))]
 #[pyo3(text_signature = "(x, /, axis=-1, *, descending=False, stable=True)")]
@@ -37,7 +37,7 @@ fn sort(x: Input, axis: Option<isize>, descending: bool, stable: bool) -> Result
     sorted(&x, Array::sort, (axis, descending, stable)).map(PyArray::new)
 }
 
-/// The positions within each lane along `axis` that would sort it. Equal values keep their order.
+/// The positions along `axis` that would sort the array. Equal values keep their order.
 #[pyfunction]
 #[pyo3(signature = (x, /, axis=-1, *, descending=false, stable=true))]
 #[pyo3(text_signature = "(x, /, axis=-1, *, descending=False, stable=True)")]
@@ -59,8 +59,8 @@ fn sort_with_indices<'py>(
     named(x.py(), "ValuesAndIndices", [values, indices])
 }
 
-/// The `k` largest or, with `mode="smallest"`, smallest values of each lane, best first, and their
-/// positions.
+/// The `k` largest values along `axis`, largest first, and their positions. With `mode="smallest"`,
+/// the smallest values, smallest first.
 #[pyfunction]
 #[pyo3(signature = (x, /, k, axis=-1, *, mode="largest"))]
 #[pyo3(text_signature = "(x, /, k, axis=-1, *, mode='largest')")]

@@ -46,7 +46,7 @@ fn take<'py>(
     deliver(py, "take", taken?, out)
 }
 
-/// From each lane along `axis`, the elements at the positions in the same lane of `indices`.
+/// From each row along `axis`, the elements at the positions in the same row of `indices`.
 #[pyfunction]
 #[pyo3(signature = (x, /, indices, axis=-1), text_signature = "(x, /, indices, axis=-1)")]
 fn take_along_axis(x: Input, indices: Indices, axis: Option<isize>) -> Result<PyArray> {
@@ -61,7 +61,7 @@ fn put_along_axis(x: Out, indices: Indices, values: Value, axis: Option<isize>) 
     let values = values.operand();
     let Some(axis) = axis else {
         let size = x.array.size();
-        // Through the positions themselves, because the flattened array may not be a view.
+        // Index by the unravelled positions, because the flattened array may not be a view.
         let flat = Array::arange(0, size, 1, polyad::DType::I64)?.take_along_axis(&indices.0, 0)?;
         let key = flat.unravel_index(x.array.shape(), Order::C)?.into_iter().map(Into::into);
         let key: Vec<_> = key.collect();

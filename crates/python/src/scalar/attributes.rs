@@ -165,7 +165,7 @@ impl PyScalar {
     }
 }
 
-/// Attributes and methods that are those of what `$source` makes of a scalar.
+/// Forwards attributes and methods to the object that `$source` makes of a scalar.
 macro_rules! borrowed {
     ($source:ident, $whose:literal: $($attribute:ident)*; $($method:ident)*) => {
         #[pymethods]

@@ -73,7 +73,7 @@ fn class(py: Python, dtype: DType) -> PyResult<Py<PyType>> {
         slot(ffi::Py_tp_new, construct as *mut c_void),
         slot(ffi::Py_tp_dealloc, free as *mut c_void),
         slot(ffi::Py_tp_free, ffi::PyObject_Free as *mut c_void),
-        // With a slot of its own here, the class does not inherit the collector's header.
+        // With its own traverse slot, the class does not inherit the garbage collector's header.
         slot(ffi::Py_tp_traverse, traverse as *mut c_void),
         slot(0, ptr::null_mut()),
     ]);

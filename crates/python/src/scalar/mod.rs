@@ -41,7 +41,7 @@ pub(crate) struct PyHeld {
 #[derive(Clone, Copy)]
 pub(crate) struct Single<'a> {
     pub(crate) value: Content<'a>,
-    /// Whether it stands for one of Python's numbers, and so takes the precision of what it meets.
+    /// Whether it is weak: it stands for a Python number, and takes the precision of what it meets.
     pub(crate) is_number: bool,
 }
 

@@ -22,7 +22,7 @@ struct Operator {
     op: BinaryOp,
     /// Its function in the module `operator`.
     function: &'static str,
-    /// The method that its second operand is asked.
+    /// The reflected method, which Python calls on the second operand.
     reflection: &'static str,
 }
 
@@ -63,7 +63,8 @@ impl Operator {
         operate(slf.py(), self.op, a, b)
     }
 
-    /// A type that knows only Python's own numbers, as a fraction or a list does, is given one.
+    /// Applies the operator with a Python number, for a type that knows only those, such as a
+    /// fraction.
     #[cold]
     fn with_stranger<'py>(
         self,

@@ -58,7 +58,7 @@ impl PySparse {
 
 #[pymethods]
 impl PySparse {
-    /// Above polyad's dense arrays and NumPy's, so that they leave a mixed operation to this one.
+    /// Higher than that of any dense array, so that a mixed operation is left to the sparse one.
     #[classattr]
     #[pyo3(name = "__array_priority__")]
     const ARRAY_PRIORITY: f64 = 10.0;

@@ -38,7 +38,8 @@ impl<'a, 'py> Mixed<'a, 'py> {
         if let Self::Sparse(object) = self { PySparse::of(object) } else { Ok(None) }
     }
 
-    /// An element-wise `f` of a sparse array's stored values, unless it is dense or `f` moves zero.
+    /// Applies an element-wise `f` to the stored values. `None` if the array is dense or `f(0)` is
+    /// not 0.
     pub(crate) fn map_stored(
         &self,
         f: impl Fn(&Array) -> polyad::Result<Array> + Sync,

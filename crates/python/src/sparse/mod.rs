@@ -78,7 +78,7 @@ impl PySparse {
     }
 }
 
-/// In Rust a result may share its input's parts unseen, but in Python a write would show it.
+/// As [`unshared`], for each part of a sparse array.
 fn own_memory(array: SparseArray) -> polyad::Result<SparseArray> {
     raw::map_parts(array, unshared)
 }

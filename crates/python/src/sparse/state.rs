@@ -1,8 +1,8 @@
 //! What a sparse object holds, and how threads change it without losing one another's writes.
 //!
-//! Each method here holds the GIL from its first look at the state to its last, or else checks that
-//! nobody came between. Dropping foreign memory can run Python code, so an array that is replaced is
-//! dropped only once the lock is free.
+//! Each method here holds the GIL from its first read of the state to its last, or else checks that
+//! no other thread has changed it. Dropping foreign memory can run Python code, so an array that is
+//! replaced is dropped only once the lock is free.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -62,7 +62,7 @@ impl State {
         Ok(())
     }
 
-    /// Makes the writes that wait. While there are any, the base's memory is our own.
+    /// Applies the buffered writes. While there are any, nothing shares the base's memory.
     fn settle(&mut self) -> Result<()> {
         let buffer = self.buffer()?;
         *buffer = WriteBuffer::new(own_memory(buffer.flushed()?)?);
@@ -76,12 +76,12 @@ impl PySparse {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// What `look` tells of the format, shape, dtype or device. It may not see the latest values.
+    /// Reads the format, shape, dtype or device. `look` may not see the buffered writes.
     pub(super) fn outline<T>(&self, look: impl FnOnce(&SparseArray) -> T) -> Result<T> {
         Ok(look(&self.state().buffer()?.base))
     }
 
-    /// The array with every write made.
+    /// The array, with every buffered write applied.
     pub(crate) fn array(&self) -> Result<SparseArray> {
         Ok(self.current()?.0)
     }
@@ -126,7 +126,8 @@ impl PySparse {
         state.data.as_ref().filter(|data| data.1 == state.version)?.0.bind(py).upgrade()
     }
 
-    /// Takes on the `values` that `data` is rebound to, if that still stands for the stored values.
+    /// Adopts the `values` that `data` is rebound to, if `data` is still this array's stored
+    /// values.
     pub(crate) fn follow(&self, py: Python, data: &PyArray, values: &Array) -> Result<()> {
         let own = self.data_object(py);
         let own = own.as_ref().and_then(|own| PyArray::from_object(own.as_borrowed()));
@@ -138,8 +139,9 @@ impl PySparse {
         Ok(())
     }
 
-    /// Makes the array what `change` gives of it, in the same format and shape. If another thread
-    /// changes it meanwhile, `change` runs again; single elements that it sets count as set later.
+    /// Replaces the array by `change` of it, in the same format and shape. If another thread
+    /// replaces it meanwhile, `change` runs again. Single elements set meanwhile count as set
+    /// afterwards.
     pub(super) fn change(
         &self,
         mut change: impl FnMut(SparseArray) -> Result<SparseArray>,
@@ -161,7 +163,8 @@ impl PySparse {
         }
     }
 
-    /// Sets one element in amortised constant time, unless the key or the value is more than that.
+    /// Sets one element in amortised constant time. False if the key or the value is not one
+    /// element.
     pub(super) fn try_set(&self, key: &[Index], value: &Operand) -> Result<bool> {
         // It is dropped after the lock.
         let _shared;
@@ -182,7 +185,7 @@ impl PySparse {
         Ok(true)
     }
 
-    /// The one element that `key` names, if it does, without making the writes that wait.
+    /// The element that `key` names, if it names just one, without applying the buffered writes.
     pub(super) fn try_get(&self, key: &[Index]) -> Result<Option<Array>> {
         let mut state = self.state();
         let buffer = state.buffer()?;

@@ -58,7 +58,7 @@ fn on_trees<'a>(
     move |arguments| in_python(|| PyTree::of(operation, &call(function, arguments)?))
 }
 
-/// The two things that a function must return, which are `what`.
+/// Unpacks the pair that a function must return. `what` describes it for the error.
 fn pair<'py>(
     operation: &'static str,
     what: &str,

@@ -1,4 +1,4 @@
-//! The programs of one compiled function, and when they stop being right.
+//! The programs of one compiled function, and the checks that they are still valid.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -30,7 +30,7 @@ pub(super) struct Programs {
     bindings: Py<PyList>,
     /// The [rules](super::rules) in the programs.
     rules: Py<PyList>,
-    /// The programs for arguments with keys that their text does not tell apart, by those keys.
+    /// Separate programs for each set of [opaque keys](PyTree::opaque_keys) in the arguments.
     variants: Py<PyDict>,
 }
 
@@ -92,7 +92,8 @@ impl Programs {
         Ok(self.lock().clone())
     }
 
-    /// Runs `trace`, and keeps what tells whether its program is still right.
+    /// Runs `trace`, and keeps the guards and bindings that tell whether its program is still
+    /// valid.
     fn watched<'py>(
         &self,
         py: Python<'py>,

@@ -1,7 +1,7 @@
 //! Who keeps the functions of a `custom_vjp` alive.
 //!
-//! Programs and tapes hold them where Python's collector cannot look, so they hold them weakly. The
-//! object that owns such a program holds them too, in a list that it shows to the collector.
+//! Python's collector cannot see into programs and tapes, so those hold the functions weakly. The
+//! object that owns a program holds them strongly, in a list that the collector can see.
 
 use std::cell::RefCell;
 
@@ -46,8 +46,8 @@ impl WeakRule {
         Ok(Self(PyWeakrefReference::new(rule)?.unbind()))
     }
 
-    /// Hands `call` the rule's function of that `name`. The rule keeps any others that this adds to
-    /// a trace, since what is derived from a program stays with it.
+    /// Passes the rule's function of that `name` to `call`. Any other rules that it uses within a
+    /// trace are kept alive by this one, because a program caches what is derived from it.
     pub(super) fn with<T>(
         &self,
         name: &str,

@@ -134,7 +134,7 @@ fn jvp<'py>(
     Ok((result.into_object(py, Use::Result)?, rates.into_object(py, Use::Result)?))
 }
 
-/// The result's nesting, holding for each array what `select` takes from its tuple of Jacobians.
+/// The Jacobians, nested like the result. `select` picks from each array's tuple of Jacobians.
 #[pyfunction(name = "_jacobian")]
 fn jacobian<'py>(
     function: &Object<'py>,

@@ -37,15 +37,15 @@ enum Item {
 }
 
 pub(super) enum Node {
-    /// With its place among the items.
+    /// An array or the like, by its index among the items.
     Item(usize),
     /// `None` or a string, with its `repr`.
     Fixed(Py<PyAny>, String),
     Tuple(Vec<Node>),
     List(Vec<Node>),
-    /// With its class, and text that tells that from any other.
+    /// Holds the class, a name that is unique to that class, and the fields.
     NamedTuple(Py<PyAny>, String, Vec<Node>),
-    /// With an empty one of its class, and each key and its `repr`.
+    /// Holds an empty dict of the same class, and each key with its `repr` and value.
     Dict(Py<PyAny>, Vec<(Py<PyAny>, String, Node)>),
 }
 
@@ -56,7 +56,7 @@ pub(super) enum Use {
     Argument,
     /// They have memory of their own.
     Result,
-    /// As `Result`, but one with no axes is always a scalar, so that every round sees the same.
+    /// As `Result`, but a 0-d array is always a scalar, so that every iteration sees the same type.
     State,
 }
 
@@ -64,7 +64,7 @@ struct Reader<'a> {
     operation: &'static str,
     items: Vec<Item>,
     opaque_keys: Vec<Py<PyAny>>,
-    /// If `None` stands for zeros, the items of the guide.
+    /// The guide tree's items, if `None` is to be read as zeros like them.
     zeros_like: Option<&'a [Item]>,
 }
 
@@ -91,13 +91,13 @@ impl PyTree {
         Reader::new(operation, Some(&self.items)).tree(object, Some(&self.root))
     }
 
-    /// What its description leaves out: the keys other than strings and integers, whose text may be
-    /// that of another, and the classes of dicts that are not plain.
+    /// What the text of its structure cannot tell apart: keys other than strings and integers,
+    /// whose `repr` need not be unique, and subclasses of `dict`.
     pub(super) fn opaque_keys(&self) -> &[Py<PyAny>] {
         self.opaque_keys.as_deref().unwrap_or_default()
     }
 
-    /// Its nesting alone, to read others alike by.
+    /// The tree without its items, as a guide for `read_alike`.
     pub(super) fn nesting(&self) -> Self {
         Self { root: self.root.clone(), items: Vec::new(), opaque_keys: None }
     }

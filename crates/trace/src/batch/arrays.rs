@@ -1,4 +1,4 @@
-//! Applying an operation on arrays to all the lanes together.
+//! The batching rules of operations on arrays.
 
 use polyad_array::{Array, raw};
 use polyad_core::layout::checked_size;
@@ -9,7 +9,7 @@ use polyad_core::{AxisSet, Layout, PerAxis, Result};
 
 use super::Lane;
 
-/// The results, with the lanes first; or `None` if there is no better way than lane by lane.
+/// The results, with the batch axis first. `None` if only a loop over the batch can compute them.
 pub(super) fn apply(
     operation: &'static str,
     len: usize,
@@ -58,7 +58,7 @@ pub(super) fn apply(
     raw::perform(operation, &op, operands).map(Some)
 }
 
-/// The lanes take an axis, in the inputs that are spread over them and in a view.
+/// Checks that the shared inputs, and any view, are not too large once they gain the batch axis.
 fn check_room_for_lanes(
     operation: &'static str,
     len: usize,
@@ -85,7 +85,7 @@ fn shifted(axes: AxisSet) -> AxisSet {
     axes.iter().map(|axis| axis + 1).collect()
 }
 
-/// Each with as many axes in a lane as any has, so that the lanes line up when they broadcast.
+/// Adds axes to the mapped inputs, so that their batch axes line up when they broadcast.
 fn aligned(inputs: &[Lane]) -> Result<Vec<Array>> {
     let rank = inputs.iter().map(Lane::rank).max().unwrap_or(0);
     let align = |x: &Lane| match x.is_mapped {
@@ -112,7 +112,7 @@ impl Lanes<'_> {
         use Primitive::*;
         let is_mapped = |input: usize| self.inputs[input].is_mapped;
         let (primitive, operands) = match primitive {
-            // Vectors side by side are one matrix.
+            // A batch of vectors is one matrix.
             Matmul { .. }
                 if let ([a, b], false) = (self.inputs, is_mapped(0))
                     && a.rank() == 2
@@ -148,8 +148,8 @@ impl Lanes<'_> {
         self.run(primitive, operands).map(Some)
     }
 
-    /// `indexing` and its `lists` for a mapped array. If they differ from lane to lane, the lane
-    /// becomes one more index, and one list holds the places of all.
+    /// Adapts `indexing` and its index `lists` to a mapped array. If the lists are mapped too, the
+    /// batch axis becomes one more indexed axis, and each list covers the whole batch.
     fn indexing(&self, indexing: Indexing, lists: &[Lane]) -> Result<(Indexing, Vec<Array>)> {
         let (axes, mut indices) = (shifted(indexing.axes), aligned(lists)?);
         let Some(rank) =
@@ -195,7 +195,7 @@ impl Lanes<'_> {
         )
     }
 
-    /// The two sides of a solve: each with the whole stack's matrices, or else just one.
+    /// The two sides of a solve. Each is broadcast to the whole stack, unless it is one matrix.
     fn systems(&self) -> Result<Vec<Array>> {
         let sides = aligned(self.inputs)?;
         let stacks = Vec::from_iter(sides.iter().map(|x| &x.shape()[..x.ndim() - 2]));
@@ -207,7 +207,8 @@ impl Lanes<'_> {
         sides.iter().zip(&stacks).map(spread).collect()
     }
 
-    /// For an operation that treats each sub-array of its first input alike.
+    /// Merges the batch axis into the first axis of the first input, whose sub-arrays `op` treats
+    /// alike.
     fn as_larger_batch(&self, op: &ArrayOp) -> Result<Array> {
         let mut operands = Vec::from_iter(self.inputs.iter().map(|x| x.array().clone()));
         let shape = self.inputs[0].array().shape();
@@ -216,7 +217,7 @@ impl Lanes<'_> {
         result.reshape(&[&shape[..2], &result.shape()[1..]].concat())
     }
 
-    /// For an operation that treats each column of its last input alike.
+    /// Merges the batch axis into the columns of the last input, which `op` treats alike.
     fn as_more_columns(&self, op: &ArrayOp) -> Result<Array> {
         let mut operands = Vec::from_iter(self.inputs.iter().map(|x| x.array().clone()));
         let dense = operands.pop().expect("it has inputs");

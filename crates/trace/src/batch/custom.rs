@@ -1,4 +1,4 @@
-//! Applying a function that brings its own derivative to all the lanes together.
+//! The batching rule of a function with a custom derivative.
 
 use std::iter::zip;
 use std::sync::Arc;
@@ -25,7 +25,7 @@ pub(super) fn apply(
         .collect())
 }
 
-/// A custom function over lanes. All its outputs are mapped.
+/// A custom function, applied to a batch. All its outputs are mapped.
 struct MappedCustom {
     inner: Arc<dyn Custom>,
     level: Level,
@@ -72,7 +72,7 @@ impl Custom for MappedCustom {
             {
                 Some(Value::Array(each)) if !is_mapped => Ok(Some(each.sum(0)?.into())),
                 Some(_) if !is_mapped => {
-                    bail!(Trace, "custom_vjp", "under `vmap` it cannot take a TensorArray that all lanes share"; "stack it first")
+                    bail!(Trace, "custom_vjp", "under `vmap` it cannot take a TensorArray that the whole batch shares"; "stack it first")
                 }
                 term => Ok(term),
             };

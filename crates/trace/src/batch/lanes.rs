@@ -10,7 +10,7 @@ use crate::ir::{Op, Value, device_of};
 use crate::stack::{self, Level, Trace, bind};
 use crate::traced::{Kind, Traced};
 
-/// A value for each lane, or one for all.
+/// A value under `vmap`: mapped, with an entry for each batch element, or shared by all of them.
 #[derive(Clone)]
 pub(crate) struct Lane {
     pub value: Value,
@@ -42,7 +42,7 @@ impl Lane {
         }
     }
 
-    /// With a value for each of `len` lanes, even if they are all the same.
+    /// The value with an entry for each of `len` batch elements. A shared one is repeated.
     pub(crate) fn spread(self, len: usize) -> Result<Value> {
         match self.value {
             value if self.is_mapped => Ok(value),
@@ -65,13 +65,13 @@ impl Lane {
         self.value.array()
     }
 
-    /// The number of axes in one lane.
+    /// The number of axes, without the batch axis.
     pub(super) fn rank(&self) -> usize {
         self.array().ndim() - usize::from(self.is_mapped)
     }
 }
 
-/// What `function` gives in each of `len` lanes.
+/// Applies `function` to a batch of `len` elements.
 pub(crate) fn over_lanes(
     operation: &'static str,
     len: usize,
@@ -81,7 +81,7 @@ pub(crate) fn over_lanes(
     over_lanes_at(Level::new(), operation, len, inputs, function)
 }
 
-/// As [`over_lanes`], for the lanes of the trace at `level`, whose values `function` may capture.
+/// As [`over_lanes`], but reopens the trace at `level`, whose values `function` may capture.
 pub(super) fn over_lanes_at(
     level: Level,
     operation: &'static str,

@@ -1,7 +1,8 @@
-//! Running a function on many lanes at once.
+//! Running a function on a whole batch at once.
 //!
-//! A mapped array has its lanes along its first axis, and a mapped list is a list of lists. Each
-//! operation has a rule that applies it to all the lanes together; a loop over them is the last resort.
+//! The first axis of a mapped array is the batch axis, and a mapped list is a list of lists. Each
+//! operation has a rule that applies it to the whole batch. A loop over the batch is the last
+//! resort.
 
 mod arrays;
 mod custom;

@@ -1,8 +1,8 @@
-//! Applying an operation that holds functions to all the lanes together.
+//! The batching rules of calls, branches and loops.
 //!
-//! Where lanes disagree on a condition, the function runs on all of them and the results are masked.
-//! A lane that should not run takes the inputs of one that should, so it can neither fail, nor loop
-//! for ever, nor put a NaN in a gradient.
+//! If a condition differs within the batch, the function runs on all of it and the results are
+//! masked. A batch element that should not run borrows the inputs of one that should. So it cannot
+//! fail, loop for ever or put a NaN in a gradient.
 
 use std::iter::zip;
 use std::sync::Arc;
@@ -16,7 +16,7 @@ use crate::ir::{Loop, Op, Program, Trips, Type, Value};
 use crate::stack::bind;
 use crate::stage::stage;
 
-/// A program over lanes, and which of its outputs are mapped.
+/// A program that takes a batch, and which of its outputs are mapped.
 pub(crate) struct Batched(Arc<Program>, Vec<bool>);
 
 pub(super) fn marks(lanes: &[Lane]) -> Vec<bool> {
@@ -31,7 +31,7 @@ pub(super) fn marked(values: Vec<Value>, marks: &[bool]) -> Vec<Lane> {
     zip(values, marks).map(|(value, &is_mapped)| Lane { value, is_mapped }).collect()
 }
 
-/// The values, mapped at least where the `marks` say.
+/// The values. Each one that `marks` selects is made mapped, if it is not already.
 fn spread(lanes: Vec<Lane>, marks: &[bool], len: usize) -> Result<Vec<Value>> {
     zip(lanes, marks).map(|(lane, &mark)| lane.spread_if(mark, len)).collect()
 }
@@ -44,14 +44,14 @@ fn replay(program: &Program, len: usize, inputs: Vec<Lane>) -> Result<Vec<Lane>>
     over_lanes("vmap", len, inputs, |inputs| program.replay(inputs))
 }
 
-/// Masking needs arrays, and a lane to stand in.
+/// Masking works only on arrays, and needs at least one batch element to borrow inputs from.
 fn can_mask(len: usize, inputs: &[Lane], outputs: &[Type]) -> bool {
     len > 0
         && !inputs.iter().any(|x| x.is_mapped && x.value.is_list())
         && !outputs.contains(&Type::List)
 }
 
-/// `inputs`, with the first lane that `runs` in place of each that does not.
+/// `inputs`, where each batch element that does not run is replaced by the first that does.
 fn standing_in(runs: &Array, inputs: &[Lane]) -> Result<Vec<Lane>> {
     let sources = runs.select(raw::iota_along(runs.size(), 0, 1)?, runs.argmax(0)?)?;
     let take = |x: &Lane| {
@@ -64,7 +64,7 @@ fn standing_in(runs: &Array, inputs: &[Lane]) -> Result<Vec<Lane>> {
     inputs.iter().map(take).collect()
 }
 
-/// In each lane, `yes` if it is `chosen` and otherwise `no`.
+/// For each batch element, `yes` if it is `chosen` and otherwise `no`.
 fn select(chosen: &Array, yes: &[Value], no: &[Value]) -> Result<Vec<Value>> {
     let one = |(yes, no): (&Value, &Value)| {
         let chosen = chosen.expand_dims(Vec::from_iter(1..yes.array().ndim()))?;
@@ -121,7 +121,7 @@ pub(super) fn repeated(
     node: &Loop,
     inputs: &[Lane],
 ) -> Result<Option<Vec<Lane>>> {
-    // A part of the state is mapped in every round if it is in any.
+    // If a part of the state is mapped in any iteration, it must be mapped in all.
     let (mut is_mapped, start) = (marks(inputs), node.state_start());
     let depends = loop {
         let depends = node.body.dependents(&is_mapped);
@@ -174,7 +174,7 @@ pub(super) fn repeated(
     Ok(Some(marked([looped.state, stacks].concat(), &is_output_mapped)))
 }
 
-/// A loop that goes on while any lane does. Which lanes those are is the last part of its state.
+/// Loops until every batch element has finished. A mask of the unfinished ones ends the state.
 fn until_all_end(
     operation: &'static str,
     len: usize,

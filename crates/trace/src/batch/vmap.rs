@@ -7,8 +7,8 @@ use crate::tree::{Flat, Leaf, Role, Tree, rebuild};
 
 /// The options of [`vmap_with`].
 ///
-/// Axes are given for each array, in the order that its tree visits them, or once for all. `None`
-/// stands for an array that is the same in every lane.
+/// Give an axis for each array, in the order that its tree visits them, or one for all. `None`
+/// marks an array that the whole batch shares.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct Mapping {
@@ -29,12 +29,12 @@ impl Mapping {
         Self::default()
     }
 
-    /// The axes of the argument that hold the lanes.
+    /// The batch axes of the argument.
     pub fn in_axes(self, axes: impl IntoIterator<Item = impl Into<Option<isize>>>) -> Self {
         Self { in_axes: axes.into_iter().map(Into::into).collect(), ..self }
     }
 
-    /// The axes of the result that are to hold the lanes.
+    /// The batch axes of the result.
     ///
     /// ```
     /// # use polyad::{Mapping, prelude::*, vmap_with};
@@ -46,16 +46,16 @@ impl Mapping {
         Self { out_axes: axes.into_iter().map(Into::into).collect(), ..self }
     }
 
-    /// The number of lanes, which is needed if no array is mapped.
+    /// The batch size, which is needed if no array is mapped.
     pub fn axis_size(self, size: impl Into<Option<usize>>) -> Self {
         Self { size: size.into(), ..self }
     }
 }
 
 /// The function that applies `function` to each sub-array along the first axis, and stacks the
-/// results. It calls `function` once, and each operation there works on all the lanes together.
+/// results. It calls `function` once, and each operation there works on the whole batch.
 ///
-/// What `function` captures is the same in every lane.
+/// The whole batch shares what `function` captures.
 ///
 /// ```
 /// # use polyad::{grad, prelude::*, vmap};
@@ -108,7 +108,7 @@ pub fn map_over_axes<X: Tree, Y: Tree>(
         let len = *size.get_or_insert(x.shape()[axis]);
         if x.shape()[axis] != len {
             bail!(
-                Shape, "vmap", "item {item} of the argument has shape {}, so not {len} lanes along axis {axis}",
+                Shape, "vmap", "item {item} of the argument has shape {}, but the batch size is {len} and its batch axis is {axis}",
                 Tuple(x.shape()); "give every mapped axis the same length"
             );
         }
@@ -131,7 +131,7 @@ pub fn map_over_axes<X: Tree, Y: Tree>(
             stack.map(Leaf::array).map_err(|error| error.during("vmap"))
         }
         None if lane.is_mapped => {
-            bail!(Value, "vmap", "item {item} of the result differs from lane to lane"; "give it an axis")
+            bail!(Value, "vmap", "item {item} of the result differs between batch elements"; "give it an axis")
         }
         None => Ok(Leaf { value: lane.value, role: leaf.role.clone() }),
     };

@@ -1,4 +1,4 @@
-//! A program as instructions on numbered places, each emptied at its last use.
+//! A program as instructions on numbered registers. A register is emptied at its last use.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Mutex, PoisonError};
@@ -15,18 +15,18 @@ use super::role::Role;
 use super::routine;
 use crate::ir::{Equation, ListOp, Op, Program, Trips, Type, Value, Var};
 
-/// A place in a frame.
+/// The index of a value in a frame.
 pub(super) type Place = usize;
 
 pub(crate) struct Executable {
     pub(super) constants: Vec<Value>,
-    /// The type of each place. The first are the inputs.
+    /// The type of each register. The inputs come first.
     pub(super) types: Vec<Type>,
     /// For each input, whether anything reads it.
     pub(super) is_read: Vec<bool>,
     pub(super) instructions: Vec<Instruction>,
     pub(super) outputs: Vec<Source>,
-    /// Its own places, and then those of whichever nested program is running.
+    /// The number of its own registers, plus those of the largest nested program.
     pub(super) frame_len: usize,
 }
 
@@ -34,7 +34,7 @@ pub(crate) struct Executable {
 pub(super) enum Source {
     Constant(usize),
     Shared(Place),
-    /// Nothing reads it after this.
+    /// The last read of a register, which may take the value.
     Last(Place),
 }
 
@@ -48,7 +48,7 @@ pub(super) struct Instruction {
 }
 
 pub(super) enum Action {
-    /// With the operations that went into it.
+    /// A kernel, and the names of the operations that were fused into it.
     Fused(Box<FusedKernel>, Vec<&'static str>),
     Array(ArrayOp),
     /// A copy of a view.
@@ -72,7 +72,7 @@ pub(super) enum Rounds {
     While(Executable),
 }
 
-/// An instruction, before its variables have places.
+/// An instruction on a program's variables, before registers are assigned.
 struct Draft {
     operation: &'static str,
     action: Action,
@@ -81,7 +81,8 @@ struct Draft {
 }
 
 impl Executable {
-    /// For a program that is simplified and pruned. Its first `lasting` inputs stay for another run.
+    /// Compiles a simplified and pruned program. Its first `lasting` inputs are kept for the next
+    /// run.
     pub(super) fn new(program: &Program, lasting: usize) -> Self {
         let (mut constants, mut sources) = (Vec::new(), HashMap::new());
         for equation in &program.equations {
@@ -96,7 +97,7 @@ impl Executable {
         );
         sources.extend(vars.iter().enumerate().map(|(place, &var)| (var, Source::Shared(place))));
 
-        // Going backwards, the first use that is met is the last.
+        // Walking backwards, the first read of a register that is found is its last use.
         let mut is_read = vec![false; vars.len()];
         let read = |vars: &[Var], is_read: &mut [bool]| {
             let source = |var| match sources[var] {
@@ -135,7 +136,7 @@ impl Executable {
         }
     }
 
-    /// Makes it one for a GPU. Numbers stay in main memory, so that counting rounds waits for nothing.
+    /// Moves the constants to a GPU. Single numbers stay on the CPU, so a loop counter never waits.
     pub(super) fn move_to(&mut self, gpu: Device) -> Result<()> {
         for constant in &mut self.constants {
             if let Value::Array(x) = constant
@@ -230,8 +231,7 @@ fn drafts(program: &Program) -> Vec<Draft> {
     drafts
 }
 
-/// A view of an array that is later written to would force a copy of the whole, so if it is small
-/// it is copied itself.
+/// Copies a small view of an array that is written later. Otherwise the write must copy the whole.
 fn copy_slices_of_targets(program: &Program, drafts: &mut [Draft]) {
     let mut targets = HashSet::new();
     let size = |var: Var| program.types[var].array().size();
@@ -250,7 +250,7 @@ fn copy_slices_of_targets(program: &Program, drafts: &mut [Draft]) {
     }
 }
 
-/// The name in a profile of a group that ends in `operation`. There are only so many of those.
+/// The profile's name for a group that ends in `operation`. Each is leaked once, and there are few.
 fn fused_name(operation: &'static str) -> &'static str {
     static NAMES: Mutex<Vec<&str>> = Mutex::new(Vec::new());
     let (mut names, name) =

@@ -12,14 +12,14 @@ use polyad_core::{AxisSet, PerAxis};
 use super::role::{Candidate, Role, SHORT, candidates, indices};
 use crate::ir::{Op, Program, Var};
 
-/// A value that costs no more than this is computed again rather than written and read.
+/// A value that costs at most this is recomputed, rather than stored and loaded.
 const CHEAP: usize = 3;
-/// The same for all the repeats of a large value within one pass, where its operands are at hand.
+/// The same limit for all the repeats of a large value in one pass, whose operands are at hand.
 const CHEAP_IN_ONE_PASS: usize = 8;
 const LARGE: usize = 32 << 10;
-/// With so few indices, the work of a pass is nothing beside starting one.
+/// With this few indices, starting a pass costs far more than its work.
 const TINY: usize = 64;
-/// A value this large, and so many times larger than all that it comes from, is never held.
+/// A value is never stored if it has this many elements, and this many times its largest source's.
 const VAST: [usize; 2] = [1 << 20, 64];
 /// These bound a group's code, and so keep compiling linear.
 const MOST_NODES: usize = 256;
@@ -29,9 +29,9 @@ const MOST_UNROLLED: usize = 16;
 
 pub(super) struct Group {
     pub root: Var,
-    /// The root's place among the equations, which is when the group runs.
+    /// The index of the root's equation. The group runs at that point.
     pub position: usize,
-    /// The root's shape; or if it is a long fold, its operand's.
+    /// The root's shape, or the shape of its operand if the root is a long fold.
     pub shape: PerAxis<usize>,
     pub is_fold: bool,
     pub short: AxisSet,
@@ -41,9 +41,9 @@ pub(super) struct Group {
     pub lane: Option<usize>,
     /// Where each axis is cut into regions.
     pub cuts: Vec<BTreeSet<usize>>,
-    /// Whether it holds pieces, so that a value in it may be computed only in part, or not at all.
+    /// Whether it holds pieces. If so, a value in it may be computed only in part, or not at all.
     has_pieces: bool,
-    /// The values other than the root that it writes.
+    /// The values that it writes besides the root.
     pub by_products: Vec<Var>,
     nodes: usize,
 }
@@ -66,7 +66,7 @@ pub(super) struct Grouping<'a> {
     pub homes: Vec<Home>,
     /// For each value, the first equation outside the groups that needs it in memory.
     pub needed_at: Vec<Option<usize>>,
-    /// For each value, the groups that use it and at which of its indices.
+    /// For each value, the groups that use it and the indices at which they do.
     uses: Vec<Vec<Use>>,
 }
 
@@ -98,7 +98,7 @@ impl Group {
         }
     }
 
-    /// The box of `shape` from `start`, once for each index along the `unrolled` axes.
+    /// Cuts the box of `shape` at `start` into one box for each index along the `unrolled` axes.
     pub(super) fn instances(start: &[usize], shape: &[usize], unrolled: AxisSet) -> Vec<IndexMap> {
         let split = |is_unrolled| {
             PerAxis::from_iter(
@@ -120,7 +120,7 @@ impl Group {
         at.repeating_axes().iter().filter(|&axis| !self.short.contains(axis)).collect()
     }
 
-    /// The lane, if a value that is used `at` these indices is the same along that and no other axis.
+    /// The row axis, if a value that is used `at` these indices repeats along that axis only.
     fn lane_for<'a>(&self, mut at: impl Iterator<Item = &'a IndexMap>) -> Option<usize> {
         let last = (0..self.shape.len())
             .rfind(|&axis| self.shape[axis] > 1 && !self.short.contains(axis))?;
@@ -194,7 +194,7 @@ impl<'a> Grouping<'a> {
         })
     }
 
-    /// Finds a home for a candidate. False if it needs an instruction of its own.
+    /// Chooses where a candidate is computed. Returns false if it needs an instruction of its own.
     fn place(&mut self, var: Var, position: usize, is_reshaped: bool) -> bool {
         let (mut uses, mut seen) = (std::mem::take(&mut self.uses[var]), HashSet::new());
         uses.retain(|used| seen.insert(used.clone()));
@@ -248,7 +248,7 @@ impl<'a> Grouping<'a> {
             (self.candidate(var), self.shape(var).iter().product::<usize>());
         let groups = BTreeSet::from_iter(uses.iter().map(|(group, _)| *group));
         let may_repeat = *cost <= CHEAP || size >= VAST[0] && size / VAST[1] >= *reads;
-        // Pieces cost nothing themselves, and their operands decide for themselves.
+        // Pieces cost nothing themselves, and each of their operands is judged separately.
         let may_overlap = may_repeat || matches!(role, Role::Pieces { .. });
         let fits = |&group: &usize| {
             let at = Vec::from_iter(uses.iter().filter(|(own, _)| *own == group).map(|(_, at)| at));
@@ -259,7 +259,7 @@ impl<'a> Grouping<'a> {
         uses.len() <= MOST_USES && (groups.len() == 1 || may_repeat) && groups.iter().all(fits)
     }
 
-    /// The use by the group that runs first, if that can write `var` in time for all the others.
+    /// The use by the earliest group, if that group can write `var` in time for all other uses.
     fn writer_of(&self, var: Var, uses: &[Use]) -> Option<Use> {
         let (number, at) = uses.iter().min_by_key(|(group, _)| self.groups[*group].position)?;
         let (group, shape) = (&self.groups[*number], self.shape(var));

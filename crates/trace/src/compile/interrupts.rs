@@ -1,4 +1,4 @@
-//! Letting the host stop a loop that does not return to it.
+//! Letting the host interrupt a long loop.
 
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
@@ -7,12 +7,12 @@ use polyad_core::Result;
 
 static CHECK: OnceLock<fn() -> Result<()>> = OnceLock::new();
 
-/// Has loops call `check` now and then, and stop with its error. Only the first one is kept.
+/// Makes loops call `check` now and then, and stop if it fails. Only the first `check` is kept.
 pub fn set_interrupt_check(check: fn() -> Result<()>) {
     CHECK.get_or_init(|| check);
 }
 
-/// Decides when to ask.
+/// Limits how often a loop checks for an interrupt.
 #[derive(Default)]
 pub struct Interrupts {
     rounds: u32,
@@ -22,7 +22,7 @@ pub struct Interrupts {
 impl Interrupts {
     /// Reading the clock costs as much as a small round.
     const ROUNDS_PER_LOOK: u32 = 8;
-    /// Asking may mean waiting for Python's lock.
+    /// A check may have to wait for Python's lock.
     const PAUSE: Duration = Duration::from_millis(100);
 
     /// Call it once in each round.

@@ -87,7 +87,7 @@ impl Lowering<'_> {
         self.lowered.fused.regions.push(std::mem::take(&mut self.region));
     }
 
-    /// A root that folds. Instances that go to one place are first joined to each other.
+    /// Lowers a root that is a fold. Instances with the same result index are combined first.
     fn fold(&mut self, fold: &Fold, equation: &Equation, instances: &[IndexMap]) {
         let mut results = Vec::<(IndexMap, Vec<IndexMap>)>::new();
         for at in instances {
@@ -119,7 +119,7 @@ impl Lowering<'_> {
         total.expect("there is a term")
     }
 
-    /// The result of a fold whose terms are all joined. A sum starts from +0, so it is never -0.
+    /// Adds a fold's initial value to its `joined` terms. A sum starts from +0, so it is never -0.
     fn started(&mut self, fold: &Fold, equation: &Equation, joined: usize) -> usize {
         let dtype = self.region.nodes[joined].dtype;
         let is_square = |term: &Equation| match term.op {

@@ -1,7 +1,7 @@
 //! Making a program fast, and running it.
 //!
-//! It is simplified, cleared of dead work, and cut into groups that each become one pass over
-//! memory. What is left is a list of instructions that let go of each value at its last use.
+//! A program is simplified, cleared of dead code, and cut into groups that each become one pass
+//! over memory. The result is a list of instructions, which free each value at its last use.
 
 mod executable;
 mod group;

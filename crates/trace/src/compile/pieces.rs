@@ -18,7 +18,7 @@ pub(super) struct Piece {
 }
 
 impl Piece {
-    /// The `operand`, from `start` along `axis` of a `whole`.
+    /// The piece in which `operand` fills `span` along `axis` of the `whole`.
     pub(super) fn along(operand: Var, whole: &[usize], axis: usize, span: Range<usize>) -> Self {
         let bounds = PerAxis::from_iter((0..whole.len()).map(|a| {
             if a == axis { span.start as isize..span.end as isize } else { 0..whole[a] as isize }
@@ -30,7 +30,7 @@ impl Piece {
         Self { operand, bounds, to_operand }
     }
 
-    /// The `operand`, where a `view` of a `whole` lies; if that is a box.
+    /// The piece in which `operand` fills a `view` of the `whole`, if that view is a box.
     pub(super) fn at(operand: Var, whole: &[usize], view: &IndexMap) -> Option<Self> {
         let (mut bounds, mut back) =
             (PerAxis::new(), PerAxis::from_elem(Coordinate::fixed(0), view.shape().len()));

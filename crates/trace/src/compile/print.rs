@@ -52,7 +52,7 @@ impl Executable {
                         Rounds::Each { len, reverse } => {
                             writeln!(
                                 f,
-                                "loop[{len} rounds{}]({inputs})",
+                                "loop[{len} iterations{}]({inputs})",
                                 if *reverse { ", backwards" } else { "" }
                             )?;
                         }

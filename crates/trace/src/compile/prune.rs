@@ -73,7 +73,7 @@ fn needs(equation: &Equation, mut outputs: Vec<bool>) -> Needs {
     }
 }
 
-/// With only these `outputs`, and these `inputs`, which include all that they need.
+/// The program with only these `outputs` and `inputs`. The inputs must include all that are needed.
 fn restricted(program: &Program, inputs: &[bool], outputs: &[bool]) -> Program {
     let restrict = |(equation, Needs { inputs, outputs }): (&Equation, Needs)| {
         let op = match &equation.op {

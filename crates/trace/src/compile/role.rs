@@ -15,8 +15,8 @@ pub(super) enum Role<'a> {
     Map(Primitive<'static>),
     View(&'a IndexMap),
     Fold(Fold),
-    /// The first piece that covers an index gives the value there; if none does, the `background`.
-    /// If they `add`, a piece gives what is added to that.
+    /// The value at an index comes from the first piece that covers it, or else from the
+    /// `background`. With `add`, the piece is added to the background instead.
     Pieces {
         pieces: Vec<Piece>,
         background: Option<Var>,
@@ -66,7 +66,7 @@ impl Fold {
             .collect()
     }
 
-    /// The operand's index when the one folded axis runs along a `lane` of the view.
+    /// The operand's index, when the one folded axis runs along the `row_axis` of the view.
     pub(super) fn along(&self, at: &IndexMap, lane: usize) -> IndexMap {
         self.operand_at(at, |axis| {
             if self.shape[axis] == 1 {
@@ -106,13 +106,13 @@ pub(super) fn indices(shape: &[usize]) -> impl Iterator<Item = Vec<usize>> + use
 pub(super) struct Candidate<'a> {
     pub equation: &'a Equation,
     pub role: Role<'a>,
-    /// Of one element, in additions, if all that can be fused before it were.
+    /// The cost of one element, in additions, if all fusable work before it is fused.
     pub cost: usize,
-    /// The size of the largest array that that would read.
+    /// The size of the largest array that this fused work would read.
     pub reads: usize,
-    /// Whether it comes from a fold along a lane, with no broadcast since.
+    /// Whether it comes from a fold along a row, with no broadcast since.
     pub follows_fold: bool,
-    /// For a write, how many lead up to it from a constant.
+    /// For a write, its position in a series of writes that starts from a constant.
     writes: usize,
 }
 

@@ -12,7 +12,7 @@ use super::executable::{Action, Executable, Repetition, Rounds, Source};
 use super::run::{dense, value_of};
 use crate::ir::{Type, Value};
 
-/// Planning costs about as much as this many plain rounds.
+/// Planning costs about as much as this many ordinary iterations.
 pub(super) const FEWEST_ROUNDS: usize = 8;
 
 /// Above this size the work hides the overhead, and reusing memory matters more.

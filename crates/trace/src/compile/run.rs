@@ -15,10 +15,10 @@ use crate::ir::{Type, Value};
 type Frame = [Option<Value>];
 type Values = SmallVec<[Value; 4]>;
 
-/// What lasts for a whole call.
+/// The state of one call of an executable.
 #[derive(Default)]
 struct Machine {
-    /// In a loop, what is let go in one round holds results in the next.
+    /// Memory that one iteration of a loop frees, to be reused for results in the next.
     spares: Spares,
     loops: usize,
     interrupts: Interrupts,
@@ -108,7 +108,7 @@ impl Machine {
         nested: &mut Frame,
     ) -> Result<()> {
         let Instruction { operation, action, inputs, outputs, .. } = instruction;
-        // Outputs come after everything that is read, so the frame can lend both at once.
+        // Output registers come after all inputs, so both can be borrowed at once.
         let (frame, later) = frame.split_at_mut(outputs[0]);
         let mut places = later.iter_mut();
         let mut deliver =
@@ -179,7 +179,7 @@ impl Machine {
         )
     }
 
-    /// The result of those operations that are common in loops, in memory that is reused.
+    /// Runs an operation that is common in loops, in reused memory. Returns `None` for any other.
     #[inline]
     fn array(
         &mut self,
@@ -194,7 +194,7 @@ impl Machine {
             ArrayOp::Kernel(Primitive::Scatter { .. }) | ArrayOp::Update { .. }
                 if first.device() == Placement::current() =>
             {
-                // It cannot be taken while another operand is the same value.
+                // It is not exclusive, and so is copied, if another operand is the same value.
                 let mut whole = match inputs[0] {
                     Source::Last(_) if first.is_exclusive() => {
                         into_dense(code.take(frame, inputs[0]))

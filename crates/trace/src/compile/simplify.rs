@@ -33,7 +33,7 @@ struct Rewriter {
     scalars: HashMap<(ArrayType, Vec<u8>), Var>,
 }
 
-/// The one element of a constant, if it has no other.
+/// The value of a constant that is one element, or a broadcast of one.
 pub(super) fn uniform(equation: &Equation) -> Option<Array> {
     let Op::Constant(Value::Array(array)) = &equation.op else { return None };
     raw::without_repeats(array)
@@ -103,7 +103,8 @@ impl Rewriter {
         Ok(var)
     }
 
-    /// A value that a loop stacks twice is stacked once; the other stack is then dead.
+    /// Simplifies a loop. If it stacks a value twice, both uses get the first stack, and the other
+    /// dies.
     fn repeated(
         &mut self,
         operation: &'static str,
@@ -336,7 +337,7 @@ impl Rewriter {
         self.one(operation, kernel(Primitive::Binary { op, dtype }), &inputs)
     }
 
-    /// A mean, or a variance of lanes that can be held whole, in terms of sums, which can fuse.
+    /// Rewrites a mean, or a variance of rows that a pass can hold whole, as sums, which can fuse.
     fn as_sums(
         &mut self,
         operation: &'static str,

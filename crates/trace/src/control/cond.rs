@@ -80,7 +80,7 @@ fn arm<Y: Tree>(function: impl FnOnce() -> Result<Y>) -> Result<Arm<Y>> {
     Ok((staged, result, flat))
 }
 
-/// An arm with the results of the `other`, which fails with `error` if it is taken.
+/// An arm that fails with `error` if it is taken. Its result types are those of the `other`.
 fn failed<Y: Tree>(error: Error, condition: &Array, other: &Arm<Y>) -> Result<Arm<Y>> {
     let (_, template, results) = other;
     Ok((raising(error, condition, results)?, template.clone(), results.clone()))
@@ -94,7 +94,7 @@ fn raising(error: Error, condition: &Array, like: &Flat) -> Result<Staged> {
     stage("cond", |_| failing("cond", &error, condition, zeros))
 }
 
-/// `arm`, with the plain numbers among its results in the dtypes of `like`.
+/// `arm`, with its weak results converted to the dtypes of `like`.
 fn converted(arm: Staged, condition: &Array, like: &Flat) -> Result<Staged> {
     let types = Vec::from_iter(like.values().iter().map(Value::ty));
     if arm.program.output_types() == types {

@@ -1,4 +1,4 @@
-//! Errors that wait until the branch or the loop body that has them runs.
+//! Errors that are raised only when their branch or loop body really runs.
 //!
 //! Work on known values is done while a function is traced, so it can fail in code that the program
 //! never reaches.
@@ -26,7 +26,7 @@ pub(super) fn failing(
     anchor: &Array,
     results: Vec<Value>,
 ) -> Result<Vec<Value>> {
-    // A condition that is known would fail at once.
+    // The condition must be traced, or the check would fail at once.
     let never = anchor.any(..)?.logical_and(false)?;
     let require = ArrayOp::Require(error.kind(), error.to_string());
     let fail = |result| match result {

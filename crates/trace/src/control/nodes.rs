@@ -1,4 +1,4 @@
-//! Making the operations that hold programs, from closures on values.
+//! Building branch and loop operations from closures.
 
 use std::sync::Arc;
 
@@ -42,7 +42,7 @@ pub(crate) enum Rounds<'a> {
         len: usize,
         reverse: bool,
     },
-    /// Those below a 0-d `I64`, from the last down.
+    /// From one below a count, which is a 0-d `I64`, down to zero.
     Countdown(Array),
     /// From zero up.
     While(Test<'a>),
@@ -56,7 +56,7 @@ pub(crate) struct Sequence {
 }
 
 impl Sequence {
-    /// Of the sub-arrays of an array, or the lists in a list.
+    /// The sequence of an array's sub-arrays, or of the lists in a list.
     pub(crate) fn of(items: Value) -> Self {
         Self { item: items.ty().item(), items }
     }
@@ -88,7 +88,7 @@ pub(crate) fn repeat(
     };
     let (is_static, own_len) = (matches!(rounds, Rounds::Each { .. }), state.len());
     let sliced = Vec::from_iter(sequences.iter().filter(|sequence| !sequence.items.is_list()));
-    // The operation knows only of arrays. Lists are read and written by a position in the state.
+    // The operation slices and stacks only arrays. Lists are indexed by a counter in the state.
     state.push(first.into());
     let mut is_listed = Vec::new();
     let body = stage_repeated(operation, |stage| {

@@ -1,9 +1,9 @@
 //! Learning a loop's types without tracing the loops inside it again and again.
 //!
-//! A plain number in a state takes its dtype from the body, which must then be traced again. If
-//! each of `n` nested loops did so, the innermost would be traced 2ⁿ times. So the first trace of
-//! such a loop is a *probe*: a loop inside it stops once it knows its results' types, and gives
-//! stand-ins. A probe that has seen any is good only for its types.
+//! A weak value in a loop's state takes its dtype from the body, which must then be traced again.
+//! With `n` such loops nested, the innermost would be traced 2ⁿ times. So the first trace of such a
+//! loop is a *probe*: a loop inside it stops once it knows its result types, and returns
+//! placeholders. A probe that has seen a placeholder is good only for its types.
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -14,15 +14,15 @@ use crate::ir::{Op, Program, Type, Value};
 use crate::stack::bind;
 
 struct Probe {
-    /// A value of the trace, which keeps the stand-ins from being taken for known values.
+    /// A traced value. Placeholders depend on it, so that they are not taken for constants.
     anchor: Value,
     has_stand_ins: bool,
 }
 
 thread_local!(static PROBE: RefCell<Option<Probe>> = const { RefCell::new(None) });
 
-/// Runs `trace` as a probe of the trace that `anchor` belongs to, unless it is part of one already.
-/// Also tells whether it has seen stand-ins.
+/// Runs `trace` as a probe of the trace that `anchor` belongs to, unless a probe is already
+/// running. Also returns whether it saw placeholders.
 pub(super) fn probing<R>(anchor: Value, trace: impl FnOnce() -> R) -> (R, bool) {
     /// Ends the probe, after a panic too.
     struct Ending;

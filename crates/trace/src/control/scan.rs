@@ -32,7 +32,7 @@ impl Scanning {
         Self { length: length.into(), ..self }
     }
 
-    /// Whether to run from last to first. Each result still takes the place of its input.
+    /// Whether to run from last to first. Each result is still stored at the position of its input.
     pub fn reverse(self, reverse: bool) -> Self {
         Self { reverse, ..self }
     }
@@ -135,7 +135,7 @@ fn on_host<S: Tree>(
             try_push("scan", column, Leaf { value: snapshot(value.into_array())?.into(), role })?;
         }
     }
-    // A result that comes from a number in the state takes the dtype that the state ends with.
+    // A result that comes from a weak value in the state takes the dtype that the state ends with.
     let mut last = Vec::from_iter(columns.iter().map(|column| column[len - 1].clone()));
     if len == 1 && numbers(&last) > 0 && numbers(&Flat::of(&state).leaves) < numbers_given {
         last = round(state.clone(), items_at(0)?)?.1;

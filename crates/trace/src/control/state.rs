@@ -1,4 +1,4 @@
-//! What a loop's state, or a branch's result, must keep the same.
+//! Checks that a loop's state, or the results of two branches, keep one type.
 
 use polyad_array::{Array, raw};
 use polyad_core::{DType, Result, Scalar, Tuple, bail};
@@ -19,7 +19,7 @@ pub(super) fn truth(operation: &'static str, condition: &Array) -> Result<Array>
 }
 
 impl Leaf {
-    /// The dtype that `other` gives it, if it stands for a number.
+    /// The dtype of `other`, if this leaf is weak and can take that dtype.
     fn adapts_to(&self, other: &Leaf) -> Option<DType> {
         let (Role::Number, Value::Array(own), Value::Array(other)) =
             (&self.role, &self.value, &other.value)
@@ -29,7 +29,7 @@ impl Leaf {
         (Scalar::zero(own.dtype()).promote(other.dtype()) == other.dtype()).then_some(other.dtype())
     }
 
-    /// Takes the dtype and role of `other`, if it stands for a number that can.
+    /// Gives a weak leaf the dtype and role of `other`, if it can. Returns whether it changed.
     pub(crate) fn adapt(&mut self, operation: &'static str, other: &Leaf) -> Result<bool> {
         let Some(dtype) = self.adapts_to(other) else { return Ok(false) };
         let changes = dtype != self.value.array().dtype() || other.role != Role::Number;
@@ -38,7 +38,8 @@ impl Leaf {
         Ok(changes)
     }
 
-    /// Whether the two can be the same variable. Lists may differ in shape unless they are `traced`.
+    /// Whether one variable can hold either leaf. Lists may differ in shape unless they
+    /// `are_traced`.
     pub(super) fn agrees_with(&self, other: &Leaf, are_traced: bool) -> bool {
         match (&self.role, &other.role) {
             (Role::List(own, _), Role::List(others, _)) => own.agrees_with(others, are_traced),
@@ -47,8 +48,8 @@ impl Leaf {
     }
 }
 
-/// Refuses a state that a round has changed in type, after adapting any plain numbers in it to the
-/// other. Tells whether that changed the state `before`.
+/// Adapts the weak leaves of each state to the other, and then fails if an iteration has changed a
+/// type. Returns whether the state `before` was adapted.
 pub(super) fn settle(
     operation: &'static str,
     before: &mut Flat,
@@ -78,7 +79,7 @@ pub(super) fn checked<S: Tree>(operation: &'static str, mut before: Flat, state:
     if has_numbers { rebuild(&state, after.leaves) } else { Ok(state) }
 }
 
-/// What [`checked`] needs of a state. It does not share the arrays, so the body may reuse them.
+/// The types of a state, for [`checked`]. They share no memory, so the body may reuse the arrays.
 pub(super) fn types_of(state: &impl Tree) -> Result<Flat> {
     Flat::of(state).types()
 }

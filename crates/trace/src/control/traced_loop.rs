@@ -21,7 +21,7 @@ pub(super) enum Plan<'a, S> {
 
 /// Why a trace of the body was given up.
 enum Retrace {
-    /// A plain number in the state has taken another type. With the state's types and the items'.
+    /// A weak value in the state has changed type. Holds the new types of the state and the items.
     Adapted(Flat, Vec<Type>),
     /// It was only a probe.
     Probed,
@@ -108,9 +108,9 @@ pub(super) fn traced_loop<S: Tree>(
     }
 }
 
-/// Whether tracing again would leave the types as they are, now that the state that was `given` has
-/// `adapted`. It would if only counters are still numbers, and no item is narrower or wider than
-/// the numbers that it may come from.
+/// Whether tracing again would change no type, now that the `given` state is `adapted`. That holds
+/// if the only weak values left are counters, and each item is boolean or has the dtype that the
+/// others took.
 fn are_final(given: &Flat, adapted: &Flat, items: &[Type]) -> bool {
     let keeps_items =
         |dtype: DType| items.iter().all(|item| [dtype, DType::Bool].contains(&item.array().dtype));

@@ -1,4 +1,4 @@
-//! Functions that bring their own derivative.
+//! Functions with a custom derivative.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -14,7 +14,7 @@ use crate::tree::{Flat, Tree, rebuild};
 pub(crate) trait Custom: Send + Sync {
     fn call(&self, inputs: Vec<Value>) -> Result<Vec<Value>>;
 
-    /// As `call`, on the way to a derivative.
+    /// As `call`, when the function is being differentiated.
     fn forward(&self, inputs: Vec<Value>) -> Result<Forward>;
 
     /// What `call` does, once that is staged.
@@ -23,8 +23,8 @@ pub(crate) trait Custom: Send + Sync {
     }
 }
 
-/// From the residuals and each output's cotangent, those of the first inputs. Any further inputs
-/// were captured, and so have no derivative.
+/// Takes the residuals and the outputs' cotangents, and returns the cotangents of the first inputs.
+/// Any further inputs were captured, and so have no derivative.
 pub(crate) type Backward =
     Arc<dyn Fn(Vec<Value>, Vec<Value>) -> Result<Vec<Option<Value>>> + Send + Sync>;
 
@@ -94,7 +94,7 @@ struct Functions<X, Y, R> {
     backward: Box<dyn Fn(&R, &Y) -> Result<X> + Send + Sync>,
 }
 
-/// One call, whose trees say how to read the values.
+/// One call of a custom function. Its trees say how the flat values are nested.
 struct Call<X, Y, R> {
     functions: Arc<Functions<X, Y, R>>,
     argument: X,
@@ -153,14 +153,15 @@ where
     }
 }
 
-/// One whose `call` is a program, which takes what it captured after its own inputs.
+/// A custom function that was staged to a program. That takes its captures after its own inputs.
 struct StagedCustom {
     inner: Arc<dyn Custom>,
     program: Arc<Program>,
     arity: usize,
 }
 
-/// `custom`, staged for values like `inputs`; and the further inputs that it then takes.
+/// Stages `custom` for values like `inputs`. Also returns what it captured, which it then takes
+/// too.
 pub(crate) fn staged(
     custom: &Arc<dyn Custom>,
     inputs: &[Value],

@@ -8,10 +8,10 @@ use crate::batch::{Lane, over_lanes};
 use crate::ir::Value;
 use crate::tree::{Flat, Role, Tree};
 
-/// The function that gives each derivative of `function`. In place of each array of the argument
-/// is one with the result's axes and then its own.
+/// The function that gives the Jacobian of `function`. It is nested like the argument, and each of
+/// its arrays has the result's axes followed by those of the argument's array.
 ///
-/// It works forwards or backwards, whichever has fewer elements to start from.
+/// It uses forward mode if the argument is real and smaller than the result, and else reverse mode.
 ///
 /// # Errors
 /// As for [`grad`](crate::grad), except that the result may have any shape.
@@ -61,7 +61,7 @@ pub fn jacobians_with_aux<X: Tree, Y: Tree, A: Tree>(
     }
 }
 
-/// For each output and input, the derivatives of the one by the other.
+/// The block of the Jacobian for each output and each input.
 fn blocks<X: Tree, Y: Tree>(pullback: &Pullback<X, Y>) -> Result<Vec<Vec<Option<Value>>>> {
     let (inputs, outputs) =
         (arrays(&pullback.inputs, "argument")?, arrays(&pullback.outputs, "result")?);
@@ -94,7 +94,7 @@ fn blocks<X: Tree, Y: Tree>(pullback: &Pullback<X, Y>) -> Result<Vec<Vec<Option<
     Ok(rows)
 }
 
-/// What a linear `map` makes of each unit vector in one of `arrays`, stacked.
+/// Applies a linear `map` to each unit vector of `arrays[at]`, and stacks the results.
 fn of_basis(
     arrays: &[&Array],
     at: usize,

@@ -1,4 +1,5 @@
-//! A program split for differentiation: one that also gives what the rules will read, and its tape.
+//! A program split for differentiation, into a forward program that also returns residuals and a
+//! tape.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -15,27 +16,27 @@ use crate::stage::stage;
 use crate::traced::{Kind, Traced};
 
 pub(crate) struct Linear {
-    /// From the program's inputs, its outputs and then the residuals that are computed.
+    /// Takes the program's inputs, and returns its outputs followed by the computed residuals.
     pub(super) forward: Arc<Program>,
     pub(super) residuals: Vec<Residual>,
     pub(super) recording: Recording,
     /// Each residual's number, by its variable in `forward`.
     numbers: HashMap<Var, usize>,
-    /// The backward pass as a program, by the outputs that have cotangents.
+    /// The backward pass as a program, for each set of outputs that have cotangents.
     pub(super) backward: Memo<Vec<bool>, (Arc<Program>, Vec<bool>)>,
 }
 
 /// A value that the backward pass reads.
 pub(super) struct Residual {
     pub source: Source,
-    /// It is this view of its source, which costs less to take again than to keep.
+    /// A view to take of the source. Taking it again costs less than keeping it.
     view: Option<IndexMap>,
 }
 
 #[derive(Clone, Copy)]
 pub(super) enum Source {
     Input(usize),
-    /// Of `forward`.
+    /// An output of `forward`.
     Output(usize),
 }
 
@@ -48,7 +49,7 @@ fn var_of(value: &Value) -> Option<Var> {
 }
 
 impl Linear {
-    /// For the inputs that are `active`.
+    /// Splits `program` for derivatives by its `active` inputs. The result is cached.
     pub(super) fn of(program: &Program, active: &[bool]) -> Result<Arc<Self>> {
         program.linear.get_or(active.to_vec(), |active| Self::new(program, active))
     }
@@ -59,7 +60,7 @@ impl Linear {
             let inputs = forward.inputs(program.input_types())?;
             let (recording, outputs) =
                 Recording::of("grad", inputs, active, |inputs| program.replay(inputs))?;
-            // What the whole backward pass captures is all that any part of it can need.
+            // The residuals are what the whole backward pass captures. No part of it can need more.
             let backward = stage("grad", |backward| {
                 let seeds =
                     backward.inputs(program.output_types())?.into_iter().map(Some).collect();

@@ -152,8 +152,8 @@ impl<X: Tree, Y: Tree> Pullback<X, Y> {
         rebuild(&self.argument, completed(&self.inputs, cotangents)?)
     }
 
-    /// What takes tangents of the argument to those of the result. The pullback is linear, so its
-    /// own pullback is the same everywhere, and is that.
+    /// The map from tangents of the argument to tangents of the result. It is the pullback of this
+    /// pullback, which is linear and so can be differentiated at zero.
     pub(super) fn transposed(&self) -> Result<Recording> {
         let zeros: Vec<_> =
             self.outputs.leaves.iter().map(|leaf| leaf.value.ty().zero()).collect::<Result<_>>()?;
@@ -169,7 +169,7 @@ impl<X: Tree, Y: Tree> Pullback<X, Y> {
     }
 }
 
-/// The values of `given`, which must be like `flat`. Those without derivatives are left out.
+/// The values of `given`, which must match `flat`. A leaf that has no derivative gives `None`.
 pub(super) fn seeds(
     operation: &'static str,
     flat: &Flat,
@@ -195,7 +195,7 @@ pub(super) fn seeds(
     flat.leaves.iter().zip(given.leaves).enumerate().map(seed).collect()
 }
 
-/// Leaves like those of `flat` for these cotangents, with the zeros written out.
+/// Turns cotangents into leaves like those of `flat`, with zeros for each that is `None`.
 pub(super) fn completed(flat: &Flat, cotangents: Vec<Option<Value>>) -> Result<Vec<Leaf>> {
     let leaf = |(primal, cotangent): (&Leaf, Option<Value>)| {
         let cotangent = cotangent.map_or_else(|| primal.value.ty().zero(), Ok)?;

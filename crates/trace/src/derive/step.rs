@@ -8,11 +8,11 @@ use super::sums::{Cotangent, Presence, Sums, summed_as};
 use super::tape::Node;
 use crate::ir::Value;
 
-/// One operation, on the way back. Its inputs and outputs are counted as the operation counts them.
+/// One operation in the backward pass. Its inputs and outputs have the operation's own numbering.
 pub(super) struct Step<'a> {
     pub node: &'a Node,
     pub saved: &'a [Option<Value>],
-    /// When any output has a cotangent.
+    /// The condition under which some output has a cotangent.
     presence: Presence,
     sums: &'a mut Sums,
 }
@@ -78,7 +78,8 @@ impl<'a> Step<'a> {
         self.sums.add(slot, Cotangent { value, presence: term.presence.and(&self.presence)? })
     }
 
-    /// Where the rule's terms hold, if it could make something other than zeros of no cotangent.
+    /// The flag that must mask the rule's terms, if it could turn an absent cotangent into
+    /// non-zeros.
     fn mask(&self) -> Option<&Array> {
         match &self.presence {
             Presence::When(is_present) if !self.node.rule.is_linear() => Some(is_present),
@@ -86,8 +87,8 @@ impl<'a> Step<'a> {
         }
     }
 
-    /// Takes away an input's cotangent so far, for a rule to add to and give back. It is of the type
-    /// that it is [summed as](summed_as).
+    /// Removes an input's running sum, for a rule to add to and give back. [`summed_as`] gives its
+    /// type.
     pub(super) fn borrow(&mut self, input: usize) -> Result<Cotangent> {
         let slot = self.node.inputs[input].filter(|_| self.mask().is_none());
         let so_far = slot.and_then(|slot| self.sums.remove(slot));

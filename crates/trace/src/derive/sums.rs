@@ -8,11 +8,11 @@ use super::tape::Slot;
 use crate::ir::{ListOp, Op, Type, Value};
 use crate::stack::bind_one;
 
-/// When a cotangent is there at all.
+/// The condition under which a cotangent exists.
 ///
-/// Eager code never applies a rule to a value that nothing used. A program must go through the
-/// same steps whether or not a branch or a round uses it, and zeros in place of the cotangent would
-/// meet an infinite slope and give NaN. So it keeps track, and clears what a rule gives for none.
+/// Eager code never applies a rule to a value that nothing used. A program runs the same steps
+/// whether or not a branch or an iteration uses the value, and a zero cotangent times an infinite
+/// slope is NaN. So a program tracks presence, and zeroes what a rule gives for an absent one.
 #[derive(Clone)]
 pub(super) enum Presence {
     Never,
@@ -58,7 +58,7 @@ impl Presence {
     }
 }
 
-/// Its value is zero whenever it is not present.
+/// A cotangent that may be absent. Its value is then zero.
 #[derive(Clone)]
 pub(super) struct Cotangent {
     pub value: Value,

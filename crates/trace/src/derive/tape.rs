@@ -16,7 +16,7 @@ use crate::traced::{Kind, Traced};
 /// The number of a value that is being differentiated.
 pub(crate) type Slot = usize;
 
-/// It is one flat list, so neither going over it nor dropping it recurses.
+/// The recorded operations. They are one flat list, so neither walking nor dropping it recurses.
 #[derive(Default)]
 pub(crate) struct Tape {
     /// For each slot, its value's dtype if cotangents are summed in a wider one.
@@ -44,7 +44,7 @@ pub(super) struct Recording {
     outputs: Vec<Option<Slot>>,
 }
 
-/// What lies beneath `value`, and its slot, if it is on the tape at `level`.
+/// The slot and the primal of `value`, if it is on the tape at `level`. Otherwise `value` itself.
 fn unwrapped(level: Level, value: Value) -> (Option<Slot>, Value) {
     if value.traced().is_none_or(|traced| traced.level != level) {
         return (None, value);
@@ -171,7 +171,7 @@ impl Recording {
         self.inputs.iter().zip(cotangents).map(narrow).collect()
     }
 
-    /// As [`pull`](Self::pull), adding each to its `initial` one. They may be in a wider dtype.
+    /// As [`pull`](Self::pull), but adds to the `initial` cotangents, and may return wider dtypes.
     ///
     /// Each saved value is first passed through `restore`.
     pub(super) fn pull_onto(
@@ -214,7 +214,7 @@ impl Recording {
         self.reaches_through(seeded, |_| true)
     }
 
-    /// Which of those get one whatever branches are taken.
+    /// Which inputs get a cotangent whatever branches are taken.
     pub(super) fn always_reaches(&self, seeded: &[bool]) -> Vec<bool> {
         self.reaches_through(seeded, |node| !matches!(node.rule, Rule::Cond(_)))
     }

@@ -30,7 +30,8 @@ pub enum Access {
     Between,
 }
 
-/// The first operand is a list, and any second a 0-d `I64`. Only `Locate` checks that.
+/// An operation on a list, the first operand. A position is a 0-d `I64`, and only `Locate` checks
+/// it.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ListOp {
     /// The number of slots.
@@ -39,15 +40,15 @@ pub enum ListOp {
     Locate(Access),
     /// The value at a position, which is zeros if absent. Unless the type is given, it must be there.
     Get(Option<Type>),
-    /// With a third operand at a position, and at least long enough for that.
+    /// Stores the third operand at a position, and grows the list if need be.
     Set,
-    /// Without the value at a position. If `is_emptied`, reading there is an error.
+    /// Removes the value at a position. If `is_emptied`, reading there is then an error.
     Clear { is_emptied: bool },
-    /// With a new slot at a position.
+    /// Inserts a slot at a position.
     Open,
-    /// Without the slot at a position.
+    /// Removes the slot at a position.
     Close,
-    /// With so many slots, which is no fewer than it has.
+    /// Grows the list to a length, which must not be less than it has.
     Extend,
     /// The sums of its values and those of a second list.
     Add,
@@ -111,7 +112,8 @@ impl List {
         }
     }
 
-    /// Moves the slots from `position` on by `step`, or else the others the opposite way.
+    /// Moves the slots from `position` on by `step`. If fewer lie before it, moves those back
+    /// instead.
     fn shift(&mut self, position: i64, step: i64) {
         let key = self.origin + position;
         let (keys, step) = if position < self.len as i64 / 2 {
@@ -126,7 +128,7 @@ impl List {
         self.slots.extend(moved.into_iter().map(|(key, slot)| (key + step, slot)));
     }
 
-    /// In time proportional to the one with fewer values.
+    /// Adds two lists, in time proportional to the one with fewer values.
     fn add(self, other: Self) -> Result<Self> {
         let len = self.len.max(other.len);
         let is_larger = self.slots.len() >= other.slots.len();

@@ -16,18 +16,19 @@ pub enum Op {
     List(ListOp),
     /// A value that is not traced. Only a program holds this.
     Constant(Value),
-    /// A compiled function. A program never holds this, but its equations instead.
+    /// A call of a compiled function. A program never holds this, because calls are inlined.
     Call(Arc<Program>),
-    /// The first program of the other operands if the first operand is true, and else the second.
+    /// Runs the first program on the other operands if the first operand is true, and else the
+    /// second.
     Cond([Arc<Program>; 2]),
     Loop(Loop),
-    /// A function that brings its own derivative.
+    /// A function with a custom derivative.
     Custom(Arc<dyn Custom>),
 }
 
-/// The operands are those that stay `fixed`, then `sliced` arrays, then the state. The body takes
-/// the same, with a sub-array of each sliced one. It gives the next state, and then sub-arrays that
-/// are stacked. The results are the last state and those stacks.
+/// A loop. Its operands are the `fixed` values, then the `sliced` arrays, then the state. The body
+/// takes the same, but one sub-array of each sliced array. It returns the next state, and then
+/// sub-arrays to stack. The loop's results are the last state and those stacks.
 #[derive(Clone)]
 pub struct Loop {
     pub body: Arc<Program>,
@@ -38,9 +39,9 @@ pub struct Loop {
 
 #[derive(Clone)]
 pub enum Trips {
-    /// One for each of `len` positions.
+    /// One iteration for each of `len` positions.
     Each { len: usize, reverse: bool },
-    /// For as long as a program of the same operands gives true. Nothing is sliced or stacked.
+    /// Iterates while a test of the same operands gives true. Nothing is sliced or stacked.
     While(Arc<Program>),
 }
 
@@ -54,7 +55,7 @@ impl Loop {
         self.body.inputs.len() - self.state_start()
     }
 
-    /// Something for each operand, as that for the fixed ones, the sliced ones and the state.
+    /// Splits a slice with an entry for each operand into the fixed, the sliced and the state.
     pub fn split<'a, T>(&self, operands: &'a [T]) -> [&'a [T]; 3] {
         let start = self.state_start();
         [&operands[..self.fixed], &operands[self.fixed..start], &operands[start..]]
@@ -109,7 +110,7 @@ impl Op {
         }
     }
 
-    /// Whether it may run before a loop that would perhaps not have reached it: it cannot fail.
+    /// Whether it cannot fail, and so may be hoisted out of a loop that might never run it.
     pub(crate) fn can_run_early(&self) -> bool {
         use Primitive::*;
         match self {

@@ -33,11 +33,11 @@ pub struct Program {
     /// The GPU that any of its constants is on, or else the CPU.
     device: OnceLock<Device>,
     executable: OnceLock<Executable>,
-    /// With its constants on each GPU.
+    /// An executable for each GPU, with the constants moved there.
     on_gpus: Memo<Device, Executable>,
-    /// By the inputs that are differentiated.
+    /// Its split for differentiation, for each set of active inputs.
     pub(crate) linear: Memo<Vec<bool>, Linear>,
-    /// By the inputs that are mapped, and the number of lanes.
+    /// Its batched form, for each set of mapped inputs and each batch size.
     pub(crate) batched: Memo<(Vec<bool>, usize), Batched>,
 }
 
@@ -143,7 +143,7 @@ impl Program {
         })
     }
 
-    /// For the CPU. It is compiled on first use.
+    /// The executable for the CPU, which is compiled on first use.
     #[inline]
     pub(crate) fn executable(&self) -> Result<&Executable> {
         if let Some(executable) = self.executable.get() {
@@ -154,7 +154,7 @@ impl Program {
     }
 }
 
-/// The last few things that were derived from a program, by what was asked.
+/// A small cache of what was derived from a program. It drops the least recently used entry.
 pub struct Memo<K, V>(Mutex<Vec<(K, Arc<V>)>>);
 
 impl<K, V> Default for Memo<K, V> {
@@ -166,7 +166,7 @@ impl<K, V> Default for Memo<K, V> {
 impl<K, V> Memo<K, V> {
     const MOST: usize = 64;
 
-    /// What is kept under a key that `fits`. It becomes the last to be dropped.
+    /// The value under a key that `fits`. It becomes the most recently used.
     pub fn find(&self, fits: impl Fn(&K) -> bool) -> Option<Arc<V>> {
         let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let position = kept.iter().rposition(|(key, _)| fits(key))?;

@@ -20,8 +20,8 @@ pub enum Value {
     TracedList(Arc<Traced>),
 }
 
-/// What is known of a value before it is computed. Of a list that is nothing: whatever reads it
-/// says what it expects.
+/// What is known of a value before it is computed. Nothing is known of a list, so an operation that
+/// reads one states the type that it expects.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
     Array(ArrayType),
@@ -71,7 +71,7 @@ impl Value {
         }
     }
 
-    /// The same, and on `device` if it is an array. Inside a program that is settled when it runs.
+    /// Moves an array to `device`. Inside a program, the device is decided only when that runs.
     pub(crate) fn moved_to(self, device: Device) -> Result<Self> {
         match self {
             Self::Array(x)
@@ -150,7 +150,7 @@ impl Type {
         })
     }
 
-    /// Of `len` values of this type together: an array with a new first axis, or a list of lists.
+    /// The type of `len` such values together: an array with a new first axis, or a list of lists.
     pub(crate) fn stacked(&self, len: usize) -> Self {
         match self {
             Self::Array(ty) => {

@@ -87,7 +87,7 @@ impl TensorArray {
         Ok(self)
     }
 
-    /// With the size that the list itself tells, if it can.
+    /// Wraps a list. If the list's length is known, that replaces the size in `outline`.
     pub(crate) fn from_parts(list: Value, mut outline: Outline) -> Self {
         let mut beneath = &list;
         while let Some(Traced { kind: Kind::Taped { primal, .. }, .. }) = beneath.traced() {

@@ -30,7 +30,7 @@ pub(super) enum Shape {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Size {
     Known(usize),
-    /// So many `more` than at the start of a round of the loop that this `entry` names.
+    /// The size at the start of an iteration of the loop named `entry`, plus `more`.
     Relative {
         entry: u64,
         more: isize,
@@ -114,7 +114,7 @@ impl Outline {
         }
     }
 
-    /// For the state at the start of any round of a loop.
+    /// Generalises the size, so that it describes the state at the start of any iteration.
     pub(crate) fn enter_loop(&mut self) {
         static ENTRIES: AtomicU64 = AtomicU64::new(0);
         if self.grows {
@@ -122,8 +122,8 @@ impl Outline {
         }
     }
 
-    /// From the state at the end of a round to that after all the `trips`, given those `before` the
-    /// loop and `inside` it.
+    /// Turns the outline at the end of one iteration into that after all the `trips`. `before` is
+    /// the outline before the loop, and `inside` that at the start of the iteration.
     pub(crate) fn leave_loop(&mut self, before: &Self, inside: &Self, trips: Option<usize>) {
         let growth = match (inside.size, self.size) {
             (start, end) if start == end => Some(0),

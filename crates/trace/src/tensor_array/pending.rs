@@ -12,7 +12,8 @@ use polyad_core::{DType, Device, Error, Layout, Result, error};
 use super::{Join, TensorArray};
 use crate::tree::Leaf;
 
-/// It can only be returned. It leaves the function as its `TensorArray`, and is joined outside.
+/// A join of a `TensorArray` of unknown size. It can only be returned, and is joined after the
+/// call.
 pub(crate) struct Pending(TensorArray, Join);
 
 impl Pending {
@@ -49,7 +50,7 @@ impl Tracer for Pending {
         self.0.dtype()
     }
 
-    /// There is no right answer, so the trace will fail whatever is made of this one.
+    /// The shape is unknown, so this returns a dummy and makes the trace fail when it closes.
     fn layout(&self) -> &Layout {
         static SCALAR: Layout = Layout::scalar();
         crate::stack::raise_later(misuse);

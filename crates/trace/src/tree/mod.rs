@@ -41,7 +41,8 @@ pub(crate) struct Leaf {
 #[derive(Clone, PartialEq)]
 pub(crate) enum Role {
     Array,
-    /// A 0-d array that stands for a plain number, and so takes the dtype of what it meets.
+    /// A weak value: a 0-d array that stands for a plain number, and takes the dtype of what it
+    /// meets.
     Number,
     /// Indices of a sparse array. They have no derivative, and are not mapped.
     Pattern,
@@ -122,7 +123,7 @@ impl Visitor {
     }
 }
 
-/// Visits an array that may stand for a plain number, which promotes as one.
+/// Visits an array that may be weak, and so promote as a plain number does.
 pub fn visit_number(visitor: &mut Visitor, array: &mut Array, is_number: &mut bool) {
     let mut role = if *is_number { Role::Number } else { Role::Array };
     visitor.array(array, &mut role);
@@ -192,7 +193,7 @@ impl Leaf {
         Self { value: array.into(), role: Role::Array }
     }
 
-    /// For a list, how it is to be joined.
+    /// `None` for an array. For a list, how it is to be joined, if at all.
     fn join(&self) -> Option<Option<Join>> {
         if let Role::List(_, join) = self.role { Some(join) } else { None }
     }

@@ -177,7 +177,7 @@ fn axpy<'py>(alpha: Value, x: Input, y: Out<'py>) -> Result<Bound<'py, PyAny>> {
     y.write("axpy", |y| linalg::axpy(alpha, x, y.reborrow()))
 }
 
-/// The default is a boolean, which promotes no dtype.
+/// A scale factor. Its default is a boolean, so that it does not widen the result's dtype.
 fn coefficient(given: Option<Value>, default: bool) -> Result<Scalar> {
     given.map_or(Ok(default.into()), |given| given.scalar())
 }

@@ -42,7 +42,7 @@ impl Size {
         self.shape.iter().copied().fold(1, usize::saturating_mul)
     }
 
-    /// The draws; or, where nothing asked for an array, the one draw as a plain number.
+    /// The draws as an array, or as a plain number if there is one and no `size` was given.
     pub(super) fn deliver<'py>(&self, py: Python<'py>, draws: Array) -> Result<Bound<'py, PyAny>> {
         Ok(match draws.ndim() {
             0 if !self.is_given => to_python(py, draws.to_scalar()?)?,
@@ -50,7 +50,7 @@ impl Size {
         })
     }
 
-    /// As `deliver`, with a scalar for the one draw, which so keeps its dtype.
+    /// As `deliver`, but a single draw becomes a scalar, which keeps its dtype.
     pub(super) fn deliver_typed<'py>(
         &self,
         py: Python<'py>,

@@ -25,8 +25,8 @@ impl PyGenerator {
         Self(SharedGenerator::new(seeded))
     }
 
-    /// Runs `job`, which touches so many `elements`. The turn begins and ends within, so
-    /// whoever has it never waits for the GIL.
+    /// Runs `job`, which touches this many `elements`. The generator's lock is taken and released
+    /// inside `work`, so its holder never waits for the GIL.
     pub(super) fn with<T: Send>(
         &self,
         py: Python,

@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::input::{Input, unshared};
 use crate::output::{Out, store_all};
 
-/// The number that `x` is, if it stands for the integers below that number.
+/// The value of `x` if it is 0-d. It then stands for the integers below that value.
 fn count(operation: &'static str, x: &Array) -> Result<Option<usize>> {
     if x.ndim() > 0 {
         return Ok(None);

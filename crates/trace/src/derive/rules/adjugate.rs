@@ -58,7 +58,7 @@ fn compute(a: &Array, determinant: &Array) -> Result<Array> {
 
 /// The cotangent of `a`, from that of its adjugate.
 fn pulled_back(a: &Array, g: &Array) -> Result<Array> {
-    // The form with the inverse is quicker, but loses a digit for each in the condition number.
+    // The form with the inverse is quicker, but loses as many digits as the condition number has.
     let (s, eps) = (linalg::svdvals(&a.stop_gradient()?)?, a.dtype().float_info().map(|x| x.eps));
     let threshold = s.max(-1)?.multiply(eps.expect("it has a derivative").powf(0.25))?;
     either(&s.min(-1)?.greater(threshold)?, || by_inverse(a, g), || near_singular(a, g))
@@ -98,8 +98,8 @@ fn by_svd(a: &Array, g: &Array) -> Result<Array> {
     v.matmul(&inner)?.matmul(&uh)?.multiply(phase)?.matrix_transpose()
 }
 
-/// The result is a polynomial in `a` of a degree below its order, and so is the mean of its values
-/// at that many points on a circle. This circle is wide enough to keep clear of singular matrices.
+/// The result is a polynomial in `a` whose degree is below the order `n` of `a`. So it equals the
+/// mean of its values at `n` points on a circle, which is wide enough to avoid singular matrices.
 fn by_circle(a: &Array, g: &Array) -> Result<Array> {
     let (order, size) = (a.shape()[a.ndim() - 1], linalg::svdvals(&a.stop_gradient()?)?.max(-1)?);
     let radius = as_matrices(&size.equal(0)?.select(1, size.multiply(1.5)?)?)?;

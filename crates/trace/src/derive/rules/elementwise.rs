@@ -94,12 +94,13 @@ pub(super) fn binary(step: &mut Step, op: BinaryOp, dtype: DType, g: Array) -> R
     step.give(0, || stretched(g, &shape))
 }
 
-/// A sum's cotangent is a broadcast, which need not be written out to be scaled.
+/// Undoes a broadcast, such as a sum's cotangent, so that each distinct element is scaled once.
 fn distinct(g: Array) -> Result<Array> {
     if g.strides().contains(&0) { raw::without_repeats(&g) } else { Ok(g) }
 }
 
-/// Unlike `broadcast_to`, it leaves an array that has the shape free to be added to in place.
+/// As `broadcast_to`, but makes no view if the shape fits, so `term` can still be added to in
+/// place.
 fn stretched(term: Array, shape: &[usize]) -> Result<Array> {
     if term.shape() == shape { Ok(term) } else { term.broadcast_to(shape) }
 }
@@ -129,7 +130,7 @@ fn by_first(op: BinaryOp, a: &Array, b: &Array, y: &Array, g: &Array) -> Result<
             let base = a.equal(0)?.logical_and(b.equal(0)?)?.select(1, a)?;
             g.multiply(b.multiply(base.pow(b.subtract(1)?)?)?)
         }
-        // Mending the exponent keeps a constant one constant.
+        // Changing the exponent, and not the base, keeps a constant exponent constant.
         Pow => g.multiply(b.multiply(a.pow(b.equal(0)?.select(1, b.subtract(1)?)?)?)?),
         Add | Subtract => unreachable!("it is linear"),
         BitwiseAnd | BitwiseLeftShift | BitwiseOr | BitwiseRightShift | BitwiseXor | Equal

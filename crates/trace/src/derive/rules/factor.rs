@@ -107,7 +107,7 @@ fn triangle(x: &Array, is_upper: bool, with_diagonal: bool) -> Result<Array> {
     if is_upper { x.triu(offset) } else { x.tril(-offset) }
 }
 
-/// The cotangent of the half that gives a Hermitian matrix, from that of the whole.
+/// The cotangent of the triangle that defines a Hermitian matrix, from that of the whole matrix.
 fn folded(whole: &Array, is_upper: bool) -> Result<Array> {
     let off_diagonal = triangle(&whole.add(adjoint(whole)?)?, is_upper, false)?;
     identity_mask(whole)?.select(whole.real()?, off_diagonal)
@@ -126,7 +126,7 @@ fn rows(x: &Array, range: impl Into<Index>) -> Result<Array> {
     x.slice(&[Index::Ellipsis, range.into(), (..).into()])
 }
 
-/// Refuses a `basis` with more vectors than `a` decides.
+/// Refuses a `basis` with more vectors than `a` determines.
 pub(super) fn check_unique(
     operation: &'static str,
     a: &Array,

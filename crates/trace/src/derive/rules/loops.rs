@@ -1,5 +1,5 @@
-//! Loops. On the way forward one also collects what its body's rules will read, and on the way back
-//! it is a loop in the other direction.
+//! Loops. The forward loop also collects the residuals of its body, and the backward pass is a loop
+//! in the other direction.
 
 use std::iter::zip;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use crate::derive::linear::{Linear, Source};
 use crate::derive::sums::summed_as;
 use crate::ir::{Loop, Trips, Value};
 
-/// Whether a residual of a loop's body is an operand that the loop itself has whole.
+/// Whether a residual of the body is a fixed or sliced operand, and so need not be collected.
 fn is_operand(node: &Loop, source: Source) -> bool {
     matches!(source, Source::Input(at) if at < node.state_start())
 }
@@ -61,8 +61,8 @@ pub(super) fn forward(
     Ok((state, Rule::Loop(node.clone(), body), saved))
 }
 
-/// Which of the body's outputs have a cotangent in some round and which in every round, if those that
-/// are `seeded` have one in the last.
+/// Which outputs of the body have a cotangent in some iteration, and which in every one, given that
+/// the `seeded` ones have a cotangent in the last.
 fn seeded_in_rounds(node: &Loop, body: &Linear, seeded: Vec<bool>) -> [Vec<bool>; 2] {
     let (mut in_some, mut in_every) = (seeded.clone(), seeded);
     let state = || (0..node.state_len()).map(|at| (at, node.state_start() + at));
@@ -106,7 +106,7 @@ pub(super) fn backward(
         Vec::from_iter(residuals.map(|((items, item), _)| Sequence { items: items.clone(), item }));
     let stacks = cotangents.split_off(state_len).into_iter().flatten();
     sequences.extend(stacks.map(|stack| Sequence::of(stack.value)));
-    // The rounds add to the fixed operands' sums so far, so reading one element costs one element.
+    // Iterations add to the fixed operands' running sums, so reading one element costs O(1).
     let mut state = picked(is_carried, &cotangents, state_types)?;
     let mut certain = Vec::from_iter(positions(is_carried).map(|at| is_always_seeded[at]));
     for input in positions(is_summed) {

@@ -36,12 +36,12 @@ pub(super) enum Rule {
     Call(Arc<Linear>),
     Cond([Arc<Linear>; 2]),
     Loop(Loop, Arc<Linear>),
-    /// With the outputs' types.
+    /// The backward function, and the outputs' types.
     Custom(Backward, Vec<Type>),
 }
 
 impl Rule {
-    /// Whether it only moves and adds cotangents, and so makes zeros of zeros.
+    /// Whether it only moves and adds cotangents, so that zero cotangents stay zero.
     pub(super) fn is_linear(&self) -> bool {
         matches!(self, Self::Plain(op) if dependence(op) == Dependence::Linear)
     }

@@ -78,7 +78,8 @@ pub(super) fn scatter(step: &mut Step, indexing: Indexing, add: bool, g: Array) 
         if add || count <= 1 {
             return Ok(picked);
         }
-        // Of the values for one place only the last stays. Writing their numbers shows which.
+        // Of several writes to one element, only the last counts. Scattering their numbers finds
+        // it.
         let indexed = Vec::from_iter(indexing.axes.iter().map(|axis| shape[axis]));
         let (all, numbers) = (
             Indexing { axes: AxisSet::all(indexed.len()), place: 0 },
@@ -114,7 +115,7 @@ pub(super) fn sort(step: &mut Step, descending: bool, g: &Array) -> Result<()> {
     step.give(0, || Ok(unsorted))
 }
 
-/// They take no memory until they are written to.
+/// Zeros that take no memory until they are written to.
 pub(super) fn zeros(dtype: DType, shape: &[usize]) -> Result<Array> {
     Array::zeros(&[], dtype)?.broadcast_to(shape)
 }

@@ -1,5 +1,5 @@
-//! Operations that hold functions. On the way forward each also gives what its functions' rules
-//! will read, and on the way back it is an operation of the same kind.
+//! Calls, branches and custom functions. The forward pass also returns the residuals of the nested
+//! programs, and the backward pass is an operation of the same kind.
 
 use std::iter::zip;
 use std::sync::Arc;
@@ -77,7 +77,7 @@ pub(super) fn positions(mask: &[bool]) -> impl Iterator<Item = usize> {
     (0..mask.len()).filter(|&at| mask[at])
 }
 
-/// Each cotangent as two values that a branch or a loop can give: its own, and whether it is present.
+/// Turns each cotangent into two values that a branch or a loop can return: itself and its flag.
 pub(super) fn packed(cotangents: &[Cotangent]) -> Vec<Value> {
     cotangents.iter().flat_map(|g| [g.value.clone(), g.presence.flag()]).collect()
 }
@@ -147,7 +147,7 @@ pub(super) fn cond(
     let [by_first, by_second] = arms.each_ref().map(|arm| arm.recording.reaches(&is_seeded));
     let is_reached = Vec::from_iter(zip(by_first, by_second).map(|(a, b)| a || b));
     let seeds = placed(&is_seeded, &mut cotangents.into_iter().flatten());
-    // The arms add to the sums so far, so reading one element costs one element.
+    // The arms add to the running sums, so reading one element costs O(1).
     let so_far: Vec<_> =
         positions(&is_reached).map(|at| step.borrow(1 + at)).collect::<Result<_>>()?;
     let (first, second) = saved[1..].split_at(arms[0].residuals.len());

@@ -11,8 +11,8 @@ pub(super) fn matmul(step: &mut Step, g: &Array) -> Result<()> {
     step.give(1, || summed_product(&a.matrix_transpose()?, g, b))
 }
 
-/// `left @ right`, as the cotangent of `operand`. If that is one matrix for the whole stack, the sum
-/// over the stack joins the product's own, and the stack of products is never held.
+/// `left @ right`, as the cotangent of `operand`. If the whole stack shares one such matrix, the
+/// stack is merged into the product's inner axis, so the separate products are never stored.
 fn summed_product(left: &Array, right: &Array, operand: &Array) -> Result<Array> {
     let split =
         |x: &Array| x.shape().split_last_chunk().map(|(stack, &matrix)| (stack.to_vec(), matrix));

@@ -76,8 +76,8 @@ pub(super) fn norm(step: &mut Step, order: f64, axes: AxisSet, g: &Array) -> Res
     if x.size() == 0 { Ok(()) } else { step.give(1, || norm_slope(x, order, axes, g)) }
 }
 
-/// `g` times the derivative of a norm. That is the same for any multiple of `x`, so it is found for
-/// one whose powers neither underflow nor overflow. Where `x` is zero it is taken to be zero.
+/// `g` times the derivative of a norm. Scaling `x` does not change that, so `x` is scaled until its
+/// powers neither underflow nor overflow. Where `x` is zero, the derivative is taken to be zero.
 fn norm_slope(x: &Array, order: f64, axes: AxisSet, g: &Array) -> Result<Array> {
     let lanes = || keep(Vec::from_iter(axes.iter()));
     let nonzero = |x: &Array| x.equal(0)?.select(1, x);

@@ -41,8 +41,8 @@ fn in_space<T>(axes: impl IntoIterator<Item = T>, along: impl Fn(T) -> Slice) ->
         .collect()
 }
 
-/// With the first two axes exchanged within each of the `groups`, which cut the first axis if
-/// `are_first` and else the second.
+/// Swaps the first two axes within each of the `groups`. The groups divide the first axis if
+/// `are_first`, and otherwise the second.
 fn exchanged(x: &Array, groups: usize, are_first: bool) -> Result<Array> {
     let (a, b, space) = (x.shape()[0], x.shape()[1], &x.shape()[2..]);
     let (parts, axes, whole) = match are_first {
