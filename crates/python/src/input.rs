@@ -249,8 +249,8 @@ impl Value<'_, '_> {
 
     /// Whether it is one of Python's numbers, or a scalar that stands for one.
     #[inline]
-    pub(crate) fn is_number(&self) -> bool {
-        matches!(self, Self::Number(_) | Self::Scalar(Single { is_number: true, .. }))
+    pub(crate) fn is_weak(&self) -> bool {
+        matches!(self, Self::Number(_) | Self::Scalar(Single { is_weak: true, .. }))
     }
 
     /// The number itself, or an array's only element.

@@ -43,7 +43,7 @@ pub fn explain<X: Tree, Y: Tree>(
     function: impl FnOnce(&X) -> Result<Y>,
     argument: &X,
 ) -> Result<String> {
-    let (compiled, _) = Compiled::new(function, argument, &general(argument))?;
+    let (compiled, _) = Compiled::new(function, argument, &generalized(argument))?;
     Ok(compiled.program.executable()?.to_string())
 }
 
@@ -70,7 +70,7 @@ pub(crate) struct Compiled<Y> {
 }
 
 /// The flat argument, without the sizes of growing lists, since one program serves every size.
-fn general(argument: &impl Tree) -> Flat {
+fn generalized(argument: &impl Tree) -> Flat {
     let mut flat = Flat::of(argument);
     for leaf in &mut flat.leaves {
         if let Role::List(outline, _) = &mut leaf.role {
@@ -143,7 +143,7 @@ impl<Y: Tree> Cache<Y> {
         argument: &X,
         host: impl FnOnce(Job) -> Result<()>,
     ) -> Result<Y> {
-        let flat = general(argument);
+        let flat = generalized(argument);
         let device = device_of_argument(&flat)?;
         let (compiled, mut values) =
             match self.0.find(|signature| signature.device == device && signature.fits(&flat)) {

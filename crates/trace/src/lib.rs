@@ -44,5 +44,5 @@ pub mod raw {
     pub use crate::snapshot::{expect_shared_writes, has_same_bits, snapshot};
     pub use crate::stack::{bind, clock, has_escaped, is_made_in_this_trace};
     pub use crate::tensor_array::{Join, grows, has_no_axes};
-    pub use crate::tree::visit_number;
+    pub use crate::tree::visit_weak;
 }

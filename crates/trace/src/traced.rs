@@ -25,7 +25,7 @@ pub(crate) enum Kind {
     Taped { slot: Slot, primal: Value },
     /// It is mapped. The batch elements are the sub-arrays of this array, or the lists in this
     /// list.
-    Lanes(Value),
+    Batched(Value),
     /// It will be computed when a program runs.
     Staged(Var),
 }
@@ -61,7 +61,7 @@ impl Tracer for Traced {
 
     fn device(&self) -> Device {
         match &self.kind {
-            Kind::Taped { primal: value, .. } | Kind::Lanes(value) => value.device(),
+            Kind::Taped { primal: value, .. } | Kind::Batched(value) => value.device(),
             Kind::Staged(_) => Placement::current(),
         }
     }
@@ -86,7 +86,7 @@ impl Tracer for Traced {
                 Trace, operation, "reading this {ty} would cut it off from its gradient";
                 "compute with polyad's functions, or call `stop_gradient` first"
             ),
-            Kind::Lanes(_) => error!(
+            Kind::Batched(_) => error!(
                 Trace, operation, "under `vmap` this {ty} has a different value for each batch element";
                 "branch with `cond`, loop with `while_loop`, or return it"
             ),

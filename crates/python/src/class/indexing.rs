@@ -165,7 +165,7 @@ impl PyArray {
                     if view.peek()?.ndim() == 0 && !indices.contains(&Index::Ellipsis) {
                         return from_array(py, view.array()?.clone(), false);
                     }
-                    view.standing_for_slice(slf, key)
+                    view.as_slice_of(slf, key)
                 }
                 Key::Advanced(selectors) => {
                     let x = &*slf.get().array()?;

@@ -21,7 +21,7 @@ use pyo3::Borrowed;
 use pyo3::exceptions::PyBufferError;
 use pyo3::prelude::*;
 
-use self::writing::Standing;
+use self::writing::AliasState;
 use crate::error::Result;
 use crate::watch;
 
@@ -34,7 +34,7 @@ pub(crate) struct PyArray {
     array: UnderGil<RefCell<Option<Array>>>,
     /// The object whose memory this one views, which may view another array's in turn.
     base: Option<IterativeDrop<Py<PyAny>>>,
-    standing: UnderGil<Standing>,
+    aliasing: UnderGil<AliasState>,
 }
 
 struct UnderGil<T>(T);
@@ -43,7 +43,7 @@ struct UnderGil<T>(T);
 // held: `array` is never called in a closure that runs without it, and a `Ref` cannot enter one.
 unsafe impl Sync for UnderGil<RefCell<Option<Array>>> {}
 // SAFETY: its cells are used only by methods that hold the GIL, and none is borrowed across a release.
-unsafe impl Sync for UnderGil<Standing> {}
+unsafe impl Sync for UnderGil<AliasState> {}
 
 impl PyArray {
     #[inline]
@@ -53,9 +53,9 @@ impl PyArray {
 
     #[inline]
     pub(crate) fn with_base(array: Array, base: Option<Py<PyAny>>) -> Self {
-        let (array, standing) = (UnderGil(RefCell::new(Some(array))), UnderGil(Standing::new()));
-        let object = Self { array, base: base.map(IterativeDrop::new), standing };
-        object.join_family();
+        let (array, aliasing) = (UnderGil(RefCell::new(Some(array))), UnderGil(AliasState::new()));
+        let object = Self { array, base: base.map(IterativeDrop::new), aliasing };
+        object.sync_new_view();
         object
     }
 

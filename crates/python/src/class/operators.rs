@@ -59,7 +59,7 @@ pub(crate) fn operate<'py>(
     a: &Value,
     b: &Value,
 ) -> Result<Object<'py>> {
-    match a.is_number() && b.is_number() {
+    match a.is_weak() && b.is_weak() {
         true => from_array(py, raw::binary_number(op, a.operand(), b.operand())?, true),
         false => binary(py, op, a, b),
     }
@@ -68,7 +68,7 @@ pub(crate) fn operate<'py>(
 /// As [`operate`], for `op x`.
 #[inline]
 pub(crate) fn prefixed<'py>(py: Python<'py>, op: UnaryOp, x: &Value) -> Result<Object<'py>> {
-    match x.is_number() {
+    match x.is_weak() {
         true => from_array(py, raw::unary_number(op, x.operand())?, true),
         false => unary(py, op, x),
     }

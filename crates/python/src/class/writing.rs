@@ -22,7 +22,7 @@ use crate::sparse::PySparse;
 static HAS_REBOUND: AtomicBool = AtomicBool::new(false);
 
 /// What an array needs to know in order to follow a rebinding of itself or of an alias.
-pub(super) struct Standing {
+pub(super) struct AliasState {
     /// When it was made, by the traces' clock; zero for an argument of a traced function.
     made: u64,
     /// Whether a slice of it was taken at a traced position. Such a slice does not share its
@@ -32,22 +32,22 @@ pub(super) struct Standing {
     revisions: Cell<u32>,
     /// How many of those rebindings this array reflects.
     seen: Cell<u32>,
-    ties: RefCell<Option<Box<Ties>>>,
+    links: RefCell<Option<Box<Links>>>,
 }
 
 #[derive(Default)]
-struct Ties {
+struct Links {
     /// The array that it is a slice of, with the key.
     parent: Option<(Py<PyArray>, Key)>,
     /// What it was rebound to. Operands of that write may still be borrowing the old value.
     next: Option<Array>,
 }
 
-impl Standing {
+impl AliasState {
     #[inline]
     pub(super) fn new() -> Self {
-        let (has_traced_slices, revisions, seen, ties) = Default::default();
-        Self { made: clock(), has_traced_slices, revisions, seen, ties }
+        let (has_traced_slices, revisions, seen, links) = Default::default();
+        Self { made: clock(), has_traced_slices, revisions, seen, links }
     }
 }
 
@@ -59,48 +59,48 @@ impl PyArray {
 
     #[inline]
     pub(crate) fn made(&self) -> u64 {
-        self.standing.0.made
+        self.aliasing.0.made
     }
 
     /// Sets its creation time to that of the object whose memory it shares.
     #[inline]
     pub(crate) fn made_at(mut self, time: u64) -> Self {
-        self.standing.0.made = time;
+        self.aliasing.0.made = time;
         self
     }
 
     /// The end of the chain of bases: the array that owns the memory, or that wraps another
     /// library's.
-    fn head<'a>(&'a self, py: Python<'a>) -> &'a Self {
-        let mut head = self;
+    fn root<'a>(&'a self, py: Python<'a>) -> &'a Self {
+        let mut root = self;
         while let Some(base) =
-            head.base.as_ref().and_then(|base| Self::from_object(base.bind_borrowed(py)))
+            root.base.as_ref().and_then(|base| Self::from_object(base.bind_borrowed(py)))
         {
-            head = base;
+            root = base;
         }
-        head
+        root
     }
 
     /// When the array that owns the memory was made.
     #[cold]
     pub(super) fn memory_made(&self) -> u64 {
-        Python::attach(|py| self.head(py).standing.0.made)
+        Python::attach(|py| self.root(py).aliasing.0.made)
     }
 
     /// Marks a new view as up to date with its aliases.
     #[inline]
-    pub(super) fn join_family(&self) {
+    pub(super) fn sync_new_view(&self) {
         if HAS_REBOUND.load(Relaxed) && self.base.is_some() {
-            Python::attach(|py| self.standing.0.seen.set(self.head(py).standing.0.revisions.get()));
+            Python::attach(|py| self.aliasing.0.seen.set(self.root(py).aliasing.0.revisions.get()));
         }
     }
 
     /// Inside a trace, remembers that this is `parent[key]`.
     #[inline]
-    pub(super) fn standing_for_slice(self, parent: &Bound<Self>, key: &Key) -> Self {
+    pub(super) fn as_slice_of(self, parent: &Bound<Self>, key: &Key) -> Self {
         if Scope::current() != Scope::Eager {
             let parent = Some((parent.clone().unbind(), key.clone()));
-            self.standing.0.ties.replace(Some(Box::new(Ties { parent, next: None })));
+            self.aliasing.0.links.replace(Some(Box::new(Links { parent, next: None })));
         }
         self
     }
@@ -108,9 +108,9 @@ impl PyArray {
     /// Wraps `part` so that it acts as a view. It is `parent[key]`, for a key with traced integers.
     pub(super) fn traced_slice(parent: &Bound<Self>, key: &Key, part: Array) -> Self {
         let (py, ours) = (parent.py(), parent.get());
-        ours.head(py).standing.0.has_traced_slices.set(true);
+        ours.root(py).aliasing.0.has_traced_slices.set(true);
         let base = ours.owner(py).unwrap_or_else(|| parent.clone().into_any().unbind());
-        Self::with_base(part, Some(base)).standing_for_slice(parent, key)
+        Self::with_base(part, Some(base)).as_slice_of(parent, key)
     }
 
     /// Notes that another library shares the memory. It can write unseen, and cannot follow a
@@ -136,22 +136,22 @@ impl PyArray {
     /// Updates the array to its latest rebinding, or fails if it is stale.
     #[inline]
     pub(super) fn catch_up(&self) -> Result<()> {
-        let standing = &self.standing.0;
-        let may_be_behind = || self.base.is_some() || standing.revisions.get() > 0;
+        let aliasing = &self.aliasing.0;
+        let may_be_behind = || self.base.is_some() || aliasing.revisions.get() > 0;
         if HAS_REBOUND.load(Relaxed) && may_be_behind() { self.catch_up_now() } else { Ok(()) }
     }
 
     #[cold]
     fn catch_up_now(&self) -> Result<()> {
-        let standing = &self.standing.0;
-        let latest = Python::attach(|py| self.head(py).standing.0.revisions.get());
-        let mut ties = standing.ties.borrow_mut();
+        let aliasing = &self.aliasing.0;
+        let latest = Python::attach(|py| self.root(py).aliasing.0.revisions.get());
+        let mut links = aliasing.links.borrow_mut();
         // A slice that was updated inside a branch or a loop is valid only there.
         let has_lapsed = self.array.0.borrow().as_ref().is_some_and(has_escaped);
-        let is_current = standing.seen.get() == latest;
-        let next = match ties.as_deref_mut() {
-            Some(Ties { next: next @ Some(_), .. }) if is_current => next.clone(),
-            Some(Ties { parent: Some((parent, key)), .. }) if has_lapsed || !is_current => {
+        let is_current = aliasing.seen.get() == latest;
+        let next = match links.as_deref_mut() {
+            Some(Links { next: next @ Some(_), .. }) if is_current => next.clone(),
+            Some(Links { parent: Some((parent, key)), .. }) if has_lapsed || !is_current => {
                 Some(key.pick(&*parent.get().array()?)?)
             }
             _ if is_current => None,
@@ -160,26 +160,26 @@ impl PyArray {
                 traced value, and cannot show that"; "take the view again after the assignment, or use a `copy`"
             ),
         };
-        if let (Some(next), Some(ties)) = (next, ties.as_deref_mut()) {
+        if let (Some(next), Some(links)) = (next, links.as_deref_mut()) {
             let Ok(mut array) = self.array.0.try_borrow_mut() else {
                 bail!(Trace, "Array", "one operation both assigns a traced value to this array and reads it"; "use two operations");
             };
             // One that was released stays so.
             array.iter_mut().for_each(|array| *array = next.clone());
-            ties.next = None;
-            standing.seen.set(latest);
+            links.next = None;
+            aliasing.seen.set(latest);
         }
         Ok(())
     }
 
     /// Rebinds this object to `value`, and updates the arrays that it is a slice of.
     fn rebind(&self, py: Python, value: Array) -> Result<()> {
-        let standing = &self.standing.0;
-        let parent = standing
-            .ties
+        let aliasing = &self.aliasing.0;
+        let parent = aliasing
+            .links
             .borrow()
             .as_ref()
-            .and_then(|ties| ties.parent.as_ref())
+            .and_then(|links| links.parent.as_ref())
             .map(|(parent, key)| (parent.clone_ref(py), key.clone()));
         if let Some((parent, key)) = parent {
             // The slice is updated later from its parent, so it never has memory apart from the
@@ -189,11 +189,11 @@ impl PyArray {
             return parent.get().rebind(py, whole);
         }
         self.sparse_owner(py).map_or(Ok(()), |sparse| sparse.follow(py, self, &value))?;
-        let revisions = &self.head(py).standing.0.revisions;
+        let revisions = &self.root(py).aliasing.0.revisions;
         revisions.set(revisions.get().wrapping_add(1).max(1));
         HAS_REBOUND.store(true, Relaxed);
-        standing.ties.borrow_mut().get_or_insert_default().next = Some(value);
-        standing.seen.set(revisions.get());
+        aliasing.links.borrow_mut().get_or_insert_default().next = Some(value);
+        aliasing.seen.set(revisions.get());
         Ok(())
     }
 }
@@ -225,23 +225,23 @@ pub(crate) fn write(
     // Only the result tells whether anything traced was written, so `job` writes to a copy.
     let mut updated = whole.clone();
     let ours = PyArray::from_object(object.as_borrowed());
-    let head = ours.map(|ours| ours.head(py));
-    let is_local = head.is_some_and(|head| is_made_in_this_trace(head.standing.0.made));
+    let root = ours.map(|ours| ours.root(py));
+    let is_local = root.is_some_and(|root| is_made_in_this_trace(root.aliasing.0.made));
     if whole.is_traced() {
         job(&mut updated.slice_mut(key)?)?;
     } else {
         let mut part = whole.slice(key)?;
         job(&mut part.as_mut()?)?;
-        let may_write = is_local || head.is_none() || Scope::current() == Scope::Taped;
+        let may_write = is_local || root.is_none() || Scope::current() == Scope::Taped;
         let is_seen =
-            !(is_local && head.is_some_and(|head| head.standing.0.has_traced_slices.get()));
+            !(is_local && root.is_some_and(|root| root.aliasing.0.has_traced_slices.get()));
         if !part.is_traced() && may_write && is_seen {
             return write_memory(py, operation, &whole.slice(key)?, |out| out.assign(&part));
         }
         updated.slice_mut(key)?.assign(part)?;
     }
-    match (ours, head) {
-        (Some(ours), Some(head)) if is_local && head.is_private(py) => ours.rebind(py, updated),
+    match (ours, root) {
+        (Some(ours), Some(root)) if is_local && root.is_private(py) => ours.rebind(py, updated),
         _ if is_local || ours.is_none() => bail!(
             Trace, operation, "another library shares this array's memory, and could not see a traced value";
             "write to a `copy` of it"

@@ -65,7 +65,7 @@ pub(crate) fn import_as(
         return Ok(Imported { array: ours.array()?.clone(), is_copy: false });
     }
     if let Some(scalar) = Single::of(object.as_borrowed()) {
-        return Ok(Imported::copied(match dtype.filter(|_| scalar.is_number) {
+        return Ok(Imported::copied(match dtype.filter(|_| scalar.is_weak) {
             Some(dtype) => unshared(raw::converted("asarray", &scalar.operand(), dtype)?)?,
             None => scalar.to_array()?,
         }));

@@ -58,7 +58,7 @@ impl Item {
             return Ok(Some(Self::Plain(number)));
         }
         Ok(Single::of(object.as_borrowed()).and_then(|scalar| match scalar.value {
-            Content::Inline(value) if scalar.is_number => Some(Self::Plain(value.to_scalar())),
+            Content::Inline(value) if scalar.is_weak => Some(Self::Plain(value.to_scalar())),
             Content::Inline(value) => Some(Self::Typed(value)),
             Content::Held(_) => None,
         }))

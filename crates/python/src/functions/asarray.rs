@@ -236,7 +236,7 @@ fn dtype_of(object: &Bound<PyAny>) -> Result<DType> {
 fn result_type(arrays_and_dtypes: &Bound<PyTuple>) -> Result<PyDType> {
     let (mut dtypes, mut numbers) = (Vec::new(), Vec::new());
     for item in arrays_and_dtypes {
-        let traced = Single::of(item.as_borrowed()).filter(|scalar| scalar.is_number);
+        let traced = Single::of(item.as_borrowed()).filter(|scalar| scalar.is_weak);
         match number(&item)?.or(traced.map(|scalar| Scalar::zero(scalar.dtype()))) {
             Some(number) => numbers.push(number),
             None => dtypes.push(dtype_of(&item)?),

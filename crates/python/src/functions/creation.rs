@@ -21,9 +21,9 @@ pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
 }
 
 /// The shape and options of a new array.
-struct Blueprint(PerAxis<usize>, Spec);
+struct NewArray(PerAxis<usize>, Spec);
 
-impl Blueprint {
+impl NewArray {
     fn new(
         operation: &'static str,
         shape: Integers,
@@ -68,7 +68,7 @@ macro_rules! constant_arrays {
             order: Option<PyOrder>,
             device: Option<PyDevice>,
         ) -> Result<PyArray> {
-            Blueprint::new(stringify!($name), shape, dtype, order, device)?.build(py, Array::$name)
+            NewArray::new(stringify!($name), shape, dtype, order, device)?.build(py, Array::$name)
         }
 
         #[doc = concat!("A new array of ", $contents, ", otherwise like `x`.")]
@@ -81,8 +81,8 @@ macro_rules! constant_arrays {
             shape: Option<Integers>,
             device: Option<PyDevice>,
         ) -> Result<PyArray> {
-            let blueprint = Blueprint::like(stringify!($like), &x, shape, (dtype, order, device))?;
-            blueprint.build(x.py(), Array::$name)
+            let new = NewArray::like(stringify!($like), &x, shape, (dtype, order, device))?;
+            new.build(x.py(), Array::$name)
         }
     )*};
 }
@@ -93,8 +93,8 @@ constant_arrays! {
     empty empty_like "arbitrary values";
 }
 
-fn filled(py: Python, blueprint: Blueprint, value: Operand) -> Result<PyArray> {
-    blueprint.build(py, |shape, spec| Array::full(shape, value, spec))
+fn filled(py: Python, new: NewArray, value: Operand) -> Result<PyArray> {
+    new.build(py, |shape, spec| Array::full(shape, value, spec))
 }
 
 /// A new array of `fill_value`, which gives the dtype by default.
@@ -108,7 +108,7 @@ fn full(
     order: Option<PyOrder>,
     device: Option<PyDevice>,
 ) -> Result<PyArray> {
-    filled(py, Blueprint::new("full", shape, dtype, order, device)?, fill_value.operand())
+    filled(py, NewArray::new("full", shape, dtype, order, device)?, fill_value.operand())
 }
 
 /// A new array of `fill_value`, otherwise like `x`.
@@ -122,8 +122,8 @@ fn full_like(
     shape: Option<Integers>,
     device: Option<PyDevice>,
 ) -> Result<PyArray> {
-    let blueprint = Blueprint::like("full_like", &x, shape, (dtype, order, device))?;
-    filled(x.py(), blueprint, fill_value.operand())
+    let new = NewArray::like("full_like", &x, shape, (dtype, order, device))?;
+    filled(x.py(), new, fill_value.operand())
 }
 
 /// The values from `start` up to but not including `stop`, `step` apart; with one argument, from 0.

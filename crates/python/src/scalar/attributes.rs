@@ -129,7 +129,7 @@ impl PyScalar {
     fn __round__<'py>(slf: &Bound<'py, Self>, ndigits: Option<i32>) -> Result<Object<'py>> {
         Ok(match ndigits {
             // Python rounds its own numbers exactly, which scaling by a power of ten does not.
-            Some(ndigits) if single(slf)?.is_number => {
+            Some(ndigits) if single(slf)?.is_weak => {
                 number_of(slf)?.call_method1("__round__", (ndigits,))?
             }
             Some(ndigits) => slf.call_method1("round", (ndigits,))?,

@@ -25,7 +25,7 @@ use crate::input::Value;
 struct Object {
     head: ffi::PyObject,
     value: Constant,
-    is_number: bool,
+    is_weak: bool,
 }
 
 /// In the order of the dtypes.
@@ -108,7 +108,7 @@ fn class(py: Python, dtype: DType) -> PyResult<Py<PyType>> {
 }
 
 #[inline]
-pub(super) fn new(py: Python, value: Constant, is_number: bool) -> PyResult<Bound<PyAny>> {
+pub(super) fn new(py: Python, value: Constant, is_weak: bool) -> PyResult<Bound<PyAny>> {
     let class = &CLASSES.get(py).expect("the module has been imported")[value.dtype() as usize];
     // SAFETY: the memory is large enough for an `Object`, which is what the class describes, and
     // `PyObject_Init` passes a null pointer on as a `MemoryError`.
@@ -117,7 +117,7 @@ pub(super) fn new(py: Python, value: Constant, is_number: bool) -> PyResult<Boun
         let made = ffi::PyObject_Init(object.cast(), class.as_ptr().cast());
         let made = Bound::from_owned_ptr_or_err(py, made)?;
         (&raw mut (*object).value).write(value);
-        (&raw mut (*object).is_number).write(is_number);
+        (&raw mut (*object).is_weak).write(is_weak);
         Ok(made)
     }
 }
@@ -129,7 +129,7 @@ pub(super) fn read(object: Borrowed<PyAny>) -> Option<(Constant, bool)> {
     unsafe {
         let destructor = ffi::PyType_GetSlot(ffi::Py_TYPE(object.as_ptr()), ffi::Py_tp_dealloc);
         let object = object.as_ptr().cast::<Object>();
-        (destructor == free as *mut c_void).then(|| ((*object).value, (*object).is_number))
+        (destructor == free as *mut c_void).then(|| ((*object).value, (*object).is_weak))
     }
 }
 

@@ -34,7 +34,7 @@ pub(crate) struct PyScalar;
 #[pyclass(name = "HeldScalar", module = "polyad", frozen, extends = PyScalar)]
 pub(crate) struct PyHeld {
     pub(crate) array: Array,
-    is_number: bool,
+    is_weak: bool,
 }
 
 /// What a scalar holds.
@@ -42,7 +42,7 @@ pub(crate) struct PyHeld {
 pub(crate) struct Single<'a> {
     pub(crate) value: Content<'a>,
     /// Whether it is weak: it stands for a Python number, and takes the precision of what it meets.
-    pub(crate) is_number: bool,
+    pub(crate) is_weak: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -55,19 +55,19 @@ impl<'a> Single<'a> {
     /// What `object` holds, if it is a scalar.
     #[inline]
     pub(crate) fn of(object: Borrowed<'a, '_, PyAny>) -> Option<Self> {
-        if let Some((value, is_number)) = inline::read(object) {
-            return Some(Self { value: Content::Inline(value), is_number });
+        if let Some((value, is_weak)) = inline::read(object) {
+            return Some(Self { value: Content::Inline(value), is_weak });
         }
         // SAFETY: the type was just checked.
         let held: &PyHeld = object
             .is_exact_instance_of::<PyHeld>()
             .then(|| unsafe { object.cast_unchecked() }.get())?;
-        Some(Self { value: Content::Held(&held.array), is_number: held.is_number })
+        Some(Self { value: Content::Held(&held.array), is_weak: held.is_weak })
     }
 
     #[inline]
     pub(crate) fn operand(self) -> Operand<'a> {
-        match (self.value, self.is_number) {
+        match (self.value, self.is_weak) {
             (Content::Inline(value), false) => raw::constant(value),
             (Content::Inline(value), true) => value.to_scalar().into(),
             (Content::Held(array), false) => array.into(),
@@ -98,17 +98,17 @@ impl<'a> Single<'a> {
 
 /// The scalar with this value.
 #[inline]
-pub(crate) fn from_constant(py: Python, value: Constant, is_number: bool) -> Result<Bound<PyAny>> {
-    Ok(inline::new(py, value, is_number)?)
+pub(crate) fn from_constant(py: Python, value: Constant, is_weak: bool) -> Result<Bound<PyAny>> {
+    Ok(inline::new(py, value, is_weak)?)
 }
 
 /// The scalar with the value of a 0-d `array`.
 #[inline]
-pub(crate) fn from_array(py: Python, array: Array, is_number: bool) -> Result<Bound<PyAny>> {
+pub(crate) fn from_array(py: Python, array: Array, is_weak: bool) -> Result<Bound<PyAny>> {
     if let Some(value) = raw::as_dense(&array).and_then(|dense| dense.element(&[])) {
-        return from_constant(py, value, is_number);
+        return from_constant(py, value, is_weak);
     }
-    let held = PyHeld { array: unshared(array)?, is_number };
+    let held = PyHeld { array: unshared(array)?, is_weak };
     Ok(Bound::new(py, PyClassInitializer::from(PyScalar).add_subclass(held))?.into_any())
 }
 

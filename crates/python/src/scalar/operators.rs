@@ -56,7 +56,7 @@ impl Operator {
     ) -> Result<Object<'py>> {
         let own = single(slf)?;
         if !is_ours(self.op, own, other)? {
-            return self.with_stranger(slf, other, is_reflected);
+            return self.with_unknown_type(slf, other, is_reflected);
         }
         let (own, other) = (&Value::Scalar(own), &other.extract()?);
         let [a, b] = if is_reflected { [other, own] } else { [own, other] };
@@ -66,7 +66,7 @@ impl Operator {
     /// Applies the operator with a Python number, for a type that knows only those, such as a
     /// fraction.
     #[cold]
-    fn with_stranger<'py>(
+    fn with_unknown_type<'py>(
         self,
         slf: &Bound<'py, PyScalar>,
         other: &Object<'py>,

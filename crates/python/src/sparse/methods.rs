@@ -288,7 +288,7 @@ impl PySparse {
 
     /// Lets go of the memory now. Any later use of this array raises; parts taken from it stay valid.
     fn release(&self) {
-        self.let_go();
+        self.release_memory();
     }
 
     fn __repr__(&self) -> String {

@@ -197,7 +197,7 @@ impl PySparse {
         Ok(Some(buffer.read(&position)?.map_or_else(stored, Ok)?))
     }
 
-    pub(super) fn let_go(&self) {
+    pub(super) fn release_memory(&self) {
         let buffer = self.state().buffer.take();
         drop(buffer);
     }

@@ -92,7 +92,7 @@ fn scan<'py>(
     f: &Object<'py>,
     init: &Object<'py>,
     xs: Option<&Object<'py>>,
-    #[pyo3(from_py_with = rounds)] length: Option<usize>,
+    #[pyo3(from_py_with = iteration_count)] length: Option<usize>,
     reverse: bool,
 ) -> Result<(Object<'py>, Object<'py>)> {
     let (py, states, results) = (init.py(), Alike::default(), Alike::default());
@@ -116,7 +116,7 @@ fn scan<'py>(
     Ok((state.into_object(py, Use::State)?, stacks.into_object(py, Use::Result)?))
 }
 
-fn rounds(object: &Object) -> PyResult<Option<usize>> {
+fn iteration_count(object: &Object) -> PyResult<Option<usize>> {
     Ok(object.extract::<Option<isize>>()?.map(|count| length("scan", count)).transpose()?)
 }
 

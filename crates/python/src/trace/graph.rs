@@ -14,7 +14,7 @@ use pyo3::{PyTraverseError, PyVisit};
 use super::in_python;
 use super::rules::{keep, keeping};
 use super::tensor_array::PyTensorArray;
-use super::tree::Node;
+use super::tree::TreeNode;
 use crate::callback::call_back;
 use crate::class::PyArray;
 use crate::dtype::PyDType;
@@ -295,7 +295,7 @@ fn value(operation: &'static str, object: &Object, port: Option<Port>) -> Result
         Value::Absent
     } else if let Ok(list) = object.cast::<PyTensorArray>() {
         list.get().0.clone().into()
-    } else if port.is_some_and(|port| port.is_sequence()) && Node::is_sequence(object) {
+    } else if port.is_some_and(|port| port.is_sequence()) && TreeNode::is_sequence(object) {
         match (&object.extract::<Arrays>()?.0[..], dtype) {
             ([], Some(dtype)) => TensorArray::new(dtype).into(),
             (arrays, _) => {

@@ -13,7 +13,7 @@ use polyad::Error;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
-use self::tree::{Node, PyTree, Use};
+use self::tree::{PyTree, TreeNode, Use};
 use crate::callback::call_back;
 use crate::error::Raised;
 
@@ -64,7 +64,7 @@ fn pair<'py>(
     what: &str,
     result: &Bound<'py, PyAny>,
 ) -> Result<[Bound<'py, PyAny>; 2], Raised> {
-    if !Node::is_sequence(result) || result.len()? != 2 {
+    if !TreeNode::is_sequence(result) || result.len()? != 2 {
         polyad_core::bail!(DType, operation, "the function returned a {}", crate::error::type_name(result); "return a pair: {what}");
     }
     Ok([result.get_item(0)?, result.get_item(1)?])

@@ -61,7 +61,7 @@ fn value_and_grad<'py>(
     let scalar = |arguments: &PyTree| {
         in_python(|| {
             let (result, aux) = with_aux("grad", function, arguments, has_aux)?;
-            if super::Node::is_sequence(&result) {
+            if super::TreeNode::is_sequence(&result) {
                 bail!(DType, "grad", "the function returned several values"; "return one number, or pass `has_aux=True`");
             }
             Ok((Array::clone(&*Input::of(&result)?), aux))

@@ -24,29 +24,29 @@ const DEEPEST: usize = 100;
 
 #[derive(Clone)]
 pub(super) struct PyTree {
-    root: Arc<Node>,
+    root: Arc<TreeNode>,
     items: Vec<Item>,
     opaque_keys: Option<Arc<[Py<PyAny>]>>,
 }
 
 #[derive(Clone)]
 enum Item {
-    Array { array: Array, is_number: bool, was_0d_array: bool },
+    Array { array: Array, is_weak: bool, was_0d_array: bool },
     List(TensorArray),
     Sparse(Box<SparseArray>),
 }
 
-pub(super) enum Node {
+pub(super) enum TreeNode {
     /// An array or the like, by its index among the items.
     Item(usize),
     /// `None` or a string, with its `repr`.
     Fixed(Py<PyAny>, String),
-    Tuple(Vec<Node>),
-    List(Vec<Node>),
+    Tuple(Vec<TreeNode>),
+    List(Vec<TreeNode>),
     /// Holds the class, a name that is unique to that class, and the fields.
-    NamedTuple(Py<PyAny>, String, Vec<Node>),
+    NamedTuple(Py<PyAny>, String, Vec<TreeNode>),
     /// Holds an empty dict of the same class, and each key with its `repr` and value.
-    Dict(Py<PyAny>, Vec<(Py<PyAny>, String, Node)>),
+    Dict(Py<PyAny>, Vec<(Py<PyAny>, String, TreeNode)>),
 }
 
 /// What the objects of a tree are for.
@@ -125,27 +125,29 @@ impl PyTree {
 
     fn spread_axes(
         &self,
-        node: &Node,
+        node: &TreeNode,
         name: &str,
         axes: &Bound<PyAny>,
         all: &mut Vec<Option<isize>>,
     ) -> Result<()> {
         let fits = |len: usize| Ok::<_, PyErr>(axes.len()? == len);
         match node {
-            Node::Item(at) if let Ok(axis) = axes.extract::<Option<isize>>() => {
+            TreeNode::Item(at) if let Ok(axis) = axes.extract::<Option<isize>>() => {
                 all.extend(vec![axis; self.items[*at].array_count()])
             }
             _ if axes.extract::<Option<isize>>().is_ok() => {
                 node.children().try_for_each(|child| self.spread_axes(child, name, axes, all))?
             }
-            Node::Tuple(nodes) | Node::List(nodes) | Node::NamedTuple(.., nodes)
-                if Node::is_sequence(axes) && fits(nodes.len())? =>
+            TreeNode::Tuple(nodes) | TreeNode::List(nodes) | TreeNode::NamedTuple(.., nodes)
+                if TreeNode::is_sequence(axes) && fits(nodes.len())? =>
             {
                 for (child, axes) in nodes.iter().zip(axes.try_iter()?) {
                     self.spread_axes(child, name, &axes?, all)?;
                 }
             }
-            Node::Dict(_, entries) if axes.is_instance_of::<PyDict>() && fits(entries.len())? => {
+            TreeNode::Dict(_, entries)
+                if axes.is_instance_of::<PyDict>() && fits(entries.len())? =>
+            {
                 for (key, _, child) in entries {
                     self.spread_axes(child, name, &axes.get_item(key)?, all)?;
                 }
@@ -164,27 +166,32 @@ impl<'a> Reader<'a> {
         Self { operation, items: Vec::new(), opaque_keys: Vec::new(), zeros_like }
     }
 
-    fn tree(mut self, object: &Bound<PyAny>, guide: Option<&Node>) -> Result<PyTree> {
+    fn tree(mut self, object: &Bound<PyAny>, guide: Option<&TreeNode>) -> Result<PyTree> {
         let root = Arc::new(self.node(object, guide, 0)?);
         let opaque_keys = (!self.opaque_keys.is_empty()).then(|| self.opaque_keys.into());
         Ok(PyTree { root, items: self.items, opaque_keys })
     }
 
-    fn push(&mut self, item: Item) -> Node {
+    fn push(&mut self, item: Item) -> TreeNode {
         self.items.push(item);
-        Node::Item(self.items.len() - 1)
+        TreeNode::Item(self.items.len() - 1)
     }
 
-    fn node(&mut self, object: &Bound<PyAny>, guide: Option<&Node>, depth: usize) -> Result<Node> {
+    fn node(
+        &mut self,
+        object: &Bound<PyAny>,
+        guide: Option<&TreeNode>,
+        depth: usize,
+    ) -> Result<TreeNode> {
         let py = object.py();
         if let Some(ours) = PyArray::from_object(object.as_borrowed()) {
             let array = ours.array()?.clone();
             let was_0d_array = has_no_axes(&array);
-            return Ok(self.push(Item::Array { array, is_number: false, was_0d_array }));
+            return Ok(self.push(Item::Array { array, is_weak: false, was_0d_array }));
         }
         if let Some(scalar) = Single::of(object.as_borrowed()) {
-            let (array, is_number) = (scalar.to_array()?, scalar.is_number);
-            return Ok(self.push(Item::Array { array, is_number, was_0d_array: false }));
+            let (array, is_weak) = (scalar.to_array()?, scalar.is_weak);
+            return Ok(self.push(Item::Array { array, is_weak, was_0d_array: false }));
         }
         if depth > DEEPEST {
             bail!(Value, self.operation, "the values are nested more than {DEEPEST} deep"; "check that no container holds itself");
@@ -200,24 +207,24 @@ impl<'a> Reader<'a> {
             return node;
         }
         if object.is_none() || object.is_exact_instance_of::<PyString>() {
-            return Ok(Node::Fixed(object.clone().unbind(), object.repr()?.to_string()));
+            return Ok(TreeNode::Fixed(object.clone().unbind(), object.repr()?.to_string()));
         }
-        if Node::is_sequence(object) {
-            let mut guides = guide.into_iter().flat_map(Node::children);
+        if TreeNode::is_sequence(object) {
+            let mut guides = guide.into_iter().flat_map(TreeNode::children);
             let child =
                 |child: PyResult<Bound<PyAny>>| self.node(&child?, guides.next(), depth + 1);
             let nodes = object.try_iter()?.map(child).collect::<Result<_>>()?;
             return Ok(match object.get_type() {
-                _ if object.is_instance_of::<PyList>() => Node::List(nodes),
+                _ if object.is_instance_of::<PyList>() => TreeNode::List(nodes),
                 class
                     if object.is_exact_instance_of::<PyTuple>()
                         || !class.hasattr(intern!(py, "_make"))? =>
                 {
-                    Node::Tuple(nodes)
+                    TreeNode::Tuple(nodes)
                 }
                 class => {
                     let name = format!("{}@{:p}", class.name()?, class.as_ptr());
-                    Node::NamedTuple(class.into_any().unbind(), name, nodes)
+                    TreeNode::NamedTuple(class.into_any().unbind(), name, nodes)
                 }
             });
         }
@@ -235,11 +242,16 @@ impl<'a> Reader<'a> {
         Ok(self.push(item))
     }
 
-    fn dict(&mut self, object: &Bound<PyAny>, guide: Option<&Node>, depth: usize) -> Result<Node> {
+    fn dict(
+        &mut self,
+        object: &Bound<PyAny>,
+        guide: Option<&TreeNode>,
+        depth: usize,
+    ) -> Result<TreeNode> {
         let py = object.py();
         let mut keys: Vec<_> =
             object.try_iter()?.map(|key| Ok((key?, None))).collect::<PyResult<_>>()?;
-        if let Some(Node::Dict(_, entries)) = guide
+        if let Some(TreeNode::Dict(_, entries)) = guide
             && entries.len() == keys.len()
             && entries.iter().all(|(key, ..)| object.contains(key).unwrap_or(false))
         {
@@ -260,16 +272,16 @@ impl<'a> Reader<'a> {
             let node = self.node(&object.get_item(&key)?, guide, depth + 1)?;
             Ok((key.clone().unbind(), key.repr()?.to_string(), node))
         };
-        Ok(Node::Dict(empty.unbind(), keys.into_iter().map(entry).collect::<Result<_>>()?))
+        Ok(TreeNode::Dict(empty.unbind(), keys.into_iter().map(entry).collect::<Result<_>>()?))
     }
 }
 
-impl Node {
+impl TreeNode {
     pub(super) fn is_sequence(object: &Bound<PyAny>) -> bool {
         object.is_instance_of::<PyTuple>() || object.is_instance_of::<PyList>()
     }
 
-    fn children(&self) -> impl Iterator<Item = &Node> {
+    fn children(&self) -> impl Iterator<Item = &TreeNode> {
         let (listed, keyed) = match self {
             Self::Tuple(nodes) | Self::List(nodes) | Self::NamedTuple(.., nodes) => {
                 (&nodes[..], &[][..])
@@ -322,8 +334,8 @@ impl Node {
         };
         match self {
             Self::Item(at) => match &mut items[*at] {
-                Item::Array { array, is_number, .. } => {
-                    polyad_trace::raw::visit_number(visitor, array, is_number)
+                Item::Array { array, is_weak, .. } => {
+                    polyad_trace::raw::visit_weak(visitor, array, is_weak)
                 }
                 Item::List(list) => list.visit(visitor),
                 Item::Sparse(sparse) => sparse.visit(visitor),
@@ -362,7 +374,7 @@ impl Item {
             Some(sparse) => Self::Sparse(Box::new(sparse)),
             None => Self::Array {
                 array: import(object, None)?.array,
-                is_number: number(object)?.is_some(),
+                is_weak: number(object)?.is_some(),
                 was_0d_array: false,
             },
         })
@@ -380,7 +392,7 @@ impl Item {
     fn zeros(&self) -> Result<Self> {
         Ok(match self {
             &Self::Array { ref array, was_0d_array, .. } => {
-                Self::Array { array: array.zeros_like()?, is_number: false, was_0d_array }
+                Self::Array { array: array.zeros_like()?, is_weak: false, was_0d_array }
             }
             Self::List(list) => Self::List(TensorArray::new(list.dtype())),
             Self::Sparse(sparse) => {
@@ -395,10 +407,10 @@ impl Item {
             _ => unshared(array),
         };
         match self {
-            Self::Array { array, is_number, was_0d_array }
+            Self::Array { array, is_weak, was_0d_array }
                 if has_no_axes(&array) && (!was_0d_array || purpose == Use::State) =>
             {
-                from_array(py, array, is_number)
+                from_array(py, array, is_weak)
             }
             Self::Array { array, .. } => {
                 let object = PyArray::new(prepared(array)?);

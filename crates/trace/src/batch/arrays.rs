@@ -7,63 +7,63 @@ use polyad_core::primitive::{
 };
 use polyad_core::{AxisSet, Layout, PerAxis, Result};
 
-use super::Lane;
+use super::Batched;
 
 /// The results, with the batch axis first. `None` if only a loop over the batch can compute them.
 pub(super) fn apply(
     operation: &'static str,
     len: usize,
     op: &ArrayOp,
-    inputs: &[Lane],
+    inputs: &[Batched],
 ) -> Result<Option<Vec<Array>>> {
-    check_room_for_lanes(operation, len, op, inputs)?;
-    let lanes = Lanes { operation, len, inputs };
+    check_batched_sizes(operation, len, op, inputs)?;
+    let batch = Batch { operation, len, inputs };
     let only_mapped =
         |input: usize| inputs.iter().enumerate().all(|(at, x)| x.is_mapped == (at == input));
     let (op, operands) = match op {
         ArrayOp::Kernel(primitive) => {
-            return Ok(lanes.kernel(*primitive)?.map(|result| vec![result]));
+            return Ok(batch.kernel(*primitive)?.map(|result| vec![result]));
         }
         ArrayOp::Windowed(..) if only_mapped(0) => {
-            return Ok(Some(vec![lanes.as_larger_batch(op)?]));
+            return Ok(Some(vec![batch.as_larger_batch(op)?]));
         }
         ArrayOp::Sparse(
             SparseOp::Multiply | SparseOp::MultiplyTransposed { .. } | SparseOp::Solve { .. },
         ) if only_mapped(3) => {
-            return Ok(Some(vec![lanes.as_more_columns(op)?]));
+            return Ok(Some(vec![batch.as_more_columns(op)?]));
         }
         ArrayOp::Windowed(..) | ArrayOp::Sparse(_) => return Ok(None),
         ArrayOp::Factor(Factor::Solve | Factor::SolveTriangular { .. }) => {
-            (op.clone(), lanes.systems()?)
+            (op.clone(), batch.systems()?)
         }
         ArrayOp::Factor(_)
         | ArrayOp::Part(_)
         | ArrayOp::Complex
         | ArrayOp::StopGradient
-        | ArrayOp::Transfer { .. } => (op.clone(), lanes.spread()?),
-        ArrayOp::View(view) => (ArrayOp::View(view.stacked(len)), lanes.spread()?),
+        | ArrayOp::Transfer { .. } => (op.clone(), batch.spread()?),
+        ArrayOp::View(view) => (ArrayOp::View(view.stacked(len)), batch.spread()?),
         ArrayOp::Reshape(shape) => {
             return Ok(Some(vec![inputs[0].array().reshape(&[&[len], &shape[..]].concat())?]));
         }
         ArrayOp::Update { view, add } => {
-            (ArrayOp::Update { view: view.stacked(len), add: *add }, lanes.spread()?)
+            (ArrayOp::Update { view: view.stacked(len), add: *add }, batch.spread()?)
         }
         &ArrayOp::AsNorm { order, axes } => {
-            (ArrayOp::AsNorm { order, axes: shifted(axes) }, lanes.spread()?)
+            (ArrayOp::AsNorm { order, axes: shifted(axes) }, batch.spread()?)
         }
         ArrayOp::Require(..) => {
-            (op.clone(), vec![lanes.spread_one(0)?, inputs[1].array().all(..)?])
+            (op.clone(), vec![batch.spread_one(0)?, inputs[1].array().all(..)?])
         }
     };
     raw::perform(operation, &op, operands).map(Some)
 }
 
 /// Checks that the shared inputs, and any view, are not too large once they gain the batch axis.
-fn check_room_for_lanes(
+fn check_batched_sizes(
     operation: &'static str,
     len: usize,
     op: &ArrayOp,
-    inputs: &[Lane],
+    inputs: &[Batched],
 ) -> Result<()> {
     let shared = inputs.iter().filter(|x| !x.is_mapped).map(|x| x.array().shape());
     let viewed = match op {
@@ -75,10 +75,10 @@ fn check_room_for_lanes(
     })
 }
 
-struct Lanes<'a> {
+struct Batch<'a> {
     operation: &'static str,
     len: usize,
-    inputs: &'a [Lane],
+    inputs: &'a [Batched],
 }
 
 fn shifted(axes: AxisSet) -> AxisSet {
@@ -86,16 +86,16 @@ fn shifted(axes: AxisSet) -> AxisSet {
 }
 
 /// Adds axes to the mapped inputs, so that their batch axes line up when they broadcast.
-fn aligned(inputs: &[Lane]) -> Result<Vec<Array>> {
-    let rank = inputs.iter().map(Lane::rank).max().unwrap_or(0);
-    let align = |x: &Lane| match x.is_mapped {
+fn aligned(inputs: &[Batched]) -> Result<Vec<Array>> {
+    let rank = inputs.iter().map(Batched::rank).max().unwrap_or(0);
+    let align = |x: &Batched| match x.is_mapped {
         true => x.array().expand_dims(Vec::from_iter(1..=rank - x.rank())),
         false => Ok(x.array().clone()),
     };
     inputs.iter().map(align).collect()
 }
 
-impl Lanes<'_> {
+impl Batch<'_> {
     fn spread_one(&self, input: usize) -> Result<Array> {
         Ok(self.inputs[input].clone().spread(self.len)?.into_array())
     }
@@ -135,7 +135,7 @@ impl Lanes<'_> {
             SearchSorted { .. } if !is_mapped(0) => {
                 (primitive, self.inputs.iter().map(|x| x.array().clone()).collect())
             }
-            Fourier(transform) => (Fourier(with_lanes(transform)), self.spread()?),
+            Fourier(transform) => (Fourier(with_batch_axis(transform)), self.spread()?),
             Gather(indexing) => return self.gather(indexing).map(Some),
             Scatter { indexing, add } => return self.scatter(indexing, add).map(Some),
             SearchSorted { .. } | Compress { .. } | Nonzero { .. } | Ramp { .. } => {
@@ -150,7 +150,7 @@ impl Lanes<'_> {
 
     /// Adapts `indexing` and its index `lists` to a mapped array. If the lists are mapped too, the
     /// batch axis becomes one more indexed axis, and each list covers the whole batch.
-    fn indexing(&self, indexing: Indexing, lists: &[Lane]) -> Result<(Indexing, Vec<Array>)> {
+    fn indexing(&self, indexing: Indexing, lists: &[Batched]) -> Result<(Indexing, Vec<Array>)> {
         let (axes, mut indices) = (shifted(indexing.axes), aligned(lists)?);
         let Some(rank) =
             lists.iter().zip(&indices).find_map(|(x, aligned)| x.is_mapped.then(|| aligned.ndim()))
@@ -228,7 +228,7 @@ impl Lanes<'_> {
     }
 }
 
-fn with_lanes(transform: Fourier) -> Fourier {
+fn with_batch_axis(transform: Fourier) -> Fourier {
     let kind = match transform.kind {
         FourierKind::FromReal { axis } => FourierKind::FromReal { axis: axis + 1 },
         FourierKind::ToReal { axis, len } => FourierKind::ToReal { axis: axis + 1, len },

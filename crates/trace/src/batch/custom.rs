@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use polyad_core::{Result, bail};
 
-use super::lanes::{Lane, over_lanes_at};
+use super::lanes::{Batched, over_batch_at};
 use super::nested::{marked, marks, spread_all, values};
 use crate::derive::{Custom, Forward};
 use crate::ir::{Op, Value};
@@ -16,12 +16,12 @@ pub(super) fn apply(
     level: Level,
     len: usize,
     inner: &Arc<dyn Custom>,
-    inputs: &[Lane],
-) -> Result<Vec<Lane>> {
+    inputs: &[Batched],
+) -> Result<Vec<Batched>> {
     let mapped = MappedCustom { inner: inner.clone(), level, len, is_mapped: marks(inputs) };
     Ok(bind(operation, &Op::Custom(Arc::new(mapped)), values(inputs))?
         .into_iter()
-        .map(Lane::each)
+        .map(Batched::each)
         .collect())
 }
 
@@ -37,7 +37,7 @@ impl Custom for MappedCustom {
     fn call(&self, inputs: Vec<Value>) -> Result<Vec<Value>> {
         let call = |inputs| self.inner.call(inputs);
         spread_all(
-            over_lanes_at(self.level, "vmap", self.len, marked(inputs, &self.is_mapped), call)?,
+            over_batch_at(self.level, "vmap", self.len, marked(inputs, &self.is_mapped), call)?,
             self.len,
         )
     }
@@ -46,7 +46,7 @@ impl Custom for MappedCustom {
         let (level, len) = (self.level, self.len);
         let (is_input_mapped, mut inner) = (self.is_mapped.clone(), None);
         let mut outputs =
-            over_lanes_at(level, "vmap", len, marked(inputs, &self.is_mapped), |inputs| {
+            over_batch_at(level, "vmap", len, marked(inputs, &self.is_mapped), |inputs| {
                 let Forward { outputs, residuals, backward } = self.inner.forward(inputs)?;
                 inner = Some((outputs.len(), backward));
                 Ok([outputs, residuals].concat())
@@ -57,9 +57,9 @@ impl Custom for MappedCustom {
         let backward = move |saved: Vec<Value>, cotangents: Vec<Value>| {
             let inputs = marked(saved, &is_residual_mapped)
                 .into_iter()
-                .chain(cotangents.into_iter().map(Lane::each));
+                .chain(cotangents.into_iter().map(Batched::each));
             let mut is_present = Vec::new();
-            let terms = over_lanes_at(level, "vmap", len, inputs.collect(), |mut saved| {
+            let terms = over_batch_at(level, "vmap", len, inputs.collect(), |mut saved| {
                 let cotangents = saved.split_off(is_residual_mapped.len());
                 let terms = inner(saved, cotangents)?;
                 is_present = terms.iter().map(Option::is_some).collect();

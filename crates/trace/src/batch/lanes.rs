@@ -5,19 +5,19 @@ use polyad_array::raw::Placement;
 use polyad_core::Result;
 
 use super::{arrays, custom, nested};
-use crate::control::{Rounds, Sequence, repeat};
+use crate::control::{Schedule, Sequence, repeat};
 use crate::ir::{Op, Value, device_of};
 use crate::stack::{self, Level, Trace, bind};
 use crate::traced::{Kind, Traced};
 
 /// A value under `vmap`: mapped, with an entry for each batch element, or shared by all of them.
 #[derive(Clone)]
-pub(crate) struct Lane {
+pub(crate) struct Batched {
     pub value: Value,
     pub is_mapped: bool,
 }
 
-impl Lane {
+impl Batched {
     pub(crate) fn each(value: Value) -> Self {
         Self { value, is_mapped: true }
     }
@@ -28,8 +28,8 @@ impl Lane {
 
     fn beneath(level: Level, value: Value) -> Self {
         match value.traced() {
-            Some(Traced { level: own, kind: Kind::Lanes(lanes), .. }) if *own == level => {
-                Self::each(lanes.clone())
+            Some(Traced { level: own, kind: Kind::Batched(batch), .. }) if *own == level => {
+                Self::each(batch.clone())
             }
             _ => Self::shared(value),
         }
@@ -37,7 +37,7 @@ impl Lane {
 
     fn traced(self, level: Level) -> Result<Value> {
         match self.is_mapped {
-            true => Traced::value(level, self.value.ty().item(), Kind::Lanes(self.value)),
+            true => Traced::value(level, self.value.ty().item(), Kind::Batched(self.value)),
             false => Ok(self.value),
         }
     }
@@ -48,8 +48,8 @@ impl Lane {
             value if self.is_mapped => Ok(value),
             Value::Array(x) => Ok(x.broadcast_to(&[&[len], x.shape()].concat())?.into()),
             list => {
-                let rounds = Rounds::Each { len, reverse: false };
-                Ok(repeat("vmap", rounds, Vec::new(), &[], |_, _| Ok((Vec::new(), vec![list])))?
+                let schedule = Schedule::Each { len, reverse: false };
+                Ok(repeat("vmap", schedule, Vec::new(), &[], |_, _| Ok((Vec::new(), vec![list])))?
                     .collected
                     .remove(0))
             }
@@ -72,30 +72,30 @@ impl Lane {
 }
 
 /// Applies `function` to a batch of `len` elements.
-pub(crate) fn over_lanes(
+pub(crate) fn over_batch(
     operation: &'static str,
     len: usize,
-    inputs: Vec<Lane>,
+    inputs: Vec<Batched>,
     function: impl FnOnce(Vec<Value>) -> Result<Vec<Value>>,
-) -> Result<Vec<Lane>> {
-    over_lanes_at(Level::new(), operation, len, inputs, function)
+) -> Result<Vec<Batched>> {
+    over_batch_at(Level::new(), operation, len, inputs, function)
 }
 
-/// As [`over_lanes`], but reopens the trace at `level`, whose values `function` may capture.
-pub(super) fn over_lanes_at(
+/// As [`over_batch`], but reopens the trace at `level`, whose values `function` may capture.
+pub(super) fn over_batch_at(
     level: Level,
     operation: &'static str,
     len: usize,
-    inputs: Vec<Lane>,
+    inputs: Vec<Batched>,
     function: impl FnOnce(Vec<Value>) -> Result<Vec<Value>>,
-) -> Result<Vec<Lane>> {
+) -> Result<Vec<Batched>> {
     // A program that holds a custom function can run under the very `vmap` that made it.
     let level = if stack::is_open(level) { Level::new() } else { level };
     let run = |level| {
         function(inputs.into_iter().map(|input| input.traced(level)).collect::<Result<_>>()?)
     };
     let (results, level, _) = stack::within_level(level, Trace::Batch(len), run)?;
-    let results = Vec::from_iter(results.into_iter().map(|result| Lane::beneath(level, result)));
+    let results = Vec::from_iter(results.into_iter().map(|result| Batched::beneath(level, result)));
     results.iter().try_for_each(|result| stack::check_open(operation, &result.value))?;
     Ok(results)
 }
@@ -108,11 +108,11 @@ pub(crate) fn record(
     inputs: Vec<Value>,
 ) -> Result<Vec<Value>> {
     let _placement = (!matches!(op, Op::Array(_))).then(|| Placement::on(device_of(&inputs)));
-    let inputs = Vec::from_iter(inputs.into_iter().map(|input| Lane::beneath(level, input)));
+    let inputs = Vec::from_iter(inputs.into_iter().map(|input| Batched::beneath(level, input)));
     let results = match op {
         Op::Array(op) => {
             let results = arrays::apply(operation, len, op, &inputs)?;
-            results.map(|results| results.into_iter().map(|y| Lane::each(y.into())).collect())
+            results.map(|results| results.into_iter().map(|y| Batched::each(y.into())).collect())
         }
         Op::Call(program) => Some(nested::call(len, program, &inputs)?),
         Op::Cond(arms) => nested::cond(operation, len, arms, &inputs)?,
@@ -120,22 +120,22 @@ pub(crate) fn record(
         Op::Custom(custom) => Some(custom::apply(operation, level, len, custom, &inputs)?),
         Op::List(_) | Op::Constant(_) => None,
     };
-    let results = results.map_or_else(|| lane_by_lane(operation, len, op, &inputs), Ok)?;
+    let results = results.map_or_else(|| loop_over_batch(operation, len, op, &inputs), Ok)?;
     results.into_iter().map(|result| result.traced(level)).collect()
 }
 
-fn lane_by_lane(
+fn loop_over_batch(
     operation: &'static str,
     len: usize,
     op: &Op,
-    inputs: &[Lane],
-) -> Result<Vec<Lane>> {
+    inputs: &[Batched],
+) -> Result<Vec<Batched>> {
     let mapped = Vec::from_iter(
         inputs.iter().filter(|x| x.is_mapped).map(|x| Sequence::of(x.value.clone())),
     );
     let looped = repeat(
         operation,
-        Rounds::Each { len, reverse: false },
+        Schedule::Each { len, reverse: false },
         Vec::new(),
         &mapped,
         |_, items| {
@@ -146,5 +146,5 @@ fn lane_by_lane(
             Ok((Vec::new(), bind(operation, op, own.collect())?))
         },
     )?;
-    Ok(looped.collected.into_iter().map(Lane::each).collect())
+    Ok(looped.collected.into_iter().map(Batched::each).collect())
 }

@@ -10,6 +10,6 @@ mod lanes;
 mod nested;
 mod vmap;
 
-pub(crate) use lanes::{Lane, over_lanes, record};
-pub(crate) use nested::Batched;
+pub(crate) use lanes::{Batched, over_batch, record};
+pub(crate) use nested::BatchedProgram;
 pub use vmap::{Mapping, map_over_axes, vmap, vmap_with};

@@ -10,53 +10,53 @@ use std::sync::Arc;
 use polyad_array::{Array, raw};
 use polyad_core::Result;
 
-use super::{Lane, over_lanes};
-use crate::control::{Rounds, Sequence, branch, repeat};
+use super::{Batched, over_batch};
+use crate::control::{Schedule, Sequence, branch, repeat};
 use crate::ir::{Loop, Op, Program, Trips, Type, Value};
 use crate::stack::bind;
 use crate::stage::stage;
 
 /// A program that takes a batch, and which of its outputs are mapped.
-pub(crate) struct Batched(Arc<Program>, Vec<bool>);
+pub(crate) struct BatchedProgram(Arc<Program>, Vec<bool>);
 
-pub(super) fn marks(lanes: &[Lane]) -> Vec<bool> {
-    lanes.iter().map(|lane| lane.is_mapped).collect()
+pub(super) fn marks(batched: &[Batched]) -> Vec<bool> {
+    batched.iter().map(|x| x.is_mapped).collect()
 }
 
-pub(super) fn values(lanes: &[Lane]) -> Vec<Value> {
-    lanes.iter().map(|lane| lane.value.clone()).collect()
+pub(super) fn values(batched: &[Batched]) -> Vec<Value> {
+    batched.iter().map(|x| x.value.clone()).collect()
 }
 
-pub(super) fn marked(values: Vec<Value>, marks: &[bool]) -> Vec<Lane> {
-    zip(values, marks).map(|(value, &is_mapped)| Lane { value, is_mapped }).collect()
+pub(super) fn marked(values: Vec<Value>, marks: &[bool]) -> Vec<Batched> {
+    zip(values, marks).map(|(value, &is_mapped)| Batched { value, is_mapped }).collect()
 }
 
 /// The values. Each one that `marks` selects is made mapped, if it is not already.
-fn spread(lanes: Vec<Lane>, marks: &[bool], len: usize) -> Result<Vec<Value>> {
-    zip(lanes, marks).map(|(lane, &mark)| lane.spread_if(mark, len)).collect()
+fn spread(batched: Vec<Batched>, marks: &[bool], len: usize) -> Result<Vec<Value>> {
+    zip(batched, marks).map(|(x, &mark)| x.spread_if(mark, len)).collect()
 }
 
-pub(super) fn spread_all(lanes: Vec<Lane>, len: usize) -> Result<Vec<Value>> {
-    lanes.into_iter().map(|lane| lane.spread(len)).collect()
+pub(super) fn spread_all(batched: Vec<Batched>, len: usize) -> Result<Vec<Value>> {
+    batched.into_iter().map(|x| x.spread(len)).collect()
 }
 
-fn replay(program: &Program, len: usize, inputs: Vec<Lane>) -> Result<Vec<Lane>> {
-    over_lanes("vmap", len, inputs, |inputs| program.replay(inputs))
+fn replay(program: &Program, len: usize, inputs: Vec<Batched>) -> Result<Vec<Batched>> {
+    over_batch("vmap", len, inputs, |inputs| program.replay(inputs))
 }
 
 /// Masking works only on arrays, and needs at least one batch element to borrow inputs from.
-fn can_mask(len: usize, inputs: &[Lane], outputs: &[Type]) -> bool {
+fn can_mask(len: usize, inputs: &[Batched], outputs: &[Type]) -> bool {
     len > 0
         && !inputs.iter().any(|x| x.is_mapped && x.value.is_list())
         && !outputs.contains(&Type::List)
 }
 
 /// `inputs`, where each batch element that does not run is replaced by the first that does.
-fn standing_in(runs: &Array, inputs: &[Lane]) -> Result<Vec<Lane>> {
+fn borrowing_inputs(runs: &Array, inputs: &[Batched]) -> Result<Vec<Batched>> {
     let sources = runs.select(raw::iota_along(runs.size(), 0, 1)?, runs.argmax(0)?)?;
-    let take = |x: &Lane| {
+    let take = |x: &Batched| {
         if x.is_mapped {
-            Ok(Lane::each(x.array().take(&sources, 0)?.into()))
+            Ok(Batched::each(x.array().take(&sources, 0)?.into()))
         } else {
             Ok(x.clone())
         }
@@ -73,7 +73,7 @@ fn select(chosen: &Array, yes: &[Value], no: &[Value]) -> Result<Vec<Value>> {
     zip(yes, no).map(one).collect()
 }
 
-pub(super) fn call(len: usize, program: &Program, inputs: &[Lane]) -> Result<Vec<Lane>> {
+pub(super) fn call(len: usize, program: &Program, inputs: &[Batched]) -> Result<Vec<Batched>> {
     let batched = program.batched.get_or((marks(inputs), len), |(is_mapped, _)| {
         let mut outputs = Vec::new();
         let staged = stage("vmap", |stage| {
@@ -81,7 +81,7 @@ pub(super) fn call(len: usize, program: &Program, inputs: &[Lane]) -> Result<Vec
             outputs = replay(program, len, marked(inputs, is_mapped))?;
             Ok(values(&outputs))
         })?;
-        Ok(Batched(Arc::new(staged.program), marks(&outputs)))
+        Ok(BatchedProgram(Arc::new(staged.program), marks(&outputs)))
     })?;
     Ok(marked(bind("jit", &Op::Call(batched.0.clone()), values(inputs))?, &batched.1))
 }
@@ -90,8 +90,8 @@ pub(super) fn cond(
     operation: &'static str,
     len: usize,
     arms: &[Arc<Program>; 2],
-    inputs: &[Lane],
-) -> Result<Option<Vec<Lane>>> {
+    inputs: &[Batched],
+) -> Result<Option<Vec<Batched>>> {
     let (condition, operands, types) = (inputs[0].array(), &inputs[1..], arms[0].output_types());
     if !inputs[0].is_mapped {
         let [first, second] = arms.each_ref().map(|arm| arm.dependents(&marks(operands)));
@@ -106,21 +106,21 @@ pub(super) fn cond(
     }
     let run = |arm: &Program, runs: &Array| {
         branch(operation, &runs.any(..)?, |is_needed| match is_needed {
-            true => spread_all(replay(arm, len, standing_in(runs, operands)?)?, len),
+            true => spread_all(replay(arm, len, borrowing_inputs(runs, operands)?)?, len),
             false => types.iter().map(|ty| ty.stacked(len).zero()).collect(),
         })
     };
     let results =
         select(condition, &run(&arms[0], condition)?, &run(&arms[1], &condition.logical_not()?)?)?;
-    Ok(Some(results.into_iter().map(Lane::each).collect()))
+    Ok(Some(results.into_iter().map(Batched::each).collect()))
 }
 
 pub(super) fn repeated(
     operation: &'static str,
     len: usize,
     node: &Loop,
-    inputs: &[Lane],
-) -> Result<Option<Vec<Lane>>> {
+    inputs: &[Batched],
+) -> Result<Option<Vec<Batched>>> {
     // If a part of the state is mapped in any iteration, it must be mapped in all.
     let (mut is_mapped, start) = (marks(inputs), node.state_start());
     let depends = loop {
@@ -133,8 +133,8 @@ pub(super) fn repeated(
     let ([fixed, sliced, state], [_, is_item_mapped, is_state_mapped]) =
         (node.split(inputs), node.split(&is_mapped));
     let mut test;
-    let rounds = match &node.trips {
-        &Trips::Each { len, reverse } => Rounds::Each { len, reverse },
+    let schedule = match &node.trips {
+        &Trips::Each { len, reverse } => Schedule::Each { len, reverse },
         Trips::While(program) if program.dependents(&is_mapped)[0] => {
             let is_possible = can_mask(len, inputs, &node.body.output_types());
             return is_possible
@@ -147,18 +147,18 @@ pub(super) fn repeated(
                     .array()
                     .clone())
             };
-            Rounds::While(&mut test)
+            Schedule::While(&mut test)
         }
     };
-    let lanes_second = |x: &Lane| {
+    let batch_second = |x: &Batched| {
         if x.is_mapped { x.array().swapaxes(0, 1).map(Value::Array) } else { Ok(x.value.clone()) }
     };
     let sequences: Vec<_> =
-        sliced.iter().map(|x| lanes_second(x).map(Sequence::of)).collect::<Result<_>>()?;
+        sliced.iter().map(|x| batch_second(x).map(Sequence::of)).collect::<Result<_>>()?;
     let is_output_mapped = [is_state_mapped, &depends[node.state_len()..]].concat();
     let looped = repeat(
         operation,
-        rounds,
+        schedule,
         spread(state.to_vec(), is_state_mapped, len)?,
         &sequences,
         |state, items| {
@@ -170,7 +170,7 @@ pub(super) fn repeated(
         },
     )?;
     let stacks = marked(looped.collected, &depends[node.state_len()..]);
-    let stacks: Vec<_> = stacks.iter().map(lanes_second).collect::<Result<_>>()?;
+    let stacks: Vec<_> = stacks.iter().map(batch_second).collect::<Result<_>>()?;
     Ok(Some(marked([looped.state, stacks].concat(), &is_output_mapped)))
 }
 
@@ -179,11 +179,11 @@ fn until_all_end(
     operation: &'static str,
     len: usize,
     [test, body]: [&Arc<Program>; 2],
-    fixed: &[Lane],
-    state: &[Lane],
-) -> Result<Vec<Lane>> {
+    fixed: &[Batched],
+    state: &[Batched],
+) -> Result<Vec<Batched>> {
     let with_fixed = |state: &[Value]| {
-        Vec::from_iter(fixed.iter().cloned().chain(state.iter().cloned().map(Lane::each)))
+        Vec::from_iter(fixed.iter().cloned().chain(state.iter().cloned().map(Batched::each)))
     };
     let with_test = |mut state: Vec<Value>| -> Result<_> {
         state.extend(spread_all(replay(test, len, with_fixed(&state))?, len)?);
@@ -192,12 +192,12 @@ fn until_all_end(
     let mut goes_on = |state: Vec<Value>| state[state.len() - 1].array().any(..);
     let initial = with_test(spread_all(state.to_vec(), len)?)?;
     let mut looped =
-        repeat(operation, Rounds::While(&mut goes_on), initial, &[], |mut state, _| {
+        repeat(operation, Schedule::While(&mut goes_on), initial, &[], |mut state, _| {
             let runs = state.pop().expect("it was added above").into_array();
             let next =
-                spread_all(replay(body, len, standing_in(&runs, &with_fixed(&state))?)?, len)?;
+                spread_all(replay(body, len, borrowing_inputs(&runs, &with_fixed(&state))?)?, len)?;
             Ok((with_test(select(&runs, &next, &state)?)?, Vec::new()))
         })?;
     looped.state.pop();
-    Ok(looped.state.into_iter().map(Lane::each).collect())
+    Ok(looped.state.into_iter().map(Batched::each).collect())
 }

@@ -2,7 +2,7 @@
 
 use polyad_core::{Result, Tuple, bail, error, resolve_axis};
 
-use super::{Lane, over_lanes};
+use super::{Batched, over_batch};
 use crate::tree::{Flat, Leaf, Role, Tree, rebuild};
 
 /// The options of [`vmap_with`].
@@ -99,7 +99,7 @@ pub fn map_over_axes<X: Tree, Y: Tree>(
         flat.leaves.iter().zip(per_leaf(&flat, in_axes, "argument")?).enumerate()
     {
         let Some(axis) = axis else {
-            inputs.push(Lane::shared(leaf.value.clone()));
+            inputs.push(Batched::shared(leaf.value.clone()));
             continue;
         };
         let x = leaf.value.array();
@@ -112,28 +112,30 @@ pub fn map_over_axes<X: Tree, Y: Tree>(
                 Tuple(x.shape()); "give every mapped axis the same length"
             );
         }
-        inputs.push(Lane::each(x.moveaxis(axis, 0)?.into()));
+        inputs.push(Batched::each(x.moveaxis(axis, 0)?.into()));
     }
     let len = size.ok_or_else(
         || error!(Value, "vmap", "no array is mapped"; "map one, or give the axis size"),
     )?;
     let mut returned = None;
-    let results = over_lanes("vmap", len, inputs, |inputs| {
+    let results = over_batch("vmap", len, inputs, |inputs| {
         let result = function(&rebuild(argument, flat.with_values(inputs))?)?;
         let flat = Flat::of(&result);
         Ok(returned.insert((result, flat)).1.values())
     })?;
     let (template, flat) = returned.expect("the function has returned");
     let axes = per_leaf(&flat, &out_axes(&template)?, "result")?;
-    let leaf = |(item, ((lane, leaf), axis)): (usize, ((Lane, &Leaf), Option<isize>))| match axis {
-        Some(axis) => {
-            let stack = lane.spread(len)?.array().moveaxis(0, axis);
-            stack.map(Leaf::array).map_err(|error| error.during("vmap"))
+    let leaf = |(item, ((output, leaf), axis)): (usize, ((Batched, &Leaf), Option<isize>))| {
+        match axis {
+            Some(axis) => {
+                let stack = output.spread(len)?.array().moveaxis(0, axis);
+                stack.map(Leaf::array).map_err(|error| error.during("vmap"))
+            }
+            None if output.is_mapped => {
+                bail!(Value, "vmap", "item {item} of the result differs between batch elements"; "give it an axis")
+            }
+            None => Ok(Leaf { value: output.value, role: leaf.role.clone() }),
         }
-        None if lane.is_mapped => {
-            bail!(Value, "vmap", "item {item} of the result differs between batch elements"; "give it an axis")
-        }
-        None => Ok(Leaf { value: lane.value, role: leaf.role.clone() }),
     };
     rebuild(
         &template,
@@ -153,7 +155,7 @@ fn per_leaf(flat: &Flat, axes: &[Option<isize>], what: &str) -> Result<Vec<Optio
         bail!(Value, "vmap", "{} axes for the {count} arrays of the {what}", axes.len(); "give one, or one for each");
     }
     let axes = Vec::from_iter(axes.iter().cycle().take(count).copied());
-    let is_dense = |leaf: &Leaf| matches!(leaf.role, Role::Array | Role::Number);
+    let is_dense = |leaf: &Leaf| matches!(leaf.role, Role::Array | Role::Weak);
     if let Some(item) =
         (0..count).find(|&item| axes[item].is_some() && !is_dense(&flat.leaves[item]))
     {

@@ -9,14 +9,14 @@ use polyad_core::primitive::{ArrayOp, Primitive};
 use polyad_core::{Device, Result};
 use polyad_cpu::FusedKernel;
 
-use super::group::{Grouping, Home};
+use super::group::{Grouping, Location};
 use super::lower::{Lowered, lower};
 use super::role::Role;
 use super::routine;
 use crate::ir::{Equation, ListOp, Op, Program, Trips, Type, Value, Var};
 
 /// The index of a value in a frame.
-pub(super) type Place = usize;
+pub(super) type Register = usize;
 
 pub(crate) struct Executable {
     pub(super) constants: Vec<Value>,
@@ -25,26 +25,26 @@ pub(crate) struct Executable {
     /// For each input, whether anything reads it.
     pub(super) is_read: Vec<bool>,
     pub(super) instructions: Vec<Instruction>,
-    pub(super) outputs: Vec<Source>,
+    pub(super) outputs: Vec<Input>,
     /// The number of its own registers, plus those of the largest nested program.
     pub(super) frame_len: usize,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Source {
+pub(super) enum Input {
     Constant(usize),
-    Shared(Place),
+    Shared(Register),
     /// The last read of a register, which may take the value.
-    Last(Place),
+    Last(Register),
 }
 
 pub(super) struct Instruction {
     pub operation: &'static str,
     pub action: Action,
-    pub inputs: Vec<Source>,
-    pub outputs: Vec<Place>,
+    pub inputs: Vec<Input>,
+    pub outputs: Vec<Register>,
     /// The outputs that nothing reads.
-    pub unread: Vec<Place>,
+    pub unread: Vec<Register>,
 }
 
 pub(super) enum Action {
@@ -55,25 +55,25 @@ pub(super) enum Action {
     CopyOf(IndexMap),
     List(ListOp),
     Cond(Box<[Executable; 2]>),
-    Loop(Box<Repetition>),
+    Loop(Box<CompiledLoop>),
 }
 
 /// See [`Loop`](crate::ir::Loop).
-pub(super) struct Repetition {
+pub(super) struct CompiledLoop {
     pub body: Executable,
-    pub rounds: Rounds,
+    pub trips: Trips,
     pub fixed: usize,
     pub sliced: usize,
     pub suits_routine: bool,
 }
 
-pub(super) enum Rounds {
+pub(super) enum Trips {
     Each { len: usize, reverse: bool },
     While(Executable),
 }
 
 /// An instruction on a program's variables, before registers are assigned.
-struct Draft {
+struct VirtualInstruction {
     operation: &'static str,
     action: Action,
     inputs: Vec<Var>,
@@ -87,24 +87,29 @@ impl Executable {
         let (mut constants, mut sources) = (Vec::new(), HashMap::new());
         for equation in &program.equations {
             if let Op::Constant(value) = &equation.op {
-                sources.insert(equation.outputs[0], Source::Constant(constants.len()));
+                sources.insert(equation.outputs[0], Input::Constant(constants.len()));
                 constants.push(value.clone());
             }
         }
-        let drafts = drafts(program);
+        let unallocated = unallocated(program);
         let vars = Vec::from_iter(
-            program.inputs.iter().chain(drafts.iter().flat_map(|draft| &draft.outputs)).copied(),
+            program
+                .inputs
+                .iter()
+                .chain(unallocated.iter().flat_map(|instruction| &instruction.outputs))
+                .copied(),
         );
-        sources.extend(vars.iter().enumerate().map(|(place, &var)| (var, Source::Shared(place))));
+        sources
+            .extend(vars.iter().enumerate().map(|(register, &var)| (var, Input::Shared(register))));
 
         // Walking backwards, the first read of a register that is found is its last use.
         let mut is_read = vec![false; vars.len()];
         let read = |vars: &[Var], is_read: &mut [bool]| {
             let source = |var| match sources[var] {
-                Source::Shared(place)
-                    if !std::mem::replace(&mut is_read[place], true) && place >= lasting =>
+                Input::Shared(register)
+                    if !std::mem::replace(&mut is_read[register], true) && register >= lasting =>
                 {
-                    Source::Last(place)
+                    Input::Last(register)
                 }
                 source => source,
             };
@@ -114,13 +119,13 @@ impl Executable {
         };
         let outputs = read(&program.outputs, &mut is_read);
         let mut end = vars.len();
-        let instruction = |Draft { operation, action, inputs, outputs }| {
+        let instruction = |VirtualInstruction { operation, action, inputs, outputs }| {
             let outputs = Vec::from_iter(end - outputs.len()..end);
-            let unread = outputs.iter().copied().filter(|&place| !is_read[place]).collect();
+            let unread = outputs.iter().copied().filter(|&register| !is_read[register]).collect();
             end -= outputs.len();
             Instruction { operation, action, inputs: read(&inputs, &mut is_read), outputs, unread }
         };
-        let mut instructions = Vec::from_iter(drafts.into_iter().rev().map(instruction));
+        let mut instructions = Vec::from_iter(unallocated.into_iter().rev().map(instruction));
         instructions.reverse();
         is_read.truncate(program.inputs.len());
 
@@ -148,12 +153,12 @@ impl Executable {
         }
         self.instructions.iter_mut().try_for_each(|instruction| match &mut instruction.action {
             Action::Cond(arms) => arms.iter_mut().try_for_each(|arm| arm.move_to(gpu)),
-            Action::Loop(repetition) => {
-                repetition.suits_routine = false;
-                if let Rounds::While(test) = &mut repetition.rounds {
+            Action::Loop(node) => {
+                node.suits_routine = false;
+                if let Trips::While(test) = &mut node.trips {
                     test.move_to(gpu)?;
                 }
-                repetition.body.move_to(gpu)
+                node.body.move_to(gpu)
             }
             Action::Fused(..) | Action::Array(_) | Action::CopyOf(_) | Action::List(_) => Ok(()),
         })
@@ -169,15 +174,15 @@ impl Action {
                 Self::Cond(Box::new(arms.each_ref().map(|arm| Executable::new(arm, 0))))
             }
             Op::Loop(node) => {
-                let rounds = match &node.trips {
-                    &Trips::Each { len, reverse } => Rounds::Each { len, reverse },
-                    Trips::While(test) => Rounds::While(Executable::new(test, node.fixed)),
+                let trips = match &node.trips {
+                    &Trips::Each { len, reverse } => Trips::Each { len, reverse },
+                    Trips::While(test) => Trips::While(Executable::new(test, node.fixed)),
                 };
                 let (body, fixed, sliced) =
                     (Executable::new(&node.body, node.fixed), node.fixed, node.sliced);
                 let suits_routine = routine::suits(&body, fixed)
-                    && !matches!(&rounds, Rounds::While(test) if !routine::suits(test, fixed));
-                Self::Loop(Box::new(Repetition { body, rounds, fixed, sliced, suits_routine }))
+                    && !matches!(&trips, Trips::While(test) if !routine::suits(test, fixed));
+                Self::Loop(Box::new(CompiledLoop { body, trips, fixed, sliced, suits_routine }))
             }
             Op::Constant(_) | Op::Call(_) | Op::Custom(_) => {
                 unreachable!("it needs no instruction")
@@ -188,23 +193,23 @@ impl Action {
     fn frame_len(&self) -> usize {
         match self {
             Self::Cond(arms) => arms[0].frame_len.max(arms[1].frame_len),
-            Self::Loop(repetition) => match &repetition.rounds {
-                Rounds::Each { .. } => repetition.body.frame_len,
-                Rounds::While(test) => repetition.body.frame_len + test.frame_len,
+            Self::Loop(node) => match &node.trips {
+                Trips::Each { .. } => node.body.frame_len,
+                Trips::While(test) => node.body.frame_len + test.frame_len,
             },
             Self::Fused(..) | Self::Array(_) | Self::CopyOf(_) | Self::List(_) => 0,
         }
     }
 }
 
-fn drafts(program: &Program) -> Vec<Draft> {
+fn unallocated(program: &Program) -> Vec<VirtualInstruction> {
     let (grouping, definitions) = (Grouping::of(program), program.definitions());
-    let mut drafts = Vec::new();
+    let mut unallocated = Vec::new();
     for Equation { operation, op, inputs, outputs } in &program.equations {
         let var = outputs[0];
-        match grouping.homes[var] {
+        match grouping.locations[var] {
             _ if matches!(op, Op::Constant(_)) => {}
-            Home::Group(number) if grouping.groups[number].root == var => {
+            Location::Group(number) if grouping.groups[number].root == var => {
                 let Lowered { fused, inputs, outputs, members } =
                     lower(&grouping, &definitions, number);
                 let computed = members
@@ -215,11 +220,16 @@ fn drafts(program: &Program) -> Vec<Draft> {
                     Box::new(FusedKernel::new(fused)),
                     computed.map(|member| member.equation.operation).collect(),
                 );
-                drafts.push(Draft { operation: fused_name(operation), action, inputs, outputs });
+                unallocated.push(VirtualInstruction {
+                    operation: fused_name(operation),
+                    action,
+                    inputs,
+                    outputs,
+                });
             }
-            Home::Group(_) => {}
-            Home::Inline if grouping.needed_at[var].is_none() => {}
-            Home::Inline | Home::Alone => drafts.push(Draft {
+            Location::Group(_) => {}
+            Location::Inline if grouping.needed_at[var].is_none() => {}
+            Location::Inline | Location::Alone => unallocated.push(VirtualInstruction {
                 operation,
                 action: Action::of(op),
                 inputs: inputs.clone(),
@@ -227,15 +237,15 @@ fn drafts(program: &Program) -> Vec<Draft> {
             }),
         }
     }
-    copy_slices_of_targets(program, &mut drafts);
-    drafts
+    copy_slices_of_targets(program, &mut unallocated);
+    unallocated
 }
 
 /// Copies a small view of an array that is written later. Otherwise the write must copy the whole.
-fn copy_slices_of_targets(program: &Program, drafts: &mut [Draft]) {
+fn copy_slices_of_targets(program: &Program, unallocated: &mut [VirtualInstruction]) {
     let mut targets = HashSet::new();
     let size = |var: Var| program.types[var].array().size();
-    for Draft { action, inputs, outputs, .. } in drafts.iter_mut().rev() {
+    for VirtualInstruction { action, inputs, outputs, .. } in unallocated.iter_mut().rev() {
         match action {
             Action::Array(ArrayOp::Update { .. } | ArrayOp::Kernel(Primitive::Scatter { .. })) => {
                 _ = targets.insert(inputs[0])

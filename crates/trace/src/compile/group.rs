@@ -19,13 +19,14 @@ const CHEAP_IN_ONE_PASS: usize = 8;
 const LARGE: usize = 32 << 10;
 /// With this few indices, starting a pass costs far more than its work.
 const TINY: usize = 64;
-/// A value is never stored if it has this many elements, and this many times its largest source's.
-const VAST: [usize; 2] = [1 << 20, 64];
+/// A value is never stored if it is huge, and `HUGE_EXPANSION` times larger than all its sources.
+const HUGE: usize = 1 << 20;
+const HUGE_EXPANSION: usize = 64;
 /// These bound a group's code, and so keep compiling linear.
-const MOST_NODES: usize = 256;
-const MOST_USES: usize = 32;
-const MOST_REGIONS: usize = 64;
-const MOST_UNROLLED: usize = 16;
+const MAX_NODES: usize = 256;
+const MAX_USES: usize = 32;
+const MAX_REGIONS: usize = 64;
+const MAX_UNROLLED: usize = 16;
 
 pub(super) struct Group {
     pub root: Var,
@@ -38,19 +39,19 @@ pub(super) struct Group {
     /// Whether the short axes are held as separate values, so that those can share their work.
     pub unrolls: bool,
     /// The axis along which folds within the group run.
-    pub lane: Option<usize>,
+    pub row_axis: Option<usize>,
     /// Where each axis is cut into regions.
     pub cuts: Vec<BTreeSet<usize>>,
     /// Whether it holds pieces. If so, a value in it may be computed only in part, or not at all.
     has_pieces: bool,
     /// The values that it writes besides the root.
-    pub by_products: Vec<Var>,
+    pub extra_outputs: Vec<Var>,
     nodes: usize,
 }
 
 /// Where a value is computed.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Home {
+pub(super) enum Location {
     /// By an instruction of its own, or before the program starts.
     Alone,
     /// In each group that uses it.
@@ -63,7 +64,7 @@ pub(super) struct Grouping<'a> {
     pub program: &'a Program,
     pub candidates: Vec<Option<Candidate<'a>>>,
     pub groups: Vec<Group>,
-    pub homes: Vec<Home>,
+    pub locations: Vec<Location>,
     /// For each value, the first equation outside the groups that needs it in memory.
     pub needed_at: Vec<Option<usize>>,
     /// For each value, the groups that use it and the indices at which they do.
@@ -76,8 +77,7 @@ impl Group {
     fn new(root: Var, position: usize, shape: &[usize], is_fold: bool) -> Self {
         let mut unrolled = 1;
         let is_short = |&axis: &usize| {
-            let fits =
-                (2..=SHORT).contains(&shape[axis]) && unrolled * shape[axis] <= MOST_UNROLLED;
+            let fits = (2..=SHORT).contains(&shape[axis]) && unrolled * shape[axis] <= MAX_UNROLLED;
             unrolled *= if fits { shape[axis] } else { 1 };
             fits
         };
@@ -90,10 +90,10 @@ impl Group {
             is_fold,
             short,
             unrolls: false,
-            lane: None,
+            row_axis: None,
             cuts,
             has_pieces: false,
-            by_products: Vec::new(),
+            extra_outputs: Vec::new(),
             nodes: 0,
         }
     }
@@ -121,7 +121,7 @@ impl Group {
     }
 
     /// The row axis, if a value that is used `at` these indices repeats along that axis only.
-    fn lane_for<'a>(&self, mut at: impl Iterator<Item = &'a IndexMap>) -> Option<usize> {
+    fn row_axis_for<'a>(&self, mut at: impl Iterator<Item = &'a IndexMap>) -> Option<usize> {
         let last = (0..self.shape.len())
             .rfind(|&axis| self.shape[axis] > 1 && !self.short.contains(axis))?;
         let can_be_held = self.shape[last] <= Fused::LONGEST_LANE && !self.has_pieces;
@@ -154,7 +154,7 @@ impl<'a> Grouping<'a> {
             program,
             candidates: candidates(program),
             groups: Vec::new(),
-            homes: vec![Home::Alone; count],
+            locations: vec![Location::Alone; count],
             needed_at: vec![None; count],
             uses: vec![Vec::new(); count],
         };
@@ -166,7 +166,7 @@ impl<'a> Grouping<'a> {
             }
             let var = equation.outputs[0];
             if grouping.candidates[var].is_none()
-                || !grouping.place(var, position, is_reshaped[var])
+                || !grouping.locate(var, position, is_reshaped[var])
             {
                 equation
                     .inputs
@@ -186,40 +186,40 @@ impl<'a> Grouping<'a> {
     }
 
     /// Whether some operand of `var` is, or is a view of, a value that could join a group.
-    fn has_fusible_operand(&self, var: Var) -> bool {
+    fn has_fusable_operand(&self, var: Var) -> bool {
         self.candidate(var).equation.inputs.iter().any(|&input| match &self.candidates[input] {
-            Some(Candidate { role: Role::View(_), .. }) => self.has_fusible_operand(input),
+            Some(Candidate { role: Role::View(_), .. }) => self.has_fusable_operand(input),
             Some(Candidate { role: Role::Fold(fold), .. }) => fold.len() <= SHORT,
             candidate => candidate.is_some(),
         })
     }
 
     /// Chooses where a candidate is computed. Returns false if it needs an instruction of its own.
-    fn place(&mut self, var: Var, position: usize, is_reshaped: bool) -> bool {
+    fn locate(&mut self, var: Var, position: usize, is_reshaped: bool) -> bool {
         let (mut uses, mut seen) = (std::mem::take(&mut self.uses[var]), HashSet::new());
         uses.retain(|used| seen.insert(used.clone()));
         let is_needed = self.needed_at[var].is_some();
         let is_worth_a_pass = match &self.candidate(var).role {
             // A reshape may have to copy a view, and that copy can be the pass itself.
-            Role::View(_) if is_reshaped && self.has_fusible_operand(var) => true,
+            Role::View(_) if is_reshaped && self.has_fusable_operand(var) => true,
             Role::View(_) => {
-                self.homes[var] = Home::Inline;
+                self.locations[var] = Location::Inline;
                 self.join(var, &uses);
                 return !is_needed;
             }
             _ if !is_needed && self.can_inline(var, &uses) => {
-                self.homes[var] = Home::Inline;
+                self.locations[var] = Location::Inline;
                 self.join(var, &uses);
                 return true;
             }
             _ if let Some(first) = self.writer_of(var, &uses) => {
-                self.homes[var] = Home::Group(first.0);
-                self.groups[first.0].by_products.push(var);
+                self.locations[var] = Location::Group(first.0);
+                self.groups[first.0].extra_outputs.push(var);
                 self.join(var, &[first]);
                 return true;
             }
             Role::Map(_) | Role::Pieces { background: Some(_), .. } => true,
-            Role::Fold(_) | Role::Pieces { .. } => self.has_fusible_operand(var),
+            Role::Fold(_) | Role::Pieces { .. } => self.has_fusable_operand(var),
         };
         if is_worth_a_pass {
             self.start_group(var, position);
@@ -236,7 +236,7 @@ impl<'a> Grouping<'a> {
         };
         let shape = self.shape(folded.unwrap_or(root));
         self.groups.push(Group::new(root, position, shape, folded.is_some()));
-        self.homes[root] = Home::Group(number);
+        self.locations[root] = Location::Group(number);
         match folded {
             Some(operand) => self.uses[operand].push((number, IndexMap::identity(shape))),
             None => self.join(root, &[(number, IndexMap::identity(shape))]),
@@ -247,7 +247,7 @@ impl<'a> Grouping<'a> {
         let (Candidate { role, cost, reads, .. }, size) =
             (self.candidate(var), self.shape(var).iter().product::<usize>());
         let groups = BTreeSet::from_iter(uses.iter().map(|(group, _)| *group));
-        let may_repeat = *cost <= CHEAP || size >= VAST[0] && size / VAST[1] >= *reads;
+        let may_repeat = *cost <= CHEAP || size >= HUGE && size / HUGE_EXPANSION >= *reads;
         // Pieces cost nothing themselves, and each of their operands is judged separately.
         let may_overlap = may_repeat || matches!(role, Role::Pieces { .. });
         let fits = |&group: &usize| {
@@ -256,7 +256,7 @@ impl<'a> Grouping<'a> {
                 size >= LARGE && cost.saturating_mul(at.len() - 1) <= CHEAP_IN_ONE_PASS;
             self.fits(var, &self.groups[group], &at, may_overlap || is_cheaper_again, false)
         };
-        uses.len() <= MOST_USES && (groups.len() == 1 || may_repeat) && groups.iter().all(fits)
+        uses.len() <= MAX_USES && (groups.len() == 1 || may_repeat) && groups.iter().all(fits)
     }
 
     /// The use by the earliest group, if that group can write `var` in time for all other uses.
@@ -284,13 +284,17 @@ impl<'a> Grouping<'a> {
     ) -> bool {
         let (Candidate { role, follows_fold, .. }, shape) = (self.candidate(var), self.shape(var));
         let (size, each) = (shape.iter().product::<usize>(), || at.iter().copied());
-        let lane = group.lane_for(each()).filter(|_| *follows_fold || group.lane.is_some());
+        let row_axis =
+            group.row_axis_for(each()).filter(|_| *follows_fold || group.row_axis.is_some());
         let is_free = !is_written && (size == 1 || group.shape.iter().product::<usize>() <= TINY);
-        let is_economical = (lane.is_some() || each().all(|at| group.repeats(at).is_empty()))
+        let avoids_recompute = (row_axis.is_some()
+            || each().all(|at| group.repeats(at).is_empty()))
             && (may_overlap || at.len() == 1 || group.evaluations(each(), shape) <= size);
         let is_possible = match role {
             Role::Fold(fold) if fold.len() > SHORT => {
-                is_economical && lane.is_some_and(|lane| fold.lane_len() == Some(group.shape[lane]))
+                avoids_recompute
+                    && row_axis
+                        .is_some_and(|row_axis| fold.row_len() == Some(group.shape[row_axis]))
             }
             Role::Pieces { pieces, .. } => {
                 let mut cuts = group.cuts.clone();
@@ -301,15 +305,15 @@ impl<'a> Grouping<'a> {
                 });
                 let regions =
                     cuts.iter().fold(1_usize, |count, cuts| count.saturating_mul(cuts.len() + 1));
-                regions <= MOST_REGIONS
+                regions <= MAX_REGIONS
                     && !group.is_fold
-                    && group.lane.is_none()
-                    && lane.is_none()
-                    && group.by_products.is_empty()
+                    && group.row_axis.is_none()
+                    && row_axis.is_none()
+                    && group.extra_outputs.is_empty()
             }
             _ => true,
         };
-        is_possible && (is_economical || is_free) && group.nodes + at.len() <= MOST_NODES
+        is_possible && (avoids_recompute || is_free) && group.nodes + at.len() <= MAX_NODES
     }
 
     /// Makes `var` part of the groups that use it, which then use its operands.
@@ -320,14 +324,14 @@ impl<'a> Grouping<'a> {
         for (number, at) in uses {
             let (group, first) = (&mut self.groups[*number], equation.inputs[0]);
             if !matches!(role, Role::View(_)) {
-                let is_written = self.homes[var] == Home::Group(*number);
+                let is_written = self.locations[var] == Location::Group(*number);
                 let is_shared = at.repeating_axes().iter().any(|axis| group.short.contains(axis));
                 group.nodes += 1;
                 group.unrolls |=
                     is_shared && (is_written || shape.iter().product::<usize>() > TINY);
-                group.lane = group
-                    .lane
-                    .or_else(|| group.lane_for([at].into_iter()).filter(|_| *follows_fold));
+                group.row_axis = group
+                    .row_axis
+                    .or_else(|| group.row_axis_for([at].into_iter()).filter(|_| *follows_fold));
             }
             let mut used = |operand: Var, at| {
                 if self.candidates[operand].is_some() {
@@ -349,7 +353,7 @@ impl<'a> Grouping<'a> {
                     fold.each_term(at).into_iter().for_each(|at| used(first, at))
                 }
                 Role::Fold(fold) => {
-                    used(first, fold.along(at, group.lane.expect("it follows a fold")))
+                    used(first, fold.along(at, group.row_axis.expect("it follows a fold")))
                 }
                 Role::Pieces { pieces, background, .. } => {
                     group.has_pieces = true;

@@ -15,26 +15,26 @@ pub fn set_interrupt_check(check: fn() -> Result<()>) {
 /// Limits how often a loop checks for an interrupt.
 #[derive(Default)]
 pub struct Interrupts {
-    rounds: u32,
-    asked: Option<Instant>,
+    iterations: u32,
+    last_check: Option<Instant>,
 }
 
 impl Interrupts {
-    /// Reading the clock costs as much as a small round.
-    const ROUNDS_PER_LOOK: u32 = 8;
+    /// Reading the clock costs as much as a small iteration.
+    const CHECK_INTERVAL: u32 = 8;
     /// A check may have to wait for Python's lock.
     const PAUSE: Duration = Duration::from_millis(100);
 
-    /// Call it once in each round.
+    /// Call it once in each iteration.
     #[inline]
     pub fn check(&mut self) -> Result<()> {
-        self.rounds = (self.rounds + 1) % Self::ROUNDS_PER_LOOK;
-        let Some(check) = CHECK.get().filter(|_| self.rounds == 0) else { return Ok(()) };
+        self.iterations = (self.iterations + 1) % Self::CHECK_INTERVAL;
+        let Some(check) = CHECK.get().filter(|_| self.iterations == 0) else { return Ok(()) };
         let now = Instant::now();
-        if now - *self.asked.get_or_insert(now) < Self::PAUSE {
+        if now - *self.last_check.get_or_insert(now) < Self::PAUSE {
             return Ok(());
         }
-        self.asked = Some(now);
+        self.last_check = Some(now);
         check()
     }
 }

@@ -8,7 +8,7 @@ use polyad_core::primitive::{
 };
 use polyad_core::{AxisSet, Constant, DType, PerAxis};
 
-use super::group::{Group, Grouping, Home};
+use super::group::{Group, Grouping, Location};
 use super::role::{Candidate, Fold, Role, SHORT, indices};
 use super::simplify::uniform;
 use crate::ir::{Equation, Op, Var};
@@ -38,7 +38,8 @@ pub(super) fn lower(
     number: usize,
 ) -> Lowered {
     let group = &grouping.groups[number];
-    let outputs = Vec::from_iter([group.root].into_iter().chain(group.by_products.iter().copied()));
+    let outputs =
+        Vec::from_iter([group.root].into_iter().chain(group.extra_outputs.iter().copied()));
     let ty = |&var: &Var| grouping.program.types[var].array().clone();
     let fused = Fused { outputs: outputs.iter().map(ty).collect(), ..Fused::default() };
     let lowered =
@@ -75,8 +76,11 @@ pub(super) fn lower(
 
 impl Lowering<'_> {
     fn region(&mut self, group: &Group, instances: &[IndexMap]) {
-        self.region =
-            Region { shape: instances[0].shape().into(), lane: group.lane, ..Region::default() };
+        self.region = Region {
+            shape: instances[0].shape().into(),
+            lane: group.row_axis,
+            ..Region::default()
+        };
         self.nodes.clear();
         match self.grouping.candidate(group.root) {
             Candidate { role: Role::Fold(fold), equation, .. } if group.is_fold => {
@@ -91,10 +95,10 @@ impl Lowering<'_> {
     fn fold(&mut self, fold: &Fold, equation: &Equation, instances: &[IndexMap]) {
         let mut results = Vec::<(IndexMap, Vec<IndexMap>)>::new();
         for at in instances {
-            let place = fold.result_at(at);
-            match results.iter_mut().find(|(own, _)| *own == place) {
+            let index = fold.result_at(at);
+            match results.iter_mut().find(|(own, _)| *own == index) {
                 Some((_, terms)) => terms.push(at.clone()),
-                None => results.push((place, vec![at.clone()])),
+                None => results.push((index, vec![at.clone()])),
             }
         }
         for (at, terms) in results {
@@ -165,9 +169,9 @@ impl Lowering<'_> {
         if let Some(&node) = self.nodes.get(&key) {
             return node;
         }
-        let node = match self.grouping.homes[var] {
-            Home::Inline => self.computed(var, at),
-            Home::Group(number) if number == self.number => {
+        let node = match self.grouping.locations[var] {
+            Location::Inline => self.computed(var, at),
+            Location::Group(number) if number == self.number => {
                 let (node, output) = (
                     self.computed(var, at),
                     self.lowered.outputs.iter().position(|&own| own == var),
@@ -180,7 +184,7 @@ impl Lowering<'_> {
                 });
                 node
             }
-            Home::Group(_) | Home::Alone => self.loaded(var, at),
+            Location::Group(_) | Location::Alone => self.loaded(var, at),
         };
         self.nodes.insert(key, node);
         node
@@ -225,7 +229,7 @@ impl Lowering<'_> {
                 let terms = self.joined(
                     fold,
                     equation,
-                    &[fold.along(at, self.region.lane.expect("the group has a lane"))],
+                    &[fold.along(at, self.region.lane.expect("the group has a row axis"))],
                 );
                 self.push(dtype, Formula::Fold(fold.op, terms))
             }

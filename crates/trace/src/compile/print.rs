@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use super::executable::{Action, Executable, Rounds, Source};
+use super::executable::{Action, Executable, Input, Trips};
 use crate::ir::Value;
 
 impl Display for Executable {
@@ -16,17 +16,19 @@ fn listed(items: impl Iterator<Item = String>) -> String {
 }
 
 impl Executable {
-    fn declared(&self, places: impl IntoIterator<Item = usize>) -> String {
-        listed(places.into_iter().map(|place| format!("%{place}: {}", self.types[place])))
+    fn declared(&self, registers: impl IntoIterator<Item = usize>) -> String {
+        listed(
+            registers.into_iter().map(|register| format!("%{register}: {}", self.types[register])),
+        )
     }
 
-    fn named(&self, sources: &[Source]) -> String {
+    fn named(&self, sources: &[Input]) -> String {
         listed(sources.iter().map(|&source| match source {
-            Source::Constant(at) => match &self.constants[at] {
+            Input::Constant(at) => match &self.constants[at] {
                 Value::Array(number) if number.ndim() == 0 => number.to_string(),
                 other => format!("constant {}", other.ty()),
             },
-            Source::Shared(place) | Source::Last(place) => format!("%{place}"),
+            Input::Shared(register) | Input::Last(register) => format!("%{register}"),
         }))
     }
 
@@ -47,21 +49,21 @@ impl Executable {
                     arms[0].write(f, "if true", depth + 2)?;
                     arms[1].write(f, "if false", depth + 2)?;
                 }
-                Action::Loop(repetition) => {
-                    match &repetition.rounds {
-                        Rounds::Each { len, reverse } => {
+                Action::Loop(node) => {
+                    match &node.trips {
+                        Trips::Each { len, reverse } => {
                             writeln!(
                                 f,
                                 "loop[{len} iterations{}]({inputs})",
                                 if *reverse { ", backwards" } else { "" }
                             )?;
                         }
-                        Rounds::While(test) => {
+                        Trips::While(test) => {
                             writeln!(f, "loop({inputs})")?;
                             test.write(f, "while", depth + 2)?;
                         }
                     }
-                    repetition.body.write(f, "body", depth + 2)?;
+                    node.body.write(f, "body", depth + 2)?;
                 }
             }
         }

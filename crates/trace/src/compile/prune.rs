@@ -56,7 +56,7 @@ fn needs(equation: &Equation, mut outputs: Vec<bool>) -> Needs {
             } else {
                 vec![false; start + len]
             };
-            // A part of the state that any round needs must be computed by every round.
+            // A part of the state that any iteration needs must be computed by every iteration.
             loop {
                 let mut inputs = either(needed(&node.body, &outputs).0, &tested);
                 let state = either(outputs[..len].to_vec(), &inputs[start..]);

@@ -41,7 +41,7 @@ impl Fold {
     }
 
     /// The length of the folded axis, if only one is longer than one.
-    pub(super) fn lane_len(&self) -> Option<usize> {
+    pub(super) fn row_len(&self) -> Option<usize> {
         self.axes.iter().any(|axis| self.shape[axis] == self.len()).then(|| self.len())
     }
 
@@ -67,12 +67,12 @@ impl Fold {
     }
 
     /// The operand's index, when the one folded axis runs along the `row_axis` of the view.
-    pub(super) fn along(&self, at: &IndexMap, lane: usize) -> IndexMap {
+    pub(super) fn along(&self, at: &IndexMap, row_axis: usize) -> IndexMap {
         self.operand_at(at, |axis| {
             if self.shape[axis] == 1 {
                 Coordinate::fixed(0)
             } else {
-                Coordinate::following(lane, 0)
+                Coordinate::following(row_axis, 0)
             }
         })
     }
@@ -117,8 +117,8 @@ pub(super) struct Candidate<'a> {
 }
 
 /// A longer series of writes is better done in place.
-const MOST_WRITES: usize = 16;
-const MOST_PIECES: usize = 16;
+const MAX_WRITES: usize = 16;
+const MAX_PIECES: usize = 16;
 
 /// For each variable, its candidate if it has one.
 pub(super) fn candidates(program: &Program) -> Vec<Option<Candidate<'_>>> {
@@ -135,7 +135,7 @@ pub(super) fn candidates(program: &Program) -> Vec<Option<Candidate<'_>>> {
             .filter(|&writes| writes > 0)
             .or(is_constant(first).then_some(0));
         let writes = writes
-            .filter(|&writes| writes < MOST_WRITES && matches!(op, ArrayOp::Update { .. }))
+            .filter(|&writes| writes < MAX_WRITES && matches!(op, ArrayOp::Update { .. }))
             .map_or(0, |writes| writes + 1);
         let is_natural = |var: Var| {
             definitions[var]
@@ -165,7 +165,7 @@ pub(super) fn candidates(program: &Program) -> Vec<Option<Candidate<'_>>> {
                 costs().sum::<usize>().saturating_add(1).saturating_mul(fold.len())
             }
             Role::Fold(fold) => {
-                (reads, follows_fold) = (size(output), fold.lane_len().is_some());
+                (reads, follows_fold) = (size(output), fold.row_len().is_some());
                 usize::MAX
             }
             Role::View(_) | Role::Pieces { .. } => costs().max().unwrap_or(0),
@@ -199,7 +199,7 @@ fn role<'a>(
             let fold = Fold { op, through: dtype, shape: ty(inputs[0]).shape.clone(), axes, keep };
             Fused::can_fold(op, ty(output).dtype).then_some(Role::Fold(fold))?
         }
-        ArrayOp::Kernel(Primitive::Concat { axis, .. }) if inputs.len() <= MOST_PIECES => {
+        ArrayOp::Kernel(Primitive::Concat { axis, .. }) if inputs.len() <= MAX_PIECES => {
             let mut end = 0;
             let piece = |&operand: &Var| {
                 end += ty(operand).shape[axis];

@@ -1,4 +1,4 @@
-//! Running a loop over small arrays as a [`Routine`], which is planned once for all its rounds.
+//! Running a loop over small arrays as a [`Routine`], which is planned once for all its iterations.
 
 use std::ops::Range;
 
@@ -8,20 +8,22 @@ use polyad_core::{Error, ErrorKind, Result};
 use polyad_cpu::{Routine, Slot};
 
 use super::Interrupts;
-use super::executable::{Action, Executable, Repetition, Rounds, Source};
+use super::executable::{Action, CompiledLoop, Executable, Input, Trips};
 use super::run::{dense, value_of};
 use crate::ir::{Type, Value};
 
 /// Planning costs about as much as this many ordinary iterations.
-pub(super) const FEWEST_ROUNDS: usize = 8;
+pub(super) const MIN_ITERATIONS: usize = 8;
 
 /// Above this size the work hides the overhead, and reusing memory matters more.
 const LARGEST_VALUE_BYTES: usize = 8 << 10;
 
 /// Whether `code` can be part of a routine, and gains by it. Its `fixed` inputs may have any size.
 pub(super) fn suits(code: &Executable, fixed: usize) -> bool {
-    let is_small = |(place, ty): (usize, &Type)| match ty {
-        Type::Array(ty) => place < fixed || ty.size() <= LARGEST_VALUE_BYTES / ty.dtype.itemsize(),
+    let is_small = |(register, ty): (usize, &Type)| match ty {
+        Type::Array(ty) => {
+            register < fixed || ty.size() <= LARGEST_VALUE_BYTES / ty.dtype.itemsize()
+        }
         Type::List => false,
     };
     let is_step = |action: &Action| match action {
@@ -37,13 +39,13 @@ pub(super) fn suits(code: &Executable, fixed: usize) -> bool {
 
 /// The results of a loop that [`suits`], given its fixed and sliced `inputs` and its `state`.
 pub(super) fn repeat(
-    repetition: &Repetition,
+    node: &CompiledLoop,
     inputs: &[Value],
     state: &[Value],
     interrupts: &mut Interrupts,
 ) -> Result<impl Iterator<Item = Value> + use<>> {
-    let Repetition { body, rounds, fixed, .. } = repetition;
-    let mut routine = Routine::new(if let Rounds::Each { len, .. } = *rounds { len } else { 1 });
+    let CompiledLoop { body, trips, fixed, .. } = node;
+    let mut routine = Routine::new(if let Trips::Each { len, .. } = *trips { len } else { 1 });
     let mut slots = Vec::from_iter(inputs[..*fixed].iter().map(|x| routine.fixed(dense(x))));
     for whole in &inputs[*fixed..] {
         slots.push(routine.sliced(dense(whole))?);
@@ -53,9 +55,9 @@ pub(super) fn repeat(
     slots.extend(&results);
 
     let (mut test_checks, mut body_checks) = (Vec::new(), Vec::new());
-    let goes_on = match rounds {
-        Rounds::While(test) => add(&mut routine, test, &slots, &mut test_checks)?,
-        Rounds::Each { .. } => Vec::new(),
+    let goes_on = match trips {
+        Trips::While(test) => add(&mut routine, test, &slots, &mut test_checks)?,
+        Trips::Each { .. } => Vec::new(),
     };
     let test_end = routine.steps();
     let outputs = add(&mut routine, body, &slots, &mut body_checks)?;
@@ -67,14 +69,14 @@ pub(super) fn repeat(
     let test = Part { steps: 0..test_end, checks: test_checks };
     let body = Part { steps: test_end..routine.steps(), checks: body_checks };
 
-    match *rounds {
-        Rounds::Each { len, reverse } => {
+    match *trips {
+        Trips::Each { len, reverse } => {
             for count in 0..len {
                 interrupts.check()?;
                 body.run(&mut routine, if reverse { len - 1 - count } else { count })?;
             }
         }
-        Rounds::While(_) => loop {
+        Trips::While(_) => loop {
             interrupts.check()?;
             test.run(&mut routine, 0)?;
             if !routine.is_true(goes_on[0]) {
@@ -101,9 +103,11 @@ struct Check<'a> {
 
 impl Part<'_> {
     #[inline]
-    fn run(&self, routine: &mut Routine, round: usize) -> Result<()> {
+    fn run(&self, routine: &mut Routine, iteration: usize) -> Result<()> {
         let run = |routine: &mut Routine, mut steps: Range<usize>| {
-            steps.try_for_each(|step| timed(routine.operation(step), || routine.run(round, step)))
+            steps.try_for_each(|step| {
+                timed(routine.operation(step), || routine.run(iteration, step))
+            })
         };
         let mut next = self.steps.start;
         for &Check { before, condition, error: (kind, operation, message) } in &self.checks {
@@ -124,31 +128,34 @@ fn add<'a>(
     checks: &mut Vec<Check<'a>>,
 ) -> Result<Vec<Slot>> {
     let constants = Vec::from_iter(code.constants.iter().map(|x| routine.fixed(dense(x))));
-    let slots_of = |sources: &[Source], places: &[Slot]| {
+    let slots_of = |sources: &[Input], registers: &[Slot]| {
         Vec::from_iter(sources.iter().map(|&source| match source {
-            Source::Constant(at) => constants[at],
-            Source::Shared(place) | Source::Last(place) => places[place],
+            Input::Constant(at) => constants[at],
+            Input::Shared(register) | Input::Last(register) => registers[register],
         }))
     };
-    let mut places = inputs.to_vec();
+    let mut registers = inputs.to_vec();
     for instruction in &code.instructions {
-        let (operation, inputs) = (instruction.operation, slots_of(&instruction.inputs, &places));
+        let (operation, inputs) =
+            (instruction.operation, slots_of(&instruction.inputs, &registers));
         match &instruction.action {
-            Action::Fused(kernel, _) => places.extend(routine.fused(operation, kernel, &inputs)?),
-            Action::Array(ArrayOp::Kernel(primitive)) => {
-                places.push(routine.kernel(operation, *primitive, &inputs)?);
+            Action::Fused(kernel, _) => {
+                registers.extend(routine.fused(operation, kernel, &inputs)?)
             }
-            Action::Array(ArrayOp::View(map)) => places.push(routine.view(inputs[0], map)?),
+            Action::Array(ArrayOp::Kernel(primitive)) => {
+                registers.push(routine.kernel(operation, *primitive, &inputs)?);
+            }
+            Action::Array(ArrayOp::View(map)) => registers.push(routine.view(inputs[0], map)?),
             Action::Array(ArrayOp::Reshape(shape)) => {
-                places.push(routine.reshape(inputs[0], shape)?);
+                registers.push(routine.reshape(inputs[0], shape)?);
             }
             Action::Array(ArrayOp::Require(kind, message)) => {
                 let (before, error) = (routine.steps(), (*kind, operation, &message[..]));
                 checks.push(Check { before, condition: inputs[1], error });
-                places.push(inputs[0]);
+                registers.push(inputs[0]);
             }
             _ => unreachable!("the loop does not suit a routine"),
         }
     }
-    Ok(slots_of(&code.outputs, &places))
+    Ok(slots_of(&code.outputs, &registers))
 }

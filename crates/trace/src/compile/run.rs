@@ -8,8 +8,8 @@ use polyad_core::{Dense, Layout, Operand, Order, Result, Target};
 use smallvec::SmallVec;
 
 use super::Interrupts;
-use super::executable::{Action, Executable, Instruction, Repetition, Rounds, Source};
-use super::routine::{self, FEWEST_ROUNDS};
+use super::executable::{Action, CompiledLoop, Executable, Input, Instruction, Trips};
+use super::routine::{self, MIN_ITERATIONS};
 use crate::ir::{Type, Value};
 
 type Frame = [Option<Value>];
@@ -48,38 +48,40 @@ impl Executable {
     /// Puts `values` in the inputs from `first` on.
     #[inline]
     fn set_inputs(&self, frame: &mut Frame, first: usize, values: impl IntoIterator<Item = Value>) {
-        for (place, value) in (first..).zip(values).filter(|(place, _)| self.is_read[*place]) {
-            frame[place] = Some(value);
+        for (register, value) in
+            (first..).zip(values).filter(|(register, _)| self.is_read[*register])
+        {
+            frame[register] = Some(value);
         }
     }
 
     #[inline]
-    fn get<'a>(&'a self, frame: &'a Frame, source: Source) -> &'a Value {
+    fn get<'a>(&'a self, frame: &'a Frame, source: Input) -> &'a Value {
         match source {
-            Source::Constant(at) => &self.constants[at],
-            Source::Shared(place) | Source::Last(place) => {
-                frame[place].as_ref().expect("it is set before it is read")
+            Input::Constant(at) => &self.constants[at],
+            Input::Shared(register) | Input::Last(register) => {
+                frame[register].as_ref().expect("it is set before it is read")
             }
         }
     }
 
     #[inline]
-    fn take(&self, frame: &mut Frame, source: Source) -> Value {
+    fn take(&self, frame: &mut Frame, source: Input) -> Value {
         match source {
-            Source::Last(place) => frame[place].take().expect("it is set before it is read"),
+            Input::Last(register) => frame[register].take().expect("it is set before it is read"),
             _ => self.get(frame, source).clone(),
         }
     }
 
     #[inline]
-    fn operands<'a>(&'a self, frame: &'a Frame, sources: &[Source]) -> SmallVec<[Operand<'a>; 8]> {
+    fn operands<'a>(&'a self, frame: &'a Frame, sources: &[Input]) -> SmallVec<[Operand<'a>; 8]> {
         sources.iter().map(|&source| dense(self.get(frame, source)).operand()).collect()
     }
 }
 
 impl Machine {
     #[inline]
-    fn let_go(&mut self, value: Option<Value>) {
+    fn release(&mut self, value: Option<Value>) {
         if let (Some(value @ Value::Array(_)), 1..) = (value, self.loops) {
             into_dense(value).retire(&mut self.spares);
         }
@@ -90,11 +92,11 @@ impl Machine {
         for instruction in &code.instructions {
             self.execute(code, instruction, frame, nested)?;
             for source in &instruction.inputs {
-                if let Source::Last(place) = *source {
-                    self.let_go(frame[place].take());
+                if let Input::Last(register) = *source {
+                    self.release(frame[register].take());
                 }
             }
-            instruction.unread.iter().for_each(|&place| self.let_go(frame[place].take()));
+            instruction.unread.iter().for_each(|&register| self.release(frame[register].take()));
         }
         Ok(())
     }
@@ -110,9 +112,9 @@ impl Machine {
         let Instruction { operation, action, inputs, outputs, .. } = instruction;
         // Output registers come after all inputs, so both can be borrowed at once.
         let (frame, later) = frame.split_at_mut(outputs[0]);
-        let mut places = later.iter_mut();
+        let mut registers = later.iter_mut();
         let mut deliver =
-            |value| *places.next().expect("there is a place for each output") = Some(value);
+            |value| *registers.next().expect("there is a register for each output") = Some(value);
         match action {
             Action::Fused(kernel, _) => {
                 let operands = code.operands(frame, inputs);
@@ -142,19 +144,19 @@ impl Machine {
             ),
             Action::Cond(arms) => {
                 let arm = &arms[usize::from(!code.get(frame, inputs[0]).array().item::<bool>()?)];
-                for (place, &source) in
-                    inputs[1..].iter().enumerate().filter(|(place, _)| arm.is_read[*place])
+                for (register, &source) in
+                    inputs[1..].iter().enumerate().filter(|(register, _)| arm.is_read[*register])
                 {
-                    nested[place] = Some(code.take(frame, source));
+                    nested[register] = Some(code.take(frame, source));
                 }
                 self.run(arm, nested)?;
                 arm.outputs.iter().for_each(|&source| deliver(arm.take(nested, source)));
             }
-            Action::Loop(repetition) => {
+            Action::Loop(node) => {
                 let inputs = inputs.iter().map(|&source| code.take(frame, source)).collect();
                 let types = &code.types[outputs[0]..][..outputs.len()];
                 self.loops += 1;
-                let results = self.repeat(repetition, inputs, types, nested);
+                let results = self.repeat(node, inputs, types, nested);
                 self.loops -= 1;
                 results?.into_iter().for_each(deliver);
             }
@@ -186,7 +188,7 @@ impl Machine {
         operation: &'static str,
         op: &ArrayOp,
         code: &Executable,
-        inputs: &[Source],
+        inputs: &[Input],
         frame: &mut Frame,
     ) -> Result<Option<Dense>> {
         let first = dense(code.get(frame, inputs[0]));
@@ -196,7 +198,7 @@ impl Machine {
             {
                 // It is not exclusive, and so is copied, if another operand is the same value.
                 let mut whole = match inputs[0] {
-                    Source::Last(_) if first.is_exclusive() => {
+                    Input::Last(_) if first.is_exclusive() => {
                         into_dense(code.take(frame, inputs[0]))
                     }
                     _ => self.copy("copy", first)?,
@@ -230,35 +232,34 @@ impl Machine {
 
     fn repeat(
         &mut self,
-        repetition: &Repetition,
+        node: &CompiledLoop,
         mut inputs: Values,
         types: &[Type],
         frame: &mut Frame,
     ) -> Result<Values> {
-        let &Repetition { ref body, ref rounds, fixed, sliced, suits_routine } = repetition;
+        let &CompiledLoop { ref body, ref trips, fixed, sliced, suits_routine } = node;
         let (frame, test_frame) = frame.split_at_mut(body.frame_len);
         let mut state = Values::from_iter(inputs.drain(fixed + sliced..));
         let (next_state, items) = body.outputs.split_at(state.len());
         body.set_inputs(frame, 0, inputs[..fixed].iter().cloned());
-        let round = |machine: &mut Self, state: &mut Values, frame: &mut Frame| {
+        let iteration = |machine: &mut Self, state: &mut Values, frame: &mut Frame| {
             machine.interrupts.check()?;
-            for (place, value) in (fixed + sliced..).zip(state.drain(..)) {
-                if body.is_read[place] {
-                    frame[place] = Some(value)
+            for (register, value) in (fixed + sliced..).zip(state.drain(..)) {
+                if body.is_read[register] {
+                    frame[register] = Some(value)
                 } else {
-                    machine.let_go(Some(value))
+                    machine.release(Some(value))
                 }
             }
             machine.run(body, frame)?;
             state.extend(next_state.iter().map(|&source| body.take(frame, source)));
             Ok::<_, polyad_core::Error>(())
         };
-        match rounds {
-            Rounds::Each { len: FEWEST_ROUNDS.., .. } if suits_routine => {
-                state =
-                    routine::repeat(repetition, &inputs, &state, &mut self.interrupts)?.collect();
+        match trips {
+            Trips::Each { len: MIN_ITERATIONS.., .. } if suits_routine => {
+                state = routine::repeat(node, &inputs, &state, &mut self.interrupts)?.collect();
             }
-            &Rounds::Each { len, reverse } => {
+            &Trips::Each { len, reverse } => {
                 let blank = |ty: &Type| {
                     Ok(into_dense(Array::empty(&ty.array().shape, ty.array().dtype)?.into()))
                 };
@@ -266,41 +267,41 @@ impl Machine {
                     types[state.len()..].iter().map(blank).collect::<Result<_>>()?;
                 for position in (0..len).map(|count| if reverse { len - 1 - count } else { count })
                 {
-                    for (place, whole) in inputs.iter().enumerate().skip(fixed) {
-                        frame[place] =
+                    for (register, whole) in inputs.iter().enumerate().skip(fixed) {
+                        frame[register] =
                             ViewOp::Slice(&[position.into()]).of(dense(whole))?.map(value_of);
                     }
-                    round(self, &mut state, frame)?;
+                    iteration(self, &mut state, frame)?;
                     for (stack, &source) in stacks.iter_mut().zip(items) {
                         store(stack, position, body.get(frame, source).array())?;
-                        if let Source::Last(place) = source {
-                            self.let_go(frame[place].take());
+                        if let Input::Last(register) = source {
+                            self.release(frame[register].take());
                         }
                     }
                 }
                 state.extend(stacks.into_iter().map(value_of));
             }
-            Rounds::While(test) => {
+            Trips::While(test) => {
                 test.set_inputs(test_frame, 0, inputs[..fixed].iter().cloned());
                 for count in 0_usize.. {
-                    if suits_routine && count == FEWEST_ROUNDS {
-                        state = routine::repeat(repetition, &inputs, &state, &mut self.interrupts)?
-                            .collect();
+                    if suits_routine && count == MIN_ITERATIONS {
+                        state =
+                            routine::repeat(node, &inputs, &state, &mut self.interrupts)?.collect();
                         break;
                     }
-                    for (place, value) in
-                        (fixed..).zip(&state).filter(|(place, _)| test.is_read[*place])
+                    for (register, value) in
+                        (fixed..).zip(&state).filter(|(register, _)| test.is_read[*register])
                     {
-                        test_frame[place] = Some(value.clone());
+                        test_frame[register] = Some(value.clone());
                     }
                     self.run(test, test_frame)?;
                     let answer = test.take(test_frame, test.outputs[0]);
                     let goes_on = answer.array().item::<bool>()?;
-                    self.let_go(Some(answer));
+                    self.release(Some(answer));
                     if !goes_on {
                         break;
                     }
-                    round(self, &mut state, frame)?;
+                    iteration(self, &mut state, frame)?;
                 }
                 test_frame[..fixed].fill(None);
             }

@@ -16,7 +16,7 @@ use crate::stack::bind;
 struct Probe {
     /// A traced value. Placeholders depend on it, so that they are not taken for constants.
     anchor: Value,
-    has_stand_ins: bool,
+    has_placeholders: bool,
 }
 
 thread_local!(static PROBE: RefCell<Option<Probe>> = const { RefCell::new(None) });
@@ -37,8 +37,8 @@ pub(super) fn probing<R>(anchor: Value, trace: impl FnOnce() -> R) -> (R, bool) 
         return (trace(), false);
     }
     let _ending = Ending;
-    PROBE.set(Some(Probe { anchor, has_stand_ins: false }));
-    (trace(), PROBE.with_borrow(|probe| probe.as_ref().is_some_and(|probe| probe.has_stand_ins)))
+    PROBE.set(Some(Probe { anchor, has_placeholders: false }));
+    (trace(), PROBE.with_borrow(|probe| probe.as_ref().is_some_and(|probe| probe.has_placeholders)))
 }
 
 pub(super) fn is_probing() -> bool {
@@ -46,10 +46,10 @@ pub(super) fn is_probing() -> bool {
 }
 
 /// Traced values of these types, within a probe.
-pub(super) fn stand_ins(operation: &'static str, types: &[Type]) -> Result<Vec<Value>> {
+pub(super) fn placeholders(operation: &'static str, types: &[Type]) -> Result<Vec<Value>> {
     let anchor = PROBE.with_borrow_mut(|probe| {
         let probe = probe.as_mut().expect("the caller has asked");
-        probe.has_stand_ins = true;
+        probe.has_placeholders = true;
         probe.anchor.clone()
     });
     let mut program = Program::default();

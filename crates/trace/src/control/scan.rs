@@ -7,7 +7,7 @@ use polyad_core::{Result, bail};
 
 use super::Sequence;
 use super::state::{checked, types_of};
-use super::traced_loop::{Plan, traced_loop};
+use super::traced_loop::{Trips, traced_loop};
 use crate::compile::Interrupts;
 use crate::ir::Value;
 use crate::snapshot::snapshot;
@@ -27,7 +27,7 @@ impl Scanning {
         Self::default()
     }
 
-    /// The number of rounds, which is needed if there are no arrays to run along.
+    /// The number of iterations, which is needed if there are no arrays to run along.
     pub fn length(self, length: impl Into<Option<usize>>) -> Self {
         Self { length: length.into(), ..self }
     }
@@ -85,7 +85,7 @@ pub(crate) fn scan_as<S: Tree, X: Tree, Y: Tree>(
     let arrays = arrays_of(&Flat::of(inputs), "inputs")?;
     let len = common_length(&arrays, length)?;
     let mut first: Option<(Y, Flat)> = None;
-    let mut round = |state, items: Vec<Value>| {
+    let mut iterate = |state, items: Vec<Value>| {
         let items = items.into_iter().map(|item| Leaf::array(item.into_array())).collect();
         let (state, results) = step(state, &rebuild(inputs, items)?)?;
         let flat = Flat::of(&results);
@@ -96,15 +96,15 @@ pub(crate) fn scan_as<S: Tree, X: Tree, Y: Tree>(
         }
         Ok((state, flat.leaves))
     };
-    // With no rounds, only tracing can tell the results' types.
+    // With no iterations, only tracing can tell the results' types.
     let (state, stacks) = if is_compiled || len == 0 || Scope::current() == Scope::Once {
         let sequences = Vec::from_iter(arrays.into_iter().map(|x| Sequence::of(x.into())));
-        traced_loop("scan", Plan::Each { len, reverse }, &initial, &sequences, |state, items| {
-            let (state, results) = round(state, items)?;
+        traced_loop("scan", Trips::Each { len, reverse }, &initial, &sequences, |state, items| {
+            let (state, results) = iterate(state, items)?;
             Ok((state, results.into_iter().map(|leaf| leaf.value).collect()))
         })?
     } else {
-        on_host(len, reverse, initial, &arrays, round)?
+        on_host(len, reverse, initial, &arrays, iterate)?
     };
     let (template, _) = first.expect("`step` has been called");
     let stacks = stacks.into_iter().map(|stack| Leaf::array(stack.into_array()));
@@ -116,19 +116,19 @@ fn on_host<S: Tree>(
     reverse: bool,
     mut state: S,
     arrays: &[Array],
-    mut round: impl FnMut(S, Vec<Value>) -> Result<(S, Vec<Leaf>)>,
+    mut iterate: impl FnMut(S, Vec<Value>) -> Result<(S, Vec<Leaf>)>,
 ) -> Result<(S, Vec<Value>)> {
     let items_at = |position: usize| -> Result<Vec<_>> {
         arrays.iter().map(|x| x.slice(&[Index::from(position)]).map(Value::Array)).collect()
     };
-    let numbers = |leaves: &[Leaf]| leaves.iter().filter(|leaf| leaf.role == Role::Number).count();
-    let numbers_given = numbers(&Flat::of(&state).leaves);
+    let count_weak = |leaves: &[Leaf]| leaves.iter().filter(|leaf| leaf.role == Role::Weak).count();
+    let weak_given = count_weak(&Flat::of(&state).leaves);
     let (mut columns, mut interrupts) = (Vec::<Vec<Leaf>>::new(), Interrupts::default());
     for count in 0..len {
         interrupts.check()?;
         let before = types_of(&state)?;
         let (next, results) =
-            round(state, items_at(if reverse { len - 1 - count } else { count })?)?;
+            iterate(state, items_at(if reverse { len - 1 - count } else { count })?)?;
         state = checked("scan", before, next)?;
         columns.resize_with(results.len(), Vec::new);
         for (column, Leaf { value, role }) in columns.iter_mut().zip(results) {
@@ -137,8 +137,8 @@ fn on_host<S: Tree>(
     }
     // A result that comes from a weak value in the state takes the dtype that the state ends with.
     let mut last = Vec::from_iter(columns.iter().map(|column| column[len - 1].clone()));
-    if len == 1 && numbers(&last) > 0 && numbers(&Flat::of(&state).leaves) < numbers_given {
-        last = round(state.clone(), items_at(0)?)?.1;
+    if len == 1 && count_weak(&last) > 0 && count_weak(&Flat::of(&state).leaves) < weak_given {
+        last = iterate(state.clone(), items_at(0)?)?.1;
     }
     let stack = |(mut column, last): (Vec<Leaf>, &Leaf)| {
         if reverse {
@@ -153,7 +153,7 @@ fn on_host<S: Tree>(
 
 fn arrays_of(flat: &Flat, what: &str) -> Result<Vec<Array>> {
     let array = |(item, leaf): (usize, &Leaf)| match leaf.role {
-        Role::Array | Role::Number => Ok(leaf.value.array().clone()),
+        Role::Array | Role::Weak => Ok(leaf.value.array().clone()),
         Role::Pattern | Role::List(..) => bail!(
             DType, "scan", "item {item} of the {what} is not a dense array of known shape";
             "capture it, or keep it in the state"
@@ -180,7 +180,7 @@ fn common_length(arrays: &[Array], mut length: Option<usize>) -> Result<usize> {
 fn check_results(first: &Flat, later: &Flat) -> Result<()> {
     first.check_like("scan", later, ["the first result", "a later one"])?;
     let mut pairs = first.leaves.iter().zip(&later.leaves).enumerate();
-    match pairs.find(|(_, (a, b))| a.role != Role::Number && !a.agrees_with(b, true)) {
+    match pairs.find(|(_, (a, b))| a.role != Role::Weak && !a.agrees_with(b, true)) {
         Some((item, (a, b))) => bail!(
             DType, "scan", "item {item} of the results is {a} at first and then {b}";
             "keep one type, or collect them in a TensorArray"

@@ -21,7 +21,7 @@ pub(super) fn truth(operation: &'static str, condition: &Array) -> Result<Array>
 impl Leaf {
     /// The dtype of `other`, if this leaf is weak and can take that dtype.
     fn adapts_to(&self, other: &Leaf) -> Option<DType> {
-        let (Role::Number, Value::Array(own), Value::Array(other)) =
+        let (Role::Weak, Value::Array(own), Value::Array(other)) =
             (&self.role, &self.value, &other.value)
         else {
             return None;
@@ -32,7 +32,7 @@ impl Leaf {
     /// Gives a weak leaf the dtype and role of `other`, if it can. Returns whether it changed.
     pub(crate) fn adapt(&mut self, operation: &'static str, other: &Leaf) -> Result<bool> {
         let Some(dtype) = self.adapts_to(other) else { return Ok(false) };
-        let changes = dtype != self.value.array().dtype() || other.role != Role::Number;
+        let changes = dtype != self.value.array().dtype() || other.role != Role::Weak;
         let value = raw::converted(operation, &raw::weak(self.value.array()), dtype)?.into();
         *self = Leaf { value, role: other.role.clone() };
         Ok(changes)
@@ -71,12 +71,12 @@ pub(super) fn settle(
     Ok(has_changed)
 }
 
-/// The state after a round on the host, once it is checked against the state `before`.
+/// The state after an iteration on the host, once it is checked against the state `before`.
 pub(super) fn checked<S: Tree>(operation: &'static str, mut before: Flat, state: S) -> Result<S> {
     let mut after = Flat::of(&state);
-    let has_numbers = after.leaves.iter().any(|leaf| leaf.role == Role::Number);
+    let has_weak = after.leaves.iter().any(|leaf| leaf.role == Role::Weak);
     settle(operation, &mut before, &mut after, false)?;
-    if has_numbers { rebuild(&state, after.leaves) } else { Ok(state) }
+    if has_weak { rebuild(&state, after.leaves) } else { Ok(state) }
 }
 
 /// The types of a state, for [`checked`]. They share no memory, so the body may reuse the arrays.

@@ -6,15 +6,15 @@ use polyad_array::Array;
 use polyad_core::{DType, Result, error};
 
 use super::deferred::{can_defer, failing};
-use super::probe::{is_probing, probing, stand_ins};
+use super::probe::{is_probing, placeholders, probing};
 use super::state::{outline_of, settle, truth};
-use super::{Looped, Rounds, Sequence, repeat};
+use super::{Looped, Schedule, Sequence, repeat};
 use crate::ir::{Type, Value};
 use crate::tensor_array::Outline;
 use crate::tree::{Flat, Leaf, Role, Tree, rebuild};
 
-/// How a traced loop decides on its rounds.
-pub(super) enum Plan<'a, S> {
+/// How a traced loop decides on its iterations.
+pub(super) enum Trips<'a, S> {
     Each { len: usize, reverse: bool },
     While(&'a mut dyn FnMut(&S) -> Result<Array>),
 }
@@ -30,37 +30,39 @@ enum Retrace {
 /// The last state, and the stacks of the other values that `step` gives.
 pub(super) fn traced_loop<S: Tree>(
     operation: &'static str,
-    mut plan: Plan<S>,
+    mut iterations: Trips<S>,
     initial: &S,
     sequences: &[Sequence],
     mut step: impl FnMut(S, Vec<Value>) -> Result<(S, Vec<Value>)>,
 ) -> Result<(S, Vec<Value>)> {
     let given = Flat::of(initial);
-    let trips = if let Plan::Each { len, .. } = plan { Some(len) } else { None };
-    let mut probed = given.leaves.iter().position(|leaf| leaf.role == Role::Number);
+    let trips = if let Trips::Each { len, .. } = iterations { Some(len) } else { None };
+    let mut probed = given.leaves.iter().position(|leaf| leaf.role == Role::Weak);
     let mut start = given.clone();
     loop {
         let mut inside = start.clone();
         inside.leaves.iter_mut().filter_map(outline_of).for_each(Outline::enter_loop);
         let state_of = |values| rebuild(initial, inside.with_values(values));
         let mut test;
-        let rounds = match &mut plan {
-            &mut Plan::Each { len, reverse } => Rounds::Each { len, reverse },
-            Plan::While(goes_on) => {
+        let schedule = match &mut iterations {
+            &mut Trips::Each { len, reverse } => Schedule::Each { len, reverse },
+            Trips::While(goes_on) => {
                 test = |values| truth(operation, &goes_on(&state_of(values)?)?);
-                Rounds::While(&mut test)
+                Schedule::While(&mut test)
             }
         };
         let (mut end, mut retrace) = (inside.clone(), None);
-        let looped = repeat(operation, rounds, start.values(), sequences, |values, items| {
+        let looped = repeat(operation, schedule, start.values(), sequences, |values, items| {
             let trace = || step(state_of(values.clone())?, items);
-            let (traced, has_stand_ins) = match probed.take() {
+            let (traced, has_placeholders) = match probed.take() {
                 Some(number) => probing(values[number].clone(), trace),
                 None => (trace(), false),
             };
-            retrace = has_stand_ins.then_some(Retrace::Probed);
+            retrace = has_placeholders.then_some(Retrace::Probed);
             let (state, items) = match traced {
-                Err(error) if !has_stand_ins && trips.is_none() && can_defer(&error, &values) => {
+                Err(error)
+                    if !has_placeholders && trips.is_none() && can_defer(&error, &values) =>
+                {
                     let anchor = values.iter().find(|value| !value.is_list()).cloned();
                     let anchor = anchor.expect("there is an array").into_array();
                     return Ok((failing(operation, &error, &anchor, values)?, Vec::new()));
@@ -89,7 +91,7 @@ pub(super) fn traced_loop<S: Tree>(
             {
                 let stacks = items.iter().map(|item| item.stacked(trips.unwrap_or(0)));
                 let types = Vec::from_iter(start.values().iter().map(Value::ty).chain(stacks));
-                let mut state = stand_ins(operation, &types)?;
+                let mut state = placeholders(operation, &types)?;
                 let stacks = state.split_off(start.leaves.len());
                 return Ok((rebuild(initial, start.with_values(state))?, stacks));
             }
@@ -116,8 +118,8 @@ fn are_final(given: &Flat, adapted: &Flat, items: &[Type]) -> bool {
         |dtype: DType| items.iter().all(|item| [dtype, DType::Bool].contains(&item.array().dtype));
     let is_final = |(given, adapted): (&Leaf, &Leaf)| match (&given.role, &adapted.role) {
         (_, Role::List(..)) => false,
-        (_, Role::Number) => !adapted.value.array().dtype().is_inexact(),
-        (Role::Number, _) => keeps_items(adapted.value.array().dtype()),
+        (_, Role::Weak) => !adapted.value.array().dtype().is_inexact(),
+        (Role::Weak, _) => keeps_items(adapted.value.array().dtype()),
         _ => true,
     };
     zip(&given.leaves, &adapted.leaves).all(is_final)

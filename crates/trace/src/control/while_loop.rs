@@ -5,14 +5,14 @@ use polyad_array::raw::Scope;
 use polyad_core::Result;
 
 use super::state::{checked, truth, types_of};
-use super::traced_loop::{Plan, traced_loop};
+use super::traced_loop::{Trips, traced_loop};
 use crate::compile::Interrupts;
 use crate::tree::Tree;
 
 /// Replaces the state by what `body` makes of it, for as long as `goes_on` gives true.
 ///
 /// It has derivatives of any order, compiled or not. Under [`jit`](crate::jit) or
-/// [`vmap`](crate::vmap) each function is called once, whatever the number of rounds.
+/// [`vmap`](crate::vmap) each function is called once, whatever the number of iterations.
 ///
 /// # Errors
 /// If `body` changes the state's structure, or an array's dtype or shape. What grows belongs in a
@@ -35,7 +35,7 @@ pub fn while_loop<S: Tree>(
     const NAME: &str = "while_loop";
     if Scope::current() == Scope::Once {
         let step = |state, _| Ok((body(state)?, Vec::new()));
-        return Ok(traced_loop(NAME, Plan::While(&mut goes_on), &initial, &[], step)?.0);
+        return Ok(traced_loop(NAME, Trips::While(&mut goes_on), &initial, &[], step)?.0);
     }
     let (mut state, mut interrupts) = (initial, Interrupts::default());
     while truth(NAME, &goes_on(&state)?)?.item()? {

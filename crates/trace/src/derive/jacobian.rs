@@ -4,7 +4,7 @@ use polyad_array::{Array, raw};
 use polyad_core::{Kind, Result, bail};
 
 use super::pullback::{Pullback, linearize};
-use crate::batch::{Lane, over_lanes};
+use crate::batch::{Batched, over_batch};
 use crate::ir::Value;
 use crate::tree::{Flat, Role, Tree};
 
@@ -104,7 +104,7 @@ fn of_basis(
     let basis =
         Array::identity(len, raw::beside(x, x.dtype()))?.reshape(&[&[len], x.shape()].concat())?;
     let mut is_present = Vec::new();
-    let images = over_lanes("jacobian", len, vec![Lane::each(basis.into())], |mut unit| {
+    let images = over_batch("jacobian", len, vec![Batched::each(basis.into())], |mut unit| {
         let images = map((0..arrays.len()).map(|other| unit.pop_if(|_| other == at)).collect())?;
         is_present = images.iter().map(Option::is_some).collect();
         Ok(images.into_iter().flatten().collect())
@@ -117,7 +117,7 @@ fn of_basis(
 }
 
 fn arrays<'a>(flat: &'a Flat, what: &str) -> Result<Vec<&'a Array>> {
-    if flat.leaves.iter().any(|leaf| !matches!(leaf.role, Role::Array | Role::Number)) {
+    if flat.leaves.iter().any(|leaf| !matches!(leaf.role, Role::Array | Role::Weak)) {
         bail!(DType, "jacobian", "the {what} holds something other than dense arrays of known shape"; "use `vjp`");
     }
     Ok(flat.leaves.iter().map(|leaf| leaf.value.array()).collect())

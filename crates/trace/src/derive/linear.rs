@@ -28,13 +28,13 @@ pub(crate) struct Linear {
 
 /// A value that the backward pass reads.
 pub(super) struct Residual {
-    pub source: Source,
+    pub source: ResidualSource,
     /// A view to take of the source. Taking it again costs less than keeping it.
     view: Option<IndexMap>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Source {
+pub(super) enum ResidualSource {
     Input(usize),
     /// An output of `forward`.
     Output(usize),
@@ -89,13 +89,13 @@ impl Linear {
                     (inputs[0], Some(view.map_or(inner.clone(), |outer| inner.then(&outer))));
             }
             if let Some(&input) = inputs.get(&base) {
-                return Residual { source: Source::Input(input), view };
+                return Residual { source: ResidualSource::Input(input), view };
             }
             // A slice is smaller than its source, but a broadcast is larger.
             let size = |var: Var| forward.types[var].array().size();
             let view = view.filter(|_| size(base) <= size(var));
             computed.push(if view.is_some() { base } else { var });
-            Residual { source: Source::Output(own + computed.len() - 1), view }
+            Residual { source: ResidualSource::Output(own + computed.len() - 1), view }
         };
         let residuals = vars.iter().map(&mut residual).collect();
         forward.outputs.extend(computed);
@@ -122,8 +122,8 @@ impl Linear {
     /// Each residual's source, from among the `inputs` and `outputs` of `forward`.
     pub(super) fn sources<T: Clone>(&self, inputs: &[T], outputs: &[T]) -> Vec<T> {
         let source = |residual: &Residual| match residual.source {
-            Source::Input(at) => inputs[at].clone(),
-            Source::Output(at) => outputs[at].clone(),
+            ResidualSource::Input(at) => inputs[at].clone(),
+            ResidualSource::Output(at) => outputs[at].clone(),
         };
         self.residuals.iter().map(source).collect()
     }

@@ -201,7 +201,7 @@ pub(super) fn completed(flat: &Flat, cotangents: Vec<Option<Value>>) -> Result<V
         let cotangent = cotangent.map_or_else(|| primal.value.ty().zero(), Ok)?;
         Ok(match &primal.role {
             Role::Pattern => primal.clone(),
-            Role::Array | Role::Number => {
+            Role::Array | Role::Weak => {
                 Leaf { value: cotangent.moved_to(primal.value.device())?, role: Role::Array }
             }
             role @ Role::List(..) => {

@@ -5,12 +5,12 @@ use polyad_core::Result;
 use polyad_core::primitive::{ArrayOp, ArrayType};
 
 use super::sums::{Cotangent, Presence, Sums, summed_as};
-use super::tape::Node;
+use super::tape::TapeNode;
 use crate::ir::Value;
 
 /// One operation in the backward pass. Its inputs and outputs have the operation's own numbering.
 pub(super) struct Step<'a> {
-    pub node: &'a Node,
+    pub node: &'a TapeNode,
     pub saved: &'a [Option<Value>],
     /// The condition under which some output has a cotangent.
     presence: Presence,
@@ -19,7 +19,7 @@ pub(super) struct Step<'a> {
 
 impl<'a> Step<'a> {
     pub(super) fn new(
-        node: &'a Node,
+        node: &'a TapeNode,
         saved: &'a [Option<Value>],
         presence: Presence,
         sums: &'a mut Sums,

@@ -21,11 +21,11 @@ pub(crate) type Slot = usize;
 pub(crate) struct Tape {
     /// For each slot, its value's dtype if cotangents are summed in a wider one.
     slots: Vec<Option<DType>>,
-    nodes: Vec<Node>,
+    nodes: Vec<TapeNode>,
     snapshots: Snapshots,
 }
 
-pub(super) struct Node {
+pub(super) struct TapeNode {
     pub operation: &'static str,
     pub rule: Rule,
     /// Where the outputs are.
@@ -111,7 +111,7 @@ impl Tape {
         };
         let output_slots = Vec::from_iter(outputs.iter().map(|output| self.slot_for(output)));
         let (device, results) = (device_of(&outputs), wrapped(level, outputs, &output_slots));
-        let node = Node {
+        let node = TapeNode {
             operation,
             rule,
             device,
@@ -219,7 +219,7 @@ impl Recording {
         self.reaches_through(seeded, |node| !matches!(node.rule, Rule::Cond(_)))
     }
 
-    fn reaches_through(&self, seeded: &[bool], is_open: impl Fn(&Node) -> bool) -> Vec<bool> {
+    fn reaches_through(&self, seeded: &[bool], is_open: impl Fn(&TapeNode) -> bool) -> Vec<bool> {
         let mut is_reached = vec![false; self.tape.slots.len()];
         for (slot, _) in self.outputs.iter().zip(seeded).filter(|(_, is_seeded)| **is_seeded) {
             slot.inspect(|&slot| is_reached[slot] = true);

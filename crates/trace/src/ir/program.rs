@@ -6,7 +6,7 @@ use polyad_array::raw::Placement;
 use polyad_core::{Device, Result, accelerator};
 
 use super::{Loop, Op, Trips, Type, Value, device_of};
-use crate::batch::Batched;
+use crate::batch::BatchedProgram;
 use crate::compile::Executable;
 use crate::derive::Linear;
 use crate::stack::bind;
@@ -38,7 +38,7 @@ pub struct Program {
     /// Its split for differentiation, for each set of active inputs.
     pub(crate) linear: Memo<Vec<bool>, Linear>,
     /// Its batched form, for each set of mapped inputs and each batch size.
-    pub(crate) batched: Memo<(Vec<bool>, usize), Batched>,
+    pub(crate) batched: Memo<(Vec<bool>, usize), BatchedProgram>,
 }
 
 impl Program {

@@ -43,7 +43,7 @@ pub(crate) enum Role {
     Array,
     /// A weak value: a 0-d array that stands for a plain number, and takes the dtype of what it
     /// meets.
-    Number,
+    Weak,
     /// Indices of a sparse array. They have no derivative, and are not mapped.
     Pattern,
     /// A [`TensorArray`], or else the array that it will be joined into once its size is known.
@@ -124,10 +124,10 @@ impl Visitor {
 }
 
 /// Visits an array that may be weak, and so promote as a plain number does.
-pub fn visit_number(visitor: &mut Visitor, array: &mut Array, is_number: &mut bool) {
-    let mut role = if *is_number { Role::Number } else { Role::Array };
+pub fn visit_weak(visitor: &mut Visitor, array: &mut Array, is_weak: &mut bool) {
+    let mut role = if *is_weak { Role::Weak } else { Role::Array };
     visitor.array(array, &mut role);
-    *is_number = role == Role::Number;
+    *is_weak = role == Role::Weak;
 }
 
 impl Flat {

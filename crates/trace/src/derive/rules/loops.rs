@@ -8,17 +8,17 @@ use polyad_core::Result;
 
 use super::nested::{packed, picked, placed, positions, saved, seeded, unpacked};
 use super::{Rule, Step};
-use crate::control::{Looped, Rounds, Sequence, repeat};
-use crate::derive::linear::{Linear, Source};
+use crate::control::{Looped, Schedule, Sequence, repeat};
+use crate::derive::linear::{Linear, ResidualSource};
 use crate::derive::sums::summed_as;
 use crate::ir::{Loop, Trips, Value};
 
 /// Whether a residual of the body is a fixed or sliced operand, and so need not be collected.
-fn is_operand(node: &Loop, source: Source) -> bool {
-    matches!(source, Source::Input(at) if at < node.state_start())
+fn is_operand(node: &Loop, source: ResidualSource) -> bool {
+    matches!(source, ResidualSource::Input(at) if at < node.state_start())
 }
 
-/// Saves the number of rounds, and then for each residual an operand or a sequence of its values.
+/// Saves the number of iterations, and then for each residual an operand or a sequence of its values.
 pub(super) fn forward(
     operation: &'static str,
     node: &Loop,
@@ -27,18 +27,18 @@ pub(super) fn forward(
 ) -> Result<(Vec<Value>, Rule, Vec<Value>)> {
     let [fixed, sliced, state] = node.split(inputs);
     let mut test;
-    let rounds = match &node.trips {
-        &Trips::Each { len, reverse } => Rounds::Each { len, reverse },
+    let schedule = match &node.trips {
+        &Trips::Each { len, reverse } => Schedule::Each { len, reverse },
         Trips::While(program) => {
             test = |state| {
                 Ok(program.replay(fixed.iter().cloned().chain(state))?.remove(0).into_array())
             };
-            Rounds::While(&mut test)
+            Schedule::While(&mut test)
         }
     };
     let sequences = Vec::from_iter(sliced.iter().cloned().map(Sequence::of));
     let Looped { mut state, mut collected, end } =
-        repeat(operation, rounds, state.to_vec(), &sequences, |state, items| {
+        repeat(operation, schedule, state.to_vec(), &sequences, |state, items| {
             let inputs = [fixed, &items, &state].concat();
             let mut outputs = body.forward.replay(inputs.iter().cloned())?;
             let residuals = zip(body.sources(&inputs, &outputs), &body.residuals);
@@ -53,7 +53,7 @@ pub(super) fn forward(
         })?;
     let mut kept = collected.split_off(node.body.outputs.len() - node.state_len()).into_iter();
     let sources = body.residuals.iter().filter_map(|residual| match residual.source {
-        Source::Input(at) if is_operand(node, residual.source) => Some(inputs[at].clone()),
+        ResidualSource::Input(at) if is_operand(node, residual.source) => Some(inputs[at].clone()),
         _ => kept.next(),
     });
     let saved = [end.into()].into_iter().chain(sources).collect();
@@ -63,7 +63,7 @@ pub(super) fn forward(
 
 /// Which outputs of the body have a cotangent in some iteration, and which in every one, given that
 /// the `seeded` ones have a cotangent in the last.
-fn seeded_in_rounds(node: &Loop, body: &Linear, seeded: Vec<bool>) -> [Vec<bool>; 2] {
+fn seeded_in_iterations(node: &Loop, body: &Linear, seeded: Vec<bool>) -> [Vec<bool>; 2] {
     let (mut in_some, mut in_every) = (seeded.clone(), seeded);
     let state = || (0..node.state_len()).map(|at| (at, node.state_start() + at));
     loop {
@@ -90,7 +90,7 @@ pub(super) fn backward(
     let (saved, start, state_len) = (saved(step), node.state_start(), node.state_len());
     let given = seeded(&cotangents);
     let mut cotangents = placed(&given, &mut cotangents.into_iter().flatten());
-    let [is_seeded, is_always_seeded] = seeded_in_rounds(node, body, given);
+    let [is_seeded, is_always_seeded] = seeded_in_iterations(node, body, given);
     let (types, is_reached) = (node.body.input_types(), body.recording.reaches(&is_seeded));
     let ([fixed_types, item_types, state_types], [is_summed, is_stacked, _]) =
         (node.split(&types), node.split(&is_reached));
@@ -98,7 +98,9 @@ pub(super) fn backward(
     let (is_carried, is_sequenced) = is_seeded.split_at(state_len);
 
     let is_fixed = Vec::from_iter(
-        body.residuals.iter().map(|r| matches!(r.source, Source::Input(at) if at < node.fixed)),
+        body.residuals
+            .iter()
+            .map(|r| matches!(r.source, ResidualSource::Input(at) if at < node.fixed)),
     );
     let residuals =
         zip(&saved[1..], body.source_types()).zip(&is_fixed).filter(|(_, is_fixed)| !**is_fixed);
@@ -114,13 +116,13 @@ pub(super) fn backward(
         certain.push(so_far.presence.is_certain());
         state.push(so_far);
     }
-    let rounds = match node.trips {
-        Trips::Each { len, reverse } => Rounds::Each { len, reverse: !reverse },
-        Trips::While(_) => Rounds::Countdown(saved[0].array().clone()),
+    let schedule = match node.trips {
+        Trips::Each { len, reverse } => Schedule::Each { len, reverse: !reverse },
+        Trips::While(_) => Schedule::Countdown(saved[0].array().clone()),
     };
     let mut certain_at_end = certain.clone();
     let Looped { state, collected, .. } =
-        repeat("grad", rounds, packed(&state), &sequences, |state, items| {
+        repeat("grad", schedule, packed(&state), &sequences, |state, items| {
             let state = &mut unpacked(&state, &certain)?.into_iter();
             let items = &mut items.into_iter();
             let source = |(whole, &is_fixed): (&Value, &bool)| {

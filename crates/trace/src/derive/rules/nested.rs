@@ -35,7 +35,7 @@ pub(in crate::derive) fn forward(
             forward_cond(operation, arms, yes.outputs.len(), &inputs)
         }
         Op::Loop(node) => {
-            // The state may come to depend on an active value in a later round.
+            // The state may come to depend on an active value in a later iteration.
             let active = [&active[..node.state_start()], &vec![true; node.state_len()]].concat();
             loops::forward(operation, node, Linear::of(&node.body, &active)?, &inputs)
         }

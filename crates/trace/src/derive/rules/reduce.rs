@@ -30,8 +30,8 @@ pub(super) fn reduce(
         _ => {}
     }
     let (x, y) = (step.input(0).astype(dtype)?, step.output(0).reshape(&kept)?);
-    let lanes = || keep(Vec::from_iter(axes.iter()));
-    let count_of = |mask: &Array| mask.count_nonzero(lanes())?.astype(dtype.to_real());
+    let rows = || keep(Vec::from_iter(axes.iter()));
+    let count_of = |mask: &Array| mask.count_nonzero(rows())?.astype(dtype.to_real());
     let is_present = skip_nan.then(|| x.equal(&x)).transpose()?;
     let or_else =
         |filler: f64| is_present.as_ref().map_or(Ok(x.clone()), |mask| mask.select(&x, filler));
@@ -41,7 +41,7 @@ pub(super) fn reduce(
         // The second centring removes the rounding error of the first mean.
         let mut deviations = or_else(0.0)?;
         for _ in 0..2 {
-            deviations = deviations.subtract(deviations.sum(lanes())?.divide(count()?)?)?;
+            deviations = deviations.subtract(deviations.sum(rows())?.divide(count()?)?)?;
             if let Some(mask) = &is_present {
                 deviations = mask.select(deviations, 0)?;
             }
@@ -79,13 +79,13 @@ pub(super) fn norm(step: &mut Step, order: f64, axes: AxisSet, g: &Array) -> Res
 /// `g` times the derivative of a norm. Scaling `x` does not change that, so `x` is scaled until its
 /// powers neither underflow nor overflow. Where `x` is zero, the derivative is taken to be zero.
 fn norm_slope(x: &Array, order: f64, axes: AxisSet, g: &Array) -> Result<Array> {
-    let lanes = || keep(Vec::from_iter(axes.iter()));
+    let rows = || keep(Vec::from_iter(axes.iter()));
     let nonzero = |x: &Array| x.equal(0)?.select(1, x);
     let sizes = x.stop_gradient()?.abs()?;
-    let scale = if order > 0.0 { sizes.max(lanes())? } else { sizes.min(lanes())? };
+    let scale = if order > 0.0 { sizes.max(rows())? } else { sizes.min(rows())? };
     let (x, g) = (x.divide(nonzero(&scale)?)?, g.reshape(scale.shape())?);
     let g = scale.equal(0)?.select(0, g)?;
-    let norms = nonzero(&vector_norm(&x, order, lanes())?)?;
+    let norms = nonzero(&vector_norm(&x, order, rows())?)?;
     match order {
         2.0 => conjugate(&x)?.multiply(g.divide(norms)?),
         // Above order 2 the power is smooth at zero, and second derivatives need it whole.
@@ -106,14 +106,14 @@ fn product_before(x: &Array) -> Result<Array> {
     running.slice(&[Index::Ellipsis, (..-1).into()])
 }
 
-/// For each element, the product of the others in its lane. It does not divide, so zeros are fine.
+/// For each element, the product of the others in its row. It does not divide, so zeros are fine.
 pub(super) fn product_of_others(x: &Array, axes: AxisSet) -> Result<Array> {
     let (own, count) = (Vec::from_iter(axes.iter()), axes.iter().count());
     let last = Vec::from_iter(x.ndim() - count..x.ndim());
     let moved = x.moveaxis(own.clone(), last.clone())?;
-    let (others, lane) = moved.shape().split_at(x.ndim() - count);
-    let lanes = moved.reshape(&[others, &[lane.iter().product()]].concat())?;
-    let products = product_before(&lanes)?.multiply(product_before(&lanes.flip(-1)?)?.flip(-1)?)?;
+    let (others, row) = moved.shape().split_at(x.ndim() - count);
+    let rows = moved.reshape(&[others, &[row.iter().product()]].concat())?;
+    let products = product_before(&rows)?.multiply(product_before(&rows.flip(-1)?)?.flip(-1)?)?;
     products.reshape(moved.shape())?.moveaxis(last, own)
 }
 
