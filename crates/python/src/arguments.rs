@@ -6,7 +6,7 @@ use polyad_core::{PerAxis, Tuple, bail};
 use pyo3::Borrowed;
 use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
-use pyo3::types::{PyInt, PyTuple};
+use pyo3::types::{PyInt, PyList, PyTuple};
 
 use crate::device::PyDevice;
 use crate::dtype::PyDType;
@@ -184,4 +184,9 @@ pub(crate) fn spec(
     let spec = dtype.into_iter().fold(base, |spec, dtype| spec.dtype(dtype.0));
     let spec = order.into_iter().fold(spec, Spec::order);
     device.into_iter().fold(spec, |spec, device| spec.device(device.0))
+}
+
+#[inline]
+pub(crate) fn is_list_or_tuple(object: &Bound<PyAny>) -> bool {
+    object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>()
 }

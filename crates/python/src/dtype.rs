@@ -7,9 +7,10 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::PyString;
 use pyo3::{Borrowed, intern};
 
+use crate::Object;
 use crate::error::{Raised, Result};
 
-fn numpy_dtype<'py>(description: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+fn numpy_dtype<'py>(description: &Object<'py>) -> PyResult<Object<'py>> {
     static CONSTRUCTOR: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     CONSTRUCTOR.import(description.py(), "numpy", "dtype")?.call1((description,))
 }
@@ -57,9 +58,9 @@ pub(crate) fn given(dtype: Option<PyDType>) -> Option<DType> {
 }
 
 /// The dtype that `description` names, and whether its bytes are in the other order.
-pub(crate) fn with_byte_order(description: &Bound<PyAny>) -> Result<(DType, bool)> {
+pub(crate) fn with_byte_order(description: &Object) -> Result<(DType, bool)> {
     let py = description.py();
-    let known = |object: &Bound<PyAny>| -> PyResult<_> {
+    let known = |object: &Object| -> PyResult<_> {
         let is_it = |one: &&BuiltIn| object.is(&one.object) || object.is(&one.scalar_type);
         Ok(built_in(py)?.iter().find(is_it).map(|one| one.dtype))
     };
@@ -107,7 +108,7 @@ impl FromPyObject<'_, '_> for PyDType {
 
 impl<'py> IntoPyObject<'py> for PyDType {
     type Target = PyAny;
-    type Output = Bound<'py, PyAny>;
+    type Output = Object<'py>;
     type Error = PyErr;
 
     fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {

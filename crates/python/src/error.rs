@@ -8,6 +8,12 @@ use pyo3::prelude::*;
 
 pyo3::import_exception!(numpy.exceptions, AxisError);
 pyo3::import_exception!(numpy.linalg, LinAlgError);
+pyo3::create_exception!(
+    polyad,
+    TraceError,
+    PyTypeError,
+    "A function did something that cannot be done under `grad`, `vmap` or `jit`."
+);
 
 /// A Python exception. Both polyad's errors and PyO3's convert to it with `?`.
 ///
@@ -50,7 +56,7 @@ impl From<Error> for Raised {
             ErrorKind::Memory => PyMemoryError::new_err(message),
             ErrorKind::LinAlg => LinAlgError::new_err(message),
             ErrorKind::Device => PyRuntimeError::new_err(message),
-            ErrorKind::Trace => crate::trace::TraceError::new_err(message),
+            ErrorKind::Trace => TraceError::new_err(message),
             ErrorKind::Io => {
                 let source = error.downcast_ref();
                 // Given the number, `OSError` picks its own subclass, such as `FileNotFoundError`.
@@ -76,7 +82,7 @@ impl From<Raised> for Error {
                 (py.get_type::<PyOverflowError>(), ErrorKind::Overflow),
                 (py.get_type::<PyValueError>(), ErrorKind::Value),
                 (py.get_type::<LinAlgError>(), ErrorKind::LinAlg),
-                (py.get_type::<crate::trace::TraceError>(), ErrorKind::Trace),
+                (py.get_type::<TraceError>(), ErrorKind::Trace),
             ];
             let own = raised.0.get_type(py);
             kinds.into_iter().find_map(|(class, kind)| class.is(&own).then_some(kind))

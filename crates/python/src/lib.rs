@@ -1,5 +1,12 @@
 //! `polyad._native`: Python's way to the Rust API. It converts arguments and computes nothing.
 
+/// Adds each of the functions to `module`.
+macro_rules! export {
+    ($module:expr => $($function:ident)*) => {
+        $($module.add_function(pyo3::wrap_pyfunction!($function, $module)?)?;)*
+    };
+}
+
 mod arguments;
 mod callback;
 mod class;
@@ -10,6 +17,7 @@ mod exchange;
 mod functions;
 mod input;
 mod output;
+mod random;
 mod scalar;
 mod sparse;
 mod stream;
@@ -17,6 +25,9 @@ mod trace;
 mod watch;
 
 use pyo3::prelude::*;
+
+/// Any Python object.
+type Object<'py> = Bound<'py, PyAny>;
 
 /// `PyArray` counts on the GIL, so a free-threaded interpreter must turn it on.
 #[pymodule(gil_used = true)]
@@ -27,4 +38,13 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     dtype::register(module)?;
     trace::register(module)?;
     functions::register(module)
+}
+
+/// A new module that imports as `polyad.<name>`.
+fn submodule<'py>(parent: &Bound<'py, PyModule>, name: &str) -> PyResult<Bound<'py, PyModule>> {
+    let (py, path) = (parent.py(), format!("polyad.{name}"));
+    let module = PyModule::new(py, &path)?;
+    py.import("sys")?.getattr("modules")?.set_item(path, &module)?;
+    parent.add(name.rsplit('.').next().unwrap_or(name), &module)?;
+    Ok(module)
 }

@@ -1,12 +1,14 @@
 //! Arrays that a function writes into.
 
-use polyad::{Array, ArrayMut};
+use polyad::{Array, ArrayMut, DType};
 use polyad_array::raw;
 use polyad_core::bail;
 use pyo3::Borrowed;
 use pyo3::prelude::*;
 
+use crate::Object;
 use crate::class::{PyArray, check_takes_writes, write};
+use crate::dtype::{PyDType, given};
 use crate::error::{Raised, Result, type_name};
 use crate::exchange::{Request, import_as};
 use crate::scalar::{Computed, Single};
@@ -14,7 +16,7 @@ use crate::scalar::{Computed, Single};
 /// An `out` argument: any library's array that needs no copy, since a write to a copy would be
 /// lost.
 pub(crate) struct Out<'py> {
-    object: Bound<'py, PyAny>,
+    object: Object<'py>,
     pub(crate) array: Array,
 }
 
@@ -37,11 +39,11 @@ impl<'py> FromPyObject<'_, 'py> for Out<'py> {
 }
 
 impl<'py> Out<'py> {
-    pub(crate) fn object(&self) -> &Bound<'py, PyAny> {
+    pub(crate) fn object(&self) -> &Object<'py> {
         &self.object
     }
 
-    pub(crate) fn into_object(self) -> Bound<'py, PyAny> {
+    pub(crate) fn into_object(self) -> Object<'py> {
         self.object
     }
 
@@ -50,16 +52,12 @@ impl<'py> Out<'py> {
         self,
         operation: &'static str,
         job: impl FnOnce(&mut ArrayMut) -> polyad::Result<()> + Send,
-    ) -> Result<Bound<'py, PyAny>> {
+    ) -> Result<Object<'py>> {
         write(&self.object, operation, (&self.array, &[]), job)?;
         Ok(self.object)
     }
 
-    pub(crate) fn store(
-        self,
-        operation: &'static str,
-        result: &Array,
-    ) -> Result<Bound<'py, PyAny>> {
+    pub(crate) fn store(self, operation: &'static str, result: &Array) -> Result<Object<'py>> {
         self.write(operation, |out| raw::store_result(operation, result, out))
     }
 }
@@ -71,7 +69,7 @@ pub(crate) fn deliver<'py>(
     operation: &'static str,
     result: PyArray,
     out: Option<Out<'py>>,
-) -> Result<Bound<'py, PyAny>> {
+) -> Result<Object<'py>> {
     match out {
         None => Computed(result).into_pyobject(py),
         Some(out) => out.store(operation, &*result.array()?),
@@ -89,4 +87,22 @@ pub(crate) fn store_all(
         raw::check_target(operation, result, (array.shape(), array.dtype()))?;
     }
     results.iter().zip(targets).try_for_each(|(result, out)| out.store(operation, result).map(drop))
+}
+
+/// The dtype in which to sum or multiply `input`: that `asked` for, or else one as precise as `out`.
+/// So integers do not wrap on their way to a float.
+#[inline]
+pub(crate) fn total_dtype(
+    asked: Option<PyDType>,
+    input: impl FnOnce() -> Result<DType>,
+    out: &Option<Out>,
+) -> Result<Option<DType>> {
+    match (given(asked), out) {
+        (None, Some(out)) if out.array.dtype().is_inexact() => {
+            let input = input()?;
+            let inexact = if input.is_inexact() { input } else { DType::F64 };
+            Ok(Some(inexact.promote(out.array.dtype().to_real())))
+        }
+        (asked, _) => Ok(asked),
+    }
 }

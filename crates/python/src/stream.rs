@@ -7,6 +7,7 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyString};
 
+use crate::Object;
 use crate::error::Result;
 
 /// The most bytes that pass through Python in one call, since each is copied on the way.
@@ -14,7 +15,7 @@ const PIECE: usize = 1 << 20;
 
 /// A file object. One in text mode can only be written.
 pub(crate) struct Stream<'a, 'py> {
-    file: &'a Bound<'py, PyAny>,
+    file: &'a Object<'py>,
     is_text: bool,
     /// Whether `write` returns a count, so that `None` means it would block. A user's own `write`
     /// often takes everything and returns `None`.
@@ -25,7 +26,7 @@ pub(crate) struct Stream<'a, 'py> {
 impl<'a, 'py> Stream<'a, 'py> {
     /// Lends `file` to `job`. An exception from the file reaches the caller as it was raised.
     pub(crate) fn lend<T>(
-        file: &'a Bound<'py, PyAny>,
+        file: &'a Object<'py>,
         is_text: bool,
         job: impl FnOnce(&mut Self) -> polyad::Result<T>,
     ) -> Result<T> {
@@ -97,7 +98,7 @@ impl Write for Stream<'_, '_> {
 }
 
 /// The rest of a file in text mode.
-pub(crate) fn read_text<'py>(file: &Bound<'py, PyAny>) -> Result<Bound<'py, PyString>> {
+pub(crate) fn read_text<'py>(file: &Object<'py>) -> Result<Bound<'py, PyString>> {
     let (py, text) = (file.py(), file.call_method0("read")?);
     // If it does not block, `read` gives what has come so far as if that were all.
     let blocks = || {

@@ -9,8 +9,8 @@ use polyad_core::{DType, Result, bail};
 use crate::compile::{inputs_needed, tidied};
 use crate::ir::{Op, Program, Value};
 use crate::jit::Compiled;
+use crate::outline::Join;
 use crate::stack::bind;
-use crate::tensor_array::Join;
 use crate::traced::{Kind, Traced};
 use crate::tree::{Flat, Role, Tree};
 

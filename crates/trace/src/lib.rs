@@ -13,8 +13,10 @@ mod capture;
 mod compile;
 mod control;
 mod derive;
+mod interrupts;
 mod ir;
 mod jit;
+mod outline;
 mod snapshot;
 mod stack;
 mod stage;
@@ -36,13 +38,15 @@ pub use tree::{Tree, Visitor, leafwise};
 pub mod raw {
     pub use crate::batch::map_over_axes;
     pub use crate::capture::{Captured, Outcome, primal};
-    pub use crate::compile::{Interrupts, differentiable, set_interrupt_check};
+    pub use crate::compile::differentiable;
+    pub use crate::interrupts::{Interrupts, set_interrupt_check};
     pub use crate::ir::{
         Access, Equation, List, ListOp, Loop, Memo, Op, Program, Trips, Type, Value, Var,
     };
     pub use crate::jit::Cache;
+    pub use crate::outline::Join;
     pub use crate::snapshot::{expect_shared_writes, has_same_bits, snapshot};
     pub use crate::stack::{bind, clock, has_escaped, is_made_in_this_trace};
-    pub use crate::tensor_array::{Join, grows, has_no_axes};
+    pub use crate::tensor_array::{grows, has_no_axes};
     pub use crate::tree::visit_weak;
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use polyad_array::{Array, raw, s};
 use polyad_core::{DType, Layout, Order, Result};
 
-use crate::ir::{Op, Program, Type, Value, Var};
+use crate::ir::{Equation, Op, Program, Type, Value, Var};
 use crate::snapshot::{Snapshots, has_same_bits};
 use crate::stack::{self, Level, Trace};
 use crate::traced::{Kind, Traced};
@@ -100,30 +100,16 @@ impl Builder {
         op: &Op,
         inputs: Vec<Value>,
     ) -> Result<Vec<Value>> {
-        if let Op::Call(program) = op {
-            return self.inline(level, operation, program, inputs);
-        }
         let inputs = self.vars(level, operation, inputs)?;
-        let outputs = self.program.push(operation, op.clone(), inputs)?;
+        let outputs = match op {
+            Op::Call(callee) => {
+                callee.interpret(inputs, |Equation { operation, op, .. }, inputs| {
+                    self.program.push(operation, op.clone(), inputs)
+                })?
+            }
+            _ => self.program.push(operation, op.clone(), inputs)?,
+        };
         outputs.into_iter().map(|var| self.value(level, var)).collect()
-    }
-
-    fn inline(
-        &mut self,
-        level: Level,
-        operation: &'static str,
-        callee: &Program,
-        inputs: Vec<Value>,
-    ) -> Result<Vec<Value>> {
-        let inputs = self.vars(level, operation, inputs)?;
-        let mut renamed = vec![0; callee.types.len()];
-        callee.inputs.iter().zip(inputs).for_each(|(&var, own)| renamed[var] = own);
-        for equation in &callee.equations {
-            let inputs = equation.inputs.iter().map(|&var| renamed[var]).collect();
-            let outputs = self.program.push(equation.operation, equation.op.clone(), inputs)?;
-            equation.outputs.iter().zip(outputs).for_each(|(&var, own)| renamed[var] = own);
-        }
-        callee.outputs.iter().map(|&var| self.value(level, renamed[var])).collect()
     }
 
     fn value(&self, level: Level, var: Var) -> Result<Value> {

@@ -9,9 +9,11 @@ use polyad_array::raw::{self, Placement, Tracer};
 use polyad_core::primitive::ArrayOp;
 use polyad_core::{DType, Device, Error, Layout, Order, Result, error};
 
-use crate::derive::Slot;
 use crate::ir::{Op, Type, Value, Var};
 use crate::stack::{self, Level, bind};
+
+/// The number of a value that is being differentiated.
+pub(crate) type Slot = usize;
 
 pub(crate) struct Traced {
     pub level: Level,

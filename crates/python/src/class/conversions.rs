@@ -7,6 +7,7 @@ use pyo3::types::{PyBytes, PyComplex, PyFloat, PyInt, PyList, PyTuple};
 use pyo3::{PyTypeInfo, intern};
 
 use super::PyArray;
+use crate::Object;
 use crate::arguments::{Integers, PyOrder};
 use crate::error::Result;
 use crate::input::{Input, to_python, work};
@@ -22,7 +23,7 @@ impl PyArray {
         &self,
         py: Python<'py>,
         operation: &'static str,
-    ) -> Result<Bound<'py, PyAny>> {
+    ) -> Result<Object<'py>> {
         let array = self.array()?;
         if array.ndim() > 0 {
             bail!(
@@ -55,19 +56,19 @@ impl PyArray {
         )
     }
 
-    fn __int__<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
+    fn __int__<'py>(&self, py: Python<'py>) -> Result<Object<'py>> {
         self.to_number::<PyInt>(py, "int")
     }
 
-    fn __float__<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
+    fn __float__<'py>(&self, py: Python<'py>) -> Result<Object<'py>> {
         self.to_number::<PyFloat>(py, "float")
     }
 
-    fn __complex__<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
+    fn __complex__<'py>(&self, py: Python<'py>) -> Result<Object<'py>> {
         self.to_number::<PyComplex>(py, "complex")
     }
 
-    fn __index__<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
+    fn __index__<'py>(&self, py: Python<'py>) -> Result<Object<'py>> {
         let dtype = self.array()?.dtype();
         if !dtype.is_integer() {
             bail!(DType, "index", "an array of {dtype} is not an integer"; "convert it with `int`");
@@ -76,12 +77,12 @@ impl PyArray {
     }
 
     #[pyo3(signature = (ndigits=None))]
-    fn __round__<'py>(&self, py: Python<'py>, ndigits: Option<isize>) -> Result<Bound<'py, PyAny>> {
+    fn __round__<'py>(&self, py: Python<'py>, ndigits: Option<isize>) -> Result<Object<'py>> {
         let value = to_python(py, value_of(py, &*self.array()?).map_err(|e| e.during("round"))?)?;
         Ok(py.import("builtins")?.call_method1("round", (value, ndigits))?)
     }
 
-    fn __format__<'py>(slf: &Bound<'py, Self>, spec: &str) -> Result<Bound<'py, PyAny>> {
+    fn __format__<'py>(slf: &Bound<'py, Self>, spec: &str) -> Result<Object<'py>> {
         let (py, array) = (slf.py(), slf.get().array()?);
         if spec.is_empty() {
             return Ok(slf.str()?.into_any());
@@ -98,7 +99,7 @@ impl PyArray {
 
     /// One element as a Python number: the only one, that at a flat position, or that at an index.
     #[pyo3(signature = (*index))]
-    fn item<'py>(&self, index: &Bound<'py, PyTuple>) -> Result<Bound<'py, PyAny>> {
+    fn item<'py>(&self, index: &Bound<'py, PyTuple>) -> Result<Object<'py>> {
         let (py, array, index) = (index.py(), self.array()?, Integers::from_varargs(index)?);
         let mut key = index.values;
         if let [position] = key[..] {
@@ -112,7 +113,7 @@ impl PyArray {
     }
 
     /// The elements as nested lists of Python numbers.
-    fn tolist<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
+    fn tolist<'py>(&self, py: Python<'py>) -> Result<Object<'py>> {
         let array = &*self.array()?;
         let mut values = work(py, 0, || array.scalars()).map_err(|error| error.during("tolist"))?;
         Ok(nest(py, array.shape(), &mut values)?)
@@ -138,7 +139,7 @@ fn nest<'py>(
     py: Python<'py>,
     shape: &[usize],
     values: &mut impl Iterator<Item = Scalar>,
-) -> PyResult<Bound<'py, PyAny>> {
+) -> PyResult<Object<'py>> {
     let Some((&len, inner)) = shape.split_first() else {
         return to_python(py, values.next().expect("there is a value for each index"));
     };

@@ -8,8 +8,8 @@ use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyEllipsis, PyInt, PyList, PySlice, PyTuple};
 
-use super::{PyArray, write};
-use crate::arguments::saturated;
+use super::{Key, PyArray, write};
+use crate::arguments::{is_list_or_tuple, saturated};
 use crate::error::{Raised, Result, type_name};
 use crate::exchange::is_numpy_value;
 use crate::input::{Input, Value, create};
@@ -17,29 +17,7 @@ use crate::scalar::{Content, Single, from_array, from_constant};
 use crate::sparse::PySparse;
 use crate::watch;
 
-/// A parsed index: what is written between the brackets.
-#[derive(Clone)]
-pub(crate) enum Key {
-    Basic(PerAxis<Index>),
-    /// With an index array or a mask.
-    Advanced(Vec<Selector<'static>>),
-}
-
 impl Key {
-    pub(super) fn pick(&self, array: &Array) -> polyad::Result<Array> {
-        match self {
-            Self::Basic(key) => array.slice(key),
-            Self::Advanced(key) => array.index(key),
-        }
-    }
-
-    pub(super) fn assign(&self, array: &mut Array, value: &Array) -> polyad::Result<()> {
-        match self {
-            Self::Basic(key) => array.slice_mut(key)?.assign(value),
-            Self::Advanced(key) => array.assign_at(key, value),
-        }
-    }
-
     /// Parses a key and passes it to `then`. Returning so large a value would be measurably slower.
     #[inline]
     fn read<T>(object: &Bound<PyAny>, then: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
@@ -146,7 +124,7 @@ pub(crate) fn index_array(entry: &Bound<PyAny>) -> Result<Array> {
         return Err(not_an_index(entry));
     }
     let array = Input::of(entry)?;
-    let is_sequence = entry.is_instance_of::<PyList>() || entry.is_instance_of::<PyTuple>();
+    let is_sequence = is_list_or_tuple(entry);
     Ok(if is_sequence && array.size() == 0 { array.astype(DType::I64)? } else { array.clone() })
 }
 
@@ -165,7 +143,7 @@ impl PyArray {
                     if view.peek()?.ndim() == 0 && !indices.contains(&Index::Ellipsis) {
                         return from_array(py, view.array()?.clone(), false);
                     }
-                    view.as_slice_of(slf, key)
+                    view.into_slice_of(slf, key)
                 }
                 Key::Advanced(selectors) => {
                     let x = &*slf.get().array()?;

@@ -1,13 +1,14 @@
 //! NumPy's everyday methods.
 
 use polyad::{Array, Order, Spec};
+use polyad_core::{Tuple, bail, layout};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
 use super::{PyArray, write};
+use crate::Object;
 use crate::arguments::{Integers, PyOrder, spec};
 use crate::error::Result;
-use crate::functions::reshaped;
 use crate::input::{Input, Value};
 
 #[pymethods]
@@ -89,7 +90,7 @@ impl PyArray {
         Input::of(slf)?.compute(Array::copy)
     }
 
-    fn __deepcopy__(slf: &Bound<Self>, _memo: &Bound<PyAny>) -> Result<Self> {
+    fn __deepcopy__(slf: &Bound<Self>, _memo: &Object) -> Result<Self> {
         Self::__copy__(slf)
     }
 
@@ -106,7 +107,7 @@ impl PyArray {
     }
 
     /// `polyad.conj` of this array.
-    fn conjugate<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+    fn conjugate<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
         call_function("conj", slf, &PyTuple::empty(slf.py()), None)
     }
 
@@ -127,7 +128,7 @@ fn call_function<'py>(
     array: &Bound<'py, PyArray>,
     arguments: &Bound<'py, PyTuple>,
     options: Option<&Bound<'py, PyDict>>,
-) -> PyResult<Bound<'py, PyAny>> {
+) -> PyResult<Object<'py>> {
     static MODULE: pyo3::sync::PyOnceLock<Py<PyModule>> = pyo3::sync::PyOnceLock::new();
     let py = array.py();
     let module = MODULE.get_or_try_init(py, || py.import("polyad._native").map(Bound::unbind))?;
@@ -145,7 +146,7 @@ macro_rules! same_as_functions {
                 slf: &Bound<'py, Self>,
                 arguments: &Bound<'py, PyTuple>,
                 options: Option<&Bound<'py, PyDict>>,
-            ) -> PyResult<Bound<'py, PyAny>> {
+            ) -> PyResult<Object<'py>> {
                 call_function(stringify!($name), slf, arguments, options)
             }
         )*}
@@ -155,4 +156,30 @@ macro_rules! same_as_functions {
 same_as_functions! {
     all any argmax argmin argsort astype clip conj cumprod cumsum diagonal dot max mean min nonzero prod
     ravel repeat round searchsorted squeeze std sum swapaxes take trace var
+}
+
+#[inline]
+pub(crate) fn reshaped(
+    x: &Input,
+    shape: &Integers,
+    order: Option<PyOrder>,
+    copy: Option<bool>,
+) -> Result<PyArray> {
+    if order == Some(PyOrder::Keep) {
+        bail!(Value, "reshape", "order K means nothing here"; "use C, F or A");
+    }
+    let (shape, order) = (&shape.values[..], PyOrder::resolve(order, x).unwrap_or_default());
+    if copy == Some(false)
+        && x.layout().reshape(&layout::infer_shape(x.shape(), shape)?, order)?.is_none()
+    {
+        bail!(
+            Value, "reshape", "shape {} with strides {} cannot become {} without a copy",
+            Tuple(x.shape()), Tuple(x.strides()), Tuple(shape); "pass `copy=None`"
+        );
+    }
+    match copy {
+        Some(true) => x.compute(|x| x.copy_as(order)?.reshape_in(shape, order)),
+        _ if x.is_contiguous(order) => Ok(x.view(x.reshape_in(shape, order)?)),
+        _ => Ok(x.view(x.run(|x| x.reshape_in(shape, order))?)),
+    }
 }

@@ -9,9 +9,12 @@ mod writing;
 
 use std::cell::{Ref, RefCell};
 
-pub(crate) use indexing::{Key, index_array, sparse_key};
-pub(crate) use operators::{Known, comparison_op, operate, prefixed, refuse_modulus};
-pub(crate) use writing::{check_takes_writes, write};
+pub(crate) use indexing::{index_array, sparse_key};
+pub(crate) use methods::reshaped;
+pub(crate) use operators::{
+    Other, binary, comparison_op, operate, prefixed, product, refuse_modulus, unary,
+};
+pub(crate) use writing::{Key, check_takes_writes, write};
 
 use polyad::Array;
 use polyad_core::error;

@@ -2,6 +2,7 @@
 
 #![allow(unsafe_op_in_unsafe_fn, reason = "PyO3's own code trips it when it comes through a macro")]
 
+use polyad::Array;
 use polyad_array::raw;
 use polyad_core::primitive::{BinaryOp, UnaryOp};
 use pyo3::Borrowed;
@@ -11,16 +12,16 @@ use pyo3::pyclass::CompareOp;
 use pyo3::types::{PyComplex, PyFloat, PyInt, PyList, PyTuple};
 
 use super::{PyArray, write};
+use crate::Object;
 use crate::error::Result;
 use crate::exchange::is_numpy_value;
-use crate::functions::{binary, product, unary};
-use crate::input::{Input, Value};
-use crate::scalar::{Computed, Single, from_array};
+use crate::input::{Input, Value, unshared, work};
+use crate::scalar::{Computed, Single, from_array, from_constant};
 use crate::sparse::{self, Either};
 
 /// The other operand of an operator: a type that NumPy's arrays also take as it is. Any other fails
 /// to convert, so the operator returns `NotImplemented` and Python asks that type instead.
-pub(crate) struct Known<'a, 'py>(Borrowed<'a, 'py, PyAny>);
+struct Known<'a, 'py>(Borrowed<'a, 'py, PyAny>);
 
 impl<'a, 'py> FromPyObject<'a, 'py> for Known<'a, 'py> {
     type Error = PyErr;
@@ -39,8 +40,6 @@ impl<'a, 'py> FromPyObject<'a, 'py> for Known<'a, 'py> {
     }
 }
 
-type Object<'py> = Bound<'py, PyAny>;
-
 #[inline]
 fn forward<'py>(op: BinaryOp, own: &Bound<'py, PyArray>, other: Known) -> Result<Object<'py>> {
     binary(own.py(), op, &Value::Array(Input::of(own)?), &other.0.extract()?)
@@ -49,6 +48,39 @@ fn forward<'py>(op: BinaryOp, own: &Bound<'py, PyArray>, other: Known) -> Result
 #[inline]
 fn reflected<'py>(op: BinaryOp, own: &Bound<'py, PyArray>, other: Known) -> Result<Object<'py>> {
     binary(own.py(), op, &other.0.extract()?, &Value::Array(Input::of(own)?))
+}
+
+#[inline]
+pub(crate) fn unary<'py>(py: Python<'py>, op: UnaryOp, x: &Value) -> Result<Object<'py>> {
+    let (size, x) = (x.size(), x.operand());
+    match raw::unary_single(op, &x) {
+        Some(value) => from_constant(py, value?, false),
+        None => Computed(PyArray::new(work(py, size, || raw::unary(op, x))?)).into_pyobject(py),
+    }
+}
+
+#[inline]
+pub(crate) fn binary<'py>(
+    py: Python<'py>,
+    op: BinaryOp,
+    a: &Value,
+    b: &Value,
+) -> Result<Object<'py>> {
+    let (size, a, b) = (a.size_with(b), a.operand(), b.operand());
+    match raw::binary_single(op, &a, &b) {
+        Some(value) => from_constant(py, value?, false),
+        None => Computed(PyArray::new(work(py, size, || raw::binary(op, a, b))?)).into_pyobject(py),
+    }
+}
+
+#[inline]
+pub(crate) fn product(
+    a: &Input,
+    b: &Input,
+    job: impl FnOnce(&Array, &Array) -> polyad::Result<Array> + Send,
+) -> Result<PyArray> {
+    let (py, a, b) = (a.py(), &**a, &**b);
+    Ok(work(py, a.size().saturating_mul(b.size()), || unshared(job(a, b)?)).map(PyArray::new)?)
 }
 
 /// `a op b`. An operator on two of Python's numbers gives one, by Python's rules.
@@ -74,11 +106,11 @@ pub(crate) fn prefixed<'py>(py: Python<'py>, op: UnaryOp, x: &Value) -> Result<O
     }
 }
 
-/// The other operand of an operator that works in place. A sparse one cannot be given its turn, for
-/// it would make a new array.
-struct Update<'a, 'py>(Borrowed<'a, 'py, PyAny>);
+/// As [`Known`], or a sparse array of polyad's or SciPy's. An in-place operator must take a sparse
+/// operand itself, because the reflected method would make a new array.
+pub(crate) struct Other<'a, 'py>(pub(crate) Borrowed<'a, 'py, PyAny>);
 
-impl<'a, 'py> FromPyObject<'a, 'py> for Update<'a, 'py> {
+impl<'a, 'py> FromPyObject<'a, 'py> for Other<'a, 'py> {
     type Error = PyErr;
 
     #[inline]
@@ -90,7 +122,7 @@ impl<'a, 'py> FromPyObject<'a, 'py> for Update<'a, 'py> {
     }
 }
 
-fn in_place(op: BinaryOp, own: &Bound<PyArray>, other: Update) -> Result<()> {
+fn in_place(op: BinaryOp, own: &Bound<PyArray>, other: Other) -> Result<()> {
     let target = &*own.get().array()?;
     match other.0.extract()? {
         Either::Sparse(sparse) => sparse::update(own, op, target, &sparse),
@@ -124,7 +156,7 @@ macro_rules! operators {
                 reflected(BinaryOp::$op, slf, other)
             }
 
-            fn $in_place(slf: &Bound<Self>, other: Update) -> Result<()> {
+            fn $in_place(slf: &Bound<Self>, other: Other) -> Result<()> {
                 in_place(BinaryOp::$op, slf, other)
             }
         )*}
@@ -145,7 +177,7 @@ operators! {
     BitwiseRightShift: __rshift__ __rrshift__ __irshift__;
 }
 
-pub(crate) fn refuse_modulus(modulus: Option<&Bound<PyAny>>) -> PyResult<()> {
+pub(crate) fn refuse_modulus(modulus: Option<&Object>) -> PyResult<()> {
     match modulus {
         Some(_) => Err(PyTypeError::new_err("pow: arrays take no modulus; use `**` and then `%`")),
         None => Ok(()),
@@ -157,7 +189,7 @@ impl PyArray {
     fn __pow__<'py>(
         slf: &Bound<'py, Self>,
         other: Known,
-        modulus: Option<&Bound<PyAny>>,
+        modulus: Option<&Object>,
     ) -> Result<Object<'py>> {
         refuse_modulus(modulus)?;
         forward(BinaryOp::Pow, slf, other)
@@ -166,13 +198,13 @@ impl PyArray {
     fn __rpow__<'py>(
         slf: &Bound<'py, Self>,
         other: Known,
-        modulus: Option<&Bound<PyAny>>,
+        modulus: Option<&Object>,
     ) -> Result<Object<'py>> {
         refuse_modulus(modulus)?;
         reflected(BinaryOp::Pow, slf, other)
     }
 
-    fn __ipow__(slf: &Bound<Self>, other: Update, modulus: Option<&Bound<PyAny>>) -> Result<()> {
+    fn __ipow__(slf: &Bound<Self>, other: Other, modulus: Option<&Object>) -> Result<()> {
         refuse_modulus(modulus)?;
         in_place(BinaryOp::Pow, slf, other)
     }
@@ -191,14 +223,14 @@ impl PyArray {
     }
 
     fn __matmul__(slf: &Bound<Self>, other: Known) -> Result<Computed> {
-        product(&Input::of(slf)?, &other.0.extract()?, polyad::Array::matmul).map(Computed)
+        product(&Input::of(slf)?, &other.0.extract()?, Array::matmul).map(Computed)
     }
 
     fn __rmatmul__(slf: &Bound<Self>, other: Known) -> Result<Computed> {
-        product(&other.0.extract()?, &Input::of(slf)?, polyad::Array::matmul).map(Computed)
+        product(&other.0.extract()?, &Input::of(slf)?, Array::matmul).map(Computed)
     }
 
-    fn __imatmul__(slf: &Bound<Self>, other: Update) -> Result<()> {
+    fn __imatmul__(slf: &Bound<Self>, other: Other) -> Result<()> {
         let product = slf.matmul(other.0)?;
         let result = &*Input::of(&product)?;
         write(slf, "matmul", (&*slf.get().array()?, &[]), |out| {

@@ -7,19 +7,43 @@
 use std::cell::{Cell, RefCell};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use polyad::{Array, ArrayMut, Index};
+use polyad::{Array, ArrayMut, Index, Selector};
 use polyad_array::raw::{self, Scope};
-use polyad_core::bail;
+use polyad_core::{PerAxis, bail};
 use polyad_trace::raw::{clock, has_escaped, is_made_in_this_trace};
 use pyo3::prelude::*;
 
-use super::{Key, PyArray};
+use super::PyArray;
 use crate::error::Result;
 use crate::input::work;
 use crate::sparse::PySparse;
 
 /// Until an array has been rebound, none can be stale.
 static HAS_REBOUND: AtomicBool = AtomicBool::new(false);
+
+/// A parsed index: what is written between the brackets.
+#[derive(Clone)]
+pub(crate) enum Key {
+    Basic(PerAxis<Index>),
+    /// With an index array or a mask.
+    Advanced(Vec<Selector<'static>>),
+}
+
+impl Key {
+    fn pick(&self, array: &Array) -> polyad::Result<Array> {
+        match self {
+            Self::Basic(key) => array.slice(key),
+            Self::Advanced(key) => array.index(key),
+        }
+    }
+
+    fn assign(&self, array: &mut Array, value: &Array) -> polyad::Result<()> {
+        match self {
+            Self::Basic(key) => array.slice_mut(key)?.assign(value),
+            Self::Advanced(key) => array.assign_at(key, value),
+        }
+    }
+}
 
 /// What an array needs to know in order to follow a rebinding of itself or of an alias.
 pub(super) struct AliasState {
@@ -97,7 +121,7 @@ impl PyArray {
 
     /// Inside a trace, remembers that this is `parent[key]`.
     #[inline]
-    pub(super) fn as_slice_of(self, parent: &Bound<Self>, key: &Key) -> Self {
+    pub(super) fn into_slice_of(self, parent: &Bound<Self>, key: &Key) -> Self {
         if Scope::current() != Scope::Eager {
             let parent = Some((parent.clone().unbind(), key.clone()));
             self.aliasing.0.links.replace(Some(Box::new(Links { parent, next: None })));
@@ -110,7 +134,7 @@ impl PyArray {
         let (py, ours) = (parent.py(), parent.get());
         ours.root(py).aliasing.0.has_traced_slices.set(true);
         let base = ours.owner(py).unwrap_or_else(|| parent.clone().into_any().unbind());
-        Self::with_base(part, Some(base)).as_slice_of(parent, key)
+        Self::with_base(part, Some(base)).into_slice_of(parent, key)
     }
 
     /// Notes that another library shares the memory. It can write unseen, and cannot follow a

@@ -32,6 +32,22 @@ impl Lease {
             _ => Err(PyErr::fetch(object.py())),
         }
     }
+
+    /// # Safety
+    /// The elements that the arguments describe lie in the leased memory.
+    unsafe fn import(
+        self,
+        first: *mut u8,
+        (dtype, is_swapped): (DType, bool),
+        shape: PerAxis<usize>,
+        strides: Option<PerAxis<isize>>,
+    ) -> Result<Imported> {
+        let (device, is_writable, owner) = (Device::Cpu, self.0.readonly == 0, Box::new(self));
+        let foreign =
+            Foreign { first, device, dtype, shape, strides, is_swapped, is_writable, owner };
+        // SAFETY: the caller's promise, and the lease keeps the memory.
+        unsafe { foreign.import() }
+    }
 }
 
 impl Drop for Lease {
@@ -60,18 +76,7 @@ pub(super) fn import(object: &Bound<PyAny>) -> Result<Imported> {
         };
         let shape = per_axis(view.shape).into_iter().flatten().map(|len| len as usize).collect();
         let (first, strides) = (view.buf.cast(), per_axis(view.strides));
-        let (is_writable, owner) = (view.readonly == 0, Box::new(lease));
-        Foreign {
-            first,
-            device: Device::Cpu,
-            dtype,
-            shape,
-            strides,
-            is_swapped,
-            is_writable,
-            owner,
-        }
-        .import()
+        lease.import(first, (dtype, is_swapped), shape, strides)
     }
 }
 
@@ -96,21 +101,8 @@ pub(crate) fn import_bytes(
     }
     let first = lease.0.buf.cast::<u8>().wrapping_add(offset);
     let shape = PerAxis::from_slice(&[count.unwrap_or(whole)]);
-    let (is_writable, owner) = (lease.0.readonly == 0, Box::new(lease));
     // SAFETY: the elements were just checked to lie within the leased bytes.
-    unsafe {
-        Foreign {
-            first,
-            device: Device::Cpu,
-            dtype,
-            shape,
-            strides: None,
-            is_swapped,
-            is_writable,
-            owner,
-        }
-        .import()
-    }
+    unsafe { lease.import(first, (dtype, is_swapped), shape, None) }
 }
 
 /// The dtype that a format of the `struct` module names, and whether its bytes are swapped.

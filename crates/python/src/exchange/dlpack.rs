@@ -14,6 +14,7 @@ use pyo3::{ffi, intern};
 use super::foreign::Foreign;
 use super::streams::{self, LastUse};
 use super::{Imported, Request, is_refusal};
+use crate::Object;
 use crate::class::PyArray;
 use crate::error::{Raised, Result};
 use crate::input::Input;
@@ -166,7 +167,7 @@ fn refusal(operation: &str, why: impl std::fmt::Display) -> Raised {
 
 /// The memory of an object that has `__dlpack__`, or of a capsule that came from one. It may be on
 /// another device than was requested, if the producer cannot move it.
-pub(crate) fn import(object: &Bound<PyAny>, request: Request) -> Result<Imported> {
+pub(crate) fn import(object: &Object, request: Request) -> Result<Imported> {
     let capsule = match object.is_instance_of::<pyo3::types::PyCapsule>() {
         true => object.clone(),
         false => ask_for_capsule(object, request)?,
@@ -175,10 +176,7 @@ pub(crate) fn import(object: &Bound<PyAny>, request: Request) -> Result<Imported
     imported.unwrap_or_else(|| Err(refusal("from_dlpack", "there is no unused DLPack capsule")))
 }
 
-fn ask_for_capsule<'py>(
-    producer: &Bound<'py, PyAny>,
-    request: Request,
-) -> Result<Bound<'py, PyAny>> {
+fn ask_for_capsule<'py>(producer: &Object<'py>, request: Request) -> Result<Object<'py>> {
     let py = producer.py();
     let export = producer.getattr(intern!(py, "__dlpack__"))?;
     let call = |on: Device, is_versioned: bool, is_moved: bool, copy: Option<bool>| {
@@ -218,7 +216,7 @@ fn ask_for_capsule<'py>(
     Ok(outcome?)
 }
 
-fn consume<M: Managed>(capsule: &Bound<PyAny>) -> Option<Result<Imported>> {
+fn consume<M: Managed>(capsule: &Object) -> Option<Result<Imported>> {
     // SAFETY: renaming the capsule makes its tensor ours, and the producer vouches for the tensor.
     unsafe {
         let managed = untaken::<M>(capsule.as_ptr())?;
@@ -289,7 +287,7 @@ fn export<M: Managed>(
     array: Array,
     flags: u64,
     last_use: Option<LastUse>,
-) -> PyResult<Bound<'_, PyAny>> {
+) -> PyResult<Object<'_>> {
     unsafe extern "C" fn delete<M>(managed: *mut M) {
         // SAFETY: it is the first field of a boxed `Export`, and DLPack deletes once.
         drop(unsafe { Box::from_raw(managed.cast::<Export<M>>()) });
@@ -342,7 +340,7 @@ impl PyArray {
         max_version: Option<(u32, u32)>,
         dl_device: Option<(i32, i32)>,
         copy: Option<bool>,
-    ) -> Result<Bound<'py, PyAny>> {
+    ) -> Result<Object<'py>> {
         let x = Input::of(slf)?;
         let device =
             dl_device.map_or(Ok(x.device()), |numbers| device_of("__dlpack__", numbers))?;

@@ -20,6 +20,7 @@ use pyo3::types::{
     IntoPyDict, PyComplex, PyDict, PyFloat, PyMemoryView, PySequence, PyString, PyTuple, PyType,
 };
 
+use crate::arguments::is_list_or_tuple;
 use crate::class::PyArray;
 use crate::dtype::PyDType;
 use crate::error::{Result, type_name};
@@ -70,7 +71,7 @@ pub(crate) fn import_as(
             None => scalar.to_array()?,
         }));
     }
-    if nested::is_nest(object) || number(object)?.is_some() {
+    if is_list_or_tuple(object) || number(object)?.is_some() {
         return nested::import(object, dtype).map(Imported::copied);
     }
     if is_numpy_value(object)? {

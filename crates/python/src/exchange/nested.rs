@@ -9,13 +9,10 @@ use polyad_core::{Constant, Tuple, bail};
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyTuple};
 
+use crate::arguments::is_list_or_tuple;
 use crate::error::Result;
 use crate::input::number;
 use crate::scalar::{Content, Single};
-
-pub(super) fn is_nest(object: &Bound<PyAny>) -> bool {
-    object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>()
-}
 
 pub(super) fn import(object: &Bound<PyAny>, dtype: Option<DType>) -> Result<Array> {
     let shape = shape_of_first_items(object)?;
@@ -84,7 +81,7 @@ impl Item {
 fn shape_of_first_items(object: &Bound<PyAny>) -> Result<Vec<usize>> {
     let (mut shape, mut item) = (Vec::new(), object.clone());
     // One axis too many is enough to be refused, and ends a list that holds itself.
-    while is_nest(&item) && shape.len() <= MAX_RANK {
+    while is_list_or_tuple(&item) && shape.len() <= MAX_RANK {
         shape.push(item.len()?);
         let Ok(first) = item.get_item(0) else { break };
         item = first;

@@ -4,12 +4,11 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyTuple};
 
+use crate::Object;
 use crate::callback::call_back;
 use crate::class::PyArray;
 use crate::scalar::{PyHeld, PyScalar};
 use crate::sparse::PySparse;
-
-type Object<'py> = Bound<'py, PyAny>;
 
 /// A function of the Python layer, imported at its first use.
 macro_rules! python {
@@ -19,8 +18,8 @@ macro_rules! python {
     }};
 }
 
-macro_rules! protocols {
-    ($($Class:ident $(: $reduce:literal)?,)*) => {$(
+macro_rules! array_ufunc {
+    ($($Class:ident: $answer:literal),*) => {$(
         #[pymethods]
         impl $Class {
             #[pyo3(signature = (*arguments, **options))]
@@ -29,9 +28,18 @@ macro_rules! protocols {
                 arguments: &Bound<'py, PyTuple>,
                 options: Option<&Bound<'py, PyDict>>,
             ) -> PyResult<Object<'py>> {
-                call_back(python!(arguments.py(), "_numpy.ufuncs", "answer"), arguments, options)
+                call_back(python!(arguments.py(), "_numpy.ufuncs", $answer), arguments, options)
             }
+        }
+    )*};
+}
 
+array_ufunc!(PyArray: "answer", PySparse: "answer", PyHeld: "answer", PyScalar: "answer_for_scalar");
+
+macro_rules! protocols {
+    ($($Class:ident $(: $reduce:literal)?,)*) => {$(
+        #[pymethods]
+        impl $Class {
             fn __array_function__<'py>(
                 &self,
                 func: Object<'py>,
@@ -63,17 +71,5 @@ protocols! {
 impl PyArray {
     fn _repr_html_<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
         python!(slf.py(), "_notebook", "table").call1((slf,))
-    }
-}
-
-#[pymethods]
-impl PyScalar {
-    #[pyo3(signature = (*arguments, **options))]
-    fn __array_ufunc__<'py>(
-        &self,
-        arguments: &Bound<'py, PyTuple>,
-        options: Option<&Bound<'py, PyDict>>,
-    ) -> PyResult<Object<'py>> {
-        call_back(python!(arguments.py(), "_numpy.ufuncs", "answer_for_scalar"), arguments, options)
     }
 }

@@ -6,7 +6,7 @@ use pyo3::exceptions::{PyAttributeError, PyBufferError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyCapsule, PyTuple};
 
-use super::export;
+use crate::Object;
 use crate::arguments::{PyOrder, length, spec};
 use crate::class::PyArray;
 use crate::device::PyDevice;
@@ -37,11 +37,7 @@ struct Wanted {
 }
 
 impl Wanted {
-    fn from<'py>(
-        self,
-        operation: &'static str,
-        object: &Bound<'py, PyAny>,
-    ) -> Result<Bound<'py, PyAny>> {
+    fn from<'py>(self, operation: &'static str, object: &Object<'py>) -> Result<Object<'py>> {
         let imported = import_as(object, given(self.dtype), self.request());
         let imported = imported.map_err(|error| match PyErr::from(error) {
             // The standard asks for `BufferError` in `from_dlpack`, but for `ValueError` here.
@@ -66,9 +62,9 @@ impl Wanted {
     fn fit<'py>(
         self,
         operation: &'static str,
-        object: &Bound<'py, PyAny>,
+        object: &Object<'py>,
         Imported { array, is_copy }: Imported,
-    ) -> Result<Bound<'py, PyAny>> {
+    ) -> Result<Object<'py>> {
         let (py, order) = (object.py(), PyOrder::resolve(self.order, &array));
         let must_convert = given(self.dtype).is_some_and(|dtype| dtype != array.dtype())
             || order.is_some_and(|order| !array.is_contiguous(order))
@@ -101,12 +97,12 @@ impl Wanted {
 #[pyfunction]
 #[pyo3(signature = (obj, /, dtype=None, order=None, *, device=None, copy=None))]
 fn asarray<'py>(
-    obj: &Bound<'py, PyAny>,
+    obj: &Object<'py>,
     dtype: Option<PyDType>,
     order: Option<PyOrder>,
     device: Option<PyDevice>,
     copy: Option<bool>,
-) -> Result<Bound<'py, PyAny>> {
+) -> Result<Object<'py>> {
     Wanted { dtype, order, device, copy, rank: 0 }.from("asarray", obj)
 }
 
@@ -114,20 +110,20 @@ fn asarray<'py>(
 #[pyfunction]
 #[pyo3(signature = (obj, /, dtype=None, *, copy=true, order=None, ndmin=0, device=None))]
 fn array<'py>(
-    obj: &Bound<'py, PyAny>,
+    obj: &Object<'py>,
     dtype: Option<PyDType>,
     copy: Option<bool>,
     order: Option<PyOrder>,
     ndmin: usize,
     device: Option<PyDevice>,
-) -> Result<Bound<'py, PyAny>> {
+) -> Result<Object<'py>> {
     Wanted { dtype, order, device, copy, rank: ndmin }.from("array", obj)
 }
 
 /// A copy in new memory, by default in the order that the axes have now.
 #[pyfunction]
 #[pyo3(signature = (x, /, order=None))]
-fn copy<'py>(x: &Bound<'py, PyAny>, order: Option<PyOrder>) -> Result<Bound<'py, PyAny>> {
+fn copy<'py>(x: &Object<'py>, order: Option<PyOrder>) -> Result<Object<'py>> {
     if x.is_instance_of::<PySparse>() {
         return Ok(x.call_method0("copy")?);
     }
@@ -139,12 +135,12 @@ fn copy<'py>(x: &Bound<'py, PyAny>, order: Option<PyOrder>) -> Result<Bound<'py,
 #[pyfunction]
 #[pyo3(signature = (x, /, dtype, order=None, *, copy=true, device=None))]
 fn astype<'py>(
-    x: &Bound<'py, PyAny>,
+    x: &Object<'py>,
     dtype: PyDType,
     order: Option<PyOrder>,
     copy: bool,
     device: Option<PyDevice>,
-) -> Result<Bound<'py, PyAny>> {
+) -> Result<Object<'py>> {
     if x.is_instance_of::<PySparse>() && device.is_none() {
         let options = [("copy", copy)].into_py_dict(x.py())?;
         return Ok(x.call_method("astype", (dtype,), Some(&options))?);
@@ -161,17 +157,14 @@ fn packed(dtype: Option<PyDType>, order: Order) -> Wanted {
 /// The array packed in C order with at least one axis, copied only if need be.
 #[pyfunction]
 #[pyo3(signature = (x, /, dtype=None))]
-fn ascontiguousarray<'py>(
-    x: &Bound<'py, PyAny>,
-    dtype: Option<PyDType>,
-) -> Result<Bound<'py, PyAny>> {
+fn ascontiguousarray<'py>(x: &Object<'py>, dtype: Option<PyDType>) -> Result<Object<'py>> {
     packed(dtype, Order::C).from("ascontiguousarray", x)
 }
 
 /// The array packed in Fortran order with at least one axis, copied only if need be.
 #[pyfunction]
 #[pyo3(signature = (x, /, dtype=None))]
-fn asfortranarray<'py>(x: &Bound<'py, PyAny>, dtype: Option<PyDType>) -> Result<Bound<'py, PyAny>> {
+fn asfortranarray<'py>(x: &Object<'py>, dtype: Option<PyDType>) -> Result<Object<'py>> {
     packed(dtype, Order::F).from("asfortranarray", x)
 }
 
@@ -181,8 +174,8 @@ fn asfortranarray<'py>(x: &Bound<'py, PyAny>, dtype: Option<PyDType>) -> Result<
 #[pyo3(signature = (buffer, dtype=None, count=-1, offset=0))]
 #[pyo3(text_signature = "(buffer, dtype=None, count=-1, offset=0)")]
 fn frombuffer<'py>(
-    buffer: &Bound<'py, PyAny>,
-    dtype: Option<&Bound<PyAny>>,
+    buffer: &Object<'py>,
+    dtype: Option<&Object>,
     count: isize,
     offset: isize,
 ) -> Result<PyArray> {
@@ -197,10 +190,10 @@ fn frombuffer<'py>(
 #[pyfunction]
 #[pyo3(signature = (x, /, *, device=None, copy=None))]
 fn from_dlpack<'py>(
-    x: &Bound<'py, PyAny>,
+    x: &Object<'py>,
     device: Option<PyDevice>,
     copy: Option<bool>,
-) -> Result<Bound<'py, PyAny>> {
+) -> Result<Object<'py>> {
     if !x.hasattr("__dlpack__")? && !x.is_instance_of::<PyCapsule>() {
         let message = format!("from_dlpack: a {} has no `__dlpack__`; use `asarray`", type_name(x));
         return Err(PyAttributeError::new_err(message).into());
@@ -217,7 +210,7 @@ fn from_dlpack<'py>(
 }
 
 /// The dtype of an array, or the one that `object` names.
-fn dtype_of(object: &Bound<PyAny>) -> Result<DType> {
+fn dtype_of(object: &Object) -> Result<DType> {
     if let Some(ours) = PyArray::from_object(object.as_borrowed()) {
         return Ok(ours.peek()?.dtype());
     }
@@ -252,13 +245,13 @@ fn result_type(arrays_and_dtypes: &Bound<PyTuple>) -> Result<PyDType> {
 /// Whether NumPy calls the conversion from an array or dtype to `to` safe.
 #[pyfunction]
 #[pyo3(signature = (from_, to, /))]
-fn can_cast(from_: &Bound<PyAny>, to: PyDType) -> Result<bool> {
+fn can_cast(from_: &Object, to: PyDType) -> Result<bool> {
     Ok(dtype_of(from_)?.can_cast(to.0))
 }
 
 /// The real dtype, eps, max and smallest normal value behind `finfo`.
 #[pyfunction(name = "_float_info")]
-fn float_info(dtype: &Bound<PyAny>) -> Result<(PyDType, f64, f64, f64)> {
+fn float_info(dtype: &Object) -> Result<(PyDType, f64, f64, f64)> {
     let dtype = dtype_of(dtype)?;
     let Some(info) = dtype.float_info() else {
         bail!(Value, "finfo", "{dtype} is not a floating-point dtype"; "use `iinfo` for integers");
@@ -268,7 +261,7 @@ fn float_info(dtype: &Bound<PyAny>) -> Result<(PyDType, f64, f64, f64)> {
 
 /// The dtype, min and max behind `iinfo`.
 #[pyfunction(name = "_integer_range")]
-fn integer_range(dtype: &Bound<PyAny>) -> Result<(PyDType, i128, i128)> {
+fn integer_range(dtype: &Object) -> Result<(PyDType, i128, i128)> {
     let dtype = dtype_of(dtype)?;
     let Some(range) = dtype.integer_range() else {
         bail!(Value, "iinfo", "{dtype} is not an integer dtype"; "use `finfo` for floats");

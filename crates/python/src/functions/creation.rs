@@ -6,8 +6,7 @@ use polyad_core::{PerAxis, bail};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use super::export;
-use crate::arguments::{Integers, PyOrder, length, spec};
+use crate::arguments::{Integers, PyOrder, length, saturated, spec};
 use crate::class::PyArray;
 use crate::device::PyDevice;
 use crate::dtype::PyDType;
@@ -197,7 +196,7 @@ fn eye(
     py: Python,
     n_rows: isize,
     n_cols: Option<isize>,
-    #[pyo3(from_py_with = crate::arguments::saturated)] k: isize,
+    #[pyo3(from_py_with = saturated)] k: isize,
     dtype: Option<PyDType>,
     order: Option<PyOrder>,
     device: Option<PyDevice>,
@@ -225,7 +224,7 @@ fn tri(
     py: Python,
     n_rows: isize,
     n_cols: Option<isize>,
-    #[pyo3(from_py_with = crate::arguments::saturated)] k: isize,
+    #[pyo3(from_py_with = saturated)] k: isize,
     dtype: Option<PyDType>,
     device: Option<PyDevice>,
 ) -> Result<PyArray> {
@@ -236,20 +235,20 @@ fn tri(
 /// Each matrix in the last two axes, with zeros above diagonal `k`.
 #[pyfunction]
 #[pyo3(signature = (x, /, k=0))]
-fn tril(x: Input, #[pyo3(from_py_with = crate::arguments::saturated)] k: isize) -> Result<PyArray> {
+fn tril(x: Input, #[pyo3(from_py_with = saturated)] k: isize) -> Result<PyArray> {
     x.compute(|x| x.tril(k))
 }
 
 /// Each matrix in the last two axes, with zeros below diagonal `k`.
 #[pyfunction]
 #[pyo3(signature = (x, /, k=0))]
-fn triu(x: Input, #[pyo3(from_py_with = crate::arguments::saturated)] k: isize) -> Result<PyArray> {
+fn triu(x: Input, #[pyo3(from_py_with = saturated)] k: isize) -> Result<PyArray> {
     x.compute(|x| x.triu(k))
 }
 
 /// Of a vector, the square matrix that has it on diagonal `k`; of a matrix, a view of that diagonal.
 #[pyfunction]
 #[pyo3(signature = (x, /, k=0))]
-fn diag(x: Input, #[pyo3(from_py_with = crate::arguments::saturated)] k: isize) -> Result<PyArray> {
+fn diag(x: Input, #[pyo3(from_py_with = saturated)] k: isize) -> Result<PyArray> {
     if x.ndim() == 2 { Ok(x.view(x.diag(k)?)) } else { x.compute(|x| x.diag(k)) }
 }

@@ -6,13 +6,13 @@ use polyad_core::primitive::{BinaryOp, UnaryOp};
 use pyo3::prelude::*;
 
 use super::reduce::logsumexp;
-use super::{export, submodule};
-use crate::class::PyArray;
+use crate::class::{PyArray, binary, unary};
 use crate::error::Result;
 use crate::input::{Input, Value, work};
 use crate::output::{Out, deliver};
-use crate::scalar::{Computed, as_result, from_constant};
+use crate::scalar::as_result;
 use crate::sparse::{self, Either, Mixed, PySparse};
+use crate::{Object, submodule};
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     let special = &submodule(module, "special")?;
@@ -30,34 +30,7 @@ pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
 }
 
 #[inline]
-pub(crate) fn unary<'py>(py: Python<'py>, op: UnaryOp, x: &Value) -> Result<Bound<'py, PyAny>> {
-    let (size, x) = (x.size(), x.operand());
-    match raw::unary_single(op, &x) {
-        Some(value) => from_constant(py, value?, false),
-        None => Computed(PyArray::new(work(py, size, || raw::unary(op, x))?)).into_pyobject(py),
-    }
-}
-
-#[inline]
-pub(crate) fn binary<'py>(
-    py: Python<'py>,
-    op: BinaryOp,
-    a: &Value,
-    b: &Value,
-) -> Result<Bound<'py, PyAny>> {
-    let (size, a, b) = (a.size_with(b), a.operand(), b.operand());
-    match raw::binary_single(op, &a, &b) {
-        Some(value) => from_constant(py, value?, false),
-        None => Computed(PyArray::new(work(py, size, || raw::binary(op, a, b))?)).into_pyobject(py),
-    }
-}
-
-#[inline]
-fn unary_function<'py>(
-    op: UnaryOp,
-    x: &Bound<'py, PyAny>,
-    out: Option<Out<'py>>,
-) -> Result<Bound<'py, PyAny>> {
+fn unary_function<'py>(op: UnaryOp, x: &Object<'py>, out: Option<Out<'py>>) -> Result<Object<'py>> {
     let py = x.py();
     if out.is_none()
         && let Some(x) = PySparse::of(x)?
@@ -81,7 +54,7 @@ fn binary_function<'py>(
     op: BinaryOp,
     [x1, x2]: [Either; 2],
     out: Option<Out<'py>>,
-) -> Result<Bound<'py, PyAny>> {
+) -> Result<Object<'py>> {
     let (Either::Dense(x1), Either::Dense(x2)) = (&x1, &x2) else {
         return match out {
             Some(out) => sparse::binary_into(py, op, [&x1, &x2], out),
@@ -102,7 +75,7 @@ macro_rules! unary_functions {
                 $(#[doc = $doc])*
                 #[pyfunction]
                 #[pyo3(signature = (x, /, out=None))]
-                fn $name<'py>(x: &Bound<'py, PyAny>, out: Option<Out<'py>>) -> Result<Bound<'py, PyAny>> {
+                fn $name<'py>(x: &Object<'py>, out: Option<Out<'py>>) -> Result<Object<'py>> {
                     unary_function(UnaryOp::$op, x, out)
                 }
                 export!(home(UnaryOp::$op) => $name);
@@ -125,7 +98,7 @@ macro_rules! binary_functions {
                     x1: Either,
                     x2: Either,
                     out: Option<Out<'py>>,
-                ) -> Result<Bound<'py, PyAny>> {
+                ) -> Result<Object<'py>> {
                     binary_function(py, BinaryOp::$op, [x1, x2], out)
                 }
                 export!(module => $name);
@@ -139,11 +112,7 @@ polyad_core::binary_table!(binary_functions);
 /// The nearest number with `decimals` digits after the point; halves go to the even one.
 #[pyfunction(name = "round")]
 #[pyo3(signature = (x, /, decimals=0, out=None))]
-fn round_to<'py>(
-    x: &Bound<'py, PyAny>,
-    decimals: i32,
-    out: Option<Out<'py>>,
-) -> Result<Bound<'py, PyAny>> {
+fn round_to<'py>(x: &Object<'py>, decimals: i32, out: Option<Out<'py>>) -> Result<Object<'py>> {
     if decimals == 0 {
         return unary_function(UnaryOp::Round, x, out);
     }
@@ -156,7 +125,7 @@ fn mapped<'py>(
     x: Mixed<'_, 'py>,
     f: impl Fn(&Array) -> polyad::Result<Array> + Sync,
     out: Option<Out<'py>>,
-) -> Result<Bound<'py, PyAny>> {
+) -> Result<Object<'py>> {
     if out.is_none()
         && let Some(sparse) = x.map_stored(&f)?
     {
@@ -167,10 +136,7 @@ fn mapped<'py>(
 }
 
 /// As [`mapped`], for an `f` that gives a view of a dense array.
-fn part<'py>(
-    object: &Bound<'py, PyAny>,
-    f: fn(&Array) -> polyad::Result<Array>,
-) -> Result<Bound<'py, PyAny>> {
+fn part<'py>(object: &Object<'py>, f: fn(&Array) -> polyad::Result<Array>) -> Result<Object<'py>> {
     let x: Mixed = object.extract()?;
     if let Some(sparse) = x.map_stored(f)? {
         return Ok(sparse);
@@ -188,7 +154,7 @@ fn select<'py>(
     x1: Option<Value>,
     x2: Option<Value>,
     out: Option<Out<'py>>,
-) -> Result<Bound<'py, PyAny>> {
+) -> Result<Object<'py>> {
     let (py, mask) = (condition.py(), &*condition);
     match (x1, x2) {
         (Some(x1), Some(x2)) => {
@@ -213,7 +179,7 @@ fn clip<'py>(
     min: Option<Value>,
     max: Option<Value>,
     out: Option<Out<'py>>,
-) -> Result<Bound<'py, PyAny>> {
+) -> Result<Object<'py>> {
     let bounds = [&min, &max].map(|bound| bound.as_ref().map(Value::operand));
     // Only single bounds line up with the stored values.
     let are_single =
@@ -225,14 +191,14 @@ fn clip<'py>(
 /// A view of the real parts.
 #[pyfunction]
 #[pyo3(signature = (x, /))]
-fn real<'py>(x: &Bound<'py, PyAny>) -> Result<Bound<'py, PyAny>> {
+fn real<'py>(x: &Object<'py>) -> Result<Object<'py>> {
     part(x, Array::real)
 }
 
 /// A view of the imaginary parts; of a real array, zeros.
 #[pyfunction]
 #[pyo3(signature = (x, /))]
-fn imag<'py>(x: &Bound<'py, PyAny>) -> Result<Bound<'py, PyAny>> {
+fn imag<'py>(x: &Object<'py>) -> Result<Object<'py>> {
     part(x, Array::imag)
 }
 
@@ -246,7 +212,7 @@ fn isclose<'py>(
     atol: f64,
     equal_nan: bool,
     out: Option<Out<'py>>,
-) -> Result<Bound<'py, PyAny>> {
+) -> Result<Object<'py>> {
     let tolerance = Tolerance::default().relative(rtol).absolute(atol).equal_nan(equal_nan);
     let b = b.operand();
     deliver(a.py(), "isclose", a.compute(|a| a.isclose(b, tolerance))?, out)
@@ -274,13 +240,13 @@ fn array_equal(a1: Input, a2: Input, equal_nan: bool) -> Result<bool> {
 #[pyfunction]
 #[pyo3(signature = (x, /, copy=true, nan=0.0, posinf=None, neginf=None, *, out=None))]
 fn nan_to_num<'py>(
-    x: &Bound<'py, PyAny>,
+    x: &Object<'py>,
     copy: bool,
     nan: f64,
     posinf: Option<f64>,
     neginf: Option<f64>,
     out: Option<Out<'py>>,
-) -> Result<Bound<'py, PyAny>> {
+) -> Result<Object<'py>> {
     let with = Replacements::default().nan(nan).infinity(posinf).negative_infinity(neginf);
     let out = if copy || out.is_some() { out } else { Some(x.extract()?) };
     mapped("nan_to_num", x.extract()?, |x| x.nan_to_num(with), out)

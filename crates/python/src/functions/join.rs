@@ -4,13 +4,12 @@ use polyad::sparse::SparseArray;
 use polyad::{Array, Order};
 use pyo3::prelude::*;
 
-use super::export;
 use crate::arguments::PyOrder;
 use crate::class::PyArray;
 use crate::error::Result;
 use crate::input::{Arrays, Input};
 use crate::output::{Out, deliver, store_all};
-use crate::sparse;
+use crate::{Object, sparse};
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     export!(module => concat stack hstack vstack column_stack append);
@@ -22,10 +21,10 @@ pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
 #[pyfunction]
 #[pyo3(signature = (arrays, /, axis=0, out=None))]
 fn concat<'py>(
-    arrays: &Bound<'py, PyAny>,
+    arrays: &Object<'py>,
     axis: Option<isize>,
     out: Option<Out<'py>>,
-) -> Result<Bound<'py, PyAny>> {
+) -> Result<Object<'py>> {
     if let (Some(axis), None) = (axis, &out)
         && let Some(joined) = sparse::joined(arrays, |arrays| SparseArray::concat(arrays, axis))?
     {
@@ -47,29 +46,29 @@ fn stack<'py>(
     arrays: Arrays,
     axis: isize,
     out: Option<Out<'py>>,
-) -> Result<Bound<'py, PyAny>> {
+) -> Result<Object<'py>> {
     deliver(py, "stack", arrays.compute(py, |arrays| Array::stack(arrays, axis))?, out)
 }
 
 /// The arrays side by side: along the second axis, or end to end if they are vectors.
 #[pyfunction]
 #[pyo3(signature = (arrays, /))]
-fn hstack<'py>(arrays: &Bound<'py, PyAny>) -> Result<Bound<'py, PyAny>> {
+fn hstack<'py>(arrays: &Object<'py>) -> Result<Object<'py>> {
     join(arrays, Array::hstack, SparseArray::hstack)
 }
 
 /// The arrays one above the other, a vector being one row.
 #[pyfunction]
 #[pyo3(signature = (arrays, /))]
-fn vstack<'py>(arrays: &Bound<'py, PyAny>) -> Result<Bound<'py, PyAny>> {
+fn vstack<'py>(arrays: &Object<'py>) -> Result<Object<'py>> {
     join(arrays, Array::vstack, SparseArray::vstack)
 }
 
 fn join<'py>(
-    arrays: &Bound<'py, PyAny>,
+    arrays: &Object<'py>,
     dense: fn(&[Array]) -> polyad::Result<Array>,
     sparse: fn(&[SparseArray]) -> polyad::Result<SparseArray>,
-) -> Result<Bound<'py, PyAny>> {
+) -> Result<Object<'py>> {
     let py = arrays.py();
     let as_dense =
         || Ok(Bound::new(py, arrays.extract::<Arrays>()?.compute(py, dense)?)?.into_any());
@@ -117,7 +116,7 @@ fn unflatten_into(vector: Input, arrays: Vec<Out>, order: Option<PyOrder>) -> Re
 /// The element-wise sum of arrays of one shape.
 #[pyfunction]
 #[pyo3(signature = (arrays, /, out=None))]
-fn add_n<'py>(py: Python<'py>, arrays: Arrays, out: Option<Out<'py>>) -> Result<Bound<'py, PyAny>> {
+fn add_n<'py>(py: Python<'py>, arrays: Arrays, out: Option<Out<'py>>) -> Result<Object<'py>> {
     deliver(py, "add_n", arrays.compute(py, Array::add_n)?, out)
 }
 
@@ -125,14 +124,14 @@ fn add_n<'py>(py: Python<'py>, arrays: Arrays, out: Option<Out<'py>>) -> Result<
 #[pyfunction]
 #[pyo3(signature = (arrays, /, propagate=false, *, out=None))]
 fn average_n<'py>(
-    arrays: &Bound<'py, PyAny>,
+    arrays: &Object<'py>,
     propagate: bool,
     out: Option<Out<'py>>,
-) -> Result<Bound<'py, PyAny>> {
+) -> Result<Object<'py>> {
     deliver(arrays.py(), "average_n", mean_of(arrays, propagate)?, out)
 }
 
-fn mean_of(arrays: &Bound<PyAny>, propagate: bool) -> Result<PyArray> {
+fn mean_of(arrays: &Object, propagate: bool) -> Result<PyArray> {
     if !propagate {
         return arrays.extract::<Arrays>()?.compute(arrays.py(), Array::average_n);
     }

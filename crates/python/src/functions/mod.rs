@@ -8,7 +8,6 @@ mod files;
 mod join;
 mod linalg;
 mod nn;
-mod random;
 mod rearrange;
 mod reduce;
 mod settings;
@@ -19,21 +18,10 @@ mod statistics;
 mod take;
 mod views;
 
-pub(crate) use elementwise::{binary, unary};
 pub(crate) use files::File;
-pub(crate) use linalg::product;
 use pyo3::prelude::*;
-pub(crate) use random::with_generator;
-pub(crate) use reduce::total_dtype;
-pub(crate) use views::reshaped;
 
-/// Adds each of the functions to `module`.
-macro_rules! export {
-    ($module:expr => $($function:ident)*) => {
-        $($module.add_function(pyo3::wrap_pyfunction!($function, $module)?)?;)*
-    };
-}
-pub(crate) use export;
+use crate::submodule;
 
 pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     let families = [
@@ -44,7 +32,7 @@ pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
         files::register,
         join::register,
         linalg::register,
-        random::register,
+        crate::random::register,
         rearrange::register,
         reduce::register,
         settings::register,
@@ -57,15 +45,6 @@ pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     ];
     families.iter().try_for_each(|register| register(module))?;
     crate::sparse::register(&submodule(module, "sparse")?)
-}
-
-/// A new module that imports as `polyad.<name>`.
-fn submodule<'py>(parent: &Bound<'py, PyModule>, name: &str) -> PyResult<Bound<'py, PyModule>> {
-    let (py, path) = (parent.py(), format!("polyad.{name}"));
-    let module = PyModule::new(py, &path)?;
-    py.import("sys")?.getattr("modules")?.set_item(path, &module)?;
-    parent.add(name.rsplit('.').next().unwrap_or(name), &module)?;
-    Ok(module)
 }
 
 /// A named tuple of `values`, of a type from the Python layer.

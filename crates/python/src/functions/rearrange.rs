@@ -4,7 +4,6 @@ use polyad::{Array, DType, PadMode, Padding, Scalar};
 use polyad_core::{Tuple, bail};
 use pyo3::prelude::*;
 
-use super::export;
 use crate::arguments::{Integers, along, axes, length, modulo};
 use crate::class::PyArray;
 use crate::error::Result;

@@ -1,16 +1,16 @@
 //! Reductions, running totals and differences.
 
-use polyad::{Accumulation, Array, DType, Reduction, over};
+use polyad::{Accumulation, Array, Reduction, over};
 use polyad_core::{Tuple, bail};
 use pyo3::prelude::*;
 
-use super::export;
-use crate::arguments::{Integers, along, axes, length};
+use crate::Object;
+use crate::arguments::{Integers, along, axes, length, saturated};
 use crate::class::PyArray;
-use crate::dtype::{PyDType, given};
+use crate::dtype::PyDType;
 use crate::error::Result;
 use crate::input::{Input, Value};
-use crate::output::{Out, deliver};
+use crate::output::{Out, deliver, total_dtype};
 use crate::sparse::{Mixed, reduced};
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
@@ -21,31 +21,13 @@ pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     Ok(())
 }
 
-/// The dtype in which to sum or multiply `input`: that `asked` for, or else one as precise as `out`.
-/// So integers do not wrap on their way to a float.
-#[inline]
-pub(crate) fn total_dtype(
-    asked: Option<PyDType>,
-    input: impl FnOnce() -> Result<DType>,
-    out: &Option<Out>,
-) -> Result<Option<DType>> {
-    match (given(asked), out) {
-        (None, Some(out)) if out.array.dtype().is_inexact() => {
-            let input = input()?;
-            let inexact = if input.is_inexact() { input } else { DType::F64 };
-            Ok(Some(inexact.promote(out.array.dtype().to_real())))
-        }
-        (asked, _) => Ok(asked),
-    }
-}
-
 fn reduce<'py>(
     operation: &'static str,
     method: fn(&Array, Reduction) -> polyad::Result<Array>,
     x: Mixed<'_, 'py>,
     how: Reduction,
     out: Option<Out<'py>>,
-) -> Result<Bound<'py, PyAny>> {
+) -> Result<Object<'py>> {
     match x {
         Mixed::Dense(x) => deliver(x.py(), operation, x.compute(|x| method(x, how))?, out),
         Mixed::Sparse(x) => deliver(x.py(), operation, reduced(operation, method, &x, how)?, out),
@@ -63,7 +45,7 @@ macro_rules! totals {
             dtype: Option<PyDType>,
             out: Option<Out<'py>>,
             keepdims: bool,
-        ) -> Result<Bound<'py, PyAny>> {
+        ) -> Result<Object<'py>> {
             let how = over(axes(axis)).keepdims(keepdims).dtype(total_dtype(dtype, || x.dtype(), &out)?);
             reduce(stringify!($name), Array::$name, x, how, out)
         }
@@ -94,7 +76,7 @@ macro_rules! spreads {
             ddof: f64,
             keepdims: bool,
             correction: f64,
-        ) -> Result<Bound<'py, PyAny>> {
+        ) -> Result<Object<'py>> {
             if ddof != 0.0 && correction != 0.0 {
                 bail!(Value, $name, "`ddof` and `correction` are one option"; "give only one");
             }
@@ -121,7 +103,7 @@ macro_rules! choices {
             axis: Option<Integers>,
             out: Option<Out<'py>>,
             keepdims: bool,
-        ) -> Result<Bound<'py, PyAny>> {
+        ) -> Result<Object<'py>> {
             reduce(stringify!($name), Array::$name, x, over(axes(axis)).keepdims(keepdims), out)
         }
     )*};
@@ -159,7 +141,7 @@ pub(super) fn logsumexp<'py>(
     axis: Option<Integers>,
     keepdims: bool,
     out: Option<Out<'py>>,
-) -> Result<Bound<'py, PyAny>> {
+) -> Result<Object<'py>> {
     deliver(
         x.py(),
         "logsumexp",
@@ -179,7 +161,7 @@ macro_rules! running {
             dtype: Option<PyDType>,
             out: Option<Out<'py>>,
             include_initial: bool,
-        ) -> Result<Bound<'py, PyAny>> {
+        ) -> Result<Object<'py>> {
             const NAME: &str = stringify!($name);
             if axis.is_none() && x.ndim() > 1 && !$flattens {
                 bail!(Value, NAME, "shape {} has several axes", Tuple(x.shape()); "pass `axis`");
@@ -226,12 +208,12 @@ fn diff(
 #[pyo3(signature = (x, /, offset=0, axis1=0, axis2=1, dtype=None, out=None))]
 fn trace<'py>(
     x: Mixed<'_, 'py>,
-    #[pyo3(from_py_with = crate::arguments::saturated)] offset: isize,
+    #[pyo3(from_py_with = saturated)] offset: isize,
     axis1: isize,
     axis2: isize,
     dtype: Option<PyDType>,
     out: Option<Out<'py>>,
-) -> Result<Bound<'py, PyAny>> {
+) -> Result<Object<'py>> {
     let (py, dtype) = (x.py(), total_dtype(dtype, || x.dtype(), &out)?);
     let diagonal = Bound::new(py, super::views::diagonal_of("trace", x, offset, [axis1, axis2])?)?;
     deliver(py, "trace", Input::of(&diagonal)?.compute(|x| x.sum(over(-1).dtype(dtype)))?, out)

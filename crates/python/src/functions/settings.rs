@@ -5,9 +5,9 @@ use polyad_core::bail;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use super::{export, submodule};
 use crate::arguments::length;
 use crate::error::Result;
+use crate::submodule;
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     export!(module => get_num_threads set_num_threads devices show_config);

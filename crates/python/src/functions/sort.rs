@@ -4,7 +4,8 @@ use polyad::{Array, Side, Sorting};
 use polyad_core::bail;
 use pyo3::prelude::*;
 
-use super::{export, named};
+use super::named;
+use crate::Object;
 use crate::arguments::{along, length};
 use crate::class::PyArray;
 use crate::error::Result;
@@ -54,7 +55,7 @@ fn sort_with_indices<'py>(
     axis: Option<isize>,
     descending: bool,
     stable: bool,
-) -> Result<Bound<'py, PyAny>> {
+) -> Result<Object<'py>> {
     let (values, indices) = sorted(&x, Array::sort_with_indices, (axis, descending, stable))?;
     named(x.py(), "ValuesAndIndices", [values, indices])
 }
@@ -64,7 +65,7 @@ fn sort_with_indices<'py>(
 #[pyfunction]
 #[pyo3(signature = (x, /, k, axis=-1, *, mode="largest"))]
 #[pyo3(text_signature = "(x, /, k, axis=-1, *, mode='largest')")]
-fn top_k<'py>(x: Input<'_, 'py>, k: isize, axis: isize, mode: &str) -> Result<Bound<'py, PyAny>> {
+fn top_k<'py>(x: Input<'_, 'py>, k: isize, axis: isize, mode: &str) -> Result<Object<'py>> {
     let method = match mode {
         "largest" => Array::top_k,
         "smallest" => Array::bottom_k,
@@ -114,21 +115,21 @@ fn unique_values(x: Input) -> Result<PyArray> {
 /// The distinct `values`, and the `counts` of each.
 #[pyfunction]
 #[pyo3(signature = (x, /))]
-fn unique_counts<'py>(x: Input<'_, 'py>) -> Result<Bound<'py, PyAny>> {
+fn unique_counts<'py>(x: Input<'_, 'py>) -> Result<Object<'py>> {
     named(x.py(), "UniqueCounts", <[_; 2]>::from(x.run(Array::unique_counts)?))
 }
 
 /// The distinct `values`, and as `inverse_indices` each element's position among them.
 #[pyfunction]
 #[pyo3(signature = (x, /))]
-fn unique_inverse<'py>(x: Input<'_, 'py>) -> Result<Bound<'py, PyAny>> {
+fn unique_inverse<'py>(x: Input<'_, 'py>) -> Result<Object<'py>> {
     named(x.py(), "UniqueInverse", <[_; 2]>::from(x.run(Array::unique_inverse)?))
 }
 
 /// The distinct `values`, the first flat `indices` of each, `inverse_indices` and `counts`.
 #[pyfunction]
 #[pyo3(signature = (x, /))]
-fn unique_all<'py>(x: Input<'_, 'py>) -> Result<Bound<'py, PyAny>> {
+fn unique_all<'py>(x: Input<'_, 'py>) -> Result<Object<'py>> {
     let polyad::Unique { values, indices, inverse_indices, counts, .. } =
         x.run(Array::unique_all)?;
     named(x.py(), "UniqueAll", [values, indices, inverse_indices, counts])

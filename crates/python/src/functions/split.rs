@@ -4,7 +4,6 @@ use polyad::Array;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use super::export;
 use crate::arguments::{Integers, length};
 use crate::class::PyArray;
 use crate::error::Result;

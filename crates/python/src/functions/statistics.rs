@@ -5,7 +5,6 @@ use polyad_core::bail;
 use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
 
-use super::export;
 use crate::arguments::{Integers, axes, length};
 use crate::class::{PyArray, index_array};
 use crate::error::Result;

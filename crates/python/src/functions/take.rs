@@ -6,7 +6,6 @@ use pyo3::Borrowed;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use super::export;
 use crate::arguments::{Integers, PyOrder, along};
 use crate::class::{PyArray, index_array};
 use crate::error::{Raised, Result};

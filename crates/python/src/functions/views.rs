@@ -2,17 +2,17 @@
 
 use polyad::{Array, Layout};
 use polyad_array::raw;
+use polyad_core::bail;
 use polyad_core::memory::{BYTES_PER_ARRAY, check_room};
-use polyad_core::{Tuple, bail, layout};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use super::{export, submodule};
-use crate::arguments::{Integers, PyOrder, axes};
-use crate::class::PyArray;
+use crate::arguments::{Integers, PyOrder, axes, saturated};
+use crate::class::{PyArray, reshaped};
 use crate::error::Result;
 use crate::input::{Input, unshared};
 use crate::sparse::Mixed;
+use crate::{Object, submodule};
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     export!(module => reshape ravel permute_dims transpose matrix_transpose swapaxes moveaxis);
@@ -21,32 +21,6 @@ pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     let tricks = submodule(&submodule(module, "lib")?, "lib.stride_tricks")?;
     export!(&tricks => as_strided sliding_window_view);
     Ok(())
-}
-
-#[inline]
-pub(crate) fn reshaped(
-    x: &Input,
-    shape: &Integers,
-    order: Option<PyOrder>,
-    copy: Option<bool>,
-) -> Result<PyArray> {
-    if order == Some(PyOrder::Keep) {
-        bail!(Value, "reshape", "order K means nothing here"; "use C, F or A");
-    }
-    let (shape, order) = (&shape.values[..], PyOrder::resolve(order, x).unwrap_or_default());
-    if copy == Some(false)
-        && x.layout().reshape(&layout::infer_shape(x.shape(), shape)?, order)?.is_none()
-    {
-        bail!(
-            Value, "reshape", "shape {} with strides {} cannot become {} without a copy",
-            Tuple(x.shape()), Tuple(x.strides()), Tuple(shape); "pass `copy=None`"
-        );
-    }
-    match copy {
-        Some(true) => x.compute(|x| x.copy_as(order)?.reshape_in(shape, order)),
-        _ if x.is_contiguous(order) => Ok(x.view(x.reshape_in(shape, order)?)),
-        _ => Ok(x.view(x.run(|x| x.reshape_in(shape, order))?)),
-    }
 }
 
 /// The same elements in another shape, of which one length may be -1. It is a view whenever the
@@ -58,7 +32,7 @@ fn reshape<'py>(
     shape: Integers,
     order: Option<PyOrder>,
     copy: Option<bool>,
-) -> Result<Bound<'py, PyAny>> {
+) -> Result<Object<'py>> {
     match (x, order, copy) {
         (Mixed::Sparse(x), None, None) => Ok(x.call_method1("reshape", (&shape.values[..],))?),
         (x, ..) => {
@@ -77,14 +51,14 @@ fn ravel(x: Input, order: Option<PyOrder>) -> Result<PyArray> {
 /// A view whose axis `i` is axis `axes[i]` of `x`.
 #[pyfunction]
 #[pyo3(signature = (x, /, axes))]
-fn permute_dims<'py>(x: Mixed<'_, 'py>, axes: Integers) -> Result<Bound<'py, PyAny>> {
+fn permute_dims<'py>(x: Mixed<'_, 'py>, axes: Integers) -> Result<Object<'py>> {
     transpose(x, Some(axes))
 }
 
 /// As `permute_dims`; without `axes`, they are reversed.
 #[pyfunction]
 #[pyo3(signature = (x, /, axes=None))]
-fn transpose<'py>(x: Mixed<'_, 'py>, axes: Option<Integers>) -> Result<Bound<'py, PyAny>> {
+fn transpose<'py>(x: Mixed<'_, 'py>, axes: Option<Integers>) -> Result<Object<'py>> {
     let axes = axes.as_ref().map(|axes| &axes.values[..]);
     match x {
         Mixed::Sparse(x) => Ok(x.call_method1("transpose", (axes,))?),
@@ -98,7 +72,7 @@ fn transpose<'py>(x: Mixed<'_, 'py>, axes: Option<Integers>) -> Result<Bound<'py
 /// A view with each matrix in the last two axes transposed.
 #[pyfunction]
 #[pyo3(signature = (x, /))]
-pub(super) fn matrix_transpose<'py>(x: Mixed<'_, 'py>) -> Result<Bound<'py, PyAny>> {
+pub(super) fn matrix_transpose<'py>(x: Mixed<'_, 'py>) -> Result<Object<'py>> {
     match x {
         Mixed::Sparse(x) if x.getattr("ndim")?.eq(2)? => Ok(x.call_method0("transpose")?),
         x => {
@@ -154,7 +128,7 @@ fn rot90(
     Ok(x.view(x.rot90(k, axes)?))
 }
 
-fn quarter_turns(k: &Bound<PyAny>) -> PyResult<isize> {
+fn quarter_turns(k: &Object) -> PyResult<isize> {
     crate::arguments::modulo(k, 4)
 }
 
@@ -183,7 +157,7 @@ pub(super) fn diagonal_of(
 #[pyo3(signature = (x, /, offset=0, axis1=0, axis2=1))]
 fn diagonal(
     x: Mixed,
-    #[pyo3(from_py_with = crate::arguments::saturated)] offset: isize,
+    #[pyo3(from_py_with = saturated)] offset: isize,
     axis1: isize,
     axis2: isize,
 ) -> Result<PyArray> {

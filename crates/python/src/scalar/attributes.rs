@@ -9,12 +9,11 @@ use pyo3::types::{PyComplex, PyDict, PyEllipsis, PyFloat, PyInt, PyTuple};
 use pyo3::{PyTypeInfo, intern};
 
 use super::{Content, PyScalar, Single, as_result};
+use crate::Object;
 use crate::class::PyArray;
 use crate::dtype::PyDType;
 use crate::error::{Result, type_name};
 use crate::input::to_python;
-
-type Object<'py> = Bound<'py, PyAny>;
 
 #[inline]
 pub(super) fn single<'a>(slf: &'a Bound<PyScalar>) -> Result<Single<'a>> {

@@ -9,12 +9,12 @@ use pyo3::types::{PyComplex, PyFloat, PyInt, PyList, PyTuple};
 
 use super::attributes::{number_of, single};
 use super::{Content, PyScalar, Single};
+use crate::Object;
+use crate::arguments::is_list_or_tuple;
 use crate::class::{PyArray, comparison_op, operate, prefixed, refuse_modulus};
 use crate::error::Result;
 use crate::exchange::{is_numpy_scalar, is_numpy_value};
 use crate::input::Value;
-
-type Object<'py> = Bound<'py, PyAny>;
 
 /// An operator, as Python knows it.
 #[derive(Clone, Copy)]
@@ -36,7 +36,7 @@ fn is_ours(op: BinaryOp, own: Single, other: &Object) -> PyResult<bool> {
         || other.is_exact_instance_of::<PyComplex>();
     Ok(if is_plain {
         true
-    } else if other.is_instance_of::<PyList>() || other.is_instance_of::<PyTuple>() {
+    } else if is_list_or_tuple(other) {
         !(op == BinaryOp::Multiply && own.dtype().is_integer())
     } else if let Content::Held(_) = own.value {
         is_numpy_value(other)?

@@ -10,14 +10,13 @@ use pyo3::types::PyTuple;
 
 use super::build::{sparse_as, sparse_of};
 use super::{PySparse, own_memory, wrap};
-use crate::arguments::{Integers, length};
+use crate::Object;
+use crate::arguments::{Integers, length, saturated};
 use crate::class::PyArray;
 use crate::dtype::{PyDType, given};
 use crate::error::{Raised, Result, type_name};
-use crate::functions::{export, with_generator};
 use crate::input::{Arrays, Input, create};
-
-type Object<'py> = Bound<'py, PyAny>;
+use crate::random::with_generator;
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     export!(module => issparse eye_array diags_array random_array hstack vstack);
@@ -65,7 +64,7 @@ fn eye_array<'py>(
     py: Python<'py>,
     m: isize,
     n: Option<isize>,
-    #[pyo3(from_py_with = crate::arguments::saturated)] k: isize,
+    #[pyo3(from_py_with = saturated)] k: isize,
     dtype: Option<PyDType>,
     format: Option<&str>,
 ) -> Result<Object<'py>> {

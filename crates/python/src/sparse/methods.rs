@@ -9,16 +9,14 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use super::{PySparse, densified, operators, wrap};
-use crate::arguments::{Integers, axes};
+use crate::Object;
+use crate::arguments::{Integers, axes, saturated};
 use crate::class::{PyArray, index_array};
 use crate::device::PyDevice;
 use crate::dtype::PyDType;
 use crate::error::Result;
-use crate::functions::total_dtype;
 use crate::input::{Input, fresh_tuple, unshared, work};
-use crate::output::{Out, deliver};
-
-type Object<'py> = Bound<'py, PyAny>;
+use crate::output::{Out, deliver, total_dtype};
 
 /// Positions as Python sees them. A write could put them out of order, so it is refused.
 fn read_only(positions: &Array) -> PyArray {
@@ -273,11 +271,7 @@ impl PySparse {
 
     /// A matrix's main diagonal, or the one `k` places above it, as a dense vector.
     #[pyo3(signature = (k=0))]
-    fn diagonal(
-        &self,
-        py: Python,
-        #[pyo3(from_py_with = crate::arguments::saturated)] k: isize,
-    ) -> Result<PyArray> {
+    fn diagonal(&self, py: Python, #[pyo3(from_py_with = saturated)] k: isize) -> Result<PyArray> {
         self.run(py, |x| x.diagonal(k)).map(PyArray::new)
     }
 

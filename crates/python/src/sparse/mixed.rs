@@ -9,11 +9,10 @@ use pyo3::types::{PyList, PyTuple};
 
 use super::functions::{issparse, made};
 use super::{Either, PySparse, densified, wrap};
+use crate::Object;
 use crate::class::PyArray;
 use crate::error::{Raised, Result};
 use crate::input::{Input, Value, create, unshared, work};
-
-type Object<'py> = Bound<'py, PyAny>;
 
 /// The first argument of a function in the main namespace that has a sparse form.
 pub(crate) enum Mixed<'a, 'py> {
@@ -43,7 +42,7 @@ impl<'a, 'py> Mixed<'a, 'py> {
     pub(crate) fn map_stored(
         &self,
         f: impl Fn(&Array) -> polyad::Result<Array> + Sync,
-    ) -> Result<Option<Bound<'py, PyAny>>> {
+    ) -> Result<Option<Object<'py>>> {
         let Some(x) = self.sparse()? else { return Ok(None) };
         let mapped = work(self.py(), x.nnz(), || {
             polyad_sparse::raw::map(&x, &f)?.map(super::own_memory).transpose()

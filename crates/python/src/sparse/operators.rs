@@ -12,14 +12,13 @@ use pyo3::Borrowed;
 use pyo3::prelude::*;
 use pyo3::pyclass::CompareOp;
 
-use super::build::{is_sparse, sparse_of};
+use super::build::sparse_of;
 use super::{PySparse, densified, own_memory, wrap, wrap_dense};
-use crate::class::{Known, comparison_op, write};
+use crate::Object;
+use crate::class::{Other, comparison_op, refuse_modulus, write};
 use crate::error::{Raised, Result};
 use crate::input::{Input, Value, work};
 use crate::output::Out;
-
-type Object<'py> = Bound<'py, PyAny>;
 
 /// An argument that may be sparse.
 pub(crate) enum Either<'a, 'py> {
@@ -60,22 +59,8 @@ impl Either<'_, '_> {
     }
 }
 
-/// The other operand of a sparse array's operator: what a dense one takes, or one of SciPy's.
-/// Any other makes the operator `NotImplemented`, and so would any error, so it is read later.
-struct Other<'a, 'py>(Borrowed<'a, 'py, PyAny>);
-
-impl<'a, 'py> FromPyObject<'a, 'py> for Other<'a, 'py> {
-    type Error = PyErr;
-
-    fn extract(object: Borrowed<'a, 'py, PyAny>) -> PyResult<Self> {
-        match Known::extract(object) {
-            Err(unknown) if !is_sparse(&object)? => Err(unknown),
-            _ => Ok(Self(object)),
-        }
-    }
-}
-
 impl<'a, 'py> Other<'a, 'py> {
+    /// This is not part of `extract`, where any error would become `NotImplemented`.
     fn read(self) -> Result<Either<'a, 'py>> {
         let sparse = sparse_of(&self.0)?.map(Box::new);
         sparse.map_or_else(|| Either::extract(self.0), |sparse| Ok(Either::Sparse(sparse)))
@@ -259,7 +244,7 @@ impl PySparse {
         other: Other,
         modulus: Option<&Object>,
     ) -> Result<Object<'py>> {
-        crate::class::refuse_modulus(modulus)?;
+        refuse_modulus(modulus)?;
         binary(py, BinaryOp::Pow, &self.operand()?, &other.read()?)
     }
 
@@ -269,12 +254,12 @@ impl PySparse {
         other: Other,
         modulus: Option<&Object>,
     ) -> Result<Object<'py>> {
-        crate::class::refuse_modulus(modulus)?;
+        refuse_modulus(modulus)?;
         binary(py, BinaryOp::Pow, &other.read()?, &self.operand()?)
     }
 
     fn __ipow__(&self, py: Python, other: Other, modulus: Option<&Object>) -> Result<()> {
-        crate::class::refuse_modulus(modulus)?;
+        refuse_modulus(modulus)?;
         self.in_place(py, BinaryOp::Pow, other)
     }
 

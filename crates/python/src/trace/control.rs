@@ -7,13 +7,11 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use super::{PyTree, Use, in_python, pair};
+use crate::Object;
 use crate::arguments::length;
 use crate::callback::call_back;
 use crate::error::Result;
-use crate::functions::export;
 use crate::input::Input;
-
-type Object<'py> = Bound<'py, PyAny>;
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     export!(module => cond while_loop scan stop_gradient);

@@ -14,7 +14,8 @@ use pyo3::{PyTraverseError, PyVisit};
 use super::in_python;
 use super::rules::{keep, keeping};
 use super::tensor_array::PyTensorArray;
-use super::tree::TreeNode;
+use crate::Object;
+use crate::arguments::is_list_or_tuple;
 use crate::callback::call_back;
 use crate::class::PyArray;
 use crate::dtype::PyDType;
@@ -23,8 +24,6 @@ use crate::functions::File;
 use crate::input::{Arrays, Input, number, unshared};
 use crate::scalar::Computed;
 use crate::watch::Revision;
-
-type Object<'py> = Bound<'py, PyAny>;
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<PyGraph>()?;
@@ -295,7 +294,7 @@ fn value(operation: &'static str, object: &Object, port: Option<Port>) -> Result
         Value::Absent
     } else if let Ok(list) = object.cast::<PyTensorArray>() {
         list.get().0.clone().into()
-    } else if port.is_some_and(|port| port.is_sequence()) && TreeNode::is_sequence(object) {
+    } else if port.is_some_and(|port| port.is_sequence()) && is_list_or_tuple(object) {
         match (&object.extract::<Arrays>()?.0[..], dtype) {
             ([], Some(dtype)) => TensorArray::new(dtype).into(),
             (arrays, _) => {

@@ -10,19 +10,13 @@ mod transforms;
 mod tree;
 
 use polyad::Error;
-use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
-use self::tree::{PyTree, TreeNode, Use};
+use self::tree::{PyTree, Use};
+use crate::Object;
+use crate::arguments::is_list_or_tuple;
 use crate::callback::call_back;
-use crate::error::Raised;
-
-pyo3::create_exception!(
-    polyad,
-    TraceError,
-    PyTypeError,
-    "A function did something that cannot be done under `grad`, `vmap` or `jit`."
-);
+use crate::error::{Raised, TraceError};
 
 pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     polyad_trace::raw::expect_shared_writes();
@@ -42,10 +36,7 @@ fn in_python<T>(code: impl FnOnce() -> Result<T, Raised>) -> polyad::Result<T> {
 }
 
 /// What `function` returns for a tuple of `arguments`, which it may not write to.
-fn call<'py>(
-    function: &Bound<'py, PyAny>,
-    arguments: &PyTree,
-) -> Result<Bound<'py, PyAny>, Raised> {
+fn call<'py>(function: &Object<'py>, arguments: &PyTree) -> Result<Object<'py>, Raised> {
     let arguments = arguments.clone().into_object(function.py(), Use::Argument)?;
     Ok(call_back(function, arguments.cast::<pyo3::types::PyTuple>()?, None)?)
 }
@@ -62,9 +53,9 @@ fn on_trees<'a>(
 fn pair<'py>(
     operation: &'static str,
     what: &str,
-    result: &Bound<'py, PyAny>,
-) -> Result<[Bound<'py, PyAny>; 2], Raised> {
-    if !TreeNode::is_sequence(result) || result.len()? != 2 {
+    result: &Object<'py>,
+) -> Result<[Object<'py>; 2], Raised> {
+    if !is_list_or_tuple(result) || result.len()? != 2 {
         polyad_core::bail!(DType, operation, "the function returned a {}", crate::error::type_name(result); "return a pair: {what}");
     }
     Ok([result.get_item(0)?, result.get_item(1)?])

@@ -11,12 +11,11 @@ use pyo3::{PyTraverseError, PyVisit};
 
 use super::rules::{keep, keeping};
 use super::{PyTree, Use, in_python};
+use crate::Object;
 use crate::callback::call_back;
 use crate::error::Result;
 use crate::input::Input;
 use crate::watch::{self, Guards};
-
-type Object<'py> = Bound<'py, PyAny>;
 
 /// As many as the programs that a cache keeps.
 const MOST_VARIANTS: usize = 64;

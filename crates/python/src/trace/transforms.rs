@@ -11,12 +11,12 @@ use pyo3::{PyTraverseError, PyVisit};
 use super::programs::Programs;
 use super::rules::{WeakRule, keep, keeping};
 use super::{PyTree, Use, call, in_python, on_trees, pair};
+use crate::Object;
+use crate::arguments::is_list_or_tuple;
 use crate::callback::call_back;
 use crate::error::Result;
 use crate::input::Input;
 use crate::scalar::Computed;
-
-type Object<'py> = Bound<'py, PyAny>;
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     // Set rather than added, which would list them in `__all__`.
@@ -61,7 +61,7 @@ fn value_and_grad<'py>(
     let scalar = |arguments: &PyTree| {
         in_python(|| {
             let (result, aux) = with_aux("grad", function, arguments, has_aux)?;
-            if super::TreeNode::is_sequence(&result) {
+            if is_list_or_tuple(&result) {
                 bail!(DType, "grad", "the function returned several values"; "return one number, or pass `has_aux=True`");
             }
             Ok((Array::clone(&*Input::of(&result)?), aux))

@@ -12,12 +12,13 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyInt, PyList, PyString, PyTuple};
 
 use super::tensor_array::PyTensorArray;
+use crate::arguments::is_list_or_tuple;
 use crate::class::PyArray;
 use crate::error::{Result, type_name};
 use crate::exchange::import;
 use crate::input::{number, unshared};
 use crate::scalar::{Single, from_array};
-use crate::sparse;
+use crate::{Object, sparse};
 
 /// Deeper nesting is taken for a container that holds itself.
 const DEEPEST: usize = 100;
@@ -36,7 +37,7 @@ enum Item {
     Sparse(Box<SparseArray>),
 }
 
-pub(super) enum TreeNode {
+enum TreeNode {
     /// An array or the like, by its index among the items.
     Item(usize),
     /// `None` or a string, with its `repr`.
@@ -69,25 +70,17 @@ struct Reader<'a> {
 }
 
 impl PyTree {
-    pub(super) fn of(operation: &'static str, object: &Bound<PyAny>) -> Result<Self> {
+    pub(super) fn of(operation: &'static str, object: &Object) -> Result<Self> {
         Reader::new(operation, None).tree(object, None)
     }
 
     /// As `of`, with the keys of each dict in this tree's order if they are the same keys.
-    pub(super) fn read_alike(
-        &self,
-        operation: &'static str,
-        object: &Bound<PyAny>,
-    ) -> Result<Self> {
+    pub(super) fn read_alike(&self, operation: &'static str, object: &Object) -> Result<Self> {
         Reader::new(operation, None).tree(object, Some(&self.root))
     }
 
     /// As `read_alike`, with `None` standing for zeros.
-    pub(super) fn read_cotangent(
-        &self,
-        operation: &'static str,
-        object: &Bound<PyAny>,
-    ) -> Result<Self> {
+    pub(super) fn read_cotangent(&self, operation: &'static str, object: &Object) -> Result<Self> {
         Reader::new(operation, Some(&self.items)).tree(object, Some(&self.root))
     }
 
@@ -102,7 +95,7 @@ impl PyTree {
         Self { root: self.root.clone(), items: Vec::new(), opaque_keys: None }
     }
 
-    pub(super) fn into_object(self, py: Python<'_>, purpose: Use) -> Result<Bound<'_, PyAny>> {
+    pub(super) fn into_object(self, py: Python<'_>, purpose: Use) -> Result<Object<'_>> {
         let mut objects = self.items.into_iter().map(|item| item.into_object(py, purpose));
         self.root.build(py, &mut objects)
     }
@@ -111,13 +104,13 @@ impl PyTree {
     pub(super) fn filled_with<'py>(
         &self,
         py: Python<'py>,
-        mut objects: impl Iterator<Item = Result<Bound<'py, PyAny>>>,
-    ) -> Result<Bound<'py, PyAny>> {
+        mut objects: impl Iterator<Item = Result<Object<'py>>>,
+    ) -> Result<Object<'py>> {
         self.root.build(py, &mut objects)
     }
 
     /// An axis for each array, from `axes` that are nested like the tree or like a top part of it.
-    pub(super) fn axes(&self, name: &str, axes: &Bound<PyAny>) -> Result<Vec<Option<isize>>> {
+    pub(super) fn axes(&self, name: &str, axes: &Object) -> Result<Vec<Option<isize>>> {
         let mut all = Vec::new();
         self.spread_axes(&self.root, name, axes, &mut all)?;
         Ok(all)
@@ -127,7 +120,7 @@ impl PyTree {
         &self,
         node: &TreeNode,
         name: &str,
-        axes: &Bound<PyAny>,
+        axes: &Object,
         all: &mut Vec<Option<isize>>,
     ) -> Result<()> {
         let fits = |len: usize| Ok::<_, PyErr>(axes.len()? == len);
@@ -139,7 +132,7 @@ impl PyTree {
                 node.children().try_for_each(|child| self.spread_axes(child, name, axes, all))?
             }
             TreeNode::Tuple(nodes) | TreeNode::List(nodes) | TreeNode::NamedTuple(.., nodes)
-                if TreeNode::is_sequence(axes) && fits(nodes.len())? =>
+                if is_list_or_tuple(axes) && fits(nodes.len())? =>
             {
                 for (child, axes) in nodes.iter().zip(axes.try_iter()?) {
                     self.spread_axes(child, name, &axes?, all)?;
@@ -166,7 +159,7 @@ impl<'a> Reader<'a> {
         Self { operation, items: Vec::new(), opaque_keys: Vec::new(), zeros_like }
     }
 
-    fn tree(mut self, object: &Bound<PyAny>, guide: Option<&TreeNode>) -> Result<PyTree> {
+    fn tree(mut self, object: &Object, guide: Option<&TreeNode>) -> Result<PyTree> {
         let root = Arc::new(self.node(object, guide, 0)?);
         let opaque_keys = (!self.opaque_keys.is_empty()).then(|| self.opaque_keys.into());
         Ok(PyTree { root, items: self.items, opaque_keys })
@@ -179,7 +172,7 @@ impl<'a> Reader<'a> {
 
     fn node(
         &mut self,
-        object: &Bound<PyAny>,
+        object: &Object,
         guide: Option<&TreeNode>,
         depth: usize,
     ) -> Result<TreeNode> {
@@ -209,7 +202,7 @@ impl<'a> Reader<'a> {
         if object.is_none() || object.is_exact_instance_of::<PyString>() {
             return Ok(TreeNode::Fixed(object.clone().unbind(), object.repr()?.to_string()));
         }
-        if TreeNode::is_sequence(object) {
+        if is_list_or_tuple(object) {
             let mut guides = guide.into_iter().flat_map(TreeNode::children);
             let child =
                 |child: PyResult<Bound<PyAny>>| self.node(&child?, guides.next(), depth + 1);
@@ -244,7 +237,7 @@ impl<'a> Reader<'a> {
 
     fn dict(
         &mut self,
-        object: &Bound<PyAny>,
+        object: &Object,
         guide: Option<&TreeNode>,
         depth: usize,
     ) -> Result<TreeNode> {
@@ -277,10 +270,6 @@ impl<'a> Reader<'a> {
 }
 
 impl TreeNode {
-    pub(super) fn is_sequence(object: &Bound<PyAny>) -> bool {
-        object.is_instance_of::<PyTuple>() || object.is_instance_of::<PyList>()
-    }
-
     fn children(&self) -> impl Iterator<Item = &TreeNode> {
         let (listed, keyed) = match self {
             Self::Tuple(nodes) | Self::List(nodes) | Self::NamedTuple(.., nodes) => {
@@ -303,8 +292,8 @@ impl TreeNode {
     fn build<'py>(
         &self,
         py: Python<'py>,
-        items: &mut dyn Iterator<Item = Result<Bound<'py, PyAny>>>,
-    ) -> Result<Bound<'py, PyAny>> {
+        items: &mut dyn Iterator<Item = Result<Object<'py>>>,
+    ) -> Result<Object<'py>> {
         let mut children =
             || self.children().map(|child| child.build(py, items)).collect::<Result<Vec<_>>>();
         Ok(match self {
@@ -366,7 +355,7 @@ impl Tree for PyTree {
 }
 
 impl Item {
-    fn of(object: &Bound<PyAny>) -> Result<Self> {
+    fn of(object: &Object) -> Result<Self> {
         if let Ok(list) = object.cast::<PyTensorArray>() {
             return Ok(Self::List(list.get().0.clone()));
         }
@@ -401,7 +390,7 @@ impl Item {
         })
     }
 
-    fn into_object(self, py: Python<'_>, purpose: Use) -> Result<Bound<'_, PyAny>> {
+    fn into_object(self, py: Python<'_>, purpose: Use) -> Result<Object<'_>> {
         let prepared = |array: Array| match (purpose, raw::as_dense(&array)) {
             (Use::Argument, Some(dense)) => Ok(raw::from_dense(dense.clone().read_only())),
             _ => unshared(array),

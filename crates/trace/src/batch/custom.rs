@@ -5,10 +5,8 @@ use std::sync::Arc;
 
 use polyad_core::{Result, bail};
 
-use super::lanes::{Batched, over_batch_at};
-use super::nested::{marked, marks, spread_all, values};
-use crate::derive::{Custom, Forward};
-use crate::ir::{Op, Value};
+use super::batched::{Batched, marked, marks, over_batch_at, spread_all, values};
+use crate::ir::{Custom, Forward, Op, Value};
 use crate::stack::{Level, bind};
 
 pub(super) fn apply(

@@ -10,8 +10,8 @@ use std::sync::Arc;
 use polyad_array::{Array, raw};
 use polyad_core::Result;
 
-use super::{Batched, over_batch};
-use crate::control::{Schedule, Sequence, branch, repeat};
+use super::batched::{Batched, marked, marks, over_batch, spread_all, values};
+use crate::control::{Iterations, Sequence, branch, repeat};
 use crate::ir::{Loop, Op, Program, Trips, Type, Value};
 use crate::stack::bind;
 use crate::stage::stage;
@@ -19,25 +19,9 @@ use crate::stage::stage;
 /// A program that takes a batch, and which of its outputs are mapped.
 pub(crate) struct BatchedProgram(Arc<Program>, Vec<bool>);
 
-pub(super) fn marks(batched: &[Batched]) -> Vec<bool> {
-    batched.iter().map(|x| x.is_mapped).collect()
-}
-
-pub(super) fn values(batched: &[Batched]) -> Vec<Value> {
-    batched.iter().map(|x| x.value.clone()).collect()
-}
-
-pub(super) fn marked(values: Vec<Value>, marks: &[bool]) -> Vec<Batched> {
-    zip(values, marks).map(|(value, &is_mapped)| Batched { value, is_mapped }).collect()
-}
-
 /// The values. Each one that `marks` selects is made mapped, if it is not already.
 fn spread(batched: Vec<Batched>, marks: &[bool], len: usize) -> Result<Vec<Value>> {
     zip(batched, marks).map(|(x, &mark)| x.spread_if(mark, len)).collect()
-}
-
-pub(super) fn spread_all(batched: Vec<Batched>, len: usize) -> Result<Vec<Value>> {
-    batched.into_iter().map(|x| x.spread(len)).collect()
 }
 
 fn replay(program: &Program, len: usize, inputs: Vec<Batched>) -> Result<Vec<Batched>> {
@@ -133,8 +117,8 @@ pub(super) fn repeated(
     let ([fixed, sliced, state], [_, is_item_mapped, is_state_mapped]) =
         (node.split(inputs), node.split(&is_mapped));
     let mut test;
-    let schedule = match &node.trips {
-        &Trips::Each { len, reverse } => Schedule::Each { len, reverse },
+    let iterations = match &node.trips {
+        &Trips::Each { len, reverse } => Iterations::Each { len, reverse },
         Trips::While(program) if program.dependents(&is_mapped)[0] => {
             let is_possible = can_mask(len, inputs, &node.body.output_types());
             return is_possible
@@ -147,7 +131,7 @@ pub(super) fn repeated(
                     .array()
                     .clone())
             };
-            Schedule::While(&mut test)
+            Iterations::While(&mut test)
         }
     };
     let batch_second = |x: &Batched| {
@@ -158,7 +142,7 @@ pub(super) fn repeated(
     let is_output_mapped = [is_state_mapped, &depends[node.state_len()..]].concat();
     let looped = repeat(
         operation,
-        schedule,
+        iterations,
         spread(state.to_vec(), is_state_mapped, len)?,
         &sequences,
         |state, items| {
@@ -192,7 +176,7 @@ fn until_all_end(
     let mut goes_on = |state: Vec<Value>| state[state.len() - 1].array().any(..);
     let initial = with_test(spread_all(state.to_vec(), len)?)?;
     let mut looped =
-        repeat(operation, Schedule::While(&mut goes_on), initial, &[], |mut state, _| {
+        repeat(operation, Iterations::While(&mut goes_on), initial, &[], |mut state, _| {
             let runs = state.pop().expect("it was added above").into_array();
             let next =
                 spread_all(replay(body, len, borrowing_inputs(&runs, &with_fixed(&state))?)?, len)?;

@@ -7,12 +7,11 @@ use polyad_array::raw;
 use polyad_core::layout::IndexMap;
 use polyad_core::primitive::{ArrayOp, Primitive};
 use polyad_core::{Device, Result};
-use polyad_cpu::FusedKernel;
+use polyad_cpu::{FusedKernel, Routine};
 
 use super::group::{Grouping, Location};
 use super::lower::{Lowered, lower};
 use super::role::Role;
-use super::routine;
 use crate::ir::{Equation, ListOp, Op, Program, Trips, Type, Value, Var};
 
 /// The index of a value in a frame.
@@ -61,15 +60,10 @@ pub(super) enum Action {
 /// See [`Loop`](crate::ir::Loop).
 pub(super) struct CompiledLoop {
     pub body: Executable,
-    pub trips: Trips,
+    pub trips: Trips<Executable>,
     pub fixed: usize,
     pub sliced: usize,
     pub suits_routine: bool,
-}
-
-pub(super) enum Trips {
-    Each { len: usize, reverse: bool },
-    While(Executable),
 }
 
 /// An instruction on a program's variables, before registers are assigned.
@@ -174,14 +168,11 @@ impl Action {
                 Self::Cond(Box::new(arms.each_ref().map(|arm| Executable::new(arm, 0))))
             }
             Op::Loop(node) => {
-                let trips = match &node.trips {
-                    &Trips::Each { len, reverse } => Trips::Each { len, reverse },
-                    Trips::While(test) => Trips::While(Executable::new(test, node.fixed)),
-                };
+                let trips = node.trips.map_test(|test| Executable::new(test, node.fixed));
                 let (body, fixed, sliced) =
                     (Executable::new(&node.body, node.fixed), node.fixed, node.sliced);
-                let suits_routine = routine::suits(&body, fixed)
-                    && !matches!(&trips, Trips::While(test) if !routine::suits(test, fixed));
+                let suits_routine = fits_routine(&body, fixed)
+                    && !matches!(&trips, Trips::While(test) if !fits_routine(test, fixed));
                 Self::Loop(Box::new(CompiledLoop { body, trips, fixed, sliced, suits_routine }))
             }
             Op::Constant(_) | Op::Call(_) | Op::Custom(_) => {
@@ -270,4 +261,26 @@ fn fused_name(operation: &'static str) -> &'static str {
         names.push(name);
         name
     })
+}
+
+/// Above this size the work hides the overhead, and reusing memory matters more.
+const LARGEST_VALUE_BYTES: usize = 8 << 10;
+
+/// Whether `code` can be part of a routine, and gains by it. Its `fixed` inputs may have any size.
+fn fits_routine(code: &Executable, fixed: usize) -> bool {
+    let is_small = |(register, ty): (usize, &Type)| match ty {
+        Type::Array(ty) => {
+            register < fixed || ty.size() <= LARGEST_VALUE_BYTES / ty.dtype.itemsize()
+        }
+        Type::List => false,
+    };
+    let is_step = |action: &Action| match action {
+        Action::Array(ArrayOp::Kernel(primitive)) => Routine::takes(primitive),
+        Action::Fused(..)
+        | Action::Array(ArrayOp::View(_) | ArrayOp::Reshape(_) | ArrayOp::Require(..)) => true,
+        _ => false,
+    };
+    code.types.iter().enumerate().all(is_small)
+        && !code.constants.iter().any(Value::is_list)
+        && code.instructions.iter().all(|instruction| is_step(&instruction.action))
 }

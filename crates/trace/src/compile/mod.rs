@@ -5,7 +5,6 @@
 
 mod executable;
 mod group;
-mod interrupts;
 mod lower;
 mod pieces;
 mod print;
@@ -16,7 +15,7 @@ mod run;
 mod simplify;
 
 pub(crate) use executable::Executable;
-pub use interrupts::{Interrupts, set_interrupt_check};
+
 use polyad_core::{Device, Result};
 pub(crate) use prune::inputs_needed;
 

@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Display};
 
-use super::executable::{Action, Executable, Input, Trips};
-use crate::ir::Value;
+use super::executable::{Action, Executable, Input};
+use crate::ir::{Trips, Value};
 
 impl Display for Executable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

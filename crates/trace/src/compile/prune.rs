@@ -83,12 +83,8 @@ fn restricted(program: &Program, inputs: &[bool], outputs: &[bool]) -> Program {
             Op::Loop(node) => {
                 let [fixed, sliced, _] =
                     node.split(&inputs).map(|part| part.iter().filter(|&&is_kept| is_kept).count());
-                let trips = match &node.trips {
-                    Trips::While(test) => {
-                        Trips::While(Arc::new(restricted(test, &inputs, &[true])))
-                    }
-                    each => each.clone(),
-                };
+                let trips =
+                    node.trips.map_test(|test| Arc::new(restricted(test, &inputs, &[true])));
                 Op::Loop(Loop {
                     body: Arc::new(restricted(&node.body, &inputs, &outputs)),
                     trips,

@@ -7,37 +7,14 @@ use polyad_core::primitive::ArrayOp;
 use polyad_core::{Error, ErrorKind, Result};
 use polyad_cpu::{Routine, Slot};
 
-use super::Interrupts;
-use super::executable::{Action, CompiledLoop, Executable, Input, Trips};
-use super::run::{dense, value_of};
-use crate::ir::{Type, Value};
+use super::executable::{Action, CompiledLoop, Executable, Input};
+use crate::interrupts::Interrupts;
+use crate::ir::{Trips, Value, dense, value_of};
 
 /// Planning costs about as much as this many ordinary iterations.
 pub(super) const MIN_ITERATIONS: usize = 8;
 
-/// Above this size the work hides the overhead, and reusing memory matters more.
-const LARGEST_VALUE_BYTES: usize = 8 << 10;
-
-/// Whether `code` can be part of a routine, and gains by it. Its `fixed` inputs may have any size.
-pub(super) fn suits(code: &Executable, fixed: usize) -> bool {
-    let is_small = |(register, ty): (usize, &Type)| match ty {
-        Type::Array(ty) => {
-            register < fixed || ty.size() <= LARGEST_VALUE_BYTES / ty.dtype.itemsize()
-        }
-        Type::List => false,
-    };
-    let is_step = |action: &Action| match action {
-        Action::Array(ArrayOp::Kernel(primitive)) => Routine::takes(primitive),
-        Action::Fused(..)
-        | Action::Array(ArrayOp::View(_) | ArrayOp::Reshape(_) | ArrayOp::Require(..)) => true,
-        _ => false,
-    };
-    code.types.iter().enumerate().all(is_small)
-        && !code.constants.iter().any(Value::is_list)
-        && code.instructions.iter().all(|instruction| is_step(&instruction.action))
-}
-
-/// The results of a loop that [`suits`], given its fixed and sliced `inputs` and its `state`.
+/// The results of a loop that suits a routine, given its fixed and sliced `inputs` and its `state`.
 pub(super) fn repeat(
     node: &CompiledLoop,
     inputs: &[Value],

@@ -7,10 +7,10 @@ use polyad_core::primitive::{ArrayOp, BinaryOp, Primitive, ViewOp, Windowed};
 use polyad_core::{Dense, Layout, Operand, Order, Result, Target};
 use smallvec::SmallVec;
 
-use super::Interrupts;
-use super::executable::{Action, CompiledLoop, Executable, Input, Instruction, Trips};
+use super::executable::{Action, CompiledLoop, Executable, Input, Instruction};
 use super::routine::{self, MIN_ITERATIONS};
-use crate::ir::{Type, Value};
+use crate::interrupts::Interrupts;
+use crate::ir::{Trips, Type, Value, dense, into_dense, value_of};
 
 type Frame = [Option<Value>];
 type Values = SmallVec<[Value; 4]>;
@@ -22,18 +22,6 @@ struct Machine {
     spares: Spares,
     loops: usize,
     interrupts: Interrupts,
-}
-
-pub(super) fn dense(value: &Value) -> &Dense {
-    raw::as_dense(value.array()).expect("a program runs on values that are not traced")
-}
-
-fn into_dense(value: Value) -> Dense {
-    raw::into_parts(value.into_array()).ok().expect("a program runs on values that are not traced")
-}
-
-pub(super) fn value_of(dense: Dense) -> Value {
-    raw::from_dense(dense).into()
 }
 
 impl Executable {

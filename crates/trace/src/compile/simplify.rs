@@ -49,11 +49,8 @@ fn kernel(primitive: Primitive<'static>) -> ArrayOp {
 
 impl Rewriter {
     fn replay(&mut self, source: &Program, inputs: Vec<Var>) -> Result<Vec<Var>> {
-        let mut renamed = vec![0; source.types.len()];
-        source.inputs.iter().zip(inputs).for_each(|(&var, own)| renamed[var] = own);
-        for Equation { operation, op, inputs, outputs } in &source.equations {
-            let inputs = Vec::from_iter(inputs.iter().map(|&var| renamed[var]));
-            let own = match op {
+        source.interpret(inputs, |Equation { operation, op, .. }, inputs| {
+            Ok(match op {
                 Op::Array(op) => self.array(operation, op.clone(), inputs)?,
                 Op::Constant(value) => vec![self.constant(value.clone())?],
                 Op::Call(callee) => self.replay(callee, inputs)?,
@@ -68,10 +65,8 @@ impl Rewriter {
                 }
                 Op::Loop(node) => self.repeated(operation, node, inputs)?,
                 Op::List(_) => self.push(operation, op.clone(), inputs)?,
-            };
-            outputs.iter().zip(own).for_each(|(&var, own)| renamed[var] = own);
-        }
-        Ok(source.outputs.iter().map(|&var| renamed[var]).collect())
+            })
+        })
     }
 
     fn nested(&self, program: &Program) -> Result<Arc<Program>> {

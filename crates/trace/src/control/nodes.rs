@@ -37,7 +37,7 @@ pub(super) fn choose(
 pub(crate) type Test<'a> = &'a mut dyn FnMut(Vec<Value>) -> Result<Array>;
 
 /// The positions that a loop visits.
-pub(crate) enum Schedule<'a> {
+pub(crate) enum Iterations<'a> {
     Each {
         len: usize,
         reverse: bool,
@@ -74,19 +74,19 @@ pub(crate) struct Looped {
 /// gives a state of the same types, and an item for each collection.
 pub(crate) fn repeat(
     operation: &'static str,
-    schedule: Schedule,
+    iterations: Iterations,
     mut state: Vec<Value>,
     sequences: &[Sequence],
     step: impl FnOnce(Vec<Value>, Vec<Value>) -> Result<(Vec<Value>, Vec<Value>)>,
 ) -> Result<Looped> {
     let device = device_of(state.iter().chain(sequences.iter().map(|sequence| &sequence.items)));
     let _placement = (!device.is_cpu()).then(|| Placement::on(device));
-    let (first, stride) = match &schedule {
-        Schedule::Each { len, reverse: true } => (Array::scalar(*len as i64 - 1), -1),
-        Schedule::Countdown(count) => (count.subtract(1)?, -1),
+    let (first, stride) = match &iterations {
+        Iterations::Each { len, reverse: true } => (Array::scalar(*len as i64 - 1), -1),
+        Iterations::Countdown(count) => (count.subtract(1)?, -1),
         _ => (Array::scalar(0_i64), 1),
     };
-    let (is_static, own_len) = (matches!(schedule, Schedule::Each { .. }), state.len());
+    let (is_static, own_len) = (matches!(iterations, Iterations::Each { .. }), state.len());
     let sliced = Vec::from_iter(sequences.iter().filter(|sequence| !sequence.items.is_list()));
     // The operation slices and stacks only arrays. Lists are indexed by a counter in the state.
     state.push(first.into());
@@ -127,14 +127,14 @@ pub(crate) fn repeat(
         let ([body, test], fixed) = Staged::side_by_side([body, test]);
         Ok::<_, polyad_core::Error>((body, Trips::While(test), fixed))
     };
-    let (body, trips, mut inputs) = match schedule {
-        Schedule::Each { len, reverse } => {
+    let (body, trips, mut inputs) = match iterations {
+        Iterations::Each { len, reverse } => {
             (Arc::new(body.program), Trips::Each { len, reverse }, body.captured)
         }
-        Schedule::Countdown(_) => {
+        Iterations::Countdown(_) => {
             with_test(body, &mut |state| state[own_len].array().greater_equal(0))?
         }
-        Schedule::While(test) => with_test(body, &mut |state| test(state[..own_len].to_vec()))?,
+        Iterations::While(test) => with_test(body, &mut |state| test(state[..own_len].to_vec()))?,
     };
     let node = Loop { body, trips, fixed: inputs.len(), sliced: sliced.len() };
     let state_len = state.len();

@@ -6,10 +6,10 @@ use polyad_core::memory::try_push;
 use polyad_core::{Result, bail};
 
 use super::Sequence;
-use super::state::{checked, types_of};
-use super::traced_loop::{Trips, traced_loop};
-use crate::compile::Interrupts;
-use crate::ir::Value;
+use super::state::checked;
+use super::traced_loop::traced_loop;
+use crate::interrupts::Interrupts;
+use crate::ir::{Trips, Value};
 use crate::snapshot::snapshot;
 use crate::tree::{Flat, Leaf, Role, Tree, rebuild};
 
@@ -126,7 +126,7 @@ fn on_host<S: Tree>(
     let (mut columns, mut interrupts) = (Vec::<Vec<Leaf>>::new(), Interrupts::default());
     for count in 0..len {
         interrupts.check()?;
-        let before = types_of(&state)?;
+        let before = Flat::of(&state).types()?;
         let (next, results) =
             iterate(state, items_at(if reverse { len - 1 - count } else { count })?)?;
         state = checked("scan", before, next)?;

@@ -4,7 +4,7 @@ use polyad_array::{Array, raw};
 use polyad_core::{DType, Result, Scalar, Tuple, bail};
 
 use crate::ir::Value;
-use crate::tensor_array::Outline;
+use crate::outline::Outline;
 use crate::tree::{Flat, Leaf, Role, Tree, rebuild};
 
 /// `condition` as a 0-d boolean.
@@ -71,17 +71,13 @@ pub(super) fn settle(
     Ok(has_changed)
 }
 
-/// The state after an iteration on the host, once it is checked against the state `before`.
+/// The state after an iteration on the host, once it is checked against the types `before`.
+/// Those must share no memory with the state, so that the body can reuse its arrays.
 pub(super) fn checked<S: Tree>(operation: &'static str, mut before: Flat, state: S) -> Result<S> {
     let mut after = Flat::of(&state);
     let has_weak = after.leaves.iter().any(|leaf| leaf.role == Role::Weak);
     settle(operation, &mut before, &mut after, false)?;
     if has_weak { rebuild(&state, after.leaves) } else { Ok(state) }
-}
-
-/// The types of a state, for [`checked`]. They share no memory, so the body may reuse the arrays.
-pub(super) fn types_of(state: &impl Tree) -> Result<Flat> {
-    Flat::of(state).types()
 }
 
 pub(super) fn outline_of(leaf: &mut Leaf) -> Option<&mut Outline> {

@@ -8,16 +8,13 @@ use polyad_core::{DType, Result, error};
 use super::deferred::{can_defer, failing};
 use super::probe::{is_probing, placeholders, probing};
 use super::state::{outline_of, settle, truth};
-use super::{Looped, Schedule, Sequence, repeat};
-use crate::ir::{Type, Value};
-use crate::tensor_array::Outline;
+use super::{Iterations, Looped, Sequence, repeat};
+use crate::ir::{Trips, Type, Value};
+use crate::outline::Outline;
 use crate::tree::{Flat, Leaf, Role, Tree, rebuild};
 
-/// How a traced loop decides on its iterations.
-pub(super) enum Trips<'a, S> {
-    Each { len: usize, reverse: bool },
-    While(&'a mut dyn FnMut(&S) -> Result<Array>),
-}
+/// Tells from a loop's state whether to go on.
+type Test<'a, S> = &'a mut dyn FnMut(&S) -> Result<Array>;
 
 /// Why a trace of the body was given up.
 enum Retrace {
@@ -30,13 +27,13 @@ enum Retrace {
 /// The last state, and the stacks of the other values that `step` gives.
 pub(super) fn traced_loop<S: Tree>(
     operation: &'static str,
-    mut iterations: Trips<S>,
+    mut trips: Trips<Test<S>>,
     initial: &S,
     sequences: &[Sequence],
     mut step: impl FnMut(S, Vec<Value>) -> Result<(S, Vec<Value>)>,
 ) -> Result<(S, Vec<Value>)> {
     let given = Flat::of(initial);
-    let trips = if let Trips::Each { len, .. } = iterations { Some(len) } else { None };
+    let count = if let Trips::Each { len, .. } = trips { Some(len) } else { None };
     let mut probed = given.leaves.iter().position(|leaf| leaf.role == Role::Weak);
     let mut start = given.clone();
     loop {
@@ -44,15 +41,15 @@ pub(super) fn traced_loop<S: Tree>(
         inside.leaves.iter_mut().filter_map(outline_of).for_each(Outline::enter_loop);
         let state_of = |values| rebuild(initial, inside.with_values(values));
         let mut test;
-        let schedule = match &mut iterations {
-            &mut Trips::Each { len, reverse } => Schedule::Each { len, reverse },
+        let iterations = match &mut trips {
+            &mut Trips::Each { len, reverse } => Iterations::Each { len, reverse },
             Trips::While(goes_on) => {
                 test = |values| truth(operation, &goes_on(&state_of(values)?)?);
-                Schedule::While(&mut test)
+                Iterations::While(&mut test)
             }
         };
         let (mut end, mut retrace) = (inside.clone(), None);
-        let looped = repeat(operation, schedule, start.values(), sequences, |values, items| {
+        let looped = repeat(operation, iterations, start.values(), sequences, |values, items| {
             let trace = || step(state_of(values.clone())?, items);
             let (traced, has_placeholders) = match probed.take() {
                 Some(number) => probing(values[number].clone(), trace),
@@ -61,7 +58,7 @@ pub(super) fn traced_loop<S: Tree>(
             retrace = has_placeholders.then_some(Retrace::Probed);
             let (state, items) = match traced {
                 Err(error)
-                    if !has_placeholders && trips.is_none() && can_defer(&error, &values) =>
+                    if !has_placeholders && count.is_none() && can_defer(&error, &values) =>
                 {
                     let anchor = values.iter().find(|value| !value.is_list()).cloned();
                     let anchor = anchor.expect("there is an array").into_array();
@@ -89,7 +86,7 @@ pub(super) fn traced_loop<S: Tree>(
             Some(Retrace::Adapted(_, items))
                 if is_probing() && are_final(&given, &start, &items) =>
             {
-                let stacks = items.iter().map(|item| item.stacked(trips.unwrap_or(0)));
+                let stacks = items.iter().map(|item| item.stacked(count.unwrap_or(0)));
                 let types = Vec::from_iter(start.values().iter().map(Value::ty).chain(stacks));
                 let mut state = placeholders(operation, &types)?;
                 let stacks = state.split_off(start.leaves.len());
@@ -104,7 +101,7 @@ pub(super) fn traced_loop<S: Tree>(
         let [before, inside, after] =
             outlines.map(|leaves| leaves.iter_mut().filter_map(outline_of));
         for ((before, inside), after) in before.zip(inside).zip(after) {
-            after.leave_loop(before, inside, trips);
+            after.leave_loop(before, inside, count);
         }
         return Ok((rebuild(initial, leaves)?, collected));
     }

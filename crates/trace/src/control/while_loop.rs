@@ -4,10 +4,11 @@ use polyad_array::Array;
 use polyad_array::raw::Scope;
 use polyad_core::Result;
 
-use super::state::{checked, truth, types_of};
-use super::traced_loop::{Trips, traced_loop};
-use crate::compile::Interrupts;
-use crate::tree::Tree;
+use super::state::{checked, truth};
+use super::traced_loop::traced_loop;
+use crate::interrupts::Interrupts;
+use crate::ir::Trips;
+use crate::tree::{Flat, Tree};
 
 /// Replaces the state by what `body` makes of it, for as long as `goes_on` gives true.
 ///
@@ -40,7 +41,7 @@ pub fn while_loop<S: Tree>(
     let (mut state, mut interrupts) = (initial, Interrupts::default());
     while truth(NAME, &goes_on(&state)?)?.item()? {
         interrupts.check()?;
-        state = checked(NAME, types_of(&state)?, body(state)?)?;
+        state = checked(NAME, Flat::of(&state).types()?, body(state)?)?;
     }
     Ok(state)
 }

@@ -5,34 +5,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 use polyad_core::{Result, bail};
 
 use super::pullback::seeds;
-use crate::ir::{Op, Program, Value};
+use crate::ir::{Custom, Forward, Op, Program, Value};
 use crate::snapshot::snapshot;
 use crate::stack::{bind, check_open};
 use crate::stage::stage;
 use crate::tree::{Flat, Tree, rebuild};
-
-pub(crate) trait Custom: Send + Sync {
-    fn call(&self, inputs: Vec<Value>) -> Result<Vec<Value>>;
-
-    /// As `call`, when the function is being differentiated.
-    fn forward(&self, inputs: Vec<Value>) -> Result<Forward>;
-
-    /// What `call` does, once that is staged.
-    fn program(&self) -> Option<&Arc<Program>> {
-        None
-    }
-}
-
-/// Takes the residuals and the outputs' cotangents, and returns the cotangents of the first inputs.
-/// Any further inputs were captured, and so have no derivative.
-pub(crate) type Backward =
-    Arc<dyn Fn(Vec<Value>, Vec<Value>) -> Result<Vec<Option<Value>>> + Send + Sync>;
-
-pub(crate) struct Forward {
-    pub outputs: Vec<Value>,
-    pub residuals: Vec<Value>,
-    pub backward: Backward,
-}
 
 /// `function`, with a derivative of your own: for stability, for speed, or where it has none.
 ///

@@ -155,8 +155,7 @@ impl<X: Tree, Y: Tree> Pullback<X, Y> {
     /// The map from tangents of the argument to tangents of the result. It is the pullback of this
     /// pullback, which is linear and so can be differentiated at zero.
     pub(super) fn transposed(&self) -> Result<Recording> {
-        let zeros: Vec<_> =
-            self.outputs.leaves.iter().map(|leaf| leaf.value.ty().zero()).collect::<Result<_>>()?;
+        let zeros = self.outputs.types()?.values();
         let active = vec![true; zeros.len()];
         let pull = |seeds: Vec<Value>| {
             let cotangents = self.pull(seeds.into_iter().map(Some).collect())?;
@@ -196,7 +195,7 @@ pub(super) fn seeds(
 }
 
 /// Turns cotangents into leaves like those of `flat`, with zeros for each that is `None`.
-pub(super) fn completed(flat: &Flat, cotangents: Vec<Option<Value>>) -> Result<Vec<Leaf>> {
+fn completed(flat: &Flat, cotangents: Vec<Option<Value>>) -> Result<Vec<Leaf>> {
     let leaf = |(primal, cotangent): (&Leaf, Option<Value>)| {
         let cotangent = cotangent.map_or_else(|| primal.value.ty().zero(), Ok)?;
         Ok(match &primal.role {

@@ -4,9 +4,9 @@ use polyad_array::{Array, raw};
 use polyad_core::primitive::{ArrayType, BinaryOp};
 use polyad_core::{DType, Result};
 
-use super::tape::Slot;
 use crate::ir::{ListOp, Op, Type, Value};
 use crate::stack::bind_one;
+use crate::traced::Slot;
 
 /// The condition under which a cotangent exists.
 ///

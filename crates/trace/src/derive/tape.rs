@@ -11,10 +11,7 @@ use super::sums::{Cotangent, Presence, Sums, wide};
 use crate::ir::{Op, Type, Value, device_of};
 use crate::snapshot::Snapshots;
 use crate::stack::{self, Level, Trace, bind};
-use crate::traced::{Kind, Traced};
-
-/// The number of a value that is being differentiated.
-pub(crate) type Slot = usize;
+use crate::traced::{Kind, Slot, Traced};
 
 /// The recorded operations. They are one flat list, so neither walking nor dropping it recurses.
 #[derive(Default)]

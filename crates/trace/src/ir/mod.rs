@@ -8,7 +8,8 @@ mod program;
 mod value;
 
 pub use list::{Access, List, ListOp};
+pub(crate) use op::{Backward, Custom, Forward};
 pub use op::{Loop, Op, Trips};
 pub use program::{Equation, Memo, Program, Var};
-pub(crate) use value::device_of;
 pub use value::{Type, Value};
+pub(crate) use value::{dense, device_of, into_dense, value_of};

@@ -7,7 +7,6 @@ use polyad_core::Result;
 use polyad_core::primitive::{ArrayOp, BinaryOp, Primitive};
 
 use super::{ListOp, Program, Type, Value};
-use crate::derive::Custom;
 
 #[derive(Clone)]
 #[expect(private_interfaces, reason = "others see only a custom function's program")]
@@ -37,12 +36,22 @@ pub struct Loop {
     pub sliced: usize,
 }
 
+/// How often a loop runs.
 #[derive(Clone)]
-pub enum Trips {
+pub enum Trips<Test = Arc<Program>> {
     /// One iteration for each of `len` positions.
     Each { len: usize, reverse: bool },
     /// Iterates while a test of the same operands gives true. Nothing is sliced or stacked.
-    While(Arc<Program>),
+    While(Test),
+}
+
+impl<Test> Trips<Test> {
+    pub(crate) fn map_test<T>(&self, f: impl FnOnce(&Test) -> T) -> Trips<T> {
+        match *self {
+            Self::Each { len, reverse } => Trips::Each { len, reverse },
+            Self::While(ref test) => Trips::While(f(test)),
+        }
+    }
 }
 
 impl Loop {
@@ -123,4 +132,27 @@ impl Op {
             _ => false,
         }
     }
+}
+
+pub(crate) trait Custom: Send + Sync {
+    fn call(&self, inputs: Vec<Value>) -> Result<Vec<Value>>;
+
+    /// As `call`, when the function is being differentiated.
+    fn forward(&self, inputs: Vec<Value>) -> Result<Forward>;
+
+    /// What `call` does, once that is staged.
+    fn program(&self) -> Option<&Arc<Program>> {
+        None
+    }
+}
+
+/// Takes the residuals and the outputs' cotangents, and returns the cotangents of the first inputs.
+/// Any further inputs were captured, and so have no derivative.
+pub(crate) type Backward =
+    Arc<dyn Fn(Vec<Value>, Vec<Value>) -> Result<Vec<Option<Value>>> + Send + Sync>;
+
+pub(crate) struct Forward {
+    pub outputs: Vec<Value>,
+    pub residuals: Vec<Value>,
+    pub backward: Backward,
 }

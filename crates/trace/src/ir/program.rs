@@ -88,14 +88,27 @@ impl Program {
 
     /// Applies the operations one by one, so that the open traces see them.
     pub(crate) fn replay(&self, inputs: impl IntoIterator<Item = Value>) -> Result<Vec<Value>> {
+        self.interpret(inputs, |Equation { operation, op, .. }, inputs| bind(operation, op, inputs))
+    }
+
+    /// Runs the program on values of any kind. `apply` gives an equation's outputs from its inputs.
+    pub(crate) fn interpret<T: Clone>(
+        &self,
+        inputs: impl IntoIterator<Item = T>,
+        mut apply: impl FnMut(&Equation, Vec<T>) -> Result<Vec<T>>,
+    ) -> Result<Vec<T>> {
         let mut values = vec![None; self.types.len()];
         self.inputs.iter().zip(inputs).for_each(|(&var, input)| values[var] = Some(input));
-        let read = |values: &[Option<Value>], vars: &[Var]| {
+        let read = |values: &[Option<T>], vars: &[Var]| {
             Vec::from_iter(vars.iter().map(|&var| values[var].clone().expect("it is set by now")))
         };
-        for Equation { operation, op, inputs, outputs } in &self.equations {
-            let results = bind(operation, op, read(&values, inputs))?;
-            outputs.iter().zip(results).for_each(|(&var, result)| values[var] = Some(result));
+        for equation in &self.equations {
+            let results = apply(equation, read(&values, &equation.inputs))?;
+            equation
+                .outputs
+                .iter()
+                .zip(results)
+                .for_each(|(&var, result)| values[var] = Some(result));
         }
         Ok(read(&values, &self.outputs))
     }

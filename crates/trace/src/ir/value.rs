@@ -7,7 +7,7 @@ use std::sync::Arc;
 use polyad_array::Array;
 use polyad_array::raw::{self, Scope, Tracer};
 use polyad_core::primitive::ArrayType;
-use polyad_core::{Device, Result, accelerator};
+use polyad_core::{Dense, Device, Result, accelerator};
 
 use super::List;
 use crate::traced::Traced;
@@ -176,4 +176,16 @@ impl fmt::Display for Type {
             Self::List => f.write_str("list"),
         }
     }
+}
+
+pub(crate) fn dense(value: &Value) -> &Dense {
+    raw::as_dense(value.array()).expect("a program runs on values that are not traced")
+}
+
+pub(crate) fn into_dense(value: Value) -> Dense {
+    raw::into_parts(value.into_array()).ok().expect("a program runs on values that are not traced")
+}
+
+pub(crate) fn value_of(dense: Dense) -> Value {
+    raw::from_dense(dense).into()
 }

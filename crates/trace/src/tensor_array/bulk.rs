@@ -6,18 +6,9 @@ use polyad_array::{Array, raw};
 use polyad_core::memory::{BYTES_PER_ARRAY, check_room};
 use polyad_core::{Result, Tuple, bail, error};
 
-use super::{Pending, Shape, Size, TensorArray};
+use super::{Join, Pending, Shape, Size, TensorArray};
 use crate::control::{Scanning, scan_as};
 use crate::snapshot::snapshot;
-
-/// A way to make one array of all the elements.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Join {
-    /// Along a new first axis.
-    Stack,
-    /// Along the first axis.
-    Concat,
-}
 
 /// From this many elements on, a loop over them repays compiling.
 const FEWEST_COMPILED: usize = 64;

@@ -1,14 +1,10 @@
 //! A list of arrays that loops can grow, and that gradients flow through.
 
 mod bulk;
-mod outline;
 mod pending;
 
 use std::fmt;
 
-pub use bulk::Join;
-pub(crate) use outline::Outline;
-use outline::{Shape, Size};
 pub(crate) use pending::Pending;
 pub use pending::has_no_axes;
 use polyad_array::{Array, Operand, raw};
@@ -16,6 +12,7 @@ use polyad_core::primitive::ArrayType;
 use polyad_core::{DType, Result, Tuple, bail};
 
 use crate::ir::{Access, List, ListOp, Op, Type, Value};
+use crate::outline::{Join, Outline, Shape, Size};
 use crate::snapshot::snapshot;
 use crate::stack::bind_one;
 use crate::traced::{Kind, Traced};
@@ -118,7 +115,10 @@ impl TensorArray {
     pub fn size(&self) -> Result<Array> {
         match self.outline.size {
             Size::Known(size) => Array::from_slice(&[size as i64], &[]),
-            _ => Ok(apply("size", ListOp::Length, vec![self.list.clone()])?.into_array()),
+            _ => {
+                Ok(bind_one("size", Op::List(ListOp::Length), vec![self.list.clone()])?
+                    .into_array())
+            }
         }
     }
 
@@ -209,14 +209,22 @@ impl TensorArray {
                 &[],
             );
         }
-        Ok(apply(operation, ListOp::Locate(access), vec![self.list.clone(), index.into()])?
-            .into_array())
+        Ok(bind_one(
+            operation,
+            Op::List(ListOp::Locate(access)),
+            vec![self.list.clone(), index.into()],
+        )?
+        .into_array())
     }
 
     fn get(&self, operation: &'static str, position: Array) -> Result<Array> {
         let ty = self.element_shape().map(|shape| Type::Array(ArrayType::new(self.dtype(), shape)));
-        Ok(apply(operation, ListOp::Get(ty), vec![self.list.clone(), position.into()])?
-            .into_array())
+        Ok(bind_one(
+            operation,
+            Op::List(ListOp::Get(ty)),
+            vec![self.list.clone(), position.into()],
+        )?
+        .into_array())
     }
 
     fn set(
@@ -231,7 +239,7 @@ impl TensorArray {
         outline.admit(operation, &element)?;
         let inputs = vec![self.list.clone(), position.into(), snapshot(element)?.into()];
         Ok(Self {
-            list: apply(operation, ListOp::Set, inputs)?,
+            list: bind_one(operation, Op::List(ListOp::Set), inputs)?,
             outline: Outline { size, ..outline },
         })
     }
@@ -243,7 +251,7 @@ impl TensorArray {
         position: Array,
         growth: isize,
     ) -> Result<Self> {
-        let list = apply(operation, op, vec![self.list.clone(), position.into()])?;
+        let list = bind_one(operation, Op::List(op), vec![self.list.clone(), position.into()])?;
         Ok(Self {
             list,
             outline: Outline { size: self.outline.size.plus(growth), ..self.outline.clone() },
@@ -254,10 +262,6 @@ impl TensorArray {
 /// Whether the size of `list` may change.
 pub fn grows(list: &TensorArray) -> bool {
     list.outline.grows
-}
-
-fn apply(operation: &'static str, op: ListOp, inputs: Vec<Value>) -> Result<Value> {
-    bind_one(operation, Op::List(op), inputs)
 }
 
 impl fmt::Display for TensorArray {

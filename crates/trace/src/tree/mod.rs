@@ -10,7 +10,8 @@ use polyad_core::{Result, bail};
 
 use crate::TensorArray;
 use crate::ir::Value;
-use crate::tensor_array::{Join, Outline, Pending};
+use crate::outline::{Join, Outline};
+use crate::tensor_array::Pending;
 
 /// Something that holds arrays, and so can pass in and out of [`grad`](crate::grad),
 /// [`jit`](crate::jit), [`vmap`](crate::vmap) and loops.

@@ -5,13 +5,13 @@ use polyad::{Array, Spec};
 use polyad_core::{PerAxis, resolve_axis};
 use pyo3::prelude::*;
 
-use super::{export, submodule};
 use crate::arguments::{self, Integers, length, saturated, spec};
 use crate::class::PyArray;
 use crate::device::PyDevice;
 use crate::dtype::PyDType;
 use crate::error::Result;
 use crate::input::{Input, create};
+use crate::submodule;
 
 pub(super) fn register(parent: &Bound<PyModule>) -> PyResult<()> {
     let module = &submodule(parent, "fft")?;

@@ -9,12 +9,13 @@ use polyad_core::{Order, Tuple, bail, error};
 use polyad_io::raw::{Access, Labels, Loader};
 use pyo3::exceptions::PyUserWarning;
 use pyo3::prelude::*;
-use pyo3::types::{PyByteArray, PyDict, PyFloat, PyInt, PyList, PyMapping, PyString, PyTuple};
+use pyo3::types::{PyByteArray, PyDict, PyFloat, PyInt, PyMapping, PyString};
 
 use super::File;
+use crate::Object;
+use crate::arguments::is_list_or_tuple;
 use crate::class::PyArray;
 use crate::error::{Raised, Result, type_name};
-use crate::functions::export;
 use crate::input::Input;
 use crate::sparse::{sparse_of, wrap};
 
@@ -41,7 +42,7 @@ fn load<'py>(
     format: Option<&str>,
     mmap_mode: Option<&str>,
     max_decompressed: Option<u64>,
-) -> Result<Bound<'py, PyAny>> {
+) -> Result<Object<'py>> {
     let format = checked_format("load", format, &file)?;
     let options = format.into_iter().fold(LoadOptions::new(), LoadOptions::format);
     let loader =
@@ -69,7 +70,7 @@ fn load<'py>(
 /// `"npz"` or `"nd4j"`. Nothing is cast to fit a format, and a failure leaves an old file whole.
 #[pyfunction]
 #[pyo3(signature = (file, arr, format=None, *, compress=false))]
-fn save(file: File, arr: &Bound<PyAny>, format: Option<&str>, compress: bool) -> Result<()> {
+fn save(file: File, arr: &Object, format: Option<&str>, compress: bool) -> Result<()> {
     let format = checked_format("save", format, &file)?;
     let options =
         format.into_iter().fold(SaveOptions::new().compress(compress), SaveOptions::format);
@@ -121,10 +122,10 @@ fn named(mapping: &Bound<PyMapping>) -> Result<NamedArrays> {
     mapping.items()?.iter().map(entry).collect()
 }
 
-fn from_python(object: &Bound<PyAny>) -> Result<AnyArray> {
+fn from_python(object: &Object) -> Result<AnyArray> {
     Ok(match sparse_of(object)? {
         Some(sparse) => sparse.into(),
-        None if is_list(object) => {
+        None if is_list_or_tuple(object) => {
             check_stackable(object, 0, &mut None)?;
             (&*Input::of(object)?).into()
         }
@@ -132,12 +133,8 @@ fn from_python(object: &Bound<PyAny>) -> Result<AnyArray> {
     })
 }
 
-fn is_list(object: &Bound<PyAny>) -> bool {
-    object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>()
-}
-
 /// A list is saved as one array, so the arrays in it must be alike, or they would be cast to fit.
-fn check_stackable(list: &Bound<PyAny>, depth: usize, first: &mut Option<String>) -> Result<()> {
+fn check_stackable(list: &Object, depth: usize, first: &mut Option<String>) -> Result<()> {
     const FIX: &str = "save each under a name of its own in a dict, or join them first";
     if depth >= MAX_RANK {
         bail!(Value, "save", "the lists are nested more than {MAX_RANK} deep");
@@ -147,7 +144,7 @@ fn check_stackable(list: &Bound<PyAny>, depth: usize, first: &mut Option<String>
         if item.is_instance_of::<PyFloat>() || item.is_instance_of::<PyInt>() {
             continue;
         }
-        if is_list(&item) {
+        if is_list_or_tuple(&item) {
             check_stackable(&item, depth + 1, first)?;
             continue;
         }
@@ -167,7 +164,7 @@ fn check_stackable(list: &Bound<PyAny>, depth: usize, first: &mut Option<String>
 }
 
 /// NumPy holds the strings and dates of its archives. Any other member is left out, with a warning.
-fn to_dict<'py>(py: Python<'py>, arrays: &NamedArrays) -> Result<Bound<'py, PyAny>> {
+fn to_dict<'py>(py: Python<'py>, arrays: &NamedArrays) -> Result<Object<'py>> {
     let (dict, mut numeric, mut position) = (PyDict::new(py), arrays.iter(), 0);
     let mut add_numeric = |count| {
         let mut next = numeric.by_ref().take(count);
@@ -191,14 +188,14 @@ fn to_dict<'py>(py: Python<'py>, arrays: &NamedArrays) -> Result<Bound<'py, PyAn
     Ok(dict.into_any())
 }
 
-fn to_numpy<'py>(py: Python<'py>, labels: &Labels) -> PyResult<Bound<'py, PyAny>> {
+fn to_numpy<'py>(py: Python<'py>, labels: &Labels) -> PyResult<Object<'py>> {
     let Labels { descr, shape, order, bytes } = labels;
     let buffer = PyByteArray::from(Bound::new(py, PyArray::new(bytes.clone()))?.as_any())?;
     let order = if *order == Order::F { "F" } else { "C" };
     py.import("numpy")?.call_method1("ndarray", (shape, descr, buffer, 0, py.None(), order))
 }
 
-fn to_python<'py>(py: Python<'py>, array: &AnyArray) -> Result<Bound<'py, PyAny>> {
+fn to_python<'py>(py: Python<'py>, array: &AnyArray) -> Result<Object<'py>> {
     match array {
         AnyArray::Sparse(sparse) => wrap(py, sparse.clone()),
         dense => Ok(Bound::new(py, PyArray::new(dense.to_dense()?))?.into_any()),

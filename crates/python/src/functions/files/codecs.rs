@@ -7,9 +7,9 @@ use pyo3::types::PyBytes;
 use super::Bytes;
 use crate::class::PyArray;
 use crate::error::Result;
-use crate::functions::{export, submodule};
 use crate::input::{Input, create};
 use crate::stream::copied;
+use crate::submodule;
 
 pub(super) fn register(parent: &Bound<PyModule>) -> PyResult<()> {
     let module = &submodule(parent, "codecs")?;

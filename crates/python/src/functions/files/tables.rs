@@ -10,7 +10,6 @@ use crate::arguments::{Integers, length};
 use crate::class::PyArray;
 use crate::dtype::{PyDType, given};
 use crate::error::Result;
-use crate::functions::export;
 use crate::input::Input;
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {

@@ -8,7 +8,6 @@ use pyo3::types::{PyEllipsis, PyString, PyTuple};
 use crate::class::PyArray;
 use crate::dtype::{PyDType, given};
 use crate::error::Result;
-use crate::functions::export;
 use crate::input::{Input, unshared, work};
 use crate::output::{Out, deliver};
 

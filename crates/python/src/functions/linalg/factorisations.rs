@@ -5,9 +5,10 @@ use polyad_core::bail;
 use pyo3::prelude::*;
 
 use super::{computed, factorised, half};
+use crate::Object;
 use crate::class::PyArray;
 use crate::error::Result;
-use crate::functions::{export, named};
+use crate::functions::named;
 use crate::input::Input;
 
 pub(super) fn register(linalg: &Bound<PyModule>) -> PyResult<()> {
@@ -19,7 +20,7 @@ pub(super) fn register(linalg: &Bound<PyModule>) -> PyResult<()> {
 /// numbers and `x = L[P] @ U`; with `permute_l`, the results are `P @ L` and `U`.
 #[pyfunction]
 #[pyo3(signature = (x, /, permute_l=false, *, p_indices=false))]
-fn lu<'py>(x: Input<'_, 'py>, permute_l: bool, p_indices: bool) -> Result<Bound<'py, PyAny>> {
+fn lu<'py>(x: Input<'_, 'py>, permute_l: bool, p_indices: bool) -> Result<Object<'py>> {
     let results = factorised(&x, |x| {
         Ok(match linalg::lu(x)? {
             lu if permute_l => vec![lu.permuted_l()?, lu.u],
@@ -42,7 +43,7 @@ fn cholesky(x: Input, upper: bool) -> Result<PyArray> {
 /// `mode` is "complete"; mode "r" gives `R` alone.
 #[pyfunction]
 #[pyo3(signature = (x, /, mode="reduced"))]
-fn qr<'py>(x: Input<'_, 'py>, mode: &str) -> Result<Bound<'py, PyAny>> {
+fn qr<'py>(x: Input<'_, 'py>, mode: &str) -> Result<Object<'py>> {
     let basis = match mode {
         "reduced" => Basis::Thin,
         "complete" => Basis::Full,
@@ -60,7 +61,7 @@ fn qr<'py>(x: Input<'_, 'py>, mode: &str) -> Result<Bound<'py, PyAny>> {
 /// result is `S` alone.
 #[pyfunction]
 #[pyo3(signature = (x, /, full_matrices=true, compute_uv=true))]
-fn svd<'py>(x: Input<'_, 'py>, full_matrices: bool, compute_uv: bool) -> Result<Bound<'py, PyAny>> {
+fn svd<'py>(x: Input<'_, 'py>, full_matrices: bool, compute_uv: bool) -> Result<Object<'py>> {
     if !compute_uv {
         return Ok(Bound::new(x.py(), svdvals(x)?)?.into_any());
     }
@@ -89,7 +90,7 @@ fn is_upper(operation: &'static str, half: &str) -> Result<bool> {
 #[pyfunction]
 #[pyo3(signature = (x, /, UPLO="L"))]
 #[allow(non_snake_case, reason = "it is NumPy's keyword")]
-fn eigh<'py>(x: Input<'_, 'py>, UPLO: &str) -> Result<Bound<'py, PyAny>> {
+fn eigh<'py>(x: Input<'_, 'py>, UPLO: &str) -> Result<Object<'py>> {
     let upper = is_upper("eigh", UPLO)?;
     let Eigen { eigenvalues, eigenvectors, .. } = factorised(&x, |x| linalg::eigh(half(x, upper)))?;
     named(x.py(), "EighResult", [eigenvalues, eigenvectors])
@@ -108,7 +109,7 @@ fn eigvalsh(x: Input, UPLO: &str) -> Result<PyArray> {
 /// Both are always complex.
 #[pyfunction]
 #[pyo3(signature = (x, /))]
-fn eig<'py>(x: Input<'_, 'py>) -> Result<Bound<'py, PyAny>> {
+fn eig<'py>(x: Input<'_, 'py>) -> Result<Object<'py>> {
     let Eigen { eigenvalues, eigenvectors, .. } = factorised(&x, linalg::eig)?;
     named(x.py(), "EigResult", [eigenvalues, eigenvectors])
 }

@@ -8,13 +8,12 @@ mod products;
 mod systems;
 
 use polyad::Array;
-pub(crate) use products::product;
 use pyo3::prelude::*;
 
-use super::submodule;
 use crate::class::PyArray;
 use crate::error::Result;
 use crate::input::{Input, unshared, work};
+use crate::submodule;
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     let linalg = &submodule(module, "linalg")?;

@@ -5,13 +5,11 @@ use polyad::over;
 use polyad_core::{Tuple, bail};
 use pyo3::prelude::*;
 
+use crate::Object;
 use crate::arguments::{Integers, axes};
 use crate::error::Result;
-use crate::functions::export;
 use crate::input::Input;
 use crate::output::{Out, deliver};
-
-type Object<'py> = Bound<'py, PyAny>;
 
 pub(super) fn register(linalg: &Bound<PyModule>) -> PyResult<()> {
     export!(linalg => vector_norm matrix_norm norm);
@@ -33,7 +31,7 @@ fn vector_norm<'py>(
     deliver(x.py(), "vector_norm", norms, out)
 }
 
-fn vector_order(ord: Option<&Bound<PyAny>>) -> Result<f64> {
+fn vector_order(ord: Option<&Object>) -> Result<f64> {
     let Some(ord) = ord else { return Ok(2.0) };
     match ord.extract() {
         Ok(order) => Ok(order),
@@ -41,7 +39,7 @@ fn vector_order(ord: Option<&Bound<PyAny>>) -> Result<f64> {
     }
 }
 
-fn matrix_order(ord: Option<&Bound<PyAny>>) -> Result<MatrixNorm> {
+fn matrix_order(ord: Option<&Object>) -> Result<MatrixNorm> {
     let Some(ord) = ord else { return Ok(MatrixNorm::Frobenius) };
     Ok(match (ord.extract::<&str>().ok(), ord.extract::<f64>().ok()) {
         (Some("fro" | "f"), _) => MatrixNorm::Frobenius,
@@ -66,7 +64,7 @@ fn matrix_order(ord: Option<&Bound<PyAny>>) -> Result<MatrixNorm> {
 fn matrix_norm<'py>(
     x: Input<'_, 'py>,
     keepdims: bool,
-    ord: Option<&Bound<PyAny>>,
+    ord: Option<&Object>,
     out: Option<Out<'py>>,
 ) -> Result<Object<'py>> {
     norm_over(&x, matrix_order(ord)?, [-2, -1], keepdims, out)
@@ -93,7 +91,7 @@ fn norm_over<'py>(
 #[pyo3(signature = (x, /, ord=None, axis=None, keepdims=false, *, out=None))]
 fn norm<'py>(
     x: Input<'_, 'py>,
-    ord: Option<&Bound<PyAny>>,
+    ord: Option<&Object>,
     axis: Option<Integers>,
     keepdims: bool,
     out: Option<Out<'py>>,

@@ -3,10 +3,10 @@
 use polyad::over;
 use pyo3::prelude::*;
 
+use crate::arguments::saturated;
 use crate::class::PyArray;
 use crate::dtype::{PyDType, given};
 use crate::error::Result;
-use crate::functions::export;
 use crate::functions::views::matrix_transpose;
 use crate::input::Input;
 use crate::scalar::Computed;
@@ -19,10 +19,7 @@ pub(super) fn register(linalg: &Bound<PyModule>) -> PyResult<()> {
 /// A writable view of a diagonal of each matrix in the last two axes.
 #[pyfunction]
 #[pyo3(signature = (x, /, *, offset=0))]
-fn diagonal(
-    x: Input,
-    #[pyo3(from_py_with = crate::arguments::saturated)] offset: isize,
-) -> Result<PyArray> {
+fn diagonal(x: Input, #[pyo3(from_py_with = saturated)] offset: isize) -> Result<PyArray> {
     Ok(x.view(x.diagonal(offset)?))
 }
 
@@ -31,7 +28,7 @@ fn diagonal(
 #[pyo3(signature = (x, /, *, offset=0, dtype=None))]
 fn trace(
     x: Input,
-    #[pyo3(from_py_with = crate::arguments::saturated)] offset: isize,
+    #[pyo3(from_py_with = saturated)] offset: isize,
     dtype: Option<PyDType>,
 ) -> Result<Computed> {
     let sum = |diagonal: polyad::Array| diagonal.sum(over(-1).dtype(given(dtype)));

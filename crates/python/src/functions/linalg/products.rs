@@ -5,11 +5,11 @@ use polyad_core::{Tuple, bail};
 use pyo3::prelude::*;
 
 use super::computed;
+use crate::Object;
 use crate::arguments::{Integers, length};
-use crate::class::PyArray;
+use crate::class::{PyArray, product};
 use crate::error::Result;
-use crate::functions::export;
-use crate::input::{Input, Value, unshared, work};
+use crate::input::{Input, Value};
 use crate::output::{Out, deliver};
 use crate::scalar::Computed;
 use crate::sparse::{self, Mixed};
@@ -20,16 +20,6 @@ pub(super) fn register(module: &Bound<PyModule>, linalg: &Bound<PyModule>) -> Py
     Ok(())
 }
 
-#[inline]
-pub(crate) fn product(
-    a: &Input,
-    b: &Input,
-    job: impl FnOnce(&Array, &Array) -> polyad::Result<Array> + Send,
-) -> Result<PyArray> {
-    let (py, a, b) = (a.py(), &**a, &**b);
-    Ok(work(py, a.size().saturating_mul(b.size()), || unshared(job(a, b)?)).map(PyArray::new)?)
-}
-
 /// The matrix product. Leading axes are stacks, and broadcast; a vector is a row on the left and a
 /// column on the right.
 #[pyfunction]
@@ -38,7 +28,7 @@ fn matmul<'py>(
     x1: Mixed<'_, 'py>,
     x2: Mixed<'_, 'py>,
     out: Option<Out<'py>>,
-) -> Result<Bound<'py, PyAny>> {
+) -> Result<Object<'py>> {
     let (x1, x2) = match (x1, x2) {
         (Mixed::Dense(x1), Mixed::Dense(x2)) => (x1, x2),
         (x1, x2) => {
@@ -58,9 +48,9 @@ fn matmul<'py>(
 fn tensordot<'py>(
     x1: Input<'_, 'py>,
     x2: Input,
-    axes: Option<&Bound<PyAny>>,
+    axes: Option<&Object>,
     out: Option<Out<'py>>,
-) -> Result<Bound<'py, PyAny>> {
+) -> Result<Object<'py>> {
     let (own, theirs): (Vec<_>, Vec<_>) = match axes {
         Some(pair) if let Ok(len) = pair.len() => {
             if len != 2 {
@@ -92,11 +82,7 @@ fn vecdot(x1: Input, x2: Input, axis: isize) -> Result<Computed> {
 /// either has no axes, it scales the other.
 #[pyfunction]
 #[pyo3(signature = (a, b, out=None))]
-fn dot<'py>(
-    a: Mixed<'_, 'py>,
-    b: Mixed<'_, 'py>,
-    out: Option<Out<'py>>,
-) -> Result<Bound<'py, PyAny>> {
+fn dot<'py>(a: Mixed<'_, 'py>, b: Mixed<'_, 'py>, out: Option<Out<'py>>) -> Result<Object<'py>> {
     let is_factor = |x: &Mixed| -> Result<_> {
         let rank =
             if let Mixed::Dense(x) = x { Some(x.ndim()) } else { x.sparse()?.map(|x| x.ndim()) };
@@ -112,7 +98,7 @@ fn dot<'py>(
 /// The matrix of each element of `a` times each of `b`, both flattened.
 #[pyfunction]
 #[pyo3(signature = (a, b, out=None))]
-fn outer<'py>(a: Input<'_, 'py>, b: Input, out: Option<Out<'py>>) -> Result<Bound<'py, PyAny>> {
+fn outer<'py>(a: Input<'_, 'py>, b: Input, out: Option<Out<'py>>) -> Result<Object<'py>> {
     deliver(a.py(), "outer", product(&a, &b, Array::outer)?, out)
 }
 
@@ -159,7 +145,7 @@ fn gemm<'py>(
     c: Option<Out<'py>>,
     alpha: Option<Value>,
     beta: Option<Value>,
-) -> Result<Bound<'py, PyAny>> {
+) -> Result<Object<'py>> {
     let (alpha, beta) = (coefficient(alpha, true)?, coefficient(beta, false)?);
     let Some(c) = c else {
         let scaled = |a: &Array, b: &Array| a.matmul(b)?.multiply(alpha);
@@ -172,7 +158,7 @@ fn gemm<'py>(
 
 /// Adds `alpha * x` to `y` in place, and returns `y`.
 #[pyfunction]
-fn axpy<'py>(alpha: Value, x: Input, y: Out<'py>) -> Result<Bound<'py, PyAny>> {
+fn axpy<'py>(alpha: Value, x: Input, y: Out<'py>) -> Result<Object<'py>> {
     let (alpha, x) = (alpha.scalar()?, &*x);
     y.write("axpy", |y| linalg::axpy(alpha, x, y.reborrow()))
 }

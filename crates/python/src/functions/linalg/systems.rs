@@ -5,10 +5,10 @@ use polyad::linalg::{self, Cutoff, LeastSquares, LogDeterminant};
 use polyad_core::bail;
 use pyo3::prelude::*;
 
-use super::{computed, factorised, half, product};
-use crate::class::PyArray;
+use super::{computed, factorised, half};
+use crate::class::{PyArray, product};
 use crate::error::Result;
-use crate::functions::{export, named};
+use crate::functions::named;
 use crate::input::{Input, Value};
 use crate::scalar::Computed;
 

@@ -5,11 +5,11 @@ use polyad_core::{PerAxis, bail};
 use pyo3::Borrowed;
 use pyo3::prelude::*;
 
-use super::{export, submodule};
 use crate::arguments::{Integers, axes, length};
 use crate::class::PyArray;
 use crate::error::Result;
 use crate::input::{Input, create};
+use crate::submodule;
 
 /// Returns the module, to which the element-wise table adds its activations.
 pub(super) fn register<'py>(parent: &Bound<'py, PyModule>) -> PyResult<Bound<'py, PyModule>> {

@@ -3,10 +3,10 @@
 use polyad::signal::{self, Filtering};
 use pyo3::prelude::*;
 
-use super::{export, submodule};
 use crate::class::PyArray;
 use crate::error::Result;
 use crate::input::{Input, unshared, work};
+use crate::submodule;
 
 pub(super) fn register(parent: &Bound<PyModule>) -> PyResult<()> {
     let module = &submodule(parent, "signal")?;

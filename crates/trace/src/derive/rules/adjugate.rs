@@ -10,8 +10,8 @@ use polyad_array::linalg::{self, Basis, Svd};
 use polyad_array::raw::adjoint;
 use polyad_core::{AxisSet, Complex, Result};
 
-use super::factor::{as_matrices, identity_mask};
 use super::reduce::product_of_others;
+use super::{as_matrices, identity_mask};
 use crate::control::branch;
 use crate::derive::{custom_vjp, vjp};
 

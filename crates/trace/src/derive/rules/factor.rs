@@ -8,11 +8,11 @@ use polyad_array::linalg::{self, Basis, Triangle, lower, upper};
 use polyad_array::raw::adjoint;
 use polyad_array::{Array, Index};
 use polyad_core::primitive::Factor;
-use polyad_core::{Complex, Result, Tuple, bail};
+use polyad_core::{Complex, Result};
 
 use super::adjugate::adjugate;
 use super::movement::zeros;
-use super::{Step, conjugate, spectral};
+use super::{Step, as_matrices, conjugate, identity_mask, spectral};
 
 pub(super) fn factor(
     step: &mut Step,
@@ -74,7 +74,7 @@ pub(super) fn factor(
             qr(a, [&q, &r], [zeros(q.dtype(), q.shape())?, or_zeros(0)?])?
         }
         Factor::Qr(Some(_)) => {
-            check_unique("qr", a, y[0], "mode=\"reduced\"")?;
+            spectral::check_unique("qr", a, y[0], "mode=\"reduced\"")?;
             qr(a, [y[0], y[1]], [or_zeros(0)?, or_zeros(1)?])?
         }
         Factor::Svd(_) => spectral::svd(a, &y, &g)?,
@@ -82,20 +82,6 @@ pub(super) fn factor(
         Factor::Eig { .. } => spectral::eig(a, &y, &g)?,
     };
     step.give(0, || conjugate(&term))
-}
-
-pub(super) fn as_matrices(numbers: &Array) -> Result<Array> {
-    numbers.expand_dims([-2, -1])
-}
-
-/// The matrices that have `values` on their diagonals.
-pub(super) fn diagonal_matrices(values: &Array) -> Result<Array> {
-    identity_mask(values)?.select(values.expand_dims(-2)?, 0)
-}
-
-/// True on the diagonal of a square that is as wide as the last axis of `x`.
-pub(super) fn identity_mask(x: &Array) -> Result<Array> {
-    Array::identity(x.shape()[x.ndim() - 1], polyad_core::DType::Bool)
 }
 
 fn half(x: &Array, is_upper: bool) -> Triangle<'_> {
@@ -124,23 +110,6 @@ fn columns(x: &Array, range: impl Into<Index>) -> Result<Array> {
 
 fn rows(x: &Array, range: impl Into<Index>) -> Result<Array> {
     x.slice(&[Index::Ellipsis, range.into(), (..).into()])
-}
-
-/// Refuses a `basis` with more vectors than `a` determines.
-pub(super) fn check_unique(
-    operation: &'static str,
-    a: &Array,
-    basis: &Array,
-    option: &str,
-) -> Result<()> {
-    let least = |x: &Array| x.shape()[x.ndim() - 2..].iter().min().copied();
-    if least(basis) != least(a) {
-        bail!(
-            Value, operation, "for shape {} the full basis is not unique, so it has no derivative", Tuple(a.shape());
-            "ask for the thin one: `Basis::Thin`, or `{option}`"
-        );
-    }
-    Ok(())
 }
 
 fn cholesky(l: &Array, g: &Array) -> Result<Array> {

@@ -4,13 +4,11 @@ use polyad_array::{Array, PadMode, raw};
 use polyad_core::Result;
 use polyad_core::primitive::{ArrayOp, Fourier, FourierKind, Primitive};
 
-use super::Step;
+use super::{Step, perform};
 
 pub(super) fn fourier(step: &mut Step, transform: Fourier, g: Array) -> Result<()> {
     let shape = &step.ty(0).shape;
-    let apply = |transform, x| {
-        raw::perform_one("grad", ArrayOp::Kernel(Primitive::Fourier(transform)), vec![x])
-    };
+    let apply = |transform, x| perform(ArrayOp::Kernel(Primitive::Fourier(transform)), vec![x]);
     step.give(0, || match transform.kind {
         FourierKind::Forward | FourierKind::Inverse => apply(transform, g),
         FourierKind::FromReal { axis } => {

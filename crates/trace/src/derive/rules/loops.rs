@@ -8,7 +8,7 @@ use polyad_core::Result;
 
 use super::nested::{packed, picked, placed, positions, saved, seeded, unpacked};
 use super::{Rule, Step};
-use crate::control::{Looped, Schedule, Sequence, repeat};
+use crate::control::{Iterations, Looped, Sequence, repeat};
 use crate::derive::linear::{Linear, ResidualSource};
 use crate::derive::sums::summed_as;
 use crate::ir::{Loop, Trips, Value};
@@ -27,18 +27,18 @@ pub(super) fn forward(
 ) -> Result<(Vec<Value>, Rule, Vec<Value>)> {
     let [fixed, sliced, state] = node.split(inputs);
     let mut test;
-    let schedule = match &node.trips {
-        &Trips::Each { len, reverse } => Schedule::Each { len, reverse },
+    let iterations = match &node.trips {
+        &Trips::Each { len, reverse } => Iterations::Each { len, reverse },
         Trips::While(program) => {
             test = |state| {
                 Ok(program.replay(fixed.iter().cloned().chain(state))?.remove(0).into_array())
             };
-            Schedule::While(&mut test)
+            Iterations::While(&mut test)
         }
     };
     let sequences = Vec::from_iter(sliced.iter().cloned().map(Sequence::of));
     let Looped { mut state, mut collected, end } =
-        repeat(operation, schedule, state.to_vec(), &sequences, |state, items| {
+        repeat(operation, iterations, state.to_vec(), &sequences, |state, items| {
             let inputs = [fixed, &items, &state].concat();
             let mut outputs = body.forward.replay(inputs.iter().cloned())?;
             let residuals = zip(body.sources(&inputs, &outputs), &body.residuals);
@@ -116,13 +116,13 @@ pub(super) fn backward(
         certain.push(so_far.presence.is_certain());
         state.push(so_far);
     }
-    let schedule = match node.trips {
-        Trips::Each { len, reverse } => Schedule::Each { len, reverse: !reverse },
-        Trips::While(_) => Schedule::Countdown(saved[0].array().clone()),
+    let iterations = match node.trips {
+        Trips::Each { len, reverse } => Iterations::Each { len, reverse: !reverse },
+        Trips::While(_) => Iterations::Countdown(saved[0].array().clone()),
     };
     let mut certain_at_end = certain.clone();
     let Looped { state, collected, .. } =
-        repeat("grad", schedule, packed(&state), &sequences, |state, items| {
+        repeat("grad", iterations, packed(&state), &sequences, |state, items| {
             let state = &mut unpacked(&state, &certain)?.into_iter();
             let items = &mut items.into_iter();
             let source = |(whole, &is_fixed): (&Value, &bool)| {

@@ -19,17 +19,16 @@ mod windows;
 
 use std::sync::Arc;
 
-use polyad_array::Array;
+use polyad_array::{Array, raw};
 use polyad_core::Result;
 use polyad_core::primitive::{
     ArrayOp, BinaryOp, CumulateOp, Primitive, ReduceOp, SparseOp, UnaryOp, WindowOp,
 };
 
-pub(super) use self::nested::forward;
 use super::Linear;
-use super::custom::Backward;
 use super::step::Step;
-use crate::ir::{ListOp, Loop, Op, Type, Value};
+use crate::ir::{Backward, Forward, ListOp, Loop, Op, Type, Value};
+use crate::stack::bind;
 
 pub(super) enum Rule {
     Plain(Op),
@@ -118,6 +117,39 @@ fn of_primitive(primitive: &Primitive) -> Dependence {
     }
 }
 
+/// The outputs of `op`, its rule, and the values that the rule needs.
+pub(super) fn forward(
+    operation: &'static str,
+    op: &Op,
+    inputs: Vec<Value>,
+    active: &[bool],
+) -> Result<(Vec<Value>, Rule, Vec<Value>)> {
+    match op {
+        Op::Call(program) => {
+            let linear = Linear::of(program, active)?;
+            let mut outputs = bind(operation, &Op::Call(linear.forward.clone()), inputs.clone())?;
+            let saved = linear.sources(&inputs, &outputs);
+            outputs.truncate(program.outputs.len());
+            Ok((outputs, Rule::Call(linear), saved))
+        }
+        Op::Cond([yes, no]) => {
+            let arms = [Linear::of(yes, &active[1..])?, Linear::of(no, &active[1..])?];
+            nested::forward_cond(operation, arms, yes.outputs.len(), &inputs)
+        }
+        Op::Loop(node) => {
+            // The state may come to depend on an active value in a later iteration.
+            let active = [&active[..node.state_start()], &vec![true; node.state_len()]].concat();
+            loops::forward(operation, node, Linear::of(&node.body, &active)?, &inputs)
+        }
+        Op::Custom(custom) => {
+            let Forward { outputs, residuals, backward } = custom.forward(inputs)?;
+            let types = outputs.iter().map(Value::ty).collect();
+            Ok((outputs, Rule::Custom(backward, types), residuals))
+        }
+        Op::Array(_) | Op::List(_) | Op::Constant(_) => unreachable!("it holds no function"),
+    }
+}
+
 /// Applies a node's rule. At least one of the `cotangents` is present.
 pub(super) fn backward(step: &mut Step, mut cotangents: Vec<Option<Value>>) -> Result<()> {
     let node = step.node;
@@ -197,4 +229,17 @@ fn kernel(step: &mut Step, primitive: Primitive, g: Array) -> Result<()> {
 /// The conjugate, without a copy of a real array.
 fn conjugate(x: &Array) -> Result<Array> {
     if x.dtype().is_complex() { x.conj() } else { Ok(x.clone()) }
+}
+
+fn as_matrices(numbers: &Array) -> Result<Array> {
+    numbers.expand_dims([-2, -1])
+}
+
+/// True on the diagonal of a square that is as wide as the last axis of `x`.
+fn identity_mask(x: &Array) -> Result<Array> {
+    Array::identity(x.shape()[x.ndim() - 1], polyad_core::DType::Bool)
+}
+
+fn perform(op: ArrayOp, operands: Vec<Array>) -> Result<Array> {
+    raw::perform_one("grad", op, operands)
 }

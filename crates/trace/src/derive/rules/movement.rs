@@ -5,7 +5,7 @@ use polyad_core::layout::IndexMap;
 use polyad_core::primitive::{ArrayOp, Indexing, Primitive};
 use polyad_core::{AxisSet, DType, Order, Result};
 
-use super::Step;
+use super::{Step, perform};
 
 pub(super) fn view(step: &mut Step, view: &IndexMap, mut g: Array) -> Result<()> {
     if g.size() == 0 {
@@ -18,7 +18,7 @@ pub(super) fn view(step: &mut Step, view: &IndexMap, mut g: Array) -> Result<()>
     let view = IndexMap::new(g.shape(), view.coordinates().iter().copied());
     match view.inverse(&step.ty(0).shape) {
         Some(back) if back == IndexMap::identity(g.shape()) => step.give(0, || Ok(g)),
-        Some(back) => step.give(0, || raw::perform_one("grad", ArrayOp::View(back), vec![g])),
+        Some(back) => step.give(0, || perform(ArrayOp::View(back), vec![g])),
         None => step.update(0, ArrayOp::Update { view, add: true }, vec![g]),
     }
 }
@@ -28,25 +28,21 @@ pub(super) fn part(step: &mut Step, part: usize, g: Array) -> Result<()> {
         return step.give(0, || Ok(g));
     }
     let parts = vec![zeros(g.dtype(), g.shape())?, g.negative()?];
-    step.give(0, || raw::perform_one("grad", ArrayOp::Complex, parts))
+    step.give(0, || perform(ArrayOp::Complex, parts))
 }
 
 pub(super) fn update(step: &mut Step, view: &IndexMap, add: bool, g: Array) -> Result<()> {
     let dtype = g.dtype();
     step.give(1, || {
         // A view would keep `g` from being updated in place.
-        let written = raw::perform_one("grad", ArrayOp::View(view.clone()), vec![g.clone()])?;
-        raw::perform_one(
-            "grad",
-            ArrayOp::Kernel(Primitive::Copy { dtype, order: Some(Order::C) }),
-            vec![written],
-        )
+        let written = perform(ArrayOp::View(view.clone()), vec![g.clone()])?;
+        perform(ArrayOp::Kernel(Primitive::Copy { dtype, order: Some(Order::C) }), vec![written])
     })?;
     step.give(0, || match add {
         true => Ok(g),
         false => {
             let clear = ArrayOp::Update { view: view.clone(), add: false };
-            raw::perform_one("grad", clear, vec![g, zeros(dtype, view.shape())?])
+            perform(clear, vec![g, zeros(dtype, view.shape())?])
         }
     })
 }
@@ -70,7 +66,7 @@ pub(super) fn scatter(step: &mut Step, indexing: Indexing, add: bool, g: Array) 
     let (indices, shape, values) = (step.inputs_from(2), &step.ty(0).shape, step.ty(1));
     let apply = |primitive, mut operands: Vec<Array>| {
         operands.extend(indices.iter().cloned());
-        raw::perform_one("grad", ArrayOp::Kernel(primitive), operands)
+        perform(ArrayOp::Kernel(primitive), operands)
     };
     step.give(1, || {
         let (picked, count) =

@@ -6,47 +6,13 @@ use std::sync::Arc;
 
 use polyad_core::{Result, bail};
 
-use super::{Rule, Step, loops};
+use super::{Rule, Step};
 use crate::control::branch;
-use crate::derive::custom::{Backward, Forward};
 use crate::derive::linear::Linear;
 use crate::derive::sums::{Cotangent, Presence, summed_as};
-use crate::ir::{Op, Type, Value};
+use crate::ir::{Backward, Op, Type, Value};
 use crate::stack::bind;
 use crate::stage::stage;
-
-/// The outputs of `op`, its rule, and the values that the rule needs.
-pub(in crate::derive) fn forward(
-    operation: &'static str,
-    op: &Op,
-    inputs: Vec<Value>,
-    active: &[bool],
-) -> Result<(Vec<Value>, Rule, Vec<Value>)> {
-    match op {
-        Op::Call(program) => {
-            let linear = Linear::of(program, active)?;
-            let mut outputs = bind(operation, &Op::Call(linear.forward.clone()), inputs.clone())?;
-            let saved = linear.sources(&inputs, &outputs);
-            outputs.truncate(program.outputs.len());
-            Ok((outputs, Rule::Call(linear), saved))
-        }
-        Op::Cond([yes, no]) => {
-            let arms = [Linear::of(yes, &active[1..])?, Linear::of(no, &active[1..])?];
-            forward_cond(operation, arms, yes.outputs.len(), &inputs)
-        }
-        Op::Loop(node) => {
-            // The state may come to depend on an active value in a later iteration.
-            let active = [&active[..node.state_start()], &vec![true; node.state_len()]].concat();
-            loops::forward(operation, node, Linear::of(&node.body, &active)?, &inputs)
-        }
-        Op::Custom(custom) => {
-            let Forward { outputs, residuals, backward } = custom.forward(inputs)?;
-            let types = outputs.iter().map(Value::ty).collect();
-            Ok((outputs, Rule::Custom(backward, types), residuals))
-        }
-        Op::Array(_) | Op::List(_) | Op::Constant(_) => unreachable!("it holds no function"),
-    }
-}
 
 pub(super) fn saved(step: &Step) -> Vec<Value> {
     step.saved.iter().flatten().cloned().collect()
@@ -113,7 +79,7 @@ pub(super) fn call(step: &mut Step, linear: &Linear, cotangents: Vec<Option<Valu
 }
 
 /// Each arm gives its own residuals, and zeros in place of the other's.
-fn forward_cond(
+pub(super) fn forward_cond(
     operation: &'static str,
     arms: [Arc<Linear>; 2],
     count: usize,

@@ -7,10 +7,9 @@
 use polyad_array::Array;
 use polyad_array::linalg::{self, Basis, Eigen, Svd, Triangle};
 use polyad_array::raw::adjoint;
-use polyad_core::Result;
+use polyad_core::{Result, Tuple, bail};
 
-use super::conjugate;
-use super::factor::{check_unique, diagonal_matrices, identity_mask};
+use super::{conjugate, identity_mask};
 
 /// Element `(i, j)` of `x` over `values[j] - values[i]`, with zeros on the diagonal.
 fn over_gaps(x: &Array, values: &Array) -> Result<Array> {
@@ -95,4 +94,26 @@ pub(super) fn svd(a: &Array, y: &[&Array], g: &[Option<Array>]) -> Result<Array>
         sum = sum.add(u.matmul(&gvh.subtract(right.matmul(&vh)?)?.divide(&by_row)?)?)?;
     }
     Ok(sum)
+}
+
+/// The matrices that have `values` on their diagonals.
+fn diagonal_matrices(values: &Array) -> Result<Array> {
+    identity_mask(values)?.select(values.expand_dims(-2)?, 0)
+}
+
+/// Refuses a `basis` with more vectors than `a` determines.
+pub(super) fn check_unique(
+    operation: &'static str,
+    a: &Array,
+    basis: &Array,
+    option: &str,
+) -> Result<()> {
+    let least = |x: &Array| x.shape()[x.ndim() - 2..].iter().min().copied();
+    if least(basis) != least(a) {
+        bail!(
+            Value, operation, "for shape {} the full basis is not unique, so it has no derivative", Tuple(a.shape());
+            "ask for the thin one: `Basis::Thin`, or `{option}`"
+        );
+    }
+    Ok(())
 }

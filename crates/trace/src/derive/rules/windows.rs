@@ -1,11 +1,11 @@
 //! Convolution and pooling.
 
-use polyad_array::{Array, Index, PadMode, Padding, Slice, raw};
+use polyad_array::{Array, Index, PadMode, Padding, Slice};
 use polyad_core::primitive::{ArrayOp, Window, WindowOp};
 use polyad_core::{DType, Result};
 
-use super::Step;
 use super::movement::zeros;
+use super::{Step, perform};
 
 pub(super) fn windowed(step: &mut Step, op: WindowOp, axes: &[Window], g: &Array) -> Result<()> {
     let shape = &step.ty(0).shape;
@@ -27,10 +27,6 @@ pub(super) fn windowed(step: &mut Step, op: WindowOp, axes: &[Window], g: &Array
             step.give(1, || by_weights(axes, groups, x, g))
         }
     }
-}
-
-fn slide(op: WindowOp, axes: Vec<Window>, operands: Vec<Array>) -> Result<Array> {
-    raw::perform_one("grad", ArrayOp::Windowed(op, axes), operands)
 }
 
 /// A key that applies `along` to each axis of space.
@@ -84,7 +80,7 @@ fn transposed(
         let surplus = window.padding[0].saturating_sub(window.reach());
         Slice::from(surplus..surplus + len)
     };
-    slide(op, windows, [spread].into_iter().chain(weights).collect())?
+    perform(ArrayOp::Windowed(op, windows), [spread].into_iter().chain(weights).collect())?
         .slice(&in_space(axes.iter().zip(space), kept))
 }
 
@@ -97,9 +93,8 @@ fn by_weights(axes: &[Window], groups: usize, x: &Array, g: &Array) -> Result<Ar
         padding: window.padding,
     };
     let windows = axes.iter().zip(&g.shape()[2..]).map(window).collect();
-    let sums = slide(
-        WindowOp::Correlate { groups },
-        windows,
+    let sums = perform(
+        ArrayOp::Windowed(WindowOp::Correlate { groups }, windows),
         vec![exchanged(x, groups, false)?, g.swapaxes(0, 1)?],
     )?;
     sums.slice(&in_space(axes, |window| (..window.taps).into()))?.swapaxes(0, 1)

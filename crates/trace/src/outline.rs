@@ -10,14 +10,14 @@ use polyad_core::{DType, PerAxis, Result, Tuple, bail};
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Outline {
     pub dtype: DType,
-    pub(super) shape: Shape,
-    pub(super) size: Size,
-    pub(super) grows: bool,
+    pub(crate) shape: Shape,
+    pub(crate) size: Size,
+    pub(crate) grows: bool,
 }
 
 /// The shape of the elements.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Shape {
+pub(crate) enum Shape {
     /// None has been written.
     Unknown,
     /// All that were written have it.
@@ -28,7 +28,7 @@ pub(super) enum Shape {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Size {
+pub(crate) enum Size {
     Known(usize),
     /// The size at the start of an iteration of the loop named `entry`, plus `more`.
     Relative {
@@ -39,7 +39,7 @@ pub(super) enum Size {
 }
 
 impl Size {
-    pub(super) fn plus(self, count: isize) -> Self {
+    pub(crate) fn plus(self, count: isize) -> Self {
         match self {
             Self::Known(size) => size.checked_add_signed(count).map_or(Self::Unknown, Self::Known),
             Self::Relative { entry, more } => {
@@ -60,7 +60,7 @@ impl Outline {
     }
 
     /// Takes note of an element that is to be written, or refuses it.
-    pub(super) fn admit(&mut self, operation: &'static str, element: &Array) -> Result<()> {
+    pub(crate) fn admit(&mut self, operation: &'static str, element: &Array) -> Result<()> {
         if element.dtype() != self.dtype {
             bail!(
                 DType, operation, "the TensorArray holds {}, not {}", self.dtype, element.dtype();
@@ -150,4 +150,13 @@ impl fmt::Display for Outline {
         }
         f.write_str(")")
     }
+}
+
+/// A way to make one array of all the elements.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Join {
+    /// Along a new first axis.
+    Stack,
+    /// Along the first axis.
+    Concat,
 }

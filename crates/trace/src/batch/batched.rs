@@ -1,13 +1,13 @@
-//! The trace that maps.
+//! Values under `vmap`, and the trace that they belong to.
+
+use std::iter::zip;
 
 use polyad_array::Array;
-use polyad_array::raw::Placement;
 use polyad_core::Result;
 
-use super::{arrays, custom, nested};
-use crate::control::{Schedule, Sequence, repeat};
-use crate::ir::{Op, Value, device_of};
-use crate::stack::{self, Level, Trace, bind};
+use crate::control::{Iterations, repeat};
+use crate::ir::Value;
+use crate::stack::{self, Level, Trace};
 use crate::traced::{Kind, Traced};
 
 /// A value under `vmap`: mapped, with an entry for each batch element, or shared by all of them.
@@ -26,7 +26,7 @@ impl Batched {
         Self { value, is_mapped: false }
     }
 
-    fn beneath(level: Level, value: Value) -> Self {
+    pub(super) fn beneath(level: Level, value: Value) -> Self {
         match value.traced() {
             Some(Traced { level: own, kind: Kind::Batched(batch), .. }) if *own == level => {
                 Self::each(batch.clone())
@@ -35,7 +35,7 @@ impl Batched {
         }
     }
 
-    fn traced(self, level: Level) -> Result<Value> {
+    pub(super) fn traced(self, level: Level) -> Result<Value> {
         match self.is_mapped {
             true => Traced::value(level, self.value.ty().item(), Kind::Batched(self.value)),
             false => Ok(self.value),
@@ -48,10 +48,12 @@ impl Batched {
             value if self.is_mapped => Ok(value),
             Value::Array(x) => Ok(x.broadcast_to(&[&[len], x.shape()].concat())?.into()),
             list => {
-                let schedule = Schedule::Each { len, reverse: false };
-                Ok(repeat("vmap", schedule, Vec::new(), &[], |_, _| Ok((Vec::new(), vec![list])))?
-                    .collected
-                    .remove(0))
+                let iterations = Iterations::Each { len, reverse: false };
+                Ok(repeat("vmap", iterations, Vec::new(), &[], |_, _| {
+                    Ok((Vec::new(), vec![list]))
+                })?
+                .collected
+                .remove(0))
             }
         }
     }
@@ -100,51 +102,18 @@ pub(super) fn over_batch_at(
     Ok(results)
 }
 
-pub(crate) fn record(
-    level: Level,
-    len: usize,
-    operation: &'static str,
-    op: &Op,
-    inputs: Vec<Value>,
-) -> Result<Vec<Value>> {
-    let _placement = (!matches!(op, Op::Array(_))).then(|| Placement::on(device_of(&inputs)));
-    let inputs = Vec::from_iter(inputs.into_iter().map(|input| Batched::beneath(level, input)));
-    let results = match op {
-        Op::Array(op) => {
-            let results = arrays::apply(operation, len, op, &inputs)?;
-            results.map(|results| results.into_iter().map(|y| Batched::each(y.into())).collect())
-        }
-        Op::Call(program) => Some(nested::call(len, program, &inputs)?),
-        Op::Cond(arms) => nested::cond(operation, len, arms, &inputs)?,
-        Op::Loop(node) => nested::repeated(operation, len, node, &inputs)?,
-        Op::Custom(custom) => Some(custom::apply(operation, level, len, custom, &inputs)?),
-        Op::List(_) | Op::Constant(_) => None,
-    };
-    let results = results.map_or_else(|| loop_over_batch(operation, len, op, &inputs), Ok)?;
-    results.into_iter().map(|result| result.traced(level)).collect()
+pub(super) fn marks(batched: &[Batched]) -> Vec<bool> {
+    batched.iter().map(|x| x.is_mapped).collect()
 }
 
-fn loop_over_batch(
-    operation: &'static str,
-    len: usize,
-    op: &Op,
-    inputs: &[Batched],
-) -> Result<Vec<Batched>> {
-    let mapped = Vec::from_iter(
-        inputs.iter().filter(|x| x.is_mapped).map(|x| Sequence::of(x.value.clone())),
-    );
-    let looped = repeat(
-        operation,
-        Schedule::Each { len, reverse: false },
-        Vec::new(),
-        &mapped,
-        |_, items| {
-            let mut items = items.into_iter();
-            let own = inputs
-                .iter()
-                .filter_map(|x| if x.is_mapped { items.next() } else { Some(x.value.clone()) });
-            Ok((Vec::new(), bind(operation, op, own.collect())?))
-        },
-    )?;
-    Ok(looped.collected.into_iter().map(Batched::each).collect())
+pub(super) fn values(batched: &[Batched]) -> Vec<Value> {
+    batched.iter().map(|x| x.value.clone()).collect()
+}
+
+pub(super) fn marked(values: Vec<Value>, marks: &[bool]) -> Vec<Batched> {
+    zip(values, marks).map(|(value, &is_mapped)| Batched { value, is_mapped }).collect()
+}
+
+pub(super) fn spread_all(batched: Vec<Batched>, len: usize) -> Result<Vec<Value>> {
+    batched.into_iter().map(|x| x.spread(len)).collect()
 }

@@ -11,12 +11,12 @@ use pyo3::types::PyTuple;
 
 use self::distributions::Size;
 use self::generator::PyGenerator;
-use super::{export, submodule};
 use crate::arguments::Integers;
 use crate::error::Result;
 use crate::input::work;
+use crate::{Object, submodule};
 
-pub(super) fn register(parent: &Bound<PyModule>) -> PyResult<()> {
+pub(crate) fn register(parent: &Bound<PyModule>) -> PyResult<()> {
     let module = &submodule(parent, "random")?;
     module.add_class::<PyGenerator>()?;
     export!(module => default_rng seed rand randn);
@@ -29,7 +29,7 @@ pub(super) fn register(parent: &Bound<PyModule>) -> PyResult<()> {
 #[pyo3(signature = (seed=None))]
 fn default_rng<'py>(
     py: Python<'py>,
-    seed: Option<&Bound<'py, PyAny>>,
+    seed: Option<&Object<'py>>,
 ) -> Result<Bound<'py, PyGenerator>> {
     match seed.map(|seed| seed.cast::<PyGenerator>()) {
         Some(Ok(generator)) => Ok(generator.clone()),
@@ -43,7 +43,7 @@ fn default_rng<'py>(
 /// Makes `rand` and `randn` go on with the numbers of `default_rng(seed)`.
 #[pyfunction]
 #[pyo3(signature = (seed=None))]
-fn seed(seed: Option<&Bound<PyAny>>) -> Result<()> {
+fn seed(seed: Option<&Object>) -> Result<()> {
     GLOBAL_GENERATOR.reset(seed.map(|seed| generator::seeded("seed", seed)).transpose()?);
     Ok(())
 }
@@ -53,7 +53,7 @@ macro_rules! shared_draws {
         #[doc = concat!("`Generator.", $method, "` of this shape, from the shared generator.")]
         #[pyfunction]
         #[pyo3(signature = (*shape))]
-        fn $name<'py>(shape: &Bound<'py, PyTuple>) -> Result<Bound<'py, PyAny>> {
+        fn $name<'py>(shape: &Bound<'py, PyTuple>) -> Result<Object<'py>> {
             let given = (!shape.is_empty()).then(|| Integers::from_varargs(shape)).transpose()?;
             let (py, size) = (shape.py(), Size::new(stringify!($name), given, &[])?);
             size.deliver(py, work(py, size.elements(), || random::$name(&size.shape))?)
@@ -69,7 +69,7 @@ shared_draws! {
 /// Runs `job` with the generator that `default_rng` gives for `seed`.
 pub(crate) fn with_generator<'py, T: Send>(
     py: Python<'py>,
-    seed: Option<&Bound<'py, PyAny>>,
+    seed: Option<&Object<'py>>,
     job: impl FnOnce(&mut random::Generator) -> polyad::Result<T> + Send,
 ) -> Result<T> {
     default_rng(py, seed)?.get().with(py, usize::MAX, job)

@@ -7,6 +7,7 @@ use polyad_core::{PerAxis, Tuple, bail};
 use pyo3::prelude::*;
 
 use super::generator::PyGenerator;
+use crate::Object;
 use crate::arguments::{Integers, length};
 use crate::class::PyArray;
 use crate::dtype::{PyDType, given};
@@ -43,7 +44,7 @@ impl Size {
     }
 
     /// The draws as an array, or as a plain number if there is one and no `size` was given.
-    pub(super) fn deliver<'py>(&self, py: Python<'py>, draws: Array) -> Result<Bound<'py, PyAny>> {
+    pub(super) fn deliver<'py>(&self, py: Python<'py>, draws: Array) -> Result<Object<'py>> {
         Ok(match draws.ndim() {
             0 if !self.is_given => to_python(py, draws.to_scalar()?)?,
             _ => Bound::new(py, PyArray::new(draws))?.into_any(),
@@ -51,11 +52,7 @@ impl Size {
     }
 
     /// As `deliver`, but a single draw becomes a scalar, which keeps its dtype.
-    pub(super) fn deliver_typed<'py>(
-        &self,
-        py: Python<'py>,
-        draws: Array,
-    ) -> Result<Bound<'py, PyAny>> {
+    pub(super) fn deliver_typed<'py>(&self, py: Python<'py>, draws: Array) -> Result<Object<'py>> {
         match draws.ndim() {
             0 if !self.is_given => from_array(py, draws, false),
             _ => self.deliver(py, draws),
@@ -74,7 +71,7 @@ impl PyGenerator {
         parameters: [&Value; N],
         size: Option<Integers>,
         job: impl FnOnce(&mut Generator, [Operand; N], &[usize]) -> polyad::Result<Array> + Send,
-    ) -> Result<Bound<'py, PyAny>> {
+    ) -> Result<Object<'py>> {
         let (size, parameters) =
             (Size::new(operation, size, &parameters)?, parameters.map(Value::operand));
         size.deliver(py, self.with(py, size.elements(), |own| job(own, parameters, &size.shape))?)
@@ -86,7 +83,7 @@ impl PyGenerator {
         (py, operation): (Python<'py>, &'static str),
         method: fn(&mut Generator, &[usize], DType) -> polyad::Result<Array>,
         (size, dtype, out): (Option<Integers>, Option<DType>, Option<Out<'py>>),
-    ) -> Result<Bound<'py, PyAny>> {
+    ) -> Result<Object<'py>> {
         let Some(out) = out else {
             let dtype = dtype.unwrap_or(DType::F64);
             return self
@@ -127,7 +124,7 @@ macro_rules! standard_distributions {
                 size: Option<Integers>,
                 dtype: Option<PyDType>,
                 out: Option<Out<'py>>,
-            ) -> Result<Bound<'py, PyAny>> {
+            ) -> Result<Object<'py>> {
                 let options = (size, given(dtype), out);
                 self.draw_standard((py, stringify!($name)), Generator::$name, options)
             }
@@ -156,7 +153,7 @@ macro_rules! distributions {
                 py: Python<'py>,
                 $($parameter: Value,)+
                 size: Option<Integers>,
-            ) -> Result<Bound<'py, PyAny>> {
+            ) -> Result<Object<'py>> {
                 let (call, parameters) = ((py, stringify!($name)), [$(&$parameter),+]);
                 self.draw(call, parameters, size, |own, [$($parameter),+], shape| {
                     own.$name($($parameter,)+ shape)
@@ -203,7 +200,7 @@ impl PyGenerator {
         size: Option<Integers>,
         dtype: Option<PyDType>,
         endpoint: bool,
-    ) -> Result<Bound<'py, PyAny>> {
+    ) -> Result<Object<'py>> {
         let (zero, dtype) = (Value::Number(Scalar::Int(0)), given(dtype).unwrap_or(DType::I64));
         let bounds = high.as_ref().map_or([&zero, &low], |high| [&low, high]);
         let (size, [low, high]) =
