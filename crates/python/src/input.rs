@@ -288,3 +288,8 @@ pub(crate) fn fresh_tuple(
         results.into_iter().map(Computed::of).collect::<polyad::Result<Vec<_>>>()?,
     )?)
 }
+
+/// The same memory, refusing writes. A traced array has none, and is returned as it is.
+pub(crate) fn read_only(array: &Array) -> Array {
+    raw::as_dense(array).map_or_else(|| array.clone(), |x| raw::from_dense(x.clone().read_only()))
+}

@@ -7,6 +7,25 @@ macro_rules! export {
     };
 }
 
+/// Defines `register`, which adds the functions to a module, or to a new submodule of that name.
+macro_rules! exports {
+    ($($submodule:literal =>)? $($function:ident)*) => {
+        pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
+            $(let module = &crate::submodule(module, $submodule)?;)?
+            export!(module => $($function)*);
+            Ok(())
+        }
+    };
+}
+
+/// A function of the Python layer, imported at its first use.
+macro_rules! python {
+    ($py:expr, $module:literal, $name:literal) => {{
+        static FUNCTION: pyo3::sync::PyOnceLock<Py<PyAny>> = pyo3::sync::PyOnceLock::new();
+        FUNCTION.import($py, concat!("polyad.", $module), $name)?
+    }};
+}
+
 mod arguments;
 mod callback;
 mod class;

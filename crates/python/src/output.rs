@@ -16,7 +16,7 @@ use crate::scalar::{Computed, Single};
 /// An `out` argument: any library's array that needs no copy, since a write to a copy would be
 /// lost.
 pub(crate) struct Out<'py> {
-    object: Object<'py>,
+    pub(crate) object: Object<'py>,
     pub(crate) array: Array,
 }
 
@@ -39,14 +39,6 @@ impl<'py> FromPyObject<'_, 'py> for Out<'py> {
 }
 
 impl<'py> Out<'py> {
-    pub(crate) fn object(&self) -> &Object<'py> {
-        &self.object
-    }
-
-    pub(crate) fn into_object(self) -> Object<'py> {
-        self.object
-    }
-
     /// Lets `job` write, and gives the object back.
     pub(crate) fn write(
         self,

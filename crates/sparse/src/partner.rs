@@ -1,5 +1,7 @@
 //! The other operand of an operation on a sparse array.
 
+use std::borrow::Borrow;
+
 use polyad_array::{Array, Operand};
 use polyad_core::Result;
 
@@ -34,41 +36,29 @@ pub trait Partner: sealed::Sealed {
     ) -> Result<Self::Output>;
 }
 
-impl sealed::Sealed for &SparseArray {
-    fn visit<R>(self, then: impl FnOnce(PartnerRef) -> R) -> R {
-        then(PartnerRef::Sparse(self))
-    }
+macro_rules! sparse_partners {
+    ($($Sparse:ty),*) => {$(
+        impl sealed::Sealed for $Sparse {
+            fn visit<R>(self, then: impl FnOnce(PartnerRef) -> R) -> R {
+                then(PartnerRef::Sparse(self.borrow()))
+            }
+        }
+
+        impl Partner for $Sparse {
+            type Output = SparseArray;
+
+            fn meet(
+                self,
+                sparse: impl FnOnce(&SparseArray) -> Result<SparseArray>,
+                _: impl FnOnce(Operand) -> Result<Array>,
+            ) -> Result<SparseArray> {
+                sparse(self.borrow())
+            }
+        }
+    )*};
 }
 
-impl Partner for &SparseArray {
-    type Output = SparseArray;
-
-    fn meet(
-        self,
-        sparse: impl FnOnce(&SparseArray) -> Result<SparseArray>,
-        _: impl FnOnce(Operand) -> Result<Array>,
-    ) -> Result<SparseArray> {
-        sparse(self)
-    }
-}
-
-impl sealed::Sealed for SparseArray {
-    fn visit<R>(self, then: impl FnOnce(PartnerRef) -> R) -> R {
-        then(PartnerRef::Sparse(&self))
-    }
-}
-
-impl Partner for SparseArray {
-    type Output = SparseArray;
-
-    fn meet(
-        self,
-        sparse: impl FnOnce(&SparseArray) -> Result<SparseArray>,
-        _: impl FnOnce(Operand) -> Result<Array>,
-    ) -> Result<SparseArray> {
-        sparse(&self)
-    }
-}
+sparse_partners!(SparseArray, &SparseArray);
 
 impl<'a, T: Into<Operand<'a>>> sealed::Sealed for T {
     fn visit<R>(self, then: impl FnOnce(PartnerRef) -> R) -> R {

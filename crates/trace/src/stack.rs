@@ -61,20 +61,13 @@ pub(crate) fn raise_later(error: fn() -> Error) {
     }
 }
 
-/// Runs `body` with `trace` open, and gives the trace back.
+/// Runs `body` with `trace` open at `level`, and gives the trace back. The level must not be open.
+/// If it was open before, its values are valid again.
 pub(crate) fn within<R>(
-    trace: Trace,
-    body: impl FnOnce(Level) -> Result<R>,
-) -> Result<(R, Level, Trace)> {
-    within_level(Level::new(), trace, body)
-}
-
-/// As [`within`], at a `level` that is not open. Values from that level's earlier use become valid.
-pub(crate) fn within_level<R>(
     level: Level,
     trace: Trace,
-    body: impl FnOnce(Level) -> Result<R>,
-) -> Result<(R, Level, Trace)> {
+    body: impl FnOnce() -> Result<R>,
+) -> Result<(R, Trace)> {
     /// Closes the trace, after a panic too.
     struct Opened(Scope, usize);
 
@@ -95,11 +88,11 @@ pub(crate) fn within_level<R>(
     let scope = if let Trace::Tape(_) = trace { Scope::Taped } else { Scope::Once };
     let _opened = Opened(scope.max(Scope::current()).install(), depth);
     OPEN.with_borrow_mut(|open| open.push((level, trace)));
-    let result = body(level);
+    let result = body();
     let (_, trace) = OPEN.with_borrow_mut(Vec::pop).expect("traces close in order");
     match FAULT.take() {
         Some(fault) => Err(fault()),
-        None => Ok((result?, level, trace)),
+        None => Ok((result?, trace)),
     }
 }
 

@@ -78,8 +78,8 @@ impl Builder {
         operation: &'static str,
         body: impl FnOnce(&Stage) -> Result<Vec<Value>>,
     ) -> Result<Staged> {
-        let (outputs, level, trace) =
-            stack::within(Trace::Stage(Box::new(self)), |level| body(&Stage(level)))?;
+        let (level, trace) = (Level::new(), Trace::Stage(Box::new(self)));
+        let (outputs, trace) = stack::within(level, trace, || body(&Stage(level)))?;
         let Trace::Stage(builder) = trace else { unreachable!("it is the trace that went in") };
         let mut builder = *builder;
         builder.program.outputs = builder.vars(level, operation, outputs)?;
@@ -109,11 +109,9 @@ impl Builder {
             }
             _ => self.program.push(operation, op.clone(), inputs)?,
         };
-        outputs.into_iter().map(|var| self.value(level, var)).collect()
-    }
-
-    fn value(&self, level: Level, var: Var) -> Result<Value> {
-        Traced::value(level, self.program.types[var].clone(), Kind::Staged(var))
+        let value =
+            |var: Var| Traced::value(level, self.program.types[var].clone(), Kind::Staged(var));
+        outputs.into_iter().map(value).collect()
     }
 
     fn vars(

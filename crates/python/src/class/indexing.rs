@@ -158,7 +158,7 @@ impl PyArray {
                     }
                 }
             };
-            Ok(Bound::new(py, picked)?.into_any())
+            picked.into_object(py)
         })
     }
 

@@ -62,6 +62,11 @@ impl PyArray {
         object
     }
 
+    #[inline]
+    pub(crate) fn into_object(self, py: Python<'_>) -> Result<Bound<'_, PyAny>> {
+        Ok(Bound::new(py, self)?.into_any())
+    }
+
     /// The array if it has no axes, and otherwise the object back.
     #[inline]
     #[expect(clippy::result_large_err, reason = "it is no error, and is inlined")]

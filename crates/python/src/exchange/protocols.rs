@@ -1,7 +1,6 @@
 //! The protocols that NumPy, pickle and notebooks call. The Python layer answers them.
 
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyTuple};
 
 use crate::Object;
@@ -9,14 +8,6 @@ use crate::callback::call_back;
 use crate::class::PyArray;
 use crate::scalar::{PyHeld, PyScalar};
 use crate::sparse::PySparse;
-
-/// A function of the Python layer, imported at its first use.
-macro_rules! python {
-    ($py:expr, $module:literal, $name:literal) => {{
-        static FUNCTION: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-        FUNCTION.import($py, concat!("polyad.", $module), $name)?
-    }};
-}
 
 macro_rules! array_ufunc {
     ($($Class:ident: $answer:literal),*) => {$(

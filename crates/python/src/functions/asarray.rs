@@ -88,7 +88,7 @@ impl Wanted {
                 (!is_copy).then(|| object.clone().unbind()),
             )
         };
-        Ok(Bound::new(py, result)?.into_any())
+        result.into_object(py)
     }
 }
 

@@ -13,10 +13,9 @@ use crate::dtype::PyDType;
 use crate::error::Result;
 use crate::input::{Arrays, Input, Value, create, fresh_tuple, work};
 
-pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    export!(module => zeros ones empty full zeros_like ones_like empty_like full_like);
-    export!(module => arange linspace meshgrid eye identity tri tril triu diag);
-    Ok(())
+exports! {
+    zeros ones empty full zeros_like ones_like empty_like full_like arange linspace meshgrid eye
+    identity tri tril triu diag
 }
 
 /// The shape and options of a new array.

@@ -163,7 +163,7 @@ fn select<'py>(
             match out {
                 Some(out) => out.store("where", &chosen),
                 // As in NumPy, this is an array even with no axes.
-                None => Ok(Bound::new(py, PyArray::new(chosen))?.into_any()),
+                None => PyArray::new(chosen).into_object(py),
             }
         }
         (None, None) if out.is_none() => Ok(super::take::nonzero(condition)?.into_any()),

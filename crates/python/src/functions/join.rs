@@ -70,8 +70,7 @@ fn join<'py>(
     sparse: fn(&[SparseArray]) -> polyad::Result<SparseArray>,
 ) -> Result<Object<'py>> {
     let py = arrays.py();
-    let as_dense =
-        || Ok(Bound::new(py, arrays.extract::<Arrays>()?.compute(py, dense)?)?.into_any());
+    let as_dense = || arrays.extract::<Arrays>()?.compute(py, dense)?.into_object(py);
     sparse::joined(arrays, sparse)?.map_or_else(as_dense, Ok)
 }
 

@@ -9,10 +9,7 @@ use crate::class::PyArray;
 use crate::error::Result;
 use crate::input::{Input, Value, create};
 
-pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    export!(module => tile repeat roll pad);
-    Ok(())
-}
+exports!(tile repeat roll pad);
 
 /// The whole array repeated that many times along each axis, lining up at the last.
 #[pyfunction]

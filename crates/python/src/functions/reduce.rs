@@ -13,12 +13,10 @@ use crate::input::{Input, Value};
 use crate::output::{Out, deliver, total_dtype};
 use crate::sparse::{Mixed, reduced};
 
-pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    export!(module => sum prod mean nansum nanprod nanmean var standard_deviation nanvar nanstd);
-    export!(module => min max argmin argmax all any count_nonzero median);
-    export!(module => nanmin nanmax nanargmin nanargmax nanmedian);
-    export!(module => cumulative_sum cumulative_prod cumsum cumprod nancumsum nancumprod diff trace);
-    Ok(())
+exports! {
+    sum prod mean nansum nanprod nanmean var standard_deviation nanvar nanstd min max argmin argmax
+    all any count_nonzero median nanmin nanmax nanargmin nanargmax nanmedian cumulative_sum
+    cumulative_prod cumsum cumprod nancumsum nancumprod diff trace
 }
 
 fn reduce<'py>(
@@ -142,12 +140,8 @@ pub(super) fn logsumexp<'py>(
     keepdims: bool,
     out: Option<Out<'py>>,
 ) -> Result<Object<'py>> {
-    deliver(
-        x.py(),
-        "logsumexp",
-        x.compute(|x| x.logsumexp(over(axes(axis)).keepdims(keepdims)))?,
-        out,
-    )
+    let totals = x.compute(|x| x.logsumexp(over(axes(axis)).keepdims(keepdims)))?;
+    deliver(x.py(), "logsumexp", totals, out)
 }
 
 macro_rules! running {

@@ -12,10 +12,9 @@ use crate::error::Result;
 use crate::input::{Input, Value, create};
 use crate::scalar::Computed;
 
-pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    export!(module => sort argsort sort_with_indices sort_rows sort_columns top_k searchsorted);
-    export!(module => unique_values unique_counts unique_inverse unique_all isin);
-    Ok(())
+exports! {
+    sort argsort sort_with_indices sort_rows sort_columns top_k searchsorted unique_values
+    unique_counts unique_inverse unique_all isin
 }
 
 /// Runs a sort along `axis`, or on the flattened array.

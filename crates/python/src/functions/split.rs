@@ -9,10 +9,7 @@ use crate::class::PyArray;
 use crate::error::Result;
 use crate::input::Input;
 
-pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    export!(module => unstack split array_split tear);
-    Ok(())
-}
+exports!(unstack split array_split tear);
 
 fn views(x: &Input, pieces: Vec<Array>) -> Vec<PyArray> {
     pieces.into_iter().map(|piece| x.view(piece)).collect()

@@ -11,10 +11,7 @@ use crate::error::Result;
 use crate::input::{Input, Value, fresh_tuple};
 use crate::output::{Out, deliver};
 
-pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    export!(module => quantile nanquantile bincount histogram);
-    Ok(())
-}
+exports!(quantile nanquantile bincount histogram);
 
 fn method_named(operation: &'static str, name: &str) -> Result<QuantileMethod> {
     use QuantileMethod::*;

@@ -14,10 +14,9 @@ use crate::output::{Out, deliver};
 use crate::scalar::Computed;
 use crate::sparse::Mixed;
 
-pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    export!(module => take take_along_axis put_along_axis add_at fill_diagonal nonzero_of_any);
-    export!(module => unravel_index ravel_multi_index);
-    Ok(())
+exports! {
+    take take_along_axis put_along_axis add_at fill_diagonal nonzero_of_any unravel_index
+    ravel_multi_index
 }
 
 /// An array of positions.

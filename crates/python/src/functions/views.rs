@@ -1,7 +1,6 @@
 //! Other ways to index the same memory.
 
 use polyad::{Array, Layout};
-use polyad_array::raw;
 use polyad_core::bail;
 use polyad_core::memory::{BYTES_PER_ARRAY, check_room};
 use pyo3::prelude::*;
@@ -10,7 +9,7 @@ use pyo3::types::PyTuple;
 use crate::arguments::{Integers, PyOrder, axes, saturated};
 use crate::class::{PyArray, reshaped};
 use crate::error::Result;
-use crate::input::{Input, unshared};
+use crate::input::{Input, read_only, unshared};
 use crate::sparse::Mixed;
 use crate::{Object, submodule};
 
@@ -64,7 +63,7 @@ fn transpose<'py>(x: Mixed<'_, 'py>, axes: Option<Integers>) -> Result<Object<'p
         Mixed::Sparse(x) => Ok(x.call_method1("transpose", (axes,))?),
         Mixed::Dense(x) => {
             let view = axes.map_or_else(|| Ok(x.t()), |axes| x.permute_dims(axes))?;
-            Ok(Bound::new(x.py(), x.view(view))?.into_any())
+            x.view(view).into_object(x.py())
         }
     }
 }
@@ -77,7 +76,7 @@ pub(super) fn matrix_transpose<'py>(x: Mixed<'_, 'py>) -> Result<Object<'py>> {
         Mixed::Sparse(x) if x.getattr("ndim")?.eq(2)? => Ok(x.call_method0("transpose")?),
         x => {
             let x = x.into_dense()?;
-            Ok(Bound::new(x.py(), x.view(x.matrix_transpose()?))?.into_any())
+            x.view(x.matrix_transpose()?).into_object(x.py())
         }
     }
 }
@@ -191,8 +190,7 @@ fn sliding_window_view(
 ) -> Result<PyArray> {
     let windows =
         x.sliding_window_view(&window_shape.lengths("sliding_window_view")?, axes(axis))?;
-    let read_only = raw::as_dense(&windows).map(|dense| raw::from_dense(dense.clone().read_only()));
-    Ok(x.view(read_only.unwrap_or(windows)))
+    Ok(x.view(read_only(&windows)))
 }
 
 /// Whether the stretches of memory that the two arrays span overlap.

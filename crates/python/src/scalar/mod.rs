@@ -131,7 +131,7 @@ impl<'py> IntoPyObject<'py> for Computed {
     fn into_pyobject(self, py: Python<'py>) -> Result<Self::Output> {
         match self.0.into_single() {
             Ok(array) => from_array(py, array, false),
-            Err(array) => Ok(Bound::new(py, array)?.into_any()),
+            Err(array) => array.into_object(py),
         }
     }
 }

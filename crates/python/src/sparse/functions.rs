@@ -18,10 +18,8 @@ use crate::error::{Raised, Result, type_name};
 use crate::input::{Arrays, Input, create};
 use crate::random::with_generator;
 
-pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    export!(module => issparse eye_array diags_array random_array hstack vstack);
-    export!(module => sampled_matmul solve_triangular);
-    Ok(())
+exports! {
+    issparse eye_array diags_array random_array hstack vstack sampled_matmul solve_triangular
 }
 
 /// An argument that must be sparse: polyad's or SciPy's.

@@ -1,8 +1,7 @@
 //! A sparse array's attributes and methods.
 
 use polyad::sparse::{Format, SparseArray};
-use polyad::{Array, Reduction, over};
-use polyad_array::raw;
+use polyad::{Array, over};
 use polyad_core::primitive::UnaryOp;
 use pyo3::exceptions::{PyAttributeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -20,10 +19,7 @@ use crate::output::{Out, deliver, total_dtype};
 
 /// Positions as Python sees them. A write could put them out of order, so it is refused.
 fn read_only(positions: &Array) -> PyArray {
-    PyArray::new(
-        raw::as_dense(positions)
-            .map_or_else(|| positions.clone(), |dense| raw::from_dense(dense.clone().read_only())),
-    )
+    PyArray::new(crate::input::read_only(positions))
 }
 
 impl PySparse {
@@ -40,17 +36,6 @@ impl PySparse {
             return Ok(slf.clone().into_any());
         }
         slf.get().compute(slf.py(), |x| x.to_format(format))
-    }
-
-    fn reduce<'py>(
-        &self,
-        py: Python<'py>,
-        operation: &'static str,
-        method: fn(&SparseArray, Reduction) -> polyad::Result<Array>,
-        how: Reduction,
-        out: Option<Out<'py>>,
-    ) -> Result<Object<'py>> {
-        deliver(py, operation, PyArray::new(self.run(py, |x| unshared(method(x, how)?))?), out)
     }
 }
 
@@ -280,11 +265,6 @@ impl PySparse {
         Ok(self.array()?.describe())
     }
 
-    /// Lets go of the memory now. Any later use of this array raises; parts taken from it stay valid.
-    fn release(&self) {
-        self.release_memory();
-    }
-
     fn __repr__(&self) -> String {
         self.array().map_or_else(|_| "sparray(<released>)".into(), |array| array.to_string())
     }
@@ -337,7 +317,8 @@ macro_rules! reductions {
                 ) -> Result<Object<'py>> {
                     let dtype = total_dtype(dtype, || self.outline(SparseArray::dtype), &out)?;
                     let how = over(axes(axis)).keepdims(keepdims).dtype(dtype);
-                    self.reduce(py, stringify!($total), SparseArray::$total, how, out)
+                    let result = self.run(py, |x| unshared(x.$total(how)?))?;
+                    deliver(py, stringify!($total), PyArray::new(result), out)
                 }
             )*
             $(
@@ -350,7 +331,8 @@ macro_rules! reductions {
                     out: Option<Out<'py>>,
                     keepdims: bool,
                 ) -> Result<Object<'py>> {
-                    self.reduce(py, stringify!($choice), SparseArray::$choice, over(axes(axis)).keepdims(keepdims), out)
+                    let result = self.run(py, |x| unshared(x.$choice(over(axes(axis)).keepdims(keepdims))?))?;
+                    deliver(py, stringify!($choice), PyArray::new(result), out)
                 }
             )*
         }

@@ -123,8 +123,8 @@ pub(crate) fn binary_into<'py>(
         && let (Some(a), Some(target)) = (raw::as_dense(a), raw::as_dense(&out.array))
         && a.operand().coincides_with(&target.operand())
     {
-        update(out.object(), op, &out.array, b)?;
-        return Ok(out.into_object());
+        update(&out.object, op, &out.array, b)?;
+        return Ok(out.object);
     }
     let result = match compute(py, op, a, b)? {
         sparse::Either::Sparse(result) => result.to_dense()?,

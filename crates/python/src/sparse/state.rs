@@ -108,7 +108,7 @@ impl PySparse {
     pub(super) fn stored_values<'py>(slf: &Bound<'py, Self>) -> Result<Bound<'py, PyAny>> {
         let (py, (array, version)) = (slf.py(), slf.get().current()?);
         if Scope::current() == Scope::Eager {
-            return Ok(Bound::new(py, PyArray::new(array.data().clone()))?.into_any());
+            return PyArray::new(array.data().clone()).into_object(py);
         }
         if let Some(known) = slf.get().data_object(py) {
             return Ok(known);
@@ -196,8 +196,12 @@ impl PySparse {
         let stored = || buffer.base.slice(key)?.to_dense();
         Ok(Some(buffer.read(&position)?.map_or_else(stored, Ok)?))
     }
+}
 
-    pub(super) fn release_memory(&self) {
+#[pymethods]
+impl PySparse {
+    /// Lets go of the memory now. Any later use of this array raises; parts taken from it stay valid.
+    fn release(&self) {
         let buffer = self.state().buffer.take();
         drop(buffer);
     }

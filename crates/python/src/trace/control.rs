@@ -13,10 +13,7 @@ use crate::callback::call_back;
 use crate::error::Result;
 use crate::input::Input;
 
-pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    export!(module => cond while_loop scan stop_gradient);
-    Ok(())
-}
+exports!(cond while_loop scan stop_gradient);
 
 /// Reads each of several results with its dicts in the order of the first.
 #[derive(Default)]

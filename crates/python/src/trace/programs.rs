@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use polyad_array::raw::Scope;
 use polyad_trace::raw::Cache;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyList, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
 
@@ -39,14 +38,6 @@ struct Kept {
     guards: Guards,
 }
 
-fn captures<'py>(py: Python<'py>, name: &str) -> PyResult<Object<'py>> {
-    static MODULE: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
-    MODULE
-        .get_or_try_init(py, || py.import("polyad._captures").map(Bound::unbind))?
-        .bind(py)
-        .getattr(name)
-}
-
 /// Whether a [binding](Programs::bindings) is as it was.
 fn is_unchanged(binding: &Object) -> PyResult<bool> {
     let (read, before): (Object, Object) = binding.extract()?;
@@ -60,7 +51,7 @@ fn is_unchanged(binding: &Object) -> PyResult<bool> {
     {
         return Ok(true);
     }
-    captures(now.py(), "are_alike")?.call1((now, before))?.is_truthy()
+    python!(now.py(), "_captures", "are_alike").call1((now, before))?.is_truthy()
 }
 
 impl Programs {
@@ -99,7 +90,7 @@ impl Programs {
         trace: impl FnOnce() -> Result<PyTree>,
     ) -> Result<PyTree> {
         let search = |before: Option<&Object<'py>>| {
-            call_back(&captures(py, "Search")?, (&self.roots, before), None)
+            call_back(python!(py, "_captures", "Search"), (&self.roots, before), None)
         };
         let before = search(None)?;
         let (outcome, guards) = watch::watching(|| -> Result<_> {
@@ -149,7 +140,7 @@ impl Programs {
     /// The programs for arguments that have these opaque `keys`.
     #[cold]
     fn variant<'py>(&self, py: Python<'py>, keys: Vec<&Py<PyAny>>) -> Result<Bound<'py, Self>> {
-        let key = captures(py, "exact")?.call1((PyTuple::new(py, keys)?,))?;
+        let key = python!(py, "_captures", "exact").call1((PyTuple::new(py, keys)?,))?;
         let variants = self.variants.bind(py);
         if let Some(known) = variants.get_item(&key)? {
             return Ok(known.cast_into().map_err(PyErr::from)?);

@@ -2,6 +2,7 @@
 
 use polyad::{Array, TensorArray};
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 
 use crate::arguments::{Integers, length};
 use crate::class::index_array;
@@ -56,11 +57,8 @@ impl PyTensorArray {
 
     /// The shape of every element, or `None` if they have no one shape that is known.
     #[getter]
-    fn element_shape<'py>(
-        &self,
-        py: Python<'py>,
-    ) -> PyResult<Option<Bound<'py, pyo3::types::PyTuple>>> {
-        self.0.element_shape().map(|shape| pyo3::types::PyTuple::new(py, shape)).transpose()
+    fn element_shape<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyTuple>>> {
+        self.0.element_shape().map(|shape| PyTuple::new(py, shape)).transpose()
     }
 
     /// The number of slots, as a scalar that is traced if it depends on traced values.

@@ -403,11 +403,8 @@ impl Item {
             }
             Self::Array { array, .. } => {
                 let object = PyArray::new(prepared(array)?);
-                Ok(Bound::new(
-                    py,
-                    if purpose == Use::Argument { object.into_argument() } else { object },
-                )?
-                .into_any())
+                let object = if purpose == Use::Argument { object.into_argument() } else { object };
+                object.into_object(py)
             }
             Self::List(list) => Ok(Bound::new(py, PyTensorArray(list))?.into_any()),
             Self::Sparse(array) => {

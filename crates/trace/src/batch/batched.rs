@@ -58,11 +58,6 @@ impl Batched {
         }
     }
 
-    /// [`spread`](Self::spread), if it `must_be_mapped`.
-    pub(super) fn spread_if(self, must_be_mapped: bool, len: usize) -> Result<Value> {
-        if must_be_mapped { self.spread(len) } else { Ok(self.value) }
-    }
-
     pub(super) fn array(&self) -> &Array {
         self.value.array()
     }
@@ -93,10 +88,8 @@ pub(super) fn over_batch_at(
 ) -> Result<Vec<Batched>> {
     // A program that holds a custom function can run under the very `vmap` that made it.
     let level = if stack::is_open(level) { Level::new() } else { level };
-    let run = |level| {
-        function(inputs.into_iter().map(|input| input.traced(level)).collect::<Result<_>>()?)
-    };
-    let (results, level, _) = stack::within_level(level, Trace::Batch(len), run)?;
+    let inputs = inputs.into_iter().map(|input| input.traced(level)).collect::<Result<_>>()?;
+    let (results, _) = stack::within(level, Trace::Batch(len), || function(inputs))?;
     let results = Vec::from_iter(results.into_iter().map(|result| Batched::beneath(level, result)));
     results.iter().try_for_each(|result| stack::check_open(operation, &result.value))?;
     Ok(results)

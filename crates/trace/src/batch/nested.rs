@@ -21,7 +21,7 @@ pub(crate) struct BatchedProgram(Arc<Program>, Vec<bool>);
 
 /// The values. Each one that `marks` selects is made mapped, if it is not already.
 fn spread(batched: Vec<Batched>, marks: &[bool], len: usize) -> Result<Vec<Value>> {
-    zip(batched, marks).map(|(x, &mark)| x.spread_if(mark, len)).collect()
+    zip(batched, marks).map(|(x, &mark)| if mark { x.spread(len) } else { Ok(x.value) }).collect()
 }
 
 fn replay(program: &Program, len: usize, inputs: Vec<Batched>) -> Result<Vec<Batched>> {

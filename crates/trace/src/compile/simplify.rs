@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use polyad_array::{Array, raw};
 use polyad_core::layout::IndexMap;
+use polyad_core::primitive::ArrayOp::Kernel;
 use polyad_core::primitive::{ArrayOp, ArrayType, BinaryOp, Fused, Primitive, ReduceOp, UnaryOp};
 use polyad_core::{AxisSet, DType, Device, Kind, Result};
 
@@ -41,10 +42,6 @@ pub(super) fn uniform(equation: &Equation) -> Option<Array> {
         .filter(|distinct| distinct.size() == 1)?
         .to_device(Device::Cpu)
         .ok()
-}
-
-fn kernel(primitive: Primitive<'static>) -> ArrayOp {
-    ArrayOp::Kernel(primitive)
 }
 
 impl Rewriter {
@@ -188,7 +185,7 @@ impl Rewriter {
         let distinct: Vec<_> = arrays.iter().map(raw::without_repeats).collect::<Result<_>>()?;
         let held: usize = distinct.iter().map(Array::size).sum();
         match op {
-            ArrayOp::Kernel(primitive) if primitive.is_elementwise() && held == distinct.len() => {
+            Kernel(primitive) if primitive.is_elementwise() && held == distinct.len() => {
                 raw::perform_one(operation, op.clone(), distinct)?
                     .broadcast_to(&result.shape)
                     .map(Some)
@@ -213,15 +210,13 @@ impl Rewriter {
         });
         Ok(Some(match (op, inner) {
             (
-                ArrayOp::StopGradient
-                | ArrayOp::AsNorm { .. }
-                | ArrayOp::Kernel(Primitive::Reduce { .. }),
+                ArrayOp::StopGradient | ArrayOp::AsNorm { .. } | Kernel(Primitive::Reduce { .. }),
                 _,
             ) if self.keeps_derivatives => return Ok(None),
             (ArrayOp::StopGradient | ArrayOp::AsNorm { .. }, _) => x,
             (ArrayOp::Require(..), _) if self.number(inputs[1]) == Some(1.0) => x,
             (
-                &ArrayOp::Kernel(
+                &Kernel(
                     Primitive::Copy { dtype, order: None }
                     | Primitive::Unary { op: UnaryOp::Positive, dtype },
                 ),
@@ -239,20 +234,21 @@ impl Rewriter {
             {
                 self.one(operation, ArrayOp::View(view), &[x])?
             }
-            (
-                ArrayOp::Kernel(Primitive::Unary { op: UnaryOp::Negative, .. }),
-                Some((inner, source)),
-            ) if inner == *op && *self.ty(source) == ty => source,
-            (&ArrayOp::Kernel(Primitive::Binary { op, dtype }), _) => {
+            (Kernel(Primitive::Unary { op: UnaryOp::Negative, .. }), Some((inner, source)))
+                if inner == *op && *self.ty(source) == ty =>
+            {
+                source
+            }
+            (&Kernel(Primitive::Binary { op, dtype }), _) => {
                 return self.with_number(operation, op, dtype, [x, inputs[1]]);
             }
             // A sum of one product can fuse. It starts from zero, as any sum does.
-            (&ArrayOp::Kernel(Primitive::Matmul { dtype }), _) if ty.shape.last() == Some(&1) => {
+            (&Kernel(Primitive::Matmul { dtype }), _) if ty.shape.last() == Some(&1) => {
                 let product = self.binary(operation, BinaryOp::Multiply, dtype, [x, inputs[1]])?;
                 self.by_number(operation, BinaryOp::Add, product, 0.0)?
             }
             (
-                &ArrayOp::Kernel(Primitive::Reduce {
+                &Kernel(Primitive::Reduce {
                     op,
                     dtype: dtype @ (DType::F32 | DType::F64),
                     axes,
@@ -298,7 +294,7 @@ impl Rewriter {
             BinaryOp::Subtract if is_zero_of(false) => x,
             BinaryOp::Multiply | BinaryOp::Divide | BinaryOp::Pow if number == 1.0 => x,
             BinaryOp::Pow if number == 2.0 => {
-                self.one(operation, kernel(Primitive::Unary { op: UnaryOp::Square, dtype }), &[x])?
+                self.one(operation, Kernel(Primitive::Unary { op: UnaryOp::Square, dtype }), &[x])?
             }
             BinaryOp::Divide if is_power_of_two && dtype.itemsize() > 2 => {
                 self.by_number(operation, BinaryOp::Multiply, x, number.recip())?
@@ -329,7 +325,7 @@ impl Rewriter {
         dtype: DType,
         inputs: [Var; 2],
     ) -> Result<Var> {
-        self.one(operation, kernel(Primitive::Binary { op, dtype }), &inputs)
+        self.one(operation, Kernel(Primitive::Binary { op, dtype }), &inputs)
     }
 
     /// Rewrites a mean, or a variance of rows that a pass can hold whole, as sums, which can fuse.
@@ -347,7 +343,7 @@ impl Rewriter {
         };
         let count = axes.iter().map(|axis| ty.shape[axis]).product::<usize>();
         let sum = |keep| {
-            kernel(Primitive::Reduce { op: ReduceOp::Sum, dtype, axes, keep, skip_nan: false })
+            Kernel(Primitive::Reduce { op: ReduceOp::Sum, dtype, axes, keep, skip_nan: false })
         };
         let is_by_rows =
             axes.iter().eq(ty.shape.len().checked_sub(1)) && count <= Fused::LONGEST_LANE;
@@ -364,7 +360,7 @@ impl Rewriter {
                     deviations =
                         self.binary(operation, BinaryOp::Subtract, dtype, [deviations, mean])?;
                 }
-                let square = kernel(Primitive::Unary { op: UnaryOp::Square, dtype });
+                let square = Kernel(Primitive::Unary { op: UnaryOp::Square, dtype });
                 let squares = self.one(operation, square, &[deviations])?;
                 (self.one(operation, sum(keep), &[squares])?, count as f64 - correction)
             }
@@ -373,7 +369,7 @@ impl Rewriter {
         let mean = self.by_number(operation, BinaryOp::Divide, total, divisor)?;
         match op {
             ReduceOp::Std(_) => self
-                .one(operation, kernel(Primitive::Unary { op: UnaryOp::Sqrt, dtype }), &[mean])
+                .one(operation, Kernel(Primitive::Unary { op: UnaryOp::Sqrt, dtype }), &[mean])
                 .map(Some),
             _ => Ok(Some(mean)),
         }

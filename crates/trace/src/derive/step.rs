@@ -13,20 +13,11 @@ pub(super) struct Step<'a> {
     pub node: &'a TapeNode,
     pub saved: &'a [Option<Value>],
     /// The condition under which some output has a cotangent.
-    presence: Presence,
-    sums: &'a mut Sums,
+    pub presence: Presence,
+    pub sums: &'a mut Sums,
 }
 
 impl<'a> Step<'a> {
-    pub(super) fn new(
-        node: &'a TapeNode,
-        saved: &'a [Option<Value>],
-        presence: Presence,
-        sums: &'a mut Sums,
-    ) -> Self {
-        Self { node, saved, presence, sums }
-    }
-
     /// # Panics
     /// If the operation is linear in that input, which is then not saved.
     pub(super) fn input(&self, input: usize) -> &'a Array {

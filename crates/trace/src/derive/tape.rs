@@ -141,8 +141,9 @@ impl Recording {
         let mut tape = Tape::default();
         let slot = |(input, &is_active): (_, &bool)| is_active.then(|| tape.slot_for(input))?;
         let slots = Vec::from_iter(inputs.iter().zip(active).map(slot));
-        let run = |level| function(wrapped(level, inputs, &slots)?);
-        let (results, level, trace) = stack::within(Trace::Tape(tape), run)?;
+        let level = Level::new();
+        let inputs = wrapped(level, inputs, &slots)?;
+        let (results, trace) = stack::within(level, Trace::Tape(tape), || function(inputs))?;
         let Trace::Tape(mut tape) = trace else { unreachable!("it is the trace that went in") };
         tape.snapshots = Snapshots::default();
         let (outputs, results): (_, Vec<_>) =
@@ -200,7 +201,8 @@ impl Recording {
                 let _placement = Placement::on(node.device);
                 let saved =
                     Vec::from_iter(node.saved.iter().map(|value| value.as_ref().map(restore)));
-                rules::backward(&mut Step::new(node, &saved, presence, &mut sums), cotangents)?;
+                let mut step = Step { node, saved: &saved, presence, sums: &mut sums };
+                rules::backward(&mut step, cotangents)?;
             }
         }
         Ok(self.inputs.iter().map(|slot| sums.remove((*slot)?)).collect())

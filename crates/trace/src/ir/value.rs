@@ -38,7 +38,7 @@ impl From<Array> for Value {
 impl Value {
     pub(crate) fn ty(&self) -> Type {
         match self {
-            Self::Array(array) => Type::of(array),
+            Self::Array(x) => Type::Array(ArrayType::new(x.dtype(), x.shape())),
             Self::List(_) | Self::TracedList(_) => Type::List,
         }
     }
@@ -127,10 +127,6 @@ pub(crate) fn device_of<'a>(values: impl IntoIterator<Item = &'a Value>) -> Devi
 }
 
 impl Type {
-    pub(crate) fn of(array: &Array) -> Self {
-        Self::Array(ArrayType::new(array.dtype(), array.shape()))
-    }
-
     /// # Panics
     /// If it is a list.
     pub(crate) fn array(&self) -> &ArrayType {

@@ -11,13 +11,10 @@ use crate::device::PyDevice;
 use crate::dtype::PyDType;
 use crate::error::Result;
 use crate::input::{Input, create};
-use crate::submodule;
 
-pub(super) fn register(parent: &Bound<PyModule>) -> PyResult<()> {
-    let module = &submodule(parent, "fft")?;
-    export!(module => fft ifft rfft irfft hfft ihfft fftn ifftn rfftn irfftn);
-    export!(module => fft2 ifft2 rfft2 irfft2 fftfreq rfftfreq fftshift ifftshift);
-    Ok(())
+exports! {
+    "fft" => fft ifft rfft irfft hfft ihfft fftn ifftn rfftn irfftn fft2 ifft2 rfft2 irfft2 fftfreq
+    rfftfreq fftshift ifftshift
 }
 
 /// A call of one of the transforms, under the name that Python has for it.

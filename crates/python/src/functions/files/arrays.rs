@@ -19,10 +19,7 @@ use crate::error::{Raised, Result, type_name};
 use crate::input::Input;
 use crate::sparse::{sparse_of, wrap};
 
-pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    export!(module => load save);
-    Ok(())
-}
+exports!(load save);
 
 /// The dense or sparse array in a file, or a dict of them if its format holds several.
 ///
@@ -198,6 +195,6 @@ fn to_numpy<'py>(py: Python<'py>, labels: &Labels) -> PyResult<Object<'py>> {
 fn to_python<'py>(py: Python<'py>, array: &AnyArray) -> Result<Object<'py>> {
     match array {
         AnyArray::Sparse(sparse) => wrap(py, sparse.clone()),
-        dense => Ok(Bound::new(py, PyArray::new(dense.to_dense()?))?.into_any()),
+        dense => PyArray::new(dense.to_dense()?).into_object(py),
     }
 }

@@ -9,13 +9,8 @@ use crate::class::PyArray;
 use crate::error::Result;
 use crate::input::{Input, create};
 use crate::stream::copied;
-use crate::submodule;
 
-pub(super) fn register(parent: &Bound<PyModule>) -> PyResult<()> {
-    let module = &submodule(parent, "codecs")?;
-    export!(module => encode decode);
-    Ok(())
-}
+exports!("codecs" => encode decode);
 
 /// The array as bytes that `decode` turns back into one of the same dtype and shape.
 ///

@@ -12,10 +12,7 @@ use crate::dtype::{PyDType, given};
 use crate::error::Result;
 use crate::input::Input;
 
-pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    export!(module => loadtxt savetxt);
-    Ok(())
-}
+exports!(loadtxt savetxt);
 
 /// One marker, several or `None`.
 struct Comments(Vec<String>);

@@ -11,10 +11,7 @@ use crate::error::Result;
 use crate::input::{Input, unshared, work};
 use crate::output::{Out, deliver};
 
-pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    export!(module => einsum);
-    Ok(())
-}
+exports!(einsum);
 
 /// The sum of products that the subscripts describe: `einsum("ij,jk->ik", a, b)`, or with numbers for
 /// letters, `einsum(a, [0, 1], b, [1, 2], [0, 2])`.

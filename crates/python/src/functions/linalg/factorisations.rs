@@ -11,10 +11,7 @@ use crate::error::Result;
 use crate::functions::named;
 use crate::input::Input;
 
-pub(super) fn register(linalg: &Bound<PyModule>) -> PyResult<()> {
-    export!(linalg => lu cholesky qr svd svdvals eigh eigvalsh eig eigvals);
-    Ok(())
-}
+exports!(lu cholesky qr svd svdvals eigh eigvalsh eig eigvals);
 
 /// `P`, `L` and `U` with `x = P @ L @ U`, by partial pivoting. With `p_indices`, `P` holds row
 /// numbers and `x = L[P] @ U`; with `permute_l`, the results are `P @ L` and `U`.
@@ -47,7 +44,7 @@ fn qr<'py>(x: Input<'_, 'py>, mode: &str) -> Result<Object<'py>> {
     let basis = match mode {
         "reduced" => Basis::Thin,
         "complete" => Basis::Full,
-        "r" => return Ok(Bound::new(x.py(), computed(&x, linalg::qr_r)?)?.into_any()),
+        "r" => return computed(&x, linalg::qr_r)?.into_object(x.py()),
         _ => {
             bail!(Value, "qr", "there is no mode {mode:?}"; "use \"reduced\", \"complete\" or \"r\"")
         }

@@ -11,10 +11,7 @@ use crate::error::Result;
 use crate::input::Input;
 use crate::output::{Out, deliver};
 
-pub(super) fn register(linalg: &Bound<PyModule>) -> PyResult<()> {
-    export!(linalg => vector_norm matrix_norm norm);
-    Ok(())
-}
+exports!(vector_norm matrix_norm norm);
 
 /// `sum(abs(x) ** ord) ** (1 / ord)` over the axes. An infinite order gives the greatest or least
 /// magnitude, and 0 counts the non-zero values.
@@ -77,12 +74,8 @@ fn norm_over<'py>(
     keepdims: bool,
     out: Option<Out<'py>>,
 ) -> Result<Object<'py>> {
-    deliver(
-        x.py(),
-        "matrix_norm",
-        x.compute(|x| linalg::matrix_norm_over(x, norm, over(axes).keepdims(keepdims)))?,
-        out,
-    )
+    let norms = x.compute(|x| linalg::matrix_norm_over(x, norm, over(axes).keepdims(keepdims)))?;
+    deliver(x.py(), "matrix_norm", norms, out)
 }
 
 /// A vector norm over one axis or a matrix norm over two; with neither `ord` nor `axis`, the

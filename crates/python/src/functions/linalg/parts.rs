@@ -11,10 +11,7 @@ use crate::functions::views::matrix_transpose;
 use crate::input::Input;
 use crate::scalar::Computed;
 
-pub(super) fn register(linalg: &Bound<PyModule>) -> PyResult<()> {
-    export!(linalg => diagonal trace matrix_transpose);
-    Ok(())
-}
+exports!(diagonal trace matrix_transpose);
 
 /// A writable view of a diagonal of each matrix in the last two axes.
 #[pyfunction]

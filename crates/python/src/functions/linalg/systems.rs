@@ -12,10 +12,7 @@ use crate::functions::named;
 use crate::input::{Input, Value};
 use crate::scalar::Computed;
 
-pub(super) fn register(linalg: &Bound<PyModule>) -> PyResult<()> {
-    export!(linalg => solve solve_triangular inv det slogdet pinv matrix_rank lstsq);
-    Ok(())
-}
+exports!(solve solve_triangular inv det slogdet pinv matrix_rank lstsq);
 
 /// The `x` with `x1 @ x = x2`, where `x2` is one vector or a stack of matrices.
 #[pyfunction]

@@ -6,13 +6,8 @@ use pyo3::prelude::*;
 use crate::class::PyArray;
 use crate::error::Result;
 use crate::input::{Input, unshared, work};
-use crate::submodule;
 
-pub(super) fn register(parent: &Bound<PyModule>) -> PyResult<()> {
-    let module = &submodule(parent, "signal")?;
-    export!(module => convolve correlate);
-    Ok(())
-}
+exports!("signal" => convolve correlate);
 
 macro_rules! convolutions {
     ($($(#[$doc:meta])* $name:ident;)*) => {$(
