@@ -13,8 +13,7 @@ use crate::error::{Raised, Result, type_name};
 use crate::exchange::{Request, import_as};
 use crate::scalar::{Computed, Single};
 
-/// An `out` argument: any library's array that needs no copy, since a write to a copy would be
-/// lost.
+/// An `out` argument, of any library. It must need no copy, or the write would be lost.
 pub(crate) struct Out<'py> {
     pub(crate) object: Object<'py>,
     pub(crate) array: Array,

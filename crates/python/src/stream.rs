@@ -37,8 +37,7 @@ impl<'a, 'py> Stream<'a, 'py> {
         Ok(outcome?)
     }
 
-    /// Runs `call`, unless the file has raised before: dropping a buffer must not wait for it
-    /// again.
+    /// Runs `call`, unless the file has raised: a dropped buffer must not wait for it again.
     fn attempt<T>(&mut self, call: impl FnOnce(&mut Self) -> PyResult<T>) -> io::Result<T> {
         if self.raised.is_none() {
             match call(self) {

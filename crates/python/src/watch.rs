@@ -23,8 +23,7 @@ struct Watch {
     guards: Guards,
 }
 
-/// Guards, keyed by the address and layout of what they guard, each with that object's creation
-/// time.
+/// Guards, by the address and layout of the guarded object. Each has that object's creation time.
 #[derive(Clone, Default)]
 pub(crate) struct Guards(HashMap<(usize, Layout), (Guard, u64)>);
 
@@ -133,8 +132,7 @@ impl Guard {
     }
 }
 
-/// Whether the strides agree. They do for a packed array and its copy, which keeps the memory
-/// order.
+/// Whether the strides agree, as those of a packed array and its copy do.
 fn lie_alike(a: &Array, b: &Array) -> bool {
     a.layout().non_unit_axes().all(|axis| a.strides()[axis] == b.strides()[axis])
 }
@@ -149,8 +147,7 @@ impl Guards {
         self.0.extend(others.0.iter().map(|(place, guard)| (place.clone(), guard.clone())));
     }
 
-    /// Adds the guards to the innermost watch, whose program is about to inline the one that they
-    /// guard.
+    /// Adds the guards to the innermost watch, whose program is about to inline theirs.
     #[inline]
     pub(crate) fn hand_on(&self) {
         for (place, (guard, made)) in self.0.iter().take_while(|_| is_on()) {

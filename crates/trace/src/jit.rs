@@ -105,8 +105,7 @@ impl Signature {
 }
 
 impl<Y: Tree> Compiled<Y> {
-    /// Traces `function`. Also returns what it captured from outer traces: the program's first
-    /// inputs.
+    /// Traces `function`. Also returns its captures from outer traces: the program's first inputs.
     pub(crate) fn new<X: Tree>(
         function: impl FnOnce(&X) -> Result<Y>,
         argument: &X,

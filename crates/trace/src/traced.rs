@@ -25,8 +25,7 @@ pub(crate) struct Traced {
 pub(crate) enum Kind {
     /// It is being differentiated.
     Taped { slot: Slot, primal: Value },
-    /// It is mapped. The batch elements are the sub-arrays of this array, or the lists in this
-    /// list.
+    /// It is mapped over the sub-arrays of this array, or the lists in this list.
     Batched(Value),
     /// It will be computed when a program runs.
     Staged(Var),

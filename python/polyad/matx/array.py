@@ -27,7 +27,7 @@ _Operand: TypeAlias = NDArray | float
 
 
 def _combine(operation: Callable[..., Array], *operands: _Operand) -> NDArray:
-    """Floats outrank integers of any width. Otherwise a Python float or a division gives float32."""
+    """Floats outrank integers of any width. Otherwise a Python float or `divide` gives float32."""
     dtypes = [x._array.dtype for x in operands if isinstance(x, NDArray)]
     floats = [dtype for dtype in dtypes if dtype.kind not in "biu"]
     if operation is native.divide or any(isinstance(x, float) for x in operands):

@@ -131,8 +131,7 @@ impl PyArray {
         self.peek()?.shape().first().copied().ok_or_else(no_axes)
     }
 
-    /// Counts a view's elements too, because Dask relies on this and its unpickled chunks are
-    /// views.
+    /// A view's elements count too: Dask relies on this, and its unpickled chunks are views.
     fn __sizeof__(&self) -> usize {
         let distinct = self.peek().ok().and_then(|array| raw::without_repeats(&array).ok());
         size_of::<Self>() + distinct.map_or(0, |array| array.nbytes())

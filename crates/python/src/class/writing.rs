@@ -49,8 +49,7 @@ impl Key {
 pub(super) struct AliasState {
     /// When it was made, by the traces' clock; zero for an argument of a traced function.
     made: u64,
-    /// Whether a slice of it was taken at a traced position. Such a slice does not share its
-    /// memory.
+    /// Whether it was sliced at a traced position. Such a slice does not share its memory.
     has_traced_slices: Cell<bool>,
     /// For the array that owns the memory, how often any of its aliases has been rebound.
     revisions: Cell<u32>,
@@ -93,8 +92,7 @@ impl PyArray {
         self
     }
 
-    /// The end of the chain of bases: the array that owns the memory, or that wraps another
-    /// library's.
+    /// The last of its bases: the array that owns the memory, or that wraps another library's.
     fn root<'a>(&'a self, py: Python<'a>) -> &'a Self {
         let mut root = self;
         while let Some(base) =
@@ -206,8 +204,7 @@ impl PyArray {
             .and_then(|links| links.parent.as_ref())
             .map(|(parent, key)| (parent.clone_ref(py), key.clone()));
         if let Some((parent, key)) = parent {
-            // The slice is updated later from its parent, so it never has memory apart from the
-            // whole.
+            // The slice catches up from its parent later, so it never has separate memory.
             let mut whole = parent.get().array()?.clone();
             key.assign(&mut whole, &value)?;
             return parent.get().rebind(py, whole);

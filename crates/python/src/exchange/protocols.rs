@@ -25,7 +25,8 @@ macro_rules! array_ufunc {
     )*};
 }
 
-array_ufunc!(PyArray: "answer", PySparse: "answer", PyHeld: "answer", PyScalar: "answer_for_scalar");
+array_ufunc!(PyArray: "answer", PySparse: "answer", PyHeld: "answer");
+array_ufunc!(PyScalar: "answer_for_scalar");
 
 macro_rules! protocols {
     ($($Class:ident $(: $reduce:literal)?,)*) => {$(

@@ -63,8 +63,7 @@ impl Operator {
         operate(slf.py(), self.op, a, b)
     }
 
-    /// Applies the operator with a Python number, for a type that knows only those, such as a
-    /// fraction.
+    /// Passes a Python number to a type that knows only those, such as a fraction or a list.
     #[cold]
     fn with_unknown_type<'py>(
         self,

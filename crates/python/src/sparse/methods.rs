@@ -331,7 +331,8 @@ macro_rules! reductions {
                     out: Option<Out<'py>>,
                     keepdims: bool,
                 ) -> Result<Object<'py>> {
-                    let result = self.run(py, |x| unshared(x.$choice(over(axes(axis)).keepdims(keepdims))?))?;
+                    let how = over(axes(axis)).keepdims(keepdims);
+                    let result = self.run(py, |x| unshared(x.$choice(how)?))?;
                     deliver(py, stringify!($choice), PyArray::new(result), out)
                 }
             )*

@@ -37,8 +37,7 @@ impl<'a, 'py> Mixed<'a, 'py> {
         if let Self::Sparse(object) = self { PySparse::of(object) } else { Ok(None) }
     }
 
-    /// Applies an element-wise `f` to the stored values. `None` if the array is dense or `f(0)` is
-    /// not 0.
+    /// Maps `f` over the stored values. `None` if the array is dense or `f(0)` is not 0.
     pub(crate) fn map_stored(
         &self,
         f: impl Fn(&Array) -> polyad::Result<Array> + Sync,

@@ -126,8 +126,7 @@ impl PySparse {
         state.data.as_ref().filter(|data| data.1 == state.version)?.0.bind(py).upgrade()
     }
 
-    /// Adopts the `values` that `data` is rebound to, if `data` is still this array's stored
-    /// values.
+    /// Adopts the `values` that `data` is rebound to, if `data` is still the stored values.
     pub(crate) fn follow(&self, py: Python, data: &PyArray, values: &Array) -> Result<()> {
         let own = self.data_object(py);
         let own = own.as_ref().and_then(|own| PyArray::from_object(own.as_borrowed()));
@@ -163,8 +162,7 @@ impl PySparse {
         }
     }
 
-    /// Sets one element in amortised constant time. False if the key or the value is not one
-    /// element.
+    /// Sets one element in amortised O(1) time. False if the key or value is not one element.
     pub(super) fn try_set(&self, key: &[Index], value: &Operand) -> Result<bool> {
         // It is dropped after the lock.
         let _shared;

@@ -82,8 +82,7 @@ impl Programs {
         Ok(self.lock().clone())
     }
 
-    /// Runs `trace`, and keeps the guards and bindings that tell whether its program is still
-    /// valid.
+    /// Runs `trace`, and keeps the guards and bindings on which its program depends.
     fn watched<'py>(
         &self,
         py: Python<'py>,

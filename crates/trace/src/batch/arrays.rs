@@ -207,8 +207,7 @@ impl Batch<'_> {
         sides.iter().zip(&stacks).map(spread).collect()
     }
 
-    /// Merges the batch axis into the first axis of the first input, whose sub-arrays `op` treats
-    /// alike.
+    /// Merges the batch axis into axis 0 of the first input, whose sub-arrays `op` treats alike.
     fn as_larger_batch(&self, op: &ArrayOp) -> Result<Array> {
         let mut operands = Vec::from_iter(self.inputs.iter().map(|x| x.array().clone()));
         let shape = self.inputs[0].array().shape();

@@ -1,8 +1,7 @@
 //! Running a function on a whole batch at once.
 //!
 //! The first axis of a mapped array is the batch axis, and a mapped list is a list of lists. Each
-//! operation has a rule that applies it to the whole batch. A loop over the batch is the last
-//! resort.
+//! operation has a rule for a whole batch. A loop over the batch is the last resort.
 
 mod arrays;
 mod batched;
@@ -21,6 +20,7 @@ use crate::control::{Iterations, Sequence, repeat};
 use crate::ir::{Op, Value, device_of};
 use crate::stack::{Level, bind};
 
+/// Applies `op` to a batch of `len` elements, for the `vmap` at `level`.
 pub(crate) fn record(
     level: Level,
     len: usize,

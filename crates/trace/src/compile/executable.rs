@@ -75,8 +75,7 @@ struct VirtualInstruction {
 }
 
 impl Executable {
-    /// Compiles a simplified and pruned program. Its first `lasting` inputs are kept for the next
-    /// run.
+    /// Compiles a simplified, pruned program. Its first `lasting` inputs stay for the next run.
     pub(super) fn new(program: &Program, lasting: usize) -> Self {
         let (mut constants, mut sources) = (Vec::new(), HashMap::new());
         for equation in &program.equations {

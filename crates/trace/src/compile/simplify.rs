@@ -95,8 +95,7 @@ impl Rewriter {
         Ok(var)
     }
 
-    /// Simplifies a loop. If it stacks a value twice, both uses get the first stack, and the other
-    /// dies.
+    /// Simplifies a loop. A value that it stacked twice is stacked once.
     fn repeated(
         &mut self,
         operation: &'static str,

@@ -38,8 +38,7 @@ impl Leaf {
         Ok(changes)
     }
 
-    /// Whether one variable can hold either leaf. Lists may differ in shape unless they
-    /// `are_traced`.
+    /// Whether one variable can hold either. Lists may differ in shape unless they `are_traced`.
     pub(super) fn agrees_with(&self, other: &Leaf, are_traced: bool) -> bool {
         match (&self.role, &other.role) {
             (Role::List(own, _), Role::List(others, _)) => own.agrees_with(others, are_traced),

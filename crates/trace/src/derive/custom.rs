@@ -137,8 +137,7 @@ struct StagedCustom {
     arity: usize,
 }
 
-/// Stages `custom` for values like `inputs`. Also returns what it captured, which it then takes
-/// too.
+/// Stages `custom` for values like `inputs`. Also returns its captures, which become extra inputs.
 pub(crate) fn staged(
     custom: &Arc<dyn Custom>,
     inputs: &[Value],

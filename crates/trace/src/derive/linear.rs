@@ -1,5 +1,4 @@
-//! A program split for differentiation, into a forward program that also returns residuals and a
-//! tape.
+//! A program split for differentiation, into a tape and a program that also returns residuals.
 
 use std::collections::HashMap;
 use std::sync::Arc;

@@ -69,8 +69,7 @@ impl<'a> Step<'a> {
         self.sums.add(slot, Cotangent { value, presence: term.presence.and(&self.presence)? })
     }
 
-    /// The flag that must mask the rule's terms, if it could turn an absent cotangent into
-    /// non-zeros.
+    /// The mask for the rule's terms, if it could turn an absent cotangent into non-zeros.
     fn mask(&self) -> Option<&Array> {
         match &self.presence {
             Presence::When(is_present) if !self.node.rule.is_linear() => Some(is_present),
@@ -78,8 +77,7 @@ impl<'a> Step<'a> {
         }
     }
 
-    /// Removes an input's running sum, for a rule to add to and give back. [`summed_as`] gives its
-    /// type.
+    /// Takes an input's running sum, of type [`summed_as`], for a rule to add to and give back.
     pub(super) fn borrow(&mut self, input: usize) -> Result<Cotangent> {
         let slot = self.node.inputs[input].filter(|_| self.mask().is_none());
         let so_far = slot.and_then(|slot| self.sums.remove(slot));

@@ -30,8 +30,7 @@ pub enum Access {
     Between,
 }
 
-/// An operation on a list, the first operand. A position is a 0-d `I64`, and only `Locate` checks
-/// it.
+/// An operation on a list, its first operand. Positions are 0-d `I64`s that only `Locate` checks.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ListOp {
     /// The number of slots.
@@ -112,8 +111,7 @@ impl List {
         }
     }
 
-    /// Moves the slots from `position` on by `step`. If fewer lie before it, moves those back
-    /// instead.
+    /// Moves the slots from `position` on by `step`, or the earlier ones back if they are fewer.
     fn shift(&mut self, position: i64, step: i64) {
         let key = self.origin + position;
         let (keys, step) = if position < self.len as i64 / 2 {

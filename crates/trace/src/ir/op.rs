@@ -17,8 +17,7 @@ pub enum Op {
     Constant(Value),
     /// A call of a compiled function. A program never holds this, because calls are inlined.
     Call(Arc<Program>),
-    /// Runs the first program on the other operands if the first operand is true, and else the
-    /// second.
+    /// Runs the first program if the first operand is true, else the second, on the other operands.
     Cond([Arc<Program>; 2]),
     Loop(Loop),
     /// A function with a custom derivative.

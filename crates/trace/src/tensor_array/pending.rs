@@ -12,8 +12,7 @@ use polyad_core::{DType, Device, Error, Layout, Result, error};
 use super::{Join, TensorArray};
 use crate::tree::Leaf;
 
-/// A join of a `TensorArray` of unknown size. It can only be returned, and is joined after the
-/// call.
+/// A join of a `TensorArray` of unknown size. It can only be returned, and is made after the call.
 pub(crate) struct Pending(TensorArray, Join);
 
 impl Pending {

@@ -42,8 +42,7 @@ pub(crate) struct Leaf {
 #[derive(Clone, PartialEq)]
 pub(crate) enum Role {
     Array,
-    /// A weak value: a 0-d array that stands for a plain number, and takes the dtype of what it
-    /// meets.
+    /// A 0-d array that stands for a plain number, and so takes the dtype of what it meets.
     Weak,
     /// Indices of a sparse array. They have no derivative, and are not mapped.
     Pattern,

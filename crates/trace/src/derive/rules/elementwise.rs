@@ -99,8 +99,7 @@ fn distinct(g: Array) -> Result<Array> {
     if g.strides().contains(&0) { raw::without_repeats(&g) } else { Ok(g) }
 }
 
-/// As `broadcast_to`, but makes no view if the shape fits, so `term` can still be added to in
-/// place.
+/// As `broadcast_to`, but makes no view if the shape fits, so that adding can be in place.
 fn stretched(term: Array, shape: &[usize]) -> Result<Array> {
     if term.shape() == shape { Ok(term) } else { term.broadcast_to(shape) }
 }

@@ -18,7 +18,7 @@ fn is_operand(node: &Loop, source: ResidualSource) -> bool {
     matches!(source, ResidualSource::Input(at) if at < node.state_start())
 }
 
-/// Saves the number of iterations, and then for each residual an operand or a sequence of its values.
+/// Saves the iteration count, and then for each residual an operand or a sequence of its values.
 pub(super) fn forward(
     operation: &'static str,
     node: &Loop,

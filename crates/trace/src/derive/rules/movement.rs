@@ -74,8 +74,7 @@ pub(super) fn scatter(step: &mut Step, indexing: Indexing, add: bool, g: Array) 
         if add || count <= 1 {
             return Ok(picked);
         }
-        // Of several writes to one element, only the last counts. Scattering their numbers finds
-        // it.
+        // Only the last write to an element counts. Scattering the writes' numbers finds it.
         let indexed = Vec::from_iter(indexing.axes.iter().map(|axis| shape[axis]));
         let (all, numbers) = (
             Indexing { axes: AxisSet::all(indexed.len()), place: 0 },
