@@ -24,6 +24,8 @@
 //! # Ok::<(), polyad_factor::Error>(())
 //! ```
 
+#![allow(clippy::needless_range_loop, reason = "counted loops unroll into registers reliably")]
+
 mod base;
 mod direct;
 mod element;

@@ -97,11 +97,11 @@ pub fn det<T: Scalar>(a: Stack<T>, values: &mut [T], logs: Option<&mut [T::Real]
     }
     let outputs = (values, logs.unwrap_or_default());
     let emit =
-        |found: Determinant, (values, logs): &mut (&mut [T], &mut [T::Real]), place| match logs
-            .get_mut::<usize>(place)
+        |found: Determinant, (values, logs): &mut (&mut [T], &mut [T::Real]), at: usize| match logs
+            .get_mut(at)
         {
-            Some(log) => (values[place], *log) = found.sign_and_log(),
-            None => values[place] = found.value(),
+            Some(log) => (values[at], *log) = found.sign_and_log(),
+            None => values[at] = found.value(),
         };
     if small::suits::<T>(count, n, 0) {
         return small::determinants(a, outputs, emit);

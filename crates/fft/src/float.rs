@@ -5,22 +5,14 @@ use polyad_simd::{RealLane, Simd, Vector};
 use rustfft::FftNum;
 
 pub(crate) trait Float: FftNum + NumAssign + RealLane {
-    fn rounded(value: f64) -> Self;
-}
-
-impl Float for f32 {
     #[inline(always)]
     fn rounded(value: f64) -> Self {
-        value as Self
+        Self::from_f64(value).expect("a float can hold any float, rounded")
     }
 }
 
-impl Float for f64 {
-    #[inline(always)]
-    fn rounded(value: f64) -> Self {
-        value
-    }
-}
+impl Float for f32 {}
+impl Float for f64 {}
 
 /// [`polyad_simd::dispatch!`], with vectors of 16 bytes at the scalar level.
 macro_rules! dispatch {

@@ -105,10 +105,7 @@ where
                 Unit::Half => generator.fill_halves(&mut cast_slice_mut(block)[..units]),
             }
             let (pieces, rest) = (&cast_slice(block)[..units * per_unit], &mut out[count..]);
-            count += vectorized(
-                #[inline(always)]
-                || interval.convert(pieces, rest),
-            );
+            count += vectorized!(|| interval.convert(pieces, rest));
         }
         Ok(count)
     };

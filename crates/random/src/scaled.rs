@@ -70,15 +70,9 @@ impl Generator {
 }
 
 pub(crate) fn multiply(piece: &mut [f64], start: usize, scale: Parameter<'_, f64>) {
-    vectorized(
-        #[inline(always)]
-        || scale.combine(start, piece, |value, scale| scale * value),
-    );
+    vectorized!(|| scale.combine(start, piece, |value, scale| scale * value));
 }
 
 fn add(piece: &mut [f64], start: usize, loc: Parameter<'_, f64>) {
-    vectorized(
-        #[inline(always)]
-        || loc.combine(start, piece, |value, loc| loc + value),
-    );
+    vectorized!(|| loc.combine(start, piece, |value, loc| loc + value));
 }

@@ -22,14 +22,11 @@ impl Generator {
     pub fn random_f32(&mut self, out: &mut [f32]) -> Result<(), Error> {
         fill_evenly(self, (Unit::Half, 1), out, &|generator, _, block| {
             generator.fill_halves(cast_slice_mut(block));
-            vectorized(
-                #[inline(always)]
-                || {
-                    for value in block {
-                        *value = f32::from_unit(value.to_bits().into());
-                    }
-                },
-            );
+            vectorized!(|| {
+                for value in block {
+                    *value = f32::from_unit(value.to_bits().into());
+                }
+            });
             Ok(())
         })
     }
@@ -66,13 +63,10 @@ impl Generator {
     /// Fills `block` with a function of numbers in `[0, 1)`.
     pub(crate) fn fill_block(&mut self, block: &mut [f64], map: impl Fn(f64) -> f64) {
         self.fill_words(cast_slice_mut(block));
-        vectorized(
-            #[inline(always)]
-            move || {
-                for value in block {
-                    *value = map(f64::from_unit(value.to_bits()));
-                }
-            },
-        );
+        vectorized!(move || {
+            for value in block {
+                *value = map(f64::from_unit(value.to_bits()));
+            }
+        });
     }
 }

@@ -65,6 +65,7 @@ struct ThreadPool {
 /// Invariant B1: a worker increments `active` before it loads `job`, and decrements it after its
 /// last use of the job. The caller clears `job`, and then waits for `active` to be zero before it
 /// drops the job.
+#[derive(Default)]
 struct Shared {
     job: AtomicPtr<()>,
     jobs_started: AtomicUsize,
@@ -96,12 +97,8 @@ impl ThreadPool {
         std::mem::forget(slot.take_if(|pool| pool.generation != generation));
         slot.take_if(|pool| pool.shared.workers.len() != count);
         if slot.is_none() {
-            let shared = Shared {
-                job: AtomicPtr::default(),
-                jobs_started: AtomicUsize::new(0),
-                active: AtomicUsize::new(0),
-                workers: (0..count).map(|_| Worker::default()).collect(),
-            };
+            let workers = (0..count).map(|_| Worker::default()).collect();
+            let shared = Shared { workers, ..Shared::default() };
             let builder = rayon_core::ThreadPoolBuilder::new().num_threads(count - 1);
             let threads = builder.thread_name(|index| format!("polyad-{index}")).build().ok()?;
             *slot = Some(Self { threads, shared: Arc::new(shared), generation });

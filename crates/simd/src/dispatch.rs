@@ -139,14 +139,29 @@ macro_rules! dispatch {
     };
 }
 
-/// Like [`vectorized`], for a kernel `|simd| body` that computes with [`Vector`](crate::Vector)s.
+/// Like [`vectorized!`], for a kernel `|simd| body` that computes with [`Vector`](crate::Vector)s.
 #[macro_export]
 macro_rules! with_simd {
     (|$simd:ident| $body:expr) => {
-        $crate::dispatch!(|$simd| $crate::Simd::vectorize(
+        $crate::dispatch!(|$simd| $crate::vectorized!($simd, move || $body))
+    };
+}
+
+/// Calls [`vectorized()`] with the closure marked `#[inline(always)]`. With a first argument, it
+/// calls that value's [`Simd::vectorize`](crate::Simd::vectorize) instead.
+#[macro_export]
+macro_rules! vectorized {
+    ($kernel:expr $(,)?) => {
+        $crate::vectorized(
+            #[inline(always)]
+            $kernel,
+        )
+    };
+    ($simd:expr, $kernel:expr $(,)?) => {
+        $crate::Simd::vectorize(
             $simd,
             #[inline(always)]
-            move || $body
-        ))
+            $kernel,
+        )
     };
 }

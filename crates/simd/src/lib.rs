@@ -3,20 +3,15 @@
 //! This crate is internal to polyad; depend on `polyad` instead.
 //!
 //! A kernel is generic over [`Simd`] and computes with [`Vector`]s. [`with_simd!`] compiles it for
-//! each level. A plain loop that the compiler can vectorise needs only [`vectorized`].
+//! each level. A plain loop that the compiler can vectorise needs only [`vectorized!`].
 //!
 //! ```
-//! use polyad_simd::{Simd, Span, Vector, with_simd};
+//! use polyad_simd::{Simd, Vector, spans, with_simd};
 //!
 //! #[inline(always)] // or it would be compiled for the scalar level
 //! fn scale<S: Simd>(simd: S, data: &mut [f32], factor: f32) {
 //!     let factor = Vector::splat(simd, factor);
-//!     Span::cover(
-//!         simd,
-//!         data.len(),
-//!         #[inline(always)]
-//!         |span| span.store(data, span.load(data) * factor),
-//!     );
+//!     spans!(cover(simd, data.len()), |span| span.store(data, span.load(data) * factor));
 //! }
 //!
 //! let data = &mut [1.0, 2.0, 3.0];

@@ -8,6 +8,17 @@ use crate::lane::{Lane, RealLane};
 use crate::lanewise::{count, get, lanewise, reduce, set};
 use crate::memory::transpose_by_items;
 
+/// Defines methods that apply a scalar formula to each lane of their operands.
+macro_rules! lane_by_lane {
+    ($($(#[$doc:meta])+ $name:ident<$Bound:ident>($($operand:ident),+) => $formula:expr;)+) => {$(
+        $(#[$doc])+
+        #[inline(always)]
+        fn $name<T: $Bound>(self, $($operand: Self::Raw<T>),+) -> Self::Raw<T> {
+            lanewise!(|$($operand),+| $formula)
+        }
+    )+};
+}
+
 /// A set of vector instructions. A value proves that the CPU has them.
 ///
 /// The provided methods are the portable form, and define what each operation means. An instruction
@@ -48,85 +59,29 @@ pub trait Simd: Copy + Send + Sync + 'static {
         lanewise!(lane => item)
     }
 
-    /// `a + b`
-    #[inline(always)]
-    fn add<T: Lane>(self, a: Self::Raw<T>, b: Self::Raw<T>) -> Self::Raw<T> {
-        lanewise!(|a, b| a.plus(b))
-    }
-
-    /// `a - b`
-    #[inline(always)]
-    fn sub<T: Lane>(self, a: Self::Raw<T>, b: Self::Raw<T>) -> Self::Raw<T> {
-        lanewise!(|a, b| a.minus(b))
-    }
-
-    /// `a * b`
-    #[inline(always)]
-    fn mul<T: Lane>(self, a: Self::Raw<T>, b: Self::Raw<T>) -> Self::Raw<T> {
-        lanewise!(|a, b| a.times(b))
-    }
-
-    /// `sum + a * b`. It is fused only at native levels, because emulating that is slow.
-    #[inline(always)]
-    fn add_product<T: Lane>(
-        self,
-        sum: Self::Raw<T>,
-        a: Self::Raw<T>,
-        b: Self::Raw<T>,
-    ) -> Self::Raw<T> {
-        lanewise!(|sum, a, b| sum.plus(a.times(b)))
-    }
-
-    /// `sum + conj(a) * b`, fused at native levels.
-    #[inline(always)]
-    fn add_conj_product<T: Lane>(
-        self,
-        sum: Self::Raw<T>,
-        a: Self::Raw<T>,
-        b: Self::Raw<T>,
-    ) -> Self::Raw<T> {
-        lanewise!(|sum, a, b| sum.plus(a.conjugated().times(b)))
-    }
-
-    /// `sum - a * b`, fused at native levels.
-    #[inline(always)]
-    fn sub_product<T: RealLane>(
-        self,
-        sum: Self::Raw<T>,
-        a: Self::Raw<T>,
-        b: Self::Raw<T>,
-    ) -> Self::Raw<T> {
-        lanewise!(|sum, a, b| sum - a * b)
-    }
-
-    /// `a / b`
-    #[inline(always)]
-    fn div<T: RealLane>(self, a: Self::Raw<T>, b: Self::Raw<T>) -> Self::Raw<T> {
-        lanewise!(|a, b| a / b)
-    }
-
-    /// `-a`
-    #[inline(always)]
-    fn neg<T: RealLane>(self, a: Self::Raw<T>) -> Self::Raw<T> {
-        lanewise!(|a| -a)
-    }
-
-    /// `|a|`
-    #[inline(always)]
-    fn abs<T: RealLane>(self, a: Self::Raw<T>) -> Self::Raw<T> {
-        lanewise!(|a| a.abs())
-    }
-
-    /// `√a`
-    #[inline(always)]
-    fn sqrt<T: RealLane>(self, a: Self::Raw<T>) -> Self::Raw<T> {
-        lanewise!(|a| a.sqrt())
-    }
-
-    /// The greater of `a` and `b`. Where either is NaN, the result depends on the level.
-    #[inline(always)]
-    fn max<T: RealLane>(self, a: Self::Raw<T>, b: Self::Raw<T>) -> Self::Raw<T> {
-        lanewise!(|a, b| a.max(b))
+    lane_by_lane! {
+        /// `a + b`
+        add<Lane>(a, b) => a.plus(b);
+        /// `a - b`
+        sub<Lane>(a, b) => a.minus(b);
+        /// `a * b`
+        mul<Lane>(a, b) => a.times(b);
+        /// `sum + a * b`. It is fused only at native levels, because emulating that is slow.
+        add_product<Lane>(sum, a, b) => sum.plus(a.times(b));
+        /// `sum + conj(a) * b`, fused at native levels.
+        add_conj_product<Lane>(sum, a, b) => sum.plus(a.conjugated().times(b));
+        /// `sum - a * b`, fused at native levels.
+        sub_product<RealLane>(sum, a, b) => sum - a * b;
+        /// `a / b`
+        div<RealLane>(a, b) => a / b;
+        /// `-a`
+        neg<RealLane>(a) => -a;
+        /// `|a|`
+        abs<RealLane>(a) => a.abs();
+        /// `√a`
+        sqrt<RealLane>(a) => a.sqrt();
+        /// The greater of `a` and `b`. Where either is NaN, the result depends on the level.
+        max<RealLane>(a, b) => a.max(b);
     }
 
     /// The sum of the lanes, in an order that depends on the level.

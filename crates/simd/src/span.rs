@@ -104,3 +104,11 @@ impl<S: Simd, T: Lane> Span<S, T> {
         }
     }
 }
+
+/// Calls the method of [`Span`] that is named first, with its closure marked `#[inline(always)]`.
+#[macro_export]
+macro_rules! spans {
+    ($method:ident($($argument:expr),+), $visit:expr $(,)?) => {
+        $crate::Span::$method($($argument,)+ #[inline(always)] $visit)
+    };
+}

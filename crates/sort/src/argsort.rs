@@ -57,16 +57,13 @@ fn argsort_by_packing<T: Ranked>(
     for_each_chunk(words, PASS_GRAIN, &|start, words| {
         // A chunk is whole lanes or a part of the only one, so `start` is a position in a lane.
         let values = &block[start..];
-        vectorized(
-            #[inline(always)]
-            move || {
-                for (words, values) in words.chunks_mut(lane_len).zip(values.chunks(lane_len)) {
-                    for (offset, (word, &value)) in words.iter_mut().zip(values).enumerate() {
-                        *word = packing.pack(value, start + offset);
-                    }
+        vectorized!(move || {
+            for (words, values) in words.chunks_mut(lane_len).zip(values.chunks(lane_len)) {
+                for (offset, (word, &value)) in words.iter_mut().zip(values).enumerate() {
+                    *word = packing.pack(value, start + offset);
                 }
-            },
-        );
+            }
+        });
     });
     word_sort::sort(words, lane_len)?;
     if packing.unpack_if_settled(words, lane_len) {
@@ -166,27 +163,21 @@ impl<T: Ranked> Packing<T> {
     }
 
     fn has_ties(self, words: &[i64]) -> bool {
-        vectorized(
-            #[inline(always)]
-            move || {
-                let mut found = false;
-                for (&earlier, &later) in words.iter().zip(&words[1..]) {
-                    found |= self.digit(earlier ^ later) == 0;
-                }
-                found
-            },
-        )
+        vectorized!(move || {
+            let mut found = false;
+            for (&earlier, &later) in words.iter().zip(&words[1..]) {
+                found |= self.digit(earlier ^ later) == 0;
+            }
+            found
+        })
     }
 
     fn unpack(self, words: &mut [i64]) {
-        vectorized(
-            #[inline(always)]
-            move || {
-                for word in words {
-                    *word = self.position(*word);
-                }
-            },
-        );
+        vectorized!(move || {
+            for word in words {
+                *word = self.position(*word);
+            }
+        });
     }
 
     /// Turns a lane's sorted words into positions, ordering each run of ties by the dropped bits.

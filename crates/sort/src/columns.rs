@@ -68,15 +68,12 @@ pub(crate) fn sort<W: Word>(block: &mut [W], lane_len: usize) {
 struct Tile<W>([[W; COLUMNS]; MAX_ROWS]);
 
 fn sort_columns<W: Word>(rows: &mut [[W; COLUMNS]], network: &[(usize, usize)]) {
-    vectorized(
-        #[inline(always)]
-        || {
-            for &(low, high) in network {
-                let (before, after) = rows.split_at_mut(high);
-                order_rows(&mut before[low], &mut after[0]);
-            }
-        },
-    );
+    vectorized!(|| {
+        for &(low, high) in network {
+            let (before, after) = rows.split_at_mut(high);
+            order_rows(&mut before[low], &mut after[0]);
+        }
+    });
 }
 
 #[inline(always)]

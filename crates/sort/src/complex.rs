@@ -2,9 +2,9 @@
 
 use polyad_runtime::{OutOfMemory, Scratch, for_each_chunk};
 
-use crate::rank::Ranked;
+use crate::rank::{Ranked, SortOrder};
 use crate::schedule::{PASS_GRAIN, for_each_block};
-use crate::{SortOrder, argsort, insertion};
+use crate::{argsort, insertion};
 
 /// Always stable, which costs nothing here and makes the result unique.
 pub(crate) fn sort_lanes<T: Ranked>(

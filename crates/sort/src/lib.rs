@@ -20,6 +20,7 @@ mod complex;
 mod counting;
 mod filter;
 mod insertion;
+mod key;
 mod quick;
 mod rank;
 mod real;
@@ -29,22 +30,10 @@ mod top_k;
 mod word;
 mod word_sort;
 
-use bytemuck::Pod;
-use half::{bf16, f16};
-use num_complex::{Complex32, Complex64};
 use polyad_runtime::OutOfMemory;
 
-/// An element type that can be ordered: an integer of up to 64 bits, a float or a complex number.
-pub trait Key: Pod + Send + Sync + sealed::Compiled {}
-
-/// How [`sort_lanes`] orders a lane.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct SortOrder {
-    /// Greatest first, and so NaNs first.
-    pub descending: bool,
-    /// Equal values that differ in their bits (zeros, NaNs) keep their order, in either direction.
-    pub stable: bool,
-}
+pub use crate::key::Key;
+pub use crate::rank::SortOrder;
 
 /// Sorts each lane in place. Every element keeps its bits, signed zeros and NaN payloads included.
 ///
@@ -65,7 +54,7 @@ pub fn sort_lanes<T: Key>(
     order: SortOrder,
 ) -> Result<(), OutOfMemory> {
     if count_lanes(data.len(), lane_len) > 0 && lane_len > 1 {
-        T::sort_lanes(data, lane_len, order)?;
+        (T::kernels().sort)(data, lane_len, order)?;
     }
     Ok(())
 }
@@ -89,7 +78,7 @@ pub fn argsort_lanes<T: Key>(
 ) -> Result<(), OutOfMemory> {
     assert_eq!(indices.len(), data.len(), "argsort_lanes needs one index for each element");
     if count_lanes(data.len(), lane_len) > 0 {
-        T::argsort_lanes(data, lane_len, descending, indices)?;
+        (T::kernels().argsort)(data, lane_len, descending, indices)?;
     }
     Ok(())
 }
@@ -116,7 +105,7 @@ pub fn partition_lanes<T: Key>(
         && count_lanes(data.len(), lane_len) > 0
     {
         assert!(last < lane_len, "rank {last} is outside a lane of {lane_len}");
-        T::partition_lanes(data, lane_len, ranks)?;
+        (T::kernels().partition)(data, lane_len, ranks)?;
     }
     Ok(())
 }
@@ -145,7 +134,7 @@ pub fn top_k_lanes<T: Key>(
     let lanes = count_lanes(data.len(), lane_len);
     assert_eq!(indices.len(), lanes * k, "top_k_lanes needs k indices for each lane");
     if !indices.is_empty() {
-        T::top_k_lanes(data, lane_len, k, largest, indices)?;
+        (T::kernels().top_k)(data, lane_len, k, largest, indices)?;
     }
     Ok(())
 }
@@ -164,7 +153,7 @@ pub fn top_k_lanes<T: Key>(
 /// ```
 pub fn search_sorted<T: Key>(sorted: &[T], needles: &[T], right: bool, positions: &mut [i64]) {
     assert_eq!(positions.len(), needles.len(), "search_sorted needs one position for each needle");
-    T::search_sorted(sorted, needles, right, positions);
+    (T::kernels().search)(sorted, needles, right, positions);
 }
 
 fn count_lanes(len: usize, lane_len: usize) -> usize {
@@ -172,71 +161,3 @@ fn count_lanes(len: usize, lane_len: usize) -> usize {
     assert_eq!(lanes * lane_len, len, "{len} elements do not make whole lanes of {lane_len}");
     lanes
 }
-
-mod sealed {
-    use super::OutOfMemory;
-
-    /// The kernels of one element type, compiled in this crate rather than in each caller.
-    pub trait Compiled: Sized {
-        fn sort_lanes(
-            data: &mut [Self],
-            len: usize,
-            order: super::SortOrder,
-        ) -> Result<(), OutOfMemory>;
-        fn argsort_lanes(
-            data: &[Self],
-            len: usize,
-            descending: bool,
-            indices: &mut [i64],
-        ) -> Result<(), OutOfMemory>;
-        fn partition_lanes(
-            data: &mut [Self],
-            len: usize,
-            ranks: &[usize],
-        ) -> Result<(), OutOfMemory>;
-        fn top_k_lanes(
-            data: &[Self],
-            len: usize,
-            k: usize,
-            largest: bool,
-            best: &mut [i64],
-        ) -> Result<(), OutOfMemory>;
-        fn search_sorted(sorted: &[Self], needles: &[Self], right: bool, places: &mut [i64]);
-    }
-}
-
-macro_rules! keys {
-    ($family:ident: $($key:ty),+) => {$(
-        impl Key for $key {}
-
-        impl sealed::Compiled for $key {
-            #[inline(never)]
-            fn sort_lanes(data: &mut [Self], len: usize, order: SortOrder) -> Result<(), OutOfMemory> {
-                $family::sort_lanes(data, len, order)
-            }
-
-            #[inline(never)]
-            fn argsort_lanes(data: &[Self], len: usize, descending: bool, indices: &mut [i64]) -> Result<(), OutOfMemory> {
-                argsort::argsort_lanes(data, len, descending, indices)
-            }
-
-            #[inline(never)]
-            fn partition_lanes(data: &mut [Self], len: usize, ranks: &[usize]) -> Result<(), OutOfMemory> {
-                $family::partition_lanes(data, len, ranks)
-            }
-
-            #[inline(never)]
-            fn top_k_lanes(data: &[Self], len: usize, k: usize, largest: bool, best: &mut [i64]) -> Result<(), OutOfMemory> {
-                top_k::top_k_lanes(data, len, k, largest, best)
-            }
-
-            #[inline(never)]
-            fn search_sorted(sorted: &[Self], needles: &[Self], right: bool, places: &mut [i64]) {
-                search::search_sorted(sorted, needles, right, places);
-            }
-        }
-    )+};
-}
-
-keys!(real: u8, u16, u32, u64, i8, i16, i32, i64, f16, bf16, f32, f64);
-keys!(complex: Complex32, Complex64);

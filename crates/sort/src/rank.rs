@@ -10,6 +10,15 @@ use polyad_simd::vectorized;
 
 use crate::schedule::reduce;
 
+/// How [`sort_lanes`](crate::sort_lanes) orders a lane.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SortOrder {
+    /// Greatest first, and so NaNs first.
+    pub descending: bool,
+    /// Equal values that differ in their bits (zeros, NaNs) keep their order, in either direction.
+    pub stable: bool,
+}
+
 /// An unsigned integer that stands for an element in comparisons.
 pub(crate) trait Rank: PrimInt + WrappingSub + AsPrimitive<u64> + Pod + Send + Sync {
     const BITS: u32 = 8 * size_of::<Self>() as u32;
@@ -93,17 +102,14 @@ pub(crate) fn rank_bounds<T: Ranked>(data: &[T]) -> RangeInclusive<T::Rank> {
     let nothing = (T::Rank::max_value(), T::Rank::zero());
     let join = |a: (T::Rank, T::Rank), b: (T::Rank, T::Rank)| (a.0.min(b.0), a.1.max(b.1));
     let scan = |chunk: &[T]| {
-        vectorized(
-            #[inline(always)]
-            || {
-                let mut bounds = nothing;
-                for value in chunk {
-                    let rank = value.rank();
-                    bounds = join(bounds, (rank, rank));
-                }
-                bounds
-            },
-        )
+        vectorized!(|| {
+            let mut bounds = nothing;
+            for value in chunk {
+                let rank = value.rank();
+                bounds = join(bounds, (rank, rank));
+            }
+            bounds
+        })
     };
     let (least, greatest) = reduce(data, nothing, &scan, join);
     least..=greatest

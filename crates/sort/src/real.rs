@@ -6,11 +6,11 @@ use polyad_runtime::{OutOfMemory, Scratch, for_each_chunk};
 use polyad_simd::vectorized;
 
 use crate::filter::{GROUP, matches};
-use crate::rank::Ranked;
+use crate::insertion;
+use crate::rank::{Ranked, SortOrder};
 use crate::schedule::{PASS_GRAIN, for_each_block, reduce};
 use crate::word::Word;
 use crate::word_sort::{self, SortWord};
-use crate::{SortOrder, insertion};
 
 /// An integer or a float.
 pub(crate) trait Real: Ranked {
@@ -142,14 +142,11 @@ impl<W: SortWord> Code<W> {
             return;
         }
         for_each_chunk(block, PASS_GRAIN, &|_, chunk| {
-            vectorized(
-                #[inline(always)]
-                move || {
-                    for word in chunk {
-                        *word = map(*word);
-                    }
-                },
-            );
+            vectorized!(move || {
+                for word in chunk {
+                    *word = map(*word);
+                }
+            });
         });
     }
 }
@@ -161,19 +158,16 @@ fn unlike_equals<W: Word>(floats: &[W], infinity: W) -> [Option<W>; 2] {
     let nothing = [W::zero(); 4];
     let join = |a: [W; 4], b: [W; 4]| [a[0] | b[0], a[1] | b[1], a[2] | b[2], a[3] | b[3]];
     let scan = |chunk: &[W]| {
-        vectorized(
-            #[inline(always)]
-            || {
-                let mut seen = nothing;
-                for &bits in chunk {
-                    let magnitude = bits & W::max_value();
-                    let zero = W::truncate(-i64::from(magnitude.is_zero()));
-                    let nan = W::truncate(-i64::from(magnitude > infinity));
-                    seen = join(seen, [zero & bits, zero & !bits, nan & bits, nan & !bits]);
-                }
-                seen
-            },
-        )
+        vectorized!(|| {
+            let mut seen = nothing;
+            for &bits in chunk {
+                let magnitude = bits & W::max_value();
+                let zero = W::truncate(-i64::from(magnitude.is_zero()));
+                let nan = W::truncate(-i64::from(magnitude > infinity));
+                seen = join(seen, [zero & bits, zero & !bits, nan & bits, nan & !bits]);
+            }
+            seen
+        })
     };
     let [zero_set, zero_clear, nan_set, nan_clear] = reduce(floats, nothing, &scan, join);
     let vary = |set: W, clear: W| !(set & clear).is_zero();
@@ -203,22 +197,19 @@ fn sort_restoring_ties<T: Real>(
 /// Scratch that starts with the elements of `lane` that equal `wanted`, and how many those are.
 fn collect_equals<T: Ranked>(lane: &[T], wanted: T) -> Result<(Scratch<T>, usize), OutOfMemory> {
     let rank = wanted.rank();
-    vectorized(
-        #[inline(always)]
-        || {
-            let (mut equals, mut len) = (Scratch::new(16 * GROUP)?, 0);
-            for group in lane.chunks(GROUP) {
-                if len + GROUP > equals.len() {
-                    let mut larger = Scratch::new(2 * equals.len())?;
-                    larger[..len].copy_from_slice(&equals[..len]);
-                    equals = larger;
-                }
-                for offset in matches(group, |value| value.rank() == rank) {
-                    equals[len] = group[offset];
-                    len += 1;
-                }
+    vectorized!(|| {
+        let (mut equals, mut len) = (Scratch::new(16 * GROUP)?, 0);
+        for group in lane.chunks(GROUP) {
+            if len + GROUP > equals.len() {
+                let mut larger = Scratch::new(2 * equals.len())?;
+                larger[..len].copy_from_slice(&equals[..len]);
+                equals = larger;
             }
-            Ok((equals, len))
-        },
-    )
+            for offset in matches(group, |value| value.rank() == rank) {
+                equals[len] = group[offset];
+                len += 1;
+            }
+        }
+        Ok((equals, len))
+    })
 }

@@ -24,15 +24,12 @@ pub(crate) fn search_sorted<T: Ranked>(
     let Some(depth) = sorted.len().checked_ilog2() else { return positions.fill(0) };
     let grain = grain(PROBE_COST * (depth as usize + 2));
     for_each_chunk(positions, grain, &|start, positions| {
-        vectorized(
-            #[inline(always)]
-            || {
-                let batches = needles[start..].chunks(BATCH).zip(positions.chunks_mut(BATCH));
-                for (needles, positions) in batches {
-                    search_batch(sorted, needles, right, positions);
-                }
-            },
-        );
+        vectorized!(|| {
+            let batches = needles[start..].chunks(BATCH).zip(positions.chunks_mut(BATCH));
+            for (needles, positions) in batches {
+                search_batch(sorted, needles, right, positions);
+            }
+        });
     });
 }
 

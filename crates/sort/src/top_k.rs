@@ -86,26 +86,23 @@ fn shortlist<T: Ranked>(
     let full = 2 * k + GROUP / 2;
     let mut kept = Shortlist::with_capacity(part.len().min(full + GROUP))?;
     let mut bar = first_bar(part, k, largest)?;
-    vectorized(
-        #[inline(always)]
-        || {
-            for (index, group) in part.chunks(GROUP).enumerate() {
-                for offset in matches(group, |value| rank(value) <= bar) {
-                    let position = start + index * GROUP + offset;
-                    kept.push(Candidate { rank: rank(group[offset]), position });
-                }
-                if kept.len >= full {
-                    kept.keep_least(k);
-                    // A later element loses a tie, so it must be strictly better from now on.
-                    let worst = kept.candidates()[k - 1].rank;
-                    match worst.checked_sub(&T::Rank::one()) {
-                        Some(better) => bar = better,
-                        None => break,
-                    }
+    vectorized!(|| {
+        for (index, group) in part.chunks(GROUP).enumerate() {
+            for offset in matches(group, |value| rank(value) <= bar) {
+                let position = start + index * GROUP + offset;
+                kept.push(Candidate { rank: rank(group[offset]), position });
+            }
+            if kept.len >= full {
+                kept.keep_least(k);
+                // A later element loses a tie, so it must be strictly better from now on.
+                let worst = kept.candidates()[k - 1].rank;
+                match worst.checked_sub(&T::Rank::one()) {
+                    Some(better) => bar = better,
+                    None => break,
                 }
             }
-        },
-    );
+        }
+    });
     kept.keep_least(k);
     Ok(kept)
 }
@@ -118,18 +115,14 @@ fn first_bar<T: Ranked>(part: &[T], k: usize, largest: bool) -> Result<T::Rank, 
     const MAX_ROWS: usize = 256;
     let columns = (2 * k).next_multiple_of(GROUP);
     let mut minima = Scratch::filled(columns, T::Rank::max_value())?;
-    vectorized(
-        #[inline(always)]
-        || {
-            for row in part.chunks_exact(columns).take(MAX_ROWS) {
-                let groups = minima.as_chunks_mut::<GROUP>().0.iter_mut();
-                for (minima, group) in groups.zip(row.as_chunks::<GROUP>().0) {
-                    *minima =
-                        std::array::from_fn(|i| minima[i].min(group[i].directed_rank(largest)));
-                }
+    vectorized!(|| {
+        for row in part.chunks_exact(columns).take(MAX_ROWS) {
+            let groups = minima.as_chunks_mut::<GROUP>().0.iter_mut();
+            for (minima, group) in groups.zip(row.as_chunks::<GROUP>().0) {
+                *minima = std::array::from_fn(|i| minima[i].min(group[i].directed_rank(largest)));
             }
-        },
-    );
+        }
+    });
     Ok(*minima.select_nth_unstable(k - 1).1)
 }
 

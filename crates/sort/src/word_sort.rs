@@ -39,25 +39,22 @@ pub(crate) fn sort<W: SortWord>(block: &mut [W], lane_len: usize) -> Result<(), 
 fn sort_monotonic<W: Word>(lane: &mut [W]) -> bool {
     /// Long enough to vectorise, short enough that a shuffled lane costs next to nothing.
     const STEP: usize = 32;
-    vectorized(
-        #[inline(always)]
-        || {
-            let (mut rises, mut falls) = (false, false);
-            for (earlier, later) in lane.chunks(STEP).zip(lane[1..].chunks(STEP)) {
-                for (a, b) in earlier.iter().zip(later) {
-                    rises |= a < b;
-                    falls |= a > b;
-                }
-                if rises && falls {
-                    return false;
-                }
+    vectorized!(|| {
+        let (mut rises, mut falls) = (false, false);
+        for (earlier, later) in lane.chunks(STEP).zip(lane[1..].chunks(STEP)) {
+            for (a, b) in earlier.iter().zip(later) {
+                rises |= a < b;
+                falls |= a > b;
             }
-            if falls {
-                lane.reverse();
+            if rises && falls {
+                return false;
             }
-            true
-        },
-    )
+        }
+        if falls {
+            lane.reverse();
+        }
+        true
+    })
 }
 
 macro_rules! wide_words {
@@ -105,12 +102,9 @@ macro_rules! narrow_words {
 narrow_words!(i8, i16);
 
 fn convert<A: Word, B: Word>(from: &[A], to: &mut [B]) {
-    vectorized(
-        #[inline(always)]
-        || {
-            for (to, from) in to.iter_mut().zip(from) {
-                *to = B::truncate(from.as_());
-            }
-        },
-    );
+    vectorized!(|| {
+        for (to, from) in to.iter_mut().zip(from) {
+            *to = B::truncate(from.as_());
+        }
+    });
 }

@@ -1,11 +1,9 @@
 //! Vector loops over a few rows.
 
-#![allow(clippy::needless_range_loop, reason = "counted loops unroll into registers reliably")]
-
 use bytemuck::cast_slice;
 use num_traits::Float;
 use polyad_linalg::Field;
-use polyad_simd::{Simd, Span, Vector, with_simd};
+use polyad_simd::{Simd, Vector, spans, with_simd};
 
 use super::{Divisor, Real, Rows, RowsMut, Scalar};
 
@@ -44,32 +42,26 @@ fn combine<S: Simd, T: Scalar, const FUSED: bool>(
     divisor: Option<Divisor<T>>,
 ) {
     let rows = rows.block(.., ..y.len());
-    Span::cover_by_fours(
-        simd,
-        y.len(),
-        #[inline(always)]
-        |spans| {
-            let mut sums = [Vector::zero(simd); 4];
+    spans!(cover_by_fours(simd, y.len()), |spans| {
+        let mut sums = [Vector::zero(simd); 4];
+        for i in 0..4 {
+            sums[i] = spans[i].load(y);
+        }
+        for k in 0..rows.height() {
+            let (factor, row) = (Vector::splat(simd, -weight(k)), rows.row(k));
             for i in 0..4 {
-                sums[i] = spans[i].load(y);
+                let x = spans[i].load(row);
+                sums[i] = if FUSED { sums[i].add_product(factor, x) } else { sums[i] + factor * x };
             }
-            for k in 0..rows.height() {
-                let (factor, row) = (Vector::splat(simd, -weight(k)), rows.row(k));
-                for i in 0..4 {
-                    let x = spans[i].load(row);
-                    sums[i] =
-                        if FUSED { sums[i].add_product(factor, x) } else { sums[i] + factor * x };
-                }
+        }
+        for i in 0..4 {
+            match divisor {
+                _ if spans[i].start() >= y.len() => {}
+                Some(divisor) => spans[i].store(y, divisor.divide_lanes(sums[i])),
+                None => spans[i].store(y, sums[i]),
             }
-            for i in 0..4 {
-                match divisor {
-                    _ if spans[i].start() >= y.len() => {}
-                    Some(divisor) => spans[i].store(y, divisor.divide_lanes(sums[i])),
-                    None => spans[i].store(y, sums[i]),
-                }
-            }
-        },
-    );
+        }
+    });
 }
 
 /// `y -= Σ weights[k] · rows[k]`.
@@ -80,57 +72,36 @@ pub fn subtract_rows<T: Scalar>(y: &mut [T], rows: Rows<T>, weights: &[T]) {
 /// `x /= divisor`.
 #[inline(always)]
 pub fn divide<S: Simd, T: Scalar>(simd: S, x: &mut [T], divisor: Divisor<T>) {
-    Span::cover(
-        simd,
-        x.len(),
-        #[inline(always)]
-        |span| span.store(x, divisor.divide_lanes(span.load(x))),
-    );
+    spans!(cover(simd, x.len()), |span| span.store(x, divisor.divide_lanes(span.load(x))));
 }
 
 /// `x *= factor`.
 #[inline(always)]
 pub fn scale<S: Simd, T: Scalar>(simd: S, x: &mut [T], factor: T) {
     let factor = Vector::splat(simd, factor);
-    Span::cover(
-        simd,
-        x.len(),
-        #[inline(always)]
-        |span| span.store(x, factor * span.load(x)),
-    );
+    spans!(cover(simd, x.len()), |span| span.store(x, factor * span.load(x)));
 }
 
 /// `y += factor · x`.
 #[inline(always)]
 pub fn add_multiple<S: Simd, T: Scalar>(simd: S, y: &mut [T], factor: T, x: &[T]) {
     let factor = Vector::splat(simd, factor);
-    Span::cover(
-        simd,
-        y.len(),
-        #[inline(always)]
-        |span| span.store(y, span.load(y).add_product(factor, span.load(x))),
-    );
+    spans!(cover(simd, y.len()), |span| {
+        span.store(y, span.load(y).add_product(factor, span.load(x)));
+    });
 }
 
 /// `Σ x[j] · y[j]`, with `x` conjugated if asked.
 #[inline(always)]
 pub fn dot<S: Simd, T: Scalar>(simd: S, conjugate: bool, x: &[T], y: &[T]) -> T {
     let mut sums = [Vector::zero(simd); 4];
-    Span::cover_by_fours(
-        simd,
-        x.len(),
-        #[inline(always)]
-        |spans| {
-            for i in 0..4 {
-                let (x, y) = (spans[i].load(x), spans[i].load(y));
-                sums[i] = if conjugate {
-                    sums[i].add_conj_product(x, y)
-                } else {
-                    sums[i].add_product(x, y)
-                };
-            }
-        },
-    );
+    spans!(cover_by_fours(simd, x.len()), |spans| {
+        for i in 0..4 {
+            let (x, y) = (spans[i].load(x), spans[i].load(y));
+            sums[i] =
+                if conjugate { sums[i].add_conj_product(x, y) } else { sums[i].add_product(x, y) };
+        }
+    });
     ((sums[0] + sums[1]) + (sums[2] + sums[3])).reduce_sum()
 }
 
@@ -157,18 +128,13 @@ pub fn largest_part<T: Scalar>(a: Rows<T>) -> Option<T::Real> {
         let (mut largest, mut poison) = ([zero; 4], [zero; 4]);
         for row in 0..a.height() {
             let parts = cast_slice(a.row(row));
-            Span::cover_by_fours(
-                simd,
-                parts.len(),
-                #[inline(always)]
-                |spans| {
-                    for i in 0..4 {
-                        let x = spans[i].load(parts);
-                        largest[i] = largest[i].max(x.abs());
-                        poison[i] = poison[i].add_product(x, zero);
-                    }
-                },
-            );
+            spans!(cover_by_fours(simd, parts.len()), |spans| {
+                for i in 0..4 {
+                    let x = spans[i].load(parts);
+                    largest[i] = largest[i].max(x.abs());
+                    poison[i] = poison[i].add_product(x, zero);
+                }
+            });
         }
         let is_finite = (poison[0] + poison[1] + poison[2] + poison[3]).reduce_sum().is_finite();
         is_finite.then_some(largest[0].max(largest[1]).max(largest[2].max(largest[3])).reduce_max())
@@ -224,15 +190,10 @@ impl Rotation {
 fn rotate<R: Real>(x: &mut [R], y: &mut [R], cos: R, sin: R) {
     with_simd!(|simd| {
         let (cos, sin) = (Vector::splat(simd, cos), Vector::splat(simd, sin));
-        Span::cover(
-            simd,
-            x.len(),
-            #[inline(always)]
-            |span| {
-                let (old_x, old_y) = (span.load(x), span.load(y));
-                span.store(x, (cos * old_x).add_product(sin, old_y));
-                span.store(y, (cos * old_y).add_product(-sin, old_x));
-            },
-        );
+        spans!(cover(simd, x.len()), |span| {
+            let (old_x, old_y) = (span.load(x), span.load(y));
+            span.store(x, (cos * old_x).add_product(sin, old_y));
+            span.store(y, (cos * old_y).add_product(-sin, old_x));
+        });
     });
 }

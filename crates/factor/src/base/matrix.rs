@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 use polyad_runtime::Scratch;
-use polyad_runtime::memory::ALIGNMENT;
+use polyad_simd::CACHE_LINE;
 
 use super::{Rows, RowsMut};
 use crate::error::Outcome;
@@ -12,7 +12,7 @@ const CONFLICT_BYTES: usize = 512;
 
 /// The items in a cache line, which is a whole number of vectors at every level.
 pub const fn line<T>() -> usize {
-    ALIGNMENT / size_of::<T>()
+    CACHE_LINE / size_of::<T>()
 }
 
 /// A matrix whose rows start on cache lines.

@@ -6,7 +6,7 @@
 use bytemuck::cast_slice;
 use polyad_linalg::Field;
 use polyad_runtime::{Scratch, available_threads, for_each_item, try_for_each_item};
-use polyad_simd::{Simd, Span, Vector, with_simd};
+use polyad_simd::{Simd, Span, Vector, spans, with_simd};
 
 use super::{midpoint, triangular};
 use crate::base::{
@@ -46,8 +46,7 @@ impl<T: Scalar> Lu<T> {
 
     /// For each row of `L U`, the row of the matrix that it equals.
     pub fn row_order(&self) -> Outcome<Scratch<usize>> {
-        let mut order = Scratch::new(self.factors.view().height())?;
-        order.iter_mut().enumerate().for_each(|(row, source)| *source = row);
+        let mut order = Scratch::collect(0..self.factors.view().height())?;
         self.pivots.iter().enumerate().for_each(|(row, &pivot)| order.swap(row, pivot));
         Ok(order)
     }
@@ -127,16 +126,11 @@ fn exchange_rows<T: Scalar>(mut a: RowsMut<T>, pivots: &[usize]) {
     with_simd!(|simd| {
         for (row, &pivot) in pivots.iter().enumerate().filter(|&(row, &pivot)| row != pivot) {
             let [x, y] = a.rows([row, pivot]);
-            Span::cover(
-                simd,
-                x.len(),
-                #[inline(always)]
-                |span| {
-                    let old_x = span.load(x);
-                    span.store(x, span.load(y));
-                    span.store(y, old_x);
-                },
-            );
+            spans!(cover(simd, x.len()), |span| {
+                let old_x = span.load(x);
+                span.store(x, span.load(y));
+                span.store(y, old_x);
+            });
         }
     });
 }
@@ -201,17 +195,12 @@ fn first_largest<S: Simd, R: Real>(simd: S, column: &[R]) -> usize {
         let mut negated_index = Span::whole(simd, 0, offsets.len()).load(&offsets);
         let width = Vector::splat(simd, R::narrow(Vector::<S, R>::LANES as f64));
         let (mut sizes, mut places) = (Vector::zero(simd), Vector::zero(simd));
-        Span::cover(
-            simd,
-            items.len(),
-            #[inline(always)]
-            |span| {
-                let size = span.load(items).abs();
-                let wins = size.greater(sizes);
-                (sizes, places) = (size.if_else(wins, sizes), negated_index.if_else(wins, places));
-                negated_index = negated_index - width;
-            },
-        );
+        spans!(cover(simd, items.len()), |span| {
+            let size = span.load(items).abs();
+            let wins = size.greater(sizes);
+            (sizes, places) = (size.if_else(wins, sizes), negated_index.if_else(wins, places));
+            negated_index = negated_index - width;
+        });
         let size = sizes.reduce_max();
         if size > best.1 {
             let is_largest = sizes.equal(Vector::splat(simd, size));

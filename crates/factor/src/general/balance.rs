@@ -32,10 +32,8 @@ impl Balance {
     /// Balances `a`, which must be normalised.
     pub fn new<T: Double>(mut a: RowsMut<T>) -> Outcome<Self> {
         let n = a.height();
-        let mut balance =
-            Self { sources: Scratch::new(n)?, scales: Scratch::new(n)?, is_graded: false };
-        balance.sources.iter_mut().enumerate().for_each(|(index, source)| *source = index);
-        balance.scales.fill(1.0);
+        let (sources, scales) = (Scratch::collect(0..n)?, Scratch::filled(n, 1.0)?);
+        let mut balance = Self { sources, scales, is_graded: false };
         let core = balance.isolate(&mut a);
         let mut sizes = balance.even_out(&mut a, core.clone())?;
         let largest = sizes.iter().copied().fold(0.0, f64::max);

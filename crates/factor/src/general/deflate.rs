@@ -33,7 +33,7 @@ impl<T: Double> Schur<'_, T> {
         inner.basis.fill_identity();
         inner.iterate()?;
         let kept = inner.sink_converged(link.taxicab());
-        let values = inner.leading_values(kept);
+        let values = corner::eigenvalues(inner.h.view().block(..kept, ..kept));
         if kept == len {
             return Ok((0, values));
         }

@@ -1,9 +1,6 @@
 //! Reflectors of two to four entries, which QR iteration makes by the million.
 
-#![allow(clippy::needless_range_loop, reason = "counted loops unroll into registers reliably")]
-
-use polyad_simd::vectorized;
-use polyad_simd::{Simd, Span, Vector, with_simd};
+use polyad_simd::{Simd, Vector, spans, vectorized, with_simd};
 
 use super::Double;
 use crate::base::{Real, RowsMut};
@@ -67,35 +64,27 @@ impl<T: Double> Mirror<T> {
             gather[i] = Vector::splat(simd, self.v[i].conj());
             scatter[i] = Vector::splat(simd, -self.tau * self.v[i]);
         }
-        Span::cover(
-            simd,
-            rows[0].len(),
-            #[inline(always)]
-            |span| {
-                let mut old = [span.load(rows[0]); N];
-                let mut sum = old[0];
-                for i in 1..N {
-                    old[i] = span.load(rows[i]);
-                    sum = sum.add_product(gather[i], old[i]);
-                }
-                for i in 0..N {
-                    span.store(rows[i], old[i].add_product(scatter[i], sum));
-                }
-            },
-        );
+        spans!(cover(simd, rows[0].len()), |span| {
+            let mut old = [span.load(rows[0]); N];
+            let mut sum = old[0];
+            for i in 1..N {
+                old[i] = span.load(rows[i]);
+                sum = sum.add_product(gather[i], old[i]);
+            }
+            for i in 0..N {
+                span.store(rows[i], old[i].add_product(scatter[i], sum));
+            }
+        });
     }
 
     /// `x = x Pᴴ`.
     pub fn reflect_columns(&self, x: RowsMut<T>) {
         if self.tau != T::ZERO {
-            vectorized(
-                #[inline(always)]
-                || match self.len {
-                    2 => self.reflect_each::<2>(x),
-                    3 => self.reflect_each::<3>(x),
-                    _ => self.reflect_each::<4>(x),
-                },
-            );
+            vectorized!(|| match self.len {
+                2 => self.reflect_each::<2>(x),
+                3 => self.reflect_each::<3>(x),
+                _ => self.reflect_each::<4>(x),
+            });
         }
     }
 

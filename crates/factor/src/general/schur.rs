@@ -7,7 +7,7 @@ use std::ops::Range;
 use num_complex::Complex64;
 
 use super::bulge::Shifts;
-use super::corner::{self, Corner};
+use super::corner::Corner;
 use super::{Double, convert};
 use crate::base::{Real, RowsMut, Scalar, kernels};
 use crate::error::{Fault, Outcome};
@@ -178,11 +178,6 @@ impl<'a, T: Double> Schur<'a, T> {
         let mut shifts = pair_up::<T>(values);
         shifts.truncate(wanted);
         self.chase_chain(block.start..block.end - deflated, &shifts)
-    }
-
-    /// The eigenvalues of the blocks in the first `len` rows.
-    pub fn leading_values(&self, len: usize) -> Vec<Complex64> {
-        corner::eigenvalues(self.h.view().block(..len, ..len))
     }
 }
 

@@ -1,9 +1,7 @@
 //! One Householder reflector: finding it and applying it.
 
-#![allow(clippy::needless_range_loop, reason = "counted loops unroll into registers reliably")]
-
 use num_traits::{Float, Zero};
-use polyad_simd::{Simd, Span, Vector, with_simd};
+use polyad_simd::{Simd, Vector, spans, with_simd};
 
 use crate::base::{Real, Rows, RowsMut, Scalar, kernels};
 
@@ -72,32 +70,22 @@ pub fn reflect<T: Scalar>(mut x: RowsMut<T>, u: &[T], tau: T) {
 #[inline(always)]
 fn reflect_rows<S: Simd, T: Scalar>(simd: S, rows: [&mut [T]; 4], u: &[T], tau: T) {
     let mut sums = [Vector::zero(simd); 4];
-    Span::cover(
-        simd,
-        u.len(),
-        #[inline(always)]
-        |span| {
-            let u = span.load(u);
-            for i in 0..4 {
-                sums[i] = sums[i].add_conj_product(u, span.load(rows[i]));
-            }
-        },
-    );
+    spans!(cover(simd, u.len()), |span| {
+        let u = span.load(u);
+        for i in 0..4 {
+            sums[i] = sums[i].add_conj_product(u, span.load(rows[i]));
+        }
+    });
     for i in 0..4 {
         sums[i] = Vector::splat(simd, -tau * sums[i].reduce_sum());
     }
-    Span::cover(
-        simd,
-        u.len(),
-        #[inline(always)]
-        |span| {
-            let (u, mut new) = (span.load(u), sums);
-            for i in 0..4 {
-                new[i] = span.load(rows[i]).add_product(sums[i], u);
-            }
-            for i in 0..4 {
-                span.store(rows[i], new[i]);
-            }
-        },
-    );
+    spans!(cover(simd, u.len()), |span| {
+        let (u, mut new) = (span.load(u), sums);
+        for i in 0..4 {
+            new[i] = span.load(rows[i]).add_product(sums[i], u);
+        }
+        for i in 0..4 {
+            span.store(rows[i], new[i]);
+        }
+    });
 }

@@ -8,10 +8,8 @@
 //! Matrices and vectors are padded with zeros to whole cache lines, and a pass starts on a line, so
 //! no vector is partial or misaligned. Zeros in the vectors mask what is already reduced.
 
-#![allow(clippy::needless_range_loop, reason = "counted loops unroll into registers reliably")]
-
 use polyad_runtime::{Scratch, for_each_item, threads_for};
-use polyad_simd::{Simd, Span, Vector, with_simd};
+use polyad_simd::{Simd, Span, Vector, spans, with_simd};
 
 use crate::base::{Hand, Matrix, RowsMut, Scalar, kernels, line};
 use crate::error::Outcome;
@@ -151,21 +149,15 @@ fn hermitian_bands<S: Simd, T: Scalar>(
                 dots[i] = dots[i].add_conj_product(new[i], u);
             }
         }
-        Span::cover_from(
-            simd,
-            square + line::<T>(),
-            len,
-            #[inline(always)]
-            |span| {
-                let (new, u) = (apply(span, &mut rows, factors, vectors), span.load(u));
-                let mut sum = span.load(sums);
-                for i in 0..BAND {
-                    dots[i] = dots[i].add_conj_product(new[i], u);
-                    sum = sum.add_product(weights[i], new[i]);
-                }
-                span.store(sums, sum);
-            },
-        );
+        spans!(cover_from(simd, square + line::<T>(), len), |span| {
+            let (new, u) = (apply(span, &mut rows, factors, vectors), span.load(u));
+            let mut sum = span.load(sums);
+            for i in 0..BAND {
+                dots[i] = dots[i].add_conj_product(new[i], u);
+                sum = sum.add_product(weights[i], new[i]);
+            }
+            span.store(sums, sum);
+        });
         for i in 0..BAND {
             sums[row + i] += dots[i].reduce_sum();
         }
@@ -262,18 +254,12 @@ fn general_bands<S: Simd, T: Scalar>(
     for (row, mut band) in hand {
         let (mut rows, factors) = (band.rows([0, 1, 2, 3]), update.factors(simd, row));
         let (mut dots, mut splats) = ([Vector::zero(simd); BAND], [Vector::zero(simd); BAND]);
-        Span::cover_from(
-            simd,
-            start,
-            len,
-            #[inline(always)]
-            |span| {
-                let (new, u) = (apply(span, &mut rows, factors, vectors), span.load(u));
-                for i in 0..BAND {
-                    dots[i] = dots[i].add_conj_product(u, new[i]);
-                }
-            },
-        );
+        spans!(cover_from(simd, start, len), |span| {
+            let (new, u) = (apply(span, &mut rows, factors, vectors), span.load(u));
+            for i in 0..BAND {
+                dots[i] = dots[i].add_conj_product(u, new[i]);
+            }
+        });
         for i in 0..BAND {
             let index = row + i;
             if index >= first_row {
@@ -288,18 +274,12 @@ fn general_bands<S: Simd, T: Scalar>(
                 splats[i] = Vector::splat(simd, if is_added { weight } else { T::ZERO });
             }
         }
-        Span::cover_from(
-            simd,
-            start,
-            len,
-            #[inline(always)]
-            |span| {
-                let mut sum = span.load(combined);
-                for i in 0..BAND {
-                    sum = sum.add_product(splats[i], span.load(rows[i]));
-                }
-                span.store(combined, sum);
-            },
-        );
+        spans!(cover_from(simd, start, len), |span| {
+            let mut sum = span.load(combined);
+            for i in 0..BAND {
+                sum = sum.add_product(splats[i], span.load(rows[i]));
+            }
+            span.store(combined, sum);
+        });
     }
 }

@@ -7,8 +7,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use polyad_runtime::{Scratch, cost_of_cycles, for_each_item, threads_for, try_for_each_item};
-use polyad_simd::vectorized;
-use polyad_simd::{Simd, Span, Vector, with_simd};
+use polyad_simd::{Simd, Vector, spans, vectorized, with_simd};
 
 use crate::base::{Real, RowsMut, batch, kernels, line};
 use crate::error::{Fault, Outcome};
@@ -55,8 +54,8 @@ impl Equation {
         is_squared: bool,
     ) -> Outcome<Self> {
         let (len, padded) = (ranks.len(), ranks.len().next_multiple_of(line::<f64>()));
-        let (mut poles, mut weights) = (Scratch::new(padded)?, Scratch::new(padded)?);
-        for (index, term) in (0..padded).zip(terms.chain(std::iter::repeat((FAR, 0.0)))) {
+        let (mut poles, mut weights) = (Scratch::filled(padded, FAR)?, Scratch::zeroed(padded)?);
+        for (index, term) in terms.enumerate() {
             (poles[index], weights[index]) = term;
         }
         let (mut ranked, mut successors) = (Scratch::new(len + 1)?, Scratch::new(len)?);
@@ -98,23 +97,17 @@ impl Equation {
         let (poles, weights, zero) = (&*self.poles, &*self.weights, Vector::zero(simd));
         let (origin, offset) = (Vector::splat(simd, at.origin), Vector::splat(simd, at.offset));
         let [mut low, mut low_slope, mut high, mut high_slope] = [zero; 4];
-        Span::cover_from(
-            simd,
-            0,
-            poles.len(),
-            #[inline(always)]
-            |span| {
-                let (pole, weight) = (span.load(poles), span.load(weights));
-                let gap =
-                    if self.is_squared { (pole - origin) * (pole + origin) } else { pole - origin };
-                let (ratio, is_high) = (weight / (gap - offset), gap.greater(offset));
-                let (above, below) = (ratio.if_else(is_high, zero), zero.if_else(is_high, ratio));
-                (low, low_slope) =
-                    (low.add_product(below, weight), low_slope.add_product(below, below));
-                high = high.add_product(above, weight);
-                high_slope = high_slope.add_product(above, above);
-            },
-        );
+        spans!(cover_from(simd, 0, poles.len()), |span| {
+            let (pole, weight) = (span.load(poles), span.load(weights));
+            let gap =
+                if self.is_squared { (pole - origin) * (pole + origin) } else { pole - origin };
+            let (ratio, is_high) = (weight / (gap - offset), gap.greater(offset));
+            let (above, below) = (ratio.if_else(is_high, zero), zero.if_else(is_high, ratio));
+            (low, low_slope) =
+                (low.add_product(below, weight), low_slope.add_product(below, below));
+            high = high.add_product(above, weight);
+            high_slope = high_slope.add_product(above, above);
+        });
         [
             Side { value: low.reduce_sum(), slope: low_slope.reduce_sum() },
             Side { value: high.reduce_sum(), slope: high_slope.reduce_sum() },
@@ -176,22 +169,18 @@ impl Equation {
     /// Löwner's formula, for the poles from `start` on.
     fn exact_weights(&self, roots: &[Root], start: usize, exact: &mut [f64]) {
         let (poles, weights) = (&self.poles[start..], &self.weights[start..]);
-        vectorized(
-            #[inline(always)]
-            || {
-                exact.fill(1.0);
-                for (root, &other) in roots.iter().zip(self.poles.iter()) {
-                    for (product, &pole) in exact.iter_mut().zip(poles) {
-                        let gap = if pole == other { 1.0 } else { self.gap(pole, other) };
-                        *product *= (self.gap(pole, root.origin) - root.offset) / gap;
-                    }
+        vectorized!(|| {
+            exact.fill(1.0);
+            for (root, &other) in roots.iter().zip(self.poles.iter()) {
+                for (product, &pole) in exact.iter_mut().zip(poles) {
+                    let gap = if pole == other { 1.0 } else { self.gap(pole, other) };
+                    *product *= (self.gap(pole, root.origin) - root.offset) / gap;
                 }
-                for (product, &weight) in exact.iter_mut().zip(weights) {
-                    *product =
-                        if weight == 0.0 { 0.0 } else { product.abs().sqrt().copysign(weight) };
-                }
-            },
-        );
+            }
+            for (product, &weight) in exact.iter_mut().zip(weights) {
+                *product = if weight == 0.0 { 0.0 } else { product.abs().sqrt().copysign(weight) };
+            }
+        });
     }
 }
 

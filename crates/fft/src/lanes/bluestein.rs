@@ -2,7 +2,7 @@
 
 use bytemuck::Zeroable;
 use num_complex::{Complex, Complex64};
-use polyad_simd::Simd;
+use polyad_simd::{Simd, vectorized};
 use rustfft::FftPlannerScalar;
 
 use super::points::{Point, Points};
@@ -50,17 +50,14 @@ impl<T: Float> Bluestein<T> {
         self.padded.run(simd, spectrum);
         multiply(simd, spectrum, &self.filter, places, convolved);
         self.padded.run(simd, convolved);
-        simd.vectorize(
-            #[inline(always)]
-            || {
-                // A second forward transform is the inverse, read backwards from point 0.
-                buffer[0] = convolved[0];
-                let backwards = convolved.iter().rev().zip(&self.chirp[1..]);
-                for (point, (&value, &factor)) in buffer[1..].iter_mut().zip(backwards) {
-                    *point = (Points::new(simd, value) * Points::splat(simd, factor)).parts();
-                }
-            },
-        );
+        vectorized!(simd, || {
+            // A second forward transform is the inverse, read backwards from point 0.
+            buffer[0] = convolved[0];
+            let backwards = convolved.iter().rev().zip(&self.chirp[1..]);
+            for (point, (&value, &factor)) in buffer[1..].iter_mut().zip(backwards) {
+                *point = (Points::new(simd, value) * Points::splat(simd, factor)).parts();
+            }
+        });
     }
 }
 
@@ -71,13 +68,9 @@ fn multiply<S: Simd, T: Float>(
     places: &[u32],
     out: &mut [Point<S, T>],
 ) {
-    simd.vectorize(
-        #[inline(always)]
-        || {
-            for ((&point, &factor), &place) in points.iter().zip(factors).zip(places) {
-                out[place as usize] =
-                    (Points::new(simd, point) * Points::splat(simd, factor)).parts();
-            }
-        },
-    );
+    vectorized!(simd, || {
+        for ((&point, &factor), &place) in points.iter().zip(factors).zip(places) {
+            out[place as usize] = (Points::new(simd, point) * Points::splat(simd, factor)).parts();
+        }
+    });
 }

@@ -2,7 +2,7 @@
 
 use bytemuck::Zeroable;
 use num_complex::Complex;
-use polyad_simd::Simd;
+use polyad_simd::{Simd, vectorized};
 
 use super::bluestein::Bluestein;
 use super::points::{Point, Points};
@@ -75,38 +75,32 @@ impl<T: Float> LanePlan<T> {
         spare: &mut [Point<S, T>],
     ) {
         let (core_len, is_paired) = (self.places.len(), self.kind.is_paired(self.len));
-        simd.vectorize(
-            #[inline(always)]
-            || match (self.kind, is_paired) {
-                (Kind::FromReal, false) => {
-                    buffer.iter_mut().for_each(|[_, im]| *im = Zeroable::zeroed());
-                }
-                (Kind::ToReal, false) => self.mirror(simd, buffer),
-                (Kind::ToReal, true) => {
-                    let ([first, _], [last, _]) = (buffer[0], buffer[core_len]);
-                    buffer[0] = [simd.add::<T>(first, last), simd.sub::<T>(first, last)];
-                    self.join_opposites(simd, buffer, |point| self.places[point] as usize);
-                }
-                _ => {}
-            },
-        );
+        vectorized!(simd, || match (self.kind, is_paired) {
+            (Kind::FromReal, false) => {
+                buffer.iter_mut().for_each(|[_, im]| *im = Zeroable::zeroed());
+            }
+            (Kind::ToReal, false) => self.mirror(simd, buffer),
+            (Kind::ToReal, true) => {
+                let ([first, _], [last, _]) = (buffer[0], buffer[core_len]);
+                buffer[0] = [simd.add::<T>(first, last), simd.sub::<T>(first, last)];
+                self.join_opposites(simd, buffer, |point| self.places[point] as usize);
+            }
+            _ => {}
+        });
         match &self.core {
             Core::MixedRadix(core) => core.run(simd, &mut buffer[..core_len]),
             Core::Bluestein(core) => core.run(simd, &mut buffer[..core_len], spare),
         }
         if self.kind == Kind::FromReal {
-            simd.vectorize(
-                #[inline(always)]
-                || {
-                    if is_paired {
-                        let [evens, odds] = buffer[0];
-                        buffer[0][0] = simd.add::<T>(evens, odds);
-                        buffer[core_len] = [simd.sub::<T>(evens, odds), Zeroable::zeroed()];
-                        self.join_opposites(simd, buffer, |point| point);
-                    }
-                    buffer[0][1] = Zeroable::zeroed();
-                },
-            );
+            vectorized!(simd, || {
+                if is_paired {
+                    let [evens, odds] = buffer[0];
+                    buffer[0][0] = simd.add::<T>(evens, odds);
+                    buffer[core_len] = [simd.sub::<T>(evens, odds), Zeroable::zeroed()];
+                    self.join_opposites(simd, buffer, |point| point);
+                }
+                buffer[0][1] = Zeroable::zeroed();
+            });
         }
     }
 

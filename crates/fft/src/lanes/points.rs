@@ -1,6 +1,6 @@
 //! Complex arithmetic on a vector of real parts and one of imaginary parts, which needs no shuffles.
 
-use std::ops::{Add, Mul, Sub};
+use std::ops::{Add, Mul};
 
 use num_complex::Complex;
 use polyad_simd::{Simd, Vector};
@@ -46,7 +46,7 @@ impl<S: Simd, T: Float> Points<S, T> {
     /// `self + other` and `self - other`
     #[inline(always)]
     pub fn butterfly(self, other: Self) -> [Self; 2] {
-        [self + other, self - other]
+        [self + other, Self { re: self.re - other.re, im: self.im - other.im }]
     }
 
     /// `self - i other` and `self + i other`
@@ -82,15 +82,6 @@ impl<S: Simd, T: Float> Add for Points<S, T> {
     #[inline(always)]
     fn add(self, other: Self) -> Self {
         Self { re: self.re + other.re, im: self.im + other.im }
-    }
-}
-
-impl<S: Simd, T: Float> Sub for Points<S, T> {
-    type Output = Self;
-
-    #[inline(always)]
-    fn sub(self, other: Self) -> Self {
-        Self { re: self.re - other.re, im: self.im - other.im }
     }
 }
 

@@ -2,7 +2,7 @@
 //! decimation in time.
 
 use num_complex::Complex;
-use polyad_simd::Simd;
+use polyad_simd::{Simd, vectorized};
 
 use super::butterflies::{self, LARGEST_RADIX};
 use super::points::{Point, Points};
@@ -105,22 +105,18 @@ impl<T: Float> Pass<T> {
     /// `ROOM` is the radix, so that the butterfly unrolls, unless it is the largest.
     #[inline(never)]
     fn run_within<S: Simd, const ROOM: usize>(&self, simd: S, buffer: &mut [Point<S, T>]) {
-        simd.vectorize(
-            #[inline(always)]
-            || {
-                let (radix, span) =
-                    (if ROOM < LARGEST_RADIX { ROOM } else { self.radix }, self.span);
-                let [mut x, mut spare] = [[Points::zero(simd); ROOM]; 2];
-                let (x, roots) = (&mut x[..radix], &self.roots[..(radix / 2) * (radix / 2)]);
-                for block in buffer.chunks_exact_mut(radix * span) {
-                    join(simd, (block, span), None, (x, &mut spare), roots);
-                    for (frequency, twiddles) in (1..).zip(self.twiddles.chunks_exact(radix - 1)) {
-                        let points = (&mut block[frequency..], span);
-                        join(simd, points, Some(twiddles), (x, &mut spare), roots);
-                    }
+        vectorized!(simd, || {
+            let (radix, span) = (if ROOM < LARGEST_RADIX { ROOM } else { self.radix }, self.span);
+            let [mut x, mut spare] = [[Points::zero(simd); ROOM]; 2];
+            let (x, roots) = (&mut x[..radix], &self.roots[..(radix / 2) * (radix / 2)]);
+            for block in buffer.chunks_exact_mut(radix * span) {
+                join(simd, (block, span), None, (x, &mut spare), roots);
+                for (frequency, twiddles) in (1..).zip(self.twiddles.chunks_exact(radix - 1)) {
+                    let points = (&mut block[frequency..], span);
+                    join(simd, points, Some(twiddles), (x, &mut spare), roots);
                 }
-            },
-        );
+            }
+        });
     }
 }
 

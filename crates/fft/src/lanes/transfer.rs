@@ -1,6 +1,6 @@
 //! Moves a group of lines between memory and the lanes of a buffer.
 
-use polyad_simd::{MAX_LANES, Prefix, Simd, Vector};
+use polyad_simd::{MAX_LANES, Prefix, Simd, Vector, vectorized};
 
 use crate::float::Float;
 
@@ -54,52 +54,41 @@ pub(super) unsafe fn gather<S: Simd, T: Float>(
     buffer: &mut [S::Raw<T>],
 ) {
     let Group { start, lines, layout, slots } = group;
-    simd.vectorize(
-        #[inline(always)]
-        move || match layout {
-            Layout::Rows => {
-                let (whole, rest) = group.squares(Vector::<S, T>::LANES);
-                for (offset, slots) in whole {
-                    // SAFETY: G1, and `squares` gives slots with their offset.
-                    unsafe {
-                        gather_square(
-                            simd,
-                            Group { lines: Vector::<S, T>::LANES, ..group },
-                            offset,
-                            slots,
-                            buffer,
-                        )
-                    }
-                }
-                for (offset, slots) in rest {
-                    // SAFETY: as above.
-                    unsafe { gather_square(simd, group, offset, slots, buffer) }
-                }
+    vectorized!(simd, move || match layout {
+        Layout::Rows => {
+            let (whole, rest) = group.squares(Vector::<S, T>::LANES);
+            let full = Group { lines: Vector::<S, T>::LANES, ..group };
+            for (offset, slots) in whole {
+                // SAFETY: G1, and `squares` gives slots with their offset.
+                unsafe { gather_square(simd, full, offset, slots, buffer) }
             }
-            Layout::Columns { stride, parts: 1 } => {
-                for (point, &slot) in slots.iter().enumerate() {
-                    // SAFETY: by G1 each line has a scalar here.
-                    buffer[slot as usize] =
-                        unsafe { load(simd, start.add(point * stride), lines) }.raw;
-                }
+            for (offset, slots) in rest {
+                // SAFETY: as above.
+                unsafe { gather_square(simd, group, offset, slots, buffer) }
             }
-            Layout::Columns { stride, .. } => {
-                let beyond = (2 * lines).saturating_sub(Vector::<S, T>::LANES);
-                for (point, &[re, im]) in slots.as_chunks().0.iter().enumerate() {
-                    // SAFETY: by G1 each line has two scalars here.
-                    let [first, second] = unsafe {
-                        let from = start.add(point * stride);
-                        [
-                            load(simd, from, 2 * lines),
-                            load(simd, from.wrapping_add(Vector::<S, T>::LANES), beyond),
-                        ]
-                    };
-                    let [evens, odds] = first.unzip(second);
-                    (buffer[re as usize], buffer[im as usize]) = (evens.raw, odds.raw);
-                }
+        }
+        Layout::Columns { stride, parts: 1 } => {
+            for (point, &slot) in slots.iter().enumerate() {
+                // SAFETY: by G1 each line has a scalar here.
+                buffer[slot as usize] = unsafe { load(simd, start.add(point * stride), lines) }.raw;
             }
-        },
-    );
+        }
+        Layout::Columns { stride, .. } => {
+            let beyond = (2 * lines).saturating_sub(Vector::<S, T>::LANES);
+            for (point, &[re, im]) in slots.as_chunks().0.iter().enumerate() {
+                // SAFETY: by G1 each line has two scalars here.
+                let [first, second] = unsafe {
+                    let from = start.add(point * stride);
+                    [
+                        load(simd, from, 2 * lines),
+                        load(simd, from.wrapping_add(Vector::<S, T>::LANES), beyond),
+                    ]
+                };
+                let [evens, odds] = first.unzip(second);
+                (buffer[re as usize], buffer[im as usize]) = (evens.raw, odds.raw);
+            }
+        }
+    });
 }
 
 /// Writes each slot, times `scale`, to its scalar.
@@ -114,50 +103,41 @@ pub(super) unsafe fn scatter<S: Simd, T: Float>(
     scale: T,
 ) {
     let Group { start, lines, layout, slots } = group;
-    simd.vectorize(
-        #[inline(always)]
-        move || {
-            let from = Scaled { buffer, scale: Vector::splat(simd, scale) };
-            match layout {
-                Layout::Rows => {
-                    let (whole, rest) = group.squares(Vector::<S, T>::LANES);
-                    for (offset, slots) in whole {
-                        // SAFETY: G1, and `squares` gives slots with their offset.
-                        unsafe {
-                            scatter_square(
-                                from,
-                                Group { lines: Vector::<S, T>::LANES, ..group },
-                                offset,
-                                slots,
-                            )
-                        }
-                    }
-                    for (offset, slots) in rest {
-                        // SAFETY: as above.
-                        unsafe { scatter_square(from, group, offset, slots) }
-                    }
+    vectorized!(simd, move || {
+        let from = Scaled { buffer, scale: Vector::splat(simd, scale) };
+        match layout {
+            Layout::Rows => {
+                let (whole, rest) = group.squares(Vector::<S, T>::LANES);
+                let full = Group { lines: Vector::<S, T>::LANES, ..group };
+                for (offset, slots) in whole {
+                    // SAFETY: G1, and `squares` gives slots with their offset.
+                    unsafe { scatter_square(from, full, offset, slots) }
                 }
-                Layout::Columns { stride, parts: 1 } => {
-                    for (point, &slot) in slots.iter().enumerate() {
-                        // SAFETY: by G1 each line has a scalar here.
-                        unsafe { store(start.add(point * stride), lines, from.slot(slot)) }
-                    }
+                for (offset, slots) in rest {
+                    // SAFETY: as above.
+                    unsafe { scatter_square(from, group, offset, slots) }
                 }
-                Layout::Columns { stride, .. } => {
-                    let beyond = (2 * lines).saturating_sub(Vector::<S, T>::LANES);
-                    for (point, &[re, im]) in slots.as_chunks().0.iter().enumerate() {
-                        let [first, second] = from.slot(re).zip(from.slot(im));
-                        // SAFETY: by G1 each line has two scalars here.
-                        unsafe {
-                            let to = start.add(point * stride);
-                            store(to, 2 * lines, first);
-                            store(to.wrapping_add(Vector::<S, T>::LANES), beyond, second);
-                        }
+            }
+            Layout::Columns { stride, parts: 1 } => {
+                for (point, &slot) in slots.iter().enumerate() {
+                    // SAFETY: by G1 each line has a scalar here.
+                    unsafe { store(start.add(point * stride), lines, from.slot(slot)) }
+                }
+            }
+            Layout::Columns { stride, .. } => {
+                let beyond = (2 * lines).saturating_sub(Vector::<S, T>::LANES);
+                for (point, &[re, im]) in slots.as_chunks().0.iter().enumerate() {
+                    let [first, second] = from.slot(re).zip(from.slot(im));
+                    // SAFETY: by G1 each line has two scalars here.
+                    unsafe {
+                        let to = start.add(point * stride);
+                        store(to, 2 * lines, first);
+                        store(to.wrapping_add(Vector::<S, T>::LANES), beyond, second);
                     }
                 }
             }
-        },
-    );
+        }
+    });
 }
 
 #[derive(Clone, Copy)]

@@ -1,7 +1,7 @@
 //! The step between the two halves of a long transform.
 
 use num_complex::Complex;
-use polyad_simd::{MAX_LANES, Simd, Vector};
+use polyad_simd::{MAX_LANES, Simd, Vector, vectorized};
 
 use super::points::{Point, Points};
 use crate::Direction;
@@ -50,15 +50,12 @@ impl<T: Float> Twiddles<T> {
         let vector = |parts: &[T; MAX_LANES]| {
             bytemuck::pod_read_unaligned(bytemuck::cast_slice(&parts[lanes.clone()]))
         };
-        simd.vectorize(
-            #[inline(always)]
-            || {
-                for ((point, [re, im]), &coarse) in buffer.iter_mut().zip(&self.fine).zip(coarse) {
-                    let factor =
-                        Points::new(simd, [vector(re), vector(im)]) * Points::splat(simd, coarse);
-                    *point = (Points::new(simd, *point) * factor).parts();
-                }
-            },
-        );
+        vectorized!(simd, || {
+            for ((point, [re, im]), &coarse) in buffer.iter_mut().zip(&self.fine).zip(coarse) {
+                let factor =
+                    Points::new(simd, [vector(re), vector(im)]) * Points::splat(simd, coarse);
+                *point = (Points::new(simd, *point) * factor).parts();
+            }
+        });
     }
 }

@@ -81,10 +81,7 @@ impl<T: Float> ComplexPlan<T> {
         }
         if !scale.is_one() {
             let output = buffers.output();
-            vectorized(
-                #[inline(always)]
-                move || output.iter_mut().for_each(|value| *value *= scale),
-            );
+            vectorized!(move || output.iter_mut().for_each(|value| *value *= scale));
         }
         Ok(())
     }

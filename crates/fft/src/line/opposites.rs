@@ -35,15 +35,11 @@ fn join_runs<T: Float>(
     twiddles: &[Complex<T>],
     weight: T,
 ) {
-    vectorized(
-        #[inline(always)]
-        move || {
-            for ((low, high), &twiddle) in lows.iter_mut().zip(highs.iter_mut().rev()).zip(twiddles)
-            {
-                [*low, *high] = butterfly([*low, *high], twiddle, weight);
-            }
-        },
-    );
+    vectorized!(move || {
+        for ((low, high), &twiddle) in lows.iter_mut().zip(highs.iter_mut().rev()).zip(twiddles) {
+            [*low, *high] = butterfly([*low, *high], twiddle, weight);
+        }
+    });
 }
 
 #[inline(always)]

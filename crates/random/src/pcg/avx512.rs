@@ -4,14 +4,18 @@
 use std::arch::x86_64::__m512i;
 
 use bytemuck::cast;
-use pulp::x86::V4;
+use polyad_simd::{Avx512, vectorized};
 
 use super::{Jump, Pcg, Word};
 
 const STREAMS: usize = 16;
 
 /// Fills whole groups of words, if there are enough to repay the setup, and returns the rest.
-pub(super) fn fill_groups<'a>(simd: V4, pcg: &mut Pcg, words: &'a mut [Word]) -> &'a mut [Word] {
+pub(super) fn fill_groups<'a>(
+    simd: Avx512,
+    pcg: &mut Pcg,
+    words: &'a mut [Word],
+) -> &'a mut [Word] {
     if words.len() < 3 * STREAMS {
         return words;
     }
@@ -24,17 +28,14 @@ pub(super) fn fill_groups<'a>(simd: V4, pcg: &mut Pcg, words: &'a mut [Word]) ->
     let lows: [__m512i; 2] = cast(states.map(|state| state as u64));
     let highs: [__m512i; 2] = cast(states.map(|state| (state >> 64) as u64));
     let mut lanes = [0, 1].map(|half| Lanes { low: lows[half], high: highs[half] });
-    pcg.state = simd.vectorize(
-        #[inline(always)]
-        move || {
-            groups[0] = cast([lanes[0].output(simd), lanes[1].output(simd)]);
-            for group in &mut groups[1..] {
-                lanes = [lanes[0].after(simd, jump), lanes[1].after(simd, jump)];
-                *group = cast([lanes[0].output(simd), lanes[1].output(simd)]);
-            }
-            lanes[1].last_state()
-        },
-    );
+    pcg.state = vectorized!(simd, move || {
+        groups[0] = cast([lanes[0].output(simd), lanes[1].output(simd)]);
+        for group in &mut groups[1..] {
+            lanes = [lanes[0].after(simd, jump), lanes[1].after(simd, jump)];
+            *group = cast([lanes[0].output(simd), lanes[1].output(simd)]);
+        }
+        lanes[1].last_state()
+    });
     rest
 }
 
@@ -47,7 +48,7 @@ struct Lanes {
 
 impl Lanes {
     #[inline(always)]
-    fn after(self, simd: V4, Jump { factor, offset }: Jump) -> Self {
+    fn after(self, simd: Avx512, Jump { factor, offset }: Jump) -> Self {
         const DIGIT: u128 = u32::MAX as u128;
         let (f, dq) = (simd.avx512f, simd.avx512dq);
         let splat = |value: u128| f._mm512_set1_epi64(value as i64);
@@ -74,7 +75,7 @@ impl Lanes {
     }
 
     #[inline(always)]
-    fn output(self, simd: V4) -> __m512i {
+    fn output(self, simd: Avx512) -> __m512i {
         let f = simd.avx512f;
         let folded = f._mm512_xor_si512(self.high, self.low);
         f._mm512_rorv_epi64(folded, f._mm512_srli_epi64::<58>(self.high))

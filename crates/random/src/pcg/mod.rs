@@ -65,13 +65,10 @@ impl Pcg {
     pub fn fill(&mut self, words: &mut [Word]) {
         let rest = match arch() {
             #[cfg(target_arch = "x86_64")]
-            pulp::Arch::V4(simd) => avx512::fill_groups(simd, self, words),
+            polyad_simd::Arch::V4(simd) => avx512::fill_groups(simd, self, words),
             _ => words,
         };
-        *self = vectorized(
-            #[inline(always)]
-            || self.fill_in_pairs(rest),
-        );
+        *self = vectorized!(|| self.fill_in_pairs(rest));
     }
 
     #[inline(always)]

@@ -21,20 +21,16 @@ const LARGEST_REZEROED: usize = 64 << 20;
 /// Larger scratch uses the shared cache.
 const LARGEST_PER_THREAD: usize = 4 << 20;
 
-/// The bounds on the number of blocks keep the search for one short.
-const SHARED_BOUNDS: Bounds = Bounds { bytes: 1 << 30, blocks: 256 };
-const THREAD_BOUNDS: Bounds = Bounds { bytes: 64 << 20, blocks: 32 };
+/// The most bytes and blocks that a cache keeps. Few blocks keep the search for one short.
+const SHARED_BYTES: usize = 1 << 30;
+const SHARED_BLOCKS: usize = 256;
+const THREAD_BYTES: usize = 64 << 20;
+const THREAD_BLOCKS: usize = 32;
 
 static SHARED: Cache = Cache::new();
 /// These are not thread-locals, so that any thread can count and empty them.
 static PER_THREAD: [Cache; 128] = [const { Cache::new() }; 128];
 static KEEP_MORE: AtomicBool = AtomicBool::new(false);
-
-#[derive(Clone, Copy)]
-struct Bounds {
-    bytes: usize,
-    blocks: usize,
-}
 
 /// Aligned so that two threads' caches never share a pair of cache lines.
 #[repr(align(128))]
@@ -63,8 +59,7 @@ pub fn take(len: usize, zeroed: bool) -> Option<Block> {
 /// Keeps `block` for reuse if there is room, at the expense of older blocks.
 pub fn recycle(block: Block) {
     let extra = if KEEP_MORE.load(Relaxed) { accounts::peak_bytes() } else { 0 };
-    let bytes = SHARED_BOUNDS.bytes.saturating_add(extra);
-    SHARED.keep(block, Bounds { bytes, ..SHARED_BOUNDS });
+    SHARED.keep(block, SHARED_BYTES.saturating_add(extra), SHARED_BLOCKS);
 }
 
 /// As [`take`], for scratch. A kernel's requests vary in size, so any block that is large enough
@@ -81,7 +76,7 @@ pub(super) fn recycle_scratch(block: Block) {
     if block.capacity() > LARGEST_PER_THREAD {
         return recycle(block);
     }
-    thread_cache().keep(block, THREAD_BOUNDS);
+    thread_cache().keep(block, THREAD_BYTES, THREAD_BLOCKS);
 }
 
 /// Frees cached blocks until at most `bytes` remain.
@@ -159,12 +154,12 @@ impl Cache {
         blocks.remove(newest)
     }
 
-    fn keep(&self, block: Block, bounds: Bounds) {
-        if let Some(room) = bounds.bytes.checked_sub(block.capacity())
+    fn keep(&self, block: Block, max_bytes: usize, max_blocks: usize) {
+        if let Some(room) = max_bytes.checked_sub(block.capacity())
             && let Some(mut blocks) = self.lock()
             && blocks.try_reserve(1).is_ok()
         {
-            let evicted = self.evict(&mut blocks, room, bounds.blocks - 1);
+            let evicted = self.evict(&mut blocks, room, max_blocks - 1);
             self.bytes.fetch_add(block.capacity(), Relaxed);
             blocks.push_back(block);
             // Unmapping is slow, so unlock first.
@@ -190,9 +185,9 @@ mod tests {
 
     #[test]
     fn a_thread_keeps_a_bounded_amount_of_scratch() {
-        for (len, kept) in [(1 << 17, 32 << 17), (LARGEST_PER_THREAD, THREAD_BOUNDS.bytes)] {
+        for (len, kept) in [(1 << 17, 32 << 17), (LARGEST_PER_THREAD, THREAD_BYTES)] {
             let cache = Cache::new();
-            (0..40).for_each(|_| cache.keep(allocate(len).unwrap(), THREAD_BOUNDS));
+            (0..40).for_each(|_| cache.keep(allocate(len).unwrap(), THREAD_BYTES, THREAD_BLOCKS));
             assert_eq!(cache.bytes.load(Relaxed), kept, "blocks of {len}");
         }
     }

@@ -118,17 +118,14 @@ fn sample_quantile<W: Word>(steps: &dyn Steps<W>, words: &[W], wanted: RangeIncl
 #[inline]
 fn all_equal<W: Word>(words: &[W], value: W) -> bool {
     words[0] == value
-        && vectorized(
-            #[inline(always)]
-            || {
-                for group in words.chunks(64) {
-                    if !group.iter().fold(W::zero(), |odd, &word| odd | word ^ value).is_zero() {
-                        return false;
-                    }
+        && vectorized!(|| {
+            for group in words.chunks(64) {
+                if !group.iter().fold(W::zero(), |odd, &word| odd | word ^ value).is_zero() {
+                    return false;
                 }
-                true
-            },
-        )
+            }
+            true
+        })
 }
 
 #[cfg(test)]

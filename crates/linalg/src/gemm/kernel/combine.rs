@@ -5,7 +5,7 @@
 
 use polyad_simd::{Prefix, Simd, Vector};
 
-use super::at_level;
+use super::level::at_level;
 use super::sum::{Factor, Sum, multiple};
 use crate::gemm::Field;
 use crate::gemm::product::Product;
@@ -15,18 +15,15 @@ use crate::gemm::product::Product;
 pub unsafe fn multiply<S: Simd, T: Field>(product: &Product<T>) {
     // SAFETY: the caller's promises, which terms that run in order inherit.
     unsafe {
-        at_level(
-            #[inline(always)]
-            |simd: S| {
-                // A band's weights stay in registers, and a complex one takes two.
-                let done = if const { Sum::<S, T>::IS_SPLIT } {
-                    add_bands::<S, T, 4>(simd, product, 0)
-                } else {
-                    add_bands::<S, T, 8>(simd, product, 0)
-                };
-                add_bands::<S, T, 1>(simd, product, done);
-            },
-        )
+        at_level!(S, |simd| {
+            // A band's weights stay in registers, and a complex one takes two.
+            let done = if const { Sum::<S, T>::IS_SPLIT } {
+                add_bands::<S, T, 4>(simd, product, 0)
+            } else {
+                add_bands::<S, T, 8>(simd, product, 0)
+            };
+            add_bands::<S, T, 1>(simd, product, done);
+        })
     }
 }
 

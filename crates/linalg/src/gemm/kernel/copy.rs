@@ -2,7 +2,7 @@
 
 use polyad_simd::{CACHE_LINE, Prefix, Simd, Vector, block_side, prefetch};
 
-use super::at_level;
+use super::level::at_level;
 use crate::gemm::Field;
 use crate::gemm::split::chunks;
 use crate::matrix::RawMat;
@@ -14,19 +14,15 @@ use crate::matrix::RawMat;
 pub unsafe fn copy<S: Simd, T: Field>(to: &RawMat<T>, from: &RawMat<T>) {
     // SAFETY: the caller's promises, which transposing both sides keeps.
     unsafe {
-        at_level(
-            #[inline(always)]
-            |simd: S| {
-                let flip = to.col_stride != 1;
-                let [to, from] =
-                    [*to, *from].map(|side| if flip { side.transposed() } else { side });
-                match (to.col_stride, from.col_stride, from.row_stride) {
-                    (1, 1, _) if to.cols > 1 => copy_rows(simd, to, from),
-                    (1, _, 1) => copy_squares(simd, to, from),
-                    _ => copy_items(to, from),
-                }
-            },
-        )
+        at_level!(S, |simd| {
+            let flip = to.col_stride != 1;
+            let [to, from] = [*to, *from].map(|side| if flip { side.transposed() } else { side });
+            match (to.col_stride, from.col_stride, from.row_stride) {
+                (1, 1, _) if to.cols > 1 => copy_rows(simd, to, from),
+                (1, _, 1) => copy_squares(simd, to, from),
+                _ => copy_items(to, from),
+            }
+        })
     }
 }
 

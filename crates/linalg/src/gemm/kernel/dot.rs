@@ -2,7 +2,7 @@
 
 use polyad_simd::{Prefix, Simd, Vector, prefetch};
 
-use super::at_level;
+use super::level::at_level;
 use super::sum::Sum;
 use crate::gemm::Field;
 use crate::gemm::product::{Product, Size};
@@ -20,28 +20,25 @@ const AHEAD_BYTES: usize = 1024;
 pub unsafe fn multiply<S: Simd, T: Field>(product: &Product<T>) {
     // SAFETY: the caller upholds K1 and P2, and the loops stay within P1's shapes.
     unsafe {
-        at_level(
-            #[inline(always)]
-            |simd: S| {
-                let product = *product;
-                let (Product { a, b, .. }, Size { m, n, k }) = (product, product.size());
-                for group in 0..m / CHAINS {
-                    let first = group * CHAINS;
-                    let rows = std::array::from_fn(|row| a.at(first + row, 0).cast_const());
-                    for col in 0..n {
-                        let sums = dots(simd, rows, [b.at(0, col); CHAINS], k);
-                        for (row, sum) in sums.into_iter().enumerate() {
-                            product.deposit(first + row, col, sum);
-                        }
+        at_level!(S, |simd| {
+            let product = *product;
+            let (Product { a, b, .. }, Size { m, n, k }) = (product, product.size());
+            for group in 0..m / CHAINS {
+                let first = group * CHAINS;
+                let rows = std::array::from_fn(|row| a.at(first + row, 0).cast_const());
+                for col in 0..n {
+                    let sums = dots(simd, rows, [b.at(0, col); CHAINS], k);
+                    for (row, sum) in sums.into_iter().enumerate() {
+                        product.deposit(first + row, col, sum);
                     }
                 }
-                for row in m / CHAINS * CHAINS..m {
-                    for col in 0..n {
-                        product.deposit(row, col, dot(simd, a.at(row, 0), b.at(0, col), k));
-                    }
+            }
+            for row in m / CHAINS * CHAINS..m {
+                for col in 0..n {
+                    product.deposit(row, col, dot(simd, a.at(row, 0), b.at(0, col), k));
                 }
-            },
-        )
+            }
+        })
     }
 }
 
@@ -56,27 +53,24 @@ pub unsafe fn multiply_many<S: Simd, T: Field>(
 ) {
     // SAFETY: the caller upholds K1 and P2, and the loops stay within P1's shapes and `count`.
     unsafe {
-        at_level(
-            #[inline(always)]
-            |simd: S| {
-                let (first, Size { m, n, k }) = (*first, first.size());
-                let nth = |index: usize| first.shifted(steps.map(|step| step * index as isize));
-                for row in 0..m {
-                    for col in 0..n {
-                        for start in (0..count).step_by(CHAINS) {
-                            // Spare chains repeat the last product.
-                            let member = |chain: usize| nth((start + chain).min(count - 1));
-                            let xs = std::array::from_fn(|i| member(i).a.at(row, 0).cast_const());
-                            let ys = std::array::from_fn(|i| member(i).b.at(0, col).cast_const());
-                            let sums: [_; CHAINS] = dots(simd, xs, ys, k);
-                            for (index, sum) in (start..count).zip(sums) {
-                                nth(index).deposit(row, col, sum);
-                            }
+        at_level!(S, |simd| {
+            let (first, Size { m, n, k }) = (*first, first.size());
+            let nth = |index: usize| first.shifted(steps.map(|step| step * index as isize));
+            for row in 0..m {
+                for col in 0..n {
+                    for start in (0..count).step_by(CHAINS) {
+                        // Spare chains repeat the last product.
+                        let member = |chain: usize| nth((start + chain).min(count - 1));
+                        let xs = std::array::from_fn(|i| member(i).a.at(row, 0).cast_const());
+                        let ys = std::array::from_fn(|i| member(i).b.at(0, col).cast_const());
+                        let sums: [_; CHAINS] = dots(simd, xs, ys, k);
+                        for (index, sum) in (start..count).zip(sums) {
+                            nth(index).deposit(row, col, sum);
                         }
                     }
                 }
-            },
-        )
+            }
+        })
     }
 }
 
@@ -129,12 +123,9 @@ unsafe fn dots<S: Simd, T: Field, const N: usize>(
         let tail = Prefix::new(simd, rest);
         for i in 0..N {
             // SAFETY: the tail ends at `len`. Both sides are padded with zeros, which add nothing.
-            let (x, y) = unsafe {
-                (
-                    Vector::load_prefix(simd, tail, xs[i].add(at)),
-                    Vector::load_prefix(simd, tail, ys[i].add(at)),
-                )
-            };
+            let x = unsafe { Vector::load_prefix(simd, tail, xs[i].add(at)) };
+            // SAFETY: as above.
+            let y = unsafe { Vector::load_prefix(simd, tail, ys[i].add(at)) };
             sums[i].add_products(x, y);
         }
     }

@@ -5,6 +5,7 @@
 mod combine;
 mod copy;
 mod dot;
+mod level;
 mod opaque;
 mod sum;
 mod tile;
@@ -97,20 +98,6 @@ impl<T> Kernels<T> {
         // SAFETY: K1 holds, the caller upholds T1, and the kernel is one for this shape.
         unsafe { kernel(tiles) }
     }
-}
-
-/// Compiles `kernel` for the level `S` and runs it. It must be `#[inline(always)]`.
-///
-/// # Safety
-/// The CPU must have that level.
-#[inline(always)]
-unsafe fn at_level<S: Simd>(kernel: impl FnOnce(S)) {
-    // SAFETY: the caller's promise.
-    let simd = unsafe { S::assume() };
-    simd.vectorize(
-        #[inline(always)]
-        move || kernel(simd),
-    );
 }
 
 /// A tile of one vector waits for loads rather than instructions, so it is not worth unrolling.

@@ -2,7 +2,7 @@
 
 use polyad_simd::{CACHE_LINE, Prefix, Simd, Vector, prefetch};
 
-use super::at_level;
+use super::level::at_level;
 use super::opaque::{opaque, opaque_offset};
 use super::sum::{Factor, Sum, multiple};
 use crate::gemm::Field;
@@ -152,27 +152,22 @@ impl<'t, S: Simd, T: Field, const ROWS: usize, const VECTORS: usize, const RAGGE
     unsafe fn for_each(tiles: &'t Tiles<T>, add_terms: impl Fn(&mut Self)) {
         // SAFETY: the caller's promises.
         unsafe {
-            at_level(
-                #[inline(always)]
-                move |simd: S| {
-                    let tail =
-                        Prefix::new(simd, tiles.cols - (VECTORS - 1) * Vector::<S, T>::LANES);
-                    let Tiles { mut c, mut a, mut b, .. } = *tiles;
-                    let offset = |row| opaque_offset::<T>(row * tiles.a_row_stride);
-                    let row_offsets = [0, offset(1), offset(2), offset(3)];
-                    for _ in 0..tiles.count {
-                        let groups = [a, a.wrapping_offset(GROUP as isize * tiles.a_row_stride)];
-                        let sums = [[Sum::zero(simd); VECTORS]; ROWS];
-                        let mut tile =
-                            Self { simd, tiles, sums, tail, c, a: groups, row_offsets, b };
-                        add_terms(&mut tile);
-                        tile.write_back();
-                        c = opaque(c.wrapping_offset(tiles.steps[0])).cast_mut();
-                        a = opaque(a.wrapping_offset(tiles.steps[1]));
-                        b = opaque(b.wrapping_offset(tiles.steps[2]));
-                    }
-                },
-            )
+            at_level!(S, |simd| {
+                let tail = Prefix::new(simd, tiles.cols - (VECTORS - 1) * Vector::<S, T>::LANES);
+                let Tiles { mut c, mut a, mut b, .. } = *tiles;
+                let offset = |row| opaque_offset::<T>(row * tiles.a_row_stride);
+                let row_offsets = [0, offset(1), offset(2), offset(3)];
+                for _ in 0..tiles.count {
+                    let groups = [a, a.wrapping_offset(GROUP as isize * tiles.a_row_stride)];
+                    let sums = [[Sum::zero(simd); VECTORS]; ROWS];
+                    let mut tile = Self { simd, tiles, sums, tail, c, a: groups, row_offsets, b };
+                    add_terms(&mut tile);
+                    tile.write_back();
+                    c = opaque(c.wrapping_offset(tiles.steps[0])).cast_mut();
+                    a = opaque(a.wrapping_offset(tiles.steps[1]));
+                    b = opaque(b.wrapping_offset(tiles.steps[2]));
+                }
+            })
         }
     }
 

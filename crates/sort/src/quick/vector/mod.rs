@@ -3,7 +3,7 @@
 mod network;
 mod partition;
 
-use polyad_simd::{Simd, Vector};
+use polyad_simd::{Simd, Vector, vectorized};
 
 use super::Steps;
 use crate::word::Word;
@@ -20,13 +20,10 @@ impl<W: Word, S: Simd> Steps<W> for Vectorized<S> {
     }
 
     fn partition(&self, words: &mut [W], pivot: W) -> usize {
-        self.0.vectorize(
-            #[inline(always)]
-            || match size_of::<Vector<S, W>>() {
-                // Two batches must fit in the registers, of which AVX2 has half as many.
-                32 => partition::partition::<W, S, 4>(self.0, words, pivot),
-                _ => partition::partition::<W, S, 8>(self.0, words, pivot),
-            },
-        )
+        vectorized!(self.0, || match size_of::<Vector<S, W>>() {
+            // Two batches must fit in the registers, of which AVX2 has half as many.
+            32 => partition::partition::<W, S, 4>(self.0, words, pivot),
+            _ => partition::partition::<W, S, 8>(self.0, words, pivot),
+        })
     }
 }

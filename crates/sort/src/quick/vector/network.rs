@@ -6,7 +6,7 @@
 //! joined by Batcher's bitonic merges, and at last transposed into the order of memory. Comparators
 //! within a row use Stone's perfect shuffle (1971).
 
-use polyad_simd::{MAX_LANES, Simd, Vector};
+use polyad_simd::{MAX_LANES, Simd, Vector, vectorized};
 
 pub(super) use crate::columns::MAX_ROWS;
 use crate::columns::NETWORK;
@@ -38,29 +38,26 @@ pub(super) fn sort<W: Word, S: Simd>(simd: S, words: &mut [W]) {
 }
 
 fn sort_in_rows<W: Word, S: Simd, const ROWS: usize>(simd: S, words: &mut [W]) {
-    simd.vectorize(
-        #[inline(always)]
-        || {
-            // Knowing the rows that are full, the optimiser drops their masks.
-            let (len, lanes) = (words.len(), Vector::<S, W>::LANES);
-            assert!(len <= ROWS * lanes && (ROWS == 2 || len > ROWS / 2 * lanes));
-            let span = |row: usize| len.min(row * lanes)..len.min((row + 1) * lanes);
-            let mut matrix = Matrix { rows: [Vector::zero(simd); ROWS] };
-            for_each_row!(row < ROWS => matrix.rows[row] = Vector::load_padded(simd, &words[span(row)], W::max_value()));
-            matrix.sort_columns();
-            matrix.merge_columns::<2>();
-            matrix.merge_columns::<4>();
-            if const { Vector::<S, W>::LANES >= 8 } {
-                matrix.merge_columns::<8>();
-            }
-            if const { Vector::<S, W>::LANES >= 16 } {
-                matrix.merge_columns::<16>();
-            }
-            matrix.transpose();
-            let rows = matrix.rows;
-            for_each_row!(row < ROWS => rows[row].store_truncated(&mut words[span(row)]));
-        },
-    );
+    vectorized!(simd, || {
+        // Knowing the rows that are full, the optimiser drops their masks.
+        let (len, lanes) = (words.len(), Vector::<S, W>::LANES);
+        assert!(len <= ROWS * lanes && (ROWS == 2 || len > ROWS / 2 * lanes));
+        let span = |row: usize| len.min(row * lanes)..len.min((row + 1) * lanes);
+        let mut matrix = Matrix { rows: [Vector::zero(simd); ROWS] };
+        for_each_row!(row < ROWS => matrix.rows[row] = Vector::load_padded(simd, &words[span(row)], W::max_value()));
+        matrix.sort_columns();
+        matrix.merge_columns::<2>();
+        matrix.merge_columns::<4>();
+        if const { Vector::<S, W>::LANES >= 8 } {
+            matrix.merge_columns::<8>();
+        }
+        if const { Vector::<S, W>::LANES >= 16 } {
+            matrix.merge_columns::<16>();
+        }
+        matrix.transpose();
+        let rows = matrix.rows;
+        for_each_row!(row < ROWS => rows[row].store_truncated(&mut words[span(row)]));
+    });
 }
 
 struct Matrix<W: Word, S: Simd, const ROWS: usize> {

@@ -1,0 +1,47 @@
+//! The element types, each with a table of its kernels.
+//!
+//! A table is a `static`, so all the code behind it is compiled once, in this crate.
+
+use bytemuck::Pod;
+use half::{bf16, f16};
+use num_complex::{Complex32, Complex64};
+use polyad_runtime::OutOfMemory;
+
+use crate::rank::SortOrder;
+use crate::{argsort, complex, real, search, top_k};
+
+/// An element type that can be ordered: an integer of up to 64 bits, a float or a complex number.
+pub trait Key: Pod + Send + Sync {
+    #[doc(hidden)]
+    fn kernels() -> &'static Kernels<Self>;
+}
+
+#[allow(clippy::type_complexity, reason = "each is the signature of the function that it names")]
+pub struct Kernels<T> {
+    pub(crate) sort: fn(&mut [T], usize, SortOrder) -> Result<(), OutOfMemory>,
+    pub(crate) argsort: fn(&[T], usize, bool, &mut [i64]) -> Result<(), OutOfMemory>,
+    pub(crate) partition: fn(&mut [T], usize, &[usize]) -> Result<(), OutOfMemory>,
+    pub(crate) top_k: fn(&[T], usize, usize, bool, &mut [i64]) -> Result<(), OutOfMemory>,
+    pub(crate) search: fn(&[T], &[T], bool, &mut [i64]),
+}
+
+macro_rules! keys {
+    ($module:ident: $($key:ty),+) => {$(
+        impl Key for $key {
+            #[inline]
+            fn kernels() -> &'static Kernels<Self> {
+                static KERNELS: Kernels<$key> = Kernels {
+                    sort: $module::sort_lanes,
+                    argsort: argsort::argsort_lanes,
+                    partition: $module::partition_lanes,
+                    top_k: top_k::top_k_lanes,
+                    search: search::search_sorted,
+                };
+                &KERNELS
+            }
+        }
+    )+};
+}
+
+keys!(real: u8, u16, u32, u64, i8, i16, i32, i64, f16, bf16, f32, f64);
+keys!(complex: Complex32, Complex64);
