@@ -5,8 +5,8 @@
 use bytemuck::Pod;
 use num_complex::{Complex32, Complex64};
 
+use crate::base::stack::{Diagonal, Stack, Triangle, Vectors};
 use crate::error::Error;
-use crate::stack::{Diagonal, Stack, Triangle, Vectors};
 use crate::stacked;
 
 /// `f32`, `f64`, or a complex number of either. The trait is sealed.

@@ -34,12 +34,11 @@ mod general;
 mod orthogonal;
 mod small;
 mod spectral;
-mod stack;
 mod stacked;
 
+pub use base::stack::{Diagonal, Stack, Triangle, Vectors};
 pub use element::Element;
 pub use error::{Error, Fault};
-pub use stack::{Diagonal, Stack, Triangle, Vectors};
 
 /// LU with partial pivoting: row `i` of `lower · upper` is row `order[i]` of `a`.
 ///

@@ -1,6 +1,7 @@
 //! Each routine over a whole stack: the checks, the empty cases and the choice of a method.
 
 use crate::base::batch::{cycles, each_matrix, share_if_large};
+use crate::base::stack::{Diagonal, Stack, Triangle, Vectors, assert_holds};
 use crate::base::{RowsMut, Scalar, transfer};
 use crate::direct::determinant::Determinant;
 use crate::direct::lu::Lu;
@@ -8,7 +9,6 @@ use crate::direct::solve::Solver;
 use crate::direct::{self, triangular};
 use crate::error::Error;
 use crate::general::{self, Double};
-use crate::stack::{Diagonal, Stack, Triangle, Vectors, assert_holds};
 use crate::{orthogonal, small, spectral};
 
 type Done = Result<(), Error>;

@@ -12,7 +12,7 @@ use crate::kind::{Extent, Kind};
 use crate::lanes::{LARGEST_RADIX, LanePlan, Lines, MOST_POINTS, Sweep};
 use crate::line::LinePlan;
 use crate::memory::Buffers;
-use crate::{Error, Shape};
+use crate::shape::{Error, Shape};
 
 /// Beyond this many points, rows are faster one at a time than in a buffer that misses the cache.
 const MOST_ROW_POINTS: usize = 1 << 12;

@@ -8,8 +8,8 @@ use std::rc::Rc;
 
 use polyad_simd::SimdLevel;
 
-use crate::Error;
 use crate::kind::Kind;
+use crate::shape::Error;
 
 const MOST_PLANS: usize = 32;
 const MOST_BYTES: usize = 128 << 20;

@@ -8,9 +8,8 @@
 
 use num_complex::Complex;
 
-use crate::Direction;
 use crate::float::Float;
-use crate::roots::{narrow, root};
+use crate::roots::{Direction, narrow, root};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

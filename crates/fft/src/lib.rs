@@ -17,53 +17,18 @@ mod lanes;
 mod line;
 mod memory;
 mod roots;
-
-use std::fmt;
+mod shape;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use num_complex::Complex;
-use polyad_runtime::OutOfMemory;
 
 use crate::kind::Kind;
 use crate::memory::Buffers;
+pub use crate::roots::Direction;
+pub use crate::shape::{Error, Shape};
 
 /// `f32` or `f64`.
 pub trait Real: Pod + sealed::Compiled {}
-
-/// A block of `[outer, len, inner]` in row-major order, where `len` is the transform's length.
-///
-/// The spectrum of a real line has only `len / 2 + 1` points along the middle axis.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(missing_docs, reason = "the type's comment covers them")]
-pub struct Shape {
-    pub outer: usize,
-    pub len: usize,
-    pub inner: usize,
-}
-
-/// The sign of the exponent. Neither direction divides by the length.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Direction {
-    /// `exp(-2πi jk / len)`
-    Forward,
-    /// `exp(2πi jk / len)`
-    Inverse,
-}
-
-/// Why a transform was not done. The output may then hold anything.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Error {
-    /// The length is zero, or a slice does not have the size that the shape gives it.
-    Shape(Shape),
-    /// Scratch memory, or the memory for a plan, was refused.
-    OutOfMemory(OutOfMemory),
-}
-
-impl From<OutOfMemory> for Error {
-    fn from(refusal: OutOfMemory) -> Self {
-        Self::OutOfMemory(refusal)
-    }
-}
 
 /// Transforms complex lines.
 ///
@@ -132,18 +97,6 @@ pub fn complex_to_real<T: Real>(
 ) -> Result<(), Error> {
     T::transform(Kind::ToReal, Buffers::Apart(cast_slice(input), output), shape, scale)
 }
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Shape(Shape { len: 0, .. }) => f.write_str("cannot transform zero points"),
-            Self::Shape(shape) => write!(f, "the data does not fit {shape:?}"),
-            Self::OutOfMemory(refusal) => refusal.fmt(f),
-        }
-    }
-}
-
-impl std::error::Error for Error {}
 
 mod sealed {
     use super::{Buffers, Error, Kind, Shape};

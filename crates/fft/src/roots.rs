@@ -4,8 +4,16 @@ use std::f64::consts::FRAC_PI_2;
 
 use num_complex::{Complex, Complex64};
 
-use crate::Direction;
 use crate::float::Float;
+
+/// The sign of the exponent. Neither direction divides by the length.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// `exp(-2πi jk / len)`
+    Forward,
+    /// `exp(2πi jk / len)`
+    Inverse,
+}
 
 /// `exp(∓2πi power / order)`. The angle is reduced in integers, so it loses nothing.
 pub(crate) fn root(power: usize, order: usize, direction: Direction) -> Complex64 {

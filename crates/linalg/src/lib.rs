@@ -5,5 +5,5 @@
 mod gemm;
 mod matrix;
 
-pub use gemm::{Field, Loop, copy, gemm, gemm_batched, gemm_upper};
+pub use gemm::{Field, Loop, Number, copy, gemm, gemm_batched, gemm_upper};
 pub use matrix::{MatMut, MatRef};

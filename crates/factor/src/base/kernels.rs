@@ -2,7 +2,7 @@
 
 use bytemuck::cast_slice;
 use num_traits::Float;
-use polyad_linalg::Field;
+use polyad_linalg::Number;
 use polyad_simd::{Simd, Vector, spans, with_simd};
 
 use super::{Divisor, Real, Rows, RowsMut, Scalar};

@@ -5,6 +5,7 @@ pub mod kernels;
 mod matrix;
 pub mod product;
 mod scalar;
+pub mod stack;
 pub mod transfer;
 mod view;
 

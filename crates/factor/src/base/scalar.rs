@@ -5,7 +5,7 @@ use std::ops::{Add, AddAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
 use num_complex::Complex;
 use num_traits::{Float, Zero};
-use polyad_linalg::Field;
+use polyad_linalg::{Field, Number};
 use polyad_simd::{Lane, RealLane, Simd, Vector};
 
 /// A real or complex number. It has no `/`, since the textbook quotient overflows: see [`Divisor`].

@@ -1,12 +1,12 @@
 //! Copying and rescaling whole matrices.
 
 use num_traits::{Float, Zero};
-use polyad_linalg::Field;
+use polyad_linalg::Number;
 use polyad_runtime::{for_each_item, threads_for};
 
+use super::stack::Triangle;
 use super::{Real, Rows, RowsMut, Scalar, batch, kernels, line};
 use crate::error::{Fault, Outcome};
-use crate::stack::Triangle;
 
 /// Up to this many elements, a plain loop is done before a vector kernel has started.
 const FEW: usize = 36;

@@ -4,14 +4,14 @@
 //! `L U` of contiguous rows, with nothing to transpose or conjugate.
 
 use num_traits::Float;
-use polyad_linalg::Field;
+use polyad_linalg::Number;
 use polyad_runtime::try_for_each_item;
 use polyad_simd::{Simd, with_simd};
 
 use super::{midpoint, triangular};
+use crate::base::stack::{Diagonal, Triangle};
 use crate::base::{Divisor, Rows, RowsMut, Scalar, kernels, product, transfer};
 use crate::error::{Fault, Outcome};
-use crate::stack::{Diagonal, Triangle};
 
 /// The most rows that are factorised one by one.
 const LEAF: usize = 48;

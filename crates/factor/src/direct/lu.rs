@@ -4,16 +4,16 @@
 //! panel while the others still apply the last (Strazdins's look-ahead, 1998).
 
 use bytemuck::cast_slice;
-use polyad_linalg::Field;
+use polyad_linalg::Number;
 use polyad_runtime::{Scratch, available_threads, for_each_item, try_for_each_item};
 use polyad_simd::{Simd, Span, Vector, spans, with_simd};
 
 use super::{midpoint, triangular};
+use crate::base::stack::{Diagonal, Triangle};
 use crate::base::{
     Divisor, Matrix, Real, Rows, RowsMut, Scalar, batch, kernels, line, product, transfer,
 };
 use crate::error::Outcome;
-use crate::stack::{Diagonal, Triangle};
 
 /// The most columns that are eliminated one by one.
 const LEAF: usize = 16;

@@ -4,9 +4,9 @@ use polyad_runtime::{Scratch, available_threads, cost_of_cycles, threads_for, tr
 
 use super::lu::Lu;
 use super::triangular::{self, solve_strip};
+use crate::base::stack::{Diagonal, Triangle};
 use crate::base::{Rows, RowsMut, Scalar, batch, line};
 use crate::error::Outcome;
-use crate::stack::{Diagonal, Triangle};
 
 /// Up to this side, an inverse is found as the solution for an identity matrix.
 const PLAIN_INVERSE_SIDE: usize = 64;

@@ -4,9 +4,9 @@ use polyad_runtime::{cost_of_cycles, threads_for, try_for_each_item};
 use polyad_simd::{Simd, with_simd};
 
 use super::midpoint;
+use crate::base::stack::{Diagonal, Triangle};
 use crate::base::{Divisor, Rows, RowsMut, Scalar, batch, kernels, line, product};
 use crate::error::{Fault, Outcome};
-use crate::stack::{Diagonal, Triangle};
 
 /// The most rows that are solved by substitution.
 const LEAF: usize = 32;

@@ -10,7 +10,7 @@ use std::ops::Range;
 use num_complex::Complex64;
 use polyad_runtime::Scratch;
 
-use super::Double;
+use super::double::Double;
 use crate::base::{Real, RowsMut, kernels};
 use crate::error::Outcome;
 

@@ -8,14 +8,11 @@ use std::ops::Range;
 use num_complex::Complex64;
 use polyad_runtime::try_for_each_item;
 
+use super::double::{Double, convert};
 use super::mirror::Mirror;
-use super::schur::Schur;
-use super::{Double, convert};
+use super::schur::{Schur, Shifts};
 use crate::base::{Matrix, RowsMut, Scalar, line, transfer};
 use crate::error::Outcome;
-
-/// For a real matrix, both are real or they are conjugates.
-pub type Shifts = [Complex64; 2];
 
 /// The rows from one bulge of a chain to the next.
 const SPACING: usize = 3;

@@ -2,7 +2,7 @@
 
 use num_complex::Complex64;
 
-use super::{Double, convert};
+use super::double::{Double, convert};
 use crate::base::{Real, Rows, Scalar};
 
 /// What a 2 × 2 block decomposes into.

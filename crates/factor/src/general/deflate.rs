@@ -8,8 +8,8 @@ use std::ops::Range;
 
 use num_complex::Complex64;
 
-use super::Double;
 use super::corner::{self, Corner};
+use super::double::Double;
 use super::mirror::Mirror;
 use super::schur::Schur;
 use crate::base::{Matrix, Real, Rows, RowsMut, Scalar, product, transfer};

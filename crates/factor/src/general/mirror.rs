@@ -2,7 +2,7 @@
 
 use polyad_simd::{Simd, Vector, spans, vectorized, with_simd};
 
-use super::Double;
+use super::double::Double;
 use crate::base::{Real, RowsMut};
 
 const MAX_LEN: usize = 4;

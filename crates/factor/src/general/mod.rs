@@ -8,34 +8,20 @@ mod balance;
 mod bulge;
 mod corner;
 mod deflate;
+mod double;
 mod mirror;
 mod schur;
 mod vectors;
 
 use balance::Balance;
+pub use double::Double;
+use double::{convert, converted};
 use num_complex::Complex64;
 use schur::Schur;
 
-use crate::base::{Matrix, Real, Rows, RowsMut, Scalar, transfer};
+use crate::base::{Matrix, Rows, RowsMut, Scalar, transfer};
 use crate::error::Outcome;
 use crate::orthogonal::hessenberg;
-
-/// `f64` or `Complex64`.
-pub trait Double: Scalar<Real = f64> {}
-
-impl<T: Scalar<Real = f64>> Double for T {}
-
-fn convert<A: Scalar, B: Scalar>(x: A) -> B {
-    B::from_parts(Real::narrow(x.re().widen()), Real::narrow(x.im().widen()))
-}
-
-fn converted<A: Scalar, B: Scalar>(from: Rows<A>) -> Outcome<Matrix<B>> {
-    let mut to = Matrix::new(from.height(), from.width())?;
-    for (index, row) in to.view_mut().bands(1) {
-        row.into_row(0).iter_mut().zip(from.row(index)).for_each(|(to, &x)| *to = convert(x));
-    }
-    Ok(to)
-}
 
 /// Writes the eigenvalues, and the eigenvectors as columns. `D` is `T` in double precision.
 pub fn eig<T: Scalar, D: Double, C: Scalar>(

@@ -6,11 +6,13 @@ use std::ops::Range;
 
 use num_complex::Complex64;
 
-use super::bulge::Shifts;
 use super::corner::Corner;
-use super::{Double, convert};
+use super::double::{Double, convert};
 use crate::base::{Real, RowsMut, Scalar, kernels};
 use crate::error::{Fault, Outcome};
+
+/// A pair of shifts. For a real matrix, both are real or they are conjugates.
+pub type Shifts = [Complex64; 2];
 
 /// From this side on, a block is deflated early and swept with many shifts.
 const CHAIN_SIDE: usize = 100;

@@ -6,8 +6,8 @@ use polyad_simd::with_simd;
 
 use super::balance::Balance;
 use super::corner::{self, Corner};
+use super::double::{Double, converted};
 use super::schur::Schur;
-use super::{Double, converted};
 use crate::base::{Matrix, Real, Rows, RowsMut, Scalar, kernels, product};
 use crate::error::Outcome;
 

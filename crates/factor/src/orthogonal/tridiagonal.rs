@@ -6,9 +6,9 @@ use polyad_simd::with_simd;
 use super::Reflectors;
 use super::reflector::Reflector;
 use super::sweep::{self, Sums, Update, padded, padded_matrix};
+use crate::base::stack::Triangle;
 use crate::base::{Real, Rows, RowsMut, Scalar, kernels, line, transfer};
 use crate::error::Outcome;
-use crate::stack::Triangle;
 
 /// `scale · A = H T Hᴴ`, where `H` is the product of the reflectors.
 pub struct Tridiagonal<T: Scalar> {

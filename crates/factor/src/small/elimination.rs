@@ -1,12 +1,12 @@
 //! Gaussian elimination, substitution and Cholesky's method, on a group of matrices.
 
-use polyad_linalg::Field;
+use polyad_linalg::Number;
 use polyad_simd::{Simd, Span, Vector, with_simd};
 
 use super::group::{Group, PerLane, Slab};
 use super::pack::{Divisors, Pack, Reals};
+use crate::base::stack::{Diagonal, Triangle};
 use crate::base::{Real, Scalar};
-use crate::stack::{Diagonal, Triangle};
 
 /// Calls `work` for each vector of members, and gathers the numbers that it returns.
 #[inline(always)]

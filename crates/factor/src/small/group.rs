@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use polyad_linalg::Field;
+use polyad_linalg::Number;
 use polyad_runtime::Scratch;
 use polyad_simd::{Simd, Vector};
 
 use super::pack::Pack;
+use crate::base::stack::Stack;
 use crate::base::{Rows, RowsMut, Scalar, line, transfer};
 use crate::error::Outcome;
-use crate::stack::Stack;
 
 /// A number for each member of a group, and some to spare.
 pub type PerLane<T> = [<T as Scalar>::Real; line::<f32>()];

@@ -9,13 +9,13 @@ mod pack;
 use std::ops::Range;
 
 use group::{Group, PerLane, lanes, with_groups};
-use polyad_linalg::Field;
+use polyad_linalg::Number;
 
 use crate::base::Scalar;
 use crate::base::batch::{self, Outputs};
+use crate::base::stack::{Diagonal, Stack, Triangle};
 use crate::direct::determinant::Determinant;
 use crate::error::{Error, Fault};
-use crate::stack::{Diagonal, Stack, Triangle};
 
 /// The most rows or columns. It bounds the scratch memory.
 const MAX_SIDE: usize = 24;

@@ -1,6 +1,6 @@
 //! The same element of several matrices, as one number.
 
-use polyad_linalg::Field;
+use polyad_linalg::Number;
 use polyad_simd::{Simd, Vector};
 
 use crate::base::{Real, Scalar};

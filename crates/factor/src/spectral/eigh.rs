@@ -1,10 +1,10 @@
 //! The eigenvalues and eigenvectors of a Hermitian matrix.
 
 use super::{divide, embed, sorted};
+use crate::base::stack::Triangle;
 use crate::base::{Matrix, Real, Rows, RowsMut, Scalar, transfer};
 use crate::error::Outcome;
 use crate::orthogonal::tridiagonal::Tridiagonal;
-use crate::stack::Triangle;
 
 /// Writes the eigenvalues in ascending order, and the eigenvectors as columns.
 pub fn eigh<T: Scalar>(

@@ -1,6 +1,6 @@
 //! The singular value decomposition.
 
-use polyad_linalg::Field;
+use polyad_linalg::Number;
 
 use super::{divide, embed, sorted};
 use crate::base::{Matrix, Real, Rows, RowsMut, Scalar, transfer};

@@ -7,8 +7,8 @@ use rustfft::FftPlannerScalar;
 
 use super::points::{Point, Points};
 use super::radix::MixedRadix;
-use crate::Direction::Forward;
 use crate::float::Float;
+use crate::roots::Direction::Forward;
 use crate::roots::{narrow, root};
 
 pub(super) struct Bluestein<T> {

@@ -10,7 +10,8 @@ use super::radix::MixedRadix;
 use crate::cache::{Key, Plan};
 use crate::float::Float;
 use crate::kind::Kind;
-use crate::{Direction, Error};
+use crate::roots::Direction;
+use crate::shape::Error;
 
 pub(crate) struct LanePlan<T> {
     pub(super) kind: Kind,

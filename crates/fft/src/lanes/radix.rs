@@ -6,8 +6,8 @@ use polyad_simd::{Simd, vectorized};
 
 use super::butterflies::{self, LARGEST_RADIX};
 use super::points::{Point, Points};
-use crate::Direction::{Forward, Inverse};
 use crate::float::Float;
+use crate::roots::Direction::{Forward, Inverse};
 use crate::roots::{narrow, root};
 
 /// A buffer of this size stays in the first-level cache from pass to pass.

@@ -10,9 +10,9 @@ use polyad_simd::{Simd, Vector};
 use super::points::Point;
 use super::transfer::{Group, Layout, gather, scatter};
 use super::{LanePlan, Twiddles};
-use crate::Error;
 use crate::float::{Float, dispatch};
 use crate::memory::Buffers;
+use crate::shape::Error;
 
 /// The cost of transforming one scalar, for the thread budget.
 const SCALAR_COST: usize = 12;

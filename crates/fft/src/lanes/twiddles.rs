@@ -4,9 +4,8 @@ use num_complex::Complex;
 use polyad_simd::{MAX_LANES, Simd, Vector, vectorized};
 
 use super::points::{Point, Points};
-use crate::Direction;
 use crate::float::Float;
-use crate::roots::{narrow, root};
+use crate::roots::{Direction, narrow, root};
 
 /// The roots that join the transforms of a matrix's columns into one of all its points.
 ///

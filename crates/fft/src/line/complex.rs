@@ -12,7 +12,8 @@ use super::four_step::FourStep;
 use crate::cache::Key;
 use crate::float::Float;
 use crate::memory::Buffers;
-use crate::{Direction, Error};
+use crate::roots::Direction;
+use crate::shape::Error;
 
 /// From this length four steps beat rustfft by using threads.
 const SHARED_FROM: usize = 1 << 13;

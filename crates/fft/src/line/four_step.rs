@@ -3,11 +3,11 @@
 //! The line is read as a matrix. Its columns are transformed, multiplied by twiddles and written as
 //! rows; the columns of that are transformed in turn, which leaves the frequencies in order.
 
-use crate::Error;
 use crate::cache::{Key, Plan};
 use crate::float::{Float, width};
 use crate::lanes::{LanePlan, Lines, MOST_POINTS, Sweep, Twiddles};
 use crate::memory::Buffers;
+use crate::shape::Error;
 
 pub(super) struct FourStep<T> {
     rows: usize,

@@ -11,11 +11,11 @@ use polyad_runtime::{Scratch, available_threads, chunk_len, grain, try_for_each_
 
 use self::complex::ComplexPlan;
 use self::opposites::join_opposites;
-use crate::Error;
 use crate::cache::{Key, Plan};
 use crate::float::Float;
 use crate::kind::Kind;
 use crate::memory::Buffers;
+use crate::shape::Error;
 
 /// The cost of transforming one point, for the thread budget.
 const POINT_COST: usize = 24;

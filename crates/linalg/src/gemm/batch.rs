@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Field;
+use super::number::Number;
 use super::product::Product;
 
 /// A length, and by how many elements `[c, a, b]` move with each step along it.
@@ -32,7 +32,7 @@ impl Run {
     }
 }
 
-impl<'a, T: Field> Batch<'a, T> {
+impl<'a, T: Number> Batch<'a, T> {
     #[inline]
     pub fn new(first: Product<T>, beta: T, loops: &'a [Loop]) -> Self {
         Self { first: Product { accumulate: beta != T::ZERO, ..first }, beta, loops }

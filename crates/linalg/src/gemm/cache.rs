@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use crate::matrix::RawMat;
+
 /// The smallest level-1 data cache in common use, in bytes.
 pub const L1: usize = 32 << 10;
 
@@ -30,4 +32,16 @@ fn reported_l2() -> Option<usize> {
 #[cfg(not(target_arch = "x86_64"))]
 fn reported_l2() -> Option<usize> {
     None
+}
+
+/// The estimated cycles to copy one element between `matrix` and contiguous rows.
+pub fn copy_cycles<T>(matrix: RawMat<T>) -> f32 {
+    let bytes = size_of::<T>() as f32;
+    if matrix.col_stride == 1 {
+        (bytes / 16.0).max(4.0 / matrix.cols as f32)
+    } else if matrix.row_stride == 1 && matrix.rows.min(matrix.cols) >= 8 {
+        bytes.max(4.0) / 7.0
+    } else {
+        bytes.max(8.0) / 5.0
+    }
 }

@@ -2,9 +2,9 @@
 
 use polyad_runtime::{OutOfMemory, Scratch};
 
-use super::Field;
+use super::cache::copy_cycles;
 use super::kernel::Kernels;
-use super::plan::copy_cycles;
+use super::number::Number;
 use super::product::{Product, Size};
 use super::split::pieces;
 use crate::matrix::RawMat;
@@ -20,7 +20,7 @@ const RUN_BYTES: usize = 16 << 10;
 const COPIED_ROWS: usize = 8;
 
 /// The estimated cycles for a part of `product` of the given size.
-pub fn cycles<T: Field>(kernels: &Kernels<T>, product: &Product<T>, size: Size) -> f32 {
+pub fn cycles<T: Number>(kernels: &Kernels<T>, product: &Product<T>, size: Size) -> f32 {
     let [m, n, k, vectors] = [size.m, size.n, size.k, kernels.vectors(size.k)].map(|x| x as f32);
     let copies = |x: RawMat<T>| if x.col_stride == 1 { 0.0 } else { k * copy_cycles(x) };
     let each = kernels.cycles * (1.5 * vectors + 12.0);
@@ -29,7 +29,10 @@ pub fn cycles<T: Field>(kernels: &Kernels<T>, product: &Product<T>, size: Size) 
 
 /// # Safety
 /// P2 must hold.
-pub unsafe fn run<T: Field>(kernels: &Kernels<T>, product: &Product<T>) -> Result<(), OutOfMemory> {
+pub unsafe fn run<T: Number>(
+    kernels: &Kernels<T>,
+    product: &Product<T>,
+) -> Result<(), OutOfMemory> {
     let Size { m, n, k } = product.size();
     let run = RUN_BYTES / size_of::<T>();
     let parts = pieces(k, kernels.width, run).map(|terms| product.terms(terms));

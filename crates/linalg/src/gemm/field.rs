@@ -1,23 +1,18 @@
-//! The element types.
+//! The element types, each with its entry point to the compiled product.
 
 use num_complex::{Complex32, Complex64};
 use polyad_runtime::OutOfMemory;
-use polyad_simd::Lane;
 
 use super::batch::Batch;
 use super::kernel::HasKernels;
+use super::number::Number;
 use super::schedule;
 use crate::matrix::RawMat;
 
 /// An element type that [`gemm`](super::gemm) multiplies. The trait is sealed.
 ///
 /// Integers wrap, so signed ones give the right bits when they are passed as unsigned.
-pub trait Field: Lane + PartialEq + Sealed {
-    /// The sum of no terms.
-    const ZERO: Self;
-    /// The product of no factors.
-    const ONE: Self;
-}
+pub trait Field: Number + Sealed {}
 
 /// The half of [`Field`] that other crates cannot name.
 pub trait Sealed: Sized {
@@ -33,11 +28,8 @@ pub trait Sealed: Sized {
 }
 
 macro_rules! fields {
-    ($($T:ty),+: $zero:expr, $one:expr) => {$(
-        impl Field for $T {
-            const ZERO: Self = $zero;
-            const ONE: Self = $one;
-        }
+    ($($T:ty),+) => {$(
+        impl Field for $T {}
 
         impl Sealed for $T {
             #[inline(never)]
@@ -55,6 +47,4 @@ macro_rules! fields {
     )+};
 }
 
-fields!(f32, f64: 0.0, 1.0);
-fields!(Complex32, Complex64: Self::ZERO, Self::ONE);
-fields!(u8, u16, u32, u64: 0, 1);
+fields!(f32, f64, Complex32, Complex64, u8, u16, u32, u64);

@@ -5,7 +5,7 @@
 use polyad_runtime::{OutOfMemory, Scratch, for_each_range, grain, tasks_for, try_for_each_task};
 use polyad_simd::CACHE_LINE;
 
-use super::Field;
+use super::number::Number;
 use super::plan::{Plan, cost};
 use super::product::{Product, Size};
 use super::split::piece;
@@ -33,7 +33,7 @@ pub fn count<T>(Size { m, n, k }: Size, cycles: f32, threads: usize) -> Option<u
 
 /// # Safety
 /// P2 must hold, `product` must be the plan's, moved anywhere, and [`count`] must allow `count`.
-pub unsafe fn run<T: Field>(
+pub unsafe fn run<T: Number>(
     plan: &Plan<T>,
     product: &Product<T>,
     count: usize,
@@ -70,7 +70,7 @@ pub unsafe fn run<T: Field>(
 ///
 /// # Safety
 /// The rows must be contiguous, initialised and keep V2.
-unsafe fn add_pairwise<T: Field>(matrix: RawMat<T>) {
+unsafe fn add_pairwise<T: Number>(matrix: RawMat<T>) {
     let row = |index| std::ptr::slice_from_raw_parts_mut(matrix.at(index, 0), matrix.cols);
     let mut rows = matrix.rows;
     while rows > 1 {

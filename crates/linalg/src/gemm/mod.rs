@@ -15,6 +15,7 @@ mod dots;
 mod field;
 mod kernel;
 mod layers;
+mod number;
 mod panels;
 mod plan;
 mod product;
@@ -27,6 +28,7 @@ mod tiny;
 use batch::Batch;
 pub use batch::Loop;
 pub use field::Field;
+pub use number::Number;
 use polyad_runtime::OutOfMemory;
 use product::Product;
 

@@ -2,8 +2,8 @@
 
 use polyad_simd::CACHE_LINE;
 
-use super::Field;
 use super::kernel::{Kernels, Tiles};
+use super::number::Number;
 use super::product::{Product, Size};
 use super::split::{chunks, pieces};
 use crate::matrix::RawMat;
@@ -24,7 +24,7 @@ pub struct Panels<T> {
     ahead: isize,
 }
 
-impl<T: Field> Panels<T> {
+impl<T: Number> Panels<T> {
     /// The panels of `b` where it lies. Its rows must be contiguous.
     pub fn in_place(kernels: &Kernels<T>, b: RawMat<T>, ahead: isize) -> Self {
         Self { first: b.ptr, row_stride: b.row_stride, panel_stride: kernels.tile_cols(), ahead }

@@ -3,12 +3,12 @@
 use polyad_runtime::OutOfMemory;
 
 use super::kernel::Kernels;
+use super::number::Number;
 use super::panels::Panels;
 use super::product::{MAX_PLAIN_TERMS, Product, Size};
 use super::split::pieces;
 use super::tiled::Tiling;
-use super::{Field, cache, dots};
-use crate::matrix::RawMat;
+use super::{cache, dots};
 
 /// The cost, for the thread budget, of products that are estimated to take `cycles`. The estimates
 /// assume peak speed, so each of their cycles costs more than an ordinary one.
@@ -38,7 +38,7 @@ pub struct Plan<T: 'static> {
     method: Method,
 }
 
-impl<T: Field> Plan<T> {
+impl<T: Number> Plan<T> {
     /// None of the product's lengths may be zero.
     pub fn new(kernels: &'static Kernels<T>, product: Product<T>) -> Self {
         let mut best =
@@ -107,7 +107,7 @@ impl<T: Field> Plan<T> {
 ///
 /// # Safety
 /// P2 must hold, `c` must be one row, and the rows of `b` and `c` must be contiguous.
-unsafe fn combine_rows<T: Field>(kernels: &Kernels<T>, product: &Product<T>) {
+unsafe fn combine_rows<T: Number>(kernels: &Kernels<T>, product: &Product<T>) {
     for cols in pieces(product.c.cols, kernels.width, cache::l2() / 8 / size_of::<T>()) {
         // SAFETY: K1 holds, and a block inherits the caller's promises.
         unsafe { (kernels.combine)(&product.block(0..1, cols)) }
@@ -120,7 +120,7 @@ unsafe fn combine_rows<T: Field>(kernels: &Kernels<T>, product: &Product<T>) {
 /// # Safety
 /// P2 must hold, and none of the product's lengths may be zero.
 #[inline(always)]
-pub unsafe fn run_if_small<T: Field>(kernels: &Kernels<T>, product: &Product<T>) -> bool {
+pub unsafe fn run_if_small<T: Number>(kernels: &Kernels<T>, product: &Product<T>) -> bool {
     let (Product { a, b, c, .. }, Size { m, n, k }) = (product, product.size());
     if m.max(n).max(k) > 32 {
         return false;
@@ -138,16 +138,4 @@ pub unsafe fn run_if_small<T: Field>(kernels: &Kernels<T>, product: &Product<T>)
         }
     }
     true
-}
-
-/// The estimated cycles to copy one element between `matrix` and contiguous rows.
-pub fn copy_cycles<T>(matrix: RawMat<T>) -> f32 {
-    let bytes = size_of::<T>() as f32;
-    if matrix.col_stride == 1 {
-        (bytes / 16.0).max(4.0 / matrix.cols as f32)
-    } else if matrix.row_stride == 1 && matrix.rows.min(matrix.cols) >= 8 {
-        bytes.max(4.0) / 7.0
-    } else {
-        bytes.max(8.0) / 5.0
-    }
 }

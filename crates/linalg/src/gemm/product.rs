@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Field;
+use super::number::Number;
 use crate::matrix::RawMat;
 
 /// One running sum is accurate only while it has no more terms than this.
@@ -36,7 +36,7 @@ pub struct Size {
     pub k: usize,
 }
 
-impl<T: Field> Product<T> {
+impl<T: Number> Product<T> {
     #[inline]
     pub fn new(c: RawMat<T>, a: RawMat<T>, b: RawMat<T>, alpha: T) -> Self {
         if (c.rows, c.cols, a.cols) != (a.rows, b.cols, b.rows) {

@@ -5,9 +5,9 @@ use polyad_runtime::{
     try_for_each_task,
 };
 
-use super::Field;
 use super::batch::Batch;
 use super::kernel::Kernels;
+use super::number::Number;
 use super::plan::{self, Plan, cost};
 use super::product::{Product, Size};
 use super::split::piece;
@@ -19,7 +19,7 @@ const BLOCK_CYCLES: f32 = 16e6;
 /// # Safety
 /// P2 must hold for all the products at once, with `c` initialised unless `beta` is zero.
 #[inline(always)]
-pub unsafe fn run<T: Field>(
+pub unsafe fn run<T: Number>(
     kernels: &'static Kernels<T>,
     batch: &Batch<T>,
 ) -> Result<(), OutOfMemory> {
@@ -45,7 +45,7 @@ pub unsafe fn run<T: Field>(
 /// # Safety
 /// As for [`run`].
 #[cold]
-unsafe fn scale_outputs<T: Field>(batch: &Batch<T>) {
+unsafe fn scale_outputs<T: Number>(batch: &Batch<T>) {
     for offsets in batch.offsets(0..batch.count()) {
         // SAFETY: P2 includes V2.
         unsafe { batch.first.shifted(offsets).scale_output(batch.beta) }
@@ -55,7 +55,7 @@ unsafe fn scale_outputs<T: Field>(batch: &Batch<T>) {
 /// # Safety
 /// As for [`run`], and no length may be zero.
 #[inline(never)]
-unsafe fn run_planned<T: Field>(
+unsafe fn run_planned<T: Number>(
     kernels: &'static Kernels<T>,
     batch: &Batch<T>,
 ) -> Result<(), OutOfMemory> {
@@ -83,7 +83,7 @@ unsafe fn run_planned<T: Field>(
 /// # Safety
 /// P2 must hold, and `product` must be the plan's, moved anywhere.
 #[inline(never)]
-unsafe fn run_one<T: Field>(
+unsafe fn run_one<T: Number>(
     plan: &Plan<T>,
     product: &Product<T>,
     cycles: f32,
@@ -117,7 +117,7 @@ fn block_count(cycles: f32, threads: usize) -> usize {
 ///
 /// # Safety
 /// As for [`run_one`].
-unsafe fn run_in_bands<T: Field>(
+unsafe fn run_in_bands<T: Number>(
     plan: &Plan<T>,
     product: &Product<T>,
     count: usize,
@@ -138,7 +138,7 @@ unsafe fn run_in_bands<T: Field>(
 }
 
 /// The rows and columns of the grid of blocks of `c` that should finish first.
-fn grid<T: Field>(plan: &Plan<T>, blocks: usize) -> (usize, usize) {
+fn grid<T: Number>(plan: &Plan<T>, blocks: usize) -> (usize, usize) {
     let Size { m, n, k } = plan.product.size();
     let longest = |&(down, across): &(usize, usize)| {
         let n = piece(n, plan.kernels.tile_cols(), across, 0).len();
@@ -152,7 +152,7 @@ fn grid<T: Field>(plan: &Plan<T>, blocks: usize) -> (usize, usize) {
 
 /// # Safety
 /// As for [`run_one`].
-unsafe fn run_in_blocks<T: Field>(
+unsafe fn run_in_blocks<T: Number>(
     plan: &Plan<T>,
     product: &Product<T>,
     (down, across): (usize, usize),

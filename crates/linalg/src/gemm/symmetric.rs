@@ -2,8 +2,8 @@
 
 use polyad_runtime::for_each_task;
 
-use super::Field;
 use super::kernel::Kernels;
+use super::number::Number;
 use super::product::{Product, Size};
 use super::split::chunks;
 use crate::matrix::RawMat;
@@ -18,7 +18,7 @@ const MIN_TERMS: usize = 48;
 const BAND: usize = 16;
 
 /// The work for the diagonal and above, if [`mirror`] can supply the rest and that pays.
-pub fn upper_half<T: Field>(product: &Product<T>) -> Option<Product<T>> {
+pub fn upper_half<T: Number>(product: &Product<T>) -> Option<Product<T>> {
     let (Product { a, b, .. }, Size { m, n, k }) = (product, product.size());
     let is_own_transpose =
         (a.ptr, m, a.row_stride, a.col_stride) == (b.ptr, n, b.col_stride, b.row_stride);
@@ -31,7 +31,7 @@ pub fn upper_half<T: Field>(product: &Product<T>) -> Option<Product<T>> {
 ///
 /// # Safety
 /// `c` must be square, keep V2 and be initialised above the diagonal.
-pub unsafe fn mirror<T: Field>(kernels: &Kernels<T>, c: RawMat<T>, threads: usize) {
+pub unsafe fn mirror<T: Number>(kernels: &Kernels<T>, c: RawMat<T>, threads: usize) {
     // Bands are dealt out in turn, since they grow down the matrix.
     let tasks = threads.min(c.rows.div_ceil(8 * BAND));
     for_each_task(tasks, &|task| {

@@ -7,11 +7,10 @@
 use polyad_runtime::{OutOfMemory, Scratch};
 use polyad_simd::CACHE_LINE;
 
-use super::Field;
-use super::cache::{self, L1};
+use super::cache::{self, L1, copy_cycles};
 use super::kernel::Kernels;
+use super::number::Number;
 use super::panels::Panels;
-use super::plan::copy_cycles;
 use super::product::{Product, Size};
 use super::split::{chunks, pieces};
 use crate::matrix::RawMat;
@@ -61,7 +60,7 @@ pub struct Tiling {
 }
 
 impl Tiling {
-    pub fn new<T: Field>(kernels: &Kernels<T>, product: &Product<T>) -> Self {
+    pub fn new<T: Number>(kernels: &Kernels<T>, product: &Product<T>) -> Self {
         let (Product { a, b, c, .. }, Size { m, n, k }) = (product, product.size());
         let is_compact = |stride: isize| {
             let bytes = stride.unsigned_abs() * size_of::<T>();
@@ -87,7 +86,7 @@ impl Tiling {
     }
 
     /// The estimated cycles for a part of `product` of the given size.
-    pub fn cycles<T: Field>(&self, kernels: &Kernels<T>, product: &Product<T>, size: Size) -> f32 {
+    pub fn cycles<T: Number>(&self, kernels: &Kernels<T>, product: &Product<T>, size: Size) -> f32 {
         let [m, n, k, vectors] =
             [size.m, size.n, size.k, kernels.vectors(size.n)].map(|x| x as f32);
         // A term takes at least the latency of an addition, however small the tile.
@@ -108,7 +107,7 @@ impl Tiling {
     /// P2 must hold, and `product` must be part of the one that this tiling was made for, moved
     /// anywhere and cut only between vectors. Its `c` may be replaced by contiguous rows.
     #[inline(always)]
-    pub unsafe fn run<T: Field>(
+    pub unsafe fn run<T: Number>(
         &self,
         kernels: &Kernels<T>,
         product: &Product<T>,
@@ -131,7 +130,7 @@ impl Tiling {
     /// # Safety
     /// As for [`Self::run`].
     #[inline(never)]
-    unsafe fn run_staged<T: Field>(
+    unsafe fn run_staged<T: Number>(
         &self,
         kernels: &Kernels<T>,
         product: &Product<T>,
@@ -162,7 +161,7 @@ impl Tiling {
     /// # Safety
     /// As for [`Self::run`], and the rows of `c` must be contiguous.
     #[inline(never)]
-    unsafe fn run_blocks<T: Field>(
+    unsafe fn run_blocks<T: Number>(
         &self,
         kernels: &Kernels<T>,
         product: &Product<T>,

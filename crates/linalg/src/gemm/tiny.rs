@@ -5,10 +5,10 @@
 
 use polyad_runtime::{for_each_range, grain};
 
-use super::Field;
 use super::batch::Batch;
 use super::cache::L1;
 use super::kernel::{CHAINS, Kernels};
+use super::number::Number;
 use super::panels::Panels;
 use super::plan::cost;
 use super::product::{MAX_PLAIN_TERMS, Product, Size};
@@ -34,7 +34,7 @@ enum Method {
 }
 
 /// The method that suits `product`, if any does, and roughly the cycles that it takes.
-fn choose<T: Field>(kernels: &Kernels<T>, product: &Product<T>) -> Option<(Method, usize)> {
+fn choose<T: Number>(kernels: &Kernels<T>, product: &Product<T>) -> Option<(Method, usize)> {
     let (Product { a, b, c, .. }, Size { m, n, k }) = (product, product.size());
     if m.max(n).max(k) > L1 || bytes(product) > 2 * MAX_BYTES {
         return None;
@@ -55,7 +55,7 @@ fn choose<T: Field>(kernels: &Kernels<T>, product: &Product<T>) -> Option<(Metho
     }
 }
 
-fn bytes<T: Field>(product: &Product<T>) -> usize {
+fn bytes<T: Number>(product: &Product<T>) -> usize {
     let Size { m, n, k } = product.size();
     (m * k + k * n + m * n) * size_of::<T>()
 }
@@ -64,7 +64,7 @@ fn bytes<T: Field>(product: &Product<T>) -> usize {
 ///
 /// # Safety
 /// P2 must hold for all the products at once, and no length may be zero.
-pub unsafe fn run_if_suited<T: Field>(kernels: &Kernels<T>, batch: &Batch<T>) -> bool {
+pub unsafe fn run_if_suited<T: Number>(kernels: &Kernels<T>, batch: &Batch<T>) -> bool {
     let Some((method, cycles)) = choose(kernels, &batch.first) else { return false };
     let group_len = (L1 / 2 / bytes(&batch.first)).next_multiple_of(CHAINS);
     for_each_range(batch.count(), grain(cost(cycles as f32)), &|indices| {
@@ -90,7 +90,7 @@ pub unsafe fn run_if_suited<T: Field>(kernels: &Kernels<T>, batch: &Batch<T>) ->
 ///
 /// # Safety
 /// P2 must hold for `first` and for what each of `steps` moves it to.
-unsafe fn sum_many<T: Field>(first: &Product<T>, count: usize, steps: [isize; 3]) {
+unsafe fn sum_many<T: Number>(first: &Product<T>, count: usize, steps: [isize; 3]) {
     let Size { m, n, .. } = first.size();
     first.with_terms(
         #[inline(always)]

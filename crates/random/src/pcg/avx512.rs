@@ -6,29 +6,30 @@ use std::arch::x86_64::__m512i;
 use bytemuck::cast;
 use polyad_simd::{Avx512, vectorized};
 
-use super::{Jump, Pcg, Word};
+use super::jump::Jump;
 
 const STREAMS: usize = 16;
 
 /// Fills whole groups of words, if there are enough to repay the setup, and returns the rest.
 pub(super) fn fill_groups<'a>(
     simd: Avx512,
-    pcg: &mut Pcg,
-    words: &'a mut [Word],
-) -> &'a mut [Word] {
+    step: Jump,
+    state: &mut u128,
+    words: &'a mut [[u8; 8]],
+) -> &'a mut [[u8; 8]] {
     if words.len() < 3 * STREAMS {
         return words;
     }
     let (groups, rest) = words.as_chunks_mut::<STREAMS>();
-    let jump = (0..STREAMS.ilog2()).fold(pcg.step(), |jump, _| jump.doubled());
+    let jump = (0..STREAMS.ilog2()).fold(step, |jump, _| jump.doubled());
     let states: [u128; STREAMS] = std::array::from_fn(|_| {
-        pcg.next();
-        pcg.state
+        *state = step.apply(*state);
+        *state
     });
     let lows: [__m512i; 2] = cast(states.map(|state| state as u64));
     let highs: [__m512i; 2] = cast(states.map(|state| (state >> 64) as u64));
     let mut lanes = [0, 1].map(|half| Lanes { low: lows[half], high: highs[half] });
-    pcg.state = vectorized!(simd, move || {
+    *state = vectorized!(simd, move || {
         groups[0] = cast([lanes[0].output(simd), lanes[1].output(simd)]);
         for group in &mut groups[1..] {
             lanes = [lanes[0].after(simd, jump), lanes[1].after(simd, jump)];

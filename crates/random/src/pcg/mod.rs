@@ -2,8 +2,11 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+mod jump;
 
 use polyad_simd::{arch, vectorized};
+
+use self::jump::Jump;
 
 const MULTIPLIER: u128 = 0x2360_ed05_1fc6_5da4_4385_df64_9fcc_f645;
 
@@ -15,25 +18,6 @@ pub(crate) struct Pcg {
     pub state: u128,
     /// It must be odd.
     pub increment: u128,
-}
-
-/// Some number of steps at once: a state becomes `state * factor + offset`.
-#[derive(Clone, Copy)]
-struct Jump {
-    factor: u128,
-    offset: u128,
-}
-
-impl Jump {
-    #[inline(always)]
-    fn apply(self, state: u128) -> u128 {
-        state.wrapping_mul(self.factor).wrapping_add(self.offset)
-    }
-
-    #[inline(always)]
-    fn doubled(self) -> Self {
-        Self { factor: self.factor.wrapping_mul(self.factor), offset: self.apply(self.offset) }
-    }
 }
 
 impl Pcg {
@@ -65,7 +49,9 @@ impl Pcg {
     pub fn fill(&mut self, words: &mut [Word]) {
         let rest = match arch() {
             #[cfg(target_arch = "x86_64")]
-            polyad_simd::Arch::V4(simd) => avx512::fill_groups(simd, self, words),
+            polyad_simd::Arch::V4(simd) => {
+                avx512::fill_groups(simd, self.step(), &mut self.state, words)
+            }
             _ => words,
         };
         *self = vectorized!(|| self.fill_in_pairs(rest));

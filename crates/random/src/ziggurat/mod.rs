@@ -6,24 +6,15 @@
 //! take separate bits, as Doornik (2005) advises.
 
 mod exponential;
+mod layers;
 mod normal;
 
 use std::marker::PhantomData;
 
+use self::layers::Layers;
 use crate::generator::{Generator, Unit};
 use crate::real::Real;
 use crate::schedule::Distribution;
-
-/// Layer 0 is the base, and its part beyond the core stands for the tail. The other layers go from
-/// the top down.
-pub(crate) struct Layers<T> {
-    tail_start: T,
-    /// Where each layer's core ends, as a number of its `steps`.
-    cores: [u64; 256],
-    steps: [T; 256],
-    /// The curve at each layer's outer edge; at index 0, its peak.
-    heights: [T; 256],
-}
 
 impl<T: Real> Layers<T> {
     /// A random height within a layer above the base.

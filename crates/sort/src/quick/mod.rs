@@ -2,25 +2,16 @@
 
 mod parallel;
 mod piece;
+mod steps;
 #[cfg(target_arch = "x86_64")]
 mod vector;
 
-use piece::Piece;
+use piece::{Piece, sort_piece};
 use polyad_runtime::available_threads;
+use steps::{Portable, Steps};
 
 use crate::schedule::MIN_SHARED_SORT;
 use crate::word::Word;
-
-/// The two steps of a quicksort that depend on the vector level.
-trait Steps<W>: Sync {
-    /// The most words that `sort_leaf` takes: at least 64.
-    fn leaf_len(&self) -> usize;
-
-    fn sort_leaf(&self, words: &mut [W]);
-
-    /// Moves the words under `pivot` to the front, and returns how many there are.
-    fn partition(&self, words: &mut [W], pivot: W) -> usize;
-}
 
 /// The steps for the level in use. None has any state, so the box allocates nothing.
 fn steps<W: Word>() -> Box<dyn Steps<W>> {
@@ -34,29 +25,6 @@ fn steps<W: Word>() -> Box<dyn Steps<W>> {
     }
 }
 
-struct Portable;
-
-impl<W: Word> Steps<W> for Portable {
-    fn leaf_len(&self) -> usize {
-        256
-    }
-
-    fn sort_leaf(&self, words: &mut [W]) {
-        words.sort_unstable();
-    }
-
-    /// Lomuto's scheme, with a swap at every step in place of a branch.
-    fn partition(&self, words: &mut [W], pivot: W) -> usize {
-        let mut under = 0;
-        for next in 0..words.len() {
-            let is_under = words[next] < pivot;
-            words.swap(under, next);
-            under += usize::from(is_under);
-        }
-        under
-    }
-}
-
 /// Sorts each lane of `block`.
 pub(crate) fn sort<W: Word>(block: &mut [W], lane_len: usize) {
     let steps = &*steps();
@@ -66,17 +34,6 @@ pub(crate) fn sort<W: Word>(block: &mut [W], lane_len: usize) {
             1 => sort_piece(steps, Piece::whole(lane)),
             threads => parallel::sort(steps, Piece::whole(lane), threads),
         }
-    }
-}
-
-fn sort_piece<W: Word>(steps: &dyn Steps<W>, mut piece: Piece<'_, W>) {
-    while !piece.is_settled() {
-        if piece.len() <= steps.leaf_len() {
-            return steps.sort_leaf(piece.into_words());
-        }
-        let [lesser, greater] = piece.halve(steps);
-        sort_piece(steps, lesser);
-        piece = greater;
     }
 }
 

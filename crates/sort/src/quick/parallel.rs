@@ -5,7 +5,8 @@ use std::sync::{Mutex, RwLock, TryLockError};
 
 use polyad_runtime::{for_each_item, for_each_task};
 
-use super::{Piece, Steps, sort_piece};
+use super::piece::{Piece, sort_piece};
+use super::steps::Steps;
 use crate::schedule::lock;
 use crate::word::Word;
 

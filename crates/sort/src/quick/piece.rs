@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use polyad_simd::vectorized;
 
-use super::Steps;
+use super::steps::Steps;
 use crate::word::Word;
 
 /// The sample from which a long piece's pivot comes. Every level's leaf sort takes this many.
@@ -86,6 +86,17 @@ impl<'a, W: Word> Piece<'a, W> {
     }
 }
 
+pub(super) fn sort_piece<W: Word>(steps: &dyn Steps<W>, mut piece: Piece<'_, W>) {
+    while !piece.is_settled() {
+        if piece.len() <= steps.leaf_len() {
+            return steps.sort_leaf(piece.into_words());
+        }
+        let [lesser, greater] = piece.halve(steps);
+        sort_piece(steps, lesser);
+        piece = greater;
+    }
+}
+
 fn midpoint_rounded_up<W: Word>(a: W, b: W) -> W {
     (a | b) - ((a ^ b) >> 1)
 }
@@ -132,7 +143,7 @@ fn all_equal<W: Word>(words: &[W], value: W) -> bool {
 mod tests {
     use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-    use super::super::{Portable, sort_piece};
+    use super::super::steps::Portable;
     use super::*;
 
     /// Counts the words that it partitions. Like McIlroy's adversary ("A killer adversary for

@@ -7,12 +7,12 @@ use polyad_simd::{Prefix, Simd, Vector};
 
 use super::level::at_level;
 use super::sum::{Factor, Sum, multiple};
-use crate::gemm::Field;
+use crate::gemm::number::Number;
 use crate::gemm::product::Product;
 
 /// # Safety
 /// K1 and P2 must hold, `c` must be one row, and the rows of `b` and `c` must be contiguous.
-pub unsafe fn multiply<S: Simd, T: Field>(product: &Product<T>) {
+pub unsafe fn multiply<S: Simd, T: Number>(product: &Product<T>) {
     // SAFETY: the caller's promises, which terms that run in order inherit.
     unsafe {
         at_level!(S, |simd| {
@@ -32,7 +32,7 @@ pub unsafe fn multiply<S: Simd, T: Field>(product: &Product<T>) {
 /// # Safety
 /// As for [`multiply`], and the terms before `start` must have been added.
 #[inline(always)]
-unsafe fn add_bands<S: Simd, T: Field, const N: usize>(
+unsafe fn add_bands<S: Simd, T: Number, const N: usize>(
     simd: S,
     product: &Product<T>,
     mut start: usize,
@@ -64,7 +64,7 @@ unsafe fn add_bands<S: Simd, T: Field, const N: usize>(
 /// # Safety
 /// As for [`multiply`]; `band` must have `N` terms, and those lanes must be in range.
 #[inline(always)]
-unsafe fn add_vector<S: Simd, T: Field, const N: usize>(
+unsafe fn add_vector<S: Simd, T: Number, const N: usize>(
     simd: S,
     band: &Product<T>,
     weights: [Factor<S, T>; N],
@@ -96,7 +96,7 @@ unsafe fn add_vector<S: Simd, T: Field, const N: usize>(
 /// # Safety
 /// The items of `tail`, or a whole vector if it is `None`, must be readable.
 #[inline(always)]
-unsafe fn load<S: Simd, T: Field>(
+unsafe fn load<S: Simd, T: Number>(
     simd: S,
     tail: Option<Prefix<S, T>>,
     from: *const T,

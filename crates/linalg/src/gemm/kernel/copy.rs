@@ -3,7 +3,7 @@
 use polyad_simd::{CACHE_LINE, Prefix, Simd, Vector, block_side, prefetch};
 
 use super::level::at_level;
-use crate::gemm::Field;
+use crate::gemm::number::Number;
 use crate::gemm::split::chunks;
 use crate::matrix::RawMat;
 
@@ -11,7 +11,7 @@ use crate::matrix::RawMat;
 ///
 /// # Safety
 /// K1 must hold, the shapes must be equal, `from` must keep V1 and `to` must keep V2.
-pub unsafe fn copy<S: Simd, T: Field>(to: &RawMat<T>, from: &RawMat<T>) {
+pub unsafe fn copy<S: Simd, T: Number>(to: &RawMat<T>, from: &RawMat<T>) {
     // SAFETY: the caller's promises, which transposing both sides keeps.
     unsafe {
         at_level!(S, |simd| {
@@ -29,7 +29,7 @@ pub unsafe fn copy<S: Simd, T: Field>(to: &RawMat<T>, from: &RawMat<T>) {
 /// # Safety
 /// As for [`copy`], and the rows of both sides must be contiguous.
 #[inline(always)]
-unsafe fn copy_rows<S: Simd, T: Field>(simd: S, to: RawMat<T>, from: RawMat<T>) {
+unsafe fn copy_rows<S: Simd, T: Number>(simd: S, to: RawMat<T>, from: RawMat<T>) {
     let width = Vector::<S, T>::LANES;
     let (vectors, rest) = (to.cols / width, to.cols % width);
     let tail = Prefix::new(simd, rest);
@@ -51,7 +51,7 @@ unsafe fn copy_rows<S: Simd, T: Field>(simd: S, to: RawMat<T>, from: RawMat<T>) 
 /// # Safety
 /// As for [`copy`], and the rows of `to` and the columns of `from` must be contiguous.
 #[inline(always)]
-unsafe fn copy_squares<S: Simd, T: Field>(simd: S, to: RawMat<T>, from: RawMat<T>) {
+unsafe fn copy_squares<S: Simd, T: Number>(simd: S, to: RawMat<T>, from: RawMat<T>) {
     let side = block_side::<T>();
     let (rows, cols) = (to.rows / side * side, to.cols / side * side);
     // A band reads a few columns from end to end, and fills whole lines of `to`.

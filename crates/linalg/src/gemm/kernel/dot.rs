@@ -4,7 +4,7 @@ use polyad_simd::{Prefix, Simd, Vector, prefetch};
 
 use super::level::at_level;
 use super::sum::Sum;
-use crate::gemm::Field;
+use crate::gemm::number::Number;
 use crate::gemm::product::{Product, Size};
 
 /// Independent sums, to hide the latency of addition.
@@ -17,7 +17,7 @@ const AHEAD_BYTES: usize = 1024;
 ///
 /// # Safety
 /// K1 and P2 must hold, and the rows of `a` and the columns of `b` must be contiguous.
-pub unsafe fn multiply<S: Simd, T: Field>(product: &Product<T>) {
+pub unsafe fn multiply<S: Simd, T: Number>(product: &Product<T>) {
     // SAFETY: the caller upholds K1 and P2, and the loops stay within P1's shapes.
     unsafe {
         at_level!(S, |simd| {
@@ -46,7 +46,7 @@ pub unsafe fn multiply<S: Simd, T: Field>(product: &Product<T>) {
 ///
 /// # Safety
 /// As for [`multiply`], for `first` and for what each of `steps` moves it to.
-pub unsafe fn multiply_many<S: Simd, T: Field>(
+pub unsafe fn multiply_many<S: Simd, T: Number>(
     first: &Product<T>,
     count: usize,
     steps: [isize; 3],
@@ -79,7 +79,7 @@ pub unsafe fn multiply_many<S: Simd, T: Field>(
 /// # Safety
 /// `len` items must be readable at `x` and at `y`.
 #[inline(always)]
-unsafe fn dot<S: Simd, T: Field>(simd: S, x: *const T, y: *const T, len: usize) -> T {
+unsafe fn dot<S: Simd, T: Number>(simd: S, x: *const T, y: *const T, len: usize) -> T {
     let part = len / (CHAINS * Vector::<S, T>::LANES) * Vector::<S, T>::LANES;
     let parts = |start: *const T| std::array::from_fn(|i| start.wrapping_add(i * part));
     let done = CHAINS * part;
@@ -100,7 +100,7 @@ unsafe fn dot<S: Simd, T: Field>(simd: S, x: *const T, y: *const T, len: usize) 
 /// # Safety
 /// `len` items must be readable at every pointer.
 #[inline(always)]
-unsafe fn dots<S: Simd, T: Field, const N: usize>(
+unsafe fn dots<S: Simd, T: Number, const N: usize>(
     simd: S,
     xs: [*const T; N],
     ys: [*const T; N],

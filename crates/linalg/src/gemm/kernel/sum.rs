@@ -6,18 +6,18 @@
 use bytemuck::cast;
 use polyad_simd::{Lane, Simd, Vector};
 
-use crate::gemm::Field;
+use crate::gemm::number::Number;
 
 /// One item in every lane, ready for [`Sum::add_multiple`].
 #[derive(Clone, Copy)]
-pub struct Factor<S: Simd, T: Field> {
+pub struct Factor<S: Simd, T: Number> {
     /// For a split sum, the real part in both halves of each lane. Otherwise the item itself.
     first: S::Raw<T>,
     /// For a split sum, the imaginary part likewise. Otherwise unused.
     second: S::Raw<T>,
 }
 
-impl<S: Simd, T: Field> Factor<S, T> {
+impl<S: Simd, T: Number> Factor<S, T> {
     #[inline(always)]
     pub fn new(simd: S, item: T) -> Self {
         if const { Sum::<S, T>::IS_SPLIT } {
@@ -35,13 +35,13 @@ impl<S: Simd, T: Field> Factor<S, T> {
 
 /// A sum in each lane. One sum is built by `add_multiple` or by `add_products`, never by both.
 #[derive(Clone, Copy)]
-pub struct Sum<S: Simd, T: Field> {
+pub struct Sum<S: Simd, T: Number> {
     first: Vector<S, T>,
     /// Used only if the sum is split.
     second: Vector<S, T>,
 }
 
-impl<S: Simd, T: Field> Sum<S, T> {
+impl<S: Simd, T: Number> Sum<S, T> {
     /// Whether the sum takes two registers.
     pub const IS_SPLIT: bool = S::IS_NATIVE && size_of::<T>() > size_of::<T::Part>();
 
@@ -107,7 +107,7 @@ impl<S: Simd, T: Field> Sum<S, T> {
 
 /// `x * y`, by the same arithmetic as a sum of one term.
 #[inline(always)]
-pub fn multiple<S: Simd, T: Field>(x: &Factor<S, T>, y: Vector<S, T>) -> Vector<S, T> {
+pub fn multiple<S: Simd, T: Number>(x: &Factor<S, T>, y: Vector<S, T>) -> Vector<S, T> {
     let mut sum = Sum::zero(y.simd);
     sum.add_multiple(x, y);
     sum.value()
@@ -115,7 +115,7 @@ pub fn multiple<S: Simd, T: Field>(x: &Factor<S, T>, y: Vector<S, T>) -> Vector<
 
 /// `sum + x * y`, with real and imaginary parts taken as lanes of their own.
 #[inline(always)]
-fn add_part_products<S: Simd, T: Field>(
+fn add_part_products<S: Simd, T: Number>(
     sum: Vector<S, T>,
     x: Vector<S, T>,
     y: Vector<S, T>,
@@ -124,6 +124,6 @@ fn add_part_products<S: Simd, T: Field>(
 }
 
 #[inline(always)]
-fn swap_parts<S: Simd, T: Field>(vector: Vector<S, T>) -> Vector<S, T> {
+fn swap_parts<S: Simd, T: Number>(vector: Vector<S, T>) -> Vector<S, T> {
     vector.cast::<T::Part>().swap_pairs().cast()
 }

@@ -5,7 +5,7 @@ use polyad_simd::{CACHE_LINE, Prefix, Simd, Vector, prefetch};
 use super::level::at_level;
 use super::opaque::{opaque, opaque_offset};
 use super::sum::{Factor, Sum, multiple};
-use crate::gemm::Field;
+use crate::gemm::number::Number;
 
 /// A run of equal products, each small enough for its `c` to fit in registers. The kernel knows
 /// their number of rows.
@@ -44,7 +44,7 @@ const PREFETCH_DEPTH: usize = 16;
 /// K1 and T1 must hold, and `cols` must need exactly `VECTORS` vectors, whole unless `RAGGED`.
 pub unsafe fn multiply<
     S: Simd,
-    T: Field,
+    T: Number,
     const ROWS: usize,
     const VECTORS: usize,
     const RAGGED: bool,
@@ -79,7 +79,7 @@ pub unsafe fn multiply<
 ///
 /// # Safety
 /// As for [`multiply`] with whole vectors, and the rows of `a` must be contiguous.
-pub unsafe fn multiply_unrolled<S: Simd, T: Field, const ROWS: usize, const VECTORS: usize>(
+pub unsafe fn multiply_unrolled<S: Simd, T: Number, const ROWS: usize, const VECTORS: usize>(
     tiles: &Tiles<T>,
 ) {
     // SAFETY: the caller upholds K1 and T1, and each tile gets `depth` terms.
@@ -127,7 +127,7 @@ pub unsafe fn multiply_unrolled<S: Simd, T: Field, const ROWS: usize, const VECT
 const GROUP: usize = 4;
 
 /// A tile in progress.
-struct Tile<'t, S: Simd, T: Field, const ROWS: usize, const VECTORS: usize, const RAGGED: bool> {
+struct Tile<'t, S: Simd, T: Number, const ROWS: usize, const VECTORS: usize, const RAGGED: bool> {
     simd: S,
     tiles: &'t Tiles<T>,
     sums: [[Sum<S, T>; VECTORS]; ROWS],
@@ -141,7 +141,7 @@ struct Tile<'t, S: Simd, T: Field, const ROWS: usize, const VECTORS: usize, cons
     b: *const T,
 }
 
-impl<'t, S: Simd, T: Field, const ROWS: usize, const VECTORS: usize, const RAGGED: bool>
+impl<'t, S: Simd, T: Number, const ROWS: usize, const VECTORS: usize, const RAGGED: bool>
     Tile<'t, S, T, ROWS, VECTORS, RAGGED>
 {
     /// Has `add_terms` sum each of `tiles`, and writes it to `c`.

@@ -5,7 +5,7 @@ mod partition;
 
 use polyad_simd::{Simd, Vector, vectorized};
 
-use super::Steps;
+use super::steps::Steps;
 use crate::word::Word;
 
 pub(super) struct Vectorized<S>(pub(super) S);

@@ -1,6 +1,6 @@
 //! What the routines take: stacks of matrices, and choices about them.
 
-use crate::base::Rows;
+use super::Rows;
 
 /// Matrices of one shape that lie one after another, each one row after another.
 #[derive(Clone, Copy, Debug)]
