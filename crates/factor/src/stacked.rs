@@ -209,7 +209,7 @@ fn square_if_wanted<T>(room: &mut [T], n: usize) -> Option<RowsMut<'_, T>> {
     (!room.is_empty()).then(|| RowsMut::packed(room, n, n))
 }
 
-/// The whole bases of empty matrices.
+/// Writes identity matrices, which are the full bases for an input with no elements.
 fn fill_identities<T: Scalar>(matrices: &mut [T], n: usize) {
     if !matrices.is_empty() {
         matrices

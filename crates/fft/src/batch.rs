@@ -58,7 +58,7 @@ fn grouping<'a, T: Float>(kind: Kind, Shape { outer, len, inner }: Shape) -> Opt
     let busy = |lines: usize| lines as f64 / lines.next_multiple_of(width) as f64;
     let in_rows = if points * inner <= MOST_ROW_POINTS { busy(outer) } else { 0.0 };
     if inner == 1 {
-        // Rows are transposed on the way in and out, which only a clear gain repays.
+        // Rows must be transposed on the way in and out, so the gain has to be clear.
         let has_enough = in_rows >= 0.75 && (outer >= 2 * width || points <= 128);
         return (has_enough && lanes_beat_library(kind, points, width))
             .then_some(Lines::Rows { outer, inner });
@@ -71,8 +71,8 @@ fn grouping<'a, T: Float>(kind: Kind, Shape { outer, len, inner }: Shape) -> Opt
     }
 }
 
-/// rustfft is at its best on products of twos and threes, and level with the lanes on large primes.
-/// Real lines cost it a further pass.
+/// rustfft is fastest when the length's only factors are 2 and 3, and as fast as `lanes` for large
+/// primes. It needs an extra pass for real lines.
 fn lanes_beat_library(kind: Kind, points: usize, width: usize) -> bool {
     let is_real = !matches!(kind, Kind::Complex(_));
     if has_factors_up_to(3, points) {

@@ -41,7 +41,7 @@ thread_local! {
     static ENTRIES: RefCell<Vec<Entry>> = const { RefCell::new(Vec::new()) };
 }
 
-/// The cache is out of reach only while its thread is ending, when a plan is just not kept.
+/// The cached plan for `key`, or a new one. While the thread is ending, the new plan is not cached.
 pub(crate) fn plan<P: Plan>(key: Key) -> Result<Rc<P>, Error> {
     if let Ok(Some(plan)) = ENTRIES.try_with(|entries| find(&mut entries.borrow_mut(), key)) {
         return Ok(plan);

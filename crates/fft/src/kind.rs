@@ -33,7 +33,7 @@ impl Extent {
 }
 
 impl Kind {
-    /// The input's and the output's.
+    /// The extents of the input and of the output.
     pub(crate) fn extents(self, len: usize) -> [Extent; 2] {
         let real = Extent { points: len, parts: 1 };
         let spectrum = Extent { points: len / 2 + 1, parts: 2 };
@@ -66,7 +66,7 @@ impl Kind {
         T::rounded(if self == Self::FromReal { 0.5 } else { 1.0 })
     }
 
-    /// What it multiplies a difference by, for the frequencies from 1 to `len / 4`.
+    /// What that butterfly multiplies a difference by, for the frequencies from 1 to `len / 4`.
     pub(crate) fn pair_twiddles<T: Float>(self, len: usize) -> Vec<Complex<T>> {
         let count = if self.is_paired(len) { len / 4 } else { 0 };
         let twiddle = |frequency| root(4 * frequency + len, 4 * len, self.direction());

@@ -6,8 +6,9 @@
 //! multiplies the result by `scale`. No line affects another, even through a NaN, and no result
 //! depends on the thread count. The last bits do depend on the shape and the vector level.
 //!
-//! Lines that are many go through `lanes`, one in each lane of a vector. Lines that are few or long
-//! go one by one through `line`: to rustfft, or cut into a matrix whose columns are many again.
+//! When there are many lines, `lanes` transforms one in each lane of a vector. When they are few or
+//! long, `line` takes them one by one. It calls rustfft, or views a line as a matrix and passes its
+//! columns to `lanes`.
 
 mod batch;
 mod cache;

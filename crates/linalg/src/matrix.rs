@@ -13,7 +13,7 @@ pub struct RawMat<T> {
     pub col_stride: isize,
 }
 
-// SAFETY: this is only an address. Whoever goes through it answers for V1 and V2 of the views.
+// SAFETY: this is only an address. Code that dereferences it must uphold V1 and V2.
 unsafe impl<T: Send + Sync> Send for RawMat<T> {}
 // SAFETY: as above.
 unsafe impl<T: Send + Sync> Sync for RawMat<T> {}
@@ -35,7 +35,7 @@ impl<T> RawMat<T> {
         Self::row_major(room.as_mut_ptr(), rows, cols, row_stride)
     }
 
-    /// The same elements. An axis of length one is contiguous whatever its stride, and now says so.
+    /// Sets the stride of any axis of length one to 1, so that it is treated as contiguous.
     #[inline(always)]
     pub fn normalised(self) -> Self {
         let row_stride = if self.rows == 1 { 1 } else { self.row_stride };

@@ -32,7 +32,7 @@ pub trait Simd: Copy + Send + Sync + 'static {
     type Raw<T: Lane>: Pod + Send + Sync;
     /// The lanes in which a comparison holds.
     type Mask: Copy;
-    /// What a masked load or store needs to know of a [`Prefix`], besides its length.
+    /// The hardware mask that selects the lanes of a [`Prefix`], if the level has one.
     type PrefixMask: Pod;
 
     /// Whether registers are the CPU's own, with fused multiply-add, rather than arrays.
@@ -42,7 +42,7 @@ pub trait Simd: Copy + Send + Sync + 'static {
     /// Whether [`Self::zip_groups`] shuffles each half of a register separately, as AVX2 does.
     const ZIPS_HALVES_APART: bool = false;
 
-    /// A value for code that was chosen for this level, and is called through a pointer.
+    /// Makes a value without checking the CPU, for a kernel that was already chosen for this level.
     ///
     /// # Safety
     /// The CPU must have these instructions.
@@ -255,7 +255,7 @@ pub trait Simd: Copy + Send + Sync + 'static {
 /// Up to this size of register, a test for each lane is quicker than a call of `memcpy`.
 const MAX_UNROLLED_BYTES: usize = 16;
 
-/// The lane of its operand from which one `half` of [`Simd::zip_groups`] takes `lane`.
+/// The input lane that [`Simd::zip_groups`] puts in `lane` of its result number `half`.
 #[inline(always)]
 pub(crate) const fn zip_source(group: usize, half: usize, lane: usize) -> usize {
     lane / group * group + (half * group + lane % group) / 2

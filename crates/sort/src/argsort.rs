@@ -14,7 +14,7 @@ use crate::rank::{Rank, Ranked, rank_bounds};
 use crate::schedule::{MIN_SHARED_SORT, PASS_GRAIN, for_each_block};
 use crate::{counting, word_sort};
 
-/// The shortest lane for which counting repays its allocations.
+/// The shortest lane for which a counting sort is worth its allocations.
 const MIN_COUNTING_LEN: usize = 256;
 
 pub(crate) fn argsort_lanes<T: Ranked>(
@@ -88,7 +88,7 @@ pub(crate) fn sort_positions<T: Ranked>(
 #[derive(Clone, Copy)]
 struct Packing<T: Ranked> {
     descending: bool,
-    /// Subtracted from each rank, so that no bits go on what all elements share.
+    /// Subtracted from each rank, so that no bits are spent on what all elements share.
     least: T::Rank,
     position_bits: u32,
     /// The low bits of the rank that are left for later rounds.

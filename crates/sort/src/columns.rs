@@ -1,13 +1,14 @@
 //! Very short lanes, sorted many at a time.
 //!
-//! Each lane becomes a column of a tile, so that one comparator of a sorting network is a minimum
-//! and a maximum of two whole rows. The network is Batcher's odd-even merge sort (1968).
+//! The lanes are transposed into the columns of a tile. One comparator of a sorting network is then
+//! a minimum and a maximum of two whole rows of the tile. The network is Batcher's odd-even merge
+//! sort (1968).
 
 use polyad_simd::vectorized;
 
 use crate::word::Word;
 
-/// The inputs of [`NETWORK`].
+/// The number of inputs of [`NETWORK`].
 pub(crate) const MAX_ROWS: usize = 16;
 
 const COLUMNS: usize = 32;

@@ -43,7 +43,8 @@ pub(crate) fn try_sort<W: Word>(lane: &mut [W]) -> Result<bool, OutOfMemory> {
 /// Fills the part of a sorted lane that begins at `start`, where the run of `least + i` is to end
 /// at `ends[i]`.
 fn write_runs<W: Word>(chunk: &mut [W], start: usize, ends: &[usize], least: W) {
-    /// Writing this many for any shorter run saves a hard branch; the next run mends the excess.
+    /// Shorter runs write this many anyway, to avoid an unpredictable branch. The next run
+    /// overwrites the excess.
     const BURST: usize = 16;
     let first = ends.partition_point(|&end| end <= start);
     let mut done = 0;
@@ -121,7 +122,7 @@ impl<T: Ranked> Buckets<T> {
             let spread = (a.max(b) - a.min(b)).to_usize().filter(|&spread| spread < limit)?;
             Some(Self { least: a.min(b), count: spread + 1 })
         };
-        // A few probes turn most lanes away without a pass.
+        // A few samples rule out most lanes without a full pass.
         let first = lane.first()?.rank();
         for probe in 1..=4 {
             between(first, lane[(lane.len() - 1) / probe].rank())?;

@@ -82,7 +82,8 @@ macro_rules! rank_complex {
 
             #[inline(always)]
             fn rank(self) -> $rank {
-                // No number has one of the ranks just under NaN's, so those can lead NaN classes.
+                // No number has a rank just under NaN's, so that rank can mark a NaN imaginary
+                // part.
                 let nan = <$part>::NAN.rank();
                 let (major, minor) = match (self.re.rank(), self.im.rank()) {
                     (re, im) if re == nan => (nan, im),

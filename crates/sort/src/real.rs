@@ -151,8 +151,8 @@ impl<W: SortWord> Code<W> {
     }
 }
 
-/// A zero if `floats` hold zeros of both signs, and a NaN if they hold NaNs with different bits.
-/// Only among those can a stable sort differ from any other.
+/// Returns a zero if `floats` has zeros of both signs, and a NaN if it has NaNs with different
+/// bits. A stable sort differs from an unstable one only on such values.
 fn unlike_equals<W: Word>(floats: &[W], infinity: W) -> [Option<W>; 2] {
     // For zeros and then for NaNs: the bits that are set in some, and those clear in some.
     let nothing = [W::zero(); 4];

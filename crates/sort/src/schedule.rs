@@ -44,7 +44,8 @@ type Work<'a, T> = &'a (dyn Fn(usize, &mut [T]) -> Result<(), OutOfMemory> + Syn
 /// Covers `output`, which has `output_len` elements for each lane of `lane_len`, with blocks of
 /// whole lanes.
 ///
-/// A block is one lane or at most `BLOCK_LEN` elements, and only a lone lane gets several threads.
+/// A block is one lane or at most `BLOCK_LEN` elements, and only a block of one lane gets several
+/// threads.
 pub(crate) fn for_each_block<T: Send>(
     output: &mut [T],
     output_len: usize,

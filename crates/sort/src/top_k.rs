@@ -1,7 +1,7 @@
 //! The positions of a lane's best few elements.
 //!
-//! One pass keeps the elements that clear a bar, which starts from an estimate of the `k`-th best.
-//! Whenever their buffer fills, a selection cuts it back to `k` and tightens the bar.
+//! One pass keeps the elements that pass a threshold, which starts as an estimate of the `k`-th
+//! best. Whenever their buffer fills, a selection cuts it back to `k` and tightens the threshold.
 
 use std::sync::Mutex;
 
@@ -107,11 +107,12 @@ fn shortlist<T: Ranked>(
     Ok(kept)
 }
 
-/// A rank that at least `k` elements of `part` reach, or all of them, and seldom many more.
+/// A threshold that at least `k` elements of `part` pass (all, if it has fewer), and seldom many
+/// more.
 ///
 /// The start of `part` is read as a matrix, and the `k`-th least of its columns' minima is taken.
 fn first_bar<T: Ranked>(part: &[T], k: usize, largest: bool) -> Result<T::Rank, OutOfMemory> {
-    /// Enough to make the bar tight; the rest of a long lane is not worth a second pass.
+    /// Enough to make the threshold tight; the rest of a long lane is not worth a second pass.
     const MAX_ROWS: usize = 256;
     let columns = (2 * k).next_multiple_of(GROUP);
     let mut minima = Scratch::filled(columns, T::Rank::max_value())?;

@@ -82,7 +82,8 @@ wide_words!(i32, i64);
 macro_rules! narrow_words {
     ($($word:ty),+) => {$(
         impl SortWord for $word {
-            /// The scratch is bounded because counting takes every long lane of narrow words.
+            /// The scratch is bounded because the counting sort handles every long lane of narrow
+            /// words.
             fn sort_by_comparing(block: &mut [Self], lane_len: usize) -> Result<(), OutOfMemory> {
                 let mut wide = Scratch::new(block.len())?;
                 convert(block, &mut wide);

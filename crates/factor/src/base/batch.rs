@@ -9,7 +9,7 @@ use polyad_runtime::{
 use super::Scalar;
 use crate::error::{Error, Outcome};
 
-/// A matrix of fewer cycles gains little from threads of its own.
+/// A matrix that takes fewer cycles than this gains little from being split among threads.
 const SHARED_MATRIX_CYCLES: usize = 4_000_000;
 
 /// With fewer multiplications, a factorisation's products are so small that threads lose more in
@@ -56,7 +56,8 @@ impl<A: Outputs, B: Outputs> Outputs for (A, B) {
     }
 }
 
-/// Covers `count > 0` matrices of about `cycles` each with runs of whole `unit`s of them.
+/// Splits `count > 0` matrices, of about `cycles` each, into runs and calls `work` on each in
+/// parallel. Runs are cut at multiples of `unit`.
 pub fn each_run<O: Outputs>(
     count: usize,
     unit: usize,

@@ -5,8 +5,8 @@ use polyad_linalg::{MatRef, gemm, gemm_upper};
 use super::{Matrix, Rows, RowsMut, Scalar, batch, line, transfer};
 use crate::error::Outcome;
 
-/// Projections onto reflectors are summed in up to so many parts, of at least about so many terms.
-/// Where columns are constant, the errors of one long sum all lean one way, in every reflector.
+/// A projection onto reflectors is summed in up to `MAX_SUMS` parts of about `SHORT_SUM` terms or
+/// more. With constant columns, one long sum would round in the same direction for every reflector.
 const MAX_SUMS: usize = 4;
 const SHORT_SUM: usize = 48;
 

@@ -72,7 +72,7 @@ pub trait Scalar:
 /// `f32` or `f64`.
 pub trait Real: Scalar<Real = Self> + RealLane {
     const EPSILON: Self;
-    /// The least number whose rounding errors do not underflow.
+    /// The smallest number whose rounding error is still a normal number.
     const TINY: Self;
     /// Matrices are scaled to entries below this, so that sums of their products are finite.
     const LARGE: Self;
@@ -151,9 +151,9 @@ macro_rules! scalars {
 scalars!(f32, large: (1_u64 << 40) as f32);
 scalars!(f64, large: f64::from_bits((1023 + 458) << 52));
 
-/// A number made ready to divide by: `x / d` is `x * turn / size`.
+/// A precomputed divisor `d`: `x / d` is `x * turn / size`.
 ///
-/// As in Smith's method, nothing is squared, so a quotient that is in range is found.
+/// As in Smith's method, nothing is squared, so no step overflows if the quotient is in range.
 #[derive(Clone, Copy)]
 pub struct Divisor<T: Scalar> {
     /// The conjugate, scaled to about one. Real numbers do not use it.

@@ -83,7 +83,7 @@ impl<'a, T> Stack<'a, T> {
         let count = if self.count == 1 { b.count } else { self.count };
         assert!(b.rows == self.side() && (b.count == count || b.count == 1), "unequal stacks");
         assert_holds(x, [count, b.rows, b.cols]);
-        // With no right sides, all that is left is to find a singular matrix.
+        // With no right-hand sides, each matrix only has to be checked once for being singular.
         if b.cols == 0 { count.min(self.count) } else { count }
     }
 }

@@ -53,8 +53,8 @@ pub fn adjoint<T: Scalar>(mut to: RowsMut<T>, from: Rows<T>) {
     });
 }
 
-/// Fills the upper triangle of `to` from the Hermitian matrix that one triangle of `from` stands
-/// for. Some of what lies below is overwritten too.
+/// Fills the upper triangle of `to` from a Hermitian matrix, which is stored in one `triangle` of
+/// `from`. Some elements below the diagonal are overwritten too.
 pub fn upper_of_hermitian<T: Scalar>(to: RowsMut<T>, from: Rows<T>, triangle: Triangle) {
     by_bands(to, |first, part| {
         for (start, band) in part.bands(BAND) {
@@ -68,8 +68,8 @@ pub fn upper_of_hermitian<T: Scalar>(to: RowsMut<T>, from: Rows<T>, triangle: Tr
     });
 }
 
-/// Multiplies `a` by a power of two, which it returns, to bring its largest entry between about
-/// one and [`Real::LARGE`]. Scaling down no further than that spares its smallest entries.
+/// Multiplies `a` by a power of two, which it returns, to bring its largest entry between about one
+/// and [`Real::LARGE`]. Scaling down any further could make its smallest entries underflow.
 pub fn normalise<T: Scalar>(mut a: RowsMut<T>) -> Outcome<T::Real> {
     let largest = kernels::largest_part(a.view()).ok_or(Fault::NotFinite)?;
     let factor = if largest > T::Real::LARGE {

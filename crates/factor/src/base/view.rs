@@ -32,8 +32,8 @@ struct Grid<T> {
     stride: usize,
 }
 
-// SAFETY: this is only an address. The views answer for R1 and R2, and their `borrow` fields give
-// them the rules of a slice.
+// SAFETY: this is only an address. The views uphold R1 and R2, and their `borrow` fields make them
+// `Send` and `Sync` exactly when a slice is.
 unsafe impl<T> Send for Grid<T> {}
 // SAFETY: as above.
 unsafe impl<T> Sync for Grid<T> {}
@@ -230,8 +230,9 @@ impl<'a, T> RowsMut<'a, T> {
         })
     }
 
-    /// Deals the whole bands of `height` rows to `hands` in turn, and drops those that end by row
-    /// `from`. A band goes to the same hand whatever `from` is, so it stays in one core's cache.
+    /// Distributes the whole bands of `height` rows cyclically among `threads`, skipping those that
+    /// lie above row `from`. A band goes to the same thread whatever `from` is, so it stays in one
+    /// core's cache.
     pub fn deal(
         self,
         height: usize,
@@ -267,7 +268,7 @@ impl<T: Scalar> RowsMut<'_, T> {
 
 /// Some evenly spaced bands of a matrix, each with the index of its first row.
 pub struct Hand<'a, T> {
-    /// Shared with the other hands, so it keeps R2 only for this hand's bands.
+    /// Other threads hold the same view, so it keeps R2 only for this thread's bands.
     all: RowsMut<'a, T>,
     next: usize,
     height: usize,

@@ -45,7 +45,8 @@ impl<T: Scalar> Solver<T> {
             self.order.iter().enumerate().for_each(|(row, &col)| inverse[(row, col)] = T::ONE);
             return self.substitute(0, inverse);
         }
-        // Leaving the permutation until last keeps `L⁻¹` triangular, which saves a quarter.
+        // Leaving the permutation until last keeps `L⁻¹` triangular, which saves a quarter of the
+        // work.
         let width = batch::share(n, (4 * available_threads()).max(n / 256), 4 * line::<T>());
         try_for_each_item(inverse.reborrow().strips(width), &|(start, mut strip)| {
             strip.block(..start, ..).fill_zero();

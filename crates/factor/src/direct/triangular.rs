@@ -21,7 +21,7 @@ pub fn check_diagonal<T: Scalar>(t: Rows<T>) -> Outcome {
     Ok(())
 }
 
-/// The columns of an `(n, cols)` right side that one thread should solve for.
+/// How many columns of an `(n, cols)` right-hand side each thread should solve for.
 pub fn strip_width<T: Scalar>(n: usize, cols: usize) -> usize {
     let threads = threads_for(cost_of_cycles(n * n * cols * T::COST / line::<T::Real>() / 4));
     // With narrower strips it is better to let the products share out the rows.
@@ -40,7 +40,7 @@ pub fn solve<T: Scalar>(
     try_for_each_item(b.strips(width), &|(_, strip)| solve_strip(t, triangle, diagonal, strip))
 }
 
-/// As [`solve`], for columns that stay together.
+/// As [`solve`], without splitting the columns among threads.
 pub fn solve_strip<T: Scalar>(
     t: Rows<T>,
     triangle: Triangle,

@@ -14,7 +14,7 @@ use super::double::Double;
 use crate::base::{Real, RowsMut, kernels};
 use crate::error::Outcome;
 
-/// A scaling must shrink a row and its column to this fraction to be made.
+/// A row and its column are scaled only if that shrinks their norms to this fraction.
 const WORTHWHILE: f64 = 0.95;
 
 /// A matrix counts as graded if the sizes of two indices are this far apart.
@@ -38,7 +38,8 @@ impl Balance {
         let mut sizes = balance.even_out(&mut a, core.clone())?;
         let largest = sizes.iter().copied().fold(0.0, f64::max);
         balance.is_graded = sizes.iter().any(|size| size * GRADED < largest);
-        // A matrix that needs no reduction would lose more by it than the order gains.
+        // Do not sort a matrix that is already Hessenberg: reducing it would lose more accuracy
+        // than sorting gains.
         let is_below_band = |row: usize| a.view().row(row)[..row - 1].iter().any(|&x| x != T::ZERO);
         if balance.is_graded && (core.start + 2..core.end).any(is_below_band) {
             balance.sort(&mut a, core.start, &mut sizes);

@@ -20,7 +20,7 @@ const SPACING: usize = 3;
 /// The length of a piece, in cache lines.
 const PIECE_LINES: usize = 4;
 
-/// Some of what lies outside a window.
+/// A part of the matrix outside a window.
 enum Piece<'a, T> {
     /// It shares the window's rows.
     Beside(RowsMut<'a, T>),
@@ -29,8 +29,8 @@ enum Piece<'a, T> {
 }
 
 impl<T: Double> Schur<'_, T> {
-    /// One step on an unreduced `block` of at least three rows. If it is complex and graded, it takes
-    /// only the first shift: a pair is quicker, but squares the spread.
+    /// One step on an unreduced `block` of at least three rows. A complex graded matrix uses only
+    /// the first shift: a double shift is quicker, but squares the ratio of large to small entries.
     pub fn chase_one(&mut self, block: Range<usize>, shifts: Shifts) {
         if T::IS_COMPLEX && self.is_graded {
             return self.chase_single(block, convert(shifts[0]));

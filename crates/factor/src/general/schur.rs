@@ -20,16 +20,16 @@ const CHAIN_SIDE: usize = 100;
 /// Far more than any matrix is known to need for each eigenvalue.
 const SWEEPS_PER_VALUE: usize = 100;
 
-/// After so many sweeps that find nothing, exceptional shifts break the cycle.
+/// After this many sweeps without a deflation, exceptional shifts break the cycle.
 const PATIENCE: usize = 8;
 
-/// After so many, an entry need only be small beside its whole block.
+/// After this many, an entry is dropped if it is small compared with its whole block.
 const STALLED: usize = 5 * PATIENCE;
 
 /// `h` and `basis` change together, so that `basisᴴ h basis` stays the same.
 pub struct Schur<'a, T> {
     pub h: RowsMut<'a, T>,
-    /// If it has no columns, only the blocks on the diagonal of `h` are kept right.
+    /// If it has no columns, only the blocks on the diagonal of `h` are kept up to date.
     pub basis: RowsMut<'a, T>,
     /// Whether some eigenvalues may be far smaller than the others.
     pub is_graded: bool,
@@ -40,7 +40,7 @@ impl<'a, T: Double> Schur<'a, T> {
         Self { h, basis, is_graded: false }
     }
 
-    /// The rows and columns that work on `block` must keep right.
+    /// The rows and columns that must be updated when `block` is transformed.
     pub fn reach(&self, block: &Range<usize>) -> Range<usize> {
         if self.basis.width() > 0 { 0..self.h.height() } else { block.clone() }
     }
@@ -160,8 +160,9 @@ impl<'a, T: Double> Schur<'a, T> {
         [1.0, -1.0].map(|sign| centre + size * Complex64::new(0.75, sign * 0.4375_f64.sqrt()))
     }
 
-    /// The corner's shifts, moved by about the entry that joins it to the rest. Weakly joined blocks
-    /// have eigenvalues that close together, and the corner's own may lie just between them.
+    /// The corner's shifts, moved by about the entry that joins it to the rest. The eigenvalues of
+    /// weakly joined blocks are about that far apart, and the unmoved shifts may lie exactly
+    /// between them.
     fn nudged_shifts(&self, end: usize, round: usize) -> Shifts {
         let nudge =
             Complex64::from_polar(0.75 * self.h[(end - 2, end - 3)].taxicab(), round as f64);

@@ -31,7 +31,7 @@ pub fn from_schur<T: Double>(
     }
     (0..n).for_each(|row| schur.basis.row(row).iter_mut().for_each(|x| *x = x.conj()));
 
-    // The second of a conjugate pair costs nothing.
+    // The second vector of a conjugate pair is the conjugate of the first, so it is not solved for.
     let wanted: Vec<_> =
         (0..n).filter(|&at| at == 0 || corner::side_from(t, at - 1) == 1).collect();
     let mut balanced = Matrix::new(wanted.len(), n)?;
@@ -69,7 +69,8 @@ fn substitute(t: Rows<Complex64>, indices: &[usize], mut vectors: RowsMut<Comple
             for (row, &index) in indices.iter().enumerate().filter(|&(_, &index)| index > step) {
                 let (x, value) = (&mut vectors.row(row)[step..=index], t[(index, index)]);
                 let mut sum = kernels::dot(simd, false, &x[1..], &t.row(step)[step + 1..]);
-                // Parting equal eigenvalues by a rounding error keeps the residual as small.
+                // Equal eigenvalues are moved apart by one rounding error, which keeps the residual
+                // small.
                 let least = (f64::EPSILON * value.taxicab()).max(f64::TINY);
                 let gap = value - t[(step, step)];
                 let gap = if gap.taxicab() < least { least.into() } else { gap };

@@ -72,8 +72,8 @@ impl<T: Scalar> Bidiagonal<T> {
 fn left_reflector<T: Scalar>(v: &mut [T]) -> (Reflector<T>, T) {
     let head = v[0];
     let reflector = Reflector::new(v);
-    // The weighted sum of the rows has underflowed if the weights were so small, and then they are
-    // far below the rounding errors of a normalised matrix.
+    // With weights this small, the weighted sum of the rows has underflowed. They can be dropped,
+    // since they are far below the rounding errors of a normalised matrix.
     if reflector.beta.taxicab() < T::Real::TINY / T::Real::EPSILON || reflector.tau == T::ZERO {
         v[1..].fill(T::ZERO);
         return (Reflector { tau: T::ZERO, beta: head.re() }, T::ZERO);

@@ -11,10 +11,11 @@ use super::reflector::reflect;
 use crate::base::{Matrix, Rows, RowsMut, Scalar, batch, kernels, line, product, transfer};
 use crate::error::Outcome;
 
-/// With fewer rows to transform, or fewer reflectors, a block does not repay finding its `T`.
+/// With fewer rows to transform, or fewer reflectors, computing a block's `T` costs more than it
+/// saves.
 const BLOCKED_ROWS: usize = 12;
 
-/// Nor does it while rows and reflectors fit in the level-1 cache together.
+/// Up to this size, rows and reflectors fit in the level-1 cache together, so blocks do not pay.
 const BLOCKED_BYTES: usize = 16 << 10;
 
 /// Reflector `j` is the row `j` of `vectors`, in which it starts at column `j + shift`. Before that
@@ -23,7 +24,7 @@ pub struct Reflectors<T> {
     pub(super) vectors: Matrix<T>,
     /// The `T` of each block, one below another. Its diagonal holds each `τ`.
     pub(super) triangles: Matrix<T>,
-    /// The reflectors whose `T` has more than its diagonal.
+    /// How many reflectors have their whole `T` computed, rather than only its diagonal.
     pub(super) completed: usize,
     count: usize,
     len: usize,
@@ -140,7 +141,8 @@ pub(super) fn complete_triangle<T: Scalar>(mut t: RowsMut<T>, u: Rows<T>) -> Out
     Ok(())
 }
 
-/// `x = x (I - uᴴ t u)`. If `units` is not zero, `x` is an identity in so many rows and columns.
+/// `x = x (I - uᴴ t u)`. The first `units` rows and columns of `x` must be those of an identity
+/// matrix.
 pub(super) fn apply_block<T: Scalar>(
     x: RowsMut<T>,
     u: Rows<T>,

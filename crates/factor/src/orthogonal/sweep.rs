@@ -76,7 +76,7 @@ impl<T: Scalar> Update<T> {
 pub struct Sums<T>(Matrix<T>);
 
 impl<T: Scalar> Sums<T> {
-    /// For passes over a matrix of so many elements.
+    /// For passes over a matrix with this many `elements`.
     pub fn new(len: usize, elements: usize) -> Outcome<Self> {
         Ok(Self(Matrix::new(hands::<T>(elements), len)?))
     }

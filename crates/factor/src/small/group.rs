@@ -12,7 +12,7 @@ use crate::base::stack::Stack;
 use crate::base::{Rows, RowsMut, Scalar, line, transfer};
 use crate::error::Outcome;
 
-/// A number for each member of a group, and some to spare.
+/// A number for each member of a group. Any further entries are unused.
 pub type PerLane<T> = [<T as Scalar>::Real; line::<f32>()];
 
 /// The most members of a group. It is the same at every vector level.

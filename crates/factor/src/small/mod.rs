@@ -20,10 +20,10 @@ use crate::error::{Error, Fault};
 /// The most rows or columns. It bounds the scratch memory.
 const MAX_SIDE: usize = 24;
 
-/// Up to this side, even one matrix alone is quicker here.
+/// Up to this side, this method is quicker even for a single matrix.
 const ALONE_SIDE: usize = 8;
 
-/// Whether `count` matrices of side `n`, with `cols` columns on the right, belong here.
+/// Whether `count` matrices of side `n`, with `cols` columns on the right, should use this module.
 pub fn suits<T: Scalar>(count: usize, n: usize, cols: usize) -> bool {
     let side = n.max(cols);
     side <= ALONE_SIDE || side <= MAX_SIDE && 2 * count >= lanes::<T>()

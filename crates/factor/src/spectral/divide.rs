@@ -32,7 +32,7 @@ enum Tracked {
 }
 
 impl Tracked {
-    /// The least that finding the values of a band of side `n` needs.
+    /// What must be tracked to find only the values of a band of side `n`.
     fn for_values(n: usize) -> Self {
         if n <= LEAF { Self::Nothing } else { Self::Ends }
     }
@@ -83,7 +83,7 @@ fn parts(n: usize, level: u32) -> impl Iterator<Item = Range<usize>> {
     (0..1 << level).map(move |part| (part * n) >> level..((part + 1) * n) >> level)
 }
 
-/// One part, at a leaf or as a merge finds it.
+/// One part of the band: a leaf, or two solved halves that are ready to merge.
 struct Part<'a, R> {
     d: &'a mut [f64],
     /// The entries to the right of `d`, the last of which may lead out of the part.

@@ -1,8 +1,9 @@
 //! Joining the solutions for two halves of a band.
 //!
-//! In the halves' own vectors the whole is a diagonal matrix and one more row `z`, or plus `zᵀ z`.
-//! Entries of `z` that are or can be made negligible leave their value and vectors as they are,
-//! which is called deflation. The other values are the roots of a secular equation.
+//! In the basis of the halves' vectors, the whole is a diagonal matrix with one more row `z` (for
+//! singular values), or a diagonal matrix plus `zᵀ z` (for eigenvalues). Entries of `z` that are or
+//! can be made negligible leave their value and vectors as they are, which is called deflation. The
+//! other values are the roots of a secular equation.
 
 use polyad_runtime::{cost_of_cycles, threads_for, try_for_each_item};
 
@@ -32,7 +33,7 @@ impl<R: Real> Basis<'_, R> {
         if self.is_whole {
             return self.rows[(row, half - usize::from(is_first))].widen();
         }
-        // That end is no end of the joined vector, whose end on that side is zero.
+        // That entry lies inside the joined vector, whose own end on that side is zero.
         std::mem::replace(&mut self.rows[(row, usize::from(is_first))], R::ZERO).widen()
     }
 }

@@ -15,13 +15,13 @@ use crate::error::{Fault, Outcome};
 /// Enough to bisect an interval of any size to its last bit.
 const MAX_STEPS: usize = 200;
 
-/// After so many steps that have not converged, every other one is a bisection.
+/// After this many steps without convergence, every second step is a bisection.
 const TRUSTED_STEPS: usize = 12;
 
-/// Where the weightless poles that fill the last vector lie. Real ones are of about unit size.
+/// The value of the zero-weight poles that pad the last vector. True poles are of about unit size.
 const FAR: f64 = 1e30;
 
-/// Distinct poles in any order, none of them without weight.
+/// Distinct poles in any order, each with a non-zero weight.
 pub struct Equation {
     len: usize,
     poles: Scratch<f64>,

@@ -18,5 +18,5 @@ pub(crate) use plan::LanePlan;
 pub(crate) use sweep::{Lines, Sweep};
 pub(crate) use twiddles::Twiddles;
 
-/// The most points in a group's buffer, which at this size has left the second-level cache.
+/// The most points in a group's buffer, which at this size no longer fits the level-2 cache.
 pub(crate) const MOST_POINTS: usize = 1 << 13;

@@ -23,7 +23,7 @@ pub(super) struct MixedRadix<T> {
 struct Pass<T> {
     radix: usize,
     span: usize,
-    /// For each frequency of the short transforms, a factor for each of them but the first.
+    /// For each frequency, the twiddle factors of all the short transforms except the first.
     twiddles: Vec<Complex<T>>,
     /// What a butterfly of odd radix needs.
     roots: Vec<Complex<T>>,
@@ -102,7 +102,8 @@ impl<T: Float> Pass<T> {
         }
     }
 
-    /// `ROOM` is the radix, so that the butterfly unrolls, unless it is the largest.
+    /// `ROOM` is the radix, as a constant so that the butterfly unrolls. If it is `LARGEST_RADIX`,
+    /// it is only an upper bound.
     #[inline(never)]
     fn run_within<S: Simd, const ROOM: usize>(&self, simd: S, buffer: &mut [Point<S, T>]) {
         vectorized!(simd, || {

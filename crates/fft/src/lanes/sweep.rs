@@ -81,7 +81,7 @@ struct Block<'a, T> {
     sides: [Side<'a, T>; 2],
     outer: usize,
     across: usize,
-    /// How many transforms are interleaved in what is moved as one line.
+    /// How many transforms are interleaved in memory, and are gathered and scattered as one line.
     woven: usize,
     borrow: PhantomData<&'a mut [T]>,
 }
@@ -141,7 +141,8 @@ impl<'a, T: Float> Block<'a, T> {
     }
 }
 
-/// The slots for `count` lines whose points alternate, and whose buffers are `apart`.
+/// The slots for `count` lines whose points are interleaved, and whose buffers start `apart` slots
+/// from each other.
 fn weave(slots: &[u32], parts: usize, count: usize, apart: usize) -> Cow<'_, [u32]> {
     if count == 1 {
         return slots.into();

@@ -9,11 +9,11 @@ use crate::float::Float;
 pub(super) enum Layout {
     /// Each line is contiguous, and follows the one before.
     Rows,
-    /// The lines' points are side by side, `parts` scalars each; a line's next is `stride` on.
+    /// Lines are interleaved. A point is `parts` scalars, and a line's points are `stride` apart.
     Columns { stride: usize, parts: usize },
 }
 
-/// From 1 to a vector's width of lines, each with a scalar for each of `slots`.
+/// At least one line, and at most one for each lane. A line has one scalar for each of `slots`.
 ///
 /// Invariant G1: those scalars, laid out from `start` by `layout`, are valid for what is done with
 /// them, and no other thread writes them meanwhile.
@@ -29,8 +29,8 @@ pub(super) struct Group<'a, T> {
 type Square<'a> = (usize, &'a [u32]);
 
 impl<'a, T> Group<'a, T> {
-    /// Cuts rows into the squares that have `side` lines and slots, which need no branches, and the
-    /// rest.
+    /// Cuts the rows into full squares of `side` lines by `side` slots, which need no branches, and
+    /// partial squares.
     #[inline(always)]
     fn squares(
         self,
@@ -43,7 +43,7 @@ impl<'a, T> Group<'a, T> {
     }
 }
 
-/// Puts each scalar in its slot. Lanes without a line get numbers that mean nothing.
+/// Puts each scalar in its slot. Unused lanes get arbitrary values.
 ///
 /// # Safety
 /// G1, for reading.

@@ -15,12 +15,13 @@ use crate::memory::Buffers;
 use crate::roots::Direction;
 use crate::shape::Error;
 
-/// From this length four steps beat rustfft by using threads.
+/// From this length on, the four-step method beats rustfft because it uses threads.
 const SHARED_FROM: usize = 1 << 13;
-/// From this length they do so on one thread, by keeping to the cache.
+/// From this length on, it wins even on one thread, because its work stays in the cache.
 const BLOCKED_FROM: usize = 1 << 17;
 
-/// What rustfft's tables take at worst, for a prime, in points for each point of the line.
+/// The size of rustfft's tables as a multiple of the line's size, in the worst case of a prime
+/// length.
 const TABLES_PER_POINT: usize = 8;
 
 pub(super) enum ComplexPlan<T> {
@@ -53,7 +54,7 @@ impl<T: Float> ComplexPlan<T> {
         }
     }
 
-    /// The scalars that [`Self::run`] needs to spare for a line of `len` points.
+    /// The scalars of workspace that [`Self::run`] needs for a line of `len` points.
     pub fn spare_len(&self, len: usize, in_place: bool) -> usize {
         2 * match (self, in_place) {
             (Self::Library(fft), true) => fft.get_inplace_scratch_len(),
@@ -63,7 +64,7 @@ impl<T: Float> ComplexPlan<T> {
         }
     }
 
-    /// rustfft takes any number of lines, and four steps take one.
+    /// With rustfft the buffers may hold any number of lines; with the four-step method, only one.
     pub fn run(&self, mut buffers: Buffers<'_, T>, spare: &mut [T], scale: T) -> Result<(), Error> {
         let fft = match self {
             Self::Library(fft) => fft,

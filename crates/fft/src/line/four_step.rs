@@ -17,7 +17,7 @@ pub(super) struct FourStep<T> {
 }
 
 impl<T: Float> FourStep<T> {
-    /// `None` if the length is no product of two that suit the lanes.
+    /// `None` if the length cannot be split into two factors that suit `lanes`.
     pub fn new(key: Key) -> Result<Option<Self>, Error> {
         let Some((rows, columns)) = split(key.len, width::<T>()) else { return Ok(None) };
         Ok(Some(Self {

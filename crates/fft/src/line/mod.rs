@@ -71,7 +71,8 @@ impl<T: Float> LinePlan<T> {
                 .try_for_each(|lines| self.run(lines, staged, spare, scale))
         };
 
-        // rustfft may round a line by its place in a call, so tasks are whole numbers of calls.
+        // rustfft's rounding may depend on a line's position within a call, so tasks never split a
+        // call.
         let per_task = chunk_len(count, grain(POINT_COST * self.len)).next_multiple_of(at_once);
         if count <= per_task || (is_threaded && count < 2 * available_threads()) {
             return run_part(buffers);

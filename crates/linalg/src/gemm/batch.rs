@@ -5,12 +5,13 @@ use std::ops::Range;
 use super::number::Number;
 use super::product::Product;
 
-/// A length, and by how many elements `[c, a, b]` move with each step along it.
+/// A loop's length, and the strides of `[c, a, b]` along it, in elements.
 pub type Loop = (usize, [isize; 3]);
 
-/// The products that `first` becomes as it moves through `loops`, the last of them innermost.
+/// The products found by moving `first` through nested `loops`. The last loop is the innermost.
 pub struct Batch<'a, T> {
-    /// It accumulates unless `beta` is zero, so it is what is left to do once `c` has been scaled.
+    /// The first product, to be run after `c` is scaled by `beta`. It adds to `c` unless `beta` is
+    /// 0.
     pub first: Product<T>,
     pub beta: T,
     pub loops: &'a [Loop],

@@ -1,4 +1,4 @@
-//! What the product knows of the CPU's caches.
+//! The sizes of the CPU's caches, and the cost of copying through them.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -7,7 +7,7 @@ use crate::matrix::RawMat;
 /// The smallest level-1 data cache in common use, in bytes.
 pub const L1: usize = 32 << 10;
 
-/// The bytes in one core's level-2 cache, within bounds that also bound the scratch memory.
+/// The bytes in one core's level-2 cache. It is clamped, which also limits the scratch memory.
 pub fn l2() -> usize {
     static BYTES: AtomicUsize = AtomicUsize::new(0);
     if BYTES.load(Relaxed) == 0 {

@@ -46,8 +46,8 @@ pub unsafe fn run<T: Number>(
     let mut scratch = Scratch::new((n + COPIED_ROWS) * stride)?;
     let (b_room, a_room) = scratch.split_at_mut(n * stride);
     for mut part in parts {
-        // SAFETY: parts that run in order inherit P2. The copies are contiguous, and they keep
-        // V1 because their rooms are not touched until the kernel has returned.
+        // SAFETY: parts that run in order inherit P2. The copies are contiguous, and they keep V1
+        // because their buffers are not touched until the kernel has returned.
         unsafe {
             if copy_b {
                 part.b = kernels.copy_into(b_room, stride, part.b.transposed()).transposed();

@@ -14,7 +14,7 @@ use crate::matrix::RawMat;
 /// Integers wrap, so signed ones give the right bits when they are passed as unsigned.
 pub trait Field: Number + Sealed {}
 
-/// The half of [`Field`] that other crates cannot name.
+/// The part of [`Field`] that other crates cannot name.
 pub trait Sealed: Sized {
     /// Not generic, so that all the code behind it is compiled once, in this crate.
     ///

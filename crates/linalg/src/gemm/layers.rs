@@ -1,4 +1,4 @@
-//! Long sums, cut along the inner length into layers whose results are added pairwise.
+//! Split-k: the inner length is cut into *layers*, whose partial products are added pairwise.
 //!
 //! Threads then share no input. Shorter running sums lose fewer digits, so one thread gains too.
 
@@ -11,7 +11,7 @@ use super::product::{Product, Size};
 use super::split::piece;
 use crate::matrix::RawMat;
 
-/// The fewest terms that repay a layer's own copy of `c`.
+/// The fewest terms in a layer. With fewer, its own copy of `c` costs more than it saves.
 const MIN_TERMS: usize = 768;
 
 /// The most layers, unless there are more threads.
@@ -20,7 +20,7 @@ const MAX_LAYERS: usize = 64;
 /// The bytes for the layers' results.
 const ROOM_PER_THREAD: usize = 256 << 10;
 
-/// Into how many layers to cut a product of so many cycles, if its inner length dwarfs the others.
+/// The number of layers for a product that takes `cycles`, if `k` is far greater than `m` and `n`.
 pub fn count<T>(Size { m, n, k }: Size, cycles: f32, threads: usize) -> Option<usize> {
     if k < 4 * m.max(n) {
         return None;
@@ -32,14 +32,14 @@ pub fn count<T>(Size { m, n, k }: Size, cycles: f32, threads: usize) -> Option<u
 }
 
 /// # Safety
-/// P2 must hold, `product` must be the plan's, moved anywhere, and [`count`] must allow `count`.
+/// P2 must hold, `product` must be the plan's, at any offset, and [`count`] must allow `count`.
 pub unsafe fn run<T: Number>(
     plan: &Plan<T>,
     product: &Product<T>,
     count: usize,
 ) -> Result<(), OutOfMemory> {
     let Size { m, n, k } = product.size();
-    // Whole lines, so that threads do not write to each other's.
+    // Each layer is padded to whole cache lines, so that no two threads write to one line.
     let stride = (m * n).next_multiple_of(CACHE_LINE / size_of::<T>());
     let mut partials = Scratch::new(count * stride)?;
     let layers = RawMat::within(&mut partials, count, m * n, stride);

@@ -25,7 +25,7 @@ pub struct Panels<T> {
 }
 
 impl<T: Number> Panels<T> {
-    /// The panels of `b` where it lies. Its rows must be contiguous.
+    /// The panels of `b` itself, with no copy. Its rows must be contiguous.
     pub fn in_place(kernels: &Kernels<T>, b: RawMat<T>, ahead: isize) -> Self {
         Self { first: b.ptr, row_stride: b.row_stride, panel_stride: kernels.tile_cols(), ahead }
     }
@@ -70,11 +70,11 @@ impl<T: Number> Panels<T> {
         }
     }
 
-    /// Computes `count` products a tile at a time, with each `b` where it lies.
+    /// Computes `count` products a tile at a time, without packing `b`.
     ///
     /// # Safety
-    /// As for [`Self::sweep`] with [`Self::in_place`], for `first` and for what each of `steps`
-    /// moves it to.
+    /// As for [`Self::sweep`] with [`Self::in_place`], for `first` and for each later product,
+    /// `steps` apart.
     pub unsafe fn sweep_many(
         kernels: &Kernels<T>,
         first: &Product<T>,
@@ -94,7 +94,7 @@ impl<T: Number> Panels<T> {
         }
     }
 
-    /// A tile at the start of `product`, as wide as it is, that prefetches the next block of terms.
+    /// A tile that starts where `product` does and spans its width. It prefetches the next terms.
     #[inline(always)]
     fn first_tile(&self, product: &Product<T>) -> Tiles<T> {
         let &Product { a, c, alpha, accumulate, .. } = product;
@@ -165,7 +165,7 @@ impl<T: Number> Panels<T> {
     }
 }
 
-/// Where and how fast a tile of `rows` rows prefetches an `a` that has contiguous rows.
+/// The prefetch distance and stride in `a`, whose rows are contiguous, for a tile of `rows` rows.
 fn look_ahead<T>(a: &RawMat<T>, rows: usize, ends_strip: bool) -> (isize, isize) {
     let (line, rows) = ((CACHE_LINE / size_of::<T>()) as isize, rows as isize);
     if !ends_strip {

@@ -17,7 +17,7 @@ pub fn cost(cycles: f32) -> usize {
     (14.0 * cycles) as usize
 }
 
-/// The shortest row, in vectors, that is worth passing over again and again.
+/// The shortest row, in vectors, that is worth the repeated passes of the `gemv` kernel.
 const COMBINED_VECTORS: usize = 8;
 
 #[derive(Clone, Copy)]
@@ -65,7 +65,7 @@ impl<T: Number> Plan<T> {
         best.1
     }
 
-    /// The product, moved by offsets that refer to the one that was asked for.
+    /// The plan's product at these offsets, which are given for the caller's untransposed product.
     pub fn shifted(&self, [c, a, b]: [isize; 3]) -> Product<T> {
         self.product.shifted(if self.transposed { [c, b, a] } else { [c, a, b] })
     }
@@ -86,8 +86,8 @@ impl<T: Number> Plan<T> {
     /// Computes `part` on this thread.
     ///
     /// # Safety
-    /// P2 must hold, and `part` must be a part of this plan's product that is not empty, moved
-    /// anywhere and cut only between vectors of columns. Any contiguous rows may replace its `c`.
+    /// P2 must hold. `part` must be a non-empty part of this plan's product, at any offset, and its
+    /// columns may be cut only at whole vectors. Its `c` may be replaced by any contiguous rows.
     #[inline(always)]
     pub unsafe fn run(&self, part: &Product<T>) -> Result<(), OutOfMemory> {
         // SAFETY: the caller's promises.

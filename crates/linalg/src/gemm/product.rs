@@ -23,8 +23,9 @@ pub struct Product<T> {
     pub b: RawMat<T>,
     pub alpha: T,
     pub accumulate: bool,
-    /// If set, element `(i, j)` of `c` is unwanted where `j < i + diagonal`, and ends with any
-    /// value or none. A method must skip the same elements in each pass over the terms.
+    /// If set, element `(i, j)` of `c` is not needed where `j < i + diagonal`, and may be left with
+    /// any value or uninitialised. A method must skip the same elements in each pass over the
+    /// terms.
     pub diagonal: Option<isize>,
 }
 
@@ -101,7 +102,7 @@ impl<T: Number> Product<T> {
     /// P2 must hold and the element must be in range.
     #[inline(always)]
     pub unsafe fn deposit(&self, row: usize, col: usize, sum: T) {
-        // Multiplying by a complex one would turn an infinity into NaN.
+        // Multiplying by `1 + 0i` would turn an infinity into NaN.
         let value = if self.alpha == T::ONE { sum } else { self.alpha.times(sum) };
         let target = self.c.at(row, col);
         // SAFETY: by P2 the element is ours, and initialised if it is read.
@@ -124,7 +125,8 @@ impl<T: Number> Product<T> {
         );
     }
 
-    /// Calls `work` with the inner length. As a constant, it unrolls the sums of geometry.
+    /// Calls `work` with the inner length. Lengths 2 to 4, common in geometry, are passed as
+    /// constants so that their sums unroll.
     #[inline(always)]
     pub fn with_terms(&self, work: impl Fn(usize)) {
         match self.a.cols {

@@ -81,7 +81,7 @@ unsafe fn run_planned<T: Number>(
 /// Computes one product of about `cycles`, on the threads that the budget gives it.
 ///
 /// # Safety
-/// P2 must hold, and `product` must be the plan's, moved anywhere.
+/// P2 must hold, and `product` must be the plan's, at any offset.
 #[inline(never)]
 unsafe fn run_one<T: Number>(
     plan: &Plan<T>,
@@ -137,7 +137,7 @@ unsafe fn run_in_bands<T: Number>(
     })
 }
 
-/// The rows and columns of the grid of blocks of `c` that should finish first.
+/// How many `blocks` to put down and across `c`, so that the estimated time is least.
 fn grid<T: Number>(plan: &Plan<T>, blocks: usize) -> (usize, usize) {
     let Size { m, n, k } = plan.product.size();
     let longest = |&(down, across): &(usize, usize)| {
@@ -158,7 +158,7 @@ unsafe fn run_in_blocks<T: Number>(
     (down, across): (usize, usize),
 ) -> Result<(), OutOfMemory> {
     let Size { m, n, .. } = product.size();
-    // Where `c` lies by columns, threads meet between cache lines rather than within them.
+    // If `c` is column-major, cut it between cache lines, so that no two threads write to one line.
     let row_unit = if product.c.row_stride == 1 && m >= 64 * down { 16 } else { 1 };
     try_for_each_task(down * across, &|block| {
         let rows = piece(m, row_unit, down, block % down);

@@ -12,7 +12,7 @@ pub fn piece(len: usize, unit: usize, count: usize, index: usize) -> Range<usize
 
 /// Covers `0..len` with pieces of at most `limit`, cut at multiples of `unit <= limit`.
 pub fn pieces(len: usize, unit: usize, limit: usize) -> impl Iterator<Item = Range<usize>> {
-    // Small products come this way, and would feel the divisions.
+    // For small products, the divisions below would be a noticeable cost.
     if len <= limit {
         return chunks(len, limit);
     }
@@ -20,7 +20,7 @@ pub fn pieces(len: usize, unit: usize, limit: usize) -> impl Iterator<Item = Ran
     chunks(len, units.div_ceil(units.div_ceil(limit / unit)) * unit)
 }
 
-/// Covers `0..len` with pieces of exactly `step`, but for the last.
+/// Covers `0..len` with pieces of exactly `step`. The last may be shorter.
 #[inline(always)]
 pub fn chunks(len: usize, step: usize) -> impl Iterator<Item = Range<usize>> {
     let mut end = 0;

@@ -32,7 +32,7 @@ pub fn upper_half<T: Number>(product: &Product<T>) -> Option<Product<T>> {
 /// # Safety
 /// `c` must be square, keep V2 and be initialised above the diagonal.
 pub unsafe fn mirror<T: Number>(kernels: &Kernels<T>, c: RawMat<T>, threads: usize) {
-    // Bands are dealt out in turn, since they grow down the matrix.
+    // Lower bands are longer, so tasks take bands in rotation.
     let tasks = threads.min(c.rows.div_ceil(8 * BAND));
     for_each_task(tasks, &|task| {
         for rows in chunks(c.rows, BAND).skip(task).step_by(tasks) {

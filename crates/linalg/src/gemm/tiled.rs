@@ -18,31 +18,31 @@ use crate::matrix::RawMat;
 /// Rows at most this many bytes apart share pages, and spread well enough over the cache's sets.
 const COMPACT_BYTES: usize = 512;
 
-/// Up to this many rows of `a`, a compact `b` is read in place, so many terms at a time.
+/// With at most `IN_PLACE_ROWS` rows in `a`, a compact `b` is read in place, in blocks this deep.
 const IN_PLACE_ROWS: usize = 128;
 const IN_PLACE_DEPTH: usize = 128;
 
-/// Up to this many rows of `a`, a wide `b` is streamed, so many of its rows at a time.
+/// With at most `STREAMED_ROWS` rows in `a`, a wide `b` is streamed, in blocks this deep.
 const STREAMED_ROWS: usize = 16;
 const STREAMED_DEPTH: usize = 16;
 
 /// The rows of `a` that are packed at a time: whole tiles of any height, and whole squares.
 const PACKED_ROWS: usize = 48;
 
-/// An `a` of so many terms that meets so many panels repays packing even if it is compact, since
-/// the quickest tiles need contiguous rows.
+/// With at least this many panels and terms, even a compact `a` is worth packing, since the
+/// quickest tiles need contiguous rows.
 const REUSED_PANELS: usize = 8;
 const REUSED_DEPTH: usize = 32;
 
-/// The room for a block of `c` whose rows are not contiguous.
+/// The size of the buffer for a block of `c` whose rows are not contiguous.
 const STAGE_BYTES: usize = 128 << 10;
 
 /// How the tiles get at `b`.
 #[derive(Clone, Copy, PartialEq)]
 enum Access {
-    /// Where it lies, as it is small or narrow.
+    /// Directly, because it is small or narrow.
     InPlace,
-    /// Where it lies, a few long rows at a time, as too few rows of `a` would repay packing.
+    /// Directly, a few long rows at a time, because `a` has too few rows to make packing pay.
     Streamed,
     /// Through a copy in which each tile's share is contiguous.
     Packed,
@@ -104,8 +104,8 @@ impl Tiling {
     }
 
     /// # Safety
-    /// P2 must hold, and `product` must be part of the one that this tiling was made for, moved
-    /// anywhere and cut only between vectors. Its `c` may be replaced by contiguous rows.
+    /// P2 must hold, and `product` must be part of the one that this tiling was made for, at any
+    /// offset and cut only at whole vectors. Its `c` may be replaced by contiguous rows.
     #[inline(always)]
     pub unsafe fn run<T: Number>(
         &self,
@@ -179,8 +179,8 @@ impl Tiling {
             for terms in pieces(k, line.min(self.depth), self.depth) {
                 let block = product.block(0..m, cols.clone()).terms(terms);
                 let m = block.wanted_rows();
-                // SAFETY: blocks whose terms run in order inherit P2. The copies keep V1, as
-                // their rooms are not touched until the sweeps have returned.
+                // SAFETY: blocks whose terms run in order inherit P2. The copies keep V1, as their
+                // buffers are not touched until the sweeps have returned.
                 unsafe {
                     let panels = match self.b {
                         Access::Packed => Panels::pack(kernels, b_room, block.b),

@@ -23,7 +23,7 @@ const FEW_TERMS: usize = 24;
 /// Beyond this many, it pays to copy an operand that tiles cannot read in place.
 const MANY_TERMS: usize = 128;
 
-/// From so many terms on, dot products are quicker than scalar arithmetic.
+/// With at least this many terms, dot products are quicker than scalar arithmetic.
 const DOT_TERMS: usize = 8;
 
 #[derive(Clone, Copy)]
@@ -89,7 +89,7 @@ pub unsafe fn run_if_suited<T: Number>(kernels: &Kernels<T>, batch: &Batch<T>) -
 /// Computes `count` products by their definition.
 ///
 /// # Safety
-/// P2 must hold for `first` and for what each of `steps` moves it to.
+/// P2 must hold for `first` and for each later product, `steps` apart.
 unsafe fn sum_many<T: Number>(first: &Product<T>, count: usize, steps: [isize; 3]) {
     let Size { m, n, .. } = first.size();
     first.with_terms(

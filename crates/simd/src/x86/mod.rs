@@ -41,8 +41,8 @@ macro_rules! table {
 }
 use table;
 
-/// For each mask of some lanes, the permutation that moves its lanes to the front and the rest to
-/// the back. A permutation has eight indices of four bits, so each of four lanes takes two.
+/// For each mask, the permutation that moves the selected lanes to the front and the rest to the
+/// back. A permutation is eight 4-bit indices; with only four lanes, each lane uses two of them.
 const fn split_permutations<const MASKS: usize>() -> [u32; MASKS] {
     let lanes = MASKS.ilog2() as usize;
     let mut table = [0; MASKS];

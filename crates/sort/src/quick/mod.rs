@@ -61,7 +61,8 @@ fn select_in_piece<W: Word>(
     if piece.len() <= steps.leaf_len() {
         return steps.sort_leaf(piece.into_words());
     }
-    // The arrangement shows in the result, so the chunks must not depend on the thread count.
+    // The caller sees how the words are arranged, so the chunks must not depend on the thread
+    // count.
     let chunks = 1 << (piece.len() / CHUNK_LEN).clamp(1, MAX_CHUNKS).ilog2();
     let wanted = ranks[0] - start..=ranks[ranks.len() - 1] - start;
     let [lesser, greater] =

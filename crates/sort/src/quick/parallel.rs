@@ -21,7 +21,7 @@ const PIECES_PER_THREAD: usize = 32;
 
 pub(super) fn sort<W: Word>(steps: &dyn Steps<W>, lane: Piece<'_, W>, threads: usize) {
     let lane_len = lane.len();
-    // While there are too few pieces to go round, the threads split each one together.
+    // While there are fewer pieces than threads, the threads split each one together.
     let longest_for_one = (lane_len / threads * 3 / 2).max(2 * MIN_CHUNK_LEN);
     let (mut too_long, mut ready) = (vec![lane], VecDeque::new());
     while let Some(piece) = too_long.pop() {
@@ -49,7 +49,7 @@ pub(super) fn sort<W: Word>(steps: &dyn Steps<W>, lane: Piece<'_, W>, threads: u
 /// The pieces that wait for a thread.
 struct Pool<'a, W> {
     ready: Mutex<VecDeque<Piece<'a, W>>>,
-    /// Held for reading by each thread that may yet add a piece, and so released by a panic too.
+    /// Each thread that may still add a piece holds a read lock, which even a panic releases.
     splitting: RwLock<()>,
     longest_unshared: usize,
 }

@@ -10,7 +10,7 @@ use crate::word::Word;
 /// The sample from which a long piece's pivot comes. Every level's leaf sort takes this many.
 const SAMPLE_LEN: usize = 64;
 
-/// The shortest piece for which a better pivot repays sorting a sample.
+/// The shortest piece for which a better pivot is worth sorting a sample.
 const MIN_SAMPLED_LEN: usize = 4096;
 
 /// Words that all lie within `floor..=ceiling`.
@@ -113,7 +113,7 @@ fn ninther<W: Word>(words: &[W]) -> W {
 fn sample_quantile<W: Word>(steps: &dyn Steps<W>, words: &[W], wanted: RangeInclusive<usize>) -> W {
     /// About one standard deviation of a quantile's place in the sample.
     const MARGIN: usize = 4;
-    /// 2^64 over the golden ratio, whose multiples keep in step with no period in the data.
+    /// 2^64 over the golden ratio, whose multiples do not line up with any period in the data.
     const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
     let stride = words.len() / SAMPLE_LEN;
     let mut sample: [W; SAMPLE_LEN] = std::array::from_fn(|index| {

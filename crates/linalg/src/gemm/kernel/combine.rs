@@ -27,7 +27,8 @@ pub unsafe fn multiply<S: Simd, T: Number>(product: &Product<T>) {
     }
 }
 
-/// Adds the terms from `start` on, `N` at a time while there are so many. Returns where it stopped.
+/// Adds the terms from `start` on, `N` at a time, until fewer than `N` remain. Returns where it
+/// stopped.
 ///
 /// # Safety
 /// As for [`multiply`], and the terms before `start` must have been added.
@@ -79,7 +80,7 @@ unsafe fn add_vector<S: Simd, T: Number, const N: usize>(
             sum.add_multiple(&weights[term], load(simd, tail, row));
         }
         let mut value = sum.value();
-        // Multiplying by a complex one would turn an infinity into NaN.
+        // Multiplying by `1 + 0i` would turn an infinity into NaN.
         if band.alpha != T::ONE {
             value = multiple(&Factor::new(simd, band.alpha), value);
         }

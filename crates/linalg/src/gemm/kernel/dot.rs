@@ -42,10 +42,10 @@ pub unsafe fn multiply<S: Simd, T: Number>(product: &Product<T>) {
     }
 }
 
-/// Computes `count` products, the same element of several at a time.
+/// Computes `count` products, working on the same element of `CHAINS` products at once.
 ///
 /// # Safety
-/// As for [`multiply`], for `first` and for what each of `steps` moves it to.
+/// As for [`multiply`], for `first` and for each later product, `steps` apart.
 pub unsafe fn multiply_many<S: Simd, T: Number>(
     first: &Product<T>,
     count: usize,
@@ -74,7 +74,7 @@ pub unsafe fn multiply_many<S: Simd, T: Number>(
     }
 }
 
-/// One dot product, run as several over the parts of its length.
+/// One dot product, split into `CHAINS` shorter ones that run together.
 ///
 /// # Safety
 /// `len` items must be readable at `x` and at `y`.

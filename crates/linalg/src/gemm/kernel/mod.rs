@@ -34,7 +34,7 @@ pub struct Kernels<T: 'static> {
     pub fast_masks: bool,
     /// Roughly, the cycles that a multiply-add of whole vectors takes.
     pub cycles: f32,
-    /// For one vector, two, and so on.
+    /// The kernels for tiles that are one vector wide, two wide, and so on.
     tiles: &'static [TileKernels<T>],
     /// See [`dot::multiply`].
     pub dots: unsafe fn(&Product<T>),
@@ -48,9 +48,9 @@ pub struct Kernels<T: 'static> {
 
 /// The tile kernels of one width.
 struct TileKernels<T: 'static> {
-    /// Indexed by rows less one, and by whether the last vector is partial.
+    /// Indexed by `rows - 1`, and by whether the last vector is partial.
     general: &'static [[TileKernel<T>; 2]],
-    /// For the tallest tile.
+    /// An unrolled kernel for the tallest tile.
     unrolled: Option<TileKernel<T>>,
 }
 
@@ -132,7 +132,7 @@ macro_rules! table {
     };
 }
 
-/// The tallest tiles fill the registers that a row of `b` and a factor from `a` leave free.
+/// The tallest tiles use every register except those for a row of `b` and an element of `a`.
 macro_rules! real {
     ($S:ty, $T:ty, registers: 16) => {
         table!($S, $T, cycles: 0.5, 1 => [1 2 3 4 5 6 7 8], 2 => [1 2 3 4 5 6])

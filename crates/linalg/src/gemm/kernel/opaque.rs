@@ -1,7 +1,7 @@
 //! Hiding from the compiler where an address came from, at no cost.
 //!
-//! Left alone, it works out the addresses and loads of an unrolled loop far in advance, runs out
-//! of registers and goes through the stack.
+//! Otherwise the compiler works out the addresses and loads of an unrolled loop far in advance,
+//! runs out of registers and spills to the stack.
 
 /// The same pointer.
 #[inline(always)]

@@ -35,7 +35,7 @@ pub struct Tiles<T> {
     pub a_pace: isize,
 }
 
-/// The fewest terms that hide a prefetch of `c`.
+/// The least depth at which a prefetch of `c` has time to complete.
 const PREFETCH_DEPTH: usize = 16;
 
 /// Computes tiles of `ROWS` rows by `VECTORS` vectors, the last of them partial if `RAGGED`.
@@ -73,9 +73,9 @@ pub unsafe fn multiply<
     }
 }
 
-/// The same for the common case, in so few instructions that arithmetic alone sets the pace.
+/// [`multiply`] for the common case, unrolled so that only arithmetic limits its speed.
 ///
-/// The terms take turns to prefetch the rows of `a`, and `b` is left to the hardware.
+/// Each term prefetches one row of `a`, in rotation. The hardware prefetches `b`.
 ///
 /// # Safety
 /// As for [`multiply`] with whole vectors, and the rows of `a` must be contiguous.
@@ -99,7 +99,7 @@ pub unsafe fn multiply_unrolled<S: Simd, T: Number, const ROWS: usize, const VEC
                         tile.advance_a(0);
                     )+};
                 }
-                // Asking for all of `c` at once would take every buffer that `b` streams through.
+                // Prefetching all of `c` at once would occupy the fill buffers that `b` needs.
                 let (rounds, lines) = (tiles.depth / 8, ROWS * tile.lines_in_row());
                 if rounds < lines && tiles.depth >= PREFETCH_DEPTH {
                     (0..lines).for_each(|line| tile.prefetch_output(line));
@@ -144,7 +144,7 @@ struct Tile<'t, S: Simd, T: Number, const ROWS: usize, const VECTORS: usize, con
 impl<'t, S: Simd, T: Number, const ROWS: usize, const VECTORS: usize, const RAGGED: bool>
     Tile<'t, S, T, ROWS, VECTORS, RAGGED>
 {
-    /// Has `add_terms` sum each of `tiles`, and writes it to `c`.
+    /// For each of `tiles`, calls `add_terms` to compute its sums, and writes them to `c`.
     ///
     /// # Safety
     /// K1 and T1 must hold.
@@ -246,7 +246,7 @@ impl<'t, S: Simd, T: Number, const ROWS: usize, const VECTORS: usize, const RAGG
                 values[row][index] = self.sums[row][index].value();
             }
         }
-        // Multiplying by a complex one would turn an infinity into NaN.
+        // Multiplying by `1 + 0i` would turn an infinity into NaN.
         if alpha != T::ONE {
             let alpha = Factor::new(simd, alpha);
             for row in 0..ROWS {

@@ -116,7 +116,7 @@ impl<W: Word, S: Simd, const BATCH: usize> Ends<W, S, BATCH> {
     /// Each end must have a vector's room, and the two must be the same or disjoint.
     #[inline(always)]
     unsafe fn store_last(&mut self, vector: Vector<S, W>, count: usize) {
-        // The lanes to skip lead the greater words, and so land in the room before them.
+        // The skipped lanes are stored just before the greater words, where there is free room.
         let mask = vector.less_bits(self.pivot) & (u32::MAX << (Vector::<S, W>::LANES - count));
         // SAFETY: the caller vouches for the room.
         unsafe {
