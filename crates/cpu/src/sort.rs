@@ -57,7 +57,7 @@ pub(crate) unsafe fn sort(x: Operand, order: SortOrder, out: Out) -> Result<(), 
     // SAFETY: S1; the copy writes every result.
     unsafe {
         copy(x, out)?;
-        with_key!(x.dtype(), T => polyad_sort::sort_lanes::<T>(results(out), lane_len(x.shape()), order))
+        with_key!(x.dtype(), T => polyad_sort::sort_rows::<T>(results(out), lane_len(x.shape()), order))
     }
 }
 
@@ -67,7 +67,7 @@ pub(crate) unsafe fn partition(x: Operand, ranks: &[usize], out: Out) -> Result<
     // SAFETY: S1; the copy writes every result.
     unsafe {
         copy(x, out)?;
-        with_key!(x.dtype(), T => polyad_sort::partition_lanes::<T>(results(out), lane_len(x.shape()), ranks))
+        with_key!(x.dtype(), T => polyad_sort::partition_rows::<T>(results(out), lane_len(x.shape()), ranks))
     }
 }
 
@@ -79,9 +79,9 @@ pub(crate) unsafe fn argsort(x: Operand, descending: bool, out: Out) -> Result<(
             // SAFETY: the caller's promise.
             let (keys, positions) = unsafe { (elements::<T>(x), positions(out)) };
             if count == len {
-                polyad_sort::argsort_lanes(keys, len, descending, positions)
+                polyad_sort::argsort_rows(keys, len, descending, positions)
             } else {
-                polyad_sort::top_k_lanes(keys, len, count, descending, positions)
+                polyad_sort::top_k_rows(keys, len, count, descending, positions)
     }
     })
 }

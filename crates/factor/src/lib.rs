@@ -3,12 +3,14 @@
 //! This crate is internal to polyad; depend on `polyad` instead.
 //!
 //! Inputs are [`Stack`]s of row-major matrices. Outputs are slices in the same order, and every
-//! element of them is written before it is read. Shapes below are those for one `(m, n)` matrix, with
-//! `k = min(m, n)`. Any length may be zero. An output of the wrong length is a bug, and panics.
+//! element of them is written before it is read. Shapes below are those for one `(m, n)` matrix,
+//! with `k = min(m, n)`. Any length may be zero. An output of the wrong length is a bug, and
+//! panics.
 //!
 //! NaN and infinity spread through the direct methods as in plain arithmetic. The iterative ones
-//! refuse them with [`Fault::NotFinite`]. Any routine may fail with [`Fault::OutOfMemory`]. The last
-//! bits of a result may depend on the vector level, the thread count and the length of the stack.
+//! refuse them with [`Fault::NotFinite`]. Any routine may fail with [`Fault::OutOfMemory`]. The
+//! last bits of a result may depend on the vector level, the thread count and the length of the
+//! stack.
 //!
 //! ```
 //! use polyad_factor::{Fault, Stack, solve};
@@ -109,7 +111,8 @@ pub fn cholesky<T: Element>(
 
 /// `a = q r` by Householder reflectors, with LAPACK's signs.
 ///
-/// `q` is empty, `(m, k)` or `(m, m)` as `vectors` says. `r` is `(k, n)`, or `(m, n)` with a full `q`.
+/// `q` is empty, `(m, k)` or `(m, m)` as `vectors` says. `r` is `(k, n)`, or `(m, n)` with a full
+/// `q`.
 pub fn qr<T: Element>(
     a: Stack<T>,
     vectors: Vectors,
@@ -153,8 +156,8 @@ pub fn eigh<T: Element>(
 /// The eigenvalues of a general matrix in no order, and its right eigenvectors as unit columns.
 ///
 /// For a real matrix, a real eigenvalue and its vector have imaginary parts of exactly zero; the
-/// others come in exactly conjugate neighbours, the positive imaginary part first. The largest entry
-/// of each complex vector is real.
+/// others come in exactly conjugate neighbours, the positive imaginary part first. The largest
+/// entry of each complex vector is real.
 ///
 /// # Errors
 /// [`Fault::NotFinite`] or [`Fault::NoConvergence`].

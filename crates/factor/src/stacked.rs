@@ -1,6 +1,6 @@
 //! Each routine over a whole stack: the checks, the empty cases and the choice of a method.
 
-use crate::base::batch::{cycles, each_matrix, share_if_large};
+use crate::base::batch::{cycles, each_matrix, parallel_if_large};
 use crate::base::stack::{Diagonal, Stack, Triangle, Vectors, assert_holds};
 use crate::base::{RowsMut, Scalar, transfer};
 use crate::direct::determinant::Determinant;
@@ -123,7 +123,7 @@ pub fn cholesky<T: Scalar>(a: Stack<T>, triangle: Triangle, factor: &mut [T]) ->
     }
     each_matrix(count, cycles::<T>(n, n, 1) / 2, factor, &|index, factor| {
         let (a, factor) = (a.matrix(index), RowsMut::packed(factor, n, n));
-        share_if_large::<T, _>((n, n), 1, || direct::cholesky::cholesky(a, triangle, factor))
+        parallel_if_large::<T, _>((n, n), 1, || direct::cholesky::cholesky(a, triangle, factor))
     })
 }
 
@@ -138,7 +138,9 @@ pub fn qr<T: Scalar>(a: Stack<T>, vectors: Vectors, q: &mut [T], r: &mut [T]) ->
     }
     each_matrix(count, cycles::<T>(m, n.max(q_cols), 3), (q, r), &|index, (q, r)| {
         let (q, r) = (RowsMut::packed(q, m, q_cols), RowsMut::packed(r, q_cols.max(k), n));
-        share_if_large::<T, _>((m, n.max(q_cols)), 3, || orthogonal::qr::qr(a.matrix(index), q, r))
+        parallel_if_large::<T, _>((m, n.max(q_cols)), 3, || {
+            orthogonal::qr::qr(a.matrix(index), q, r)
+        })
     })
 }
 

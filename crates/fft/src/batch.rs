@@ -6,16 +6,16 @@ use num_complex::Complex;
 use polyad_runtime::{Scratch, for_each_item, grain};
 use polyad_simd::simd_level;
 
-use crate::cache::{self, Key};
+use crate::cache::{self, PlanKey};
 use crate::float::{Float, width};
 use crate::kind::{Extent, Kind};
-use crate::lanes::{LARGEST_RADIX, LanePlan, Lines, MOST_POINTS, Sweep};
+use crate::lanes::{BatchedFft, LARGEST_RADIX, LanePlan, Lines, MAX_POINTS};
 use crate::line::LinePlan;
 use crate::memory::Buffers;
 use crate::shape::{Error, Shape};
 
 /// Beyond this many points, rows are faster one at a time than in a buffer that misses the cache.
-const MOST_ROW_POINTS: usize = 1 << 12;
+const MAX_ROW_POINTS: usize = 1 << 12;
 
 pub(crate) fn transform<T: Float>(
     kind: Kind,
@@ -40,10 +40,10 @@ pub(crate) fn transform<T: Float>(
         return Ok(());
     }
 
-    let key = Key { kind, len, level: simd_level(), shares_lines: outer * inner < 4 };
+    let key = PlanKey { kind, len, level: simd_level(), shares_lines: outer * inner < 4 };
     if let Some(lines) = grouping(kind, shape) {
         let plan = cache::plan::<LanePlan<T>>(key)?;
-        return Sweep { plan: &plan, lines, buffers, scale }.run();
+        return BatchedFft { plan: &plan, lines, buffers, scale }.run();
     }
     let plan = cache::plan::<LinePlan<T>>(key)?;
     if inner == 1 {
@@ -56,14 +56,14 @@ pub(crate) fn transform<T: Float>(
 fn grouping<'a, T: Float>(kind: Kind, Shape { outer, len, inner }: Shape) -> Option<Lines<'a, T>> {
     let (points, width) = (kind.core_len(len), width::<T>());
     let busy = |lines: usize| lines as f64 / lines.next_multiple_of(width) as f64;
-    let in_rows = if points * inner <= MOST_ROW_POINTS { busy(outer) } else { 0.0 };
+    let in_rows = if points * inner <= MAX_ROW_POINTS { busy(outer) } else { 0.0 };
     if inner == 1 {
         // Rows must be transposed on the way in and out, so the gain has to be clear.
         let has_enough = in_rows >= 0.75 && (outer >= 2 * width || points <= 128);
         return (has_enough && lanes_beat_library(kind, points, width))
             .then_some(Lines::Rows { outer, inner });
     }
-    let in_columns = if points <= MOST_POINTS { busy(inner) } else { 0.0 };
+    let in_columns = if points <= MAX_POINTS { busy(inner) } else { 0.0 };
     if in_columns >= 0.25 && in_columns >= 0.75 * in_rows {
         Some(Lines::Columns { outer, inner })
     } else {
@@ -109,7 +109,7 @@ fn through_rows<T: Float>(
     let (rows, spectra) = memory.split_at_mut(scalars[0]);
     buffers.chunks(scalars).try_for_each(|mut matrix| {
         transpose_points(matrix.input(), rows, from.parts, from.points);
-        plan.run_all(Buffers::Apart(rows, spectra), scale)?;
+        plan.run_all(Buffers::OutOfPlace(rows, spectra), scale)?;
         transpose_points(spectra, matrix.output(), to.parts, inner);
         Ok(())
     })

@@ -11,11 +11,11 @@ use polyad_simd::SimdLevel;
 use crate::kind::Kind;
 use crate::shape::Error;
 
-const MOST_PLANS: usize = 32;
-const MOST_BYTES: usize = 128 << 20;
+const MAX_PLANS: usize = 32;
+const MAX_BYTES: usize = 128 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Key {
+pub(crate) struct PlanKey {
     pub kind: Kind,
     pub len: usize,
     pub level: SimdLevel,
@@ -23,15 +23,15 @@ pub(crate) struct Key {
     pub shares_lines: bool,
 }
 
-pub(crate) trait Plan: Any + Sized {
-    fn new(key: Key) -> Result<Self, Error>;
+pub(crate) trait CachedPlan: Any + Sized {
+    fn new(key: PlanKey) -> Result<Self, Error>;
 
     /// Roughly how much memory the plan holds.
     fn bytes(&self) -> usize;
 }
 
 struct Entry {
-    key: Key,
+    key: PlanKey,
     plan: Rc<dyn Any>,
     bytes: usize,
 }
@@ -42,7 +42,7 @@ thread_local! {
 }
 
 /// The cached plan for `key`, or a new one. While the thread is ending, the new plan is not cached.
-pub(crate) fn plan<P: Plan>(key: Key) -> Result<Rc<P>, Error> {
+pub(crate) fn plan<P: CachedPlan>(key: PlanKey) -> Result<Rc<P>, Error> {
     if let Ok(Some(plan)) = ENTRIES.try_with(|entries| find(&mut entries.borrow_mut(), key)) {
         return Ok(plan);
     }
@@ -52,7 +52,7 @@ pub(crate) fn plan<P: Plan>(key: Key) -> Result<Rc<P>, Error> {
     Ok(plan)
 }
 
-fn find<P: Plan>(entries: &mut [Entry], key: Key) -> Option<Rc<P>> {
+fn find<P: CachedPlan>(entries: &mut [Entry], key: PlanKey) -> Option<Rc<P>> {
     let index = entries.iter().position(|entry| entry.key == key && entry.plan.is::<P>())?;
     entries[..=index].rotate_right(1);
     Rc::clone(&entries[0].plan).downcast().ok()
@@ -60,8 +60,8 @@ fn find<P: Plan>(entries: &mut [Entry], key: Key) -> Option<Rc<P>> {
 
 fn keep(entries: &mut Vec<Entry>, entry: Entry) {
     entries.insert(0, entry);
-    entries.truncate(MOST_PLANS);
-    let mut room = MOST_BYTES;
+    entries.truncate(MAX_PLANS);
+    let mut room = MAX_BYTES;
     entries.retain(|entry| room.checked_sub(entry.bytes).map(|left| room = left).is_some());
 }
 
@@ -72,8 +72,8 @@ mod tests {
     /// Claims a mebibyte for each point.
     struct Heavy(usize);
 
-    impl Plan for Heavy {
-        fn new(key: Key) -> Result<Self, Error> {
+    impl CachedPlan for Heavy {
+        fn new(key: PlanKey) -> Result<Self, Error> {
             Ok(Self(key.len << 20))
         }
 
@@ -83,7 +83,7 @@ mod tests {
     }
 
     fn heavy(len: usize) -> Rc<Heavy> {
-        plan(Key { kind: Kind::FromReal, len, level: SimdLevel::Scalar, shares_lines: false })
+        plan(PlanKey { kind: Kind::FromReal, len, level: SimdLevel::Scalar, shares_lines: false })
             .unwrap()
     }
 

@@ -42,7 +42,7 @@ pub fn complex<T: Real>(
     direction: Direction,
     scale: f64,
 ) -> Result<(), Error> {
-    let buffers = Buffers::Apart(cast_slice(input), cast_slice_mut(output));
+    let buffers = Buffers::OutOfPlace(cast_slice(input), cast_slice_mut(output));
     T::transform(Kind::Complex(direction), buffers, shape, scale)
 }
 
@@ -80,7 +80,7 @@ pub fn real_to_complex<T: Real>(
     shape: Shape,
     scale: f64,
 ) -> Result<(), Error> {
-    T::transform(Kind::FromReal, Buffers::Apart(input, cast_slice_mut(output)), shape, scale)
+    T::transform(Kind::FromReal, Buffers::OutOfPlace(input, cast_slice_mut(output)), shape, scale)
 }
 
 /// The inverse of [`real_to_complex`], times `len`.
@@ -96,7 +96,7 @@ pub fn complex_to_real<T: Real>(
     shape: Shape,
     scale: f64,
 ) -> Result<(), Error> {
-    T::transform(Kind::ToReal, Buffers::Apart(cast_slice(input), output), shape, scale)
+    T::transform(Kind::ToReal, Buffers::OutOfPlace(cast_slice(input), output), shape, scale)
 }
 
 mod sealed {

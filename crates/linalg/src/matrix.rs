@@ -24,15 +24,15 @@ impl<T> RawMat<T> {
         Self { ptr, rows, cols, row_stride: row_stride as isize, col_stride: 1 }
     }
 
-    /// Contiguous rows that start `row_stride` apart in `room`. They keep V2 while nothing else
-    /// uses `room`.
+    /// Contiguous rows that start `row_stride` apart in `buffer`. They keep V2 while nothing else
+    /// uses `buffer`.
     ///
     /// # Panics
     /// If the rows would overlap or not fit.
     #[inline(always)]
-    pub fn within(room: &mut [T], rows: usize, cols: usize, row_stride: usize) -> Self {
-        assert!(cols <= row_stride && rows * row_stride <= room.len());
-        Self::row_major(room.as_mut_ptr(), rows, cols, row_stride)
+    pub fn within(buffer: &mut [T], rows: usize, cols: usize, row_stride: usize) -> Self {
+        assert!(cols <= row_stride && rows * row_stride <= buffer.len());
+        Self::row_major(buffer.as_mut_ptr(), rows, cols, row_stride)
     }
 
     /// Sets the stride of any axis of length one to 1, so that it is treated as contiguous.

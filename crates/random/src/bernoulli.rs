@@ -9,8 +9,8 @@ use crate::parameter::Parameter;
 use crate::schedule::fill_evenly;
 
 impl Generator {
-    /// Fills `out` with bytes that are 1 with probability `p`, and else 0. NumPy has no such method,
-    /// but its `random(size) < p` is the same.
+    /// Fills `out` with bytes that are 1 with probability `p`, and else 0. NumPy has no such
+    /// method, but its `random(size) < p` is the same.
     ///
     /// # Errors
     /// If a probability is not from 0 to 1.

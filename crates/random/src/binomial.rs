@@ -40,8 +40,8 @@ struct Binomial {
 enum Method {
     Zero,
     Search {
-        chance_of_none: f64,
-        most: i64,
+        pmf_at_zero: f64,
+        max_count: i64,
     },
     /// The same search, through probabilities that are computed once for many draws.
     Table(Vec<f64>),
@@ -59,11 +59,11 @@ impl Binomial {
         } else if mean > 30.0 {
             Method::Rejection(Hat::new(trials))
         } else {
-            let chance_of_none = (n as f64 * (-p).ln_1p()).exp();
-            let most = n.min((mean + 10.0 * (mean * trials.q + 1.0).sqrt()) as i64);
+            let pmf_at_zero = (n as f64 * (-p).ln_1p()).exp();
+            let max_count = n.min((mean + 10.0 * (mean * trials.q + 1.0).sqrt()) as i64);
             match draws {
-                ..16 => Method::Search { chance_of_none, most },
-                _ => Method::Table(trials.chances(chance_of_none, most).collect()),
+                ..16 => Method::Search { pmf_at_zero, max_count },
+                _ => Method::Table(trials.pmf(pmf_at_zero, max_count).collect()),
             }
         };
         Self { trials, counts_failures, method }
@@ -78,10 +78,10 @@ impl Distribution for Binomial {
     fn draw(&self, generator: &mut Generator) -> i64 {
         let count = match &self.method {
             Method::Zero => 0,
-            &Method::Search { chance_of_none, most } => {
-                search(generator, self.trials.chances(chance_of_none, most))
+            &Method::Search { pmf_at_zero, max_count } => {
+                search(generator, self.trials.pmf(pmf_at_zero, max_count))
             }
-            Method::Table(chances) => search(generator, chances.iter().copied()),
+            Method::Table(pmf) => search(generator, pmf.iter().copied()),
             Method::Rejection(hat) => hat.draw(generator),
         };
         if self.counts_failures { self.trials.n - count } else { count }
@@ -89,27 +89,27 @@ impl Distribution for Binomial {
 }
 
 impl Trials {
-    /// The probabilities of the counts from 0 to `most`.
+    /// The probabilities of the counts from 0 to `max_count`.
     #[inline(always)]
-    fn chances(self, chance_of_none: f64, most: i64) -> impl Iterator<Item = f64> + Clone {
-        (0..most + 1).scan(chance_of_none, move |next, count| {
-            let chance = *next;
-            *next = (self.n - count) as f64 * self.p * chance / ((count + 1) as f64 * self.q);
-            Some(chance)
+    fn pmf(self, pmf_at_zero: f64, max_count: i64) -> impl Iterator<Item = f64> + Clone {
+        (0..max_count + 1).scan(pmf_at_zero, move |next, count| {
+            let probability = *next;
+            *next = (self.n - count) as f64 * self.p * probability / ((count + 1) as f64 * self.q);
+            Some(probability)
         })
     }
 }
 
 /// Inverts the distribution function, and starts again if rounding carries it past the end.
 #[inline(always)]
-fn search(generator: &mut Generator, chances: impl Iterator<Item = f64> + Clone) -> i64 {
+fn search(generator: &mut Generator, pmf: impl Iterator<Item = f64> + Clone) -> i64 {
     loop {
         let mut rest = f64::uniform(generator);
-        for (count, chance) in (0..).zip(chances.clone()) {
-            if rest <= chance {
+        for (count, probability) in (0..).zip(pmf.clone()) {
+            if rest <= probability {
                 return count;
             }
-            rest -= chance;
+            rest -= probability;
         }
     }
 }
@@ -202,14 +202,14 @@ impl Hat {
         let error = distance / variance * (cubic + 0.5);
         let ln_height = height.ln();
         ln_height >= normal - error
-            && (ln_height > normal + error || ln_height > self.ln_relative_chance(count))
+            && (ln_height > normal + error || ln_height > self.ln_relative_pmf(count))
     }
 
     /// The logarithm of the probability of `count` relative to the mode's, by Stirling's series. It
     /// keeps two mistakes of NumPy 2.4, so as to give the same draws: 13680 in place of 13860, and
     /// all four corrections added where two should be subtracted. The probability is thus too high
     /// by about `1 / (6 variance)`.
-    fn ln_relative_chance(&self, count: i64) -> f64 {
+    fn ln_relative_pmf(&self, count: i64) -> f64 {
         let correction = |x: f64| {
             let terms = [99.0, 132.0, 462.0, 13_680.0];
             terms.iter().fold(140.0, |inner, term| term - inner / (x * x)) / x / 166_320.0

@@ -118,8 +118,8 @@ impl Generator {
     /// The steps of a shuffle that settle `items[first..]`. Here NumPy draws the items to swap with
     /// by Lemire's method, unlike in [`Self::shuffle`].
     fn shuffle_end(&mut self, items: &mut [i64], first: usize) {
-        for place in (first..items.len()).rev() {
-            items.swap(place, self.up_to(place as u64) as usize);
+        for position in (first..items.len()).rev() {
+            items.swap(position, self.up_to(position as u64) as usize);
         }
     }
 

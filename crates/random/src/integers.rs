@@ -135,12 +135,12 @@ impl Ranges<'_> {
 /// Cuts halves into narrower pieces, lowest first. Bits that are left over at the end of a fill are
 /// dropped.
 #[derive(Default)]
-struct Cutter {
+struct BitBuffer {
     bits: u64,
     left: u32,
 }
 
-impl Cutter {
+impl BitBuffer {
     /// The next piece is the lowest `width` bits of the result.
     #[inline(always)]
     fn next(&mut self, generator: &mut Generator, width: u32) -> u64 {
@@ -162,11 +162,11 @@ fn fill_bool(generator: &mut Generator, ranges: Ranges<'_>, out: &mut [u8]) -> R
             Ok(())
         });
     }
-    let mut cutter = Cutter::default();
+    let mut buffer = BitBuffer::default();
     for (index, value) in out.iter_mut().enumerate() {
         *value = match ranges.at(index) {
             (low, 0) => low as u8,
-            _ => cutter.next(generator, 1) as u8 & 1,
+            _ => buffer.next(generator, 1) as u8 & 1,
         };
     }
     Ok(())
@@ -199,10 +199,10 @@ where
     if let Some((low, span)) = ranges.shared() {
         return fill_bounded(generator, T::truncated(low), T::truncated(span), out);
     }
-    let mut cutter = Cutter::default();
+    let mut buffer = BitBuffer::default();
     for (index, value) in out.iter_mut().enumerate() {
         let (low, span) = ranges.at(index);
-        let next = || T::truncated(cutter.next(generator, 8 * size_of::<T>() as u32));
+        let next = || T::truncated(buffer.next(generator, 8 * size_of::<T>() as u32));
         *value = T::truncated(low).wrapping_add(&bounded(T::truncated(span), next));
     }
     Ok(())

@@ -16,7 +16,7 @@ use crate::schedule::{BLOCK, COST_IN_BLOCKS, Reader};
 /// An unsigned integer that the stream is cut into.
 pub(crate) trait Piece: PrimInt + WrappingAdd + Pod + Send + Sync + Into<u64> {
     /// The upper and lower halves of `self * (span + 1)`.
-    fn spread(self, span: Self) -> (Self, Self);
+    fn scale_by_choices(self, span: Self) -> (Self, Self);
 
     fn truncated(value: u64) -> Self;
 
@@ -30,7 +30,7 @@ macro_rules! pieces {
     ($($piece:ty => $wide:ty),+) => {$(
         impl Piece for $piece {
             #[inline(always)]
-            fn spread(self, span: Self) -> (Self, Self) {
+            fn scale_by_choices(self, span: Self) -> (Self, Self) {
                 let product = <$wide>::from(self) * (<$wide>::from(span) + 1);
                 ((product >> Self::BITS) as Self, product as Self)
             }
@@ -53,7 +53,7 @@ pub(crate) fn bounded<P: Piece>(span: P, mut next: impl FnMut() -> P) -> P {
         return span;
     }
     loop {
-        let (choice, rest) = next().spread(span);
+        let (choice, rest) = next().scale_by_choices(span);
         // The first test nearly always passes, which saves the division in `threshold`.
         if rest > span || rest >= P::threshold(span) {
             return choice;
@@ -130,7 +130,7 @@ impl<P: Piece + AsPrimitive<T>, T: Piece + 'static> Interval<P, T> {
         if rejections_are_rare {
             let mut least_rest = P::max_value();
             for (value, piece) in out.iter_mut().zip(pieces) {
-                let (choice, rest) = piece.spread(span);
+                let (choice, rest) = piece.scale_by_choices(span);
                 *value = low.wrapping_add(&choice.as_());
                 least_rest = least_rest.min(rest);
             }
@@ -141,7 +141,7 @@ impl<P: Piece + AsPrimitive<T>, T: Piece + 'static> Interval<P, T> {
         let mut count = 0;
         for piece in pieces {
             let Some(value) = out.get_mut(count) else { break };
-            let (choice, rest) = piece.spread(span);
+            let (choice, rest) = piece.scale_by_choices(span);
             *value = low.wrapping_add(&choice.as_());
             count += usize::from(rest >= threshold);
         }

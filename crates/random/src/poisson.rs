@@ -25,7 +25,7 @@ enum Poisson {
     /// Knuth's method: counts how many uniform draws can be multiplied together before the product
     /// falls to the probability of no event.
     Product {
-        chance_of_none: f64,
+        pmf_at_zero: f64,
     },
     Rejection(Hat),
 }
@@ -36,7 +36,7 @@ impl Poisson {
         if mean == 0.0 {
             Self::Zero
         } else if mean < 10.0 {
-            Self::Product { chance_of_none: (-mean).exp() }
+            Self::Product { pmf_at_zero: (-mean).exp() }
         } else {
             Self::Rejection(Hat::new(mean))
         }
@@ -51,9 +51,9 @@ impl Distribution for Poisson {
     fn draw(&self, generator: &mut Generator) -> i64 {
         match self {
             Self::Zero => 0,
-            Self::Product { chance_of_none } => {
+            Self::Product { pmf_at_zero } => {
                 let (mut count, mut product) = (0, f64::uniform(generator));
-                while product > *chance_of_none {
+                while product > *pmf_at_zero {
                     count += 1;
                     product *= f64::uniform(generator);
                 }

@@ -32,8 +32,8 @@ pub(crate) const COST_IN_BLOCKS: usize = 3;
 const COST_SINGLY: usize = 24;
 
 /// Bounds on the values that a thread guesses at a time.
-const FEWEST_GUESSES: usize = 1 << 10;
-const MOST_GUESSES: usize = 1 << 14;
+const MIN_GUESSES: usize = 1 << 10;
+const MAX_GUESSES: usize = 1 << 14;
 
 /// Works on a piece of the output while it is in cache, given the index of its first element.
 pub(crate) type Finish<'a, T> = &'a (dyn Fn(usize, &mut [T]) + Sync);
@@ -179,7 +179,7 @@ impl<T: Pod + Send + Sync> Reader<'_, T> {
         let threads = available_threads();
         // A power of two keeps the guesses in step with methods that read units in pairs.
         let capacity = (out.len() / (16 * threads)).next_power_of_two();
-        let capacity = capacity.clamp(FEWEST_GUESSES, MOST_GUESSES);
+        let capacity = capacity.clamp(MIN_GUESSES, MAX_GUESSES);
         let stretch_len = (capacity / self.per_unit) as u64;
         let origin = generator.clone();
         let front = Mutex::new(Front { generator, filled: 0, rest: out });

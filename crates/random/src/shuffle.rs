@@ -31,9 +31,9 @@ impl Generator {
             4 => self.shuffle_items(bytes.as_chunks_mut::<4>().0),
             8 => self.shuffle_items(bytes.as_chunks_mut::<8>().0),
             16 => self.shuffle_items(bytes.as_chunks_mut::<16>().0),
-            _ => self.for_each_swap(len, |place, partner| {
-                let (before, from) = bytes.split_at_mut(place * item_size);
-                if partner < place {
+            _ => self.for_each_swap(len, |position, partner| {
+                let (before, from) = bytes.split_at_mut(position * item_size);
+                if partner < position {
                     from[..item_size]
                         .swap_with_slice(&mut before[partner * item_size..][..item_size]);
                 }
@@ -42,7 +42,7 @@ impl Generator {
     }
 
     fn shuffle_items<T>(&mut self, items: &mut [T]) -> Result<(), Error> {
-        self.for_each_swap(items.len(), |place, partner| items.swap(place, partner))
+        self.for_each_swap(items.len(), |position, partner| items.swap(position, partner))
     }
 
     /// Calls `swap` with each position and its partner. Partners are found a block at a time
@@ -53,21 +53,21 @@ impl Generator {
         len: usize,
         mut swap: impl FnMut(usize, usize),
     ) -> Result<(), Error> {
-        let mut place = len.saturating_sub(1);
-        while u32::try_from(place).is_err() {
-            let partner = self.next_word() & u64::MAX >> (place as u64).leading_zeros();
-            if partner <= place as u64 {
-                swap(place, partner as usize);
-                place -= 1;
+        let mut position = len.saturating_sub(1);
+        while u32::try_from(position).is_err() {
+            let partner = self.next_word() & u64::MAX >> (position as u64).leading_zeros();
+            if partner <= position as u64 {
+                swap(position, partner as usize);
+                position -= 1;
             }
         }
         let block = &mut *Scratch::new(BLOCK)?;
-        while place > 0 {
-            let partners = self.partners_from(place as u32, block);
+        while position > 0 {
+            let partners = self.partners_from(position as u32, block);
             for (index, &partner) in partners.iter().enumerate() {
-                swap(place - index, partner as usize);
+                swap(position - index, partner as usize);
             }
-            place -= partners.len();
+            position -= partners.len();
         }
         Ok(())
     }
@@ -78,16 +78,16 @@ impl Generator {
         let len = block.len().min(first as usize);
         let block = &mut block[..len];
         self.fill_halves(block);
-        let (mut place, mut read) = (first, 0);
+        let (mut position, mut read) = (first, 0);
         while read < len {
-            let mask = u32::MAX >> place.leading_zeros();
-            while read < len && place > mask / 2 {
+            let mask = u32::MAX >> position.leading_zeros();
+            while read < len && position > mask / 2 {
                 let partner = block[read] & mask;
-                block[(first - place) as usize] = partner;
-                place -= u32::from(partner <= place);
+                block[(first - position) as usize] = partner;
+                position -= u32::from(partner <= position);
                 read += 1;
             }
         }
-        &block[..(first - place) as usize]
+        &block[..(first - position) as usize]
     }
 }

@@ -168,7 +168,8 @@ impl Shared {
                 if idle_since.elapsed() > SPIN_TIME {
                     let awake = &self.workers[worker].awake;
                     awake.store(false, SeqCst);
-                    // A caller that has just started a job may have seen us awake, and not woken us.
+                    // A caller that has just started a job may have seen us awake, and not woken
+                    // us.
                     if !has_new_job() || awake.swap(true, SeqCst) {
                         return;
                     }

@@ -14,34 +14,34 @@ use crate::rank::{Rank, Ranked, rank_bounds};
 use crate::schedule::{MIN_SHARED_SORT, PASS_GRAIN, for_each_block};
 use crate::{counting, word_sort};
 
-/// The shortest lane for which a counting sort is worth its allocations.
+/// The shortest row for which a counting sort is worth its allocations.
 const MIN_COUNTING_LEN: usize = 256;
 
-pub(crate) fn argsort_lanes<T: Ranked>(
+pub(crate) fn argsort_rows<T: Ranked>(
     data: &[T],
-    lane_len: usize,
+    row_len: usize,
     descending: bool,
     indices: &mut [i64],
 ) -> Result<(), OutOfMemory> {
-    for_each_block(indices, lane_len, lane_len, &|first_lane, indices| {
-        let block = &data[first_lane * lane_len..][..indices.len()];
-        argsort_block(block, lane_len, descending, indices)
+    for_each_block(indices, row_len, row_len, &|first_row, indices| {
+        let block = &data[first_row * row_len..][..indices.len()];
+        argsort_block(block, row_len, descending, indices)
     })
 }
 
-/// Argsorts each lane of a block, as `for_each_block` defines one.
+/// Argsorts each row of a block, as `for_each_block` defines one.
 pub(crate) fn argsort_block<T: Ranked>(
     block: &[T],
-    lane_len: usize,
+    row_len: usize,
     descending: bool,
     indices: &mut [i64],
 ) -> Result<(), OutOfMemory> {
-    if lane_len < MIN_COUNTING_LEN {
-        return argsort_by_packing(block, lane_len, descending, indices);
+    if row_len < MIN_COUNTING_LEN {
+        return argsort_by_packing(block, row_len, descending, indices);
     }
-    for (lane, indices) in block.chunks_exact(lane_len).zip(indices.chunks_exact_mut(lane_len)) {
-        if !counting::try_argsort(lane, descending, indices)? {
-            argsort_by_packing(lane, lane_len, descending, indices)?;
+    for (row, indices) in block.chunks_exact(row_len).zip(indices.chunks_exact_mut(row_len)) {
+        if !counting::try_argsort(row, descending, indices)? {
+            argsort_by_packing(row, row_len, descending, indices)?;
         }
     }
     Ok(())
@@ -49,39 +49,39 @@ pub(crate) fn argsort_block<T: Ranked>(
 
 fn argsort_by_packing<T: Ranked>(
     block: &[T],
-    lane_len: usize,
+    row_len: usize,
     descending: bool,
     words: &mut [i64],
 ) -> Result<(), OutOfMemory> {
-    let packing = Packing::new(block, lane_len, descending);
+    let packing = Packing::new(block, row_len, descending);
     for_each_chunk(words, PASS_GRAIN, &|start, words| {
-        // A chunk is whole lanes or a part of the only one, so `start` is a position in a lane.
+        // A chunk is whole rows or a part of the only one, so `start` is a position in a row.
         let values = &block[start..];
         vectorized!(move || {
-            for (words, values) in words.chunks_mut(lane_len).zip(values.chunks(lane_len)) {
+            for (words, values) in words.chunks_mut(row_len).zip(values.chunks(row_len)) {
                 for (offset, (word, &value)) in words.iter_mut().zip(values).enumerate() {
                     *word = packing.pack(value, start + offset);
                 }
             }
         });
     });
-    word_sort::sort(words, lane_len)?;
-    if packing.unpack_if_settled(words, lane_len) {
+    word_sort::sort(words, row_len)?;
+    if packing.unpack_if_settled(words, row_len) {
         return Ok(());
     }
-    for (lane, words) in block.chunks_exact(lane_len).zip(words.chunks_exact_mut(lane_len)) {
-        packing.settle_ties(lane, words)?;
+    for (row, words) in block.chunks_exact(row_len).zip(words.chunks_exact_mut(row_len)) {
+        packing.settle_ties(row, words)?;
     }
     Ok(())
 }
 
-/// Orders some distinct positions in `lane` by their elements, with ties by position.
+/// Orders some distinct positions in `row` by their elements, with ties by position.
 pub(crate) fn sort_positions<T: Ranked>(
-    lane: &[T],
+    row: &[T],
     descending: bool,
     positions: &mut [i64],
 ) -> Result<(), OutOfMemory> {
-    Packing::of_ranks(T::Rank::zero(), T::Rank::BITS, lane.len(), descending).sort(lane, positions)
+    Packing::of_ranks(T::Rank::zero(), T::Rank::BITS, row.len(), descending).sort(row, positions)
 }
 
 /// Which bits of a rank go into a word. The sign bit stays clear.
@@ -97,18 +97,18 @@ struct Packing<T: Ranked> {
 
 impl<T: Ranked> Packing<T> {
     /// The first round for `block`.
-    fn new(block: &[T], lane_len: usize, descending: bool) -> Self {
-        let any_rank = Self::of_ranks(T::Rank::zero(), T::Rank::BITS, lane_len, descending);
+    fn new(block: &[T], row_len: usize, descending: bool) -> Self {
+        let any_rank = Self::of_ranks(T::Rank::zero(), T::Rank::BITS, row_len, descending);
         if any_rank.dropped_bits == 0 {
             return any_rank;
         }
         let (least, greatest) = rank_bounds(block).into_inner();
         let rank_bits = T::Rank::BITS - (greatest - least).leading_zeros();
-        Self::of_ranks(if descending { !greatest } else { least }, rank_bits, lane_len, descending)
+        Self::of_ranks(if descending { !greatest } else { least }, rank_bits, row_len, descending)
     }
 
-    fn of_ranks(least: T::Rank, rank_bits: u32, lane_len: usize, descending: bool) -> Self {
-        let position_bits = lane_len.next_power_of_two().ilog2();
+    fn of_ranks(least: T::Rank, rank_bits: u32, row_len: usize, descending: bool) -> Self {
+        let position_bits = row_len.next_power_of_two().ilog2();
         Self { descending, least, position_bits, dropped_bits: rank_bits }.next_round()
     }
 
@@ -135,11 +135,11 @@ impl<T: Ranked> Packing<T> {
     }
 
     /// Orders the positions in `words` by this round's bits and all later ones.
-    fn sort(self, lane: &[T], words: &mut [i64]) -> Result<(), OutOfMemory> {
+    fn sort(self, row: &[T], words: &mut [i64]) -> Result<(), OutOfMemory> {
         for_each_chunk(words, PASS_GRAIN, &|_, words| {
             for word in words {
                 let position = self.position(*word) as usize;
-                *word = self.pack(lane[position], position);
+                *word = self.pack(row[position], position);
             }
         });
         // Most runs that tie on the leading bits are of equal values, and so in order already.
@@ -147,15 +147,15 @@ impl<T: Ranked> Packing<T> {
             word_sort::sort(words, words.len())?;
         }
         if !self.unpack_if_settled(words, words.len()) {
-            self.settle_ties(lane, words)?;
+            self.settle_ties(row, words)?;
         }
         Ok(())
     }
 
     /// Turns sorted words into positions, unless there are ties that dropped bits might break.
-    fn unpack_if_settled(self, words: &mut [i64], lane_len: usize) -> bool {
-        // For a long lane, `settle_ties` makes the same check piece by piece and in parallel.
-        let settled = self.dropped_bits == 0 || lane_len < MIN_SHARED_SORT && !self.has_ties(words);
+    fn unpack_if_settled(self, words: &mut [i64], row_len: usize) -> bool {
+        // For a long row, `settle_ties` makes the same check piece by piece and in parallel.
+        let settled = self.dropped_bits == 0 || row_len < MIN_SHARED_SORT && !self.has_ties(words);
         if settled {
             for_each_chunk(words, PASS_GRAIN, &|_, words| self.unpack(words));
         }
@@ -180,15 +180,15 @@ impl<T: Ranked> Packing<T> {
         });
     }
 
-    /// Turns a lane's sorted words into positions, ordering each run of ties by the dropped bits.
-    fn settle_ties(self, lane: &[T], words: &mut [i64]) -> Result<(), OutOfMemory> {
+    /// Turns a row's sorted words into positions, ordering each run of ties by the dropped bits.
+    fn settle_ties(self, row: &[T], words: &mut [i64]) -> Result<(), OutOfMemory> {
         if words.len() >= MIN_SHARED_SORT && available_threads() > 1 {
-            return self.share_ties(lane, words);
+            return self.share_ties(row, words);
         }
-        self.settle_ties_in_order(lane, words)
+        self.settle_ties_in_order(row, words)
     }
 
-    fn settle_ties_in_order(self, lane: &[T], mut words: &mut [i64]) -> Result<(), OutOfMemory> {
+    fn settle_ties_in_order(self, row: &[T], mut words: &mut [i64]) -> Result<(), OutOfMemory> {
         /// Short enough that a stray tie costs a small search, and that a piece stays in L1.
         const PIECE_LEN: usize = 256;
         while !words.is_empty() {
@@ -202,7 +202,7 @@ impl<T: Ranked> Packing<T> {
             for run in piece.chunk_by_mut(|&a, &b| self.digit(a) == self.digit(b)) {
                 match run {
                     [word] => *word = self.position(*word),
-                    _ => self.next_round().sort(lane, run)?,
+                    _ => self.next_round().sort(row, run)?,
                 }
             }
         }
@@ -210,7 +210,7 @@ impl<T: Ranked> Packing<T> {
     }
 
     /// Cuts `words` between runs into tasks, but gives a very long run all the threads.
-    fn share_ties(self, lane: &[T], mut words: &mut [i64]) -> Result<(), OutOfMemory> {
+    fn share_ties(self, row: &[T], mut words: &mut [i64]) -> Result<(), OutOfMemory> {
         let task_len = chunk_len(words.len(), MIN_SHARED_SORT / 4);
         let mut tasks = Vec::new();
         while !words.is_empty() {
@@ -220,11 +220,11 @@ impl<T: Ranked> Packing<T> {
             if last_run.len() >= (2 * task_len).max(MIN_SHARED_SORT) {
                 let run;
                 (task, run) = task.split_at_mut(last_run.start);
-                self.next_round().sort(lane, run)?;
+                self.next_round().sort(row, run)?;
             }
             tasks.push(task);
         }
-        try_for_each_item(tasks, &|task| self.settle_ties_in_order(lane, task))
+        try_for_each_item(tasks, &|task| self.settle_ties_in_order(row, task))
     }
 
     /// The run of sorted `words` that tie with the one at `index`.

@@ -1,6 +1,6 @@
-//! Very short lanes, sorted many at a time.
+//! Very short rows, sorted many at a time.
 //!
-//! The lanes are transposed into the columns of a tile. One comparator of a sorting network is then
+//! The rows are transposed into the columns of a tile. One comparator of a sorting network is then
 //! a minimum and a maximum of two whole rows of the tile. The network is Batcher's odd-even merge
 //! sort (1968).
 
@@ -13,7 +13,8 @@ pub(crate) const MAX_ROWS: usize = 16;
 
 const COLUMNS: usize = 32;
 
-/// The pairs of rows to put in order, in turn. Those within the first `n` rows sort `n` inputs.
+/// The pairs of tile rows to put in order, in turn. Those within the first `n` rows sort `n`
+/// inputs.
 pub(crate) const NETWORK: [(usize, usize); 63] = {
     let mut network = [(0, 0); 63];
     let mut count = 0;
@@ -39,28 +40,28 @@ pub(crate) const NETWORK: [(usize, usize); 63] = {
     network
 };
 
-/// Whether the lanes of a block are short enough, and so many that a tile is not mostly empty.
-pub(crate) fn suits(block_len: usize, lane_len: usize) -> bool {
-    lane_len <= MAX_ROWS && block_len >= COLUMNS / 4 * lane_len
+/// Whether the rows of a block are short enough, and so many that a tile is not mostly empty.
+pub(crate) fn suits(block_len: usize, row_len: usize) -> bool {
+    row_len <= MAX_ROWS && block_len >= COLUMNS / 4 * row_len
 }
 
-pub(crate) fn sort<W: Word>(block: &mut [W], lane_len: usize) {
-    assert!(lane_len <= MAX_ROWS);
+pub(crate) fn sort<W: Word>(block: &mut [W], row_len: usize) {
+    assert!(row_len <= MAX_ROWS);
     let mut network = NETWORK;
     let mut count = 0;
-    for pair in NETWORK.into_iter().filter(|&(_, high)| high < lane_len) {
+    for pair in NETWORK.into_iter().filter(|&(_, high)| high < row_len) {
         network[count] = pair;
         count += 1;
     }
     let mut tile = Tile([[W::zero(); COLUMNS]; MAX_ROWS]);
-    let rows = &mut tile.0[..lane_len];
-    for lanes in block.chunks_mut(COLUMNS * lane_len) {
-        for (column, lane) in (0..COLUMNS).zip(lanes.chunks_exact(lane_len)) {
-            rows.iter_mut().zip(lane).for_each(|(row, &word)| row[column] = word);
+    let inputs = &mut tile.0[..row_len];
+    for rows in block.chunks_mut(COLUMNS * row_len) {
+        for (column, row) in (0..COLUMNS).zip(rows.chunks_exact(row_len)) {
+            inputs.iter_mut().zip(row).for_each(|(slots, &word)| slots[column] = word);
         }
-        sort_columns(rows, &network[..count]);
-        for (column, lane) in (0..COLUMNS).zip(lanes.chunks_exact_mut(lane_len)) {
-            rows.iter().zip(lane).for_each(|(row, word)| *word = row[column]);
+        sort_columns(inputs, &network[..count]);
+        for (column, row) in (0..COLUMNS).zip(rows.chunks_exact_mut(row_len)) {
+            inputs.iter().zip(row).for_each(|(slots, word)| *word = slots[column]);
         }
     }
 }
@@ -68,10 +69,10 @@ pub(crate) fn sort<W: Word>(block: &mut [W], lane_len: usize) {
 #[repr(align(64))]
 struct Tile<W>([[W; COLUMNS]; MAX_ROWS]);
 
-fn sort_columns<W: Word>(rows: &mut [[W; COLUMNS]], network: &[(usize, usize)]) {
+fn sort_columns<W: Word>(inputs: &mut [[W; COLUMNS]], network: &[(usize, usize)]) {
     vectorized!(|| {
         for &(low, high) in network {
-            let (before, after) = rows.split_at_mut(high);
+            let (before, after) = inputs.split_at_mut(high);
             order_rows(&mut before[low], &mut after[0]);
         }
     });

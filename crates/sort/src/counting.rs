@@ -1,4 +1,4 @@
-//! Counting sorts, for lanes whose values lie close together.
+//! Counting sorts, for rows whose values lie close together.
 
 use std::sync::Mutex;
 
@@ -20,27 +20,27 @@ const MAX_SCATTER_BUCKETS: usize = 1 << 13;
 /// The cost of counting one element, for the thread budget.
 const COUNT_COST: usize = 3;
 
-/// Sorts a lane if its words span few values for its length, and says whether it did.
-pub(crate) fn try_sort<W: Word>(lane: &mut [W]) -> Result<bool, OutOfMemory> {
-    // Quicksort is quickest on short lanes, where it works in L1.
-    let words_per_bucket = if lane.len() < MAX_BUCKETS { 8 } else { 2 };
-    let limit = MAX_BUCKETS.min(lane.len() / words_per_bucket);
-    let Some(buckets) = Buckets::covering(lane, limit) else { return Ok(false) };
+/// Sorts a row if its words span few values for its length, and says whether it did.
+pub(crate) fn try_sort<W: Word>(row: &mut [W]) -> Result<bool, OutOfMemory> {
+    // Quicksort is quickest on short rows, where it works in L1.
+    let words_per_bucket = if row.len() < MAX_BUCKETS { 8 } else { 2 };
+    let limit = MAX_BUCKETS.min(row.len() / words_per_bucket);
+    let Some(buckets) = Buckets::covering(row, limit) else { return Ok(false) };
     // A signed integer's rank is its distance from the minimum.
     let least = W::truncate(buckets.least.as_() as i64).wrapping_add(&W::min_value());
     let mut ends = Scratch::zeroed(buckets.count)?;
-    buckets.tally_in_parallel(lane, &mut ends)?;
+    buckets.histogram_in_parallel(row, &mut ends)?;
     let mut total = 0;
     for end in ends.iter_mut() {
         total += *end;
         *end = total;
     }
-    for_each_chunk(lane, PASS_GRAIN, &|start, chunk| write_runs(chunk, start, &ends, least));
+    for_each_chunk(row, PASS_GRAIN, &|start, chunk| write_runs(chunk, start, &ends, least));
 
     Ok(true)
 }
 
-/// Fills the part of a sorted lane that begins at `start`, where the run of `least + i` is to end
+/// Fills the part of a sorted row that begins at `start`, where the run of `least + i` is to end
 /// at `ends[i]`.
 fn write_runs<W: Word>(chunk: &mut [W], start: usize, ends: &[usize], least: W) {
     /// Shorter runs write this many anyway, to avoid an unpredictable branch. The next run
@@ -62,50 +62,51 @@ fn write_runs<W: Word>(chunk: &mut [W], start: usize, ends: &[usize], least: W) 
     }
 }
 
-/// Argsorts a lane if its ranks span few values for its length, and says whether it did.
+/// Argsorts a row if its ranks span few values for its length, and says whether it did.
 pub(crate) fn try_argsort<T: Ranked>(
-    lane: &[T],
+    row: &[T],
     descending: bool,
     indices: &mut [i64],
 ) -> Result<bool, OutOfMemory> {
-    let limit = MAX_SCATTER_BUCKETS.min(lane.len() / 4);
-    let Some(buckets) = Buckets::covering(lane, limit) else { return Ok(false) };
-    let chunk_len = buckets.chunk_len(lane.len());
-    let mut counts = Scratch::zeroed(lane.len().div_ceil(chunk_len) * buckets.count)?;
-    let chunks = lane.chunks(chunk_len);
+    let limit = MAX_SCATTER_BUCKETS.min(row.len() / 4);
+    let Some(buckets) = Buckets::covering(row, limit) else { return Ok(false) };
+    let chunk_len = buckets.chunk_len(row.len());
+    let mut counts = Scratch::zeroed(row.len().div_ceil(chunk_len) * buckets.count)?;
+    let chunks = row.chunks(chunk_len);
     let tables = counts.chunks_exact_mut(buckets.count);
-    for_each_item(chunks.clone().zip(tables), |(chunk, counts)| buckets.tally(chunk, counts));
+    for_each_item(chunks.clone().zip(tables), |(chunk, counts)| buckets.histogram(chunk, counts));
 
-    let mut places = share_out(indices, &counts, buckets.count, descending);
-    let tables = places.chunks_exact_mut(buckets.count);
-    for_each_item(chunks.zip(tables).enumerate(), |(index, (chunk, places))| {
+    let mut outputs = split_output(indices, &counts, buckets.count, descending);
+    let tables = outputs.chunks_exact_mut(buckets.count);
+    for_each_item(chunks.zip(tables).enumerate(), |(index, (chunk, outputs))| {
         for (position, &value) in (index * chunk_len..).zip(chunk) {
-            // A bucket runs out, and another is left short, only if the lane has changed meanwhile.
-            if let Some(place) = places[buckets.of(value)].next() {
-                *place = position as i64;
+            // A bucket runs out, and another is left short, only if the row has changed meanwhile.
+            if let Some(output) = outputs[buckets.of(value)].next() {
+                *output = position as i64;
             }
         }
-        places.iter_mut().flatten().for_each(|place| *place = 0);
+        outputs.iter_mut().flatten().for_each(|output| *output = 0);
     });
     Ok(true)
 }
 
-/// Cuts `indices` into the places for each chunk's elements of each bucket, laid out like `counts`.
-fn share_out<'a>(
+/// Cuts `indices` into the outputs for each chunk's elements of each bucket, laid out like
+/// `counts`.
+fn split_output<'a>(
     mut indices: &'a mut [i64],
     counts: &[usize],
     buckets: usize,
     descending: bool,
 ) -> Vec<std::slice::IterMut<'a, i64>> {
-    let mut places: Vec<_> = counts.iter().map(|_| Default::default()).collect();
+    let mut outputs: Vec<_> = counts.iter().map(|_| Default::default()).collect();
     for step in 0..buckets {
         let bucket = if descending { buckets - 1 - step } else { step };
         for slot in (bucket..counts.len()).step_by(buckets) {
-            let (place, rest) = indices.split_at_mut(counts[slot]);
-            (places[slot], indices) = (place.iter_mut(), rest);
+            let (output, rest) = indices.split_at_mut(counts[slot]);
+            (outputs[slot], indices) = (output.iter_mut(), rest);
         }
     }
-    places
+    outputs
 }
 
 /// One bucket for each of `count` consecutive ranks.
@@ -116,22 +117,22 @@ struct Buckets<T: Ranked> {
 }
 
 impl<T: Ranked> Buckets<T> {
-    /// Buckets for every element of `lane`, unless that takes more than `limit`.
-    fn covering(lane: &[T], limit: usize) -> Option<Self> {
+    /// Buckets for every element of `row`, unless that takes more than `limit`.
+    fn covering(row: &[T], limit: usize) -> Option<Self> {
         let between = |a: T::Rank, b: T::Rank| {
             let spread = (a.max(b) - a.min(b)).to_usize().filter(|&spread| spread < limit)?;
             Some(Self { least: a.min(b), count: spread + 1 })
         };
-        // A few samples rule out most lanes without a full pass.
-        let first = lane.first()?.rank();
+        // A few samples rule out most rows without a full pass.
+        let first = row.first()?.rank();
         for probe in 1..=4 {
-            between(first, lane[(lane.len() - 1) / probe].rank())?;
+            between(first, row[(row.len() - 1) / probe].rank())?;
         }
-        let bounds = rank_bounds(lane);
+        let bounds = rank_bounds(row);
         between(*bounds.start(), *bounds.end())
     }
 
-    /// Clamped, because a borrowed lane may change after its bounds were found.
+    /// Clamped, because a borrowed row may change after its bounds were found.
     #[inline(always)]
     fn of(self, value: T) -> usize {
         let offset: u64 = value.rank().wrapping_sub(&self.least).as_();
@@ -143,23 +144,23 @@ impl<T: Ranked> Buckets<T> {
         len.div_ceil(threads_for(len * COUNT_COST).min(len / self.count).max(1))
     }
 
-    fn tally_in_parallel(self, lane: &[T], counts: &mut [usize]) -> Result<(), OutOfMemory> {
-        let chunk_len = self.chunk_len(lane.len());
-        if chunk_len == lane.len() {
-            self.tally(lane, counts);
+    fn histogram_in_parallel(self, row: &[T], counts: &mut [usize]) -> Result<(), OutOfMemory> {
+        let chunk_len = self.chunk_len(row.len());
+        if chunk_len == row.len() {
+            self.histogram(row, counts);
             return Ok(());
         }
         let totals = Mutex::new(counts);
-        try_for_each_item(lane.chunks(chunk_len), &|chunk| {
+        try_for_each_item(row.chunks(chunk_len), &|chunk| {
             let mut counts = Scratch::zeroed(self.count)?;
-            self.tally(chunk, &mut counts);
+            self.histogram(chunk, &mut counts);
             lock(&totals).iter_mut().zip(&*counts).for_each(|(total, count)| *total += *count);
             Ok(())
         })
     }
 
     /// Adds the elements of `chunk` to `counts`.
-    fn tally(self, mut chunk: &[T], counts: &mut [usize]) {
+    fn histogram(self, mut chunk: &[T], counts: &mut [usize]) {
         /// With so few buckets neighbours often share one, and each would wait for the last store.
         const FEW: usize = 32;
         const WAYS: usize = 4;

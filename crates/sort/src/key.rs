@@ -31,10 +31,10 @@ macro_rules! keys {
             #[inline]
             fn kernels() -> &'static Kernels<Self> {
                 static KERNELS: Kernels<$key> = Kernels {
-                    sort: $module::sort_lanes,
-                    argsort: argsort::argsort_lanes,
-                    partition: $module::partition_lanes,
-                    top_k: top_k::top_k_lanes,
+                    sort: $module::sort_rows,
+                    argsort: argsort::argsort_rows,
+                    partition: $module::partition_rows,
+                    top_k: top_k::top_k_rows,
                     search: search::search_sorted,
                 };
                 &KERNELS

@@ -10,7 +10,7 @@ use polyad_simd::vectorized;
 
 use crate::schedule::reduce;
 
-/// How [`sort_lanes`](crate::sort_lanes) orders a lane.
+/// How [`sort_rows`](crate::sort_rows) orders a row.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct SortOrder {
     /// Greatest first, and so NaNs first.

@@ -49,43 +49,43 @@ reals! {
     i64: u64, f64;
 }
 
-pub(crate) fn sort_lanes<T: Real>(
+pub(crate) fn sort_rows<T: Real>(
     data: &mut [T],
-    lane_len: usize,
+    row_len: usize,
     order: SortOrder,
 ) -> Result<(), OutOfMemory> {
     let code = Code::new(T::FORMAT, order.descending);
-    for_each_block(data, lane_len, lane_len, &|_, block| {
+    for_each_block(data, row_len, row_len, &|_, block| {
         let unlike = match T::FORMAT {
             Format::Float { infinity } if order.stable => {
-                unlike_equals(cast_slice(block), infinity)
+                distinct_equals(cast_slice(block), infinity)
             }
             _ => [None; 2],
         };
         if unlike == [None; 2] {
-            return code.sort(cast_slice_mut(block), lane_len);
+            return code.sort(cast_slice_mut(block), row_len);
         }
         let ties = unlike.map(|bits| bits.map(cast));
-        for lane in block.chunks_exact_mut(lane_len) {
-            if lane_len <= insertion::MAX_LEN {
-                insertion::sort(lane, order.descending);
+        for row in block.chunks_exact_mut(row_len) {
+            if row_len <= insertion::MAX_LEN {
+                insertion::sort(row, order.descending);
             } else {
-                sort_restoring_ties(lane, ties, order.descending)?;
+                sort_restoring_ties(row, ties, order.descending)?;
             }
         }
         Ok(())
     })
 }
 
-pub(crate) fn partition_lanes<T: Real>(
+pub(crate) fn partition_rows<T: Real>(
     data: &mut [T],
-    lane_len: usize,
+    row_len: usize,
     ranks: &[usize],
 ) -> Result<(), OutOfMemory> {
     let code = Code::new(T::FORMAT, false);
-    for_each_block(cast_slice_mut(data), lane_len, lane_len, &|_, block| {
+    for_each_block(cast_slice_mut(data), row_len, row_len, &|_, block| {
         code.encode(block);
-        T::Word::select(block, lane_len, ranks)?;
+        T::Word::select(block, row_len, ranks)?;
         code.decode(block);
         Ok(())
     })
@@ -97,7 +97,7 @@ pub(crate) fn partition_lanes<T: Real>(
 #[derive(Clone, Copy)]
 struct Code<W> {
     /// The bits to invert in a negative number, since floats keep a sign and a magnitude.
-    mirror: W,
+    negative_flip: W,
     /// Subtracted with wrapping, which carries the negative NaNs from the bottom to the top.
     shift: W,
     /// The bits to invert last: the top one for unsigned integers, and all to descend.
@@ -107,38 +107,40 @@ struct Code<W> {
 impl<W: SortWord> Code<W> {
     fn new(format: Format<W>, descending: bool) -> Self {
         let zero = W::zero();
-        let (mirror, shift, invert) = match format {
+        let (negative_flip, shift, invert) = match format {
             Format::Signed => (zero, zero, zero),
             Format::Unsigned => (zero, zero, W::min_value()),
             Format::Float { infinity } => (W::max_value(), W::max_value() - infinity, zero),
         };
-        Self { mirror, shift, invert: if descending { !invert } else { invert } }
+        Self { negative_flip, shift, invert: if descending { !invert } else { invert } }
     }
 
-    fn sort(self, block: &mut [W], lane_len: usize) -> Result<(), OutOfMemory> {
+    fn sort(self, block: &mut [W], row_len: usize) -> Result<(), OutOfMemory> {
         self.encode(block);
-        word_sort::sort(block, lane_len)?;
+        word_sort::sort(block, row_len)?;
         self.decode(block);
         Ok(())
     }
 
     fn encode(self, block: &mut [W]) {
-        self.recode(block, move |bits| self.mirrored(bits).wrapping_sub(&self.shift) ^ self.invert);
+        self.recode(block, move |bits| {
+            self.flip_negative(bits).wrapping_sub(&self.shift) ^ self.invert
+        });
     }
 
     fn decode(self, block: &mut [W]) {
         self.recode(block, move |word| {
-            self.mirrored((word ^ self.invert).wrapping_add(&self.shift))
+            self.flip_negative((word ^ self.invert).wrapping_add(&self.shift))
         });
     }
 
     #[inline(always)]
-    fn mirrored(self, bits: W) -> W {
-        bits ^ (bits >> (W::BITS - 1) & self.mirror)
+    fn flip_negative(self, bits: W) -> W {
+        bits ^ (bits >> (W::BITS - 1) & self.negative_flip)
     }
 
     fn recode(self, block: &mut [W], map: impl Fn(W) -> W + Copy + Sync) {
-        if (self.mirror | self.shift | self.invert).is_zero() {
+        if (self.negative_flip | self.shift | self.invert).is_zero() {
             return;
         }
         for_each_chunk(block, PASS_GRAIN, &|_, chunk| {
@@ -153,7 +155,7 @@ impl<W: SortWord> Code<W> {
 
 /// Returns a zero if `floats` has zeros of both signs, and a NaN if it has NaNs with different
 /// bits. A stable sort differs from an unstable one only on such values.
-fn unlike_equals<W: Word>(floats: &[W], infinity: W) -> [Option<W>; 2] {
+fn distinct_equals<W: Word>(floats: &[W], infinity: W) -> [Option<W>; 2] {
     // For zeros and then for NaNs: the bits that are set in some, and those clear in some.
     let nothing = [W::zero(); 4];
     let join = |a: [W; 4], b: [W; 4]| [a[0] | b[0], a[1] | b[1], a[2] | b[2], a[3] | b[3]];
@@ -174,32 +176,32 @@ fn unlike_equals<W: Word>(floats: &[W], infinity: W) -> [Option<W>; 2] {
     [vary(zero_set, zero_clear).then_some(W::zero()), vary(nan_set, nan_clear).then_some(nan_set)]
 }
 
-/// Sorts a lane, and then writes the equals of each of `ties` back in their first order.
+/// Sorts a row, and then writes the equals of each of `ties` back in their first order.
 fn sort_restoring_ties<T: Real>(
-    lane: &mut [T],
+    row: &mut [T],
     ties: [Option<T>; 2],
     descending: bool,
 ) -> Result<(), OutOfMemory> {
     let mut runs = [None, None];
     for (run, tie) in runs.iter_mut().zip(ties.into_iter().flatten()) {
-        *run = Some(collect_equals(lane, tie)?);
+        *run = Some(collect_equals(row, tie)?);
     }
-    let lane_len = lane.len();
-    Code::new(T::FORMAT, descending).sort(cast_slice_mut(lane), lane_len)?;
+    let row_len = row.len();
+    Code::new(T::FORMAT, descending).sort(cast_slice_mut(row), row_len)?;
     for (run, len) in runs.iter().flatten().filter(|(_, len)| *len > 0) {
         let rank = run[0].directed_rank(descending);
-        let start = lane.partition_point(|value| value.directed_rank(descending) < rank);
-        lane[start..][..*len].copy_from_slice(&run[..*len]);
+        let start = row.partition_point(|value| value.directed_rank(descending) < rank);
+        row[start..][..*len].copy_from_slice(&run[..*len]);
     }
     Ok(())
 }
 
-/// Scratch that starts with the elements of `lane` that equal `wanted`, and how many those are.
-fn collect_equals<T: Ranked>(lane: &[T], wanted: T) -> Result<(Scratch<T>, usize), OutOfMemory> {
+/// Scratch that starts with the elements of `row` that equal `wanted`, and how many those are.
+fn collect_equals<T: Ranked>(row: &[T], wanted: T) -> Result<(Scratch<T>, usize), OutOfMemory> {
     let rank = wanted.rank();
     vectorized!(|| {
         let (mut equals, mut len) = (Scratch::new(16 * GROUP)?, 0);
-        for group in lane.chunks(GROUP) {
+        for group in row.chunks(GROUP) {
             if len + GROUP > equals.len() {
                 let mut larger = Scratch::new(2 * equals.len())?;
                 larger[..len].copy_from_slice(&equals[..len]);

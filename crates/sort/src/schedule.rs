@@ -1,4 +1,4 @@
-//! Whether threads take whole lanes, or work together on one lane.
+//! Whether threads take whole rows, or work together on one row.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -16,7 +16,7 @@ pub(crate) const MIN_SHARED_SORT: usize = 2 * grain(SORT_COST);
 /// The fewest elements in a task of a streaming pass.
 pub(crate) const PASS_GRAIN: usize = grain(PASS_COST);
 
-/// Short lanes go through a kernel's passes in blocks of about this many elements, which fit L1.
+/// Short rows go through a kernel's passes in blocks of about this many elements, which fit L1.
 const BLOCK_LEN: usize = 1 << 11;
 
 /// Scans `data` in parallel chunks and joins the findings, in any order.
@@ -38,34 +38,34 @@ pub(crate) fn reduce<T: Sync, R: Copy + Send>(
     *lock(&total)
 }
 
-/// Work on one block, given the number of its first lane and its output.
+/// Work on one block, given the number of its first row and its output.
 type Work<'a, T> = &'a (dyn Fn(usize, &mut [T]) -> Result<(), OutOfMemory> + Sync);
 
-/// Covers `output`, which has `output_len` elements for each lane of `lane_len`, with blocks of
-/// whole lanes.
+/// Covers `output`, which has `output_len` elements for each row of `row_len`, with blocks of
+/// whole rows.
 ///
-/// A block is one lane or at most `BLOCK_LEN` elements, and only a block of one lane gets several
+/// A block is one row or at most `BLOCK_LEN` elements, and only a block of one row gets several
 /// threads.
 pub(crate) fn for_each_block<T: Send>(
     output: &mut [T],
     output_len: usize,
-    lane_len: usize,
+    row_len: usize,
     work: Work<T>,
 ) -> Result<(), OutOfMemory> {
-    let lanes = output.len() / output_len;
-    let block_lanes = (BLOCK_LEN / lane_len).max(1);
-    let run = |first_lane: usize, output: &mut [T]| {
-        let mut blocks = output.chunks_mut(block_lanes * output_len).enumerate();
-        blocks.try_for_each(|(index, block)| work(first_lane + index * block_lanes, block))
+    let rows = output.len() / output_len;
+    let block_rows = (BLOCK_LEN / row_len).max(1);
+    let run = |first_row: usize, output: &mut [T]| {
+        let mut blocks = output.chunks_mut(block_rows * output_len).enumerate();
+        blocks.try_for_each(|(index, block)| work(first_row + index * block_rows, block))
     };
-    let threads = threads_for(lanes * lane_len * SORT_COST);
-    let one_lane_busies_more = lane_len / MIN_SHARED_SORT >= lanes.min(threads);
-    if threads == 1 || one_lane_busies_more && !is_balanced(lanes, threads) {
+    let threads = threads_for(rows * row_len * SORT_COST);
+    let one_row_busies_more = row_len / MIN_SHARED_SORT >= rows.min(threads);
+    if threads == 1 || one_row_busies_more && !is_balanced(rows, threads) {
         return run(0, output);
     }
-    let task_lanes = chunk_len(lanes, block_lanes);
-    let tasks = output.chunks_mut(task_lanes * output_len).enumerate();
-    try_for_each_item(tasks, &|(task, output)| run(task * task_lanes, output))
+    let task_rows = chunk_len(rows, block_rows);
+    let tasks = output.chunks_mut(task_rows * output_len).enumerate();
+    try_for_each_item(tasks, &|(task, output)| run(task * task_rows, output))
 }
 
 /// Ignores poison: the parallel loop passes the panic that caused it on to its caller.

@@ -1,4 +1,4 @@
-//! The positions of a lane's best few elements.
+//! The positions of a row's best few elements.
 //!
 //! One pass keeps the elements that pass a threshold, which starts as an estimate of the `k`-th
 //! best. Whenever their buffer fills, a selection cuts it back to `k` and tightens the threshold.
@@ -15,32 +15,32 @@ use crate::filter::{GROUP, matches};
 use crate::rank::{Rank, Ranked};
 use crate::schedule::{MIN_SHARED_SORT, for_each_block, lock};
 
-/// The longest lane that is argsorted whole, in scratch.
+/// The longest row that is argsorted whole, in scratch.
 const MAX_ARGSORT_LEN: usize = 1 << 15;
 
-pub(crate) fn top_k_lanes<T: Ranked>(
+pub(crate) fn top_k_rows<T: Ranked>(
     data: &[T],
-    lane_len: usize,
+    row_len: usize,
     k: usize,
     largest: bool,
     best: &mut [i64],
 ) -> Result<(), OutOfMemory> {
-    let sort_everything = lane_len <= MAX_ARGSORT_LEN.min(96 + 6 * k);
-    for_each_block(best, k, lane_len, &|first_lane, best| {
-        let block = &data[first_lane * lane_len..][..best.len() / k * lane_len];
+    let sort_everything = row_len <= MAX_ARGSORT_LEN.min(96 + 6 * k);
+    for_each_block(best, k, row_len, &|first_row, best| {
+        let block = &data[first_row * row_len..][..best.len() / k * row_len];
         if sort_everything {
             let mut indices = Scratch::new(block.len())?;
-            argsort_block(block, lane_len, largest, &mut indices)?;
-            for (best, indices) in best.chunks_exact_mut(k).zip(indices.chunks(lane_len)) {
+            argsort_block(block, row_len, largest, &mut indices)?;
+            for (best, indices) in best.chunks_exact_mut(k).zip(indices.chunks(row_len)) {
                 best.copy_from_slice(&indices[..k]);
             }
             return Ok(());
         }
-        for (lane, best) in block.chunks_exact(lane_len).zip(best.chunks_exact_mut(k)) {
-            // Should the lane change meanwhile, some of these may not be chosen.
+        for (row, best) in block.chunks_exact(row_len).zip(best.chunks_exact_mut(k)) {
+            // Should the row change meanwhile, some of these may not be chosen.
             best.fill(0);
-            choose_by_shortlist(lane, largest, best)?;
-            sort_positions(lane, largest, best)?;
+            choose_by_shortlist(row, largest, best)?;
+            sort_positions(row, largest, best)?;
         }
         Ok(())
     })
@@ -48,19 +48,19 @@ pub(crate) fn top_k_lanes<T: Ranked>(
 
 /// Fills `best` with the winning positions in any order.
 fn choose_by_shortlist<T: Ranked>(
-    lane: &[T],
+    row: &[T],
     largest: bool,
     best: &mut [i64],
 ) -> Result<(), OutOfMemory> {
     let k = best.len();
-    let chunks = (lane.len() / MIN_SHARED_SORT.max(8 * k)).clamp(1, available_threads());
+    let chunks = (row.len() / MIN_SHARED_SORT.max(8 * k)).clamp(1, available_threads());
     let winners = if chunks == 1 {
-        shortlist(lane, 0, k, largest)?
+        shortlist(row, 0, k, largest)?
     } else {
-        let chunk_len = lane.len().div_ceil(chunks);
+        let chunk_len = row.len().div_ceil(chunks);
         let mut finalists = Shortlist::with_capacity(chunks * k)?;
         let shared = Mutex::new(&mut finalists);
-        try_for_each_item(lane.chunks(chunk_len).enumerate(), &|(index, chunk)| {
+        try_for_each_item(row.chunks(chunk_len).enumerate(), &|(index, chunk)| {
             let found = shortlist(chunk, index * chunk_len, k, largest)?;
             let mut finalists = lock(&shared);
             found.candidates().iter().for_each(|&candidate| finalists.push(candidate));
@@ -75,7 +75,7 @@ fn choose_by_shortlist<T: Ranked>(
     Ok(())
 }
 
-/// The ranks and positions of the `k` best in a part of a lane that begins at `start`.
+/// The ranks and positions of the `k` best in a part of a row that begins at `start`.
 fn shortlist<T: Ranked>(
     part: &[T],
     start: usize,
@@ -85,10 +85,10 @@ fn shortlist<T: Ranked>(
     let rank = |value: T| value.directed_rank(largest);
     let full = 2 * k + GROUP / 2;
     let mut kept = Shortlist::with_capacity(part.len().min(full + GROUP))?;
-    let mut bar = first_bar(part, k, largest)?;
+    let mut threshold = initial_threshold(part, k, largest)?;
     vectorized!(|| {
         for (index, group) in part.chunks(GROUP).enumerate() {
-            for offset in matches(group, |value| rank(value) <= bar) {
+            for offset in matches(group, |value| rank(value) <= threshold) {
                 let position = start + index * GROUP + offset;
                 kept.push(Candidate { rank: rank(group[offset]), position });
             }
@@ -97,7 +97,7 @@ fn shortlist<T: Ranked>(
                 // A later element loses a tie, so it must be strictly better from now on.
                 let worst = kept.candidates()[k - 1].rank;
                 match worst.checked_sub(&T::Rank::one()) {
-                    Some(better) => bar = better,
+                    Some(better) => threshold = better,
                     None => break,
                 }
             }
@@ -111,8 +111,12 @@ fn shortlist<T: Ranked>(
 /// more.
 ///
 /// The start of `part` is read as a matrix, and the `k`-th least of its columns' minima is taken.
-fn first_bar<T: Ranked>(part: &[T], k: usize, largest: bool) -> Result<T::Rank, OutOfMemory> {
-    /// Enough to make the threshold tight; the rest of a long lane is not worth a second pass.
+fn initial_threshold<T: Ranked>(
+    part: &[T],
+    k: usize,
+    largest: bool,
+) -> Result<T::Rank, OutOfMemory> {
+    /// Enough to make the threshold tight; the rest of a long `part` is not worth a second pass.
     const MAX_ROWS: usize = 256;
     let columns = (2 * k).next_multiple_of(GROUP);
     let mut minima = Scratch::filled(columns, T::Rank::max_value())?;

@@ -17,13 +17,13 @@ const SHARED_MATRIX_CYCLES: usize = 4_000_000;
 const SHARED_MULTIPLICATIONS: usize = 12_000_000;
 
 /// The length of each of `parts` nearly equal parts of `len`, in whole `unit`s.
-pub fn share(len: usize, parts: usize, unit: usize) -> usize {
+pub fn part_len(len: usize, parts: usize, unit: usize) -> usize {
     len.div_ceil(parts).max(1).next_multiple_of(unit)
 }
 
 /// Runs a blocked factorisation of an `(m, n)` matrix, on this thread alone if it is small.
 /// `passes` is as for [`cycles`].
-pub fn share_if_large<T: Scalar, R>(
+pub fn parallel_if_large<T: Scalar, R>(
     (m, n): (usize, usize),
     passes: usize,
     work: impl FnOnce() -> R,

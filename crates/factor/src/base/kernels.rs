@@ -84,7 +84,7 @@ pub fn scale<S: Simd, T: Scalar>(simd: S, x: &mut [T], factor: T) {
 
 /// `y += factor · x`.
 #[inline(always)]
-pub fn add_multiple<S: Simd, T: Scalar>(simd: S, y: &mut [T], factor: T, x: &[T]) {
+pub fn axpy<S: Simd, T: Scalar>(simd: S, y: &mut [T], factor: T, x: &[T]) {
     let factor = Vector::splat(simd, factor);
     spans!(cover(simd, y.len()), |span| {
         span.store(y, span.load(y).add_product(factor, span.load(x)));

@@ -11,4 +11,4 @@ mod view;
 
 pub use matrix::{Matrix, line};
 pub use scalar::{Divisor, Real, Scalar};
-pub use view::{Hand, Rows, RowsMut};
+pub use view::{CyclicBands, Rows, RowsMut};

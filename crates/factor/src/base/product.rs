@@ -33,7 +33,7 @@ pub fn subtract_upper<T: Scalar>(c: RowsMut<T>, a: Rows<T>, b: Rows<T>) -> Outco
 /// `c = a bᴴ`. A complex `b` is copied, so it should be the smaller operand.
 pub fn multiply_adjoint<T: Scalar>(mut c: RowsMut<T>, a: Rows<T>, b: Rows<T>) -> Outcome {
     let terms = a.width();
-    let step = batch::share(terms, terms.div_ceil(SHORT_SUM).clamp(1, MAX_SUMS), line::<T>());
+    let step = batch::part_len(terms, terms.div_ceil(SHORT_SUM).clamp(1, MAX_SUMS), line::<T>());
     for start in (0..terms.max(1)).step_by(step) {
         let [a, b] = [a, b].map(|x| x.block(.., start..terms.min(start + step)));
         let beta = if start == 0 { T::ZERO } else { T::ONE };

@@ -52,13 +52,13 @@ pub trait Scalar:
     }
 
     #[inline(always)]
-    fn over(self, divisor: Self) -> Self {
+    fn div_by(self, divisor: Self) -> Self {
         Divisor::new(divisor).divide(self)
     }
 
     /// `|re| + |im|`, by which LAPACK compares pivots.
     #[inline(always)]
-    fn taxicab(self) -> Self::Real {
+    fn abs1(self) -> Self::Real {
         if Self::IS_COMPLEX { self.re().abs() + self.im().abs() } else { self.re().abs() }
     }
 

@@ -14,13 +14,14 @@ const FEW: usize = 36;
 /// The rows that are copied at a time when only a triangle is wanted.
 const BAND: usize = 32;
 
-/// Calls `work` with the index of a first row and a band of `to`, on several threads if it is large.
+/// Calls `work` with the index of a first row and a band of `to`, on several threads if it is
+/// large.
 pub fn by_bands<T: Scalar>(to: RowsMut<T>, work: impl Fn(usize, RowsMut<T>) + Sync) {
     let threads = threads_for(to.height() * to.width() * size_of::<T>());
     if threads == 1 {
         return work(0, to);
     }
-    let height = batch::share(to.height(), 4 * threads, line::<T>());
+    let height = batch::part_len(to.height(), 4 * threads, line::<T>());
     for_each_item(to.bands(height), |(start, band)| work(start, band));
 }
 

@@ -48,9 +48,9 @@ impl<T> Copy for Grid<T> {}
 
 impl<T> Grid<T> {
     #[inline(always)]
-    fn within(room: *mut [T], height: usize, width: usize, stride: usize) -> Self {
-        assert!(width <= stride && height.saturating_mul(stride) <= room.len());
-        Self { ptr: room.cast(), height, width, stride }
+    fn within(buffer: *mut [T], height: usize, width: usize, stride: usize) -> Self {
+        assert!(width <= stride && height.saturating_mul(stride) <= buffer.len());
+        Self { ptr: buffer.cast(), height, width, stride }
     }
 
     #[inline(always)]
@@ -85,14 +85,14 @@ fn checked(range: impl RangeBounds<usize>, len: usize) -> Range<usize> {
 
 impl<'a, T> Rows<'a, T> {
     #[inline(always)]
-    pub fn within(room: &'a [T], height: usize, width: usize, stride: usize) -> Self {
-        let room = std::ptr::from_ref(room).cast_mut();
-        Self { grid: Grid::within(room, height, width, stride), borrow: PhantomData }
+    pub fn within(buffer: &'a [T], height: usize, width: usize, stride: usize) -> Self {
+        let buffer = std::ptr::from_ref(buffer).cast_mut();
+        Self { grid: Grid::within(buffer, height, width, stride), borrow: PhantomData }
     }
 
     #[inline(always)]
-    pub fn packed(room: &'a [T], height: usize, width: usize) -> Self {
-        Self::within(room, height, width, width)
+    pub fn packed(buffer: &'a [T], height: usize, width: usize) -> Self {
+        Self::within(buffer, height, width, width)
     }
 
     #[inline(always)]
@@ -132,13 +132,13 @@ impl<'a, T> RowsMut<'a, T> {
     }
 
     #[inline(always)]
-    pub fn within(room: &'a mut [T], height: usize, width: usize, stride: usize) -> Self {
-        Self::over(Grid::within(room, height, width, stride))
+    pub fn within(buffer: &'a mut [T], height: usize, width: usize, stride: usize) -> Self {
+        Self::over(Grid::within(buffer, height, width, stride))
     }
 
     #[inline(always)]
-    pub fn packed(room: &'a mut [T], height: usize, width: usize) -> Self {
-        Self::within(room, height, width, width)
+    pub fn packed(buffer: &'a mut [T], height: usize, width: usize) -> Self {
+        Self::within(buffer, height, width, width)
     }
 
     #[inline(always)]
@@ -233,16 +233,21 @@ impl<'a, T> RowsMut<'a, T> {
     /// Distributes the whole bands of `height` rows cyclically among `threads`, skipping those that
     /// lie above row `from`. A band goes to the same thread whatever `from` is, so it stays in one
     /// core's cache.
-    pub fn deal(
+    pub fn cyclic_bands(
         self,
         height: usize,
         from: usize,
-        hands: usize,
-    ) -> impl ExactSizeIterator<Item = Hand<'a, T>> {
+        threads: usize,
+    ) -> impl ExactSizeIterator<Item = CyclicBands<'a, T>> {
         let first = from / height;
-        (0..hands).map(move |hand| {
-            let band = first + (hand + hands - first % hands) % hands;
-            Hand { all: Self::over(self.grid), next: band * height, height, step: hands * height }
+        (0..threads).map(move |thread| {
+            let band = first + (thread + threads - first % threads) % threads;
+            CyclicBands {
+                all: Self::over(self.grid),
+                next: band * height,
+                height,
+                step: threads * height,
+            }
         })
     }
 
@@ -267,7 +272,7 @@ impl<T: Scalar> RowsMut<'_, T> {
 }
 
 /// Some evenly spaced bands of a matrix, each with the index of its first row.
-pub struct Hand<'a, T> {
+pub struct CyclicBands<'a, T> {
     /// Other threads hold the same view, so it keeps R2 only for this thread's bands.
     all: RowsMut<'a, T>,
     next: usize,
@@ -275,7 +280,7 @@ pub struct Hand<'a, T> {
     step: usize,
 }
 
-impl<'a, T> Iterator for Hand<'a, T> {
+impl<'a, T> Iterator for CyclicBands<'a, T> {
     type Item = (usize, RowsMut<'a, T>);
 
     #[inline(always)]

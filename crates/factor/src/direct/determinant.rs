@@ -21,7 +21,7 @@ impl Determinant {
     #[inline]
     pub fn from_pivots<T: Scalar>(pivots: impl Iterator<Item = T>, is_odd: bool) -> Self {
         let mut exponent = 0;
-        let mut tame = |x: Complex64| {
+        let mut rescale = |x: Complex64| {
             let size = if T::IS_COMPLEX { x.re.abs().max(x.im.abs()) } else { x.re.abs() };
             if SAFE.contains(&size) || size == 0.0 || !size.is_finite() {
                 return x;
@@ -32,8 +32,8 @@ impl Determinant {
         };
         let mut mantissa = Complex64::from(if is_odd { -1.0 } else { 1.0 });
         for pivot in pivots {
-            let pivot = tame(Complex64::new(pivot.re().widen(), pivot.im().widen()));
-            mantissa = tame(if T::IS_COMPLEX {
+            let pivot = rescale(Complex64::new(pivot.re().widen(), pivot.im().widen()));
+            mantissa = rescale(if T::IS_COMPLEX {
                 mantissa * pivot
             } else {
                 (mantissa.re * pivot.re).into()

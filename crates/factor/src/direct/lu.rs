@@ -33,7 +33,7 @@ impl<T: Scalar> Lu<T> {
     pub fn new(a: Rows<T>) -> Outcome<Self> {
         let mut factors = Matrix::new(a.height(), a.width())?;
         let mut pivots = Scratch::new(a.height().min(a.width()))?;
-        batch::share_if_large::<T, _>((a.height(), a.width()), 1, || {
+        batch::parallel_if_large::<T, _>((a.height(), a.width()), 1, || {
             transfer::copy(factors.view_mut(), a);
             if pivots.len() >= LOOK_AHEAD_SIDE && available_threads() > 1 {
                 factor_looking_ahead(factors.view_mut(), &mut pivots)
@@ -77,7 +77,7 @@ fn factor_looking_ahead<T: Scalar>(mut a: RowsMut<T>, pivots: &mut [usize]) -> O
         let (panel, rest) = a.block(start.., start..).split_cols(done.len());
         let next_pivots = &mut later[..width.min(k - end)];
         let (next, rest) = rest.split_cols(next_pivots.len());
-        let strip = batch::share(rest.width(), 4 * available_threads(), 4 * line::<T>());
+        let strip = batch::part_len(rest.width(), 4 * available_threads(), 4 * line::<T>());
         let others = rest.strips(strip).map(|(_, strip)| (strip, Default::default()));
         let tasks = std::iter::once((next, next_pivots)).chain(others);
         try_for_each_item(tasks, &|(mut strip, pivots): (RowsMut<T>, &mut [usize])| {
@@ -175,7 +175,7 @@ fn eliminate_columns<S: Simd, T: Scalar>(simd: S, mut columns: RowsMut<T>, pivot
 fn find_pivot<S: Simd, T: Scalar>(simd: S, column: &[T]) -> usize {
     if T::IS_COMPLEX {
         let mut best = (0, T::Real::ZERO);
-        for (index, size) in column.iter().map(|x| x.taxicab()).enumerate() {
+        for (index, size) in column.iter().map(|x| x.abs1()).enumerate() {
             if size > best.1 {
                 best = (index, size);
             }
@@ -194,19 +194,19 @@ fn first_largest<S: Simd, R: Real>(simd: S, column: &[R]) -> usize {
     for (chunk, items) in column.chunks(EXACT).enumerate() {
         let mut negated_index = Span::whole(simd, 0, offsets.len()).load(&offsets);
         let width = Vector::splat(simd, R::narrow(Vector::<S, R>::LANES as f64));
-        let (mut sizes, mut places) = (Vector::zero(simd), Vector::zero(simd));
+        let (mut sizes, mut indices) = (Vector::zero(simd), Vector::zero(simd));
         spans!(cover(simd, items.len()), |span| {
             let size = span.load(items).abs();
             let wins = size.greater(sizes);
-            (sizes, places) = (size.if_else(wins, sizes), negated_index.if_else(wins, places));
+            (sizes, indices) = (size.if_else(wins, sizes), negated_index.if_else(wins, indices));
             negated_index = negated_index - width;
         });
         let size = sizes.reduce_max();
         if size > best.1 {
             let is_largest = sizes.equal(Vector::splat(simd, size));
-            let place =
-                places.if_else(is_largest, Vector::splat(simd, R::min_value())).reduce_max();
-            best = (chunk * EXACT + (-place.widen()) as usize, size);
+            let index =
+                indices.if_else(is_largest, Vector::splat(simd, R::min_value())).reduce_max();
+            best = (chunk * EXACT + (-index.widen()) as usize, size);
         }
     }
     best.0

@@ -47,13 +47,13 @@ impl<T: Scalar> Solver<T> {
         }
         // Leaving the permutation until last keeps `L⁻¹` triangular, which saves a quarter of the
         // work.
-        let width = batch::share(n, (4 * available_threads()).max(n / 256), 4 * line::<T>());
+        let width = batch::part_len(n, (4 * available_threads()).max(n / 256), 4 * line::<T>());
         try_for_each_item(inverse.reborrow().strips(width), &|(start, mut strip)| {
             strip.block(..start, ..).fill_zero();
             strip.block(start.., ..).fill_identity();
             self.substitute(start, strip)
         })?;
-        let height = batch::share(n, threads_for(cost_of_cycles(n * n)), 1);
+        let height = batch::part_len(n, threads_for(cost_of_cycles(n * n)), 1);
         try_for_each_item(inverse.bands(height), &|(_, mut band)| {
             let mut old = Scratch::new(n)?;
             for row in 0..band.height() {

@@ -26,7 +26,7 @@ pub fn strip_width<T: Scalar>(n: usize, cols: usize) -> usize {
     let threads = threads_for(cost_of_cycles(n * n * cols * T::COST / line::<T::Real>() / 4));
     // With narrower strips it is better to let the products share out the rows.
     let has_enough = cols >= 2 * line::<T>() * threads;
-    batch::share(cols, if has_enough { threads } else { 1 }, line::<T>())
+    batch::part_len(cols, if has_enough { threads } else { 1 }, line::<T>())
 }
 
 /// `b = t⁻¹ b`. Only one triangle of `t` is read.
@@ -109,7 +109,7 @@ fn substitute_column<T: Scalar>(
                 t.row(row)[row + 1..].iter().zip(&x[row + 1..n]).rfold(b[(row, 0)], less)
             }
         };
-        x[row] = if diagonal == Diagonal::Stored { sum.over(t[(row, row)]) } else { sum };
+        x[row] = if diagonal == Diagonal::Stored { sum.div_by(t[(row, row)]) } else { sum };
         b[(row, 0)] = x[row];
     }
 }

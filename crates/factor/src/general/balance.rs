@@ -2,8 +2,8 @@
 //!
 //! A permutation exposes the eigenvalues that need no arithmetic. Exact scaling then evens out the
 //! norms of each row and its column, which can shrink the matrix and its rounding errors a lot.
-//! Last, a graded matrix is put large end first, the order in which QR iteration keeps the digits of
-//! its small eigenvalues.
+//! Last, a graded matrix is put large end first, the order in which QR iteration keeps the digits
+//! of its small eigenvalues.
 
 use std::ops::Range;
 
@@ -35,7 +35,7 @@ impl Balance {
         let (sources, scales) = (Scratch::collect(0..n)?, Scratch::filled(n, 1.0)?);
         let mut balance = Self { sources, scales, is_graded: false };
         let core = balance.isolate(&mut a);
-        let mut sizes = balance.even_out(&mut a, core.clone())?;
+        let mut sizes = balance.equilibrate(&mut a, core.clone())?;
         let largest = sizes.iter().copied().fold(0.0, f64::max);
         balance.is_graded = sizes.iter().any(|size| size * GRADED < largest);
         // Do not sort a matrix that is already Hessenberg: reducing it would lose more accuracy
@@ -50,15 +50,18 @@ impl Balance {
     /// Makes `a` triangular outside the range that it returns.
     fn isolate<T: Double>(&mut self, a: &mut RowsMut<T>) -> Range<usize> {
         let mut core = 0..a.height();
-        let is_alone = |core: &Range<usize>, index: usize, entry: &dyn Fn(usize) -> T| {
+        let is_isolated = |core: &Range<usize>, index: usize, entry: &dyn Fn(usize) -> T| {
             core.clone().all(|other| other == index || entry(other) == T::ZERO)
         };
-        while let Some(row) = core.clone().rfind(|&row| is_alone(&core, row, &|col| a[(row, col)]))
+        while let Some(row) =
+            core.clone().rfind(|&row| is_isolated(&core, row, &|col| a[(row, col)]))
         {
             core.end -= 1;
             self.exchange(a, row, core.end);
         }
-        while let Some(col) = core.clone().find(|&col| is_alone(&core, col, &|row| a[(row, col)])) {
+        while let Some(col) =
+            core.clone().find(|&col| is_isolated(&core, col, &|row| a[(row, col)]))
+        {
             self.exchange(a, col, core.start);
             core.start += 1;
         }
@@ -76,7 +79,7 @@ impl Balance {
     }
 
     /// Returns the size of each index of the core: the norm of its row plus that of its column.
-    fn even_out<T: Double>(
+    fn equilibrate<T: Double>(
         &mut self,
         a: &mut RowsMut<T>,
         core: Range<usize>,
@@ -92,8 +95,8 @@ impl Balance {
                 if down.min(across) < f64::TINY {
                     continue;
                 }
-                // The power of two that is nearest to `√(across / down)`, but bounded, since entries
-                // outside the core grow with it.
+                // The power of two that is nearest to `√(across / down)`, but bounded, since
+                // entries outside the core grow with it.
                 let ideal = std::f64::consts::SQRT_2 * across.sqrt() / down.sqrt();
                 let scale =
                     (self.scales[index] / ideal.unit_scale()).clamp(1.0 / f64::LARGE, f64::LARGE);
@@ -113,12 +116,12 @@ impl Balance {
 
     /// Puts the indices from `start` on in order of falling `sizes`.
     fn sort<T: Double>(&mut self, a: &mut RowsMut<T>, start: usize, sizes: &mut [f64]) {
-        for place in 0..sizes.len() {
+        for position in 0..sizes.len() {
             let larger =
                 |best: usize, next: usize| if sizes[next] > sizes[best] { next } else { best };
-            let next = (place..sizes.len()).fold(place, larger);
-            sizes.swap(place, next);
-            self.exchange(a, start + place, start + next);
+            let next = (position..sizes.len()).fold(position, larger);
+            sizes.swap(position, next);
+            self.exchange(a, start + position, start + next);
         }
     }
 

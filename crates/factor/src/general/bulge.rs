@@ -1,7 +1,7 @@
 //! Implicit QR steps, which chase a bulge down the diagonal for each pair of shifts.
 //!
 //! Many bulges travel as a chain (Braman, Byers and Mathias, 2002). They advance inside a window,
-//! and their mirrors then pass over the rest of the matrix a cache-sized piece at a time.
+//! and their reflectors then pass over the rest of the matrix a cache-sized piece at a time.
 
 use std::ops::Range;
 
@@ -9,8 +9,8 @@ use num_complex::Complex64;
 use polyad_runtime::try_for_each_item;
 
 use super::double::{Double, convert};
-use super::mirror::Mirror;
 use super::schur::{Schur, Shifts};
+use super::small_reflector::SmallReflector;
 use crate::base::{Matrix, RowsMut, Scalar, line, transfer};
 use crate::error::Outcome;
 
@@ -37,8 +37,8 @@ impl<T: Double> Schur<'_, T> {
         }
         let reach = self.reach(&block);
         for at in block.start..block.end - 1 {
-            let mirror = self.advance(&block, at, shifts, &reach);
-            Mirror::reflect_rows(&[mirror], self.basis.reborrow(), 0);
+            let reflector = self.advance(&block, at, shifts, &reach);
+            SmallReflector::reflect_rows(&[reflector], self.basis.reborrow(), 0);
         }
     }
 
@@ -51,14 +51,14 @@ impl<T: Double> Schur<'_, T> {
                 true => [h[(at, at)] - shift, h[(at + 1, at)]],
                 false => [h[(at, at - 1)], h[(at + 1, at - 1)]],
             };
-            let mirror = Mirror::zeroing(at, &column).0;
+            let reflector = SmallReflector::zeroing(at, &column).0;
             let left = if at == block.start { at } else { at - 1 };
-            Mirror::reflect_rows(&[mirror], h.block(.., left..reach.end), 0);
+            SmallReflector::reflect_rows(&[reflector], h.block(.., left..reach.end), 0);
             if left < at {
                 h[(at + 1, left)] = T::ZERO;
             }
-            mirror.reflect_columns(h.block(reach.start..block.end.min(at + 3), ..));
-            Mirror::reflect_rows(&[mirror], self.basis.reborrow(), 0);
+            reflector.reflect_columns(h.block(reach.start..block.end.min(at + 3), ..));
+            SmallReflector::reflect_rows(&[reflector], self.basis.reborrow(), 0);
         }
     }
 
@@ -66,25 +66,26 @@ impl<T: Double> Schur<'_, T> {
     /// has to pass two small entries on its way is lost in rounding (Francis, 1962).
     fn can_start_at(&self, row: usize, shift: T) -> bool {
         let h = self.h.view();
-        let (head, below) = ((h[(row, row)] - shift).taxicab(), h[(row + 1, row)].taxicab());
-        let diagonal = h[(row, row)].taxicab() + h[(row + 1, row + 1)].taxicab();
-        h[(row, row - 1)].taxicab() * (below / head) <= f64::EPSILON * diagonal
+        let (head, below) = ((h[(row, row)] - shift).abs1(), h[(row + 1, row)].abs1());
+        let diagonal = h[(row, row)].abs1() + h[(row + 1, row + 1)].abs1();
+        h[(row, row - 1)].abs1() * (below / head) <= f64::EPSILON * diagonal
     }
 
     /// A step for each of `shifts`, which must not be empty.
     pub fn chase_chain(&mut self, block: Range<usize>, shifts: &[Shifts]) -> Outcome {
         let (steps, lag) = (block.len() - 1, SPACING * (shifts.len() - 1));
         let stride = (lag / 2).max(12);
-        let mut mirrors = Vec::with_capacity(stride * shifts.len());
+        let mut reflectors = Vec::with_capacity(stride * shifts.len());
         for time in (0..steps + lag).step_by(stride) {
-            let place = |time: usize, lag: usize| block.start + time.saturating_sub(lag).min(steps);
-            let window = place(time, lag)..block.end.min(place(time + stride, 0) + 2);
-            mirrors.clear();
+            let position =
+                |time: usize, lag: usize| block.start + time.saturating_sub(lag).min(steps);
+            let window = position(time, lag)..block.end.min(position(time + stride, 0) + 2);
+            reflectors.clear();
             for (&shifts, lag) in shifts.iter().zip((0..).step_by(SPACING)) {
-                let places = place(time, lag)..place(time + stride, lag);
-                mirrors.extend(places.map(|at| self.advance(&block, at, shifts, &window)));
+                let positions = position(time, lag)..position(time + stride, lag);
+                reflectors.extend(positions.map(|at| self.advance(&block, at, shifts, &window)));
             }
-            self.catch_up(self.reach(&block), window, &mirrors)?;
+            self.update_outside_window(self.reach(&block), window, &reflectors)?;
         }
         Ok(())
     }
@@ -97,28 +98,28 @@ impl<T: Double> Schur<'_, T> {
         at: usize,
         shifts: Shifts,
         reach: &Range<usize>,
-    ) -> Mirror<T> {
+    ) -> SmallReflector<T> {
         let (h, len) = (&mut self.h, (block.end - at).min(3));
-        let mirror = if at == block.start {
-            Mirror::zeroing(at, &first_column(h.block(at.., at..), shifts)).0
+        let reflector = if at == block.start {
+            SmallReflector::zeroing(at, &first_column(h.block(at.., at..), shifts)).0
         } else {
             let mut column = [T::ZERO; 3];
             (0..len).for_each(|i| column[i] = std::mem::replace(&mut h[(at + i, at - 1)], T::ZERO));
-            let mirror;
-            (mirror, h[(at, at - 1)]) = Mirror::zeroing(at, &column[..len]);
-            mirror
+            let reflector;
+            (reflector, h[(at, at - 1)]) = SmallReflector::zeroing(at, &column[..len]);
+            reflector
         };
-        Mirror::reflect_rows(&[mirror], h.block(.., at..reach.end), 0);
-        mirror.reflect_columns(h.block(reach.start..block.end.min(at + 4), ..));
-        mirror
+        SmallReflector::reflect_rows(&[reflector], h.block(.., at..reach.end), 0);
+        reflector.reflect_columns(h.block(reach.start..block.end.min(at + 4), ..));
+        reflector
     }
 
-    /// Applies `mirrors` to what lies within `reach` but outside `window`, and to the basis.
-    fn catch_up(
+    /// Applies `reflectors` to what lies within `reach` but outside `window`, and to the basis.
+    fn update_outside_window(
         &mut self,
         reach: Range<usize>,
         window: Range<usize>,
-        mirrors: &[Mirror<T>],
+        reflectors: &[SmallReflector<T>],
     ) -> Outcome {
         let (len, first) = (PIECE_LINES * line::<T>(), window.start);
         let (above, below) = self.h.block(..window.end, ..reach.end).split_rows(first);
@@ -129,11 +130,11 @@ impl<T: Double> Schur<'_, T> {
             .chain(beside.chain(basis).map(|(_, strip)| Piece::Beside(strip)));
         try_for_each_item(pieces, &|piece| {
             match piece {
-                Piece::Beside(strip) => Mirror::reflect_rows(mirrors, strip, first),
+                Piece::Beside(strip) => SmallReflector::reflect_rows(reflectors, strip, first),
                 Piece::Above(band) => {
                     let mut adjoint = Matrix::new(band.width(), band.height())?;
                     transfer::adjoint(adjoint.view_mut(), band.view());
-                    Mirror::reflect_rows(mirrors, adjoint.view_mut(), first);
+                    SmallReflector::reflect_rows(reflectors, adjoint.view_mut(), first);
                     transfer::adjoint(band, adjoint.view());
                 }
             }
@@ -146,7 +147,7 @@ impl<T: Double> Schur<'_, T> {
 fn first_column<T: Double>(h: RowsMut<T>, shifts: Shifts) -> [T; 3] {
     let at = |row, col| convert::<T, Complex64>(h[(row, col)]);
     let (head, below) = (at(0, 0) - shifts[1], at(1, 0));
-    let size = (head.taxicab() + below.taxicab()).max(f64::MIN_POSITIVE);
+    let size = (head.abs1() + below.abs1()).max(f64::MIN_POSITIVE);
     let (head, below) = (head / size, below / size);
     let top = (at(0, 0) - shifts[0]) * head + at(0, 1) * below;
     let middle = ((at(0, 0) - shifts[0]) + (at(1, 1) - shifts[1])) * below;

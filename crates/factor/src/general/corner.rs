@@ -7,22 +7,22 @@ use crate::base::{Real, Rows, Scalar};
 
 /// What a 2 × 2 block decomposes into.
 #[derive(Clone, Copy)]
-pub struct Corner {
+pub struct Block2x2 {
     /// If they are a conjugate pair, the one with a positive imaginary part comes first.
     pub values: [Complex64; 2],
     /// The first value's eigenvector, of any length.
     pub vector: [Complex64; 2],
 }
 
-impl Corner {
+impl Block2x2 {
     /// The block of `h` whose first row and column are `at`.
     pub fn of<T: Double>(h: Rows<T>, at: usize) -> Self {
         let ([a, b], [c, d]) =
             ([0, 1].map(|j| h[(at, at + j)]), [0, 1].map(|j| h[(at + 1, at + j)]));
         let half_gap = (a - d).scaled(0.5);
-        let size = half_gap.taxicab().max(b.taxicab().sqrt() * c.taxicab().sqrt());
+        let size = half_gap.abs1().max(b.abs1().sqrt() * c.abs1().sqrt());
         let scale = size.max(f64::MIN_POSITIVE).unit_scale();
-        let (large, small) = if b.taxicab() > c.taxicab() { (b, c) } else { (c, b) };
+        let (large, small) = if b.abs1() > c.abs1() { (b, c) } else { (c, b) };
         let (half_gap, product) = (half_gap.scaled(scale), large * small.scaled(scale));
         let square = half_gap * half_gap + product.scaled(scale);
 
@@ -37,7 +37,7 @@ impl Corner {
             [first, first.conj()]
         } else {
             // Each is a correction to its own diagonal entry, so a small one keeps its digits.
-            let correction = if lead == Complex64::ZERO { lead } else { product.over(lead) };
+            let correction = if lead == Complex64::ZERO { lead } else { product.div_by(lead) };
             [a + correction, d - correction]
         };
         Self { values, vector: [lead / scale, c] }
@@ -77,7 +77,7 @@ pub fn eigenvalues<T: Double>(t: Rows<T>) -> Vec<Complex64> {
     while values.len() < t.height() {
         match (values.len(), side_from(t, values.len())) {
             (at, 1) => values.push(convert(t[(at, at)])),
-            (at, _) => values.extend(Corner::of(t, at).values),
+            (at, _) => values.extend(Block2x2::of(t, at).values),
         }
     }
     values

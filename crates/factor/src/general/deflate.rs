@@ -1,17 +1,17 @@
 //! Aggressive early deflation (Braman, Byers and Mathias, 2002).
 //!
-//! A window at the bottom of a block is taken to Schur form, which spreads the one entry to its left
-//! into a spike. An eigenvalue whose part of the spike is negligible has converged, often long before
-//! any entry below the diagonal is small. The others make good shifts.
+//! A window at the bottom of a block is taken to Schur form, which spreads the one entry to its
+//! left into a spike. An eigenvalue whose part of the spike is negligible has converged, often long
+//! before any entry below the diagonal is small. The others make good shifts.
 
 use std::ops::Range;
 
 use num_complex::Complex64;
 
-use super::corner::{self, Corner};
+use super::corner::{self, Block2x2};
 use super::double::Double;
-use super::mirror::Mirror;
 use super::schur::Schur;
+use super::small_reflector::SmallReflector;
 use crate::base::{Matrix, Real, Rows, RowsMut, Scalar, product, transfer};
 use crate::error::Outcome;
 use crate::orthogonal::hessenberg;
@@ -32,7 +32,7 @@ impl<T: Double> Schur<'_, T> {
         transfer::copy(inner.h.reborrow(), self.h.view().block(window.clone(), window.clone()));
         inner.basis.fill_identity();
         inner.iterate()?;
-        let kept = inner.sink_converged(link.taxicab());
+        let kept = inner.sink_converged(link.abs1());
         let values = corner::eigenvalues(inner.h.view().block(..kept, ..kept));
         if kept == len {
             return Ok((0, values));
@@ -67,11 +67,11 @@ impl<T: Double> Schur<'_, T> {
             let side = corner::side_until(self.h.view(), end);
             let mut at = end - side;
             let size = match side {
-                1 => self.h[(at, at)].taxicab(),
-                _ => Corner::of(self.h.view(), at).values[0].taxicab(),
+                1 => self.h[(at, at)].abs1(),
+                _ => Block2x2::of(self.h.view(), at).values[0].abs1(),
             };
             let bound = (f64::EPSILON * if size == 0.0 { link } else { size }).max(f64::TINY);
-            if (at..end).all(|row| link * self.basis[(row, 0)].taxicab() <= bound) {
+            if (at..end).all(|row| link * self.basis[(row, 0)].abs1() <= bound) {
                 end = at;
                 continue;
             }
@@ -87,8 +87,8 @@ impl<T: Double> Schur<'_, T> {
         end
     }
 
-    /// Exchanges neighbouring blocks of these sides (Bai and Demmel, 1993), unless their eigenvalues
-    /// are too close for that to be accurate. Returns whether it did.
+    /// Exchanges neighbouring blocks of these sides (Bai and Demmel, 1993), unless their
+    /// eigenvalues are too close for that to be accurate. Returns whether it did.
     fn exchange(&mut self, at: usize, upper: usize, lower: usize) -> bool {
         let len = upper + lower;
         let mut room = [T::ZERO; 16];
@@ -96,34 +96,36 @@ impl<T: Double> Schur<'_, T> {
         let mut size = 0.0;
         for row in 0..len {
             trial.row(row).copy_from_slice(&self.h.row(at + row)[at..at + len]);
-            size = trial.row(row).iter().fold(size, |size, x| x.taxicab().max(size));
+            size = trial.row(row).iter().fold(size, |size, x| x.abs1().max(size));
         }
         let noise = (f64::EPSILON * size).max(f64::TINY);
 
-        // The mirrors that turn the lower block's invariant subspace into the first axes.
+        // The reflectors that turn the lower block's invariant subspace into the first axes.
         let mut subspace = invariant_subspace(trial.view(), upper, noise);
         let mut subspace = RowsMut::packed(&mut subspace, len, lower);
-        let mut mirrors = [Mirror::zeroing(0, &[T::ZERO; 2]).0; 2];
-        let mirrors = &mut mirrors[..lower];
-        for (col, mirror) in mirrors.iter_mut().enumerate() {
+        let mut reflectors = [SmallReflector::zeroing(0, &[T::ZERO; 2]).0; 2];
+        let reflectors = &mut reflectors[..lower];
+        for (col, reflector) in reflectors.iter_mut().enumerate() {
             let column: [T; 4] = std::array::from_fn(|i| subspace[((col + i).min(len - 1), col)]);
-            *mirror = Mirror::zeroing(col, &column[..len - col]).0;
-            Mirror::reflect_rows(&[*mirror], subspace.block(.., col + 1..), 0);
+            *reflector = SmallReflector::zeroing(col, &column[..len - col]).0;
+            SmallReflector::reflect_rows(&[*reflector], subspace.block(.., col + 1..), 0);
         }
         // Two single eigenvalues can always be exchanged.
         if len > 2 {
-            Mirror::reflect_rows(mirrors, trial.reborrow(), 0);
-            mirrors.iter().for_each(|mirror| mirror.reflect_columns(trial.reborrow()));
+            SmallReflector::reflect_rows(reflectors, trial.reborrow(), 0);
+            reflectors.iter().for_each(|reflector| reflector.reflect_columns(trial.reborrow()));
             if (lower..len)
-                .any(|row| trial.row(row)[..lower].iter().any(|x| x.taxicab() > 10.0 * noise))
+                .any(|row| trial.row(row)[..lower].iter().any(|x| x.abs1() > 10.0 * noise))
             {
                 return false;
             }
         }
-        mirrors.iter_mut().for_each(|mirror| mirror.start += at);
-        Mirror::reflect_rows(mirrors, self.h.block(.., at..), 0);
-        Mirror::reflect_rows(mirrors, self.basis.reborrow(), 0);
-        mirrors.iter().for_each(|mirror| mirror.reflect_columns(self.h.block(..at + len, ..)));
+        reflectors.iter_mut().for_each(|reflector| reflector.start += at);
+        SmallReflector::reflect_rows(reflectors, self.h.block(.., at..), 0);
+        SmallReflector::reflect_rows(reflectors, self.basis.reborrow(), 0);
+        reflectors
+            .iter()
+            .for_each(|reflector| reflector.reflect_columns(self.h.block(..at + len, ..)));
         self.h.block(at + lower..at + len, at..at + lower).fill_zero();
         true
     }
@@ -137,8 +139,8 @@ fn multiply_left<T: Scalar>(factor: Rows<T>, x: RowsMut<T>) -> Outcome {
     Ok(())
 }
 
-/// For `t = [[A, C], [0, B]]`, where `A` has side `upper`, the rows of `[X; I]` with `X B - A X = C`.
-/// Pivots below `noise` are raised to it.
+/// For `t = [[A, C], [0, B]]`, where `A` has side `upper`, the rows of `[X; I]` with
+/// `X B - A X = C`. Pivots below `noise` are raised to it.
 fn invariant_subspace<T: Double>(t: Rows<T>, upper: usize, noise: f64) -> [T; 8] {
     let lower = t.height() - upper;
     let unknowns = upper * lower;
@@ -151,22 +153,22 @@ fn invariant_subspace<T: Double>(t: Rows<T>, upper: usize, noise: f64) -> [T; 8]
         equation[4] = t[(row, upper + col)];
     }
     for step in 0..unknowns {
-        let size = |row: &usize| system[*row][step].taxicab();
+        let size = |row: &usize| system[*row][step].abs1();
         let pivot = (step..unknowns).max_by(|x, y| size(x).total_cmp(&size(y))).unwrap_or(step);
         system.swap(step, pivot);
-        if system[step][step].taxicab() < noise {
+        if system[step][step].abs1() < noise {
             system[step][step] = T::from_real(noise);
         }
         let pivot = system[step];
         for equation in &mut system[step + 1..unknowns] {
-            let multiplier = equation[step].over(pivot[step]);
+            let multiplier = equation[step].div_by(pivot[step]);
             equation.iter_mut().zip(pivot).for_each(|(x, y)| *x -= multiplier * y);
         }
     }
     let mut x = [T::ZERO; 8];
     for (step, equation) in system.iter().enumerate().take(unknowns).rev() {
         let sum = (step + 1..unknowns).fold(equation[4], |sum, k| sum - equation[k] * x[k]);
-        x[step] = sum.over(equation[step]);
+        x[step] = sum.div_by(equation[step]);
     }
     (0..lower).for_each(|k| x[unknowns + k * lower + k] = T::ONE);
     x

@@ -1,16 +1,16 @@
 //! The eigenvalues and eigenvectors of a general matrix.
 //!
-//! The matrix is balanced and reduced to Hessenberg form, and QR iteration takes it on to Schur form.
-//! A real matrix stays real until its eigenvectors are wanted. As in NumPy, all of it is done in
-//! double precision.
+//! The matrix is balanced and reduced to Hessenberg form, and QR iteration takes it on to Schur
+//! form. A real matrix stays real until its eigenvectors are wanted. As in NumPy, all of it is done
+//! in double precision.
 
 mod balance;
 mod bulge;
 mod corner;
 mod deflate;
 mod double;
-mod mirror;
 mod schur;
+mod small_reflector;
 mod vectors;
 
 use balance::Balance;

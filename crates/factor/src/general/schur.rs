@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use num_complex::Complex64;
 
-use super::corner::Corner;
+use super::corner::Block2x2;
 use super::double::{Double, convert};
 use crate::base::{Real, RowsMut, Scalar, kernels};
 use crate::error::{Fault, Outcome};
@@ -21,10 +21,10 @@ const CHAIN_SIDE: usize = 100;
 const SWEEPS_PER_VALUE: usize = 100;
 
 /// After this many sweeps without a deflation, exceptional shifts break the cycle.
-const PATIENCE: usize = 8;
+const EXCEPTIONAL_PERIOD: usize = 8;
 
 /// After this many, an entry is dropped if it is small compared with its whole block.
-const STALLED: usize = 5 * PATIENCE;
+const MAX_STALLED_SWEEPS: usize = 5 * EXCEPTIONAL_PERIOD;
 
 /// `h` and `basis` change together, so that `basisᴴ h basis` stays the same.
 pub struct Schur<'a, T> {
@@ -47,7 +47,7 @@ impl<'a, T: Double> Schur<'a, T> {
 
     pub fn iterate(&mut self) -> Outcome {
         let mut end = self.h.height();
-        let (mut sweeps, mut fruitless) = (SWEEPS_PER_VALUE * end.max(10), 0);
+        let (mut sweeps, mut stalled_sweeps) = (SWEEPS_PER_VALUE * end.max(10), 0);
         while end > 0 {
             let start = (1..end).rfind(|&row| self.is_negligible(row)).unwrap_or(0);
             if start > 0 {
@@ -57,19 +57,19 @@ impl<'a, T: Double> Schur<'a, T> {
                 if end - start == 2 {
                     self.split(start);
                 }
-                (end, fruitless) = (start, 0);
+                (end, stalled_sweeps) = (start, 0);
                 continue;
             }
             sweeps = sweeps.checked_sub(1).ok_or(Fault::NoConvergence)?;
-            fruitless += 1;
-            if fruitless > STALLED && self.drop_rounding_errors(start..end) {
+            stalled_sweeps += 1;
+            if stalled_sweeps > MAX_STALLED_SWEEPS && self.drop_rounding_errors(start..end) {
                 continue;
             }
-            if fruitless % PATIENCE == 0 {
-                let shifts = match fruitless / PATIENCE {
-                    round if round % 2 == 0 => self.nudged_shifts(end, round),
-                    round if round % 4 == 1 => self.unrelated_shifts(end - 1),
-                    _ => self.unrelated_shifts(start + 2),
+            if stalled_sweeps % EXCEPTIONAL_PERIOD == 0 {
+                let shifts = match stalled_sweeps / EXCEPTIONAL_PERIOD {
+                    round if round % 2 == 0 => self.perturbed_shifts(end, round),
+                    round if round % 4 == 1 => self.exceptional_shifts(end - 1),
+                    _ => self.exceptional_shifts(start + 2),
                 };
                 self.chase_one(start..end, shifts);
             } else if end - start < CHAIN_SIDE {
@@ -86,20 +86,19 @@ impl<'a, T: Double> Schur<'a, T> {
     fn is_negligible(&self, row: usize) -> bool {
         let h = self.h.view();
         let (below, before, after) =
-            (h[(row, row - 1)].taxicab(), h[(row - 1, row - 1)], h[(row, row)]);
+            (h[(row, row - 1)].abs1(), h[(row - 1, row - 1)], h[(row, row)]);
         if below <= f64::TINY {
             return true;
         }
-        let mut neighbours = before.taxicab() + after.taxicab();
+        let mut neighbours = before.abs1() + after.abs1();
         if neighbours == 0.0 {
             let others = [row - 1, row + 1].into_iter().filter(|row| (1..h.height()).contains(row));
-            neighbours = others.map(|row| h[(row, row - 1)].taxicab()).sum();
+            neighbours = others.map(|row| h[(row, row - 1)].abs1()).sum();
         }
         if below > f64::EPSILON * neighbours {
             return false;
         }
-        let (above, gap, own) =
-            (h[(row - 1, row)].taxicab(), (before - after).taxicab(), after.taxicab());
+        let (above, gap, own) = (h[(row - 1, row)].abs1(), (before - after).abs1(), after.abs1());
         let size = below.max(above) + gap.max(own);
         let bound = f64::EPSILON * gap.min(own) * (gap.max(own) / size);
         below.min(above) * (below.max(above) / size) <= bound.max(f64::TINY)
@@ -111,7 +110,7 @@ impl<'a, T: Double> Schur<'a, T> {
         let largest = kernels::largest_part(self.h.view().block(block.clone(), block.clone()));
         let (noise, mut has_dropped) = (f64::EPSILON * largest.unwrap_or(0.0), false);
         for row in block.start + 1..block.end {
-            if self.h[(row, row - 1)].taxicab() <= noise {
+            if self.h[(row, row - 1)].abs1() <= noise {
                 (self.h[(row, row - 1)], has_dropped) = (T::ZERO, true);
             }
         }
@@ -120,14 +119,14 @@ impl<'a, T: Double> Schur<'a, T> {
 
     /// Makes the 2 × 2 block at `at` triangular, if its eigenvalues allow.
     pub fn split(&mut self, at: usize) {
-        let corner = Corner::of(self.h.view(), at);
+        let corner = Block2x2::of(self.h.view(), at);
         if corner.splits::<T>() {
             self.rotate_to(at, corner);
         }
     }
 
-    pub fn rotate_to(&mut self, at: usize, Corner { values, vector }: Corner) {
-        let scale = vector[0].taxicab().max(vector[1].taxicab()).unit_scale();
+    pub fn rotate_to(&mut self, at: usize, Block2x2 { values, vector }: Block2x2) {
+        let scale = vector[0].abs1().max(vector[1].abs1()).unit_scale();
         let vector = vector.map(|entry| entry * scale);
         let length = kernels::norm(&vector);
         let [cos, sin] = vector.map(|entry| convert::<_, T>(entry / length));
@@ -149,13 +148,13 @@ impl<'a, T: Double> Schur<'a, T> {
 
     /// Wilkinson's shift twice, or Francis's conjugate pair.
     fn corner_shifts(&self, end: usize) -> Shifts {
-        let corner = Corner::of(self.h.view(), end - 2);
+        let corner = Block2x2::of(self.h.view(), end - 2);
         if corner.splits::<T>() { [corner.values[1]; 2] } else { corner.values }
     }
 
     /// The exceptional shifts of Martin, Peters and Wilkinson (1970), from the entries about `row`.
-    fn unrelated_shifts(&self, row: usize) -> Shifts {
-        let size = self.h[(row, row - 1)].taxicab() + self.h[(row - 1, row - 2)].taxicab();
+    fn exceptional_shifts(&self, row: usize) -> Shifts {
+        let size = self.h[(row, row - 1)].abs1() + self.h[(row - 1, row - 2)].abs1();
         let centre: Complex64 = convert(self.h[(row, row)]);
         [1.0, -1.0].map(|sign| centre + size * Complex64::new(0.75, sign * 0.4375_f64.sqrt()))
     }
@@ -163,10 +162,10 @@ impl<'a, T: Double> Schur<'a, T> {
     /// The corner's shifts, moved by about the entry that joins it to the rest. The eigenvalues of
     /// weakly joined blocks are about that far apart, and the unmoved shifts may lie exactly
     /// between them.
-    fn nudged_shifts(&self, end: usize, round: usize) -> Shifts {
-        let nudge =
-            Complex64::from_polar(0.75 * self.h[(end - 2, end - 3)].taxicab(), round as f64);
-        let shift = self.corner_shifts(end)[0] + nudge;
+    fn perturbed_shifts(&self, end: usize, round: usize) -> Shifts {
+        let perturbation =
+            Complex64::from_polar(0.75 * self.h[(end - 2, end - 3)].abs1(), round as f64);
+        let shift = self.corner_shifts(end)[0] + perturbation;
         [shift, shift.conj()]
     }
 
@@ -186,7 +185,7 @@ impl<'a, T: Double> Schur<'a, T> {
 
 /// Pairs up eigenvalues as shifts, smallest first. An odd one is left out.
 fn pair_up<T: Double>(mut values: Vec<Complex64>) -> Vec<Shifts> {
-    values.sort_by(|x, y| x.taxicab().total_cmp(&y.taxicab()));
+    values.sort_by(|x, y| x.abs1().total_cmp(&y.abs1()));
     let mut waiting = None;
     let pair = |value: Complex64| {
         if !T::IS_COMPLEX && value.im != 0.0 {

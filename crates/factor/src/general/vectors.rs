@@ -5,7 +5,7 @@ use polyad_runtime::{Scratch, try_for_each_item};
 use polyad_simd::with_simd;
 
 use super::balance::Balance;
-use super::corner::{self, Corner};
+use super::corner::{self, Block2x2};
 use super::double::{Double, converted};
 use super::schur::Schur;
 use crate::base::{Matrix, Real, Rows, RowsMut, Scalar, kernels, product};
@@ -17,7 +17,8 @@ const BAND: usize = 48;
 /// A vector is scaled down rather than let an entry grow past this.
 const GROWTH: f64 = 1e100;
 
-/// The unit eigenvectors of the original matrix, as rows, where the balanced one is `basisᴴ t basis`.
+/// The unit eigenvectors of the original matrix, as rows, where the balanced one is
+/// `basisᴴ t basis`.
 pub fn from_schur<T: Double>(
     t: Rows<T>,
     basis: Rows<T>,
@@ -27,7 +28,7 @@ pub fn from_schur<T: Double>(
     let (mut triangle, mut axes) = (converted(t)?, converted::<T, Complex64>(basis)?);
     let mut schur = Schur::new(triangle.view_mut(), axes.view_mut());
     for at in (0..n).filter(|&at| corner::side_from(t, at) == 2) {
-        schur.rotate_to(at, Corner::of(t, at));
+        schur.rotate_to(at, Block2x2::of(t, at));
     }
     (0..n).for_each(|row| schur.basis.row(row).iter_mut().for_each(|x| *x = x.conj()));
 
@@ -71,15 +72,15 @@ fn substitute(t: Rows<Complex64>, indices: &[usize], mut vectors: RowsMut<Comple
                 let mut sum = kernels::dot(simd, false, &x[1..], &t.row(step)[step + 1..]);
                 // Equal eigenvalues are moved apart by one rounding error, which keeps the residual
                 // small.
-                let least = (f64::EPSILON * value.taxicab()).max(f64::TINY);
+                let least = (f64::EPSILON * value.abs1()).max(f64::TINY);
                 let gap = value - t[(step, step)];
-                let gap = if gap.taxicab() < least { least.into() } else { gap };
-                if sum.taxicab() > GROWTH * gap.taxicab() {
-                    let factor = gap.taxicab() / sum.taxicab();
+                let gap = if gap.abs1() < least { least.into() } else { gap };
+                if sum.abs1() > GROWTH * gap.abs1() {
+                    let factor = gap.abs1() / sum.abs1();
                     x.iter_mut().for_each(|entry| *entry *= factor);
-                    sum = sum / sum.taxicab() * gap.taxicab();
+                    sum = sum / sum.abs1() * gap.abs1();
                 }
-                x[0] = sum.over(gap);
+                x[0] = sum.div_by(gap);
             }
         }
     });

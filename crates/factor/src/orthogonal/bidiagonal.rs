@@ -30,7 +30,7 @@ impl<T: Scalar> Bidiagonal<T> {
         for step in 0..m {
             let (next, start) = (step + 1, step - step % line::<T>());
             let row = right.vectors.view_mut().into_row(step);
-            update.settle(step, row, start);
+            update.apply_to_row(step, row, start);
             let Reflector { tau, beta } = Reflector::new(&mut row[step..n]);
             diagonal[step] = beta.widen();
             row[..step].fill(T::ZERO);
@@ -55,8 +55,8 @@ impl<T: Scalar> Bidiagonal<T> {
             z[start..].copy_from_slice(&right.vectors.view().row(next)[start..]);
             let (z, y, u, v) = (&mut z[start..], &y[next..m], &u[start..], &*v);
             with_simd!(|simd| {
-                kernels::add_multiple(simd, z, factor, &products.combined[start..]);
-                kernels::add_multiple(simd, z, -kernels::dot(simd, false, v, y), u);
+                kernels::axpy(simd, z, factor, &products.combined[start..]);
+                kernels::axpy(simd, z, -kernels::dot(simd, false, v, y), u);
                 z[..next - start].fill(T::ZERO);
                 for (scaled, &item) in scaled_v[next..].iter_mut().zip(v) {
                     *scaled = (reflector.tau * item).conj();
@@ -74,9 +74,9 @@ fn left_reflector<T: Scalar>(v: &mut [T]) -> (Reflector<T>, T) {
     let reflector = Reflector::new(v);
     // With weights this small, the weighted sum of the rows has underflowed. They can be dropped,
     // since they are far below the rounding errors of a normalised matrix.
-    if reflector.beta.taxicab() < T::Real::TINY / T::Real::EPSILON || reflector.tau == T::ZERO {
+    if reflector.beta.abs1() < T::Real::TINY / T::Real::EPSILON || reflector.tau == T::ZERO {
         v[1..].fill(T::ZERO);
         return (Reflector { tau: T::ZERO, beta: head.re() }, T::ZERO);
     }
-    (reflector, T::ONE.over(head - T::from_real(reflector.beta)))
+    (reflector, T::ONE.div_by(head - T::from_real(reflector.beta)))
 }

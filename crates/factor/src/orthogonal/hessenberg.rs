@@ -20,7 +20,7 @@ pub fn reduce<T: Scalar>(a: RowsMut<T>) -> Outcome<Reflectors<T>> {
     let mut sums = Products::sums(n, n)?;
     for step in 0..n {
         let (row, next) = (x.row(step), step + 1);
-        update.settle(step, row, 0);
+        update.apply_to_row(step, row, 0);
         if next == n {
             break;
         }
@@ -40,7 +40,7 @@ pub fn reduce<T: Scalar>(a: RowsMut<T>) -> Outcome<Reflectors<T>> {
         z.copy_from_slice(products.combined);
         scaled_u.iter_mut().zip(u.iter()).for_each(|(scaled, &item)| *scaled = (tau * item).conj());
         let u = &*u;
-        with_simd!(|simd| kernels::add_multiple(simd, z, -kernels::dot(simd, false, u, y), u));
+        with_simd!(|simd| kernels::axpy(simd, z, -kernels::dot(simd, false, u, y), u));
     }
     transfer::adjoint(a, x.view().block(..n, ..n));
     Ok(reflectors)

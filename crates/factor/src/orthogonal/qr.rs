@@ -4,7 +4,7 @@
 
 use super::Reflectors;
 use super::reflector::{Reflector, reflect};
-use super::reflectors::{apply_block, complete_triangle, repays_blocks};
+use super::reflectors::{apply_block, complete_triangle, should_block};
 use crate::base::{Matrix, Rows, RowsMut, Scalar, transfer};
 use crate::error::Outcome;
 
@@ -37,7 +37,7 @@ pub fn lq<T: Scalar>(x: Matrix<T>, mut l: RowsMut<T>) -> Outcome<Reflectors<T>> 
     for start in (0..count).step_by(block_len) {
         let rows = block_len.min(count - start);
         let (l, mut t) = (l.take_rows(rows), triangles.take_rows(rows).into_block(.., ..rows));
-        if start + rows < height && repays_blocks::<T>(rows, height - start, len - start) {
+        if start + rows < height && should_block::<T>(rows, height - start, len - start) {
             let mut block = x.take_rows(rows);
             reduce_by_halves(block.reborrow(), start, l, t.reborrow())?;
             let u = block.view().block(.., start..);
@@ -63,7 +63,7 @@ fn reduce_by_halves<T: Scalar>(
     l: RowsMut<T>,
     mut t: RowsMut<T>,
 ) -> Outcome {
-    if x.height() <= LEAF || !repays_blocks::<T>(x.height(), x.height(), x.width() - start) {
+    if x.height() <= LEAF || !should_block::<T>(x.height(), x.height(), x.width() - start) {
         reduce_by_rows(x, start, l, t);
         return Ok(());
     }

@@ -15,7 +15,8 @@ pub struct Reflector<T: Scalar> {
 impl<T: Scalar> Reflector<T> {
     /// Replaces the row `x` by its `u`, which starts with one.
     ///
-    /// As in LAPACK, `beta` has the opposite sign to the first entry, unless there is nothing to do.
+    /// As in LAPACK, `beta` has the opposite sign to the first entry, unless there is nothing to
+    /// do.
     pub fn new(x: &mut [T]) -> Self {
         let row = &mut *x;
         with_simd!(|simd| {
@@ -31,7 +32,7 @@ impl<T: Scalar> Reflector<T> {
     fn from_norm<S: Simd>(simd: S, x: &mut [T], norm: T::Real) -> Self {
         let beta = -norm.copysign(x[0].re());
         let head = x[0] - T::from_real(beta);
-        kernels::scale(simd, &mut x[1..], T::ONE.over(head));
+        kernels::scale(simd, &mut x[1..], T::ONE.div_by(head));
         x[0] = T::ONE;
         Self { tau: -head.conj().divided(beta), beta }
     }
@@ -62,7 +63,7 @@ pub fn reflect<T: Scalar>(mut x: RowsMut<T>, u: &[T], tau: T) {
         for row in fours..x.height() {
             let row = x.row(row);
             let along = kernels::dot(simd, true, u, row);
-            kernels::add_multiple(simd, row, -tau * along, u);
+            kernels::axpy(simd, row, -tau * along, u);
         }
     });
 }

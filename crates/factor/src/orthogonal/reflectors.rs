@@ -76,7 +76,7 @@ impl<T: Scalar> Reflectors<T> {
     fn apply_adjoint(&mut self, mut x: RowsMut<T>, is_identity: bool) -> Outcome {
         let (height, shift) = (x.height(), self.shift);
         let first_row = |col: usize| if is_identity { col.min(height) } else { 0 };
-        if !repays_blocks::<T>(self.count, height, self.len) {
+        if !should_block::<T>(self.count, height, self.len) {
             let (vectors, triangles) = (self.vectors.view(), self.triangles.view());
             for block in self.blocks().rev() {
                 for index in block.clone().rev() {
@@ -119,7 +119,7 @@ impl<T: Scalar> Reflectors<T> {
 }
 
 /// Whether blocks are the quicker way to apply `count` reflectors to a `(height, len)` matrix.
-pub(super) fn repays_blocks<T>(count: usize, height: usize, len: usize) -> bool {
+pub(super) fn should_block<T>(count: usize, height: usize, len: usize) -> bool {
     count.min(height) >= BLOCKED_ROWS && height * len * size_of::<T>() > BLOCKED_BYTES
 }
 

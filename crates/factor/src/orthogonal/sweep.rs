@@ -11,7 +11,7 @@
 use polyad_runtime::{Scratch, for_each_item, threads_for};
 use polyad_simd::{Simd, Span, Vector, spans, with_simd};
 
-use crate::base::{Hand, Matrix, RowsMut, Scalar, kernels, line};
+use crate::base::{CyclicBands, Matrix, RowsMut, Scalar, kernels, line};
 use crate::error::Outcome;
 
 /// The rows that share each load of a vector.
@@ -47,13 +47,13 @@ impl<T: Scalar> Update<T> {
     }
 
     /// Updates the row `index` from column `start` on, and leaves it out of later passes.
-    pub fn settle(&mut self, index: usize, row: &mut [T], start: usize) {
+    pub fn apply_to_row(&mut self, index: usize, row: &mut [T], start: usize) {
         let factors =
             self.columns.each_mut().map(|col| -std::mem::replace(&mut col[index], T::ZERO));
         let rows = &self.rows;
         with_simd!(|simd| {
             for k in 0..2 {
-                kernels::add_multiple(simd, &mut row[start..], factors[k], &rows[k][start..]);
+                kernels::axpy(simd, &mut row[start..], factors[k], &rows[k][start..]);
             }
         });
     }
@@ -78,7 +78,7 @@ pub struct Sums<T>(Matrix<T>);
 impl<T: Scalar> Sums<T> {
     /// For passes over a matrix with this many `elements`.
     pub fn new(len: usize, elements: usize) -> Outcome<Self> {
-        Ok(Self(Matrix::new(hands::<T>(elements), len)?))
+        Ok(Self(Matrix::new(thread_count::<T>(elements), len)?))
     }
 
     /// Runs `pass` on each thread's bands of `x` from row `from` on, and returns the totals.
@@ -87,24 +87,24 @@ impl<T: Scalar> Sums<T> {
         x: RowsMut<T>,
         from: usize,
         elements: usize,
-        pass: impl Fn(Hand<T>, &mut [T]) + Sync,
+        pass: impl Fn(CyclicBands<T>, &mut [T]) + Sync,
     ) -> &mut [T] {
         let mut sums = self.0.view_mut();
-        let hands = hands::<T>(elements).min(sums.height());
-        let parts = x.deal(BAND, from, hands).zip(sums.block(..hands, ..).bands(1));
-        for_each_item(parts, |(hand, (_, mut sums))| {
+        let threads = thread_count::<T>(elements).min(sums.height());
+        let parts = x.cyclic_bands(BAND, from, threads).zip(sums.block(..threads, ..).bands(1));
+        for_each_item(parts, |(bands, (_, mut sums))| {
             sums.fill_zero();
-            pass(hand, sums.row(0));
+            pass(bands, sums.row(0));
         });
-        for hand in 1..hands {
-            let [total, part] = sums.rows([0, hand]);
-            with_simd!(|simd| kernels::add_multiple(simd, total, T::ONE, part));
+        for thread in 1..threads {
+            let [total, part] = sums.rows([0, thread]);
+            with_simd!(|simd| kernels::axpy(simd, total, T::ONE, part));
         }
         sums.into_row(0)
     }
 }
 
-fn hands<T: Scalar>(elements: usize) -> usize {
+fn thread_count<T: Scalar>(elements: usize) -> usize {
     let lines = elements / line::<T>() * if T::IS_COMPLEX { 2 } else { 1 };
     threads_for(lines * LINE_COST)
 }
@@ -120,22 +120,22 @@ pub fn hermitian<'a, T: Scalar>(
     sums: &'a mut Sums<T>,
 ) -> &'a mut [T] {
     let elements = (x.height() - from).pow(2) / 2;
-    sums.gather(x, from, elements, |hand, sums| {
-        with_simd!(|simd| hermitian_bands(simd, hand, update, u, sums));
+    sums.gather(x, from, elements, |bands, sums| {
+        with_simd!(|simd| hermitian_bands(simd, bands, update, u, sums));
     })
 }
 
 #[inline(always)]
 fn hermitian_bands<S: Simd, T: Scalar>(
     simd: S,
-    hand: Hand<T>,
+    bands: CyclicBands<T>,
     update: &Update<T>,
     u: &[T],
     sums: &mut [T],
 ) {
     let (len, width) = (u.len(), Vector::<S, T>::LANES);
     let vectors = [&update.rows[0][..len], &update.rows[1][..len]];
-    for (row, mut band) in hand {
+    for (row, mut band) in bands {
         let (mut rows, factors) = (band.rows([0, 1, 2, 3]), update.factors(simd, row));
         let (mut dots, mut weights) = ([Vector::zero(simd); BAND], [Vector::zero(simd); BAND]);
         for i in 0..BAND {
@@ -189,7 +189,8 @@ fn apply<S: Simd, T: Scalar>(
 pub enum Weights {
     /// By the reflector, which then acts from both sides.
     Reflector,
-    /// By the conjugate of what the reflector leaves in its first column. The first row is left out.
+    /// By the conjugate of what the reflector leaves in its first column. The first row is left
+    /// out.
     FirstColumn,
 }
 
@@ -234,9 +235,9 @@ pub fn general<'a, T: Scalar>(
 ) -> Products<'a, T> {
     let ((row, col), width) = (step.corner, x.width());
     let elements = (x.height() - row) * (width - col);
-    let totals = sums.gather(x, row, elements, |hand, sums| {
+    let totals = sums.gather(x, row, elements, |bands, sums| {
         let products = Products::within(sums, width);
-        with_simd!(|simd| general_bands(simd, hand, update, step, products));
+        with_simd!(|simd| general_bands(simd, bands, update, step, products));
     });
     Products::within(totals, width)
 }
@@ -244,14 +245,14 @@ pub fn general<'a, T: Scalar>(
 #[inline(always)]
 fn general_bands<S: Simd, T: Scalar>(
     simd: S,
-    hand: Hand<T>,
+    bands: CyclicBands<T>,
     update: &Update<T>,
     &Step { corner: (first_row, first_col), u, tau, weights: weighing }: &Step<T>,
     Products { along, weights, combined }: Products<T>,
 ) {
     let (start, len) = (first_col - first_col % line::<T>(), u.len());
     let vectors = [&update.rows[0][..len], &update.rows[1][..len]];
-    for (row, mut band) in hand {
+    for (row, mut band) in bands {
         let (mut rows, factors) = (band.rows([0, 1, 2, 3]), update.factors(simd, row));
         let (mut dots, mut splats) = ([Vector::zero(simd); BAND], [Vector::zero(simd); BAND]);
         spans!(cover_from(simd, start, len), |span| {

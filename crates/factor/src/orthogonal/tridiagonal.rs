@@ -35,7 +35,7 @@ impl<T: Scalar> Tridiagonal<T> {
         for step in 0..n {
             let (mut x, next) = (reflectors.vectors.view_mut(), step + 1);
             let row = x.row(step);
-            update.settle(step, row, step - step % line::<T>());
+            update.apply_to_row(step, row, step - step % line::<T>());
             diagonal[step] = row[step].re().widen();
             if next == n {
                 break;
@@ -70,7 +70,7 @@ fn prepare<T: Scalar>(update: &mut Update<T>, u: &[T], tau: T, product: &mut [T]
     with_simd!(|simd| {
         kernels::scale(simd, r, tau.conj());
         let overlap = (tau * kernels::dot(simd, true, u, r)).re();
-        kernels::add_multiple(simd, r, T::from_real(overlap * Real::narrow(-0.5)), u);
+        kernels::axpy(simd, r, T::from_real(overlap * Real::narrow(-0.5)), u);
         for (vector, row, column) in [(u, new_u, conj_u), (r, new_r, conj_r)] {
             let targets = row[start..].iter_mut().zip(&mut column[start..]);
             for ((plain, conjugate), &item) in targets.zip(vector) {

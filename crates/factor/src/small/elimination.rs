@@ -3,8 +3,8 @@
 use polyad_linalg::Number;
 use polyad_simd::{Simd, Span, Vector, with_simd};
 
-use super::group::{Group, PerLane, Slab};
-use super::pack::{Divisors, Pack, Reals};
+use super::group::{Group, LaneMatrices, PerLane};
+use super::split_vector::{Divisors, Reals, SplitVector};
 use crate::base::stack::{Diagonal, Triangle};
 use crate::base::{Real, Scalar};
 
@@ -31,15 +31,21 @@ pub fn reduce_to_upper<T: Scalar>(a: &mut Group<T>, b: &mut Group<T>) -> PerLane
         simd,
         a.vectors(simd),
         #[inline(always)]
-        |vector| reduce_slab(simd, a.slab(simd, vector), b.slab(simd, vector), n, cols),
+        |vector| reduce_lanes(
+            simd,
+            a.lane_matrices(simd, vector),
+            b.lane_matrices(simd, vector),
+            n,
+            cols
+        ),
     ))
 }
 
 #[inline(always)]
-fn reduce_slab<S: Simd, T: Scalar>(
+fn reduce_lanes<S: Simd, T: Scalar>(
     simd: S,
-    mut a: Slab<S, T>,
-    mut b: Slab<S, T>,
+    mut a: LaneMatrices<S, T>,
+    mut b: LaneMatrices<S, T>,
     n: usize,
     cols: usize,
 ) -> Reals<S, T> {
@@ -47,10 +53,10 @@ fn reduce_slab<S: Simd, T: Scalar>(
     let mut sign = one;
     for step in 0..n.saturating_sub(1) {
         // How far below the diagonal each pivot lies.
-        let (mut depth, mut pivot_depth, mut largest) = (zero, zero, a.get(step, step).taxicab());
+        let (mut depth, mut pivot_depth, mut largest) = (zero, zero, a.get(step, step).abs1());
         for row in step + 1..n {
             depth = depth + one;
-            let size = a.get(row, step).taxicab();
+            let size = a.get(row, step).abs1();
             let wins = size.greater(largest);
             (pivot_depth, largest) =
                 (depth.if_else(wins, pivot_depth), size.if_else(wins, largest));
@@ -68,10 +74,10 @@ fn reduce_slab<S: Simd, T: Scalar>(
         for row in step + 1..n {
             let multiplier = pivot.divide(a.get(row, step));
             for col in step + 1..n {
-                a.set(row, col, a.get(row, col).less_rounded(multiplier, a.get(step, col)));
+                a.set(row, col, a.get(row, col).sub_rounded_product(multiplier, a.get(step, col)));
             }
             for col in 0..cols {
-                b.set(row, col, b.get(row, col).less(multiplier, b.get(step, col)));
+                b.set(row, col, b.get(row, col).sub_product(multiplier, b.get(step, col)));
             }
         }
     }
@@ -80,15 +86,15 @@ fn reduce_slab<S: Simd, T: Scalar>(
 
 #[inline(always)]
 fn exchange<S: Simd, T: Scalar>(
-    slab: &mut Slab<S, T>,
+    matrices: &mut LaneMatrices<S, T>,
     chosen: S::Mask,
     [first, second]: [usize; 2],
     cols: std::ops::Range<usize>,
 ) {
     for col in cols {
-        let (x, y) = (slab.get(first, col), slab.get(second, col));
-        slab.set(first, col, y.if_else(chosen, x));
-        slab.set(second, col, x.if_else(chosen, y));
+        let (x, y) = (matrices.get(first, col), matrices.get(second, col));
+        matrices.set(first, col, y.if_else(chosen, x));
+        matrices.set(second, col, x.if_else(chosen, y));
     }
 }
 
@@ -105,7 +111,7 @@ pub fn substitute<T: Scalar>(
         t.vectors(simd),
         #[inline(always)]
         |vector| {
-            let (t, mut b) = (t.slab(simd, vector), b.slab(simd, vector));
+            let (t, mut b) = (t.lane_matrices(simd, vector), b.lane_matrices(simd, vector));
             let mut flags = Vector::splat(simd, T::Real::ONE);
             for step in 0..n {
                 let (row, unsolved) = match triangle {
@@ -122,7 +128,7 @@ pub fn substitute<T: Scalar>(
                 for col in 0..cols {
                     let known = b.get(row, col);
                     for other in unsolved.clone() {
-                        b.set(other, col, b.get(other, col).less(t.get(other, row), known));
+                        b.set(other, col, b.get(other, col).sub_product(t.get(other, row), known));
                     }
                 }
             }
@@ -141,7 +147,7 @@ pub fn cholesky<T: Scalar>(a: &mut Group<T>, triangle: Triangle) -> PerLane<T> {
         a.vectors(simd),
         #[inline(always)]
         |vector| {
-            let mut a = a.slab(simd, vector);
+            let mut a = a.lane_matrices(simd, vector);
             let (zero, mut flags) = (Vector::zero(simd), Vector::splat(simd, T::Real::ONE));
             for col in 0..n {
                 let mut root = zero;
@@ -150,14 +156,14 @@ pub fn cholesky<T: Scalar>(a: &mut Group<T>, triangle: Triangle) -> PerLane<T> {
                     let mut sum = a.get(i, j);
                     for k in 0..col {
                         let (x, y) = (at(row, k), at(col, k));
-                        sum = sum.less(a.get(x.0, x.1), a.get(y.0, y.1).conj());
+                        sum = sum.sub_product(a.get(x.0, x.1), a.get(y.0, y.1).conj());
                     }
                     if row == col {
                         (flags, root) = (flags.if_else(sum.re.greater(zero), zero), sum.re.sqrt());
-                        a.set(i, j, Pack::from_real(root));
+                        a.set(i, j, SplitVector::from_real(root));
                     } else {
                         a.set(i, j, sum.divided(root));
-                        a.set(j, i, Pack::zero(simd));
+                        a.set(j, i, SplitVector::zero(simd));
                     }
                 }
             }

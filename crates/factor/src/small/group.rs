@@ -7,7 +7,7 @@ use polyad_linalg::Number;
 use polyad_runtime::Scratch;
 use polyad_simd::{Simd, Vector};
 
-use super::pack::Pack;
+use super::split_vector::SplitVector;
 use crate::base::stack::Stack;
 use crate::base::{Rows, RowsMut, Scalar, line, transfer};
 use crate::error::Outcome;
@@ -97,43 +97,43 @@ impl<T: Scalar> Group<'_, T> {
 
     /// The members in one of those vectors.
     #[inline(always)]
-    pub fn slab<S: Simd>(&mut self, simd: S, vector: usize) -> Slab<'_, S, T> {
-        Slab { simd, raw: cast_slice_mut(self.lines), vector, cols: self.cols }
+    pub fn lane_matrices<S: Simd>(&mut self, simd: S, vector: usize) -> LaneMatrices<'_, S, T> {
+        LaneMatrices { simd, raw: cast_slice_mut(self.lines), vector, cols: self.cols }
     }
 }
 
 /// The matrices that fill one vector.
-pub struct Slab<'a, S: Simd, T: Scalar> {
+pub struct LaneMatrices<'a, S: Simd, T: Scalar> {
     simd: S,
     raw: &'a mut [S::Raw<T::Real>],
     vector: usize,
     cols: usize,
 }
 
-impl<S: Simd, T: Scalar> Slab<'_, S, T> {
+impl<S: Simd, T: Scalar> LaneMatrices<'_, S, T> {
     const PER_LINE: usize = lanes::<T>() / Vector::<S, T::Real>::LANES;
 
     #[inline(always)]
-    fn place(&self, row: usize, col: usize) -> usize {
+    fn offset(&self, row: usize, col: usize) -> usize {
         (row * self.cols + col) * parts::<T>() * Self::PER_LINE + self.vector % Self::PER_LINE
     }
 
     #[inline(always)]
-    pub fn get(&self, row: usize, col: usize) -> Pack<S, T> {
-        let (simd, place) = (self.simd, self.place(row, col));
-        let mut pack = Pack::from_real(Vector { simd, raw: self.raw[place] });
+    pub fn get(&self, row: usize, col: usize) -> SplitVector<S, T> {
+        let (simd, offset) = (self.simd, self.offset(row, col));
+        let mut value = SplitVector::from_real(Vector { simd, raw: self.raw[offset] });
         if T::IS_COMPLEX {
-            pack.im.raw = self.raw[place + Self::PER_LINE];
+            value.im.raw = self.raw[offset + Self::PER_LINE];
         }
-        pack
+        value
     }
 
     #[inline(always)]
-    pub fn set(&mut self, row: usize, col: usize, pack: Pack<S, T>) {
-        let place = self.place(row, col);
-        self.raw[place] = pack.re.raw;
+    pub fn set(&mut self, row: usize, col: usize, value: SplitVector<S, T>) {
+        let offset = self.offset(row, col);
+        self.raw[offset] = value.re.raw;
         if T::IS_COMPLEX {
-            self.raw[place + Self::PER_LINE] = pack.im.raw;
+            self.raw[offset + Self::PER_LINE] = value.im.raw;
         }
     }
 }

@@ -4,7 +4,7 @@
 
 mod elimination;
 mod group;
-mod pack;
+mod split_vector;
 
 use std::ops::Range;
 
@@ -21,12 +21,12 @@ use crate::error::{Error, Fault};
 const MAX_SIDE: usize = 24;
 
 /// Up to this side, this method is quicker even for a single matrix.
-const ALONE_SIDE: usize = 8;
+const SINGLE_MATRIX_SIDE: usize = 8;
 
 /// Whether `count` matrices of side `n`, with `cols` columns on the right, should use this module.
 pub fn suits<T: Scalar>(count: usize, n: usize, cols: usize) -> bool {
     let side = n.max(cols);
-    side <= ALONE_SIDE || side <= MAX_SIDE && 2 * count >= lanes::<T>()
+    side <= SINGLE_MATRIX_SIDE || side <= MAX_SIDE && 2 * count >= lanes::<T>()
 }
 
 /// Calls `work` on each group of matrices, with its outputs and two groups of scratch: an `(n, n)`
@@ -91,7 +91,7 @@ pub fn solve_triangular<T: Scalar>(
     })
 }
 
-/// Hands each determinant to `emit`, with the outputs of its group and its place among them.
+/// Hands each determinant to `emit`, with the outputs of its group and its index among them.
 pub fn determinants<T: Scalar, O: Outputs>(
     a: Stack<T>,
     outputs: O,

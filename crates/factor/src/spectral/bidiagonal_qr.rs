@@ -14,8 +14,8 @@ const SWEEPS_PER_VALUE: usize = 40;
 /// Replaces the diagonal `d` by the singular values, in no order, and rotates the left vectors `u`
 /// and the right vectors `v` to match.
 ///
-/// If `e` is as long as `d`, the matrix has an extra column, and the last row of `v` ends as its null
-/// vector.
+/// If `e` is as long as `d`, the matrix has an extra column, and the last row of `v` ends as its
+/// null vector.
 pub fn diagonalise<'a, R: Real>(
     d: &mut [f64],
     e: &mut [f64],

@@ -18,8 +18,8 @@ const LEAF: usize = 25;
 /// With a smaller band, threads are more trouble than help.
 const PARALLEL_SIDE: usize = 64;
 
-/// Merging finds singular values only to within a rounding error of the largest. Below this fraction
-/// of it too few digits would be left, and QR iteration takes over.
+/// Merging finds singular values only to within a rounding error of the largest. Below this
+/// fraction of it too few digits would be left, and QR iteration takes over.
 const MERGED_RANGE: f64 = 1e-8;
 
 /// What is tracked of each vector.

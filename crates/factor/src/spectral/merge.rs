@@ -7,7 +7,7 @@
 
 use polyad_runtime::{cost_of_cycles, threads_for, try_for_each_item};
 
-use super::secular::{Equation, Kind, Solution};
+use super::secular::{Equation, Solution, VectorSide};
 use crate::base::kernels::Rotation;
 use crate::base::{Matrix, Real, RowsMut, batch, product};
 use crate::error::Outcome;
@@ -95,7 +95,7 @@ pub fn merge_tridiagonal<R: Real>(
         }
     }
     let solution = merge.solve(false)?;
-    merge.combine(&mut basis, half, &solution, Kind::Right)?;
+    merge.combine(&mut basis, half, &solution, VectorSide::Right)?;
     merge.write_values(d, &solution, scale);
     Ok(())
 }
@@ -119,7 +119,8 @@ pub fn merge_bidiagonal<R: Real>(
         })
         .collect();
 
-    // The null vectors of the halves give one pole at zero, and perhaps the null vector of the whole.
+    // The null vectors of the halves give one pole at zero, and perhaps the null vector of the
+    // whole.
     let second_null = poles.pop_if(|pole| pole.row == n);
     let mut zero = Pole { support: Support::Both, ..poles.remove(joint) };
     let mut absorb = |pole: &Pole, v: &mut Basis<R>| {
@@ -154,8 +155,8 @@ pub fn merge_bidiagonal<R: Real>(
     merge.kept.insert(0, zero);
 
     let solution = merge.solve(true)?;
-    merge.combine(&mut u, half, &solution, Kind::Left)?;
-    merge.combine(&mut v, half, &solution, Kind::Right)?;
+    merge.combine(&mut u, half, &solution, VectorSide::Left)?;
+    merge.combine(&mut v, half, &solution, VectorSide::Right)?;
     merge.write_values(d, &solution, scale);
     Ok(())
 }
@@ -207,7 +208,7 @@ impl Merge {
         basis: &mut Basis<R>,
         half: usize,
         solution: &Solution,
-        kind: Kind,
+        kind: VectorSide,
     ) -> Outcome {
         let (count, width) = (self.kept.len(), basis.rows.width());
         if width == 0 {
@@ -215,13 +216,13 @@ impl Merge {
         }
         let seam = basis.seam(half);
         let mut old = Matrix::new(count + self.deflated.len(), width)?;
-        for (place, pole) in self.kept.iter().chain(&self.deflated).enumerate() {
+        for (index, pole) in self.kept.iter().chain(&self.deflated).enumerate() {
             let cols = match pole.support {
-                Support::First if place < count => 0..seam,
-                Support::Second if place < count => seam..width,
+                Support::First if index < count => 0..seam,
+                Support::Second if index < count => seam..width,
                 _ => 0..width,
             };
-            old.view_mut().row(place)[cols.clone()]
+            old.view_mut().row(index)[cols.clone()]
                 .copy_from_slice(&basis.rows.row(pole.row)[cols]);
         }
         let old = old.view();
@@ -230,7 +231,7 @@ impl Merge {
         let first = 0..self.kept.partition_point(|pole| pole.support < Support::Second);
         let second = self.kept.partition_point(|pole| pole.support < Support::Both)..count;
         let threads = threads_for(cost_of_cycles(count * count * (32 + width) / 16));
-        let bands = basis.rows.block(..count, ..).bands(batch::share(count, threads, 1));
+        let bands = basis.rows.block(..count, ..).bands(batch::part_len(count, threads, 1));
         try_for_each_item(bands, &|(start, mut band)| {
             let mut mixing = Matrix::new(band.height(), count)?;
             solution.vectors(kind, start, mixing.view_mut())?;

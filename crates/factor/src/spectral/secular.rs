@@ -47,7 +47,7 @@ struct Side {
 }
 
 impl Equation {
-    /// `ranks` gives the place of each of the `(pole, weight)` terms in ascending order.
+    /// `ranks` gives the position of each of the `(pole, weight)` terms in ascending order.
     pub fn new(
         terms: impl Iterator<Item = (f64, f64)>,
         ranks: &[usize],
@@ -66,7 +66,8 @@ impl Equation {
 
     pub fn solve(self) -> Outcome<Solution> {
         let threads = threads_for(cost_of_cycles(self.len * (600 + 8 * self.len)));
-        let each = batch::share(self.len, if threads > 1 { 4 * threads } else { 1 }, line::<f64>());
+        let each =
+            batch::part_len(self.len, if threads > 1 { 4 * threads } else { 1 }, line::<f64>());
         let mut roots = Scratch::new(self.len)?;
         try_for_each_item(roots.chunks_mut(each).enumerate(), &|(chunk, roots)| {
             for (root, index) in roots.iter_mut().zip(chunk * each..) {
@@ -227,7 +228,12 @@ impl Solution {
     }
 
     /// Fills each row of `vectors` with a unit vector, for the roots from `first` on.
-    pub fn vectors<R: Real>(&self, kind: Kind, first: usize, mut vectors: RowsMut<R>) -> Outcome {
+    pub fn vectors<R: Real>(
+        &self,
+        kind: VectorSide,
+        first: usize,
+        mut vectors: RowsMut<R>,
+    ) -> Outcome {
         let equation = &self.equation;
         // The entries overflow `f32` until they are normalised.
         let mut wide = Scratch::new(self.exact.len())?;
@@ -237,7 +243,7 @@ impl Solution {
                 for ((entry, &pole), &weight) in wide.iter_mut().zip(poles).zip(exact) {
                     let ratio = weight / (equation.gap(pole, origin) - offset);
                     let left = if pole == 0.0 { -1.0 } else { pole * ratio };
-                    *entry = if kind == Kind::Left { left } else { ratio };
+                    *entry = if kind == VectorSide::Left { left } else { ratio };
                 }
                 let factor = kernels::sum_of_squares(simd, wide).sqrt().recip();
                 for (to, &entry) in vectors.row(row).iter_mut().zip(&*wide) {
@@ -251,7 +257,7 @@ impl Solution {
 
 /// Which singular vectors. Eigenvectors are right ones.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
+pub enum VectorSide {
     Left,
     Right,
 }

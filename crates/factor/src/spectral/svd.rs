@@ -8,7 +8,8 @@ use crate::error::Outcome;
 use crate::orthogonal::bidiagonal::Bidiagonal;
 use crate::orthogonal::qr::lq;
 
-/// Writes the singular values in descending order, and as much of `U` and `Vᴴ` as there is room for.
+/// Writes the singular values in descending order, and as much of `U` and `Vᴴ` as there is room
+/// for.
 pub fn svd<T: Scalar>(
     a: Rows<T>,
     values: &mut [T::Real],

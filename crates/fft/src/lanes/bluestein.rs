@@ -36,19 +36,19 @@ impl<T: Float> Bluestein<T> {
         Self { chirp, filter, padded }
     }
 
-    pub fn spare_len(&self) -> usize {
+    pub fn work_len(&self) -> usize {
         2 * self.filter.len()
     }
 
-    pub fn run<S: Simd>(&self, simd: S, buffer: &mut [Point<S, T>], spare: &mut [Point<S, T>]) {
-        let (padded_len, places) = (self.filter.len(), &self.padded.places[..]);
-        let (spectrum, convolved) = spare[..2 * padded_len].split_at_mut(padded_len);
-        multiply(simd, buffer, &self.chirp, places, spectrum);
-        for &place in &places[buffer.len()..] {
-            spectrum[place as usize] = Zeroable::zeroed();
+    pub fn run<S: Simd>(&self, simd: S, buffer: &mut [Point<S, T>], work: &mut [Point<S, T>]) {
+        let (padded_len, positions) = (self.filter.len(), &self.padded.positions[..]);
+        let (spectrum, convolved) = work[..2 * padded_len].split_at_mut(padded_len);
+        multiply(simd, buffer, &self.chirp, positions, spectrum);
+        for &position in &positions[buffer.len()..] {
+            spectrum[position as usize] = Zeroable::zeroed();
         }
         self.padded.run(simd, spectrum);
-        multiply(simd, spectrum, &self.filter, places, convolved);
+        multiply(simd, spectrum, &self.filter, positions, convolved);
         self.padded.run(simd, convolved);
         vectorized!(simd, || {
             // A second forward transform is the inverse, read backwards from point 0.
@@ -65,12 +65,13 @@ fn multiply<S: Simd, T: Float>(
     simd: S,
     points: &[Point<S, T>],
     factors: &[Complex<T>],
-    places: &[u32],
+    positions: &[u32],
     out: &mut [Point<S, T>],
 ) {
     vectorized!(simd, || {
-        for ((&point, &factor), &place) in points.iter().zip(factors).zip(places) {
-            out[place as usize] = (Points::new(simd, point) * Points::splat(simd, factor)).parts();
+        for ((&point, &factor), &position) in points.iter().zip(factors).zip(positions) {
+            out[position as usize] =
+                (Points::new(simd, point) * Points::splat(simd, factor)).parts();
         }
     });
 }

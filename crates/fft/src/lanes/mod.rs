@@ -4,19 +4,19 @@
 //! be scalar code, and scattered to the output. Tables give each scalar of a line its *slot* in the
 //! buffer, so digit reversal, the inverse's reversal and the pairing of real samples cost nothing.
 
+mod batched;
 mod bluestein;
 mod butterflies;
 mod plan;
 mod points;
 mod radix;
-mod sweep;
 mod transfer;
 mod twiddles;
 
+pub(crate) use batched::{BatchedFft, Lines};
 pub(crate) use butterflies::LARGEST_RADIX;
 pub(crate) use plan::LanePlan;
-pub(crate) use sweep::{Lines, Sweep};
 pub(crate) use twiddles::Twiddles;
 
 /// The most points in a group's buffer, which at this size no longer fits the level-2 cache.
-pub(crate) const MOST_POINTS: usize = 1 << 13;
+pub(crate) const MAX_POINTS: usize = 1 << 13;

@@ -1,4 +1,5 @@
-//! Complex arithmetic on a vector of real parts and one of imaginary parts, which needs no shuffles.
+//! Complex arithmetic on a vector of real parts and one of imaginary parts, which needs no
+//! shuffles.
 
 use std::ops::{Add, Mul};
 
@@ -51,7 +52,7 @@ impl<S: Simd, T: Float> Points<S, T> {
 
     /// `self - i other` and `self + i other`
     #[inline(always)]
-    pub fn turned_butterfly(self, other: Self) -> [Self; 2] {
+    pub fn rotated_butterfly(self, other: Self) -> [Self; 2] {
         let Self { re, im } = self;
         [
             Self { re: re + other.im, im: im - other.re },

@@ -16,7 +16,7 @@ const CACHED_BYTES: usize = 32 << 10;
 pub(super) struct MixedRadix<T> {
     passes: Vec<Pass<T>>,
     /// Where each point of the input goes: its index with the digits reversed.
-    pub places: Vec<u32>,
+    pub positions: Vec<u32>,
 }
 
 /// Joins each `radix` neighbouring transforms of `span` points into one.
@@ -32,17 +32,18 @@ struct Pass<T> {
 impl<T: Float> MixedRadix<T> {
     /// `None` if `len` has a large prime factor.
     pub fn new(len: usize) -> Option<Self> {
-        let (mut passes, mut places) = (Vec::new(), vec![0]);
+        let (mut passes, mut positions) = (Vec::new(), vec![0]);
         for radix in radices(len)? {
-            let span = places.len();
+            let span = positions.len();
             passes.push(Pass::new(radix, span));
-            let spread = |place: u32| (0..radix).map(move |digit| place + (digit * span) as u32);
-            places = places.into_iter().flat_map(spread).collect();
+            let spread =
+                |position: u32| (0..radix).map(move |digit| position + (digit * span) as u32);
+            positions = positions.into_iter().flat_map(spread).collect();
         }
-        Some(Self { passes, places })
+        Some(Self { passes, positions })
     }
 
-    /// Transforms points that are in their `places`, and leaves the frequencies in order.
+    /// Transforms points that are in their `positions`, and leaves the frequencies in order.
     pub fn run<S: Simd>(&self, simd: S, buffer: &mut [Point<S, T>]) {
         run_passes(simd, &self.passes, buffer);
     }
@@ -102,19 +103,20 @@ impl<T: Float> Pass<T> {
         }
     }
 
-    /// `ROOM` is the radix, as a constant so that the butterfly unrolls. If it is `LARGEST_RADIX`,
-    /// it is only an upper bound.
+    /// `MAX_RADIX` is the radix, as a constant so that the butterfly unrolls. If it is
+    /// `LARGEST_RADIX`, it is only an upper bound.
     #[inline(never)]
-    fn run_within<S: Simd, const ROOM: usize>(&self, simd: S, buffer: &mut [Point<S, T>]) {
+    fn run_within<S: Simd, const MAX_RADIX: usize>(&self, simd: S, buffer: &mut [Point<S, T>]) {
         vectorized!(simd, || {
-            let (radix, span) = (if ROOM < LARGEST_RADIX { ROOM } else { self.radix }, self.span);
-            let [mut x, mut spare] = [[Points::zero(simd); ROOM]; 2];
+            let (radix, span) =
+                (if MAX_RADIX < LARGEST_RADIX { MAX_RADIX } else { self.radix }, self.span);
+            let [mut x, mut work] = [[Points::zero(simd); MAX_RADIX]; 2];
             let (x, roots) = (&mut x[..radix], &self.roots[..(radix / 2) * (radix / 2)]);
             for block in buffer.chunks_exact_mut(radix * span) {
-                join(simd, (block, span), None, (x, &mut spare), roots);
+                join(simd, (block, span), None, (x, &mut work), roots);
                 for (frequency, twiddles) in (1..).zip(self.twiddles.chunks_exact(radix - 1)) {
                     let points = (&mut block[frequency..], span);
-                    join(simd, points, Some(twiddles), (x, &mut spare), roots);
+                    join(simd, points, Some(twiddles), (x, &mut work), roots);
                 }
             }
         });
@@ -127,7 +129,7 @@ fn join<S: Simd, T: Float>(
     simd: S,
     (points, span): (&mut [Point<S, T>], usize),
     twiddles: Option<&[Complex<T>]>,
-    (x, spare): (&mut [Points<S, T>], &mut [Points<S, T>]),
+    (x, work): (&mut [Points<S, T>], &mut [Points<S, T>]),
     roots: &[Complex<T>],
 ) {
     x[0] = Points::new(simd, points[0]);
@@ -137,7 +139,7 @@ fn join<S: Simd, T: Float>(
             x[index] = x[index] * Points::splat(simd, twiddles[index - 1]);
         }
     }
-    butterflies::transform(x, spare, roots);
+    butterflies::transform(x, work, roots);
     for index in 0..x.len() {
         points[index * span] = x[index].parts();
     }

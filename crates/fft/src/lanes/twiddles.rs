@@ -12,24 +12,24 @@ use crate::roots::{Direction, narrow, root};
 /// The root for a frequency and a column is kept as two factors, which take little memory.
 pub(crate) struct Twiddles<T> {
     pub(super) columns: usize,
-    /// For each multiple of `MAX_LANES` columns, the factor at each place in the buffer.
+    /// For each multiple of `MAX_LANES` columns, the factor at each position in the buffer.
     coarse: Vec<Complex<T>>,
-    /// For each place, the real and the imaginary parts of the factors for `MAX_LANES` columns.
+    /// For each position, the real and the imaginary parts of the factors for `MAX_LANES` columns.
     fine: Vec<[[T; MAX_LANES]; 2]>,
 }
 
 impl<T: Float> Twiddles<T> {
     pub fn new(rows: usize, columns: usize, direction: Direction) -> Self {
-        let factor = |place: usize, column: usize| {
+        let factor = |position: usize, column: usize| {
             let frequency = match direction {
-                Direction::Forward => place,
-                Direction::Inverse => (rows - place) % rows,
+                Direction::Forward => position,
+                Direction::Inverse => (rows - position) % rows,
             };
             narrow::<T>(root(frequency * column, rows * columns, direction))
         };
-        let coarse = |column| (0..rows).map(move |place| factor(place, column));
-        let fine = |place| {
-            let factors: [_; MAX_LANES] = std::array::from_fn(|column| factor(place, column));
+        let coarse = |column| (0..rows).map(move |position| factor(position, column));
+        let fine = |position| {
+            let factors: [_; MAX_LANES] = std::array::from_fn(|column| factor(position, column));
             [factors.map(|factor| factor.re), factors.map(|factor| factor.im)]
         };
         Self {

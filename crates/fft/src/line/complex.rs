@@ -9,7 +9,7 @@ use polyad_simd::{SimdLevel, vectorized};
 use rustfft::{Fft, FftDirection, FftPlanner, FftPlannerScalar};
 
 use super::four_step::FourStep;
-use crate::cache::Key;
+use crate::cache::PlanKey;
 use crate::float::Float;
 use crate::memory::Buffers;
 use crate::roots::Direction;
@@ -30,7 +30,7 @@ pub(super) enum ComplexPlan<T> {
 }
 
 impl<T: Float> ComplexPlan<T> {
-    pub fn new(key: Key) -> Result<Self, Error> {
+    pub fn new(key: PlanKey) -> Result<Self, Error> {
         if key.len >= if key.shares_lines { SHARED_FROM } else { BLOCKED_FROM }
             && let Some(plan) = FourStep::new(key)?
         {
@@ -55,7 +55,7 @@ impl<T: Float> ComplexPlan<T> {
     }
 
     /// The scalars of workspace that [`Self::run`] needs for a line of `len` points.
-    pub fn spare_len(&self, len: usize, in_place: bool) -> usize {
+    pub fn work_len(&self, len: usize, in_place: bool) -> usize {
         2 * match (self, in_place) {
             (Self::Library(fft), true) => fft.get_inplace_scratch_len(),
             (Self::Library(fft), false) => fft.get_immutable_scratch_len(),
@@ -65,21 +65,17 @@ impl<T: Float> ComplexPlan<T> {
     }
 
     /// With rustfft the buffers may hold any number of lines; with the four-step method, only one.
-    pub fn run(&self, mut buffers: Buffers<'_, T>, spare: &mut [T], scale: T) -> Result<(), Error> {
+    pub fn run(&self, mut buffers: Buffers<'_, T>, work: &mut [T], scale: T) -> Result<(), Error> {
         let fft = match self {
             Self::Library(fft) => fft,
-            Self::FourStep(plan) => return plan.run(buffers, spare, scale),
+            Self::FourStep(plan) => return plan.run(buffers, work, scale),
         };
-        let spare = cast_slice_mut(spare);
+        let work = cast_slice_mut(work);
         match &mut buffers {
-            Buffers::Apart(input, output) => {
-                fft.process_immutable_with_scratch(
-                    cast_slice(input),
-                    cast_slice_mut(output),
-                    spare,
-                );
+            Buffers::OutOfPlace(input, output) => {
+                fft.process_immutable_with_scratch(cast_slice(input), cast_slice_mut(output), work);
             }
-            Buffers::InPlace(data) => fft.process_with_scratch(cast_slice_mut(data), spare),
+            Buffers::InPlace(data) => fft.process_with_scratch(cast_slice_mut(data), work),
         }
         if !scale.is_one() {
             let output = buffers.output();

@@ -3,9 +3,9 @@
 //! The line is read as a matrix. Its columns are transformed, multiplied by twiddles and written as
 //! rows; the columns of that are transformed in turn, which leaves the frequencies in order.
 
-use crate::cache::{Key, Plan};
+use crate::cache::{CachedPlan, PlanKey};
 use crate::float::{Float, width};
-use crate::lanes::{LanePlan, Lines, MOST_POINTS, Sweep, Twiddles};
+use crate::lanes::{BatchedFft, LanePlan, Lines, MAX_POINTS, Twiddles};
 use crate::memory::Buffers;
 use crate::shape::Error;
 
@@ -18,13 +18,13 @@ pub(super) struct FourStep<T> {
 
 impl<T: Float> FourStep<T> {
     /// `None` if the length cannot be split into two factors that suit `lanes`.
-    pub fn new(key: Key) -> Result<Option<Self>, Error> {
+    pub fn new(key: PlanKey) -> Result<Option<Self>, Error> {
         let Some((rows, columns)) = split(key.len, width::<T>()) else { return Ok(None) };
         Ok(Some(Self {
             rows,
-            first: LanePlan::new(Key { len: rows, ..key })?,
+            first: LanePlan::new(PlanKey { len: rows, ..key })?,
             twiddles: Twiddles::new(rows, columns, key.kind.direction()),
-            second: LanePlan::new(Key { len: columns, ..key })?,
+            second: LanePlan::new(PlanKey { len: columns, ..key })?,
         }))
     }
 
@@ -32,25 +32,25 @@ impl<T: Float> FourStep<T> {
         self.first.bytes() + self.twiddles.bytes() + self.second.bytes()
     }
 
-    /// In place, `spare` must be as long as the line.
-    pub fn run(&self, buffers: Buffers<'_, T>, spare: &mut [T], scale: T) -> Result<(), Error> {
+    /// In place, `work` must be as long as the line.
+    pub fn run(&self, buffers: Buffers<'_, T>, work: &mut [T], scale: T) -> Result<(), Error> {
         let first = |input: &[T], output: &mut [T]| {
             let (lines, buffers) =
-                (Lines::ColumnsToRows(&self.twiddles), Buffers::Apart(input, output));
-            Sweep { plan: &self.first, lines, buffers, scale: T::one() }.run()
+                (Lines::ColumnsToRows(&self.twiddles), Buffers::OutOfPlace(input, output));
+            BatchedFft { plan: &self.first, lines, buffers, scale: T::one() }.run()
         };
         let buffers = match buffers {
-            Buffers::Apart(input, output) => {
+            Buffers::OutOfPlace(input, output) => {
                 first(input, output)?;
                 Buffers::InPlace(output)
             }
             Buffers::InPlace(data) => {
-                first(data, spare)?;
-                Buffers::Apart(spare, data)
+                first(data, work)?;
+                Buffers::OutOfPlace(work, data)
             }
         };
         let lines = Lines::Columns { outer: 1, inner: self.rows };
-        Sweep { plan: &self.second, lines, buffers, scale }.run()
+        BatchedFft { plan: &self.second, lines, buffers, scale }.run()
     }
 }
 
@@ -60,7 +60,7 @@ fn split(len: usize, width: usize) -> Option<(usize, usize)> {
     let cost = |&(rows, columns): &(usize, usize)| {
         waste(rows) + waste(columns) + (columns as f64 / rows as f64).log2() / 32.0
     };
-    let rows = (width.max(len.div_ceil(MOST_POINTS))..=len.isqrt())
+    let rows = (width.max(len.div_ceil(MAX_POINTS))..=len.isqrt())
         .filter(|&rows| len.is_multiple_of(rows));
     rows.map(|rows| (rows, len / rows)).min_by(|a, b| cost(a).total_cmp(&cost(b)))
 }

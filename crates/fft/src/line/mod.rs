@@ -11,7 +11,7 @@ use polyad_runtime::{Scratch, available_threads, chunk_len, grain, try_for_each_
 
 use self::complex::ComplexPlan;
 use self::opposites::join_opposites;
-use crate::cache::{Key, Plan};
+use crate::cache::{CachedPlan, PlanKey};
 use crate::float::Float;
 use crate::kind::Kind;
 use crate::memory::Buffers;
@@ -29,10 +29,11 @@ pub(crate) struct LinePlan<T> {
     pair_twiddles: Vec<Complex<T>>,
 }
 
-impl<T: Float> Plan for LinePlan<T> {
-    fn new(key @ Key { kind, len, .. }: Key) -> Result<Self, Error> {
+impl<T: Float> CachedPlan for LinePlan<T> {
+    fn new(key @ PlanKey { kind, len, .. }: PlanKey) -> Result<Self, Error> {
         check_available(len * size_of::<T>())?;
-        let core = Key { kind: Kind::Complex(kind.direction()), len: kind.core_len(len), ..key };
+        let core =
+            PlanKey { kind: Kind::Complex(kind.direction()), len: kind.core_len(len), ..key };
         Ok(Self {
             kind,
             len,
@@ -58,17 +59,17 @@ impl<T: Float> LinePlan<T> {
             Kind::FromReal | Kind::ToReal => 2 * core_len,
         };
         let in_place = matches!(buffers, Buffers::InPlace(_)) || self.is_widened();
-        let spare_len = self.core.spare_len(core_len, in_place);
+        let work_len = self.core.work_len(core_len, in_place);
         let is_threaded = matches!(self.core, ComplexPlan::FourStep(_));
         let at_once = match self.kind {
             Kind::Complex(_) if !is_threaded => POINTS_AT_ONCE.div_ceil(self.len),
             _ => 1,
         };
         let run_part = |part: Buffers<'_, T>| {
-            let mut memory = Scratch::new(spare_len + staged_len)?;
-            let (spare, staged) = memory.split_at_mut(spare_len);
+            let mut memory = Scratch::new(work_len + staged_len)?;
+            let (work, staged) = memory.split_at_mut(work_len);
             part.chunks(scalars.map(|scalars| scalars * at_once))
-                .try_for_each(|lines| self.run(lines, staged, spare, scale))
+                .try_for_each(|lines| self.run(lines, staged, work, scale))
         };
 
         // rustfft's rounding may depend on a line's position within a call, so tasks never split a
@@ -89,17 +90,17 @@ impl<T: Float> LinePlan<T> {
         &self,
         buffers: Buffers<'_, T>,
         staged: &mut [T],
-        spare: &mut [T],
+        work: &mut [T],
         scale: T,
     ) -> Result<(), Error> {
         match (self.kind, buffers) {
-            (Kind::FromReal, Buffers::Apart(input, output)) => {
-                self.run_from_real(input, cast_slice_mut(output), staged, spare, scale)
+            (Kind::FromReal, Buffers::OutOfPlace(input, output)) => {
+                self.run_from_real(input, cast_slice_mut(output), staged, work, scale)
             }
-            (Kind::ToReal, Buffers::Apart(input, output)) => {
-                self.run_to_real(cast_slice(input), output, staged, spare, scale)
+            (Kind::ToReal, Buffers::OutOfPlace(input, output)) => {
+                self.run_to_real(cast_slice(input), output, staged, work, scale)
             }
-            (_, buffers) => self.core.run(buffers, spare, scale),
+            (_, buffers) => self.core.run(buffers, work, scale),
         }
     }
 
@@ -108,19 +109,23 @@ impl<T: Float> LinePlan<T> {
         input: &[T],
         output: &mut [Complex<T>],
         staged: &mut [T],
-        spare: &mut [T],
+        work: &mut [T],
         scale: T,
     ) -> Result<(), Error> {
         if self.is_widened() {
             let points: &mut [Complex<T>] = cast_slice_mut(staged);
             points.iter_mut().zip(input).for_each(|(point, &sample)| *point = sample.into());
-            self.core.run(Buffers::InPlace(cast_slice_mut(points)), spare, scale)?;
+            self.core.run(Buffers::InPlace(cast_slice_mut(points)), work, scale)?;
             output.copy_from_slice(&points[..output.len()]);
             output[0].im = T::zero();
             return Ok(());
         }
         let half = self.len / 2;
-        self.core.run(Buffers::Apart(input, cast_slice_mut(&mut output[..half])), spare, scale)?;
+        self.core.run(
+            Buffers::OutOfPlace(input, cast_slice_mut(&mut output[..half])),
+            work,
+            scale,
+        )?;
         let Complex { re: evens, im: odds } = output[0];
         (output[0], output[half]) = ((evens + odds).into(), (evens - odds).into());
         join_opposites(&mut output[1..half], &self.pair_twiddles, self.kind.pair_weight());
@@ -132,7 +137,7 @@ impl<T: Float> LinePlan<T> {
         input: &[Complex<T>],
         output: &mut [T],
         staged: &mut [T],
-        spare: &mut [T],
+        work: &mut [T],
         scale: T,
     ) -> Result<(), Error> {
         let (points, half): (&mut [Complex<T>], _) = (cast_slice_mut(staged), self.len / 2);
@@ -141,13 +146,13 @@ impl<T: Float> LinePlan<T> {
             points[0].im = T::zero();
             let negative = points[half + 1..].iter_mut().rev();
             negative.zip(&input[1..]).for_each(|(point, opposite)| *point = opposite.conj());
-            self.core.run(Buffers::InPlace(cast_slice_mut(points)), spare, scale)?;
+            self.core.run(Buffers::InPlace(cast_slice_mut(points)), work, scale)?;
             output.iter_mut().zip(points).for_each(|(sample, point)| *sample = point.re);
             return Ok(());
         }
         points.copy_from_slice(&input[..half]);
         points[0] = Complex::new(input[0].re + input[half].re, input[0].re - input[half].re);
         join_opposites(&mut points[1..], &self.pair_twiddles, self.kind.pair_weight());
-        self.core.run(Buffers::Apart(staged, output), spare, scale)
+        self.core.run(Buffers::OutOfPlace(staged, output), work, scale)
     }
 }

@@ -48,6 +48,6 @@ fn butterfly<T: Float>(
     twiddle: Complex<T>,
     weight: T,
 ) -> [Complex<T>; 2] {
-    let (sum, turned) = ((low + high.conj()) * weight, (low - high.conj()) * twiddle);
-    [sum + turned, (sum - turned).conj()]
+    let (sum, rotated) = ((low + high.conj()) * weight, (low - high.conj()) * twiddle);
+    [sum + rotated, (sum - rotated).conj()]
 }

@@ -44,18 +44,18 @@ pub unsafe fn run<T: Number>(
     }
     let stride = kernels.vectors(k.min(run)) * kernels.width;
     let mut scratch = Scratch::new((n + COPIED_ROWS) * stride)?;
-    let (b_room, a_room) = scratch.split_at_mut(n * stride);
+    let (b_buffer, a_buffer) = scratch.split_at_mut(n * stride);
     for mut part in parts {
         // SAFETY: parts that run in order inherit P2. The copies are contiguous, and they keep V1
         // because their buffers are not touched until the kernel has returned.
         unsafe {
             if copy_b {
-                part.b = kernels.copy_into(b_room, stride, part.b.transposed()).transposed();
+                part.b = kernels.copy_into(b_buffer, stride, part.b.transposed()).transposed();
             }
             for rows in pieces(m, 1, if copy_a { COPIED_ROWS } else { m }) {
                 let mut block = part.block(rows, 0..n);
                 if copy_a {
-                    block.a = kernels.copy_into(a_room, stride, block.a);
+                    block.a = kernels.copy_into(a_buffer, stride, block.a);
                 }
                 (kernels.dots)(&block);
             }

@@ -1,7 +1,7 @@
 //! The matrix product.
 //!
 //! A product passes through three stages:
-//! 1. `schedule` shares it among threads: by batch, by blocks of `c`, or by `layers` of its terms.
+//! 1. `schedule` shares it among threads: by batch, by blocks of `c`, or along `k` (`split_k`).
 //! 2. `plan` picks the method for one thread's share: `tiled`, `dots`, a weighted sum of rows or a
 //!    plain loop. A batch of `tiny` products needs no plan.
 //! 3. `kernel` holds the only code that is compiled for each vector level.
@@ -14,13 +14,13 @@ mod cache;
 mod dots;
 mod field;
 mod kernel;
-mod layers;
 mod number;
 mod panels;
 mod plan;
 mod product;
 mod schedule;
 mod split;
+mod split_k;
 mod symmetric;
 mod tiled;
 mod tiny;

@@ -30,26 +30,26 @@ impl<T: Number> Panels<T> {
         Self { first: b.ptr, row_stride: b.row_stride, panel_stride: kernels.tile_cols(), ahead }
     }
 
-    /// Copies `b` into `room`, in rows of whole vectors.
+    /// Copies `b` into `buffer`, in rows of whole vectors.
     ///
     /// # Safety
     /// `b` must keep V1.
-    pub unsafe fn pack(kernels: &Kernels<T>, room: &mut [T], b: RawMat<T>) -> Self {
+    pub unsafe fn pack(kernels: &Kernels<T>, buffer: &mut [T], b: RawMat<T>) -> Self {
         let stride = kernels.tile_cols().min(kernels.vectors(b.cols) * kernels.width);
         let panel_stride = b.rows * stride;
         let band = if b.col_stride == 1 && b.cols > stride { PACKED_BAND } else { b.rows };
         for rows in chunks(b.rows, band) {
             for (panel, cols) in chunks(b.cols, stride).enumerate() {
-                let room = &mut room[panel * panel_stride + rows.start * stride..];
+                let buffer = &mut buffer[panel * panel_stride + rows.start * stride..];
                 if !kernels.fast_masks && cols.len() < stride {
                     // Tiles discard the spare lanes, but stale subnormals there would slow them.
-                    room[..rows.len() * stride].fill(T::ZERO);
+                    buffer[..rows.len() * stride].fill(T::ZERO);
                 }
                 // SAFETY: a block inherits V1.
-                unsafe { kernels.copy_into(room, stride, b.block(rows.clone(), cols)) };
+                unsafe { kernels.copy_into(buffer, stride, b.block(rows.clone(), cols)) };
             }
         }
-        Self { first: room.as_ptr(), row_stride: stride as isize, panel_stride, ahead: 0 }
+        Self { first: buffer.as_ptr(), row_stride: stride as isize, panel_stride, ahead: 0 }
     }
 
     /// Computes `product` by strips of rows, and each strip by tiles.
@@ -58,14 +58,14 @@ impl<T: Number> Panels<T> {
     /// P2 must hold, the rows of `c` must be contiguous, and the panels must hold `b`, in rows of
     /// whole vectors unless the kernels have fast masks.
     #[inline(always)]
-    pub unsafe fn sweep(&self, kernels: &Kernels<T>, product: &Product<T>) {
+    pub unsafe fn macro_kernel(&self, kernels: &Kernels<T>, product: &Product<T>) {
         let Size { m, n, .. } = product.size();
         // SAFETY: the caller's promises, which for a single tile amount to T1.
         unsafe {
             if n <= kernels.tile_cols() && m <= kernels.tile_rows(n) {
                 kernels.multiply_tiles(m, &self.first_tile(product));
             } else {
-                self.sweep_strips(kernels, product);
+                self.macro_kernel_by_strips(kernels, product);
             }
         }
     }
@@ -73,9 +73,9 @@ impl<T: Number> Panels<T> {
     /// Computes `count` products a tile at a time, without packing `b`.
     ///
     /// # Safety
-    /// As for [`Self::sweep`] with [`Self::in_place`], for `first` and for each later product,
-    /// `steps` apart.
-    pub unsafe fn sweep_many(
+    /// As for [`Self::macro_kernel`] with [`Self::in_place`], for `first` and for each later
+    /// product, `steps` apart.
+    pub unsafe fn macro_kernel_batched(
         kernels: &Kernels<T>,
         first: &Product<T>,
         count: usize,
@@ -87,7 +87,13 @@ impl<T: Number> Panels<T> {
             for rows in pieces(m, 1, kernels.tile_rows(cols.len())) {
                 let block = first.block(rows, cols.clone());
                 let tile = Self::in_place(kernels, block.b, b_ahead).first_tile(&block);
-                let tiles = Tiles { count, steps, a_ahead, a_pace: block.c.rows as isize, ..tile };
+                let tiles = Tiles {
+                    count,
+                    steps,
+                    a_ahead,
+                    a_prefetch_stride: block.c.rows as isize,
+                    ..tile
+                };
                 // SAFETY: the block fits one tile, so the caller's promises amount to T1.
                 unsafe { kernels.multiply_tiles(block.c.rows, &tiles) };
             }
@@ -114,13 +120,13 @@ impl<T: Number> Panels<T> {
             steps: [0; 3],
             a_ahead: a.col_stride * a.cols as isize,
             b_ahead: self.ahead,
-            a_pace: a.col_stride,
+            a_prefetch_stride: a.col_stride,
         }
     }
 
     /// # Safety
-    /// As for [`Self::sweep`].
-    unsafe fn sweep_strips(&self, kernels: &Kernels<T>, product: &Product<T>) {
+    /// As for [`Self::macro_kernel`].
+    unsafe fn macro_kernel_by_strips(&self, kernels: &Kernels<T>, product: &Product<T>) {
         let (Product { a, c, .. }, Size { m, n, .. }) = (product, product.size());
         let (max_rows, tile_cols) = (kernels.tile_rows(n), kernels.tile_cols());
         let to_panels = tile_cols.trailing_zeros();
@@ -154,7 +160,7 @@ impl<T: Number> Panels<T> {
                 };
                 col += panels * tiles.cols;
                 if a.col_stride == 1 {
-                    (tiles.a_ahead, tiles.a_pace) = look_ahead(a, rows, col == n);
+                    (tiles.a_ahead, tiles.a_prefetch_stride) = prefetch_of_a(a, rows, col == n);
                 }
                 // SAFETY: the tiles are in range, so the caller's promises amount to T1.
                 unsafe { kernels.multiply_tiles(rows, &tiles) };
@@ -166,7 +172,7 @@ impl<T: Number> Panels<T> {
 }
 
 /// The prefetch distance and stride in `a`, whose rows are contiguous, for a tile of `rows` rows.
-fn look_ahead<T>(a: &RawMat<T>, rows: usize, ends_strip: bool) -> (isize, isize) {
+fn prefetch_of_a<T>(a: &RawMat<T>, rows: usize, ends_strip: bool) -> (isize, isize) {
     let (line, rows) = ((CACHE_LINE / size_of::<T>()) as isize, rows as isize);
     if !ends_strip {
         (2 * line, 1)

@@ -5,7 +5,7 @@ use polyad_runtime::OutOfMemory;
 use super::kernel::Kernels;
 use super::number::Number;
 use super::panels::Panels;
-use super::product::{MAX_PLAIN_TERMS, Product, Size};
+use super::product::{MAX_NAIVE_TERMS, Product, Size};
 use super::split::pieces;
 use super::tiled::Tiling;
 use super::{cache, dots};
@@ -18,19 +18,19 @@ pub fn cost(cycles: f32) -> usize {
 }
 
 /// The shortest row, in vectors, that is worth the repeated passes of the `gemv` kernel.
-const COMBINED_VECTORS: usize = 8;
+const MIN_GEMV_VECTORS: usize = 8;
 
 #[derive(Clone, Copy)]
 enum Method {
-    Plain,
+    Naive,
     Dots,
-    Combine,
+    Gemv,
     Tiled(Tiling),
 }
 
 /// A method, and the product that it was chosen for.
 #[derive(Clone, Copy)]
-pub struct Plan<T: 'static> {
+pub struct GemmPlan<T: 'static> {
     pub kernels: &'static Kernels<T>,
     pub product: Product<T>,
     /// Whether `product` is the transpose of the one that was asked for.
@@ -38,21 +38,21 @@ pub struct Plan<T: 'static> {
     method: Method,
 }
 
-impl<T: Number> Plan<T> {
+impl<T: Number> GemmPlan<T> {
     /// None of the product's lengths may be zero.
     pub fn new(kernels: &'static Kernels<T>, product: Product<T>) -> Self {
         let mut best =
-            (f32::INFINITY, Self { kernels, product, transposed: false, method: Method::Plain });
+            (f32::INFINITY, Self { kernels, product, transposed: false, method: Method::Naive });
         for (product, transposed) in [(product, false), (product.transposed(), true)] {
             let size = product.size();
             let is_one_long_row = size.m == 1
-                && kernels.vectors(size.n) >= COMBINED_VECTORS
+                && kernels.vectors(size.n) >= MIN_GEMV_VECTORS
                 && (product.b.col_stride, product.c.col_stride) == (1, 1);
             let methods = [
                 Some(Method::Tiled(Tiling::new(kernels, &product))),
-                is_one_long_row.then_some(Method::Combine),
+                is_one_long_row.then_some(Method::Gemv),
                 (size.n <= dots::MAX_COLS).then_some(Method::Dots),
-                (!transposed && size.k <= MAX_PLAIN_TERMS).then_some(Method::Plain),
+                (!transposed && size.k <= MAX_NAIVE_TERMS).then_some(Method::Naive),
             ];
             for method in methods.into_iter().flatten() {
                 let plan = Self { kernels, product, transposed, method };
@@ -75,9 +75,9 @@ impl<T: Number> Plan<T> {
         let [m, n, k] = [size.m, size.n, size.k].map(|len| len as f32);
         let traffic = (m * k + k * n + m * n) * size_of::<T>() as f32 / 32.0;
         let work = match &self.method {
-            Method::Plain => m * n * (2.0 * k + 4.0) * self.kernels.cycles.min(1.0),
+            Method::Naive => m * n * (2.0 * k + 4.0) * self.kernels.cycles.min(1.0),
             Method::Dots => 30.0 + dots::cycles(self.kernels, &self.product, size),
-            Method::Combine => 30.0 + k * self.kernels.vectors(size.n) as f32 * self.kernels.cycles,
+            Method::Gemv => 30.0 + k * self.kernels.vectors(size.n) as f32 * self.kernels.cycles,
             Method::Tiled(tiling) => 30.0 + tiling.cycles(self.kernels, &self.product, size),
         };
         traffic + work
@@ -93,9 +93,9 @@ impl<T: Number> Plan<T> {
         // SAFETY: the caller's promises.
         unsafe {
             match &self.method {
-                Method::Plain => part.run_plainly(),
+                Method::Naive => part.run_naive(),
                 Method::Dots => dots::run(self.kernels, part)?,
-                Method::Combine => combine_rows(self.kernels, part),
+                Method::Gemv => gemv_in_blocks(self.kernels, part),
                 Method::Tiled(tiling) => tiling.run(self.kernels, part)?,
             }
         }
@@ -107,10 +107,10 @@ impl<T: Number> Plan<T> {
 ///
 /// # Safety
 /// P2 must hold, `c` must be one row, and the rows of `b` and `c` must be contiguous.
-unsafe fn combine_rows<T: Number>(kernels: &Kernels<T>, product: &Product<T>) {
+unsafe fn gemv_in_blocks<T: Number>(kernels: &Kernels<T>, product: &Product<T>) {
     for cols in pieces(product.c.cols, kernels.width, cache::l2() / 8 / size_of::<T>()) {
         // SAFETY: K1 holds, and a block inherits the caller's promises.
-        unsafe { (kernels.combine)(&product.block(0..1, cols)) }
+        unsafe { (kernels.gemv)(&product.block(0..1, cols)) }
     }
 }
 
@@ -128,9 +128,9 @@ pub unsafe fn run_if_small<T: Number>(kernels: &Kernels<T>, product: &Product<T>
     // SAFETY: the caller upholds P2, and each branch checks the strides that it needs.
     unsafe {
         if kernels.fast_masks && b.col_stride == 1 && c.col_stride == 1 && n > 1 {
-            Panels::in_place(kernels, *b, 0).sweep(kernels, product);
+            Panels::in_place(kernels, *b, 0).macro_kernel(kernels, product);
         } else if m * n * k <= 128 {
-            product.run_plainly();
+            product.run_naive();
         } else if kernels.fast_masks && a.col_stride == 1 && b.row_stride == 1 && m * n <= 32 {
             (kernels.dots)(product);
         } else {

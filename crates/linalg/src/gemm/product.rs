@@ -6,7 +6,7 @@ use super::number::Number;
 use crate::matrix::RawMat;
 
 /// One running sum is accurate only while it has no more terms than this.
-pub const MAX_PLAIN_TERMS: usize = 16;
+pub const MAX_NAIVE_TERMS: usize = 16;
 
 /// `c = alpha * a * b`, or `c += alpha * a * b`.
 ///
@@ -41,7 +41,7 @@ impl<T: Number> Product<T> {
     #[inline]
     pub fn new(c: RawMat<T>, a: RawMat<T>, b: RawMat<T>, alpha: T) -> Self {
         if (c.rows, c.cols, a.cols) != (a.rows, b.cols, b.rows) {
-            refuse([c, a, b].map(|matrix| (matrix.rows, matrix.cols)));
+            shape_mismatch([c, a, b].map(|matrix| (matrix.rows, matrix.cols)));
         }
         let (c, a, b) = (c.normalised(), a.normalised(), b.normalised());
         Self { c, a, b, alpha, accumulate: false, diagonal: None }
@@ -101,7 +101,7 @@ impl<T: Number> Product<T> {
     /// # Safety
     /// P2 must hold and the element must be in range.
     #[inline(always)]
-    pub unsafe fn deposit(&self, row: usize, col: usize, sum: T) {
+    pub unsafe fn store_sum(&self, row: usize, col: usize, sum: T) {
         // Multiplying by `1 + 0i` would turn an infinity into NaN.
         let value = if self.alpha == T::ONE { sum } else { self.alpha.times(sum) };
         let target = self.c.at(row, col);
@@ -113,13 +113,13 @@ impl<T: Number> Product<T> {
     ///
     /// # Safety
     /// P2 must hold.
-    pub unsafe fn run_plainly(&self) {
-        self.with_terms(
+    pub unsafe fn run_naive(&self) {
+        self.with_constant_k(
             #[inline(always)]
             |k| {
                 for row in 0..self.c.rows {
                     // SAFETY: the caller upholds P2, and the rest is by P1.
-                    (0..self.c.cols).for_each(|col| unsafe { self.sum_plainly(row, col, k) });
+                    (0..self.c.cols).for_each(|col| unsafe { self.sum_naive(row, col, k) });
                 }
             },
         );
@@ -128,7 +128,7 @@ impl<T: Number> Product<T> {
     /// Calls `work` with the inner length. Lengths 2 to 4, common in geometry, are passed as
     /// constants so that their sums unroll.
     #[inline(always)]
-    pub fn with_terms(&self, work: impl Fn(usize)) {
+    pub fn with_constant_k(&self, work: impl Fn(usize)) {
         match self.a.cols {
             2 => work(2),
             3 => work(3),
@@ -142,11 +142,11 @@ impl<T: Number> Product<T> {
     /// # Safety
     /// P2 must hold, the element must be in range, and `k` must be the inner length.
     #[inline(always)]
-    pub unsafe fn sum_plainly(&self, row: usize, col: usize, k: usize) {
+    pub unsafe fn sum_naive(&self, row: usize, col: usize, k: usize) {
         // SAFETY: the indices are in range, so P2 covers them.
         unsafe {
             let term = |p| self.a.at(row, p).read().times(self.b.at(p, col).read());
-            self.deposit(row, col, (0..k).map(term).fold(T::ZERO, T::plus));
+            self.store_sum(row, col, (0..k).map(term).fold(T::ZERO, T::plus));
         }
     }
 
@@ -168,6 +168,6 @@ impl<T: Number> Product<T> {
 }
 
 #[cold]
-fn refuse([c, a, b]: [(usize, usize); 3]) -> ! {
+fn shape_mismatch([c, a, b]: [(usize, usize); 3]) -> ! {
     panic!("gemm: cannot multiply {a:?} by {b:?} into {c:?}")
 }

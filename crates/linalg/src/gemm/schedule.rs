@@ -8,10 +8,10 @@ use polyad_runtime::{
 use super::batch::Batch;
 use super::kernel::Kernels;
 use super::number::Number;
-use super::plan::{self, Plan, cost};
+use super::plan::{self, GemmPlan, cost};
 use super::product::{Product, Size};
 use super::split::piece;
-use super::{layers, symmetric, tiny};
+use super::{split_k, symmetric, tiny};
 
 /// The least work in a block of `c`, once each thread has one.
 const BLOCK_CYCLES: f32 = 16e6;
@@ -59,7 +59,7 @@ unsafe fn run_planned<T: Number>(
     kernels: &'static Kernels<T>,
     batch: &Batch<T>,
 ) -> Result<(), OutOfMemory> {
-    let (plan, count) = (&Plan::new(kernels, batch.first), batch.count());
+    let (plan, count) = (&GemmPlan::new(kernels, batch.first), batch.count());
     let cycles = plan.cycles(plan.product.size());
     let tasks_each = tasks_for(cost(cycles));
     let run_each = |indices: std::ops::Range<usize>| {
@@ -84,7 +84,7 @@ unsafe fn run_planned<T: Number>(
 /// P2 must hold, and `product` must be the plan's, at any offset.
 #[inline(never)]
 unsafe fn run_one<T: Number>(
-    plan: &Plan<T>,
+    plan: &GemmPlan<T>,
     product: &Product<T>,
     cycles: f32,
 ) -> Result<(), OutOfMemory> {
@@ -93,8 +93,8 @@ unsafe fn run_one<T: Number>(
     let part = halved.as_ref().unwrap_or(product);
     // SAFETY: the caller's promises, and a halved product writes all that `mirror` reads.
     unsafe {
-        match layers::count::<T>(part.size(), cycles, threads) {
-            Some(count) => layers::run(plan, part, count),
+        match split_k::count::<T>(part.size(), cycles, threads) {
+            Some(count) => split_k::run(plan, part, count),
             None if threads == 1 => plan.run(part),
             None if part.diagonal.is_some() => {
                 run_in_bands(plan, part, block_count(cycles / 2.0, threads))
@@ -118,7 +118,7 @@ fn block_count(cycles: f32, threads: usize) -> usize {
 /// # Safety
 /// As for [`run_one`].
 unsafe fn run_in_bands<T: Number>(
-    plan: &Plan<T>,
+    plan: &GemmPlan<T>,
     product: &Product<T>,
     count: usize,
 ) -> Result<(), OutOfMemory> {
@@ -138,7 +138,7 @@ unsafe fn run_in_bands<T: Number>(
 }
 
 /// How many `blocks` to put down and across `c`, so that the estimated time is least.
-fn grid<T: Number>(plan: &Plan<T>, blocks: usize) -> (usize, usize) {
+fn grid<T: Number>(plan: &GemmPlan<T>, blocks: usize) -> (usize, usize) {
     let Size { m, n, k } = plan.product.size();
     let longest = |&(down, across): &(usize, usize)| {
         let n = piece(n, plan.kernels.tile_cols(), across, 0).len();
@@ -153,7 +153,7 @@ fn grid<T: Number>(plan: &Plan<T>, blocks: usize) -> (usize, usize) {
 /// # Safety
 /// As for [`run_one`].
 unsafe fn run_in_blocks<T: Number>(
-    plan: &Plan<T>,
+    plan: &GemmPlan<T>,
     product: &Product<T>,
     (down, across): (usize, usize),
 ) -> Result<(), OutOfMemory> {

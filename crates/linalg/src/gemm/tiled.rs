@@ -117,7 +117,7 @@ impl Tiling {
             if product.c.col_stride != 1 {
                 self.run_staged(kernels, product)
             } else if self.copies_nothing() && product.a.cols <= self.depth {
-                Panels::in_place(kernels, product.b, 0).sweep(kernels, product);
+                Panels::in_place(kernels, product.b, 0).macro_kernel(kernels, product);
                 Ok(())
             } else {
                 self.run_blocks(kernels, product)
@@ -136,10 +136,10 @@ impl Tiling {
         product: &Product<T>,
     ) -> Result<(), OutOfMemory> {
         let Size { m, n, .. } = product.size();
-        let room = STAGE_BYTES / size_of::<T>();
-        let max_cols = (room / m.min(4 * PACKED_ROWS)).max(kernels.tile_cols()).min(n);
+        let capacity = STAGE_BYTES / size_of::<T>();
+        let max_cols = (capacity / m.min(4 * PACKED_ROWS)).max(kernels.tile_cols()).min(n);
         let stride = kernels.vectors(max_cols) * kernels.width;
-        let max_rows = (room / stride).max(PACKED_ROWS).min(m);
+        let max_rows = (capacity / stride).max(PACKED_ROWS).min(m);
         let mut stage = Scratch::new(max_rows * stride)?;
         for cols in pieces(n, kernels.tile_cols(), max_cols) {
             for rows in pieces(m, PACKED_ROWS, max_rows) {
@@ -174,16 +174,16 @@ impl Tiling {
         let a_len = if self.pack_a { PACKED_ROWS * a_stride } else { 0 };
         let packed_cols = if self.b == Access::Packed { self.cols.min(n) } else { 0 };
         let mut scratch = Scratch::new(a_len + depth * packed_cols.next_multiple_of(tile_cols))?;
-        let (a_room, b_room) = scratch.split_at_mut(a_len);
+        let (a_buffer, b_buffer) = scratch.split_at_mut(a_len);
         for cols in pieces(n, tile_cols, self.cols) {
             for terms in pieces(k, line.min(self.depth), self.depth) {
                 let block = product.block(0..m, cols.clone()).terms(terms);
                 let m = block.wanted_rows();
                 // SAFETY: blocks whose terms run in order inherit P2. The copies keep V1, as their
-                // buffers are not touched until the sweeps have returned.
+                // buffers are not touched until the macro-kernels have returned.
                 unsafe {
                     let panels = match self.b {
-                        Access::Packed => Panels::pack(kernels, b_room, block.b),
+                        Access::Packed => Panels::pack(kernels, b_buffer, block.b),
                         Access::InPlace => {
                             let next_block = block.b.row_stride * block.b.rows as isize;
                             Panels::in_place(kernels, block.b, next_block)
@@ -195,9 +195,9 @@ impl Tiling {
                     for rows in chunks(m, if self.pack_a { PACKED_ROWS } else { m }) {
                         let mut strip = block.block(rows, 0..cols.len());
                         if self.pack_a {
-                            strip.a = kernels.copy_into(a_room, a_stride, strip.a);
+                            strip.a = kernels.copy_into(a_buffer, a_stride, strip.a);
                         }
-                        panels.sweep(kernels, &strip);
+                        panels.macro_kernel(kernels, &strip);
                     }
                 }
             }
@@ -210,12 +210,12 @@ impl Tiling {
 ///
 /// A deeper block saves passes over `c`, and a wider one saves passes over `a`.
 fn packed_block<T>(n: usize, k: usize, pack_a: bool) -> (usize, usize) {
-    let room = cache::l2() / 2 / size_of::<T>();
+    let capacity = cache::l2() / 2 / size_of::<T>();
     let usual = (2048 / size_of::<T>()).min(512);
     let depth = match n.saturating_mul(usual) {
-        whole_width if whole_width <= room / 2 => 2 * usual,
-        whole_width if whole_width > room && pack_a => usual / 2,
+        whole_width if whole_width <= capacity / 2 => 2 * usual,
+        whole_width if whole_width > capacity && pack_a => usual / 2,
         _ => usual,
     };
-    (depth, (room / depth.min(k)))
+    (depth, (capacity / depth.min(k)))
 }

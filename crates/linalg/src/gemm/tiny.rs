@@ -11,7 +11,7 @@ use super::kernel::{CHAINS, Kernels};
 use super::number::Number;
 use super::panels::Panels;
 use super::plan::cost;
-use super::product::{MAX_PLAIN_TERMS, Product, Size};
+use super::product::{MAX_NAIVE_TERMS, Product, Size};
 use super::split::chunks;
 
 /// The most bytes in the three matrices of one product. Dot products may have twice as many.
@@ -28,7 +28,7 @@ const DOT_TERMS: usize = 8;
 
 #[derive(Clone, Copy)]
 enum Method {
-    Plain,
+    Naive,
     Dots,
     Tiles,
 }
@@ -51,7 +51,7 @@ fn choose<T: Number>(kernels: &Kernels<T>, product: &Product<T>) -> Option<(Meth
     if is_readable && b.col_stride == 1 && c.col_stride == 1 && n > 1 && terms > FEW_TERMS {
         Some((Method::Tiles, 20 + m * kernels.vectors(n) * k / 2))
     } else {
-        (k <= MAX_PLAIN_TERMS && terms <= MANY_TERMS).then_some((Method::Plain, 2 + terms))
+        (k <= MAX_NAIVE_TERMS && terms <= MANY_TERMS).then_some((Method::Naive, 2 + terms))
     }
 }
 
@@ -75,9 +75,11 @@ pub unsafe fn run_if_suited<T: Number>(kernels: &Kernels<T>, batch: &Batch<T>) -
                 // the strides that its method needs.
                 unsafe {
                     match method {
-                        Method::Plain => sum_many(first, count, run.steps),
-                        Method::Dots => (kernels.many_dots)(first, count, run.steps),
-                        Method::Tiles => Panels::sweep_many(kernels, first, count, run.steps),
+                        Method::Naive => sum_batched(first, count, run.steps),
+                        Method::Dots => (kernels.batched_dots)(first, count, run.steps),
+                        Method::Tiles => {
+                            Panels::macro_kernel_batched(kernels, first, count, run.steps)
+                        }
                     }
                 }
             }
@@ -90,9 +92,9 @@ pub unsafe fn run_if_suited<T: Number>(kernels: &Kernels<T>, batch: &Batch<T>) -
 ///
 /// # Safety
 /// P2 must hold for `first` and for each later product, `steps` apart.
-unsafe fn sum_many<T: Number>(first: &Product<T>, count: usize, steps: [isize; 3]) {
+unsafe fn sum_batched<T: Number>(first: &Product<T>, count: usize, steps: [isize; 3]) {
     let Size { m, n, .. } = first.size();
-    first.with_terms(
+    first.with_constant_k(
         #[inline(always)]
         |k| {
             for row in 0..m {
@@ -100,7 +102,7 @@ unsafe fn sum_many<T: Number>(first: &Product<T>, count: usize, steps: [isize; 3
                     let mut element = first.block(row..row + 1, col..col + 1);
                     for _ in 0..count {
                         // SAFETY: a block inherits P2, and `k` is its inner length.
-                        unsafe { element.sum_plainly(0, 0, k) };
+                        unsafe { element.sum_naive(0, 0, k) };
                         element = element.shifted(steps);
                     }
                 }

@@ -1,5 +1,5 @@
 //! Sixteen interleaved streams in AVX-512. Narrower vectors have no 64-bit product, and do not
-//! beat the scalar one.
+//! beat the scalar one. The vector trait has no widening product or rotation, hence the intrinsics.
 
 use std::arch::x86_64::__m512i;
 

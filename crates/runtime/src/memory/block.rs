@@ -46,7 +46,8 @@ impl Block {
         let data = unsafe { base.add(base.addr().get().wrapping_neg() % alignment) };
         #[cfg(target_os = "linux")]
         if len >= HUGE_PAGE {
-            // SAFETY: the range is page-aligned and ours. It is only advice, so failure is harmless.
+            // SAFETY: the range is page-aligned and ours. It is only advice, so failure is
+            // harmless.
             unsafe {
                 libc::madvise(data.as_ptr().cast(), len - len % HUGE_PAGE, libc::MADV_HUGEPAGE)
             };

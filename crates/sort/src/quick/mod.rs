@@ -3,6 +3,7 @@
 mod parallel;
 mod piece;
 mod steps;
+// Only x86 has instructions for `Simd::store_split`.
 #[cfg(target_arch = "x86_64")]
 mod vector;
 
@@ -25,27 +26,27 @@ fn steps<W: Word>() -> Box<dyn Steps<W>> {
     }
 }
 
-/// Sorts each lane of `block`.
-pub(crate) fn sort<W: Word>(block: &mut [W], lane_len: usize) {
+/// Sorts each row of `block`.
+pub(crate) fn sort<W: Word>(block: &mut [W], row_len: usize) {
     let steps = &*steps();
-    let threads = if lane_len < MIN_SHARED_SORT { 1 } else { available_threads() };
-    for lane in block.chunks_exact_mut(lane_len) {
+    let threads = if row_len < MIN_SHARED_SORT { 1 } else { available_threads() };
+    for row in block.chunks_exact_mut(row_len) {
         match threads {
-            1 => sort_piece(steps, Piece::whole(lane)),
-            threads => parallel::sort(steps, Piece::whole(lane), threads),
+            1 => sort_piece(steps, Piece::whole(row)),
+            threads => parallel::sort(steps, Piece::whole(row), threads),
         }
     }
 }
 
-/// Partitions each lane of `block` around the ascending `ranks`.
-pub(crate) fn select<W: Word>(block: &mut [W], lane_len: usize, ranks: &[usize]) {
+/// Partitions each row of `block` around the ascending `ranks`.
+pub(crate) fn select<W: Word>(block: &mut [W], row_len: usize, ranks: &[usize]) {
     let steps = &*steps();
-    for lane in block.chunks_exact_mut(lane_len) {
-        select_in_piece(steps, Piece::whole(lane), 0, ranks);
+    for row in block.chunks_exact_mut(row_len) {
+        select_in_piece(steps, Piece::whole(row), 0, ranks);
     }
 }
 
-/// Settles `ranks`, which all fall in the piece of a lane that begins at `start`.
+/// Settles `ranks`, which all fall in the piece of a row that begins at `start`.
 fn select_in_piece<W: Word>(
     steps: &dyn Steps<W>,
     piece: Piece<'_, W>,

@@ -1,4 +1,4 @@
-//! Quicksort of one long lane on several threads.
+//! Quicksort of one long row on several threads.
 
 use std::collections::VecDeque;
 use std::sync::{Mutex, RwLock, TryLockError};
@@ -19,11 +19,11 @@ const MIN_SHARED_PIECE: usize = 1 << 11;
 /// The threads finish within about one piece of each other.
 const PIECES_PER_THREAD: usize = 32;
 
-pub(super) fn sort<W: Word>(steps: &dyn Steps<W>, lane: Piece<'_, W>, threads: usize) {
-    let lane_len = lane.len();
+pub(super) fn sort<W: Word>(steps: &dyn Steps<W>, row: Piece<'_, W>, threads: usize) {
+    let row_len = row.len();
     // While there are fewer pieces than threads, the threads split each one together.
-    let longest_for_one = (lane_len / threads * 3 / 2).max(2 * MIN_CHUNK_LEN);
-    let (mut too_long, mut ready) = (vec![lane], VecDeque::new());
+    let longest_for_one = (row_len / threads * 3 / 2).max(2 * MIN_CHUNK_LEN);
+    let (mut too_long, mut ready) = (vec![row], VecDeque::new());
     while let Some(piece) = too_long.pop() {
         if piece.is_settled() {
             continue;
@@ -38,23 +38,23 @@ pub(super) fn sort<W: Word>(steps: &dyn Steps<W>, lane: Piece<'_, W>, threads: u
             piece.split(steps, everything, |words, pivot| partition(steps, words, pivot, chunks)),
         );
     }
-    let pool = Pool {
+    let queue = WorkQueue {
         ready: Mutex::new(ready),
         splitting: RwLock::new(()),
-        longest_unshared: MIN_SHARED_PIECE.max(lane_len / (threads * PIECES_PER_THREAD)),
+        longest_unshared: MIN_SHARED_PIECE.max(row_len / (threads * PIECES_PER_THREAD)),
     };
-    for_each_task(threads, &|_| pool.work(steps));
+    for_each_task(threads, &|_| queue.work(steps));
 }
 
 /// The pieces that wait for a thread.
-struct Pool<'a, W> {
+struct WorkQueue<'a, W> {
     ready: Mutex<VecDeque<Piece<'a, W>>>,
     /// Each thread that may still add a piece holds a read lock, which even a panic releases.
     splitting: RwLock<()>,
     longest_unshared: usize,
 }
 
-impl<W: Word> Pool<'_, W> {
+impl<W: Word> WorkQueue<'_, W> {
     /// Sorts pieces until none is left. Waits only for threads that are already at work.
     fn work(&self, steps: &dyn Steps<W>) {
         loop {

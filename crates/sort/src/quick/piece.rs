@@ -1,4 +1,4 @@
-//! A part of a lane that is still to be ordered, and the choice of its pivot.
+//! A part of a row that is still to be ordered, and the choice of its pivot.
 
 use std::ops::RangeInclusive;
 
@@ -28,9 +28,9 @@ pub(super) struct Piece<'a, W> {
 }
 
 impl<'a, W: Word> Piece<'a, W> {
-    pub(super) fn whole(lane: &'a mut [W]) -> Self {
-        let samples_left = 2 * lane.len().max(1).ilog2();
-        Self { words: lane, floor: W::min_value(), ceiling: W::max_value(), samples_left }
+    pub(super) fn whole(row: &'a mut [W]) -> Self {
+        let samples_left = 2 * row.len().max(1).ilog2();
+        Self { words: row, floor: W::min_value(), ceiling: W::max_value(), samples_left }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -183,11 +183,11 @@ mod tests {
         let len = MIN_SAMPLED_LEN - 1;
         for scale in [1, i64::MAX / 2048] {
             let want: Vec<i64> = (0..len as i64).map(|i| (i - 2047) * scale).collect();
-            let mut lane = want.clone();
-            Adversary::plant_least(&mut lane);
+            let mut row = want.clone();
+            Adversary::plant_least(&mut row);
             let adversary = Adversary(AtomicUsize::new(0));
-            sort_piece(&adversary, Piece::whole(&mut lane));
-            assert_eq!(lane, want);
+            sort_piece(&adversary, Piece::whole(&mut row));
+            assert_eq!(row, want);
             let (passes, sampled) = (adversary.0.into_inner() / len, 2 * len.ilog2() as usize);
             assert!((sampled..sampled + 64).contains(&passes), "{passes} passes");
         }

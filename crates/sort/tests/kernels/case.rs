@@ -5,16 +5,14 @@ use std::any::type_name;
 use bytemuck::{bytes_of, cast_slice};
 use polyad_runtime::num_threads;
 use polyad_simd::simd_level;
-use polyad_sort::{
-    SortOrder, argsort_lanes, partition_lanes, search_sorted, sort_lanes, top_k_lanes,
-};
+use polyad_sort::{SortOrder, argsort_rows, partition_rows, search_sorted, sort_rows, top_k_rows};
 
 use crate::inputs::{Pattern, Sample, noise};
 
 pub struct Case<T> {
     pattern: Pattern,
     data: Vec<T>,
-    lane_len: usize,
+    row_len: usize,
     descending: bool,
     /// The expected results, in the direction above.
     indices: Vec<i64>,
@@ -23,25 +21,25 @@ pub struct Case<T> {
 }
 
 impl<T: Sample> Case<T> {
-    pub fn new(pattern: Pattern, lanes: usize, lane_len: usize, descending: bool) -> Self {
-        let data: Vec<T> = pattern.lanes(lanes, lane_len);
-        let mut pairs: Vec<_> = data.iter().copied().zip((0..lane_len as i64).cycle()).collect();
-        for lane in pairs.chunks_mut(lane_len) {
-            lane.sort_by(|(a, _), (b, _)| if descending { b.compare(a) } else { a.compare(b) });
+    pub fn new(pattern: Pattern, rows: usize, row_len: usize, descending: bool) -> Self {
+        let data: Vec<T> = pattern.rows(rows, row_len);
+        let mut pairs: Vec<_> = data.iter().copied().zip((0..row_len as i64).cycle()).collect();
+        for row in pairs.chunks_mut(row_len) {
+            row.sort_by(|(a, _), (b, _)| if descending { b.compare(a) } else { a.compare(b) });
         }
         let (sorted, indices) = pairs.into_iter().unzip();
-        let fingerprints = fingerprints(&data, lane_len);
-        Self { pattern, data, lane_len, descending, indices, sorted, fingerprints }
+        let fingerprints = fingerprints(&data, row_len);
+        Self { pattern, data, row_len, descending, indices, sorted, fingerprints }
     }
 
     #[track_caller]
     pub fn expect(&self, holds: bool, what: &str) {
-        let Self { pattern, lane_len, descending, .. } = self;
+        let Self { pattern, row_len, descending, .. } = self;
         assert!(
             holds,
-            "{what}: {} lanes of {lane_len} {}, {pattern:?}, descending: {descending}, \
+            "{what}: {} rows of {row_len} {}, {pattern:?}, descending: {descending}, \
              {}, {} threads",
-            self.data.len() / lane_len,
+            self.data.len() / row_len,
             type_name::<T>(),
             simd_level(),
             num_threads(),
@@ -65,7 +63,7 @@ impl<T: Sample> Case<T> {
     fn check_sort(&self) -> Vec<T> {
         let [stable, unstable] = [true, false].map(|stable| {
             let mut got = self.data.clone();
-            sort_lanes(&mut got, self.lane_len, SortOrder { descending: self.descending, stable })
+            sort_rows(&mut got, self.row_len, SortOrder { descending: self.descending, stable })
                 .unwrap();
             got
         });
@@ -80,31 +78,31 @@ impl<T: Sample> Case<T> {
 
     fn check_argsort(&self) {
         let mut got = vec![-1; self.data.len()];
-        argsort_lanes(&self.data, self.lane_len, self.descending, &mut got).unwrap();
+        argsort_rows(&self.data, self.row_len, self.descending, &mut got).unwrap();
         self.expect(got == self.indices, "argsort");
     }
 
     fn check_top_k(&self) {
-        let len = self.lane_len;
+        let len = self.row_len;
         for k in [1 + len % 5, len / (2 + len % 40)].map(|k| k.clamp(1, len)) {
             let mut got = vec![-1; self.data.len() / len * k];
-            top_k_lanes(&self.data, len, k, self.descending, &mut got).unwrap();
+            top_k_rows(&self.data, len, k, self.descending, &mut got).unwrap();
             let agree = got.chunks(k).zip(self.indices.chunks(len)).all(|(a, b)| *a == b[..k]);
             self.expect(agree, &format!("top {k}"));
         }
     }
 
     fn check_partition(&self) -> Vec<T> {
-        let len = self.lane_len;
+        let len = self.row_len;
         let choices: [&[usize]; 4] =
             [&[len / 2], &[0, len - 1], &[len / 9, len / 9, len / 4, len * 9 / 10], &[len - 1]];
         let ranks = choices[(len + self.pattern as usize) % choices.len()];
         let mut got = self.data.clone();
-        partition_lanes(&mut got, len, ranks).unwrap();
-        for (lane, sorted) in got.chunks(len).zip(self.sorted.chunks(len)) {
+        partition_rows(&mut got, len, ranks).unwrap();
+        for (row, sorted) in got.chunks(len).zip(self.sorted.chunks(len)) {
             for &rank in ranks {
-                let settled = lane[..=rank].iter().all(|v| v.compare(&sorted[rank]).is_le())
-                    && lane[rank..].iter().all(|v| v.compare(&sorted[rank]).is_ge());
+                let settled = row[..=rank].iter().all(|v| v.compare(&sorted[rank]).is_le())
+                    && row[rank..].iter().all(|v| v.compare(&sorted[rank]).is_ge());
                 self.expect(settled, "partition");
             }
         }
@@ -113,8 +111,8 @@ impl<T: Sample> Case<T> {
     }
 
     fn check_search(&self) {
-        let sorted = &self.sorted[..self.lane_len];
-        let present = self.data.iter().copied().take(self.lane_len / 16 + 2);
+        let sorted = &self.sorted[..self.row_len];
+        let present = self.data.iter().copied().take(self.row_len / 16 + 2);
         let needles: Vec<T> = present.chain((0..16).map(|i| T::extreme(i * 19))).collect();
         let mut got = vec![-1; needles.len()];
         for right in [false, true] {
@@ -133,7 +131,7 @@ impl<T: Sample> Case<T> {
 
     #[track_caller]
     fn expect_permutation(&self, got: &[T]) {
-        self.expect(fingerprints(got, self.lane_len) == self.fingerprints, "changed bits");
+        self.expect(fingerprints(got, self.row_len) == self.fingerprints, "changed bits");
     }
 }
 
@@ -141,12 +139,12 @@ fn same_bits<T: Sample>(a: &[T], b: &[T]) -> bool {
     cast_slice::<T, u8>(a) == cast_slice::<T, u8>(b)
 }
 
-/// For each lane, a hash of its elements' bits that ignores their order.
-fn fingerprints<T: Sample>(data: &[T], lane_len: usize) -> Vec<u64> {
+/// For each row, a hash of its elements' bits that ignores their order.
+fn fingerprints<T: Sample>(data: &[T], row_len: usize) -> Vec<u64> {
     let hash = |value: &T| {
         let mut bits = [0_u64; 2];
         bytemuck::bytes_of_mut(&mut bits)[..size_of::<T>()].copy_from_slice(bytes_of(value));
         noise(bits[0] ^ noise(bits[1]))
     };
-    data.chunks(lane_len).map(|lane| lane.iter().map(hash).fold(0, u64::wrapping_add)).collect()
+    data.chunks(row_len).map(|row| row.iter().map(hash).fold(0, u64::wrapping_add)).collect()
 }

@@ -131,13 +131,13 @@ impl Pattern {
         Self::Killer,
     ];
 
-    pub fn lanes<T: Sample>(self, lanes: usize, lane_len: usize) -> Vec<T> {
-        let seed = noise(lane_len as u64);
+    pub fn rows<T: Sample>(self, rows: usize, row_len: usize) -> Vec<T> {
+        let seed = noise(row_len as u64);
         let value = |index: usize| {
             let random = noise(seed ^ index as u64);
-            self.value((index % lane_len) as i64, lane_len as i64, random)
+            self.value((index % row_len) as i64, row_len as i64, random)
         };
-        (0..lanes * lane_len).map(value).collect()
+        (0..rows * row_len).map(value).collect()
     }
 
     fn value<T: Sample>(self, position: i64, len: i64, random: u64) -> T {

@@ -11,9 +11,7 @@ use inputs::{Pattern, Sample};
 use num_complex::{Complex32, Complex64};
 use polyad_runtime::set_num_threads;
 use polyad_simd::{available_levels, cap_simd_level};
-use polyad_sort::{
-    SortOrder, argsort_lanes, partition_lanes, search_sorted, sort_lanes, top_k_lanes,
-};
+use polyad_sort::{SortOrder, argsort_rows, partition_rows, search_sorted, sort_rows, top_k_rows};
 
 /// The vector level and the thread count belong to the process, so the tests take turns.
 static SETTINGS: Mutex<()> = Mutex::new(());
@@ -40,9 +38,9 @@ fn check<T: Sample>(case: &Case<T>, thread_counts: &[usize]) {
 fn sweep<T: Sample>(shapes: &[(usize, usize)], stride: usize, thread_counts: &[usize]) {
     for (offset, pattern) in Pattern::ALL.into_iter().enumerate() {
         let chosen = shapes.iter().skip(offset % stride).step_by(stride);
-        for (turn, &(lanes, lane_len)) in chosen.enumerate() {
+        for (turn, &(rows, row_len)) in chosen.enumerate() {
             let descending = (turn + offset / stride) % 2 == 1;
-            check(&Case::<T>::new(pattern, lanes, lane_len, descending), thread_counts);
+            check(&Case::<T>::new(pattern, rows, row_len, descending), thread_counts);
         }
     }
 }
@@ -72,7 +70,7 @@ fn every_key_around_the_vector_widths() {
 }
 
 #[test]
-fn every_key_in_many_short_lanes() {
+fn every_key_in_many_short_rows() {
     let mut shapes: Vec<_> = (1..=17).map(|len| (6 + 3 * len, len)).collect();
     shapes.extend([(1100, 2), (7, 5), (8, 5), (25, 100), (9, 300)]);
     for_each_key!(sweep(&shapes, 2, &[1]));
@@ -86,7 +84,7 @@ fn every_key_around_the_thread_threshold() {
 }
 
 #[test]
-fn lanes_that_threads_split_together() {
+fn rows_that_threads_split_together() {
     let shapes = [(1, 1 << 16), (1, (1 << 16) + 1), (3, 1 << 15), (2, 20_000)];
     for_each_key!(sweep(&shapes, 4, &[1, 2]): f32, i64);
     check(&Case::<i16>::new(Pattern::AnyBits, 1, (1 << 17) - 1, true), &[2]);
@@ -97,13 +95,13 @@ fn lanes_that_threads_split_together() {
 
 #[test]
 fn empty_inputs_are_left_alone() {
-    for lane_len in [0, 3] {
-        sort_lanes::<f32>(&mut [], lane_len, SortOrder::default()).unwrap();
-        argsort_lanes::<f32>(&[], lane_len, false, &mut []).unwrap();
-        partition_lanes::<f32>(&mut [], lane_len, &[0]).unwrap();
-        top_k_lanes::<f32>(&[], lane_len, lane_len, true, &mut []).unwrap();
+    for row_len in [0, 3] {
+        sort_rows::<f32>(&mut [], row_len, SortOrder::default()).unwrap();
+        argsort_rows::<f32>(&[], row_len, false, &mut []).unwrap();
+        partition_rows::<f32>(&mut [], row_len, &[0]).unwrap();
+        top_k_rows::<f32>(&[], row_len, row_len, true, &mut []).unwrap();
     }
-    top_k_lanes(&[1, 2], 2, 0, true, &mut []).unwrap();
+    top_k_rows(&[1, 2], 2, 0, true, &mut []).unwrap();
     search_sorted(&[1, 2], &[], false, &mut []);
     let mut positions = [-1];
     search_sorted(&[], &[5], true, &mut positions);
@@ -111,7 +109,7 @@ fn empty_inputs_are_left_alone() {
 }
 
 #[test]
-#[should_panic = "5 elements do not make whole lanes of 2"]
-fn a_broken_lane_is_refused() {
-    sort_lanes(&mut [0; 5], 2, SortOrder::default()).unwrap();
+#[should_panic = "5 elements do not make whole rows of 2"]
+fn a_broken_row_is_refused() {
+    sort_rows(&mut [0; 5], 2, SortOrder::default()).unwrap();
 }

@@ -29,13 +29,13 @@ pub unsafe fn multiply<S: Simd, T: Number>(product: &Product<T>) {
                 for col in 0..n {
                     let sums = dots(simd, rows, [b.at(0, col); CHAINS], k);
                     for (row, sum) in sums.into_iter().enumerate() {
-                        product.deposit(first + row, col, sum);
+                        product.store_sum(first + row, col, sum);
                     }
                 }
             }
             for row in m / CHAINS * CHAINS..m {
                 for col in 0..n {
-                    product.deposit(row, col, dot(simd, a.at(row, 0), b.at(0, col), k));
+                    product.store_sum(row, col, dot(simd, a.at(row, 0), b.at(0, col), k));
                 }
             }
         })
@@ -46,7 +46,7 @@ pub unsafe fn multiply<S: Simd, T: Number>(product: &Product<T>) {
 ///
 /// # Safety
 /// As for [`multiply`], for `first` and for each later product, `steps` apart.
-pub unsafe fn multiply_many<S: Simd, T: Number>(
+pub unsafe fn multiply_batched<S: Simd, T: Number>(
     first: &Product<T>,
     count: usize,
     steps: [isize; 3],
@@ -65,7 +65,7 @@ pub unsafe fn multiply_many<S: Simd, T: Number>(
                         let ys = std::array::from_fn(|i| member(i).b.at(0, col).cast_const());
                         let sums: [_; CHAINS] = dots(simd, xs, ys, k);
                         for (index, sum) in (start..count).zip(sums) {
-                            nth(index).deposit(row, col, sum);
+                            nth(index).store_sum(row, col, sum);
                         }
                     }
                 }

@@ -2,9 +2,9 @@
 
 #![allow(clippy::needless_range_loop, reason = "counted loops unroll into registers reliably")]
 
-mod combine;
 mod copy;
 mod dot;
+mod gemv;
 mod level;
 mod opaque;
 mod sum;
@@ -38,10 +38,10 @@ pub struct Kernels<T: 'static> {
     tiles: &'static [TileKernels<T>],
     /// See [`dot::multiply`].
     pub dots: unsafe fn(&Product<T>),
-    /// See [`dot::multiply_many`].
-    pub many_dots: unsafe fn(&Product<T>, usize, [isize; 3]),
-    /// See [`combine::multiply`].
-    pub combine: unsafe fn(&Product<T>),
+    /// See [`dot::multiply_batched`].
+    pub batched_dots: unsafe fn(&Product<T>, usize, [isize; 3]),
+    /// See [`gemv::multiply`].
+    pub gemv: unsafe fn(&Product<T>),
     /// See [`copy::copy`].
     pub copy: unsafe fn(&RawMat<T>, &RawMat<T>),
 }
@@ -73,13 +73,14 @@ impl<T> Kernels<T> {
         self.tiles[self.vectors(cols).min(self.tiles.len()) - 1].general.len()
     }
 
-    /// Copies `from` into `room`, as contiguous rows that start `stride` apart.
+    /// Copies `from` into `buffer`, as contiguous rows that start `stride` apart.
     ///
     /// # Safety
     /// `from` must keep V1.
-    pub unsafe fn copy_into(&self, room: &mut [T], stride: usize, from: RawMat<T>) -> RawMat<T> {
-        let to = RawMat::within(room, from.rows, from.cols, stride);
-        // SAFETY: K1 holds, the caller upholds V1, and `within` gives V2 while `room` is borrowed.
+    pub unsafe fn copy_into(&self, buffer: &mut [T], stride: usize, from: RawMat<T>) -> RawMat<T> {
+        let to = RawMat::within(buffer, from.rows, from.cols, stride);
+        // SAFETY: K1 holds, the caller upholds V1, and `within` gives V2 while `buffer` is
+        // borrowed.
         unsafe { (self.copy)(&to, &from) };
         to
     }
@@ -110,7 +111,8 @@ macro_rules! unrolled {
     };
 }
 
-/// The table for one level and element type, with the heights of its tiles for each count of vectors.
+/// The table for one level and element type, with the heights of its tiles for each count of
+/// vectors.
 macro_rules! table {
     ($S:ty, $T:ty, cycles: $cycles:expr, $($vectors:tt => [$($rows:literal)+]),+) => {
         &Kernels {
@@ -125,8 +127,8 @@ macro_rules! table {
                 unrolled: unrolled!($S, $T, $vectors, [$($rows),+].len()),
             }),+],
             dots: dot::multiply::<$S, $T>,
-            many_dots: dot::multiply_many::<$S, $T>,
-            combine: combine::multiply::<$S, $T>,
+            batched_dots: dot::multiply_batched::<$S, $T>,
+            gemv: gemv::multiply::<$S, $T>,
             copy: copy::copy::<$S, $T>,
         }
     };

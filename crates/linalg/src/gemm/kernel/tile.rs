@@ -32,7 +32,7 @@ pub struct Tiles<T> {
     pub a_ahead: isize,
     pub b_ahead: isize,
     /// How far the prefetch of `a` moves with each term.
-    pub a_pace: isize,
+    pub a_prefetch_stride: isize,
 }
 
 /// The least depth at which a prefetch of `c` has time to complete.
@@ -64,7 +64,7 @@ pub unsafe fn multiply<
                 for _ in 0..tiles.depth {
                     prefetch(ahead);
                     prefetch(tile.b.wrapping_offset(tiles.b_ahead));
-                    ahead = ahead.wrapping_offset(tiles.a_pace);
+                    ahead = ahead.wrapping_offset(tiles.a_prefetch_stride);
                     tile.add_term(0);
                     tile.advance_a(tiles.a_col_stride);
                 }

@@ -9,15 +9,15 @@ const MAX_LEN: usize = 4;
 
 /// `P = I - tau v vᴴ` on the indices `start..start + len`, where `v` starts with one.
 #[derive(Clone, Copy)]
-pub struct Mirror<T> {
+pub struct SmallReflector<T> {
     pub start: usize,
     len: usize,
     v: [T; MAX_LEN],
     tau: T,
 }
 
-impl<T: Double> Mirror<T> {
-    /// The mirror for which `P column` is zero after its first entry, and that entry.
+impl<T: Double> SmallReflector<T> {
+    /// The reflector for which `P column` is zero after its first entry, and that entry.
     #[inline]
     pub fn zeroing(start: usize, column: &[T]) -> (Self, T) {
         let (len, mut v) = (column.len(), [T::ZERO; MAX_LEN]);
@@ -28,30 +28,30 @@ impl<T: Double> Mirror<T> {
         let sum_squares = |v: &[T]| v.iter().map(|x| x.modulus_squared()).sum::<f64>();
         let (mut squares, mut unscale) = (sum_squares(&v), 1.0);
         if !(f64::TINY..f64::MAX).contains(&squares) {
-            let scale = v.iter().fold(0.0, |size, x| x.taxicab().max(size)).unit_scale();
+            let scale = v.iter().fold(0.0, |size, x| x.abs1().max(size)).unit_scale();
             v = v.map(|x| x.scaled(scale));
             (squares, unscale) = (sum_squares(&v), 1.0 / scale);
         }
         let beta = -squares.sqrt().copysign(v[0].re());
         let head = v[0] - T::from_real(beta);
-        let factor = T::ONE.over(head);
+        let factor = T::ONE.div_by(head);
         v = v.map(|x| x * factor);
         v[0] = T::ONE;
         (Self { start, len, v, tau: -head.conj().divided(beta) }, T::from_real(beta * unscale))
     }
 
-    /// `x = P x` for each of `mirrors` in turn, where the first row of `x` has index `first`.
-    pub fn reflect_rows(mirrors: &[Self], mut x: RowsMut<T>, first: usize) {
+    /// `x = P x` for each of `reflectors` in turn, where the first row of `x` has index `first`.
+    pub fn reflect_rows(reflectors: &[Self], mut x: RowsMut<T>, first: usize) {
         if x.width() == 0 {
             return;
         }
         with_simd!(|simd| {
-            for mirror in mirrors.iter().filter(|mirror| mirror.tau != T::ZERO) {
-                let at = mirror.start - first;
-                match mirror.len {
-                    2 => mirror.reflect_these(simd, x.rows([at, at + 1])),
-                    3 => mirror.reflect_these(simd, x.rows([at, at + 1, at + 2])),
-                    _ => mirror.reflect_these(simd, x.rows([at, at + 1, at + 2, at + 3])),
+            for reflector in reflectors.iter().filter(|reflector| reflector.tau != T::ZERO) {
+                let at = reflector.start - first;
+                match reflector.len {
+                    2 => reflector.reflect_these(simd, x.rows([at, at + 1])),
+                    3 => reflector.reflect_these(simd, x.rows([at, at + 1, at + 2])),
+                    _ => reflector.reflect_these(simd, x.rows([at, at + 1, at + 2, at + 3])),
                 }
             }
         });

@@ -29,14 +29,14 @@ pub(crate) enum Lines<'a, T> {
     ColumnsToRows(&'a Twiddles<T>),
 }
 
-pub(crate) struct Sweep<'a, T> {
+pub(crate) struct BatchedFft<'a, T> {
     pub plan: &'a LanePlan<T>,
     pub lines: Lines<'a, T>,
     pub buffers: Buffers<'a, T>,
     pub scale: T,
 }
 
-impl<T: Float> Sweep<'_, T> {
+impl<T: Float> BatchedFft<'_, T> {
     /// # Panics
     /// If the buffers do not hold exactly these lines, or cannot be in place.
     pub fn run(self) -> Result<(), Error> {
@@ -50,16 +50,16 @@ impl<T: Float> Sweep<'_, T> {
         let groups = block.outer * block.across.div_ceil(width);
         let grain = grain(SCALAR_COST * width * block.sides[0].slots.len());
         try_for_each_range(groups, grain, &|groups| {
-            let buffer_len = block.woven * plan.buffer_len();
-            let mut scratch = Scratch::<Point<S, T>>::new(buffer_len + plan.spare_len())?;
-            let (buffer, spare) = scratch.split_at_mut(buffer_len);
+            let buffer_len = block.interleaved * plan.buffer_len();
+            let mut scratch = Scratch::<Point<S, T>>::new(buffer_len + plan.work_len())?;
+            let (buffer, work) = scratch.split_at_mut(buffer_len);
             for index in groups {
                 let (outer, across) = block.locate(index, Vector::<S, T>::LANES);
                 let [from, to] = [0, 1].map(|side| block.group(side, outer, across.clone()));
                 // SAFETY: B1 and B2 give G1, since each group is in one task's range.
                 unsafe { gather(simd, from, buffer.as_flattened_mut()) };
                 for part in buffer.chunks_exact_mut(plan.buffer_len()) {
-                    plan.run(simd, part, spare);
+                    plan.run(simd, part, work);
                 }
                 if let Lines::ColumnsToRows(twiddles) = lines {
                     twiddles.apply(simd, across.start, buffer);
@@ -82,7 +82,7 @@ struct Block<'a, T> {
     outer: usize,
     across: usize,
     /// How many transforms are interleaved in memory, and are gathered and scattered as one line.
-    woven: usize,
+    interleaved: usize,
     borrow: PhantomData<&'a mut [T]>,
 }
 
@@ -97,14 +97,14 @@ unsafe impl<T: Send + Sync> Sync for Block<'_, T> {}
 
 impl<'a, T: Float> Block<'a, T> {
     fn new(plan: &'a LanePlan<T>, lines: Lines<'_, T>, mut buffers: Buffers<'a, T>) -> Self {
-        let (outer, across, woven) = match lines {
+        let (outer, across, interleaved) = match lines {
             Lines::Rows { outer, inner } => (1, outer, inner),
             Lines::Columns { outer, inner } => (outer, inner, 1),
             Lines::ColumnsToRows(twiddles) => (1, twiddles.columns, 1),
         };
         let output = std::ptr::from_mut(buffers.output());
         let input = match buffers {
-            Buffers::Apart(input, _) => std::ptr::from_ref(input).cast_mut(),
+            Buffers::OutOfPlace(input, _) => std::ptr::from_ref(input).cast_mut(),
             Buffers::InPlace(_) => output,
         };
         let sides = [(0, input), (1, output)].map(|(side, memory)| {
@@ -113,14 +113,15 @@ impl<'a, T: Float> Block<'a, T> {
                 (Lines::Rows { .. }, _) | (Lines::ColumnsToRows(_), 1) => Layout::Rows,
                 _ => Layout::Columns { stride: across * parts, parts },
             };
-            let slots = weave(&plan.slots[side], parts, woven, 2 * plan.buffer_len());
+            let slots =
+                interleave_slots(&plan.slots[side], parts, interleaved, 2 * plan.buffer_len());
             let scalars = [outer, across].into_iter().try_fold(slots.len(), usize::checked_mul);
-            assert_eq!(scalars, Some(memory.len()), "a sweep's buffers must hold its lines");
+            assert_eq!(scalars, Some(memory.len()), "a batch's buffers must hold its lines");
             Side { start: memory.cast(), layout, slots }
         });
-        let is_apart = matches!(buffers, Buffers::Apart(..));
-        assert!(is_apart || sides[0].layout == sides[1].layout, "cannot sweep in place");
-        Self { sides, outer, across, woven, borrow: PhantomData }
+        let is_out_of_place = matches!(buffers, Buffers::OutOfPlace(..));
+        assert!(is_out_of_place || sides[0].layout == sides[1].layout, "cannot transform in place");
+        Self { sides, outer, across, interleaved, borrow: PhantomData }
     }
 
     /// A group's run, and its lines within the run.
@@ -143,15 +144,15 @@ impl<'a, T: Float> Block<'a, T> {
 
 /// The slots for `count` lines whose points are interleaved, and whose buffers start `apart` slots
 /// from each other.
-fn weave(slots: &[u32], parts: usize, count: usize, apart: usize) -> Cow<'_, [u32]> {
+fn interleave_slots(slots: &[u32], parts: usize, count: usize, apart: usize) -> Cow<'_, [u32]> {
     if count == 1 {
         return slots.into();
     }
-    let mut woven = Vec::with_capacity(slots.len() * count);
+    let mut interleaved = Vec::with_capacity(slots.len() * count);
     for point in slots.chunks_exact(parts) {
         for line in 0..count {
-            woven.extend(point.iter().map(|slot| slot + (line * apart) as u32));
+            interleaved.extend(point.iter().map(|slot| slot + (line * apart) as u32));
         }
     }
-    woven.into()
+    interleaved.into()
 }

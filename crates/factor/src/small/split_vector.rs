@@ -10,12 +10,12 @@ pub type Reals<S, T> = Vector<S, <T as Scalar>::Real>;
 
 /// The parts lie in separate vectors. For real types `im` is zero, and the compiler drops it.
 #[derive(Clone, Copy)]
-pub struct Pack<S: Simd, T: Scalar> {
+pub struct SplitVector<S: Simd, T: Scalar> {
     pub re: Reals<S, T>,
     pub im: Reals<S, T>,
 }
 
-impl<S: Simd, T: Scalar> Pack<S, T> {
+impl<S: Simd, T: Scalar> SplitVector<S, T> {
     #[inline(always)]
     pub fn from_real(re: Reals<S, T>) -> Self {
         Self { re, im: Vector::zero(re.simd) }
@@ -32,13 +32,13 @@ impl<S: Simd, T: Scalar> Pack<S, T> {
     }
 
     #[inline(always)]
-    pub fn taxicab(self) -> Reals<S, T> {
+    pub fn abs1(self) -> Reals<S, T> {
         if T::IS_COMPLEX { self.re.abs() + self.im.abs() } else { self.re.abs() }
     }
 
     #[inline(always)]
     pub fn is_zero(self) -> S::Mask {
-        self.taxicab().equal(Vector::zero(self.re.simd))
+        self.abs1().equal(Vector::zero(self.re.simd))
     }
 
     #[inline(always)]
@@ -60,7 +60,7 @@ impl<S: Simd, T: Scalar> Pack<S, T> {
 
     /// `self - x * y`.
     #[inline(always)]
-    pub fn less(self, x: Self, y: Self) -> Self {
+    pub fn sub_product(self, x: Self, y: Self) -> Self {
         let re = self.re.add_product(-x.re, y.re);
         if !T::IS_COMPLEX {
             return Self::from_real(re);
@@ -72,7 +72,7 @@ impl<S: Simd, T: Scalar> Pack<S, T> {
     /// `self - x * y`, with the product rounded first, as in
     /// [`eliminate_rounding`](crate::base::kernels::eliminate_rounding).
     #[inline(always)]
-    pub fn less_rounded(self, x: Self, y: Self) -> Self {
+    pub fn sub_rounded_product(self, x: Self, y: Self) -> Self {
         let Self { re, im } = x.times(y);
         Self { re: self.re - re, im: if T::IS_COMPLEX { self.im - im } else { self.im } }
     }
@@ -86,28 +86,28 @@ impl<S: Simd, T: Scalar> Pack<S, T> {
 /// [`Divisor`](crate::base::Divisor) for each matrix, with one in place of zero.
 #[derive(Clone, Copy)]
 pub struct Divisors<S: Simd, T: Scalar> {
-    turn: Pack<S, T>,
+    turn: SplitVector<S, T>,
     size: Reals<S, T>,
 }
 
 impl<S: Simd, T: Scalar> Divisors<S, T> {
     #[inline(always)]
-    pub fn new(divisor: Pack<S, T>) -> Self {
+    pub fn new(divisor: SplitVector<S, T>) -> Self {
         let simd = divisor.re.simd;
         let one = Vector::splat(simd, T::Real::ONE);
-        let divisor = Pack::from_real(one).if_else(divisor.is_zero(), divisor);
+        let divisor = SplitVector::from_real(one).if_else(divisor.is_zero(), divisor);
         if !T::IS_COMPLEX {
             return Self { turn: divisor, size: divisor.re };
         }
         let largest = divisor.re.abs().max(divisor.im.abs());
         let half = Vector::splat(simd, T::Real::narrow(0.5)).if_else(largest.greater(one), one);
         let unit = divisor.conj().divided(largest);
-        let turn = Pack { re: unit.re * half, im: unit.im * half };
+        let turn = SplitVector { re: unit.re * half, im: unit.im * half };
         Self { turn, size: divisor.times(turn).re }
     }
 
     #[inline(always)]
-    pub fn divide(self, x: Pack<S, T>) -> Pack<S, T> {
+    pub fn divide(self, x: SplitVector<S, T>) -> SplitVector<S, T> {
         if T::IS_COMPLEX { x.times(self.turn) } else { x }.divided(self.size)
     }
 }

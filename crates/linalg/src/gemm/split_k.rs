@@ -6,7 +6,7 @@ use polyad_runtime::{OutOfMemory, Scratch, for_each_range, grain, tasks_for, try
 use polyad_simd::CACHE_LINE;
 
 use super::number::Number;
-use super::plan::{Plan, cost};
+use super::plan::{GemmPlan, cost};
 use super::product::{Product, Size};
 use super::split::piece;
 use crate::matrix::RawMat;
@@ -18,14 +18,14 @@ const MIN_TERMS: usize = 768;
 const MAX_LAYERS: usize = 64;
 
 /// The bytes for the layers' results.
-const ROOM_PER_THREAD: usize = 256 << 10;
+const BYTES_PER_THREAD: usize = 256 << 10;
 
 /// The number of layers for a product that takes `cycles`, if `k` is far greater than `m` and `n`.
 pub fn count<T>(Size { m, n, k }: Size, cycles: f32, threads: usize) -> Option<usize> {
     if k < 4 * m.max(n) {
         return None;
     }
-    let fitting = ROOM_PER_THREAD * threads.max(4) / size_of::<T>() / (m * n);
+    let fitting = BYTES_PER_THREAD * threads.max(4) / size_of::<T>() / (m * n);
     let count =
         fitting.min(k / MIN_TERMS).min(tasks_for(cost(cycles))).min(threads.max(MAX_LAYERS));
     (count >= threads.max(2)).then(|| count - count % threads)
@@ -34,7 +34,7 @@ pub fn count<T>(Size { m, n, k }: Size, cycles: f32, threads: usize) -> Option<u
 /// # Safety
 /// P2 must hold, `product` must be the plan's, at any offset, and [`count`] must allow `count`.
 pub unsafe fn run<T: Number>(
-    plan: &Plan<T>,
+    plan: &GemmPlan<T>,
     product: &Product<T>,
     count: usize,
 ) -> Result<(), OutOfMemory> {
@@ -59,7 +59,7 @@ pub unsafe fn run<T: Number>(
                 return (plan.kernels.copy)(&part.c, &sums);
             }
             for row in 0..sums.rows {
-                (0..n).for_each(|col| part.deposit(row, col, sums.at(row, col).read()));
+                (0..n).for_each(|col| part.store_sum(row, col, sums.at(row, col).read()));
             }
         }
     });
