@@ -23,7 +23,6 @@ standard_normal; standard_normal_f32; normal 10 0.1; normal 1,2,3 0,7; lognormal
 standard_exponential; standard_exponential_f32; exponential 3; exponential 0,0.1,7
 standard_gamma 0; standard_gamma 0.01; standard_gamma 0.6; standard_gamma 1; standard_gamma 1.01
 standard_gamma 900; standard_gamma inf; standard_gamma 0,0.3,1,2.5,40
-standard_gamma_f32 0.3; standard_gamma_f32 1; standard_gamma_f32 2.7; standard_gamma_f32 0.1,0,8
 gamma 2.5 3; gamma 0.7 1,2,3; gamma 4,0.5 0.1
 beta 2 3; beta 0.5 0.5; beta 1 1; beta 0.3 4; beta 1 9; beta 500 800; beta 0.001 0.002
 beta 1e-200 3e-200; beta 0.5,1,7 0.2,30

@@ -5,34 +5,20 @@ use crate::generator::Unit;
 use crate::parameter::Parameter;
 use crate::real::Real;
 use crate::scaled::multiply;
-use crate::schedule::{Distribution, Finish, fill_from};
-use crate::ziggurat::{Layered, exponential, normal};
+use crate::schedule::{Distribution, fill_from};
+use crate::ziggurat::{exponential, normal};
 use crate::{Error, Generator};
 
 impl Generator {
-    /// Fills `out` with gamma draws of this `shape` and scale 1.
-    ///
-    /// # Errors
-    /// If a shape is negative.
-    pub fn standard_gamma(&mut self, shape: &[f64], out: &mut [f64]) -> Result<(), Error> {
-        fill_gamma(self, shape, out, &|_, _| ())
-    }
-
-    /// As [`Self::standard_gamma`], in single precision throughout.
-    ///
-    /// # Errors
-    /// If a shape is negative.
-    pub fn standard_gamma_f32(&mut self, shape: &[f32], out: &mut [f32]) -> Result<(), Error> {
-        fill_gamma(self, shape, out, &|_, _| ())
-    }
-
     /// Fills `out` with gamma draws of this `shape` and `scale`.
     ///
     /// # Errors
     /// If a shape or a scale is negative.
     pub fn gamma(&mut self, shape: &[f64], scale: &[f64], out: &mut [f64]) -> Result<(), Error> {
         let scale = Parameter::checked("scale", scale, out.len(), NotNegative)?;
-        fill_gamma(self, shape, out, &|start, piece| multiply(piece, start, scale))
+        let shape = Parameter::checked("shape", shape, out.len(), NotNegative)?;
+        let at = |index| Gamma::new(shape.at(index));
+        fill_from(self, (shape.is_shared(), at), out, &|start, piece| multiply(piece, start, scale))
     }
 
     /// Fills `out` with beta draws of shapes `a` and `b`.
@@ -47,47 +33,37 @@ impl Generator {
     }
 }
 
-fn fill_gamma<T: Layered>(
-    generator: &mut Generator,
-    shape: &[T],
-    out: &mut [T],
-    finish: Finish<'_, T>,
-) -> Result<(), Error> {
-    let shape = Parameter::checked("shape", shape, out.len(), NotNegative)?;
-    fill_from(generator, (shape.is_shared(), |index| Gamma::new(shape.at(index))), out, finish)
-}
-
-enum Gamma<T> {
+enum Gamma {
     Zero,
-    BelowOne { shape: T },
+    BelowOne { shape: f64 },
     One,
-    AboveOne { centre: T, spread: T },
+    AboveOne { centre: f64, spread: f64 },
 }
 
-impl<T: Layered> Gamma<T> {
+impl Gamma {
     #[inline(always)]
-    fn new(shape: T) -> Self {
-        if shape.is_zero() {
+    fn new(shape: f64) -> Self {
+        if shape == 0.0 {
             Self::Zero
-        } else if shape < T::one() {
+        } else if shape < 1.0 {
             Self::BelowOne { shape }
-        } else if shape == T::one() {
+        } else if shape == 1.0 {
             Self::One
         } else {
-            let centre = shape - T::rounded(1.0 / 3.0);
-            Self::AboveOne { centre, spread: (T::rounded(9.0) * centre).sqrt().recip() }
+            let centre = shape - 1.0 / 3.0;
+            Self::AboveOne { centre, spread: (9.0 * centre).sqrt().recip() }
         }
     }
 }
 
-impl<T: Layered> Distribution for Gamma<T> {
-    type Value = T;
-    const UNIT: Unit = T::UNIT;
+impl Distribution for Gamma {
+    type Value = f64;
+    const UNIT: Unit = Unit::Word;
 
     #[inline(always)]
-    fn draw(&self, generator: &mut Generator) -> T {
+    fn draw(&self, generator: &mut Generator) -> f64 {
         match *self {
-            Self::Zero => T::zero(),
+            Self::Zero => 0.0,
             Self::BelowOne { shape } => generator.on_copy(|copy| power_of_uniform(copy, shape)),
             Self::One => exponential(generator),
             Self::AboveOne { centre, spread } => cube_of_normal(generator, centre, spread),
@@ -96,16 +72,16 @@ impl<T: Layered> Distribution for Gamma<T> {
 }
 
 /// Rejection from a power of a uniform draw, with an exponential tail (Devroye, 1986, IX.3).
-fn power_of_uniform<T: Layered>(generator: &mut Generator, shape: T) -> T {
-    let (one, power) = (T::one(), shape.recip());
+fn power_of_uniform(generator: &mut Generator, shape: f64) -> f64 {
+    let power = shape.recip();
     loop {
-        let u = T::uniform(generator);
-        let limit: T = exponential(generator);
-        let (base, limit) = if u <= one - shape {
+        let u = f64::uniform(generator);
+        let limit: f64 = exponential(generator);
+        let (base, limit) = if u <= 1.0 - shape {
             (u, limit)
         } else {
-            let tail = -((one - u) / shape).ln();
-            (one - shape + shape * tail, limit + tail)
+            let tail = -((1.0 - u) / shape).ln();
+            (1.0 - shape + shape * tail, limit + tail)
         };
         let x = base.powf(power);
         if x <= limit {
@@ -116,17 +92,16 @@ fn power_of_uniform<T: Layered>(generator: &mut Generator, shape: T) -> T {
 
 /// Marsaglia and Tsang, "A simple method for generating gamma variables" (2000).
 #[inline(always)]
-fn cube_of_normal<T: Layered>(generator: &mut Generator, centre: T, spread: T) -> T {
-    let one = T::one();
+fn cube_of_normal(generator: &mut Generator, centre: f64, spread: f64) -> f64 {
     loop {
-        let x: T = normal(generator);
-        let root = one + spread * x;
-        if root <= T::zero() {
+        let x: f64 = normal(generator);
+        let root = 1.0 + spread * x;
+        if root <= 0.0 {
             continue;
         }
-        let (cube, u) = (root * root * root, T::uniform(generator));
-        if u < one - T::rounded(0.0331) * (x * x) * (x * x)
-            || u.ln() < T::rounded(0.5) * x * x + centre * (one - cube + cube.ln())
+        let (cube, u) = (root * root * root, f64::uniform(generator));
+        if u < 1.0 - 0.0331 * (x * x) * (x * x)
+            || u.ln() < 0.5 * x * x + centre * (1.0 - cube + cube.ln())
         {
             return centre * cube;
         }
@@ -143,7 +118,7 @@ enum Beta {
         a: f64,
         b: f64,
     },
-    Ratio(Gamma<f64>, Gamma<f64>),
+    Ratio(Gamma, Gamma),
 }
 
 impl Beta {

@@ -17,8 +17,6 @@ pub(crate) trait Real: Float + AsPrimitive<f64> + Pod + Send + Sync {
     /// An integer that the type holds exactly.
     fn from_integer(integer: u64) -> Self;
 
-    fn rounded(value: f64) -> Self;
-
     /// Negates without a branch, which would be mispredicted half of the time.
     fn negated_if(self, condition: bool) -> Self;
 
@@ -49,11 +47,6 @@ macro_rules! real {
                 // Only the conversion from a signed integer is one instruction at every vector
                 // level.
                 integer as $signed as Self
-            }
-
-            #[inline(always)]
-            fn rounded(value: f64) -> Self {
-                value as Self
             }
 
             #[inline(always)]

@@ -109,10 +109,7 @@ fn draw(rng: &mut Generator, call: &str, len: usize) -> Result<Drawn, Error> {
         ["normal", a, b] => filled(len, |out| rng.normal(&reals(a), &reals(b), out)),
         ["lognormal", a, b] => filled(len, |out| rng.lognormal(&reals(a), &reals(b), out)),
         ["exponential", a] => filled(len, |out| rng.exponential(&reals(a), out)),
-        ["standard_gamma", a] => filled(len, |out| rng.standard_gamma(&reals(a), out)),
-        ["standard_gamma_f32", a] => {
-            filled(len, |out| rng.standard_gamma_f32(&argument(a, len), out))
-        }
+        ["standard_gamma", a] => filled(len, |out| rng.gamma(&reals(a), &[1.0], out)),
         ["gamma", a, b] => filled(len, |out| rng.gamma(&reals(a), &reals(b), out)),
         ["beta", a, b] => filled(len, |out| rng.beta(&reals(a), &reals(b), out)),
         ["poisson", a] => filled(len, |out| rng.poisson(&reals(a), out)),
