@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use num_complex::{Complex32, Complex64};
 
 use crate::base::stack::{Diagonal, Stack, Triangle, Vectors};
-use crate::error::Error;
+use crate::error::Result;
 use crate::stacked;
 
 /// `f32`, `f64`, or a complex number of either. The trait is sealed.
@@ -20,20 +20,18 @@ pub trait Element: Pod + Send + Sync {
     fn routines() -> &'static Routines<Self, Self::Real, Self::Complex>;
 }
 
-type Done = Result<(), Error>;
-
 #[allow(clippy::type_complexity, reason = "each is the signature of the function that it names")]
 pub struct Routines<T, R, C> {
-    pub(crate) lu: fn(Stack<T>, &mut [i64], &mut [T], &mut [T]) -> Done,
-    pub(crate) solve: fn(Stack<T>, Stack<T>, &mut [T]) -> Done,
-    pub(crate) inv: fn(Stack<T>, &mut [T]) -> Done,
-    pub(crate) solve_triangular: fn(Stack<T>, Triangle, Diagonal, Stack<T>, &mut [T]) -> Done,
-    pub(crate) det: fn(Stack<T>, &mut [T], Option<&mut [R]>) -> Done,
-    pub(crate) cholesky: fn(Stack<T>, Triangle, &mut [T]) -> Done,
-    pub(crate) qr: fn(Stack<T>, Vectors, &mut [T], &mut [T]) -> Done,
-    pub(crate) svd: fn(Stack<T>, Vectors, &mut [T], &mut [R], &mut [T]) -> Done,
-    pub(crate) eigh: fn(Stack<T>, Triangle, &mut [R], Option<&mut [T]>) -> Done,
-    pub(crate) eig: fn(Stack<T>, &mut [C], Option<&mut [C]>) -> Done,
+    pub(crate) lu: fn(Stack<T>, &mut [i64], &mut [T], &mut [T]) -> Result,
+    pub(crate) solve: fn(Stack<T>, Stack<T>, &mut [T]) -> Result,
+    pub(crate) inv: fn(Stack<T>, &mut [T]) -> Result,
+    pub(crate) solve_triangular: fn(Stack<T>, Triangle, Diagonal, Stack<T>, &mut [T]) -> Result,
+    pub(crate) det: fn(Stack<T>, &mut [T], Option<&mut [R]>) -> Result,
+    pub(crate) cholesky: fn(Stack<T>, Triangle, &mut [T]) -> Result,
+    pub(crate) qr: fn(Stack<T>, Vectors, &mut [T], &mut [T]) -> Result,
+    pub(crate) svd: fn(Stack<T>, Vectors, &mut [T], &mut [R], &mut [T]) -> Result,
+    pub(crate) eigh: fn(Stack<T>, Triangle, &mut [R], Option<&mut [T]>) -> Result,
+    pub(crate) eig: fn(Stack<T>, &mut [C], Option<&mut [C]>) -> Result,
 }
 
 macro_rules! element {

@@ -28,6 +28,9 @@ pub struct Error {
     pub index: usize,
 }
 
+/// The result of work on a stack.
+pub type Result<T = (), E = Error> = std::result::Result<T, E>;
+
 /// The result of work on one matrix.
 pub(crate) type Outcome<T = ()> = Result<T, Fault>;
 

@@ -40,18 +40,13 @@ mod stacked;
 
 pub use base::stack::{Diagonal, Stack, Triangle, Vectors};
 pub use element::Element;
-pub use error::{Error, Fault};
+pub use error::{Error, Fault, Result};
 
 /// LU with partial pivoting: row `i` of `lower · upper` is row `order[i]` of `a`.
 ///
 /// `order` is `(m)`, `lower` is `(m, k)` with a unit diagonal, and `upper` is `(k, n)`. A singular
 /// matrix is no error.
-pub fn lu<T: Element>(
-    a: Stack<T>,
-    order: &mut [i64],
-    lower: &mut [T],
-    upper: &mut [T],
-) -> Result<(), Error> {
+pub fn lu<T: Element>(a: Stack<T>, order: &mut [i64], lower: &mut [T], upper: &mut [T]) -> Result {
     (T::routines().lu)(a, order, lower, upper)
 }
 
@@ -59,7 +54,7 @@ pub fn lu<T: Element>(
 ///
 /// # Errors
 /// [`Fault::Singular`], even if `b` has no columns.
-pub fn solve<T: Element>(a: Stack<T>, b: Stack<T>, x: &mut [T]) -> Result<(), Error> {
+pub fn solve<T: Element>(a: Stack<T>, b: Stack<T>, x: &mut [T]) -> Result {
     (T::routines().solve)(a, b, x)
 }
 
@@ -73,7 +68,7 @@ pub fn solve_triangular<T: Element>(
     diagonal: Diagonal,
     b: Stack<T>,
     x: &mut [T],
-) -> Result<(), Error> {
+) -> Result {
     (T::routines().solve_triangular)(t, triangle, diagonal, b, x)
 }
 
@@ -81,17 +76,17 @@ pub fn solve_triangular<T: Element>(
 ///
 /// # Errors
 /// [`Fault::Singular`].
-pub fn inv<T: Element>(a: Stack<T>, inverse: &mut [T]) -> Result<(), Error> {
+pub fn inv<T: Element>(a: Stack<T>, inverse: &mut [T]) -> Result {
     (T::routines().inv)(a, inverse)
 }
 
 /// The determinant, which overflows or underflows only if its value is out of range.
-pub fn det<T: Element>(a: Stack<T>, determinant: &mut [T]) -> Result<(), Error> {
+pub fn det<T: Element>(a: Stack<T>, determinant: &mut [T]) -> Result {
     (T::routines().det)(a, determinant, None)
 }
 
 /// The determinant as `sign · exp(log)`. For a singular matrix they are zero and minus infinity.
-pub fn slogdet<T: Element>(a: Stack<T>, sign: &mut [T], log: &mut [T::Real]) -> Result<(), Error> {
+pub fn slogdet<T: Element>(a: Stack<T>, sign: &mut [T], log: &mut [T::Real]) -> Result {
     (T::routines().det)(a, sign, Some(log))
 }
 
@@ -101,11 +96,7 @@ pub fn slogdet<T: Element>(a: Stack<T>, sign: &mut [T], log: &mut [T::Real]) -> 
 ///
 /// # Errors
 /// [`Fault::NotPositiveDefinite`].
-pub fn cholesky<T: Element>(
-    a: Stack<T>,
-    triangle: Triangle,
-    factor: &mut [T],
-) -> Result<(), Error> {
+pub fn cholesky<T: Element>(a: Stack<T>, triangle: Triangle, factor: &mut [T]) -> Result {
     (T::routines().cholesky)(a, triangle, factor)
 }
 
@@ -113,12 +104,7 @@ pub fn cholesky<T: Element>(
 ///
 /// `q` is empty, `(m, k)` or `(m, m)` as `vectors` says. `r` is `(k, n)`, or `(m, n)` with a full
 /// `q`.
-pub fn qr<T: Element>(
-    a: Stack<T>,
-    vectors: Vectors,
-    q: &mut [T],
-    r: &mut [T],
-) -> Result<(), Error> {
+pub fn qr<T: Element>(a: Stack<T>, vectors: Vectors, q: &mut [T], r: &mut [T]) -> Result {
     (T::routines().qr)(a, vectors, q, r)
 }
 
@@ -134,7 +120,7 @@ pub fn svd<T: Element>(
     u: &mut [T],
     values: &mut [T::Real],
     vh: &mut [T],
-) -> Result<(), Error> {
+) -> Result {
     (T::routines().svd)(a, vectors, u, values, vh)
 }
 
@@ -149,7 +135,7 @@ pub fn eigh<T: Element>(
     triangle: Triangle,
     values: &mut [T::Real],
     vectors: Option<&mut [T]>,
-) -> Result<(), Error> {
+) -> Result {
     (T::routines().eigh)(a, triangle, values, vectors)
 }
 
@@ -165,6 +151,6 @@ pub fn eig<T: Element>(
     a: Stack<T>,
     values: &mut [T::Complex],
     vectors: Option<&mut [T::Complex]>,
-) -> Result<(), Error> {
+) -> Result {
     (T::routines().eig)(a, values, vectors)
 }

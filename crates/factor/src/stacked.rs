@@ -7,13 +7,11 @@ use crate::direct::determinant::Determinant;
 use crate::direct::lu::Lu;
 use crate::direct::solve::Solver;
 use crate::direct::{self, triangular};
-use crate::error::Error;
+use crate::error::Result;
 use crate::general::{self, Double};
 use crate::{orthogonal, small, spectral};
 
-type Done = Result<(), Error>;
-
-pub fn lu<T: Scalar>(a: Stack<T>, order: &mut [i64], lower: &mut [T], upper: &mut [T]) -> Done {
+pub fn lu<T: Scalar>(a: Stack<T>, order: &mut [i64], lower: &mut [T], upper: &mut [T]) -> Result {
     let (Stack { count, rows: m, cols: n, .. }, k) = (a, a.rows.min(a.cols));
     assert_holds(order, [count, m, 1]);
     assert_holds(lower, [count, m, k]);
@@ -29,7 +27,7 @@ pub fn lu<T: Scalar>(a: Stack<T>, order: &mut [i64], lower: &mut [T], upper: &mu
     })
 }
 
-pub fn solve<T: Scalar>(a: Stack<T>, b: Stack<T>, x: &mut [T]) -> Done {
+pub fn solve<T: Scalar>(a: Stack<T>, b: Stack<T>, x: &mut [T]) -> Result {
     let (count, n, cols) = (a.systems(&b, x), b.rows, b.cols);
     if count == 0 || n == 0 {
         return Ok(());
@@ -49,7 +47,7 @@ pub fn solve<T: Scalar>(a: Stack<T>, b: Stack<T>, x: &mut [T]) -> Done {
     })
 }
 
-pub fn inv<T: Scalar>(a: Stack<T>, inverse: &mut [T]) -> Done {
+pub fn inv<T: Scalar>(a: Stack<T>, inverse: &mut [T]) -> Result {
     let (count, n) = (a.count, a.side());
     assert_holds(inverse, [count, n, n]);
     if inverse.is_empty() {
@@ -69,7 +67,7 @@ pub fn solve_triangular<T: Scalar>(
     diagonal: Diagonal,
     b: Stack<T>,
     x: &mut [T],
-) -> Done {
+) -> Result {
     let (count, n, cols) = (t.systems(&b, x), b.rows, b.cols);
     if count == 0 || n == 0 {
         return Ok(());
@@ -88,7 +86,7 @@ pub fn solve_triangular<T: Scalar>(
 }
 
 /// Finds the determinants if there are no `logs`, or else their signs and logarithms.
-pub fn det<T: Scalar>(a: Stack<T>, values: &mut [T], logs: Option<&mut [T::Real]>) -> Done {
+pub fn det<T: Scalar>(a: Stack<T>, values: &mut [T], logs: Option<&mut [T::Real]>) -> Result {
     let (count, n) = (a.count, a.side());
     assert_holds(values, [count, 1, 1]);
     logs.iter().for_each(|logs| assert_holds(logs, [count, 1, 1]));
@@ -112,7 +110,7 @@ pub fn det<T: Scalar>(a: Stack<T>, values: &mut [T], logs: Option<&mut [T::Real]
     })
 }
 
-pub fn cholesky<T: Scalar>(a: Stack<T>, triangle: Triangle, factor: &mut [T]) -> Done {
+pub fn cholesky<T: Scalar>(a: Stack<T>, triangle: Triangle, factor: &mut [T]) -> Result {
     let (count, n) = (a.count, a.side());
     assert_holds(factor, [count, n, n]);
     if factor.is_empty() {
@@ -127,7 +125,7 @@ pub fn cholesky<T: Scalar>(a: Stack<T>, triangle: Triangle, factor: &mut [T]) ->
     })
 }
 
-pub fn qr<T: Scalar>(a: Stack<T>, vectors: Vectors, q: &mut [T], r: &mut [T]) -> Done {
+pub fn qr<T: Scalar>(a: Stack<T>, vectors: Vectors, q: &mut [T], r: &mut [T]) -> Result {
     let (Stack { count, rows: m, cols: n, .. }, k) = (a, a.rows.min(a.cols));
     let q_cols = vectors.count(k, m);
     assert_holds(q, [count, m, q_cols]);
@@ -150,7 +148,7 @@ pub fn svd<T: Scalar>(
     u: &mut [T],
     values: &mut [T::Real],
     vh: &mut [T],
-) -> Done {
+) -> Result {
     let (Stack { count, rows: m, cols: n, .. }, k) = (a, a.rows.min(a.cols));
     let (u_cols, vh_rows) = (vectors.count(k, m), vectors.count(k, n));
     assert_holds(u, [count, m, u_cols]);
@@ -172,7 +170,7 @@ pub fn eigh<T: Scalar>(
     triangle: Triangle,
     values: &mut [T::Real],
     vectors: Option<&mut [T]>,
-) -> Done {
+) -> Result {
     let (n, vectors) = (a.side(), checked_eigenvectors(a, values, vectors));
     if values.is_empty() {
         return Ok(());
@@ -187,7 +185,7 @@ pub fn eig<T: Scalar, D: Double, C: Scalar>(
     a: Stack<T>,
     values: &mut [C],
     vectors: Option<&mut [C]>,
-) -> Done {
+) -> Result {
     let (n, vectors) = (a.side(), checked_eigenvectors(a, values, vectors));
     if values.is_empty() {
         return Ok(());

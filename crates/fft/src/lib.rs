@@ -4,7 +4,8 @@
 //!
 //! Each function transforms every *line* along the middle axis of a packed [`Shape`], and
 //! multiplies the result by `scale`. No line affects another, even through a NaN, and no result
-//! depends on the thread count. The last bits do depend on the shape and the vector level.
+//! depends on the thread count. The last bits do depend on the shape and the vector level. A
+//! function fails if the shape does not fit its slices, or if memory runs out.
 //!
 //! When there are many lines, `lanes` transforms one in each lane of a vector. When they are few or
 //! long, `line` takes them one by one. It calls rustfft, or views a line as a matrix and passes its
@@ -32,9 +33,6 @@ pub use crate::shape::{Error, Shape};
 pub trait Real: Pod + sealed::Compiled {}
 
 /// Transforms complex lines.
-///
-/// # Errors
-/// If the shape does not fit the slices, or memory runs out.
 pub fn complex<T: Real>(
     input: &[Complex<T>],
     output: &mut [Complex<T>],
@@ -47,9 +45,6 @@ pub fn complex<T: Real>(
 }
 
 /// As [`complex`], in place.
-///
-/// # Errors
-/// If the shape does not fit the slice, or memory runs out.
 pub fn complex_in_place<T: Real>(
     data: &mut [Complex<T>],
     shape: Shape,
@@ -60,9 +55,6 @@ pub fn complex_in_place<T: Real>(
 }
 
 /// Transforms real lines forward, and writes the frequencies from 0 to `len / 2`.
-///
-/// # Errors
-/// If the shape does not fit the slices, or memory runs out.
 ///
 /// ```
 /// use num_complex::Complex64;
@@ -87,9 +79,6 @@ pub fn real_to_complex<T: Real>(
 ///
 /// As in NumPy, the imaginary parts that a real line cannot have are ignored: that of frequency 0,
 /// and for an even length that of `len / 2`.
-///
-/// # Errors
-/// If the shape does not fit the slices, or memory runs out.
 pub fn complex_to_real<T: Real>(
     input: &[Complex<T>],
     output: &mut [T],

@@ -15,7 +15,7 @@ pub use budget::{
     serially, set_num_threads, tasks_for, threads_for,
 };
 pub use fair_lock::FairLock;
-pub use memory::{OutOfMemory, Scratch};
+pub use memory::{OutOfMemory, Result, Scratch};
 pub use parallel::{
     for_each_chunk, for_each_item, for_each_range, for_each_task, try_for_each_item,
     try_for_each_range, try_for_each_task,

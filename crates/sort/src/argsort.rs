@@ -5,9 +5,7 @@
 //! each run that agrees on the leading bits is sorted again by the next ones.
 
 use num_traits::{AsPrimitive, PrimInt, WrappingSub, Zero};
-use polyad_runtime::{
-    OutOfMemory, available_threads, chunk_len, for_each_chunk, try_for_each_item,
-};
+use polyad_runtime::{Result, available_threads, chunk_len, for_each_chunk, try_for_each_item};
 use polyad_simd::vectorized;
 
 use crate::rank::{Rank, Ranked, rank_bounds};
@@ -22,7 +20,7 @@ pub(crate) fn argsort_rows<T: Ranked>(
     row_len: usize,
     descending: bool,
     indices: &mut [i64],
-) -> Result<(), OutOfMemory> {
+) -> Result {
     for_each_block(indices, row_len, row_len, &|first_row, indices| {
         let block = &data[first_row * row_len..][..indices.len()];
         argsort_block(block, row_len, descending, indices)
@@ -35,7 +33,7 @@ pub(crate) fn argsort_block<T: Ranked>(
     row_len: usize,
     descending: bool,
     indices: &mut [i64],
-) -> Result<(), OutOfMemory> {
+) -> Result {
     if row_len < MIN_COUNTING_LEN {
         return argsort_by_packing(block, row_len, descending, indices);
     }
@@ -52,7 +50,7 @@ fn argsort_by_packing<T: Ranked>(
     row_len: usize,
     descending: bool,
     words: &mut [i64],
-) -> Result<(), OutOfMemory> {
+) -> Result {
     let packing = Packing::new(block, row_len, descending);
     for_each_chunk(words, PASS_GRAIN, &|start, words| {
         // A chunk is whole rows or a part of the only one, so `start` is a position in a row.
@@ -80,7 +78,7 @@ pub(crate) fn sort_positions<T: Ranked>(
     row: &[T],
     descending: bool,
     positions: &mut [i64],
-) -> Result<(), OutOfMemory> {
+) -> Result {
     Packing::of_ranks(T::Rank::zero(), T::Rank::BITS, row.len(), descending).sort(row, positions)
 }
 
@@ -135,7 +133,7 @@ impl<T: Ranked> Packing<T> {
     }
 
     /// Orders the positions in `words` by this round's bits and all later ones.
-    fn sort(self, row: &[T], words: &mut [i64]) -> Result<(), OutOfMemory> {
+    fn sort(self, row: &[T], words: &mut [i64]) -> Result {
         for_each_chunk(words, PASS_GRAIN, &|_, words| {
             for word in words {
                 let position = self.position(*word) as usize;
@@ -181,14 +179,14 @@ impl<T: Ranked> Packing<T> {
     }
 
     /// Turns a row's sorted words into positions, ordering each run of ties by the dropped bits.
-    fn settle_ties(self, row: &[T], words: &mut [i64]) -> Result<(), OutOfMemory> {
+    fn settle_ties(self, row: &[T], words: &mut [i64]) -> Result {
         if words.len() >= MIN_SHARED_SORT && available_threads() > 1 {
             return self.share_ties(row, words);
         }
         self.settle_ties_in_order(row, words)
     }
 
-    fn settle_ties_in_order(self, row: &[T], mut words: &mut [i64]) -> Result<(), OutOfMemory> {
+    fn settle_ties_in_order(self, row: &[T], mut words: &mut [i64]) -> Result {
         /// Short enough that a stray tie costs a small search, and that a piece stays in L1.
         const PIECE_LEN: usize = 256;
         while !words.is_empty() {
@@ -210,7 +208,7 @@ impl<T: Ranked> Packing<T> {
     }
 
     /// Cuts `words` between runs into tasks, but gives a very long run all the threads.
-    fn share_ties(self, row: &[T], mut words: &mut [i64]) -> Result<(), OutOfMemory> {
+    fn share_ties(self, row: &[T], mut words: &mut [i64]) -> Result {
         let task_len = chunk_len(words.len(), MIN_SHARED_SORT / 4);
         let mut tasks = Vec::new();
         while !words.is_empty() {

@@ -1,17 +1,13 @@
 //! Sorting and partitioning complex numbers, which fit no word.
 
-use polyad_runtime::{OutOfMemory, Scratch, for_each_chunk};
+use polyad_runtime::{Result, Scratch, for_each_chunk};
 
 use crate::rank::{Ranked, SortOrder};
 use crate::schedule::{PASS_GRAIN, for_each_block};
 use crate::{argsort, insertion};
 
 /// Always stable, which costs nothing here and makes the result unique.
-pub(crate) fn sort_rows<T: Ranked>(
-    data: &mut [T],
-    row_len: usize,
-    order: SortOrder,
-) -> Result<(), OutOfMemory> {
+pub(crate) fn sort_rows<T: Ranked>(data: &mut [T], row_len: usize, order: SortOrder) -> Result {
     for_each_block(data, row_len, row_len, &|_, block| {
         if block.len() > insertion::MAX_LEN {
             return sort_by_indices(block, row_len, order.descending);
@@ -21,11 +17,7 @@ pub(crate) fn sort_rows<T: Ranked>(
     })
 }
 
-fn sort_by_indices<T: Ranked>(
-    block: &mut [T],
-    row_len: usize,
-    descending: bool,
-) -> Result<(), OutOfMemory> {
+fn sort_by_indices<T: Ranked>(block: &mut [T], row_len: usize, descending: bool) -> Result {
     let (mut indices, unsorted) =
         (Scratch::new(block.len())?, Scratch::collect(block.iter().copied())?);
     argsort::argsort_block(&unsorted, row_len, descending, &mut indices)?;
@@ -40,11 +32,7 @@ fn sort_by_indices<T: Ranked>(
     Ok(())
 }
 
-pub(crate) fn partition_rows<T: Ranked>(
-    data: &mut [T],
-    row_len: usize,
-    ranks: &[usize],
-) -> Result<(), OutOfMemory> {
+pub(crate) fn partition_rows<T: Ranked>(data: &mut [T], row_len: usize, ranks: &[usize]) -> Result {
     for_each_block(data, row_len, row_len, &|_, block| {
         block.chunks_exact_mut(row_len).for_each(|row| select(row, 0, ranks));
         Ok(())

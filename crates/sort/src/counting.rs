@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use num_traits::{AsPrimitive, ToPrimitive, WrappingSub};
 use polyad_runtime::{
-    OutOfMemory, Scratch, for_each_chunk, for_each_item, threads_for, try_for_each_item,
+    Result, Scratch, for_each_chunk, for_each_item, threads_for, try_for_each_item,
 };
 
 use crate::rank::{Ranked, rank_bounds};
@@ -21,7 +21,7 @@ const MAX_SCATTER_BUCKETS: usize = 1 << 13;
 const COUNT_COST: usize = 3;
 
 /// Sorts a row if its words span few values for its length, and says whether it did.
-pub(crate) fn try_sort<W: Word>(row: &mut [W]) -> Result<bool, OutOfMemory> {
+pub(crate) fn try_sort<W: Word>(row: &mut [W]) -> Result<bool> {
     // Quicksort is quickest on short rows, where it works in L1.
     let words_per_bucket = if row.len() < MAX_BUCKETS { 8 } else { 2 };
     let limit = MAX_BUCKETS.min(row.len() / words_per_bucket);
@@ -67,7 +67,7 @@ pub(crate) fn try_argsort<T: Ranked>(
     row: &[T],
     descending: bool,
     indices: &mut [i64],
-) -> Result<bool, OutOfMemory> {
+) -> Result<bool> {
     let limit = MAX_SCATTER_BUCKETS.min(row.len() / 4);
     let Some(buckets) = Buckets::covering(row, limit) else { return Ok(false) };
     let chunk_len = buckets.chunk_len(row.len());
@@ -144,7 +144,7 @@ impl<T: Ranked> Buckets<T> {
         len.div_ceil(threads_for(len * COUNT_COST).min(len / self.count).max(1))
     }
 
-    fn histogram_in_parallel(self, row: &[T], counts: &mut [usize]) -> Result<(), OutOfMemory> {
+    fn histogram_in_parallel(self, row: &[T], counts: &mut [usize]) -> Result {
         let chunk_len = self.chunk_len(row.len());
         if chunk_len == row.len() {
             self.histogram(row, counts);

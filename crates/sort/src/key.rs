@@ -5,7 +5,7 @@
 use bytemuck::Pod;
 use half::{bf16, f16};
 use num_complex::{Complex32, Complex64};
-use polyad_runtime::OutOfMemory;
+use polyad_runtime::Result;
 
 use crate::rank::SortOrder;
 use crate::{argsort, complex, real, search, top_k};
@@ -18,10 +18,10 @@ pub trait Key: Pod + Send + Sync {
 
 #[allow(clippy::type_complexity, reason = "each is the signature of the function that it names")]
 pub struct Kernels<T> {
-    pub(crate) sort: fn(&mut [T], usize, SortOrder) -> Result<(), OutOfMemory>,
-    pub(crate) argsort: fn(&[T], usize, bool, &mut [i64]) -> Result<(), OutOfMemory>,
-    pub(crate) partition: fn(&mut [T], usize, &[usize]) -> Result<(), OutOfMemory>,
-    pub(crate) top_k: fn(&[T], usize, usize, bool, &mut [i64]) -> Result<(), OutOfMemory>,
+    pub(crate) sort: fn(&mut [T], usize, SortOrder) -> Result,
+    pub(crate) argsort: fn(&[T], usize, bool, &mut [i64]) -> Result,
+    pub(crate) partition: fn(&mut [T], usize, &[usize]) -> Result,
+    pub(crate) top_k: fn(&[T], usize, usize, bool, &mut [i64]) -> Result,
     pub(crate) search: fn(&[T], &[T], bool, &mut [i64]),
 }
 

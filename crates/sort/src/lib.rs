@@ -30,7 +30,7 @@ mod top_k;
 mod word;
 mod word_sort;
 
-use polyad_runtime::OutOfMemory;
+use polyad_runtime::Result;
 
 pub use crate::key::Key;
 pub use crate::rank::SortOrder;
@@ -48,11 +48,7 @@ pub use crate::rank::SortOrder;
 /// assert_eq!(rows, [1, 2, 3, 7, 8, 9]);
 /// # Ok::<(), polyad_runtime::OutOfMemory>(())
 /// ```
-pub fn sort_rows<T: Key>(
-    data: &mut [T],
-    row_len: usize,
-    order: SortOrder,
-) -> Result<(), OutOfMemory> {
+pub fn sort_rows<T: Key>(data: &mut [T], row_len: usize, order: SortOrder) -> Result {
     if count_rows(data.len(), row_len) > 0 && row_len > 1 {
         (T::kernels().sort)(data, row_len, order)?;
     }
@@ -75,7 +71,7 @@ pub fn argsort_rows<T: Key>(
     row_len: usize,
     descending: bool,
     indices: &mut [i64],
-) -> Result<(), OutOfMemory> {
+) -> Result {
     assert_eq!(indices.len(), data.len(), "argsort_rows needs one index for each element");
     if count_rows(data.len(), row_len) > 0 {
         (T::kernels().argsort)(data, row_len, descending, indices)?;
@@ -95,11 +91,7 @@ pub fn argsort_rows<T: Key>(
 /// assert_eq!(heights[2], 1.7);
 /// # Ok::<(), polyad_runtime::OutOfMemory>(())
 /// ```
-pub fn partition_rows<T: Key>(
-    data: &mut [T],
-    row_len: usize,
-    ranks: &[usize],
-) -> Result<(), OutOfMemory> {
+pub fn partition_rows<T: Key>(data: &mut [T], row_len: usize, ranks: &[usize]) -> Result {
     assert!(ranks.is_sorted(), "partition_rows needs ascending ranks");
     if let Some(&last) = ranks.last()
         && count_rows(data.len(), row_len) > 0
@@ -129,7 +121,7 @@ pub fn top_k_rows<T: Key>(
     k: usize,
     largest: bool,
     indices: &mut [i64],
-) -> Result<(), OutOfMemory> {
+) -> Result {
     assert!(k <= row_len, "cannot take {k} values from a row of {row_len}");
     let rows = count_rows(data.len(), row_len);
     assert_eq!(indices.len(), rows * k, "top_k_rows needs k indices for each row");

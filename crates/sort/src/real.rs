@@ -2,7 +2,7 @@
 
 use bytemuck::{cast, cast_slice, cast_slice_mut};
 use half::{bf16, f16};
-use polyad_runtime::{OutOfMemory, Scratch, for_each_chunk};
+use polyad_runtime::{Result, Scratch, for_each_chunk};
 use polyad_simd::vectorized;
 
 use crate::filter::{GROUP, matches};
@@ -49,11 +49,7 @@ reals! {
     i64: u64, f64;
 }
 
-pub(crate) fn sort_rows<T: Real>(
-    data: &mut [T],
-    row_len: usize,
-    order: SortOrder,
-) -> Result<(), OutOfMemory> {
+pub(crate) fn sort_rows<T: Real>(data: &mut [T], row_len: usize, order: SortOrder) -> Result {
     let code = Code::new(T::FORMAT, order.descending);
     for_each_block(data, row_len, row_len, &|_, block| {
         let unlike = match T::FORMAT {
@@ -77,11 +73,7 @@ pub(crate) fn sort_rows<T: Real>(
     })
 }
 
-pub(crate) fn partition_rows<T: Real>(
-    data: &mut [T],
-    row_len: usize,
-    ranks: &[usize],
-) -> Result<(), OutOfMemory> {
+pub(crate) fn partition_rows<T: Real>(data: &mut [T], row_len: usize, ranks: &[usize]) -> Result {
     let code = Code::new(T::FORMAT, false);
     for_each_block(cast_slice_mut(data), row_len, row_len, &|_, block| {
         code.encode(block);
@@ -115,7 +107,7 @@ impl<W: SortWord> Code<W> {
         Self { negative_flip, shift, invert: if descending { !invert } else { invert } }
     }
 
-    fn sort(self, block: &mut [W], row_len: usize) -> Result<(), OutOfMemory> {
+    fn sort(self, block: &mut [W], row_len: usize) -> Result {
         self.encode(block);
         word_sort::sort(block, row_len)?;
         self.decode(block);
@@ -177,11 +169,7 @@ fn distinct_equals<W: Word>(floats: &[W], infinity: W) -> [Option<W>; 2] {
 }
 
 /// Sorts a row, and then writes the equals of each of `ties` back in their first order.
-fn sort_restoring_ties<T: Real>(
-    row: &mut [T],
-    ties: [Option<T>; 2],
-    descending: bool,
-) -> Result<(), OutOfMemory> {
+fn sort_restoring_ties<T: Real>(row: &mut [T], ties: [Option<T>; 2], descending: bool) -> Result {
     let mut runs = [None, None];
     for (run, tie) in runs.iter_mut().zip(ties.into_iter().flatten()) {
         *run = Some(collect_equals(row, tie)?);
@@ -197,7 +185,7 @@ fn sort_restoring_ties<T: Real>(
 }
 
 /// Scratch that starts with the elements of `row` that equal `wanted`, and how many those are.
-fn collect_equals<T: Ranked>(row: &[T], wanted: T) -> Result<(Scratch<T>, usize), OutOfMemory> {
+fn collect_equals<T: Ranked>(row: &[T], wanted: T) -> Result<(Scratch<T>, usize)> {
     let rank = wanted.rank();
     vectorized!(|| {
         let (mut equals, mut len) = (Scratch::new(16 * GROUP)?, 0);

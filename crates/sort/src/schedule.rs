@@ -3,7 +3,7 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use polyad_runtime::{
-    OutOfMemory, chunk_len, for_each_range, grain, is_balanced, threads_for, try_for_each_item,
+    Result, chunk_len, for_each_range, grain, is_balanced, threads_for, try_for_each_item,
 };
 
 /// The costs of one element, for the thread budget: in a sort, and in one streaming pass.
@@ -39,7 +39,7 @@ pub(crate) fn reduce<T: Sync, R: Copy + Send>(
 }
 
 /// Work on one block, given the number of its first row and its output.
-type Work<'a, T> = &'a (dyn Fn(usize, &mut [T]) -> Result<(), OutOfMemory> + Sync);
+type Work<'a, T> = &'a (dyn Fn(usize, &mut [T]) -> Result + Sync);
 
 /// Covers `output`, which has `output_len` elements for each row of `row_len`, with blocks of
 /// whole rows.
@@ -51,7 +51,7 @@ pub(crate) fn for_each_block<T: Send>(
     output_len: usize,
     row_len: usize,
     work: Work<T>,
-) -> Result<(), OutOfMemory> {
+) -> Result {
     let rows = output.len() / output_len;
     let block_rows = (BLOCK_LEN / row_len).max(1);
     let run = |first_row: usize, output: &mut [T]| {

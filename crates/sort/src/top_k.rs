@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use bytemuck::{Pod, Zeroable};
 use num_traits::{Bounded, CheckedSub, One};
-use polyad_runtime::{OutOfMemory, Scratch, available_threads, try_for_each_item};
+use polyad_runtime::{Result, Scratch, available_threads, try_for_each_item};
 use polyad_simd::vectorized;
 
 use crate::argsort::{argsort_block, sort_positions};
@@ -24,7 +24,7 @@ pub(crate) fn top_k_rows<T: Ranked>(
     k: usize,
     largest: bool,
     best: &mut [i64],
-) -> Result<(), OutOfMemory> {
+) -> Result {
     let sort_everything = row_len <= MAX_ARGSORT_LEN.min(96 + 6 * k);
     for_each_block(best, k, row_len, &|first_row, best| {
         let block = &data[first_row * row_len..][..best.len() / k * row_len];
@@ -47,11 +47,7 @@ pub(crate) fn top_k_rows<T: Ranked>(
 }
 
 /// Fills `best` with the winning positions in any order.
-fn choose_by_shortlist<T: Ranked>(
-    row: &[T],
-    largest: bool,
-    best: &mut [i64],
-) -> Result<(), OutOfMemory> {
+fn choose_by_shortlist<T: Ranked>(row: &[T], largest: bool, best: &mut [i64]) -> Result {
     let k = best.len();
     let chunks = (row.len() / MIN_SHARED_SORT.max(8 * k)).clamp(1, available_threads());
     let winners = if chunks == 1 {
@@ -81,7 +77,7 @@ fn shortlist<T: Ranked>(
     start: usize,
     k: usize,
     largest: bool,
-) -> Result<Shortlist<T::Rank>, OutOfMemory> {
+) -> Result<Shortlist<T::Rank>> {
     let rank = |value: T| value.directed_rank(largest);
     let full = 2 * k + GROUP / 2;
     let mut kept = Shortlist::with_capacity(part.len().min(full + GROUP))?;
@@ -111,11 +107,7 @@ fn shortlist<T: Ranked>(
 /// more.
 ///
 /// The start of `part` is read as a matrix, and the `k`-th least of its columns' minima is taken.
-fn initial_threshold<T: Ranked>(
-    part: &[T],
-    k: usize,
-    largest: bool,
-) -> Result<T::Rank, OutOfMemory> {
+fn initial_threshold<T: Ranked>(part: &[T], k: usize, largest: bool) -> Result<T::Rank> {
     /// Enough to make the threshold tight; the rest of a long `part` is not worth a second pass.
     const MAX_ROWS: usize = 256;
     let columns = (2 * k).next_multiple_of(GROUP);
@@ -146,7 +138,7 @@ struct Shortlist<R> {
 }
 
 impl<R: Rank> Shortlist<R> {
-    fn with_capacity(capacity: usize) -> Result<Self, OutOfMemory> {
+    fn with_capacity(capacity: usize) -> Result<Self> {
         Ok(Self { scratch: Scratch::new(capacity)?, len: 0 })
     }
 

@@ -1,6 +1,6 @@
 //! The choice of algorithm for rows of words.
 
-use polyad_runtime::{OutOfMemory, Scratch};
+use polyad_runtime::{Result, Scratch};
 use polyad_simd::vectorized;
 
 use crate::word::Word;
@@ -9,17 +9,17 @@ use crate::{columns, counting, quick};
 /// A word type with a sort for any input.
 pub(crate) trait SortWord: Word {
     /// Sorts a block of rows that no special method suits.
-    fn sort_by_comparing(block: &mut [Self], row_len: usize) -> Result<(), OutOfMemory>;
+    fn sort_by_comparing(block: &mut [Self], row_len: usize) -> Result;
 
     /// Partitions each row of a block around the ascending `ranks`.
-    fn select(block: &mut [Self], row_len: usize, ranks: &[usize]) -> Result<(), OutOfMemory>;
+    fn select(block: &mut [Self], row_len: usize, ranks: &[usize]) -> Result;
 }
 
 /// Below this, looking for a short cut costs more than it is likely to save.
 const MIN_SHORT_CUT_LEN: usize = 128;
 
 /// Sorts each row of a block, as `for_each_block` defines one.
-pub(crate) fn sort<W: SortWord>(block: &mut [W], row_len: usize) -> Result<(), OutOfMemory> {
+pub(crate) fn sort<W: SortWord>(block: &mut [W], row_len: usize) -> Result {
     if columns::suits(block.len(), row_len) {
         columns::sort(block, row_len);
         return Ok(());
@@ -60,12 +60,12 @@ fn sort_monotonic<W: Word>(row: &mut [W]) -> bool {
 macro_rules! wide_words {
     ($($word:ty),+) => {$(
         impl SortWord for $word {
-            fn sort_by_comparing(block: &mut [Self], row_len: usize) -> Result<(), OutOfMemory> {
+            fn sort_by_comparing(block: &mut [Self], row_len: usize) -> Result {
                 quick::sort(block, row_len);
                 Ok(())
             }
 
-            fn select(block: &mut [Self], row_len: usize, ranks: &[usize]) -> Result<(), OutOfMemory> {
+            fn select(block: &mut [Self], row_len: usize, ranks: &[usize]) -> Result {
                 if columns::suits(block.len(), row_len) {
                     columns::sort(block, row_len);
                 } else {
@@ -84,7 +84,7 @@ macro_rules! narrow_words {
         impl SortWord for $word {
             /// The scratch is bounded because the counting sort handles every long row of narrow
             /// words.
-            fn sort_by_comparing(block: &mut [Self], row_len: usize) -> Result<(), OutOfMemory> {
+            fn sort_by_comparing(block: &mut [Self], row_len: usize) -> Result {
                 let mut wide = Scratch::new(block.len())?;
                 convert(block, &mut wide);
                 i32::sort_by_comparing(&mut wide, row_len)?;
@@ -93,7 +93,7 @@ macro_rules! narrow_words {
             }
 
             /// Counting sorts a long row in linear time already.
-            fn select(block: &mut [Self], row_len: usize, _: &[usize]) -> Result<(), OutOfMemory> {
+            fn select(block: &mut [Self], row_len: usize, _: &[usize]) -> Result {
                 sort(block, row_len)
             }
         }

@@ -7,7 +7,7 @@ use polyad_runtime::{
 };
 
 use super::Scalar;
-use crate::error::{Error, Outcome};
+use crate::error::{Outcome, Result};
 
 /// A matrix that takes fewer cycles than this gains little from being split among threads.
 const SHARED_MATRIX_CYCLES: usize = 4_000_000;
@@ -63,8 +63,8 @@ pub fn each_run<O: Outputs>(
     unit: usize,
     cycles: usize,
     mut outputs: O,
-    work: &(dyn Fn(Range<usize>, O) -> Result<(), Error> + Sync),
-) -> Result<(), Error> {
+    work: &(dyn Fn(Range<usize>, O) -> Result + Sync),
+) -> Result {
     let cost = cost_of_cycles(cycles);
     let threads = if count > unit { threads_for(cost.saturating_mul(count)) } else { 1 };
     if threads == 1 || cycles > SHARED_MATRIX_CYCLES && !is_balanced(count, threads) {
@@ -84,7 +84,7 @@ pub fn each_matrix<O: Outputs>(
     cycles: usize,
     outputs: O,
     work: &(dyn Fn(usize, O) -> Outcome + Sync),
-) -> Result<(), Error> {
+) -> Result {
     each_run(count, 1, cycles, outputs, &|run, mut outputs| {
         run.clone().try_for_each(|index| {
             work(index, outputs.take(1, run.end - index)).map_err(|fault| fault.at(index))

@@ -15,7 +15,7 @@ use crate::base::Scalar;
 use crate::base::batch::{self, Outputs};
 use crate::base::stack::{Diagonal, Stack, Triangle};
 use crate::direct::determinant::Determinant;
-use crate::error::{Error, Fault};
+use crate::error::{Fault, Result};
 
 /// The most rows or columns. It bounds the scratch memory.
 const MAX_SIDE: usize = 24;
@@ -34,8 +34,8 @@ pub fn suits<T: Scalar>(count: usize, n: usize, cols: usize) -> bool {
 fn each_group<T: Scalar, O: Outputs>(
     [count, n, cols]: [usize; 3],
     outputs: O,
-    work: impl Fn(Range<usize>, O, &mut Group<T>, &mut Group<T>) -> Result<(), Error> + Sync,
-) -> Result<(), Error> {
+    work: impl Fn(Range<usize>, O, &mut Group<T>, &mut Group<T>) -> Result + Sync,
+) -> Result {
     let cycles = n * (n + cols) * (n + 8) * T::COST / lanes::<T>() + 8;
     batch::each_run(count, lanes::<T>(), cycles, outputs, &|run, mut outputs| {
         with_groups([(n, n), (n, cols)], |[mut a, mut b]| {
@@ -50,18 +50,13 @@ fn each_group<T: Scalar, O: Outputs>(
 }
 
 /// Reports the first member whose flag is zero.
-fn check<T: Scalar>(flags: &PerLane<T>, members: Range<usize>, fault: Fault) -> Result<(), Error> {
+fn check<T: Scalar>(flags: &PerLane<T>, members: Range<usize>, fault: Fault) -> Result {
     let failed = members.zip(flags).find(|&(_, &flag)| flag == T::Real::ZERO);
     failed.map_or(Ok(()), |(index, _)| Err(fault.at(index)))
 }
 
 /// Solves for `b`, or inverts if there is none.
-pub fn solve<T: Scalar>(
-    count: usize,
-    a: Stack<T>,
-    b: Option<Stack<T>>,
-    x: &mut [T],
-) -> Result<(), Error> {
+pub fn solve<T: Scalar>(count: usize, a: Stack<T>, b: Option<Stack<T>>, x: &mut [T]) -> Result {
     let cols = b.map_or(a.rows, |b| b.cols);
     each_group([count, a.rows, cols], x, |members, x, left, right| {
         left.load(a, members.clone());
@@ -81,7 +76,7 @@ pub fn solve_triangular<T: Scalar>(
     (t, triangle, diagonal): (Stack<T>, Triangle, Diagonal),
     b: Stack<T>,
     x: &mut [T],
-) -> Result<(), Error> {
+) -> Result {
     each_group([count, t.rows, b.cols], x, |members, x, left, right| {
         left.load(t, members.clone());
         right.load(b, members.clone());
@@ -96,7 +91,7 @@ pub fn determinants<T: Scalar, O: Outputs>(
     a: Stack<T>,
     outputs: O,
     emit: impl Fn(Determinant, &mut O, usize) + Sync,
-) -> Result<(), Error> {
+) -> Result {
     each_group([a.count, a.rows, 0], outputs, |members, mut outputs, group, nothing| {
         group.load(a, members.clone());
         let signs = elimination::reduce_to_upper(group, nothing);
@@ -108,7 +103,7 @@ pub fn determinants<T: Scalar, O: Outputs>(
     })
 }
 
-pub fn cholesky<T: Scalar>(a: Stack<T>, triangle: Triangle, out: &mut [T]) -> Result<(), Error> {
+pub fn cholesky<T: Scalar>(a: Stack<T>, triangle: Triangle, out: &mut [T]) -> Result {
     each_group([a.count, a.rows, 0], out, |members, out, group, _| {
         group.load(a, members.clone());
         let flags = elimination::cholesky(group, triangle);

@@ -113,10 +113,10 @@ impl<T: Float> Pass<T> {
             let [mut x, mut work] = [[Points::zero(simd); MAX_RADIX]; 2];
             let (x, roots) = (&mut x[..radix], &self.roots[..(radix / 2) * (radix / 2)]);
             for block in buffer.chunks_exact_mut(radix * span) {
-                join(simd, (block, span), None, (x, &mut work), roots);
+                join(simd, (block, span), None, x, &mut work, roots);
                 for (frequency, twiddles) in (1..).zip(self.twiddles.chunks_exact(radix - 1)) {
                     let points = (&mut block[frequency..], span);
-                    join(simd, points, Some(twiddles), (x, &mut work), roots);
+                    join(simd, points, Some(twiddles), x, &mut work, roots);
                 }
             }
         });
@@ -129,7 +129,8 @@ fn join<S: Simd, T: Float>(
     simd: S,
     (points, span): (&mut [Point<S, T>], usize),
     twiddles: Option<&[Complex<T>]>,
-    (x, work): (&mut [Points<S, T>], &mut [Points<S, T>]),
+    x: &mut [Points<S, T>],
+    work: &mut [Points<S, T>],
     roots: &[Complex<T>],
 ) {
     x[0] = Points::new(simd, points[0]);

@@ -1,6 +1,6 @@
 //! Thin products as dot products, with vectors along the inner length.
 
-use polyad_runtime::{OutOfMemory, Scratch};
+use polyad_runtime::{Result, Scratch};
 
 use super::cache::copy_cycles;
 use super::kernel::Kernels;
@@ -29,10 +29,7 @@ pub fn cycles<T: Number>(kernels: &Kernels<T>, product: &Product<T>, size: Size)
 
 /// # Safety
 /// P2 must hold.
-pub unsafe fn run<T: Number>(
-    kernels: &Kernels<T>,
-    product: &Product<T>,
-) -> Result<(), OutOfMemory> {
+pub unsafe fn run<T: Number>(kernels: &Kernels<T>, product: &Product<T>) -> Result {
     let Size { m, n, k } = product.size();
     let run = RUN_BYTES / size_of::<T>();
     let parts = pieces(k, kernels.width, run).map(|terms| product.terms(terms));

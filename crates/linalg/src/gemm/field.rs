@@ -1,7 +1,7 @@
 //! The element types, each with its entry point to the compiled product.
 
 use num_complex::{Complex32, Complex64};
-use polyad_runtime::OutOfMemory;
+use polyad_runtime::Result;
 
 use super::batch::Batch;
 use super::kernel::HasKernels;
@@ -20,7 +20,7 @@ pub trait Sealed: Sized {
     ///
     /// # Safety
     /// As for [`schedule::run`].
-    unsafe fn multiply(batch: &Batch<Self>) -> Result<(), OutOfMemory>;
+    unsafe fn multiply(batch: &Batch<Self>) -> Result;
 
     /// # Safety
     /// The shapes must be equal, `from` must keep V1 and `to` must keep V2.
@@ -33,7 +33,7 @@ macro_rules! fields {
 
         impl Sealed for $T {
             #[inline(never)]
-            unsafe fn multiply(batch: &Batch<Self>) -> Result<(), OutOfMemory> {
+            unsafe fn multiply(batch: &Batch<Self>) -> Result {
                 // SAFETY: the caller upholds P2.
                 unsafe { schedule::run(Self::kernels(), batch) }
             }

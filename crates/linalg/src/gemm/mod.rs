@@ -29,7 +29,7 @@ use batch::Batch;
 pub use batch::Loop;
 pub use field::Field;
 pub use number::Number;
-use polyad_runtime::OutOfMemory;
+use polyad_runtime::Result;
 use product::Product;
 
 use crate::matrix::{MatMut, MatRef};
@@ -56,13 +56,7 @@ use crate::matrix::{MatMut, MatRef};
 /// # Ok::<(), polyad_runtime::OutOfMemory>(())
 /// ```
 #[inline]
-pub fn gemm<T: Field>(
-    c: MatMut<T>,
-    a: MatRef<T>,
-    b: MatRef<T>,
-    alpha: T,
-    beta: T,
-) -> Result<(), OutOfMemory> {
+pub fn gemm<T: Field>(c: MatMut<T>, a: MatRef<T>, b: MatRef<T>, alpha: T, beta: T) -> Result {
     // SAFETY: the views do not move, so they keep V1 and V2.
     unsafe { gemm_batched(c, a, b, alpha, beta, &[]) }
 }
@@ -72,13 +66,7 @@ pub fn gemm<T: Field>(
 /// # Panics
 /// If the shapes disagree, or `c` is not square.
 #[inline]
-pub fn gemm_upper<T: Field>(
-    c: MatMut<T>,
-    a: MatRef<T>,
-    b: MatRef<T>,
-    alpha: T,
-    beta: T,
-) -> Result<(), OutOfMemory> {
+pub fn gemm_upper<T: Field>(c: MatMut<T>, a: MatRef<T>, b: MatRef<T>, alpha: T, beta: T) -> Result {
     assert!(c.raw.rows == c.raw.cols, "gemm: a triangle must be square");
     let first = Product { diagonal: Some(0), ..Product::new(c.raw, a.raw, b.raw, alpha) };
     // SAFETY: V1 and V2 of the views amount to P2.
@@ -112,7 +100,7 @@ pub unsafe fn gemm_batched<T: Field>(
     alpha: T,
     beta: T,
     loops: &[Loop],
-) -> Result<(), OutOfMemory> {
+) -> Result {
     let first = Product::new(c.raw, a.raw, b.raw, alpha);
     // SAFETY: V1 and V2, which the caller promises for each moved product, amount to P2.
     unsafe { T::multiply(&Batch::new(first, beta, loops)) }

@@ -1,6 +1,6 @@
 //! The choice of a method for one thread's work, by a rough count of cycles.
 
-use polyad_runtime::OutOfMemory;
+use polyad_runtime::Result;
 
 use super::kernel::Kernels;
 use super::number::Number;
@@ -89,7 +89,7 @@ impl<T: Number> GemmPlan<T> {
     /// P2 must hold. `part` must be a non-empty part of this plan's product, at any offset, and its
     /// columns may be cut only at whole vectors. Its `c` may be replaced by any contiguous rows.
     #[inline(always)]
-    pub unsafe fn run(&self, part: &Product<T>) -> Result<(), OutOfMemory> {
+    pub unsafe fn run(&self, part: &Product<T>) -> Result {
         // SAFETY: the caller's promises.
         unsafe {
             match &self.method {

@@ -1,7 +1,7 @@
 //! Sharing products among threads.
 
 use polyad_runtime::{
-    OutOfMemory, available_threads, grain, is_balanced, tasks_for, threads_for, try_for_each_range,
+    Result, available_threads, grain, is_balanced, tasks_for, threads_for, try_for_each_range,
     try_for_each_task,
 };
 
@@ -19,10 +19,7 @@ const BLOCK_CYCLES: f32 = 16e6;
 /// # Safety
 /// P2 must hold for all the products at once, with `c` initialised unless `beta` is zero.
 #[inline(always)]
-pub unsafe fn run<T: Number>(
-    kernels: &'static Kernels<T>,
-    batch: &Batch<T>,
-) -> Result<(), OutOfMemory> {
+pub unsafe fn run<T: Number>(kernels: &'static Kernels<T>, batch: &Batch<T>) -> Result {
     let (beta, count, Size { m, n, k }) = (batch.beta, batch.count(), batch.first.size());
     if m == 0 || n == 0 || count == 0 {
         return Ok(());
@@ -55,10 +52,7 @@ unsafe fn scale_outputs<T: Number>(batch: &Batch<T>) {
 /// # Safety
 /// As for [`run`], and no length may be zero.
 #[inline(never)]
-unsafe fn run_planned<T: Number>(
-    kernels: &'static Kernels<T>,
-    batch: &Batch<T>,
-) -> Result<(), OutOfMemory> {
+unsafe fn run_planned<T: Number>(kernels: &'static Kernels<T>, batch: &Batch<T>) -> Result {
     let (plan, count) = (&GemmPlan::new(kernels, batch.first), batch.count());
     let cycles = plan.cycles(plan.product.size());
     let tasks_each = tasks_for(cost(cycles));
@@ -83,11 +77,7 @@ unsafe fn run_planned<T: Number>(
 /// # Safety
 /// P2 must hold, and `product` must be the plan's, at any offset.
 #[inline(never)]
-unsafe fn run_one<T: Number>(
-    plan: &GemmPlan<T>,
-    product: &Product<T>,
-    cycles: f32,
-) -> Result<(), OutOfMemory> {
+unsafe fn run_one<T: Number>(plan: &GemmPlan<T>, product: &Product<T>, cycles: f32) -> Result {
     let threads = threads_for(cost(cycles));
     let halved = symmetric::upper_half(product).filter(|_| product.diagonal.is_none());
     let part = halved.as_ref().unwrap_or(product);
@@ -121,7 +111,7 @@ unsafe fn run_in_bands<T: Number>(
     plan: &GemmPlan<T>,
     product: &Product<T>,
     count: usize,
-) -> Result<(), OutOfMemory> {
+) -> Result {
     let (n, width) = (product.c.cols, plan.kernels.width);
     let vectors = plan.kernels.vectors(n) as f64;
     let edge = |band: usize| {
@@ -156,7 +146,7 @@ unsafe fn run_in_blocks<T: Number>(
     plan: &GemmPlan<T>,
     product: &Product<T>,
     (down, across): (usize, usize),
-) -> Result<(), OutOfMemory> {
+) -> Result {
     let Size { m, n, .. } = product.size();
     // If `c` is column-major, cut it between cache lines, so that no two threads write to one line.
     let row_unit = if product.c.row_stride == 1 && m >= 64 * down { 16 } else { 1 };

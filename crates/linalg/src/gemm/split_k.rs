@@ -2,7 +2,7 @@
 //!
 //! Threads then share no input. Shorter running sums lose fewer digits, so one thread gains too.
 
-use polyad_runtime::{OutOfMemory, Scratch, for_each_range, grain, tasks_for, try_for_each_task};
+use polyad_runtime::{Result, Scratch, for_each_range, grain, tasks_for, try_for_each_task};
 use polyad_simd::CACHE_LINE;
 
 use super::number::Number;
@@ -33,11 +33,7 @@ pub fn count<T>(Size { m, n, k }: Size, cycles: f32, threads: usize) -> Option<u
 
 /// # Safety
 /// P2 must hold, `product` must be the plan's, at any offset, and [`count`] must allow `count`.
-pub unsafe fn run<T: Number>(
-    plan: &GemmPlan<T>,
-    product: &Product<T>,
-    count: usize,
-) -> Result<(), OutOfMemory> {
+pub unsafe fn run<T: Number>(plan: &GemmPlan<T>, product: &Product<T>, count: usize) -> Result {
     let Size { m, n, k } = product.size();
     // Each layer is padded to whole cache lines, so that no two threads write to one line.
     let stride = (m * n).next_multiple_of(CACHE_LINE / size_of::<T>());

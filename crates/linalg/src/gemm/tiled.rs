@@ -4,7 +4,7 @@
 //! 2008): a packed block of `b` stays in the level-2 cache while strips of `a` pass over it. Here
 //! the tiles take any strides, so an operand is copied only where that pays.
 
-use polyad_runtime::{OutOfMemory, Scratch};
+use polyad_runtime::{Result, Scratch};
 use polyad_simd::CACHE_LINE;
 
 use super::cache::{self, L1, copy_cycles};
@@ -107,11 +107,7 @@ impl Tiling {
     /// P2 must hold, and `product` must be part of the one that this tiling was made for, at any
     /// offset and cut only at whole vectors. Its `c` may be replaced by contiguous rows.
     #[inline(always)]
-    pub unsafe fn run<T: Number>(
-        &self,
-        kernels: &Kernels<T>,
-        product: &Product<T>,
-    ) -> Result<(), OutOfMemory> {
+    pub unsafe fn run<T: Number>(&self, kernels: &Kernels<T>, product: &Product<T>) -> Result {
         // SAFETY: the caller's promises, and `c` has contiguous rows wherever they are needed.
         unsafe {
             if product.c.col_stride != 1 {
@@ -130,11 +126,7 @@ impl Tiling {
     /// # Safety
     /// As for [`Self::run`].
     #[inline(never)]
-    unsafe fn run_staged<T: Number>(
-        &self,
-        kernels: &Kernels<T>,
-        product: &Product<T>,
-    ) -> Result<(), OutOfMemory> {
+    unsafe fn run_staged<T: Number>(&self, kernels: &Kernels<T>, product: &Product<T>) -> Result {
         let Size { m, n, .. } = product.size();
         let capacity = STAGE_BYTES / size_of::<T>();
         let max_cols = (capacity / m.min(4 * PACKED_ROWS)).max(kernels.tile_cols()).min(n);
@@ -161,11 +153,7 @@ impl Tiling {
     /// # Safety
     /// As for [`Self::run`], and the rows of `c` must be contiguous.
     #[inline(never)]
-    unsafe fn run_blocks<T: Number>(
-        &self,
-        kernels: &Kernels<T>,
-        product: &Product<T>,
-    ) -> Result<(), OutOfMemory> {
+    unsafe fn run_blocks<T: Number>(&self, kernels: &Kernels<T>, product: &Product<T>) -> Result {
         let Size { m, n, k } = product.size();
         let (line, tile_cols) = (CACHE_LINE / size_of::<T>(), kernels.tile_cols());
         let depth = self.depth.min(k);

@@ -20,6 +20,9 @@ pub enum OutOfMemory {
     System { bytes: usize },
 }
 
+/// The result of work that fails only if its memory is refused.
+pub type Result<T = (), E = OutOfMemory> = std::result::Result<T, E>;
+
 impl OutOfMemory {
     /// What the user can do about it.
     pub fn fix(self) -> &'static str {

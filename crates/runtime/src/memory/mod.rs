@@ -5,6 +5,6 @@ mod block;
 pub mod pool;
 mod scratch;
 
-pub use accounts::OutOfMemory;
+pub use accounts::{OutOfMemory, Result};
 pub use block::{ALIGNMENT, Block, padded_layout};
 pub use scratch::{Scratch, check_available};
