@@ -1,19 +1,17 @@
 //! Each routine over a whole stack: the checks, the empty cases and the choice of a method.
 
-use crate::base::batch::{cycles, each_matrix, share_if_large};
+use crate::base::batch::{cycles, each_matrix, parallel_if_large};
+use crate::base::stack::{Diagonal, Stack, Triangle, Vectors, assert_holds};
 use crate::base::{RowsMut, Scalar, transfer};
 use crate::direct::determinant::Determinant;
 use crate::direct::lu::Lu;
 use crate::direct::solve::Solver;
 use crate::direct::{self, triangular};
-use crate::error::Error;
+use crate::error::Result;
 use crate::general::{self, Double};
-use crate::stack::{Diagonal, Stack, Triangle, Vectors, assert_holds};
 use crate::{orthogonal, small, spectral};
 
-type Done = Result<(), Error>;
-
-pub fn lu<T: Scalar>(a: Stack<T>, order: &mut [i64], lower: &mut [T], upper: &mut [T]) -> Done {
+pub fn lu<T: Scalar>(a: Stack<T>, order: &mut [i64], lower: &mut [T], upper: &mut [T]) -> Result {
     let (Stack { count, rows: m, cols: n, .. }, k) = (a, a.rows.min(a.cols));
     assert_holds(order, [count, m, 1]);
     assert_holds(lower, [count, m, k]);
@@ -29,7 +27,7 @@ pub fn lu<T: Scalar>(a: Stack<T>, order: &mut [i64], lower: &mut [T], upper: &mu
     })
 }
 
-pub fn solve<T: Scalar>(a: Stack<T>, b: Stack<T>, x: &mut [T]) -> Done {
+pub fn solve<T: Scalar>(a: Stack<T>, b: Stack<T>, x: &mut [T]) -> Result {
     let (count, n, cols) = (a.systems(&b, x), b.rows, b.cols);
     if count == 0 || n == 0 {
         return Ok(());
@@ -49,7 +47,7 @@ pub fn solve<T: Scalar>(a: Stack<T>, b: Stack<T>, x: &mut [T]) -> Done {
     })
 }
 
-pub fn inv<T: Scalar>(a: Stack<T>, inverse: &mut [T]) -> Done {
+pub fn inv<T: Scalar>(a: Stack<T>, inverse: &mut [T]) -> Result {
     let (count, n) = (a.count, a.side());
     assert_holds(inverse, [count, n, n]);
     if inverse.is_empty() {
@@ -69,7 +67,7 @@ pub fn solve_triangular<T: Scalar>(
     diagonal: Diagonal,
     b: Stack<T>,
     x: &mut [T],
-) -> Done {
+) -> Result {
     let (count, n, cols) = (t.systems(&b, x), b.rows, b.cols);
     if count == 0 || n == 0 {
         return Ok(());
@@ -88,7 +86,7 @@ pub fn solve_triangular<T: Scalar>(
 }
 
 /// Finds the determinants if there are no `logs`, or else their signs and logarithms.
-pub fn det<T: Scalar>(a: Stack<T>, values: &mut [T], logs: Option<&mut [T::Real]>) -> Done {
+pub fn det<T: Scalar>(a: Stack<T>, values: &mut [T], logs: Option<&mut [T::Real]>) -> Result {
     let (count, n) = (a.count, a.side());
     assert_holds(values, [count, 1, 1]);
     logs.iter().for_each(|logs| assert_holds(logs, [count, 1, 1]));
@@ -97,11 +95,11 @@ pub fn det<T: Scalar>(a: Stack<T>, values: &mut [T], logs: Option<&mut [T::Real]
     }
     let outputs = (values, logs.unwrap_or_default());
     let emit =
-        |found: Determinant, (values, logs): &mut (&mut [T], &mut [T::Real]), place| match logs
-            .get_mut::<usize>(place)
+        |found: Determinant, (values, logs): &mut (&mut [T], &mut [T::Real]), at: usize| match logs
+            .get_mut(at)
         {
-            Some(log) => (values[place], *log) = found.sign_and_log(),
-            None => values[place] = found.value(),
+            Some(log) => (values[at], *log) = found.sign_and_log(),
+            None => values[at] = found.value(),
         };
     if small::suits::<T>(count, n, 0) {
         return small::determinants(a, outputs, emit);
@@ -112,7 +110,7 @@ pub fn det<T: Scalar>(a: Stack<T>, values: &mut [T], logs: Option<&mut [T::Real]
     })
 }
 
-pub fn cholesky<T: Scalar>(a: Stack<T>, triangle: Triangle, factor: &mut [T]) -> Done {
+pub fn cholesky<T: Scalar>(a: Stack<T>, triangle: Triangle, factor: &mut [T]) -> Result {
     let (count, n) = (a.count, a.side());
     assert_holds(factor, [count, n, n]);
     if factor.is_empty() {
@@ -123,11 +121,11 @@ pub fn cholesky<T: Scalar>(a: Stack<T>, triangle: Triangle, factor: &mut [T]) ->
     }
     each_matrix(count, cycles::<T>(n, n, 1) / 2, factor, &|index, factor| {
         let (a, factor) = (a.matrix(index), RowsMut::packed(factor, n, n));
-        share_if_large::<T, _>((n, n), 1, || direct::cholesky::cholesky(a, triangle, factor))
+        parallel_if_large::<T, _>((n, n), 1, || direct::cholesky::cholesky(a, triangle, factor))
     })
 }
 
-pub fn qr<T: Scalar>(a: Stack<T>, vectors: Vectors, q: &mut [T], r: &mut [T]) -> Done {
+pub fn qr<T: Scalar>(a: Stack<T>, vectors: Vectors, q: &mut [T], r: &mut [T]) -> Result {
     let (Stack { count, rows: m, cols: n, .. }, k) = (a, a.rows.min(a.cols));
     let q_cols = vectors.count(k, m);
     assert_holds(q, [count, m, q_cols]);
@@ -138,7 +136,9 @@ pub fn qr<T: Scalar>(a: Stack<T>, vectors: Vectors, q: &mut [T], r: &mut [T]) ->
     }
     each_matrix(count, cycles::<T>(m, n.max(q_cols), 3), (q, r), &|index, (q, r)| {
         let (q, r) = (RowsMut::packed(q, m, q_cols), RowsMut::packed(r, q_cols.max(k), n));
-        share_if_large::<T, _>((m, n.max(q_cols)), 3, || orthogonal::qr::qr(a.matrix(index), q, r))
+        parallel_if_large::<T, _>((m, n.max(q_cols)), 3, || {
+            orthogonal::qr::qr(a.matrix(index), q, r)
+        })
     })
 }
 
@@ -148,7 +148,7 @@ pub fn svd<T: Scalar>(
     u: &mut [T],
     values: &mut [T::Real],
     vh: &mut [T],
-) -> Done {
+) -> Result {
     let (Stack { count, rows: m, cols: n, .. }, k) = (a, a.rows.min(a.cols));
     let (u_cols, vh_rows) = (vectors.count(k, m), vectors.count(k, n));
     assert_holds(u, [count, m, u_cols]);
@@ -170,7 +170,7 @@ pub fn eigh<T: Scalar>(
     triangle: Triangle,
     values: &mut [T::Real],
     vectors: Option<&mut [T]>,
-) -> Done {
+) -> Result {
     let (n, vectors) = (a.side(), checked_eigenvectors(a, values, vectors));
     if values.is_empty() {
         return Ok(());
@@ -185,7 +185,7 @@ pub fn eig<T: Scalar, D: Double, C: Scalar>(
     a: Stack<T>,
     values: &mut [C],
     vectors: Option<&mut [C]>,
-) -> Done {
+) -> Result {
     let (n, vectors) = (a.side(), checked_eigenvectors(a, values, vectors));
     if values.is_empty() {
         return Ok(());
@@ -209,7 +209,7 @@ fn square_if_wanted<T>(room: &mut [T], n: usize) -> Option<RowsMut<'_, T>> {
     (!room.is_empty()).then(|| RowsMut::packed(room, n, n))
 }
 
-/// The whole bases of empty matrices.
+/// Writes identity matrices, which are the full bases for an input with no elements.
 fn fill_identities<T: Scalar>(matrices: &mut [T], n: usize) {
     if !matrices.is_empty() {
         matrices

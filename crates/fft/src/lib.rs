@@ -4,10 +4,12 @@
 //!
 //! Each function transforms every *line* along the middle axis of a packed [`Shape`], and
 //! multiplies the result by `scale`. No line affects another, even through a NaN, and no result
-//! depends on the thread count. The last bits do depend on the shape and the vector level.
+//! depends on the thread count. The last bits do depend on the shape and the vector level. A
+//! function fails if the shape does not fit its slices, or if memory runs out.
 //!
-//! Lines that are many go through `lanes`, one in each lane of a vector. Lines that are few or long
-//! go one by one through `line`: to rustfft, or cut into a matrix whose columns are many again.
+//! When there are many lines, `lanes` transforms one in each lane of a vector. When they are few or
+//! long, `line` takes them one by one. It calls rustfft, or views a line as a matrix and passes its
+//! columns to `lanes`.
 
 mod batch;
 mod cache;
@@ -17,58 +19,20 @@ mod lanes;
 mod line;
 mod memory;
 mod roots;
-
-use std::fmt;
+mod shape;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use num_complex::Complex;
-use polyad_runtime::OutOfMemory;
 
 use crate::kind::Kind;
 use crate::memory::Buffers;
+pub use crate::roots::Direction;
+pub use crate::shape::{Error, Shape};
 
 /// `f32` or `f64`.
 pub trait Real: Pod + sealed::Compiled {}
 
-/// A block of `[outer, len, inner]` in row-major order, where `len` is the transform's length.
-///
-/// The spectrum of a real line has only `len / 2 + 1` points along the middle axis.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(missing_docs, reason = "the type's comment covers them")]
-pub struct Shape {
-    pub outer: usize,
-    pub len: usize,
-    pub inner: usize,
-}
-
-/// The sign of the exponent. Neither direction divides by the length.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Direction {
-    /// `exp(-2πi jk / len)`
-    Forward,
-    /// `exp(2πi jk / len)`
-    Inverse,
-}
-
-/// Why a transform was not done. The output may then hold anything.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Error {
-    /// The length is zero, or a slice does not have the size that the shape gives it.
-    Shape(Shape),
-    /// Scratch memory, or the memory for a plan, was refused.
-    OutOfMemory(OutOfMemory),
-}
-
-impl From<OutOfMemory> for Error {
-    fn from(refusal: OutOfMemory) -> Self {
-        Self::OutOfMemory(refusal)
-    }
-}
-
 /// Transforms complex lines.
-///
-/// # Errors
-/// If the shape does not fit the slices, or memory runs out.
 pub fn complex<T: Real>(
     input: &[Complex<T>],
     output: &mut [Complex<T>],
@@ -76,14 +40,11 @@ pub fn complex<T: Real>(
     direction: Direction,
     scale: f64,
 ) -> Result<(), Error> {
-    let buffers = Buffers::Apart(cast_slice(input), cast_slice_mut(output));
+    let buffers = Buffers::OutOfPlace(cast_slice(input), cast_slice_mut(output));
     T::transform(Kind::Complex(direction), buffers, shape, scale)
 }
 
 /// As [`complex`], in place.
-///
-/// # Errors
-/// If the shape does not fit the slice, or memory runs out.
 pub fn complex_in_place<T: Real>(
     data: &mut [Complex<T>],
     shape: Shape,
@@ -94,9 +55,6 @@ pub fn complex_in_place<T: Real>(
 }
 
 /// Transforms real lines forward, and writes the frequencies from 0 to `len / 2`.
-///
-/// # Errors
-/// If the shape does not fit the slices, or memory runs out.
 ///
 /// ```
 /// use num_complex::Complex64;
@@ -114,36 +72,21 @@ pub fn real_to_complex<T: Real>(
     shape: Shape,
     scale: f64,
 ) -> Result<(), Error> {
-    T::transform(Kind::FromReal, Buffers::Apart(input, cast_slice_mut(output)), shape, scale)
+    T::transform(Kind::FromReal, Buffers::OutOfPlace(input, cast_slice_mut(output)), shape, scale)
 }
 
 /// The inverse of [`real_to_complex`], times `len`.
 ///
 /// As in NumPy, the imaginary parts that a real line cannot have are ignored: that of frequency 0,
 /// and for an even length that of `len / 2`.
-///
-/// # Errors
-/// If the shape does not fit the slices, or memory runs out.
 pub fn complex_to_real<T: Real>(
     input: &[Complex<T>],
     output: &mut [T],
     shape: Shape,
     scale: f64,
 ) -> Result<(), Error> {
-    T::transform(Kind::ToReal, Buffers::Apart(cast_slice(input), output), shape, scale)
+    T::transform(Kind::ToReal, Buffers::OutOfPlace(cast_slice(input), output), shape, scale)
 }
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Shape(Shape { len: 0, .. }) => f.write_str("cannot transform zero points"),
-            Self::Shape(shape) => write!(f, "the data does not fit {shape:?}"),
-            Self::OutOfMemory(refusal) => refusal.fmt(f),
-        }
-    }
-}
-
-impl std::error::Error for Error {}
 
 mod sealed {
     use super::{Buffers, Error, Kind, Shape};

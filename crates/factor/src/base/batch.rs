@@ -7,9 +7,9 @@ use polyad_runtime::{
 };
 
 use super::Scalar;
-use crate::error::{Error, Outcome};
+use crate::error::{Outcome, Result};
 
-/// A matrix of fewer cycles gains little from threads of its own.
+/// A matrix that takes fewer cycles than this gains little from being split among threads.
 const SHARED_MATRIX_CYCLES: usize = 4_000_000;
 
 /// With fewer multiplications, a factorisation's products are so small that threads lose more in
@@ -17,13 +17,13 @@ const SHARED_MATRIX_CYCLES: usize = 4_000_000;
 const SHARED_MULTIPLICATIONS: usize = 12_000_000;
 
 /// The length of each of `parts` nearly equal parts of `len`, in whole `unit`s.
-pub fn share(len: usize, parts: usize, unit: usize) -> usize {
+pub fn part_len(len: usize, parts: usize, unit: usize) -> usize {
     len.div_ceil(parts).max(1).next_multiple_of(unit)
 }
 
 /// Runs a blocked factorisation of an `(m, n)` matrix, on this thread alone if it is small.
 /// `passes` is as for [`cycles`].
-pub fn share_if_large<T: Scalar, R>(
+pub fn parallel_if_large<T: Scalar, R>(
     (m, n): (usize, usize),
     passes: usize,
     work: impl FnOnce() -> R,
@@ -56,14 +56,15 @@ impl<A: Outputs, B: Outputs> Outputs for (A, B) {
     }
 }
 
-/// Covers `count > 0` matrices of about `cycles` each with runs of whole `unit`s of them.
+/// Splits `count > 0` matrices, of about `cycles` each, into runs and calls `work` on each in
+/// parallel. Runs are cut at multiples of `unit`.
 pub fn each_run<O: Outputs>(
     count: usize,
     unit: usize,
     cycles: usize,
     mut outputs: O,
-    work: &(dyn Fn(Range<usize>, O) -> Result<(), Error> + Sync),
-) -> Result<(), Error> {
+    work: &(dyn Fn(Range<usize>, O) -> Result + Sync),
+) -> Result {
     let cost = cost_of_cycles(cycles);
     let threads = if count > unit { threads_for(cost.saturating_mul(count)) } else { 1 };
     if threads == 1 || cycles > SHARED_MATRIX_CYCLES && !is_balanced(count, threads) {
@@ -83,7 +84,7 @@ pub fn each_matrix<O: Outputs>(
     cycles: usize,
     outputs: O,
     work: &(dyn Fn(usize, O) -> Outcome + Sync),
-) -> Result<(), Error> {
+) -> Result {
     each_run(count, 1, cycles, outputs, &|run, mut outputs| {
         run.clone().try_for_each(|index| {
             work(index, outputs.take(1, run.end - index)).map_err(|fault| fault.at(index))

@@ -5,9 +5,10 @@ pub mod kernels;
 mod matrix;
 pub mod product;
 mod scalar;
+pub mod stack;
 pub mod transfer;
 mod view;
 
 pub use matrix::{Matrix, line};
 pub use scalar::{Divisor, Real, Scalar};
-pub use view::{Hand, Rows, RowsMut};
+pub use view::{CyclicBands, Rows, RowsMut};

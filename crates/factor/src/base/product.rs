@@ -5,8 +5,8 @@ use polyad_linalg::{MatRef, gemm, gemm_upper};
 use super::{Matrix, Rows, RowsMut, Scalar, batch, line, transfer};
 use crate::error::Outcome;
 
-/// Projections onto reflectors are summed in up to so many parts, of at least about so many terms.
-/// Where columns are constant, the errors of one long sum all lean one way, in every reflector.
+/// A projection onto reflectors is summed in up to `MAX_SUMS` parts of about `SHORT_SUM` terms or
+/// more. With constant columns, one long sum would round in the same direction for every reflector.
 const MAX_SUMS: usize = 4;
 const SHORT_SUM: usize = 48;
 
@@ -33,7 +33,7 @@ pub fn subtract_upper<T: Scalar>(c: RowsMut<T>, a: Rows<T>, b: Rows<T>) -> Outco
 /// `c = a bᴴ`. A complex `b` is copied, so it should be the smaller operand.
 pub fn multiply_adjoint<T: Scalar>(mut c: RowsMut<T>, a: Rows<T>, b: Rows<T>) -> Outcome {
     let terms = a.width();
-    let step = batch::share(terms, terms.div_ceil(SHORT_SUM).clamp(1, MAX_SUMS), line::<T>());
+    let step = batch::part_len(terms, terms.div_ceil(SHORT_SUM).clamp(1, MAX_SUMS), line::<T>());
     for start in (0..terms.max(1)).step_by(step) {
         let [a, b] = [a, b].map(|x| x.block(.., start..terms.min(start + step)));
         let beta = if start == 0 { T::ZERO } else { T::ONE };

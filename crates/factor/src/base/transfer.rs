@@ -1,12 +1,12 @@
 //! Copying and rescaling whole matrices.
 
 use num_traits::{Float, Zero};
-use polyad_linalg::Field;
+use polyad_linalg::Number;
 use polyad_runtime::{for_each_item, threads_for};
 
+use super::stack::Triangle;
 use super::{Real, Rows, RowsMut, Scalar, batch, kernels, line};
 use crate::error::{Fault, Outcome};
-use crate::stack::Triangle;
 
 /// Up to this many elements, a plain loop is done before a vector kernel has started.
 const FEW: usize = 36;
@@ -14,13 +14,14 @@ const FEW: usize = 36;
 /// The rows that are copied at a time when only a triangle is wanted.
 const BAND: usize = 32;
 
-/// Calls `work` with the index of a first row and a band of `to`, on several threads if it is large.
+/// Calls `work` with the index of a first row and a band of `to`, on several threads if it is
+/// large.
 pub fn by_bands<T: Scalar>(to: RowsMut<T>, work: impl Fn(usize, RowsMut<T>) + Sync) {
     let threads = threads_for(to.height() * to.width() * size_of::<T>());
     if threads == 1 {
         return work(0, to);
     }
-    let height = batch::share(to.height(), 4 * threads, line::<T>());
+    let height = batch::part_len(to.height(), 4 * threads, line::<T>());
     for_each_item(to.bands(height), |(start, band)| work(start, band));
 }
 
@@ -53,8 +54,8 @@ pub fn adjoint<T: Scalar>(mut to: RowsMut<T>, from: Rows<T>) {
     });
 }
 
-/// Fills the upper triangle of `to` from the Hermitian matrix that one triangle of `from` stands
-/// for. Some of what lies below is overwritten too.
+/// Fills the upper triangle of `to` from a Hermitian matrix, which is stored in one `triangle` of
+/// `from`. Some elements below the diagonal are overwritten too.
 pub fn upper_of_hermitian<T: Scalar>(to: RowsMut<T>, from: Rows<T>, triangle: Triangle) {
     by_bands(to, |first, part| {
         for (start, band) in part.bands(BAND) {
@@ -68,8 +69,8 @@ pub fn upper_of_hermitian<T: Scalar>(to: RowsMut<T>, from: Rows<T>, triangle: Tr
     });
 }
 
-/// Multiplies `a` by a power of two, which it returns, to bring its largest entry between about
-/// one and [`Real::LARGE`]. Scaling down no further than that spares its smallest entries.
+/// Multiplies `a` by a power of two, which it returns, to bring its largest entry between about one
+/// and [`Real::LARGE`]. Scaling down any further could make its smallest entries underflow.
 pub fn normalise<T: Scalar>(mut a: RowsMut<T>) -> Outcome<T::Real> {
     let largest = kernels::largest_part(a.view()).ok_or(Fault::NotFinite)?;
     let factor = if largest > T::Real::LARGE {

@@ -4,16 +4,16 @@
 //! panel while the others still apply the last (Strazdins's look-ahead, 1998).
 
 use bytemuck::cast_slice;
-use polyad_linalg::Field;
+use polyad_linalg::Number;
 use polyad_runtime::{Scratch, available_threads, for_each_item, try_for_each_item};
-use polyad_simd::{Simd, Span, Vector, with_simd};
+use polyad_simd::{Simd, Span, Vector, spans, with_simd};
 
 use super::{midpoint, triangular};
+use crate::base::stack::{Diagonal, Triangle};
 use crate::base::{
     Divisor, Matrix, Real, Rows, RowsMut, Scalar, batch, kernels, line, product, transfer,
 };
 use crate::error::Outcome;
-use crate::stack::{Diagonal, Triangle};
 
 /// The most columns that are eliminated one by one.
 const LEAF: usize = 16;
@@ -33,7 +33,7 @@ impl<T: Scalar> Lu<T> {
     pub fn new(a: Rows<T>) -> Outcome<Self> {
         let mut factors = Matrix::new(a.height(), a.width())?;
         let mut pivots = Scratch::new(a.height().min(a.width()))?;
-        batch::share_if_large::<T, _>((a.height(), a.width()), 1, || {
+        batch::parallel_if_large::<T, _>((a.height(), a.width()), 1, || {
             transfer::copy(factors.view_mut(), a);
             if pivots.len() >= LOOK_AHEAD_SIDE && available_threads() > 1 {
                 factor_looking_ahead(factors.view_mut(), &mut pivots)
@@ -46,8 +46,7 @@ impl<T: Scalar> Lu<T> {
 
     /// For each row of `L U`, the row of the matrix that it equals.
     pub fn row_order(&self) -> Outcome<Scratch<usize>> {
-        let mut order = Scratch::new(self.factors.view().height())?;
-        order.iter_mut().enumerate().for_each(|(row, source)| *source = row);
+        let mut order = Scratch::collect(0..self.factors.view().height())?;
         self.pivots.iter().enumerate().for_each(|(row, &pivot)| order.swap(row, pivot));
         Ok(order)
     }
@@ -78,7 +77,7 @@ fn factor_looking_ahead<T: Scalar>(mut a: RowsMut<T>, pivots: &mut [usize]) -> O
         let (panel, rest) = a.block(start.., start..).split_cols(done.len());
         let next_pivots = &mut later[..width.min(k - end)];
         let (next, rest) = rest.split_cols(next_pivots.len());
-        let strip = batch::share(rest.width(), 4 * available_threads(), 4 * line::<T>());
+        let strip = batch::part_len(rest.width(), 4 * available_threads(), 4 * line::<T>());
         let others = rest.strips(strip).map(|(_, strip)| (strip, Default::default()));
         let tasks = std::iter::once((next, next_pivots)).chain(others);
         try_for_each_item(tasks, &|(mut strip, pivots): (RowsMut<T>, &mut [usize])| {
@@ -127,16 +126,11 @@ fn exchange_rows<T: Scalar>(mut a: RowsMut<T>, pivots: &[usize]) {
     with_simd!(|simd| {
         for (row, &pivot) in pivots.iter().enumerate().filter(|&(row, &pivot)| row != pivot) {
             let [x, y] = a.rows([row, pivot]);
-            Span::cover(
-                simd,
-                x.len(),
-                #[inline(always)]
-                |span| {
-                    let old_x = span.load(x);
-                    span.store(x, span.load(y));
-                    span.store(y, old_x);
-                },
-            );
+            spans!(cover(simd, x.len()), |span| {
+                let old_x = span.load(x);
+                span.store(x, span.load(y));
+                span.store(y, old_x);
+            });
         }
     });
 }
@@ -181,7 +175,7 @@ fn eliminate_columns<S: Simd, T: Scalar>(simd: S, mut columns: RowsMut<T>, pivot
 fn find_pivot<S: Simd, T: Scalar>(simd: S, column: &[T]) -> usize {
     if T::IS_COMPLEX {
         let mut best = (0, T::Real::ZERO);
-        for (index, size) in column.iter().map(|x| x.taxicab()).enumerate() {
+        for (index, size) in column.iter().map(|x| x.abs1()).enumerate() {
             if size > best.1 {
                 best = (index, size);
             }
@@ -200,24 +194,19 @@ fn first_largest<S: Simd, R: Real>(simd: S, column: &[R]) -> usize {
     for (chunk, items) in column.chunks(EXACT).enumerate() {
         let mut negated_index = Span::whole(simd, 0, offsets.len()).load(&offsets);
         let width = Vector::splat(simd, R::narrow(Vector::<S, R>::LANES as f64));
-        let (mut sizes, mut places) = (Vector::zero(simd), Vector::zero(simd));
-        Span::cover(
-            simd,
-            items.len(),
-            #[inline(always)]
-            |span| {
-                let size = span.load(items).abs();
-                let wins = size.greater(sizes);
-                (sizes, places) = (size.if_else(wins, sizes), negated_index.if_else(wins, places));
-                negated_index = negated_index - width;
-            },
-        );
+        let (mut sizes, mut indices) = (Vector::zero(simd), Vector::zero(simd));
+        spans!(cover(simd, items.len()), |span| {
+            let size = span.load(items).abs();
+            let wins = size.greater(sizes);
+            (sizes, indices) = (size.if_else(wins, sizes), negated_index.if_else(wins, indices));
+            negated_index = negated_index - width;
+        });
         let size = sizes.reduce_max();
         if size > best.1 {
             let is_largest = sizes.equal(Vector::splat(simd, size));
-            let place =
-                places.if_else(is_largest, Vector::splat(simd, R::min_value())).reduce_max();
-            best = (chunk * EXACT + (-place.widen()) as usize, size);
+            let index =
+                indices.if_else(is_largest, Vector::splat(simd, R::min_value())).reduce_max();
+            best = (chunk * EXACT + (-index.widen()) as usize, size);
         }
     }
     best.0

@@ -4,9 +4,9 @@ use polyad_runtime::{Scratch, available_threads, cost_of_cycles, threads_for, tr
 
 use super::lu::Lu;
 use super::triangular::{self, solve_strip};
+use crate::base::stack::{Diagonal, Triangle};
 use crate::base::{Rows, RowsMut, Scalar, batch, line};
 use crate::error::Outcome;
-use crate::stack::{Diagonal, Triangle};
 
 /// Up to this side, an inverse is found as the solution for an identity matrix.
 const PLAIN_INVERSE_SIDE: usize = 64;
@@ -45,14 +45,15 @@ impl<T: Scalar> Solver<T> {
             self.order.iter().enumerate().for_each(|(row, &col)| inverse[(row, col)] = T::ONE);
             return self.substitute(0, inverse);
         }
-        // Leaving the permutation until last keeps `L⁻¹` triangular, which saves a quarter.
-        let width = batch::share(n, (4 * available_threads()).max(n / 256), 4 * line::<T>());
+        // Leaving the permutation until last keeps `L⁻¹` triangular, which saves a quarter of the
+        // work.
+        let width = batch::part_len(n, (4 * available_threads()).max(n / 256), 4 * line::<T>());
         try_for_each_item(inverse.reborrow().strips(width), &|(start, mut strip)| {
             strip.block(..start, ..).fill_zero();
             strip.block(start.., ..).fill_identity();
             self.substitute(start, strip)
         })?;
-        let height = batch::share(n, threads_for(cost_of_cycles(n * n)), 1);
+        let height = batch::part_len(n, threads_for(cost_of_cycles(n * n)), 1);
         try_for_each_item(inverse.bands(height), &|(_, mut band)| {
             let mut old = Scratch::new(n)?;
             for row in 0..band.height() {

@@ -4,9 +4,9 @@ use polyad_runtime::{cost_of_cycles, threads_for, try_for_each_item};
 use polyad_simd::{Simd, with_simd};
 
 use super::midpoint;
+use crate::base::stack::{Diagonal, Triangle};
 use crate::base::{Divisor, Rows, RowsMut, Scalar, batch, kernels, line, product};
 use crate::error::{Fault, Outcome};
-use crate::stack::{Diagonal, Triangle};
 
 /// The most rows that are solved by substitution.
 const LEAF: usize = 32;
@@ -21,12 +21,12 @@ pub fn check_diagonal<T: Scalar>(t: Rows<T>) -> Outcome {
     Ok(())
 }
 
-/// The columns of an `(n, cols)` right side that one thread should solve for.
+/// How many columns of an `(n, cols)` right-hand side each thread should solve for.
 pub fn strip_width<T: Scalar>(n: usize, cols: usize) -> usize {
     let threads = threads_for(cost_of_cycles(n * n * cols * T::COST / line::<T::Real>() / 4));
     // With narrower strips it is better to let the products share out the rows.
     let has_enough = cols >= 2 * line::<T>() * threads;
-    batch::share(cols, if has_enough { threads } else { 1 }, line::<T>())
+    batch::part_len(cols, if has_enough { threads } else { 1 }, line::<T>())
 }
 
 /// `b = t⁻¹ b`. Only one triangle of `t` is read.
@@ -40,7 +40,7 @@ pub fn solve<T: Scalar>(
     try_for_each_item(b.strips(width), &|(_, strip)| solve_strip(t, triangle, diagonal, strip))
 }
 
-/// As [`solve`], for columns that stay together.
+/// As [`solve`], without splitting the columns among threads.
 pub fn solve_strip<T: Scalar>(
     t: Rows<T>,
     triangle: Triangle,
@@ -109,7 +109,7 @@ fn substitute_column<T: Scalar>(
                 t.row(row)[row + 1..].iter().zip(&x[row + 1..n]).rfold(b[(row, 0)], less)
             }
         };
-        x[row] = if diagonal == Diagonal::Stored { sum.over(t[(row, row)]) } else { sum };
+        x[row] = if diagonal == Diagonal::Stored { sum.div_by(t[(row, row)]) } else { sum };
         b[(row, 0)] = x[row];
     }
 }

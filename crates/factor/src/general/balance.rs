@@ -2,19 +2,19 @@
 //!
 //! A permutation exposes the eigenvalues that need no arithmetic. Exact scaling then evens out the
 //! norms of each row and its column, which can shrink the matrix and its rounding errors a lot.
-//! Last, a graded matrix is put large end first, the order in which QR iteration keeps the digits of
-//! its small eigenvalues.
+//! Last, a graded matrix is put large end first, the order in which QR iteration keeps the digits
+//! of its small eigenvalues.
 
 use std::ops::Range;
 
 use num_complex::Complex64;
 use polyad_runtime::Scratch;
 
-use super::Double;
+use super::double::Double;
 use crate::base::{Real, RowsMut, kernels};
 use crate::error::Outcome;
 
-/// A scaling must shrink a row and its column to this fraction to be made.
+/// A row and its column are scaled only if that shrinks their norms to this fraction.
 const WORTHWHILE: f64 = 0.95;
 
 /// A matrix counts as graded if the sizes of two indices are this far apart.
@@ -32,15 +32,14 @@ impl Balance {
     /// Balances `a`, which must be normalised.
     pub fn new<T: Double>(mut a: RowsMut<T>) -> Outcome<Self> {
         let n = a.height();
-        let mut balance =
-            Self { sources: Scratch::new(n)?, scales: Scratch::new(n)?, is_graded: false };
-        balance.sources.iter_mut().enumerate().for_each(|(index, source)| *source = index);
-        balance.scales.fill(1.0);
+        let (sources, scales) = (Scratch::collect(0..n)?, Scratch::filled(n, 1.0)?);
+        let mut balance = Self { sources, scales, is_graded: false };
         let core = balance.isolate(&mut a);
-        let mut sizes = balance.even_out(&mut a, core.clone())?;
+        let mut sizes = balance.equilibrate(&mut a, core.clone())?;
         let largest = sizes.iter().copied().fold(0.0, f64::max);
         balance.is_graded = sizes.iter().any(|size| size * GRADED < largest);
-        // A matrix that needs no reduction would lose more by it than the order gains.
+        // Do not sort a matrix that is already Hessenberg: reducing it would lose more accuracy
+        // than sorting gains.
         let is_below_band = |row: usize| a.view().row(row)[..row - 1].iter().any(|&x| x != T::ZERO);
         if balance.is_graded && (core.start + 2..core.end).any(is_below_band) {
             balance.sort(&mut a, core.start, &mut sizes);
@@ -51,15 +50,18 @@ impl Balance {
     /// Makes `a` triangular outside the range that it returns.
     fn isolate<T: Double>(&mut self, a: &mut RowsMut<T>) -> Range<usize> {
         let mut core = 0..a.height();
-        let is_alone = |core: &Range<usize>, index: usize, entry: &dyn Fn(usize) -> T| {
+        let is_isolated = |core: &Range<usize>, index: usize, entry: &dyn Fn(usize) -> T| {
             core.clone().all(|other| other == index || entry(other) == T::ZERO)
         };
-        while let Some(row) = core.clone().rfind(|&row| is_alone(&core, row, &|col| a[(row, col)]))
+        while let Some(row) =
+            core.clone().rfind(|&row| is_isolated(&core, row, &|col| a[(row, col)]))
         {
             core.end -= 1;
             self.exchange(a, row, core.end);
         }
-        while let Some(col) = core.clone().find(|&col| is_alone(&core, col, &|row| a[(row, col)])) {
+        while let Some(col) =
+            core.clone().find(|&col| is_isolated(&core, col, &|row| a[(row, col)]))
+        {
             self.exchange(a, col, core.start);
             core.start += 1;
         }
@@ -77,7 +79,7 @@ impl Balance {
     }
 
     /// Returns the size of each index of the core: the norm of its row plus that of its column.
-    fn even_out<T: Double>(
+    fn equilibrate<T: Double>(
         &mut self,
         a: &mut RowsMut<T>,
         core: Range<usize>,
@@ -93,8 +95,8 @@ impl Balance {
                 if down.min(across) < f64::TINY {
                     continue;
                 }
-                // The power of two that is nearest to `√(across / down)`, but bounded, since entries
-                // outside the core grow with it.
+                // The power of two that is nearest to `√(across / down)`, but bounded, since
+                // entries outside the core grow with it.
                 let ideal = std::f64::consts::SQRT_2 * across.sqrt() / down.sqrt();
                 let scale =
                     (self.scales[index] / ideal.unit_scale()).clamp(1.0 / f64::LARGE, f64::LARGE);
@@ -114,12 +116,12 @@ impl Balance {
 
     /// Puts the indices from `start` on in order of falling `sizes`.
     fn sort<T: Double>(&mut self, a: &mut RowsMut<T>, start: usize, sizes: &mut [f64]) {
-        for place in 0..sizes.len() {
+        for position in 0..sizes.len() {
             let larger =
                 |best: usize, next: usize| if sizes[next] > sizes[best] { next } else { best };
-            let next = (place..sizes.len()).fold(place, larger);
-            sizes.swap(place, next);
-            self.exchange(a, start + place, start + next);
+            let next = (position..sizes.len()).fold(position, larger);
+            sizes.swap(position, next);
+            self.exchange(a, start + position, start + next);
         }
     }
 

@@ -5,9 +5,9 @@ use polyad_runtime::{Scratch, try_for_each_item};
 use polyad_simd::with_simd;
 
 use super::balance::Balance;
-use super::corner::{self, Corner};
+use super::corner::{self, Block2x2};
+use super::double::{Double, converted};
 use super::schur::Schur;
-use super::{Double, converted};
 use crate::base::{Matrix, Real, Rows, RowsMut, Scalar, kernels, product};
 use crate::error::Outcome;
 
@@ -17,7 +17,8 @@ const BAND: usize = 48;
 /// A vector is scaled down rather than let an entry grow past this.
 const GROWTH: f64 = 1e100;
 
-/// The unit eigenvectors of the original matrix, as rows, where the balanced one is `basisᴴ t basis`.
+/// The unit eigenvectors of the original matrix, as rows, where the balanced one is
+/// `basisᴴ t basis`.
 pub fn from_schur<T: Double>(
     t: Rows<T>,
     basis: Rows<T>,
@@ -27,11 +28,11 @@ pub fn from_schur<T: Double>(
     let (mut triangle, mut axes) = (converted(t)?, converted::<T, Complex64>(basis)?);
     let mut schur = Schur::new(triangle.view_mut(), axes.view_mut());
     for at in (0..n).filter(|&at| corner::side_from(t, at) == 2) {
-        schur.rotate_to(at, Corner::of(t, at));
+        schur.rotate_to(at, Block2x2::of(t, at));
     }
     (0..n).for_each(|row| schur.basis.row(row).iter_mut().for_each(|x| *x = x.conj()));
 
-    // The second of a conjugate pair costs nothing.
+    // The second vector of a conjugate pair is the conjugate of the first, so it is not solved for.
     let wanted: Vec<_> =
         (0..n).filter(|&at| at == 0 || corner::side_from(t, at - 1) == 1).collect();
     let mut balanced = Matrix::new(wanted.len(), n)?;
@@ -69,16 +70,17 @@ fn substitute(t: Rows<Complex64>, indices: &[usize], mut vectors: RowsMut<Comple
             for (row, &index) in indices.iter().enumerate().filter(|&(_, &index)| index > step) {
                 let (x, value) = (&mut vectors.row(row)[step..=index], t[(index, index)]);
                 let mut sum = kernels::dot(simd, false, &x[1..], &t.row(step)[step + 1..]);
-                // Parting equal eigenvalues by a rounding error keeps the residual as small.
-                let least = (f64::EPSILON * value.taxicab()).max(f64::TINY);
+                // Equal eigenvalues are moved apart by one rounding error, which keeps the residual
+                // small.
+                let least = (f64::EPSILON * value.abs1()).max(f64::TINY);
                 let gap = value - t[(step, step)];
-                let gap = if gap.taxicab() < least { least.into() } else { gap };
-                if sum.taxicab() > GROWTH * gap.taxicab() {
-                    let factor = gap.taxicab() / sum.taxicab();
+                let gap = if gap.abs1() < least { least.into() } else { gap };
+                if sum.abs1() > GROWTH * gap.abs1() {
+                    let factor = gap.abs1() / sum.abs1();
                     x.iter_mut().for_each(|entry| *entry *= factor);
-                    sum = sum / sum.taxicab() * gap.taxicab();
+                    sum = sum / sum.abs1() * gap.abs1();
                 }
-                x[0] = sum.over(gap);
+                x[0] = sum.div_by(gap);
             }
         }
     });

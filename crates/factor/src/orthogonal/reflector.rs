@@ -1,9 +1,7 @@
 //! One Householder reflector: finding it and applying it.
 
-#![allow(clippy::needless_range_loop, reason = "counted loops unroll into registers reliably")]
-
 use num_traits::{Float, Zero};
-use polyad_simd::{Simd, Span, Vector, with_simd};
+use polyad_simd::{Simd, Vector, spans, with_simd};
 
 use crate::base::{Real, Rows, RowsMut, Scalar, kernels};
 
@@ -17,7 +15,8 @@ pub struct Reflector<T: Scalar> {
 impl<T: Scalar> Reflector<T> {
     /// Replaces the row `x` by its `u`, which starts with one.
     ///
-    /// As in LAPACK, `beta` has the opposite sign to the first entry, unless there is nothing to do.
+    /// As in LAPACK, `beta` has the opposite sign to the first entry, unless there is nothing to
+    /// do.
     pub fn new(x: &mut [T]) -> Self {
         let row = &mut *x;
         with_simd!(|simd| {
@@ -33,7 +32,7 @@ impl<T: Scalar> Reflector<T> {
     fn from_norm<S: Simd>(simd: S, x: &mut [T], norm: T::Real) -> Self {
         let beta = -norm.copysign(x[0].re());
         let head = x[0] - T::from_real(beta);
-        kernels::scale(simd, &mut x[1..], T::ONE.over(head));
+        kernels::scale(simd, &mut x[1..], T::ONE.div_by(head));
         x[0] = T::ONE;
         Self { tau: -head.conj().divided(beta), beta }
     }
@@ -64,7 +63,7 @@ pub fn reflect<T: Scalar>(mut x: RowsMut<T>, u: &[T], tau: T) {
         for row in fours..x.height() {
             let row = x.row(row);
             let along = kernels::dot(simd, true, u, row);
-            kernels::add_multiple(simd, row, -tau * along, u);
+            kernels::axpy(simd, row, -tau * along, u);
         }
     });
 }
@@ -72,32 +71,22 @@ pub fn reflect<T: Scalar>(mut x: RowsMut<T>, u: &[T], tau: T) {
 #[inline(always)]
 fn reflect_rows<S: Simd, T: Scalar>(simd: S, rows: [&mut [T]; 4], u: &[T], tau: T) {
     let mut sums = [Vector::zero(simd); 4];
-    Span::cover(
-        simd,
-        u.len(),
-        #[inline(always)]
-        |span| {
-            let u = span.load(u);
-            for i in 0..4 {
-                sums[i] = sums[i].add_conj_product(u, span.load(rows[i]));
-            }
-        },
-    );
+    spans!(cover(simd, u.len()), |span| {
+        let u = span.load(u);
+        for i in 0..4 {
+            sums[i] = sums[i].add_conj_product(u, span.load(rows[i]));
+        }
+    });
     for i in 0..4 {
         sums[i] = Vector::splat(simd, -tau * sums[i].reduce_sum());
     }
-    Span::cover(
-        simd,
-        u.len(),
-        #[inline(always)]
-        |span| {
-            let (u, mut new) = (span.load(u), sums);
-            for i in 0..4 {
-                new[i] = span.load(rows[i]).add_product(sums[i], u);
-            }
-            for i in 0..4 {
-                span.store(rows[i], new[i]);
-            }
-        },
-    );
+    spans!(cover(simd, u.len()), |span| {
+        let (u, mut new) = (span.load(u), sums);
+        for i in 0..4 {
+            new[i] = span.load(rows[i]).add_product(sums[i], u);
+        }
+        for i in 0..4 {
+            span.store(rows[i], new[i]);
+        }
+    });
 }

@@ -11,10 +11,11 @@ use super::reflector::reflect;
 use crate::base::{Matrix, Rows, RowsMut, Scalar, batch, kernels, line, product, transfer};
 use crate::error::Outcome;
 
-/// With fewer rows to transform, or fewer reflectors, a block does not repay finding its `T`.
+/// With fewer rows to transform, or fewer reflectors, computing a block's `T` costs more than it
+/// saves.
 const BLOCKED_ROWS: usize = 12;
 
-/// Nor does it while rows and reflectors fit in the level-1 cache together.
+/// Up to this size, rows and reflectors fit in the level-1 cache together, so blocks do not pay.
 const BLOCKED_BYTES: usize = 16 << 10;
 
 /// Reflector `j` is the row `j` of `vectors`, in which it starts at column `j + shift`. Before that
@@ -23,7 +24,7 @@ pub struct Reflectors<T> {
     pub(super) vectors: Matrix<T>,
     /// The `T` of each block, one below another. Its diagonal holds each `τ`.
     pub(super) triangles: Matrix<T>,
-    /// The reflectors whose `T` has more than its diagonal.
+    /// How many reflectors have their whole `T` computed, rather than only its diagonal.
     pub(super) completed: usize,
     count: usize,
     len: usize,
@@ -75,7 +76,7 @@ impl<T: Scalar> Reflectors<T> {
     fn apply_adjoint(&mut self, mut x: RowsMut<T>, is_identity: bool) -> Outcome {
         let (height, shift) = (x.height(), self.shift);
         let first_row = |col: usize| if is_identity { col.min(height) } else { 0 };
-        if !repays_blocks::<T>(self.count, height, self.len) {
+        if !should_block::<T>(self.count, height, self.len) {
             let (vectors, triangles) = (self.vectors.view(), self.triangles.view());
             for block in self.blocks().rev() {
                 for index in block.clone().rev() {
@@ -118,7 +119,7 @@ impl<T: Scalar> Reflectors<T> {
 }
 
 /// Whether blocks are the quicker way to apply `count` reflectors to a `(height, len)` matrix.
-pub(super) fn repays_blocks<T>(count: usize, height: usize, len: usize) -> bool {
+pub(super) fn should_block<T>(count: usize, height: usize, len: usize) -> bool {
     count.min(height) >= BLOCKED_ROWS && height * len * size_of::<T>() > BLOCKED_BYTES
 }
 
@@ -140,7 +141,8 @@ pub(super) fn complete_triangle<T: Scalar>(mut t: RowsMut<T>, u: Rows<T>) -> Out
     Ok(())
 }
 
-/// `x = x (I - uᴴ t u)`. If `units` is not zero, `x` is an identity in so many rows and columns.
+/// `x = x (I - uᴴ t u)`. The first `units` rows and columns of `x` must be those of an identity
+/// matrix.
 pub(super) fn apply_block<T: Scalar>(
     x: RowsMut<T>,
     u: Rows<T>,

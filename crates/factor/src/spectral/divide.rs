@@ -18,8 +18,8 @@ const LEAF: usize = 25;
 /// With a smaller band, threads are more trouble than help.
 const PARALLEL_SIDE: usize = 64;
 
-/// Merging finds singular values only to within a rounding error of the largest. Below this fraction
-/// of it too few digits would be left, and QR iteration takes over.
+/// Merging finds singular values only to within a rounding error of the largest. Below this
+/// fraction of it too few digits would be left, and QR iteration takes over.
 const MERGED_RANGE: f64 = 1e-8;
 
 /// What is tracked of each vector.
@@ -32,7 +32,7 @@ enum Tracked {
 }
 
 impl Tracked {
-    /// The least that finding the values of a band of side `n` needs.
+    /// What must be tracked to find only the values of a band of side `n`.
     fn for_values(n: usize) -> Self {
         if n <= LEAF { Self::Nothing } else { Self::Ends }
     }
@@ -83,7 +83,7 @@ fn parts(n: usize, level: u32) -> impl Iterator<Item = Range<usize>> {
     (0..1 << level).map(move |part| (part * n) >> level..((part + 1) * n) >> level)
 }
 
-/// One part, at a leaf or as a merge finds it.
+/// One part of the band: a leaf, or two solved halves that are ready to merge.
 struct Part<'a, R> {
     d: &'a mut [f64],
     /// The entries to the right of `d`, the last of which may lead out of the part.

@@ -1,12 +1,13 @@
 //! Joining the solutions for two halves of a band.
 //!
-//! In the halves' own vectors the whole is a diagonal matrix and one more row `z`, or plus `zᵀ z`.
-//! Entries of `z` that are or can be made negligible leave their value and vectors as they are,
-//! which is called deflation. The other values are the roots of a secular equation.
+//! In the basis of the halves' vectors, the whole is a diagonal matrix with one more row `z` (for
+//! singular values), or a diagonal matrix plus `zᵀ z` (for eigenvalues). Entries of `z` that are or
+//! can be made negligible leave their value and vectors as they are, which is called deflation. The
+//! other values are the roots of a secular equation.
 
 use polyad_runtime::{cost_of_cycles, threads_for, try_for_each_item};
 
-use super::secular::{Equation, Kind, Solution};
+use super::secular::{Equation, Solution, VectorSide};
 use crate::base::kernels::Rotation;
 use crate::base::{Matrix, Real, RowsMut, batch, product};
 use crate::error::Outcome;
@@ -32,7 +33,7 @@ impl<R: Real> Basis<'_, R> {
         if self.is_whole {
             return self.rows[(row, half - usize::from(is_first))].widen();
         }
-        // That end is no end of the joined vector, whose end on that side is zero.
+        // That entry lies inside the joined vector, whose own end on that side is zero.
         std::mem::replace(&mut self.rows[(row, usize::from(is_first))], R::ZERO).widen()
     }
 }
@@ -94,7 +95,7 @@ pub fn merge_tridiagonal<R: Real>(
         }
     }
     let solution = merge.solve(false)?;
-    merge.combine(&mut basis, half, &solution, Kind::Right)?;
+    merge.combine(&mut basis, half, &solution, VectorSide::Right)?;
     merge.write_values(d, &solution, scale);
     Ok(())
 }
@@ -118,7 +119,8 @@ pub fn merge_bidiagonal<R: Real>(
         })
         .collect();
 
-    // The null vectors of the halves give one pole at zero, and perhaps the null vector of the whole.
+    // The null vectors of the halves give one pole at zero, and perhaps the null vector of the
+    // whole.
     let second_null = poles.pop_if(|pole| pole.row == n);
     let mut zero = Pole { support: Support::Both, ..poles.remove(joint) };
     let mut absorb = |pole: &Pole, v: &mut Basis<R>| {
@@ -153,8 +155,8 @@ pub fn merge_bidiagonal<R: Real>(
     merge.kept.insert(0, zero);
 
     let solution = merge.solve(true)?;
-    merge.combine(&mut u, half, &solution, Kind::Left)?;
-    merge.combine(&mut v, half, &solution, Kind::Right)?;
+    merge.combine(&mut u, half, &solution, VectorSide::Left)?;
+    merge.combine(&mut v, half, &solution, VectorSide::Right)?;
     merge.write_values(d, &solution, scale);
     Ok(())
 }
@@ -206,7 +208,7 @@ impl Merge {
         basis: &mut Basis<R>,
         half: usize,
         solution: &Solution,
-        kind: Kind,
+        kind: VectorSide,
     ) -> Outcome {
         let (count, width) = (self.kept.len(), basis.rows.width());
         if width == 0 {
@@ -214,13 +216,13 @@ impl Merge {
         }
         let seam = basis.seam(half);
         let mut old = Matrix::new(count + self.deflated.len(), width)?;
-        for (place, pole) in self.kept.iter().chain(&self.deflated).enumerate() {
+        for (index, pole) in self.kept.iter().chain(&self.deflated).enumerate() {
             let cols = match pole.support {
-                Support::First if place < count => 0..seam,
-                Support::Second if place < count => seam..width,
+                Support::First if index < count => 0..seam,
+                Support::Second if index < count => seam..width,
                 _ => 0..width,
             };
-            old.view_mut().row(place)[cols.clone()]
+            old.view_mut().row(index)[cols.clone()]
                 .copy_from_slice(&basis.rows.row(pole.row)[cols]);
         }
         let old = old.view();
@@ -229,7 +231,7 @@ impl Merge {
         let first = 0..self.kept.partition_point(|pole| pole.support < Support::Second);
         let second = self.kept.partition_point(|pole| pole.support < Support::Both)..count;
         let threads = threads_for(cost_of_cycles(count * count * (32 + width) / 16));
-        let bands = basis.rows.block(..count, ..).bands(batch::share(count, threads, 1));
+        let bands = basis.rows.block(..count, ..).bands(batch::part_len(count, threads, 1));
         try_for_each_item(bands, &|(start, mut band)| {
             let mut mixing = Matrix::new(band.height(), count)?;
             solution.vectors(kind, start, mixing.view_mut())?;

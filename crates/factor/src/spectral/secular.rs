@@ -7,8 +7,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use polyad_runtime::{Scratch, cost_of_cycles, for_each_item, threads_for, try_for_each_item};
-use polyad_simd::vectorized;
-use polyad_simd::{Simd, Span, Vector, with_simd};
+use polyad_simd::{Simd, Vector, spans, vectorized, with_simd};
 
 use crate::base::{Real, RowsMut, batch, kernels, line};
 use crate::error::{Fault, Outcome};
@@ -16,13 +15,13 @@ use crate::error::{Fault, Outcome};
 /// Enough to bisect an interval of any size to its last bit.
 const MAX_STEPS: usize = 200;
 
-/// After so many steps that have not converged, every other one is a bisection.
+/// After this many steps without convergence, every second step is a bisection.
 const TRUSTED_STEPS: usize = 12;
 
-/// Where the weightless poles that fill the last vector lie. Real ones are of about unit size.
+/// The value of the zero-weight poles that pad the last vector. True poles are of about unit size.
 const FAR: f64 = 1e30;
 
-/// Distinct poles in any order, none of them without weight.
+/// Distinct poles in any order, each with a non-zero weight.
 pub struct Equation {
     len: usize,
     poles: Scratch<f64>,
@@ -48,15 +47,15 @@ struct Side {
 }
 
 impl Equation {
-    /// `ranks` gives the place of each of the `(pole, weight)` terms in ascending order.
+    /// `ranks` gives the position of each of the `(pole, weight)` terms in ascending order.
     pub fn new(
         terms: impl Iterator<Item = (f64, f64)>,
         ranks: &[usize],
         is_squared: bool,
     ) -> Outcome<Self> {
         let (len, padded) = (ranks.len(), ranks.len().next_multiple_of(line::<f64>()));
-        let (mut poles, mut weights) = (Scratch::new(padded)?, Scratch::new(padded)?);
-        for (index, term) in (0..padded).zip(terms.chain(std::iter::repeat((FAR, 0.0)))) {
+        let (mut poles, mut weights) = (Scratch::filled(padded, FAR)?, Scratch::zeroed(padded)?);
+        for (index, term) in terms.enumerate() {
             (poles[index], weights[index]) = term;
         }
         let (mut ranked, mut successors) = (Scratch::new(len + 1)?, Scratch::new(len)?);
@@ -67,7 +66,8 @@ impl Equation {
 
     pub fn solve(self) -> Outcome<Solution> {
         let threads = threads_for(cost_of_cycles(self.len * (600 + 8 * self.len)));
-        let each = batch::share(self.len, if threads > 1 { 4 * threads } else { 1 }, line::<f64>());
+        let each =
+            batch::part_len(self.len, if threads > 1 { 4 * threads } else { 1 }, line::<f64>());
         let mut roots = Scratch::new(self.len)?;
         try_for_each_item(roots.chunks_mut(each).enumerate(), &|(chunk, roots)| {
             for (root, index) in roots.iter_mut().zip(chunk * each..) {
@@ -98,23 +98,17 @@ impl Equation {
         let (poles, weights, zero) = (&*self.poles, &*self.weights, Vector::zero(simd));
         let (origin, offset) = (Vector::splat(simd, at.origin), Vector::splat(simd, at.offset));
         let [mut low, mut low_slope, mut high, mut high_slope] = [zero; 4];
-        Span::cover_from(
-            simd,
-            0,
-            poles.len(),
-            #[inline(always)]
-            |span| {
-                let (pole, weight) = (span.load(poles), span.load(weights));
-                let gap =
-                    if self.is_squared { (pole - origin) * (pole + origin) } else { pole - origin };
-                let (ratio, is_high) = (weight / (gap - offset), gap.greater(offset));
-                let (above, below) = (ratio.if_else(is_high, zero), zero.if_else(is_high, ratio));
-                (low, low_slope) =
-                    (low.add_product(below, weight), low_slope.add_product(below, below));
-                high = high.add_product(above, weight);
-                high_slope = high_slope.add_product(above, above);
-            },
-        );
+        spans!(cover_from(simd, 0, poles.len()), |span| {
+            let (pole, weight) = (span.load(poles), span.load(weights));
+            let gap =
+                if self.is_squared { (pole - origin) * (pole + origin) } else { pole - origin };
+            let (ratio, is_high) = (weight / (gap - offset), gap.greater(offset));
+            let (above, below) = (ratio.if_else(is_high, zero), zero.if_else(is_high, ratio));
+            (low, low_slope) =
+                (low.add_product(below, weight), low_slope.add_product(below, below));
+            high = high.add_product(above, weight);
+            high_slope = high_slope.add_product(above, above);
+        });
         [
             Side { value: low.reduce_sum(), slope: low_slope.reduce_sum() },
             Side { value: high.reduce_sum(), slope: high_slope.reduce_sum() },
@@ -176,22 +170,18 @@ impl Equation {
     /// Löwner's formula, for the poles from `start` on.
     fn exact_weights(&self, roots: &[Root], start: usize, exact: &mut [f64]) {
         let (poles, weights) = (&self.poles[start..], &self.weights[start..]);
-        vectorized(
-            #[inline(always)]
-            || {
-                exact.fill(1.0);
-                for (root, &other) in roots.iter().zip(self.poles.iter()) {
-                    for (product, &pole) in exact.iter_mut().zip(poles) {
-                        let gap = if pole == other { 1.0 } else { self.gap(pole, other) };
-                        *product *= (self.gap(pole, root.origin) - root.offset) / gap;
-                    }
+        vectorized!(|| {
+            exact.fill(1.0);
+            for (root, &other) in roots.iter().zip(self.poles.iter()) {
+                for (product, &pole) in exact.iter_mut().zip(poles) {
+                    let gap = if pole == other { 1.0 } else { self.gap(pole, other) };
+                    *product *= (self.gap(pole, root.origin) - root.offset) / gap;
                 }
-                for (product, &weight) in exact.iter_mut().zip(weights) {
-                    *product =
-                        if weight == 0.0 { 0.0 } else { product.abs().sqrt().copysign(weight) };
-                }
-            },
-        );
+            }
+            for (product, &weight) in exact.iter_mut().zip(weights) {
+                *product = if weight == 0.0 { 0.0 } else { product.abs().sqrt().copysign(weight) };
+            }
+        });
     }
 }
 
@@ -238,7 +228,12 @@ impl Solution {
     }
 
     /// Fills each row of `vectors` with a unit vector, for the roots from `first` on.
-    pub fn vectors<R: Real>(&self, kind: Kind, first: usize, mut vectors: RowsMut<R>) -> Outcome {
+    pub fn vectors<R: Real>(
+        &self,
+        kind: VectorSide,
+        first: usize,
+        mut vectors: RowsMut<R>,
+    ) -> Outcome {
         let equation = &self.equation;
         // The entries overflow `f32` until they are normalised.
         let mut wide = Scratch::new(self.exact.len())?;
@@ -248,7 +243,7 @@ impl Solution {
                 for ((entry, &pole), &weight) in wide.iter_mut().zip(poles).zip(exact) {
                     let ratio = weight / (equation.gap(pole, origin) - offset);
                     let left = if pole == 0.0 { -1.0 } else { pole * ratio };
-                    *entry = if kind == Kind::Left { left } else { ratio };
+                    *entry = if kind == VectorSide::Left { left } else { ratio };
                 }
                 let factor = kernels::sum_of_squares(simd, wide).sqrt().recip();
                 for (to, &entry) in vectors.row(row).iter_mut().zip(&*wide) {
@@ -262,7 +257,7 @@ impl Solution {
 
 /// Which singular vectors. Eigenvectors are right ones.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
+pub enum VectorSide {
     Left,
     Right,
 }

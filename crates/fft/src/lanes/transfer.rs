@@ -1,6 +1,6 @@
 //! Moves a group of lines between memory and the lanes of a buffer.
 
-use polyad_simd::{MAX_LANES, Prefix, Simd, Vector};
+use polyad_simd::{MAX_LANES, Prefix, Simd, Vector, vectorized};
 
 use crate::float::Float;
 
@@ -9,11 +9,11 @@ use crate::float::Float;
 pub(super) enum Layout {
     /// Each line is contiguous, and follows the one before.
     Rows,
-    /// The lines' points are side by side, `parts` scalars each; a line's next is `stride` on.
+    /// Lines are interleaved. A point is `parts` scalars, and a line's points are `stride` apart.
     Columns { stride: usize, parts: usize },
 }
 
-/// From 1 to a vector's width of lines, each with a scalar for each of `slots`.
+/// At least one line, and at most one for each lane. A line has one scalar for each of `slots`.
 ///
 /// Invariant G1: those scalars, laid out from `start` by `layout`, are valid for what is done with
 /// them, and no other thread writes them meanwhile.
@@ -29,8 +29,8 @@ pub(super) struct Group<'a, T> {
 type Square<'a> = (usize, &'a [u32]);
 
 impl<'a, T> Group<'a, T> {
-    /// Cuts rows into the squares that have `side` lines and slots, which need no branches, and the
-    /// rest.
+    /// Cuts the rows into full squares of `side` lines by `side` slots, which need no branches, and
+    /// partial squares.
     #[inline(always)]
     fn squares(
         self,
@@ -43,7 +43,7 @@ impl<'a, T> Group<'a, T> {
     }
 }
 
-/// Puts each scalar in its slot. Lanes without a line get numbers that mean nothing.
+/// Puts each scalar in its slot. Unused lanes get arbitrary values.
 ///
 /// # Safety
 /// G1, for reading.
@@ -54,52 +54,41 @@ pub(super) unsafe fn gather<S: Simd, T: Float>(
     buffer: &mut [S::Raw<T>],
 ) {
     let Group { start, lines, layout, slots } = group;
-    simd.vectorize(
-        #[inline(always)]
-        move || match layout {
-            Layout::Rows => {
-                let (whole, rest) = group.squares(Vector::<S, T>::LANES);
-                for (offset, slots) in whole {
-                    // SAFETY: G1, and `squares` gives slots with their offset.
-                    unsafe {
-                        gather_square(
-                            simd,
-                            Group { lines: Vector::<S, T>::LANES, ..group },
-                            offset,
-                            slots,
-                            buffer,
-                        )
-                    }
-                }
-                for (offset, slots) in rest {
-                    // SAFETY: as above.
-                    unsafe { gather_square(simd, group, offset, slots, buffer) }
-                }
+    vectorized!(simd, move || match layout {
+        Layout::Rows => {
+            let (whole, rest) = group.squares(Vector::<S, T>::LANES);
+            let full = Group { lines: Vector::<S, T>::LANES, ..group };
+            for (offset, slots) in whole {
+                // SAFETY: G1, and `squares` gives slots with their offset.
+                unsafe { gather_square(simd, full, offset, slots, buffer) }
             }
-            Layout::Columns { stride, parts: 1 } => {
-                for (point, &slot) in slots.iter().enumerate() {
-                    // SAFETY: by G1 each line has a scalar here.
-                    buffer[slot as usize] =
-                        unsafe { load(simd, start.add(point * stride), lines) }.raw;
-                }
+            for (offset, slots) in rest {
+                // SAFETY: as above.
+                unsafe { gather_square(simd, group, offset, slots, buffer) }
             }
-            Layout::Columns { stride, .. } => {
-                let beyond = (2 * lines).saturating_sub(Vector::<S, T>::LANES);
-                for (point, &[re, im]) in slots.as_chunks().0.iter().enumerate() {
-                    // SAFETY: by G1 each line has two scalars here.
-                    let [first, second] = unsafe {
-                        let from = start.add(point * stride);
-                        [
-                            load(simd, from, 2 * lines),
-                            load(simd, from.wrapping_add(Vector::<S, T>::LANES), beyond),
-                        ]
-                    };
-                    let [evens, odds] = first.unzip(second);
-                    (buffer[re as usize], buffer[im as usize]) = (evens.raw, odds.raw);
-                }
+        }
+        Layout::Columns { stride, parts: 1 } => {
+            for (point, &slot) in slots.iter().enumerate() {
+                // SAFETY: by G1 each line has a scalar here.
+                buffer[slot as usize] = unsafe { load(simd, start.add(point * stride), lines) }.raw;
             }
-        },
-    );
+        }
+        Layout::Columns { stride, .. } => {
+            let beyond = (2 * lines).saturating_sub(Vector::<S, T>::LANES);
+            for (point, &[re, im]) in slots.as_chunks().0.iter().enumerate() {
+                // SAFETY: by G1 each line has two scalars here.
+                let [first, second] = unsafe {
+                    let from = start.add(point * stride);
+                    [
+                        load(simd, from, 2 * lines),
+                        load(simd, from.wrapping_add(Vector::<S, T>::LANES), beyond),
+                    ]
+                };
+                let [evens, odds] = first.unzip(second);
+                (buffer[re as usize], buffer[im as usize]) = (evens.raw, odds.raw);
+            }
+        }
+    });
 }
 
 /// Writes each slot, times `scale`, to its scalar.
@@ -114,50 +103,41 @@ pub(super) unsafe fn scatter<S: Simd, T: Float>(
     scale: T,
 ) {
     let Group { start, lines, layout, slots } = group;
-    simd.vectorize(
-        #[inline(always)]
-        move || {
-            let from = Scaled { buffer, scale: Vector::splat(simd, scale) };
-            match layout {
-                Layout::Rows => {
-                    let (whole, rest) = group.squares(Vector::<S, T>::LANES);
-                    for (offset, slots) in whole {
-                        // SAFETY: G1, and `squares` gives slots with their offset.
-                        unsafe {
-                            scatter_square(
-                                from,
-                                Group { lines: Vector::<S, T>::LANES, ..group },
-                                offset,
-                                slots,
-                            )
-                        }
-                    }
-                    for (offset, slots) in rest {
-                        // SAFETY: as above.
-                        unsafe { scatter_square(from, group, offset, slots) }
-                    }
+    vectorized!(simd, move || {
+        let from = Scaled { buffer, scale: Vector::splat(simd, scale) };
+        match layout {
+            Layout::Rows => {
+                let (whole, rest) = group.squares(Vector::<S, T>::LANES);
+                let full = Group { lines: Vector::<S, T>::LANES, ..group };
+                for (offset, slots) in whole {
+                    // SAFETY: G1, and `squares` gives slots with their offset.
+                    unsafe { scatter_square(from, full, offset, slots) }
                 }
-                Layout::Columns { stride, parts: 1 } => {
-                    for (point, &slot) in slots.iter().enumerate() {
-                        // SAFETY: by G1 each line has a scalar here.
-                        unsafe { store(start.add(point * stride), lines, from.slot(slot)) }
-                    }
+                for (offset, slots) in rest {
+                    // SAFETY: as above.
+                    unsafe { scatter_square(from, group, offset, slots) }
                 }
-                Layout::Columns { stride, .. } => {
-                    let beyond = (2 * lines).saturating_sub(Vector::<S, T>::LANES);
-                    for (point, &[re, im]) in slots.as_chunks().0.iter().enumerate() {
-                        let [first, second] = from.slot(re).zip(from.slot(im));
-                        // SAFETY: by G1 each line has two scalars here.
-                        unsafe {
-                            let to = start.add(point * stride);
-                            store(to, 2 * lines, first);
-                            store(to.wrapping_add(Vector::<S, T>::LANES), beyond, second);
-                        }
+            }
+            Layout::Columns { stride, parts: 1 } => {
+                for (point, &slot) in slots.iter().enumerate() {
+                    // SAFETY: by G1 each line has a scalar here.
+                    unsafe { store(start.add(point * stride), lines, from.slot(slot)) }
+                }
+            }
+            Layout::Columns { stride, .. } => {
+                let beyond = (2 * lines).saturating_sub(Vector::<S, T>::LANES);
+                for (point, &[re, im]) in slots.as_chunks().0.iter().enumerate() {
+                    let [first, second] = from.slot(re).zip(from.slot(im));
+                    // SAFETY: by G1 each line has two scalars here.
+                    unsafe {
+                        let to = start.add(point * stride);
+                        store(to, 2 * lines, first);
+                        store(to.wrapping_add(Vector::<S, T>::LANES), beyond, second);
                     }
                 }
             }
-        },
-    );
+        }
+    });
 }
 
 #[derive(Clone, Copy)]

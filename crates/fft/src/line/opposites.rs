@@ -35,15 +35,11 @@ fn join_runs<T: Float>(
     twiddles: &[Complex<T>],
     weight: T,
 ) {
-    vectorized(
-        #[inline(always)]
-        move || {
-            for ((low, high), &twiddle) in lows.iter_mut().zip(highs.iter_mut().rev()).zip(twiddles)
-            {
-                [*low, *high] = butterfly([*low, *high], twiddle, weight);
-            }
-        },
-    );
+    vectorized!(move || {
+        for ((low, high), &twiddle) in lows.iter_mut().zip(highs.iter_mut().rev()).zip(twiddles) {
+            [*low, *high] = butterfly([*low, *high], twiddle, weight);
+        }
+    });
 }
 
 #[inline(always)]
@@ -52,6 +48,6 @@ fn butterfly<T: Float>(
     twiddle: Complex<T>,
     weight: T,
 ) -> [Complex<T>; 2] {
-    let (sum, turned) = ((low + high.conj()) * weight, (low - high.conj()) * twiddle);
-    [sum + turned, (sum - turned).conj()]
+    let (sum, rotated) = ((low + high.conj()) * weight, (low - high.conj()) * twiddle);
+    [sum + rotated, (sum - rotated).conj()]
 }

@@ -1,11 +1,13 @@
-//! What the product knows of the CPU's caches.
+//! The sizes of the CPU's caches, and the cost of copying through them.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use crate::matrix::RawMat;
 
 /// The smallest level-1 data cache in common use, in bytes.
 pub const L1: usize = 32 << 10;
 
-/// The bytes in one core's level-2 cache, within bounds that also bound the scratch memory.
+/// The bytes in one core's level-2 cache. It is clamped, which also limits the scratch memory.
 pub fn l2() -> usize {
     static BYTES: AtomicUsize = AtomicUsize::new(0);
     if BYTES.load(Relaxed) == 0 {
@@ -30,4 +32,16 @@ fn reported_l2() -> Option<usize> {
 #[cfg(not(target_arch = "x86_64"))]
 fn reported_l2() -> Option<usize> {
     None
+}
+
+/// The estimated cycles to copy one element between `matrix` and contiguous rows.
+pub fn copy_cycles<T>(matrix: RawMat<T>) -> f32 {
+    let bytes = size_of::<T>() as f32;
+    if matrix.col_stride == 1 {
+        (bytes / 16.0).max(4.0 / matrix.cols as f32)
+    } else if matrix.row_stride == 1 && matrix.rows.min(matrix.cols) >= 8 {
+        bytes.max(4.0) / 7.0
+    } else {
+        bytes.max(8.0) / 5.0
+    }
 }

@@ -1,10 +1,10 @@
 //! Thin products as dot products, with vectors along the inner length.
 
-use polyad_runtime::{OutOfMemory, Scratch};
+use polyad_runtime::{Result, Scratch};
 
-use super::Field;
+use super::cache::copy_cycles;
 use super::kernel::Kernels;
-use super::plan::copy_cycles;
+use super::number::Number;
 use super::product::{Product, Size};
 use super::split::pieces;
 use crate::matrix::RawMat;
@@ -20,7 +20,7 @@ const RUN_BYTES: usize = 16 << 10;
 const COPIED_ROWS: usize = 8;
 
 /// The estimated cycles for a part of `product` of the given size.
-pub fn cycles<T: Field>(kernels: &Kernels<T>, product: &Product<T>, size: Size) -> f32 {
+pub fn cycles<T: Number>(kernels: &Kernels<T>, product: &Product<T>, size: Size) -> f32 {
     let [m, n, k, vectors] = [size.m, size.n, size.k, kernels.vectors(size.k)].map(|x| x as f32);
     let copies = |x: RawMat<T>| if x.col_stride == 1 { 0.0 } else { k * copy_cycles(x) };
     let each = kernels.cycles * (1.5 * vectors + 12.0);
@@ -29,7 +29,7 @@ pub fn cycles<T: Field>(kernels: &Kernels<T>, product: &Product<T>, size: Size) 
 
 /// # Safety
 /// P2 must hold.
-pub unsafe fn run<T: Field>(kernels: &Kernels<T>, product: &Product<T>) -> Result<(), OutOfMemory> {
+pub unsafe fn run<T: Number>(kernels: &Kernels<T>, product: &Product<T>) -> Result {
     let Size { m, n, k } = product.size();
     let run = RUN_BYTES / size_of::<T>();
     let parts = pieces(k, kernels.width, run).map(|terms| product.terms(terms));
@@ -41,18 +41,18 @@ pub unsafe fn run<T: Field>(kernels: &Kernels<T>, product: &Product<T>) -> Resul
     }
     let stride = kernels.vectors(k.min(run)) * kernels.width;
     let mut scratch = Scratch::new((n + COPIED_ROWS) * stride)?;
-    let (b_room, a_room) = scratch.split_at_mut(n * stride);
+    let (b_buffer, a_buffer) = scratch.split_at_mut(n * stride);
     for mut part in parts {
-        // SAFETY: parts that run in order inherit P2. The copies are contiguous, and they keep
-        // V1 because their rooms are not touched until the kernel has returned.
+        // SAFETY: parts that run in order inherit P2. The copies are contiguous, and they keep V1
+        // because their buffers are not touched until the kernel has returned.
         unsafe {
             if copy_b {
-                part.b = kernels.copy_into(b_room, stride, part.b.transposed()).transposed();
+                part.b = kernels.copy_into(b_buffer, stride, part.b.transposed()).transposed();
             }
             for rows in pieces(m, 1, if copy_a { COPIED_ROWS } else { m }) {
                 let mut block = part.block(rows, 0..n);
                 if copy_a {
-                    block.a = kernels.copy_into(a_room, stride, block.a);
+                    block.a = kernels.copy_into(a_buffer, stride, block.a);
                 }
                 (kernels.dots)(&block);
             }

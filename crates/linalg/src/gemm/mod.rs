@@ -1,7 +1,7 @@
 //! The matrix product.
 //!
 //! A product passes through three stages:
-//! 1. `schedule` shares it among threads: by batch, by blocks of `c`, or by `layers` of its terms.
+//! 1. `schedule` shares it among threads: by batch, by blocks of `c`, or along `k` (`split_k`).
 //! 2. `plan` picks the method for one thread's share: `tiled`, `dots`, a weighted sum of rows or a
 //!    plain loop. A batch of `tiny` products needs no plan.
 //! 3. `kernel` holds the only code that is compiled for each vector level.
@@ -14,12 +14,13 @@ mod cache;
 mod dots;
 mod field;
 mod kernel;
-mod layers;
+mod number;
 mod panels;
 mod plan;
 mod product;
 mod schedule;
 mod split;
+mod split_k;
 mod symmetric;
 mod tiled;
 mod tiny;
@@ -27,7 +28,8 @@ mod tiny;
 use batch::Batch;
 pub use batch::Loop;
 pub use field::Field;
-use polyad_runtime::OutOfMemory;
+pub use number::Number;
+use polyad_runtime::Result;
 use product::Product;
 
 use crate::matrix::{MatMut, MatRef};
@@ -54,13 +56,7 @@ use crate::matrix::{MatMut, MatRef};
 /// # Ok::<(), polyad_runtime::OutOfMemory>(())
 /// ```
 #[inline]
-pub fn gemm<T: Field>(
-    c: MatMut<T>,
-    a: MatRef<T>,
-    b: MatRef<T>,
-    alpha: T,
-    beta: T,
-) -> Result<(), OutOfMemory> {
+pub fn gemm<T: Field>(c: MatMut<T>, a: MatRef<T>, b: MatRef<T>, alpha: T, beta: T) -> Result {
     // SAFETY: the views do not move, so they keep V1 and V2.
     unsafe { gemm_batched(c, a, b, alpha, beta, &[]) }
 }
@@ -70,13 +66,7 @@ pub fn gemm<T: Field>(
 /// # Panics
 /// If the shapes disagree, or `c` is not square.
 #[inline]
-pub fn gemm_upper<T: Field>(
-    c: MatMut<T>,
-    a: MatRef<T>,
-    b: MatRef<T>,
-    alpha: T,
-    beta: T,
-) -> Result<(), OutOfMemory> {
+pub fn gemm_upper<T: Field>(c: MatMut<T>, a: MatRef<T>, b: MatRef<T>, alpha: T, beta: T) -> Result {
     assert!(c.raw.rows == c.raw.cols, "gemm: a triangle must be square");
     let first = Product { diagonal: Some(0), ..Product::new(c.raw, a.raw, b.raw, alpha) };
     // SAFETY: V1 and V2 of the views amount to P2.
@@ -110,7 +100,7 @@ pub unsafe fn gemm_batched<T: Field>(
     alpha: T,
     beta: T,
     loops: &[Loop],
-) -> Result<(), OutOfMemory> {
+) -> Result {
     let first = Product::new(c.raw, a.raw, b.raw, alpha);
     // SAFETY: V1 and V2, which the caller promises for each moved product, amount to P2.
     unsafe { T::multiply(&Batch::new(first, beta, loops)) }

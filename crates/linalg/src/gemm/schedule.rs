@@ -1,17 +1,17 @@
 //! Sharing products among threads.
 
 use polyad_runtime::{
-    OutOfMemory, available_threads, grain, is_balanced, tasks_for, threads_for, try_for_each_range,
+    Result, available_threads, grain, is_balanced, tasks_for, threads_for, try_for_each_range,
     try_for_each_task,
 };
 
-use super::Field;
 use super::batch::Batch;
 use super::kernel::Kernels;
-use super::plan::{self, Plan, cost};
+use super::number::Number;
+use super::plan::{self, GemmPlan, cost};
 use super::product::{Product, Size};
 use super::split::piece;
-use super::{layers, symmetric, tiny};
+use super::{split_k, symmetric, tiny};
 
 /// The least work in a block of `c`, once each thread has one.
 const BLOCK_CYCLES: f32 = 16e6;
@@ -19,10 +19,7 @@ const BLOCK_CYCLES: f32 = 16e6;
 /// # Safety
 /// P2 must hold for all the products at once, with `c` initialised unless `beta` is zero.
 #[inline(always)]
-pub unsafe fn run<T: Field>(
-    kernels: &'static Kernels<T>,
-    batch: &Batch<T>,
-) -> Result<(), OutOfMemory> {
+pub unsafe fn run<T: Number>(kernels: &'static Kernels<T>, batch: &Batch<T>) -> Result {
     let (beta, count, Size { m, n, k }) = (batch.beta, batch.count(), batch.first.size());
     if m == 0 || n == 0 || count == 0 {
         return Ok(());
@@ -45,7 +42,7 @@ pub unsafe fn run<T: Field>(
 /// # Safety
 /// As for [`run`].
 #[cold]
-unsafe fn scale_outputs<T: Field>(batch: &Batch<T>) {
+unsafe fn scale_outputs<T: Number>(batch: &Batch<T>) {
     for offsets in batch.offsets(0..batch.count()) {
         // SAFETY: P2 includes V2.
         unsafe { batch.first.shifted(offsets).scale_output(batch.beta) }
@@ -55,11 +52,8 @@ unsafe fn scale_outputs<T: Field>(batch: &Batch<T>) {
 /// # Safety
 /// As for [`run`], and no length may be zero.
 #[inline(never)]
-unsafe fn run_planned<T: Field>(
-    kernels: &'static Kernels<T>,
-    batch: &Batch<T>,
-) -> Result<(), OutOfMemory> {
-    let (plan, count) = (&Plan::new(kernels, batch.first), batch.count());
+unsafe fn run_planned<T: Number>(kernels: &'static Kernels<T>, batch: &Batch<T>) -> Result {
+    let (plan, count) = (&GemmPlan::new(kernels, batch.first), batch.count());
     let cycles = plan.cycles(plan.product.size());
     let tasks_each = tasks_for(cost(cycles));
     let run_each = |indices: std::ops::Range<usize>| {
@@ -81,20 +75,16 @@ unsafe fn run_planned<T: Field>(
 /// Computes one product of about `cycles`, on the threads that the budget gives it.
 ///
 /// # Safety
-/// P2 must hold, and `product` must be the plan's, moved anywhere.
+/// P2 must hold, and `product` must be the plan's, at any offset.
 #[inline(never)]
-unsafe fn run_one<T: Field>(
-    plan: &Plan<T>,
-    product: &Product<T>,
-    cycles: f32,
-) -> Result<(), OutOfMemory> {
+unsafe fn run_one<T: Number>(plan: &GemmPlan<T>, product: &Product<T>, cycles: f32) -> Result {
     let threads = threads_for(cost(cycles));
     let halved = symmetric::upper_half(product).filter(|_| product.diagonal.is_none());
     let part = halved.as_ref().unwrap_or(product);
     // SAFETY: the caller's promises, and a halved product writes all that `mirror` reads.
     unsafe {
-        match layers::count::<T>(part.size(), cycles, threads) {
-            Some(count) => layers::run(plan, part, count),
+        match split_k::count::<T>(part.size(), cycles, threads) {
+            Some(count) => split_k::run(plan, part, count),
             None if threads == 1 => plan.run(part),
             None if part.diagonal.is_some() => {
                 run_in_bands(plan, part, block_count(cycles / 2.0, threads))
@@ -117,11 +107,11 @@ fn block_count(cycles: f32, threads: usize) -> usize {
 ///
 /// # Safety
 /// As for [`run_one`].
-unsafe fn run_in_bands<T: Field>(
-    plan: &Plan<T>,
+unsafe fn run_in_bands<T: Number>(
+    plan: &GemmPlan<T>,
     product: &Product<T>,
     count: usize,
-) -> Result<(), OutOfMemory> {
+) -> Result {
     let (n, width) = (product.c.cols, plan.kernels.width);
     let vectors = plan.kernels.vectors(n) as f64;
     let edge = |band: usize| {
@@ -137,8 +127,8 @@ unsafe fn run_in_bands<T: Field>(
     })
 }
 
-/// The rows and columns of the grid of blocks of `c` that should finish first.
-fn grid<T: Field>(plan: &Plan<T>, blocks: usize) -> (usize, usize) {
+/// How many `blocks` to put down and across `c`, so that the estimated time is least.
+fn grid<T: Number>(plan: &GemmPlan<T>, blocks: usize) -> (usize, usize) {
     let Size { m, n, k } = plan.product.size();
     let longest = |&(down, across): &(usize, usize)| {
         let n = piece(n, plan.kernels.tile_cols(), across, 0).len();
@@ -152,13 +142,13 @@ fn grid<T: Field>(plan: &Plan<T>, blocks: usize) -> (usize, usize) {
 
 /// # Safety
 /// As for [`run_one`].
-unsafe fn run_in_blocks<T: Field>(
-    plan: &Plan<T>,
+unsafe fn run_in_blocks<T: Number>(
+    plan: &GemmPlan<T>,
     product: &Product<T>,
     (down, across): (usize, usize),
-) -> Result<(), OutOfMemory> {
+) -> Result {
     let Size { m, n, .. } = product.size();
-    // Where `c` lies by columns, threads meet between cache lines rather than within them.
+    // If `c` is column-major, cut it between cache lines, so that no two threads write to one line.
     let row_unit = if product.c.row_stride == 1 && m >= 64 * down { 16 } else { 1 };
     try_for_each_task(down * across, &|block| {
         let rows = piece(m, row_unit, down, block % down);

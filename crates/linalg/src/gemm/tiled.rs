@@ -4,14 +4,13 @@
 //! 2008): a packed block of `b` stays in the level-2 cache while strips of `a` pass over it. Here
 //! the tiles take any strides, so an operand is copied only where that pays.
 
-use polyad_runtime::{OutOfMemory, Scratch};
+use polyad_runtime::{Result, Scratch};
 use polyad_simd::CACHE_LINE;
 
-use super::Field;
-use super::cache::{self, L1};
+use super::cache::{self, L1, copy_cycles};
 use super::kernel::Kernels;
+use super::number::Number;
 use super::panels::Panels;
-use super::plan::copy_cycles;
 use super::product::{Product, Size};
 use super::split::{chunks, pieces};
 use crate::matrix::RawMat;
@@ -19,31 +18,31 @@ use crate::matrix::RawMat;
 /// Rows at most this many bytes apart share pages, and spread well enough over the cache's sets.
 const COMPACT_BYTES: usize = 512;
 
-/// Up to this many rows of `a`, a compact `b` is read in place, so many terms at a time.
+/// With at most `IN_PLACE_ROWS` rows in `a`, a compact `b` is read in place, in blocks this deep.
 const IN_PLACE_ROWS: usize = 128;
 const IN_PLACE_DEPTH: usize = 128;
 
-/// Up to this many rows of `a`, a wide `b` is streamed, so many of its rows at a time.
+/// With at most `STREAMED_ROWS` rows in `a`, a wide `b` is streamed, in blocks this deep.
 const STREAMED_ROWS: usize = 16;
 const STREAMED_DEPTH: usize = 16;
 
 /// The rows of `a` that are packed at a time: whole tiles of any height, and whole squares.
 const PACKED_ROWS: usize = 48;
 
-/// An `a` of so many terms that meets so many panels repays packing even if it is compact, since
-/// the quickest tiles need contiguous rows.
+/// With at least this many panels and terms, even a compact `a` is worth packing, since the
+/// quickest tiles need contiguous rows.
 const REUSED_PANELS: usize = 8;
 const REUSED_DEPTH: usize = 32;
 
-/// The room for a block of `c` whose rows are not contiguous.
+/// The size of the buffer for a block of `c` whose rows are not contiguous.
 const STAGE_BYTES: usize = 128 << 10;
 
 /// How the tiles get at `b`.
 #[derive(Clone, Copy, PartialEq)]
 enum Access {
-    /// Where it lies, as it is small or narrow.
+    /// Directly, because it is small or narrow.
     InPlace,
-    /// Where it lies, a few long rows at a time, as too few rows of `a` would repay packing.
+    /// Directly, a few long rows at a time, because `a` has too few rows to make packing pay.
     Streamed,
     /// Through a copy in which each tile's share is contiguous.
     Packed,
@@ -61,7 +60,7 @@ pub struct Tiling {
 }
 
 impl Tiling {
-    pub fn new<T: Field>(kernels: &Kernels<T>, product: &Product<T>) -> Self {
+    pub fn new<T: Number>(kernels: &Kernels<T>, product: &Product<T>) -> Self {
         let (Product { a, b, c, .. }, Size { m, n, k }) = (product, product.size());
         let is_compact = |stride: isize| {
             let bytes = stride.unsigned_abs() * size_of::<T>();
@@ -87,7 +86,7 @@ impl Tiling {
     }
 
     /// The estimated cycles for a part of `product` of the given size.
-    pub fn cycles<T: Field>(&self, kernels: &Kernels<T>, product: &Product<T>, size: Size) -> f32 {
+    pub fn cycles<T: Number>(&self, kernels: &Kernels<T>, product: &Product<T>, size: Size) -> f32 {
         let [m, n, k, vectors] =
             [size.m, size.n, size.k, kernels.vectors(size.n)].map(|x| x as f32);
         // A term takes at least the latency of an addition, however small the tile.
@@ -105,20 +104,16 @@ impl Tiling {
     }
 
     /// # Safety
-    /// P2 must hold, and `product` must be part of the one that this tiling was made for, moved
-    /// anywhere and cut only between vectors. Its `c` may be replaced by contiguous rows.
+    /// P2 must hold, and `product` must be part of the one that this tiling was made for, at any
+    /// offset and cut only at whole vectors. Its `c` may be replaced by contiguous rows.
     #[inline(always)]
-    pub unsafe fn run<T: Field>(
-        &self,
-        kernels: &Kernels<T>,
-        product: &Product<T>,
-    ) -> Result<(), OutOfMemory> {
+    pub unsafe fn run<T: Number>(&self, kernels: &Kernels<T>, product: &Product<T>) -> Result {
         // SAFETY: the caller's promises, and `c` has contiguous rows wherever they are needed.
         unsafe {
             if product.c.col_stride != 1 {
                 self.run_staged(kernels, product)
             } else if self.copies_nothing() && product.a.cols <= self.depth {
-                Panels::in_place(kernels, product.b, 0).sweep(kernels, product);
+                Panels::in_place(kernels, product.b, 0).macro_kernel(kernels, product);
                 Ok(())
             } else {
                 self.run_blocks(kernels, product)
@@ -131,16 +126,12 @@ impl Tiling {
     /// # Safety
     /// As for [`Self::run`].
     #[inline(never)]
-    unsafe fn run_staged<T: Field>(
-        &self,
-        kernels: &Kernels<T>,
-        product: &Product<T>,
-    ) -> Result<(), OutOfMemory> {
+    unsafe fn run_staged<T: Number>(&self, kernels: &Kernels<T>, product: &Product<T>) -> Result {
         let Size { m, n, .. } = product.size();
-        let room = STAGE_BYTES / size_of::<T>();
-        let max_cols = (room / m.min(4 * PACKED_ROWS)).max(kernels.tile_cols()).min(n);
+        let capacity = STAGE_BYTES / size_of::<T>();
+        let max_cols = (capacity / m.min(4 * PACKED_ROWS)).max(kernels.tile_cols()).min(n);
         let stride = kernels.vectors(max_cols) * kernels.width;
-        let max_rows = (room / stride).max(PACKED_ROWS).min(m);
+        let max_rows = (capacity / stride).max(PACKED_ROWS).min(m);
         let mut stage = Scratch::new(max_rows * stride)?;
         for cols in pieces(n, kernels.tile_cols(), max_cols) {
             for rows in pieces(m, PACKED_ROWS, max_rows) {
@@ -162,11 +153,7 @@ impl Tiling {
     /// # Safety
     /// As for [`Self::run`], and the rows of `c` must be contiguous.
     #[inline(never)]
-    unsafe fn run_blocks<T: Field>(
-        &self,
-        kernels: &Kernels<T>,
-        product: &Product<T>,
-    ) -> Result<(), OutOfMemory> {
+    unsafe fn run_blocks<T: Number>(&self, kernels: &Kernels<T>, product: &Product<T>) -> Result {
         let Size { m, n, k } = product.size();
         let (line, tile_cols) = (CACHE_LINE / size_of::<T>(), kernels.tile_cols());
         let depth = self.depth.min(k);
@@ -175,16 +162,16 @@ impl Tiling {
         let a_len = if self.pack_a { PACKED_ROWS * a_stride } else { 0 };
         let packed_cols = if self.b == Access::Packed { self.cols.min(n) } else { 0 };
         let mut scratch = Scratch::new(a_len + depth * packed_cols.next_multiple_of(tile_cols))?;
-        let (a_room, b_room) = scratch.split_at_mut(a_len);
+        let (a_buffer, b_buffer) = scratch.split_at_mut(a_len);
         for cols in pieces(n, tile_cols, self.cols) {
             for terms in pieces(k, line.min(self.depth), self.depth) {
                 let block = product.block(0..m, cols.clone()).terms(terms);
                 let m = block.wanted_rows();
-                // SAFETY: blocks whose terms run in order inherit P2. The copies keep V1, as
-                // their rooms are not touched until the sweeps have returned.
+                // SAFETY: blocks whose terms run in order inherit P2. The copies keep V1, as their
+                // buffers are not touched until the macro-kernels have returned.
                 unsafe {
                     let panels = match self.b {
-                        Access::Packed => Panels::pack(kernels, b_room, block.b),
+                        Access::Packed => Panels::pack(kernels, b_buffer, block.b),
                         Access::InPlace => {
                             let next_block = block.b.row_stride * block.b.rows as isize;
                             Panels::in_place(kernels, block.b, next_block)
@@ -196,9 +183,9 @@ impl Tiling {
                     for rows in chunks(m, if self.pack_a { PACKED_ROWS } else { m }) {
                         let mut strip = block.block(rows, 0..cols.len());
                         if self.pack_a {
-                            strip.a = kernels.copy_into(a_room, a_stride, strip.a);
+                            strip.a = kernels.copy_into(a_buffer, a_stride, strip.a);
                         }
-                        panels.sweep(kernels, &strip);
+                        panels.macro_kernel(kernels, &strip);
                     }
                 }
             }
@@ -211,12 +198,12 @@ impl Tiling {
 ///
 /// A deeper block saves passes over `c`, and a wider one saves passes over `a`.
 fn packed_block<T>(n: usize, k: usize, pack_a: bool) -> (usize, usize) {
-    let room = cache::l2() / 2 / size_of::<T>();
+    let capacity = cache::l2() / 2 / size_of::<T>();
     let usual = (2048 / size_of::<T>()).min(512);
     let depth = match n.saturating_mul(usual) {
-        whole_width if whole_width <= room / 2 => 2 * usual,
-        whole_width if whole_width > room && pack_a => usual / 2,
+        whole_width if whole_width <= capacity / 2 => 2 * usual,
+        whole_width if whole_width > capacity && pack_a => usual / 2,
         _ => usual,
     };
-    (depth, (room / depth.min(k)))
+    (depth, (capacity / depth.min(k)))
 }

@@ -5,13 +5,13 @@
 
 use polyad_runtime::{for_each_range, grain};
 
-use super::Field;
 use super::batch::Batch;
 use super::cache::L1;
 use super::kernel::{CHAINS, Kernels};
+use super::number::Number;
 use super::panels::Panels;
 use super::plan::cost;
-use super::product::{MAX_PLAIN_TERMS, Product, Size};
+use super::product::{MAX_NAIVE_TERMS, Product, Size};
 use super::split::chunks;
 
 /// The most bytes in the three matrices of one product. Dot products may have twice as many.
@@ -23,18 +23,18 @@ const FEW_TERMS: usize = 24;
 /// Beyond this many, it pays to copy an operand that tiles cannot read in place.
 const MANY_TERMS: usize = 128;
 
-/// From so many terms on, dot products are quicker than scalar arithmetic.
+/// With at least this many terms, dot products are quicker than scalar arithmetic.
 const DOT_TERMS: usize = 8;
 
 #[derive(Clone, Copy)]
 enum Method {
-    Plain,
+    Naive,
     Dots,
     Tiles,
 }
 
 /// The method that suits `product`, if any does, and roughly the cycles that it takes.
-fn choose<T: Field>(kernels: &Kernels<T>, product: &Product<T>) -> Option<(Method, usize)> {
+fn choose<T: Number>(kernels: &Kernels<T>, product: &Product<T>) -> Option<(Method, usize)> {
     let (Product { a, b, c, .. }, Size { m, n, k }) = (product, product.size());
     if m.max(n).max(k) > L1 || bytes(product) > 2 * MAX_BYTES {
         return None;
@@ -51,11 +51,11 @@ fn choose<T: Field>(kernels: &Kernels<T>, product: &Product<T>) -> Option<(Metho
     if is_readable && b.col_stride == 1 && c.col_stride == 1 && n > 1 && terms > FEW_TERMS {
         Some((Method::Tiles, 20 + m * kernels.vectors(n) * k / 2))
     } else {
-        (k <= MAX_PLAIN_TERMS && terms <= MANY_TERMS).then_some((Method::Plain, 2 + terms))
+        (k <= MAX_NAIVE_TERMS && terms <= MANY_TERMS).then_some((Method::Naive, 2 + terms))
     }
 }
 
-fn bytes<T: Field>(product: &Product<T>) -> usize {
+fn bytes<T: Number>(product: &Product<T>) -> usize {
     let Size { m, n, k } = product.size();
     (m * k + k * n + m * n) * size_of::<T>()
 }
@@ -64,7 +64,7 @@ fn bytes<T: Field>(product: &Product<T>) -> usize {
 ///
 /// # Safety
 /// P2 must hold for all the products at once, and no length may be zero.
-pub unsafe fn run_if_suited<T: Field>(kernels: &Kernels<T>, batch: &Batch<T>) -> bool {
+pub unsafe fn run_if_suited<T: Number>(kernels: &Kernels<T>, batch: &Batch<T>) -> bool {
     let Some((method, cycles)) = choose(kernels, &batch.first) else { return false };
     let group_len = (L1 / 2 / bytes(&batch.first)).next_multiple_of(CHAINS);
     for_each_range(batch.count(), grain(cost(cycles as f32)), &|indices| {
@@ -75,9 +75,11 @@ pub unsafe fn run_if_suited<T: Field>(kernels: &Kernels<T>, batch: &Batch<T>) ->
                 // the strides that its method needs.
                 unsafe {
                     match method {
-                        Method::Plain => sum_many(first, count, run.steps),
-                        Method::Dots => (kernels.many_dots)(first, count, run.steps),
-                        Method::Tiles => Panels::sweep_many(kernels, first, count, run.steps),
+                        Method::Naive => sum_batched(first, count, run.steps),
+                        Method::Dots => (kernels.batched_dots)(first, count, run.steps),
+                        Method::Tiles => {
+                            Panels::macro_kernel_batched(kernels, first, count, run.steps)
+                        }
                     }
                 }
             }
@@ -89,10 +91,10 @@ pub unsafe fn run_if_suited<T: Field>(kernels: &Kernels<T>, batch: &Batch<T>) ->
 /// Computes `count` products by their definition.
 ///
 /// # Safety
-/// P2 must hold for `first` and for what each of `steps` moves it to.
-unsafe fn sum_many<T: Field>(first: &Product<T>, count: usize, steps: [isize; 3]) {
+/// P2 must hold for `first` and for each later product, `steps` apart.
+unsafe fn sum_batched<T: Number>(first: &Product<T>, count: usize, steps: [isize; 3]) {
     let Size { m, n, .. } = first.size();
-    first.with_terms(
+    first.with_constant_k(
         #[inline(always)]
         |k| {
             for row in 0..m {
@@ -100,7 +102,7 @@ unsafe fn sum_many<T: Field>(first: &Product<T>, count: usize, steps: [isize; 3]
                     let mut element = first.block(row..row + 1, col..col + 1);
                     for _ in 0..count {
                         // SAFETY: a block inherits P2, and `k` is its inner length.
-                        unsafe { element.sum_plainly(0, 0, k) };
+                        unsafe { element.sum_naive(0, 0, k) };
                         element = element.shifted(steps);
                     }
                 }

@@ -2,25 +2,17 @@
 
 mod parallel;
 mod piece;
+mod steps;
+// Only x86 has instructions for `Simd::store_split`.
 #[cfg(target_arch = "x86_64")]
 mod vector;
 
-use piece::Piece;
+use piece::{Piece, sort_piece};
 use polyad_runtime::available_threads;
+use steps::{Portable, Steps};
 
 use crate::schedule::MIN_SHARED_SORT;
 use crate::word::Word;
-
-/// The two steps of a quicksort that depend on the vector level.
-trait Steps<W>: Sync {
-    /// The most words that `sort_leaf` takes: at least 64.
-    fn leaf_len(&self) -> usize;
-
-    fn sort_leaf(&self, words: &mut [W]);
-
-    /// Moves the words under `pivot` to the front, and returns how many there are.
-    fn partition(&self, words: &mut [W], pivot: W) -> usize;
-}
 
 /// The steps for the level in use. None has any state, so the box allocates nothing.
 fn steps<W: Word>() -> Box<dyn Steps<W>> {
@@ -34,61 +26,27 @@ fn steps<W: Word>() -> Box<dyn Steps<W>> {
     }
 }
 
-struct Portable;
-
-impl<W: Word> Steps<W> for Portable {
-    fn leaf_len(&self) -> usize {
-        256
-    }
-
-    fn sort_leaf(&self, words: &mut [W]) {
-        words.sort_unstable();
-    }
-
-    /// Lomuto's scheme, with a swap at every step in place of a branch.
-    fn partition(&self, words: &mut [W], pivot: W) -> usize {
-        let mut under = 0;
-        for next in 0..words.len() {
-            let is_under = words[next] < pivot;
-            words.swap(under, next);
-            under += usize::from(is_under);
-        }
-        under
-    }
-}
-
-/// Sorts each lane of `block`.
-pub(crate) fn sort<W: Word>(block: &mut [W], lane_len: usize) {
+/// Sorts each row of `block`.
+pub(crate) fn sort<W: Word>(block: &mut [W], row_len: usize) {
     let steps = &*steps();
-    let threads = if lane_len < MIN_SHARED_SORT { 1 } else { available_threads() };
-    for lane in block.chunks_exact_mut(lane_len) {
+    let threads = if row_len < MIN_SHARED_SORT { 1 } else { available_threads() };
+    for row in block.chunks_exact_mut(row_len) {
         match threads {
-            1 => sort_piece(steps, Piece::whole(lane)),
-            threads => parallel::sort(steps, Piece::whole(lane), threads),
+            1 => sort_piece(steps, Piece::whole(row)),
+            threads => parallel::sort(steps, Piece::whole(row), threads),
         }
     }
 }
 
-fn sort_piece<W: Word>(steps: &dyn Steps<W>, mut piece: Piece<'_, W>) {
-    while !piece.is_settled() {
-        if piece.len() <= steps.leaf_len() {
-            return steps.sort_leaf(piece.into_words());
-        }
-        let [lesser, greater] = piece.halve(steps);
-        sort_piece(steps, lesser);
-        piece = greater;
-    }
-}
-
-/// Partitions each lane of `block` around the ascending `ranks`.
-pub(crate) fn select<W: Word>(block: &mut [W], lane_len: usize, ranks: &[usize]) {
+/// Partitions each row of `block` around the ascending `ranks`.
+pub(crate) fn select<W: Word>(block: &mut [W], row_len: usize, ranks: &[usize]) {
     let steps = &*steps();
-    for lane in block.chunks_exact_mut(lane_len) {
-        select_in_piece(steps, Piece::whole(lane), 0, ranks);
+    for row in block.chunks_exact_mut(row_len) {
+        select_in_piece(steps, Piece::whole(row), 0, ranks);
     }
 }
 
-/// Settles `ranks`, which all fall in the piece of a lane that begins at `start`.
+/// Settles `ranks`, which all fall in the piece of a row that begins at `start`.
 fn select_in_piece<W: Word>(
     steps: &dyn Steps<W>,
     piece: Piece<'_, W>,
@@ -104,7 +62,8 @@ fn select_in_piece<W: Word>(
     if piece.len() <= steps.leaf_len() {
         return steps.sort_leaf(piece.into_words());
     }
-    // The arrangement shows in the result, so the chunks must not depend on the thread count.
+    // The caller sees how the words are arranged, so the chunks must not depend on the thread
+    // count.
     let chunks = 1 << (piece.len() / CHUNK_LEN).clamp(1, MAX_CHUNKS).ilog2();
     let wanted = ranks[0] - start..=ranks[ranks.len() - 1] - start;
     let [lesser, greater] =

@@ -1,16 +1,16 @@
-//! A part of a lane that is still to be ordered, and the choice of its pivot.
+//! A part of a row that is still to be ordered, and the choice of its pivot.
 
 use std::ops::RangeInclusive;
 
 use polyad_simd::vectorized;
 
-use super::Steps;
+use super::steps::Steps;
 use crate::word::Word;
 
 /// The sample from which a long piece's pivot comes. Every level's leaf sort takes this many.
 const SAMPLE_LEN: usize = 64;
 
-/// The shortest piece for which a better pivot repays sorting a sample.
+/// The shortest piece for which a better pivot is worth sorting a sample.
 const MIN_SAMPLED_LEN: usize = 4096;
 
 /// Words that all lie within `floor..=ceiling`.
@@ -28,9 +28,9 @@ pub(super) struct Piece<'a, W> {
 }
 
 impl<'a, W: Word> Piece<'a, W> {
-    pub(super) fn whole(lane: &'a mut [W]) -> Self {
-        let samples_left = 2 * lane.len().max(1).ilog2();
-        Self { words: lane, floor: W::min_value(), ceiling: W::max_value(), samples_left }
+    pub(super) fn whole(row: &'a mut [W]) -> Self {
+        let samples_left = 2 * row.len().max(1).ilog2();
+        Self { words: row, floor: W::min_value(), ceiling: W::max_value(), samples_left }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -86,6 +86,17 @@ impl<'a, W: Word> Piece<'a, W> {
     }
 }
 
+pub(super) fn sort_piece<W: Word>(steps: &dyn Steps<W>, mut piece: Piece<'_, W>) {
+    while !piece.is_settled() {
+        if piece.len() <= steps.leaf_len() {
+            return steps.sort_leaf(piece.into_words());
+        }
+        let [lesser, greater] = piece.halve(steps);
+        sort_piece(steps, lesser);
+        piece = greater;
+    }
+}
+
 fn midpoint_rounded_up<W: Word>(a: W, b: W) -> W {
     (a | b) - ((a ^ b) >> 1)
 }
@@ -102,7 +113,7 @@ fn ninther<W: Word>(words: &[W]) -> W {
 fn sample_quantile<W: Word>(steps: &dyn Steps<W>, words: &[W], wanted: RangeInclusive<usize>) -> W {
     /// About one standard deviation of a quantile's place in the sample.
     const MARGIN: usize = 4;
-    /// 2^64 over the golden ratio, whose multiples keep in step with no period in the data.
+    /// 2^64 over the golden ratio, whose multiples do not line up with any period in the data.
     const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
     let stride = words.len() / SAMPLE_LEN;
     let mut sample: [W; SAMPLE_LEN] = std::array::from_fn(|index| {
@@ -118,24 +129,21 @@ fn sample_quantile<W: Word>(steps: &dyn Steps<W>, words: &[W], wanted: RangeIncl
 #[inline]
 fn all_equal<W: Word>(words: &[W], value: W) -> bool {
     words[0] == value
-        && vectorized(
-            #[inline(always)]
-            || {
-                for group in words.chunks(64) {
-                    if !group.iter().fold(W::zero(), |odd, &word| odd | word ^ value).is_zero() {
-                        return false;
-                    }
+        && vectorized!(|| {
+            for group in words.chunks(64) {
+                if !group.iter().fold(W::zero(), |odd, &word| odd | word ^ value).is_zero() {
+                    return false;
                 }
-                true
-            },
-        )
+            }
+            true
+        })
 }
 
 #[cfg(test)]
 mod tests {
     use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-    use super::super::{Portable, sort_piece};
+    use super::super::steps::Portable;
     use super::*;
 
     /// Counts the words that it partitions. Like McIlroy's adversary ("A killer adversary for
@@ -175,11 +183,11 @@ mod tests {
         let len = MIN_SAMPLED_LEN - 1;
         for scale in [1, i64::MAX / 2048] {
             let want: Vec<i64> = (0..len as i64).map(|i| (i - 2047) * scale).collect();
-            let mut lane = want.clone();
-            Adversary::plant_least(&mut lane);
+            let mut row = want.clone();
+            Adversary::plant_least(&mut row);
             let adversary = Adversary(AtomicUsize::new(0));
-            sort_piece(&adversary, Piece::whole(&mut lane));
-            assert_eq!(lane, want);
+            sort_piece(&adversary, Piece::whole(&mut row));
+            assert_eq!(row, want);
             let (passes, sampled) = (adversary.0.into_inner() / len, 2 * len.ilog2() as usize);
             assert!((sampled..sampled + 64).contains(&passes), "{passes} passes");
         }

@@ -2,9 +2,10 @@
 
 #![allow(clippy::needless_range_loop, reason = "counted loops unroll into registers reliably")]
 
-mod combine;
 mod copy;
 mod dot;
+mod gemv;
+mod level;
 mod opaque;
 mod sum;
 mod tile;
@@ -33,23 +34,23 @@ pub struct Kernels<T: 'static> {
     pub fast_masks: bool,
     /// Roughly, the cycles that a multiply-add of whole vectors takes.
     pub cycles: f32,
-    /// For one vector, two, and so on.
+    /// The kernels for tiles that are one vector wide, two wide, and so on.
     tiles: &'static [TileKernels<T>],
     /// See [`dot::multiply`].
     pub dots: unsafe fn(&Product<T>),
-    /// See [`dot::multiply_many`].
-    pub many_dots: unsafe fn(&Product<T>, usize, [isize; 3]),
-    /// See [`combine::multiply`].
-    pub combine: unsafe fn(&Product<T>),
+    /// See [`dot::multiply_batched`].
+    pub batched_dots: unsafe fn(&Product<T>, usize, [isize; 3]),
+    /// See [`gemv::multiply`].
+    pub gemv: unsafe fn(&Product<T>),
     /// See [`copy::copy`].
     pub copy: unsafe fn(&RawMat<T>, &RawMat<T>),
 }
 
 /// The tile kernels of one width.
 struct TileKernels<T: 'static> {
-    /// Indexed by rows less one, and by whether the last vector is partial.
+    /// Indexed by `rows - 1`, and by whether the last vector is partial.
     general: &'static [[TileKernel<T>; 2]],
-    /// For the tallest tile.
+    /// An unrolled kernel for the tallest tile.
     unrolled: Option<TileKernel<T>>,
 }
 
@@ -72,13 +73,14 @@ impl<T> Kernels<T> {
         self.tiles[self.vectors(cols).min(self.tiles.len()) - 1].general.len()
     }
 
-    /// Copies `from` into `room`, as contiguous rows that start `stride` apart.
+    /// Copies `from` into `buffer`, as contiguous rows that start `stride` apart.
     ///
     /// # Safety
     /// `from` must keep V1.
-    pub unsafe fn copy_into(&self, room: &mut [T], stride: usize, from: RawMat<T>) -> RawMat<T> {
-        let to = RawMat::within(room, from.rows, from.cols, stride);
-        // SAFETY: K1 holds, the caller upholds V1, and `within` gives V2 while `room` is borrowed.
+    pub unsafe fn copy_into(&self, buffer: &mut [T], stride: usize, from: RawMat<T>) -> RawMat<T> {
+        let to = RawMat::within(buffer, from.rows, from.cols, stride);
+        // SAFETY: K1 holds, the caller upholds V1, and `within` gives V2 while `buffer` is
+        // borrowed.
         unsafe { (self.copy)(&to, &from) };
         to
     }
@@ -99,20 +101,6 @@ impl<T> Kernels<T> {
     }
 }
 
-/// Compiles `kernel` for the level `S` and runs it. It must be `#[inline(always)]`.
-///
-/// # Safety
-/// The CPU must have that level.
-#[inline(always)]
-unsafe fn at_level<S: Simd>(kernel: impl FnOnce(S)) {
-    // SAFETY: the caller's promise.
-    let simd = unsafe { S::assume() };
-    simd.vectorize(
-        #[inline(always)]
-        move || kernel(simd),
-    );
-}
-
 /// A tile of one vector waits for loads rather than instructions, so it is not worth unrolling.
 macro_rules! unrolled {
     ($S:ty, $T:ty, 1, $rows:expr) => {
@@ -123,7 +111,8 @@ macro_rules! unrolled {
     };
 }
 
-/// The table for one level and element type, with the heights of its tiles for each count of vectors.
+/// The table for one level and element type, with the heights of its tiles for each count of
+/// vectors.
 macro_rules! table {
     ($S:ty, $T:ty, cycles: $cycles:expr, $($vectors:tt => [$($rows:literal)+]),+) => {
         &Kernels {
@@ -138,14 +127,14 @@ macro_rules! table {
                 unrolled: unrolled!($S, $T, $vectors, [$($rows),+].len()),
             }),+],
             dots: dot::multiply::<$S, $T>,
-            many_dots: dot::multiply_many::<$S, $T>,
-            combine: combine::multiply::<$S, $T>,
+            batched_dots: dot::multiply_batched::<$S, $T>,
+            gemv: gemv::multiply::<$S, $T>,
             copy: copy::copy::<$S, $T>,
         }
     };
 }
 
-/// The tallest tiles fill the registers that a row of `b` and a factor from `a` leave free.
+/// The tallest tiles use every register except those for a row of `b` and an element of `a`.
 macro_rules! real {
     ($S:ty, $T:ty, registers: 16) => {
         table!($S, $T, cycles: 0.5, 1 => [1 2 3 4 5 6 7 8], 2 => [1 2 3 4 5 6])

@@ -2,10 +2,10 @@
 
 use polyad_simd::{CACHE_LINE, Prefix, Simd, Vector, prefetch};
 
-use super::at_level;
+use super::level::at_level;
 use super::opaque::{opaque, opaque_offset};
 use super::sum::{Factor, Sum, multiple};
-use crate::gemm::Field;
+use crate::gemm::number::Number;
 
 /// A run of equal products, each small enough for its `c` to fit in registers. The kernel knows
 /// their number of rows.
@@ -32,10 +32,10 @@ pub struct Tiles<T> {
     pub a_ahead: isize,
     pub b_ahead: isize,
     /// How far the prefetch of `a` moves with each term.
-    pub a_pace: isize,
+    pub a_prefetch_stride: isize,
 }
 
-/// The fewest terms that hide a prefetch of `c`.
+/// The least depth at which a prefetch of `c` has time to complete.
 const PREFETCH_DEPTH: usize = 16;
 
 /// Computes tiles of `ROWS` rows by `VECTORS` vectors, the last of them partial if `RAGGED`.
@@ -44,7 +44,7 @@ const PREFETCH_DEPTH: usize = 16;
 /// K1 and T1 must hold, and `cols` must need exactly `VECTORS` vectors, whole unless `RAGGED`.
 pub unsafe fn multiply<
     S: Simd,
-    T: Field,
+    T: Number,
     const ROWS: usize,
     const VECTORS: usize,
     const RAGGED: bool,
@@ -64,7 +64,7 @@ pub unsafe fn multiply<
                 for _ in 0..tiles.depth {
                     prefetch(ahead);
                     prefetch(tile.b.wrapping_offset(tiles.b_ahead));
-                    ahead = ahead.wrapping_offset(tiles.a_pace);
+                    ahead = ahead.wrapping_offset(tiles.a_prefetch_stride);
                     tile.add_term(0);
                     tile.advance_a(tiles.a_col_stride);
                 }
@@ -73,13 +73,13 @@ pub unsafe fn multiply<
     }
 }
 
-/// The same for the common case, in so few instructions that arithmetic alone sets the pace.
+/// [`multiply`] for the common case, unrolled so that only arithmetic limits its speed.
 ///
-/// The terms take turns to prefetch the rows of `a`, and `b` is left to the hardware.
+/// Each term prefetches one row of `a`, in rotation. The hardware prefetches `b`.
 ///
 /// # Safety
 /// As for [`multiply`] with whole vectors, and the rows of `a` must be contiguous.
-pub unsafe fn multiply_unrolled<S: Simd, T: Field, const ROWS: usize, const VECTORS: usize>(
+pub unsafe fn multiply_unrolled<S: Simd, T: Number, const ROWS: usize, const VECTORS: usize>(
     tiles: &Tiles<T>,
 ) {
     // SAFETY: the caller upholds K1 and T1, and each tile gets `depth` terms.
@@ -99,7 +99,7 @@ pub unsafe fn multiply_unrolled<S: Simd, T: Field, const ROWS: usize, const VECT
                         tile.advance_a(0);
                     )+};
                 }
-                // Asking for all of `c` at once would take every buffer that `b` streams through.
+                // Prefetching all of `c` at once would occupy the fill buffers that `b` needs.
                 let (rounds, lines) = (tiles.depth / 8, ROWS * tile.lines_in_row());
                 if rounds < lines && tiles.depth >= PREFETCH_DEPTH {
                     (0..lines).for_each(|line| tile.prefetch_output(line));
@@ -127,7 +127,7 @@ pub unsafe fn multiply_unrolled<S: Simd, T: Field, const ROWS: usize, const VECT
 const GROUP: usize = 4;
 
 /// A tile in progress.
-struct Tile<'t, S: Simd, T: Field, const ROWS: usize, const VECTORS: usize, const RAGGED: bool> {
+struct Tile<'t, S: Simd, T: Number, const ROWS: usize, const VECTORS: usize, const RAGGED: bool> {
     simd: S,
     tiles: &'t Tiles<T>,
     sums: [[Sum<S, T>; VECTORS]; ROWS],
@@ -141,10 +141,10 @@ struct Tile<'t, S: Simd, T: Field, const ROWS: usize, const VECTORS: usize, cons
     b: *const T,
 }
 
-impl<'t, S: Simd, T: Field, const ROWS: usize, const VECTORS: usize, const RAGGED: bool>
+impl<'t, S: Simd, T: Number, const ROWS: usize, const VECTORS: usize, const RAGGED: bool>
     Tile<'t, S, T, ROWS, VECTORS, RAGGED>
 {
-    /// Has `add_terms` sum each of `tiles`, and writes it to `c`.
+    /// For each of `tiles`, calls `add_terms` to compute its sums, and writes them to `c`.
     ///
     /// # Safety
     /// K1 and T1 must hold.
@@ -152,27 +152,22 @@ impl<'t, S: Simd, T: Field, const ROWS: usize, const VECTORS: usize, const RAGGE
     unsafe fn for_each(tiles: &'t Tiles<T>, add_terms: impl Fn(&mut Self)) {
         // SAFETY: the caller's promises.
         unsafe {
-            at_level(
-                #[inline(always)]
-                move |simd: S| {
-                    let tail =
-                        Prefix::new(simd, tiles.cols - (VECTORS - 1) * Vector::<S, T>::LANES);
-                    let Tiles { mut c, mut a, mut b, .. } = *tiles;
-                    let offset = |row| opaque_offset::<T>(row * tiles.a_row_stride);
-                    let row_offsets = [0, offset(1), offset(2), offset(3)];
-                    for _ in 0..tiles.count {
-                        let groups = [a, a.wrapping_offset(GROUP as isize * tiles.a_row_stride)];
-                        let sums = [[Sum::zero(simd); VECTORS]; ROWS];
-                        let mut tile =
-                            Self { simd, tiles, sums, tail, c, a: groups, row_offsets, b };
-                        add_terms(&mut tile);
-                        tile.write_back();
-                        c = opaque(c.wrapping_offset(tiles.steps[0])).cast_mut();
-                        a = opaque(a.wrapping_offset(tiles.steps[1]));
-                        b = opaque(b.wrapping_offset(tiles.steps[2]));
-                    }
-                },
-            )
+            at_level!(S, |simd| {
+                let tail = Prefix::new(simd, tiles.cols - (VECTORS - 1) * Vector::<S, T>::LANES);
+                let Tiles { mut c, mut a, mut b, .. } = *tiles;
+                let offset = |row| opaque_offset::<T>(row * tiles.a_row_stride);
+                let row_offsets = [0, offset(1), offset(2), offset(3)];
+                for _ in 0..tiles.count {
+                    let groups = [a, a.wrapping_offset(GROUP as isize * tiles.a_row_stride)];
+                    let sums = [[Sum::zero(simd); VECTORS]; ROWS];
+                    let mut tile = Self { simd, tiles, sums, tail, c, a: groups, row_offsets, b };
+                    add_terms(&mut tile);
+                    tile.write_back();
+                    c = opaque(c.wrapping_offset(tiles.steps[0])).cast_mut();
+                    a = opaque(a.wrapping_offset(tiles.steps[1]));
+                    b = opaque(b.wrapping_offset(tiles.steps[2]));
+                }
+            })
         }
     }
 
@@ -251,7 +246,7 @@ impl<'t, S: Simd, T: Field, const ROWS: usize, const VECTORS: usize, const RAGGE
                 values[row][index] = self.sums[row][index].value();
             }
         }
-        // Multiplying by a complex one would turn an infinity into NaN.
+        // Multiplying by `1 + 0i` would turn an infinity into NaN.
         if alpha != T::ONE {
             let alpha = Factor::new(simd, alpha);
             for row in 0..ROWS {

@@ -5,37 +5,35 @@
 
 use polyad_simd::{Prefix, Simd, Vector};
 
-use super::at_level;
+use super::level::at_level;
 use super::sum::{Factor, Sum, multiple};
-use crate::gemm::Field;
+use crate::gemm::number::Number;
 use crate::gemm::product::Product;
 
 /// # Safety
 /// K1 and P2 must hold, `c` must be one row, and the rows of `b` and `c` must be contiguous.
-pub unsafe fn multiply<S: Simd, T: Field>(product: &Product<T>) {
+pub unsafe fn multiply<S: Simd, T: Number>(product: &Product<T>) {
     // SAFETY: the caller's promises, which terms that run in order inherit.
     unsafe {
-        at_level(
-            #[inline(always)]
-            |simd: S| {
-                // A band's weights stay in registers, and a complex one takes two.
-                let done = if const { Sum::<S, T>::IS_SPLIT } {
-                    add_bands::<S, T, 4>(simd, product, 0)
-                } else {
-                    add_bands::<S, T, 8>(simd, product, 0)
-                };
-                add_bands::<S, T, 1>(simd, product, done);
-            },
-        )
+        at_level!(S, |simd| {
+            // A band's weights stay in registers, and a complex one takes two.
+            let done = if const { Sum::<S, T>::IS_SPLIT } {
+                add_bands::<S, T, 4>(simd, product, 0)
+            } else {
+                add_bands::<S, T, 8>(simd, product, 0)
+            };
+            add_bands::<S, T, 1>(simd, product, done);
+        })
     }
 }
 
-/// Adds the terms from `start` on, `N` at a time while there are so many. Returns where it stopped.
+/// Adds the terms from `start` on, `N` at a time, until fewer than `N` remain. Returns where it
+/// stopped.
 ///
 /// # Safety
 /// As for [`multiply`], and the terms before `start` must have been added.
 #[inline(always)]
-unsafe fn add_bands<S: Simd, T: Field, const N: usize>(
+unsafe fn add_bands<S: Simd, T: Number, const N: usize>(
     simd: S,
     product: &Product<T>,
     mut start: usize,
@@ -67,7 +65,7 @@ unsafe fn add_bands<S: Simd, T: Field, const N: usize>(
 /// # Safety
 /// As for [`multiply`]; `band` must have `N` terms, and those lanes must be in range.
 #[inline(always)]
-unsafe fn add_vector<S: Simd, T: Field, const N: usize>(
+unsafe fn add_vector<S: Simd, T: Number, const N: usize>(
     simd: S,
     band: &Product<T>,
     weights: [Factor<S, T>; N],
@@ -82,7 +80,7 @@ unsafe fn add_vector<S: Simd, T: Field, const N: usize>(
             sum.add_multiple(&weights[term], load(simd, tail, row));
         }
         let mut value = sum.value();
-        // Multiplying by a complex one would turn an infinity into NaN.
+        // Multiplying by `1 + 0i` would turn an infinity into NaN.
         if band.alpha != T::ONE {
             value = multiple(&Factor::new(simd, band.alpha), value);
         }
@@ -99,7 +97,7 @@ unsafe fn add_vector<S: Simd, T: Field, const N: usize>(
 /// # Safety
 /// The items of `tail`, or a whole vector if it is `None`, must be readable.
 #[inline(always)]
-unsafe fn load<S: Simd, T: Field>(
+unsafe fn load<S: Simd, T: Number>(
     simd: S,
     tail: Option<Prefix<S, T>>,
     from: *const T,

@@ -1,45 +1,41 @@
-//! Long sums, cut along the inner length into layers whose results are added pairwise.
+//! Split-k: the inner length is cut into *layers*, whose partial products are added pairwise.
 //!
 //! Threads then share no input. Shorter running sums lose fewer digits, so one thread gains too.
 
-use polyad_runtime::{OutOfMemory, Scratch, for_each_range, grain, tasks_for, try_for_each_task};
+use polyad_runtime::{Result, Scratch, for_each_range, grain, tasks_for, try_for_each_task};
 use polyad_simd::CACHE_LINE;
 
-use super::Field;
-use super::plan::{Plan, cost};
+use super::number::Number;
+use super::plan::{GemmPlan, cost};
 use super::product::{Product, Size};
 use super::split::piece;
 use crate::matrix::RawMat;
 
-/// The fewest terms that repay a layer's own copy of `c`.
+/// The fewest terms in a layer. With fewer, its own copy of `c` costs more than it saves.
 const MIN_TERMS: usize = 768;
 
 /// The most layers, unless there are more threads.
 const MAX_LAYERS: usize = 64;
 
 /// The bytes for the layers' results.
-const ROOM_PER_THREAD: usize = 256 << 10;
+const BYTES_PER_THREAD: usize = 256 << 10;
 
-/// Into how many layers to cut a product of so many cycles, if its inner length dwarfs the others.
+/// The number of layers for a product that takes `cycles`, if `k` is far greater than `m` and `n`.
 pub fn count<T>(Size { m, n, k }: Size, cycles: f32, threads: usize) -> Option<usize> {
     if k < 4 * m.max(n) {
         return None;
     }
-    let fitting = ROOM_PER_THREAD * threads.max(4) / size_of::<T>() / (m * n);
+    let fitting = BYTES_PER_THREAD * threads.max(4) / size_of::<T>() / (m * n);
     let count =
         fitting.min(k / MIN_TERMS).min(tasks_for(cost(cycles))).min(threads.max(MAX_LAYERS));
     (count >= threads.max(2)).then(|| count - count % threads)
 }
 
 /// # Safety
-/// P2 must hold, `product` must be the plan's, moved anywhere, and [`count`] must allow `count`.
-pub unsafe fn run<T: Field>(
-    plan: &Plan<T>,
-    product: &Product<T>,
-    count: usize,
-) -> Result<(), OutOfMemory> {
+/// P2 must hold, `product` must be the plan's, at any offset, and [`count`] must allow `count`.
+pub unsafe fn run<T: Number>(plan: &GemmPlan<T>, product: &Product<T>, count: usize) -> Result {
     let Size { m, n, k } = product.size();
-    // Whole lines, so that threads do not write to each other's.
+    // Each layer is padded to whole cache lines, so that no two threads write to one line.
     let stride = (m * n).next_multiple_of(CACHE_LINE / size_of::<T>());
     let mut partials = Scratch::new(count * stride)?;
     let layers = RawMat::within(&mut partials, count, m * n, stride);
@@ -59,7 +55,7 @@ pub unsafe fn run<T: Field>(
                 return (plan.kernels.copy)(&part.c, &sums);
             }
             for row in 0..sums.rows {
-                (0..n).for_each(|col| part.deposit(row, col, sums.at(row, col).read()));
+                (0..n).for_each(|col| part.store_sum(row, col, sums.at(row, col).read()));
             }
         }
     });
@@ -70,7 +66,7 @@ pub unsafe fn run<T: Field>(
 ///
 /// # Safety
 /// The rows must be contiguous, initialised and keep V2.
-unsafe fn add_pairwise<T: Field>(matrix: RawMat<T>) {
+unsafe fn add_pairwise<T: Number>(matrix: RawMat<T>) {
     let row = |index| std::ptr::slice_from_raw_parts_mut(matrix.at(index, 0), matrix.cols);
     let mut rows = matrix.rows;
     while rows > 1 {
