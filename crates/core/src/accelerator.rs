@@ -2,8 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use polyad_runtime::fork::Lock;
-
+use crate::memory::{DEVICE_POOLS, DevicePool};
 use crate::primitive::{Fused, Primitive, SparseOp};
 use crate::{DType, Dense, Layout, Operand, Result, Target};
 
@@ -57,20 +56,13 @@ pub trait Accelerator: Sync {
 
     /// Waits until the queue is empty.
     fn synchronize(&self) -> Result<()>;
-
-    /// Bytes of freed memory that are kept for reuse.
-    fn cached_bytes(&self) -> usize;
-
-    /// Gives those back.
-    fn trim(&self);
 }
 
-static OPENED: Lock<Vec<&'static dyn Accelerator>> = Lock::new(Vec::new());
 static IS_ANY_OPEN: AtomicBool = AtomicBool::new(false);
 
-/// Makes an accelerator known, before it holds any array.
-pub fn register(accelerator: &'static dyn Accelerator) {
-    OPENED.lock().push(accelerator);
+/// Notes that an accelerator with this memory pool is open. Call it before any array is put there.
+pub fn register(pool: &'static dyn DevicePool) {
+    DEVICE_POOLS.lock().push(pool);
     IS_ANY_OPEN.store(true, Relaxed);
 }
 
@@ -78,8 +70,4 @@ pub fn register(accelerator: &'static dyn Accelerator) {
 #[inline]
 pub fn is_any_open() -> bool {
     IS_ANY_OPEN.load(Relaxed)
-}
-
-pub(crate) fn opened() -> Vec<&'static dyn Accelerator> {
-    OPENED.lock().clone()
 }

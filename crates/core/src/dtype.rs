@@ -258,6 +258,5 @@ impl FromStr for DType {
 /// The dtype that kernels compute in for `dtype`: the 16-bit floats go through `f32`.
 #[inline]
 pub fn working_dtype(dtype: DType) -> DType {
-    use DType::{BF16, F16, F32};
     if matches!(dtype, F16 | BF16) { F32 } else { dtype }
 }

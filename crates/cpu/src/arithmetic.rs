@@ -130,6 +130,23 @@ macro_rules! with_type {
             Bool: polyad_core::Bool, U8: u8, U16: u16, U32: u32, U64: u64, F32: f32, F64: f64,
             Complex64: polyad_core::Complex<f32>, Complex128: polyad_core::Complex<f64>)
     };
+    // As `signless`, with the 16-bit floats as well.
+    (addable $dtype:expr, $T:ident => $body:expr) => {
+        polyad_core::with_number!($crate::arithmetic::unsigned($dtype), $T => $body;
+            Bool: polyad_core::Bool, U8: u8, U16: u16, U32: u32, U64: u64,
+            F16: polyad_core::f16, BF16: polyad_core::bf16, F32: f32, F64: f64,
+            Complex64: polyad_core::Complex<f32>, Complex128: polyad_core::Complex<f64>)
+    };
+    // The types that the matrix product takes.
+    (gemm $dtype:expr, $T:ident => $body:expr) => {
+        polyad_core::with_number!($crate::arithmetic::unsigned($dtype), $T => $body;
+            U8: u8, U16: u16, U32: u32, U64: u64, F32: f32, F64: f64,
+            Complex64: polyad_core::Complex<f32>, Complex128: polyad_core::Complex<f64>)
+    };
+    (real $dtype:expr, $T:ident => $body:expr) => {
+        polyad_core::with_number!($dtype, $T => $body; Bool: polyad_core::Bool, I8: i8, I16: i16,
+            I32: i32, I64: i64, U8: u8, U16: u16, U32: u32, U64: u64, F32: f32, F64: f64)
+    };
     (working $dtype:expr, $T:ident => $body:expr) => {
         polyad_core::with_number!($dtype, $T => $body; Bool: polyad_core::Bool,
             I8: i8, I16: i16, I32: i32, I64: i64, U8: u8, U16: u16, U32: u32, U64: u64,

@@ -1,7 +1,8 @@
-//! Addresses as the drivers pass them around.
+//! The forms in which drivers pass memory around: addresses, tiles and slices.
 
+use bytemuck::Pod;
 pub(crate) use polyad_core::planner::Extent;
-use polyad_core::{DType, Layout, Operand};
+use polyad_core::{DType, Dense, Layout, Operand, Order};
 use polyad_runtime::{OutOfMemory, Scratch};
 
 /// The address of an element, and its dtype.
@@ -82,6 +83,26 @@ impl Block {
     }
 }
 
+/// A [`Block`] of a known item size, which need not be aligned.
+#[derive(Clone, Copy)]
+pub(crate) struct Grid<T> {
+    pub(crate) first: *mut T,
+    pub(crate) row: isize,
+    pub(crate) column: isize,
+}
+
+impl<T> Grid<T> {
+    #[inline(always)]
+    pub(crate) fn new(block: Block) -> Self {
+        Self { first: block.first.address.cast(), row: block.row, column: block.column }
+    }
+
+    #[inline(always)]
+    pub(crate) fn at(&self, row: usize, column: usize) -> *mut T {
+        self.first.wrapping_offset(row as isize * self.row + column as isize * self.column)
+    }
+}
+
 /// Rows at least this long repay a kernel call each; shorter ones are packed together first.
 pub(crate) const LONG_ROW: usize = 48;
 
@@ -102,23 +123,22 @@ pub(crate) fn with_regions<const N: usize>(
     Ok(())
 }
 
-/// Asks for the cache lines of `bytes` bytes from `address`, which need not be valid.
-#[inline(always)]
-pub(crate) fn prefetch(address: *const u8, bytes: usize) {
-    for line in (0..bytes + address.addr() % 64).step_by(64) {
-        prefetch_line(address.wrapping_add(line));
-    }
+/// The elements of an operand that is contiguous in C order, as a slice.
+#[inline]
+pub(crate) fn elements<'a, T: Pod>(x: &Operand<'a>) -> &'a [T] {
+    assert!(x.layout().is_contiguous(Order::C) && x.dtype().itemsize() == size_of::<T>());
+    let bytes: &[u8] = match x.layout().size() {
+        0 => return &[],
+        // SAFETY: by D1 and D2 the elements are in the buffer and initialised, and have no gaps.
+        size => unsafe { std::slice::from_raw_parts(x.first(), size * size_of::<T>()) },
+    };
+    bytemuck::cast_slice(bytes)
 }
 
-/// Asks for the one cache line at `address`, which need not be valid.
-#[inline(always)]
-pub(crate) fn prefetch_line<T>(address: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: every x86-64 CPU has the instruction, and it never faults.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) };
+/// The elements of a newly allocated array, as a slice.
+pub(crate) fn contents<T: Pod>(new: &mut Dense) -> &mut [T] {
+    if new.layout().size() == 0 {
+        return &mut [];
     }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = address;
+    bytemuck::cast_slice_mut(new.target().expect("it is new").into_bytes().0)
 }

@@ -3,14 +3,14 @@
 //! Each lane is summed in plain sequence, as NumPy does: the bits are NumPy's on any layout, and the
 //! totals of positive values never fall. Speed comes from working on many lanes at once.
 
+use polyad_core::Operand;
 use polyad_core::planner::{TileShape, Tiling, plan};
 use polyad_core::primitive::CumulateOp;
-use polyad_core::{Bool, Complex, Operand, bf16, f16, with_number};
 use polyad_runtime::{OutOfMemory, Scratch};
 use polyad_simd::vectorized;
 
-use crate::arithmetic::{Arithmetic, has_same_bits, unsigned};
-use crate::block::{Block, Cursor, Extent, Out};
+use crate::arithmetic::{Arithmetic, has_same_bits, with_type};
+use crate::block::{Block, Cursor, Extent, Grid, Out};
 use crate::movement::copy;
 use crate::tiling::share;
 
@@ -42,26 +42,19 @@ pub(crate) unsafe fn cumulate(
         (4096 / shape[axis]).next_multiple_of(INTERLEAVED).max(INTERLEAVED)
     };
     let tiling = Tiling::new(&lanes, TileShape::along(lanes.len().checked_sub(1), width));
-    let scan = with_number!(unsigned(out.first.dtype), T => match op {
+    let scan = with_type!(addable out.first.dtype, T => match op {
         CumulateOp::Sum => scan::<T, false> as unsafe fn(_, _, _, _) -> _,
         CumulateOp::Prod => scan::<T, true>,
-    }; Bool: Bool, U8: u8, U16: u16, U32: u32, U64: u64, F16: f16, BF16: bf16, F32: f32, F64: f64,
-        Complex64: Complex<f32>, Complex128: Complex<f64>);
+    });
     share(&tiling, shape[axis].saturating_mul(4 * itemsize).min(1 << 20), &|tiles| {
         for tile in tiling.tiles(tiles) {
-            let to =
-                out.first.offset(tile.offsets[0]).block(strides[axis], tiling.column_strides[0]);
-            let from =
-                from.offset(tile.offsets[1]).block(from_strides[axis], tiling.column_strides[1]);
-            // SAFETY: the lanes are inside both arrays, and no other task has them.
-            unsafe {
-                scan(
-                    to,
-                    from,
-                    Extent { rows: shape[axis], columns: tile.extent.columns },
-                    are_side_by_side,
-                )
-            }?;
+            let ([to_at, from_at], [to_column, from_column]) =
+                (tile.offsets, tiling.column_strides);
+            let to = out.first.offset(to_at).block(strides[axis], to_column);
+            let from = from.offset(from_at).block(from_strides[axis], from_column);
+            let extent = Extent { rows: shape[axis], ..tile.extent };
+            // SAFETY: the tile is inside both arrays, and no other task has it.
+            unsafe { scan(to, from, extent, are_side_by_side) }?;
         }
         Ok(())
     })
@@ -84,44 +77,34 @@ unsafe fn scan<T: Arithmetic, const PRODUCT: bool>(
     are_side_by_side: bool,
 ) -> Result<(), OutOfMemory> {
     let step = |running: T, item: T| if PRODUCT { running.times(item) } else { running.plus(item) };
-    let at = |block: Block, row: usize, column: usize| {
-        block
-            .first
-            .address
-            .cast::<T>()
-            .wrapping_offset(row as isize * block.row + column as isize * block.column)
-    };
+    let (to, from) = (Grid::<T>::new(to), Grid::<T>::new(from));
     // SAFETY: every access is within `extent`, and an element is read before its place is written.
     unsafe {
         if are_side_by_side {
             let running = &mut *Scratch::<T>::new(extent.columns)?;
-            running.as_mut_ptr().copy_from_nonoverlapping(at(from, 0, 0), extent.columns);
+            running.as_mut_ptr().copy_from_nonoverlapping(from.at(0, 0), extent.columns);
             for row in 0..extent.rows {
-                let items = std::slice::from_raw_parts(at(from, row, 0), extent.columns);
+                let items = std::slice::from_raw_parts(from.at(row, 0), extent.columns);
                 if row > 0 {
+                    let pairs = running.iter_mut().zip(items);
                     vectorized(
                         #[inline(always)]
-                        || {
-                            running
-                                .iter_mut()
-                                .zip(items)
-                                .for_each(|(running, &item)| *running = step(*running, item))
-                        },
+                        || pairs.for_each(|(running, &item)| *running = step(*running, item)),
                     );
                 }
-                at(to, row, 0).copy_from_nonoverlapping(running.as_ptr(), extent.columns);
+                to.at(row, 0).copy_from_nonoverlapping(running.as_ptr(), extent.columns);
             }
             return Ok(());
         }
         macro_rules! lanes {
             ($first:expr, $count:expr) => {{
                 let mut running: [T; $count] =
-                    std::array::from_fn(|lane| *at(from, 0, $first + lane));
-                (0..$count).for_each(|lane| *at(to, 0, $first + lane) = running[lane]);
+                    std::array::from_fn(|lane| *from.at(0, $first + lane));
+                (0..$count).for_each(|lane| *to.at(0, $first + lane) = running[lane]);
                 for row in 1..extent.rows {
                     for (lane, running) in running.iter_mut().enumerate() {
-                        *running = step(*running, *at(from, row, $first + lane));
-                        *at(to, row, $first + lane) = *running;
+                        *running = step(*running, *from.at(row, $first + lane));
+                        *to.at(row, $first + lane) = *running;
                     }
                 }
             }};

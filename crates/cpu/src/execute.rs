@@ -89,7 +89,7 @@ pub(crate) fn reads_slices(primitive: &Primitive) -> bool {
 }
 
 #[inline]
-fn is_scattered(x: &Operand) -> bool {
+pub(crate) fn is_scattered(x: &Operand) -> bool {
     !x.layout().is_contiguous(Order::C)
 }
 

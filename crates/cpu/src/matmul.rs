@@ -1,25 +1,21 @@
 //! Presenting stacks of strided matrices to the product kernels.
 
+use polyad_core::Operand;
 use polyad_core::layout::broadcast_stride;
 use polyad_core::planner::merge;
-use polyad_core::{Complex, Operand, with_number};
 use polyad_linalg::{Field, MatMut, MatRef, gemm_batched};
 use polyad_runtime::OutOfMemory;
 
-use crate::arithmetic::{Arithmetic, unsigned};
+use crate::arithmetic::{Arithmetic, with_type};
 use crate::block::Out;
 
 /// # Safety
 /// `out` is new, not empty, and laid out as the shape rule says for these operands.
 pub(crate) unsafe fn matmul(a: Operand, b: Operand, out: Out) -> Result<(), OutOfMemory> {
-    assert!(
-        a.dtype() == out.first.dtype && b.dtype() == out.first.dtype,
-        "operands are cast first"
-    );
+    let dtype = out.first.dtype;
+    assert!(a.dtype() == dtype && b.dtype() == dtype, "operands are cast first");
     // SAFETY: the caller's promise; `T` has the bits of the operands' dtype.
-    with_number!(unsigned(out.first.dtype), T => unsafe { multiply::<T>(a, b, out) };
-        U8: u8, U16: u16, U32: u32, U64: u64, F32: f32, F64: f64,
-        Complex64: Complex<f32>, Complex128: Complex<f64>)
+    with_type!(gemm dtype, T => unsafe { multiply::<T>(a, b, out) })
 }
 
 /// # Safety

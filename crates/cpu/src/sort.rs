@@ -6,7 +6,7 @@ use polyad_core::{Complex, Operand, bf16, f16, with_number};
 use polyad_runtime::OutOfMemory;
 use polyad_sort::SortOrder;
 
-use crate::block::Out;
+use crate::block::{Out, elements};
 use crate::movement::copy;
 
 macro_rules! with_key {
@@ -15,16 +15,6 @@ macro_rules! with_key {
             U8: u8, U16: u16, U32: u32, U64: u64, F16: f16, BF16: bf16, F32: f32, F64: f64,
             Complex64: Complex<f32>, Complex128: Complex<f64>)
     };
-}
-
-/// # Safety
-/// The operand holds `T`, and is contiguous.
-unsafe fn elements<'a, T>(operand: Operand<'a>) -> &'a [T] {
-    match operand.layout().size() {
-        0 => &[],
-        // SAFETY: the caller's promise.
-        size => unsafe { slice::from_raw_parts(operand.first().cast(), size) },
-    }
 }
 
 /// # Safety
@@ -75,14 +65,12 @@ pub(crate) unsafe fn partition(x: Operand, ranks: &[usize], out: Out) -> Result<
 /// S1, and `x` is contiguous.
 pub(crate) unsafe fn argsort(x: Operand, descending: bool, out: Out) -> Result<(), OutOfMemory> {
     let (len, count) = (lane_len(x.shape()), lane_len(out.layout.shape()));
-    with_key!(x.dtype(), T => {
-            // SAFETY: the caller's promise.
-            let (keys, positions) = unsafe { (elements::<T>(x), positions(out)) };
-            if count == len {
-                polyad_sort::argsort_lanes(keys, len, descending, positions)
-            } else {
-                polyad_sort::top_k_lanes(keys, len, count, descending, positions)
-    }
+    // SAFETY: the caller's promise.
+    let positions = unsafe { positions(out) };
+    with_key!(x.dtype(), T => if count == len {
+        polyad_sort::argsort_lanes(elements::<T>(&x), len, descending, positions)
+    } else {
+        polyad_sort::top_k_lanes(elements::<T>(&x), len, count, descending, positions)
     })
 }
 
@@ -91,6 +79,6 @@ pub(crate) unsafe fn argsort(x: Operand, descending: bool, out: Out) -> Result<(
 pub(crate) unsafe fn search(sorted: Operand, needles: Operand, right: bool, out: Out) {
     // SAFETY: the caller's promise; by the shape rule the operands have one dtype.
     with_key!(sorted.dtype(), T => unsafe {
-        polyad_sort::search_sorted::<T>(elements(sorted), elements(needles), right, positions(out));
+        polyad_sort::search_sorted::<T>(elements(&sorted), elements(&needles), right, positions(out));
     });
 }

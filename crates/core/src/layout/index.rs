@@ -169,10 +169,8 @@ impl Layout {
                 Index::Slice(slice) => {
                     let (start, len) = slice.resolve(shape[axis])?;
                     shift = shift.wrapping_add(strides[axis].wrapping_mul(start));
-                    push_axis(
-                        len,
-                        strides[axis].wrapping_mul(if len > 1 { slice.step } else { 1 }),
-                    );
+                    let step = if len > 1 { slice.step } else { 1 };
+                    push_axis(len, strides[axis].wrapping_mul(step));
                     axis += 1;
                 }
                 Index::NewAxis => push_axis(1, 0),

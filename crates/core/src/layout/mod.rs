@@ -16,7 +16,7 @@ pub use order::{Order, broadcast_stride, memory_order};
 pub use reshape::infer_shape;
 pub use walk::{Indices, LoopPlan, Offsets};
 
-use crate::{AxisSet, Integer, PerAxis, Result, Tuple, bail, error, resolve_axis};
+use crate::{AxisSet, Integer, PerAxis, Result, Tuple, bail, resolve_axis};
 
 /// The most axes that an array can have.
 pub const MAX_RANK: usize = 64;
@@ -177,31 +177,6 @@ impl Layout {
         index.iter().zip(self.axes()).try_fold(self.offset, |offset, (&i, (len, stride))| {
             (i < len).then(|| offset.wrapping_add_signed(stride.wrapping_mul(i as isize)))
         })
-    }
-
-    /// The position of `index` when the elements are counted in `order`.
-    ///
-    /// # Errors
-    /// Unless there is an in-range index for each axis.
-    #[doc(alias = "sub2Ind", alias = "ravel_multi_index")]
-    pub fn ravel_index(&self, index: &[usize], order: Order) -> Result<usize> {
-        self.packed(order).offset_of(index).ok_or_else(|| {
-            let (index, shape) = (Tuple(index), Tuple(self.shape()));
-            error!(Index, "ravel_index", "index {index} is not within shape {shape}")
-        })
-    }
-
-    /// The index of the element at `position` when the elements are counted in `order`.
-    ///
-    /// # Errors
-    /// If there are not that many elements.
-    #[doc(alias = "ind2sub", alias = "ind2subC")]
-    pub fn unravel_index(&self, position: usize, order: Order) -> Result<Vec<usize>> {
-        if position >= self.size() {
-            let shape = Tuple(self.shape());
-            bail!(Index, "unravel_index", "position {position} is not within shape {shape}");
-        }
-        Ok(self.packed(order).axes().map(|(len, step)| position / step as usize % len).collect())
     }
 
     /// The axes whose length is not one.

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::{Layout, checked_size, per_axis};
-use crate::{PerAxis, Result};
+use crate::{PerAxis, Result, Tuple, bail, error};
 
 /// Which end of the index changes fastest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -73,6 +73,31 @@ impl Layout {
             stride * shape[axis].max(1) as isize
         });
         Self { shape: per_axis(shape.len(), |axis| shape[axis]), strides, offset: 0 }
+    }
+
+    /// The position of `index` when the elements are counted in `order`.
+    ///
+    /// # Errors
+    /// Unless there is an in-range index for each axis.
+    #[doc(alias = "sub2Ind", alias = "ravel_multi_index")]
+    pub fn ravel_index(&self, index: &[usize], order: Order) -> Result<usize> {
+        self.packed(order).offset_of(index).ok_or_else(|| {
+            let (index, shape) = (Tuple(index), Tuple(self.shape()));
+            error!(Index, "ravel_index", "index {index} is not within shape {shape}")
+        })
+    }
+
+    /// The index of the element at `position` when the elements are counted in `order`.
+    ///
+    /// # Errors
+    /// If there are not that many elements.
+    #[doc(alias = "ind2sub", alias = "ind2subC")]
+    pub fn unravel_index(&self, position: usize, order: Order) -> Result<Vec<usize>> {
+        if position >= self.size() {
+            let shape = Tuple(self.shape());
+            bail!(Index, "unravel_index", "position {position} is not within shape {shape}");
+        }
+        Ok(self.packed(order).axes().map(|(len, step)| position / step as usize % len).collect())
     }
 
     /// Whether the elements lie without gaps in `order`. Axes of length one never matter, so a

@@ -175,12 +175,8 @@ impl Buffer {
     /// The same bytes, in a buffer that can never be written again. This handle must be exclusive.
     pub(crate) fn sealed(self) -> Self {
         assert!(self.is_exclusive());
-        Self::boxed(
-            self.device(),
-            self.shared().data,
-            self.nbytes(),
-            Owner::Sealed { _keep_alive: self },
-        )
+        let Shared { device, data, len, .. } = *self.shared();
+        Self::boxed(device, data, len, Owner::Sealed { _keep_alive: self })
     }
 
     #[inline]

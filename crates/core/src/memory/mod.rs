@@ -13,4 +13,5 @@ pub use iterative_drop::IterativeDrop;
 pub use polyad_runtime::memory::accounts::limit;
 pub use room::{BYTES_PER_ARRAY, check_growth, check_room, try_push};
 pub use spares::Spares;
-pub use stats::{Stats, Workspace, set_limit, stats, trim, workspace};
+pub(crate) use stats::DEVICE_POOLS;
+pub use stats::{DevicePool, Stats, Workspace, set_limit, stats, trim, workspace};

@@ -8,7 +8,17 @@ use polyad_runtime::memory::accounts::{self, live_bytes};
 use polyad_runtime::memory::pool;
 
 use super::buffer::{ALLOCATIONS, GPU_BYTES};
-use crate::accelerator;
+
+/// The pool in which an accelerator keeps freed memory for reuse.
+pub trait DevicePool: Sync {
+    /// How many bytes it keeps.
+    fn cached_bytes(&self) -> usize;
+    /// Gives those bytes back to the device.
+    fn trim(&self);
+}
+
+/// The pool of each open accelerator. Clone the list before a call that may wait for a device.
+pub(crate) static DEVICE_POOLS: Lock<Vec<&'static dyn DevicePool>> = Lock::new(Vec::new());
 
 /// The peak of each open workspace, as of the last `update_peaks`. An allocation updates only the
 /// accounts' recent peak, so that it takes no lock.
@@ -35,7 +45,8 @@ pub struct Stats {
 /// The memory figures of the whole process.
 #[doc(alias = "bytesAllocated", alias = "getMemoryManager")]
 pub fn stats() -> Stats {
-    let cached_on_gpus: usize = accelerator::opened().iter().map(|gpu| gpu.cached_bytes()).sum();
+    let gpus = DEVICE_POOLS.lock().clone();
+    let cached_on_gpus: usize = gpus.iter().map(|gpu| gpu.cached_bytes()).sum();
     Stats {
         live_bytes: live_bytes(),
         gpu_bytes: GPU_BYTES.load(Relaxed),
@@ -48,7 +59,8 @@ pub fn stats() -> Stats {
 /// Gives the freed blocks that are kept for reuse back to the system, and to each GPU.
 pub fn trim() {
     pool::shrink_to(0);
-    accelerator::opened().iter().for_each(|gpu| gpu.trim());
+    let gpus = DEVICE_POOLS.lock().clone();
+    gpus.iter().for_each(|gpu| gpu.trim());
 }
 
 /// Makes any operation fail that would take the live bytes past `bytes`; `None` lifts the limit.

@@ -3,18 +3,12 @@
 use std::mem::MaybeUninit;
 
 use half::slice::HalfFloatSliceExt;
-use polyad_core::{Bool, DType, Number, bf16, f16, round_to_odd, with_number};
+use polyad_core::{DType, Number, bf16, f16, round_to_odd, with_number};
 
 use super::kernel::{Kernel, Runs, kernel};
 use crate::arithmetic::with_type;
 
 pub(crate) fn cast(from: DType, to: DType) -> Kernel {
-    macro_rules! with_real {
-        ($dtype:expr, $T:ident => $body:expr) => {
-            with_number!($dtype, $T => $body; Bool: Bool, I8: i8, I16: i16, I32: i32, I64: i64,
-                U8: u8, U16: u16, U32: u32, U64: u64, F32: f32, F64: f64)
-        };
-    }
     let kernel = match (from, to) {
         _ if from.is_complex() => with_type!(complex from, T => {
             with_number!(to, U => kernel!(plain |x: T| -> U { x.cast() }))
@@ -28,9 +22,9 @@ pub(crate) fn cast(from: DType, to: DType) -> Kernel {
         (DType::F32, DType::BF16) => kernel!(vectorized |x: f32| -> bf16 { x.cast() }),
         (DType::BF16, _) => with_number!(to, U => kernel!(plain |x: bf16| -> U { x.cast() })),
         (_, DType::BF16) => with_number!(from, T => kernel!(plain |x: T| -> bf16 { x.cast() })),
-        _ => {
-            with_real!(from, T => with_real!(to, U => kernel!(vectorized |x: T| -> U { x.cast() })))
-        }
+        _ => with_type!(real from, T => {
+            with_type!(real to, U => kernel!(vectorized |x: T| -> U { x.cast() }))
+        }),
     };
     Kernel { inputs: [from; 3], output: to, ..kernel }
 }

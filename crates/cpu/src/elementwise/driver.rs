@@ -29,13 +29,11 @@ pub(crate) unsafe fn map(
     out: Out,
 ) -> Result<(), OutOfMemory> {
     // SAFETY: the caller's promise.
-    unsafe {
-        if map_at_once(kernel, operands, out) {
-            Ok(())
-        } else {
-            map_by_tiles(kernel, operands, out)
-        }
+    if unsafe { map_at_once(kernel, operands, out) } {
+        return Ok(());
     }
+    // SAFETY: the caller's promise.
+    unsafe { map_by_tiles(kernel, operands, out) }
 }
 
 /// Spares small work the planning, if it needs no converting and its arrays are each one run, one
@@ -94,10 +92,9 @@ unsafe fn map_at_once(kernel: &Kernel, operands: &[Operand], out: Out) -> bool {
     let mut done = 0;
     while done < size {
         let inputs = array::from_fn(|i| inputs[i].wrapping_add(done * steps[i]));
+        let to = out.first.offset(done as isize).address;
         // SAFETY: the conditions checked above are K1.
-        unsafe {
-            (kernel.run)(out.first.offset(done as isize).address, &inputs, run.min(size - done))
-        };
+        unsafe { (kernel.run)(to, &inputs, run.min(size - done)) };
         done += run;
     }
     true
@@ -226,14 +223,10 @@ impl Map<'_> {
                 }
                 let target = out.at(tile.offsets[0]);
                 let scratch = Block::packed(out_scratch, kernel.output, extent);
+                let written = if out.stage.is_some() { scratch } else { target };
                 // SAFETY: every block has contiguous rows of the kernel's dtypes, which gives K1.
                 unsafe {
-                    apply(
-                        kernel,
-                        if out.stage.is_some() { scratch } else { target },
-                        &sources,
-                        extent,
-                    );
+                    apply(kernel, written, &sources, extent);
                     out.stage.inspect(|stage| stage.transfer(target, scratch, extent, spare));
                 }
             }

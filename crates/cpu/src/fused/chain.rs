@@ -7,10 +7,9 @@ use std::slice;
 
 use polyad_core::DType;
 use polyad_core::primitive::{BinaryOp, Primitive, UnaryOp};
-use pulp::{Simd, WithSimd};
+use polyad_simd::{CACHE_LINE, Prefix, RealLane, Simd, Vector, prefetch, with_simd};
 
 use super::register::Register;
-use crate::block::prefetch_line;
 
 /// How many bytes early an array is fetched. The CPU's own guesses stop at the end of a page, and
 /// rest while a tile is worked on.
@@ -115,153 +114,134 @@ impl Link {
 /// Each register that it names is among `addresses`, and is valid for `len` elements of its dtype, or
 /// for one if it is single. One that is written either is another or is apart from it.
 pub(super) unsafe fn run(chain: &Chain, addresses: &[*mut u8], len: usize) {
-    let arch = polyad_simd::arch();
+    let call = Call { chain, addresses, len };
     match chain.dtype {
-        DType::F32 => arch.dispatch(OfF32 { chain, addresses, len }),
-        _ => arch.dispatch(OfF64 { chain, addresses, len }),
+        DType::F32 => with_simd!(|simd| call.run::<_, f32>(simd)),
+        _ => with_simd!(|simd| call.run::<_, f64>(simd)),
     }
 }
 
-macro_rules! chain {
-    (
-        $Chain:ident, $T:ty, $Vector:ident: $splat:ident $load:ident $store:ident
-        $add:ident $sub:ident $mul:ident $div:ident $abs:ident $neg:ident $sqrt:ident
-    ) => {
-        /// Only `run` makes one, so its promise holds.
-        struct $Chain<'a> {
-            chain: &'a Chain,
-            addresses: &'a [*mut u8],
-            len: usize,
-        }
-
-        impl WithSimd for $Chain<'_> {
-            type Output = ();
-
-            #[inline(always)]
-            fn with_simd<S: Simd>(self, simd: S) {
-                let mut done = 0;
-                if S::REGISTER_COUNT >= 32 {
-                    done = self.rounds::<S, 16>(simd, done);
-                } else {
-                    done = self.rounds::<S, 12>(simd, done);
-                }
-                done = self.rounds::<S, 8>(simd, done);
-                done = self.rounds::<S, 4>(simd, done);
-                done = self.rounds::<S, 1>(simd, done);
-                if done < self.len {
-                    // SAFETY: that is what is left, and it is less than a vector.
-                    unsafe { self.round::<S, 1, true>(simd, done) };
-                }
-            }
-        }
-
-        impl $Chain<'_> {
-            /// Carries on from `done`, `N` vectors at a time, and tells how far that gets.
-            #[inline(always)]
-            fn rounds<S: Simd, const N: usize>(&self, simd: S, mut done: usize) -> usize {
-                let width = size_of::<[S::$Vector; N]>() / size_of::<$T>();
-                while self.len - done >= width {
-                    // SAFETY: that many elements are left.
-                    unsafe { self.round::<S, N, false>(simd, done) };
-                    done += width;
-                }
-                done
-            }
-
-            /// # Safety
-            /// `N` vectors are left from element `at`, or if `IS_TAIL` less than one.
-            #[inline(always)]
-            unsafe fn round<S: Simd, const N: usize, const IS_TAIL: bool>(
-                &self,
-                simd: S,
-                at: usize,
-            ) {
-                let mut values = [simd.$splat(0.0); N];
-                for &stream in self.chain.streams.iter().filter(|_| !IS_TAIL) {
-                    let next = self.addresses[stream].cast::<$T>().wrapping_add(at);
-                    for line in 0..size_of::<[S::$Vector; N]>() / 64 {
-                        prefetch_line(next.wrapping_byte_add(AHEAD + 64 * line));
-                    }
-                }
-                for link in &self.chain.links {
-                    // SAFETY: the promise of `run`, and the caller's.
-                    unsafe {
-                        let first = self.addresses.get_unchecked(link.register).cast::<$T>();
-                        let vectors = first.wrapping_add(at).cast::<S::$Vector>();
-                        macro_rules! each {
-                            (|$x:ident| $result:expr) => {
-                                for $x in &mut values {
-                                    *$x = $result;
-                                }
-                            };
-                            (|$x:ident, one $y:ident| $result:expr) => {{
-                                let $y = simd.$splat(*first);
-                                each!(|$x| $result);
-                            }};
-                            (|$x:ident, $y:ident| $result:expr) => {
-                                if IS_TAIL {
-                                    let $y = simd
-                                        .$load(slice::from_raw_parts(first.add(at), self.len - at));
-                                    each!(|$x| $result);
-                                } else {
-                                    for (number, $x) in values.iter_mut().enumerate() {
-                                        let $y = vectors.add(number).read_unaligned();
-                                        *$x = $result;
-                                    }
-                                }
-                            };
-                        }
-                        let factor = || {
-                            let register = link.factor.unwrap_or(link.register);
-                            *self.addresses.get_unchecked(register).cast::<$T>()
-                        };
-                        match link.action {
-                            Action::Load => each!(|x, y| y),
-                            Action::LoadOne => each!(|x, one y| y),
-                            Action::Add => each!(|x, y| simd.$add(*x, y)),
-                            Action::AddOne => each!(|x, one y| simd.$add(*x, y)),
-                            Action::Subtract => each!(|x, y| simd.$sub(*x, y)),
-                            Action::SubtractOne => each!(|x, one y| simd.$sub(*x, y)),
-                            Action::SubtractFrom => each!(|x, y| simd.$sub(y, *x)),
-                            Action::SubtractFromOne => each!(|x, one y| simd.$sub(y, *x)),
-                            Action::Multiply => each!(|x, y| simd.$mul(*x, y)),
-                            Action::MultiplyOne => each!(|x, one y| simd.$mul(*x, y)),
-                            Action::Divide => each!(|x, y| simd.$div(*x, y)),
-                            Action::DivideOne => each!(|x, one y| simd.$div(*x, y)),
-                            Action::DivideInto => each!(|x, y| simd.$div(y, *x)),
-                            Action::DivideIntoOne => each!(|x, one y| simd.$div(y, *x)),
-                            Action::AddScaled => {
-                                let factor = simd.$splat(factor());
-                                each!(|x, y| simd.$add(*x, simd.$mul(factor, y)))
-                            }
-                            Action::SubtractScaled => {
-                                let factor = simd.$splat(factor());
-                                each!(|x, y| simd.$sub(*x, simd.$mul(factor, y)))
-                            }
-                            Action::Abs => each!(|x| simd.$abs(*x)),
-                            Action::Negate => each!(|x| simd.$neg(*x)),
-                            Action::Sqrt => each!(|x| simd.$sqrt(*x)),
-                            Action::Square => each!(|x| simd.$mul(*x, *x)),
-                            Action::Store if IS_TAIL => {
-                                simd.$store(
-                                    slice::from_raw_parts_mut(first.add(at), self.len - at),
-                                    values[0],
-                                );
-                            }
-                            Action::Store => {
-                                for (number, &value) in values.iter().enumerate() {
-                                    vectors.add(number).write_unaligned(value);
-                                }
-                            }
-                        }
-                    }
-                }
-            }
-        }
-    };
+/// The arguments of [`run`]. Only that function makes one, so its safety conditions hold.
+struct Call<'a> {
+    chain: &'a Chain,
+    addresses: &'a [*mut u8],
+    len: usize,
 }
 
-chain!(OfF32, f32, f32s: splat_f32s partial_load_f32s partial_store_f32s
-    add_f32s sub_f32s mul_f32s div_f32s abs_f32s neg_f32s sqrt_f32s);
-chain!(OfF64, f64, f64s: splat_f64s partial_load_f64s partial_store_f64s
-    add_f64s sub_f64s mul_f64s div_f64s abs_f64s neg_f64s sqrt_f64s);
+impl Call<'_> {
+    #[inline(always)]
+    fn run<S: Simd, T: RealLane>(&self, simd: S) {
+        // AVX-512 and NEON have 32 vector registers, and AVX2 has 16.
+        let mut done = if const { S::IS_NATIVE && size_of::<S::Raw<T>>() != 32 } {
+            self.blocks::<S, T, 16>(simd, 0)
+        } else {
+            self.blocks::<S, T, 12>(simd, 0)
+        };
+        done = self.blocks::<S, T, 8>(simd, done);
+        done = self.blocks::<S, T, 4>(simd, done);
+        done = self.blocks::<S, T, 1>(simd, done);
+        if done < self.len {
+            // SAFETY: less than one vector is left.
+            unsafe { self.block::<S, T, 1, true>(simd, done) };
+        }
+    }
+
+    /// Runs whole blocks of `N` vectors from element `done`, and returns where they end.
+    #[inline(always)]
+    fn blocks<S: Simd, T: RealLane, const N: usize>(&self, simd: S, mut done: usize) -> usize {
+        let width = N * Vector::<S, T>::LANES;
+        while self.len - done >= width {
+            // SAFETY: that many elements are left.
+            unsafe { self.block::<S, T, N, false>(simd, done) };
+            done += width;
+        }
+        done
+    }
+
+    /// # Safety
+    /// At least `N` vectors are left from element `at`, or less than one if `IS_TAIL`.
+    #[inline(always)]
+    unsafe fn block<S: Simd, T: RealLane, const N: usize, const IS_TAIL: bool>(
+        &self,
+        simd: S,
+        at: usize,
+    ) {
+        let (mut values, lanes) = ([Vector::<S, T>::zero(simd); N], Vector::<S, T>::LANES);
+        for &stream in self.chain.streams.iter().filter(|_| !IS_TAIL) {
+            let next = self.addresses[stream].cast::<T>().wrapping_add(at);
+            for line in 0..size_of_val(&values) / CACHE_LINE {
+                prefetch(next.wrapping_byte_add(AHEAD + CACHE_LINE * line));
+            }
+        }
+        for link in &self.chain.links {
+            // SAFETY: the promise of `run`, and the caller's.
+            unsafe {
+                let first = self.addresses.get_unchecked(link.register).cast::<T>();
+                let items = first.wrapping_add(at);
+                macro_rules! each {
+                    (|$x:ident| $result:expr) => {
+                        for $x in &mut values {
+                            *$x = $result;
+                        }
+                    };
+                    (|$x:ident, one $y:ident| $result:expr) => {{
+                        let $y = Vector::splat(simd, *first);
+                        each!(|$x| $result);
+                    }};
+                    (|$x:ident, $y:ident| $result:expr) => {
+                        if IS_TAIL {
+                            let $y =
+                                Vector::load_prefix(simd, Prefix::new(simd, self.len - at), items);
+                            each!(|$x| $result);
+                        } else {
+                            for (number, $x) in values.iter_mut().enumerate() {
+                                let $y = Vector::load(simd, items.add(number * lanes));
+                                *$x = $result;
+                            }
+                        }
+                    };
+                }
+                let factor = || {
+                    let register = link.factor.unwrap_or(link.register);
+                    *self.addresses.get_unchecked(register).cast::<T>()
+                };
+                match link.action {
+                    Action::Load => each!(|x, y| y),
+                    Action::LoadOne => each!(|x, one y| y),
+                    Action::Add => each!(|x, y| *x + y),
+                    Action::AddOne => each!(|x, one y| *x + y),
+                    Action::Subtract => each!(|x, y| *x - y),
+                    Action::SubtractOne => each!(|x, one y| *x - y),
+                    Action::SubtractFrom => each!(|x, y| y - *x),
+                    Action::SubtractFromOne => each!(|x, one y| y - *x),
+                    Action::Multiply => each!(|x, y| *x * y),
+                    Action::MultiplyOne => each!(|x, one y| *x * y),
+                    Action::Divide => each!(|x, y| *x / y),
+                    Action::DivideOne => each!(|x, one y| *x / y),
+                    Action::DivideInto => each!(|x, y| y / *x),
+                    Action::DivideIntoOne => each!(|x, one y| y / *x),
+                    Action::AddScaled => {
+                        let factor = Vector::splat(simd, factor());
+                        each!(|x, y| *x + factor * y)
+                    }
+                    Action::SubtractScaled => {
+                        let factor = Vector::splat(simd, factor());
+                        each!(|x, y| *x - factor * y)
+                    }
+                    Action::Abs => each!(|x| x.abs()),
+                    Action::Negate => each!(|x| -*x),
+                    Action::Sqrt => each!(|x| x.sqrt()),
+                    Action::Square => each!(|x| *x * *x),
+                    Action::Store if IS_TAIL => {
+                        values[0].store_truncated(slice::from_raw_parts_mut(items, self.len - at));
+                    }
+                    Action::Store => {
+                        for (number, value) in values.iter().enumerate() {
+                            value.store(items.add(number * lanes));
+                        }
+                    }
+                }
+            }
+        }
+    }
+}

@@ -32,14 +32,8 @@ struct Emitter<'a> {
 }
 
 pub(super) fn code(region: &Region, geometry: &Geometry) -> Code {
-    let mut emitter = Emitter {
-        geometry,
-        registers: Vec::new(),
-        steps: Vec::new(),
-        open: Vec::new(),
-        forms: HashMap::new(),
-        code: Code::default(),
-    };
+    let (registers, steps, open, forms, code) = Default::default();
+    let mut emitter = Emitter { geometry, registers, steps, open, forms, code };
     let (mut values, mut accesses) = (Vec::<Register>::new(), 0..);
     for node in &region.nodes {
         let register = match &node.formula {
@@ -116,16 +110,8 @@ impl Emitter<'_> {
     fn copy(&mut self, to: Side, from: Side, span: Span) {
         let dtype = self.registers[to.register].dtype;
         self.count(span, 2 * dtype.itemsize());
-        self.push(
-            to.register,
-            Instruction::Copy {
-                to,
-                from,
-                dtype,
-                rows: span >= Span::Rows,
-                columns: span == Span::Tile,
-            },
-        );
+        let (rows, columns) = (span >= Span::Rows, span == Span::Tile);
+        self.push(to.register, Instruction::Copy { to, from, dtype, rows, columns });
     }
 
     fn count(&mut self, span: Span, cost: usize) {
@@ -188,14 +174,13 @@ impl Emitter<'_> {
 
     /// The same bits as `dtype`. It matters for integers, whose sign decides how they widen.
     fn retyped(&mut self, register: Register, dtype: DType) -> Register {
-        match self.registers[register] {
-            Draft { dtype: own, .. } if own == dtype => register,
-            Draft { span, .. } => {
-                let copy = self.result_of(&[register], dtype, span);
-                self.copy(self.side(copy), self.side(register), span);
-                copy
-            }
+        let Draft { dtype: own, span, .. } = self.registers[register];
+        if own == dtype {
+            return register;
         }
+        let copy = self.result_of(&[register], dtype, span);
+        self.copy(self.side(copy), self.side(register), span);
+        copy
     }
 
     fn widest_span(&self, operands: &[Register]) -> Span {
@@ -228,10 +213,9 @@ impl Emitter<'_> {
                 (elementwise::unary(op, dtype), op.output().dtype(dtype), &[0][..])
             }
             (Primitive::Binary { op, dtype }, _) => {
-                let fixed = if let Some(Home::Constant(second)) = &drafts[1].home {
-                    Some(Operand::from(second))
-                } else {
-                    None
+                let fixed = match &drafts[1].home {
+                    Some(Home::Constant(second)) => Some(Operand::from(second)),
+                    _ => None,
                 };
                 let (kernel, order) =
                     elementwise::binary(op, dtype, [drafts[0].dtype, drafts[1].dtype], fixed);
@@ -252,11 +236,8 @@ impl Emitter<'_> {
     fn chain(&mut self, action: Action, dtype: DType, operands: &[Register]) -> Register {
         let prepare = |&operand: &Register| {
             let converted = self.converted(operand, dtype);
-            if self.registers[converted].span == Span::One {
-                converted
-            } else {
-                self.spread(converted, Span::Tile)
-            }
+            let is_single = self.registers[converted].span == Span::One;
+            if is_single { converted } else { self.spread(converted, Span::Tile) }
         };
         let operands = Vec::from_iter(operands.iter().map(prepare));
         let (action, operands) = match (action, &operands[..]) {
@@ -302,13 +283,9 @@ impl Emitter<'_> {
                 self.count(Span::Tile, dtype.itemsize());
                 self.push(sums, Instruction::FoldColumns { reducer, sums, spare, input });
                 let from = self.side(sums);
-                return self.code.each_strip.push(Instruction::Copy {
-                    to: memory,
-                    from,
-                    dtype,
-                    rows: false,
-                    columns: true,
-                });
+                let copy =
+                    Instruction::Copy { to: memory, from, dtype, rows: false, columns: true };
+                return self.code.each_strip.push(copy);
             }
             Some(op) => value = self.fold_rows(op, value),
             None => {}

@@ -50,12 +50,9 @@ impl Geometry {
             _ => None,
         });
         let stores = region.stores.iter().map(|store| {
-            (
-                fused.inputs.len() + store.output,
-                &store.at,
-                region.nodes[store.node].dtype,
-                fused.outputs[store.output].dtype,
-            )
+            let (array, dtype) =
+                (fused.inputs.len() + store.output, region.nodes[store.node].dtype);
+            (array, &store.at, dtype, fused.outputs[store.output].dtype)
         });
         let access = |(array, at, dtype, stored): (usize, &IndexMap, DType, DType)| {
             assert!(dtype == stored && at.shape() == &region.shape[..]);

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use polyad_core::DType;
 use polyad_runtime::{OutOfMemory, grain, try_for_each_range};
 use smallvec::SmallVec;
 
@@ -9,7 +10,7 @@ use super::chain;
 use super::code::{Code, Instruction, Side};
 use super::geometry::Geometry;
 use super::register::{Home, Span};
-use crate::block::{Block, Cursor, Extent, with_regions};
+use crate::block::{Cursor, Extent, with_regions};
 use crate::tile_copy::copy_tile;
 
 /// The first elements of the inputs and then the outputs.
@@ -85,10 +86,8 @@ impl Machine<'_> {
             let access = &self.geometry.accesses[access];
             let steps = strip.iter().zip(&access.steps).map(|(&at, step)| at as isize * step);
             let offset = access.start + steps.sum::<isize>() + row as isize * access.row;
-            self.addresses[register] =
-                Cursor { address: self.arrays.0[access.array], dtype: access.dtype }
-                    .offset(offset)
-                    .address;
+            let first = Cursor { address: self.arrays.0[access.array], dtype: access.dtype };
+            self.addresses[register] = first.offset(offset).address;
         }
     }
 
@@ -100,20 +99,15 @@ impl Machine<'_> {
             Span::Rows => extent.rows,
             Span::Tile => (extent.rows - 1) * pitch + extent.columns,
         };
+        let first = |register: usize, dtype| Cursor { address: addresses[register], dtype };
         // A reducer knows its own dtype.
-        let tile = |input: usize| {
-            Cursor { address: addresses[input], dtype: polyad_core::DType::U8 }
-                .block(pitch as isize, 1)
-        };
+        let tile = |input| first(input, DType::U8).block(pitch as isize, 1);
         for instruction in instructions {
             // SAFETY: F1 gives each kernel what it asks for.
             unsafe {
                 match *instruction {
                     Instruction::Copy { to, from, dtype, rows, columns } => {
-                        let block = |side: Side| -> Block {
-                            Cursor { address: addresses[side.register], dtype }
-                                .block(side.row, side.column)
-                        };
+                        let block = |at: Side| first(at.register, dtype).block(at.row, at.column);
                         let extent = Extent {
                             rows: if rows { extent.rows } else { 1 },
                             columns: if columns { extent.columns } else { 1 },
@@ -121,23 +115,16 @@ impl Machine<'_> {
                         copy_tile(block(to), block(from), extent);
                     }
                     Instruction::Call { kernel, out, inputs, span } => {
-                        kernel(
-                            addresses[out],
-                            &inputs.map(|input| addresses[input].cast_const()),
-                            len(span),
-                        );
+                        let inputs = inputs.map(|input| addresses[input].cast_const());
+                        kernel(addresses[out], &inputs, len(span));
                     }
                     Instruction::Chain(ref chain) => chain::run(chain, addresses, len(Span::Tile)),
                     Instruction::FoldRows { ref reducer, out, input } => {
                         reducer.fold_rows(addresses[out], tile(input), extent)
                     }
                     Instruction::FoldColumns { ref reducer, sums, spare, input } => {
-                        reducer.fold_columns(
-                            [addresses[sums], addresses[spare]],
-                            tile(input),
-                            extent,
-                            is_first,
-                        );
+                        let states = [addresses[sums], addresses[spare]];
+                        reducer.fold_columns(states, tile(input), extent, is_first);
                     }
                 }
             }

@@ -42,10 +42,8 @@ impl Plan {
 
     #[inline]
     pub(super) fn fits(&self, operands: &[Operand]) -> bool {
-        self.strides
-            .iter()
-            .zip(operands)
-            .all(|(strides, x)| strides.iter().eq(x.layout().strides()))
+        let mut pairs = self.strides.iter().zip(operands);
+        pairs.all(|(strides, x)| strides.iter().eq(x.layout().strides()))
     }
 
     /// What [`run`](Self::run) writes for each output.

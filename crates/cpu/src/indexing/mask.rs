@@ -4,15 +4,13 @@
 //! depends on a single one.
 
 use std::ops::Range;
-use std::slice;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use polyad_core::{Operand, Result, bail};
-use polyad_runtime::{for_each_range, grain};
+use polyad_runtime::{Scratch, for_each_chunk, grain, try_for_each_range};
 use polyad_simd::vectorized;
 
 use crate::arithmetic::with_type;
-use crate::block::{Cursor, Out};
+use crate::block::{Cursor, Out, elements};
 
 /// The elements in one task's piece of the mask.
 const PIECE: usize = 1 << 13;
@@ -94,41 +92,23 @@ unsafe fn carry(high: *mut i64, low: *mut i64, count: usize, len: usize) {
 type Fill<'a> = dyn Fn(&[u8], usize, Range<usize>) -> bool + Sync + 'a;
 
 /// Shares `len` slots among the pieces of `mask`, and fails unless `fill` fills them all.
-///
-/// # Safety
-/// The mask is contiguous and not empty.
-unsafe fn for_each_piece(
-    operation: &'static str,
-    mask: Operand,
-    len: usize,
-    fill: &Fill,
-) -> Result<()> {
-    // SAFETY: the caller's promise.
-    let mask = unsafe { slice::from_raw_parts(mask.first(), mask.layout().size()) };
+fn for_each_piece(operation: &'static str, mask: Operand, len: usize, fill: &Fill) -> Result<()> {
+    let mask = elements::<u8>(&mask);
     let piece = |number: usize| &mask[number * PIECE..mask.len().min((number + 1) * PIECE)];
     let pieces = mask.len().div_ceil(PIECE);
     let is_whole = if pieces == 1 {
         fill(mask, 0, 0..len)
     } else {
-        let counts: Vec<_> = (0..pieces).map(|_| AtomicUsize::new(0)).collect();
-        for_each_range(pieces, grain(PIECE), &|numbers| {
-            numbers.for_each(|number| counts[number].store(count_true(piece(number)), Relaxed));
+        // Piece `n` gets the slots from `starts[n]` to `starts[n + 1]`.
+        let mut starts = Scratch::<usize>::zeroed(pieces + 1)?;
+        for_each_chunk(&mut starts[1..], grain(PIECE), &|first, counts| {
+            (first..).zip(counts).for_each(|(number, count)| *count = count_true(piece(number)));
         });
-        let mut end = 0;
-        let share = |count: AtomicUsize| {
-            let start = end;
-            end += count.into_inner();
-            start..end
-        };
-        let slots: Vec<_> = counts.into_iter().map(share).collect();
-        let is_whole = AtomicBool::new(end == len);
-        let cost = PIECE + len / pieces * 16;
-        for_each_range(if end == len { pieces } else { 0 }, grain(cost), &|mut numbers| {
-            if !numbers.all(|number| fill(piece(number), number * PIECE, slots[number].clone())) {
-                is_whole.store(false, Relaxed);
-            }
-        });
-        is_whole.into_inner()
+        (0..pieces).for_each(|number| starts[number + 1] += starts[number]);
+        let (starts, cost) = (&*starts, PIECE + len / pieces * 16);
+        let fill_piece = |n: usize| fill(piece(n), n * PIECE, starts[n]..starts[n + 1]);
+        let fill_all = |mut numbers: Range<usize>| numbers.all(fill_piece).then_some(()).ok_or(());
+        starts[pieces] == len && try_for_each_range(pieces, grain(cost), &fill_all).is_ok()
     };
     if !is_whole {
         bail!(Value, operation, "another thread changed the mask");

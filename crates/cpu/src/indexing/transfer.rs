@@ -5,12 +5,13 @@ use std::ops::Range;
 use polyad_core::layout::LoopPlan;
 use polyad_core::planner::distance;
 use polyad_core::primitive::Indexing;
-use polyad_core::{Bool, Complex, Layout, Operand, Result, bf16, f16, with_number};
+use polyad_core::{Layout, Operand, Result};
 use polyad_runtime::{Scratch, grain, try_for_each_range};
+use polyad_simd::{CACHE_LINE, prefetch};
 
 use super::places::Places;
-use crate::arithmetic::{Arithmetic, unsigned, with_type};
-use crate::block::{Cursor, Out, prefetch};
+use crate::arithmetic::{Arithmetic, with_type};
+use crate::block::{Cursor, Out};
 
 /// The offsets that are resolved at once: enough to stay in L1, or in L2 where each is used for many
 /// rows and a longer block saves passes over those.
@@ -62,9 +63,7 @@ pub(crate) unsafe fn scatter(
     }
     let mover = match add {
         false => job.run.copier::<false>(out.first),
-        true => with_number!(unsigned(out.first.dtype), T => add_runs::<T> as Mover; Bool: Bool,
-            U8: u8, U16: u16, U32: u32, U64: u64, F16: f16, BF16: bf16, F32: f32, F64: f64,
-            Complex64: Complex<f32>, Complex128: Complex<f64>),
+        true => with_type!(addable out.first.dtype, T => add_runs::<T> as Mover),
     };
     // Places may repeat, so one task takes all of a row's, in order.
     let block = job.block_len();
@@ -190,11 +189,8 @@ impl Run {
     ) -> impl Iterator<Item = (*mut u8, *mut u8)> {
         let (itemsize, offsets) = (array.dtype.itemsize() as isize, offsets.iter().enumerate());
         offsets.map(move |(number, &offset)| {
-            let in_list = number as isize * self.list_step * itemsize;
-            (
-                array.address.wrapping_offset(offset * itemsize),
-                list.address.wrapping_offset(in_list),
-            )
+            let in_list = list.address.wrapping_offset(number as isize * self.list_step * itemsize);
+            (array.address.wrapping_offset(offset * itemsize), in_list)
         })
     }
 }
@@ -224,7 +220,9 @@ unsafe fn copy_runs<const GATHER: bool>(array: Cursor, list: Cursor, offsets: &[
     let bytes = run.len * array.dtype.itemsize();
     for (number, pair) in run.starts(array, list, offsets).enumerate() {
         if let Some(&ahead) = offsets.get(number + RUNS_AHEAD) {
-            prefetch(array.offset(ahead).address, bytes.min(PREFETCHED_BYTES));
+            let start = array.offset(ahead).address;
+            let len = bytes.min(PREFETCHED_BYTES) + start.addr() % CACHE_LINE;
+            (0..len).step_by(CACHE_LINE).for_each(|line| prefetch(start.wrapping_add(line)));
         }
         let (to, from) = directed::<_, GATHER>(pair);
         // SAFETY: G1.

@@ -8,10 +8,10 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use polyad_core::planner::{Loop, Reduction, ReductionCosts, Tile, Tiling, folds_along, plan};
-use polyad_core::{AxisSet, Operand, Order, PerAxis};
+use polyad_core::planner::{Reduction, ReductionCosts, Tile, Tiling, folds_along, plan};
+use polyad_core::{AxisSet, DType, Operand, Order, PerAxis};
 use polyad_runtime::{
-    OutOfMemory, available_threads, grain, tasks_for, threads_for, try_for_each_range,
+    OutOfMemory, Scratch, available_threads, grain, tasks_for, threads_for, try_for_each_range,
     try_for_each_task,
 };
 
@@ -38,13 +38,11 @@ pub(crate) unsafe fn reduce(
     out: Out,
 ) -> Result<(), OutOfMemory> {
     // SAFETY: the caller's promise.
-    unsafe {
-        if reduce_at_once(reducer, axes, source, out) {
-            Ok(())
-        } else {
-            reduce_by_tiles(reducer, axes, source, out)
-        }
+    if unsafe { reduce_at_once(reducer, axes, source, out) } {
+        return Ok(());
     }
+    // SAFETY: the caller's promise.
+    unsafe { reduce_by_tiles(reducer, axes, source, out) }
 }
 
 /// Spares the planning where a packed source is one tile as it lies, with few results and nothing
@@ -109,7 +107,16 @@ unsafe fn reduce_by_tiles(
     let (kept, reduced) = (plan(kept, Some(0)), plan(reduced.into_iter().rev(), Some(0)));
 
     let source = Cursor::new(source);
-    let job = Job::new(reducer, source, &kept, &reduced, out.first, count);
+    let reduction = Reduction::new(&kept, &reduced, Some(0), SHORT);
+    let stage = Stage::new(source.dtype, reducer.item);
+    let is_staged = stage.converts() || reduction.stride != 1;
+    let most_rows = WIDEST.min(STATES_BYTES / reducer.state_size.next_power_of_two());
+    let costs = ReductionCosts { size: TILE, most_rows, longest_sequence: ROWS, is_staged };
+    let [groups, tiles] = reduction.tiles(costs);
+    let (groups, tiles) = (Tiling::new(&kept, groups), Tiling::new(&reduced, tiles));
+    let (is_along, stage) = (reduction.is_along, is_staged.then_some(stage));
+    let job = Job { reducer, source, out: out.first, groups, tiles, is_along, stage, count };
+
     let (groups, tiles) = (job.groups.count, job.tiles.count);
     let group_cost =
         job.groups.extent.columns.saturating_mul(count + 2).saturating_mul(reducer.item.itemsize());
@@ -142,52 +149,26 @@ struct Job<'a> {
 
 /// One thread's scratch.
 #[derive(Clone, Copy)]
-struct Scratch {
+struct Regions {
     stack: *mut u8,
     tile: *mut u8,
     spare: *mut u8,
 }
 
-impl<'a> Job<'a> {
-    fn new(
-        reducer: &'a Erased,
-        source: Cursor,
-        kept: &[Loop<[isize; 2]>],
-        reduced: &[Loop<[isize; 2]>],
-        out: Cursor,
-        count: usize,
-    ) -> Self {
-        let reduction = Reduction::new(kept, reduced, Some(0), SHORT);
-        let stage = Stage::new(source.dtype, reducer.item);
-        let is_staged = stage.converts() || reduction.stride != 1;
-        let most_rows = WIDEST.min(STATES_BYTES / reducer.state_size.next_power_of_two());
-        let costs = ReductionCosts { size: TILE, most_rows, longest_sequence: ROWS, is_staged };
-        let [groups, tiles] = reduction.tiles(costs);
-        Self {
-            reducer,
-            source,
-            out,
-            groups: Tiling::new(kept, groups),
-            tiles: Tiling::new(reduced, tiles),
-            is_along: reduction.is_along,
-            stage: is_staged.then_some(stage),
-            count,
-        }
-    }
-
+impl Job<'_> {
     /// The bytes of one group's states.
     fn states_size(&self) -> usize {
         (self.groups.extent.columns * self.reducer.state_size).next_multiple_of(64)
     }
 
-    fn with_scratch(&self, work: impl FnOnce(Scratch)) -> Result<(), OutOfMemory> {
+    fn with_scratch(&self, work: impl FnOnce(Regions)) -> Result<(), OutOfMemory> {
         let depth = self.tiles.count.ilog2() as usize + 2;
         let width = self.groups.extent.columns;
         let staged = if self.stage.is_some() { width * self.tiles.extent.columns } else { 0 };
         // These two also hold the results on their way out, which may be of any dtype.
-        let room = |dtype: polyad_core::DType| (staged * dtype.itemsize()).max(width * 16);
+        let room = |dtype: DType| (staged * dtype.itemsize()).max(width * 16);
         let sizes = [depth * self.states_size(), room(self.reducer.item), room(self.source.dtype)];
-        with_regions(sizes, |[stack, tile, spare]| work(Scratch { stack, tile, spare }))
+        with_regions(sizes, |[stack, tile, spare]| work(Regions { stack, tile, spare }))
     }
 
     /// # Safety
@@ -211,20 +192,17 @@ impl<'a> Job<'a> {
     unsafe fn run_in_parts(&self, run: usize) -> Result<(), OutOfMemory> {
         let (parts, size) = (self.tiles.count.div_ceil(run), self.states_size());
         let groups: Vec<_> = self.groups.tiles(0..self.groups.count).collect();
-        let mut summaries = polyad_runtime::Scratch::<u8>::new(groups.len() * parts * size)?;
-        let summaries = Cursor { address: summaries.as_mut_ptr(), dtype: polyad_core::DType::U8 };
+        let mut summaries = Scratch::<u8>::new(groups.len() * parts * size)?;
+        let summaries = Cursor { address: summaries.as_mut_ptr(), dtype: DType::U8 };
         let summary = |group: usize, part: usize| {
             summaries.offset(((part * groups.len() + group) * size) as isize).address
         };
         try_for_each_task(groups.len() * parts, &|task| {
             let (part, group) = (task / groups.len(), task % groups.len());
+            let tiles = part * run..self.tiles.count.min((part + 1) * run);
             // SAFETY: each task has its own `size` bytes of the summaries.
             self.with_scratch(|scratch| unsafe {
-                self.summarise(
-                    groups[group],
-                    part * run..self.tiles.count.min((part + 1) * run),
-                    scratch,
-                );
+                self.summarise(groups[group], tiles, scratch);
                 summary(group, part).copy_from_nonoverlapping(scratch.stack, size);
             })
         })?;
@@ -245,35 +223,26 @@ impl<'a> Job<'a> {
     ///
     /// # Safety
     /// The group and tiles are this job's, and the scratch is from `with_scratch`.
-    unsafe fn summarise(&self, group: Tile<2>, tiles: Range<usize>, scratch: Scratch) {
+    unsafe fn summarise(&self, group: Tile<2>, tiles: Range<usize>, scratch: Regions) {
         let [kept_stride, _] = self.groups.column_strides;
         let [reduced_stride, position_step] = self.tiles.column_strides;
         let summarise_tile = |tile: Tile<2>, states: *mut u8| {
             let first = self.source.offset(group.offsets[0] + tile.offsets[0]);
-            let lanes = Extent { rows: group.extent.columns, columns: tile.extent.columns };
+            let block = first.block(kept_stride, reduced_stride);
+            let extent = Extent { rows: group.extent.columns, columns: tile.extent.columns };
             let (mut block, extent, summarise) = match self.is_along {
-                true => (first.block(kept_stride, reduced_stride), lanes, self.reducer.along),
-                false => (
-                    first.block(reduced_stride, kept_stride),
-                    lanes.transposed(),
-                    self.reducer.across,
-                ),
+                true => (block, extent, self.reducer.along),
+                false => (block.transposed(), extent.transposed(), self.reducer.across),
             };
+            let positions = Positions { first: tile.offsets[1] as i64, step: position_step as i64 };
             // SAFETY: the tile is inside the source, and staging it if need be gives R1.
             unsafe {
                 if let Some(stage) = self.stage {
-                    let source = std::mem::replace(
-                        &mut block,
-                        Block::packed(scratch.tile, self.reducer.item, extent),
-                    );
-                    stage.transfer(block, source, extent, scratch.spare);
+                    let staged = Block::packed(scratch.tile, self.reducer.item, extent);
+                    stage.transfer(staged, block, extent, scratch.spare);
+                    block = staged;
                 }
-                summarise(
-                    states,
-                    block,
-                    extent,
-                    Positions { first: tile.offsets[1] as i64, step: position_step as i64 },
-                );
+                summarise(states, block, extent, positions);
             }
         };
         // SAFETY: the caller's promise.
@@ -288,7 +257,7 @@ impl<'a> Job<'a> {
     unsafe fn merge_pairwise<L>(
         &self,
         group: Tile<2>,
-        scratch: Scratch,
+        scratch: Regions,
         leaves: impl Iterator<Item = L>,
         push: impl Fn(L, *mut u8),
     ) {
@@ -310,29 +279,19 @@ impl<'a> Job<'a> {
 
     /// # Safety
     /// The group's summary is at the bottom of the stack, and no other thread has the group.
-    unsafe fn write_results(&self, group: Tile<2>, scratch: Scratch) {
+    unsafe fn write_results(&self, group: Tile<2>, scratch: Regions) {
         let Erased { finish, finish_as, output, .. } = *self.reducer;
         let extent = Extent::row(group.extent.columns);
         let target = self.out.offset(group.offsets[1]).block(0, self.groups.column_strides[1]);
         let stage = Stage::new(output, self.out.dtype);
+        let is_direct = target.column == 1 && !stage.converts();
+        let written = if is_direct { target } else { Block::packed(scratch.tile, output, extent) };
         // SAFETY: the target, and both regions of scratch, have room for the group's results.
         unsafe {
-            if target.column == 1 && !stage.converts() {
-                return finish(
-                    target.first.address,
-                    scratch.stack,
-                    extent.columns,
-                    self.count,
-                    finish_as,
-                );
+            finish(written.first.address, scratch.stack, extent.columns, self.count, finish_as);
+            if !is_direct {
+                stage.transfer(target, written, extent, scratch.spare);
             }
-            finish(scratch.tile, scratch.stack, extent.columns, self.count, finish_as);
-            stage.transfer(
-                target,
-                Block::packed(scratch.tile, output, extent),
-                extent,
-                scratch.spare,
-            );
         }
     }
 }

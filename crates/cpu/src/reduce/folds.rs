@@ -119,10 +119,8 @@ impl<T: Arithmetic> Fold for MeanOfPresent<T> {
 
     #[inline(always)]
     fn step(Numbered(total, count): Numbered<T>, item: T) -> Numbered<T> {
-        Numbered(
-            total.plus(present_or::<T, true>(item, T::ZERO)),
-            count + i64::from(!item.is_missing()),
-        )
+        let total = total.plus(present_or::<T, true>(item, T::ZERO));
+        Numbered(total, count + i64::from(!item.is_missing()))
     }
 
     #[inline(always)]

@@ -101,12 +101,8 @@ impl<T: Inexact, const SKIP_NAN: bool> Reducer for Spread<T, SKIP_NAN> {
         let add_square =
             |total: T::Real, item| total.plus(Self::deviation(item, origin).squared_magnitude());
         let total = fold_lane(lane, T::ZERO, add_deviation, T::plus);
-        Self::moments(
-            count,
-            origin,
-            total,
-            fold_lane(lane, T::Real::ZERO, add_square, T::Real::plus),
-        )
+        let squares = fold_lane(lane, T::Real::ZERO, add_square, T::Real::plus);
+        Self::moments(count, origin, total, squares)
     }
 
     #[inline(always)]

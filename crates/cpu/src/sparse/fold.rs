@@ -4,7 +4,7 @@ use polyad_core::Dense;
 use polyad_core::primitive::ReduceOp;
 
 use super::matrix::{Outcome, Position, blank, contents, span};
-use super::share::{try_each, whole_rows};
+use super::share::{try_each_run, whole_rows};
 use crate::arithmetic::Arithmetic;
 
 pub(super) fn fold<I: Position, T: Arithmetic>(
@@ -21,11 +21,8 @@ pub(super) fn fold<I: Position, T: Arithmetic>(
         _ => panic!("{op:?} does not fold a sparse row"),
     };
     let mut result = blank(T::DTYPE, &[pointers.len() - 1])?;
-    let mut rest = contents::<T>(&mut result);
-    let runs = whole_rows(rest.len(), 2 * size_of::<T>(), |row| pointers[row].get());
-    let pieces =
-        runs.into_iter().map(|rows| Some((rows.clone(), rest.split_off_mut(..rows.len())?)));
-    try_each(pieces, |(rows, out)| {
+    let runs = whole_rows(pointers.len() - 1, 2 * size_of::<T>(), |row| pointers[row].get());
+    try_each_run(runs, contents::<T>(&mut result), |rows, out| {
         for (row, out) in rows.zip(out) {
             *out = fold_row(values.get(span(pointers, row..row + 1)?)?);
         }

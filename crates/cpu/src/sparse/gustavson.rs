@@ -8,11 +8,11 @@ use std::sync::{Mutex, PoisonError};
 
 use polyad_core::{DType, Dense};
 use polyad_runtime::available_threads;
+use polyad_simd::prefetch;
 
 use super::matrix::{Matrix, Outcome, Position, blank, contents, span, zeros};
-use super::share::{count_rows, try_each, whole_rows};
+use super::share::{running_totals, try_each, try_each_run, whole_rows};
 use crate::arithmetic::Arithmetic;
-use crate::block::prefetch_line;
 
 /// What one product costs, in bytes moved.
 const COST: usize = 64;
@@ -28,15 +28,16 @@ pub(super) fn multiply<I: Position, T: Arithmetic>(
     dtype: DType,
 ) -> Outcome<[Dense; 3]> {
     let mut new_pointers = blank(DType::I64, &[a.rows() + 1])?;
-    let pointers = contents(&mut new_pointers);
+    let pointers = contents::<i64>(&mut new_pointers);
     let by_entries = whole_rows(a.rows(), COST / 4, |row| a.pointers[row].get());
-    let products = count_rows(&by_entries, pointers, |rows, lengths| {
+    try_each_run(by_entries, &mut pointers[1..], |rows, lengths| {
         for (row, length) in zip(rows, lengths) {
             let add = |sum: usize, inner: &I| Some(sum + b.row(inner.get())?.0.len());
             *length = a.row(row)?.0.iter().try_fold(0, add)? as i64;
         }
         Some(())
     })?;
+    let products = running_totals(pointers);
     let runs = whole_rows(a.rows(), COST, |row| pointers[row] as usize);
 
     // A thread needs room for a whole row, so there are no more than the products repay.
@@ -55,9 +56,10 @@ pub(super) fn multiply<I: Position, T: Arithmetic>(
         outcome
     };
 
-    let len = count_rows(&runs, pointers, |rows, lengths| {
+    try_each_run(runs.iter().cloned(), &mut pointers[1..], |rows, lengths| {
         with_room(&mut |room| room.count(a, b, rows.clone(), lengths))
     })?;
+    let len = running_totals(pointers);
     let (mut indices, mut values) = (blank(I::DTYPE, &[len])?, blank(dtype, &[len])?);
     let mut rest = (contents::<I>(&mut indices), contents::<T>(&mut values));
     let pieces = runs.into_iter().map(|rows| {
@@ -69,11 +71,8 @@ pub(super) fn multiply<I: Position, T: Arithmetic>(
             let mut sums = room.sums();
             rows.clone().try_for_each(|row| {
                 let entries = ..span(pointers, row..row + 1)?.len();
-                sums.row(
-                    terms(a, row, b)?,
-                    indices.split_off_mut(entries)?,
-                    values.split_off_mut(entries)?,
-                )
+                let terms = terms(a, row, b)?;
+                sums.row(terms, indices.split_off_mut(entries)?, values.split_off_mut(entries)?)
             })
         })
     })?;
@@ -96,10 +95,10 @@ fn terms<'a, I: Position, T: Arithmetic>(
     Some(zip(zip(indices, values), later).map(
         #[inline(always)]
         move |((inner, &value), (near, far))| {
-            prefetch_line(b.pointers.as_ptr().wrapping_add(far.get()));
+            prefetch(b.pointers.as_ptr().wrapping_add(far.get()));
             let start = b.pointers.get(near.get())?.get();
-            prefetch_line(b.indices.as_ptr().wrapping_add(start));
-            prefetch_line(b.values.as_ptr().wrapping_add(start));
+            prefetch(b.indices.as_ptr().wrapping_add(start));
+            prefetch(b.values.as_ptr().wrapping_add(start));
             Some((value, b.row(inner.get())?))
         },
     ))

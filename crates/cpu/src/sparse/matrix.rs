@@ -5,6 +5,8 @@ use std::ops::Range;
 use bytemuck::Pod;
 use polyad_core::{DType, Dense, Error, Layout, Number, Operand, Order};
 
+pub(super) use crate::block::{contents, elements};
+
 /// Why a kernel stopped.
 pub(super) enum Failure {
     /// An index or pointer is out of range.
@@ -87,17 +89,6 @@ impl<'a, I: Position, T: Pod> Matrix<'a, I, T> {
     }
 }
 
-/// The elements of an operand that is contiguous in C order.
-pub(super) fn elements<'a, T: Pod>(x: &Operand<'a>) -> &'a [T] {
-    assert!(x.layout().is_contiguous(Order::C) && x.dtype().itemsize() == size_of::<T>());
-    let bytes: &[u8] = match x.layout().size() {
-        0 => return &[],
-        // SAFETY: by D1 and D2 the elements are in the buffer and initialised, and they have no gaps.
-        size => unsafe { std::slice::from_raw_parts(x.first(), size * size_of::<T>()) },
-    };
-    bytemuck::cast_slice(bytes)
-}
-
 /// New memory of no particular value.
 pub(super) fn blank(dtype: DType, shape: &[usize]) -> Outcome<Dense> {
     Ok(Dense::initialised(dtype, Layout::contiguous(shape, Order::C)?, false)?)
@@ -105,14 +96,6 @@ pub(super) fn blank(dtype: DType, shape: &[usize]) -> Outcome<Dense> {
 
 pub(super) fn zeros(dtype: DType, shape: &[usize]) -> Outcome<Dense> {
     Ok(Dense::initialised(dtype, Layout::contiguous(shape, Order::C)?, true)?)
-}
-
-/// The elements of an array from `blank` or `zeros`.
-pub(super) fn contents<T: Pod>(new: &mut Dense) -> &mut [T] {
-    if new.layout().size() == 0 {
-        return &mut [];
-    }
-    bytemuck::cast_slice_mut(new.target().expect("it is new").into_bytes().0)
 }
 
 /// Evaluates `$body` with `$T` naming a type that moves elements of `$dtype`, at any alignment.

@@ -15,7 +15,7 @@ use polyad_core::{Complex, Dense, Operand, Order, PerAxis, Result, with_number};
 
 use self::matrix::{Failure, Matrix, Outcome, Position, elements, with_bytes};
 use crate::arithmetic::{unsigned, with_type};
-use crate::execute::{assert_in_main_memory, with_copy_of};
+use crate::execute::{assert_in_main_memory, is_scattered, with_copy_of};
 
 /// Computes each of the results of `op` into new memory. Errors name `operation`.
 ///
@@ -27,7 +27,7 @@ pub fn run_sparse(
     operands: &[Operand],
 ) -> Result<PerAxis<Dense>> {
     assert_in_main_memory(operands);
-    if let Some(position) = operands.iter().position(|x| !x.layout().is_contiguous(Order::C)) {
+    if let Some(position) = operands.iter().position(is_scattered) {
         return with_copy_of(operation, operands, position, Some(Order::C), |operands| {
             run_sparse(operation, op, operands)
         });

@@ -7,7 +7,7 @@ use polyad_core::{DType, Dense};
 use polyad_runtime::threads_for;
 
 use super::matrix::{Failure, Outcome, Position, blank, contents, span, zeros};
-use super::share::{even_ranges, task_count, try_each, whole_rows};
+use super::share::{even_ranges, task_count, try_each, try_each_run, whole_rows};
 
 /// What one entry costs, in bytes moved.
 const COST: usize = 8;
@@ -37,12 +37,11 @@ pub(super) fn expand<I: Position>(pointers: &[I], len: usize) -> Outcome<Dense> 
 
 pub(super) fn compress<I: Position>(row_of_entry: &[I], rows: usize) -> Outcome<Dense> {
     let mut result = blank(I::DTYPE, &[rows + 1])?;
-    let (first, mut rest) = contents::<I>(&mut result).split_first_mut().expect("it has one more");
+    let (first, ends) = contents::<I>(&mut result).split_first_mut().expect("it has one more");
     *first = I::new(0);
     let entries_before = |row: usize| row_of_entry.partition_point(|entry| entry.get() < row);
     let runs = even_ranges(rows, task_count(rows + row_of_entry.len(), COST));
-    let pieces = runs.map(|rows| Some((rows.clone(), rest.split_off_mut(..rows.len())?)));
-    try_each(pieces, |(rows, ends)| {
+    try_each_run(runs, ends, |rows, ends| {
         let entries = entries_before(rows.start)..entries_before(rows.end);
         // Each entry moves its row's end, and then an empty row takes the end before it: no branch.
         ends.fill(I::new(entries.start));

@@ -4,12 +4,11 @@ use std::iter::zip;
 
 use polyad_core::{Dense, Operand};
 use polyad_runtime::{available_threads, for_each_item, grain};
-use polyad_simd::vectorized;
+use polyad_simd::{prefetch, vectorized};
 
 use super::matrix::{Matrix, Outcome, Position, blank, contents, elements, zeros};
 use super::share::{Stretch, stretches, task_count, try_each};
 use crate::arithmetic::Arithmetic;
-use crate::block::prefetch_line;
 
 /// The sums that stay in registers while a row's entries go by: half of AVX2's.
 const REGISTER_BYTES: usize = 256;
@@ -40,7 +39,7 @@ impl<I: Position, T: Arithmetic> Run<'_, I, T> {
             move |((index, &value), later)| {
                 let row = dense.wrapping_add(later.get().wrapping_mul(width));
                 for line in 0..size_of::<[T; N]>().div_ceil(64) {
-                    prefetch_line(row.wrapping_byte_add(64 * line));
+                    prefetch(row.wrapping_byte_add(64 * line));
                 }
                 (index.get(), value)
             },

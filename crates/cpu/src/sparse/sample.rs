@@ -6,7 +6,7 @@ use polyad_core::{Dense, Operand};
 use polyad_simd::vectorized;
 
 use super::matrix::{Outcome, Position, blank, contents, elements};
-use super::share::{even_ranges, task_count, try_each};
+use super::share::{even_ranges, task_count, try_each_run};
 use crate::arithmetic::Arithmetic;
 
 /// For each pair of `rows` and `columns`, the dot product of that row of `a` and that row of `b`.
@@ -21,10 +21,8 @@ pub(super) fn sample<I: Position, T: Arithmetic>(
     let mut result = blank(a.dtype(), &[rows.len()])?;
     let (a, b) = (elements::<T>(a), elements::<T>(b));
     let start = |row: I| row.get().checked_mul(width);
-    let mut rest = contents::<T>(&mut result);
     let runs = even_ranges(rows.len(), task_count(rows.len(), 16 + 2 * width * size_of::<T>()));
-    let pieces = runs.map(|entries| Some((entries.clone(), rest.split_off_mut(..entries.len())?)));
-    try_each(pieces, |(entries, out)| {
+    try_each_run(runs, contents::<T>(&mut result), |entries, out| {
         vectorized(
             #[inline(always)]
             || {

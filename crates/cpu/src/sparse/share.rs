@@ -79,17 +79,15 @@ pub(super) fn try_each<T: Send>(
     try_for_each_item(items, &|item| item.and_then(&work).ok_or(Failure::Malformed))
 }
 
-/// Fills `pointers` from the length of each row, which `count` writes for a run of them. Gives the
-/// total.
-pub(super) fn count_rows(
-    runs: &[Range<usize>],
-    pointers: &mut [i64],
-    count: impl Fn(Range<usize>, &mut [i64]) -> Option<()> + Sync,
-) -> Outcome<usize> {
-    let mut rest = &mut pointers[1..];
-    let pieces = runs.iter().map(|rows| Some((rows.clone(), rest.split_off_mut(..rows.len())?)));
-    try_each(pieces, |(rows, lengths)| count(rows, lengths))?;
-    Ok(running_totals(pointers))
+/// Runs `work` in parallel on each of `runs` and on that range of `out`. The runs follow each other
+/// from zero.
+pub(super) fn try_each_run<T: Send>(
+    runs: impl IntoIterator<Item = Range<usize>>,
+    mut out: &mut [T],
+    work: impl Fn(Range<usize>, &mut [T]) -> Option<()> + Sync,
+) -> Outcome<()> {
+    let parts = runs.into_iter().map(|run| Some((out.split_off_mut(..run.len())?, run)));
+    try_each(parts, |(out, run)| work(run, out))
 }
 
 /// Turns the lengths of rows, which follow the first element, into their pointers. Gives the total.

@@ -6,7 +6,7 @@ mod transpose_x86;
 use polyad_simd::vectorized;
 
 use crate::arithmetic::with_type;
-use crate::block::{Block, Extent};
+use crate::block::{Block, Extent, Grid};
 
 /// # Safety
 /// Invariant C1: both blocks are valid over `extent` and have one item size; they are apart, and
@@ -25,25 +25,6 @@ pub(crate) unsafe fn copy_tile(to: Block, from: Block, extent: Extent) {
     });
 }
 
-/// A [`Block`] of a known item size, which need not be aligned.
-#[derive(Clone, Copy)]
-struct Grid<T> {
-    first: *mut T,
-    row: isize,
-    column: isize,
-}
-
-impl<T> Grid<T> {
-    fn new(block: Block) -> Self {
-        Self { first: block.first.address.cast(), row: block.row, column: block.column }
-    }
-
-    #[inline(always)]
-    fn at(&self, row: usize, column: usize) -> *mut T {
-        self.first.wrapping_offset(row as isize * self.row + column as isize * self.column)
-    }
-}
-
 /// A copy for which C1 holds. Its methods are unsafe for that reason alone.
 #[derive(Clone, Copy)]
 struct Copy2d<T> {
@@ -56,21 +37,13 @@ struct Copy2d<T> {
 /// Evaluates `$body` with the constant `$N` equal to `$len`, if that is a common short length.
 macro_rules! with_short {
     ($len:expr, $N:ident => $body:expr) => {
-        match $len {
-            2 => {
-                const $N: usize = 2;
-                return $body;
-            }
-            3 => {
-                const $N: usize = 3;
-                return $body;
-            }
-            4 => {
-                const $N: usize = 4;
-                return $body;
-            }
-            _ => {}
-        }
+        with_short!($len, $N => $body; 2 3 4)
+    };
+    ($len:expr, $N:ident => $body:expr; $($short:literal)+) => {
+        $(if $len == $short {
+            const $N: usize = $short;
+            return $body;
+        })+
     };
 }
 
@@ -96,7 +69,8 @@ impl<T: Copy> Copy2d<T> {
             }
             #[cfg(target_arch = "x86_64")]
             if to.column == 1 && from.row == 1 && from.column != 0 {
-                let (done_rows, done_columns) = transpose_x86::transpose(self);
+                let (done_rows, done_columns) =
+                    transpose_x86::transpose(to, from, Extent { rows, columns });
                 self.part(0, done_columns, done_rows).run_by_elements();
                 return self.part(done_rows, 0, rows - done_rows).run_by_elements();
             }
@@ -154,8 +128,7 @@ impl<T: Copy> Copy2d<T> {
                 let from = Grid { row: 1, column: N as isize, ..self.from };
                 for column in 0..self.columns {
                     // SAFETY: C1.
-                    let items: [T; N] =
-                        unsafe { from.at(0, column).cast::<[T; N]>().read_unaligned() };
+                    let items = unsafe { from.at(0, column).cast::<[T; N]>().read_unaligned() };
                     for (row, item) in items.into_iter().enumerate() {
                         // SAFETY: C1.
                         unsafe { to.at(row, column).write_unaligned(item) };

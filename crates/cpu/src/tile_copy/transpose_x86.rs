@@ -1,26 +1,27 @@
-//! Transposing blocks in AVX2 registers, for any item size.
+//! Transposing blocks in AVX2 registers. Unlike `Simd::transpose_block`, it also uses vector
+//! shuffles for items of 1 and 2 bytes, and takes unaligned items.
 
 use std::arch::x86_64::*;
 
 use polyad_simd::{SimdLevel, simd_level};
 
-use super::Copy2d;
+use crate::block::{Extent, Grid};
 
 /// Copies as many whole blocks as fit, and returns the rows and columns that they cover.
 ///
 /// # Safety
 /// C1; the target's rows and the source's columns are contiguous.
-pub(super) unsafe fn transpose<T>(copy: Copy2d<T>) -> (usize, usize) {
+pub(super) unsafe fn transpose<T>(to: Grid<T>, from: Grid<T>, extent: Extent) -> (usize, usize) {
     if simd_level() < SimdLevel::Avx2 {
         return (0, 0);
     }
     // SAFETY: the caller's promise, and the CPU has the level in use.
     unsafe {
         match size_of::<T>() {
-            1 => blocks::<T, 16>(copy),
-            2 => blocks::<T, 8>(copy),
-            4 => blocks::<T, 4>(copy),
-            8 => blocks::<T, 2>(copy),
+            1 => blocks::<T, 16>(to, from, extent),
+            2 => blocks::<T, 8>(to, from, extent),
+            4 => blocks::<T, 4>(to, from, extent),
+            8 => blocks::<T, 2>(to, from, extent),
             _ => (0, 0),
         }
     }
@@ -30,7 +31,9 @@ pub(super) unsafe fn transpose<T>(copy: Copy2d<T>) -> (usize, usize) {
 /// within halves are the cheap ones; together they make a block of `K` rows by `2K` columns.
 #[target_feature(enable = "avx2")]
 unsafe fn blocks<T, const K: usize>(
-    Copy2d { to, from, rows, columns }: Copy2d<T>,
+    to: Grid<T>,
+    from: Grid<T>,
+    Extent { rows, columns }: Extent,
 ) -> (usize, usize) {
     let (rows, columns) = (rows - rows % K, columns - columns % (2 * K));
     for column in (0..columns).step_by(2 * K) {

@@ -5,11 +5,10 @@ use std::ops::Range;
 use polyad_runtime::{OutOfMemory, Scratch, grain, try_for_each_range};
 use polyad_simd::vectorized;
 
-use super::Filters;
 use super::cuts::Region;
 use super::fold::{Fold, fold_stretch, lanes};
 use super::patch::{Patches, Stretch};
-use super::source::{CHANNELS, Destination, Source};
+use super::source::{CHANNELS, Destination, Filters, Source};
 use crate::arithmetic::Arithmetic;
 use crate::block::Out;
 
@@ -49,12 +48,8 @@ pub(super) unsafe fn run<T: Arithmetic, F: Fold>(
                     results.iter_mut().zip(&*later).for_each(|(a, &b)| *a = F::join(*a, b));
                 }
             }
-            let destination = Destination {
-                out,
-                places: &places,
-                filters: 0..filters.per_group,
-                filters_per_group: filters.per_group,
-            };
+            let (filters_per_group, filters) = (filters.per_group, 0..filters.per_group);
+            let destination = Destination { out, places: &places, filters, filters_per_group };
             // SAFETY: no other task has these places, and they lie within a plane.
             unsafe { destination.fill(results, filter_pitch, &patches.pitches) };
         }

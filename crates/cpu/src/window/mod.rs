@@ -13,40 +13,18 @@ mod patch;
 mod source;
 mod unfolded;
 
-use std::slice;
-
+use polyad_core::Operand;
 use polyad_core::primitive::{WindowOp, Windowed};
-use polyad_core::{Bool, Complex, Operand, with_number};
 use polyad_linalg::Field;
 use polyad_runtime::OutOfMemory;
 
 use self::fold::{Greatest, Total};
-use self::source::Source;
-use crate::arithmetic::{Arithmetic, unsigned, with_type};
-use crate::block::Out;
+use self::source::{Filters, Source};
+use crate::arithmetic::{Arithmetic, with_type};
+use crate::block::{Out, elements};
 
 /// Up to this many filters in a group, unfolding a window costs more than a product saves.
 const FEW_FILTERS: usize = 8;
-
-/// The weights of a correlation: one filter after another, group by group.
-#[derive(Clone, Copy)]
-struct Filters<'a, T> {
-    weights: &'a [T],
-    /// The weights in one filter.
-    taps: usize,
-    per_group: usize,
-}
-
-impl<'a, T> Filters<'a, T> {
-    /// What a pooling has: one result for each channel, and no weights.
-    const UNWEIGHTED: Self = Self { weights: &[], taps: 0, per_group: 1 };
-
-    /// The weights from one tap of one filter onwards.
-    #[inline(always)]
-    fn starting_at(&self, group: usize, filter: usize, tap: usize) -> &'a [T] {
-        &self.weights[(group * self.per_group + filter) * self.taps + tap..]
-    }
-}
 
 /// # Safety
 /// `out` is new, not empty, and laid out as the shape rule says. Any weights are in C order.
@@ -59,18 +37,14 @@ pub(crate) unsafe fn slide(
     // SAFETY: the caller's promise, and `T` has the bits of the operands' dtype.
     unsafe {
         match how.op {
-            WindowOp::Correlate { groups } => with_number!(
-                unsigned(dtype), T => correlate::<T>(&source, operands[1], groups, out);
-                U8: u8, U16: u16, U32: u32, U64: u64, F32: f32, F64: f64,
-                Complex64: Complex<f32>, Complex128: Complex<f64>
-            ),
+            WindowOp::Correlate { groups } => {
+                with_type!(gemm dtype, T => correlate::<T>(&source, operands[1], groups, out))
+            }
             WindowOp::Sum => with_type!(
                 float dtype, T => direct::run::<T, Total<false>>(&source, Filters::UNWEIGHTED, out)
             ),
-            WindowOp::Max => with_number!(
-                            dtype, T => direct::run::<T, Greatest>(&source, Filters::UNWEIGHTED, out);
-                            Bool: Bool, I8: i8, I16: i16, I32: i32, I64: i64,
-                            U8: u8, U16: u16, U32: u32, U64: u64, F32: f32, F64: f64
+            WindowOp::Max => with_type!(
+                real dtype, T => direct::run::<T, Greatest>(&source, Filters::UNWEIGHTED, out)
             ),
         }
     }
@@ -91,7 +65,7 @@ unsafe fn correlate<T: Field + Arithmetic>(
             out.first.address.cast::<T>().write_bytes(0, out.layout.size());
             return Ok(());
         }
-        let weights = slice::from_raw_parts(weights.first().cast::<T>(), size);
+        let weights = elements::<T>(&weights);
         let filters = Filters { weights, taps: size / count, per_group: count / groups };
         if filters.per_group <= FEW_FILTERS {
             direct::run::<T, Total<true>>(source, filters, out)

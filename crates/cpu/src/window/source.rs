@@ -122,6 +122,26 @@ impl Source {
     }
 }
 
+/// The weights of a correlation: one filter after another, group by group.
+#[derive(Clone, Copy)]
+pub(super) struct Filters<'a, T> {
+    pub(super) weights: &'a [T],
+    /// The weights in one filter.
+    pub(super) taps: usize,
+    pub(super) per_group: usize,
+}
+
+impl<'a, T> Filters<'a, T> {
+    /// What a pooling has: one result for each channel, and no weights.
+    pub(super) const UNWEIGHTED: Self = Self { weights: &[], taps: 0, per_group: 1 };
+
+    /// The weights from one tap of one filter onwards.
+    #[inline(always)]
+    pub(super) fn starting_at(&self, group: usize, filter: usize, tap: usize) -> &'a [T] {
+        &self.weights[(group * self.per_group + filter) * self.taps + tap..]
+    }
+}
+
 /// The part of the result that a run of each group's filters gives at a region of places.
 pub(super) struct Destination<'a> {
     pub(super) out: Out<'a>,

@@ -10,9 +10,8 @@ use polyad_runtime::{
     OutOfMemory, Scratch, available_threads, grain, is_balanced, serially, try_for_each_range,
 };
 
-use super::Filters;
 use super::cuts::{Cuts, Region, packed_pitches, size, unravel};
-use super::source::{BATCH, CHANNELS, Comb, Destination, Source};
+use super::source::{BATCH, CHANNELS, Comb, Destination, Filters, Source};
 use crate::block::Out;
 
 /// A block's most rows.

@@ -27,9 +27,12 @@ impl Body<'_> {
         let nodes = self.needed_nodes();
         for &(_, node) in &nodes {
             if let &Node::Load(at) = node {
-                let (form, first, step) =
-                    (self.form(at), self.place(source, at), self.step(source, at));
-                line!(source, "const auto a{at} = load<{form}>({first}, {step}, count);");
+                let (first, step) = (self.place(source, at), self.step(source, at));
+                line!(
+                    source,
+                    "const auto a{at} = load<{}>({first}, {step}, count);",
+                    self.form(at)
+                );
             }
         }
         let stores =
@@ -53,15 +56,11 @@ impl Body<'_> {
         line!(source, "}}");
 
         for (_, at) in stores() {
-            let (form, first, step) =
-                (self.form(at), self.place(source, at), self.step(source, at));
+            let (first, step) = (self.place(source, at), self.step(source, at));
             // Each block that shares a fold has a state of its own to store.
-            let own = if matches!(self.pass.accesses[at].element, Element::State(_)) {
-                " + split"
-            } else {
-                ""
-            };
-            line!(source, "store<{form}>({first}{own}, {step}, count, a{at});");
+            let is_state = matches!(self.pass.accesses[at].element, Element::State(_));
+            let own = if is_state { " + split" } else { "" };
+            line!(source, "store<{}>({first}{own}, {step}, count, a{at});", self.form(at));
         }
     }
 
@@ -71,11 +70,8 @@ impl Body<'_> {
         let mut is_needed = vec![false; nodes.len()];
         let items =
             self.folds.iter().flat_map(|(_, fold)| fold.position.into_iter().chain([fold.operand]));
-        self.outputs
-            .iter()
-            .map(|output| output.node)
-            .chain(items)
-            .for_each(|node| is_needed[node] = true);
+        let outputs = self.outputs.iter().map(|output| output.node);
+        outputs.chain(items).for_each(|node| is_needed[node] = true);
         for (number, node) in nodes.iter().enumerate().rev() {
             if let (true, Node::Expression(_, operands)) = (is_needed[number], node) {
                 operands.iter().for_each(|&operand| is_needed[operand] = true);

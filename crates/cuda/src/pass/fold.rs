@@ -81,11 +81,8 @@ impl Plan {
 
 /// The access that reads the most distinct elements.
 fn largest_load(pass: &Pass) -> Option<usize> {
-    let loads = pass
-        .nodes
-        .iter()
-        .filter_map(|node| if let &Node::Load(at) = node { Some(at) } else { None });
-    loads.max_by_key(|&at| {
+    let load = |node: &Node| if let &Node::Load(at) = node { Some(at) } else { None };
+    pass.nodes.iter().filter_map(load).max_by_key(|&at| {
         let axes = pass.shape.iter().zip(&pass.accesses[at].strides);
         axes.filter(|(_, stride)| **stride != 0).map(|(len, _)| len).product::<usize>()
     })
@@ -155,11 +152,8 @@ fn split(pass: &mut Pass, plan: &Plan, gpu: &'static Gpu) -> Result<Vec<(Pass, B
 
 fn print(pass: &Pass, plan: &Plan, blocks: usize) -> Source {
     let (mut source, depths) = (Source::default(), depths(pass));
-    let most = pass
-        .reach()
-        .max(blocks * BLOCK)
-        .max(plan.steps * plan.width)
-        .max(plan.places * plan.splits);
+    let counts = [blocks * BLOCK, plan.steps * plan.width, plan.places * plan.splits];
+    let most = counts.into_iter().fold(pass.reach(), usize::max);
     let [blocks, splits, places, steps, team] =
         [blocks, plan.splits, plan.places, plan.steps, plan.team]
             .map(|number| source.word(&number));

@@ -2,16 +2,16 @@
 
 mod body;
 mod fold;
+mod launch;
 mod loops;
 mod map;
 
-use std::fmt;
+use std::{fmt, ptr};
 
 use polyad_core::layout::broadcast_stride;
 use polyad_core::primitive::{BinaryOp, Primitive, ReduceOp};
-use polyad_core::{AxisSet, Constant, DType, Layout, Operand, PerAxis, Result};
+use polyad_core::{AxisSet, Constant, DType, Layout, Operand, PerAxis};
 
-use crate::Gpu;
 use crate::source::{stored, working};
 
 /// Elements in the GPU's memory, one for each index of the box.
@@ -118,13 +118,8 @@ impl Pass {
 
     /// A pass over `shape` whose folds all run over the `folded` axes, none of them empty.
     pub(crate) fn folding(shape: &[usize], folded: AxisSet) -> Self {
-        Self {
-            shape: shape.into(),
-            folded,
-            accesses: Vec::new(),
-            nodes: Vec::new(),
-            outputs: Vec::new(),
-        }
+        let (accesses, nodes, outputs) = Default::default();
+        Self { shape: shape.into(), folded, accesses, nodes, outputs }
     }
 
     pub(crate) fn rank(&self) -> usize {
@@ -171,13 +166,9 @@ impl Pass {
         self.push(DType::U64, Node::Place(access))
     }
 
-    /// The sum of the indices times these `weights`.
-    pub(crate) fn position(&mut self, weights: PerAxis<isize>) -> Value {
-        let access = self.access(Access {
-            first: std::ptr::null(),
-            element: Element::Nothing,
-            strides: weights,
-        });
+    /// The sum of the indices times these `strides`.
+    pub(crate) fn position(&mut self, strides: PerAxis<isize>) -> Value {
+        let access = self.access(Access { first: ptr::null(), element: Element::Nothing, strides });
         self.push(DType::I64, Node::Place(access))
     }
 
@@ -189,10 +180,10 @@ impl Pass {
     /// An element-wise `primitive` of `operands`.
     pub(crate) fn map(&mut self, primitive: Primitive, operands: &[Value]) -> Value {
         let (dtype, text) = match (primitive, operands) {
-            (Primitive::Unary { op, dtype }, [x]) => (
-                op.output().dtype(dtype),
-                format!("op_{}(convert<{}>({x}))", op.name(), working(dtype)),
-            ),
+            (Primitive::Unary { op, dtype }, [x]) => {
+                let text = format!("op_{}(convert<{}>({x}))", op.name(), working(dtype));
+                (op.output().dtype(dtype), text)
+            }
             // `int64` and `uint64` promote to `float64`, but compare exactly.
             (Primitive::Binary { op, dtype: DType::F64 }, [a, b])
                 if op.is_comparison() && a.dtype.is_integer() && b.dtype.is_integer() =>
@@ -201,17 +192,12 @@ impl Pass {
             }
             (Primitive::Binary { op, dtype }, [a, b]) => {
                 let ty = if op == BinaryOp::NextAfter { stored(dtype) } else { working(dtype) };
-                (
-                    op.output().dtype(dtype),
-                    format!("op_{}(convert<{ty}>({a}), convert<{ty}>({b}))", op.name()),
-                )
+                let text = format!("op_{}(convert<{ty}>({a}), convert<{ty}>({b}))", op.name());
+                (op.output().dtype(dtype), text)
             }
-            (Primitive::Select { dtype }, [condition, a, b]) => {
+            (Primitive::Select { dtype }, [test, a, b]) => {
                 let ty = stored(dtype);
-                (
-                    dtype,
-                    format!("convert<bool>({condition}) ? convert<{ty}>({a}) : convert<{ty}>({b})"),
-                )
+                (dtype, format!("convert<bool>({test}) ? convert<{ty}>({a}) : convert<{ty}>({b})"))
             }
             (Primitive::Copy { dtype, .. } | Primitive::Fill { dtype, .. }, [x]) => {
                 (dtype, x.to_string())
@@ -251,10 +237,8 @@ impl Pass {
         let operand =
             self.expression(dtype, format!("convert<{}>({x})", working(dtype)), &[x]).node;
         let reducer = format!("{name}<{}, {}>", working(dtype), skip_nan && dtype.is_inexact());
-        self.push(
-            op.result_dtype(dtype),
-            Node::Fold(Fold { reducer, operand, position, correction }),
-        )
+        let fold = Fold { reducer, operand, position, correction };
+        self.push(op.result_dtype(dtype), Node::Fold(fold))
     }
 
     /// Strides that count the indices on `axes` in C order, in steps of `unit`, and ignore the rest.
@@ -278,22 +262,5 @@ impl Pass {
         let text = format!("{function}({pointer}, {offset}, {value})");
         let node = self.expression(DType::Bool, text, &[pointer, offset, value]).node;
         self.outputs.push(Output { node, access: None });
-    }
-
-    /// Queues the pass.
-    ///
-    /// # Safety
-    /// Invariant A1: at each index, every access and every place that an expression steps to is an
-    /// element on this GPU. The caller may write those that are stored to, and none of them is read
-    /// at another index.
-    pub(crate) unsafe fn run(self, gpu: &'static Gpu) -> Result<()> {
-        // SAFETY: A1.
-        unsafe {
-            match self.nodes.iter().any(|node| matches!(node, Node::Fold(_))) {
-                _ if self.shape.contains(&0) => Ok(()),
-                true => fold::run(self, gpu),
-                false => map::run(&self, gpu),
-            }
-        }
     }
 }

@@ -50,9 +50,8 @@ impl Places {
                     continue;
                 }
             };
-            places.base = places
-                .base
-                .wrapping_add(x.strides()[axis].wrapping_mul(check(index, axis)? as isize));
+            let position = check(index, axis)? as isize;
+            places.base = places.base.wrapping_add(x.strides()[axis].wrapping_mul(position));
         }
         if lists.is_empty() {
             return Ok(places);
@@ -76,10 +75,8 @@ impl Places {
             );
             offset = pass.expression(DType::I64, text, &[offset, index, len, stride]);
         }
-        pass.store(
-            offset,
-            Access::new(offsets.operand().first(), DType::I64, pass.packed_strides(every_axis, 1)),
-        );
+        let strides = pass.packed_strides(every_axis, 1);
+        pass.store(offset, Access::new(offsets.operand().first(), DType::I64, strides));
         // SAFETY: A1, as the lists broadcast to the shape and what is written is new.
         unsafe { pass.run(gpu) }?;
         for (pair, &(axis, _)) in integers(&gpu.copy_out(extremes.operand())?).chunks(2).zip(&lists)

@@ -98,15 +98,6 @@ impl Accelerator for Gpu {
     fn synchronize(&self) -> Result<()> {
         self.wait()
     }
-
-    // These two fail only once the context is lost, and then nothing is kept.
-    fn cached_bytes(&self) -> usize {
-        self.spare_bytes().unwrap_or(0)
-    }
-
-    fn trim(&self) {
-        _ = self.trim_pool();
-    }
 }
 
 impl Gpu {

@@ -56,10 +56,8 @@ unsafe fn scan(
         (outer * chunks * inner, if op == CumulateOp::Sum { "Sum" } else { "Product" });
     let launch = |name: &str, arrays: &[&dyn Argument]| {
         let function = format!("{name}<{reducer}<{}, false>, {}>", working(dtype), stored(dtype));
-        let source = Source::calling(
-            function,
-            &[arrays, &[&threads, &len, &inner, &chunks, &chunk_len]].concat(),
-        );
+        let arguments = [arrays, &[&threads, &len, &inner, &chunks, &chunk_len]].concat();
+        let source = Source::calling(function, &arguments);
         // SAFETY: the caller's promise, and there is a total for each chunk if any is read.
         unsafe { gpu.launch(&source, threads) }
     };

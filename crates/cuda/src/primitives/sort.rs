@@ -24,12 +24,9 @@ pub(super) fn sorted(
     let runs = len.div_ceil(RUN);
     let threads = x.layout().size() / len * runs;
     let sorter = format!("Sorter<{}, {descending}, {with_positions}, {RUN}>", stored(x.dtype()));
-    let blank = || -> Result<_> {
-        Ok([
-            gpu.blank(x.dtype(), x.shape())?,
-            gpu.blank(DType::I64, if with_positions { x.shape() } else { &[0] })?,
-        ])
-    };
+    let positions = if with_positions { x.shape() } else { &[0] };
+    let blank =
+        || Result::<_>::Ok([gpu.blank(x.dtype(), x.shape())?, gpu.blank(DType::I64, positions)?]);
     let (x, mut done) = (gpu.packed(x)?, blank()?);
     let source = Source::calling(
         format_args!("{sorter}::sort_runs"),
@@ -96,11 +93,7 @@ pub(super) unsafe fn search(
     let (len, count) = (sorted.layout().size(), needles.layout().size());
     let function = format!("search_sorted<{}, {right}>", stored(sorted.dtype()));
     let (sorted, needles) = (gpu.packed(sorted)?, gpu.packed(needles)?);
+    let source = Source::calling(function, &[&sorted, &len, &needles, &out.first(), &count]);
     // SAFETY: G1, and a search stays below `len` whatever it reads.
-    unsafe {
-        gpu.launch(
-            &Source::calling(function, &[&sorted, &len, &needles, &out.first(), &count]),
-            count,
-        )
-    }
+    unsafe { gpu.launch(&source, count) }
 }

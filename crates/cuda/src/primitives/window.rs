@@ -1,6 +1,6 @@
 //! Convolutions and poolings. With enough filters, the windows are unfolded and multiplied by cuBLAS.
 
-use polyad_core::primitive::{WindowOp, Windowed};
+use polyad_core::primitive::{Window, WindowOp, Windowed};
 use polyad_core::{Layout, Operand, Order, Result};
 
 use super::matmul::matmul;
@@ -58,11 +58,8 @@ pub(super) unsafe fn slide(
             && gpu.has_gemm(dtype)
             && (1..=MOST_UNFOLDED_BYTES).contains(&item_bytes)
         {
-            return sliding.by_products(
-                weights.operand(),
-                groups,
-                MOST_UNFOLDED_BYTES / item_bytes,
-            );
+            let items = MOST_UNFOLDED_BYTES / item_bytes;
+            return sliding.by_products(weights.operand(), groups, items);
         }
         let arguments: [&dyn Argument; _] =
             [&x, &weights, &out.first(), &count, &team, &groups, &filters, &channels];
@@ -89,23 +86,13 @@ impl Sliding<'_> {
             self.how.axes.iter().zip(&self.x.shape()[2..]).zip(&self.out.shape()[2..])
         {
             most = most.max(window.padded(*len)).max(window.dilation).max(window.stride);
-            let fields = source.list(&[
-                len,
-                places,
-                &window.taps,
-                &window.dilation,
-                &window.stride,
-                &window.padding[0],
-            ]);
+            let Window { taps, dilation, stride, padding: [before, _] } = window;
+            let fields = source.list(&[len, places, taps, dilation, stride, before]);
             axes.push(format!("{{{fields}}}"));
         }
         let products = source.list(&[&self.len, &self.places, &self.taps]);
-        let windows = format!(
-            "Windows<{}, {}>{{{products}, {{{}}}}}",
-            index_type(most),
-            axes.len(),
-            axes.join(", ")
-        );
+        let (index, rank, axes) = (index_type(most), axes.len(), axes.join(", "));
+        let windows = format!("Windows<{index}, {rank}>{{{products}, {{{axes}}}}}");
         source.push_call(format_args!("{windows}.{method}"), arguments);
         // SAFETY: the caller's promise, and `locate` gives no offset outside a channel.
         unsafe { self.gpu.launch(&source, threads) }
@@ -130,12 +117,8 @@ impl Sliding<'_> {
             let x = self.x.first().wrapping_add(bytes_before(self.x));
             // SAFETY: the caller's promise. The layouts regroup the weights, and these items' results.
             unsafe {
-                self.launch(
-                    &format!("unfold<{}>", stored(dtype)),
-                    &[&x, &unfolded, &count],
-                    count,
-                    count,
-                )?;
+                let unfold = format!("unfold<{}>", stored(dtype));
+                self.launch(&unfold, &[&x, &unfolded, &count], count, count)?;
                 let out = self.out.regrouped(&results).shifted(bytes_before(self.out) as isize);
                 matmul(self.gpu, weights.regrouped(&as_matrices), unfolded.operand(), out)?;
             }

@@ -2,7 +2,7 @@
 
 use std::ffi::{c_int, c_longlong, c_void};
 use std::ptr;
-use std::sync::{Mutex, PoisonError};
+use std::sync::PoisonError;
 
 use cudarc::cublas::sys::{
     self, cublasComputeType_t::*, cublasOperation_t::*, cublasStatus_t, cudaDataType::*,
@@ -27,10 +27,6 @@ library! {
         c_int, sys::cublasComputeType_t, sys::cublasGemmAlgo_t,
     ) -> cublasStatus_t;
 }
-
-/// It is made at the first product. A handle is not for two threads at once.
-#[derive(Default)]
-pub(super) struct Handle(Mutex<Option<Shared<sys::cublasContext>>>);
 
 /// A stack of matrices whose rows are contiguous, or else whose columns are.
 #[derive(Clone, Copy)]
@@ -102,7 +98,7 @@ impl Gpu {
         let form = |matrix: Matrix| if matrix.is_by_columns { CUBLAS_OP_T } else { CUBLAS_OP_N };
 
         let cublas = Cublas::get()?;
-        let mut handle = self.blas.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut handle = self.blas.lock().unwrap_or_else(PoisonError::into_inner);
         if handle.is_none() {
             // cuBLAS allocates outside the pool.
             self.trim_pool()?;

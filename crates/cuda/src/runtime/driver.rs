@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 
 use polyad_core::{Result, bail, error};
 
-use super::sys::{self, CUresult};
+use super::sys::{self, CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, CUresult};
 
 /// The oldest CUDA that has every function that is called.
 pub(super) const OLDEST_MAJOR_VERSION: i32 = 12;
@@ -95,5 +95,23 @@ impl Context {
         // SAFETY: it only writes its answer.
         let popped = answer("cuCtxPopCurrent", |out| unsafe { sys::cuCtxPopCurrent_v2(out) });
         outcome.and_then(|value| popped.map(|_| value))
+    }
+}
+
+/// Makes polyad's own memory pool, so that its settings change nothing for other libraries.
+pub(super) fn new_pool(device: u16) -> Result<Shared<sys::CUmemPoolHandle_st>> {
+    // SAFETY: the header asks for zeros in every field that is not set.
+    let mut properties: sys::CUmemPoolProps = unsafe { std::mem::zeroed() };
+    properties.allocType = sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED;
+    properties.location.type_ = sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE;
+    properties.location.__bindgen_anon_1.id = device.into();
+    // By default a pool gives its spare memory back at every wait.
+    let mut kept = u64::MAX;
+    // SAFETY: the threshold is a 64-bit integer.
+    unsafe {
+        let pool = answer("cuMemPoolCreate", |out| sys::cuMemPoolCreate(out, &properties))?;
+        let kept = (&raw mut kept).cast();
+        let set = sys::cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, kept);
+        check("cuMemPoolSetAttribute", set).map(|()| Shared(pool))
     }
 }

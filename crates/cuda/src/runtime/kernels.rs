@@ -1,9 +1,8 @@
 //! Compiling each kernel once, and launching it.
 
-use std::collections::HashMap;
 use std::ffi::c_void;
 use std::ptr;
-use std::sync::{PoisonError, RwLock};
+use std::sync::PoisonError;
 
 use polyad_core::Result;
 
@@ -11,10 +10,6 @@ use super::driver::{Shared, answer};
 use super::nvrtc::compile;
 use super::{Gpu, Stream, sys};
 use crate::source::{BLOCK, ENTRY, Source};
-
-/// By their bodies. Sizes and strides are arguments, so a program needs only so many.
-#[derive(Default)]
-pub(super) struct Cache(RwLock<HashMap<String, Shared<sys::CUfunc_st>>>);
 
 impl Gpu {
     /// About how many threads it runs at once.
@@ -35,33 +30,21 @@ impl Gpu {
         if threads == 0 {
             return Ok(());
         }
-        let (function, blocks) =
-            (self.function(source)?, threads.div_ceil(BLOCK).min(self.most_blocks()));
+        let function = self.function(source)?;
+        let (blocks, block) =
+            (threads.div_ceil(BLOCK).min(self.most_blocks()) as u32, BLOCK as u32);
         let mut arguments = [source.words().as_ptr().cast_mut().cast::<c_void>()];
-        let (arguments, stream) = (arguments.as_mut_ptr(), Stream::OURS.raw());
+        let (arguments, stream, extra) =
+            (arguments.as_mut_ptr(), Stream::OURS.raw(), ptr::null_mut());
         // SAFETY: the caller's promise. The kernel's one parameter is its words, which the call copies.
         self.call("cuLaunchKernel", || unsafe {
-            sys::cuLaunchKernel(
-                function,
-                blocks as u32,
-                1,
-                1,
-                BLOCK as u32,
-                1,
-                1,
-                0,
-                stream,
-                arguments,
-                ptr::null_mut(),
-            )
+            sys::cuLaunchKernel(function, blocks, 1, 1, block, 1, 1, 0, stream, arguments, extra)
         })
     }
 
     fn function(&self, source: &Source) -> Result<sys::CUfunction> {
-        let Cache(cache) = &self.kernels;
-        if let Some(function) =
-            cache.read().unwrap_or_else(PoisonError::into_inner).get(source.body())
-        {
+        let (cache, body) = (&self.kernels, source.body());
+        if let Some(function) = cache.read().unwrap_or_else(PoisonError::into_inner).get(body) {
             return Ok(function.0);
         }
         let image = compile(&source.whole(), self.architecture)
@@ -75,10 +58,7 @@ impl Gpu {
                 sys::cuModuleGetFunction(out, module, ENTRY.as_ptr())
             })
         })?;
-        cache
-            .write()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert(source.body().into(), Shared(function));
+        cache.write().unwrap_or_else(PoisonError::into_inner).insert(body.into(), Shared(function));
         Ok(function)
     }
 }

@@ -3,34 +3,12 @@
 use std::ffi::c_void;
 use std::ptr::{self, NonNull};
 
-use polyad_core::memory::Buffer;
+use polyad_core::memory::{Buffer, DevicePool};
 use polyad_core::{DType, Dense, ErrorKind, Layout, Operand, Order, Result, Tuple, checked_nbytes};
 
-use super::driver::{Shared, answer, check};
+use super::driver::answer;
 use super::sys::{self, CUmemPool_attribute::*};
 use super::{Gpu, Stream};
-
-/// polyad's own, so that its settings change nothing for other libraries.
-pub(super) struct Pool(Shared<sys::CUmemPoolHandle_st>);
-
-impl Pool {
-    pub(super) fn new(device: u16) -> Result<Self> {
-        // SAFETY: the header asks for zeros in every field that is not set.
-        let mut properties: sys::CUmemPoolProps = unsafe { std::mem::zeroed() };
-        properties.allocType = sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED;
-        properties.location.type_ = sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE;
-        properties.location.__bindgen_anon_1.id = device.into();
-        // By default a pool gives its spare memory back at every wait.
-        let mut kept = u64::MAX;
-        // SAFETY: the threshold is a 64-bit integer.
-        unsafe {
-            let pool = answer("cuMemPoolCreate", |out| sys::cuMemPoolCreate(out, &properties))?;
-            let kept = (&raw mut kept).cast();
-            let set = sys::cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, kept);
-            check("cuMemPoolSetAttribute", set).map(|()| Self(Shared(pool)))
-        }
-    }
-}
 
 struct Allocation {
     gpu: &'static Gpu,
@@ -67,7 +45,7 @@ impl Gpu {
         let attempt = || {
             // SAFETY: it only writes its answer.
             let allocate = |out| unsafe {
-                sys::cuMemAllocFromPoolAsync(out, padded, self.pool.0.0, Stream::OURS.raw())
+                sys::cuMemAllocFromPoolAsync(out, padded, self.pool.0, Stream::OURS.raw())
             };
             self.context.with(|| answer("cuMemAllocFromPoolAsync", allocate))
         };
@@ -82,10 +60,8 @@ impl Gpu {
             let address = address
                 .map_err(|error| error.about(format_args!("{len} bytes on {}", self.device)))?;
             let data = NonNull::new(ptr::without_provenance_mut(address as usize));
-            Ok((
-                data.expect("no allocation is at zero"),
-                Box::new(Allocation { gpu: self, address }) as _,
-            ))
+            let owner = Box::new(Allocation { gpu: self, address });
+            Ok((data.expect("no allocation is at zero"), owner as _))
         };
         // SAFETY: the memory is valid until the allocation is dropped.
         unsafe { Buffer::on_accelerator(self.device, len, allocate) }
@@ -162,23 +138,30 @@ impl Gpu {
         copy.reinterpret(x.dtype(), layout)
     }
 
-    /// What the pool holds and no array does.
-    pub(crate) fn spare_bytes(&self) -> Result<usize> {
-        let bytes = |which| {
-            // SAFETY: both attributes are 64-bit integers.
-            let get = |out: *mut u64| unsafe {
-                sys::cuMemPoolGetAttribute(self.pool.0.0, which, out.cast())
-            };
-            self.context.with(|| answer("cuMemPoolGetAttribute", get))
-        };
-        let held = bytes(CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT)?;
-        Ok(held.saturating_sub(bytes(CU_MEMPOOL_ATTR_USED_MEM_CURRENT)?) as usize)
-    }
-
     pub(crate) fn trim_pool(&self) -> Result<()> {
         // A free counts only once the host has seen it complete.
         self.wait()?;
         // SAFETY: it releases only memory that nothing uses.
-        self.call("cuMemPoolTrimTo", || unsafe { sys::cuMemPoolTrimTo(self.pool.0.0, 0) })
+        self.call("cuMemPoolTrimTo", || unsafe { sys::cuMemPoolTrimTo(self.pool.0, 0) })
+    }
+}
+
+/// These calls fail only once the context is lost, and then the pool keeps nothing.
+impl DevicePool for Gpu {
+    fn cached_bytes(&self) -> usize {
+        let bytes = |which| {
+            // SAFETY: both attributes are 64-bit integers.
+            let get = |out: *mut u64| unsafe {
+                sys::cuMemPoolGetAttribute(self.pool.0, which, out.cast())
+            };
+            self.context.with(|| answer("cuMemPoolGetAttribute", get)).ok()
+        };
+        let held = bytes(CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT);
+        let used = bytes(CU_MEMPOOL_ATTR_USED_MEM_CURRENT);
+        held.zip(used).map_or(0, |(held, used)| held.saturating_sub(used) as usize)
+    }
+
+    fn trim(&self) {
+        _ = self.trim_pool();
     }
 }

@@ -12,13 +12,14 @@ mod nvrtc;
 mod streams;
 mod sys;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Mutex, RwLock};
 
 use polyad_core::{Device, Result, accelerator, bail};
 use polyad_runtime::fork::Lock;
 
 pub(crate) use self::blas::{Gemm, Matrix};
-use self::driver::{Context, answer, check};
+use self::driver::{Context, Shared, answer, check};
 pub use self::libraries::library_versions;
 pub use self::streams::Stream;
 use self::sys::CUdevice_attribute::*;
@@ -31,9 +32,12 @@ pub struct Gpu {
     architecture: i32,
     /// How many multiprocessors it has.
     processors: usize,
-    pool: memory::Pool,
-    kernels: kernels::Cache,
-    blas: blas::Handle,
+    pool: Shared<sys::CUmemPoolHandle_st>,
+    /// The compiled kernels, by the text of their bodies. Sizes and strides are arguments, so a
+    /// program needs only a limited number.
+    kernels: RwLock<HashMap<String, Shared<sys::CUfunc_st>>>,
+    /// The cuBLAS handle, which is made at the first product. Only one thread may use it at a time.
+    blas: Mutex<Option<Shared<cudarc::cublas::sys::cublasContext>>>,
 }
 
 /// How many GPUs the driver offers; none if there is no driver.
@@ -78,10 +82,10 @@ impl Gpu {
             architecture: 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
                 + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
             processors: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize,
-            pool: context.with(|| memory::Pool::new(number))?,
+            pool: context.with(|| driver::new_pool(number))?,
             context,
-            kernels: kernels::Cache::default(),
-            blas: blas::Handle::default(),
+            kernels: RwLock::default(),
+            blas: Mutex::default(),
         })
     }
 

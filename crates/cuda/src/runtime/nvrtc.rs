@@ -60,16 +60,10 @@ pub(super) fn compile(text: &str, architecture: i32) -> Result<Vec<u64>> {
     let (nvrtc, mut handle) = (Nvrtc::get()?, ptr::null_mut());
     let [text, target] = [text, &format!("--gpu-architecture=sm_{architecture}")]
         .map(|text| CString::new(text).expect("it has no zero byte"));
+    let (name, headers) = (ptr::null(), ptr::null());
     // SAFETY: the source is a C string, and there is no name and no header.
     check(unsafe {
-        (nvrtc.nvrtcCreateProgram)(
-            &mut handle,
-            text.as_ptr(),
-            ptr::null(),
-            0,
-            ptr::null(),
-            ptr::null(),
-        )
+        (nvrtc.nvrtcCreateProgram)(&mut handle, text.as_ptr(), name, 0, headers, headers)
     })?;
     let program = Program(nvrtc, handle);
     // Fusing a product into a sum would change bits that the CPU and NumPy agree on.
