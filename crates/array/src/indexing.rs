@@ -229,7 +229,7 @@ impl AdvancedIndex {
     /// `indices` for the axes from `first` on.
     pub(crate) fn new(operation: &'static str, first: usize, indices: Vec<Array>) -> Result<Self> {
         let axes = (first..first + indices.len()).collect();
-        Self::checked(operation, Indexing { axes, place: first }, indices)
+        Self::checked(operation, Indexing { axes, list_axis: first }, indices)
     }
 
     fn checked(operation: &'static str, how: Indexing, indices: Vec<Array>) -> Result<Self> {
@@ -279,7 +279,7 @@ impl AdvancedIndex {
         checked_size(operation, &vec![1; view_axis])?;
         let groups = key.chunk_by(|a, b| a.is_list() == b.is_list()).filter(|run| run[0].is_list());
         let place = if groups.count() == 1 { indexed[0] } else { 0 };
-        let how = Indexing { axes: AxisSet::from_iter(indexed), place };
+        let how = Indexing { axes: AxisSet::from_iter(indexed), list_axis: place };
         Ok((basic, Self::checked(operation, how, indices)?))
     }
 
@@ -287,7 +287,7 @@ impl AdvancedIndex {
     fn picked_shape(&self, x: &Layout, middle: &[usize]) -> PerAxis<usize> {
         let mut shape: PerAxis<_> =
             self.how.other_axes(x).map(|(axis, _)| x.shape()[axis]).collect();
-        shape.insert_from_slice(self.how.place, middle);
+        shape.insert_from_slice(self.how.list_axis, middle);
         shape
     }
 

@@ -8,19 +8,19 @@ use crate::{DType, Dense, Layout, Operand, Result, Target};
 
 /// A device with memory of its own and one queue of work, which it does in order.
 ///
-/// Operands lie on the device, or else are [numbers](Operand::is_number). A call may return before
+/// Each operand is on the device, or is a [number](Operand::is_number). A call may return before
 /// its work is done. Errors name `operation`.
 pub trait Accelerator: Sync {
     /// New memory for a `layout` without gaps: zeros if `zeroed`, else arbitrary values.
     fn allocate(&'static self, dtype: DType, layout: Layout, zeroed: bool) -> Result<Dense>;
 
-    /// A copy on the device of elements in main memory, with their strides and any gaps.
+    /// Copies elements from main memory to the device, keeping their strides and any gaps.
     fn upload(&'static self, x: Operand) -> Result<Dense>;
 
     /// The reverse of [`upload`](Self::upload). It waits for the queue.
     fn download(&self, x: Operand) -> Result<Dense>;
 
-    /// Computes `primitive` into new memory, unless there is no kernel for it.
+    /// Computes `primitive` into new memory. Returns `None` if the device has no kernel for it.
     fn run(
         &'static self,
         operation: &'static str,
@@ -46,7 +46,7 @@ pub trait Accelerator: Sync {
         operands: &[Operand],
     ) -> Result<Vec<Dense>>;
 
-    /// Computes the one result of `op`, unless there is no kernel for it.
+    /// Computes the one result of `op`. Returns `None` if the device has no kernel for it.
     fn run_sparse(
         &'static self,
         operation: &'static str,

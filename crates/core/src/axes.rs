@@ -13,7 +13,7 @@ pub trait Integer: Copy + sealed::Sealed {
     #[doc(hidden)]
     fn to_isize(self) -> isize;
 
-    /// The exact value, for an argument such as a shift, to which no value is too large.
+    /// The exact value, for an argument that may be of any size, such as a shift.
     #[doc(hidden)]
     fn to_i128(self) -> i128;
 }

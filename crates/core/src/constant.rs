@@ -4,7 +4,7 @@ use crate::{DType, Kind, Number, Result, Scalar, bail, with_number};
 
 /// One element of a known dtype, held inline so that `x * 2.0` allocates only its result.
 ///
-/// It starts with the element's bytes, as the value in one of Python's floats must.
+/// The element's bytes come first, because a Python float must hold its value at that position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(C)]
 pub struct Constant {

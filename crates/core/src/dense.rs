@@ -21,7 +21,7 @@ pub struct Dense {
     writable: bool,
 }
 
-/// The bytes of the elements, after checking D3.
+/// The size of the elements in bytes. Fails unless D3 holds.
 #[inline]
 pub fn checked_nbytes(dtype: DType, layout: &Layout) -> Result<usize> {
     let nbytes = layout.size().checked_mul(dtype.itemsize());
@@ -75,7 +75,7 @@ impl Dense {
         unsafe { Self::allocate(dtype, layout, contents, &mut Spares::default()) }
     }
 
-    /// One element with no axes, whatever the memory limit.
+    /// A 0-d array that holds `element`. The memory limit never refuses it.
     #[inline]
     pub fn scalar(element: &Constant) -> Self {
         let (buffer, dtype) = (Buffer::of_element(element), element.dtype());
@@ -119,13 +119,13 @@ impl Dense {
         Ok(self.derived(layout))
     }
 
-    /// The same elements, which nothing can change from now on. They must be exclusive.
+    /// Makes the elements read-only for good. This must be the only handle to them.
     #[must_use]
     pub fn sealed(self) -> Self {
         Self { buffer: self.buffer.sealed(), writable: false, ..self }
     }
 
-    /// Lets go of the memory, into `spares` if this was its last use.
+    /// Drops the array. If it was the last user of its buffer, `spares` keeps that for reuse.
     #[inline]
     pub fn retire(self, spares: &mut Spares) {
         spares.keep(self.buffer);
@@ -167,7 +167,7 @@ impl Dense {
         self.writable && !self.layout.may_overlap_itself()
     }
 
-    /// Says why not, unless it [`takes_writes`](Self::takes_writes).
+    /// Fails with the reason unless the array [`takes_writes`](Self::takes_writes).
     #[inline]
     pub fn check_takes_writes(&self, operation: &'static str) -> Result<()> {
         if !self.takes_writes() {
@@ -198,7 +198,8 @@ impl Dense {
         Operand { data, device, dtype: self.dtype, layout: &self.layout }
     }
 
-    /// The element at `index`, if it has one entry in range for each axis and is in main memory.
+    /// The element at `index`. Returns `None` unless the array is in main memory and `index` has
+    /// one in-range position for each axis.
     #[inline]
     pub fn element(&self, index: &[Index]) -> Option<Constant> {
         let (shape, strides) = (self.layout.shape(), self.layout.strides());
@@ -233,9 +234,9 @@ impl Dense {
     /// Permission to write the elements although others share them: Python's reference semantics.
     ///
     /// # Safety
-    /// While the target lives, no typed view of the buffer may exist. Whatever else is reading these
-    /// elements may see some of the write, so no address may depend on a value that it reads twice.
-    /// Operands of the writing operation may share them.
+    /// While the target lives, no typed view of the buffer may exist. Other readers of these
+    /// elements may see part of the write, so they must not check a value and then read it again to
+    /// compute an address. The operands of the writing operation may share the elements.
     pub unsafe fn shared_target(&self, operation: &'static str) -> Result<Target<'_>> {
         self.check_takes_writes(operation)?;
         self.buffer.note_write();
@@ -287,7 +288,8 @@ impl<'a> Operand<'a> {
         Self { data: self.data.wrapping_offset(bytes), ..self }
     }
 
-    /// The elements that `layout` reaches from this one's first, which is at its offset zero.
+    /// The same memory through another `layout`, in which offset zero is this operand's first
+    /// element.
     ///
     /// # Safety
     /// They must be inside the same buffer.
@@ -314,7 +316,8 @@ impl<'a> Operand<'a> {
         self.device
     }
 
-    /// Whether it is one value in main memory, however often repeated, or none. Any device takes that.
+    /// Whether it is in main memory and holds at most one value, which may be broadcast. Any device
+    /// accepts such an operand.
     pub fn is_number(&self) -> bool {
         self.device.is_cpu() && self.layout.span().len() <= 1
     }

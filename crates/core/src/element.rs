@@ -67,9 +67,9 @@ impl From<Bool> for Scalar {
     }
 }
 
-/// An element as kernels see it: valid for every bit pattern, and convertible to any other as
-/// NumPy's `astype` converts. The `from_*` functions each take the widest type of a kind, except
-/// that `f32` has its own because it has twice the lanes.
+/// An element as kernels see it: valid for every bit pattern, and convertible to any other type as
+/// NumPy's `astype` converts. Each `from_*` function takes the widest type of one kind. `f32` has
+/// its own, because a vector holds twice as many of them.
 pub trait Number: Pod + Debug + Into<Scalar> + Send + Sync {
     /// The dtype that it stores.
     const DTYPE: DType;
@@ -80,8 +80,8 @@ pub trait Number: Pod + Debug + Into<Scalar> + Send + Sync {
     fn from_u64(value: u64) -> Self;
     /// Converts a single-precision float.
     fn from_f32(value: f32) -> Self;
-    /// Converts a double-precision float. `half`'s own functions of this name round twice, and a
-    /// path through the concrete type finds those first.
+    /// Converts a double-precision float. For `f16` and `bf16`, call it as `Number::from_f64`:
+    /// their own functions of this name take priority, and round twice.
     fn from_f64(value: f64) -> Self;
     /// Converts a complex number; a real type takes the real part.
     #[inline(always)]
@@ -181,7 +181,7 @@ integers! {
     u64: U64 through u64, from_u64;
 }
 
-/// A 64-bit integer as an `f64`, which remembers in its last place any bits that it drops.
+/// Converts a 64-bit integer to `f64`, and sets the last bit if any set bits were dropped.
 macro_rules! integer_to_odd {
     ($x:expr) => {{
         let sticky = (($x & 0x7ff) + 0x7ff) & 0x800;
@@ -205,8 +205,8 @@ number!(Complex<f32>: Complex64, |x| integer: (x as f32).into(), f32: x.into(),
 number!(Complex<f64>: Complex128, |x| integer: (x as f64).into(), f32: f64::from(x).into(),
     f64: x.into(), complex: x, cast: from_complex(x));
 
-/// Narrows so that a second rounding, to `f16`, gives what one direct rounding would (Boldo and
-/// Melquiond): the bits that `f32` drops are remembered in its last place.
+/// Narrows to `f32`, and sets the last bit if any set bits were dropped (Boldo and Melquiond).
+/// Rounding the result to `f16` then gives what one direct rounding would.
 #[inline(always)]
 pub fn round_to_odd(value: f64) -> f32 {
     const DROPPED: u64 = (1 << (f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS)) - 1;
@@ -215,7 +215,7 @@ pub fn round_to_odd(value: f64) -> f32 {
     f64::from_bits(bits & !DROPPED | sticky) as f32
 }
 
-/// As [`round_to_odd`], but also where `f32` is subnormal: `bf16` has values there, and `f16` none.
+/// As [`round_to_odd`], but also right for subnormal `f32`s. Only `bf16` has values that small.
 #[inline(always)]
 fn round_to_odd_at_any_size(value: f64) -> f32 {
     let nearest = value as f32;

@@ -15,8 +15,8 @@ struct Runs<T> {
     left_in_run: usize,
     run_len: usize,
     step: isize,
-    /// Whether there is one run, of neighbours. The optimiser tests this once, outside a caller's
-    /// loop, and is left with the loop over a slice.
+    /// Whether all the elements are contiguous. The optimiser tests this once, outside the caller's
+    /// loop, which then becomes a loop over a slice.
     is_packed: bool,
     /// Boxed, so that the fields above can live in registers; absent if there is only one run.
     later_runs: Option<Box<Offsets<1>>>,
@@ -84,7 +84,8 @@ impl<T> Runs<T> {
     }
 }
 
-/// For a layout that is not contiguous, and so not empty.
+/// The length and the stride of a run, and the starts of the runs after the first. The layout must
+/// not be contiguous, which also means that it is not empty.
 fn plan_runs(layout: &Layout) -> (usize, isize, Option<Box<Offsets<1>>>) {
     let mut plan = LoopPlan::in_index_order([layout]).expect("a layout broadcasts to itself");
     let (run_len, [step]) = plan.pop_innermost();

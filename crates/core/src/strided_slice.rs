@@ -16,8 +16,8 @@ pub struct StridedSlice<S> {
     axes: LeadingAxes,
 }
 
-/// A copy of the layout's first axes that takes no branch to read, as a `SmallVec` does, so that
-/// the optimiser reads it once, outside a caller's loop.
+/// A copy of the layout's first axes in plain arrays. Reading a `SmallVec` takes a branch, which
+/// would keep the optimiser from moving the read out of the caller's loop.
 #[derive(Clone, Copy, Debug)]
 struct LeadingAxes {
     rank: usize,
@@ -63,7 +63,8 @@ impl<S> StridedSlice<S> {
         }
         for axis in 0..N {
             if index[axis] >= shape[axis] {
-                // Lending the originals would force a caller's loop to keep them in memory.
+                // Passing references to the originals would force the caller's loop to keep them in
+                // memory.
                 let copy = |values: &[usize]| from_fn::<_, N, _>(|axis| values[axis]);
                 out_of_range(&copy(&index), &copy(&shape));
             }

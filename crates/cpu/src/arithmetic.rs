@@ -5,7 +5,7 @@ use polyad_core::{Bool, Complex, DType, Number, bf16, f16};
 pub(crate) trait Arithmetic: Number {
     const ZERO: Self;
     const ONE: Self;
-    /// No value is less, and none greater, respectively.
+    /// The least and the greatest value of the type.
     const LEAST: Self;
     const GREATEST: Self;
 

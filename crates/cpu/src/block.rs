@@ -103,7 +103,7 @@ impl<T> Grid<T> {
     }
 }
 
-/// Rows at least this long repay a kernel call each; shorter ones are packed together first.
+/// A row of this length is worth a kernel call of its own. Shorter rows are packed together first.
 pub(crate) const LONG_ROW: usize = 48;
 
 /// Lends `work` `N` regions of scratch of the given sizes in bytes, each aligned to 64.

@@ -1,7 +1,8 @@
 //! Running totals and products.
 //!
-//! Each lane is summed in plain sequence, as NumPy does: the bits are NumPy's on any layout, and the
-//! totals of positive values never fall. Speed comes from working on many lanes at once.
+//! Each series is summed in order, as NumPy does. So the bits are NumPy's on any layout, and the
+//! totals of positive values never fall. Speed comes from working on many series at once. In a
+//! tile, each series is a column.
 
 use polyad_core::Operand;
 use polyad_core::planner::{TileShape, Tiling, plan};
@@ -32,16 +33,16 @@ pub(crate) unsafe fn cumulate(
     let (shape, strides) = (out.layout.shape(), out.layout.strides());
     let others = (0..shape.len()).filter(|&other| other != axis);
     let along = |other: usize| (shape[other], [strides[other], from_strides[other]]);
-    let lanes = plan(others.map(along), Some(0));
+    let columns = plan(others.map(along), Some(0));
 
     let itemsize = out.first.dtype.itemsize();
-    let are_side_by_side = matches!(lanes.last(), Some(&(16.., [1, 1])));
+    let are_side_by_side = matches!(columns.last(), Some(&(16.., [1, 1])));
     let width = if are_side_by_side {
         SIDE_BY_SIDE_BYTES / itemsize
     } else {
         (4096 / shape[axis]).next_multiple_of(INTERLEAVED).max(INTERLEAVED)
     };
-    let tiling = Tiling::new(&lanes, TileShape::along(lanes.len().checked_sub(1), width));
+    let tiling = Tiling::new(&columns, TileShape::along(columns.len().checked_sub(1), width));
     let scan = with_type!(addable out.first.dtype, T => match op {
         CumulateOp::Sum => scan::<T, false> as unsafe fn(_, _, _, _) -> _,
         CumulateOp::Prod => scan::<T, true>,
@@ -60,9 +61,9 @@ pub(crate) unsafe fn cumulate(
     })
 }
 
-/// How much of each row to take when neighbouring lanes are contiguous.
+/// The width of a tile when neighbouring columns are contiguous.
 const SIDE_BY_SIDE_BYTES: usize = 2048;
-/// How many other lanes to advance in turn, to hide the latency of each step.
+/// Otherwise, how many columns advance in turn, to hide the latency of each step.
 const INTERLEAVED: usize = 4;
 
 /// Scans down each column.
@@ -96,25 +97,24 @@ unsafe fn scan<T: Arithmetic, const PRODUCT: bool>(
             }
             return Ok(());
         }
-        macro_rules! lanes {
+        macro_rules! scan_columns {
             ($first:expr, $count:expr) => {{
-                let mut running: [T; $count] =
-                    std::array::from_fn(|lane| *from.at(0, $first + lane));
-                (0..$count).for_each(|lane| *to.at(0, $first + lane) = running[lane]);
+                let mut running: [T; $count] = std::array::from_fn(|i| *from.at(0, $first + i));
+                (0..$count).for_each(|i| *to.at(0, $first + i) = running[i]);
                 for row in 1..extent.rows {
-                    for (lane, running) in running.iter_mut().enumerate() {
-                        *running = step(*running, *from.at(row, $first + lane));
-                        *to.at(row, $first + lane) = *running;
+                    for (i, running) in running.iter_mut().enumerate() {
+                        *running = step(*running, *from.at(row, $first + i));
+                        *to.at(row, $first + i) = *running;
                     }
                 }
             }};
         }
         for first in (0..extent.columns).step_by(INTERLEAVED) {
             match extent.columns - first {
-                1 => lanes!(first, 1),
-                2 => lanes!(first, 2),
-                3 => lanes!(first, 3),
-                _ => lanes!(first, INTERLEAVED),
+                1 => scan_columns!(first, 1),
+                2 => scan_columns!(first, 2),
+                3 => scan_columns!(first, 3),
+                _ => scan_columns!(first, INTERLEAVED),
             }
         }
     }

@@ -71,7 +71,7 @@ pub(crate) fn assert_in_main_memory<'a>(operands: impl IntoIterator<Item = &'a O
     assert!(operands.into_iter().all(|x| x.device().is_cpu()));
 }
 
-/// Only a program that was traced for a GPU asks for this.
+/// Multiplies 16-bit floats in `f32`. Only a program that was traced for a GPU needs this.
 #[cold]
 fn product_of_halves(operation: &'static str, dtype: DType, operands: &[Operand]) -> Result<Dense> {
     let cast = |x, dtype| run(operation, &Primitive::Copy { dtype, order: None }, &[x]);

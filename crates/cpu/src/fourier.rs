@@ -57,7 +57,8 @@ pub(crate) fn preparation(how: Fourier, x: Operand) -> Result<Option<Primitive<'
     Ok((x.dtype() != dtype || !is_packed(x)?).then_some(Primitive::Copy { dtype, order: None }))
 }
 
-/// The first pass scales and moves `input` to `output`, unless it is there; the rest are in place.
+/// Runs one pass for each axis. The first scales, and reads `input` unless the data are already in
+/// `output`. The others work in place.
 fn run_passes<T: Real>(
     how: Fourier,
     input_shape: &[usize],

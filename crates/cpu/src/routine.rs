@@ -1,7 +1,7 @@
-//! One round of a loop over small arrays, planned once.
+//! One iteration of a loop over small arrays, planned once.
 //!
-//! For small arrays, checking shapes and finding memory costs more than the arithmetic. A routine
-//! does both as it is built, and a round then only calls kernels on memory that stays put.
+//! For small arrays, checking shapes and allocating cost more than the arithmetic. A routine does
+//! both while it is built, so an iteration only calls kernels on memory that is already there.
 
 use std::sync::Arc;
 
@@ -12,29 +12,29 @@ use smallvec::SmallVec;
 
 use crate::block::Out;
 use crate::execute::{check_values, launch, reads_slices};
-use crate::fused::{FusedKernel, Plan};
+use crate::fused::{FusedKernel, FusedPlan};
 
 /// A value in a [`Routine`].
 #[derive(Clone, Copy)]
 pub struct Slot(usize);
 
-/// Steps on values whose layouts never change. Its methods panic at a slot of another routine, or
-/// one that is not of the type asked for.
+/// Steps on values whose layouts never change. Its methods panic if given a slot of another
+/// routine, or a slot of the wrong type.
 //
 // Invariants:
-// - U1: a value that is moved on by its pace for fewer than `rounds` rounds stays inside its buffer.
+// - U1: a value that moves by its stride in each of the iterations stays inside its buffer.
 // - U2: steps write only to buffers that the routine made, and nothing else sees those before
 //   `finish`.
 pub struct Routine {
     values: Vec<Value>,
     steps: Vec<(&'static str, Step)>,
-    rounds: usize,
+    iterations: usize,
 }
 
 struct Value {
-    in_first_round: Dense,
-    /// How many bytes further on it lies in each next round.
-    pace: isize,
+    first: Dense,
+    /// How many bytes it moves from one iteration to the next.
+    stride: isize,
     is_state: bool,
 }
 
@@ -42,7 +42,7 @@ enum Step {
     /// The result is the last slot.
     Kernel(Primitive<'static>, Vec<Slot>),
     /// The inputs, and then the outputs.
-    Fused(Arc<Plan>, Vec<Slot>),
+    Fused(Arc<FusedPlan>, Vec<Slot>),
     Move {
         to: Slot,
         from: Slot,
@@ -51,9 +51,9 @@ enum Step {
 }
 
 impl Routine {
-    /// An empty routine for at most so many rounds.
-    pub fn new(rounds: usize) -> Self {
-        Self { values: Vec::new(), steps: Vec::new(), rounds }
+    /// An empty routine for at most so many iterations.
+    pub fn new(iterations: usize) -> Self {
+        Self { values: Vec::new(), steps: Vec::new(), iterations }
     }
 
     /// Whether [`kernel`](Self::kernel) takes `primitive`.
@@ -61,34 +61,34 @@ impl Routine {
         !reads_slices(primitive) && !matches!(primitive, Primitive::Scatter { .. })
     }
 
-    fn push(&mut self, in_first_round: Dense, pace: isize) -> Slot {
-        assert!(in_first_round.device().is_cpu());
-        self.values.push(Value { in_first_round, pace, is_state: false });
+    fn push(&mut self, first: Dense, stride: isize) -> Slot {
+        assert!(first.device().is_cpu());
+        self.values.push(Value { first, stride, is_state: false });
         Slot(self.values.len() - 1)
     }
 
     fn dense(&self, slot: Slot) -> &Dense {
-        &self.values[slot.0].in_first_round
+        &self.values[slot.0].first
     }
 
     fn operands(&self, slots: &[Slot]) -> Vec<Operand<'_>> {
         slots.iter().map(|&slot| self.dense(slot).operand()).collect()
     }
 
-    /// The same elements in every round.
+    /// The same elements in every iteration.
     pub fn fixed(&mut self, value: &Dense) -> Slot {
         self.push(value.clone(), 0)
     }
 
-    /// In each round, that item along the first axis of `whole`.
+    /// A value that is item `i` of the first axis of `whole` in iteration `i`.
     pub fn sliced(&mut self, whole: &Dense) -> Result<Slot> {
-        assert_eq!(whole.layout().shape()[0], self.rounds);
+        assert_eq!(whole.layout().shape()[0], self.iterations);
         let first = ViewOp::Slice(&[Index::from(0)]).of(whole)?.expect("a slice needs no copy");
         let itemsize = whole.dtype().itemsize() as isize;
         Ok(self.push(first, whole.layout().strides()[0].wrapping_mul(itemsize)))
     }
 
-    /// A value that [`carry`](Self::carry) sets for the next round.
+    /// A value that [`carry`](Self::carry) sets for the next iteration.
     pub fn state(&mut self, initial: &Dense) -> Result<Slot> {
         let slot = self.push(crate::run("copy", &packing(initial), &[initial.operand()])?, 0);
         self.values[slot.0].is_state = true;
@@ -97,13 +97,13 @@ impl Routine {
 
     /// The view of `x` that `map` describes.
     pub fn view(&mut self, x: Slot, map: &IndexMap) -> Result<Slot> {
-        Ok(self.push(self.dense(x).mapped(map)?, self.values[x.0].pace))
+        Ok(self.push(self.dense(x).mapped(map)?, self.values[x.0].stride))
     }
 
     /// The elements of `x`, read in C order, in another shape.
     pub fn reshape(&mut self, x: Slot, shape: &[usize]) -> Result<Slot> {
         if let Some(view) = ViewOp::Reshape(shape, Order::C).of(self.dense(x))? {
-            return Ok(self.push(view, self.values[x.0].pace));
+            return Ok(self.push(view, self.values[x.0].stride));
         }
         let copy = self.copy(x)?;
         self.reshape(copy, shape)
@@ -149,14 +149,14 @@ impl Routine {
         Ok(results)
     }
 
-    /// Adds a step that keeps `item`, and gives the stack of every round's.
+    /// Adds a step that saves `item`, and returns the stack of its values from all iterations.
     pub fn stack(&mut self, item: Slot) -> Result<Slot> {
         let (dtype, layout) = (self.dense(item).dtype(), self.dense(item).layout());
-        let stacked = Layout::contiguous(&[&[self.rounds], layout.shape()].concat(), Order::C)?;
+        let stacked = Layout::contiguous(&[&[self.iterations], layout.shape()].concat(), Order::C)?;
         let item = if layout.is_contiguous(Order::C) { item } else { self.copy(item)? };
         let stack = Dense::initialised(dtype, stacked, false)?;
-        let place = self.sliced(&stack)?;
-        self.push_move(place, item);
+        let slot = self.sliced(&stack)?;
+        self.push_move(slot, item);
         Ok(self.push(stack, 0))
     }
 
@@ -175,7 +175,7 @@ impl Routine {
         Ok(())
     }
 
-    /// Both are packed.
+    /// Adds a step that copies one packed value to another.
     fn push_move(&mut self, to: Slot, from: Slot) {
         let [target, source] = [to, from].map(|slot| self.dense(slot).operand());
         assert_eq!((target.dtype(), target.shape()), (source.dtype(), source.shape()));
@@ -194,14 +194,14 @@ impl Routine {
         self.steps[step].0
     }
 
-    /// Runs one step of a round.
+    /// Runs one step of an iteration.
     #[inline]
-    pub fn run(&mut self, round: usize, step: usize) -> Result<()> {
-        assert!(round < self.rounds);
+    pub fn run(&mut self, iteration: usize, step: usize) -> Result<()> {
+        assert!(iteration < self.iterations);
         let operand = |slot: &Slot| {
-            let Value { in_first_round, pace, .. } = &self.values[slot.0];
+            let Value { first, stride, .. } = &self.values[slot.0];
             // SAFETY: U1.
-            unsafe { in_first_round.operand().shifted(pace.wrapping_mul(round as isize)) }
+            unsafe { first.operand().shifted(stride.wrapping_mul(iteration as isize)) }
         };
         let address = |slot| operand(slot).first().cast_mut();
         match &self.steps[step] {

@@ -1,4 +1,4 @@
-//! Presenting arrays to the sorting kernels, which take slices of lanes.
+//! Presenting arrays to the sorting kernels, which take slices of rows.
 
 use std::slice;
 
@@ -37,7 +37,7 @@ unsafe fn positions<'a>(out: Out<'a>) -> &'a mut [i64] {
     }
 }
 
-fn lane_len(shape: &[usize]) -> usize {
+fn row_len(shape: &[usize]) -> usize {
     *shape.last().expect("a sort has an axis")
 }
 
@@ -47,7 +47,7 @@ pub(crate) unsafe fn sort(x: Operand, order: SortOrder, out: Out) -> Result<(), 
     // SAFETY: S1; the copy writes every result.
     unsafe {
         copy(x, out)?;
-        with_key!(x.dtype(), T => polyad_sort::sort_lanes::<T>(results(out), lane_len(x.shape()), order))
+        with_key!(x.dtype(), T => polyad_sort::sort_lanes::<T>(results(out), row_len(x.shape()), order))
     }
 }
 
@@ -57,14 +57,14 @@ pub(crate) unsafe fn partition(x: Operand, ranks: &[usize], out: Out) -> Result<
     // SAFETY: S1; the copy writes every result.
     unsafe {
         copy(x, out)?;
-        with_key!(x.dtype(), T => polyad_sort::partition_lanes::<T>(results(out), lane_len(x.shape()), ranks))
+        with_key!(x.dtype(), T => polyad_sort::partition_lanes::<T>(results(out), row_len(x.shape()), ranks))
     }
 }
 
 /// # Safety
 /// S1, and `x` is contiguous.
 pub(crate) unsafe fn argsort(x: Operand, descending: bool, out: Out) -> Result<(), OutOfMemory> {
-    let (len, count) = (lane_len(x.shape()), lane_len(out.layout.shape()));
+    let (len, count) = (row_len(x.shape()), row_len(out.layout.shape()));
     // SAFETY: the caller's promise.
     let positions = unsafe { positions(out) };
     with_key!(x.dtype(), T => if count == len {

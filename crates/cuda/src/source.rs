@@ -60,8 +60,9 @@ pub(crate) fn working(dtype: DType) -> &'static str {
     }
 }
 
-/// The C++ type for counts and offsets of up to `most`. GPUs take several instructions for each
-/// one on 64 bits. The spare bit is for a count that a last step of the grid takes past its end.
+/// The C++ type for counts and offsets of up to `most`. It is 32 bits if possible, because 64-bit
+/// arithmetic takes several instructions on a GPU. One bit is left spare, as the grid's last step
+/// may take a counter past its end.
 pub(crate) fn index_type(most: usize) -> &'static str {
     if most <= 1 << 30 { "i32" } else { "i64" }
 }
@@ -107,12 +108,12 @@ impl Display for Word {
 }
 
 #[derive(Default)]
-pub(crate) struct Source {
+pub(crate) struct KernelSource {
     body: String,
     words: Vec<u64>,
 }
 
-/// Adds a formatted line to a [`Source`].
+/// Adds a formatted line to a [`KernelSource`].
 macro_rules! line {
     ($source:expr, $($format:tt)+) => {
         $source.push_line(format_args!($($format)+))
@@ -120,7 +121,7 @@ macro_rules! line {
 }
 pub(crate) use line;
 
-impl Source {
+impl KernelSource {
     /// A kernel that only calls a `function` of the library.
     pub(crate) fn calling(function: impl Display, arguments: &[&dyn Argument]) -> Self {
         let mut source = Self::default();
@@ -147,8 +148,9 @@ impl Source {
         Word::Parameter(self.words.len() - 1)
     }
 
-    /// As [`word`](Self::word), for a value that is the same whenever the shapes are. It leaves room
-    /// for those that change, which as literals would make a new kernel each time.
+    /// As [`word`](Self::word), for a value that depends only on the shapes. Such values become
+    /// literals early, to leave parameters for the values that change: as literals, those would
+    /// need a new kernel on each call.
     #[must_use]
     pub(crate) fn steady_word(&mut self, value: &impl Argument) -> Word {
         if self.words.len() < MOST_WORDS / 4 {
@@ -163,7 +165,7 @@ impl Source {
         Vec::from_iter(arguments.iter().map(|&argument| self.word(argument).to_string())).join(", ")
     }
 
-    /// It uses each of the words, so it alone tells one kernel from another.
+    /// The kernel's body. It mentions every word, so it is enough to identify the kernel.
     pub(crate) fn body(&self) -> &str {
         &self.body
     }

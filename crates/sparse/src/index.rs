@@ -42,7 +42,7 @@ impl IndexLists {
                         && list.shape()[list.ndim() + at - count] == list.size())
         };
         let is_grid = picks.shape.len() == count
-            && axes.clone().eq(picks.how.place..picks.how.place + count)
+            && axes.clone().eq(picks.how.list_axis..picks.how.list_axis + count)
             && !picks.shape.contains(&0)
             && picks.indices.iter().enumerate().all(runs_along);
         if !is_grid {
@@ -71,7 +71,7 @@ impl IndexLists {
             lens: axes.iter().map(|&axis| shape[axis]).collect(),
             axes,
             shape: picks.shape.to_vec(),
-            place: picks.how.place,
+            place: picks.how.list_axis,
         })
     }
 

@@ -42,11 +42,11 @@ impl Pooling {
         let kernel_shape = self.window.resolve(operation, "the window", space.len())?;
         let windows = self.steps.windows(operation, &kernel_shape)?;
         for (window, &len) in windows.iter().zip(space) {
-            window.places(operation, len)?;
+            window.output_len(operation, len)?;
             if len == 0 || window.padding.iter().any(|&margin| margin > window.reach()) {
                 bail!(
                     Value, operation, "with padding {}, a window of {} can lie wholly outside an \
-                    axis of length {len}", Tuple(&window.padding), window.taps;
+                    axis of length {len}", Tuple(&window.padding), window.kernel_len;
                     "pad by less than the window"
                 );
             }
@@ -115,7 +115,7 @@ fn average(x: &Array, how: &Pooling) -> Result<Array> {
     let dtype = result.promote(DType::F32);
     let totals = |x: &Array| pooled("avg_pool", WindowOp::Sum, x, &windows);
     let counts = if how.counts_padding {
-        windows.iter().map(|window| window.taps as f64).product::<f64>().into()
+        windows.iter().map(|window| window.kernel_len as f64).product::<f64>().into()
     } else {
         let one_channel = [&[1, 1], &x.shape()[2..]].concat();
         totals(&Array::ones(&[], x.spec_beside(dtype))?.broadcast_to(&one_channel)?)?.into()
@@ -126,7 +126,7 @@ fn average(x: &Array, how: &Pooling) -> Result<Array> {
 /// Whether one window holds exactly a channel, which makes the pooling a reduction.
 fn is_global(x: &Array, windows: &[Window]) -> bool {
     let is_whole =
-        |(window, &len): (&Window, &usize)| window.taps == len && window.padding == [0; 2];
+        |(window, &len): (&Window, &usize)| window.kernel_len == len && window.padding == [0; 2];
     windows.iter().zip(&x.shape()[2..]).all(is_whole)
 }
 

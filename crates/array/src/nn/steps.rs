@@ -88,7 +88,7 @@ impl Steps {
         let [before, after] = &self.padding.0;
         let (before, after) = (resolve(before, "padding")?, resolve(after, "padding")?);
         let window = |axis: usize| Window {
-            taps: kernel_shape[axis],
+            kernel_len: kernel_shape[axis],
             dilation: dilation[axis],
             stride: stride[axis],
             padding: [before[axis], after[axis]],

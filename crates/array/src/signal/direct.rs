@@ -29,7 +29,7 @@ pub(super) fn run(problem: &Problem) -> Result<Array> {
     for ((kept, &len), &kernel_len) in kept.iter().zip(signal.shape()).zip(kernel.shape()) {
         read.push((kept.start.saturating_sub(kernel_len - 1)..kept.end.min(len)).into());
         let padding = [(kernel_len - 1).saturating_sub(kept.start), kept.end.saturating_sub(len)];
-        windows.push(Window { taps: kernel_len, dilation: 1, stride: 1, padding });
+        windows.push(Window { kernel_len, dilation: 1, stride: 1, padding });
     }
     // The padding stands for absent terms. But zero times an infinity or a NaN is NaN, so a kernel
     // that holds one cannot be used with padding.

@@ -88,7 +88,7 @@ impl<S: Into<Slice>> From<S> for Index {
     }
 }
 
-/// It is no [`Slice`], because its stop would depend on the step.
+/// An inclusive range cannot become a [`Slice`], because its stop would depend on the step.
 impl<I: Integer> From<RangeInclusive<I>> for Index {
     fn from(range: RangeInclusive<I>) -> Self {
         let stop = range.end().to_isize().checked_add(1).filter(|&stop| stop != 0);
@@ -157,7 +157,7 @@ impl Layout {
             slots.next().into_iter().for_each(|slot| (*slot.0, *slot.1) = (len, stride));
         };
         let (mut spare, mut axis) = (Some(spare), 0);
-        // Products wrap only on an axis that ends with one element or in an empty view.
+        // A product can wrap only if the axis is left with one element, or the view is empty.
         let mut shift = 0_isize;
         for &entry in key {
             match entry {

@@ -1,4 +1,4 @@
-//! Views as arithmetic on indices, which holds whatever the strides of the array turn out to be.
+//! Views described by arithmetic on indices, so that they do not depend on the array's strides.
 
 use super::Layout;
 use crate::{AxisSet, PerAxis, Result};
@@ -6,11 +6,11 @@ use crate::{AxisSet, PerAxis, Result};
 /// An index on one axis of a source: `start`, plus `step` times the view's index on `axis`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Coordinate {
-    /// The index where the view's are all zero.
+    /// The source's index when all the view's indices are zero.
     pub start: isize,
     /// The axis of the view that it follows; zero if it follows none.
     pub axis: usize,
-    /// Zero if it follows none.
+    /// How far it moves for each step along that axis; zero if it follows none.
     pub step: isize,
 }
 
@@ -35,8 +35,8 @@ pub struct IndexMap {
 }
 
 impl IndexMap {
-    /// A view of `shape`, with a coordinate for each axis of the source. None is left following an
-    /// axis of length one, so that equal maps compare equal.
+    /// A view of `shape`, with a coordinate for each axis of the source. A coordinate that follows
+    /// an axis of length one is made fixed, so that equal maps compare equal.
     pub fn new(shape: &[usize], coordinates: impl IntoIterator<Item = Coordinate>) -> Self {
         let normal = |c: Coordinate| match c.step == 0 || shape[c.axis] == 1 {
             true => Coordinate::fixed(c.start),
@@ -72,7 +72,8 @@ impl IndexMap {
         axes.next().is_none().then(|| Self::new(shape, coordinates))
     }
 
-    /// The map of a `view` of `source`, found by applying it to layouts whose offsets are indices.
+    /// The map of a `view` of `source`. It applies `view` once for each axis, to a layout in which
+    /// an element's offset is its index on that axis.
     pub fn of(source: &[usize], view: impl Fn(&Layout) -> Result<Layout>) -> Result<Self> {
         let probe = |moving: usize| {
             let strides = (0..source.len()).map(|axis| isize::from(axis == moving));
@@ -109,7 +110,7 @@ impl IndexMap {
         (0..self.shape.len()).filter(|&a| self.shape[a] > 1 && !moving.contains(a)).collect()
     }
 
-    /// The map of the `outer` view of this view.
+    /// The map that takes this view, and then the `outer` view of the result.
     #[must_use]
     pub fn then(&self, outer: &IndexMap) -> Self {
         let through = |c: &Coordinate| match c.step {
@@ -144,7 +145,7 @@ impl IndexMap {
         (sizes[0] == sizes[1]).then(|| Self::new(source, back))
     }
 
-    /// Where the view's elements lie, if the source's lie as `source` says. L3 holds.
+    /// The view's layout, given the source's. L3 holds.
     ///
     /// # Panics
     /// If the view reaches outside the source.

@@ -1,4 +1,4 @@
-//! Shape arithmetic: how indices map to places in memory, with no data involved.
+//! Shape arithmetic: how indices map to offsets in memory, with no data involved.
 
 mod broadcast;
 mod index;
@@ -49,8 +49,8 @@ impl Clone for Layout {
     }
 }
 
-/// A value for each of `rank` axes. For the usual ranks it is built in registers, where `SmallVec`'s
-/// own ways would call `memcpy` or check the capacity at each step.
+/// A value for each of `rank` axes. Up to rank 4 it is built in registers, whereas `SmallVec`'s
+/// constructors would call `memcpy` or check the capacity at each step.
 #[inline(always)]
 fn per_axis<T: Default>(rank: usize, value: impl Fn(usize) -> T) -> PerAxis<T> {
     if rank > 4 {

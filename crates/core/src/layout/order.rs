@@ -126,16 +126,17 @@ impl Layout {
             .or(order_if_sorted(steps.is_sorted(), Order::F))
     }
 
-    /// The axes from the slowest to the fastest in memory, as all of `layouts` agree; where they
-    /// disagree or do not say, C order. Layouts of lower rank line up at their last axis.
+    /// The axes from the slowest to the fastest in memory, in the order on which all `layouts`
+    /// agree. Where they disagree or leave it open, the order is C. Layouts of lower rank line up
+    /// at their last axis.
     #[doc(alias = "createSortedStrides", alias = "createConcatStrides")]
     pub fn axes_in_memory_order(layouts: &[&Layout]) -> Vec<usize> {
         let rank = layouts.iter().map(|layout| layout.ndim()).max().unwrap_or(0);
         memory_order(rank, layouts).into_vec()
     }
 
-    /// Whether two indices might share an element, as they do in a broadcast. `false` is certain;
-    /// `true` is also the answer for axes that interleave without touching.
+    /// Whether two indices might share an element, as they do in a broadcast. `false` is certain,
+    /// but `true` is also returned for axes that interleave without sharing any.
     pub fn may_overlap_itself(&self) -> bool {
         if self.is_contiguous(Order::C) {
             return false;

@@ -7,7 +7,7 @@ use std::hint::black_box;
 
 use crate::{Result, bail};
 
-/// Fewer items than this need no check, and a growing collection is checked once for so many.
+/// Fewer items than this need no check. A growing collection is checked once in this many items.
 const BATCH: usize = 128;
 
 /// Enough for a batch of small arrays, and then for an error's message.

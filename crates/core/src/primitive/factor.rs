@@ -26,9 +26,9 @@ pub enum Factor {
     LogDeterminant,
     /// The Cholesky factor that lies in the half that was read.
     Cholesky { upper: bool },
-    /// `q`, unless there is to be no basis, and `r`.
+    /// `q` if a basis is asked for, and `r`.
     Qr(Option<Basis>),
-    /// The singular values and, if there is to be a basis, `u` and `vh`.
+    /// The singular values, and also `u` and `vh` if a basis is asked for.
     Svd(Option<Basis>),
     /// The eigenvalues of the Hermitian matrix that one half of `a` gives, and perhaps its vectors.
     Eigh { upper: bool, vectors: bool },
@@ -48,7 +48,7 @@ pub enum Basis {
 }
 
 impl Factor {
-    /// Each result's dtype and layout in C order; or why `operands` do not fit.
+    /// Each result's dtype and layout, in C order. Fails if `operands` do not fit.
     ///
     /// # Panics
     /// If the primitive does not take such operands at all.

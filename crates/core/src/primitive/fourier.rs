@@ -4,8 +4,8 @@ use crate::{AxisSet, DType, Layout, Operand, PerAxis, Result};
 
 /// A discrete Fourier transform over some axes, none of them empty.
 ///
-/// Each kind is linear, and its transpose is the opposite kind with weights on the frequencies that
-/// stand for two.
+/// Each kind is linear. Its transpose is the opposite kind, with a weight on each frequency that
+/// also stands for its conjugate.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Fourier {
     /// Which way it goes, and which side is real.
@@ -14,7 +14,7 @@ pub struct Fourier {
     pub axes: AxisSet,
     /// The complex dtype to compute in.
     pub dtype: DType,
-    /// What the result is multiplied by. No kind divides by the length of its own accord.
+    /// The factor that multiplies the result. No kind divides by the length unless this says so.
     pub scale: f64,
 }
 
@@ -26,9 +26,11 @@ pub enum FourierKind {
     Forward,
     /// With a positive exponent.
     Inverse,
-    /// Forward from real values, along one more `axis`, which keeps frequencies 0 to `len / 2`.
+    /// Forward from real values. It also transforms `axis`, and keeps its frequencies 0 to `len /
+    /// 2`.
     FromReal { axis: usize },
-    /// Inverse to real values, along one more `axis`, whose `len / 2 + 1` frequencies give `len`.
+    /// Inverse to real values. It also transforms `axis`, from `len / 2 + 1` frequencies to `len`
+    /// values.
     ToReal { axis: usize, len: usize },
 }
 

@@ -13,7 +13,8 @@ pub struct Fused {
     pub inputs: Vec<ArrayType>,
     /// What it writes, in C order.
     pub outputs: Vec<ArrayType>,
-    /// Together they write each element of the outputs. If a store folds, there is only one.
+    /// Together they write each element of the outputs. If any store folds, there is only one
+    /// region.
     pub regions: Vec<Region>,
 }
 
@@ -22,23 +23,23 @@ pub struct Fused {
 pub struct Region {
     /// The box. It is not empty.
     pub shape: PerAxis<usize>,
-    /// The axis that [`Formula::Fold`] runs along, of at most [`Fused::LONGEST_LANE`] elements.
-    pub lane: Option<usize>,
+    /// The axis that [`Formula::Fold`] runs along. It has at most [`Fused::LONGEST_ROW`] elements.
+    pub row_axis: Option<usize>,
     /// Each refers only to earlier ones.
-    pub nodes: Vec<Node>,
-    /// Those that fold all go to one output, with one operation.
+    pub nodes: Vec<RegionNode>,
+    /// All the stores that fold go to the same output, with the same operation.
     pub stores: Vec<Store>,
 }
 
 /// A value at each index of a region.
 #[derive(Clone, Debug)]
 #[allow(missing_docs, reason = "the names say it all")]
-pub struct Node {
+pub struct RegionNode {
     pub dtype: DType,
     pub formula: Formula,
 }
 
-/// How a [`Node`] is computed.
+/// How a [`RegionNode`] is computed.
 #[derive(Clone, Debug)]
 #[allow(missing_docs, reason = "each variant's comment covers its fields")]
 pub enum Formula {
@@ -48,11 +49,11 @@ pub enum Formula {
     Constant(Constant),
     /// An element-wise primitive of other nodes.
     Map(Primitive<'static>, SmallVec<[usize; 3]>),
-    /// Another node of the same dtype, folded along the whole lane.
+    /// Another node of the same dtype, folded along the whole row.
     Fold(ReduceOp, usize),
 }
 
-/// A node on its way to an output of its dtype.
+/// The writing of a node to an output of the same dtype.
 #[derive(Clone, Debug)]
 pub struct Store {
     /// The node.
@@ -61,14 +62,14 @@ pub struct Store {
     pub output: usize,
     /// The element that each index goes to.
     pub at: IndexMap,
-    /// What to make of the values that go to one element. Without this there is only one, or else
-    /// one for each index along the lane, all the same.
+    /// How to combine the values that go to one element. If `None`, an element gets one value, or
+    /// the same value from each index along the row.
     pub fold: Option<ReduceOp>,
 }
 
 impl Fused {
-    /// Lanes are held whole, and this keeps a few of them within the second-level cache.
-    pub const LONGEST_LANE: usize = 1 << 14;
+    /// A row is held in memory whole. At this length, a few rows fit in the second-level cache.
+    pub const LONGEST_ROW: usize = 1 << 14;
 
     /// Whether a fold can have this operation and dtype: its running value must have that dtype too.
     pub fn can_fold(op: ReduceOp, dtype: DType) -> bool {

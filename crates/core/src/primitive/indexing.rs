@@ -5,14 +5,14 @@ use crate::{AxisSet, DType, Layout, Operand, PerAxis, Result};
 
 /// How `I64` index arrays, one for each of `axes`, point into an array.
 ///
-/// They broadcast together, and are then read in C order as one list of places. What they pick has
-/// the array's other axes, with an axis for that list inserted at `place`.
+/// They broadcast together, and are then read in C order as one list of positions. The result has
+/// the array's other axes, with an axis for that list inserted at `list_axis`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Indexing {
     /// The axes that are indexed.
     pub axes: AxisSet,
     /// The position of the list's axis.
-    pub place: usize,
+    pub list_axis: usize,
 }
 
 impl Indexing {
@@ -21,13 +21,13 @@ impl Indexing {
         broadcast_shapes(operation, indices.iter().map(Operand::shape))
     }
 
-    /// The axes of `x` that are not indexed, each with its position among the axes of what is picked.
+    /// The axes of `x` that are not indexed, each with its position among the result's axes.
     pub fn other_axes(self, x: &Layout) -> impl Iterator<Item = (usize, usize)> {
         let others = self.axes.complement(x.ndim()).iter().enumerate();
-        others.map(move |(number, axis)| (axis, number + usize::from(number >= self.place)))
+        others.map(move |(number, axis)| (axis, number + usize::from(number >= self.list_axis)))
     }
 
-    /// The longest step through the memory of `x` that an index makes.
+    /// The largest stride among the indexed axes of `x`.
     pub fn reach(self, x: &Layout) -> usize {
         let indexed = x.non_unit_axes().filter(|&axis| self.axes.contains(axis));
         indexed.map(|axis| x.strides()[axis].unsigned_abs()).max().unwrap_or(usize::MAX >> 8)
@@ -50,7 +50,7 @@ impl Indexing {
             .map(|(axis, _)| (x.shape()[axis], x.strides()[axis].unsigned_abs()))
             .collect();
         let len = Self::list_shape(operation, indices)?.iter().product();
-        axes.insert(self.place, (len, self.reach(x)));
+        axes.insert(self.list_axis, (len, self.reach(x)));
         Layout::contiguous_by(&axes).map_err(|error| error.during(operation))
     }
 }

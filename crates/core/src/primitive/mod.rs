@@ -15,7 +15,7 @@ mod window;
 pub use elementwise::{BinaryOp, Domain, Output, UnaryOp};
 pub use factor::*;
 pub use fourier::*;
-pub use fused::{Formula, Fused, Node, Region, Store};
+pub use fused::{Formula, Fused, Region, RegionNode, Store};
 pub use indexing::Indexing;
 pub use recorded::{ArrayOp, ArrayType};
 pub use sparse::SparseOp;
@@ -44,8 +44,8 @@ pub enum Primitive<'a> {
     /// `start + i * step` for each `i` below `len`, computed in the dtype of those two 0-d operands
     /// (`I64`, `F32` or `F64`) and converted to `dtype`.
     Ramp { dtype: DType, len: usize },
-    /// `x` folded over `axes`, which are not empty of elements. They stay, with length one, if
-    /// `keep`. With `skip_nan`, NaN counts as missing.
+    /// `x` folded over `axes`, none of which has length zero. With `keep`, those axes stay with
+    /// length one. With `skip_nan`, NaN counts as missing.
     Reduce { op: ReduceOp, dtype: DType, axes: AxisSet, keep: bool, skip_nan: bool },
     /// Running totals or products of `x`, in index order along `axis`.
     Cumulate { op: CumulateOp, dtype: DType, axis: usize },
@@ -55,18 +55,20 @@ pub enum Primitive<'a> {
     Matmul { dtype: DType },
     /// The elements of `x` that the other operands point at.
     Gather(Indexing),
-    /// The reverse of `Gather`, into a target: the first operand has the shape that gathering from
-    /// the target would give. Of values for one place the last stays, unless they all `add` to it.
+    /// The reverse of `Gather`, into a target. The first operand has the shape that gathering from
+    /// the target would give. If several values go to one element, the last is kept; with `add`,
+    /// all are added to it.
     Scatter { indexing: Indexing, add: bool },
     /// The `len` elements of `x`, in C order, at which a boolean mask of its shape is true.
     Compress { len: usize },
     /// The indices of the `len` true elements of a boolean mask, as a row for each axis.
     Nonzero { len: usize },
-    /// `x` with each lane of its last axis in order. None of the sorts takes booleans.
+    /// `x` sorted along its last axis. None of the sorts takes booleans.
     Sort { descending: bool, stable: bool },
-    /// `x` with each of the rising `ranks` of each lane holding what a sort would put there.
+    /// `x` with each row rearranged so that the positions in `ranks`, which rise, hold the values
+    /// that a sort would put there.
     Partition { ranks: &'a [usize] },
-    /// The first `count` of the positions that would sort each lane, stably.
+    /// The first `count` of the positions that would sort each row, stably.
     ArgSort { descending: bool, count: usize },
     /// Where each element of the second operand would go in the first, a sorted vector.
     SearchSorted { right: bool },
@@ -95,7 +97,7 @@ pub enum ReduceOp {
     ArgMin,
     /// The first position of the greatest value, likewise.
     ArgMax,
-    /// The squared deviations, over the count less this correction.
+    /// The sum of the squared deviations, divided by the count minus this correction.
     Var(f64),
     /// The square root of `Var`.
     Std(f64),

@@ -27,13 +27,14 @@ pub enum ArrayOp {
     Part(usize),
     /// Complex numbers from real and imaginary parts of one shape and dtype.
     Complex,
-    /// The first operand with a view of it set to the second, or else increased by it. The second
-    /// has the view's shape and dtype, and the view repeats no element.
+    /// The first operand, with one view of it set to the second operand, or with `add` increased by
+    /// it. The second has the view's shape and dtype, and the view repeats no element.
     Update { view: IndexMap, add: bool },
     /// The first operand if the second, a 0-d boolean, is true; otherwise this error.
     Require(ErrorKind, String),
-    /// The first operand, which holds the norms of the second over `axes`. Its derivative is found
-    /// from the second alone, as that of the powers and the root would underflow or divide by zero.
+    /// The first operand, which holds the norms of the second over `axes`. The derivative is
+    /// computed from the second alone, because differentiating the powers and the root would
+    /// underflow or divide by zero.
     AsNorm { order: f64, axes: AxisSet },
     /// The operand, as a constant to every derivative.
     StopGradient,
@@ -98,7 +99,7 @@ impl Primitive<'_> {
 }
 
 impl ArrayOp {
-    /// Each result's type; or why `operands` do not fit, as an error of `operation`.
+    /// Each result's type. If `operands` do not fit, the error names `operation`.
     pub fn results(
         &self,
         operation: &'static str,

@@ -7,8 +7,7 @@ use crate::layout::{broadcast_shapes, checked_size};
 use crate::{AxisSet, DType, Layout, Operand, Order, PerAxis, Result, Tuple, bail, resolve_axis};
 
 impl Primitive<'_> {
-    /// The result's dtype and packed layout; or why `operands` do not fit, as an error of
-    /// `operation`.
+    /// The result's dtype and packed layout. If `operands` do not fit, the error names `operation`.
     ///
     /// # Panics
     /// If the primitive does not take such operands at all.
@@ -57,8 +56,8 @@ impl Primitive<'_> {
                 (x.dtype(), in_c_order(x.shape())?)
             }
             (Self::ArgSort { count, .. }, [x]) => {
-                let lanes = &x.shape()[..x.shape().len() - 1];
-                (DType::I64, in_c_order(&[lanes, &[count]].concat())?)
+                let outer = &x.shape()[..x.shape().len() - 1];
+                (DType::I64, in_c_order(&[outer, &[count]].concat())?)
             }
             (Self::SearchSorted { .. }, [sorted, needles]) if sorted.dtype() == needles.dtype() => {
                 (DType::I64, in_c_order(needles.shape())?)
@@ -69,7 +68,7 @@ impl Primitive<'_> {
         })
     }
 
-    /// Says why a scatter or an element-wise primitive cannot write to `out`, unless it can.
+    /// Checks that a scatter or an element-wise primitive can write to `out`.
     ///
     /// # Panics
     /// If the primitive does not take such operands at all.

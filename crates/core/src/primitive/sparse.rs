@@ -5,26 +5,29 @@ use crate::{Error, error};
 
 /// An operation on the dense vectors that make up sparse arrays.
 ///
-/// A *matrix* is three operands in compressed rows: `pointers` to where each row starts and the last
-/// ends, the column `indices`, which rise within a row, and the `values`. All the pointers and indices
-/// of one call are `I32`, or all are `I64`. Values that are computed with share one dtype, which
-/// is `F32`, `F64`, a complex dtype or a 64-bit integer.
+/// A *matrix* is three operands in compressed sparse row form: `pointers` to the start of each row
+/// and the end of the last, the column `indices`, which rise within a row, and the `values`. The
+/// pointers and indices of one call are all `I32` or all `I64`. Values that enter arithmetic share
+/// one dtype: `F32`, `F64`, a complex dtype or a 64-bit integer.
 ///
 /// Kernels check each index as they use it, so a broken structure is an error or a wrong answer.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[allow(missing_docs, reason = "each variant's comment covers its fields")]
 pub enum SparseOp {
-    /// From `pointers`, the row of each of `len` entries.
+    /// Takes `pointers`, and gives the row of each of the `len` entries.
     Expand { len: usize },
-    /// From each entry's row, which never falls, the `pointers` of so many `rows`.
+    /// Takes each entry's row, in ascending order, and gives the `pointers` of a matrix with `rows`
+    /// rows.
     Compress { rows: usize },
-    /// From each entry's row, column and value, a matrix. Entries keep their order within a row.
+    /// Takes each entry's row, column and value, and gives a matrix. Entries keep their order
+    /// within a row.
     Regroup { rows: usize },
-    /// From two matrices, the `I64` pointers and the indices of the entries in either, or else in
-    /// both; and each one's values there, which are zero where it has none.
+    /// Takes two matrices, and gives the `I64` pointers and the indices of the union of their
+    /// entries if `in_either`, or else of the intersection. It also gives each matrix's values at
+    /// those entries, with zero where it has none.
     Align { in_either: bool },
-    /// From `pointers` and `values`, the sum, least or greatest of each row. One with fewer than
-    /// `columns` entries also holds a zero.
+    /// Takes `pointers` and `values`, and gives the sum, minimum or maximum of each row. A row with
+    /// fewer than `columns` entries also holds a zero.
     Fold { op: ReduceOp, columns: usize },
     /// A matrix times a dense one.
     Multiply,
@@ -32,9 +35,10 @@ pub enum SparseOp {
     MultiplyTransposed { columns: usize },
     /// A matrix times another with so many `columns`, as a matrix with `I64` pointers.
     MultiplySparse { columns: usize },
-    /// From lists of `rows` and `columns` and dense `a` and `b`, those elements of `a @ b.T`.
+    /// Takes lists of `rows` and `columns` and dense `a` and `b`, and gives those elements of `a @
+    /// b.T`.
     Sample,
-    /// The dense `x` for which one half of a square matrix, times `x`, is a dense one.
+    /// Solves `a x = b` for a dense `x` and `b`, where `a` is one triangle of a square matrix.
     Solve { upper: bool, unit_diagonal: bool },
 }
 

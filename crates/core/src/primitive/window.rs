@@ -5,8 +5,9 @@ use crate::{DType, Layout, Operand, Order, PerAxis, Result, Tuple, bail};
 
 /// Something done to each window that slides over an array of `(batch, channels, space...)`.
 ///
-/// With padding that may differ from side to side, the set is closed under differentiation: spread
-/// by the stride, a cotangent goes back through the same operation with the kernel flipped.
+/// The derivative of each of these operations is again one of them, because padding may differ
+/// between the sides. The cotangent is dilated by the stride, and goes through the same operation
+/// with the kernel flipped.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Windowed<'a> {
     /// What becomes of each window.
@@ -18,10 +19,10 @@ pub struct Windowed<'a> {
 /// A way to turn a window into values. The operands all have the result's dtype.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WindowOp {
-    /// Its products with a second operand of `(filters, channels / groups, taps...)`, summed over
-    /// the taps and a group's channels. The padding is zero.
+    /// Its products with a second operand of `(filters, channels / groups, kernel...)`, summed over
+    /// the kernel and a group's channels. The padding is zero.
     Correlate {
-        /// Into how many independent runs the channels and the filters are cut.
+        /// The number of independent groups into which the channels and the filters are split.
         groups: usize,
     },
     /// Its total, in each channel. The padding is zero.
@@ -34,33 +35,36 @@ pub enum WindowOp {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Window {
     /// How many elements it reads.
-    pub taps: usize,
+    pub kernel_len: usize,
     /// How far apart those are.
     pub dilation: usize,
     /// How far it moves at a time.
     pub stride: usize,
-    /// The margins before and after the axis.
+    /// The padding before and after the axis.
     pub padding: [usize; 2],
 }
 
 impl Window {
-    /// The distance from its first tap to its last, saturated.
+    /// The distance from the first element that it reads to the last, saturated.
     pub fn reach(&self) -> usize {
-        self.taps.saturating_sub(1).saturating_mul(self.dilation)
+        self.kernel_len.saturating_sub(1).saturating_mul(self.dilation)
     }
 
-    /// An axis of `len` with its margins, saturated.
+    /// The length of an axis of `len` after padding, saturated.
     pub fn padded(&self, len: usize) -> usize {
         len.saturating_add(self.padding[0]).saturating_add(self.padding[1])
     }
 
-    /// How many places it takes on an axis of `len`; or why it has none, as an error of `operation`.
+    /// The number of output positions on an axis of `len`. If there are none, the error names
+    /// `operation`.
     ///
-    /// Invariant W1, once this has succeeded: the taps, the dilation and the stride are positive,
-    /// and the padded axis, which holds every window, is shorter than `isize::MAX`.
-    pub fn places(&self, operation: &'static str, len: usize) -> Result<usize> {
-        let Self { taps, dilation, stride, padding } = *self;
-        for (name, value) in [("window length", taps), ("dilation", dilation), ("stride", stride)] {
+    /// Invariant W1, once this has succeeded: the kernel's length, the dilation and the stride are
+    /// positive, and the padded axis, which holds every window, is shorter than `isize::MAX`.
+    pub fn output_len(&self, operation: &'static str, len: usize) -> Result<usize> {
+        let Self { kernel_len, dilation, stride, padding } = *self;
+        for (name, value) in
+            [("window length", kernel_len), ("dilation", dilation), ("stride", stride)]
+        {
             if value == 0 {
                 bail!(Value, operation, "a {name} is 0"; "use 1 or more");
             }
@@ -71,7 +75,7 @@ impl Window {
         }
         if self.reach() >= padded {
             bail!(
-                Shape, operation, "a window of {taps} with dilation {dilation} does not fit an \
+                Shape, operation, "a window of {kernel_len} with dilation {dilation} does not fit an \
                 axis of length {len} with padding {padding}"; "pad more, or use a smaller window"
             );
         }
@@ -89,15 +93,15 @@ impl Windowed<'_> {
         assert!(!self.axes.is_empty() && x.shape().len() == self.axes.len() + 2);
         let mut shape = PerAxis::from_slice(x.shape());
         for (len, window) in shape[2..].iter_mut().zip(self.axes) {
-            *len = window.places(operation, *len)?;
+            *len = window.output_len(operation, *len)?;
         }
         if let WindowOp::Correlate { groups } = self.op {
             let weights = operands[1];
-            let [filters, channels, taps @ ..] = weights.shape() else {
+            let [filters, channels, kernel @ ..] = weights.shape() else {
                 panic!("weights have the rank of the input");
             };
             assert!(weights.dtype() == x.dtype() && groups > 0);
-            assert!(taps.iter().eq(self.axes.iter().map(|window| &window.taps)));
+            assert!(kernel.iter().eq(self.axes.iter().map(|window| &window.kernel_len)));
             if channels.checked_mul(groups) != Some(shape[1]) || !filters.is_multiple_of(groups) {
                 bail!(
                     Shape, operation, "weights of shape {} do not fit an input of shape {} with \
@@ -108,7 +112,10 @@ impl Windowed<'_> {
             }
             shape[1] = *filters;
         }
-        checked_size(operation, &PerAxis::from_iter(self.axes.iter().map(|window| window.taps)))?;
+        checked_size(
+            operation,
+            &PerAxis::from_iter(self.axes.iter().map(|window| window.kernel_len)),
+        )?;
         checked_size(operation, &shape)?;
         Ok((x.dtype(), Layout::contiguous(&shape, Order::C)?))
     }

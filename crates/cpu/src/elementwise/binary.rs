@@ -25,8 +25,8 @@ pub(crate) unsafe fn map_binary(
     unsafe { map(&kernel.giving(op.output().dtype(dtype)), &operands[..order.len()], out) }
 }
 
-/// The kernel for operands of `dtypes`, and which of them it takes, in order. It may be a quicker
-/// one if the `second` is given and has one element.
+/// The kernel for operands of `dtypes`, and the numbers of the operands that it takes, in order. If
+/// the `second` operand is given and has one element, a faster kernel may be chosen.
 #[inline]
 pub(crate) fn binary(
     op: BinaryOp,
@@ -188,7 +188,8 @@ fn fixed_power(dtype: DType, exponent: Operand) -> Option<Kernel> {
     })
 }
 
-/// The kernel for a single count. Vectors of narrow integers have no shift with a count for each.
+/// The kernel that shifts every element by the same count. Vectors of narrow integers have no
+/// instruction that shifts each lane by its own count.
 fn fixed_shift(op: BinaryOp, dtype: DType) -> Kernel {
     macro_rules! shift {
         ($family:ident $method:ident) => {

@@ -36,8 +36,8 @@ pub(crate) unsafe fn map(
     unsafe { map_by_tiles(kernel, operands, out) }
 }
 
-/// Spares small work the planning, if it needs no converting and its arrays are each one run, one
-/// row or one value. Tells whether it did the work.
+/// The fast path for small work, which skips the planner. It applies if nothing needs converting
+/// and each operand is contiguous, one repeated row or one value. Returns whether it did the work.
 ///
 /// # Safety
 /// As for `map`.
@@ -85,7 +85,7 @@ unsafe fn map_at_once(kernel: &Kernel, operands: &[Operand], out: Out) -> bool {
         Some(row) => run = row,
         None => {}
     }
-    // K1 asks for the last input again in the places that the kernel has no use for.
+    // A kernel always takes three inputs, so the last one fills the unused slots.
     for i in operands.len()..3 {
         (inputs[i], steps[i]) = (inputs[i - 1], steps[i - 1]);
     }
@@ -100,7 +100,8 @@ unsafe fn map_at_once(kernel: &Kernel, operands: &[Operand], out: Out) -> bool {
     true
 }
 
-/// Whether `part` is the last axes of `whole` as one run, which is worth a call for each repeat.
+/// Whether `part` is a contiguous row that broadcasts along the first axes of `whole`, and one
+/// kernel call for each repeat is worthwhile.
 #[inline]
 fn is_repeated_row(part: &Layout, whole: &Layout) -> bool {
     const FEW_ROWS: usize = 16;
@@ -165,7 +166,8 @@ pub(crate) unsafe fn map_loops(
     share(&tiling, cost(kernel, inputs.len()), &|tiles| unsafe { map.run(tiles) })
 }
 
-/// An array at the first tile, and how it gets to or from scratch if the kernel cannot use it as is.
+/// An array's first tile. If the kernel cannot use it directly, `stage` moves it to or from
+/// scratch.
 #[derive(Clone, Copy)]
 struct Slot {
     block: Block,

@@ -25,7 +25,7 @@ pub(crate) struct Kernel {
 }
 
 impl Kernel {
-    /// The efforts of a vectorised polynomial and of a call to the maths library.
+    /// The values of `effort` for a vectorised polynomial and for a call to the maths library.
     pub(super) const POLYNOMIAL: usize = 4;
     pub(super) const LIBRARY_CALL: usize = 32;
 
@@ -33,8 +33,8 @@ impl Kernel {
         Self { run, inputs: [A::DTYPE, B::DTYPE, B::DTYPE], output: U::DTYPE, effort: 1 }
     }
 
-    /// For a result of `dtype`. One loop serves integers of either sign, but a conversion of its
-    /// result must know which they are.
+    /// Labels the result as `dtype`. One loop serves signed and unsigned integers, but a later
+    /// conversion must know which they are.
     #[inline]
     pub(crate) fn giving(self, dtype: DType) -> Self {
         if has_same_bits(self.output, dtype) { Self { output: dtype, ..self } } else { self }
@@ -85,9 +85,9 @@ impl<A: Copy, B: Copy, U> Runs<'_, A, B, U> {
         );
     }
 
-    /// Applies `fast`, which is free of branches so that it vectorises and gives NaN where it has
-    /// no good answer, and then mends those elements with `exact`. An element's result depends only
-    /// on its own value, never on its neighbours or position.
+    /// Applies `fast`, which has no branches so that it vectorises. Where it has no good answer it
+    /// gives NaN, and those elements are computed again with `exact`. A result depends only on the
+    /// element's value, never on its neighbours or position.
     #[inline(always)]
     pub(super) fn approximated(mut self, fast: impl Fn(A, B) -> U, exact: impl Fn(A, B) -> U)
     where

@@ -11,12 +11,12 @@ use polyad_simd::{CACHE_LINE, Prefix, RealLane, Simd, Vector, prefetch, with_sim
 
 use super::register::Register;
 
-/// How many bytes early an array is fetched. The CPU's own guesses stop at the end of a page, and
-/// rest while a tile is worked on.
+/// How many bytes ahead an array is prefetched. The CPU's own prefetcher stops at the end of a
+/// page, and is idle while a tile is being computed.
 const AHEAD: usize = 4096;
 
-/// What becomes of the running value. The other operand is a tile, or for those that end in `One` a
-/// single element. One flat list makes the choice of each link one jump.
+/// An operation on the running value. The other operand is a tile, or a single element if the name
+/// ends in `One`. The list is flat so that choosing each link takes one jump.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Action {
     Load,
@@ -55,12 +55,12 @@ pub(super) struct Link {
 pub(super) struct Chain {
     pub dtype: DType,
     pub links: Vec<Link>,
-    /// The registers that run through arrays, of which what comes next is worth fetching early.
+    /// The registers that stream through arrays, and so are worth prefetching.
     pub streams: Vec<Register>,
 }
 
 impl Action {
-    /// That of a primitive whose first operand is the running value, if it has one.
+    /// The action for `primitive`, with the running value as its first operand, if there is one.
     pub(super) fn of(primitive: Primitive) -> Option<Self> {
         let (action, dtype) = match primitive {
             Primitive::Unary { op: UnaryOp::Abs, dtype } => (Self::Abs, dtype),
@@ -111,8 +111,9 @@ impl Link {
 /// Runs `chain` over `len` elements.
 ///
 /// # Safety
-/// Each register that it names is among `addresses`, and is valid for `len` elements of its dtype, or
-/// for one if it is single. One that is written either is another or is apart from it.
+/// Each register that the chain names is in `addresses`, and is valid for `len` elements of its
+/// dtype, or for one if it is a single element. A register that is written either coincides with
+/// another or does not overlap it.
 pub(super) unsafe fn run(chain: &Chain, addresses: &[*mut u8], len: usize) {
     let call = Call { chain, addresses, len };
     match chain.dtype {

@@ -3,7 +3,7 @@
 use polyad_core::DType;
 
 use super::chain::{Chain, Link};
-use super::register::{Home, Register, Span};
+use super::register::{Location, Register, Span};
 use crate::elementwise::KernelFn;
 use crate::reduce::Erased;
 
@@ -16,7 +16,7 @@ pub(super) struct Side {
 }
 
 pub(super) enum Instruction {
-    /// Over the tile's rows, its columns or both, or else one element.
+    /// Copies along the tile's rows, its columns or both. With neither, it copies one element.
     Copy {
         to: Side,
         from: Side,
@@ -31,13 +31,13 @@ pub(super) enum Instruction {
         span: Span,
     },
     Chain(Chain),
-    /// Each row of a tile into one element.
+    /// Reduces each row of a tile to one element.
     FoldRows {
         reducer: Erased,
         out: Register,
         input: Register,
     },
-    /// Each column of a tile into `sums`, which run through the strip.
+    /// Reduces each column of a tile into `sums`, which accumulate over the whole strip.
     FoldColumns {
         reducer: Erased,
         sums: Register,
@@ -51,11 +51,11 @@ pub(super) enum Instruction {
 /// writes where it reads.
 #[derive(Default)]
 pub(super) struct Code {
-    pub homes: Vec<Home>,
-    /// The registers whose homes are accesses, with those.
+    pub locations: Vec<Location>,
+    /// Each register that lies in an array, with the number of its access.
     pub moving: Vec<(Register, usize)>,
     pub scratch: usize,
-    /// What is the same for every tile, and is run once on each thread.
+    /// The instructions whose results are the same for every tile. Each thread runs them once.
     pub setup: Vec<Instruction>,
     pub each_tile: Vec<Instruction>,
     pub each_strip: Vec<Instruction>,

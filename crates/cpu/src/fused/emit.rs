@@ -10,7 +10,7 @@ use super::chain::{Action, Chain, Link};
 use super::code::{Code, Instruction, Side};
 use super::geometry::Geometry;
 use super::links::{Term, links};
-use super::register::{Draft, Home, Register, Span};
+use super::register::{Location, Register, Span, VirtualRegister};
 use crate::arithmetic::has_same_bits;
 use crate::elementwise::{self, Kernel, cast};
 use crate::reduce::{Erased, reducer};
@@ -22,11 +22,11 @@ enum Step {
 
 struct Emitter<'a> {
     geometry: &'a Geometry,
-    registers: Vec<Draft>,
+    registers: Vec<VirtualRegister>,
     steps: Vec<Step>,
-    /// The chain that is being built. What does not depend on it goes before it.
+    /// The chain that is being built. Instructions that do not depend on it are placed before it.
     open: Vec<Term>,
-    /// A register in another span or dtype.
+    /// The copies of registers that have been made with another span or dtype.
     forms: HashMap<(Register, Span, DType), Register>,
     code: Code,
 }
@@ -38,16 +38,19 @@ pub(super) fn code(region: &Region, geometry: &Geometry) -> Code {
     for node in &region.nodes {
         let register = match &node.formula {
             Formula::Load { .. } => emitter.load(accesses.next().expect("there is no end")),
-            &Formula::Constant(constant) => {
-                emitter.register(constant.dtype(), Span::One, Some(Home::Constant(constant)), true)
-            }
+            &Formula::Constant(constant) => emitter.register(
+                constant.dtype(),
+                Span::One,
+                Some(Location::Constant(constant)),
+                true,
+            ),
             Formula::Map(primitive, operands) => {
                 let operands = Vec::from_iter(operands.iter().map(|&node| values[node]));
                 let result = emitter.map(*primitive, &operands);
                 emitter.converted(result, node.dtype)
             }
             &Formula::Fold(op, operand) => {
-                assert!(geometry.tile.columns == geometry.whole.columns, "a lane is held whole");
+                assert!(geometry.tile.columns == geometry.whole.columns, "a row is held whole");
                 emitter.fold_rows(op, values[operand])
             }
         };
@@ -65,10 +68,10 @@ impl Emitter<'_> {
         &mut self,
         dtype: DType,
         span: Span,
-        home: Option<Home>,
+        location: Option<Location>,
         is_stationary: bool,
     ) -> Register {
-        self.registers.push(Draft { dtype, span, home, is_stationary, reads: 0 });
+        self.registers.push(VirtualRegister { dtype, span, location, is_stationary, reads: 0 });
         self.registers.len() - 1
     }
 
@@ -127,7 +130,8 @@ impl Emitter<'_> {
             _ => (Span::Tile, geometry.is_packed(access)),
         };
         self.count(span, access.dtype.itemsize());
-        let register = self.register(access.dtype, span, Some(Home::Access(number)), is_stationary);
+        let register =
+            self.register(access.dtype, span, Some(Location::Access(number)), is_stationary);
         (Side { register, row: access.row, column: access.column }, is_usable)
     }
 
@@ -137,7 +141,7 @@ impl Emitter<'_> {
         if is_usable {
             return memory.register;
         }
-        let Draft { dtype, span, .. } = self.registers[memory.register];
+        let VirtualRegister { dtype, span, .. } = self.registers[memory.register];
         let staged = self.result_of(&[memory.register], dtype, span);
         self.copy(self.side(staged), memory, span);
         staged
@@ -145,7 +149,7 @@ impl Emitter<'_> {
 
     /// The same value with at least `span`.
     fn spread(&mut self, register: Register, span: Span) -> Register {
-        let Draft { dtype, span: own, .. } = self.registers[register];
+        let VirtualRegister { dtype, span: own, .. } = self.registers[register];
         if own >= span {
             return register;
         }
@@ -160,7 +164,7 @@ impl Emitter<'_> {
 
     /// The same value in `dtype`, or in one with the same bits.
     fn converted(&mut self, register: Register, dtype: DType) -> Register {
-        let Draft { dtype: own, span, .. } = self.registers[register];
+        let VirtualRegister { dtype: own, span, .. } = self.registers[register];
         if has_same_bits(own, dtype) {
             return register;
         }
@@ -174,7 +178,7 @@ impl Emitter<'_> {
 
     /// The same bits as `dtype`. It matters for integers, whose sign decides how they widen.
     fn retyped(&mut self, register: Register, dtype: DType) -> Register {
-        let Draft { dtype: own, span, .. } = self.registers[register];
+        let VirtualRegister { dtype: own, span, .. } = self.registers[register];
         if own == dtype {
             return register;
         }
@@ -202,9 +206,9 @@ impl Emitter<'_> {
     }
 
     fn map(&mut self, primitive: Primitive, operands: &[Register]) -> Register {
-        let drafts = Vec::from_iter(operands.iter().map(|&operand| self.registers[operand]));
+        let inputs = Vec::from_iter(operands.iter().map(|&operand| self.registers[operand]));
         let varies = self.widest_span(operands) == Span::Tile
-            && drafts.iter().any(|draft| !draft.is_stationary);
+            && inputs.iter().any(|register| !register.is_stationary);
         let (kernel, result, order) = match (primitive, Action::of(primitive).filter(|_| varies)) {
             (Primitive::Unary { dtype, .. } | Primitive::Binary { dtype, .. }, Some(action)) => {
                 return self.chain(action, dtype, operands);
@@ -213,12 +217,12 @@ impl Emitter<'_> {
                 (elementwise::unary(op, dtype), op.output().dtype(dtype), &[0][..])
             }
             (Primitive::Binary { op, dtype }, _) => {
-                let fixed = match &drafts[1].home {
-                    Some(Home::Constant(second)) => Some(Operand::from(second)),
+                let fixed = match &inputs[1].location {
+                    Some(Location::Constant(second)) => Some(Operand::from(second)),
                     _ => None,
                 };
                 let (kernel, order) =
-                    elementwise::binary(op, dtype, [drafts[0].dtype, drafts[1].dtype], fixed);
+                    elementwise::binary(op, dtype, [inputs[0].dtype, inputs[1].dtype], fixed);
                 (kernel, op.output().dtype(dtype), order)
             }
             (Primitive::Select { dtype }, _) => (elementwise::select(dtype), dtype, &[0, 1, 2][..]),
@@ -274,7 +278,7 @@ impl Emitter<'_> {
 
     fn store(&mut self, store: &Store, mut value: Register, access: usize) {
         let (memory, is_usable) = self.memory(access, false);
-        let Draft { dtype, span, home, .. } = self.registers[memory.register];
+        let VirtualRegister { dtype, span, location, .. } = self.registers[memory.register];
         match store.fold {
             Some(op) if span == Span::Tile => {
                 let (input, reducer) = (self.spread(value, Span::Tile), self.reducer(op, value));
@@ -290,20 +294,25 @@ impl Emitter<'_> {
             Some(op) => value = self.fold_rows(op, value),
             None => {}
         }
-        let draft = &mut self.registers[value];
-        assert!(draft.span <= span);
-        draft.reads += 1;
-        if is_usable && draft.span == span && draft.home.is_none() && !draft.is_stationary {
-            draft.home = home;
+        let register = &mut self.registers[value];
+        assert!(register.span <= span);
+        register.reads += 1;
+        if is_usable
+            && register.span == span
+            && register.location.is_none()
+            && !register.is_stationary
+        {
+            register.location = location;
         } else {
             self.copy(memory, self.side(value), span);
         }
     }
 
-    /// The access that `register` is, if it runs through an array ahead of any other.
+    /// The access behind `register`, if it streams through an array and does not trail another
+    /// access.
     fn stream(&self, register: Register) -> Option<usize> {
-        let Draft { home, span, is_stationary, .. } = self.registers[register];
-        let Some(Home::Access(access)) = home else { return None };
+        let VirtualRegister { location, span, is_stationary, .. } = self.registers[register];
+        let Some(Location::Access(access)) = location else { return None };
         (span == Span::Tile && !is_stationary && !self.geometry.trails(access)).then_some(access)
     }
 

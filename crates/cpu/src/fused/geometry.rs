@@ -8,7 +8,7 @@ use polyad_core::{DType, Layout, PerAxis};
 use super::chain::Action;
 use crate::block::Extent;
 
-/// The bytes in a register of the widest dtype, such that those in use fit L1 together.
+/// The size of a register of the widest dtype, chosen so that all those in use fit in L1.
 const TILE_BYTES: usize = 4 << 10;
 
 /// The work is a grid of *strips*, each of which is a run of tiles, one below the other. The grid's
@@ -24,17 +24,17 @@ pub(super) struct Geometry {
     pub strip_rows: usize,
     /// One for each load, in order, and then for each store.
     pub accesses: Vec<Access>,
-    /// Into how many partial results the output that is folded is written.
+    /// The number of partial results that are written for the folded output.
     pub parts: usize,
 }
 
 /// How a load or a store moves through its array, in elements.
 pub(super) struct Access {
-    /// Among the inputs and then the outputs.
+    /// The array's number, counting the inputs and then the outputs.
     pub array: usize,
     pub dtype: DType,
     pub start: isize,
-    /// For a step along each axis of the grid.
+    /// The stride along each axis of the grid.
     pub steps: PerAxis<isize>,
     pub row: isize,
     pub column: isize,
@@ -74,13 +74,14 @@ impl Geometry {
             (region.shape[axis], Vec::from_iter(views.iter().map(|view| view.strides()[axis])))
         };
         let (rank, unit) = (region.shape.len(), (1, vec![0; views.len()]));
-        let row_axis = region.lane.filter(|&axis| region.shape[axis] != 1);
+        let row_axis = region.row_axis.filter(|&axis| region.shape[axis] != 1);
         let mut loops = merge((0..row_axis.unwrap_or(rank)).map(along));
         if let Some(axis) = row_axis {
             loops.extend(merge((axis + 1..rank).map(along)).into_iter().chain([along(axis)]));
         }
         let columns = loops.pop().unwrap_or(unit.clone());
-        // Where the columns are kept, a strip sums them down its rows, so those follow a folded loop.
+        // If the columns are not folded, a strip sums down its rows, so the rows must be a folded
+        // loop.
         let folds_columns = folding.is_some() && !is_folded(&columns);
         if folds_columns {
             let rows =
@@ -96,7 +97,8 @@ impl Geometry {
         let whole = Extent { rows: loops[down].0, columns: loops[across].0 };
         let Extent { rows, columns } = shape.extent;
         let tile = Extent { rows: rows.min(whole.rows), columns: columns.min(whole.columns) };
-        // A strip is summed in order, so its length bounds the error, and their number the memory.
+        // A strip is summed in order. Longer strips lose accuracy, and more strips take more
+        // memory.
         let strip_rows = if folds_columns {
             whole.rows.isqrt().max(64).next_multiple_of(tile.rows)
         } else {

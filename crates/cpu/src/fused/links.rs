@@ -1,7 +1,7 @@
-//! Spelling a run of arithmetic as the fewest links of a chain.
+//! Turning a run of arithmetic into the fewest links of a chain.
 
 use super::chain::{Action, Link};
-use super::register::{Draft, Register, Span};
+use super::register::{Register, Span, VirtualRegister};
 
 /// An operation of a chain, before it is known whether its result must be stored.
 #[derive(Clone, Copy)]
@@ -13,7 +13,7 @@ pub(super) struct Term {
 }
 
 /// A result is stored unless only the next term reads it.
-pub(super) fn links(mut terms: &[Term], registers: &[Draft]) -> Vec<Link> {
+pub(super) fn links(mut terms: &[Term], registers: &[VirtualRegister]) -> Vec<Link> {
     let is_single = |register: Register| registers[register].span == Span::One;
     let link = |action: Action, register| {
         let action = if is_single(register) { action.with_one() } else { action };
@@ -50,9 +50,13 @@ pub(super) fn links(mut terms: &[Term], registers: &[Draft]) -> Vec<Link> {
     links
 }
 
-/// If the next two terms are `running ± number * tile`, as in a weighted sum: one link for both, and
-/// their result. Apart, they would put the running value aside while the product is made.
-fn scaled_term(running: Register, terms: &[Term], registers: &[Draft]) -> Option<(Link, Register)> {
+/// If the next two terms are `running ± number * tile`, as in a weighted sum, returns one link for
+/// both, and their result. Separate links would store the running value during the product.
+fn scaled_term(
+    running: Register,
+    terms: &[Term],
+    registers: &[VirtualRegister],
+) -> Option<(Link, Register)> {
     let [product @ Term { action: Action::Multiply, .. }, sum, ..] = terms else { return None };
     let action = match (sum.action, [sum.first, sum.second?]) {
         (Action::Add, pair) if pair == [running, product.out] || pair == [product.out, running] => {

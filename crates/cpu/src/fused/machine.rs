@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::chain;
 use super::code::{Code, Instruction, Side};
 use super::geometry::Geometry;
-use super::register::{Home, Span};
+use super::register::{Location, Span};
 use crate::block::{Cursor, Extent, with_regions};
 use crate::tile_copy::copy_tile;
 
@@ -30,12 +30,12 @@ pub(super) unsafe fn run(
     let (arrays, strips) = (&Arrays(arrays), geometry.strips.count);
     let work = |strips| {
         with_regions([code.scratch], |[scratch]| {
-            let address = |home: &Home| match home {
-                &Home::Scratch(offset) => scratch.wrapping_add(offset),
-                Home::Constant(constant) => constant.bytes().as_ptr().cast_mut(),
-                Home::Access(_) => scratch,
+            let address = |location: &Location| match location {
+                &Location::Scratch(offset) => scratch.wrapping_add(offset),
+                Location::Constant(constant) => constant.bytes().as_ptr().cast_mut(),
+                Location::Access(_) => scratch,
             };
-            let addresses = code.homes.iter().map(address).collect();
+            let addresses = code.locations.iter().map(address).collect();
             // SAFETY: the caller's promise, and tasks get different strips.
             unsafe { Machine { geometry, code, arrays, addresses }.strips(strips) }
         })
@@ -51,7 +51,7 @@ struct Machine<'a> {
     geometry: &'a Geometry,
     code: &'a Code,
     arrays: &'a Arrays<'a>,
-    /// Of each register, at the present tile.
+    /// The address of each register at the current tile.
     addresses: SmallVec<[*mut u8; 48]>,
 }
 

@@ -1,8 +1,8 @@
 //! Running fused formulas, tile by tile.
 //!
-//! Each value in a tile lives in a *register*: scratch that stays in the nearest cache, or else the
-//! input or output itself where that lies conveniently. Runs of plain arithmetic keep their values in
-//! the CPU's own registers, and everything else calls the kernels that eager operations use.
+//! Each value in a tile lives in a *register*. That is scratch memory that stays in L1, or the
+//! input or output itself if its layout suits. Runs of plain arithmetic keep their values in the
+//! CPU's own registers, and everything else calls the kernels that eager operations use.
 
 mod allocate;
 mod chain;
@@ -23,13 +23,13 @@ use polyad_core::{Dense, Error, Operand, Result};
 use polyad_runtime::fork;
 use smallvec::SmallVec;
 
-pub(crate) use self::plan::Plan;
+pub(crate) use self::plan::FusedPlan;
 
 /// Fused formulas, ready to run.
 pub struct FusedKernel {
     fused: Fused,
-    /// For the first few sets of strides that it met. A loop's first round often has its own.
-    plans: [OnceLock<Arc<Plan>>; 4],
+    /// Plans for the first few sets of strides. A loop's first iteration often needs its own.
+    plans: [OnceLock<Arc<FusedPlan>>; 4],
 }
 
 impl FusedKernel {
@@ -44,7 +44,7 @@ impl FusedKernel {
     }
 
     #[inline]
-    pub(crate) fn plan(&self, operands: &[Operand]) -> Result<Cow<'_, Arc<Plan>>> {
+    pub(crate) fn plan(&self, operands: &[Operand]) -> Result<Cow<'_, Arc<FusedPlan>>> {
         let Self { fused, plans } = self;
         let is_of = |(x, ty): (&Operand, &ArrayType)| {
             x.device().is_cpu() && x.dtype() == ty.dtype && x.shape().iter().eq(&ty.shape)
@@ -55,7 +55,7 @@ impl FusedKernel {
         if let Some(plan) = plans.iter().map_while(OnceLock::get).find(|plan| plan.fits(operands)) {
             return Ok(Cow::Borrowed(plan));
         }
-        let plan = Arc::new(Plan::new(fused, operands)?);
+        let plan = Arc::new(FusedPlan::new(fused, operands)?);
         // With no room left, or if another thread takes it, the plan serves only this call.
         if let Some(room) = plans.iter().find(|room| room.get().is_none()) {
             fork::get_or_init(room, || plan.clone());

@@ -8,15 +8,16 @@ use super::code::Code;
 use super::geometry::Geometry;
 use super::{emit, machine};
 
-pub(crate) struct Plan {
+pub(crate) struct FusedPlan {
     strides: Vec<PerAxis<isize>>,
     regions: Vec<(Geometry, Code)>,
     outputs: Vec<(DType, Layout)>,
-    /// An output that is first written as several partial results: which, their fold and their layout.
+    /// The output that is first written as partial results: its number, the operation that combines
+    /// them, and their layout.
     partial: Option<(usize, ReduceOp, Layout)>,
 }
 
-impl Plan {
+impl FusedPlan {
     pub(super) fn new(fused: &Fused, operands: &[Operand]) -> Result<Self> {
         let packed = |ty: &ArrayType| Layout::contiguous(&ty.shape, Order::C);
         let outputs: Vec<_> = fused.outputs.iter().map(packed).collect::<Result<_>>()?;
@@ -55,7 +56,7 @@ impl Plan {
         })
     }
 
-    /// If a result is partial, what finishes it, and the output's layout.
+    /// If `output` is written as partial results, the reduction that combines them and its layout.
     #[inline]
     pub(crate) fn last_fold(&self, output: usize) -> Option<(Primitive<'static>, &Layout)> {
         let &(_, op, _) = self.partial.as_ref().filter(|(folded, ..)| *folded == output)?;

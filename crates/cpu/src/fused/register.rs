@@ -11,13 +11,14 @@ pub(super) enum Span {
     One,
     /// An element for each row.
     Rows,
-    /// Its rows are as far apart as a tile that is not at an edge is wide. Any gaps are computed too.
+    /// An element for each row and column. Rows are always a whole tile's width apart, so a
+    /// narrower tile at an edge has gaps, which are computed too.
     Tile,
 }
 
 /// Where a register lies.
 #[derive(Clone, Copy)]
-pub(super) enum Home {
+pub(super) enum Location {
     /// So many bytes into the scratch.
     Scratch(usize),
     /// At the tile of one of the geometry's accesses.
@@ -25,13 +26,13 @@ pub(super) enum Home {
     Constant(Constant),
 }
 
-/// What is known of a register before it has a place.
+/// A register before allocation gives it a location.
 #[derive(Clone, Copy)]
-pub(super) struct Draft {
+pub(super) struct VirtualRegister {
     pub dtype: DType,
     pub span: Span,
     /// `None` for scratch.
-    pub home: Option<Home>,
+    pub location: Option<Location>,
     /// Whether it is the same for every tile.
     pub is_stationary: bool,
     pub reads: usize,

@@ -87,8 +87,8 @@ unsafe fn carry(high: *mut i64, low: *mut i64, count: usize, len: usize) {
     );
 }
 
-/// Given a piece of the mask, its first position and the slots of the result that its true elements
-/// take, fills those slots and says whether there were just enough.
+/// Takes a piece of the mask, its first position, and its range of slots in the result. Fills those
+/// slots, and returns whether the piece had exactly that many true elements.
 type Fill<'a> = dyn Fn(&[u8], usize, Range<usize>) -> bool + Sync + 'a;
 
 /// Shares `len` slots among the pieces of `mask`, and fails unless `fill` fills them all.
@@ -124,8 +124,8 @@ fn count_true(piece: &[u8]) -> usize {
     )
 }
 
-/// Calls `take` with the number and the position of each true element, never with a number as high
-/// as `room`. Says whether there were exactly that many.
+/// Calls `take` with the number and the position of each true element, but stops before the number
+/// reaches `room`. Returns whether there were exactly `room` of them.
 #[inline(always)]
 fn visit_true(mask: &[u8], room: usize, mut take: impl FnMut(usize, usize)) -> bool {
     let (words, rest) = mask.as_chunks::<64>();

@@ -1,9 +1,10 @@
 //! Moving the elements that index arrays or a mask pick.
 //!
-//! Another thread may be changing the indices, so each is checked in the copy that is then used.
+//! Another thread may be changing the indices, so each is read once, and that value is checked and
+//! used.
 
+mod indexer;
 mod mask;
-mod places;
 mod transfer;
 
 pub(crate) use mask::{compress, nonzero};

@@ -1,4 +1,4 @@
-//! Gathering and scattering: moving runs between the places in an array and a plain list of them.
+//! Gathering and scattering: moving runs between indexed positions in an array and a plain list.
 
 use std::ops::Range;
 
@@ -9,16 +9,16 @@ use polyad_core::{Layout, Operand, Result};
 use polyad_runtime::{Scratch, grain, try_for_each_range};
 use polyad_simd::{CACHE_LINE, prefetch};
 
-use super::places::Places;
+use super::indexer::Indexer;
 use crate::arithmetic::{Arithmetic, with_type};
 use crate::block::{Cursor, Out};
 
-/// The offsets that are resolved at once: enough to stay in L1, or in L2 where each is used for many
-/// rows and a longer block saves passes over those.
+/// How many offsets are resolved at once, so that they stay in L1. If each is used for many rows, a
+/// longer block that stays in L2 saves passes over the rows.
 const BLOCK: usize = 1 << 10;
 const REUSED_BLOCK: usize = 1 << 14;
-/// What finding one place and missing the cache there costs, in bytes moved.
-const PLACE_COST: usize = 24;
+/// The cost of resolving one position and missing the cache there, in bytes moved.
+const POSITION_COST: usize = 24;
 
 /// # Safety
 /// `out` is new and laid out as the shape rule says for these operands.
@@ -31,19 +31,23 @@ pub(crate) unsafe fn gather(
     let (x, indices) = (Out::new(operands[0]), &operands[1..]);
     let job = Job::new(operation, how, x, out, indices)?;
     if out.layout.size() == 0 {
-        return job.check_places();
+        return job.check_indices();
     }
     let (rows, mover) = (job.rows.size(), job.run.copier::<true>(x.first));
     let block = job.block_len().min(grain(job.cost()));
     // Every row of one block comes before the next block, so that a task resolves few blocks.
-    try_for_each_range(job.places.len.div_ceil(block) * rows, grain(block * job.cost()), &|steps| {
-        (steps.start / rows..steps.end.div_ceil(rows)).try_for_each(|number| {
-            let first = number * rows;
-            let own_rows = steps.start.saturating_sub(first)..rows.min(steps.end - first);
-            // SAFETY: no other task has these rows of this block.
-            unsafe { job.move_block(mover, number * block, block, own_rows) }
-        })
-    })
+    try_for_each_range(
+        job.indexer.len.div_ceil(block) * rows,
+        grain(block * job.cost()),
+        &|steps| {
+            (steps.start / rows..steps.end.div_ceil(rows)).try_for_each(|number| {
+                let first = number * rows;
+                let own_rows = steps.start.saturating_sub(first)..rows.min(steps.end - first);
+                // SAFETY: no other task has these rows of this block.
+                unsafe { job.move_block(mover, number * block, block, own_rows) }
+            })
+        },
+    )
 }
 
 /// # Safety
@@ -57,7 +61,7 @@ pub(crate) unsafe fn scatter(
 ) -> Result<()> {
     let (values, indices) = (Out::new(operands[0]), &operands[1..]);
     let job = Job::new(operation, how, out, values, indices)?;
-    job.check_places()?;
+    job.check_indices()?;
     if values.layout.size() == 0 {
         return Ok(());
     }
@@ -65,30 +69,35 @@ pub(crate) unsafe fn scatter(
         false => job.run.copier::<false>(out.first),
         true => with_type!(addable out.first.dtype, T => add_runs::<T> as Mover),
     };
-    // Places may repeat, so one task takes all of a row's, in order.
+    // Positions may repeat, so one task handles all those of a row, in order.
     let block = job.block_len();
-    try_for_each_range(job.rows.size(), grain(job.places.len.saturating_mul(job.cost())), &|rows| {
-        // SAFETY: no other task has these rows.
-        let move_block = |start| unsafe { job.move_block(mover, start, block, rows.clone()) };
-        (0..job.places.len).step_by(block).try_for_each(move_block)
-    })
+    try_for_each_range(
+        job.rows.size(),
+        grain(job.indexer.len.saturating_mul(job.cost())),
+        &|rows| {
+            // SAFETY: no other task has these rows.
+            let move_block = |start| unsafe { job.move_block(mover, start, block, rows.clone()) };
+            (0..job.indexer.len).step_by(block).try_for_each(move_block)
+        },
+    )
 }
 
 struct Job {
-    places: Places,
+    indexer: Indexer,
     array: Cursor,
     list: Cursor,
     run: Run,
-    /// The loops over the other axes, but for the run; strides are the array's and the list's.
+    /// The loops over the axes that are neither indexed nor the run's, with strides for the array
+    /// and the list.
     rows: LoopPlan<2>,
 }
 
-/// What moves for each place: `len` elements, with these strides in the array and in the list.
+/// What is moved for each position: `len` elements, with these strides in the array and the list.
 #[derive(Clone, Copy)]
 struct Run {
     len: usize,
     strides: [isize; 2],
-    /// How far apart the runs of neighbouring places lie in the list.
+    /// The stride in the list from one position's run to the next.
     list_step: isize,
 }
 
@@ -106,7 +115,7 @@ impl Job {
         list: Out,
         indices: &[Operand],
     ) -> Result<Self> {
-        let places = Places::new(operation, how, array.layout, indices)?;
+        let indexer = Indexer::new(operation, how, array.layout, indices)?;
         let stride = |layout: &Layout, axis: usize| layout.strides()[axis];
         let mut rows = LoopPlan::led_by_first(how.other_axes(array.layout).map(|(own, picked)| {
             (array.layout.shape()[own], [stride(array.layout, own), stride(list.layout, picked)])
@@ -117,26 +126,26 @@ impl Job {
             }
             _ => (1, [1, 1]),
         };
-        let run = Run { len, strides, list_step: stride(list.layout, how.place) };
-        Ok(Self { places, array: array.first, list: list.first, run, rows })
+        let run = Run { len, strides, list_step: stride(list.layout, how.list_axis) };
+        Ok(Self { indexer, array: array.first, list: list.first, run, rows })
     }
 
-    /// The cost of one place in one row.
+    /// The cost of one position in one row.
     fn cost(&self) -> usize {
-        PLACE_COST + 2 * self.run.len * self.array.dtype.itemsize()
+        POSITION_COST + 2 * self.run.len * self.array.dtype.itemsize()
     }
 
     fn block_len(&self) -> usize {
-        self.places.len.min(if self.rows.size() > 1 { REUSED_BLOCK } else { BLOCK })
+        self.indexer.len.min(if self.rows.size() > 1 { REUSED_BLOCK } else { BLOCK })
     }
 
     fn with_offsets(&self, start: usize, block: usize, then: impl FnOnce(&[isize])) -> Result<()> {
-        let mut offsets = Scratch::new(block.min(self.places.len - start))?;
-        self.places.resolve(start, &mut offsets).map(|()| then(&offsets))
+        let mut offsets = Scratch::new(block.min(self.indexer.len - start))?;
+        self.indexer.resolve(start, &mut offsets).map(|()| then(&offsets))
     }
 
-    fn check_places(&self) -> Result<()> {
-        try_for_each_range(self.places.len.div_ceil(BLOCK), grain(8 * BLOCK), &|mut blocks| {
+    fn check_indices(&self) -> Result<()> {
+        try_for_each_range(self.indexer.len.div_ceil(BLOCK), grain(8 * BLOCK), &|mut blocks| {
             blocks.try_for_each(|number| self.with_offsets(number * BLOCK, BLOCK, |_| {}))
         })
     }

@@ -12,7 +12,7 @@ type C = polyad_core::Complex<f64>;
 
 const NAN: f64 = f64::NAN;
 const INFINITY: f64 = f64::INFINITY;
-/// Beyond this, 1 is lost beside a square.
+/// Beyond this, `x * x + 1` rounds to `x * x`.
 const LARGE: f64 = 1e9;
 /// Near this, `exp` overflows although its product with a sine may not.
 const EXP_LIMIT: f64 = 700.0;

@@ -33,7 +33,7 @@ pub(crate) fn exact_floor_divide<F: Real>(a: F, b: F) -> F {
     }
     let truncated = a % b;
     let borrow = if truncated != zero && (truncated < zero) != (b < zero) { one } else { zero };
-    // Whole but for rounding, which NumPy resolves downwards at a tie.
+    // This is a whole number except for rounding error. NumPy rounds a tie down.
     let near_whole = (a - truncated) / b - borrow;
     let floor = near_whole.floor();
     (if near_whole - floor > real(0.5) { floor + one } else { floor }).copysign(quotient)

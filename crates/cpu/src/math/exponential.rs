@@ -30,8 +30,8 @@ fn rebuild<F: Real>(shifted: F, r: F, vanishes: bool) -> F {
     small_expm1(F::EXP, r).mul_add(first, first) * pick(vanishes, F::zero(), second)
 }
 
-/// `x` within the range where its exponential in base `2^(1/unit)` is neither zero nor infinite,
-/// with a margin; and whether it lay below.
+/// Clamps `x` to a little beyond the range in which its exponential in base `2^(1/unit)` is neither
+/// zero nor infinite. Also returns whether `x` was below that range.
 #[inline(always)]
 fn confine<F: Real>(x: F, unit: f64) -> (F, bool) {
     let (low, high) = (real((F::MIN_EXPONENT - 2.0) * unit), real((F::MAX_EXPONENT + 2.0) * unit));
@@ -73,7 +73,7 @@ fn is_moderate<F: Real>(x: F) -> bool {
     x < real(F::MAX_EXPONENT * LN_2)
 }
 
-/// Beyond this, `exp(-x)` is lost beside 1 in either precision.
+/// Beyond this, `1 + exp(-x)` rounds to 1 in either precision.
 const SATURATION: f64 = 40.0;
 
 #[inline(always)]

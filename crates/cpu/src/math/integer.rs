@@ -71,7 +71,7 @@ pub(crate) fn pow<T: Arithmetic>(mut base: T, mut exponent: u64) -> T {
     if exponent == 1 { power.times(base) } else { power }
 }
 
-/// A negative count is as good as a huge one.
+/// A negative count has the same effect as one that is too large.
 #[inline(always)]
 pub(crate) fn shift_count<I: Arithmetic>(count: I) -> u32 {
     if size_of::<I>() <= 4 {

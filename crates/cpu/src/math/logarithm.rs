@@ -12,7 +12,7 @@ use super::real::{Real, only_if, pick, polynomial, real};
 pub(super) fn log_near_one<F: Real>(coefficients: &[F], m: F) -> F {
     let f = m - F::one();
     let s = f / (m + F::one());
-    // As `2s = f - s f`, the exact `f` leads and the rounded `s` only corrects it.
+    // Since `2s = f - s f`, the main term is the exact `f`, and the rounded `s` only corrects it.
     s.mul_add((s * s).mul_add(polynomial(coefficients, s * s), -f), f)
 }
 
@@ -66,7 +66,8 @@ pub(crate) fn acosh<F: Real>(x: F) -> F {
     only_if(x >= F::one(), log1p(t + t.mul_add(t, t + t).sqrt()))
 }
 
-/// libm's can round its way to a number for a large negative argument.
+/// libm's `acosh` can return a number instead of NaN for a large negative argument, through
+/// rounding.
 pub(crate) fn exact_acosh(x: f64) -> f64 {
     if x < 1.0 { f64::NAN } else { libm::acosh(x) }
 }
@@ -83,6 +84,6 @@ pub(crate) fn logaddexp<F: Real>(a: F, b: F) -> F {
 }
 
 pub(crate) fn exact_logaddexp(a: f64, b: f64) -> f64 {
-    // Equal infinities have no difference.
+    // Subtracting equal infinities would give NaN.
     if a == b { a + LN_2 } else { a.max(b) + (-(a - b).abs()).exp().ln_1p() }
 }

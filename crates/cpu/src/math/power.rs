@@ -26,7 +26,7 @@ pub(crate) fn pow<F: Real>(x: F, y: F) -> F {
 /// Accurate to single precision, by working in double.
 #[inline(always)]
 fn single_pow(x: f64, y: f64) -> f64 {
-    /// Past any `f32`, and well within `f64`.
+    /// An exponent that overflows `f32`, but is well within the range of `f64`.
     const LIMIT: f64 = 200.0;
     let (k, m) = x.split();
     let exponent = y * log_near_one(POW_LOG_F32, m).mul_add(LOG2_E, k);

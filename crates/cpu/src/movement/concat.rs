@@ -9,8 +9,8 @@ use smallvec::SmallVec;
 use super::copy_loops;
 use crate::block::{Cursor, Out};
 
-/// How much of the result is finished, from all the operands, before the next part is begun, so
-/// that operands whose elements alternate do not each pull the whole result through the cache.
+/// The result is written in strips of this size, each from all the operands. Otherwise, operands
+/// whose elements alternate would each pull the whole result through the cache.
 const STRIP_BYTES: usize = 128 << 10;
 
 /// # Safety
@@ -81,7 +81,7 @@ pub(crate) unsafe fn concat(
             pieces.try_for_each(|piece| copy_piece(piece, None))
         })
     } else {
-        // However many operands there are, each gets enough of a strip to repay planning its copy.
+        // Each operand's part of a strip must be large enough to be worth planning a copy for.
         let strip_bytes = STRIP_BYTES.max(operands.len() << 10);
         let rows = strip_bytes.div_ceil(bytes / shape[outermost]);
         try_for_each_range(shape[outermost].div_ceil(rows), 1, &|strips| {

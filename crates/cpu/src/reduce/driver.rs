@@ -20,11 +20,11 @@ use crate::arithmetic::has_same_bits;
 use crate::block::{Block, Cursor, Extent, Out, with_regions};
 use crate::elementwise::Stage;
 
-/// The elements in a tile that is folded along its lanes or is staged.
+/// The number of elements in a tile that is folded along its rows, or is staged.
 const TILE: usize = 4096;
-/// The rows in a tile that is folded across them: as many as are added in plain sequence.
+/// When many results advance side by side, the most values of each that are added in sequence.
 const ROWS: usize = 32;
-/// Lanes shorter than this do not fill the vectors, so they are turned to run the other way.
+/// Rows shorter than this do not fill the vectors, so the tile is folded in the other direction.
 const SHORT: usize = 32;
 /// The most that one group's states may take, so that a stack of them stays in the cache.
 const STATES_BYTES: usize = 16 << 10;
@@ -45,8 +45,9 @@ pub(crate) unsafe fn reduce(
     unsafe { reduce_by_tiles(reducer, axes, source, out) }
 }
 
-/// Spares the planning where a packed source is one tile as it lies, with few results and nothing
-/// to convert. It takes the values in the order that the plan would. Tells whether it did the work.
+/// The fast path, which skips the planner. It applies if the source is packed and fits one tile,
+/// there are few results, and nothing needs converting. It adds in the same order as the planned
+/// path. Returns whether it did the work.
 ///
 /// # Safety
 /// As for `reduce`.
@@ -140,14 +141,14 @@ struct Job<'a> {
     groups: Tiling<2>,
     /// The reduced axes; offsets are the source's and the position among the reduced values.
     tiles: Tiling<2>,
-    /// Whether a tile's rows are lanes of reduced values, rather than of results.
+    /// Whether each row of a tile reduces to one result. Otherwise each column does.
     is_along: bool,
     /// How a tile gets into scratch, if the reducer cannot read it where it is.
     stage: Option<Stage>,
     count: usize,
 }
 
-/// One thread's scratch.
+/// The regions of one thread's scratch memory.
 #[derive(Clone, Copy)]
 struct Regions {
     stack: *mut u8,

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use polyad_core::{Bool, Complex, Number};
 
-use super::lanes::{fold_columns, fold_lane};
+use super::loops::{fold_columns, fold_row};
 use super::reducer::{Finish, Numbered, Positions, Reducer, Rows, WIDEST};
 use crate::arithmetic::Arithmetic;
 
@@ -24,8 +24,8 @@ impl<F: Fold> Reducer for F {
     type Output = F::Item;
 
     #[inline(always)]
-    fn along(lane: &[F::Item], _: Positions) -> F::State {
-        fold_lane(lane, F::identity(), F::step, F::merge)
+    fn along(row: &[F::Item], _: Positions) -> F::State {
+        fold_row(row, F::identity(), F::step, F::merge)
     }
 
     #[inline(always)]
@@ -95,7 +95,7 @@ simple_fold!(Total<SKIP_NAN>, identity: T::ZERO,
 simple_fold!(Product<SKIP_NAN>, identity: T::ONE,
     step: |a, b| a.times(present_or::<T, SKIP_NAN>(b, T::ONE)), merge: a.times(b));
 simple_fold!(
-    /// The greatest value if `GREATER`, or else the least. Of none present, NaN.
+    /// The greatest value if `GREATER`, or else the least. It is NaN if every value is skipped.
     Extreme<GREATER, SKIP_NAN>,
     identity: match (SKIP_NAN, GREATER) {
         (true, _) => T::from_f64(f64::NAN),
@@ -143,8 +143,8 @@ impl Reducer for Count {
     type Output = i64;
 
     #[inline(always)]
-    fn along(lane: &[Bool], _: Positions) -> i64 {
-        fold_lane(lane, 0_u16, |count, item| count + u16::from(item.get()), u16::plus).into()
+    fn along(row: &[Bool], _: Positions) -> i64 {
+        fold_row(row, 0_u16, |count, item| count + u16::from(item.get()), u16::plus).into()
     }
 
     #[inline(always)]

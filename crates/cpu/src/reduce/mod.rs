@@ -2,7 +2,7 @@
 
 mod driver;
 mod folds;
-mod lanes;
+mod loops;
 mod moments;
 mod positions;
 mod reducer;

@@ -11,7 +11,7 @@ use bytemuck::{Pod, Zeroable};
 use polyad_core::{Complex, Number};
 
 use super::folds::{over, present_or};
-use super::lanes::{fold_columns, fold_lane};
+use super::loops::{fold_columns, fold_row};
 use super::reducer::{Finish, Positions, Reducer, Rows, WIDEST};
 use crate::arithmetic::Arithmetic;
 
@@ -91,17 +91,17 @@ impl<T: Inexact, const SKIP_NAN: bool> Reducer for Spread<T, SKIP_NAN> {
     type Output = T::Real;
 
     #[inline(always)]
-    fn along(lane: &[T], _: Positions) -> Self::State {
+    fn along(row: &[T], _: Positions) -> Self::State {
         let count = match SKIP_NAN {
-            true => fold_lane(lane, T::Real::ZERO, Self::add_one, T::Real::plus).cast(),
-            false => lane.len() as f64,
+            true => fold_row(row, T::Real::ZERO, Self::add_one, T::Real::plus).cast(),
+            false => row.len() as f64,
         };
-        let origin = over(fold_lane(lane, T::ZERO, Self::add_value, T::plus), count.max(1.0));
+        let origin = over(fold_row(row, T::ZERO, Self::add_value, T::plus), count.max(1.0));
         let add_deviation = |total: T, item| total.plus(Self::deviation(item, origin));
         let add_square =
             |total: T::Real, item| total.plus(Self::deviation(item, origin).squared_magnitude());
-        let total = fold_lane(lane, T::ZERO, add_deviation, T::plus);
-        let squares = fold_lane(lane, T::Real::ZERO, add_square, T::Real::plus);
+        let total = fold_row(row, T::ZERO, add_deviation, T::plus);
+        let squares = fold_row(row, T::Real::ZERO, add_square, T::Real::plus);
         Self::moments(count, origin, total, squares)
     }
 

@@ -7,7 +7,7 @@ use super::reducer::{Finish, Numbered, Positions, Reducer, Rows, WIDEST};
 use crate::arithmetic::Arithmetic;
 
 /// The first position of the greatest value if `GREATER`, or else of the least. The first NaN wins,
-/// unless `SKIP_NAN`; then a lane of nothing else gives -1.
+/// unless `SKIP_NAN`; then a row of only NaNs gives -1.
 pub(super) struct PositionOfExtreme<T, const GREATER: bool, const SKIP_NAN: bool>(PhantomData<T>);
 
 impl<T: Arithmetic, const GREATER: bool, const SKIP_NAN: bool>
@@ -27,14 +27,14 @@ impl<T: Arithmetic, const GREATER: bool, const SKIP_NAN: bool> Reducer
     type State = Numbered<T>;
     type Output = i64;
 
-    /// Finds the value and then its place, as two passes that each vectorise well; the lane is
+    /// Finds the value and then its position, in two passes that each vectorise well. The row is
     /// short enough to stay in the cache.
     #[inline(always)]
-    fn along(lane: &[T], positions: Positions) -> Numbered<T> {
-        let best = Extreme::<T, GREATER, SKIP_NAN>::along(lane, positions);
+    fn along(row: &[T], positions: Positions) -> Numbered<T> {
+        let best = Extreme::<T, GREATER, SKIP_NAN>::along(row, positions);
         let found = match best.is_missing() {
-            true => lane.iter().position(|item| item.is_missing()),
-            false => find(lane, best),
+            true => row.iter().position(|item| item.is_missing()),
+            false => find(row, best),
         };
         // Nothing is found only if another thread is changing the values.
         Numbered(best, positions.nth(found.unwrap_or(0)))
@@ -42,7 +42,8 @@ impl<T: Arithmetic, const GREATER: bool, const SKIP_NAN: bool> Reducer
 
     #[inline(always)]
     fn across(states: &mut [Numbered<T>], rows: Rows<T>, positions: Positions) {
-        /// Columns at a time, so that little is set up for a narrow tile.
+        /// The columns that are taken at once. It is small, so that a narrow tile needs little
+        /// setup.
         const STRIP: usize = WIDEST / 4;
         for (strip, states) in states.chunks_mut(STRIP).enumerate() {
             let columns = strip * STRIP..strip * STRIP + states.len();
@@ -77,10 +78,10 @@ impl<T: Arithmetic, const GREATER: bool, const SKIP_NAN: bool> Reducer
 
 /// Skips whole groups that lack `wanted`, with a test that vectorises.
 #[inline(always)]
-fn find<T: Arithmetic>(lane: &[T], wanted: T) -> Option<usize> {
+fn find<T: Arithmetic>(row: &[T], wanted: T) -> Option<usize> {
     const GROUP: usize = 32;
     let mut start = 0;
-    for group in lane.as_chunks::<GROUP>().0 {
+    for group in row.as_chunks::<GROUP>().0 {
         let mut is_here = false;
         for item in group {
             is_here |= item.equals(wanted);
@@ -90,5 +91,5 @@ fn find<T: Arithmetic>(lane: &[T], wanted: T) -> Option<usize> {
         }
         start += GROUP;
     }
-    Some(start + lane[start..].iter().position(|item| item.equals(wanted))?)
+    Some(start + row[start..].iter().position(|item| item.equals(wanted))?)
 }

@@ -12,7 +12,7 @@ use crate::block::{Block, Extent};
 /// The most columns that [`Reducer::across`] is given at once.
 pub(super) const WIDEST: usize = 1024;
 
-/// Where some values stand among all those that one result reduces, counted in C order.
+/// The positions of a run of values among all those that one result reduces, counted in C order.
 #[derive(Clone, Copy)]
 pub(super) struct Positions {
     pub(super) first: i64,
@@ -70,8 +70,8 @@ pub(super) trait Reducer {
     type State: Pod;
     type Output: Number;
 
-    /// Summarises a lane that is not empty.
-    fn along(lane: &[Self::Item], positions: Positions) -> Self::State;
+    /// Summarises a row that is not empty.
+    fn along(row: &[Self::Item], positions: Positions) -> Self::State;
     /// Summarises each column of `rows` into the state of the same number.
     fn across(states: &mut [Self::State], rows: Rows<Self::Item>, positions: Positions);
     fn merge(earlier: Self::State, later: Self::State) -> Self::State;
@@ -107,7 +107,7 @@ pub(crate) struct Erased {
 impl Erased {
     const UNCOUNTED: Positions = Positions { first: 0, step: 0 };
 
-    /// Whether it takes, keeps and gives values of the size of `dtype`, with nothing to finish.
+    /// Whether its items, states and results all have the size of `dtype`, and need no final step.
     pub(crate) fn keeps_only(&self, dtype: DType) -> bool {
         [self.item.itemsize(), self.state_size, self.output.itemsize()] == [dtype.itemsize(); 3]
             && matches!(self.finish_as, Finish::AsIs)

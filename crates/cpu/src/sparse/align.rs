@@ -1,7 +1,8 @@
 //! Two matrices' values side by side, on one pattern.
 //!
-//! Each step of a merge waits for the one before. So the rows are merged once, noting only whose
-//! index came next, and the entries are then moved by those notes in loops that need not wait.
+//! Each step of a merge depends on the one before, which is slow. So the rows are merged once,
+//! recording only which matrix each index came from. The entries are then moved by that record, in
+//! loops whose steps are independent.
 
 use std::hint::select_unpredictable;
 use std::iter::zip;
@@ -26,12 +27,12 @@ struct Merge<'a> {
     rows: Range<usize>,
     /// The entries of each matrix.
     entries: [Range<usize>; 2],
-    /// At first, room for as many as there could be.
+    /// The record of the steps. Before the merge, it has room for the most that there could be.
     steps: &'a mut [u8],
 }
 
-/// The pointers, the indices and each one's values: of the entries in either matrix, or else of
-/// those in both.
+/// The pointers and indices of the union of the entries if `in_either`, or else of the
+/// intersection, and each matrix's values there.
 pub(super) fn align<I: Position>(
     a: &[Operand],
     b: &[Operand],
@@ -102,8 +103,8 @@ impl Merge<'_> {
     }
 }
 
-/// Writes the steps that merge two rows, and tells how many. Which row comes next is a coin toss, so
-/// nothing branches on it.
+/// Writes the steps that merge two rows, and returns their number. It does not branch on which row
+/// comes next, because that is unpredictable.
 #[inline(always)]
 fn merge_row<I: Position>(a: &[I], b: &[I], steps: &mut [u8]) -> Option<usize> {
     /// A short tail is written as a block of this length, which the next row overwrites in part.

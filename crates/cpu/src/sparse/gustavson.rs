@@ -40,7 +40,8 @@ pub(super) fn multiply<I: Position, T: Arithmetic>(
     let products = running_totals(pointers);
     let runs = whole_rows(a.rows(), COST, |row| pointers[row] as usize);
 
-    // A thread needs room for a whole row, so there are no more than the products repay.
+    // Each thread needs memory for a dense row, so threads are added only if there are enough
+    // products.
     let threads =
         available_threads().min(runs.len()).min(1 + products.saturating_mul(8) / columns.max(1));
     let runs = if threads < available_threads() { coarsen(&runs, threads) } else { runs };
@@ -79,8 +80,9 @@ pub(super) fn multiply<I: Position, T: Arithmetic>(
     Ok([new_pointers, indices, values])
 }
 
-/// Each entry in a row of `a`, as its value and the row of `b` that it names. The end of each row is a
-/// mispredicted branch, so the CPU must be asked for those to come: their pointers, then their entries.
+/// Each entry in a row of `a`, as its value and the row of `b` that it selects. The end of each row
+/// is a mispredicted branch, so later rows are prefetched: first their pointers, then their
+/// entries.
 #[inline(always)]
 fn terms<'a, I: Position, T: Arithmetic>(
     a: Matrix<'a, I, T>,

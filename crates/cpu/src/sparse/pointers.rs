@@ -57,8 +57,9 @@ pub(super) fn compress<I: Position>(row_of_entry: &[I], rows: usize) -> Outcome<
     Ok(result)
 }
 
-/// A counting sort. Each thread reads every entry's row and places those in its own run of rows, so
-/// that the threads write apart, and each to fewer places than the cache must hold.
+/// A counting sort. Each thread reads every entry's row, and places only the entries of its own
+/// range of rows. So threads write to separate memory, and the cache has fewer write positions to
+/// hold.
 pub(super) fn regroup<I: Position, T: Pod + Send + Sync>(
     row_of_entry: &[I],
     columns: &[I],

@@ -10,11 +10,11 @@ use super::matrix::{Matrix, Outcome, Position, blank, contents, elements, zeros}
 use super::share::{Stretch, stretches, task_count, try_each};
 use crate::arithmetic::Arithmetic;
 
-/// The sums that stay in registers while a row's entries go by: half of AVX2's.
+/// The size of the sums that stay in registers during one row: half of AVX2's registers.
 const REGISTER_BYTES: usize = 256;
 
-/// How many entries ahead the dense rows are asked for. The end of each sparse row is a mispredicted
-/// branch, so the CPU cannot run that far ahead by itself.
+/// How many entries ahead the dense rows are prefetched. The end of each sparse row is a
+/// mispredicted branch, so the CPU cannot run that far ahead by itself.
 const LOOKAHEAD: usize = 24;
 
 /// Some entries of one sparse row.
@@ -22,12 +22,12 @@ const LOOKAHEAD: usize = 24;
 struct Run<'a, I, T> {
     indices: &'a [I],
     values: &'a [T],
-    /// As many indices again, from further on.
+    /// The same number of indices from further on, for prefetching.
     upcoming: &'a [I],
 }
 
 impl<I: Position, T: Arithmetic> Run<'_, I, T> {
-    /// Each entry's index and value, while asking for `N` elements of the rows of `dense` that come later.
+    /// Each entry's index and value. It also prefetches `N` elements of later rows of `dense`.
     #[inline(always)]
     fn iter<const N: usize>(
         self,
@@ -75,8 +75,8 @@ impl<'a, T: Arithmetic> Rows<'a, T> {
 }
 
 impl Stretch {
-    /// Calls `visit` with each row that ends in the stretch and then with the one that does not,
-    /// and with as much of it as the stretch holds.
+    /// Calls `visit` with each row's number and its entries within the stretch. The last call is
+    /// for the row that continues past the stretch's end.
     #[inline(always)]
     fn for_each_row<'a, I: Position, T: Arithmetic>(
         &self,
@@ -191,8 +191,8 @@ fn add<T: Arithmetic>(sums: &mut [T], x: &[T]) {
     zip(sums, x).for_each(|(sum, &x)| *sum = sum.plus(x));
 }
 
-/// Any entry may add to any row of the result, so each thread fills a result of its own. There are
-/// only as many as the entries repay.
+/// Any entry may add to any row of the result, so each thread fills its own copy. Threads are added
+/// only if there are enough entries to be worth another copy.
 pub(super) fn multiply_transposed<I: Position, T: Arithmetic>(
     a: Matrix<I, T>,
     columns: usize,

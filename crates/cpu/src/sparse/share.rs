@@ -6,7 +6,8 @@ use polyad_runtime::{grain, try_for_each_item};
 
 use super::matrix::{Failure, Outcome, Position};
 
-/// Enough to keep many threads even. It is fixed, so that no result depends on their number.
+/// Enough tasks to balance many threads. It is fixed, so that no result depends on the thread
+/// count.
 const MOST_TASKS: usize = 128;
 
 /// How many tasks to make of so many `steps`, if each costs as much as moving `cost` bytes.
@@ -30,7 +31,8 @@ fn last_within(rows: Range<usize>, work: usize, work_before: impl Fn(usize) -> u
     low
 }
 
-/// `0..rows` as runs of whole rows with like work, given the steps of `cost` before each row.
+/// Splits `0..rows` into runs of whole rows with about equal work. `steps_before` gives the number
+/// of steps before a row, and each step has this `cost`.
 pub(super) fn whole_rows(
     rows: usize,
     cost: usize,
@@ -53,12 +55,12 @@ pub(super) fn whole_rows(
 pub(super) struct Stretch {
     /// The rows that end within it.
     pub rows: Range<usize>,
-    /// Those past the last of these rows belong to the next.
+    /// Its entries. Those after the last of these rows belong to the next row.
     pub entries: Range<usize>,
 }
 
-/// The entries as `count` stretches, each with as many entries and row ends together as the next:
-/// Merrill and Garland's merge path. One long row cannot keep the other threads waiting.
+/// Splits the entries into `count` stretches, each with about the same number of entries plus row
+/// ends (Merrill and Garland's merge path). So one long row cannot keep the other threads waiting.
 pub(super) fn stretches<I: Position>(pointers: &[I], entries: usize, count: usize) -> Vec<Stretch> {
     let (rows, mut start) = (pointers.len() - 1, 0);
     let work_before = |row: usize| pointers[row].get().saturating_add(row);

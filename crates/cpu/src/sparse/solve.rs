@@ -49,7 +49,7 @@ pub(super) fn solve<I: Position, T: Arithmetic + Sub<Output = T>>(
     Ok(result)
 }
 
-/// A quotient of floats is rounded rightly even through `f64`.
+/// Dividing in `f64` and then narrowing still gives the correctly rounded quotient.
 #[inline(always)]
 fn divide<T: Arithmetic>(a: T, b: T) -> T {
     if T::DTYPE.is_complex() {

@@ -1,4 +1,4 @@
-//! Copying small regions, whose rows are often too short to repay a call each.
+//! Copying small regions, whose rows are often too short to be worth a call each.
 
 use polyad_core::layout::LoopPlan;
 use polyad_core::planner::Loop;

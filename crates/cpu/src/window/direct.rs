@@ -7,74 +7,74 @@ use polyad_simd::vectorized;
 
 use super::cuts::Region;
 use super::fold::{Fold, fold_stretch, lanes};
+use super::input::{CHANNELS, Destination, Filters, WindowedInput};
 use super::patch::{Patches, Stretch};
-use super::source::{CHANNELS, Destination, Filters, Source};
 use crate::arithmetic::Arithmetic;
 use crate::block::Out;
 
-/// Larger patches have less halo to copy, which repays leaving the first-level cache.
+/// A larger patch has relatively less halo to copy, which outweighs not fitting in L1.
 const PATCH_BYTES: usize = 96 << 10;
 
 /// # Safety
 /// `out` is new, not empty, and laid out as the shape rule says. It and the input hold `T`.
 pub(super) unsafe fn run<T: Arithmetic, F: Fold>(
-    source: &Source,
+    input: &WindowedInput,
     filters: Filters<T>,
     out: Out,
 ) -> Result<(), OutOfMemory> {
-    let patches = Patches::new(source, PATCH_BYTES / size_of::<T>());
+    let patches = Patches::new(input, PATCH_BYTES / size_of::<T>());
     let stretches = patches.stretches(lanes::<T>(), F::IS_WEIGHTED);
-    let plan = Plan { offsets: patches.tap_offsets(), stretches, patches, filters };
-    let Plan { patches, .. } = &plan;
+    let folder = PatchFolder { offsets: patches.kernel_distances(), stretches, patches, filters };
+    let PatchFolder { patches, .. } = &folder;
     // The last stretch may run past the end of a patch, and of a filter's results.
     let [patch_len, filter_pitch] = [patches.len(), patches.plane].map(|len| len + lanes::<T>());
     let results_len = filters.per_group * filter_pitch;
-    let cost = (patch_len * size_of::<T>()).saturating_mul(2 + plan.offsets.len() / 4);
-    try_for_each_range(patches.places.count(), grain(cost), &|regions| {
+    let cost = (patch_len * size_of::<T>()).saturating_mul(2 + folder.offsets.len() / 4);
+    try_for_each_range(patches.outputs.count(), grain(cost), &|regions| {
         let mut scratch = Scratch::<T>::new(2 * (patch_len + results_len))?;
         let (patch, rest) = scratch.split_at_mut(patch_len);
         let (spare, rest) = rest.split_at_mut(patch_len);
         let (results, later) = rest.split_at_mut(results_len);
-        for places in regions.map(|number| patches.places.region(number)) {
-            for (taps, positions) in patches.taps.runs() {
+        for outputs in regions.map(|number| patches.outputs.region(number)) {
+            for (kernel, positions) in patches.kernel.runs() {
                 // SAFETY: the input holds `T`, and the regions are the patches' own.
-                unsafe { patches.stage([patch, spare], &places, &taps, F::identity()) };
+                unsafe { patches.stage([patch, spare], &outputs, &kernel, F::identity()) };
                 let is_first = positions.start == 0;
                 let target = if is_first { &mut *results } else { &mut *later };
                 for (filter, results) in target.chunks_mut(filter_pitch).enumerate() {
-                    plan.fold::<F>(results, patch, &places, filter, positions.clone());
+                    folder.fold::<F>(results, patch, &outputs, filter, positions.clone());
                 }
                 if !is_first {
                     results.iter_mut().zip(&*later).for_each(|(a, &b)| *a = F::join(*a, b));
                 }
             }
             let (filters_per_group, filters) = (filters.per_group, 0..filters.per_group);
-            let destination = Destination { out, places: &places, filters, filters_per_group };
-            // SAFETY: no other task has these places, and they lie within a plane.
+            let destination = Destination { out, outputs: &outputs, filters, filters_per_group };
+            // SAFETY: no other task has these outputs, and they lie within a plane.
             unsafe { destination.fill(results, filter_pitch, &patches.pitches) };
         }
         Ok(())
     })
 }
 
-struct Plan<'a, T> {
+struct PatchFolder<'a, T> {
     patches: Patches<'a>,
     offsets: Vec<usize>,
     stretches: Vec<Stretch>,
     filters: Filters<'a, T>,
 }
 
-impl<T: Arithmetic> Plan<'_, T> {
-    /// Folds a run of `taps` at each of the places, with one filter of each group.
+impl<T: Arithmetic> PatchFolder<'_, T> {
+    /// Folds a run of kernel offsets at each output position, with one filter of each group.
     fn fold<F: Fold>(
         &self,
         results: &mut [T],
         patch: &[T],
-        places: &Region,
+        outputs: &Region,
         filter: usize,
-        taps: Range<usize>,
+        kernel: Range<usize>,
     ) {
-        let (offsets, groups) = (&self.offsets[..taps.len()], &places[CHANNELS]);
+        let (offsets, groups) = (&self.offsets[..kernel.len()], &outputs[CHANNELS]);
         vectorized(
             #[inline(always)]
             move || {
@@ -82,7 +82,9 @@ impl<T: Arithmetic> Plan<'_, T> {
                     let weights = match F::IS_WEIGHTED {
                         false => &[],
                         true if group >= groups.len() => continue,
-                        true => self.filters.starting_at(groups.start + group, filter, taps.start),
+                        true => {
+                            self.filters.starting_at(groups.start + group, filter, kernel.start)
+                        }
                     };
                     fold_stretch::<T, F>(&mut results[start..], &patch[start..], offsets, weights);
                 }

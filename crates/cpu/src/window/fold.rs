@@ -1,4 +1,4 @@
-//! Folding the taps of many windows at once, in vector registers.
+//! Folding many windows at once, in vector registers.
 
 use crate::arithmetic::Arithmetic;
 
@@ -6,7 +6,7 @@ use crate::arithmetic::Arithmetic;
 pub(super) trait Fold {
     const IS_WEIGHTED: bool;
 
-    /// What changes no result, and so fills the margins.
+    /// The value that changes no result, which is used for the padding.
     fn identity<T: Arithmetic>() -> T;
     fn join<T: Arithmetic>(a: T, b: T) -> T;
 }
@@ -49,10 +49,11 @@ pub(super) const fn lanes<T>() -> usize {
     if size_of::<T>() <= 4 { 64 } else { 32 }
 }
 
-/// Folds the windows at the first [`lanes`] places of `patch`, whose taps are at `offsets`.
+/// Folds the windows at the first [`lanes`] positions of `patch`. Each reads at `offsets` from
+/// there.
 ///
-/// Products are rounded before they are added. Loads set the pace, so fusing would gain little, and
-/// every vector level gives the same bits.
+/// Products are rounded before they are added, so that every vector level gives the same bits.
+/// Loads limit the speed, so a fused multiply-add would gain little.
 #[inline(always)]
 pub(super) fn fold_stretch<T: Arithmetic, F: Fold>(
     results: &mut [T],
@@ -74,8 +75,8 @@ fn folded<T: Arithmetic, F: Fold, const LANES: usize>(
     weights: &[T],
 ) -> [T; LANES] {
     let mut results = [F::identity(); LANES];
-    for (tap, &offset) in offsets.iter().enumerate() {
-        let weight = F::IS_WEIGHTED.then(|| weights[tap]);
+    for (k, &offset) in offsets.iter().enumerate() {
+        let weight = F::IS_WEIGHTED.then(|| weights[k]);
         let values = &patch[offset..offset + LANES];
         for lane in 0..LANES {
             let term = weight.map_or(values[lane], |weight| values[lane].times(weight));

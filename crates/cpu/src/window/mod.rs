@@ -1,16 +1,16 @@
 //! Convolution and pooling.
 //!
-//! A window's *taps* are the elements that it reads, and its *places* are where it stops. Both are
-//! cut into regions, so that the scratch for a pair of regions has a fixed bound. Where many filters
-//! read the same windows, these are `unfolded` into a matrix for a product; otherwise they are
-//! folded `direct`ly.
+//! A window reads one element for each *kernel offset*, and stops once for each *output position*.
+//! Both sets are cut into regions, called `kernel` and `outputs`, so that the scratch for a pair of
+//! regions has a fixed bound. If many filters read the same windows, `unfolded` copies them into a
+//! matrix for a product. Otherwise `direct` folds them.
 
 mod copy;
 mod cuts;
 mod direct;
 mod fold;
+mod input;
 mod patch;
-mod source;
 mod unfolded;
 
 use polyad_core::Operand;
@@ -19,7 +19,7 @@ use polyad_linalg::Field;
 use polyad_runtime::OutOfMemory;
 
 use self::fold::{Greatest, Total};
-use self::source::{Filters, Source};
+use self::input::{Filters, WindowedInput};
 use crate::arithmetic::{Arithmetic, with_type};
 use crate::block::{Out, elements};
 
@@ -33,18 +33,18 @@ pub(crate) unsafe fn slide(
     operands: &[Operand],
     out: Out,
 ) -> Result<(), OutOfMemory> {
-    let (source, dtype) = (Source::new(how, operands[0], out.layout), out.first.dtype);
+    let (input, dtype) = (WindowedInput::new(how, operands[0], out.layout), out.first.dtype);
     // SAFETY: the caller's promise, and `T` has the bits of the operands' dtype.
     unsafe {
         match how.op {
             WindowOp::Correlate { groups } => {
-                with_type!(gemm dtype, T => correlate::<T>(&source, operands[1], groups, out))
+                with_type!(gemm dtype, T => correlate::<T>(&input, operands[1], groups, out))
             }
             WindowOp::Sum => with_type!(
-                float dtype, T => direct::run::<T, Total<false>>(&source, Filters::UNWEIGHTED, out)
+                float dtype, T => direct::run::<T, Total<false>>(&input, Filters::UNWEIGHTED, out)
             ),
             WindowOp::Max => with_type!(
-                real dtype, T => direct::run::<T, Greatest>(&source, Filters::UNWEIGHTED, out)
+                real dtype, T => direct::run::<T, Greatest>(&input, Filters::UNWEIGHTED, out)
             ),
         }
     }
@@ -53,7 +53,7 @@ pub(crate) unsafe fn slide(
 /// # Safety
 /// As for [`slide`]. The operands hold `T`.
 unsafe fn correlate<T: Field + Arithmetic>(
-    source: &Source,
+    input: &WindowedInput,
     weights: Operand,
     groups: usize,
     out: Out,
@@ -66,11 +66,11 @@ unsafe fn correlate<T: Field + Arithmetic>(
             return Ok(());
         }
         let weights = elements::<T>(&weights);
-        let filters = Filters { weights, taps: size / count, per_group: count / groups };
+        let filters = Filters { weights, len: size / count, per_group: count / groups };
         if filters.per_group <= FEW_FILTERS {
-            direct::run::<T, Total<true>>(source, filters, out)
+            direct::run::<T, Total<true>>(input, filters, out)
         } else {
-            unfolded::run(source, filters, out)
+            unfolded::run(input, filters, out)
         }
     }
 }

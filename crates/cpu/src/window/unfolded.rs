@@ -1,7 +1,7 @@
 //! Correlation as a matrix product (Chellapilla, Puri and Simard, 2006), a block at a time.
 //!
-//! The filters are the rows of the left factor. The right one has a row for each tap and a column
-//! for each place; only the block of it that is being multiplied ever exists.
+//! The filters are the rows of the left factor. The right factor has a row for each kernel offset
+//! and a column for each output position. Only the block that is being multiplied is ever built.
 
 use std::ops::Range;
 
@@ -11,18 +11,19 @@ use polyad_runtime::{
 };
 
 use super::cuts::{Cuts, Region, packed_pitches, size, unravel};
-use super::source::{BATCH, CHANNELS, Comb, Destination, Filters, Source};
+use super::input::{BATCH, CHANNELS, Comb, Destination, Filters, WindowedInput};
 use crate::block::Out;
 
-/// A block's most rows.
-const MOST_TAPS: usize = 288;
-/// The most bytes in a row of such a block, and in one of a block that is at most half as high.
+/// The most rows in a block.
+const MOST_OFFSETS: usize = 288;
+/// The most bytes in a row of a block: first for any block, then for one of at most half the rows.
 const ROW_BYTES: [usize; 2] = [1 << 10, 2 << 10];
 /// The columns that fill whole vectors of the product; a power of two.
 const TILE_COLUMNS: usize = 16;
 /// The most filters in a task, which bounds the results that it stages.
 const MOST_FILTERS: usize = 512;
-/// Threads that share a block each unfold it, which takes this many filters each to repay.
+/// Each thread that shares a block unfolds it again, which is worthwhile only for this many
+/// filters.
 const FEWEST_SHARED_FILTERS: usize = 32;
 /// Products that take about as long as moving a byte.
 const PRODUCTS_PER_BYTE: usize = 2;
@@ -30,47 +31,47 @@ const PRODUCTS_PER_BYTE: usize = 2;
 /// # Safety
 /// `out` is new, not empty, and laid out as the shape rule says. It and the input hold `T`.
 pub(super) unsafe fn run<T: Field>(
-    source: &Source,
+    input: &WindowedInput,
     filters: Filters<T>,
     out: Out,
 ) -> Result<(), OutOfMemory> {
-    let row_bytes = ROW_BYTES[usize::from(filters.taps <= MOST_TAPS / 2)];
-    let places = cut_places(source, row_bytes / size_of::<T>());
-    let is_in_place = places.extents[BATCH] == 1 && source.is_unfolded();
-    let taps = Cuts::in_runs(source.taps(), if is_in_place { usize::MAX } else { MOST_TAPS });
-    let share = filters_per_task(filters.per_group, places.count());
+    let row_bytes = ROW_BYTES[usize::from(filters.len <= MOST_OFFSETS / 2)];
+    let outputs = cut_outputs(input, row_bytes / size_of::<T>());
+    let is_in_place = outputs.extents[BATCH] == 1 && input.is_unfolded();
+    let kernel = Cuts::in_runs(input.kernel(), if is_in_place { usize::MAX } else { MOST_OFFSETS });
+    let share = filters_per_task(filters.per_group, outputs.count());
     let shares = filters.per_group.div_ceil(share);
     // The results of several images are not one matrix, so they pass through scratch.
-    let staged_len = if places.extents[BATCH] > 1 { share * places.region_size() } else { 0 };
-    let block_len = if is_in_place { 0 } else { taps.region_size() * places.region_size() };
-    let products = filters.taps.saturating_mul(share * places.region_size());
-    try_for_each_range(places.count() * shares, grain(products / PRODUCTS_PER_BYTE), &|tasks| {
+    let staged_len = if outputs.extents[BATCH] > 1 { share * outputs.region_size() } else { 0 };
+    let block_len = if is_in_place { 0 } else { kernel.region_size() * outputs.region_size() };
+    let products = filters.len.saturating_mul(share * outputs.region_size());
+    try_for_each_range(outputs.count() * shares, grain(products / PRODUCTS_PER_BYTE), &|tasks| {
         let mut scratch = Scratch::<T>::new(block_len + staged_len)?;
         let (block, staged) = scratch.split_at_mut(block_len);
         for task in tasks {
             let first = task % shares * share;
             let to = Destination {
                 out,
-                places: &places.region(task / shares),
+                outputs: &outputs.region(task / shares),
                 filters: first..filters.per_group.min(first + share),
                 filters_per_group: filters.per_group,
             };
             // SAFETY: the caller's promises, and no other task has this part of the result.
-            unsafe { multiply(source, &taps, filters, &to, block, staged) }?;
+            unsafe { multiply(input, &kernel, filters, &to, block, staged) }?;
         }
         Ok(())
     })
 }
 
-/// Regions of at most `most` places in one group: a run within an image, or several whole images.
-fn cut_places(source: &Source, most: usize) -> Cuts {
-    let mut one_group = source.places();
+/// Regions of at most `most` outputs in one group: a run within an image, or several whole images.
+fn cut_outputs(input: &WindowedInput, most: usize) -> Cuts {
+    let mut one_group = input.outputs();
     one_group[CHANNELS] = 1;
-    let mut cuts = Cuts::whole(source.places());
+    let mut cuts = Cuts::whole(input.outputs());
     cuts.extents = Cuts::in_runs(one_group, most).extents;
     // The product is fastest on whole tiles, so they matter more than equal regions.
     if let Some(axis) = cuts.extents.iter().position(|&extent| extent > 1) {
-        let (len, slice) = (source.axes[axis].places, cuts.region_size() / cuts.extents[axis]);
+        let (len, slice) = (input.axes[axis].outputs, cuts.region_size() / cuts.extents[axis]);
         let unit = TILE_COLUMNS >> slice.trailing_zeros().min(TILE_COLUMNS.ilog2());
         let tiled = cuts.extents[axis].next_multiple_of(unit).min(most / slice / unit * unit);
         if cuts.extents[axis] < len && tiled > 0 {
@@ -80,7 +81,8 @@ fn cut_places(source: &Source, most: usize) -> Cuts {
     cuts
 }
 
-/// All of a group's filters, unless they are too many or the regions too few to go round.
+/// All of a group's filters, unless there are too many, or too few regions to keep the threads
+/// busy.
 fn filters_per_task(filters: usize, regions: usize) -> usize {
     let threads = available_threads();
     let shares = if is_balanced(regions, threads) {
@@ -95,30 +97,31 @@ fn filters_per_task(filters: usize, regions: usize) -> usize {
 /// `staged`, unless these are empty.
 ///
 /// # Safety
-/// As for [`run`], and the part is the caller's to write. Without `staged`, it lies in one image.
-/// Without `block`, so it does, and the input is unfolded and its taps are one region.
+/// As for [`run`], and the caller may write the part. If `staged` or `block` is empty, the part
+/// lies in one image. If `block` is empty, the input also `is_unfolded` and the kernel is one
+/// region.
 unsafe fn multiply<T: Field>(
-    source: &Source,
-    taps: &Cuts,
+    input: &WindowedInput,
+    kernel: &Cuts,
     filters: Filters<T>,
     to: &Destination,
     block: &mut [T],
     staged: &mut [T],
 ) -> Result<(), OutOfMemory> {
-    let (rows, columns, group) = (to.filters.len(), size(to.places), to.places[CHANNELS].start);
-    let pitches = packed_pitches(to.places.iter().map(Range::len));
-    for (taps, run) in taps.runs() {
+    let (rows, columns, group) = (to.filters.len(), size(to.outputs), to.outputs[CHANNELS].start);
+    let pitches = packed_pitches(to.outputs.iter().map(Range::len));
+    for (kernel, run) in kernel.runs() {
         let weights = filters.starting_at(group, to.filters.start, run.start).as_ptr();
-        // SAFETY: each filter has this run of taps. Within one image the places are a run in each
-        // filter's results, which the first product writes before the others add to them.
+        // SAFETY: each filter has this run of weights. Within one image the outputs are a run in
+        // each filter's results, which the first product writes before the others add to them.
         unsafe {
-            let a = MatRef::from_raw_parts(weights, rows, run.len(), filters.taps as isize, 1);
+            let a = MatRef::from_raw_parts(weights, rows, run.len(), filters.len as isize, 1);
             let b = if block.is_empty() {
-                let (first, stride) = (source.first_at(to.places), source.axes[CHANNELS].stride);
+                let (first, stride) = (input.first_at(to.outputs), input.axes[CHANNELS].stride);
                 MatRef::from_raw_parts(first.address.cast(), run.len(), columns, stride, 1)
             } else {
                 let block = &mut block[..run.len() * columns];
-                unfold(source, block, to.places, &pitches, &taps);
+                unfold(input, block, to.outputs, &pitches, &kernel);
                 MatRef::row_major(block, run.len(), columns)
             };
             let c = if staged.is_empty() {
@@ -138,35 +141,35 @@ unsafe fn multiply<T: Field>(
     Ok(())
 }
 
-/// Fills `block` with a row for each of the taps and a column for each of the places.
+/// Fills `block` with a row for each kernel offset and a column for each output position.
 ///
 /// # Safety
-/// The input holds `T`, and `pitches` are those of the places in C order.
+/// The input holds `T`, and `pitches` are the strides of the outputs in C order.
 unsafe fn unfold<T: Field>(
-    source: &Source,
+    input: &WindowedInput,
     block: &mut [T],
-    places: &Region,
+    outputs: &Region,
     pitches: &[usize],
-    taps: &Region,
+    kernel: &Region,
 ) {
-    if source.meets_margins(places, taps) {
+    if input.meets_margins(outputs, kernel) {
         block.fill(T::ZERO);
     }
-    let (columns, channels) = (size(places), taps[CHANNELS].len());
-    let per_channel = size(taps) / channels;
-    // One copy takes a tap in space through all the channels.
+    let (columns, channels) = (size(outputs), kernel[CHANNELS].len());
+    let per_channel = size(kernel) / channels;
+    // One copy handles one spatial kernel offset for all the channels.
     for row in 0..per_channel {
-        let tap = unravel(row, taps.iter().map(Range::len));
+        let k = unravel(row, kernel.iter().map(Range::len));
         let comb = |axis: usize| {
-            let (along, tap) = (&source.axes[axis], taps[axis].start + tap[axis]);
-            let start = along.position(places[axis].start, tap);
+            let (along, k) = (&input.axes[axis], kernel[axis].start + k[axis]);
+            let start = along.position(outputs[axis].start, k);
             let (step, count, pitch) = match axis {
                 CHANNELS => (1, channels, per_channel * columns),
-                _ => (along.window.stride, places[axis].len(), pitches[axis]),
+                _ => (along.window.stride, outputs[axis].len(), pitches[axis]),
             };
             Comb { start, step, count, pitch }
         };
         // SAFETY: the caller's promises.
-        unsafe { source.gather(&mut block[row * columns..], (0..taps.len()).map(comb)) };
+        unsafe { input.gather(&mut block[row * columns..], (0..kernel.len()).map(comb)) };
     }
 }

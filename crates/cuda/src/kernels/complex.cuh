@@ -3,7 +3,7 @@
 
 namespace wide {
 
-// Beyond this, 1 is lost beside a square.
+// Beyond this, `x * x + 1` rounds to `x * x`.
 constexpr f64 LARGE = 1e9;
 // Near this, `exp` overflows although its product with a sine may not.
 constexpr f64 EXP_LIMIT = 700;

@@ -75,9 +75,9 @@ struct Team {
           member(threadIdx.x / step % size),
           number(are_neighbours ? threadIdx.x / size : threadIdx.x % step) {}
 
-    // Shares the places below `count` among the teams of the grid. The whole block makes each call,
-    // so that `work` may use barriers; it is told if this team's place is past the end.
-    template <class Index, class Work> void for_each_place(Index count, Work work) const {
+    // Shares the results below `count` among the teams of the grid. The whole block makes each
+    // call, so that `work` may use barriers; it is told if this team's result is past the end.
+    template <class Index, class Work> void for_each_result(Index count, Work work) const {
         const Index teams = BLOCK / size;
         for (Index first = Index(blockIdx.x) * teams; first < count; first += Index(gridDim.x) * teams) {
             work(first + number, first + number >= count);

@@ -24,6 +24,6 @@ template <class F> inline F op_gelu(F x) {
 }
 
 template <class F> inline F op_logaddexp(F a, F b) {
-    // Equal infinities have no difference.
+    // Subtracting equal infinities would give NaN.
     return a == b ? a + F(LN_2) : op_maximum(a, b) + log1p(exp(-fabs(a - b)));
 }

@@ -1,5 +1,5 @@
 // Running totals along the middle axis of a packed array of `(outer, len, inner)`. That axis is cut
-// into `chunks` of `chunk_len`, and a thread takes one chunk of one lane.
+// into `chunks` of `chunk_len`, and a thread takes one chunk of one row.
 
 struct Chunk {
     i64 number, first, count;

@@ -1,4 +1,4 @@
-// A stable merge sort of packed lanes, and binary search. A thread writes one run of `RUN` elements.
+// A stable merge sort of packed rows, and binary search. A thread writes one run of `RUN` elements.
 
 // NumPy's order: NaNs last, and among complex numbers `x + NaN i`, `NaN + y i`, `NaN + NaN i`.
 template <class T> inline bool sorts_before(T a, T b) {
@@ -19,8 +19,8 @@ template <class T, bool DESCENDING, bool WITH_POSITIONS, int RUN> struct Sorter 
     // Each element goes to its rank in its run, which needs no array that is indexed at run time.
     static void sort_runs(const T* x, T* keys, i64* positions, i64 threads, i64 len, i64 runs) {
         FOR_EACH(i64, n, threads) {
-            i64 lane = n;
-            const i64 start = take_digit(lane, runs) * RUN, first = lane * len + start;
+            i64 row = n;
+            const i64 start = take_digit(row, runs) * RUN, first = row * len + start;
             const int count = lesser<i64>(RUN, len - start);
             const Pack<T, RUN> run = load<RUN, false>(x + first, 1, count);
 #pragma unroll
@@ -44,8 +44,8 @@ template <class T, bool DESCENDING, bool WITH_POSITIONS, int RUN> struct Sorter 
         const T* keys, const i64* positions, T* new_keys, i64* new_positions, i64 threads, i64 len, i64 runs, i64 width
     ) {
         FOR_EACH(i64, n, threads) {
-            i64 lane = n;
-            const i64 start = take_digit(lane, runs) * RUN, origin = lane * len, done = start & (2 * width - 1);
+            i64 row = n;
+            const i64 start = take_digit(row, runs) * RUN, origin = row * len, done = start & (2 * width - 1);
             const i64 left = origin + start - done;
             const i64 right = lesser(left + width, origin + len), end = lesser(right + width, origin + len);
             i64 low = done - lesser(done, end - right), high = lesser(done, right - left);

@@ -9,15 +9,15 @@ template <class I> inline void compress_rows(const I* rows, i64 len, I* out, i64
     FOR_EACH(i64, n, pointers) out[n] = count_before<false>(rows, len, I(n));
 }
 
-// A team takes one row and one dense column, a place; for a long row, the whole block is the team.
-// If `TRANSPOSED`, `out` starts as zeros.
+// A team makes one result, from one row and one dense column. For a long row, the whole block is
+// the team. If `TRANSPOSED`, `out` starts as zeros.
 template <class I, class T, bool TRANSPOSED>
 inline void multiply_rows(
     const I* pointers, const I* indices, const T* values, const T* x, T* out, Bool* is_malformed,
     i64 rows, i64 columns, i64 len, i64 width, int team_size
 ) {
-    const auto multiply = [&](const Team& team, i64 place, bool is_idle) {
-        i64 row = place;
+    const auto multiply = [&](const Team& team, i64 result, bool is_idle) {
+        i64 row = result;
         const i64 column = take_digit(row, width);
         i64 start = is_idle ? 0 : pointers[row], end = is_idle ? 0 : pointers[row + 1];
         if (start < 0 || start > end || end > len) {
@@ -28,24 +28,24 @@ inline void multiply_rows(
         for (i64 entry = start + team.member; entry < end; entry += team.size) {
             const i64 index = indices[entry];
             if (index < 0 || index >= columns) *is_malformed = {1};
-            else if constexpr (TRANSPOSED) add_to(out, index * width + column, op_multiply(values[entry], x[place]));
+            else if constexpr (TRANSPOSED) add_to(out, index * width + column, op_multiply(values[entry], x[result]));
             else total = op_add(total, op_multiply(values[entry], x[index * width + column]));
         }
         if constexpr (!TRANSPOSED) {
             total = team.merged<Sum<T, false>>(total);
-            if (!is_idle && team.member == 0) out[place] = total;
+            if (!is_idle && team.member == 0) out[result] = total;
         }
     };
     constexpr u64 LONG_ROW = 4 * BLOCK;
     __shared__ bool are_long[BLOCK];
     const Team team(team_size, true), block(BLOCK, true);
-    team.for_each_place(rows * width, [&](i64 place, bool is_idle) {
-        const bool is_long = !is_idle && u64(pointers[place / width + 1]) - u64(pointers[place / width]) > LONG_ROW;
-        multiply(team, place, is_idle || is_long);
+    team.for_each_result(rows * width, [&](i64 result, bool is_idle) {
+        const bool is_long = !is_idle && u64(pointers[result / width + 1]) - u64(pointers[result / width]) > LONG_ROW;
+        multiply(team, result, is_idle || is_long);
         if (team.member == 0) are_long[team.number] = is_long;
         if (!__syncthreads_or(is_long)) return;
         for (int other = 0; other < BLOCK / team_size; other++) {
-            if (are_long[other]) multiply(block, place - team.number + other, false);
+            if (are_long[other]) multiply(block, result - team.number + other, false);
         }
         __syncthreads();
     });

@@ -1,4 +1,4 @@
-// Writes to places that the data choose.
+// Writes to addresses that depend on the data.
 
 // In place of an offset, it means that nothing is to be written.
 constexpr i64 NOWHERE = i64(u64(1) << 63);
@@ -9,9 +9,9 @@ template <class T> inline bool put(T* first, i64 offset, T value) {
 }
 
 // Adds by swapping the whole word around the element, since no atomic is narrower.
-template <class T> inline void add_by_swapping(T* place, T value) {
+template <class T> inline void add_by_swapping(T* target, T value) {
     using Bits = If<sizeof(T) == 1, u8, If<sizeof(T) == 2, u16, u32>>;
-    const u64 address = reinterpret_cast<u64>(place);
+    const u64 address = reinterpret_cast<u64>(target);
     u32* const word = reinterpret_cast<u32*>(address - address % 4);
     const u32 shift = 8 * (address % 4), mask = u32(Bits(~0)) << shift;
     for (u32 seen = *word, expected = ~seen; seen != expected;) {
@@ -26,20 +26,20 @@ template <class T> inline void add_by_swapping(T* place, T value) {
 }
 
 template <class T> inline bool add_to(T* first, i64 offset, T value) {
-    T* const place = first + offset;
+    T* const target = first + offset;
     if constexpr (is_complex<T>) {
-        add_to(&place->re, 0, value.re);
-        add_to(&place->im, 0, value.im);
+        add_to(&target->re, 0, value.re);
+        add_to(&target->im, 0, value.im);
     } else if constexpr (is_same<T, f32>) {
         // The atomic takes subnormal numbers for zero, which only so small a term can show.
-        if (fabs(value) < 0x1p-100f) add_by_swapping(place, value);
-        else atomicAdd(place, value);
+        if (fabs(value) < 0x1p-100f) add_by_swapping(target, value);
+        else atomicAdd(target, value);
     } else if constexpr (is_float<T>) {
-        atomicAdd(place, value);
+        atomicAdd(target, value);
     } else if constexpr (sizeof(T) >= 4) {
-        atomicAdd(reinterpret_cast<Wrapping<T>*>(place), Wrapping<T>(value));
+        atomicAdd(reinterpret_cast<Wrapping<T>*>(target), Wrapping<T>(value));
     } else {
-        add_by_swapping(place, value);
+        add_by_swapping(target, value);
     }
     return true;
 }

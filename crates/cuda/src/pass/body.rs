@@ -1,8 +1,8 @@
 //! Printing what a thread does once it has its indices.
 
 use super::loops::Loop;
-use super::{Element, Fold, Node, Output, Pass};
-use crate::source::{Source, line, stored};
+use super::{Element, Fold, Output, Pass, PassNode};
+use crate::source::{KernelSource, line, stored};
 
 /// The work at `width` neighbouring indices of the last loop.
 pub(super) struct Body<'a> {
@@ -10,13 +10,13 @@ pub(super) struct Body<'a> {
     pub loops: &'a [Loop],
     pub width: usize,
     pub outputs: &'a [Output],
-    /// The folds that take an item here. Each has a state called `s` and its number. The results of
+    /// The folds that take an item here. The state of fold `n` is the variable `sn`. The results of
     /// earlier folds are in scope.
     pub folds: &'a [(usize, &'a Fold)],
 }
 
 impl Body<'_> {
-    pub(super) fn print(&self, source: &mut Source) {
+    pub(super) fn print(&self, source: &mut KernelSource) {
         let (width, inner) = (self.width, self.loops.len() - 1);
         if width == 1 {
             line!(source, "constexpr int count = 1;");
@@ -26,8 +26,8 @@ impl Body<'_> {
         }
         let nodes = self.needed_nodes();
         for &(_, node) in &nodes {
-            if let &Node::Load(at) = node {
-                let (first, step) = (self.place(source, at), self.step(source, at));
+            if let &PassNode::Load(at) = node {
+                let (first, step) = (self.address(source, at), self.step(source, at));
                 line!(
                     source,
                     "const auto a{at} = load<{}>({first}, {step}, count);",
@@ -56,7 +56,7 @@ impl Body<'_> {
         line!(source, "}}");
 
         for (_, at) in stores() {
-            let (first, step) = (self.place(source, at), self.step(source, at));
+            let (first, step) = (self.address(source, at), self.step(source, at));
             // Each block that shares a fold has a state of its own to store.
             let is_state = matches!(self.pass.accesses[at].element, Element::State(_));
             let own = if is_state { " + split" } else { "" };
@@ -64,8 +64,8 @@ impl Body<'_> {
         }
     }
 
-    /// In order, and without the folds.
-    fn needed_nodes(&self) -> Vec<(usize, &Node)> {
+    /// The nodes that the outputs and folds depend on, in order, without the folds themselves.
+    fn needed_nodes(&self) -> Vec<(usize, &PassNode)> {
         let nodes = &self.pass.nodes;
         let mut is_needed = vec![false; nodes.len()];
         let items =
@@ -73,22 +73,23 @@ impl Body<'_> {
         let outputs = self.outputs.iter().map(|output| output.node);
         outputs.chain(items).for_each(|node| is_needed[node] = true);
         for (number, node) in nodes.iter().enumerate().rev() {
-            if let (true, Node::Expression(_, operands)) = (is_needed[number], node) {
+            if let (true, PassNode::Expression(_, operands)) = (is_needed[number], node) {
                 operands.iter().for_each(|&operand| is_needed[operand] = true);
             }
         }
-        let is_printed =
-            |&(number, node): &(usize, &Node)| is_needed[number] && !matches!(node, Node::Fold(_));
+        let is_printed = |&(number, node): &(usize, &PassNode)| {
+            is_needed[number] && !matches!(node, PassNode::Fold(_))
+        };
         nodes.iter().enumerate().filter(is_printed).collect()
     }
 
-    fn value(&self, source: &mut Source, node: &Node) -> String {
+    fn value(&self, source: &mut KernelSource, node: &PassNode) -> String {
         match node {
-            Node::Load(at) => format!("a{at}.at[k]"),
-            &Node::Place(at) => {
-                format!("{} + k * {}", self.place(source, at), self.step(source, at))
+            PassNode::Load(at) => format!("a{at}.at[k]"),
+            &PassNode::Address(at) => {
+                format!("{} + k * {}", self.address(source, at), self.step(source, at))
             }
-            Node::Number(number) => {
+            PassNode::Number(number) => {
                 let mut words = [0_u64; 2];
                 bytemuck::bytes_of_mut(&mut words)[..number.bytes().len()]
                     .copy_from_slice(number.bytes());
@@ -98,8 +99,8 @@ impl Body<'_> {
                 };
                 format!("from_words<{}>({words})", stored(number.dtype()))
             }
-            Node::Expression(text, _) => text.clone(),
-            Node::Fold(_) => unreachable!("it is in scope already"),
+            PassNode::Expression(text, _) => text.clone(),
+            PassNode::Fold(_) => unreachable!("it is in scope already"),
         }
     }
 
@@ -117,7 +118,7 @@ impl Body<'_> {
     }
 
     /// The pointer to the first element here, or its offset if there is no memory.
-    fn place(&self, source: &mut Source, access: usize) -> String {
+    fn address(&self, source: &mut KernelSource, access: usize) -> String {
         let mut text = match &self.pass.accesses[access] {
             own if own.element == Element::Nothing => "i64(0)".into(),
             own => format!("static_cast<{}*>({})", self.element(access), source.word(&own.first)),
@@ -131,7 +132,7 @@ impl Body<'_> {
         text + ")"
     }
 
-    fn step(&self, source: &mut Source, access: usize) -> String {
+    fn step(&self, source: &mut KernelSource, access: usize) -> String {
         let inner = self.loops.last().filter(|_| self.width > 1);
         stride(source, inner.map_or(0, |(_, strides)| strides[access]))
     }
@@ -139,7 +140,7 @@ impl Body<'_> {
 
 /// The strides that change the machine code are part of the text. Others are arguments, so that one
 /// kernel serves many shapes.
-fn stride(source: &mut Source, stride: isize) -> String {
+fn stride(source: &mut KernelSource, stride: isize) -> String {
     match stride {
         0 | 1 => stride.to_string(),
         _ => format!("Index({})", source.steady_word(&stride)),

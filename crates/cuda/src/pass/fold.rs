@@ -1,6 +1,6 @@
-//! The kernel of a pass with folds. A team of threads takes each index of the other axes, a *place*,
-//! and goes along the folded ones once for each depth of folding. No sum is atomic, so the same
-//! shapes give the same bits every time.
+//! The kernel of a pass with folds. A *row* is the values at one index of the kept axes. A team of
+//! threads takes each row, and goes along it once for each level of nested folds. No sum is atomic,
+//! so the same shapes give the same bits every time.
 
 use polyad_core::memory::Buffer;
 use polyad_core::planner::{Loops, Reduction};
@@ -8,36 +8,37 @@ use polyad_core::{AxisSet, DType, PerAxis, Result};
 
 use super::body::Body;
 use super::loops::{count, digits, print_indices};
-use super::{Access, Element, Fold, Node, Output, Pass, Value};
+use super::{Access, Element, Fold, Output, Pass, PassNode, Value};
 use crate::Gpu;
-use crate::source::{BLOCK, LARGEST_STATE, Source, index_type, line};
+use crate::source::{BLOCK, KernelSource, LARGEST_STATE, index_type, line};
 
 /// How the work is shared.
-struct Plan {
+struct FoldPlan {
     /// The kept loops, and then the folded ones.
     loops: Loops<Vec<isize>>,
     kept: usize,
     width: usize,
-    places: usize,
+    rows: usize,
     /// The steps that cover the folded axes.
     steps: usize,
     team: usize,
-    /// Whether a team's threads are neighbours. Otherwise neighbours take neighbouring places.
+    /// Whether a team's threads are neighbours. Otherwise neighbouring threads take neighbouring
+    /// rows.
     is_along: bool,
-    /// How many teams share each place.
+    /// How many teams share each row.
     splits: usize,
 }
 
 /// # Safety
 /// A1.
 pub(super) unsafe fn run(mut pass: Pass, gpu: &'static Gpu) -> Result<()> {
-    let mut plan = Plan::new(&pass, gpu);
+    let mut plan = FoldPlan::new(&pass, gpu);
     let mut mergers = Vec::new();
     if plan.splits > 1 {
         mergers = split(&mut pass, &plan, gpu)?;
-        plan = Plan { splits: plan.splits, ..Plan::new(&pass, gpu) };
+        plan = FoldPlan { splits: plan.splits, ..FoldPlan::new(&pass, gpu) };
     }
-    let blocks = plan.places.div_ceil(BLOCK / plan.team) * plan.splits;
+    let blocks = plan.rows.div_ceil(BLOCK / plan.team) * plan.splits;
     // SAFETY: A1, and the states are stored in and read from buffers that `split` made for them.
     unsafe {
         gpu.launch(&print(&pass, &plan, blocks), blocks * BLOCK)?;
@@ -45,7 +46,7 @@ pub(super) unsafe fn run(mut pass: Pass, gpu: &'static Gpu) -> Result<()> {
     }
 }
 
-impl Plan {
+impl FoldPlan {
     fn new(pass: &Pass, gpu: &Gpu) -> Self {
         const WARP: usize = 32;
         /// Enough steps for a thread to outweigh merging its state.
@@ -60,28 +61,28 @@ impl Plan {
         // Threads need not fill vectors, so no run is too short to follow memory.
         let is_along = Reduction::new(&loops[..kept], &loops[kept..], lead, 0).is_along;
         let width = if is_along { pass.width(&loops, lead.into_iter()) } else { 1 };
-        let (places, steps) =
+        let (rows, steps) =
             (count(&digits(&loops[..kept], 0, 1)), count(&digits(&loops[kept..], 0, width)));
 
         let resident = gpu.resident_threads();
-        let to_fill = resident.div_ceil(places).next_power_of_two();
+        let to_fill = resident.div_ceil(rows).next_power_of_two();
         let (wanted, most) = match is_along {
             true => {
                 ((steps / FEWEST_STEPS).next_power_of_two().max(FEWEST_STEPS).max(to_fill), BLOCK)
             }
-            false => (to_fill, BLOCK / places.next_power_of_two().min(WARP)),
+            false => (to_fill, BLOCK / rows.next_power_of_two().min(WARP)),
         };
         let team = wanted.min(most).min(steps.next_power_of_two());
-        let for_speed = (resident / (places * team)).min(steps / (team * FEWEST_STEPS));
+        let for_speed = (resident / (rows * team)).min(steps / (team * FEWEST_STEPS));
         let for_accuracy = (steps * width).div_ceil(team * MOST_ITEMS);
         let splits = if can_split(pass) { for_speed.max(for_accuracy) } else { 1 };
-        Self { loops, kept, width, places, steps, team, is_along, splits }
+        Self { loops, kept, width, rows, steps, team, is_along, splits }
     }
 }
 
 /// The access that reads the most distinct elements.
 fn largest_load(pass: &Pass) -> Option<usize> {
-    let load = |node: &Node| if let &Node::Load(at) = node { Some(at) } else { None };
+    let load = |node: &PassNode| if let &PassNode::Load(at) = node { Some(at) } else { None };
     pass.nodes.iter().filter_map(load).max_by_key(|&at| {
         let axes = pass.shape.iter().zip(&pass.accesses[at].strides);
         axes.filter(|(_, stride)| **stride != 0).map(|(len, _)| len).product::<usize>()
@@ -93,29 +94,31 @@ fn depths(pass: &Pass) -> Vec<usize> {
     let mut depths = Vec::with_capacity(pass.nodes.len());
     for node in &pass.nodes {
         depths.push(match node {
-            Node::Load(_) | Node::Place(_) | Node::Number(_) => 0,
-            Node::Expression(_, operands) => operands.iter().map(|&x| depths[x]).max().unwrap_or(0),
-            Node::Fold(fold) => depths[fold.operand] + 1,
+            PassNode::Load(_) | PassNode::Address(_) | PassNode::Number(_) => 0,
+            PassNode::Expression(_, operands) => {
+                operands.iter().map(|&x| depths[x]).max().unwrap_or(0)
+            }
+            PassNode::Fold(fold) => depths[fold.operand] + 1,
         });
     }
     depths
 }
 
-/// Whether the kernel needs no fold's result but to store it once for each place.
+/// Whether several blocks can share a row: no fold's result is used, except to store it once.
 fn can_split(pass: &Pass) -> bool {
     let depths = depths(pass);
-    let is_fold = |node: usize| matches!(pass.nodes[node], Node::Fold(_));
+    let is_fold = |node: usize| matches!(pass.nodes[node], PassNode::Fold(_));
     depths.iter().enumerate().all(|(node, &depth)| depth == usize::from(is_fold(node)))
-        && pass.outputs.iter().all(|output| !is_fold(output.node) || is_once_a_place(pass, output))
+        && pass.outputs.iter().all(|output| !is_fold(output.node) || is_once_per_row(pass, output))
 }
 
-fn is_once_a_place(pass: &Pass, output: &Output) -> bool {
+fn is_once_per_row(pass: &Pass, output: &Output) -> bool {
     let is_still = |at: usize| pass.folded.iter().all(|axis| pass.accesses[at].strides[axis] == 0);
     output.access.is_some_and(is_still)
 }
 
 /// Makes `pass` store its folds' states, and gives the passes that merge those, with their memory.
-fn split(pass: &mut Pass, plan: &Plan, gpu: &'static Gpu) -> Result<Vec<(Pass, Buffer)>> {
+fn split(pass: &mut Pass, plan: &FoldPlan, gpu: &'static Gpu) -> Result<Vec<(Pass, Buffer)>> {
     let kept = pass.folded.complement(pass.rank());
     let strides = pass.packed_strides(kept, plan.splits);
     let shape = PerAxis::from_iter(kept.iter().map(|axis| pass.shape[axis]).chain([plan.splits]));
@@ -125,10 +128,10 @@ fn split(pass: &mut Pass, plan: &Plan, gpu: &'static Gpu) -> Result<Vec<(Pass, B
     };
     let mut mergers = Vec::new();
     for output in &pass.outputs {
-        let (Node::Fold(fold), Some(at)) = (&pass.nodes[output.node], output.access) else {
+        let (PassNode::Fold(fold), Some(at)) = (&pass.nodes[output.node], output.access) else {
             continue;
         };
-        let buffer = gpu.buffer(plan.places * plan.splits * LARGEST_STATE)?;
+        let buffer = gpu.buffer(plan.rows * plan.splits * LARGEST_STATE)?;
         let states = Access {
             first: buffer.data(),
             element: Element::State(fold.reducer.clone()),
@@ -137,45 +140,44 @@ fn split(pass: &mut Pass, plan: &Plan, gpu: &'static Gpu) -> Result<Vec<(Pass, B
         let mut merger = Pass::folding(&shape, AxisSet::from_iter([shape.len() - 1]));
         let operand = merger.load(merging(&states, 1)).node;
         let reducer = format!("Merging<{}>", fold.reducer);
-        let result: Value =
-            merger.push(DType::U8, Node::Fold(Fold { reducer, operand, position: None, ..*fold }));
+        let result: Value = merger
+            .push(DType::U8, PassNode::Fold(Fold { reducer, operand, position: None, ..*fold }));
         merger.store(result, merging(&std::mem::replace(&mut pass.accesses[at], states), 0));
         mergers.push((merger, buffer));
     }
     for node in &mut pass.nodes {
-        if let Node::Fold(fold) = node {
+        if let PassNode::Fold(fold) = node {
             fold.reducer = format!("Partial<{}>", fold.reducer);
         }
     }
     Ok(mergers)
 }
 
-fn print(pass: &Pass, plan: &Plan, blocks: usize) -> Source {
-    let (mut source, depths) = (Source::default(), depths(pass));
-    let counts = [blocks * BLOCK, plan.steps * plan.width, plan.places * plan.splits];
+fn print(pass: &Pass, plan: &FoldPlan, blocks: usize) -> KernelSource {
+    let (mut source, depths) = (KernelSource::default(), depths(pass));
+    let counts = [blocks * BLOCK, plan.steps * plan.width, plan.rows * plan.splits];
     let most = counts.into_iter().fold(pass.reach(), usize::max);
-    let [blocks, splits, places, steps, team] =
-        [blocks, plan.splits, plan.places, plan.steps, plan.team]
-            .map(|number| source.word(&number));
+    let [blocks, splits, rows, steps, team] =
+        [blocks, plan.splits, plan.rows, plan.steps, plan.team].map(|number| source.word(&number));
     line!(source, "using Index = {};", index_type(most));
     line!(source, "const Team team({team}, {});", plan.is_along);
-    line!(source, "const Index splits = {splits}, places = {places}, steps = {steps};");
+    line!(source, "const Index splits = {splits}, rows = {rows}, steps = {steps};");
     line!(source, "for (Index block = blockIdx.x; block < Index({blocks}); block += gridDim.x) {{");
     line!(source, "Index rest = block;\nconst Index split = take_digit(rest, splits);");
     line!(source, "rest = rest * (BLOCK / team.size) + team.number;");
-    // A team without a place must still come to each barrier.
-    line!(source, "const bool is_idle = rest >= places;");
+    // A team without a row must still reach each barrier.
+    line!(source, "const bool is_idle = rest >= rows;");
     print_indices(&mut source, &digits(&plan.loops[..plan.kept], 0, 1));
 
     let folded = digits(&plan.loops[plan.kept..], plan.kept, plan.width);
     let (last, each): (Vec<Output>, Vec<Output>) =
-        pass.outputs.iter().partition(|output| is_once_a_place(pass, output));
+        pass.outputs.iter().partition(|output| is_once_per_row(pass, output));
     for depth in 0..=depths.iter().copied().max().unwrap_or(0) {
         let outputs =
             Vec::from_iter(each.iter().copied().filter(|output| depths[output.node] == depth));
         let folds =
             Vec::from_iter(pass.nodes.iter().enumerate().filter_map(|(number, node)| match node {
-                Node::Fold(fold) if depths[fold.operand] == depth => Some((number, fold)),
+                PassNode::Fold(fold) if depths[fold.operand] == depth => Some((number, fold)),
                 _ => None,
             }));
         if outputs.is_empty() && folds.is_empty() {

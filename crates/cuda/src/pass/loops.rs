@@ -3,8 +3,8 @@
 use polyad_core::AxisSet;
 use polyad_core::planner::{self, Loops, plan};
 
-use super::{Access, Element, Node, Pass};
-use crate::source::{Source, line};
+use super::{Access, Element, Pass, PassNode};
+use crate::source::{KernelSource, line};
 
 /// The most bytes that one instruction moves for a thread.
 const WIDEST_ACCESS: usize = 16;
@@ -34,7 +34,7 @@ pub(super) fn count(digits: &[Digit]) -> usize {
 }
 
 /// Declares the indices that `digits` make of the variable `rest`, which is used up.
-pub(super) fn print_indices(source: &mut Source, digits: &[Digit]) {
+pub(super) fn print_indices(source: &mut KernelSource, digits: &[Digit]) {
     for (place, &Digit { of_loop, radix, scale }) in digits.iter().enumerate().rev() {
         let is_declared = digits[place + 1..].iter().any(|digit| digit.of_loop == of_loop);
         let (declaration, operator) = if is_declared { ("", "+=") } else { ("Index ", "=") };
@@ -68,8 +68,8 @@ impl Pass {
         self.accesses.iter().map(reach).max().unwrap_or(0)
     }
 
-    /// How many steps of the last loop a thread should take at once. It is one, unless that lets
-    /// each of the `essential` accesses move in one instruction.
+    /// How many steps of the last loop a thread should take at once. It takes several only if each
+    /// of the `essential` accesses can then move its elements in one instruction.
     pub(super) fn width(
         &self,
         loops: &[Loop],
@@ -78,7 +78,7 @@ impl Pass {
         /// Beyond this many unrolled formulas, registers run out.
         const MOST_UNROLLED: usize = 512;
         let (_, inner) = loops.last().expect("there is a loop");
-        let is_pointer = |node: &Node| matches!(*node, Node::Place(at) if self.accesses[at].element != Element::Nothing);
+        let is_pointer = |node: &PassNode| matches!(*node, PassNode::Address(at) if self.accesses[at].element != Element::Nothing);
         let moving = self.accesses.iter().zip(inner).filter(|(_, stride)| **stride != 0);
         let widest =
             moving.filter_map(|(access, _)| access.itemsize()).max().unwrap_or(WIDEST_ACCESS);

@@ -7,7 +7,7 @@ use super::Pass;
 use super::body::Body;
 use super::loops::{Digit, count, digits, print_indices};
 use crate::Gpu;
-use crate::source::{Source, index_type, line};
+use crate::source::{KernelSource, index_type, line};
 
 /// # Safety
 /// A1.
@@ -27,7 +27,7 @@ pub(super) unsafe fn run(pass: &Pass, gpu: &Gpu) -> Result<()> {
         }
     }
 
-    let (mut source, threads) = (Source::default(), count(&digits));
+    let (mut source, threads) = (KernelSource::default(), count(&digits));
     let total = source.word(&threads);
     line!(source, "using Index = {};", index_type(pass.reach().max(threads * width)));
     line!(source, "FOR_EACH(Index, n, {total}) {{\nIndex rest = n;");
@@ -42,8 +42,8 @@ pub(super) unsafe fn run(pass: &Pass, gpu: &Gpu) -> Result<()> {
     unsafe { gpu.launch(&source, threads) }
 }
 
-/// A thread takes `width` elements of one row. Of a transpose, a warp takes a tile in which both sides
-/// use whole sectors of 32 bytes.
+/// A thread takes `width` elements of one row. In a transpose, a warp takes a tile in which reads
+/// and writes both use whole sectors of 32 bytes.
 fn costs(width: usize) -> MapCosts {
     MapCosts {
         size: width,

@@ -76,10 +76,10 @@ impl fmt::Display for Value {
 }
 
 /// How a value is computed. Nodes and accesses are named by their numbers.
-enum Node {
+enum PassNode {
     Load(usize),
     /// The address of an access's element, or its offset if there is no memory.
-    Place(usize),
+    Address(usize),
     Number(Constant),
     /// A C++ expression, and the nodes that it names.
     Expression(String, PerAxis<usize>),
@@ -95,7 +95,7 @@ struct Fold {
     correction: f64,
 }
 
-/// A node that must be computed: to go to an access, or else for what computing it does.
+/// A node that must be computed, either to be stored to an access or for its side effect.
 #[derive(Clone, Copy)]
 struct Output {
     node: usize,
@@ -106,7 +106,7 @@ pub(crate) struct Pass {
     shape: PerAxis<usize>,
     folded: AxisSet,
     accesses: Vec<Access>,
-    nodes: Vec<Node>,
+    nodes: Vec<PassNode>,
     outputs: Vec<Output>,
 }
 
@@ -126,7 +126,7 @@ impl Pass {
         self.shape.len()
     }
 
-    fn push(&mut self, dtype: DType, node: Node) -> Value {
+    fn push(&mut self, dtype: DType, node: PassNode) -> Value {
         self.nodes.push(node);
         Value { node: self.nodes.len() - 1, dtype }
     }
@@ -138,16 +138,16 @@ impl Pass {
     }
 
     pub(crate) fn number(&mut self, number: Constant) -> Value {
-        self.push(number.dtype(), Node::Number(number))
+        self.push(number.dtype(), PassNode::Number(number))
     }
 
     pub(crate) fn load(&mut self, access: Access) -> Value {
         let dtype = if let Element::Stored(dtype) = access.element { dtype } else { DType::U8 };
         let access = self.access(access);
-        self.push(dtype, Node::Load(access))
+        self.push(dtype, PassNode::Load(access))
     }
 
-    /// The elements of `x` through `access`, unless it is a number in main memory.
+    /// Loads `x` through `access`. A number in main memory is passed by value instead.
     pub(crate) fn read_as(&mut self, x: Operand, access: Access) -> Value {
         match x.number() {
             Some(number) => self.number(number),
@@ -163,18 +163,18 @@ impl Pass {
     /// A pointer to each element, for expressions that step on from there.
     pub(crate) fn pointer(&mut self, access: Access) -> Value {
         let access = self.access(access);
-        self.push(DType::U64, Node::Place(access))
+        self.push(DType::U64, PassNode::Address(access))
     }
 
     /// The sum of the indices times these `strides`.
     pub(crate) fn position(&mut self, strides: PerAxis<isize>) -> Value {
         let access = self.access(Access { first: ptr::null(), element: Element::Nothing, strides });
-        self.push(DType::I64, Node::Place(access))
+        self.push(DType::I64, PassNode::Address(access))
     }
 
     /// C++ `text` that names only these `operands`, and gives a `dtype`.
     pub(crate) fn expression(&mut self, dtype: DType, text: String, operands: &[Value]) -> Value {
-        self.push(dtype, Node::Expression(text, operands.iter().map(|x| x.node).collect()))
+        self.push(dtype, PassNode::Expression(text, operands.iter().map(|x| x.node).collect()))
     }
 
     /// An element-wise `primitive` of `operands`.
@@ -238,7 +238,7 @@ impl Pass {
             self.expression(dtype, format!("convert<{}>({x})", working(dtype)), &[x]).node;
         let reducer = format!("{name}<{}, {}>", working(dtype), skip_nan && dtype.is_inexact());
         let fold = Fold { reducer, operand, position, correction };
-        self.push(op.result_dtype(dtype), Node::Fold(fold))
+        self.push(op.result_dtype(dtype), PassNode::Fold(fold))
     }
 
     /// Strides that count the indices on `axes` in C order, in steps of `unit`, and ignore the rest.
@@ -251,7 +251,7 @@ impl Pass {
         strides
     }
 
-    /// Writes `value`, converted. Where several indices share an element, so do their values.
+    /// Writes `value`, converted. Indices that share an element must have the same value.
     pub(crate) fn store(&mut self, value: Value, access: Access) {
         let access = Some(self.access(access));
         self.outputs.push(Output { node: value.node, access });

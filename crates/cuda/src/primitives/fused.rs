@@ -30,9 +30,9 @@ fn run_region(
         assert_eq!(at.shape(), &region.shape[..]);
         Access::of_view(x, &at.layout(x.layout()))
     };
-    let has_lane = region.nodes.iter().any(|node| matches!(node.formula, Formula::Fold(..)));
+    let folds_rows = region.nodes.iter().any(|node| matches!(node.formula, Formula::Fold(..)));
     let folded = match region.stores.iter().find(|store| store.fold.is_some()) {
-        _ if has_lane => AxisSet::from_iter(region.lane),
+        _ if folds_rows => AxisSet::from_iter(region.row_axis),
         first => first.map(|store| store.at.repeating_axes()).unwrap_or_default(),
     };
 

@@ -1,7 +1,8 @@
 //! Picking by index arrays and by masks.
 //!
-//! Indices become offsets in memory of our own, and the host sees their extremes before any offset
-//! is followed. So a bad index is an error of the call that gave it, and nothing has been written.
+//! Indices are turned into offsets in private memory, and the host checks the least and greatest
+//! index before any offset is used. So a bad index fails the call that gave it, with nothing
+//! written.
 
 use polyad_core::layout::resolve_index;
 use polyad_core::primitive::{CumulateOp, Indexing, ReduceOp};
@@ -11,14 +12,14 @@ use super::scan::cumulate;
 use super::sort::sorted;
 use crate::Gpu;
 use crate::pass::{Access, Pass, Value, strides_of};
-use crate::source::Source;
+use crate::source::KernelSource;
 
-/// The list of places that index arrays point at in an array.
-struct Places {
+/// The list of positions that index arrays select in an array.
+struct Indexer {
     len: usize,
     /// What the indices that the host knows add to every offset.
     base: isize,
-    /// What the others add to each.
+    /// What the indices on the GPU add to each offset.
     offsets: Option<Dense>,
 }
 
@@ -26,7 +27,7 @@ fn integers(x: &Dense) -> &[i64] {
     bytemuck::cast_slice(x.bytes())
 }
 
-impl Places {
+impl Indexer {
     /// `indices` have passed the shape rule for `x`, and are on this GPU or are numbers.
     fn new(
         gpu: &'static Gpu,
@@ -36,13 +37,13 @@ impl Places {
         indices: &[Operand],
     ) -> Result<Self> {
         let shape = Indexing::list_shape(operation, indices)?;
-        let mut places = Self { len: shape.iter().product(), base: 0, offsets: None };
+        let mut indexer = Self { len: shape.iter().product(), base: 0, offsets: None };
         let check =
             |index: i64, axis: usize| resolve_index(operation, index.into(), axis, x.shape()[axis]);
         let mut lists = Vec::new();
         for (axis, &list) in how.axes.iter().zip(indices) {
             let index = match list.number() {
-                _ if places.len == 0 && !list.shape().is_empty() => continue,
+                _ if indexer.len == 0 && !list.shape().is_empty() => continue,
                 Some(number) => bytemuck::pod_read_unaligned(number.bytes()),
                 None if list.layout().size() == 1 => integers(&gpu.copy_out(list)?)[0],
                 None => {
@@ -51,14 +52,14 @@ impl Places {
                 }
             };
             let position = check(index, axis)? as isize;
-            places.base = places.base.wrapping_add(x.strides()[axis].wrapping_mul(position));
+            indexer.base = indexer.base.wrapping_add(x.strides()[axis].wrapping_mul(position));
         }
         if lists.is_empty() {
-            return Ok(places);
+            return Ok(indexer);
         }
 
         let (offsets, extremes) =
-            (gpu.blank(DType::I64, &[places.len])?, gpu.blank(DType::I64, &[2 * lists.len()])?);
+            (gpu.blank(DType::I64, &[indexer.len])?, gpu.blank(DType::I64, &[2 * lists.len()])?);
         let (every_axis, mut slot) = (AxisSet::all(shape.len()), 0..);
         let mut pass = Pass::folding(&shape, every_axis);
         let mut offset = pass.number(Constant::of(0_i64));
@@ -83,16 +84,16 @@ impl Places {
         {
             pair.iter().try_for_each(|&index| check(index, axis).map(drop))?;
         }
-        Ok(Self { offsets: Some(offsets), ..places })
+        Ok(Self { offsets: Some(offsets), ..indexer })
     }
 
-    /// In a pass over what is picked from `x`: a pointer, and the offset from it of each element.
+    /// For a pass over the selected elements of `x`: a pointer, and each element's offset from it.
     fn read(&self, pass: &mut Pass, how: Indexing, x: Operand) -> [Value; 2] {
         let (mut strides, own) =
             (PerAxis::from_elem(0, pass.rank()), strides_of(x.layout(), x.shape().len()));
         how.other_axes(x.layout()).for_each(|(axis, picked)| strides[picked] = own[axis]);
         let pointer = pass.pointer(Access::new(x.first(), x.dtype(), strides).shifted(self.base));
-        let along_list = pass.packed_strides(AxisSet::from_iter([how.place]), 1);
+        let along_list = pass.packed_strides(AxisSet::from_iter([how.list_axis]), 1);
         match &self.offsets {
             Some(offsets) => {
                 [pointer, pass.load(Access::new(offsets.operand().first(), DType::I64, along_list))]
@@ -117,9 +118,9 @@ pub(super) unsafe fn gather(
     out: Operand,
 ) -> Result<()> {
     let x = gpu.resident(operands[0])?;
-    let places = Places::new(gpu, operation, how, x.operand().layout(), &operands[1..])?;
+    let indexer = Indexer::new(gpu, operation, how, x.operand().layout(), &operands[1..])?;
     let mut pass = Pass::over(out.shape());
-    let [pointer, offset] = places.read(&mut pass, how, x.operand());
+    let [pointer, offset] = indexer.read(&mut pass, how, x.operand());
     let picked = pass.expression(out.dtype(), format!("{pointer}[{offset}]"), &[pointer, offset]);
     pass.store(picked, Access::of(out, pass.rank()));
     // SAFETY: G1 gives A1, as each offset comes from indices in range.
@@ -137,25 +138,27 @@ pub(super) unsafe fn scatter(
     out: Operand,
 ) -> Result<()> {
     let (values, mut shape) = (operands[0], PerAxis::from_slice(operands[0].shape()));
-    let mut places = Places::new(gpu, operation, how, out.layout(), &operands[1..])?;
+    let mut indexer = Indexer::new(gpu, operation, how, out.layout(), &operands[1..])?;
     let mut source = Access::of(values, shape.len());
-    let step = strides_of(values.layout(), shape.len())[how.place];
-    // Of different values for one place, only the last may be written.
+    let step = strides_of(values.layout(), shape.len())[how.list_axis];
+    // If several values go to one element, only the last may be written.
     if !add && step != 0 && values.layout().size() > 0 {
-        if let Some(offsets) = &places.offsets {
+        if let Some(offsets) = &indexer.offsets {
             let [sorted, positions] = sorted(gpu, offsets.operand(), false, true)?;
-            let source =
-                Source::calling("drop_superseded", &[offsets, &sorted, &positions, &places.len]);
+            let source = KernelSource::calling(
+                "drop_superseded",
+                &[offsets, &sorted, &positions, &indexer.len],
+            );
             // SAFETY: the three are ours and that long, and the positions are those of a sort.
-            unsafe { gpu.launch(&source, places.len) }?;
+            unsafe { gpu.launch(&source, indexer.len) }?;
         } else {
-            source = source.shifted(step * (places.len - 1) as isize);
-            (shape[how.place], places.len) = (1, 1);
+            source = source.shifted(step * (indexer.len - 1) as isize);
+            (shape[how.list_axis], indexer.len) = (1, 1);
         }
     }
     let mut pass = Pass::over(&shape);
     let (value, [pointer, offset]) =
-        (pass.read_as(values, source), places.read(&mut pass, how, out));
+        (pass.read_as(values, source), indexer.read(&mut pass, how, out));
     pass.store_at(if add { "add_to" } else { "put" }, pointer, offset, value);
     // SAFETY: G1 gives A1, as each offset comes from indices in range.
     unsafe { pass.run(gpu) }

@@ -37,8 +37,8 @@ fn matrix_shape(x: Operand) -> [usize; 2] {
     *x.shape().last_chunk().expect("the operands are matrices")
 }
 
-/// Whether the columns are contiguous rather than the rows, and the leading dimension; if cuBLAS can
-/// read `x` as it is.
+/// If cuBLAS can read `x` as it is: whether its columns are contiguous rather than its rows, and
+/// its leading dimension.
 fn storage(x: Operand) -> Option<(bool, i32)> {
     let (strides, [rows, columns]) = (strides_of(x.layout(), x.shape().len()), matrix_shape(x));
     let (stack, &[down, across]) = strides.split_last_chunk()?;

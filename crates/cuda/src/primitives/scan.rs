@@ -5,9 +5,9 @@ use polyad_core::{DType, Operand, Result};
 
 use super::elementwise::copy;
 use crate::Gpu;
-use crate::source::{Argument, Source, stored, working};
+use crate::source::{Argument, KernelSource, stored, working};
 
-/// Short enough that a thread's stretch of a contiguous lane stays in its cache lines.
+/// Short enough that a thread's chunk of a contiguous row stays in its cache lines.
 const CHUNK_LEN: usize = 16;
 
 /// # Safety
@@ -22,7 +22,7 @@ pub(super) unsafe fn cumulate(
     let (layout, len) = (out.layout(), out.shape()[axis]);
     let is_alike =
         !x.is_number() && x.dtype() == out.dtype() && x.layout().strides() == layout.strides();
-    // In whichever order its axes are packed, it is three of them.
+    // Whatever the order of its axes, a packed array can be seen as `(outer, len, inner)`.
     let inner = if len == 1 { 1 } else { layout.strides()[axis] as usize };
     let shape = [layout.size() / (len * inner), len, inner];
     // SAFETY: G1.
@@ -47,17 +47,17 @@ unsafe fn scan(
     out: *const u8,
 ) -> Result<()> {
     let [outer, len, inner] = shape;
-    let has_enough_lanes = inner >= 32 && outer * inner >= gpu.resident_threads() / 2;
+    let has_enough_rows = inner >= 32 && outer * inner >= gpu.resident_threads() / 2;
     // A chunk's own product may overflow where the running one does not.
     let must_be_in_order = op == CumulateOp::Prod && dtype.is_inexact();
-    let chunk_len = if has_enough_lanes || must_be_in_order { len } else { CHUNK_LEN };
+    let chunk_len = if has_enough_rows || must_be_in_order { len } else { CHUNK_LEN };
     let chunks = len.div_ceil(chunk_len);
     let (threads, reducer) =
         (outer * chunks * inner, if op == CumulateOp::Sum { "Sum" } else { "Product" });
     let launch = |name: &str, arrays: &[&dyn Argument]| {
         let function = format!("{name}<{reducer}<{}, false>, {}>", working(dtype), stored(dtype));
         let arguments = [arrays, &[&threads, &len, &inner, &chunks, &chunk_len]].concat();
-        let source = Source::calling(function, &arguments);
+        let source = KernelSource::calling(function, &arguments);
         // SAFETY: the caller's promise, and there is a total for each chunk if any is read.
         unsafe { gpu.launch(&source, threads) }
     };

@@ -1,4 +1,4 @@
-//! Sorting lanes by merging, and searching one.
+//! Merge sort along the last axis, and binary search.
 
 use polyad_core::layout::Index;
 use polyad_core::primitive::ViewOp;
@@ -6,12 +6,12 @@ use polyad_core::{DType, Dense, Operand, Result};
 
 use super::elementwise::copy;
 use crate::Gpu;
-use crate::source::{Source, stored};
+use crate::source::{KernelSource, stored};
 
-/// The elements that one thread writes in each round.
+/// The elements that one thread writes in each pass.
 const RUN: usize = 8;
 
-/// The lanes of the last axis of `x` in order and, if asked for, where each element came from.
+/// `x` sorted along its last axis and, if asked for, the position that each element came from.
 ///
 /// `x` is on this GPU or is a number, and is not empty.
 pub(super) fn sorted(
@@ -28,7 +28,7 @@ pub(super) fn sorted(
     let blank =
         || Result::<_>::Ok([gpu.blank(x.dtype(), x.shape())?, gpu.blank(DType::I64, positions)?]);
     let (x, mut done) = (gpu.packed(x)?, blank()?);
-    let source = Source::calling(
+    let source = KernelSource::calling(
         format_args!("{sorter}::sort_runs"),
         &[&x, &done[0], &done[1], &threads, &len, &runs],
     );
@@ -39,7 +39,7 @@ pub(super) fn sorted(
         std::iter::successors(Some(RUN), |width| Some(2 * width)).take_while(|&width| width < len)
     {
         let next = blank()?;
-        let source = Source::calling(
+        let source = KernelSource::calling(
             format_args!("{sorter}::merge_stretches"),
             &[&done[0], &done[1], &next[0], &next[1], &threads, &len, &runs, &width],
         );
@@ -93,7 +93,7 @@ pub(super) unsafe fn search(
     let (len, count) = (sorted.layout().size(), needles.layout().size());
     let function = format!("search_sorted<{}, {right}>", stored(sorted.dtype()));
     let (sorted, needles) = (gpu.packed(sorted)?, gpu.packed(needles)?);
-    let source = Source::calling(function, &[&sorted, &len, &needles, &out.first(), &count]);
+    let source = KernelSource::calling(function, &[&sorted, &len, &needles, &out.first(), &count]);
     // SAFETY: G1, and a search stays below `len` whatever it reads.
     unsafe { gpu.launch(&source, count) }
 }

@@ -4,7 +4,7 @@ use polyad_core::primitive::SparseOp;
 use polyad_core::{DType, Dense, Operand, Result};
 
 use crate::Gpu;
-use crate::source::{Argument, Source, stored};
+use crate::source::{Argument, KernelSource, stored};
 
 /// The operands are on this GPU or are numbers.
 ///
@@ -25,8 +25,10 @@ pub(super) fn run(
     let (index, size) = (stored(first.dtype()), first.layout().size());
     let positions = |name: &str, given: usize, len: usize| {
         let out = gpu.blank(first.dtype(), &[len])?;
-        let source =
-            Source::calling(format_args!("{name}<{index}>"), &[&packed[0], &given, &out, &len]);
+        let source = KernelSource::calling(
+            format_args!("{name}<{index}>"),
+            &[&packed[0], &given, &out, &len],
+        );
         // SAFETY: a search stays within the operand whatever it reads, and the result is new.
         unsafe { gpu.launch(&source, len) }.map(|()| Some(out))
     };
@@ -71,7 +73,7 @@ pub(super) fn run(
     arguments.extend([&out as &dyn Argument, &is_malformed]);
     arguments.extend(sizes.iter().map(|size| size as &dyn Argument));
     // SAFETY: the sizes are those of the operands and of `out`, which is new.
-    unsafe { gpu.launch(&Source::calling(function, &arguments), threads) }?;
+    unsafe { gpu.launch(&KernelSource::calling(function, &arguments), threads) }?;
     match gpu.copy_out(is_malformed.operand())?.bytes() {
         [0] => Ok(Some(out)),
         _ => Err(SparseOp::malformed(operation)),

@@ -5,7 +5,7 @@ use polyad_core::{Layout, Operand, Order, Result};
 
 use super::matmul::matmul;
 use crate::Gpu;
-use crate::source::{Argument, BLOCK, Source, index_type, stored, working};
+use crate::source::{Argument, BLOCK, KernelSource, index_type, stored, working};
 
 /// Up to this many filters in a group, unfolding a window costs more than a product saves.
 const FEW_FILTERS: usize = 8;
@@ -17,10 +17,10 @@ struct Sliding<'a> {
     how: Windowed<'a>,
     x: Operand<'a>,
     out: Operand<'a>,
-    /// The products over the axes of space.
+    /// The sizes of the input, the output and the kernel, each multiplied over the spatial axes.
     len: usize,
-    places: usize,
-    taps: usize,
+    output_len: usize,
+    kernel_len: usize,
 }
 
 /// # Safety
@@ -32,11 +32,12 @@ pub(super) unsafe fn slide(
     out: Operand,
 ) -> Result<()> {
     let (x, dtype, count) = (gpu.packed(operands[0])?, out.dtype(), out.layout().size());
-    let [len, places] = [operands[0], out].map(|array| array.shape()[2..].iter().product());
-    let taps = how.axes.iter().map(|window| window.taps).product();
-    let sliding = Sliding { gpu, how, x: x.operand(), out, len, places, taps };
+    let [len, output_len] = [operands[0], out].map(|array| array.shape()[2..].iter().product());
+    let kernel_len = how.axes.iter().map(|window| window.kernel_len).product();
+    let sliding = Sliding { gpu, how, x: x.operand(), out, len, output_len, kernel_len };
     // Few results with long windows, as a weight's gradient has, would leave the GPU idle.
-    let team = (gpu.resident_threads() / count).max(taps / 32).min(taps).clamp(1, BLOCK);
+    let team =
+        (gpu.resident_threads() / count).max(kernel_len / 32).min(kernel_len).clamp(1, BLOCK);
     let (team, threads) = (1_usize << team.ilog2(), count << team.ilog2());
     let pool = |reducer: &str| {
         let method = format!("pool<{reducer}<{}, false>, {}>", working(dtype), stored(dtype));
@@ -50,8 +51,9 @@ pub(super) unsafe fn slide(
     };
     let weights = gpu.packed(operands[1])?;
     let (filters, channels) = (operands[1].shape()[0] / groups, operands[1].shape()[1]);
-    let item_bytes =
-        [groups * channels, taps, places].into_iter().fold(dtype.itemsize(), usize::saturating_mul);
+    let item_bytes = [groups * channels, kernel_len, output_len]
+        .into_iter()
+        .fold(dtype.itemsize(), usize::saturating_mul);
     // SAFETY: G1.
     unsafe {
         if filters > FEW_FILTERS
@@ -69,7 +71,8 @@ pub(super) unsafe fn slide(
 }
 
 impl Sliding<'_> {
-    /// Calls a `method` of the library's `Windows`, whose other arrays have at `most` so many elements.
+    /// Calls a `method` of the library's `Windows`. No array but the input has more than `most`
+    /// elements.
     ///
     /// # Safety
     /// The arguments are as the method asks, and the caller may write its results.
@@ -80,17 +83,17 @@ impl Sliding<'_> {
         threads: usize,
         most: usize,
     ) -> Result<()> {
-        let (mut source, mut axes) = (Source::default(), Vec::new());
-        let mut most = most.max(self.x.layout().size()).max(self.taps).max(self.len);
-        for ((window, len), places) in
+        let (mut source, mut axes) = (KernelSource::default(), Vec::new());
+        let mut most = most.max(self.x.layout().size()).max(self.kernel_len).max(self.len);
+        for ((window, len), output_len) in
             self.how.axes.iter().zip(&self.x.shape()[2..]).zip(&self.out.shape()[2..])
         {
             most = most.max(window.padded(*len)).max(window.dilation).max(window.stride);
-            let Window { taps, dilation, stride, padding: [before, _] } = window;
-            let fields = source.list(&[len, places, taps, dilation, stride, before]);
+            let Window { kernel_len, dilation, stride, padding: [before, _] } = window;
+            let fields = source.list(&[len, output_len, kernel_len, dilation, stride, before]);
             axes.push(format!("{{{fields}}}"));
         }
-        let products = source.list(&[&self.len, &self.places, &self.taps]);
+        let products = source.list(&[&self.len, &self.output_len, &self.kernel_len]);
         let (index, rank, axes) = (index_type(most), axes.len(), axes.join(", "));
         let windows = format!("Windows<{index}, {rank}>{{{products}, {{{axes}}}}}");
         source.push_call(format_args!("{windows}.{method}"), arguments);
@@ -104,14 +107,14 @@ impl Sliding<'_> {
     /// G1, and the weights are packed on this GPU.
     unsafe fn by_products(&self, weights: Operand, groups: usize, items: usize) -> Result<()> {
         let (dtype, batch) = (self.x.dtype(), self.x.shape()[0]);
-        let (filters, terms) = (weights.shape()[0] / groups, weights.shape()[1] * self.taps);
+        let (filters, terms) = (weights.shape()[0] / groups, weights.shape()[1] * self.kernel_len);
         let packed = |shape: &[usize]| Layout::contiguous(shape, Order::C);
         let as_matrices = packed(&[groups, filters, terms])?;
         for start in (0..batch).step_by(items) {
             let items = items.min(batch - start);
-            let unfolded = self.gpu.blank(dtype, &[items, groups, terms, self.places])?;
+            let unfolded = self.gpu.blank(dtype, &[items, groups, terms, self.output_len])?;
             let (count, results) =
-                (unfolded.layout().size(), packed(&[items, groups, filters, self.places])?);
+                (unfolded.layout().size(), packed(&[items, groups, filters, self.output_len])?);
             let bytes_before =
                 |array: Operand| array.layout().size() / batch * start * dtype.itemsize();
             let x = self.x.first().wrapping_add(bytes_before(self.x));

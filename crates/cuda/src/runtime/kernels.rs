@@ -9,7 +9,7 @@ use polyad_core::Result;
 use super::driver::{Shared, answer};
 use super::nvrtc::compile;
 use super::{Gpu, Stream, sys};
-use crate::source::{BLOCK, ENTRY, Source};
+use crate::source::{BLOCK, ENTRY, KernelSource};
 
 impl Gpu {
     /// About how many threads it runs at once.
@@ -26,7 +26,7 @@ impl Gpu {
     ///
     /// # Safety
     /// It stays inside memory of this GPU, and writes only what the caller may.
-    pub(crate) unsafe fn launch(&self, source: &Source, threads: usize) -> Result<()> {
+    pub(crate) unsafe fn launch(&self, source: &KernelSource, threads: usize) -> Result<()> {
         if threads == 0 {
             return Ok(());
         }
@@ -42,7 +42,7 @@ impl Gpu {
         })
     }
 
-    fn function(&self, source: &Source) -> Result<sys::CUfunction> {
+    fn function(&self, source: &KernelSource) -> Result<sys::CUfunction> {
         let (cache, body) = (&self.kernels, source.body());
         if let Some(function) = cache.read().unwrap_or_else(PoisonError::into_inner).get(body) {
             return Ok(function.0);

@@ -1,8 +1,8 @@
 //! Finding the driver, and NVRTC and cuBLAS in a version that suits it.
 //!
-//! cudarc would first take a name without a version. `libcuda.so` may be the toolkit's stub, which
-//! is only for linking, and `libnvrtc.so` may be too old, or another than the process has already.
-//! A versioned name is answered by a library that is already loaded.
+//! Each library is loaded by its versioned name, which also finds a copy that is already loaded.
+//! cudarc would first try the plain name, but `libcuda.so` may be the toolkit's stub for linking,
+//! and `libnvrtc.so` may be too old or differ from the one that the process already has.
 
 use libloading::Library;
 use polyad_core::{Result, error};

@@ -40,7 +40,8 @@ fn spanned(x: &Operand) -> Result<(*const u8, usize, Layout)> {
 impl Gpu {
     /// A buffer of arbitrary bytes, aligned for any vector access.
     pub(crate) fn buffer(&'static self, len: usize) -> Result<Buffer> {
-        // Whole words, since narrow atomics swap the word around an element. The driver refuses zero.
+        // Rounds up to whole words, because an atomic on a narrow element swaps the word around it.
+        // The driver refuses a size of zero.
         let padded = len.max(1).next_multiple_of(4);
         let attempt = || {
             // SAFETY: it only writes its answer.

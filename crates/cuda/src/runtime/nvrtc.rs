@@ -54,8 +54,8 @@ impl Program {
     }
 }
 
-/// Machine code, since a driver loads that from any NVRTC of its major version, and PTX only from
-/// those no later than itself.
+/// Compiles to machine code rather than PTX. A driver loads machine code from any NVRTC of its
+/// major version, but PTX only from one that is no newer than itself.
 pub(super) fn compile(text: &str, architecture: i32) -> Result<Vec<u64>> {
     let (nvrtc, mut handle) = (Nvrtc::get()?, ptr::null_mut());
     let [text, target] = [text, &format!("--gpu-architecture=sm_{architecture}")]

@@ -105,13 +105,13 @@ impl Rows {
 }
 
 pub(super) fn gather(b: &Builder, indexing: Indexing, x: &Tensor, indices: &[Tensor]) -> Tensor {
-    if indexing.axes.iter().eq([indexing.place]) {
-        return b.take(x, &b.flatten(&indices[0]), indexing.place);
+    if indexing.axes.iter().eq([indexing.list_axis]) {
+        return b.take(x, &b.flatten(&indices[0]), indexing.list_axis);
     }
     let rows = Rows::new(b, indexing, x, indices);
     let picked = b.take(&rows.matrix, &rows.positions, 0);
     let picked = b.reshape(&picked, &[&picked.shape[..1], &rows.rest].concat());
-    b.transpose(&picked, &rows.placing(indexing.place))
+    b.transpose(&picked, &rows.placing(indexing.list_axis))
 }
 
 pub(super) fn scatter(
@@ -128,8 +128,9 @@ pub(super) fn scatter(
     let rows = Rows::new(b, indexing, x, indices);
     let (count, width) = (rows.positions.size(), rows.matrix.shape[1]);
     let mut shape = rows.rest.clone();
-    shape.insert(indexing.place, count);
-    let values = b.transpose(&b.expand(values, &shape), &inverse(&rows.placing(indexing.place)));
+    shape.insert(indexing.list_axis, count);
+    let values =
+        b.transpose(&b.expand(values, &shape), &inverse(&rows.placing(indexing.list_axis)));
     let (positions, values) =
         (b.reshape(&rows.positions, &[count, 1]), b.reshape(&values, &[count, width]));
     let turned = Vec::from_iter(rows.order.iter().map(|&axis| x.shape[axis]));

@@ -36,7 +36,7 @@ pub(super) fn slide(
 impl Sliding<'_> {
     fn attributes(&self) -> Vec<(&'static str, Attribute)> {
         let each = |part: fn(&Window) -> usize| ints(self.axes.iter().map(part));
-        let (kernel_shape, strides) = (each(|w| w.taps), each(|w| w.stride));
+        let (kernel_shape, strides) = (each(|w| w.kernel_len), each(|w| w.stride));
         vec![
             ("kernel_shape", kernel_shape),
             ("strides", strides),
@@ -49,7 +49,7 @@ impl Sliding<'_> {
     }
 
     fn kernel_size(&self) -> usize {
-        self.axes.iter().map(|window| window.taps).product()
+        self.axes.iter().map(|window| window.kernel_len).product()
     }
 
     /// `x` with its padding added. onnxruntime's pooling refuses padding as long as the window, so
@@ -77,9 +77,10 @@ impl Sliding<'_> {
         let (b, axes, output_shape) = (self.b, self.axes, &self.shape[2..]);
         let each = |part: fn(&Window) -> usize| b.lengths(axes.iter().map(part));
         let step = |offset: &Tensor, state: &[Name]| {
-            let later = |axis: usize| axes[axis + 1..].iter().map(|window| window.taps).product();
+            let later =
+                |axis: usize| axes[axis + 1..].iter().map(|window| window.kernel_len).product();
             let indices = b.binary("Div", offset, &b.lengths((0..axes.len()).map(later)));
-            let indices = b.binary("Mod", &indices, &each(|w| w.taps));
+            let indices = b.binary("Mod", &indices, &each(|w| w.kernel_len));
             let starts = b.binary("Mul", &indices, &each(|w| w.dilation));
             let spans =
                 axes.iter().zip(output_shape).map(|(window, len)| (len - 1) * window.stride + 1);

@@ -41,7 +41,7 @@ pub(crate) fn conv(x: &Array, weights: &Array, groups: usize, windows: &[Window]
 }
 
 pub(crate) fn pooling(windows: &[Window]) -> Pooling {
-    let how = Pooling::new(&*each(windows, |w| w.taps)).padding(margins(windows));
+    let how = Pooling::new(&*each(windows, |w| w.kernel_len)).padding(margins(windows));
     how.stride(&*each(windows, |w| w.stride)).dilation(&*each(windows, |w| w.dilation))
 }
 
@@ -84,6 +84,6 @@ pub(crate) fn conv_transpose(
 /// For each output position of `window` on an axis of length `len`, the positions in the padded
 /// axis that its kernel offsets read.
 pub(crate) fn window_positions(window: &Window, len: usize) -> Result<Array> {
-    let starts = super::indexing::iota(window.places("run", len)?)?.multiply(window.stride)?;
-    starts.expand_dims(1)?.add(super::indexing::iota(window.taps)?.multiply(window.dilation)?)
+    let starts = super::indexing::iota(window.output_len("run", len)?)?.multiply(window.stride)?;
+    starts.expand_dims(1)?.add(super::indexing::iota(window.kernel_len)?.multiply(window.dilation)?)
 }

@@ -155,7 +155,7 @@ impl Lanes<'_> {
         let Some(rank) =
             lists.iter().zip(&indices).find_map(|(x, aligned)| x.is_mapped.then(|| aligned.ndim()))
         else {
-            return Ok((Indexing { axes, place: indexing.place + 1 }, indices));
+            return Ok((Indexing { axes, list_axis: indexing.list_axis + 1 }, indices));
         };
         indices.insert(0, raw::iota_along(self.len, 0, rank)?);
         Ok((Indexing { axes: axes.iter().chain([0]).collect(), ..indexing }, indices))
@@ -167,7 +167,7 @@ impl Lanes<'_> {
             if x.is_mapped { self.indexing(indexing, lists)? } else { (indexing, aligned(lists)?) };
         let picked =
             self.run(Primitive::Gather(how), [vec![x.array().clone()], indices].concat())?;
-        if how.place != indexing.place {
+        if how.list_axis != indexing.list_axis {
             return Ok(picked);
         }
         let shapes = Vec::from_iter(
@@ -175,19 +175,19 @@ impl Lanes<'_> {
         );
         let mut shape = picked.shape().to_vec();
         shape.splice(
-            how.place..=how.place,
+            how.list_axis..=how.list_axis,
             [self.len, Layout::broadcast_shapes(&shapes)?.iter().product()],
         );
-        picked.reshape(&shape)?.moveaxis(how.place, 0)
+        picked.reshape(&shape)?.moveaxis(how.list_axis, 0)
     }
 
     fn scatter(&self, indexing: Indexing, add: bool) -> Result<Array> {
         let ((how, indices), mut values) =
             (self.indexing(indexing, &self.inputs[2..])?, self.spread_one(1)?);
-        if how.place == indexing.place {
+        if how.list_axis == indexing.list_axis {
             let mut shape = values.shape()[1..].to_vec();
-            shape[how.place] *= self.len;
-            values = values.moveaxis(0, how.place)?.reshape(&shape)?;
+            shape[how.list_axis] *= self.len;
+            values = values.moveaxis(0, how.list_axis)?.reshape(&shape)?;
         }
         self.run(
             Primitive::Scatter { indexing: how, add },

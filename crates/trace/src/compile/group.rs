@@ -124,7 +124,7 @@ impl Group {
     fn lane_for<'a>(&self, mut at: impl Iterator<Item = &'a IndexMap>) -> Option<usize> {
         let last = (0..self.shape.len())
             .rfind(|&axis| self.shape[axis] > 1 && !self.short.contains(axis))?;
-        let can_be_held = self.shape[last] <= Fused::LONGEST_LANE && !self.has_pieces;
+        let can_be_held = self.shape[last] <= Fused::LONGEST_ROW && !self.has_pieces;
         (can_be_held && at.all(|at| self.repeats(at)[..] == [last])).then_some(last)
     }
 

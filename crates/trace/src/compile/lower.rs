@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use polyad_core::layout::IndexMap;
 use polyad_core::primitive::{
-    ArrayOp, BinaryOp, Formula, Fused, Node, Primitive, ReduceOp, Region, Store, UnaryOp,
+    ArrayOp, BinaryOp, Formula, Fused, Primitive, ReduceOp, Region, RegionNode, Store, UnaryOp,
 };
 use polyad_core::{AxisSet, Constant, DType, PerAxis};
 
@@ -75,8 +75,11 @@ pub(super) fn lower(
 
 impl Lowering<'_> {
     fn region(&mut self, group: &Group, instances: &[IndexMap]) {
-        self.region =
-            Region { shape: instances[0].shape().into(), lane: group.lane, ..Region::default() };
+        self.region = Region {
+            shape: instances[0].shape().into(),
+            row_axis: group.lane,
+            ..Region::default()
+        };
         self.nodes.clear();
         match self.grouping.candidate(group.root) {
             Candidate { role: Role::Fold(fold), equation, .. } if group.is_fold => {
@@ -143,7 +146,7 @@ impl Lowering<'_> {
     }
 
     fn push(&mut self, dtype: DType, formula: Formula) -> usize {
-        self.region.nodes.push(Node { dtype, formula });
+        self.region.nodes.push(RegionNode { dtype, formula });
         self.region.nodes.len() - 1
     }
 
@@ -225,7 +228,7 @@ impl Lowering<'_> {
                 let terms = self.joined(
                     fold,
                     equation,
-                    &[fold.along(at, self.region.lane.expect("the group has a lane"))],
+                    &[fold.along(at, self.region.row_axis.expect("the group has a lane"))],
                 );
                 self.push(dtype, Formula::Fold(fold.op, terms))
             }

@@ -354,7 +354,7 @@ impl Rewriter {
             kernel(Primitive::Reduce { op: ReduceOp::Sum, dtype, axes, keep, skip_nan: false })
         };
         let is_by_rows =
-            axes.iter().eq(ty.shape.len().checked_sub(1)) && count <= Fused::LONGEST_LANE;
+            axes.iter().eq(ty.shape.len().checked_sub(1)) && count <= Fused::LONGEST_ROW;
         let (total, divisor) = match op {
             ReduceOp::Mean => (self.one(operation, sum(keep), &[x])?, count as f64),
             ReduceOp::Var(correction) | ReduceOp::Std(correction)

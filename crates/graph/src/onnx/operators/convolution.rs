@@ -49,7 +49,7 @@ pub(super) fn windows(c: &Call, kernel_shape: &[usize], lengths: &[usize]) -> Re
     let window = |axis: usize| {
         let (stride, dilation) = (strides[axis], dilations[axis]);
         let window = Window {
-            taps: kernel_shape[axis],
+            kernel_len: kernel_shape[axis],
             stride,
             dilation,
             padding: [pads[axis], pads[rank + axis]],
@@ -114,7 +114,8 @@ fn conv_transpose(c: &Call) -> Result<Array> {
 fn columns_to_image(c: &Call) -> Result<Array> {
     let ((x, [batch, rows, _]), image, block) = (c.ranked::<3>(0)?, c.counts(1)?, c.counts(2)?);
     let windows = windows(c, &block, &image)?;
-    let output_shape = windows.iter().zip(&image).map(|(window, &len)| window.places("run", len));
+    let output_shape =
+        windows.iter().zip(&image).map(|(window, &len)| window.output_len("run", len));
     let channels = rows / polyad_core::layout::checked_size("run", &block)?;
     let mut sums = x.reshape(
         &[&[batch, channels][..], &block, &output_shape.collect::<Result<Vec<_>>>()?].concat(),
@@ -133,12 +134,8 @@ fn columns_to_image(c: &Call) -> Result<Array> {
 
 fn causal_conv(c: &Call) -> Result<Vec<Value>> {
     let ((x, [_, channels, len]), (weights, [_, _, kernel_len])) = (c.ranked(0)?, c.ranked(1)?);
-    let window = Window {
-        taps: kernel_len,
-        dilation: c.positive("dilation", 1)?,
-        stride: 1,
-        padding: [0; 2],
-    };
+    let window =
+        Window { kernel_len, dilation: c.positive("dilation", 1)?, stride: 1, padding: [0; 2] };
     let history = match c.optional(3)? {
         Some(past) => Array::concat(&[past, x], 2)?,
         None => indexing::pad(

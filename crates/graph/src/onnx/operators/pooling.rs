@@ -21,7 +21,7 @@ pub(super) const OPERATORS: &[Operator] = &[
     one("GlobalMaxPool", 1, "", |c| c.array(0)?.max(over_space(c)?)),
     one("LpPool", 1, "auto_pad ceil_mode dilations kernel_shape p pads strides", |c| {
         let [_, windows] = pool_windows(c)?;
-        let kernel_size = windows.iter().map(|window| window.taps as f64).product::<f64>();
+        let kernel_size = windows.iter().map(|window| window.kernel_len as f64).product::<f64>();
         norms(c, |powers| nn::avg_pool(powers, pooling(&windows))?.multiply(kernel_size))
     }),
     many("MaxPool", 1, GREATEST, max_pool),

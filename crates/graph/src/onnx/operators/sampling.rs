@@ -332,7 +332,8 @@ fn deform_conv(c: &Call) -> Result<Array> {
     let (x, weights) = (widened(c.array(0)?)?, c.array(1)?);
     let (lengths, kernel_shape) = (space(&x)?, space(weights)?);
     let (windows, rank) = (windows(c, kernel_shape, lengths)?, lengths.len());
-    let output_shape = windows.iter().zip(lengths).map(|(window, &len)| window.places("run", len));
+    let output_shape =
+        windows.iter().zip(lengths).map(|(window, &len)| window.output_len("run", len));
     let output_shape = output_shape.collect::<Result<Vec<_>>>()?;
     let (kernel_size, count) =
         (checked_size("run", kernel_shape)?, checked_size("run", &output_shape)?);

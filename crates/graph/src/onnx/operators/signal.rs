@@ -75,7 +75,7 @@ fn stft(c: &Call) -> Result<Array> {
         c.optional(2)?.map_or(len, Array::size)
     };
     let positions = window_positions(
-        &Window { taps: frame_len, stride: c.count(1)?, dilation: 1, padding: [0; 2] },
+        &Window { kernel_len: frame_len, stride: c.count(1)?, dilation: 1, padding: [0; 2] },
         len,
     )?;
     precisely(signal, |signal| {

@@ -147,7 +147,7 @@ fn windows(c: &Call, kernel_shape: &[usize], lengths: &[usize]) -> Result<Vec<Wi
     let window = |axis: usize| {
         let (stride, dilation) = (strides[axis], dilations[axis]);
         let window = Window {
-            taps: kernel_shape[axis],
+            kernel_len: kernel_shape[axis],
             stride,
             dilation,
             padding: [explicit[2 * axis], explicit[2 * axis + 1]],

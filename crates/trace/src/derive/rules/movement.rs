@@ -73,15 +73,17 @@ pub(super) fn scatter(step: &mut Step, indexing: Indexing, add: bool, g: Array) 
         raw::perform_one("grad", ArrayOp::Kernel(primitive), operands)
     };
     step.give(1, || {
-        let (picked, count) =
-            (apply(Primitive::Gather(indexing), vec![g.clone()])?, values.shape[indexing.place]);
+        let (picked, count) = (
+            apply(Primitive::Gather(indexing), vec![g.clone()])?,
+            values.shape[indexing.list_axis],
+        );
         if add || count <= 1 {
             return Ok(picked);
         }
         // Of the values for one place only the last stays. Writing their numbers shows which.
         let indexed = Vec::from_iter(indexing.axes.iter().map(|axis| shape[axis]));
         let (all, numbers) = (
-            Indexing { axes: AxisSet::all(indexed.len()), place: 0 },
+            Indexing { axes: AxisSet::all(indexed.len()), list_axis: 0 },
             raw::iota_along(count, 0, 1)?,
         );
         let last = apply(
@@ -89,7 +91,7 @@ pub(super) fn scatter(step: &mut Step, indexing: Indexing, add: bool, g: Array) 
             vec![zeros(DType::I64, &indexed)?, numbers.clone()],
         )?;
         let stays = apply(Primitive::Gather(all), vec![last])?.equal(numbers)?;
-        stays.expand_dims(Vec::from_iter(1..picked.ndim() - indexing.place))?.select(picked, 0)
+        stays.expand_dims(Vec::from_iter(1..picked.ndim() - indexing.list_axis))?.select(picked, 0)
     })?;
     step.give(0, || match add {
         true => Ok(g),

@@ -90,8 +90,8 @@ fn transposed(
 
 /// The weights' cotangent is a correlation too: of `x` with `g` as the filters, summed over the batch.
 fn by_weights(axes: &[Window], groups: usize, x: &Array, g: &Array) -> Result<Array> {
-    let window = |(window, &taps): (&Window, &usize)| Window {
-        taps,
+    let window = |(window, &kernel_len): (&Window, &usize)| Window {
+        kernel_len,
         dilation: window.stride,
         stride: window.dilation,
         padding: window.padding,
@@ -102,7 +102,7 @@ fn by_weights(axes: &[Window], groups: usize, x: &Array, g: &Array) -> Result<Ar
         windows,
         vec![exchanged(x, groups, false)?, g.swapaxes(0, 1)?],
     )?;
-    sums.slice(&in_space(axes, |window| (..window.taps).into()))?.swapaxes(0, 1)
+    sums.slice(&in_space(axes, |window| (..window.kernel_len).into()))?.swapaxes(0, 1)
 }
 
 /// Gives each window's cotangent to the first of its greatest elements.
@@ -116,7 +116,7 @@ fn to_first_greatest(axes: &[Window], x: &Array, y: &Array, g: &Array) -> Result
     let (mut sums, mut is_open) =
         (zeros(g.dtype(), padded.shape())?, Array::ones(&[], DType::Bool)?);
     let taps = polyad_core::Layout::contiguous(
-        &Vec::from_iter(axes.iter().map(|window| window.taps)),
+        &Vec::from_iter(axes.iter().map(|window| window.kernel_len)),
         Default::default(),
     )?;
     for tap in taps.indices() {

@@ -2,37 +2,37 @@
 
 use super::reducer::Rows;
 
-/// Folds a lane with many running states, which vectorises and hides each step's latency.
+/// Folds a row with many running states, which vectorises and hides each step's latency.
 ///
 /// Their number depends only on the types, so every vector level adds in the same order.
 #[inline(always)]
-pub(super) fn fold_lane<T: Copy, S: Copy>(
-    lane: &[T],
+pub(super) fn fold_row<T: Copy, S: Copy>(
+    row: &[T],
     identity: S,
     step: impl Fn(S, T) -> S,
     merge: impl Fn(S, S) -> S,
 ) -> S {
     match size_of::<S>() {
-        1 | 2 => fold_in_groups::<T, S, 32>(lane, identity, step, merge),
-        4 => fold_in_groups::<T, S, 16>(lane, identity, step, merge),
-        8 => fold_in_groups::<T, S, 8>(lane, identity, step, merge),
-        _ => fold_in_groups::<T, S, 4>(lane, identity, step, merge),
+        1 | 2 => fold_in_groups::<T, S, 32>(row, identity, step, merge),
+        4 => fold_in_groups::<T, S, 16>(row, identity, step, merge),
+        8 => fold_in_groups::<T, S, 8>(row, identity, step, merge),
+        _ => fold_in_groups::<T, S, 4>(row, identity, step, merge),
     }
 }
 
 /// Keeps four groups of `N` states, a group being as wide as the widest vector.
 #[inline(always)]
 fn fold_in_groups<T: Copy, S: Copy, const N: usize>(
-    lane: &[T],
+    row: &[T],
     identity: S,
     step: impl Fn(S, T) -> S,
     merge: impl Fn(S, S) -> S,
 ) -> S {
-    let (vectors, tail) = lane.as_chunks::<N>();
-    let (rounds, last_vectors) = vectors.as_chunks::<4>();
+    let (vectors, tail) = row.as_chunks::<N>();
+    let (blocks, last_vectors) = vectors.as_chunks::<4>();
     let mut states = [[identity; N]; 4];
-    for round in rounds {
-        for (group, vector) in states.iter_mut().zip(round) {
+    for block in blocks {
+        for (group, vector) in states.iter_mut().zip(block) {
             update(group, vector, &step);
         }
     }

@@ -8,8 +8,8 @@ use polyad_simd::vectorized;
 
 use crate::block::Cursor;
 
-/// The list of places that index arrays point at in an array.
-pub(super) struct Places {
+/// The list of positions that index arrays select in an array.
+pub(super) struct Indexer {
     operation: &'static str,
     /// How many there are.
     pub(super) len: usize,
@@ -29,7 +29,7 @@ struct List {
     axis_stride: isize,
 }
 
-impl Places {
+impl Indexer {
     /// `indices` have passed the shape rule for `x`.
     pub(super) fn new(
         operation: &'static str,
@@ -38,7 +38,7 @@ impl Places {
         indices: &[Operand],
     ) -> Result<Self> {
         let shape = Indexing::list_shape(operation, indices)?;
-        let mut places =
+        let mut indexer =
             Self { operation, len: shape.iter().product(), base: 0, lists: PerAxis::new() };
         for (axis, index) in how.axes.iter().zip(indices) {
             let (axis_len, axis_stride) = (x.shape()[axis], x.strides()[axis]);
@@ -46,20 +46,21 @@ impl Places {
                 // SAFETY: a 0-d `I64` array has one element.
                 let index = unsafe { index.first().cast::<i64>().read() };
                 let position = resolve_index(operation, index.into(), axis, axis_len)?;
-                places.base = places.base.wrapping_add(axis_stride.wrapping_mul(position as isize));
+                indexer.base =
+                    indexer.base.wrapping_add(axis_stride.wrapping_mul(position as isize));
                 continue;
             }
             let along = |a: usize| (shape[a], [broadcast_stride(index.layout(), a, shape.len())]);
             let mut runs = LoopPlan::from_loops((0..shape.len()).map(along), [0]);
             let (run_len, [step]) = runs.pop_innermost();
             let first = Cursor::new(*index);
-            places.lists.push(List { first, runs, run_len, step, axis, axis_len, axis_stride });
+            indexer.lists.push(List { first, runs, run_len, step, axis, axis_len, axis_stride });
         }
-        Ok(places)
+        Ok(indexer)
     }
 
-    /// Fills `offsets` with those of the places from number `start` on. If it succeeds, each comes
-    /// from an in-range index on every indexed axis.
+    /// Fills `offsets` with the offsets of the positions from number `start` on. If it succeeds,
+    /// each comes from an in-range index on every indexed axis.
     pub(super) fn resolve(&self, start: usize, offsets: &mut [isize]) -> Result<()> {
         assert!(start + offsets.len() <= self.len);
         offsets.fill(self.base);
@@ -86,7 +87,7 @@ impl Places {
 
 impl List {
     /// # Safety
-    /// From `first` on, this list has an index for each of `offsets` in the same run.
+    /// The run that holds `first` has an index for each of `offsets`, from there on.
     #[inline]
     unsafe fn add_offsets(
         &self,

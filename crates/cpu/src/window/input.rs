@@ -10,12 +10,13 @@ use super::cuts::Region;
 use crate::block::{Cursor, Out};
 
 pub(super) const BATCH: usize = 0;
-/// A window on the channels is as long as a group and steps from one to the next, so its taps are a
-/// group's channels and its places are the groups. In a pooling, each channel is a group.
+/// The window on the channel axis is as long as a group, and steps from one group to the next. So
+/// its kernel offsets are a group's channels, and its output positions are the groups. In a
+/// pooling, each channel is a group.
 pub(super) const CHANNELS: usize = 1;
 
-/// An input with a window on every axis. Apart from an empty group, each keeps W1.
-pub(super) struct Source {
+/// An input with a window on every axis. Each window keeps W1, unless a group has no channels.
+pub(super) struct WindowedInput {
     pub(super) first: Cursor,
     pub(super) axes: PerAxis<Axis>,
 }
@@ -24,7 +25,7 @@ pub(super) struct Axis {
     pub(super) len: usize,
     pub(super) stride: isize,
     pub(super) window: Window,
-    pub(super) places: usize,
+    pub(super) outputs: usize,
 }
 
 /// Evenly spaced positions on a padded axis, and how far apart their copies go.
@@ -36,9 +37,10 @@ pub(super) struct Comb {
 }
 
 impl Axis {
-    /// What a tap reads at a place, counted from the start of the margin.
-    pub(super) fn position(&self, place: usize, tap: usize) -> usize {
-        place * self.window.stride + tap * self.window.dilation
+    /// The position that kernel offset `k` reads for `output`, counted from the start of the
+    /// padding.
+    pub(super) fn position(&self, output: usize, k: usize) -> usize {
+        output * self.window.stride + k * self.window.dilation
     }
 
     /// The positions that are not in a margin.
@@ -47,58 +49,59 @@ impl Axis {
     }
 }
 
-impl Source {
+impl WindowedInput {
     pub(super) fn new(how: Windowed, x: Operand, out: &Layout) -> Self {
         let channels = x.shape()[CHANNELS];
         let groups = if let WindowOp::Correlate { groups } = how.op { groups } else { channels };
-        let disjoint = |taps| Window { taps, dilation: 1, stride: taps, padding: [0; 2] };
+        let disjoint = |len| Window { kernel_len: len, dilation: 1, stride: len, padding: [0; 2] };
         let axis = |(axis, window): (usize, Window)| Axis {
             len: x.shape()[axis],
             stride: x.layout().strides()[axis],
             window,
-            places: if axis == CHANNELS { groups } else { out.shape()[axis] },
+            outputs: if axis == CHANNELS { groups } else { out.shape()[axis] },
         };
         let windows = [1, channels / groups].map(disjoint).into_iter();
         let windows = windows.chain(how.axes.iter().copied());
         Self { first: Cursor::new(x), axes: windows.enumerate().map(axis).collect() }
     }
 
-    pub(super) fn places(&self) -> PerAxis<usize> {
-        self.axes.iter().map(|axis| axis.places).collect()
+    pub(super) fn outputs(&self) -> PerAxis<usize> {
+        self.axes.iter().map(|axis| axis.outputs).collect()
     }
 
-    pub(super) fn taps(&self) -> PerAxis<usize> {
-        self.axes.iter().map(|axis| axis.window.taps).collect()
+    pub(super) fn kernel(&self) -> PerAxis<usize> {
+        self.axes.iter().map(|axis| axis.window.kernel_len).collect()
     }
 
     /// Whether each window is one position of an image whose planes are packed, so that the image
     /// is its own unfolding.
     pub(super) fn is_unfolded(&self) -> bool {
         let mut pitch = 1;
-        self.axes[CHANNELS + 1..].iter().rev().all(|&Axis { len, stride, window, places }| {
+        self.axes[CHANNELS + 1..].iter().rev().all(|&Axis { len, stride, window, outputs }| {
             let is_packed = len == 1 || stride == pitch;
             pitch *= len as isize;
-            is_packed && places == len && window.taps == 1 && window.padding == [0; 2]
+            is_packed && outputs == len && window.kernel_len == 1 && window.padding == [0; 2]
         })
     }
 
-    /// What the first tap reads at the first of these places, if there are no margins.
-    pub(super) fn first_at(&self, places: &Region) -> Cursor {
-        let offset = |(axis, places): (&Axis, &Range<usize>)| {
-            axis.position(places.start, 0) as isize * axis.stride
+    /// The first element that these outputs read, if there is no padding.
+    pub(super) fn first_at(&self, outputs: &Region) -> Cursor {
+        let offset = |(axis, outputs): (&Axis, &Range<usize>)| {
+            axis.position(outputs.start, 0) as isize * axis.stride
         };
-        self.first.offset(self.axes.iter().zip(places).map(offset).sum())
+        self.first.offset(self.axes.iter().zip(outputs).map(offset).sum())
     }
 
-    /// Whether any of these taps reads a margin at any of these places.
-    pub(super) fn meets_margins(&self, places: &Region, taps: &Region) -> bool {
-        self.axes.iter().zip(places).zip(taps).any(|((axis, places), taps)| {
-            let ends = [(places.start, taps.start), (places.end - 1, taps.end - 1)];
-            ends.into_iter().any(|(place, tap)| !axis.inside().contains(&axis.position(place, tap)))
+    /// Whether this part of the kernel reads padding for any of these outputs.
+    pub(super) fn meets_margins(&self, outputs: &Region, kernel: &Region) -> bool {
+        self.axes.iter().zip(outputs).zip(kernel).any(|((axis, outputs), kernel)| {
+            let ends = [(outputs.start, kernel.start), (outputs.end - 1, kernel.end - 1)];
+            ends.into_iter().any(|(output, k)| !axis.inside().contains(&axis.position(output, k)))
         })
     }
 
-    /// Copies what a comb on each axis picks. Where it picks from a margin, `to` stays as it was.
+    /// Copies the elements that one comb for each axis selects. Where that is padding, `to` is
+    /// unchanged.
     ///
     /// # Safety
     /// `T` has the size of the input's elements, and the pitches give each copy a place of its own.
@@ -127,25 +130,25 @@ impl Source {
 pub(super) struct Filters<'a, T> {
     pub(super) weights: &'a [T],
     /// The weights in one filter.
-    pub(super) taps: usize,
+    pub(super) len: usize,
     pub(super) per_group: usize,
 }
 
 impl<'a, T> Filters<'a, T> {
-    /// What a pooling has: one result for each channel, and no weights.
-    pub(super) const UNWEIGHTED: Self = Self { weights: &[], taps: 0, per_group: 1 };
+    /// The filters of a pooling: one result for each channel, and no weights.
+    pub(super) const UNWEIGHTED: Self = Self { weights: &[], len: 0, per_group: 1 };
 
-    /// The weights from one tap of one filter onwards.
+    /// The weights of one filter, from kernel offset `k` onwards.
     #[inline(always)]
-    pub(super) fn starting_at(&self, group: usize, filter: usize, tap: usize) -> &'a [T] {
-        &self.weights[(group * self.per_group + filter) * self.taps + tap..]
+    pub(super) fn starting_at(&self, group: usize, filter: usize, k: usize) -> &'a [T] {
+        &self.weights[(group * self.per_group + filter) * self.len + k..]
     }
 }
 
-/// The part of the result that a run of each group's filters gives at a region of places.
+/// The part of the result for a range of each group's filters and a region of output positions.
 pub(super) struct Destination<'a> {
     pub(super) out: Out<'a>,
-    pub(super) places: &'a Region,
+    pub(super) outputs: &'a Region,
     pub(super) filters: Range<usize>,
     pub(super) filters_per_group: usize,
 }
@@ -155,24 +158,25 @@ impl Destination<'_> {
         self.out.layout.strides()[CHANNELS]
     }
 
-    fn place_stride(&self, axis: usize) -> isize {
+    fn output_stride(&self, axis: usize) -> isize {
         let filters = if axis == CHANNELS { self.filters_per_group } else { 1 };
         self.out.layout.strides()[axis] * filters as isize
     }
 
     pub(super) fn first(&self) -> Cursor {
-        let starts = self.places.iter().map(|places| places.start as isize).enumerate();
-        let place: isize = starts.map(|(axis, start)| start * self.place_stride(axis)).sum();
-        self.out.first.offset(place + self.filters.start as isize * self.filter_stride())
+        let starts = self.outputs.iter().map(|outputs| outputs.start as isize).enumerate();
+        let output: isize = starts.map(|(axis, start)| start * self.output_stride(axis)).sum();
+        self.out.first.offset(output + self.filters.start as isize * self.filter_stride())
     }
 
-    /// Copies results here from scratch, in which filters and places lie so far apart.
+    /// Copies results here from scratch, which has these strides between filters and between
+    /// outputs.
     ///
     /// # Safety
     /// This part of the result is the caller's to write, and `from` holds all of it.
     pub(super) unsafe fn fill<T>(&self, from: &[T], filter_pitch: usize, pitches: &[usize]) {
         let along = |axis: usize| {
-            (self.places[axis].len(), [self.place_stride(axis), pitches[axis] as isize])
+            (self.outputs[axis].len(), [self.output_stride(axis), pitches[axis] as isize])
         };
         let filters = (self.filters.len(), [self.filter_stride(), filter_pitch as isize]);
         let from = Cursor { address: from.as_ptr().cast_mut().cast(), ..self.out.first };
