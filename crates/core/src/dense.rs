@@ -288,8 +288,7 @@ impl<'a> Operand<'a> {
         Self { data: self.data.wrapping_offset(bytes), ..self }
     }
 
-    /// The same memory through another `layout`, in which offset zero is this operand's first
-    /// element.
+    /// The same memory through `layout`, whose offset zero is this operand's first element.
     ///
     /// # Safety
     /// They must be inside the same buffer.

@@ -63,8 +63,7 @@ impl<S> StridedSlice<S> {
         }
         for axis in 0..N {
             if index[axis] >= shape[axis] {
-                // Passing references to the originals would force the caller's loop to keep them in
-                // memory.
+                // Borrowing the originals would force the caller's loop to keep them in memory.
                 let copy = |values: &[usize]| from_fn::<_, N, _>(|axis| values[axis]);
                 out_of_range(&copy(&index), &copy(&shape));
             }

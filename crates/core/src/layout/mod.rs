@@ -12,7 +12,7 @@ use std::ops::Range;
 pub use broadcast::broadcast_shapes;
 pub use index::{Index, Slice, resolve_index};
 pub use index_map::{Coordinate, IndexMap};
-pub use order::{Order, broadcast_stride, memory_order};
+pub use order::{Order, broadcast_stride};
 pub use reshape::infer_shape;
 pub use walk::{Indices, LoopPlan, Offsets};
 

@@ -161,7 +161,7 @@ pub fn broadcast_stride(layout: &Layout, axis: usize, rank: usize) -> isize {
 
 /// See [`Layout::axes_in_memory_order`]. It is an insertion sort because the comparison is partial;
 /// NumPy decides the same way, so results have the strides that its users expect.
-pub fn memory_order(rank: usize, layouts: &[&Layout]) -> PerAxis<usize> {
+fn memory_order(rank: usize, layouts: &[&Layout]) -> PerAxis<usize> {
     let is_faster = |axis: usize, other: usize| {
         let steps =
             |l: &&Layout| [axis, other].map(|a| broadcast_stride(l, a, rank).unsigned_abs());

@@ -26,10 +26,9 @@ pub enum FourierKind {
     Forward,
     /// With a positive exponent.
     Inverse,
-    /// Forward from real values. It also transforms `axis`, and keeps its frequencies 0 to `len /
-    /// 2`.
+    /// Forward from real values, also along `axis`, where it keeps frequencies 0 to `len / 2`.
     FromReal { axis: usize },
-    /// Inverse to real values. It also transforms `axis`, from `len / 2 + 1` frequencies to `len`
+    /// Inverse to real values, also along `axis`, where `len / 2 + 1` frequencies give `len`
     /// values.
     ToReal { axis: usize, len: usize },
 }

@@ -13,8 +13,7 @@ pub struct Fused {
     pub inputs: Vec<ArrayType>,
     /// What it writes, in C order.
     pub outputs: Vec<ArrayType>,
-    /// Together they write each element of the outputs. If any store folds, there is only one
-    /// region.
+    /// Together they write each element of the outputs. If a store folds, there is one region.
     pub regions: Vec<Region>,
 }
 

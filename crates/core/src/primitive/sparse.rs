@@ -16,8 +16,7 @@ use crate::{Error, error};
 pub enum SparseOp {
     /// Takes `pointers`, and gives the row of each of the `len` entries.
     Expand { len: usize },
-    /// Takes each entry's row, in ascending order, and gives the `pointers` of a matrix with `rows`
-    /// rows.
+    /// Takes each entry's row, in ascending order, and gives the `pointers` of `rows` rows.
     Compress { rows: usize },
     /// Takes each entry's row, column and value, and gives a matrix. Entries keep their order
     /// within a row.
@@ -35,8 +34,7 @@ pub enum SparseOp {
     MultiplyTransposed { columns: usize },
     /// A matrix times another with so many `columns`, as a matrix with `I64` pointers.
     MultiplySparse { columns: usize },
-    /// Takes lists of `rows` and `columns` and dense `a` and `b`, and gives those elements of `a @
-    /// b.T`.
+    /// Takes `rows`, `columns` and dense `a` and `b`, and gives those elements of `a @ b.T`.
     Sample,
     /// Solves `a x = b` for a dense `x` and `b`, where `a` is one triangle of a square matrix.
     Solve { upper: bool, unit_diagonal: bool },

@@ -55,8 +55,7 @@ impl Window {
         len.saturating_add(self.padding[0]).saturating_add(self.padding[1])
     }
 
-    /// The number of output positions on an axis of `len`. If there are none, the error names
-    /// `operation`.
+    /// The number of output positions on an axis of `len`. Fails if there are none.
     ///
     /// Invariant W1, once this has succeeded: the kernel's length, the dilation and the stride are
     /// positive, and the padded axis, which holds every window, is shorter than `isize::MAX`.

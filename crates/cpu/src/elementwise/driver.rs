@@ -166,8 +166,7 @@ pub(crate) unsafe fn map_loops(
     share(&tiling, cost(kernel, inputs.len()), &|tiles| unsafe { map.run(tiles) })
 }
 
-/// An array's first tile. If the kernel cannot use it directly, `stage` moves it to or from
-/// scratch.
+/// An array's first tile, and its `stage` to or from scratch if the kernel cannot use it directly.
 #[derive(Clone, Copy)]
 struct Slot {
     block: Block,

@@ -308,8 +308,7 @@ impl Emitter<'_> {
         }
     }
 
-    /// The access behind `register`, if it streams through an array and does not trail another
-    /// access.
+    /// The access behind `register`, if it streams through an array and trails no other access.
     fn stream(&self, register: Register) -> Option<usize> {
         let VirtualRegister { location, span, is_stationary, .. } = self.registers[register];
         let Some(Location::Access(access)) = location else { return None };

@@ -80,8 +80,7 @@ impl Geometry {
             loops.extend(merge((axis + 1..rank).map(along)).into_iter().chain([along(axis)]));
         }
         let columns = loops.pop().unwrap_or(unit.clone());
-        // If the columns are not folded, a strip sums down its rows, so the rows must be a folded
-        // loop.
+        // To keep the columns, a strip sums down its rows, which must then be a folded loop.
         let folds_columns = folding.is_some() && !is_folded(&columns);
         if folds_columns {
             let rows =
@@ -97,8 +96,7 @@ impl Geometry {
         let whole = Extent { rows: loops[down].0, columns: loops[across].0 };
         let Extent { rows, columns } = shape.extent;
         let tile = Extent { rows: rows.min(whole.rows), columns: columns.min(whole.columns) };
-        // A strip is summed in order. Longer strips lose accuracy, and more strips take more
-        // memory.
+        // A strip is summed in order. Longer strips lose accuracy, and more strips take memory.
         let strip_rows = if folds_columns {
             whole.rows.isqrt().max(64).next_multiple_of(tile.rows)
         } else {

@@ -1,7 +1,6 @@
 //! Moving the elements that index arrays or a mask pick.
 //!
-//! Another thread may be changing the indices, so each is read once, and that value is checked and
-//! used.
+//! Another thread may be changing the indices, so each is read once, then checked and used.
 
 mod indexer;
 mod mask;

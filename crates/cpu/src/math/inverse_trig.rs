@@ -8,8 +8,8 @@ fn quarter_turns<F: Real>(turns: F, x: F) -> F {
     turns.mul_add(F::HALF_PI[0], turns.mul_add(F::HALF_PI[1], x))
 }
 
-/// Returns whether `a > 1/2`, and an angle: `acos(a)` by the half-angle formula if so, else
-/// `asin(a)`.
+/// Returns `(true, acos(a))`, by the half-angle formula, if `a > 1/2`. Otherwise `(false,
+/// asin(a))`.
 #[inline(always)]
 fn arc<F: Real>(a: F) -> (bool, F) {
     let is_large = a > real(0.5);

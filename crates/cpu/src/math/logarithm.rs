@@ -66,8 +66,7 @@ pub(crate) fn acosh<F: Real>(x: F) -> F {
     only_if(x >= F::one(), log1p(t + t.mul_add(t, t + t).sqrt()))
 }
 
-/// libm's `acosh` can return a number instead of NaN for a large negative argument, through
-/// rounding.
+/// For a large negative argument, rounding can make libm's `acosh` return a number instead of NaN.
 pub(crate) fn exact_acosh(x: f64) -> f64 {
     if x < 1.0 { f64::NAN } else { libm::acosh(x) }
 }

@@ -42,8 +42,7 @@ impl<T: Arithmetic, const GREATER: bool, const SKIP_NAN: bool> Reducer
 
     #[inline(always)]
     fn across(states: &mut [Numbered<T>], rows: Rows<T>, positions: Positions) {
-        /// The columns that are taken at once. It is small, so that a narrow tile needs little
-        /// setup.
+        /// How many columns are taken at once: few, so that a narrow tile needs little setup.
         const STRIP: usize = WIDEST / 4;
         for (strip, states) in states.chunks_mut(STRIP).enumerate() {
             let columns = strip * STRIP..strip * STRIP + states.len();

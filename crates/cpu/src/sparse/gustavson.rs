@@ -40,8 +40,7 @@ pub(super) fn multiply<I: Position, T: Arithmetic>(
     let products = running_totals(pointers);
     let runs = whole_rows(a.rows(), COST, |row| pointers[row] as usize);
 
-    // Each thread needs memory for a dense row, so threads are added only if there are enough
-    // products.
+    // Each thread needs memory for a dense row, so there must be enough products to justify it.
     let threads =
         available_threads().min(runs.len()).min(1 + products.saturating_mul(8) / columns.max(1));
     let runs = if threads < available_threads() { coarsen(&runs, threads) } else { runs };

@@ -25,26 +25,19 @@ impl From<Error> for Failure {
 /// A stored index or pointer.
 pub(super) trait Position: Number + Ord {
     /// A negative one becomes too large for any slice.
-    fn get(self) -> usize;
-    fn new(position: usize) -> Self;
+    #[inline(always)]
+    fn get(self) -> usize {
+        self.cast::<i64>() as usize
+    }
+
+    #[inline(always)]
+    fn new(position: usize) -> Self {
+        Self::from_i64(position as i64)
+    }
 }
 
-macro_rules! positions {
-    ($($t:ty)*) => {$(
-        impl Position for $t {
-            #[inline(always)]
-            fn get(self) -> usize {
-                self as usize
-            }
-
-            #[inline(always)]
-            fn new(position: usize) -> Self {
-                position as Self
-            }
-        }
-    )*};
-}
-positions!(i32 i64);
+impl Position for i32 {}
+impl Position for i64 {}
 
 /// The entries that `pointers` give to `rows`.
 #[inline(always)]

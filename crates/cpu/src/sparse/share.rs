@@ -6,8 +6,7 @@ use polyad_runtime::{grain, try_for_each_item};
 
 use super::matrix::{Failure, Outcome, Position};
 
-/// Enough tasks to balance many threads. It is fixed, so that no result depends on the thread
-/// count.
+/// Enough to balance many threads. It is fixed, so that no result depends on the thread count.
 const MOST_TASKS: usize = 128;
 
 /// How many tasks to make of so many `steps`, if each costs as much as moving `cost` bytes.

@@ -7,8 +7,7 @@ use polyad_core::PerAxis;
 /// A range of indices along each axis.
 pub(super) type Region = [Range<usize>];
 
-/// A shape with no empty axes, cut into regions of equal extents. Those at the far edges are
-/// smaller.
+/// A shape with no empty axes, cut into equal regions. Those at the far edges are smaller.
 pub(super) struct Cuts {
     shape: PerAxis<usize>,
     pub(super) extents: PerAxis<usize>,

@@ -49,8 +49,7 @@ pub(super) const fn lanes<T>() -> usize {
     if size_of::<T>() <= 4 { 64 } else { 32 }
 }
 
-/// Folds the windows at the first [`lanes`] positions of `patch`. Each reads at `offsets` from
-/// there.
+/// Folds the windows at the first [`lanes`] positions of `patch`. Each window reads at `offsets`.
 ///
 /// Products are rounded before they are added, so that every vector level gives the same bits.
 /// Loads limit the speed, so a fused multiply-add would gain little.

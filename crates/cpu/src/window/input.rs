@@ -37,8 +37,7 @@ pub(super) struct Comb {
 }
 
 impl Axis {
-    /// The position that kernel offset `k` reads for `output`, counted from the start of the
-    /// padding.
+    /// The position on the padded axis that kernel offset `k` reads for `output`.
     pub(super) fn position(&self, output: usize, k: usize) -> usize {
         output * self.window.stride + k * self.window.dilation
     }
@@ -100,8 +99,7 @@ impl WindowedInput {
         })
     }
 
-    /// Copies the elements that one comb for each axis selects. Where that is padding, `to` is
-    /// unchanged.
+    /// Copies what the combs select, one for each axis. Where that is padding, `to` is unchanged.
     ///
     /// # Safety
     /// `T` has the size of the input's elements, and the pitches give each copy a place of its own.
@@ -169,8 +167,7 @@ impl Destination<'_> {
         self.out.first.offset(output + self.filters.start as isize * self.filter_stride())
     }
 
-    /// Copies results here from scratch, which has these strides between filters and between
-    /// outputs.
+    /// Copies results here from scratch, which has these strides for filters and for outputs.
     ///
     /// # Safety
     /// This part of the result is the caller's to write, and `from` holds all of it.

@@ -22,8 +22,7 @@ const ROW_BYTES: [usize; 2] = [1 << 10, 2 << 10];
 const TILE_COLUMNS: usize = 16;
 /// The most filters in a task, which bounds the results that it stages.
 const MOST_FILTERS: usize = 512;
-/// Each thread that shares a block unfolds it again, which is worthwhile only for this many
-/// filters.
+/// Threads that share a block each unfold it, so each needs this many filters to be worthwhile.
 const FEWEST_SHARED_FILTERS: usize = 32;
 /// Products that take about as long as moving a byte.
 const PRODUCTS_PER_BYTE: usize = 2;
@@ -81,8 +80,7 @@ fn cut_outputs(input: &WindowedInput, most: usize) -> Cuts {
     cuts
 }
 
-/// All of a group's filters, unless there are too many, or too few regions to keep the threads
-/// busy.
+/// All of a group's filters, unless they are too many or there are too few regions for the threads.
 fn filters_per_task(filters: usize, regions: usize) -> usize {
     let threads = available_threads();
     let shares = if is_balanced(regions, threads) {

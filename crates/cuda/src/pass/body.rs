@@ -28,11 +28,8 @@ impl Body<'_> {
         for &(_, node) in &nodes {
             if let &PassNode::Load(at) = node {
                 let (first, step) = (self.address(source, at), self.step(source, at));
-                line!(
-                    source,
-                    "const auto a{at} = load<{}>({first}, {step}, count);",
-                    self.form(at)
-                );
+                let form = self.form(at);
+                line!(source, "const auto a{at} = load<{form}>({first}, {step}, count);");
             }
         }
         let stores =

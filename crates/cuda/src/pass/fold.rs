@@ -8,7 +8,7 @@ use polyad_core::{AxisSet, DType, PerAxis, Result};
 
 use super::body::Body;
 use super::loops::{count, digits, print_indices};
-use super::{Access, Element, Fold, Output, Pass, PassNode, Value};
+use super::{Access, Element, Fold, Output, Pass, PassNode};
 use crate::Gpu;
 use crate::source::{BLOCK, KernelSource, LARGEST_STATE, index_type, line};
 
@@ -22,8 +22,7 @@ struct FoldPlan {
     /// The steps that cover the folded axes.
     steps: usize,
     team: usize,
-    /// Whether a team's threads are neighbours. Otherwise neighbouring threads take neighbouring
-    /// rows.
+    /// Whether a team's threads are neighbours. Otherwise neighbours take neighbouring rows.
     is_along: bool,
     /// How many teams share each row.
     splits: usize,
@@ -140,8 +139,8 @@ fn split(pass: &mut Pass, plan: &FoldPlan, gpu: &'static Gpu) -> Result<Vec<(Pas
         let mut merger = Pass::folding(&shape, AxisSet::from_iter([shape.len() - 1]));
         let operand = merger.load(merging(&states, 1)).node;
         let reducer = format!("Merging<{}>", fold.reducer);
-        let result: Value = merger
-            .push(DType::U8, PassNode::Fold(Fold { reducer, operand, position: None, ..*fold }));
+        let merged = Fold { reducer, operand, position: None, ..*fold };
+        let result = merger.push(DType::U8, PassNode::Fold(merged));
         merger.store(result, merging(&std::mem::replace(&mut pass.accesses[at], states), 0));
         mergers.push((merger, buffer));
     }

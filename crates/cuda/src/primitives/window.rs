@@ -71,8 +71,7 @@ pub(super) unsafe fn slide(
 }
 
 impl Sliding<'_> {
-    /// Calls a `method` of the library's `Windows`. No array but the input has more than `most`
-    /// elements.
+    /// Calls a `method` of the library's `Windows`. `most` bounds the sizes of the other arrays.
     ///
     /// # Safety
     /// The arguments are as the method asks, and the caller may write its results.
