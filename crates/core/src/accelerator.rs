@@ -2,26 +2,25 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use polyad_runtime::fork::Lock;
-
+use crate::memory::{DEVICE_POOLS, DevicePool};
 use crate::primitive::{Fused, Primitive, SparseOp};
 use crate::{DType, Dense, Layout, Operand, Result, Target};
 
 /// A device with memory of its own and one queue of work, which it does in order.
 ///
-/// Operands lie on the device, or else are [numbers](Operand::is_number). A call may return before
+/// Each operand is on the device, or is a [number](Operand::is_number). A call may return before
 /// its work is done. Errors name `operation`.
 pub trait Accelerator: Sync {
     /// New memory for a `layout` without gaps: zeros if `zeroed`, else arbitrary values.
     fn allocate(&'static self, dtype: DType, layout: Layout, zeroed: bool) -> Result<Dense>;
 
-    /// A copy on the device of elements in main memory, with their strides and any gaps.
+    /// Copies elements from main memory to the device, keeping their strides and any gaps.
     fn upload(&'static self, x: Operand) -> Result<Dense>;
 
     /// The reverse of [`upload`](Self::upload). It waits for the queue.
     fn download(&self, x: Operand) -> Result<Dense>;
 
-    /// Computes `primitive` into new memory, unless there is no kernel for it.
+    /// Computes `primitive` into new memory. Returns `None` if the device has no kernel for it.
     fn run(
         &'static self,
         operation: &'static str,
@@ -47,7 +46,7 @@ pub trait Accelerator: Sync {
         operands: &[Operand],
     ) -> Result<Vec<Dense>>;
 
-    /// Computes the one result of `op`, unless there is no kernel for it.
+    /// Computes the one result of `op`. Returns `None` if the device has no kernel for it.
     fn run_sparse(
         &'static self,
         operation: &'static str,
@@ -57,20 +56,13 @@ pub trait Accelerator: Sync {
 
     /// Waits until the queue is empty.
     fn synchronize(&self) -> Result<()>;
-
-    /// Bytes of freed memory that are kept for reuse.
-    fn cached_bytes(&self) -> usize;
-
-    /// Gives those back.
-    fn trim(&self);
 }
 
-static OPENED: Lock<Vec<&'static dyn Accelerator>> = Lock::new(Vec::new());
 static IS_ANY_OPEN: AtomicBool = AtomicBool::new(false);
 
-/// Makes an accelerator known, before it holds any array.
-pub fn register(accelerator: &'static dyn Accelerator) {
-    OPENED.lock().push(accelerator);
+/// Notes that an accelerator with this memory pool is open. Call it before any array is put there.
+pub fn register(pool: &'static dyn DevicePool) {
+    DEVICE_POOLS.lock().push(pool);
     IS_ANY_OPEN.store(true, Relaxed);
 }
 
@@ -78,8 +70,4 @@ pub fn register(accelerator: &'static dyn Accelerator) {
 #[inline]
 pub fn is_any_open() -> bool {
     IS_ANY_OPEN.load(Relaxed)
-}
-
-pub(crate) fn opened() -> Vec<&'static dyn Accelerator> {
-    OPENED.lock().clone()
 }

@@ -1,16 +1,17 @@
 //! Running totals and products.
 //!
-//! Each lane is summed in plain sequence, as NumPy does: the bits are NumPy's on any layout, and the
-//! totals of positive values never fall. Speed comes from working on many lanes at once.
+//! Each series is summed in order, as NumPy does. So the bits are NumPy's on any layout, and the
+//! totals of positive values never fall. Speed comes from working on many series at once. In a
+//! tile, each series is a column.
 
+use polyad_core::Operand;
 use polyad_core::planner::{TileShape, Tiling, plan};
 use polyad_core::primitive::CumulateOp;
-use polyad_core::{Bool, Complex, Operand, bf16, f16, with_number};
 use polyad_runtime::{OutOfMemory, Scratch};
 use polyad_simd::vectorized;
 
-use crate::arithmetic::{Arithmetic, has_same_bits, unsigned};
-use crate::block::{Block, Cursor, Extent, Out};
+use crate::arithmetic::{Arithmetic, has_same_bits, with_type};
+use crate::block::{Block, Cursor, Extent, Grid, Out};
 use crate::movement::copy;
 use crate::tiling::share;
 
@@ -32,44 +33,37 @@ pub(crate) unsafe fn cumulate(
     let (shape, strides) = (out.layout.shape(), out.layout.strides());
     let others = (0..shape.len()).filter(|&other| other != axis);
     let along = |other: usize| (shape[other], [strides[other], from_strides[other]]);
-    let lanes = plan(others.map(along), Some(0));
+    let columns = plan(others.map(along), Some(0));
 
     let itemsize = out.first.dtype.itemsize();
-    let are_side_by_side = matches!(lanes.last(), Some(&(16.., [1, 1])));
+    let are_side_by_side = matches!(columns.last(), Some(&(16.., [1, 1])));
     let width = if are_side_by_side {
         SIDE_BY_SIDE_BYTES / itemsize
     } else {
         (4096 / shape[axis]).next_multiple_of(INTERLEAVED).max(INTERLEAVED)
     };
-    let tiling = Tiling::new(&lanes, TileShape::along(lanes.len().checked_sub(1), width));
-    let scan = with_number!(unsigned(out.first.dtype), T => match op {
+    let tiling = Tiling::new(&columns, TileShape::along(columns.len().checked_sub(1), width));
+    let scan = with_type!(addable out.first.dtype, T => match op {
         CumulateOp::Sum => scan::<T, false> as unsafe fn(_, _, _, _) -> _,
         CumulateOp::Prod => scan::<T, true>,
-    }; Bool: Bool, U8: u8, U16: u16, U32: u32, U64: u64, F16: f16, BF16: bf16, F32: f32, F64: f64,
-        Complex64: Complex<f32>, Complex128: Complex<f64>);
+    });
     share(&tiling, shape[axis].saturating_mul(4 * itemsize).min(1 << 20), &|tiles| {
         for tile in tiling.tiles(tiles) {
-            let to =
-                out.first.offset(tile.offsets[0]).block(strides[axis], tiling.column_strides[0]);
-            let from =
-                from.offset(tile.offsets[1]).block(from_strides[axis], tiling.column_strides[1]);
-            // SAFETY: the lanes are inside both arrays, and no other task has them.
-            unsafe {
-                scan(
-                    to,
-                    from,
-                    Extent { rows: shape[axis], columns: tile.extent.columns },
-                    are_side_by_side,
-                )
-            }?;
+            let ([to_at, from_at], [to_column, from_column]) =
+                (tile.offsets, tiling.column_strides);
+            let to = out.first.offset(to_at).block(strides[axis], to_column);
+            let from = from.offset(from_at).block(from_strides[axis], from_column);
+            let extent = Extent { rows: shape[axis], ..tile.extent };
+            // SAFETY: the tile is inside both arrays, and no other task has it.
+            unsafe { scan(to, from, extent, are_side_by_side) }?;
         }
         Ok(())
     })
 }
 
-/// How much of each row to take when neighbouring lanes are contiguous.
+/// The width of a tile when neighbouring columns are contiguous.
 const SIDE_BY_SIDE_BYTES: usize = 2048;
-/// How many other lanes to advance in turn, to hide the latency of each step.
+/// Otherwise, how many columns advance in turn, to hide the latency of each step.
 const INTERLEAVED: usize = 4;
 
 /// Scans down each column.
@@ -84,54 +78,43 @@ unsafe fn scan<T: Arithmetic, const PRODUCT: bool>(
     are_side_by_side: bool,
 ) -> Result<(), OutOfMemory> {
     let step = |running: T, item: T| if PRODUCT { running.times(item) } else { running.plus(item) };
-    let at = |block: Block, row: usize, column: usize| {
-        block
-            .first
-            .address
-            .cast::<T>()
-            .wrapping_offset(row as isize * block.row + column as isize * block.column)
-    };
+    let (to, from) = (Grid::<T>::new(to), Grid::<T>::new(from));
     // SAFETY: every access is within `extent`, and an element is read before its place is written.
     unsafe {
         if are_side_by_side {
             let running = &mut *Scratch::<T>::new(extent.columns)?;
-            running.as_mut_ptr().copy_from_nonoverlapping(at(from, 0, 0), extent.columns);
+            running.as_mut_ptr().copy_from_nonoverlapping(from.at(0, 0), extent.columns);
             for row in 0..extent.rows {
-                let items = std::slice::from_raw_parts(at(from, row, 0), extent.columns);
+                let items = std::slice::from_raw_parts(from.at(row, 0), extent.columns);
                 if row > 0 {
+                    let pairs = running.iter_mut().zip(items);
                     vectorized(
                         #[inline(always)]
-                        || {
-                            running
-                                .iter_mut()
-                                .zip(items)
-                                .for_each(|(running, &item)| *running = step(*running, item))
-                        },
+                        || pairs.for_each(|(running, &item)| *running = step(*running, item)),
                     );
                 }
-                at(to, row, 0).copy_from_nonoverlapping(running.as_ptr(), extent.columns);
+                to.at(row, 0).copy_from_nonoverlapping(running.as_ptr(), extent.columns);
             }
             return Ok(());
         }
-        macro_rules! lanes {
+        macro_rules! scan_columns {
             ($first:expr, $count:expr) => {{
-                let mut running: [T; $count] =
-                    std::array::from_fn(|lane| *at(from, 0, $first + lane));
-                (0..$count).for_each(|lane| *at(to, 0, $first + lane) = running[lane]);
+                let mut running: [T; $count] = std::array::from_fn(|i| *from.at(0, $first + i));
+                (0..$count).for_each(|i| *to.at(0, $first + i) = running[i]);
                 for row in 1..extent.rows {
-                    for (lane, running) in running.iter_mut().enumerate() {
-                        *running = step(*running, *at(from, row, $first + lane));
-                        *at(to, row, $first + lane) = *running;
+                    for (i, running) in running.iter_mut().enumerate() {
+                        *running = step(*running, *from.at(row, $first + i));
+                        *to.at(row, $first + i) = *running;
                     }
                 }
             }};
         }
         for first in (0..extent.columns).step_by(INTERLEAVED) {
             match extent.columns - first {
-                1 => lanes!(first, 1),
-                2 => lanes!(first, 2),
-                3 => lanes!(first, 3),
-                _ => lanes!(first, INTERLEAVED),
+                1 => scan_columns!(first, 1),
+                2 => scan_columns!(first, 2),
+                3 => scan_columns!(first, 3),
+                _ => scan_columns!(first, INTERLEAVED),
             }
         }
     }

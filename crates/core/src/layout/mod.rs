@@ -1,4 +1,4 @@
-//! Shape arithmetic: how indices map to places in memory, with no data involved.
+//! Shape arithmetic: how indices map to offsets in memory, with no data involved.
 
 mod broadcast;
 mod index;
@@ -12,11 +12,11 @@ use std::ops::Range;
 pub use broadcast::broadcast_shapes;
 pub use index::{Index, Slice, resolve_index};
 pub use index_map::{Coordinate, IndexMap};
-pub use order::{Order, broadcast_stride, memory_order};
+pub use order::{Order, broadcast_stride};
 pub use reshape::infer_shape;
 pub use walk::{Indices, LoopPlan, Offsets};
 
-use crate::{AxisSet, Integer, PerAxis, Result, Tuple, bail, error, resolve_axis};
+use crate::{AxisSet, Integer, PerAxis, Result, Tuple, bail, resolve_axis};
 
 /// The most axes that an array can have.
 pub const MAX_RANK: usize = 64;
@@ -49,8 +49,8 @@ impl Clone for Layout {
     }
 }
 
-/// A value for each of `rank` axes. For the usual ranks it is built in registers, where `SmallVec`'s
-/// own ways would call `memcpy` or check the capacity at each step.
+/// A value for each of `rank` axes. Up to rank 4 it is built in registers, whereas `SmallVec`'s
+/// constructors would call `memcpy` or check the capacity at each step.
 #[inline(always)]
 fn per_axis<T: Default>(rank: usize, value: impl Fn(usize) -> T) -> PerAxis<T> {
     if rank > 4 {
@@ -177,31 +177,6 @@ impl Layout {
         index.iter().zip(self.axes()).try_fold(self.offset, |offset, (&i, (len, stride))| {
             (i < len).then(|| offset.wrapping_add_signed(stride.wrapping_mul(i as isize)))
         })
-    }
-
-    /// The position of `index` when the elements are counted in `order`.
-    ///
-    /// # Errors
-    /// Unless there is an in-range index for each axis.
-    #[doc(alias = "sub2Ind", alias = "ravel_multi_index")]
-    pub fn ravel_index(&self, index: &[usize], order: Order) -> Result<usize> {
-        self.packed(order).offset_of(index).ok_or_else(|| {
-            let (index, shape) = (Tuple(index), Tuple(self.shape()));
-            error!(Index, "ravel_index", "index {index} is not within shape {shape}")
-        })
-    }
-
-    /// The index of the element at `position` when the elements are counted in `order`.
-    ///
-    /// # Errors
-    /// If there are not that many elements.
-    #[doc(alias = "ind2sub", alias = "ind2subC")]
-    pub fn unravel_index(&self, position: usize, order: Order) -> Result<Vec<usize>> {
-        if position >= self.size() {
-            let shape = Tuple(self.shape());
-            bail!(Index, "unravel_index", "position {position} is not within shape {shape}");
-        }
-        Ok(self.packed(order).axes().map(|(len, step)| position / step as usize % len).collect())
     }
 
     /// The axes whose length is not one.

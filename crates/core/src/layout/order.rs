@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::{Layout, checked_size, per_axis};
-use crate::{PerAxis, Result};
+use crate::{PerAxis, Result, Tuple, bail, error};
 
 /// Which end of the index changes fastest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -75,6 +75,31 @@ impl Layout {
         Self { shape: per_axis(shape.len(), |axis| shape[axis]), strides, offset: 0 }
     }
 
+    /// The position of `index` when the elements are counted in `order`.
+    ///
+    /// # Errors
+    /// Unless there is an in-range index for each axis.
+    #[doc(alias = "sub2Ind", alias = "ravel_multi_index")]
+    pub fn ravel_index(&self, index: &[usize], order: Order) -> Result<usize> {
+        self.packed(order).offset_of(index).ok_or_else(|| {
+            let (index, shape) = (Tuple(index), Tuple(self.shape()));
+            error!(Index, "ravel_index", "index {index} is not within shape {shape}")
+        })
+    }
+
+    /// The index of the element at `position` when the elements are counted in `order`.
+    ///
+    /// # Errors
+    /// If there are not that many elements.
+    #[doc(alias = "ind2sub", alias = "ind2subC")]
+    pub fn unravel_index(&self, position: usize, order: Order) -> Result<Vec<usize>> {
+        if position >= self.size() {
+            let shape = Tuple(self.shape());
+            bail!(Index, "unravel_index", "position {position} is not within shape {shape}");
+        }
+        Ok(self.packed(order).axes().map(|(len, step)| position / step as usize % len).collect())
+    }
+
     /// Whether the elements lie without gaps in `order`. Axes of length one never matter, so a
     /// vector is contiguous in both orders.
     #[inline]
@@ -101,16 +126,17 @@ impl Layout {
             .or(order_if_sorted(steps.is_sorted(), Order::F))
     }
 
-    /// The axes from the slowest to the fastest in memory, as all of `layouts` agree; where they
-    /// disagree or do not say, C order. Layouts of lower rank line up at their last axis.
+    /// The axes from the slowest to the fastest in memory, in the order on which all `layouts`
+    /// agree. Where they disagree or leave it open, the order is C. Layouts of lower rank line up
+    /// at their last axis.
     #[doc(alias = "createSortedStrides", alias = "createConcatStrides")]
     pub fn axes_in_memory_order(layouts: &[&Layout]) -> Vec<usize> {
         let rank = layouts.iter().map(|layout| layout.ndim()).max().unwrap_or(0);
         memory_order(rank, layouts).into_vec()
     }
 
-    /// Whether two indices might share an element, as they do in a broadcast. `false` is certain;
-    /// `true` is also the answer for axes that interleave without touching.
+    /// Whether two indices might share an element, as they do in a broadcast. `false` is certain,
+    /// but `true` is also returned for axes that interleave without sharing any.
     pub fn may_overlap_itself(&self) -> bool {
         if self.is_contiguous(Order::C) {
             return false;
@@ -135,7 +161,7 @@ pub fn broadcast_stride(layout: &Layout, axis: usize, rank: usize) -> isize {
 
 /// See [`Layout::axes_in_memory_order`]. It is an insertion sort because the comparison is partial;
 /// NumPy decides the same way, so results have the strides that its users expect.
-pub fn memory_order(rank: usize, layouts: &[&Layout]) -> PerAxis<usize> {
+fn memory_order(rank: usize, layouts: &[&Layout]) -> PerAxis<usize> {
     let is_faster = |axis: usize, other: usize| {
         let steps =
             |l: &&Layout| [axis, other].map(|a| broadcast_stride(l, a, rank).unsigned_abs());

@@ -29,17 +29,15 @@ pub(crate) unsafe fn map(
     out: Out,
 ) -> Result<(), OutOfMemory> {
     // SAFETY: the caller's promise.
-    unsafe {
-        if map_at_once(kernel, operands, out) {
-            Ok(())
-        } else {
-            map_by_tiles(kernel, operands, out)
-        }
+    if unsafe { map_at_once(kernel, operands, out) } {
+        return Ok(());
     }
+    // SAFETY: the caller's promise.
+    unsafe { map_by_tiles(kernel, operands, out) }
 }
 
-/// Spares small work the planning, if it needs no converting and its arrays are each one run, one
-/// row or one value. Tells whether it did the work.
+/// The fast path for small work, which skips the planner. It applies if nothing needs converting
+/// and each operand is contiguous, one repeated row or one value. Returns whether it did the work.
 ///
 /// # Safety
 /// As for `map`.
@@ -87,23 +85,23 @@ unsafe fn map_at_once(kernel: &Kernel, operands: &[Operand], out: Out) -> bool {
         Some(row) => run = row,
         None => {}
     }
-    // K1 asks for the last input again in the places that the kernel has no use for.
+    // A kernel always takes three inputs, so the last one fills the unused slots.
     for i in operands.len()..3 {
         (inputs[i], steps[i]) = (inputs[i - 1], steps[i - 1]);
     }
     let mut done = 0;
     while done < size {
         let inputs = array::from_fn(|i| inputs[i].wrapping_add(done * steps[i]));
+        let to = out.first.offset(done as isize).address;
         // SAFETY: the conditions checked above are K1.
-        unsafe {
-            (kernel.run)(out.first.offset(done as isize).address, &inputs, run.min(size - done))
-        };
+        unsafe { (kernel.run)(to, &inputs, run.min(size - done)) };
         done += run;
     }
     true
 }
 
-/// Whether `part` is the last axes of `whole` as one run, which is worth a call for each repeat.
+/// Whether `part` is a contiguous row that broadcasts along the first axes of `whole`, and one
+/// kernel call for each repeat is worthwhile.
 #[inline]
 fn is_repeated_row(part: &Layout, whole: &Layout) -> bool {
     const FEW_ROWS: usize = 16;
@@ -168,7 +166,7 @@ pub(crate) unsafe fn map_loops(
     share(&tiling, cost(kernel, inputs.len()), &|tiles| unsafe { map.run(tiles) })
 }
 
-/// An array at the first tile, and how it gets to or from scratch if the kernel cannot use it as is.
+/// An array's first tile, and its `stage` to or from scratch if the kernel cannot use it directly.
 #[derive(Clone, Copy)]
 struct Slot {
     block: Block,
@@ -226,14 +224,10 @@ impl Map<'_> {
                 }
                 let target = out.at(tile.offsets[0]);
                 let scratch = Block::packed(out_scratch, kernel.output, extent);
+                let written = if out.stage.is_some() { scratch } else { target };
                 // SAFETY: every block has contiguous rows of the kernel's dtypes, which gives K1.
                 unsafe {
-                    apply(
-                        kernel,
-                        if out.stage.is_some() { scratch } else { target },
-                        &sources,
-                        extent,
-                    );
+                    apply(kernel, written, &sources, extent);
                     out.stage.inspect(|stage| stage.transfer(target, scratch, extent, spare));
                 }
             }

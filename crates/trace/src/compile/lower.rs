@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use polyad_core::layout::IndexMap;
 use polyad_core::primitive::{
-    ArrayOp, BinaryOp, Formula, Fused, Node, Primitive, ReduceOp, Region, Store, UnaryOp,
+    ArrayOp, BinaryOp, Formula, Fused, Primitive, ReduceOp, Region, RegionNode, Store, UnaryOp,
 };
 use polyad_core::{AxisSet, Constant, DType, PerAxis};
 
@@ -78,7 +78,7 @@ impl Lowering<'_> {
     fn region(&mut self, group: &Group, instances: &[IndexMap]) {
         self.region = Region {
             shape: instances[0].shape().into(),
-            lane: group.row_axis,
+            row_axis: group.row_axis,
             ..Region::default()
         };
         self.nodes.clear();
@@ -147,7 +147,7 @@ impl Lowering<'_> {
     }
 
     fn push(&mut self, dtype: DType, formula: Formula) -> usize {
-        self.region.nodes.push(Node { dtype, formula });
+        self.region.nodes.push(RegionNode { dtype, formula });
         self.region.nodes.len() - 1
     }
 
@@ -229,7 +229,7 @@ impl Lowering<'_> {
                 let terms = self.joined(
                     fold,
                     equation,
-                    &[fold.along(at, self.region.lane.expect("the group has a row axis"))],
+                    &[fold.along(at, self.region.row_axis.expect("the group has a row axis"))],
                 );
                 self.push(dtype, Formula::Fold(fold.op, terms))
             }

@@ -30,7 +30,7 @@ impl Pending {
     }
 }
 
-/// Whether `array` has no axes. Unlike `ndim`, this may be asked of one that is [`Pending`].
+/// Whether `array` has no axes. Unlike `ndim`, this may be asked of an array whose type is pending.
 #[inline]
 pub fn has_no_axes(array: &Array) -> bool {
     Pending::of(array).is_none() && array.ndim() == 0
