@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 pub(crate) use polyad_core::planner::Extent;
 use polyad_core::{DType, Dense, Layout, Operand, Order};
-use polyad_runtime::{OutOfMemory, Scratch};
+use polyad_runtime::{Result, Scratch};
 
 /// The address of an element, and its dtype.
 #[derive(Clone, Copy, Debug)]
@@ -111,7 +111,7 @@ pub(crate) const LONG_ROW: usize = 48;
 pub(crate) fn with_regions<const N: usize>(
     sizes: [usize; N],
     work: impl FnOnce([*mut u8; N]),
-) -> Result<(), OutOfMemory> {
+) -> Result {
     let sizes = sizes.map(|size| size.next_multiple_of(64));
     let mut scratch = Scratch::<u8>::new(sizes.iter().sum())?;
     let mut next = scratch.as_mut_ptr();

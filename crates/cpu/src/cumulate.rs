@@ -7,7 +7,7 @@
 use polyad_core::Operand;
 use polyad_core::planner::{TileShape, Tiling, plan};
 use polyad_core::primitive::CumulateOp;
-use polyad_runtime::{OutOfMemory, Scratch};
+use polyad_runtime::{Result, Scratch};
 use polyad_simd::vectorized;
 
 use crate::arithmetic::{Arithmetic, has_same_bits, with_type};
@@ -17,12 +17,7 @@ use crate::tiling::share;
 
 /// # Safety
 /// `out` is new, not empty, and of the source's shape, which has `axis`.
-pub(crate) unsafe fn cumulate(
-    op: CumulateOp,
-    axis: usize,
-    source: Operand,
-    out: Out,
-) -> Result<(), OutOfMemory> {
+pub(crate) unsafe fn cumulate(op: CumulateOp, axis: usize, source: Operand, out: Out) -> Result {
     let (from, from_strides) = if has_same_bits(source.dtype(), out.first.dtype) {
         (Cursor::new(source), source.layout().strides())
     } else {
@@ -76,7 +71,7 @@ unsafe fn scan<T: Arithmetic, const PRODUCT: bool>(
     from: Block,
     extent: Extent,
     are_side_by_side: bool,
-) -> Result<(), OutOfMemory> {
+) -> Result {
     let step = |running: T, item: T| if PRODUCT { running.times(item) } else { running.plus(item) };
     let (to, from) = (Grid::<T>::new(to), Grid::<T>::new(from));
     // SAFETY: every access is within `extent`, and an element is read before its place is written.
@@ -88,9 +83,8 @@ unsafe fn scan<T: Arithmetic, const PRODUCT: bool>(
                 let items = std::slice::from_raw_parts(from.at(row, 0), extent.columns);
                 if row > 0 {
                     let pairs = running.iter_mut().zip(items);
-                    vectorized(
-                        #[inline(always)]
-                        || pairs.for_each(|(running, &item)| *running = step(*running, item)),
+                    vectorized!(
+                        || pairs.for_each(|(running, &item)| *running = step(*running, item))
                     );
                 }
                 to.at(row, 0).copy_from_nonoverlapping(running.as_ptr(), extent.columns);

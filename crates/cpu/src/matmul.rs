@@ -4,14 +4,14 @@ use polyad_core::Operand;
 use polyad_core::layout::broadcast_stride;
 use polyad_core::planner::merge;
 use polyad_linalg::{Field, MatMut, MatRef, gemm_batched};
-use polyad_runtime::OutOfMemory;
+use polyad_runtime::Result;
 
 use crate::arithmetic::{Arithmetic, with_type};
 use crate::block::Out;
 
 /// # Safety
 /// `out` is new, not empty, and laid out as the shape rule says for these operands.
-pub(crate) unsafe fn matmul(a: Operand, b: Operand, out: Out) -> Result<(), OutOfMemory> {
+pub(crate) unsafe fn matmul(a: Operand, b: Operand, out: Out) -> Result {
     let dtype = out.first.dtype;
     assert!(a.dtype() == dtype && b.dtype() == dtype, "operands are cast first");
     // SAFETY: the caller's promise; `T` has the bits of the operands' dtype.
@@ -20,11 +20,7 @@ pub(crate) unsafe fn matmul(a: Operand, b: Operand, out: Out) -> Result<(), OutO
 
 /// # Safety
 /// As for [`matmul`], and `T` has the bits of the dtype.
-unsafe fn multiply<T: Field + Arithmetic>(
-    a: Operand,
-    b: Operand,
-    out: Out,
-) -> Result<(), OutOfMemory> {
+unsafe fn multiply<T: Field + Arithmetic>(a: Operand, b: Operand, out: Out) -> Result {
     let rank = out.layout.ndim();
     let strides = |axis: usize| {
         [out.layout, a.layout(), b.layout()].map(|layout| broadcast_stride(layout, axis, rank))

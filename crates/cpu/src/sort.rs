@@ -3,7 +3,7 @@
 use std::slice;
 
 use polyad_core::{Complex, Operand, bf16, f16, with_number};
-use polyad_runtime::OutOfMemory;
+use polyad_runtime::Result;
 use polyad_sort::SortOrder;
 
 use crate::block::{Out, elements};
@@ -43,7 +43,7 @@ fn row_len(shape: &[usize]) -> usize {
 
 /// # Safety
 /// S1.
-pub(crate) unsafe fn sort(x: Operand, order: SortOrder, out: Out) -> Result<(), OutOfMemory> {
+pub(crate) unsafe fn sort(x: Operand, order: SortOrder, out: Out) -> Result {
     // SAFETY: S1; the copy writes every result.
     unsafe {
         copy(x, out)?;
@@ -53,7 +53,7 @@ pub(crate) unsafe fn sort(x: Operand, order: SortOrder, out: Out) -> Result<(), 
 
 /// # Safety
 /// S1.
-pub(crate) unsafe fn partition(x: Operand, ranks: &[usize], out: Out) -> Result<(), OutOfMemory> {
+pub(crate) unsafe fn partition(x: Operand, ranks: &[usize], out: Out) -> Result {
     // SAFETY: S1; the copy writes every result.
     unsafe {
         copy(x, out)?;
@@ -63,7 +63,7 @@ pub(crate) unsafe fn partition(x: Operand, ranks: &[usize], out: Out) -> Result<
 
 /// # Safety
 /// S1, and `x` is contiguous.
-pub(crate) unsafe fn argsort(x: Operand, descending: bool, out: Out) -> Result<(), OutOfMemory> {
+pub(crate) unsafe fn argsort(x: Operand, descending: bool, out: Out) -> Result {
     let (len, count) = (row_len(x.shape()), row_len(out.layout.shape()));
     // SAFETY: the caller's promise.
     let positions = unsafe { positions(out) };

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use polyad_core::planner::{ColumnCut, Extent, Loop, MapCosts, Tiling};
-use polyad_runtime::{OutOfMemory, grain, try_for_each_range};
+use polyad_runtime::{Result, grain, try_for_each_range};
 
 use crate::block::LONG_ROW;
 
@@ -31,8 +31,8 @@ pub(crate) fn tile_map<const N: usize>(loops: &[Loop<[isize; N]>], itemsize: usi
 pub(crate) fn share<const N: usize>(
     tiling: &Tiling<N>,
     cost: usize,
-    work: &(dyn Fn(Range<usize>) -> Result<(), OutOfMemory> + Sync),
-) -> Result<(), OutOfMemory> {
+    work: &(dyn Fn(Range<usize>) -> Result + Sync),
+) -> Result {
     if tiling.count == 1 {
         return work(0..1);
     }

@@ -2,7 +2,7 @@
 
 use polyad_core::primitive::{BinaryOp, UnaryOp};
 use polyad_core::{Bool, Complex, DType, Kind, Number, Operand, with_number, working_dtype};
-use polyad_runtime::OutOfMemory;
+use polyad_runtime::Result;
 
 use super::kernel::{Kernel, Runs, kernel};
 use super::{map, unary};
@@ -17,7 +17,7 @@ pub(crate) unsafe fn map_binary(
     dtype: DType,
     operands: &[Operand],
     out: Out,
-) -> Result<(), OutOfMemory> {
+) -> Result {
     let (a, b) = (operands[0], operands[1]);
     let (kernel, order) = binary(op, dtype, [a.dtype(), b.dtype()], Some(b));
     let operands = if order[0] == 0 { [a, b] } else { [b, a] };

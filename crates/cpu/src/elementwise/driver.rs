@@ -7,7 +7,7 @@ use std::ops::Range;
 use polyad_core::layout::broadcast_stride;
 use polyad_core::planner::{Loop, Tiling, plan};
 use polyad_core::{Layout, Operand, Order};
-use polyad_runtime::{OutOfMemory, grain};
+use polyad_runtime::{Result, grain};
 
 use super::kernel::Kernel;
 use super::stage::Stage;
@@ -23,11 +23,7 @@ const SLOTS: usize = 4;
 /// # Safety
 /// `out` is writable and not empty. Each operand broadcasts to it, and coincides with it or is apart.
 #[inline]
-pub(crate) unsafe fn map(
-    kernel: &Kernel,
-    operands: &[Operand],
-    out: Out,
-) -> Result<(), OutOfMemory> {
+pub(crate) unsafe fn map(kernel: &Kernel, operands: &[Operand], out: Out) -> Result {
     // SAFETY: the caller's promise.
     if unsafe { map_at_once(kernel, operands, out) } {
         return Ok(());
@@ -113,7 +109,7 @@ fn is_repeated_row(part: &Layout, whole: &Layout) -> bool {
 
 /// # Safety
 /// As for `map`.
-unsafe fn map_by_tiles(kernel: &Kernel, operands: &[Operand], out: Out) -> Result<(), OutOfMemory> {
+unsafe fn map_by_tiles(kernel: &Kernel, operands: &[Operand], out: Out) -> Result {
     let rank = out.layout.ndim();
     let inputs: [Cursor; 3] = array::from_fn(|i| Cursor::new(operands[i.min(operands.len() - 1)]));
     let stride = |slot: usize, axis: usize| match slot {
@@ -142,7 +138,7 @@ pub(crate) unsafe fn map_loops(
     out: Cursor,
     inputs: &[Cursor],
     loops: &[Loop<[isize; SLOTS]>],
-) -> Result<(), OutOfMemory> {
+) -> Result {
     let working = kernel.inputs.map(|dtype| dtype.itemsize());
     let widest = kernel.output.itemsize().max(working[0]).max(working[1]);
     let tiling = tile_map(loops, widest);
@@ -190,7 +186,7 @@ struct Map<'a> {
 impl Map<'_> {
     /// # Safety
     /// As for `map_loops`; and no other thread has any of these tiles.
-    unsafe fn run(&self, tiles: Range<usize>) -> Result<(), OutOfMemory> {
+    unsafe fn run(&self, tiles: Range<usize>) -> Result {
         let Self { kernel, tiling, out, inputs } = self;
         let room = |slot: Option<Slot>, dtype: polyad_core::DType| match slot {
             Some(Slot { stage: Some(_), .. }) => tiling.extent.size() * dtype.itemsize(),

@@ -79,10 +79,7 @@ impl<A: Copy, B: Copy, U> Runs<'_, A, B, U> {
     /// Applies `f` at the vector level in use.
     #[inline(always)]
     pub(super) fn vectorized(mut self, f: impl Fn(A, B) -> U) {
-        vectorized(
-            #[inline(always)]
-            move || self.plain(f),
-        );
+        vectorized!(move || self.plain(f));
     }
 
     /// Applies `fast`, which has no branches so that it vectorises. Where it has no good answer it
@@ -98,21 +95,18 @@ impl<A: Copy, B: Copy, U> Runs<'_, A, B, U> {
             return self.plain(exact);
         }
         let mut runs = Runs { out: &mut *self.out, a: self.a, b: self.b };
-        let has_gaps = vectorized(
-            #[inline(always)]
-            move || {
-                let mut has_gaps = false;
-                runs.plain(
-                    #[inline(always)]
-                    |a, b| {
-                        let value = fast(a, b);
-                        has_gaps |= value.is_missing();
-                        value
-                    },
-                );
-                has_gaps
-            },
-        );
+        let has_gaps = vectorized!(move || {
+            let mut has_gaps = false;
+            runs.plain(
+                #[inline(always)]
+                |a, b| {
+                    let value = fast(a, b);
+                    has_gaps |= value.is_missing();
+                    value
+                },
+            );
+            has_gaps
+        });
         if has_gaps {
             for ((out, &a), &b) in self.out.iter_mut().zip(self.a).zip(self.b) {
                 // SAFETY: the first pass wrote every result.

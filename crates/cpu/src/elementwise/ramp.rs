@@ -26,14 +26,11 @@ unsafe fn fill<T: Arithmetic>(start: T, step: T, out: Out) {
         let mut values = [T::ZERO; CHUNK];
         for first in range.clone().step_by(CHUNK) {
             let values = &mut values[..CHUNK.min(range.end - first)];
-            vectorized(
-                #[inline(always)]
-                || {
-                    for (i, value) in values.iter_mut().enumerate() {
-                        *value = start.plus(T::from_i64((first + i) as i64).times(step));
-                    }
-                },
-            );
+            vectorized!(|| {
+                for (i, value) in values.iter_mut().enumerate() {
+                    *value = start.plus(T::from_i64((first + i) as i64).times(step));
+                }
+            });
             let extent = Extent::row(values.len());
             let from = Block::packed(values.as_mut_ptr().cast(), T::DTYPE, extent);
             let to = out.first.offset(first as isize).block(0, 1);

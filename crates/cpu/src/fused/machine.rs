@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use polyad_core::DType;
-use polyad_runtime::{OutOfMemory, grain, try_for_each_range};
+use polyad_runtime::{Result, grain, try_for_each_range};
 use smallvec::SmallVec;
 
 use super::chain;
@@ -22,11 +22,7 @@ unsafe impl Sync for Arrays<'_> {}
 /// # Safety
 /// `arrays` have the layouts that the geometry was made for, and nothing else uses the outputs.
 #[inline]
-pub(super) unsafe fn run(
-    geometry: &Geometry,
-    code: &Code,
-    arrays: &[*mut u8],
-) -> Result<(), OutOfMemory> {
+pub(super) unsafe fn run(geometry: &Geometry, code: &Code, arrays: &[*mut u8]) -> Result {
     let (arrays, strips) = (&Arrays(arrays), geometry.strips.count);
     let work = |strips| {
         with_regions([code.scratch], |[scratch]| {

@@ -98,27 +98,24 @@ impl List {
         let (len, stride, count) = (self.axis_len as i64, self.axis_stride, offsets.len());
         // SAFETY: the caller's promise.
         let index = |number: usize, step: isize| unsafe { *first.offset(number as isize * step) };
-        let is_astray = vectorized(
-            #[inline(always)]
-            || {
-                let mut is_astray = false;
-                let mut add = |offset: &mut isize, index: i64| {
-                    let position = index.wrapping_add(len & (index >> 63));
-                    is_astray |= position as u64 >= len as u64;
-                    *offset = offset.wrapping_add(stride.wrapping_mul(position as isize));
-                };
-                let numbered = offsets.iter_mut().enumerate();
-                match self.step {
-                    0 => {
-                        let only = index(0, 0);
-                        offsets.iter_mut().for_each(|offset| add(offset, only));
-                    }
-                    1 => numbered.for_each(|(number, offset)| add(offset, index(number, 1))),
-                    step => numbered.for_each(|(number, offset)| add(offset, index(number, step))),
+        let is_astray = vectorized!(|| {
+            let mut is_astray = false;
+            let mut add = |offset: &mut isize, index: i64| {
+                let position = index.wrapping_add(len & (index >> 63));
+                is_astray |= position as u64 >= len as u64;
+                *offset = offset.wrapping_add(stride.wrapping_mul(position as isize));
+            };
+            let numbered = offsets.iter_mut().enumerate();
+            match self.step {
+                0 => {
+                    let only = index(0, 0);
+                    offsets.iter_mut().for_each(|offset| add(offset, only));
                 }
-                is_astray
-            },
-        );
+                1 => numbered.for_each(|(number, offset)| add(offset, index(number, 1))),
+                step => numbered.for_each(|(number, offset)| add(offset, index(number, step))),
+            }
+            is_astray
+        });
         if is_astray {
             return Err(self.blame(operation, &mut (0..count).map(|n| index(n, self.step))));
         }

@@ -66,25 +66,22 @@ unsafe fn carry(high: *mut i64, low: *mut i64, count: usize, len: usize) {
     /// Adding it moves a whole number into the low bits of a float, in any vector instruction set.
     const SHIFT: f64 = (1_u64 << 52) as f64;
     let reciprocal = 1.0 / len as f64;
-    vectorized(
-        #[inline(always)]
-        move || {
-            for i in 0..count {
-                // SAFETY: the caller's promise.
-                let position = unsafe { *low.add(i) };
-                // The half keeps the product further from a whole number than its rounding error,
-                // for any position below 2^50.
-                let centred = f64::from_bits(position as u64 | SHIFT.to_bits()) - (SHIFT - 0.5);
-                let shifted = (centred * reciprocal).floor() + SHIFT;
-                let quotient = (shifted.to_bits() ^ SHIFT.to_bits()) as i64;
-                // SAFETY: as above.
-                unsafe {
-                    high.add(i).write(quotient);
-                    low.add(i).write(position - quotient * len as i64);
-                }
+    vectorized!(move || {
+        for i in 0..count {
+            // SAFETY: the caller's promise.
+            let position = unsafe { *low.add(i) };
+            // The half keeps the product further from a whole number than its rounding error,
+            // for any position below 2^50.
+            let centred = f64::from_bits(position as u64 | SHIFT.to_bits()) - (SHIFT - 0.5);
+            let shifted = (centred * reciprocal).floor() + SHIFT;
+            let quotient = (shifted.to_bits() ^ SHIFT.to_bits()) as i64;
+            // SAFETY: as above.
+            unsafe {
+                high.add(i).write(quotient);
+                low.add(i).write(position - quotient * len as i64);
             }
-        },
-    );
+        }
+    });
 }
 
 /// Takes a piece of the mask, its first position, and its range of slots in the result. Fills those
@@ -118,10 +115,7 @@ fn for_each_piece(operation: &'static str, mask: Operand, len: usize, fill: &Fil
 
 fn count_true(piece: &[u8]) -> usize {
     const { assert!(PIECE <= u16::MAX as usize) };
-    vectorized(
-        #[inline(always)]
-        || piece.iter().fold(0_u16, |count, &byte| count + u16::from(byte != 0)).into(),
-    )
+    vectorized!(|| piece.iter().fold(0_u16, |count, &byte| count + u16::from(byte != 0)).into())
 }
 
 /// Calls `take` with the number and the position of each true element, but stops before the number
@@ -131,29 +125,26 @@ fn visit_true(mask: &[u8], room: usize, mut take: impl FnMut(usize, usize)) -> b
     let (words, rest) = mask.as_chunks::<64>();
     let mut last = [0; 64];
     last[..rest.len()].copy_from_slice(rest);
-    vectorized(
-        #[inline(always)]
-        || {
-            let mut taken = 0;
-            for (number, bytes) in words.iter().chain([&last]).enumerate() {
-                let mut word = bits_of(bytes);
-                let count = word.count_ones() as usize;
-                if count > room - taken {
-                    return false;
-                }
-                if count == 64 {
-                    (0..64).for_each(|bit| take(taken + bit, 64 * number + bit));
-                } else {
-                    for slot in taken..taken + count {
-                        take(slot, 64 * number + word.trailing_zeros() as usize);
-                        word &= word - 1;
-                    }
-                }
-                taken += count;
+    vectorized!(|| {
+        let mut taken = 0;
+        for (number, bytes) in words.iter().chain([&last]).enumerate() {
+            let mut word = bits_of(bytes);
+            let count = word.count_ones() as usize;
+            if count > room - taken {
+                return false;
             }
-            taken == room
-        },
-    )
+            if count == 64 {
+                (0..64).for_each(|bit| take(taken + bit, 64 * number + bit));
+            } else {
+                for slot in taken..taken + count {
+                    take(slot, 64 * number + word.trailing_zeros() as usize);
+                    word &= word - 1;
+                }
+            }
+            taken += count;
+        }
+        taken == room
+    })
 }
 
 /// A bit for each byte, set if the byte is not zero.

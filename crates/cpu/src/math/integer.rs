@@ -35,13 +35,9 @@ pub(crate) fn all_fit_in_f64<I: Arithmetic>(values: &[I]) -> bool {
     // Adding the limit brings the small negative numbers into range as well.
     let bias = if I::LEAST.is_below(I::ZERO) { LIMIT } else { 0 };
     size_of::<I>() < 8
-        || vectorized(
-            #[inline(always)]
-            || {
-                values.iter().fold(0, |bits, x| bits | x.cast::<u64>().wrapping_add(bias))
-                    < 2 * LIMIT
-            },
-        )
+        || vectorized!(|| {
+            values.iter().fold(0, |bits, x| bits | x.cast::<u64>().wrapping_add(bias)) < 2 * LIMIT
+        })
 }
 
 /// `quotient` itself, or if `REMAINDER` what it leaves of `a`, which is zero for a zero divisor.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use polyad_core::{Layout, Operand, Order};
-use polyad_runtime::{OutOfMemory, grain, try_for_each_range};
+use polyad_runtime::{Result, grain, try_for_each_range};
 use smallvec::SmallVec;
 
 use super::copy_loops;
@@ -15,11 +15,7 @@ const STRIP_BYTES: usize = 128 << 10;
 
 /// # Safety
 /// `out` is new, not empty, and laid out as the shape rule says for these operands.
-pub(crate) unsafe fn concat(
-    axis: usize,
-    operands: &[Operand],
-    out: Out,
-) -> Result<(), OutOfMemory> {
+pub(crate) unsafe fn concat(axis: usize, operands: &[Operand], out: Out) -> Result {
     let (shape, strides) = (out.layout.shape(), out.layout.strides());
     let bytes = out.layout.size() * out.first.dtype.itemsize();
     let is_one_run = |layout: &Layout| layout.is_contiguous(Order::C);

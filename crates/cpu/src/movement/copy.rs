@@ -3,7 +3,7 @@
 use polyad_core::layout::broadcast_stride;
 use polyad_core::planner::{Loop, plan};
 use polyad_core::{Operand, Order, PerAxis};
-use polyad_runtime::{OutOfMemory, grain};
+use polyad_runtime::{Result, grain};
 
 use crate::arithmetic::has_same_bits;
 use crate::block::{Cursor, Out};
@@ -13,7 +13,7 @@ use crate::tiling::{share, tile_map};
 
 /// # Safety
 /// `out` is writable and not empty. `source` broadcasts to it, and coincides with it or is apart.
-pub(crate) unsafe fn copy(source: Operand, out: Out) -> Result<(), OutOfMemory> {
+pub(crate) unsafe fn copy(source: Operand, out: Out) -> Result {
     let (from, rank) = (Cursor::new(source), out.layout.ndim());
     let bytes = out.layout.size() * from.dtype.itemsize();
     if !has_same_bits(from.dtype, out.first.dtype) {
@@ -49,7 +49,7 @@ pub(crate) unsafe fn copy_loops(
     to: Cursor,
     from: Cursor,
     loops: impl Iterator<Item = Loop<[isize; 2]>>,
-) -> Result<(), OutOfMemory> {
+) -> Result {
     let loops = plan(loops, Some(0));
     if loops.iter().any(|&(len, _)| len == 0) {
         return Ok(());

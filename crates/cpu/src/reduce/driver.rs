@@ -11,7 +11,7 @@ use std::ops::Range;
 use polyad_core::planner::{Reduction, ReductionCosts, Tile, Tiling, folds_along, plan};
 use polyad_core::{AxisSet, DType, Operand, Order, PerAxis};
 use polyad_runtime::{
-    OutOfMemory, Scratch, available_threads, grain, tasks_for, threads_for, try_for_each_range,
+    Result, Scratch, available_threads, grain, tasks_for, threads_for, try_for_each_range,
     try_for_each_task,
 };
 
@@ -31,12 +31,7 @@ const STATES_BYTES: usize = 16 << 10;
 
 /// # Safety
 /// `out` is new, not empty, and laid out as the shape rule says for reducing `source` over `axes`.
-pub(crate) unsafe fn reduce(
-    reducer: &Erased,
-    axes: AxisSet,
-    source: Operand,
-    out: Out,
-) -> Result<(), OutOfMemory> {
+pub(crate) unsafe fn reduce(reducer: &Erased, axes: AxisSet, source: Operand, out: Out) -> Result {
     // SAFETY: the caller's promise.
     if unsafe { reduce_at_once(reducer, axes, source, out) } {
         return Ok(());
@@ -87,12 +82,7 @@ unsafe fn reduce_at_once(reducer: &Erased, axes: AxisSet, source: Operand, out: 
 
 /// # Safety
 /// As for `reduce`.
-unsafe fn reduce_by_tiles(
-    reducer: &Erased,
-    axes: AxisSet,
-    source: Operand,
-    out: Out,
-) -> Result<(), OutOfMemory> {
+unsafe fn reduce_by_tiles(reducer: &Erased, axes: AxisSet, source: Operand, out: Out) -> Result {
     let (shape, strides) = (source.shape(), source.layout().strides());
     // Whether or not `out` keeps the reduced axes, its other axes come in the source's order.
     let out_strides = out.layout.non_unit_axes().map(|axis| out.layout.strides()[axis]);
@@ -162,7 +152,7 @@ impl Job<'_> {
         (self.groups.extent.columns * self.reducer.state_size).next_multiple_of(64)
     }
 
-    fn with_scratch(&self, work: impl FnOnce(Regions)) -> Result<(), OutOfMemory> {
+    fn with_scratch(&self, work: impl FnOnce(Regions)) -> Result {
         let depth = self.tiles.count.ilog2() as usize + 2;
         let width = self.groups.extent.columns;
         let staged = if self.stage.is_some() { width * self.tiles.extent.columns } else { 0 };
@@ -174,7 +164,7 @@ impl Job<'_> {
 
     /// # Safety
     /// No other thread has these groups.
-    unsafe fn run_groups(&self, groups: Range<usize>) -> Result<(), OutOfMemory> {
+    unsafe fn run_groups(&self, groups: Range<usize>) -> Result {
         self.with_scratch(|scratch| {
             for group in self.groups.tiles(groups) {
                 // SAFETY: the caller's promise.
@@ -190,7 +180,7 @@ impl Job<'_> {
     ///
     /// # Safety
     /// No other thread has any group.
-    unsafe fn run_in_parts(&self, run: usize) -> Result<(), OutOfMemory> {
+    unsafe fn run_in_parts(&self, run: usize) -> Result {
         let (parts, size) = (self.tiles.count.div_ceil(run), self.states_size());
         let groups: Vec<_> = self.groups.tiles(0..self.groups.count).collect();
         let mut summaries = Scratch::<u8>::new(groups.len() * parts * size)?;

@@ -159,22 +159,20 @@ impl Erased {
                 // SAFETY: R1.
                 let states = unsafe { slice::from_raw_parts_mut(states.cast(), extent.rows) };
                 let rows = Rows { block, extent, _borrow: PhantomData };
-                vectorized(
-                    #[inline(always)]
-                    || {
-                        for (row, state) in states.iter_mut().enumerate() {
-                            *state = R::along(rows.get(row), positions);
-                        }
-                    },
-                );
+                vectorized!(|| {
+                    for (row, state) in states.iter_mut().enumerate() {
+                        *state = R::along(rows.get(row), positions);
+                    }
+                });
             },
             across: |states, block, extent, positions| {
                 // SAFETY: R1.
                 let states = unsafe { slice::from_raw_parts_mut(states.cast(), extent.columns) };
-                vectorized(
-                    #[inline(always)]
-                    || R::across(states, Rows { block, extent, _borrow: PhantomData }, positions),
-                );
+                vectorized!(|| R::across(
+                    states,
+                    Rows { block, extent, _borrow: PhantomData },
+                    positions
+                ));
             },
             merge: |earlier, later, len| {
                 let (earlier, later) = (earlier.cast::<R::State>(), later.cast::<R::State>());

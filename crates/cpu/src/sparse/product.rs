@@ -122,17 +122,14 @@ pub(super) fn multiply<I: Position, T: Arithmetic>(a: Matrix<I, T>, x: &Operand)
                 Some(())
             })
         }
-        _ => vectorized(
-            #[inline(always)]
-            || {
-                let mut targets = out.chunks_exact_mut(x.width).chain([unfinished]);
-                stretch.for_each_row(
-                    a,
-                    #[inline(always)]
-                    |_, row| combine(row, x, targets.next()?),
-                )
-            },
-        ),
+        _ => vectorized!(|| {
+            let mut targets = out.chunks_exact_mut(x.width).chain([unfinished]);
+            stretch.for_each_row(
+                a,
+                #[inline(always)]
+                |_, row| combine(row, x, targets.next()?),
+            )
+        }),
     })?;
     for (stretch, part) in zip(&stretches, unfinished.chunks(x.width)) {
         add(&mut out[stretch.rows.end * x.width..], part);
@@ -220,18 +217,15 @@ pub(super) fn multiply_transposed<I: Position, T: Arithmetic>(
                 })
             });
         }
-        vectorized(
-            #[inline(always)]
-            || {
-                stretch.for_each_row(
-                    a,
-                    #[inline(always)]
-                    |row, entries| {
-                        spread(entries, &x.elements[row * x.width..][..x.width], columns, out)
-                    },
-                )
-            },
-        )
+        vectorized!(|| {
+            stretch.for_each_row(
+                a,
+                #[inline(always)]
+                |row, entries| {
+                    spread(entries, &x.elements[row * x.width..][..x.width], columns, out)
+                },
+            )
+        })
     })?;
     if count > 1 {
         let piece = grain(count * size_of::<T>());

@@ -23,16 +23,13 @@ pub(super) fn sample<I: Position, T: Arithmetic>(
     let start = |row: I| row.get().checked_mul(width);
     let runs = even_ranges(rows.len(), task_count(rows.len(), 16 + 2 * width * size_of::<T>()));
     try_each_run(runs, contents::<T>(&mut result), |entries, out| {
-        vectorized(
-            #[inline(always)]
-            || {
-                for (entry, out) in zip(entries, out) {
-                    let (a, b) = (a.get(start(rows[entry])?..)?, b.get(start(columns[entry])?..)?);
-                    *out = dot(a.get(..width)?, b.get(..width)?);
-                }
-                Some(())
-            },
-        )
+        vectorized!(|| {
+            for (entry, out) in zip(entries, out) {
+                let (a, b) = (a.get(start(rows[entry])?..)?, b.get(start(columns[entry])?..)?);
+                *out = dot(a.get(..width)?, b.get(..width)?);
+            }
+            Some(())
+        })
     })?;
     Ok(result)
 }

@@ -97,45 +97,39 @@ impl<T: Copy> Copy2d<T> {
     /// Merges `N` channels, or `N` repeats of one, into packed rows. With the strides known, the
     /// compiler turns this loop and the next into vector shuffles.
     unsafe fn interleave<const N: usize>(self) {
-        vectorized(
-            #[inline(always)]
-            move || {
-                let (to, from) = (self.to.first.cast::<[T; N]>(), Grid { row: 1, ..self.from });
-                // SAFETY: C1.
-                unsafe {
-                    if from.column == 0 {
-                        for row in 0..self.rows {
-                            to.add(row).write_unaligned([from.at(row, 0).read_unaligned(); N]);
-                        }
-                    } else {
-                        for row in 0..self.rows {
-                            let items =
-                                std::array::from_fn(|column| from.at(row, column).read_unaligned());
-                            to.add(row).write_unaligned(items);
-                        }
+        vectorized!(move || {
+            let (to, from) = (self.to.first.cast::<[T; N]>(), Grid { row: 1, ..self.from });
+            // SAFETY: C1.
+            unsafe {
+                if from.column == 0 {
+                    for row in 0..self.rows {
+                        to.add(row).write_unaligned([from.at(row, 0).read_unaligned(); N]);
+                    }
+                } else {
+                    for row in 0..self.rows {
+                        let items =
+                            std::array::from_fn(|column| from.at(row, column).read_unaligned());
+                        to.add(row).write_unaligned(items);
                     }
                 }
-            },
-        );
+            }
+        });
     }
 
     /// Splits `N` interleaved channels into a row each.
     unsafe fn deinterleave<const N: usize>(self) {
-        vectorized(
-            #[inline(always)]
-            move || {
-                let to = Grid { column: 1, ..self.to };
-                let from = Grid { row: 1, column: N as isize, ..self.from };
-                for column in 0..self.columns {
+        vectorized!(move || {
+            let to = Grid { column: 1, ..self.to };
+            let from = Grid { row: 1, column: N as isize, ..self.from };
+            for column in 0..self.columns {
+                // SAFETY: C1.
+                let items = unsafe { from.at(0, column).cast::<[T; N]>().read_unaligned() };
+                for (row, item) in items.into_iter().enumerate() {
                     // SAFETY: C1.
-                    let items = unsafe { from.at(0, column).cast::<[T; N]>().read_unaligned() };
-                    for (row, item) in items.into_iter().enumerate() {
-                        // SAFETY: C1.
-                        unsafe { to.at(row, column).write_unaligned(item) };
-                    }
+                    unsafe { to.at(row, column).write_unaligned(item) };
                 }
-            },
-        );
+            }
+        });
     }
 
     /// Copies contiguous rows of `N`, each as one item.
@@ -154,35 +148,31 @@ impl<T: Copy> Copy2d<T> {
             // SAFETY: C1.
             return unsafe { self.run_by_elements() };
         }
-        vectorized(
-            #[inline(always)]
-            move || {
-                let to = Grid { column: 1, ..to };
-                for row in 0..rows {
-                    // SAFETY: C1.
-                    unsafe {
-                        let copy = |column| {
-                            (0..columns).for_each(|c| {
-                                Self::copy_element(to, Grid { column, ..from }, row, c)
-                            })
-                        };
-                        match from.column {
-                            0 => {
-                                let item = from.at(row, 0).read_unaligned();
-                                (0..columns)
-                                    .for_each(|column| to.at(row, column).write_unaligned(item));
-                            }
-                            1 => to.at(row, 0).cast::<u8>().copy_from_nonoverlapping(
-                                from.at(row, 0).cast(),
-                                columns * size_of::<T>(),
-                            ),
-                            2 => copy(2),
-                            _ => copy(-1),
+        vectorized!(move || {
+            let to = Grid { column: 1, ..to };
+            for row in 0..rows {
+                // SAFETY: C1.
+                unsafe {
+                    let copy = |column| {
+                        (0..columns)
+                            .for_each(|c| Self::copy_element(to, Grid { column, ..from }, row, c))
+                    };
+                    match from.column {
+                        0 => {
+                            let item = from.at(row, 0).read_unaligned();
+                            (0..columns)
+                                .for_each(|column| to.at(row, column).write_unaligned(item));
                         }
+                        1 => to.at(row, 0).cast::<u8>().copy_from_nonoverlapping(
+                            from.at(row, 0).cast(),
+                            columns * size_of::<T>(),
+                        ),
+                        2 => copy(2),
+                        _ => copy(-1),
                     }
                 }
-            },
-        );
+            }
+        });
     }
 
     /// Any strides. A short inner loop costs more than it moves, so then the rows go innermost.

@@ -54,23 +54,19 @@ unsafe fn copy_rows<const CHUNK: usize>(
         let elements = plane as isize * plane_strides[i] + row as isize * row_strides[i];
         firsts[i].address.wrapping_offset(elements * itemsize)
     };
-    vectorized(
-        #[inline(always)]
-        move || {
-            for plane in 0..planes {
-                for row in 0..rows {
-                    let (to, from) = (start(0, plane, row), start(1, plane, row));
-                    // SAFETY: each chunk ends within the row.
-                    let copy =
-                        |at| unsafe { to.add(at).copy_from_nonoverlapping(from.add(at), CHUNK) };
-                    copy(0);
-                    let mut at = 0;
-                    while at < last {
-                        at = last.min(at + CHUNK);
-                        copy(at);
-                    }
+    vectorized!(move || {
+        for plane in 0..planes {
+            for row in 0..rows {
+                let (to, from) = (start(0, plane, row), start(1, plane, row));
+                // SAFETY: each chunk ends within the row.
+                let copy = |at| unsafe { to.add(at).copy_from_nonoverlapping(from.add(at), CHUNK) };
+                copy(0);
+                let mut at = 0;
+                while at < last {
+                    at = last.min(at + CHUNK);
+                    copy(at);
                 }
             }
-        },
-    );
+        }
+    });
 }

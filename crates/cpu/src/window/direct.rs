@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use polyad_runtime::{OutOfMemory, Scratch, grain, try_for_each_range};
+use polyad_runtime::{Result, Scratch, grain, try_for_each_range};
 use polyad_simd::vectorized;
 
 use super::cuts::Region;
@@ -21,7 +21,7 @@ pub(super) unsafe fn run<T: Arithmetic, F: Fold>(
     input: &WindowedInput,
     filters: Filters<T>,
     out: Out,
-) -> Result<(), OutOfMemory> {
+) -> Result {
     let patches = Patches::new(input, PATCH_BYTES / size_of::<T>());
     let stretches = patches.stretches(lanes::<T>(), F::IS_WEIGHTED);
     let folder = PatchFolder { offsets: patches.kernel_distances(), stretches, patches, filters };
@@ -75,20 +75,15 @@ impl<T: Arithmetic> PatchFolder<'_, T> {
         kernel: Range<usize>,
     ) {
         let (offsets, groups) = (&self.offsets[..kernel.len()], &outputs[CHANNELS]);
-        vectorized(
-            #[inline(always)]
-            move || {
-                for &Stretch { start, group } in &self.stretches {
-                    let weights = match F::IS_WEIGHTED {
-                        false => &[],
-                        true if group >= groups.len() => continue,
-                        true => {
-                            self.filters.starting_at(groups.start + group, filter, kernel.start)
-                        }
-                    };
-                    fold_stretch::<T, F>(&mut results[start..], &patch[start..], offsets, weights);
-                }
-            },
-        );
+        vectorized!(move || {
+            for &Stretch { start, group } in &self.stretches {
+                let weights = match F::IS_WEIGHTED {
+                    false => &[],
+                    true if group >= groups.len() => continue,
+                    true => self.filters.starting_at(groups.start + group, filter, kernel.start),
+                };
+                fold_stretch::<T, F>(&mut results[start..], &patch[start..], offsets, weights);
+            }
+        });
     }
 }

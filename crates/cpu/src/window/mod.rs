@@ -16,7 +16,7 @@ mod unfolded;
 use polyad_core::Operand;
 use polyad_core::primitive::{WindowOp, Windowed};
 use polyad_linalg::Field;
-use polyad_runtime::OutOfMemory;
+use polyad_runtime::Result;
 
 use self::fold::{Greatest, Total};
 use self::input::{Filters, WindowedInput};
@@ -28,11 +28,7 @@ const FEW_FILTERS: usize = 8;
 
 /// # Safety
 /// `out` is new, not empty, and laid out as the shape rule says. Any weights are in C order.
-pub(crate) unsafe fn slide(
-    how: Windowed,
-    operands: &[Operand],
-    out: Out,
-) -> Result<(), OutOfMemory> {
+pub(crate) unsafe fn slide(how: Windowed, operands: &[Operand], out: Out) -> Result {
     let (input, dtype) = (WindowedInput::new(how, operands[0], out.layout), out.first.dtype);
     // SAFETY: the caller's promise, and `T` has the bits of the operands' dtype.
     unsafe {
@@ -57,7 +53,7 @@ unsafe fn correlate<T: Field + Arithmetic>(
     weights: Operand,
     groups: usize,
     out: Out,
-) -> Result<(), OutOfMemory> {
+) -> Result {
     let (count, size) = (weights.shape()[0], weights.layout().size());
     // SAFETY: the caller's promises. Zero is all zero bits in every dtype.
     unsafe {

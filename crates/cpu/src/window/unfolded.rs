@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use polyad_linalg::{Field, MatMut, MatRef, gemm};
 use polyad_runtime::{
-    OutOfMemory, Scratch, available_threads, grain, is_balanced, serially, try_for_each_range,
+    Result, Scratch, available_threads, grain, is_balanced, serially, try_for_each_range,
 };
 
 use super::cuts::{Cuts, Region, packed_pitches, size, unravel};
@@ -29,11 +29,7 @@ const PRODUCTS_PER_BYTE: usize = 2;
 
 /// # Safety
 /// `out` is new, not empty, and laid out as the shape rule says. It and the input hold `T`.
-pub(super) unsafe fn run<T: Field>(
-    input: &WindowedInput,
-    filters: Filters<T>,
-    out: Out,
-) -> Result<(), OutOfMemory> {
+pub(super) unsafe fn run<T: Field>(input: &WindowedInput, filters: Filters<T>, out: Out) -> Result {
     let row_bytes = ROW_BYTES[usize::from(filters.len <= MOST_OFFSETS / 2)];
     let outputs = cut_outputs(input, row_bytes / size_of::<T>());
     let is_in_place = outputs.extents[BATCH] == 1 && input.is_unfolded();
@@ -105,7 +101,7 @@ unsafe fn multiply<T: Field>(
     to: &Destination,
     block: &mut [T],
     staged: &mut [T],
-) -> Result<(), OutOfMemory> {
+) -> Result {
     let (rows, columns, group) = (to.filters.len(), size(to.outputs), to.outputs[CHANNELS].start);
     let pitches = packed_pitches(to.outputs.iter().map(Range::len));
     for (kernel, run) in kernel.runs() {
