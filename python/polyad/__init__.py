@@ -3,6 +3,7 @@
 The namespace is the Array API standard's, with the everyday functions that NumPy adds to it.
 """
 
+from importlib import import_module as _import_module
 from math import e as e
 from math import inf as inf
 from math import nan as nan
@@ -35,12 +36,23 @@ newaxis = None
 _hooks.keep_to_thread_budget()
 _hooks.follow_imports()
 
-# It is looked up on first use, because ml_dtypes is slow to import.
-bfloat16: type
+# What few programs use is imported at its first use: each module, with the names that it gives.
+_LAZY = {
+    "_bfloat16": "bfloat16",
+}
 
-if not _TYPE_CHECKING:
+if _TYPE_CHECKING:
+    from polyad._bfloat16 import bfloat16 as bfloat16
+else:
+    _HOMES = {name: module for module, names in _LAZY.items() for name in names.split()}
+    __all__ = [name for name in [*globals(), *_HOMES] if not name.startswith("_")]
 
-    def __getattr__(name: str) -> type:
-        if name != "bfloat16":
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
             raise AttributeError(f"module 'polyad' has no attribute {name!r}")
-        return _native.result_type(name).type
+        module = _import_module(f"polyad.{_HOMES[name]}")
+        found = globals()[name] = module if name == _HOMES[name] else getattr(module, name)
+        return found
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_HOMES})
