@@ -7,6 +7,7 @@ mod fft;
 mod files;
 mod join;
 mod linalg;
+mod mapping;
 mod nn;
 mod rearrange;
 mod reduce;
@@ -32,6 +33,7 @@ pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
         files::register,
         join::register,
         linalg::register,
+        mapping::register,
         crate::random::register,
         rearrange::register,
         reduce::register,
