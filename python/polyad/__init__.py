@@ -39,10 +39,14 @@ _hooks.follow_imports()
 # What few programs use is imported at its first use: each module, with the names that it gives.
 _LAZY = {
     "_bfloat16": "bfloat16",
+    "_errstate": "errstate geterr seterr",
 }
 
 if _TYPE_CHECKING:
     from polyad._bfloat16 import bfloat16 as bfloat16
+    from polyad._errstate import errstate as errstate
+    from polyad._errstate import geterr as geterr
+    from polyad._errstate import seterr as seterr
 else:
     _HOMES = {name: module for module, names in _LAZY.items() for name in names.split()}
     __all__ = [name for name in [*globals(), *_HOMES] if not name.startswith("_")]

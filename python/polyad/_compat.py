@@ -1,12 +1,15 @@
-"""Tells libraries that are written for the Array API that polyad's scalars are not NumPy's.
+"""Making polyad's values known to libraries that go by the classes of NumPy's.
 
-They take any subclass of NumPy's scalars for NumPy's own, and have no way to register another. So
-the function in which each decides that is wrapped here, if it is there.
+They take any subclass of NumPy's scalars for NumPy's own, or anything but its array for a scalar,
+and have no way to register another class. So the function that decides is wrapped, if it is there.
 """
 
+import functools
+from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
+from polyad._foreign import as_numpy
 from polyad._native import Scalar, asarray
 
 
@@ -32,6 +35,19 @@ def follow_xarray(named_array: ModuleType) -> None:
 
     if from_array:
         vars(named_array).update(from_array=keeping_ours)
+
+
+def follow_numpy_testing(testing: ModuleType) -> None:
+    def converting(check: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(check)
+        def converted(*arguments: Any, **options: Any) -> None:
+            __tracebackhide__ = True
+            check(*as_numpy(arguments), **as_numpy(options))
+
+        return converted
+
+    for name in ("assert_almost_equal", "assert_equal"):
+        setattr(testing, name, converting(getattr(testing, name)))
 
 
 def _answer(module: ModuleType, name: str, answer: object) -> None:

@@ -21,6 +21,8 @@ def _follower(name: str) -> Callable[[ModuleType], object] | None:
         return _compat.follow_scipy
     if name == "xarray.namedarray.core":
         return _compat.follow_xarray
+    if name == "numpy.testing":
+        return _compat.follow_numpy_testing
     return None
 
 

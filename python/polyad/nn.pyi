@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from typing import SupportsIndex, TypeAlias
 
-from polyad._native import Array
+from polyad._native import Array, ufunc
 from polyad._typing import ArrayLike, Axes, Out, Shape
 
 _Padding: TypeAlias = SupportsIndex | Sequence[Shape]
@@ -40,5 +40,5 @@ def avg_pool(
 # Activations
 def softmax(x: ArrayLike, /, axis: Axes = -1) -> Array: ...
 def log_softmax(x: ArrayLike, /, axis: Axes = -1) -> Array: ...
-def sigmoid(x: ArrayLike, /, out: Out = None) -> Array: ...
-def gelu(x: ArrayLike, /, out: Out = None) -> Array: ...
+sigmoid: ufunc[Array]
+gelu: ufunc[Array]

@@ -1,8 +1,8 @@
-from polyad._native import Array
+from polyad._native import Array, ufunc
 from polyad._typing import ArrayLike, Axes, Out
 
-def erf(x: ArrayLike, /, out: Out = None) -> Array: ...
-def erfc(x: ArrayLike, /, out: Out = None) -> Array: ...
+erf: ufunc[Array]
+erfc: ufunc[Array]
 def logsumexp(
     x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False, out: Out = None
 ) -> Array: ...

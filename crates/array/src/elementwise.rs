@@ -15,17 +15,22 @@ fn unary_call(op: UnaryOp, x: Term<'_>) -> Result<(Primitive<'static>, [Input<'_
     Ok((Primitive::Unary { op, dtype }, [x.input(op.name(), dtype)?]))
 }
 
-/// The dtype in which `op` computes.
+/// The dtype that the operands of a function of this `domain` promote to.
 #[inline(always)]
-fn binary_dtype(op: BinaryOp, terms: &[Term; 2]) -> Result<DType> {
-    let common = common_dtype(terms, |a, b| match op.domain() {
+pub(crate) fn common_operand_dtype(domain: Domain, terms: &[Term]) -> DType {
+    common_dtype(terms, |a, b| match domain {
         // NumPy looks for the narrowest float that holds each operand, not their common integer.
         Domain::RealInexact if !a.is_inexact() && !b.is_inexact() => {
             a.to_inexact().promote(b.to_inexact())
         }
         _ => a.promote(b),
-    });
-    op.domain().compute_dtype(op.name(), common)
+    })
+}
+
+/// The dtype in which `op` computes.
+#[inline(always)]
+fn binary_dtype(op: BinaryOp, terms: &[Term; 2]) -> Result<DType> {
+    op.domain().compute_dtype(op.name(), common_operand_dtype(op.domain(), terms))
 }
 
 #[inline(always)]

@@ -217,9 +217,7 @@ pub fn update_at(
 ) -> Result<()> {
     let lists = indices.iter().map(|list| list.to_indices(op.name()));
     let picks = AdvancedIndex::new(op.name(), 0, lists.collect::<Result<_>>()?)?;
-    let mut inputs = picks.inputs(values);
-    inputs[0] = Input::Target(target.dtype());
-    let present = apply_beside(op.name(), Primitive::Gather(picks.how), &inputs, target)?;
+    let present = picks.gather_from_target(op.name(), target)?;
     let updated = binary(op, present.into(), values.into())?;
     check_same_kind(op.name(), updated.dtype(), target.dtype())?;
     picks.scatter(op.name(), target, &updated.into(), false)
@@ -284,7 +282,7 @@ impl AdvancedIndex {
     }
 
     /// The shape of what is picked from `x`, with `middle` in the index arrays' place.
-    fn picked_shape(&self, x: &Layout, middle: &[usize]) -> PerAxis<usize> {
+    pub(crate) fn picked_shape(&self, x: &Layout, middle: &[usize]) -> PerAxis<usize> {
         let mut shape: PerAxis<_> =
             self.how.other_axes(x).map(|(axis, _)| x.shape()[axis]).collect();
         shape.insert_from_slice(self.how.list_axis, middle);
@@ -299,6 +297,18 @@ impl AdvancedIndex {
         let shape = self.picked_shape(x.layout(), &self.shape);
         checked_size(operation, &shape)?;
         apply(operation, Primitive::Gather(self.how), &self.inputs(x))?.reshape(&shape)
+    }
+
+    /// What is picked from `target`, with one axis for the list of picks.
+    pub(crate) fn gather_from_target(
+        &self,
+        operation: &'static str,
+        target: &ArrayMut,
+    ) -> Result<Array> {
+        let indices = self.indices.iter().map(Input::Array);
+        let inputs: PerAxis<_> =
+            [Input::Target(target.dtype())].into_iter().chain(indices).collect();
+        apply_beside(operation, Primitive::Gather(self.how), &inputs, target)
     }
 
     pub(crate) fn scatter(

@@ -53,6 +53,7 @@ mod take;
 mod totals;
 mod traced;
 mod typed;
+mod ufunc;
 mod windows;
 mod write;
 
@@ -77,3 +78,4 @@ pub use ranges::GridIndexing;
 pub use sets::Unique;
 pub use sort::{Side, Sorting};
 pub use typed::{View, ViewMut};
+pub use ufunc::{FloatErrors, Ufunc};

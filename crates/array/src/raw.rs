@@ -20,6 +20,7 @@ pub use crate::linalg::least_squares::adjoint;
 pub use crate::number::{binary_number, unary_number};
 pub use crate::profile::timed;
 pub use crate::random::{global::GLOBAL_GENERATOR, shared::SharedGenerator};
+pub use crate::ufunc::{Composite, Form, described_ufuncs, ufunc_form, ufunc_of};
 pub use crate::write::{check_target, store_result};
 use crate::{Array, ArrayMut, Operand, Reduction, Spec};
 

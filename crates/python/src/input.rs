@@ -56,6 +56,7 @@ enum Held<'a> {
 }
 
 fn convert(object: &Bound<PyAny>) -> Result<Box<Array>> {
+    exchange::check_hides_nothing(object)?;
     Ok(Box::new(exchange::import(object, None)?.array))
 }
 

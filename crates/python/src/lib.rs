@@ -41,6 +41,7 @@ mod scalar;
 mod sparse;
 mod stream;
 mod trace;
+mod ufunc;
 mod watch;
 
 use pyo3::prelude::*;
@@ -56,7 +57,9 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     scalar::register(module)?;
     dtype::register(module)?;
     trace::register(module)?;
-    functions::register(module)
+    functions::register(module)?;
+    ufunc::register(module)?;
+    exchange::add_handing_over(module)
 }
 
 /// A new module that imports as `polyad.<name>`.

@@ -44,6 +44,16 @@ impl Key {
     }
 }
 
+/// A key, whether or not it holds index arrays.
+pub(crate) fn selectors(object: &Bound<PyAny>) -> Result<Vec<Selector<'static>>> {
+    Key::read(object, |key| {
+        Ok(match key {
+            Key::Basic(key) => key.iter().map(|&index| index.into()).collect(),
+            Key::Advanced(key) => key.clone(),
+        })
+    })
+}
+
 /// The key of a sparse array. A sparse mask stands for the indices of its true elements.
 pub(crate) fn sparse_key(object: &Bound<PyAny>) -> Result<Key> {
     match PySparse::of(object)?.filter(|mask| mask.dtype() == DType::Bool) {

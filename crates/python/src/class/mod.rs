@@ -9,7 +9,7 @@ mod writing;
 
 use std::cell::{Ref, RefCell};
 
-pub(crate) use indexing::{index_array, sparse_key};
+pub(crate) use indexing::{index_array, selectors, sparse_key};
 pub(crate) use methods::reshaped;
 pub(crate) use operators::{
     Other, binary, comparison_op, operate, prefixed, product, refuse_modulus, unary,

@@ -2,22 +2,23 @@
 
 #![allow(unsafe_op_in_unsafe_fn, reason = "PyO3's own code trips it when it comes through a macro")]
 
-use polyad::Array;
-use polyad_array::raw;
+use polyad::{Array, DType};
+use polyad_array::raw::{self, Form};
 use polyad_core::primitive::{BinaryOp, UnaryOp};
 use pyo3::Borrowed;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::pyclass::CompareOp;
-use pyo3::types::{PyComplex, PyFloat, PyInt, PyList, PyTuple};
+use pyo3::types::{PyComplex, PyFloat, PyInt, PyList, PyString, PyTuple};
 
 use super::{PyArray, write};
 use crate::Object;
 use crate::error::Result;
-use crate::exchange::is_numpy_value;
+use crate::exchange::{has_own_rules, is_numpy_value};
 use crate::input::{Input, Value, unshared, work};
 use crate::scalar::{Computed, Single, from_array, from_constant};
 use crate::sparse::{self, Either};
+use crate::ufunc::errstate;
 
 /// The other operand of an operator: a type that NumPy's arrays also take as it is. Any other fails
 /// to convert, so the operator returns `NotImplemented` and Python asks that type instead.
@@ -35,7 +36,7 @@ impl<'a, 'py> FromPyObject<'a, 'py> for Known<'a, 'py> {
             || object.is_instance_of::<PyList>()
             || object.is_instance_of::<PyTuple>()
             || object.is_exact_instance_of::<PyComplex>()
-            || is_numpy_value(&object)?;
+            || (is_numpy_value(&object)? && !has_own_rules(&object)?);
         if is_known { Ok(Self(object)) } else { Err(PyTypeError::new_err("not an operand")) }
     }
 }
@@ -52,6 +53,9 @@ fn reflected<'py>(op: BinaryOp, own: &Bound<'py, PyArray>, other: Known) -> Resu
 
 #[inline]
 pub(crate) fn unary<'py>(py: Python<'py>, op: UnaryOp, x: &Value) -> Result<Object<'py>> {
+    if errstate::is_checking() {
+        return Computed(checked(py, Form::Unary(op), &[x])?).into_pyobject(py);
+    }
     let (size, x) = (x.size(), x.operand());
     match raw::unary_single(op, &x) {
         Some(value) => from_constant(py, value?, false),
@@ -66,11 +70,24 @@ pub(crate) fn binary<'py>(
     a: &Value,
     b: &Value,
 ) -> Result<Object<'py>> {
+    if errstate::is_checking() {
+        return Computed(checked(py, Form::Binary(op), &[a, b])?).into_pyobject(py);
+    }
     let (size, a, b) = (a.size_with(b), a.operand(), b.operand());
     match raw::binary_single(op, &a, &b) {
         Some(value) => from_constant(py, value?, false),
         None => Computed(PyArray::new(work(py, size, || raw::binary(op, a, b))?)).into_pyobject(py),
     }
+}
+
+/// The result of a kernel, once its floating-point errors have been reported.
+#[cold]
+fn checked(py: Python, form: Form, values: &[&Value]) -> Result<PyArray> {
+    let operands: Vec<_> = values.iter().map(|value| value.operand()).collect();
+    let ufunc = raw::ufunc_of(form);
+    let result = py.detach(|| ufunc.call(&operands))?.swap_remove(0);
+    errstate::check(py, ufunc, &operands, &result)?;
+    Ok(PyArray::new(result))
 }
 
 #[inline]
@@ -122,10 +139,31 @@ impl<'a, 'py> FromPyObject<'a, 'py> for Other<'a, 'py> {
     }
 }
 
-fn in_place(op: BinaryOp, own: &Bound<PyArray>, other: Other) -> Result<()> {
+/// As [`Other`], or a value with rules of its own, such as a pandas Series, for the same reason.
+struct Update<'a, 'py>(Borrowed<'a, 'py, PyAny>);
+
+impl<'a, 'py> FromPyObject<'a, 'py> for Update<'a, 'py> {
+    type Error = PyErr;
+
+    #[inline]
+    fn extract(object: Borrowed<'a, 'py, PyAny>) -> PyResult<Self> {
+        match Other::extract(object) {
+            Err(unknown) if !has_own_rules(&object)? => Err(unknown),
+            _ => Ok(Self(object)),
+        }
+    }
+}
+
+fn in_place(op: BinaryOp, own: &Bound<PyArray>, other: Update) -> Result<()> {
     let target = &*own.get().array()?;
     match other.0.extract()? {
         Either::Sparse(sparse) => sparse::update(own, op, target, &sparse),
+        Either::Dense(value) if errstate::is_checking() => {
+            let result =
+                checked(own.py(), Form::Binary(op), &[&Value::Array(Input::of(own)?), &value])?;
+            let result = &*result.array()?;
+            write(own, op.name(), (target, &[]), |out| raw::store_result(op.name(), result, out))
+        }
         Either::Dense(value) => {
             let operand = value.operand();
             write(own, op.name(), (target, &[]), |out| raw::binary_into(op, None, operand, out))
@@ -156,7 +194,7 @@ macro_rules! operators {
                 reflected(BinaryOp::$op, slf, other)
             }
 
-            fn $in_place(slf: &Bound<Self>, other: Other) -> Result<()> {
+            fn $in_place(slf: &Bound<Self>, other: Update) -> Result<()> {
                 in_place(BinaryOp::$op, slf, other)
             }
         )*}
@@ -204,7 +242,7 @@ impl PyArray {
         reflected(BinaryOp::Pow, slf, other)
     }
 
-    fn __ipow__(slf: &Bound<Self>, other: Other, modulus: Option<&Object>) -> Result<()> {
+    fn __ipow__(slf: &Bound<Self>, other: Update, modulus: Option<&Object>) -> Result<()> {
         refuse_modulus(modulus)?;
         in_place(BinaryOp::Pow, slf, other)
     }
@@ -240,10 +278,20 @@ impl PyArray {
 
     fn __richcmp__<'py>(
         slf: &Bound<'py, Self>,
-        other: Known,
+        other: &Object,
         comparison: CompareOp,
     ) -> Result<Object<'py>> {
-        forward(comparison_op(comparison), slf, other)
+        let (py, op) = (slf.py(), comparison_op(comparison));
+        if let Ok(other) = other.extract() {
+            return forward(op, slf, other);
+        }
+        let is_no_number = other.is_none() || other.is_instance_of::<PyString>();
+        if !(is_no_number && matches!(comparison, CompareOp::Eq | CompareOp::Ne)) {
+            return Ok(py.NotImplemented().into_bound(py));
+        }
+        let differs = op == BinaryOp::NotEqual;
+        let fill = |x: &Array| Array::full(x.shape(), differs, raw::beside(x, DType::Bool));
+        Computed(Input::of(slf)?.compute(fill)?).into_pyobject(py)
     }
 
     fn __contains__(slf: &Bound<Self>, value: Value) -> Result<bool> {

@@ -4,11 +4,15 @@ mod buffer;
 mod dlpack;
 mod foreign;
 mod nested;
+mod own_rules;
 mod protocols;
 mod streams;
 
 pub(crate) use buffer::import_bytes;
 pub(crate) use dlpack::import as import_dlpack;
+pub(crate) use own_rules::{
+    add_handing_over, check_hides_nothing, handed_over_ufunc, has_own_rules,
+};
 use polyad::{Array, DType, Device};
 use polyad_array::raw;
 use polyad_core::bail;
@@ -150,9 +154,17 @@ fn import_by_method(object: &Bound<PyAny>, request: Request) -> Result<Imported>
 
 /// Whether it is one of NumPy's arrays or scalars.
 pub(crate) fn is_numpy_value(object: &Bound<PyAny>) -> PyResult<bool> {
+    Ok(is_numpy_scalar(object)? || object.is_instance(numpy_array_type(object.py())?)?)
+}
+
+/// Whether it is one of NumPy's arrays, and not of a subclass.
+fn is_plain_numpy_array(object: &Bound<PyAny>) -> PyResult<bool> {
+    Ok(object.get_type().is(numpy_array_type(object.py())?))
+}
+
+fn numpy_array_type(py: Python<'_>) -> PyResult<&Bound<'_, PyType>> {
     static ARRAY: PyOnceLock<Py<PyType>> = PyOnceLock::new();
-    Ok(is_numpy_scalar(object)?
-        || object.is_instance(ARRAY.import(object.py(), "numpy", "ndarray")?)?)
+    ARRAY.import(py, "numpy", "ndarray")
 }
 
 pub(crate) fn is_numpy_scalar(object: &Bound<PyAny>) -> PyResult<bool> {
@@ -185,6 +197,11 @@ pub(crate) fn byte_strides(array: &Array) -> impl ExactSizeIterator<Item = isize
 
 #[pymethods]
 impl PyArray {
+    /// The same memory as a NumPy array. matplotlib looks for this method.
+    fn to_numpy<'py>(slf: &Bound<'py, Self>) -> Result<Bound<'py, PyAny>> {
+        Self::__array__(slf, None, None)
+    }
+
     /// The same memory as a NumPy array. NumPy asks only where the buffer protocol has failed it.
     #[pyo3(signature = (dtype=None, *, copy=None))]
     fn __array__<'py>(

@@ -19,13 +19,13 @@ macro_rules! array_ufunc {
                 arguments: &Bound<'py, PyTuple>,
                 options: Option<&Bound<'py, PyDict>>,
             ) -> PyResult<Object<'py>> {
-                call_back(python!(arguments.py(), "_numpy.ufuncs", $answer), arguments, options)
+                call_back(python!(arguments.py(), "_dispatch", $answer), arguments, options)
             }
         }
     )*};
 }
 
-array_ufunc!(PyArray: "answer", PySparse: "answer", PyHeld: "answer");
+array_ufunc!(PyArray: "answer_ufunc", PySparse: "answer_ufunc", PyHeld: "answer_ufunc");
 array_ufunc!(PyScalar: "answer_for_scalar");
 
 macro_rules! protocols {
@@ -39,7 +39,7 @@ macro_rules! protocols {
                 args: Object<'py>,
                 kwargs: Object<'py>,
             ) -> PyResult<Object<'py>> {
-                let answer = python!(func.py(), "_numpy.functions", "answer");
+                let answer = python!(func.py(), "_dispatch", "answer_function");
                 call_back(answer, (&func, types, args, kwargs), None)
             }
 

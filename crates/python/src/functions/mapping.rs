@@ -18,7 +18,12 @@ exports!(round_to select clip real imag isclose allclose array_equal nan_to_num)
 #[pyfunction(name = "round")]
 #[pyo3(signature = (x, /, decimals=0, out=None))]
 fn round_to<'py>(x: &Object<'py>, decimals: i32, out: Option<Out<'py>>) -> Result<Object<'py>> {
-    mapped("round", x.extract()?, |x| if decimals == 0 { x.round() } else { x.round_to(decimals) }, out)
+    mapped(
+        "round",
+        x.extract()?,
+        |x| if decimals == 0 { x.round() } else { x.round_to(decimals) },
+        out,
+    )
 }
 
 /// An element-wise `f` that is not a row of the table. A sparse array stays so if `f` keeps zeros.

@@ -2,7 +2,6 @@
 
 mod asarray;
 mod creation;
-mod elementwise;
 mod fft;
 mod files;
 mod join;
@@ -28,7 +27,6 @@ pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     let families = [
         asarray::register,
         creation::register,
-        elementwise::register,
         fft::register,
         files::register,
         join::register,
@@ -46,6 +44,10 @@ pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
         views::register,
     ];
     families.iter().try_for_each(|register| register(module))?;
+    let (special, logsumexp) =
+        (submodule(module, "special")?, pyo3::wrap_pyfunction!(reduce::logsumexp));
+    special.add_wrapped(logsumexp)?;
+    nn::register(module)?;
     crate::sparse::register(&submodule(module, "sparse")?)
 }
 

@@ -1,0 +1,181 @@
+//! Values that mean more than their elements, such as a masked array or a pandas Series.
+//!
+//! Where NumPy would hand a call over to such a value, polyad does too. `polyad._foreign` makes the
+//! call.
+
+use std::ffi::CString;
+use std::sync::OnceLock;
+
+use polyad_core::bail;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyFloat, PyInt, PyTuple};
+use pyo3::{ffi, intern};
+
+use crate::Object;
+use crate::arguments::is_list_or_tuple;
+use crate::callback::call_back;
+use crate::class::PyArray;
+use crate::error::Result;
+use crate::scalar::Single;
+
+/// Whether `object` is of a type that has rules of its own for NumPy's functions.
+#[inline]
+pub(crate) fn has_own_rules(object: &Object) -> PyResult<bool> {
+    #[inline(never)]
+    fn by_type(object: &Object) -> PyResult<bool> {
+        if is_list_or_tuple(object) || super::is_plain_numpy_array(object)? {
+            return Ok(false);
+        }
+        python!(object.py(), "_foreign", "has_own_rules").call1((object.get_type(),))?.is_truthy()
+    }
+
+    let is_plain = object.is_exact_instance_of::<PyArray>()
+        || object.is_exact_instance_of::<PyFloat>()
+        || object.is_exact_instance_of::<PyInt>()
+        || Single::of(object.as_borrowed()).is_some();
+    Ok(!is_plain && by_type(object)?)
+}
+
+/// Fails for a masked array that hides any element, which would otherwise be computed with.
+pub(crate) fn check_hides_nothing(object: &Object) -> Result<()> {
+    let py = object.py();
+    if has_own_rules(object)?
+        && python!(py, "_foreign", "is_masked").call1((object,))?.is_truthy()?
+    {
+        bail!(
+            DType, "asarray", "a masked array's hidden elements would be taken for values";
+            "pass `x.filled(value)` or `x.compressed()`, or use `numpy.ma`"
+        );
+    }
+    Ok(())
+}
+
+/// The result of a ufunc by the other library, or `None` if NumPy has no such ufunc.
+pub(crate) fn handed_over_ufunc<'py>(
+    name: &str,
+    arguments: &Bound<'py, PyTuple>,
+    options: Option<&Bound<'py, PyDict>>,
+) -> PyResult<Option<Object<'py>>> {
+    let py = arguments.py();
+    let call = python!(py, "_foreign", "call_ufunc");
+    let result = call_back(call, (name, arguments, options), None)?;
+    Ok((!result.is(py.NotImplemented())).then_some(result))
+}
+
+/// The body of a function of the module, which Python calls with an array of arguments.
+type Body = ffi::PyCFunctionFastWithKeywords;
+
+/// The functions that NumPy hands over to their first argument's method of the same name.
+const HANDED_OVER: [&str; 32] = [
+    "all",
+    "amax",
+    "amin",
+    "any",
+    "argmax",
+    "argmin",
+    "argsort",
+    "around",
+    "clip",
+    "cumprod",
+    "cumsum",
+    "diagonal",
+    "imag",
+    "max",
+    "mean",
+    "min",
+    "nonzero",
+    "prod",
+    "ptp",
+    "ravel",
+    "real",
+    "repeat",
+    "reshape",
+    "round",
+    "sort",
+    "squeeze",
+    "std",
+    "sum",
+    "swapaxes",
+    "take",
+    "transpose",
+    "var",
+];
+
+static BODIES: [OnceLock<Body>; HANDED_OVER.len()] = [const { OnceLock::new() }; _];
+
+/// The function `HANDED_OVER[INDEX]`. A wrapper written in Python would double the cost of a call.
+///
+/// # Safety
+/// Python calls it, as a function whose flags are `METH_FASTCALL | METH_KEYWORDS`.
+unsafe extern "C" fn handing_over<const INDEX: usize>(
+    module: *mut ffi::PyObject,
+    arguments: *const *mut ffi::PyObject,
+    count: ffi::Py_ssize_t,
+    names: *mut ffi::PyObject,
+) -> *mut ffi::PyObject {
+    // SAFETY: Python holds the GIL for a call. `arguments` points at `count` live objects, and then
+    // at one for each of the `names`, which are a tuple or null.
+    unsafe {
+        let py = Python::assume_attached();
+        let at = |index: usize| Borrowed::from_ptr(py, *arguments.add(index));
+        if count == 0 || at(0).is_exact_instance_of::<PyArray>() {
+            return own_body::<INDEX>()(module, arguments, count, names);
+        }
+        let hand_over = || -> PyResult<_> {
+            if !has_own_rules(&at(0))? {
+                return Ok(own_body::<INDEX>()(module, arguments, count, names));
+            }
+            let names = Borrowed::from_ptr_or_opt(py, names);
+            let total = count as usize + names.map_or(Ok(0), |names| names.len())?;
+            let values = PyTuple::new(py, (0..total).map(at))?;
+            let call = python!(py, "_foreign", "call_function");
+            Ok(call_back(call, (HANDED_OVER[INDEX], values, names), None)?.into_ptr())
+        };
+        Python::attach(|py| {
+            hand_over().unwrap_or_else(|error| {
+                error.restore(py);
+                std::ptr::null_mut()
+            })
+        })
+    }
+}
+
+#[inline]
+fn own_body<const INDEX: usize>() -> Body {
+    *BODIES[INDEX].get().expect("it is stored before the function is replaced")
+}
+
+/// Replaces each function of [`HANDED_OVER`] by one that looks at its first argument first.
+pub(crate) fn add_handing_over(module: &Bound<PyModule>) -> PyResult<()> {
+    macro_rules! instances {
+        ($($index:literal)*) => { [$(handing_over::<$index>),*] };
+    }
+    let replacements: [Body; HANDED_OVER.len()] = instances!(
+        0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31
+    );
+    let py = module.py();
+    for ((name, body), replacement) in HANDED_OVER.into_iter().zip(&BODIES).zip(replacements) {
+        let Some(function) = module.getattr_opt(name)? else { continue };
+        let signature = function.getattr(intern!(py, "__text_signature__"))?;
+        let doc = format!("{name}{signature}\n--\n\n{}", function.getattr(intern!(py, "__doc__"))?);
+        let flags = ffi::METH_FASTCALL | ffi::METH_KEYWORDS;
+        // SAFETY: the flags are checked to say that the body has this type. Python keeps pointers to
+        // the definition and its strings, so they are never freed.
+        let replaced = unsafe {
+            assert_eq!(ffi::PyCFunction_GetFlags(function.as_ptr()) & !ffi::METH_STATIC, flags);
+            let own = ffi::PyCFunction_GetFunction(function.as_ptr()).expect("it is a function");
+            body.get_or_init(|| std::mem::transmute::<ffi::PyCFunction, Body>(own));
+            let definition = Box::leak(Box::new(ffi::PyMethodDef {
+                ml_name: CString::new(name)?.into_raw(),
+                ml_meth: ffi::PyMethodDefPointer { PyCFunctionFastWithKeywords: replacement },
+                ml_flags: flags,
+                ml_doc: CString::new(doc)?.into_raw(),
+            }));
+            let replaced =
+                ffi::PyCFunction_NewEx(definition, module.as_ptr(), module.name()?.as_ptr());
+            Bound::from_owned_ptr_or_err(py, replaced)?
+        };
+        module.setattr(name, replaced)?;
+    }
+    Ok(())
+}
