@@ -31,6 +31,7 @@ from polyad._transforms import vjp as vjp
 from polyad._transforms import vmap as vmap
 
 __array_api_version__ = "2025.12"
+euler_gamma = 0.5772156649015329
 newaxis = None
 
 _hooks.keep_to_thread_budget()
@@ -38,18 +39,34 @@ _hooks.follow_imports()
 
 # What few programs use is imported at its first use: each module, with the names that it gives.
 _LAZY = {
+    "_applying": "apply_along_axis apply_over_axes piecewise",
     "_bfloat16": "bfloat16",
+    "_scalar_types": "isscalar issubdtype iterable mintypecode typecodes",
+    "_vectorize": "vectorize",
+    "exceptions": "exceptions",
+    "typing": "typing",
 }
 
 if _TYPE_CHECKING:
+    from polyad import exceptions as exceptions
+    from polyad import typing as typing
+    from polyad._applying import apply_along_axis as apply_along_axis
+    from polyad._applying import apply_over_axes as apply_over_axes
+    from polyad._applying import piecewise as piecewise
     from polyad._bfloat16 import bfloat16 as bfloat16
+    from polyad._scalar_types import isscalar as isscalar
+    from polyad._scalar_types import issubdtype as issubdtype
+    from polyad._scalar_types import iterable as iterable
+    from polyad._scalar_types import mintypecode as mintypecode
+    from polyad._scalar_types import typecodes as typecodes
+    from polyad._vectorize import vectorize as vectorize
 else:
     _HOMES = {name: module for module, names in _LAZY.items() for name in names.split()}
     __all__ = [name for name in [*globals(), *_HOMES] if not name.startswith("_")]
 
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
-            raise AttributeError(f"module 'polyad' has no attribute {name!r}")
+            raise _import_module("polyad._left_out").missing(name)
         module = _import_module(f"polyad.{_HOMES[name]}")
         found = globals()[name] = module if name == _HOMES[name] else getattr(module, name)
         return found

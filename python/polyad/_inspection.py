@@ -1,5 +1,7 @@
 """Asking about dtypes, and about what the library can do."""
 
+import functools
+import math
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -38,24 +40,49 @@ def isdtype(dtype: DTypeLike, kind: Kind | tuple[Kind, ...]) -> bool:
     return native.result_type(dtype).name in members
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class FloatInfo:
     """The limits of a floating-point dtype."""
 
     dtype: DType
     bits: int
+    #: The gaps between 1 and its neighbours above and below, and their exponents of 2.
     eps: float
+    epsneg: float
+    machep: int
+    negep: int
     max: float
     min: float
     smallest_normal: float
+    smallest_subnormal: float
+    #: The decimal digits that are reliable, and 10 to the minus that.
+    precision: int
+    resolution: float
+    #: The bits of the fraction and of the exponent.
+    nmant: int
+    nexp: int
+    #: The exponent of 2 of the smallest normal value, and the first one that overflows.
+    minexp: int
+    maxexp: int
 
     @property
     def tiny(self) -> float:
         """NumPy's other name for `smallest_normal`."""
         return self.smallest_normal
 
+    @property
+    def iexp(self) -> int:
+        """NumPy's other name for `nexp`."""
+        return self.nexp
 
-@dataclass(frozen=True)
+    def __repr__(self) -> str:
+        resolution, greatest = (native.asarray(x, self.dtype) for x in (self.resolution, self.max))
+        return (
+            f"finfo(resolution={resolution}, min=-{greatest}, max={greatest}, dtype={self.dtype})"
+        )
+
+
+@dataclass(frozen=True, repr=False)
 class IntegerInfo:
     """The limits of an integer dtype."""
 
@@ -64,16 +91,48 @@ class IntegerInfo:
     min: int
     max: int
 
+    @property
+    def kind(self) -> str:
+        """`"i"` for a signed dtype, and `"u"` for an unsigned one."""
+        return self.dtype.kind
 
-def finfo(type: DTypeLike | Array, /) -> FloatInfo:
+    def __repr__(self) -> str:
+        return f"iinfo(min={self.min}, max={self.max}, dtype={self.dtype})"
+
+
+def finfo(dtype: DTypeLike | Array | complex) -> FloatInfo:
     """The limits of a floating-point dtype, or of a complex one's parts."""
-    dtype, eps, greatest, smallest_normal = native._float_info(type)
-    return FloatInfo(dtype, 8 * dtype.itemsize, eps, greatest, -greatest, smallest_normal)
+    return _float_limits(*native._float_info(dtype))
 
 
-def iinfo(type: DTypeLike | Array, /) -> IntegerInfo:
+@functools.cache
+def _float_limits(dtype: DType, eps: float, greatest: float, smallest_normal: float) -> FloatInfo:
+    bits, fraction_bits = 8 * dtype.itemsize, -round(math.log2(eps))
+    digits = int(-math.log10(eps))
+    limit = functools.partial(native._float_limit, dtype=dtype)
+    return FloatInfo(
+        dtype=dtype,
+        bits=bits,
+        eps=limit(eps),
+        epsneg=limit(eps / 2),
+        machep=-fraction_bits,
+        negep=-fraction_bits - 1,
+        max=limit(greatest),
+        min=limit(-greatest),
+        smallest_normal=limit(smallest_normal),
+        smallest_subnormal=limit(smallest_normal * eps),
+        precision=digits,
+        resolution=limit(10.0**-digits),
+        nmant=fraction_bits,
+        nexp=bits - fraction_bits - 1,
+        minexp=round(math.log2(smallest_normal)),
+        maxexp=math.frexp(greatest)[1],
+    )
+
+
+def iinfo(int_type: DTypeLike | Array | int) -> IntegerInfo:
     """The limits of an integer dtype."""
-    dtype, least, greatest = native._integer_range(type)
+    dtype, least, greatest = native._integer_range(int_type)
     return IntegerInfo(dtype, 8 * dtype.itemsize, least, greatest)
 
 

@@ -1,12 +1,56 @@
 import builtins
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from types import EllipsisType, ModuleType
+from types import EllipsisType, GenericAlias, ModuleType
 from typing import Any, ClassVar, Literal, NoReturn, Self, SupportsIndex, TypeAlias, final, overload
 
 import numpy as np
+from numpy import bool as bool
+from numpy import bool_ as bool_
+from numpy import byte as byte
+from numpy import cdouble as cdouble
+from numpy import complex64 as complex64
+from numpy import complex128 as complex128
+from numpy import complexfloating as complexfloating
+from numpy import csingle as csingle
+from numpy import double as double
+from numpy import dtype as dtype
+from numpy import float16 as float16
+from numpy import float32 as float32
+from numpy import float64 as float64
+from numpy import floating as floating
+from numpy import generic as generic
+from numpy import half as half
+from numpy import inexact as inexact
+from numpy import int8 as int8
+from numpy import int16 as int16
+from numpy import int32 as int32
+from numpy import int64 as int64
+from numpy import int_ as int_
+from numpy import intc as intc
+from numpy import integer as integer
+from numpy import intp as intp
+from numpy import long as long
+from numpy import longlong as longlong
+from numpy import number as number
+from numpy import short as short
+from numpy import signedinteger as signedinteger
+from numpy import single as single
+from numpy import ubyte as ubyte
+from numpy import uint as uint
+from numpy import uint8 as uint8
+from numpy import uint16 as uint16
+from numpy import uint32 as uint32
+from numpy import uint64 as uint64
+from numpy import uintc as uintc
+from numpy import uintp as uintp
+from numpy import ulong as ulong
+from numpy import ulonglong as ulonglong
+from numpy import unsignedinteger as unsignedinteger
+from numpy import ushort as ushort
 from numpy.typing import DTypeLike, NDArray
 
 from polyad import codecs as codecs
+from polyad import emath as emath
 from polyad import fft as fft
 from polyad import lib as lib
 from polyad import linalg as linalg
@@ -24,24 +68,13 @@ _Bool: TypeAlias = builtins.bool
 _DType: TypeAlias = DTypeLike | None
 _Entry: TypeAlias = SupportsIndex | slice | EllipsisType | ArrayLike | None
 _Key: TypeAlias = _Entry | tuple[_Entry, ...]
+_Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
 _Side: TypeAlias = Literal["left", "right"]
 
 __version__: str
 
-bool: type[np.bool]
-int8: type[np.int8]
-int16: type[np.int16]
-int32: type[np.int32]
-int64: type[np.int64]
-uint8: type[np.uint8]
-uint16: type[np.uint16]
-uint32: type[np.uint32]
-uint64: type[np.uint64]
-float16: type[np.float16]
-float32: type[np.float32]
-float64: type[np.float64]
-complex64: type[np.complex64]
-complex128: type[np.complex128]
+False_: Scalar
+True_: Scalar
 
 @final
 class _Flags:
@@ -91,6 +124,8 @@ class Array:
     def to_device(self, device: str, /, *, stream: int | None = None) -> Array: ...
     def block_until_ready(self) -> Self: ...
     def release(self) -> None: ...
+    @classmethod
+    def __class_getitem__(cls, parameters: Any, /) -> GenericAlias: ...
     def item(self, *index: Shape) -> Any: ...
     def tolist(self) -> Any: ...
     def tobytes(self, order: Order = None) -> bytes: ...
@@ -375,10 +410,18 @@ def ascontiguousarray(x: ArrayLike, /, dtype: _DType = None) -> Array: ...
 def asfortranarray(x: ArrayLike, /, dtype: _DType = None) -> Array: ...
 def frombuffer(buffer: object, dtype: _DType = None, count: int = -1, offset: int = 0) -> Array: ...
 def from_dlpack(x: object, /, *, device: str | None = None, copy: _Bool | None = None) -> Array: ...
+
+# Asking about dtypes
 def result_type(*arrays_and_dtypes: ArrayLike | DTypeLike) -> np.dtype[Any]: ...
-def can_cast(from_: Array | DTypeLike, to: DTypeLike, /) -> _Bool: ...
-def _float_info(dtype: Array | DTypeLike) -> tuple[np.dtype[Any], float, float, float]: ...
-def _integer_range(dtype: Array | DTypeLike) -> tuple[np.dtype[Any], int, int]: ...
+def promote_types(type1: DTypeLike, type2: DTypeLike, /) -> np.dtype[Any]: ...
+def can_cast(from_: Array | DTypeLike, to: DTypeLike, casting: _Casting = "safe") -> _Bool: ...
+def min_scalar_type(a: ArrayLike, /) -> np.dtype[Any]: ...
+def common_type(*arrays: ArrayLike) -> type[np.inexact[Any]]: ...
+def iscomplexobj(x: object) -> _Bool: ...
+def isrealobj(x: object) -> _Bool: ...
+def _float_info(dtype: object) -> tuple[np.dtype[Any], float, float, float]: ...
+def _float_limit(value: float, dtype: DTypeLike) -> float: ...
+def _integer_range(dtype: object) -> tuple[np.dtype[Any], int, int]: ...
 
 # Creating
 def zeros(
@@ -547,160 +590,251 @@ def not_equal(x1: ArrayLike, x2: ArrayLike, /, out: Out = None) -> Array: ...
 def pow(x1: ArrayLike, x2: ArrayLike, /, out: Out = None) -> Array: ...
 def remainder(x1: ArrayLike, x2: ArrayLike, /, out: Out = None) -> Array: ...
 def subtract(x1: ArrayLike, x2: ArrayLike, /, out: Out = None) -> Array: ...
-def round(x: ArrayLike, /, decimals: int = 0, out: Out = None) -> Array: ...
+def round(a: ArrayLike, decimals: int = 0, out: Out = None) -> Array: ...
+def around(a: ArrayLike, decimals: int = 0, out: Out = None) -> Array: ...
+def fix(x: ArrayLike, out: Out = None) -> Array: ...
 def clip(
-    x: ArrayLike, /, min: ArrayLike | None = None, max: ArrayLike | None = None, out: Out = None
+    a: ArrayLike,
+    a_min: ArrayLike | None = None,
+    a_max: ArrayLike | None = None,
+    out: Out = None,
+    *,
+    min: ArrayLike | None = None,
+    max: ArrayLike | None = None,
+    where: ArrayLike = True,
+    dtype: _DType = None,
+    casting: _Casting = "same_kind",
+    order: Order = "K",
+    subok: _Bool = True,
 ) -> Array: ...
-def real(x: ArrayLike, /) -> Array: ...
-def imag(x: ArrayLike, /) -> Array: ...
+def real(val: ArrayLike) -> Array: ...
+def imag(val: ArrayLike) -> Array: ...
+def angle(z: ArrayLike, deg: _Bool = False) -> Array: ...
+def iscomplex(x: ArrayLike) -> Array: ...
+def isreal(x: ArrayLike) -> Array: ...
+def real_if_close(a: ArrayLike, tol: float = 100.0) -> Array: ...
+def isposinf(x: ArrayLike, out: Out = None) -> Array: ...
+def isneginf(x: ArrayLike, out: Out = None) -> Array: ...
+def select(
+    condlist: Iterable[ArrayLike], choicelist: Iterable[ArrayLike], default: ArrayLike = 0
+) -> Array: ...
 def isclose(
     a: ArrayLike,
     b: ArrayLike,
-    rtol: float = 1e-5,
-    atol: float = 1e-8,
+    rtol: ArrayLike = 1e-5,
+    atol: ArrayLike = 1e-8,
     equal_nan: _Bool = False,
     *,
     out: Out = None,
 ) -> Array: ...
 def allclose(
-    a: ArrayLike, b: ArrayLike, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: _Bool = False
+    a: ArrayLike,
+    b: ArrayLike,
+    rtol: ArrayLike = 1e-5,
+    atol: ArrayLike = 1e-8,
+    equal_nan: _Bool = False,
 ) -> _Bool: ...
-def array_equal(a1: ArrayLike, a2: ArrayLike, equal_nan: _Bool = False) -> _Bool: ...
+def array_equal(a1: ArrayLike | None, a2: ArrayLike | None, equal_nan: _Bool = False) -> _Bool: ...
+def array_equiv(a1: ArrayLike | None, a2: ArrayLike | None) -> _Bool: ...
 def nan_to_num(
     x: ArrayLike,
-    /,
-    copy: _Bool = True,
-    nan: float = 0.0,
-    posinf: float | None = None,
-    neginf: float | None = None,
+    copy: _Bool | None = True,
+    nan: ArrayLike = 0.0,
+    posinf: ArrayLike | None = None,
+    neginf: ArrayLike | None = None,
     *,
     out: Out = None,
 ) -> Array: ...
 @overload
 def where(condition: ArrayLike, /) -> tuple[Array, ...]: ...
 @overload
-def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> Array: ...
+def where(condition: ArrayLike, x: ArrayLike, y: ArrayLike, /, *, out: Out = None) -> Array: ...
 
 # Reducing
 def sum(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: Axes = None,
     dtype: _DType = None,
     out: Out = None,
     keepdims: _Bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
 ) -> Array: ...
 def prod(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: Axes = None,
     dtype: _DType = None,
     out: Out = None,
     keepdims: _Bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
 ) -> Array: ...
 def mean(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: Axes = None,
     dtype: _DType = None,
     out: Out = None,
-    keepdims: _Bool = False,
-) -> Array: ...
-def nansum(
-    x: ArrayLike,
-    /,
-    axis: Axes = None,
-    dtype: _DType = None,
-    out: Out = None,
-    keepdims: _Bool = False,
-) -> Array: ...
-def nanprod(
-    x: ArrayLike,
-    /,
-    axis: Axes = None,
-    dtype: _DType = None,
-    out: Out = None,
-    keepdims: _Bool = False,
-) -> Array: ...
-def nanmean(
-    x: ArrayLike,
-    /,
-    axis: Axes = None,
-    dtype: _DType = None,
-    out: Out = None,
-    keepdims: _Bool = False,
-) -> Array: ...
-def var(
-    x: ArrayLike,
-    /,
-    axis: Axes = None,
-    dtype: _DType = None,
-    out: Out = None,
-    ddof: float = 0.0,
     keepdims: _Bool = False,
     *,
+    where: ArrayLike = True,
+) -> Array: ...
+def nansum(
+    a: ArrayLike,
+    axis: Axes = None,
+    dtype: _DType = None,
+    out: Out = None,
+    keepdims: _Bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
+) -> Array: ...
+def nanprod(
+    a: ArrayLike,
+    axis: Axes = None,
+    dtype: _DType = None,
+    out: Out = None,
+    keepdims: _Bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
+) -> Array: ...
+def nanmean(
+    a: ArrayLike,
+    axis: Axes = None,
+    dtype: _DType = None,
+    out: Out = None,
+    keepdims: _Bool = False,
+    *,
+    where: ArrayLike = True,
+) -> Array: ...
+def var(
+    a: ArrayLike,
+    axis: Axes = None,
+    dtype: _DType = None,
+    out: Out = None,
+    ddof: float = 0,
+    keepdims: _Bool = False,
+    *,
+    where: ArrayLike = True,
+    mean: ArrayLike | None = None,
     correction: float = 0.0,
 ) -> Array: ...
 def std(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: Axes = None,
     dtype: _DType = None,
     out: Out = None,
-    ddof: float = 0.0,
+    ddof: float = 0,
     keepdims: _Bool = False,
     *,
+    where: ArrayLike = True,
+    mean: ArrayLike | None = None,
     correction: float = 0.0,
 ) -> Array: ...
 def nanvar(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: Axes = None,
     dtype: _DType = None,
     out: Out = None,
-    ddof: float = 0.0,
+    ddof: float = 0,
     keepdims: _Bool = False,
     *,
+    where: ArrayLike = True,
+    mean: ArrayLike | None = None,
     correction: float = 0.0,
 ) -> Array: ...
 def nanstd(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: Axes = None,
     dtype: _DType = None,
     out: Out = None,
-    ddof: float = 0.0,
+    ddof: float = 0,
     keepdims: _Bool = False,
     *,
+    where: ArrayLike = True,
+    mean: ArrayLike | None = None,
     correction: float = 0.0,
 ) -> Array: ...
-def min(x: ArrayLike, /, axis: Axes = None, out: Out = None, keepdims: _Bool = False) -> Array: ...
-def max(x: ArrayLike, /, axis: Axes = None, out: Out = None, keepdims: _Bool = False) -> Array: ...
+def min(
+    a: ArrayLike,
+    axis: Axes = None,
+    out: Out = None,
+    keepdims: _Bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
+) -> Array: ...
+def max(
+    a: ArrayLike,
+    axis: Axes = None,
+    out: Out = None,
+    keepdims: _Bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
+) -> Array: ...
+def amin(
+    a: ArrayLike,
+    axis: Axes = None,
+    out: Out = None,
+    keepdims: _Bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
+) -> Array: ...
+def amax(
+    a: ArrayLike,
+    axis: Axes = None,
+    out: Out = None,
+    keepdims: _Bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
+) -> Array: ...
+def ptp(a: ArrayLike, axis: Axes = None, out: Out = None, keepdims: _Bool = False) -> Array: ...
 def argmin(
-    x: ArrayLike, /, axis: Axes = None, out: Out = None, *, keepdims: _Bool = False
+    a: ArrayLike, axis: Axes = None, out: Out = None, *, keepdims: _Bool = False
 ) -> Array: ...
 def argmax(
-    x: ArrayLike, /, axis: Axes = None, out: Out = None, *, keepdims: _Bool = False
+    a: ArrayLike, axis: Axes = None, out: Out = None, *, keepdims: _Bool = False
 ) -> Array: ...
-def all(x: ArrayLike, /, axis: Axes = None, out: Out = None, keepdims: _Bool = False) -> Array: ...
-def any(x: ArrayLike, /, axis: Axes = None, out: Out = None, keepdims: _Bool = False) -> Array: ...
+def all(
+    a: ArrayLike,
+    axis: Axes = None,
+    out: Out = None,
+    keepdims: _Bool = False,
+    *,
+    where: ArrayLike = True,
+) -> Array: ...
+def any(
+    a: ArrayLike,
+    axis: Axes = None,
+    out: Out = None,
+    keepdims: _Bool = False,
+    *,
+    where: ArrayLike = True,
+) -> Array: ...
 def count_nonzero(
-    x: ArrayLike, /, axis: Axes = None, *, out: Out = None, keepdims: _Bool = False
+    a: ArrayLike, axis: Axes = None, *, out: Out = None, keepdims: _Bool = False
 ) -> Array: ...
 def median(
     x: ArrayLike, /, axis: Axes = None, out: Out = None, *, keepdims: _Bool = False
 ) -> Array: ...
 def nanmin(
-    x: ArrayLike, /, axis: Axes = None, out: Out = None, keepdims: _Bool = False
+    a: ArrayLike,
+    axis: Axes = None,
+    out: Out = None,
+    keepdims: _Bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
 ) -> Array: ...
 def nanmax(
-    x: ArrayLike, /, axis: Axes = None, out: Out = None, keepdims: _Bool = False
+    a: ArrayLike,
+    axis: Axes = None,
+    out: Out = None,
+    keepdims: _Bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
 ) -> Array: ...
 def nanargmin(
-    x: ArrayLike, /, axis: Axes = None, out: Out = None, *, keepdims: _Bool = False
+    a: ArrayLike, axis: Axes = None, out: Out = None, *, keepdims: _Bool = False
 ) -> Array: ...
 def nanargmax(
-    x: ArrayLike, /, axis: Axes = None, out: Out = None, *, keepdims: _Bool = False
+    a: ArrayLike, axis: Axes = None, out: Out = None, *, keepdims: _Bool = False
 ) -> Array: ...
 def nanmedian(
     x: ArrayLike, /, axis: Axes = None, out: Out = None, *, keepdims: _Bool = False
@@ -724,8 +858,7 @@ def cumulative_prod(
     include_initial: _Bool = False,
 ) -> Array: ...
 def cumsum(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: int | None = None,
     dtype: _DType = None,
     out: Out = None,
@@ -733,8 +866,7 @@ def cumsum(
     include_initial: _Bool = False,
 ) -> Array: ...
 def cumprod(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: int | None = None,
     dtype: _DType = None,
     out: Out = None,
@@ -742,8 +874,7 @@ def cumprod(
     include_initial: _Bool = False,
 ) -> Array: ...
 def nancumsum(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: int | None = None,
     dtype: _DType = None,
     out: Out = None,
@@ -751,8 +882,7 @@ def nancumsum(
     include_initial: _Bool = False,
 ) -> Array: ...
 def nancumprod(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: int | None = None,
     dtype: _DType = None,
     out: Out = None,
@@ -768,8 +898,7 @@ def diff(
     append: ArrayLike | None = None,
 ) -> Array: ...
 def trace(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     offset: int = 0,
     axis1: int = 0,
     axis2: int = 1,

@@ -4,6 +4,8 @@ use std::ops::RangeFull;
 
 use polyad_core::{AxisSet, DType, Integer, PerAxis, Result, bail};
 
+use crate::masked::Extras;
+
 /// One axis (`0`, `-1`), several (`[0, 2]`, a slice or a `Vec`), or all of them (`..`).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Axes(Option<PerAxis<isize>>);
@@ -83,12 +85,14 @@ pub struct Reduction {
     pub(crate) keep: bool,
     pub(crate) dtype: Option<DType>,
     pub(crate) correction: f64,
+    /// Boxed, so that a plain reduction does not pay for them.
+    pub(crate) extras: Option<Box<Extras>>,
 }
 
 /// Starts the options of a reduction over `axes`.
 #[inline]
 pub fn over(axes: impl Into<Axes>) -> Reduction {
-    Reduction { axes: axes.into(), keep: false, dtype: None, correction: 0.0 }
+    Reduction { axes: axes.into(), keep: false, dtype: None, correction: 0.0, extras: None }
 }
 
 /// Reduces over `axes` but keeps them with length one, so the result broadcasts against the input.
@@ -111,9 +115,23 @@ impl Reduction {
         Self { dtype: dtype.into(), ..self }
     }
 
-    /// Resolves the axes for an operation that takes no `correction`, and refuses one if it is set.
+    /// Resolves the axes for an operation that takes no correction, mask, initial value or mean, and
+    /// refuses any that is set.
     #[inline]
     pub(crate) fn resolve_plain(&self, operation: &'static str, rank: usize) -> Result<AxisSet> {
+        if let Some(extras) = &self.extras {
+            extras.check_for(operation, None)?;
+        }
+        self.resolve_uncorrected(operation, rank)
+    }
+
+    /// Resolves the axes for an operation that takes no `correction`, and refuses one if it is set.
+    #[inline]
+    pub(crate) fn resolve_uncorrected(
+        &self,
+        operation: &'static str,
+        rank: usize,
+    ) -> Result<AxisSet> {
         if self.correction != 0.0 {
             bail!(
                 Value, operation, "a correction of {} means nothing here", self.correction;

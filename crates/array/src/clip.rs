@@ -46,6 +46,19 @@ pub fn clip(x: &Array, min: Option<Operand>, max: Option<Operand>) -> Result<Arr
     clipped.map_err(|error| error.during("clip"))
 }
 
+/// [`clip`], in `dtype` if that is given. The array and the bounds are converted to it first.
+pub fn clip_as(x: &Array, [min, max]: [Option<Operand>; 2], dtype: Option<DType>) -> Result<Array> {
+    let Some(dtype) = dtype else { return clip(x, min, max) };
+    // A number that takes the dtype stays a number, since it may lie beyond the dtype's range.
+    let [min, max] = [min, max].map(|bound| match bound {
+        Some(bound) if bound.term().dtype_beside(dtype) != dtype => {
+            bound.to_array("clip", dtype).map(|array| Some(array.into()))
+        }
+        ready => Ok(ready),
+    });
+    clip(&Operand::from(x).to_array("clip", dtype)?, min?, max?)
+}
+
 enum Bound {
     Known(i128),
     Held(Array),
@@ -61,6 +74,9 @@ fn within(bound: &Operand, is_min: bool, range: &RangeInclusive<i128>) -> Result
     };
     Ok(match bound.term() {
         Term::Weak(Scalar::Int(whole)) => Some(Bound::Known(limited(whole))),
+        Term::Weak(Scalar::LargeInt(huge)) if is_min == (huge < 0.0) => {
+            Some(Bound::Known(if is_min { *range.start() } else { *range.end() }))
+        }
         Term::WeakArray(array) if let Some(own) = array.dtype().integer_range() => {
             Some(Bound::Held(match is_min {
                 true => array.maximum(limited(*own.start()))?,

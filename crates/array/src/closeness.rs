@@ -1,7 +1,9 @@
 //! Comparing within a tolerance, and replacing what is not finite.
 
-use polyad_core::Result;
+use polyad_core::layout::broadcast_shapes;
+use polyad_core::{DType, Result, Tuple, bail};
 
+use crate::operand::common_dtype;
 use crate::reduce::mean_dtype;
 use crate::{Array, Operand};
 
@@ -87,20 +89,8 @@ impl Array {
         other: impl Into<Operand<'a>>,
         tolerance: Tolerance,
     ) -> Result<Array> {
-        let other = other.into();
-        let dtype = mean_dtype(other.term().dtype_beside(mean_dtype(self.dtype())));
-        let compare = || {
-            let other = other.to_array("isclose", dtype)?;
-            let reach = other.abs()?.multiply(tolerance.relative)?.add(tolerance.absolute)?;
-            let is_near = self.subtract(&other)?.abs()?.less_equal(reach)?;
-            let is_close =
-                is_near.logical_and(other.isfinite()?)?.logical_or(self.equal(&other)?)?;
-            match tolerance.equal_nan {
-                true => is_close.logical_or(self.isnan()?.logical_and(other.isnan()?)?),
-                false => Ok(is_close),
-            }
-        };
-        compare().map_err(|error| error.during("isclose"))
+        let Tolerance { relative, absolute, equal_nan } = tolerance;
+        isclose(&self.into(), &other.into(), [&relative.into(), &absolute.into()], equal_nan)
     }
 
     /// Whether every element [`isclose`](Self::isclose).
@@ -125,6 +115,29 @@ impl Array {
             && self.equal(other)?.logical_or(are_missing()?)?.all(..)?.item()?)
     }
 
+    /// Whether the shapes broadcast together, and all the values are then equal.
+    pub fn array_equiv(&self, other: &Array) -> Result<bool> {
+        let shapes_fit = broadcast_shapes("array_equiv", [self.shape(), other.shape()].into_iter());
+        Ok(shapes_fit.is_ok() && self.equal(other)?.all(..)?.item()?)
+    }
+
+    /// Whether each value is positive infinity. It fails for complex numbers.
+    pub fn isposinf(&self) -> Result<Array> {
+        self.is_infinity("isposinf", f64::INFINITY)
+    }
+
+    /// Whether each value is negative infinity. It fails for complex numbers.
+    pub fn isneginf(&self) -> Result<Array> {
+        self.is_infinity("isneginf", f64::NEG_INFINITY)
+    }
+
+    fn is_infinity(&self, operation: &'static str, infinity: f64) -> Result<Array> {
+        if self.dtype().is_complex() {
+            bail!(DType, operation, "a {} infinity has no sign", self.dtype(); "take `real` or `imag` first");
+        }
+        self.equal(infinity)
+    }
+
     /// The values with NaN and the infinities replaced, in each part of a complex number.
     ///
     /// ```
@@ -135,13 +148,52 @@ impl Array {
     /// ```
     #[doc(alias = "clearNans")]
     pub fn nan_to_num(&self, with: Replacements) -> Result<Array> {
-        let Some(limits) = self.dtype().float_info() else { return Ok(self.clone()) };
-        if self.dtype().is_complex() {
-            return self.by_parts(|part| part.nan_to_num(with));
-        }
-        let numbers = self.isnan()?.select(with.nan, self)?;
-        let below =
-            self.equal(f64::INFINITY)?.select(with.infinity.unwrap_or(limits.max), numbers)?;
-        self.equal(f64::NEG_INFINITY)?.select(with.negative_infinity.unwrap_or(-limits.max), below)
+        let values = [Some(with.nan), with.infinity, with.negative_infinity];
+        nan_to_num(self, &values.map(|value| value.map(Operand::from)))
     }
+}
+
+/// [`Array::isclose`], where either side may be a number and the tolerances may be arrays.
+pub fn isclose(
+    a: &Operand,
+    b: &Operand,
+    [relative, absolute]: [&Operand; 2],
+    equal_nan: bool,
+) -> Result<Array> {
+    let common = mean_dtype(common_dtype(&[a.term(), b.term()], DType::promote));
+    let compare = || {
+        let a = a.beside("isclose", common)?;
+        let b = b.to_array("isclose", mean_dtype(b.term().dtype_beside(common)))?;
+        let reach = b.abs()?.multiply(relative)?.add(absolute)?;
+        let is_near = a.subtract(&b)?.abs()?.less_equal(reach)?;
+        let is_close = is_near.logical_and(b.isfinite()?)?.logical_or(a.equal(&b)?)?;
+        match equal_nan {
+            true => is_close.logical_or(a.isnan()?.logical_and(b.isnan()?)?),
+            false => Ok(is_close),
+        }
+    };
+    compare().map_err(|error| error.during("isclose"))
+}
+
+/// [`Array::nan_to_num`], `with` values for NaN, infinity and negative infinity that may be arrays.
+pub fn nan_to_num(x: &Array, with: &[Option<Operand>; 3]) -> Result<Array> {
+    const NAME: &str = "nan_to_num";
+    let Some(limits) = x.dtype().float_info() else { return Ok(x.clone()) };
+    if x.dtype().is_complex() {
+        return x.by_parts(|part| nan_to_num(&part, with));
+    }
+    let replaced = |values: &Array, places: Array, given: &Option<Operand>, default: f64| {
+        let Some(given) = given else { return places.select(default, values) };
+        let given = given.to_array(NAME, x.dtype())?;
+        if !given.layout().broadcasts_to(x.shape()) {
+            bail!(
+                Shape, NAME, "a replacement has shape {} but the array has {}",
+                Tuple(given.shape()), Tuple(x.shape()); "give it a shape that broadcasts to the array's"
+            );
+        }
+        places.select(given, values)
+    };
+    let numbers = replaced(x, x.isnan()?, &with[0], 0.0)?;
+    let below = replaced(&numbers, x.isposinf()?, &with[1], limits.max)?;
+    replaced(&below, x.isneginf()?, &with[2], -limits.max)
 }

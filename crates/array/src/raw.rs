@@ -10,7 +10,8 @@ pub use crate::apply::{
 use crate::array::Contents;
 pub use crate::array::{Tracer, or_panic};
 use crate::array_mut::Destination;
-pub use crate::clip::clip;
+pub use crate::clip::{clip, clip_as};
+pub use crate::closeness::{isclose, nan_to_num};
 pub use crate::device::check_in_main_memory;
 pub use crate::elementwise::{
     binary, binary_into, binary_single, cast_single, unary, unary_into, unary_single,
@@ -145,6 +146,11 @@ pub fn operand_array<'a>(operand: &'a Operand) -> Option<&'a Array> {
 /// of `dtype`.
 pub fn operand_as(operation: &'static str, operand: &Operand, dtype: DType) -> Result<Array> {
     operand.beside(operation, dtype)
+}
+
+/// The operand's dtype. For a plain number, that in which it would combine with an array of `dtype`.
+pub fn operand_dtype(operand: &Operand, dtype: DType) -> DType {
+    operand.term().dtype_beside(dtype)
 }
 
 /// The operand as an array of `dtype`, converted as assignment converts.

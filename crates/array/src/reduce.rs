@@ -4,6 +4,7 @@ use polyad_core::primitive::{Primitive, ReduceOp};
 use polyad_core::{AxisSet, DType, Kind, PerAxis, Result, Scalar, bail};
 
 use crate::apply::{apply, check_cast};
+use crate::masked::Masked;
 use crate::{Array, Reduction};
 
 /// The dtype in which NumPy sums and multiplies: narrow integers are widened to 64 bits.
@@ -103,7 +104,16 @@ impl Array {
         self.reduce("any", ReduceOp::Sum, false, &over.into().dtype(DType::Bool))
     }
 
-    fn reduce(
+    /// The greatest value minus the least, in the array's dtype, so that integers may wrap around.
+    #[doc(alias = "range")]
+    pub fn ptp(&self, over: impl Into<Reduction>) -> Result<Array> {
+        let how = over.into();
+        how.resolve_plain("ptp", self.ndim())?;
+        let compute = || self.max(how.clone())?.subtract(self.min(how.clone())?);
+        compute().map_err(|error| error.during("ptp"))
+    }
+
+    pub(crate) fn reduce(
         &self,
         operation: &'static str,
         op: ReduceOp,
@@ -113,20 +123,22 @@ impl Array {
         use ReduceOp::*;
         let axes = match op {
             Var(_) | Std(_) => how.axes.resolve(operation, self.ndim())?,
-            _ => how.resolve_plain(operation, self.ndim())?,
+            _ => how.resolve_uncorrected(operation, self.ndim())?,
         };
         let dtype = match op {
             Count => DType::Bool,
             Sum | Prod => how.dtype.unwrap_or(accumulator_dtype(self.dtype())),
             Min | Max | ArgMin | ArgMax => how.dtype.unwrap_or(self.dtype()),
-            Mean | Var(_) | Std(_) => match how.dtype.unwrap_or(mean_dtype(self.dtype())) {
-                dtype if dtype.is_inexact() => dtype,
-                dtype => {
-                    bail!(DType, operation, "cannot average in {dtype}"; "use a floating-point dtype")
-                }
-            },
+            Mean | Var(_) | Std(_) => how.dtype.unwrap_or(mean_dtype(self.dtype())),
         };
         check_cast(operation, self.dtype(), dtype)?;
+        let is_whole_average = matches!(op, Mean | Var(_) | Std(_)) && !dtype.is_inexact();
+        if is_whole_average && skip_nan && self.dtype().is_inexact() {
+            bail!(DType, operation, "cannot average floats in {dtype}"; "use a floating-point dtype");
+        }
+        if how.extras.is_some() || is_whole_average {
+            return Masked { operation, x: self, how, axes, dtype, skip_nan }.reduce(op);
+        }
         if let Some(of_nothing) = result_of_nothing(op)
             && axes.iter().any(|axis| self.shape()[axis] == 0)
         {

@@ -1,12 +1,12 @@
 //! Shapes, axes and orders, as Python's users write them.
 
-use polyad::{Array, Axes, Order, Spec};
+use polyad::{Array, Axes, DType, Order, Spec};
 use polyad_core::memory::check_room;
 use polyad_core::{PerAxis, Tuple, bail};
 use pyo3::Borrowed;
 use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
-use pyo3::types::{PyInt, PyList, PyTuple};
+use pyo3::types::{PyBool, PyInt, PyList, PyTuple};
 
 use crate::device::PyDevice;
 use crate::dtype::PyDType;
@@ -117,6 +117,30 @@ pub(crate) fn along(array: &Array, axis: Option<isize>) -> polyad::Result<(Array
         Some(axis) => (array.clone(), axis),
         None => (array.ravel(Order::C)?, 0),
     })
+}
+
+/// A switch, which NumPy takes from any object by its truth.
+#[inline]
+pub(crate) fn truth(switch: &Bound<PyAny>) -> PyResult<bool> {
+    switch.cast::<PyBool>().map_or_else(|_| switch.is_truthy(), |switch| Ok(switch.is_true()))
+}
+
+/// NumPy's `where` argument. It is `None` if every element is taken.
+pub(crate) struct Mask(pub(crate) Option<Array>);
+
+impl FromPyObject<'_, '_> for Mask {
+    type Error = Raised;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> Result<Self> {
+        if object.is(PyBool::new(object.py(), true)) {
+            return Ok(Self(None));
+        }
+        let mask = crate::exchange::import(&object, Some(DType::Bool))?.array;
+        if mask.dtype() != DType::Bool {
+            bail!(DType, "where", "the mask has dtype {}", mask.dtype(); "pass booleans");
+        }
+        Ok(Self(Some(mask)))
+    }
 }
 
 /// NumPy's `order` argument.

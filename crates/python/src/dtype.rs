@@ -43,8 +43,19 @@ fn built_in(py: Python<'_>) -> PyResult<&[BuiltIn]> {
     ALL.get_or_try_init(py, look_up).map(Vec::as_slice)
 }
 
+/// The class of dtypes, the abstract scalar types, and the other names of the concrete ones.
+const NUMPYS_OWN: &str = "dtype generic number integer signedinteger unsignedinteger inexact floating \
+    complexfloating bool_ byte ubyte short ushort intc uintc int_ uint intp uintp long ulong longlong \
+    ulonglong half single double csingle cdouble";
+
+/// What to tell someone whose array is not of numbers.
+pub(crate) const LEFT_OUT: &str =
+    "polyad leaves out strings, dates, records and objects, so use NumPy for those";
+
 /// Adds the dtype names as NumPy's scalar types, because the dtype object of float64 equals `None`.
 pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    let numpy = module.py().import("numpy")?;
+    NUMPYS_OWN.split_whitespace().try_for_each(|name| module.add(name, numpy.getattr(name)?))?;
     built_in(module.py())?.iter().try_for_each(|one| module.add(one.dtype.name(), &one.scalar_type))
 }
 
@@ -81,6 +92,9 @@ pub(crate) fn with_byte_order(description: &Object) -> Result<(DType, bool)> {
         'f' => Some(Kind::Float),
         'c' => Some(Kind::Complex),
         'V' if object.is(bfloat16(py)?) => return Ok((DType::BF16, false)),
+        'S' | 'U' | 'T' | 'M' | 'm' | 'V' | 'O' => {
+            bail!(DType, "dtype", "{object} is not a dtype of numbers"; "{LEFT_OUT}")
+        }
         _ => None,
     };
     let itemsize = object.getattr(intern!(py, "itemsize"))?.extract()?;

@@ -17,12 +17,13 @@ pub(crate) use operators::{
 pub(crate) use writing::{Key, check_takes_writes, write};
 
 use polyad::Array;
-use polyad_core::error;
 use polyad_core::memory::IterativeDrop;
+use polyad_core::{bail, error};
 use polyad_trace::raw::has_no_axes;
 use pyo3::Borrowed;
 use pyo3::exceptions::PyBufferError;
 use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyType};
 
 use self::writing::AliasState;
 use crate::error::Result;
@@ -31,7 +32,7 @@ use crate::watch;
 /// An N-dimensional array. Make one with `asarray`, `zeros`, `arange` or the like.
 ///
 /// As in NumPy, slices and reshapes are views: a write shows in every array that shares the memory.
-#[pyclass(name = "Array", module = "polyad", frozen, weakref)]
+#[pyclass(name = "Array", module = "polyad", frozen, weakref, subclass)]
 pub(crate) struct PyArray {
     /// `None` once released.
     array: UnderGil<RefCell<Option<Array>>>,
@@ -108,6 +109,26 @@ impl PyArray {
 
 #[pymethods]
 impl PyArray {
+    /// Refuses, as the type has no subclasses. Python's own refusal would not name the way out.
+    #[classmethod]
+    #[pyo3(signature = (**_options))]
+    fn __init_subclass__(class: &Bound<PyType>, _options: Option<&Bound<PyDict>>) -> Result<()> {
+        bail!(
+            DType, "Array", "polyad leaves out subclasses of the array type, such as `{}`", class.name()?;
+            "keep the array in an attribute, or use NumPy for that class"
+        )
+    }
+
+    /// `Array[...]` in an annotation, with the shape and dtype that NumPy's array type takes.
+    #[classmethod]
+    #[pyo3(signature = (parameters, /))]
+    fn __class_getitem__<'py>(
+        class: &Bound<'py, PyType>,
+        parameters: &Bound<'py, PyAny>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        class.py().import("types")?.call_method1("GenericAlias", (class, parameters))
+    }
+
     /// Lets go of the memory now. Any later use of this array raises; its views stay valid.
     fn release(&self) -> PyResult<()> {
         let in_use = |_| PyBufferError::new_err("release: an operation is using the array");

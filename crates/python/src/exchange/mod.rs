@@ -22,8 +22,8 @@ use pyo3::types::{
 
 use crate::arguments::is_list_or_tuple;
 use crate::class::PyArray;
-use crate::dtype::PyDType;
-use crate::error::{Result, type_name};
+use crate::dtype::{LEFT_OUT, PyDType};
+use crate::error::{Result, TraceError, type_name};
 use crate::input::{number, unshared};
 use crate::scalar::Single;
 use crate::sparse::{PySparse, densified};
@@ -96,7 +96,7 @@ pub(crate) fn import_as(
     } else {
         bail!(
             DType, "asarray", "cannot make an array from a {}", type_name(object);
-            "pass numbers, nested lists of them, or another library's array"
+            "pass numbers, nested lists of them, or another library's array; {LEFT_OUT}"
         );
     };
     let _depth = nested::Depth::enter()?;
@@ -193,7 +193,12 @@ impl PyArray {
         copy: Option<bool>,
     ) -> Result<Bound<'py, PyAny>> {
         let (py, array) = (slf.py(), slf.get().array()?.clone());
-        raw::check_in_main_memory("numpy.asarray", raw::dense("numpy.asarray", &array)?.device())?;
+        let dense = raw::dense("numpy.asarray", &array).map_err(|error| {
+            // The scalar types are NumPy's, so `float32(x)` comes here too.
+            let message = format!("{error}; in place of a call such as `float32(x)`, use `astype`");
+            TraceError::new_err(message)
+        })?;
+        raw::check_in_main_memory("numpy.asarray", dense.device())?;
         slf.get().note_export();
         let own = PyDType(array.dtype());
         let bits = if own.0 == DType::BF16 { with_dtype(&array, DType::U16)? } else { array };

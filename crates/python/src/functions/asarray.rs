@@ -1,10 +1,10 @@
 //! Making arrays from other objects, and converting them.
 
-use polyad::{DType, Order, Scalar, Spec};
+use polyad::{DType, Order, Spec};
 use polyad_core::bail;
 use pyo3::exceptions::{PyAttributeError, PyBufferError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{IntoPyDict, PyCapsule, PyTuple};
+use pyo3::types::{IntoPyDict, PyCapsule};
 
 use crate::Object;
 use crate::arguments::{PyOrder, length, spec};
@@ -13,16 +13,14 @@ use crate::device::PyDevice;
 use crate::dtype::{PyDType, given, with_byte_order};
 use crate::error::{Result, type_name};
 use crate::exchange::{Imported, Request, import, import_as, import_bytes, import_dlpack};
-use crate::input::{number, work};
+use crate::input::work;
 use crate::scalar::{Single, as_result};
 use crate::sparse::PySparse;
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     export!(module => asarray array copy astype ascontiguousarray asfortranarray frombuffer);
-    export!(module => from_dlpack result_type can_cast);
-    // Set rather than added, which would list them in `__all__`.
-    module.setattr("_float_info", wrap_pyfunction!(float_info, module)?)?;
-    module.setattr("_integer_range", wrap_pyfunction!(integer_range, module)?)
+    export!(module => from_dlpack);
+    Ok(())
 }
 
 /// What a caller asks of the array that an object becomes.
@@ -207,64 +205,4 @@ fn from_dlpack<'py>(
         return Err(PyBufferError::new_err(message).into());
     }
     wanted.fit("from_dlpack", x, imported)
-}
-
-/// The dtype of an array, or the one that `object` names.
-fn dtype_of(object: &Object) -> Result<DType> {
-    if let Some(ours) = PyArray::from_object(object.as_borrowed()) {
-        return Ok(ours.peek()?.dtype());
-    }
-    if let Some(scalar) = Single::of(object.as_borrowed()) {
-        return Ok(scalar.dtype());
-    }
-    match crate::exchange::is_numpy_value(object)? {
-        true => Ok(with_byte_order(&object.getattr("dtype")?)?.0),
-        false => Ok(with_byte_order(object)?.0),
-    }
-}
-
-/// The dtype in which these arrays, dtypes and Python numbers would be combined.
-#[pyfunction]
-#[pyo3(signature = (*arrays_and_dtypes))]
-fn result_type(arrays_and_dtypes: &Bound<PyTuple>) -> Result<PyDType> {
-    let (mut dtypes, mut numbers) = (Vec::new(), Vec::new());
-    for item in arrays_and_dtypes {
-        let traced = Single::of(item.as_borrowed()).filter(|scalar| scalar.is_weak);
-        match number(&item)?.or(traced.map(|scalar| Scalar::zero(scalar.dtype()))) {
-            Some(number) => numbers.push(number),
-            None => dtypes.push(dtype_of(&item)?),
-        }
-    }
-    if arrays_and_dtypes.is_empty() {
-        bail!(Value, "result_type", "there is nothing to combine"; "pass an array or a dtype");
-    }
-    let common = DType::promote_all(dtypes.into_iter()).unwrap_or(DType::Bool);
-    Ok(PyDType(numbers.into_iter().fold(common, |dtype, number| number.promote(dtype))))
-}
-
-/// Whether NumPy calls the conversion from an array or dtype to `to` safe.
-#[pyfunction]
-#[pyo3(signature = (from_, to, /))]
-fn can_cast(from_: &Object, to: PyDType) -> Result<bool> {
-    Ok(dtype_of(from_)?.can_cast(to.0))
-}
-
-/// The real dtype, eps, max and smallest normal value behind `finfo`.
-#[pyfunction(name = "_float_info")]
-fn float_info(dtype: &Object) -> Result<(PyDType, f64, f64, f64)> {
-    let dtype = dtype_of(dtype)?;
-    let Some(info) = dtype.float_info() else {
-        bail!(Value, "finfo", "{dtype} is not a floating-point dtype"; "use `iinfo` for integers");
-    };
-    Ok((PyDType(dtype.to_real()), info.eps, info.max, info.smallest_normal))
-}
-
-/// The dtype, min and max behind `iinfo`.
-#[pyfunction(name = "_integer_range")]
-fn integer_range(dtype: &Object) -> Result<(PyDType, i128, i128)> {
-    let dtype = dtype_of(dtype)?;
-    let Some(range) = dtype.integer_range() else {
-        bail!(Value, "iinfo", "{dtype} is not an integer dtype"; "use `finfo` for floats");
-    };
-    Ok((PyDType(dtype), *range.start(), *range.end()))
 }

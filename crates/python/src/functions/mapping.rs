@@ -1,24 +1,25 @@
 //! Functions of each element that are not ufuncs.
 
-use polyad::{Array, Replacements, Tolerance};
+use polyad::{Array, Spec};
 use polyad_array::raw;
+use polyad_core::bail;
+use polyad_core::primitive::UnaryOp;
 use pyo3::prelude::*;
 
+use super::types::Casting;
 use crate::Object;
-use crate::class::PyArray;
+use crate::arguments::{Mask, PyOrder, spec, truth};
+use crate::class::{PyArray, unary};
+use crate::dtype::{PyDType, given};
 use crate::error::Result;
-use crate::input::{Input, Value, work};
+use crate::input::{Arrays, Input, Value, number, work};
 use crate::output::{Out, deliver};
-use crate::scalar::as_result;
-use crate::sparse::Mixed;
+use crate::scalar::{Computed, as_result};
+use crate::sparse::{Mixed, PySparse};
 
-exports!(round_to select clip real imag isclose allclose array_equal nan_to_num);
-
-/// The nearest number with `decimals` digits after the point; halves go to the even one.
-#[pyfunction(name = "round")]
-#[pyo3(signature = (x, /, decimals=0, out=None))]
-fn round_to<'py>(x: &Object<'py>, decimals: i32, out: Option<Out<'py>>) -> Result<Object<'py>> {
-    mapped("round", x.extract()?, |x| if decimals == 0 { x.round() } else { x.round_to(decimals) }, out)
+exports! {
+    round around fix choose_by select clip real imag angle iscomplex isreal real_if_close isposinf
+    isneginf nan_to_num
 }
 
 /// An element-wise `f` that is not a row of the table. A sparse array stays so if `f` keeps zeros.
@@ -37,8 +38,173 @@ fn mapped<'py>(
     deliver(x.py(), operation, x.compute(&f)?, out)
 }
 
-/// As [`mapped`], for an `f` that gives a view of a dense array.
-fn part<'py>(object: &Object<'py>, f: fn(&Array) -> polyad::Result<Array>) -> Result<Object<'py>> {
+/// A row of the table, under another name.
+fn tabled<'py>(op: UnaryOp, x: &Object<'py>, out: Option<Out<'py>>) -> Result<Object<'py>> {
+    if out.is_none() && x.is_instance_of::<PySparse>() {
+        return mapped(op.name(), x.extract()?, |x| raw::unary(op, x.into()), None);
+    }
+    // Alone, an integer takes the dtype that holds it, which need not be `int64`.
+    let value = match x.extract()? {
+        Value::Number(polyad::Scalar::Int(_)) => Value::Array(Input::of(x)?),
+        value => value,
+    };
+    let operand = value.operand();
+    match out {
+        Some(out) => out.write(op.name(), |out| raw::unary_into(op, operand, out)),
+        None => unary(x.py(), op, &value),
+    }
+}
+
+/// The dense form of `x` unless all `operands` are single values, which line up with stored values.
+fn lined_up<'a, 'py>(x: Mixed<'a, 'py>, operands: &[Option<&Value>]) -> Result<Mixed<'a, 'py>> {
+    let has_axes = |value: &&Value| matches!(value, Value::Array(array) if array.ndim() > 0);
+    Ok(if operands.iter().flatten().any(has_axes) { Mixed::Dense(x.into_dense()?) } else { x })
+}
+
+/// The nearest number with `decimals` digits after the point; halves go to the even one.
+#[pyfunction]
+#[pyo3(signature = (a, decimals=0, out=None))]
+fn round<'py>(a: &Object<'py>, decimals: i32, out: Option<Out<'py>>) -> Result<Object<'py>> {
+    match decimals {
+        0 => tabled(UnaryOp::Round, a, out),
+        _ => mapped("round", a.extract()?, |a| a.round_to(decimals), out),
+    }
+}
+
+/// The same as `round`.
+#[pyfunction]
+#[pyo3(signature = (a, decimals=0, out=None))]
+fn around<'py>(a: &Object<'py>, decimals: i32, out: Option<Out<'py>>) -> Result<Object<'py>> {
+    round(a, decimals, out)
+}
+
+/// Rounds towards zero, as `trunc` does.
+#[pyfunction]
+#[pyo3(signature = (x, out=None))]
+fn fix<'py>(x: &Object<'py>, out: Option<Out<'py>>) -> Result<Object<'py>> {
+    tabled(UnaryOp::Trunc, x, out)
+}
+
+/// `x` where `condition` is true and `y` elsewhere; without those two, `nonzero(condition)`.
+#[pyfunction(name = "where")]
+#[pyo3(signature = (condition, x=None, y=None, /, *, out=None))]
+fn choose_by<'py>(
+    condition: Input<'_, 'py>,
+    x: Option<Value>,
+    y: Option<Value>,
+    out: Option<Out<'py>>,
+) -> Result<Object<'py>> {
+    let (py, mask) = (condition.py(), &*condition);
+    match (x, y) {
+        (Some(x), Some(y)) => {
+            let (size, yes, no) = (x.size_with(&y).max(mask.size()), x.operand(), y.operand());
+            let chosen = work(py, size, || mask.select(yes, no))?;
+            match out {
+                Some(out) => out.store("where", &chosen),
+                // As in NumPy, this is an array even with no axes.
+                None => PyArray::new(chosen).into_object(py),
+            }
+        }
+        (None, None) if out.is_none() => Ok(super::take::nonzero(condition)?.into_any()),
+        _ => bail!(Value, "where", "a choice is missing or is `None`"; "give both, or neither"),
+    }
+}
+
+/// For each element, the choice of the first condition that is true, or `default` if none is.
+#[pyfunction]
+#[pyo3(signature = (condlist, choicelist, default=Value::from(0)))]
+#[pyo3(text_signature = "(condlist, choicelist, default=0)")]
+fn select(condlist: Arrays, choicelist: &Object, default: Value) -> Result<PyArray> {
+    let objects = choicelist.try_iter()?.collect::<PyResult<Vec<_>>>()?;
+    if objects.len() != condlist.0.len() {
+        bail!(
+            Value, "select", "there are {} conditions but {} choices", condlist.0.len(), objects.len();
+            "give one choice for each condition"
+        );
+    }
+    let choices = objects.iter().map(|one| one.extract()).collect::<Result<Vec<Value>>>()?;
+    let cases = Vec::from_iter(condlist.0.iter().zip(choices.iter().map(Value::operand)));
+    let default = default.operand();
+    condlist.compute(choicelist.py(), |_| Array::select_first(&cases, default))
+}
+
+/// Each value, raised to `a_min` and then lowered to `a_max`; either may be `None`. The standard
+/// calls them `min` and `max`. The other options are those of a ufunc.
+#[pyfunction]
+#[pyo3(signature = (
+    a, a_min=None, a_max=None, out=None, *, min=None, max=None, r#where=Mask(None), dtype=None,
+    casting=None, order=None, subok=true
+))]
+#[pyo3(text_signature = "(a, a_min=None, a_max=None, out=None, *, min=None, max=None, \
+    where=True, dtype=None, casting='same_kind', order='K', subok=True)")]
+#[expect(clippy::too_many_arguments, reason = "they are NumPy's")]
+fn clip<'py>(
+    a: Mixed<'_, 'py>,
+    a_min: Option<Value>,
+    a_max: Option<Value>,
+    out: Option<Out<'py>>,
+    min: Option<Value>,
+    max: Option<Value>,
+    r#where: Mask,
+    dtype: Option<PyDType>,
+    casting: Option<Casting>,
+    order: Option<PyOrder>,
+    subok: bool,
+) -> Result<Object<'py>> {
+    const NAME: &str = "clip";
+    // There are no subclasses, so the result is the same for either value.
+    _ = subok;
+    if a_min.is_some() && min.is_some() || a_max.is_some() && max.is_some() {
+        bail!(Value, NAME, "a bound is given twice"; "use `a_min` and `a_max`, or `min` and `max`");
+    }
+    let bounds = [a_min.as_ref().or(min.as_ref()), a_max.as_ref().or(max.as_ref())];
+    let [min, max] = bounds.map(|bound| bound.map(Value::operand));
+    let (Mask(mask), dtype) = (r#where, given(dtype));
+    if mask.is_none() && dtype.is_none() && casting.is_none() && order.is_none() && out.is_none() {
+        return mapped(
+            NAME,
+            lined_up(a, &bounds)?,
+            |a| raw::clip(a, min.clone(), max.clone()),
+            None,
+        );
+    }
+    let (a, casting) = (a.into_dense()?, casting.unwrap_or(Casting::SameKind));
+    let mut clipped = a.run(|a| raw::clip_as(a, [min, max], dtype))?;
+    casting.check(NAME, a.dtype(), clipped.dtype())?;
+    for bound in bounds.iter().flatten() {
+        let own = raw::operand_dtype(&bound.operand(), clipped.dtype());
+        casting.check(NAME, own, clipped.dtype())?;
+    }
+    if let Some(out) = &out {
+        casting.check(NAME, clipped.dtype(), out.array.dtype())?;
+    }
+    if let Some(mask) = &mask {
+        let rest = out.as_ref().map_or(&*a, |out| &out.array);
+        let dtype = if out.is_some() { rest.dtype() } else { clipped.dtype() };
+        clipped = a.run(|_| mask.select(clipped.astype(dtype)?, rest.astype(dtype)?))?;
+    }
+    match (out, PyOrder::resolve(order, &a)) {
+        (Some(out), _) => out.write(NAME, |out| {
+            let whole = clipped.broadcast_to(out.shape());
+            whole.and_then(|whole| out.assign(whole)).map_err(|error| error.during(NAME))
+        }),
+        (None, None) => deliver(a.py(), NAME, a.compute(|_| Ok(clipped))?, None),
+        (None, order) => {
+            let spec = spec(Spec::new(), None, order, None);
+            deliver(a.py(), NAME, a.compute(|_| clipped.copy_as(spec))?, None)
+        }
+    }
+}
+
+/// As [`mapped`], for the view of a part. One of Python's numbers gives its attribute `name`.
+fn part<'py>(
+    object: &Object<'py>,
+    name: &str,
+    f: fn(&Array) -> polyad::Result<Array>,
+) -> Result<Object<'py>> {
+    if number(object)?.is_some() {
+        return Ok(object.getattr(name)?);
+    }
     let x: Mixed = object.extract()?;
     if let Some(sparse) = x.map_stored(f)? {
         return Ok(sparse);
@@ -48,108 +214,78 @@ fn part<'py>(object: &Object<'py>, f: fn(&Array) -> polyad::Result<Array>) -> Re
     if object.is_exact_instance_of::<PyArray>() { Ok(part) } else { as_result(part) }
 }
 
-/// `x1` where `condition` is true and `x2` elsewhere; without those two, `nonzero(condition)`.
-#[pyfunction(name = "where")]
-#[pyo3(signature = (condition, x1=None, x2=None, /, *, out=None))]
-fn select<'py>(
-    condition: Input<'_, 'py>,
-    x1: Option<Value>,
-    x2: Option<Value>,
-    out: Option<Out<'py>>,
-) -> Result<Object<'py>> {
-    let (py, mask) = (condition.py(), &*condition);
-    match (x1, x2) {
-        (Some(x1), Some(x2)) => {
-            let (size, yes, no) = (x1.size_with(&x2).max(mask.size()), x1.operand(), x2.operand());
-            let chosen = work(py, size, || mask.select(yes, no))?;
-            match out {
-                Some(out) => out.store("where", &chosen),
-                // As in NumPy, this is an array even with no axes.
-                None => PyArray::new(chosen).into_object(py),
-            }
-        }
-        (None, None) if out.is_none() => Ok(super::take::nonzero(condition)?.into_any()),
-        _ => polyad_core::bail!(Value, "where", "a choice is missing"; "give both, or neither"),
-    }
-}
-
-/// Each value, raised to `min` and then lowered to `max`; either may be `None`.
-#[pyfunction]
-#[pyo3(signature = (x, /, min=None, max=None, out=None))]
-fn clip<'py>(
-    x: Mixed<'_, 'py>,
-    min: Option<Value>,
-    max: Option<Value>,
-    out: Option<Out<'py>>,
-) -> Result<Object<'py>> {
-    let bounds = [&min, &max].map(|bound| bound.as_ref().map(Value::operand));
-    // Only single bounds line up with the stored values.
-    let are_single =
-        bounds.iter().flatten().filter_map(raw::operand_array).all(|bound| bound.ndim() == 0);
-    let x = if are_single { x } else { Mixed::Dense(x.into_dense()?) };
-    mapped("clip", x, |x| raw::clip(x, bounds[0].clone(), bounds[1].clone()), out)
-}
-
 /// A view of the real parts.
 #[pyfunction]
-#[pyo3(signature = (x, /))]
-fn real<'py>(x: &Object<'py>) -> Result<Object<'py>> {
-    part(x, Array::real)
+fn real<'py>(val: &Object<'py>) -> Result<Object<'py>> {
+    part(val, "real", Array::real)
 }
 
 /// A view of the imaginary parts; of a real array, zeros.
 #[pyfunction]
-#[pyo3(signature = (x, /))]
-fn imag<'py>(x: &Object<'py>) -> Result<Object<'py>> {
-    part(x, Array::imag)
+fn imag<'py>(val: &Object<'py>) -> Result<Object<'py>> {
+    part(val, "imag", Array::imag)
 }
 
-/// Whether each `abs(a - b)` is at most `atol + rtol * abs(b)`.
+/// The angle of each number from the positive real axis, in radians or with `deg` in degrees.
 #[pyfunction]
-#[pyo3(signature = (a, b, rtol=1e-5, atol=1e-8, equal_nan=false, *, out=None))]
-fn isclose<'py>(
-    a: Input<'_, 'py>,
-    b: Value,
-    rtol: f64,
-    atol: f64,
-    equal_nan: bool,
-    out: Option<Out<'py>>,
-) -> Result<Object<'py>> {
-    let tolerance = Tolerance::default().relative(rtol).absolute(atol).equal_nan(equal_nan);
-    let b = b.operand();
-    deliver(a.py(), "isclose", a.compute(|a| a.isclose(b, tolerance))?, out)
+#[pyo3(signature = (z, deg=false))]
+fn angle<'py>(z: Mixed<'_, 'py>, #[pyo3(from_py_with = truth)] deg: bool) -> Result<Object<'py>> {
+    mapped("angle", z, if deg { Array::angle_degrees } else { Array::angle }, None)
 }
 
-/// Whether every element `isclose`.
+/// Whether each imaginary part is not zero.
 #[pyfunction]
-#[pyo3(signature = (a, b, rtol=1e-5, atol=1e-8, equal_nan=false))]
-fn allclose(a: Input, b: Value, rtol: f64, atol: f64, equal_nan: bool) -> Result<bool> {
-    Input::of(&isclose(a, b, rtol, atol, equal_nan, None)?)?
-        .run(|is_close| is_close.all(..)?.item())
+fn iscomplex(x: Input) -> Result<Computed> {
+    x.compute(Array::iscomplex).map(Computed)
 }
 
-/// Whether the shapes and all the values are equal.
+/// Whether each imaginary part is zero.
 #[pyfunction]
-#[pyo3(signature = (a1, a2, equal_nan=false))]
-fn array_equal(a1: Input, a2: Input, equal_nan: bool) -> Result<bool> {
-    let (compare, other) =
-        (if equal_nan { Array::array_equal_nan } else { Array::array_equal }, &*a2);
-    a1.run(|x| compare(x, other))
+fn isreal(x: Input) -> Result<Computed> {
+    x.compute(Array::isreal).map(Computed)
+}
+
+/// A view of the real parts if every imaginary part is smaller than `tol`, and otherwise of the whole
+/// array. A `tol` above 1 counts multiples of the dtype's epsilon.
+#[pyfunction]
+#[pyo3(signature = (a, tol=100.0))]
+fn real_if_close(a: Input, tol: f64) -> Result<PyArray> {
+    Ok(a.view(a.run(|a| a.real_if_close(tol))?))
+}
+
+/// Whether each value is positive infinity.
+#[pyfunction]
+#[pyo3(signature = (x, out=None))]
+fn isposinf<'py>(x: Mixed<'_, 'py>, out: Option<Out<'py>>) -> Result<Object<'py>> {
+    mapped("isposinf", x, Array::isposinf, out)
+}
+
+/// Whether each value is negative infinity.
+#[pyfunction]
+#[pyo3(signature = (x, out=None))]
+fn isneginf<'py>(x: Mixed<'_, 'py>, out: Option<Out<'py>>) -> Result<Object<'py>> {
+    mapped("isneginf", x, Array::isneginf, out)
 }
 
 /// The values with NaN and the infinities replaced, the latter by default with the dtype's limits.
-/// With `copy=False`, in place.
+/// With `copy=False` it works in place, and with `copy=None` it does so if `x` is an array.
 #[pyfunction]
-#[pyo3(signature = (x, /, copy=true, nan=0.0, posinf=None, neginf=None, *, out=None))]
+#[pyo3(signature = (x, copy=Some(true), nan=Value::from(0), posinf=None, neginf=None, *, out=None))]
+#[pyo3(text_signature = "(x, copy=True, nan=0.0, posinf=None, neginf=None, *, out=None)")]
 fn nan_to_num<'py>(
     x: &Object<'py>,
-    copy: bool,
-    nan: f64,
-    posinf: Option<f64>,
-    neginf: Option<f64>,
+    copy: Option<bool>,
+    nan: Value,
+    posinf: Option<Value>,
+    neginf: Option<Value>,
     out: Option<Out<'py>>,
 ) -> Result<Object<'py>> {
-    let with = Replacements::default().nan(nan).infinity(posinf).negative_infinity(neginf);
-    let out = if copy || out.is_some() { out } else { Some(x.extract()?) };
-    mapped("nan_to_num", x.extract()?, |x| x.nan_to_num(with), out)
+    let out = match (out, copy) {
+        (None, Some(false)) => Some(x.extract()?),
+        (None, None) => x.extract().ok(),
+        (out, _) => out,
+    };
+    let values = [Some(&nan), posinf.as_ref(), neginf.as_ref()];
+    let with = values.map(|value| value.map(Value::operand));
+    mapped("nan_to_num", lined_up(x.extract()?, &values)?, |x| raw::nan_to_num(x, &with), out)
 }

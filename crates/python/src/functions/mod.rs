@@ -1,8 +1,11 @@
 //! The functions of the namespace, a module for each family.
 
 mod asarray;
+mod closeness;
 mod creation;
+mod cumulative;
 mod elementwise;
+mod emath;
 mod fft;
 mod files;
 mod join;
@@ -17,6 +20,7 @@ mod sort;
 mod split;
 mod statistics;
 mod take;
+mod types;
 mod views;
 
 pub(crate) use files::File;
@@ -27,8 +31,11 @@ use crate::submodule;
 pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     let families = [
         asarray::register,
+        closeness::register,
         creation::register,
+        cumulative::register,
         elementwise::register,
+        emath::register,
         fft::register,
         files::register,
         join::register,
@@ -43,6 +50,7 @@ pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
         split::register,
         statistics::register,
         take::register,
+        types::register,
         views::register,
     ];
     families.iter().try_for_each(|register| register(module))?;

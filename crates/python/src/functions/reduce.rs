@@ -1,11 +1,11 @@
-//! Reductions, running totals and differences.
+//! Reductions and differences.
 
-use polyad::{Accumulation, Array, Reduction, over};
-use polyad_core::{Tuple, bail};
+use polyad::{Array, Reduction, over};
+use polyad_core::bail;
 use pyo3::prelude::*;
 
 use crate::Object;
-use crate::arguments::{Integers, along, axes, length, saturated};
+use crate::arguments::{Integers, Mask, axes, length, saturated, truth};
 use crate::class::PyArray;
 use crate::dtype::PyDType;
 use crate::error::Result;
@@ -15,8 +15,8 @@ use crate::sparse::{Mixed, reduced};
 
 exports! {
     sum prod mean nansum nanprod nanmean var standard_deviation nanvar nanstd min max argmin argmax
-    all any count_nonzero median nanmin nanmax nanargmin nanargmax nanmedian cumulative_sum
-    cumulative_prod cumsum cumprod nancumsum nancumprod diff trace
+    all any count_nonzero median nanmin nanmax nanargmin nanargmax nanmedian
+    diff trace amin amax ptp
 }
 
 fn reduce<'py>(
@@ -32,20 +32,65 @@ fn reduce<'py>(
     }
 }
 
+/// A reduction over `axis`. As NumPy does, it takes axis 0 or -1 of a 0-d array for the whole.
+#[inline]
+fn over_axis(a: &Mixed, axis: Option<Integers>, keepdims: bool) -> Reduction {
+    let is_whole = |axis: &Integers| {
+        matches!(a, Mixed::Dense(a) if a.ndim() == 0)
+            && axis.is_single
+            && matches!(axis.values[0], 0 | -1)
+    };
+    over(axes(axis.filter(|axis| !is_whole(axis)))).keepdims(keepdims)
+}
+
+/// The options that only a dense array takes.
+#[derive(Default)]
+struct Extras<'a, 'py> {
+    mask: Option<Array>,
+    initial: Option<Value<'a, 'py>>,
+    mean: Option<Input<'a, 'py>>,
+}
+
+impl Extras<'_, '_> {
+    /// [`reduce`] with these options.
+    #[inline]
+    fn reduce<'py>(
+        self,
+        operation: &'static str,
+        method: fn(&Array, Reduction) -> polyad::Result<Array>,
+        a: Mixed<'_, 'py>,
+        how: Reduction,
+        out: Option<Out<'py>>,
+    ) -> Result<Object<'py>> {
+        if self.mask.is_none() && self.initial.is_none() && self.mean.is_none() {
+            return reduce(operation, method, a, how, out);
+        }
+        let how = self.mask.iter().fold(how, Reduction::mask);
+        let how = self.initial.iter().fold(how, |how, initial| how.initial(initial.operand()));
+        let how = self.mean.iter().fold(how, |how, mean| how.mean(mean));
+        reduce(operation, method, Mixed::Dense(a.into_dense()?), how, out)
+    }
+}
+
 macro_rules! totals {
     ($($name:ident $doc:literal;)*) => {$(
         #[doc = $doc]
+        ///
+        /// It starts from `initial`, and takes only the values `where` the mask is true.
         #[pyfunction]
-        #[pyo3(signature = (x, /, axis=None, dtype=None, out=None, keepdims=false))]
+        #[pyo3(signature = (a, axis=None, dtype=None, out=None, keepdims=false, initial=None, r#where=Mask(None)))]
+        #[pyo3(text_signature = "(a, axis=None, dtype=None, out=None, keepdims=False, initial=None, where=True)")]
         fn $name<'py>(
-            x: Mixed<'_, 'py>,
+            a: Mixed<'_, 'py>,
             axis: Option<Integers>,
             dtype: Option<PyDType>,
             out: Option<Out<'py>>,
-            keepdims: bool,
+            #[pyo3(from_py_with = truth)] keepdims: bool,
+            initial: Option<Value>,
+            r#where: Mask,
         ) -> Result<Object<'py>> {
-            let how = over(axes(axis)).keepdims(keepdims).dtype(total_dtype(dtype, || x.dtype(), &out)?);
-            reduce(stringify!($name), Array::$name, x, how, out)
+            let how = over_axis(&a, axis, keepdims).dtype(total_dtype(dtype, || a.dtype(), &out)?);
+            Extras { mask: r#where.0, initial, mean: None }.reduce(stringify!($name), Array::$name, a, how, out)
         }
     )*};
 }
@@ -53,42 +98,141 @@ macro_rules! totals {
 totals! {
     sum "The total, added pairwise. Booleans and narrow integers are widened to 64 bits.";
     prod "The product. Booleans and narrow integers are widened to 64 bits.";
-    mean "The average; of integers, as `float64`.";
     nansum "The total of the values that are not NaN.";
     nanprod "The product of the values that are not NaN.";
-    nanmean "The average of the values that are not NaN.";
+}
+
+/// As [`over_axis`] for an average. Of those, NumPy lets only the ones that skip NaN name an axis of
+/// a 0-d array.
+#[inline]
+fn average_over(skips_nan: bool, a: &Mixed, axis: Option<Integers>, keepdims: bool) -> Reduction {
+    if skips_nan { over_axis(a, axis, keepdims) } else { over(axes(axis)).keepdims(keepdims) }
+}
+
+macro_rules! means {
+    ($($name:ident $skips_nan:literal $doc:literal;)*) => {$(
+        #[doc = $doc]
+        ///
+        /// It takes only the values `where` the mask is true.
+        #[pyfunction]
+        #[pyo3(signature = (a, axis=None, dtype=None, out=None, keepdims=false, *, r#where=Mask(None)))]
+        #[pyo3(text_signature = "(a, axis=None, dtype=None, out=None, keepdims=False, *, where=True)")]
+        fn $name<'py>(
+            a: Mixed<'_, 'py>,
+            axis: Option<Integers>,
+            dtype: Option<PyDType>,
+            out: Option<Out<'py>>,
+            #[pyo3(from_py_with = truth)] keepdims: bool,
+            r#where: Mask,
+        ) -> Result<Object<'py>> {
+            let how = average_over($skips_nan, &a, axis, keepdims).dtype(total_dtype(dtype, || a.dtype(), &out)?);
+            Extras { mask: r#where.0, ..Extras::default() }.reduce(stringify!($name), Array::$name, a, how, out)
+        }
+    )*};
+}
+
+means! {
+    mean false "The average; of integers, as `float64`.";
+    nanmean true "The average of the values that are not NaN.";
 }
 
 macro_rules! spreads {
-    ($($function:ident $name:literal $method:ident $doc:literal;)*) => {$(
+    ($($function:ident $name:literal $method:ident $skips_nan:literal $doc:literal;)*) => {$(
         #[doc = $doc]
         ///
-        /// `correction`, or by NumPy's name `ddof`, is subtracted from the count.
+        /// `correction`, or by NumPy's name `ddof`, is subtracted from the count. It takes only the
+        /// values `where` the mask is true, and measures from `mean` if that is given.
         #[pyfunction(name = $name)]
-        #[pyo3(signature = (x, /, axis=None, dtype=None, out=None, ddof=0.0, keepdims=false, *, correction=0.0))]
+        #[pyo3(signature = (
+            a, axis=None, dtype=None, out=None, ddof=0.0, keepdims=false, *, r#where=Mask(None), mean=None,
+            correction=0.0
+        ))]
+        #[pyo3(text_signature = "(a, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, \
+            where=True, mean=None, correction=0.0)")]
+        #[allow(clippy::too_many_arguments, reason = "they are NumPy's")]
         fn $function<'py>(
-            x: Mixed<'_, 'py>,
+            a: Mixed<'_, 'py>,
             axis: Option<Integers>,
             dtype: Option<PyDType>,
             out: Option<Out<'py>>,
             ddof: f64,
-            keepdims: bool,
+            #[pyo3(from_py_with = truth)] keepdims: bool,
+            r#where: Mask,
+            mean: Option<Input>,
             correction: f64,
         ) -> Result<Object<'py>> {
             if ddof != 0.0 && correction != 0.0 {
                 bail!(Value, $name, "`ddof` and `correction` are one option"; "give only one");
             }
-            let how = over(axes(axis)).keepdims(keepdims).dtype(total_dtype(dtype, || x.dtype(), &out)?);
-            reduce($name, Array::$method, x, how.correction(ddof + correction), out)
+            let how = average_over($skips_nan, &a, axis, keepdims).dtype(total_dtype(dtype, || a.dtype(), &out)?);
+            let extras = Extras { mask: r#where.0, initial: None, mean };
+            extras.reduce($name, Array::$method, a, how.correction(ddof + correction), out)
         }
     )*};
 }
 
 spreads! {
-    var "var" var "The mean squared deviation from the mean.";
-    standard_deviation "std" std "The square root of the variance.";
-    nanvar "nanvar" nanvar "The variance of the values that are not NaN.";
-    nanstd "nanstd" nanstd "The standard deviation of the values that are not NaN.";
+    var "var" var false "The mean squared deviation from the mean.";
+    standard_deviation "std" std false "The square root of the variance.";
+    nanvar "nanvar" nanvar true "The variance of the values that are not NaN.";
+    nanstd "nanstd" nanstd true "The standard deviation of the values that are not NaN.";
+}
+
+macro_rules! extremes {
+    ($($name:ident $method:ident $doc:literal;)*) => {$(
+        #[doc = $doc]
+        ///
+        /// `initial` counts as one more value. With it, `where` may be a mask of the values to take.
+        #[pyfunction]
+        #[pyo3(signature = (a, axis=None, out=None, keepdims=false, initial=None, r#where=Mask(None)))]
+        #[pyo3(text_signature = "(a, axis=None, out=None, keepdims=False, initial=None, where=True)")]
+        fn $name<'py>(
+            a: Mixed<'_, 'py>,
+            axis: Option<Integers>,
+            out: Option<Out<'py>>,
+            #[pyo3(from_py_with = truth)] keepdims: bool,
+            initial: Option<Value>,
+            r#where: Mask,
+        ) -> Result<Object<'py>> {
+            let how = over_axis(&a, axis, keepdims);
+            Extras { mask: r#where.0, initial, mean: None }.reduce(stringify!($method), Array::$method, a, how, out)
+        }
+    )*};
+}
+
+extremes! {
+    min min "The least value, or NaN if there is one.";
+    max max "The greatest value, or NaN if there is one.";
+    amin min "The same as `min`.";
+    amax max "The same as `max`.";
+    nanmin nanmin "The least value that is not NaN.";
+    nanmax nanmax "The greatest value that is not NaN.";
+}
+
+macro_rules! truths {
+    ($($name:ident $doc:literal;)*) => {$(
+        #[doc = $doc]
+        ///
+        /// It takes only the values `where` the mask is true.
+        #[pyfunction]
+        #[pyo3(signature = (a, axis=None, out=None, keepdims=false, *, r#where=Mask(None)))]
+        #[pyo3(text_signature = "(a, axis=None, out=None, keepdims=False, *, where=True)")]
+        fn $name<'py>(
+            a: Mixed<'_, 'py>,
+            axis: Option<Integers>,
+            out: Option<Out<'py>>,
+            #[pyo3(from_py_with = truth)] keepdims: bool,
+            r#where: Mask,
+        ) -> Result<Object<'py>> {
+            let how = over_axis(&a, axis, keepdims);
+            Extras { mask: r#where.0, ..Extras::default() }.reduce(stringify!($name), Array::$name, a, how, out)
+        }
+    )*};
+}
+
+truths! {
+    all "Whether every value is true or not zero.";
+    any "Whether any value is true or not zero.";
 }
 
 macro_rules! choices {
@@ -97,28 +241,24 @@ macro_rules! choices {
         #[pyfunction]
         #[pyo3(signature = $signature)]
         fn $name<'py>(
-            x: Mixed<'_, 'py>,
+            a: Mixed<'_, 'py>,
             axis: Option<Integers>,
             out: Option<Out<'py>>,
-            keepdims: bool,
+            #[pyo3(from_py_with = truth)] keepdims: bool,
         ) -> Result<Object<'py>> {
-            reduce(stringify!($name), Array::$name, x, over(axes(axis)).keepdims(keepdims), out)
+            let how = over_axis(&a, axis, keepdims);
+            reduce(stringify!($name), Array::$name, a, how, out)
         }
     )*};
 }
 
 // An option is positional only where NumPy has the same one in that place.
 choices! {
-    (x, /, axis=None, out=None, keepdims=false)
-    min "The least value, or NaN if there is one.";
-    max "The greatest value, or NaN if there is one.";
-    all "Whether every value is true or not zero.";
-    any "Whether any value is true or not zero.";
-    nanmin "The least value that is not NaN.";
-    nanmax "The greatest value that is not NaN.";
+    (a, axis=None, out=None, keepdims=false)
+    ptp "The greatest value minus the least.";
 }
 choices! {
-    (x, /, axis=None, out=None, *, keepdims=false)
+    (a, axis=None, out=None, *, keepdims=false)
     argmin "The first position of the least value or of a NaN, counted through the axes in C order.";
     argmax "The first position of the greatest value or of a NaN, counted through the axes in C order.";
     median "The middle value, or the mean of the two middle ones; NaN if there is one.";
@@ -127,7 +267,7 @@ choices! {
     nanmedian "The median of the values that are not NaN.";
 }
 choices! {
-    (x, /, axis=None, *, out=None, keepdims=false)
+    (a, axis=None, *, out=None, keepdims=false)
     count_nonzero "How many values are not zero.";
 }
 
@@ -142,42 +282,6 @@ pub(super) fn logsumexp<'py>(
 ) -> Result<Object<'py>> {
     let totals = x.compute(|x| x.logsumexp(over(axes(axis)).keepdims(keepdims)))?;
     deliver(x.py(), "logsumexp", totals, out)
-}
-
-macro_rules! running {
-    ($($name:ident $method:ident $flattens:literal $doc:literal;)*) => {$(
-        #[doc = $doc]
-        #[pyfunction]
-        #[pyo3(signature = (x, /, axis=None, dtype=None, out=None, *, include_initial=false))]
-        fn $name<'py>(
-            x: Input<'_, 'py>,
-            axis: Option<isize>,
-            dtype: Option<PyDType>,
-            out: Option<Out<'py>>,
-            include_initial: bool,
-        ) -> Result<Object<'py>> {
-            const NAME: &str = stringify!($name);
-            if axis.is_none() && x.ndim() > 1 && !$flattens {
-                bail!(Value, NAME, "shape {} has several axes", Tuple(x.shape()); "pass `axis`");
-            }
-            let dtype = total_dtype(dtype, || Ok(x.dtype()), &out)?;
-            let result = x.compute(|x| {
-                let (x, axis) = along(x, axis)?;
-                let how = Accumulation::along(axis).dtype(dtype);
-                x.$method(how.include_initial(include_initial))
-            });
-            deliver(x.py(), NAME, result?, out)
-        }
-    )*};
-}
-
-running! {
-    cumulative_sum cumulative_sum false "Running totals along `axis`, which only a vector may omit.";
-    cumulative_prod cumulative_prod false "Running products along `axis`, which only a vector may omit.";
-    cumsum cumulative_sum true "Running totals along `axis`, or through the flattened array.";
-    cumprod cumulative_prod true "Running products along `axis`, or through the flattened array.";
-    nancumsum nancumsum true "As `cumsum`, with NaN counting as zero.";
-    nancumprod nancumprod true "As `cumprod`, with NaN counting as one.";
 }
 
 /// The differences between neighbours along `axis`, taken `n` times over, after joining `prepend`
@@ -199,16 +303,16 @@ fn diff(
 
 /// The sum of a diagonal, which runs through `axis1` and `axis2`.
 #[pyfunction]
-#[pyo3(signature = (x, /, offset=0, axis1=0, axis2=1, dtype=None, out=None))]
+#[pyo3(signature = (a, offset=0, axis1=0, axis2=1, dtype=None, out=None))]
 fn trace<'py>(
-    x: Mixed<'_, 'py>,
+    a: Mixed<'_, 'py>,
     #[pyo3(from_py_with = saturated)] offset: isize,
     axis1: isize,
     axis2: isize,
     dtype: Option<PyDType>,
     out: Option<Out<'py>>,
 ) -> Result<Object<'py>> {
-    let (py, dtype) = (x.py(), total_dtype(dtype, || x.dtype(), &out)?);
-    let diagonal = Bound::new(py, super::views::diagonal_of("trace", x, offset, [axis1, axis2])?)?;
+    let (py, dtype) = (a.py(), total_dtype(dtype, || a.dtype(), &out)?);
+    let diagonal = Bound::new(py, super::views::diagonal_of("trace", a, offset, [axis1, axis2])?)?;
     deliver(py, "trace", Input::of(&diagonal)?.compute(|x| x.sum(over(-1).dtype(dtype)))?, out)
 }

@@ -107,8 +107,26 @@ fn class(py: Python, dtype: DType) -> PyResult<Py<PyType>> {
     Ok(class.cast_into()?.unbind())
 }
 
+/// `False_` and `True_`. As in NumPy, every boolean scalar is one of these two objects.
+#[inline]
+pub(super) fn truths(py: Python<'_>) -> PyResult<&[Py<PyAny>; 2]> {
+    static BOTH: PyOnceLock<[Py<PyAny>; 2]> = PyOnceLock::new();
+    let one = |truth: bool| -> Result<_> {
+        Ok(allocate(py, Constant::new("bool", truth.into(), DType::Bool)?, false)?.unbind())
+    };
+    BOTH.get_or_try_init(py, || Ok([one(false)?, one(true)?]))
+}
+
 #[inline]
 pub(super) fn new(py: Python, value: Constant, is_weak: bool) -> PyResult<Bound<PyAny>> {
+    if value.dtype() == DType::Bool && !is_weak {
+        return Ok(truths(py)?[usize::from(value.bytes()[0] != 0)].bind(py).clone());
+    }
+    allocate(py, value, is_weak)
+}
+
+#[inline]
+fn allocate(py: Python, value: Constant, is_weak: bool) -> PyResult<Bound<PyAny>> {
     let class = &CLASSES.get(py).expect("the module has been imported")[value.dtype() as usize];
     // SAFETY: the memory is large enough for an `Object`, which is what the class describes, and
     // `PyObject_Init` passes a null pointer on as a `MemoryError`.

@@ -19,7 +19,10 @@ use crate::input::unshared;
 
 pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<PyScalar>()?;
-    inline::register(module.py())
+    inline::register(module.py())?;
+    let [no, yes] = inline::truths(module.py())?;
+    module.add("False_", no)?;
+    module.add("True_", yes)
 }
 
 /// One number of a dtype: an element of an array, a whole reduction, or a result of those.
