@@ -1,4 +1,4 @@
-"""Calling a Python function on the rows of an array, over its axes, or on the pieces of a domain."""
+"""Calling a Python function on the rows of an array, over its axes, or on pieces of it."""
 
 import itertools
 import math

@@ -28,9 +28,10 @@ class vectorize:
 
     The loop runs in Python; `vmap` maps a function of arrays without one.
 
-    `otypes` gives the dtype of each result. Without it they are those of an extra first call, whose
-    result is reused if `cache` is true. The arguments whose positions or names are in `excluded` are
-    passed whole. With a `signature` such as `"(n),(n)->()"`, each call takes and gives sub-arrays.
+    `otypes` gives the dtype of each result. Without it they are those of an extra first call,
+    whose result is reused if `cache` is true. The arguments whose positions or names are in
+    `excluded` are passed whole. With a `signature` such as `"(n),(n)->()"`, each call takes and
+    gives sub-arrays.
     """
 
     def __init__(
