@@ -36,6 +36,8 @@ unique_counts(i); unique_inverse(i); sort(unique_values(i)); nonzero(i); flatnon
 argwhere(m > 0); argwhere(i[0, ...]); where(i); where(m > 0, m, 0); take(t, i, 1); take(t, [7, 0])
 take_along_axis(m, argsort(m), 1); unravel_index(i, (2, 2)); ravel_multi_index((i, i), (4, 4))
 clip(m, a_min=0, a_max=None); clip(m, -1, 1); clip(m, max=0.5); round(m, 1); around(m)
+sum(m, initial=1); mean(m, where=m > 0); angle(z, True); fix(m); iscomplex(z); isreal(z)
+real_if_close(z); array_equiv(v, m); select([v > 0], [i], 7); min_scalar_type(v); common_type(i, z)
 nan_to_num(g, nan=1.0); real(z); imag(z); isclose(m, m.T, atol=1); allclose(m, m)
 array_equal(g, g, equal_nan=True); isposinf(g); isneginf(g); iscomplexobj(z); isrealobj(z); shape(t)
 ndim(t); size(t); size(t, 1); result_type(i, "float32"); can_cast(i, "int8")
@@ -119,8 +121,6 @@ def test_every_function_that_is_answered_is_tested():
         ("cov(m)", "numpy.cov: polyad has no such function.*numpy.asarray"),
         ("linalg.cond(m)", "no such function"),
         ("savetxt('never', m)", "no such function"),
-        ("sum(m, initial=1)", "option `initial`"),
-        ("mean(m, where=m > 0)", "option `where`"),
         ("unique(m, axis=0)", "option `axis`"),
         ("gcd(i, i)", "gcd: polyad has no such ufunc"),
         ("add(m, m, where=m > 0)", "option `where`"),

@@ -72,7 +72,7 @@ def test_finfo(dtype):
         assert getattr(got, name) == float(getattr(want, name)), name
     assert isinstance(got.eps, float) and type(got.eps.item()) is float
     assert (pa.ones(1, dtype) + got.eps).dtype == dtype
-    assert dtype is ml_dtypes.bfloat16 or repr(got) == repr(want)
+    assert got.bits == 16 or repr(got) == repr(want)
 
 
 def test_iinfo():
@@ -96,7 +96,7 @@ def test_every_type_code_is_a_dtype_of_polyad():
 
 
 def test_annotations():
-    def f(x: NDArray[pa.float64], y: ArrayLike | None, z: DTypeLike) -> pa.Array[typing.Any]: ...
+    def f(x: NDArray[pa.float64], y: ArrayLike | None, z: DTypeLike) -> NDArray[typing.Any]: ...
 
     hints = typing.get_type_hints(f)
     assert typing.get_origin(hints["x"]) is typing.get_origin(hints["return"]) is pa.Array

@@ -22,7 +22,7 @@ MATRIX, ROW = sample((4, 3)), sample(3, "int16")
         (divmod, {}, [ROW, 4]),
         (divmod, {"otypes": [int, float]}, [ROW[:0], 4]),
         (abs, {}, [ROW[:0]]),
-        (abs, {"otypes": "dd"}, [ROW]),
+        (abs, {"signature": "()->(),()"}, [ROW]),
         (lambda a: [a, a], {"otypes": "d"}, [ROW]),
         (lambda a, table: table[a % 2], {"excluded": [1]}, [ROW, [5, 6]]),
         (lambda table, a: table.get(a, 0), {}, [{1: 2}, ROW]),

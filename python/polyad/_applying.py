@@ -71,6 +71,8 @@ def piecewise(x: ArrayLike, condlist: Any, funclist: Sequence[Any], *args: Any, 
     """
     values = native.asarray(x)
     masks = native.asarray(condlist, bool, device=values.device)
+    if masks.shape == (0,) and values.size:
+        raise ValueError("piecewise: there are no conditions; pass at least one")
     # One condition need not be in a list.
     if masks.ndim == 0 or (masks.ndim == 1 and values.ndim > 0):
         masks = masks[None]

@@ -1,6 +1,6 @@
 import builtins
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from types import EllipsisType, GenericAlias, ModuleType
+from types import EllipsisType, ModuleType
 from typing import Any, ClassVar, Literal, NoReturn, Self, SupportsIndex, TypeAlias, final, overload
 
 import numpy as np
@@ -73,8 +73,8 @@ _Side: TypeAlias = Literal["left", "right"]
 
 __version__: str
 
-False_: Scalar
-True_: Scalar
+False_: np.bool
+True_: np.bool
 
 @final
 class _Flags:
@@ -124,8 +124,6 @@ class Array:
     def to_device(self, device: str, /, *, stream: int | None = None) -> Array: ...
     def block_until_ready(self) -> Self: ...
     def release(self) -> None: ...
-    @classmethod
-    def __class_getitem__(cls, parameters: Any, /) -> GenericAlias: ...
     def item(self, *index: Shape) -> Any: ...
     def tolist(self) -> Any: ...
     def tobytes(self, order: Order = None) -> bytes: ...

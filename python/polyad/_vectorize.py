@@ -115,10 +115,12 @@ def _elements(x: Any, shape: _Shape) -> Iterable[Any]:
         return itertools.repeat(next(iter(_elements(x, x.shape))), math.prod(shape))
     flat = (native if isinstance(x, Array) else np).broadcast_to(x, shape).ravel()
     try:
-        numbers: list[Any] = flat.tolist()
+        numbers: Iterable[Any] = flat.tolist()
     except native.TraceError:
         # Traced scalars of the dtypes that Python's numbers have, so that they round alike.
-        return flat.astype({"b": bool, "i": int, "u": int, "c": complex}.get(x.dtype.kind, float))
+        numbers = flat.astype(
+            {"b": bool, "i": int, "u": int, "c": complex}.get(x.dtype.kind, float)
+        )
     return numbers
 
 

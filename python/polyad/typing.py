@@ -1,5 +1,6 @@
 """Annotations, under the names that `numpy.typing` has."""
 
+from types import GenericAlias
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -18,4 +19,4 @@ if TYPE_CHECKING:
     # To a type checker an array has no parameters, so the element type only informs the reader.
     NDArray = TypeAliasType("NDArray", Array, type_params=(_Element,))
 else:
-    NDArray = Array[tuple[Any, ...], np.dtype[_Element]]
+    NDArray = GenericAlias(Array, (tuple[Any, ...], np.dtype[_Element]))

@@ -97,6 +97,11 @@ impl Integers {
     }
 }
 
+/// A switch, given as any object that has a truth value, as in `rowvar=0`.
+pub(crate) fn truth(switch: &Bound<PyAny>) -> PyResult<bool> {
+    switch.is_truthy()
+}
+
 /// A length or count.
 pub(crate) fn length(operation: &'static str, len: isize) -> Result<usize> {
     if len < 0 {
@@ -117,12 +122,6 @@ pub(crate) fn along(array: &Array, axis: Option<isize>) -> polyad::Result<(Array
         Some(axis) => (array.clone(), axis),
         None => (array.ravel(Order::C)?, 0),
     })
-}
-
-/// A switch, which NumPy takes from any object by its truth.
-#[inline]
-pub(crate) fn truth(switch: &Bound<PyAny>) -> PyResult<bool> {
-    switch.cast::<PyBool>().map_or_else(|_| switch.is_truthy(), |switch| Ok(switch.is_true()))
 }
 
 /// NumPy's `where` argument. It is `None` if every element is taken.
@@ -213,4 +212,50 @@ pub(crate) fn spec(
 #[inline]
 pub(crate) fn is_list_or_tuple(object: &Bound<PyAny>) -> bool {
     object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>()
+}
+
+/// NumPy's `casting` argument: which conversions between dtypes are allowed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Casting {
+    No,
+    Safe,
+    SameKind,
+    Unsafe,
+}
+
+impl FromPyObject<'_, '_> for Casting {
+    type Error = Raised;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> Result<Self> {
+        Ok(match object.extract()? {
+            "no" | "equiv" => Self::No,
+            "safe" => Self::Safe,
+            "same_kind" => Self::SameKind,
+            "unsafe" => Self::Unsafe,
+            other => {
+                bail!(Value, "casting", "there is no rule {other:?}"; "use no, equiv, safe, same_kind or unsafe")
+            }
+        })
+    }
+}
+
+impl Casting {
+    pub(crate) fn check(
+        self,
+        operation: &'static str,
+        from: polyad::DType,
+        to: polyad::DType,
+    ) -> Result<()> {
+        match self {
+            Self::SameKind => polyad_array::raw::check_same_kind(operation, from, to)?,
+            Self::No if from != to => {
+                bail!(DType, operation, "{from} is not {to}"; "use another rule for `casting`")
+            }
+            Self::Safe if !from.can_cast(to) => {
+                bail!(DType, operation, "{to} cannot hold every {from}"; "use another rule for `casting`")
+            }
+            _ => {}
+        }
+        Ok(())
+    }
 }

@@ -119,16 +119,6 @@ impl PyArray {
         )
     }
 
-    /// `Array[...]` in an annotation, with the shape and dtype that NumPy's array type takes.
-    #[classmethod]
-    #[pyo3(signature = (parameters, /))]
-    fn __class_getitem__<'py>(
-        class: &Bound<'py, PyType>,
-        parameters: &Bound<'py, PyAny>,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        class.py().import("types")?.call_method1("GenericAlias", (class, parameters))
-    }
-
     /// Lets go of the memory now. Any later use of this array raises; its views stay valid.
     fn release(&self) -> PyResult<()> {
         let in_use = |_| PyBufferError::new_err("release: an operation is using the array");

@@ -32,7 +32,7 @@ macro_rules! running {
             let dtype = total_dtype(dtype, || Ok($x.dtype()), &out)?;
             let result = $x.compute(|x| {
                 // NumPy takes a 0-d array as a vector.
-                let (x, axis) = along(&x.with_rank(1)?, axis)?;
+                let (x, axis) = if x.ndim() == 0 { along(&x.with_rank(1)?, axis) } else { along(x, axis) }?;
                 let how = Accumulation::along(axis).dtype(dtype);
                 Array::$method(&x, how.include_initial(include_initial))
             });

@@ -6,12 +6,11 @@ use polyad_core::bail;
 use polyad_core::primitive::UnaryOp;
 use pyo3::prelude::*;
 
-use super::types::Casting;
 use crate::Object;
-use crate::arguments::{Mask, PyOrder, spec, truth};
+use crate::arguments::{Casting, Mask, PyOrder, is_list_or_tuple, spec, truth};
 use crate::class::{PyArray, unary};
 use crate::dtype::{PyDType, given};
-use crate::error::Result;
+use crate::error::{Result, type_name};
 use crate::input::{Arrays, Input, Value, number, work};
 use crate::output::{Out, deliver};
 use crate::scalar::{Computed, as_result};
@@ -281,6 +280,9 @@ fn nan_to_num<'py>(
     out: Option<Out<'py>>,
 ) -> Result<Object<'py>> {
     let out = match (out, copy) {
+        (None, Some(false)) if is_list_or_tuple(x) || number(x)?.is_some() => bail!(
+            Value, "nan_to_num", "a {} cannot be changed in place", type_name(x); "leave `copy` out"
+        ),
         (None, Some(false)) => Some(x.extract()?),
         (None, None) => x.extract().ok(),
         (out, _) => out,

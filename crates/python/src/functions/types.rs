@@ -2,14 +2,15 @@
 
 use polyad::{DType, Scalar};
 use polyad_core::{Constant, bail};
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use pyo3::{Borrowed, intern};
 
 use crate::Object;
+use crate::arguments::Casting;
 use crate::class::PyArray;
 use crate::dtype::{PyDType, with_byte_order};
-use crate::error::{Raised, Result};
+use crate::error::Result;
 use crate::input::{Input, number};
 use crate::scalar::{Single, from_constant};
 
@@ -20,55 +21,6 @@ pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.setattr("_float_info", wrap_pyfunction!(float_info, module)?)?;
     module.setattr("_float_limit", wrap_pyfunction!(float_limit, module)?)?;
     module.setattr("_integer_range", wrap_pyfunction!(integer_range, module)?)
-}
-
-/// NumPy's `casting` argument: which conversions are allowed.
-#[derive(Clone, Copy)]
-pub(crate) enum Casting {
-    No,
-    /// Only the byte order may change.
-    Equivalent,
-    Safe,
-    SameKind,
-    Unsafe,
-}
-
-impl FromPyObject<'_, '_> for Casting {
-    type Error = Raised;
-
-    fn extract(object: Borrowed<'_, '_, PyAny>) -> Result<Self> {
-        Ok(match object.extract()? {
-            "no" => Self::No,
-            "equiv" => Self::Equivalent,
-            "safe" => Self::Safe,
-            "same_kind" => Self::SameKind,
-            "unsafe" => Self::Unsafe,
-            other => bail!(
-                Value, "casting", "there is no rule {other:?}"; "use no, equiv, safe, same_kind or unsafe"
-            ),
-        })
-    }
-}
-
-impl Casting {
-    pub(crate) fn allows(self, from: DType, to: DType) -> bool {
-        match self {
-            Self::No | Self::Equivalent => from == to,
-            Self::Safe => from.can_cast(to),
-            Self::SameKind => from.kind() <= to.kind(),
-            Self::Unsafe => true,
-        }
-    }
-
-    pub(crate) fn check(self, operation: &'static str, from: DType, to: DType) -> Result<()> {
-        if !self.allows(from, to) {
-            bail!(
-                DType, operation, "the casting rule does not let {from} become {to}";
-                "convert with `astype` first, or pass `casting=\"unsafe\"`"
-            );
-        }
-        Ok(())
-    }
 }
 
 /// The dtype of an array, or the one that `object` names, and whether its bytes are swapped.
@@ -121,14 +73,17 @@ fn promote_types(type1: &Object, type2: &Object) -> Result<PyDType> {
 
 /// Whether the rule `casting` allows the conversion from an array or dtype to `to`.
 #[pyfunction]
-#[pyo3(signature = (from_, to, casting=Casting::Safe))]
+#[pyo3(signature = (from_, to, casting=None))]
 #[pyo3(text_signature = "(from_, to, casting='safe')")]
-fn can_cast(from_: &Object, to: &Object, casting: Casting) -> Result<bool> {
+fn can_cast(from_: &Object, to: &Object, casting: Option<&Object>) -> Result<bool> {
     if from_.is_none() || to.is_none() || number(from_)?.is_some() {
         bail!(DType, "can_cast", "{from_} to {to} is not a cast between dtypes"; "pass dtypes or an array");
     }
     let (from, to) = (described(from_)?, with_byte_order(to)?);
-    Ok(casting.allows(from.0, to.0) && (from.1 == to.1 || !matches!(casting, Casting::No)))
+    let Some(casting) = casting else { return Ok(from.0.can_cast(to.0)) };
+    // The byte order is all that tells the rule "no" from "equiv".
+    let is_allowed = casting.extract::<Casting>()?.check("can_cast", from.0, to.0).is_ok();
+    Ok(is_allowed && (from.1 == to.1 || casting.ne("no")?))
 }
 
 /// The narrowest dtype of its kind whose range holds a number; for an array with axes, its dtype.

@@ -101,6 +101,7 @@ fn class(py: Python, dtype: DType) -> PyResult<Py<PyType>> {
             class.setattr(name, value)?;
         }
     }
+    class.setattr("__doc__", scalar.getattr("__doc__")?)?;
     if numpys.is_none() {
         py.import("numbers")?.getattr("Real")?.call_method1("register", (&class,))?;
     }
