@@ -89,16 +89,16 @@ def _with_positional(
         return function, args
     positions = [position for position in range(len(args)) if position not in excluded]
     names = [name for name in kwargs if name not in excluded]
-    arguments, options, count = list(args), dict(kwargs), len(positions)
+    arguments, options = list(args), dict(kwargs)
+    slots: list[tuple[Any, Any]] = [(arguments, position) for position in positions]
+    slots += [(options, name) for name in names]
 
     def call(*values: Any) -> Any:
-        for position, value in zip(positions, values):  # noqa: B905
-            arguments[position] = value
-        if names:
-            options.update(zip(names, values[count:]))  # noqa: B905
+        for which, (holder, key) in enumerate(slots):
+            holder[key] = values[which]
         return function(*arguments, **options)
 
-    return call, [args[position] for position in positions] + [kwargs[name] for name in names]
+    return call, [holder[key] for holder, key in slots]
 
 
 def _operand(value: Any) -> Any:
@@ -236,16 +236,24 @@ def _map_subarrays(
         pairs = zip(shapes, dtypes, strict=True)
         return [native.empty(one, dtype, device=whole[0].device) for one, dtype in pairs]
 
-    stacks: list[Array] = []
-    calls = map(function, *(subarrays(x[()] if not shape else x, len(shape)) for x in whole))
-    for position, result in enumerate(calls):
+    def checked(result: Any) -> list[Array]:
         parts = [native.asarray(part) for part in _several(result, len(outputs))]
         for part, core in zip(parts, outputs, strict=True):
             if _match_core(lengths, core, part.shape):
                 raise ValueError(f"vectorize: a result has shape {part.shape}, not the axes {core}")
-        stacks = stacks or allocate(dtypes or [part.dtype for part in parts])
-        for stack, part in zip(stacks, parts, strict=True):
-            stack[position] = part
+        return parts
+
+    results = map(function, *(subarrays(x[()] if not shape else x, len(shape)) for x in whole))
     if dtypes is None:
         _check_not_empty(shape)
-    return [stack.reshape(shape + stack.shape[1:]) for stack in stacks or allocate(dtypes or [])]
+    first = [] if 0 in shape else checked(next(results))
+    stacks = allocate(dtypes or [part.dtype for part in first])
+    # The usual result is one number, or one array of the shape that the first had.
+    usual = stacks[0].shape[1:] if len(stacks) == 1 else None
+    for position, result in enumerate(itertools.chain([tuple(first)] if first else [], results)):
+        if (() if type(result) in (float, int) else getattr(result, "shape", ...)) == usual:
+            stacks[0][position] = result
+            continue
+        for stack, part in zip(stacks, checked(result), strict=True):
+            stack[position] = part
+    return [stack.reshape(shape + stack.shape[1:]) for stack in stacks]
