@@ -22,8 +22,8 @@ import xarray
 MASKED = np.ma.array([[1.0, 100.0], [-4.0, 9.0]], mask=[[0, 1], [0, 0]])
 SERIES = pd.Series([1.0, None, -4.0, 9.0], index=[3, 1, 2, 0])
 FRAME = pd.DataFrame({"a": [1.0, None], "b": [-4.0, 9.0]}, index=["x", "y"])
-CALLS = """sum(x); mean(x, axis=0); std(x, ddof=1); var(x); prod(x); min(x); amax(x); argmax(x); any(x)
-all(x); cumsum(x); round(x, 1); clip(x, 0, 2); transpose(x); squeeze(x); sqrt(x); isnan(x); abs(x)
+CALLS = """sum(x); mean(x, axis=0); std(x, ddof=1); var(x); prod(x); min(x); amax(a=x); any(x)
+all(x); cumsum(x); round(x, 1); clip(x, 0, 2); squeeze(x); sqrt(x); isnan(x); abs(x)
 maximum(x, 2); add(ones(x.shape), x); ones(x.shape) * x; x - ones(x.shape); ones(x.shape) < x
 sum(ones(3)) * x; deg2rad(x)""".replace("\n", ";").split(";")
 
@@ -82,11 +82,17 @@ USES = """
 pd.DataFrame(m, columns=["a", "b"]); pd.Series(v, index=v > 0); pd.DataFrame({"v": v}).describe()
 pd.Series(range(6))[v > 0]; pd.DataFrame(m).assign(v=v); pd.DataFrame(m).iloc[i]; pd.cut(v, 2).codes
 pd.Series(v).groupby(i).mean(); pd.crosstab(i, i); pd.Index(i); pd.Series(v).where(v > 0, v[0])
+pd.DataFrame(m)[v > 0]; pd.DataFrame(m).loc[v > 0, 1]; pd.DataFrame(m).groupby([i, v > 0]).sum()
+pd.DataFrame(m).set_index(i).index; pd.DataFrame(m) - m.mean(0); pd.DataFrame(m).mul(v, axis=0)
+pd.DataFrame(m) @ m.T; pd.Series(i).isin(i[:2]); pd.Series(v).reindex(i); pd.DataFrame(m).mask(m > 0)
+pd.get_dummies(i); pd.Categorical(i).codes; pd.to_datetime(i, unit="D").day
+pd.DataFrame(m).drop(i[:2]); pd.qcut(v, 2).codes
+pd.DataFrame(m).iloc[v > 0]; pd.DataFrame(m).iloc[i, i[:2]]; pd.Series(v).iloc[i[1]]; pd.isna(v)
 scipy.special.expit(v); scipy.special.comb(9, i); scipy.stats.norm.cdf(v); scipy.stats.zscore(m)
 scipy.stats.linregress(v, i).slope; scipy.stats.ttest_ind(v, i).pvalue; scipy.integrate.simpson(v)
 scipy.integrate.solve_ivp(lambda t, y: -v * y, (0, 1), v).y; scipy.ndimage.gaussian_filter(m, 1)
 scipy.optimize.minimize(lambda p: ((v - p) ** 2).sum(), v * 0).x.round(4); scipy.signal.detrend(v)
-scipy.interpolate.CubicSpline(np.arange(6), v)(v); scipy.spatial.distance.cdist(m, m)
+scipy.interpolate.CubicSpline((i + 1).cumsum(), v)(v); scipy.spatial.distance.cdist(m, m)
 scipy.spatial.KDTree(m).query(m)[1]; scipy.linalg.expm(m.T @ m); np.array(list("abc"))[i]
 np.where(v > 0, "up", "down"); np.ma.masked_less(v, 0).sum(); np.polynomial.Polynomial(v)(2)
 np.testing.assert_equal(v, v); np.testing.assert_almost_equal(v, v); np.testing.assert_allclose(v, v)

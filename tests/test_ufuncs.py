@@ -179,7 +179,9 @@ KEYS = [
 
 
 @pytest.mark.parametrize("key", KEYS, ids=str)
-@pytest.mark.parametrize("name", "add subtract multiply maximum divide bitwise_xor negative".split())
+@pytest.mark.parametrize(
+    "name", "add subtract multiply maximum divide bitwise_xor negative".split()
+)
 def test_at(name, key):
     def call(xp, x, key, *values):
         x = x.copy()

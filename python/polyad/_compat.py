@@ -10,7 +10,9 @@ from types import ModuleType
 from typing import Any
 
 from polyad._foreign import as_numpy
-from polyad._native import Scalar, asarray
+from polyad._native import Array, Scalar, asarray
+
+_MOST_KEYS = 16
 
 
 def follow_compat(helpers: ModuleType) -> None:
@@ -38,16 +40,37 @@ def follow_xarray(named_array: ModuleType) -> None:
 
 
 def follow_numpy_testing(testing: ModuleType) -> None:
-    def converting(check: Callable[..., None]) -> Callable[..., None]:
-        @functools.wraps(check)
-        def converted(*arguments: Any, **options: Any) -> None:
+    _pass_views(testing, "assert_almost_equal", "assert_equal")
+
+
+def follow_pandas(pandas: ModuleType) -> None:
+    """pandas takes an array that it does not know for a list of labels, even if it is a mask."""
+    _pass_views(pandas.core.common, "apply_if_callable")
+    _pass_views(pandas.DataFrame, "_align_for_op", "groupby", "pivot_table", "set_index")
+    _pass_views(pandas.Series, "groupby")
+
+
+def _pass_views(holder: Any, *names: str) -> None:
+    """Makes each function get NumPy's view of an argument that is one of polyad's arrays."""
+
+    def viewed(x: Any) -> Any:
+        # A long list of labels is not searched, and what holds no array stays the same object.
+        items = x[:_MOST_KEYS] if type(x) in (list, tuple) else (x,)
+        return as_numpy(x) if Array in map(type, items) else x
+
+    def converting(function: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(function)
+        def converted(*arguments: Any, **options: Any) -> Any:
             __tracebackhide__ = True
-            check(*as_numpy(arguments), **as_numpy(options))
+            return function(
+                *map(viewed, arguments), **{key: viewed(x) for key, x in options.items()}
+            )
 
         return converted
 
-    for name in ("assert_almost_equal", "assert_equal"):
-        setattr(testing, name, converting(getattr(testing, name)))
+    for name in names:
+        if function := getattr(holder, name, None):
+            setattr(holder, name, converting(function))
 
 
 def _answer(module: ModuleType, name: str, answer: object) -> None:

@@ -68,7 +68,11 @@ def _answers_for_itself(cls: type) -> bool:
 def _own(function: _Function) -> _Function | None:
     """polyad's function for NumPy's. Another library's of the same name may mean something else."""
     name = function.__name__
-    path = "" if getattr(np, name, None) is function else _NAMESPACES.get(getattr(function, "__module__", ""))
+    path = (
+        ""
+        if getattr(np, name, None) is function
+        else _NAMESPACES.get(getattr(function, "__module__", ""))
+    )
     if path is None or name in _FILE_FUNCTIONS:
         return None
     return getattr(functools.reduce(getattr, filter(None, path.split(".")), polyad), name, None)

@@ -23,6 +23,8 @@ def _follower(name: str) -> Callable[[ModuleType], object] | None:
         return _compat.follow_xarray
     if name == "numpy.testing":
         return _compat.follow_numpy_testing
+    if name == "pandas":
+        return _compat.follow_pandas
     return None
 
 

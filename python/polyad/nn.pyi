@@ -40,5 +40,6 @@ def avg_pool(
 # Activations
 def softmax(x: ArrayLike, /, axis: Axes = -1) -> Array: ...
 def log_softmax(x: ArrayLike, /, axis: Axes = -1) -> Array: ...
+
 sigmoid: ufunc[Array]
 gelu: ufunc[Array]

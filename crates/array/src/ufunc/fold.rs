@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use polyad_core::memory::check_room;
+use polyad_core::primitive::ReduceOp;
 use polyad_core::{DType, Device, Integer, PerAxis, Result, bail, resolve_axis};
 
 use super::Ufunc;
@@ -24,34 +25,23 @@ pub(super) fn positions(values: impl Iterator<Item = usize>, device: Device) -> 
 
 impl Ufunc {
     /// Combines the values along the axes of `over`. Only a function for which the order of the
-    /// values does not matter takes more than one axis.
+    /// values does not matter takes more than one axis. One that has no identity needs an
+    /// [initial value](Reduction::initial) with a [mask](Reduction::mask).
     ///
     /// # Errors
     /// If the function does not make one value of two, or if there are no values and it has no
     /// [`identity`](Self::identity).
     pub fn reduce(self, x: &Array, over: impl Into<Reduction>) -> Result<Array> {
-        self.reduce_from(None, x, over, None)
-    }
-
-    /// As [`reduce`](Self::reduce), starting from `initial`, and with only the values where `mask`
-    /// is true. A function that has no identity needs `initial` with a mask.
-    pub fn reduce_from(
-        self,
-        initial: Option<Operand>,
-        x: &Array,
-        over: impl Into<Reduction>,
-        mask: Option<&Array>,
-    ) -> Result<Array> {
         let (name, how) = (self.name(), over.into());
-        let axes = how.resolve_plain(name, x.ndim())?;
+        let axes = how.resolve_uncorrected(name, x.ndim())?;
         let dtype = self.fold_dtype(x, how.dtype)?;
         if axes.iter().count() > 1 && !self.is_reorderable() {
             bail!(Value, name, "the result would depend on the order of the axes"; "reduce one at a time");
         }
-        if initial.is_none()
-            && mask.is_none()
-            && let Some(kernel) = self.reduction_kernel()
-        {
+        let extras = how.extras.clone().unwrap_or_default();
+        extras.check_for(name, Some(ReduceOp::Sum))?;
+        let (initial, mask) = (extras.initial(), extras.mask.as_ref());
+        if let Some(kernel) = self.reduction_kernel().filter(|_| how.extras.is_none()) {
             return kernel(x, how.dtype(dtype));
         }
         let (reduced, kept): (Vec<_>, Vec<_>) =
@@ -64,7 +54,10 @@ impl Ufunc {
         let values = listed(&x.astype(dtype)?)?;
         let start = match initial {
             Some(initial) => initial.to_array(name, dtype)?,
-            None if len > 0 && mask.is_none() => return self.fold(&values),
+            // A lone value must still meet the identity: `hypot` of -3 is 3.
+            None if len > usize::from(self.identity().is_some()) && mask.is_none() => {
+                return self.fold(&values);
+            }
             None => self.identity_as(dtype)?,
         };
         let start = start.to_device(x.device())?.broadcast_to(&rest)?;
@@ -117,7 +110,7 @@ impl Ufunc {
     ) -> Result<Array> {
         let name = self.name();
         let axis = resolve_axis(name, axis.to_isize(), x.ndim())?;
-        let (dtype, len) = (self.fold_dtype(x, dtype)?, x.shape()[axis]);
+        let len = x.shape()[axis];
         if starts.ndim() != 1 {
             bail!(Value, name, "the starts have {} axes", starts.ndim(); "give a vector");
         }
@@ -131,6 +124,7 @@ impl Ufunc {
         let ends = starts.clone().skip(1).chain([len]);
         let segments: Vec<_> =
             starts.zip(ends).map(|(start, end)| start..end.max(start + 1)).collect();
+        let dtype = self.fold_dtype(x, dtype)?;
         self.fold_segments(&x.astype(dtype)?.swapaxes(0, axis)?, &segments)?.swapaxes(0, axis)
     }
 

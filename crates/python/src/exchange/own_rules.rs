@@ -118,18 +118,22 @@ unsafe extern "C" fn handing_over<const INDEX: usize>(
     unsafe {
         let py = Python::assume_attached();
         let at = |index: usize| Borrowed::from_ptr(py, *arguments.add(index));
-        if count == 0 || at(0).is_exact_instance_of::<PyArray>() {
+        if count > 0 && at(0).is_exact_instance_of::<PyArray>() {
             return own_body::<INDEX>()(module, arguments, count, names);
         }
         let hand_over = || -> PyResult<_> {
-            if !has_own_rules(&at(0))? {
-                return Ok(own_body::<INDEX>()(module, arguments, count, names));
+            let keywords = Borrowed::from_ptr_or_opt(py, names);
+            let total = count as usize + keywords.map_or(Ok(0), |keywords| keywords.len())?;
+            // With no positional argument, any keyword may name the array.
+            for index in 0..if count > 0 { 1 } else { total } {
+                if has_own_rules(&at(index))? {
+                    let (name, values) =
+                        (HANDED_OVER[INDEX], PyTuple::new(py, (0..total).map(at))?);
+                    let call = python!(py, "_foreign", "call_function");
+                    return Ok(call_back(call, (name, values, keywords), None)?.into_ptr());
+                }
             }
-            let names = Borrowed::from_ptr_or_opt(py, names);
-            let total = count as usize + names.map_or(Ok(0), |names| names.len())?;
-            let values = PyTuple::new(py, (0..total).map(at))?;
-            let call = python!(py, "_foreign", "call_function");
-            Ok(call_back(call, (HANDED_OVER[INDEX], values, names), None)?.into_ptr())
+            Ok(own_body::<INDEX>()(module, arguments, count, names))
         };
         Python::attach(|py| {
             hand_over().unwrap_or_else(|error| {
@@ -155,7 +159,7 @@ pub(crate) fn add_handing_over(module: &Bound<PyModule>) -> PyResult<()> {
     );
     let py = module.py();
     for ((name, body), replacement) in HANDED_OVER.into_iter().zip(&BODIES).zip(replacements) {
-        let Some(function) = module.getattr_opt(name)? else { continue };
+        let function = module.getattr(name)?;
         let signature = function.getattr(intern!(py, "__text_signature__"))?;
         let doc = format!("{name}{signature}\n--\n\n{}", function.getattr(intern!(py, "__doc__"))?);
         let flags = ffi::METH_FASTCALL | ffi::METH_KEYWORDS;

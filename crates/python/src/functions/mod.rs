@@ -1,7 +1,10 @@
 //! The functions of the namespace, a module for each family.
 
 mod asarray;
+mod closeness;
 mod creation;
+mod cumulative;
+mod emath;
 mod fft;
 mod files;
 mod join;
@@ -16,6 +19,7 @@ mod sort;
 mod split;
 mod statistics;
 mod take;
+mod types;
 mod views;
 
 pub(crate) use files::File;
@@ -26,7 +30,10 @@ use crate::submodule;
 pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     let families = [
         asarray::register,
+        closeness::register,
         creation::register,
+        cumulative::register,
+        emath::register,
         fft::register,
         files::register,
         join::register,
@@ -41,6 +48,7 @@ pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
         split::register,
         statistics::register,
         take::register,
+        types::register,
         views::register,
     ];
     families.iter().try_for_each(|register| register(module))?;

@@ -9,7 +9,7 @@ use pyo3::types::{PyDict, PyEllipsis, PyTuple};
 
 use super::errstate;
 use crate::Object;
-use crate::arguments::{Casting, PyOrder};
+use crate::arguments::{Casting, Mask, PyOrder};
 use crate::class::{PyArray, binary, unary};
 use crate::dtype::PyDType;
 use crate::error::Result;
@@ -97,7 +97,7 @@ impl<'py> Options<'py> {
                         .cast::<PyTuple>()
                         .map_or(vec![value.clone()], |all| all.iter().collect())
                 }
-                "where" => options.mask = mask(name, &value)?,
+                "where" => options.mask = value.extract::<Mask>()?.0,
                 "dtype" => options.dtype = value.extract::<Option<PyDType>>()?.map(|dtype| dtype.0),
                 "casting" => {
                     options.casting =
@@ -130,21 +130,6 @@ impl<'py> Options<'py> {
             Self { wants_arrays: false, mask: None, dtype: None, casting: None, order: None, .. }
         ) && (self.targets.is_empty() || !errstate::is_checking())
     }
-}
-
-/// The argument `where`, unless it is `True`.
-pub(super) fn mask(operation: &'static str, object: &Object) -> Result<Option<Array>> {
-    let mask = match object.extract()? {
-        Value::Number(Scalar::Bool(true)) => return Ok(None),
-        _ if crate::arguments::is_list_or_tuple(object) => {
-            Input::of(object)?.astype(DType::Bool)?
-        }
-        _ => Input::of(object)?.clone(),
-    };
-    if mask.dtype() != DType::Bool {
-        bail!(DType, operation, "`where` is {}", mask.dtype(); "pass booleans");
-    }
-    Ok(Some(mask))
 }
 
 pub(super) fn with_options<'py>(

@@ -1,14 +1,14 @@
 //! A ufunc's methods.
 
-use polyad::{Array, Axes, DType, over};
+use polyad::{Array, Axes, DType, Reduction, over};
 use polyad_core::bail;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
 use super::PyUfunc;
-use super::call::{mask, with_options};
+use super::call::with_options;
 use crate::Object;
-use crate::arguments::Integers;
+use crate::arguments::{Integers, Mask};
 use crate::class::{PyArray, index_array, selectors, write};
 use crate::dtype::{PyDType, given};
 use crate::error::Result;
@@ -55,7 +55,7 @@ fn fold_dtype(asked: Option<PyDType>, x: &Array, out: &Option<Out>) -> Option<DT
 #[pymethods]
 impl PyUfunc {
     /// Combines the values along `axis`, starting from `initial`, and only those `where` is true.
-    #[pyo3(signature = (array, axis=ReducedAxes::first(), dtype=None, out=None, keepdims=false, initial=None, r#where=None))]
+    #[pyo3(signature = (array, axis=ReducedAxes::first(), dtype=None, out=None, keepdims=false, initial=None, r#where=Mask(None)))]
     #[pyo3(
         text_signature = "($self, array, axis=0, dtype=None, out=None, keepdims=False, initial=None, where=True)"
     )]
@@ -68,13 +68,13 @@ impl PyUfunc {
         out: Option<Object<'py>>,
         keepdims: bool,
         initial: Option<Value>,
-        r#where: Option<Object>,
+        r#where: Mask,
     ) -> Result<Object<'py>> {
         let (ufunc, out) = (self.0, only_target(out)?);
         let how = over(axis.of(&array)).keepdims(keepdims).dtype(fold_dtype(dtype, &array, &out));
-        let mask = r#where.map_or(Ok(None), |object| mask(ufunc.name(), &object))?;
-        let initial = initial.as_ref().map(Value::operand);
-        let result = array.compute(|x| ufunc.reduce_from(initial, x, how, mask.as_ref()))?;
+        let how = r#where.0.iter().fold(how, Reduction::mask);
+        let how = initial.iter().fold(how, |how, initial| how.initial(initial.operand()));
+        let result = array.compute(|x| ufunc.reduce(x, how))?;
         deliver(array.py(), ufunc.name(), result, out)
     }
 
