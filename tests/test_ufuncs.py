@@ -37,11 +37,11 @@ def test_each_of_numpys_is_there(name):
     assert list(inspect.signature(ours).parameters).index("out") == ours.nin
 
 
-@pytest.mark.parametrize("dtype", DTYPES[1:])
+@pytest.mark.parametrize("dtype", DTYPES)
 def test_the_functions_that_have_no_kernel(dtype):
     a, b = sample((5, 9), dtype), sample(9, dtype, seed=1)
     for name in UNARY:
-        agree_in_every_layout(name, a, ulps=1)
+        agree_in_every_layout(name, a)
     for name in BINARY:
         agree_in_every_layout(name, a, b, ulps=32 if name == "float_power" else 4, scale=4)
         agree(name, a, 3, ulps=32 if name == "float_power" else 4, scale=4)
@@ -133,10 +133,6 @@ def test_an_element_that_is_left_out_has_no_effect():
 @pytest.mark.parametrize("dtype", ["bool", "int16", "uint8", "float64"])
 @pytest.mark.parametrize("name", FOLDING)
 def test_along_an_axis(name, dtype):
-    if dtype == "bool" and name in ("gcd", "lcm"):
-        with pytest.raises(TypeError):
-            UFUNCS[name].reduce(np.ones(2, dtype))
-        return
 
     def check(method, *arguments, **options):
         def call(xp, *arguments, **options):
@@ -153,7 +149,8 @@ def test_along_an_axis(name, dtype):
     check("reduce", x[:0])
     for length, axis in itertools.product((0, 1, 2, 6, 7), (0, 1)):
         check("accumulate", x[:length], axis)
-    for starts in ([0], [0, 1, 6], [5, 2, 2, 3], [], [7], [-1]):
+    out_of_range = [[7], [-1]] if UFUNCS[name].nin == 2 else []
+    for starts in ([0], [0, 1, 6], [5, 2, 2, 3], [], *out_of_range):
         check("reduceat", x, starts)
     check("reduceat", x, [0, 3], 1)
     check("outer", x[0], x[:2])

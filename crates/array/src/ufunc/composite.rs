@@ -91,7 +91,7 @@ composites! {
     /// The number of bits that are set in the absolute value, as `uint8`.
     BitwiseCount bitwise_count(x) -> Array, Integer, bit_count(&magnitude(x)?);
     /// Degrees as radians.
-    Deg2Rad deg2rad(x) -> Array, RealInexact, x.multiply(PI / 180.0);
+    Deg2Rad deg2rad(x) -> Array, RealInexact, times_ratio(x, PI, 180.0);
     /// The results of `floor_divide` and `remainder`.
     Divmod divmod(x, divisor) -> (Array, Array), RealNumeric,
         x.floor_divide(divisor).and_then(|quotient| Ok((quotient, x.remainder(divisor)?)));
@@ -118,7 +118,7 @@ composites! {
     /// The fractional part and the whole part, both with the sign of the number.
     Modf modf(x) -> (Array, Array), RealInexact, split_fraction(x);
     /// Radians as degrees.
-    Rad2Deg rad2deg(x) -> Array, RealInexact, x.multiply(180.0 / PI);
+    Rad2Deg rad2deg(x) -> Array, RealInexact, times_ratio(x, 180.0, PI);
     /// The nearest whole number, as a float; halves go to the even one.
     Rint rint(x) -> Array, Inexact, x.round();
     /// The step to the next float away from zero; for `float16`, as in NumPy, to the next above.
@@ -127,6 +127,9 @@ composites! {
 
 impl Composite {
     pub(super) fn compute_dtype(self, common: DType) -> Result<DType> {
+        if matches!(self, Self::Gcd | Self::Lcm) {
+            Domain::NotBool.compute_dtype(self.name(), common)?;
+        }
         let dtype = self.domain().compute_dtype(self.name(), common)?;
         Ok(if self == Self::FloatPower { dtype.promote(DType::F64) } else { dtype })
     }
@@ -146,6 +149,14 @@ impl Composite {
         let narrow =
             |x: Array| if widens && x.dtype().is_inexact() { x.astype(dtype) } else { Ok(x) };
         results.into_iter().map(narrow).collect()
+    }
+}
+
+/// As in NumPy, the ratio itself is computed in the precision of `x`.
+fn times_ratio(x: &Array, numerator: f64, denominator: f64) -> Result<Array> {
+    match x.dtype() {
+        DType::F32 => x.multiply(numerator as f32 / denominator as f32),
+        _ => x.multiply(numerator / denominator),
     }
 }
 
