@@ -19,7 +19,7 @@ pub use crate::indexing::{AdvancedIndex, picks_elements, split_key, update_at};
 pub use crate::linalg::least_squares::adjoint;
 pub use crate::number::{binary_number, unary_number};
 pub use crate::profile::timed;
-pub use crate::random::{global::GLOBAL_GENERATOR, shared::SharedGenerator};
+pub use crate::random::{draw::draw_one, shared::SharedGenerator};
 pub use crate::write::{check_target, store_result};
 use crate::{Array, ArrayMut, Operand, Reduction, Spec};
 

@@ -2,11 +2,11 @@
 
 use polyad_runtime::Scratch;
 
-use crate::Error;
 use crate::Requirement::Probability;
-use crate::generator::{Generator, Unit};
 use crate::parameter::Parameter;
 use crate::schedule::fill_evenly;
+use crate::source::Unit;
+use crate::{Error, Generator};
 
 impl Generator {
     /// Fills `out` with bytes that are 1 with probability `p`, and else 0. NumPy has no such

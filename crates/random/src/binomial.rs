@@ -2,10 +2,9 @@
 //! random variate generation" (1988).
 
 use crate::Requirement::{NotNegative, Probability};
-use crate::generator::Unit;
 use crate::parameter::Parameter;
-use crate::real::Real;
 use crate::schedule::{Distribution, fill_from};
+use crate::source::Source;
 use crate::{Error, Generator};
 
 impl Generator {
@@ -18,7 +17,8 @@ impl Generator {
         let n = Parameter::checked("n", n, out.len(), NotNegative)?;
         let is_shared = n.is_shared() && p.is_shared();
         let draws_each = if is_shared { out.len() } else { 1 };
-        let at = |index| Binomial::new(n.at(index), p.at(index), draws_each);
+        let is_legacy = self.is_legacy;
+        let at = |index| Binomial::new(n.at(index), p.at(index), draws_each, is_legacy);
         fill_from(self, (is_shared, at), out, &|_, _| ())
     }
 }
@@ -31,7 +31,7 @@ struct Trials {
     q: f64,
 }
 
-struct Binomial {
+pub(crate) struct Binomial {
     trials: Trials,
     counts_failures: bool,
     method: Method,
@@ -50,16 +50,18 @@ enum Method {
 
 impl Binomial {
     #[inline(always)]
-    fn new(n: i64, success: f64, draws: usize) -> Self {
+    pub fn new(n: i64, success: f64, draws: usize, is_legacy: bool) -> Self {
         let counts_failures = success > 0.5;
         let p = if counts_failures { 1.0 - success } else { success };
         let (trials, mean) = (Trials { n, p, q: 1.0 - p }, n as f64 * p);
-        let method = if n == 0 || success == 0.0 {
+        let method = if (n == 0 || success == 0.0) && !is_legacy {
             Method::Zero
         } else if mean > 30.0 {
             Method::Rejection(Hat::new(trials))
         } else {
-            let pmf_at_zero = (n as f64 * (-p).ln_1p()).exp();
+            // With very many trials, the legacy rounding of `q` could make the search endless.
+            let ln_q = if is_legacy && n < 1 << 56 { trials.q.ln() } else { (-p).ln_1p() };
+            let pmf_at_zero = (n as f64 * ln_q).exp();
             let max_count = n.min((mean + 10.0 * (mean * trials.q + 1.0).sqrt()) as i64);
             match draws {
                 ..16 => Method::Search { pmf_at_zero, max_count },
@@ -72,17 +74,16 @@ impl Binomial {
 
 impl Distribution for Binomial {
     type Value = i64;
-    const UNIT: Unit = Unit::Word;
 
     #[inline(always)]
-    fn draw(&self, generator: &mut Generator) -> i64 {
+    fn draw(&self, source: &mut impl Source) -> i64 {
         let count = match &self.method {
             Method::Zero => 0,
             &Method::Search { pmf_at_zero, max_count } => {
-                search(generator, self.trials.pmf(pmf_at_zero, max_count))
+                search(source, self.trials.pmf(pmf_at_zero, max_count))
             }
-            Method::Table(pmf) => search(generator, pmf.iter().copied()),
-            Method::Rejection(hat) => hat.draw(generator),
+            Method::Table(pmf) => search(source, pmf.iter().copied()),
+            Method::Rejection(hat) => hat.draw(source),
         };
         if self.counts_failures { self.trials.n - count } else { count }
     }
@@ -102,9 +103,9 @@ impl Trials {
 
 /// Inverts the distribution function, and starts again if rounding carries it past the end.
 #[inline(always)]
-fn search(generator: &mut Generator, pmf: impl Iterator<Item = f64> + Clone) -> i64 {
+fn search(source: &mut impl Source, pmf: impl Iterator<Item = f64> + Clone) -> i64 {
     loop {
-        let mut rest = f64::uniform(generator);
+        let mut rest = source.fraction();
         for (count, probability) in (0..).zip(pmf.clone()) {
             if rest <= probability {
                 return count;
@@ -151,10 +152,10 @@ impl Hat {
     }
 
     #[inline(always)]
-    fn draw(&self, generator: &mut Generator) -> i64 {
+    fn draw(&self, source: &mut impl Source) -> i64 {
         let [triangle, .., whole] = self.areas;
         loop {
-            let (u, v) = (f64::uniform(generator) * whole, f64::uniform(generator));
+            let (u, v) = (source.fraction() * whole, source.fraction());
             if u <= triangle {
                 return (self.middle - triangle * v + u) as i64;
             }

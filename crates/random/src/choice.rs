@@ -3,9 +3,10 @@
 use bytemuck::cast_slice_mut;
 use polyad_runtime::Scratch;
 
-use crate::generator::{Generator, Unit};
+use crate::bounded::up_to;
 use crate::schedule::fill_evenly;
-use crate::{Bound, Error, Integers, Requirement};
+use crate::source::{Unit, with_source};
+use crate::{Error, Generator, Requirement};
 
 /// The probability of each item of a population.
 #[derive(Debug)]
@@ -35,7 +36,7 @@ impl Generator {
     /// If the population is empty and `out` is not, or an index might not fit.
     pub fn choice(&mut self, population: u64, out: &mut [i64]) -> Result<(), Error> {
         check_size(out.len(), if population == 0 { 0 } else { u64::MAX })?;
-        self.integers(Bound::Scalar(0), Bound::Scalar(population.into()), false, Integers::I64(out))
+        self.integers_between((0, population.into()), false, out)
     }
 
     /// Fills `out` with distinct indices below `population`. Without `shuffle`, the set of indices
@@ -52,6 +53,12 @@ impl Generator {
         check_size(out.len(), population)?;
         if population > 1 << 63 {
             return Err(Error::BoundOutsideType { name: "a", value: population.into() });
+        }
+        if self.is_legacy {
+            let mut all = Scratch::new(population as usize)?;
+            self.permutation(&mut all)?;
+            out.copy_from_slice(&all[..out.len()]);
+            return Ok(());
         }
         // The two methods give different samples, so the choice between them must follow NumPy's
         // rule.
@@ -118,23 +125,24 @@ impl Generator {
     /// The steps of a shuffle that settle `items[first..]`. Here NumPy draws the items to swap with
     /// by Lemire's method, unlike in [`Self::shuffle`].
     fn shuffle_end(&mut self, items: &mut [i64], first: usize) {
-        for position in (first..items.len()).rev() {
-            items.swap(position, self.up_to(position as u64) as usize);
-        }
+        with_source!(self, |source| for position in (first..items.len()).rev() {
+            items.swap(position, up_to(source, position as u64) as usize);
+        });
     }
 
     /// Floyd's method (Bentley and Floyd, 1987), which needs memory only in proportion to the
     /// sample.
     fn floyd(&mut self, population: u64, out: &mut [i64]) -> Result<(), Error> {
         let mut taken = IndexSet::with_room(out.len())?;
-        for (newest, value) in (population - out.len() as u64..).zip(out) {
-            let mut index = self.up_to(newest);
+        let steps = (population - out.len() as u64..).zip(out);
+        with_source!(self, |source| for (newest, value) in steps {
+            let mut index = up_to(source, newest);
             if !taken.insert(index) {
                 index = newest;
                 taken.insert(index);
             }
             *value = index as i64;
-        }
+        });
         Ok(())
     }
 }
@@ -165,7 +173,7 @@ fn check_size(size: usize, available: u64) -> Result<(), Error> {
 }
 
 /// Kahan's summation.
-fn compensated_sum(values: &[f64]) -> f64 {
+pub(crate) fn compensated_sum(values: &[f64]) -> f64 {
     let (mut sum, mut excess) = (0.0, 0.0);
     for value in values {
         let term = value - excess;

@@ -6,11 +6,11 @@ use bytemuck::cast_slice_mut;
 use num_traits::AsPrimitive;
 use polyad_runtime::Scratch;
 
-use crate::Error;
-use crate::generator::{Generator, Unit};
-use crate::lemire::{Piece, bounded, fill_bounded};
+use crate::bounded::{Piece, bounded, fill_bounded, up_to};
 use crate::parameter::Parameter;
 use crate::schedule::fill_evenly;
+use crate::source::{Source, Unit, with_source};
+use crate::{Error, Generator};
 
 /// One end of a range of integers. A slice holds one value, or one for each element of the output.
 #[derive(Clone, Copy, Debug)]
@@ -69,6 +69,24 @@ impl Generator {
             Integers::U32(out) => fill!(fill_narrow::<u32>, out, u32),
             Integers::U64(out) => fill!(fill_wide, out, u64),
         }
+    }
+
+    /// As [`Self::integers`], for `i64` between two numbers.
+    pub fn integers_between(
+        &mut self,
+        (low, high): (i128, i128),
+        endpoint: bool,
+        out: &mut [i64],
+    ) -> Result<(), Error> {
+        self.integers(Bound::Scalar(low), Bound::Scalar(high), endpoint, Integers::I64(out))
+    }
+
+    /// Fills `out` with random bytes. As in NumPy, one half is drawn even if `out` is empty.
+    pub fn bytes(&mut self, out: &mut [u8]) -> Result<(), Error> {
+        if out.is_empty() {
+            self.next_half();
+        }
+        self.integers(Bound::Scalar(0), Bound::Scalar(256), false, Integers::U8(out))
     }
 }
 
@@ -143,9 +161,9 @@ struct BitBuffer {
 impl BitBuffer {
     /// The next piece is the lowest `width` bits of the result.
     #[inline(always)]
-    fn next(&mut self, generator: &mut Generator, width: u32) -> u64 {
+    fn next(&mut self, source: &mut impl Source, width: u32) -> u64 {
         if self.left == 0 {
-            *self = Self { bits: generator.next_half().into(), left: 32 };
+            *self = Self { bits: source.next_half().into(), left: 32 };
         }
         let piece = self.bits;
         *self = Self { bits: self.bits >> width, left: self.left - width };
@@ -163,12 +181,12 @@ fn fill_bool(generator: &mut Generator, ranges: Ranges<'_>, out: &mut [u8]) -> R
         });
     }
     let mut buffer = BitBuffer::default();
-    for (index, value) in out.iter_mut().enumerate() {
+    with_source!(generator, |source| for (index, value) in out.iter_mut().enumerate() {
         *value = match ranges.at(index) {
             (low, 0) => low as u8,
-            _ => buffer.next(generator, 1) as u8 & 1,
+            _ => buffer.next(source, 1) as u8 & 1,
         };
-    }
+    });
     Ok(())
 }
 
@@ -196,28 +214,28 @@ fn fill_narrow<T>(generator: &mut Generator, ranges: Ranges<'_>, out: &mut [T]) 
 where
     T: Piece + AsPrimitive<T>,
 {
-    if let Some((low, span)) = ranges.shared() {
+    if let Some((low, span)) = ranges.shared().filter(|_| out.len() > 1) {
         return fill_bounded(generator, T::truncated(low), T::truncated(span), out);
     }
     let mut buffer = BitBuffer::default();
-    for (index, value) in out.iter_mut().enumerate() {
-        let (low, span) = ranges.at(index);
-        let next = || T::truncated(buffer.next(generator, 8 * size_of::<T>() as u32));
-        *value = T::truncated(low).wrapping_add(&bounded(T::truncated(span), next));
-    }
+    with_source!(generator, |source| for (index, value) in out.iter_mut().enumerate() {
+        let ((low, span), is_masked) = (ranges.at(index), source.is_legacy());
+        let next = || T::truncated(buffer.next(source, 8 * size_of::<T>() as u32));
+        *value = T::truncated(low).wrapping_add(&bounded(T::truncated(span), is_masked, next));
+    });
     Ok(())
 }
 
 fn fill_wide(generator: &mut Generator, ranges: Ranges<'_>, out: &mut [u64]) -> Result<(), Error> {
-    if let Some((low, span)) = ranges.shared() {
+    if let Some((low, span)) = ranges.shared().filter(|_| out.len() > 1) {
         return match u32::try_from(span) {
             Ok(span) => fill_bounded(generator, low, span, out),
             Err(_) => fill_bounded(generator, low, span, out),
         };
     }
-    for (index, value) in out.iter_mut().enumerate() {
+    with_source!(generator, |source| for (index, value) in out.iter_mut().enumerate() {
         let (low, span) = ranges.at(index);
-        *value = low.wrapping_add(generator.up_to(span));
-    }
+        *value = low.wrapping_add(up_to(source, span));
+    });
     Ok(())
 }

@@ -3,10 +3,9 @@
 use std::f64::consts::TAU;
 
 use crate::Requirement::PoissonMean;
-use crate::generator::Unit;
 use crate::parameter::Parameter;
-use crate::real::Real;
 use crate::schedule::{Distribution, fill_from};
+use crate::source::Source;
 use crate::{Error, Generator};
 
 impl Generator {
@@ -20,7 +19,7 @@ impl Generator {
     }
 }
 
-enum Poisson {
+pub(crate) enum Poisson {
     Zero,
     /// Knuth's method: counts how many uniform draws can be multiplied together before the product
     /// falls to the probability of no event.
@@ -32,41 +31,41 @@ enum Poisson {
 
 impl Poisson {
     #[inline(always)]
-    fn new(mean: f64) -> Self {
+    pub fn new(mean: f64) -> Self {
         if mean == 0.0 {
             Self::Zero
-        } else if mean < 10.0 {
-            Self::Product { pmf_at_zero: (-mean).exp() }
-        } else {
+        } else if mean >= 10.0 {
             Self::Rejection(Hat::new(mean))
+        } else {
+            // A mean of NaN comes here too, since rejection would never end.
+            Self::Product { pmf_at_zero: (-mean).exp() }
         }
     }
 }
 
 impl Distribution for Poisson {
     type Value = i64;
-    const UNIT: Unit = Unit::Word;
 
     #[inline(always)]
-    fn draw(&self, generator: &mut Generator) -> i64 {
+    fn draw(&self, source: &mut impl Source) -> i64 {
         match self {
             Self::Zero => 0,
             Self::Product { pmf_at_zero } => {
-                let (mut count, mut product) = (0, f64::uniform(generator));
+                let (mut count, mut product) = (0, source.fraction());
                 while product > *pmf_at_zero {
                     count += 1;
-                    product *= f64::uniform(generator);
+                    product *= source.fraction();
                 }
                 count
             }
-            Self::Rejection(hat) => hat.draw(generator),
+            Self::Rejection(hat) => hat.draw(source),
         }
     }
 }
 
 /// Algorithm PTRS of Hörmann, "The transformed rejection method for generating Poisson random
 /// variables" (1993). The names `a` and `b` are the paper's.
-struct Hat {
+pub(crate) struct Hat {
     mean: f64,
     a: f64,
     b: f64,
@@ -82,9 +81,9 @@ impl Hat {
     }
 
     #[inline(always)]
-    fn draw(&self, generator: &mut Generator) -> i64 {
+    fn draw(&self, source: &mut impl Source) -> i64 {
         loop {
-            let (u, height) = (f64::uniform(generator) - 0.5, f64::uniform(generator));
+            let (u, height) = (source.fraction() - 0.5, source.fraction());
             let margin = 0.5 - u.abs();
             let x = (2.0 * self.a / margin + self.b) * u + self.mean + 0.43;
             if (margin >= 0.07 && height <= self.squeeze) || self.accepts(x, margin, height) {
@@ -106,7 +105,7 @@ impl Hat {
 }
 
 /// By Stirling's series, arranged as in Zhang and Jin, *Computation of Special Functions* (1996).
-fn ln_factorial(n: f64) -> f64 {
+pub(crate) fn ln_factorial(n: f64) -> f64 {
     /// `B(2k) / (2k (2k - 1))` for the Bernoulli numbers `B`.
     const SERIES: [f64; 10] = [
         1.0 / 12.0,

@@ -3,13 +3,13 @@
 use bytemuck::Pod;
 use num_traits::{AsPrimitive, Float};
 
-use crate::generator::{Generator, Unit};
+use crate::source::{Source, Unit};
 
 pub(crate) trait Real: Float + AsPrimitive<f64> + Pod + Send + Sync {
     const UNIT: Unit;
 
     /// The next word or half.
-    fn next_bits(generator: &mut Generator) -> u64;
+    fn next_bits(source: &mut impl Source) -> u64;
 
     /// A number in `[0, 1)`, from the top of a word or half.
     fn from_unit(bits: u64) -> Self;
@@ -20,10 +20,11 @@ pub(crate) trait Real: Float + AsPrimitive<f64> + Pod + Send + Sync {
     /// Negates without a branch, which would be mispredicted half of the time.
     fn negated_if(self, condition: bool) -> Self;
 
-    #[inline(always)]
-    fn uniform(generator: &mut Generator) -> Self {
-        Self::from_unit(Self::next_bits(generator))
-    }
+    /// The nearest value to `value`.
+    fn rounded(value: f64) -> Self;
+
+    /// A uniform draw in `[0, 1)`.
+    fn uniform(source: &mut impl Source) -> Self;
 }
 
 macro_rules! real {
@@ -32,8 +33,8 @@ macro_rules! real {
             const UNIT: Unit = Unit::$unit;
 
             #[inline(always)]
-            fn next_bits(generator: &mut Generator) -> u64 {
-                generator.$next().into()
+            fn next_bits(source: &mut impl Source) -> u64 {
+                source.$next().into()
             }
 
             #[inline(always)]
@@ -47,6 +48,19 @@ macro_rules! real {
                 // Only the conversion from a signed integer is one instruction at every vector
                 // level.
                 integer as $signed as Self
+            }
+
+            #[inline(always)]
+            fn rounded(value: f64) -> Self {
+                value as Self
+            }
+
+            #[inline(always)]
+            fn uniform(source: &mut impl Source) -> Self {
+                match Self::UNIT {
+                    Unit::Word => source.fraction() as Self,
+                    Unit::Half => Self::from_unit(Self::next_bits(source)),
+                }
             }
 
             #[inline(always)]

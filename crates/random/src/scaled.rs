@@ -6,14 +6,22 @@ use polyad_simd::vectorized;
 
 use crate::Requirement::NotNegative;
 use crate::parameter::Parameter;
-use crate::schedule::fill_shared;
+use crate::schedule::{Finish, fill_shared};
 use crate::ziggurat::{Exponential, Normal};
 use crate::{Error, Generator};
 
 impl Generator {
     /// Fills `out` with normal draws of mean 0 and standard deviation 1.
     pub fn standard_normal(&mut self, out: &mut [f64]) -> Result<(), Error> {
-        fill_shared(self, &Normal(PhantomData), out, &|_, _| ())
+        self.fill_normal(out, &|_, _| ())
+    }
+
+    fn fill_normal(&mut self, out: &mut [f64], finish: Finish<'_, f64>) -> Result<(), Error> {
+        if self.is_legacy {
+            self.fill_polar(out, finish);
+            return Ok(());
+        }
+        fill_shared(self, &Normal(PhantomData), out, finish)
     }
 
     /// As [`Self::standard_normal`], from half as many bits.
@@ -28,7 +36,7 @@ impl Generator {
     pub fn normal(&mut self, loc: &[f64], scale: &[f64], out: &mut [f64]) -> Result<(), Error> {
         let loc = Parameter::new("loc", loc, out.len())?;
         let scale = Parameter::checked("scale", scale, out.len(), NotNegative)?;
-        fill_shared(self, &Normal(PhantomData), out, &|start, piece| {
+        self.fill_normal(out, &|start, piece| {
             multiply(piece, start, scale);
             add(piece, start, loc);
         })
@@ -41,7 +49,7 @@ impl Generator {
     pub fn lognormal(&mut self, mean: &[f64], sigma: &[f64], out: &mut [f64]) -> Result<(), Error> {
         let mean = Parameter::new("mean", mean, out.len())?;
         let sigma = Parameter::checked("sigma", sigma, out.len(), NotNegative)?;
-        fill_shared(self, &Normal(PhantomData), out, &|start, piece| {
+        self.fill_normal(out, &|start, piece| {
             multiply(piece, start, sigma);
             mean.combine(start, piece, |deviation, mean| (mean + deviation).exp());
         })

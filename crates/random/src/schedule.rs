@@ -1,4 +1,5 @@
-//! Filling one output from one stream on several threads.
+//! Filling one output from one stream on several threads. Only PCG64 can skip ahead cheaply, so
+//! the twister draws on one thread.
 //!
 //! If each value takes the same number of bits, a thread can jump straight to its part of the
 //! stream.
@@ -19,8 +20,9 @@ use polyad_runtime::{
     try_for_each_task,
 };
 
-use crate::Error;
-use crate::generator::{Generator, Unit};
+use crate::pcg::Pcg64;
+use crate::source::{Source, Unit, with_source};
+use crate::{Error, Generator};
 
 /// How many units are drawn at a time, so that they can be worked on while in the first-level
 /// cache.
@@ -57,11 +59,11 @@ pub(crate) fn fill_evenly<T: Send>(
             .try_for_each(|(index, block)| fill_block(generator, start + index * block_len, block))
     };
     let part_len = chunk_len(out.len(), grain(COST_IN_BLOCKS));
-    if part_len >= out.len() {
+    let Some(skip) = generator.skipper(unit).filter(|_| part_len < out.len()) else {
         return Ok(fill_part(generator, 0, out)?);
-    }
+    };
     let part_len = part_len.next_multiple_of(block_len);
-    let after = |values: usize| generator.skipped(unit, values.div_ceil(per_unit) as u64);
+    let after = |values: usize| skip(values.div_ceil(per_unit) as u64);
     try_for_each_item(out.chunks_mut(part_len).enumerate(), &|(index, part)| {
         fill_part(&mut after(index * part_len), index * part_len, part)
     })?;
@@ -72,9 +74,13 @@ pub(crate) fn fill_evenly<T: Send>(
 /// A distribution whose parameters are fixed.
 pub(crate) trait Distribution: Sync {
     type Value: Pod + Send + Sync;
-    const UNIT: Unit;
 
-    fn draw(&self, generator: &mut Generator) -> Self::Value;
+    /// What its draws read from PCG64.
+    fn unit(&self) -> Unit {
+        Unit::Word
+    }
+
+    fn draw(&self, source: &mut impl Source) -> Self::Value;
 }
 
 /// Fills `out`, drawing element `i` from the distribution `at(i)`. If `is_shared`, all elements
@@ -88,9 +94,9 @@ pub(crate) fn fill_from<D: Distribution>(
     if is_shared {
         return fill_shared(generator, &at(0), out, finish);
     }
-    for (index, value) in out.iter_mut().enumerate() {
-        *value = at(index).draw(generator);
-    }
+    with_source!(generator, |source| for (index, value) in out.iter_mut().enumerate() {
+        *value = at(index).draw(source);
+    });
     finish(0, out);
     Ok(())
 }
@@ -102,12 +108,19 @@ pub(crate) fn fill_shared<D: Distribution>(
     out: &mut [D::Value],
     finish: Finish<'_, D::Value>,
 ) -> Result<(), Error> {
-    let read = |generator: &mut Generator, end: u64, out: &mut [D::Value]| {
+    let Some(pcg) = generator.plain_pcg().filter(|_| out.len() > 1) else {
+        for (index, block) in out.chunks_mut(BLOCK).enumerate() {
+            block.fill_with(|| distribution.draw(generator));
+            finish(index * BLOCK, block);
+        }
+        return Ok(());
+    };
+    let read = |generator: &mut Pcg64, end: u64, out: &mut [D::Value]| {
         generator.on_copy(
             #[inline(always)]
             |generator| {
                 let mut count = 0;
-                while count < out.len() && generator.position() < end {
+                while count < out.len() && generator.position < end {
                     out[count] = distribution.draw(generator);
                     count += 1;
                 }
@@ -115,14 +128,14 @@ pub(crate) fn fill_shared<D: Distribution>(
             },
         )
     };
-    let reader = Reader { unit: D::UNIT, per_unit: 1, cost: COST_SINGLY, read: &read };
-    reader.fill(generator, out, finish)
+    let reader = Reader { unit: distribution.unit(), per_unit: 1, cost: COST_SINGLY, read: &read };
+    reader.fill(pcg, out, finish)
 }
 
 /// Draws values until the generator reaches the given position or the slice is full, and returns
 /// how many it drew. Unless the slice is full, it stops between values, so that a new call gives
 /// the values that follow.
-type Read<'a, T> = &'a (dyn Fn(&mut Generator, u64, &mut [T]) -> Result<usize, OutOfMemory> + Sync);
+type Read<'a, T> = &'a (dyn Fn(&mut Pcg64, u64, &mut [T]) -> Result<usize, OutOfMemory> + Sync);
 
 /// Turns the stream into values that take varying numbers of units.
 pub(crate) struct Reader<'a, T> {
@@ -136,7 +149,7 @@ pub(crate) struct Reader<'a, T> {
 
 /// The true reader, and the part of the output that it has yet to fill.
 struct Front<'a, T> {
-    generator: &'a mut Generator,
+    generator: &'a mut Pcg64,
     filled: usize,
     rest: &'a mut [T],
 }
@@ -144,8 +157,8 @@ struct Front<'a, T> {
 /// The values that a stretch of the stream gives, on the guess that a value starts exactly at its
 /// beginning.
 struct Guess<'a, T> {
-    from: Generator,
-    to: Generator,
+    from: Pcg64,
+    to: Pcg64,
     scratch: &'a mut [T],
     count: usize,
 }
@@ -153,7 +166,7 @@ struct Guess<'a, T> {
 impl<T: Pod + Send + Sync> Reader<'_, T> {
     pub fn fill(
         &self,
-        generator: &mut Generator,
+        generator: &mut Pcg64,
         out: &mut [T],
         finish: Finish<'_, T>,
     ) -> Result<(), Error> {
@@ -162,7 +175,7 @@ impl<T: Pod + Send + Sync> Reader<'_, T> {
         }
         let mut filled = 0;
         while filled < out.len() {
-            let end = generator.position() + BLOCK as u64;
+            let end = generator.position + BLOCK as u64;
             let count = (self.read)(generator, end, &mut out[filled..])?;
             finish(filled, &mut out[filled..][..count]);
             filled += count;
@@ -172,7 +185,7 @@ impl<T: Pod + Send + Sync> Reader<'_, T> {
 
     fn fill_on_threads(
         &self,
-        generator: &mut Generator,
+        generator: &mut Pcg64,
         out: &mut [T],
         finish: Finish<'_, T>,
     ) -> Result<(), Error> {
@@ -190,7 +203,7 @@ impl<T: Pod + Send + Sync> Reader<'_, T> {
             let began = Instant::now();
             let from = origin.skipped(self.unit, stretch * stretch_len);
             let mut to = from.clone();
-            let count = (self.read)(&mut to, from.position() + stretch_len, scratch)?;
+            let count = (self.read)(&mut to, from.position + stretch_len, scratch)?;
             // Waiting for the earlier stretches only saves work. It is not needed for correctness,
             // since `join` itself draws whatever a late thread has left undone.
             let patience = 2 * began.elapsed();
@@ -223,16 +236,16 @@ impl<T: Pod + Send + Sync> Reader<'_, T> {
     /// values it had to draw into `out`, and the guessed values that follow them.
     fn join<'g>(
         &self,
-        truth: &mut Generator,
+        truth: &mut Pcg64,
         out: &mut [T],
         Guess { from: mut guess, to, scratch, count }: Guess<'g, T>,
     ) -> Result<(usize, &'g [T]), OutOfMemory> {
         let (mut drawn, mut wrong) = (0, 0);
-        while truth.position() < to.position() && drawn < out.len() {
-            if guess.position() < truth.position() {
-                wrong += (self.read)(&mut guess, truth.position(), &mut scratch[wrong..])?;
-            } else if truth.position() < guess.position() {
-                drawn += (self.read)(truth, guess.position(), &mut out[drawn..])?;
+        while truth.position < to.position && drawn < out.len() {
+            if guess.position < truth.position {
+                wrong += (self.read)(&mut guess, truth.position, &mut scratch[wrong..])?;
+            } else if truth.position < guess.position {
+                drawn += (self.read)(truth, guess.position, &mut out[drawn..])?;
             } else if count - wrong < out.len() - drawn {
                 *truth = to;
                 return Ok((drawn, &scratch[wrong..count]));

@@ -3,8 +3,6 @@
 
 use crate::Error;
 
-const POOL_LEN: usize = 4;
-
 /// What a generator starts from, and the root of a tree of independent seeds.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SeedSequence {
@@ -14,12 +12,17 @@ pub struct SeedSequence {
     pub spawn_key: Vec<u64>,
     /// How many children [`Self::spawn`] has made.
     pub children: u64,
+    /// How many words the seed is mixed into. It must not be zero.
+    pub pool_size: usize,
 }
 
 impl SeedSequence {
+    /// The usual pool size, which is also the least that NumPy allows.
+    pub const POOL_SIZE: usize = 4;
+
     /// A root with these words as its [`Self::entropy`], for integers of any size.
     pub fn from_words(entropy: Vec<u32>) -> Self {
-        Self { entropy, spawn_key: Vec::new(), children: 0 }
+        Self { entropy, spawn_key: Vec::new(), children: 0, pool_size: Self::POOL_SIZE }
     }
 
     /// A root for a sequence of integers. One integer is the same seed as a sequence of one.
@@ -27,21 +30,21 @@ impl SeedSequence {
         Self::from_words(integers.iter().copied().flat_map(words_of).collect())
     }
 
-    /// A root with 128 bits of the operating system's entropy.
+    /// A root whose pool of `pool_size` words is filled with the operating system's entropy.
     ///
     /// # Errors
     /// If the system gives none.
-    pub fn from_system() -> Result<Self, Error> {
-        let mut bytes = [0; 16];
-        getrandom::fill(&mut bytes).map_err(|_| Error::NoEntropy)?;
-        Ok(Self::from_integers(&[u128::from_le_bytes(bytes)]))
+    pub fn from_system(pool_size: usize) -> Result<Self, Error> {
+        let mut words = vec![0; pool_size];
+        getrandom::fill(bytemuck::cast_slice_mut(&mut words)).map_err(|_| Error::NoEntropy)?;
+        Ok(Self { pool_size, ..Self::from_words(words) })
     }
 
     /// The next child, whose stream is independent of its parent's and its siblings'.
     pub fn spawn(&mut self) -> Self {
         let spawn_key = [&self.spawn_key[..], &[self.children]].concat();
         self.children = self.children.wrapping_add(1);
-        Self { entropy: self.entropy.clone(), spawn_key, children: 0 }
+        Self { entropy: self.entropy.clone(), spawn_key, children: 0, pool_size: self.pool_size }
     }
 
     /// Fills `words` with bits that each depend on the whole seed.
@@ -52,17 +55,19 @@ impl SeedSequence {
         }
     }
 
-    fn pool(&self) -> [u32; POOL_LEN] {
+    /// The words that the seed is mixed into.
+    pub fn pool(&self) -> Vec<u32> {
         let mut hasher = Hasher { factor: 0x43b0_d7e5, growth: 0x931e_8875 };
         let mut entropy = self.entropy.iter().copied();
-        let mut pool = [0; POOL_LEN].map(|padding| hasher.hash(entropy.next().unwrap_or(padding)));
-        for source in 0..POOL_LEN {
-            for target in (0..POOL_LEN).filter(|&target| target != source) {
+        let mut pool = vec![0; self.pool_size];
+        pool.fill_with(|| hasher.hash(entropy.next().unwrap_or(0)));
+        for source in 0..pool.len() {
+            for target in (0..pool.len()).filter(|&target| target != source) {
                 pool[target] = mix(pool[target], hasher.hash(pool[source]));
             }
         }
         for word in entropy.chain(self.spawn_key.iter().flat_map(|&key| words_of(key.into()))) {
-            pool = pool.map(|pooled| mix(pooled, hasher.hash(word)));
+            pool.iter_mut().for_each(|pooled| *pooled = mix(*pooled, hasher.hash(word)));
         }
         pool
     }

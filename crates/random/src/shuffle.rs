@@ -4,8 +4,13 @@
 
 use polyad_runtime::Scratch;
 
+use crate::bounded::masked_up_to;
 use crate::schedule::BLOCK;
+use crate::source::Source;
 use crate::{Error, Generator};
+
+/// Below this position, partners are drawn singly.
+const FEW: usize = 8;
 
 impl Generator {
     /// Fills `out` with `0..out.len()` in random order. Taking items in this order is the same as
@@ -55,19 +60,21 @@ impl Generator {
     ) -> Result<(), Error> {
         let mut position = len.saturating_sub(1);
         while u32::try_from(position).is_err() {
-            let partner = self.next_word() & u64::MAX >> (position as u64).leading_zeros();
-            if partner <= position as u64 {
-                swap(position, partner as usize);
-                position -= 1;
+            swap(position, masked_up_to(self, position as u64) as usize);
+            position -= 1;
+        }
+        if position >= FEW {
+            let block = &mut *Scratch::new(BLOCK)?;
+            while position >= FEW {
+                let partners = self.partners_from(position as u32, block);
+                for (index, &partner) in partners.iter().enumerate() {
+                    swap(position - index, partner as usize);
+                }
+                position -= partners.len();
             }
         }
-        let block = &mut *Scratch::new(BLOCK)?;
-        while position > 0 {
-            let partners = self.partners_from(position as u32, block);
-            for (index, &partner) in partners.iter().enumerate() {
-                swap(position - index, partner as usize);
-            }
-            position -= partners.len();
+        for position in (1..position + 1).rev() {
+            swap(position, masked_up_to(self, position as u64) as usize);
         }
         Ok(())
     }

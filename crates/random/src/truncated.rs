@@ -4,10 +4,9 @@
 use std::f64::consts::TAU;
 
 use crate::Requirement::{Finite, FinitePositive};
-use crate::generator::Unit;
 use crate::parameter::Parameter;
-use crate::real::Real;
 use crate::schedule::{Distribution, fill_from};
+use crate::source::Source;
 use crate::ziggurat::{exponential, normal};
 use crate::{Error, Generator};
 
@@ -90,30 +89,29 @@ impl Truncated {
 
 impl Distribution for Truncated {
     type Value = f64;
-    const UNIT: Unit = Unit::Word;
 
     #[inline(always)]
-    fn draw(&self, generator: &mut Generator) -> f64 {
+    fn draw(&self, source: &mut impl Source) -> f64 {
         // An exponential draw exceeds `t` with probability `exp(-t)`.
         loop {
             let (z, is_accepted) = match self.proposal {
                 Proposal::Normal { start, end } => {
-                    let z = normal(generator);
+                    let z = normal(source);
                     (z, (start..=end).contains(&z))
                 }
                 Proposal::UniformAcrossMean { start, width } => {
-                    let z = start + width * f64::uniform(generator);
-                    (z, z * z / 2.0 <= exponential(generator))
+                    let z = start + width * source.fraction();
+                    (z, z * z / 2.0 <= exponential(source))
                 }
                 Proposal::UniformInTail { gap, width } => {
-                    let z = width * f64::uniform(generator);
-                    (z, z * (gap + z / 2.0) <= exponential(generator))
+                    let z = width * source.fraction();
+                    (z, z * (gap + z / 2.0) <= exponential(source))
                 }
                 Proposal::Exponential { rate, width } => {
-                    let z = exponential::<f64>(generator) / rate;
+                    let z = exponential::<f64>(source) / rate;
                     // The rate exceeds the gap by its own reciprocal.
                     let miss = z - rate.recip();
-                    (z, z <= width && miss * miss / 2.0 <= exponential(generator))
+                    (z, z <= width && miss * miss / 2.0 <= exponential(source))
                 }
             };
             if is_accepted {

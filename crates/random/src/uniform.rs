@@ -3,11 +3,11 @@
 use bytemuck::cast_slice_mut;
 use polyad_simd::vectorized;
 
-use crate::generator::{Generator, Unit};
 use crate::parameter::Parameter;
 use crate::real::Real;
 use crate::schedule::fill_evenly;
-use crate::{Error, Requirement};
+use crate::source::{Source, Unit};
+use crate::{Error, Generator, Requirement};
 
 impl Generator {
     /// Fills `out` with multiples of 2⁻⁵³ in `[0, 1)`.
@@ -34,7 +34,7 @@ impl Generator {
     /// Fills `out` with numbers from `low` up to `high`. Rounding may give `high` itself.
     ///
     /// # Errors
-    /// If `high - low` is negative or not finite.
+    /// If `high - low` is not finite, or is negative and the generator is not a legacy one.
     pub fn uniform(&mut self, low: &[f64], high: &[f64], out: &mut [f64]) -> Result<(), Error> {
         let lows = Parameter::new("low", low, out.len())?;
         let highs = Parameter::new("high", high, out.len())?;
@@ -44,7 +44,9 @@ impl Generator {
             if !(high - low).is_finite() {
                 return Err(Error::InfiniteRange { low, high });
             }
-            Requirement::NotNegative.check("high - low", high - low)?;
+            if !self.is_legacy {
+                Requirement::NotNegative.check("high - low", high - low)?;
+            }
         }
         fill_evenly(self, (Unit::Word, 1), out, &|generator, start, block| {
             let between = |low: f64, high: f64, fraction: f64| low + (high - low) * fraction;
@@ -58,15 +60,5 @@ impl Generator {
             }
             Ok(())
         })
-    }
-
-    /// Fills `block` with a function of numbers in `[0, 1)`.
-    pub(crate) fn fill_block(&mut self, block: &mut [f64], map: impl Fn(f64) -> f64) {
-        self.fill_words(cast_slice_mut(block));
-        vectorized!(move || {
-            for value in block {
-                *value = map(f64::from_unit(value.to_bits()));
-            }
-        });
     }
 }

@@ -1,10 +1,12 @@
 //! Between arrays and the kernels, which read and fill slices.
 
-use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use polyad_core::{DType, Device, Error, Layout, Order, Result, Tuple, bail, error};
-use polyad_random::Error as Refusal;
+use bytemuck::{Pod, cast_slice, cast_slice_mut, pod_read_unaligned};
+use polyad_core::{Constant, DType, Device, Error, Layout, Order, Result, Tuple, bail, error};
+use polyad_random::{Error as Refusal, Generator as Stream};
 
-use crate::apply::Scope;
+use super::Generator;
+use crate::apply::{Scope, check_cast};
+use crate::operand::Term;
 use crate::profile::timed;
 use crate::{Array, Operand};
 
@@ -16,26 +18,40 @@ pub(super) struct Draw<'a> {
 }
 
 /// A parameter in the form that the kernels take: one value, or one for each element in C order.
-pub(super) struct Parameter(Array);
+pub(super) enum Parameter {
+    /// The bits of an `F64` or an integer of 64 bits.
+    Number(u64),
+    Array(Array),
+}
 
 impl Parameter {
     /// The elements of `array` as they are, without broadcasting.
     pub(super) fn new(array: &Array, dtype: DType) -> Result<Self> {
+        Self::on_host(array, dtype).map(Self::Array)
+    }
+
+    /// `array` in main memory, in `dtype` and in C order.
+    pub(super) fn on_host(array: &Array, dtype: DType) -> Result<Array> {
         array.memory("random")?;
-        array.to_device(Device::Cpu)?.astype(dtype)?.contiguous(Order::C).map(Self)
+        array.to_device(Device::Cpu)?.astype(dtype)?.contiguous(Order::C)
     }
 
     pub(super) fn values<T: Pod>(&self) -> &[T] {
-        match self.0.size() {
-            0 => &[],
-            _ => cast_slice(self.0.as_bytes().expect("it is contiguous")),
+        match self {
+            Self::Number(bits) => cast_slice(std::slice::from_ref(bits)),
+            Self::Array(array) if array.size() == 0 => &[],
+            Self::Array(array) => cast_slice(array.as_bytes().expect("it is contiguous")),
         }
     }
 }
 
 impl Draw<'_> {
-    /// The parameter `name`, broadcast and converted to `dtype`.
+    /// The parameter `name`, broadcast and converted to `dtype`, which has 64 bits.
     pub(super) fn parameter(self, name: &str, value: &Operand, dtype: DType) -> Result<Parameter> {
+        if let Term::Weak(number) = value.term() {
+            let number = Constant::new(self.operation, number, dtype)?;
+            return Ok(Parameter::Number(pod_read_unaligned(number.bytes())));
+        }
         let value = value.to_array(self.operation, dtype)?;
         if !value.layout().broadcasts_to(self.shape) {
             bail!(
@@ -50,6 +66,21 @@ impl Draw<'_> {
         spread().map_err(|error| error.during(self.operation))
     }
 
+    /// The parameter `name`, which counts something, broadcast and converted to `I64`.
+    pub(super) fn count(self, name: &str, value: &Operand) -> Result<Parameter> {
+        self.check_whole(name, value)?;
+        self.parameter(name, value, DType::I64)
+    }
+
+    /// The parameter `name`, which must be a vector, converted to `dtype`.
+    pub(super) fn vector(self, name: &str, value: &Array, dtype: DType) -> Result<Parameter> {
+        if value.ndim() != 1 {
+            bail!(Shape, self.operation, "`{name}` has shape {}", Tuple(value.shape()); "give a vector");
+        }
+        check_cast(self.operation, value.dtype(), dtype)?;
+        Parameter::new(value, dtype).map_err(|error| error.during(self.operation))
+    }
+
     /// Makes the array, and lets `fill` overwrite its elements as a slice of `T`.
     pub(super) fn fill<T: Pod>(
         self,
@@ -57,12 +88,7 @@ impl Draw<'_> {
         fill: impl FnOnce(&mut [T]) -> Result<(), Refusal>,
     ) -> Result<Array> {
         let Self { operation, shape } = self;
-        if Scope::current() == Scope::Once {
-            bail!(
-                Trace, operation, "under `jit` or `vmap` every call would get the same draws";
-                "draw outside, and pass the numbers in"
-            );
-        }
+        check_scope(operation)?;
         let layout =
             Layout::contiguous(shape, Order::C).map_err(|error| error.during(operation))?;
         timed(operation, || {
@@ -71,6 +97,30 @@ impl Draw<'_> {
             })
         })
     }
+}
+
+/// One value from a kernel, without the cost of an array.
+#[inline]
+pub fn draw_one<T: Pod>(
+    operation: &'static str,
+    generator: &mut Generator,
+    fill: impl FnOnce(&mut Stream, &mut [T]) -> Result<(), Refusal>,
+) -> Result<T> {
+    check_scope(operation)?;
+    let mut value = [T::zeroed()];
+    timed(operation, || fill(&mut generator.stream, &mut value)).map_err(refusal(operation))?;
+    Ok(value[0])
+}
+
+#[inline]
+fn check_scope(operation: &'static str) -> Result<()> {
+    if Scope::current() == Scope::Once {
+        bail!(
+            Trace, operation, "under `jit` or `vmap` every call would get the same draws";
+            "draw outside, and pass the numbers in"
+        );
+    }
+    Ok(())
 }
 
 /// Turns a kernel's refusal into an error of `operation`.

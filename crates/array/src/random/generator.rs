@@ -1,26 +1,44 @@
-//! Starting, splitting and saving a stream of random numbers.
+//! Starting, splitting and moving a stream of random numbers.
 
 use std::fmt;
 
-use polyad_core::{Result, error};
-use polyad_random::{SeedSequence, State};
+use polyad_core::{Result, bail};
+use polyad_random::{BitGenerator, Generator as Stream, State};
 
+use super::SeedSequence;
 use super::draw::refusal;
+use super::seed::POOL_SIZE;
 
-/// A stream of random numbers: NumPy's `Generator` on its `PCG64`.
+/// A stream of random numbers: NumPy's `Generator`, or if it [is legacy](Self::is_legacy) NumPy's
+/// `RandomState`, together with its bit generator.
 ///
 /// Each draw advances the stream, unless it fails because of its arguments. A clone gives the same
 /// numbers again; for independent ones, use [`spawn`](Self::spawn).
 #[derive(Clone)]
 #[doc(alias = "Random", alias = "getRandom", alias = "getRandomFactory", alias = "rng")]
 pub struct Generator {
-    pub(super) stream: polyad_random::Generator,
-    seed: SeedSequence,
+    pub(super) stream: Stream,
+    pub(super) seed: SeedSequence,
 }
 
 /// The generator that NumPy makes of this seed.
 pub fn default_rng(seed: u64) -> Generator {
-    Generator::new(SeedSequence::from_integers(&[seed.into()]))
+    let seed = polyad_random::SeedSequence::from_integers(&[seed.into()]);
+    Generator::new(BitGenerator::Pcg64, SeedSequence(seed))
+}
+
+/// The generator that gives the numbers of NumPy's `RandomState(seed)`, and of its module-level
+/// functions after `seed(seed)`.
+///
+/// ```
+/// # use polyad::prelude::*;
+/// let mut rng = polyad::random::random_state(0);
+/// assert_eq!(rng.random(&[1], DType::F64)?, array![0.5488135039273248]);
+/// # Ok::<(), polyad::Error>(())
+/// ```
+#[doc(alias = "RandomState")]
+pub fn random_state(seed: u32) -> Generator {
+    Generator { stream: Stream::legacy(seed), seed: SeedSequence::new(&[seed]) }
 }
 
 impl From<u64> for Generator {
@@ -30,18 +48,27 @@ impl From<u64> for Generator {
     }
 }
 
-/// The version of a saved generator's layout, which is stored as its first number.
-const LAYOUT: u64 = 1;
-
 impl Generator {
-    fn new(seed: SeedSequence) -> Self {
-        Self { stream: polyad_random::Generator::new(&seed), seed }
+    /// NumPy's `Generator(PCG64(seed))` or `Generator(MT19937(seed))`.
+    pub fn new(bit_generator: BitGenerator, seed: SeedSequence) -> Self {
+        Self { stream: Stream::on(bit_generator, &seed.0), seed }
     }
 
     /// A generator whose seed has any length. To match NumPy, give a large integer as its 32-bit
     /// words from the lowest up, and a list of integers as the words of each in turn.
     pub fn from_words(seed: &[u32]) -> Self {
-        Self::new(SeedSequence::from_words(seed.to_vec()))
+        Self::new(BitGenerator::Pcg64, SeedSequence::new(seed))
+    }
+
+    /// As [`random_state`], for a seed that NumPy is given as a list.
+    ///
+    /// # Errors
+    /// If the seed is empty.
+    pub fn legacy_from_words(seed: &[u32]) -> Result<Self> {
+        let Some(stream) = Stream::legacy_from_words(seed) else {
+            bail!(Value, "RandomState", "the seed is empty"; "give at least one integer");
+        };
+        Ok(Self { stream, seed: SeedSequence::new(seed) })
     }
 
     /// A generator that the operating system seeds, so that its numbers differ from run to run.
@@ -49,7 +76,58 @@ impl Generator {
     /// # Errors
     /// If the system gives no entropy.
     pub fn from_entropy() -> Result<Self> {
-        SeedSequence::from_system().map(Self::new).map_err(refusal("default_rng"))
+        Ok(Self::new(BitGenerator::Pcg64, SeedSequence::from_entropy(POOL_SIZE)?))
+    }
+
+    /// Whether it turns bits into draws by the older algorithms of NumPy's `RandomState`.
+    pub fn is_legacy(&self) -> bool {
+        self.stream.is_legacy
+    }
+
+    /// Chooses the algorithms of the draws that follow.
+    #[inline]
+    pub fn set_legacy(&mut self, is_legacy: bool) {
+        self.stream.is_legacy = is_legacy;
+    }
+
+    /// The kind of its bit generator.
+    pub fn bit_generator(&self) -> BitGenerator {
+        self.stream.bit_generator()
+    }
+
+    /// The seed that its children come from.
+    #[doc(alias = "seed_seq")]
+    pub fn seed_sequence(&self) -> &SeedSequence {
+        &self.seed
+    }
+
+    /// The bit generator's state.
+    #[doc(alias = "get_state")]
+    pub fn state(&self) -> State {
+        self.stream.state()
+    }
+
+    /// Makes the bit generator go on from `state`. The seed and any
+    /// [spare normal draw](Self::spare_normal) stay.
+    ///
+    /// # Errors
+    /// If no seed could lead to that state.
+    pub fn set_state(&mut self, state: State) -> Result<()> {
+        let mut stream = Stream::from_state(state).map_err(refusal("set_state"))?;
+        (stream.is_legacy, stream.spare_normal) = (self.is_legacy(), self.spare_normal());
+        self.stream = stream;
+        Ok(())
+    }
+
+    /// The legacy algorithms make normal draws in pairs. This is the second, until it is used.
+    #[doc(alias = "gauss", alias = "has_gauss")]
+    pub fn spare_normal(&self) -> Option<f64> {
+        self.stream.spare_normal
+    }
+
+    /// Replaces the [spare normal draw](Self::spare_normal).
+    pub fn set_spare_normal(&mut self, spare: Option<f64>) {
+        self.stream.spare_normal = spare;
     }
 
     /// A child whose numbers are independent of this generator's and of its other children's. It
@@ -67,55 +145,34 @@ impl Generator {
     /// ```
     #[must_use]
     pub fn spawn(&mut self) -> Self {
-        Self::new(self.seed.spawn())
+        let mut child = Self::new(self.bit_generator(), self.seed.spawn());
+        child.set_legacy(self.is_legacy());
+        child
     }
 
-    /// The generator's whole state, which [`from_bytes`](Self::from_bytes) restores on any machine.
-    pub fn to_bytes(&self) -> Vec<u8> {
-        let State { state, increment, has_spare, spare } = self.stream.state();
-        let SeedSequence { entropy, spawn_key, children } = &self.seed;
-        let wide = [state, increment].map(|value| [value as u64, (value >> 64) as u64]);
-        let narrow = [has_spare.into(), spare.into(), *children, spawn_key.len() as u64];
-        let numbers = [&[LAYOUT], wide.as_flattened(), &narrow, spawn_key].concat();
-        let entropy = entropy.iter().map(|&word| u64::from(word));
-        numbers.into_iter().chain(entropy).flat_map(u64::to_le_bytes).collect()
-    }
-
-    /// The generator that [`to_bytes`](Self::to_bytes) saved.
+    /// Passes over `count` of the bit generator's outputs, in logarithmic time.
     ///
     /// # Errors
-    /// If the bytes are not a saved generator.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        Self::parse(bytes).ok_or_else(|| {
-            error!(
-                Format, "Generator::from_bytes", "these {} bytes are not a saved generator", bytes.len();
-                "pass all that `to_bytes` gave"
-            )
-        })
+    /// If the bit generator is not PCG64.
+    pub fn advance(&mut self, count: u128) -> Result<()> {
+        self.stream.advance(count).map_err(refusal("advance"))
     }
 
-    fn parse(bytes: &[u8]) -> Option<Self> {
-        let (numbers, []) = bytes.as_chunks() else { return None };
-        let numbers = Vec::from_iter(numbers.iter().copied().map(u64::from_le_bytes));
-        let (&[LAYOUT, a, b, c, d, has_spare, spare, children, depth], rest) =
-            numbers.split_first_chunk()?
-        else {
-            return None;
-        };
-        let [state, increment] =
-            [(a, b), (c, d)].map(|(low, high)| u128::from(high) << 64 | u128::from(low));
-        let (spawn_key, entropy) = rest.split_at_checked(depth.try_into().ok()?)?;
-        let entropy = entropy.iter().map(|&word| word.try_into().ok()).collect::<Option<_>>()?;
-        let state = State { state, increment, has_spare: has_spare != 0, spare: spare as u32 };
-        Some(Self {
-            stream: polyad_random::Generator::from_state(state).ok()?,
-            seed: SeedSequence { entropy, spawn_key: spawn_key.to_vec(), children },
-        })
+    /// A copy that is `jumps` times about 2¹²⁸ outputs ahead. Each of the twister's jumps takes
+    /// about a millisecond. As in NumPy, the operating system seeds the copy's children.
+    ///
+    /// # Errors
+    /// If the system gives no entropy.
+    pub fn jumped(&self, jumps: u128) -> Result<Self> {
+        let mut stream = self.stream.clone();
+        stream.jump(jumps);
+        Ok(Self { stream, seed: SeedSequence::from_entropy(POOL_SIZE)? })
     }
 }
 
 impl fmt::Debug for Generator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Generator(PCG64)")
+        let class = if self.is_legacy() { "RandomState" } else { "Generator" };
+        write!(f, "{class}({})", self.bit_generator())
     }
 }

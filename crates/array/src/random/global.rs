@@ -2,15 +2,18 @@
 
 use polyad_core::{DType, Result};
 
-use super::Generator;
 use super::shared::SharedGenerator;
+use super::{BitGenerator, Generator};
 use crate::Array;
 
 /// The generator of [`rand`] and [`randn`].
-pub static GLOBAL_GENERATOR: SharedGenerator = SharedGenerator::unseeded();
+static GLOBAL_GENERATOR: SharedGenerator = SharedGenerator::unseeded(BitGenerator::Pcg64);
 
 /// Makes [`rand`] and [`randn`] draw from this seed or generator. Until it is called, the operating
 /// system seeds them, and does so again in each forked child.
+///
+/// A number stands for [`default_rng`](super::default_rng) of it. For the numbers that follow NumPy's
+/// `seed(n)`, pass [`random_state(n)`](super::random_state).
 ///
 /// ```
 /// # use polyad::{prelude::*, random::{self, default_rng}};
@@ -20,7 +23,7 @@ pub static GLOBAL_GENERATOR: SharedGenerator = SharedGenerator::unseeded();
 /// ```
 #[doc(alias = "setSeed", alias = "manual_seed")]
 pub fn seed(generator: impl Into<Generator>) {
-    GLOBAL_GENERATOR.reset(Some(generator.into()));
+    GLOBAL_GENERATOR.reset(generator.into());
 }
 
 /// [`Generator::random`] as `F64`, from the shared generator.

@@ -46,6 +46,21 @@ impl Generator {
         self.between([low.into(), high.into()], true, shape, dtype)
     }
 
+    /// Uniform integers from 0 to the greatest `I64`.
+    pub fn tomaxint(&mut self, shape: &[usize]) -> Result<Array> {
+        Draw { operation: "tomaxint", shape }.fill(DType::I64, |out| self.stream.tomaxint(out))
+    }
+
+    /// A vector of `len` random bytes, as `U8`.
+    pub fn bytes(&mut self, len: usize) -> Result<Array> {
+        Draw { operation: "bytes", shape: &[len] }.fill(DType::U8, |out| self.stream.bytes(out))
+    }
+
+    /// The bit generator's own outputs, as `U64`. The twister's have 32 bits.
+    pub fn random_raw(&mut self, shape: &[usize]) -> Result<Array> {
+        Draw { operation: "random_raw", shape }.fill(DType::U64, |out| self.stream.random_raw(out))
+    }
+
     fn between(
         &mut self,
         [low, high]: [Operand; 2],

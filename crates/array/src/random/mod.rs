@@ -1,5 +1,5 @@
-//! Random numbers. For the same seed they are those of NumPy 2.4's `default_rng`, at any thread
-//! count. They are not fit for cryptography.
+//! Random numbers. For the same seed they are those of NumPy 2.4's `default_rng` or
+//! `RandomState`, at any thread count. They are not fit for cryptography.
 //!
 //! ```
 //! use polyad::prelude::*;
@@ -15,14 +15,21 @@
 //! ```
 
 mod distributions;
-mod draw;
+pub(crate) mod draw;
 mod generator;
-pub(crate) mod global;
+mod global;
 mod integers;
+mod multivariate;
 mod orthogonal;
 mod sampling;
+mod saving;
+mod seed;
 pub(crate) mod shared;
 
-pub use generator::{Generator, default_rng};
+pub use generator::{Generator, default_rng, random_state};
 pub use global::{rand, randn, seed};
+pub use multivariate::{Counting, Factorisation, MultivariateNormal};
+pub use polyad_random::{BitGenerator, State};
 pub use sampling::Sampling;
+
+pub use self::seed::SeedSequence;

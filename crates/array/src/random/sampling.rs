@@ -2,7 +2,7 @@
 
 use std::borrow::BorrowMut;
 
-use polyad_core::{DType, Integer, Kind, Result, Tuple, bail};
+use polyad_core::{DType, Integer, Kind, Order, Result, Tuple, bail};
 use polyad_random::Probabilities;
 
 use super::Generator;
@@ -50,7 +50,7 @@ impl Sampling {
     }
 
     /// Whether a sample without replacement or probabilities must also be in random order, which
-    /// takes longer.
+    /// takes longer. A legacy generator's always is.
     pub fn shuffle(self, shuffle: bool) -> Self {
         Self { shuffle, ..self }
     }
@@ -109,6 +109,36 @@ impl Generator {
         let axis = axis.to_isize();
         let len = x.shape()[x.resolve_axis("permutation", axis)?];
         x.take(&self.permutation(len)?, axis).map_err(|error| error.during("permutation"))
+    }
+
+    /// A copy of `x` in which each vector along `axis` is shuffled on its own.
+    ///
+    /// ```
+    /// # use polyad::{prelude::*, random::default_rng};
+    /// let x = array![[1, 2, 3], [4, 5, 6]];
+    /// assert_eq!(default_rng(0).permuted(&x, 1)?.sort(1)?, x);
+    /// # Ok::<(), polyad::Error>(())
+    /// ```
+    pub fn permuted(&mut self, x: &Array, axis: impl Integer) -> Result<Array> {
+        let axis = x.resolve_axis("permuted", axis.to_isize())?;
+        let mut permute = || {
+            let rows = x.moveaxis(axis as isize, -1)?;
+            let orders =
+                Draw { operation: "permuted", shape: rows.shape() }.fill(DType::I64, |out| {
+                    let mut orders = out.chunks_exact_mut(x.shape()[axis].max(1));
+                    orders.try_for_each(|order| self.stream.permutation(order))
+                })?;
+            x.take_along_axis(&orders.moveaxis(-1, axis as isize)?, axis as isize)
+        };
+        permute().map_err(|error| error.during("permuted"))
+    }
+
+    /// A copy of `x` with all its elements in random order: NumPy's `permuted(x, axis=None)`. As
+    /// there, the elements are counted in F order if `x` is contiguous in that order.
+    pub fn permuted_flat(&mut self, x: &Array) -> Result<Array> {
+        let order = if x.is_contiguous(Order::F) { Order::F } else { Order::C };
+        let mut permute = || self.shuffled(&x.ravel(order)?, 0)?.reshape_in(x.shape(), order);
+        permute().map_err(|error| error.during("permuted"))
     }
 
     /// Puts the sub-arrays along `axis` in random order.

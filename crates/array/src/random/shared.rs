@@ -3,7 +3,8 @@
 use polyad_core::Result;
 use polyad_runtime::{FairLock, fork};
 
-use super::Generator;
+use super::seed::POOL_SIZE;
+use super::{BitGenerator, Generator, SeedSequence};
 
 /// A fork waits for a draw of fewer elements than this.
 const LONG_DRAW: usize = 1 << 15;
@@ -14,25 +15,40 @@ pub struct SharedGenerator(FairLock<Seeding>);
 
 #[derive(Clone)]
 enum Seeding {
-    Unused,
+    Unused(BitGenerator),
     /// Seeded by the operating system, in the fork generation given.
     System(Generator, usize),
     Seeded(Generator),
 }
 
 impl SharedGenerator {
-    /// A generator that continues from `generator`. With `None`, the operating system seeds it.
-    pub fn new(generator: Option<Generator>) -> Self {
-        Self(FairLock::new(generator.map_or(Seeding::Unused, Seeding::Seeded)))
+    /// A generator that continues from `generator`.
+    pub fn new(generator: Generator) -> Self {
+        Self(FairLock::new(Seeding::Seeded(generator)))
     }
 
-    pub(super) const fn unseeded() -> Self {
-        Self(FairLock::new(Seeding::Unused))
+    /// A generator that the operating system seeds at its first use.
+    pub const fn unseeded(bit_generator: BitGenerator) -> Self {
+        Self(FairLock::new(Seeding::Unused(bit_generator)))
     }
 
     /// Starts again, as [`new`](Self::new) would.
-    pub fn reset(&self, generator: Option<Generator>) {
-        self.0.with(true, |source| *source = generator.map_or(Seeding::Unused, Seeding::Seeded));
+    pub fn reset(&self, generator: Generator) {
+        self.0.with(true, |source| *source = Seeding::Seeded(generator));
+    }
+
+    /// Starts again, as [`unseeded`](Self::unseeded) would.
+    pub fn unseed(&self, bit_generator: BitGenerator) {
+        self.0.with(true, |source| *source = Seeding::Unused(bit_generator));
+    }
+
+    /// Drops any spare normal draw, without seeding a generator that is still unused.
+    pub fn drop_spare_normal(&self) {
+        self.0.with(true, |source| {
+            if let Seeding::System(generator, _) | Seeding::Seeded(generator) = source {
+                generator.set_spare_normal(None);
+            }
+        });
     }
 
     /// Runs `job` with the generator. `elements` is roughly how many values it will draw.
@@ -53,12 +69,15 @@ impl Seeding {
     #[inline]
     fn generator(&mut self) -> Result<&mut Generator> {
         loop {
-            match self {
-                Self::System(_, generation) if *generation != fork::generation() => {}
+            let kind = match self {
+                Self::System(old, generation) if *generation != fork::generation() => {
+                    old.bit_generator()
+                }
                 Self::System(generator, _) | Self::Seeded(generator) => return Ok(generator),
-                Self::Unused => {}
-            }
-            *self = Self::System(Generator::from_entropy()?, fork::generation());
+                Self::Unused(kind) => *kind,
+            };
+            let generator = Generator::new(kind, SeedSequence::from_entropy(POOL_SIZE)?);
+            *self = Self::System(generator, fork::generation());
         }
     }
 }

@@ -3,10 +3,12 @@
 #[cfg(target_arch = "x86_64")]
 mod avx512;
 mod jump;
+mod stream;
 
 use polyad_simd::{arch, vectorized};
 
 use self::jump::Jump;
+pub(crate) use self::stream::Pcg64;
 
 const MULTIPLIER: u128 = 0x2360_ed05_1fc6_5da4_4385_df64_9fcc_f645;
 
@@ -35,7 +37,7 @@ impl Pcg {
     }
 
     /// Passes over `count` outputs in logarithmic time (Brown, 1994).
-    pub fn skip(&mut self, mut count: u64) {
+    pub fn skip(&mut self, mut count: u128) {
         let mut jump = self.step();
         while count != 0 {
             if count & 1 == 1 {

@@ -12,15 +12,15 @@ mod normal;
 use std::marker::PhantomData;
 
 use self::layers::Layers;
-use crate::generator::{Generator, Unit};
 use crate::real::Real;
 use crate::schedule::Distribution;
+use crate::source::{Source, Unit};
 
 impl<T: Real> Layers<T> {
     /// A random height within a layer above the base.
-    fn height_in(&self, layer: usize, generator: &mut Generator) -> T {
+    fn height_in(&self, layer: usize, source: &mut impl Source) -> T {
         let (top, bottom) = (self.heights[layer - 1], self.heights[layer]);
-        (top - bottom) * T::uniform(generator) + bottom
+        (top - bottom) * T::uniform(source) + bottom
     }
 }
 
@@ -47,11 +47,14 @@ pub(crate) struct Normal<T>(pub PhantomData<T>);
 
 impl<T: Layered> Distribution for Normal<T> {
     type Value = T;
-    const UNIT: Unit = T::UNIT;
+
+    fn unit(&self) -> Unit {
+        T::UNIT
+    }
 
     #[inline(always)]
-    fn draw(&self, generator: &mut Generator) -> T {
-        normal(generator)
+    fn draw(&self, source: &mut impl Source) -> T {
+        normal(source)
     }
 }
 
@@ -59,24 +62,31 @@ pub(crate) struct Exponential<T>(pub PhantomData<T>);
 
 impl<T: Layered> Distribution for Exponential<T> {
     type Value = T;
-    const UNIT: Unit = T::UNIT;
+
+    fn unit(&self) -> Unit {
+        T::UNIT
+    }
 
     #[inline(always)]
-    fn draw(&self, generator: &mut Generator) -> T {
-        exponential(generator)
+    fn draw(&self, source: &mut impl Source) -> T {
+        exponential(source)
     }
 }
 
+/// A standard normal draw, by the ziggurat unless the source is a legacy one.
 #[inline(always)]
-pub(crate) fn normal<T: Layered>(generator: &mut Generator) -> T {
+pub(crate) fn normal<T: Layered>(source: &mut impl Source) -> T {
+    if let Some(x) = source.legacy_normal() {
+        return T::rounded(x);
+    }
     loop {
-        let bits = T::next_bits(generator);
+        let bits = T::next_bits(source);
         let (layer, steps) = (bits as u8 as usize, bits >> 9 & ((1 << 52) - 1));
         let x = (T::from_integer(steps) * T::NORMAL.steps[layer]).negated_if(bits >> 8 & 1 == 1);
         if steps < T::NORMAL.cores[layer] {
             return x;
         }
-        if let Some(x) = generator.on_copy(|copy| normal_beyond_core(copy, bits, x)) {
+        if let Some(x) = source.on_copy(|copy| normal_beyond_core(copy, bits, x)) {
             return x;
         }
     }
@@ -84,34 +94,37 @@ pub(crate) fn normal<T: Layered>(generator: &mut Generator) -> T {
 
 #[cold]
 #[inline(never)]
-fn normal_beyond_core<T: Layered>(generator: &mut Generator, bits: u64, x: T) -> Option<T> {
+fn normal_beyond_core<T: Layered>(source: &mut impl Source, bits: u64, x: T) -> Option<T> {
     let layer = bits as u8 as usize;
     if layer != 0 {
         let x64: f64 = x.as_();
-        return (T::NORMAL.height_in(layer, generator).as_() < (-0.5 * x64 * x64).exp())
-            .then_some(x);
+        return (T::NORMAL.height_in(layer, source).as_() < (-0.5 * x64 * x64).exp()).then_some(x);
     }
     // The tail, by Marsaglia (1964). NumPy takes its sign from a bit of the point.
     let start = T::NORMAL.tail_start;
     loop {
-        let beyond = start.recip() * exponential_by_inversion(generator);
-        let limit: T = exponential_by_inversion(generator);
+        let beyond = start.recip() * exponential_by_inversion(source);
+        let limit: T = exponential_by_inversion(source);
         if limit + limit > beyond * beyond {
             return Some((start + beyond).negated_if(bits >> 17 & 1 == 1));
         }
     }
 }
 
+/// A standard exponential draw, by the ziggurat unless the source is a legacy one.
 #[inline(always)]
-pub(crate) fn exponential<T: Layered>(generator: &mut Generator) -> T {
+pub(crate) fn exponential<T: Layered>(source: &mut impl Source) -> T {
+    if source.is_legacy() {
+        return T::rounded(-(1.0 - source.fraction()).ln());
+    }
     loop {
-        let bits = T::next_bits(generator) >> T::UNUSED_BITS;
+        let bits = T::next_bits(source) >> T::UNUSED_BITS;
         let (layer, steps) = (bits as u8 as usize, bits >> 8);
         let x = T::from_integer(steps) * T::EXPONENTIAL.steps[layer];
         if steps < T::EXPONENTIAL.cores[layer] {
             return x;
         }
-        if let Some(x) = generator.on_copy(|copy| exponential_beyond_core(copy, layer, x)) {
+        if let Some(x) = source.on_copy(|copy| exponential_beyond_core(copy, layer, x)) {
             return x;
         }
     }
@@ -119,13 +132,13 @@ pub(crate) fn exponential<T: Layered>(generator: &mut Generator) -> T {
 
 #[cold]
 #[inline(never)]
-fn exponential_beyond_core<T: Layered>(generator: &mut Generator, layer: usize, x: T) -> Option<T> {
+fn exponential_beyond_core<T: Layered>(source: &mut impl Source, layer: usize, x: T) -> Option<T> {
     match layer {
-        0 => Some(T::EXPONENTIAL.tail_start + exponential_by_inversion(generator)),
-        _ => (T::EXPONENTIAL.height_in(layer, generator) < (-x).exp()).then_some(x),
+        0 => Some(T::EXPONENTIAL.tail_start + exponential_by_inversion(source)),
+        _ => (T::EXPONENTIAL.height_in(layer, source) < (-x).exp()).then_some(x),
     }
 }
 
-fn exponential_by_inversion<T: Real>(generator: &mut Generator) -> T {
-    -(-T::uniform(generator)).ln_1p()
+pub(crate) fn exponential_by_inversion<T: Real>(source: &mut impl Source) -> T {
+    -(-T::uniform(source)).ln_1p()
 }

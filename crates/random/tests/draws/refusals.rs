@@ -70,8 +70,10 @@ fn probabilities_must_add_up_to_one_within_their_precision() {
 
 #[test]
 fn a_state_that_would_never_change_is_refused() {
-    let stuck = State { state: 0, increment: 0, has_spare: false, spare: 0 };
+    let stuck = State::Pcg64 { state: 0, increment: 0, has_spare: false, spare: 0 };
     assert_eq!(Generator::from_state(stuck).unwrap_err(), Error::EvenIncrement);
+    let stuck = State::Mt19937 { key: Box::new([0; 624]), position: 0 };
+    assert_eq!(Generator::from_state(stuck).unwrap_err(), Error::BadKey);
 }
 
 #[test]

@@ -37,7 +37,7 @@ fn seeds_give_numpys_streams() {
 
 #[test]
 fn the_system_gives_a_new_seed_each_time() {
-    assert_ne!(SeedSequence::from_system().unwrap(), SeedSequence::from_system().unwrap());
+    assert_ne!(SeedSequence::from_system(4).unwrap(), SeedSequence::from_system(4).unwrap());
 }
 
 #[test]
