@@ -65,6 +65,8 @@ def test_a_child_can_do_what_another_thread_was_doing(work):
         "draw = pa.random.rand",
         "pa.random.seed(1); pa.random.seed(); draw = pa.random.randn",
         "draw = pa.random.default_rng().random",
+        "draw = pa.random.RandomState().randn",
+        "draw = pa.random.Generator(pa.random.MT19937()).random",
         "rng = pa.random.default_rng(); draw = lambda n: rng.spawn(1)[0].random(n)",
     ],
 )
@@ -80,9 +82,15 @@ def test_without_a_seed_each_process_has_numbers_of_its_own(setup):
 def test_with_a_seed_a_child_goes_on_with_its_numbers():
     run_alone(f"""{IN_CHILD}
         pa.random.seed(5)
-        for draw in pa.random.rand, pa.random.default_rng(5).random:
+        restored = pa.random.RandomState()
+        restored.set_state(pa.random.get_state())
+        for draw, twin in [
+            (pa.random.rand, np.random.RandomState(5)),
+            (restored.rand, np.random.RandomState(5)),
+            (pa.random.default_rng(5).random, np.random.default_rng(5)),
+        ]:
             both = draw(2).tolist() + in_child(lambda: draw(2).tolist())
-            assert both == np.random.default_rng(5).random(4).tolist()
+            assert both == twin.random(4).tolist()
     """)
 
 

@@ -159,14 +159,6 @@ def test_a_copy_goes_on_where_the_original_stood(clone):
     assert twins.ours.spawn(1)[0].random() == twins.numpy.spawn(1)[0].random()
 
 
-def test_the_shared_generator():
-    pa.random.seed(8)
-    want = np.random.default_rng(8)
-    assert_same(pa.random.rand(2, 3), want.random((2, 3)))
-    assert_same(pa.random.randn(4), want.standard_normal(4))
-    assert pa.random.rand() == want.random()
-
-
 def test_threads_that_share_a_generator_take_turns():
     rng = pa.random.default_rng(3)
     with ThreadPoolExecutor(4) as pool:

@@ -6,7 +6,7 @@ use std::fmt::Debug;
 use std::str::FromStr;
 
 use bytemuck::{Pod, cast_slice, pod_read_unaligned};
-use polyad_random::{Bound, Error, Generator, Integers, Probabilities};
+use polyad_random::{Bound, Error, Generator, Integers, Probabilities, State};
 
 use crate::{in_every_setting, seeded};
 
@@ -43,8 +43,10 @@ fn checksum(call: &str) -> String {
                 generator.random_f32(&mut [0.0]).unwrap();
             }
             hasher.update(&draw(&mut generator, call, len).unwrap().bytes);
-            let state = generator.state();
-            let fields = [state.state, state.increment, state.has_spare.into(), state.spare.into()];
+            let State::Pcg64 { state, increment, has_spare, spare } = generator.state() else {
+                panic!("the default bit generator is PCG64");
+            };
+            let fields = [state, increment, has_spare.into(), spare.into()];
             hasher.update(cast_slice(&fields));
         }
     }
