@@ -50,7 +50,32 @@ enum Method {
 
 impl Binomial {
     #[inline(always)]
-    pub fn new(n: i64, success: f64, draws: usize, is_legacy: bool) -> Self {
+    fn new(n: i64, success: f64, draws: usize, is_legacy: bool) -> Self {
+        // With very many trials, the legacy rounding of `q` could make the search endless.
+        let rounds_q = is_legacy && n < 1 << 56;
+        let ln_q = |p: f64| if rounds_q { (1.0 - p).ln() } else { (-p).ln_1p() };
+        Self::with_logarithm(n, success, draws, is_legacy, ln_q)
+    }
+
+    /// For one draw by the current algorithm. `ln_q` is [`Self::ln_commoner`] of `success`.
+    #[inline(always)]
+    pub fn single(n: i64, success: f64, ln_q: f64) -> Self {
+        Self::with_logarithm(n, success, 1, false, |_| ln_q)
+    }
+
+    /// The logarithm of the probability of the commoner outcome.
+    pub fn ln_commoner(success: f64) -> f64 {
+        (-success.min(1.0 - success)).ln_1p()
+    }
+
+    #[inline(always)]
+    fn with_logarithm(
+        n: i64,
+        success: f64,
+        draws: usize,
+        is_legacy: bool,
+        ln_q: impl FnOnce(f64) -> f64,
+    ) -> Self {
         let counts_failures = success > 0.5;
         let p = if counts_failures { 1.0 - success } else { success };
         let (trials, mean) = (Trials { n, p, q: 1.0 - p }, n as f64 * p);
@@ -59,9 +84,7 @@ impl Binomial {
         } else if mean > 30.0 {
             Method::Rejection(Hat::new(trials))
         } else {
-            // With very many trials, the legacy rounding of `q` could make the search endless.
-            let ln_q = if is_legacy && n < 1 << 56 { trials.q.ln() } else { (-p).ln_1p() };
-            let pmf_at_zero = (n as f64 * ln_q).exp();
+            let pmf_at_zero = (n as f64 * ln_q(p)).exp();
             let max_count = n.min((mean + 10.0 * (mean * trials.q + 1.0).sqrt()) as i64);
             match draws {
                 ..16 => Method::Search { pmf_at_zero, max_count },

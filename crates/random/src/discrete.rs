@@ -3,8 +3,6 @@
 use crate::gamma::Gamma;
 use crate::inversion::exp_minus_one;
 use crate::poisson::Poisson;
-use crate::schedule::Distribution;
-use crate::source::Source;
 use crate::table::{distribution, methods};
 use crate::ziggurat::{exponential, exponential_by_inversion};
 use crate::{Error, Requirement};
@@ -57,7 +55,9 @@ distribution!(
             true => exponential_by_inversion(source),
             false => exponential(source),
         };
-        (-x / ln_q).ceil() as i64
+        // Rounds up without `ceil`, which is a call on the baseline CPU.
+        let (trials, whole) = (-x / ln_q, (-x / ln_q) as i64);
+        whole.saturating_add(((whole as f64) < trials).into())
     }
 );
 

@@ -12,6 +12,8 @@ use crate::schedule::{Distribution, fill_from};
 use crate::source::{Source, Unit};
 use crate::{Error, Generator};
 
+const HALF_LN_TAU: f64 = 0.918_938_533_204_672_8;
+
 /// Larger counts lose too many digits in the logarithms of their factorials.
 pub(crate) const MAX_COUNT: i64 = 999_999_999;
 
@@ -215,5 +217,3 @@ impl LnFactorials {
         }
     }
 }
-
-const HALF_LN_TAU: f64 = 0.918_938_533_204_672_8;

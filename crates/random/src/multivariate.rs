@@ -39,9 +39,14 @@ impl Generator {
         if let Some(sum) = sums.find(|&sum| sum > 1.0 + 1e-12) {
             return Err(Error::ProbabilitySum { sum });
         }
+        let shared =
+            (out.len() > pvals.len()).then(|| Scratch::collect(shares(pvals))).transpose()?;
         let rows = out.chunks_exact_mut(outcomes).zip(pvals.chunks_exact(outcomes).cycle());
         with_source!(self, |source| for (index, (row, p)) in rows.enumerate() {
-            share_trials(source, n.at(index), p, row);
+            match &shared {
+                Some(shared) => share_trials(source, n.at(index), shared.iter().copied(), row),
+                None => share_trials(source, n.at(index), shares(p), row),
+            }
         });
         Ok(())
     }
@@ -109,17 +114,31 @@ impl Generator {
     }
 }
 
-/// Gives each outcome in turn a binomial share of the trials that are left. NumPy 2.4 uses the
-/// current binomial algorithm for this, even in `RandomState`.
-fn share_trials(source: &mut impl Source, mut trials: i64, p: &[f64], row: &mut [i64]) {
-    row.fill(0);
-    let [counts @ .., last] = row else { return };
+/// For each outcome, its probability given that no earlier one occurs, and the logarithm that a
+/// binomial draw needs.
+fn shares(probabilities: &[f64]) -> impl ExactSizeIterator<Item = [f64; 2]> {
     let mut rest = 1.0;
-    for (count, &p) in counts.iter_mut().zip(p) {
+    probabilities.iter().map(move |&p| {
         // Rounding may leave the rest below `p`.
         let share = if p == 0.0 { 0.0 } else { (p / rest).clamp(0.0, 1.0) };
-        *count = Binomial::new(trials, share, 1, false).draw(source);
-        (trials, rest) = (trials - *count, rest - p);
+        rest -= p;
+        [share, Binomial::ln_commoner(share)]
+    })
+}
+
+/// Gives each outcome in turn a binomial share of the trials that are left. NumPy 2.4 uses the
+/// current binomial algorithm for this, even in `RandomState`.
+fn share_trials(
+    source: &mut impl Source,
+    mut trials: i64,
+    shares: impl Iterator<Item = [f64; 2]>,
+    row: &mut [i64],
+) {
+    row.fill(0);
+    let [counts @ .., last] = row else { return };
+    for (count, [share, ln_q]) in counts.iter_mut().zip(shares) {
+        *count = Binomial::single(trials, share, ln_q).draw(source);
+        trials -= *count;
         if trials == 0 {
             break;
         }

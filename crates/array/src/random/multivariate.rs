@@ -58,6 +58,8 @@ enum Factors {
 const NORMAL: &str = "multivariate_normal";
 
 impl MultivariateNormal {
+    /// The distribution of this mean and covariance.
+    ///
     /// # Errors
     /// If `mean` is not a real vector, `covariance` is not a real square matrix of its length, or
     /// the factorisation fails.

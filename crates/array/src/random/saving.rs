@@ -1,9 +1,8 @@
 //! A generator as bytes: little-endian numbers of 64 bits.
 //!
-//! | Layout | Numbers, in order |
-//! |---|---|
-//! | 1 | 1, PCG64's state, the seed |
-//! | 2 | 2, whether it is legacy, whether it has a spare normal draw, that draw's bits, the seed's pool size, 0 and PCG64's state or 1 and the twister's, the seed |
+//! The first number names the layout. In layout 1, PCG64's state and the seed follow. Layout 2 puts
+//! five options before the state: whether the generator is legacy, whether it has a spare normal
+//! draw, that draw's bits, the seed's pool size, and the kind of bit generator.
 //!
 //! Layout 1 is written whenever it can hold the generator, so that older versions can read it.
 
@@ -15,6 +14,9 @@ use super::{Generator, SeedSequence};
 
 const PCG64: u64 = 0;
 const MT19937: u64 = 1;
+
+/// The options that layout 1 implies.
+const FIRST_OPTIONS: [u64; 5] = [0, 0, 0, POOL_SIZE as u64, PCG64];
 
 impl Generator {
     /// The generator's whole state, which [`from_bytes`](Self::from_bytes) restores on any machine.
@@ -52,9 +54,6 @@ impl Generator {
         })
     }
 }
-
-/// What layout 1 leaves unsaid.
-const FIRST_OPTIONS: [u64; 5] = [0, 0, 0, POOL_SIZE as u64, PCG64];
 
 fn state_numbers(state: State) -> (u64, Vec<u64>) {
     match state {

@@ -1,7 +1,7 @@
 //! What is particular to the generator's Rust interface. NumPy's numbers are tested beside the
 //! kernels, and from Python.
 
-use polyad::random::{Generator, Sampling, default_rng};
+use polyad::random::{BitGenerator, Generator, Sampling, SeedSequence, default_rng, random_state};
 use polyad::{ErrorKind, Result, prelude::*};
 
 use crate::machine::at_every_level;
@@ -37,6 +37,28 @@ fn a_saved_generator_goes_on_and_a_damaged_one_is_refused() -> Result<()> {
         assert_eq!(Generator::from_bytes(damaged).unwrap_err().kind(), ErrorKind::Format);
     }
     Ok(())
+}
+
+#[test]
+fn a_saved_legacy_generator_keeps_its_spare_normal_draw() -> Result<()> {
+    let mut on_pcg =
+        Generator::new(BitGenerator::Pcg64, SeedSequence::new(&[3]).with_pool_size(8)?);
+    on_pcg.set_legacy(true);
+    for mut rng in [random_state(1), on_pcg] {
+        rng.standard_normal(&[3], DType::F64)?;
+        let bytes = rng.to_bytes();
+        let mut restored = Generator::from_bytes(&bytes)?;
+        assert_eq!(restored.normal(0, 1, &[4])?, rng.normal(0, 1, &[4])?);
+        assert_eq!(restored.spawn().zipf(2, &[20])?, rng.spawn().zipf(2, &[20])?);
+        assert_eq!(Generator::from_bytes(&bytes[..64]).unwrap_err().kind(), ErrorKind::Format);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_default_generator_is_saved_in_the_first_layout() {
+    let bytes = default_rng(7).to_bytes();
+    assert_eq!((bytes.len(), bytes[0], bytes[72]), (80, 1, 7));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use polyad_array::raw::SharedGenerator;
 use polyad_core::bail;
 use polyad_core::memory::check_room;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyType};
+use pyo3::types::{PyDict, PyTuple};
 
 use super::seed::PySeedSequence;
 use super::stream::Size;
@@ -150,11 +150,9 @@ impl PyBitGenerator {
         output.then(|| size.deliver(py, draws)).transpose()
     }
 
-    #[expect(clippy::type_complexity, reason = "it is the protocol's")]
-    fn __reduce__<'py>(
-        slf: &Bound<'py, Self>,
-    ) -> Result<(Bound<'py, PyType>, (Py<PySeedSequence>,), Bound<'py, PyDict>)> {
-        Ok((slf.get_type(), (slf.get().seed_seq(slf.py())?,), slf.get().state(slf.py())?))
+    fn __reduce__<'py>(slf: &Bound<'py, Self>) -> Result<Bound<'py, PyTuple>> {
+        let (py, bits) = (slf.py(), slf.get());
+        Ok((slf.get_type(), (bits.seed_seq(py)?,), bits.state(py)?).into_pyobject(py)?)
     }
 
     fn __setstate__(&self, state: &Object) -> Result<()> {

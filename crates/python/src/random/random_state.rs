@@ -5,7 +5,7 @@ use polyad_core::bail;
 use pyo3::exceptions::PyRuntimeWarning;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::PyType;
+use pyo3::types::{PyTuple, PyType};
 
 use super::bit_generator::PyBitGenerator;
 use super::generator::as_bit_generator;
@@ -117,12 +117,9 @@ impl PyRandomState {
         self.set_state(state)
     }
 
-    fn __reduce__<'py>(
-        &self,
-        py: Python<'py>,
-    ) -> Result<(Object<'py>, (Object<'py>,), Object<'py>)> {
-        let (class, bits) = (py.get_type::<Self>().into_any(), self.0.bits(py).into_any());
-        Ok((class, (bits,), self.get_state(py, false)?))
+    fn __reduce__<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyTuple>> {
+        let recipe = (py.get_type::<Self>(), (self.0.bits(py),), self.get_state(py, false)?);
+        Ok(recipe.into_pyobject(py)?)
     }
 
     fn __repr__(&self, py: Python) -> String {

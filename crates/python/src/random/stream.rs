@@ -70,7 +70,10 @@ impl Stream {
 /// is a number. Programs make such draws in their inner loops, so no array is made.
 macro_rules! return_if_single {
     ($stream:expr, $py:ident, $size:ident, $method:ident($($parameter:ident),*)) => {
-        if $size.is_none() $(&& let Some($parameter) = $crate::random::stream::real(&$parameter))* {
+        if $size.is_none()
+            $(&& let Some($parameter) = $crate::random::stream::inline_number(&$parameter)
+                .and_then($crate::random::stream::Parameter::from_number))*
+        {
             let draw = $stream.with($py, 1, |own| {
                 polyad_array::raw::draw_one(stringify!($method), own, |stream, out| {
                     stream.$method($(&[$parameter],)* out)
@@ -92,10 +95,24 @@ pub(super) fn inline_number(value: &Value) -> Option<Scalar> {
     }
 }
 
-/// The value of a parameter that is one real number.
-#[inline]
-pub(super) fn real(value: &Value) -> Option<f64> {
-    inline_number(value).filter(|number| !matches!(number, Scalar::Complex(_))).map(Scalar::to_f64)
+/// A type that kernels take their parameters in.
+pub(super) trait Parameter: Sized {
+    /// `None` for a number that the general path must convert or refuse.
+    fn from_number(number: Scalar) -> Option<Self>;
+}
+
+impl Parameter for f64 {
+    #[inline]
+    fn from_number(number: Scalar) -> Option<Self> {
+        (!matches!(number, Scalar::Complex(_))).then(|| number.to_f64())
+    }
+}
+
+impl Parameter for i64 {
+    #[inline]
+    fn from_number(number: Scalar) -> Option<Self> {
+        if let Scalar::Int(whole) = number { whole.try_into().ok() } else { None }
+    }
 }
 
 /// The shape of a draw.
