@@ -15,7 +15,6 @@ from polyad._inspection import __array_namespace_info__ as __array_namespace_inf
 from polyad._inspection import finfo as finfo
 from polyad._inspection import iinfo as iinfo
 from polyad._inspection import isdtype as isdtype
-from polyad._iteration import ndindex as ndindex
 from polyad._native import *  # noqa: F403
 from polyad._native import __version__ as __version__
 from polyad._printing import printoptions as printoptions
@@ -39,10 +38,26 @@ _hooks.follow_imports()
 # What few programs use is imported at its first use: each module, with the names that it gives.
 _LAZY = {
     "_bfloat16": "bfloat16",
+    "_index_tricks": "c_ fromfunction index_exp mask_indices mgrid ogrid r_ s_",
+    "_iteration": "broadcast flatiter ndenumerate ndindex",
+    "_nditer": "nditer",
 }
 
 if _TYPE_CHECKING:
     from polyad._bfloat16 import bfloat16 as bfloat16
+    from polyad._index_tricks import c_ as c_
+    from polyad._index_tricks import fromfunction as fromfunction
+    from polyad._index_tricks import index_exp as index_exp
+    from polyad._index_tricks import mask_indices as mask_indices
+    from polyad._index_tricks import mgrid as mgrid
+    from polyad._index_tricks import ogrid as ogrid
+    from polyad._index_tricks import r_ as r_
+    from polyad._index_tricks import s_ as s_
+    from polyad._iteration import broadcast as broadcast
+    from polyad._iteration import flatiter as flatiter
+    from polyad._iteration import ndenumerate as ndenumerate
+    from polyad._iteration import ndindex as ndindex
+    from polyad._nditer import nditer as nditer
 else:
     _HOMES = {name: module for module, names in _LAZY.items() for name in names.split()}
     __all__ = [name for name in [*globals(), *_HOMES] if not name.startswith("_")]

@@ -4,7 +4,8 @@ use polyad_core::primitive::ViewOp;
 use polyad_core::{DType, Device, Layout, Result, Tuple, bail};
 
 use crate::apply::apply_view;
-use crate::{Array, ArrayMut, Index, Operand, Spec};
+use crate::flat::cycled;
+use crate::{Array, ArrayMut, Index, IndexMode, Operand, Spec};
 
 /// The axes of the matrices in a stack.
 const MATRIX_AXES: [isize; 2] = [-2, -1];
@@ -89,6 +90,11 @@ impl Array {
         }
     }
 
+    /// The square matrix that has all the elements, in C order, on a diagonal.
+    pub fn diagflat(&self, offset: isize) -> Result<Array> {
+        self.flatten()?.diag(offset).map_err(|error| error.during("diagflat"))
+    }
+
     /// Each matrix in the last two axes, with zeros above a diagonal.
     pub fn tril(&self, offset: isize) -> Result<Array> {
         self.lower_mask("tril", offset)?.select(self, false)
@@ -120,10 +126,11 @@ impl Array {
 }
 
 impl ArrayMut<'_> {
-    /// Assigns `value`, a number or a vector, to the elements whose indices are all equal.
+    /// Sets the elements whose indices are all equal to `value`: a number, or values that repeat if
+    /// there are too few.
     ///
     /// # Errors
-    /// If there are fewer than two axes, or `value` does not broadcast to the diagonal.
+    /// If there are fewer than two axes.
     pub fn fill_diagonal<'v>(&mut self, value: impl Into<Operand<'v>>) -> Result<()> {
         let rank = self.shape().len();
         if rank < 2 {
@@ -131,7 +138,17 @@ impl ArrayMut<'_> {
         }
         let diagonal =
             |all: &Layout| (1..rank).try_fold(all.clone(), |x, _| x.diagonal(0, MATRIX_AXES));
-        self.reborrow().narrowed(diagonal)?.assign_as("fill_diagonal", &value.into())
+        let mut diagonal = self.reborrow().narrowed(diagonal)?;
+        let values = cycled("fill_diagonal", &value.into(), diagonal.dtype(), diagonal.shape())?;
+        values.map_or(Ok(()), |values| diagonal.assign_as("fill_diagonal", &values.into()))
+    }
+
+    /// As [`fill_diagonal`](Self::fill_diagonal), but in a tall matrix the diagonal starts again,
+    /// after a gap of one row, each time that it has reached the last column.
+    pub fn fill_diagonal_wrapped<'v>(&mut self, value: impl Into<Operand<'v>>) -> Result<()> {
+        let &[rows, columns] = self.shape() else { return self.fill_diagonal(value) };
+        let spec = Spec::from(DType::I64).device(self.device());
+        self.put(&Array::arange(0, rows * columns, columns + 1, spec)?, value, IndexMode::Raise)
     }
 }
 

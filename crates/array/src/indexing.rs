@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use polyad_core::layout::{broadcast_shapes, checked_size};
 use polyad_core::primitive::{BinaryOp, Indexing, Primitive};
-use polyad_core::{AxisSet, DType, Layout, PerAxis, Result, Tuple, bail, error};
+use polyad_core::{AxisSet, DType, ErrorKind, Layout, PerAxis, Result, Tuple, bail, error};
 
 use crate::apply::{Input, apply, apply_beside, apply_into, check_same_kind};
 use crate::elementwise::binary;
@@ -40,15 +40,16 @@ impl From<Array> for Selector<'_> {
 }
 
 impl Selector<'_> {
-    fn basic(&self) -> Option<Index> {
+    pub(crate) fn basic(&self) -> Option<Index> {
         if let Entry::Basic(index) = self.0 { Some(index) } else { None }
     }
 
-    fn mask(&self) -> Option<&Array> {
-        match &self.0 {
-            Entry::Array(array) if array.dtype() == DType::Bool => Some(array),
-            _ => None,
-        }
+    pub(crate) fn array(&self) -> Option<&Array> {
+        if let Entry::Array(array) = &self.0 { Some(array) } else { None }
+    }
+
+    pub(crate) fn mask(&self) -> Option<&Array> {
+        self.array().filter(|array| array.dtype() == DType::Bool)
     }
 
     /// Whether it counts as an index array in a key that has any.
@@ -151,21 +152,16 @@ impl ArrayMut<'_> {
     ///
     /// # Errors
     /// As for `index` and [`assign`](Self::assign). Then nothing is written.
-    #[doc(alias = "setitem", alias = "put")]
+    #[doc(alias = "setitem")]
     pub fn assign_at<'v>(&mut self, key: &[Selector], value: impl Into<Operand<'v>>) -> Result<()> {
-        let (value, dtype) = (value.into(), self.dtype());
+        let value = value.into();
         if let Some(basic) = key.iter().map(Selector::basic).collect::<Option<PerAxis<_>>>() {
             return self.reborrow().slice_mut(&basic)?.assign(value);
         }
         if let Some(mask) = whole_mask(key, self.shape())
             && value.array().is_none_or(|value| value.ndim() == 0)
         {
-            let value = value.to_array("assign", dtype)?;
-            // Like any index, a mask may be in main memory.
-            let follows = mask.device().is_cpu() && !mask.is_traced();
-            let mask = &if follows { mask.to_device(self.device())? } else { mask.clone() };
-            let inputs = [mask.into(), (&value).into(), Input::Target(dtype)];
-            return apply_into("assign", Primitive::Select { dtype }, &inputs, self);
+            return self.assign_where(mask, value);
         }
         let (basic, picks) = AdvancedIndex::from_key("assign", self.shape(), key)?;
         picks.scatter("assign", &mut self.reborrow().slice_mut(&basic)?, &value, false)
@@ -276,7 +272,7 @@ impl AdvancedIndex {
             (axis, view_axis) = (axis + entry.rank(), view_axis + lists.len());
             indices.extend(lists);
         }
-        checked_size(operation, &vec![1; view_axis])?;
+        checked_size(operation, &vec![1; view_axis]).map_err(|e| e.of_kind(ErrorKind::Index))?;
         let groups = key.chunk_by(|a, b| a.is_list() == b.is_list()).filter(|run| run[0].is_list());
         let place = if groups.count() == 1 { indexed[0] } else { 0 };
         let how = Indexing { axes: AxisSet::from_iter(indexed), list_axis: place };

@@ -42,8 +42,14 @@ impl Array {
     }
 
     /// The arrays one above the other, a vector being one row.
+    #[doc(alias = "row_stack")]
     pub fn vstack(arrays: &[impl Borrow<Array>]) -> Result<Array> {
         join_as("vstack", arrays, 0, |array| array.with_rank(2))
+    }
+
+    /// The arrays one behind the other, along the third axis. See [`atleast_3d`](Self::atleast_3d).
+    pub fn dstack(arrays: &[impl Borrow<Array>]) -> Result<Array> {
+        join_as("dstack", arrays, 2, Array::atleast_3d)
     }
 
     /// The arrays side by side, a vector being one column.

@@ -1,6 +1,4 @@
-//! Evenly spaced values, and grids of them.
-
-use std::borrow::Borrow;
+//! Evenly spaced values.
 
 use polyad_core::primitive::Primitive;
 use polyad_core::{Complex, Constant, DType, Device, Number, Result, Scalar, bail};
@@ -9,16 +7,6 @@ use crate::apply::{Input, apply_on, check_cast, common_device};
 use crate::operand::common_dtype;
 use crate::reduce::mean_dtype;
 use crate::{Array, Index, Operand, Spec};
-
-/// Which axis of a grid each of the first two coordinates runs along.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum GridIndexing {
-    /// As on a plot: the first along the columns, the second along the rows. NumPy's `"xy"`.
-    #[default]
-    Cartesian,
-    /// Coordinate `i` along axis `i`. NumPy's `"ij"`.
-    Matrix,
-}
 
 fn ramp<T: Number>(
     operation: &'static str,
@@ -119,22 +107,21 @@ impl Array {
         spaced().map_err(|error| error.during("linspace"))
     }
 
-    /// For each vector of coordinates, its value at every point of the grid that they span.
-    ///
-    /// The results are broadcast views, so they take no memory until they are written to.
-    pub fn meshgrid(vectors: &[impl Borrow<Array>], indexing: GridIndexing) -> Result<Vec<Array>> {
-        let mut axes: Vec<usize> = (0..vectors.len()).collect();
-        if indexing == GridIndexing::Cartesian && vectors.len() > 1 {
-            axes.swap(0, 1);
+    /// The distance between neighbouring values of [`linspace_between`](Self::linspace_between).
+    /// It is NaN if `count` is too small to tell.
+    #[doc(alias = "retstep")]
+    pub fn linspace_step<'a, 'b>(
+        start: impl Into<Operand<'a>>,
+        stop: impl Into<Operand<'b>>,
+        count: usize,
+        endpoint: bool,
+    ) -> Result<Array> {
+        let (start, stop) = (start.into(), stop.into());
+        let dtype = mean_dtype(common_dtype(&[start.term(), stop.term()], DType::promote));
+        match count.saturating_sub(endpoint.into()) {
+            0 => Ok(Array::scalar(f64::NAN)),
+            intervals => stop.to_array("linspace", dtype)?.subtract(start)?.divide(intervals),
         }
-        let shape: Vec<_> = axes.iter().map(|&vector| vectors[vector].borrow().size()).collect();
-        let spread = |(vector, axis): (&Array, usize)| {
-            let upright: Vec<_> =
-                (0..shape.len()).map(|a| if a == axis { shape[a] } else { 1 }).collect();
-            vector.reshape(&upright)?.broadcast_to(&shape)
-        };
-        let grids: Result<_> = vectors.iter().map(Borrow::borrow).zip(axes).map(spread).collect();
-        grids.map_err(|error| error.during("meshgrid"))
     }
 
     /// `start + positions * (stop - start) / intervals`, broadcasting and rounding as NumPy's
@@ -247,6 +234,10 @@ fn linspace(
             .add(start)?
     } else {
         let step = (stop.to_f64() - start.to_f64()) / intervals;
+        if step == 0.0 && start.to_f64() != stop.to_f64() {
+            // The step has vanished by underflow, which the general way allows for.
+            return Array::linspace_between(start, stop, count, has_endpoint, spec.clone());
+        }
         ramp(
             "linspace",
             start.to_f64(),

@@ -139,6 +139,16 @@ impl Array {
         self.permute_dims(&axes)
     }
 
+    /// `axis` moved to just before the axis `start`, or to the end if `start` is the rank.
+    pub fn rollaxis(&self, axis: impl Integer, start: impl Integer) -> Result<Array> {
+        let axis = self.resolve_axis("rollaxis", axis.to_isize())?;
+        let start = match start.to_isize() {
+            end if end == self.ndim() as isize => self.ndim(),
+            start => self.resolve_axis("rollaxis", start)?,
+        };
+        self.moveaxis(axis, start - usize::from(axis < start))
+    }
+
     /// Without the given axes, which must have length one; with `..`, without all such axes.
     #[doc(alias = "stripOnes")]
     pub fn squeeze(&self, axes: impl Into<Axes>) -> Result<Array> {
@@ -171,8 +181,13 @@ impl Array {
         self.expand_dims(Vec::from_iter(0..missing.min(MAX_RANK + 1)))
     }
 
+    /// With at least three axes, as an image has: a vector is one row, and a matrix one channel.
+    pub fn atleast_3d(&self) -> Result<Array> {
+        if self.ndim() < 3 { self.with_rank(2)?.expand_dims(-1) } else { Ok(self.clone()) }
+    }
+
     /// The order of the elements reversed along `axes`.
-    #[doc(alias = "reverse", alias = "rot")]
+    #[doc(alias = "reverse", alias = "rot", alias = "fliplr", alias = "flipud")]
     pub fn flip(&self, axes: impl Into<Axes>) -> Result<Array> {
         let axes = axes.into().resolve("flip", self.ndim())?;
         let step = |axis| Slice::from(..).step_by(if axes.contains(axis) { -1 } else { 1 }).into();

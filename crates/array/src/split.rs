@@ -35,6 +35,7 @@ impl Array {
     ///
     /// # Errors
     /// If the pieces cannot be equal; [`array_split`](Self::array_split) allows that.
+    #[doc(alias = "hsplit", alias = "vsplit", alias = "dsplit")]
     pub fn split(&self, sections: usize, axis: impl Integer) -> Result<Vec<Array>> {
         let axis = axis.to_isize();
         let len = self.shape()[self.resolve_axis("split", axis)?];

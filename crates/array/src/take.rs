@@ -151,7 +151,12 @@ fn along_axis(
 }
 
 /// `values` as `I64`, if all are in `0..limit`.
-fn below(operation: &'static str, values: &Array, limit: usize, shape: &[usize]) -> Result<Array> {
+pub(crate) fn below(
+    operation: &'static str,
+    values: &Array,
+    limit: usize,
+    shape: &[usize],
+) -> Result<Array> {
     let values = values.to_indices(operation)?;
     if values.is_traced() {
         let fits = values.greater_equal(0)?.logical_and(values.less(limit)?)?;

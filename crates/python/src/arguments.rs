@@ -190,3 +190,49 @@ pub(crate) fn spec(
 pub(crate) fn is_list_or_tuple(object: &Bound<PyAny>) -> bool {
     object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>()
 }
+
+/// NumPy's `casting` argument: which conversions between dtypes are allowed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Casting {
+    No,
+    Safe,
+    SameKind,
+    Unsafe,
+}
+
+impl FromPyObject<'_, '_> for Casting {
+    type Error = Raised;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> Result<Self> {
+        Ok(match object.extract()? {
+            "no" | "equiv" => Self::No,
+            "safe" => Self::Safe,
+            "same_kind" => Self::SameKind,
+            "unsafe" => Self::Unsafe,
+            other => {
+                bail!(Value, "casting", "there is no rule {other:?}"; "use no, equiv, safe, same_kind or unsafe")
+            }
+        })
+    }
+}
+
+impl Casting {
+    pub(crate) fn check(
+        self,
+        operation: &'static str,
+        from: polyad::DType,
+        to: polyad::DType,
+    ) -> Result<()> {
+        match self {
+            Self::SameKind => polyad_array::raw::check_same_kind(operation, from, to)?,
+            Self::No if from != to => {
+                bail!(DType, operation, "{from} is not {to}"; "use another rule for `casting`")
+            }
+            Self::Safe if !from.can_cast(to) => {
+                bail!(DType, operation, "{to} cannot hold every {from}"; "use another rule for `casting`")
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}

@@ -53,6 +53,7 @@ type Object<'py> = Bound<'py, PyAny>;
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.setattr("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<class::PyArray>()?;
+    module.add("ndarray", module.getattr("Array")?)?;
     scalar::register(module)?;
     dtype::register(module)?;
     trace::register(module)?;

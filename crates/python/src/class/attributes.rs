@@ -1,9 +1,8 @@
 //! What an array says about itself.
 
-use polyad::Order;
 use polyad_array::raw;
 use polyad_core::bail;
-use pyo3::exceptions::{PyKeyError, PyTypeError};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
@@ -23,7 +22,7 @@ impl PyArray {
     #[pyo3(name = "__array_priority__")]
     const ARRAY_PRIORITY: f64 = 1.0;
 
-    /// The length of each axis.
+    /// The length of each axis. Assigning to it reshapes the array in place.
     #[getter]
     fn shape<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyTuple>> {
         Ok(PyTuple::new(py, self.peek()?.shape())?)
@@ -75,18 +74,6 @@ impl PyArray {
     #[getter]
     fn base(&self, py: Python) -> Option<Py<PyAny>> {
         self.owner(py)
-    }
-
-    /// How the elements lie in memory, and whether they may be written.
-    #[getter]
-    fn flags(&self) -> Result<Flags> {
-        let array = self.peek()?;
-        Ok(Flags {
-            c_contiguous: array.is_contiguous(Order::C),
-            f_contiguous: array.is_contiguous(Order::F),
-            writeable: raw::as_dense(&array).is_none_or(|dense| dense.takes_writes()),
-            owndata: self.base.is_none(),
-        })
     }
 
     /// How the array is stored: dtype, shape, strides, offset, order, device and buffer.
@@ -143,32 +130,5 @@ impl PyArray {
 
     fn __str__(&self) -> String {
         self.array().map_or_else(|_| self.__repr__(), |array| array.to_string())
-    }
-}
-
-/// An array's memory order and permissions, at the time when `flags` was read.
-#[pyclass(module = "polyad", frozen, get_all)]
-#[derive(Debug)]
-pub(crate) struct Flags {
-    c_contiguous: bool,
-    f_contiguous: bool,
-    writeable: bool,
-    owndata: bool,
-}
-
-#[pymethods]
-impl Flags {
-    fn __getitem__(&self, name: &str) -> PyResult<bool> {
-        Ok(match name {
-            "C" | "C_CONTIGUOUS" => self.c_contiguous,
-            "F" | "F_CONTIGUOUS" => self.f_contiguous,
-            "W" | "WRITEABLE" => self.writeable,
-            "O" | "OWNDATA" => self.owndata,
-            _ => return Err(PyKeyError::new_err(name.to_owned())),
-        })
-    }
-
-    fn __repr__(&self) -> String {
-        format!("{self:?}")
     }
 }

@@ -3,10 +3,10 @@
 use polyad::{Array, DType, Index, Scalar, Selector, Slice};
 use polyad_array::raw;
 use polyad_core::{PerAxis, bail};
-use pyo3::exceptions::PyTypeError;
+use pyo3::exceptions::{PyIndexError, PyTypeError};
 use pyo3::ffi;
 use pyo3::prelude::*;
-use pyo3::types::{PyEllipsis, PyInt, PyList, PySlice, PyTuple};
+use pyo3::types::{PyEllipsis, PyInt, PyIterator, PyList, PySlice, PyTuple};
 
 use super::{Key, PyArray, write};
 use crate::arguments::{is_list_or_tuple, saturated};
@@ -49,6 +49,14 @@ pub(crate) fn sparse_key(object: &Bound<PyAny>) -> Result<Key> {
     match PySparse::of(object)?.filter(|mask| mask.dtype() == DType::Bool) {
         Some(mask) => Ok(Key::Advanced(mask.nonzero()?.into_iter().map(Selector::from).collect())),
         None => Key::read(object, |key| Ok(key.clone())),
+    }
+}
+
+/// One entry of a key, of any kind.
+pub(crate) fn selector(entry: &Bound<PyAny>) -> Result<Selector<'static>> {
+    match basic_entry(entry)? {
+        Some(index) => Ok(index.into()),
+        None => Ok(index_array(entry)?.into()),
     }
 }
 
@@ -123,8 +131,13 @@ pub(crate) fn index_array(entry: &Bound<PyAny>) -> Result<Array> {
     if entry.is_instance_of::<pyo3::types::PyString>() {
         return Err(not_an_index(entry));
     }
-    let array = Input::of(entry)?;
-    let is_sequence = is_list_or_tuple(entry);
+    let (py, is_sequence) = (entry.py(), is_list_or_tuple(entry));
+    let array = Input::of(entry).map_err(|error| match PyErr::from(error) {
+        error if is_sequence && error.get_type(py).is(py.get_type::<PyTypeError>()) => {
+            PyIndexError::new_err(error.value(py).to_string())
+        }
+        error => error,
+    })?;
     Ok(if is_sequence && array.size() == 0 { array.astype(DType::I64)? } else { array.clone() })
 }
 
@@ -182,5 +195,21 @@ impl PyArray {
         }
         // SAFETY: the pointer is a live object, and the call returns a new reference or null.
         Ok(unsafe { Bound::from_owned_ptr_or_err(slf.py(), ffi::PySeqIter_New(slf.as_ptr())) }?)
+    }
+
+    fn __reversed__<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyIterator>> {
+        let last = slf.len()? as isize - 1;
+        slf.get_item(PySlice::new(slf.py(), last, isize::MIN, -1))?.try_iter()
+    }
+
+    /// The elements in C order, as an iterator that can also be indexed and assigned to.
+    #[getter]
+    fn flat<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+        python!(slf.py(), "_iteration", "flatiter").call1((slf,))
+    }
+
+    #[setter]
+    fn set_flat(slf: &Bound<Self>, values: &Bound<PyAny>) -> PyResult<()> {
+        Self::flat(slf)?.set_item(PyEllipsis::get(slf.py()), values)
     }
 }

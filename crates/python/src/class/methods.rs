@@ -121,6 +121,41 @@ impl PyArray {
         let sorted = call_function("sort", slf, arguments, options)?;
         Self::fill(slf, sorted.extract()?)
     }
+
+    /// Partitions in place, unlike the function of this name, whose arguments it takes.
+    #[pyo3(signature = (*arguments, **options))]
+    fn partition<'py>(
+        slf: &Bound<'py, Self>,
+        arguments: &Bound<'py, PyTuple>,
+        options: Option<&Bound<'py, PyDict>>,
+    ) -> Result<()> {
+        let partitioned = call_function("partition", slf, arguments, options)?;
+        Self::fill(slf, partitioned.extract()?)
+    }
+
+    /// `polyad.compress` of this array.
+    #[pyo3(signature = (condition, axis=None, out=None))]
+    fn compress<'py>(
+        slf: &Bound<'py, Self>,
+        condition: &Object<'py>,
+        axis: Option<&Object<'py>>,
+        out: Option<&Object<'py>>,
+    ) -> PyResult<Object<'py>> {
+        python!(slf.py(), "_native", "compress").call1((condition, slf, axis, out))
+    }
+
+    /// `polyad.put` into this array.
+    #[pyo3(signature = (indices, values, mode="raise"))]
+    fn put(slf: &Bound<Self>, indices: &Object, values: &Object, mode: &str) -> PyResult<()> {
+        python!(slf.py(), "_native", "put").call1((slf, indices, values, mode)).map(drop)
+    }
+
+    /// Writes the elements to a file in C order: as bytes, or as text with `sep` between them.
+    #[pyo3(signature = (file, /, sep="", format="%s"))]
+    fn tofile(slf: &Bound<Self>, file: &Object, sep: &str, format: &str) -> PyResult<()> {
+        let arguments = (file, sep, format).into_pyobject(slf.py())?;
+        call_function("_tofile", slf, &arguments, None).map(drop)
+    }
 }
 
 fn call_function<'py>(
@@ -155,7 +190,7 @@ macro_rules! same_as_functions {
 
 same_as_functions! {
     all any argmax argmin argsort astype clip conj cumprod cumsum diagonal dot max mean min nonzero prod
-    ravel repeat round searchsorted squeeze std sum swapaxes take trace var
+    ravel repeat round searchsorted squeeze std sum swapaxes take trace var argpartition choose
 }
 
 #[inline]

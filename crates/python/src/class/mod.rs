@@ -2,14 +2,18 @@
 
 mod attributes;
 mod conversions;
+mod flags;
+mod in_place;
 mod indexing;
+mod memory;
 mod methods;
 mod operators;
 mod writing;
 
 use std::cell::{Ref, RefCell};
 
-pub(crate) use indexing::{index_array, sparse_key};
+pub(crate) use indexing::{index_array, selector, sparse_key};
+pub(crate) use memory::strided;
 pub(crate) use methods::reshaped;
 pub(crate) use operators::{
     Other, binary, comparison_op, operate, prefixed, product, refuse_modulus, unary,
@@ -24,11 +28,13 @@ use pyo3::Borrowed;
 use pyo3::exceptions::PyBufferError;
 use pyo3::prelude::*;
 
+use self::in_place::History;
 use self::writing::AliasState;
 use crate::error::Result;
 use crate::watch;
 
-/// An N-dimensional array. Make one with `asarray`, `zeros`, `arange` or the like.
+/// An N-dimensional array. Make one with `asarray`, `zeros`, `arange` or the like. Calling
+/// the class gives arbitrary values, or a view of a `buffer` from `offset` with `strides` in bytes.
 ///
 /// As in NumPy, slices and reshapes are views: a write shows in every array that shares the memory.
 #[pyclass(name = "Array", module = "polyad", frozen, weakref)]
@@ -38,6 +44,7 @@ pub(crate) struct PyArray {
     /// The object whose memory this one views, which may view another array's in turn.
     base: Option<IterativeDrop<Py<PyAny>>>,
     aliasing: UnderGil<AliasState>,
+    history: UnderGil<History>,
 }
 
 struct UnderGil<T>(T);
@@ -47,6 +54,8 @@ struct UnderGil<T>(T);
 unsafe impl Sync for UnderGil<RefCell<Option<Array>>> {}
 // SAFETY: its cells are used only by methods that hold the GIL, and none is borrowed across a release.
 unsafe impl Sync for UnderGil<AliasState> {}
+// SAFETY: as above.
+unsafe impl Sync for UnderGil<History> {}
 
 impl PyArray {
     #[inline]
@@ -57,7 +66,8 @@ impl PyArray {
     #[inline]
     pub(crate) fn with_base(array: Array, base: Option<Py<PyAny>>) -> Self {
         let (array, aliasing) = (UnderGil(RefCell::new(Some(array))), UnderGil(AliasState::new()));
-        let object = Self { array, base: base.map(IterativeDrop::new), aliasing };
+        let (base, history) = (base.map(IterativeDrop::new), UnderGil(History::default()));
+        let object = Self { array, base, aliasing, history };
         object.sync_new_view();
         object
     }
@@ -94,6 +104,9 @@ impl PyArray {
     #[inline]
     pub(crate) fn peek(&self) -> Result<Ref<'_, Array>> {
         self.catch_up()?;
+        if watch::is_on() {
+            self.note_shape_read();
+        }
         Ref::filter_map(self.array.0.borrow(), Option::as_ref).map_err(|_| {
             error!(Value, "Array", "the array was released"; "call `release` after its last use")
                 .into()
@@ -113,7 +126,7 @@ impl PyArray {
         let in_use = |_| PyBufferError::new_err("release: an operation is using the array");
         let array = self.array.0.try_borrow_mut().map_err(in_use)?.take();
         // Dropping foreign memory can run Python code, so the cell must be free by then.
-        drop(array);
+        drop((array, self.history.0.take_unlocked()));
         Ok(())
     }
 }

@@ -151,7 +151,7 @@ impl PyArray {
     }
 
     /// The sparse array whose stored values this is.
-    fn sparse_owner<'a>(&'a self, py: Python<'a>) -> Option<&'a PySparse> {
+    pub(super) fn sparse_owner<'a>(&'a self, py: Python<'a>) -> Option<&'a PySparse> {
         Some(self.base.as_ref()?.bind(py).cast::<PySparse>().ok()?.get())
     }
 

@@ -93,6 +93,8 @@ pub(crate) fn import_as(
         py.get_type::<PyComplex>()
     } else if object.cast::<PySequence>().is_ok() && !object.is_instance_of::<PyString>() {
         py.get_type::<PyTuple>()
+    } else if let Some(number) = nested::as_number(object, dtype)? {
+        return nested::import(&number, dtype).map(Imported::copied);
     } else {
         bail!(
             DType, "asarray", "cannot make an array from a {}", type_name(object);

@@ -7,7 +7,7 @@ use polyad_array::raw;
 use polyad_core::memory::{BYTES_PER_ARRAY, check_room};
 use polyad_core::{Constant, Tuple, bail};
 use pyo3::prelude::*;
-use pyo3::types::{PyList, PyTuple};
+use pyo3::types::{PyComplex, PyFloat, PyInt, PyList, PyString, PyTuple};
 
 use crate::arguments::is_list_or_tuple;
 use crate::error::Result;
@@ -131,7 +131,28 @@ fn stack_items(object: &Bound<PyAny>, dtype: Option<DType>) -> Result<Array> {
             Tuple(items[odd].shape()), Tuple(items[0].shape()); "give every item the same shape"
         );
     }
-    Ok(Array::stack(&items, 0).map_err(|error| error.during("asarray"))?)
+    let stacked = Array::stack(&items, 0).and_then(|stacked| stacked.contiguous(Order::C));
+    Ok(stacked.map_err(|error| error.during("asarray"))?)
+}
+
+/// `object` as one of Python's numbers of the kind of `dtype`, if it is text or can give its value,
+/// as a `Fraction` can. As in NumPy, `None` is NaN.
+pub(super) fn as_number<'py>(
+    object: &Bound<'py, PyAny>,
+    dtype: Option<DType>,
+) -> PyResult<Option<Bound<'py, PyAny>>> {
+    let py = object.py();
+    let class = match dtype {
+        Some(dtype) if dtype.is_inexact() && object.is_none() => {
+            return Ok(Some(PyFloat::new(py, f64::NAN).into_any()));
+        }
+        Some(dtype) if dtype.is_complex() => py.get_type::<PyComplex>(),
+        Some(dtype) if dtype.is_inexact() => py.get_type::<PyFloat>(),
+        Some(dtype) if dtype.is_integer() => py.get_type::<PyInt>(),
+        _ => return Ok(None),
+    };
+    let has_value = object.is_instance_of::<PyString>() || object.hasattr("__float__")?;
+    has_value.then(|| class.call1((object,))).transpose()
 }
 
 /// Counts one level of recursion into a sequence, so that one which holds itself is refused.

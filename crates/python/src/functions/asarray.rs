@@ -6,8 +6,9 @@ use pyo3::exceptions::{PyAttributeError, PyBufferError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyCapsule, PyTuple};
 
+use super::options::{check_like, truth};
 use crate::Object;
-use crate::arguments::{PyOrder, length, spec};
+use crate::arguments::{Casting, PyOrder, length, spec};
 use crate::class::PyArray;
 use crate::device::PyDevice;
 use crate::dtype::{PyDType, given, with_byte_order};
@@ -18,6 +19,7 @@ use crate::scalar::{Single, as_result};
 use crate::sparse::PySparse;
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    export!(module => asanyarray);
     export!(module => asarray array copy astype ascontiguousarray asfortranarray frombuffer);
     export!(module => from_dlpack result_type can_cast);
     // Set rather than added, which would list them in `__all__`.
@@ -27,17 +29,21 @@ pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
 
 /// What a caller asks of the array that an object becomes.
 #[derive(Default)]
-struct Wanted {
-    dtype: Option<PyDType>,
-    order: Option<PyOrder>,
-    device: Option<PyDevice>,
+pub(super) struct Wanted {
+    pub(super) dtype: Option<PyDType>,
+    pub(super) order: Option<PyOrder>,
+    pub(super) device: Option<PyDevice>,
     /// Always, never, or only if need be.
-    copy: Option<bool>,
-    rank: usize,
+    pub(super) copy: Option<bool>,
+    pub(super) rank: usize,
 }
 
 impl Wanted {
-    fn from<'py>(self, operation: &'static str, object: &Object<'py>) -> Result<Object<'py>> {
+    pub(super) fn from<'py>(
+        self,
+        operation: &'static str,
+        object: &Object<'py>,
+    ) -> Result<Object<'py>> {
         let imported = import_as(object, given(self.dtype), self.request());
         let imported = imported.map_err(|error| match PyErr::from(error) {
             // The standard asks for `BufferError` in `from_dlpack`, but for `ValueError` here.
@@ -95,58 +101,109 @@ impl Wanted {
 /// An array from numbers, nested lists, a buffer or another library's array, sharing its memory
 /// where that is possible. `copy=True` always copies, and `copy=False` refuses to.
 #[pyfunction]
-#[pyo3(signature = (obj, /, dtype=None, order=None, *, device=None, copy=None))]
+#[pyo3(signature = (a, dtype=None, order=None, *, device=None, copy=None, like=None))]
 fn asarray<'py>(
-    obj: &Object<'py>,
+    a: &Object<'py>,
     dtype: Option<PyDType>,
     order: Option<PyOrder>,
     device: Option<PyDevice>,
     copy: Option<bool>,
+    like: Option<&Object>,
 ) -> Result<Object<'py>> {
-    Wanted { dtype, order, device, copy, rank: 0 }.from("asarray", obj)
+    check_like("asarray", like)?;
+    Wanted { dtype, order, device, copy, rank: 0 }.from("asarray", a)
 }
 
-/// As `asarray`, but copying by default, and with leading axes up to `ndmin`.
+/// The same as `asarray`, since polyad's arrays have no subclasses.
 #[pyfunction]
-#[pyo3(signature = (obj, /, dtype=None, *, copy=true, order=None, ndmin=0, device=None))]
-fn array<'py>(
-    obj: &Object<'py>,
+#[pyo3(signature = (a, dtype=None, order=None, *, device=None, copy=None, like=None))]
+fn asanyarray<'py>(
+    a: &Object<'py>,
     dtype: Option<PyDType>,
-    copy: Option<bool>,
     order: Option<PyOrder>,
-    ndmin: usize,
     device: Option<PyDevice>,
+    copy: Option<bool>,
+    like: Option<&Object>,
 ) -> Result<Object<'py>> {
-    Wanted { dtype, order, device, copy, rank: ndmin }.from("array", obj)
+    asarray(a, dtype, order, device, copy, like)
+}
+
+/// As `asarray`, but copying by default, and with leading axes up to `ndmin`. More axes than a
+/// positive `ndmax` are an error.
+#[pyfunction]
+#[pyo3(signature = (
+    object, dtype=None, *, copy=Some(true), order=None, subok=false, ndmin=0, ndmax=0, device=None,
+    like=None
+))]
+#[pyo3(text_signature = "(object, dtype=None, *, copy=True, order=None, subok=False, ndmin=0, \
+    ndmax=0, device=None, like=None)")]
+#[allow(clippy::too_many_arguments, reason = "they are NumPy's")]
+fn array<'py>(
+    object: &Object<'py>,
+    dtype: Option<PyDType>,
+    #[pyo3(from_py_with = copy_rule)] copy: Option<bool>,
+    order: Option<PyOrder>,
+    #[pyo3(from_py_with = truth)] subok: bool,
+    ndmin: usize,
+    ndmax: usize,
+    device: Option<PyDevice>,
+    like: Option<&Object>,
+) -> Result<Object<'py>> {
+    let _ = subok; // There are no subclasses to keep.
+    check_like("array", like)?;
+    let array = Wanted { dtype, order, device, copy, rank: ndmin }.from("array", object)?;
+    if ndmax > 0 && array.getattr("ndim")?.gt(ndmax)? {
+        bail!(Value, "array", "the object has more than {ndmax} axes"; "leave `ndmax` out");
+    }
+    Ok(array)
+}
+
+fn copy_rule(copy: &Object) -> PyResult<Option<bool>> {
+    (!copy.is_none()).then(|| truth(copy)).transpose()
 }
 
 /// A copy in new memory, by default in the order that the axes have now.
 #[pyfunction]
-#[pyo3(signature = (x, /, order=None))]
-fn copy<'py>(x: &Object<'py>, order: Option<PyOrder>) -> Result<Object<'py>> {
-    if x.is_instance_of::<PySparse>() {
-        return Ok(x.call_method0("copy")?);
+#[pyo3(signature = (a, order=None, subok=false))]
+fn copy<'py>(
+    a: &Object<'py>,
+    order: Option<PyOrder>,
+    #[pyo3(from_py_with = truth)] subok: bool,
+) -> Result<Object<'py>> {
+    let _ = subok; // There are no subclasses to keep.
+    if a.is_instance_of::<PySparse>() {
+        return Ok(a.call_method0("copy")?);
     }
-    Wanted { order, copy: Some(true), ..Wanted::default() }.from("copy", x)
+    Wanted { order, copy: Some(true), ..Wanted::default() }.from("copy", a)
 }
 
-/// The values converted to `dtype`: fractions are cut off and integers wrap around. With
-/// `copy=False`, an array that needs no converting is returned as it is.
+/// The values converted to `dtype`, if `casting` allows it: fractions are cut off and integers wrap
+/// around. With `copy=False`, an array that needs no converting is returned as it is.
 #[pyfunction]
-#[pyo3(signature = (x, /, dtype, order=None, *, copy=true, device=None))]
+#[pyo3(signature = (
+    x, /, dtype, order=None, casting=Casting::Unsafe, subok=true, copy=true, *, device=None
+))]
+#[pyo3(text_signature = "(x, /, dtype, order=None, casting='unsafe', subok=True, copy=True, *, \
+    device=None)")]
 fn astype<'py>(
     x: &Object<'py>,
     dtype: PyDType,
     order: Option<PyOrder>,
-    copy: bool,
+    casting: Casting,
+    #[pyo3(from_py_with = truth)] subok: bool,
+    #[pyo3(from_py_with = truth)] copy: bool,
     device: Option<PyDevice>,
 ) -> Result<Object<'py>> {
+    let _ = subok; // There are no subclasses to keep.
     if x.is_instance_of::<PySparse>() && device.is_none() {
+        casting.check("astype", x.getattr("dtype")?.extract::<PyDType>()?.0, dtype.0)?;
         let options = [("copy", copy)].into_py_dict(x.py())?;
         return Ok(x.call_method("astype", (dtype,), Some(&options))?);
     }
+    let imported = import(x, None)?;
+    casting.check("astype", imported.array.dtype(), dtype.0)?;
     let wanted = Wanted { dtype: Some(dtype), order, device, copy: copy.then_some(true), rank: 0 };
-    let converted = wanted.fit("astype", x, import(x, None)?)?;
+    let converted = wanted.fit("astype", x, imported)?;
     if Single::of(x.as_borrowed()).is_some() { as_result(converted) } else { Ok(converted) }
 }
 
@@ -156,29 +213,41 @@ fn packed(dtype: Option<PyDType>, order: Order) -> Wanted {
 
 /// The array packed in C order with at least one axis, copied only if need be.
 #[pyfunction]
-#[pyo3(signature = (x, /, dtype=None))]
-fn ascontiguousarray<'py>(x: &Object<'py>, dtype: Option<PyDType>) -> Result<Object<'py>> {
-    packed(dtype, Order::C).from("ascontiguousarray", x)
+#[pyo3(signature = (a, dtype=None, *, like=None))]
+fn ascontiguousarray<'py>(
+    a: &Object<'py>,
+    dtype: Option<PyDType>,
+    like: Option<&Object>,
+) -> Result<Object<'py>> {
+    check_like("ascontiguousarray", like)?;
+    packed(dtype, Order::C).from("ascontiguousarray", a)
 }
 
 /// The array packed in Fortran order with at least one axis, copied only if need be.
 #[pyfunction]
-#[pyo3(signature = (x, /, dtype=None))]
-fn asfortranarray<'py>(x: &Object<'py>, dtype: Option<PyDType>) -> Result<Object<'py>> {
-    packed(dtype, Order::F).from("asfortranarray", x)
+#[pyo3(signature = (a, dtype=None, *, like=None))]
+fn asfortranarray<'py>(
+    a: &Object<'py>,
+    dtype: Option<PyDType>,
+    like: Option<&Object>,
+) -> Result<Object<'py>> {
+    check_like("asfortranarray", like)?;
+    packed(dtype, Order::F).from("asfortranarray", a)
 }
 
 /// A vector over the bytes of `buffer`, from `offset` on: `count` elements, or all that there are.
 /// Bytes that are misaligned or in the other order are copied.
 #[pyfunction]
-#[pyo3(signature = (buffer, dtype=None, count=-1, offset=0))]
-#[pyo3(text_signature = "(buffer, dtype=None, count=-1, offset=0)")]
+#[pyo3(signature = (buffer, dtype=None, count=-1, offset=0, *, like=None))]
+#[pyo3(text_signature = "(buffer, dtype=None, count=-1, offset=0, *, like=None)")]
 fn frombuffer<'py>(
     buffer: &Object<'py>,
     dtype: Option<&Object>,
     count: isize,
     offset: isize,
+    like: Option<&Object>,
 ) -> Result<PyArray> {
+    check_like("frombuffer", like)?;
     let dtype = dtype.map_or(Ok((DType::F64, false)), with_byte_order)?;
     let Imported { array, is_copy } =
         import_bytes(buffer, dtype, length("frombuffer", offset)?, count.try_into().ok())?;

@@ -1,37 +1,82 @@
 //! Functions of several arrays at once.
 
 use polyad::sparse::SparseArray;
-use polyad::{Array, Order};
+use polyad::{Array, Block, DType, MAX_RANK, Order};
+use polyad_core::bail;
+use polyad_core::memory::try_push;
 use pyo3::prelude::*;
+use pyo3::types::{PyList, PyTuple};
 
-use crate::arguments::PyOrder;
+use crate::arguments::{Casting, PyOrder};
 use crate::class::PyArray;
+use crate::dtype::{PyDType, given};
 use crate::error::Result;
-use crate::input::{Arrays, Input};
+use crate::input::{Arrays, Input, create};
 use crate::output::{Out, deliver, store_all};
 use crate::{Object, sparse};
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    export!(module => concat stack hstack vstack column_stack append);
+    export!(module => concat stack hstack vstack dstack column_stack block append);
     export!(module => flatten_all unflatten_into add_n average_n);
+    module.add("row_stack", module.getattr("vstack")?)?;
     module.add("concatenate", module.getattr("concat")?)
 }
 
-/// The arrays end to end along `axis`; with `axis=None`, flattened first.
+/// The dtype in which to join, and the rule for converting to it.
+#[derive(Clone, Copy)]
+struct Conversion(Option<DType>, Casting);
+
+impl Conversion {
+    fn new(
+        operation: &'static str,
+        dtype: Option<PyDType>,
+        casting: Casting,
+        out: Option<&Out>,
+    ) -> Result<Self> {
+        if dtype.is_some() && out.is_some() {
+            bail!(DType, operation, "`out` and `dtype` are both given"; "give one of them");
+        }
+        Ok(Self(given(dtype).or(out.map(|out| out.array.dtype())), casting))
+    }
+
+    /// Whether the arrays only promote, as they do by default.
+    fn is_default(self) -> bool {
+        matches!(self, Self(None, Casting::SameKind))
+    }
+
+    fn apply(self, operation: &'static str, arrays: &Object) -> Result<Arrays> {
+        let mut arrays: Arrays = arrays.extract()?;
+        if !self.is_default()
+            && let Some(dtype) = self.0.or(DType::promote_all(arrays.0.iter().map(Array::dtype)))
+        {
+            for array in &mut arrays.0 {
+                self.1.check(operation, array.dtype(), dtype)?;
+                *array = array.astype(dtype).map_err(|error| error.during(operation))?;
+            }
+        }
+        Ok(arrays)
+    }
+}
+
+/// The arrays end to end along `axis`; with `axis=None`, flattened first. `casting` limits how they
+/// may be converted to `dtype`, or to that of `out`.
 #[pyfunction]
-#[pyo3(signature = (arrays, /, axis=0, out=None))]
+#[pyo3(signature = (arrays, /, axis=0, out=None, *, dtype=None, casting=Casting::SameKind))]
+#[pyo3(text_signature = "(arrays, /, axis=0, out=None, *, dtype=None, casting='same_kind')")]
 fn concat<'py>(
     arrays: &Object<'py>,
     axis: Option<isize>,
     out: Option<Out<'py>>,
+    dtype: Option<PyDType>,
+    casting: Casting,
 ) -> Result<Object<'py>> {
-    if let (Some(axis), None) = (axis, &out)
+    let (py, conversion) = (arrays.py(), Conversion::new("concat", dtype, casting, out.as_ref())?);
+    if let Some(axis) = axis.filter(|_| conversion.is_default())
         && let Some(joined) = sparse::joined(arrays, |arrays| SparseArray::concat(arrays, axis))?
     {
         return Ok(joined);
     }
-    let py = arrays.py();
-    let joined = arrays.extract::<Arrays>()?.compute(py, |arrays| match axis {
+    let joined = conversion.apply("concat", arrays)?.compute(py, |arrays| match axis {
         Some(axis) => Array::concat(arrays, axis),
         None => Array::flatten_all(arrays, Order::C).map_err(|error| error.during("concat")),
     });
@@ -40,55 +85,95 @@ fn concat<'py>(
 
 /// Arrays of one shape side by side along a new axis.
 #[pyfunction]
-#[pyo3(signature = (arrays, /, axis=0, out=None))]
+#[pyo3(signature = (arrays, axis=0, out=None, *, dtype=None, casting=Casting::SameKind))]
+#[pyo3(text_signature = "(arrays, axis=0, out=None, *, dtype=None, casting='same_kind')")]
 fn stack<'py>(
-    py: Python<'py>,
-    arrays: Arrays,
+    arrays: &Object<'py>,
     axis: isize,
     out: Option<Out<'py>>,
+    dtype: Option<PyDType>,
+    casting: Casting,
 ) -> Result<Object<'py>> {
-    deliver(py, "stack", arrays.compute(py, |arrays| Array::stack(arrays, axis))?, out)
+    let (py, conversion) = (arrays.py(), Conversion::new("stack", dtype, casting, out.as_ref())?);
+    let stacked =
+        conversion.apply("stack", arrays)?.compute(py, |arrays| Array::stack(arrays, axis));
+    deliver(py, "stack", stacked?, out)
 }
 
 /// The arrays side by side: along the second axis, or end to end if they are vectors.
 #[pyfunction]
-#[pyo3(signature = (arrays, /))]
-fn hstack<'py>(arrays: &Object<'py>) -> Result<Object<'py>> {
-    join(arrays, Array::hstack, SparseArray::hstack)
+#[pyo3(signature = (tup, *, dtype=None, casting=Casting::SameKind))]
+#[pyo3(text_signature = "(tup, *, dtype=None, casting='same_kind')")]
+fn hstack<'py>(tup: &Object<'py>, dtype: Option<PyDType>, casting: Casting) -> Result<Object<'py>> {
+    join("hstack", tup, Conversion(given(dtype), casting), Array::hstack, SparseArray::hstack)
 }
 
 /// The arrays one above the other, a vector being one row.
 #[pyfunction]
-#[pyo3(signature = (arrays, /))]
-fn vstack<'py>(arrays: &Object<'py>) -> Result<Object<'py>> {
-    join(arrays, Array::vstack, SparseArray::vstack)
+#[pyo3(signature = (tup, *, dtype=None, casting=Casting::SameKind))]
+#[pyo3(text_signature = "(tup, *, dtype=None, casting='same_kind')")]
+fn vstack<'py>(tup: &Object<'py>, dtype: Option<PyDType>, casting: Casting) -> Result<Object<'py>> {
+    join("vstack", tup, Conversion(given(dtype), casting), Array::vstack, SparseArray::vstack)
 }
 
 fn join<'py>(
+    operation: &'static str,
     arrays: &Object<'py>,
+    conversion: Conversion,
     dense: fn(&[Array]) -> polyad::Result<Array>,
     sparse: fn(&[SparseArray]) -> polyad::Result<SparseArray>,
 ) -> Result<Object<'py>> {
-    let py = arrays.py();
-    let as_dense = || arrays.extract::<Arrays>()?.compute(py, dense)?.into_object(py);
-    sparse::joined(arrays, sparse)?.map_or_else(as_dense, Ok)
+    if conversion.is_default()
+        && let Some(joined) = sparse::joined(arrays, sparse)?
+    {
+        return Ok(joined);
+    }
+    conversion.apply(operation, arrays)?.compute(arrays.py(), dense)?.into_object(arrays.py())
+}
+
+/// The arrays one behind the other along the third axis, each as `atleast_3d` views it.
+#[pyfunction]
+fn dstack(py: Python, tup: Arrays) -> Result<PyArray> {
+    tup.compute(py, Array::dstack)
 }
 
 /// The arrays side by side, a vector being one column.
 #[pyfunction]
-#[pyo3(signature = (arrays, /))]
-fn column_stack(py: Python, arrays: Arrays) -> Result<PyArray> {
-    arrays.compute(py, Array::column_stack)
+fn column_stack(py: Python, tup: Arrays) -> Result<PyArray> {
+    tup.compute(py, Array::column_stack)
 }
 
-/// `x` with `values` after it along `axis`; by default, both flattened first.
+/// Nested lists of arrays as one array. The innermost lists are joined along the last axis, the lists
+/// of those along the axis before, and so on.
 #[pyfunction]
-#[pyo3(signature = (x, /, values, axis=None))]
-fn append(x: Input, values: Input, axis: Option<isize>) -> Result<PyArray> {
+fn block(arrays: &Object) -> Result<PyArray> {
+    let blocks = read_block(arrays, 0)?;
+    create(arrays.py(), || Array::block(blocks))
+}
+
+fn read_block(object: &Object, depth: usize) -> Result<Block> {
+    if object.is_instance_of::<PyTuple>() {
+        bail!(DType, "block", "a tuple could be an array or a list of blocks"; "use a list, or `asarray`");
+    }
+    let Ok(list) = object.cast::<PyList>() else { return Ok(Input::of(object)?.clone().into()) };
+    if depth == MAX_RANK {
+        bail!(Shape, "block", "the nesting is deeper than the limit of {MAX_RANK} axes");
+    }
+    let mut blocks = Vec::new();
+    for item in list {
+        try_push("block", &mut blocks, read_block(&item, depth + 1)?)?;
+    }
+    Ok(Block::List(blocks))
+}
+
+/// `arr` with `values` after it along `axis`; by default, both flattened first.
+#[pyfunction]
+#[pyo3(signature = (arr, values, axis=None))]
+fn append(arr: Input, values: Input, axis: Option<isize>) -> Result<PyArray> {
     let values = &*values;
-    x.compute(|x| match axis {
-        Some(axis) => x.append(values, axis),
-        None => Array::flatten_all(&[x, values], Order::C),
+    arr.compute(|arr| match axis {
+        Some(axis) => arr.append(values, axis),
+        None => Array::flatten_all(&[arr, values], Order::C),
     })
 }
 

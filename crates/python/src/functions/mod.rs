@@ -1,24 +1,32 @@
 //! The functions of the namespace, a module for each family.
 
 mod asarray;
+mod conversion;
 mod creation;
 mod elementwise;
 mod fft;
 mod files;
+mod grids;
 mod join;
 mod linalg;
+mod masks;
 mod nn;
+mod options;
+mod ranges;
 mod rearrange;
 mod reduce;
 mod settings;
 mod signal;
 mod sort;
+mod splice;
 mod split;
 mod statistics;
+mod strides;
 mod take;
 mod views;
 
 pub(crate) use files::File;
+pub(crate) use options::truth;
 use pyo3::prelude::*;
 
 use crate::submodule;
@@ -42,6 +50,12 @@ pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
         statistics::register,
         take::register,
         views::register,
+        conversion::register,
+        grids::register,
+        masks::register,
+        ranges::register,
+        splice::register,
+        strides::register,
     ];
     families.iter().try_for_each(|register| register(module))?;
     crate::sparse::register(&submodule(module, "sparse")?)

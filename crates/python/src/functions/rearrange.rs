@@ -1,10 +1,13 @@
 //! Repeating, rolling and padding.
 
 use polyad::{Array, DType, PadMode, Padding, Scalar};
-use polyad_core::{Tuple, bail};
+use polyad_core::{Tuple, bail, resolve_axis};
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
+use crate::Object;
 use crate::arguments::{Integers, along, axes, length, modulo};
+use crate::callback::call_back;
 use crate::class::PyArray;
 use crate::error::Result;
 use crate::input::{Input, Value, create};
@@ -13,29 +16,29 @@ exports!(tile repeat roll pad);
 
 /// The whole array repeated that many times along each axis, lining up at the last.
 #[pyfunction]
-#[pyo3(signature = (x, /, reps))]
-fn tile(py: Python, x: Input, reps: Integers) -> Result<PyArray> {
-    let (x, counts) = (&*x, reps.lengths("tile")?);
+#[allow(non_snake_case, reason = "it is NumPy's name")]
+fn tile(py: Python, A: Input, reps: Integers) -> Result<PyArray> {
+    let (x, counts) = (&*A, reps.lengths("tile")?);
     create(py, || x.tile(&counts))
 }
 
 /// Each sub-array along `axis` repeated, by one count for all or by one for each. By default, each
 /// element of the flattened array.
 #[pyfunction]
-#[pyo3(signature = (x, /, repeats, axis=None))]
-fn repeat(py: Python, x: Input, repeats: Value, axis: Option<isize>) -> Result<PyArray> {
-    let (x, counts) = (&*x, repeats.operand());
-    create(py, || along(x, axis).and_then(|(x, axis)| x.repeat(counts, axis)))
+#[pyo3(signature = (a, repeats, axis=None))]
+fn repeat(py: Python, a: Input, repeats: Value, axis: Option<isize>) -> Result<PyArray> {
+    let (a, counts) = (&*a, repeats.operand());
+    create(py, || along(a, axis).and_then(|(a, axis)| a.repeat(counts, axis)))
 }
 
 /// The elements moved along each axis by its shift, those that fall off one end coming in at the
 /// other. By default the array rolls as one vector.
 #[pyfunction]
-#[pyo3(signature = (x, /, shift, axis=None))]
-fn roll(x: Input, shift: &Bound<PyAny>, axis: Option<Integers>) -> Result<PyArray> {
+#[pyo3(signature = (a, shift, axis=None))]
+fn roll(a: Input, shift: &Bound<PyAny>, axis: Option<Integers>) -> Result<PyArray> {
     // The length of every axis divides the size.
-    let shift = Integers::read(shift, |shift| modulo(shift, x.size()))?;
-    x.compute(|x| x.roll(&shift.values, axes(axis)))
+    let shift = Integers::read(shift, |shift| modulo(shift, a.size()))?;
+    a.compute(|a| a.roll(&shift.values, axes(axis)))
 }
 
 /// An option of `pad` as a pair for each of `rank` axes.
@@ -59,59 +62,82 @@ fn counts(name: &str, option: &Array, rank: usize) -> Result<Vec<[usize; 2]>> {
     pairs.into_iter().map(|[before, after]| Ok([count(before)?, count(after)?])).collect()
 }
 
-/// The array with margins of `pad_width` before and after each axis, filled as NumPy's mode of that
-/// name fills them.
-#[pyfunction]
-#[pyo3(signature = (
-    x, /, pad_width, mode="constant", *, constant_values=None, end_values=None, stat_length=None,
-    reflect_type="even"
-))]
-fn pad(
-    x: Input,
-    pad_width: Input,
-    mode: &str,
-    constant_values: Option<Input>,
-    end_values: Option<Input>,
-    stat_length: Option<Input>,
-    reflect_type: &str,
-) -> Result<PyArray> {
+/// The widths of the margins. A dictionary gives them only for the axes that are its keys.
+fn widths(pad_width: &Object, rank: usize) -> Result<Vec<[usize; 2]>> {
+    let Ok(by_axis) = pad_width.cast::<PyDict>() else {
+        return counts("pad_width", &*Input::of(pad_width)?, rank);
+    };
+    let mut widths = vec![[0; 2]; rank.max(1)];
+    for (axis, width) in by_axis.copy()? {
+        let axis = resolve_axis("pad", axis.extract()?, rank)?;
+        widths[axis] = counts("pad_width", &*Input::of(&width)?, 1)?[0];
+    }
+    Ok(widths)
+}
+
+/// The padding that one of NumPy's modes names, with the one option that it may have.
+fn padding(mode: &str, options: Option<&Bound<PyDict>>, rank: usize) -> Result<Padding> {
     use PadMode::*;
-    let chosen = match (mode, reflect_type) {
-        ("constant", "even") => Constant,
-        ("linear_ramp", "even") => LinearRamp,
-        ("edge", "even") => Edge,
-        ("maximum", "even") => Maximum,
-        ("mean", "even") => Mean,
-        ("median", "even") => Median,
-        ("minimum", "even") => Minimum,
-        ("reflect", "even") => Reflect,
-        ("reflect", "odd") => ReflectOdd,
-        ("symmetric", "even") => Symmetric,
-        ("symmetric", "odd") => SymmetricOdd,
-        ("wrap", "even") => Wrap,
-        ("empty", "even") => Empty,
+    let (chosen, option) = match mode {
+        "constant" => (Constant, "constant_values"),
+        "linear_ramp" => (LinearRamp, "end_values"),
+        "maximum" => (Maximum, "stat_length"),
+        "mean" => (Mean, "stat_length"),
+        "median" => (Median, "stat_length"),
+        "minimum" => (Minimum, "stat_length"),
+        "reflect" => (Reflect, "reflect_type"),
+        "symmetric" => (Symmetric, "reflect_type"),
+        "edge" => (Edge, ""),
+        "wrap" => (Wrap, ""),
+        "empty" => (Empty, ""),
         _ => bail!(
-            Value, "pad", "there is no mode {mode:?} with these options";
-            "use constant (with `constant_values`), linear_ramp (with `end_values`), maximum, mean, \
-            median or minimum (with `stat_length`), reflect or symmetric (with `reflect_type` even \
-            or odd), edge, wrap or empty"
+            Value, "pad", "there is no mode {mode:?}";
+            "use constant, linear_ramp, maximum, mean, median, minimum, reflect, symmetric, edge, \
+            wrap, empty or a function"
         ),
     };
-    let options = [
-        ("constant_values", constant_values.is_some(), matches!(chosen, Constant)),
-        ("end_values", end_values.is_some(), matches!(chosen, LinearRamp)),
-        ("stat_length", stat_length.is_some(), matches!(chosen, Maximum | Mean | Median | Minimum)),
-    ];
-    if let Some((name, ..)) = options.iter().find(|&&(_, is_given, is_used)| is_given && !is_used) {
-        bail!(Value, "pad", "mode {mode:?} has no use for `{name}`"; "leave it out, or choose another mode");
+    let mut padding = Padding::from(chosen);
+    for (name, value) in options.into_iter().flatten() {
+        padding = match name.extract::<&str>()? {
+            "constant_values" | "end_values" | "stat_length" if value.is_none() => padding,
+            "reflect_type" if value.eq("even")? => padding,
+            name if name != option => bail!(
+                Value, "pad", "mode {mode:?} has no use for `{name}`"; "leave it out, or choose another mode"
+            ),
+            "stat_length" => padding.stat_lengths(&counts(option, &*Input::of(&value)?, rank)?),
+            "reflect_type" if value.eq("odd")? => {
+                if chosen == Reflect { ReflectOdd } else { SymmetricOdd }.into()
+            }
+            "reflect_type" => {
+                bail!(Value, "pad", "there is no `reflect_type` {value:?}"; "use even or odd")
+            }
+            _ => padding.values(&pairs(option, &*Input::of(&value)?, rank)?),
+        };
     }
-    let (py, x, mut padding) = (x.py(), &*x, Padding::from(chosen));
-    if let Some(values) = constant_values.or(end_values) {
-        padding = padding.values(&pairs("values", &values, x.ndim())?);
+    Ok(padding)
+}
+
+/// The array with margins of `pad_width` before and after each axis, filled as NumPy's mode of that
+/// name fills them. A function as `mode` is called as `mode(row, widths, axis, kwargs)` on each row
+/// along each axis, and fills that row's margins in place.
+#[pyfunction]
+#[pyo3(signature = (array, pad_width, mode=None, **kwargs))]
+#[pyo3(text_signature = "(array, pad_width, mode='constant', *, constant_values=None, \
+    end_values=None, stat_length=None, reflect_type='even', **kwargs)")]
+fn pad<'py>(
+    array: Input<'_, 'py>,
+    pad_width: &Object,
+    mode: Option<&Object<'py>>,
+    kwargs: Option<&Bound<'py, PyDict>>,
+) -> Result<Object<'py>> {
+    let (py, x, widths) = (array.py(), &*array, widths(pad_width, array.ndim())?);
+    if let Some(fill) = mode.filter(|mode| mode.is_callable()) {
+        let padded = create(py, || x.pad(&widths, PadMode::Constant))?;
+        let arguments = (padded, widths, fill, kwargs);
+        return Ok(call_back(python!(py, "_iteration", "fill_margins"), arguments, None)?);
     }
-    if let Some(lengths) = stat_length {
-        padding = padding.stat_lengths(&counts("stat_length", &lengths, x.ndim())?);
-    }
-    let widths = counts("pad_width", &pad_width, x.ndim())?;
-    create(py, || x.pad(&widths, padding))
+    let mode =
+        mode.map_or(Ok("constant".into()), |mode| mode.str().map(|mode| mode.to_string()))?;
+    let padding = padding(&mode, kwargs, x.ndim())?;
+    create(py, || x.pad(&widths, padding))?.into_object(py)
 }

@@ -1,24 +1,22 @@
 //! Other ways to index the same memory.
 
 use polyad::{Array, Layout};
-use polyad_core::bail;
 use polyad_core::memory::{BYTES_PER_ARRAY, check_room};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
+use super::options::truth;
+use crate::Object;
 use crate::arguments::{Integers, PyOrder, axes, saturated};
 use crate::class::{PyArray, reshaped};
 use crate::error::Result;
-use crate::input::{Input, read_only, unshared};
+use crate::input::{Input, unshared};
 use crate::sparse::Mixed;
-use crate::{Object, submodule};
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     export!(module => reshape ravel permute_dims transpose matrix_transpose swapaxes moveaxis);
-    export!(module => squeeze expand_dims flip rot90 diagonal as_strided may_share_memory);
+    export!(module => squeeze expand_dims flip rot90 diagonal rollaxis fliplr flipud);
     export!(module => broadcast_to broadcast_arrays broadcast_shapes);
-    let tricks = submodule(&submodule(module, "lib")?, "lib.stride_tricks")?;
-    export!(&tricks => as_strided sliding_window_view);
     Ok(())
 }
 
@@ -42,28 +40,28 @@ fn reshape<'py>(
 
 /// The elements as a contiguous vector; a view if they lie so already.
 #[pyfunction]
-#[pyo3(signature = (x, /, order=None))]
-fn ravel(x: Input, order: Option<PyOrder>) -> Result<PyArray> {
-    Ok(x.view(x.run(|x| PyOrder::ravel(order, x)?.contiguous(polyad::Order::C))?))
+#[pyo3(signature = (a, order=None))]
+fn ravel(a: Input, order: Option<PyOrder>) -> Result<PyArray> {
+    Ok(a.view(a.run(|a| PyOrder::ravel(order, a)?.contiguous(polyad::Order::C))?))
 }
 
-/// A view whose axis `i` is axis `axes[i]` of `x`.
+/// A view whose axis `i` is axis `axes[i]` of `a`; without `axes`, they are reversed.
 #[pyfunction]
-#[pyo3(signature = (x, /, axes))]
-fn permute_dims<'py>(x: Mixed<'_, 'py>, axes: Integers) -> Result<Object<'py>> {
-    transpose(x, Some(axes))
+#[pyo3(signature = (a, axes=None))]
+fn permute_dims<'py>(a: Mixed<'_, 'py>, axes: Option<Integers>) -> Result<Object<'py>> {
+    transpose(a, axes)
 }
 
-/// As `permute_dims`; without `axes`, they are reversed.
+/// The same as `permute_dims`.
 #[pyfunction]
-#[pyo3(signature = (x, /, axes=None))]
-fn transpose<'py>(x: Mixed<'_, 'py>, axes: Option<Integers>) -> Result<Object<'py>> {
+#[pyo3(signature = (a, axes=None))]
+fn transpose<'py>(a: Mixed<'_, 'py>, axes: Option<Integers>) -> Result<Object<'py>> {
     let axes = axes.as_ref().map(|axes| &axes.values[..]);
-    match x {
-        Mixed::Sparse(x) => Ok(x.call_method1("transpose", (axes,))?),
-        Mixed::Dense(x) => {
-            let view = axes.map_or_else(|| Ok(x.t()), |axes| x.permute_dims(axes))?;
-            x.view(view).into_object(x.py())
+    match a {
+        Mixed::Sparse(a) => Ok(a.call_method1("transpose", (axes,))?),
+        Mixed::Dense(a) => {
+            let view = axes.map_or_else(|| Ok(a.t()), |axes| a.permute_dims(axes))?;
+            a.view(view).into_object(a.py())
         }
     }
 }
@@ -83,48 +81,67 @@ pub(super) fn matrix_transpose<'py>(x: Mixed<'_, 'py>) -> Result<Object<'py>> {
 
 /// A view with two axes exchanged.
 #[pyfunction]
-#[pyo3(signature = (x, /, axis1, axis2))]
-fn swapaxes(x: Input, axis1: isize, axis2: isize) -> Result<PyArray> {
-    Ok(x.view(x.swapaxes(axis1, axis2)?))
+#[pyo3(signature = (a, axis1, axis2))]
+fn swapaxes(a: Input, axis1: isize, axis2: isize) -> Result<PyArray> {
+    Ok(a.view(a.swapaxes(axis1, axis2)?))
 }
 
 /// A view with the axes `source` moved to `destination`; the others keep their order.
 #[pyfunction]
-#[pyo3(signature = (x, /, source, destination))]
-fn moveaxis(x: Input, source: Integers, destination: Integers) -> Result<PyArray> {
-    Ok(x.view(x.moveaxis(&source.values[..], &destination.values[..])?))
+#[pyo3(signature = (a, source, destination))]
+fn moveaxis(a: Input, source: Integers, destination: Integers) -> Result<PyArray> {
+    Ok(a.view(a.moveaxis(&source.values[..], &destination.values[..])?))
+}
+
+/// A view with `axis` moved to just before the axis `start`.
+#[pyfunction]
+#[pyo3(signature = (a, axis, start=0))]
+fn rollaxis(a: Input, axis: isize, start: isize) -> Result<PyArray> {
+    Ok(a.view(a.rollaxis(axis, start)?))
 }
 
 /// A view without the given axes, which must have length one; by default, without all such axes.
 #[pyfunction]
-#[pyo3(signature = (x, /, axis=None))]
-fn squeeze(x: Input, axis: Option<Integers>) -> Result<PyArray> {
-    Ok(x.view(x.squeeze(axes(axis))?))
+#[pyo3(signature = (a, axis=None))]
+fn squeeze(a: Input, axis: Option<Integers>) -> Result<PyArray> {
+    Ok(a.view(a.squeeze(axes(axis))?))
 }
 
 /// A view with new axes of length one, at the given positions of the result.
 #[pyfunction]
-#[pyo3(signature = (x, /, axis))]
-fn expand_dims(x: Input, axis: Integers) -> Result<PyArray> {
-    Ok(x.view(x.expand_dims(&axis.values[..])?))
+#[pyo3(signature = (a, axis))]
+fn expand_dims(a: Input, axis: Integers) -> Result<PyArray> {
+    Ok(a.view(a.expand_dims(&axis.values[..])?))
 }
 
 /// A view with the elements in reverse order along the given axes; by default, along all.
 #[pyfunction]
-#[pyo3(signature = (x, /, axis=None))]
-fn flip(x: Input, axis: Option<Integers>) -> Result<PyArray> {
-    Ok(x.view(x.flip(axes(axis))?))
+#[pyo3(signature = (m, axis=None))]
+fn flip(m: Input, axis: Option<Integers>) -> Result<PyArray> {
+    Ok(m.view(m.flip(axes(axis))?))
+}
+
+/// A view with the columns in reverse order: `flip` along the second axis.
+#[pyfunction]
+fn fliplr(m: Input) -> Result<PyArray> {
+    Ok(m.view(m.flip(1).map_err(|error| error.during("fliplr"))?))
+}
+
+/// A view with the rows in reverse order: `flip` along the first axis.
+#[pyfunction]
+fn flipud(m: Input) -> Result<PyArray> {
+    Ok(m.view(m.flip(0).map_err(|error| error.during("flipud"))?))
 }
 
 /// A view that is turned by `k` right angles, from the first of `axes` towards the second.
 #[pyfunction]
-#[pyo3(signature = (x, /, k=1, axes=[0, 1]), text_signature = "(x, /, k=1, axes=(0, 1))")]
+#[pyo3(signature = (m, k=1, axes=[0, 1]), text_signature = "(m, k=1, axes=(0, 1))")]
 fn rot90(
-    x: Input,
+    m: Input,
     #[pyo3(from_py_with = quarter_turns)] k: isize,
     axes: [isize; 2],
 ) -> Result<PyArray> {
-    Ok(x.view(x.rot90(k, axes)?))
+    Ok(m.view(m.rot90(k, axes)?))
 }
 
 fn quarter_turns(k: &Object) -> PyResult<isize> {
@@ -153,64 +170,36 @@ pub(super) fn diagonal_of(
 
 /// A writable view of a diagonal, which runs through `axis1` and `axis2` and becomes the last axis.
 #[pyfunction]
-#[pyo3(signature = (x, /, offset=0, axis1=0, axis2=1))]
+#[pyo3(signature = (a, offset=0, axis1=0, axis2=1))]
 fn diagonal(
-    x: Mixed,
+    a: Mixed,
     #[pyo3(from_py_with = saturated)] offset: isize,
     axis1: isize,
     axis2: isize,
 ) -> Result<PyArray> {
-    diagonal_of("diagonal", x, offset, [axis1, axis2])
-}
-
-/// A view with any shape and strides, starting `offset` from the first element of `x`. Strides and
-/// offset are in bytes. Every element must lie inside the memory that `x` views.
-#[pyfunction]
-#[pyo3(signature = (x, /, shape, strides, offset=0))]
-fn as_strided(x: Input, shape: Integers, strides: Integers, offset: isize) -> Result<PyArray> {
-    let itemsize = x.dtype().itemsize() as isize;
-    if let Some(odd) = strides.values.iter().chain([&offset]).find(|&bytes| bytes % itemsize != 0) {
-        bail!(
-            Value, "as_strided", "{odd} bytes are not a whole number of {} values", x.dtype();
-            "use multiples of {itemsize}"
-        );
-    }
-    let strides: Vec<_> = strides.values.iter().map(|bytes| bytes / itemsize).collect();
-    Ok(x.view(x.as_strided(&shape.lengths("as_strided")?, &strides, offset / itemsize)?))
-}
-
-/// A read-only view of every window of `window_shape` along `axis`, by default along each axis. Those
-/// axes count the windows, and a new last axis for each runs within one.
-#[pyfunction]
-#[pyo3(signature = (x, window_shape, axis=None))]
-fn sliding_window_view(
-    x: Input,
-    window_shape: Integers,
-    axis: Option<Integers>,
-) -> Result<PyArray> {
-    let windows =
-        x.sliding_window_view(&window_shape.lengths("sliding_window_view")?, axes(axis))?;
-    Ok(x.view(read_only(&windows)))
-}
-
-/// Whether the stretches of memory that the two arrays span overlap.
-#[pyfunction]
-#[pyo3(signature = (a, b, /))]
-fn may_share_memory(a: Input, b: Input) -> bool {
-    a.may_share_memory(&b)
+    diagonal_of("diagonal", a, offset, [axis1, axis2])
 }
 
 /// A read-only view with the elements repeated to fill `shape`.
 #[pyfunction]
-#[pyo3(signature = (x, /, shape))]
-fn broadcast_to(x: Input, shape: Integers) -> Result<PyArray> {
-    Ok(x.view(x.broadcast_to(&shape.lengths("broadcast_to")?)?))
+#[pyo3(signature = (array, shape, subok=false))]
+fn broadcast_to(
+    array: Input,
+    shape: Integers,
+    #[pyo3(from_py_with = truth)] subok: bool,
+) -> Result<PyArray> {
+    let _ = subok; // There are no subclasses to keep.
+    Ok(array.view(array.broadcast_to(&shape.lengths("broadcast_to")?)?))
 }
 
 /// A view of each array in their common shape.
 #[pyfunction]
-#[pyo3(signature = (*arrays))]
-fn broadcast_arrays<'py>(arrays: &Bound<'py, PyTuple>) -> Result<Bound<'py, PyTuple>> {
+#[pyo3(signature = (*arrays, subok=false))]
+fn broadcast_arrays<'py>(
+    arrays: &Bound<'py, PyTuple>,
+    #[pyo3(from_py_with = truth)] subok: bool,
+) -> Result<Bound<'py, PyTuple>> {
+    let _ = subok; // There are no subclasses to keep.
     check_room("broadcast_arrays", arrays.len(), BYTES_PER_ARRAY)?;
     let inputs: Vec<Input> = arrays.iter_borrowed().map(|x| x.extract()).collect::<Result<_>>()?;
     let views = Array::broadcast_arrays(&inputs.iter().map(|x| &**x).collect::<Vec<_>>())?;

@@ -195,11 +195,12 @@ macro_rules! borrowed {
 
 borrowed! {
     array_of, "a 0-d array":
-    T base device flags imag itemsize nbytes ndim real shape size strides;
+    T base data device flags flat imag itemsize nbytes ndim real shape size strides;
     __array__ __array_namespace__ __dlpack__ __dlpack_device__ __format__
     all any argmax argmin argsort astype block_until_ready clip conj conjugate copy cumprod cumsum
     describe diagonal dot flatten max mean min nonzero prod ravel release repeat reshape round searchsorted
     squeeze std sum swapaxes take to_device tobytes tolist trace transpose var
+    argpartition choose compress tofile view
 }
 
 borrowed! {
