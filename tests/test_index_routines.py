@@ -71,7 +71,7 @@ def test_choose(mode):
 
 
 POSITIONS = [0, -1, 4, 5, -6, [2], [3, 0, 3], [], [9, 0], np.array(1), np.array([1, -1], "int8")]
-POSITIONS += [slice(1, 3), slice(None, None, -2), slice(3, 1), [True, False, True, False]]
+POSITIONS += [slice(1, 3), slice(None, None, -2), slice(3, 1), np.arange(4) % 2 == 0]
 
 
 @pytest.mark.parametrize("where", POSITIONS, ids=str)

@@ -13,7 +13,7 @@ EXACT = """
 r_[1:4, 0, v]; r_[v, 1.5]; r_[m, m]; r_['1', m, m]; r_['0,2', v, v]; r_['0,3,1', v, v]; r_[0:1:3j]
 r_['-1,3,-2', v, v]; r_[v[0], 2]; r_[m[0], 300]; r_[v, '1']; c_[v, v]; c_[m, 0:2]; c_[1, 2]
 mgrid[:3]; mgrid[0:1:5j]; mgrid[:2, 1:2:0.25]; mgrid[-1:1:3j, :2, 3:0:-1]; ogrid[:2, 0:1:3j]
-m[s_[::-1, 1]]; m[index_exp[0]]; ix_([0, 1], [True, False, True], []); ix_(m)
+m[s_[::-1, 1]]; m[index_exp[0]]; ix_([0, 1], [True, False, True], []); ix_(m); m[range(0)]
 indices((2, 3)); indices((2, 0, 1), float); indices(()); indices((2, 3), 'int8', sparse=True)
 fromfunction(lambda i, j, k: i * k + j, (2, 3), dtype=int, k=10); mask_indices(3, triu, 1)
 meshgrid(v, m, sparse=True); meshgrid(v, v[:2], 1, indexing='ij', copy=False); meshgrid()

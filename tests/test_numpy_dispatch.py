@@ -48,6 +48,10 @@ concatenate((i, i), dtype="float32"); concatenate([m, v], axis=None); stack([v, 
 hstack([v, i]); vstack([m, v]); dstack([v, v]); column_stack([m, v]); append(m, v)
 unstack(t, axis=1); meshgrid(v, i, indexing="ij"); split(t, 3, 2); array_split(v, 3); hsplit(m, 2)
 vsplit(m, [1]); dsplit(t, 2); tile(v, (2, 2)); repeat(m, i, 0); pad(m, 1)
+block([[m, m]]); choose(i % 2, [v, 7]); compress(i, m, 1); extract(m > 0, m); delete(m, i, 0)
+insert(m, 1, v, axis=1); resize(v, (2, 3)); trim_zeros(v); rollaxis(t, 2); diagflat(s); ix_(i, i)
+diag_indices_from(m); tril_indices_from(m); triu_indices_from(m, 1); vander(v, 3); logspace(v, 1, 3)
+geomspace(s, 9, 3); shares_memory(m[0], m[1]); take(v, i + 3, mode="wrap")
 pad(m, ((1, 0), (0, 2)), "constant", constant_values=7)
 pad(v, 2, mode="reflect", reflect_type="odd"); diag(v, 1); diagonal(t, 0, 1, 2); tril(m, -1)
 triu(m); copy(m.T, order="C"); astype(m, "int8"); linspace(v, 9, 3); zeros_like(m, shape=3)
@@ -79,6 +83,7 @@ logical_or.reduce(m > 1, None); multiply.accumulate(m); subtract.outer(m, i)
 WRITES = """
 add(m, 1, out=m); matmul(m, m.T, out=m); sum(m, 0, out=v); add.at(v, i, 1); copyto(m, i)
 copyto(m, 7, where=m > 0); fill_diagonal(m, 0); put_along_axis(v, i[:2], -1, 0)
+put(m, i, v); putmask(m, m > 0, v); place(m, m > 0, v)
 """
 SOURCES, WRITES = (text.strip().replace("\n", "; ").split("; ") for text in (CALLS, WRITES))
 

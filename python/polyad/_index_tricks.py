@@ -33,7 +33,8 @@ def _parts(span: slice) -> tuple[Any, Any, Any, int | None]:
         raise TypeError(f"{span!r} is not a range of values; write `start:stop:step`")
     start, step = 0 if span.start is None else span.start, 1 if span.step is None else span.step
     if isinstance(step, complex | np.complexfloating):
-        return start, span.stop, abs(step), int(abs(step))
+        size: Any = abs(step)
+        return start, span.stop, size, int(size)
     return start, span.stop, step, None
 
 

@@ -76,7 +76,7 @@ class flatiter:
         return native.take(self._array, self._positions(key))
 
     def __setitem__(self, key: Any, values: Any) -> None:
-        if type(key) is int and type(values) in (int, float):
+        if type(key) is int and isinstance(values, (int, float, native.Scalar)):
             self._array[self._index(key)] = values
         else:
             native.put(self._array, self._positions(key), values)
@@ -110,8 +110,8 @@ class flatiter:
             return np.asarray(self._array.reshape(-1, copy=False), dtype, copy=False)
         return np.asarray(self.copy(), dtype)
 
-    __eq__ = _comparison(operator.eq)  # type: ignore[assignment]
-    __ne__ = _comparison(operator.ne)  # type: ignore[assignment]
+    __eq__ = _comparison(operator.eq)
+    __ne__ = _comparison(operator.ne)
     __lt__ = _comparison(operator.lt)
     __le__ = _comparison(operator.le)
     __gt__ = _comparison(operator.gt)
@@ -128,7 +128,7 @@ class broadcast:
                 [it.base for it in x.iters] if isinstance(x, broadcast) else [native.asarray(x)]
             )
         self.shape = native.broadcast_shapes(*(x.shape for x in inputs))
-        self.iters = tuple(flatiter(x, self.shape) for x in inputs)
+        self.iters: tuple[flatiter, ...] = tuple(flatiter(x, self.shape) for x in inputs)
         self.ndim = self.nd = len(self.shape)
         self.size, self.numiter, self.index = math.prod(self.shape), len(inputs), 0
 
@@ -158,6 +158,6 @@ def fill_margins(
     for axis in range(padded.ndim):
         before, after = padded.shape[:axis], padded.shape[axis + 1 :]
         for index in ndindex(before, after):
-            row = padded[(*index[:axis], slice(None), *index[axis:])]
-            fill(row, tuple(widths[axis]), axis, options or {})
+            key: Any = (*index[:axis], slice(None), *index[axis:])
+            fill(padded[key], tuple(widths[axis]), axis, options or {})
     return padded

@@ -118,7 +118,8 @@ class nditer:
         return self.nop
 
     def __getitem__(self, operand: int) -> Array:
-        return self._views[operand][(*self._place(), ...)]
+        key: Any = (*self._place(), ...)
+        return self._views[operand][key]
 
     def __setitem__(self, operand: int, value: Any) -> None:
         self._views[operand][self._place()] = value

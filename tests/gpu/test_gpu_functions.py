@@ -28,6 +28,11 @@ DENSE = """
     append(v, 3); flatten_all([x, v]); add_n([x, x]); average_n([x, x]); tile(v, (2, 2)); tile(v, 0)
     repeat(v, 2); repeat(v, i); repeat(v, [1, 0, 2, 1]); roll(x, 1); take(x, i, axis=1)
     take(x, [0, 5]); take_along_axis(x, i[None], axis=1); unravel_index(i, (2, 2))
+    take(x.T, i * 9, mode="wrap"); choose(i % 2, [v, 7]); choose(i % 2, [3, 7]); compress(i, x, 1)
+    extract(x > 0, x); argwhere(x > 0); delete(x, i, 0); delete(v, [0, 2]); insert(x, i, v, axis=1)
+    insert(v, 1, 0); insert(v, [2, 0], 5); resize(v, (2, 3)); trim_zeros(i); block([[x], [v]])
+    vander(v); logspace(v, 1, 3); logspace(0, 1, 3, base=v * v); geomspace(v * v, 9, 3)
+    triu_indices_from(x); diagflat(v); x.flat[::3]; v.view("uint8")
     ravel_multi_index((i, i), (3, 3)); pad(x, 1); pad(x, 5, "wrap"); pad(x, 5, "reflect")
     pad(x, 2, "linear_ramp"); pad(x, 1, "median"); pad(x, 1, "edge"); sort(x, axis=0)
     sort_with_indices(v); top_k(x, 2); sort_rows(x, 1); searchsorted(sort(v), 0.5); unique_values(i)
@@ -64,6 +69,7 @@ WRITES = """
     linalg.gemm(x, x, x.T, beta=1); x.__imatmul__(x); exp(v, out=x[0]); sum(x, axis=0, out=v)
     unflatten_into(x.ravel()[:4], [v]); s.__setitem__((i, i), v); s.__setitem__(1, 0)
     s.__setitem__((slice(2), 3), 7); s.__iadd__(s); random.default_rng(0).shuffle(x)
+    put(x, i, v); put(x, [1, 7], 0); place(x, x > 0, v); putmask(x, x > 0, v); copyto(x, v, where=x > 0)
     x.__setitem__((x > 0).to_device("cpu"), 0); z.imag.__setitem__(..., x)
 """
 

@@ -272,7 +272,8 @@ impl AdvancedIndex {
             (axis, view_axis) = (axis + entry.rank(), view_axis + lists.len());
             indices.extend(lists);
         }
-        checked_size(operation, &vec![1; view_axis]).map_err(|e| e.of_kind(ErrorKind::Index))?;
+        let rank = view_axis + shape.len().saturating_sub(axis);
+        checked_size(operation, &vec![1; rank]).map_err(|e| e.of_kind(ErrorKind::Index))?;
         let groups = key.chunk_by(|a, b| a.is_list() == b.is_list()).filter(|run| run[0].is_list());
         let place = if groups.count() == 1 { indexed[0] } else { 0 };
         let how = Indexing { axes: AxisSet::from_iter(indexed), list_axis: place };

@@ -84,6 +84,9 @@ impl Array {
             numbers = below(NAME, &numbers, choices.len(), &[choices.len()])?;
         }
         let table = Array::stack(&Array::broadcast_arrays(&choices)?, -1)?.with_rank(rank + 1)?;
+        // Plain numbers are in main memory, wherever the other arrays are.
+        let are_numbers = choices.iter().all(Array::is_number);
+        let table = if are_numbers { table.to_device(self.device())? } else { table };
         table.take_along_axis(&numbers.with_rank(rank)?.expand_dims(-1)?, -1)?.squeeze(-1)
     }
 }

@@ -6,7 +6,7 @@ use polyad_core::{PerAxis, bail};
 use pyo3::exceptions::{PyIndexError, PyTypeError};
 use pyo3::ffi;
 use pyo3::prelude::*;
-use pyo3::types::{PyEllipsis, PyInt, PyIterator, PyList, PySlice, PyTuple};
+use pyo3::types::{PyEllipsis, PyInt, PyIterator, PyList, PySequence, PySlice, PyTuple};
 
 use super::{Key, PyArray, write};
 use crate::arguments::{is_list_or_tuple, saturated};
@@ -131,14 +131,15 @@ pub(crate) fn index_array(entry: &Bound<PyAny>) -> Result<Array> {
     if entry.is_instance_of::<pyo3::types::PyString>() {
         return Err(not_an_index(entry));
     }
-    let (py, is_sequence) = (entry.py(), is_list_or_tuple(entry));
+    let py = entry.py();
     let array = Input::of(entry).map_err(|error| match PyErr::from(error) {
-        error if is_sequence && error.get_type(py).is(py.get_type::<PyTypeError>()) => {
+        error if is_list_or_tuple(entry) && error.get_type(py).is(py.get_type::<PyTypeError>()) => {
             PyIndexError::new_err(error.value(py).to_string())
         }
         error => error,
     })?;
-    Ok(if is_sequence && array.size() == 0 { array.astype(DType::I64)? } else { array.clone() })
+    let is_untyped = array.size() == 0 && entry.cast::<PySequence>().is_ok();
+    Ok(if is_untyped { array.astype(DType::I64)? } else { array.clone() })
 }
 
 #[pymethods]

@@ -94,6 +94,7 @@ fn fromiter(iter: &Object, dtype: PyDType, count: isize, like: Option<&Object>) 
             bail!(Value, "fromiter", "the items are sequences"; "use `array` on a list of them");
         }
         parts.push(part);
+        py.check_signals()?;
     }
     let found: usize = parts.iter().map(Array::size).sum();
     if let Some(count) = count.filter(|&count| count > found) {

@@ -2,6 +2,7 @@
 
 use polyad::{Array, DType};
 use polyad_core::bail;
+use polyad_core::memory::{BYTES_PER_ARRAY, check_room};
 use pyo3::prelude::*;
 
 use super::options::index_mode;
@@ -59,6 +60,7 @@ fn choose<'py>(
     mode: &str,
 ) -> Result<Object<'py>> {
     let (py, numbers, mode) = (a.py(), index_array(a)?, index_mode("choose", mode)?);
+    check_room("choose", choices.len()?, BYTES_PER_ARRAY)?;
     let objects: Vec<_> = choices.try_iter()?.collect::<PyResult<_>>()?;
     let values: Vec<Value> =
         objects.iter().map(|choice| choice.extract()).collect::<Result<_>>()?;

@@ -19,27 +19,19 @@ pyo3::import_exception!(numpy.exceptions, TooHardError);
 const MOST_WORK: usize = 1 << 25;
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    export!(module => as_strided may_share_memory shares_memory);
+    export!(module => as_strided sliding_window_view may_share_memory shares_memory);
     let tricks = submodule(&submodule(module, "lib")?, "lib.stride_tricks")?;
-    export!(&tricks => numpys_as_strided sliding_window_view);
+    export!(&tricks => as_strided sliding_window_view);
     Ok(())
 }
 
-/// A view with any shape and strides, starting `offset` from the first element of `x`. Strides and
-/// offset are in bytes. Every element must lie inside the memory that `x` views.
+/// A view with any shape and strides, which by default are those of `x`, starting `offset` from its
+/// first element. Strides and offset are in bytes. Every element must lie inside the memory that `x`
+/// views, and a view whose elements overlap is read-only.
 #[pyfunction]
-#[pyo3(signature = (x, /, shape, strides, offset=0))]
-fn as_strided(x: Input, shape: Integers, strides: Integers, offset: isize) -> Result<PyArray> {
-    let shape = shape.lengths("as_strided")?;
-    Ok(x.view(strided("as_strided", &x, (&shape, &strides.values, offset))?))
-}
-
-/// A view with any shape and strides in bytes, which by default are those of `x`. Every element must
-/// lie inside the memory that `x` views. A view whose elements overlap is read-only.
-#[pyfunction(name = "as_strided")]
 #[pyo3(signature = (x, shape=None, strides=None, subok=None, writeable=true, *, offset=0))]
 #[pyo3(text_signature = "(x, shape=None, strides=None, subok=False, writeable=True, *, offset=0)")]
-fn numpys_as_strided(
+fn as_strided(
     x: Input,
     shape: Option<Integers>,
     strides: Option<Integers>,
@@ -48,7 +40,7 @@ fn numpys_as_strided(
     mut offset: isize,
 ) -> Result<PyArray> {
     const NAME: &str = "as_strided";
-    // An integer in the fourth place is the offset, as it is for `polyad.as_strided`.
+    // Older programs pass the offset in the place of `subok`, which has no effect here.
     if let Some(bytes) = subok.filter(|subok| subok.is_exact_instance_of::<pyo3::types::PyInt>()) {
         offset = offset.saturating_add(bytes.extract()?);
     }
