@@ -22,20 +22,27 @@ tril_indices(3); triu_indices(2, 1, 4); tril_indices_from(m, -1); triu_indices_f
 vander(m[0]); vander(v, 2, True); vander(v, 0); vander(m); eye(N=2, M=3, k=1); tri(2, M=3)
 block([[m, m], [v, v]]); block([1, v]); block([[[1]], [[2]]]); block(v); block([v, [v]]); block([])
 block([(1, 2)]); block([t, t]); dstack([v, v]); dstack([m, m]); dstack([t, t]); vstack(tup=[v, m])
-hstack([v, m[0]], dtype='float16'); vstack([v, v], dtype=int); stack([v, v], dtype=int, casting='unsafe')
-concatenate([m, m], casting='no'); concatenate([v, m[0]], casting='no'); concatenate([v], out=v, dtype=int)
+hstack([v, m[0]], dtype='float16'); vstack([v, v], dtype=int)
+stack([v, v], dtype=int, casting='unsafe')
+concatenate([m, m], casting='no'); concatenate([v, m[0]], casting='no')
+concatenate([v], out=v, dtype=int)
 hsplit(v, 3); hsplit(t, [1]); vsplit(m, 2); vsplit(v, 3); dsplit(t, 2); dsplit(m, 1); split(v, 3.0)
 atleast_1d(1); atleast_2d(v, 1); atleast_3d(1, v, m, t); fliplr(m); flipud(m); fliplr(v)
 rollaxis(t, 2); rollaxis(t, 0, 3); rollaxis(t, 0, -1); rollaxis(t, 0, 4)
-arange(stop=3); arange(start=1, stop=4, like=v); zeros(2, like=v); ones_like(m, float, 'C', False, (3,))
-linspace(0, 1, 5, False, True); linspace(v[0], v[1], 2); linspace([0, 4], 8, 3, axis=-1); linspace(0, 5e-324, 5)
+arange(stop=3); arange(start=1, stop=4, like=v); zeros(2, like=v)
+ones_like(m, float, 'C', False, (3,))
+linspace(0, 1, 5, False, True); linspace(v[0], v[1], 2); linspace([0, 4], 8, 3, axis=-1)
+linspace(0, 5e-324, 5)
 linspace(0, 1, 1, retstep=True)[0]; logspace(0, 9, 10, dtype=int); logspace(0, 20, 21, base=2)
 geomspace(1, 1000, 4, dtype=int); geomspace(-1000, -1, 4); geomspace(0, 1); geomspace(3, 7, 2)
-v.astype(int, casting='safe'); m.astype(float, 'F', 'safe', True, False); array(object=v, ndmin=2, subok=True)
+v.astype(int, casting='safe'); m.astype(float, 'F', 'safe', True, False)
+array(object=v, ndmin=2, subok=True)
 array([[1]], ndmax=1); asanyarray(a=m); asarray_chkfinite(v); asarray_chkfinite([1, inf])
 array([v[0], 1, array(2)]); array([range(3), v, (1, m[0, 0], True)]); array(range(5, 0, -2))
-array(['1.5', '2', None], float); array([['1'], ['2']], 'uint8'); array(['x'], float); array([Fraction(1, 4)], float)
-fromiter(range(40000), 'int32'); fromiter(iter(v), float, 2); fromiter([], bool); fromiter(v, float, 4)
+array(['1.5', '2', None], float); array([['1'], ['2']], 'uint8'); array(['x'], float)
+array([Fraction(1, 4)], float)
+fromiter(range(40000), 'int32'); fromiter(iter(v), float, 2); fromiter([], bool)
+fromiter(v, float, 4)
 pad(m, {-1: (1, 2)}); pad(array=v, pad_width=1, mode='edge'); pad(v, 1, 'edge', stat_length=1)
 pad(m, 1, lambda row, widths, axis, options: row.put([0, -1], axis + options['k']), k=5)
 list(reversed(m)); list(reversed(v[:0])); list(broadcast(m, v)); [x for _, x in ndenumerate(m.T)]
@@ -79,7 +86,8 @@ def test_questions_about_any_array():
 
 
 def test_results_share_memory_where_numpys_do():
-    sharing = "atleast_3d(v); meshgrid(v, copy=False)[0]; ix_(v)[0]; trim_zeros(v); require(v, None, 'CW')"
+    sharing = "atleast_3d(v); meshgrid(v, copy=False)[0]; ix_(v)[0]; trim_zeros(v)"
+    sharing += "; require(v, None, 'CW')"
     fresh = "block(v); r_[v]; resize(v, 2); delete(v, []); meshgrid(v, sparse=True)[0]; v.flat[:]"
     for expression in cases(f"{sharing}; {fresh}; require(v[:], None, 'O'); choose(0, [v])"):
 

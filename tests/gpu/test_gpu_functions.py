@@ -69,7 +69,8 @@ WRITES = """
     linalg.gemm(x, x, x.T, beta=1); x.__imatmul__(x); exp(v, out=x[0]); sum(x, axis=0, out=v)
     unflatten_into(x.ravel()[:4], [v]); s.__setitem__((i, i), v); s.__setitem__(1, 0)
     s.__setitem__((slice(2), 3), 7); s.__iadd__(s); random.default_rng(0).shuffle(x)
-    put(x, i, v); put(x, [1, 7], 0); place(x, x > 0, v); putmask(x, x > 0, v); copyto(x, v, where=x > 0)
+    put(x, i, v); put(x, [1, 7], 0); place(x, x > 0, v); putmask(x, x > 0, v)
+    copyto(x, v, where=x > 0)
     x.__setitem__((x > 0).to_device("cpu"), 0); z.imag.__setitem__(..., x)
 """
 
