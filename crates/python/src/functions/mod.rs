@@ -2,27 +2,35 @@
 
 mod asarray;
 mod closeness;
+mod conversion;
 mod creation;
 mod cumulative;
 mod emath;
 mod fft;
 mod files;
+mod grids;
 mod join;
 mod linalg;
 mod mapping;
+mod masks;
 mod nn;
+mod options;
+mod ranges;
 mod rearrange;
 mod reduce;
 mod settings;
 mod signal;
 mod sort;
+mod splice;
 mod split;
 mod statistics;
+mod strides;
 mod take;
 mod types;
 mod views;
 
 pub(crate) use files::File;
+pub(crate) use options::truth;
 use pyo3::prelude::*;
 
 use crate::submodule;
@@ -50,6 +58,12 @@ pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
         take::register,
         types::register,
         views::register,
+        conversion::register,
+        grids::register,
+        masks::register,
+        ranges::register,
+        splice::register,
+        strides::register,
     ];
     families.iter().try_for_each(|register| register(module))?;
     let (special, logsumexp) =
