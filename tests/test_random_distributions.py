@@ -149,11 +149,9 @@ def test_vectors(twins):
 
 @pytest.mark.parametrize("size", [None, 4, (2, 3)])
 def test_multivariate_normal(size, twins):
-    mean, variances = [1, 2, 3], np.diag([2.0, 0.5, 9])
-    got, want = (
-        rng.multivariate_normal(mean, variances, size) for rng in (twins.ours, twins.numpy)
-    )
-    assert_same(got, want, ulps=4, scale=10)
+    mean, cov = [1, 2, 3], [[2, -1, 0.5], [-1, 3, 1], [0.5, 1, 1]]
+    got, want = (rng.multivariate_normal(mean, cov, size) for rng in (twins.ours, twins.numpy))
+    assert_same(got, want, ulps=64, scale=10)
     twins.check_position()
 
 

@@ -39,6 +39,15 @@ pub fn diagonalise<'a, R: Real>(
             end = start;
             continue;
         }
+        if start + 2 == end {
+            let (rotations, values) = solve_pair(d[start], e[start], d[start + 1]);
+            for (side, rotation) in sides.iter_mut().zip(rotations) {
+                rotation.apply(side, [start, start + 1]);
+            }
+            d[start..end].copy_from_slice(&values);
+            (e[start], end) = (0.0, start);
+            continue;
+        }
         sweeps = sweeps.checked_sub(1).ok_or(Fault::NoConvergence)?;
         let (d, e) = (&mut d[start..end], &mut e[start..end - 1]);
         // Sweeps run from the large end of a new block to the small one. Running upwards is running
@@ -65,11 +74,33 @@ pub fn diagonalise<'a, R: Real>(
     }
     for (index, value) in d.iter_mut().enumerate() {
         if *value < 0.0 {
-            sides[0].row(index).iter_mut().for_each(|x| *x = -*x);
+            sides[1].row(index).iter_mut().for_each(|x| *x = -*x);
         }
         *value = value.abs();
     }
     Ok(())
+}
+
+/// The left and right rotations that diagonalise `[[f, g], [0, h]]`, and the diagonal that they
+/// leave, larger value first. `g` is not zero. The method and signs are those of Demmel and Kahan in
+/// LAPACK's `dlasv2`, so the singular vectors are NumPy's, as are random vectors made of them.
+fn solve_pair(f: f64, g: f64, h: f64) -> ([Rotation; 2], [f64; 2]) {
+    if h.abs() > f.abs() {
+        let ([left, right], values) = solve_pair(h, g, f);
+        let exchanged = |Rotation { cos, sin }: Rotation| Rotation { cos: sin, sin: cos };
+        return ([exchanged(right), exchanged(left)], values);
+    }
+    if f.abs() < f64::EPSILON * g.abs() {
+        let (left, right) = (Rotation { cos: 1.0, sin: h / g }, Rotation { cos: f / g, sin: 1.0 });
+        return ([left, right], [g, f / g * h]);
+    }
+    let (gap, slope) = ((f.abs() - h.abs()) / f.abs(), g / f);
+    let (sum, difference) = ((2.0 - gap).hypot(slope), gap.hypot(slope));
+    let growth = (sum + difference) / 2.0;
+    let tangent = (slope / (sum + 2.0 - gap) + slope / (difference + gap)) * (1.0 + growth);
+    let (right, _) = Rotation::zeroing(2.0, tangent);
+    let (cos, sin) = (right.cos + right.sin * slope, h / f * right.sin);
+    ([Rotation { cos: cos / growth, sin: sin / growth }, right], [f * growth, h / growth])
 }
 
 /// Chases the entry in the extra column up and out of the matrix.

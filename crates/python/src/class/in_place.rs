@@ -13,7 +13,7 @@ use pyo3::types::PyTuple;
 use super::PyArray;
 use crate::arguments::{Integers, PyOrder};
 use crate::error::Result;
-use crate::functions::truth;
+use crate::arguments::truth;
 use crate::watch::Revision;
 
 /// What an object keeps for such changes. Few objects need any of it.

@@ -6,8 +6,9 @@ use pyo3::exceptions::{PyAttributeError, PyBufferError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyCapsule};
 
-use super::options::{check_like, truth};
+use super::options::check_like;
 use crate::Object;
+use crate::arguments::truth;
 use crate::arguments::{Casting, PyOrder, length, spec};
 use crate::class::PyArray;
 use crate::device::PyDevice;

@@ -6,8 +6,9 @@ use polyad::{Array, Operand, Spec};
 use polyad_core::PerAxis;
 use pyo3::prelude::*;
 
-use super::options::{check_like, truth};
+use super::options::check_like;
 use crate::Object;
+use crate::arguments::truth;
 use crate::arguments::{Integers, PyOrder, length, saturated, spec};
 use crate::class::PyArray;
 use crate::device::PyDevice;

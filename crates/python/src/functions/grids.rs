@@ -6,8 +6,8 @@ use polyad_core::{Tuple, bail};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use super::options::truth;
 use crate::Object;
+use crate::arguments::truth;
 use crate::arguments::{Integers, length, saturated, spec};
 use crate::class::{PyArray, index_array};
 use crate::dtype::PyDType;

@@ -30,7 +30,6 @@ mod types;
 mod views;
 
 pub(crate) use files::File;
-pub(crate) use options::truth;
 use pyo3::prelude::*;
 
 use crate::submodule;

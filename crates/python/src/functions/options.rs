@@ -8,11 +8,6 @@ use crate::Object;
 use crate::class::PyArray;
 use crate::error::{Result, type_name};
 
-/// A switch, which NumPy lets be any object.
-pub(crate) fn truth(switch: &Object) -> PyResult<bool> {
-    switch.is_truthy()
-}
-
 /// Refuses a `like` argument that asks for another library's array.
 #[inline]
 pub(super) fn check_like(operation: &'static str, like: Option<&Object>) -> Result<()> {

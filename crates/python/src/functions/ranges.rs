@@ -7,8 +7,9 @@ use polyad_core::bail;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
-use super::options::{check_like, truth};
+use super::options::check_like;
 use crate::Object;
+use crate::arguments::truth;
 use crate::arguments::{length, spec};
 use crate::class::PyArray;
 use crate::device::PyDevice;

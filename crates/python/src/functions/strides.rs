@@ -5,7 +5,7 @@ use polyad_array::raw;
 use polyad_core::bail;
 use pyo3::prelude::*;
 
-use super::options::truth;
+use crate::arguments::truth;
 use crate::arguments::{Integers, axes};
 use crate::class::{PyArray, strided};
 use crate::error::Result;

@@ -7,7 +7,8 @@ use pyo3::Borrowed;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use super::options::{index_mode, truth};
+use super::options::index_mode;
+use crate::arguments::truth;
 use crate::arguments::{Integers, PyOrder, along};
 use crate::class::{PyArray, index_array};
 use crate::error::{Raised, Result};

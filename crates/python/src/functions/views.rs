@@ -5,8 +5,8 @@ use polyad_core::memory::{BYTES_PER_ARRAY, check_room};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use super::options::truth;
 use crate::Object;
+use crate::arguments::truth;
 use crate::arguments::{Integers, PyOrder, axes, saturated};
 use crate::class::{PyArray, reshaped};
 use crate::error::Result;
