@@ -32,6 +32,10 @@ sort(t, 0, kind="stable"); sort(t, axis=None); argsort(v, stable=True)
 partition(t, 1, 0)[1]; argpartition(v, 2)[2]; argsort(v, 0, "stable")
 searchsorted(sort(v), v, "right"); isin(v, i, invert=True); unique(g); unique(g, True, True, True)
 unique(i[:0], return_counts=True); unique(m > 0, return_inverse=True); unique_all(i)
+average(m, 0, v); cov(m, rowvar=False); corrcoef(m); digitize(m, sort(v)); histogram2d(v, i, 2)
+histogramdd(m, 2); histogram_bin_edges(t, "auto"); gradient(m, 2); trapezoid(m, v); ediff1d(i, 1)
+interp(m, sort(i), v); unwrap(3 * m); sinc(m); i0(m); lexsort((v, i)); sort_complex(v); packbits(i)
+unpackbits(packbits(i)); union1d(v, i); intersect1d(v, i); setdiff1d(v, i); setxor1d(v, i)
 unique_counts(i); unique_inverse(i); sort(unique_values(i)); nonzero(i); flatnonzero(m > 0)
 argwhere(m > 0); argwhere(i[0, ...]); where(i); where(m > 0, m, 0); take(t, i, 1); take(t, [7, 0])
 take_along_axis(m, argsort(m), 1); unravel_index(i, (2, 2)); ravel_multi_index((i, i), (4, 4))
@@ -116,7 +120,7 @@ def test_every_function_that_is_answered_is_tested():
 @pytest.mark.parametrize(
     ("source", "words"),
     [
-        ("cov(m)", "numpy.cov: polyad has no such function.*numpy.asarray"),
+        ("is_busday(i)", "numpy.is_busday: polyad has no such function.*numpy.asarray"),
         ("linalg.cond(m)", "no such function"),
         ("savetxt('never', m)", "no such function"),
         ("sum(m, initial=1)", "option `initial`"),

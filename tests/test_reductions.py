@@ -179,5 +179,5 @@ def test_arrays_of_one_tile(name):
 def test_an_option_in_the_place_of_another_of_numpys_is_refused():
     x = pa.ones((2, 3))
     with pytest.raises(TypeError, match="positional"):
-        pa.median(x, 1, None, True)
+        pa.argmax(x, 1, None, True)
     assert x.astype(dtype="int8").copy(None).dtype == pa.int8

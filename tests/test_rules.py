@@ -103,6 +103,26 @@ case("quantile", lambda x: pa.quantile(x, [0.2, 0.7], axis=0), (6, 2))
 for axis in [0, 1]:
     case(f"cumsum{axis}", lambda x, a=axis: pa.cumulative_sum(x, axis=a), (3, 4), both=True)
     case(f"cumprod{axis}", lambda x, a=axis: pa.cumulative_prod(x, axis=a), (3, 6), both=True)
+case("quantile-of-q", lambda x, q: pa.quantile(x, q), (6,), (2,), low=0, high=1)
+case(
+    "weighted-percentile",
+    lambda x, w: pa.percentile(x, [20, 70], 0, method="inverted_cdf", weights=w * w) ** 2,
+    (6, 2),
+    (6,),
+)
+case("average", lambda x, w: pa.average(x, 1, w), (2, 3), (3,), low=0.5)
+case("cov", lambda x, w: pa.cov(x, aweights=abs(w)), (2, 4), (4,), both=True)
+case("corrcoef", lambda x, y: pa.corrcoef(x, y)[0, 1], (5,), (5,))
+case("histogram", lambda x, w: pa.histogram(x, 3, weights=w, density=True), (7,), (7,), low=0.5)
+case("histogram2d", lambda x, y: pa.histogram2d(x, y, 2, weights=x * y), (7,), (7,))
+case("gradient", lambda y, x: pa.gradient(y, x.cumsum(), edge_order=2), (5,), (5,), low=0.5)
+case("trapezoid", pa.trapezoid, (2, 4), (4,))
+case("interp", lambda x, xp, fp: pa.interp(x, pa.sort(xp), fp), (6,), (4,), (4,))
+case("interp-complex", lambda x, fp: pa.interp(x, x * 0.5, fp * (1 + 2j), period=3), (3,), (3,))
+case("unwrap", lambda x: pa.unwrap(x, period=1.5) ** 2, (6,))
+case("partition", lambda x: pa.partition(x, 2)[2] * x[pa.argpartition(x, 1)[1]], (6,))
+case("lexsort", lambda x, y: x[pa.lexsort((x, y > 0))] ** 2, (6,), (6,))
+case("sinc", pa.sinc, (5,))
 case("diff", lambda x: pa.diff(x, n=2, prepend=1.0), (5,))
 case("softmax", lambda x: (nn.softmax(x), nn.log_softmax(x, axis=0)), (3, 6))
 case("logsumexp", lambda x: pa.special.logsumexp(x, axis=1), (3, 6))

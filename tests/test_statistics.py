@@ -98,6 +98,6 @@ def test_out(call):
     assert call(x, out=out) is out and pa.array_equal(out, want)
 
 
-def test_a_rule_for_bins_is_refused_by_name():
-    with pytest.raises(ValueError, match="no rule 'auto' for choosing bins"):
-        pa.histogram([1, 2], "auto")
+def test_an_unknown_rule_for_bins_is_refused_by_name():
+    with pytest.raises(ValueError, match="no rule .best. for choosing bins.*auto"):
+        pa.histogram([1, 2], "best")

@@ -66,7 +66,6 @@ def test_a_result_that_changes_nothing_is_still_a_copy():
         lambda x: pa.pad(x, 0),
         lambda x: pa.tile(x, 1),
         lambda x: pa.roll(x, 0),
-        lambda x: pa.diff(x, 0),
     ]
     calls += [
         lambda x: pa.concat([x]),

@@ -687,9 +687,6 @@ def any(x: ArrayLike, /, axis: Axes = None, out: Out = None, keepdims: _Bool = F
 def count_nonzero(
     x: ArrayLike, /, axis: Axes = None, *, out: Out = None, keepdims: _Bool = False
 ) -> Array: ...
-def median(
-    x: ArrayLike, /, axis: Axes = None, out: Out = None, *, keepdims: _Bool = False
-) -> Array: ...
 def nanmin(
     x: ArrayLike, /, axis: Axes = None, out: Out = None, keepdims: _Bool = False
 ) -> Array: ...
@@ -700,9 +697,6 @@ def nanargmin(
     x: ArrayLike, /, axis: Axes = None, out: Out = None, *, keepdims: _Bool = False
 ) -> Array: ...
 def nanargmax(
-    x: ArrayLike, /, axis: Axes = None, out: Out = None, *, keepdims: _Bool = False
-) -> Array: ...
-def nanmedian(
     x: ArrayLike, /, axis: Axes = None, out: Out = None, *, keepdims: _Bool = False
 ) -> Array: ...
 def cumulative_sum(
@@ -759,14 +753,6 @@ def nancumprod(
     *,
     include_initial: _Bool = False,
 ) -> Array: ...
-def diff(
-    x: ArrayLike,
-    /,
-    n: int = 1,
-    axis: int = -1,
-    prepend: ArrayLike | None = None,
-    append: ArrayLike | None = None,
-) -> Array: ...
 def trace(
     x: ArrayLike,
     /,
@@ -776,35 +762,166 @@ def trace(
     dtype: _DType = None,
     out: Out = None,
 ) -> Array: ...
+
+# Statistics
+def median(
+    a: ArrayLike,
+    axis: Axes = None,
+    out: Out = None,
+    overwrite_input: _Bool = False,
+    keepdims: _Bool = False,
+) -> Array: ...
+def nanmedian(
+    a: ArrayLike,
+    axis: Axes = None,
+    out: Out = None,
+    overwrite_input: _Bool = False,
+    keepdims: _Bool = False,
+) -> Array: ...
 def quantile(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     q: ArrayLike,
     axis: Axes = None,
     out: Out = None,
-    *,
+    overwrite_input: _Bool = False,
     method: str = "linear",
     keepdims: _Bool = False,
+    *,
+    weights: ArrayLike | None = None,
 ) -> Array: ...
 def nanquantile(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     q: ArrayLike,
     axis: Axes = None,
     out: Out = None,
-    *,
+    overwrite_input: _Bool = False,
     method: str = "linear",
     keepdims: _Bool = False,
+    *,
+    weights: ArrayLike | None = None,
 ) -> Array: ...
+def percentile(
+    a: ArrayLike,
+    q: ArrayLike,
+    axis: Axes = None,
+    out: Out = None,
+    overwrite_input: _Bool = False,
+    method: str = "linear",
+    keepdims: _Bool = False,
+    *,
+    weights: ArrayLike | None = None,
+) -> Array: ...
+def nanpercentile(
+    a: ArrayLike,
+    q: ArrayLike,
+    axis: Axes = None,
+    out: Out = None,
+    overwrite_input: _Bool = False,
+    method: str = "linear",
+    keepdims: _Bool = False,
+    *,
+    weights: ArrayLike | None = None,
+) -> Array: ...
+@overload
+def average(
+    a: ArrayLike,
+    axis: Axes = None,
+    weights: ArrayLike | None = None,
+    returned: Literal[False] = False,
+    *,
+    keepdims: _Bool = False,
+) -> Array: ...
+@overload
+def average(
+    a: ArrayLike,
+    axis: Axes = None,
+    weights: ArrayLike | None = None,
+    returned: _Bool = False,
+    *,
+    keepdims: _Bool = False,
+) -> Any: ...
+def cov(
+    m: ArrayLike,
+    y: ArrayLike | None = None,
+    rowvar: _Bool = True,
+    bias: _Bool = False,
+    ddof: int | None = None,
+    fweights: ArrayLike | None = None,
+    aweights: ArrayLike | None = None,
+    *,
+    dtype: _DType = None,
+) -> Array: ...
+def corrcoef(
+    x: ArrayLike, y: ArrayLike | None = None, rowvar: _Bool = True, *, dtype: _DType = None
+) -> Array: ...
+
+# Histograms
 def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> Array: ...
+def digitize(x: ArrayLike, bins: ArrayLike, right: _Bool = False) -> Array: ...
 def histogram(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     bins: ArrayLike = 10,
     range: Sequence[float] | None = None,
     density: _Bool | None = None,
     weights: ArrayLike | None = None,
 ) -> tuple[Array, Array]: ...
+def histogram_bin_edges(
+    a: ArrayLike,
+    bins: ArrayLike = 10,
+    range: Sequence[float] | None = None,
+    weights: ArrayLike | None = None,
+) -> Array: ...
+def histogram2d(
+    x: ArrayLike,
+    y: ArrayLike,
+    bins: ArrayLike | Sequence[ArrayLike] = 10,
+    range: Sequence[Sequence[float] | None] | None = None,
+    density: _Bool | None = None,
+    weights: ArrayLike | None = None,
+) -> tuple[Array, Array, Array]: ...
+def histogramdd(
+    sample: ArrayLike | Sequence[ArrayLike],
+    bins: ArrayLike | Sequence[ArrayLike] = 10,
+    range: Sequence[Sequence[float] | None] | None = None,
+    density: _Bool | None = None,
+    weights: ArrayLike | None = None,
+) -> tuple[Array, list[Array]]: ...
+
+# Sampled functions and windows
+def diff(
+    a: ArrayLike,
+    n: int = 1,
+    axis: int = -1,
+    prepend: ArrayLike | None = None,
+    append: ArrayLike | None = None,
+) -> Array: ...
+def ediff1d(
+    ary: ArrayLike, to_end: ArrayLike | None = None, to_begin: ArrayLike | None = None
+) -> Array: ...
+def gradient(
+    f: ArrayLike, *varargs: ArrayLike, axis: Axes = None, edge_order: Literal[1, 2] = 1
+) -> Any: ...
+def trapezoid(
+    y: ArrayLike, x: ArrayLike | None = None, dx: ArrayLike = 1.0, axis: int = -1
+) -> Array: ...
+def interp(
+    x: ArrayLike,
+    xp: ArrayLike,
+    fp: ArrayLike,
+    left: ArrayLike | None = None,
+    right: ArrayLike | None = None,
+    period: float | None = None,
+) -> Array: ...
+def unwrap(
+    p: ArrayLike, discont: float | None = None, axis: int = -1, *, period: float = ...
+) -> Array: ...
+def bartlett(M: float) -> Array: ...
+def blackman(M: float) -> Array: ...
+def hamming(M: float) -> Array: ...
+def hanning(M: float) -> Array: ...
+def kaiser(M: float, beta: float) -> Array: ...
+def i0(x: ArrayLike) -> Array: ...
+def sinc(x: ArrayLike) -> Array: ...
 
 # Views
 def reshape(
@@ -883,11 +1000,39 @@ def ravel_multi_index(
 
 # Sorting and sets
 def sort(
-    x: ArrayLike, /, axis: int | None = -1, *, descending: _Bool = False, stable: _Bool = True
+    a: ArrayLike,
+    axis: int | None = -1,
+    kind: str | None = None,
+    order: None = None,
+    *,
+    descending: _Bool = False,
+    stable: _Bool | None = None,
 ) -> Array: ...
 def argsort(
-    x: ArrayLike, /, axis: int | None = -1, *, descending: _Bool = False, stable: _Bool = True
+    a: ArrayLike,
+    axis: int | None = -1,
+    kind: str | None = None,
+    order: None = None,
+    *,
+    descending: _Bool = False,
+    stable: _Bool | None = None,
 ) -> Array: ...
+def partition(
+    a: ArrayLike,
+    kth: Shape | Array,
+    axis: int | None = -1,
+    kind: Literal["introselect"] = "introselect",
+    order: None = None,
+) -> Array: ...
+def argpartition(
+    a: ArrayLike,
+    kth: Shape | Array,
+    axis: int | None = -1,
+    kind: Literal["introselect"] = "introselect",
+    order: None = None,
+) -> Array: ...
+def lexsort(keys: ArrayLike | Sequence[ArrayLike], axis: int = -1) -> Array: ...
+def sort_complex(a: ArrayLike) -> Array: ...
 def sort_with_indices(
     x: ArrayLike, /, axis: int | None = -1, *, descending: _Bool = False, stable: _Bool = True
 ) -> ValuesAndIndices: ...
@@ -897,13 +1042,68 @@ def top_k(
 def sort_rows(x: ArrayLike, /, by: int, descending: _Bool = False) -> Array: ...
 def sort_columns(x: ArrayLike, /, by: int, descending: _Bool = False) -> Array: ...
 def searchsorted(
-    x1: ArrayLike, x2: ArrayLike, /, side: _Side = "left", sorter: ArrayLike | None = None
+    a: ArrayLike, v: ArrayLike, side: _Side = "left", sorter: ArrayLike | None = None
 ) -> Array: ...
+@overload
+def unique(
+    ar: ArrayLike,
+    return_index: Literal[False] = False,
+    return_inverse: Literal[False] = False,
+    return_counts: Literal[False] = False,
+    axis: int | None = None,
+    *,
+    equal_nan: _Bool = True,
+    sorted: _Bool = True,
+) -> Array: ...
+@overload
+def unique(
+    ar: ArrayLike,
+    return_index: _Bool = False,
+    return_inverse: _Bool = False,
+    return_counts: _Bool = False,
+    axis: int | None = None,
+    *,
+    equal_nan: _Bool = True,
+    sorted: _Bool = True,
+) -> Any: ...
 def unique_values(x: ArrayLike, /) -> Array: ...
 def unique_counts(x: ArrayLike, /) -> UniqueCounts: ...
 def unique_inverse(x: ArrayLike, /) -> UniqueInverse: ...
 def unique_all(x: ArrayLike, /) -> UniqueAll: ...
-def isin(x1: ArrayLike, x2: ArrayLike, /, *, invert: _Bool = False) -> Array: ...
+def isin(
+    element: ArrayLike,
+    test_elements: ArrayLike,
+    assume_unique: _Bool = False,
+    invert: _Bool = False,
+    *,
+    kind: Literal["sort", "table"] | None = None,
+) -> Array: ...
+@overload
+def intersect1d(
+    ar1: ArrayLike,
+    ar2: ArrayLike,
+    assume_unique: _Bool = False,
+    return_indices: Literal[False] = False,
+) -> Array: ...
+@overload
+def intersect1d(
+    ar1: ArrayLike, ar2: ArrayLike, assume_unique: _Bool = False, return_indices: _Bool = False
+) -> Any: ...
+def union1d(ar1: ArrayLike, ar2: ArrayLike) -> Array: ...
+def setdiff1d(ar1: ArrayLike, ar2: ArrayLike, assume_unique: _Bool = False) -> Array: ...
+def setxor1d(ar1: ArrayLike, ar2: ArrayLike, assume_unique: _Bool = False) -> Array: ...
+
+# Bits
+def packbits(
+    a: ArrayLike, /, axis: int | None = None, bitorder: Literal["big", "little"] = "big"
+) -> Array: ...
+def unpackbits(
+    a: ArrayLike,
+    /,
+    axis: int | None = None,
+    count: int | None = None,
+    bitorder: Literal["big", "little"] = "big",
+) -> Array: ...
 
 # Products
 def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Out = None) -> Array: ...

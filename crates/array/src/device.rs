@@ -79,6 +79,13 @@ impl Array {
         Spec::from(dtype).device(self.device())
     }
 
+    /// An option such as a histogram's edges, moved to the device of `data` if it was given in main
+    /// memory.
+    pub(crate) fn near(&self, data: &Array) -> Result<Array> {
+        let is_movable = self.device().is_cpu() && !self.is_traced();
+        if is_movable { self.to_device(data.device()) } else { Ok(self.clone()) }
+    }
+
     /// The elements in main memory, copied there if need be.
     #[inline]
     pub(crate) fn fetched(&self, operation: &'static str) -> Result<Cow<'_, Dense>> {

@@ -1,10 +1,12 @@
-//! Sorting and searching.
+//! Sorting.
+
+use std::borrow::Borrow;
 
 use polyad_core::primitive::Primitive;
 use polyad_core::{DType, Integer, Order, Result, Tuple, bail};
 
+use crate::Array;
 use crate::apply::apply;
-use crate::{Array, Operand};
 
 /// The axis of a sort, with its options. A plain axis converts to one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,16 +39,6 @@ impl<I: Integer> From<I> for Sorting {
     fn from(axis: I) -> Self {
         Self::along(axis)
     }
-}
-
-/// Where a value goes among its equals.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Side {
-    /// Before them.
-    #[default]
-    Left,
-    /// After them.
-    Right,
 }
 
 /// Sorting. NaN is greater than every number, so it comes last, or first when descending. Complex
@@ -143,31 +135,58 @@ impl Array {
         self.take(&keys.argsort(Sorting::along(0).descending(descending))?, axis as isize)
     }
 
-    /// Where each of `values` would go in this vector, which is in ascending order, as `I64`.
+    /// The positions along `axis` that would sort by the last of `keys`, with ties settled by the
+    /// key before it, and so on.
     ///
     /// # Errors
-    /// If this array is not a vector.
+    /// If there are no keys, or their shapes differ.
     ///
     /// ```
-    /// # use polyad::{Side, prelude::*};
-    /// assert_eq!(array![1, 3, 3, 5].searchsorted(array![3, 4], Side::Left)?, array![1, 3]);
+    /// # use polyad::prelude::*;
+    /// let (day, month) = (array![9, 4, 2], array![1, 3, 1]);
+    /// assert_eq!(Array::lexsort(&[day, month], 0)?, array![2, 0, 1]);
     /// # Ok::<(), polyad::Error>(())
     /// ```
-    pub fn searchsorted<'a>(&self, values: impl Into<Operand<'a>>, side: Side) -> Result<Array> {
-        const NAME: &str = "searchsorted";
-        if self.ndim() != 1 {
-            bail!(Shape, NAME, "shape {} is not a vector", Tuple(self.shape()); "search each row");
-        }
-        let values = values.into();
-        // A number that the dtype cannot hold still has its place.
-        let values = match values.array() {
-            Some(array) if self.dtype().is_integer() => array.clone(),
-            _ => values.beside(NAME, self.dtype()).or_else(|_| values.beside(NAME, DType::F64))?,
+    pub fn lexsort(keys: &[impl Borrow<Array>], axis: impl Integer) -> Result<Array> {
+        const NAME: &str = "lexsort";
+        let (mut keys, axis) = (keys.iter().map(Borrow::<Array>::borrow), axis.to_isize());
+        let Some(first) = keys.next() else {
+            bail!(DType, NAME, "there are no keys"; "give at least one");
         };
-        let dtype = sortable(self.dtype().promote(values.dtype()));
-        let (sorted, values) = (self.astype(dtype)?, values.astype(dtype)?);
-        let search = Primitive::SearchSorted { right: side == Side::Right };
-        apply(NAME, search, &[(&sorted).into(), (&values).into()])
+        let order = match first.ndim() {
+            0 if matches!(axis, -1 | 0) => Array::zeros(&[], first.spec_beside(DType::I64))?,
+            _ => first.argsort(axis).map_err(|error| error.during(NAME))?,
+        };
+        keys.try_fold(order, |order, key| {
+            if key.shape() != first.shape() {
+                let (one, other) = (Tuple(first.shape()), Tuple(key.shape()));
+                bail!(Shape, NAME, "the keys have shapes {one} and {other}"; "give all one shape");
+            }
+            if key.ndim() == 0 {
+                return Ok(order);
+            }
+            order.take_along_axis(&key.take_along_axis(&order, axis)?.argsort(axis)?, axis)
+        })
+    }
+
+    /// A copy that is sorted along the last axis, as complex numbers. Integers of 8 and 16 bits
+    /// become `Complex64`, and other real numbers `Complex128`.
+    pub fn sort_complex(&self) -> Result<Array> {
+        let dtype = match self.dtype() {
+            dtype if dtype.is_complex() => dtype,
+            dtype if dtype.is_integer() && dtype.itemsize() <= 2 => DType::Complex64,
+            _ => DType::Complex128,
+        };
+        self.sort(-1).map_err(|error| error.during("sort_complex"))?.astype(dtype)
+    }
+
+    /// Whether each element sorts before that of `other`. Both arrays must be real.
+    pub(crate) fn sorts_before(&self, other: &Array) -> Result<Array> {
+        let is_less = self.less(other)?;
+        if !other.dtype().is_inexact() || other.isnan()?.any(..)?.known_truth()? == Some(false) {
+            return Ok(is_less);
+        }
+        is_less.logical_or(self.equal(self)?.logical_and(other.isnan()?)?)
     }
 
     /// Moves `axis` last, applies a primitive to each row, and moves the axis back. `for_len` gives
@@ -185,6 +204,6 @@ impl Array {
     }
 }
 
-fn sortable(dtype: DType) -> DType {
+pub(crate) fn sortable(dtype: DType) -> DType {
     if dtype == DType::Bool { DType::U8 } else { dtype }
 }

@@ -35,6 +35,24 @@ impl Array {
         let require = ArrayOp::Require(ErrorKind::Value, message);
         perform_one(operation, require, vec![self.clone(), condition.all(..)?])
     }
+
+    /// As [`requiring`](Self::requiring), for a message that is too costly to write in every call.
+    pub(crate) fn provided(
+        &self,
+        operation: &'static str,
+        condition: &Array,
+        message: impl FnOnce() -> String,
+    ) -> Result<Array> {
+        match condition.all(..)?.known_truth()? {
+            Some(true) => Ok(self.clone()),
+            _ => self.requiring(operation, condition, message()),
+        }
+    }
+
+    /// The only element of a boolean array, unless it is traced.
+    pub(crate) fn known_truth(&self) -> Result<Option<bool>> {
+        (!self.is_traced()).then(|| self.item()).transpose()
+    }
 }
 
 /// `value` if the 0-d `condition` is true, and otherwise an error of `kind` with `message`.

@@ -27,6 +27,9 @@ pub use polyad_array::{
     Side, Slice, Sorting, Spec, SubArrays, Timing, Tolerance, Unique, View, ViewMut, array,
     devices, keep, over, print_options, profile, s, set_print_options,
 };
+pub use polyad_array::{
+    BinRule, BitOrder, Covariance, Estimator, Extrapolation, JointHistogram, Lookup, Uniqueness,
+};
 pub use polyad_array::{fft, linalg, nn, random, signal};
 pub use polyad_core::layout::{Indices, LoopPlan, MAX_RANK, Offsets};
 pub use polyad_core::{

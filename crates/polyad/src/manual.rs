@@ -24,4 +24,5 @@ pages! {
     settings: "docs/settings.md",
     signals: "docs/signals.md",
     sparse: "docs/sparse.md",
+    statistics: "docs/statistics.md",
 }

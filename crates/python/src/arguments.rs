@@ -97,6 +97,11 @@ impl Integers {
     }
 }
 
+/// A switch, given as any object that has a truth value, as in `rowvar=0`.
+pub(crate) fn truth(switch: &Bound<PyAny>) -> PyResult<bool> {
+    switch.is_truthy()
+}
+
 /// A length or count.
 pub(crate) fn length(operation: &'static str, len: isize) -> Result<usize> {
     if len < 0 {

@@ -14,6 +14,8 @@ mod direct;
 mod options;
 mod problem;
 mod spectral;
+mod window;
 
 pub use convolution::{convolve, correlate};
 pub use options::{Filtering, Method, Mode};
+pub use window::{Window, window};

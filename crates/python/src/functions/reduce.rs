@@ -5,18 +5,17 @@ use polyad_core::{Tuple, bail};
 use pyo3::prelude::*;
 
 use crate::Object;
-use crate::arguments::{Integers, along, axes, length, saturated};
-use crate::class::PyArray;
+use crate::arguments::{Integers, along, axes, saturated};
 use crate::dtype::PyDType;
 use crate::error::Result;
-use crate::input::{Input, Value};
+use crate::input::Input;
 use crate::output::{Out, deliver, total_dtype};
 use crate::sparse::{Mixed, reduced};
 
 exports! {
     sum prod mean nansum nanprod nanmean var standard_deviation nanvar nanstd min max argmin argmax
-    all any count_nonzero median nanmin nanmax nanargmin nanargmax nanmedian cumulative_sum
-    cumulative_prod cumsum cumprod nancumsum nancumprod diff trace
+    all any count_nonzero nanmin nanmax nanargmin nanargmax cumulative_sum
+    cumulative_prod cumsum cumprod nancumsum nancumprod trace
 }
 
 fn reduce<'py>(
@@ -121,10 +120,8 @@ choices! {
     (x, /, axis=None, out=None, *, keepdims=false)
     argmin "The first position of the least value or of a NaN, counted through the axes in C order.";
     argmax "The first position of the greatest value or of a NaN, counted through the axes in C order.";
-    median "The middle value, or the mean of the two middle ones; NaN if there is one.";
     nanargmin "The first position of the least value that is not NaN.";
     nanargmax "The first position of the greatest value that is not NaN.";
-    nanmedian "The median of the values that are not NaN.";
 }
 choices! {
     (x, /, axis=None, *, out=None, keepdims=false)
@@ -178,23 +175,6 @@ running! {
     cumprod cumulative_prod true "Running products along `axis`, or through the flattened array.";
     nancumsum nancumsum true "As `cumsum`, with NaN counting as zero.";
     nancumprod nancumprod true "As `cumprod`, with NaN counting as one.";
-}
-
-/// The differences between neighbours along `axis`, taken `n` times over, after joining `prepend`
-/// and `append` to the ends.
-#[pyfunction]
-#[pyo3(signature = (x, /, n=1, axis=-1, prepend=None, append=None))]
-#[pyo3(text_signature = "(x, /, n=1, axis=-1, prepend=None, append=None)")]
-fn diff(
-    x: Input,
-    n: isize,
-    axis: isize,
-    prepend: Option<Value>,
-    append: Option<Value>,
-) -> Result<PyArray> {
-    let n = length("diff", n)?;
-    let [before, after] = [&prepend, &append].map(|end| end.as_ref().map(Value::operand));
-    x.compute(|x| x.diff_between(n, axis, before, after))
 }
 
 /// The sum of a diagonal, which runs through `axis1` and `axis2`.

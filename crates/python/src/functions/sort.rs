@@ -1,4 +1,4 @@
-//! Sorting, searching and sets.
+//! Sorting and searching.
 
 use polyad::{Array, Side, Sorting};
 use polyad_core::bail;
@@ -6,15 +6,15 @@ use pyo3::prelude::*;
 
 use super::named;
 use crate::Object;
-use crate::arguments::{along, length};
+use crate::arguments::{Integers, along, length};
 use crate::class::PyArray;
 use crate::error::Result;
-use crate::input::{Input, Value, create};
+use crate::input::{Arrays, Input, Value, create};
 use crate::scalar::Computed;
 
 exports! {
-    sort argsort sort_with_indices sort_rows sort_columns top_k searchsorted unique_values
-    unique_counts unique_inverse unique_all isin
+    sort argsort sort_with_indices sort_rows sort_columns top_k searchsorted partition
+    argpartition lexsort sort_complex
 }
 
 /// Runs a sort along `axis`, or on the flattened array.
@@ -29,20 +29,101 @@ fn sorted<T: Send>(
     })
 }
 
-/// A copy that is sorted along `axis`. NaN is greater than every number.
-#[pyfunction]
-#[pyo3(signature = (x, /, axis=-1, *, descending=false, stable=true))]
-#[pyo3(text_signature = "(x, /, axis=-1, *, descending=False, stable=True)")]
-fn sort(x: Input, axis: Option<isize>, descending: bool, stable: bool) -> Result<PyArray> {
-    sorted(&x, Array::sort, (axis, descending, stable)).map(PyArray::new)
+/// Refuses the `order` that names the fields of records to sort by.
+fn refuse_fields(operation: &'static str, order: Option<&Object>) -> Result<()> {
+    if let Some(order) = order {
+        bail!(Value, operation, "an array of numbers has no field {order:?}"; "leave `order` out, or use `lexsort`");
+    }
+    Ok(())
 }
 
-/// The positions along `axis` that would sort the array. Equal values keep their order.
+/// Whether a sort must be stable, by NumPy's `kind` or by `stable`.
+fn is_stable(operation: &'static str, kind: Option<&str>, stable: Option<&Object>) -> Result<bool> {
+    Ok(match (kind, stable) {
+        (None, None) => true,
+        (None, Some(stable)) => stable.is_truthy()?,
+        (Some(_), Some(_)) => {
+            bail!(Value, operation, "`kind` and `stable` are one option"; "give only one")
+        }
+        // NumPy reads only the first letter, so programs also write "merge" and "quick".
+        (Some(kind), None) if kind.starts_with(['s', 'S', 'm', 'M']) => true,
+        (Some(kind), None) if kind.starts_with(['q', 'Q', 'h', 'H']) => false,
+        (Some(kind), None) => bail!(
+            Value, operation, "there is no kind {kind:?}";
+            "use \"stable\", \"mergesort\", \"quicksort\" or \"heapsort\""
+        ),
+    })
+}
+
+macro_rules! sorts {
+    ($($name:ident $doc:literal;)*) => {$(
+        #[doc = $doc]
+        ///
+        /// NaN is greater than every number. Equal values keep their order, unless `stable` is false
+        /// or `kind` is "quicksort" or "heapsort".
+        #[pyfunction]
+        #[pyo3(signature = (a, axis=-1, kind=None, order=None, *, descending=false, stable=None))]
+        #[pyo3(text_signature = "(a, axis=-1, kind=None, order=None, *, descending=False, stable=None)")]
+        fn $name(
+            a: Input,
+            axis: Option<isize>,
+            kind: Option<&str>,
+            order: Option<&Bound<PyAny>>,
+            descending: bool,
+            stable: Option<&Bound<PyAny>>,
+        ) -> Result<PyArray> {
+            refuse_fields(stringify!($name), order)?;
+            let options = (axis, descending, is_stable(stringify!($name), kind, stable)?);
+            sorted(&a, Array::$name, options).map(PyArray::new)
+        }
+    )*};
+}
+
+sorts! {
+    sort "A copy that is sorted along `axis`.";
+    argsort "The positions along `axis` that would sort the array.";
+}
+
+macro_rules! partitions {
+    ($($name:ident $doc:literal;)*) => {$(
+        #[doc = $doc]
+        #[pyfunction]
+        #[pyo3(signature = (a, kth, axis=-1, kind="introselect", order=None))]
+        #[pyo3(text_signature = "(a, kth, axis=-1, kind='introselect', order=None)")]
+        fn $name(
+            a: Input,
+            kth: Integers,
+            axis: Option<isize>,
+            kind: &str,
+            order: Option<&Bound<PyAny>>,
+        ) -> Result<PyArray> {
+            refuse_fields(stringify!($name), order)?;
+            if kind != "introselect" {
+                bail!(Value, stringify!($name), "there is no kind {kind:?}"; "use \"introselect\"");
+            }
+            a.compute(|a| along(a, axis).and_then(|(a, axis)| a.$name(&kth.values, axis)))
+        }
+    )*};
+}
+
+partitions! {
+    partition "A copy with the sorted value at each position `kth`, and none out of order with it.";
+    argpartition "Positions along `axis` that would `partition` the array.";
+}
+
+/// The positions along `axis` that would sort by the last of `keys`, with ties settled by the key
+/// before it, and so on.
 #[pyfunction]
-#[pyo3(signature = (x, /, axis=-1, *, descending=false, stable=true))]
-#[pyo3(text_signature = "(x, /, axis=-1, *, descending=False, stable=True)")]
-fn argsort(x: Input, axis: Option<isize>, descending: bool, stable: bool) -> Result<PyArray> {
-    sorted(&x, Array::argsort, (axis, descending, stable)).map(PyArray::new)
+#[pyo3(signature = (keys, axis=-1))]
+#[pyo3(text_signature = "(keys, axis=-1)")]
+fn lexsort(py: Python, keys: Arrays, axis: isize) -> Result<Computed> {
+    keys.compute(py, |keys| Array::lexsort(keys, axis)).map(Computed)
+}
+
+/// A copy that is sorted along the last axis, as complex numbers.
+#[pyfunction]
+fn sort_complex(a: Input) -> Result<PyArray> {
+    a.compute(Array::sort_complex)
 }
 
 /// What `sort` and `argsort` give, as a pair.
@@ -89,57 +170,20 @@ fn sort_columns(x: Input, by: isize, descending: bool) -> Result<PyArray> {
     x.compute(|x| x.sort_columns(by, descending))
 }
 
-/// Where each of `x2` would go in the vector `x1`, which is ascending, or is so in the order of
+/// Where each of `v` would go in the vector `a`, which is ascending, or is so in the order of
 /// `sorter`: before its equals, or with `side="right"` after them.
 #[pyfunction]
-#[pyo3(signature = (x1, x2, /, side="left", sorter=None))]
-fn searchsorted(x1: Input, x2: Value, side: &str, sorter: Option<Input>) -> Result<Computed> {
+#[pyo3(signature = (a, v, side="left", sorter=None))]
+fn searchsorted(a: Input, v: Value, side: &str, sorter: Option<Input>) -> Result<Computed> {
     let side = match side {
         "left" => Side::Left,
         "right" => Side::Right,
         _ => bail!(Value, "searchsorted", "there is no side {side:?}"; "use \"left\" or \"right\""),
     };
-    let sorted = sorter.map_or(Ok(x1.clone()), |sorter| x1.take(&sorter, 0))?;
-    let values = x2.operand();
-    create(x1.py(), || sorted.searchsorted(values, side)).map(Computed)
-}
-
-/// The distinct values, ascending. Each NaN is a value of its own.
-#[pyfunction]
-#[pyo3(signature = (x, /))]
-fn unique_values(x: Input) -> Result<PyArray> {
-    x.compute(Array::unique_values)
-}
-
-/// The distinct `values`, and the `counts` of each.
-#[pyfunction]
-#[pyo3(signature = (x, /))]
-fn unique_counts<'py>(x: Input<'_, 'py>) -> Result<Object<'py>> {
-    named(x.py(), "UniqueCounts", <[_; 2]>::from(x.run(Array::unique_counts)?))
-}
-
-/// The distinct `values`, and as `inverse_indices` each element's position among them.
-#[pyfunction]
-#[pyo3(signature = (x, /))]
-fn unique_inverse<'py>(x: Input<'_, 'py>) -> Result<Object<'py>> {
-    named(x.py(), "UniqueInverse", <[_; 2]>::from(x.run(Array::unique_inverse)?))
-}
-
-/// The distinct `values`, the first flat `indices` of each, `inverse_indices` and `counts`.
-#[pyfunction]
-#[pyo3(signature = (x, /))]
-fn unique_all<'py>(x: Input<'_, 'py>) -> Result<Object<'py>> {
-    let polyad::Unique { values, indices, inverse_indices, counts, .. } =
-        x.run(Array::unique_all)?;
-    named(x.py(), "UniqueAll", [values, indices, inverse_indices, counts])
-}
-
-/// Whether each element of `x1` equals some element of `x2`; with `invert`, whether it equals none.
-#[pyfunction]
-#[pyo3(signature = (x1, x2, /, *, invert=false))]
-fn isin(x1: Input, x2: Input, invert: bool) -> Result<PyArray> {
-    let (py, x, set) = (x1.py(), &*x1, &*x2);
-    create(py, || {
-        x.isin(set).and_then(|found| if invert { found.logical_not() } else { Ok(found) })
-    })
+    let (py, a, values, sorter) = (a.py(), &*a, v.operand(), sorter.as_deref());
+    let positions = create(py, || match sorter {
+        None => a.searchsorted(values, side),
+        Some(sorter) => a.searchsorted_by(values, side, sorter),
+    });
+    positions.map(Computed)
 }

@@ -1,102 +1,96 @@
-//! Quantiles and histograms.
+//! Weighted averages, covariance and correlation.
 
-use polyad::{Array, Bins, QuantileMethod, over};
-use polyad_core::bail;
+use polyad::{Covariance, ErrorKind, over};
+use polyad_core::{AxisSet, bail};
+use pyo3::exceptions::{PyRuntimeError, PyZeroDivisionError};
 use pyo3::prelude::*;
-use pyo3::types::{PyString, PyTuple};
 
-use crate::arguments::{Integers, axes, length};
-use crate::class::{PyArray, index_array};
+use crate::Object;
+use crate::arguments::{Integers, axes, truth};
+use crate::class::PyArray;
+use crate::dtype::{PyDType, given};
 use crate::error::Result;
-use crate::input::{Input, Value, fresh_tuple};
-use crate::output::{Out, deliver};
+use crate::input::{Input, fresh_tuple, unshared};
+use crate::scalar::Computed;
 
-exports!(quantile nanquantile bincount histogram);
+exports!(average cov corrcoef);
 
-fn method_named(operation: &'static str, name: &str) -> Result<QuantileMethod> {
-    use QuantileMethod::*;
-    const METHODS: [(&str, QuantileMethod); 13] = [
-        ("inverted_cdf", InvertedCdf),
-        ("averaged_inverted_cdf", AveragedInvertedCdf),
-        ("closest_observation", ClosestObservation),
-        ("interpolated_inverted_cdf", InterpolatedInvertedCdf),
-        ("hazen", Hazen),
-        ("weibull", Weibull),
-        ("linear", Linear),
-        ("median_unbiased", MedianUnbiased),
-        ("normal_unbiased", NormalUnbiased),
-        ("lower", Lower),
-        ("higher", Higher),
-        ("midpoint", Midpoint),
-        ("nearest", Nearest),
-    ];
-    match METHODS.iter().find(|(known, _)| *known == name) {
-        Some(&(_, method)) => Ok(method),
-        None => bail!(
-            Value, operation, "there is no method {name:?}";
-            "use one of {}", METHODS.map(|(name, _)| name).join(", ")
-        ),
-    }
-}
-
-macro_rules! quantiles {
-    ($($name:ident $doc:literal;)*) => {$(
-        #[doc = $doc]
-        #[pyfunction]
-        #[pyo3(signature = (x, /, q, axis=None, out=None, *, method="linear", keepdims=false))]
-        fn $name<'py>(
-            x: Input<'_, 'py>,
-            q: Value,
-            axis: Option<Integers>,
-            out: Option<Out<'py>>,
-            method: &str,
-            keepdims: bool,
-        ) -> Result<Bound<'py, PyAny>> {
-            let (q, method) = (q.operand(), method_named(stringify!($name), method)?);
-            let result = x.compute(|x| x.$name(q, over(axes(axis)).keepdims(keepdims), method));
-            deliver(x.py(), stringify!($name), result?, out)
-        }
-    )*};
-}
-
-quantiles! {
-    quantile "The value below which each share in `q` of the values lie. The axes of `q` come first.";
-    nanquantile "The `quantile` of the values that are not NaN.";
-}
-
-/// How often each of 0, 1, 2, ... occurs in a vector; with `weights`, their totals instead.
+/// The mean in which each value counts by its weight. `weights` has the shape of `a` or of the
+/// reduced axes. With `returned`, the total weights come too.
 #[pyfunction]
-#[pyo3(signature = (x, /, weights=None, minlength=0))]
-fn bincount(x: &Bound<PyAny>, weights: Option<Input>, minlength: isize) -> Result<PyArray> {
-    let (values, min_len) = (index_array(x)?, length("bincount", minlength)?);
-    let weights: Option<&Array> = weights.as_deref();
-    crate::input::create(x.py(), || values.bincount(weights, min_len))
-}
-
-/// The count in each bin, and the bins' edges. `bins` is a number of equal bins, which cover `range`
-/// or all the values, or a vector of edges.
-#[pyfunction]
-#[pyo3(signature = (x, /, bins=None, range=None, density=None, weights=None))]
-#[pyo3(text_signature = "(x, /, bins=10, range=None, density=None, weights=None)")]
-fn histogram<'py>(
-    x: Input<'_, 'py>,
-    bins: Option<&Bound<PyAny>>,
-    range: Option<[f64; 2]>,
-    density: Option<bool>,
+#[pyo3(signature = (a, axis=None, weights=None, returned=false, *, keepdims=false))]
+fn average<'py>(
+    a: Input<'_, 'py>,
+    axis: Option<Integers>,
     weights: Option<Input>,
-) -> Result<Bound<'py, PyTuple>> {
-    if let Some(rule) = bins.filter(|bins| bins.is_instance_of::<PyString>()) {
-        bail!(Value, "histogram", "there is no rule {rule:?} for choosing bins"; "give their number, or their edges");
+    #[pyo3(from_py_with = truth)] returned: bool,
+    #[pyo3(from_py_with = truth)] keepdims: bool,
+) -> Result<Object<'py>> {
+    if let Some(axis) = &axis {
+        AxisSet::resolve("average", &axis.values, a.ndim())?;
     }
-    let bins = match bins.map(Input::of).transpose()? {
-        None => Bins::from(10),
-        Some(count) if count.ndim() == 0 && count.dtype().is_integer() => {
-            length("histogram", count.to_scalar()?.to_f64() as isize)?.into()
+    let (how, weights) = (over(axes(axis)).keepdims(keepdims), weights.as_deref());
+    let (average, total) = match a.run(|a| Ok(a.average_with_total(weights, how)))? {
+        // The axes are valid, so the only unusable value is a total weight of zero.
+        Err(error) if error.kind() == ErrorKind::Value => {
+            return Err(PyZeroDivisionError::new_err(error.to_string()).into());
         }
-        Some(edges) => Bins::from(&*edges),
+        result => result?,
     };
-    let bins = range.into_iter().fold(bins, |bins, [low, high]| bins.range(low, high));
-    let bins = weights.as_deref().into_iter().fold(bins, Bins::weights);
-    let histogram = x.run(|x| x.histogram(bins.density(density.unwrap_or(false))))?;
-    fresh_tuple(x.py(), [histogram.counts, histogram.edges])
+    if returned {
+        return Ok(fresh_tuple(a.py(), [average, total.copy()?])?.into_any());
+    }
+    Computed::of(average)?.into_pyobject(a.py())
+}
+
+fn variables(y: Option<Input>, rowvar: bool, dtype: Option<PyDType>) -> Covariance {
+    let how = if rowvar { Covariance::of_rows() } else { Covariance::of_columns() };
+    y.as_deref().into_iter().fold(how.dtype(given(dtype)), Covariance::with)
+}
+
+/// The covariance of each pair of variables: the rows of `m` and `y`, or without `rowvar` their
+/// columns. It divides by the number of observations less `ddof`, which is 1 unless `bias` is set.
+/// `fweights` counts the repeats of each observation, and `aweights` gives its relative weight.
+#[pyfunction]
+#[pyo3(signature = (
+    m, y=None, rowvar=true, bias=false, ddof=None, fweights=None, aweights=None, *, dtype=None
+))]
+#[allow(clippy::too_many_arguments, reason = "they are NumPy's")]
+fn cov(
+    m: Input,
+    y: Option<Input>,
+    #[pyo3(from_py_with = truth)] rowvar: bool,
+    #[pyo3(from_py_with = truth)] bias: bool,
+    ddof: Option<f64>,
+    fweights: Option<Input>,
+    aweights: Option<Input>,
+    dtype: Option<PyDType>,
+) -> Result<PyArray> {
+    let ddof = ddof.unwrap_or(if bias { 0.0 } else { 1.0 });
+    if ddof.fract() != 0.0 {
+        bail!(Value, "cov", "`ddof` is {ddof}"; "give a whole number");
+    }
+    let how = variables(y, rowvar, dtype).correction(ddof);
+    let how = fweights.as_deref().into_iter().fold(how, Covariance::frequencies);
+    let how = aweights.as_deref().into_iter().fold(how, Covariance::reliabilities);
+    match m.run(|m| Ok(m.cov(how).and_then(unshared)))? {
+        // This is NumPy's exception for weights of the wrong shape.
+        Err(error) if error.kind() == ErrorKind::Shape => {
+            Err(PyRuntimeError::new_err(error.to_string()).into())
+        }
+        matrix => Ok(PyArray::new(matrix?)),
+    }
+}
+
+/// Pearson's correlation coefficient of each pair of variables, which are laid out as for `cov`.
+#[pyfunction]
+#[pyo3(signature = (x, y=None, rowvar=true, *, dtype=None))]
+fn corrcoef(
+    x: Input,
+    y: Option<Input>,
+    #[pyo3(from_py_with = truth)] rowvar: bool,
+    dtype: Option<PyDType>,
+) -> Result<Computed> {
+    let how = variables(y, rowvar, dtype);
+    x.compute(|x| x.corrcoef(how)).map(Computed)
 }

@@ -1,0 +1,199 @@
+//! A histogram's edges, and the bin that each value falls into.
+
+use polyad_core::{DType, Result, Tuple, bail};
+
+use super::BinRule;
+use crate::reduce::mean_dtype;
+use crate::{Array, Side};
+
+/// The bins of a histogram, with its options. A number of equal bins converts to one, and so do a
+/// [`BinRule`] and a vector of edges.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Bins {
+    spacing: Spacing,
+    range: Option<[f64; 2]>,
+    pub(super) weights: Option<Array>,
+    pub(super) density: bool,
+}
+
+#[derive(Clone, Debug)]
+enum Spacing {
+    Equal(usize),
+    Rule(BinRule),
+    Edges(Array),
+}
+
+impl From<usize> for Bins {
+    fn from(count: usize) -> Self {
+        Self { spacing: Spacing::Equal(count), range: None, weights: None, density: false }
+    }
+}
+
+impl From<BinRule> for Bins {
+    fn from(rule: BinRule) -> Self {
+        Self { spacing: Spacing::Rule(rule), ..Self::from(0) }
+    }
+}
+
+impl From<&Array> for Bins {
+    fn from(edges: &Array) -> Self {
+        Self { spacing: Spacing::Edges(edges.clone()), ..Self::from(0) }
+    }
+}
+
+impl Bins {
+    /// `count` bins of equal width.
+    pub fn new(count: usize) -> Self {
+        count.into()
+    }
+
+    /// The range that equal bins cover; by default, from the least value to the greatest.
+    pub fn range(self, low: f64, high: f64) -> Self {
+        Self { range: Some([low, high]), ..self }
+    }
+
+    /// The weight of each value, in an array of the same shape as the values.
+    pub fn weights(self, weights: &Array) -> Self {
+        Self { weights: Some(weights.clone()), ..self }
+    }
+
+    /// Whether to scale the counts so that the area under the histogram is one.
+    pub fn density(self, density: bool) -> Self {
+        Self { density, ..self }
+    }
+
+    /// The edges for the values `x`. Those of equal bins get `dtype` if a range was given.
+    pub(super) fn edges(&self, operation: &'static str, x: &Array, dtype: DType) -> Result<Edges> {
+        if x.dtype().is_complex() {
+            bail!(DType, operation, "not defined for {}", x.dtype(); "apply it to `real` and `imag`");
+        }
+        if let Some(weights) = self.weights.as_ref().filter(|given| given.shape() != x.shape()) {
+            return Err(super::unpaired(operation, weights, x));
+        }
+        match &self.spacing {
+            Spacing::Edges(edges) => Edges::given(operation, &edges.near(x)?),
+            Spacing::Rule(_) if self.weights.is_some() => bail!(
+                DType, operation, "no rule chooses bins for weighted values";
+                "give the number of bins, or their edges"
+            ),
+            Spacing::Rule(rule) => {
+                let span = Span::of(operation, x, self.range, dtype)?;
+                span.divide(rule.count(x, &span)?)
+            }
+            Spacing::Equal(count) => Span::of(operation, x, self.range, dtype)?.divide(*count),
+        }
+    }
+}
+
+/// The range that equal bins cover.
+pub(super) struct Span {
+    operation: &'static str,
+    /// 0-d, in the dtype that the edges are computed in.
+    pub(super) ends: [Array; 2],
+    /// The dtype that the edges are rounded to.
+    pub(super) dtype: DType,
+}
+
+impl Span {
+    fn of(
+        operation: &'static str,
+        x: &Array,
+        range: Option<[f64; 2]>,
+        dtype: DType,
+    ) -> Result<Self> {
+        let natural = mean_dtype(x.dtype());
+        let end = |value: f64| Array::full(&[], value, x.spec_beside(DType::F64));
+        let (low, high, dtype) = match range {
+            Some([low, high]) => (end(low)?, end(high)?, dtype),
+            None if x.size() == 0 => (end(0.0)?, end(1.0)?, dtype),
+            None => (x.min(..)?.astype(natural)?, x.max(..)?.astype(natural)?, natural),
+        };
+        let is_finite = low.isfinite()?.logical_and(high.isfinite()?)?;
+        let is_valid = is_finite.logical_and(low.less_equal(&high)?)?;
+        let margin = low.equal(&high)?.astype(low.dtype())?.divide(2)?;
+        let margin = margin.provided(operation, &is_valid, || {
+            format!("cannot make bins from {low} to {high}; give a finite, rising range")
+        })?;
+        Ok(Self { operation, ends: [low.subtract(&margin)?, high.add(&margin)?], dtype })
+    }
+
+    /// The edges of `count` equal bins.
+    pub(super) fn divide(&self, count: usize) -> Result<Edges> {
+        let &Self { operation, ends: [ref low, ref high], dtype } = self;
+        if count == 0 {
+            bail!(Value, operation, "there are no bins"; "ask for at least one");
+        }
+        let positions = Array::iota(operation, count, low.device())?;
+        let lower_edges = Array::spaced([low, high], &positions, count)?;
+        let edges = lower_edges.append(&high.flatten()?, 0)?.astype(dtype)?;
+        let values = edges.provided(operation, &edges.diff(1, 0)?.greater(0)?, || {
+            format!("{dtype} cannot tell {count} bins apart from {low} to {high}; use fewer bins")
+        })?;
+        Ok(Edges { even_width: self.even_width(count)?, values })
+    }
+
+    /// The width of `count` bins, if arithmetic finds a value's bin sooner than a search would.
+    fn even_width(&self, count: usize) -> Result<Option<f64>> {
+        const MOST_SEARCHED: usize = 1 << 12;
+        let [low, high] = &self.ends;
+        if count <= MOST_SEARCHED || low.is_traced() {
+            return Ok(None);
+        }
+        let (low, high) = (low.to_scalar()?.to_f64(), high.to_scalar()?.to_f64());
+        let width = (high - low) / count as f64;
+        // An estimate is at most one bin out, provided that rounding moved no edge far.
+        let is_even = self.dtype.float_info().is_some_and(|info| {
+            width > 8.0 * info.eps * low.abs().max(high.abs()).max(info.smallest_normal)
+        });
+        Ok(Some(width).filter(|width| is_even && width.is_finite()))
+    }
+}
+
+/// A vector of two or more edges that never fall.
+pub(super) struct Edges {
+    pub(super) values: Array,
+    even_width: Option<f64>,
+}
+
+impl Edges {
+    fn given(operation: &'static str, edges: &Array) -> Result<Self> {
+        if edges.ndim() != 1 || edges.size() < 2 {
+            bail!(
+                Value, operation, "the edges of the bins have shape {}", Tuple(edges.shape());
+                "give a vector of two or more"
+            );
+        }
+        let rises = edges.slice_axis(0, ..-1)?.less_equal(edges.slice_axis(0, 1..)?)?;
+        let message = || format!("{edges} are not valid bin edges; give them in rising order");
+        Ok(Self { values: edges.provided(operation, &rises, message)?, even_width: None })
+    }
+
+    /// The number of bins, and two more for the values below and above them.
+    pub(super) fn slot_count(&self) -> usize {
+        self.values.size() + 1
+    }
+
+    /// The slot of each value: its bin counted from one, or the first or last slot if it has none.
+    pub(super) fn slots(&self, x: &Array) -> Result<Array> {
+        let (edges, count) = (&self.values, self.values.size() - 1);
+        let slots = match self.even_width {
+            None => edges.searchsorted(x, Side::Right)?,
+            Some(width) => {
+                let offsets = x.astype(DType::F64)?.subtract(edges.slice_axis(0, 0)?)?;
+                let estimates = offsets.divide(width)?.fmax(0)?.minimum(count - 1)?;
+                let bins = estimates.astype(DType::I64)?;
+                let reaches = |edges: &Array| x.greater_equal(edges.take(&bins, 0)?);
+                bins.add(reaches(edges)?)?.add(reaches(&edges.slice_axis(0, 1..)?)?)?
+            }
+        };
+        x.equal(edges.slice_axis(0, -1)?)?.select(count, slots)
+    }
+
+    pub(super) fn widths(&self) -> Result<Array> {
+        let dtype = self.values.dtype();
+        // The distance between two signed integers may not fit their own dtype.
+        let exact = if dtype.is_inexact() { dtype } else { DType::U64 };
+        self.values.astype(exact)?.diff(1, 0)?.astype(DType::F64)
+    }
+}

@@ -1,0 +1,216 @@
+//! Medians and quantiles.
+
+mod method;
+mod weighted;
+
+pub use method::{Estimator, QuantileMethod};
+use polyad_core::{AxisSet, DType, PerAxis, Result, bail};
+
+use crate::apply::check_cast;
+use crate::average::aligned_weights;
+use crate::operand::Term;
+use crate::reduce::mean_dtype;
+use crate::{Array, Operand, Reduction, Sorting, keep};
+
+/// Order statistics. A result is NaN if any of its values is NaN, unless the `nan` form is used. It
+/// is also NaN if it has no values. Integers give `F64`, except by a method that picks one of them.
+/// Each function fails for an axis that is out of range or repeated.
+impl Array {
+    /// The middle value, or the mean of the two middle ones.
+    pub fn median(&self, over: impl Into<Reduction>) -> Result<Array> {
+        Rows::new("median", self, &over.into(), false)?.median()
+    }
+
+    /// The median of the values that are not NaN.
+    pub fn nanmedian(&self, over: impl Into<Reduction>) -> Result<Array> {
+        Rows::new("nanmedian", self, &over.into(), true)?.median()
+    }
+
+    /// For each fraction in `q`, the value below which that fraction of the values lie. The axes of
+    /// `q` come first in the result.
+    ///
+    /// # Errors
+    /// If a fraction is not within 0 to 1, the values are complex, or weights are negative or do
+    /// not have a finite, positive total.
+    ///
+    /// ```
+    /// # use polyad::{Estimator, QuantileMethod::*, prelude::*};
+    /// let x = array![5, 1, 3, 9];
+    /// assert_eq!(x.quantile(array![0.25, 0.75], .., Linear)?, array![2.5, 6.0]);
+    /// let weighted = Estimator::new(InvertedCdf).weights(&array![1, 1, 1, 7]);
+    /// assert_eq!(x.quantile(0.5, .., weighted)?.item::<i64>()?, 9);
+    /// # Ok::<(), polyad::Error>(())
+    /// ```
+    pub fn quantile<'a>(
+        &self,
+        q: impl Into<Operand<'a>>,
+        over: impl Into<Reduction>,
+        method: impl Into<Estimator>,
+    ) -> Result<Array> {
+        self.estimate("quantile", &q.into(), 1, &over.into(), method.into(), false)
+    }
+
+    /// The [`quantile`](Self::quantile) of the values that are not NaN.
+    pub fn nanquantile<'a>(
+        &self,
+        q: impl Into<Operand<'a>>,
+        over: impl Into<Reduction>,
+        method: impl Into<Estimator>,
+    ) -> Result<Array> {
+        self.estimate("nanquantile", &q.into(), 1, &over.into(), method.into(), true)
+    }
+
+    /// As [`quantile`](Self::quantile), with `q` from 0 to 100.
+    pub fn percentile<'a>(
+        &self,
+        q: impl Into<Operand<'a>>,
+        over: impl Into<Reduction>,
+        method: impl Into<Estimator>,
+    ) -> Result<Array> {
+        self.estimate("percentile", &q.into(), 100, &over.into(), method.into(), false)
+    }
+
+    /// The [`percentile`](Self::percentile) of the values that are not NaN.
+    pub fn nanpercentile<'a>(
+        &self,
+        q: impl Into<Operand<'a>>,
+        over: impl Into<Reduction>,
+        method: impl Into<Estimator>,
+    ) -> Result<Array> {
+        self.estimate("nanpercentile", &q.into(), 100, &over.into(), method.into(), true)
+    }
+
+    /// The quantiles `q`, which run from 0 to `whole`.
+    fn estimate(
+        &self,
+        operation: &'static str,
+        q: &Operand,
+        whole: u8,
+        how: &Reduction,
+        Estimator { method, weights }: Estimator,
+        skip_nan: bool,
+    ) -> Result<Array> {
+        let rows = Rows::new(operation, self, how, skip_nan)?;
+        let dtype = rows.rows.dtype();
+        if dtype.is_complex() {
+            bail!(DType, operation, "not defined for {dtype}"; "apply it to `real` and `imag`");
+        }
+        let shares = checked_shares(operation, &q.beside(operation, DType::Bool)?, whole)?;
+        let shares = shares.near(self)?;
+        let flat = shares.flatten()?;
+        let values = match weights {
+            Some(_) if method != QuantileMethod::InvertedCdf => bail!(
+                Value, operation, "the method {method:?} takes no weights";
+                "use the inverted CDF (\"inverted_cdf\" in Python)"
+            ),
+            Some(weights) if self.size() > 0 => {
+                let weights = aligned_weights(operation, self, &weights, &how.axes)?;
+                rows.weighted(&flat, &as_rows(&weights.broadcast_to(self.shape())?, rows.axes)?)?
+            }
+            _ => {
+                let bracket = rows.bracket(&flat.astype(DType::F64)?, method)?;
+                // As in NumPy, the integers 0 and 1 pick the extremes in their own dtype.
+                let is_extreme = method == QuantileMethod::Linear && !shares.dtype().is_inexact();
+                if method.is_discrete() || is_extreme {
+                    bracket.low
+                } else {
+                    let is_weak = !matches!(q.term(), Term::Typed(_));
+                    let dtype = if is_weak { dtype } else { dtype.promote(shares.dtype()) };
+                    bracket.interpolate(mean_dtype(dtype))?
+                }
+            }
+        };
+        values.t().reshape(&[shares.shape(), &rows.result_shape].concat())
+    }
+}
+
+/// `q` as fractions, if it is within 0 to `whole`.
+fn checked_shares(operation: &'static str, q: &Array, whole: u8) -> Result<Array> {
+    check_cast(operation, q.dtype(), DType::F64)?;
+    let fits = q.greater_equal(0)?.logical_and(q.less_equal(whole)?)?;
+    let q = q.provided(operation, &fits, || {
+        let fix = if whole == 1 { "use `percentile` for percentages" } else { "give percentages" };
+        format!("q must be within 0 to {whole}, but is {q}; {fix}")
+    })?;
+    if whole == 1 { Ok(q) } else { q.divide(whole) }
+}
+
+/// `x` as a matrix whose rows run through `axes`.
+fn as_rows(x: &Array, axes: AxisSet) -> Result<Array> {
+    let kept = axes.complement(x.ndim());
+    let order: PerAxis<_> = kept.iter().chain(axes.iter()).collect();
+    let size = |axes: AxisSet| axes.iter().map(|axis| x.shape()[axis]).product::<usize>();
+    x.permute_dims(&order)?.reshape(&[size(kept), size(axes)])
+}
+
+/// The values of a reduction, as a matrix with a row for each result.
+struct Rows {
+    operation: &'static str,
+    rows: Array,
+    axes: AxisSet,
+    skip_nan: bool,
+    result_shape: PerAxis<usize>,
+}
+
+/// For each row and quantile: the values on either side of it, and how far along it lies between
+/// them.
+struct Bracket {
+    low: Array,
+    high: Array,
+    fraction: Array,
+}
+
+impl Bracket {
+    fn interpolate(&self, dtype: DType) -> Result<Array> {
+        let (low, high) = (self.low.astype(dtype)?, self.high.astype(dtype)?);
+        let rise = high.subtract(&low)?;
+        // Measuring from the nearer end keeps the result between the two values, and monotonic in
+        // `q`.
+        let is_near_low = self.fraction.less(0.5)?;
+        let way = is_near_low.select(&self.fraction, self.fraction.subtract(1)?)?.astype(dtype)?;
+        is_near_low.select(low, high)?.add(rise.multiply(way)?)
+    }
+}
+
+impl Rows {
+    fn new(operation: &'static str, x: &Array, how: &Reduction, skip_nan: bool) -> Result<Self> {
+        let axes = how.resolve_plain(operation, x.ndim())?;
+        let (mut rows, result_shape) = (as_rows(x, axes)?, x.reduced_shape(axes, how.keep));
+        if let &[count, 0] = rows.shape() {
+            rows = Array::full(&[count, 1], f64::NAN, x.spec_beside(mean_dtype(x.dtype())))?;
+        }
+        let rows = rows.astype(how.dtype.unwrap_or(rows.dtype()))?;
+        let skip_nan = skip_nan && rows.dtype().is_inexact();
+        Ok(Self { operation, rows, axes, skip_nan, result_shape })
+    }
+
+    fn median(&self) -> Result<Array> {
+        let half = Array::full(&[1], 0.5, self.rows.spec_beside(DType::F64))?;
+        let Bracket { low, high, fraction } = self.bracket(&half, QuantileMethod::Linear)?;
+        let mean = Array::average_n(&[&low, &high])?;
+        fraction.select(&mean, low.astype(mean.dtype())?)?.reshape(&self.result_shape)
+    }
+
+    fn bracket(&self, q: &Array, method: QuantileMethod) -> Result<Bracket> {
+        let (Self { operation, rows, .. }, len) = (self, self.rows.shape()[1]);
+        let counts = match self.skip_nan {
+            true => rows.equal(rows)?.sum(keep(1))?.maximum(1)?,
+            false => Array::full(&[1, 1], len, rows.spec_beside(DType::I64))?,
+        };
+        let last = counts.subtract(1)?;
+        let positions = method.positions(q, &counts)?.clip(0, &last)?;
+        let low = positions.astype(DType::I64)?;
+        let (fraction, high) = (positions.subtract(&low)?, low.add(1)?.minimum(&last)?);
+        let ranks = Array::concat(&[&low, &high, &last], 1)?;
+        let arranged = if ranks.is_traced() {
+            rows.sort(Sorting::along(1).stable(false))?
+        } else {
+            let ranks = ranks.unique_values()?.to_vec::<i64>()?;
+            rows.partition(&ranks, 1).map_err(|error| error.during(operation))?
+        };
+        // NaN sorts last, so the greatest value that is counted tells whether a row holds a NaN.
+        let greatest = arranged.take_along_axis(&last, 1)?;
+        let at = |ranks| greatest.isnan()?.select(&greatest, arranged.take_along_axis(ranks, 1)?);
+        Ok(Bracket { low: at(&low)?, high: at(&high)?, fraction })
+    }
+}
