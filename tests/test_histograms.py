@@ -17,6 +17,7 @@ def test_rules(rule):
         agree("histogram", a, rule)
         agree("histogram_bin_edges", a, rule, (-20, 300))
     agree("histogram", np.ones(5), rule)
+    agree("histogram", 3, rule)
     agree("histogram", np.arange(5), rule, weights=np.ones(5))
 
 
@@ -24,14 +25,27 @@ def test_rules(rule):
 def test_many_bins_put_each_edge_in_its_own(dtype):
     edges = np.histogram_bin_edges(np.zeros(0, dtype), 5000, (-3, 7))
     a = np.concatenate([edges, np.nextafter(edges, -9), np.nextafter(edges, 9)]).astype(dtype)
+    weights = np.ones(a.size, int)
     agree("histogram", a, 5000)
+    agree("histogram", a, 5000, weights=weights)
     if a.dtype.kind == "f":
         a[100:103] = np.nan, np.inf, -np.inf
     agree("histogram", a, 5000, (-3, 7))
+    agree("histogram", a, 5000, (-3, 7), weights=weights)
 
 
-def test_weights_stay_with_their_values_in_a_long_array():
+def test_the_edges_are_as_precise_as_a_typed_range():
+    a = np.array([1, 1.5], "float32")
+    for ends in [np.array([1 + 1e-12, 2]), (1 + 1e-12, 2), (0, a[1]), (np.int64(0), 2), (0, 1, 2)]:
+        agree("histogram", a, 3, ends)
+        agree("histogramdd", a, 3, [ends])
+    histogram = pa.jit(lambda x, y: pa.histogram(x, 2, (0, y.max()))[0])
+    assert histogram(pa.asarray(a), pa.arange(4.0)).tolist() == [1, 1]
+
+
+def test_a_long_array_is_counted_in_blocks():
     a = sample(600_001)
+    agree("histogram", a, np.array([-3, 0, 0, 5]))
     agree("histogram", a, 7, weights=sample(600_001, "int64"))
 
 

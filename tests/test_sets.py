@@ -38,6 +38,7 @@ def test_assume_unique_and_indices():
     a, b = np.array([[7, 1], [4, 9]]), np.array([9.0, 2, 1])
     for name in ["intersect1d", "setdiff1d", "setxor1d", "isin"]:
         agree(name, a, b, True)
+        agree(name, 3, 4, True)
     agree("intersect1d", repeating((5, 6), "int8"), repeating(20, "float64"), return_indices=True)
 
 

@@ -99,5 +99,5 @@ def test_out(call):
 
 
 def test_an_unknown_rule_for_bins_is_refused_by_name():
-    with pytest.raises(ValueError, match="no rule .best. for choosing bins.*auto"):
+    with pytest.raises(ValueError, match=r"no rule .best. for choosing bins.*auto"):
         pa.histogram([1, 2], "best")

@@ -861,28 +861,28 @@ def digitize(x: ArrayLike, bins: ArrayLike, right: _Bool = False) -> Array: ...
 def histogram(
     a: ArrayLike,
     bins: ArrayLike = 10,
-    range: Sequence[float] | None = None,
+    range: ArrayLike | None = None,
     density: _Bool | None = None,
     weights: ArrayLike | None = None,
 ) -> tuple[Array, Array]: ...
 def histogram_bin_edges(
     a: ArrayLike,
     bins: ArrayLike = 10,
-    range: Sequence[float] | None = None,
+    range: ArrayLike | None = None,
     weights: ArrayLike | None = None,
 ) -> Array: ...
 def histogram2d(
     x: ArrayLike,
     y: ArrayLike,
     bins: ArrayLike | Sequence[ArrayLike] = 10,
-    range: Sequence[Sequence[float] | None] | None = None,
+    range: ArrayLike | Sequence[ArrayLike | None] | None = None,
     density: _Bool | None = None,
     weights: ArrayLike | None = None,
 ) -> tuple[Array, Array, Array]: ...
 def histogramdd(
     sample: ArrayLike | Sequence[ArrayLike],
     bins: ArrayLike | Sequence[ArrayLike] = 10,
-    range: Sequence[Sequence[float] | None] | None = None,
+    range: ArrayLike | Sequence[ArrayLike | None] | None = None,
     density: _Bool | None = None,
     weights: ArrayLike | None = None,
 ) -> tuple[Array, list[Array]]: ...

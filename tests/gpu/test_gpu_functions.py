@@ -34,7 +34,7 @@ DENSE = """
     unique_all(i); unique_counts(e); isin(i, i[:2]); isin(x, e); isin(i, 2); tensordot(x, x)
     average(x, 1, [1, 2, 3, 4], True); average(x, returned=True); cov(x, v, aweights=i); corrcoef(z)
     percentile(x, [5, 50], 1, method="inverted_cdf", weights=i); digitize(x, [3, 0])
-    histogram(x, "auto"); histogram(x, "stone"); histogram(x, 5000); histogram2d(v, i, [2, [0, 1, 3]])
+    histogram(x, "auto"); histogram(x, "stone"); histogram(x, 5000); histogram2d(v, i, [2, [0, 3]])
     histogramdd(x, 2, density=True); gradient(x, 2, [0, 1, 3, 4], edge_order=2); trapezoid(x, v)
     interp(x, [0, 1], [2, 3j], left=0); interp(v, v, v, period=2); unwrap(x); ediff1d(v, [1, 2], 0)
     i0(3 * x); sinc(x); partition(v, 1)[1]; argpartition(v, 1)[1]; lexsort((v, i)); sort_complex(v)

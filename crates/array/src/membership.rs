@@ -79,7 +79,8 @@ impl Array {
 
     /// The elements that are not in `set`, as a vector in C order.
     pub fn without(&self, set: &Array) -> Result<Array> {
-        self.compress("setdiff1d", &self.isin(set)?.logical_not()?)
+        let flat = self.flatten()?;
+        flat.compress("setdiff1d", &flat.isin(set)?.logical_not()?)
     }
 }
 

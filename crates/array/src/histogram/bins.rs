@@ -3,8 +3,10 @@
 use polyad_core::{DType, Result, Tuple, bail};
 
 use super::BinRule;
+use crate::apply::check_cast;
+use crate::operand::common_dtype;
 use crate::reduce::mean_dtype;
-use crate::{Array, Side};
+use crate::{Array, Operand, Side};
 
 /// The bins of a histogram, with its options. A number of equal bins converts to one, and so do a
 /// [`BinRule`] and a vector of edges.
@@ -12,7 +14,7 @@ use crate::{Array, Side};
 #[must_use]
 pub struct Bins {
     spacing: Spacing,
-    range: Option<[f64; 2]>,
+    range: Option<[Operand<'static>; 2]>,
     pub(super) weights: Option<Array>,
     pub(super) density: bool,
 }
@@ -49,8 +51,12 @@ impl Bins {
     }
 
     /// The range that equal bins cover; by default, from the least value to the greatest.
-    pub fn range(self, low: f64, high: f64) -> Self {
-        Self { range: Some([low, high]), ..self }
+    pub fn range(
+        self,
+        low: impl Into<Operand<'static>>,
+        high: impl Into<Operand<'static>>,
+    ) -> Self {
+        Self { range: Some([low.into(), high.into()]), ..self }
     }
 
     /// The weight of each value, in an array of the same shape as the values.
@@ -63,8 +69,14 @@ impl Bins {
         Self { density, ..self }
     }
 
-    /// The edges for the values `x`. Those of equal bins get `dtype` if a range was given.
-    pub(super) fn edges(&self, operation: &'static str, x: &Array, dtype: DType) -> Result<Edges> {
+    /// The edges for the values `x`. Those of equal bins have at least the precision of `dtype`. If
+    /// that is `None`, they have the precision of their range.
+    pub(super) fn edges(
+        &self,
+        operation: &'static str,
+        x: &Array,
+        dtype: Option<DType>,
+    ) -> Result<Edges> {
         if x.dtype().is_complex() {
             bail!(DType, operation, "not defined for {}", x.dtype(); "apply it to `real` and `imag`");
         }
@@ -78,10 +90,12 @@ impl Bins {
                 "give the number of bins, or their edges"
             ),
             Spacing::Rule(rule) => {
-                let span = Span::of(operation, x, self.range, dtype)?;
+                let span = Span::of(operation, x, self.range.as_ref(), dtype)?;
                 span.divide(rule.count(x, &span)?)
             }
-            Spacing::Equal(count) => Span::of(operation, x, self.range, dtype)?.divide(*count),
+            Spacing::Equal(count) => {
+                Span::of(operation, x, self.range.as_ref(), dtype)?.divide(*count)
+            }
         }
     }
 }
@@ -99,16 +113,25 @@ impl Span {
     fn of(
         operation: &'static str,
         x: &Array,
-        range: Option<[f64; 2]>,
-        dtype: DType,
+        range: Option<&[Operand; 2]>,
+        dtype: Option<DType>,
     ) -> Result<Self> {
-        let natural = mean_dtype(x.dtype());
-        let end = |value: f64| Array::full(&[], value, x.spec_beside(DType::F64));
-        let (low, high, dtype) = match range {
-            Some([low, high]) => (end(low)?, end(high)?, dtype),
-            None if x.size() == 0 => (end(0.0)?, end(1.0)?, dtype),
-            None => (x.min(..)?.astype(natural)?, x.max(..)?.astype(natural)?, natural),
+        let [low, high] = match range {
+            Some(range) => range.clone(),
+            None if x.size() == 0 => [0.into(), 1.into()],
+            None => [x.min(..)?.into(), x.max(..)?.into()],
         };
+        let working = mean_dtype(common_dtype(&[low.term(), high.term()], DType::promote));
+        let dtype = dtype.map_or(working, |dtype| {
+            let with = |end: &Operand| end.term().dtype_beside(dtype).promote(dtype);
+            mean_dtype(with(&low).promote(with(&high)))
+        });
+        check_cast(operation, working, DType::F64)?;
+        let end = |end: Operand| {
+            let end = end.to_array(operation, working)?.reshape(&[0; 0]);
+            end.map_err(|error| error.during(operation))?.near(x)
+        };
+        let (low, high) = (end(low)?, end(high)?);
         let is_finite = low.isfinite()?.logical_and(high.isfinite()?)?;
         let is_valid = is_finite.logical_and(low.less_equal(&high)?)?;
         let margin = low.equal(&high)?.astype(low.dtype())?.divide(2)?;
@@ -124,7 +147,8 @@ impl Span {
         if count == 0 {
             bail!(Value, operation, "there are no bins"; "ask for at least one");
         }
-        let positions = Array::iota(operation, count, low.device())?;
+        let positions =
+            Array::iota(operation, count, low.device()).map_err(|e| e.during(operation))?;
         let lower_edges = Array::spaced([low, high], &positions, count)?;
         let edges = lower_edges.append(&high.flatten()?, 0)?.astype(dtype)?;
         let values = edges.provided(operation, &edges.diff(1, 0)?.greater(0)?, || {
@@ -135,9 +159,9 @@ impl Span {
 
     /// The width of `count` bins, if arithmetic finds a value's bin sooner than a search would.
     fn even_width(&self, count: usize) -> Result<Option<f64>> {
-        const MOST_SEARCHED: usize = 1 << 12;
+        const MOST_SEARCHED: usize = 64;
         let [low, high] = &self.ends;
-        if count <= MOST_SEARCHED || low.is_traced() {
+        if count <= MOST_SEARCHED || low.is_traced() || high.is_traced() {
             return Ok(None);
         }
         let (low, high) = (low.to_scalar()?.to_f64(), high.to_scalar()?.to_f64());
@@ -188,6 +212,20 @@ impl Edges {
             }
         };
         x.equal(edges.slice_axis(0, -1)?)?.select(count, slots)
+    }
+
+    /// How many of `x`, a vector in main memory, fall into each bin. Sorting a block of values and
+    /// searching it for the edges is quicker than finding a slot for each value.
+    pub(super) fn count_by_sorting(&self, x: &Array) -> Result<Array> {
+        let block_len = self.values.size().saturating_mul(16).max(1 << 16);
+        let (lower, last) = (self.values.slice_axis(0, ..-1)?, self.values.slice_axis(0, -1..)?);
+        let mut below = Array::zeros(self.values.shape(), x.spec_beside(DType::I64))?;
+        for start in (0..x.size()).step_by(block_len) {
+            let sorted = x.slice_axis(0, start..start + block_len)?.sorted_values()?;
+            let starts = sorted.searchsorted(&lower, Side::Left)?;
+            below = below.add(starts.append(&sorted.searchsorted(&last, Side::Right)?, 0)?)?;
+        }
+        below.diff(1, 0)
     }
 
     pub(super) fn widths(&self) -> Result<Array> {

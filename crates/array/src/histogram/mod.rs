@@ -11,7 +11,7 @@ use polyad_core::{DType, Error, Order, Result, Tuple, bail, error};
 pub use rules::BinRule;
 
 use crate::Array;
-use crate::reduce::{accumulator_dtype, mean_dtype};
+use crate::reduce::accumulator_dtype;
 
 /// What [`Array::histogram`] finds.
 #[derive(Clone, Debug)]
@@ -74,14 +74,25 @@ impl Array {
     pub fn histogram(&self, bins: impl Into<Bins>) -> Result<Histogram> {
         const NAME: &str = "histogram";
         let bins = bins.into();
-        let edges = bins.edges(NAME, self, mean_dtype(self.dtype()))?;
+        let edges = bins.edges(NAME, self, Some(self.dtype()))?;
         let weights = bins.weights.as_ref();
-        let dtype = weights.map(Array::dtype).filter(|dtype| *dtype != DType::Bool);
-        let dtype = dtype.unwrap_or(DType::I64);
-        let wide =
-            if dtype.is_inexact() { dtype.promote(DType::F64) } else { accumulator_dtype(dtype) };
-        let totals = tally(NAME, self, weights, edges.slot_count(), wide, |x| edges.slots(x))?;
-        let mut counts = totals.slice(crate::s![1..-1])?.astype(dtype)?;
+        let mut counts = if weights.is_none()
+            && self.device().is_cpu()
+            && !self.is_traced()
+            && !edges.values.is_traced()
+        {
+            edges.count_by_sorting(&self.flatten()?)?
+        } else {
+            let dtype = weights.map(Array::dtype).filter(|dtype| *dtype != DType::Bool);
+            let dtype = dtype.unwrap_or(DType::I64);
+            let wide = if dtype.is_inexact() {
+                dtype.promote(DType::F64)
+            } else {
+                accumulator_dtype(dtype)
+            };
+            let totals = tally(NAME, self, weights, edges.slot_count(), wide, |x| edges.slots(x))?;
+            totals.slice(crate::s![1..-1])?.astype(dtype)?
+        };
         if bins.density {
             counts = counts.divide(edges.widths()?)?.divide(counts.sum(..)?)?;
         }
@@ -90,7 +101,7 @@ impl Array {
 
     /// The edges that [`histogram`](Self::histogram) would use.
     pub fn histogram_bin_edges(&self, bins: impl Into<Bins>) -> Result<Array> {
-        Ok(bins.into().edges("histogram_bin_edges", self, mean_dtype(self.dtype()))?.values)
+        Ok(bins.into().edges("histogram_bin_edges", self, Some(self.dtype()))?.values)
     }
 
     /// The [`histogram`](Self::histogram) of points, given a vector and bins for each coordinate.
@@ -129,7 +140,7 @@ impl Array {
                 "give vectors of one length"
             );
         }
-        let edges = coordinates.iter().zip(bins).map(|(x, bins)| bins.edges(NAME, x, DType::F64));
+        let edges = coordinates.iter().zip(bins).map(|(x, bins)| bins.edges(NAME, x, None));
         let edges = edges.collect::<Result<Vec<_>>>()?;
         let shape: Vec<_> = edges.iter().map(bins::Edges::slot_count).collect();
         let len = checked_size(NAME, &shape)?;

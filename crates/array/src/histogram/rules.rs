@@ -38,15 +38,15 @@ fn number(x: Array) -> Result<f64> {
 impl BinRule {
     /// How many bins to divide `span` into.
     pub(super) fn count(self, x: &Array, span: &Span) -> Result<usize> {
-        let (is_whole, x) = (!x.dtype().is_inexact(), x.stop_gradient()?.astype(span.dtype)?);
-        if x.is_traced() {
+        let is_whole = !x.dtype().is_inexact();
+        let x = x.stop_gradient()?.flatten()?.astype(span.dtype)?;
+        let (low, high) = (span.ends[0].stop_gradient()?, span.ends[1].stop_gradient()?);
+        if x.is_traced() || low.is_traced() || high.is_traced() {
             bail!(
                 Trace, "histogram", "a rule cannot choose the number of bins from traced values";
                 "give the number of bins, or their edges"
             );
         }
-        let [low, high] = span.ends.each_ref().map(Array::stop_gradient);
-        let (low, high) = (low?, high?);
         let is_above = x.greater_equal(low.astype(span.dtype)?)?;
         let is_inside = is_above.logical_and(x.less_equal(high.astype(span.dtype)?)?)?;
         let x = x.compress("histogram", &is_inside)?;

@@ -1,6 +1,6 @@
 //! Counting values into bins.
 
-use polyad::{Array, BinRule, Bins, JointHistogram};
+use polyad::{Array, BinRule, Bins, JointHistogram, Operand};
 use polyad_core::{Tuple, bail};
 use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
@@ -9,14 +9,22 @@ use crate::Object;
 use crate::arguments::{is_list_or_tuple, length, saturated, truth};
 use crate::class::{PyArray, index_array};
 use crate::error::Result;
-use crate::input::{Input, create, fresh_tuple, work};
+use crate::input::{Input, create, fresh_tuple, number, work};
 use crate::scalar::Computed;
 
 exports!(bincount digitize histogram histogram_bin_edges histogram2d histogramdd);
 
 const DEFAULT_BIN_COUNT: usize = 10;
 
-type Range = Option<[f64; 2]>;
+type Range<'py> = Option<[Object<'py>; 2]>;
+
+/// An end of a range. Only a number of Python's own is weak.
+fn range_end(end: &Object) -> Result<Operand<'static>> {
+    Ok(match number(end)? {
+        Some(number) => number.into(),
+        None => Array::clone(&*Input::of(end)?).into(),
+    })
+}
 
 fn rule_named(operation: &'static str, name: &str) -> Result<BinRule> {
     use BinRule::*;
@@ -52,7 +60,8 @@ fn bins_of(operation: &'static str, bins: Option<&Object>, range: Range) -> Resu
         }
         Some(count) => length(operation, saturated(count)?)?.into(),
     };
-    Ok(range.into_iter().fold(bins, |bins, [low, high]| bins.range(low, high)))
+    let Some([low, high]) = range else { return Ok(bins) };
+    Ok(bins.range(range_end(&low)?, range_end(&high)?))
 }
 
 /// How often each of 0, 1, 2, ... occurs in a vector; with `weights`, their totals instead.
