@@ -29,6 +29,9 @@ pub use polyad_array::{
 };
 pub use polyad_array::{Block, FloatErrors, IndexMode, Trim, Ufunc};
 pub use polyad_array::{emath, fft, linalg, nn, random, signal};
+pub use polyad_array::{
+    BinRule, BitOrder, Covariance, Estimator, Extrapolation, JointHistogram, Lookup, Uniqueness,
+};
 pub use polyad_core::layout::{Indices, LoopPlan, MAX_RANK, Offsets};
 pub use polyad_core::{
     Complex, DType, Device, Element, Error, ErrorKind, FloatInfo, Integer, Iter, IterMut, Kind,

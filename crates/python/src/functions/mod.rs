@@ -3,12 +3,15 @@
 mod asarray;
 mod closeness;
 mod conversion;
+mod bits;
+mod calculus;
 mod creation;
 mod cumulative;
 mod emath;
 mod fft;
 mod files;
 mod grids;
+mod histograms;
 mod join;
 mod linalg;
 mod mapping;
@@ -16,8 +19,10 @@ mod masks;
 mod nn;
 mod options;
 mod ranges;
+mod quantiles;
 mod rearrange;
 mod reduce;
+mod sets;
 mod settings;
 mod signal;
 mod sort;
@@ -28,6 +33,7 @@ mod strides;
 mod take;
 mod types;
 mod views;
+mod windows;
 
 pub(crate) use files::File;
 use pyo3::prelude::*;
@@ -38,17 +44,22 @@ pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     let families = [
         asarray::register,
         closeness::register,
+        bits::register,
+        calculus::register,
         creation::register,
         cumulative::register,
         emath::register,
         fft::register,
         files::register,
+        histograms::register,
         join::register,
         linalg::register,
         mapping::register,
         crate::random::register,
+        quantiles::register,
         rearrange::register,
         reduce::register,
+        sets::register,
         settings::register,
         signal::register,
         sort::register,
@@ -63,6 +74,7 @@ pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
         ranges::register,
         splice::register,
         strides::register,
+        windows::register,
     ];
     families.iter().try_for_each(|register| register(module))?;
     let (special, logsumexp) =
@@ -80,4 +92,9 @@ fn named<'py>(
 ) -> crate::error::Result<Bound<'py, PyAny>> {
     let values = crate::input::fresh_tuple(py, values)?;
     Ok(py.import("polyad._results")?.getattr(name)?.call1(values)?)
+}
+
+/// The only item of `results`, or else the tuple itself.
+fn one_or_tuple(results: Bound<pyo3::types::PyTuple>) -> crate::error::Result<Bound<PyAny>> {
+    Ok(if results.len() == 1 { results.get_item(0)? } else { results.into_any() })
 }
