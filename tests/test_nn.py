@@ -192,7 +192,11 @@ def test_activations(dtype):
         (lambda x: pa.nn.conv(x, x, [1, 2, 3]), ValueError, "conv: the bias .* for 2 filters"),
         (lambda x: pa.nn.conv(x, x, dilation=2), ValueError, "conv: a window of 5 .* does not fit"),
         (lambda x: pa.nn.conv(x, x, stride=0), ValueError, "conv: a stride is 0"),
-        (lambda x: pa.nn.conv(x, x, stride=(1, 1, 1)), ValueError, "conv: stride .* 2 spatial axes"),
+        (
+            lambda x: pa.nn.conv(x, x, stride=(1, 1, 1)),
+            ValueError,
+            "conv: stride .* 2 spatial axes",
+        ),
         (lambda x: pa.nn.conv(x, x, padding=-1), ValueError, "conv: .* negative"),
         (lambda x: pa.nn.conv(x, x, padding=[(1, 2, 3)]), ValueError, "conv: .* 3 margins"),
         (lambda x: pa.nn.conv(x, x, padding=2**70), ValueError, "conv: padding .* too long"),

@@ -39,10 +39,20 @@ _hooks.follow_imports()
 # What few programs use is imported at its first use: each module, with the names that it gives.
 _LAZY = {
     "_bfloat16": "bfloat16",
+    "_flat_files": "fromfile fromstring",
+    "_integers": "base_repr binary_repr",
+    "_poly1d": "poly1d",
+    "testing": "testing",
 }
 
 if _TYPE_CHECKING:
+    from polyad import testing as testing
     from polyad._bfloat16 import bfloat16 as bfloat16
+    from polyad._flat_files import fromfile as fromfile
+    from polyad._flat_files import fromstring as fromstring
+    from polyad._integers import base_repr as base_repr
+    from polyad._integers import binary_repr as binary_repr
+    from polyad._poly1d import poly1d as poly1d
 else:
     _HOMES = {name: module for module, names in _LAZY.items() for name in names.split()}
     __all__ = [name for name in [*globals(), *_HOMES] if not name.startswith("_")]

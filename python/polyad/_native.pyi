@@ -908,72 +908,212 @@ def isin(x1: ArrayLike, x2: ArrayLike, /, *, invert: _Bool = False) -> Array: ..
 # Products
 def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Out = None) -> Array: ...
 def tensordot(
-    x1: ArrayLike, x2: ArrayLike, /, axes: int | Sequence[Shape] = 2, *, out: Out = None
+    a: ArrayLike, b: ArrayLike, axes: int | Sequence[Shape] = 2, *, out: Out = None
 ) -> Array: ...
 def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array: ...
 def dot(a: ArrayLike, b: ArrayLike, out: Out = None) -> Array: ...
 def outer(a: ArrayLike, b: ArrayLike, out: Out = None) -> Array: ...
 def kron(a: ArrayLike, b: ArrayLike) -> Array: ...
+def inner(a: ArrayLike, b: ArrayLike, /) -> Array: ...
+def vdot(a: ArrayLike, b: ArrayLike, /) -> Array: ...
+def cross(
+    a: ArrayLike,
+    b: ArrayLike,
+    axisa: int = -1,
+    axisb: int = -1,
+    axisc: int = -1,
+    axis: int | None = None,
+) -> Array: ...
+def convolve(a: ArrayLike, v: ArrayLike, mode: str | int = "full") -> Array: ...
+def correlate(a: ArrayLike, v: ArrayLike, mode: str | int = "valid") -> Array: ...
 def einsum(
     *operands: str | ArrayLike | Sequence[int | EllipsisType],
     out: Out = None,
     dtype: _DType = None,
-    optimize: object = True,
+    order: Order = "K",
+    casting: str | None = None,
+    optimize: _Bool | str | Sequence[Any] | None = True,
 ) -> Array: ...
+def einsum_path(
+    *operands: str | ArrayLike | Sequence[int | EllipsisType],
+    optimize: _Bool | str | Sequence[Any] | None = "greedy",
+) -> tuple[list[Any], str]: ...
+
+# Polynomials. A result that is typed `Any` is a `poly1d` if an argument is, and else an array.
+def poly(seq_of_zeros: ArrayLike) -> Array: ...
+def roots(p: ArrayLike) -> Array: ...
+def polyval(p: ArrayLike, x: ArrayLike) -> Any: ...
+def polyadd(a1: ArrayLike, a2: ArrayLike) -> Any: ...
+def polysub(a1: ArrayLike, a2: ArrayLike) -> Any: ...
+def polymul(a1: ArrayLike, a2: ArrayLike) -> Any: ...
+def polydiv(u: ArrayLike, v: ArrayLike) -> tuple[Any, Any]: ...
+def polyder(p: ArrayLike, m: int = 1) -> Any: ...
+def polyint(p: ArrayLike, m: int = 1, k: ArrayLike | None = None) -> Any: ...
+def polyfit(
+    x: ArrayLike,
+    y: ArrayLike,
+    deg: int,
+    rcond: float | None = None,
+    full: _Bool = False,
+    w: ArrayLike | None = None,
+    cov: _Bool | Literal["unscaled"] = False,
+) -> Any: ...
+def _trim_polynomial(p: ArrayLike) -> Array: ...
 
 # Files
 def load(
     file: File | bytes | bytearray | memoryview,
-    format: FileFormat = None,
-    mmap_mode: Literal["r", "r+", "c"] | None = None,
+    mmap_mode: Literal["r", "r+", "c"] | FileFormat = None,
+    allow_pickle: _Bool | Literal["r", "r+", "c"] = False,
+    fix_imports: _Bool = True,
+    encoding: str = "ASCII",
     *,
+    format: FileFormat = None,
     max_decompressed: int | None = None,
 ) -> Any: ...
 def save(
     file: File,
     arr: ArrayLike | sparse.sparray | Mapping[str, ArrayLike | sparse.sparray],
-    format: FileFormat = None,
+    allow_pickle: _Bool | FileFormat = True,
     *,
+    format: FileFormat = None,
     compress: _Bool = False,
 ) -> None: ...
+def savez(file: File, *args: ArrayLike, allow_pickle: _Bool = True, **kwds: ArrayLike) -> None: ...
+def savez_compressed(
+    file: File, *args: ArrayLike, allow_pickle: _Bool = True, **kwds: ArrayLike
+) -> None: ...
 def loadtxt(
-    fname: File | bytes | bytearray | memoryview,
+    fname: File | bytes | bytearray | memoryview | Iterable[str | bytes],
     dtype: _DType = None,
-    *,
     comments: str | Sequence[str] | None = "#",
     delimiter: str | None = None,
+    converters: Callable[[str], Any] | dict[int, Callable[[str], Any]] | None = None,
     skiprows: int = 0,
     usecols: Axes = None,
     unpack: _Bool = False,
     ndmin: int = 0,
+    encoding: str | None = None,
     max_rows: int | None = None,
+    *,
+    quotechar: str | None = None,
+    like: ArrayLike | None = None,
     decimal: str | None = None,
     header: _Bool | None = None,
     missing: float | None = None,
     return_names: _Bool = False,
 ) -> Any: ...
+def genfromtxt(
+    fname: File | bytes | bytearray | memoryview | Iterable[str | bytes],
+    dtype: _DType = ...,
+    comments: str | Sequence[str] | None = "#",
+    delimiter: str | Shape | None = None,
+    skip_header: int = 0,
+    skip_footer: int = 0,
+    converters: Callable[[str], Any] | dict[int, Callable[[str], Any]] | None = None,
+    missing_values: Any = None,
+    filling_values: Any = None,
+    usecols: Axes = None,
+    names: None = None,
+    *,
+    autostrip: _Bool = False,
+    unpack: _Bool | None = False,
+    usemask: Literal[False] = False,
+    loose: _Bool = True,
+    invalid_raise: _Bool = True,
+    max_rows: int | None = None,
+    encoding: str | None = None,
+    ndmin: int = 0,
+    like: ArrayLike | None = None,
+) -> Array: ...
 def savetxt(
     fname: File,
-    x: ArrayLike,
-    /,
-    *,
+    X: ArrayLike,
+    fmt: str | Sequence[str] | None = None,
     delimiter: str | None = None,
+    newline: str = "\n",
+    header: str = "",
+    footer: str = "",
+    comments: str = "# ",
+    encoding: str | None = None,
+    *,
     names: Sequence[str] | None = None,
 ) -> None: ...
+def _tofile(array: ArrayLike, file: File, sep: str = "", format: str = "%s") -> None: ...
+def _read_separated(text: str, dtype: _DType, sep: str, count: int) -> tuple[Array, int]: ...
+
+# Printing
+def get_printoptions() -> dict[str, Any]: ...
+def set_printoptions(
+    precision: int | None = None,
+    threshold: float | None = None,
+    edgeitems: int | None = None,
+    linewidth: float | None = None,
+    suppress: _Bool | None = None,
+    nanstr: str | None = None,
+    infstr: str | None = None,
+    formatter: dict[str, Callable[[Any], str]] | None = None,
+    sign: Literal["-", "+", " "] | None = None,
+    floatmode: Literal["fixed", "unique", "maxprec", "maxprec_equal"] | None = None,
+    *,
+    legacy: Literal[False] | None = None,
+    override_repr: Callable[[Array], str] | None = None,
+) -> None: ...
+def array2string(
+    a: ArrayLike,
+    max_line_width: float | None = None,
+    precision: int | None = None,
+    suppress_small: _Bool | None = None,
+    separator: str = " ",
+    prefix: str = "",
+    *,
+    formatter: dict[str, Callable[[Any], str]] | None = None,
+    threshold: float | None = None,
+    edgeitems: int | None = None,
+    sign: Literal["-", "+", " "] | None = None,
+    floatmode: Literal["fixed", "unique", "maxprec", "maxprec_equal"] | None = None,
+    suffix: str = "",
+    legacy: Literal[False] | None = None,
+) -> str: ...
+def array_repr(
+    arr: ArrayLike,
+    max_line_width: float | None = None,
+    precision: int | None = None,
+    suppress_small: _Bool | None = None,
+) -> str: ...
+def array_str(
+    a: ArrayLike,
+    max_line_width: float | None = None,
+    precision: int | None = None,
+    suppress_small: _Bool | None = None,
+) -> str: ...
+def format_float_positional(
+    x: ArrayLike,
+    precision: int | None = None,
+    unique: _Bool = True,
+    fractional: _Bool = True,
+    trim: Literal["k", ".", "0", "-"] = "k",
+    sign: _Bool = False,
+    pad_left: int | None = None,
+    pad_right: int | None = None,
+    min_digits: int | None = None,
+) -> str: ...
+def format_float_scientific(
+    x: ArrayLike,
+    precision: int | None = None,
+    unique: _Bool = True,
+    trim: Literal["k", ".", "0", "-"] = "k",
+    sign: _Bool = False,
+    pad_left: int | None = None,
+    exp_digits: int | None = None,
+    min_digits: int | None = None,
+) -> str: ...
 
 # Settings
 def get_num_threads() -> int: ...
 def set_num_threads(count: int, /) -> None: ...
 def devices() -> list[str]: ...
 def show_config(mode: Literal["stdout", "dicts"] = "stdout") -> dict[str, Any] | None: ...
-def get_printoptions() -> dict[str, Any]: ...
-def set_printoptions(
-    precision: int | None = None,
-    threshold: float | None = None,
-    edgeitems: int | None = None,
-    linewidth: int | None = None,
-    suppress: _Bool | None = None,
-) -> None: ...
 
 @final
 class profile:

@@ -52,6 +52,34 @@ impl Array {
         product.map_err(|error| error.during("dot"))
     }
 
+    /// The sum of products over the last axis of both arrays. The result has the other axes of this
+    /// array and then those of `other`. If either is 0-d, it scales the other. Nothing is conjugated.
+    ///
+    /// # Errors
+    /// If the last axes differ in length.
+    ///
+    /// ```
+    /// # use polyad::prelude::*;
+    /// assert_eq!(array![[1, 2]].inner(&array![[1, 0], [1, 1]])?, array![[1, 3]]);
+    /// # Ok::<(), polyad::Error>(())
+    /// ```
+    pub fn inner(&self, other: &Array) -> Result<Array> {
+        let product = match (self.ndim(), other.ndim()) {
+            (0, _) | (_, 0 | 1) => self.dot(other),
+            _ => tensordot("inner", [self, other], [&[-1], &[-1]]),
+        };
+        product.map_err(|error| error.during("inner"))
+    }
+
+    /// The dot product of all the elements in C order, with this array's conjugated.
+    ///
+    /// # Errors
+    /// If the sizes differ.
+    pub fn vdot(&self, other: &Array) -> Result<Array> {
+        let product = || self.reshape(&[self.size()])?.vecdot(&other.reshape(&[other.size()])?, 0);
+        product().map_err(|error| error.during("vdot"))
+    }
+
     /// The dot products of the vectors along `axis`, with this array's conjugated. The other axes
     /// broadcast.
     ///

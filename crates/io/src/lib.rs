@@ -36,5 +36,7 @@ pub use format::Format;
 pub use load::{LoadOptions, load, load_from, load_named, load_sparse};
 pub use load_mapped::load_mapped;
 pub use save::{SaveOptions, save, save_to};
-pub use tables::{loadtxt, loadtxt_from, savetxt, savetxt_to};
+pub use tables::{genfromtxt, genfromtxt_from, loadtxt, loadtxt_from, savetxt, savetxt_to};
+pub use text::literal::{Converter, Delimiter, LiteralOptions, LiteralTable, Unreadable};
+pub use text::separated::fromstring;
 pub use text::{SaveTextOptions, Table, TextOptions};

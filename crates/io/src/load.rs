@@ -312,6 +312,19 @@ impl Loader<'_> {
     }
 }
 
+/// Calls `read` with all the text of a stream, which may be compressed with gzip.
+pub(crate) fn with_text<T>(
+    reader: &mut dyn Read,
+    read: impl FnOnce(&str) -> Result<T>,
+) -> Result<T> {
+    let mut source = ByteSource::new(reader, Extent::Unknown);
+    if !is_gzip(&mut source)? {
+        return source.with_text(read);
+    }
+    let mut decoder = MultiGzDecoder::new(&mut source);
+    ByteSource::new(&mut decoder, Extent::Limited(DEFAULT_MAX_DECOMPRESSED)).with_text(read)
+}
+
 fn is_gzip(source: &mut ByteSource) -> Result<bool> {
     let start = source.peek(SIGNATURE_BYTES)?;
     Ok(start.starts_with(GZIP_SIGNATURE) && !safetensors::is_signature(start))

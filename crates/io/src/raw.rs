@@ -1,16 +1,56 @@
 //! What polyad's own command and Python layer need, and its users do not.
 
-use polyad_core::{Error, ErrorKind};
+use std::io::Write;
+use std::path::Path;
 
-use crate::NamedArrays;
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use polyad_array::Array;
+use polyad_core::{Error, ErrorKind, Result};
+
 pub use crate::contents::Unread;
 use crate::contents::without_operation;
-pub use crate::file::{Destination, Interruptible, Mode, open, replace, set_interrupt_check};
+use crate::endian::Endian;
+pub use crate::file::{
+    Destination, Interruptible, Mode, is_stream, open, replace, set_interrupt_check,
+};
+use crate::format::is_gzip_name;
 pub use crate::load::{Loaded, Loader};
 pub use crate::mapping::Access;
 pub use crate::npy::Labels;
+use crate::progress::NO_PROGRESS;
 pub use crate::progress::Progress;
 pub use crate::save::Saver;
+use crate::sink::ByteSink;
+use crate::{Format, NamedArrays};
+
+/// Whether `path` says nothing of what is saved there: it has no format's extension and no `.gz`, and
+/// names no pipe, device or descriptor.
+pub fn is_bare_name(path: &Path) -> bool {
+    Format::from_extension(path).is_none() && !is_gzip_name(path) && !is_stream(path)
+}
+
+/// Replaces a file, as a save does, by what `write` gives. With `may_compress`, a name that ends in
+/// `.gz` asks for gzip.
+pub fn write_file(
+    path: &Path,
+    may_compress: bool,
+    write: &dyn Fn(&mut dyn Write) -> Result<()>,
+) -> Result<()> {
+    replace(path, |mut out| {
+        if !(may_compress && is_gzip_name(path)) {
+            return write(&mut out);
+        }
+        let mut encoder = GzEncoder::new(out, Compression::default());
+        write(&mut encoder)?;
+        Ok(encoder.try_finish()?)
+    })
+}
+
+/// Writes the bytes of the elements in C order.
+pub fn write_elements(out: &mut dyn Write, array: &Array) -> Result<()> {
+    ByteSink::new(out, NO_PROGRESS).array(array, Endian::NATIVE)
+}
 
 /// The members of an archive that are not among its arrays, by name.
 pub fn unread(arrays: &NamedArrays) -> impl Iterator<Item = (&String, &Unread)> {

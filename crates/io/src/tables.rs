@@ -1,4 +1,4 @@
-//! `loadtxt` and `savetxt`: loading and saving with the options for a table.
+//! `loadtxt`, `genfromtxt` and `savetxt`: loading and saving with the options for a table.
 
 use std::io::{Read, Write};
 use std::path::Path;
@@ -6,8 +6,10 @@ use std::path::Path;
 use polyad_array::Array;
 use polyad_core::Result;
 
-use crate::load::{Loaded, Loader, only_dense};
+use crate::file::{self, Interruptible, Mode};
+use crate::load::{Loaded, Loader, only_dense, with_text};
 use crate::save::Saver;
+use crate::text::literal::{self, LiteralOptions, LiteralTable};
 use crate::{Format, LoadOptions, SaveOptions, SaveTextOptions, Table, TextOptions};
 
 /// Reads a table of numbers as people and spreadsheets save them.
@@ -26,7 +28,7 @@ use crate::{Format, LoadOptions, SaveOptions, SaveTextOptions, Table, TextOption
 /// # Errors
 /// For a ragged row, a word or gap among the numbers, a value that the dtype cannot hold, or a file
 /// that can be read in two ways. The message gives the line, the column and the option to set.
-#[doc(alias = "genfromtxt", alias = "read_csv", alias = "readNumpy")]
+#[doc(alias = "read_csv", alias = "readNumpy")]
 pub fn loadtxt(path: impl AsRef<Path>, options: &TextOptions) -> Result<Table> {
     table(options, |loader| loader.load(path.as_ref()))
 }
@@ -51,6 +53,34 @@ fn table(options: &TextOptions, load: impl FnOnce(Loader) -> Result<Loaded>) -> 
     let loaded = load(Loader { text: options.clone(), ..loader });
     let Loaded { contents, column_names, .. } = loaded.map_err(|error| error.during("loadtxt"))?;
     Ok(Table { values: only_dense(contents)?, names: column_names })
+}
+
+/// Reads a table exactly as `options` describe it, and fills the cells that cannot be read, as NumPy's
+/// `genfromtxt` does. So a header that is not skipped becomes a row of NaN. Only the encoding and gzip
+/// are detected, as by [`loadtxt`].
+///
+/// # Errors
+/// For a ragged row or a cell that cannot be read, unless the options allow it.
+pub fn genfromtxt(path: impl AsRef<Path>, options: &LiteralOptions) -> Result<LiteralTable> {
+    let path = path.as_ref();
+    let read = || genfromtxt_from(Interruptible::new(&file::open(path, Mode::Read)?), options);
+    read().map_err(|error| error.during("genfromtxt").about(path.display()))
+}
+
+/// As [`genfromtxt`], from a stream or a byte slice, which is read to its end.
+///
+/// ```
+/// # use polyad::{files::{self, Delimiter, LiteralOptions}, prelude::*};
+/// let mut options = LiteralOptions::default();
+/// options.delimiter = Delimiter::Text(",".into());
+/// options.filling.push((None, 0.into()));
+/// let table = files::genfromtxt_from("1,\n?,4\n".as_bytes(), &options)?;
+/// assert_eq!(table.values, array![[1.0, 0.0], [0.0, 4.0]]);
+/// # Ok::<(), polyad::Error>(())
+/// ```
+pub fn genfromtxt_from(mut reader: impl Read, options: &LiteralOptions) -> Result<LiteralTable> {
+    let table = with_text(&mut reader, |text| literal::read(text, options));
+    table.map_err(|error| error.during("genfromtxt"))
 }
 
 /// Writes a matrix, or a vector as one column, as delimited text.

@@ -27,7 +27,8 @@ pub use polyad_array::{
     Side, Slice, Sorting, Spec, SubArrays, Timing, Tolerance, Unique, View, ViewMut, array,
     devices, keep, over, print_options, profile, s, set_print_options,
 };
-pub use polyad_array::{fft, linalg, nn, random, signal};
+pub use polyad_array::{ElementFormatter, FloatFormat, FloatMode, Sign, TextStyle, Trim};
+pub use polyad_array::{fft, linalg, nn, polynomial, random, signal};
 pub use polyad_core::layout::{Indices, LoopPlan, MAX_RANK, Offsets};
 pub use polyad_core::{
     Complex, DType, Device, Element, Error, ErrorKind, FloatInfo, Integer, Iter, IterMut, Kind,
@@ -55,6 +56,8 @@ pub mod files {
     pub use polyad_io::{
         AnyArray, Contents, Format, LoadOptions, NamedArrays, SaveOptions, load_mapped,
     };
+    pub use polyad_io::{Converter, Delimiter, LiteralOptions, LiteralTable, Unreadable};
+    pub use polyad_io::{fromstring, genfromtxt, genfromtxt_from};
 }
 
 /// What goes into a [`Graph`] and what comes out.

@@ -1,6 +1,6 @@
 //! The names of axes.
 
-use std::ops::{BitAnd, BitOr};
+use std::ops::{BitAnd, BitOr, BitXor};
 
 use polyad_core::layout::MAX_RANK;
 
@@ -21,6 +21,10 @@ pub(super) struct Labels(u128);
 const _: () = assert!(LETTERS.len() + MAX_RANK <= u128::BITS as usize);
 
 impl Labels {
+    pub(super) fn union(sets: &[Self]) -> Self {
+        sets.iter().fold(Self::default(), |all, &set| all | set)
+    }
+
     pub(super) fn contains(self, label: Label) -> bool {
         self.0 >> label & 1 == 1
     }
@@ -56,5 +60,13 @@ impl BitAnd for Labels {
 
     fn bitand(self, other: Self) -> Self {
         Self(self.0 & other.0)
+    }
+}
+
+impl BitXor for Labels {
+    type Output = Self;
+
+    fn bitxor(self, other: Self) -> Self {
+        Self(self.0 ^ other.0)
     }
 }

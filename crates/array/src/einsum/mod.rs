@@ -2,6 +2,8 @@
 
 mod labels;
 mod order;
+mod path;
+mod search;
 mod subscripts;
 mod term;
 
@@ -11,6 +13,7 @@ use polyad_core::{DType, Result, working_dtype};
 
 use crate::Array;
 use labels::Labels;
+pub use path::{EinsumPath, EinsumSearch};
 use subscripts::Equation;
 use term::Term;
 
@@ -38,11 +41,12 @@ impl Array {
     #[doc(alias = "bilinearProducts")]
     pub fn einsum(subscripts: &str, operands: &[impl Borrow<Array>]) -> Result<Array> {
         let operands: Vec<&Array> = operands.iter().map(Borrow::borrow).collect();
-        einsum(subscripts, &operands).map_err(|error| error.during("einsum"))
+        let one_step = [(0..operands.len()).collect()];
+        einsum(subscripts, &operands, &one_step).map_err(|error| error.during("einsum"))
     }
 }
 
-fn einsum(subscripts: &str, operands: &[&Array]) -> Result<Array> {
+fn einsum(subscripts: &str, operands: &[&Array], steps: &[Vec<usize>]) -> Result<Array> {
     let Equation { inputs, output, lengths } = Equation::new(subscripts, operands)?;
     let dtype = DType::promote_all(operands.iter().map(|x| x.dtype()));
     let dtype = dtype.expect("any subscripts need an operand");
@@ -52,15 +56,26 @@ fn einsum(subscripts: &str, operands: &[&Array]) -> Result<Array> {
     let term = |(x, labels): (&&Array, &Vec<_>)| Term::new(x, labels)?.converted(working);
     let mut terms: Vec<Term> = operands.iter().zip(&inputs).map(term).collect::<Result<_>>()?;
     let kept = Labels::from_iter(output.iter().copied());
-    let wanted = |others: &[Term]| others.iter().fold(kept, |set, other| set | other.set());
-    for _ in 0..terms.len() {
-        let term = terms.remove(0);
-        terms.push(term.summed_to(wanted(&terms))?);
-    }
-    let sets = terms.iter().map(Term::set).collect();
-    for (first, second) in order::choose(sets, kept, &lengths) {
-        let (right, left) = (terms.remove(second), terms.remove(first));
-        terms.push(left.times(&right, wanted(&terms))?);
+    let with = |labels, terms: &[Term]| terms.iter().fold(labels, |set, term| set | term.set());
+    for step in steps {
+        let mut factors = taken(&mut terms, step);
+        let wanted = with(kept, &terms);
+        for _ in 0..factors.len() {
+            let factor = factors.remove(0);
+            factors.push(factor.summed_to(with(wanted, &factors))?);
+        }
+        let sets = factors.iter().map(Term::set).collect();
+        for (first, second) in order::choose(sets, wanted, &lengths) {
+            let (right, left) = (factors.remove(second), factors.remove(first));
+            factors.push(left.times(&right, with(wanted, &factors))?);
+        }
+        terms.append(&mut factors);
     }
     terms[0].aligned(&output)?.astype(dtype)
+}
+
+/// Removes the items at the `positions` from `list`.
+fn taken<T>(list: &mut Vec<T>, positions: &[usize]) -> Vec<T> {
+    let mut is_named = (0..).map(|at| positions.contains(&at));
+    list.extract_if(.., |_| is_named.next() == Some(true)).collect()
 }

@@ -9,6 +9,34 @@ const MOST_SEARCHED: usize = 8;
 /// product is appended to it.
 pub(super) type Step = (usize, usize);
 
+/// Every step that `count` terms allow.
+pub(super) fn pairs(count: usize) -> impl Iterator<Item = Step> {
+    (0..count).flat_map(move |first| (first + 1..count).map(move |second| (first, second)))
+}
+
+/// The labels that the terms and the result use at least twice, and at least three times.
+#[derive(Clone, Copy)]
+pub(super) struct Uses {
+    twice: Labels,
+    thrice: Labels,
+}
+
+impl Uses {
+    pub(super) fn of(terms: &[Labels], kept: Labels) -> Self {
+        let none = Labels::default();
+        let [_, twice, thrice] =
+            terms.iter().fold([kept, none, none], |[once, twice, thrice], &term| {
+                [once | term, twice | (once & term), thrice | (twice & term)]
+            });
+        Self { twice, thrice }
+    }
+
+    /// The labels of the product of two of the terms: those that are still used elsewhere.
+    pub(super) fn product(self, a: Labels, b: Labels) -> Labels {
+        ((a ^ b) & self.twice) | (a & b & self.thrice)
+    }
+}
+
 /// The steps that bring `terms` down to one, which has the `kept` labels.
 pub(super) fn choose(mut terms: Vec<Labels>, kept: Labels, lengths: &Lengths) -> Vec<Step> {
     let mut steps = Vec::new();
@@ -28,23 +56,13 @@ pub(super) fn choose(mut terms: Vec<Labels>, kept: Labels, lengths: &Lengths) ->
 /// The pair whose product has the fewest elements, less the elements of the pair itself; and that
 /// product's labels. This is the greedy rule of `opt_einsum` (Smith and Gray, 2018).
 fn most_shrinking(terms: &[Labels], kept: Labels, lengths: &Lengths) -> (Step, Labels) {
-    // The labels that are used at least once, twice and three times, the result included.
-    let none = Labels::default();
-    let [_, twice, thrice] =
-        terms.iter().fold([kept, none, none], |[once, twice, thrice], &term| {
-            [once | term, twice | (once & term), thrice | (twice & term)]
-        });
-    let lasts = |own: Labels, other: Labels, label| {
-        own.contains(label) && if other.contains(label) { thrice } else { twice }.contains(label)
-    };
-    let pairs = (0..terms.len()).flat_map(|second| (0..second).map(move |first| (first, second)));
+    let uses = Uses::of(terms, kept);
     let rate = |step: Step| {
         let (a, b) = (terms[step.0], terms[step.1]);
-        let labels = (0..lengths.len()).filter(|&label| lasts(a, b, label) || lasts(b, a, label));
-        let product: Labels = labels.collect();
+        let product = uses.product(a, b);
         (product.size(lengths) - a.size(lengths) - b.size(lengths), step, product)
     };
-    let best = pairs.map(rate).min_by(|a, b| a.0.total_cmp(&b.0));
+    let best = pairs(terms.len()).map(rate).min_by(|a, b| a.0.total_cmp(&b.0));
     best.map(|(_, step, product)| (step, product)).expect("there are two terms or more")
 }
 

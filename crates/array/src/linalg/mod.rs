@@ -16,20 +16,30 @@
 //! The products are methods: [`matmul`](crate::Array::matmul), [`dot`](crate::Array::dot),
 //! [`tensordot`](crate::Array::tensordot) and [`einsum`](crate::Array::einsum) among them.
 
+mod chain;
+mod condition;
 mod decompose;
 mod eigen;
 pub(crate) mod least_squares;
 mod norm;
 mod precision;
 mod products;
+mod reflectors;
 mod solve;
+mod tensors;
 mod triangle;
 
+pub use chain::multi_dot;
+pub use condition::cond;
 pub use decompose::{Lu, Qr, Svd, cholesky, lu, qr, qr_r, svd, svdvals};
 pub use eigen::{Eigen, eig, eigh, eigvals, eigvalsh};
 pub use least_squares::{Cutoff, LeastSquares, lstsq, matrix_rank, pinv};
 pub use norm::{MatrixNorm, matrix_norm, matrix_norm_over, norm, vector_norm};
 pub use polyad_core::primitive::Basis;
 pub use products::{axpy, cross, gemm, matrix_power};
+pub use reflectors::{Reflectors, qr_reflectors};
 pub use solve::{LogDeterminant, det, inv, slogdet, solve, solve_triangular};
+pub use tensors::{tensorinv, tensorsolve};
 pub use triangle::{Triangle, lower, upper};
+
+pub use crate::einsum::{EinsumPath, EinsumSearch};

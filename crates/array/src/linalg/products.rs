@@ -6,7 +6,7 @@ use polyad_core::{Complex, Integer, Result, Scalar, Tuple, bail};
 use super::inv;
 use crate::elementwise::{binary, binary_into};
 use crate::write::{check_target, store_result};
-use crate::{Array, ArrayMut, Index, Spec};
+use crate::{Array, ArrayMut, Spec};
 
 /// The product of `exponent` copies of each matrix. A negative exponent multiplies copies of its
 /// inverse.
@@ -56,19 +56,14 @@ pub fn matrix_power(a: &Array, exponent: i64) -> Result<Array> {
 /// ```
 pub fn cross(a: &Array, b: &Array, axis: impl Integer) -> Result<Array> {
     let axis = axis.to_isize();
-    let along_last = |x: &Array| x.moveaxis(x.resolve_axis("cross", axis)?, -1);
-    let (left, right) = (along_last(a)?, along_last(b)?);
-    if [&left, &right].iter().any(|x| x.shape().last() != Some(&3)) {
+    let len = |x: &Array| x.resolve_axis("cross", axis).map(|axis| x.shape()[axis]);
+    if [len(a)?, len(b)?] != [3; 2] {
         bail!(
             Shape, "cross", "shapes {} and {} do not both have length 3 along axis {axis}",
             Tuple(a.shape()), Tuple(b.shape()); "pad vectors in a plane with a zero"
         );
     }
-    let part = |x: &Array, at| x.slice(&[Index::Ellipsis, Index::At(at)]);
-    let term = |i, j| part(&left, i)?.multiply(part(&right, j)?);
-    let minor = |i, j| binary(BinaryOp::Subtract, term(i, j)?.into(), term(j, i)?.into());
-    let product = || Array::stack(&[minor(1, 2)?, minor(2, 0)?, minor(0, 1)?], axis);
-    product().map_err(|error| error.during("cross"))
+    a.cross(b, [axis; 3])
 }
 
 /// `c = alpha · a · b + beta · c`, where the product is that of [`matmul`](Array::matmul).

@@ -2,44 +2,53 @@
 
 use polyad_core::{DType, Number, Scalar, with_number};
 
-use super::PrintOptions;
-
-/// Enough digits after the point for any `f64` that is printed in full.
-const MOST_DIGITS: usize = 340;
+use super::digits::MOST_DIGITS;
+use super::{FloatFormat, FloatMode, PrintOptions, Sign, Trim};
 
 /// A word for each value, all equally wide.
 pub(super) fn aligned(values: &[Scalar], dtype: DType, options: &PrintOptions) -> Vec<String> {
-    let floats = |part: fn(Scalar) -> f64, always_signed| {
-        aligned_floats(
-            &values.iter().copied().map(part).collect::<Vec<_>>(),
-            dtype.to_real(),
-            always_signed,
-            options,
-        )
+    let floats = |part: fn(Scalar) -> f64, sign| {
+        let parts = Vec::from_iter(values.iter().copied().map(part));
+        aligned_floats(&parts, dtype.to_real(), &PrintOptions { sign, ..*options })
     };
     if dtype.is_complex() {
-        let imaginary =
-            floats(|value| if let Scalar::Complex(z) = value { z.im } else { 0.0 }, true);
+        let imaginary = |value| if let Scalar::Complex(z) = value { z.im } else { 0.0 };
         let join = |(real, imaginary): (String, String)| {
             let digits = imaginary.trim_end();
             format!("{real}{digits}j{}", &imaginary[digits.len()..])
         };
-        floats(Scalar::to_f64, false).into_iter().zip(imaginary).map(join).collect()
-    } else if dtype.is_inexact() {
-        floats(Scalar::to_f64, false)
-    } else {
-        let words: Vec<_> = values.iter().map(|&value| alone(value, dtype)).collect();
-        let width = if dtype == DType::Bool {
-            "False".len()
-        } else {
-            widest(words.iter().map(String::as_str))
-        };
-        words.iter().map(|word| format!("{word:>width$}")).collect()
+        let real = floats(Scalar::to_f64, options.sign);
+        return real.into_iter().zip(floats(imaginary, Sign::Plus)).map(join).collect();
     }
+    if dtype.is_inexact() {
+        return floats(Scalar::to_f64, options.sign);
+    }
+    let words = values.iter().map(|&value| alone(value, dtype));
+    if dtype == DType::Bool {
+        return right_aligned(words.collect(), "False".len());
+    }
+    let words = words.map(|word| if options.sign == Sign::Plus { signed(word) } else { word });
+    let words = Vec::from_iter(words);
+    let width = widest(&words) + space_for_sign(&words, options.sign);
+    right_aligned(words, width)
 }
 
-fn widest<'a>(words: impl Iterator<Item = &'a str>) -> usize {
-    words.map(str::len).max().unwrap_or(0)
+fn widest(words: &[String]) -> usize {
+    words.iter().map(|word| word.chars().count()).max().unwrap_or(0)
+}
+
+fn right_aligned(words: Vec<String>, width: usize) -> Vec<String> {
+    let pad = |word: String| " ".repeat(width.saturating_sub(word.chars().count())) + &word;
+    words.into_iter().map(pad).collect()
+}
+
+fn signed(word: String) -> String {
+    if word.starts_with('-') { word } else { format!("+{word}") }
+}
+
+/// One column, if the signs are to be spaces and no minus makes room for them.
+fn space_for_sign(words: &[String], sign: Sign) -> usize {
+    usize::from(sign == Sign::Space && !words.iter().any(|word| word.starts_with('-')))
 }
 
 /// The size from which a dtype's values have too few digits to be printed without an exponent.
@@ -51,109 +60,76 @@ fn too_large(dtype: DType, for_f64: f64) -> f64 {
     }
 }
 
-/// A finite value as text in three parts.
-struct Digits {
-    whole: String,
-    fraction: String,
-    exponent: i32,
-}
-
-impl Digits {
-    fn exactly(value: f64, digits: usize, scientific: bool) -> Self {
-        let text =
-            if scientific { format!("{value:.digits$e}") } else { format!("{value:.digits$}") };
-        let (number, exponent) = text.split_once('e').unwrap_or((&text, "0"));
-        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-        Self {
-            whole: whole.into(),
-            fraction: fraction.into(),
-            exponent: exponent.parse().unwrap_or(0),
-        }
-    }
-
-    /// The fewest digits, up to `limit`, that tell `value` from its neighbours in `dtype`.
-    fn shortest(value: f64, dtype: DType, limit: usize, scientific: bool) -> Self {
-        let reads_back = |digits: &Digits| {
-            let read = format!("{}.{}e{}", digits.whole, digits.fraction, digits.exponent).parse();
-            read.is_ok_and(|read: f64| {
-                with_number!(dtype, T => read.cast::<T>().cast::<f64>()) == value
-            })
-        };
-        let limit = limit.min(MOST_DIGITS);
-        let mut candidates = (0..limit).map(|digits| Self::exactly(value, digits, scientific));
-        let mut digits =
-            candidates.find(reads_back).unwrap_or_else(|| Self::exactly(value, limit, scientific));
-        digits.fraction.truncate(digits.fraction.trim_end_matches('0').len());
-        digits
-    }
-}
-
-fn with_sign(text: &str, always_signed: bool) -> String {
-    if always_signed && !text.starts_with('-') { format!("+{text}") } else { text.into() }
-}
-
-fn not_finite(value: f64) -> String {
-    value.to_string().to_lowercase()
-}
-
-fn aligned_floats(
-    values: &[f64],
-    dtype: DType,
-    always_signed: bool,
-    options: &PrintOptions,
-) -> Vec<String> {
-    let finite = || values.iter().copied().filter(|value| value.is_finite());
-    let sizes = || finite().map(f64::abs).filter(|&size| size > 0.0);
+fn needs_exponents(finite: &[f64], dtype: DType, suppress: bool) -> bool {
+    let sizes = || finite.iter().map(|value| value.abs()).filter(|&size| size > 0.0);
     let (least, greatest) = (sizes().fold(f64::INFINITY, f64::min), sizes().fold(0.0, f64::max));
     let rounded = |value: f64| with_number!(dtype, T => value.cast::<T>().cast::<f64>());
     let is_uneven = least < rounded(1e-4) || rounded(greatest / least) > 1e3;
-    let scientific = greatest >= too_large(dtype, 1e8) || is_uneven && !options.suppress;
+    greatest >= too_large(dtype, 1e8) || is_uneven && !suppress
+}
 
-    let mut digits: Vec<_> = finite()
-        .map(|value| Digits::shortest(value, dtype, options.precision, scientific))
-        .collect();
-    let fraction = widest(digits.iter().map(|digits| digits.fraction.as_str()));
-    if scientific {
-        digits = finite().map(|value| Digits::exactly(value, fraction, true)).collect();
-    }
-    let exponent =
-        digits.iter().map(|digits| digits.exponent.abs().to_string().len()).fold(2, usize::max);
-    let mut digits = digits.iter();
-    let word = |value: &f64| match value.is_finite().then(|| digits.next()).flatten() {
-        Some(d) if scientific => {
-            format!("{}.{}e{:+0width$}", d.whole, d.fraction, d.exponent, width = exponent + 1)
-        }
-        Some(d) => format!("{}.{:fraction$}", d.whole, d.fraction),
-        None => not_finite(*value),
+/// The format that gives every finite value the same number of characters after its point.
+fn shared_format(finite: &[f64], dtype: DType, options: &PrintOptions) -> FloatFormat {
+    let exact = options.float_mode == FloatMode::Fixed;
+    let mut format = FloatFormat {
+        scientific: needs_exponents(finite, dtype, options.suppress),
+        precision: (options.float_mode != FloatMode::Unique)
+            .then_some(options.precision.min(MOST_DIGITS)),
+        exact,
+        trim: if exact { Trim::Keep } else { Trim::ToPoint },
+        sign: options.sign == Sign::Plus,
+        ..FloatFormat::default()
     };
-    let words: Vec<_> =
-        values.iter().map(word).map(|word| with_sign(&word, always_signed)).collect();
-    let width = widest(words.iter().map(String::as_str));
-    words.iter().map(|word| format!("{word:>width$}")).collect()
+    let (mut decimals, mut exponent_digits) = (0, 0);
+    for word in finite.iter().map(|&value| format.write(value, dtype)) {
+        let (number, exponent) = word.split_once('e').unwrap_or((&word, "+"));
+        decimals = decimals.max(number.split_once('.').map_or(0, |(_, after)| after.len()));
+        exponent_digits = exponent_digits.max(exponent.len() - "+".len());
+    }
+    (format.pad_right, format.exponent_digits) = (Some(decimals), Some(exponent_digits));
+    if format.scientific || options.float_mode == FloatMode::MaxPrecisionEqual {
+        (format.precision, format.min_digits) = (Some(decimals), Some(decimals));
+        format.trim = Trim::Keep;
+    }
+    format
+}
+
+fn aligned_floats(values: &[f64], dtype: DType, options: &PrintOptions) -> Vec<String> {
+    let PrintOptions { sign, nan_text, infinity_text, .. } = *options;
+    let finite = Vec::from_iter(values.iter().copied().filter(|value| value.is_finite()));
+    let format = shared_format(&finite, dtype, options);
+    let numbers = Vec::from_iter(finite.iter().map(|&value| format.write(value, dtype)));
+    let mut width = widest(&numbers).max(".".len()) + space_for_sign(&numbers, sign);
+    if finite.len() < values.len() {
+        let has_sign = sign != Sign::Minus || values.contains(&f64::NEG_INFINITY);
+        let infinity = infinity_text.chars().count() + usize::from(has_sign);
+        width = width.max(infinity).max(nan_text.chars().count());
+    }
+    let (mut numbers, plus) = (numbers.into_iter(), if sign == Sign::Plus { "+" } else { "" });
+    let word = |&value: &f64| match value {
+        f64::INFINITY => [plus, infinity_text].concat(),
+        f64::NEG_INFINITY => ["-", infinity_text].concat(),
+        _ if value.is_nan() => [plus, nan_text].concat(),
+        _ => numbers.next().unwrap_or_default(),
+    };
+    right_aligned(values.iter().map(word).collect(), width)
 }
 
 /// A value as Python's `str` gives it.
 pub(super) fn alone(value: Scalar, dtype: DType) -> String {
-    let real = |value: f64, point: &str| {
-        if !value.is_finite() {
-            return not_finite(value);
-        }
+    let real = |value: f64, trim: Trim| {
         let scientific =
             value != 0.0 && !(1e-4..too_large(dtype.to_real(), 1e16)).contains(&value.abs());
-        let Digits { whole, fraction, exponent } =
-            Digits::shortest(value, dtype.to_real(), MOST_DIGITS, scientific);
-        match (scientific, fraction.is_empty()) {
-            (true, true) => format!("{whole}e{exponent:+03}"),
-            (true, false) => format!("{whole}.{fraction}e{exponent:+03}"),
-            (false, true) => format!("{whole}{point}"),
-            (false, false) => format!("{whole}.{fraction}"),
-        }
+        let trim = if scientific { Trim::All } else { trim };
+        FloatFormat { scientific, trim, ..FloatFormat::default() }.write(value, dtype.to_real())
     };
     match value {
         Scalar::Bool(truth) => if truth { "True" } else { "False" }.into(),
-        Scalar::Float(value) => real(value, ".0"),
-        Scalar::Complex(z) if z.re.to_bits() == 0 => format!("{}j", real(z.im, "")),
-        Scalar::Complex(z) => format!("({}{}j)", real(z.re, ""), with_sign(&real(z.im, ""), true)),
+        Scalar::Float(value) => real(value, Trim::ToZero),
+        Scalar::Complex(z) if z.re.to_bits() == 0 => format!("{}j", real(z.im, Trim::All)),
+        Scalar::Complex(z) => {
+            format!("({}{}j)", real(z.re, Trim::All), signed(real(z.im, Trim::All)))
+        }
         integer => integer.to_string(),
     }
 }

@@ -24,10 +24,56 @@ pub struct PrintOptions {
     pub line_width: usize,
     /// Whether small values print as zero, instead of switching the array to scientific notation.
     pub suppress: bool,
+    /// What stands before a number that is not negative.
+    pub sign: Sign,
+    /// How many digits floats get.
+    #[doc(alias = "floatmode")]
+    pub float_mode: FloatMode,
+    /// The text for NaN.
+    #[doc(alias = "nanstr")]
+    pub nan_text: &'static str,
+    /// The text for infinity.
+    #[doc(alias = "infstr")]
+    pub infinity_text: &'static str,
 }
 
-const NUMPY_DEFAULTS: PrintOptions =
-    PrintOptions { precision: 8, threshold: 1000, edge_items: 3, line_width: 75, suppress: false };
+/// Which signs are printed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Sign {
+    /// Only the minus.
+    Minus,
+    /// The plus too.
+    Plus,
+    /// A space in place of the plus.
+    Space,
+}
+
+/// How many digits a float gets after its point.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FloatMode {
+    /// The fewest that identify it, up to the precision.
+    MaxPrecision,
+    /// The same, but each gets as many as the one that needs the most.
+    MaxPrecisionEqual,
+    /// Always as many as the precision.
+    Fixed,
+    /// The fewest that identify it, whatever the precision.
+    Unique,
+}
+
+const NUMPY_DEFAULTS: PrintOptions = PrintOptions {
+    precision: 8,
+    threshold: 1000,
+    edge_items: 3,
+    line_width: 75,
+    suppress: false,
+    sign: Sign::Minus,
+    float_mode: FloatMode::MaxPrecision,
+    nan_text: "nan",
+    infinity_text: "inf",
+};
 
 static CURRENT: Lock<PrintOptions> = Lock::new(NUMPY_DEFAULTS);
 

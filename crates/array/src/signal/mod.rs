@@ -14,6 +14,7 @@ mod direct;
 mod options;
 mod problem;
 mod spectral;
+mod vectors;
 
 pub use convolution::{convolve, correlate};
 pub use options::{Filtering, Method, Mode};

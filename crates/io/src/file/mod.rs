@@ -14,7 +14,7 @@ use crate::mapping::Mapping;
 use crate::progress::Progress;
 #[cfg(target_os = "linux")]
 pub(crate) use replace::reserve;
-pub use replace::{Destination, replace};
+pub use replace::{Destination, is_stream, replace};
 pub use wait::{Interruptible, Mode, open, set_interrupt_check};
 
 /// The most that one call reads.

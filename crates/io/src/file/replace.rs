@@ -84,6 +84,15 @@ pub fn replace(path: &Path, write: impl FnOnce(Destination) -> Result<()>) -> Re
     }
 }
 
+/// Whether `path` names a pipe, a device or a descriptor, which [`replace`] writes directly.
+pub fn is_stream(path: &Path) -> bool {
+    #[cfg(unix)]
+    if links(path).any(|link| super::descriptor::named_by(&link).is_some()) {
+        return true;
+    }
+    path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
+}
+
 fn is_forbidden(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem)
 }

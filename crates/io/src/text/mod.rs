@@ -1,15 +1,18 @@
 //! Tables of numbers as delimited text.
 //!
 //! Reading goes in three steps: `survey` finds the delimiter, header and width from the first rows,
-//! `decimal` finds the decimal mark, and `body` converts the rows.
+//! `decimal` finds the decimal mark, and `body` converts the rows. `literal` is a second reader, which
+//! detects nothing.
 
 mod body;
 pub(crate) mod cell;
 mod decimal;
+pub(crate) mod literal;
 mod names;
 mod options;
 mod plan;
 mod rows;
+pub(crate) mod separated;
 mod short;
 mod survey;
 pub(crate) mod value;

@@ -11,6 +11,7 @@ use super::PyArray;
 use crate::device::PyDevice;
 use crate::dtype::PyDType;
 use crate::error::Result;
+use crate::functions::printing::{repr_of, str_of};
 use crate::input::Input;
 
 /// The versions of the Array API standard that the namespace satisfies.
@@ -137,12 +138,13 @@ impl PyArray {
         size_of::<Self>() + distinct.map_or(0, |array| array.nbytes())
     }
 
-    fn __repr__(&self) -> String {
-        self.array().map_or_else(|_| "Array(<released>)".into(), |array| format!("{:?}", *array))
+    fn __repr__(slf: &Bound<Self>) -> Result<String> {
+        if slf.get().array().is_err() { Ok("Array(<released>)".into()) } else { repr_of(slf) }
     }
 
-    fn __str__(&self) -> String {
-        self.array().map_or_else(|_| self.__repr__(), |array| array.to_string())
+    fn __str__(slf: &Bound<Self>) -> Result<String> {
+        let array = slf.get().array().map(|array| array.clone());
+        array.map_or_else(|_| Self::__repr__(slf), |array| str_of(slf.py(), &array))
     }
 }
 

@@ -5,9 +5,12 @@ mod creation;
 mod elementwise;
 mod fft;
 mod files;
+mod float_text;
 mod join;
 mod linalg;
 mod nn;
+mod polynomial;
+pub(crate) mod printing;
 mod rearrange;
 mod reduce;
 mod settings;
@@ -30,8 +33,11 @@ pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
         elementwise::register,
         fft::register,
         files::register,
+        float_text::register,
         join::register,
         linalg::register,
+        polynomial::register,
+        printing::register,
         crate::random::register,
         rearrange::register,
         reduce::register,

@@ -1,4 +1,4 @@
-//! Threads, memory, printing and profiling.
+//! Threads, memory and profiling.
 
 use polyad::{MAX_THREADS, memory};
 use polyad_core::bail;
@@ -11,7 +11,6 @@ use crate::submodule;
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     export!(module => get_num_threads set_num_threads devices show_config);
-    export!(module => get_printoptions set_printoptions);
     module.add_class::<Profile>()?;
     let memory = &submodule(module, "memory")?;
     export!(memory => stats set_limit get_limit trim);
@@ -61,40 +60,6 @@ fn show_config<'py>(py: Python<'py>, mode: &str) -> Result<Bound<'py, PyAny>> {
             bail!(Value, "show_config", "there is no mode {mode:?}"; "use \"stdout\" or \"dicts\"")
         }
     }
-}
-
-/// The options that `repr` and `str` use.
-#[pyfunction]
-fn get_printoptions(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
-    let (options, named) = (polyad::print_options(), PyDict::new(py));
-    named.set_item("precision", options.precision)?;
-    named.set_item("threshold", options.threshold)?;
-    named.set_item("edgeitems", options.edge_items)?;
-    named.set_item("linewidth", options.line_width)?;
-    named.set_item("suppress", options.suppress)?;
-    Ok(named)
-}
-
-/// Sets the options that `repr` and `str` use, which are NumPy's, for the whole process.
-#[pyfunction]
-#[pyo3(signature = (precision=None, threshold=None, edgeitems=None, linewidth=None, suppress=None))]
-fn set_printoptions(
-    precision: Option<isize>,
-    threshold: Option<f64>,
-    edgeitems: Option<isize>,
-    linewidth: Option<isize>,
-    suppress: Option<bool>,
-) -> Result<()> {
-    let mut options = polyad::print_options();
-    let or = |given: Option<isize>, old| given.map_or(Ok(old), |n| length("set_printoptions", n));
-    options.precision = or(precision, options.precision)?;
-    // A float, so that infinity can mean "never summarise".
-    options.threshold = threshold.map_or(options.threshold, |threshold| threshold as usize);
-    options.edge_items = or(edgeitems, options.edge_items)?;
-    options.line_width = or(linewidth, options.line_width)?;
-    options.suppress = suppress.unwrap_or(options.suppress);
-    polyad::set_print_options(options);
-    Ok(())
 }
 
 /// `with profile() as p:` records the calls and time of each operation, on any thread.

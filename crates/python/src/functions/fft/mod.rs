@@ -5,12 +5,14 @@ use polyad::{Array, Spec};
 use polyad_core::{PerAxis, resolve_axis};
 use pyo3::prelude::*;
 
+use crate::Object;
 use crate::arguments::{self, Integers, length, saturated, spec};
 use crate::class::PyArray;
 use crate::device::PyDevice;
 use crate::dtype::PyDType;
 use crate::error::Result;
 use crate::input::{Input, create};
+use crate::output::{Out, deliver};
 
 exports! {
     "fft" => fft ifft rfft irfft hfft ihfft fftn ifftn rfftn irfftn fft2 ifft2 rfft2 irfft2 fftfreq
@@ -41,15 +43,14 @@ impl Call<'_> {
         self.run(x, &[axis], n.as_ref().map(std::slice::from_ref))
     }
 
-    /// Without `axes`, it takes the last `count`, or as many as `s` has lengths, or else all.
+    /// Without `axes`, it takes as many of the last as `s` has lengths, or else all.
     fn along_many(
         &self,
         x: &Input,
         s: Option<Integers>,
         axes: Option<Integers>,
-        count: Option<usize>,
     ) -> Result<PyArray> {
-        let count = count.or(s.as_ref().map(|s| s.values.len())).unwrap_or(x.ndim());
+        let count = s.as_ref().map_or(x.ndim(), |s| s.values.len());
         let axes = axes.map_or_else(|| (-(count as isize)..0).collect(), |axes| axes.values);
         let Some(s) = s else { return self.run(x, &axes, None) };
         let resolve = |(position, &len): (usize, &isize)| match axes.get(position) {
@@ -63,6 +64,10 @@ impl Call<'_> {
     }
 }
 
+fn last_two() -> Option<Integers> {
+    Some(Integers { values: [-2, -1].into_iter().collect(), is_single: false })
+}
+
 macro_rules! call {
     ($name:ident, $function:ident, $norm:ident) => {
         Call { operation: stringify!($name), function: fourier::$function, norm: $norm }
@@ -73,15 +78,17 @@ macro_rules! along_one_axis {
     ($($(#[$doc:meta])* $name:ident;)*) => {$(
         $(#[$doc])*
         #[pyfunction]
-        #[pyo3(signature = (x, /, n=None, axis=-1, norm=None))]
-        #[pyo3(text_signature = "(x, /, n=None, axis=-1, norm='backward')")]
-        fn $name(
-            x: Input,
+        #[pyo3(signature = (a, n=None, axis=-1, norm=None, out=None))]
+        #[pyo3(text_signature = "(a, n=None, axis=-1, norm=None, out=None)")]
+        fn $name<'py>(
+            a: Input<'_, 'py>,
             n: Option<&Bound<PyAny>>,
             axis: isize,
             norm: Option<&str>,
-        ) -> Result<PyArray> {
-            call!($name, $name, norm).along_one(&x, n, axis)
+            out: Option<Out<'py>>,
+        ) -> Result<Object<'py>> {
+            let result = call!($name, $name, norm).along_one(&a, n, axis)?;
+            deliver(a.py(), stringify!($name), result, out)
         }
     )*};
 }
@@ -105,28 +112,31 @@ macro_rules! along_many_axes {
     ($($function:ident: $all:ident $two:ident;)*) => {$(
         #[doc = concat!("`", stringify!($function), "` over `axes`, which have the lengths `s`.")]
         #[pyfunction]
-        #[pyo3(signature = (x, /, s=None, axes=None, norm=None))]
-        #[pyo3(text_signature = "(x, /, s=None, axes=None, norm='backward')")]
-        fn $all(
-            x: Input,
+        #[pyo3(signature = (a, s=None, axes=None, norm=None, out=None))]
+        fn $all<'py>(
+            a: Input<'_, 'py>,
             s: Option<Integers>,
             axes: Option<Integers>,
             norm: Option<&str>,
-        ) -> Result<PyArray> {
-            call!($all, $function, norm).along_many(&x, s, axes, None)
+            out: Option<Out<'py>>,
+        ) -> Result<Object<'py>> {
+            let result = call!($all, $function, norm).along_many(&a, s, axes)?;
+            deliver(a.py(), stringify!($all), result, out)
         }
 
         #[doc = concat!("`", stringify!($all), "`, by default over the last two axes.")]
         #[pyfunction]
-        #[pyo3(signature = (x, /, s=None, axes=None, norm=None))]
-        #[pyo3(text_signature = "(x, /, s=None, axes=(-2, -1), norm='backward')")]
-        fn $two(
-            x: Input,
+        #[pyo3(signature = (a, s=None, axes=last_two(), norm=None, out=None))]
+        #[pyo3(text_signature = "(a, s=None, axes=(-2, -1), norm=None, out=None)")]
+        fn $two<'py>(
+            a: Input<'_, 'py>,
             s: Option<Integers>,
             axes: Option<Integers>,
             norm: Option<&str>,
-        ) -> Result<PyArray> {
-            call!($two, $function, norm).along_many(&x, s, axes, Some(2))
+            out: Option<Out<'py>>,
+        ) -> Result<Object<'py>> {
+            let result = call!($two, $function, norm).along_many(&a, s, axes)?;
+            deliver(a.py(), stringify!($two), result, out)
         }
     )*};
 }
@@ -142,13 +152,13 @@ macro_rules! frequencies {
     ($($name:ident $transform:literal $shift:ident $about_shift:literal;)*) => {$(
         #[doc = concat!("The frequencies in the `", $transform, "` of `n` samples, `d` apart.")]
         #[pyfunction]
-        #[pyo3(signature = (n, /, d=1.0, *, dtype=None, device=None))]
+        #[pyo3(signature = (n, d=1.0, device=None, *, dtype=None))]
         fn $name(
             py: Python,
             n: isize,
             d: f64,
-            dtype: Option<PyDType>,
             device: Option<PyDevice>,
+            dtype: Option<PyDType>,
         ) -> Result<PyArray> {
             let n = length(stringify!($name), n)?;
             create(py, || fourier::$name(n, d, spec(Spec::new(), dtype, None, device)))
@@ -156,7 +166,7 @@ macro_rules! frequencies {
 
         #[doc = $about_shift]
         #[pyfunction]
-        #[pyo3(signature = (x, /, axes=None))]
+        #[pyo3(signature = (x, axes=None))]
         fn $shift(x: Input, axes: Option<Integers>) -> Result<PyArray> {
             x.compute(|x| fourier::$shift(x, arguments::axes(axes)))
         }

@@ -1,4 +1,4 @@
-//! `load` and `save`.
+//! `load`, `save` and `savez`.
 
 use std::ffi::CString;
 use std::path::PathBuf;
@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use polyad::files::{AnyArray, Contents, Format, LoadOptions, NamedArrays, SaveOptions};
 use polyad_core::layout::MAX_RANK;
 use polyad_core::{Order, Tuple, bail, error};
-use polyad_io::raw::{Access, Labels, Loader};
+use polyad_io::raw::{Access, Labels, Loaded, Loader, is_bare_name, is_stream};
 use pyo3::exceptions::PyUserWarning;
 use pyo3::prelude::*;
-use pyo3::types::{PyByteArray, PyDict, PyFloat, PyInt, PyMapping, PyString};
+use pyo3::types::{PyByteArray, PyDict, PyFloat, PyInt, PyMapping, PyString, PyTuple};
 
 use super::File;
 use crate::Object;
@@ -19,27 +19,43 @@ use crate::error::{Raised, Result, type_name};
 use crate::input::Input;
 use crate::sparse::{sparse_of, wrap};
 
-exports!(load save);
+exports!(load save savez savez_compressed);
 
 /// The dense or sparse array in a file, or a dict of them if its format holds several.
 ///
 /// `file` is a path, an open file or the bytes themselves. The contents tell the format, not the name;
-/// only `"flatarray"` must be named, unless the path ends in `.fb`. Pickled objects are never
-/// loaded. The strings and dates of an `.npz` file come as NumPy's arrays.
+/// only `"flatarray"` must be named, unless the path ends in `.fb`. Pickled objects are
+/// refused whatever `allow_pickle` says, and the next two options concern only those. The dict of an
+/// `.npz` file also has NumPy's `files` and works in `with`; its strings and dates are NumPy's arrays.
 ///
 /// With `mmap_mode`, the arrays of a `.npy` or safetensors file view the file itself. They are
 /// read-only (`"r"`), or writes change the file (`"r+"`) or only the memory (`"c"`).
 ///
 /// Compressed contents may come to `max_decompressed` bytes, which is 4 GiB by default.
 #[pyfunction]
-#[pyo3(signature = (file, format=None, mmap_mode=None, *, max_decompressed=None))]
+#[pyo3(signature = (
+    file, mmap_mode=None, allow_pickle=None, fix_imports=true, encoding="ASCII", *, format=None,
+    max_decompressed=None
+))]
+#[pyo3(text_signature = "(file, mmap_mode=None, allow_pickle=False, fix_imports=True, \
+    encoding='ASCII', *, format=None, max_decompressed=None)")]
+#[expect(clippy::too_many_arguments, reason = "most are NumPy's")]
 fn load<'py>(
     py: Python<'py>,
     file: File,
-    format: Option<&str>,
     mmap_mode: Option<&str>,
+    allow_pickle: Option<&Object>,
+    #[allow(unused_variables, reason = "no pickle is loaded")] fix_imports: bool,
+    #[allow(unused_variables, reason = "no pickle is loaded")] encoding: &str,
+    format: Option<&str>,
     max_decompressed: Option<u64>,
 ) -> Result<Object<'py>> {
+    // The order `load(file, format, mmap_mode)` works too: no format has the name of a mode.
+    let third = allow_pickle.and_then(|third| third.extract::<&str>().ok());
+    let (format, mmap_mode) = match mmap_mode {
+        Some(name) if format.is_none() && name.parse::<Format>().is_ok() => (Some(name), third),
+        mode => (format, mode.or(third)),
+    };
     let format = checked_format("load", format, &file)?;
     let options = format.into_iter().fold(LoadOptions::new(), LoadOptions::format);
     let loader =
@@ -53,7 +69,12 @@ fn load<'py>(
         Some(access) => unsafe { loader.map(&path, access) },
         None => loader.load(&path),
     };
-    match file.read(py, by_path, |stream| loader.load_from(stream))?.contents {
+    let Loaded { format, contents, .. } =
+        file.read(py, by_path, |stream| loader.load_from(stream))?;
+    match contents {
+        Contents::Named(arrays) if format == Format::Npz => {
+            Ok(python!(py, "_archive", "NpzFile").call1((to_dict(py, &arrays)?,))?)
+        }
         Contents::Named(arrays) => to_dict(py, &arrays),
         one => to_python(py, &one.into_one()?),
     }
@@ -63,11 +84,22 @@ fn load<'py>(
 ///
 /// Unless `format` is given, the extension tells it: `.npy`, `.npz`, `.safetensors`, `.mtx`, `.nd4j`,
 /// `.fb`, `.params`, `.csv`, `.tsv` or `.txt`, and any may be followed by `.gz`. With no such extension,
-/// one dense array is written as `"npy"` and all else as `"npz"`. `compress` uses the compression of
-/// `"npz"` or `"nd4j"`. Nothing is cast to fit a format, and a failure leaves an old file whole.
+/// one dense array is written as `"npy"`, with `.npy` added to the name as in NumPy, and all else as
+/// `"npz"`. `compress` uses the compression of `"npz"` or `"nd4j"`. Nothing is pickled or cast to fit a
+/// format, and a failure leaves an old file whole.
 #[pyfunction]
-#[pyo3(signature = (file, arr, format=None, *, compress=false))]
-fn save(file: File, arr: &Object, format: Option<&str>, compress: bool) -> Result<()> {
+#[pyo3(signature = (file, arr, allow_pickle=None, *, format=None, compress=false))]
+#[pyo3(text_signature = "(file, arr, allow_pickle=True, *, format=None, compress=False)")]
+fn save(
+    mut file: File,
+    arr: &Object,
+    allow_pickle: Option<&Object>,
+    format: Option<&str>,
+    compress: bool,
+) -> Result<()> {
+    // The order `save(file, arr, format)` works too.
+    let third = allow_pickle.filter(|third| third.is_instance_of::<PyString>());
+    let format = format.or(third.map(|name| name.extract()).transpose()?);
     let format = checked_format("save", format, &file)?;
     let options =
         format.into_iter().fold(SaveOptions::new().compress(compress), SaveOptions::format);
@@ -77,9 +109,68 @@ fn save(file: File, arr: &Object, format: Option<&str>, compress: bool) -> Resul
         (None, Ok(mapping)) => named(mapping)?.into(),
         (None, Err(_)) => from_python(arr)?.into(),
     };
-    // The last handle on foreign memory stays here, to be dropped with the GIL held.
+    if let (File::Path(path), Contents::One(AnyArray::Dense(_))) = (&mut file, &contents)
+        && format.is_none()
+        && !compress
+        && is_bare_name(path)
+    {
+        path.as_mut_os_string().push(".npy");
+    }
+    write(arr.py(), file, &options, &contents)
+}
+
+fn write(py: Python, file: File, options: &SaveOptions, contents: &Contents) -> Result<()> {
+    // The last handle on foreign memory stays with the caller, to be dropped with the GIL held.
     let by_path = |path| options.save(path, contents.clone());
-    file.write(arr.py(), "save", by_path, |stream| options.save_to(stream, contents.clone()))
+    file.write(py, "save", by_path, |stream| options.save_to(stream, contents.clone()))
+}
+
+macro_rules! archives {
+    ($($name:ident $compress:literal $doc:literal;)*) => {$(
+        #[doc = $doc]
+        #[pyfunction]
+        #[pyo3(signature = (file, *args, allow_pickle=true, **kwds))]
+        fn $name(
+            file: File,
+            args: &Bound<PyTuple>,
+            #[allow(unused_variables, reason = "nothing is pickled")] allow_pickle: bool,
+            kwds: Option<&Bound<PyDict>>,
+        ) -> Result<()> {
+            save_archive(stringify!($name), file, args, kwds, $compress)
+        }
+    )*};
+}
+
+archives! {
+    savez false "Writes arrays by their keywords, or as `arr_0` and so on, to a file that ends in `.npz`.";
+    savez_compressed true "As `savez`, with compression.";
+}
+
+fn save_archive(
+    operation: &'static str,
+    mut file: File,
+    unnamed: &Bound<PyTuple>,
+    by_name: Option<&Bound<PyDict>>,
+    compress: bool,
+) -> Result<()> {
+    let py = unnamed.py();
+    checked_format(operation, Some("npz"), &file)?;
+    let arrays = by_name.map_or_else(|| Ok(PyDict::new(py)), |by_name| by_name.copy())?;
+    for (position, array) in unnamed.iter().enumerate() {
+        let name = format!("arr_{position}");
+        if arrays.contains(&name)? {
+            bail!(Value, operation, "two arrays are named {name}"; "choose another keyword");
+        }
+        arrays.set_item(name, array)?;
+    }
+    if let File::Path(path) = &mut file
+        && !path.as_os_str().as_encoded_bytes().ends_with(b".npz")
+        && !is_stream(path)
+    {
+        path.as_mut_os_string().push(".npz");
+    }
+    let options = SaveOptions::new().format(Format::Npz).compress(compress);
+    write(py, file, &options, &named(arrays.as_mapping())?.into())
 }
 
 fn checked_format(

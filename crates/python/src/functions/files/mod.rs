@@ -2,6 +2,8 @@
 
 mod arrays;
 mod codecs;
+mod flat;
+mod literal;
 mod tables;
 
 use std::io::{self, Read, Write};
@@ -22,6 +24,8 @@ pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     });
     arrays::register(module)?;
     codecs::register(module)?;
+    flat::register(module)?;
+    literal::register(module)?;
     tables::register(module)
 }
 

@@ -1,15 +1,15 @@
 //! Factorisations and eigenproblems.
 
-use polyad::linalg::{self, Basis, Eigen, Lu, Qr, Svd};
+use polyad::linalg::{self, Basis, Eigen, Lu, Qr, Reflectors, Svd};
 use polyad_core::bail;
 use pyo3::prelude::*;
 
-use super::{computed, factorised, half};
+use super::{as_read, computed, factorised, half};
 use crate::Object;
 use crate::class::PyArray;
 use crate::error::Result;
 use crate::functions::named;
-use crate::input::Input;
+use crate::input::{Input, fresh_tuple};
 
 exports!(lu cholesky qr svd svdvals eigh eigvalsh eig eigvals);
 
@@ -36,35 +36,43 @@ fn cholesky(x: Input, upper: bool) -> Result<PyArray> {
     computed(&x, |x| linalg::cholesky(half(x, upper)))
 }
 
-/// `Q` with orthonormal columns and the upper triangular `R`, with `x = Q @ R`. `Q` is square if
-/// `mode` is "complete"; mode "r" gives `R` alone.
+/// `Q` with orthonormal columns and the upper triangular `R`, with `a = Q @ R`. `Q` is square if
+/// `mode` is "complete"; mode "r" gives `R` alone, and "raw" the reflectors and their scales as
+/// LAPACK holds them.
 #[pyfunction]
-#[pyo3(signature = (x, /, mode="reduced"))]
-fn qr<'py>(x: Input<'_, 'py>, mode: &str) -> Result<Object<'py>> {
+#[pyo3(signature = (a, mode="reduced"))]
+fn qr<'py>(a: Input<'_, 'py>, mode: &str) -> Result<Object<'py>> {
     let basis = match mode {
         "reduced" => Basis::Thin,
         "complete" => Basis::Full,
-        "r" => return computed(&x, linalg::qr_r)?.into_object(x.py()),
-        _ => {
-            bail!(Value, "qr", "there is no mode {mode:?}"; "use \"reduced\", \"complete\" or \"r\"")
+        "r" => return computed(&a, linalg::qr_r)?.into_object(a.py()),
+        "raw" => {
+            let Reflectors { packed, scales, .. } = factorised(&a, linalg::qr_reflectors)?;
+            return Ok(fresh_tuple(a.py(), [packed.matrix_transpose()?, scales])?.into_any());
         }
+        _ => bail!(Value, "qr", "there is no mode {mode:?}"; "use reduced, complete, r or raw"),
     };
-    let Qr { q, r, .. } = factorised(&x, |x| linalg::qr(x, basis))?;
-    named(x.py(), "QRResult", [q, r])
+    let Qr { q, r, .. } = factorised(&a, |a| linalg::qr(a, basis))?;
+    named(a.py(), "QRResult", [q, r])
 }
 
 /// The left singular vectors `U`, the singular values `S` from the greatest down, and the conjugated
 /// right vectors `Vh`. With `full_matrices`, `U` and `Vh` are square; without `compute_uv`, the
-/// result is `S` alone.
+/// result is `S` alone. With `hermitian`, only the lower half is read.
 #[pyfunction]
-#[pyo3(signature = (x, /, full_matrices=true, compute_uv=true))]
-fn svd<'py>(x: Input<'_, 'py>, full_matrices: bool, compute_uv: bool) -> Result<Object<'py>> {
+#[pyo3(signature = (a, full_matrices=true, compute_uv=true, hermitian=false))]
+fn svd<'py>(
+    a: Input<'_, 'py>,
+    #[pyo3(from_py_with = PyAnyMethods::is_truthy)] full_matrices: bool,
+    #[pyo3(from_py_with = PyAnyMethods::is_truthy)] compute_uv: bool,
+    #[pyo3(from_py_with = PyAnyMethods::is_truthy)] hermitian: bool,
+) -> Result<Object<'py>> {
     if !compute_uv {
-        return Ok(Bound::new(x.py(), svdvals(x)?)?.into_any());
+        return computed(&a, |a| linalg::svdvals(&as_read(a, hermitian)?))?.into_object(a.py());
     }
     let basis = if full_matrices { Basis::Full } else { Basis::Thin };
-    let Svd { u, s, vh, .. } = factorised(&x, |x| linalg::svd(x, basis))?;
-    named(x.py(), "SVDResult", [u, s, vh])
+    let Svd { u, s, vh, .. } = factorised(&a, |a| linalg::svd(&as_read(a, hermitian)?, basis))?;
+    named(a.py(), "SVDResult", [u, s, vh])
 }
 
 /// The singular values, from the greatest down.
@@ -85,35 +93,33 @@ fn is_upper(operation: &'static str, half: &str) -> Result<bool> {
 /// The eigenvalues of a Hermitian matrix from the least up, and orthonormal eigenvectors as columns.
 /// Only the lower half is read, or the upper if `UPLO` is "U".
 #[pyfunction]
-#[pyo3(signature = (x, /, UPLO="L"))]
+#[pyo3(signature = (a, UPLO="L"))]
 #[allow(non_snake_case, reason = "it is NumPy's keyword")]
-fn eigh<'py>(x: Input<'_, 'py>, UPLO: &str) -> Result<Object<'py>> {
+fn eigh<'py>(a: Input<'_, 'py>, UPLO: &str) -> Result<Object<'py>> {
     let upper = is_upper("eigh", UPLO)?;
-    let Eigen { eigenvalues, eigenvectors, .. } = factorised(&x, |x| linalg::eigh(half(x, upper)))?;
-    named(x.py(), "EighResult", [eigenvalues, eigenvectors])
+    let Eigen { eigenvalues, eigenvectors, .. } = factorised(&a, |a| linalg::eigh(half(a, upper)))?;
+    named(a.py(), "EighResult", [eigenvalues, eigenvectors])
 }
 
 /// The eigenvalues of `eigh` alone.
 #[pyfunction]
-#[pyo3(signature = (x, /, UPLO="L"))]
+#[pyo3(signature = (a, UPLO="L"))]
 #[allow(non_snake_case, reason = "it is NumPy's keyword")]
-fn eigvalsh(x: Input, UPLO: &str) -> Result<PyArray> {
+fn eigvalsh(a: Input, UPLO: &str) -> Result<PyArray> {
     let upper = is_upper("eigvalsh", UPLO)?;
-    computed(&x, |x| linalg::eigvalsh(half(x, upper)))
+    computed(&a, |a| linalg::eigvalsh(half(a, upper)))
 }
 
 /// The eigenvalues of a square matrix in no order, and right eigenvectors as columns of length one.
 /// Both are always complex.
 #[pyfunction]
-#[pyo3(signature = (x, /))]
-fn eig<'py>(x: Input<'_, 'py>) -> Result<Object<'py>> {
-    let Eigen { eigenvalues, eigenvectors, .. } = factorised(&x, linalg::eig)?;
-    named(x.py(), "EigResult", [eigenvalues, eigenvectors])
+fn eig<'py>(a: Input<'_, 'py>) -> Result<Object<'py>> {
+    let Eigen { eigenvalues, eigenvectors, .. } = factorised(&a, linalg::eig)?;
+    named(a.py(), "EigResult", [eigenvalues, eigenvectors])
 }
 
 /// The eigenvalues of `eig` alone.
 #[pyfunction]
-#[pyo3(signature = (x, /))]
-fn eigvals(x: Input) -> Result<PyArray> {
-    computed(&x, linalg::eigvals)
+fn eigvals(a: Input) -> Result<PyArray> {
+    computed(&a, linalg::eigvals)
 }

@@ -5,10 +5,13 @@ mod factorisations;
 mod norms;
 mod parts;
 mod products;
+mod subscripts;
 mod systems;
+mod vectors;
 
 use polyad::Array;
 use pyo3::prelude::*;
+pub(super) use systems::reported_residuals;
 
 use crate::class::PyArray;
 use crate::error::Result;
@@ -24,6 +27,7 @@ pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     norms::register(linalg)?;
     parts::register(linalg)?;
     products::register(module, linalg)?;
+    vectors::register(module)?;
     systems::register(linalg)
 }
 
@@ -46,4 +50,9 @@ fn computed(
 
 fn half(x: &Array, upper: bool) -> polyad::linalg::Triangle<'_> {
     if upper { polyad::linalg::upper(x) } else { polyad::linalg::lower(x) }
+}
+
+/// `x`, or if it is `hermitian`, the matrices that its lower half stands for.
+fn as_read(x: &Array, hermitian: bool) -> polyad::Result<Array> {
+    if hermitian && x.ndim() >= 2 { polyad::linalg::lower(x).mirrored() } else { Ok(x.clone()) }
 }

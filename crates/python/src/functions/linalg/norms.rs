@@ -5,13 +5,15 @@ use polyad::over;
 use polyad_core::{Tuple, bail};
 use pyo3::prelude::*;
 
+use super::computed;
 use crate::Object;
 use crate::arguments::{Integers, axes};
 use crate::error::Result;
 use crate::input::Input;
 use crate::output::{Out, deliver};
+use crate::scalar::Computed;
 
-exports!(vector_norm matrix_norm norm);
+exports!(vector_norm matrix_norm norm cond);
 
 /// `sum(abs(x) ** ord) ** (1 / ord)` over the axes. An infinite order gives the greatest or least
 /// magnitude, and 0 counts the non-zero values.
@@ -81,12 +83,12 @@ fn norm_over<'py>(
 /// A vector norm over one axis or a matrix norm over two; with neither `ord` nor `axis`, the
 /// Euclidean norm of all the elements.
 #[pyfunction]
-#[pyo3(signature = (x, /, ord=None, axis=None, keepdims=false, *, out=None))]
+#[pyo3(signature = (x, ord=None, axis=None, keepdims=false, *, out=None))]
 fn norm<'py>(
     x: Input<'_, 'py>,
     ord: Option<&Object>,
     axis: Option<Integers>,
-    keepdims: bool,
+    #[pyo3(from_py_with = PyAnyMethods::is_truthy)] keepdims: bool,
     out: Option<Out<'py>>,
 ) -> Result<Object<'py>> {
     let all = (0..x.ndim() as isize).collect();
@@ -99,4 +101,13 @@ fn norm<'py>(
             "name one or two, or use `vector_norm`"
         ),
     }
+}
+
+/// The condition number of each matrix: its norm of order `p` times its inverse's. By default, that is
+/// the greatest singular value over the least.
+#[pyfunction]
+#[pyo3(signature = (x, p=None))]
+fn cond(x: Input, p: Option<&Object>) -> Result<Computed> {
+    let norm = if p.is_some() { matrix_order(p)? } else { MatrixNorm::MaxSingularValue };
+    computed(&x, |x| linalg::cond(x, norm)).map(Computed)
 }

@@ -9,14 +9,14 @@ use crate::Object;
 use crate::arguments::{Integers, length};
 use crate::class::{PyArray, product};
 use crate::error::Result;
-use crate::input::{Input, Value};
+use crate::input::{Arrays, Input, Value};
 use crate::output::{Out, deliver};
 use crate::scalar::Computed;
 use crate::sparse::{self, Mixed};
 
 pub(super) fn register(module: &Bound<PyModule>, linalg: &Bound<PyModule>) -> PyResult<()> {
     export!(module => matmul tensordot vecdot dot outer kron);
-    export!(linalg => matmul tensordot vecdot outer_of_vectors cross matrix_power gemm axpy);
+    export!(linalg => matmul tensordot vecdot outer_of_vectors cross matrix_power multi_dot gemm axpy);
     Ok(())
 }
 
@@ -40,14 +40,14 @@ fn matmul<'py>(
     deliver(x1.py(), "matmul", product(&x1, &x2, Array::matmul)?, out)
 }
 
-/// The sum of products over the last `axes` axes of `x1` and the first of `x2`, or over a pair of
+/// The sum of products over the last `axes` axes of `a` and the first of `b`, or over a pair of
 /// lists of axes.
 #[pyfunction]
-#[pyo3(signature = (x1, x2, /, axes=None, *, out=None))]
-#[pyo3(text_signature = "(x1, x2, /, axes=2, *, out=None)")]
+#[pyo3(signature = (a, b, axes=None, *, out=None))]
+#[pyo3(text_signature = "(a, b, axes=2, *, out=None)")]
 fn tensordot<'py>(
-    x1: Input<'_, 'py>,
-    x2: Input,
+    a: Input<'_, 'py>,
+    b: Input,
     axes: Option<&Object>,
     out: Option<Out<'py>>,
 ) -> Result<Object<'py>> {
@@ -68,7 +68,7 @@ fn tensordot<'py>(
             ((-count..0).collect(), (0..count).collect())
         }
     };
-    deliver(x1.py(), "tensordot", product(&x1, &x2, |a, b| a.tensordot(b, own, theirs))?, out)
+    deliver(a.py(), "tensordot", product(&a, &b, |a, b| a.tensordot(b, own, theirs))?, out)
 }
 
 /// The dot products of the vectors along `axis`, with those of `x1` conjugated.
@@ -130,9 +130,16 @@ fn cross(x1: Input, x2: Input, axis: isize) -> Result<PyArray> {
 
 /// The product of `n` copies of each matrix; if `n` is negative, of its inverse.
 #[pyfunction]
-#[pyo3(signature = (x, n, /))]
-fn matrix_power(x: Input, n: i64) -> Result<PyArray> {
-    computed(&x, |x| linalg::matrix_power(x, n))
+fn matrix_power(a: Input, n: i64) -> Result<PyArray> {
+    computed(&a, |a| linalg::matrix_power(a, n))
+}
+
+/// The product of two or more matrices, grouped so as to take the fewest multiplications. The first and
+/// the last may be vectors.
+#[pyfunction]
+#[pyo3(signature = (arrays, *, out=None))]
+fn multi_dot<'py>(py: Python<'py>, arrays: Arrays, out: Option<Out<'py>>) -> Result<Object<'py>> {
+    deliver(py, "multi_dot", arrays.compute(py, linalg::multi_dot)?, out)
 }
 
 /// `alpha * (a @ b) + beta * c`, written into `c` if that is given. If `beta` is 0, `c` is not read.
