@@ -117,7 +117,6 @@ def test_frequencies_and_shifts(n):
         (lambda x: pa.fft.irfft(x[:, :1]), ValueError, "irfft: .* 0 points"),
         (lambda x: pa.fft.fft(x, axis=2), np.exceptions.AxisError, "fft: "),
         (lambda x: pa.fft.fft(x[0, 0]), np.exceptions.AxisError, "fft: "),
-        (lambda x: pa.fft.fftn(x, axes=(0, 0)), ValueError, "fftn: "),
         (lambda x: pa.fft.fftn(x, s=(2,), axes=(0, 1)), ValueError, "fftn: .* one length for each"),
         (lambda x: pa.fft.hfft(x, norm="none"), ValueError, 'hfft: there is no norm "none"'),
         (lambda x: pa.fft.rfft(x * 1j), TypeError, "rfft: complex128 is not real"),

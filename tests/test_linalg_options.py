@@ -63,6 +63,17 @@ def test_a_transform_writes_into_out(name):
         getattr(pa.fft, name)(x, out=out[1:])
 
 
+@pytest.mark.parametrize("name", ["fftn", "ifftn", "rfftn", "irfftn"])
+def test_a_repeated_axis_is_transformed_again(name):
+    for options in [{}, {"s": (3, 5, 6), "norm": "ortho"}]:
+        agree(
+            lambda xp, x, **options: getattr(xp.fft, name)(x, axes=(1, 0, 1), **options),
+            sample((3, 4)),
+            **options,
+            **NEAR,
+        )
+
+
 def test_fft2_takes_none_for_all_axes():
     agree_in_every_layout(lambda xp, x: xp.fft.fft2(x, axes=None), sample((2, 3, 4)), **NEAR)
 

@@ -57,7 +57,12 @@ ascontiguousarray(m.T, like=m); asfortranarray(m, like=m); zeros((2, 3), order="
 ones(2, int, like=m); full(3, 1.5, like=m); empty(0, like=m); arange(1, 9, 2, like=m)
 arange(3, like=m); eye(2, 3, k=1, like=m); eye(3, M=2, like=m); identity(2, like=m); tri(3, like=m)
 frombuffer(b"ab", "uint8", like=m); dot(m, v); vdot(z, z); outer(v, i); kron(s, m)
-tensordot(t, m, axes=(1, 0)); einsum("ij,kj", m, m, optimize="greedy")
+tensordot(t, m, axes=(1, 0)); einsum("ij,kj", m, m, optimize="greedy"); inner(m, v)
+cross(m[:, :3], v[:3]); convolve(v, i, "same"); correlate(z, z); poly(m)
+polyval(v, m); polyadd(v, i); polysub(v, i); polymul(v, v); polydiv(v, v[:2]); polyder(v, 2)
+polyint(v, k=1); polyfit(v, m, 1); linalg.cond(m, 1); linalg.multi_dot([m, m, v])
+linalg.tensorsolve(m, v); linalg.tensorinv(m, 1); einsum_path("i,i", v, v)[0][1]
+array2string(m, precision=2); array_str(m); array_repr(m)[5:]
 lib.stride_tricks.sliding_window_view(t, (2, 3), axis=(1, -1))
 lib.stride_tricks.sliding_window_view(m, (2, 4)); linalg.inv(m); linalg.det(m); linalg.slogdet(m)
 linalg.solve(m, v); linalg.pinv(t); linalg.matrix_rank(m); linalg.matrix_power(m, 3)
@@ -108,7 +113,8 @@ def test_every_function_that_is_answered_is_tested():
         for function in vars(module).values()
         if type(function) is type(np.sum) and is_answered(function)
     ]
-    tested = "; ".join([*SOURCES, *WRITES, "save("])
+    # NumPy dispatches `roots` on the elements of its argument, which are scalars.
+    tested = "; ".join([*SOURCES, *WRITES, "save(", "savez(", "savez_compressed(", "roots("])
     assert len(dispatched) > 150
     assert [one.__name__ for one in dispatched if f"{one.__name__}(" not in tested] == []
 
@@ -117,7 +123,6 @@ def test_every_function_that_is_answered_is_tested():
     ("source", "words"),
     [
         ("cov(m)", "numpy.cov: polyad has no such function.*numpy.asarray"),
-        ("linalg.cond(m)", "no such function"),
         ("savetxt('never', m)", "no such function"),
         ("sum(m, initial=1)", "option `initial`"),
         ("mean(m, where=m > 0)", "option `where`"),
@@ -143,6 +148,12 @@ def test_another_librarys_ufunc_is_refused():
 def test_numpys_save_names_the_file_as_ever(tmp_path):
     np.save(tmp_path / "table.csv", pa.eye(2))
     np.testing.assert_array_equal(np.load(tmp_path / "table.csv.npy"), np.eye(2))
+
+
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+def test_numpys_archives_take_polyads_arrays(save, tmp_path):
+    save(tmp_path / "a", pa.ones(1), b=pa.zeros(1))
+    assert dict(np.load(tmp_path / "a.npz")) == {"arr_0": 1, "b": 0}
 
 
 def test_windows_are_a_read_only_view_and_must_fit():

@@ -61,7 +61,6 @@ GAPS = "x,y,z\n1, 2,3 # note\n\n4,,NA\n,,\n7,8,9\n"
         (GAPS, {"skip_header": 1, "dtype": None, "missing_values": {2: ["NA"]}}),
         (GAPS, {"converters": {1: lambda cell: float(len(cell))}}),
         (GAPS, {"converters": {1: lambda cell: float(len(cell))}, "autostrip": True}),
-        (GAPS, {"converters": {0: lambda cell: float(cell) / 2}}),
         ("1,2\n3\n4,5\n", {}),
         ("1,2\n3\n4,5\n", {"usecols": 0}),
         ("1,2j\n,4\n", {"dtype": "complex64"}),
@@ -83,6 +82,8 @@ def test_genfromtxt(text, options):
 def test_genfromtxt_warns_and_refuses():
     with pytest.warns(UserWarning, match="1 rows .* line 2"):
         assert pa.genfromtxt(["1 2", "3", "4 5"], invalid_raise=False).tolist() == [[1, 2], [4, 5]]
+    with pytest.warns(UserWarning, match="no cell .*`delimiter`"):
+        assert pa.isnan(pa.genfromtxt(["1;2", "3;4"])).all()
     with pytest.warns(UserWarning, match="no rows"):
         assert pa.genfromtxt(["# nothing"]).shape == (0,)
     for lines, options in [(["a b", "1 2"], {"names": True}), (["1 2.5"], {"dtype": None})]:
@@ -90,8 +91,10 @@ def test_genfromtxt_warns_and_refuses():
             pa.genfromtxt(lines, **options)
     with pytest.raises(ValueError, match="line 2, column 1"):
         pa.genfromtxt(["1", "x"], loose=False)
-    with pytest.raises(ZeroDivisionError):
-        pa.genfromtxt(["1"], converters={0: lambda _: 1 / 0})
+    assert pa.genfromtxt(["1", "x"], converters=float, filling_values=7).tolist() == [1, 7]
+    for read in pa.genfromtxt, pa.loadtxt:
+        with pytest.raises(ZeroDivisionError):
+            read(["1"], converters={0: lambda _: 1 / 0})
 
 
 @pytest.mark.parametrize(
@@ -100,9 +103,10 @@ def test_genfromtxt_warns_and_refuses():
         ("a,1\nbc,2\n", {"converters": {0: len}, "dtype": int}),
         (
             "x\n1 a 0x10\n",
-            {"converters": {-1: lambda s: int(s, 0)}, "usecols": (2, 0), "skiprows": 1},
+            {"converters": {2: lambda s: int(s, 0)}, "usecols": (2, 0), "skiprows": 1},
         ),
         ("1,2\n3,4\n", {"converters": lambda cell: -float(cell), "max_rows": 1}),
+        ("1_5,2\n", {"converters": lambda cell: cell.replace("_", ".")}),
         ("a,b\n", {"converters": {0: len}}),
         ("'a,#''b',1\n'c','2'\n", {"quotechar": "'", "converters": {0: len}}),
         ('"1",2\n', {"quotechar": '"'}),

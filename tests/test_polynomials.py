@@ -66,7 +66,11 @@ def test_a_leading_zero_under_jit_is_an_error():
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("columns", [(), (2,)])
 def test_polyfit(columns, dtype):
-    x, y, w = np.arange(9).astype(dtype), sample((9, *columns), dtype), 10 + sample(9)
+    x, y, w = (
+        np.arange(9).astype(dtype),
+        sample((9, *columns), dtype),
+        2.0 ** sample(9, "int8", spread=2),
+    )
     for options in [{}, {"w": w}, {"cov": True}, {"cov": "unscaled", "w": w}, {"w": w[1:]}]:
         agree("polyfit", x, y, 2, **options, **NEAR)
     for points, degree in [(x, -1), (x[1:], 1), (x[:, None], 1)]:

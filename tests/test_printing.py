@@ -21,7 +21,7 @@ SAMPLES += [
         *({"floatmode": mode, "precision": 3} for mode in ["fixed", "unique", "maxprec_equal"]),
         {"nanstr": "missing", "infstr": "∞", "linewidth": np.inf, "suppress": 1},
         {"precision": 0, "threshold": 5, "edgeitems": 1},
-        {"formatter": {"float_kind": "{:.2f}".format, "int": hex, "all": lambda x: f"<{x}>"}},
+        {"formatter": {"float_kind": "{:.2f}".format, "int": hex, "all": lambda x: f"<{x!s}>"}},
     ],
     ids=str,
 )
@@ -82,7 +82,9 @@ def test_one_float(name, dtype):
     for value, precision, unique, trim, extra in itertools.product(
         np.array(values, dtype), [None, 3, 20], [True, False], "k.0-", extras
     ):
-        if unique or precision:
+        # With this trim, NumPy leaves the point of "1.000e+00" behind.
+        is_faulty = name.endswith("scientific") and trim == "-" and (precision or extra)
+        if (unique or precision) and not is_faulty:
             options = {"precision": precision, "unique": unique, "trim": trim, **extra}
             want = getattr(np, name)(value, **options)
             assert getattr(pa, name)(value, **options) == want, (value, options)

@@ -27,6 +27,7 @@ def passes(assertion, *arguments, **options):
     [
         ("assert_equal", {}, [*NUMBERS, *ARRAYS, 1j, [1, 1]]),
         ("assert_equal", {}, [None, "a", 1, [1, "a"], (1, "a"), {"k": [np.nan]}, {"k": [1]}, {}]),
+        ("assert_equal", {}, [np.dtype("int8"), np.int8, np.float64]),
         ("assert_array_equal", {}, [*NUMBERS, *ARRAYS, 1j]),
         ("assert_array_equal", {"strict": True}, [1, 1.0, *ARRAYS]),
         ("assert_allclose", {}, [*NUMBERS, *ARRAYS, 1j]),

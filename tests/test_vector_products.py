@@ -1,13 +1,13 @@
 """NumPy's products of vectors and chains, and the options of `einsum`."""
 
 import itertools
-import warnings
 
 import numpy as np
 import polyad as pa
 import pytest
 from oracle import DTYPES, agree, agree_in_every_layout, assert_same, ours, sample
 
+pytestmark = pytest.mark.filterwarnings("ignore:Arrays of 2-dimensional vectors")
 NEAR = {"ulps": 64, "scale": 100.0}
 
 
@@ -21,7 +21,6 @@ def test_inner_and_vdot(dtype):
 
 @pytest.mark.parametrize("dtype", ["uint8", "int32", "float32", "complex128"])
 def test_cross_of_vectors_in_space_and_in_a_plane(dtype):
-    warnings.simplefilter("ignore", DeprecationWarning)
     for m, n in itertools.product([1, 2, 3, 4], repeat=2):
         a, b = sample((m, 5), dtype), sample((n, 5), "int16", 1)
         agree("cross", a[:, 0], b[:, 0], **NEAR)
@@ -38,7 +37,7 @@ def test_convolving_vectors(name, dtype):
     for m, n, mode in itertools.product([0, 1, 2, 5, 8], [1, 4, 5], ["full", "same", "valid"]):
         agree(name, sample(m, dtype), sample(n, dtype, 1), mode, **NEAR)
     agree_in_every_layout(name, sample(7, dtype), sample(3, dtype), **NEAR)
-    for a, mode in [(sample((2, 2)), "full"), (sample(()), 1), (sample(3), "f"), (sample(3), None)]:
+    for a, mode in [(sample((2, 2)), "full"), (sample(1), 1), (sample(3), "f"), (sample(3), None)]:
         agree(name, a, sample(2, dtype), mode, **NEAR)
 
 

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 
 class NpzFile(dict[str, Any]):
-    """A dict of an archive's arrays, with the attributes of NumPy's `NpzFile`. All are in memory."""
+    """A dict of an archive's arrays, with the attributes of NumPy's `NpzFile`."""
 
     @property
     def files(self) -> list[str]:

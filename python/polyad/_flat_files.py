@@ -43,7 +43,7 @@ def fromfile(
     *,
     like: Array | None = None,
 ) -> Array:
-    """Up to `count` elements of a file: as bytes that start `offset` further on, or with `sep` as text.
+    """Up to `count` elements of a file: as bytes after an `offset`, or with `sep` as text.
 
     An open file is left just after them.
     """

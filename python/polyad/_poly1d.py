@@ -134,15 +134,16 @@ class poly1d:
 
     def __str__(self) -> str:
         """NumPy's two rows: the exponents, above the terms."""
-        blocks, above, below = [], " ", ""
+        rows: list[str] = []
+        above, below = "", ""
         for term, exponent in self._terms():
-            if below and len(below + term + exponent) > _LINE_WIDTH:
-                blocks.append(f"{above}\n{below}\n")
+            if exponent and len(below + term + exponent) > _LINE_WIDTH + bool(rows):
+                rows += [above, below]
                 above, below = "", ""
             if exponent:
                 above = above.ljust(len(below + term)) + exponent
             below += term + " " * (len(exponent) - 1)
-        return " ".join([*blocks, f"{above}\n{below or 0}"])
+        return "\n".join([*rows, above or " ", below or "0"])
 
     def _terms(self) -> Iterator[tuple[str, str]]:
         """Each term that is not zero, with the sign that joins it, and its exponent if over 1."""

@@ -9,6 +9,8 @@ from typing import Any
 from unittest import SkipTest as SkipTest
 from unittest import TestCase as TestCase
 
+import numpy as np
+
 from polyad import _native as native
 from polyad._native import Array
 
@@ -33,6 +35,7 @@ __all__ = [
     "assert_warns",
 ]
 
+_ARRAYS = (Array, np.ndarray)
 _CASE = unittest.TestCase()
 
 
@@ -82,9 +85,9 @@ def assert_array_compare(
     equal_inf: bool = True,
     strict: bool = False,
 ) -> None:
-    """Fails unless `comparison` holds for each pair of elements, or both are NaN or one infinity.
+    """Fails unless `comparison` holds for each pair, or both are NaN or the same infinity.
 
-    The shapes must be equal, or one must have no axes. If `strict`, shapes and dtypes must be equal.
+    The shapes must be equal unless one has no axes. If `strict`, shapes and dtypes must be equal.
     """
     __tracebackhide__ = True
     x, y = native.asarray(x), native.asarray(y)
@@ -114,7 +117,7 @@ def assert_(val: Any, msg: str | Callable[[], str] = "") -> None:
 def assert_array_equal(
     actual: Any, desired: Any, err_msg: str = "", verbose: bool = True, *, strict: bool = False
 ) -> None:
-    """Fails unless the shapes and elements are equal. NaN equals NaN, and a number fits any shape."""
+    """Fails unless the shapes and elements are equal. NaN equals NaN. A number fits any shape."""
     __tracebackhide__ = True
     if _as_arrays(actual, desired) is None:
         assert_equal(_plain(actual), _plain(desired), err_msg, verbose, strict=strict)
@@ -124,7 +127,11 @@ def assert_array_equal(
 
 
 def _plain(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else value
+    return value.tolist() if isinstance(value, _ARRAYS) else value
+
+
+def _has(kind: Any, *values: Any) -> bool:
+    return any(isinstance(value, kind) for value in values)
 
 
 def assert_equal(
@@ -139,16 +146,16 @@ def assert_equal(
         is_equal, keys = actual.keys() == desired.keys(), list(desired)
     elif isinstance(desired, list | tuple) and isinstance(actual, list | tuple):
         is_equal, keys = len(actual) == len(desired), list(range(len(desired)))
+    elif _has(list | tuple, actual, desired) and not _has(_ARRAYS, actual, desired):
+        is_equal, keys = False, []
     elif (arrays := _as_arrays(actual, desired)) is None:
-        if any(hasattr(side, "tolist") for side in (actual, desired)):
+        if _has(_ARRAYS, actual, desired):
             return assert_equal(_plain(actual), _plain(desired), err_msg, verbose)
         is_equal, keys = bool(actual == desired), []
     else:
         x, y = arrays
         assert_array_equal(x, y, err_msg, verbose, strict=strict)
-        is_zero = not any(isinstance(side, Array) for side in (actual, desired)) and (
-            x.ndim == y.ndim == 0 and bool(x == 0)
-        )
+        is_zero = not _has(_ARRAYS, actual, desired) and x.ndim == y.ndim == 0 and bool(x == 0)
         is_equal, keys = not is_zero or bool(native.signbit(x.real) == native.signbit(y.real)), []
     if not is_equal:
         raise _failure("Items are not equal", err_msg, verbose, actual, desired)
@@ -246,7 +253,7 @@ def assert_array_almost_equal_nulp(x: Any, y: Any, nulp: float = 1) -> None:
 
 
 def assert_array_max_ulp(a: Any, b: Any, maxulp: float = 1, dtype: Any = None) -> Array:
-    """Fails unless each pair of real floats is at most `maxulp` floats apart. Gives those counts."""
+    """Fails unless each pair of real floats is at most `maxulp` floats apart. Gives the counts."""
     __tracebackhide__ = True
     x, y = native.asarray(a, dtype), native.asarray(b, dtype)
     if x.shape != y.shape:
@@ -303,7 +310,7 @@ def _expecting(category: type[Warning] | None) -> Iterator[None]:
 
 
 def assert_warns(warning_class: type[Warning] | None, *args: Any, **kwargs: Any) -> Any:
-    """Fails unless a function, or a `with` block, gives such a warning. Gives the function's result."""
+    """Fails unless a function, or a `with` block, gives such a warning."""
     __tracebackhide__ = True
     if not args:
         return _expecting(warning_class, **kwargs)
@@ -312,6 +319,6 @@ def assert_warns(warning_class: type[Warning] | None, *args: Any, **kwargs: Any)
 
 
 def assert_no_warnings(*args: Any, **kwargs: Any) -> Any:
-    """Fails if a function, or a `with` block, gives any warning. Gives the function's result."""
+    """Fails if a function, or a `with` block, gives any warning."""
     __tracebackhide__ = True
     return assert_warns(None, *args, **kwargs)

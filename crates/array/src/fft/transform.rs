@@ -80,10 +80,10 @@ impl<A: Into<Axes>> From<A> for Transform {
     }
 }
 
-/// The discrete Fourier transform.
+/// The discrete Fourier transform. An axis that is named twice is transformed twice.
 ///
 /// # Errors
-/// If an axis is out of range or repeated, or has no points. The same holds for each transform
+/// If an axis is out of range or has no points. The same holds for each transform
 /// here.
 #[doc(alias = "fft2", alias = "fftn")]
 pub fn fft(x: &Array, along: impl Into<Transform>) -> Result<Array> {
@@ -157,7 +157,6 @@ fn transform(
     if direction == FromReal && x.dtype().is_complex() {
         bail!(DType, operation, "{} is not real", x.dtype(); "use `fft`, or take `real` first");
     }
-    axes.resolve(operation, x.ndim())?;
     let resolve = |axis| x.resolve_axis(operation, axis);
     let mut axes =
         axes.listed(x.ndim()).into_iter().map(resolve).collect::<Result<PerAxis<_>>>()?;
@@ -169,6 +168,9 @@ fn transform(
         lengths
     });
     check_lengths(operation, x, &axes, &lengths)?;
+    if (1..axes.len()).any(|at| axes[..at].contains(&axes[at])) {
+        return axis_by_axis(operation, direction, x, &axes, &lengths, norm);
+    }
 
     let mut shape = PerAxis::from_slice(x.shape());
     axes.iter().zip(&lengths).for_each(|(&axis, &len)| shape[axis] = len);
@@ -199,6 +201,32 @@ fn transform(
     let fourier = Fourier { kind, axes: axes.into_iter().collect(), dtype, scale };
     let result = apply(operation, Primitive::Fourier(fourier), &[(&x).into()])?;
     if direction == ToReal { result.astype(precision.to_real()) } else { Ok(result) }
+}
+
+/// The transform as one along each axis in turn, in NumPy's order.
+fn axis_by_axis(
+    operation: &'static str,
+    direction: Direction,
+    x: &Array,
+    axes: &[usize],
+    lengths: &[usize],
+    norm: Norm,
+) -> Result<Array> {
+    let last = axes.len() - 1;
+    (0..=last).try_fold(x.clone(), |x, step| {
+        let at = if direction == Direction::ToReal { step } else { last - step };
+        let direction = match direction {
+            Direction::FromReal if at < last => Direction::Forward,
+            Direction::ToReal if at < last => Direction::Inverse,
+            same => same,
+        };
+        transform(
+            operation,
+            direction,
+            &x,
+            Transform::along(axes[at]).lengths(&[lengths[at]]).norm(norm),
+        )
+    })
 }
 
 fn check_lengths(

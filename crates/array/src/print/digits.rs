@@ -15,7 +15,7 @@ pub(super) enum Counted {
 
 /// The magnitude `d.ddd × 10^exponent` of a finite value.
 pub(super) struct Digits {
-    /// The first is not `0`, unless the value is zero.
+    /// The first is not `0`, unless it is the only one.
     digits: String,
     pub(super) exponent: isize,
 }
@@ -30,19 +30,30 @@ impl Digits {
         };
         let text = match dtype {
             DType::F32 => Some(format!("{:e}", size as f32)),
-            DType::F16 | DType::BF16 => (0..5).map(|n| format!("{size:.n$e}")).find(reads_back),
+            // Above a power of two the gap is wider, so a tie may read back only if it is rounded up.
+            DType::F16 | DType::BF16 => (0..5)
+                .flat_map(|n| [size, size.next_up()].map(|size| format!("{size:.n$e}")))
+                .find(reads_back),
             _ => None,
         };
-        Self::read(&text.unwrap_or_else(|| format!("{size:e}"))).trimmed()
+        let shortest = Self::read(&text.unwrap_or_else(|| format!("{size:e}")));
+        // Of two that are equally near, Rust takes the greater and NumPy the even one.
+        let even = format!("{size:.n$e}", n = shortest.digits.len() - 1);
+        if reads_back(&even) { Self::read(&even) } else { shortest }.trimmed()
     }
 
     /// `value` rounded to `count` digits, or to all that it has.
     pub(super) fn rounded(value: f64, count: usize, counted: Counted) -> Self {
         let (size, count) = (value.abs(), count.min(MOST_DIGITS));
-        Self::read(&match counted {
+        let mut rounded = Self::read(&match counted {
             Counted::AfterPoint => format!("{size:.count$}"),
             Counted::AfterFirst => format!("{size:.count$e}"),
-        })
+        });
+        if rounded.digits == "0" && size > 0.0 {
+            // Every zero that it was rounded to is one of its own digits.
+            rounded.exponent = -(count as isize);
+        }
+        rounded
     }
 
     /// As [`shortest`](Self::shortest), but continued to `least` digits or rounded to `most`.
@@ -55,6 +66,7 @@ impl Digits {
         let shortest = Self::shortest(value, dtype);
         let start = if counted == Counted::AfterPoint { shortest.exponent } else { 0 };
         let count = shortest.digits.len() as isize - 1 - start;
+        let least = least.map(|least| least.min(most.unwrap_or(least)));
         let most = most.filter(|&most| count > most.min(MOST_DIGITS) as isize);
         match most.or(least.filter(|&least| count < least.min(MOST_DIGITS) as isize)) {
             Some(count) => Self::rounded(value, count, counted).without_carry(value),

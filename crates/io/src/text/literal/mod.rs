@@ -23,6 +23,8 @@ pub struct LiteralTable {
     pub values: Array,
     /// The lines that were left out for their length, counted from 1.
     pub ragged_lines: Vec<usize>,
+    /// How many cells could not be read, and hold a filling value.
+    pub filled_cells: usize,
 }
 
 /// The dtypes that are tried when none is given.
@@ -152,13 +154,16 @@ impl<'a> Reader<'a> {
     }
 
     fn convert<T: Value>(&self) -> Result<LiteralTable> {
-        let mut values = Vec::<T>::new();
+        let (mut values, mut filled_cells) = (Vec::<T>::new(), 0);
         let (rows, ragged_lines) = self.for_each_cell(|at, cell| {
-            try_push("genfromtxt", &mut values, self.columns[at].read(cell, self.options)?)
+            let column = &self.columns[at];
+            let value = column.read(cell, self.options)?;
+            filled_cells += usize::from(value.is_none());
+            try_push("genfromtxt", &mut values, value.map_or_else(|| column.filling(), Ok)?)
         })?;
         let shape = [rows, self.columns.len()];
         let values = Array::from_bytes(bytemuck::cast_slice(&values), T::DTYPE, &shape)?;
-        Ok(LiteralTable { values, ragged_lines })
+        Ok(LiteralTable { values, ragged_lines, filled_cells })
     }
 }
 
@@ -199,31 +204,35 @@ impl<'a> Column<'a> {
         self.converter.map(|convert| convert(if options.strip { cell.trim() } else { cell }))
     }
 
-    fn read<T: Value>(&self, cell: &str, options: &LiteralOptions) -> Result<T> {
+    /// The cell's value, or `None` if it is to be filled.
+    fn read<T: Value>(&self, cell: &str, options: &LiteralOptions) -> Result<Option<T>> {
         let may_fill = || match options.unreadable {
             Unreadable::Fill => true,
             Unreadable::FillIfMissing => self.is_missing(cell),
             Unreadable::Refuse => false,
         };
-        let filling = || {
-            self.filling.unwrap_or(match T::DTYPE.kind() {
-                Kind::Bool => Scalar::Bool(false),
-                Kind::Signed | Kind::Unsigned => Scalar::Int(-1),
-                _ => Scalar::Float(f64::NAN),
-            })
-        };
-        let value = match self.convert(cell, options) {
-            Some(Err(error)) if error.kind() == ErrorKind::Value && may_fill() => filling(),
-            Some(converted) => converted?,
+        match self.convert(cell, options) {
+            Some(Err(error)) if error.kind() == ErrorKind::Value && may_fill() => Ok(None),
+            Some(converted) => element(converted?).map(Some),
             None => match T::parse(cell.trim()) {
-                Some(value) => return Ok(value),
-                None if may_fill() => filling(),
-                None => bail!(
+                None if !may_fill() => bail!(
                     Format, "genfromtxt", "{} cannot be read as {}", shown(cell), T::DTYPE;
                     "mend it, give its column a converter, or leave the column or the line out"
                 ),
+                value => Ok(value),
             },
-        };
-        Ok(*bytemuck::from_bytes(Constant::new("genfromtxt", value, T::DTYPE)?.bytes()))
+        }
     }
+
+    fn filling<T: Value>(&self) -> Result<T> {
+        element(self.filling.unwrap_or(match T::DTYPE.kind() {
+            Kind::Bool => Scalar::Bool(false),
+            Kind::Signed | Kind::Unsigned => Scalar::Int(-1),
+            _ => Scalar::Float(f64::NAN),
+        }))
+    }
+}
+
+fn element<T: Value>(value: Scalar) -> Result<T> {
+    Ok(*bytemuck::from_bytes(Constant::new("genfromtxt", value, T::DTYPE)?.bytes()))
 }

@@ -8,7 +8,7 @@ use polyad::{Array, DType, Scalar};
 use polyad_core::bail;
 use pyo3::exceptions::PyUserWarning;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyString};
+use pyo3::types::{PyDict, PyFloat, PyInt, PyString};
 
 use super::File;
 use super::tables::{Comments, check_ndmin, shaped, text_source};
@@ -48,7 +48,13 @@ pub(super) fn converters(
 ) -> Result<Vec<(Option<isize>, Converter)>> {
     let converter = |function: Py<PyAny>| -> Converter {
         let call = move |py: Python, cell: &str| -> Result<Scalar> {
-            call_back(function.bind(py), (cell,), None)?.extract::<Value>()?.scalar()
+            let mut value = call_back(function.bind(py), (cell,), None)?;
+            // As in NumPy, a converter may just respell the cell.
+            if value.is_instance_of::<PyString>() {
+                let whole = py.get_type::<PyInt>().call1((&value,));
+                value = whole.or_else(|_| py.get_type::<PyFloat>().call1((&value,)))?;
+            }
+            value.extract::<Value>()?.scalar()
         };
         Arc::new(move |cell| Ok(Python::attach(|py| call(py, cell))?))
     };
@@ -87,7 +93,7 @@ fn delimiter_of(object: Option<&Object>) -> Result<Delimiter> {
     })
 }
 
-/// The table, with a warning if it is empty or lines were left out.
+/// The table, with a warning if lines were left out or no cell was read.
 pub(super) fn read(
     py: Python,
     operation: &'static str,
@@ -96,7 +102,7 @@ pub(super) fn read(
 ) -> Result<Array> {
     let named = |error: polyad::Error| error.during(operation);
     let by_path = |path| files::genfromtxt(path, options).map_err(named);
-    let LiteralTable { values, ragged_lines, .. } =
+    let LiteralTable { values, ragged_lines, filled_cells, .. } =
         file.read(py, by_path, |stream| files::genfromtxt_from(stream, options).map_err(named))?;
     let warn = |what: String| {
         let message = CString::new(format!("{operation}: {what}"))?;
@@ -109,6 +115,9 @@ pub(super) fn read(
     if values.shape()[0] == 0 {
         warn("the file has no rows".into())?;
         return Ok(values.reshape(&[0, values.shape()[1].max(1)])?);
+    }
+    if filled_cells == values.size() {
+        warn("no cell could be read; check `delimiter`, or let `loadtxt` find it".into())?;
     }
     Ok(values)
 }

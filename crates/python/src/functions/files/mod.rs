@@ -9,7 +9,7 @@ mod tables;
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
 
-use polyad_core::{Error, bail};
+use polyad_core::{Error, ErrorKind, bail};
 use pyo3::Borrowed;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -125,6 +125,10 @@ impl FromPyObject<'_, '_> for Bytes {
 
 /// Some of a table's options have NumPy's names in Python.
 fn with_pythons_names(error: Error) -> Error {
+    // A converter's exception must come back as it was raised. A `ValueError` stays one anyway.
+    if error.downcast_ref::<PyErr>().is_some() && error.kind() != ErrorKind::Value {
+        return error;
+    }
     let renamed = |name: &str| match name {
         "skip_rows" => Some("`skiprows`".into()),
         "columns" => Some("`usecols`".into()),
