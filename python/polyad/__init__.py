@@ -41,17 +41,22 @@ _LAZY = {
     "_applying": "apply_along_axis apply_over_axes piecewise",
     "_bfloat16": "bfloat16",
     "_errstate": "errstate geterr seterr",
+    "_flat_files": "fromfile fromstring",
     "_index_tricks": "c_ fromfunction index_exp mask_indices mgrid ogrid r_ s_",
+    "_integers": "base_repr binary_repr",
     "_iteration": "broadcast flatiter ndenumerate ndindex",
     "_nditer": "nditer",
+    "_poly1d": "poly1d",
     "_scalar_types": "isscalar issubdtype iterable mintypecode typecodes",
     "_vectorize": "vectorize",
     "exceptions": "exceptions",
+    "testing": "testing",
     "typing": "typing",
 }
 
 if _TYPE_CHECKING:
     from polyad import exceptions as exceptions
+    from polyad import testing as testing
     from polyad import typing as typing
     from polyad._applying import apply_along_axis as apply_along_axis
     from polyad._applying import apply_over_axes as apply_over_axes
@@ -60,12 +65,8 @@ if _TYPE_CHECKING:
     from polyad._errstate import errstate as errstate
     from polyad._errstate import geterr as geterr
     from polyad._errstate import seterr as seterr
-    from polyad._scalar_types import isscalar as isscalar
-    from polyad._scalar_types import issubdtype as issubdtype
-    from polyad._scalar_types import iterable as iterable
-    from polyad._scalar_types import mintypecode as mintypecode
-    from polyad._scalar_types import typecodes as typecodes
-    from polyad._vectorize import vectorize as vectorize
+    from polyad._flat_files import fromfile as fromfile
+    from polyad._flat_files import fromstring as fromstring
     from polyad._index_tricks import c_ as c_
     from polyad._index_tricks import fromfunction as fromfunction
     from polyad._index_tricks import index_exp as index_exp
@@ -74,11 +75,20 @@ if _TYPE_CHECKING:
     from polyad._index_tricks import ogrid as ogrid
     from polyad._index_tricks import r_ as r_
     from polyad._index_tricks import s_ as s_
+    from polyad._integers import base_repr as base_repr
+    from polyad._integers import binary_repr as binary_repr
     from polyad._iteration import broadcast as broadcast
     from polyad._iteration import flatiter as flatiter
     from polyad._iteration import ndenumerate as ndenumerate
     from polyad._iteration import ndindex as ndindex
     from polyad._nditer import nditer as nditer
+    from polyad._poly1d import poly1d as poly1d
+    from polyad._scalar_types import isscalar as isscalar
+    from polyad._scalar_types import issubdtype as issubdtype
+    from polyad._scalar_types import iterable as iterable
+    from polyad._scalar_types import mintypecode as mintypecode
+    from polyad._scalar_types import typecodes as typecodes
+    from polyad._vectorize import vectorize as vectorize
 else:
     _HOMES = {name: module for module, names in _LAZY.items() for name in names.split()}
     __all__ = [name for name in [*globals(), *_HOMES] if not name.startswith("_")]

@@ -22,16 +22,15 @@ mod config;
 mod manual;
 
 pub use polyad_array::{
-    Accumulation, Array, ArrayMut, Axes, Bins, GridIndexing, Histogram, Index, Nested, Operand,
-    PadMode, Padding, PrintOptions, Profile, QuantileMethod, Reduction, Replacements, Selector,
-    Side, Slice, Sorting, Spec, SubArrays, Timing, Tolerance, Unique, View, ViewMut, array,
-    devices, keep, over, print_options, profile, s, set_print_options,
+    Accumulation, Array, ArrayMut, Axes, BinRule, Bins, BitOrder, Block, Covariance,
+    ElementFormatter, Estimator, Extrapolation, FloatErrors, FloatFormat, FloatMode, GridIndexing,
+    Histogram, Index, IndexMode, JointHistogram, Lookup, Nested, Operand, PadMode, Padding,
+    PrintOptions, Profile, QuantileMethod, Reduction, Replacements, Selector, Side, Sign, Slice,
+    Sorting, Spec, SubArrays, TextStyle, Timing, Tolerance, TrailingZeros, Trim, Ufunc, Unique,
+    Uniqueness, View, ViewMut, array, devices, keep, over, print_options, profile, s,
+    set_print_options,
 };
-pub use polyad_array::{Block, FloatErrors, IndexMode, Trim, Ufunc};
-pub use polyad_array::{emath, fft, linalg, nn, random, signal};
-pub use polyad_array::{
-    BinRule, BitOrder, Covariance, Estimator, Extrapolation, JointHistogram, Lookup, Uniqueness,
-};
+pub use polyad_array::{emath, fft, linalg, nn, polynomial, random, signal};
 pub use polyad_core::layout::{Indices, LoopPlan, MAX_RANK, Offsets};
 pub use polyad_core::{
     Complex, DType, Device, Element, Error, ErrorKind, FloatInfo, Integer, Iter, IterMut, Kind,
@@ -59,6 +58,8 @@ pub mod files {
     pub use polyad_io::{
         AnyArray, Contents, Format, LoadOptions, NamedArrays, SaveOptions, load_mapped,
     };
+    pub use polyad_io::{Converter, Delimiter, LiteralOptions, LiteralTable, Unreadable};
+    pub use polyad_io::{fromstring, genfromtxt, genfromtxt_from};
 }
 
 /// What goes into a [`Graph`] and what comes out.

@@ -14,6 +14,7 @@ mod direct;
 mod options;
 mod problem;
 mod spectral;
+mod vectors;
 mod window;
 
 pub use convolution::{convolve, correlate};

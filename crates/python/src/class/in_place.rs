@@ -11,9 +11,9 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use super::PyArray;
+use crate::arguments::truth;
 use crate::arguments::{Integers, PyOrder};
 use crate::error::Result;
-use crate::arguments::truth;
 use crate::watch::Revision;
 
 /// What an object keeps for such changes. Few objects need any of it.

@@ -1,15 +1,16 @@
 //! The functions of the namespace, a module for each family.
 
 mod asarray;
-mod closeness;
-mod conversion;
 mod bits;
 mod calculus;
+mod closeness;
+mod conversion;
 mod creation;
 mod cumulative;
 mod emath;
 mod fft;
 mod files;
+mod float_text;
 mod grids;
 mod histograms;
 mod join;
@@ -18,8 +19,10 @@ mod mapping;
 mod masks;
 mod nn;
 mod options;
-mod ranges;
+mod polynomial;
+pub(crate) mod printing;
 mod quantiles;
+mod ranges;
 mod rearrange;
 mod reduce;
 mod sets;
@@ -51,10 +54,13 @@ pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
         emath::register,
         fft::register,
         files::register,
+        float_text::register,
         histograms::register,
         join::register,
         linalg::register,
         mapping::register,
+        polynomial::register,
+        printing::register,
         crate::random::register,
         quantiles::register,
         rearrange::register,

@@ -281,7 +281,6 @@ pub(super) fn logsumexp<'py>(
     deliver(x.py(), "logsumexp", totals, out)
 }
 
-
 /// The sum of a diagonal, which runs through `axis1` and `axis2`.
 #[pyfunction]
 #[pyo3(signature = (a, offset=0, axis1=0, axis2=1, dtype=None, out=None))]
