@@ -1,11 +1,10 @@
-"""NumPy's functions and ufuncs, given polyad's arrays, give polyad's or say that they cannot."""
+"""NumPy's functions and ufuncs, given polyad's arrays, give polyad's."""
 
 import numpy as np
 import polyad as pa
 import pytest
 import scipy.special
 from clients import assert_ours
-from polyad._numpy.functions import translation
 
 RANDOM = np.random.default_rng(0)
 SAMPLES = {
@@ -86,6 +85,7 @@ linalg.tensordot(m, m); linalg.matrix_transpose(t); fft.fftshift(m); fft.ifftshi
 fft.ihfft(v); fft.fft(t, 5, 1, "ortho"); fft.ifft(z); fft.rfft(v); fft.irfft(z, n=7); fft.fft2(t)
 fft.ifft2(t); fft.rfft2(t); fft.irfft2(t); fft.fftn(t); fft.ifftn(t, axes=(0, 1)); fft.rfftn(t)
 fft.irfftn(t); add(i, v); true_divide(i, 2); arctan2(m, v); power(i, 2); conjugate(z); divmod(v, 2)
+matvec(t.mT, m[:2]); vecmat(z, t); vecdot(m, v, keepdims=True, dtype='float32')
 matmul(m, v); vecdot(m, m, axis=0); logical_not(i); add(i, 1, dtype="float32")
 sqrt(i, dtype="float32"); less(i, v, dtype=bool); matmul(m, m, dtype="float32")
 absolute(z, dtype="float64"); add.reduce(t); maximum.reduce(t, axis=(0, 2), keepdims=True)
@@ -110,49 +110,36 @@ def test_a_call_gives_numpys_result_and_effects(source):
     assert_ours(evaluate(source, pa.asarray), evaluate(source, np.asarray), tolerance)
 
 
-def is_answered(function):
-    try:
-        return bool(translation(function))
-    except TypeError:
-        return False
-
-
-def test_every_function_that_is_answered_is_tested():
-    dispatched = [
-        function
-        for module in (np, np.linalg, np.fft)
-        for function in vars(module).values()
-        if type(function) is type(np.sum) and is_answered(function)
-    ]
-    # NumPy dispatches `roots` on the elements of its argument, which are scalars.
-    tested = "; ".join([*SOURCES, *WRITES, "save(", "savez(", "savez_compressed(", "roots("])
-    assert len(dispatched) > 150
-    assert [one.__name__ for one in dispatched if f"{one.__name__}(" not in tested] == []
-
-
 @pytest.mark.parametrize(
-    ("source", "words"),
-    [
-        ("is_busday(i)", "numpy.is_busday: polyad has no such function.*numpy.asarray"),
-        ("linalg.cond(m)", "no such function"),
-        ("savetxt('never', m)", "no such function"),
-        ("unique(m, axis=0)", "option `axis`"),
-        ("gcd(i, i)", "gcd: polyad has no such ufunc"),
-        ("add(m, m, where=m > 0)", "option `where`"),
-        ("add.reduceat(v, i)", "`reduceat`"),
-        ("add(m, m, dtype='int8')", "same_kind"),
-        ("copyto(i, v)", "same_kind"),
-        ("concatenate([v, ma.masked_array([1.0], True)])", "no implementation"),
-    ],
+    "source",
+    ["cov(m)", "fmod(m, 2)", "add.reduceat(m, [0, 2])", "linalg.cond(m)", "sum(m, initial=1)"],
 )
-def test_what_polyad_lacks_is_refused(source, words):
-    with pytest.raises(TypeError, match=words):
+def test_it_is_polyad_that_computes(source):
+    """NumPy could not read a traced array."""
+    got = pa.jit(lambda m: eval(source, {**vars(np), "m": m}))(pa.asarray(SAMPLES["m"]))
+    assert_ours(got, evaluate(source, np.asarray)[0], 1e-12)
+
+
+def test_what_polyad_lacks_is_left_to_numpy():
+    x = pa.asarray([0.0, 1.0])
+    for result in (scipy.special.exp2(x), np.add(x, 1, signature="dd->d")):
+        assert type(result) is pa.Array and result.tolist() == [1, 2]
+    assert np.where(x, "a", "b").tolist() == ["b", "a"]
+    assert np.ma.concatenate([x, np.ma.masked_array([1.0], True)]).count() == 2
+    assert scipy.special.exp2(x, out=x) is x and x.tolist() == [1, 2]
+
+
+def test_numpy_is_given_only_what_it_can_view():
+    with pytest.raises(TypeError, match=r"exp2: polyad has no such function.*traced"):
+        pa.grad(lambda x: scipy.special.exp2(x).sum())(pa.ones(2))
+    with pytest.raises(TypeError, match="sparse"):
+        scipy.special.exp2(pa.sparse.eye_array(2))
+
+
+@pytest.mark.parametrize("source", ["add(m, m, dtype='int8')", "copyto(i, v)"])
+def test_a_refusal_of_both_is_raised(source):
+    with pytest.raises(TypeError, match="same_kind"):
         evaluate(source, pa.asarray)
-
-
-def test_another_librarys_ufunc_is_refused():
-    with pytest.raises(TypeError, match="no such ufunc"):
-        scipy.special._ufuncs.exp2(pa.ones(2))
 
 
 def test_numpys_save_names_the_file_as_ever(tmp_path):

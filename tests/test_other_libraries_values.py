@@ -9,14 +9,6 @@ import numpy as np
 import pandas as pd
 import polyad as pa
 import pytest
-import scipy.integrate
-import scipy.interpolate
-import scipy.ndimage
-import scipy.optimize
-import scipy.signal
-import scipy.spatial
-import scipy.special
-import scipy.stats
 import xarray
 
 MASKED = np.ma.array([[1.0, 100.0], [-4.0, 9.0]], mask=[[0, 1], [0, 0]])
@@ -84,8 +76,9 @@ pd.Series(range(6))[v > 0]; pd.DataFrame(m).assign(v=v); pd.DataFrame(m).iloc[i]
 pd.Series(v).groupby(i).mean(); pd.crosstab(i, i); pd.Index(i); pd.Series(v).where(v > 0, v[0])
 pd.DataFrame(m)[v > 0]; pd.DataFrame(m).loc[v > 0, 1]; pd.DataFrame(m).groupby([i, v > 0]).sum()
 pd.DataFrame(m).set_index(i).index; pd.DataFrame(m) - m.mean(0); pd.DataFrame(m).mul(v, axis=0)
-pd.DataFrame(m) @ m.T; pd.Series(i).isin(i[:2]); pd.Series(v).reindex(i); pd.DataFrame(m).mask(m > 0)
-pd.get_dummies(i); pd.Categorical(i).codes; pd.to_datetime(i, unit="D").day
+pd.DataFrame(m) @ m.T; pd.Series(i).isin(i[:2]); pd.Series(v).reindex(i)
+pd.DataFrame(m).mask(m > 0); pd.get_dummies(i); pd.Categorical(i).codes
+pd.to_datetime(i, unit="D").day
 pd.DataFrame(m).drop(i[:2]); pd.qcut(v, 2).codes
 pd.DataFrame(m).iloc[v > 0]; pd.DataFrame(m).iloc[i, i[:2]]; pd.Series(v).iloc[i[1]]; pd.isna(v)
 scipy.special.expit(v); scipy.special.comb(9, i); scipy.stats.norm.cdf(v); scipy.stats.zscore(m)
@@ -95,7 +88,8 @@ scipy.optimize.minimize(lambda p: ((v - p) ** 2).sum(), v * 0).x.round(4); scipy
 scipy.interpolate.CubicSpline((i + 1).cumsum(), v)(v); scipy.spatial.distance.cdist(m, m)
 scipy.spatial.KDTree(m).query(m)[1]; scipy.linalg.expm(m.T @ m); np.array(list("abc"))[i]
 np.where(v > 0, "up", "down"); np.ma.masked_less(v, 0).sum(); np.polynomial.Polynomial(v)(2)
-np.testing.assert_equal(v, v); np.testing.assert_almost_equal(v, v); np.testing.assert_allclose(v, v)
+np.testing.assert_equal(v, v); np.testing.assert_almost_equal(v, v)
+np.testing.assert_allclose(v, v)
 """.strip()
 
 

@@ -13,8 +13,8 @@ UFUNCS = {name: f for name, f in vars(np).items() if isinstance(f, np.ufunc) and
 del UFUNCS["isnat"]
 UNARY = "bitwise_count deg2rad fabs frexp modf rad2deg rint spacing".split()
 BINARY = "divmod float_power fmod gcd heaviside lcm logaddexp2".split()
-FOLDING = """add subtract multiply divide maximum minimum fmax fmin bitwise_and bitwise_or bitwise_xor
-    logical_and logical_or logical_xor gcd lcm hypot logaddexp fmod equal sqrt""".split()
+FOLDING = """add subtract multiply divide maximum minimum fmax fmin bitwise_and bitwise_or
+bitwise_xor logical_and logical_or logical_xor gcd lcm hypot logaddexp fmod equal sqrt""".split()
 
 
 def extremes(dtype):
@@ -204,14 +204,12 @@ def test_the_methods_compile_and_differentiate():
     assert_same(pa.jit(pa.grad(f))(x), np.array([38, 26, 1]) + np.array([2, 6, 3]) / 7, ulps=4)
 
 
-@pytest.mark.parametrize(
-    "source",
-    """1 / x; x / x; log(x); sqrt(x - 1); exp(x * 1e3); exp(-1e3 * x); x * 1e308 * 1e308; 1 // i; i % i
-    x ** -1.0; arctanh(x); (x + nan) * 0; x + inf; x + inf - inf; sin(x); x[1] / x[0]; fmod(x, 0)
-    x.__itruediv__(0); divide(1, x, out=x); divide(1, x, out=x, where=x > 0); x < nan""".replace(
-        "\n", ";"
-    ).split(";"),
-)
+ERRORS = """1 / x; x / x; log(x); sqrt(x - 1); exp(x * 1e3); exp(-1e3 * x); x * 1e308 * 1e308;
+1 // i; i % i; x ** -1.0; arctanh(x); (x + nan) * 0; x + inf; x + inf - inf; sin(x); x[1] / x[0];
+fmod(x, 0); x.__itruediv__(0); divide(1, x, out=x); divide(1, x, out=x, where=x > 0); x < nan"""
+
+
+@pytest.mark.parametrize("source", ERRORS.split(";"))
 def test_errstate(source):
     def outcome(xp, kind):
         names = {name: getattr(xp, name) for name in [*UFUNCS, "nan", "inf"]}

@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from typing import SupportsIndex, TypeAlias
 
 from polyad._native import Array, ufunc
-from polyad._typing import ArrayLike, Axes, Out, Shape
+from polyad._typing import ArrayLike, Axes, Shape
 
 _Padding: TypeAlias = SupportsIndex | Sequence[Shape]
 

@@ -104,6 +104,39 @@ impl Array {
         let left = if left.dtype().is_complex() { left.conj()? } else { left };
         dots(&left, &right).map_err(|error| error.during("vecdot"))
     }
+
+    /// Each matrix in the last two axes, times each vector in the last axis of `vectors`. The other
+    /// axes broadcast.
+    ///
+    /// ```
+    /// # use polyad::prelude::*;
+    /// let (matrix, vectors) = (array![[1, 2], [3, 4]], array![[1, 0], [1, 1]]);
+    /// assert_eq!(matrix.matvec(&vectors)?, array![[1, 3], [3, 7]]);
+    /// assert_eq!(vectors.vecmat(&matrix)?, array![[1, 2], [4, 6]]);
+    /// # Ok::<(), polyad::Error>(())
+    /// ```
+    pub fn matvec(&self, vectors: &Array) -> Result<Array> {
+        let product = || vectors.times_matrices(&self.matrix_transpose()?);
+        product().map_err(|error| error.during("matvec"))
+    }
+
+    /// The conjugate of each vector in the last axis, times each matrix in the last two axes of
+    /// `matrices`. The other axes broadcast.
+    pub fn vecmat(&self, matrices: &Array) -> Result<Array> {
+        let vectors = if self.dtype().is_complex() { self.conj()? } else { self.clone() };
+        vectors.times_matrices(matrices).map_err(|error| error.during("vecmat"))
+    }
+
+    fn times_matrices(&self, matrices: &Array) -> Result<Array> {
+        match (self.ndim(), matrices.ndim()) {
+            (1.., 2) => self.matmul(matrices),
+            (1.., 3..) => self.expand_dims(-2)?.matmul(matrices)?.squeeze(-2),
+            _ => bail!(
+                Shape, "matmul", "shapes {} and {} are not those of vectors and matrices",
+                Tuple(self.shape()), Tuple(matrices.shape()); "add an axis with `expand_dims`"
+            ),
+        }
+    }
 }
 
 /// The sums of products along the last axis.

@@ -32,10 +32,10 @@ impl Array {
     /// ```
     pub fn delete<'a>(&self, which: impl Into<Selector<'a>>, axis: impl Integer) -> Result<Array> {
         let axis = self.resolve_axis("delete", axis.to_isize())?;
-        self.without(which.into(), axis).map_err(|error| error.during("delete"))
+        self.deleted(which.into(), axis).map_err(|error| error.during("delete"))
     }
 
-    fn without(&self, which: Selector, axis: usize) -> Result<Array> {
+    fn deleted(&self, which: Selector, axis: usize) -> Result<Array> {
         let len = self.shape()[axis];
         let around = |(start, count): (usize, usize)| {
             let parts = [self.slice_axis(axis, ..start)?, self.slice_axis(axis, start + count..)?];

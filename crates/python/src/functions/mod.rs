@@ -29,6 +29,7 @@ mod sets;
 mod settings;
 mod signal;
 mod sort;
+mod special;
 mod splice;
 mod split;
 mod statistics;
@@ -46,47 +47,45 @@ use crate::submodule;
 pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     let families = [
         asarray::register,
-        closeness::register,
         bits::register,
         calculus::register,
+        closeness::register,
+        conversion::register,
         creation::register,
         cumulative::register,
         emath::register,
         fft::register,
         files::register,
         float_text::register,
+        grids::register,
         histograms::register,
         join::register,
         linalg::register,
         mapping::register,
+        masks::register,
+        nn::register,
         polynomial::register,
         printing::register,
-        crate::random::register,
         quantiles::register,
+        crate::random::register,
+        ranges::register,
         rearrange::register,
         reduce::register,
         sets::register,
         settings::register,
         signal::register,
         sort::register,
+        special::register,
+        splice::register,
         split::register,
         statistics::register,
+        strides::register,
         take::register,
         types::register,
         views::register,
-        conversion::register,
-        grids::register,
-        masks::register,
-        ranges::register,
-        splice::register,
-        strides::register,
         windows::register,
     ];
     families.iter().try_for_each(|register| register(module))?;
-    let (special, logsumexp) =
-        (submodule(module, "special")?, pyo3::wrap_pyfunction!(reduce::logsumexp));
-    special.add_wrapped(logsumexp)?;
-    nn::register(module)?;
     crate::sparse::register(&submodule(module, "sparse")?)
 }
 

@@ -268,19 +268,6 @@ choices! {
     count_nonzero "How many values are not zero.";
 }
 
-/// `log(sum(exp(x)))`, without overflow on the way.
-#[pyfunction]
-#[pyo3(signature = (x, /, axis=None, *, keepdims=false, out=None))]
-pub(super) fn logsumexp<'py>(
-    x: Input<'_, 'py>,
-    axis: Option<Integers>,
-    keepdims: bool,
-    out: Option<Out<'py>>,
-) -> Result<Object<'py>> {
-    let totals = x.compute(|x| x.logsumexp(over(axes(axis)).keepdims(keepdims)))?;
-    deliver(x.py(), "logsumexp", totals, out)
-}
-
 /// The sum of a diagonal, which runs through `axis1` and `axis2`.
 #[pyfunction]
 #[pyo3(signature = (a, offset=0, axis1=0, axis2=1, dtype=None, out=None))]

@@ -10,6 +10,7 @@ use pyo3::{Borrowed, IntoPyObjectExt};
 
 use super::subscripts::{keeps_every_label, separate};
 use crate::Object;
+use crate::arguments::Casting;
 use crate::arguments::{PyOrder, is_list_or_tuple};
 use crate::class::PyArray;
 use crate::dtype::{PyDType, given};
@@ -87,7 +88,7 @@ fn einsum<'py>(
     out: Option<Out<'py>>,
     dtype: Option<PyDType>,
     order: Option<PyOrder>,
-    casting: Option<&Object>,
+    casting: Option<Casting>,
     optimize: Option<Optimize>,
 ) -> Result<Object<'py>> {
     let (py, (subscripts, operands)) = (operands.py(), separate(operands)?);
@@ -131,25 +132,15 @@ fn working_dtype(
     operands: &[&Array],
     asked: Option<DType>,
     out: Option<DType>,
-    casting: Option<&Object>,
+    casting: Option<Casting>,
 ) -> Result<DType> {
     let dtypes = operands.iter().map(|x| x.dtype());
     let working = asked.or(DType::promote_all(dtypes.clone().chain(out))).unwrap_or(DType::F64);
     let storing = out.filter(|_| casting.is_some()).map(|out| (working, out));
     for (from, to) in dtypes.map(|dtype| (dtype, working)).chain(storing) {
-        let is_allowed = match casting {
-            None => asked.is_none() || from.can_cast(to),
-            Some(rule) => {
-                let arguments = (PyDType(from), PyDType(to), rule);
-                rule.py().import("numpy")?.call_method1("can_cast", arguments)?.is_truthy()?
-            }
-        };
-        if !is_allowed {
-            bail!(
-                DType, "einsum", "the rule for casting does not let {from} become {to}";
-                "ask for a wider dtype, or pass `casting='unsafe'`"
-            );
-        }
+        // Plain promotion needs no check.
+        let rule = casting.or(asked.map(|_| Casting::Safe));
+        rule.map_or(Ok(()), |rule| rule.check("einsum", from, to))?;
     }
     Ok(working)
 }

@@ -6,8 +6,9 @@ use pyo3::prelude::*;
 
 use super::computed;
 use crate::Object;
-use crate::arguments::{Integers, length};
+use crate::arguments::{Casting, Integers, length};
 use crate::class::{PyArray, product};
+use crate::dtype::{PyDType, given};
 use crate::error::Result;
 use crate::input::{Arrays, Input, Value};
 use crate::output::{Out, deliver};
@@ -15,7 +16,7 @@ use crate::scalar::Computed;
 use crate::sparse::{self, Mixed};
 
 pub(super) fn register(module: &Bound<PyModule>, linalg: &Bound<PyModule>) -> PyResult<()> {
-    export!(module => matmul tensordot vecdot dot outer kron);
+    export!(module => matmul matvec vecmat tensordot vecdot dot outer kron);
     export!(linalg => matmul tensordot vecdot outer_of_vectors cross matrix_power multi_dot gemm axpy);
     Ok(())
 }
@@ -23,21 +24,69 @@ pub(super) fn register(module: &Bound<PyModule>, linalg: &Bound<PyModule>) -> Py
 /// The matrix product. Leading axes are stacks, and broadcast; a vector is a row on the left and a
 /// column on the right.
 #[pyfunction]
-#[pyo3(signature = (x1, x2, /, out=None))]
+#[pyo3(signature = (x1, x2, /, out=None, *, casting=None, dtype=None))]
 fn matmul<'py>(
     x1: Mixed<'_, 'py>,
     x2: Mixed<'_, 'py>,
     out: Option<Out<'py>>,
+    casting: Option<Casting>,
+    dtype: Option<PyDType>,
 ) -> Result<Object<'py>> {
     let (x1, x2) = match (x1, x2) {
         (Mixed::Dense(x1), Mixed::Dense(x2)) => (x1, x2),
+        (x1, x2) if casting.is_some() || dtype.is_some() => (x1.into_dense()?, x2.into_dense()?),
         (x1, x2) => {
             let product = sparse::matmul(x1.py(), &x1.into_either()?, &x2.into_either()?)?;
             return out
                 .map_or(Ok(product.clone()), |out| out.store("matmul", &*Input::of(&product)?));
         }
     };
-    deliver(x1.py(), "matmul", product(&x1, &x2, Array::matmul)?, out)
+    with_options("matmul", [&x1, &x2], Array::matmul, out, casting, dtype)
+}
+
+/// A product that takes the options of a ufunc.
+#[inline]
+fn with_options<'py>(
+    operation: &'static str,
+    [a, b]: [&Input<'_, 'py>; 2],
+    job: impl FnOnce(&Array, &Array) -> polyad::Result<Array> + Send,
+    out: Option<Out<'py>>,
+    casting: Option<Casting>,
+    dtype: Option<PyDType>,
+) -> Result<Object<'py>> {
+    if casting.is_none() && dtype.is_none() {
+        return deliver(a.py(), operation, product(a, b, job)?, out);
+    }
+    let dtype = given(dtype).unwrap_or(a.dtype().promote(b.dtype()));
+    let stored = out.as_ref().map_or(dtype, |out| out.array.dtype());
+    for (from, to) in [(a.dtype(), dtype), (b.dtype(), dtype), (dtype, stored)] {
+        casting.unwrap_or(Casting::SameKind).check(operation, from, to)?;
+    }
+    let converting =
+        |a: &Array, b: &Array| job(&a.astype(dtype)?, &b.astype(dtype)?)?.astype(stored);
+    deliver(a.py(), operation, product(a, b, converting)?, out)
+}
+
+macro_rules! vector_products {
+    ($($name:ident $doc:literal;)*) => {$(
+        #[doc = $doc]
+        #[pyfunction]
+        #[pyo3(signature = (x1, x2, /, out=None, *, casting=None, dtype=None))]
+        fn $name<'py>(
+            x1: Input<'_, 'py>,
+            x2: Input<'_, 'py>,
+            out: Option<Out<'py>>,
+            casting: Option<Casting>,
+            dtype: Option<PyDType>,
+        ) -> Result<Object<'py>> {
+            with_options(stringify!($name), [&x1, &x2], Array::$name, out, casting, dtype)
+        }
+    )*};
+}
+
+vector_products! {
+    matvec "Each matrix in the last two axes of `x1`, times each vector in the last axis of `x2`.";
+    vecmat "The conjugate of each vector in the last axis of `x1`, times each matrix of `x2`.";
 }
 
 /// The sum of products over the last `axes` axes of `a` and the first of `b`, or over a pair of
@@ -73,9 +122,24 @@ fn tensordot<'py>(
 
 /// The dot products of the vectors along `axis`, with those of `x1` conjugated.
 #[pyfunction]
-#[pyo3(signature = (x1, x2, /, *, axis=-1), text_signature = "(x1, x2, /, *, axis=-1)")]
-fn vecdot(x1: Input, x2: Input, axis: isize) -> Result<Computed> {
-    product(&x1, &x2, |a, b| a.vecdot(b, axis)).map(Computed)
+#[pyo3(signature = (x1, x2, /, out=None, *, axis=-1, keepdims=false, casting=None, dtype=None))]
+#[pyo3(
+    text_signature = "(x1, x2, /, out=None, *, axis=-1, keepdims=False, casting=None, dtype=None)"
+)]
+fn vecdot<'py>(
+    x1: Input<'_, 'py>,
+    x2: Input<'_, 'py>,
+    out: Option<Out<'py>>,
+    axis: isize,
+    keepdims: bool,
+    casting: Option<Casting>,
+    dtype: Option<PyDType>,
+) -> Result<Object<'py>> {
+    let job = |a: &Array, b: &Array| {
+        let dots = a.vecdot(b, axis)?;
+        if keepdims { dots.expand_dims(axis) } else { Ok(dots) }
+    };
+    with_options("vecdot", [&x1, &x2], job, out, casting, dtype)
 }
 
 /// The sum of products over the last axis of `a` and the next to last of `b`, or its only one. If
@@ -89,7 +153,7 @@ fn dot<'py>(a: Mixed<'_, 'py>, b: Mixed<'_, 'py>, out: Option<Out<'py>>) -> Resu
         Ok(matches!(rank, Some(1 | 2)))
     };
     if !matches!((&a, &b), (Mixed::Dense(_), Mixed::Dense(_))) && is_factor(&a)? && is_factor(&b)? {
-        return matmul(a, b, out);
+        return matmul(a, b, out, None, None);
     }
     let (a, b) = (a.into_dense()?, b.into_dense()?);
     deliver(a.py(), "dot", product(&a, &b, Array::dot)?, out)

@@ -9,14 +9,9 @@ use crate::arguments::{Integers, axes, length};
 use crate::class::PyArray;
 use crate::error::Result;
 use crate::input::{Input, create};
-use crate::submodule;
 
 /// Returns the module, to which the element-wise table adds its activations.
-pub(super) fn register<'py>(parent: &Bound<'py, PyModule>) -> PyResult<Bound<'py, PyModule>> {
-    let module = submodule(parent, "nn")?;
-    export!(&module => conv max_pool avg_pool softmax log_softmax);
-    Ok(module)
-}
+exports!("nn" => conv max_pool avg_pool softmax log_softmax);
 
 fn single(value: isize) -> Integers {
     Integers { values: [value].into_iter().collect(), is_single: true }
