@@ -6,10 +6,9 @@ use pyo3::prelude::*;
 
 use crate::Object;
 use crate::arguments::{Integers, Mask, axes, saturated, truth};
-use crate::class::PyArray;
 use crate::dtype::PyDType;
 use crate::error::Result;
-use crate::input::Input;
+use crate::input::{Input, Value};
 use crate::output::{Out, deliver, total_dtype};
 use crate::sparse::{Mixed, reduced};
 

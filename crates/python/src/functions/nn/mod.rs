@@ -10,7 +10,6 @@ use crate::class::PyArray;
 use crate::error::Result;
 use crate::input::{Input, create};
 
-/// Returns the module, to which the element-wise table adds its activations.
 exports!("nn" => conv max_pool avg_pool softmax log_softmax);
 
 fn single(value: isize) -> Integers {
