@@ -1,6 +1,6 @@
 """N-dimensional arrays with NumPy's answers, faster.
 
-The namespace is the Array API standard's, with the everyday functions that NumPy adds to it.
+The namespace has NumPy's numeric functions, and meets the Array API standard.
 """
 
 from importlib import import_module as _import_module

@@ -20,6 +20,7 @@ pages! {
     loops: "docs/loops.md",
     migrating: "docs/migrating.md",
     nd4j: "docs/nd4j.md",
+    numpy: "docs/numpy.md",
     random: "docs/random.md",
     settings: "docs/settings.md",
     signals: "docs/signals.md",

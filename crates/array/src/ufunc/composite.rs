@@ -80,7 +80,8 @@ macro_rules! composites {
         /// ```
         impl Array {$(
             $(#[doc = $doc])*
-            pub fn $name<'a>(&'a self $(, $other: impl Into<Operand<'a>>)?) -> Result<$Results> {
+            #[allow(clippy::extra_unused_lifetimes, reason = "only a second operand has it")]
+            pub fn $name<'a>(&self $(, $other: impl Into<Operand<'a>>)?) -> Result<$Results> {
                 Composite::$op.call(&[self.into() $(, $other.into())?]).map(Results::from_list)
             }
         )*}
