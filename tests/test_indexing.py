@@ -209,3 +209,13 @@ def test_flat_positions():
     agree("unravel_index", [60], (3, 4, 5))
     agree("ravel_multi_index", ([3], [0]), (3, 4))
     assert list(pa.ndindex(2, 3)) == list(pa.ndindex((2, 3))) == list(np.ndindex(2, 3))
+
+
+def test_none_is_assigned_as_nan():
+    def assign(xp, x, value):
+        x = x.copy()
+        x[1:] = value
+        return x
+
+    for dtype, value in itertools.product(["float32", "int64"], [None, [1, None], "2"]):
+        agree(assign, sample(3, dtype), value)

@@ -168,7 +168,7 @@ def test_scalars_serve_as_pythons_numbers():
     assert n * datetime.timedelta(1) == datetime.timedelta(1) * n == datetime.timedelta(3)
     assert statistics.mean(list(pa.arange(4.0))) == 1.5
     assert (n == None, n != "3") == (False, True)  # noqa: E711
-    assert (repr(n), repr(x), repr(n > 1)) == ("int64(3)", "float64(1.5)", "bool(True)")
+    assert (repr(n), repr(x), repr(n > 1)) == ("np.int64(3)", "np.float64(1.5)", "np.True_")
     with pytest.raises(TypeError):
         iter(n)
 

@@ -303,7 +303,7 @@ def test_traced_arrays_print():
     texts = []
     pa.grad(lambda x: texts.append(f"{x!r} {x[0]:.1f}") or x[0])(X)
     pa.jit(lambda x: texts.append(str(x)))(X)
-    assert texts == ["Traced(Array([ 0.5, -1. ,  2. ])) 0.5", "Traced(float64[3])"]
+    assert texts == ["Traced(array([ 0.5, -1. ,  2. ])) 0.5", "Traced(float64[3])"]
 
 
 def test_argument_numbers_may_be_numpys_integers_or_absent():

@@ -1,4 +1,4 @@
-"""NumPy's general iterator, without its buffering and its allocation of outputs."""
+"""NumPy's general iterator, without its buffering."""
 
 import math
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from polyad._native import Array
 
 # An empty array is always allowed, and there are no references to allow.
 _FLAGS = {"multi_index", "c_index", "f_index", "zerosize_ok", "refs_ok"}
-_OPERAND_FLAGS = {"readonly", "readwrite", "writeonly"}
+_OPERAND_FLAGS = {"readonly", "readwrite", "writeonly", "allocate"}
 
 
 def _check(given: Sequence[str], known: set[str]) -> None:
@@ -22,7 +22,8 @@ class nditer:
     """Runs through arrays that broadcast together, giving a 0-d view of each element.
 
     The `flags` may ask for `multi_index`, and for `c_index` or `f_index` as `index`. The views of
-    an operand take writes if its `op_flags` hold `readwrite` or `writeonly`.
+    an operand take writes if its `op_flags` hold `readwrite` or `writeonly`. An operand that is
+    `None` becomes a new array for results.
     """
 
     def __init__(
@@ -33,13 +34,18 @@ class nditer:
         *,
         order: str = "K",
     ) -> None:
-        self.operands = tuple(map(native.asarray, op if isinstance(op, list | tuple) else [op]))
-        self.shape = native.broadcast_shapes(*(x.shape for x in self.operands))
+        given = op if isinstance(op, list | tuple) else [op]
+        inputs = [native.asarray(x) for x in given if x is not None]
+        self.shape = native.broadcast_shapes(*(x.shape for x in inputs))
+        dtype, rest = native.result_type(*inputs), iter(inputs)
+        self.operands = tuple(
+            native.zeros(self.shape, dtype) if x is None else next(rest) for x in given
+        )
         self.nop, self.ndim = len(self.operands), len(self.shape)
         self.itersize, self._flags = math.prod(self.shape), flags or ()
         _check(self._flags, _FLAGS)
         if not op_flags or isinstance(op_flags[0], str):
-            op_flags = [op_flags or ()] * self.nop
+            op_flags = [op_flags or (["writeonly"] if x is None else ()) for x in given]
         self._views = [self._view(*pair) for pair in zip(self.operands, op_flags, strict=True)]
         self._axes, self._backwards = self._route(order)
         self._lengths = tuple(self.shape[axis] for axis in self._axes)

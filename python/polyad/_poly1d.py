@@ -130,7 +130,7 @@ class poly1d:
         return power
 
     def __repr__(self) -> str:
-        return "poly1d" + repr(self._coeffs).removeprefix("Array")
+        return "poly1d" + repr(self._coeffs).removeprefix("array")
 
     def __str__(self) -> str:
         """NumPy's two rows: the exponents, above the terms."""

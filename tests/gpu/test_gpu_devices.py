@@ -26,7 +26,7 @@ def test_moving_copies_only_between_devices():
     near = x[::-2].to_device("cpu")
     near[0] = -1
     assert near.tolist() == [-1, 3, 1] and x.tolist() == [0, 1, 2, 3, 4, 5]
-    assert repr(x[:2]) == "Array([0., 1.], device='cuda:0')"
+    assert repr(x[:2]) == "array([0., 1.], device='cuda:0')"
     for twin in copy.deepcopy(x), pickle.loads(pickle.dumps(x)):
         assert results(twin, GPU)[0].tolist() == x.tolist()
 

@@ -97,6 +97,11 @@ impl<'a, 'py> Input<'a, 'py> {
         Ok(Self { object: object.as_any().as_borrowed(), array: Held::Ours(object.get().peek()?) })
     }
 
+    /// An argument that the caller has converted to `array`.
+    pub(crate) fn converted(object: &'a Bound<'py, PyAny>, array: Array) -> Self {
+        Self { object: object.as_borrowed(), array: Held::Converted(Box::new(array)) }
+    }
+
     #[inline]
     pub(crate) fn py(&self) -> Python<'py> {
         self.object.py()

@@ -38,7 +38,7 @@ impl Array {
         options: PrintOptions,
         formatter: Option<ElementFormatter>,
     ) -> Result<String> {
-        const OPENING: &str = "Array(";
+        const OPENING: &str = "array(";
         let style =
             TextStyle { separator: ", ", before: OPENING.len(), after: ")".len(), formatter };
         let text = format!("{OPENING}{}", self.to_text(options, style)?);

@@ -126,7 +126,7 @@ impl PyArray {
     }
 
     fn __repr__(slf: &Bound<Self>) -> Result<String> {
-        if slf.get().array().is_err() { Ok("Array(<released>)".into()) } else { repr_of(slf) }
+        if slf.get().array().is_err() { Ok("array(<released>)".into()) } else { repr_of(slf) }
     }
 
     fn __str__(slf: &Bound<Self>) -> Result<String> {

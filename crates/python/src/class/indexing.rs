@@ -123,6 +123,18 @@ fn is_basic_once_known(key: &Bound<PyAny>) -> Result<bool> {
     }
 }
 
+/// A value to assign that is numbers only once a dtype is known, such as `None` for NaN.
+#[cold]
+fn as_elements<'a, 'py>(
+    value: &'a Bound<'py, PyAny>,
+    target: &Array,
+    refusal: Raised,
+) -> Result<Value<'a, 'py>> {
+    crate::exchange::check_hides_nothing(value)?;
+    let imported = crate::exchange::import(value, Some(target.dtype())).map_err(|_| refusal)?;
+    Ok(Value::Array(Input::converted(value, imported.array)))
+}
+
 fn has_ellipsis(key: &Bound<PyAny>) -> bool {
     let entries = key.cast::<PyTuple>();
     entries.is_ok_and(|entries| entries.iter().any(|entry| entry.is(PyEllipsis::get(key.py()))))
@@ -186,8 +198,11 @@ impl PyArray {
         })
     }
 
-    fn __setitem__(slf: &Bound<Self>, key: &Bound<PyAny>, value: Value) -> Result<()> {
-        let (array, value) = (slf.get().array()?, value.operand());
+    fn __setitem__(slf: &Bound<Self>, key: &Bound<PyAny>, value: &Bound<PyAny>) -> Result<()> {
+        let array = slf.get().array()?;
+        let value =
+            value.extract::<Value>().or_else(|refusal| as_elements(value, &array, refusal))?;
+        let value = value.operand();
         Key::read(key, |key| match key {
             Key::Basic(key) => write(slf, "assign", (&array, key), |out| out.assign(value)),
             Key::Advanced(key) => {

@@ -143,7 +143,12 @@ impl PyScalar {
     fn __repr__(slf: &Bound<Self>) -> Result<String> {
         Ok(match single(slf)?.value {
             Content::Inline(value) => {
-                format!("{}({})", value.dtype(), slf.str()?.to_cow()?.trim_matches(['(', ')']))
+                let text = slf.str()?;
+                match (value.dtype(), text.to_cow()?.trim_matches(['(', ')'])) {
+                    (polyad::DType::Bool, truth) => format!("np.{truth}_"),
+                    (polyad::DType::BF16, number) => format!("bfloat16({number})"),
+                    (dtype, number) => format!("np.{dtype}({number})"),
+                }
             }
             Content::Held(array) => format!("{array:?}"),
         })
