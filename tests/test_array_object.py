@@ -113,7 +113,7 @@ def test_printing(options):
 
 def test_repr_and_describe():
     x = pa.arange(6, dtype="float32").reshape(2, 3)
-    assert repr(x) == repr(np.asarray(x)).replace("array", "Array")
+    assert repr(x) == repr(np.asarray(x))
     for fact in ["float32", "(3, 2)", "(1, 3)", "cpu"]:
         assert fact in x.T.describe()
 

@@ -128,3 +128,13 @@ def test_nditer_writes():
         next(pa.nditer(x))[...] = 0
     with pytest.raises(ValueError, match="external_loop"):
         pa.nditer(x, ["external_loop"])
+
+
+def test_nditer_allocates_an_output():
+    def total(xp):
+        iterator = xp.nditer([xp.arange(2).reshape(2, 1), xp.arange(3.0), None])
+        for x, y, z in iterator:
+            z[...] = x + y
+        return iterator.operands[2].tolist()
+
+    assert total(pa) == total(np)

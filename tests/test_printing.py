@@ -23,14 +23,14 @@ SAMPLES += [
         {"precision": 0, "threshold": 5, "edgeitems": 1},
         {"formatter": {"float_kind": "{:.2f}".format, "int": hex, "all": lambda x: f"<{x!s}>"}},
     ],
-    ids=str,
+    ids=" ".join,
 )
 def test_options(options):
     before = pa.get_printoptions()
     with np.printoptions(**options), pa.printoptions(**options):
         for a in SAMPLES:
             assert str(pa.asarray(a)) == str(a)
-            assert repr(pa.asarray(a)) == repr(a).replace("array", "Array")
+            assert repr(pa.asarray(a)) == repr(a)
     assert pa.get_printoptions() == before == np.get_printoptions()
 
 
@@ -42,7 +42,7 @@ def test_options(options):
         {"separator": " ;; ", "precision": 2, "suppress_small": True, "sign": " "},
         {"formatter": {"bool": lambda x: "#" if x else "."}, "separator": "", "threshold": 9},
     ],
-    ids=str,
+    ids=" ".join,
 )
 def test_array2string(options):
     for a in SAMPLES:
@@ -52,7 +52,7 @@ def test_array2string(options):
 def test_array_str_and_array_repr():
     for a in SAMPLES:
         assert pa.array_str(a, 30, 2, True) == np.array_str(a, 30, 2, True)
-        assert pa.array_repr(a, 30, 2) == np.array_repr(a, 30, 2).replace("array", "Array")
+        assert pa.array_repr(a, 30, 2) == np.array_repr(a, 30, 2)
     with pa.printoptions(override_repr=lambda x: f"{x.size} numbers"):
         assert repr(pa.ones(3)) == "3 numbers"
 
