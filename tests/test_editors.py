@@ -8,11 +8,13 @@ import polyad.matx
 
 
 def public_members():
+    for name in dir(pa):
+        getattr(pa, name)  # Some are imported at their first use.
     spaces = [pa, pa.lib.stride_tricks, polyad.matx.array]
     spaces += [x for name, x in vars(pa).items() if inspect.ismodule(x) and name[0] != "_"]
     for space in spaces:
         for name, member in vars(space).items():
-            if name[0] != "_" and getattr(member, "__module__", "").startswith("polyad"):
+            if name[0] != "_" and (getattr(member, "__module__", "") or "").startswith("polyad"):
                 yield f"{space.__name__}.{name}", member
                 if inspect.isclass(member):
                     spaces.append(member)

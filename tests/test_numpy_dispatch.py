@@ -122,18 +122,18 @@ def test_it_is_polyad_that_computes(source):
 
 def test_what_polyad_lacks_is_left_to_numpy():
     x = pa.asarray([0.0, 1.0])
-    for result in (scipy.special.exp2(x), np.add(x, 1, signature="dd->d")):
+    for result in (scipy.special._ufuncs.exp2(x), np.add(x, 1, signature="dd->d")):
         assert type(result) is pa.Array and result.tolist() == [1, 2]
     assert np.where(x, "a", "b").tolist() == ["b", "a"]
     assert np.ma.concatenate([x, np.ma.masked_array([1.0], True)]).count() == 2
-    assert scipy.special.exp2(x, out=x) is x and x.tolist() == [1, 2]
+    assert scipy.special._ufuncs.exp2(x, out=x) is x and x.tolist() == [1, 2]
 
 
 def test_numpy_is_given_only_what_it_can_view():
     with pytest.raises(TypeError, match=r"exp2: polyad has no such function.*traced"):
-        pa.grad(lambda x: scipy.special.exp2(x).sum())(pa.ones(2))
+        pa.grad(lambda x: scipy.special._ufuncs.exp2(x).sum())(pa.ones(2))
     with pytest.raises(TypeError, match="sparse"):
-        scipy.special.exp2(pa.sparse.eye_array(2))
+        scipy.special._ufuncs.exp2(pa.sparse.eye_array(2))
 
 
 @pytest.mark.parametrize("source", ["add(m, m, dtype='int8')", "copyto(i, v)"])

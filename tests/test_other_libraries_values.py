@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import polyad as pa
 import pytest
+import scipy
 import xarray
 
 MASKED = np.ma.array([[1.0, 100.0], [-4.0, 9.0]], mask=[[0, 1], [0, 0]])
@@ -95,9 +96,11 @@ np.testing.assert_allclose(v, v)
 
 @pytest.mark.parametrize("source", USES.replace("\n", "; ").split("; "))
 def test_an_array_goes_in_as_numpys_does(source):
+    libraries = {"np": np, "pd": pd, "scipy": scipy}
+
     def run(xp):
         m = xp.sin(xp.arange(12.0)).reshape(6, 2)
-        return eval(source, globals() | {"m": m, "v": m[:, 1], "i": xp.arange(6) % 3})
+        return eval(source, libraries | {"m": m, "v": m[:, 1], "i": xp.arange(6) % 3})
 
     got, want = np.asarray(run(pa)), np.asarray(run(np))
     if want.dtype.kind == "f":

@@ -33,11 +33,14 @@ def answer_function(function: _Function, types: Collection[type], args: Any, kwa
     if not all(issubclass(cls, (*_OURS, np.ndarray)) for cls in types):
         return NotImplemented
     own = None if any(map(has_own_rules, types)) else _own(function)
+    # Dask asks for an array of records, and needs the refusal to keep its chunks polyad's.
+    if own and function is np.empty_like:
+        return own(*args, **kwargs)
     return _answer(own, function, args, kwargs)
 
 
 def answer_ufunc(ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-    types = [type(x) for x in inputs + options.get("out", ())]
+    types: list[type] = [type(x) for x in inputs + options.get("out", ())]
     if any(_answers_for_itself(cls) for cls in types):
         return NotImplemented
     own = None if any(map(has_own_rules, types)) else getattr(_own(ufunc), method, None)

@@ -139,7 +139,7 @@ macro_rules! dispatch {
     };
 }
 
-/// Like [`vectorized!`], for a kernel `|simd| body` that computes with [`Vector`](crate::Vector)s.
+/// Like `vectorized!`, for a kernel `|simd| body` that computes with [`Vector`](crate::Vector)s.
 #[macro_export]
 macro_rules! with_simd {
     (|$simd:ident| $body:expr) => {
