@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 from polyad import _native as native
 
-Mode = Literal["ignore", "warn", "raise", "print"]
+_Mode = Literal["ignore", "warn", "raise", "print"]
 
 _DESCRIPTIONS = {
     "divide": "divide by zero",
@@ -15,22 +15,22 @@ _DESCRIPTIONS = {
     "under": "underflow",
     "invalid": "invalid value",
 }
-_IGNORING: dict[str, Mode] = dict.fromkeys(_DESCRIPTIONS, "ignore")
+_IGNORING: dict[str, _Mode] = dict.fromkeys(_DESCRIPTIONS, "ignore")
 _MODES = ContextVar("polyad's floating-point modes", default=_IGNORING)
 
 
-def geterr() -> dict[str, Mode]:
+def geterr() -> dict[str, _Mode]:
     """The mode for each kind of floating-point error. At first, all are "ignore"."""
     return dict(_MODES.get())
 
 
 def seterr(
-    all: Mode | None = None,
-    divide: Mode | None = None,
-    over: Mode | None = None,
-    under: Mode | None = None,
-    invalid: Mode | None = None,
-) -> dict[str, Mode]:
+    all: _Mode | None = None,
+    divide: _Mode | None = None,
+    over: _Mode | None = None,
+    under: _Mode | None = None,
+    invalid: _Mode | None = None,
+) -> dict[str, _Mode]:
     """Sets modes for this thread or task, and returns those that held before."""
     before = geterr()
     given = zip(_DESCRIPTIONS, (divide, over, under, invalid), strict=True)
@@ -47,12 +47,12 @@ def seterr(
 class errstate(ContextDecorator):
     """Sets the modes of `seterr` within a `with` block, or a function that it decorates."""
 
-    def __init__(self, **modes: Mode | None) -> None:
+    def __init__(self, **modes: _Mode | None) -> None:
         if unknown := modes.keys() - {"all", *_DESCRIPTIONS}:
             known = ", ".join(_DESCRIPTIONS)
             raise TypeError(f"errstate: there is no option `{min(unknown)}`; use all, {known}")
         self._modes = modes
-        self._before: list[dict[str, Mode]] = []
+        self._before: list[dict[str, _Mode]] = []
 
     def _recreate_cm(self) -> Self:
         """Each call of a decorated function has its own state, since threads may share one."""
