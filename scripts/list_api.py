@@ -66,7 +66,7 @@ def described(path: str, item: object) -> Iterator[str]:
         yield f"{path}{inspect.Signature(bare)}"
     is_ours = str(getattr(item, "__module__", "")).startswith("polyad")
     if isinstance(item, ModuleType) or (isinstance(item, type) and is_ours):
-        own = getattr(item, "__all__", None) or vars(item)
+        own = dir(item) if path == "polyad" else getattr(item, "__all__", None) or vars(item)
         for name in sorted(own):
             member = getattr(item, name)
             is_protocol = isinstance(item, type) and name.endswith("__") and callable(member)
@@ -79,9 +79,8 @@ def python() -> Iterator[str]:
     import polyad._results
     import polyad.matx
 
-    _ = polyad.bfloat16
     yield from described("polyad", polyad)
-    yield from ["polyad.bfloat16", "polyad.__version__"]
+    yield "polyad.__version__"
     # These types have no public name, but what functions return has their fields.
     for name, result in vars(polyad._results).items():
         if hasattr(result, "_fields"):

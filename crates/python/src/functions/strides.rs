@@ -40,7 +40,7 @@ fn as_strided(
     mut offset: isize,
 ) -> Result<PyArray> {
     const NAME: &str = "as_strided";
-    // Older programs pass the offset in the place of `subok`, which has no effect here.
+    // There are no subclasses for `subok` to keep, so an integer in its place is the offset.
     if let Some(bytes) = subok.filter(|subok| subok.is_exact_instance_of::<pyo3::types::PyInt>()) {
         offset = offset.saturating_add(bytes.extract()?);
     }
