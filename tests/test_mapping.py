@@ -63,7 +63,7 @@ def test_clip():
     x = sample((4, 3), "int16")
     agree("clip", a=x, a_min=-1, a_max=x[0])
     agree("clip", x, min=-(2**200), max=2**200)
-    agree("clip", x, 0, 3, max=2)
+    agree("clip", x, a_min=0, a_max=3, max=2)
     agree("clip", x, 0, 3, dtype="float32")
     for casting in ("no", "safe", "same_kind", "unsafe"):
         agree("clip", x, 0.5, 3, dtype="int8", casting=casting)

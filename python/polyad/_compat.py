@@ -45,26 +45,58 @@ def follow_numpy_testing(testing: ModuleType) -> None:
 
 def follow_pandas(pandas: ModuleType) -> None:
     """pandas takes an array that it does not know for a list of labels, even if it is a mask."""
+    _pass_views(pandas, "factorize", "merge", "unique")
     _pass_views(pandas.core.common, "apply_if_callable")
-    _pass_views(pandas.DataFrame, "_align_for_op", "groupby", "pivot_table", "set_index")
-    _pass_views(pandas.Series, "groupby")
+    _pass_views(pandas.DataFrame, "_align_for_op", "groupby", "merge", "pivot_table", "set_index")
+    # These would share the memory of such an array, where they copy NumPy's.
+    _pass_views(pandas.Series, "__init__", "groupby")
+    _pass_views(pandas.Index, "__new__")
 
 
-def _pass_views(holder: Any, *names: str) -> None:
+def follow_sklearn_search(search: ModuleType) -> None:
+    for name in ("ParameterGrid", "ParameterSampler"):
+        _pass_views(getattr(search, name, None), "__init__", view=as_numpy)
+
+
+def follow_sklearn_validation(validation: ModuleType) -> None:
+    """With dispatch on, an estimator that was not written for the standard needs NumPy's arrays."""
+
+    def converting(check: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(check)
+        def converted(*arguments: Any, **options: Any) -> Any:
+            if Array in map(type, arguments) and _needs_numpy(options.get("estimator")):
+                arguments = tuple(map(_viewed, arguments))
+            return check(*arguments, **options)
+
+        return converted
+
+    for name in ("check_array", "check_X_y"):
+        if check := getattr(validation, name, None):
+            setattr(validation, name, converting(check))
+
+
+def _needs_numpy(estimator: Any) -> bool:
+    # Some estimators of these two modules follow the standard without saying so.
+    if type(estimator).__module__.startswith(("sklearn.preprocessing", "sklearn.linear_model")):
+        return False
+    tags = getattr(estimator, "__sklearn_tags__", None)
+    return tags is not None and not tags().array_api_support
+
+
+def _viewed(x: Any) -> Any:
+    # A long list of labels is not searched, and what holds no array stays the same object.
+    items = x[:_MOST_KEYS] if type(x) in (list, tuple) else (x,)
+    return as_numpy(x) if Array in map(type, items) else x
+
+
+def _pass_views(holder: Any, *names: str, view: Callable[[Any], Any] = _viewed) -> None:
     """Makes each function get NumPy's view of an argument that is one of polyad's arrays."""
-
-    def viewed(x: Any) -> Any:
-        # A long list of labels is not searched, and what holds no array stays the same object.
-        items = x[:_MOST_KEYS] if type(x) in (list, tuple) else (x,)
-        return as_numpy(x) if Array in map(type, items) else x
 
     def converting(function: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(function)
         def converted(*arguments: Any, **options: Any) -> Any:
             __tracebackhide__ = True
-            return function(
-                *map(viewed, arguments), **{key: viewed(x) for key, x in options.items()}
-            )
+            return function(*map(view, arguments), **{key: view(x) for key, x in options.items()})
 
         return converted
 

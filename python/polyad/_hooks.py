@@ -10,22 +10,22 @@ from types import ModuleType
 from polyad import _compat
 from polyad import _native as native
 
+_FOLLOWERS: dict[str, Callable[[ModuleType], object]] = {
+    "dask.array": lambda _: importlib.import_module("polyad._dask"),
+    "numpy.testing": _compat.follow_numpy_testing,
+    "pandas": _compat.follow_pandas,
+    "scipy._lib._array_api_override": _compat.follow_scipy,
+    "sklearn.model_selection._search": _compat.follow_sklearn_search,
+    "sklearn.utils.validation": _compat.follow_sklearn_validation,
+    "xarray.namedarray.core": _compat.follow_xarray,
+}
+
 
 def _follower(name: str) -> Callable[[ModuleType], object] | None:
     """What makes polyad known to the module of this name, once that has been imported."""
-    if name == "dask.array":
-        return lambda _: importlib.import_module("polyad._dask")
     if name.endswith("array_api_compat.common._helpers"):
         return _compat.follow_compat
-    if name == "scipy._lib._array_api_override":
-        return _compat.follow_scipy
-    if name == "xarray.namedarray.core":
-        return _compat.follow_xarray
-    if name == "numpy.testing":
-        return _compat.follow_numpy_testing
-    if name == "pandas":
-        return _compat.follow_pandas
-    return None
+    return _FOLLOWERS.get(name)
 
 
 class _Watcher:

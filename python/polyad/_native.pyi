@@ -835,12 +835,12 @@ def around(a: ArrayLike, decimals: int = 0, out: Out = None) -> Array: ...
 def fix(x: ArrayLike, out: Out = None) -> Array: ...
 def clip(
     a: ArrayLike,
-    a_min: ArrayLike | None = None,
-    a_max: ArrayLike | None = None,
-    out: Out = None,
-    *,
     min: ArrayLike | None = None,
     max: ArrayLike | None = None,
+    out: Out = None,
+    *,
+    a_min: ArrayLike | None = None,
+    a_max: ArrayLike | None = None,
     where: ArrayLike = True,
     dtype: _DType = None,
     casting: _Casting = "same_kind",

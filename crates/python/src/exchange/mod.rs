@@ -27,7 +27,7 @@ use pyo3::types::{
 use crate::arguments::is_list_or_tuple;
 use crate::class::PyArray;
 use crate::dtype::{LEFT_OUT, PyDType};
-use crate::error::{Result, TraceError, type_name};
+use crate::error::{Raised, Result, TraceError, type_name};
 use crate::input::{number, unshared};
 use crate::scalar::Single;
 use crate::sparse::{PySparse, densified};
@@ -79,12 +79,15 @@ pub(crate) fn import_as(
         return nested::import(object, dtype).map(Imported::copied);
     }
     if is_numpy_value(object)? {
-        return import_numpy(object);
+        return import_numpy(object).or_else(|refusal| import_objects(object, dtype, refusal));
     }
     if let Some(sparse) = PySparse::of(object)? {
         return densified(py, &sparse).map(Imported::copied);
     }
-    if let Some(imported) = import_by_protocol(object, request)? {
+    let by_protocol = import_by_protocol(object, request);
+    if let Some(imported) =
+        by_protocol.or_else(|refusal| import_objects(object, dtype, refusal).map(Some))?
+    {
         if watch::is_on() && !imported.is_copy {
             watch::note_read(&imported.array, 0)?;
         }
@@ -152,6 +155,28 @@ fn import_by_method(object: &Bound<PyAny>, request: Request) -> Result<Imported>
         }
     }
     import_numpy(&method.call0()?)
+}
+
+/// An array of Python's objects as numbers of `dtype`, if that is given, and otherwise `refusal`. A
+/// data frame of floats and booleans gives such an array.
+#[cold]
+fn import_objects(
+    object: &Bound<PyAny>,
+    dtype: Option<DType>,
+    refusal: Raised,
+) -> Result<Imported> {
+    let as_list = || -> PyResult<_> {
+        let array = object.call_method0("__array__")?;
+        let holds_objects = array.getattr("dtype")?.getattr("kind")?.eq("O")?;
+        holds_objects.then(|| array.call_method0("tolist")).transpose()
+    };
+    match dtype.and_then(|_| as_list().ok().flatten()) {
+        Some(list) => {
+            let _depth = nested::Depth::enter()?;
+            import(&list, dtype).and_then(|list| Ok(Imported::copied(unshared(list.array)?)))
+        }
+        None => Err(refusal),
+    }
 }
 
 /// Whether it is one of NumPy's arrays or scalars.

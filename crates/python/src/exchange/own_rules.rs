@@ -17,6 +17,7 @@ use crate::callback::call_back;
 use crate::class::PyArray;
 use crate::error::Result;
 use crate::scalar::Single;
+use crate::sparse::{PySparse, is_sparse};
 
 /// Whether `object` is of a type that has rules of its own for NumPy's functions.
 #[inline]
@@ -65,40 +66,14 @@ pub(crate) fn handed_over_ufunc<'py>(
 /// The body of a function of the module, which Python calls with an array of arguments.
 type Body = ffi::PyCFunctionFastWithKeywords;
 
-/// The functions that NumPy hands over to their first argument's method of the same name.
-const HANDED_OVER: [&str; 32] = [
-    "all",
-    "amax",
-    "amin",
-    "any",
-    "argmax",
-    "argmin",
-    "argsort",
-    "around",
-    "clip",
-    "cumprod",
-    "cumsum",
-    "diagonal",
-    "imag",
-    "max",
-    "mean",
-    "min",
-    "nonzero",
-    "prod",
-    "ptp",
-    "ravel",
-    "real",
-    "repeat",
-    "reshape",
-    "round",
-    "sort",
-    "squeeze",
-    "std",
-    "sum",
-    "swapaxes",
-    "take",
-    "transpose",
-    "var",
+/// The functions that NumPy leaves to their first argument's methods, or writes in ufuncs and slices.
+#[rustfmt::skip]
+const HANDED_OVER: [&str; 38] = [
+    "all", "amax", "amin", "any", "argmax", "argmin", "argsort", "around",
+    "clip", "cumprod", "cumsum", "diagonal", "fix", "flip", "imag", "isneginf",
+    "isposinf", "max", "mean", "min", "nonzero", "permute_dims", "prod", "ptp",
+    "ravel", "real", "repeat", "reshape", "round", "sort", "squeeze", "std",
+    "sum", "swapaxes", "take", "transpose", "trim_zeros", "var",
 ];
 
 static BODIES: [OnceLock<Body>; HANDED_OVER.len()] = [const { OnceLock::new() }; _];
@@ -126,7 +101,7 @@ unsafe extern "C" fn handing_over<const INDEX: usize>(
             let total = count as usize + keywords.map_or(Ok(0), |keywords| keywords.len())?;
             // With no positional argument, any keyword may name the array.
             for index in 0..if count > 0 { 1 } else { total } {
-                if has_own_rules(&at(index))? {
+                if has_own_rules(&at(index))? || is_scipys(&at(index))? {
                     let (name, values) =
                         (HANDED_OVER[INDEX], PyTuple::new(py, (0..total).map(at))?);
                     let call = python!(py, "_foreign", "call_function");
@@ -144,6 +119,11 @@ unsafe extern "C" fn handing_over<const INDEX: usize>(
     }
 }
 
+/// Whether `object` is one of SciPy's sparse arrays, which have the reductions as methods.
+fn is_scipys(object: &Object) -> PyResult<bool> {
+    Ok(!is_list_or_tuple(object) && !object.is_instance_of::<PySparse>() && is_sparse(object)?)
+}
+
 #[inline]
 fn own_body<const INDEX: usize>() -> Body {
     *BODIES[INDEX].get().expect("it is stored before the function is replaced")
@@ -156,6 +136,7 @@ pub(crate) fn add_handing_over(module: &Bound<PyModule>) -> PyResult<()> {
     }
     let replacements: [Body; HANDED_OVER.len()] = instances!(
         0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31
+        32 33 34 35 36 37
     );
     let py = module.py();
     for ((name, body), replacement) in HANDED_OVER.into_iter().zip(&BODIES).zip(replacements) {

@@ -14,6 +14,7 @@ use crate::class::PyArray;
 use crate::device::PyDevice;
 use crate::dtype::{PyDType, given, with_byte_order};
 use crate::error::{Result, type_name};
+use crate::exchange::check_hides_nothing;
 use crate::exchange::{Imported, Request, import, import_as, import_bytes, import_dlpack};
 use crate::input::work;
 use crate::scalar::{Single, as_result};
@@ -113,7 +114,7 @@ fn asarray<'py>(
     Wanted { dtype, order, device, copy, rank: 0 }.from("asarray", a)
 }
 
-/// The same as `asarray`, since polyad's arrays have no subclasses.
+/// As `asarray`, but it refuses a masked array that hides an element, since it cannot keep the mask.
 #[pyfunction]
 #[pyo3(signature = (a, dtype=None, order=None, *, device=None, copy=None, like=None))]
 fn asanyarray<'py>(
@@ -124,6 +125,7 @@ fn asanyarray<'py>(
     copy: Option<bool>,
     like: Option<&Object>,
 ) -> Result<Object<'py>> {
+    check_hides_nothing(a)?;
     asarray(a, dtype, order, device, copy, like)
 }
 
@@ -148,7 +150,9 @@ fn array<'py>(
     device: Option<PyDevice>,
     like: Option<&Object>,
 ) -> Result<Object<'py>> {
-    let _ = subok; // There are no subclasses to keep.
+    if subok {
+        check_hides_nothing(object)?;
+    }
     check_like("array", like)?;
     let array = Wanted { dtype, order, device, copy, rank: ndmin }.from("array", object)?;
     if ndmax > 0 && array.getattr("ndim")?.gt(ndmax)? {
@@ -157,7 +161,7 @@ fn array<'py>(
     Ok(array)
 }
 
-fn copy_rule(copy: &Object) -> PyResult<Option<bool>> {
+pub(super) fn copy_rule(copy: &Object) -> PyResult<Option<bool>> {
     (!copy.is_none()).then(|| truth(copy)).transpose()
 }
 
@@ -169,7 +173,9 @@ fn copy<'py>(
     order: Option<PyOrder>,
     #[pyo3(from_py_with = truth)] subok: bool,
 ) -> Result<Object<'py>> {
-    let _ = subok; // There are no subclasses to keep.
+    if subok {
+        check_hides_nothing(a)?;
+    }
     if a.is_instance_of::<PySparse>() {
         return Ok(a.call_method0("copy")?);
     }

@@ -127,23 +127,23 @@ fn select(condlist: Arrays, choicelist: &Object, default: Value) -> Result<PyArr
     condlist.compute(choicelist.py(), |_| Array::select_first(&cases, default))
 }
 
-/// Each value, raised to `a_min` and then lowered to `a_max`; either may be `None`. The standard
-/// calls them `min` and `max`. The other options are those of a ufunc.
+/// Each value, raised to `min` and then lowered to `max`; either may be `None`. NumPy also
+/// calls them `a_min` and `a_max`. The other options are those of a ufunc.
 #[pyfunction]
 #[pyo3(signature = (
-    a, a_min=None, a_max=None, out=None, *, min=None, max=None, r#where=Mask(None), dtype=None,
+    a, min=None, max=None, out=None, *, a_min=None, a_max=None, r#where=Mask(None), dtype=None,
     casting=None, order=None, subok=true
 ))]
-#[pyo3(text_signature = "(a, a_min=None, a_max=None, out=None, *, min=None, max=None, \
+#[pyo3(text_signature = "(a, min=None, max=None, out=None, *, a_min=None, a_max=None, \
     where=True, dtype=None, casting='same_kind', order='K', subok=True)")]
 #[expect(clippy::too_many_arguments, reason = "they are NumPy's")]
 fn clip<'py>(
     a: Mixed<'_, 'py>,
-    a_min: Option<Value>,
-    a_max: Option<Value>,
-    out: Option<Out<'py>>,
     min: Option<Value>,
     max: Option<Value>,
+    out: Option<Out<'py>>,
+    a_min: Option<Value>,
+    a_max: Option<Value>,
     r#where: Mask,
     dtype: Option<PyDType>,
     casting: Option<Casting>,
@@ -273,7 +273,7 @@ fn isneginf<'py>(x: Mixed<'_, 'py>, out: Option<Out<'py>>) -> Result<Object<'py>
 #[pyo3(text_signature = "(x, copy=True, nan=0.0, posinf=None, neginf=None, *, out=None)")]
 fn nan_to_num<'py>(
     x: &Object<'py>,
-    copy: Option<bool>,
+    #[pyo3(from_py_with = super::asarray::copy_rule)] copy: Option<bool>,
     nan: Value,
     posinf: Option<Value>,
     neginf: Option<Value>,

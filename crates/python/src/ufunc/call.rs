@@ -15,7 +15,7 @@ use crate::dtype::PyDType;
 use crate::error::Result;
 use crate::input::{Input, Value, unshared, work};
 use crate::output::{Out, deliver};
-use crate::sparse::{self, Either, PySparse};
+use crate::sparse::{self, Either};
 
 #[inline]
 pub(super) fn unary_kernel<'py>(
@@ -24,12 +24,12 @@ pub(super) fn unary_kernel<'py>(
     out: Option<Out<'py>>,
 ) -> Result<Object<'py>> {
     let py = x.py();
-    if out.is_none()
-        && let Some(x) = PySparse::of(x)?
-    {
-        return sparse::unary(py, op, &x);
-    }
-    let x = match x.extract()? {
+    let value = match x.extract()? {
+        Either::Sparse(x) if out.is_none() => return sparse::unary(py, op, &x),
+        Either::Sparse(_) => x.extract()?,
+        Either::Dense(value) => value,
+    };
+    let x = match value {
         // Alone, an integer takes the dtype that holds it, which need not be `int64`.
         Value::Number(Scalar::Int(whole)) if whole > i64::MAX.into() => Value::Array(Input::of(x)?),
         value => value,

@@ -6,6 +6,7 @@ use polyad_core::bail;
 use pyo3::prelude::*;
 
 use super::{as_read, computed, factorised, half};
+use crate::arguments::truth;
 use crate::arguments::{Integers, length};
 use crate::class::{PyArray, product};
 use crate::error::Result;
@@ -59,7 +60,12 @@ fn relative<'a>(tolerance: Option<&'a Value>) -> Cutoff<'a> {
 /// lower half is read.
 #[pyfunction]
 #[pyo3(signature = (a, rcond=None, hermitian=false, *, rtol=None))]
-fn pinv(a: Input, rcond: Option<Value>, hermitian: bool, rtol: Option<Value>) -> Result<PyArray> {
+fn pinv(
+    a: Input,
+    rcond: Option<Value>,
+    #[pyo3(from_py_with = truth)] hermitian: bool,
+    rtol: Option<Value>,
+) -> Result<PyArray> {
     if rcond.is_some() && rtol.is_some() {
         bail!(Value, "pinv", "`rcond` and `rtol` are both given"; "give one of them");
     }
@@ -75,7 +81,7 @@ fn pinv(a: Input, rcond: Option<Value>, hermitian: bool, rtol: Option<Value>) ->
 fn matrix_rank(
     A: Input,
     tol: Option<Value>,
-    hermitian: bool,
+    #[pyo3(from_py_with = truth)] hermitian: bool,
     rtol: Option<Value>,
 ) -> Result<Computed> {
     let cutoff = match (&tol, &rtol) {
