@@ -237,3 +237,15 @@ def test_lists_of_scalars_make_numpys_arrays(dtype):
 def test_one_integer_draw_has_its_dtype():
     got, want = (xp.random.default_rng(1).integers(9, dtype="int16") for xp in (pa, np))
     assert_same(pa.full(1, 200, "uint8") * got, np.full(1, 200, "uint8") * want)
+
+
+@pytest.mark.parametrize("name", "add sub mul truediv lt le eq ne gt ge".split())
+def test_the_shortcuts_give_numpys_bits(name):
+    values = [0, -3, 2**53 + 1, 2**63 - 1, -(2**63), -0.0, 2.0**53, 1e308, np.inf, np.nan]
+    function = getattr(operator, name)
+    for a, b in itertools.product(values, repeat=2):
+        for left, right in (np.array(a), np.array(b)), (np.array(a), b), (a, np.array(b)):
+            operands = (
+                pa.asarray(x)[()] if isinstance(x, np.ndarray) else x for x in (left, right)
+            )
+            assert repr(function(*operands)) == repr(function(left, right))

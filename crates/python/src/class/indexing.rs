@@ -8,6 +8,7 @@ use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyEllipsis, PyInt, PyIterator, PyList, PySequence, PySlice, PyTuple};
 
+use super::writing::write_element;
 use super::{Key, PyArray, write};
 use crate::arguments::{is_list_or_tuple, saturated};
 use crate::error::{Raised, Result, type_name};
@@ -202,10 +203,14 @@ impl PyArray {
         let array = slf.get().array()?;
         let value =
             value.extract::<Value>().or_else(|refusal| as_elements(value, &array, refusal))?;
-        let value = value.operand();
         Key::read(key, |key| match key {
-            Key::Basic(key) => write(slf, "assign", (&array, key), |out| out.assign(value)),
+            Key::Basic(key) if write_element(&array, key, &value)? => Ok(()),
+            Key::Basic(key) => {
+                let value = value.operand();
+                write(slf, "assign", (&array, key), |out| out.assign(value))
+            }
             Key::Advanced(key) => {
+                let value = value.operand();
                 write(slf, "assign", (&array, &[]), |out| out.assign_at(key, value))
             }
         })

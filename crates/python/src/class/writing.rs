@@ -9,13 +9,14 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use polyad::{Array, ArrayMut, Index, Selector};
 use polyad_array::raw::{self, Scope};
-use polyad_core::{PerAxis, bail};
+use polyad_core::{Constant, PerAxis, bail};
 use polyad_trace::raw::{clock, has_escaped, is_made_in_this_trace};
 use pyo3::prelude::*;
 
 use super::PyArray;
 use crate::error::Result;
-use crate::input::work;
+use crate::input::{Value, work};
+use crate::scalar::{Content, Single};
 use crate::sparse::PySparse;
 
 /// Until an array has been rebound, none can be stale.
@@ -274,7 +275,32 @@ pub(crate) fn write(
     }
 }
 
-/// Writes to shared memory. This is the only place that gives Python its reference semantics.
+/// Does `array[key] = value` without a kernel, if that is one number into one element of main memory.
+/// Returns whether it did.
+#[inline]
+pub(super) fn write_element(array: &Array, key: &[Index], value: &Value) -> Result<bool> {
+    const NAME: &str = "assign";
+    let Some(dense) = raw::as_dense(array) else { return Ok(false) };
+    let is_element = key.len() == array.ndim() && key.iter().all(|at| matches!(at, Index::At(_)));
+    if !is_element || !dense.device().is_cpu() || Scope::current() != Scope::Eager {
+        return Ok(false);
+    }
+    // SAFETY: as in `write_memory`.
+    let element = unsafe { dense.shared_target(NAME) }?.slice(key)?;
+    let constant = match *value {
+        Value::Number(number) => Constant::new(NAME, number, dense.dtype())?,
+        Value::Scalar(Single { value: Content::Inline(own), is_weak: false }) => {
+            raw::cast_single(NAME, own, dense.dtype())?
+        }
+        _ => return Ok(false),
+    };
+    let (bytes, address) = (constant.bytes(), element.operand().first().cast_mut());
+    // SAFETY: the target permits writing its one element, which has the constant's dtype.
+    unsafe { address.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+    Ok(true)
+}
+
+/// Writes to shared memory. This and [`write_element`] give Python its reference semantics.
 fn write_memory(
     py: Python,
     operation: &'static str,

@@ -38,14 +38,13 @@ pub(super) fn register(py: Python) -> PyResult<()> {
     Ok(())
 }
 
-/// The slots in which [`PyScalar`] overrides NumPy.
+/// The slots in which [`PyScalar`] overrides NumPy, apart from those that have a shortcut.
 #[rustfmt::skip]
 const SLOTS: &[c_int] = &[
-    ffi::Py_nb_add, ffi::Py_nb_subtract, ffi::Py_nb_multiply, ffi::Py_nb_true_divide,
     ffi::Py_nb_floor_divide, ffi::Py_nb_remainder, ffi::Py_nb_divmod, ffi::Py_nb_power,
     ffi::Py_nb_and, ffi::Py_nb_or, ffi::Py_nb_xor, ffi::Py_nb_lshift, ffi::Py_nb_rshift,
     ffi::Py_nb_negative, ffi::Py_nb_positive, ffi::Py_nb_absolute, ffi::Py_nb_invert,
-    ffi::Py_nb_bool, ffi::Py_mp_subscript, ffi::Py_mp_ass_subscript, ffi::Py_tp_richcompare,
+    ffi::Py_nb_bool, ffi::Py_mp_subscript, ffi::Py_mp_ass_subscript,
     ffi::Py_tp_hash, ffi::Py_tp_repr,
 ];
 
@@ -69,6 +68,7 @@ fn class(py: Python, dtype: DType) -> PyResult<Py<PyType>> {
     let shared =
         |&number| slot(number, unsafe { ffi::PyType_GetSlot(scalar.as_type_ptr(), number) });
     let mut slots = Vec::from_iter(SLOTS.iter().map(shared));
+    slots.extend(super::shortcut::slots().map(|(number, function)| slot(number, function)));
     slots.extend([
         slot(ffi::Py_tp_new, construct as *mut c_void),
         slot(ffi::Py_tp_dealloc, free as *mut c_void),

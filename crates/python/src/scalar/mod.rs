@@ -6,6 +6,7 @@
 mod attributes;
 mod inline;
 mod operators;
+mod shortcut;
 
 use polyad::{Array, Operand};
 use polyad_array::raw;

@@ -22,6 +22,12 @@ fn _start_checking_floats() {
     WAS_SET.store(true, Relaxed);
 }
 
+/// As [`is_checking`], but it may say yes in error, and never calls Python.
+#[inline]
+pub(crate) fn may_be_checking() -> bool {
+    WAS_SET.load(Relaxed)
+}
+
 /// Whether the caller's modes ask for any error to be reported.
 #[inline]
 pub(crate) fn is_checking() -> bool {
@@ -30,7 +36,7 @@ pub(crate) fn is_checking() -> bool {
         python!(py, "_errstate", "is_checking").call0()?.is_truthy()
     }
 
-    WAS_SET.load(Relaxed) && Python::attach(ask).unwrap_or(true)
+    may_be_checking() && Python::attach(ask).unwrap_or(true)
 }
 
 /// Warns or raises, as the modes say, for the errors that `ufunc` met in making `result`.
