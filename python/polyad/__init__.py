@@ -11,23 +11,8 @@ from math import pi as pi
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from polyad import _hooks
-from polyad._inspection import __array_namespace_info__ as __array_namespace_info__
-from polyad._inspection import finfo as finfo
-from polyad._inspection import iinfo as iinfo
-from polyad._inspection import isdtype as isdtype
 from polyad._native import *  # noqa: F403
 from polyad._native import __version__ as __version__
-from polyad._printing import printoptions as printoptions
-from polyad._transforms import custom_vjp as custom_vjp
-from polyad._transforms import explain as explain
-from polyad._transforms import grad as grad
-from polyad._transforms import hessian as hessian
-from polyad._transforms import jacobian as jacobian
-from polyad._transforms import jit as jit
-from polyad._transforms import jvp as jvp
-from polyad._transforms import value_and_grad as value_and_grad
-from polyad._transforms import vjp as vjp
-from polyad._transforms import vmap as vmap
 
 __array_api_version__ = "2025.12"
 euler_gamma = 0.5772156649015329
@@ -36,18 +21,21 @@ newaxis = None
 _hooks.keep_to_thread_budget()
 _hooks.follow_imports()
 
-# What few programs use is imported at its first use: each module, with the names that it gives.
+# What is written in Python is imported at its first use: each module, with the names that it gives.
 _LAZY = {
     "_applying": "apply_along_axis apply_over_axes piecewise",
     "_bfloat16": "bfloat16",
     "_errstate": "errstate geterr seterr",
     "_flat_files": "fromfile fromstring",
     "_index_tricks": "c_ fromfunction index_exp mask_indices mgrid ogrid r_ s_",
+    "_inspection": "__array_namespace_info__ finfo iinfo isdtype",
     "_integers": "base_repr binary_repr",
     "_iteration": "broadcast flatiter ndenumerate ndindex",
     "_nditer": "nditer",
     "_poly1d": "poly1d",
+    "_printing": "printoptions",
     "_scalar_types": "isscalar issubdtype iterable mintypecode typecodes",
+    "_transforms": "custom_vjp explain grad hessian jacobian jit jvp value_and_grad vjp vmap",
     "_vectorize": "vectorize",
     "exceptions": "exceptions",
     "testing": "testing",
@@ -75,6 +63,10 @@ if _TYPE_CHECKING:
     from polyad._index_tricks import ogrid as ogrid
     from polyad._index_tricks import r_ as r_
     from polyad._index_tricks import s_ as s_
+    from polyad._inspection import __array_namespace_info__ as __array_namespace_info__
+    from polyad._inspection import finfo as finfo
+    from polyad._inspection import iinfo as iinfo
+    from polyad._inspection import isdtype as isdtype
     from polyad._integers import base_repr as base_repr
     from polyad._integers import binary_repr as binary_repr
     from polyad._iteration import broadcast as broadcast
@@ -83,11 +75,22 @@ if _TYPE_CHECKING:
     from polyad._iteration import ndindex as ndindex
     from polyad._nditer import nditer as nditer
     from polyad._poly1d import poly1d as poly1d
+    from polyad._printing import printoptions as printoptions
     from polyad._scalar_types import isscalar as isscalar
     from polyad._scalar_types import issubdtype as issubdtype
     from polyad._scalar_types import iterable as iterable
     from polyad._scalar_types import mintypecode as mintypecode
     from polyad._scalar_types import typecodes as typecodes
+    from polyad._transforms import custom_vjp as custom_vjp
+    from polyad._transforms import explain as explain
+    from polyad._transforms import grad as grad
+    from polyad._transforms import hessian as hessian
+    from polyad._transforms import jacobian as jacobian
+    from polyad._transforms import jit as jit
+    from polyad._transforms import jvp as jvp
+    from polyad._transforms import value_and_grad as value_and_grad
+    from polyad._transforms import vjp as vjp
+    from polyad._transforms import vmap as vmap
     from polyad._vectorize import vectorize as vectorize
 else:
     _HOMES = {name: module for module, names in _LAZY.items() for name in names.split()}
