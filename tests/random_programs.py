@@ -126,7 +126,21 @@ def _scan(body, state, items):
     return _own_state(state), np.stack(results)
 
 
-NUMPY = types.SimpleNamespace(xp=np, cond=_cond, while_loop=_while_loop, scan=_scan)
+def _where(condition, *choices):
+    """NumPy wraps a number that does not fit, and polyad refuses it."""
+    for choice in choices:
+        np.array(choice, np.result_type(*choices))
+    return np.where(condition, *choices)
+
+
+def _take(x, position, axis):
+    """NumPy does not check a position if the result is empty, and polyad does."""
+    np.zeros(np.shape(x)[axis]).take(position)
+    return np.take(x, position, axis)
+
+
+_STRICT = types.SimpleNamespace(**vars(np) | {"where": _where, "take": _take})
+NUMPY = types.SimpleNamespace(xp=_STRICT, cond=_cond, while_loop=_while_loop, scan=_scan)
 POLYAD = types.SimpleNamespace(xp=pa, cond=pa.cond, while_loop=pa.while_loop, scan=pa.scan)
 
 

@@ -329,3 +329,10 @@ def test_what_onnx_cannot_express_is_named_and_the_old_file_stays(tmp_path):
     with pytest.raises(ValueError, match="ONNX cannot express `cholesky`"):
         graph.save(tmp_path / "old.onnx")
     assert (tmp_path / "old.onnx").read_text() == "precious"
+
+
+def test_a_loop_reads_a_value_that_was_cast_there_and_back():
+    def running(x):
+        return pa.scan(lambda total, item: (total + item, total), 0, pa.floor(x))[1]
+
+    assert_exports(running, sample(3, "uint8"))

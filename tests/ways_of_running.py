@@ -46,11 +46,13 @@ def mapped(program):
         *([random_values(rng, x.shape, x.dtype.name, False) for x in (a, b)] for _ in "12"),
     ]:
         try:
-            # With no axes, a lane is a scalar, as an element is.
+            # With no axes, a batch element is a scalar, as an element is.
             results.append(program.expected((*(x[()] for x in row), *others)))
             rows.append(row)
         except Unfit:
             continue
+    if not rows:
+        raise Unfit
     stacks = [np.stack(column) for column in zip(*rows, strict=True)]
     got = pa.vmap(program.function(POLYAD), (0, 0, None, None, None))(*ours([*stacks, *others]))
     assert_equal(program, got, [np.stack(column) for column in zip(*results, strict=True)])
@@ -77,6 +79,9 @@ def saved(program):
 def differentiated(program):
     arrays, numbers = program.arguments[:3], program.arguments[3:]
     draws = np.random.default_rng(0)
+    # Finite differences need double precision, and `sin` of a boolean is a float16.
+    if any(np.result_type(y) in (np.float16, np.float32) for y in program.expected()):
+        raise Unfit
     weights = [draws.normal(size=np.shape(y)) for y in program.expected()]
     directions = [draws.normal(size=x.shape) for x in arrays]
 

@@ -55,7 +55,16 @@ impl Builder {
         if x.dtype == dtype {
             return x.clone();
         }
-        self.op("Cast", [x], [("to", Attribute::Int(code_of(dtype)))]).typed(dtype, &x.shape)
+        // onnxruntime removes a cast there and back, but then loses the value if a loop reads it.
+        let mut narrower = self.narrower.borrow_mut();
+        if let Some(original) = narrower.get(&x.name.0).filter(|original| original.dtype == dtype) {
+            return original.name.clone().typed(dtype, &x.shape);
+        }
+        let cast = self.op("Cast", [x], [("to", Attribute::Int(code_of(dtype)))]);
+        if x.dtype.can_cast(dtype) && x.dtype.itemsize() < dtype.itemsize() {
+            narrower.insert(cast.0.clone(), x.clone());
+        }
+        cast.typed(dtype, &x.shape)
     }
 
     pub(in crate::export) fn widened(&self, x: &Tensor) -> Tensor {

@@ -92,6 +92,8 @@ pub(super) struct Builder {
     nodes: RefCell<Vec<Arc<ModelNode>>>,
     /// The functions that serve for any shape, by their operation and dtype.
     formulas: RefCell<HashMap<(&'static str, DType), Arc<Function>>>,
+    /// For each array that is a lossless cast of another, that other.
+    narrower: RefCell<HashMap<Rc<str>, Tensor>>,
     /// The first error in a method that does not return a `Result`, such as running out of memory
     /// for a constant.
     failure: RefCell<Option<Error>>,
