@@ -136,3 +136,9 @@ def test_names_stay_text():
     plain = pa.Graph.trace(lambda x: {"a": x + 1}, {"x": W})
     outside_labels = [re.sub(r'"(\\.|[^"\\])*"', "", one.to_dot()) for one in (graph, plain)]
     assert outside_labels[0] == outside_labels[1] and "&lt;" not in graph.to_dot()
+
+
+def test_an_output_with_no_axes_is_an_array():
+    graph = pa.Graph.trace(lambda x: {"total": x.sum()}, {"x": pa.ones(2)})
+    total = graph.run({"x": pa.ones(2)})["total"]
+    assert type(total) is pa.Array and total.tolist() == 2

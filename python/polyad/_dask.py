@@ -23,7 +23,8 @@ dispatch.percentile_lookup.register(Array, backends.percentile)
 def _with_polyad_chunks(name: str, example: str) -> Callable[..., Any]:
     def create(*args: Any, **options: Any) -> Any:
         if options.get(example) is None:
-            options[example] = native.empty(())
+            # From an example with no axes, Dask would take a scalar, and make a NumPy array of it.
+            options[example] = native.empty(0)
         with dask.config.set({"array.backend": "numpy"}):
             return getattr(da, name)(*args, **options)
 

@@ -83,6 +83,7 @@ impl<T: Copy> Copy2d<T> {
     }
 
     /// `rows` rows from `row`, and all the columns from `column`.
+    #[cfg(target_arch = "x86_64")]
     fn part(self, row: usize, column: usize, rows: usize) -> Self {
         let moved = |grid: Grid<T>| Grid { first: grid.at(row, column), ..grid };
         Self { to: moved(self.to), from: moved(self.from), rows, columns: self.columns - column }

@@ -22,7 +22,6 @@ use crate::dtype::PyDType;
 use crate::error::{Result, type_name};
 use crate::functions::File;
 use crate::input::{Arrays, Input, number, unshared};
-use crate::scalar::Computed;
 use crate::watch::Revision;
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
@@ -308,11 +307,12 @@ fn value(operation: &'static str, object: &Object, port: Option<Port>) -> Result
     })
 }
 
-/// A sequence whose size is traced stays a `TensorArray`.
+/// An array stays one even with no axes, as in other runtimes. A sequence whose size is traced stays
+/// a `TensorArray`.
 fn result(py: Python<'_>, value: Value) -> Result<Object<'_>> {
     let own = |array: Array| unshared(array).map(PyArray::new);
     Ok(match value {
-        Value::Array(array) => Computed(own(array)?).into_pyobject(py)?,
+        Value::Array(array) => Bound::new(py, own(array)?)?.into_any(),
         Value::Sequence(list) if list.size()?.is_traced() => {
             Bound::new(py, PyTensorArray(list))?.into_any()
         }
