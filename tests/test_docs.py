@@ -50,7 +50,7 @@ def names_offered(page):
 @pytest.mark.parametrize("page", ["docs/migrating.md", "docs/nd4j.md"])
 def test_what_the_guides_offer_exists(page):
     known = {
-        **vars(pa),
+        **{name: getattr(pa, name) for name in dir(pa)},
         "x": pa.ones((1, 1)),
         "a": pa.sparse.eye_array(1),
         "rng": pa.random.default_rng(0),
