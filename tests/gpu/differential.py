@@ -5,6 +5,9 @@ import polyad as pa
 import pytest
 from oracle import assert_same
 
+# Some names are imported at their first use, so `vars` would miss them.
+NAMESPACE = {name: getattr(pa, name) for name in pa.__all__}
+
 GPU = "cuda:0"
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import polyad as pa
 import pytest
-from differential import GPU, cases, holds, moved, results
+from differential import GPU, NAMESPACE, cases, holds, moved, results
 from oracle import sample
 
 NAMES = {
@@ -90,7 +90,7 @@ def split(text):
 
 def evaluated(expression, names):
     return eval(
-        expression, {name: value for name, value in vars(pa).items() if name != "abs"}, names
+        expression, {name: value for name, value in NAMESPACE.items() if name != "abs"}, names
     )
 
 

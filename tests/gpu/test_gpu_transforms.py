@@ -8,7 +8,7 @@ import test_onnx_operators as onnx_tests
 import test_rules
 import test_tensorflow_models as tensorflow_tests
 from checker import flat
-from differential import GPU, cases, holds, moved, results
+from differential import GPU, NAMESPACE, cases, holds, moved, results
 from fusion_programs import Program
 from oracle import sample
 from test_onnx_operators import cases as onnx_cases  # noqa: F401
@@ -93,12 +93,12 @@ def halving(x):
 )
 def test_loops(transform):
     holds(
-        eval(transform, vars(pa) | {"f": recurrent}),
+        eval(transform, NAMESPACE | {"f": recurrent}),
         sample((5, 5), spread=1),
         sample((12, 5)),
         ulps=1000,
     )
-    holds(eval(transform, vars(pa) | {"f": halving}), sample(5), ulps=1000)
+    holds(eval(transform, NAMESPACE | {"f": halving}), sample(5), ulps=1000)
 
 
 @pytest.mark.parametrize(
@@ -115,7 +115,7 @@ def test_loops(transform):
 )
 def test_transforms_compose(transform):
     names = {"f": lambda x: pa.sum(pa.sin(x) * x[::-1]), "halving": halving}
-    holds(lambda x: eval(transform, vars(pa) | names, {"x": x}), sample(5), ulps=1000)
+    holds(lambda x: eval(transform, NAMESPACE | names, {"x": x}), sample(5), ulps=1000)
 
 
 def test_each_gradient_is_where_its_argument_is():
