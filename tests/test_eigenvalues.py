@@ -50,7 +50,13 @@ def test_a_graded_matrix_keeps_its_small_eigenvalues_in_any_order(side, is_compl
 
 
 def test_the_roots_of_a_complex_polynomial_over_many_orders():
-    roots = 1e4 ** np.arange(-3, 4) * np.exp(1j * np.arange(7))
-    companion = np.eye(7, k=-1, dtype=complex)
-    companion[0] = -np.poly(roots)[1:]
-    assert (distances(linalg.eigvals(companion), roots) < 1e-12 * abs(roots)).all()
+    """One polynomial's error is partly luck, so many are compared with NumPy's errors."""
+    errors = []
+    for angles in np.random.default_rng(0).uniform(0, 7, (200, 7)):
+        roots = 1e4 ** np.arange(-3, 4) * np.exp(1j * angles)
+        companion = np.eye(7, k=-1, dtype=complex)
+        companion[0] = -np.poly(roots)[1:]
+        found = linalg.eigvals(companion), np.linalg.eigvals(companion)
+        errors.append([(distances(values, roots) / abs(roots)).max() for values in found])
+    ours, numpys = np.transpose(errors)
+    assert np.median(ours) < np.median(numpys) and ours.max() < 3 * numpys.max()

@@ -63,5 +63,13 @@ pub(crate) fn gelu<F: Real>(x: F) -> F {
 
 pub(crate) fn exact_gelu(x: f64) -> f64 {
     let x = -at_most(-x, VANISHING * SQRT_2);
-    x * (0.5 * libm::erfc(-x / SQRT_2))
+    let z = -x / SQRT_2;
+    let rounded = x * (0.5 * libm::erfc(z));
+    if z.is_nan() || z < 1.0 {
+        return rounded;
+    }
+    // The tail falls as `exp(-z^2)`, which magnifies the rounding of `z`. So take that out again.
+    let (wanted, used) = (0.5 * x * x, z * z);
+    let excess = (wanted - used) + ((0.5 * x).mul_add(x, -wanted) - z.mul_add(z, -used));
+    rounded * (1.0 - excess)
 }
