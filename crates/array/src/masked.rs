@@ -104,7 +104,7 @@ impl Masked<'_> {
         extras.check_for(self.operation, Some(op))?;
         let compute = || {
             let mask = extras.mask.as_ref().map(|mask| self.fitted("mask", mask)).transpose()?;
-            let initial = extras.initial.as_ref().map(|one| self.initial(one)).transpose()?;
+            let initial = extras.initial().map(|one| self.initial(&one)).transpose()?;
             match op {
                 Mean => self.mean(self.counted(mask)?.as_ref(), self.how.keep)?.astype(self.dtype),
                 Var(_) | Std(_) => {
@@ -129,15 +129,13 @@ impl Masked<'_> {
         option.broadcast_to(self.x.shape())
     }
 
-    fn initial(&self, initial: &Initial) -> Result<Array> {
-        let operand: Operand = match initial {
-            Initial::Number(number) => (*number).into(),
-            Initial::Array(array) if array.ndim() == 0 => array.into(),
-            Initial::Array(array) => bail!(
+    fn initial(&self, operand: &Operand) -> Result<Array> {
+        if let Some(array) = operand.array().filter(|array| array.ndim() > 0) {
+            bail!(
                 Value, self.operation, "the initial value has shape {}", Tuple(array.shape());
                 "pass one number"
-            ),
-        };
+            );
+        }
         operand.to_array(self.operation, self.dtype)
     }
 

@@ -116,6 +116,12 @@ pub(crate) fn axes(axis: Option<Integers>) -> Axes {
     axis.map_or((..).into(), |axis| axis.values[..].into())
 }
 
+/// As [`axes`], for a reduction. As in NumPy, axis 0 or -1 of an array with no axes means the whole.
+#[inline]
+pub(crate) fn reduced_axes(axis: Option<Integers>, has_no_axes: impl Fn() -> bool) -> Axes {
+    axes(axis.filter(|axis| !(axis.is_single && matches!(axis.values[0], 0 | -1) && has_no_axes())))
+}
+
 /// An `axis` argument, where `None` means the flattened array.
 pub(crate) fn along(array: &Array, axis: Option<isize>) -> polyad::Result<(Array, isize)> {
     Ok(match axis {

@@ -8,7 +8,7 @@ use pyo3::{Borrowed, IntoPyObjectExt};
 
 use super::linalg::reported_residuals;
 use crate::Object;
-use crate::arguments::{is_list_or_tuple, length};
+use crate::arguments::{is_list_or_tuple, length, truth};
 use crate::class::PyArray;
 use crate::error::{Raised, Result};
 use crate::input::{Input, work};
@@ -130,7 +130,7 @@ fn polyfit<'py>(
     y: Input,
     deg: f64,
     rcond: Option<f64>,
-    #[pyo3(from_py_with = PyAnyMethods::is_truthy)] full: bool,
+    #[pyo3(from_py_with = truth)] full: bool,
     w: Option<Input>,
     cov: Option<&Object>,
 ) -> Result<Object<'py>> {

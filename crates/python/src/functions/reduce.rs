@@ -5,7 +5,7 @@ use polyad_core::bail;
 use pyo3::prelude::*;
 
 use crate::Object;
-use crate::arguments::{Integers, Mask, axes, saturated, truth};
+use crate::arguments::{Integers, Mask, axes, reduced_axes, saturated, truth};
 use crate::dtype::PyDType;
 use crate::error::Result;
 use crate::input::{Input, Value};
@@ -30,15 +30,10 @@ fn reduce<'py>(
     }
 }
 
-/// A reduction over `axis`. As NumPy does, it takes axis 0 or -1 of a 0-d array for the whole.
+/// A reduction of `a` over `axis`.
 #[inline]
 fn over_axis(a: &Mixed, axis: Option<Integers>, keepdims: bool) -> Reduction {
-    let is_whole = |axis: &Integers| {
-        matches!(a, Mixed::Dense(a) if a.ndim() == 0)
-            && axis.is_single
-            && matches!(axis.values[0], 0 | -1)
-    };
-    over(axes(axis.filter(|axis| !is_whole(axis)))).keepdims(keepdims)
+    over(reduced_axes(axis, || matches!(a, Mixed::Dense(a) if a.ndim() == 0))).keepdims(keepdims)
 }
 
 /// The options that only a dense array takes.

@@ -11,7 +11,7 @@ use super::errstate;
 use crate::Object;
 use crate::arguments::{Casting, Mask, PyOrder};
 use crate::class::{PyArray, binary, unary};
-use crate::dtype::PyDType;
+use crate::dtype::given;
 use crate::error::Result;
 use crate::input::{Input, Value, unshared, work};
 use crate::output::{Out, deliver};
@@ -98,7 +98,7 @@ impl<'py> Options<'py> {
                         .map_or(vec![value.clone()], |all| all.iter().collect())
                 }
                 "where" => options.mask = value.extract::<Mask>()?.0,
-                "dtype" => options.dtype = value.extract::<Option<PyDType>>()?.map(|dtype| dtype.0),
+                "dtype" => options.dtype = given(value.extract()?),
                 "casting" => {
                     options.casting =
                         Some(value.extract()?).filter(|&rule| rule != Casting::SameKind)
@@ -140,8 +140,8 @@ pub(super) fn with_options<'py>(
 ) -> Result<Object<'py>> {
     let (name, nin, nout) = (ufunc.name(), ufunc.operand_count(), ufunc.result_count());
     if !(nin..=nin + nout).contains(&arguments.len()) {
-        let given = arguments.len();
-        bail!(DType, name, "{given} arguments were given"; "give {nin}, and optionally `out`");
+        let count = arguments.len();
+        bail!(DType, name, "{count} arguments were given"; "give {nin}, and optionally `out`");
     }
     let mut options = Options::read(ufunc, arguments.split_off(nin), keywords)?;
     match (raw::ufunc_form(ufunc), &arguments[..]) {
@@ -184,17 +184,20 @@ pub(super) fn with_options<'py>(
 fn prepared<'a>(ufunc: Ufunc, values: &'a [Value], options: &Options) -> Result<Vec<Operand<'a>>> {
     let name = ufunc.name();
     let mut operands: Vec<_> = values.iter().map(Value::operand).collect();
-    let usual = ufunc.compute_dtype_for(&operands).ok();
+    let promoted = ufunc.compute_dtype_for(&operands);
+    let usual = promoted.as_ref().ok().copied();
     let dtype = match options.dtype {
-        None => ufunc.compute_dtype_for(&operands)?,
+        None => promoted?,
         Some(asked) => dtype_that_gives(ufunc, asked, usual)?,
     };
     let converted = if ufunc == Ufunc::Ldexp { 1 } else { operands.len() };
+    // The logical functions take any dtype for its truth.
+    let takes_truths = ufunc.compute_dtype(DType::F64).ok() == Some(DType::Bool);
+    let may_fail = ufunc == Ufunc::Pow || errstate::is_checking();
     for (operand, value) in operands.iter_mut().zip(values).take(converted) {
         let own = raw::operand_as(name, operand, dtype);
-        // The logical functions take any dtype for its truth.
         if let Ok(own) = &own
-            && ufunc.compute_dtype(DType::F64).ok() != Some(DType::Bool)
+            && !takes_truths
         {
             options.casting.unwrap_or(Casting::SameKind).check(name, own.dtype(), dtype)?;
         }
@@ -202,7 +205,6 @@ fn prepared<'a>(ufunc: Ufunc, values: &'a [Value], options: &Options) -> Result<
             *operand = own?.astype(dtype)?.into();
         }
         // An element that is left out must cause no error, nor a NaN in a gradient.
-        let may_fail = ufunc == Ufunc::Pow || errstate::is_checking();
         if let Some(mask) = &options.mask
             && (may_fail || raw::Scope::current() != raw::Scope::Eager)
             && (may_fail || !value.is_weak())

@@ -1,6 +1,6 @@
 //! A ufunc's methods.
 
-use polyad::{Array, Axes, DType, Reduction, over};
+use polyad::{Array, DType, Reduction, over};
 use polyad_core::bail;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
@@ -8,7 +8,7 @@ use pyo3::types::{PyDict, PyTuple};
 use super::PyUfunc;
 use super::call::with_options;
 use crate::Object;
-use crate::arguments::{Integers, Mask};
+use crate::arguments::{Integers, Mask, reduced_axes};
 use crate::class::{PyArray, index_array, selectors, write};
 use crate::dtype::{PyDType, given};
 use crate::error::Result;
@@ -29,12 +29,6 @@ impl FromPyObject<'_, '_> for ReducedAxes {
 impl ReducedAxes {
     fn first() -> Self {
         Self(Some(Integers { values: [0][..].into(), is_single: true }))
-    }
-
-    /// As in NumPy, a 0-d array may be reduced along a first or last axis.
-    fn of(self, x: &Array) -> Axes {
-        let is_lone = |axis: &Integers| axis.is_single && matches!(axis.values[0], 0 | -1);
-        crate::arguments::axes(self.0.filter(|axis| !(x.ndim() == 0 && is_lone(axis))))
     }
 }
 
@@ -71,7 +65,8 @@ impl PyUfunc {
         r#where: Mask,
     ) -> Result<Object<'py>> {
         let (ufunc, out) = (self.0, only_target(out)?);
-        let how = over(axis.of(&array)).keepdims(keepdims).dtype(fold_dtype(dtype, &array, &out));
+        let axes = reduced_axes(axis.0, || array.ndim() == 0);
+        let how = over(axes).keepdims(keepdims).dtype(fold_dtype(dtype, &array, &out));
         let how = r#where.0.iter().fold(how, Reduction::mask);
         let how = initial.iter().fold(how, |how, initial| how.initial(initial.operand()));
         let result = array.compute(|x| ufunc.reduce(x, how))?;

@@ -13,7 +13,7 @@ use pyo3::types::{PyDict, PyFloat, PyInt, PyString};
 use super::File;
 use super::tables::{Comments, check_ndmin, shaped, text_source};
 use crate::Object;
-use crate::arguments::{Integers, is_list_or_tuple, length};
+use crate::arguments::{Integers, is_list_or_tuple, length, truth};
 use crate::callback::call_back;
 use crate::class::PyArray;
 use crate::dtype::{PyDType, given};
@@ -152,11 +152,11 @@ fn genfromtxt(
     filling_values: Option<&Object>,
     usecols: Option<Integers>,
     names: Option<&Object>,
-    #[pyo3(from_py_with = PyAnyMethods::is_truthy)] autostrip: bool,
-    #[pyo3(from_py_with = PyAnyMethods::is_truthy)] unpack: bool,
-    #[pyo3(from_py_with = PyAnyMethods::is_truthy)] usemask: bool,
-    #[pyo3(from_py_with = PyAnyMethods::is_truthy)] loose: bool,
-    #[pyo3(from_py_with = PyAnyMethods::is_truthy)] invalid_raise: bool,
+    #[pyo3(from_py_with = truth)] autostrip: bool,
+    #[pyo3(from_py_with = truth)] unpack: bool,
+    #[pyo3(from_py_with = truth)] usemask: bool,
+    #[pyo3(from_py_with = truth)] loose: bool,
+    #[pyo3(from_py_with = truth)] invalid_raise: bool,
     max_rows: Option<isize>,
     encoding: Option<&str>,
     ndmin: isize,

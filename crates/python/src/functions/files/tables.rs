@@ -9,7 +9,7 @@ use pyo3::{Borrowed, IntoPyObjectExt};
 use super::flat::{write_pieces, write_with};
 use super::{File, literal};
 use crate::Object;
-use crate::arguments::{Integers, length};
+use crate::arguments::{Integers, length, truth};
 use crate::callback::call_back;
 use crate::class::PyArray;
 use crate::dtype::{PyDType, given};
@@ -93,7 +93,7 @@ fn loadtxt<'py>(
     converters: Option<&Object>,
     skiprows: isize,
     usecols: Option<Integers>,
-    #[pyo3(from_py_with = PyAnyMethods::is_truthy)] unpack: bool,
+    #[pyo3(from_py_with = truth)] unpack: bool,
     ndmin: isize,
     encoding: Option<&str>,
     max_rows: Option<isize>,

@@ -6,6 +6,7 @@ use pyo3::prelude::*;
 
 use super::{as_read, computed, factorised, half};
 use crate::Object;
+use crate::arguments::truth;
 use crate::class::PyArray;
 use crate::error::Result;
 use crate::functions::named;
@@ -63,9 +64,9 @@ fn qr<'py>(a: Input<'_, 'py>, mode: &str) -> Result<Object<'py>> {
 #[pyo3(signature = (a, full_matrices=true, compute_uv=true, hermitian=false))]
 fn svd<'py>(
     a: Input<'_, 'py>,
-    #[pyo3(from_py_with = PyAnyMethods::is_truthy)] full_matrices: bool,
-    #[pyo3(from_py_with = PyAnyMethods::is_truthy)] compute_uv: bool,
-    #[pyo3(from_py_with = PyAnyMethods::is_truthy)] hermitian: bool,
+    #[pyo3(from_py_with = truth)] full_matrices: bool,
+    #[pyo3(from_py_with = truth)] compute_uv: bool,
+    #[pyo3(from_py_with = truth)] hermitian: bool,
 ) -> Result<Object<'py>> {
     if !compute_uv {
         return computed(&a, |a| linalg::svdvals(&as_read(a, hermitian)?))?.into_object(a.py());

@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 
 use super::computed;
 use crate::Object;
-use crate::arguments::{Integers, axes};
+use crate::arguments::{Integers, axes, truth};
 use crate::error::Result;
 use crate::input::Input;
 use crate::output::{Out, deliver};
@@ -88,7 +88,7 @@ fn norm<'py>(
     x: Input<'_, 'py>,
     ord: Option<&Object>,
     axis: Option<Integers>,
-    #[pyo3(from_py_with = PyAnyMethods::is_truthy)] keepdims: bool,
+    #[pyo3(from_py_with = truth)] keepdims: bool,
     out: Option<Out<'py>>,
 ) -> Result<Object<'py>> {
     let all = (0..x.ndim() as isize).collect();
