@@ -19,6 +19,14 @@ _IGNORING: dict[str, _Mode] = dict.fromkeys(_DESCRIPTIONS, "ignore")
 _MODES = ContextVar("polyad's floating-point modes", default=_IGNORING)
 
 
+class _Modes(dict[str, _Mode]):
+    """Modes that tell the native module, while they live, that it may have errors to report."""
+
+    def __init__(self, modes: dict[str, _Mode]) -> None:
+        super().__init__(modes)
+        self._checking = None if modes == _IGNORING else native._Checking()
+
+
 def geterr() -> dict[str, _Mode]:
     """The mode for each kind of floating-point error. At first, all are "ignore"."""
     return dict(_MODES.get())
@@ -38,9 +46,7 @@ def seterr(
     for mode in modes.values():
         if mode not in ("ignore", "warn", "raise", "print"):
             raise ValueError(f"seterr: there is no mode {mode!r}; use ignore, warn, raise or print")
-    if modes != _IGNORING:
-        native._start_checking_floats()
-    _MODES.set(modes)
+    _MODES.set(_Modes(modes))
     return before
 
 
@@ -62,7 +68,7 @@ class errstate(ContextDecorator):
         self._before.append(seterr(**self._modes))
 
     def __exit__(self, *exception: object) -> None:
-        _MODES.set(self._before.pop())
+        _MODES.set(_Modes(self._before.pop()))
 
 
 def is_checking() -> bool:

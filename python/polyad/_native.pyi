@@ -827,7 +827,10 @@ divmod: ufunc[tuple[Array, Array]]
 frexp: ufunc[tuple[Array, Array]]
 modf: ufunc[tuple[Array, Array]]
 
-def _start_checking_floats() -> None: ...
+
+@final
+class _Checking: ...
+
 
 # Element by element
 def round(a: ArrayLike, decimals: int = 0, out: Out = None) -> Array: ...

@@ -2,7 +2,7 @@
 
 use std::ops::RangeFull;
 
-use polyad_core::{AxisSet, DType, Integer, PerAxis, Result, bail};
+use polyad_core::{AxisSet, DType, Integer, PerAxis, Result, bail, per_axis};
 
 use crate::masked::Extras;
 
@@ -20,7 +20,10 @@ impl Axes {
 
     /// The axes as they were given; for `..`, all of `0..rank`.
     pub(crate) fn listed(&self, rank: usize) -> PerAxis<isize> {
-        self.0.clone().unwrap_or_else(|| (0..rank as isize).collect())
+        match &self.0 {
+            Some(axes) => per_axis(axes.len(), |at| axes[at]),
+            None => per_axis(rank, |axis| axis as isize),
+        }
     }
 
     pub(crate) fn is_all(&self) -> bool {
@@ -38,7 +41,7 @@ impl From<RangeFull> for Axes {
 impl<I: Integer> From<&[I]> for Axes {
     #[inline]
     fn from(axes: &[I]) -> Self {
-        Self(Some(axes.iter().map(|axis| axis.to_isize()).collect()))
+        Self(Some(per_axis(axes.len(), |at| axes[at].to_isize())))
     }
 }
 

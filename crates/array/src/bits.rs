@@ -1,7 +1,9 @@
 //! Packing truth values into the bits of bytes.
 
-use polyad_core::{DType, Integer, Result, bail};
+use polyad_core::{DType, Integer, Order, Result, bail};
+use polyad_cpu::direct;
 
+use crate::apply::apply_direct;
 use crate::{Array, over};
 
 /// Which bit of a byte comes first.
@@ -46,7 +48,16 @@ impl Array {
         let axis = bits.resolve_axis(NAME, axis.to_isize())?;
         let byte_count = bits.shape()[axis].div_ceil(8);
         let shape = replacing(bits.shape(), axis, &[byte_count, 8]);
-        let bits = bits.with_bit_count(NAME, axis, 8 * byte_count)?.reshape(&shape)?;
+        let bits = bits.with_bit_count(NAME, axis, 8 * byte_count)?;
+        if axis + 1 == bits.ndim() {
+            let (bits, is_big) = (&bits.contiguous(Order::C)?, order == BitOrder::Big);
+            if let Some(bytes) =
+                apply_direct(NAME, &[bits.into()], |[x]| direct::pack_bits(x, is_big))
+            {
+                return bytes;
+            }
+        }
+        let bits = bits.reshape(&shape)?;
         bits.multiply(order.masks(&bits, axis + 1)?)?.sum(over(axis + 1).dtype(DType::U8))
     }
 
@@ -78,6 +89,14 @@ impl Array {
             ),
         };
         let bytes = bytes.slice_axis(axis, ..len.div_ceil(8))?;
+        if axis + 1 == bytes.ndim() {
+            let (bytes, is_big) = (&bytes.contiguous(Order::C)?, order == BitOrder::Big);
+            if let Some(bits) =
+                apply_direct(NAME, &[bytes.into()], |[x]| direct::unpack_bits(x, is_big))
+            {
+                return bits?.with_bit_count(NAME, axis, len);
+            }
+        }
         let shape = replacing(bytes.shape(), axis, &[bytes.shape()[axis].saturating_mul(8)]);
         let bytes = bytes.expand_dims(axis + 1)?;
         let bits = bytes.bitwise_and(order.masks(&bytes, axis + 1)?)?.minimum(1)?;

@@ -6,7 +6,9 @@ use polyad_core::layout::broadcast_shapes;
 use polyad_core::primitive::{BinaryOp, Primitive};
 use polyad_core::{DType, Result, Scalar};
 
-use crate::apply::apply;
+use polyad_cpu::direct;
+
+use crate::apply::{apply, apply_direct};
 use crate::elementwise::binary;
 use crate::operand::{Term, common_dtype};
 use crate::{Array, Operand};
@@ -87,13 +89,21 @@ fn within(bound: &Operand, is_min: bool, range: &RangeInclusive<i128>) -> Result
     })
 }
 
-/// Clips to both bounds. The first step already has the result's dtype and shape, so that the
+/// Clips to both bounds. If that takes two steps, the first already has the result's dtype and shape, so that the
 /// second can work in place.
 fn between(x: &Array, min: Operand, max: Operand) -> Result<Array> {
     let dtype = common_dtype(&[Term::Typed(x.into()), min.term(), max.term()], DType::promote);
+    let min = min.fitted("clip", dtype)?;
+    if !dtype.is_complex() && !max.is_weak_array() {
+        let inputs = [x.into(), min.term().input("clip", dtype)?, max.term().input("clip", dtype)?];
+        if let Some(clipped) =
+            apply_direct("clip", &inputs, |operands| direct::clip(dtype, operands))
+        {
+            return clipped;
+        }
+    }
     let shapes = [Some(x), min.array(), max.array()].into_iter().flatten().map(Array::shape);
     let whole = x.broadcast_to(&broadcast_shapes("clip", shapes)?)?;
-    let min = min.fitted("clip", dtype)?;
     let inputs = [(&whole).into(), min.term().input("clip", dtype)?];
     let raised = apply("clip", Primitive::Binary { op: BinaryOp::Maximum, dtype }, &inputs)?;
     binary(BinaryOp::Minimum, raised.into(), max)

@@ -193,6 +193,9 @@ pub fn nan_to_num(x: &Array, with: &[Option<Operand>; 3]) -> Result<Array> {
         }
         places.select(given, values)
     };
+    if matches!(with, [_, None, None]) && !x.is_traced() {
+        return replaced(&x.clip(-limits.max, limits.max)?, x.isnan()?, &with[0], 0.0);
+    }
     let numbers = replaced(x, x.isnan()?, &with[0], 0.0)?;
     let below = replaced(&numbers, x.isposinf()?, &with[1], limits.max)?;
     replaced(&below, x.isneginf()?, &with[2], -limits.max)

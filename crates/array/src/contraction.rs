@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use polyad_core::layout::checked_size;
 use polyad_core::{AxisSet, Integer, PerAxis, Result, Tuple, bail};
 
-use crate::{Array, Axes};
+use crate::{Array, Axes, Index};
 
 /// A vector or a stride of at most this many elements spans only a few cache lines.
 const SHORT_VECTOR: usize = 16;
@@ -93,7 +93,10 @@ impl Array {
     /// ```
     pub fn vecdot(&self, other: &Array, axis: impl Integer) -> Result<Array> {
         let axis = axis.to_isize();
-        let along_last = |x: &Array| x.moveaxis(x.resolve_axis("vecdot", axis)?, -1);
+        let along_last = |x: &Array| match x.resolve_axis("vecdot", axis)? {
+            own if own + 1 == x.ndim() => Ok(x.clone()),
+            own => x.moveaxis(own, -1),
+        };
         let (left, right) = (along_last(self)?, along_last(other)?);
         if left.shape().last() != right.shape().last() {
             bail!(
@@ -140,7 +143,7 @@ impl Array {
 }
 
 /// The sums of products along the last axis.
-fn dots(left: &Array, right: &Array) -> Result<Array> {
+pub(crate) fn dots(left: &Array, right: &Array) -> Result<Array> {
     // When the vectors are strided but lie next to each other in memory, it is faster to multiply
     // and then sum them all together. For floats of 32 bits or more, that is just as accurate.
     let lie_side_by_side = |x: &Array| match (x.shape(), x.strides()) {
@@ -157,7 +160,11 @@ fn dots(left: &Array, right: &Array) -> Result<Array> {
     {
         return left.multiply(right)?.sum(-1);
     }
-    left.expand_dims(-2)?.matmul(&right.expand_dims(-1)?)?.squeeze([-2, -1])
+    let (rest, new, whole, first) =
+        (Index::Ellipsis, Index::NewAxis, Index::from(..), Index::At(0));
+    left.slice(&[rest, new, whole])?
+        .matmul(&right.slice(&[rest, new])?)?
+        .slice(&[rest, first, first])
 }
 
 fn tensordot(operation: &'static str, [a, b]: [&Array; 2], summed: [&[isize]; 2]) -> Result<Array> {

@@ -95,8 +95,9 @@ impl Array {
 
     /// A 0-d array of the value's own dtype. The memory limit never refuses one.
     #[doc(alias = "trueScalar")]
+    #[inline]
     pub fn scalar<T: Element>(value: T) -> Array {
-        Array::over(Dense::scalar(&Constant::from_bytes(T::DTYPE, bytemuck::bytes_of(&value))))
+        Array::over(Dense::scalar(&Constant::of::<T::Stored>(bytemuck::cast(value))))
     }
 
     /// A copy of the elements, in C order.
@@ -122,6 +123,7 @@ impl Array {
 
     /// The memory, if the elements are contiguous in C order, on the CPU and not traced.
     #[doc(alias = "data", alias = "tobytes")]
+    #[inline]
     pub fn as_bytes(&self) -> Option<&[u8]> {
         let (span, itemsize) = (self.layout().span(), self.dtype().itemsize());
         let bytes = self
@@ -166,6 +168,7 @@ impl Array {
     /// assert!(mean.item::<i64>().is_err());
     /// # Ok::<(), polyad::Error>(())
     /// ```
+    #[inline]
     pub fn item<T: Element>(&self) -> Result<T> {
         let only = self.only()?;
         if self.dtype() != T::DTYPE {
@@ -234,6 +237,7 @@ impl Array {
     /// # Ok::<(), polyad::Error>(())
     /// ```
     #[doc(alias = "as_type", alias = "asType", alias = "cast", alias = "typeConversion")]
+    #[inline]
     pub fn astype(&self, dtype: DType) -> Result<Array> {
         if dtype == self.dtype() { Ok(self.clone()) } else { self.converted("astype", dtype, None) }
     }

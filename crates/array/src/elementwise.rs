@@ -110,6 +110,7 @@ pub fn cast_single(operation: &'static str, x: Constant, dtype: DType) -> Result
     Ok(polyad_cpu::cast_single(x, dtype))
 }
 
+#[inline(always)]
 fn result_dtype(primitive: Primitive) -> DType {
     match primitive {
         Primitive::Unary { op, dtype } => op.output().dtype(dtype),
@@ -118,6 +119,7 @@ fn result_dtype(primitive: Primitive) -> DType {
     }
 }
 
+#[inline(always)]
 fn store(
     operation: &'static str,
     primitive: Primitive,
@@ -165,19 +167,37 @@ pub fn unary(op: UnaryOp, mut x: Operand) -> Result<Array> {
 
 /// `op(a, b)`. It reuses the memory of an operand that was passed by value, if nothing else shares
 /// it.
-pub fn binary(op: BinaryOp, mut a: Operand, mut b: Operand) -> Result<Array> {
-    // The common case has nothing to promote, and building the terms would take measurable time.
-    if let (Some(x), Some(y)) = (a.typed(), b.typed())
-        && x.dtype() == y.dtype()
-        && !a.is_worth_reusing()
-        && !b.is_worth_reusing()
-    {
-        let dtype = op.domain().compute_dtype(op.name(), x.dtype())?;
-        return apply(op.name(), Primitive::Binary { op, dtype }, &[x.into(), y.into()]);
+#[inline(always)]
+pub fn binary(op: BinaryOp, a: Operand, b: Operand) -> Result<Array> {
+    match (a.plain_array(), b.plain_array(), a.number(), b.number()) {
+        (Some(a), Some(b), ..) if a.dtype() == b.dtype() => of_one_dtype(op, a, b),
+        (Some(x), _, _, Some(number)) => with_number(op, x, number, false),
+        (_, Some(x), Some(number), _) => with_number(op, x, number, true),
+        _ => of_any_operands(op, a, b),
     }
+}
+
+// The two everyday cases have little to promote, and building their terms would take measurable time.
+
+fn of_one_dtype(op: BinaryOp, a: &Array, b: &Array) -> Result<Array> {
+    let dtype = op.domain().compute_dtype(op.name(), a.dtype())?;
+    apply(op.name(), Primitive::Binary { op, dtype }, &[a.into(), b.into()])
+}
+
+fn with_number(op: BinaryOp, x: &Array, number: Scalar, is_first: bool) -> Result<Array> {
+    let dtype = op.domain().compute_dtype(op.name(), number.promote(x.dtype()))?;
+    let Ok(constant) = Constant::new(op.name(), number, dtype).map(Input::Constant) else {
+        let (a, b) = (x.into(), number.into());
+        return if is_first { of_any_operands(op, b, a) } else { of_any_operands(op, a, b) };
+    };
+    let inputs = if is_first { [constant, x.into()] } else { [x.into(), constant] };
+    apply(op.name(), Primitive::Binary { op, dtype }, &inputs)
+}
+
+fn of_any_operands(op: BinaryOp, mut a: Operand, mut b: Operand) -> Result<Array> {
     if a.is_weak_array() || b.is_weak_array() {
         let terms = [a.term(), b.term()];
-        return binary(op, fitted(op, &a, &terms)?, fitted(op, &b, &terms)?);
+        return of_any_operands(op, fitted(op, &a, &terms)?, fitted(op, &b, &terms)?);
     }
     if a.is_worth_reusing() || b.is_worth_reusing() {
         let dtype = result_dtype(binary_call(op, [a.term(), b.term()])?.0);
@@ -217,6 +237,13 @@ pub fn unary_into(op: UnaryOp, x: Operand, out: &mut ArrayMut) -> Result<()> {
 /// `out[...] = op(a, b)`, with no temporary array. If `a` is `None`, the first operand is `out`
 /// itself.
 pub fn binary_into(op: BinaryOp, a: Option<Operand>, b: Operand, out: &mut ArrayMut) -> Result<()> {
+    if let (None, Some(b)) = (&a, b.typed())
+        && b.dtype() == out.dtype()
+    {
+        let dtype = op.domain().compute_dtype(op.name(), b.dtype())?;
+        let inputs = [Input::Target(b.dtype()), b.into()];
+        return store(op.name(), Primitive::Binary { op, dtype }, &inputs, out);
+    }
     let first = a.as_ref().map_or(Term::Typed(Input::Target(out.dtype())), Operand::term);
     let terms = [first, b.term()];
     if a.iter().any(Operand::is_weak_array) || b.is_weak_array() {

@@ -4,7 +4,9 @@ use std::borrow::Cow;
 
 use polyad_core::layout::{broadcast_shapes, checked_size};
 use polyad_core::primitive::{BinaryOp, Indexing, Primitive};
-use polyad_core::{AxisSet, DType, ErrorKind, Layout, PerAxis, Result, Tuple, bail, error};
+use polyad_core::{
+    AxisSet, DType, ErrorKind, Layout, Order, PerAxis, Result, Tuple, bail, error, per_axis,
+};
 
 use crate::apply::{Input, apply, apply_beside, apply_into, check_same_kind};
 use crate::elementwise::binary;
@@ -96,14 +98,20 @@ impl Array {
             Some(mask) => self.compress("index", mask),
             None => {
                 let (basic, picks) = AdvancedIndex::from_key("index", self.shape(), key)?;
-                picks.gather("index", &self.slice(&basic)?)
+                match basic.iter().all(|&entry| entry == Index::from(..)) {
+                    true => picks.gather("index", self),
+                    false => picks.gather("index", &self.slice(&basic)?),
+                }
             }
         }
     }
 
     /// Sets the elements that `key` picks. See [`ArrayMut::assign_at`].
     pub fn assign_at<'a>(&mut self, key: &[Selector], value: impl Into<Operand<'a>>) -> Result<()> {
-        self.as_mut()?.assign_at(key, value)
+        match key.iter().map(Selector::basic).collect::<Option<PerAxis<_>>>() {
+            Some(basic) => self.slice_mut(&basic)?.assign(value),
+            None => self.as_mut()?.assign_at(key, value),
+        }
     }
 
     /// The indices of the elements that are true or not zero: an `I64` vector for each axis.
@@ -114,15 +122,21 @@ impl Array {
         if self.ndim() == 0 {
             bail!(Value, "nonzero", "a 0-d array has no indices"; "reshape it to a vector first");
         }
-        let mask = self.astype(DType::Bool)?;
+        let mask = self.astype(DType::Bool)?.packed_mask()?;
         let len = mask.count_true("nonzero")?;
         apply("nonzero", Primitive::Nonzero { len }, &[(&mask).into()])?.unstack(0)
     }
 
     /// The elements at which `mask`, which has this array's shape, is true.
     pub(crate) fn compress(&self, operation: &'static str, mask: &Array) -> Result<Array> {
+        let mask = &mask.clone().packed_mask()?;
         let len = mask.count_true(operation)?;
         apply(operation, Primitive::Compress { len }, &[self.into(), mask.into()])
+    }
+
+    /// A mask is read twice, to count and to pick, so it is packed once for both.
+    fn packed_mask(self) -> Result<Array> {
+        if self.is_contiguous(Order::C) { Ok(self) } else { self.contiguous(Order::C) }
     }
 
     fn count_true(&self, operation: &'static str) -> Result<usize> {
@@ -132,7 +146,12 @@ impl Array {
                 "keep the shape fixed with `where`, or do this outside `jit` and `vmap`"
             );
         }
-        Ok(self.count_nonzero(..)?.item::<i64>()? as usize)
+        /// So few bytes are counted sooner than a reduction starts.
+        const FEW: usize = 256;
+        Ok(match self.as_bytes().filter(|bytes| bytes.len() <= FEW) {
+            Some(bytes) => bytes.iter().filter(|&&byte| byte != 0).count(),
+            None => self.count_nonzero(..)?.item::<i64>()? as usize,
+        })
     }
 
     /// The values as `I64` indices.
@@ -171,7 +190,7 @@ impl ArrayMut<'_> {
 /// The key's only entry, if that is a mask over every axis.
 fn whole_mask<'a>(key: &'a [Selector], shape: &[usize]) -> Option<&'a Array> {
     let [only] = key else { return None };
-    only.mask().filter(|mask| mask.shape() == shape && !shape.is_empty())
+    only.mask().filter(|mask| mask.layout().has_shape(shape) && !shape.is_empty())
 }
 
 /// Index arrays, and the axes that they point into.
@@ -196,6 +215,12 @@ pub fn split_key(
         None => AdvancedIndex::from_key(operation, shape, key)
             .map(|(basic, picks)| (basic, Some(picks))),
     }
+}
+
+/// An upper bound on the elements that indexing `array` with `key` reads or gives.
+pub fn most_picked(array: &Array, key: &[Selector]) -> usize {
+    let lists = key.iter().filter(|entry| entry.mask().is_none()).filter_map(Selector::array);
+    lists.fold(array.size().max(1), |size, list| size.saturating_mul(list.size().max(1)))
 }
 
 /// Whether `key` gives a position or a list of them for each of `rank` axes, and nothing else.
@@ -247,14 +272,15 @@ impl AdvancedIndex {
         let Some(spare) = shape.len().checked_sub(used) else {
             bail!(Index, operation, "{used} indices are too many for shape {}", Tuple(shape));
         };
-        let (mut basic, mut indices, mut indexed) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut basic, mut indices, mut indexed) = (Vec::new(), Vec::new(), PerAxis::new());
         // The next axis of the array, and of the view.
         let (mut axis, mut view_axis) = (0, 0);
         for entry in key {
-            let lists = match (&entry.0, entry.mask()) {
-                (_, Some(mask)) => mask_indices(operation, mask, shape, axis)?,
-                (Entry::Array(array), _) => vec![array.to_indices(operation)?],
-                (&Entry::Basic(Index::At(at)), _) => vec![Array::from_slice(&[at as i64], &[])?],
+            let before = indices.len();
+            match (&entry.0, entry.mask()) {
+                (_, Some(mask)) => indices.extend(mask_indices(operation, mask, shape, axis)?),
+                (Entry::Array(array), _) => indices.push(array.to_indices(operation)?),
+                (&Entry::Basic(Index::At(at)), _) => indices.push(Array::scalar(at as i64)),
                 (&Entry::Basic(index), _) => {
                     let is_ellipsis = index == Index::Ellipsis;
                     basic.push(index);
@@ -262,16 +288,16 @@ impl AdvancedIndex {
                     axis += if is_ellipsis { spare } else { entry.rank() };
                     continue;
                 }
-            };
+            }
+            let lists = indices.len() - before;
             // A 0-d mask has no axis to point into, so it gets a new one.
             let whole = if entry.rank() == 0 { Index::NewAxis } else { Index::from(..) };
-            basic.extend(std::iter::repeat_n(whole, lists.len()));
-            indexed.extend(view_axis..view_axis + lists.len());
-            (axis, view_axis) = (axis + entry.rank(), view_axis + lists.len());
-            indices.extend(lists);
+            basic.extend(std::iter::repeat_n(whole, lists));
+            indexed.extend(view_axis..view_axis + lists);
+            (axis, view_axis) = (axis + entry.rank(), view_axis + lists);
         }
         let rank = view_axis + shape.len().saturating_sub(axis);
-        checked_size(operation, &vec![1; rank]).map_err(|e| e.of_kind(ErrorKind::Index))?;
+        checked_size(operation, &per_axis(rank, |_| 1)).map_err(|e| e.of_kind(ErrorKind::Index))?;
         let groups = key.chunk_by(|a, b| a.is_list() == b.is_list()).filter(|run| run[0].is_list());
         let place = if groups.count() == 1 { indexed[0] } else { 0 };
         let how = Indexing { axes: AxisSet::from_iter(indexed), list_axis: place };
@@ -291,9 +317,13 @@ impl AdvancedIndex {
     }
 
     pub(crate) fn gather(&self, operation: &'static str, x: &Array) -> Result<Array> {
+        let gather = || apply(operation, Primitive::Gather(self.how), &self.inputs(x));
+        if self.shape.len() == 1 {
+            return gather();
+        }
         let shape = self.picked_shape(x.layout(), &self.shape);
         checked_size(operation, &shape)?;
-        apply(operation, Primitive::Gather(self.how), &self.inputs(x))?.reshape(&shape)
+        gather()?.reshape(&shape)
     }
 
     /// What is picked from `target`, with one axis for the list of picks.
@@ -317,9 +347,13 @@ impl AdvancedIndex {
     ) -> Result<()> {
         let shape = self.picked_shape(target.layout(), &self.shape);
         let value = value.to_array(operation, target.dtype())?.without_spare_axes(shape.len())?;
-        let listed = self.picked_shape(target.layout(), &[self.shape.iter().product()]);
-        let values = value.broadcast_to(&shape).and_then(|values| values.reshape(&listed));
-        let values = values.map_err(|error| error.during(operation))?;
+        let values = if self.shape.len() == 1 && value.layout().has_shape(&shape) {
+            value
+        } else {
+            let listed = self.picked_shape(target.layout(), &[self.shape.iter().product()]);
+            let values = value.broadcast_to(&shape).and_then(|values| values.reshape(&listed));
+            values.map_err(|error| error.during(operation))?
+        };
         let scatter = Primitive::Scatter { indexing: self.how, add };
         apply_into(operation, scatter, &self.inputs(&values), target)
     }

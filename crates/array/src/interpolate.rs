@@ -1,7 +1,9 @@
 //! Piecewise linear interpolation.
 
-use polyad_core::{DType, Result, Tuple, bail};
+use polyad_core::{DType, Order, Result, Tuple, bail};
+use polyad_cpu::direct;
 
+use crate::apply::{Input, apply_direct};
 use crate::{Array, Operand, Side};
 
 const NAME: &str = "interp";
@@ -79,6 +81,21 @@ impl Array {
             }
         };
         let (left, right) = (end(beyond.left, 0)?, end(beyond.right, -1)?);
+        let are_known = [&left, &right].iter().all(|end| !end.is_traced() && end.device().is_cpu());
+        if are_known && dtype == DType::F64 && knots.size() > 1 {
+            let ends = [left.item()?, right.item()?];
+            let packed = [
+                x.contiguous(Order::C)?,
+                knots.contiguous(Order::C)?,
+                values.contiguous(Order::C)?,
+            ];
+            let inputs = packed.each_ref().map(Input::Array);
+            if let Some(line) =
+                apply_direct(NAME, &inputs, |operands| direct::interpolate(operands, ends))
+            {
+                return line;
+            }
+        }
         let mut result = between(&x, &knots, &values.real()?)?.astype(dtype)?;
         if dtype.is_complex() {
             result.as_mut()?.imag_mut()?.assign(between(&x, &knots, &values.imag()?)?)?;

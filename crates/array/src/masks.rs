@@ -110,7 +110,7 @@ impl ArrayMut<'_> {
             value.into().to_array("assign", dtype)?.without_spare_axes(self.shape().len())?;
         let mut mask = mask.astype(DType::Bool)?;
         // Like any index, a mask may be in main memory.
-        if mask.device().is_cpu() && !mask.is_traced() {
+        if mask.device().is_cpu() && !mask.is_traced() && !self.device().is_cpu() {
             mask = mask.to_device(self.device())?;
         }
         let inputs = [(&mask).into(), (&value).into(), Input::Target(dtype)];

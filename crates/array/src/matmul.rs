@@ -3,7 +3,9 @@
 use polyad_core::primitive::Primitive;
 use polyad_core::{DType, Result, Tuple, bail};
 
-use crate::apply::apply;
+use polyad_cpu::direct;
+
+use crate::apply::{apply, apply_direct};
 use crate::{Array, Index};
 
 impl Array {
@@ -39,6 +41,15 @@ impl Array {
                 Shape, "matmul", "cannot multiply {} by {}: the inner lengths are {columns} and {rows}",
                 Tuple(self.shape()), Tuple(other.shape()); "slice or pad one array so that they agree"
             );
+        }
+        let is_direct = self.ndim().max(other.ndim()) <= 2
+            && self.dtype() == other.dtype()
+            && !matches!(self.dtype(), DType::Bool | DType::F16 | DType::BF16);
+        if is_direct
+            && let Some(product) =
+                apply_direct("matmul", &[self.into(), other.into()], direct::vector_product)
+        {
+            return product;
         }
         let whole = Index::from(..);
         let (left, row) = if self.ndim() == 1 {

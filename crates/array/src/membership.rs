@@ -1,14 +1,16 @@
 //! Membership, and the algebra of sets.
 
+use polyad_core::primitive::BinaryOp;
 use polyad_core::{DType, Result, bail};
 
+use crate::elementwise::binary;
 use crate::{Array, Side, Uniqueness};
 
 /// How [`Array::isin_by`] finds values. The result is the same either way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Lookup {
-    /// By a table if that is possible and small, and otherwise by sorting.
+    /// By comparing if the set is tiny, by a table if that is small, and otherwise by sorting.
     #[default]
     Auto,
     /// By searching the sorted set.
@@ -29,6 +31,8 @@ impl Array {
     /// # Errors
     /// If a table is asked for, and the values are not integers or booleans.
     pub fn isin_by(&self, set: &Array, lookup: Lookup) -> Result<Array> {
+        /// Comparing with each of so few values is quicker than a search.
+        const MOST_COMPARED: usize = 12;
         /// A set this small is searched as quickly as a table is read.
         const MOST_SEARCHED: usize = 64;
         /// A table may take as many bytes for each value as the positions of a search would.
@@ -52,6 +56,12 @@ impl Array {
         }
         if set.size() == 0 {
             return Array::zeros(self.shape(), self.spec_beside(DType::Bool));
+        }
+        if lookup == Lookup::Auto && set.size() <= MOST_COMPARED {
+            let matches = |at: usize| self.equal(set.slice_axis(0, at)?);
+            let or =
+                |found: Array, at| binary(BinaryOp::LogicalOr, found.into(), matches(at)?.into());
+            return (1..set.size()).try_fold(matches(0)?, or);
         }
         let longest_table = match lookup {
             Lookup::Auto if set.size() > MOST_SEARCHED => {

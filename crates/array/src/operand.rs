@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 
-use polyad_core::{Constant, DType, ErrorKind, Result, Scalar};
+use polyad_core::{Constant, DType, Dense, ErrorKind, Result, Scalar};
 
 use crate::Array;
 use crate::apply::{Input, check_cast};
+use crate::elementwise::cast_single;
 use crate::traced::require;
 
 /// An array, a reference to one, or a plain number.
@@ -119,7 +120,10 @@ impl<'a> Operand<'a> {
     /// The value as an array of `dtype`, converted as assignment converts.
     pub(crate) fn to_array(&self, operation: &'static str, dtype: DType) -> Result<Array> {
         let Some(array) = self.array() else {
-            return Array::filled(operation, &[], self, &dtype.into());
+            let Input::Constant(value) = self.term().input(operation, dtype)? else {
+                unreachable!("it is not an array")
+            };
+            return Ok(Array::over(Dense::scalar(&cast_single(operation, value, dtype)?)));
         };
         check_cast(operation, array.dtype(), dtype)?;
         match self.is_weak_array() {
@@ -138,6 +142,18 @@ impl<'a> Operand<'a> {
     #[inline]
     pub(crate) fn typed(&self) -> Option<&Array> {
         self.array().filter(|_| !self.is_weak_array())
+    }
+
+    /// The array, if it has a dtype of its own and is not worth reusing.
+    #[inline]
+    pub(crate) fn plain_array(&self) -> Option<&Array> {
+        self.typed().filter(|_| !self.is_worth_reusing())
+    }
+
+    /// The value of a plain number.
+    #[inline]
+    pub(crate) fn number(&self) -> Option<Scalar> {
+        if let OperandKind::Number(number) = self.0 { Some(number) } else { None }
     }
 
     /// Whether it was passed by value, and is large enough that working in place is faster than
@@ -171,7 +187,7 @@ pub(crate) enum Term<'a> {
 impl<'a> Term<'a> {
     /// The input for a primitive that computes in `dtype`. The operand must already be
     /// [fitted](Operand::fitted).
-    #[inline]
+    #[inline(always)]
     pub(crate) fn input(self, operation: &'static str, dtype: DType) -> Result<Input<'a>> {
         match self {
             Self::Typed(input) => Ok(input),

@@ -86,7 +86,7 @@ impl fmt::Display for Profile {
 /// Runs `kernel`, and adds its time to `operation` in every open profile.
 #[inline]
 pub fn timed<T>(operation: &'static str, kernel: impl FnOnce() -> T) -> T {
-    let _stopwatch = is_on().then(|| Stopwatch(operation, Instant::now()));
+    let _stopwatch = Stopwatch::start(operation);
     kernel()
 }
 
@@ -109,7 +109,15 @@ fn enter(operation: &'static str, change: impl Fn(&mut Timing)) {
         .for_each(|timings| change(timings.entry(operation).or_insert(unused)));
 }
 
-struct Stopwatch(&'static str, Instant);
+pub(crate) struct Stopwatch(&'static str, Instant);
+
+impl Stopwatch {
+    /// One that is running, if any profile is open.
+    #[inline]
+    pub(crate) fn start(operation: &'static str) -> Option<Self> {
+        is_on().then(|| Self(operation, Instant::now()))
+    }
+}
 
 impl Drop for Stopwatch {
     #[cold]

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use polyad_core::primitive::{BinaryOp, UnaryOp};
 use polyad_core::{AxisSet, Constant, DType, Dense, Device, Layout, Result, Target};
 
 pub use crate::apply::{
@@ -16,7 +17,7 @@ pub use crate::device::check_in_main_memory;
 pub use crate::elementwise::{
     binary, binary_into, binary_single, cast_single, unary, unary_into, unary_single,
 };
-pub use crate::indexing::{AdvancedIndex, picks_elements, split_key, update_at};
+pub use crate::indexing::{AdvancedIndex, most_picked, picks_elements, split_key, update_at};
 pub use crate::linalg::least_squares::adjoint;
 pub use crate::number::{binary_number, unary_number};
 pub use crate::profile::timed;
@@ -171,4 +172,16 @@ pub fn reduction_parts(
     rank: usize,
 ) -> Result<(AxisSet, bool, Option<DType>)> {
     Ok((how.resolve_plain(operation, rank)?, how.keep, how.dtype))
+}
+
+/// `op` of two elements, computed in a `dtype` that it is defined for.
+#[inline(always)]
+pub fn binary_in(op: BinaryOp, dtype: DType, operands: [Constant; 2]) -> Result<Constant> {
+    polyad_cpu::binary_single(op, dtype, operands)
+}
+
+/// As [`binary_in`], for one element.
+#[inline(always)]
+pub fn unary_in(op: UnaryOp, dtype: DType, x: Constant) -> Constant {
+    polyad_cpu::unary_single(op, dtype, x)
 }

@@ -1,7 +1,7 @@
 //! Repeating, rolling and turning.
 
 use polyad_core::layout::checked_size;
-use polyad_core::{AxisSet, DType, Integer, Order, PerAxis, Result, Tuple, bail, error};
+use polyad_core::{AxisSet, DType, Integer, Order, PerAxis, Result, Scalar, Tuple, bail, error};
 
 use crate::{Array, Axes, Operand, Side};
 
@@ -27,7 +27,17 @@ impl Array {
     /// ```
     pub fn repeat<'a>(&self, counts: impl Into<Operand<'a>>, axis: impl Integer) -> Result<Array> {
         let axis = self.resolve_axis("repeat", axis.to_isize())?;
-        let (counts, len) = (counts.into().beside("repeat", DType::I64)?, self.shape()[axis]);
+        let counts = counts.into();
+        let by_one_count = |count: usize| {
+            let repeats = (0..self.ndim()).map(|other| [1, if other == axis { count } else { 1 }]);
+            self.stretched("repeat", repeats)
+        };
+        if let Some(Scalar::Int(count)) = counts.number()
+            && let Ok(count @ 0..) = isize::try_from(count)
+        {
+            return by_one_count(count as usize);
+        }
+        let (counts, len) = (counts.beside("repeat", DType::I64)?, self.shape()[axis]);
         if counts.dtype().is_inexact() && counts.size() > 0 {
             bail!(DType, "repeat", "counts cannot be {}", counts.dtype(); "use integers");
         }
@@ -42,9 +52,7 @@ impl Array {
             bail!(Value, "repeat", "a count is {}", counts.min(..)?; "use 0 or more");
         }
         if counts.size() == 1 {
-            let count = counts.item::<i64>()? as usize;
-            let repeats = (0..self.ndim()).map(|other| [1, if other == axis { count } else { 1 }]);
-            return self.stretched("repeat", repeats);
+            return by_one_count(counts.item::<i64>()? as usize);
         }
         let ends = counts.cumulative_sum(0)?;
         if ends.less(0)?.any(..)?.item()? {
@@ -65,7 +73,7 @@ impl Array {
         let mut shape = PerAxis::new();
         // The shapes before and after a broadcast. Axes of length one are left out, since they
         // could take the rank over its limit.
-        let (mut before, mut after) = (Vec::new(), Vec::new());
+        let (mut before, mut after) = (PerAxis::new(), PerAxis::new());
         for (&len, [whole, each]) in self.shape().iter().zip(counts) {
             let stretched = len.checked_mul(whole).and_then(|len| len.checked_mul(each));
             let too_long =

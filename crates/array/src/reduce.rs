@@ -140,6 +140,7 @@ impl Array {
             return Masked { operation, x: self, how, axes, dtype, skip_nan }.reduce(op);
         }
         if let Some(of_nothing) = result_of_nothing(op)
+            && self.size() == 0
             && axes.iter().any(|axis| self.shape()[axis] == 0)
         {
             let shape = self.reduced_shape(axes, how.keep);

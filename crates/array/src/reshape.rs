@@ -4,7 +4,7 @@
 use polyad_core::layout::{MAX_RANK, infer_shape};
 use polyad_core::primitive::ViewOp;
 use polyad_core::{
-    AxisSet, Integer, Layout, Order, PerAxis, Result, Tuple, bail, error, resolve_axis,
+    AxisSet, Integer, Layout, Order, PerAxis, Result, Tuple, bail, error, per_axis, resolve_axis,
 };
 
 use crate::apply::apply_view;
@@ -47,7 +47,7 @@ impl Array {
     /// As [`reshape`](Self::reshape), reading and filling the elements in `order`.
     #[inline]
     pub fn reshape_in(&self, shape: &[impl Integer], order: Order) -> Result<Array> {
-        let wanted: PerAxis<isize> = shape.iter().map(|len| len.to_isize()).collect();
+        let wanted = per_axis(shape.len(), |axis| shape[axis].to_isize());
         apply_view(ViewOp::Reshape(&infer_shape(self.shape(), &wanted)?, order), self)
     }
 
@@ -79,7 +79,11 @@ impl Array {
     /// If the array belongs to a trace that has ended.
     #[doc(alias = "transpose", alias = "T")]
     #[must_use]
+    #[inline]
     pub fn t(&self) -> Array {
+        if let Some(dense) = self.dense() {
+            return Array::over(dense.t());
+        }
         let reversed: PerAxis<_> = (0..self.ndim() as isize).rev().collect();
         or_panic(apply_view(ViewOp::Permute(&reversed), self))
     }
@@ -98,7 +102,7 @@ impl Array {
     /// ```
     #[doc(alias = "permute")]
     pub fn permute_dims(&self, axes: &[impl Integer]) -> Result<Array> {
-        let axes: PerAxis<isize> = axes.iter().map(|axis| axis.to_isize()).collect();
+        let axes = per_axis(axes.len(), |at| axes[at].to_isize());
         apply_view(ViewOp::Permute(&axes), self)
     }
 
@@ -111,7 +115,7 @@ impl Array {
 
     /// Two axes exchanged.
     pub fn swapaxes(&self, first: impl Integer, second: impl Integer) -> Result<Array> {
-        let mut axes: PerAxis<_> = (0..self.ndim()).collect();
+        let mut axes = per_axis(self.ndim(), |axis| axis);
         axes.swap(
             self.resolve_axis("swapaxes", first.to_isize())?,
             self.resolve_axis("swapaxes", second.to_isize())?,
@@ -167,7 +171,7 @@ impl Array {
     #[doc(alias = "unsqueeze", alias = "expandDims")]
     pub fn expand_dims(&self, axes: impl Into<Axes>) -> Result<Array> {
         let axes = axes.into().listed(self.ndim());
-        let mut shape = PerAxis::from_elem(1, self.ndim() + axes.len());
+        let mut shape = per_axis(self.ndim() + axes.len(), |_| 1);
         polyad_core::layout::checked_size("expand_dims", &shape)?;
         let kept = AxisSet::resolve("expand_dims", &axes, shape.len())?.complement(shape.len());
         kept.iter().zip(self.shape()).for_each(|(axis, &len)| shape[axis] = len);
@@ -177,8 +181,10 @@ impl Array {
     /// With leading axes of length one, as many as it takes to have `rank`.
     #[doc(alias = "atleast_1d", alias = "atleast_2d", alias = "ndmin")]
     pub fn with_rank(&self, rank: usize) -> Result<Array> {
-        let missing = rank.saturating_sub(self.ndim());
-        self.expand_dims(Vec::from_iter(0..missing.min(MAX_RANK + 1)))
+        match rank.saturating_sub(self.ndim()).min(MAX_RANK + 1) {
+            0 => Ok(self.clone()),
+            missing => self.expand_dims(&per_axis(missing, |axis| axis)[..]),
+        }
     }
 
     /// With at least three axes, as an image has: a vector is one row, and a matrix one channel.

@@ -197,7 +197,11 @@ impl Array {
         axis: isize,
         for_len: impl FnOnce(usize) -> Primitive<'a>,
     ) -> Result<Array> {
-        let primitive = for_len(self.shape()[self.resolve_axis(operation, axis)?]);
+        let own = self.resolve_axis(operation, axis)?;
+        let primitive = for_len(self.shape()[own]);
+        if own + 1 == self.ndim() {
+            return apply(operation, primitive, &[(&self.astype(sortable(self.dtype()))?).into()]);
+        }
         let rows = self.swapaxes(axis, -1)?.astype(sortable(self.dtype()))?;
         let result = apply(operation, primitive, &[(&rows).into()])?.swapaxes(axis, -1)?;
         if self.is_contiguous(Order::C) { result.contiguous(Order::C) } else { Ok(result) }

@@ -1,6 +1,20 @@
 //! Axis numbers as users give them, and sets of axes.
 
-use crate::{Result, bail};
+use crate::{Error, Result, bail, error};
+
+/// A value for each axis, kept inline up to rank 4.
+pub type PerAxis<T> = smallvec::SmallVec<[T; 4]>;
+
+/// A value for each of `rank` axes. Up to rank 4 it is built in registers, whereas `SmallVec`'s
+/// constructors would call `memcpy` or check the capacity at each step.
+#[inline(always)]
+pub fn per_axis<T: Default>(rank: usize, value: impl Fn(usize) -> T) -> PerAxis<T> {
+    if rank > 4 {
+        return (0..rank).map(value).collect();
+    }
+    let or_default = |axis| if axis < rank { value(axis) } else { T::default() };
+    PerAxis::from_buf_and_len([or_default(0), or_default(1), or_default(2), or_default(3)], rank)
+}
 
 mod sealed {
     pub trait Sealed {}
@@ -37,13 +51,17 @@ macro_rules! integers {
 integers!(i32 i64 isize u32 u64 usize);
 
 /// The position of `axis` among `rank` axes; a negative one counts from the end.
-#[inline]
+#[inline(always)]
 pub fn resolve_axis(operation: &'static str, axis: isize, rank: usize) -> Result<usize> {
     let position = if axis < 0 { axis + rank as isize } else { axis } as usize;
+    if position < rank { Ok(position) } else { Err(out_of_range(operation, axis, rank)) }
+}
+
+#[cold]
+fn out_of_range(operation: &'static str, axis: isize, rank: usize) -> Error {
     match rank {
-        _ if position < rank => Ok(position),
-        0 => bail!(Axis, operation, "axis {axis} is out of range for an array with no axes"),
-        _ => bail!(
+        0 => error!(Axis, operation, "axis {axis} is out of range for an array with no axes"),
+        _ => error!(
             Axis, operation, "axis {axis} is out of range for an array of rank {rank}";
             "use an axis from -{rank} to {}", rank - 1
         ),
@@ -56,11 +74,13 @@ pub struct AxisSet(u64);
 
 impl AxisSet {
     /// Every axis of an array of this rank.
+    #[inline]
     pub fn all(rank: usize) -> Self {
         Self(((1_u128 << rank) - 1) as u64)
     }
 
     /// Resolves `axes`, refusing any that is out of range or repeated.
+    #[inline]
     pub fn resolve<I: Integer>(operation: &'static str, axes: &[I], rank: usize) -> Result<Self> {
         axes.iter().try_fold(Self(0), |set, axis| {
             let position = resolve_axis(operation, axis.to_isize(), rank)?;
@@ -78,17 +98,20 @@ impl AxisSet {
     }
 
     /// Whether it has no member.
+    #[inline]
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }
 
     /// The other axes of an array of this rank.
     #[must_use]
+    #[inline]
     pub fn complement(self, rank: usize) -> Self {
         Self(!self.0 & Self::all(rank).0)
     }
 
     /// The members in rising order.
+    #[inline]
     pub fn iter(self) -> impl DoubleEndedIterator<Item = usize> + Clone {
         (0..(u64::BITS - self.0.leading_zeros()) as usize).filter(move |&axis| self.contains(axis))
     }

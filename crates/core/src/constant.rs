@@ -15,8 +15,18 @@ pub struct Constant {
 impl Constant {
     /// Converts as assignment does in NumPy: fractions are cut off, but a value that an integer
     /// dtype cannot hold, or a complex one for a real dtype, is refused.
-    #[inline]
+    #[inline(always)]
     pub fn new(operation: &'static str, value: Scalar, dtype: DType) -> Result<Self> {
+        let usual = match (value, dtype) {
+            (Scalar::Float(x), DType::F64) => Some(Self::of(x)),
+            (Scalar::Float(x), DType::F32) => Some(Self::of(x as f32)),
+            (Scalar::Int(x), _) => i64::try_from(x).ok().and_then(|x| Self::of_integer(x, dtype)),
+            _ => None,
+        };
+        usual.map_or_else(|| Self::converted(operation, value, dtype), Ok)
+    }
+
+    fn converted(operation: &'static str, value: Scalar, dtype: DType) -> Result<Self> {
         let value = match (value, dtype.kind()) {
             (Scalar::Complex(_), Kind::Unsigned | Kind::Signed | Kind::Float) => bail!(
                 DType, operation, "the complex number {value} does not fit in {dtype}";
@@ -33,8 +43,18 @@ impl Constant {
         })))
     }
 
+    /// As [`new`](Self::new) for an integer, but quicker, and with `None` for a refusal.
+    #[inline(always)]
+    pub fn of_integer(value: i64, dtype: DType) -> Option<Self> {
+        with_number!(dtype, T => {
+            let own = T::from_i64(value);
+            let is_kept = own.cast::<i64>() == value && (value >= 0 || dtype.kind() == Kind::Signed);
+            (is_kept || !dtype.is_integer()).then(|| Self::of(own))
+        })
+    }
+
     /// A constant of the value's own dtype.
-    #[inline]
+    #[inline(always)]
     pub fn of<T: Number>(value: T) -> Self {
         let mut bits = [0; 2];
         bytemuck::cast_slice_mut(&mut bits)[0] = value;
@@ -54,10 +74,16 @@ impl Constant {
         Self { dtype, bits }
     }
 
+    /// The value, which `T` must store.
+    #[inline(always)]
+    pub fn get<T: Number>(self) -> T {
+        bytemuck::cast_slice(&self.bits)[0]
+    }
+
     /// The value, without its dtype.
     #[inline]
     pub fn to_scalar(self) -> Scalar {
-        with_number!(self.dtype, T => bytemuck::cast_slice::<_, T>(&self.bits)[0].into())
+        with_number!(self.dtype, T => self.get::<T>().into())
     }
 
     /// The element's dtype.

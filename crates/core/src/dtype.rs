@@ -139,6 +139,7 @@ impl DType {
 
     /// The dtype of a complex type's parts; any other dtype itself.
     #[must_use]
+    #[inline]
     pub const fn to_real(self) -> DType {
         match self {
             Complex64 => F32,
@@ -149,6 +150,7 @@ impl DType {
 
     /// The narrowest floating-point type that holds its values; `F64` for 64-bit integers.
     #[must_use]
+    #[inline]
     pub const fn to_inexact(self) -> DType {
         match self {
             Bool | I8 | U8 => F16,
@@ -181,6 +183,7 @@ impl DType {
         Some(dtypes.fold(highest, DType::promote))
     }
 
+    #[inline(never)]
     fn promote_unequal(self, other: DType) -> DType {
         let (low, high) = if self.kind() <= other.kind() { (self, other) } else { (other, self) };
         match (low.kind(), high.kind()) {

@@ -191,7 +191,7 @@ macro_rules! integer_to_odd {
 }
 
 number!(Bool: Bool, |x| integer: Bool::new(x != 0), f32: Bool::new(x != 0.0),
-    f64: Bool::new(x != 0.0), complex: Bool::new(x.re != 0.0 || x.im != 0.0),
+    f64: Bool::new(x != 0.0), complex: Bool::new((x.re != 0.0) | (x.im != 0.0)),
     cast: from_u64(x.get().into()));
 number!(f32: F32, |x| integer: x as f32, f32: x, f64: x as f32, cast: from_f32(x));
 number!(f64: F64, |x| integer: x as f64, f32: x.into(), f64: x, cast: from_f64(x));

@@ -18,7 +18,7 @@ mod scalar;
 mod strided_iter;
 mod strided_slice;
 
-pub use axes::{AxisSet, Integer, resolve_axis};
+pub use axes::{AxisSet, Integer, PerAxis, per_axis, resolve_axis};
 pub use constant::Constant;
 pub use dense::{Dense, Operand, Target, checked_nbytes};
 pub use device::Device;
@@ -31,6 +31,3 @@ pub use num_complex::Complex;
 pub use scalar::Scalar;
 pub use strided_iter::{Iter, IterMut};
 pub use strided_slice::StridedSlice;
-
-/// A value for each axis, kept inline up to rank 4.
-pub type PerAxis<T> = smallvec::SmallVec<[T; 4]>;

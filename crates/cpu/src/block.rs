@@ -101,13 +101,23 @@ impl<T> Grid<T> {
     pub(crate) fn at(&self, row: usize, column: usize) -> *mut T {
         self.first.wrapping_offset(row as isize * self.row + column as isize * self.column)
     }
+
+    /// As [`at`](Self::at). Only with this does the compiler vectorise a loop of constant stride.
+    ///
+    /// # Safety
+    /// The element exists.
+    #[inline(always)]
+    pub(crate) unsafe fn element(&self, row: usize, column: usize) -> *mut T {
+        // SAFETY: the caller's promise.
+        unsafe { self.first.offset(row as isize * self.row).offset(column as isize * self.column) }
+    }
 }
 
 /// A row of this length is worth a kernel call of its own. Shorter rows are packed together first.
 pub(crate) const LONG_ROW: usize = 48;
 
 /// Lends `work` `N` regions of scratch of the given sizes in bytes, each aligned to 64.
-#[inline]
+#[inline(always)]
 pub(crate) fn with_regions<const N: usize>(
     sizes: [usize; N],
     work: impl FnOnce([*mut u8; N]),

@@ -1,8 +1,10 @@
 //! The safe entry points: check a primitive's operands, then hand them to its driver.
 
 use polyad_core::memory::{Contents, Spares};
-use polyad_core::primitive::{BinaryOp, Primitive, ReduceOp};
-use polyad_core::{AxisSet, DType, Dense, Kind, Operand, Order, PerAxis, Result, Target, bail};
+use polyad_core::primitive::{BinaryOp, Primitive, ReduceOp, UnaryOp};
+use polyad_core::{
+    AxisSet, Bool, Constant, DType, Dense, Kind, Operand, Order, PerAxis, Result, Target, bail,
+};
 use polyad_sort::SortOrder;
 
 use crate::block::Out;
@@ -15,13 +17,63 @@ pub fn run(operation: &'static str, primitive: &Primitive, operands: &[Operand])
 }
 
 /// As [`run`], into one of the `spares` if any fits.
+#[inline(always)] // so that a caller who knows the primitive calls its own copy of the steps
 pub fn run_with(
     operation: &'static str,
     primitive: &Primitive,
     operands: &[Operand],
     spares: &mut Spares,
 ) -> Result<Dense> {
-    assert_in_main_memory(operands);
+    match (*primitive, operands) {
+        (Primitive::Binary { op, dtype }, [a, b]) => run_binary(operation, op, dtype, a, b, spares),
+        (Primitive::Unary { op, dtype }, [x]) => run_unary(operation, op, dtype, x, spares),
+        _ => run_any(operation, primitive, operands, spares),
+    }
+}
+
+// Small element-wise work is the commonest. In these copies, its steps have no other cases to skip.
+
+#[inline(never)]
+fn run_binary(
+    operation: &'static str,
+    op: BinaryOp,
+    dtype: DType,
+    a: &Operand,
+    b: &Operand,
+    spares: &mut Spares,
+) -> Result<Dense> {
+    compute(operation, &Primitive::Binary { op, dtype }, &[*a, *b], spares)
+}
+
+#[inline(never)]
+fn run_unary(
+    operation: &'static str,
+    op: UnaryOp,
+    dtype: DType,
+    x: &Operand,
+    spares: &mut Spares,
+) -> Result<Dense> {
+    compute(operation, &Primitive::Unary { op, dtype }, &[*x], spares)
+}
+
+#[inline(never)]
+fn run_binary_into(
+    operation: &'static str,
+    op: BinaryOp,
+    dtype: DType,
+    [a, b]: [&Operand; 2],
+    target: &Target,
+) -> Result<()> {
+    compute_into(operation, &Primitive::Binary { op, dtype }, &[*a, *b], target)
+}
+
+#[inline(never)]
+fn run_any(
+    operation: &'static str,
+    primitive: &Primitive,
+    operands: &[Operand],
+    spares: &mut Spares,
+) -> Result<Dense> {
     if let Primitive::Matmul { dtype: dtype @ (DType::F16 | DType::BF16) } = *primitive {
         return product_of_halves(operation, dtype, operands);
     }
@@ -32,6 +84,17 @@ pub fn run_with(
             run(operation, primitive, operands)
         });
     }
+    compute(operation, primitive, operands, spares)
+}
+
+#[inline(always)]
+fn compute(
+    operation: &'static str,
+    primitive: &Primitive,
+    operands: &[Operand],
+    spares: &mut Spares,
+) -> Result<Dense> {
+    assert_in_main_memory(operands);
     let (dtype, layout) = primitive.result(operation, operands)?;
     check_values(operation, primitive, operands)?;
     let writes_slices = matches!(primitive, Primitive::Fourier(_));
@@ -46,19 +109,47 @@ pub fn run_with(
 
 /// Computes a scatter or an element-wise `primitive` into `target`; the latter's result is broadcast
 /// and converted to fit. An operand that overlaps the target is read as it was before any write.
+#[inline(always)]
 pub fn run_into(
     operation: &'static str,
     primitive: &Primitive,
     operands: &[Operand],
     target: &Target,
 ) -> Result<()> {
+    match (*primitive, operands) {
+        (Primitive::Binary { op, dtype }, [a, b]) => {
+            run_binary_into(operation, op, dtype, [a, b], target)
+        }
+        _ => run_any_into(operation, primitive, operands, target),
+    }
+}
+
+#[inline(never)]
+fn run_any_into(
+    operation: &'static str,
+    primitive: &Primitive,
+    operands: &[Operand],
+    target: &Target,
+) -> Result<()> {
+    compute_into(operation, primitive, operands, target)
+}
+
+#[inline(always)]
+fn compute_into(
+    operation: &'static str,
+    primitive: &Primitive,
+    operands: &[Operand],
+    target: &Target,
+) -> Result<()> {
     let out = target.operand();
-    assert_in_main_memory(operands.iter().chain([&out]));
+    assert_in_main_memory(operands);
+    assert_in_main_memory([&out]);
     primitive.check_target(operation, operands, &out)?;
     check_values(operation, primitive, operands)?;
     if let Some(position) = primitive.operand_in_the_way(operands, &out) {
-        return with_copy_of(operation, operands, position, None, |operands| {
-            run_into(operation, primitive, operands, target)
+        let primitive = *primitive;
+        return with_copy_of(operation, operands, position, None, move |operands| {
+            run_any_into(operation, &primitive, operands, target)
         });
     }
     // SAFETY: T1 lets us write; the operands fit the target, and none is in its way.
@@ -110,7 +201,7 @@ pub(crate) fn with_copy_of<T>(
 }
 
 /// Refuses values that a primitive is not defined for, before anything is written.
-#[inline]
+#[inline(always)]
 pub fn check_values(
     operation: &'static str,
     primitive: &Primitive,
@@ -120,15 +211,26 @@ pub fn check_values(
         && dtype.kind() == Kind::Signed
         && exponent.layout().size() > 0
     {
-        let (op, axes) = (ReduceOp::Min, AxisSet::all(exponent.shape().len()));
-        let least = Primitive::Reduce { op, dtype: DType::I64, axes, keep: false, skip_nan: false };
-        let least: i64 = *bytemuck::from_bytes(run(operation, &least, &[*exponent])?.bytes());
-        if least < 0 {
-            bail!(
-                Value, operation, "integers cannot be raised to the negative power {least}";
-                "convert the base to a floating-point dtype"
-            );
+        return check_exponents(operation, *exponent);
+    }
+    Ok(())
+}
+
+fn check_exponents(operation: &'static str, exponents: Operand) -> Result<()> {
+    let least: i64 = match exponents.number() {
+        Some(only) => crate::cast_single(only, DType::I64).get(),
+        None => {
+            let (op, axes) = (ReduceOp::Min, AxisSet::all(exponents.shape().len()));
+            let least =
+                Primitive::Reduce { op, dtype: DType::I64, axes, keep: false, skip_nan: false };
+            *bytemuck::from_bytes(run(operation, &least, &[exponents])?.bytes())
         }
+    };
+    if least < 0 {
+        bail!(
+            Value, operation, "integers cannot be raised to the negative power {least}";
+            "convert the base to a floating-point dtype"
+        );
     }
     Ok(())
 }
@@ -138,6 +240,7 @@ pub fn check_values(
 /// element-wise primitive any shape that they broadcast to. `out` overlaps no operand, except that
 /// an element-wise primitive's may coincide with one. Operands are contiguous if it `reads_slices`.
 /// A Fourier transform's `out` is initialised.
+#[inline(always)]
 pub(crate) unsafe fn launch(
     operation: &'static str,
     primitive: &Primitive,
@@ -167,13 +270,19 @@ unsafe fn call_driver(
     // SAFETY: each driver asks for what the caller promised, and for what was just checked.
     unsafe {
         match *primitive {
+            Primitive::Unary {
+                op: op @ (UnaryOp::IsNan | UnaryOp::IsInf | UnaryOp::IsFinite),
+                dtype,
+            } if !dtype.is_inexact() => {
+                movement::copy((&Constant::of(Bool::new(op == UnaryOp::IsFinite))).into(), out)?;
+            }
             Primitive::Unary { op, dtype } => {
                 let kernel = elementwise::unary(op, dtype).giving(op.output().dtype(dtype));
                 elementwise::map(&kernel, operands, out)?;
             }
             Primitive::Binary { op, dtype } => elementwise::map_binary(op, dtype, operands, out)?,
             Primitive::Select { dtype } => {
-                elementwise::map(&elementwise::select(dtype), operands, out)?
+                elementwise::map_any(&elementwise::select(dtype), operands, out)?
             }
             Primitive::Copy { .. } | Primitive::Fill { .. } => movement::copy(operands[0], out)?,
             Primitive::Ramp { .. } => elementwise::ramp(operands[0], operands[1], out),
@@ -201,9 +310,9 @@ unsafe fn call_driver(
                 let x = first_step.map(|step| run(operation, &step, operands)).transpose()?;
                 fourier::transform(how, x.as_ref().map_or(operands[0], Dense::operand), out)?;
             }
-            Primitive::Windowed(_) if operands.get(1).is_some_and(is_scattered) => {
+            Primitive::Windowed(how) if operands.get(1).is_some_and(is_scattered) => {
                 with_copy_of(operation, operands, 1, Some(Order::C), |operands| {
-                    launch(operation, primitive, operands, out)
+                    Ok(window::slide(how, operands, out)?)
                 })?;
             }
             Primitive::Windowed(how) => window::slide(how, operands, out)?,

@@ -9,6 +9,7 @@
 mod arithmetic;
 mod block;
 mod cumulate;
+pub mod direct;
 mod elementwise;
 mod execute;
 mod factor;

@@ -3,7 +3,7 @@
 use polyad_core::Operand;
 use polyad_core::layout::broadcast_stride;
 use polyad_core::planner::merge;
-use polyad_linalg::{Field, MatMut, MatRef, gemm_batched};
+use polyad_linalg::{Field, MatMut, MatRef, gemm, gemm_batched};
 use polyad_runtime::Result;
 
 use crate::arithmetic::{Arithmetic, with_type};
@@ -47,4 +47,26 @@ unsafe fn multiply<T: Field + Arithmetic>(a: Operand, b: Operand, out: Out) -> R
         let b = MatRef::from_raw_parts(b.first().cast(), inner, columns, b_row, b_column);
         gemm_batched(c, a, b, one, zero, &stack)
     }
+}
+
+/// # Safety
+/// One operand is a vector, the other is a vector or a matrix, and their inner lengths are equal.
+/// `out` is new, packed, and has the length of the matrix's other axis.
+pub(crate) unsafe fn with_vector(a: Operand, b: Operand, out: Out) -> Result {
+    let dtype = out.first.dtype;
+    assert!(a.dtype() == dtype && b.dtype() == dtype, "operands are cast first");
+    let axis = |x: Operand, at: Option<usize>| {
+        at.map_or((1, 0), |at| (x.shape()[at], x.layout().strides()[at]))
+    };
+    let (a_rank, b_rank) = (a.shape().len(), b.shape().len());
+    let ((rows, a_row), (inner, a_column)) =
+        (axis(a, a_rank.checked_sub(2)), axis(a, Some(a_rank - 1)));
+    let ((_, b_row), (columns, b_column)) = (axis(b, Some(0)), axis(b, (b_rank == 2).then_some(1)));
+    // SAFETY: the caller's promise; `T` has the bits of the operands' dtype.
+    with_type!(gemm dtype, T => unsafe {
+        let c = MatMut::<T>::from_raw_parts(out.first.address.cast(), rows, columns, 1, 1);
+        let a = MatRef::from_raw_parts(a.first().cast(), rows, inner, a_row, a_column);
+        let b = MatRef::from_raw_parts(b.first().cast(), inner, columns, b_row, b_column);
+        gemm(c, a, b, <T as Arithmetic>::ONE, <T as Arithmetic>::ZERO)
+    })
 }

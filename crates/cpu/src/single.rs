@@ -1,10 +1,12 @@
-//! One element at a time, by the same kernels as arrays, with no plan and no memory.
+//! One element at a time, with the same bits as in an array, with no plan and no memory.
 
 use polyad_core::primitive::{BinaryOp, Primitive, UnaryOp};
-use polyad_core::{Constant, DType, Result};
+use polyad_core::{Bool, Constant, DType, Kind, Result, working_dtype};
 
+use crate::arithmetic::{Arithmetic, with_type};
 use crate::elementwise::{Kernel, binary, cast, unary};
 use crate::execute::check_values;
+use crate::math::integer;
 
 /// `x` as another dtype, converted as `astype` converts.
 #[inline]
@@ -13,16 +15,76 @@ pub fn cast_single(x: Constant, dtype: DType) -> Constant {
 }
 
 /// `op(x)`, computed in `dtype`.
-#[inline]
+#[inline(always)]
 pub fn unary_single(op: UnaryOp, dtype: DType, x: Constant) -> Constant {
+    match (op, dtype) {
+        _ if x.dtype() != dtype => unary_by_kernel(op, dtype, x),
+        (UnaryOp::Abs, DType::F64) => Constant::of(x.get::<f64>().abs()),
+        (UnaryOp::Abs, DType::F32) => Constant::of(x.get::<f32>().abs()),
+        (UnaryOp::Abs, DType::I64) => Constant::of(x.get::<i64>().wrapping_abs()),
+        (UnaryOp::Abs, DType::I32) => Constant::of(x.get::<i32>().wrapping_abs()),
+        (UnaryOp::Negative, DType::F64) => Constant::of(-x.get::<f64>()),
+        _ => unary_by_kernel(op, dtype, x),
+    }
+}
+
+#[inline(never)]
+fn unary_by_kernel(op: UnaryOp, dtype: DType, x: Constant) -> Constant {
     let kernel = unary(op, dtype);
     let x = cast_single(x, kernel.inputs[0]);
     cast_single(run(&kernel, [x, x]), op.output().dtype(dtype))
 }
 
 /// `op(a, b)`, computed in `dtype`.
-#[inline]
-pub fn binary_single(op: BinaryOp, dtype: DType, operands: [Constant; 2]) -> Result<Constant> {
+#[inline(always)]
+pub fn binary_single(
+    op: BinaryOp,
+    dtype: DType,
+    operands @ [a, b]: [Constant; 2],
+) -> Result<Constant> {
+    let direct = (a.dtype() == dtype && b.dtype() == dtype).then(|| in_registers(op, a, b));
+    direct.flatten().map_or_else(|| binary_by_kernel(op, dtype, operands), Ok)
+}
+
+/// The operations that take one instruction, which finding a kernel would cost many times over.
+/// The operands have one dtype.
+#[inline(always)]
+fn in_registers(op: BinaryOp, a: Constant, b: Constant) -> Option<Constant> {
+    use BinaryOp::*;
+    let dtype = a.dtype();
+    macro_rules! on {
+        ($family:ident |$a:ident, $b:ident| $body:expr) => {
+            with_type!($family dtype, T => {
+                let ($a, $b): (T, T) = (a.get(), b.get());
+                Constant::of($body)
+            })
+        };
+    }
+    Some(match op {
+        _ if working_dtype(dtype) != dtype => return None,
+        Add => on!(working | a, b | a.plus(b)),
+        Multiply => on!(working | a, b | a.times(b)),
+        Subtract if dtype.is_inexact() => on!(inexact | a, b | a - b),
+        Divide if dtype.kind() == Kind::Float => on!(float | a, b | a / b),
+        Equal => on!(working | a, b | Bool::new(a.equals(b))),
+        NotEqual => on!(working | a, b | Bool::new(!a.equals(b))),
+        Less => on!(working | a, b | Bool::new(a.is_below(b))),
+        LessEqual => on!(working | a, b | Bool::new(a.is_at_most(b))),
+        Greater => on!(working | a, b | Bool::new(b.is_below(a))),
+        GreaterEqual => on!(working | a, b | Bool::new(b.is_at_most(a))),
+        _ if !dtype.is_integer() => return None,
+        Subtract => on!(integer | a, b | a.wrapping_sub(b)),
+        BitwiseAnd => on!(integer | a, b | a & b),
+        BitwiseOr => on!(integer | a, b | a | b),
+        BitwiseXor => on!(integer | a, b | a ^ b),
+        BitwiseLeftShift => on!(integer | a, b | a.unbounded_shl(integer::shift_count(b))),
+        BitwiseRightShift => on!(integer | a, b | a.unbounded_shr(integer::shift_count(b))),
+        _ => return None,
+    })
+}
+
+#[inline(never)]
+fn binary_by_kernel(op: BinaryOp, dtype: DType, operands: [Constant; 2]) -> Result<Constant> {
     let [a, b] = &operands;
     if op == BinaryOp::Pow && matches!(b.to_scalar(), polyad_core::Scalar::Int(..0)) {
         check_values(op.name(), &Primitive::Binary { op, dtype }, &[a.into(), b.into()])?;

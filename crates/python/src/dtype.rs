@@ -78,8 +78,9 @@ pub(crate) fn with_byte_order(description: &Object) -> Result<(DType, bool)> {
     if let Some(dtype) = known(description)? {
         return Ok((dtype, false));
     }
-    if description.cast::<PyString>().is_ok_and(|name| name == DType::BF16.name()) {
-        return Ok((DType::BF16, false));
+    let name = description.cast::<PyString>().ok().and_then(|name| name.to_str().ok());
+    if let Some(dtype) = name.and_then(|name| DType::all().find(|dtype| dtype.name() == name)) {
+        return Ok((dtype, false));
     }
     let object = numpy_dtype(description)?;
     if let Some(dtype) = known(&object)? {

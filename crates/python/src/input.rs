@@ -22,11 +22,13 @@ const LONG_WORK: usize = 1 << 15;
 /// may have to wait for a GPU, if one is in use.
 #[inline]
 pub(crate) fn work<T: Send>(py: Python, elements: usize, job: impl FnOnce() -> T + Send) -> T {
-    if elements < LONG_WORK && !polyad_core::accelerator::is_any_open() {
-        job()
-    } else {
-        py.detach(job)
-    }
+    if is_long(elements) { py.detach(job) } else { job() }
+}
+
+/// Whether [`work`] on so many `elements` releases the GIL.
+#[inline]
+pub(crate) fn is_long(elements: usize) -> bool {
+    elements >= LONG_WORK || polyad_core::accelerator::is_any_open()
 }
 
 /// A new array from `job`. It always releases the GIL, for work whose size is not known before.
@@ -34,7 +36,17 @@ pub(crate) fn create(
     py: Python,
     job: impl FnOnce() -> polyad::Result<Array> + Send,
 ) -> Result<PyArray> {
-    Ok(py.detach(|| job().and_then(unshared)).map(PyArray::new)?)
+    create_up_to(py, usize::MAX, job)
+}
+
+/// As [`create`], for work that touches at most so many `elements`.
+#[inline]
+pub(crate) fn create_up_to(
+    py: Python,
+    elements: usize,
+    job: impl FnOnce() -> polyad::Result<Array> + Send,
+) -> Result<PyArray> {
+    Ok(work(py, elements, || job().and_then(unshared)).map(PyArray::new)?)
 }
 
 /// Copies `array` if it shares memory. Sharing is invisible in Rust, but a Python write reveals it.
@@ -127,21 +139,18 @@ impl<'a, 'py> Input<'a, 'py> {
     }
 
     /// Wraps `result` without a copy, for an operation where NumPy too gives a view if it can.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn view(&self, result: Array) -> PyArray {
         // Traced arrays have no memory to compare, so they count as views.
-        let [own, results] =
-            [&**self, &result].map(|array| raw::as_dense(array).map(Dense::buffer));
-        let base = match PyArray::from_object(self.object) {
-            _ if own.map(|own| own.data()) != results.map(|results| results.data()) => None,
-            Some(ours) => Some(ours.owner(self.py()).unwrap_or(self.object.to_owned().unbind())),
-            None => {
-                own.is_some_and(|own| own.is_foreign()).then(|| self.object.to_owned().unbind())
-            }
-        };
+        let (own, results) = (raw::as_dense(self), raw::as_dense(&result));
+        let data = |dense: &Dense| dense.buffer().data();
         match PyArray::from_object(self.object) {
-            Some(ours) if base.is_some() => PyArray::with_base(result, base).made_at(ours.made()),
-            _ => PyArray::with_base(result, base),
+            _ if own.map(data) != results.map(data) => PyArray::new(result),
+            Some(ours) => ours.view_of(self.object, result),
+            None => {
+                let is_borrowed = own.is_some_and(|own| own.buffer().is_foreign());
+                PyArray::with_base(result, is_borrowed.then(|| self.object.to_owned().unbind()))
+            }
         }
     }
 }
@@ -179,15 +188,14 @@ impl Arrays {
 }
 
 /// The value of one of Python's own numbers. NumPy's scalars have dtypes, so they are arrays.
-#[inline]
+#[inline(always)]
 pub(crate) fn number(object: &Bound<PyAny>) -> PyResult<Option<Scalar>> {
     Ok(Some(if object.is_exact_instance_of::<PyFloat>() {
-        Scalar::Float(object.extract()?)
+        Scalar::Float(object.cast_exact::<PyFloat>()?.value())
     } else if object.is_exact_instance_of::<PyBool>() {
         Scalar::Bool(object.is_truthy()?)
     } else if object.is_instance_of::<PyInt>() {
-        let whole = object.extract::<i64>().map(i128::from).or_else(|_| object.extract());
-        whole.map(Scalar::Int).or_else(|_| object.extract().map(Scalar::LargeInt))?
+        small_integer(object).map_or_else(|| large_integer(object), |whole| Ok(whole.into()))?
     } else if object.is_exact_instance_of::<PyComplex>() {
         Scalar::Complex(object.extract::<Complex<f64>>()?)
     } else {
@@ -195,7 +203,22 @@ pub(crate) fn number(object: &Bound<PyAny>) -> PyResult<Option<Scalar>> {
     }))
 }
 
+/// The value of an `int`, if it fits. `object` must be one.
+#[inline(always)]
+pub(crate) fn small_integer(object: &Bound<PyAny>) -> Option<i64> {
+    let mut overflow = 0;
+    // SAFETY: it is a live object. For an `int`, the call cannot fail.
+    let whole = unsafe { pyo3::ffi::PyLong_AsLongLongAndOverflow(object.as_ptr(), &mut overflow) };
+    (overflow == 0).then_some(whole)
+}
+
+#[cold]
+fn large_integer(object: &Bound<PyAny>) -> PyResult<Scalar> {
+    object.extract().map(Scalar::Int).or_else(|_| object.extract().map(Scalar::LargeInt))
+}
+
 /// A scalar as one of Python's own numbers.
+#[inline(always)]
 pub(crate) fn to_python(py: Python<'_>, scalar: Scalar) -> PyResult<Bound<'_, PyAny>> {
     use pyo3::IntoPyObjectExt;
     // SAFETY: each call returns a new number or null. PyO3's own conversions panic at null.
@@ -223,7 +246,7 @@ pub(crate) enum Value<'a, 'py> {
 impl<'a, 'py> FromPyObject<'a, 'py> for Value<'a, 'py> {
     type Error = Raised;
 
-    #[inline]
+    #[inline(always)]
     fn extract(object: Borrowed<'a, 'py, PyAny>) -> Result<Self> {
         if PyArray::from_object(object).is_none() {
             if let Some(number) = number(&object)? {
@@ -278,7 +301,7 @@ impl Value<'_, '_> {
     #[inline]
     pub(crate) fn size_with(&self, other: &Value) -> usize {
         match (self, other) {
-            (Self::Array(a), Value::Array(b)) if a.shape().iter().eq(b.shape()) => a.size(),
+            (Self::Array(a), Value::Array(b)) if a.layout().has_shape(b.shape()) => a.size(),
             _ => self.size().saturating_mul(other.size()),
         }
     }

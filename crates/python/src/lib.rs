@@ -33,11 +33,13 @@ mod device;
 mod dtype;
 mod error;
 mod exchange;
+mod fastcall;
 mod functions;
 mod input;
 mod output;
 mod random;
 mod scalar;
+mod slots;
 mod sparse;
 mod stream;
 mod trace;
@@ -53,13 +55,14 @@ type Object<'py> = Bound<'py, PyAny>;
 #[pymodule(gil_used = true)]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.setattr("__version__", env!("CARGO_PKG_VERSION"))?;
-    module.add_class::<class::PyArray>()?;
+    class::register(module)?;
     module.add("ndarray", module.getattr("Array")?)?;
     scalar::register(module)?;
     dtype::register(module)?;
     trace::register(module)?;
     functions::register(module)?;
     ufunc::register(module)?;
+    class::add_methods(module)?;
     exchange::add_handing_over(module)
 }
 

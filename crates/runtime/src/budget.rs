@@ -14,8 +14,9 @@ use crate::setting::from_env;
 /// The most threads that a loop can use.
 pub const MAX_THREADS: usize = 1024;
 
-/// The least work that is worth handing to another thread: a few microseconds.
-const TASK_COST: usize = 96 << 10;
+/// The least work that is worth handing to another thread: about three microseconds. Starting and
+/// joining a loop takes one or two, even while the workers are awake.
+const TASK_COST: usize = 256 << 10;
 
 /// Enough tasks to make up for a late or slow thread, and too few for their overhead to show.
 const TASKS_PER_THREAD: usize = 16;

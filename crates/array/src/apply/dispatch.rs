@@ -122,20 +122,28 @@ fn first_index(primitive: &Primitive) -> usize {
 }
 
 /// Computes `primitive` into new memory, or into one of the `spares`. Errors name `operation`.
-#[inline]
+#[inline(always)]
 pub fn run(
     operation: &'static str,
     primitive: &Primitive,
     operands: &[Operand],
     spares: &mut Spares,
 ) -> Result<Dense> {
-    match if is_any_open() {
-        device_for(operation, operands, first_index(primitive))?
-    } else {
-        Device::Cpu
-    } {
-        Device::Cpu => polyad_cpu::run_with(operation, primitive, operands, spares),
-        device => run_on(device, operation, primitive, operands),
+    match is_any_open() {
+        false => polyad_cpu::run_with(operation, primitive, operands, spares),
+        true => run_anywhere(operation, *primitive, operands, spares),
+    }
+}
+
+fn run_anywhere(
+    operation: &'static str,
+    primitive: Primitive,
+    operands: &[Operand],
+    spares: &mut Spares,
+) -> Result<Dense> {
+    match device_for(operation, operands, first_index(&primitive))? {
+        Device::Cpu => polyad_cpu::run_with(operation, &primitive, operands, spares),
+        device => run_on(device, operation, &primitive, operands),
     }
 }
 
@@ -166,7 +174,7 @@ pub(super) fn run_on(
 }
 
 /// Computes a scatter or an element-wise `primitive` into `target`.
-#[inline]
+#[inline(always)]
 pub fn run_into(
     operation: &'static str,
     primitive: &Primitive,
@@ -175,16 +183,17 @@ pub fn run_into(
 ) -> Result<()> {
     match is_any_open() {
         false => polyad_cpu::run_into(operation, primitive, operands, target),
-        true => run_into_anywhere(operation, primitive, operands, target),
+        true => run_into_anywhere(operation, *primitive, operands, target),
     }
 }
 
 fn run_into_anywhere(
     operation: &'static str,
-    primitive: &Primitive,
+    primitive: Primitive,
     operands: &[Operand],
     target: &Target,
 ) -> Result<()> {
+    let primitive = &primitive;
     let (device, placed) = (target.operand().device(), Placement::current());
     let can_come = |&(at, x): &(usize, &Operand)| match (x.device(), device) {
         (Device::Cpu, _) => {

@@ -9,12 +9,12 @@ pub(crate) use dispatch::{accelerator, transfer};
 pub use placement::{Placement, common_device};
 use polyad_core::memory::Spares;
 use polyad_core::primitive::{ArrayOp, Factor, Primitive, SparseOp, ViewOp};
-use polyad_core::{Constant, DType, Device, Operand, PerAxis, Result, Target, bail};
+use polyad_core::{Constant, DType, Dense, Device, Operand, PerAxis, Result, Target, bail};
 pub use recorded::{perform, perform_one};
 pub use scope::Scope;
 
 use crate::array_mut::Destination;
-use crate::profile::timed;
+use crate::profile::{Stopwatch, timed};
 use crate::{Array, ArrayMut};
 
 /// An operand of a primitive.
@@ -37,12 +37,22 @@ impl<'a> From<&'a Array> for Input<'a> {
 
 impl Input<'_> {
     /// The elements, or `None` for a traced array or for the target.
-    #[inline]
+    #[inline(always)]
     fn memory(&self) -> Option<Operand<'_>> {
         match self {
             Self::Array(array) => Some(array.dense()?.operand()),
             Self::Target(_) => None,
             Self::Constant(constant) => Some(constant.into()),
+        }
+    }
+
+    /// The elements, for a write to `target`. Fails for a traced array.
+    #[inline(always)]
+    fn beside<'a>(&'a self, operation: &'static str, target: &'a Target) -> Result<Operand<'a>> {
+        match self {
+            Self::Array(array) => Ok(array.memory(operation)?.operand()),
+            Self::Target(_) => Ok(target.operand()),
+            Self::Constant(constant) => Ok(constant.into()),
         }
     }
 
@@ -69,28 +79,57 @@ impl Input<'_> {
 }
 
 /// Computes `primitive` as a new array. Errors name `operation`.
-#[inline]
+#[inline(always)]
 pub(crate) fn apply(
     operation: &'static str,
     primitive: Primitive,
     inputs: &[Input],
 ) -> Result<Array> {
-    let run = |operands: &[_]| run(operation, &primitive, operands);
     match inputs {
-        [x] if let Some(x) = x.memory() => run(&[x]),
-        [a, b] if let (Some(a), Some(b)) = (a.memory(), b.memory()) => run(&[a, b]),
-        _ => match inputs.iter().map(Input::memory).collect::<Option<PerAxis<_>>>() {
-            Some(operands) => run(&operands),
-            None => recorded::record(operation, primitive, inputs),
-        },
+        [x] if let Some(x) = x.memory() => run(operation, &primitive, &[x]),
+        [a, b] if let (Some(a), Some(b)) = (a.memory(), b.memory()) => {
+            run(operation, &primitive, &[a, b])
+        }
+        _ => apply_to_any(operation, primitive, inputs),
     }
 }
 
-#[inline]
+#[inline(never)]
+fn apply_to_any(operation: &'static str, primitive: Primitive, inputs: &[Input]) -> Result<Array> {
+    let mut operands = PerAxis::new();
+    match push_operands(&mut operands, inputs) {
+        true => run(operation, &primitive, &operands),
+        false => recorded::record(operation, primitive, inputs),
+    }
+}
+
+/// Returns whether every input had an operand. Collecting them would move the vector several times.
+#[inline(always)]
+fn push_operands<'a>(operands: &mut PerAxis<Operand<'a>>, inputs: &'a [Input]) -> bool {
+    inputs.iter().all(|input| input.memory().map(|operand| operands.push(operand)).is_some())
+}
+
+#[inline(always)]
 fn run(operation: &'static str, primitive: &Primitive, operands: &[Operand]) -> Result<Array> {
-    timed(operation, || {
-        dispatch::run(operation, primitive, operands, &mut Spares::default()).map(Array::over)
-    })
+    let _stopwatch = Stopwatch::start(operation);
+    dispatch::run(operation, primitive, operands, &mut Spares::default()).map(Array::over)
+}
+
+/// The result of one of the CPU's [direct kernels](polyad_cpu::direct), or `None` unless all the
+/// `inputs` are in main memory. The caller then computes the same from primitives.
+#[inline(always)]
+pub(crate) fn apply_direct<const N: usize>(
+    operation: &'static str,
+    inputs: &[Input; N],
+    kernel: impl FnOnce([Operand; N]) -> Result<Dense>,
+) -> Option<Result<Array>> {
+    let operands = inputs.each_ref().map(|input| input.memory().filter(|x| x.device().is_cpu()));
+    if operands.iter().any(Option::is_none) || !Placement::current().is_cpu() {
+        return None;
+    }
+    let _stopwatch = Stopwatch::start(operation);
+    let result = kernel(operands.map(|x| x.expect("it was just checked")));
+    Some(result.map(Array::over).map_err(|error| error.during(operation)))
 }
 
 /// As [`apply`], but on `device`, wherever the inputs are. If an input is traced, `device` is
@@ -101,11 +140,12 @@ pub(crate) fn apply_on(
     primitive: Primitive,
     inputs: &[Input],
 ) -> Result<Array> {
-    match inputs.iter().map(Input::memory).collect::<Option<PerAxis<_>>>() {
-        Some(operands) => timed(operation, || {
+    let mut operands = PerAxis::new();
+    match push_operands(&mut operands, inputs) {
+        true => timed(operation, || {
             dispatch::run_on(device, operation, &primitive, &operands).map(Array::over)
         }),
-        None => recorded::record(operation, primitive, inputs),
+        false => recorded::record(operation, primitive, inputs),
     }
 }
 
@@ -144,6 +184,7 @@ fn run_sparse(operation: &'static str, op: SparseOp, inputs: &[&Array]) -> Resul
 }
 
 /// Computes a scatter or an element-wise `primitive` straight into `target`.
+#[inline(always)]
 pub(crate) fn apply_into(
     operation: &'static str,
     primitive: Primitive,
@@ -152,8 +193,25 @@ pub(crate) fn apply_into(
 ) -> Result<()> {
     match &mut target.0 {
         Destination::Memory(target) => {
-            let operands = beside_target(operation, inputs, target)?;
-            timed(operation, || dispatch::run_into(operation, &primitive, &operands, target))
+            let _stopwatch = Stopwatch::start(operation);
+            match inputs {
+                [x] => dispatch::run_into(
+                    operation,
+                    &primitive,
+                    &[x.beside(operation, target)?],
+                    target,
+                ),
+                [a, b] => {
+                    let operands = [a.beside(operation, target)?, b.beside(operation, target)?];
+                    dispatch::run_into(operation, &primitive, &operands, target)
+                }
+                _ => dispatch::run_into(
+                    operation,
+                    &primitive,
+                    &beside_target(operation, inputs, target)?,
+                    target,
+                ),
+            }
         }
         Destination::Value(part) => part.write(operation, primitive, inputs),
     }
@@ -188,12 +246,11 @@ fn beside_target<'a>(
     inputs: &'a [Input],
     target: &'a Target,
 ) -> Result<PerAxis<Operand<'a>>> {
-    let operand = |input: &'a Input| match input {
-        Input::Array(array) => Ok(array.memory(operation)?.operand()),
-        Input::Target(_) => Ok(target.operand()),
-        Input::Constant(constant) => Ok(constant.into()),
-    };
-    inputs.iter().map(operand).collect()
+    let mut operands = PerAxis::new();
+    for input in inputs {
+        operands.push(input.beside(operation, target)?);
+    }
+    Ok(operands)
 }
 
 /// A view of `array`. A reshape that strides cannot express views a copy instead.
@@ -225,6 +282,7 @@ pub(crate) fn check_cast(operation: &'static str, from: DType, to: DType) -> Res
 }
 
 /// Refuses a target that would change the kind of a result, as NumPy's "same kind" rule does.
+#[inline]
 pub fn check_same_kind(operation: &'static str, result: DType, target: DType) -> Result<()> {
     if result.kind() > target.kind() {
         bail!(

@@ -54,8 +54,15 @@ fn einsum(subscripts: &str, operands: &[&Array], steps: &[Vec<usize>]) -> Result
     let working = if operands.len() > 1 { working_dtype(dtype) } else { dtype };
 
     let term = |(x, labels): (&&Array, &Vec<_>)| Term::new(x, labels)?.converted(working);
-    let mut terms: Vec<Term> = operands.iter().zip(&inputs).map(term).collect::<Result<_>>()?;
     let kept = Labels::from_iter(output.iter().copied());
+    // Two operands, the commonest case, leave no order to choose.
+    if let ([a, b], [_]) = (operands, steps) {
+        let (a, b) = (term((a, &inputs[0]))?, term((b, &inputs[1]))?);
+        let (a_set, b_set) = (a.set(), b.set());
+        let product = a.summed_to(kept | b_set)?.times(&b.summed_to(kept | a_set)?, kept)?;
+        return product.aligned(&output)?.astype(dtype);
+    }
+    let mut terms: Vec<Term> = operands.iter().zip(&inputs).map(term).collect::<Result<_>>()?;
     let with = |labels, terms: &[Term]| terms.iter().fold(labels, |set, term| set | term.set());
     for step in steps {
         let mut factors = taken(&mut terms, step);

@@ -15,7 +15,7 @@ pub(super) struct Equation {
 
 impl Equation {
     pub(super) fn new(subscripts: &str, operands: &[&Array]) -> Result<Self> {
-        let (given, asked) = match subscripts.split_once("->") {
+        let (given, asked) = match split_at_mark(subscripts, "->") {
             Some((given, asked)) => (given, Some(asked)),
             None => (subscripts, None),
         };
@@ -50,16 +50,17 @@ struct Subscript<'a> {
 impl<'a> Subscript<'a> {
     fn parse(text: &'a str) -> Result<Self> {
         let letters = |part: &str| -> Result<Vec<Label>> {
-            let label = |symbol| match LETTERS.find(symbol) {
-                Some(label) => Ok(label),
-                None => bail!(
+            let label = |symbol: char| match symbol {
+                'A'..='Z' => Ok(symbol as usize - 'A' as usize),
+                'a'..='z' => Ok(symbol as usize - 'a' as usize + LETTERS.len() / 2),
+                _ => bail!(
                     Value, "einsum", "{symbol:?} in {text:?} is not a subscript";
                     "use letters, at most one \"...\" for each array, and at most one \"->\""
                 ),
             };
             part.chars().filter(|&symbol| symbol != ' ').map(label).collect()
         };
-        let Some((before, after)) = text.split_once("...") else {
+        let Some((before, after)) = split_at_mark(text, "...") else {
             return Ok(Self { text, letters: letters(text)?, ellipsis: None });
         };
         let before = letters(before)?;
@@ -68,8 +69,9 @@ impl<'a> Subscript<'a> {
 
     /// The labels, where the ellipsis stands for `unnamed` axes.
     fn expanded(mut self, unnamed: usize) -> Vec<Label> {
-        let at = self.ellipsis.unwrap_or(0);
-        self.letters.splice(at..at, ellipsis(unnamed));
+        if let Some(at) = self.ellipsis {
+            self.letters.splice(at..at, ellipsis(unnamed));
+        }
         self.letters
     }
 
@@ -139,4 +141,11 @@ fn lengths(inputs: &[Vec<Label>], operands: &[&Array]) -> Result<Lengths> {
         }
     }
     Ok(lengths)
+}
+
+/// `str::split_once`, whose preparation for a long text would take longer than this whole search.
+fn split_at_mark<'a>(text: &'a str, mark: &str) -> Option<(&'a str, &'a str)> {
+    let at =
+        text.as_bytes().windows(mark.len()).position(|window| window.iter().eq(mark.as_bytes()))?;
+    Some((&text[..at], &text[at + mark.len()..]))
 }

@@ -2,10 +2,10 @@
 
 use std::cmp::Reverse;
 
-use polyad_core::{DType, PerAxis, Result};
+use polyad_core::{DType, PerAxis, Result, per_axis};
 
 use super::labels::{Label, Labels};
-use crate::contraction::{Contracted, contract};
+use crate::contraction::{Contracted, contract, dots};
 use crate::{Array, over};
 
 /// An array whose axes have distinct labels. No axis has length one, so nothing is left to
@@ -18,9 +18,9 @@ pub(super) struct Term {
 impl Term {
     /// A view of `x` without its unit axes, along the diagonal of any repeated label.
     pub(super) fn new(x: &Array, labels: &[Label]) -> Result<Self> {
-        let (units, long): (Vec<_>, Vec<_>) = (0..x.ndim()).partition(|&axis| x.shape()[axis] == 1);
-        let labels = long.iter().map(|&axis| labels[axis]).collect();
-        let mut term = Self { array: x.squeeze(units)?, labels };
+        let labels: PerAxis<_> = x.layout().non_unit_axes().map(|axis| labels[axis]).collect();
+        let array = if labels.len() == x.ndim() { x.clone() } else { x.squeeze(..)? };
+        let mut term = Self { array, labels };
         while let Some([first, second]) = term.repeated() {
             term.array = term.array.moveaxis([first, second], [-2, -1])?.diagonal(0)?;
             term.labels.remove(second);
@@ -35,6 +35,9 @@ impl Term {
     }
 
     pub(super) fn converted(self, dtype: DType) -> Result<Self> {
+        if self.array.dtype() == dtype {
+            return Ok(self);
+        }
         Ok(Self { array: self.array.converted_once(dtype)?, ..self })
     }
 
@@ -52,13 +55,17 @@ impl Term {
 
     /// Its labels that are `chosen`, from the longest stride to the shortest.
     fn in_memory_order(&self, chosen: impl Fn(Label) -> bool) -> PerAxis<Label> {
-        let mut axes: PerAxis<_> = (0..self.labels.len()).collect();
+        let mut axes: PerAxis<_> =
+            (0..self.labels.len()).filter(|&axis| chosen(self.labels[axis])).collect();
         axes.sort_by_key(|&axis| Reverse(self.array.strides()[axis].unsigned_abs()));
-        axes.iter().map(|&axis| self.labels[axis]).filter(|&label| chosen(label)).collect()
+        per_axis(axes.len(), |at| self.labels[axes[at]])
     }
 
     /// A view with an axis for each of `labels`, which include all its own.
     pub(super) fn aligned(&self, labels: &[Label]) -> Result<Array> {
+        if self.labels.iter().eq(labels) {
+            return Ok(self.array.clone());
+        }
         let missing = (0..labels.len()).filter(|&axis| self.axis(labels[axis]).is_none());
         self.array.permute_dims(&self.axes(labels))?.expand_dims(Vec::from_iter(missing))
     }
@@ -90,6 +97,11 @@ impl Term {
             let labels: PerAxis<_> = labels.chain(summed).collect();
             let array = self.aligned(&labels)?.multiply(other.aligned(&labels)?)?;
             return Self { array, labels }.summed_to(wanted);
+        }
+        if are_dots && summed.len() == 1 {
+            let order: PerAxis<_> = labels.clone().chain(summed).collect();
+            let array = dots(&self.aligned(&order)?, &other.aligned(&order)?)?;
+            return Ok(Self { array, labels: labels.collect() });
         }
         let (left, right) =
             (self.side(&stack, &rows, &summed), other.side(&stack, &columns, &summed));

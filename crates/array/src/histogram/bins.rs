@@ -77,8 +77,10 @@ impl Bins {
         x: &Array,
         dtype: Option<DType>,
     ) -> Result<Edges> {
-        if x.dtype().is_complex() {
-            bail!(DType, operation, "not defined for {}", x.dtype(); "apply it to `real` and `imag`");
+        if x.dtype().is_complex()
+            && (dtype.is_none() || self.density || matches!(self.spacing, Spacing::Rule(_)))
+        {
+            bail!(DType, operation, "a rule, a density or several axes are not defined for {}", x.dtype(); "apply it to `real` and `imag`");
         }
         if let Some(weights) = self.weights.as_ref().filter(|given| given.shape() != x.shape()) {
             return Err(super::unpaired(operation, weights, x));
@@ -126,7 +128,7 @@ impl Span {
             let with = |end: &Operand| end.term().dtype_beside(dtype).promote(dtype);
             mean_dtype(with(&low).promote(with(&high)))
         });
-        check_cast(operation, working, DType::F64)?;
+        check_cast(operation, working, mean_dtype(x.dtype()))?;
         let end = |end: Operand| {
             let end = end.to_array(operation, working)?.reshape(&[0; 0]);
             end.map_err(|error| error.during(operation))?.near(x)
@@ -161,7 +163,8 @@ impl Span {
     fn even_width(&self, count: usize) -> Result<Option<f64>> {
         const MOST_SEARCHED: usize = 64;
         let [low, high] = &self.ends;
-        if count <= MOST_SEARCHED || low.is_traced() || high.is_traced() {
+        if count <= MOST_SEARCHED || self.dtype.is_complex() || low.is_traced() || high.is_traced()
+        {
             return Ok(None);
         }
         let (low, high) = (low.to_scalar()?.to_f64(), high.to_scalar()?.to_f64());

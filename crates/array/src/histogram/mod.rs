@@ -8,9 +8,11 @@ use std::borrow::Borrow;
 pub use bins::Bins;
 use polyad_core::layout::{Index, checked_size};
 use polyad_core::{DType, Error, Order, Result, Tuple, bail, error};
+use polyad_cpu::direct;
 pub use rules::BinRule;
 
 use crate::Array;
+use crate::apply::apply_direct;
 use crate::reduce::accumulator_dtype;
 
 /// What [`Array::histogram`] finds.
@@ -49,6 +51,9 @@ impl Array {
             bail!(DType, NAME, "cannot count {} values", self.dtype(); "use `histogram`");
         }
         let (values, mut len) = (self.astype(DType::I64)?, min_len);
+        if let Some(counts) = count_directly(&values, weights, min_len)? {
+            return Ok(counts);
+        }
         if values.size() > 0 {
             if let least @ ..0 = values.min(..)?.item::<i64>()? {
                 bail!(Value, NAME, "{least} is negative"; "subtract the least value first");
@@ -59,11 +64,11 @@ impl Array {
     }
 
     /// How many values fall into each bin. A bin includes its lower edge, and the last bin also
-    /// includes its upper edge. Values outside the bins, and NaN, are not counted.
+    /// includes its upper edge. Values outside the bins, and NaN, are not counted. Complex values and
+    /// edges are compared as they are sorted: by their real parts, and then by their imaginary parts.
     ///
     /// # Errors
-    /// If there are no bins, the edges decrease, the range is not finite, or the values are
-    /// complex.
+    /// If there are no bins, the edges decrease, or the range is not finite.
     ///
     /// ```
     /// # use polyad::prelude::*;
@@ -160,6 +165,29 @@ impl Array {
         }
         Ok(JointHistogram { counts, edges: edges.into_iter().map(|edges| edges.values).collect() })
     }
+}
+
+/// [`Array::bincount`] of `I64` values, if they and the weights are in main memory.
+fn count_directly(
+    values: &Array,
+    weights: Option<&Array>,
+    min_len: usize,
+) -> Result<Option<Array>> {
+    const NAME: &str = "bincount";
+    let values = &values.contiguous(Order::C)?;
+    let counts = match weights {
+        None => apply_direct(NAME, &[values.into()], |[x]| direct::bincount(x, None, min_len)),
+        Some(weights) if weights.shape() != values.shape() => {
+            return Err(unpaired(NAME, weights, values));
+        }
+        Some(weights) => {
+            let weights = weights.astype(DType::F64).map_err(|error| error.during(NAME))?;
+            let weights = &weights.contiguous(Order::C)?;
+            let inputs = [values.into(), weights.into()];
+            apply_direct(NAME, &inputs, |[x, weights]| direct::bincount(x, Some(weights), min_len))
+        }
+    };
+    counts.transpose()
 }
 
 /// How many of `values` go to each of `len` slots, or their total weight in `weight_dtype`.

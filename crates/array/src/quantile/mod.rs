@@ -185,10 +185,29 @@ impl Rows {
     }
 
     fn median(&self) -> Result<Array> {
+        if !self.skip_nan {
+            return self.median_of_all()?.reshape(&self.result_shape);
+        }
         let half = Array::full(&[1], 0.5, self.rows.spec_beside(DType::F64))?;
         let Bracket { low, high, fraction } = self.bracket(&half, QuantileMethod::Linear)?;
         let mean = Array::average_n(&[&low, &high])?;
         fraction.select(&mean, low.astype(mean.dtype())?)?.reshape(&self.result_shape)
+    }
+
+    /// With no value to skip, the ranks are known beforehand.
+    fn median_of_all(&self) -> Result<Array> {
+        let (rows, len) = (&self.rows, self.rows.shape()[1]);
+        let (low, high, last) = ((len - 1) / 2, len / 2, len - 1);
+        let may_hold_nan = rows.dtype().is_inexact();
+        let ranks = &[low, high, last][..2 + usize::from(may_hold_nan)];
+        let arranged = rows.partition(ranks, 1).map_err(|error| error.during(self.operation))?;
+        let at = |rank: usize| arranged.slice_axis(1, rank);
+        let middle = match low == high {
+            true => at(low)?.copy_as(mean_dtype(rows.dtype()))?,
+            false => Array::average_n(&[at(low)?, at(high)?])?,
+        };
+        // NaN sorts last, so the greatest value tells whether a row holds one.
+        if may_hold_nan { at(last)?.isnan()?.select(at(last)?, middle) } else { Ok(middle) }
     }
 
     fn bracket(&self, q: &Array, method: QuantileMethod) -> Result<Bracket> {

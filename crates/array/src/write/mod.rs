@@ -7,12 +7,12 @@ use std::fmt;
 
 use polyad_core::layout::IndexMap;
 use polyad_core::primitive::Primitive;
-use polyad_core::{DType, Device, Integer, Layout, Result, Target, Tuple, bail};
+use polyad_core::{DType, Dense, Device, Integer, Layout, Result, Target, Tuple, bail};
 
 use crate::apply::{Input, Scope, apply_beside, apply_into, check_cast, check_same_kind};
 use crate::array::Contents;
 use crate::array_mut::{Destination, ValueView};
-use crate::{Array, ArrayMut, Index, Operand};
+use crate::{Array, ArrayMut, Index, Operand, raw};
 
 impl Array {
     /// A mutable view of the whole array. If its memory is shared, or its elements repeat as in a
@@ -20,6 +20,7 @@ impl Array {
     ///
     /// # Errors
     /// If there is no memory for that copy.
+    #[inline]
     pub fn as_mut(&mut self) -> Result<ArrayMut<'_>> {
         if self.is_traced() || Scope::current() != Scope::Eager {
             return Ok(ArrayMut(Destination::Value(Box::new(ValueView::all_of(self)))));
@@ -28,11 +29,32 @@ impl Array {
     }
 
     /// As [`as_mut`](Self::as_mut), for a write of values that are not traced.
+    #[inline]
     pub(crate) fn memory_mut(&mut self, operation: &'static str) -> Result<ArrayMut<'_>> {
-        if !self.memory(operation)?.is_exclusive() {
-            *self = self.copy()?;
+        let target = self.unshared(operation)?.target().expect("it is exclusive");
+        Ok(ArrayMut(Destination::Memory(target)))
+    }
+
+    /// The memory, copied first if anything else can see it.
+    #[inline]
+    fn unshared(&mut self, operation: &'static str) -> Result<&mut Dense> {
+        #[cold]
+        fn unshare(dense: &mut Dense) -> Result<()> {
+            if !dense.unshare_cheaply() {
+                let copy = Array::over(dense.clone()).copy()?;
+                dense.unshare_as(raw::into_parts(copy).ok().expect("a copy of memory is memory"));
+            }
+            Ok(())
         }
-        Ok(self.exclusive().expect("a new copy is exclusive"))
+        match &mut self.0 {
+            Contents::Traced(tracer) => Err(tracer.refusal(operation)),
+            Contents::Memory(dense) => {
+                if !dense.is_exclusive() {
+                    unshare(dense)?;
+                }
+                Ok(dense)
+            }
+        }
     }
 
     /// A mutable view, if that takes no copy.
@@ -41,14 +63,36 @@ impl Array {
         dense.target().map(|target| ArrayMut(Destination::Memory(target)))
     }
 
-    /// A mutable view of the elements that `key` picks. See [`as_mut`](Self::as_mut).
+    /// A mutable view of the elements that `key` picks.
+    ///
+    /// Other views keep their values, as with [`as_mut`](Self::as_mut). But a loop that takes a view,
+    /// writes through this method and drops the view does not copy the whole array at each step.
+    /// After the first two steps, each copies only what the one before it wrote.
+    ///
+    /// ```
+    /// # use polyad::prelude::*;
+    /// let mut totals = Array::ones(&[4, 2], DType::I32)?;
+    /// for i in 1..4 {
+    ///     let above = totals.slice(s![i - 1])?;
+    ///     totals.slice_mut(s![i])?.try_add_assign(&above)?;
+    /// }
+    /// assert_eq!(totals.slice(s![.., 0])?, array![1, 2, 3, 4]);
+    /// # Ok::<(), polyad::Error>(())
+    /// ```
+    #[inline]
     pub fn slice_mut(&mut self, key: &[Index]) -> Result<ArrayMut<'_>> {
-        self.as_mut()?.slice_mut(key)
+        if self.is_traced() || Scope::current() != Scope::Eager {
+            return self.as_mut()?.slice_mut(key);
+        }
+        Ok(ArrayMut(Destination::Memory(self.unshared("slice_mut")?.target_at(key)?)))
     }
 
     /// Drops leading axes of length one while there are more than `rank` axes, as assignment does.
     pub(crate) fn without_spare_axes(&self, rank: usize) -> Result<Array> {
-        let spare = self.shape()[..self.ndim().saturating_sub(rank)].iter();
+        if self.ndim() <= rank {
+            return Ok(self.clone());
+        }
+        let spare = self.shape()[..self.ndim() - rank].iter();
         self.slice(&Vec::from_iter(spare.take_while(|&&len| len == 1).map(|_| Index::At(0))))
     }
 
@@ -61,6 +105,7 @@ impl Array {
 
 impl<'a> ArrayMut<'a> {
     /// The type of the elements.
+    #[inline]
     pub fn dtype(&self) -> DType {
         match &self.0 {
             Destination::Memory(target) => target.operand().dtype(),
@@ -77,6 +122,7 @@ impl<'a> ArrayMut<'a> {
     }
 
     /// Where each element lies in memory.
+    #[inline]
     pub fn layout(&self) -> &Layout {
         match &self.0 {
             Destination::Memory(target) => target.operand().layout(),
@@ -85,6 +131,7 @@ impl<'a> ArrayMut<'a> {
     }
 
     /// The length of each axis.
+    #[inline]
     pub fn shape(&self) -> &[usize] {
         self.layout().shape()
     }

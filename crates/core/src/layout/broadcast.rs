@@ -1,7 +1,7 @@
 //! Stretching axes of length one.
 
 use super::{Layout, broadcast_stride, checked_size};
-use crate::{Error, PerAxis, Result, Tuple, bail, error};
+use crate::{Error, PerAxis, Result, Tuple, bail, error, per_axis};
 
 /// The shape that all of `shapes` broadcast to.
 #[inline]
@@ -10,7 +10,8 @@ pub fn broadcast_shapes<'a>(
     shapes: impl Iterator<Item = &'a [usize]> + Clone,
 ) -> Result<PerAxis<usize>> {
     let longest = shapes.clone().reduce(|a, b| if b.len() > a.len() { b } else { a });
-    let mut common = PerAxis::from_slice(longest.unwrap_or_default());
+    let longest = longest.unwrap_or_default();
+    let mut common = per_axis(longest.len(), |axis| longest[axis]);
     for shape in shapes.clone() {
         for (from_end, (common, &len)) in
             common.iter_mut().rev().zip(shape.iter().rev()).enumerate()
@@ -53,7 +54,7 @@ impl Layout {
     /// Whether it can be stretched to `shape`.
     #[inline]
     pub fn broadcasts_to(&self, shape: &[usize]) -> bool {
-        let mut pairs = self.shape.iter().rev().zip(shape.iter().rev());
+        let mut pairs = self.shape().iter().rev().zip(shape.iter().rev());
         self.ndim() <= shape.len() && pairs.all(|(&len, &target)| len == target || len == 1)
     }
 
@@ -72,6 +73,9 @@ impl Layout {
             );
         }
         let stride = |axis| broadcast_stride(self, axis, shape.len());
-        Ok(Self::from_axes(shape.iter().enumerate().map(|(a, &len)| (len, stride(a))), self.offset))
+        Ok(Self::from_axes(
+            shape.iter().enumerate().map(|(a, &len)| (len, stride(a))),
+            self.offset(),
+        ))
     }
 }

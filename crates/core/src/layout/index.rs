@@ -2,8 +2,8 @@
 
 use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo};
 
-use super::{Layout, MAX_RANK, checked_size, per_axis};
-use crate::{Integer, Result, Tuple, bail, resolve_axis};
+use super::{Builder, Layout, MAX_RANK, checked_size};
+use crate::{Error, Integer, Result, Tuple, bail, error, resolve_axis};
 
 /// A Python slice, `start:stop:step`, with NumPy's meaning.
 ///
@@ -28,7 +28,7 @@ impl Slice {
 
     /// The first position and the number of positions, on an axis of length `len`.
     #[doc(hidden)]
-    #[inline]
+    #[inline(always)]
     pub fn resolve(self, len: usize) -> Result<(isize, usize)> {
         if self.step == 0 {
             bail!(Value, "index", "a slice's step is zero"; "use a positive or negative step");
@@ -40,7 +40,12 @@ impl Slice {
         let (start, stop) = (self.start.map_or(first, clip), self.stop.map_or(last, clip));
         let distance = ((stop - start) * self.step.signum()).max(0) as usize;
         let step = self.step.unsigned_abs();
-        Ok((start, if step == 1 { distance } else { distance.div_ceil(step) }))
+        // A division takes as long as all the rest.
+        let count = match step.is_power_of_two() {
+            true => (distance + (step - 1)) >> step.trailing_zeros(),
+            false => distance.div_ceil(step),
+        };
+        Ok((start, count))
     }
 }
 
@@ -108,7 +113,7 @@ macro_rules! positions {
 positions!(i32 i64 isize u32 u64 usize);
 
 /// The position that `index` means on an axis of length `len`; a negative one counts from the end.
-#[inline]
+#[inline(always)]
 pub fn resolve_index(
     operation: &'static str,
     index: i128,
@@ -116,12 +121,20 @@ pub fn resolve_index(
     len: usize,
 ) -> Result<usize> {
     let position = if index < 0 { index + len as i128 } else { index };
+    match (0..len as i128).contains(&position) {
+        true => Ok(position as usize),
+        false => Err(out_of_range(operation, index, axis, len)),
+    }
+}
+
+#[cold]
+fn out_of_range(operation: &'static str, index: i128, axis: usize, len: usize) -> Error {
     match len {
-        _ if (0..len as i128).contains(&position) => Ok(position as usize),
-        0 => {
-            bail!(Index, operation, "index {index} is out of range for axis {axis}, which is empty")
-        }
-        _ => bail!(
+        0 => error!(
+            Index,
+            operation, "index {index} is out of range for axis {axis}, which is empty"
+        ),
+        _ => error!(
             Index, operation, "index {index} is out of range for axis {axis} of length {len}";
             "use an index from -{len} to {}", len - 1
         ),
@@ -147,15 +160,10 @@ impl Layout {
             bail!(Index, "index", "{used} indices are too many for shape {}", Tuple(shape));
         };
         let rank = shape.len() - removed + added;
-        let mut view = Self {
-            shape: per_axis(rank, |_| 1),
-            strides: per_axis(rank, |_| 0),
-            offset: self.offset,
-        };
-        let mut slots = view.shape.iter_mut().zip(&mut view.strides);
-        let mut push_axis = |len, stride| {
-            slots.next().into_iter().for_each(|slot| (*slot.0, *slot.1) = (len, stride));
-        };
+        if rank > MAX_RANK {
+            checked_size("index", &vec![1; rank])?;
+        }
+        let mut view = Builder::new(rank);
         let (mut spare, mut axis) = (Some(spare), 0);
         // A product can wrap only if the axis is left with one element, or the view is empty.
         let mut shift = 0_isize;
@@ -170,33 +178,33 @@ impl Layout {
                     let (start, len) = slice.resolve(shape[axis])?;
                     shift = shift.wrapping_add(strides[axis].wrapping_mul(start));
                     let step = if len > 1 { slice.step } else { 1 };
-                    push_axis(len, strides[axis].wrapping_mul(step));
+                    view.push(len, strides[axis].wrapping_mul(step));
                     axis += 1;
                 }
-                Index::NewAxis => push_axis(1, 0),
+                Index::NewAxis => view.push(1, 0),
                 Index::Ellipsis => {
                     let Some(count) = spare.take() else {
                         bail!(Index, "index", "an index has two ellipses"; "use at most one `...`");
                     };
-                    (axis..axis + count).for_each(|whole| push_axis(shape[whole], strides[whole]));
+                    for whole in axis..axis + count {
+                        view.push(shape[whole], strides[whole]);
+                    }
                     axis += count;
                 }
             }
         }
-        (axis..shape.len()).for_each(|whole| push_axis(shape[whole], strides[whole]));
-        if rank > MAX_RANK {
-            checked_size("index", &view.shape)?;
+        for whole in axis..shape.len() {
+            view.push(shape[whole], strides[whole]);
         }
-        if view.size() > 0 {
-            view.offset = view.offset.wrapping_add_signed(shift);
-        }
-        Ok(view)
+        let shift = if view.is_empty() { 0 } else { shift };
+        Ok(view.finish(self.offset().wrapping_add_signed(shift)))
     }
 
     /// The first (0) or second (1) half of each element, counted in halves.
     pub(crate) fn part(&self, part: usize) -> Result<Self> {
-        let strides: Vec<_> = self.strides().iter().map(|stride| stride.wrapping_mul(2)).collect();
-        Self::new(self.shape(), &strides, 2 * self.offset + part)
+        let strides: crate::PerAxis<_> =
+            self.strides().iter().map(|stride| stride.wrapping_mul(2)).collect();
+        Self::new(self.shape(), &strides, 2 * self.offset() + part)
     }
 
     /// The elements whose index on the second of `axes` is `offset` more than that on the first.
@@ -211,12 +219,15 @@ impl Layout {
             bail!(Value, "diagonal", "both axes are {row}"; "name two different axes");
         }
         let (shifted, other) = if offset < 0 { (row, column) } else { (column, row) };
-        let len = self.shape[shifted].saturating_sub(offset.unsigned_abs()).min(self.shape[other]);
-        let mut view = self.pick_axes((0..self.ndim()).filter(|&a| a != row && a != column));
-        view.push_axis(len, self.strides[row].wrapping_add(self.strides[column]));
-        if view.size() > 0 {
-            view.offset = view.offset.wrapping_add_signed(self.strides[shifted] * offset.abs());
+        let len =
+            self.shape()[shifted].saturating_sub(offset.unsigned_abs()).min(self.shape()[other]);
+        let mut view = Builder::new(self.ndim() - 1);
+        for (_, (len, stride)) in self.axes().enumerate().filter(|&(a, _)| a != row && a != column)
+        {
+            view.push(len, stride);
         }
-        Ok(view)
+        view.push(len, self.strides()[row].wrapping_add(self.strides()[column]));
+        let shift = if view.is_empty() { 0 } else { self.strides()[shifted] * offset.abs() };
+        Ok(view.finish(self.offset().wrapping_add_signed(shift)))
     }
 }

@@ -1,7 +1,7 @@
 //! Views described by arithmetic on indices, so that they do not depend on the array's strides.
 
 use super::Layout;
-use crate::{AxisSet, PerAxis, Result};
+use crate::{AxisSet, PerAxis, Result, per_axis};
 
 /// An index on one axis of a source: `start`, plus `step` times the view's index on `axis`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -81,9 +81,9 @@ impl IndexMap {
         };
         let coordinate = |moving| {
             let layout = probe(moving)?;
-            let axis = layout.non_unit_axes().find(|&axis| layout.strides[axis] != 0);
-            let (axis, step) = axis.map_or((0, 0), |axis| (axis, layout.strides[axis]));
-            Ok(Coordinate { start: layout.offset as isize, axis, step })
+            let axis = layout.non_unit_axes().find(|&axis| layout.strides()[axis] != 0);
+            let (axis, step) = axis.map_or((0, 0), |axis| (axis, layout.strides()[axis]));
+            Ok(Coordinate { start: layout.offset() as isize, axis, step })
         };
         let coordinates: PerAxis<_> = (0..source.len()).map(coordinate).collect::<Result<_>>()?;
         Ok(Self::new(probe(usize::MAX)?.shape(), coordinates))
@@ -152,23 +152,19 @@ impl IndexMap {
     #[inline]
     pub fn layout(&self, source: &Layout) -> Layout {
         assert_eq!(self.coordinates.len(), source.ndim());
-        let mut view = Layout {
-            shape: super::per_axis(self.shape.len(), |axis| self.shape[axis]),
-            strides: super::per_axis(self.shape.len(), |_| 0),
-            offset: source.offset,
-        };
-        if super::checked_size("view", &self.shape).expect("the shape was checked") == 0 {
-            return view;
-        }
-        for (c, (len, stride)) in self.coordinates.iter().zip(source.axes()) {
+        let (mut strides, mut offset) = (per_axis(self.shape.len(), |_| 0), source.offset());
+        let size = super::checked_size("view", &self.shape).expect("the shape was checked");
+        for (c, (len, stride)) in
+            self.coordinates.iter().zip(source.axes()).take_while(|_| size > 0)
+        {
             let mut last = c.start as i128;
             if c.step != 0 {
                 last += c.step as i128 * (self.shape[c.axis] - 1) as i128;
-                view.strides[c.axis] += c.step.wrapping_mul(stride);
+                strides[c.axis] += c.step.wrapping_mul(stride);
             }
             assert!((c.start as usize) < len && (0..len as i128).contains(&last), "{self:?}");
-            view.offset = view.offset.wrapping_add_signed(c.start * stride);
+            offset = offset.wrapping_add_signed(c.start * stride);
         }
-        view
+        Layout::from_axes(self.shape.iter().copied().zip(strides.iter().copied()), offset)
     }
 }

@@ -5,6 +5,7 @@ mod index;
 mod index_map;
 mod order;
 mod reshape;
+mod storage;
 mod walk;
 
 use std::ops::Range;
@@ -14,51 +15,14 @@ pub use index::{Index, Slice, resolve_index};
 pub use index_map::{Coordinate, IndexMap};
 pub use order::{Order, broadcast_stride};
 pub use reshape::infer_shape;
+use storage::Builder;
+pub use storage::Layout;
 pub use walk::{Indices, LoopPlan, Offsets};
 
 use crate::{AxisSet, Integer, PerAxis, Result, Tuple, bail, resolve_axis};
 
 /// The most axes that an array can have.
 pub const MAX_RANK: usize = 64;
-
-/// A shape, a signed stride for each axis, and the offset of the first element.
-///
-/// Strides and offsets count elements, not bytes.
-//
-// Invariants, checked by the constructors and kept by every method that makes a view:
-// - L1: there are at most `MAX_RANK` axes, as many strides, and the product of the non-zero lengths
-//   fits in `isize`.
-// - L2: every in-range index maps to an offset in `0..isize::MAX`.
-// - L3: a view made by a method reaches only offsets that the original reaches.
-#[derive(Debug, PartialEq, Eq, Hash)]
-pub struct Layout {
-    shape: PerAxis<usize>,
-    strides: PerAxis<isize>,
-    offset: usize,
-}
-
-impl Clone for Layout {
-    #[inline]
-    fn clone(&self) -> Self {
-        let (shape, strides) = (self.shape(), self.strides());
-        Self {
-            shape: per_axis(shape.len(), |axis| shape[axis]),
-            strides: per_axis(strides.len(), |axis| strides[axis]),
-            offset: self.offset,
-        }
-    }
-}
-
-/// A value for each of `rank` axes. Up to rank 4 it is built in registers, whereas `SmallVec`'s
-/// constructors would call `memcpy` or check the capacity at each step.
-#[inline(always)]
-fn per_axis<T: Default>(rank: usize, value: impl Fn(usize) -> T) -> PerAxis<T> {
-    if rank > 4 {
-        return (0..rank).map(value).collect();
-    }
-    let or_default = |axis| if axis < rank { value(axis) } else { T::default() };
-    PerAxis::from_buf_and_len([or_default(0), or_default(1), or_default(2), or_default(3)], rank)
-}
 
 /// The number of elements in `shape`, after checking L1.
 #[inline]
@@ -77,11 +41,6 @@ pub fn checked_size(operation: &'static str, shape: &[usize]) -> Result<usize> {
 }
 
 impl Layout {
-    /// The layout of a 0-d array.
-    pub const fn scalar() -> Self {
-        Self { shape: PerAxis::new_const(), strides: PerAxis::new_const(), offset: 0 }
-    }
-
     /// A layout with the given parts.
     ///
     /// # Errors
@@ -113,37 +72,7 @@ impl Layout {
                 "keep every element inside the buffer"
             );
         }
-        Ok(Self { shape: shape.into(), strides: strides.into(), offset })
-    }
-
-    /// The length of each axis.
-    #[inline]
-    pub fn shape(&self) -> &[usize] {
-        &self.shape
-    }
-
-    /// How many elements apart the neighbours along each axis lie.
-    #[inline]
-    pub fn strides(&self) -> &[isize] {
-        &self.strides
-    }
-
-    /// Where the element with index zero on every axis lies.
-    #[inline]
-    pub fn offset(&self) -> usize {
-        self.offset
-    }
-
-    /// The number of axes.
-    #[inline]
-    pub fn ndim(&self) -> usize {
-        self.shape.len()
-    }
-
-    /// The number of elements.
-    #[inline]
-    pub fn size(&self) -> usize {
-        self.shape.iter().product()
+        Ok(Self::from_axes(shape.iter().copied().zip(strides.iter().copied()), offset))
     }
 
     /// The lengths of the chosen axes.
@@ -153,15 +82,19 @@ impl Layout {
     #[doc(alias = "sizeForAxes")]
     pub fn lengths<I: Integer>(&self, axes: &[I]) -> Result<Vec<usize>> {
         let length = |axis: &I| resolve_axis("lengths", axis.to_isize(), self.ndim());
-        axes.iter().map(|axis| Ok(self.shape[length(axis)?])).collect()
+        axes.iter().map(|axis| Ok(self.shape()[length(axis)?])).collect()
     }
 
     /// The lowest offset of any element, up to one past the highest. Empty if there are none.
+    #[inline]
     pub fn span(&self) -> Range<usize> {
         if self.size() == 0 {
             return 0..0;
         }
-        self.axes().fold(self.offset..self.offset + 1, |span, (len, stride)| {
+        if self.is_contiguous(Order::C) {
+            return self.offset()..self.offset() + self.size();
+        }
+        self.axes().fold(self.offset()..self.offset() + 1, |span, (len, stride)| {
             let reach = (len - 1) * stride.unsigned_abs();
             if stride < 0 { span.start - reach..span.end } else { span.start..span.end + reach }
         })
@@ -174,7 +107,7 @@ impl Layout {
         if index.len() != self.ndim() {
             return None;
         }
-        index.iter().zip(self.axes()).try_fold(self.offset, |offset, (&i, (len, stride))| {
+        index.iter().zip(self.axes()).try_fold(self.offset(), |offset, (&i, (len, stride))| {
             (i < len).then(|| offset.wrapping_add_signed(stride.wrapping_mul(i as isize)))
         })
     }
@@ -182,14 +115,14 @@ impl Layout {
     /// The axes whose length is not one.
     #[doc(alias = "nonOneDimensions", alias = "moveOnesToEnd")]
     pub fn non_unit_axes(&self) -> impl Iterator<Item = usize> + '_ {
-        (0..self.ndim()).filter(|&axis| self.shape[axis] != 1)
+        (0..self.ndim()).filter(|&axis| self.shape()[axis] != 1)
     }
 
     /// Whether the shapes are equal once the axes of length one are dropped.
     #[doc(alias = "squeezeEquals", alias = "shapeEquals", alias = "scalarEquals")]
     pub fn squeezed_shape_eq(&self, other: &Layout) -> bool {
         let not_unit = |len: &&usize| **len != 1;
-        self.shape.iter().filter(not_unit).eq(other.shape.iter().filter(not_unit))
+        self.shape().iter().filter(not_unit).eq(other.shape().iter().filter(not_unit))
     }
 
     /// Whether it has one axis, or is a single row or column.
@@ -217,32 +150,33 @@ impl Layout {
     }
 
     /// Each axis's length and stride.
-    #[inline]
-    fn axes(&self) -> impl DoubleEndedIterator<Item = (usize, isize)> + Clone + '_ {
-        self.shape.iter().copied().zip(self.strides.iter().copied())
+    #[inline(always)]
+    fn axes(&self) -> impl DoubleEndedIterator<Item = (usize, isize)> + ExactSizeIterator + Clone {
+        self.shape().iter().copied().zip(self.strides().iter().copied())
     }
 
     #[inline]
-    fn from_axes(axes: impl Iterator<Item = (usize, isize)>, offset: usize) -> Self {
-        let mut layout = Self { offset, ..Self::scalar() };
-        axes.for_each(|(len, stride)| layout.push_axis(len, stride));
-        layout
-    }
-
-    #[inline]
-    fn push_axis(&mut self, len: usize, stride: isize) {
-        self.shape.push(len);
-        self.strides.push(stride);
+    fn axis(&self, axis: usize) -> (usize, isize) {
+        (self.shape()[axis], self.strides()[axis])
     }
 
     fn pick_axes(&self, axes: impl Iterator<Item = usize>) -> Self {
-        Self::from_axes(axes.map(|axis| (self.shape[axis], self.strides[axis])), self.offset)
+        let axes: PerAxis<_> = axes.collect();
+        Self::from_axes(axes.iter().map(|&axis| self.axis(axis)), self.offset())
+    }
+
+    /// Whether the shapes are equal. Comparing the slices would call `memcmp`, which is slower.
+    #[doc(hidden)]
+    #[inline]
+    pub fn has_shape(&self, shape: &[usize]) -> bool {
+        self.ndim() == shape.len() && self.shape().iter().zip(shape).all(|(a, b)| a == b)
     }
 
     /// The same elements with the axes reversed.
     #[must_use]
+    #[inline]
     pub fn t(&self) -> Self {
-        Self::from_axes(self.axes().rev(), self.offset)
+        Self::from_axes(self.axes().rev(), self.offset())
     }
 
     /// The same elements, with axis `i` of the result being axis `axes[i]` of this layout.
@@ -256,7 +190,9 @@ impl Layout {
             bail!(Shape, "permute_dims", "{given} axes given for rank {rank}"; "name each axis once");
         }
         AxisSet::resolve("permute_dims", axes, rank)?;
-        Ok(self.pick_axes(axes.iter().map(|a| a.to_isize().rem_euclid(rank as isize) as usize)))
+        let position = |axis: isize| if axis < 0 { axis + rank as isize } else { axis } as usize;
+        let axes = axes.iter().map(|axis| self.axis(position(axis.to_isize())));
+        Ok(Self::from_axes(axes, self.offset()))
     }
 
     /// The same elements without the axes of length one.

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{Layout, checked_size, per_axis};
+use super::{Layout, checked_size};
 use crate::{PerAxis, Result, Tuple, bail, error};
 
 /// Which end of the index changes fastest.
@@ -24,7 +24,7 @@ impl Layout {
     #[doc(alias = "getStrides")]
     pub fn contiguous(shape: &[usize], order: Order) -> Result<Self> {
         checked_size("Layout::contiguous", shape)?;
-        Ok(Self::pack(shape, order))
+        Ok(Self::pack(shape, order, 0))
     }
 
     /// The layout of `shape` packed without gaps, with its axes as the layouts in `like` agree to
@@ -35,9 +35,9 @@ impl Layout {
     pub fn contiguous_like(shape: &[usize], like: &[&Layout]) -> Result<Self> {
         checked_size("Layout::contiguous_like", shape)?;
         Ok(if like.iter().all(|layout| layout.is_contiguous(Order::C)) {
-            Self::pack(shape, Order::C)
+            Self::row_major(shape, 0)
         } else {
-            Self::pack_axes(shape, memory_order(shape.len(), like).into_iter().rev())
+            Self::pack_axes(shape, memory_order(shape.len(), like).iter().copied().rev(), 0)
         })
     }
 
@@ -48,31 +48,34 @@ impl Layout {
         checked_size("Layout::contiguous", &shape)?;
         let mut fastest_first: PerAxis<_> = (0..axes.len()).rev().collect();
         fastest_first.sort_by_key(|&axis| axes[axis].1);
-        Ok(Self::pack_axes(&shape, fastest_first.into_iter()))
+        Ok(Self::pack_axes(&shape, fastest_first.into_iter(), 0))
     }
 
     /// This shape, packed without gaps in `order`.
     #[inline]
     pub(crate) fn packed(&self, order: Order) -> Self {
-        Self::pack(self.shape(), order)
+        Self::pack(self.shape(), order, 0)
     }
 
     #[inline]
-    pub(super) fn pack(shape: &[usize], order: Order) -> Self {
+    pub(super) fn pack(shape: &[usize], order: Order, offset: usize) -> Self {
         match order {
-            Order::C => Self::pack_axes(shape, (0..shape.len()).rev()),
-            Order::F => Self::pack_axes(shape, 0..shape.len()),
+            Order::C => Self::row_major(shape, offset),
+            Order::F => Self::pack_axes(shape, 0..shape.len(), offset),
         }
     }
 
-    #[inline]
-    fn pack_axes(shape: &[usize], fastest_first: impl Iterator<Item = usize>) -> Self {
-        let mut strides = per_axis(shape.len(), |_| 0);
+    fn pack_axes(
+        shape: &[usize],
+        fastest_first: impl Iterator<Item = usize>,
+        offset: usize,
+    ) -> Self {
+        let mut strides = PerAxis::from_elem(0, shape.len());
         fastest_first.fold(1, |stride, axis| {
             strides[axis] = stride;
             stride * shape[axis].max(1) as isize
         });
-        Self { shape: per_axis(shape.len(), |axis| shape[axis]), strides, offset: 0 }
+        Self::from_axes(shape.iter().copied().zip(strides.iter().copied()), offset)
     }
 
     /// The position of `index` when the elements are counted in `order`.
@@ -102,19 +105,20 @@ impl Layout {
 
     /// Whether the elements lie without gaps in `order`. Axes of length one never matter, so a
     /// vector is contiguous in both orders.
-    #[inline]
+    #[inline(always)]
     pub fn is_contiguous(&self, order: Order) -> bool {
-        let mut expected = 1;
-        let packed = |(len, stride): (usize, isize)| {
-            let fits = len == 1 || stride == expected;
-            expected *= len as isize;
-            fits
+        match order {
+            Order::C => self.flat_stride() == Some(1),
+            Order::F => self.is_column_major(),
+        }
+    }
+
+    #[inline]
+    fn is_column_major(&self) -> bool {
+        let next = |expected, (len, stride): (usize, isize)| {
+            (len == 1 || stride == expected).then(|| expected * len as isize)
         };
-        let packed = match order {
-            Order::C => self.axes().rev().all(packed),
-            Order::F => self.axes().all(packed),
-        };
-        packed || self.shape.contains(&0)
+        self.size() == 0 || self.axes().try_fold(1, next).is_some()
     }
 
     /// The order in which the strides rise, gaps or not; `C` if both fit, `None` if neither does.
@@ -137,16 +141,19 @@ impl Layout {
 
     /// Whether two indices might share an element, as they do in a broadcast. `false` is certain,
     /// but `true` is also returned for axes that interleave without sharing any.
+    #[inline]
     pub fn may_overlap_itself(&self) -> bool {
-        if self.is_contiguous(Order::C) {
-            return false;
-        }
+        self.flat_stride().map_or_else(|| self.has_interleaved_axes(), |stride| stride == 0)
+    }
+
+    fn has_interleaved_axes(&self) -> bool {
         let moving = self.axes().filter(|&(len, _)| len > 1);
-        let mut axes: PerAxis<_> = moving.map(|(len, s)| (s.unsigned_abs(), len)).collect();
-        axes.sort_unstable();
-        let clear =
-            |reach, (step, len): (usize, usize)| (step > reach).then(|| reach + step * (len - 1));
-        axes.into_iter().try_fold(0, clear).is_none()
+        let steps = moving.map(|(len, stride)| (len, stride.unsigned_abs())).enumerate();
+        // Each axis must step beyond the reach of all the axes with shorter strides.
+        steps.clone().any(|(axis, (_, step))| {
+            let shorter = steps.clone().filter(|&(other, (_, own))| other != axis && own <= step);
+            step <= shorter.map(|(_, (len, own))| (len - 1) * own).sum()
+        })
     }
 }
 
@@ -154,7 +161,7 @@ impl Layout {
 #[inline]
 pub fn broadcast_stride(layout: &Layout, axis: usize, rank: usize) -> isize {
     match (axis + layout.ndim()).checked_sub(rank) {
-        Some(own) if layout.shape[own] != 1 => layout.strides[own],
+        Some(own) if layout.shape()[own] != 1 => layout.strides()[own],
         _ => 0,
     }
 }
@@ -163,10 +170,10 @@ pub fn broadcast_stride(layout: &Layout, axis: usize, rank: usize) -> isize {
 /// NumPy decides the same way, so results have the strides that its users expect.
 fn memory_order(rank: usize, layouts: &[&Layout]) -> PerAxis<usize> {
     let is_faster = |axis: usize, other: usize| {
-        let steps =
-            |l: &&Layout| [axis, other].map(|a| broadcast_stride(l, a, rank).unsigned_abs());
-        let votes = layouts.iter().map(steps).filter(|steps| !steps.contains(&0));
-        votes.map(|[own, others]| own < others).reduce(|all, vote| all && vote)
+        let step = |layout, axis| broadcast_stride(layout, axis, rank).unsigned_abs();
+        let steps = layouts.iter().map(|layout| (step(layout, axis), step(layout, other)));
+        let votes = steps.filter(|&(own, others)| own != 0 && others != 0);
+        votes.map(|(own, others)| own < others).reduce(|all, vote| all && vote)
     };
     let mut order: PerAxis<usize> = (0..rank).collect();
     for axis in (0..rank).rev() {
@@ -178,7 +185,7 @@ fn memory_order(rank: usize, layouts: &[&Layout]) -> PerAxis<usize> {
                 None => {}
             }
         }
-        order[axis..=place].rotate_left(1);
+        (axis..place).for_each(|at| order.swap(at, at + 1));
     }
     order
 }

@@ -1,9 +1,10 @@
 //! Changing the shape without moving an element.
 
-use super::{Layout, Order, checked_size};
-use crate::{PerAxis, Result, Tuple, bail, error};
+use super::{Builder, Layout, Order, checked_size};
+use crate::{PerAxis, Result, Tuple, bail, error, per_axis};
 
 /// The shape that `wanted` means for the elements of `current`; one length may be -1.
+#[inline]
 pub fn infer_shape(current: &[usize], wanted: &[isize]) -> Result<PerAxis<usize>> {
     let size: usize = current.iter().product();
     let refuse = |fix: &str| {
@@ -14,12 +15,13 @@ pub fn infer_shape(current: &[usize], wanted: &[isize]) -> Result<PerAxis<usize>
     if wanted.iter().enumerate().any(|(axis, &len)| len < 0 && Some(axis) != unknown) {
         return Err(refuse("one length may be -1, and no other may be negative"));
     }
-    let mut shape: PerAxis<usize> = wanted.iter().map(|len| len.unsigned_abs()).collect();
+    let mut shape = per_axis(wanted.len(), |axis| wanted[axis].unsigned_abs());
     let known = checked_size("reshape", &shape)?;
     match unknown {
         None if known == size => {}
         None => return Err(refuse("the lengths must multiply to the same size")),
         Some(_) if known == 0 => return Err(refuse("-1 is ambiguous beside a length of 0")),
+        Some(axis) if known == 1 => shape[axis] = size,
         Some(axis) if size.is_multiple_of(known) => shape[axis] = size / known,
         Some(_) => return Err(refuse("the other lengths must divide the size")),
     }
@@ -33,13 +35,14 @@ impl Layout {
     /// # Errors
     /// If `shape` has another number of elements.
     #[doc(alias = "newShapeNoCopy")]
+    #[inline]
     pub fn reshape(&self, shape: &[usize], order: Order) -> Result<Option<Self>> {
         if checked_size("reshape", shape)? != self.size() {
             let (size, from, to) = (self.size(), Tuple(self.shape()), Tuple(shape));
             bail!(Shape, "reshape", "cannot fit the {size} elements of {from} into {to}");
         }
         if self.is_contiguous(order) {
-            return Ok(Some(Self { offset: self.offset, ..Self::pack(shape, order) }));
+            return Ok(Some(Self::pack(shape, order, self.offset())));
         }
         Ok(match order {
             Order::F => self.regroup(self.axes(), shape.iter()),
@@ -51,10 +54,10 @@ impl Layout {
     fn regroup<'a>(
         &self,
         old: impl Iterator<Item = (usize, isize)>,
-        new: impl Iterator<Item = &'a usize>,
+        new: impl ExactSizeIterator<Item = &'a usize>,
     ) -> Option<Self> {
         let mut old = old.filter(|&(len, _)| len != 1);
-        let mut layout = Self { offset: self.offset, ..Self::scalar() };
+        let mut layout = Builder::new(new.len());
         // What is left of the current run, and the distance between its elements.
         let (mut left, mut step) = (1_usize, 1_isize);
         for &len in new {
@@ -67,10 +70,10 @@ impl Layout {
                 }
                 left *= more;
             }
-            layout.push_axis(len, step);
+            layout.push(len, step);
             // This wraps only at the end of a run, when no index will multiply it.
             (left, step) = (left / len, step.wrapping_mul(len as isize));
         }
-        Some(layout)
+        Some(layout.finish(self.offset()))
     }
 }

@@ -198,7 +198,7 @@ impl Layout {
     /// The offset of every element, the last index changing fastest.
     pub fn offsets(&self) -> impl ExactSizeIterator<Item = usize> + use<> {
         let loops = self.axes().map(|(len, stride)| (len, [stride]));
-        LoopPlan::from_loops(loops, [self.offset]).offsets().map(|[offset]| offset)
+        LoopPlan::from_loops(loops, [self.offset()]).offsets().map(|[offset]| offset)
     }
 
     /// The one-dimensional layouts that run along `axis`, one for each index of the other axes.
@@ -210,10 +210,10 @@ impl Layout {
         axis: I,
     ) -> Result<impl ExactSizeIterator<Item = Layout> + use<I>> {
         let axis = resolve_axis("lanes", axis.to_isize(), self.ndim())?;
-        let lane = self.pick_axes([axis].into_iter());
+        let (lane, is_empty) = (self.axis(axis), self.shape()[axis] == 0);
         let starts = self.pick_axes((0..self.ndim()).filter(|&other| other != axis)).offsets();
-        let is_empty = lane.size() == 0;
-        Ok(starts
-            .map(move |start| Self { offset: if is_empty { 0 } else { start }, ..lane.clone() }))
+        Ok(starts.map(move |start| {
+            Self::from_axes([lane].into_iter(), if is_empty { 0 } else { start })
+        }))
     }
 }

@@ -4,13 +4,12 @@ use std::alloc;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering, fence};
 
-use polyad_runtime::memory::{ALIGNMENT, Block, OutOfMemory, accounts, padded_layout, pool};
+use polyad_runtime::memory::{ALIGNMENT, Block, OutOfMemory, Stamp, accounts, pool, small};
 
 use super::IterativeDrop;
+use super::journal::Journal;
 use crate::{Constant, Device, Element, Result};
 
-/// How many buffers have been allocated so far.
-pub(super) static ALLOCATIONS: AtomicU64 = AtomicU64::new(0);
 /// How many of the live bytes are on GPUs.
 pub(super) static GPU_BYTES: AtomicUsize = AtomicUsize::new(0);
 
@@ -39,8 +38,6 @@ struct Shared {
     data: NonNull<u8>,
     len: usize,
     device: Device,
-    /// How this header, and any bytes that follow it, were allocated.
-    allocation: alloc::Layout,
     owner: Owner,
     history: History,
 }
@@ -55,46 +52,65 @@ struct History {
 enum Owner {
     /// The bytes follow the header.
     Inline,
-    Pool(Block),
+    Pool {
+        block: Block,
+        /// No two buffers have the same.
+        number: u64,
+        /// It changes only through an exclusive handle.
+        journal: Option<Box<Journal>>,
+    },
     /// An accelerator's memory, which is returned to it when this is dropped.
-    Accelerator {
-        _keep_alive: Box<dyn Send + Sync>,
-    },
+    Accelerator { _keep_alive: Box<dyn Send + Sync> },
     /// A value that was handed over whole, such as a `Vec`.
-    Adopted {
-        _keep_alive: Box<dyn Send + Sync>,
-    },
+    Adopted { _keep_alive: Box<dyn Send + Sync> },
     /// Memory that another library owns. That library may in turn be keeping another buffer alive.
-    Foreign {
-        _keep_alive: IterativeDrop<Box<dyn Send + Sync>>,
-    },
+    Foreign { _keep_alive: IterativeDrop<Box<dyn Send + Sync>> },
     /// Memory that nothing may write to again.
-    Sealed {
-        _keep_alive: Buffer,
-    },
+    Sealed { _keep_alive: Buffer },
 }
 
-// SAFETY: the count is atomic, the owner is `Send + Sync`, and the rest of the header never changes.
+// SAFETY: the count is atomic, the owner is `Send + Sync`, and the rest of a shared header is constant.
 // Access to the bytes needs `unsafe`, whose author answers for races.
 unsafe impl Send for Buffer {}
 // SAFETY: as above.
 unsafe impl Sync for Buffer {}
 
+/// The size of the allocation for an inline buffer of `len` bytes.
+#[inline]
+fn with_header(len: usize) -> usize {
+    size_of::<Shared>() + ALIGNMENT + len
+}
+
 impl Buffer {
     /// `len` bytes, aligned to 64.
     #[inline]
     pub fn allocate(len: usize, contents: Contents) -> Result<Self> {
-        let allocate = || {
-            if len < pool::SMALLEST_BLOCK {
-                return Self::inline(len, contents != Contents::Unwritten);
-            }
-            let block = pool::take(len, contents == Contents::Zeros)?;
-            Some(Self::boxed(Device::Cpu, block.data(), len, Owner::Pool(block)))
-        };
-        let buffer =
-            accounts::charge(len, || allocate().ok_or(OutOfMemory::System { bytes: len }))?;
-        ALLOCATIONS.fetch_add(1, Ordering::Relaxed);
+        let refused = OutOfMemory::System { bytes: len };
+        let buffer = match len < pool::SMALLEST_BLOCK {
+            true => accounts::charge(len, || {
+                Self::inline(len, contents != Contents::Unwritten).ok_or(refused)
+            }),
+            false => Self::pooled(len, &|| pool::take(len, contents == Contents::Zeros)),
+        }?;
+        accounts::note_buffer();
         Ok(buffer)
+    }
+
+    /// The buffer of `len` bytes that had this `stamp` when it was freed, if the pool still has it.
+    pub(crate) fn revive(len: usize, stamp: Stamp) -> Option<Self> {
+        Self::pooled(len, &|| pool::take_stamped(stamp)).ok()
+    }
+
+    fn pooled(len: usize, take: &dyn Fn() -> Option<Block>) -> Result<Self, OutOfMemory> {
+        static NEXT_NUMBER: AtomicU64 = AtomicU64::new(0);
+        let block = accounts::charge(len, || take().ok_or(OutOfMemory::System { bytes: len }))?;
+        let number = NEXT_NUMBER.fetch_add(1, Ordering::Relaxed);
+        Ok(Self::boxed(
+            Device::Cpu,
+            block.data(),
+            len,
+            Owner::Pool { block, number, journal: None },
+        ))
     }
 
     /// A copy of one element. It is counted as live, but the limit never refuses it.
@@ -104,7 +120,7 @@ impl Buffer {
         let buffer = Self::inline(bytes.len(), false)
             .unwrap_or_else(|| alloc::handle_alloc_error(alloc::Layout::for_value(bytes)));
         accounts::charge_ignoring_limit(bytes.len());
-        ALLOCATIONS.fetch_add(1, Ordering::Relaxed);
+        accounts::note_buffer();
         // SAFETY: M1, and nothing else has the new buffer.
         unsafe { buffer.data().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
         buffer
@@ -121,32 +137,30 @@ impl Buffer {
         allocate: impl FnOnce() -> Result<(NonNull<u8>, Box<dyn Send + Sync>)>,
     ) -> Result<Self> {
         let (data, owner) = accounts::charge(len, allocate)?;
-        ALLOCATIONS.fetch_add(1, Ordering::Relaxed);
+        accounts::note_buffer();
         GPU_BYTES.fetch_add(len, Ordering::Relaxed);
         Ok(Self::boxed(device, data, len, Owner::Accelerator { _keep_alive: owner }))
     }
 
     #[inline]
     fn inline(len: usize, zeroed: bool) -> Option<Self> {
-        let allocation = padded_layout(size_of::<Shared>(), len, ALIGNMENT)?;
-        // SAFETY: the size is not zero, and holds a header, the padding and `len` bytes.
+        let header = small::allocate(with_header(len))?.cast::<Shared>();
+        // SAFETY: the block holds a header, the padding and `len` bytes.
         unsafe {
-            let header = NonNull::new(alloc::alloc(allocation))?.cast::<Shared>();
             let after = header.add(1).cast::<u8>();
             let data = after.add(after.addr().get().wrapping_neg() % ALIGNMENT);
             if zeroed {
                 data.write_bytes(0, len);
             }
             let (device, owner, history) = (Device::Cpu, Owner::Inline, History::default());
-            let handles = 1.into();
-            header.write(Shared { handles, data, len, device, allocation, owner, history });
-            Some(Self(header))
+            header.write(Shared { handles: 1.into(), data, len, device, owner, history });
         }
+        Some(Self(header))
     }
 
     fn boxed(device: Device, data: NonNull<u8>, len: usize, owner: Owner) -> Self {
-        let (allocation, history) = (alloc::Layout::new::<Shared>(), History::default());
-        let shared = Shared { handles: 1.into(), data, len, device, allocation, owner, history };
+        let history = History::default();
+        let shared = Shared { handles: 1.into(), data, len, device, owner, history };
         Self(NonNull::from(Box::leak(Box::new(shared))))
     }
 
@@ -204,6 +218,7 @@ impl Buffer {
     }
 
     /// How many handles there are: one for each array and each export.
+    #[inline]
     pub fn handles(&self) -> usize {
         self.shared().handles.load(Ordering::Acquire)
     }
@@ -219,7 +234,7 @@ impl Buffer {
         self.shared().history.was_exported.store(true, Ordering::Relaxed);
     }
 
-    /// Counts a write that other handles can see. Racing writes may count as one.
+    /// Counts a write. Racing writes may count as one.
     #[inline]
     pub(crate) fn note_write(&self) {
         let writes = &self.shared().history.writes;
@@ -231,6 +246,32 @@ impl Buffer {
         let History { writes, was_exported } = &self.shared().history;
         let is_private = !self.is_foreign() && !was_exported.load(Ordering::Relaxed);
         is_private.then(|| writes.load(Ordering::Relaxed))
+    }
+
+    /// What names the present bytes, if they are in a block of the pool and only polyad writes them.
+    pub(crate) fn stamp(&self) -> Option<Stamp> {
+        let Owner::Pool { number, .. } = self.shared().owner else { return None };
+        Some(Stamp { buffer: number, version: self.version()? })
+    }
+
+    /// The journal, if it accounts for every write so far.
+    #[inline]
+    pub(crate) fn journal(&self) -> Option<&Journal> {
+        let Owner::Pool { journal: Some(journal), .. } = &self.shared().owner else { return None };
+        (self.version() == Some(journal.version)).then_some(journal)
+    }
+
+    /// Replaces the journal, and returns the old one. Only a buffer from the pool keeps any.
+    ///
+    /// # Panics
+    /// Unless the handle is exclusive.
+    pub(crate) fn replace_journal(&mut self, new: Option<Box<Journal>>) -> Option<Box<Journal>> {
+        assert!(self.is_exclusive());
+        // SAFETY: nothing else can reach the header while this handle is borrowed.
+        let Owner::Pool { journal, .. } = &mut unsafe { self.0.as_mut() }.owner else {
+            return None;
+        };
+        std::mem::replace(journal, new)
     }
 
     /// Whether the bytes will never change.
@@ -245,33 +286,48 @@ impl Buffer {
         self.handles() == 1 && !self.is_foreign() && !self.is_sealed()
     }
 
-    /// Whether it is exclusive and came from [`allocate`](Self::allocate), so that it can be reused.
+    /// Whether it came from [`allocate`](Self::allocate).
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        matches!(self.shared().owner, Owner::Inline | Owner::Pool { .. })
+    }
+
+    /// Whether it is plain and exclusive, so that it can be reused.
     #[inline]
     pub(super) fn is_reusable(&self) -> bool {
-        self.handles() == 1 && matches!(self.shared().owner, Owner::Inline | Owner::Pool(_))
+        self.handles() == 1 && self.is_plain()
     }
 
     /// # Safety
     /// This is the last handle, and is not used again.
     #[inline(never)]
     unsafe fn free(&mut self) {
-        // SAFETY: the caller held the last handle, and `allocation` says how the header was made.
-        let Shared { len, owner, .. } = unsafe {
-            let shared = self.0.read();
-            alloc::dealloc(self.0.as_ptr().cast(), shared.allocation);
-            shared
+        let Shared { len, owner: Owner::Inline, .. } = *self.shared() else {
+            // SAFETY: the caller's promise.
+            return unsafe { self.free_boxed() };
         };
+        accounts::refund(len);
+        // SAFETY: the caller's promise, and `inline` allocated this much.
+        unsafe { small::free(self.0.cast(), with_header(len)) };
+    }
+
+    /// # Safety
+    /// As for [`free`](Self::free), and the buffer is not inline.
+    #[inline(never)]
+    unsafe fn free_boxed(&mut self) {
+        let stamp = self.stamp();
+        // SAFETY: the caller's promise, so `boxed` made the header.
+        let Shared { len, owner, .. } = *unsafe { Box::from_raw(self.0.as_ptr()) };
         match owner {
-            Owner::Inline => accounts::refund(len),
-            Owner::Pool(block) => {
+            Owner::Pool { block, .. } => {
                 accounts::refund(len);
-                pool::recycle(block);
+                pool::recycle(block, stamp);
             }
             Owner::Accelerator { .. } => {
                 accounts::refund(len);
                 GPU_BYTES.fetch_sub(len, Ordering::Relaxed);
             }
-            Owner::Adopted { .. } | Owner::Foreign { .. } | Owner::Sealed { .. } => {}
+            _ => {}
         }
     }
 }

@@ -25,6 +25,13 @@ impl<T> IterativeDrop<T> {
     pub fn new(value: T) -> Self {
         Self(ManuallyDrop::new(value))
     }
+
+    /// The link itself.
+    #[inline]
+    pub fn into_inner(self) -> T {
+        // SAFETY: this is the field's last use, as the wrapper is not dropped.
+        unsafe { ManuallyDrop::take(&mut ManuallyDrop::new(self).0) }
+    }
 }
 
 impl<T> Deref for IterativeDrop<T> {

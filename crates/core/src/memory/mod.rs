@@ -4,14 +4,16 @@
 
 mod buffer;
 mod iterative_drop;
+mod journal;
 mod room;
 mod spares;
 mod stats;
 
 pub use buffer::{Buffer, Contents};
 pub use iterative_drop::IterativeDrop;
+pub(crate) use journal::Journal;
 pub use polyad_runtime::memory::accounts::limit;
 pub use room::{BYTES_PER_ARRAY, check_growth, check_room, try_push};
 pub use spares::Spares;
-pub(crate) use stats::DEVICE_POOLS;
+pub(crate) use stats::{COPIED_BYTES, DEVICE_POOLS};
 pub use stats::{DevicePool, Stats, Workspace, set_limit, stats, trim, workspace};

@@ -26,7 +26,10 @@ impl Spares {
     #[inline]
     pub(crate) fn allocate(&mut self, len: usize, contents: Contents) -> Result<Buffer> {
         match self.0.iter().rposition(|buffer| buffer.nbytes() == len) {
-            Some(latest) if contents != Contents::Zeros => Ok(self.0.swap_remove(latest)),
+            Some(latest) if contents != Contents::Zeros => {
+                self.0[latest].note_write();
+                Ok(self.0.swap_remove(latest))
+            }
             _ => Buffer::allocate(len, contents),
         }
     }

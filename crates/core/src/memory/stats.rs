@@ -1,13 +1,13 @@
 //! Memory statistics, the limit and workspaces, for the CPU and the GPUs together.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use polyad_runtime::fork::{Guard, Lock};
 use polyad_runtime::memory::accounts::{self, live_bytes};
 use polyad_runtime::memory::pool;
 
-use super::buffer::{ALLOCATIONS, GPU_BYTES};
+use super::buffer::GPU_BYTES;
 
 /// The pool in which an accelerator keeps freed memory for reuse.
 pub trait DevicePool: Sync {
@@ -19,6 +19,8 @@ pub trait DevicePool: Sync {
 
 /// The pool of each open accelerator. Clone the list before a call that may wait for a device.
 pub(crate) static DEVICE_POOLS: Lock<Vec<&'static dyn DevicePool>> = Lock::new(Vec::new());
+
+pub(crate) static COPIED_BYTES: AtomicU64 = AtomicU64::new(0);
 
 /// The peak of each open workspace, as of the last `update_peaks`. An allocation updates only the
 /// accounts' recent peak, so that it takes no lock.
@@ -40,6 +42,8 @@ pub struct Stats {
     pub cached_bytes: usize,
     /// How many buffers have been allocated for arrays so far.
     pub allocations: u64,
+    /// How many bytes have been copied so far because a write found its array's memory shared.
+    pub copied_bytes: u64,
 }
 
 /// The memory figures of the whole process.
@@ -52,7 +56,8 @@ pub fn stats() -> Stats {
         gpu_bytes: GPU_BYTES.load(Relaxed),
         peak_bytes: accounts::peak_bytes(),
         cached_bytes: pool::cached_bytes() + cached_on_gpus,
-        allocations: ALLOCATIONS.load(Relaxed),
+        allocations: accounts::buffers(),
+        copied_bytes: COPIED_BYTES.load(Relaxed),
     }
 }
 

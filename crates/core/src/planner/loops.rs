@@ -24,6 +24,20 @@ pub fn plan<S: AsRef<[isize]>>(
     merge(loops)
 }
 
+/// Reverses each loop along which the first array runs backwards, for work whose order does not
+/// matter. Returns how far each array's first element moves.
+#[inline]
+pub fn run_forwards<const N: usize>(loops: &mut [Loop<[isize; N]>]) -> [isize; N] {
+    let mut starts = [0; N];
+    for (len, strides) in loops.iter_mut().filter(|(len, strides)| *len > 1 && strides[0] < 0) {
+        for (start, stride) in starts.iter_mut().zip(strides) {
+            *start += (*len - 1) as isize * *stride;
+            *stride = -*stride;
+        }
+    }
+    starts
+}
+
 /// Drops the loops of length one, and joins neighbours that every array crosses in even steps.
 #[inline]
 pub fn merge<S: AsRef<[isize]>>(loops: impl IntoIterator<Item = Loop<S>>) -> Loops<S> {

@@ -12,7 +12,7 @@ mod map;
 mod reduction;
 mod tiling;
 
-pub use loops::{Loop, Loops, distance, longest, merge, plan};
+pub use loops::{Loop, Loops, distance, longest, merge, plan, run_forwards};
 pub use map::{ColumnCut, MapCosts};
 pub use reduction::{Reduction, ReductionCosts, folds_along};
 pub use tiling::{Extent, Tile, TileShape, Tiling};

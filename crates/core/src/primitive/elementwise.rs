@@ -1,6 +1,6 @@
 //! The element-wise operations, and the dtypes that they take and give.
 
-use crate::{DType, Kind, Result, bail};
+use crate::{DType, Error, Kind, Result, error};
 
 /// The dtypes that an operation computes in, and what becomes of the others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,27 +31,31 @@ pub enum Domain {
 
 impl Domain {
     /// The dtype in which `operation` computes when its operands promote to `dtype`.
-    #[inline]
+    #[inline(always)]
     pub fn compute_dtype(self, operation: &'static str, dtype: DType) -> Result<DType> {
         use Domain::*;
         Ok(match (self, dtype.kind()) {
-            (NotBool, Kind::Bool) => bail!(
-                DType, operation, "not defined for bool";
-                "use the logical functions, or `astype` to make numbers"
-            ),
-            (Bits | Integer, Kind::Float | Kind::Complex) => bail!(
-                DType, operation, "not defined for {dtype}";
-                "use `astype` to give the operands one integer dtype"
-            ),
-            (Real | RealNumeric | RealInexact, Kind::Complex) => bail!(
-                DType, operation, "not defined for {dtype}"; "apply it to `real` and `imag`"
-            ),
+            (NotBool, Kind::Bool)
+            | (Bits | Integer, Kind::Float | Kind::Complex)
+            | (Real | RealNumeric | RealInexact, Kind::Complex) => {
+                return Err(self.refusal(operation, dtype));
+            }
             (Numeric | RealNumeric | Integer, Kind::Bool) => DType::I8,
             (Inexact | RealInexact, _) => dtype.to_inexact(),
             (Quotient, Kind::Bool | Kind::Unsigned | Kind::Signed) => DType::F64,
             (Truth, _) => DType::Bool,
             _ => dtype,
         })
+    }
+
+    #[cold]
+    fn refusal(self, operation: &'static str, dtype: DType) -> Error {
+        let fix = match self {
+            Self::NotBool => "use the logical functions, or `astype` to make numbers",
+            Self::Bits | Self::Integer => "use `astype` to give the operands one integer dtype",
+            _ => "apply it to `real` and `imag`",
+        };
+        error!(DType, operation, "not defined for {dtype}"; "{fix}")
     }
 }
 

@@ -115,6 +115,7 @@ pub enum CumulateOp {
 impl Primitive<'_> {
     /// Whether each element of the result depends only on the operands' elements at its own index,
     /// so that the result can take an operand's place.
+    #[inline]
     pub fn is_elementwise(&self) -> bool {
         matches!(
             self,

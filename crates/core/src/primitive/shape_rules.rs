@@ -4,23 +4,28 @@
 
 use super::{Primitive, ReduceOp};
 use crate::layout::{broadcast_shapes, checked_size};
-use crate::{AxisSet, DType, Layout, Operand, Order, PerAxis, Result, Tuple, bail, resolve_axis};
+use crate::{
+    AxisSet, DType, Layout, Operand, Order, PerAxis, Result, Tuple, bail, per_axis, resolve_axis,
+};
 
 impl Primitive<'_> {
     /// The result's dtype and packed layout. If `operands` do not fit, the error names `operation`.
     ///
     /// # Panics
     /// If the primitive does not take such operands at all.
-    #[inline]
+    #[inline(always)] // so that a caller who knows the primitive gets only its rule
     pub fn result(&self, operation: &'static str, operands: &[Operand]) -> Result<(DType, Layout)> {
-        let elementwise = || broadcast(operation, operands);
         let in_c_order = |shape: &[usize]| Layout::contiguous(shape, Order::C);
         let is_mask = |x: &Operand| x.dtype() == DType::Bool && !x.shape().is_empty();
         Ok(match (*self, operands) {
-            (Self::Unary { op, dtype }, [_]) => (op.output().dtype(dtype), elementwise()?),
-            (Self::Binary { op, dtype }, [_, _]) => (op.output().dtype(dtype), elementwise()?),
-            (Self::Select { dtype }, [_, _, _]) => (dtype, elementwise()?),
-            (Self::Copy { dtype, order: None }, [_]) => (dtype, elementwise()?),
+            (Self::Unary { op, dtype }, [_]) => {
+                (op.output().dtype(dtype), broadcast(operation, operands)?)
+            }
+            (Self::Binary { op, dtype }, [_, _]) => {
+                (op.output().dtype(dtype), broadcast(operation, operands)?)
+            }
+            (Self::Select { dtype }, [_, _, _]) => (dtype, broadcast(operation, operands)?),
+            (Self::Copy { dtype, order: None }, [_]) => (dtype, broadcast(operation, operands)?),
             (Self::Copy { dtype, order: Some(order) }, [x]) => {
                 (dtype, Layout::contiguous(x.shape(), order)?)
             }
@@ -39,7 +44,7 @@ impl Primitive<'_> {
             }
             (Self::Cumulate { dtype, axis, .. }, [x]) => {
                 resolve_axis(operation, axis as isize, x.shape().len())?;
-                (dtype, elementwise()?)
+                (dtype, broadcast(operation, operands)?)
             }
             (Self::Concat { dtype, axis }, [_, ..]) => (dtype, joined(operation, operands, axis)?),
             (Self::Matmul { dtype }, [a, b]) => (dtype, product(operation, a.shape(), b.shape())?),
@@ -72,7 +77,7 @@ impl Primitive<'_> {
     ///
     /// # Panics
     /// If the primitive does not take such operands at all.
-    #[inline]
+    #[inline(always)]
     pub fn check_target(
         &self,
         operation: &'static str,
@@ -103,15 +108,16 @@ impl Primitive<'_> {
     }
 
     /// The position of an operand that writing to `out` could change before it has been read.
-    #[inline]
+    #[inline(always)]
     pub fn operand_in_the_way(&self, operands: &[Operand], out: &Operand) -> Option<usize> {
         let is_in_place = |x: &Operand| self.is_elementwise() && x.coincides_with(out);
-        operands.iter().position(|x| x.may_overlap(out) && !is_in_place(x))
+        operands.iter().position(|x| !is_in_place(x) && !x.is_apart_from(out))
     }
 }
 
 impl ReduceOp {
     /// The result's dtype when the values are taken as `dtype`.
+    #[inline]
     pub fn result_dtype(self, dtype: DType) -> DType {
         match self {
             Self::Sum | Self::Prod | Self::Mean | Self::Min | Self::Max => dtype,
@@ -126,16 +132,17 @@ fn layouts<'a>(operands: &[Operand<'a>]) -> PerAxis<&'a Layout> {
     operands.iter().map(Operand::layout).collect()
 }
 
-#[inline]
+#[inline(always)]
 fn broadcast(operation: &'static str, operands: &[Operand]) -> Result<Layout> {
-    // The everyday case: packed arrays of one shape, perhaps with scalars.
-    let mut shaped = operands.iter().map(Operand::layout).filter(|x| x.ndim() > 0);
-    let Some(first) = shaped.next() else { return Ok(Layout::scalar()) };
-    let is_alike = |x: &Layout| x.shape().iter().eq(first.shape()) && x.is_contiguous(Order::C);
-    if first.is_contiguous(Order::C) && shaped.all(is_alike) {
-        return Ok(first.packed(Order::C));
+    // The everyday case: arrays of one shape that run in C order, perhaps with scalars.
+    let mut shape: &[usize] = &[];
+    for x in operands.iter().map(Operand::layout).filter(|x| x.ndim() > 0) {
+        if x.flat_stride().is_none() || !shape.is_empty() && !x.has_shape(shape) {
+            return broadcast_unalike(operation, operands);
+        }
+        shape = x.shape();
     }
-    broadcast_unalike(operation, operands)
+    Ok(Layout::row_major(shape, 0))
 }
 
 fn broadcast_unalike(operation: &'static str, operands: &[Operand]) -> Result<Layout> {
@@ -143,27 +150,31 @@ fn broadcast_unalike(operation: &'static str, operands: &[Operand]) -> Result<La
     Layout::contiguous_like(&shape, &layouts(operands))
 }
 
+#[inline]
 fn reduced(operation: &'static str, x: &Layout, axes: AxisSet, keep: bool) -> Result<Layout> {
-    if let Some(axis) = axes.iter().find(|&axis| x.shape()[axis] == 0) {
+    if x.size() == 0
+        && let Some(axis) = axes.iter().find(|&axis| x.shape()[axis] == 0)
+    {
         bail!(
             Value, operation, "axis {axis} of shape {} is empty, so there is no answer",
             Tuple(x.shape()); "check the size first"
         );
     }
-    let stays = (0..x.ndim()).filter(|&axis| keep || !axes.contains(axis));
-    let len = |axis| if axes.contains(axis) { 1 } else { x.shape()[axis] };
-    let shape: PerAxis<_> = stays.clone().map(len).collect();
-    if x.is_contiguous(Order::C) {
-        return Layout::contiguous(&shape, Order::C);
+    let (mut shape, mut strides) = (PerAxis::new(), PerAxis::new());
+    for axis in (0..x.ndim()).filter(|&axis| keep || !axes.contains(axis)) {
+        shape.push(if axes.contains(axis) { 1 } else { x.shape()[axis] });
+        strides.push(x.strides()[axis]);
     }
-    let strides: PerAxis<_> = stays.map(|axis| x.strides()[axis]).collect();
+    if shape.len() < 2 || x.is_contiguous(Order::C) {
+        return Ok(Layout::row_major(&shape, 0));
+    }
     Layout::contiguous_like(&shape, &[&Layout::new(&shape, &strides, x.offset())?])
 }
 
 fn joined(operation: &'static str, operands: &[Operand], axis: usize) -> Result<Layout> {
     let first = operands[0].shape();
     resolve_axis(operation, axis as isize, first.len())?;
-    let mut shape = PerAxis::from_slice(first);
+    let mut shape = per_axis(first.len(), |axis| first[axis]);
     for (position, next) in operands.iter().map(Operand::shape).enumerate().skip(1) {
         if next.len() != first.len() || (0..first.len()).any(|a| a != axis && next[a] != first[a]) {
             bail!(
@@ -174,7 +185,10 @@ fn joined(operation: &'static str, operands: &[Operand], axis: usize) -> Result<
         shape[axis] = shape[axis].saturating_add(next[axis]);
     }
     checked_size(operation, &shape)?;
-    Layout::contiguous_like(&shape, &layouts(operands))
+    match operands.iter().all(|x| x.layout().flat_stride().is_some()) {
+        true => Ok(Layout::row_major(&shape, 0)),
+        false => Layout::contiguous_like(&shape, &layouts(operands)),
+    }
 }
 
 fn product(operation: &'static str, a: &[usize], b: &[usize]) -> Result<Layout> {
@@ -189,6 +203,9 @@ fn product(operation: &'static str, a: &[usize], b: &[usize]) -> Result<Layout> 
             "slice or pad one array so that they agree"
         };
         bail!(Shape, operation, "{}: {a_columns} columns but {b_rows} rows", subject(); "{fix}");
+    }
+    if a_stack.is_empty() && b_stack.is_empty() {
+        return Layout::contiguous(&[*rows, *columns], Order::C).map_err(|e| e.during(operation));
     }
     let stack = broadcast_shapes(operation, [a_stack, b_stack].into_iter());
     let mut shape = stack.map_err(|error| error.about(subject()))?;

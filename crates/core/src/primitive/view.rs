@@ -28,7 +28,7 @@ impl ViewOp<'_> {
     pub fn of(self, operand: &Dense) -> Result<Option<Dense>> {
         let (layout, dtype) = (operand.layout(), operand.dtype());
         Ok(Some(match self {
-            Self::Slice(key) => operand.derived(layout.slice(key)?),
+            Self::Slice(key) => operand.slice(key)?,
             Self::Permute(axes) => operand.derived(layout.permute_dims(axes)?),
             Self::Reshape(shape, order) => {
                 return Ok(layout.reshape(shape, order)?.map(|layout| operand.derived(layout)));

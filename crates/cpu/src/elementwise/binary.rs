@@ -5,13 +5,14 @@ use polyad_core::{Bool, Complex, DType, Kind, Number, Operand, with_number, work
 use polyad_runtime::Result;
 
 use super::kernel::{Kernel, Runs, kernel};
-use super::{map, unary};
+use super::{map, map_any, unary};
 use crate::arithmetic::{Arithmetic, with_type};
 use crate::block::Out;
 use crate::math::{self, complex, integer};
 
 /// # Safety
 /// As for [`map`].
+#[inline(always)]
 pub(crate) unsafe fn map_binary(
     op: BinaryOp,
     dtype: DType,
@@ -20,14 +21,19 @@ pub(crate) unsafe fn map_binary(
 ) -> Result {
     let (a, b) = (operands[0], operands[1]);
     let (kernel, order) = binary(op, dtype, [a.dtype(), b.dtype()], Some(b));
-    let operands = if order[0] == 0 { [a, b] } else { [b, a] };
+    let kernel = &kernel.giving(op.output().dtype(dtype));
     // SAFETY: the caller's promise.
-    unsafe { map(&kernel.giving(op.output().dtype(dtype)), &operands[..order.len()], out) }
+    unsafe {
+        match order {
+            [_] => map_any(kernel, &[a], out),
+            _ => map(kernel, &if order[0] == 0 { [a, b] } else { [b, a] }, out),
+        }
+    }
 }
 
 /// The kernel for operands of `dtypes`, and the numbers of the operands that it takes, in order. If
 /// the `second` operand is given and has one element, a faster kernel may be chosen.
-#[inline]
+#[inline(always)]
 pub(crate) fn binary(
     op: BinaryOp,
     dtype: DType,
@@ -141,13 +147,14 @@ fn general(op: BinaryOp, exact_dtype: DType) -> Kernel {
 
 /// The kernel for a single exponent that is cheaper to apply by products or a root.
 fn fixed_power(dtype: DType, exponent: Operand) -> Option<Kernel> {
-    if exponent.layout().size() != 1 || exponent.dtype().is_complex() {
+    if exponent.layout().size() != 1 {
         return None;
     }
-    let exponent: f64 = with_number!(exponent.dtype(), T => {
+    let exponent: Complex<f64> = with_number!(exponent.dtype(), T => {
         // SAFETY: the operand has one element, and `T` stores its dtype.
         unsafe { exponent.first().cast::<T>().read() }.cast()
     });
+    let exponent = (exponent.im == 0.0).then_some(exponent.re)?;
     let dtype = working_dtype(dtype);
     // Within 4 ULP as long as nothing on the way leaves the normal range.
     macro_rules! by_products {

@@ -3,13 +3,16 @@
 use std::mem::MaybeUninit;
 
 use half::slice::HalfFloatSliceExt;
-use polyad_core::{DType, Number, bf16, f16, round_to_odd, with_number};
+use polyad_core::{Bool, DType, Number, bf16, f16, round_to_odd, with_number};
 
 use super::kernel::{Kernel, Runs, kernel};
 use crate::arithmetic::with_type;
 
 pub(crate) fn cast(from: DType, to: DType) -> Kernel {
     let kernel = match (from, to) {
+        (DType::Complex64 | DType::Complex128, DType::Bool) => {
+            with_type!(complex from, T => kernel!(vectorized |x: T| -> Bool { x.cast() }))
+        }
         _ if from.is_complex() => with_type!(complex from, T => {
             with_number!(to, U => kernel!(plain |x: T| -> U { x.cast() }))
         }),

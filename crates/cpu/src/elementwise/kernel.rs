@@ -40,6 +40,12 @@ impl Kernel {
         if has_same_bits(self.output, dtype) { Self { output: dtype, ..self } } else { self }
     }
 
+    /// The greatest item size among the inputs and the output.
+    #[inline]
+    pub(crate) fn widest(&self) -> usize {
+        self.output.itemsize().max(self.inputs[0].itemsize()).max(self.inputs[1].itemsize())
+    }
+
     pub(super) fn with_effort(self, effort: usize) -> Self {
         Self { effort, ..self }
     }

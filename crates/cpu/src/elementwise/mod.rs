@@ -2,8 +2,10 @@
 
 mod binary;
 mod cast;
+mod clip;
 mod driver;
 mod kernel;
+mod packed;
 mod ramp;
 mod select;
 mod stage;
@@ -11,7 +13,8 @@ mod unary;
 
 pub(crate) use binary::{binary, map_binary};
 pub(crate) use cast::cast;
-pub(crate) use driver::{map, map_loops};
+pub(crate) use clip::clip;
+pub(crate) use driver::{map, map_any, map_loops};
 pub(crate) use kernel::{Kernel, KernelFn};
 pub(crate) use ramp::ramp;
 pub(crate) use select::select;

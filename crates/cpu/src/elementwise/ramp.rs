@@ -1,12 +1,14 @@
 //! Evenly spaced values, for `arange` and `linspace`.
 
+use std::mem::MaybeUninit;
+
 use polyad_core::{Operand, with_number};
 use polyad_runtime::{for_each_range, grain};
 use polyad_simd::vectorized;
 
 use super::stage::Stage;
 use crate::arithmetic::Arithmetic;
-use crate::block::{Block, Extent, Out};
+use crate::block::{Cursor, Extent, Out};
 
 /// # Safety
 /// `start` and `step` are 0-d and of one dtype, and `out` is writable, 1-d and packed.
@@ -23,19 +25,25 @@ unsafe fn fill<T: Arithmetic>(start: T, step: T, out: Out) {
     const CHUNK: usize = 512;
     let stage = Stage::new(T::DTYPE, out.first.dtype);
     for_each_range(out.layout.size(), grain(size_of::<T>()), &|range| {
-        let mut values = [T::ZERO; CHUNK];
+        let mut room = MaybeUninit::<[T; CHUNK]>::uninit();
         for first in range.clone().step_by(CHUNK) {
-            let values = &mut values[..CHUNK.min(range.end - first)];
-            vectorized!(|| {
-                for (i, value) in values.iter_mut().enumerate() {
-                    *value = start.plus(T::from_i64((first + i) as i64).times(step));
+            let (len, to) = (CHUNK.min(range.end - first), out.first.offset(first as isize));
+            let values = if stage.converts() { room.as_mut_ptr().cast() } else { to.address };
+            // SAFETY: this task's range is inside `out`, and the room holds a chunk. Both sides of
+            // the transfer are packed, so it needs no spare.
+            unsafe {
+                vectorized!(move || {
+                    for i in 0..len {
+                        let value = start.plus(T::from_i64((first + i) as i64).times(step));
+                        values.cast::<T>().add(i).write(value);
+                    }
+                });
+                if stage.converts() {
+                    let (from, extent) =
+                        (Cursor { address: values, dtype: T::DTYPE }, Extent::row(len));
+                    stage.transfer(to.block(0, 1), from.block(0, 1), extent, std::ptr::null_mut());
                 }
-            });
-            let extent = Extent::row(values.len());
-            let from = Block::packed(values.as_mut_ptr().cast(), T::DTYPE, extent);
-            let to = out.first.offset(first as isize).block(0, 1);
-            // SAFETY: this task's range is inside `out`. Both sides are packed, so need no spare.
-            unsafe { stage.transfer(to, from, extent, std::ptr::null_mut()) };
+            }
         }
     });
 }

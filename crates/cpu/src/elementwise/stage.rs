@@ -28,10 +28,22 @@ impl Stage {
     /// # Safety
     /// Both are valid over `extent`, apart, and of the stage's dtypes, and one is packed. `spare`
     /// has room for a packed copy of the other, aligned.
+    #[inline(always)]
     pub(crate) unsafe fn transfer(self, to: Block, from: Block, extent: Extent, spare: *mut u8) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.0 {
+                None => copy_tile(to, from, extent),
+                Some(cast) => Self::convert(cast, to, from, extent, spare),
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`transfer`](Self::transfer).
+    unsafe fn convert(cast: KernelFn, to: Block, from: Block, extent: Extent, spare: *mut u8) {
         // SAFETY: every access is within `extent` of `to`, `from` or `spare`.
         unsafe {
-            let Some(cast) = self.0 else { return copy_tile(to, from, extent) };
             let convert = |to: *mut u8, from: *mut u8, len| cast(to, &[from.cast_const(); 3], len);
             if to.is_packed(extent) && from.is_packed(extent) {
                 convert(to.first.address, from.first.address, extent.size());

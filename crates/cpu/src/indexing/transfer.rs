@@ -20,6 +20,12 @@ const REUSED_BLOCK: usize = 1 << 14;
 /// The cost of resolving one position and missing the cache there, in bytes moved.
 const POSITION_COST: usize = 24;
 
+/// With fewer positions than this in a row, each position is moved for several rows at once.
+const SHORT_LIST: usize = 16;
+
+/// Those rows are so few that they stay in L1 from one position to the next.
+const ROWS_AT_ONCE: usize = 128;
+
 /// # Safety
 /// `out` is new and laid out as the shape rule says for these operands.
 pub(crate) unsafe fn gather(
@@ -90,6 +96,8 @@ struct Job {
     /// The loops over the axes that are neither indexed nor the run's, with strides for the array
     /// and the list.
     rows: LoopPlan<2>,
+    /// If set, the run follows the innermost loop of the rows, which has this length.
+    spanned_rows: Option<usize>,
 }
 
 /// What is moved for each position: `len` elements, with these strides in the array and the list.
@@ -126,13 +134,18 @@ impl Job {
             }
             _ => (1, [1, 1]),
         };
+        let is_spanned = |&&(rows, _): &&(usize, _)| len == 1 && indexer.len < SHORT_LIST.min(rows);
+        let spanned = rows.loops().last().filter(is_spanned).copied();
+        let (len, strides) = spanned.map_or((len, strides), |(_, strides)| (ROWS_AT_ONCE, strides));
         let run = Run { len, strides, list_step: stride(list.layout, how.list_axis) };
-        Ok(Self { indexer, array: array.first, list: list.first, run, rows })
+        let spanned_rows = spanned.map(|(len, _)| len);
+        Ok(Self { indexer, array: array.first, list: list.first, run, rows, spanned_rows })
     }
 
     /// The cost of one position in one row.
     fn cost(&self) -> usize {
-        POSITION_COST + 2 * self.run.len * self.array.dtype.itemsize()
+        let len = if self.spanned_rows.is_some() { 1 } else { self.run.len };
+        POSITION_COST + 2 * len * self.array.dtype.itemsize()
     }
 
     fn block_len(&self) -> usize {
@@ -161,10 +174,20 @@ impl Job {
     ) -> Result<()> {
         let list = self.list.offset(start as isize * self.run.list_step);
         self.with_offsets(start, block, |offsets| {
-            for [in_array, in_list] in self.rows.offsets().skip(rows.start).take(rows.len()) {
+            let move_from = |[in_array, in_list]: [usize; 2], run: Run| {
                 let (array, list) = (self.array.offset(in_array as _), list.offset(in_list as _));
                 // SAFETY: the offsets are in range, which with the caller's promise gives G1.
-                unsafe { mover(array, list, offsets, self.run) };
+                unsafe { mover(array, list, offsets, run) };
+            };
+            let mut starts = self.rows.offsets().skip(rows.start);
+            let Some(inner) = self.spanned_rows else {
+                return starts.take(rows.len()).for_each(|start| move_from(start, self.run));
+            };
+            let (mut row, mut skipped) = (rows.start, 0);
+            while row < rows.end {
+                let len = ROWS_AT_ONCE.min(rows.end - row).min(inner - row % inner);
+                move_from(starts.nth(skipped).expect("the row exists"), Run { len, ..self.run });
+                (row, skipped) = (row + len, len - 1);
             }
         })
     }
@@ -246,14 +269,23 @@ unsafe fn copy_strided<T, const GATHER: bool>(
     run: Run,
 ) {
     let (to_stride, from_stride) = directed::<_, GATHER>(run.strides.into());
-    for (to, from) in run.starts(array, list, offsets).map(directed::<_, GATHER>) {
-        for i in 0..run.len as isize {
-            // SAFETY: G1.
-            unsafe {
-                let item = from.cast::<T>().offset(i * from_stride).read_unaligned();
-                to.cast::<T>().offset(i * to_stride).write_unaligned(item);
+    let copy_all = |len: isize| {
+        for (to, from) in run.starts(array, list, offsets).map(directed::<_, GATHER>) {
+            for i in 0..len {
+                // SAFETY: G1.
+                unsafe {
+                    let item = from.cast::<T>().wrapping_offset(i * from_stride).read_unaligned();
+                    to.cast::<T>().wrapping_offset(i * to_stride).write_unaligned(item);
+                }
             }
         }
+    };
+    // A short run without a loop leaves the CPU room to wait for many cache misses at once.
+    match run.len {
+        2 => copy_all(2),
+        3 => copy_all(3),
+        4 => copy_all(4),
+        len => copy_all(len as isize),
     }
 }
 

@@ -7,7 +7,11 @@ use polyad_runtime::{Result, grain, try_for_each_range};
 use smallvec::SmallVec;
 
 use super::copy_loops;
-use crate::block::{Cursor, Out};
+use crate::block::{Cursor, Extent, Out};
+use crate::tile_copy::copy_tile;
+
+/// A matrix this small stays in L1 in whatever order it is written, so it needs no plan.
+const ONE_TILE_BYTES: usize = 16 << 10;
 
 /// The result is written in strips of this size, each from all the operands. Otherwise, operands
 /// whose elements alternate would each pull the whole result through the cache.
@@ -30,6 +34,24 @@ pub(crate) unsafe fn concat(axis: usize, operands: &[Operand], out: Out) -> Resu
             // SAFETY: the result is the operands' runs, one after the other.
             unsafe { to.copy_from_nonoverlapping(x.first(), bytes) };
             to = to.wrapping_add(bytes);
+        }
+        return Ok(());
+    }
+    if let &[rows, columns] = shape
+        && bytes <= ONE_TILE_BYTES
+        && operands.iter().all(|x| x.dtype() == out.first.dtype)
+    {
+        let mut to = out.first.block(strides[0], strides[1]);
+        for x in operands.iter().filter(|x| x.layout().size() > 0) {
+            let (len, from) = (x.shape()[axis], x.layout().strides());
+            let extent = if axis == 0 {
+                Extent { rows: len, columns }
+            } else {
+                Extent { rows, columns: len }
+            };
+            // SAFETY: the tile is this operand, and its own place in the result.
+            unsafe { copy_tile(to, Cursor::new(*x).block(from[0], from[1]), extent) };
+            to.first = to.first.offset(len as isize * strides[axis]);
         }
         return Ok(());
     }

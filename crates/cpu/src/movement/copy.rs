@@ -1,43 +1,75 @@
 //! Copying between any two layouts and dtypes.
 
 use polyad_core::layout::broadcast_stride;
-use polyad_core::planner::{Loop, plan};
-use polyad_core::{Operand, Order, PerAxis};
-use polyad_runtime::{Result, grain};
+use polyad_core::planner::{Loop, plan, run_forwards};
+use polyad_core::{Operand, PerAxis};
+use polyad_runtime::{Result, for_each_range, grain};
 
 use crate::arithmetic::has_same_bits;
-use crate::block::{Cursor, Out};
-use crate::elementwise::{cast, map, map_loops};
+use crate::block::{Cursor, Extent, Out};
+use crate::elementwise::{cast, map_any, map_loops};
 use crate::tile_copy::copy_tile;
-use crate::tiling::{share, tile_map};
+use crate::tiling::{as_one_tile, share, tile_map};
 
 /// # Safety
 /// `out` is writable and not empty. `source` broadcasts to it, and coincides with it or is apart.
 pub(crate) unsafe fn copy(source: Operand, out: Out) -> Result {
-    let (from, rank) = (Cursor::new(source), out.layout.ndim());
-    let bytes = out.layout.size() * from.dtype.itemsize();
+    let (from, rank, size) = (Cursor::new(source), out.layout.ndim(), out.layout.size());
     if !has_same_bits(from.dtype, out.first.dtype) {
         // SAFETY: the caller's promise.
-        return unsafe { map(&cast(from.dtype, out.first.dtype), &[source], out) };
+        return unsafe { map_any(&cast(from.dtype, out.first.dtype), &[source], out) };
     }
     if from.address == out.first.address {
         return Ok(());
     }
-    if bytes < grain(2)
-        && source.layout().size() == out.layout.size()
-        && source.layout().is_contiguous(Order::C)
-        && out.layout.is_contiguous(Order::C)
-    {
-        // SAFETY: both are `bytes` long, and apart.
-        unsafe { out.first.address.copy_from_nonoverlapping(from.address, bytes) };
-        return Ok(());
-    }
+    let from_stride = match source.layout().size() {
+        own if own == size => source.layout().flat_stride(),
+        own => (own == 1).then_some(0),
+    };
     let strides =
         |axis: usize| [out.layout.strides()[axis], broadcast_stride(source.layout(), axis, rank)];
-    // SAFETY: the loops visit each index of `out` once, and the source's element for it.
+    // SAFETY: each way visits each index of `out` once, and the source's element for it.
     unsafe {
-        copy_loops(out.first, from, (0..rank).map(|axis| (out.layout.shape()[axis], strides(axis))))
+        if let (Some(to_stride), Some(from_stride)) = (out.layout.flat_stride(), from_stride) {
+            copy_run(out.first, from, (size, [to_stride, from_stride]));
+        } else if let Some(([to, from], extent)) =
+            as_one_tile(out.layout, from.dtype.itemsize(), [out.first, from], strides)
+        {
+            copy_tile(to, from, extent);
+        } else {
+            let loops = (0..rank).map(|axis| (out.layout.shape()[axis], strides(axis)));
+            copy_loops(out.first, from, loops)?;
+        }
     }
+    Ok(())
+}
+
+/// Copies over one loop, which needs no tiles.
+///
+/// # Safety
+/// As for [`copy_loops`], and the arrays have the same bits.
+#[inline(always)]
+unsafe fn copy_run(to: Cursor, from: Cursor, only: Loop<[isize; 2]>) {
+    let mut loops = [only];
+    let [to_start, from_start] = run_forwards(&mut loops);
+    let ([(len, [to_stride, from_stride])], itemsize) = (loops, to.dtype.itemsize());
+    let copy = |start: isize, len: usize| {
+        let to = to.offset(to_start + start * to_stride);
+        let from = from.offset(from_start + start * from_stride);
+        // SAFETY: the caller's promise, and no other task has this part.
+        unsafe {
+            match (to_stride, from_stride) {
+                (1, 1) => to.address.copy_from_nonoverlapping(from.address, len * itemsize),
+                _ => {
+                    copy_tile(to.block(0, to_stride), from.block(0, from_stride), Extent::row(len))
+                }
+            }
+        }
+    };
+    if len * itemsize < grain(1) {
+        return copy(0, len);
+    }
+    for_each_range(len, grain(2 * itemsize), &|part| copy(part.start as isize, part.len()));
 }
 
 /// Copies and converts over loops, in any order, whose strides are `to`'s and then `from`'s.
@@ -50,16 +82,25 @@ pub(crate) unsafe fn copy_loops(
     from: Cursor,
     loops: impl Iterator<Item = Loop<[isize; 2]>>,
 ) -> Result {
-    let loops = plan(loops, Some(0));
+    let mut loops = plan(loops, Some(0));
     if loops.iter().any(|&(len, _)| len == 0) {
         return Ok(());
     }
     if !has_same_bits(from.dtype, to.dtype) {
-        let loops: PerAxis<_> =
+        let mut loops: PerAxis<_> =
             loops.iter().map(|&(len, [to, from])| (len, [to, from, 0, 0])).collect();
         // SAFETY: the caller's promise.
-        return unsafe { map_loops(&cast(from.dtype, to.dtype), to, &[from], &loops) };
+        return unsafe {
+            map_loops(&cast(from.dtype, to.dtype), [to, from, from, from], 1, &mut loops)
+        };
     }
+    if let [only] = loops[..] {
+        // SAFETY: the caller's promise.
+        unsafe { copy_run(to, from, only) };
+        return Ok(());
+    }
+    let [to_start, from_start] = run_forwards(&mut loops);
+    let (to, from) = (to.offset(to_start), from.offset(from_start));
     let itemsize = to.dtype.itemsize();
     let tiling = tile_map(&loops, itemsize);
     share(&tiling, 2 * itemsize, &|tiles| {

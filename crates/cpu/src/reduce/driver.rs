@@ -5,83 +5,48 @@
 //! logarithm of the length on every axis. Threads take whole groups, or whole subtrees of the
 //! merge, so the order of operations, and hence every bit, is the same at any thread count.
 
-use std::cmp::Reverse;
+use std::cell::Cell;
 use std::ops::Range;
 
-use polyad_core::planner::{Reduction, ReductionCosts, Tile, Tiling, folds_along, plan};
-use polyad_core::{AxisSet, DType, Operand, Order, PerAxis};
+use polyad_core::planner::{Reduction, ReductionCosts, Tile, Tiling, plan};
+use polyad_core::{AxisSet, DType, Operand, PerAxis};
 use polyad_runtime::{
     Result, Scratch, available_threads, grain, tasks_for, threads_for, try_for_each_range,
     try_for_each_task,
 };
 
 use super::reducer::{Erased, Positions, WIDEST};
-use crate::arithmetic::has_same_bits;
+use super::small::reduce_if_small;
 use crate::block::{Block, Cursor, Extent, Out, with_regions};
 use crate::elementwise::Stage;
 
 /// The number of elements in a tile that is folded along its rows, or is staged.
-const TILE: usize = 4096;
+pub(super) const TILE: usize = 4096;
+/// A reducer that does not round takes larger tiles, if they need no staging: this many bytes, of
+/// at most so many elements that they can be counted in 16 bits.
+const LARGE_TILE_BYTES: usize = 64 << 10;
+const LARGEST_TILE: usize = 1 << 15;
+
 /// When many results advance side by side, the most values of each that are added in sequence.
-const ROWS: usize = 32;
+pub(super) const ROWS: usize = 32;
 /// Rows shorter than this do not fill the vectors, so the tile is folded in the other direction.
-const SHORT: usize = 32;
+pub(super) const SHORT: usize = 32;
 /// The most that one group's states may take, so that a stack of them stays in the cache.
-const STATES_BYTES: usize = 16 << 10;
+pub(super) const STATES_BYTES: usize = 16 << 10;
 
 /// # Safety
 /// `out` is new, not empty, and laid out as the shape rule says for reducing `source` over `axes`.
 pub(crate) unsafe fn reduce(reducer: &Erased, axes: AxisSet, source: Operand, out: Out) -> Result {
     // SAFETY: the caller's promise.
-    if unsafe { reduce_at_once(reducer, axes, source, out) } {
-        return Ok(());
-    }
-    // SAFETY: the caller's promise.
-    unsafe { reduce_by_tiles(reducer, axes, source, out) }
-}
-
-/// The fast path, which skips the planner. It applies if the source is packed and fits one tile,
-/// there are few results, and nothing needs converting. It adds in the same order as the planned
-/// path. Returns whether it did the work.
-///
-/// # Safety
-/// As for `reduce`.
-#[inline]
-unsafe fn reduce_at_once(reducer: &Erased, axes: AxisSet, source: Operand, out: Out) -> bool {
-    let mut states = [0_u64; 32];
-    let (layout, width) = (source.layout(), out.layout.size());
-    if layout.size() > TILE
-        || width * reducer.state_size > size_of_val(&states)
-        || !layout.is_contiguous(Order::C)
-        || !has_same_bits(source.dtype(), reducer.item)
-        || !has_same_bits(reducer.output, out.first.dtype)
-    {
-        return false;
-    }
-    let (len, is_reduced) =
-        (layout.size() / width, || layout.non_unit_axes().map(|a| axes.contains(a)));
-    let (summarise, extent) = if is_reduced().is_sorted() && folds_along(true, width, len, SHORT) {
-        (reducer.along, Extent { rows: width, columns: len })
-    } else if is_reduced().map(Reverse).is_sorted()
-        && len <= ROWS
-        && !folds_along(false, width, len, SHORT)
-    {
-        (reducer.across, Extent { rows: len, columns: width })
-    } else {
-        return false;
-    };
-    let (states, tile) =
-        (states.as_mut_ptr().cast(), Cursor::new(source).block(extent.columns as isize, 1));
-    // SAFETY: the conditions checked above are R1, and `out` is packed as the source is.
     unsafe {
-        summarise(states, tile, extent, Positions { first: 0, step: 1 });
-        (reducer.finish)(out.first.address, states, width, len, reducer.finish_as);
+        reduce_if_small(reducer, axes, source, out)
+            .unwrap_or_else(|| reduce_by_tiles(reducer, axes, source, out))
     }
-    true
 }
 
 /// # Safety
 /// As for `reduce`.
+#[inline(never)]
 unsafe fn reduce_by_tiles(reducer: &Erased, axes: AxisSet, source: Operand, out: Out) -> Result {
     let (shape, strides) = (source.shape(), source.layout().strides());
     // Whether or not `out` keeps the reduced axes, its other axes come in the source's order.
@@ -90,7 +55,8 @@ unsafe fn reduce_by_tiles(reducer: &Erased, axes: AxisSet, source: Operand, out:
     let kept = kept.zip(out_strides).map(|(axis, out)| (shape[axis], [strides[axis], out]));
     let mut count = 1;
     let with_position_step = |axis: usize| {
-        let step = count as isize;
+        // Positions that nobody reads must not keep the loops from merging.
+        let step = if reducer.is_positional { count as isize } else { 0 };
         count *= shape[axis];
         (shape[axis], [strides[axis], step])
     };
@@ -99,14 +65,21 @@ unsafe fn reduce_by_tiles(reducer: &Erased, axes: AxisSet, source: Operand, out:
 
     let source = Cursor::new(source);
     let reduction = Reduction::new(&kept, &reduced, Some(0), SHORT);
-    let stage = Stage::new(source.dtype, reducer.item);
+    let stage = reducer.stage_from(source.dtype);
     let is_staged = stage.converts() || reduction.stride != 1;
     let most_rows = WIDEST.min(STATES_BYTES / reducer.state_size.next_power_of_two());
-    let costs = ReductionCosts { size: TILE, most_rows, longest_sequence: ROWS, is_staged };
+    let size = match reducer.rounds || is_staged || !reduction.is_along {
+        true => TILE,
+        false => LARGEST_TILE.min(LARGE_TILE_BYTES / reducer.item.itemsize()),
+    };
+    let costs = ReductionCosts { size, most_rows, longest_sequence: ROWS, is_staged };
     let [groups, tiles] = reduction.tiles(costs);
     let (groups, tiles) = (Tiling::new(&kept, groups), Tiling::new(&reduced, tiles));
     let (is_along, stage) = (reduction.is_along, is_staged.then_some(stage));
-    let job = Job { reducer, source, out: out.first, groups, tiles, is_along, stage, count };
+    let is_in_order = !reducer.is_positional || reduced.len() == 1;
+    let is_final = reducer.is_final.filter(|_| groups.extent.columns == 1 && is_in_order);
+    let job =
+        Job { reducer, source, out: out.first, groups, tiles, is_along, stage, count, is_final };
 
     let (groups, tiles) = (job.groups.count, job.tiles.count);
     let group_cost =
@@ -116,6 +89,8 @@ unsafe fn reduce_by_tiles(reducer: &Erased, axes: AxisSet, source: Operand, out:
     unsafe {
         if groups >= wanted_tasks || tiles == 1 || threads_for(group_cost) == 1 {
             try_for_each_range(groups, grain(group_cost), &|groups| job.run_groups(groups))
+        } else if groups == 1 && job.finish_from_first_tile()? {
+            Ok(())
         } else {
             let parts = wanted_tasks.div_ceil(groups).min(tasks_for(group_cost));
             job.run_in_parts(tiles.div_ceil(parts).next_power_of_two())
@@ -136,6 +111,8 @@ struct Job<'a> {
     /// How a tile gets into scratch, if the reducer cannot read it where it is.
     stage: Option<Stage>,
     count: usize,
+    /// Set if each group has one result, and the tiles after a final state can be skipped.
+    is_final: Option<unsafe fn(*const u8) -> bool>,
 }
 
 /// The regions of one thread's scratch memory.
@@ -174,6 +151,25 @@ impl Job<'_> {
                 }
             }
         })
+    }
+
+    /// Writes the result if the first tile settles it, so that no thread need start. Returns
+    /// whether it did.
+    ///
+    /// # Safety
+    /// There is one group, and no other thread has it.
+    unsafe fn finish_from_first_tile(&self) -> Result<bool> {
+        let Some(is_final) = self.is_final else { return Ok(false) };
+        let (group, mut is_done) = (Tile { offsets: [0; 2], extent: self.groups.extent }, false);
+        // SAFETY: the caller's promise.
+        self.with_scratch(|scratch| unsafe {
+            self.summarise(group, 0..1, scratch);
+            is_done = is_final(scratch.stack);
+            if is_done {
+                self.write_results(group, scratch);
+            }
+        })?;
+        Ok(is_done)
     }
 
     /// Shares out each group's tiles in runs of `run`, which is a power of two and so a subtree.
@@ -217,6 +213,7 @@ impl Job<'_> {
     unsafe fn summarise(&self, group: Tile<2>, tiles: Range<usize>, scratch: Regions) {
         let [kept_stride, _] = self.groups.column_strides;
         let [reduced_stride, position_step] = self.tiles.column_strides;
+        let is_settled = Cell::new(false);
         let summarise_tile = |tile: Tile<2>, states: *mut u8| {
             let first = self.source.offset(group.offsets[0] + tile.offsets[0]);
             let block = first.block(kept_stride, reduced_stride);
@@ -234,10 +231,12 @@ impl Job<'_> {
                     block = staged;
                 }
                 summarise(states, block, extent, positions);
+                is_settled.set(self.is_final.is_some_and(|is_final| is_final(states)));
             }
         };
+        let tiles = self.tiles.tiles(tiles).take_while(|_| !is_settled.get());
         // SAFETY: the caller's promise.
-        unsafe { self.merge_pairwise(group, scratch, self.tiles.tiles(tiles), summarise_tile) }
+        unsafe { self.merge_pairwise(group, scratch, tiles, summarise_tile) }
     }
 
     /// Pushes each leaf's states and merges like a binary counter: whenever the top two entries

@@ -2,15 +2,17 @@
 
 use std::marker::PhantomData;
 
-use polyad_core::{Bool, Complex, Number};
+use polyad_core::{Complex, Number};
 
-use super::loops::{fold_columns, fold_row};
+use super::loops::{fold_columns, fold_in_order, fold_row};
 use super::reducer::{Finish, Numbered, Positions, Reducer, Rows, WIDEST};
 use crate::arithmetic::Arithmetic;
 
 pub(super) trait Fold {
     type Item: Number;
     type State: bytemuck::Pod;
+    /// See [`Reducer::ROUNDS`].
+    const ROUNDS: bool = Self::Item::DTYPE.is_inexact();
 
     fn identity() -> Self::State;
     fn step(state: Self::State, item: Self::Item) -> Self::State;
@@ -22,10 +24,14 @@ impl<F: Fold> Reducer for F {
     type Item = F::Item;
     type State = F::State;
     type Output = F::Item;
+    const ROUNDS: bool = F::ROUNDS;
 
     #[inline(always)]
     fn along(row: &[F::Item], _: Positions) -> F::State {
-        fold_row(row, F::identity(), F::step, F::merge)
+        match F::Item::DTYPE.is_inexact() {
+            true => fold_row(row, F::identity(), F::step, F::merge),
+            false => fold_in_order(row, F::identity(), F::step),
+        }
     }
 
     #[inline(always)]
@@ -67,7 +73,7 @@ pub(super) fn over<T: Number>(total: T, count: f64) -> T {
 macro_rules! simple_fold {
     (
         $(#[$doc:meta])* $Name:ident<$($FLAG:ident),*>, identity: $identity:expr,
-        step: |$a:ident, $b:ident| $step:expr, merge: $merge:expr
+        step: |$a:ident, $b:ident| $step:expr, merge: $merge:expr $(, rounds: $rounds:literal)?
     ) => {
         $(#[$doc])*
         pub(super) struct $Name<T, $(const $FLAG: bool),*>(PhantomData<T>);
@@ -75,6 +81,7 @@ macro_rules! simple_fold {
         impl<T: Arithmetic, $(const $FLAG: bool),*> Fold for $Name<T, $($FLAG),*> {
             type Item = T;
             type State = T;
+            $(const ROUNDS: bool = $rounds;)?
 
             #[inline(always)]
             fn identity() -> T { $identity }
@@ -102,7 +109,7 @@ simple_fold!(
         (false, true) => T::LEAST,
         (false, false) => T::GREATEST,
     },
-    step: |a, b| a.extreme::<GREATER, SKIP_NAN>(b), merge: Self::step(a, b)
+    step: |a, b| a.extreme::<GREATER, SKIP_NAN>(b), merge: Self::step(a, b), rounds: false
 );
 
 /// The mean of the values that are not NaN.
@@ -131,36 +138,5 @@ impl<T: Arithmetic> Fold for MeanOfPresent<T> {
     #[inline(always)]
     fn finish(Numbered(total, count): Numbered<T>, _: usize, _: Finish) -> T {
         over(total, count as f64)
-    }
-}
-
-/// How many values are true. Within a tile it counts in narrow integers, which have more lanes.
-pub(super) struct Count;
-
-impl Reducer for Count {
-    type Item = Bool;
-    type State = i64;
-    type Output = i64;
-
-    #[inline(always)]
-    fn along(row: &[Bool], _: Positions) -> i64 {
-        fold_row(row, 0_u16, |count, item| count + u16::from(item.get()), u16::plus).into()
-    }
-
-    #[inline(always)]
-    fn across(states: &mut [i64], rows: Rows<Bool>, _: Positions) {
-        let mut counts = [0_u16; WIDEST];
-        fold_columns(&mut counts, rows, &[(); WIDEST], |count, item, ()| {
-            count + u16::from(item.get())
-        });
-        states.iter_mut().zip(&counts).for_each(|(state, &count)| *state = count.into());
-    }
-
-    fn merge(earlier: i64, later: i64) -> i64 {
-        earlier + later
-    }
-
-    fn finish(count: i64, _: usize, _: Finish) -> i64 {
-        count
     }
 }

@@ -1,4 +1,4 @@
-//! The two loops that every reducer is built from.
+//! The loops that every reducer is built from.
 
 use super::reducer::Rows;
 
@@ -29,6 +29,9 @@ fn fold_in_groups<T: Copy, S: Copy, const N: usize>(
     merge: impl Fn(S, S) -> S,
 ) -> S {
     let (vectors, tail) = row.as_chunks::<N>();
+    if vectors.is_empty() {
+        return fold_in_order(tail, identity, step);
+    }
     let (blocks, last_vectors) = vectors.as_chunks::<4>();
     let mut states = [[identity; N]; 4];
     for block in blocks {
@@ -53,8 +56,13 @@ fn fold_in_groups<T: Copy, S: Copy, const N: usize>(
             group[i] = merge(group[i], group[i + width]);
         }
     }
-    let mut state = group[0];
-    for &item in tail {
+    fold_in_order(tail, group[0], step)
+}
+
+/// A plain loop. For integers the compiler vectorises it, better than it does [`fold_row`].
+#[inline(always)]
+pub(super) fn fold_in_order<T: Copy, S>(row: &[T], mut state: S, step: impl Fn(S, T) -> S) -> S {
+    for &item in row {
         state = step(state, item);
     }
     state

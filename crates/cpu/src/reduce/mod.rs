@@ -6,15 +6,18 @@ mod loops;
 mod moments;
 mod positions;
 mod reducer;
+mod small;
+mod truths;
 
 pub(crate) use driver::reduce;
-use folds::{Count, Extreme, MeanOfPresent, Product, Total};
+use folds::{Extreme, MeanOfPresent, Product, Total};
 use moments::Spread;
 use polyad_core::primitive::ReduceOp;
 use polyad_core::{DType, Kind, working_dtype};
 use positions::PositionOfExtreme;
 pub(crate) use reducer::Erased;
 use reducer::Finish;
+use truths::{Count, Truth};
 
 use crate::arithmetic::with_type;
 
@@ -32,8 +35,10 @@ pub(crate) fn reducer(op: ReduceOp, dtype: DType, skip_nan: bool) -> Erased {
     }
     let finished = |reducer: Erased, finish: Finish| Erased { finish_as: finish, ..reducer };
     match (op, dtype.kind()) {
-        (ReduceOp::Sum, Kind::Bool) | (ReduceOp::Max, _) => erase!(working dtype, Extreme, true),
-        (ReduceOp::Prod, Kind::Bool) | (ReduceOp::Min, _) => erase!(working dtype, Extreme, false),
+        (ReduceOp::Sum | ReduceOp::Max, Kind::Bool) => Erased::new::<Truth<true>>(),
+        (ReduceOp::Prod | ReduceOp::Min, Kind::Bool) => Erased::new::<Truth<false>>(),
+        (ReduceOp::Max, _) => erase!(working dtype, Extreme, true),
+        (ReduceOp::Min, _) => erase!(working dtype, Extreme, false),
         // Wrapping in 64 bits and then narrowing is the same as wrapping all along.
         (ReduceOp::Sum, Kind::Signed | Kind::Unsigned) => Erased::new::<Total<i64, false>>(),
         (ReduceOp::Prod, Kind::Signed | Kind::Unsigned) => Erased::new::<Product<i64, false>>(),

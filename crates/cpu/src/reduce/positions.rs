@@ -1,6 +1,9 @@
 //! Finding where the least or greatest value is.
 
+use std::hint::select_unpredictable;
 use std::marker::PhantomData;
+
+use polyad_core::DType;
 
 use super::folds::Extreme;
 use super::reducer::{Finish, Numbered, Positions, Reducer, Rows, WIDEST};
@@ -13,6 +16,8 @@ pub(super) struct PositionOfExtreme<T, const GREATER: bool, const SKIP_NAN: bool
 impl<T: Arithmetic, const GREATER: bool, const SKIP_NAN: bool>
     PositionOfExtreme<T, GREATER, SKIP_NAN>
 {
+    const UNBEATABLE: T = if GREATER { T::GREATEST } else { T::LEAST };
+
     #[inline(always)]
     fn displaces(item: T, best: T) -> bool {
         let (winner, loser) = if SKIP_NAN { (best, item) } else { (item, best) };
@@ -26,18 +31,44 @@ impl<T: Arithmetic, const GREATER: bool, const SKIP_NAN: bool> Reducer
     type Item = T;
     type State = Numbered<T>;
     type Output = i64;
+    const ROUNDS: bool = false;
+    const IS_POSITIONAL: bool = true;
+    const IS_FINAL: Option<fn(Numbered<T>) -> bool> = match T::DTYPE.is_inexact() {
+        true => None,
+        false => Some(|Numbered(best, _)| best.equals(Self::UNBEATABLE)),
+    };
 
-    /// Finds the value and then its position, in two passes that each vectorise well. The row is
-    /// short enough to stay in the cache.
+    /// Finds the piece of the row that has the value, and then its position there. Each of those
+    /// passes vectorises well.
     #[inline(always)]
     fn along(row: &[T], positions: Positions) -> Numbered<T> {
-        let best = Extreme::<T, GREATER, SKIP_NAN>::along(row, positions);
+        const SHORT: usize = 16;
+        const PIECE_BYTES: usize = 8 << 10;
+        if T::DTYPE == DType::Bool {
+            let at = find(row, Self::UNBEATABLE).unwrap_or(0);
+            return Numbered(row[at], positions.nth(at));
+        }
+        let (mut best, mut start) = (row[0], 0);
+        if row.len() <= SHORT {
+            for (at, &item) in row.iter().enumerate() {
+                (best, start) =
+                    select_unpredictable(Self::displaces(item, best), (item, at), (best, start));
+            }
+            return Numbered(best, positions.nth(start));
+        }
+        let piece_len = PIECE_BYTES / size_of::<T>();
+        for (number, piece) in row.chunks(piece_len).enumerate() {
+            let own = Extreme::<T, GREATER, SKIP_NAN>::along(piece, positions);
+            if Self::displaces(own, best) {
+                (best, start) = (own, number * piece_len);
+            }
+        }
         let found = match best.is_missing() {
-            true => row.iter().position(|item| item.is_missing()),
-            false => find(row, best),
+            true => row[start..].iter().position(|item| item.is_missing()),
+            false => find(&row[start..], best),
         };
         // Nothing is found only if another thread is changing the values.
-        Numbered(best, positions.nth(found.unwrap_or(0)))
+        Numbered(best, positions.nth(start + found.unwrap_or(0)))
     }
 
     #[inline(always)]
@@ -66,7 +97,7 @@ impl<T: Arithmetic, const GREATER: bool, const SKIP_NAN: bool> Reducer
     #[inline(always)]
     fn merge(a: Numbered<T>, b: Numbered<T>) -> Numbered<T> {
         let is_b = Self::displaces(b.0, a.0) | (!Self::displaces(a.0, b.0) & (b.1 < a.1));
-        std::hint::select_unpredictable(is_b, b, a)
+        select_unpredictable(is_b, b, a)
     }
 
     #[inline(always)]

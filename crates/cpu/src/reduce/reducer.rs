@@ -8,6 +8,7 @@ use polyad_core::{DType, Number};
 use polyad_simd::vectorized;
 
 use crate::block::{Block, Extent};
+use crate::elementwise::Stage;
 
 /// The most columns that [`Reducer::across`] is given at once.
 pub(super) const WIDEST: usize = 1024;
@@ -70,6 +71,15 @@ pub(super) trait Reducer {
     type State: Pod;
     type Output: Number;
 
+    /// Whether its steps round. If not, a tile's size does not matter to the result.
+    const ROUNDS: bool = true;
+
+    /// Whether it reads its [`Positions`].
+    const IS_POSITIONAL: bool = false;
+
+    /// Tells whether a state is one that no later value can change.
+    const IS_FINAL: Option<fn(Self::State) -> bool> = None;
+
     /// Summarises a row that is not empty.
     fn along(row: &[Self::Item], positions: Positions) -> Self::State;
     /// Summarises each column of `rows` into the state of the same number.
@@ -92,6 +102,10 @@ pub(crate) struct Erased {
     pub(super) item: DType,
     pub(super) output: DType,
     pub(super) state_size: usize,
+    pub(super) rounds: bool,
+    pub(super) is_positional: bool,
+    /// Takes one state.
+    pub(super) is_final: Option<unsafe fn(*const u8) -> bool>,
     /// A state for each row.
     pub(super) along: Summarise,
     /// A state for each column.
@@ -150,11 +164,24 @@ impl Erased {
 }
 
 impl Erased {
+    /// How values of `dtype` become its items. Any byte is a boolean as it is.
+    #[inline]
+    pub(super) fn stage_from(&self, dtype: DType) -> Stage {
+        let is_byte = self.item == DType::Bool && dtype.itemsize() == 1;
+        Stage::new(if is_byte { self.item } else { dtype }, self.item)
+    }
+
     pub(super) fn new<R: Reducer>() -> Self {
         Self {
             item: R::Item::DTYPE,
             output: R::Output::DTYPE,
             state_size: size_of::<R::State>(),
+            rounds: R::ROUNDS,
+            is_positional: R::IS_POSITIONAL,
+            is_final: R::IS_FINAL.and(Some(|state| {
+                // SAFETY: it is a state.
+                R::IS_FINAL.is_some_and(|is_final| is_final(unsafe { *state.cast() }))
+            })),
             along: |states, block, extent, positions| {
                 // SAFETY: R1.
                 let states = unsafe { slice::from_raw_parts_mut(states.cast(), extent.rows) };

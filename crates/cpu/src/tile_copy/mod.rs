@@ -11,7 +11,24 @@ use crate::block::{Block, Extent, Grid};
 /// # Safety
 /// Invariant C1: both blocks are valid over `extent` and have one item size; they are apart, and
 /// `to` holds no element twice.
+#[inline(always)]
 pub(crate) unsafe fn copy_tile(to: Block, from: Block, extent: Extent) {
+    /// So few elements are copied sooner than a better loop is found.
+    const FEW: usize = 24;
+    if extent.size() > FEW {
+        // SAFETY: C1.
+        return unsafe { copy_by_pattern(to, from, extent) };
+    }
+    with_type!(bits to.first.dtype, T => {
+        let (to, from) = (Grid::<T>::new(to), Grid::new(from));
+        // SAFETY: C1.
+        unsafe { Copy2d { to, from, rows: extent.rows, columns: extent.columns }.run_in_order() }
+    });
+}
+
+/// # Safety
+/// C1.
+unsafe fn copy_by_pattern(to: Block, from: Block, extent: Extent) {
     // Make the columns the direction in which the target is contiguous, if it has one.
     let flip = extent.columns == 1 || to.row == 1 && to.column != 1 && extent.rows > 1;
     let (to, from, extent) = match flip {
@@ -67,6 +84,9 @@ impl<T: Copy> Copy2d<T> {
             if to.column == 1 && from.column == 1 {
                 with_short!(columns, N => self.short_runs::<N>());
             }
+            if to.column != 1 || from.row != 1 {
+                with_short!(columns, N => Self { columns: N, ..self }.run_in_order());
+            }
             #[cfg(target_arch = "x86_64")]
             if to.column == 1 && from.row == 1 && from.column != 0 {
                 let (done_rows, done_columns) =
@@ -92,7 +112,9 @@ impl<T: Copy> Copy2d<T> {
     #[inline(always)]
     unsafe fn copy_element(to: Grid<T>, from: Grid<T>, row: usize, column: usize) {
         // SAFETY: C1; callers stay within the rows and columns.
-        unsafe { to.at(row, column).write_unaligned(from.at(row, column).read_unaligned()) }
+        unsafe {
+            to.element(row, column).write_unaligned(from.element(row, column).read_unaligned())
+        }
     }
 
     /// Merges `N` channels, or `N` repeats of one, into packed rows. With the strides known, the
@@ -145,7 +167,7 @@ impl<T: Copy> Copy2d<T> {
 
     unsafe fn run_by_rows(self) {
         let Self { to, from, rows, columns } = self;
-        if to.column != 1 || !(-1..=2).contains(&from.column) || columns < 8 {
+        if to.column != 1 || !(-1..=4).contains(&from.column) || columns < 8 {
             // SAFETY: C1.
             return unsafe { self.run_by_elements() };
         }
@@ -154,10 +176,13 @@ impl<T: Copy> Copy2d<T> {
             for row in 0..rows {
                 // SAFETY: C1.
                 unsafe {
-                    let copy = |column| {
-                        (0..columns)
-                            .for_each(|c| Self::copy_element(to, Grid { column, ..from }, row, c))
-                    };
+                    macro_rules! copy {
+                        ($column:literal) => {
+                            for at in 0..columns {
+                                Self::copy_element(to, Grid { column: $column, ..from }, row, at);
+                            }
+                        };
+                    }
                     match from.column {
                         0 => {
                             let item = from.at(row, 0).read_unaligned();
@@ -168,23 +193,39 @@ impl<T: Copy> Copy2d<T> {
                             from.at(row, 0).cast(),
                             columns * size_of::<T>(),
                         ),
-                        2 => copy(2),
-                        _ => copy(-1),
+                        2 => copy!(2),
+                        3 => copy!(3),
+                        4 => copy!(4),
+                        _ => copy!(-1),
                     }
                 }
             }
         });
     }
 
+    #[inline(always)]
+    unsafe fn run_in_order(self) {
+        for row in 0..self.rows {
+            for column in 0..self.columns {
+                // SAFETY: C1. The wrapping arithmetic of `at` keeps the loop scalar, and so short.
+                unsafe {
+                    self.to
+                        .at(row, column)
+                        .write_unaligned(self.from.at(row, column).read_unaligned())
+                };
+            }
+        }
+    }
+
     /// Any strides. A short inner loop costs more than it moves, so then the rows go innermost.
     unsafe fn run_by_elements(self) {
         let Self { to, from, rows, columns } = self;
+        let turned = |grid: Grid<T>| Grid { row: grid.column, column: grid.row, ..grid };
+        let copy = match columns < 8 && rows > columns {
+            true => Self { to: turned(to), from: turned(from), rows: columns, columns: rows },
+            false => self,
+        };
         // SAFETY: C1.
-        let copy = |row, column| unsafe { Self::copy_element(to, from, row, column) };
-        if columns < 8 && rows > columns {
-            (0..columns).for_each(|column| (0..rows).for_each(|row| copy(row, column)));
-        } else {
-            (0..rows).for_each(|row| (0..columns).for_each(|column| copy(row, column)));
-        }
+        unsafe { copy.run_in_order() }
     }
 }

@@ -14,7 +14,7 @@ pub const MAX_COLS: usize = 16;
 
 /// The bytes of a row that are summed in one go. It keeps a column of `b` in the cache, and each
 /// lane's sum short enough to be accurate.
-const RUN_BYTES: usize = 16 << 10;
+pub const RUN_BYTES: usize = 16 << 10;
 
 /// The rows of `a` that are copied at a time, if they are not contiguous.
 const COPIED_ROWS: usize = 8;

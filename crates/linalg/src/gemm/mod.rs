@@ -3,7 +3,7 @@
 //! A product passes through three stages:
 //! 1. `schedule` shares it among threads: by batch, by blocks of `c`, or along `k` (`split_k`).
 //! 2. `plan` picks the method for one thread's share: `tiled`, `dots`, a weighted sum of rows or a
-//!    plain loop. A batch of `tiny` products needs no plan.
+//!    plain loop. `thin` products, and a batch of `tiny` ones, need no plan.
 //! 3. `kernel` holds the only code that is compiled for each vector level.
 //!
 //! SAFETY comments cite invariants by name. V1 and V2 are written on [`MatRef`] and [`MatMut`], P1
@@ -22,6 +22,7 @@ mod schedule;
 mod split;
 mod split_k;
 mod symmetric;
+mod thin;
 mod tiled;
 mod tiny;
 

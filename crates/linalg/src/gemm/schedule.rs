@@ -11,7 +11,7 @@ use super::number::Number;
 use super::plan::{self, GemmPlan, cost};
 use super::product::{Product, Size};
 use super::split::piece;
-use super::{split_k, symmetric, tiny};
+use super::{split_k, symmetric, thin, tiny};
 
 /// The least work in a block of `c`, once each thread has one.
 const BLOCK_CYCLES: f32 = 16e6;
@@ -31,7 +31,7 @@ pub unsafe fn run<T: Number>(kernels: &'static Kernels<T>, batch: &Batch<T>) -> 
             scale_outputs(batch);
         }
         let done = match count {
-            _ if k == 0 => true,
+            _ if k == 0 || thin::run_if_suited(kernels, batch) => true,
             1 => plan::run_if_small(kernels, &batch.first),
             _ => tiny::run_if_suited(kernels, batch),
         };

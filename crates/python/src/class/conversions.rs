@@ -1,10 +1,11 @@
 //! From arrays to Python's own numbers, lists and bytes.
 
 use polyad::{Array, Device, Order, Scalar};
-use polyad_core::{Tuple, bail};
+use polyad_array::raw;
+use polyad_core::{Number, Tuple, bail, with_number};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyComplex, PyFloat, PyInt, PyList, PyTuple};
-use pyo3::{PyTypeInfo, intern};
+use pyo3::types::{PyBytes, PyComplex, PyFloat, PyInt, PyTuple};
+use pyo3::{PyTypeInfo, ffi, intern};
 
 use super::PyArray;
 use crate::Object;
@@ -115,8 +116,14 @@ impl PyArray {
     /// The elements as nested lists of Python numbers.
     fn tolist<'py>(&self, py: Python<'py>) -> Result<Object<'py>> {
         let array = &*self.array()?;
-        let mut values = work(py, 0, || array.scalars()).map_err(|error| error.during("tolist"))?;
-        Ok(nest(py, array.shape(), &mut values)?)
+        raw::dense("tolist", array)?;
+        let array = work(py, 0, || array.to_device(Device::Cpu))?;
+        let dense = raw::dense("tolist", &array)?;
+        let (first, layout) = (dense.operand().first(), dense.layout());
+        // SAFETY: `T` stores the dtype, and the layout is the array's.
+        Ok(with_number!(dense.dtype(), T => unsafe {
+            nest(py, first.cast::<T>(), layout.shape(), layout.strides())
+        })?)
     }
 
     /// The elements' bytes, in C order unless `order` says otherwise.
@@ -125,7 +132,7 @@ impl PyArray {
         let flat: Array = Input::of(slf)?.run(|x| {
             x.ravel(PyOrder::resolve(order, x).unwrap_or_default())?.contiguous(Order::C)
         })?;
-        polyad_array::raw::dense("tobytes", &flat)?;
+        raw::dense("tobytes", &flat)?;
         let flat = work(slf.py(), 0, || flat.to_device(Device::Cpu))?;
         let bytes = flat.as_bytes().expect("it was just made contiguous");
         Ok(PyBytes::new_with(slf.py(), bytes.len(), |copy| {
@@ -135,20 +142,29 @@ impl PyArray {
     }
 }
 
-fn nest<'py>(
+/// # Safety
+/// `first` is the first of the elements that `shape` and `strides` describe.
+unsafe fn nest<'py, T: Number>(
     py: Python<'py>,
+    first: *const T,
     shape: &[usize],
-    values: &mut impl Iterator<Item = Scalar>,
+    strides: &[isize],
 ) -> PyResult<Object<'py>> {
-    let Some((&len, inner)) = shape.split_first() else {
-        return to_python(py, values.next().expect("there is a value for each index"));
-    };
-    // SAFETY: it returns a new list or null. PyO3's own constructor panics at null.
-    let list = unsafe {
-        Bound::from_owned_ptr_or_err(py, pyo3::ffi::PyList_New(0))?.cast_into_unchecked::<PyList>()
-    };
-    for _ in 0..len {
-        list.append(nest(py, inner, values)?)?;
+    // SAFETY: the caller's promise. The list is new or null, and has a place for each index. PyO3's
+    // own constructor panics at null.
+    unsafe {
+        let ([len, shape @ ..], [stride, strides @ ..]) = (shape, strides) else {
+            return to_python(py, first.read().into());
+        };
+        let list = Bound::from_owned_ptr_or_err(py, ffi::PyList_New(*len as isize))?;
+        for index in 0..*len as isize {
+            let first = first.wrapping_offset(index.wrapping_mul(*stride));
+            let item = match shape {
+                [] => to_python(py, first.read().into())?,
+                _ => nest(py, first, shape, strides)?,
+            };
+            ffi::PyList_SetItem(list.as_ptr(), index, item.into_ptr());
+        }
+        Ok(list)
     }
-    Ok(list.into_any())
 }

@@ -35,6 +35,11 @@ impl History {
         RefMut::map(self.0.borrow_mut(), |records| &mut **records.get_or_insert_default())
     }
 
+    #[inline]
+    pub(super) fn is_empty(&mut self) -> bool {
+        self.0.get_mut().is_none()
+    }
+
     pub(super) fn take_unlocked(&self) -> Option<Dense> {
         self.0.borrow_mut().as_mut()?.unlocked.take()
     }
@@ -64,7 +69,7 @@ impl PyArray {
         let Ok(mut own) = self.array.0.try_borrow_mut() else {
             bail!(Value, operation, "another operation is using the array"; "wait for it to end");
         };
-        let old = own.replace(array);
+        let old = (own.replace(array), self.shape.0.take());
         // Dropping foreign memory can run Python code, so the cell must be free by then.
         drop(own);
         drop(old);

@@ -8,15 +8,13 @@ use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyEllipsis, PyInt, PyIterator, PyList, PySequence, PySlice, PyTuple};
 
-use super::writing::write_element;
-use super::{Key, PyArray, write};
+use super::{Key, PyArray, is_array, write};
 use crate::arguments::{is_list_or_tuple, saturated};
 use crate::error::{Raised, Result, type_name};
 use crate::exchange::is_numpy_value;
-use crate::input::{Input, Value, create};
-use crate::scalar::{Content, Single, from_array, from_constant};
+use crate::input::{Input, Value, create_up_to};
+use crate::scalar::{Content, Single, from_array};
 use crate::sparse::PySparse;
-use crate::watch;
 
 impl Key {
     /// Parses a key and passes it to `then`. Returning so large a value would be measurably slower.
@@ -37,8 +35,10 @@ impl Key {
             (Some(index), Self::Advanced(key)) => key.push(index.into()),
             (None, Self::Advanced(key)) => key.push(index_array(entry)?.into()),
             (None, Self::Basic(key)) => {
-                let earlier = key.iter().map(|&index| index.into());
-                *self = Self::Advanced(earlier.chain([index_array(entry)?.into()]).collect());
+                let mut all = Vec::with_capacity(key.len() + 2);
+                all.extend(key.iter().map(|&index| Selector::from(index)));
+                all.push(index_array(entry)?.into());
+                *self = Self::Advanced(all);
             }
         }
         Ok(())
@@ -97,7 +97,7 @@ fn basic_entry(entry: &Bound<PyAny>) -> Result<Option<Index>> {
         Index::NewAxis
     } else if entry.is(PyEllipsis::get(entry.py())) {
         Index::Ellipsis
-    } else if entry.is_exact_instance_of::<PyArray>()
+    } else if is_array(&entry)
         || entry.is_instance_of::<PyList>()
         || entry.is_instance_of::<pyo3::types::PyBool>()
         || entry.hasattr(pyo3::intern!(entry.py(), "__len__"))?
@@ -172,10 +172,6 @@ impl PyArray {
         Key::read(object, |key| {
             let picked = match key {
                 Key::Basic(indices) => {
-                    let element = raw::as_dense(&x).and_then(|dense| dense.element(indices));
-                    if let Some(element) = element.filter(|_| !watch::is_on()) {
-                        return from_constant(py, element, false);
-                    }
                     let view = x.view(x.slice(indices)?);
                     if view.peek()?.ndim() == 0 && !indices.contains(&Index::Ellipsis) {
                         return from_array(py, view.array()?.clone(), false);
@@ -184,7 +180,13 @@ impl PyArray {
                 }
                 Key::Advanced(selectors) => {
                     let x = &*slf.get().array()?;
-                    let picked = create(py, || x.index(selectors))?;
+                    let most = raw::most_picked(x, selectors);
+                    let picked = create_up_to(py, most, || x.index(selectors))?;
+                    if raw::as_dense(&*picked.peek()?)
+                        .is_some_and(|dense| dense.layout().ndim() > 0)
+                    {
+                        return picked.into_object(py);
+                    }
                     let part = picked.peek()?.clone();
                     if part.ndim() == 0 && !has_ellipsis(object) {
                         return from_array(py, part, false);
@@ -204,7 +206,6 @@ impl PyArray {
         let value =
             value.extract::<Value>().or_else(|refusal| as_elements(value, &array, refusal))?;
         Key::read(key, |key| match key {
-            Key::Basic(key) if write_element(&array, key, &value)? => Ok(()),
             Key::Basic(key) => {
                 let value = value.operand();
                 write(slf, "assign", (&array, key), |out| out.assign(value))

@@ -1,23 +1,29 @@
 //! NumPy's everyday methods.
 
-use polyad::{Array, Order, Spec};
+use std::sync::OnceLock;
+
+use polyad::{Array, Order};
 use polyad_core::{Tuple, bail, layout};
+use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
 use super::{PyArray, write};
 use crate::Object;
-use crate::arguments::{Integers, PyOrder, spec};
+use crate::arguments::{Integers, PyOrder};
 use crate::error::Result;
+use crate::fastcall::{Body, body_of, call_with_first, define, numbered};
 use crate::input::{Input, Value};
+use crate::slots::Pointer;
 
 #[pymethods]
 impl PyArray {
     /// A view with the axes reversed.
     #[getter(T)]
+    #[inline(always)]
     fn reversed(slf: &Bound<Self>) -> Result<Self> {
-        let x = Input::of(slf)?;
-        Ok(x.view(x.t()))
+        let array = slf.get();
+        Ok(array.view_of(slf.as_any().as_borrowed(), array.array()?.t()))
     }
 
     /// A view with each matrix in the last two axes transposed.
@@ -82,8 +88,8 @@ impl PyArray {
     #[pyo3(signature = (order=None))]
     fn copy(slf: &Bound<Self>, order: Option<PyOrder>) -> Result<Self> {
         let (x, order) = (Input::of(slf)?, order.unwrap_or(PyOrder::Fixed(Order::C)));
-        let spec = spec(Spec::new(), None, PyOrder::resolve(Some(order), &x), None);
-        x.compute(|x| x.copy_as(spec))
+        let order = PyOrder::resolve(Some(order), &x);
+        x.compute(|x| order.map_or_else(|| x.copy(), |order| x.copy_as(order)))
     }
 
     fn __copy__(slf: &Bound<Self>) -> Result<Self> {
@@ -109,6 +115,16 @@ impl PyArray {
     /// `polyad.conj` of this array.
     fn conjugate<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
         call_function("conj", slf, &PyTuple::empty(slf.py()), None)
+    }
+
+    /// `polyad.conj` of this array.
+    #[pyo3(signature = (*arguments, **options))]
+    fn conj<'py>(
+        slf: &Bound<'py, Self>,
+        arguments: &Bound<'py, PyTuple>,
+        options: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Object<'py>> {
+        call_function("conj", slf, arguments, options)
     }
 
     /// Sorts in place, unlike the function of this name, whose arguments it takes.
@@ -171,29 +187,54 @@ fn call_function<'py>(
     module.bind(py).getattr(name)?.call(PyTuple::new(py, arguments)?, options)
 }
 
-macro_rules! same_as_functions {
-    ($($name:ident)*) => {
-        #[pymethods]
-        impl PyArray {$(
-            #[doc = concat!("`polyad.", stringify!($name), "` of this array.")]
-            #[pyo3(signature = (*arguments, **options))]
-            fn $name<'py>(
-                slf: &Bound<'py, Self>,
-                arguments: &Bound<'py, PyTuple>,
-                options: Option<&Bound<'py, PyDict>>,
-            ) -> PyResult<Object<'py>> {
-                call_function(stringify!($name), slf, arguments, options)
-            }
-        )*}
-    };
+/// The methods that are the module's functions of the same names, with the array first.
+#[rustfmt::skip]
+const SAME_AS_FUNCTIONS: [&str; 29] = [
+    "all", "any", "argmax", "argmin", "argpartition", "argsort", "astype", "choose",
+    "clip", "cumprod", "cumsum", "diagonal", "dot", "max", "mean", "min",
+    "nonzero", "prod", "ravel", "repeat", "round", "searchsorted", "squeeze", "std",
+    "sum", "swapaxes", "take", "trace", "var",
+];
+
+static BODIES: [OnceLock<Body>; SAME_AS_FUNCTIONS.len()] = [const { OnceLock::new() }; _];
+
+/// # Safety
+/// Python calls it as a method.
+unsafe extern "C" fn same_as_function<const INDEX: usize>(
+    array: Pointer,
+    arguments: *const Pointer,
+    count: ffi::Py_ssize_t,
+    names: Pointer,
+) -> Pointer {
+    let body = *BODIES[INDEX].get().expect("it is stored before the method is added");
+    // SAFETY: the caller's promise.
+    unsafe { call_with_first(body, array, arguments, count, names) }
 }
 
-same_as_functions! {
-    all any argmax argmin argsort astype clip conj cumprod cumsum diagonal dot max mean min nonzero prod
-    ravel repeat round searchsorted squeeze std sum swapaxes take trace var argpartition choose
+/// Adds the methods of [`SAME_AS_FUNCTIONS`] to the class, once `module` has the functions.
+pub(crate) fn add_methods(module: &Bound<PyModule>) -> PyResult<()> {
+    let methods: [Body; SAME_AS_FUNCTIONS.len()] = numbered!(same_as_function:
+        0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28
+    );
+    let class = module.getattr("Array")?;
+    for ((name, body), method) in SAME_AS_FUNCTIONS.into_iter().zip(&BODIES).zip(methods) {
+        let function = module.getattr(name)?;
+        body.get_or_init(|| body_of(&function));
+        let doc = format!("`polyad.{name}` of this array.");
+        let definition = define(name, "($self, /, *arguments, **options)", &doc, method)?;
+        // SAFETY: the class and the definition live for ever, and the call gives a new reference or null.
+        let descriptor = unsafe {
+            Bound::from_owned_ptr_or_err(
+                module.py(),
+                ffi::PyDescr_NewMethod(class.as_ptr().cast(), definition),
+            )
+        };
+        class.setattr(name, descriptor?)?;
+    }
+    Ok(())
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn reshaped(
     x: &Input,
     shape: &Integers,

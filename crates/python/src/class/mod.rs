@@ -7,38 +7,45 @@ mod in_place;
 mod indexing;
 mod memory;
 mod methods;
+mod object;
 mod operators;
+mod shortcut;
+mod temporaries;
 mod writing;
 
-use std::cell::{Ref, RefCell};
+use std::cell::{Cell, Ref, RefCell};
 
 pub(crate) use indexing::{index_array, selector, selectors, sparse_key};
 pub(crate) use memory::strided;
-pub(crate) use methods::reshaped;
+pub(crate) use methods::{add_methods, reshaped};
+pub(crate) use object::{is_array, register};
 pub(crate) use operators::{
     Other, binary, comparison_op, operate, prefixed, product, refuse_modulus, unary,
 };
+pub(crate) use temporaries::with_temporary;
 pub(crate) use writing::{Key, check_takes_writes, write};
 
 use polyad::Array;
+use polyad_array::raw::{self, Scope};
 use polyad_core::memory::IterativeDrop;
-use polyad_core::{bail, error};
+use polyad_core::{Dense, bail, error};
 use polyad_trace::raw::has_no_axes;
 use pyo3::Borrowed;
 use pyo3::exceptions::PyBufferError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyType};
+use pyo3::types::{PyDict, PyTuple, PyType};
 
 use self::in_place::History;
 use self::writing::AliasState;
-use crate::error::Result;
+use crate::error::{Raised, Result};
 use crate::watch;
 
 /// An N-dimensional array. Make one with `asarray`, `zeros`, `arange` or the like. Calling
 /// the class gives arbitrary values, or a view of a `buffer` from `offset` with `strides` in bytes.
 ///
 /// As in NumPy, slices and reshapes are views: a write shows in every array that shares the memory.
-#[pyclass(name = "Array", module = "polyad", frozen, weakref, subclass)]
+// With `extends`, PyO3 leaves it to `object` to say how this becomes a Python object.
+#[pyclass(name = "Array", module = "polyad._native", frozen, weakref, subclass, extends = PyAny)]
 pub(crate) struct PyArray {
     /// `None` once released.
     array: UnderGil<RefCell<Option<Array>>>,
@@ -46,6 +53,15 @@ pub(crate) struct PyArray {
     base: Option<IterativeDrop<Py<PyAny>>>,
     aliasing: UnderGil<AliasState>,
     history: UnderGil<History>,
+    /// The attribute, once it has been asked for.
+    shape: UnderGil<Cell<Option<Py<PyTuple>>>>,
+}
+
+/// The reference count of `object`.
+#[inline(always)]
+fn references(object: &Bound<PyAny>) -> isize {
+    // SAFETY: it is a live object.
+    unsafe { pyo3::ffi::Py_REFCNT(object.as_ptr()) }
 }
 
 struct UnderGil<T>(T);
@@ -57,42 +73,62 @@ unsafe impl Sync for UnderGil<RefCell<Option<Array>>> {}
 unsafe impl Sync for UnderGil<AliasState> {}
 // SAFETY: as above.
 unsafe impl Sync for UnderGil<History> {}
+// SAFETY: as above.
+unsafe impl Sync for UnderGil<Cell<Option<Py<PyTuple>>>> {}
 
 impl PyArray {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(array: Array) -> Self {
         Self::with_base(array, None)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn with_base(array: Array, base: Option<Py<PyAny>>) -> Self {
-        let (array, aliasing) = (UnderGil(RefCell::new(Some(array))), UnderGil(AliasState::new()));
+        let (array, aliasing) =
+            (UnderGil(RefCell::new(Some(array))), UnderGil(AliasState::new(base.as_ref())));
         let (base, history) = (base.map(IterativeDrop::new), UnderGil(History::default()));
-        let object = Self { array, base, aliasing, history };
-        object.sync_new_view();
-        object
+        Self { array, base, aliasing, history, shape: UnderGil(Cell::new(None)) }
     }
 
-    #[inline]
-    pub(crate) fn into_object(self, py: Python<'_>) -> Result<Bound<'_, PyAny>> {
-        Ok(Bound::new(py, self)?.into_any())
+    /// Whether dropping it can run no Python code, and so needs no help from PyO3.
+    #[inline(always)]
+    fn drops_quietly(&mut self, py: Python) -> bool {
+        let dense = self.array.0.get_mut().as_ref().and_then(raw::as_dense);
+        dense.is_some_and(|dense| dense.buffer().is_plain())
+            && self.base.as_ref().is_none_or(|base| references(base.bind(py)) > 1)
+            && self.aliasing.0.is_unlinked()
+            && self.history.0.is_empty()
+    }
+
+    /// Drops all that an object that [`drops_quietly`](Self::drops_quietly) holds.
+    #[inline(always)]
+    fn drop_quietly(&mut self, py: Python) {
+        *self.array.0.get_mut() = None;
+        self.base.take().into_iter().for_each(|base| base.into_inner().drop_ref(py));
+        self.shape.0.take().into_iter().for_each(|shape| shape.drop_ref(py));
     }
 
     /// The array if it has no axes, and otherwise the object back.
     #[inline]
-    #[expect(clippy::result_large_err, reason = "it is no error, and is inlined")]
     pub(crate) fn into_single(mut self) -> std::result::Result<Array, Self> {
         self.array.0.get_mut().take_if(|array| has_no_axes(array)).ok_or(self)
     }
 
-    #[inline]
-    pub(crate) fn from_object<'a>(object: Borrowed<'a, '_, PyAny>) -> Option<&'a Self> {
-        // SAFETY: the type was just checked.
-        object.is_exact_instance_of::<Self>().then(|| unsafe { object.cast_unchecked() }.get())
+    /// The array, if it is in main memory and no trace has a part in its use.
+    #[inline(always)]
+    fn plain(&self, py: Python) -> Option<Ref<'_, Dense>> {
+        if watch::is_on() || Scope::current() != Scope::Eager || !self.is_up_to_date(py) {
+            return None;
+        }
+        let array = self.array.0.try_borrow().ok()?;
+        Ref::filter_map(array, |array| {
+            raw::as_dense(array.as_ref()?).filter(|x| x.device().is_cpu())
+        })
+        .ok()
     }
 
     /// The array, for something that may read its elements. Call this only with the GIL held.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn array(&self) -> Result<Ref<'_, Array>> {
         let array = self.peek()?;
         if watch::is_on() {
@@ -102,16 +138,25 @@ impl PyArray {
     }
 
     /// As [`array`](Self::array), for something that does not read the elements.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn peek(&self) -> Result<Ref<'_, Array>> {
         self.catch_up()?;
         if watch::is_on() {
             self.note_shape_read();
         }
-        Ref::filter_map(self.array.0.borrow(), Option::as_ref).map_err(|_| {
+        #[cold]
+        fn released() -> Raised {
             error!(Value, "Array", "the array was released"; "call `release` after its last use")
                 .into()
-        })
+        }
+        Ref::filter_map(self.array.0.borrow(), Option::as_ref).map_err(|_| released())
+    }
+
+    /// Wraps a `view` of this array's memory. `object` is this array.
+    #[inline(always)]
+    pub(crate) fn view_of(&self, object: Borrowed<PyAny>, view: Array) -> Self {
+        let base = self.owner(object.py()).unwrap_or_else(|| object.to_owned().unbind());
+        Self::with_base(view, Some(base)).made_at(self.made())
     }
 
     #[inline]

@@ -11,12 +11,12 @@ use pyo3::prelude::*;
 use pyo3::pyclass::CompareOp;
 use pyo3::types::{PyComplex, PyFloat, PyInt, PyList, PyString, PyTuple};
 
-use super::{PyArray, write};
+use super::{PyArray, is_array, with_temporary, write};
 use crate::Object;
 use crate::error::Result;
 use crate::exchange::{has_own_rules, is_numpy_value};
-use crate::input::{Input, Value, unshared, work};
-use crate::scalar::{Computed, Single, from_array, from_constant};
+use crate::input::{Input, Value, is_long, unshared, work};
+use crate::scalar::{Computed, Single, computed, from_array, from_constant};
 use crate::sparse::{self, Either};
 use crate::ufunc::errstate;
 
@@ -29,7 +29,7 @@ impl<'a, 'py> FromPyObject<'a, 'py> for Known<'a, 'py> {
 
     #[inline]
     fn extract(object: Borrowed<'a, 'py, PyAny>) -> PyResult<Self> {
-        let is_known = object.is_exact_instance_of::<PyArray>()
+        let is_known = is_array(&object)
             || object.is_exact_instance_of::<PyFloat>()
             || object.is_instance_of::<PyInt>()
             || Single::of(object).is_some()
@@ -42,13 +42,30 @@ impl<'a, 'py> FromPyObject<'a, 'py> for Known<'a, 'py> {
 }
 
 #[inline]
-fn forward<'py>(op: BinaryOp, own: &Bound<'py, PyArray>, other: Known) -> Result<Object<'py>> {
-    binary(own.py(), op, &Value::Array(Input::of(own)?), &other.0.extract()?)
+fn forward<'py>(
+    op: BinaryOp,
+    own: &Bound<'py, PyArray>,
+    other: Known<'_, 'py>,
+) -> Result<Object<'py>> {
+    with_temporary(op, own, &other.0).unwrap_or_else(|| {
+        binary(own.py(), op, &Value::Array(Input::of(own)?), &other.0.extract()?)
+    })
 }
 
 #[inline]
-fn reflected<'py>(op: BinaryOp, own: &Bound<'py, PyArray>, other: Known) -> Result<Object<'py>> {
-    binary(own.py(), op, &other.0.extract()?, &Value::Array(Input::of(own)?))
+fn reflected<'py>(
+    op: BinaryOp,
+    own: &Bound<'py, PyArray>,
+    other: Known<'_, 'py>,
+) -> Result<Object<'py>> {
+    with_temporary(op, &other.0, own).unwrap_or_else(|| {
+        binary(own.py(), op, &other.0.extract()?, &Value::Array(Input::of(own)?))
+    })
+}
+
+fn divmod<'py>(a: &Object<'py>, b: &Object<'py>) -> Result<(Object<'py>, Object<'py>)> {
+    let (py, a, b) = (a.py(), &a.extract()?, &b.extract()?);
+    Ok((binary(py, BinaryOp::FloorDivide, a, b)?, binary(py, BinaryOp::Remainder, a, b)?))
 }
 
 #[inline]
@@ -59,7 +76,7 @@ pub(crate) fn unary<'py>(py: Python<'py>, op: UnaryOp, x: &Value) -> Result<Obje
     let (size, x) = (x.size(), x.operand());
     match raw::unary_single(op, &x) {
         Some(value) => from_constant(py, value?, false),
-        None => Computed(PyArray::new(work(py, size, || raw::unary(op, x))?)).into_pyobject(py),
+        None => computed(py, work(py, size, || raw::unary(op, x))?),
     }
 }
 
@@ -73,11 +90,24 @@ pub(crate) fn binary<'py>(
     if errstate::is_checking() {
         return Computed(checked(py, Form::Binary(op), &[a, b])?).into_pyobject(py);
     }
-    let (size, a, b) = (a.size_with(b), a.operand(), b.operand());
-    match raw::binary_single(op, &a, &b) {
-        Some(value) => from_constant(py, value?, false),
-        None => Computed(PyArray::new(work(py, size, || raw::binary(op, a, b))?)).into_pyobject(py),
-    }
+    let size = a.size_with(b);
+    // With the kinds of the operands known, `raw::binary` has nothing left to sort out.
+    let result = match (a, b) {
+        (Value::Array(a), Value::Array(b)) if !is_long(size) => {
+            raw::binary(op, (&**a).into(), (&**b).into())
+        }
+        (Value::Array(a), &Value::Number(b)) if !is_long(size) => {
+            raw::binary(op, (&**a).into(), b.into())
+        }
+        _ => {
+            let (a, b) = (a.operand(), b.operand());
+            if let Some(value) = raw::binary_single(op, &a, &b) {
+                return from_constant(py, value?, false);
+            }
+            work(py, size, || raw::binary(op, a, b))
+        }
+    };
+    computed(py, result?)
 }
 
 /// The result of a kernel, once its floating-point errors have been reported.
@@ -156,6 +186,12 @@ impl<'a, 'py> FromPyObject<'a, 'py> for Update<'a, 'py> {
 
 fn in_place(op: BinaryOp, own: &Bound<PyArray>, other: Update) -> Result<()> {
     let target = &*own.get().array()?;
+    if let Some(other) = PyArray::from_object(other.0).filter(|_| !errstate::is_checking()) {
+        let operand = &*other.array()?;
+        return write(own, op.name(), (target, &[]), |out| {
+            raw::binary_into(op, None, operand.into(), out)
+        });
+    }
     match other.0.extract()? {
         Either::Sparse(sparse) => sparse::update(own, op, target, &sparse),
         Either::Dense(value) if errstate::is_checking() => {
@@ -186,11 +222,11 @@ macro_rules! operators {
     ($($op:ident: $forward:ident $reflected:ident $in_place:ident;)*) => {
         #[pymethods]
         impl PyArray {$(
-            fn $forward<'py>(slf: &Bound<'py, Self>, other: Known) -> Result<Object<'py>> {
+            fn $forward<'py>(slf: &Bound<'py, Self>, other: Known<'_, 'py>) -> Result<Object<'py>> {
                 forward(BinaryOp::$op, slf, other)
             }
 
-            fn $reflected<'py>(slf: &Bound<'py, Self>, other: Known) -> Result<Object<'py>> {
+            fn $reflected<'py>(slf: &Bound<'py, Self>, other: Known<'_, 'py>) -> Result<Object<'py>> {
                 reflected(BinaryOp::$op, slf, other)
             }
 
@@ -226,7 +262,7 @@ pub(crate) fn refuse_modulus(modulus: Option<&Object>) -> PyResult<()> {
 impl PyArray {
     fn __pow__<'py>(
         slf: &Bound<'py, Self>,
-        other: Known,
+        other: Known<'_, 'py>,
         modulus: Option<&Object>,
     ) -> Result<Object<'py>> {
         refuse_modulus(modulus)?;
@@ -235,7 +271,7 @@ impl PyArray {
 
     fn __rpow__<'py>(
         slf: &Bound<'py, Self>,
-        other: Known,
+        other: Known<'_, 'py>,
         modulus: Option<&Object>,
     ) -> Result<Object<'py>> {
         refuse_modulus(modulus)?;
@@ -247,17 +283,18 @@ impl PyArray {
         in_place(BinaryOp::Pow, slf, other)
     }
 
-    fn __divmod__<'py>(slf: &Bound<'py, Self>, other: Known) -> Result<(Object<'py>, Object<'py>)> {
-        let quotient = forward(BinaryOp::FloorDivide, slf, Known(other.0))?;
-        Ok((quotient, forward(BinaryOp::Remainder, slf, other)?))
+    fn __divmod__<'py>(
+        slf: &Bound<'py, Self>,
+        other: Known<'_, 'py>,
+    ) -> Result<(Object<'py>, Object<'py>)> {
+        divmod(slf, &other.0)
     }
 
     fn __rdivmod__<'py>(
         slf: &Bound<'py, Self>,
-        other: Known,
+        other: Known<'_, 'py>,
     ) -> Result<(Object<'py>, Object<'py>)> {
-        let quotient = reflected(BinaryOp::FloorDivide, slf, Known(other.0))?;
-        Ok((quotient, reflected(BinaryOp::Remainder, slf, other)?))
+        divmod(&other.0, slf)
     }
 
     fn __matmul__(slf: &Bound<Self>, other: Known) -> Result<Computed> {
@@ -278,7 +315,7 @@ impl PyArray {
 
     fn __richcmp__<'py>(
         slf: &Bound<'py, Self>,
-        other: &Object,
+        other: &Object<'py>,
         comparison: CompareOp,
     ) -> Result<Object<'py>> {
         let (py, op) = (slf.py(), comparison_op(comparison));

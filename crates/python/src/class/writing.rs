@@ -9,14 +9,13 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use polyad::{Array, ArrayMut, Index, Selector};
 use polyad_array::raw::{self, Scope};
-use polyad_core::{Constant, PerAxis, bail};
+use polyad_core::{PerAxis, bail};
 use polyad_trace::raw::{clock, has_escaped, is_made_in_this_trace};
 use pyo3::prelude::*;
 
 use super::PyArray;
 use crate::error::Result;
-use crate::input::{Value, work};
-use crate::scalar::{Content, Single};
+use crate::input::is_long;
 use crate::sparse::PySparse;
 
 /// Until an array has been rebound, none can be stale.
@@ -68,10 +67,24 @@ struct Links {
 }
 
 impl AliasState {
-    #[inline]
-    pub(super) fn new() -> Self {
-        let (has_traced_slices, revisions, seen, links) = Default::default();
+    /// For a new array, which is up to date with the aliases of its `base`.
+    #[inline(always)]
+    pub(super) fn new(base: Option<&Py<PyAny>>) -> Self {
+        #[cold]
+        fn revisions_of(base: &Py<PyAny>) -> u32 {
+            // SAFETY: arrays are made only with the GIL held.
+            let py = unsafe { Python::assume_attached() };
+            let base = PyArray::from_object(base.bind_borrowed(py));
+            base.map_or(0, |base| base.root(py).aliasing.0.revisions.get())
+        }
+        let seen = base.filter(|_| HAS_REBOUND.load(Relaxed)).map_or(0, revisions_of).into();
+        let (has_traced_slices, revisions, links) = Default::default();
         Self { made: clock(), has_traced_slices, revisions, seen, links }
+    }
+
+    #[inline]
+    pub(super) fn is_unlinked(&self) -> bool {
+        self.links.try_borrow().is_ok_and(|links| links.is_none())
     }
 }
 
@@ -108,14 +121,6 @@ impl PyArray {
     #[cold]
     pub(super) fn memory_made(&self) -> u64 {
         Python::attach(|py| self.root(py).aliasing.0.made)
-    }
-
-    /// Marks a new view as up to date with its aliases.
-    #[inline]
-    pub(super) fn sync_new_view(&self) {
-        if HAS_REBOUND.load(Relaxed) && self.base.is_some() {
-            Python::attach(|py| self.aliasing.0.seen.set(self.root(py).aliasing.0.revisions.get()));
-        }
     }
 
     /// Inside a trace, remembers that this is `parent[key]`.
@@ -156,12 +161,21 @@ impl PyArray {
         Some(self.base.as_ref()?.bind(py).cast::<PySparse>().ok()?.get())
     }
 
-    /// Updates the array to its latest rebinding, or fails if it is stale.
-    #[inline]
-    pub(super) fn catch_up(&self) -> Result<()> {
+    /// Whether it certainly has no rebinding to catch up with.
+    #[inline(always)]
+    pub(super) fn is_up_to_date(&self, py: Python) -> bool {
         let aliasing = &self.aliasing.0;
-        let may_be_behind = || self.base.is_some() || aliasing.revisions.get() > 0;
-        if HAS_REBOUND.load(Relaxed) && may_be_behind() { self.catch_up_now() } else { Ok(()) }
+        !HAS_REBOUND.load(Relaxed)
+            || aliasing.is_unlinked()
+                && aliasing.seen.get() == self.root(py).aliasing.0.revisions.get()
+    }
+
+    /// Updates the array to its latest rebinding, or fails if it is stale.
+    #[inline(always)]
+    pub(super) fn catch_up(&self) -> Result<()> {
+        // SAFETY: an array is used only with the GIL held.
+        let py = unsafe { Python::assume_attached() };
+        if self.is_up_to_date(py) { Ok(()) } else { self.catch_up_now() }
     }
 
     #[cold]
@@ -221,6 +235,7 @@ impl PyArray {
 }
 
 /// Fails if `target` cannot be written to at all.
+#[inline]
 pub(crate) fn check_takes_writes(operation: &'static str, target: &Array) -> Result<()> {
     Ok(raw::as_dense(target).map_or(Ok(()), |dense| dense.check_takes_writes(operation))?)
 }
@@ -239,10 +254,7 @@ pub(crate) fn write(
     check_takes_writes(operation, whole)?;
     let py = object.py();
     if Scope::current() == Scope::Eager {
-        return match key {
-            [] => write_memory(py, operation, whole, job),
-            _ => write_memory(py, operation, &whole.slice(key)?, job),
-        };
+        return write_memory(py, operation, (whole, key), job);
     }
     // Only the result tells whether anything traced was written, so `job` writes to a copy.
     let mut updated = whole.clone();
@@ -258,7 +270,7 @@ pub(crate) fn write(
         let is_seen =
             !(is_local && root.is_some_and(|root| root.aliasing.0.has_traced_slices.get()));
         if !part.is_traced() && may_write && is_seen {
-            return write_memory(py, operation, &whole.slice(key)?, |out| out.assign(&part));
+            return write_memory(py, operation, (whole, key), |out| out.assign(&part));
         }
         updated.slice_mut(key)?.assign(part)?;
     }
@@ -275,42 +287,23 @@ pub(crate) fn write(
     }
 }
 
-/// Does `array[key] = value` without a kernel, if that is one number into one element of main memory.
-/// Returns whether it did.
+/// Writes to shared memory. This and the shortcut for one element give Python its reference semantics.
 #[inline]
-pub(super) fn write_element(array: &Array, key: &[Index], value: &Value) -> Result<bool> {
-    const NAME: &str = "assign";
-    let Some(dense) = raw::as_dense(array) else { return Ok(false) };
-    let is_element = key.len() == array.ndim() && key.iter().all(|at| matches!(at, Index::At(_)));
-    if !is_element || !dense.device().is_cpu() || Scope::current() != Scope::Eager {
-        return Ok(false);
-    }
-    // SAFETY: as in `write_memory`.
-    let element = unsafe { dense.shared_target(NAME) }?.slice(key)?;
-    let constant = match *value {
-        Value::Number(number) => Constant::new(NAME, number, dense.dtype())?,
-        Value::Scalar(Single { value: Content::Inline(own), is_weak: false }) => {
-            raw::cast_single(NAME, own, dense.dtype())?
-        }
-        _ => return Ok(false),
-    };
-    let (bytes, address) = (constant.bytes(), element.operand().first().cast_mut());
-    // SAFETY: the target permits writing its one element, which has the constant's dtype.
-    unsafe { address.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
-    Ok(true)
-}
-
-/// Writes to shared memory. This and [`write_element`] give Python its reference semantics.
 fn write_memory(
     py: Python,
     operation: &'static str,
-    target: &Array,
+    (whole, key): (&Array, &[Index]),
     job: impl FnOnce(&mut ArrayMut) -> polyad::Result<()> + Send,
 ) -> Result<()> {
-    Ok(work(py, target.size(), || {
-        // SAFETY: no typed view outlives the call that made it, and kernels check an index where they
-        // use it. As in NumPy, keeping other threads off the elements is the user's task.
-        let target = unsafe { raw::dense(operation, target)?.shared_target(operation) }?;
-        job(&mut raw::from_target(target))
-    })?)
+    let whole = raw::dense(operation, whole)?;
+    // SAFETY: no typed view outlives the call that made it, and kernels check an index where they
+    // use it. As in NumPy, keeping other threads off the elements is the user's task.
+    let target = || unsafe { whole.shared_target_at(operation, key) };
+    let here = target()?;
+    match is_long(here.operand().layout().size()) {
+        false => job(&mut raw::from_target(here))?,
+        // A target stays on its thread, and the closure must be able to leave.
+        true => py.detach(|| job(&mut raw::from_target(target()?)))?,
+    }
+    Ok(())
 }

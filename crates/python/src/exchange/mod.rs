@@ -11,7 +11,7 @@ mod streams;
 pub(crate) use buffer::import_bytes;
 pub(crate) use dlpack::import as import_dlpack;
 pub(crate) use own_rules::{
-    add_handing_over, check_hides_nothing, handed_over_ufunc, has_own_rules,
+    add_handing_over, check_hides_nothing, handed_over_ufunc, has_own_rules, is_plain,
 };
 use polyad::{Array, DType, Device};
 use polyad_array::raw;
@@ -246,7 +246,7 @@ impl PyArray {
         slf.get().note_export();
         let own = PyDType(array.dtype());
         let bits = if own.0 == DType::BF16 { with_dtype(&array, DType::U16)? } else { array };
-        let memory = PyMemoryView::from(Bound::new(py, Self::new(bits))?.as_any())?;
+        let memory = PyMemoryView::from(&Self::new(bits).into_object(py)?)?;
         let asarray = py.import("numpy")?.getattr("asarray")?;
         let options = PyDict::new(py);
         options.set_item("copy", copy)?;

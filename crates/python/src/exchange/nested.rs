@@ -5,7 +5,7 @@ use std::cell::Cell;
 use polyad::{Array, DType, Layout, MAX_RANK, Order, Scalar};
 use polyad_array::raw;
 use polyad_core::memory::{BYTES_PER_ARRAY, check_room};
-use polyad_core::{Constant, Tuple, bail};
+use polyad_core::{Constant, PerAxis, Tuple, bail, with_number};
 use pyo3::prelude::*;
 use pyo3::types::{PyComplex, PyFloat, PyInt, PyList, PyString, PyTuple};
 
@@ -31,7 +31,10 @@ pub(super) fn import(object: &Bound<PyAny>, dtype: Option<DType>) -> Result<Arra
         let mut slots = bytes.chunks_exact_mut(dtype.itemsize());
         outcome = visit(object, &shape, &mut |item| {
             let constant = item.converted(dtype)?;
-            slots.next().into_iter().for_each(|slot| slot.copy_from_slice(constant.bytes()));
+            // A copy of a known size needs no call.
+            if let Some(slot) = slots.next() {
+                with_number!(dtype, T => slot[..size_of::<T>()].copy_from_slice(&constant.bytes()[..size_of::<T>()]));
+            }
             Ok(())
         });
         Ok(())
@@ -49,7 +52,7 @@ enum Item {
 }
 
 impl Item {
-    #[inline]
+    #[inline(always)]
     fn of(object: &Bound<PyAny>) -> PyResult<Option<Self>> {
         if let Some(number) = number(object)? {
             return Ok(Some(Self::Plain(number)));
@@ -78,8 +81,8 @@ impl Item {
     }
 }
 
-fn shape_of_first_items(object: &Bound<PyAny>) -> Result<Vec<usize>> {
-    let (mut shape, mut item) = (Vec::new(), object.clone());
+fn shape_of_first_items(object: &Bound<PyAny>) -> Result<PerAxis<usize>> {
+    let (mut shape, mut item) = (PerAxis::new(), object.clone());
     // One axis too many is enough to be refused, and ends a list that holds itself.
     while is_list_or_tuple(&item) && shape.len() <= MAX_RANK {
         shape.push(item.len()?);
@@ -98,22 +101,28 @@ fn visit(
     let Some((&len, inner)) = shape.split_first() else {
         return Ok(Item::of(object)?.map(take).transpose()?.is_some());
     };
-    let mut visit_all = |items: &mut dyn ExactSizeIterator<Item = Bound<PyAny>>| {
-        if items.len() != len {
-            return Ok(false);
-        }
-        for item in items {
-            if !visit(&item, inner, take)? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    };
     match (object.cast::<PyList>(), object.cast::<PyTuple>()) {
-        (Ok(list), _) => visit_all(&mut list.iter()),
-        (_, Ok(tuple)) => visit_all(&mut tuple.iter()),
+        (Ok(list), _) if list.len() == len => visit_all(list.iter(), inner, take),
+        (_, Ok(tuple)) if tuple.len() == len => visit_all(tuple.iter(), inner, take),
         _ => Ok(false),
     }
+}
+
+fn visit_all<'py>(
+    items: impl Iterator<Item = Bound<'py, PyAny>>,
+    shape: &[usize],
+    take: &mut impl FnMut(Item) -> polyad::Result<()>,
+) -> Result<bool> {
+    for item in items {
+        let is_whole = match shape {
+            [] => Item::of(&item)?.map(&mut *take).transpose()?.is_some(),
+            _ => visit(&item, shape, take)?,
+        };
+        if !is_whole {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 /// Imports nested lists that hold arrays, or reports that they are ragged.

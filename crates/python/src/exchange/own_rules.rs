@@ -3,7 +3,6 @@
 //! Where NumPy would hand a call over to such a value, polyad does too. `polyad._foreign` makes the
 //! call.
 
-use std::ffi::CString;
 use std::sync::OnceLock;
 
 use polyad_core::bail;
@@ -14,8 +13,9 @@ use pyo3::{ffi, intern};
 use crate::Object;
 use crate::arguments::is_list_or_tuple;
 use crate::callback::call_back;
-use crate::class::PyArray;
+use crate::class::is_array;
 use crate::error::Result;
+use crate::fastcall::{Body, body_of, define, numbered, signature_of};
 use crate::scalar::Single;
 use crate::sparse::{PySparse, is_sparse};
 
@@ -30,11 +30,16 @@ pub(crate) fn has_own_rules(object: &Object) -> PyResult<bool> {
         python!(object.py(), "_foreign", "has_own_rules").call1((object.get_type(),))?.is_truthy()
     }
 
-    let is_plain = object.is_exact_instance_of::<PyArray>()
+    Ok(!is_plain(object) && by_type(object)?)
+}
+
+/// Whether it is one of polyad's arrays or scalars, or one of Python's real numbers.
+#[inline]
+pub(crate) fn is_plain(object: &Object) -> bool {
+    is_array(&object)
         || object.is_exact_instance_of::<PyFloat>()
         || object.is_exact_instance_of::<PyInt>()
-        || Single::of(object.as_borrowed()).is_some();
-    Ok(!is_plain && by_type(object)?)
+        || Single::of(object.as_borrowed()).is_some()
 }
 
 /// Fails for a masked array that hides any element, which would otherwise be computed with.
@@ -63,9 +68,6 @@ pub(crate) fn handed_over_ufunc<'py>(
     Ok((!result.is(py.NotImplemented())).then_some(result))
 }
 
-/// The body of a function of the module, which Python calls with an array of arguments.
-type Body = ffi::PyCFunctionFastWithKeywords;
-
 /// The functions that NumPy leaves to their first argument's methods, or writes in ufuncs and slices.
 #[rustfmt::skip]
 const HANDED_OVER: [&str; 38] = [
@@ -93,7 +95,7 @@ unsafe extern "C" fn handing_over<const INDEX: usize>(
     unsafe {
         let py = Python::assume_attached();
         let at = |index: usize| Borrowed::from_ptr(py, *arguments.add(index));
-        if count > 0 && at(0).is_exact_instance_of::<PyArray>() {
+        if count > 0 && is_array(&at(0)) {
             return own_body::<INDEX>()(module, arguments, count, names);
         }
         let hand_over = || -> PyResult<_> {
@@ -131,31 +133,18 @@ fn own_body<const INDEX: usize>() -> Body {
 
 /// Replaces each function of [`HANDED_OVER`] by one that looks at its first argument first.
 pub(crate) fn add_handing_over(module: &Bound<PyModule>) -> PyResult<()> {
-    macro_rules! instances {
-        ($($index:literal)*) => { [$(handing_over::<$index>),*] };
-    }
-    let replacements: [Body; HANDED_OVER.len()] = instances!(
+    let replacements: [Body; HANDED_OVER.len()] = numbered!(handing_over:
         0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31
         32 33 34 35 36 37
     );
     let py = module.py();
     for ((name, body), replacement) in HANDED_OVER.into_iter().zip(&BODIES).zip(replacements) {
         let function = module.getattr(name)?;
-        let signature = function.getattr(intern!(py, "__text_signature__"))?;
-        let doc = format!("{name}{signature}\n--\n\n{}", function.getattr(intern!(py, "__doc__"))?);
-        let flags = ffi::METH_FASTCALL | ffi::METH_KEYWORDS;
-        // SAFETY: the flags are checked to say that the body has this type. Python keeps pointers to
-        // the definition and its strings, so they are never freed.
+        let doc = function.getattr(intern!(py, "__doc__"))?.to_string();
+        let definition = define(name, &signature_of(&function)?, &doc, replacement)?;
+        body.get_or_init(|| body_of(&function));
+        // SAFETY: the definition lives for ever, and the call gives a new reference or null.
         let replaced = unsafe {
-            assert_eq!(ffi::PyCFunction_GetFlags(function.as_ptr()) & !ffi::METH_STATIC, flags);
-            let own = ffi::PyCFunction_GetFunction(function.as_ptr()).expect("it is a function");
-            body.get_or_init(|| std::mem::transmute::<ffi::PyCFunction, Body>(own));
-            let definition = Box::leak(Box::new(ffi::PyMethodDef {
-                ml_name: CString::new(name)?.into_raw(),
-                ml_meth: ffi::PyMethodDefPointer { PyCFunctionFastWithKeywords: replacement },
-                ml_flags: flags,
-                ml_doc: CString::new(doc)?.into_raw(),
-            }));
             let replaced =
                 ffi::PyCFunction_NewEx(definition, module.as_ptr(), module.name()?.as_ptr());
             Bound::from_owned_ptr_or_err(py, replaced)?

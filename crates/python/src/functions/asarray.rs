@@ -10,7 +10,7 @@ use super::options::check_like;
 use crate::Object;
 use crate::arguments::truth;
 use crate::arguments::{Casting, PyOrder, length, spec};
-use crate::class::PyArray;
+use crate::class::{PyArray, is_array};
 use crate::device::PyDevice;
 use crate::dtype::{PyDType, given, with_byte_order};
 use crate::error::{Result, type_name};
@@ -81,18 +81,17 @@ impl Wanted {
                 "pass `copy=None`"
             );
         }
+        let ranked = |array: polyad::Array| {
+            if array.ndim() < self.rank { array.with_rank(self.rank) } else { Ok(array) }
+        };
         let result = if must_convert || self.copy == Some(true) && !is_copy {
             let spec = spec(Spec::new(), self.dtype, order, self.device);
             let copy = work(py, array.size(), || array.copy_as(spec));
-            PyArray::new(copy.map_err(|error| error.during(operation))?.with_rank(self.rank)?)
-        } else if !is_copy && object.is_exact_instance_of::<PyArray>() && array.ndim() >= self.rank
-        {
+            PyArray::new(ranked(copy.map_err(|error| error.during(operation))?)?)
+        } else if !is_copy && is_array(&object) && array.ndim() >= self.rank {
             return Ok(object.clone());
         } else {
-            PyArray::with_base(
-                array.with_rank(self.rank)?,
-                (!is_copy).then(|| object.clone().unbind()),
-            )
+            PyArray::with_base(ranked(array)?, (!is_copy).then(|| object.clone().unbind()))
         };
         result.into_object(py)
     }
@@ -204,6 +203,15 @@ fn astype<'py>(
         casting.check("astype", x.getattr("dtype")?.extract::<PyDType>()?.0, dtype.0)?;
         let options = [("copy", copy)].into_py_dict(x.py())?;
         return Ok(x.call_method("astype", (dtype,), Some(&options))?);
+    }
+    if let (Some(ours), None, true, None) =
+        (PyArray::from_object(x.as_borrowed()), order, copy, &device)
+    {
+        let array = &*ours.array()?;
+        casting.check("astype", array.dtype(), dtype.0)?;
+        let converted = work(x.py(), array.size(), || array.copy_as(dtype.0));
+        return PyArray::new(converted.map_err(|error| error.during("astype"))?)
+            .into_object(x.py());
     }
     let imported = import(x, None)?;
     casting.check("astype", imported.array.dtype(), dtype.0)?;

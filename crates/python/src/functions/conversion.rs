@@ -10,7 +10,7 @@ use super::asarray::Wanted;
 use super::options::check_like;
 use crate::Object;
 use crate::arguments::{Integers, PyOrder};
-use crate::class::PyArray;
+use crate::class::{PyArray, is_array};
 use crate::dtype::PyDType;
 use crate::error::Result;
 use crate::exchange::import;
@@ -111,7 +111,7 @@ fn widened<'py>(
     let one = |object: Object<'py>| {
         let x = Input::of(&object)?;
         let view = widen(&x)?;
-        match view.ndim() == x.ndim() && object.is_exact_instance_of::<PyArray>() {
+        match view.ndim() == x.ndim() && is_array(&object) {
             true => Ok(object.clone()),
             false => x.view(view).into_object(object.py()),
         }

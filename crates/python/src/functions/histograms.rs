@@ -9,7 +9,7 @@ use crate::Object;
 use crate::arguments::{is_list_or_tuple, length, saturated, truth};
 use crate::class::{PyArray, index_array};
 use crate::error::Result;
-use crate::input::{Input, create, fresh_tuple, number, work};
+use crate::input::{Input, create_up_to, fresh_tuple, number, work};
 use crate::scalar::Computed;
 
 exports!(bincount digitize histogram histogram_bin_edges histogram2d histogramdd);
@@ -70,7 +70,7 @@ fn bins_of(operation: &'static str, bins: Option<&Object>, range: Range) -> Resu
 fn bincount(x: &Bound<PyAny>, weights: Option<Input>, minlength: isize) -> Result<PyArray> {
     let (values, min_len) = (index_array(x)?, length("bincount", minlength)?);
     let weights: Option<&Array> = weights.as_deref();
-    create(x.py(), || values.bincount(weights, min_len))
+    create_up_to(x.py(), values.size().max(min_len), || values.bincount(weights, min_len))
 }
 
 /// The number of the bin that each value falls into, given `bins`: edges that rise or fall. A bin

@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 
 use crate::Object;
 use crate::arguments::{Casting, Mask, PyOrder, is_list_or_tuple, spec, truth};
-use crate::class::{PyArray, unary};
+use crate::class::{PyArray, is_array, unary};
 use crate::dtype::{PyDType, given};
 use crate::error::{Result, type_name};
 use crate::input::{Arrays, Input, Value, number, work};
@@ -209,8 +209,8 @@ fn part<'py>(
         return Ok(sparse);
     }
     let x = x.into_dense()?;
-    let part = Bound::new(x.py(), x.view(f(&x)?))?.into_any();
-    if object.is_exact_instance_of::<PyArray>() { Ok(part) } else { as_result(part) }
+    let part = x.view(f(&x)?).into_object(x.py())?;
+    if is_array(&object) { Ok(part) } else { as_result(part) }
 }
 
 /// A view of the real parts.

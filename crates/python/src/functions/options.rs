@@ -2,16 +2,15 @@
 
 use polyad::IndexMode;
 use polyad_core::bail;
-use pyo3::prelude::*;
 
 use crate::Object;
-use crate::class::PyArray;
+use crate::class::is_array;
 use crate::error::{Result, type_name};
 
 /// Refuses a `like` argument that asks for another library's array.
 #[inline]
 pub(super) fn check_like(operation: &'static str, like: Option<&Object>) -> Result<()> {
-    if let Some(like) = like.filter(|like| !like.is_exact_instance_of::<PyArray>()) {
+    if let Some(like) = like.filter(|like| !is_array(&like)) {
         bail!(
             DType, operation, "polyad cannot make an array like a {}", type_name(like);
             "leave `like` out, or call that library's function"

@@ -274,6 +274,7 @@ fn trace<'py>(
     out: Option<Out<'py>>,
 ) -> Result<Object<'py>> {
     let (py, dtype) = (a.py(), total_dtype(dtype, || a.dtype(), &out)?);
-    let diagonal = Bound::new(py, super::views::diagonal_of("trace", a, offset, [axis1, axis2])?)?;
+    let diagonal =
+        super::views::diagonal_of("trace", a, offset, [axis1, axis2])?.into_object(py)?;
     deliver(py, "trace", Input::of(&diagonal)?.compute(|x| x.sum(over(-1).dtype(dtype)))?, out)
 }

@@ -12,7 +12,7 @@ use crate::arguments::truth;
 use crate::arguments::{Integers, PyOrder, along};
 use crate::class::{PyArray, index_array};
 use crate::error::{Raised, Result};
-use crate::input::{Arrays, Input, Value, create, fresh_tuple};
+use crate::input::{Arrays, Input, Value, create, create_up_to, fresh_tuple};
 use crate::output::{Out, deliver};
 use crate::scalar::Computed;
 use crate::sparse::Mixed;
@@ -45,7 +45,7 @@ fn take<'py>(
     mode: &str,
 ) -> Result<Bound<'py, PyAny>> {
     let (py, a, mode) = (a.py(), &*a, index_mode("take", mode)?);
-    let taken = create(py, || match axis {
+    let taken = create_up_to(py, a.size().max(1).saturating_mul(indices.0.size()), || match axis {
         Some(axis) => a.take_with(&indices.0, axis, mode),
         None => a.take_flat(&indices.0, mode),
     });

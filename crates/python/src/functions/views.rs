@@ -33,7 +33,8 @@ fn reshape<'py>(
     match (x, order, copy) {
         (Mixed::Sparse(x), None, None) => Ok(x.call_method1("reshape", (&shape.values[..],))?),
         (x, ..) => {
-            Ok(Bound::new(x.py(), reshaped(&x.into_dense()?, &shape, order, copy)?)?.into_any())
+            let py = x.py();
+            reshaped(&x.into_dense()?, &shape, order, copy)?.into_object(py)
         }
     }
 }

@@ -179,7 +179,7 @@ impl PyGenerator {
         })?;
         match out {
             Some(out) => out.store("permuted", &permuted),
-            None => Ok(Bound::new(py, PyArray::new(permuted))?.into_any()),
+            None => PyArray::new(permuted).into_object(py),
         }
     }
 

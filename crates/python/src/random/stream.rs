@@ -146,7 +146,7 @@ impl Size {
     pub(super) fn deliver<'py>(&self, py: Python<'py>, draws: Array) -> Result<Object<'py>> {
         Ok(match draws.ndim() {
             0 if !self.is_given => to_python(py, draws.to_scalar()?)?,
-            _ => Bound::new(py, PyArray::new(draws))?.into_any(),
+            _ => PyArray::new(draws).into_object(py)?,
         })
     }
 

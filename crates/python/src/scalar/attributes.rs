@@ -25,8 +25,8 @@ pub(super) fn single<'a>(slf: &'a Bound<PyScalar>) -> Result<Single<'a>> {
     }
 }
 
-fn array_of<'py>(slf: &Bound<'py, PyScalar>) -> Result<Bound<'py, PyArray>> {
-    Ok(Bound::new(slf.py(), PyArray::new(single(slf)?.to_array()?))?)
+fn array_of<'py>(slf: &Bound<'py, PyScalar>) -> Result<Object<'py>> {
+    PyArray::new(single(slf)?.to_array()?).into_object(slf.py())
 }
 
 /// The value, as one of Python's own numbers.
@@ -43,7 +43,7 @@ pub(super) fn number_of<'py>(slf: &Bound<'py, PyScalar>) -> Result<Object<'py>> 
 fn converted<'py, T: PyTypeInfo>(slf: &Bound<'py, PyScalar>) -> Result<Object<'py>> {
     let value = match single(slf)?.value {
         Content::Inline(value) => to_python(slf.py(), value.to_scalar())?,
-        Content::Held(_) => array_of(slf)?.into_any(),
+        Content::Held(_) => array_of(slf)?,
     };
     let is_done = value.is_exact_instance_of::<T>();
     Ok(if is_done { value } else { slf.py().get_type::<T>().call1((value,))? })
@@ -83,7 +83,7 @@ impl PyScalar {
 
     fn __getitem__<'py>(slf: &Bound<'py, Self>, key: &Object<'py>) -> Result<Object<'py>> {
         if key.is(PyEllipsis::get(slf.py())) {
-            return Ok(array_of(slf)?.into_any());
+            return Ok(array_of(slf)?);
         }
         Ok(array_of(slf)?.get_item(key)?)
     }
@@ -165,7 +165,7 @@ impl PyScalar {
     /// It is stored as a 0-d array.
     fn __reduce__<'py>(slf: &Bound<'py, Self>) -> Result<(Object<'py>, (Object<'py>,))> {
         let restore = slf.py().import("polyad._pickling")?.getattr("scalar")?;
-        Ok((restore, (array_of(slf)?.into_any(),)))
+        Ok((restore, (array_of(slf)?,)))
     }
 }
 

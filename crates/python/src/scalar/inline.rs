@@ -9,7 +9,7 @@ use std::ptr;
 
 use polyad::DType;
 use polyad_array::raw;
-use polyad_core::{Constant, bail};
+use polyad_core::{Bool, Constant, bail};
 use pyo3::exceptions::{PyImportError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
@@ -19,6 +19,7 @@ use pyo3::{Borrowed, ffi};
 use super::PyScalar;
 use crate::error::Result;
 use crate::input::Value;
+use crate::slots::{FreeList, Pointer, Slot, derive};
 
 /// The value lies where NumPy's scalars have theirs.
 #[repr(C)]
@@ -41,12 +42,12 @@ pub(super) fn register(py: Python) -> PyResult<()> {
 /// The slots in which [`PyScalar`] overrides NumPy, apart from those that have a shortcut.
 #[rustfmt::skip]
 const SLOTS: &[c_int] = &[
-    ffi::Py_nb_floor_divide, ffi::Py_nb_remainder, ffi::Py_nb_divmod, ffi::Py_nb_power,
-    ffi::Py_nb_and, ffi::Py_nb_or, ffi::Py_nb_xor, ffi::Py_nb_lshift, ffi::Py_nb_rshift,
-    ffi::Py_nb_negative, ffi::Py_nb_positive, ffi::Py_nb_absolute, ffi::Py_nb_invert,
-    ffi::Py_nb_bool, ffi::Py_mp_subscript, ffi::Py_mp_ass_subscript,
+    ffi::Py_nb_divmod, ffi::Py_nb_positive, ffi::Py_mp_subscript, ffi::Py_mp_ass_subscript,
     ffi::Py_tp_hash, ffi::Py_tp_repr,
 ];
+
+/// In the order of the dtypes.
+static FREE: [FreeList; 15] = [const { FreeList::new() }; _];
 
 fn class(py: Python, dtype: DType) -> PyResult<Py<PyType>> {
     let scalar = py.get_type::<PyScalar>();
@@ -63,33 +64,20 @@ fn class(py: Python, dtype: DType) -> PyResult<Py<PyType>> {
     }
     // NumPy finds a scalar's dtype from the first base alone.
     let bases = PyTuple::new(py, Vec::from_iter(numpys.iter().chain([scalar.as_any()])))?;
-    let slot = |slot: c_int, pfunc: *mut c_void| ffi::PyType_Slot { slot, pfunc };
     // SAFETY: the pointer is a live class, and each number is that of a slot.
-    let shared =
-        |&number| slot(number, unsafe { ffi::PyType_GetSlot(scalar.as_type_ptr(), number) });
-    let mut slots = Vec::from_iter(SLOTS.iter().map(shared));
-    slots.extend(super::shortcut::slots().map(|(number, function)| slot(number, function)));
-    slots.extend([
-        slot(ffi::Py_tp_new, construct as *mut c_void),
-        slot(ffi::Py_tp_dealloc, free as *mut c_void),
-        slot(ffi::Py_tp_free, ffi::PyObject_Free as *mut c_void),
+    let shared = |&slot| (slot, unsafe { ffi::PyType_GetSlot(scalar.as_type_ptr(), slot) });
+    let own: [Slot; 4] = [
+        (ffi::Py_tp_new, construct as _),
+        (ffi::Py_tp_dealloc, free as _),
+        (ffi::Py_tp_free, ffi::PyObject_Free as _),
         // With its own traverse slot, the class does not inherit the garbage collector's header.
-        slot(ffi::Py_tp_traverse, traverse as *mut c_void),
-        slot(0, ptr::null_mut()),
-    ]);
+        (ffi::Py_tp_traverse, traverse as _),
+    ];
+    let slots = SLOTS.iter().map(shared).chain(super::shortcut::slots(dtype)).chain(own);
     let name = CString::new(format!("polyad.{dtype}"))?;
-    let mut spec = ffi::PyType_Spec {
-        name: name.as_ptr(),
-        basicsize: size_of::<Object>() as c_int,
-        itemsize: 0,
-        flags: ffi::Py_TPFLAGS_DEFAULT as _,
-        slots: slots.as_mut_ptr(),
-    };
-    // SAFETY: the description is valid during the call, which copies it. An `Object` starts as an
-    // object of each base does, as was checked above.
-    let class = unsafe {
-        Bound::from_owned_ptr_or_err(py, ffi::PyType_FromSpecWithBases(&mut spec, bases.as_ptr()))
-    }?;
+    // SAFETY: the slots have their types. An `Object` starts as an object of each base does, as was
+    // checked above.
+    let class = unsafe { derive(&name, &bases, (size_of::<Object>(), 0), slots) }?;
     if class.getattr("__flags__")?.extract::<c_ulong>()? & ffi::Py_TPFLAGS_HAVE_GC != 0 {
         return Err(PyImportError::new_err("polyad: this Python would collect scalars"));
     }
@@ -105,7 +93,7 @@ fn class(py: Python, dtype: DType) -> PyResult<Py<PyType>> {
     if numpys.is_none() {
         py.import("numbers")?.getattr("Real")?.call_method1("register", (&class,))?;
     }
-    Ok(class.cast_into()?.unbind())
+    Ok(class.unbind())
 }
 
 /// `False_` and `True_`. As in NumPy, every boolean scalar is one of these two objects.
@@ -118,31 +106,39 @@ pub(super) fn truths(py: Python<'_>) -> PyResult<&[Py<PyAny>; 2]> {
     BOTH.get_or_try_init(py, || Ok([one(false)?, one(true)?]))
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn new(py: Python, value: Constant, is_weak: bool) -> PyResult<Bound<PyAny>> {
     if value.dtype() == DType::Bool && !is_weak {
-        return Ok(truths(py)?[usize::from(value.bytes()[0] != 0)].bind(py).clone());
+        return Ok(truths(py)?[usize::from(value.get::<Bool>().get())].bind(py).clone());
     }
     allocate(py, value, is_weak)
 }
 
-#[inline]
+#[inline(always)]
 fn allocate(py: Python, value: Constant, is_weak: bool) -> PyResult<Bound<PyAny>> {
-    let class = &CLASSES.get(py).expect("the module has been imported")[value.dtype() as usize];
-    // SAFETY: the memory is large enough for an `Object`, which is what the class describes, and
-    // `PyObject_Init` passes a null pointer on as a `MemoryError`.
+    let object = FREE[value.dtype() as usize].pop(py).unwrap_or_else(|| blank(py, value.dtype()));
+    // SAFETY: it is null, or is ours and lacks only its contents.
     unsafe {
-        let object = ffi::PyObject_Malloc(size_of::<Object>()).cast::<Object>();
-        let made = ffi::PyObject_Init(object.cast(), class.as_ptr().cast());
-        let made = Bound::from_owned_ptr_or_err(py, made)?;
+        let (made, object) = (Bound::from_owned_ptr_or_err(py, object)?, object.cast::<Object>());
         (&raw mut (*object).value).write(value);
         (&raw mut (*object).is_weak).write(is_weak);
         Ok(made)
     }
 }
 
+/// A new object without its contents, or null.
+#[inline(never)]
+fn blank(py: Python, dtype: DType) -> Pointer {
+    let class = &CLASSES.get(py).expect("the module has been imported")[dtype as usize];
+    // SAFETY: the memory is large enough for an `Object`, which is what the class describes, and
+    // `PyObject_Init` passes a null pointer on as a `MemoryError`.
+    unsafe {
+        ffi::PyObject_Init(ffi::PyObject_Malloc(size_of::<Object>()).cast(), class.as_ptr().cast())
+    }
+}
+
 /// The value of `object` and whether it stands for a plain number, if it is of one of these classes.
-#[inline]
+#[inline(always)]
 pub(super) fn read(object: Borrowed<PyAny>) -> Option<(Constant, bool)> {
     // SAFETY: only these classes have that destructor, and none can be derived from.
     unsafe {
@@ -156,6 +152,10 @@ pub(super) fn read(object: Borrowed<PyAny>) -> Option<(Constant, bool)> {
 unsafe extern "C" fn free(object: *mut ffi::PyObject) {
     // SAFETY: `new` made it, and it holds a reference to its class.
     unsafe {
+        let (py, dtype) = (Python::assume_attached(), (*object.cast::<Object>()).value.dtype());
+        if FREE[dtype as usize].has_room(py) {
+            return FREE[dtype as usize].push(py, object);
+        }
         let class = ffi::Py_TYPE(object);
         ffi::PyObject_Free(object.cast());
         ffi::Py_DECREF(class.cast());

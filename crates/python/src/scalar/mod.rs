@@ -11,9 +11,11 @@ mod shortcut;
 use polyad::{Array, Operand};
 use polyad_array::raw;
 use polyad_core::Constant;
+use polyad_trace::raw::has_no_axes;
 use pyo3::Borrowed;
 use pyo3::prelude::*;
 
+pub(crate) use self::shortcut::{Number, position};
 use crate::class::PyArray;
 use crate::error::{Raised, Result};
 use crate::input::unshared;
@@ -101,7 +103,7 @@ impl<'a> Single<'a> {
 }
 
 /// The scalar with this value.
-#[inline]
+#[inline(always)]
 pub(crate) fn from_constant(py: Python, value: Constant, is_weak: bool) -> Result<Bound<PyAny>> {
     Ok(inline::new(py, value, is_weak)?)
 }
@@ -114,6 +116,16 @@ pub(crate) fn from_array(py: Python, array: Array, is_weak: bool) -> Result<Boun
     }
     let held = PyHeld { array: unshared(array)?, is_weak };
     Ok(Bound::new(py, PyClassInitializer::from(PyScalar).add_subclass(held))?.into_any())
+}
+
+/// A new array as a result: a scalar if it has no axes.
+#[inline(always)]
+pub(crate) fn computed(py: Python, array: Array) -> Result<Bound<PyAny>> {
+    if has_no_axes(&array) {
+        from_array(py, array, false)
+    } else {
+        PyArray::new(array).into_object(py)
+    }
 }
 
 /// A result that is a scalar if it has no axes, as that of NumPy's ufuncs and reductions is.
@@ -131,7 +143,7 @@ impl<'py> IntoPyObject<'py> for Computed {
     type Output = Bound<'py, PyAny>;
     type Error = Raised;
 
-    #[inline]
+    #[inline(always)]
     fn into_pyobject(self, py: Python<'py>) -> Result<Self::Output> {
         match self.0.into_single() {
             Ok(array) => from_array(py, array, false),

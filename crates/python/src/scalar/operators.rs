@@ -11,7 +11,7 @@ use super::attributes::{number_of, single};
 use super::{Content, PyScalar, Single};
 use crate::Object;
 use crate::arguments::is_list_or_tuple;
-use crate::class::{PyArray, comparison_op, operate, prefixed, refuse_modulus};
+use crate::class::{comparison_op, is_array, operate, prefixed, refuse_modulus, with_temporary};
 use crate::error::Result;
 use crate::exchange::{is_numpy_scalar, is_numpy_value};
 use crate::input::Value;
@@ -32,7 +32,7 @@ fn is_ours(op: BinaryOp, own: Single, other: &Object) -> PyResult<bool> {
     let is_plain = other.is_exact_instance_of::<PyFloat>()
         || other.is_instance_of::<PyInt>()
         || Single::of(other.as_borrowed()).is_some()
-        || other.is_exact_instance_of::<PyArray>()
+        || is_array(&other)
         || other.is_exact_instance_of::<PyComplex>();
     Ok(if is_plain {
         true
@@ -57,6 +57,10 @@ impl Operator {
         let own = single(slf)?;
         if !is_ours(self.op, own, other)? {
             return self.with_unknown_type(slf, other, is_reflected);
+        }
+        let operands = if is_reflected { [other, slf.as_any()] } else { [slf.as_any(), other] };
+        if let Some(result) = with_temporary(self.op, operands[0], operands[1]) {
+            return result;
         }
         let (own, other) = (&Value::Scalar(own), &other.extract()?);
         let [a, b] = if is_reflected { [other, own] } else { [own, other] };
@@ -128,6 +132,8 @@ fn divmod<'py>(
     other: &Object<'py>,
     is_reflected: bool,
 ) -> Result<Object<'py>> {
+    // The second reference keeps the first step from taking `other` for a temporary.
+    let other = &other.clone();
     let quotient =
         operator!(FloorDivide "floordiv" __rfloordiv__).apply(slf, other, is_reflected)?;
     if quotient.is(slf.py().NotImplemented()) {

@@ -1,141 +1,205 @@
-//! The commonest arithmetic on `float64` and `int64` scalars, which is many programs' inner loop.
-//!
-//! Promoting and choosing a kernel cost many times more than one machine instruction. These slots
-//! give the same bits without either, and pass any other case on to [`PyScalar`]'s.
+//! Shortcuts for the operators of scalars that hold their values. See [`crate::slots`].
 
-use std::ffi::{c_int, c_void};
+use std::ffi::c_int;
 
 use polyad::{DType, Scalar};
-use polyad_core::{Bool, Constant};
+use polyad_array::raw;
+use polyad_core::primitive::{BinaryOp, UnaryOp};
+use polyad_core::{Bool, Constant, Number as _, with_number};
 use pyo3::prelude::*;
-use pyo3::pyclass::CompareOp;
 use pyo3::types::{PyFloat, PyInt};
-use pyo3::{Borrowed, PyTypeInfo, ffi};
+use pyo3::{Borrowed, ffi};
 
 use super::{PyScalar, inline};
+use crate::input::{small_integer, to_python};
+use crate::slots::{Pointer, Slot, attempt, general};
 use crate::ufunc::errstate;
 
-type Pointer = *mut ffi::PyObject;
+type Object<'a, 'py> = Borrowed<'a, 'py, PyAny>;
 
-/// The slots that have a shortcut, with their functions.
-pub(super) fn slots() -> [(c_int, *mut c_void); 5] {
-    [
-        (ffi::Py_nb_add, arithmetic::<{ ffi::Py_nb_add }> as _),
-        (ffi::Py_nb_subtract, arithmetic::<{ ffi::Py_nb_subtract }> as _),
-        (ffi::Py_nb_multiply, arithmetic::<{ ffi::Py_nb_multiply }> as _),
-        (ffi::Py_nb_true_divide, arithmetic::<{ ffi::Py_nb_true_divide }> as _),
+/// The slots that have a shortcut in the class for `dtype`.
+pub(super) fn slots(dtype: DType) -> impl Iterator<Item = Slot> {
+    macro_rules! slots {
+        ($($slot:ident $function:ident $Op:ident::$op:ident;)*) => {
+            [$((ffi::$slot, $function::<{ ffi::$slot }, { $Op::$op as usize }> as _)),*]
+        };
+    }
+    let operators: [Slot; _] = slots! {
+        Py_nb_add binary BinaryOp::Add;
+        Py_nb_subtract binary BinaryOp::Subtract;
+        Py_nb_multiply binary BinaryOp::Multiply;
+        Py_nb_true_divide binary BinaryOp::Divide;
+        Py_nb_floor_divide binary BinaryOp::FloorDivide;
+        Py_nb_remainder binary BinaryOp::Remainder;
+        Py_nb_and binary BinaryOp::BitwiseAnd;
+        Py_nb_or binary BinaryOp::BitwiseOr;
+        Py_nb_xor binary BinaryOp::BitwiseXor;
+        Py_nb_lshift binary BinaryOp::BitwiseLeftShift;
+        Py_nb_rshift binary BinaryOp::BitwiseRightShift;
+        Py_nb_negative unary UnaryOp::Negative;
+        Py_nb_absolute unary UnaryOp::Abs;
+        Py_nb_invert unary UnaryOp::BitwiseInvert;
+    };
+    let others: [Slot; _] = [
+        (ffi::Py_nb_power, power as _),
         (ffi::Py_tp_richcompare, compare as _),
-    ]
+        (ffi::Py_nb_bool, truth as _),
+    ];
+    let float = (!dtype.is_complex()).then_some((ffi::Py_nb_float, to_float as _));
+    let whole = [ffi::Py_nb_int, ffi::Py_nb_index]
+        .map(|slot| dtype.is_integer().then_some((slot, to_int as _)));
+    operators.into_iter().chain(others).chain(float).chain(whole.into_iter().flatten())
 }
 
+/// One of Python's real numbers, or a scalar that holds its value and is not weak.
 #[derive(Clone, Copy)]
-enum Word {
+pub(crate) enum Number {
     Int(i64),
     Float(f64),
+    Typed(Constant),
 }
 
-impl Word {
-    /// The value of a Python number that fits, or of a `float64` or `int64` that is not weak.
+impl Number {
     #[inline(always)]
-    fn of(object: Borrowed<PyAny>) -> Option<Self> {
+    pub(crate) fn of(object: Object) -> Option<Self> {
         if let Ok(float) = object.cast_exact::<PyFloat>() {
             return Some(Self::Float(float.value()));
         }
         if object.is_exact_instance_of::<PyInt>() {
-            let mut overflow = 0;
-            // SAFETY: it is an `int`, so the call cannot fail.
-            let whole =
-                unsafe { ffi::PyLong_AsLongLongAndOverflow(object.as_ptr(), &mut overflow) };
-            return (overflow == 0).then_some(Self::Int(whole));
+            return small_integer(&object).map(Self::Int);
         }
-        let (value, false) = inline::read(object)? else { return None };
-        match (value.dtype(), value.to_scalar()) {
-            (DType::F64, Scalar::Float(float)) => Some(Self::Float(float)),
-            (DType::I64, Scalar::Int(whole)) => Some(Self::Int(whole as i64)),
-            _ => None,
-        }
+        let (value, is_weak) = inline::read(object)?;
+        (!is_weak).then_some(Self::Typed(value))
     }
 
+    /// The dtype in which it combines with a scalar of `dtype`.
     #[inline(always)]
-    fn to_f64(self) -> f64 {
+    fn promote(self, dtype: DType) -> DType {
         match self {
-            Self::Int(whole) => whole as f64,
-            Self::Float(float) => float,
+            Self::Int(_) => Scalar::Int(0).promote(dtype),
+            Self::Float(_) => Scalar::Float(0.0).promote(dtype),
+            Self::Typed(value) => value.dtype().promote(dtype),
+        }
+    }
+
+    /// One of Python's numbers as `dtype`, if it fits. A scalar stays as it is.
+    #[inline(always)]
+    pub(crate) fn converted(self, dtype: DType) -> Option<Constant> {
+        match self {
+            Self::Int(whole) => Constant::of_integer(whole, dtype),
+            Self::Float(float) => Constant::new("assign", Scalar::Float(float), dtype).ok(),
+            Self::Typed(value) => Some(value),
         }
     }
 }
 
-/// The scalar that `compute` makes of two words, or `None` if they are not words.
-///
-/// # Safety
-/// The GIL is held, and `a` and `b` are live objects.
+/// The value of an `int` or of an integer scalar, as an index.
 #[inline(always)]
-unsafe fn attempt(
-    a: Pointer,
-    b: Pointer,
-    compute: impl FnOnce(Word, Word) -> Constant,
-) -> Option<Pointer> {
-    // SAFETY: the caller's promise.
-    let (py, [a, b]) = unsafe {
-        let py = Python::assume_attached();
-        (py, [a, b].map(|object| Borrowed::from_ptr(py, object)))
-    };
-    let value = compute(Word::of(a)?, Word::of(b)?);
-    Some(inline::new(py, value, false).map_or_else(
-        |error| {
-            error.restore(py);
-            std::ptr::null_mut()
-        },
-        Bound::into_ptr,
-    ))
-}
-
-/// The function that [`PyScalar`] has in `slot`.
-///
-/// # Safety
-/// The GIL is held, and `F` is the type of that slot's functions.
-unsafe fn general<F>(slot: c_int) -> F {
-    // SAFETY: the caller's promise. The class defines each slot that has a shortcut.
-    unsafe {
-        let class = PyScalar::type_object_raw(Python::assume_attached());
-        std::mem::transmute_copy(&ffi::PyType_GetSlot(class, slot))
+pub(crate) fn position(object: Object) -> Option<isize> {
+    if object.is_exact_instance_of::<PyInt>() {
+        return small_integer(&object)?.try_into().ok();
+    }
+    match inline::read(object)?.0.to_scalar() {
+        Scalar::Int(whole) => whole.try_into().ok(),
+        _ => None,
     }
 }
 
-unsafe extern "C" fn arithmetic<const SLOT: c_int>(a: Pointer, b: Pointer) -> Pointer {
-    let compute = |a: Word, b: Word| match (SLOT, a, b) {
-        (ffi::Py_nb_add, Word::Int(a), Word::Int(b)) => Constant::of(a.wrapping_add(b)),
-        (ffi::Py_nb_subtract, Word::Int(a), Word::Int(b)) => Constant::of(a.wrapping_sub(b)),
-        (ffi::Py_nb_multiply, Word::Int(a), Word::Int(b)) => Constant::of(a.wrapping_mul(b)),
-        (ffi::Py_nb_add, ..) => Constant::of(a.to_f64() + b.to_f64()),
-        (ffi::Py_nb_subtract, ..) => Constant::of(a.to_f64() - b.to_f64()),
-        (ffi::Py_nb_multiply, ..) => Constant::of(a.to_f64() * b.to_f64()),
-        _ => Constant::of(a.to_f64() / b.to_f64()),
+#[inline(always)]
+fn result(py: Python, value: Constant) -> Option<Pointer> {
+    Some(inline::new(py, value, false).ok()?.into_ptr())
+}
+
+#[inline(always)]
+fn apply(op: BinaryOp, [a, b]: [Object; 2]) -> Option<Pointer> {
+    let (py, a, b) = (a.py(), Number::of(a)?, Number::of(b)?);
+    let ((Number::Typed(typed), other) | (other, Number::Typed(typed))) = (a, b) else {
+        return None;
     };
+    let dtype = op.domain().compute_dtype(op.name(), other.promote(typed.dtype())).ok()?;
+    let operands = [a.converted(dtype)?, b.converted(dtype)?];
+    (!errstate::may_be_checking()).then(|| result(py, raw::binary_in(op, dtype, operands).ok()?))?
+}
+
+unsafe extern "C" fn binary<const SLOT: c_int, const OP: usize>(a: Pointer, b: Pointer) -> Pointer {
     // SAFETY: Python calls a slot with the GIL held and with live objects.
     unsafe {
-        let result = if errstate::may_be_checking() { None } else { attempt(a, b, compute) };
-        result.unwrap_or_else(|| general::<ffi::binaryfunc>(SLOT)(a, b))
+        attempt([a, b], |operands| apply(BinaryOp::ALL[OP], operands))
+            .unwrap_or_else(|| general::<PyScalar, ffi::binaryfunc>(SLOT)(a, b))
+    }
+}
+
+unsafe extern "C" fn power(a: Pointer, b: Pointer, modulus: Pointer) -> Pointer {
+    // SAFETY: as above.
+    unsafe {
+        attempt([a, b, modulus], |[a, b, modulus]| {
+            modulus.is_none().then(|| apply(BinaryOp::Pow, [a, b]))?
+        })
+        .unwrap_or_else(|| general::<PyScalar, ffi::ternaryfunc>(ffi::Py_nb_power)(a, b, modulus))
     }
 }
 
 unsafe extern "C" fn compare(a: Pointer, b: Pointer, comparison: c_int) -> Pointer {
-    let compute = |a: Word, b: Word| {
-        let order = match (a, b) {
-            (Word::Int(a), Word::Int(b)) => Some(a.cmp(&b)),
-            _ => a.to_f64().partial_cmp(&b.to_f64()),
-        };
-        let comparison = CompareOp::from_raw(comparison);
-        let holds = match order.zip(comparison) {
-            Some((order, comparison)) => comparison.matches(order),
-            None => matches!(comparison, Some(CompareOp::Ne)),
-        };
-        Constant::of(Bool::new(holds))
+    // SAFETY: as above.
+    unsafe {
+        // Each arm is compiled for its own operation.
+        let shortcut = attempt([a, b], |operands| match comparison {
+            ffi::Py_LT => apply(BinaryOp::Less, operands),
+            ffi::Py_LE => apply(BinaryOp::LessEqual, operands),
+            ffi::Py_EQ => apply(BinaryOp::Equal, operands),
+            ffi::Py_NE => apply(BinaryOp::NotEqual, operands),
+            ffi::Py_GT => apply(BinaryOp::Greater, operands),
+            _ => apply(BinaryOp::GreaterEqual, operands),
+        });
+        shortcut.unwrap_or_else(|| {
+            general::<PyScalar, ffi::richcmpfunc>(ffi::Py_tp_richcompare)(a, b, comparison)
+        })
+    }
+}
+
+unsafe extern "C" fn unary<const SLOT: c_int, const OP: usize>(x: Pointer) -> Pointer {
+    let shortcut = |[x]: [Object; 1]| {
+        let (op, Number::Typed(value)) = (UnaryOp::ALL[OP], Number::of(x)?) else { return None };
+        let dtype = op.domain().compute_dtype(op.name(), value.dtype()).ok()?;
+        (!errstate::may_be_checking()).then(|| result(x.py(), raw::unary_in(op, dtype, value)))?
     };
     // SAFETY: as above.
     unsafe {
-        attempt(a, b, compute).unwrap_or_else(|| {
-            general::<ffi::richcmpfunc>(ffi::Py_tp_richcompare)(a, b, comparison)
-        })
+        attempt([x], shortcut).unwrap_or_else(|| general::<PyScalar, ffi::unaryfunc>(SLOT)(x))
+    }
+}
+
+unsafe extern "C" fn truth(x: Pointer) -> c_int {
+    let shortcut = |[x]: [Object; 1]| {
+        let value = inline::read(x)?.0;
+        Some(with_number!(value.dtype(), T => value.get::<T>().cast::<Bool>().get()).into())
+    };
+    // SAFETY: as above.
+    unsafe {
+        attempt([x], shortcut)
+            .unwrap_or_else(|| general::<PyScalar, ffi::inquiry>(ffi::Py_nb_bool)(x))
+    }
+}
+
+unsafe extern "C" fn to_float(x: Pointer) -> Pointer {
+    let shortcut = |[x]: [Object; 1]| {
+        let value = inline::read(x)?.0;
+        let value = with_number!(value.dtype(), T => value.get::<T>().cast::<f64>());
+        Some(to_python(x.py(), Scalar::Float(value)).ok()?.into_ptr())
+    };
+    // SAFETY: as above.
+    unsafe {
+        attempt([x], shortcut)
+            .unwrap_or_else(|| general::<PyScalar, ffi::unaryfunc>(ffi::Py_nb_float)(x))
+    }
+}
+
+unsafe extern "C" fn to_int(x: Pointer) -> Pointer {
+    let shortcut =
+        |[x]: [Object; 1]| Some(to_python(x.py(), inline::read(x)?.0.to_scalar()).ok()?.into_ptr());
+    // SAFETY: as above.
+    unsafe {
+        attempt([x], shortcut)
+            .unwrap_or_else(|| general::<PyScalar, ffi::unaryfunc>(ffi::Py_nb_int)(x))
     }
 }

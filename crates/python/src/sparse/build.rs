@@ -8,7 +8,7 @@ use pyo3::types::{PyInt, PyTuple};
 
 use super::{PySparse, own_memory};
 use crate::arguments::Integers;
-use crate::class::{PyArray, index_array};
+use crate::class::{index_array, is_array};
 use crate::dtype::{PyDType, given};
 use crate::error::Result;
 use crate::exchange::import;
@@ -146,8 +146,7 @@ fn extent(indices: &Array) -> polyad::Result<usize> {
 
 /// Whether `object` is a sparse array of polyad's or of SciPy's.
 pub(crate) fn is_sparse(object: &Bound<PyAny>) -> PyResult<bool> {
-    Ok(!object.is_exact_instance_of::<PyArray>()
-        && object.hasattr(pyo3::intern!(object.py(), "tocoo"))?)
+    Ok(!is_array(&object) && object.hasattr(pyo3::intern!(object.py(), "tocoo"))?)
 }
 
 /// The sparse array that `object` is, whether polyad's or SciPy's.

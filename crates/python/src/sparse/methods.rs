@@ -295,7 +295,7 @@ impl PySparse {
                 PyValueError::new_err("a sparse array has no dense form without a copy").into()
             );
         }
-        let dense = Bound::new(py, PyArray::new(densified(py, &self.array()?)?))?;
+        let dense = PyArray::new(densified(py, &self.array()?)?).into_object(py)?;
         Ok(dense.call_method1("__array__", (dtype,))?)
     }
 }

@@ -10,7 +10,7 @@ use pyo3::types::{PyList, PyTuple};
 use super::functions::{issparse, made};
 use super::{Either, PySparse, densified, wrap};
 use crate::Object;
-use crate::class::PyArray;
+use crate::class::{PyArray, is_array};
 use crate::error::{Raised, Result};
 use crate::input::{Input, Value, create, unshared, work};
 
@@ -25,7 +25,7 @@ impl<'a, 'py> FromPyObject<'a, 'py> for Mixed<'a, 'py> {
 
     #[inline(always)]
     fn extract(object: Borrowed<'a, 'py, PyAny>) -> Result<Self> {
-        if !object.is_exact_instance_of::<PyArray>() && object.is_instance_of::<PySparse>() {
+        if !is_array(&object) && object.is_instance_of::<PySparse>() {
             return Ok(Self::Sparse(object));
         }
         Input::extract(object).map(Self::Dense)
@@ -109,7 +109,7 @@ pub(crate) fn joined<'py>(
         true => arrays.cast::<PyTuple>()?.iter().next(),
         false => arrays.cast::<PyList>().ok().and_then(|list| list.iter().next()),
     };
-    if first.is_none_or(|first| first.is_exact_instance_of::<PyArray>() || !issparse(&first)) {
+    if first.is_none_or(|first| is_array(&first) || !issparse(&first)) {
         return Ok(None);
     }
     check_room("concat", arrays.len()?, super::BYTES_PER_BLOCK)?;

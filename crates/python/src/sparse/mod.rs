@@ -21,7 +21,7 @@ use polyad_sparse::raw;
 use pyo3::exceptions::PyUserWarning;
 use pyo3::prelude::*;
 
-use crate::class::PyArray;
+use crate::class::is_array;
 use crate::error::Result;
 use crate::input::{unshared, work};
 use crate::scalar::Computed;
@@ -52,7 +52,7 @@ impl PySparse {
     /// The array that `object` holds, if it is one of these.
     #[inline]
     pub(crate) fn of(object: &Bound<PyAny>) -> Result<Option<SparseArray>> {
-        if object.is_exact_instance_of::<PyArray>() || !object.is_instance_of::<Self>() {
+        if is_array(&object) || !object.is_instance_of::<Self>() {
             return Ok(None);
         }
         object.cast::<Self>()?.get().array().map(Some)

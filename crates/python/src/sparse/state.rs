@@ -115,7 +115,7 @@ impl PySparse {
         }
         let made = slf.get().state().made;
         let data = PyArray::with_base(array.data().clone(), Some(slf.clone().into_any().unbind()));
-        let data = Bound::new(py, data.made_at(made))?.into_any();
+        let data = data.made_at(made).into_object(py)?;
         let reference = PyWeakrefReference::new(&data)?.unbind();
         slf.get().state().data = Some((reference, version));
         Ok(data)

@@ -312,7 +312,7 @@ fn value(operation: &'static str, object: &Object, port: Option<Port>) -> Result
 fn result(py: Python<'_>, value: Value) -> Result<Object<'_>> {
     let own = |array: Array| unshared(array).map(PyArray::new);
     Ok(match value {
-        Value::Array(array) => Bound::new(py, own(array)?)?.into_any(),
+        Value::Array(array) => own(array)?.into_object(py)?,
         Value::Sequence(list) if list.size()?.is_traced() => {
             Bound::new(py, PyTensorArray(list))?.into_any()
         }

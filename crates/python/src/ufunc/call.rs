@@ -173,7 +173,7 @@ pub(super) fn with_options<'py>(
     let mut objects = Vec::new();
     for (result, target) in finished.into_iter().zip(options.targets) {
         objects.push(match target {
-            None if options.wants_arrays => Bound::new(py, PyArray::new(result))?.into_any(),
+            None if options.wants_arrays => PyArray::new(result).into_object(py)?,
             target => deliver(py, name, PyArray::new(result), target)?,
         });
     }

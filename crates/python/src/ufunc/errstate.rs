@@ -3,7 +3,7 @@
 //! `polyad._errstate` holds the modes. The kernels raise no flags that could be read, since they run
 //! on many threads and compute both sides of a branch. So errors are found from the results.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use polyad::{Array, Operand, Ufunc};
 use polyad_array::raw::Scope;
@@ -12,20 +12,36 @@ use pyo3::prelude::*;
 
 use crate::error::Result;
 
-exports!(_start_checking_floats);
+pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_class::<Checking>()
+}
 
-/// Whether any mode but "ignore" has ever been set. Until then, no call need look at the modes.
-static WAS_SET: AtomicBool = AtomicBool::new(false);
+/// How many [`Checking`] objects there are. Without any, no call need look at the modes.
+static CHECKING: AtomicUsize = AtomicUsize::new(0);
 
-#[pyfunction]
-fn _start_checking_floats() {
-    WAS_SET.store(true, Relaxed);
+/// Kept beside any modes that are not all "ignore", for as long as a thread or task has those.
+#[pyclass(name = "_Checking", module = "polyad._native", frozen)]
+struct Checking;
+
+#[pymethods]
+impl Checking {
+    #[new]
+    fn new() -> Self {
+        CHECKING.fetch_add(1, Relaxed);
+        Self
+    }
+}
+
+impl Drop for Checking {
+    fn drop(&mut self) {
+        CHECKING.fetch_sub(1, Relaxed);
+    }
 }
 
 /// As [`is_checking`], but it may say yes in error, and never calls Python.
 #[inline]
 pub(crate) fn may_be_checking() -> bool {
-    WAS_SET.load(Relaxed)
+    CHECKING.load(Relaxed) > 0
 }
 
 /// Whether the caller's modes ask for any error to be reported.

@@ -64,7 +64,7 @@ impl PyUfunc {
         initial: Option<Value>,
         r#where: Mask,
     ) -> Result<Object<'py>> {
-        let (ufunc, out) = (self.0, only_target(out)?);
+        let (ufunc, out) = (self.ufunc, only_target(out)?);
         let axes = reduced_axes(axis.0, || array.ndim() == 0);
         let how = over(axes).keepdims(keepdims).dtype(fold_dtype(dtype, &array, &out));
         let how = r#where.0.iter().fold(how, Reduction::mask);
@@ -82,7 +82,7 @@ impl PyUfunc {
         dtype: Option<PyDType>,
         out: Option<Object<'py>>,
     ) -> Result<Object<'py>> {
-        let (ufunc, out) = (self.0, only_target(out)?);
+        let (ufunc, out) = (self.ufunc, only_target(out)?);
         let dtype = fold_dtype(dtype, &array, &out);
         deliver(array.py(), ufunc.name(), array.compute(|x| ufunc.accumulate(x, axis, dtype))?, out)
     }
@@ -97,7 +97,7 @@ impl PyUfunc {
         dtype: Option<PyDType>,
         out: Option<Object<'py>>,
     ) -> Result<Object<'py>> {
-        let (ufunc, out, starts) = (self.0, only_target(out)?, index_array(indices)?);
+        let (ufunc, out, starts) = (self.ufunc, only_target(out)?, index_array(indices)?);
         let dtype = fold_dtype(dtype, &array, &out);
         let result = array.compute(|x| ufunc.reduceat(x, &starts, axis, dtype))?;
         deliver(array.py(), ufunc.name(), result, out)
@@ -111,18 +111,24 @@ impl PyUfunc {
         b: Input,
         options: Option<&Bound<'py, PyDict>>,
     ) -> Result<Object<'py>> {
-        if self.0.operand_count() != 2 {
-            bail!(Value, self.0.name(), "it has one operand, so it has no outer form");
+        if self.ufunc.operand_count() != 2 {
+            bail!(Value, self.ufunc.name(), "it has one operand, so it has no outer form");
         }
         let shape: Vec<_> = a.shape().iter().copied().chain(vec![1; b.ndim()]).collect();
-        let object = |x: Array| Bound::new(a.py(), PyArray::new(x)).map(Bound::into_any);
-        with_options(self.0, vec![object(a.reshape(&shape)?)?, object(b.clone())?], options, a.py())
+        let object = |x: Array| PyArray::new(x).into_object(a.py());
+        with_options(
+            self.ufunc,
+            vec![object(a.reshape(&shape)?)?, object(b.clone())?],
+            options,
+            a.py(),
+        )
     }
 
     /// Updates `a[indices]` in place. An element that is picked twice is updated twice.
     #[pyo3(signature = (a, indices, b=None, /))]
     fn at(&self, a: Out, indices: &Object, b: Option<Value>) -> Result<()> {
-        let (ufunc, key, values) = (self.0, selectors(indices)?, b.as_ref().map(Value::operand));
+        let (ufunc, key, values) =
+            (self.ufunc, selectors(indices)?, b.as_ref().map(Value::operand));
         write(&a.object, ufunc.name(), (&a.array, &[]), |target| ufunc.at(target, &key, values))
     }
 }

@@ -3,9 +3,10 @@
 mod call;
 pub(crate) mod errstate;
 mod methods;
+mod shortcut;
 
 use polyad::Ufunc;
-use polyad_array::raw::{self, Form};
+use polyad_array::raw;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
@@ -38,7 +39,9 @@ const ALIASES: [(&str, Ufunc); 18] = [
 
 /// Adds each ufunc to `module`, or to its submodule `special` or `nn`, which must exist.
 pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_class::<PyUfunc>()?;
+    let new = |ufunc| Bound::new(module.py(), PyUfunc { ufunc, vectorcall: shortcut::vectorcall });
+    let class = shortcut::class(&new(Ufunc::Add)?)?;
+    module.add("ufunc", &class)?;
     for (ufunc, doc) in raw::described_ufuncs() {
         let (home, path) = match ufunc {
             // It takes a number of decimals, so it is an ordinary function.
@@ -47,7 +50,8 @@ pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
             Ufunc::Gelu | Ufunc::Sigmoid => (module.getattr("nn")?.cast_into()?, "polyad.nn"),
             _ => (module.clone(), "polyad"),
         };
-        let object = Bound::new(module.py(), PyUfunc(ufunc))?;
+        let object = new(ufunc)?;
+        object.setattr("__class__", &class)?;
         object.setattr("__doc__", doc.trim_start())?;
         object.setattr("__module__", path)?;
         object.setattr("__qualname__", ufunc.name())?;
@@ -62,8 +66,11 @@ pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
 /// A function of each element, such as `add` or `sqrt`.
 ///
 /// Call it with its operands, and optionally `out`, `where`, `dtype`, `casting` and `order`.
-#[pyclass(name = "ufunc", module = "polyad", frozen, dict, weakref)]
-pub(crate) struct PyUfunc(Ufunc);
+#[pyclass(name = "ufunc", module = "polyad._native", frozen, dict, weakref, subclass)]
+pub(crate) struct PyUfunc {
+    ufunc: Ufunc,
+    vectorcall: shortcut::Vectorcall,
+}
 
 #[pymethods]
 impl PyUfunc {
@@ -76,26 +83,19 @@ impl PyUfunc {
         if let Some(result) = self.hand_over(arguments, options)? {
             return Ok(result);
         }
-        let (py, at) = (arguments.py(), |index| arguments.get_borrowed_item(index));
-        match (raw::ufunc_form(self.0), arguments.len(), options) {
-            (Form::Unary(op), 1, None) => call::unary_kernel(op, &*at(0)?, None),
-            (Form::Binary(op), 2, None) => {
-                call::binary_kernel(py, op, [at(0)?.extract()?, at(1)?.extract()?], None)
-            }
-            _ => call::with_options(self.0, arguments.iter().collect(), options, py),
-        }
+        call::with_options(self.ufunc, arguments.iter().collect(), options, arguments.py())
     }
 
     /// The number of operands.
     #[getter]
     fn nin(&self) -> usize {
-        self.0.operand_count()
+        self.ufunc.operand_count()
     }
 
     /// The number of results.
     #[getter]
     fn nout(&self) -> usize {
-        self.0.result_count()
+        self.ufunc.result_count()
     }
 
     /// The number of operands and results together.
@@ -107,7 +107,7 @@ impl PyUfunc {
     /// The result of reducing no values, or `None`.
     #[getter]
     fn identity<'py>(&self, py: Python<'py>) -> PyResult<Option<Object<'py>>> {
-        self.0.identity().map(|identity| to_python(py, identity)).transpose()
+        self.ufunc.identity().map(|identity| to_python(py, identity)).transpose()
     }
 
     /// `None`, because it works on single elements and not on sub-arrays.
@@ -118,7 +118,7 @@ impl PyUfunc {
 
     #[getter]
     fn __name__(&self) -> &'static str {
-        self.0.name()
+        self.ufunc.name()
     }
 
     #[getter]
@@ -128,11 +128,11 @@ impl PyUfunc {
 
     /// A name makes pickle store a reference to the object in its module.
     fn __reduce__(&self) -> &'static str {
-        self.0.name()
+        self.ufunc.name()
     }
 
     fn __repr__(&self) -> String {
-        format!("<ufunc '{}'>", self.0.name())
+        format!("<ufunc '{}'>", self.ufunc.name())
     }
 }
 
@@ -146,7 +146,7 @@ impl PyUfunc {
     ) -> PyResult<Option<Object<'py>>> {
         for argument in arguments.iter_borrowed() {
             if has_own_rules(&argument)? {
-                return handed_over_ufunc(self.0.name(), arguments, options);
+                return handed_over_ufunc(self.ufunc.name(), arguments, options);
             }
         }
         Ok(None)

@@ -8,15 +8,16 @@ pub const ALIGNMENT: usize = 64;
 
 /// The alignment asked of the allocator. Larger ones take its slow path and cannot get lazily
 /// zeroed pages, so blocks are over-allocated and aligned by hand.
-const NATURAL_ALIGNMENT: usize = 16;
+pub(super) const NATURAL_ALIGNMENT: usize = 16;
 
 const HUGE_PAGE: usize = 2 << 20;
 
-/// The layout of an allocation that holds `header` bytes, and then `len` bytes aligned by hand to
-/// `alignment`. `None` if that is too large.
-#[inline]
-pub fn padded_layout(header: usize, len: usize, alignment: usize) -> Option<alloc::Layout> {
-    alloc::Layout::from_size_align(len.checked_add(header + alignment)?, NATURAL_ALIGNMENT).ok()
+/// Names one state of one buffer's bytes, so that its block can be recognised in the pool.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names say it all")]
+pub struct Stamp {
+    pub buffer: u64,
+    pub version: usize,
 }
 
 /// Initialised bytes with one owner.
@@ -28,6 +29,8 @@ pub struct Block {
     allocation: alloc::Layout,
     data: NonNull<u8>,
     capacity: usize,
+    /// While the block is in a cache, what it still holds.
+    pub(super) stamp: Option<Stamp>,
 }
 
 // SAFETY: by P1 a block is plain memory with one owner.
@@ -39,10 +42,11 @@ impl Block {
     /// `capacity` zeros, of which the first `len` are about to be used.
     pub(super) fn zeroed(len: usize, capacity: usize) -> Option<Self> {
         let alignment = if len >= HUGE_PAGE { HUGE_PAGE } else { ALIGNMENT };
-        let allocation = padded_layout(0, capacity, alignment)?;
+        let padded = capacity.checked_add(alignment)?;
+        let allocation = alloc::Layout::from_size_align(padded, NATURAL_ALIGNMENT).ok()?;
         // SAFETY: the size is not zero. Zeros are free here: fresh pages come zeroed.
         let base = NonNull::new(unsafe { alloc::alloc_zeroed(allocation) })?;
-        // SAFETY: `padded_layout` left room to align.
+        // SAFETY: the padding leaves room to align.
         let data = unsafe { base.add(base.addr().get().wrapping_neg() % alignment) };
         #[cfg(target_os = "linux")]
         if len >= HUGE_PAGE {
@@ -52,7 +56,7 @@ impl Block {
                 libc::madvise(data.as_ptr().cast(), len - len % HUGE_PAGE, libc::MADV_HUGEPAGE)
             };
         }
-        Some(Self { base, allocation, data, capacity })
+        Some(Self { base, allocation, data, capacity, stamp: None })
     }
 
     /// The first byte.

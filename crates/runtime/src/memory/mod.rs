@@ -4,7 +4,9 @@ pub mod accounts;
 mod block;
 pub mod pool;
 mod scratch;
+pub mod small;
+mod tally;
 
 pub use accounts::{OutOfMemory, Result};
-pub use block::{ALIGNMENT, Block, padded_layout};
+pub use block::{ALIGNMENT, Block, Stamp};
 pub use scratch::{Scratch, check_available};

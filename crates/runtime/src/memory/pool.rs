@@ -11,9 +11,9 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, TryLockError};
 
 use super::accounts;
-use super::block::Block;
+use super::block::{Block, Stamp};
 
-/// Smaller arrays come from the allocator, which recycles them well and without a lock.
+/// Smaller arrays come from [`small`](super::small) or the allocator, which need no lock.
 pub const SMALLEST_BLOCK: usize = 32 << 10;
 /// Zeroing a recycled block beats faulting in a fresh one, unless most of it is never touched, as
 /// is likely for a very large array of zeros.
@@ -45,7 +45,7 @@ struct Cache {
 pub fn take(len: usize, zeroed: bool) -> Option<Block> {
     let capacity = size_class(len)?;
     if (!zeroed || len <= LARGEST_REZEROED)
-        && let Some(block) = SHARED.take(|other| other == capacity)
+        && let Some(block) = SHARED.take(|block| block.capacity() == capacity)
     {
         if zeroed {
             // SAFETY: P1, and `len <= capacity`.
@@ -56,8 +56,14 @@ pub fn take(len: usize, zeroed: bool) -> Option<Block> {
     allocate(len)
 }
 
+/// The block that was recycled with this `stamp`, untouched since, if the cache still has it.
+pub fn take_stamped(stamp: Stamp) -> Option<Block> {
+    SHARED.take(|block| block.stamp == Some(stamp))
+}
+
 /// Keeps `block` for reuse if there is room, at the expense of older blocks.
-pub fn recycle(block: Block) {
+pub fn recycle(mut block: Block, stamp: Option<Stamp>) {
+    block.stamp = stamp;
     let extra = if KEEP_MORE.load(Relaxed) { accounts::peak_bytes() } else { 0 };
     SHARED.keep(block, SHARED_BYTES.saturating_add(extra), SHARED_BLOCKS);
 }
@@ -68,13 +74,13 @@ pub(super) fn take_scratch(len: usize) -> Option<Block> {
     if len > LARGEST_PER_THREAD {
         return take(len, false);
     }
-    thread_cache().take(|capacity| capacity >= len).or_else(|| allocate(len))
+    thread_cache().take(|block| block.capacity() >= len).or_else(|| allocate(len))
 }
 
 /// As [`recycle`], for a block from [`take_scratch`].
 pub(super) fn recycle_scratch(block: Block) {
     if block.capacity() > LARGEST_PER_THREAD {
-        return recycle(block);
+        return recycle(block, None);
     }
     thread_cache().keep(block, THREAD_BYTES, THREAD_BLOCKS);
 }
@@ -146,10 +152,10 @@ impl Cache {
         })
     }
 
-    /// The newest block whose capacity `fits`, as it is the likeliest to be in the CPU's cache.
-    fn take(&self, fits: impl Fn(usize) -> bool) -> Option<Block> {
+    /// The newest block that `fits`, as it is the likeliest to be in the CPU's cache.
+    fn take(&self, fits: impl Fn(&Block) -> bool) -> Option<Block> {
         let mut blocks = self.lock()?;
-        let newest = blocks.iter().rposition(|block| fits(block.capacity()))?;
+        let newest = blocks.iter().rposition(fits)?;
         self.bytes.fetch_sub(blocks[newest].capacity(), Relaxed);
         blocks.remove(newest)
     }

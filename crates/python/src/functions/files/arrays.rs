@@ -278,7 +278,7 @@ fn to_dict<'py>(py: Python<'py>, arrays: &NamedArrays) -> Result<Object<'py>> {
 
 fn to_numpy<'py>(py: Python<'py>, labels: &Labels) -> PyResult<Object<'py>> {
     let Labels { descr, shape, order, bytes } = labels;
-    let buffer = PyByteArray::from(Bound::new(py, PyArray::new(bytes.clone()))?.as_any())?;
+    let buffer = PyByteArray::from(&PyArray::new(bytes.clone()).into_object(py)?)?;
     let order = if *order == Order::F { "F" } else { "C" };
     py.import("numpy")?.call_method1("ndarray", (shape, descr, buffer, 0, py.None(), order))
 }

@@ -1,0 +1,180 @@
+//! The permission to write elements, and the ways to get it.
+
+use std::marker::PhantomData;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{Dense, Operand};
+use crate::layout::{Index, IndexMap};
+use crate::memory::{COPIED_BYTES, Journal};
+use crate::{Constant, DType, Device, Layout, Result, with_number};
+
+/// Elements that a kernel may write. Like a `Cell`, it is written through `&self` on one thread.
+///
+/// Invariant T1: D1 to D3 hold, no two indices share an element, and nothing else uses the buffer
+/// but the operands of the operation that writes.
+#[derive(Debug)]
+pub struct Target<'a> {
+    data: *mut u8,
+    device: Device,
+    dtype: DType,
+    layout: Layout,
+    _borrow: PhantomData<&'a mut [u8]>,
+}
+
+impl<'a> Target<'a> {
+    /// The same elements as an input, which also gives their dtype, layout and address.
+    #[inline]
+    pub fn operand(&self) -> Operand<'_> {
+        Operand { data: self.data, device: self.device, dtype: self.dtype, layout: &self.layout }
+    }
+
+    /// The same permission, for a shorter time.
+    pub fn reborrow(&mut self) -> Target<'_> {
+        Target { layout: self.layout.clone(), ..*self }
+    }
+
+    /// Narrows the permission to the elements that `key` picks.
+    #[inline]
+    pub fn slice(self, key: &[Index]) -> Result<Self> {
+        Ok(Self { layout: self.layout.slice(key)?, ..self })
+    }
+
+    /// Narrows the permission to the view that `map` describes.
+    ///
+    /// # Panics
+    /// If that repeats an element.
+    pub fn mapped(self, map: &IndexMap) -> Self {
+        assert!(map.repeating_axes().is_empty() || map.shape().contains(&0));
+        Self { layout: map.layout(&self.layout), ..self }
+    }
+
+    /// Narrows the permission to the real (0) or imaginary (1) parts of complex elements.
+    pub fn part(self, part: usize) -> Result<Self> {
+        assert!(self.dtype.is_complex() && part < 2);
+        Ok(Self { layout: self.layout.part(part)?, dtype: self.dtype.to_real(), ..self })
+    }
+
+    /// Reorders the axes.
+    pub fn permute(self, axes: &[usize]) -> Result<Self> {
+        Ok(Self { layout: self.layout.permute_dims(axes)?, ..self })
+    }
+
+    /// The buffer up to the last element, and the layout of the elements in it.
+    ///
+    /// # Panics
+    /// Unless it is in main memory.
+    pub fn into_bytes(self) -> (&'a mut [u8], Layout) {
+        assert!(self.device.is_cpu());
+        let len = self.layout.span().end * self.dtype.itemsize();
+        // SAFETY: T1, and no operation is writing because `self` is consumed.
+        (unsafe { std::slice::from_raw_parts_mut(self.data, len) }, self.layout)
+    }
+}
+
+impl Dense {
+    /// Whether a write could be seen only through this handle, and only at the index written.
+    #[inline]
+    pub fn is_exclusive(&self) -> bool {
+        self.buffer.is_exclusive() && self.takes_writes()
+    }
+
+    /// Permission to write the elements, if [`is_exclusive`](Self::is_exclusive).
+    #[inline]
+    pub fn target(&mut self) -> Option<Target<'_>> {
+        self.is_exclusive().then(|| {
+            self.buffer.note_write();
+            // SAFETY: nothing else can reach the buffer while we are borrowed.
+            unsafe { self.target_unchecked(self.layout.clone()) }
+        })
+    }
+
+    /// Permission to write the elements that `key` picks. Unlike a narrowed [`target`](Self::target),
+    /// it keeps the journal that [`unshare_cheaply`](Self::unshare_cheaply) needs.
+    ///
+    /// # Panics
+    /// Unless the array [is exclusive](Self::is_exclusive).
+    #[inline]
+    pub fn target_at(&mut self, key: &[Index]) -> Result<Target<'_>> {
+        assert!(self.is_exclusive());
+        let region = self.layout.slice(key)?;
+        Journal::note_write(&mut self.buffer, &region, self.dtype.itemsize());
+        // SAFETY: as above, and L3.
+        Ok(unsafe { self.target_unchecked(region) })
+    }
+
+    /// Makes the array exclusive, if that takes only a repeat of its latest writes in a buffer that
+    /// it had before. Returns whether it did.
+    pub fn unshare_cheaply(&mut self) -> bool {
+        let copy = self.fills_buffer().then(|| Journal::catch_up(&self.buffer));
+        let Some((buffer, bytes)) = copy.flatten() else { return false };
+        COPIED_BYTES.fetch_add(bytes as u64, Relaxed);
+        self.buffer = buffer;
+        true
+    }
+
+    /// Becomes `copy`, a new array with the same values, in order to be written to.
+    pub fn unshare_as(&mut self, mut copy: Dense) {
+        COPIED_BYTES.fetch_add(copy.buffer.nbytes() as u64, Relaxed);
+        if self.fills_buffer() && copy.fills_buffer() && copy.layout == self.layout {
+            Journal::start(&mut copy.buffer, &self.buffer);
+        }
+        *self = copy;
+    }
+
+    fn fills_buffer(&self) -> bool {
+        self.takes_writes() && self.layout.size() * self.dtype.itemsize() == self.buffer.nbytes()
+    }
+
+    /// Writes the element at `index`, as [`shared_target`](Self::shared_target) permits. Returns
+    /// `None`, and writes nothing, unless the array takes writes and has such an
+    /// [`element`](Self::element), of the dtype of `value`.
+    ///
+    /// # Safety
+    /// As for `shared_target`.
+    #[inline(always)]
+    pub unsafe fn set_shared_element(&self, index: &[Index], value: Constant) -> Option<()> {
+        let address = self.address_of(index)?;
+        (self.takes_writes() && value.dtype() == self.dtype).then(|| {
+            self.buffer.note_write();
+            // SAFETY: D1, and the caller's promise.
+            with_number!(self.dtype, T => unsafe { address.cast::<T>().write(value.get()) });
+        })
+    }
+
+    /// Permission to write the elements although others share them: Python's reference semantics.
+    ///
+    /// # Safety
+    /// While the target lives, no typed view of the buffer may exist. Other readers of these
+    /// elements may see part of the write, so they must not check a value and then read it again to
+    /// compute an address. The operands of the writing operation may share the elements.
+    #[inline]
+    pub unsafe fn shared_target(&self, operation: &'static str) -> Result<Target<'_>> {
+        // SAFETY: the caller's promise.
+        unsafe { self.shared_target_at(operation, &[]) }
+    }
+
+    /// As [`shared_target`](Self::shared_target), for the elements that `key` picks.
+    ///
+    /// # Safety
+    /// As for `shared_target`.
+    #[inline]
+    pub unsafe fn shared_target_at(
+        &self,
+        operation: &'static str,
+        key: &[Index],
+    ) -> Result<Target<'_>> {
+        self.check_takes_writes(operation)?;
+        let region = if key.is_empty() { self.layout.clone() } else { self.layout.slice(key)? };
+        self.buffer.note_write();
+        // SAFETY: checked above and promised by the caller, and L3.
+        Ok(unsafe { self.target_unchecked(region) })
+    }
+
+    /// # Safety
+    /// T1 must hold for `layout` for as long as the target lives.
+    #[inline]
+    unsafe fn target_unchecked(&self, layout: Layout) -> Target<'_> {
+        let data = self.buffer.data();
+        Target { data, device: self.device(), dtype: self.dtype, layout, _borrow: PhantomData }
+    }
+}

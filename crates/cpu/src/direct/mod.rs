@@ -1,0 +1,59 @@
+//! Kernels for operations that are otherwise written in several primitives.
+//!
+//! Each gives the same result as those steps, in one pass. They serve only eager work in main memory,
+//! so traces and GPUs need know nothing of them.
+
+mod bincount;
+mod bits;
+mod interpolate;
+
+pub use bincount::bincount;
+pub use bits::{pack_bits, unpack_bits};
+pub use interpolate::interpolate;
+use polyad_core::memory::{Contents, Spares};
+use polyad_core::primitive::Primitive;
+use polyad_core::{DType, Dense, Layout, Operand, Order, Result};
+
+use crate::block::Out;
+use crate::execute::assert_in_main_memory;
+use crate::{elementwise, matmul};
+
+/// A new array in C order, for a kernel that takes it as a slice.
+fn allocate(dtype: DType, shape: &[usize], zeroed: bool) -> Result<Dense> {
+    Dense::initialised(dtype, Layout::contiguous(shape, Order::C)?, zeroed)
+}
+
+/// `minimum(maximum(x, min), max)` of the three operands, in a `dtype` that is not complex.
+pub fn clip(dtype: DType, operands: [Operand; 3]) -> Result<Dense> {
+    assert_in_main_memory(&operands);
+    let (_, layout) = Primitive::Select { dtype }.result("clip", &operands)?;
+    // SAFETY: the operands broadcast to the new result, and `map_any` writes all of it.
+    unsafe {
+        let result = Dense::allocate(dtype, layout, Contents::Unwritten, &mut Spares::default())?;
+        if result.layout().size() > 0 {
+            elementwise::map_any(&elementwise::clip(dtype), &operands, Out::new(result.operand()))?;
+        }
+        Ok(result)
+    }
+}
+
+/// The matrix product of a vector with a vector or a matrix, in either order.
+///
+/// # Panics
+/// Unless they have those ranks, equal inner lengths, and one dtype that the product takes.
+pub fn vector_product(operands @ [a, b]: [Operand; 2]) -> Result<Dense> {
+    assert_in_main_memory(&operands);
+    let (shape, inner) = match (a.shape(), b.shape()) {
+        ([a_len], [b_len, shape @ ..]) | ([shape @ .., a_len], [b_len]) => (shape, (a_len, b_len)),
+        _ => panic!("neither operand is a vector"),
+    };
+    assert!(shape.len() <= 1 && inner.0 == inner.1);
+    let layout = Layout::contiguous(shape, Order::C)?;
+    // SAFETY: the shapes were just checked, and the product writes every element.
+    unsafe {
+        let result =
+            Dense::allocate(a.dtype(), layout, Contents::Unwritten, &mut Spares::default())?;
+        matmul::with_vector(a, b, Out::new(result.operand()))?;
+        Ok(result)
+    }
+}
