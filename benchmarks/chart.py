@@ -12,6 +12,7 @@ TITLES = {
     "reduce": "Reductions",
     "move": "Moving data",
     "sort": "Sorting",
+    "routines": "Statistics and sets",
     "matmul": "Matrix products",
     "linalg": "Factorisations",
     "fft": "Fourier transforms",

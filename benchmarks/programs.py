@@ -9,6 +9,13 @@ def flat(xp: Any, a: Any) -> Any:
     return xp.reshape(a, (-1,))
 
 
+def update_row(xp: Any, a: Any) -> Any:
+    """Leaves `a` as it was, but for rounding."""
+    a[1] += a[0]
+    a[1] -= a[0]
+    return a
+
+
 def kmeans_step(xp: Any, points: Any, centres: Any) -> Any:
     distances = xp.sum(centres * centres, axis=1) - 2.0 * (points @ centres.T)
     is_nearest = xp.argmin(distances, axis=1)[:, None] == xp.arange(centres.shape[0])

@@ -43,6 +43,12 @@ def test_the_edges_are_as_precise_as_a_typed_range():
     assert histogram(pa.asarray(a), pa.arange(4.0)).tolist() == [1, 1]
 
 
+@pytest.mark.filterwarnings("ignore::numpy.exceptions.ComplexWarning")
+@pytest.mark.parametrize("bins", [1, 10, np.array([-5, 0, 2])])
+def test_complex_values_are_ordered_by_their_real_parts_first(bins):
+    agree("histogram", sample(200, "complex128"), bins, ulps=4, scale=9)
+
+
 def test_a_long_array_is_counted_in_blocks():
     a = sample(600_001)
     agree("histogram", a, np.array([-3, 0, 0, 5]))

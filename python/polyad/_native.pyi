@@ -827,10 +827,8 @@ divmod: ufunc[tuple[Array, Array]]
 frexp: ufunc[tuple[Array, Array]]
 modf: ufunc[tuple[Array, Array]]
 
-
 @final
 class _Checking: ...
-
 
 # Element by element
 def round(a: ArrayLike, decimals: int = 0, out: Out = None) -> Array: ...

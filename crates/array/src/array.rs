@@ -4,6 +4,7 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
+use polyad_core::memory::SmallBox;
 use polyad_core::primitive::ArrayOp;
 use polyad_core::{DType, Dense, Device, Error, Layout, Order, Result, Tuple, resolve_axis};
 
@@ -26,10 +27,11 @@ use polyad_core::{DType, Dense, Device, Error, Layout, Order, Result, Tuple, res
 #[doc(alias = "INDArray", alias = "NDArray", alias = "ndarray")]
 pub struct Array(pub(crate) Contents);
 
+/// Each case is one word, so that an array is passed and returned in registers.
 #[derive(Clone)]
 pub(crate) enum Contents {
     Memory(Dense),
-    Traced(Arc<dyn Tracer>),
+    Traced(SmallBox<Arc<dyn Tracer>>),
 }
 
 /// Stands for an array in a function that is being differentiated, mapped or compiled. Printing it

@@ -27,6 +27,7 @@ pub struct Spec {
 
 impl Spec {
     /// NumPy's defaults: C order, the CPU, and `F64` unless the values given say otherwise.
+    #[inline]
     pub fn new() -> Self {
         Self::default()
     }
@@ -39,25 +40,30 @@ impl Spec {
     }
 
     /// Sets the dtype.
+    #[inline]
     pub fn dtype(self, dtype: DType) -> Self {
         Self { dtype: Some(dtype), ..self }
     }
 
     /// Sets the memory order.
+    #[inline]
     pub fn order(self, order: Order) -> Self {
         Self { order: Some(order), like: None, ..self }
     }
 
     /// Sets the device.
+    #[inline]
     pub fn device(self, device: Device) -> Self {
         Self { device: Some(device), ..self }
     }
 
     /// The device on which a new array of `rank` axes goes.
+    #[inline]
     pub(crate) fn place(&self, rank: usize) -> Device {
         self.device.unwrap_or_else(|| if rank == 0 { Device::Cpu } else { Placement::current() })
     }
 
+    #[inline]
     pub(crate) fn layout(&self, operation: &'static str, shape: &[usize]) -> Result<Layout> {
         let layout = match &self.like {
             Some(like) if like.ndim() == shape.len() => Layout::contiguous_like(shape, &[like]),
@@ -98,6 +104,7 @@ impl Array {
         Self::blank("empty", shape, &spec.into(), false)
     }
 
+    #[inline]
     pub(crate) fn blank(
         operation: &'static str,
         shape: &[usize],

@@ -153,7 +153,20 @@ impl Array {
 }
 
 /// `op(x)`. It reuses the memory of `x` if that was passed by value and nothing else shares it.
-pub fn unary(op: UnaryOp, mut x: Operand) -> Result<Array> {
+#[inline(always)]
+pub fn unary(op: UnaryOp, x: Operand) -> Result<Array> {
+    match x.plain_array() {
+        Some(x) => of_array(op, x),
+        None => of_any_operand(op, x),
+    }
+}
+
+fn of_array(op: UnaryOp, x: &Array) -> Result<Array> {
+    let dtype = op.domain().compute_dtype(op.name(), x.dtype())?;
+    apply(op.name(), Primitive::Unary { op, dtype }, &[x.into()])
+}
+
+fn of_any_operand(op: UnaryOp, mut x: Operand) -> Result<Array> {
     if let Some(x) = x.donor() {
         let (primitive, _) = unary_call(op, Term::Typed(Input::Array(x)))?;
         if let Some(mut out) = x.reusable_for(result_dtype(primitive), None) {
@@ -169,29 +182,31 @@ pub fn unary(op: UnaryOp, mut x: Operand) -> Result<Array> {
 /// it.
 #[inline(always)]
 pub fn binary(op: BinaryOp, a: Operand, b: Operand) -> Result<Array> {
-    match (a.plain_array(), b.plain_array(), a.number(), b.number()) {
-        (Some(a), Some(b), ..) if a.dtype() == b.dtype() => of_one_dtype(op, a, b),
-        (Some(x), _, _, Some(number)) => with_number(op, x, number, false),
-        (_, Some(x), Some(number), _) => with_number(op, x, number, true),
+    match (a.plain_array(), b.plain_array()) {
+        (Some(a), Some(b)) if a.dtype() == b.dtype() => of_one_dtype(op, a, b),
+        (Some(x), _) if let Some(result) = with_element(op, x, &b, false) => result,
+        (_, Some(x)) if let Some(result) = with_element(op, x, &a, true) => result,
         _ => of_any_operands(op, a, b),
     }
 }
 
-// The two everyday cases have little to promote, and building their terms would take measurable time.
+// The everyday cases have little to promote, and building their terms would take measurable time.
 
 fn of_one_dtype(op: BinaryOp, a: &Array, b: &Array) -> Result<Array> {
     let dtype = op.domain().compute_dtype(op.name(), a.dtype())?;
     apply(op.name(), Primitive::Binary { op, dtype }, &[a.into(), b.into()])
 }
 
-fn with_number(op: BinaryOp, x: &Array, number: Scalar, is_first: bool) -> Result<Array> {
-    let dtype = op.domain().compute_dtype(op.name(), number.promote(x.dtype()))?;
-    let Ok(constant) = Constant::new(op.name(), number, dtype).map(Input::Constant) else {
-        let (a, b) = (x.into(), number.into());
-        return if is_first { of_any_operands(op, b, a) } else { of_any_operands(op, a, b) };
-    };
-    let inputs = if is_first { [constant, x.into()] } else { [x.into(), constant] };
-    apply(op.name(), Primitive::Binary { op, dtype }, &inputs)
+/// `None` unless `other` is a single value that takes the dtype of `x`, in which `op` computes too.
+fn with_element(op: BinaryOp, x: &Array, other: &Operand, is_first: bool) -> Option<Result<Array>> {
+    let dtype =
+        op.domain().compute_dtype(op.name(), x.dtype()).ok().filter(|&dtype| dtype == x.dtype())?;
+    let (primitive, value) =
+        (Primitive::Binary { op, dtype }, Input::Constant(other.as_element_of(dtype)?));
+    Some(match is_first {
+        true => apply(op.name(), primitive, &[value, x.into()]),
+        false => apply(op.name(), primitive, &[x.into(), value]),
+    })
 }
 
 fn of_any_operands(op: BinaryOp, mut a: Operand, mut b: Operand) -> Result<Array> {
@@ -204,7 +219,9 @@ fn of_any_operands(op: BinaryOp, mut a: Operand, mut b: Operand) -> Result<Array
         if let Some(result) = reusing(op, dtype, &mut a, &b, true)? {
             return Ok(result);
         }
-        if let Some(result) = reusing(op, dtype, &mut b, &a, false)? {
+        // Kernels work in place more quickly on their first operand.
+        let is_commutative = matches!(op, BinaryOp::Add | BinaryOp::Multiply);
+        if let Some(result) = reusing(op, dtype, &mut b, &a, is_commutative)? {
             return Ok(result);
         }
     }
@@ -236,19 +253,35 @@ pub fn unary_into(op: UnaryOp, x: Operand, out: &mut ArrayMut) -> Result<()> {
 
 /// `out[...] = op(a, b)`, with no temporary array. If `a` is `None`, the first operand is `out`
 /// itself.
+#[inline(always)]
 pub fn binary_into(op: BinaryOp, a: Option<Operand>, b: Operand, out: &mut ArrayMut) -> Result<()> {
-    if let (None, Some(b)) = (&a, b.typed())
-        && b.dtype() == out.dtype()
-    {
-        let dtype = op.domain().compute_dtype(op.name(), b.dtype())?;
-        let inputs = [Input::Target(b.dtype()), b.into()];
-        return store(op.name(), Primitive::Binary { op, dtype }, &inputs, out);
+    match (&a, b.typed()) {
+        (None, Some(b)) if b.dtype() == out.dtype() => update_in_one_dtype(op, b, out),
+        _ => any_operands_into(op, a, b, out),
     }
+}
+
+fn update_in_one_dtype(op: BinaryOp, other: &Array, out: &mut ArrayMut) -> Result<()> {
+    let dtype = op.domain().compute_dtype(op.name(), other.dtype())?;
+    store(
+        op.name(),
+        Primitive::Binary { op, dtype },
+        &[Input::Target(other.dtype()), other.into()],
+        out,
+    )
+}
+
+fn any_operands_into(
+    op: BinaryOp,
+    a: Option<Operand>,
+    b: Operand,
+    out: &mut ArrayMut,
+) -> Result<()> {
     let first = a.as_ref().map_or(Term::Typed(Input::Target(out.dtype())), Operand::term);
     let terms = [first, b.term()];
     if a.iter().any(Operand::is_weak_array) || b.is_weak_array() {
         let a = a.as_ref().map(|a| fitted(op, a, &terms)).transpose()?;
-        return binary_into(op, a, fitted(op, &b, &terms)?, out);
+        return any_operands_into(op, a, fitted(op, &b, &terms)?, out);
     }
     let (primitive, inputs) = binary_call(op, terms)?;
     store(op.name(), primitive, &inputs, out)

@@ -150,6 +150,18 @@ impl<'a> Operand<'a> {
         self.typed().filter(|_| !self.is_worth_reusing())
     }
 
+    /// The operand as an element of `dtype`, if it is one value that fits and promotes to that.
+    #[inline(always)]
+    pub(crate) fn as_element_of(&self, dtype: DType) -> Option<Constant> {
+        match self.0 {
+            OperandKind::Number(number) if number.promote(dtype) == dtype => {
+                Constant::new("promote", number, dtype).ok()
+            }
+            OperandKind::Constant(constant) if constant.dtype() == dtype => Some(constant),
+            _ => None,
+        }
+    }
+
     /// The value of a plain number.
     #[inline]
     pub(crate) fn number(&self) -> Option<Scalar> {

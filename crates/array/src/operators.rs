@@ -23,12 +23,14 @@ macro_rules! binary_operators {
         impl ArrayMut<'_> {
             #[doc = concat!("[`", stringify!($Assign), "`](ops::", stringify!($Assign), "), returning its error: ")]
             /// `other` must broadcast to this shape, and the result must be of this dtype's kind.
+            #[inline]
             pub fn $checked<'a>(&mut self, other: impl Into<Operand<'a>>) -> Result<()> {
                 binary_into(BinaryOp::$op, None, other.into(), self)
             }
         }
 
         impl<'a, R: Into<Operand<'a>>> ops::$Assign<R> for ArrayMut<'_> {
+            #[inline]
             #[track_caller]
             fn $assign(&mut self, other: R) {
                 or_panic(self.$checked(other));
@@ -36,6 +38,7 @@ macro_rules! binary_operators {
         }
 
         impl<'a, R: Into<Operand<'a>>> ops::$Assign<R> for Array {
+            #[inline]
             #[track_caller]
             fn $assign(&mut self, other: R) {
                 or_panic(or_panic(self.as_mut()).$checked(other));

@@ -1,9 +1,11 @@
 //! Putting chosen ranks in their sorted places, in linear time.
 
 use polyad_core::primitive::Primitive;
-use polyad_core::{DType, Integer, Result, bail};
+use polyad_core::{DType, Integer, Order, Result, bail, working_dtype};
+use polyad_cpu::direct;
 
 use crate::Array;
+use crate::apply::apply_direct;
 
 /// Partial sorts, in the order of [`sort`](Self::sort). A negative rank counts from the end. Each
 /// function fails for an axis or a rank that is out of range.
@@ -29,7 +31,7 @@ impl Array {
     pub fn argpartition(&self, ranks: &[impl Integer], axis: impl Integer) -> Result<Array> {
         const NAME: &str = "argpartition";
         /// Rows up to this length are sorted sooner than they are partitioned.
-        const LONGEST_SORTED: usize = 512;
+        const LONGEST_SORTED: usize = 128;
         let axis = axis.to_isize();
         let (ranks, own_axis) =
             (self.resolve_ranks(NAME, ranks, axis)?, self.resolve_axis(NAME, axis)?);
@@ -39,9 +41,19 @@ impl Array {
         if !is_linear || len <= LONGEST_SORTED || ranks.len() > len.ilog2() as usize / 2 {
             return self.argsort(axis);
         }
+        let arranged = self.partition(&ranks, axis)?;
+        if let ([rank], true) = (&ranks[..], working_dtype(self.dtype()) == self.dtype()) {
+            let packed = |x: &Array| x.swapaxes(axis, -1)?.contiguous(Order::C);
+            let (rows, pivots) =
+                (&packed(self)?, &packed(&arranged.slice_axis(own_axis, *rank..rank + 1)?)?);
+            if let Some(positions) =
+                apply_direct(NAME, &[rows.into(), pivots.into()], direct::split_positions)
+            {
+                return positions?.swapaxes(axis, -1);
+            }
+        }
         // An element's class rises by one at each pivot, and by one more past it.
         // There are so few classes that they are sorted by counting.
-        let arranged = self.partition(&ranks, axis)?;
         let mut classes = Array::full(self.shape(), ranks.len(), DType::U8)?;
         for rank in ranks {
             let pivot = arranged.slice_axis(own_axis, rank..rank + 1)?;

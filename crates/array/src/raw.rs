@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use polyad_core::memory::SmallBox;
 use polyad_core::primitive::{BinaryOp, UnaryOp};
 use polyad_core::{AxisSet, Constant, DType, Dense, Device, Layout, Result, Target};
 
@@ -43,7 +44,7 @@ pub fn as_dense(array: &Array) -> Option<&Dense> {
 pub fn into_parts(array: Array) -> Result<Dense, Arc<dyn Tracer>> {
     match array.0 {
         Contents::Memory(dense) => Ok(dense),
-        Contents::Traced(tracer) => Err(tracer),
+        Contents::Traced(tracer) => Err(tracer.into_inner()),
     }
 }
 
@@ -55,7 +56,7 @@ pub fn tracer(array: &Array) -> Option<&Arc<dyn Tracer>> {
 
 /// The array that `tracer` stands for.
 pub fn from_tracer(tracer: Arc<dyn Tracer>) -> Array {
-    Array(Contents::Traced(tracer))
+    Array(Contents::Traced(SmallBox::new(tracer)))
 }
 
 /// Whether it is a single value in main memory, possibly broadcast. Any device accepts such an

@@ -53,7 +53,7 @@ impl Array {
 
     /// The elements as a vector, read in `order`; a view if the strides allow.
     pub fn ravel(&self, order: Order) -> Result<Array> {
-        self.reshape_in(&[self.size()], order)
+        apply_view(ViewOp::Reshape(&[self.size()], order), self)
     }
 
     /// [`ravel`](Self::ravel) in C order.

@@ -49,7 +49,7 @@ impl Constant {
         with_number!(dtype, T => {
             let own = T::from_i64(value);
             let is_kept = own.cast::<i64>() == value && (value >= 0 || dtype.kind() == Kind::Signed);
-            (is_kept || !dtype.is_integer()).then(|| Self::of(own))
+            (is_kept || !dtype.is_integer()).then_some(Self::of(own))
         })
     }
 
@@ -58,7 +58,9 @@ impl Constant {
     pub fn of<T: Number>(value: T) -> Self {
         let mut bits = [0; 2];
         bytemuck::cast_slice_mut(&mut bits)[0] = value;
-        Self { dtype: T::DTYPE, bits }
+        // Taken out as whole words, they stay in registers.
+        let [low, high] = bits;
+        Self { dtype: T::DTYPE, bits: [low, high] }
     }
 
     /// The element of `dtype` that is stored as `bytes`.
@@ -77,11 +79,12 @@ impl Constant {
     /// The value, which `T` must store.
     #[inline(always)]
     pub fn get<T: Number>(self) -> T {
-        bytemuck::cast_slice(&self.bits)[0]
+        let [low, high] = self.bits;
+        bytemuck::cast_slice(&[low, high])[0]
     }
 
     /// The value, without its dtype.
-    #[inline]
+    #[inline(always)]
     pub fn to_scalar(self) -> Scalar {
         with_number!(self.dtype, T => self.get::<T>().into())
     }

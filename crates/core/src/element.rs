@@ -62,6 +62,7 @@ impl PartialOrd for Bool {
 }
 
 impl From<Bool> for Scalar {
+    #[inline]
     fn from(value: Bool) -> Self {
         Scalar::Bool(value.get())
     }

@@ -39,6 +39,7 @@ impl Scalar {
     }
 
     /// The dtype that it takes when nothing else decides.
+    #[inline]
     pub fn default_dtype(self) -> DType {
         match self {
             Self::Bool(_) => DType::Bool,
@@ -62,6 +63,7 @@ impl Scalar {
     }
 
     /// The nearest `f64`; of a complex number, the real part.
+    #[inline]
     pub fn to_f64(self) -> f64 {
         match self {
             Self::Bool(value) => value.into(),

@@ -1,4 +1,4 @@
-//! Running totals and products.
+//! Running totals, products and extremes.
 //!
 //! Each series is summed in order, as NumPy does. So the bits are NumPy's on any layout, and the
 //! totals of positive values never fall. Speed comes from working on many series at once. In a
@@ -15,9 +15,51 @@ use crate::block::{Block, Cursor, Extent, Grid, Out};
 use crate::movement::copy;
 use crate::tiling::share;
 
+/// [`scan`] for one type and step.
+type Scan = unsafe fn(Block, Block, Extent, bool) -> Result;
+
+macro_rules! scan_by {
+    ($T:ty, $step:expr) => {{
+        // SAFETY: whoever calls a `Scan` promises what `scan` asks for.
+        let scan: Scan = |to, from, extent, side_by_side| unsafe {
+            scan::<$T>(to, from, extent, side_by_side, $step)
+        };
+        scan
+    }};
+}
+
 /// # Safety
 /// `out` is new, not empty, and of the source's shape, which has `axis`.
 pub(crate) unsafe fn cumulate(op: CumulateOp, axis: usize, source: Operand, out: Out) -> Result {
+    let scan = with_type!(addable out.first.dtype, T => match op {
+        CumulateOp::Sum => scan_by!(T, Arithmetic::plus),
+        CumulateOp::Prod => scan_by!(T, Arithmetic::times),
+    });
+    // SAFETY: the caller's promise.
+    unsafe { scan_tiles(scan, axis, source, out) }
+}
+
+/// As [`cumulate`], for the greatest or else the least value so far.
+///
+/// # Safety
+/// As for `cumulate`, and the dtype is real, and not a 16-bit float.
+pub(crate) unsafe fn running_extreme(
+    is_greatest: bool,
+    axis: usize,
+    source: Operand,
+    out: Out,
+) -> Result {
+    let scan = with_type!(real out.first.dtype, T => match is_greatest {
+        true => scan_by!(T, Arithmetic::extreme::<true, false>),
+        false => scan_by!(T, Arithmetic::extreme::<false, false>),
+    });
+    // SAFETY: the caller's promise.
+    unsafe { scan_tiles(scan, axis, source, out) }
+}
+
+/// # Safety
+/// As for [`cumulate`], and `scan` is for the dtype of `out`.
+unsafe fn scan_tiles(scan: Scan, axis: usize, source: Operand, out: Out) -> Result {
     let (from, from_strides) = if has_same_bits(source.dtype(), out.first.dtype) {
         (Cursor::new(source), source.layout().strides())
     } else {
@@ -38,10 +80,6 @@ pub(crate) unsafe fn cumulate(op: CumulateOp, axis: usize, source: Operand, out:
         (4096 / shape[axis]).next_multiple_of(INTERLEAVED).max(INTERLEAVED)
     };
     let tiling = Tiling::new(&columns, TileShape::along(columns.len().checked_sub(1), width));
-    let scan = with_type!(addable out.first.dtype, T => match op {
-        CumulateOp::Sum => scan::<T, false> as unsafe fn(_, _, _, _) -> _,
-        CumulateOp::Prod => scan::<T, true>,
-    });
     share(&tiling, shape[axis].saturating_mul(4 * itemsize).min(1 << 20), &|tiles| {
         for tile in tiling.tiles(tiles) {
             let ([to_at, from_at], [to_column, from_column]) =
@@ -66,13 +104,13 @@ const INTERLEAVED: usize = 4;
 /// # Safety
 /// Both blocks hold `T` and are valid over `extent`; they coincide or are apart. If
 /// `are_side_by_side`, their rows are contiguous and no longer than `SIDE_BY_SIDE_BYTES`.
-unsafe fn scan<T: Arithmetic, const PRODUCT: bool>(
+unsafe fn scan<T: Arithmetic>(
     to: Block,
     from: Block,
     extent: Extent,
     are_side_by_side: bool,
+    step: impl Fn(T, T) -> T,
 ) -> Result {
-    let step = |running: T, item: T| if PRODUCT { running.times(item) } else { running.plus(item) };
     let (to, from) = (Grid::<T>::new(to), Grid::<T>::new(from));
     // SAFETY: every access is within `extent`, and an element is read before its place is written.
     unsafe {

@@ -25,7 +25,9 @@ pub fn run_with(
     spares: &mut Spares,
 ) -> Result<Dense> {
     match (*primitive, operands) {
-        (Primitive::Binary { op, dtype }, [a, b]) => run_binary(operation, op, dtype, a, b, spares),
+        (Primitive::Binary { op, dtype }, _) if let Some(pair) = operands.as_array() => {
+            run_binary(operation, op, dtype, pair, spares)
+        }
         (Primitive::Unary { op, dtype }, [x]) => run_unary(operation, op, dtype, x, spares),
         _ => run_any(operation, primitive, operands, spares),
     }
@@ -38,11 +40,10 @@ fn run_binary(
     operation: &'static str,
     op: BinaryOp,
     dtype: DType,
-    a: &Operand,
-    b: &Operand,
+    operands: &[Operand; 2],
     spares: &mut Spares,
 ) -> Result<Dense> {
-    compute(operation, &Primitive::Binary { op, dtype }, &[*a, *b], spares)
+    compute(operation, &Primitive::Binary { op, dtype }, operands, spares)
 }
 
 #[inline(never)]
@@ -53,7 +54,7 @@ fn run_unary(
     x: &Operand,
     spares: &mut Spares,
 ) -> Result<Dense> {
-    compute(operation, &Primitive::Unary { op, dtype }, &[*x], spares)
+    compute(operation, &Primitive::Unary { op, dtype }, std::slice::from_ref(x), spares)
 }
 
 #[inline(never)]
@@ -61,10 +62,10 @@ fn run_binary_into(
     operation: &'static str,
     op: BinaryOp,
     dtype: DType,
-    [a, b]: [&Operand; 2],
+    operands: &[Operand; 2],
     target: &Target,
 ) -> Result<()> {
-    compute_into(operation, &Primitive::Binary { op, dtype }, &[*a, *b], target)
+    compute_into(operation, &Primitive::Binary { op, dtype }, operands, target)
 }
 
 #[inline(never)]
@@ -117,8 +118,8 @@ pub fn run_into(
     target: &Target,
 ) -> Result<()> {
     match (*primitive, operands) {
-        (Primitive::Binary { op, dtype }, [a, b]) => {
-            run_binary_into(operation, op, dtype, [a, b], target)
+        (Primitive::Binary { op, dtype }, _) if let Some(pair) = operands.as_array() => {
+            run_binary_into(operation, op, dtype, pair, target)
         }
         _ => run_any_into(operation, primitive, operands, target),
     }
@@ -277,7 +278,9 @@ unsafe fn call_driver(
                 movement::copy((&Constant::of(Bool::new(op == UnaryOp::IsFinite))).into(), out)?;
             }
             Primitive::Unary { op, dtype } => {
-                let kernel = elementwise::unary(op, dtype).giving(op.output().dtype(dtype));
+                let mut kernel = elementwise::sign_of_halves(op, dtype)
+                    .unwrap_or_else(|| elementwise::unary(op, dtype));
+                kernel.label_result(op.output().dtype(dtype));
                 elementwise::map(&kernel, operands, out)?;
             }
             Primitive::Binary { op, dtype } => elementwise::map_binary(op, dtype, operands, out)?,

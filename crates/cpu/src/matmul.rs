@@ -52,10 +52,10 @@ unsafe fn multiply<T: Field + Arithmetic>(a: Operand, b: Operand, out: Out) -> R
 /// # Safety
 /// One operand is a vector, the other is a vector or a matrix, and their inner lengths are equal.
 /// `out` is new, packed, and has the length of the matrix's other axis.
-pub(crate) unsafe fn with_vector(a: Operand, b: Operand, out: Out) -> Result {
+pub(crate) unsafe fn with_vector(a: &Operand, b: &Operand, out: Out) -> Result {
     let dtype = out.first.dtype;
     assert!(a.dtype() == dtype && b.dtype() == dtype, "operands are cast first");
-    let axis = |x: Operand, at: Option<usize>| {
+    let axis = |x: &Operand, at: Option<usize>| {
         at.map_or((1, 0), |at| (x.shape()[at], x.layout().strides()[at]))
     };
     let (a_rank, b_rank) = (a.shape().len(), b.shape().len());

@@ -19,11 +19,18 @@ pub fn cast_single(x: Constant, dtype: DType) -> Constant {
 pub fn unary_single(op: UnaryOp, dtype: DType, x: Constant) -> Constant {
     match (op, dtype) {
         _ if x.dtype() != dtype => unary_by_kernel(op, dtype, x),
-        (UnaryOp::Abs, DType::F64) => Constant::of(x.get::<f64>().abs()),
-        (UnaryOp::Abs, DType::F32) => Constant::of(x.get::<f32>().abs()),
-        (UnaryOp::Abs, DType::I64) => Constant::of(x.get::<i64>().wrapping_abs()),
-        (UnaryOp::Abs, DType::I32) => Constant::of(x.get::<i32>().wrapping_abs()),
-        (UnaryOp::Negative, DType::F64) => Constant::of(-x.get::<f64>()),
+        (UnaryOp::Abs, DType::F32 | DType::F64) => {
+            with_type!(float dtype, F => Constant::of(x.get::<F>().abs()))
+        }
+        (UnaryOp::Negative, DType::F32 | DType::F64) => {
+            with_type!(float dtype, F => Constant::of(-x.get::<F>()))
+        }
+        (UnaryOp::Abs | UnaryOp::Negative, _) if dtype.is_integer() => {
+            with_type!(integer dtype, I => {
+                let x: I = x.get();
+                Constant::of(if op == UnaryOp::Negative || x.is_below(0) { x.wrapping_neg() } else { x })
+            })
+        }
         _ => unary_by_kernel(op, dtype, x),
     }
 }
@@ -42,11 +49,16 @@ pub fn binary_single(
     dtype: DType,
     operands @ [a, b]: [Constant; 2],
 ) -> Result<Constant> {
-    let direct = (a.dtype() == dtype && b.dtype() == dtype).then(|| in_registers(op, a, b));
-    direct.flatten().map_or_else(|| binary_by_kernel(op, dtype, operands), Ok)
+    if a.dtype() == dtype
+        && b.dtype() == dtype
+        && let Some(result) = in_registers(op, a, b)
+    {
+        return Ok(result);
+    }
+    binary_by_kernel(op, dtype, operands)
 }
 
-/// The operations that take one instruction, which finding a kernel would cost many times over.
+/// The operations that take a few instructions, which finding a kernel would cost many times over.
 /// The operands have one dtype.
 #[inline(always)]
 fn in_registers(op: BinaryOp, a: Constant, b: Constant) -> Option<Constant> {
@@ -74,6 +86,12 @@ fn in_registers(op: BinaryOp, a: Constant, b: Constant) -> Option<Constant> {
         GreaterEqual => on!(working | a, b | Bool::new(b.is_at_most(a))),
         _ if !dtype.is_integer() => return None,
         Subtract => on!(integer | a, b | a.wrapping_sub(b)),
+        FloorDivide => on!(integer | a, b | integer::quotient(a, b)),
+        Remainder => on!(
+            integer | a,
+            b | integer::quotient_or_remainder::<T, true>(a, b, integer::quotient(a, b))
+        ),
+        Pow => on!(integer | a, b | integer::pow(a, u64::try_from(i128::from(b)).ok()?)),
         BitwiseAnd => on!(integer | a, b | a & b),
         BitwiseOr => on!(integer | a, b | a | b),
         BitwiseXor => on!(integer | a, b | a ^ b),
@@ -89,7 +107,7 @@ fn binary_by_kernel(op: BinaryOp, dtype: DType, operands: [Constant; 2]) -> Resu
     if op == BinaryOp::Pow && matches!(b.to_scalar(), polyad_core::Scalar::Int(..0)) {
         check_values(op.name(), &Primitive::Binary { op, dtype }, &[a.into(), b.into()])?;
     }
-    let (kernel, order) = binary(op, dtype, [a.dtype(), b.dtype()], Some(b.into()));
+    let (kernel, order) = binary(op, dtype, [a.dtype(), b.dtype()], Some(&b.into()));
     let input = |at: usize| cast_single(operands[order[at]], kernel.inputs[at]);
     let result = run(&kernel, [input(0), input(order.len() - 1)]);
     Ok(cast_single(result, op.output().dtype(dtype)))

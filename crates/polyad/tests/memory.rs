@@ -3,6 +3,7 @@
 //! The counts are the whole process's, so these tests have a binary to themselves and take turns.
 
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -199,4 +200,47 @@ fn a_scalar_is_counted_but_never_refused() {
     polyad::memory::set_limit(None);
     assert!(vector.is_err());
     assert_eq!(polyad::memory::stats().live_bytes, before + scalar.nbytes());
+}
+
+/// The bytes copied when each row of a square becomes its sum with the row `lag` above, which a
+/// slice reads. Each slice is kept for `lifetime` steps more, and must not see later writes.
+fn copied_by_row_updates(
+    side: usize,
+    lag: usize,
+    lifetime: usize,
+    by_columns: bool,
+) -> Result<usize> {
+    let mut expected = vec![vec![1_i64; side]; side];
+    let mut square = Array::ones(&[side, side], DType::I64)?;
+    let key = |i: usize| if by_columns { s![.., i].to_vec() } else { s![i].to_vec() };
+    let mut readers = VecDeque::new();
+    let before = memory::stats().copied_bytes;
+    for i in lag..side {
+        let (reader, seen) = (square.slice(&key(i - lag))?, expected[i - lag].clone());
+        square.slice_mut(&key(i))?.try_add_assign(&reader)?;
+        expected[i].iter_mut().zip(&seen).for_each(|(own, other)| *own += other);
+        readers.push_back((reader, seen));
+        for (reader, seen) in readers.drain(..readers.len().saturating_sub(lifetime)) {
+            assert_eq!(reader.to_vec::<i64>()?, seen, "the slice of step {i}");
+        }
+    }
+    let copied = memory::stats().copied_bytes - before;
+    let square = if by_columns { square.t() } else { square };
+    assert_eq!(square.to_vec::<i64>()?, expected.concat());
+    Ok(copied)
+}
+
+#[test]
+fn updating_a_row_from_another_copies_only_that_row() -> Result<()> {
+    let _turn = take_turn();
+    for (lag, lifetime, by_columns) in [(1, 0, false), (0, 0, false), (1, 0, true), (2, 3, false)] {
+        for side in [200, 800] {
+            let whole = side * side * size_of::<i64>();
+            let copied = copied_by_row_updates(side, lag, lifetime, by_columns)?;
+            // Each block that takes turns is copied once, and then gets each row once.
+            let most = 2 * (lifetime + 2) * whole;
+            assert!((whole..=most).contains(&copied), "{copied} bytes for an array of {whole}");
+        }
+    }
+    Ok(())
 }

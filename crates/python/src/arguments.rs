@@ -2,7 +2,7 @@
 
 use polyad::{Array, Axes, DType, Order, Spec};
 use polyad_core::memory::check_room;
-use polyad_core::{PerAxis, Tuple, bail};
+use polyad_core::{PerAxis, Tuple, bail, per_axis};
 use pyo3::Borrowed;
 use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
@@ -11,10 +11,15 @@ use pyo3::types::{PyBool, PyInt, PyList, PyTuple};
 use crate::device::PyDevice;
 use crate::dtype::PyDType;
 use crate::error::{Raised, Result};
+use crate::scalar::position;
 
 /// An integer, clamped to `isize`. One that does not fit is out of range for any array anyway.
-#[inline]
+#[inline(always)]
 pub(crate) fn saturated(integer: &Bound<PyAny>) -> PyResult<isize> {
+    position(integer.as_borrowed()).map_or_else(|| saturated_index(integer), Ok)
+}
+
+fn saturated_index(integer: &Bound<PyAny>) -> PyResult<isize> {
     integer.extract().or_else(|error: PyErr| {
         if !error.is_instance_of::<PyOverflowError>(integer.py()) {
             return Err(error);
@@ -40,8 +45,12 @@ pub(crate) struct Integers {
 impl FromPyObject<'_, '_> for Integers {
     type Error = PyErr;
 
-    #[inline]
+    #[inline(always)]
     fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        if object.is_exact_instance_of::<PyInt>() {
+            let only = saturated(&object)?;
+            return Ok(Self { values: per_axis(1, |_| only), is_single: true });
+        }
         Self::read(&object, saturated)
     }
 }
@@ -89,11 +98,12 @@ impl Integers {
     }
 
     /// The values as lengths or counts.
+    #[inline(always)]
     pub(crate) fn lengths(&self, operation: &'static str) -> Result<PerAxis<usize>> {
         if self.values.iter().any(|&len| len < 0) {
             bail!(Value, operation, "{} has a negative entry", Tuple(&self.values); "use 0 or more");
         }
-        Ok(self.values.iter().map(|&len| len as usize).collect())
+        Ok(per_axis(self.values.len(), |axis| self.values[axis] as usize))
     }
 }
 
@@ -111,13 +121,16 @@ pub(crate) fn length(operation: &'static str, len: isize) -> Result<usize> {
 }
 
 /// An `axis` argument, where `None` means every axis.
-#[inline]
+#[inline(always)]
 pub(crate) fn axes(axis: Option<Integers>) -> Axes {
-    axis.map_or((..).into(), |axis| axis.values[..].into())
+    match axis {
+        Some(axis) => axis.values[..].into(),
+        None => (..).into(),
+    }
 }
 
 /// As [`axes`], for a reduction. As in NumPy, axis 0 or -1 of an array with no axes means the whole.
-#[inline]
+#[inline(always)]
 pub(crate) fn reduced_axes(axis: Option<Integers>, has_no_axes: impl Fn() -> bool) -> Axes {
     axes(axis.filter(|axis| !(axis.is_single && matches!(axis.values[0], 0 | -1) && has_no_axes())))
 }
@@ -204,6 +217,7 @@ impl PyOrder {
 }
 
 /// `base` with whichever options were given.
+#[inline(always)]
 pub(crate) fn spec(
     base: Spec,
     dtype: Option<PyDType>,

@@ -3,6 +3,7 @@
 use std::ffi::{CString, c_int};
 
 use pyo3::prelude::*;
+use pyo3::types::PyType;
 use pyo3::{ffi, intern};
 use smallvec::SmallVec;
 
@@ -22,7 +23,7 @@ macro_rules! numbered {
 }
 pub(crate) use numbered;
 
-/// The body of a `#[pyfunction]` that has arguments, and does not use its module.
+/// The body of a function or a bound method of PyO3's, which has arguments and does not use its module.
 pub(crate) fn body_of(function: &Object) -> Body {
     // SAFETY: the flags are checked to say that it is a function whose body has this type.
     unsafe {
@@ -45,6 +46,25 @@ pub(crate) fn define(
         ml_flags: FLAGS,
         ml_doc: CString::new(format!("{name}{signature}\n--\n\n{doc}"))?.into_raw(),
     })))
+}
+
+/// Adds a method to `class`.
+pub(crate) fn add_method(
+    class: &Bound<PyType>,
+    name: &str,
+    signature: &str,
+    doc: &str,
+    body: Body,
+) -> PyResult<()> {
+    let definition = define(name, signature, doc, body)?;
+    // SAFETY: the definition lives for ever, and the call gives a new reference or null.
+    let descriptor = unsafe {
+        Bound::from_owned_ptr_or_err(
+            class.py(),
+            ffi::PyDescr_NewMethod(class.as_type_ptr(), definition),
+        )
+    };
+    class.setattr(name, descriptor?)
 }
 
 /// The parameters of `function`, in their brackets.

@@ -301,10 +301,16 @@ impl Value<'_, '_> {
     #[inline]
     pub(crate) fn size_with(&self, other: &Value) -> usize {
         match (self, other) {
-            (Self::Array(a), Value::Array(b)) if a.layout().has_shape(b.shape()) => a.size(),
+            (Self::Array(a), Value::Array(b)) => size_together(a, b),
             _ => self.size().saturating_mul(other.size()),
         }
     }
+}
+
+/// An upper bound on the size that the two broadcast to.
+#[inline]
+pub(crate) fn size_together(a: &Array, b: &Array) -> usize {
+    if a.layout().has_shape(b.shape()) { a.size() } else { a.size().saturating_mul(b.size()) }
 }
 
 /// A tuple of results, each in memory of its own.

@@ -6,10 +6,13 @@ use crate::rank::{Ranked, SortOrder};
 use crate::schedule::{PASS_GRAIN, for_each_block};
 use crate::{argsort, insertion};
 
+/// Rows this short take fewer steps to sort than their positions take to follow.
+const ALWAYS_INSERTED: usize = 4;
+
 /// Always stable, which costs nothing here and makes the result unique.
 pub(crate) fn sort_rows<T: Ranked>(data: &mut [T], row_len: usize, order: SortOrder) -> Result {
     for_each_block(data, row_len, row_len, &|_, block| {
-        if block.len() > insertion::MAX_LEN {
+        if block.len() > insertion::MAX_LEN && row_len > ALWAYS_INSERTED {
             return sort_by_indices(block, row_len, order.descending);
         }
         block.chunks_exact_mut(row_len).for_each(|row| insertion::sort(row, order.descending));

@@ -123,12 +123,13 @@ pub(crate) fn apply_direct<const N: usize>(
     inputs: &[Input; N],
     kernel: impl FnOnce([Operand; N]) -> Result<Dense>,
 ) -> Option<Result<Array>> {
-    let operands = inputs.each_ref().map(|input| input.memory().filter(|x| x.device().is_cpu()));
-    if operands.iter().any(Option::is_none) || !Placement::current().is_cpu() {
+    let is_on_cpu = |input: &Input| input.memory().is_some_and(|x| x.device().is_cpu());
+    if !inputs.iter().all(is_on_cpu) || !Placement::current().is_cpu() {
         return None;
     }
     let _stopwatch = Stopwatch::start(operation);
-    let result = kernel(operands.map(|x| x.expect("it was just checked")));
+    let result =
+        kernel(std::array::from_fn(|at| inputs[at].memory().expect("it was just checked")));
     Some(result.map(Array::over).map_err(|error| error.during(operation)))
 }
 

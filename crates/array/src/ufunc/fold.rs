@@ -8,6 +8,7 @@ use polyad_core::primitive::ReduceOp;
 use polyad_core::{DType, Device, Integer, PerAxis, Result, bail, resolve_axis};
 
 use super::Ufunc;
+use crate::apply::apply_direct;
 use crate::apply::check_cast;
 use crate::reduce::accumulator_dtype;
 use crate::{Accumulation, Array, Operand, Reduction, Slice, keep, over};
@@ -88,8 +89,25 @@ impl Ufunc {
         match self {
             Self::Add => x.cumulative_sum(along),
             Self::Multiply => x.cumulative_prod(along),
-            _ => self.scan(&x.astype(dtype)?.swapaxes(0, axis)?)?.swapaxes(0, axis),
+            _ => self.running(&x.astype(dtype)?, axis),
         }
+    }
+
+    fn running(self, x: &Array, axis: usize) -> Result<Array> {
+        let is_direct = matches!(self, Self::Maximum | Self::Minimum)
+            && !matches!(
+                x.dtype(),
+                DType::F16 | DType::BF16 | DType::Complex64 | DType::Complex128
+            );
+        let extremes = || {
+            apply_direct(self.name(), &[x.into()], |[x]| {
+                polyad_cpu::direct::running_extreme(x, axis, self == Self::Maximum)
+            })
+        };
+        is_direct
+            .then(extremes)
+            .flatten()
+            .unwrap_or_else(|| self.scan(&x.swapaxes(0, axis)?)?.swapaxes(0, axis))
     }
 
     /// The result of [`reduce`](Self::reduce) from each of `starts` up to the next, or to the end of

@@ -223,6 +223,7 @@ impl<'a> ArrayMut<'a> {
     /// # Errors
     /// If `value` does not broadcast, is complex while the dtype is real, or is a number that an
     /// integer dtype cannot hold. Then nothing is written.
+    #[inline]
     pub fn assign<'v>(&mut self, value: impl Into<Operand<'v>>) -> Result<()> {
         self.assign_as("assign", &value.into())
     }
@@ -231,6 +232,10 @@ impl<'a> ArrayMut<'a> {
         let rank = self.shape().len();
         if let Some(value) = value.array().filter(|x| x.ndim() > rank && x.shape()[0] == 1) {
             return self.assign_as(operation, &value.without_spare_axes(rank)?.into());
+        }
+        if let Some(value) = value.typed().filter(|value| value.dtype() == self.dtype()) {
+            let copy = Primitive::Copy { dtype: value.dtype(), order: None };
+            return apply_into(operation, copy, &[value.into()], self);
         }
         let value = value.fitted(operation, self.dtype())?;
         let input = value.term().input(operation, self.dtype())?;

@@ -7,7 +7,7 @@ pub use operand::Operand;
 pub use target::Target;
 
 use crate::layout::{Index, IndexMap};
-use crate::memory::{Buffer, Contents, Spares};
+use crate::memory::{Buffer, Contents, SmallBox, Spares};
 use crate::{
     Constant, DType, Device, Element, Error, Layout, Result, Tuple, bail, error, with_number,
 };
@@ -19,7 +19,10 @@ use crate::{
 /// - D2: the buffer is written only through a [`Target`]. In main memory it is initialised.
 /// - D3: `size * itemsize` fits in `isize`.
 #[derive(Clone)]
-pub struct Dense {
+pub struct Dense(SmallBox<Parts>);
+
+#[derive(Clone)]
+struct Parts {
     buffer: Buffer,
     layout: Layout,
     dtype: DType,
@@ -59,7 +62,7 @@ impl Dense {
         if !buffer.data().addr().is_multiple_of(with_number!(dtype, T => align_of::<T>())) {
             bail!(Value, "view", "the memory is not aligned for {dtype}"; "copy it first");
         }
-        Ok(Self { buffer, layout, dtype, writable })
+        Ok(Self(SmallBox::new(Parts { buffer, layout, dtype, writable })))
     }
 
     /// New memory for `layout`, which must come from `Layout::contiguous` or its like.
@@ -77,10 +80,11 @@ impl Dense {
         let buffer = spares
             .allocate(checked_nbytes(dtype, &layout)?, contents)
             .map_err(|error| refused(error, dtype, &layout))?;
-        Ok(Self { buffer, layout, dtype, writable: true })
+        Ok(Self(SmallBox::new(Parts { buffer, layout, dtype, writable: true })))
     }
 
     /// New memory for a `layout` without gaps: zeros if `zeroed`, else arbitrary values.
+    #[inline]
     pub fn initialised(dtype: DType, layout: Layout, zeroed: bool) -> Result<Self> {
         assert_eq!(layout.span(), 0..layout.size(), "the layout must be packed");
         let contents = if zeroed { Contents::Zeros } else { Contents::Arbitrary };
@@ -92,7 +96,7 @@ impl Dense {
     #[inline]
     pub fn scalar(element: &Constant) -> Self {
         let (buffer, dtype) = (Buffer::of_element(element), element.dtype());
-        Self { buffer, layout: Layout::scalar(), dtype, writable: true }
+        Self(SmallBox::new(Parts { buffer, layout: Layout::scalar(), dtype, writable: true }))
     }
 
     /// Takes over a vector's memory.
@@ -115,92 +119,94 @@ impl Dense {
 
     /// Another view of the same buffer, which may reach any part of it.
     pub fn reinterpret(&self, dtype: DType, layout: Layout) -> Result<Self> {
-        Self::new(self.buffer.clone(), dtype, layout, self.writable)
+        Self::new(self.0.buffer.clone(), dtype, layout, self.0.writable)
     }
 
     /// A view through a layout that a `Layout` method derived from ours, so that L3 gives D1.
     #[inline]
     pub(crate) fn derived(&self, layout: Layout) -> Self {
-        Self { buffer: self.buffer.clone(), layout, dtype: self.dtype, writable: self.writable }
+        Self(SmallBox::new(Parts { buffer: self.0.buffer.clone(), layout, ..*self.0 }))
     }
 
     /// The view that `key` picks.
     #[inline]
     pub fn slice(&self, key: &[Index]) -> Result<Self> {
-        Ok(self.derived(self.layout.slice(key)?))
+        Ok(self.derived(self.0.layout.slice(key)?))
     }
 
     /// The view with the axes reversed.
     #[inline]
     #[must_use]
     pub fn t(&self) -> Self {
-        self.derived(self.layout.t())
+        self.derived(self.0.layout.t())
     }
 
     /// The view that `map` describes.
     #[inline]
     pub fn mapped(&self, map: &IndexMap) -> Result<Self> {
-        let layout = map.layout(&self.layout);
-        checked_nbytes(self.dtype, &layout)?;
+        let layout = map.layout(&self.0.layout);
+        checked_nbytes(self.0.dtype, &layout)?;
         Ok(self.derived(layout))
     }
 
     /// Makes the elements read-only for good. This must be the only handle to them.
     #[must_use]
     pub fn sealed(self) -> Self {
-        Self { buffer: self.buffer.sealed(), writable: false, ..self }
+        let parts = self.0.into_inner();
+        Self(SmallBox::new(Parts { buffer: parts.buffer.sealed(), writable: false, ..parts }))
     }
 
     /// Drops the array. If it was the last user of its buffer, `spares` keeps that for reuse.
     #[inline]
     pub fn retire(self, spares: &mut Spares) {
-        spares.keep(self.buffer);
+        spares.keep(self.0.into_inner().buffer);
     }
 
     /// The same view, refusing writes in place.
     #[must_use]
-    pub fn read_only(self) -> Self {
-        Self { writable: false, ..self }
+    pub fn read_only(mut self) -> Self {
+        self.0.writable = false;
+        self
     }
 
     /// The memory that it views.
     #[inline]
     pub fn buffer(&self) -> &Buffer {
-        &self.buffer
+        &self.0.buffer
     }
 
     /// Where the memory lives.
     #[inline]
     pub fn device(&self) -> Device {
-        self.buffer.device()
+        self.0.buffer.device()
     }
 
     /// Where its elements lie in the buffer.
     #[inline]
     pub fn layout(&self) -> &Layout {
-        &self.layout
+        &self.0.layout
     }
 
     /// The type of its elements.
     #[inline]
     pub fn dtype(&self) -> DType {
-        self.dtype
+        self.0.dtype
     }
 
     /// Whether its memory may be written in place, and a write shows only at the index written.
     #[inline]
     pub fn takes_writes(&self) -> bool {
-        self.writable && !self.layout.may_overlap_itself()
+        self.0.writable && !self.0.layout.may_overlap_itself()
     }
 
     /// Fails with the reason unless the array [`takes_writes`](Self::takes_writes).
     #[inline]
     pub fn check_takes_writes(&self, operation: &'static str) -> Result<()> {
         if !self.takes_writes() {
-            let why = if self.writable { "may overlap itself, so it is" } else { "is" };
+            let why = if self.0.writable { "may overlap itself, so it is" } else { "is" };
             bail!(
                 ReadOnly, operation, "the array of shape {} {why} read-only",
-                Tuple(self.layout.shape()); "write to a `copy` of it"
+                Tuple(self.0.layout.shape()); "write to a `copy` of it"
             );
         }
         Ok(())
@@ -214,14 +220,14 @@ impl Dense {
     pub fn bytes(&self) -> &[u8] {
         assert!(self.device().is_cpu());
         // SAFETY: M1 and D2. Only `shared_target` can write meanwhile, and its caller answers for that.
-        unsafe { std::slice::from_raw_parts(self.buffer.data(), self.buffer.nbytes()) }
+        unsafe { std::slice::from_raw_parts(self.0.buffer.data(), self.0.buffer.nbytes()) }
     }
 
     /// Permission to read the elements.
     #[inline]
     pub fn operand(&self) -> Operand<'_> {
-        let (data, device) = (self.buffer.data(), self.device());
-        Operand { data, device, dtype: self.dtype, layout: &self.layout }
+        let (data, device) = (self.0.buffer.data(), self.device());
+        Operand { data, device, dtype: self.0.dtype, layout: &self.0.layout }
     }
 
     /// The element at `index`. Returns `None` unless the array is in main memory and `index` has
@@ -230,22 +236,22 @@ impl Dense {
     pub fn element(&self, index: &[Index]) -> Option<Constant> {
         let address = self.address_of(index)?;
         // SAFETY: D1 and D2.
-        Some(with_number!(self.dtype, T => Constant::of(unsafe { address.cast::<T>().read() })))
+        Some(with_number!(self.0.dtype, T => Constant::of(unsafe { address.cast::<T>().read() })))
     }
 
     /// Where the [`element`](Self::element) at `index` lies.
     #[inline(always)]
     fn address_of(&self, index: &[Index]) -> Option<*mut u8> {
-        let (shape, strides) = (self.layout.shape(), self.layout.strides());
+        let (shape, strides) = (self.0.layout.shape(), self.0.layout.strides());
         if index.len() != shape.len() || !self.device().is_cpu() {
             return None;
         }
-        let mut offset = self.layout.offset();
+        let mut offset = self.0.layout.offset();
         for ((&entry, &len), &stride) in index.iter().zip(shape).zip(strides) {
             let Index::At(at) = entry else { return None };
             let at = if at < 0 { len.wrapping_add_signed(at) } else { at as usize };
             offset = offset.wrapping_add_signed(((at < len).then_some(at)? as isize) * stride);
         }
-        Some(self.buffer.data().wrapping_add(offset * self.dtype.itemsize()))
+        Some(self.0.buffer.data().wrapping_add(offset * self.0.dtype.itemsize()))
     }
 }

@@ -75,17 +75,18 @@ impl Dense {
     /// Whether a write could be seen only through this handle, and only at the index written.
     #[inline]
     pub fn is_exclusive(&self) -> bool {
-        self.buffer.is_exclusive() && self.takes_writes()
+        self.0.buffer.is_exclusive() && self.takes_writes()
     }
 
     /// Permission to write the elements, if [`is_exclusive`](Self::is_exclusive).
     #[inline]
     pub fn target(&mut self) -> Option<Target<'_>> {
-        self.is_exclusive().then(|| {
-            self.buffer.note_write();
-            // SAFETY: nothing else can reach the buffer while we are borrowed.
-            unsafe { self.target_unchecked(self.layout.clone()) }
-        })
+        if !self.is_exclusive() {
+            return None;
+        }
+        self.0.buffer.note_write();
+        // SAFETY: nothing else can reach the buffer while we are borrowed.
+        Some(unsafe { self.target_unchecked(self.0.layout.clone()) })
     }
 
     /// Permission to write the elements that `key` picks. Unlike a narrowed [`target`](Self::target),
@@ -96,8 +97,9 @@ impl Dense {
     #[inline]
     pub fn target_at(&mut self, key: &[Index]) -> Result<Target<'_>> {
         assert!(self.is_exclusive());
-        let region = self.layout.slice(key)?;
-        Journal::note_write(&mut self.buffer, &region, self.dtype.itemsize());
+        let region = self.0.layout.slice(key)?;
+        let itemsize = self.0.dtype.itemsize();
+        Journal::note_write(&mut self.0.buffer, &region, itemsize);
         // SAFETY: as above, and L3.
         Ok(unsafe { self.target_unchecked(region) })
     }
@@ -105,24 +107,25 @@ impl Dense {
     /// Makes the array exclusive, if that takes only a repeat of its latest writes in a buffer that
     /// it had before. Returns whether it did.
     pub fn unshare_cheaply(&mut self) -> bool {
-        let copy = self.fills_buffer().then(|| Journal::catch_up(&self.buffer));
+        let copy = self.fills_buffer().then(|| Journal::catch_up(&self.0.buffer));
         let Some((buffer, bytes)) = copy.flatten() else { return false };
         COPIED_BYTES.fetch_add(bytes as u64, Relaxed);
-        self.buffer = buffer;
+        self.0.buffer = buffer;
         true
     }
 
     /// Becomes `copy`, a new array with the same values, in order to be written to.
     pub fn unshare_as(&mut self, mut copy: Dense) {
-        COPIED_BYTES.fetch_add(copy.buffer.nbytes() as u64, Relaxed);
-        if self.fills_buffer() && copy.fills_buffer() && copy.layout == self.layout {
-            Journal::start(&mut copy.buffer, &self.buffer);
+        COPIED_BYTES.fetch_add(copy.0.buffer.nbytes() as u64, Relaxed);
+        if self.fills_buffer() && copy.fills_buffer() && copy.0.layout == self.0.layout {
+            Journal::start(&mut copy.0.buffer, &self.0.buffer);
         }
         *self = copy;
     }
 
     fn fills_buffer(&self) -> bool {
-        self.takes_writes() && self.layout.size() * self.dtype.itemsize() == self.buffer.nbytes()
+        self.takes_writes()
+            && self.0.layout.size() * self.0.dtype.itemsize() == self.0.buffer.nbytes()
     }
 
     /// Writes the element at `index`, as [`shared_target`](Self::shared_target) permits. Returns
@@ -134,11 +137,13 @@ impl Dense {
     #[inline(always)]
     pub unsafe fn set_shared_element(&self, index: &[Index], value: Constant) -> Option<()> {
         let address = self.address_of(index)?;
-        (self.takes_writes() && value.dtype() == self.dtype).then(|| {
-            self.buffer.note_write();
-            // SAFETY: D1, and the caller's promise.
-            with_number!(self.dtype, T => unsafe { address.cast::<T>().write(value.get()) });
-        })
+        if !self.takes_writes() || value.dtype() != self.0.dtype {
+            return None;
+        }
+        self.0.buffer.note_write();
+        // SAFETY: D1, and the caller's promise.
+        with_number!(self.0.dtype, T => unsafe { address.cast::<T>().write(value.get()) });
+        Some(())
     }
 
     /// Permission to write the elements although others share them: Python's reference semantics.
@@ -164,8 +169,9 @@ impl Dense {
         key: &[Index],
     ) -> Result<Target<'_>> {
         self.check_takes_writes(operation)?;
-        let region = if key.is_empty() { self.layout.clone() } else { self.layout.slice(key)? };
-        self.buffer.note_write();
+        let region =
+            if key.is_empty() { self.0.layout.clone() } else { self.0.layout.slice(key)? };
+        self.0.buffer.note_write();
         // SAFETY: checked above and promised by the caller, and L3.
         Ok(unsafe { self.target_unchecked(region) })
     }
@@ -174,7 +180,7 @@ impl Dense {
     /// T1 must hold for `layout` for as long as the target lives.
     #[inline]
     unsafe fn target_unchecked(&self, layout: Layout) -> Target<'_> {
-        let data = self.buffer.data();
-        Target { data, device: self.device(), dtype: self.dtype, layout, _borrow: PhantomData }
+        let data = self.0.buffer.data();
+        Target { data, device: self.device(), dtype: self.0.dtype, layout, _borrow: PhantomData }
     }
 }

@@ -147,6 +147,12 @@ impl Layout {
     }
 
     fn has_interleaved_axes(&self) -> bool {
+        // The same test as below, for the commonest case. Neither length is one, as it is uneven.
+        if let (&[rows, columns], &[row, column]) = (self.shape(), self.strides()) {
+            let (row, column) = (row.unsigned_abs(), column.unsigned_abs());
+            return row.min(column) == 0
+                || row <= (columns - 1) * column && column <= (rows - 1) * row;
+        }
         let moving = self.axes().filter(|&(len, _)| len > 1);
         let steps = moving.map(|(len, stride)| (len, stride.unsigned_abs())).enumerate();
         // Each axis must step beyond the reach of all the axes with shorter strides.

@@ -122,7 +122,7 @@ impl Layout {
     }
 
     #[inline(always)]
-    pub(super) fn from_axes(
+    pub(crate) fn from_axes(
         axes: impl ExactSizeIterator<Item = (usize, isize)>,
         offset: usize,
     ) -> Self {

@@ -12,6 +12,7 @@ mod stats;
 pub use buffer::{Buffer, Contents};
 pub use iterative_drop::IterativeDrop;
 pub(crate) use journal::Journal;
+pub use polyad_runtime::memory::SmallBox;
 pub use polyad_runtime::memory::accounts::limit;
 pub use room::{BYTES_PER_ARRAY, check_growth, check_room, try_push};
 pub use spares::Spares;

@@ -23,8 +23,12 @@ impl Spares {
     }
 
     /// As [`Buffer::allocate`]. A kept buffer was once an array's, so it is initialised.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn allocate(&mut self, len: usize, contents: Contents) -> Result<Buffer> {
+        if self.0.is_empty() { Buffer::allocate(len, contents) } else { self.reuse(len, contents) }
+    }
+
+    fn reuse(&mut self, len: usize, contents: Contents) -> Result<Buffer> {
         match self.0.iter().rposition(|buffer| buffer.nbytes() == len) {
             Some(latest) if contents != Contents::Zeros => {
                 self.0[latest].note_write();

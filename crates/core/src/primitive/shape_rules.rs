@@ -146,6 +146,22 @@ fn broadcast(operation: &'static str, operands: &[Operand]) -> Result<Layout> {
 }
 
 fn broadcast_unalike(operation: &'static str, operands: &[Operand]) -> Result<Layout> {
+    // Matrices of one shape, perhaps with scalars, need no sorting of axes.
+    let mut matrices = operands.iter().map(Operand::layout).filter(|x| x.ndim() > 0);
+    if let Some(shape @ &[(2..), (2..)]) = matrices.clone().next().map(Layout::shape)
+        && matrices
+            .clone()
+            .all(|x| x.has_shape(shape) && !x.strides().iter().any(|&stride| stride == 0))
+    {
+        let is_columnwise =
+            matrices.all(|x| x.strides()[0].unsigned_abs() < x.strides()[1].unsigned_abs());
+        return Ok(match is_columnwise {
+            true => {
+                Layout::from_axes([(shape[0], 1), (shape[1], shape[0] as isize)].into_iter(), 0)
+            }
+            false => Layout::row_major(shape, 0),
+        });
+    }
     let shape = broadcast_shapes(operation, operands.iter().map(Operand::shape))?;
     Layout::contiguous_like(&shape, &layouts(operands))
 }
@@ -159,6 +175,9 @@ fn reduced(operation: &'static str, x: &Layout, axes: AxisSet, keep: bool) -> Re
             Value, operation, "axis {axis} of shape {} is empty, so there is no answer",
             Tuple(x.shape()); "check the size first"
         );
+    }
+    if !keep && axes == AxisSet::all(x.ndim()) {
+        return Ok(Layout::scalar());
     }
     let (mut shape, mut strides) = (PerAxis::new(), PerAxis::new());
     for axis in (0..x.ndim()).filter(|&axis| keep || !axes.contains(axis)) {

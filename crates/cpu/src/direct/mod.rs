@@ -6,17 +6,19 @@
 mod bincount;
 mod bits;
 mod interpolate;
+mod split;
 
 pub use bincount::bincount;
 pub use bits::{pack_bits, unpack_bits};
 pub use interpolate::interpolate;
 use polyad_core::memory::{Contents, Spares};
-use polyad_core::primitive::Primitive;
+use polyad_core::primitive::{CumulateOp, Primitive};
 use polyad_core::{DType, Dense, Layout, Operand, Order, Result};
+pub use split::split_positions;
 
 use crate::block::Out;
 use crate::execute::assert_in_main_memory;
-use crate::{elementwise, matmul};
+use crate::{cumulate, elementwise, matmul};
 
 /// A new array in C order, for a kernel that takes it as a slice.
 fn allocate(dtype: DType, shape: &[usize], zeroed: bool) -> Result<Dense> {
@@ -41,6 +43,7 @@ pub fn clip(dtype: DType, operands: [Operand; 3]) -> Result<Dense> {
 ///
 /// # Panics
 /// Unless they have those ranks, equal inner lengths, and one dtype that the product takes.
+#[inline]
 pub fn vector_product(operands @ [a, b]: [Operand; 2]) -> Result<Dense> {
     assert_in_main_memory(&operands);
     let (shape, inner) = match (a.shape(), b.shape()) {
@@ -53,7 +56,25 @@ pub fn vector_product(operands @ [a, b]: [Operand; 2]) -> Result<Dense> {
     unsafe {
         let result =
             Dense::allocate(a.dtype(), layout, Contents::Unwritten, &mut Spares::default())?;
-        matmul::with_vector(a, b, Out::new(result.operand()))?;
+        matmul::with_vector(&a, &b, Out::new(result.operand()))?;
+        Ok(result)
+    }
+}
+
+/// The greatest value so far along `axis`, or else the least.
+///
+/// # Panics
+/// If the dtype is complex, or is a 16-bit float.
+pub fn running_extreme(x: Operand, axis: usize, is_greatest: bool) -> Result<Dense> {
+    assert_in_main_memory([&x]);
+    let alike = Primitive::Cumulate { op: CumulateOp::Sum, dtype: x.dtype(), axis };
+    let (dtype, layout) = alike.result("accumulate", &[x])?;
+    // SAFETY: the result is new, is laid out as the shape rule says, and is all written.
+    unsafe {
+        let result = Dense::allocate(dtype, layout, Contents::Unwritten, &mut Spares::default())?;
+        if result.layout().size() > 0 {
+            cumulate::running_extreme(is_greatest, axis, x, Out::new(result.operand()))?;
+        }
         Ok(result)
     }
 }

@@ -19,14 +19,15 @@ pub(crate) unsafe fn map_binary(
     operands: &[Operand],
     out: Out,
 ) -> Result {
-    let (a, b) = (operands[0], operands[1]);
-    let (kernel, order) = binary(op, dtype, [a.dtype(), b.dtype()], Some(b));
-    let kernel = &kernel.giving(op.output().dtype(dtype));
+    let [a, b] = operands else { unreachable!("it is binary") };
+    let (mut kernel, order) = binary(op, dtype, [a.dtype(), b.dtype()], Some(b));
+    kernel.label_result(op.output().dtype(dtype));
     // SAFETY: the caller's promise.
     unsafe {
         match order {
-            [_] => map_any(kernel, &[a], out),
-            _ => map(kernel, &if order[0] == 0 { [a, b] } else { [b, a] }, out),
+            [0, _] => map(&kernel, operands, out),
+            [_, _] => map_any(&kernel, &[*b, *a], out),
+            _ => map_any(&kernel, &operands[..1], out),
         }
     }
 }
@@ -38,7 +39,7 @@ pub(crate) fn binary(
     op: BinaryOp,
     dtype: DType,
     dtypes: [DType; 2],
-    second: Option<Operand>,
+    second: Option<&Operand>,
 ) -> (Kernel, &'static [usize]) {
     let (op, order) = match op {
         BinaryOp::Greater => (BinaryOp::Less, &[1, 0]),
@@ -69,6 +70,11 @@ fn general(op: BinaryOp, exact_dtype: DType) -> Kernel {
             with_type!($family dtype, T => kernel!(vectorized |$a: T, $b: T| -> T { $body }))
         };
     }
+    macro_rules! updating {
+        ($family:ident |$a:ident, $b:ident| $body:expr) => {
+            with_type!($family dtype, T => kernel!(updating |$a, $b| -> T { $body }))
+        };
+    }
     macro_rules! predicate {
         ($family:ident |$a:ident, $b:ident| $body:expr) => {
             with_type!($family dtype, T => kernel!(vectorized |$a: T, $b: T| -> Bool { Bool::new($body) }))
@@ -76,7 +82,7 @@ fn general(op: BinaryOp, exact_dtype: DType) -> Kernel {
     }
     macro_rules! logical {
         ($operator:tt) => {
-            kernel!(vectorized |a: Bool, b: Bool| -> Bool { Bool::new(a.get() $operator b.get()) })
+            kernel!(updating |a, b| -> Bool { Bool::new(a.get() $operator b.get()) })
         };
     }
     macro_rules! function {
@@ -95,12 +101,12 @@ fn general(op: BinaryOp, exact_dtype: DType) -> Kernel {
         };
     }
     match (op, dtype.kind()) {
-        (Add, _) => on!(signless |a, b| a.plus(b)),
-        (Multiply, _) => on!(signless |a, b| a.times(b)),
-        (Subtract, Kind::Float | Kind::Complex) => on!(inexact |a, b| a - b),
-        (Subtract, _) => on!(unsigned |a, b| a.wrapping_sub(b)),
+        (Add, _) => updating!(signless |a, b| a.plus(b)),
+        (Multiply, _) => updating!(signless |a, b| a.times(b)),
+        (Subtract, Kind::Float | Kind::Complex) => updating!(inexact |a, b| a - b),
+        (Subtract, _) => updating!(unsigned |a, b| a.wrapping_sub(b)),
         (Divide, Kind::Complex) => complex_function!(divide).with_effort(Kernel::POLYNOMIAL),
-        (Divide, _) => on!(float |a, b| a / b),
+        (Divide, _) => updating!(float |a, b| a / b),
         (FloorDivide, Kind::Float) => with_type!(float dtype, F => kernel!(approximated |a: F, b: F| -> F {
             math::floor_divide(a, b)
         } else {
@@ -146,7 +152,7 @@ fn general(op: BinaryOp, exact_dtype: DType) -> Kernel {
 }
 
 /// The kernel for a single exponent that is cheaper to apply by products or a root.
-fn fixed_power(dtype: DType, exponent: Operand) -> Option<Kernel> {
+fn fixed_power(dtype: DType, exponent: &Operand) -> Option<Kernel> {
     if exponent.layout().size() != 1 {
         return None;
     }

@@ -4,6 +4,7 @@ use std::mem::MaybeUninit;
 
 use half::slice::HalfFloatSliceExt;
 use polyad_core::{Bool, DType, Number, bf16, f16, round_to_odd, with_number};
+use polyad_simd::vectorized;
 
 use super::kernel::{Kernel, Runs, kernel};
 use crate::arithmetic::with_type;
@@ -40,10 +41,12 @@ fn from_f16<U: Number>() -> Kernel {
         // SAFETY: K1.
         let Runs { out, a: halves, .. } = unsafe { Runs::<f16, f16, U>::new(out, inputs, len) };
         let mut singles = [0.0; HALVES_AT_ONCE];
-        for (out, halves) in out.chunks_mut(HALVES_AT_ONCE).zip(halves.chunks(HALVES_AT_ONCE)) {
-            halves.convert_to_f32_slice(&mut singles[..halves.len()]);
-            write_all(out, singles.iter().map(|single| single.cast()));
-        }
+        vectorized!(|| {
+            for (out, halves) in out.chunks_mut(HALVES_AT_ONCE).zip(halves.chunks(HALVES_AT_ONCE)) {
+                halves.convert_to_f32_slice(&mut singles[..halves.len()]);
+                write_all(out, singles.iter().map(|single| single.cast()));
+            }
+        });
     })
 }
 
@@ -53,11 +56,13 @@ fn to_f16<T: Number>() -> Kernel {
         let Runs { out, a: values, .. } = unsafe { Runs::<T, T, f16>::new(out, inputs, len) };
         let narrow = |x: T| if T::DTYPE == DType::F64 { round_to_odd(x.cast()) } else { x.cast() };
         let (mut singles, mut halves) = ([0.0; HALVES_AT_ONCE], [f16::ZERO; HALVES_AT_ONCE]);
-        for (out, values) in out.chunks_mut(HALVES_AT_ONCE).zip(values.chunks(HALVES_AT_ONCE)) {
-            singles.iter_mut().zip(values).for_each(|(single, &value)| *single = narrow(value));
-            halves[..values.len()].convert_from_f32_slice(&singles[..values.len()]);
-            write_all(out, halves.iter().copied());
-        }
+        vectorized!(|| {
+            for (out, values) in out.chunks_mut(HALVES_AT_ONCE).zip(values.chunks(HALVES_AT_ONCE)) {
+                singles.iter_mut().zip(values).for_each(|(single, &value)| *single = narrow(value));
+                halves[..values.len()].convert_from_f32_slice(&singles[..values.len()]);
+                write_all(out, halves.iter().copied());
+            }
+        });
     })
 }
 

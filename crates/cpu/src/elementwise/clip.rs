@@ -10,7 +10,7 @@ use crate::arithmetic::{Arithmetic, with_type};
 pub(crate) fn clip(dtype: DType) -> Kernel {
     let dtype = working_dtype(dtype);
     let run = with_type!(real dtype, T => between::<T> as KernelFn);
-    Kernel { run, inputs: [dtype; 3], output: dtype, effort: 1 }
+    Kernel { run, inputs: [dtype; 3], output: dtype, effort: 1, updates_first: false }
 }
 
 /// # Safety

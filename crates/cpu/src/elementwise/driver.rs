@@ -7,8 +7,8 @@ use polyad_core::planner::{Loop, Tile, plan, run_forwards};
 use polyad_core::{DType, Operand};
 use polyad_runtime::Result;
 
+use super::flat::map_if_flat;
 use super::kernel::Kernel;
-use super::packed::map_if_packed;
 use super::stage::Stage;
 use crate::block::{Block, Cursor, Extent, LONG_ROW, Out, with_regions};
 use crate::tiling::{as_one_tile, share, tile_map};
@@ -24,7 +24,7 @@ const SLOTS: usize = 4;
 pub(crate) unsafe fn map(kernel: &Kernel, operands: &[Operand], out: Out) -> Result {
     // SAFETY: the caller's promise.
     unsafe {
-        match map_if_packed(kernel, operands, out) {
+        match map_if_flat(kernel, operands, out) {
             true => Ok(()),
             false => map_by_tiles(kernel, operands, out),
         }
@@ -86,9 +86,8 @@ pub(crate) unsafe fn map_loops(
         firsts[i].offset(starts[i]).block(tiling.row_strides[i], tiling.column_strides[i])
     });
     let map = Map::new(kernel, &blocks, arity, tiling.extent);
-    let cost = kernel.effort * (kernel.output.itemsize() + arity * kernel.inputs[1].itemsize());
     // SAFETY: tasks get different tiles, so they write different elements.
-    share(&tiling, cost, &|tiles| unsafe { map.run(tiling.tiles(tiles)) })
+    share(&tiling, kernel.cost(), &|tiles| unsafe { map.run(tiling.tiles(tiles)) })
 }
 
 /// An array's first tile, and its `stage` to or from scratch if the kernel cannot use it directly.
@@ -123,8 +122,9 @@ impl<'a> Map<'a> {
             Slot { block, stage: (!is_ready || stage.converts() || must_stage).then_some(stage) }
         };
         let [out, inputs @ ..] = blocks;
-        // Kernels may assume that they write where they do not read, so work in place is staged.
-        let is_in_place = inputs[..arity].iter().any(|x| x.first.address == out.first.address);
+        // Most kernels assume that they write where they do not read, so work in place is staged.
+        let is_in_place = (0..arity)
+            .any(|i| inputs[i].first.address == out.first.address && !kernel.may_overwrite(i));
         let input = |i: usize| match inputs[i] {
             block if i >= arity => Slot { block, stage: None },
             block => slot(block, Stage::new(block.first.dtype, kernel.inputs[i]), false),

@@ -12,7 +12,8 @@ use crate::arithmetic::{Arithmetic, has_same_bits};
 ///
 /// # Safety
 /// Invariant K1: every run is contiguous, aligned, of the kernel's dtypes and valid for `len`
-/// elements, and the results overlap no input.
+/// elements. The results overlap no input, but may be one that the kernel
+/// [may overwrite](Kernel::may_overwrite).
 pub(crate) type KernelFn = unsafe fn(out: *mut u8, inputs: &[*const u8; 3], len: usize);
 
 #[derive(Clone, Copy)]
@@ -22,6 +23,8 @@ pub(crate) struct Kernel {
     pub(crate) output: DType,
     /// The work for one element, as a multiple of that of just reading and writing it.
     pub(crate) effort: usize,
+    /// Whether it has a loop for results that replace its first input.
+    pub(crate) updates_first: bool,
 }
 
 impl Kernel {
@@ -30,20 +33,41 @@ impl Kernel {
     pub(super) const LIBRARY_CALL: usize = 32;
 
     pub(super) fn new<A: Number, B: Number, U: Number>(run: KernelFn) -> Self {
-        Self { run, inputs: [A::DTYPE, B::DTYPE, B::DTYPE], output: U::DTYPE, effort: 1 }
+        Self {
+            run,
+            inputs: [A::DTYPE, B::DTYPE, B::DTYPE],
+            output: U::DTYPE,
+            effort: 1,
+            updates_first: false,
+        }
     }
 
     /// Labels the result as `dtype`. One loop serves signed and unsigned integers, but a later
     /// conversion must know which they are.
-    #[inline]
-    pub(crate) fn giving(self, dtype: DType) -> Self {
-        if has_same_bits(self.output, dtype) { Self { output: dtype, ..self } } else { self }
+    #[inline(always)]
+    pub(crate) fn label_result(&mut self, dtype: DType) {
+        if has_same_bits(self.output, dtype) {
+            self.output = dtype;
+        }
     }
 
     /// The greatest item size among the inputs and the output.
     #[inline]
     pub(crate) fn widest(&self) -> usize {
         self.output.itemsize().max(self.inputs[0].itemsize()).max(self.inputs[1].itemsize())
+    }
+
+    /// The cost of one element. It leaves out how many arrays there are, so that a chain of cheap
+    /// operations is all shared among threads or all not, and its data stays in the same caches.
+    #[inline]
+    pub(crate) fn cost(&self) -> usize {
+        self.effort * self.widest()
+    }
+
+    /// Whether the results may be written over the input with this number.
+    #[inline]
+    pub(crate) fn may_overwrite(&self, input: usize) -> bool {
+        input == 0 && self.updates_first
     }
 
     pub(super) fn with_effort(self, effort: usize) -> Self {
@@ -124,9 +148,47 @@ impl<A: Copy, B: Copy, U> Runs<'_, A, B, U> {
     }
 }
 
+/// [`Runs::vectorized`], where the results may replace the first input.
+///
+/// # Safety
+/// K1, for the dtype of `T`.
+#[inline(always)]
+pub(super) unsafe fn update<T: Copy>(
+    out: *mut u8,
+    inputs: &[*const u8; 3],
+    len: usize,
+    f: impl Fn(T, T) -> T,
+) {
+    let (first, second) = (inputs[0], inputs[1]);
+    // SAFETY: K1. In place, no slice is made of the first input.
+    vectorized!(move || unsafe {
+        if first == out {
+            let own = slice::from_raw_parts_mut(out.cast::<T>(), len);
+            for (a, &b) in own.iter_mut().zip(slice::from_raw_parts(second.cast(), len)) {
+                *a = f(*a, b);
+            }
+        } else {
+            Runs::new(out, &[first, second, second], len).plain(f);
+        }
+    });
+}
+
 /// A [`Kernel`] from the name of a method of [`Runs`] and the bodies of the closures that it takes:
 /// `kernel!(vectorized |a: f32, b: f32| -> f32 { a + b })`.
+///
+/// `updating` is `vectorized` with a second loop, for work in place.
 macro_rules! kernel {
+    (updating |$a:ident, $b:ident| -> $T:ty $body:block) => {
+        Kernel {
+            updates_first: true,
+            ..Kernel::new::<$T, $T, $T>(|out, inputs, len| {
+                // SAFETY: the kernel's caller upholds K1 for the dtype declared just above.
+                unsafe {
+                    $crate::elementwise::kernel::update(out, inputs, len, #[inline(always)] |$a: $T, $b: $T| -> $T { $body })
+                }
+            })
+        }
+    };
     ($how:ident |$a:ident: $A:ty| -> $U:ty $($body:block)else+) => {
         kernel!($how |$a: $A, _same: $A| -> $U $($body)else+)
     };

@@ -8,7 +8,13 @@ use crate::arithmetic::with_type;
 
 pub(crate) fn select(dtype: DType) -> Kernel {
     let run = with_type!(bits dtype, T => choose::<T> as super::KernelFn);
-    Kernel { run, inputs: [DType::Bool, dtype, dtype], output: dtype, effort: 1 }
+    Kernel {
+        run,
+        inputs: [DType::Bool, dtype, dtype],
+        output: dtype,
+        effort: 1,
+        updates_first: false,
+    }
 }
 
 /// # Safety

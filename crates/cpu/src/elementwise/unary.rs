@@ -130,6 +130,22 @@ pub(crate) fn unary(op: UnaryOp, dtype: DType) -> Kernel {
     }
 }
 
+/// The kernel for a 16-bit float if `op` changes only its sign bit, and so need not widen it.
+#[inline]
+pub(crate) fn sign_of_halves(op: UnaryOp, dtype: DType) -> Option<Kernel> {
+    const SIGN: u16 = 1 << 15;
+    let kernel = match (op, dtype) {
+        (UnaryOp::Abs, DType::F16 | DType::BF16) => {
+            kernel!(vectorized |x: u16| -> u16 { x & !SIGN })
+        }
+        (UnaryOp::Negative, DType::F16 | DType::BF16) => {
+            kernel!(vectorized |x: u16| -> u16 { x ^ SIGN })
+        }
+        _ => return None,
+    };
+    Some(Kernel { inputs: [dtype; 3], output: dtype, ..kernel })
+}
+
 #[inline(always)]
 fn sign<T: Arithmetic>(x: T) -> T {
     let if_not_positive = if x.is_below(T::ZERO) { T::from_i64(-1) } else { T::ZERO };

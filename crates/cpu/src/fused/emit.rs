@@ -221,8 +221,12 @@ impl Emitter<'_> {
                     Some(Location::Constant(second)) => Some(Operand::from(second)),
                     _ => None,
                 };
-                let (kernel, order) =
-                    elementwise::binary(op, dtype, [inputs[0].dtype, inputs[1].dtype], fixed);
+                let (kernel, order) = elementwise::binary(
+                    op,
+                    dtype,
+                    [inputs[0].dtype, inputs[1].dtype],
+                    fixed.as_ref(),
+                );
                 (kernel, op.output().dtype(dtype), order)
             }
             (Primitive::Select { dtype }, _) => (elementwise::select(dtype), dtype, &[0, 1, 2][..]),

@@ -2,13 +2,13 @@
 
 use polyad_core::layout::broadcast_stride;
 use polyad_core::planner::{Loop, plan, run_forwards};
-use polyad_core::{Operand, PerAxis};
+use polyad_core::{Layout, Operand, Order, PerAxis};
 use polyad_runtime::{Result, for_each_range, grain};
 
 use crate::arithmetic::has_same_bits;
-use crate::block::{Cursor, Extent, Out};
+use crate::block::{Cursor, Out};
 use crate::elementwise::{cast, map_any, map_loops};
-use crate::tile_copy::copy_tile;
+use crate::tile_copy::{copy_run, copy_tile};
 use crate::tiling::{as_one_tile, share, tile_map};
 
 /// # Safety
@@ -26,12 +26,15 @@ pub(crate) unsafe fn copy(source: Operand, out: Out) -> Result {
         own if own == size => source.layout().flat_stride(),
         own => (own == 1).then_some(0),
     };
+    let is_columnwise = |layout: &Layout| layout.size() == size && layout.is_contiguous(Order::F);
     let strides =
         |axis: usize| [out.layout.strides()[axis], broadcast_stride(source.layout(), axis, rank)];
     // SAFETY: each way visits each index of `out` once, and the source's element for it.
     unsafe {
         if let (Some(to_stride), Some(from_stride)) = (out.layout.flat_stride(), from_stride) {
-            copy_run(out.first, from, (size, [to_stride, from_stride]));
+            copy_loop(out.first, from, (size, [to_stride, from_stride]));
+        } else if is_columnwise(out.layout) && is_columnwise(source.layout()) {
+            copy_loop(out.first, from, (size, [1, 1]));
         } else if let Some(([to, from], extent)) =
             as_one_tile(out.layout, from.dtype.itemsize(), [out.first, from], strides)
         {
@@ -49,7 +52,7 @@ pub(crate) unsafe fn copy(source: Operand, out: Out) -> Result {
 /// # Safety
 /// As for [`copy_loops`], and the arrays have the same bits.
 #[inline(always)]
-unsafe fn copy_run(to: Cursor, from: Cursor, only: Loop<[isize; 2]>) {
+unsafe fn copy_loop(to: Cursor, from: Cursor, only: Loop<[isize; 2]>) {
     let mut loops = [only];
     let [to_start, from_start] = run_forwards(&mut loops);
     let ([(len, [to_stride, from_stride])], itemsize) = (loops, to.dtype.itemsize());
@@ -57,19 +60,12 @@ unsafe fn copy_run(to: Cursor, from: Cursor, only: Loop<[isize; 2]>) {
         let to = to.offset(to_start + start * to_stride);
         let from = from.offset(from_start + start * from_stride);
         // SAFETY: the caller's promise, and no other task has this part.
-        unsafe {
-            match (to_stride, from_stride) {
-                (1, 1) => to.address.copy_from_nonoverlapping(from.address, len * itemsize),
-                _ => {
-                    copy_tile(to.block(0, to_stride), from.block(0, from_stride), Extent::row(len))
-                }
-            }
-        }
+        unsafe { copy_run(to.address, to_stride, from.address, from_stride, len, to.dtype) }
     };
-    if len * itemsize < grain(1) {
+    if len * itemsize < 2 * grain(1) {
         return copy(0, len);
     }
-    for_each_range(len, grain(2 * itemsize), &|part| copy(part.start as isize, part.len()));
+    for_each_range(len, grain(itemsize), &|part| copy(part.start as isize, part.len()));
 }
 
 /// Copies and converts over loops, in any order, whose strides are `to`'s and then `from`'s.
@@ -96,14 +92,14 @@ pub(crate) unsafe fn copy_loops(
     }
     if let [only] = loops[..] {
         // SAFETY: the caller's promise.
-        unsafe { copy_run(to, from, only) };
+        unsafe { copy_loop(to, from, only) };
         return Ok(());
     }
     let [to_start, from_start] = run_forwards(&mut loops);
     let (to, from) = (to.offset(to_start), from.offset(from_start));
     let itemsize = to.dtype.itemsize();
     let tiling = tile_map(&loops, itemsize);
-    share(&tiling, 2 * itemsize, &|tiles| {
+    share(&tiling, itemsize, &|tiles| {
         for tile in tiling.tiles(tiles) {
             let block = |i: usize, first: Cursor| {
                 first.offset(tile.offsets[i]).block(tiling.row_strides[i], tiling.column_strides[i])

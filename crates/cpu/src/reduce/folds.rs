@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use polyad_core::{Complex, Number};
+use polyad_core::{Complex, DType, Number};
 
 use super::loops::{fold_columns, fold_in_order, fold_row};
 use super::reducer::{Finish, Numbered, Positions, Reducer, Rows, WIDEST};
@@ -18,6 +18,12 @@ pub(super) trait Fold {
     fn step(state: Self::State, item: Self::Item) -> Self::State;
     fn merge(earlier: Self::State, later: Self::State) -> Self::State;
     fn finish(state: Self::State, count: usize, finish: Finish) -> Self::Item;
+
+    /// The state for a whole row, if there is a quicker way to it than by steps.
+    #[inline(always)]
+    fn shortcut(_row: &[Self::Item]) -> Option<Self::State> {
+        None
+    }
 }
 
 impl<F: Fold> Reducer for F {
@@ -28,9 +34,10 @@ impl<F: Fold> Reducer for F {
 
     #[inline(always)]
     fn along(row: &[F::Item], _: Positions) -> F::State {
-        match F::Item::DTYPE.is_inexact() {
-            true => fold_row(row, F::identity(), F::step, F::merge),
-            false => fold_in_order(row, F::identity(), F::step),
+        match F::shortcut(row) {
+            Some(state) => state,
+            None if F::Item::DTYPE.is_inexact() => fold_row(row, F::identity(), F::step, F::merge),
+            None => fold_in_order(row, F::identity(), F::step),
         }
     }
 
@@ -73,7 +80,7 @@ pub(super) fn over<T: Number>(total: T, count: f64) -> T {
 macro_rules! simple_fold {
     (
         $(#[$doc:meta])* $Name:ident<$($FLAG:ident),*>, identity: $identity:expr,
-        step: |$a:ident, $b:ident| $step:expr, merge: $merge:expr $(, rounds: $rounds:literal)?
+        step: |$a:ident, $b:ident| $step:expr, merge: $merge:expr $(; $($more:item)+)?
     ) => {
         $(#[$doc])*
         pub(super) struct $Name<T, $(const $FLAG: bool),*>(PhantomData<T>);
@@ -81,7 +88,7 @@ macro_rules! simple_fold {
         impl<T: Arithmetic, $(const $FLAG: bool),*> Fold for $Name<T, $($FLAG),*> {
             type Item = T;
             type State = T;
-            $(const ROUNDS: bool = $rounds;)?
+            $($($more)+)?
 
             #[inline(always)]
             fn identity() -> T { $identity }
@@ -109,8 +116,47 @@ simple_fold!(
         (false, true) => T::LEAST,
         (false, false) => T::GREATEST,
     },
-    step: |a, b| a.extreme::<GREATER, SKIP_NAN>(b), merge: Self::step(a, b), rounds: false
+    step: |a, b| a.extreme::<GREATER, SKIP_NAN>(b), merge: Self::step(a, b);
+
+    const ROUNDS: bool = false;
+
+    #[inline(always)]
+    fn shortcut(row: &[T]) -> Option<T> {
+        float_extreme::<T, GREATER, SKIP_NAN>(row)
+    }
 );
+
+/// The [`Extreme`] of real floats, as that of integers which are in the same order. An integer's
+/// step has a sixth of the latency, and a plain loop of those vectorises.
+#[inline(always)]
+fn float_extreme<T: Arithmetic, const GREATER: bool, const SKIP_NAN: bool>(row: &[T]) -> Option<T> {
+    macro_rules! by_keys {
+        ($Key:ty) => {{
+            // Negative floats count their magnitudes upwards. The mapping is its own inverse.
+            let ordered = |bits: $Key| bits ^ ((bits >> (<$Key>::BITS - 1)) & <$Key>::MAX);
+            let [first, last] =
+                if GREATER { [<$Key>::MAX, <$Key>::MIN] } else { [<$Key>::MIN, <$Key>::MAX] };
+            let best = fold_in_order(row, last, |best, item: T| {
+                let own = ordered(bytemuck::cast(item));
+                let key = if !item.is_missing() {
+                    own
+                } else if SKIP_NAN {
+                    last
+                } else {
+                    first
+                };
+                if GREATER { best.max(key) } else { best.min(key) }
+            });
+            let best: T = bytemuck::cast(ordered(best));
+            Some(if best.is_missing() { T::from_f64(f64::NAN) } else { best })
+        }};
+    }
+    match T::DTYPE {
+        DType::F32 => by_keys!(i32),
+        DType::F64 => by_keys!(i64),
+        _ => None,
+    }
+}
 
 /// The mean of the values that are not NaN.
 pub(super) struct MeanOfPresent<T>(PhantomData<T>);

@@ -45,7 +45,11 @@ impl<T: Arithmetic, const GREATER: bool, const SKIP_NAN: bool> Reducer
         const SHORT: usize = 16;
         const PIECE_BYTES: usize = 8 << 10;
         if T::DTYPE == DType::Bool {
-            let at = find(row, Self::UNBEATABLE).unwrap_or(0);
+            let at = if row[0].equals(Self::UNBEATABLE) {
+                0
+            } else {
+                find(row, Self::UNBEATABLE).unwrap_or(0)
+            };
             return Numbered(row[at], positions.nth(at));
         }
         let (mut best, mut start) = (row[0], 0);
@@ -121,5 +125,11 @@ fn find<T: Arithmetic>(row: &[T], wanted: T) -> Option<usize> {
         }
         start += GROUP;
     }
-    Some(start + row[start..].iter().position(|item| item.equals(wanted))?)
+    // No branch could be predicted here, so this too is a fold that vectorises.
+    let rest = &row[start..];
+    let mut first = u32::MAX;
+    for (at, item) in (0_u32..).zip(&rest[..rest.len().min(GROUP)]) {
+        first = first.min(if item.equals(wanted) { at } else { u32::MAX });
+    }
+    (first != u32::MAX).then(|| start + first as usize)
 }

@@ -21,7 +21,7 @@ const FEW: usize = 32;
 ///
 /// # Safety
 /// As for [`reduce`](super::reduce).
-#[inline]
+#[inline(always)]
 pub(super) unsafe fn reduce_if_small(
     reducer: &Erased,
     axes: AxisSet,
@@ -75,7 +75,7 @@ pub(super) unsafe fn reduce_if_small(
 }
 
 /// A tile whose rows, one after the other, are all the elements: in C order if `must_keep_order`.
-#[inline]
+#[inline(always)]
 fn as_one_row(first: Cursor, layout: &Layout, must_keep_order: bool) -> Option<(Block, Extent)> {
     let row = |stride| (first.block(0, stride), Extent::row(layout.size()));
     match (layout.flat_stride(), layout.shape(), layout.strides()) {
@@ -89,7 +89,7 @@ fn as_one_row(first: Cursor, layout: &Layout, must_keep_order: bool) -> Option<(
 }
 
 /// A tile that has a row for each of the `width` results.
-#[inline]
+#[inline(always)]
 fn as_rows(first: Cursor, layout: &Layout, axes: AxisSet, width: usize) -> Option<(Block, Extent)> {
     if let (&[rows, columns], &[row, column]) = (layout.shape(), layout.strides()) {
         let (block, extent) = (first.block(row, column), Extent { rows, columns });

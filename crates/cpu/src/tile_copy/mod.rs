@@ -3,18 +3,20 @@
 #[cfg(target_arch = "x86_64")]
 mod transpose_x86;
 
+use polyad_core::DType;
 use polyad_simd::vectorized;
 
 use crate::arithmetic::with_type;
 use crate::block::{Block, Extent, Grid};
+
+/// So few elements are copied sooner than a better loop is found.
+const FEW: usize = 24;
 
 /// # Safety
 /// Invariant C1: both blocks are valid over `extent` and have one item size; they are apart, and
 /// `to` holds no element twice.
 #[inline(always)]
 pub(crate) unsafe fn copy_tile(to: Block, from: Block, extent: Extent) {
-    /// So few elements are copied sooner than a better loop is found.
-    const FEW: usize = 24;
     if extent.size() > FEW {
         // SAFETY: C1.
         return unsafe { copy_by_pattern(to, from, extent) };
@@ -23,6 +25,30 @@ pub(crate) unsafe fn copy_tile(to: Block, from: Block, extent: Extent) {
         let (to, from) = (Grid::<T>::new(to), Grid::new(from));
         // SAFETY: C1.
         unsafe { Copy2d { to, from, rows: extent.rows, columns: extent.columns }.run_in_order() }
+    });
+}
+
+/// [`copy_tile`] for one row, with its arguments in registers.
+///
+/// # Safety
+/// C1.
+pub(crate) unsafe fn copy_run(
+    to: *mut u8,
+    to_stride: isize,
+    from: *mut u8,
+    from_stride: isize,
+    len: usize,
+    dtype: DType,
+) {
+    if (to_stride, from_stride) == (1, 1) {
+        // SAFETY: C1.
+        return unsafe { to.copy_from_nonoverlapping(from, len * dtype.itemsize()) };
+    }
+    with_type!(bits dtype, T => {
+        let grid = |first: *mut u8, column| Grid::<T> { first: first.cast(), row: 0, column };
+        let copy = Copy2d { to: grid(to, to_stride), from: grid(from, from_stride), rows: 1, columns: len };
+        // SAFETY: C1.
+        unsafe { if len > FEW && copy.has_vector_rows() { copy.run_by_rows() } else { copy.run_in_order() } }
     });
 }
 
@@ -88,7 +114,7 @@ impl<T: Copy> Copy2d<T> {
                 with_short!(columns, N => Self { columns: N, ..self }.run_in_order());
             }
             #[cfg(target_arch = "x86_64")]
-            if to.column == 1 && from.row == 1 && from.column != 0 {
+            if to.column == 1 && from.row == 1 && from.column != 0 && rows > 1 {
                 let (done_rows, done_columns) =
                     transpose_x86::transpose(to, from, Extent { rows, columns });
                 self.part(0, done_columns, done_rows).run_by_elements();
@@ -165,9 +191,15 @@ impl<T: Copy> Copy2d<T> {
         }
     }
 
+    /// Whether there is a vectorised loop for the strides along a row.
+    #[inline(always)]
+    fn has_vector_rows(&self) -> bool {
+        self.to.column == 1 && (-1..=4).contains(&self.from.column)
+    }
+
     unsafe fn run_by_rows(self) {
         let Self { to, from, rows, columns } = self;
-        if to.column != 1 || !(-1..=4).contains(&from.column) || columns < 8 {
+        if !self.has_vector_rows() || columns < 8 {
             // SAFETY: C1.
             return unsafe { self.run_by_elements() };
         }

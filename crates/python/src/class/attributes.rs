@@ -26,13 +26,7 @@ impl PyArray {
     /// The length of each axis. Assigning to it reshapes the array in place.
     #[getter]
     fn shape<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyTuple>> {
-        let array = self.peek()?;
-        let shape = match self.shape.0.take() {
-            Some(known) => known.into_bound(py),
-            None => PyTuple::new(py, array.shape())?,
-        };
-        self.shape.0.set(Some(shape.clone().unbind()));
-        Ok(shape)
+        Ok(self.shape_tuple(py, &*self.peek()?)?)
     }
 
     /// How many bytes apart the neighbours along each axis lie.

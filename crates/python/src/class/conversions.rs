@@ -2,6 +2,7 @@
 
 use polyad::{Array, Device, Order, Scalar};
 use polyad_array::raw;
+use polyad_core::layout::resolve_index;
 use polyad_core::{Number, Tuple, bail, with_number};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyComplex, PyFloat, PyInt, PyTuple};
@@ -103,9 +104,18 @@ impl PyArray {
     fn item<'py>(&self, index: &Bound<'py, PyTuple>) -> Result<Object<'py>> {
         let (py, array, index) = (index.py(), self.array()?, Integers::from_varargs(index)?);
         let mut key = index.values;
+        if let ([position], Some(stride)) = (&key[..], array.layout().flat_stride())
+            && let Some(dense) = raw::as_dense(&array).filter(|dense| dense.device().is_cpu())
+        {
+            let position = resolve_index("item", *position as i128, 0, array.size())? as isize;
+            // SAFETY: the position is in range, and `T` stores the dtype.
+            let value = with_number!(dense.dtype(), T => unsafe {
+                dense.operand().first().cast::<T>().offset(position * stride).read().into()
+            });
+            return Ok(to_python(py, value)?);
+        }
         if let [position] = key[..] {
-            let position =
-                polyad_core::layout::resolve_index("item", position as i128, 0, array.size())?;
+            let position = resolve_index("item", position as i128, 0, array.size())?;
             let index = array.layout().unravel_index(position, Order::C)?;
             key = index.into_iter().map(|at| at as isize).collect();
         }
@@ -129,16 +139,23 @@ impl PyArray {
     /// The elements' bytes, in C order unless `order` says otherwise.
     #[pyo3(signature = (order=None))]
     fn tobytes<'py>(slf: &Bound<'py, Self>, order: Option<PyOrder>) -> Result<Bound<'py, PyBytes>> {
-        let flat: Array = Input::of(slf)?.run(|x| {
-            x.ravel(PyOrder::resolve(order, x).unwrap_or_default())?.contiguous(Order::C)
-        })?;
+        let x = Input::of(slf)?;
+        let order = PyOrder::resolve(order, &x).unwrap_or_default();
+        if let Some(bytes) = x.as_bytes().filter(|_| order == Order::C) {
+            return Ok(new_bytes(slf.py(), bytes)?);
+        }
+        let flat: Array = x.run(|x| x.ravel(order)?.contiguous(Order::C))?;
         raw::dense("tobytes", &flat)?;
         let flat = work(slf.py(), 0, || flat.to_device(Device::Cpu))?;
-        let bytes = flat.as_bytes().expect("it was just made contiguous");
-        Ok(PyBytes::new_with(slf.py(), bytes.len(), |copy| {
-            copy.copy_from_slice(bytes);
-            Ok(())
-        })?)
+        Ok(new_bytes(slf.py(), flat.as_bytes().expect("it was just made contiguous"))?)
+    }
+}
+
+fn new_bytes<'py>(py: Python<'py>, bytes: &[u8]) -> PyResult<Bound<'py, PyBytes>> {
+    // SAFETY: it returns new bytes or null. PyO3's own constructor panics at null.
+    unsafe {
+        let copy = ffi::PyBytes_FromStringAndSize(bytes.as_ptr().cast(), bytes.len() as isize);
+        Ok(Bound::from_owned_ptr_or_err(py, copy)?.cast_into_unchecked())
     }
 }
 

@@ -12,7 +12,7 @@ use super::{PyArray, write};
 use crate::Object;
 use crate::arguments::{Integers, PyOrder};
 use crate::error::Result;
-use crate::fastcall::{Body, body_of, call_with_first, define, numbered};
+use crate::fastcall::{Body, add_method, body_of, call_with_first, numbered};
 use crate::input::{Input, Value};
 use crate::slots::Pointer;
 
@@ -20,10 +20,9 @@ use crate::slots::Pointer;
 impl PyArray {
     /// A view with the axes reversed.
     #[getter(T)]
-    #[inline(always)]
     fn reversed(slf: &Bound<Self>) -> Result<Self> {
-        let array = slf.get();
-        Ok(array.view_of(slf.as_any().as_borrowed(), array.array()?.t()))
+        let x = Input::of(slf)?;
+        Ok(x.view(x.t()))
     }
 
     /// A view with each matrix in the last two axes transposed.
@@ -33,11 +32,14 @@ impl PyArray {
         Ok(x.view(x.matrix_transpose()?))
     }
 
-    /// A view of the real parts.
+    /// A view of the real parts; of a real array, the array itself.
     #[getter]
-    fn real(slf: &Bound<Self>) -> Result<Self> {
+    fn real<'py>(slf: &Bound<'py, Self>) -> Result<Object<'py>> {
         let x = Input::of(slf)?;
-        Ok(x.view(x.real()?))
+        match x.dtype().is_complex() {
+            true => x.view(x.real()?).into_object(slf.py()),
+            false => Ok(slf.clone().into_any()),
+        }
     }
 
     #[setter]
@@ -216,20 +218,12 @@ pub(crate) fn add_methods(module: &Bound<PyModule>) -> PyResult<()> {
     let methods: [Body; SAME_AS_FUNCTIONS.len()] = numbered!(same_as_function:
         0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28
     );
-    let class = module.getattr("Array")?;
+    let class = module.getattr("Array")?.cast_into()?;
     for ((name, body), method) in SAME_AS_FUNCTIONS.into_iter().zip(&BODIES).zip(methods) {
         let function = module.getattr(name)?;
         body.get_or_init(|| body_of(&function));
         let doc = format!("`polyad.{name}` of this array.");
-        let definition = define(name, "($self, /, *arguments, **options)", &doc, method)?;
-        // SAFETY: the class and the definition live for ever, and the call gives a new reference or null.
-        let descriptor = unsafe {
-            Bound::from_owned_ptr_or_err(
-                module.py(),
-                ffi::PyDescr_NewMethod(class.as_ptr().cast(), definition),
-            )
-        };
-        class.setattr(name, descriptor?)?;
+        add_method(&class, name, "($self, /, *arguments, **options)", &doc, method)?;
     }
     Ok(())
 }

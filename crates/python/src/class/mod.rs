@@ -9,7 +9,7 @@ mod memory;
 mod methods;
 mod object;
 mod operators;
-mod shortcut;
+pub(crate) mod shortcut;
 mod temporaries;
 mod writing;
 
@@ -26,9 +26,9 @@ pub(crate) use temporaries::with_temporary;
 pub(crate) use writing::{Key, check_takes_writes, write};
 
 use polyad::Array;
-use polyad_array::raw::{self, Scope};
+use polyad_array::raw;
 use polyad_core::memory::IterativeDrop;
-use polyad_core::{Dense, bail, error};
+use polyad_core::{bail, error};
 use polyad_trace::raw::has_no_axes;
 use pyo3::Borrowed;
 use pyo3::exceptions::PyBufferError;
@@ -114,19 +114,6 @@ impl PyArray {
         self.array.0.get_mut().take_if(|array| has_no_axes(array)).ok_or(self)
     }
 
-    /// The array, if it is in main memory and no trace has a part in its use.
-    #[inline(always)]
-    fn plain(&self, py: Python) -> Option<Ref<'_, Dense>> {
-        if watch::is_on() || Scope::current() != Scope::Eager || !self.is_up_to_date(py) {
-            return None;
-        }
-        let array = self.array.0.try_borrow().ok()?;
-        Ref::filter_map(array, |array| {
-            raw::as_dense(array.as_ref()?).filter(|x| x.device().is_cpu())
-        })
-        .ok()
-    }
-
     /// The array, for something that may read its elements. Call this only with the GIL held.
     #[inline(always)]
     pub(crate) fn array(&self) -> Result<Ref<'_, Array>> {
@@ -157,6 +144,17 @@ impl PyArray {
     pub(crate) fn view_of(&self, object: Borrowed<PyAny>, view: Array) -> Self {
         let base = self.owner(object.py()).unwrap_or_else(|| object.to_owned().unbind());
         Self::with_base(view, Some(base)).made_at(self.made())
+    }
+
+    /// The shape of `array`, which is this object's.
+    #[inline(always)]
+    fn shape_tuple<'py>(&self, py: Python<'py>, array: &Array) -> PyResult<Bound<'py, PyTuple>> {
+        let shape = match self.shape.0.take() {
+            Some(known) => known.into_bound(py),
+            None => PyTuple::new(py, array.shape())?,
+        };
+        self.shape.0.set(Some(shape.clone().unbind()));
+        Ok(shape)
     }
 
     #[inline]

@@ -39,6 +39,7 @@ pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     for name in ["__doc__", "__hash__"] {
         class.setattr(name, base.getattr(name)?)?;
     }
+    super::shortcut::add_attributes(&class, &sample)?;
     CLASS.store(class.clone().into_ptr().cast(), Relaxed);
     module.add("Array", class)
 }
@@ -55,14 +56,36 @@ fn field<T>(object: Pointer, offset: &AtomicUsize) -> *mut T {
 }
 
 impl PyArray {
+    /// An object with the contents that `make` gives, which it builds in place.
     #[inline(always)]
-    pub(crate) fn into_object(self, py: Python<'_>) -> Result<Object<'_>> {
+    fn object_with(py: Python<'_>, make: impl FnOnce() -> Self) -> Result<Object<'_>> {
         let object = FREE.pop(py).map_or_else(|| allocate(py), Ok)?;
         // SAFETY: the object is ours, and lacks only its contents.
         unsafe {
-            field::<Self>(object, &CONTENTS).write(self);
+            field::<Self>(object, &CONTENTS).write(make());
             Ok(Bound::from_owned_ptr(py, object))
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn into_object(self, py: Python<'_>) -> Result<Object<'_>> {
+        Self::object_with(py, || self)
+    }
+
+    /// [`new`](Self::new), as an object.
+    #[inline(always)]
+    pub(crate) fn new_object(py: Python<'_>, array: Array) -> Result<Object<'_>> {
+        Self::object_with(py, || Self::new(array))
+    }
+
+    /// [`view_of`](Self::view_of), as an object.
+    #[inline(always)]
+    pub(crate) fn view_object<'py>(
+        &self,
+        object: Borrowed<'_, 'py, PyAny>,
+        view: Array,
+    ) -> Result<Object<'py>> {
+        Self::object_with(object.py(), || self.view_of(object, view))
     }
 
     #[inline(always)]

@@ -15,7 +15,7 @@ use super::{PyArray, is_array, with_temporary, write};
 use crate::Object;
 use crate::error::Result;
 use crate::exchange::{has_own_rules, is_numpy_value};
-use crate::input::{Input, Value, is_long, unshared, work};
+use crate::input::{Input, Value, unshared, work};
 use crate::scalar::{Computed, Single, computed, from_array, from_constant};
 use crate::sparse::{self, Either};
 use crate::ufunc::errstate;
@@ -90,24 +90,11 @@ pub(crate) fn binary<'py>(
     if errstate::is_checking() {
         return Computed(checked(py, Form::Binary(op), &[a, b])?).into_pyobject(py);
     }
-    let size = a.size_with(b);
-    // With the kinds of the operands known, `raw::binary` has nothing left to sort out.
-    let result = match (a, b) {
-        (Value::Array(a), Value::Array(b)) if !is_long(size) => {
-            raw::binary(op, (&**a).into(), (&**b).into())
-        }
-        (Value::Array(a), &Value::Number(b)) if !is_long(size) => {
-            raw::binary(op, (&**a).into(), b.into())
-        }
-        _ => {
-            let (a, b) = (a.operand(), b.operand());
-            if let Some(value) = raw::binary_single(op, &a, &b) {
-                return from_constant(py, value?, false);
-            }
-            work(py, size, || raw::binary(op, a, b))
-        }
-    };
-    computed(py, result?)
+    let (size, a, b) = (a.size_with(b), a.operand(), b.operand());
+    match raw::binary_single(op, &a, &b) {
+        Some(value) => from_constant(py, value?, false),
+        None => computed(py, work(py, size, || raw::binary(op, a, b))?),
+    }
 }
 
 /// The result of a kernel, once its floating-point errors have been reported.
@@ -186,12 +173,6 @@ impl<'a, 'py> FromPyObject<'a, 'py> for Update<'a, 'py> {
 
 fn in_place(op: BinaryOp, own: &Bound<PyArray>, other: Update) -> Result<()> {
     let target = &*own.get().array()?;
-    if let Some(other) = PyArray::from_object(other.0).filter(|_| !errstate::is_checking()) {
-        let operand = &*other.array()?;
-        return write(own, op.name(), (target, &[]), |out| {
-            raw::binary_into(op, None, operand.into(), out)
-        });
-    }
     match other.0.extract()? {
         Either::Sparse(sparse) => sparse::update(own, op, target, &sparse),
         Either::Dense(value) if errstate::is_checking() => {

@@ -1,6 +1,6 @@
 //! Making arrays from other objects, and converting them.
 
-use polyad::{DType, Order, Spec};
+use polyad::{Array, DType, Order, Spec};
 use polyad_core::bail;
 use pyo3::exceptions::{PyAttributeError, PyBufferError, PyValueError};
 use pyo3::prelude::*;
@@ -39,11 +39,17 @@ pub(super) struct Wanted {
 }
 
 impl Wanted {
+    #[inline]
     pub(super) fn from<'py>(
         self,
         operation: &'static str,
         object: &Object<'py>,
     ) -> Result<Object<'py>> {
+        if let Some(ours) = PyArray::from_object(object.as_borrowed())
+            && self.is_met_by(&*ours.array()?)
+        {
+            return Ok(object.clone());
+        }
         let imported = import_as(object, given(self.dtype), self.request());
         let imported = imported.map_err(|error| match PyErr::from(error) {
             // The standard asks for `BufferError` in `from_dlpack`, but for `ValueError` here.
@@ -61,6 +67,18 @@ impl Wanted {
         self.fit(operation, object, imported?)
     }
 
+    #[inline]
+    fn is_met_by(&self, array: &Array) -> bool {
+        self.copy != Some(true) && array.ndim() >= self.rank && !self.must_convert(array)
+    }
+
+    #[inline]
+    fn must_convert(&self, array: &Array) -> bool {
+        given(self.dtype).is_some_and(|dtype| dtype != array.dtype())
+            || PyOrder::resolve(self.order, array).is_some_and(|order| !array.is_contiguous(order))
+            || self.device.as_ref().is_some_and(|device| device.0 != array.device())
+    }
+
     fn request(&self) -> Request {
         Request { device: self.device.as_ref().map(|device| device.0), copy: self.copy }
     }
@@ -72,16 +90,14 @@ impl Wanted {
         Imported { array, is_copy }: Imported,
     ) -> Result<Object<'py>> {
         let (py, order) = (object.py(), PyOrder::resolve(self.order, &array));
-        let must_convert = given(self.dtype).is_some_and(|dtype| dtype != array.dtype())
-            || order.is_some_and(|order| !array.is_contiguous(order))
-            || self.device.as_ref().is_some_and(|device| device.0 != array.device());
+        let must_convert = self.must_convert(&array);
         if self.copy == Some(false) && (must_convert || is_copy) {
             bail!(
                 Value, operation, "this {} cannot be taken as asked without a copy", type_name(object);
                 "pass `copy=None`"
             );
         }
-        let ranked = |array: polyad::Array| {
+        let ranked = |array: Array| {
             if array.ndim() < self.rank { array.with_rank(self.rank) } else { Ok(array) }
         };
         let result = if must_convert || self.copy == Some(true) && !is_copy {

@@ -25,6 +25,7 @@ exports! {
 struct NewArray(PerAxis<usize>, Spec);
 
 impl NewArray {
+    #[inline(always)]
     fn new(
         operation: &'static str,
         shape: Integers,
@@ -46,6 +47,7 @@ impl NewArray {
         Ok(Self(shape, spec(Spec::like(x), dtype, PyOrder::resolve(order, x), device)))
     }
 
+    #[inline(always)]
     fn build(
         self,
         py: Python,

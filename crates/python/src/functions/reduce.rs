@@ -8,8 +8,9 @@ use crate::Object;
 use crate::arguments::{Integers, Mask, axes, reduced_axes, saturated, truth};
 use crate::dtype::PyDType;
 use crate::error::Result;
-use crate::input::{Input, Value};
+use crate::input::{Input, Value, unshared};
 use crate::output::{Out, deliver, total_dtype};
+use crate::scalar::computed;
 use crate::sparse::{Mixed, reduced};
 
 exports! {
@@ -17,6 +18,7 @@ exports! {
     all any count_nonzero nanmin nanmax nanargmin nanargmax trace amin amax ptp
 }
 
+#[inline(always)]
 fn reduce<'py>(
     operation: &'static str,
     method: fn(&Array, Reduction) -> polyad::Result<Array>,
@@ -25,13 +27,14 @@ fn reduce<'py>(
     out: Option<Out<'py>>,
 ) -> Result<Object<'py>> {
     match x {
+        Mixed::Dense(x) if out.is_none() => computed(x.py(), x.run(|x| unshared(method(x, how)?))?),
         Mixed::Dense(x) => deliver(x.py(), operation, x.compute(|x| method(x, how))?, out),
         Mixed::Sparse(x) => deliver(x.py(), operation, reduced(operation, method, &x, how)?, out),
     }
 }
 
 /// A reduction of `a` over `axis`.
-#[inline]
+#[inline(always)]
 fn over_axis(a: &Mixed, axis: Option<Integers>, keepdims: bool) -> Reduction {
     over(reduced_axes(axis, || matches!(a, Mixed::Dense(a) if a.ndim() == 0))).keepdims(keepdims)
 }

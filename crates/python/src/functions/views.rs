@@ -43,6 +43,9 @@ fn reshape<'py>(
 #[pyfunction]
 #[pyo3(signature = (a, order=None))]
 fn ravel(a: Input, order: Option<PyOrder>) -> Result<PyArray> {
+    if order.is_none() && a.is_contiguous(polyad::Order::C) {
+        return Ok(a.view(a.flatten()?));
+    }
     Ok(a.view(a.run(|a| PyOrder::ravel(order, a)?.contiguous(polyad::Order::C))?))
 }
 

@@ -61,6 +61,17 @@ impl PyScalar {
         Ok(PyDType(single(slf)?.dtype()))
     }
 
+    /// The real part.
+    #[getter]
+    fn real<'py>(slf: &Bound<'py, Self>) -> Result<Object<'py>> {
+        match single(slf)? {
+            own if own.is_weak || own.dtype().is_complex() => {
+                as_result(array_of(slf)?.getattr(intern!(slf.py(), "real"))?)
+            }
+            _ => Ok(slf.clone().into_any()),
+        }
+    }
+
     /// The value, as one of Python's own numbers.
     #[pyo3(signature = (*index))]
     fn item<'py>(slf: &Bound<'py, Self>, index: &Bound<'py, PyTuple>) -> Result<Object<'py>> {
@@ -200,7 +211,7 @@ macro_rules! borrowed {
 
 borrowed! {
     array_of, "a 0-d array":
-    T base data device flags flat imag itemsize nbytes ndim real shape size strides;
+    T base data device flags flat imag itemsize nbytes ndim shape size strides;
     __array__ __array_namespace__ __dlpack__ __dlpack_device__ __format__
     all any argmax argmin argsort astype block_until_ready clip conj conjugate copy cumprod cumsum
     describe diagonal dot flatten max mean min nonzero prod ravel release repeat reshape round searchsorted

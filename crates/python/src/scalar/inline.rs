@@ -144,7 +144,11 @@ pub(super) fn read(object: Borrowed<PyAny>) -> Option<(Constant, bool)> {
     unsafe {
         let destructor = ffi::PyType_GetSlot(ffi::Py_TYPE(object.as_ptr()), ffi::Py_tp_dealloc);
         let object = object.as_ptr().cast::<Object>();
-        (destructor == free as *mut c_void).then(|| ((*object).value, (*object).is_weak))
+        if destructor == free as *mut c_void {
+            Some(((*object).value, (*object).is_weak))
+        } else {
+            None
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ffi::c_int;
 
-use polyad::{DType, Scalar};
+use polyad::{DType, Operand, Scalar};
 use polyad_array::raw;
 use polyad_core::primitive::{BinaryOp, UnaryOp};
 use polyad_core::{Bool, Constant, Number as _, with_number};
@@ -11,6 +11,7 @@ use pyo3::types::{PyFloat, PyInt};
 use pyo3::{Borrowed, ffi};
 
 use super::{PyScalar, inline};
+use crate::class::{is_array, shortcut};
 use crate::input::{small_integer, to_python};
 use crate::slots::{Pointer, Slot, attempt, general};
 use crate::ufunc::errstate;
@@ -72,6 +73,15 @@ impl Number {
         (!is_weak).then_some(Self::Typed(value))
     }
 
+    #[inline(always)]
+    pub(crate) fn operand(self) -> Operand<'static> {
+        match self {
+            Self::Int(whole) => whole.into(),
+            Self::Float(float) => float.into(),
+            Self::Typed(value) => raw::constant(value),
+        }
+    }
+
     /// The dtype in which it combines with a scalar of `dtype`.
     #[inline(always)]
     fn promote(self, dtype: DType) -> DType {
@@ -112,13 +122,20 @@ fn result(py: Python, value: Constant) -> Option<Pointer> {
 
 #[inline(always)]
 fn apply(op: BinaryOp, [a, b]: [Object; 2]) -> Option<Pointer> {
+    if is_array(&b) {
+        return shortcut::binary(op, a, b);
+    }
     let (py, a, b) = (a.py(), Number::of(a)?, Number::of(b)?);
     let ((Number::Typed(typed), other) | (other, Number::Typed(typed))) = (a, b) else {
         return None;
     };
     let dtype = op.domain().compute_dtype(op.name(), other.promote(typed.dtype())).ok()?;
     let operands = [a.converted(dtype)?, b.converted(dtype)?];
-    (!errstate::may_be_checking()).then(|| result(py, raw::binary_in(op, dtype, operands).ok()?))?
+    if errstate::may_be_checking() {
+        None
+    } else {
+        result(py, raw::binary_in(op, dtype, operands).ok()?)
+    }
 }
 
 unsafe extern "C" fn binary<const SLOT: c_int, const OP: usize>(a: Pointer, b: Pointer) -> Pointer {
@@ -161,7 +178,11 @@ unsafe extern "C" fn unary<const SLOT: c_int, const OP: usize>(x: Pointer) -> Po
     let shortcut = |[x]: [Object; 1]| {
         let (op, Number::Typed(value)) = (UnaryOp::ALL[OP], Number::of(x)?) else { return None };
         let dtype = op.domain().compute_dtype(op.name(), value.dtype()).ok()?;
-        (!errstate::may_be_checking()).then(|| result(x.py(), raw::unary_in(op, dtype, value)))?
+        if errstate::may_be_checking() {
+            None
+        } else {
+            result(x.py(), raw::unary_in(op, dtype, value))
+        }
     };
     // SAFETY: as above.
     unsafe {

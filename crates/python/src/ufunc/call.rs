@@ -2,8 +2,8 @@
 
 use polyad::{Array, DType, Operand, Order, Scalar, Ufunc};
 use polyad_array::raw::{self, Form};
-use polyad_core::bail;
 use polyad_core::primitive::{BinaryOp, UnaryOp};
+use polyad_core::{PerAxis, bail};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyEllipsis, PyTuple};
 
@@ -15,6 +15,7 @@ use crate::dtype::given;
 use crate::error::Result;
 use crate::input::{Input, Value, unshared, work};
 use crate::output::{Out, deliver};
+use crate::scalar::computed;
 use crate::sparse::{self, Either};
 
 #[inline]
@@ -159,6 +160,15 @@ pub(super) fn with_options<'py>(
         _ => {}
     }
     let values = arguments.iter().map(|x| x.extract()).collect::<Result<Vec<Value>>>()?;
+    if nout == 1
+        && options.suit_a_kernel()
+        && options.targets.is_empty()
+        && !errstate::is_checking()
+    {
+        let operands: PerAxis<_> = values.iter().map(Value::operand).collect();
+        let size = values[0].size_with(&values[nin - 1]);
+        return computed(py, work(py, size, || unshared(ufunc.call(&operands)?.swap_remove(0)))?);
+    }
     let operands = prepared(ufunc, &values, &options)?;
     let size = values[0].size_with(&values[nin - 1]);
     let results = work(py, size, || ufunc.call(&operands))?;

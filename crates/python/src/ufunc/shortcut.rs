@@ -11,11 +11,11 @@ use pyo3::{Borrowed, ffi, intern};
 
 use super::{PyUfunc, call, errstate};
 use crate::Object;
-use crate::class::is_array;
+use crate::class::{is_array, shortcut};
 use crate::error::Result;
 use crate::exchange::is_plain;
 use crate::fastcall::{Body, body_of, call_with_first};
-use crate::slots::{Pointer, Slot, derive, general};
+use crate::slots::{Pointer, Slot, attempt, derive, general};
 
 pub(super) type Vectorcall =
     unsafe extern "C" fn(Pointer, *const Pointer, usize, Pointer) -> Pointer;
@@ -89,13 +89,18 @@ pub(super) unsafe extern "C" fn vectorcall(
         let names =
             Borrowed::from_ptr_or_opt(py, names).map(|names| names.cast_unchecked::<PyTuple>());
         let total = count + names.map_or(0, |names| names.len());
-        let arity = match raw::ufunc_form(
-            Borrowed::from_ptr(py, ufunc).cast_unchecked::<PyUfunc>().get().ufunc,
-        ) {
-            Form::Unary(_) => 1,
-            Form::Binary(_) => 2,
-            _ => 0,
+        let own = Borrowed::from_ptr(py, ufunc).cast_unchecked::<PyUfunc>().get().ufunc;
+        let (form, arity) = (raw::ufunc_form(own), own.operand_count());
+        let result = match (form, count == total && count == arity) {
+            (Form::Unary(op), true) => attempt([*arguments], |[x]| shortcut::unary(op, x)),
+            (Form::Binary(op), true) => {
+                attempt([*arguments, *arguments.add(1)], |[a, b]| shortcut::binary(op, a, b))
+            }
+            _ => None,
         };
+        if let Some(result) = result {
+            return result;
+        }
         let is_named_out = |names: Borrowed<PyTuple>| {
             names.get_borrowed_item(0).is_ok_and(|name| name.is(intern!(py, "out")))
         };
@@ -105,7 +110,9 @@ pub(super) unsafe extern "C" fn vectorcall(
                 && is_array(&at(arity))
                 && !errstate::may_be_checking()
         };
-        let suits = arity > 0 && count >= arity && (total == arity || has_target());
+        let suits = !matches!(form, Form::Composite(_))
+            && count >= arity
+            && (total == arity || has_target());
         if suits && (0..arity).all(|index| is_plain(&at(index))) {
             let body = *RUN_KERNEL.get().expect("it is stored before the class is made");
             return call_with_first(body, ufunc, arguments, total as isize, ptr::null_mut());

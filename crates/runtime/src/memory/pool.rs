@@ -152,11 +152,16 @@ impl Cache {
         })
     }
 
+    /// Only the holder of the lock changes the bytes, so this need not be one atomic step.
+    fn count(&self, change: isize) {
+        self.bytes.store(self.bytes.load(Relaxed).wrapping_add_signed(change), Relaxed);
+    }
+
     /// The newest block that `fits`, as it is the likeliest to be in the CPU's cache.
     fn take(&self, fits: impl Fn(&Block) -> bool) -> Option<Block> {
         let mut blocks = self.lock()?;
         let newest = blocks.iter().rposition(fits)?;
-        self.bytes.fetch_sub(blocks[newest].capacity(), Relaxed);
+        self.count(-(blocks[newest].capacity() as isize));
         blocks.remove(newest)
     }
 
@@ -166,7 +171,7 @@ impl Cache {
             && blocks.try_reserve(1).is_ok()
         {
             let evicted = self.evict(&mut blocks, room, max_blocks - 1);
-            self.bytes.fetch_add(block.capacity(), Relaxed);
+            self.count(block.capacity() as isize);
             blocks.push_back(block);
             // Unmapping is slow, so unlock first.
             drop((blocks, evicted));
@@ -178,7 +183,7 @@ impl Cache {
         let next = || {
             let is_over = self.bytes.load(Relaxed) > bytes || blocks.len() > count;
             let oldest = is_over.then(|| blocks.pop_front())??;
-            self.bytes.fetch_sub(oldest.capacity(), Relaxed);
+            self.count(-(oldest.capacity() as isize));
             Some(oldest)
         };
         std::iter::from_fn(next).collect()

@@ -100,6 +100,7 @@ impl<T> Drop for Scratch<T> {
     }
 }
 
+#[inline]
 fn acquire(bytes: usize) -> Result<Block, OutOfMemory> {
     let refused = OutOfMemory::System { bytes };
     if bytes > SMALL_BYTES {
@@ -111,6 +112,7 @@ fn acquire(bytes: usize) -> Result<Block, OutOfMemory> {
     }
 }
 
+#[inline]
 fn release(block: Block, bytes: usize) {
     if bytes > SMALL_BYTES {
         accounts::refund(bytes);

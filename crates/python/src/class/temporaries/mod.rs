@@ -6,6 +6,7 @@
 
 use polyad::{Array, Operand};
 use polyad_array::raw;
+use polyad_core::Dense;
 use polyad_core::primitive::BinaryOp;
 use pyo3::prelude::*;
 
@@ -46,7 +47,9 @@ fn reusing<'py>(op: BinaryOp, a: &Object<'py>, b: &Object<'py>) -> Result<Option
     let py = a.py();
     let is_spare = |object: &Object| {
         let array = PyArray::from_object(object.as_borrowed()).filter(|_| is_candidate(object));
-        array.and_then(|array| array.plain(py)).is_some_and(|dense| dense.is_exclusive())
+        array
+            .and_then(|array| array.plain(py))
+            .is_some_and(|array| raw::as_dense(&array).is_some_and(Dense::is_exclusive))
     };
     let is_first = is_spare(a);
     let (donor, other) = if is_first { (a, b) } else { (b, a) };
