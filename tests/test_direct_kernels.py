@@ -82,3 +82,11 @@ def test_argpartition(dtype, spread):
             got, want = np.take_along_axis(a, order, 1), np.sort(a)
             for part in (np.s_[:, :rank], np.s_[:, rank : rank + 1]):
                 np.testing.assert_array_equal(np.sort(got[part]), want[part])
+
+
+@pytest.mark.parametrize("dtype", ["bool", "float16", "int32", "complex128"])
+@pytest.mark.parametrize("name", ["tril", "triu"])
+def test_triangles(dtype, name):
+    for shape in [(1, 8), (9, 20), (3, 20, 9), (7, 300, 211)]:
+        for offset in [0, 3, -4, 1000, -1000]:
+            agree_in_every_layout(name, sample(shape, dtype), offset)

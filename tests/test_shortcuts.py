@@ -6,7 +6,7 @@ import weakref
 import numpy as np
 import polyad as pa
 import pytest
-from oracle import DTYPES, ONE_OF_EACH_SIZE, REAL, agree, assert_same, layouts, sample
+from oracle import DTYPES, INTEGERS, ONE_OF_EACH_SIZE, REAL, agree, assert_same, layouts, sample
 
 OPERATORS = [operator.add, operator.sub, operator.mul, operator.truediv, operator.and_]
 OPERATORS += [operator.lt, operator.eq]
@@ -146,3 +146,43 @@ def test_a_recycled_object_keeps_nothing_of_the_last():
         assert [reference() for reference in references] == [None, None]
         assert (fresh.shape, fresh.base, fresh.flags.writeable) == ((2, 1), None, True)
         assert weakref.getweakrefcount(fresh) == 0
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_an_operand_with_one_value_for_each_row(dtype):
+    for shape in [(3, 48), (5, 2049), (700, 513)]:
+        a, column = sample(shape, dtype), sample((shape[0], 1), dtype)
+        for operate in [*OPERATORS[:4], operator.floordiv, operator.mod]:
+            agree(lambda _, a, b, f=operate: [f(a, b), f(b, a), f(a.T, b.T)], a, column, ulps=4)
+        agree(lambda _, a, b: operator.imul(a.copy(), b), a, column, ulps=4)
+
+
+@pytest.mark.parametrize("dtype", INTEGERS)
+def test_integer_division_by_one_value(dtype):
+    info = np.iinfo(dtype)
+    ends = np.array([0, 1, 2, 3, 7, 49, info.max - 1, info.max], dtype)
+    for divisor in np.concatenate([ends, ~ends, sample(30, dtype, spread=info.max)]):
+        multiples = sample(300, dtype, spread=info.max) // divisor * divisor
+        a = np.concatenate([ends, ~ends, multiples, multiples - 1, multiples + 1])
+        agree(lambda _, a, b: [a // b, a % b], a, np.array(divisor))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("length", [17, 31, 32, 150, 1024])
+def test_the_position_of_an_extreme_in_rows_with_ties_and_special_values(dtype, length):
+    a = sample((400, length), dtype).round()
+    a[:50], a[50:60] = -np.inf, np.inf
+    a[60:70] *= 0
+    for number, value in enumerate([np.nan, np.inf, -np.inf, 99, -99]):
+        rows = np.arange(number, 400, 7 + number)
+        a[rows, rows * (number + 3) % length] = value
+    agree(lambda _, a: [a.argmax(1), a.argmin(1)], a)
+    agree(lambda xp, a: [xp.nanargmax(a, 1), xp.nanargmin(a, 1)], a[70:])
+
+
+@pytest.mark.parametrize("dtype", ONE_OF_EACH_SIZE)
+def test_rows_that_are_a_power_of_two_apart_or_side_by_side(dtype):
+    a = sample((1024, 131), dtype)
+    agree(lambda _, a: [a.T.copy(), a[:512].T.copy()], a)
+    for b in layouts(sample((131, 1024), dtype)):
+        agree(lambda xp, b: [xp.roll(b, 5, 1), xp.concatenate([b, b[:, :0], b[:, 3:4]], 1)], b)

@@ -1,9 +1,10 @@
 //! Diagonals and triangles of matrices.
 
 use polyad_core::primitive::ViewOp;
-use polyad_core::{DType, Device, Layout, Result, Tuple, bail};
+use polyad_core::{DType, Device, Layout, Order, Result, Tuple, bail};
+use polyad_cpu::direct;
 
-use crate::apply::apply_view;
+use crate::apply::{apply_direct, apply_view};
 use crate::flat::cycled;
 use crate::{Array, ArrayMut, Index, IndexMode, Operand, Spec};
 
@@ -97,21 +98,34 @@ impl Array {
 
     /// Each matrix in the last two axes, with zeros above a diagonal.
     pub fn tril(&self, offset: isize) -> Result<Array> {
-        self.lower_mask("tril", offset)?.select(self, false)
+        self.triangle("tril", offset, true)
     }
 
     /// Each matrix in the last two axes, with zeros below a diagonal.
     pub fn triu(&self, offset: isize) -> Result<Array> {
-        self.lower_mask("triu", offset.saturating_sub(1))?.select(false, self)
+        self.triangle("triu", offset.saturating_sub(1), false)
     }
 
-    fn lower_mask(&self, operation: &'static str, offset: isize) -> Result<Array> {
+    /// Keeps what is on and below the diagonal if `is_lower`, and otherwise what is above it.
+    fn triangle(&self, operation: &'static str, offset: isize, is_lower: bool) -> Result<Array> {
+        /// Shorter rows are not worth a copy each.
+        const LONG_ROW: usize = 8;
+        if matches!(self.shape(), [.., _, columns] if *columns >= LONG_ROW)
+            && self.size() > 0
+            && !self.is_traced()
+            && self.is_contiguous(Order::C)
+            && let Some(result) =
+                apply_direct(operation, &[self.into()], |[x]| direct::triangle(x, offset, is_lower))
+        {
+            return result;
+        }
         let [rows, columns] = match *self.shape() {
             // As in NumPy, a vector stands for a square matrix with that vector in each row.
             [len] => [len, len],
             _ => self.check_matrices(operation)?,
         };
-        lower_triangle(operation, rows, columns, offset, self.device())
+        let lower = lower_triangle(operation, rows, columns, offset, self.device())?;
+        if is_lower { lower.select(self, false) } else { lower.select(false, self) }
     }
 
     /// The numbers of rows and columns of each matrix. Fails if there are fewer than two axes.

@@ -136,13 +136,17 @@ pub(crate) fn with_regions<const N: usize>(
 /// The elements of an operand that is contiguous in C order, as a slice.
 #[inline]
 pub(crate) fn elements<'a, T: Pod>(x: &Operand<'a>) -> &'a [T] {
-    assert!(x.layout().is_contiguous(Order::C) && x.dtype().itemsize() == size_of::<T>());
-    let bytes: &[u8] = match x.layout().size() {
-        0 => return &[],
-        // SAFETY: by D1 and D2 the elements are in the buffer and initialised, and have no gaps.
-        size => unsafe { std::slice::from_raw_parts(x.first(), size * size_of::<T>()) },
-    };
-    bytemuck::cast_slice(bytes)
+    assert!(x.dtype().itemsize() == size_of::<T>());
+    if x.layout().size() == 0 { &[] } else { bytemuck::cast_slice(bytes(x)) }
+}
+
+/// The bytes of an operand that is contiguous in C order, and not empty.
+#[inline]
+pub(crate) fn bytes<'a>(x: &Operand<'a>) -> &'a [u8] {
+    let size = x.layout().size();
+    assert!(x.layout().is_contiguous(Order::C) && size > 0);
+    // SAFETY: by D1 and D2 the elements are in the buffer and initialised, and have no gaps.
+    unsafe { std::slice::from_raw_parts(x.first(), size * x.dtype().itemsize()) }
 }
 
 /// The elements of a newly allocated array, as a slice.

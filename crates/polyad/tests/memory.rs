@@ -227,7 +227,7 @@ fn copied_by_row_updates(
     let copied = memory::stats().copied_bytes - before;
     let square = if by_columns { square.t() } else { square };
     assert_eq!(square.to_vec::<i64>()?, expected.concat());
-    Ok(copied)
+    Ok(copied as usize)
 }
 
 #[test]

@@ -18,6 +18,9 @@ pub(crate) trait SortWord: Word {
 /// Below this, looking for a short cut costs more than it is likely to save.
 const MIN_SHORT_CUT_LEN: usize = 128;
 
+/// Below this, counting costs more than a quicksort of words that need no widening.
+const MIN_COUNTED_LEN: usize = 512;
+
 /// Sorts each row of a block, as `for_each_block` defines one.
 pub(crate) fn sort<W: SortWord>(block: &mut [W], row_len: usize) -> Result {
     if columns::suits(block.len(), row_len) {
@@ -27,8 +30,9 @@ pub(crate) fn sort<W: SortWord>(block: &mut [W], row_len: usize) -> Result {
     if row_len < MIN_SHORT_CUT_LEN {
         return W::sort_by_comparing(block, row_len);
     }
+    let may_count = row_len >= MIN_COUNTED_LEN || size_of::<W>() < 4;
     for row in block.chunks_exact_mut(row_len) {
-        if !sort_monotonic(row) && !counting::try_sort(row)? {
+        if !(sort_monotonic(row) || may_count && counting::try_sort(row)?) {
             W::sort_by_comparing(row, row_len)?;
         }
     }

@@ -7,6 +7,7 @@ mod bincount;
 mod bits;
 mod interpolate;
 mod split;
+mod triangle;
 
 pub use bincount::bincount;
 pub use bits::{pack_bits, unpack_bits};
@@ -15,6 +16,7 @@ use polyad_core::memory::{Contents, Spares};
 use polyad_core::primitive::{CumulateOp, Primitive};
 use polyad_core::{DType, Dense, Layout, Operand, Order, Result};
 pub use split::split_positions;
+pub use triangle::triangle;
 
 use crate::block::Out;
 use crate::execute::assert_in_main_memory;

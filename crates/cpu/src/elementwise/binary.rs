@@ -4,7 +4,7 @@ use polyad_core::primitive::{BinaryOp, UnaryOp};
 use polyad_core::{Bool, Complex, DType, Kind, Number, Operand, with_number, working_dtype};
 use polyad_runtime::Result;
 
-use super::kernel::{Kernel, Runs, kernel};
+use super::kernel::{Kernel, KernelFn, Runs, kernel};
 use super::{map, map_any, unary};
 use crate::arithmetic::{Arithmetic, with_type};
 use crate::block::Out;
@@ -22,10 +22,14 @@ pub(crate) unsafe fn map_binary(
     let [a, b] = operands else { unreachable!("it is binary") };
     let (mut kernel, order) = binary(op, dtype, [a.dtype(), b.dtype()], Some(b));
     kernel.label_result(op.output().dtype(dtype));
+    // Kernels have quicker loops for a second operand that is broadcast.
+    let is_better_swapped = a.layout().size() < b.layout().size()
+        && matches!(op, BinaryOp::Add | BinaryOp::Multiply)
+        && !dtype.is_complex();
     // SAFETY: the caller's promise.
     unsafe {
         match order {
-            [0, _] => map(&kernel, operands, out),
+            [0, _] if !is_better_swapped => map(&kernel, operands, out),
             [_, _] => map_any(&kernel, &[*b, *a], out),
             _ => map_any(&kernel, &operands[..1], out),
         }
@@ -242,7 +246,19 @@ fn compare_mixed_signs(op: BinaryOp, signed_first: bool) -> Kernel {
 /// Integer division has no vector instruction, but floating-point division does, and is exact for
 /// integers that it can hold.
 fn division<I: Arithmetic + num_traits::PrimInt, const REMAINDER: bool>() -> Kernel {
-    Kernel::new::<I, I, I>(|out, inputs, len| {
+    let by_single: KernelFn = |out, inputs, len| {
+        // SAFETY: K1.
+        let (runs, b) = unsafe {
+            (Runs::<I, I, I>::new(out, &[inputs[0]; 3], len), inputs[1].cast::<I>().read())
+        };
+        let (result, quotient) =
+            (integer::quotient_or_remainder::<I, REMAINDER>, integer::quotient_by(b));
+        runs.vectorized(
+            #[inline(always)]
+            move |a, _| result(a, b, quotient(a)),
+        );
+    };
+    let kernel = Kernel::new::<I, I, I>(|out, inputs, len| {
         // SAFETY: K1.
         let mut runs = unsafe { Runs::<I, I, I>::new(out, inputs, len) };
         let result = integer::quotient_or_remainder::<I, REMAINDER>;
@@ -254,8 +270,9 @@ fn division<I: Arithmetic + num_traits::PrimInt, const REMAINDER: bool>() -> Ker
         } else {
             runs.plain(|a, b| result(a, b, integer::quotient(a, b)));
         }
-    })
-    .with_effort(Kernel::POLYNOMIAL)
+    });
+    let with_single = if size_of::<I>() <= 4 { Some(by_single) } else { None };
+    Kernel { with_single, ..kernel.with_effort(Kernel::POLYNOMIAL) }
 }
 
 /// Steps through the bits, so the 16-bit floats cannot go through `f32`.

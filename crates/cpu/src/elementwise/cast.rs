@@ -1,12 +1,9 @@
 //! Kernels that convert between dtypes.
 
-use std::mem::MaybeUninit;
+use polyad_core::{Bool, DType, Number, bf16, with_number};
 
-use half::slice::HalfFloatSliceExt;
-use polyad_core::{Bool, DType, Number, bf16, f16, round_to_odd, with_number};
-use polyad_simd::vectorized;
-
-use super::kernel::{Kernel, Runs, kernel};
+use super::halves::{from_f16, to_f16};
+use super::kernel::{Kernel, kernel};
 use crate::arithmetic::with_type;
 
 pub(crate) fn cast(from: DType, to: DType) -> Kernel {
@@ -31,42 +28,4 @@ pub(crate) fn cast(from: DType, to: DType) -> Kernel {
         }),
     };
     Kernel { inputs: [from; 3], output: to, ..kernel }
-}
-
-/// The hardware converts halves only to and from `f32`, and `half` uses it only on slices.
-const HALVES_AT_ONCE: usize = 256;
-
-fn from_f16<U: Number>() -> Kernel {
-    Kernel::new::<f16, f16, U>(|out, inputs, len| {
-        // SAFETY: K1.
-        let Runs { out, a: halves, .. } = unsafe { Runs::<f16, f16, U>::new(out, inputs, len) };
-        let mut singles = [0.0; HALVES_AT_ONCE];
-        vectorized!(|| {
-            for (out, halves) in out.chunks_mut(HALVES_AT_ONCE).zip(halves.chunks(HALVES_AT_ONCE)) {
-                halves.convert_to_f32_slice(&mut singles[..halves.len()]);
-                write_all(out, singles.iter().map(|single| single.cast()));
-            }
-        });
-    })
-}
-
-fn to_f16<T: Number>() -> Kernel {
-    Kernel::new::<T, T, f16>(|out, inputs, len| {
-        // SAFETY: K1.
-        let Runs { out, a: values, .. } = unsafe { Runs::<T, T, f16>::new(out, inputs, len) };
-        let narrow = |x: T| if T::DTYPE == DType::F64 { round_to_odd(x.cast()) } else { x.cast() };
-        let (mut singles, mut halves) = ([0.0; HALVES_AT_ONCE], [f16::ZERO; HALVES_AT_ONCE]);
-        vectorized!(|| {
-            for (out, values) in out.chunks_mut(HALVES_AT_ONCE).zip(values.chunks(HALVES_AT_ONCE)) {
-                singles.iter_mut().zip(values).for_each(|(single, &value)| *single = narrow(value));
-                halves[..values.len()].convert_from_f32_slice(&singles[..values.len()]);
-                write_all(out, halves.iter().copied());
-            }
-        });
-    })
-}
-
-#[inline(always)]
-fn write_all<U>(out: &mut [MaybeUninit<U>], values: impl Iterator<Item = U>) {
-    out.iter_mut().zip(values).for_each(|(out, value)| _ = out.write(value));
 }

@@ -10,7 +10,14 @@ use crate::arithmetic::{Arithmetic, with_type};
 pub(crate) fn clip(dtype: DType) -> Kernel {
     let dtype = working_dtype(dtype);
     let run = with_type!(real dtype, T => between::<T> as KernelFn);
-    Kernel { run, inputs: [dtype; 3], output: dtype, effort: 1, updates_first: false }
+    Kernel {
+        run,
+        inputs: [dtype; 3],
+        output: dtype,
+        effort: 1,
+        updates_first: false,
+        with_single: None,
+    }
 }
 
 /// # Safety

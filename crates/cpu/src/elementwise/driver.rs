@@ -8,8 +8,9 @@ use polyad_core::{DType, Operand};
 use polyad_runtime::Result;
 
 use super::flat::map_if_flat;
-use super::kernel::Kernel;
+use super::kernel::{Kernel, KernelFn};
 use super::stage::Stage;
+use crate::arithmetic::has_same_bits;
 use crate::block::{Block, Cursor, Extent, LONG_ROW, Out, with_regions};
 use crate::tiling::{as_one_tile, share, tile_map};
 
@@ -111,6 +112,8 @@ struct Map<'a> {
     out: Slot,
     inputs: [Slot; 3],
     arity: usize,
+    /// The kernel's loop for a single second element, if each row has just one.
+    single: Option<KernelFn>,
 }
 
 impl<'a> Map<'a> {
@@ -125,19 +128,23 @@ impl<'a> Map<'a> {
         // Most kernels assume that they write where they do not read, so work in place is staged.
         let is_in_place = (0..arity)
             .any(|i| inputs[i].first.address == out.first.address && !kernel.may_overwrite(i));
+        let is_single = by_rows
+            && inputs[1].column == 0
+            && has_same_bits(inputs[1].first.dtype, kernel.inputs[1]);
+        let single = kernel.with_single.filter(|_| is_single);
         let input = |i: usize| match inputs[i] {
-            block if i >= arity => Slot { block, stage: None },
+            block if i >= arity || i == 1 && single.is_some() => Slot { block, stage: None },
             block => slot(block, Stage::new(block.first.dtype, kernel.inputs[i]), false),
         };
         let out = slot(*out, Stage::new(kernel.output, out.first.dtype), is_in_place);
-        Self { kernel, extent, out, inputs: [input(0), input(1), input(2)], arity }
+        Self { kernel, extent, out, inputs: [input(0), input(1), input(2)], arity, single }
     }
 
     /// # Safety
     /// As for `map_loops`; and no other thread has any of these tiles.
     #[inline(always)]
     unsafe fn run(&self, tiles: impl Iterator<Item = Tile<SLOTS>>) -> Result {
-        let Self { kernel, extent, out, inputs, arity } = self;
+        let Self { kernel, extent, out, inputs, arity, .. } = self;
         let room =
             |slot: &Slot, dtype: DType| slot.stage.map_or(0, |_| extent.size() * dtype.itemsize());
         let converting =
@@ -169,24 +176,26 @@ impl<'a> Map<'a> {
                     let written = if out.stage.is_some() { scratch } else { target };
                     // SAFETY: every block has contiguous rows of the kernel's dtypes, which gives K1.
                     unsafe {
-                        apply(kernel, written, &sources, extent);
+                        self.apply(written, &sources, extent);
                         out.stage.inspect(|stage| stage.transfer(target, scratch, extent, spare));
                     }
                 }
             },
         )
     }
-}
 
-/// # Safety
-/// K1 holds for each row.
-#[inline(always)]
-unsafe fn apply(kernel: &Kernel, target: Block, sources: &[Block; 3], extent: Extent) {
-    let is_one_run = sources.iter().chain([&target]).all(|block| block.is_packed(extent));
-    let runs = if is_one_run { Extent::row(extent.size()) } else { extent };
-    for row in 0..runs.rows {
-        let inputs = sources.each_ref().map(|source| source.row_address(row).cast_const());
-        // SAFETY: the caller's promise; packed rows follow each other.
-        unsafe { (kernel.run)(target.row_address(row), &inputs, runs.columns) };
+    /// # Safety
+    /// K1 holds for each row.
+    #[inline(always)]
+    unsafe fn apply(&self, target: Block, sources: &[Block; 3], extent: Extent) {
+        let is_one_run = self.single.is_none()
+            && sources.iter().chain([&target]).all(|block| block.is_packed(extent));
+        let runs = if is_one_run { Extent::row(extent.size()) } else { extent };
+        let run = self.single.unwrap_or(self.kernel.run);
+        for row in 0..runs.rows {
+            let inputs = sources.each_ref().map(|source| source.row_address(row).cast_const());
+            // SAFETY: the caller's promise; packed rows follow each other.
+            unsafe { run(target.row_address(row), &inputs, runs.columns) };
+        }
     }
 }

@@ -33,8 +33,11 @@ pub(super) unsafe fn map_if_flat(kernel: &Kernel, operands: &[Operand], out: Out
     let (size, to) = (out.layout.size(), out.first.address);
     let is_packed = |layout: &Layout| layout.size() == size && layout.is_contiguous(Order::C);
     let mut is_ready = is_packed(out.layout) && has_same_bits(kernel.output, out.first.dtype);
+    let single =
+        kernel.with_single.filter(|_| matches!(operands, [_, b] if b.layout().size() == 1));
     for (i, x) in operands.iter().enumerate() {
-        is_ready &= is_packed(x.layout()) && has_same_bits(x.dtype(), kernel.inputs[i]);
+        is_ready &= is_packed(x.layout()) || i == 1 && single.is_some();
+        is_ready &= has_same_bits(x.dtype(), kernel.inputs[i]);
         is_ready &= x.first() != to || kernel.may_overwrite(i);
     }
     // SAFETY: the caller's promise, and the conditions just checked are K1.
@@ -43,7 +46,7 @@ pub(super) unsafe fn map_if_flat(kernel: &Kernel, operands: &[Operand], out: Out
             return map_in_pieces(kernel, operands, out);
         }
         let input = |i: usize| operands[i.min(operands.len() - 1)].first();
-        (kernel.run)(to, &[input(0), input(1), input(2)], size);
+        single.unwrap_or(kernel.run)(to, &[input(0), input(1), input(2)], size);
     }
     true
 }
@@ -133,6 +136,7 @@ impl Flat<'_> {
             inputs.iter().fold(out.dtype.itemsize(), |most, x| most.max(x.dtype.itemsize()));
         let longest = ROOM_BYTES >> widest.max(kernel.widest()).ilog2();
         let mut writes_directly = out.is_direct();
+        let single = kernel.with_single.filter(|_| matches!(inputs, [_, b] if b.stride == 0));
         // SAFETY: Q1. A room holds `longest` elements of any of the dtypes, and each stage gives K1.
         unsafe {
             for (i, x) in inputs.iter().enumerate() {
@@ -141,8 +145,10 @@ impl Flat<'_> {
                 if x.stride == 0 {
                     x.cast.inspect(|cast| cast(spare, &[x.first.cast_const(); 3], 1));
                     let value = if x.cast.is_some() { spare } else { x.first };
+                    let count =
+                        if i == 1 && single.is_some() { 1 } else { longest.min(range.len()) };
                     with_type!(bits kernel.inputs[i], T => {
-                        repeat(value.cast::<T>().read_unaligned(), room(i), longest.min(range.len()));
+                        repeat(value.cast::<T>().read_unaligned(), room(i), count);
                     });
                 }
             }
@@ -162,7 +168,11 @@ impl Flat<'_> {
                     pieces[i] = if x.is_direct() { from } else { room(i) };
                 }
                 (inputs.len()..3).for_each(|unused| pieces[unused] = pieces[unused - 1]);
-                (kernel.run)(if writes_directly { to } else { results }, &pieces, len);
+                single.unwrap_or(kernel.run)(
+                    if writes_directly { to } else { results },
+                    &pieces,
+                    len,
+                );
                 match (out.cast, out.stride) {
                     _ if writes_directly => {}
                     (None, _) => copy_run(to, out.stride, results, 1, len, out.dtype),

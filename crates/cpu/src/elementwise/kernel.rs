@@ -25,6 +25,8 @@ pub(crate) struct Kernel {
     pub(crate) effort: usize,
     /// Whether it has a loop for results that replace its first input.
     pub(crate) updates_first: bool,
+    /// A loop that takes just one element of the second input, for all the results.
+    pub(crate) with_single: Option<KernelFn>,
 }
 
 impl Kernel {
@@ -39,6 +41,7 @@ impl Kernel {
             output: U::DTYPE,
             effort: 1,
             updates_first: false,
+            with_single: None,
         }
     }
 
@@ -173,22 +176,52 @@ pub(super) unsafe fn update<T: Copy>(
     });
 }
 
+/// [`update`], with one element of the second input.
+///
+/// # Safety
+/// As for `update`, but for the length of that input.
+#[inline(always)]
+pub(super) unsafe fn update_by_single<T: Copy>(
+    out: *mut u8,
+    inputs: &[*const u8; 3],
+    len: usize,
+    f: impl Fn(T, T) -> T,
+) {
+    // SAFETY: K1.
+    let (first, b) = (inputs[0], unsafe { inputs[1].cast::<T>().read() });
+    // SAFETY: as in `update`.
+    vectorized!(move || unsafe {
+        if first == out {
+            for a in slice::from_raw_parts_mut(out.cast::<T>(), len) {
+                *a = f(*a, b);
+            }
+        } else {
+            Runs::<T, T, T>::new(out, &[first; 3], len).plain(
+                #[inline(always)]
+                |a, _| f(a, b),
+            );
+        }
+    });
+}
+
 /// A [`Kernel`] from the name of a method of [`Runs`] and the bodies of the closures that it takes:
 /// `kernel!(vectorized |a: f32, b: f32| -> f32 { a + b })`.
 ///
-/// `updating` is `vectorized` with a second loop, for work in place.
+/// `updating` is `vectorized` with more loops, for work in place and for a single second element.
 macro_rules! kernel {
-    (updating |$a:ident, $b:ident| -> $T:ty $body:block) => {
-        Kernel {
-            updates_first: true,
-            ..Kernel::new::<$T, $T, $T>(|out, inputs, len| {
-                // SAFETY: the kernel's caller upholds K1 for the dtype declared just above.
-                unsafe {
-                    $crate::elementwise::kernel::update(out, inputs, len, #[inline(always)] |$a: $T, $b: $T| -> $T { $body })
-                }
-            })
+    (updating |$a:ident, $b:ident| -> $T:ty $body:block) => {{
+        use $crate::elementwise::kernel::{update, update_by_single};
+        #[inline(always)]
+        fn step($a: $T, $b: $T) -> $T $body
+        // SAFETY: the kernel's caller upholds K1 for the dtype declared here.
+        unsafe {
+            Kernel {
+                updates_first: true,
+                with_single: Some(|out, inputs, len| update_by_single(out, inputs, len, step)),
+                ..Kernel::new::<$T, $T, $T>(|out, inputs, len| update(out, inputs, len, step))
+            }
         }
-    };
+    }};
     ($how:ident |$a:ident: $A:ty| -> $U:ty $($body:block)else+) => {
         kernel!($how |$a: $A, _same: $A| -> $U $($body)else+)
     };

@@ -5,6 +5,7 @@ mod cast;
 mod clip;
 mod driver;
 mod flat;
+mod halves;
 mod kernel;
 mod ramp;
 mod select;

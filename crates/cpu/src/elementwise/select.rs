@@ -14,6 +14,7 @@ pub(crate) fn select(dtype: DType) -> Kernel {
         output: dtype,
         effort: 1,
         updates_first: false,
+        with_single: None,
     }
 }
 

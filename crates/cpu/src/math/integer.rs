@@ -29,6 +29,19 @@ pub(crate) fn quotient_through_floats<I: Arithmetic>(a: I, b: I) -> I {
     if b.equals(I::ZERO) { I::ZERO } else { quotient }
 }
 
+/// [`quotient`] by `b` as a product, for integers of at most 32 bits. Adding a half moves the true
+/// quotient further from any whole number than the two roundings can carry it.
+#[inline(always)]
+pub(crate) fn quotient_by<I: Arithmetic>(b: I) -> impl Fn(I) -> I {
+    let half = 0.5_f64.copysign(b.cast());
+    let inverse = if b.equals(I::ZERO) { 0.0 } else { b.cast::<f64>().recip() };
+    #[inline(always)]
+    move |a| match size_of::<I>() {
+        ..=2 => I::from_f32(((a.cast::<f32>() + half as f32) * inverse as f32).floor()),
+        _ => I::from_f64(((a.cast::<f64>() + half) * inverse).floor()),
+    }
+}
+
 #[inline(always)]
 pub(crate) fn all_fit_in_f64<I: Arithmetic>(values: &[I]) -> bool {
     const LIMIT: u64 = 1 << (f64::MANTISSA_DIGITS - 1);

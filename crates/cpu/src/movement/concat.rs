@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use polyad_core::{Layout, Operand, Order};
-use polyad_runtime::{Result, grain, try_for_each_range};
+use polyad_runtime::{Result, for_each_range, grain, try_for_each_range};
 use smallvec::SmallVec;
 
 use super::copy_loops;
@@ -16,6 +16,9 @@ const ONE_TILE_BYTES: usize = 16 << 10;
 /// The result is written in strips of this size, each from all the operands. Otherwise, operands
 /// whose elements alternate would each pull the whole result through the cache.
 const STRIP_BYTES: usize = 128 << 10;
+
+/// Pieces of rows with this mean size are worth a copy each.
+const LONG_RUN_BYTES: usize = 256;
 
 /// # Safety
 /// `out` is new, not empty, and laid out as the shape rule says for these operands.
@@ -53,6 +56,15 @@ pub(crate) unsafe fn concat(axis: usize, operands: &[Operand], out: Out) -> Resu
             unsafe { copy_tile(to, Cursor::new(*x).block(from[0], from[1]), extent) };
             to.first = to.first.offset(len as isize * strides[axis]);
         }
+        return Ok(());
+    }
+    let has_runs = |x: &Operand| x.dtype() == out.first.dtype && x.layout().strides()[1] == 1;
+    if let (&[rows, _], [_, 1], 1) = (shape, strides, axis)
+        && bytes / rows >= operands.len() * LONG_RUN_BYTES
+        && operands.iter().all(has_runs)
+    {
+        // SAFETY: the caller's promise, and the conditions just checked.
+        unsafe { join_rows(operands, out) };
         return Ok(());
     }
     let mut end = 0;
@@ -110,4 +122,29 @@ pub(crate) unsafe fn concat(axis: usize, operands: &[Operand], out: Out) -> Resu
             Ok(())
         })
     }
+}
+
+/// Joins matrices side by side, writing the result from its start to its end.
+///
+/// # Safety
+/// As for [`concat`]. All have one dtype and contiguous rows.
+unsafe fn join_rows(operands: &[Operand], out: Out) {
+    let (shape, itemsize) = (out.layout.shape(), out.first.dtype.itemsize());
+    let (first, stride) = (out.first, out.layout.strides()[0]);
+    let pieces: SmallVec<[_; 4]> = operands
+        .iter()
+        .map(|x| (Cursor::new(*x), x.layout().strides()[0], x.shape()[1] * itemsize))
+        .collect();
+    for_each_range(shape[0], grain(2 * shape[1] * itemsize), &|rows| {
+        for row in rows {
+            let mut to = first.offset(row as isize * stride).address;
+            for &(from, stride, bytes) in &pieces {
+                // SAFETY: a row of the result is the operands' rows, one after the other.
+                unsafe {
+                    to.copy_from_nonoverlapping(from.offset(row as isize * stride).address, bytes)
+                };
+                to = to.wrapping_add(bytes);
+            }
+        }
+    });
 }

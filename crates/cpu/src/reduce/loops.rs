@@ -20,6 +20,10 @@ pub(super) fn fold_row<T: Copy, S: Copy>(
     }
 }
 
+/// A load cannot take its value from an earlier store that crosses a cache line, and so waits.
+#[repr(align(64))]
+struct Aligned<T>(T);
+
 /// Keeps four groups of `N` states, a group being as wide as the widest vector.
 #[inline(always)]
 fn fold_in_groups<T: Copy, S: Copy, const N: usize>(
@@ -48,7 +52,7 @@ fn fold_in_groups<T: Copy, S: Copy, const N: usize>(
     }
     // Passing the states through memory keeps the compiler from narrowing the loops above to suit
     // the halving below.
-    let mut group = *std::hint::black_box(&first);
+    let mut group = std::hint::black_box(&Aligned(first)).0;
     let mut width = N;
     while width > 1 {
         width /= 2;

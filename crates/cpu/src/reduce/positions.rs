@@ -3,7 +3,8 @@
 use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 
-use polyad_core::DType;
+use polyad_core::{DType, Number};
+use polyad_simd::{MAX_LANES, RealLane, Simd, Vector, with_simd};
 
 use super::folds::Extreme;
 use super::reducer::{Finish, Numbered, Positions, Reducer, Rows, WIDEST};
@@ -60,6 +61,14 @@ impl<T: Arithmetic, const GREATER: bool, const SKIP_NAN: bool> Reducer
             }
             return Numbered(best, positions.nth(start));
         }
+        let in_one_pass = match T::DTYPE {
+            DType::F32 => position_of_float::<f32, GREATER>(bytemuck::cast_slice(row)),
+            DType::F64 => position_of_float::<f64, GREATER>(bytemuck::cast_slice(row)),
+            _ => None,
+        };
+        if let Some(at) = in_one_pass {
+            return Numbered(row[at], positions.nth(at));
+        }
         let piece_len = PIECE_BYTES / size_of::<T>();
         for (number, piece) in row.chunks(piece_len).enumerate() {
             let own = Extreme::<T, GREATER, SKIP_NAN>::along(piece, positions);
@@ -108,6 +117,51 @@ impl<T: Arithmetic, const GREATER: bool, const SKIP_NAN: bool> Reducer
     fn finish(Numbered(best, position): Numbered<T>, _: usize, _: Finish) -> i64 {
         if SKIP_NAN && best.is_missing() { -1 } else { position }
     }
+}
+
+/// The first position of the extreme in a short row, unless the row may hold a NaN. Each lane keeps
+/// its own best value and that value's position.
+fn position_of_float<T: RealLane + Number, const GREATER: bool>(row: &[T]) -> Option<usize> {
+    /// Two passes take fewer instructions for each element, and more for each row.
+    const LONGEST: usize = 1024;
+    if !(MAX_LANES..=LONGEST).contains(&row.len()) {
+        return None;
+    }
+    let ramp: [T; MAX_LANES] = std::array::from_fn(|lane| T::from_i64(-(lane as i64)));
+    with_simd!(|simd| scan_lanes::<_, T, GREATER>(simd, row, &ramp))
+}
+
+/// Positions are kept negated, so that the first is the greatest. `ramp` has those of one vector.
+#[inline(always)]
+fn scan_lanes<S: Simd, T: RealLane + Number, const GREATER: bool>(
+    simd: S,
+    row: &[T],
+    ramp: &[T],
+) -> Option<usize> {
+    let lanes = Vector::<S, T>::LANES;
+    let (ramp, none) = (
+        Vector::load_padded(simd, &ramp[..lanes], T::zero()),
+        Vector::splat(simd, T::neg_infinity()),
+    );
+    let (mut best, mut best_at, mut total) = (none, ramp, Vector::zero(simd));
+    let (last, step) = (row.len() - lanes, Vector::splat(simd, T::from_i64(lanes as i64)));
+    let last_at = ramp - Vector::splat(simd, T::from_i64(last as i64));
+    let (mut start, mut at) = (0, ramp);
+    loop {
+        // SAFETY: the row has a whole vector from any start up to the last.
+        let items = unsafe { Vector::load(simd, row.as_ptr().add(start)) };
+        let items = if GREATER { items } else { Vector::zero(simd) - items };
+        best_at = at.if_else(items.greater(best), best_at);
+        (best, total) = (best.max(items), total + items);
+        (start, at) = match last - start {
+            0 => break,
+            left if left < lanes => (last, last_at),
+            _ => (start + lanes, at - step),
+        };
+    }
+    let is_best = best.equal(Vector::splat(simd, best.reduce_max()));
+    let first = best_at.if_else(is_best, none).reduce_max();
+    (!total.reduce_sum().is_nan()).then(|| (-first).cast::<i64>() as usize)
 }
 
 /// Skips whole groups that lack `wanted`, with a test that vectorises.

@@ -17,6 +17,9 @@ const REGISTER_BYTES: usize = 256;
 /// mispredicted branch, so the CPU cannot run that far ahead by itself.
 const LOOKAHEAD: usize = 24;
 
+/// A vector of this size stays in L2, where prefetching would cost more than it saves.
+const CACHED_BYTES: usize = 512 << 10;
+
 /// Some entries of one sparse row.
 #[derive(Clone, Copy)]
 struct Run<'a, I, T> {
@@ -63,7 +66,7 @@ impl<'a, T: Arithmetic> Rows<'a, T> {
 
     /// What one entry of the sparse matrix costs, in bytes moved.
     fn cost(&self) -> usize {
-        16 + self.width * size_of::<T>()
+        48 + self.width * size_of::<T>()
     }
 
     /// `N` elements of a row, from `column` on.
@@ -115,10 +118,13 @@ pub(super) fn multiply<I: Position, T: Arithmetic>(a: Matrix<I, T>, x: &Operand)
         Some((stretch, rest.split_off_mut(..stretch.rows.len() * x.width)?, unfinished))
     });
     try_each(pieces, |(stretch, out, unfinished)| match x.width {
+        1 if size_of_val(x.elements) <= CACHED_BYTES => {
+            dot_rows(a, stretch, x.elements, out, &mut unfinished[0])
+        }
         1 => {
             let mut targets = out.iter_mut().chain(unfinished);
             stretch.for_each_row(a, |_, row| {
-                *targets.next()? = dot(row, x.elements)?;
+                *targets.next()? = dot(row.iter::<1>(x.elements.as_ptr(), 1), x.elements)?;
                 Some(())
             })
         }
@@ -137,11 +143,33 @@ pub(super) fn multiply<I: Position, T: Arithmetic>(a: Matrix<I, T>, x: &Operand)
     Ok(result)
 }
 
+/// The product of a stretch with a vector that needs no prefetching.
+#[inline(never)]
+fn dot_rows<I: Position, T: Arithmetic>(
+    a: Matrix<I, T>,
+    stretch: &Stretch,
+    x: &[T],
+    out: &mut [T],
+    unfinished: &mut T,
+) -> Option<()> {
+    let mut start = stretch.entries.start;
+    let mut dot_up_to = |end: usize| {
+        let (indices, values) = a.entries(std::mem::replace(&mut start, end)..end)?;
+        dot(zip(indices, values).map(|(index, &value)| (index.get(), value)), x)
+    };
+    for (target, end) in zip(out, a.pointers.get(stretch.rows.start + 1..)?) {
+        *target = dot_up_to(end.get())?;
+    }
+    *unfinished =
+        if stretch.rows.end < a.rows() { dot_up_to(stretch.entries.end)? } else { T::ZERO };
+    Some(())
+}
+
 #[inline(always)]
-fn dot<I: Position, T: Arithmetic>(row: Run<I, T>, x: &[T]) -> Option<T> {
+fn dot<T: Arithmetic>(row: impl Iterator<Item = (usize, T)>, x: &[T]) -> Option<T> {
     // Two sums take turns, so that a long row does not wait on each addition.
     let mut sums = (T::ZERO, T::ZERO);
-    for (index, value) in row.iter::<1>(x.as_ptr(), 1) {
+    for (index, value) in row {
         sums = (sums.1, sums.0.plus(value.times(*x.get(index)?)));
     }
     Some(sums.0.plus(sums.1))

@@ -2,28 +2,54 @@
 //! shuffles for items of 1 and 2 bytes, and takes unaligned items.
 
 use std::arch::x86_64::*;
+use std::mem::MaybeUninit;
 
 use polyad_simd::{SimdLevel, simd_level};
 
 use crate::block::{Extent, Grid};
 
+/// Rows that are a multiple of this many bytes apart compete for a few sets of the cache, and evict
+/// each other's half-written lines. Such a tile is put together elsewhere, and then copied by rows.
+const COLLIDING_STRIDE: usize = 1024;
+const ROOM_BYTES: usize = 32 << 10;
+
 /// Copies as many whole blocks as fit, and returns the rows and columns that they cover.
 ///
 /// # Safety
 /// C1; the target's rows and the source's columns are contiguous.
-pub(super) unsafe fn transpose<T>(to: Grid<T>, from: Grid<T>, extent: Extent) -> (usize, usize) {
+pub(super) unsafe fn transpose<T: Copy>(
+    to: Grid<T>,
+    from: Grid<T>,
+    extent: Extent,
+) -> (usize, usize) {
     if simd_level() < SimdLevel::Avx2 {
         return (0, 0);
     }
-    // SAFETY: the caller's promise, and the CPU has the level in use.
+    let blocks: unsafe fn(_, _, _) -> _ = match size_of::<T>() {
+        1 => blocks::<T, 16>,
+        2 => blocks::<T, 8>,
+        4 => blocks::<T, 4>,
+        8 => blocks::<T, 2>,
+        _ => return (0, 0),
+    };
+    let row_bytes = extent.columns * size_of::<T>();
+    let rows_collide = (to.row.unsigned_abs() * size_of::<T>()).is_multiple_of(COLLIDING_STRIDE);
+    if !rows_collide || to.row == extent.columns as isize || extent.rows * row_bytes > ROOM_BYTES {
+        // SAFETY: the caller's promise, and the CPU has the level in use.
+        return unsafe { blocks(to, from, extent) };
+    }
+    let mut room = MaybeUninit::<[__m512i; ROOM_BYTES / 64]>::uninit();
+    let staged =
+        Grid::<T> { first: room.as_mut_ptr().cast(), row: extent.columns as isize, column: 1 };
+    // SAFETY: as above, and the room holds the tile. Only what was written there is read.
     unsafe {
-        match size_of::<T>() {
-            1 => blocks::<T, 16>(to, from, extent),
-            2 => blocks::<T, 8>(to, from, extent),
-            4 => blocks::<T, 4>(to, from, extent),
-            8 => blocks::<T, 2>(to, from, extent),
-            _ => (0, 0),
+        let (rows, columns) = blocks(staged, from, extent);
+        for row in 0..rows {
+            to.at(row, 0)
+                .cast::<u8>()
+                .copy_from_nonoverlapping(staged.at(row, 0).cast(), columns * size_of::<T>());
         }
+        (rows, columns)
     }
 }
 

@@ -15,6 +15,11 @@ use crate::input::number;
 use crate::scalar::{Content, Single};
 
 pub(super) fn import(object: &Bound<PyAny>, dtype: Option<DType>) -> Result<Array> {
+    if matches!(dtype, None | Some(DType::F64))
+        && let Some(array) = few_floats(object)
+    {
+        return Ok(array?);
+    }
     let shape = shape_of_first_items(object)?;
     let layout = Layout::contiguous(&shape, Order::C).map_err(|error| error.during("asarray"))?;
     let mut found = None;
@@ -43,6 +48,17 @@ pub(super) fn import(object: &Bound<PyAny>, dtype: Option<DType>) -> Result<Arra
         bail!(Value, "asarray", "the list changed while it was being read");
     }
     Ok(array)
+}
+
+/// The commonest case, a short list of floats, in one pass.
+#[inline(always)]
+fn few_floats(object: &Bound<PyAny>) -> Option<polyad::Result<Array>> {
+    let (list, mut room) = (object.cast_exact::<PyList>().ok()?, [0.0; 16]);
+    let values = room.get_mut(..list.len())?;
+    for (at, value) in values.iter_mut().enumerate() {
+        *value = list.get_item(at).ok()?.cast_exact::<PyFloat>().ok()?.value();
+    }
+    Some(Array::from_slice(values, &[values.len()]).map_err(|error| error.during("asarray")))
 }
 
 /// A number whose value is known and in main memory.
