@@ -43,6 +43,7 @@ impl Array {
     ///
     /// # Errors
     /// If those two axes differ in length.
+    #[inline]
     pub fn dot(&self, other: &Array) -> Result<Array> {
         let product = match (self.ndim(), other.ndim()) {
             (0, _) | (_, 0) => self.multiply(other),

@@ -170,6 +170,12 @@ impl Array {
     /// ```
     #[inline]
     pub fn item<T: Element>(&self) -> Result<T> {
+        if let Some(dense) = self
+            .dense()
+            .filter(|x| x.dtype() == T::DTYPE && x.layout().size() == 1 && x.device().is_cpu())
+        {
+            return Ok(T::from_stored(stored(dense)[dense.layout().offset()]));
+        }
         let only = self.only()?;
         if self.dtype() != T::DTYPE {
             return self.widened("item", T::DTYPE)?.item();

@@ -2,10 +2,14 @@
 
 use polyad_core::primitive::{BinaryOp, Domain, Primitive, UnaryOp, ViewOp};
 use polyad_core::{Constant, DType, Result, Scalar};
+use polyad_cpu::alike;
 
 use crate::apply::{
-    Input, Scope, apply, apply_beside, apply_into, apply_view, check_cast, check_same_kind,
+    Input, Scope, alike_operand, apply, apply_alike, apply_beside, apply_into, apply_view,
+    check_cast, check_same_kind,
 };
+use crate::array::Contents;
+use crate::array_mut::Destination;
 use crate::operand::{Term, common_dtype};
 use crate::{Array, ArrayMut, Operand};
 
@@ -192,17 +196,31 @@ pub fn binary(op: BinaryOp, a: Operand, b: Operand) -> Result<Array> {
 
 // The everyday cases have little to promote, and building their terms would take measurable time.
 
+#[inline(always)]
 fn of_one_dtype(op: BinaryOp, a: &Array, b: &Array) -> Result<Array> {
+    match apply_alike(a, b.into(), |a, b| alike::arithmetic(op, a, b)) {
+        Some(result) => Ok(Array::over(result)),
+        None => of_any_layouts(op, a, b),
+    }
+}
+
+fn of_any_layouts(op: BinaryOp, a: &Array, b: &Array) -> Result<Array> {
     let dtype = op.domain().compute_dtype(op.name(), a.dtype())?;
     apply(op.name(), Primitive::Binary { op, dtype }, &[a.into(), b.into()])
 }
 
 /// `None` unless `other` is a single value that takes the dtype of `x`, in which `op` computes too.
 fn with_element(op: BinaryOp, x: &Array, other: &Operand, is_first: bool) -> Option<Result<Array>> {
+    let value = Input::Constant(other.as_element_of(x.dtype())?);
+    let commutes = matches!(op, BinaryOp::Add | BinaryOp::Multiply) && !x.dtype().is_complex();
+    if (!is_first || commutes)
+        && let Some(result) = apply_alike(x, value, |a, b| alike::arithmetic(op, a, b))
+    {
+        return Some(Ok(Array::over(result)));
+    }
     let dtype =
         op.domain().compute_dtype(op.name(), x.dtype()).ok().filter(|&dtype| dtype == x.dtype())?;
-    let (primitive, value) =
-        (Primitive::Binary { op, dtype }, Input::Constant(other.as_element_of(dtype)?));
+    let primitive = Primitive::Binary { op, dtype };
     Some(match is_first {
         true => apply(op.name(), primitive, &[value, x.into()]),
         false => apply(op.name(), primitive, &[x.into(), value]),
@@ -255,20 +273,52 @@ pub fn unary_into(op: UnaryOp, x: Operand, out: &mut ArrayMut) -> Result<()> {
 /// itself.
 #[inline(always)]
 pub fn binary_into(op: BinaryOp, a: Option<Operand>, b: Operand, out: &mut ArrayMut) -> Result<()> {
-    match (&a, b.typed()) {
-        (None, Some(b)) if b.dtype() == out.dtype() => update_in_one_dtype(op, b, out),
-        _ => any_operands_into(op, a, b, out),
+    match (&a, beside(&b, out.dtype())) {
+        (None, Some(b)) => update_in_one_dtype(op, b, out),
+        _ => None,
+    }
+    .unwrap_or_else(|| any_operands_into(op, a, b, out))
+}
+
+/// `x` as an input, if it is an array of `dtype` or a single value that takes that dtype.
+#[inline(always)]
+fn beside<'a>(x: &'a Operand, dtype: DType) -> Option<Input<'a>> {
+    match x.typed() {
+        Some(array) => (array.dtype() == dtype).then_some(array.into()),
+        None => x.as_element_of(dtype).map(Input::Constant),
     }
 }
 
-fn update_in_one_dtype(op: BinaryOp, other: &Array, out: &mut ArrayMut) -> Result<()> {
-    let dtype = op.domain().compute_dtype(op.name(), other.dtype())?;
-    store(
-        op.name(),
-        Primitive::Binary { op, dtype },
-        &[Input::Target(other.dtype()), other.into()],
-        out,
-    )
+/// `None` unless `op` computes in the dtype of its operands.
+fn update_in_one_dtype(op: BinaryOp, other: Input, out: &mut ArrayMut) -> Option<Result<()>> {
+    if let Destination::Memory(target) = &out.0
+        && alike_operand(&other).is_some_and(|other| alike::update(op, target, &other))
+    {
+        return Some(Ok(()));
+    }
+    let dtype = op
+        .domain()
+        .compute_dtype(op.name(), other.dtype())
+        .ok()
+        .filter(|&dtype| dtype == other.dtype())?;
+    Some(store(op.name(), Primitive::Binary { op, dtype }, &[Input::Target(dtype), other], out))
+}
+
+/// `a op= b`.
+#[inline(always)]
+pub(crate) fn update(op: BinaryOp, a: &mut Array, b: Operand) -> Result<()> {
+    if Scope::current() == Scope::Eager
+        && let Some(other) = beside(&b, a.dtype())
+        && let (Contents::Memory(dense), Some(other)) = (&mut a.0, alike_operand(&other))
+        && alike::update_exclusive(op, dense, &other)
+    {
+        return Ok(());
+    }
+    update_any(op, a, b)
+}
+
+fn update_any(op: BinaryOp, a: &mut Array, b: Operand) -> Result<()> {
+    binary_into(op, None, b, &mut a.as_mut()?)
 }
 
 fn any_operands_into(

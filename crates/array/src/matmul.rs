@@ -3,9 +3,9 @@
 use polyad_core::primitive::Primitive;
 use polyad_core::{DType, Result, Tuple, bail};
 
-use polyad_cpu::direct;
+use polyad_cpu::{alike, direct};
 
-use crate::apply::{apply, apply_direct};
+use crate::apply::{apply, apply_alike, apply_direct};
 use crate::{Array, Index};
 
 impl Array {
@@ -24,7 +24,15 @@ impl Array {
     /// # Ok::<(), polyad::Error>(())
     /// ```
     #[doc(alias = "mmul")]
+    #[inline]
     pub fn matmul(&self, other: &Array) -> Result<Array> {
+        match apply_alike(self, other.into(), alike::dot) {
+            Some(product) => Ok(Array::over(product)),
+            None => self.matmul_of_any(other),
+        }
+    }
+
+    fn matmul_of_any(&self, other: &Array) -> Result<Array> {
         let (Some(columns), Some(&rows)) =
             (self.shape().last(), other.shape().get(other.ndim().saturating_sub(2)))
         else {

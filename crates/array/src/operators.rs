@@ -6,7 +6,7 @@ use polyad_core::Result;
 use polyad_core::primitive::{BinaryOp, UnaryOp};
 
 use crate::array::or_panic;
-use crate::elementwise::{binary, binary_into, unary};
+use crate::elementwise::{binary, binary_into, unary, update};
 use crate::{Array, ArrayMut, Operand};
 
 macro_rules! binary_operators {
@@ -41,7 +41,7 @@ macro_rules! binary_operators {
             #[inline]
             #[track_caller]
             fn $assign(&mut self, other: R) {
-                or_panic(or_panic(self.as_mut()).$checked(other));
+                or_panic(update(BinaryOp::$op, self, other.into()));
             }
         }
     )*};

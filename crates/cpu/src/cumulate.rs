@@ -141,8 +141,14 @@ unsafe fn scan<T: Arithmetic>(
                 }
             }};
         }
-        for first in (0..extent.columns).step_by(INTERLEAVED) {
-            match extent.columns - first {
+        // An integer's step has no latency to hide, and one stream is prefetched better than several.
+        let at_once = if T::DTYPE.is_inexact() || from.row != 1 || extent.rows < 64 {
+            INTERLEAVED
+        } else {
+            1
+        };
+        for first in (0..extent.columns).step_by(at_once) {
+            match at_once.min(extent.columns - first) {
                 1 => scan_columns!(first, 1),
                 2 => scan_columns!(first, 2),
                 3 => scan_columns!(first, 3),

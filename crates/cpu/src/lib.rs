@@ -6,6 +6,7 @@
 //!
 //! This crate is internal to polyad; depend on `polyad` instead.
 
+pub mod alike;
 mod arithmetic;
 mod block;
 mod cumulate;

@@ -7,6 +7,7 @@ mod scope;
 
 pub(crate) use dispatch::{accelerator, transfer};
 pub use placement::{Placement, common_device};
+use polyad_core::accelerator::is_any_open;
 use polyad_core::memory::Spares;
 use polyad_core::primitive::{ArrayOp, Factor, Primitive, SparseOp, ViewOp};
 use polyad_core::{Constant, DType, Dense, Device, Operand, PerAxis, Result, Target, bail};
@@ -14,7 +15,7 @@ pub use recorded::{perform, perform_one};
 pub use scope::Scope;
 
 use crate::array_mut::Destination;
-use crate::profile::{Stopwatch, timed};
+use crate::profile::{self, Stopwatch, timed};
 use crate::{Array, ArrayMut};
 
 /// An operand of a primitive.
@@ -113,6 +114,23 @@ fn push_operands<'a>(operands: &mut PerAxis<Operand<'a>>, inputs: &'a [Input]) -
 fn run(operation: &'static str, primitive: &Primitive, operands: &[Operand]) -> Result<Array> {
     let _stopwatch = Stopwatch::start(operation);
     dispatch::run(operation, primitive, operands, &mut Spares::default()).map(Array::over)
+}
+
+/// The elements of `x`, unless it is traced, or a profile or a GPU rules out the CPU's
+/// [shortest path](polyad_cpu::alike).
+#[inline(always)]
+pub(crate) fn alike_operand<'a>(x: &'a Input) -> Option<Operand<'a>> {
+    x.memory().filter(|_| !profile::is_on() && !is_any_open())
+}
+
+/// What `kernel` of [`polyad_cpu::alike`] gives, if it may be asked.
+#[inline(always)]
+pub(crate) fn apply_alike(
+    a: &Array,
+    b: Input,
+    kernel: impl FnOnce(&Operand, &Operand) -> Option<Dense>,
+) -> Option<Dense> {
+    kernel(&a.dense()?.operand(), &alike_operand(&b)?)
 }
 
 /// The result of one of the CPU's [direct kernels](polyad_cpu::direct), or `None` unless all the

@@ -89,6 +89,16 @@ impl Dense {
         Some(unsafe { self.target_unchecked(self.0.layout.clone()) })
     }
 
+    /// As [`target`](Self::target), for a caller who writes through raw pointers and needs no layout of
+    /// its own.
+    #[inline]
+    pub fn for_writing(&mut self) -> Option<Operand<'_>> {
+        self.is_exclusive().then(|| {
+            self.0.buffer.note_write();
+            self.operand()
+        })
+    }
+
     /// Permission to write the elements that `key` picks. Unlike a narrowed [`target`](Self::target),
     /// it keeps the journal that [`unshare_cheaply`](Self::unshare_cheaply) needs.
     ///

@@ -105,6 +105,14 @@ impl Layout {
         Some(self.header().step).filter(|&step| step != UNEVEN)
     }
 
+    /// The same shape, packed in C order.
+    #[doc(hidden)]
+    #[must_use]
+    #[inline]
+    pub fn packed_by_rows(&self) -> Self {
+        Self::row_major(self.shape(), 0)
+    }
+
     /// `shape`, which keeps L1, packed in C order from `offset`.
     #[inline]
     pub(crate) fn row_major(shape: &[usize], offset: usize) -> Self {

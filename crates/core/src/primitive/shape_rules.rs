@@ -149,9 +149,7 @@ fn broadcast_unalike(operation: &'static str, operands: &[Operand]) -> Result<La
     // Matrices of one shape, perhaps with scalars, need no sorting of axes.
     let mut matrices = operands.iter().map(Operand::layout).filter(|x| x.ndim() > 0);
     if let Some(shape @ &[(2..), (2..)]) = matrices.clone().next().map(Layout::shape)
-        && matrices
-            .clone()
-            .all(|x| x.has_shape(shape) && !x.strides().iter().any(|&stride| stride == 0))
+        && matrices.clone().all(|x| x.has_shape(shape) && !x.strides().contains(&0))
     {
         let is_columnwise =
             matrices.all(|x| x.strides()[0].unsigned_abs() < x.strides()[1].unsigned_abs());

@@ -66,17 +66,46 @@ pub(crate) fn binary(
     }
 }
 
+/// The loops of one of the four basic operations, if it computes in `dtype` itself: for two runs, and
+/// for a run and a single element.
+#[inline(always)]
+pub(crate) fn basic_arithmetic(op: BinaryOp, dtype: DType) -> Option<[KernelFn; 2]> {
+    let is_real_float = matches!(dtype, DType::F32 | DType::F64);
+    let suits = match op {
+        BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply => {
+            is_real_float || dtype.is_integer() || dtype.is_complex()
+        }
+        _ => op == BinaryOp::Divide && is_real_float,
+    };
+    let kernel = suits.then(
+        #[inline(always)]
+        || basic(op, dtype),
+    )?;
+    Some([kernel.run, kernel.with_single?])
+}
+
+#[inline(always)]
+fn basic(op: BinaryOp, dtype: DType) -> Kernel {
+    macro_rules! updating {
+        ($family:ident |$a:ident, $b:ident| $body:expr) => {
+            with_type!($family dtype, T => kernel!(updating |$a, $b| -> T { $body }))
+        };
+    }
+    match op {
+        BinaryOp::Add => updating!(signless | a, b | a.plus(b)),
+        BinaryOp::Multiply => updating!(signless | a, b | a.times(b)),
+        BinaryOp::Subtract if dtype.is_inexact() => updating!(inexact | a, b | a - b),
+        BinaryOp::Subtract => updating!(unsigned | a, b | a.wrapping_sub(b)),
+        _ => updating!(float | a, b | a / b),
+    }
+}
+
 fn general(op: BinaryOp, exact_dtype: DType) -> Kernel {
     use BinaryOp::*;
     let dtype = working_dtype(exact_dtype);
     macro_rules! on {
         ($family:ident |$a:ident, $b:ident| $body:expr) => {
             with_type!($family dtype, T => kernel!(vectorized |$a: T, $b: T| -> T { $body }))
-        };
-    }
-    macro_rules! updating {
-        ($family:ident |$a:ident, $b:ident| $body:expr) => {
-            with_type!($family dtype, T => kernel!(updating |$a, $b| -> T { $body }))
         };
     }
     macro_rules! predicate {
@@ -105,12 +134,8 @@ fn general(op: BinaryOp, exact_dtype: DType) -> Kernel {
         };
     }
     match (op, dtype.kind()) {
-        (Add, _) => updating!(signless |a, b| a.plus(b)),
-        (Multiply, _) => updating!(signless |a, b| a.times(b)),
-        (Subtract, Kind::Float | Kind::Complex) => updating!(inexact |a, b| a - b),
-        (Subtract, _) => updating!(unsigned |a, b| a.wrapping_sub(b)),
         (Divide, Kind::Complex) => complex_function!(divide).with_effort(Kernel::POLYNOMIAL),
-        (Divide, _) => updating!(float |a, b| a / b),
+        (Add | Subtract | Multiply | Divide, _) => basic(op, dtype),
         (FloorDivide, Kind::Float) => with_type!(float dtype, F => kernel!(approximated |a: F, b: F| -> F {
             math::floor_divide(a, b)
         } else {

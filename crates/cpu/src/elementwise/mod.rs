@@ -12,7 +12,7 @@ mod select;
 mod stage;
 mod unary;
 
-pub(crate) use binary::{binary, map_binary};
+pub(crate) use binary::{basic_arithmetic, binary, map_binary};
 pub(crate) use cast::cast;
 pub(crate) use clip::clip;
 pub(crate) use driver::{map, map_any, map_loops};

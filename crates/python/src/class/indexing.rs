@@ -97,7 +97,7 @@ fn basic_entry(entry: &Bound<PyAny>) -> Result<Option<Index>> {
         Index::NewAxis
     } else if entry.is(PyEllipsis::get(entry.py())) {
         Index::Ellipsis
-    } else if is_array(&entry)
+    } else if is_array(entry)
         || entry.is_instance_of::<PyList>()
         || entry.is_instance_of::<pyo3::types::PyBool>()
         || entry.hasattr(pyo3::intern!(entry.py(), "__len__"))?

@@ -36,7 +36,7 @@ pub(crate) fn has_own_rules(object: &Object) -> PyResult<bool> {
 /// Whether it is one of polyad's arrays or scalars, or one of Python's real numbers.
 #[inline]
 pub(crate) fn is_plain(object: &Object) -> bool {
-    is_array(&object)
+    is_array(object)
         || object.is_exact_instance_of::<PyFloat>()
         || object.is_exact_instance_of::<PyInt>()
         || Single::of(object.as_borrowed()).is_some()

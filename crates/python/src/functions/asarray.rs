@@ -104,7 +104,7 @@ impl Wanted {
             let spec = spec(Spec::new(), self.dtype, order, self.device);
             let copy = work(py, array.size(), || array.copy_as(spec));
             PyArray::new(ranked(copy.map_err(|error| error.during(operation))?)?)
-        } else if !is_copy && is_array(&object) && array.ndim() >= self.rank {
+        } else if !is_copy && is_array(object) && array.ndim() >= self.rank {
             return Ok(object.clone());
         } else {
             PyArray::with_base(ranked(array)?, (!is_copy).then(|| object.clone().unbind()))

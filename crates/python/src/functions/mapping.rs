@@ -210,7 +210,7 @@ fn part<'py>(
     }
     let x = x.into_dense()?;
     let part = x.view(f(&x)?).into_object(x.py())?;
-    if is_array(&object) { Ok(part) } else { as_result(part) }
+    if is_array(object) { Ok(part) } else { as_result(part) }
 }
 
 /// A view of the real parts.

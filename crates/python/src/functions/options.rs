@@ -10,7 +10,7 @@ use crate::error::{Result, type_name};
 /// Refuses a `like` argument that asks for another library's array.
 #[inline]
 pub(super) fn check_like(operation: &'static str, like: Option<&Object>) -> Result<()> {
-    if let Some(like) = like.filter(|like| !is_array(&like)) {
+    if let Some(like) = like.filter(|like| !is_array(like)) {
         bail!(
             DType, operation, "polyad cannot make an array like a {}", type_name(like);
             "leave `like` out, or call that library's function"

@@ -94,7 +94,7 @@ impl PyScalar {
 
     fn __getitem__<'py>(slf: &Bound<'py, Self>, key: &Object<'py>) -> Result<Object<'py>> {
         if key.is(PyEllipsis::get(slf.py())) {
-            return Ok(array_of(slf)?);
+            return array_of(slf);
         }
         Ok(array_of(slf)?.get_item(key)?)
     }

@@ -32,7 +32,7 @@ fn is_ours(op: BinaryOp, own: Single, other: &Object) -> PyResult<bool> {
     let is_plain = other.is_exact_instance_of::<PyFloat>()
         || other.is_instance_of::<PyInt>()
         || Single::of(other.as_borrowed()).is_some()
-        || is_array(&other)
+        || is_array(other)
         || other.is_exact_instance_of::<PyComplex>();
     Ok(if is_plain {
         true

@@ -5,7 +5,7 @@ use std::ffi::c_int;
 use polyad::{DType, Operand, Scalar};
 use polyad_array::raw;
 use polyad_core::primitive::{BinaryOp, UnaryOp};
-use polyad_core::{Bool, Constant, Number as _, with_number};
+use polyad_core::{Bool, Constant, Number as _, with_number, working_dtype};
 use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyInt};
 use pyo3::{Borrowed, ffi};
@@ -21,26 +21,26 @@ type Object<'a, 'py> = Borrowed<'a, 'py, PyAny>;
 /// The slots that have a shortcut in the class for `dtype`.
 pub(super) fn slots(dtype: DType) -> impl Iterator<Item = Slot> {
     macro_rules! slots {
-        ($($slot:ident $function:ident $Op:ident::$op:ident;)*) => {
-            [$((ffi::$slot, $function::<{ ffi::$slot }, { $Op::$op as usize }> as _)),*]
+        ($($slot:ident $function:ident $Op:ident::$op:ident $($T:ident)?;)*) => {
+            [$((ffi::$slot, $function::<$($T,)? { ffi::$slot }, { $Op::$op as usize }> as _)),*]
         };
     }
-    let operators: [Slot; _] = slots! {
-        Py_nb_add binary BinaryOp::Add;
-        Py_nb_subtract binary BinaryOp::Subtract;
-        Py_nb_multiply binary BinaryOp::Multiply;
-        Py_nb_true_divide binary BinaryOp::Divide;
-        Py_nb_floor_divide binary BinaryOp::FloorDivide;
-        Py_nb_remainder binary BinaryOp::Remainder;
-        Py_nb_and binary BinaryOp::BitwiseAnd;
-        Py_nb_or binary BinaryOp::BitwiseOr;
-        Py_nb_xor binary BinaryOp::BitwiseXor;
-        Py_nb_lshift binary BinaryOp::BitwiseLeftShift;
-        Py_nb_rshift binary BinaryOp::BitwiseRightShift;
+    let operators: [Slot; _] = with_number!(dtype, T => slots! {
+        Py_nb_add binary BinaryOp::Add T;
+        Py_nb_subtract binary BinaryOp::Subtract T;
+        Py_nb_multiply binary BinaryOp::Multiply T;
+        Py_nb_true_divide binary BinaryOp::Divide T;
+        Py_nb_floor_divide binary BinaryOp::FloorDivide T;
+        Py_nb_remainder binary BinaryOp::Remainder T;
+        Py_nb_and binary BinaryOp::BitwiseAnd T;
+        Py_nb_or binary BinaryOp::BitwiseOr T;
+        Py_nb_xor binary BinaryOp::BitwiseXor T;
+        Py_nb_lshift binary BinaryOp::BitwiseLeftShift T;
+        Py_nb_rshift binary BinaryOp::BitwiseRightShift T;
         Py_nb_negative unary UnaryOp::Negative;
         Py_nb_absolute unary UnaryOp::Abs;
         Py_nb_invert unary UnaryOp::BitwiseInvert;
-    };
+    });
     let others: [Slot; _] = [
         (ffi::Py_nb_power, power as _),
         (ffi::Py_tp_richcompare, compare as _),
@@ -138,8 +138,51 @@ fn apply(op: BinaryOp, [a, b]: [Object; 2]) -> Option<Pointer> {
     }
 }
 
-unsafe extern "C" fn binary<const SLOT: c_int, const OP: usize>(a: Pointer, b: Pointer) -> Pointer {
+/// [`apply`] where each operand is a `T`, or a plain number that becomes one. With the dtype known,
+/// that is a few instructions.
+#[inline(always)]
+fn apply_in<T: polyad_core::Number>(op: BinaryOp, [a, b]: [Object; 2]) -> Option<Pointer> {
+    let dtype = T::DTYPE;
+    if op.domain().compute_dtype(op.name(), dtype).ok()? != dtype || working_dtype(dtype) != dtype {
+        return None;
+    }
+    let operands = [Constant::of(read_as::<T>(a)?), Constant::of(read_as::<T>(b)?)];
+    if errstate::may_be_checking() {
+        return None;
+    }
+    result(a.py(), raw::binary_in(op, dtype, operands).ok()?)
+}
+
+#[inline(always)]
+fn read_as<T: polyad_core::Number>(object: Object) -> Option<T> {
+    let dtype = T::DTYPE;
+    if object.is_exact_instance_of::<PyInt>() {
+        let whole = small_integer(&object).filter(|_| dtype != DType::Bool)?;
+        return Some(Constant::of_integer(whole, dtype)?.get());
+    }
+    if let Ok(float) = object.cast_exact::<PyFloat>() {
+        return dtype.is_inexact().then(|| T::from_f64(float.value()));
+    }
+    let (value, is_weak) = inline::read(object)?;
+    (value.dtype() == dtype && !is_weak).then(|| value.get())
+}
+
+unsafe extern "C" fn binary<T: polyad_core::Number, const SLOT: c_int, const OP: usize>(
+    a: Pointer,
+    b: Pointer,
+) -> Pointer {
     // SAFETY: Python calls a slot with the GIL held and with live objects.
+    unsafe {
+        attempt([a, b], |operands| apply_in::<T>(BinaryOp::ALL[OP], operands))
+            .unwrap_or_else(|| mixed::<SLOT, OP>(a, b))
+    }
+}
+
+/// # Safety
+/// As for a slot.
+#[inline(never)]
+unsafe fn mixed<const SLOT: c_int, const OP: usize>(a: Pointer, b: Pointer) -> Pointer {
+    // SAFETY: the caller's promise.
     unsafe {
         attempt([a, b], |operands| apply(BinaryOp::ALL[OP], operands))
             .unwrap_or_else(|| general::<PyScalar, ffi::binaryfunc>(SLOT)(a, b))

@@ -146,7 +146,7 @@ fn extent(indices: &Array) -> polyad::Result<usize> {
 
 /// Whether `object` is a sparse array of polyad's or of SciPy's.
 pub(crate) fn is_sparse(object: &Bound<PyAny>) -> PyResult<bool> {
-    Ok(!is_array(&object) && object.hasattr(pyo3::intern!(object.py(), "tocoo"))?)
+    Ok(!is_array(object) && object.hasattr(pyo3::intern!(object.py(), "tocoo"))?)
 }
 
 /// The sparse array that `object` is, whether polyad's or SciPy's.

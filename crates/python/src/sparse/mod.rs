@@ -52,7 +52,7 @@ impl PySparse {
     /// The array that `object` holds, if it is one of these.
     #[inline]
     pub(crate) fn of(object: &Bound<PyAny>) -> Result<Option<SparseArray>> {
-        if is_array(&object) || !object.is_instance_of::<Self>() {
+        if is_array(object) || !object.is_instance_of::<Self>() {
             return Ok(None);
         }
         object.cast::<Self>()?.get().array().map(Some)

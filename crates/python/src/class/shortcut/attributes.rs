@@ -16,8 +16,10 @@ use crate::fastcall::{Body, add_method, body_of, signature_of};
 use crate::scalar::position;
 use crate::slots::{Pointer, attempt};
 
+type Getter = fn(Object) -> Option<Pointer>;
+
 /// Each attribute's name and shortcut.
-const ATTRIBUTES: [(&str, fn(Object) -> Option<Pointer>); 5] = [
+const ATTRIBUTES: [(&str, Getter); 5] = [
     ("T", |x| {
         let ours = PyArray::from_object(x)?;
         let view = ours.plain(x.py())?.t();
