@@ -90,3 +90,12 @@ def test_triangles(dtype, name):
     for shape in [(1, 8), (9, 20), (3, 20, 9), (7, 300, 211)]:
         for offset in [0, 3, -4, 1000, -1000]:
             agree_in_every_layout(name, sample(shape, dtype), offset)
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+@pytest.mark.parametrize("length", [*LENGTHS, 33, 1025])
+def test_complex_dot_products(dtype, length):
+    a, b = sample((3, length), dtype), sample((3, length), dtype, seed=1)
+    want = np.vecdot(a.astype("clongdouble"), b).astype(dtype)
+    for vecdot in [pa.vecdot, pa.jit(pa.vecdot)]:
+        assert_same(vecdot(pa.asarray(a), pa.asarray(b)), want, 16, 81 * length**0.5)

@@ -6,7 +6,17 @@ import weakref
 import numpy as np
 import polyad as pa
 import pytest
-from oracle import DTYPES, INTEGERS, ONE_OF_EACH_SIZE, REAL, agree, assert_same, layouts, sample
+from oracle import (
+    DTYPES,
+    INTEGERS,
+    ONE_OF_EACH_SIZE,
+    REAL,
+    agree,
+    assert_same,
+    layouts,
+    sample,
+    with_gaps,
+)
 
 OPERATORS = [operator.add, operator.sub, operator.mul, operator.truediv, operator.and_]
 OPERATORS += [operator.lt, operator.eq]
@@ -186,3 +196,19 @@ def test_rows_that_are_a_power_of_two_apart_or_side_by_side(dtype):
     agree(lambda _, a: [a.T.copy(), a[:512].T.copy()], a)
     for b in layouts(sample((131, 1024), dtype)):
         agree(lambda xp, b: [xp.roll(b, 5, 1), xp.concatenate([b, b[:, :0], b[:, 3:4]], 1)], b)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "int32", "float64", "complex64"])
+@pytest.mark.parametrize("shape", [(700, 8), (151, 150), (3, 90, 40), (600, 1100)])
+def test_reducing_the_inside_of_an_array(dtype, shape):
+    def reductions(_, a):
+        a = a[..., 1:-1, 1:]
+        return [a.argmax(), a.argmin(), a.max(), a.any(), a.argmin(-2), a.argmax(-1), a.sum()]
+
+    whole = (
+        sample((*shape[:-1], shape[-1] + 1), dtype, spread=100).round()
+        if dtype != "bool"
+        else sample(shape, dtype)
+    )
+    for a in [*layouts(whole), with_gaps(whole, 1e-3)]:
+        agree(reductions, a, ulps=8, scale=100 * a.size**0.5)

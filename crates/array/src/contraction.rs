@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 
 use polyad_core::layout::checked_size;
-use polyad_core::{AxisSet, Integer, PerAxis, Result, Tuple, bail};
+use polyad_core::{AxisSet, Integer, Order, PerAxis, Result, Tuple, bail};
 
+use crate::apply::apply_direct;
 use crate::{Array, Axes, Index};
 
 /// A vector or a stride of at most this many elements spans only a few cache lines.
@@ -104,6 +105,24 @@ impl Array {
                 Shape, "vecdot", "shapes {} and {} differ along axis {axis}",
                 Tuple(self.shape()), Tuple(other.shape()); "pair vectors of equal length"
             );
+        }
+        let has_packed_rows = |x: &Array| {
+            x.dtype() == left.dtype()
+                && x.shape() == left.shape()
+                && !x.is_traced()
+                && x.is_contiguous(Order::C)
+        };
+        if left.dtype().is_complex()
+            && left.size() > 0
+            && left.shape().last() > Some(&SHORT_VECTOR)
+            && [&left, &right].map(has_packed_rows) == [true; 2]
+            && let Some(products) = apply_direct(
+                "vecdot",
+                &[(&left).into(), (&right).into()],
+                polyad_cpu::direct::conjugate_dots,
+            )
+        {
+            return products;
         }
         let left = if left.dtype().is_complex() { left.conj()? } else { left };
         dots(&left, &right).map_err(|error| error.during("vecdot"))

@@ -20,6 +20,7 @@ mod indexing;
 mod math;
 mod matmul;
 mod movement;
+pub mod parts;
 mod reduce;
 mod routine;
 mod single;

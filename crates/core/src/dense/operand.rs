@@ -30,6 +30,15 @@ impl<'a> Operand<'a> {
         Self { data: ZERO.as_ptr().cast(), device: Device::Cpu, dtype, layout }
     }
 
+    /// Elements in main memory, where `layout` counts from `data`.
+    ///
+    /// # Safety
+    /// D1 and D3 hold, and the elements are initialised.
+    #[inline]
+    pub unsafe fn from_raw_parts(data: *const u8, dtype: DType, layout: &'a Layout) -> Self {
+        Self { data, device: Device::Cpu, dtype, layout }
+    }
+
     /// The elements that lie `bytes` further on.
     ///
     /// # Safety

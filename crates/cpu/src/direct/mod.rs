@@ -5,12 +5,14 @@
 
 mod bincount;
 mod bits;
+mod conjugate_dots;
 mod interpolate;
 mod split;
 mod triangle;
 
 pub use bincount::bincount;
 pub use bits::{pack_bits, unpack_bits};
+pub use conjugate_dots::conjugate_dots;
 pub use interpolate::interpolate;
 use polyad_core::memory::{Contents, Spares};
 use polyad_core::primitive::{CumulateOp, Primitive};

@@ -2,13 +2,14 @@
 
 use polyad_core::primitive::{BinaryOp, UnaryOp};
 use polyad_core::{Bool, Complex, DType, Kind, Number, Operand, with_number, working_dtype};
+use polyad_math::{self as math, FixedPower};
 use polyad_runtime::Result;
 
 use super::kernel::{Kernel, KernelFn, Runs, kernel};
 use super::{map, map_any, unary};
 use crate::arithmetic::{Arithmetic, with_type};
 use crate::block::Out;
-use crate::math::{self, complex, integer};
+use crate::math::{complex, exact, integer};
 
 /// # Safety
 /// As for [`map`].
@@ -139,10 +140,10 @@ fn general(op: BinaryOp, exact_dtype: DType) -> Kernel {
         (FloorDivide, Kind::Float) => with_type!(float dtype, F => kernel!(approximated |a: F, b: F| -> F {
             math::floor_divide(a, b)
         } else {
-            math::exact_floor_divide(a, b)
+            exact::floor_divide(a, b)
         }))
         .with_effort(Kernel::POLYNOMIAL),
-        (Remainder, Kind::Float) => function!(math::remainder, math::exact_remainder),
+        (Remainder, Kind::Float) => function!(math::remainder, exact::remainder),
         (FloorDivide, _) => with_type!(integer dtype, I => division::<I, false>()),
         (Remainder, _) => with_type!(integer dtype, I => division::<I, true>()),
         (Pow, Kind::Complex) => complex_function!(pow).with_effort(Kernel::LIBRARY_CALL),
@@ -152,7 +153,7 @@ fn general(op: BinaryOp, exact_dtype: DType) -> Kernel {
 
         (Atan2, _) => function!(math::atan2, f64::atan2),
         (Hypot, _) => function!(math::hypot, f64::hypot),
-        (LogAddExp, _) => function!(math::logaddexp, math::exact_logaddexp),
+        (LogAddExp, _) => function!(math::logaddexp, exact::logaddexp),
         (Copysign, _) => on!(float |a, b| a.copysign(b)),
         (NextAfter, _) => next_after(exact_dtype),
 
@@ -191,18 +192,18 @@ fn fixed_power(dtype: DType, exponent: &Operand) -> Option<Kernel> {
     });
     let exponent = (exponent.im == 0.0).then_some(exponent.re)?;
     let dtype = working_dtype(dtype);
-    // Within 4 ULP as long as nothing on the way leaves the normal range.
     macro_rules! by_products {
-        (|$x:ident| $power:expr, $exponent:literal) => {
-            with_type!(float dtype, F => kernel!(approximated |$x: F| -> F {
-                let power: F = $power;
-                let size = power.abs();
-                let (is_normal, is_finite) = (size >= F::MIN_POSITIVE * 4.0, size <= F::MAX / 4.0);
-                if is_normal & is_finite { power } else { F::NAN }
-            } else {
-                $x.cast::<f64>().powf($exponent).cast()
-            }))
-            .with_effort(2)
+        ($($total:literal)+; $($partial:literal)+) => {
+            match FixedPower::of(exponent)?.0 {
+                $($total => with_type!(float dtype, F => kernel!(vectorized |x: F| -> F { FixedPower($total).apply(x) })),)+
+                $($partial => with_type!(float dtype, F => kernel!(approximated |x: F| -> F {
+                    FixedPower($partial).apply(x)
+                } else {
+                    x.cast::<f64>().powf(f64::from($partial) / 2.0).cast()
+                }))
+                .with_effort(2),)+
+                _ => return None,
+            }
         };
     }
     Some(match (exponent, dtype.kind()) {
@@ -212,20 +213,8 @@ fn fixed_power(dtype: DType, exponent: &Operand) -> Option<Kernel> {
             with_type!(signless dtype, T => kernel!(vectorized |x: T| -> T { x.times(x).times(x) }))
         }
         (-1.0, Kind::Float) => unary(UnaryOp::Reciprocal, dtype),
-        (-2.0, Kind::Float) => by_products!(|x| (x * x).recip(), -2.0),
-        (-3.0, Kind::Float) => by_products!(|x| (x * x * x).recip(), -3.0),
-        (4.0, Kind::Float) => {
-            with_type!(float dtype, F => kernel!(vectorized |x: F| -> F { (x * x) * (x * x) }))
-        }
-        (-0.5, Kind::Float) => by_products!(|x| x.sqrt().recip(), -0.5),
-        (1.5, Kind::Float) => by_products!(|x| x * x.sqrt(), 1.5),
-        (-1.5, Kind::Float) => by_products!(|x| (x * x.sqrt()).recip(), -1.5),
-        (-2.5, Kind::Float) => by_products!(|x| (x * x * x.sqrt()).recip(), -2.5),
         (0.5, Kind::Complex) => unary(UnaryOp::Sqrt, dtype),
-        // Unlike a root, a power of -0 or of -infinity is positive.
-        (0.5, Kind::Float) => with_type!(float dtype, F => kernel!(vectorized |x: F| -> F {
-            if x == F::NEG_INFINITY { F::INFINITY } else { (x + 0.0).sqrt() }
-        })),
+        (_, Kind::Float) => by_products!(1 8; -6 -5 -4 -3 -1 3),
         _ => return None,
     })
 }

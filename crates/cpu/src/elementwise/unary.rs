@@ -3,10 +3,12 @@
 use polyad_core::primitive::UnaryOp;
 use polyad_core::{Bool, Complex, DType, Kind, Number, working_dtype};
 
+use polyad_math as math;
+
 use super::cast::cast;
 use super::kernel::{Kernel, kernel};
 use crate::arithmetic::{Arithmetic, with_type};
-use crate::math::{self, complex};
+use crate::math::{complex, exact};
 
 pub(crate) fn unary(op: UnaryOp, dtype: DType) -> Kernel {
     use UnaryOp::*;
@@ -50,7 +52,7 @@ pub(crate) fn unary(op: UnaryOp, dtype: DType) -> Kernel {
     let unchanged = || cast(dtype, dtype);
     match (op, dtype.kind()) {
         (Acos, _) => function!(acos, f64::acos, complex),
-        (Acosh, _) => function!(acosh, math::exact_acosh, complex),
+        (Acosh, _) => function!(acosh, exact::acosh, complex),
         (Asin, _) => function!(asin, f64::asin, complex),
         (Asinh, _) => function!(asinh, libm::asinh, complex),
         (Atan, _) => function!(atan, f64::atan, complex),
@@ -63,12 +65,12 @@ pub(crate) fn unary(op: UnaryOp, dtype: DType) -> Kernel {
         (Exp, _) => function!(exp, f64::exp, complex),
         (Exp2, _) => function!(exp2, f64::exp2, complex),
         (Expm1, _) => function!(expm1, f64::exp_m1, complex),
-        (Gelu, _) => function!(gelu, math::exact_gelu).with_effort(2 * Kernel::POLYNOMIAL),
+        (Gelu, _) => function!(gelu, exact::gelu).with_effort(2 * Kernel::POLYNOMIAL),
         (Log, _) => function!(log, f64::ln, complex),
         (Log10, _) => function!(log10, f64::log10, complex),
         (Log1p, _) => function!(log1p, f64::ln_1p, complex),
         (Log2, _) => function!(log2, f64::log2, complex),
-        (Sigmoid, _) => function!(sigmoid, math::exact_sigmoid),
+        (Sigmoid, _) => function!(sigmoid, exact::sigmoid),
         (Sin, _) => function!(sin, f64::sin, complex),
         (Sinh, _) => function!(sinh, f64::sinh, complex),
         (Tan, _) => function!(tan, f64::tan, complex),

@@ -73,8 +73,13 @@ pub(crate) fn sqrt(z: C) -> C {
     if z == C::ZERO {
         return C::new(0.0, y);
     }
-    let scale = scale_into_range(z);
-    let larger = (((x * scale).abs() + (z * scale).norm()) * 0.5).sqrt() / scale.sqrt();
+    let larger = match z.norm_sqr() {
+        square @ 1e-290..1e290 => ((x.abs() + square.sqrt()) * 0.5).sqrt(),
+        _ => {
+            let scale = scale_into_range(z);
+            (((x * scale).abs() + (z * scale).norm()) * 0.5).sqrt() / scale.sqrt()
+        }
+    };
     let smaller = y / (2.0 * larger);
     if x < 0.0 { C::new(smaller.abs(), larger.copysign(y)) } else { C::new(larger, smaller) }
 }

@@ -8,7 +8,7 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use polyad_core::planner::{Reduction, ReductionCosts, Tile, Tiling, plan};
+use polyad_core::planner::{Loop, Reduction, ReductionCosts, Tile, TileShape, Tiling, plan};
 use polyad_core::{AxisSet, DType, Operand, PerAxis};
 use polyad_runtime::{
     Result, Scratch, available_threads, grain, tasks_for, threads_for, try_for_each_range,
@@ -66,17 +66,26 @@ unsafe fn reduce_by_tiles(reducer: &Erased, axes: AxisSet, source: Operand, out:
     let source = Cursor::new(source);
     let reduction = Reduction::new(&kept, &reduced, Some(0), SHORT);
     let stage = reducer.stage_from(source.dtype);
-    let is_staged = stage.converts() || reduction.stride != 1;
+    let joined_rows =
+        joined_rows(reducer, &reduced).filter(|_| kept.iter().all(|&(len, _)| len == 1));
+    let is_staged = stage.converts() || reduction.stride != 1 || joined_rows.is_some();
     let most_rows = WIDEST.min(STATES_BYTES / reducer.state_size.next_power_of_two());
-    let size = match reducer.rounds || is_staged || !reduction.is_along {
-        true => TILE,
-        false => LARGEST_TILE.min(LARGE_TILE_BYTES / reducer.item.itemsize()),
+    let (size, longest_sequence) = match (reduction.is_along, reducer.item.itemsize()) {
+        (true, itemsize) if !reducer.rounds && !is_staged => {
+            (LARGEST_TILE.min(LARGE_TILE_BYTES / itemsize), ROWS)
+        }
+        // Merging positions is slow, so those are kept for longer.
+        (false, itemsize) if reducer.is_positional => (TILE.max(STATES_BYTES / itemsize), 8 * ROWS),
+        _ => (TILE, ROWS),
     };
-    let costs = ReductionCosts { size, most_rows, longest_sequence: ROWS, is_staged };
-    let [groups, tiles] = reduction.tiles(costs);
-    let (groups, tiles) = (Tiling::new(&kept, groups), Tiling::new(&reduced, tiles));
-    let (is_along, stage) = (reduction.is_along, is_staged.then_some(stage));
-    let is_in_order = !reducer.is_positional || reduced.len() == 1;
+    let [groups, tiles] =
+        reduction.tiles(ReductionCosts { size, most_rows, longest_sequence, is_staged });
+    let (groups, tiles) =
+        (Tiling::new(&kept, groups), Tiling::new(&reduced, joined_rows.unwrap_or(tiles)));
+    let (is_along, stage) =
+        (reduction.is_along || joined_rows.is_some(), is_staged.then_some(stage));
+    let is_in_order =
+        !reducer.is_positional || reduced.len() == 1 + usize::from(joined_rows.is_some());
     let is_final = reducer.is_final.filter(|_| groups.extent.columns == 1 && is_in_order);
     let job =
         Job { reducer, source, out: out.first, groups, tiles, is_along, stage, count, is_final };
@@ -96,6 +105,16 @@ unsafe fn reduce_by_tiles(reducer: &Erased, axes: AxisSet, source: Operand, out:
             job.run_in_parts(tiles.div_ceil(parts).next_power_of_two())
         }
     }
+}
+
+/// Tiles of several runs, if those are so short that copying them together costs less than folding each.
+fn joined_rows(reducer: &Erased, reduced: &[Loop<[isize; 2]>]) -> Option<TileShape> {
+    let &[.., (_, [_, between]), (len, [_, along])] = reduced else { return None };
+    let most_bytes = if reducer.is_positional { 2048 } else { 512 };
+    let suits =
+        len >= 8 && len * reducer.item.itemsize() <= most_bytes && between == along * len as isize;
+    let (extent, last) = (Extent { rows: TILE / len, columns: len }, reduced.len() - 1);
+    suits.then_some(TileShape { row_loop: Some(last - 1), column_loop: Some(last), extent })
 }
 
 struct Job<'a> {
@@ -132,7 +151,7 @@ impl Job<'_> {
     fn with_scratch(&self, work: impl FnOnce(Regions)) -> Result {
         let depth = self.tiles.count.ilog2() as usize + 2;
         let width = self.groups.extent.columns;
-        let staged = if self.stage.is_some() { width * self.tiles.extent.columns } else { 0 };
+        let staged = if self.stage.is_some() { width * self.tiles.extent.size() } else { 0 };
         // These two also hold the results on their way out, which may be of any dtype.
         let room = |dtype: DType| (staged * dtype.itemsize()).max(width * 16);
         let sizes = [depth * self.states_size(), room(self.reducer.item), room(self.source.dtype)];
@@ -216,8 +235,12 @@ impl Job<'_> {
         let is_settled = Cell::new(false);
         let summarise_tile = |tile: Tile<2>, states: *mut u8| {
             let first = self.source.offset(group.offsets[0] + tile.offsets[0]);
-            let block = first.block(kept_stride, reduced_stride);
-            let extent = Extent { rows: group.extent.columns, columns: tile.extent.columns };
+            let (row_stride, rows) = match tile.extent.rows {
+                1 => (kept_stride, group.extent.columns),
+                joined => (self.tiles.row_strides[0], joined),
+            };
+            let block = first.block(row_stride, reduced_stride);
+            let extent = Extent { rows, columns: tile.extent.columns };
             let (mut block, extent, summarise) = match self.is_along {
                 true => (block, extent, self.reducer.along),
                 false => (block.transposed(), extent.transposed(), self.reducer.across),
@@ -230,6 +253,7 @@ impl Job<'_> {
                     stage.transfer(staged, block, extent, scratch.spare);
                     block = staged;
                 }
+                let extent = if tile.extent.rows > 1 { Extent::row(extent.size()) } else { extent };
                 summarise(states, block, extent, positions);
                 is_settled.set(self.is_final.is_some_and(|is_final| is_final(states)));
             }

@@ -3,7 +3,7 @@
 use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 
-use polyad_core::{DType, Number};
+use polyad_core::{Complex, DType, Number};
 use polyad_simd::{MAX_LANES, RealLane, Simd, Vector, with_simd};
 
 use super::folds::Extreme;
@@ -54,6 +54,22 @@ impl<T: Arithmetic, const GREATER: bool, const SKIP_NAN: bool> Reducer
             return Numbered(row[at], positions.nth(at));
         }
         let (mut best, mut start) = (row[0], 0);
+        if T::DTYPE.is_complex() {
+            // Most values lose by their real parts alone, which makes a branch that is easy to predict.
+            for (at, &item) in row.iter().enumerate() {
+                let (own, leader) = (item.cast::<Complex<f64>>(), best.cast::<f64>());
+                if !(leader.beats::<GREATER>(own.re)
+                    & !own.im.is_nan()
+                    & !(SKIP_NAN && best.is_missing()))
+                {
+                    std::hint::cold_path();
+                    if Self::displaces(item, best) {
+                        (best, start) = (item, at);
+                    }
+                }
+            }
+            return Numbered(best, positions.nth(start));
+        }
         if row.len() <= SHORT {
             for (at, &item) in row.iter().enumerate() {
                 (best, start) =

@@ -135,6 +135,16 @@ impl Erased {
         unsafe { (self.along)(states, tile, extent, Self::UNCOUNTED) }
     }
 
+    /// Takes each of `len` items into its own state.
+    ///
+    /// # Safety
+    /// Both runs are aligned, initialised and apart.
+    #[inline]
+    pub(crate) unsafe fn merge_items(&self, states: *mut u8, items: *mut u8, len: usize) {
+        // SAFETY: the caller's promise; and an item is its own summary.
+        unsafe { (self.merge)(states, items, len) }
+    }
+
     /// Folds each column into its state, which is new if `is_first`.
     ///
     /// # Safety

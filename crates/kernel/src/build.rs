@@ -1,0 +1,323 @@
+//! Making a kernel, one instruction at a time.
+
+use std::iter::zip;
+
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use crate::form::{Access, Action, Condition, Instruction, Operands, Origin, Test};
+use crate::interpret::evaluate;
+use crate::{Address, Element, Kernel, Op, Stored, Type, Value};
+
+type Expression = (Op, Type, Operands);
+
+/// A kernel that is being built. It folds constants, and computes no expression twice.
+///
+/// Its methods panic if they are given values of the wrong types.
+pub struct Builder {
+    kernel: Kernel,
+    constants: FxHashMap<(Type, u64), Value>,
+    /// For each value that an [`Op`] computes, the position of that instruction.
+    definitions: FxHashMap<u32, usize>,
+    /// The expressions whose values can be used here.
+    available: FxHashMap<Expression, Value>,
+    /// For each open arm or loop, the expressions that it added to those.
+    scopes: Vec<Vec<Expression>>,
+}
+
+impl Default for Builder {
+    fn default() -> Self {
+        let frame = Origin { ty: Type::WORD, constant: None };
+        let kernel = Kernel {
+            values: vec![frame],
+            instructions: Vec::new(),
+            functions: Vec::new(),
+            frame_size: 0,
+        };
+        let (constants, definitions, available, scopes) = Default::default();
+        Self { kernel, constants, definitions, available, scopes }
+    }
+}
+
+impl Builder {
+    /// The kernel, without the instructions that have no effect.
+    pub fn finish(mut self) -> Kernel {
+        assert!(self.scopes.is_empty(), "a branch or a loop is still open");
+        self.kernel.prune();
+        self.kernel
+    }
+
+    /// Sets aside `bytes` of the frame, aligned for any vector that fits in them.
+    pub fn reserve(&mut self, bytes: usize) -> Address {
+        let offset =
+            self.kernel.frame_size.next_multiple_of(bytes.next_power_of_two().clamp(8, 64));
+        self.kernel.frame_size = offset + bytes;
+        Address::at(Value::FRAME).plus(offset as isize)
+    }
+
+    fn value(&mut self, ty: Type, constant: Option<u64>) -> Value {
+        self.kernel.values.push(Origin { ty, constant });
+        Value { number: self.kernel.values.len() as u32 - 1, ty }
+    }
+
+    fn push(&mut self, action: Action, operands: &[Value], results: &[Value]) {
+        self.kernel.instructions.push(Instruction {
+            action,
+            operands: operands.into(),
+            results: results.into(),
+        });
+    }
+
+    /// The value with the low part of these `bits` in each lane.
+    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        let key = (ty.of(ty.element.integer()), bits & ty.element.ones());
+        let constant = self.constants.get(&key).copied().unwrap_or_else(|| {
+            let constant = self.value(ty, Some(key.1));
+            self.constants.insert(key, constant);
+            constant
+        });
+        constant.read_as(ty.element)
+    }
+
+    /// A constant word.
+    pub fn word(&mut self, number: i64) -> Value {
+        self.constant(Type::WORD, number as u64)
+    }
+
+    /// The constant of a floating-point type that is nearest to `number`.
+    pub fn float(&mut self, ty: Type, number: f64) -> Value {
+        match ty.element {
+            Element::F32 => self.constant(ty, (number as f32).to_bits().into()),
+            _ => self.constant(ty, number.to_bits()),
+        }
+    }
+
+    /// The bits in each lane of `value`, if it is a constant.
+    pub fn bits_of(&self, value: Value) -> Option<u64> {
+        self.kernel.values[value.index()].constant
+    }
+
+    fn definition(&self, value: Value) -> Option<(Op, &[Value])> {
+        let Instruction { action, operands, .. } =
+            &self.kernel.instructions[*self.definitions.get(&value.number)?];
+        if let Action::Compute(op) = *action { Some((op, operands)) } else { None }
+    }
+
+    /// `op` of one operand, where the result has the operand's type.
+    pub fn unary(&mut self, op: Op, x: Value) -> Value {
+        self.compute(op, x.ty, smallvec![x])
+    }
+
+    /// `op` of two operands of one shape, which are both read as the type of the first.
+    pub fn binary(&mut self, op: Op, a: Value, b: Value) -> Value {
+        let is_shift = matches!(op, Op::ShiftLeft | Op::ShiftRight | Op::ShiftRightSigned);
+        assert!(
+            if is_shift { b.ty.is_word() } else { a.ty.has_shape_of(b.ty) },
+            "{op:?} of {a:?} and {b:?}"
+        );
+        let (ty, b) = (a.ty, if is_shift { b } else { b.read_as(a.ty.element) });
+        let commutes =
+            matches!(op, Op::Add | Op::Multiply | Op::And | Op::Or | Op::Xor | Op::Equal);
+        // Instructions take a constant, or memory, as their last operand.
+        let (a, b) = if commutes && self.bits_of(a).is_some() { (b, a) } else { (a, b) };
+        let (is_integer, ones) = (!ty.element.is_float(), ty.element.ones());
+        match (op, self.bits_of(b)) {
+            (Op::Add | Op::Subtract, Some(0)) | (Op::Multiply, Some(1)) if is_integer => a,
+            (Op::Or | Op::Xor, Some(0)) => a,
+            (_, Some(0)) if is_shift => a,
+            (Op::And, Some(bits)) if bits == ones => a,
+            (Op::Xor, Some(bits))
+                if bits == ones
+                    && let Some(plain) = self.negation_of(a) =>
+            {
+                plain.read_as(ty.element)
+            }
+            _ => self.compute(op, ty, smallvec![a, b]),
+        }
+    }
+
+    /// [`binary`](Self::binary) with a constant that has these `bits`, or that is this count.
+    pub fn with_bits(&mut self, op: Op, a: Value, bits: u64) -> Value {
+        let is_shift = matches!(op, Op::ShiftLeft | Op::ShiftRight | Op::ShiftRightSigned);
+        let b = self.constant(if is_shift { Type::WORD } else { a.ty }, bits);
+        self.binary(op, a, b)
+    }
+
+    /// `x` with every bit flipped.
+    pub fn not(&mut self, x: Value) -> Value {
+        self.with_bits(Op::Xor, x, u64::MAX)
+    }
+
+    /// The value that `x` is the [`not`](Self::not) of.
+    fn negation_of(&self, x: Value) -> Option<Value> {
+        let (Op::Xor, &[plain, flipped]) = self.definition(x)? else { return None };
+        (self.bits_of(flipped)? == x.ty.element.ones()).then_some(plain)
+    }
+
+    /// See [`Op::MulAdd`].
+    pub fn mul_add(&mut self, a: Value, b: Value, c: Value) -> Value {
+        assert!(a.ty == b.ty && a.ty == c.ty && a.ty.element.is_float());
+        self.compute(Op::MulAdd, a.ty, smallvec![a, b, c])
+    }
+
+    /// See [`Op::Select`].
+    pub fn select(&mut self, mask: Value, yes: Value, no: Value) -> Value {
+        assert!(mask.ty.has_shape_of(yes.ty) && yes.ty.has_shape_of(no.ty));
+        if let Some(plain) = self.negation_of(mask) {
+            return self.select(plain, no.read_as(yes.ty.element), yes);
+        }
+        let is_float = yes.ty.element.is_float();
+        match (self.bits_of(mask), self.definition(mask)) {
+            (Some(0), _) => no.read_as(yes.ty.element),
+            (Some(_), _) => yes,
+            (_, Some((Op::Less, operands))) if is_float && operands == [yes, no] => {
+                self.binary(Op::Lesser, yes, no)
+            }
+            (_, Some((Op::Less, operands))) if is_float && operands == [no, yes] => {
+                self.binary(Op::Greater, yes, no)
+            }
+            _ => self.compute(Op::Select, yes.ty, smallvec![mask, yes, no]),
+        }
+    }
+
+    /// `Convert`, `Splat` or `ToWord`, which give another type.
+    pub fn retype(&mut self, op: Op, x: Value, ty: Type) -> Value {
+        if x.ty == ty { x } else { self.compute(op, ty, smallvec![x]) }
+    }
+
+    fn compute(&mut self, op: Op, ty: Type, operands: Operands) -> Value {
+        let constants: Option<SmallVec<[u64; 3]>> =
+            operands.iter().map(|&x| self.bits_of(x)).collect();
+        if let Some(bits) = constants {
+            return self.constant(ty, evaluate(op, operands[0].ty.element, ty.element, &bits));
+        }
+        let expression = (op, ty, operands);
+        if let Some(&value) = self.available.get(&expression) {
+            return value;
+        }
+        let value = self.value(ty, None);
+        self.definitions.insert(value.number, self.kernel.instructions.len());
+        self.push(Action::Compute(op), &expression.2, &[value]);
+        self.scopes.last_mut().into_iter().for_each(|scope| scope.push(expression.clone()));
+        self.available.insert(expression, value);
+        value
+    }
+
+    /// The word that holds an `address` which has no index.
+    pub fn pointer(&mut self, address: Address) -> Value {
+        assert!(address.index.is_none());
+        self.with_bits(Op::Add, address.base, address.offset as u64)
+    }
+
+    fn access(
+        &mut self,
+        stored: Stored,
+        Address { base, index, offset }: Address,
+    ) -> (Access, Operands) {
+        let (base, offset) = match i32::try_from(offset) {
+            Ok(offset) => (base, offset),
+            Err(_) => (self.with_bits(Op::Add, base, offset as u64), 0),
+        };
+        (Access { stored, offset }, [base].into_iter().chain(index).collect())
+    }
+
+    /// Reads neighbouring elements, one for each lane. They need not be aligned.
+    pub fn load(&mut self, ty: Type, stored: Stored, address: Address) -> Value {
+        let ((access, operands), value) = (self.access(stored, address), self.value(ty, None));
+        self.push(Action::Load(access), &operands, &[value]);
+        value
+    }
+
+    /// The reverse of [`load`](Self::load).
+    pub fn store(&mut self, value: Value, stored: Stored, address: Address) {
+        let (access, mut operands) = self.access(stored, address);
+        operands.insert(0, value);
+        self.push(Action::Store(access), &operands, &[]);
+    }
+
+    /// Calls a new function of the host, whose number counts the calls that were added before it.
+    pub fn call(&mut self, name: &'static str) {
+        self.push(Action::Call(self.kernel.functions.len()), &[], &[]);
+        self.kernel.functions.push(name);
+    }
+
+    /// The question whether any lane of `mask` is set.
+    fn condition(&mut self, mask: Value) -> (Condition, Operands) {
+        let is_single = mask.ty.lanes <= 1;
+        if let Some(plain) = self.negation_of(mask).filter(|_| is_single) {
+            let (condition, operands) = self.condition(plain);
+            return (condition.negated(), operands);
+        }
+        let asking = |test, is_negated| Condition { test, is_negated };
+        match self.definition(mask) {
+            Some((op @ (Op::Equal | Op::Less | Op::Below), operands)) if mask.ty.is_word() => {
+                (asking(Test::Compare(op), false), operands.into())
+            }
+            _ if is_single => {
+                let (word, zero) = (self.retype(Op::ToWord, mask, Type::WORD), self.word(0));
+                (asking(Test::Compare(Op::Equal), true), smallvec![word, zero])
+            }
+            _ => (asking(Test::Any, false), smallvec![mask]),
+        }
+    }
+
+    fn close_scope(&mut self) {
+        let scope = self.scopes.pop().expect("a branch or a loop is open");
+        scope.iter().for_each(|expression| _ = self.available.remove(expression));
+    }
+
+    /// Starts the arm that runs if any lane of `mask` is set.
+    pub fn begin_if(&mut self, mask: Value) {
+        let (condition, operands) = self.condition(mask);
+        self.push(Action::If(condition), &operands, &[]);
+        self.scopes.push(Vec::new());
+    }
+
+    /// Starts the arm that runs if no lane of `mask` is set. The first arm of a branch keeps its
+    /// registers, so it should be the one that usually runs.
+    pub fn begin_unless(&mut self, mask: Value) {
+        let (condition, operands) = self.condition(mask);
+        self.push(Action::If(condition.negated()), &operands, &[]);
+        self.scopes.push(Vec::new());
+    }
+
+    /// Ends the first arm, which `gives` these values, and starts the second.
+    pub fn begin_else(&mut self, gives: &[Value]) {
+        self.close_scope();
+        self.push(Action::Else, gives, &[]);
+        self.scopes.push(Vec::new());
+    }
+
+    /// Ends the second arm, which `gives` values of the same shapes as the first. Returns those of the
+    /// arm that ran.
+    pub fn end_if(&mut self, gives: &[Value]) -> Vec<Value> {
+        self.close_scope();
+        let results = Vec::from_iter(gives.iter().map(|given| self.value(given.ty, None)));
+        self.push(Action::End, gives, &results);
+        results
+    }
+
+    /// Starts a loop, and returns the values that it carries.
+    pub fn begin_loop(&mut self, initial: &[Value]) -> Vec<Value> {
+        let carried = Vec::from_iter(initial.iter().map(|first| self.value(first.ty, None)));
+        self.push(Action::Loop, initial, &carried);
+        self.scopes.push(Vec::new());
+        carried
+    }
+
+    /// Leaves the loop unless some lane of `mask` is set. Each loop does this once, outside any branch.
+    /// The carried values, and all that the loop has computed so far, can be used after it.
+    pub fn continue_if(&mut self, mask: Value) {
+        let (condition, operands) = self.condition(mask);
+        self.push(Action::While(condition), &operands, &[]);
+    }
+
+    /// Goes back to the start of the loop whose `carried` values these are, with `next` in their place.
+    pub fn end_loop(&mut self, carried: &[Value], next: &[Value]) {
+        assert!(
+            carried.len() == next.len() && zip(carried, next).all(|(a, b)| a.ty.has_shape_of(b.ty))
+        );
+        self.close_scope();
+        self.push(Action::Repeat, next, &[]);
+    }
+}
