@@ -21,6 +21,7 @@ TITLES = {
     "programs": "Whole programs",
     "fused": "Compiled with jit",
     "grad": "Gradients",
+    "loops": "Compiled loops",
 }
 TICKS = [0.5, 1, 2, 4, 8, 16]
 

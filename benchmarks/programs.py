@@ -98,3 +98,49 @@ def recurrent_loss(library: Library, weights: Any, state: Any, xs: Any) -> Any:
         return state, state
 
     return library.xp.sum(library.scan(step, state, xs)[1] ** 2)
+
+
+def leapfrog(xp: Any, state: Any) -> Any:
+    position = state[0] + 0.01 * state[1]
+    return xp.stack([position, state[1] - 0.01 * position * (1.0 + xp.sum(position * position))])
+
+
+def runge_kutta(xp: Any, y: Any) -> Any:
+    """One step of Lorenz's system."""
+
+    def rates(y: Any) -> Any:
+        return xp.stack([10 * (y[1] - y[0]), y[0] * (8 - y[2]) - y[1], y[0] * y[1] - 2.5 * y[2]])
+
+    a = rates(y)
+    b = rates(y + 0.005 * a)
+    c = rates(y + 0.005 * b)
+    return y + 0.01 / 6 * (a + 2 * b + 2 * c + rates(y + 0.01 * c))
+
+
+def pendulums(xp: Any, state: Any) -> Any:
+    speed = 0.999 * state[1] - 0.01 * xp.sin(state[0])
+    return xp.stack([state[0] + 0.01 * speed, speed])
+
+
+def power_step(xp: Any, v: Any) -> Any:
+    places = xp.arange(len(v), dtype=v.dtype)
+    v = (1 / (1 + places + places[:, None])) @ v
+    return v / xp.sqrt(xp.sum(v * v))
+
+
+def matrix_step(xp: Any, m: Any) -> Any:
+    return xp.tanh(m @ m.T * 0.3 + 0.2)
+
+
+def orbits(xp: Any, state: Any) -> Any:
+    speed = state[1] + 1e-5 * gravity(xp, state[0])
+    return xp.stack([state[0] + 1e-3 * speed, speed])
+
+
+def diffusion(xp: Any, u: Any) -> Any:
+    return u + 0.1 * (xp.roll(u, 1) + xp.roll(u, -1) - 2 * u)
+
+
+def iterate(library: Library, step: Any, count: int, state: Any) -> Any:
+    steps = library.xp.arange(count)
+    return library.scan(lambda state, _: (step(library.xp, state), None), state, steps)[0]

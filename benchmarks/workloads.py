@@ -248,3 +248,25 @@ case("grad_roughness", programs.roughness, normal(square(1500)))
 case("grad_rosenbrock", programs.rosenbrock, normal64(MILLION))
 add_recurrence("grad_rnn_tiny", 1, 16, 500)
 add_recurrence("grad_rnn", 32, 128, 100)
+
+
+def add_loop(name: str, step: Function, inputs: Inputs, is_gradient: bool = False) -> None:
+    def prepare(library: Library) -> Callable[[], Any]:
+        last = partial(programs.iterate, library, step, n(2000))
+        gradient = library.grad(lambda state: library.xp.sum(last(state)))
+        return partial(gradient if is_gradient else library.jit(last), *inputs(library))
+
+    WORKLOADS[name] = Workload("loops", ("jax",), prepare)
+
+
+add_loop("leapfrog", programs.leapfrog, positive64((2, 2)))
+add_loop("runge_kutta", programs.runge_kutta, positive64((3,)))
+add_loop("runge_kutta_grad", programs.runge_kutta, positive64((3,)), is_gradient=True)
+add_loop("pendulum", programs.pendulums, positive64((2,)))
+add_loop("pendulums_50", programs.pendulums, positive((2, 50)))
+add_loop("pendulums_50_grad", programs.pendulums, positive64((2, 50)), is_gradient=True)
+add_loop("power_method_12", programs.power_step, positive64((12,)))
+add_loop("matrix_steps_4", programs.matrix_step, normal64((4, 4)))
+add_loop("matrix_steps_8", programs.matrix_step, normal((8, 8)))
+add_loop("orbits_5", programs.orbits, normal64((2, 5, 3)))
+add_loop("diffusion_100", programs.diffusion, normal64((100,)))

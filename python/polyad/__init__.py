@@ -35,7 +35,8 @@ _LAZY = {
     "_poly1d": "poly1d",
     "_printing": "printoptions",
     "_scalar_types": "isscalar issubdtype iterable mintypecode typecodes",
-    "_transforms": "custom_vjp explain grad hessian jacobian jit jvp value_and_grad vjp vmap",
+    "_transforms": "custom_vjp explain explain_kernels grad hessian jacobian jit jvp "
+    "value_and_grad vjp vmap",
     "_vectorize": "vectorize",
     "exceptions": "exceptions",
     "testing": "testing",
@@ -83,6 +84,7 @@ if _TYPE_CHECKING:
     from polyad._scalar_types import typecodes as typecodes
     from polyad._transforms import custom_vjp as custom_vjp
     from polyad._transforms import explain as explain
+    from polyad._transforms import explain_kernels as explain_kernels
     from polyad._transforms import grad as grad
     from polyad._transforms import hessian as hessian
     from polyad._transforms import jacobian as jacobian

@@ -252,6 +252,11 @@ def explain(fun: _Function, /, *args: Any, **kwargs: Any) -> str:
     return _native._explain(lambda args, kwargs: fun(*args, **kwargs), (args, kwargs))
 
 
+def explain_kernels(fun: _Function, /, *args: Any, **kwargs: Any) -> str:
+    """As `explain`, and each fused group and kernel loop is followed by its kernel."""
+    return _native._explain_kernels(lambda args, kwargs: fun(*args, **kwargs), (args, kwargs))
+
+
 class _Rule:
     """The three functions of one `custom_vjp` call. They take only the traced arguments."""
 

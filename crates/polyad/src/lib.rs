@@ -45,10 +45,10 @@ pub use polyad_runtime::{MAX_THREADS, num_threads, set_num_threads};
 pub use polyad_simd::{SimdLevel, cap_simd_level, simd_level};
 
 pub use polyad_trace::{
-    Mapping, Pullback, Scanning, TensorArray, Tree, Visitor, cond, custom_vjp, explain, grad,
-    hessian, impl_tree, jacobian, jacobians, jacobians_with_aux, jit, jvp, jvp_with_aux, scan,
-    scan_with, stop_gradient, value_and_grad, value_and_grad_with_aux, vjp, vjp_with_aux, vmap,
-    vmap_with, while_loop,
+    Mapping, Pullback, Scanning, TensorArray, Tree, Visitor, cond, custom_vjp, explain,
+    explain_kernels, grad, hessian, impl_tree, jacobian, jacobians, jacobians_with_aux, jit, jvp,
+    jvp_with_aux, scan, scan_with, set_machine_code, stop_gradient, value_and_grad,
+    value_and_grad_with_aux, vjp, vjp_with_aux, vmap, vmap_with, while_loop,
 };
 
 pub use config::{Config, config};

@@ -47,6 +47,22 @@ pub fn explain<X: Tree, Y: Tree>(
     Ok(compiled.program.executable()?.to_string())
 }
 
+/// As [`explain`], and each fused group and kernel loop is followed by its kernel.
+///
+/// ```
+/// # use polyad::{explain_kernels, prelude::*};
+/// let text = explain_kernels(|x: &Array| x.multiply(x)?.add(1), &array![1.0, 2.0])?;
+/// assert!(text.contains("for rows of 2"));
+/// # Ok::<(), polyad::Error>(())
+/// ```
+pub fn explain_kernels<X: Tree, Y: Tree>(
+    function: impl FnOnce(&X) -> Result<Y>,
+    argument: &X,
+) -> Result<String> {
+    let (compiled, _) = Compiled::new(function, argument, &generalized(argument))?;
+    Ok(format!("{:#}", compiled.program.executable()?))
+}
+
 /// The programs of one function.
 pub struct Cache<Y>(Memo<Signature, Compiled<Y>>);
 

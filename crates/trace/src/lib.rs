@@ -30,7 +30,8 @@ pub use derive::{
     Pullback, custom_vjp, grad, hessian, jacobian, jacobians, jacobians_with_aux, jvp,
     jvp_with_aux, stop_gradient, value_and_grad, value_and_grad_with_aux, vjp, vjp_with_aux,
 };
-pub use jit::{explain, jit};
+pub use jit::{explain, explain_kernels, jit};
+pub use polyad_compiler::set_machine_code;
 pub use tensor_array::TensorArray;
 pub use tree::{Tree, Visitor, leafwise};
 

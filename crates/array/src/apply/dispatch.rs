@@ -4,9 +4,8 @@
 
 use polyad_core::accelerator::{Accelerator, is_any_open};
 use polyad_core::memory::Spares;
-use polyad_core::primitive::{BinaryOp, Factor, Primitive, ReduceOp, SparseOp};
+use polyad_core::primitive::{BinaryOp, Factor, Fused, Primitive, ReduceOp, SparseOp};
 use polyad_core::{AxisSet, DType, Dense, Device, Kind, Operand, PerAxis, Result, Target};
-use polyad_cpu::FusedKernel;
 
 use super::placement::{Placement, device_for, mixing};
 use crate::profile;
@@ -217,16 +216,14 @@ fn run_into_anywhere(
     })
 }
 
-/// Computes the outputs of `kernel`, and hands each to `deliver` in order.
+/// The outputs of fused formulas if they belong on a GPU, and `None` if the CPU is to compute them.
 #[inline]
-pub fn run_fused(
+pub fn run_fused_on_gpu(
     operation: &'static str,
-    kernel: &FusedKernel,
+    fused: &Fused,
     operands: &[Operand],
-    spares: &mut Spares,
-    deliver: impl FnMut(Dense),
-) -> Result<()> {
-    let (fused, mut device) = (kernel.formulas(), Device::Cpu);
+) -> Result<Option<Vec<Dense>>> {
+    let mut device = Device::Cpu;
     if is_any_open() {
         device = device_for(operation, operands, NO_INDICES)?;
         if device.is_cpu() && fused.outputs.iter().any(|ty| ty.size() > 1) {
@@ -234,13 +231,10 @@ pub fn run_fused(
         }
     }
     if device.is_cpu() {
-        return kernel.run(operation, operands, spares, deliver);
+        return Ok(None);
     }
-    let results = on_gpu(device, operation, operands, |gpu, operands| {
-        gpu.run_fused(operation, fused, operands)
-    })?;
-    results.into_iter().for_each(deliver);
-    Ok(())
+    on_gpu(device, operation, operands, |gpu, operands| gpu.run_fused(operation, fused, operands))
+        .map(Some)
 }
 
 pub(super) fn factorise(

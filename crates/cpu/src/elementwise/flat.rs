@@ -94,8 +94,11 @@ unsafe fn map_in_pieces(kernel: &Kernel, operands: &[Operand], out: Out) -> bool
         _ => layout.flat_stride(),
     };
     let Some(stride) = stride_of(out.layout) else { return false };
-    // The order does not matter, so a result that runs backwards is taken from its end.
-    let (skipped, sign) = if stride < 0 { (size as isize - 1, -1) } else { (0, 1) };
+    // The order does not matter, so it is that in which most arrays run forwards, or else the result does.
+    let votes =
+        operands.iter().filter_map(|x| stride_of(x.layout())).map(isize::signum).sum::<isize>();
+    let (skipped, sign) =
+        if 2 * votes + 3 * stride.signum() < 0 { (size as isize - 1, -1) } else { (0, 1) };
     let run = |first: *const u8, stride: isize, dtype: DType, [from, to]: [DType; 2]| Run {
         first: first.cast_mut().wrapping_offset(skipped * stride * dtype.itemsize() as isize),
         stride: sign * stride,

@@ -144,33 +144,6 @@ impl Erased {
         // SAFETY: the caller's promise; and an item is its own summary.
         unsafe { (self.merge)(states, items, len) }
     }
-
-    /// Folds each column into its state, which is new if `is_first`.
-    ///
-    /// # Safety
-    /// R1, with room for a state for each column in `states` and in `spare`, which are apart. A tile
-    /// of several rows is no wider than [`WIDEST`].
-    #[inline]
-    pub(crate) unsafe fn fold_columns(
-        &self,
-        [states, spare]: [*mut u8; 2],
-        tile: Block,
-        extent: Extent,
-        is_first: bool,
-    ) {
-        // SAFETY: the caller's promise; and one row is its own summary.
-        unsafe {
-            let mut summary = tile.first.address;
-            if extent.rows > 1 {
-                (self.across)(spare, tile, extent, Self::UNCOUNTED);
-                summary = spare;
-            }
-            match is_first {
-                true => states.copy_from_nonoverlapping(summary, extent.columns * self.state_size),
-                false => (self.merge)(states, summary, extent.columns),
-            }
-        }
-    }
 }
 
 impl Erased {

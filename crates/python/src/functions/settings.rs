@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::submodule;
 
 pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    export!(module => get_num_threads set_num_threads devices show_config);
+    export!(module => get_num_threads set_num_threads set_machine_code devices show_config);
     module.add_class::<Profile>()?;
     let memory = &submodule(module, "memory")?;
     export!(memory => stats set_limit get_limit trim);
@@ -33,6 +33,13 @@ fn set_num_threads(count: isize) -> Result<()> {
     }
     polyad::set_num_threads(count as usize);
     Ok(())
+}
+
+/// Chooses whether compiled functions become machine code, which is the default, or are interpreted.
+#[pyfunction]
+#[pyo3(signature = (is_on, /))]
+fn set_machine_code(is_on: bool) {
+    polyad::set_machine_code(is_on);
 }
 
 /// The names of the devices that arrays can live on.

@@ -29,6 +29,7 @@ pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
         wrap_pyfunction!(vmap, module)?,
         wrap_pyfunction!(custom_vjp, module)?,
         wrap_pyfunction!(explain, module)?,
+        wrap_pyfunction!(explain_kernels, module)?,
     ];
     functions.iter().try_for_each(|function| {
         module.setattr(function.getattr("__name__")?.cast_into()?, function)
@@ -204,4 +205,9 @@ fn custom_vjp<'py>(rule: &Object<'py>, arguments: &Object<'py>) -> Result<Object
 #[pyfunction(name = "_explain")]
 fn explain(function: &Object, arguments: &Object) -> Result<String> {
     Ok(polyad::explain(on_trees("jit", function), &PyTree::of("jit", arguments)?)?)
+}
+
+#[pyfunction(name = "_explain_kernels")]
+fn explain_kernels(function: &Object, arguments: &Object) -> Result<String> {
+    Ok(polyad::explain_kernels(on_trees("jit", function), &PyTree::of("jit", arguments)?)?)
 }

@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Mutex, PoisonError};
 
 use polyad_array::raw;
+use polyad_compiler::{FusedKernel, LoopKernel, Variants};
 use polyad_core::layout::IndexMap;
 use polyad_core::primitive::{ArrayOp, Primitive};
 use polyad_core::{Device, Result};
-use polyad_cpu::{FusedKernel, Routine};
 
 use super::group::{Grouping, Location};
 use super::lower::{Lowered, lower};
@@ -63,7 +63,8 @@ pub(super) struct CompiledLoop {
     pub trips: Trips<Executable>,
     pub fixed: usize,
     pub sliced: usize,
-    pub suits_routine: bool,
+    /// The whole loop as one kernel, where it suits that. It is `None` on a GPU.
+    pub kernels: Option<Variants<Option<LoopKernel>>>,
 }
 
 /// An instruction on a program's variables, before registers are assigned.
@@ -147,7 +148,7 @@ impl Executable {
         self.instructions.iter_mut().try_for_each(|instruction| match &mut instruction.action {
             Action::Cond(arms) => arms.iter_mut().try_for_each(|arm| arm.move_to(gpu)),
             Action::Loop(node) => {
-                node.suits_routine = false;
+                node.kernels = None;
                 if let Trips::While(test) = &mut node.trips {
                     test.move_to(gpu)?;
                 }
@@ -170,9 +171,8 @@ impl Action {
                 let trips = node.trips.map_test(|test| Executable::new(test, node.fixed));
                 let (body, fixed, sliced) =
                     (Executable::new(&node.body, node.fixed), node.fixed, node.sliced);
-                let suits_routine = fits_routine(&body, fixed)
-                    && !matches!(&trips, Trips::While(test) if !fits_routine(test, fixed));
-                Self::Loop(Box::new(CompiledLoop { body, trips, fixed, sliced, suits_routine }))
+                let kernels = Some(Variants::default());
+                Self::Loop(Box::new(CompiledLoop { body, trips, fixed, sliced, kernels }))
             }
             Op::Constant(_) | Op::Call(_) | Op::Custom(_) => {
                 unreachable!("it needs no instruction")
@@ -260,26 +260,4 @@ fn fused_name(operation: &'static str) -> &'static str {
         names.push(name);
         name
     })
-}
-
-/// Above this size the work hides the overhead, and reusing memory matters more.
-const LARGEST_VALUE_BYTES: usize = 8 << 10;
-
-/// Whether `code` can be part of a routine, and gains by it. Its `fixed` inputs may have any size.
-fn fits_routine(code: &Executable, fixed: usize) -> bool {
-    let is_small = |(register, ty): (usize, &Type)| match ty {
-        Type::Array(ty) => {
-            register < fixed || ty.size() <= LARGEST_VALUE_BYTES / ty.dtype.itemsize()
-        }
-        Type::List => false,
-    };
-    let is_step = |action: &Action| match action {
-        Action::Array(ArrayOp::Kernel(primitive)) => Routine::takes(primitive),
-        Action::Fused(..)
-        | Action::Array(ArrayOp::View(_) | ArrayOp::Reshape(_) | ArrayOp::Require(..)) => true,
-        _ => false,
-    };
-    code.types.iter().enumerate().all(is_small)
-        && !code.constants.iter().any(Value::is_list)
-        && code.instructions.iter().all(|instruction| is_step(&instruction.action))
 }

@@ -5,12 +5,12 @@
 
 mod executable;
 mod group;
+mod loop_kernel;
 mod lower;
 mod pieces;
 mod print;
 mod prune;
 mod role;
-mod routine;
 mod run;
 mod simplify;
 

@@ -2,12 +2,16 @@
 
 use std::fmt::{self, Display};
 
-use super::executable::{Action, Executable, Input};
-use crate::ir::{Trips, Value};
+use polyad_compiler::Mode;
 
+use super::executable::{Action, Executable, Input};
+use super::loop_kernel::packed;
+use crate::ir::{Trips, Type, Value};
+
+/// The alternate form also has the kernels, as they are for arrays in C order.
 impl Display for Executable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.write(f, "program", 0)
+        self.write(f, "program", 0, f.alternate())
     }
 }
 
@@ -22,6 +26,13 @@ impl Executable {
         )
     }
 
+    fn ty(&self, source: Input) -> Type {
+        match source {
+            Input::Constant(at) => self.constants[at].ty(),
+            Input::Shared(register) | Input::Last(register) => self.types[register].clone(),
+        }
+    }
+
     fn named(&self, sources: &[Input]) -> String {
         listed(sources.iter().map(|&source| match source {
             Input::Constant(at) => match &self.constants[at] {
@@ -32,7 +43,16 @@ impl Executable {
         }))
     }
 
-    fn write(&self, f: &mut fmt::Formatter<'_>, title: &str, depth: usize) -> fmt::Result {
+    fn write(
+        &self,
+        f: &mut fmt::Formatter<'_>,
+        title: &str,
+        depth: usize,
+        has_kernels: bool,
+    ) -> fmt::Result {
+        let listing = |f: &mut fmt::Formatter<'_>, text: &str| {
+            text.lines().try_for_each(|line| writeln!(f, "{}| {line}", "    ".repeat(depth + 2)))
+        };
         let indent = "    ".repeat(depth);
         writeln!(f, "{indent}{title}({}):", self.declared(0..self.is_read.len()))?;
         for instruction in &self.instructions {
@@ -40,30 +60,49 @@ impl Executable {
                 (self.declared(instruction.outputs.clone()), self.named(&instruction.inputs));
             write!(f, "{indent}    {outputs} = ")?;
             match &instruction.action {
-                Action::Fused(_, members) => writeln!(f, "fused[{}]({inputs})", members.join(" "))?,
+                Action::Fused(kernel, members) => {
+                    writeln!(f, "fused[{}]({inputs})", members.join(" "))?;
+                    if has_kernels {
+                        listing(f, &kernel.listing())?;
+                    }
+                }
                 Action::Array(_) | Action::CopyOf(_) | Action::List(_) => {
                     writeln!(f, "{}({inputs})", instruction.operation)?
                 }
                 Action::Cond(arms) => {
                     writeln!(f, "cond({inputs})")?;
-                    arms[0].write(f, "if true", depth + 2)?;
-                    arms[1].write(f, "if false", depth + 2)?;
+                    arms[0].write(f, "if true", depth + 2, has_kernels)?;
+                    arms[1].write(f, "if false", depth + 2, has_kernels)?;
                 }
                 Action::Loop(node) => {
+                    let read: Option<Vec<_>> = instruction.inputs[..node.fixed + node.sliced]
+                        .iter()
+                        .map(|&source| packed(&self.ty(source)))
+                        .collect();
+                    let results =
+                        &self.types[instruction.outputs[0]..][..instruction.outputs.len()];
+                    let kernel = read
+                        .and_then(|read| node.lower(Mode::showing(), read.into_iter(), results));
+                    let (has_parts, kind) = (
+                        has_kernels && kernel.is_none(),
+                        if kernel.is_some() { "kernel loop" } else { "loop" },
+                    );
+                    let kernel = kernel.filter(|_| has_kernels);
                     match &node.trips {
                         Trips::Each { len, reverse } => {
                             writeln!(
                                 f,
-                                "loop[{len} iterations{}]({inputs})",
+                                "{kind}[{len} iterations{}]({inputs})",
                                 if *reverse { ", backwards" } else { "" }
                             )?;
                         }
                         Trips::While(test) => {
-                            writeln!(f, "loop({inputs})")?;
-                            test.write(f, "while", depth + 2)?;
+                            writeln!(f, "{kind}({inputs})")?;
+                            test.write(f, "while", depth + 2, has_parts)?;
                         }
                     }
-                    node.body.write(f, "body", depth + 2)?;
+                    node.body.write(f, "body", depth + 2, has_parts)?;
+                    kernel.iter().try_for_each(|kernel| listing(f, kernel.listing()))?;
                 }
             }
         }

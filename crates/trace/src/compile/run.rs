@@ -2,13 +2,13 @@
 
 use polyad_array::raw::{self, Placement, dispatch, timed};
 use polyad_array::{Array, Index};
+use polyad_compiler::LoopKernel;
 use polyad_core::memory::Spares;
 use polyad_core::primitive::{ArrayOp, BinaryOp, Primitive, ViewOp, Windowed};
 use polyad_core::{Dense, Layout, Operand, Order, Result, Target};
 use smallvec::SmallVec;
 
 use super::executable::{Action, CompiledLoop, Executable, Input, Instruction};
-use super::routine::{self, MIN_ITERATIONS};
 use crate::interrupts::Interrupts;
 use crate::ir::{Trips, Type, Value, dense, into_dense, value_of};
 
@@ -106,10 +106,15 @@ impl Machine {
         match action {
             Action::Fused(kernel, _) => {
                 let operands = code.operands(frame, inputs);
+                let deliver = |result| deliver(value_of(result));
                 timed(operation, || {
-                    dispatch::run_fused(operation, kernel, &operands, &mut self.spares, |result| {
-                        deliver(value_of(result))
-                    })
+                    match dispatch::run_fused_on_gpu(operation, kernel.formulas(), &operands)? {
+                        Some(results) => {
+                            results.into_iter().for_each(deliver);
+                            Ok(())
+                        }
+                        None => kernel.run(operation, &operands, &mut self.spares, deliver),
+                    }
                 })?;
             }
             Action::Array(op) => match self.array(operation, op, code, inputs, frame)? {
@@ -141,10 +146,17 @@ impl Machine {
                 arm.outputs.iter().for_each(|&source| deliver(arm.take(nested, source)));
             }
             Action::Loop(node) => {
-                let inputs = inputs.iter().map(|&source| code.take(frame, source)).collect();
+                let inputs: Values =
+                    inputs.iter().map(|&source| code.take(frame, source)).collect();
                 let types = &code.types[outputs[0]..][..outputs.len()];
                 self.loops += 1;
-                let results = self.repeat(node, inputs, types, nested);
+                let kernel = node.kernel(&inputs, types);
+                let results = match kernel.as_deref() {
+                    Some(Some(kernel)) => {
+                        timed(operation, || self.run_kernel(node, kernel, inputs, types))
+                    }
+                    _ => self.repeat(node, inputs, types, nested),
+                };
                 self.loops -= 1;
                 results?.into_iter().for_each(deliver);
             }
@@ -218,6 +230,29 @@ impl Machine {
         }))
     }
 
+    /// Runs a whole loop, which leaves its last state in the memory of the first.
+    fn run_kernel(
+        &mut self,
+        node: &CompiledLoop,
+        kernel: &LoopKernel,
+        inputs: Values,
+        types: &[Type],
+    ) -> Result<Values> {
+        let (start, mut arguments) =
+            (node.fixed + node.sliced, Vec::from_iter(inputs.into_iter().map(into_dense)));
+        for x in arguments[start..]
+            .iter_mut()
+            .filter(|x| !x.is_exclusive() || !x.layout().is_contiguous(Order::C))
+        {
+            *x = self.copy("copy", x)?;
+        }
+        for ty in &types[arguments.len() - start..] {
+            arguments.push(blank(ty)?);
+        }
+        kernel.run(&mut arguments, || self.interrupts.check())?;
+        Ok(arguments.drain(start..).map(value_of).collect())
+    }
+
     fn repeat(
         &mut self,
         node: &CompiledLoop,
@@ -225,7 +260,7 @@ impl Machine {
         types: &[Type],
         frame: &mut Frame,
     ) -> Result<Values> {
-        let &CompiledLoop { ref body, ref trips, fixed, sliced, suits_routine } = node;
+        let &CompiledLoop { ref body, ref trips, fixed, sliced, .. } = node;
         let (frame, test_frame) = frame.split_at_mut(body.frame_len);
         let mut state = Values::from_iter(inputs.drain(fixed + sliced..));
         let (next_state, items) = body.outputs.split_at(state.len());
@@ -244,13 +279,7 @@ impl Machine {
             Ok::<_, polyad_core::Error>(())
         };
         match trips {
-            Trips::Each { len: MIN_ITERATIONS.., .. } if suits_routine => {
-                state = routine::repeat(node, &inputs, &state, &mut self.interrupts)?.collect();
-            }
             &Trips::Each { len, reverse } => {
-                let blank = |ty: &Type| {
-                    Ok(into_dense(Array::empty(&ty.array().shape, ty.array().dtype)?.into()))
-                };
                 let mut stacks: SmallVec<[_; 4]> =
                     types[state.len()..].iter().map(blank).collect::<Result<_>>()?;
                 for position in (0..len).map(|count| if reverse { len - 1 - count } else { count })
@@ -271,12 +300,7 @@ impl Machine {
             }
             Trips::While(test) => {
                 test.set_inputs(test_frame, 0, inputs[..fixed].iter().cloned());
-                for count in 0_usize.. {
-                    if suits_routine && count == MIN_ITERATIONS {
-                        state =
-                            routine::repeat(node, &inputs, &state, &mut self.interrupts)?.collect();
-                        break;
-                    }
+                loop {
                     for (register, value) in
                         (fixed..).zip(&state).filter(|(register, _)| test.is_read[*register])
                     {
@@ -297,6 +321,10 @@ impl Machine {
         frame[..fixed].fill(None);
         Ok(state)
     }
+}
+
+fn blank(ty: &Type) -> Result<Dense> {
+    Ok(into_dense(Array::empty(&ty.array().shape, ty.array().dtype)?.into()))
 }
 
 /// Applies a scatter or an update to `target`.

@@ -1,15 +1,20 @@
 //! Cutting a region into tiles, given where its arrays lie.
 
 use polyad_core::layout::IndexMap;
-use polyad_core::planner::{ColumnCut, Loop, MapCosts, TileShape, Tiling, merge};
+use polyad_core::planner::{ColumnCut, Extent, Loop, MapCosts, TileShape, Tiling, merge};
 use polyad_core::primitive::{Formula, Fused, Region};
 use polyad_core::{DType, Layout, PerAxis};
 
-use super::chain::Action;
-use crate::block::Extent;
+use crate::Mode;
+use crate::item::fits_register;
 
-/// The size of a register of the widest dtype, chosen so that all those in use fit in L1.
-const TILE_BYTES: usize = 4 << 10;
+/// The size of a tile of the widest dtype where it passes through scratch memory, which should stay in L1.
+const STAGED_BYTES: usize = 8 << 10;
+/// The elements of any other tile. A sum within one is in a few plain sequences, so it is not longer.
+const TILE: usize = 4096;
+
+/// Rows shorter than this are put end to end, so that they fill the vectors.
+pub(super) const SHORT_ROW: usize = 32;
 
 /// The work is a grid of *strips*, each of which is a run of tiles, one below the other. The grid's
 /// last two axes count down the rows and across the columns.
@@ -42,7 +47,7 @@ pub(super) struct Access {
 
 impl Geometry {
     /// `layouts` are those of the inputs and then the outputs.
-    pub(super) fn new(fused: &Fused, region: &Region, layouts: &[&Layout]) -> Self {
+    pub(super) fn new(fused: &Fused, region: &Region, layouts: &[&Layout], mode: Mode) -> Self {
         let loads = region.nodes.iter().filter_map(|node| match &node.formula {
             Formula::Load { input, at } => {
                 Some((*input, at, node.dtype, fused.inputs[*input].dtype))
@@ -87,8 +92,11 @@ impl Geometry {
                 loops.iter().rposition(is_folded).map_or(unit.clone(), |at| loops.remove(at));
             loops.push(rows);
         }
+        let is_direct = mode.is_machine_code()
+            && columns.0 >= SHORT_ROW
+            && columns.1.iter().all(|stride| matches!(stride, 0 | 1));
         loops.push(columns);
-        let shape = costs(region, row_axis.is_some(), folds_columns).tile(&loops);
+        let shape = costs(region, row_axis.is_some(), folds_columns, is_direct).tile(&loops);
         let rows = shape.row_loop.map_or(unit, |at| loops.remove(at));
         let (down, across) = (loops.len() - 1, loops.len());
         loops.insert(down, rows);
@@ -147,19 +155,7 @@ impl Geometry {
             && (access.row == 0 || self.whole.rows == self.tile.rows)
     }
 
-    /// Whether an access follows so closely on another, as in a stencil, that its memory is cached.
-    pub(super) fn trails(&self, access: usize) -> bool {
-        const CACHED_BYTES: isize = 128 << 10;
-        let own = &self.accesses[access];
-        self.accesses.iter().any(|other| {
-            let lead = (other.start - own.start) * own.dtype.itemsize() as isize;
-            other.array == own.array
-                && other.steps == own.steps
-                && (1..CACHED_BYTES).contains(&lead)
-        })
-    }
-
-    /// Whether an access's tiles lie just as they would in a register.
+    /// Whether an access's tiles are each one run.
     pub(super) fn is_packed(&self, access: &Access) -> bool {
         let Extent { rows, columns } = self.tile;
         access.column == 1
@@ -167,23 +163,22 @@ impl Geometry {
     }
 }
 
-fn costs(region: &Region, keeps_rows_whole: bool, folds_columns: bool) -> MapCosts {
+fn costs(
+    region: &Region,
+    keeps_rows_whole: bool,
+    folds_columns: bool,
+    is_direct: bool,
+) -> MapCosts {
     let widest = region.nodes.iter().map(|node| node.dtype.itemsize()).fold(2, usize::max);
-    let size = TILE_BYTES / widest;
-    // Plain arithmetic stays in the CPU's registers, which leaves room for longer tiles.
-    let is_one_chain = region.stores.iter().all(|store| store.fold.is_none())
-        && region.nodes.iter().all(|node| match node.formula {
-            Formula::Map(primitive, _) => Action::of(primitive).is_some(),
-            Formula::Fold(..) => false,
-            Formula::Load { .. } | Formula::Constant(_) => true,
-        });
+    let is_direct =
+        is_direct && !folds_columns && region.nodes.iter().all(|node| fits_register(node.dtype));
+    let size = if is_direct { TILE } else { STAGED_BYTES / widest };
     MapCosts {
-        size: size << usize::from(is_one_chain),
-        // Taking rows together saves overhead, but costs copies wherever they are not packed.
-        fewest_rows: 4,
+        size,
+        fewest_rows: 1,
         smallest_size: 0,
         cut: if keeps_rows_whole { ColumnCut::Never } else { ColumnCut::Even(64) },
-        transposed: Extent { rows: 16, columns: size / 8 },
+        transposed: Extent { rows: 16, columns: size / 16 },
         // These folds have chosen both of the tile's loops, so nothing is transposed.
         far_stride: if keeps_rows_whole || folds_columns { usize::MAX } else { 2 },
         near_strides: 1..=1,

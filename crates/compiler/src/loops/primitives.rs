@@ -1,0 +1,178 @@
+//! The primitives that are not fused, inside a loop.
+
+use std::iter::zip;
+
+use polyad_core::layout::IndexMap;
+use polyad_core::primitive::{BinaryOp, Fused, Primitive, ReduceOp};
+use polyad_core::{AxisSet, DType, Layout, Operand, Order};
+use polyad_cpu::parts::{Fold, launch, reads_slices};
+use smallvec::SmallVec;
+
+use super::held::is_few;
+use super::{Held, LoopBuilder};
+use crate::fused::packed;
+use crate::item::{Item, fits_register};
+
+/// Calls `ask` with stand-ins for `arrays`. It must read none of their elements, as no shape rule does.
+pub(super) fn with_stand_ins<T>(arrays: &[Held], ask: impl FnOnce(&[Operand]) -> T) -> T {
+    // SAFETY: no element is read.
+    ask(&Vec::from_iter(
+        arrays
+            .iter()
+            .map(|x| unsafe { Operand::from_raw_parts(std::ptr::null(), x.dtype, &x.layout) }),
+    ))
+}
+
+impl Held {
+    pub(super) fn broadcast_to(&self, shape: &[usize]) -> Self {
+        self.view(&IndexMap::broadcast(self.shape(), shape))
+    }
+}
+
+impl LoopBuilder {
+    /// The result of any `primitive` but a scatter.
+    pub fn primitive(
+        &mut self,
+        operation: &'static str,
+        primitive: Primitive<'static>,
+        operands: &[Held],
+    ) -> Option<Held> {
+        let (dtype, layout) = with_stand_ins(operands, |x| primitive.result(operation, x)).ok()?;
+        let is_written_out = is_few(dtype, layout.size())
+            && layout.size() > 0
+            && operands.iter().all(|x| fits_register(x.dtype));
+        let (shape, first) = (layout.shape(), &operands[0]);
+        match primitive {
+            Primitive::Copy { .. } if first.dtype == dtype => return Some(first.clone()),
+            Primitive::Gather(indexing)
+                if let Some(picked) = self.gather(operation, indexing, operands) =>
+            {
+                return Some(picked);
+            }
+            Primitive::Concat { axis, .. } if is_written_out => {
+                return Some(self.concat(dtype, shape, axis, operands));
+            }
+            Primitive::Matmul { .. }
+                if is_written_out && layout.size() * first.shape().last()? <= self.budget() / 4 =>
+            {
+                return Some(self.product(shape, first, &operands[1]));
+            }
+            Primitive::Reduce { op, axes, skip_nan: false, .. }
+                if is_written_out && first.is_few() && Fused::can_fold(op, dtype) =>
+            {
+                return Some(self.reduce(op, dtype, shape, axes, first));
+            }
+            // The CPU multiplies 16-bit floats through copies of another dtype.
+            Primitive::Matmul { dtype: DType::F16 | DType::BF16 } => return None,
+            _ => {}
+        }
+        let prepare = |x: &Held| match reads_slices(&primitive) && !x.layout.is_contiguous(Order::C)
+        {
+            true => self.copy_to_memory(x),
+            false => Some(self.in_memory(x)),
+        };
+        let operands: Vec<_> = operands.iter().map(prepare).collect::<Option<_>>()?;
+        let (_, layout) = with_stand_ins(&operands, |x| primitive.result(operation, x)).ok()?;
+        let result = self.allocate(dtype, layout)?;
+        // SAFETY: the result is new, and is what the shape rule gives.
+        unsafe { self.launch(operation, primitive, &operands, &result) };
+        Some(result)
+    }
+
+    /// Calls the eager kernel of a `primitive`.
+    ///
+    /// # Safety
+    /// The arrays are in memory, and suit [`launch`].
+    pub(super) unsafe fn launch(
+        &mut self,
+        operation: &'static str,
+        primitive: Primitive<'static>,
+        operands: &[Held],
+        out: &Held,
+    ) {
+        let arrays = || operands.iter().chain([out]);
+        let types: Vec<(DType, Layout)> = arrays().map(|x| (x.dtype, x.layout.clone())).collect();
+        let bases = Vec::from_iter(
+            arrays().map(|x| x.first().plus(-((x.layout.offset() * x.dtype.itemsize()) as isize))),
+        );
+        // SAFETY: H1, and the caller's promise.
+        self.unit.call(operation, &bases, move |bases| unsafe {
+            let arrays = zip(bases, &types)
+                .map(|(&base, (dtype, layout))| Operand::from_raw_parts(base, *dtype, layout));
+            let arrays = SmallVec::<[_; 4]>::from_iter(arrays);
+            let (out, operands) = arrays.split_last().expect("there is a result");
+            launch(operation, &primitive, operands, *out)
+        });
+    }
+
+    fn converted_items(&mut self, x: &Held, dtype: DType) -> Vec<Item> {
+        self.items(x).into_iter().map(|item| self.unit.convert(item, dtype)).collect()
+    }
+
+    pub(super) fn concat(
+        &mut self,
+        dtype: DType,
+        shape: &[usize],
+        axis: usize,
+        operands: &[Held],
+    ) -> Held {
+        let outer: usize = shape[..axis].iter().product();
+        let all = Vec::from_iter(operands.iter().map(|x| self.converted_items(x, dtype)));
+        let rows = (0..outer).flat_map(|row| {
+            all.iter()
+                .flat_map(move |items| &items[row * (items.len() / outer)..][..items.len() / outer])
+        });
+        Held::of_items(dtype, shape, rows.copied())
+    }
+
+    fn reduce(
+        &mut self,
+        op: ReduceOp,
+        dtype: DType,
+        shape: &[usize],
+        axes: AxisSet,
+        x: &Held,
+    ) -> Held {
+        let kept = Vec::from_iter(
+            x.shape()
+                .iter()
+                .enumerate()
+                .map(|(axis, &len)| if axes.contains(axis) { 1 } else { len }),
+        );
+        let places = IndexMap::broadcast(&kept, x.shape()).layout(&packed(&kept));
+        let mut totals =
+            vec![self.unit.constant(Fold::identity(op, dtype), 1); kept.iter().product()];
+        for (place, term) in places.offsets().zip(self.converted_items(x, dtype)) {
+            totals[place] = self.unit.join(op, totals[place], term);
+        }
+        Held::of_items(dtype, shape, totals)
+    }
+
+    /// The products of two stacks of matrices, which have this `shape`.
+    fn product(&mut self, shape: &[usize], a: &Held, b: &Held) -> Held {
+        let (&[ref stack @ .., rows, columns], &[.., inner], dtype) = (shape, a.shape(), a.dtype)
+        else {
+            panic!("these are not matrices")
+        };
+        let [a, b] = [(a, [rows, inner]), (b, [inner, columns])]
+            .map(|(x, own)| self.items(&x.broadcast_to(&[stack, &own].concat())));
+        let zero = self.unit.constant(Fold::identity(ReduceOp::Sum, dtype), 1);
+        let is_fused = dtype.is_inexact() && self.unit.mode.target.has_mul_add();
+        let element = |at: usize| {
+            let (row, matrix) = (at / columns, at / columns / rows);
+            (0..inner).fold(zero, |total, k| {
+                let (x, y) = (a[row * inner + k], b[(matrix * inner + k) * columns + at % columns]);
+                if is_fused {
+                    return Item {
+                        dtype,
+                        value: self.unit.builder.mul_add(x.value, y.value, total.value),
+                    };
+                }
+                let term =
+                    self.unit.map(Primitive::Binary { op: BinaryOp::Multiply, dtype }, &[x, y]);
+                self.unit.join(ReduceOp::Sum, total, term)
+            })
+        };
+        Held::of_items(dtype, shape, (0..shape.iter().product()).map(element))
+    }
+}
