@@ -103,6 +103,15 @@ impl Unit {
         self.map(joining(op, total.dtype), &[term, total])
     }
 
+    /// The fold of all the lanes of `x`.
+    pub(crate) fn fold_lanes(&mut self, op: ReduceOp, mut x: Item) -> Item {
+        for bit in (0..x.lanes().ilog2()).rev() {
+            let swapped = Item { value: self.builder.unary(Op::Swap(1 << bit), x.value), ..x };
+            x = self.join(op, x, swapped);
+        }
+        self.first_lane(x)
+    }
+
     fn map_eagerly(&mut self, primitive: Primitive, operands: &[Item]) -> Item {
         let dtypes = SmallVec::<[_; 3]>::from_iter(operands.iter().map(|x| x.dtype));
         let second = operands.get(1).and_then(|&second| self.constant_in(second));

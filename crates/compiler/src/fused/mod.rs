@@ -4,6 +4,7 @@
 //! with its values in registers. An array whose rows are not contiguous passes through scratch memory.
 
 mod geometry;
+mod inline;
 mod pass;
 mod plan;
 mod routes;
@@ -16,6 +17,7 @@ use polyad_core::primitive::{ArrayType, Fused};
 use polyad_core::{Dense, Layout, Operand, Order, Result};
 use smallvec::SmallVec;
 
+pub(crate) use self::inline::Inline;
 pub(crate) use self::plan::FusedPlan;
 use crate::{Mode, Variants};
 

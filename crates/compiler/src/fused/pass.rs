@@ -30,7 +30,8 @@ unsafe impl Sync for Arrays<'_> {}
 
 impl Pass {
     pub(super) fn new(region: &Region, geometry: Geometry, mode: Mode) -> Self {
-        let (routes, Geometry { whole, tile, .. }) = (Routes::new(region, &geometry), &geometry);
+        let (routes, Geometry { whole, tile, .. }) =
+            (Routes::new(region, &geometry, true), &geometry);
         let (rows, lengths) = match routes.is_flat {
             true => (1, [tile.size(), whole.rows % tile.rows * tile.columns]),
             false => (tile.rows, [tile.columns, whole.columns % tile.columns]),

@@ -50,7 +50,7 @@ pub(super) struct Routes {
 pub(super) const MOST_LANES: usize = 16;
 
 impl Routes {
-    pub(super) fn new(region: &Region, geometry: &Geometry) -> Self {
+    pub(super) fn new(region: &Region, geometry: &Geometry, may_flatten: bool) -> Self {
         let (Extent { rows, columns }, accesses) = (geometry.tile, &geometry.accesses);
         let first_store = accesses.len() - region.stores.len();
         let folds = region.nodes.iter().any(|node| matches!(node.formula, Formula::Fold(..)))
@@ -59,7 +59,7 @@ impl Routes {
                 .iter()
                 .zip(&accesses[first_store..])
                 .any(|(store, access)| store.fold.is_some() || access.column == 0);
-        let is_flat = !folds && rows > 1 && geometry.whole.columns < SHORT_ROW;
+        let is_flat = may_flatten && !folds && rows > 1 && geometry.whole.columns < SHORT_ROW;
         let mut own = Self { pointers: Vec::new(), streams: Vec::new(), is_flat, scratch: 0 };
         for (number, access) in accesses.iter().enumerate() {
             let (store, itemsize) = (

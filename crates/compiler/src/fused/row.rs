@@ -26,7 +26,7 @@ pub(super) struct TileKernel {
 /// Invariant W1: a node's `memory` has room for one element of its dtype, or for a row if it varies,
 /// and no other live node uses that. The calls here rest on it.
 pub(super) struct Row<'a> {
-    pub unit: Unit,
+    pub unit: &'a mut Unit,
     pub schedule: &'a Schedule,
     pub columns: usize,
     /// The routes' pointers, at this row.
@@ -50,7 +50,33 @@ pub(super) fn tile_kernel(
     let mut word =
         |at: usize| unit.builder.load(Type::WORD, Stored::Whole, words.plus(8 * at as isize));
     let (count, pointers) = (word(0), Vec::from_iter((1..=routes.pointers.len()).map(word)));
-    let nodes = &schedule.nodes;
+    add_tile(&mut unit, schedule, routes, pointers, (rows > 1).then_some(count));
+    let folds_in_loop =
+        schedule.outputs.iter().any(|output| output.fold.is_some() && output.is_in_loop);
+    let varying = schedule.nodes.iter().filter(|node| node.varies);
+    let cost = varying
+        .map(|node| {
+            node.dtype.itemsize() * if node.needs_loop() { node.cost } else { 7 + node.cost }
+        })
+        .sum::<usize>()
+        / 8;
+    TileKernel {
+        compiled: unit.finish(),
+        columns,
+        fold_lanes: if folds_in_loop { schedule.lanes.into() } else { 1 },
+        cost: cost + 4 * schedule.outputs.len() + 1,
+    }
+}
+
+/// Adds the work of a tile that starts at the routes' `pointers`, and has one row or else `count`.
+pub(super) fn add_tile(
+    unit: &mut Unit,
+    schedule: &Schedule,
+    routes: &Routes,
+    pointers: Vec<Value>,
+    count: Option<Value>,
+) {
+    let (nodes, columns) = (&schedule.nodes, schedule.columns);
     let (singles, memory) = (vec![None; nodes.len()], vec![None; nodes.len()]);
     let mut row = Row {
         unit,
@@ -65,7 +91,7 @@ pub(super) fn tile_kernel(
     (0..nodes.len())
         .filter(|&at| !nodes[at].varies && !nodes[at].moves)
         .for_each(|at| row.compute(at));
-    if rows > 1 {
+    if let Some(count) = count {
         let moving = Vec::from_iter(
             routes.pointers.iter().enumerate().filter(|(_, pointer)| pointer.row != 0),
         );
@@ -87,21 +113,6 @@ pub(super) fn tile_kernel(
         builder.end_loop(&carried, &next);
     } else {
         row.stages();
-    }
-    let folds_in_loop =
-        schedule.outputs.iter().any(|output| output.fold.is_some() && output.is_in_loop);
-    let varying = nodes.iter().filter(|node| node.varies);
-    let cost = varying
-        .map(|node| {
-            node.dtype.itemsize() * if node.needs_loop() { node.cost } else { 7 + node.cost }
-        })
-        .sum::<usize>()
-        / 8;
-    TileKernel {
-        compiled: row.unit.finish(),
-        columns,
-        fold_lanes: if folds_in_loop { schedule.lanes.into() } else { 1 },
-        cost: cost + 4 * schedule.outputs.len() + 1,
     }
 }
 

@@ -56,6 +56,7 @@ pub(super) struct Output {
 pub(super) struct Schedule {
     pub nodes: Vec<Node>,
     pub outputs: Vec<Output>,
+    pub columns: usize,
     pub lanes: u8,
     pub stages: usize,
 }
@@ -107,6 +108,7 @@ impl Schedule {
         let mut own = Self {
             nodes: Vec::new(),
             outputs: Vec::new(),
+            columns,
             lanes: lanes(region, columns, mode),
             stages: 0,
         };

@@ -116,13 +116,7 @@ impl VectorLoop<'_, '_> {
                 let (first, second) = (totals.remove(0), totals.remove(0));
                 totals.push(unit.join(op, first, second));
             }
-            let mut total = totals[0];
-            for bit in (0..self.lanes.ilog2()).rev() {
-                let swapped =
-                    Item { value: unit.builder.unary(Op::Swap(1 << bit), total.value), ..total };
-                total = unit.join(op, total, swapped);
-            }
-            self.row.singles[node] = Some(unit.first_lane(total));
+            self.row.singles[node] = Some(unit.fold_lanes(op, totals[0]));
         }
     }
 

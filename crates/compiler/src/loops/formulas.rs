@@ -10,9 +10,12 @@ use smallvec::SmallVec;
 
 use super::held::is_few;
 use super::{Held, LoopBuilder};
-use crate::fused::{FusedPlan, packed};
+use crate::fused::{FusedPlan, Inline, packed};
 use crate::item::{Item, fits_register};
 use crate::operations::{fits_registers, instruction_count};
+
+/// Fewer instructions than this take less time than passing their operands to vectors through memory.
+const WORTH_VECTORS: usize = 200;
 
 /// The instructions that a region takes if it is written out for each index, if it can be.
 fn written_size(region: &Region) -> Option<usize> {
@@ -56,36 +59,58 @@ impl LoopBuilder {
             .regions
             .iter()
             .try_fold(0, |size: usize, region| size.checked_add(written_size(region)?));
-        let is_single = fused.regions.iter().all(|region| region.shape.iter().all(|&len| len == 1));
-        if size.is_some_and(|size| is_single || size <= self.budget())
-            && fused.outputs.iter().all(|ty| is_few(ty.dtype, ty.size()))
-        {
-            let mut outputs = Vec::from_iter(
-                fused.outputs.iter().map(|ty| (packed(&ty.shape), vec![None; ty.size()])),
-            );
-            fused.regions.iter().for_each(|region| self.write_out(region, inputs, &mut outputs));
-            let held = zip(&fused.outputs, outputs).map(|(ty, (_, items))| {
-                Held::of_items(ty.dtype, &ty.shape, items.into_iter().flatten())
-            });
-            return Some(held.collect());
+        let most_indices = fused
+            .regions
+            .iter()
+            .map(|region| region.shape.iter().product::<usize>())
+            .max()
+            .unwrap_or(0);
+        let is_brief = |size| {
+            most_indices == 1
+                || size <= self.budget() && (most_indices < 8 || size <= WORTH_VECTORS)
+        };
+        let can_write_out = |most: usize| {
+            size.is_some_and(|size| size <= most)
+                && fused.outputs.iter().all(|ty| is_few(ty.dtype, ty.size()))
+        };
+        if size.is_some_and(is_brief) && can_write_out(usize::MAX) {
+            return Some(self.written_out(fused, inputs));
         }
         let outputs: Vec<_> = fused
             .outputs
             .iter()
             .map(|ty| self.blank(ty.dtype, &ty.shape))
             .collect::<Option<_>>()?;
-        let inputs = Vec::from_iter(inputs.iter().map(|x| self.in_memory(x)));
-        let plan = FusedPlan::new(
-            fused,
-            &Vec::from_iter(inputs.iter().map(|x| &x.layout)),
-            self.unit.mode,
-        );
-        let arrays = Vec::from_iter(inputs.iter().chain(&outputs).map(Held::first));
-        // SAFETY: H1, the plan is for these layouts, and the outputs are new.
-        self.unit.call(operation, &arrays, move |arrays| {
-            unsafe { plan.run(arrays) }.map_err(|error| error.during(operation))
-        });
+        // An input in registers will be stored from its first item, through its own layout.
+        let layouts = Vec::from_iter(inputs.iter().chain(&outputs).map(|x| &x.layout));
+        let inline = Inline::new(fused, &layouts, self.unit.mode);
+        if inline.is_none() && can_write_out(self.budget()) {
+            return Some(self.written_out(fused, inputs));
+        }
+        let stored = Vec::from_iter(inputs.iter().map(|x| self.in_memory(x)));
+        let arrays = Vec::from_iter(stored.iter().chain(&outputs).map(Held::first));
+        match inline {
+            Some(inline) => inline.add_to(&mut self.unit, &arrays),
+            None => {
+                let plan = FusedPlan::new(fused, &layouts[..inputs.len()], self.unit.mode);
+                // SAFETY: H1, the plan is for these layouts, and the outputs are new.
+                self.unit.call(operation, &arrays, move |arrays| {
+                    unsafe { plan.run(arrays) }.map_err(|error| error.during(operation))
+                });
+            }
+        }
         Some(outputs)
+    }
+
+    fn written_out(&mut self, fused: &Fused, inputs: &[Held]) -> Vec<Held> {
+        let mut outputs = Vec::from_iter(
+            fused.outputs.iter().map(|ty| (packed(&ty.shape), vec![None; ty.size()])),
+        );
+        fused.regions.iter().for_each(|region| self.write_out(region, inputs, &mut outputs));
+        let held = zip(&fused.outputs, outputs).map(|(ty, (_, items))| {
+            Held::of_items(ty.dtype, &ty.shape, items.into_iter().flatten())
+        });
+        held.collect()
     }
 
     /// Computes each node at each index of a region, and sets the items of the `outputs`.

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use polyad_core::layout::IndexMap;
 use polyad_core::primitive::{BinaryOp, Primitive};
 use polyad_core::{Constant, DType, Dense, Layout, Order};
-use polyad_kernel::Address;
+use polyad_kernel::{Address, Element, Stored, Type};
 
 use super::LoopBuilder;
 use crate::fused::packed;
@@ -277,6 +277,14 @@ impl LoopBuilder {
                 && target.buffer().is_some_and(|buffer| buffer.is_writable)
         );
         let sum = Primitive::Binary { op: BinaryOp::Add, dtype };
+        let is_run = |x: &Held| x.buffer().is_some() && x.layout.is_contiguous(Order::C);
+        if !add && !target.is_few() && is_run(target) && is_run(values) {
+            return self.copy_bytes(
+                target.first(),
+                values.first(),
+                target.layout.size() * dtype.itemsize(),
+            );
+        }
         if target.is_few() {
             let mut items = self.items(values);
             for (item, old) in
@@ -295,6 +303,28 @@ impl LoopBuilder {
                     self.launch("copy", Primitive::Copy { dtype, order: None }, &[values], target)
                 }
             }
+        }
+    }
+
+    /// Copies between two runs that are apart.
+    fn copy_bytes(&mut self, to: Address, from: Address, len: usize) {
+        /// Any more vectors are not worth writing out.
+        const MOST: usize = 16;
+        let size = self.unit.mode.target.vector_size().min(1 << len.max(1).ilog2());
+        if size < 16 || len > MOST * size || !self.unit.mode.is_machine_code() {
+            return self.unit.call("copy", &[to, from], move |runs| {
+                // SAFETY: H1.
+                unsafe { runs[0].copy_from_nonoverlapping(runs[1], len) };
+                Ok(())
+            });
+        }
+        for at in (0..len).step_by(size).map(|at| at.min(len - size) as isize) {
+            let vector = self.unit.builder.load(
+                Type { element: Element::I32, lanes: size as u8 / 4 },
+                Stored::Whole,
+                from.plus(at),
+            );
+            self.unit.builder.store(vector, Stored::Whole, to.plus(at));
         }
     }
 

@@ -9,6 +9,7 @@ mod formulas;
 mod held;
 mod indexing;
 mod primitives;
+mod products;
 
 use std::cell::RefCell;
 use std::rc::Rc;

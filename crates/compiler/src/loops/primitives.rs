@@ -3,7 +3,7 @@
 use std::iter::zip;
 
 use polyad_core::layout::IndexMap;
-use polyad_core::primitive::{BinaryOp, Fused, Primitive, ReduceOp};
+use polyad_core::primitive::{Fused, Primitive, ReduceOp};
 use polyad_core::{AxisSet, DType, Layout, Operand, Order};
 use polyad_cpu::parts::{Fold, launch, reads_slices};
 use smallvec::SmallVec;
@@ -53,9 +53,9 @@ impl LoopBuilder {
                 return Some(self.concat(dtype, shape, axis, operands));
             }
             Primitive::Matmul { .. }
-                if is_written_out && layout.size() * first.shape().last()? <= self.budget() / 4 =>
+                if let Some(product) = self.product(shape, first, &operands[1]) =>
             {
-                return Some(self.product(shape, first, &operands[1]));
+                return Some(product);
             }
             Primitive::Reduce { op, axes, skip_nan: false, .. }
                 if is_written_out && first.is_few() && Fused::can_fold(op, dtype) =>
@@ -146,33 +146,5 @@ impl LoopBuilder {
             totals[place] = self.unit.join(op, totals[place], term);
         }
         Held::of_items(dtype, shape, totals)
-    }
-
-    /// The products of two stacks of matrices, which have this `shape`.
-    fn product(&mut self, shape: &[usize], a: &Held, b: &Held) -> Held {
-        let (&[ref stack @ .., rows, columns], &[.., inner], dtype) = (shape, a.shape(), a.dtype)
-        else {
-            panic!("these are not matrices")
-        };
-        let [a, b] = [(a, [rows, inner]), (b, [inner, columns])]
-            .map(|(x, own)| self.items(&x.broadcast_to(&[stack, &own].concat())));
-        let zero = self.unit.constant(Fold::identity(ReduceOp::Sum, dtype), 1);
-        let is_fused = dtype.is_inexact() && self.unit.mode.target.has_mul_add();
-        let element = |at: usize| {
-            let (row, matrix) = (at / columns, at / columns / rows);
-            (0..inner).fold(zero, |total, k| {
-                let (x, y) = (a[row * inner + k], b[(matrix * inner + k) * columns + at % columns]);
-                if is_fused {
-                    return Item {
-                        dtype,
-                        value: self.unit.builder.mul_add(x.value, y.value, total.value),
-                    };
-                }
-                let term =
-                    self.unit.map(Primitive::Binary { op: BinaryOp::Multiply, dtype }, &[x, y]);
-                self.unit.join(ReduceOp::Sum, total, term)
-            })
-        };
-        Held::of_items(dtype, shape, (0..shape.iter().product()).map(element))
     }
 }
