@@ -56,6 +56,12 @@ def rust() -> Iterator[str]:
         yield from (f"{path}: {member}" for member in sorted(members))
 
 
+def members(item: object) -> set[str]:
+    """What it defines, with what a class takes from a hidden base of its own name."""
+    bases = getattr(item, "__mro__", [item])
+    return {name for base in bases if base.__name__ == bases[0].__name__ for name in vars(base)}
+
+
 def described(path: str, item: object) -> Iterator[str]:
     try:
         signature = inspect.signature(item)  # type: ignore[arg-type]
@@ -66,7 +72,7 @@ def described(path: str, item: object) -> Iterator[str]:
         yield f"{path}{inspect.Signature(bare)}"
     is_ours = str(getattr(item, "__module__", "")).startswith("polyad")
     if isinstance(item, ModuleType) or (isinstance(item, type) and is_ours):
-        own = dir(item) if path == "polyad" else getattr(item, "__all__", None) or vars(item)
+        own = dir(item) if path == "polyad" else getattr(item, "__all__", None) or members(item)
         for name in sorted(own):
             member = getattr(item, name)
             is_protocol = isinstance(item, type) and name.endswith("__") and callable(member)

@@ -81,6 +81,17 @@ def test_a_constant_second_operand(dtype, name):
         check(lambda x, y=number: function(x, y), awkward(dtype), label=str(number))
 
 
+@pytest.mark.parametrize("first", ["int8", "uint8", "int16"])
+@pytest.mark.parametrize("wider", ["int8", "uint8", "int16", "uint16", "int32", "uint64"])
+def test_narrow_integers_wrap_exactly_where_they_overflow(first, wider):
+    def blend(x, y):
+        x, y = x.astype(wider), y.astype(wider)
+        return ((x * 3 + y) >> 2) + (x - y) // 3 + (x * y + x * y) % 7 + (x * 127 + y > x - 1)
+
+    a, b = (x.ravel() for x in np.meshgrid(awkward(first), awkward(first, 1)))
+    check(blend, a, b, label=wider)
+
+
 @pytest.mark.parametrize("first", DTYPES)
 def test_mixed_dtypes(first):
     for second in DTYPES:
@@ -95,7 +106,16 @@ def test_rows_of_every_length(dtype):
     def work(xp, x, y):
         z = xp.maximum(x, y) * x
         centred = z ^ z.all(1, keepdims=True) if dtype == "bool" else z - z.max(1, keepdims=True)
-        return centred, (x * y).sum(1), (x + y).sum(0), xp.minimum(x, y[0]).min(0), (y * y).max()
+        costly = ((x * y + x) * y + x) * y
+        scaled = costly * costly.max(1, keepdims=True)
+        return (
+            centred,
+            (x * y).sum(1),
+            (x + y).sum(0),
+            xp.minimum(x, y[0]).min(0),
+            (y * y).max(),
+            scaled,
+        )
 
     compiled = pa.jit(lambda x, y: work(pa, x, y))
     for length in [*range(1, 70), 127, 129, 4097]:

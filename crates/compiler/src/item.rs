@@ -182,8 +182,8 @@ impl Unit {
                     DType::U32 if ty.element.size() > value.ty.element.size() => {
                         self.wrapped(resized, x.dtype)
                     }
-                    _ if x.dtype.can_cast(dtype) => resized,
-                    _ => self.wrapped(resized, dtype),
+                    _ if x.dtype.can_cast(dtype) && x.dtype.itemsize() > 2 => resized,
+                    _ => self.wrapped_from(resized, self.bounds(value, x.dtype), dtype),
                 }
             }
         };

@@ -7,6 +7,7 @@
 //! This crate is internal to polyad; depend on `polyad` instead.
 
 mod fused;
+mod integers;
 mod item;
 mod loops;
 mod operations;

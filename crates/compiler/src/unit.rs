@@ -4,6 +4,7 @@ use std::ptr::with_exposed_provenance_mut;
 
 use polyad_core::Result;
 use polyad_kernel::{Address, Builder, Code, Op, Stored, Target, Value};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 /// How kernels are made.
@@ -51,6 +52,8 @@ pub(crate) struct Unit {
     functions: Vec<Function>,
     /// Where single items pass to and from eager kernels, once any has.
     pub exchange: Option<Address>,
+    /// The least and the greatest value of some narrow integers.
+    pub bounds: FxHashMap<Value, [i128; 2]>,
 }
 
 /// One that is ready to run.
@@ -63,7 +66,13 @@ pub(crate) struct Compiled {
 
 impl Unit {
     pub(crate) fn new(mode: Mode) -> Self {
-        Self { builder: Builder::default(), mode, functions: Vec::new(), exchange: None }
+        Self {
+            builder: Builder::default(),
+            mode,
+            functions: Vec::new(),
+            exchange: None,
+            bounds: FxHashMap::default(),
+        }
     }
 
     /// Calls `body` with the addresses or other words in `arguments`.

@@ -235,6 +235,14 @@ impl Builder {
         self.push(Action::Store(access), &operands, &[]);
     }
 
+    /// Asks for the cache line at an `address`, whose index counts elements of so many bytes.
+    pub fn prefetch(&mut self, itemsize: usize, address: Address) {
+        let stored =
+            [Stored::U8, Stored::U16, Stored::U32, Stored::Whole][itemsize.ilog2() as usize];
+        let (access, operands) = self.access(stored, address);
+        self.push(Action::Prefetch(access), &operands, &[]);
+    }
+
     /// Calls a new function of the host, whose number counts the calls that were added before it.
     pub fn call(&mut self, name: &'static str) {
         self.push(Action::Call(self.kernel.functions.len()), &[], &[]);

@@ -237,6 +237,8 @@ pub(crate) enum Action {
     Load(Access),
     /// Stores its first operand.
     Store(Access),
+    /// Asks for memory to be brought into the cache. Its address need not be valid.
+    Prefetch(Access),
     /// Calls the host's function of this number, and ends the kernel if that fails.
     Call(usize),
     If(Condition),
@@ -290,7 +292,11 @@ impl Kernel {
                     open.truncate(open.len() - 2);
                     parts.iter().for_each(|&part| all[part as usize] = parts);
                 }
-                Action::Compute(_) | Action::Load(_) | Action::Store(_) | Action::Call(_) => {}
+                Action::Compute(_)
+                | Action::Load(_)
+                | Action::Store(_)
+                | Action::Prefetch(_)
+                | Action::Call(_) => {}
             }
         }
         all

@@ -141,7 +141,7 @@ impl Interpreter {
                 Action::Call(function) if !host(function) => return false,
                 Action::If(condition) if !lanes.holds(condition, operands) => at = middle,
                 Action::While(condition) if !lanes.holds(condition, operands) => at = last,
-                Action::Call(_) | Action::If(_) | Action::While(_) => {}
+                Action::Prefetch(_) | Action::Call(_) | Action::If(_) | Action::While(_) => {}
                 Action::End | Action::Loop => lanes.assign(results, operands),
                 Action::Else | Action::Repeat => {
                     at = if at == middle { last } else { first };

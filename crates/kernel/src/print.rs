@@ -65,6 +65,7 @@ impl Kernel {
                 self.named(&operands[..1]),
                 self.memory(access, &operands[1..])
             ),
+            Action::Prefetch(access) => format!("prefetch {}", self.memory(access, operands)),
             Action::Call(function) => format!("call {}", self.functions[function]),
             Action::If(condition) => format!("if {}", self.question(condition, operands)),
             Action::While(condition) => format!("while {}", self.question(condition, operands)),

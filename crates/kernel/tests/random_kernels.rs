@@ -251,6 +251,10 @@ impl Generator {
                 0 if depth < 3 => self.branch(depth + 1),
                 1 if depth < 3 => self.repeat(depth + 1),
                 2 => self.builder.call("scramble"),
+                6 => {
+                    let (stored, address) = self.address(ty);
+                    self.builder.prefetch(stored.size(ty), address);
+                }
                 3..6 => {
                     let value = self.operand(ty);
                     self.store(value);
@@ -291,7 +295,7 @@ fn run(code: &Code, seed: u64) -> (Vec<u8>, Vec<usize>, bool) {
     let mut host = |function: usize| {
         calls.push(function);
         // Work that uses the registers which a call need not keep.
-        std::hint::black_box(format!("{:?}", vec![(function as f64).exp(); 9].repeat(9)));
+        std::hint::black_box(format!("{:?}", [(function as f64).exp(); 9].repeat(9)));
         calls.len() < last_call
     };
     // SAFETY: the frame is large enough, and the kernel uses only its data.

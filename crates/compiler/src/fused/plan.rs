@@ -68,8 +68,8 @@ impl FusedPlan {
     /// outputs, which nothing else uses.
     #[inline]
     pub(crate) unsafe fn run(&self, arrays: &[*mut u8]) -> Result<()> {
-        // SAFETY: the caller's promise, and what is passed in place of an output has room for its parts.
         let run = |arrays: &[*mut u8]| {
+            // SAFETY: the caller's promise, and what stands in for an output has room for its parts.
             self.passes.iter().try_for_each(|pass| unsafe { pass.run(arrays) })
         };
         let Some(Partial { array, dtype, reduction, layouts: [parts, whole] }) = &self.partial

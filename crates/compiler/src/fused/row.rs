@@ -6,7 +6,7 @@ use polyad_core::{Constant, DType};
 use polyad_cpu::parts::{Fold, Map, copy_tile, has_same_bits};
 use polyad_kernel::{Address, Op, Stored, Type, Value};
 
-use super::routes::{Routes, Stream};
+use super::routes::{MOST_LANES, Routes, Stream};
 use super::schedule::{LOOP, Output, Schedule};
 use crate::Mode;
 use crate::item::{Item, fits_register};
@@ -28,6 +28,7 @@ pub(super) struct TileKernel {
 pub(super) struct Row<'a> {
     pub unit: &'a mut Unit,
     pub schedule: &'a Schedule,
+    pub routes: &'a Routes,
     pub columns: usize,
     /// The routes' pointers, at this row.
     pointers: Vec<Value>,
@@ -81,6 +82,7 @@ pub(super) fn add_tile(
     let mut row = Row {
         unit,
         schedule,
+        routes,
         columns,
         pointers,
         singles,
@@ -148,9 +150,11 @@ impl Row<'_> {
             .iter()
             .map(|node| if node.dtype.is_complex() { 16 } else { 8 })
             .max();
-        self.vacant
-            .pop()
-            .unwrap_or_else(|| self.unit.builder.reserve(self.columns * widest.unwrap_or(0)))
+        self.vacant.pop().unwrap_or_else(|| {
+            self.unit
+                .builder
+                .reserve(self.columns.next_multiple_of(MOST_LANES) * widest.unwrap_or(0))
+        })
     }
 
     /// Frees the buffers that nothing needs after this `time`.

@@ -37,6 +37,8 @@ pub(super) struct Node {
     pub loops: Option<RangeInclusive<usize>>,
     /// Whether a loop writes it to memory.
     pub is_kept: bool,
+    /// Whether an eager kernel reads it there.
+    pub is_called_on: bool,
     /// The last time that it is needed: a stage, and a node or else [`LOOP`].
     pub last_use: (usize, usize),
 }
@@ -59,6 +61,9 @@ pub(super) struct Schedule {
     pub columns: usize,
     pub lanes: u8,
     pub stages: usize,
+    /// If a row has several loops, the stage of the one with most work. Loops with little work would
+    /// wait for memory, so that one prefetches for them.
+    pub busiest: Option<usize>,
 }
 
 impl Node {
@@ -70,6 +75,10 @@ impl Node {
         }
     }
 
+    pub(super) fn is_in_loop(&self, stage: usize) -> bool {
+        self.loops.as_ref().is_some_and(|loops| loops.contains(&stage))
+    }
+
     /// Whether only a vector loop can compute it.
     pub(super) fn needs_loop(&self) -> bool {
         self.varies && self.is_inline && matches!(self.formula, Formula::Map(..))
@@ -79,7 +88,7 @@ impl Node {
 /// As many as a vector holds of the region's widest values, but no more than a row has.
 fn lanes(region: &Region, columns: usize, mode: Mode) -> u8 {
     let size = |node: &polyad_core::primitive::RegionNode| match node.formula {
-        // A general power of single floats is computed in double precision.
+        // These two compute in double precision, unless a constant allows a quicker way.
         Formula::Map(Primitive::Binary { op: BinaryOp::Pow, dtype: DType::F32 }, ref operands) => {
             match region.nodes[operands[1]].formula {
                 Formula::Constant(exponent)
@@ -90,6 +99,16 @@ fn lanes(region: &Region, columns: usize, mode: Mode) -> u8 {
                 _ => 8,
             }
         }
+        Formula::Map(
+            Primitive::Binary {
+                op: BinaryOp::FloorDivide | BinaryOp::Remainder,
+                dtype: DType::I32,
+            },
+            ref operands,
+        ) => match region.nodes[operands[1]].formula {
+            Formula::Constant(divisor) if divisor.to_scalar().to_f64().log2().fract() != 0.0 => 8,
+            _ => 4,
+        },
         Formula::Map(primitive, _) => compute_dtype(primitive).itemsize(),
         _ => node.dtype.itemsize(),
     };
@@ -111,6 +130,7 @@ impl Schedule {
             columns,
             lanes: lanes(region, columns, mode),
             stages: 0,
+            busiest: None,
         };
         let mut streams = routes.streams.iter().copied();
         for node in &region.nodes {
@@ -139,7 +159,18 @@ impl Schedule {
         }
         own.stages = own.nodes.iter().map(|node| node.stage + 1).max().unwrap_or(0);
         own.place_in_loops();
+        own.busiest =
+            (0..own.stages).max_by_key(|&stage| own.work(stage)).filter(|_| own.stages > 1);
         own
+    }
+
+    /// The instructions that the loop of a `stage` takes for one vector.
+    pub(super) fn work(&self, stage: usize) -> usize {
+        self.nodes
+            .iter()
+            .filter(|node| node.varies && node.is_in_loop(stage))
+            .map(|node| node.cost)
+            .sum()
     }
 
     /// The operands' dtypes, and the second if it is a constant.
@@ -180,6 +211,7 @@ impl Schedule {
             total_cost: 0,
             loops: None,
             is_kept: false,
+            is_called_on: false,
             last_use: (0, 0),
         };
         let operands = Vec::from_iter(node.operands().iter().map(|&at| &self.nodes[at]));
@@ -233,7 +265,7 @@ impl Schedule {
         let stage = self.nodes[node].stage;
         if self.nodes[node].needs_loop() {
             self.want(node, stage..=stage);
-            self.nodes[node].is_kept = true;
+            (self.nodes[node].is_kept, self.nodes[node].is_called_on) = (true, true);
         }
         self.nodes[node].last_use = self.nodes[node].last_use.max(time);
     }

@@ -8,7 +8,7 @@ use polyad_cpu::parts::Fold;
 use polyad_kernel::{Address, Element, Op, Stored, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::routes::MOST_LANES;
+use super::routes::{MOST_LANES, Route};
 use super::row::Row;
 use super::schedule::Node;
 use crate::item::Item;
@@ -27,6 +27,13 @@ struct Span {
     count: usize,
     /// How many first lanes an earlier vector has done.
     overlap: usize,
+}
+
+impl Span {
+    /// The same vectors, moved on so that they overlap no earlier one.
+    fn apart(self) -> Self {
+        Self { start: self.start + self.overlap, ..self }
+    }
 }
 
 /// A fold along the row, and the running values of its lanes.
@@ -48,18 +55,11 @@ struct VectorLoop<'a, 'b> {
 impl Row<'_> {
     pub(super) fn vector_loop(&mut self, stage: usize) {
         let (nodes, lanes) = (&self.schedule.nodes, self.schedule.lanes);
-        let is_here = |node: &Node| node.loops.as_ref().is_some_and(|loops| loops.contains(&stage));
+        let is_here = |node: &Node| node.is_in_loop(stage);
         if !nodes.iter().any(is_here) {
             return;
         }
-        let (width, work) = (
-            usize::from(lanes),
-            nodes
-                .iter()
-                .filter(|node| is_here(node) && node.varies)
-                .map(|node| node.cost)
-                .sum::<usize>(),
-        );
+        let (width, work) = (usize::from(lanes), self.schedule.work(stage));
         // Independent vectors hide each other's latency, and share the cost of looping.
         let count = (if work <= 12 {
             4
@@ -160,14 +160,47 @@ impl VectorLoop<'_, '_> {
         })
     }
 
+    /// Where a span of a node is in memory. If only loops use that, the last vector has room of its own,
+    /// because a load of two overlapping stores would have to wait for them.
+    fn places(&mut self, node: usize, span: Span) -> impl Iterator<Item = Address> + use<> {
+        let (own, home) = (&self.row.schedule.nodes[node], self.row.home(node));
+        self.addresses(
+            node,
+            home,
+            if own.is_kept && !own.is_called_on { span.apart() } else { span },
+        )
+    }
+
+    /// Fetches the next row of each input and output, as far as this span reaches.
+    fn prefetch(&mut self, span: Span) {
+        let (schedule, routes, width) =
+            (self.row.schedule, self.row.routes, usize::from(self.lanes));
+        let loads =
+            schedule.nodes.iter().enumerate().filter_map(|(at, node)| Some((at, node.stream?)));
+        let streams = Vec::from_iter(
+            loads.chain(schedule.outputs.iter().map(|output| (output.node, output.stream))),
+        );
+        for (node, stream) in streams {
+            let (pointer, itemsize) =
+                (&routes.pointers[stream.pointer], schedule.nodes[node].dtype.itemsize());
+            if stream.varies && pointer.route == Route::Direct && pointer.row != 0 && itemsize <= 8
+            {
+                let lines = self
+                    .addresses(node, self.row.address(stream).plus(pointer.row), span)
+                    .step_by(64_usize.div_ceil(width * itemsize));
+                lines.for_each(|line| self.row.unit.builder.prefetch(itemsize, line));
+            }
+        }
+    }
+
     /// A node's vectors. Unless the body has computed them, they are in memory or do not vary.
     fn get(&mut self, values: &mut [Option<Copies>], node: usize, span: Span) -> Copies {
         if let Some(splat) = self.splats[node] {
             return smallvec![splat; span.count];
         }
         let loaded = || {
-            let (home, dtype) = (self.row.home(node), self.row.schedule.nodes[node].dtype);
-            self.addresses(node, home, span)
+            let dtype = self.row.schedule.nodes[node].dtype;
+            self.places(node, span)
                 .map(|address| self.row.unit.load(dtype, self.lanes, address))
                 .collect()
         };
@@ -177,9 +210,11 @@ impl VectorLoop<'_, '_> {
     fn body(&mut self, span: Span) {
         let (schedule, stage) = (self.row.schedule, self.stage);
         let values = &mut vec![None; schedule.nodes.len()];
+        if schedule.busiest == Some(stage) && span.index.is_some() {
+            self.prefetch(span);
+        }
         for (at, node) in schedule.nodes.iter().enumerate().filter(|(_, node)| node.needs_loop()) {
-            let (Formula::Map(primitive, operands), true) =
-                (&node.formula, node.loops.as_ref().is_some_and(|loops| loops.contains(&stage)))
+            let (Formula::Map(primitive, operands), true) = (&node.formula, node.is_in_loop(stage))
             else {
                 continue;
             };
@@ -194,8 +229,7 @@ impl VectorLoop<'_, '_> {
             };
             let results: Copies = (0..span.count).map(one).collect();
             if node.is_kept {
-                let home = self.row.home(at);
-                self.addresses(at, home, span)
+                self.places(at, span)
                     .zip(&results)
                     .for_each(|(address, &result)| self.row.unit.store(result, address));
             }
@@ -206,11 +240,7 @@ impl VectorLoop<'_, '_> {
             .iter()
             .filter(|output| output.is_in_loop && schedule.nodes[output.node].stage == stage)
         {
-            let own = if output.fold.is_some() {
-                Span { start: span.start + span.overlap, ..span }
-            } else {
-                span
-            };
+            let own = if output.fold.is_some() { span.apart() } else { span };
             for (address, mut item) in self
                 .addresses(output.node, self.row.address(output.stream), own)
                 .zip(self.get(values, output.node, span))

@@ -93,8 +93,8 @@ impl LoopBuilder {
             Some(inline) => inline.add_to(&mut self.unit, &arrays),
             None => {
                 let plan = FusedPlan::new(fused, &layouts[..inputs.len()], self.unit.mode);
-                // SAFETY: H1, the plan is for these layouts, and the outputs are new.
                 self.unit.call(operation, &arrays, move |arrays| {
+                    // SAFETY: H1, the plan is for these layouts, and the outputs are new.
                     unsafe { plan.run(arrays) }.map_err(|error| error.during(operation))
                 });
             }

@@ -42,8 +42,11 @@ pub(super) struct Buffer {
     pub number: usize,
     pub is_writable: bool,
     /// The part of the frame that it frees, and the list to put that on.
-    room: Option<((Address, usize), Rc<RefCell<Vec<(Address, usize)>>>)>,
+    room: Option<((Address, usize), Vacancies)>,
 }
+
+/// The parts of the frame that held arrays and are free again, with their sizes.
+pub(super) type Vacancies = Rc<RefCell<Vec<(Address, usize)>>>;
 
 impl Drop for Buffer {
     fn drop(&mut self) {

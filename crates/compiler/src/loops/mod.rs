@@ -11,7 +11,6 @@ mod indexing;
 mod primitives;
 mod products;
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
 use polyad_core::{DType, Dense, Layout, Result};
@@ -19,6 +18,7 @@ use polyad_kernel::{Address, Stored, Type};
 use polyad_runtime::Scratch;
 
 pub use self::held::Held;
+use self::held::Vacancies;
 use crate::Mode;
 use crate::unit::{Compiled, Unit, set_word};
 
@@ -31,8 +31,7 @@ pub struct LoopBuilder {
     parameters: Vec<Parameter>,
     /// The constants that the kernel reads from memory.
     constants: Vec<Dense>,
-    /// The parts of the frame that held arrays and are free again, with their sizes.
-    vacant: Rc<RefCell<Vec<(Address, usize)>>>,
+    vacant: Vacancies,
     /// The number of buffers so far.
     buffers: usize,
     /// The iterations that are left until the host is next polled.

@@ -121,6 +121,10 @@ impl<E: Emitter> Allocator<'_, E> {
                 let placed = self.place_operands(None, operands);
                 self.emitter.store(access, placed[0], &placed[1..]);
             }
+            Action::Prefetch(access) => {
+                let placed = self.place_operands(None, operands);
+                self.emitter.prefetch(access, &placed);
+            }
             Action::Call(function) => {
                 let widest = self.now.held().map(|(_, value)| self.ty(value).size()).max();
                 self.emitter.call(function, self.now.occupied, widest.unwrap_or(0));
@@ -154,9 +158,9 @@ impl<E: Emitter> Allocator<'_, E> {
         }
         self.release(operands);
         if !matches!(instruction.action, Action::Compute(_) | Action::Load(_) | Action::Store(_)) {
-            let (liveness, kernel) = (self.liveness, self.kernel);
-            self.release(&kernel.instructions[self.at].operands);
-            self.release(liveness.invariants(self.at));
+            // A `While` may have done the work of the `Repeat` after it.
+            self.release(&self.kernel.instructions[self.at].operands);
+            self.release(self.liveness.invariants(self.at));
             self.now.occupied &= !self.dead(&self.now, self.at);
         }
     }

@@ -79,6 +79,7 @@ trait Emitter {
     /// The `address` is a base and perhaps an index.
     fn load(&mut self, access: Access, result: Placed, address: &[Placed]);
     fn store(&mut self, access: Access, value: Placed, address: &[Placed]);
+    fn prefetch(&mut self, access: Access, address: &[Placed]);
 
     /// Calls the host, and keeps the `live` registers, of which none holds more than `widest` bytes.
     fn call(&mut self, function: usize, live: Registers, widest: usize);

@@ -6,7 +6,7 @@ mod operations;
 use std::option::Option::None;
 
 use asmkit::aarch64::InstId::*;
-use asmkit::aarch64::{Assembler, b, d, h, lsl, ptr, ptr_reg, q, s, sp, v, w, x};
+use asmkit::aarch64::{Assembler, b, d, h, ptr, ptr_reg, q, s, sp, v, w, x};
 use asmkit::{CodeBuffer, CondCode, Label, Operand, OperandCast, imm};
 
 use super::executable::call_host;
@@ -131,13 +131,14 @@ impl<'a> AArch64<'a> {
         let (mut base, size) =
             (address[0].register(), stored.size(ty) * usize::from(ty.lanes.max(1)));
         if let Some(index) = address.get(1) {
+            // The last operand is a shift to the left.
             emit!(
                 self,
                 Add,
                 x(SCRATCH),
                 x(base),
                 x(index.register()),
-                asmkit::Imm::from(lsl(stored.size(ty).ilog2()))
+                imm(stored.size(ty).ilog2())
             );
             base = SCRATCH;
         }
@@ -251,6 +252,13 @@ impl Emitter for AArch64<'_> {
             emit!(self, Xtn_v, v(number).b8(), v(number).h8());
         }
         emit!(self, Str_v, low(number, size), to);
+    }
+
+    fn prefetch(&mut self, access: Access, address: &[Placed]) {
+        const FOR_LOADING: i64 = 0;
+        let (line, _) =
+            self.accessed(Access { offset: access.offset & !7, ..access }, Type::WORD, address);
+        emit!(self, Prfm, imm(FOR_LOADING), line);
     }
 
     fn call(&mut self, function: usize, live: Registers, _: usize) {

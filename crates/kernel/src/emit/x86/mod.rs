@@ -7,7 +7,7 @@ mod words;
 use std::option::Option::None;
 
 use asmkit::x86::InstId::{self, *};
-use asmkit::x86::{Assembler, gpb, gpd, gpq, gpw, k, ptr, ptr_index, xmm, ymm, zmm};
+use asmkit::x86::{Assembler, Mem, gpb, gpd, gpq, gpw, k, ptr, ptr_index, xmm, ymm, zmm};
 use asmkit::{CodeBuffer, Label, Operand, OperandCast, imm};
 
 use super::executable::call_host;
@@ -213,6 +213,12 @@ impl Emitter for X86<'_> {
             (size @ (1 | 2), _) => self.store_narrowed(to, value, size),
             _ => emit!(self, mover(value.ty.size()), to, operand(value)),
         }
+    }
+
+    fn prefetch(&mut self, access: Access, address: &[Placed]) {
+        let mut line = Mem::from_operand(&memory(access, Type::WORD, address));
+        line.set_size(0);
+        emit!(self, Prefetcht0, line);
     }
 
     fn call(&mut self, function: usize, live: Registers, widest: usize) {
