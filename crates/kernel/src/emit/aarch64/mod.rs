@@ -111,13 +111,30 @@ impl<'a> AArch64<'a> {
         }
     }
 
+    /// Sets a word's `register` by 16 bits at a time. asmkit's own `mov` emits nothing for -1.
+    fn set(&mut self, register: u32, number: i64) {
+        const MOVN: u32 = 0x9280_0000;
+        const MOVZ: u32 = 0xd280_0000;
+        const MOVK: u32 = 0xf280_0000;
+        let part = |at: u32| u32::from((number >> (16 * at)) as u16);
+        let (first, filler) = if number < 0 { (MOVN, 0xffff) } else { (MOVZ, 0) };
+        self.encoded(first | (part(0) ^ filler) << 5 | register);
+        for at in (1..4).filter(|&at| part(at) != filler) {
+            self.encoded(MOVK | at << 21 | part(at) << 5 | register);
+        }
+    }
+
+    fn encoded(&mut self, instruction: u32) {
+        self.assembler.buffer_mut().put4(instruction);
+    }
+
     /// The `size` bytes at an `offset` from the register `base`.
     fn memory(&mut self, base: u32, offset: i32, size: usize) -> Operand {
         let size = size as i32;
         if offset % size == 0 && (0..4096).contains(&(offset / size)) {
             return *ptr(x(base), offset).as_operand();
         }
-        emit!(self, Mov, x(OFFSET), imm(offset));
+        self.set(OFFSET, offset.into());
         *ptr_reg(x(base), x(OFFSET)).as_operand()
     }
 
@@ -176,7 +193,8 @@ impl Emitter for AArch64<'_> {
         let whole = |own: Placed| if ty.is_word() { word(own) } else { low(own.register(), size) };
         match (to, from) {
             _ if to == from => {}
-            (Place::Register(_), Place::Register(_) | Place::Immediate(_)) if ty.is_word() => {
+            (Place::Register(_), Place::Immediate(number)) => self.set(target.register(), number),
+            (Place::Register(_), Place::Register(_)) if ty.is_word() => {
                 emit!(self, Mov, word(target), word(source))
             }
             (Place::Register(_), Place::Register(_)) => {
@@ -264,7 +282,7 @@ impl Emitter for AArch64<'_> {
     fn call(&mut self, function: usize, live: Registers, _: usize) {
         let (label, kept) = self.trampoline.unwrap_or_else(|| (self.assembler.get_label(), 0));
         self.trampoline = Some((label, kept | live));
-        emit!(self, Mov, x(SCRATCH), imm(function as i64));
+        self.set(SCRATCH, function as i64);
         emit!(self, Bl, label);
     }
 
@@ -328,7 +346,7 @@ impl Emitter for AArch64<'_> {
         emit!(self, Str, x(LINK), ptr(sp, RETURN_AT));
         emit!(self, Ldr, x(0), ptr(sp, CONTEXT_AT));
         emit!(self, Mov, x(1), x(SCRATCH));
-        emit!(self, Mov, x(SCRATCH), imm((call_host as *const ()).addr() as i64));
+        self.set(SCRATCH, (call_host as *const ()).addr() as i64);
         emit!(self, Blr, x(SCRATCH));
         emit!(self, Cbz, w(0), exit);
         kept.iter().for_each(|&(ty, register, home)| self.transfer(ty, register, home));

@@ -32,6 +32,18 @@ fn scratch(like: Placed) -> Placed {
     Placed { place: Place::Register(FIRST_VECTOR + VECTOR_SCRATCH as Register), ..like }
 }
 
+/// The encoding of a root or a rounding of two `f64`, which asmkit writes as one of four `f32`.
+fn of_two_doubles(op: Op) -> Option<u32> {
+    match op {
+        Op::Sqrt => Some(0x6ee1_f800),
+        Op::Floor => Some(0x4e61_9800),
+        Op::Ceil => Some(0x4ee1_8800),
+        Op::Trunc => Some(0x4ee1_9800),
+        Op::Round => Some(0x4e61_8800),
+        _ => Option::None,
+    }
+}
+
 impl AArch64<'_> {
     pub(super) fn of_words(&mut self, op: Op, result: Placed, operands: &[Placed]) {
         let (out, a, b) = (word(result), word(operands[0]), word(operands[1]));
@@ -62,6 +74,9 @@ impl AArch64<'_> {
     pub(super) fn of_vectors(&mut self, op: Op, result: Placed, operands: &[Placed]) {
         let (a, b, is_float) =
             (operands[0], operands[1.min(operands.len() - 1)], result.ty.element.is_float());
+        if let (F64, 2, Some(bits)) = (result.ty.element, result.ty.lanes, of_two_doubles(op)) {
+            return self.encoded(bits | a.register() << 5 | result.register());
+        }
         let (id, form): (_, fn(Placed) -> Operand) = match op {
             Op::Add if is_float => (Fadd_v, floats),
             Op::Subtract if is_float => (Fsub_v, floats),
