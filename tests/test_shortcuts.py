@@ -212,3 +212,19 @@ def test_reducing_the_inside_of_an_array(dtype, shape):
     )
     for a in [*layouts(whole), with_gaps(whole, 1e-3)]:
         agree(reductions, a, ulps=8, scale=100 * a.size**0.5)
+
+
+@pytest.mark.parametrize("shape", [(5, 20_000), (700, 150), (9000, 3), (2, 600_000)])
+def test_a_long_search_of_booleans(shape):
+    marks = np.random.default_rng(0).random(shape) < 1.5 / max(shape)
+    for x in (marks, ~marks, marks.T, marks[:, 1:], marks[::-1]):
+        for name in ("argmax", "argmin", "any", "all"):
+            for axis in (None, 0, 1):
+                agree(name, x, axis=axis)
+
+
+@pytest.mark.parametrize("exponent", [2, 3, 2.0, True, 1 << 40])
+def test_booleans_to_a_power_have_numpys_dtype(exponent):
+    marks = np.array([True, False])
+    ours, theirs = np.asarray(pa.array(marks) ** exponent), marks**exponent
+    np.testing.assert_array_equal(ours, theirs, strict=True)

@@ -110,7 +110,7 @@ unsafe fn reduce_by_tiles(reducer: &Erased, axes: AxisSet, source: Operand, out:
 /// Tiles of several runs, if those are so short that copying them together costs less than folding each.
 fn joined_rows(reducer: &Erased, reduced: &[Loop<[isize; 2]>]) -> Option<TileShape> {
     let &[.., (_, [_, between]), (len, [_, along])] = reduced else { return None };
-    let most_bytes = if reducer.is_positional { 2048 } else { 512 };
+    let most_bytes = if reducer.rounds { 512 } else { 2048 };
     let suits =
         len >= 8 && len * reducer.item.itemsize() <= most_bytes && between == along * len as isize;
     let (extent, last) = (Extent { rows: TILE / len, columns: len }, reduced.len() - 1);

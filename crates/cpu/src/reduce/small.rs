@@ -1,9 +1,9 @@
-//! Reducing a source that is one tile, without the planner.
+//! Reducing a source that is one tile, or searching one of booleans, without the planner.
 
 use std::cmp::Reverse;
 
 use polyad_core::planner::folds_along;
-use polyad_core::{AxisSet, Layout, Operand, Order};
+use polyad_core::{AxisSet, DType, Layout, Operand, Order};
 use polyad_runtime::Result;
 
 use super::driver::{ROWS, SHORT, STATES_BYTES, TILE};
@@ -16,6 +16,9 @@ const MOST_STAGED: usize = 1024;
 
 /// So few elements are folded a row at a time, whichever way they lie: that takes no setting up.
 const FEW: usize = 32;
+
+/// A search of booleans stops at its first find, so up to this size it is seldom worth a plan.
+const LONGEST_SEARCH: usize = 1 << 20;
 
 /// Does the reduction if it suits this module, and returns `None` if not.
 ///
@@ -30,7 +33,8 @@ pub(super) unsafe fn reduce_if_small(
 ) -> Option<Result> {
     let (layout, width, first) = (source.layout(), out.layout.size(), Cursor::new(source));
     let size = layout.size();
-    if size > TILE
+    let is_search = reducer.item == DType::Bool && reducer.is_final.is_some();
+    if size > if is_search { LONGEST_SEARCH } else { TILE }
         || width > WIDEST
         || width * reducer.state_size > STATES_BYTES
         || !has_same_bits(reducer.output, out.first.dtype)
@@ -54,7 +58,7 @@ pub(super) unsafe fn reduce_if_small(
     };
     let stage = reducer.stage_from(source.dtype());
     let is_staged = stage.converts() || block.column != 1 || read != folded;
-    if is_staged && size > MOST_STAGED {
+    if is_staged && size > MOST_STAGED || !is_along && size > TILE {
         return None;
     }
     let staged = if is_staged { size * 16 } else { 0 };

@@ -247,6 +247,13 @@ impl PyArray {
         modulus: Option<&Object>,
     ) -> Result<Object<'py>> {
         refuse_modulus(modulus)?;
+        // NumPy's `** 2` is `square`, which has another dtype than `power` only for booleans.
+        if other.0.is_exact_instance_of::<PyInt>() {
+            let base = Input::of(slf)?;
+            if base.dtype() == DType::Bool && other.0.eq(2)? {
+                return unary(slf.py(), UnaryOp::Square, &Value::Array(base));
+            }
+        }
         forward(BinaryOp::Pow, slf, other)
     }
 
