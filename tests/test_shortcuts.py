@@ -217,8 +217,8 @@ def test_reducing_the_inside_of_an_array(dtype, shape):
 @pytest.mark.parametrize("shape", [(5, 20_000), (700, 150), (9000, 3), (2, 600_000)])
 def test_a_long_search_of_booleans(shape):
     marks = np.random.default_rng(0).random(shape) < 1.5 / max(shape)
-    for x in (marks, ~marks, marks.T, marks[:, 1:], marks[::-1]):
-        for name in ("argmax", "argmin", "any", "all"):
+    for x in (marks, ~marks, marks.T, marks[:, 1:], marks[::-1], marks[::-1, ::-1]):
+        for name in ("argmax", "argmin", "any", "all", "sum"):
             for axis in (None, 0, 1):
                 agree(name, x, axis=axis)
 

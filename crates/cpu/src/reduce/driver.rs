@@ -53,17 +53,22 @@ unsafe fn reduce_by_tiles(reducer: &Erased, axes: AxisSet, source: Operand, out:
     let out_strides = out.layout.non_unit_axes().map(|axis| out.layout.strides()[axis]);
     let kept = source.layout().non_unit_axes().filter(|&axis| !axes.contains(axis));
     let kept = kept.zip(out_strides).map(|(axis, out)| (shape[axis], [strides[axis], out]));
-    let mut count = 1;
+    let (mut count, mut source) = (1, Cursor::new(source));
+    let is_in_any_order = !reducer.is_positional && !reducer.item.is_inexact();
     let with_position_step = |axis: usize| {
         // Positions that nobody reads must not keep the loops from merging.
         let step = if reducer.is_positional { count as isize } else { 0 };
         count *= shape[axis];
+        if is_in_any_order && strides[axis] < 0 {
+            // Read from its far end, a reversed axis needs no staging.
+            source = source.offset(strides[axis] * shape[axis].saturating_sub(1) as isize);
+            return (shape[axis], [-strides[axis], step]);
+        }
         (shape[axis], [strides[axis], step])
     };
     let reduced: PerAxis<_> = axes.iter().rev().map(with_position_step).collect();
     let (kept, reduced) = (plan(kept, Some(0)), plan(reduced.into_iter().rev(), Some(0)));
 
-    let source = Cursor::new(source);
     let reduction = Reduction::new(&kept, &reduced, Some(0), SHORT);
     let stage = reducer.stage_from(source.dtype);
     let joined_rows =
