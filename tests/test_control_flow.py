@@ -181,9 +181,9 @@ def test_no_rounds(wrap):
     ("function", "error", "words"),
     [
         (
-            lambda x: pa.while_loop(lambda y: y[0] < 9, lambda y: pa.append(y, y), x),
+            lambda x: pa.while_loop(lambda y: y.sum() < 9, lambda y: pa.stack([y, y]), x),
             TypeError,
-            r"\[3\] into float64\[6\].*TensorArray",
+            r"\[3\] into float64\[2, 3\]",
         ),
         (
             lambda x: pa.while_loop(lambda y: y[0] < 9, lambda y: y.astype("float32"), x),

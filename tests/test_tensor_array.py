@@ -219,11 +219,13 @@ def test_refusals(wrap, attempt, error, words):
 
 
 @pytest.mark.parametrize(
-    "use", [pa.sum, pa.mean, lambda x: x.shape, lambda x: x + 1, lambda x: x[0]]
+    "use", [pa.sum, pa.mean, lambda x: x.shape[0], lambda x: x + 1, lambda x: x[0]]
 )
-def test_an_array_of_unknown_length_can_only_be_returned(use):
-    with pytest.raises(pa.TraceError, match="can only be returned"):
-        pa.jit(lambda x: use(trajectory(x).stack()))(2.0)
+def test_an_array_of_unknown_length_can_be_computed_with(use):
+    def function(x):
+        return use(trajectory(x).stack())
+
+    np.testing.assert_allclose(pa.jit(function)(2.0), function(2.0))
 
 
 @EAGER_AND_COMPILED

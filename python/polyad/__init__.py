@@ -35,6 +35,7 @@ _LAZY = {
     "_poly1d": "poly1d",
     "_printing": "printoptions",
     "_scalar_types": "isscalar issubdtype iterable mintypecode typecodes",
+    "_script": "eagerly script",
     "_transforms": "custom_vjp explain explain_kernels grad hessian jacobian jit jvp "
     "value_and_grad vjp vmap",
     "_vectorize": "vectorize",
@@ -82,6 +83,8 @@ if _TYPE_CHECKING:
     from polyad._scalar_types import iterable as iterable
     from polyad._scalar_types import mintypecode as mintypecode
     from polyad._scalar_types import typecodes as typecodes
+    from polyad._script import eagerly as eagerly
+    from polyad._script import script as script
     from polyad._transforms import custom_vjp as custom_vjp
     from polyad._transforms import explain as explain
     from polyad._transforms import explain_kernels as explain_kernels

@@ -1912,6 +1912,41 @@ class _Programs:
     def call(
         self, function: _Function, arguments: tuple[Any, ...], keywords: dict[str, Any], /
     ) -> Any: ...
+    def watch(self, trace: Callable[[], Any], /) -> Any: ...
+    def has_changed(self) -> _Bool: ...
+
+# A module, which `crates/python/src/trace/script` describes. A kind is a form, a dtype and a shape.
+class _script:
+    class Block:
+        def __new__(cls, function: _Function, kinds: Sequence[Any], is_whole: _Bool) -> Self: ...
+        @property
+        def has_captures(self) -> _Bool: ...
+        def replay(self, values: list[Any]) -> list[Any]: ...
+        def call(self, values: list[Any], written: list[int]) -> list[Any]: ...
+        def explain(self, kernels: _Bool) -> str: ...
+
+    branch: Callable[[Any, list[Any], list[Any]], list[Any]]
+    repeat: Callable[[_Function, _Function, list[Any], list[Any]], list[Any]]
+    call_eagerly: Callable[[_Function, list[Any], list[Any], _Bool], list[Any]]
+    set_site: Callable[[object], None]
+    check: Callable[[Any, str, list[Any]], None]
+    check_lengths: Callable[[], None]
+    is_tracing: Callable[[], _Bool]
+    describe: Callable[[object], Any]
+    key_of: Callable[[Iterable[object]], bytes]
+    is_traced: Callable[[object], _Bool]
+    lift: Callable[[Any], Array]
+    as_number: Callable[[Any, np.dtype[Any]], Any]
+    complex_of: Callable[[Any, Any], Any]
+    root_of: Callable[[Array], Array]
+    contents: Callable[[Array], Array]
+    restore: Callable[[Array, Any], None]
+    pin: Callable[[Array], None]
+    write_count: Callable[[Array], int]
+    same_view: Callable[[Array, Array], Array]
+    overlap: Callable[[list[Any], list[int]], list[tuple[int, int]]]
+    cover: Callable[[list[Array]], tuple[Array, Any]]
+    strided_view: Callable[[Array, Any], Array]
 
 def _value_and_grad(function: _Function, arguments: Any, has_aux: _Bool) -> tuple[Any, ...]: ...
 def _vjp(function: _Function, arguments: Any, has_aux: _Bool) -> tuple[Any, ...]: ...

@@ -44,6 +44,9 @@ def _of_some(
 ) -> tuple[_Function, tuple[Any, ...]]:
     """`fun` as a function of the arguments at `positions` alone, and those arguments."""
 
+    # A transform leaves its arguments as they are, so a scripted function writes to copies.
+    fun = getattr(fun, "on_copies", fun)
+
     def partial(*some: Any) -> Any:
         replaced = dict(zip(positions, some, strict=True))
         return fun(*(replaced.get(at, arg) for at, arg in enumerate(args)), **kwargs)
@@ -249,11 +252,15 @@ def jit(
 
 def explain(fun: _Function, /, *args: Any, **kwargs: Any) -> str:
     """The program that `jit` makes of `fun` for such arguments, with its fused groups marked."""
+    if hasattr(fun, "on_copies"):
+        return str(fun.explain(args, kwargs, kernels=False))  # type: ignore[attr-defined]
     return _native._explain(lambda args, kwargs: fun(*args, **kwargs), (args, kwargs))
 
 
 def explain_kernels(fun: _Function, /, *args: Any, **kwargs: Any) -> str:
     """As `explain`, and each fused group and kernel loop is followed by its kernel."""
+    if hasattr(fun, "on_copies"):
+        return str(fun.explain(args, kwargs, kernels=True))  # type: ignore[attr-defined]
     return _native._explain_kernels(lambda args, kwargs: fun(*args, **kwargs), (args, kwargs))
 
 

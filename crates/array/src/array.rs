@@ -5,8 +5,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use polyad_core::memory::SmallBox;
-use polyad_core::primitive::ArrayOp;
+use polyad_core::primitive::{ArrayOp, ArrayType};
 use polyad_core::{DType, Dense, Device, Error, Layout, Order, Result, Tuple, resolve_axis};
+
+use crate::dynamic::Origin;
 
 /// An N-dimensional array of any [`DType`].
 ///
@@ -37,11 +39,18 @@ pub(crate) enum Contents {
 /// Stands for an array in a function that is being differentiated, mapped or compiled. Printing it
 /// shows what is known of that array.
 pub trait Tracer: Any + Send + Sync + fmt::Display {
-    /// The type of the elements.
-    fn dtype(&self) -> DType;
+    /// The dtype, and what is known of the shape.
+    fn ty(&self) -> &ArrayType;
 
-    /// The shape, with the strides of C order whatever the layout of the memory behind it.
+    /// The shape, with the strides of C order whatever the layout of the memory behind it. If some
+    /// length is unknown, this has a stand-in for it, and the trace fails.
     fn layout(&self) -> &Layout;
+
+    /// The operation that made it, if it is a view in a program.
+    fn origin(&self) -> Option<&Origin>;
+
+    /// Whether eager code would certainly give it strides that fall from its first axis to its last.
+    fn is_row_major(&self) -> bool;
 
     /// Where the array is, or will be.
     fn device(&self) -> Device;
@@ -95,7 +104,7 @@ impl Array {
     pub fn dtype(&self) -> DType {
         match &self.0 {
             Contents::Memory(dense) => dense.dtype(),
-            Contents::Traced(tracer) => tracer.dtype(),
+            Contents::Traced(tracer) => tracer.ty().dtype,
         }
     }
 
@@ -108,7 +117,22 @@ impl Array {
         }
     }
 
-    /// The length of each axis.
+    /// The shape, with `UNKNOWN` for each length that is known only at run time.
+    #[inline]
+    pub(crate) fn known_shape(&self) -> &[usize] {
+        match &self.0 {
+            Contents::Memory(dense) => dense.layout().shape(),
+            Contents::Traced(tracer) => &tracer.ty().shape,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_dynamic(&self) -> bool {
+        self.tracer().is_some_and(|tracer| tracer.ty().is_dynamic())
+    }
+
+    /// The length of each axis. Where one may be known only when a compiled function runs, use
+    /// [`sizes`](Self::sizes); this would make the function fail.
     #[inline]
     pub fn shape(&self) -> &[usize] {
         self.layout().shape()
@@ -124,7 +148,7 @@ impl Array {
     #[inline]
     #[doc(alias = "dim", alias = "rank")]
     pub fn ndim(&self) -> usize {
-        self.layout().ndim()
+        self.known_shape().len()
     }
 
     /// The number of elements.

@@ -27,8 +27,10 @@ pub(crate) enum Destination<'a> {
 /// replace it with a traced one.
 pub(crate) struct ValueView<'a> {
     pub(crate) whole: &'a mut Array,
-    pub(crate) view: IndexMap,
+    /// Their place in the array, and their layout; `None` for all of them.
+    pub(crate) view: Option<(IndexMap, Layout)>,
     /// If set, only the real (0) or the imaginary (1) parts of those elements.
     pub(crate) part: Option<usize>,
-    pub(crate) layout: Layout,
+    /// Whether the array may be replaced by values that are yet to be broadcast to its shape.
+    pub(crate) takes_any_shape: bool,
 }

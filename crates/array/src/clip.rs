@@ -102,8 +102,11 @@ fn between(x: &Array, min: Operand, max: Operand) -> Result<Array> {
             return clipped;
         }
     }
-    let shapes = [Some(x), min.array(), max.array()].into_iter().flatten().map(Array::shape);
-    let whole = x.broadcast_to(&broadcast_shapes("clip", shapes)?)?;
+    let arrays = || [Some(x), min.array(), max.array()].into_iter().flatten();
+    let whole = match arrays().any(Array::is_dynamic) {
+        true => x.clone(),
+        false => x.broadcast_to(&broadcast_shapes("clip", arrays().map(Array::shape))?)?,
+    };
     let inputs = [(&whole).into(), min.term().input("clip", dtype)?];
     let raised = apply("clip", Primitive::Binary { op: BinaryOp::Maximum, dtype }, &inputs)?;
     binary(BinaryOp::Minimum, raised.into(), max)

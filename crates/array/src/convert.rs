@@ -282,7 +282,7 @@ impl Array {
     /// ```
     #[doc(alias = "ascontiguousarray", alias = "asfortranarray", alias = "toOffsetZero")]
     pub fn contiguous(&self, order: Order) -> Result<Array> {
-        if self.is_contiguous(order) {
+        if self.is_dynamic() || self.is_contiguous(order) {
             Ok(self.clone())
         } else {
             self.converted("contiguous", self.dtype(), Some(order))
@@ -291,7 +291,7 @@ impl Array {
 
     /// `astype`, but broadcast axes stay broadcast, so each value in memory is converted only once.
     pub(crate) fn converted_once(&self, dtype: DType) -> Result<Array> {
-        if dtype == self.dtype() || !self.strides().contains(&0) {
+        if dtype == self.dtype() || self.is_traced() || !self.strides().contains(&0) {
             return self.astype(dtype);
         }
         self.without_repeats()?.astype(dtype)?.broadcast_to(self.shape())

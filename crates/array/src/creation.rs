@@ -164,19 +164,25 @@ impl Array {
     /// Zeros with this array's shape, dtype and memory order.
     #[doc(alias = "zerosLike")]
     pub fn zeros_like(&self) -> Result<Array> {
+        if self.is_dynamic() {
+            return self.full_like(0);
+        }
         Self::blank("zeros_like", self.shape(), &Spec::like(self), true)
     }
 
     /// Arbitrary values with this array's shape, dtype and memory order.
     #[doc(alias = "emptyLike")]
     pub fn empty_like(&self) -> Result<Array> {
+        if self.is_dynamic() {
+            return self.full_like(0);
+        }
         Self::blank("empty_like", self.shape(), &Spec::like(self), false)
     }
 
     /// Ones with this array's shape, dtype and memory order.
     #[doc(alias = "onesLike")]
     pub fn ones_like(&self) -> Result<Array> {
-        Self::filled("ones_like", self.shape(), &1.into(), &Spec::like(self))
+        self.filled_like("ones_like", &1.into())
     }
 
     /// `value` with this array's shape, dtype and memory order.
@@ -189,6 +195,15 @@ impl Array {
     /// # Ok::<(), polyad::Error>(())
     /// ```
     pub fn full_like<'a>(&self, value: impl Into<Operand<'a>>) -> Result<Array> {
-        Self::filled("full_like", self.shape(), &value.into(), &Spec::like(self))
+        self.filled_like("full_like", &value.into())
+    }
+
+    fn filled_like(&self, operation: &'static str, value: &Operand) -> Result<Array> {
+        match self.is_dynamic() {
+            true => {
+                value.to_array(operation, self.dtype())?.broadcast_to_sizes(&self.sizes()?)?.copy()
+            }
+            false => Self::filled(operation, self.shape(), value, &Spec::like(self)),
+        }
     }
 }

@@ -81,7 +81,7 @@ impl Array {
     /// ```
     pub fn diff(&self, n: usize, axis: impl Integer) -> Result<Array> {
         let axis = self.resolve_axis("diff", axis.to_isize())?;
-        (0..n.min(self.shape()[axis])).try_fold(self.clone(), |x, _| {
+        (0..n.min(self.known_shape()[axis])).try_fold(self.clone(), |x, _| {
             let (later, earlier) = (x.slice_axis(axis, 1..)?, x.slice_axis(axis, ..-1)?);
             if x.dtype() == DType::Bool {
                 later.not_equal(earlier)
@@ -102,9 +102,9 @@ impl Array {
         after: Option<Operand>,
     ) -> Result<Array> {
         let axis = axis.to_isize();
-        let slab = self.reduced_shape(AxisSet::resolve("diff", &[axis], self.ndim())?, true);
+        let along = AxisSet::resolve("diff", &[axis], self.ndim())?;
         let end = |end: Operand| match end.beside("diff", self.dtype())? {
-            single if single.ndim() == 0 => single.broadcast_to(&slab),
+            single if single.ndim() == 0 => single.broadcast_to(&self.reduced_shape(along, true)),
             block => Ok(block),
         };
         let parts = [before.map(end), Some(Ok(self.clone())), after.map(end)];

@@ -3,16 +3,17 @@
 use std::borrow::Cow;
 
 use polyad_core::layout::{broadcast_shapes, checked_size};
-use polyad_core::primitive::{BinaryOp, Indexing, Primitive};
+use polyad_core::primitive::{BinaryOp, DynamicOp, Indexing, Primitive};
 use polyad_core::{
     AxisSet, DType, ErrorKind, Layout, Order, PerAxis, Result, Tuple, bail, error, per_axis,
 };
 
 use crate::apply::{Input, apply, apply_beside, apply_into, check_same_kind};
 use crate::elementwise::binary;
-use crate::{Array, ArrayMut, Index, Operand};
+use crate::raw::stored_size;
+use crate::{Array, ArrayMut, Index, Operand, Span, dynamic};
 
-/// One entry of a key for [`Array::index`]: an [`Index`], an array of positions, or a boolean mask.
+/// One entry of a key for [`Array::index`]: an [`Index`], a [`Span`], an array of positions, or a boolean mask.
 /// It is usually written with [`s!`](crate::s).
 #[derive(Clone, Debug)]
 pub struct Selector<'a>(Entry<'a>);
@@ -20,6 +21,7 @@ pub struct Selector<'a>(Entry<'a>);
 #[derive(Clone, Debug)]
 enum Entry<'a> {
     Basic(Index),
+    Span(Box<Span>),
     Array(Cow<'a, Array>),
 }
 
@@ -41,7 +43,17 @@ impl From<Array> for Selector<'_> {
     }
 }
 
+impl From<Span> for Selector<'_> {
+    fn from(span: Span) -> Self {
+        Self(Entry::Span(Box::new(span)))
+    }
+}
+
 impl Selector<'_> {
+    pub(crate) fn span(&self) -> Option<&Span> {
+        if let Entry::Span(span) = &self.0 { Some(span) } else { None }
+    }
+
     pub(crate) fn basic(&self) -> Option<Index> {
         if let Entry::Basic(index) = self.0 { Some(index) } else { None }
     }
@@ -56,7 +68,7 @@ impl Selector<'_> {
 
     /// Whether it counts as an index array in a key that has any.
     fn is_list(&self) -> bool {
-        matches!(self.basic(), None | Some(Index::At(_)))
+        matches!(self.0, Entry::Array(_) | Entry::Basic(Index::At(_)))
     }
 
     /// How many of the array's axes it uses up.
@@ -94,6 +106,14 @@ impl Array {
         if let Some(basic) = key.iter().map(Selector::basic).collect::<Option<PerAxis<_>>>() {
             return self.slice(&basic);
         }
+        if dynamic::is_dynamic_key(self, key) {
+            dynamic::index(self, key)
+        } else {
+            self.index_by_arrays(key)
+        }
+    }
+
+    pub(crate) fn index_by_arrays(&self, key: &[Selector]) -> Result<Array> {
         match whole_mask(key, self.shape()) {
             Some(mask) => self.compress("index", mask),
             None => {
@@ -108,9 +128,20 @@ impl Array {
 
     /// Sets the elements that `key` picks. See [`ArrayMut::assign_at`].
     pub fn assign_at<'a>(&mut self, key: &[Selector], value: impl Into<Operand<'a>>) -> Result<()> {
+        if dynamic::is_dynamic_key(self, key) {
+            return self.assign_dynamically(key, &value.into());
+        }
         match key.iter().map(Selector::basic).collect::<Option<PerAxis<_>>>() {
             Some(basic) => self.slice_mut(&basic)?.assign(value),
             None => self.as_mut()?.assign_at(key, value),
+        }
+    }
+
+    #[cold]
+    fn assign_dynamically(&mut self, key: &[Selector], value: &Operand) -> Result<()> {
+        match dynamic::known_key(key)?.filter(|_| !self.is_dynamic()) {
+            Some(key) => self.as_mut()?.assign_at(&key, value),
+            None => dynamic::assign_at(self.clone(), key, value).map(|updated| *self = updated),
         }
     }
 
@@ -122,15 +153,30 @@ impl Array {
         if self.ndim() == 0 {
             bail!(Value, "nonzero", "a 0-d array has no indices"; "reshape it to a vector first");
         }
-        let mask = self.astype(DType::Bool)?.packed_mask()?;
-        let len = mask.count_true("nonzero")?;
-        apply("nonzero", Primitive::Nonzero { len }, &[(&mask).into()])?.unstack(0)
+        let stacked = self.astype(DType::Bool)?.stacked_nonzero()?;
+        (0..self.ndim()).map(|axis| stacked.slice(&[axis.into()])).collect()
+    }
+
+    /// The indices of a mask's true elements, as a row for each axis.
+    pub(crate) fn stacked_nonzero(&self) -> Result<Array> {
+        if self.is_traced() {
+            return dynamic::apply("nonzero", DynamicOp::Nonzero, vec![self.clone()]);
+        }
+        let mask = self.clone().packed_mask()?;
+        apply("nonzero", Primitive::Nonzero { len: mask.count_true()? }, &[(&mask).into()])
     }
 
     /// The elements at which `mask`, which has this array's shape, is true.
     pub(crate) fn compress(&self, operation: &'static str, mask: &Array) -> Result<Array> {
+        if mask.is_traced() {
+            return dynamic::apply(
+                operation,
+                DynamicOp::Compress,
+                vec![self.clone(), mask.clone()],
+            );
+        }
         let mask = &mask.clone().packed_mask()?;
-        let len = mask.count_true(operation)?;
+        let len = mask.count_true()?;
         apply(operation, Primitive::Compress { len }, &[self.into(), mask.into()])
     }
 
@@ -139,13 +185,7 @@ impl Array {
         if self.is_contiguous(Order::C) { Ok(self) } else { self.contiguous(Order::C) }
     }
 
-    fn count_true(&self, operation: &'static str) -> Result<usize> {
-        if self.is_traced() {
-            bail!(
-                Trace, operation, "the result's shape depends on a traced mask";
-                "keep the shape fixed with `where`, or do this outside `jit` and `vmap`"
-            );
-        }
+    fn count_true(&self) -> Result<usize> {
         /// So few bytes are counted sooner than a reduction starts.
         const FEW: usize = 256;
         Ok(match self.as_bytes().filter(|bytes| bytes.len() <= FEW) {
@@ -174,16 +214,24 @@ impl ArrayMut<'_> {
     #[doc(alias = "setitem")]
     pub fn assign_at<'v>(&mut self, key: &[Selector], value: impl Into<Operand<'v>>) -> Result<()> {
         let value = value.into();
-        if let Some(basic) = key.iter().map(Selector::basic).collect::<Option<PerAxis<_>>>() {
-            return self.reborrow().slice_mut(&basic)?.assign(value);
+        let Some(key) = &dynamic::known_key(key)?.filter(|_| !self.is_dynamic()) else {
+            let updated = dynamic::assign_at(self.to_array()?, key, &value)?;
+            return self.assign(updated);
+        };
+        match key.iter().map(Selector::basic).collect::<Option<PerAxis<_>>>() {
+            Some(basic) => self.reborrow().slice_mut(&basic)?.assign(value),
+            None => self.assign_by_arrays(key, &value),
         }
+    }
+
+    pub(crate) fn assign_by_arrays(&mut self, key: &[Selector], value: &Operand) -> Result<()> {
         if let Some(mask) = whole_mask(key, self.shape())
             && value.array().is_none_or(|value| value.ndim() == 0)
         {
             return self.assign_where(mask, value);
         }
         let (basic, picks) = AdvancedIndex::from_key("assign", self.shape(), key)?;
-        picks.scatter("assign", &mut self.reborrow().slice_mut(&basic)?, &value, false)
+        picks.scatter("assign", &mut self.reborrow().slice_mut(&basic)?, value, false)
     }
 }
 
@@ -220,7 +268,8 @@ pub fn split_key(
 /// An upper bound on the elements that indexing `array` with `key` reads or gives.
 pub fn most_picked(array: &Array, key: &[Selector]) -> usize {
     let lists = key.iter().filter(|entry| entry.mask().is_none()).filter_map(Selector::array);
-    lists.fold(array.size().max(1), |size, list| size.saturating_mul(list.size().max(1)))
+    lists
+        .fold(stored_size(array).max(1), |size, list| size.saturating_mul(stored_size(list).max(1)))
 }
 
 /// Whether `key` gives a position or a list of them for each of `rank` axes, and nothing else.
@@ -268,39 +317,13 @@ impl AdvancedIndex {
         shape: &[usize],
         key: &[Selector],
     ) -> Result<(Vec<Index>, Self)> {
-        let used: usize = key.iter().map(Selector::rank).sum();
-        let Some(spare) = shape.len().checked_sub(used) else {
-            bail!(Index, operation, "{used} indices are too many for shape {}", Tuple(shape));
+        let Some(key) = dynamic::known_spans(key)? else {
+            bail!(Trace, operation, "the ends of a slice are traced"; "index with it first, in a step of its own");
         };
-        let (mut basic, mut indices, mut indexed) = (Vec::new(), Vec::new(), PerAxis::new());
-        // The next axis of the array, and of the view.
-        let (mut axis, mut view_axis) = (0, 0);
-        for entry in key {
-            let before = indices.len();
-            match (&entry.0, entry.mask()) {
-                (_, Some(mask)) => indices.extend(mask_indices(operation, mask, shape, axis)?),
-                (Entry::Array(array), _) => indices.push(array.to_indices(operation)?),
-                (&Entry::Basic(Index::At(at)), _) => indices.push(Array::scalar(at as i64)),
-                (&Entry::Basic(index), _) => {
-                    let is_ellipsis = index == Index::Ellipsis;
-                    basic.push(index);
-                    view_axis += if is_ellipsis { spare } else { 1 };
-                    axis += if is_ellipsis { spare } else { entry.rank() };
-                    continue;
-                }
-            }
-            let lists = indices.len() - before;
-            // A 0-d mask has no axis to point into, so it gets a new one.
-            let whole = if entry.rank() == 0 { Index::NewAxis } else { Index::from(..) };
-            basic.extend(std::iter::repeat_n(whole, lists));
-            indexed.extend(view_axis..view_axis + lists);
-            (axis, view_axis) = (axis + entry.rank(), view_axis + lists);
-        }
-        let rank = view_axis + shape.len().saturating_sub(axis);
-        checked_size(operation, &per_axis(rank, |_| 1)).map_err(|e| e.of_kind(ErrorKind::Index))?;
-        let groups = key.chunk_by(|a, b| a.is_list() == b.is_list()).filter(|run| run[0].is_list());
-        let place = if groups.count() == 1 { indexed[0] } else { 0 };
-        let how = Indexing { axes: AxisSet::from_iter(indexed), list_axis: place };
+        let (basic, how, indices) = separated(operation, shape, &key, |mask, axis| {
+            mask_indices(operation, mask, shape, axis)
+        })?;
+        let basic = basic.iter().filter_map(Selector::basic).collect();
         Ok((basic, Self::checked(operation, how, indices)?))
     }
 
@@ -357,6 +380,50 @@ impl AdvancedIndex {
         let scatter = Primitive::Scatter { indexing: self.how, add };
         apply_into(operation, scatter, &self.inputs(&values), target)
     }
+}
+
+/// Splits a key into one without index arrays, and those that apply to the view which it gives.
+/// `mask_indices` turns a mask that starts at an axis into such arrays.
+pub(crate) fn separated<'a>(
+    operation: &'static str,
+    shape: &[usize],
+    key: &[Selector<'a>],
+    mask_indices: impl Fn(&Array, usize) -> Result<Vec<Array>>,
+) -> Result<(Vec<Selector<'a>>, Indexing, Vec<Array>)> {
+    let used: usize = key.iter().map(Selector::rank).sum();
+    let Some(spare) = shape.len().checked_sub(used) else {
+        bail!(Index, operation, "{used} indices are too many for shape {}", Tuple(shape));
+    };
+    let (mut basic, mut indices, mut indexed) = (Vec::new(), Vec::new(), PerAxis::new());
+    // The next axis of the array, and of the view.
+    let (mut axis, mut view_axis) = (0, 0);
+    for entry in key {
+        let before = indices.len();
+        match (&entry.0, entry.mask()) {
+            (_, Some(mask)) => indices.extend(mask_indices(mask, axis)?),
+            (Entry::Array(array), _) => indices.push(array.to_indices(operation)?),
+            (&Entry::Basic(Index::At(at)), _) => indices.push(Array::scalar(at as i64)),
+            (Entry::Basic(_) | Entry::Span(_), _) => {
+                let is_ellipsis = entry.basic() == Some(Index::Ellipsis);
+                basic.push(entry.clone());
+                view_axis += if is_ellipsis { spare } else { 1 };
+                axis += if is_ellipsis { spare } else { entry.rank() };
+                continue;
+            }
+        }
+        let lists = indices.len() - before;
+        // A 0-d mask has no axis to point into, so it gets a new one.
+        let whole = if entry.rank() == 0 { Index::NewAxis } else { Index::from(..) };
+        basic.extend(std::iter::repeat_n(whole.into(), lists));
+        indexed.extend(view_axis..view_axis + lists);
+        (axis, view_axis) = (axis + entry.rank(), view_axis + lists);
+    }
+    let rank = view_axis + shape.len().saturating_sub(axis);
+    checked_size(operation, &per_axis(rank, |_| 1)).map_err(|e| e.of_kind(ErrorKind::Index))?;
+    let groups = key.chunk_by(|a, b| a.is_list() == b.is_list()).filter(|run| run[0].is_list());
+    let place = if groups.count() == 1 { indexed[0] } else { 0 };
+    let how = Indexing { axes: AxisSet::from_iter(indexed), list_axis: place };
+    Ok((basic, how, indices))
 }
 
 /// The index arrays that `mask` stands for, on the axes of `shape` from `first` on.

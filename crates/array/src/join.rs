@@ -78,6 +78,10 @@ pub(crate) fn check_one_shape(
     arrays: &[impl Borrow<Array>],
     fix: &str,
 ) -> Result<()> {
+    if arrays.iter().any(|x| x.borrow().is_dynamic()) {
+        // Joining them checks their lengths.
+        return Ok(());
+    }
     let shape = |position: usize| arrays[position].borrow().shape();
     if let Some(odd) = (1..arrays.len()).find(|&position| shape(position) != shape(0)) {
         bail!(

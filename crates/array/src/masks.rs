@@ -106,8 +106,7 @@ impl ArrayMut<'_> {
     #[doc(alias = "copyto")]
     pub fn assign_where<'v>(&mut self, mask: &Array, value: impl Into<Operand<'v>>) -> Result<()> {
         let dtype = self.dtype();
-        let value =
-            value.into().to_array("assign", dtype)?.without_spare_axes(self.shape().len())?;
+        let value = value.into().to_array("assign", dtype)?.without_spare_axes(self.ndim())?;
         let mut mask = mask.astype(DType::Bool)?;
         // Like any index, a mask may be in main memory.
         if mask.device().is_cpu() && !mask.is_traced() && !self.device().is_cpu() {

@@ -6,7 +6,7 @@ use polyad_core::{DType, Result, Tuple, bail};
 use polyad_cpu::{alike, direct};
 
 use crate::apply::{apply, apply_alike, apply_direct};
-use crate::{Array, Index};
+use crate::{Array, Index, dynamic};
 
 impl Array {
     /// The matrix product, on any strides.
@@ -33,8 +33,12 @@ impl Array {
     }
 
     fn matmul_of_any(&self, other: &Array) -> Result<Array> {
+        let is_dynamic = self.is_dynamic() || other.is_dynamic();
+        if is_dynamic && let Some(product) = dynamic::matmul(self, other)? {
+            return Ok(product);
+        }
         let (Some(columns), Some(&rows)) =
-            (self.shape().last(), other.shape().get(other.ndim().saturating_sub(2)))
+            (self.known_shape().last(), other.known_shape().get(other.ndim().saturating_sub(2)))
         else {
             bail!(
                 Shape, "matmul", "cannot multiply {} by {}", Tuple(self.shape()),
@@ -44,7 +48,7 @@ impl Array {
         if self.ndim() > 1 && other.ndim() > 1 {
             return matrix_product(self, other);
         }
-        if *columns != rows {
+        if *columns != rows && !is_dynamic {
             bail!(
                 Shape, "matmul", "cannot multiply {} by {}: the inner lengths are {columns} and {rows}",
                 Tuple(self.shape()), Tuple(other.shape()); "slice or pad one array so that they agree"

@@ -3,17 +3,16 @@
 //! They keep the arithmetic of Python's numbers. If a result does not fit in 64 bits, that is an
 //! error, which is raised when the values are computed.
 
-use polyad_core::primitive::{BinaryOp, UnaryOp};
+use polyad_core::primitive::{BinaryOp, DynamicOp, UnaryOp};
 use polyad_core::{DType, ErrorKind, Result, Scalar};
 
 use crate::elementwise::{binary, unary};
 use crate::operand::Term;
 use crate::traced::require;
-use crate::{Array, Operand};
+use crate::{Array, Operand, dynamic};
 
 fn in_range(operation: &'static str, value: &Array, condition: Array) -> Result<Array> {
-    let message = "a traced integer has outgrown 64 bits; use a float, or a static argument";
-    require(operation, ErrorKind::Overflow, message, value, condition)
+    require(operation, ErrorKind::Overflow, DynamicOp::OVERFLOW, value, condition)
 }
 
 fn kind_of(number: &Operand) -> DType {
@@ -33,6 +32,15 @@ pub fn unary_number(op: UnaryOp, x: Operand) -> Result<Array> {
     }
 }
 
+/// A sum, difference, product or power of two `I64` arrays, which fails if it does not fit.
+pub(crate) fn checked_arithmetic(op: BinaryOp, a: &Array, b: &Array) -> Result<Array> {
+    let result = binary(op, a.into(), b.into())?;
+    // Overflow is found by computing again in floats. A result that has wrapped is off by 2⁶⁴ or
+    // more, which is far more than the floats' rounding error.
+    let estimate = binary(op, a.astype(DType::F64)?.into(), b.astype(DType::F64)?.into())?;
+    in_range(op.name(), &result, estimate.subtract(&result)?.abs()?.less(2_f64.powi(63))?)
+}
+
 /// The result of the operator for `op` on two plain numbers.
 pub fn binary_number(op: BinaryOp, a: Operand, b: Operand) -> Result<Array> {
     use BinaryOp::*;
@@ -43,19 +51,15 @@ pub fn binary_number(op: BinaryOp, a: Operand, b: Operand) -> Result<Array> {
     let name = op.name();
     let known = if let Term::Weak(Scalar::Int(b)) = b.term() { Some(b) } else { None };
     let (a, b) = (a.to_array(name, DType::I64)?, b.to_array(name, DType::I64)?);
+    if matches!(op, Add | Subtract | Multiply) {
+        return dynamic::apply(name, DynamicOp::Exact(op), vec![a, b]);
+    }
+    if op == Pow {
+        return checked_arithmetic(op, &a, &b);
+    }
     let result = binary(op, (&a).into(), (&b).into())?;
-    // Overflow is found by computing again in floats. A result that has wrapped is off by 2⁶⁴ or
-    // more, which is far more than the floats' rounding error.
-    let agrees_with_floats = || {
-        let estimate = binary(op, a.astype(DType::F64)?.into(), b.astype(DType::F64)?.into())?;
-        estimate.subtract(&result)?.abs()?.less(2_f64.powi(63))
-    };
-    let (min, max) = (i128::from(i64::MIN), i128::from(i64::MAX));
     let refuse = |message, condition| require(name, ErrorKind::Value, message, &result, condition);
     match (op, known) {
-        (Add, Some(step @ 0..)) => in_range(name, &result, a.less_equal(max - step)?),
-        (Subtract, Some(step @ 0..)) => in_range(name, &result, a.greater_equal(min + step)?),
-        (Add | Subtract | Multiply | Pow, _) => in_range(name, &result, agrees_with_floats()?),
         (FloorDivide | Remainder, Some(1..)) | (BitwiseRightShift, Some(0..)) => Ok(result),
         (FloorDivide | Remainder, _) => {
             let checked = refuse("an integer is divided by zero", b.not_equal(0)?)?;

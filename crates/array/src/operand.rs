@@ -173,7 +173,7 @@ impl<'a> Operand<'a> {
     #[inline]
     pub(crate) fn is_worth_reusing(&self) -> bool {
         const SMALLEST_REUSED: usize = 64 << 10;
-        matches!(&self.0, OperandKind::Owned(array) if array.nbytes() >= SMALLEST_REUSED)
+        matches!(&self.0, OperandKind::Owned(array) if !array.is_traced() && array.nbytes() >= SMALLEST_REUSED)
     }
 
     /// The array, if it is worth reusing.

@@ -14,7 +14,7 @@ impl Array {
     /// # Ok::<(), polyad::Error>(())
     /// ```
     pub fn outer(&self, other: &Array) -> Result<Array> {
-        let product = || self.reshape(&[self.size(), 1])?.multiply(other.ravel(Order::C)?);
+        let product = || self.ravel(Order::C)?.expand_dims(1)?.multiply(other.ravel(Order::C)?);
         product().map_err(|error| error.during("outer"))
     }
 

@@ -15,6 +15,7 @@ use crate::array_mut::Destination;
 pub use crate::clip::{clip, clip_as};
 pub use crate::closeness::{isclose, nan_to_num};
 pub use crate::device::check_in_main_memory;
+pub use crate::dynamic::{Derivation, Origin, Sharing, basic_view, expanded, sum_to};
 pub use crate::elementwise::{
     binary, binary_into, binary_single, cast_single, unary, unary_into, unary_single,
 };
@@ -24,7 +25,7 @@ pub use crate::number::{binary_number, unary_number};
 pub use crate::profile::timed;
 pub use crate::random::{draw::draw_one, shared::SharedGenerator};
 pub use crate::ufunc::{Composite, Form, described_ufuncs, ufunc_form, ufunc_of};
-pub use crate::write::{check_target, store_result};
+pub use crate::write::{check_target, store_result, written_values};
 use crate::{Array, ArrayMut, Operand, Reduction, Spec};
 
 /// The memory behind an array. If it is traced, an error that names `operation`.
@@ -46,6 +47,25 @@ pub fn into_parts(array: Array) -> Result<Dense, Arc<dyn Tracer>> {
         Contents::Memory(dense) => Ok(dense),
         Contents::Traced(tracer) => Err(tracer.into_inner()),
     }
+}
+
+/// The array's shape, with [`UNKNOWN`](polyad_core::primitive::UNKNOWN) for each length that is known
+/// only at run time.
+#[inline]
+pub fn known_shape(array: &Array) -> &[usize] {
+    array.known_shape()
+}
+
+/// Whether the array has a length that is known only at run time.
+#[inline]
+pub fn is_dynamic(array: &Array) -> bool {
+    array.is_dynamic()
+}
+
+/// The number of elements in memory, which is none if the array is traced.
+#[inline]
+pub fn stored_size(array: &Array) -> usize {
+    array.dense().map_or(0, |dense| dense.layout().size())
 }
 
 /// The array's tracer, if it is traced.

@@ -139,32 +139,39 @@ impl Array {
         if how.extras.is_some() || is_whole_average {
             return Masked { operation, x: self, how, axes, dtype, skip_nan }.reduce(op);
         }
-        if let Some(of_nothing) = result_of_nothing(op)
-            && self.size() == 0
-            && axes.iter().any(|axis| self.shape()[axis] == 0)
-        {
-            let shape = self.reduced_shape(axes, how.keep);
-            return Array::filled(
-                operation,
-                &shape,
-                &of_nothing.into(),
-                &self.spec_beside(op.result_dtype(dtype)),
-            );
-        }
         let (op, dtype) = match (op, self.dtype(), dtype) {
             (Sum, DType::Bool, DType::I64) => (Count, DType::Bool),
             _ => (op, dtype),
         };
-        let result = apply(
+        let result = self.reduce_by(
             operation,
             Primitive::Reduce { op, dtype, axes, keep: how.keep, skip_nan },
-            &[self.into()],
         )?;
         if skip_nan && matches!(op, ArgMin | ArgMax) && result.size() > 0 {
             let message = "some row holds nothing but NaN; drop it, or fill it with `nan_to_num`";
             return result.requiring(operation, &result.min(..)?.greater_equal(0)?, message.into());
         }
         Ok(result)
+    }
+
+    /// Applies a [`Primitive::Reduce`], whose axes may be empty.
+    #[inline(always)]
+    pub(crate) fn reduce_by(&self, operation: &'static str, reduce: Primitive) -> Result<Array> {
+        if let Primitive::Reduce { op, dtype, axes, keep, .. } = reduce
+            && let Some(of_nothing) = result_of_nothing(op)
+            && !self.is_dynamic()
+            && self.size() == 0
+            && axes.iter().any(|axis| self.shape()[axis] == 0)
+        {
+            let spec = self.spec_beside(op.result_dtype(dtype));
+            return Array::filled(
+                operation,
+                &self.reduced_shape(axes, keep),
+                &of_nothing.into(),
+                &spec,
+            );
+        }
+        apply(operation, reduce, &[self.into()])
     }
 
     pub(crate) fn reduced_shape(&self, axes: AxisSet, keep: bool) -> PerAxis<usize> {

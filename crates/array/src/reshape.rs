@@ -9,7 +9,7 @@ use polyad_core::{
 
 use crate::apply::apply_view;
 use crate::array::or_panic;
-use crate::{Array, Axes, Index, Slice};
+use crate::{Array, Axes, Index, Size, Slice};
 
 impl Array {
     /// The elements that `key` picks, as a view. Write the key with [`s!`](crate::s).
@@ -48,11 +48,17 @@ impl Array {
     #[inline]
     pub fn reshape_in(&self, shape: &[impl Integer], order: Order) -> Result<Array> {
         let wanted = per_axis(shape.len(), |axis| shape[axis].to_isize());
+        if self.is_dynamic() && order == Order::C {
+            return self.reshape_to_sizes(&Vec::from_iter(wanted.into_iter().map(Size::from)));
+        }
         apply_view(ViewOp::Reshape(&infer_shape(self.shape(), &wanted)?, order), self)
     }
 
     /// The elements as a vector, read in `order`; a view if the strides allow.
     pub fn ravel(&self, order: Order) -> Result<Array> {
+        if self.is_dynamic() {
+            return self.reshape_in(&[-1], order);
+        }
         apply_view(ViewOp::Reshape(&[self.size()], order), self)
     }
 
@@ -174,6 +180,10 @@ impl Array {
         let mut shape = per_axis(self.ndim() + axes.len(), |_| 1);
         polyad_core::layout::checked_size("expand_dims", &shape)?;
         let kept = AxisSet::resolve("expand_dims", &axes, shape.len())?.complement(shape.len());
+        if self.is_dynamic() {
+            let entry = |axis| if kept.contains(axis) { Index::from(..) } else { Index::NewAxis };
+            return self.slice(&PerAxis::from_iter((0..shape.len()).map(entry)));
+        }
         kept.iter().zip(self.shape()).for_each(|(axis, &len)| shape[axis] = len);
         self.reshape(&shape)
     }

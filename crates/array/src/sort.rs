@@ -2,7 +2,7 @@
 
 use std::borrow::Borrow;
 
-use polyad_core::primitive::Primitive;
+use polyad_core::primitive::{ArrayType, Primitive};
 use polyad_core::{DType, Integer, Order, Result, Tuple, bail};
 
 use crate::Array;
@@ -198,7 +198,10 @@ impl Array {
         for_len: impl FnOnce(usize) -> Primitive<'a>,
     ) -> Result<Array> {
         let own = self.resolve_axis(operation, axis)?;
-        let primitive = for_len(self.shape()[own]);
+        let primitive = for_len(self.known_shape()[own]);
+        if !primitive.holds_no_length() && self.is_dynamic() {
+            return Err(ArrayType::new(self.dtype(), self.known_shape()).refusal(operation));
+        }
         if own + 1 == self.ndim() {
             return apply(operation, primitive, &[(&self.astype(sortable(self.dtype()))?).into()]);
         }

@@ -71,6 +71,7 @@ impl Unit {
             Multiply if !is_long || self.mode.target.has_long_integers() => {
                 self.builder.binary(Op::Multiply, a, b)
             }
+            Multiply => self.times_constant(a, b).or_else(|| self.times_constant(b, a))?,
             FloorDivide | Remainder => self.divided(op == Remainder, dtype, a, b)?,
             BitwiseLeftShift => self.shifted(true, dtype, a, b)?,
             BitwiseRightShift => return self.shifted(false, dtype, a, b),
@@ -110,13 +111,35 @@ impl Unit {
         Some(self.wrapped_from(unwrapped, bounds, dtype))
     }
 
-    /// A shift by a constant count that is in range.
+    /// A product as a sum of shifts, if the `factor` is a constant with few bits set.
+    fn times_constant(&mut self, x: Value, factor: Value) -> Option<Value> {
+        let bits = self.builder.bits_of(factor).filter(|bits| bits.count_ones() <= 4)?;
+        let zero = self.builder.constant(x.ty, 0);
+        Some((0..64).filter(|bit| bits >> bit & 1 == 1).fold(zero, |sum, bit| {
+            let term = self.builder.with_bits(Op::ShiftLeft, x, bit);
+            self.builder.binary(Op::Add, sum, term)
+        }))
+    }
+
+    /// A shift of a word, or one of vectors by a constant count that is in range.
     fn shifted(&mut self, is_left: bool, dtype: DType, a: Value, count: Value) -> Option<Value> {
+        if a.ty.is_word() {
+            let builder = &mut self.builder;
+            let (is_in_range, most, zero) =
+                (builder.with_bits(Op::Below, count, 64), builder.word(63), builder.word(0));
+            let count = builder.select(is_in_range, count, most);
+            if !is_left && dtype.kind() == Kind::Signed {
+                return Some(builder.binary(Op::ShiftRightSigned, a, count));
+            }
+            let shifted =
+                builder.binary(if is_left { Op::ShiftLeft } else { Op::ShiftRight }, a, count);
+            return Some(builder.select(is_in_range, shifted, zero));
+        }
         let count =
             self.builder.bits_of(count).filter(|&count| count < 8 * dtype.itemsize() as u64)?;
         let op = match dtype {
             _ if is_left => Op::ShiftLeft,
-            DType::I64 if !a.ty.is_word() => {
+            DType::I64 => {
                 let sign = self.builder.with_bits(Op::Less, a, 0);
                 let flipped = self.builder.binary(Op::Xor, a, sign);
                 let shifted = self.builder.with_bits(Op::ShiftRight, flipped, count);
@@ -154,6 +177,13 @@ impl Unit {
             return None;
         }
         let builder = &mut self.builder;
+        if builder.range(a)[0] >= 0 && builder.range(b)[0] > 0 {
+            let quotient = builder.binary(Op::Divide, a, b);
+            let product = builder.binary(Op::Multiply, quotient, b);
+            let [left, zero] = [builder.binary(Op::Subtract, a, product), builder.word(0)];
+            builder.assume_ordered(zero, left);
+            return Some(if is_remainder { left } else { quotient });
+        }
         // The instruction can trap for 0 and for -1, by which a product does as well.
         let (next, one) = (builder.with_bits(Op::Add, b, 1), builder.word(1));
         let is_special = builder.with_bits(Op::Below, next, 2);
@@ -199,6 +229,10 @@ impl Unit {
     /// The least and the greatest value that `x` can have, as far as is known of a narrow `dtype`.
     pub(crate) fn bounds(&self, x: Value, dtype: DType) -> Option<[i128; 2]> {
         let whole = dtype.integer_range().filter(|_| dtype.itemsize() <= 2)?;
+        if x.ty.is_word() {
+            let [least, greatest] = self.builder.range(x);
+            return Some([least.max(*whole.start()), greatest.min(*whole.end())]);
+        }
         let constant = || {
             self.constant_in(Item { dtype, value: x })
                 .map(|number| [number.to_scalar().to_f64() as i128; 2])
@@ -219,12 +253,15 @@ impl Unit {
         bounds: Option<[i128; 2]>,
         dtype: DType,
     ) -> Value {
+        let bounds = bounds.or_else(|| x.ty.is_word().then(|| self.builder.range(x)));
         let Some(bounds) = bounds.filter(|bounds| {
             bounds.iter().all(|end| dtype.integer_range().is_some_and(|whole| whole.contains(end)))
         }) else {
             return self.wrapped(x, dtype);
         };
-        self.bounds.insert(x, bounds);
+        if !x.ty.is_word() {
+            self.bounds.insert(x, bounds);
+        }
         x
     }
 }

@@ -2,7 +2,7 @@
 
 use polyad_core::{Constant, DType, Kind};
 use polyad_cpu::parts::Map;
-use polyad_kernel::{Address, Element, Op, Stored, Type, Value};
+use polyad_kernel::{Address, Element, Op, Region, Stored, Type, Value};
 
 use crate::unit::Unit;
 
@@ -79,16 +79,34 @@ impl Unit {
         Item { dtype, value: if dtype == DType::Bool { self.is_nonzero(value) } else { value } }
     }
 
-    pub(crate) fn store(&mut self, x: Item, address: Address) {
+    /// As [`load`](Self::load), for one element whose value may be at hand.
+    pub(crate) fn load_from(&mut self, region: Region, dtype: DType, address: Address) -> Item {
+        let ty = register_type(dtype, 1);
+        let value = self.builder.load_from(region, ty, stored(dtype, ty), address);
+        Item { dtype, value: if dtype == DType::Bool { self.is_nonzero(value) } else { value } }
+    }
+
+    /// An item in the form that a store takes.
+    fn storable(&mut self, x: Item) -> Value {
         let value = self.plain(x).value;
-        let value = match x.dtype {
+        match x.dtype {
             DType::Bool => self.builder.with_bits(Op::And, value, 1),
             DType::I8 | DType::I16 if !value.ty.is_word() => {
                 self.builder.with_bits(Op::And, value, low_bits(x.dtype))
             }
             _ => value,
-        };
+        }
+    }
+
+    pub(crate) fn store(&mut self, x: Item, address: Address) {
+        let value = self.storable(x);
         self.builder.store(value, stored(x.dtype, value.ty), address);
+    }
+
+    /// The reverse of [`load_from`](Self::load_from).
+    pub(crate) fn store_to(&mut self, region: Region, x: Item, address: Address) {
+        let value = self.storable(x);
+        self.builder.store_to(region, value, stored(x.dtype, value.ty), address);
     }
 
     fn is_nonzero(&mut self, x: Value) -> Value {
@@ -217,9 +235,11 @@ impl Unit {
         let lanes = inputs[0].lanes();
         let exchange = *self.exchange.get_or_insert_with(|| self.builder.reserve(4 * ROOM));
         let runs = Vec::from_iter((0..=inputs.len()).map(|at| exchange.plus((at * ROOM) as isize)));
-        inputs.iter().zip(&runs[1..]).for_each(|(&input, &run)| self.store(input, run));
-        // SAFETY: each run has room of its own, and the inputs were just stored there.
-        unsafe { self.call_map(name, map, &runs, lanes.into()) };
+        self.without_writing(|unit| {
+            inputs.iter().zip(&runs[1..]).for_each(|(&input, &run)| unit.store(input, run));
+            // SAFETY: each run has room of its own, and the inputs were just stored there.
+            unsafe { unit.call_map(name, map, &runs, lanes.into()) };
+        });
         self.load(map.output(), lanes, runs[0])
     }
 

@@ -43,6 +43,32 @@ pub(crate) fn joining(op: ReduceOp, dtype: DType) -> Primitive<'static> {
     Primitive::Binary { op, dtype }
 }
 
+/// The size of the widest elements that a primitive computes with. The `second` operand is given if it
+/// is a constant.
+pub(crate) fn working_size(primitive: Primitive, second: Option<&Constant>) -> usize {
+    let second = second.map(|second| second.to_scalar().to_f64());
+    // These two compute in double precision, unless a constant allows a quicker way.
+    match primitive {
+        Primitive::Binary { op: BinaryOp::Pow, dtype: DType::F32 }
+            if second.and_then(FixedPower::of).is_none() =>
+        {
+            8
+        }
+        Primitive::Binary {
+            op: BinaryOp::FloorDivide | BinaryOp::Remainder,
+            dtype: DType::I32,
+        } if second.is_some_and(|divisor| divisor.log2().fract() != 0.0) => 8,
+        _ => compute_dtype(primitive).itemsize(),
+    }
+}
+
+/// As many lanes as a vector holds of the widest of these `sizes`, but no more than a row has.
+pub(crate) fn lanes_for(sizes: impl Iterator<Item = usize>, columns: usize, mode: Mode) -> u8 {
+    let lanes =
+        (mode.target.vector_size() / sizes.fold(4, usize::max).min(8)).min(1 << columns.ilog2());
+    if lanes < mode.target.fewest_lanes() { 1 } else { lanes as u8 }
+}
+
 /// About how many instructions a primitive takes.
 pub(crate) fn instruction_count(
     primitive: Primitive,

@@ -2,7 +2,7 @@
 
 use std::ptr::with_exposed_provenance_mut;
 
-use polyad_core::Result;
+use polyad_core::{Error, Result, Site};
 use polyad_kernel::{Address, Builder, Code, Op, Stored, Target, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 #[derive(Clone, Copy, PartialEq)]
 pub struct Mode {
     pub(crate) target: Target,
-    keeps_text: bool,
+    pub(crate) keeps_text: bool,
 }
 
 impl Mode {
@@ -43,6 +43,7 @@ struct Function {
     /// Where its arguments are in the frame, and their number.
     arguments: (isize, usize),
     body: Body,
+    site: Option<Site>,
 }
 
 /// One that is being built.
@@ -52,7 +53,9 @@ pub(crate) struct Unit {
     functions: Vec<Function>,
     /// Where single items pass to and from eager kernels, once any has.
     pub exchange: Option<Address>,
-    /// The least and the greatest value of some narrow integers.
+    /// Where the operation that is being added stands in the user's source.
+    pub site: Option<Site>,
+    /// The least and the greatest value of some vectors of narrow integers.
     pub bounds: FxHashMap<Value, [i128; 2]>,
 }
 
@@ -71,6 +74,7 @@ impl Unit {
             mode,
             functions: Vec::new(),
             exchange: None,
+            site: None,
             bounds: FxHashMap::default(),
         }
     }
@@ -88,8 +92,11 @@ impl Unit {
             self.builder.store(word, Stored::Whole, room.plus(8 * at));
         }
         self.builder.call(name);
-        self.functions
-            .push(Function { arguments: (room.offset, arguments.len()), body: Box::new(body) });
+        self.functions.push(Function {
+            arguments: (room.offset, arguments.len()),
+            body: Box::new(body),
+            site: self.site.clone(),
+        });
     }
 
     /// Does what `rare` adds only if some lane of `mask` is set.
@@ -100,6 +107,79 @@ impl Unit {
             rare(self);
             self.builder.end_if(&[]);
         }
+    }
+
+    /// Adds code that leaves every array as it is, or else ends the kernel.
+    pub(crate) fn without_writing<T>(&mut self, add: impl FnOnce(&mut Self) -> T) -> T {
+        let (memory, result) = (self.builder.memory(), add(self));
+        self.builder.assume_memory(memory);
+        result
+    }
+
+    /// Makes the kernel fail, with the error for these `words`, unless the mask `holds`.
+    pub(crate) fn check(
+        &mut self,
+        holds: Value,
+        words: &[Value],
+        error: impl Fn(&[isize]) -> Error + Send + Sync + 'static,
+    ) {
+        let (fails, words) =
+            (self.builder.not(holds), Vec::from_iter(words.iter().copied().map(Address::at)));
+        let refuse = move |words: &[*mut u8]| {
+            Err(error(&Vec::from_iter(words.iter().map(|word| word.addr() as isize))))
+        };
+        self.rarely(fails, |unit| unit.without_writing(|unit| unit.call("refuse", &words, refuse)));
+        self.builder.assume(holds);
+    }
+
+    /// The product of two words.
+    pub(crate) fn times(&mut self, a: Value, b: Value) -> Value {
+        match (self.builder.bits_of(a), self.builder.bits_of(b)) {
+            (_, Some(factor)) => self.scaled(a, factor as isize),
+            (Some(factor), _) => self.scaled(b, factor as isize),
+            _ => self.builder.binary(Op::Multiply, a, b),
+        }
+    }
+
+    /// The value of a word, if it is a constant.
+    pub(crate) fn known(&self, word: Value) -> Option<isize> {
+        self.builder.bits_of(word).map(|bits| bits as isize)
+    }
+
+    /// `address`, moved on by `count` times `stride` elements of `itemsize` bytes. As much as possible is
+    /// left to the instruction that uses it.
+    pub(crate) fn moved(
+        &mut self,
+        address: Address,
+        count: Value,
+        stride: Value,
+        itemsize: usize,
+    ) -> Address {
+        let Some(stride) = self.known(stride) else {
+            let bytes = self.scaled(stride, itemsize as isize);
+            let bytes = self.times(count, bytes);
+            return Address { base: self.builder.binary(Op::Add, address.base, bytes), ..address };
+        };
+        let (step, (count, extra)) =
+            (stride.wrapping_mul(itemsize as isize), self.builder.split(count));
+        let address = address.plus(step.wrapping_mul(extra as isize));
+        match self.known(count) {
+            Some(count) => address.plus(step.wrapping_mul(count)),
+            None if stride == 1 && itemsize <= 8 && address.index.is_none() => {
+                Address { index: Some(count), ..address }
+            }
+            None => {
+                let bytes = self.scaled(count, step);
+                Address { base: self.builder.binary(Op::Add, address.base, bytes), ..address }
+            }
+        }
+    }
+
+    /// The same address without an index, which counts elements of `itemsize` bytes.
+    pub(crate) fn unindexed(&mut self, address: Address, itemsize: usize) -> Address {
+        let Some(index) = address.index else { return address };
+        let bytes = self.scaled(index, itemsize as isize);
+        Address { base: self.builder.binary(Op::Add, address.base, bytes), index: None, ..address }
     }
 
     /// `word` times a constant.
@@ -151,14 +231,14 @@ impl Compiled {
     ) -> Result<()> {
         let mut outcome = Ok(());
         let mut host = |number: usize| {
-            let Function { arguments: (offset, count), body } = &self.functions[number];
+            let Function { arguments: (offset, count), body, site } = &self.functions[number];
             // SAFETY: the kernel has just stored these words.
             let words =
                 unsafe { std::slice::from_raw_parts(frame.offset(*offset).cast::<u64>(), *count) };
             let arguments = SmallVec::<[_; 8]>::from_iter(
                 words.iter().map(|&word| with_exposed_provenance_mut(word as usize)),
             );
-            outcome = poll().and_then(|()| body(&arguments));
+            outcome = poll().and_then(|()| body(&arguments)).map_err(|error| error.at(site));
             outcome.is_ok()
         };
         // SAFETY: the caller's promise.

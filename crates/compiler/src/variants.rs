@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use polyad_core::{Layout, PerAxis};
+use polyad_core::PerAxis;
 use polyad_runtime::fork::Lock;
 
 use crate::Mode;
@@ -26,26 +26,22 @@ impl<T> Variants<T> {
     /// A loop's first iteration often has strides of its own.
     const MOST: usize = 8;
 
-    /// What was made for these `layouts` and the present mode, or else what `make` now gives.
+    /// What was made for these `strides` and the present mode, or else what `make` now gives.
     #[inline]
     pub fn get_or<'a>(
         &self,
-        layouts: impl Iterator<Item = &'a Layout> + Clone,
+        strides: impl Iterator<Item = &'a [isize]> + Clone,
         make: impl FnOnce(Mode) -> T,
     ) -> Arc<T> {
         let mode = Mode::running();
         let fits = |variant: &&Variant<T>| {
             variant.mode == mode
-                && variant
-                    .strides
-                    .iter()
-                    .zip(layouts.clone())
-                    .all(|(own, x)| own.iter().eq(x.strides()))
+                && variant.strides.iter().zip(strides.clone()).all(|(own, x)| own.iter().eq(x))
         };
         if let Some(variant) = self.0.lock().iter().find(fits) {
             return variant.made.clone();
         }
-        let (made, strides) = (Arc::new(make(mode)), layouts.map(|x| x.strides().into()).collect());
+        let (made, strides) = (Arc::new(make(mode)), strides.map(PerAxis::from).collect());
         let mut all = self.0.lock();
         let oldest = (all.len() == Self::MOST).then(|| all.remove(0));
         all.push(Variant { mode, strides, made: made.clone() });

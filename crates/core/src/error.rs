@@ -1,6 +1,8 @@
 //! The one error type.
 
+use std::any::Any;
 use std::fmt::{self, Display};
+use std::sync::Arc;
 
 use polyad_runtime::OutOfMemory;
 
@@ -57,13 +59,24 @@ struct Details {
     what: String,
     fix: Option<String>,
     source: Option<Box<dyn std::error::Error + Send + Sync>>,
+    site: Option<Site>,
 }
+
+/// A front end's record of where in the user's source an operation is.
+pub type Site = Arc<dyn Any + Send + Sync>;
 
 impl Error {
     /// An error that prints as `operation: what`.
     #[cold]
     pub fn new(kind: ErrorKind, operation: &'static str, what: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, operation, what: what.into(), fix: None, source: None }))
+        Self(Box::new(Details {
+            kind,
+            operation,
+            what: what.into(),
+            fix: None,
+            source: None,
+            site: None,
+        }))
     }
 
     /// Wraps any other error, so that a function given to `grad`, `jit` or a loop can fail with
@@ -106,6 +119,21 @@ impl Error {
     pub fn of_kind(mut self, kind: ErrorKind) -> Self {
         self.0.kind = kind;
         self
+    }
+
+    /// Says where the operation that failed is, unless that is known already.
+    #[doc(hidden)]
+    #[cold]
+    #[must_use]
+    pub fn at(mut self, site: &Option<Site>) -> Self {
+        self.0.site = self.0.site.take().or_else(|| site.clone());
+        self
+    }
+
+    /// What [`at`](Self::at) said.
+    #[doc(hidden)]
+    pub fn site(&self) -> Option<&Site> {
+        self.0.site.as_ref()
     }
 
     /// Says which file or item the error is about.

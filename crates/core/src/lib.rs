@@ -24,7 +24,7 @@ pub use dense::{Dense, Operand, Target, checked_nbytes};
 pub use device::Device;
 pub use dtype::{DType, FloatInfo, Kind, working_dtype};
 pub use element::{Bool, Element, Number, round_to_odd};
-pub use error::{Error, ErrorKind, Result, Tuple};
+pub use error::{Error, ErrorKind, Result, Site, Tuple};
 pub use half::{bf16, f16};
 pub use layout::{Layout, Order};
 pub use num_complex::Complex;

@@ -234,6 +234,8 @@ impl Condition {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Action {
     Compute(Op),
+    /// [`Op::Select`] of words: the third operand if the first two meet the condition, and else the fourth.
+    Choose(Condition),
     Load(Access),
     /// Stores its first operand.
     Store(Access),
@@ -242,8 +244,10 @@ pub(crate) enum Action {
     /// Calls the host's function of this number, and ends the kernel if that fails.
     Call(usize),
     If(Condition),
-    /// Its operands are what the first arm gives.
-    Else,
+    /// Its operands are what the first arm gives. If the second arm `is_rare`, it is kept out of the way.
+    Else {
+        is_rare: bool,
+    },
     /// Its operands are what the second arm gives, and its results are those of the arm that ran.
     End,
     /// Its results are the carried values, which start as its operands.
@@ -286,13 +290,16 @@ impl Kernel {
         let (mut all, mut open) = (vec![[0; 3]; self.instructions.len()], Vec::new());
         for (at, instruction) in (0..).zip(&self.instructions) {
             match instruction.action {
-                Action::If(_) | Action::Else | Action::Loop | Action::While(_) => open.push(at),
+                Action::If(_) | Action::Else { .. } | Action::Loop | Action::While(_) => {
+                    open.push(at)
+                }
                 Action::End | Action::Repeat => {
                     let parts = [open[open.len() - 2], open[open.len() - 1], at];
                     open.truncate(open.len() - 2);
                     parts.iter().for_each(|&part| all[part as usize] = parts);
                 }
                 Action::Compute(_)
+                | Action::Choose(_)
                 | Action::Load(_)
                 | Action::Store(_)
                 | Action::Prefetch(_)

@@ -132,6 +132,10 @@ impl Interpreter {
             let [first, middle, last] = self.constructs[at].map(|part| part as usize);
             match instruction.action {
                 Action::Compute(op) => lanes.compute(op, operands, results[0]),
+                Action::Choose(condition) => {
+                    let chosen = if lanes.holds(condition, &operands[..2]) { 2 } else { 3 };
+                    lanes.assign(results, &operands[chosen..=chosen]);
+                }
                 // SAFETY: the caller's promise.
                 Action::Load(access) => unsafe { lanes.load(access, operands, results[0]) },
                 // SAFETY: as above.
@@ -143,7 +147,7 @@ impl Interpreter {
                 Action::While(condition) if !lanes.holds(condition, operands) => at = last,
                 Action::Prefetch(_) | Action::Call(_) | Action::If(_) | Action::While(_) => {}
                 Action::End | Action::Loop => lanes.assign(results, operands),
-                Action::Else | Action::Repeat => {
+                Action::Else { .. } | Action::Repeat => {
                     at = if at == middle { last } else { first };
                     lanes.assign(&kernel.instructions[at].results, operands);
                 }

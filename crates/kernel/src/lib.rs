@@ -10,13 +10,16 @@ mod build;
 mod code;
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 mod emit;
+mod facts;
 mod form;
+mod forward;
+mod hoist;
 mod interpret;
 mod print;
 mod prune;
 mod target;
 
-pub use build::Builder;
+pub use build::{Builder, Memory, Region};
 pub use code::{Code, Host};
 pub use form::{Address, Element, Kernel, Op, Stored, Type, Value};
 pub use target::{Target, set_machine_code};

@@ -59,6 +59,11 @@ impl Kernel {
                 format!("{} {}", name(op), self.named(&as_bits))
             }
             Action::Compute(op) => format!("{} {listed}", name(op)),
+            Action::Choose(condition) => format!(
+                "select {} by {}",
+                self.named(&operands[2..]),
+                self.question(condition, &operands[..2])
+            ),
             Action::Load(access) => format!("load {}", self.memory(access, operands)),
             Action::Store(access) => format!(
                 "store {} at {}",
@@ -69,8 +74,9 @@ impl Kernel {
             Action::Call(function) => format!("call {}", self.functions[function]),
             Action::If(condition) => format!("if {}", self.question(condition, operands)),
             Action::While(condition) => format!("while {}", self.question(condition, operands)),
-            Action::Else | Action::End if operands.is_empty() => name(action),
-            Action::Else => format!("give {listed}; else"),
+            Action::Else { .. } if operands.is_empty() => "else".into(),
+            Action::End if operands.is_empty() => "end".into(),
+            Action::Else { .. } => format!("give {listed}; else"),
             Action::End => format!("give {listed}; end"),
             Action::Loop => format!("loop from {listed}"),
             Action::Repeat => format!("repeat with {listed}"),
@@ -88,12 +94,12 @@ impl Display for Kernel {
         for instruction in &self.instructions {
             depth -= usize::from(matches!(
                 instruction.action,
-                Action::Else | Action::End | Action::Repeat
+                Action::Else { .. } | Action::End | Action::Repeat
             ));
             writeln!(f, "{}{}", "    ".repeat(depth), self.line(instruction))?;
             depth += usize::from(matches!(
                 instruction.action,
-                Action::If(_) | Action::Else | Action::Loop
+                Action::If(_) | Action::Else { .. } | Action::Loop
             ));
         }
         Ok(())

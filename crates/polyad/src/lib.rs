@@ -25,10 +25,10 @@ pub use polyad_array::{
     Accumulation, Array, ArrayMut, Axes, BinRule, Bins, BitOrder, Block, Covariance,
     ElementFormatter, Estimator, Extrapolation, FloatErrors, FloatFormat, FloatMode, GridIndexing,
     Histogram, Index, IndexMode, JointHistogram, Lookup, Nested, Operand, PadMode, Padding,
-    PrintOptions, Profile, QuantileMethod, Reduction, Replacements, Selector, Side, Sign, Slice,
-    Sorting, Spec, SubArrays, TextStyle, Timing, Tolerance, TrailingZeros, Trim, Ufunc, Unique,
-    Uniqueness, View, ViewMut, array, devices, keep, over, print_options, profile, s,
-    set_print_options,
+    PrintOptions, Profile, QuantileMethod, Reduction, Replacements, Selector, Side, Sign, Size,
+    Slice, Sorting, Span, Spec, SubArrays, TextStyle, Timing, Tolerance, TrailingZeros, Trim,
+    Ufunc, Unique, Uniqueness, View, ViewMut, array, devices, keep, over, print_options, profile,
+    s, set_print_options,
 };
 pub use polyad_array::{emath, fft, linalg, nn, polynomial, random, signal};
 pub use polyad_core::layout::{Indices, LoopPlan, MAX_RANK, Offsets};
@@ -45,7 +45,7 @@ pub use polyad_runtime::{MAX_THREADS, num_threads, set_num_threads};
 pub use polyad_simd::{SimdLevel, cap_simd_level, simd_level};
 
 pub use polyad_trace::{
-    Mapping, Pullback, Scanning, TensorArray, Tree, Visitor, cond, custom_vjp, explain,
+    Mapping, Pullback, Scanning, TensorArray, Tree, Visitor, cond, custom_vjp, eagerly, explain,
     explain_kernels, grad, hessian, impl_tree, jacobian, jacobians, jacobians_with_aux, jit, jvp,
     jvp_with_aux, scan, scan_with, set_machine_code, stop_gradient, value_and_grad,
     value_and_grad_with_aux, vjp, vjp_with_aux, vmap, vmap_with, while_loop,

@@ -1,6 +1,6 @@
 //! Shapes, axes and orders, as Python's users write them.
 
-use polyad::{Array, Axes, DType, Order, Spec};
+use polyad::{Array, Axes, DType, Order, Size, Spec};
 use polyad_core::memory::check_room;
 use polyad_core::{PerAxis, Tuple, bail, per_axis};
 use pyo3::Borrowed;
@@ -10,8 +10,8 @@ use pyo3::types::{PyBool, PyInt, PyList, PyTuple};
 
 use crate::device::PyDevice;
 use crate::dtype::PyDType;
-use crate::error::{Raised, Result};
-use crate::scalar::position;
+use crate::error::{Raised, Result, TraceError};
+use crate::scalar::{Single, from_array, position};
 
 /// An integer, clamped to `isize`. One that does not fit is out of range for any array anyway.
 #[inline(always)]
@@ -33,6 +33,58 @@ pub(crate) fn modulo(integer: &Bound<PyAny>, period: usize) -> PyResult<isize> {
     match saturated(integer)? {
         isize::MIN | isize::MAX => integer.call_method0("__index__")?.rem(period.max(1))?.extract(),
         small => Ok(small),
+    }
+}
+
+/// An integer that may be traced.
+pub(crate) fn size(integer: &Bound<PyAny>) -> Result<Size> {
+    match Single::of(integer.as_borrowed())
+        .filter(|single| single.is_traced() && single.dtype().is_integer())
+    {
+        Some(traced) => Ok(traced.to_array()?.into()),
+        None => Ok(saturated(integer)?.into()),
+    }
+}
+
+/// A size as an `int`, or as a traced one.
+pub(crate) fn size_object<'py>(py: Python<'py>, size: &Size) -> Result<Bound<'py, PyAny>> {
+    match size.known() {
+        Some(known) => Ok(PyInt::new(py, known).into_any()),
+        None => from_array(py, size.to_array()?, true),
+    }
+}
+
+/// One length or a sequence of them, which may be traced.
+pub(crate) enum Shape {
+    Known(Integers),
+    Traced(Vec<Size>),
+}
+
+impl FromPyObject<'_, '_> for Shape {
+    type Error = PyErr;
+
+    #[inline(always)]
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        #[cold]
+        fn traced(object: &Bound<PyAny>, error: PyErr) -> PyResult<Shape> {
+            if !error.is_instance_of::<TraceError>(object.py()) {
+                return Err(error);
+            }
+            let items =
+                if is_list_or_tuple(object) { object.extract()? } else { vec![object.clone()] };
+            Ok(Shape::Traced(items.iter().map(size).collect::<Result<_>>()?))
+        }
+        object.extract().map(Self::Known).or_else(|error| traced(&object, error))
+    }
+}
+
+impl Shape {
+    /// As [`Integers::from_varargs`].
+    pub(crate) fn from_varargs(arguments: &Bound<PyTuple>) -> PyResult<Self> {
+        match arguments.len() {
+            1 => arguments.get_borrowed_item(0)?.extract(),
+            _ => arguments.extract(),
+        }
     }
 }
 

@@ -45,7 +45,7 @@ impl From<Error> for Raised {
     #[cold]
     fn from(error: Error) -> Self {
         let message = error.to_string();
-        Self::from(match error.kind() {
+        let raised = match error.kind() {
             _ if let Some(raised) = error.downcast_ref::<PyErr>() => {
                 Python::attach(|py| raised.clone_ref(py))
             }
@@ -69,7 +69,16 @@ impl From<Error> for Raised {
                 }
             }
             _ => PyValueError::new_err(message),
-        })
+        };
+        match error.site().and_then(|site| site.downcast_ref::<Py<PyAny>>()) {
+            Some(site) => Python::attach(|py| {
+                site.bind(py)
+                    .call_method1("blame", (raised,))
+                    .map_or_else(|other| other, PyErr::from_value)
+            }),
+            None => raised,
+        }
+        .into()
     }
 }
 

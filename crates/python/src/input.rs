@@ -126,7 +126,7 @@ impl<'a, 'py> Input<'a, 'py> {
         job: impl FnOnce(&Array) -> polyad::Result<T> + Send,
     ) -> Result<T> {
         let array = &**self;
-        Ok(work(self.py(), array.size(), || job(array))?)
+        Ok(work(self.py(), raw::stored_size(array), || job(array))?)
     }
 
     /// The result of `job`, in memory of its own.
@@ -182,7 +182,7 @@ impl Arrays {
         py: Python,
         job: impl FnOnce(&[Array]) -> polyad::Result<Array> + Send,
     ) -> Result<PyArray> {
-        let elements = self.0.iter().map(Array::size).fold(0, usize::saturating_add);
+        let elements = self.0.iter().map(raw::stored_size).fold(0, usize::saturating_add);
         Ok(work(py, elements, || unshared(job(&self.0)?)).map(PyArray::new)?)
     }
 }
@@ -294,7 +294,7 @@ impl Value<'_, '_> {
 
     #[inline]
     pub(crate) fn size(&self) -> usize {
-        if let Self::Array(array) = self { array.size() } else { 1 }
+        if let Self::Array(array) = self { raw::stored_size(array) } else { 1 }
     }
 
     /// An upper bound on the size that the two broadcast to.
@@ -310,7 +310,12 @@ impl Value<'_, '_> {
 /// An upper bound on the size that the two broadcast to.
 #[inline]
 pub(crate) fn size_together(a: &Array, b: &Array) -> usize {
-    if a.layout().has_shape(b.shape()) { a.size() } else { a.size().saturating_mul(b.size()) }
+    let (Some(a), Some(b)) =
+        (raw::as_dense(a).map(Dense::layout), raw::as_dense(b).map(Dense::layout))
+    else {
+        return 0;
+    };
+    if a.has_shape(b.shape()) { a.size() } else { a.size().saturating_mul(b.size()) }
 }
 
 /// A tuple of results, each in memory of its own.

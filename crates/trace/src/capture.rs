@@ -10,7 +10,7 @@ use crate::compile::{inputs_needed, tidied};
 use crate::ir::{Op, Program, Value};
 use crate::jit::Compiled;
 use crate::outline::Join;
-use crate::stack::bind;
+use crate::stack::{bind, with_portability};
 use crate::traced::{Kind, Traced};
 use crate::tree::{Flat, Role, Tree};
 
@@ -43,11 +43,18 @@ impl<Y: Tree> Captured<Y> {
         function: impl FnOnce(&Vec<Array>) -> Result<Y>,
         examples: Vec<Array>,
     ) -> Result<Self> {
-        let (compiled, outer) = Compiled::new(function, &examples, &Flat::of(&examples))?;
+        let (compiled, outer) =
+            with_portability(true, || Compiled::new(function, &examples, &Flat::of(&examples)))?;
         if !outer.is_empty() {
             bail!(
                 Trace, operation, "the function uses a value that an outer transform is tracing";
                 "make that value one of the inputs"
+            );
+        }
+        if compiled.program.is_dynamic() {
+            bail!(
+                Trace, operation, "the function is scripted, or makes an array whose length depends on its inputs' values";
+                "keep the shapes fixed with `where`, and write loops with `while_loop`"
             );
         }
         Ok(Self { tidied: Arc::new(tidied(&compiled.program)?), compiled })

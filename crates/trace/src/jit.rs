@@ -6,7 +6,7 @@ use polyad_array::raw::{self, Placement};
 use polyad_core::{Device, Result};
 
 use crate::ir::{Memo, Op, Program, Type, Value, device_of};
-use crate::stack::bind;
+use crate::stack::{bind, is_portable};
 use crate::stage::{Staged, stage};
 use crate::tree::{Flat, Leaf, Role, Tree, rebuild};
 
@@ -76,6 +76,7 @@ struct Signature {
     structure: String,
     leaves: Vec<(Type, Role)>,
     device: Device,
+    is_portable: bool,
 }
 
 pub(crate) struct Compiled<Y> {
@@ -107,7 +108,7 @@ fn device_of_argument(flat: &Flat) -> Result<Device> {
 impl Signature {
     fn of(Flat { leaves, structure }: &Flat, device: Device) -> Self {
         let leaves = leaves.iter().map(|leaf| (leaf.value.ty(), leaf.role.clone())).collect();
-        Self { structure: structure.clone(), leaves, device }
+        Self { structure: structure.clone(), leaves, device, is_portable: is_portable() }
     }
 
     fn fits(&self, flat: &Flat) -> bool {
@@ -115,6 +116,7 @@ impl Signature {
             leaf.value.has_type(ty) && leaf.role == *role
         };
         self.structure == flat.structure
+            && self.is_portable == is_portable()
             && self.leaves.len() == flat.leaves.len()
             && self.leaves.iter().zip(&flat.leaves).all(fits)
     }

@@ -6,13 +6,15 @@
 //!
 //! This crate is internal to polyad; depend on `polyad` instead.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod batch;
+mod block;
 mod capture;
 mod compile;
 mod control;
 mod derive;
+mod eagerly;
 mod interrupts;
 mod ir;
 mod jit;
@@ -30,6 +32,7 @@ pub use derive::{
     Pullback, custom_vjp, grad, hessian, jacobian, jacobians, jacobians_with_aux, jvp,
     jvp_with_aux, stop_gradient, value_and_grad, value_and_grad_with_aux, vjp, vjp_with_aux,
 };
+pub use eagerly::eagerly;
 pub use jit::{explain, explain_kernels, jit};
 pub use polyad_compiler::set_machine_code;
 pub use tensor_array::TensorArray;
@@ -38,16 +41,19 @@ pub use tree::{Tree, Visitor, leafwise};
 /// What polyad's own graphs and Python layer need, and its users do not.
 pub mod raw {
     pub use crate::batch::map_over_axes;
+    pub use crate::block::{Block, check, keep, lifted};
     pub use crate::capture::{Captured, Outcome, primal};
     pub use crate::compile::differentiable;
+    pub use crate::eagerly::eagerly_as;
     pub use crate::interrupts::{Interrupts, set_interrupt_check};
     pub use crate::ir::{
-        Access, Equation, List, ListOp, Loop, Memo, Op, Program, Trips, Type, Value, Var,
+        Access, Equation, List, ListOp, Loop, Memo, Op, Program, Trips, Type, Value, Var, set_site,
     };
     pub use crate::jit::Cache;
     pub use crate::outline::Join;
     pub use crate::snapshot::{expect_shared_writes, has_same_bits, snapshot};
-    pub use crate::stack::{bind, clock, has_escaped, is_made_in_this_trace};
-    pub use crate::tensor_array::{grows, has_no_axes};
+    pub use crate::stack::{bind, check_lengths, clock, has_escaped, is_made_in_this_trace};
+    pub use crate::tensor_array::grows;
+    pub use crate::traced::{is_row_major, is_staged};
     pub use crate::tree::visit_weak;
 }

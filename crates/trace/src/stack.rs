@@ -4,16 +4,18 @@ use std::cell::{Cell, RefCell};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use polyad_array::Array;
-use polyad_array::raw::Scope;
+use polyad_array::raw::{Placement, Scope};
+use polyad_core::primitive::{ArrayOp, ArrayType, DynamicOp};
 use polyad_core::{Error, ErrorKind, Result, bail, error};
 
 use crate::derive::Tape;
 use crate::ir::{Op, Value};
 use crate::stage::Builder;
+use crate::tensor_array::Pending;
 use crate::traced::Traced;
 
 /// Names a trace, by the time when it was first opened.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Level(u64);
 
 impl Level {
@@ -35,8 +37,62 @@ static CLOCK: AtomicU64 = AtomicU64::new(1);
 
 thread_local! {
     static OPEN: RefCell<Vec<(Level, Trace)>> = const { RefCell::new(Vec::new()) };
-    /// An error from code that cannot return one. The trace fails with it when it closes.
-    static FAULT: Cell<Option<fn() -> Error>> = const { Cell::new(None) };
+    /// The type of an array whose unknown length was read. The next operation fails.
+    static LENGTH_READ: Cell<Option<ArrayType>> = const { Cell::new(None) };
+    /// Whether programs must be portable, if that does not follow from the open traces.
+    static IS_PORTABLE: Cell<Option<bool>> = const { Cell::new(None) };
+}
+
+pub(crate) fn note_length_read(ty: &ArrayType) {
+    if Scope::current() != Scope::Eager {
+        LENGTH_READ.set(Some(ty.clone()));
+    }
+}
+
+/// Fails if a length that is not known yet has been read since the last such check.
+pub fn check_lengths(operation: &'static str) -> Result<()> {
+    LENGTH_READ.take().map_or(Ok(()), |ty| Err(ty.refusal(operation)))
+}
+
+/// Whether a program should do without dynamic operations where it can, because it will be mapped over
+/// a batch, run on a GPU or exported.
+pub(crate) fn is_portable() -> bool {
+    let is_mapped =
+        || OPEN.with_borrow(|open| open.iter().any(|(_, trace)| matches!(trace, Trace::Batch(_))));
+    IS_PORTABLE.get().unwrap_or_else(|| {
+        !Placement::current().is_cpu() || Scope::current() == Scope::Once && is_mapped()
+    })
+}
+
+/// Runs `trace` with an answer of its own for [`is_portable`].
+pub(crate) fn with_portability<R>(is_portable: bool, trace: impl FnOnce() -> R) -> R {
+    /// Restores the answer, after a panic too.
+    struct Before(Option<bool>);
+
+    impl Drop for Before {
+        fn drop(&mut self) {
+            IS_PORTABLE.set(self.0);
+        }
+    }
+
+    let _before = Before(IS_PORTABLE.replace(Some(is_portable)));
+    trace()
+}
+
+/// Runs `work` as if no trace were open.
+pub(crate) fn untraced<R>(work: impl FnOnce() -> R) -> R {
+    /// Opens the traces again, after a panic too.
+    struct Before(Scope, Vec<(Level, Trace)>);
+
+    impl Drop for Before {
+        fn drop(&mut self) {
+            self.0.install();
+            OPEN.set(std::mem::take(&mut self.1));
+        }
+    }
+
+    let _before = Before(Scope::Eager.install(), OPEN.take());
+    work()
 }
 
 /// A number that rises whenever any thread opens a trace. It is never zero.
@@ -52,13 +108,6 @@ pub fn is_made_in_this_trace(time: u64) -> bool {
         let once = open.iter().rfind(|(_, trace)| !matches!(trace, Trace::Tape(_)));
         once.or(open.first()).is_some_and(|(level, _)| time > level.0)
     })
-}
-
-/// Makes the innermost open trace end in an error.
-pub(crate) fn raise_later(error: fn() -> Error) {
-    if Scope::current() != Scope::Eager {
-        FAULT.set(Some(error));
-    }
 }
 
 /// Runs `body` with `trace` open at `level`, and gives the trace back. The level must not be open.
@@ -90,15 +139,16 @@ pub(crate) fn within<R>(
     OPEN.with_borrow_mut(|open| open.push((level, trace)));
     let result = body();
     let (_, trace) = OPEN.with_borrow_mut(Vec::pop).expect("traces close in order");
-    match FAULT.take() {
-        Some(fault) => Err(fault()),
-        None => Ok((result?, trace)),
-    }
+    check_lengths("trace")?;
+    Ok((result?, trace))
 }
 
 /// Lends `visit` the innermost trace. It must not apply operations to traced values.
-pub(crate) fn with_innermost<R>(visit: impl FnOnce(&mut Trace) -> R) -> R {
-    OPEN.with_borrow_mut(|open| visit(&mut open.last_mut().expect("a trace is open").1))
+pub(crate) fn with_innermost<R>(visit: impl FnOnce(Level, &mut Trace) -> R) -> R {
+    OPEN.with_borrow_mut(|open| {
+        let (level, trace) = open.last_mut().expect("a trace is open");
+        visit(*level, trace)
+    })
 }
 
 pub(crate) fn is_open(level: Level) -> bool {
@@ -127,7 +177,14 @@ pub(crate) fn escaped(operation: &'static str) -> Error {
 }
 
 /// Hands `op` to the innermost trace that it concerns, or executes it if no input is traced.
-pub fn bind(operation: &'static str, op: &Op, inputs: Vec<Value>) -> Result<Vec<Value>> {
+pub fn bind(operation: &'static str, op: &Op, mut inputs: Vec<Value>) -> Result<Vec<Value>> {
+    for input in &mut inputs {
+        if let Value::Array(array) = input
+            && let Some(pending) = Pending::of(array)
+        {
+            *array = pending.joined()?;
+        }
+    }
     let is_foreign = |input: &Value| {
         matches!(input, Value::Array(array) if array.is_traced()) && input.traced().is_none()
     };
@@ -138,6 +195,10 @@ pub fn bind(operation: &'static str, op: &Op, inputs: Vec<Value>) -> Result<Vec<
     }
     if inputs.iter().all(|input| input.traced().is_none()) {
         return op.execute(operation, inputs);
+    }
+    // A view cannot mistake a length, and methods such as `t` have no way to fail.
+    if !matches!(op, Op::Array(ArrayOp::Dynamic(DynamicOp::Slice(_)))) {
+        check_lengths(operation)?;
     }
     let turn = OPEN.with_borrow(|open| {
         let mut owner = 0;
@@ -163,6 +224,32 @@ pub fn bind(operation: &'static str, op: &Op, inputs: Vec<Value>) -> Result<Vec<
             _ => Err(error),
         }
     })
+}
+
+/// [`bind`], for an operation of a program. While another program is being made, what may fail or never end
+/// goes into that even if its inputs are known, since it may be in code that is never reached.
+pub(crate) fn bind_again(
+    operation: &'static str,
+    op: &Op,
+    inputs: Vec<Value>,
+) -> Result<Vec<Value>> {
+    let innermost_stage = || {
+        OPEN.with_borrow(|open| {
+            open.iter().rposition(|(_, trace)| matches!(trace, Trace::Stage(_)))
+        })
+    };
+    let Some(turn) =
+        inputs.iter().all(|input| input.traced().is_none()).then(innermost_stage).flatten()
+    else {
+        return bind(operation, op, inputs);
+    };
+    match op {
+        Op::Eager(_) | Op::Cond(_) | Op::Loop(_) => record(turn, operation, op, inputs),
+        Op::Array(_) => {
+            bind(operation, op, inputs.clone()).or_else(|_| record(turn, operation, op, inputs))
+        }
+        _ => bind(operation, op, inputs),
+    }
 }
 
 /// Hands `op` to the trace at a position among those that are open.

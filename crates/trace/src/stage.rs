@@ -1,15 +1,16 @@
 //! Turning a function into a program, by calling it on values that have only types.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::sync::Arc;
 
 use polyad_array::{Array, raw, s};
-use polyad_core::{DType, Layout, Order, Result};
+use polyad_core::primitive::{ArrayOp, DynamicOp};
+use polyad_core::{DType, Layout, Order, Result, bail};
 
 use crate::ir::{Equation, Op, Program, Type, Value, Var};
 use crate::snapshot::{Snapshots, has_same_bits};
 use crate::stack::{self, Level, Trace};
-use crate::traced::{Kind, Traced};
+use crate::traced::{Kind, Traced, is_row_major};
 
 /// The trace that writes a program.
 #[derive(Default)]
@@ -17,10 +18,12 @@ pub(crate) struct Builder {
     program: Program,
     /// Values of outer traces that were used, and the variables that stand for them.
     captures: Vec<(Value, Var)>,
-    /// Those variables, by the address of the tracer.
-    captured: HashMap<usize, Var>,
+    /// Those variables, by the value.
+    captured: HashMap<Identity, Var>,
     /// The variables of constant arrays, by their memory.
     constants: HashMap<(usize, DType, Layout), Var>,
+    /// The variable that holds each length that was asked for.
+    lengths: HashMap<(Var, usize), Var>,
     snapshots: Snapshots,
     repeats: bool,
 }
@@ -37,7 +40,7 @@ pub(crate) struct Staged {
 impl Stage {
     /// A value for the program's next input.
     pub(crate) fn input(&self, ty: Type) -> Result<Value> {
-        let var = stack::with_innermost(|trace| {
+        let var = stack::with_innermost(|_, trace| {
             let Trace::Stage(builder) = trace else { panic!("a stage is innermost") };
             let program = &mut builder.program;
             let var = program.var(ty.clone());
@@ -68,8 +71,27 @@ pub(crate) fn stage_repeated(
     Builder { repeats: true, ..Builder::default() }.run(operation, body)
 }
 
-fn address(traced: &Traced) -> usize {
-    std::ptr::from_ref(traced).addr()
+/// A constant as a value of the innermost trace, which is a stage.
+pub(crate) fn lifted(array: &Array) -> Result<Array> {
+    let (level, var) = stack::with_innermost(|level, trace| match trace {
+        Trace::Stage(builder) => builder.constant(array.clone().into()).map(|var| (level, var)),
+        _ => {
+            bail!(Trace, "script", "a transform is applied to a function that is defined in a scripted one"; "apply it outside")
+        }
+    })?;
+    let traced =
+        Traced::value(level, Value::from(array.clone()).ty(), Kind::Staged(var))?.into_array();
+    Ok(Traced::with_origin(traced, None, is_row_major(array)))
+}
+
+/// What is the same for two tracers only if they stand for one value.
+type Identity = (Level, usize);
+
+fn identity(traced: &Traced) -> Identity {
+    (
+        traced.level,
+        if let Kind::Staged(var) = traced.kind { var } else { std::ptr::from_ref(traced).addr() },
+    )
 }
 
 impl Builder {
@@ -107,6 +129,14 @@ impl Builder {
                     self.program.push(operation, op.clone(), inputs)
                 })?
             }
+            &Op::Array(ArrayOp::Dynamic(DynamicOp::Length(axis))) => {
+                vec![match self.lengths.entry((inputs[0], axis)) {
+                    Entry::Occupied(known) => *known.get(),
+                    Entry::Vacant(new) => {
+                        *new.insert(self.program.push(operation, op.clone(), inputs)?[0])
+                    }
+                }]
+            }
             _ => self.program.push(operation, op.clone(), inputs)?,
         };
         let value =
@@ -124,7 +154,7 @@ impl Builder {
             Some(&Traced { kind: Kind::Staged(var), level: own, .. }) if own == level => Ok(var),
             Some(traced) => {
                 stack::check_open(operation, &value)?;
-                let var = self.captured.entry(address(traced)).or_insert_with(|| {
+                let var = self.captured.entry(identity(traced)).or_insert_with(|| {
                     let var = self.program.var(value.ty());
                     self.captures.push((value.clone(), var));
                     var
@@ -171,7 +201,7 @@ fn compacted(array: Array) -> Result<Array> {
 impl Staged {
     /// Gives two programs the same captures, the union of their own, and also returns those values.
     pub(crate) fn side_by_side(pair: [Staged; 2]) -> ([Arc<Program>; 2], Vec<Value>) {
-        let key = |value: &Value| value.traced().map(address);
+        let key = |value: &Value| value.traced().map(identity);
         let mut all = pair[0].captured.clone();
         let known: std::collections::HashSet<_> = all.iter().map(key).collect();
         all.extend(pair[1].captured.iter().filter(|value| !known.contains(&key(value))).cloned());

@@ -5,9 +5,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use polyad_array::Array;
-use polyad_array::raw::{self, Placement, Tracer};
-use polyad_core::primitive::ArrayOp;
-use polyad_core::{DType, Device, Error, Layout, Order, Result, error};
+use polyad_array::raw::{self, Origin, Placement, Tracer};
+use polyad_core::memory::IterativeDrop;
+use polyad_core::primitive::{ArrayOp, ArrayType, DynamicOp, Step};
+use polyad_core::{Device, Error, Layout, Order, Result, error};
 
 use crate::ir::{Op, Type, Value, Var};
 use crate::stack::{self, Level, bind};
@@ -15,11 +16,16 @@ use crate::stack::{self, Level, bind};
 /// The number of a value that is being differentiated.
 pub(crate) type Slot = usize;
 
+/// What a layout has for a length that is unknown.
+const STAND_IN: usize = 2;
+
 pub(crate) struct Traced {
     pub level: Level,
     pub kind: Kind,
     ty: Type,
     layout: Layout,
+    origin: Option<IterativeDrop<Origin>>,
+    is_row_major: bool,
 }
 
 pub(crate) enum Kind {
@@ -36,13 +42,38 @@ impl Traced {
     pub(crate) fn value(level: Level, ty: Type, kind: Kind) -> Result<Value> {
         Ok(match &ty {
             Type::Array(array) => {
-                let layout = Layout::contiguous(&array.shape, Order::C)?;
-                raw::from_tracer(Arc::new(Self { level, kind, ty, layout })).into()
+                let layout = Layout::contiguous(&array.shape_with(STAND_IN), Order::C)?;
+                raw::from_tracer(Arc::new(Self {
+                    level,
+                    kind,
+                    ty,
+                    layout,
+                    origin: None,
+                    is_row_major: true,
+                }))
+                .into()
             }
-            Type::List => {
-                Value::TracedList(Arc::new(Self { level, kind, ty, layout: Layout::scalar() }))
-            }
+            Type::List => Value::TracedList(Arc::new(Self {
+                level,
+                kind,
+                ty,
+                layout: Layout::scalar(),
+                origin: None,
+                is_row_major: true,
+            })),
         })
+    }
+
+    /// A value of a program, with what Python needs to know in order to treat it as a view.
+    pub(crate) fn with_origin(array: Array, origin: Option<Origin>, is_row_major: bool) -> Array {
+        let Some(&Self { level, kind: Kind::Staged(var), ref ty, ref layout, .. }) =
+            Self::of(&array)
+        else {
+            return array;
+        };
+        let (kind, ty, layout, origin) =
+            (Kind::Staged(var), ty.clone(), layout.clone(), origin.map(IterativeDrop::new));
+        raw::from_tracer(Arc::new(Self { level, kind, ty, layout, origin, is_row_major }))
     }
 
     #[inline]
@@ -51,13 +82,83 @@ impl Traced {
     }
 }
 
+/// Whether the strides of `x` fall from its first axis to its last.
+pub fn is_row_major(x: &Array) -> bool {
+    let falls = || {
+        x.layout()
+            .non_unit_axes()
+            .map(|axis| x.strides()[axis].unsigned_abs())
+            .is_sorted_by(|a, b| a >= b)
+    };
+    x.ndim() < 2 || raw::tracer(x).map_or_else(falls, |tracer| tracer.is_row_major())
+}
+
+/// Whether `x` is a value of a program that is being traced.
+pub fn is_staged(x: &Array) -> bool {
+    matches!(Traced::of(x), Some(Traced { kind: Kind::Staged(_), .. }))
+}
+
+/// Whether `op` gives a view, and if so whether that keeps the order of the axes.
+fn view_order(op: &ArrayOp) -> Option<bool> {
+    match op {
+        ArrayOp::View(map) => {
+            Some(map.coordinates().iter().filter(|c| c.step != 0).is_sorted_by_key(|c| c.axis))
+        }
+        ArrayOp::Dynamic(DynamicOp::Slice(path)) => {
+            Some(path.0.iter().all(|step| matches!(step, Step::Key(_))))
+        }
+        ArrayOp::Reshape(_)
+        | ArrayOp::Part(_)
+        | ArrayOp::Dynamic(DynamicOp::Reshape(_) | DynamicOp::Broadcast(_)) => Some(true),
+        _ => None,
+    }
+}
+
+/// See [`Tracer::record`].
+pub(crate) fn record(
+    operation: &'static str,
+    op: ArrayOp,
+    inputs: Vec<Array>,
+) -> Result<Vec<Array>> {
+    if let ArrayOp::Dynamic(dynamic) = &op
+        && stack::is_portable()
+        && let Some(result) = raw::expanded(operation, dynamic, &inputs)?
+    {
+        return Ok(vec![result]);
+    }
+    let order = view_order(&op);
+    let is_row_major = order != Some(false) && inputs.iter().all(is_row_major);
+    let mut origin = order
+        .filter(|_| is_staged(&inputs[0]))
+        .map(|_| Origin { op: op.clone(), inputs: inputs.clone() });
+    let result = |value: Value| match (origin.take(), value.into_array()) {
+        (None, array) if is_row_major => array,
+        (origin, array) => Traced::with_origin(array, origin, is_row_major),
+    };
+    Ok(bind(operation, &Op::Array(op), inputs.into_iter().map(Value::Array).collect())?
+        .into_iter()
+        .map(result)
+        .collect())
+}
+
 impl Tracer for Traced {
-    fn dtype(&self) -> DType {
-        self.ty.array().dtype
+    fn ty(&self) -> &ArrayType {
+        self.ty.array()
     }
 
     fn layout(&self) -> &Layout {
+        if self.ty.is_dynamic() {
+            stack::note_length_read(self.ty.array());
+        }
         &self.layout
+    }
+
+    fn origin(&self) -> Option<&Origin> {
+        self.origin.as_deref()
+    }
+
+    fn is_row_major(&self) -> bool {
+        self.is_row_major
     }
 
     fn device(&self) -> Device {
@@ -73,8 +174,7 @@ impl Tracer for Traced {
         op: ArrayOp,
         inputs: Vec<Array>,
     ) -> Result<Vec<Array>> {
-        let inputs = inputs.into_iter().map(Value::Array).collect();
-        Ok(bind(operation, &Op::Array(op), inputs)?.into_iter().map(Value::into_array).collect())
+        record(operation, op, inputs)
     }
 
     fn refusal(&self, operation: &'static str) -> Error {

@@ -1,11 +1,13 @@
 //! Recording operations in a trace, and computing operations that were recorded.
 
 use polyad_core::layout::IndexMap;
-use polyad_core::primitive::{ArrayOp, BinaryOp, Primitive, ViewOp, Windowed};
+use polyad_core::primitive::{
+    ArrayOp, BinaryOp, DynamicOp, Path, Primitive, Step, ViewOp, Windowed,
+};
 use polyad_core::{DType, Error, Layout, Order, PerAxis, Result, bail, layout};
 
 use super::{Input, Placement, apply, apply_factor, apply_into, apply_view, run_sparse};
-use crate::{Array, ArrayMut};
+use crate::{Array, ArrayMut, Size, dynamic};
 
 /// Computes `op`, or records it if an input is traced. An update reuses the memory of its first
 /// input if nothing shares that.
@@ -15,7 +17,10 @@ pub fn perform(
     mut inputs: Vec<Array>,
 ) -> Result<Vec<Array>> {
     if let Some(tracer) = inputs.iter().find_map(Array::tracer) {
-        return tracer.clone().record(operation, op.clone(), inputs);
+        return tracer.clone().record(operation, dynamic::generalized(op, &inputs), inputs);
+    }
+    if let ArrayOp::Dynamic(op) = op {
+        return Ok(vec![dynamic::perform(operation, op, inputs)?]);
     }
     if let ArrayOp::Kernel(Primitive::Scatter { .. }) | ArrayOp::Update { .. } | ArrayOp::Complex =
         op
@@ -68,11 +73,12 @@ pub fn perform(
             first.clone()
         }
         ArrayOp::Require(kind, message) if !inputs[1].item::<bool>()? => {
-            return Err(Error::new(*kind, operation, message));
+            return Err(Error::new(*kind, operation, dynamic::message_with(message, &inputs[2..])));
         }
         ArrayOp::Require(..) | ArrayOp::AsNorm { .. } | ArrayOp::StopGradient => {
             inputs.swap_remove(0)
         }
+        ArrayOp::Dynamic(_) => unreachable!("it was computed above"),
     };
     Ok(vec![result])
 }
@@ -111,6 +117,19 @@ pub(super) fn record(
 pub(super) fn record_view(view: ViewOp, x: &Array) -> Result<Array> {
     let mapping = |view: &dyn Fn(&Layout) -> Result<Layout>| IndexMap::of(x.shape(), view);
     let (operation, map) = match view {
+        ViewOp::Slice(key) if x.is_dynamic() => return dynamic::slice(x, key),
+        ViewOp::Permute(axes) if x.is_dynamic() => {
+            // A layout whose strides number its axes checks the order, and resolves it.
+            let numbered =
+                Layout::new(&vec![1; x.ndim()], &Vec::from_iter(0..x.ndim() as isize), 0)?;
+            let axes =
+                numbered.permute_dims(axes)?.strides().iter().map(|&axis| axis as usize).collect();
+            let slice = DynamicOp::Slice(Path(vec![Step::Permute(axes)]));
+            return dynamic::apply("permute_dims", slice, vec![x.clone()]);
+        }
+        ViewOp::Broadcast(shape) if x.is_dynamic() => {
+            return x.broadcast_to_sizes(&Vec::from_iter(shape.iter().map(|&len| Size::from(len))));
+        }
         ViewOp::Slice(key) => ("index", mapping(&|x| x.slice(key))?),
         ViewOp::Permute(axes) => ("permute_dims", mapping(&|x| x.permute_dims(axes))?),
         ViewOp::Broadcast(shape) => ("broadcast_to", mapping(&|x| x.broadcast_to(shape))?),

@@ -156,31 +156,37 @@ impl Span {
         let values = edges.provided(operation, &edges.diff(1, 0)?.greater(0)?, || {
             format!("{dtype} cannot tell {count} bins apart from {low} to {high}; use fewer bins")
         })?;
-        Ok(Edges { even_width: self.even_width(count)?, values })
+        Ok(Edges { half_width: self.half_width(count)?, values })
     }
 
-    /// The width of `count` bins, if arithmetic finds a value's bin sooner than a search would.
-    fn even_width(&self, count: usize) -> Result<Option<f64>> {
+    /// Half the width of `count` bins, if arithmetic finds a value's bin sooner than a search would. The
+    /// whole width may not be finite.
+    fn half_width(&self, count: usize) -> Result<Option<Array>> {
         const MOST_SEARCHED: usize = 64;
-        let [low, high] = &self.ends;
-        if count <= MOST_SEARCHED || self.dtype.is_complex() || low.is_traced() || high.is_traced()
-        {
+        if count <= MOST_SEARCHED || count > i32::MAX as usize || self.dtype.is_complex() {
             return Ok(None);
         }
-        let (low, high) = (low.to_scalar()?.to_f64(), high.to_scalar()?.to_f64());
-        let width = (high - low) / count as f64;
+        let [low, high] = [self.ends[0].astype(DType::F64)?, self.ends[1].astype(DType::F64)?];
+        let half = high.divide(2)?.subtract(low.divide(2)?)?.divide(count)?;
+        // NumPy estimates whatever the width.
+        if half.is_traced() {
+            return Ok(Some(half).filter(|_| self.dtype.itemsize() >= 4));
+        }
         // An estimate is at most one bin out, provided that rounding moved no edge far.
-        let is_even = self.dtype.float_info().is_some_and(|info| {
-            width > 8.0 * info.eps * low.abs().max(high.abs()).max(info.smallest_normal)
-        });
-        Ok(Some(width).filter(|width| is_even && width.is_finite()))
+        let (own, size) =
+            (half.item::<f64>()?, low.item::<f64>()?.abs().max(high.item::<f64>()?.abs()));
+        let is_even = self
+            .dtype
+            .float_info()
+            .is_some_and(|info| own > 4.0 * info.eps * size.max(info.smallest_normal));
+        Ok(is_even.then_some(half))
     }
 }
 
 /// A vector of two or more edges that never fall.
 pub(super) struct Edges {
     pub(super) values: Array,
-    even_width: Option<f64>,
+    half_width: Option<Array>,
 }
 
 impl Edges {
@@ -193,7 +199,7 @@ impl Edges {
         }
         let rises = edges.slice_axis(0, ..-1)?.less_equal(edges.slice_axis(0, 1..)?)?;
         let message = || format!("{edges} are not valid bin edges; give them in rising order");
-        Ok(Self { values: edges.provided(operation, &rises, message)?, even_width: None })
+        Ok(Self { values: edges.provided(operation, &rises, message)?, half_width: None })
     }
 
     /// The number of bins, and two more for the values below and above them.
@@ -204,12 +210,14 @@ impl Edges {
     /// The slot of each value: its bin counted from one, or the first or last slot if it has none.
     pub(super) fn slots(&self, x: &Array) -> Result<Array> {
         let (edges, count) = (&self.values, self.values.size() - 1);
-        let slots = match self.even_width {
+        let slots = match &self.half_width {
             None => edges.searchsorted(x, Side::Right)?,
-            Some(width) => {
-                let offsets = x.astype(DType::F64)?.subtract(edges.slice_axis(0, 0)?)?;
-                let estimates = offsets.divide(width)?.fmax(0)?.minimum(count - 1)?;
-                let bins = estimates.astype(DType::I64)?;
+            Some(half_width) => {
+                let half = |x: &Array| x.astype(DType::F64)?.multiply(0.5);
+                let offsets = half(x)?.subtract(half(&edges.slice_axis(0, 0)?)?)?;
+                let estimates = offsets.divide(half_width)?.fmax(0)?.minimum(count - 1)?;
+                // Every CPU's vectors convert floats to 32 bits.
+                let bins = estimates.astype(DType::I32)?.astype(DType::I64)?;
                 let reaches = |edges: &Array| x.greater_equal(edges.take(&bins, 0)?);
                 bins.add(reaches(edges)?)?.add(reaches(&edges.slice_axis(0, 1..)?)?)?
             }

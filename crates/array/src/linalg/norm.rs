@@ -78,9 +78,9 @@ pub fn vector_norm(x: &Array, order: f64, over: impl Into<Reduction>) -> Result<
 fn sum_of_squares(x: &Array, how: Reduction) -> Result<Array> {
     let axes = how.resolve_plain("vector_norm", x.ndim())?;
     let kept = x.ndim() - axes.iter().count();
-    let ordered = if kept == 0 && x.is_contiguous(Order::F) { &x.t() } else { x };
-    let are_runs = ordered.is_contiguous(Order::C) && axes.iter().all(|axis| axis >= kept);
-    if are_runs && !x.is_traced() && x.size() >= FEWEST_DOTTED {
+    let is_long = !x.is_traced() && x.size() >= FEWEST_DOTTED;
+    let ordered = if is_long && kept == 0 && x.is_contiguous(Order::F) { &x.t() } else { x };
+    if is_long && ordered.is_contiguous(Order::C) && axes.iter().all(|axis| axis >= kept) {
         let count = x.shape()[..kept].iter().product();
         let len = x.size() / count;
         let runs = match x.dtype().is_complex() {

@@ -9,6 +9,7 @@ use polyad_core::layout::IndexMap;
 use polyad_core::primitive::Primitive;
 use polyad_core::{DType, Dense, Device, Integer, Layout, Result, Target, Tuple, bail};
 
+pub use self::value_view::written_values;
 use crate::apply::{Input, Scope, apply_beside, apply_into, check_cast, check_same_kind};
 use crate::array::Contents;
 use crate::array_mut::{Destination, ValueView};
@@ -92,7 +93,7 @@ impl Array {
         if self.ndim() <= rank {
             return Ok(self.clone());
         }
-        let spare = self.shape()[..self.ndim() - rank].iter();
+        let spare = self.known_shape()[..self.ndim() - rank].iter();
         self.slice(&Vec::from_iter(spare.take_while(|&&len| len == 1).map(|_| Index::At(0))))
     }
 
@@ -126,7 +127,7 @@ impl<'a> ArrayMut<'a> {
     pub fn layout(&self) -> &Layout {
         match &self.0 {
             Destination::Memory(target) => target.operand().layout(),
-            Destination::Value(value_view) => &value_view.layout,
+            Destination::Value(value_view) => value_view.layout(),
         }
     }
 
@@ -134,6 +135,19 @@ impl<'a> ArrayMut<'a> {
     #[inline]
     pub fn shape(&self) -> &[usize] {
         self.layout().shape()
+    }
+
+    #[inline]
+    pub(crate) fn ndim(&self) -> usize {
+        match &self.0 {
+            Destination::Value(value_view) if value_view.view.is_none() => value_view.whole.ndim(),
+            _ => self.shape().len(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_dynamic(&self) -> bool {
+        matches!(&self.0, Destination::Value(value_view) if value_view.whole.is_dynamic())
     }
 
     /// The same view for a shorter time, to pass to a method that consumes it.
@@ -148,6 +162,7 @@ impl<'a> ArrayMut<'a> {
     pub fn slice_mut(self, key: &[Index]) -> Result<ArrayMut<'a>> {
         match self.0 {
             Destination::Memory(target) => Ok(Self(Destination::Memory(target.slice(key)?))),
+            Destination::Value(_) if key.is_empty() => Ok(self),
             Destination::Value(_) => self.narrowed(|layout| layout.slice(key)),
         }
     }
@@ -229,8 +244,8 @@ impl<'a> ArrayMut<'a> {
     }
 
     pub(crate) fn assign_as(&mut self, operation: &'static str, value: &Operand) -> Result<()> {
-        let rank = self.shape().len();
-        if let Some(value) = value.array().filter(|x| x.ndim() > rank && x.shape()[0] == 1) {
+        let rank = self.ndim();
+        if let Some(value) = value.array().filter(|x| x.ndim() > rank && x.known_shape()[0] == 1) {
             return self.assign_as(operation, &value.without_spare_axes(rank)?.into());
         }
         if let Some(value) = value.typed().filter(|value| value.dtype() == self.dtype()) {

@@ -2,16 +2,26 @@
 
 use polyad_core::layout::IndexMap;
 use polyad_core::primitive::{ArrayOp, Primitive};
-use polyad_core::{DType, Device, Result, Tuple, bail};
+use polyad_core::{DType, Device, Layout, Result, Tuple, bail};
 
 use crate::apply::{Input, apply, apply_into, perform_one, with_target};
-use crate::array_mut::ValueView;
+use crate::array_mut::{Destination, ValueView};
+use crate::dynamic::Derivation;
 use crate::{Array, ArrayMut};
+
+/// What `write` puts in a copy of the traced array `present`. It may still have to be broadcast.
+pub fn written_values(
+    mut present: Array,
+    write: impl FnOnce(&mut ArrayMut) -> Result<()>,
+) -> Result<Array> {
+    let view = ValueView { takes_any_shape: true, ..ValueView::all_of(&mut present) };
+    write(&mut ArrayMut(Destination::Value(Box::new(view))))?;
+    Ok(present)
+}
 
 impl<'a> ValueView<'a> {
     pub(super) fn all_of(whole: &'a mut Array) -> Self {
-        let (view, layout) = (IndexMap::identity(whole.shape()), whole.layout().clone());
-        Self { whole, view, part: None, layout }
+        Self { whole, view: None, part: None, takes_any_shape: false }
     }
 
     pub(super) fn dtype(&self) -> DType {
@@ -22,13 +32,22 @@ impl<'a> ValueView<'a> {
         self.whole.device()
     }
 
+    pub(super) fn layout(&self) -> &Layout {
+        self.view.as_ref().map_or_else(|| self.whole.layout(), |(_, layout)| layout)
+    }
+
+    fn map(&self) -> IndexMap {
+        self.view
+            .as_ref()
+            .map_or_else(|| IndexMap::identity(self.whole.shape()), |(map, _)| map.clone())
+    }
+
     pub(super) fn reborrow(&mut self) -> ValueView<'_> {
-        let (view, layout) = (self.view.clone(), self.layout.clone());
-        ValueView { whole: self.whole, view, part: self.part, layout }
+        ValueView { whole: self.whole, view: self.view.clone(), ..*self }
     }
 
     pub(super) fn mapped(self, map: &IndexMap) -> Self {
-        Self { view: self.view.then(map), layout: map.layout(&self.layout), ..self }
+        Self { view: Some((self.map().then(map), map.layout(self.layout()))), ..self }
     }
 
     pub(super) fn part(self, part: usize) -> Self {
@@ -37,7 +56,8 @@ impl<'a> ValueView<'a> {
 
     /// The permission to write the elements in place, unless they are traced.
     pub(super) fn into_memory(self, operation: &'static str) -> Result<ArrayMut<'a>> {
-        let elements = self.whole.memory_mut(operation)?.mapped(&self.view);
+        let map = self.map();
+        let elements = self.whole.memory_mut(operation)?.mapped(&map);
         match self.part {
             Some(part) => elements.part(part),
             None => Ok(elements),
@@ -51,9 +71,7 @@ impl<'a> ValueView<'a> {
     fn read_part(&self, part: Option<usize>) -> Result<Array> {
         let elements = match self.is_all() {
             true => self.whole.clone(),
-            false => {
-                perform_one("index", ArrayOp::View(self.view.clone()), vec![self.whole.clone()])?
-            }
+            false => perform_one("index", ArrayOp::View(self.map()), vec![self.whole.clone()])?,
         };
         match part {
             Some(0) => elements.real(),
@@ -63,7 +81,7 @@ impl<'a> ValueView<'a> {
     }
 
     fn is_all(&self) -> bool {
-        self.view == IndexMap::identity(self.whole.shape())
+        self.view.as_ref().is_none_or(|(map, _)| *map == IndexMap::identity(self.whole.shape()))
     }
 
     /// As [`apply_into`].
@@ -91,7 +109,7 @@ impl<'a> ValueView<'a> {
             // memory.
             if values.is_traced() { values } else { values.copy()? }
         } else {
-            let update = ArrayOp::Update { view: self.view.clone(), add: false };
+            let update = ArrayOp::Update { view: self.map(), add: false };
             perform_one(operation, update, vec![self.whole.clone(), values])?
         };
         Ok(())
@@ -114,13 +132,24 @@ impl<'a> ValueView<'a> {
             }
             _ => apply(operation, primitive, &with_target(inputs, &self.read()?))?,
         };
-        if !values.layout().broadcasts_to(self.view.shape()) {
+        if self.whole.is_dynamic() || values.is_dynamic() {
+            let values = values.astype(self.dtype())?;
+            let is_result = matches!(primitive, Primitive::Scatter { .. })
+                || self.takes_any_shape && self.is_all() && self.part.is_none();
+            return if is_result {
+                Ok(values)
+            } else {
+                Derivation::default().write(operation, self.read()?, values, true)
+            };
+        }
+        let shape = self.layout().shape();
+        if !values.layout().broadcasts_to(shape) {
             bail!(
                 Shape, operation, "cannot broadcast {} into a target of shape {}",
-                Tuple(values.shape()), Tuple(self.view.shape());
+                Tuple(values.shape()), Tuple(shape);
                 "lengths must equal the target's or be 1, counting from the last axis"
             );
         }
-        values.astype(self.dtype())?.broadcast_to(self.view.shape())
+        values.astype(self.dtype())?.broadcast_to(shape)
     }
 }

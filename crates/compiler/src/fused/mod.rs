@@ -67,7 +67,7 @@ impl FusedKernel {
                 && operands.iter().zip(&self.fused.inputs).all(is_of)
         );
         let layouts = operands.iter().map(Operand::layout);
-        let plan = self.plans.get_or(layouts.clone(), |mode| {
+        let plan = self.plans.get_or(layouts.clone().map(Layout::strides), |mode| {
             FusedPlan::new(&self.fused, &Vec::from_iter(layouts), mode)
         });
         let mut results = SmallVec::<[Dense; 2]>::new();

@@ -5,7 +5,7 @@
 
 use std::ops::RangeInclusive;
 
-use polyad_core::primitive::{BinaryOp, Formula, Primitive, ReduceOp, Region};
+use polyad_core::primitive::{Formula, ReduceOp, Region};
 use polyad_core::{Constant, DType};
 use smallvec::SmallVec;
 
@@ -13,7 +13,7 @@ use super::routes::{Route, Routes, Stream};
 use crate::Mode;
 use crate::item::fits_register;
 use crate::operations::{
-    compute_dtype, fits_registers, has_instructions, instruction_count, joining,
+    fits_registers, has_instructions, instruction_count, joining, lanes_for, working_size,
 };
 
 /// A value of at most so many instructions is computed again in a later loop, and not kept for it.
@@ -88,38 +88,16 @@ impl Node {
 /// As many as a vector holds of the region's widest values, but no more than a row has.
 fn lanes(region: &Region, columns: usize, mode: Mode) -> u8 {
     let size = |node: &polyad_core::primitive::RegionNode| match node.formula {
-        // These two compute in double precision, unless a constant allows a quicker way.
-        Formula::Map(Primitive::Binary { op: BinaryOp::Pow, dtype: DType::F32 }, ref operands) => {
-            match region.nodes[operands[1]].formula {
-                Formula::Constant(exponent)
-                    if polyad_math::FixedPower::of(exponent.to_scalar().to_f64()).is_some() =>
-                {
-                    4
-                }
-                _ => 8,
-            }
+        Formula::Map(primitive, ref operands) => {
+            let second = operands.get(1).map(|&second| &region.nodes[second].formula);
+            working_size(
+                primitive,
+                second.and_then(|x| if let Formula::Constant(x) = x { Some(x) } else { None }),
+            )
         }
-        Formula::Map(
-            Primitive::Binary {
-                op: BinaryOp::FloorDivide | BinaryOp::Remainder,
-                dtype: DType::I32,
-            },
-            ref operands,
-        ) => match region.nodes[operands[1]].formula {
-            Formula::Constant(divisor) if divisor.to_scalar().to_f64().log2().fract() != 0.0 => 8,
-            _ => 4,
-        },
-        Formula::Map(primitive, _) => compute_dtype(primitive).itemsize(),
         _ => node.dtype.itemsize(),
     };
-    let widest = region
-        .nodes
-        .iter()
-        .map(|node| size(node).max(node.dtype.itemsize()))
-        .fold(4, usize::max)
-        .min(8);
-    let lanes = (mode.target.vector_size() / widest).min(1 << columns.ilog2());
-    if lanes < mode.target.fewest_lanes() { 1 } else { lanes as u8 }
+    lanes_for(region.nodes.iter().map(|node| size(node).max(node.dtype.itemsize())), columns, mode)
 }
 
 impl Schedule {

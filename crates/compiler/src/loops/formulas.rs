@@ -8,7 +8,8 @@ use polyad_cpu::parts::Fold;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::held::is_few;
+use super::fixed::Fixed;
+use super::fixed::is_few;
 use super::{Held, LoopBuilder};
 use crate::fused::{FusedPlan, Inline, packed};
 use crate::item::{Item, fits_register};
@@ -47,8 +48,18 @@ impl LoopBuilder {
         &mut self,
         operation: &'static str,
         fused: &Fused,
-        inputs: &[Held],
-    ) -> Option<Vec<Held>> {
+        inputs: Vec<Held>,
+    ) -> Vec<Held> {
+        let inputs = Vec::from_iter(inputs.into_iter().map(|x| self.fixed(x)));
+        self.fixed_fused(operation, fused, &inputs).into_iter().map(Held::from).collect()
+    }
+
+    fn fixed_fused(
+        &mut self,
+        operation: &'static str,
+        fused: &Fused,
+        inputs: &[Fixed],
+    ) -> Vec<Fixed> {
         assert!(
             inputs
                 .iter()
@@ -74,21 +85,19 @@ impl LoopBuilder {
                 && fused.outputs.iter().all(|ty| is_few(ty.dtype, ty.size()))
         };
         if size.is_some_and(is_brief) && can_write_out(usize::MAX) {
-            return Some(self.written_out(fused, inputs));
+            return self.written_out(fused, inputs);
         }
-        let outputs: Vec<_> = fused
-            .outputs
-            .iter()
-            .map(|ty| self.blank(ty.dtype, &ty.shape))
-            .collect::<Option<_>>()?;
+        let outputs = Vec::from_iter(
+            fused.outputs.iter().map(|ty| self.allocate(ty.dtype, packed(&ty.shape))),
+        );
         // An input in registers will be stored from its first item, through its own layout.
         let layouts = Vec::from_iter(inputs.iter().chain(&outputs).map(|x| &x.layout));
         let inline = Inline::new(fused, &layouts, self.unit.mode);
         if inline.is_none() && can_write_out(self.budget()) {
-            return Some(self.written_out(fused, inputs));
+            return self.written_out(fused, inputs);
         }
         let stored = Vec::from_iter(inputs.iter().map(|x| self.in_memory(x)));
-        let arrays = Vec::from_iter(stored.iter().chain(&outputs).map(Held::first));
+        let arrays = Vec::from_iter(stored.iter().chain(&outputs).map(Fixed::first));
         match inline {
             Some(inline) => inline.add_to(&mut self.unit, &arrays),
             None => {
@@ -99,16 +108,16 @@ impl LoopBuilder {
                 });
             }
         }
-        Some(outputs)
+        outputs
     }
 
-    fn written_out(&mut self, fused: &Fused, inputs: &[Held]) -> Vec<Held> {
+    fn written_out(&mut self, fused: &Fused, inputs: &[Fixed]) -> Vec<Fixed> {
         let mut outputs = Vec::from_iter(
             fused.outputs.iter().map(|ty| (packed(&ty.shape), vec![None; ty.size()])),
         );
         fused.regions.iter().for_each(|region| self.write_out(region, inputs, &mut outputs));
         let held = zip(&fused.outputs, outputs).map(|(ty, (_, items))| {
-            Held::of_items(ty.dtype, &ty.shape, items.into_iter().flatten())
+            Fixed::of_items(ty.dtype, &ty.shape, items.into_iter().flatten())
         });
         held.collect()
     }
@@ -117,7 +126,7 @@ impl LoopBuilder {
     fn write_out(
         &mut self,
         region: &Region,
-        inputs: &[Held],
+        inputs: &[Fixed],
         outputs: &mut [(Layout, Vec<Option<Item>>)],
     ) {
         let (size, mut values) = (region.shape.iter().product(), Vec::<Vec<Item>>::new());

@@ -1,342 +1,413 @@
-//! Where a kernel holds an array, and moving it between registers and memory.
+//! An array in a kernel, whose lengths and strides may be words that the kernel computes.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
-use polyad_core::layout::IndexMap;
-use polyad_core::primitive::{BinaryOp, Primitive};
-use polyad_core::{Constant, DType, Dense, Layout, Order};
-use polyad_kernel::{Address, Element, Stored, Type};
+use polyad_core::primitive::{ArrayType, UNKNOWN};
+use polyad_core::{DType, Dense, Layout, PerAxis, Tuple, error};
+use polyad_kernel::{Address, Element, Op, Type, Value};
 
 use super::LoopBuilder;
+use super::fixed::{Contents, Fixed, is_few};
+use super::slots::{Buffer, Home, Slot};
 use crate::fused::packed;
 use crate::item::{Item, fits_register};
 
-/// The most elements of an array that is held in registers.
-pub(super) const FEW: usize = 32;
-
-/// The largest array that a kernel makes. Beyond it the work hides the cost of dispatch, and copying
-/// the state of a loop would cost more than it saves.
-const LARGEST_BYTES: usize = 8 << 10;
+/// No length and no number of elements is greater, so sums of a few cannot overflow.
+pub(super) const LONGEST: i128 = 1 << 48;
 
 /// An array in a kernel that is being built.
+#[derive(Clone)]
+pub struct Held(pub(super) Form);
+
+#[derive(Clone)]
+pub(super) enum Form {
+    Fixed(Fixed),
+    Strided(Strided),
+}
+
+/// An array in memory.
 ///
-/// Invariant H1: each offset of its layout is that of an item, or of an element in its buffer.
+/// Invariant H2: each length is from zero to [`LONGEST`], and each element is in the buffer.
 #[derive(Clone)]
-pub struct Held {
-    pub(super) dtype: DType,
-    pub(super) layout: Layout,
-    pub(super) contents: Contents,
+pub(super) struct Strided {
+    pub dtype: DType,
+    pub lens: PerAxis<Value>,
+    /// In elements.
+    pub strides: PerAxis<Value>,
+    pub first: Address,
+    pub buffer: Rc<Buffer>,
+    /// Whether it certainly holds no element twice.
+    pub is_distinct: bool,
 }
 
-#[derive(Clone)]
-pub(super) enum Contents {
-    Registers(Rc<[Item]>),
-    /// The address of offset zero.
-    Memory(Address, Rc<Buffer>),
-}
-
-/// Some memory. Its references are counted while the kernel is built, as those of an array are while a
-/// program runs: a write goes in place if there is only one, and the last frees it.
-pub(super) struct Buffer {
-    pub number: usize,
-    pub is_writable: bool,
-    /// The part of the frame that it frees, and the list to put that on.
-    room: Option<((Address, usize), Vacancies)>,
-}
-
-/// The parts of the frame that held arrays and are free again, with their sizes.
-pub(super) type Vacancies = Rc<RefCell<Vec<(Address, usize)>>>;
-
-impl Drop for Buffer {
-    fn drop(&mut self) {
-        self.room.take().into_iter().for_each(|(room, vacant)| vacant.borrow_mut().push(room));
+impl From<Fixed> for Held {
+    fn from(x: Fixed) -> Self {
+        Self(Form::Fixed(x))
     }
 }
 
-pub(super) fn is_few(dtype: DType, size: usize) -> bool {
-    fits_register(dtype) && size <= FEW
-}
-
-pub(super) fn is_small(dtype: DType, size: usize) -> bool {
-    size <= LARGEST_BYTES / dtype.itemsize()
+impl From<Strided> for Held {
+    fn from(x: Strided) -> Self {
+        Self(Form::Strided(x))
+    }
 }
 
 impl Held {
-    pub(super) fn of_items(
-        dtype: DType,
-        shape: &[usize],
-        items: impl IntoIterator<Item = Item>,
-    ) -> Self {
-        let (layout, items) = (packed(shape), Rc::<[_]>::from_iter(items));
-        assert!(items.len() == layout.size() && items.iter().all(|item| item.dtype == dtype));
-        Self { dtype, layout, contents: Contents::Registers(items) }
+    pub(super) fn of_item(item: Item) -> Self {
+        Fixed::of_items(item.dtype, &[], [item]).into()
     }
 
-    pub(super) fn shape(&self) -> &[usize] {
-        self.layout.shape()
-    }
-
-    pub(super) fn is_few(&self) -> bool {
-        is_few(self.dtype, self.layout.size())
-    }
-
-    /// The same elements through a layout that is derived from its own.
-    pub(super) fn through(&self, layout: Layout) -> Self {
-        Self { layout, ..self.clone() }
-    }
-
-    /// The view that `map` describes.
-    #[must_use]
-    pub fn view(&self, map: &IndexMap) -> Self {
-        self.through(map.layout(&self.layout))
+    pub(super) fn dtype(&self) -> DType {
+        match &self.0 {
+            Form::Fixed(x) => x.dtype,
+            Form::Strided(x) => x.dtype,
+        }
     }
 
     pub(super) fn buffer(&self) -> Option<&Rc<Buffer>> {
-        if let Contents::Memory(_, buffer) = &self.contents { Some(buffer) } else { None }
+        match &self.0 {
+            Form::Fixed(x) => x.buffer(),
+            Form::Strided(x) => Some(&x.buffer),
+        }
     }
 
-    /// The address of its first element.
-    ///
-    /// # Panics
-    /// If it is in registers.
-    pub(super) fn first(&self) -> Address {
-        let Contents::Memory(base, _) = self.contents else { panic!("it is not in memory") };
-        base.plus((self.layout.offset() * self.dtype.itemsize()) as isize)
+    pub(super) fn shares_memory_with(&self, other: &Self) -> bool {
+        self.buffer().zip(other.buffer()).is_some_and(|(a, b)| a.number == b.number)
     }
 
-    /// Whether it is in C order in memory that may be written, and that nothing else can see.
-    pub(super) fn is_exclusive(&self) -> bool {
-        self.buffer().is_some_and(|buffer| buffer.is_writable && Rc::strong_count(buffer) == 1)
-            && self.layout.is_contiguous(Order::C)
-    }
-
-    /// Whether both are the same elements of the same memory.
-    pub(super) fn is(&self, other: &Self) -> bool {
-        let number = |x: &Self| x.buffer().map(|buffer| buffer.number);
-        let has_same_strides = || {
-            self.layout
-                .non_unit_axes()
-                .all(|axis| self.layout.strides()[axis] == other.layout.strides()[axis])
-        };
-        number(self).is_some()
-            && number(self) == number(other)
-            && self.first() == other.first()
-            && self.shape() == other.shape()
-            && has_same_strides()
+    /// Whether it is in memory that may be written, and that nothing else can see.
+    pub fn is_exclusive(&self) -> bool {
+        match &self.0 {
+            Form::Fixed(x) => x.is_exclusive(),
+            Form::Strided(x) => {
+                x.is_distinct && x.buffer.is_writable && Rc::strong_count(&x.buffer) == 1
+            }
+        }
     }
 
     /// The same array for a branch or a loop's body. If this one is exclusive so is that, and this one
-    /// keeps the memory from being freed.
-    #[must_use]
-    pub fn lend(&self) -> Self {
-        match &self.contents {
-            Contents::Memory(base, buffer) if self.is_exclusive() => {
-                let lent = Buffer { number: buffer.number, is_writable: true, room: None };
-                Self {
-                    dtype: self.dtype,
-                    layout: self.layout.clone(),
-                    contents: Contents::Memory(*base, Rc::new(lent)),
-                }
+    /// keeps the memory from being freed. Unless it `may_move`, it stays in its slot.
+    pub(super) fn lend(&self, may_move: bool) -> Self {
+        let lent =
+            self.buffer().filter(|_| self.is_exclusive()).map(|buffer| buffer.lend(may_move));
+        lent.map_or_else(|| self.clone(), |buffer| self.with_buffer(buffer))
+    }
+
+    /// The same array, with another handle to its memory.
+    pub(super) fn with_buffer(&self, buffer: Rc<Buffer>) -> Self {
+        match &self.0 {
+            Form::Fixed(x @ Fixed { contents: Contents::Memory(base, _), .. }) => Fixed {
+                dtype: x.dtype,
+                layout: x.layout.clone(),
+                contents: Contents::Memory(*base, buffer),
             }
-            _ => self.clone(),
+            .into(),
+            Form::Fixed(_) => self.clone(),
+            Form::Strided(x) => Strided { buffer, ..x.clone() }.into(),
         }
     }
 }
 
 impl LoopBuilder {
-    pub(super) fn over(
-        &mut self,
-        dtype: DType,
-        layout: Layout,
-        base: Address,
-        is_writable: bool,
-    ) -> Held {
-        self.buffers += 1;
-        Held {
-            dtype,
-            layout,
-            contents: Contents::Memory(
-                base,
-                Rc::new(Buffer { number: self.buffers, is_writable, room: None }),
-            ),
+    /// An array in main memory that does not change.
+    pub fn constant(&mut self, x: &Dense) -> Held {
+        self.fixed_constant(x).into()
+    }
+
+    pub(super) fn words(&mut self, numbers: impl IntoIterator<Item = isize>) -> PerAxis<Value> {
+        numbers.into_iter().map(|number| self.unit.builder.word(number as i64)).collect()
+    }
+
+    pub(super) fn lens(&mut self, x: &Held) -> PerAxis<Value> {
+        match &x.0 {
+            Form::Fixed(x) => self.words(x.shape().iter().map(|&len| len as isize)),
+            Form::Strided(x) => x.lens.clone(),
         }
     }
 
-    /// Room in the frame for a packed `layout`.
-    pub(super) fn allocate(&mut self, dtype: DType, layout: Layout) -> Option<Held> {
-        is_small(dtype, layout.size()).then_some(())?;
-        let size = (layout.size() * dtype.itemsize()).next_multiple_of(64);
-        let found = self.vacant.borrow().iter().rposition(|&(_, own)| own == size);
-        let base = found.map_or_else(
-            || self.unit.builder.reserve(size),
-            |at| self.vacant.borrow_mut().swap_remove(at).0,
-        );
-        self.buffers += 1;
-        let buffer = Buffer {
-            number: self.buffers,
-            is_writable: true,
-            room: Some(((base, size), self.vacant.clone())),
+    fn known_shape(&self, lens: &[Value]) -> Option<PerAxis<usize>> {
+        lens.iter().map(|&len| self.unit.known(len).map(|len| len as usize)).collect()
+    }
+
+    /// The lengths of an array of type `ty`. `unknown` gives a word for each that the type lacks.
+    pub(super) fn lens_of(
+        &mut self,
+        ty: &ArrayType,
+        mut unknown: impl FnMut(&mut Self, usize) -> Value,
+    ) -> PerAxis<Value> {
+        let len = |(axis, &len): (usize, &usize)| {
+            if len != UNKNOWN {
+                return self.unit.builder.word(len as i64);
+            }
+            let len = unknown(self, axis);
+            self.unit.builder.assume_range(len, [0, LONGEST]);
+            len
         };
-        Some(Held { dtype, layout, contents: Contents::Memory(base, Rc::new(buffer)) })
+        ty.shape.iter().enumerate().map(len).collect()
+    }
+
+    /// The strides of C order.
+    pub(super) fn packed_strides(&mut self, lens: &[Value]) -> PerAxis<Value> {
+        let mut strides = PerAxis::from_elem(self.unit.builder.word(1), lens.len());
+        for axis in (1..lens.len()).rev() {
+            strides[axis - 1] = self.unit.times(lens[axis], strides[axis]);
+        }
+        strides
+    }
+
+    pub(super) fn is_packed(&mut self, x: &Strided) -> bool {
+        let packed = self.packed_strides(&x.lens);
+        (0..packed.len())
+            .all(|axis| x.strides[axis] == packed[axis] || self.unit.known(x.lens[axis]) == Some(1))
+    }
+
+    /// The number of elements of an array that exists.
+    pub(super) fn size_of(&mut self, lens: &[Value]) -> Value {
+        let one = self.unit.builder.word(1);
+        lens.iter().rfold(one, |size, &len| self.unit.times(len, size))
+    }
+
+    /// Makes the kernel fail unless an array can have these lengths.
+    pub(super) fn check_lens(&mut self, operation: &'static str, lens: &[Value]) {
+        let builder = &mut self.unit.builder;
+        let mut fits = builder.word(-1);
+        for &len in lens {
+            let is_possible = builder.with_bits(Op::Below, len, LONGEST as u64 + 1);
+            fits = builder.binary(Op::And, fits, is_possible);
+        }
+        if lens.len() > 1
+            && lens.iter().fold(1_i128, |size, &len| size.saturating_mul(builder.range(len)[1]))
+                > LONGEST
+        {
+            let float = Type { element: Element::F64, lanes: 1 };
+            let size = lens.iter().fold(builder.float(float, 1.0), |size, &len| {
+                let len = builder.retype(Op::Convert, len, float);
+                builder.binary(Op::Multiply, size, len)
+            });
+            let most = builder.float(float, LONGEST as f64);
+            let is_possible = builder.binary(Op::LessEqual, size, most);
+            let is_possible = self.unit.mask_like(is_possible, Type::WORD);
+            fits = self.unit.builder.binary(Op::And, fits, is_possible);
+        }
+        self.unit.check(fits, lens, move |lens| match lens.iter().any(|&len| len < 0) {
+            true => error!(Value, operation, "the shape {} has a negative length", Tuple(lens)),
+            false => error!(Memory, operation, "an array of shape {} is too large", Tuple(lens)),
+        });
+    }
+
+    /// An array in C order at the start of some memory.
+    pub(super) fn packed_in(
+        &mut self,
+        dtype: DType,
+        lens: &[Value],
+        (first, buffer): (Address, Rc<Buffer>),
+    ) -> Strided {
+        Strided {
+            dtype,
+            lens: lens.into(),
+            strides: self.packed_strides(lens),
+            first,
+            buffer,
+            is_distinct: true,
+        }
+    }
+
+    /// An array of arbitrary values, in C order.
+    pub(super) fn allocate_strided(
+        &mut self,
+        operation: &'static str,
+        dtype: DType,
+        lens: &[Value],
+    ) -> Strided {
+        self.check_lens(operation, lens);
+        let size = self.size_of(lens);
+        let memory = self.memory_for(size, dtype);
+        self.packed_in(dtype, lens, memory)
     }
 
     /// An array of arbitrary values.
-    pub fn blank(&mut self, dtype: DType, shape: &[usize]) -> Option<Held> {
-        self.allocate(dtype, packed(shape))
+    pub fn blank(&mut self, ty: &ArrayType) -> Held {
+        self.allocate(ty.dtype, packed(&ty.shape)).into()
     }
 
-    /// An array in main memory that does not change.
-    pub fn constant(&mut self, x: &Dense) -> Held {
-        let (operand, dtype) = (x.operand(), x.dtype());
-        assert!(operand.device().is_cpu());
-        if let Some(number) = operand.number().filter(|_| fits_register(dtype)) {
-            let single = Held::of_items(dtype, &[], [self.unit.constant(number, 1)]);
-            return single.view(&IndexMap::broadcast(&[], operand.shape()));
-        }
-        if is_few(dtype, x.layout().size()) {
-            let element = |offset: usize| {
-                Constant::from_bytes(
-                    dtype,
-                    &x.bytes()[offset * dtype.itemsize()..][..dtype.itemsize()],
-                )
-            };
-            return Held::of_items(
-                dtype,
-                operand.shape(),
-                x.layout().offsets().map(|offset| self.unit.constant(element(offset), 1)),
-            );
-        }
-        self.constants.push(x.clone());
-        let base = self.unit.address_of(x.bytes().as_ptr());
-        self.over(dtype, x.layout().clone(), base, false)
-    }
-
-    /// Its elements in C order.
-    pub(super) fn items(&mut self, x: &Held) -> Vec<Item> {
-        let (base, offsets) = match &x.contents {
-            Contents::Registers(items) => {
-                return x.layout.offsets().map(|offset| items[offset]).collect();
-            }
-            Contents::Memory(base, _) => (*base, x.layout.offsets()),
+    pub(super) fn strided(&mut self, x: &Held) -> Strided {
+        let x = match &x.0 {
+            Form::Fixed(x) => self.in_memory(x),
+            Form::Strided(x) => return x.clone(),
         };
-        let mut loaded = rustc_hash::FxHashMap::default();
-        let mut load = |offset: usize| {
-            self.unit.load(x.dtype, 1, base.plus((offset * x.dtype.itemsize()) as isize))
+        let (lens, strides) = (
+            self.words(x.shape().iter().map(|&len| len as isize)),
+            self.words(x.layout.strides().iter().copied()),
+        );
+        let buffer = x.buffer().expect("it is in memory").clone();
+        Strided {
+            dtype: x.dtype,
+            lens,
+            strides,
+            first: x.first(),
+            buffer,
+            is_distinct: !x.layout.may_overlap_itself(),
+        }
+    }
+
+    /// `x` in the form that knows the most of it.
+    pub(super) fn narrowed(&mut self, x: Strided) -> Held {
+        let strides: Option<PerAxis<_>> =
+            x.strides.iter().map(|&stride| self.unit.known(stride)).collect();
+        let Some((shape, strides)) = self.known_shape(&x.lens).zip(strides) else {
+            return x.into();
         };
-        offsets.map(|offset| *loaded.entry(offset).or_insert_with(|| load(offset))).collect()
+        let backwards = shape.iter().zip(&strides).map(|(&len, &stride)| {
+            len.saturating_sub(1).wrapping_mul(stride.min(0).unsigned_abs())
+        });
+        let offset = backwards.fold(0, usize::wrapping_add);
+        // Only code that never runs can have a layout that is refused.
+        let Ok(layout) = Layout::new(&shape, &strides, offset) else { return x.into() };
+        let base = self
+            .unit
+            .unindexed(x.first, x.dtype.itemsize())
+            .plus(-((layout.offset() * x.dtype.itemsize()) as isize));
+        Fixed { dtype: x.dtype, layout, contents: Contents::Memory(base, x.buffer) }.into()
     }
 
-    pub(super) fn in_memory(&mut self, x: &Held) -> Held {
-        let Contents::Registers(items) = &x.contents else { return x.clone() };
-        let room = self.blank(x.dtype, &[items.len()]).expect("what registers hold is small");
-        self.store_items(&room, items);
-        room.through(x.layout.clone())
+    /// An array whose shape is known, in the form for that.
+    pub(super) fn fixed(&mut self, x: Held) -> Fixed {
+        let x = match x.0 {
+            Form::Fixed(x) => return x,
+            Form::Strided(x) => x,
+        };
+        let shape = self.known_shape(&x.lens).expect("its type has the shape");
+        let x = match self.narrowed(x).0 {
+            Form::Fixed(x) => return x,
+            Form::Strided(x) => x,
+        };
+        if !is_few(x.dtype, shape.iter().product()) {
+            let copy = self.allocate(x.dtype, packed(&shape));
+            let target = self.strided(&copy.clone().into());
+            self.write_strided("copy", &target, &x.into(), false);
+            return copy;
+        }
+        let load = |index: Vec<usize>| {
+            let index = self.words(index.into_iter().map(|at| at as isize));
+            let moved =
+                |address, (&at, &stride)| self.unit.moved(address, at, stride, x.dtype.itemsize());
+            let address = index.iter().zip(&x.strides).fold(x.first, moved);
+            self.unit.load(x.dtype, 1, address)
+        };
+        Fixed::of_items(x.dtype, &shape, packed(&shape).indices().map(load))
     }
 
-    fn store_items(&mut self, target: &Held, items: &[Item]) {
-        let Contents::Memory(base, _) = target.contents else { panic!("it is not in memory") };
-        for (offset, &item) in target.layout.offsets().zip(items) {
-            self.unit.store(item, base.plus((offset * target.dtype.itemsize()) as isize));
+    /// `x`, with the lengths that its type `ty` has. Where they differ, a check has failed already.
+    pub fn conformed(&mut self, x: Held, ty: &ArrayType) -> Held {
+        let own = self.lens(&x);
+        let len = |(&own, &len): (&Value, &usize)| {
+            if len == UNKNOWN { own } else { self.unit.builder.word(len as i64) }
+        };
+        let lens = PerAxis::from_iter(own.iter().zip(&ty.shape).map(len));
+        if lens == own {
+            return x;
+        }
+        for (&own, &len) in own.iter().zip(&lens) {
+            let are_equal = self.unit.builder.binary(Op::Equal, own, len);
+            self.unit.check(are_equal, &[own, len], |lens| {
+                error!(Shape, "jit", "a length is {}, not {}", lens[0], lens[1])
+            });
+        }
+        let x = self.strided(&x);
+        self.narrowed(Strided { lens, ..x })
+    }
+
+    /// The only element of `x`, if it certainly has just one and that fits a register.
+    pub(super) fn single(&mut self, x: &Held) -> Option<Item> {
+        let is_single = self.lens(x).iter().all(|&len| self.unit.known(len) == Some(1))
+            && fits_register(x.dtype());
+        is_single.then(|| match &x.0 {
+            Form::Fixed(x) => self.items(x)[0],
+            Form::Strided(x) => self.unit.load(x.dtype, 1, x.first),
+        })
+    }
+
+    /// The values of 0-d `I64` arrays.
+    pub(super) fn integers(&mut self, operands: &[Held]) -> PerAxis<Value> {
+        let value = |x: &Held| {
+            self.single(x).filter(|item| item.dtype == DType::I64).expect("it is an integer").value
+        };
+        operands.iter().map(value).collect()
+    }
+
+    /// The same values, which no later write to the memory of `x` changes.
+    pub fn copy(&mut self, x: &Held) -> Held {
+        match &x.0 {
+            Form::Fixed(x) => self.fixed_copy(x).into(),
+            Form::Strided(_) => self.packed_copy(x),
         }
     }
 
     /// A copy in C order, in new memory.
-    pub(super) fn copy_to_memory(&mut self, x: &Held) -> Option<Held> {
-        let copy = self.blank(x.dtype, x.shape())?;
-        self.write(&copy, x, false);
-        Some(copy)
+    pub(super) fn packed_copy(&mut self, x: &Held) -> Held {
+        let lens = self.lens(x);
+        let copy = self.allocate_strided("copy", x.dtype(), &lens);
+        let copy = self.narrowed(copy);
+        self.write_all(&copy, x);
+        copy
     }
 
-    /// The same values, which no later write to the memory of `x` changes.
-    pub fn copy(&mut self, x: &Held) -> Option<Held> {
-        if x.is_few() {
-            Some(Held::of_items(x.dtype, x.shape(), self.items(x)))
-        } else {
-            self.copy_to_memory(x)
+    /// Sets `target`, which is in memory that may be written, to `values` of its shape.
+    pub(super) fn write_all(&mut self, target: &Held, values: &Held) {
+        match (&target.0, &values.0) {
+            (Form::Fixed(target), Form::Fixed(values)) => self.write(target, values, false),
+            _ => {
+                let target = self.strided(target);
+                self.write_strided("copy", &target, values, false);
+            }
         }
     }
 
     /// `x` itself if it [is exclusive](Held::is_exclusive), and else a copy that is.
-    pub(super) fn exclusive(&mut self, x: Held) -> Option<Held> {
-        if x.is_exclusive() { Some(x) } else { self.copy_to_memory(&x) }
+    pub(super) fn exclusive(&mut self, x: Held) -> Held {
+        if x.is_exclusive() { x } else { self.packed_copy(&x) }
     }
 
-    /// The elements of `x`, read in C order, in another shape.
-    pub fn reshape(&mut self, x: &Held, shape: &[usize]) -> Option<Held> {
-        match x.layout.reshape(shape, Order::C).expect("the sizes are equal") {
-            Some(layout) => Some(x.through(layout)),
-            None => self.copy(x).and_then(|copy| self.reshape(&copy, shape)),
-        }
-    }
-
-    /// Sets `target` to `values` of its type, or with `add` increases it by those. It is in memory that
-    /// may be written, holds no element twice, and is apart from the values.
-    pub(super) fn write(&mut self, target: &Held, values: &Held, add: bool) {
-        let dtype = target.dtype;
-        assert!(
-            dtype == values.dtype
-                && target.shape() == values.shape()
-                && target.buffer().is_some_and(|buffer| buffer.is_writable)
-        );
-        let sum = Primitive::Binary { op: BinaryOp::Add, dtype };
-        let is_run = |x: &Held| x.buffer().is_some() && x.layout.is_contiguous(Order::C);
-        if !add && !target.is_few() && is_run(target) && is_run(values) {
-            return self.copy_bytes(
-                target.first(),
-                values.first(),
-                target.layout.size() * dtype.itemsize(),
-            );
-        }
-        if target.is_few() {
-            let mut items = self.items(values);
-            for (item, old) in
-                items.iter_mut().zip(if add { self.items(target) } else { Vec::new() })
-            {
-                *item = self.unit.map(sum, &[old, *item]);
-            }
-            return self.store_items(target, &items);
-        }
-        let values = self.in_memory(values);
-        // SAFETY: the operands fit the target, and are apart from it or are it.
-        unsafe {
-            match add {
-                true => self.launch("add", sum, &[target.clone(), values], target),
-                false => {
-                    self.launch("copy", Primitive::Copy { dtype, order: None }, &[values], target)
-                }
-            }
+    /// Whether both are the same elements of the same memory.
+    pub(super) fn coincide(&mut self, a: &Held, b: &Held) -> bool {
+        a.shares_memory_with(b) && {
+            let [a, b] = [a, b].map(|x| self.strided(x));
+            let has_stride = |axis: usize| {
+                a.strides[axis] == b.strides[axis] || self.unit.known(a.lens[axis]) == Some(1)
+            };
+            (a.first, &a.lens) == (b.first, &b.lens) && (0..a.lens.len()).all(has_stride)
         }
     }
 
-    /// Copies between two runs that are apart.
-    fn copy_bytes(&mut self, to: Address, from: Address, len: usize) {
-        /// Any more vectors are not worth writing out.
-        const MOST: usize = 16;
-        let size = self.unit.mode.target.vector_size().min(1 << len.max(1).ilog2());
-        if size < 16 || len > MOST * size || !self.unit.mode.is_machine_code() {
-            return self.unit.call("copy", &[to, from], move |runs| {
-                // SAFETY: H1.
-                unsafe { runs[0].copy_from_nonoverlapping(runs[1], len) };
-                Ok(())
-            });
-        }
-        for at in (0..len).step_by(size).map(|at| at.min(len - size) as isize) {
-            let vector = self.unit.builder.load(
-                Type { element: Element::I32, lanes: size as u8 / 4 },
-                Stored::Whole,
-                from.plus(at),
-            );
-            self.unit.builder.store(vector, Stored::Whole, to.plus(at));
-        }
+    /// The slot whose block `x` starts, if `x` is exclusive and in C order, and may leave it.
+    pub(super) fn slot_of(&mut self, x: &Held) -> Option<Slot> {
+        let Home::Slot(slot, data) = x.buffer().filter(|_| x.is_exclusive())?.home else {
+            return None;
+        };
+        let x = self.strided(x);
+        (x.first == Address::at(data) && self.is_packed(&x)).then_some(slot)
     }
 
-    /// Writes `values` to an argument that may be written. They may be that very argument.
-    pub fn set_argument(&mut self, argument: &Held, values: &Held) {
-        let number = |x: &Held| x.buffer().map(|buffer| buffer.number);
-        if !values.is(argument) {
-            assert!(number(values) != number(argument));
-            self.write(argument, values, false);
+    /// Puts `x` at the start of the block of a `slot` that holds no array, in C order.
+    pub(super) fn move_into(&mut self, slot: Slot, x: Held) {
+        if let Some(own) = self.slot_of(&x) {
+            return self.swap_blocks(slot, own);
         }
+        let (lens, dtype, zero) = (self.lens(&x), x.dtype(), self.unit.builder.word(0));
+        self.check_lens("copy", &lens);
+        let size = self.size_of(&lens);
+        let bytes = self.unit.scaled(size, dtype.itemsize() as isize);
+        self.make_room(slot, bytes, zero);
+        let memory = (Address::at(self.data_of(slot)), self.buffer(Home::Pinned(slot), true));
+        let copy = self.packed_in(dtype, &lens, memory);
+        let copy = self.narrowed(copy);
+        self.write_all(&copy, &x);
+    }
+
+    /// The array that starts the block of a `slot`, in C order. It frees the slot.
+    pub(super) fn in_slot(&mut self, slot: Slot, dtype: DType, lens: &[Value]) -> Held {
+        let memory = self.occupy(slot);
+        let x = self.packed_in(dtype, lens, memory);
+        self.narrowed(x)
     }
 }

@@ -2,47 +2,26 @@
 
 use std::iter::zip;
 
-use polyad_core::layout::{Index, IndexMap, resolve_index};
-use polyad_core::primitive::{BinaryOp, Indexing, Primitive};
+use polyad_core::layout::{Index, IndexMap};
+use polyad_core::primitive::{BinaryOp, Indexing, Path, Primitive, Step};
 use polyad_core::{Layout, PerAxis};
-use polyad_kernel::{Address, Op, Value};
+use polyad_kernel::{Op, Value};
 
-use super::held::{Contents, FEW, is_few};
+use super::fixed::Fixed;
+use super::fixed::{Contents, FEW, is_few};
+use super::held::Form;
 use super::primitives::with_stand_ins;
 use super::{Held, LoopBuilder};
 use crate::fused::packed;
 
 impl LoopBuilder {
-    /// The position that `index` means on an `axis` of length `len`. If there is none, the kernel fails
-    /// with the eager error.
-    fn position(
-        &mut self,
-        operation: &'static str,
-        index: Value,
-        axis: usize,
-        len: usize,
-    ) -> Value {
-        let builder = &mut self.unit.builder;
-        let is_negative = builder.with_bits(Op::ShiftRightSigned, index, 63);
-        let shift = builder.with_bits(Op::And, is_negative, len as u64);
-        let position = builder.binary(Op::Add, index, shift);
-        let is_inside = builder.with_bits(Op::Below, position, len as u64);
-        let is_outside = builder.not(is_inside);
-        let refuse = move |words: &[*mut u8]| {
-            resolve_index(operation, words[0].addr() as isize as i128, axis, len).map(drop)
-        };
-        self.unit
-            .rarely(is_outside, |unit| unit.call("refuse_index", &[Address::at(index)], refuse));
-        position
-    }
-
     /// The memory of `x` through `layout`, moved along each of some axes by a position inside it.
     pub(super) fn shifted(
         &mut self,
-        x: &Held,
+        x: &Fixed,
         layout: Layout,
         positions: impl IntoIterator<Item = (usize, Value)>,
-    ) -> Held {
+    ) -> Fixed {
         let Contents::Memory(mut base, buffer) = x.contents.clone() else {
             panic!("it is not in memory")
         };
@@ -53,15 +32,15 @@ impl LoopBuilder {
             );
             base.base = self.unit.builder.binary(Op::Add, base.base, bytes);
         }
-        Held { dtype: x.dtype, layout, contents: Contents::Memory(base, buffer) }
+        Fixed { dtype: x.dtype, layout, contents: Contents::Memory(base, buffer) }
     }
 
     /// How many positions the `indices` list, if there are a few, and the shape that they pick from `x`.
     fn listed(
         operation: &'static str,
         indexing: Indexing,
-        x: &Held,
-        indices: &[Held],
+        x: &Fixed,
+        indices: &[Fixed],
     ) -> Option<(usize, PerAxis<usize>)> {
         let picked =
             with_stand_ins(indices, |indices| indexing.picked(operation, &x.layout, indices))
@@ -75,9 +54,9 @@ impl LoopBuilder {
         &mut self,
         operation: &'static str,
         indexing: Indexing,
-        x: &Held,
-        indices: &[Held],
-    ) -> Vec<Held> {
+        x: &Fixed,
+        indices: &[Fixed],
+    ) -> Vec<Fixed> {
         let list_shape =
             with_stand_ins(indices, |indices| Indexing::list_shape(operation, indices))
                 .expect("they broadcast");
@@ -93,9 +72,12 @@ impl LoopBuilder {
         let mut lists = Vec::new();
         for (axis, list) in zip(indexing.axes.iter(), indices) {
             let items = self.items(&list.broadcast_to(&list_shape));
-            lists.push(Vec::from_iter(items.iter().map(|index| {
-                (axis, self.position(operation, index.value, axis, x.shape()[axis]))
-            })));
+            let len = self.unit.builder.word(x.shape()[axis] as i64);
+            lists.push(Vec::from_iter(
+                items
+                    .iter()
+                    .map(|index| (axis, self.unit.position(operation, index.value, axis, len))),
+            ));
         }
         (0..list_shape.iter().product())
             .map(|at: usize| self.shifted(x, layout.clone(), lists.iter().map(|list| list[at])))
@@ -107,8 +89,8 @@ impl LoopBuilder {
         &mut self,
         operation: &'static str,
         indexing: Indexing,
-        operands: &[Held],
-    ) -> Option<Held> {
+        operands: &[Fixed],
+    ) -> Option<Fixed> {
         let (x, indices) = operands.split_first()?;
         let (len, shape) = Self::listed(operation, indexing, x, indices)?;
         let is_few = is_few(x.dtype, shape.iter().product());
@@ -118,7 +100,9 @@ impl LoopBuilder {
         // A view would keep a later write from going in place.
         match views.len() {
             _ if is_few => Some(self.concat(x.dtype, &shape, indexing.list_axis, &views)),
-            _ if x.buffer().is_some_and(|buffer| buffer.is_writable) => self.copy(&views[0]),
+            _ if x.buffer().is_some_and(|buffer| buffer.is_writable) => {
+                Some(self.fixed_copy(&views[0]))
+            }
             _ => views.pop(),
         }
     }
@@ -131,17 +115,25 @@ impl LoopBuilder {
         add: bool,
         target: Held,
         operands: &[Held],
-    ) -> Option<Held> {
-        let (target, (values, indices)) = (self.exclusive(target)?, operands.split_first()?);
-        let scatter = Primitive::Scatter { indexing, add };
-        with_stand_ins(&[operands, std::slice::from_ref(&target)].concat(), |arrays| {
-            scatter.check_target(operation, &arrays[..operands.len()], &arrays[operands.len()])
-        })
-        .ok()?;
-        if Self::listed(operation, indexing, &target, indices)
+    ) -> Held {
+        let (target, scatter) = (self.exclusive(target), Primitive::Scatter { indexing, add });
+        let fixed = |x: &Held| if let Form::Fixed(x) = &x.0 { Some(x.clone()) } else { None };
+        let fits = |arrays: &Vec<Fixed>| {
+            with_stand_ins(arrays, |x| scatter.check_target(operation, &x[1..], &x[0])).is_ok()
+        };
+        let Some(arrays) =
+            [&target].into_iter().chain(operands).map(fixed).collect::<Option<_>>().filter(fits)
+        else {
+            self.launch_strided(operation, scatter, operands, &target);
+            return target;
+        };
+        let (result, [target, values, indices @ ..]) = (target, &arrays[..]) else {
+            panic!("there are values")
+        };
+        if Self::listed(operation, indexing, target, indices)
             .is_some_and(|(len, _)| len == 1 || values.is_few())
         {
-            for (at, view) in self.views(operation, indexing, &target, indices).iter().enumerate() {
+            for (at, view) in self.views(operation, indexing, target, indices).iter().enumerate() {
                 let key =
                     [vec![Index::from(..); indexing.list_axis], vec![Index::from(at..at + 1)]]
                         .concat();
@@ -152,33 +144,33 @@ impl LoopBuilder {
                 );
             }
         } else {
-            let operands = Vec::from_iter(operands.iter().map(|x| self.in_memory(x)));
+            let operands = Vec::from_iter(arrays[1..].iter().map(|x| self.in_memory(x)));
             // SAFETY: the operands fit the target, which nothing else can see.
-            unsafe { self.launch(operation, scatter, &operands, &target) };
+            unsafe { self.launch(operation, scatter, &operands, target) };
         }
-        Some(target)
+        result
     }
 
     /// `target` with a `view` of it set to `values`, or with `add` increased by those.
-    pub fn update(
-        &mut self,
-        target: Held,
-        view: &IndexMap,
-        values: &Held,
-        add: bool,
-    ) -> Option<Held> {
-        if !target.is_few() {
-            let target = self.exclusive(target)?;
-            assert!(view.repeating_axes().is_empty() || values.layout.size() == 0);
-            self.write(&target.view(view), values, add);
-            return Some(target);
-        }
+    pub fn update(&mut self, target: Held, view: &IndexMap, values: Held, add: bool) -> Held {
+        let (target, values) = match &target.0 {
+            Form::Fixed(few) if few.is_few() && !few.is_exclusive() => (few, &self.fixed(values)),
+            _ => {
+                return self.assign(
+                    "assign",
+                    &Path(vec![Step::Map(view.clone())]),
+                    add,
+                    target,
+                    &[values],
+                );
+            }
+        };
         let (mut items, sum) =
-            (self.items(&target), Primitive::Binary { op: BinaryOp::Add, dtype: target.dtype });
+            (self.items(target), Primitive::Binary { op: BinaryOp::Add, dtype: target.dtype });
         for (offset, item) in view.layout(&packed(target.shape())).offsets().zip(self.items(values))
         {
             items[offset] = if add { self.unit.map(sum, &[items[offset], item]) } else { item };
         }
-        Some(Held::of_items(target.dtype, target.shape(), items))
+        Fixed::of_items(target.dtype, target.shape(), items).into()
     }
 }

@@ -2,48 +2,62 @@
 
 use std::iter::zip;
 
-use polyad_core::layout::IndexMap;
-use polyad_core::primitive::{Fused, Primitive, ReduceOp};
+use polyad_core::layout::{Index, IndexMap};
+use polyad_core::primitive::{BinaryOp, Fused, Primitive, ReduceOp};
 use polyad_core::{AxisSet, DType, Layout, Operand, Order};
 use polyad_cpu::parts::{Fold, launch, reads_slices};
 use smallvec::SmallVec;
 
-use super::held::is_few;
-use super::{Held, LoopBuilder};
+use super::fixed::Fixed;
+use super::fixed::is_few;
+use super::{Held, LoopBuilder, Sink, Sweep, Term};
 use crate::fused::packed;
 use crate::item::{Item, fits_register};
 
-/// Calls `ask` with stand-ins for `arrays`. It must read none of their elements, as no shape rule does.
-pub(super) fn with_stand_ins<T>(arrays: &[Held], ask: impl FnOnce(&[Operand]) -> T) -> T {
-    // SAFETY: no element is read.
+/// Asks a shape rule with stand-ins for `arrays`.
+pub(super) fn with_stand_ins<T>(arrays: &[Fixed], ask: impl FnOnce(&[Operand]) -> T) -> T {
+    // SAFETY: no shape rule reads an element.
     ask(&Vec::from_iter(
         arrays
             .iter()
-            .map(|x| unsafe { Operand::from_raw_parts(std::ptr::null(), x.dtype, &x.layout) }),
+            .map(|x| unsafe { Operand::from_raw_parts(std::ptr::dangling(), x.dtype, &x.layout) }),
     ))
 }
 
-impl Held {
+impl Fixed {
     pub(super) fn broadcast_to(&self, shape: &[usize]) -> Self {
         self.view(&IndexMap::broadcast(self.shape(), shape))
     }
 }
 
 impl LoopBuilder {
-    /// The result of any `primitive` but a scatter.
+    /// The result of any `primitive` but a scatter, if it has a kernel for the operands as they are.
     pub fn primitive(
         &mut self,
         operation: &'static str,
         primitive: Primitive<'static>,
         operands: &[Held],
     ) -> Option<Held> {
+        let operands = Vec::from_iter(operands.iter().map(|x| self.fixed(x.clone())));
+        self.fixed_primitive(operation, primitive, &operands).map(Held::from)
+    }
+
+    fn fixed_primitive(
+        &mut self,
+        operation: &'static str,
+        primitive: Primitive<'static>,
+        operands: &[Fixed],
+    ) -> Option<Fixed> {
+        /// Beyond so many elements, a tuned kernel is worth its call.
+        const BRIEF: usize = 2048;
         let (dtype, layout) = with_stand_ins(operands, |x| primitive.result(operation, x)).ok()?;
+        let is_brief = operands.iter().all(|x| fits_register(x.dtype) && x.layout.size() <= BRIEF);
         let is_written_out = is_few(dtype, layout.size())
             && layout.size() > 0
             && operands.iter().all(|x| fits_register(x.dtype));
         let (shape, first) = (layout.shape(), &operands[0]);
         match primitive {
-            Primitive::Copy { .. } if first.dtype == dtype => return Some(first.clone()),
+            Primitive::Copy { .. } if first.dtype == dtype => return Some(self.fixed_copy(first)),
             Primitive::Gather(indexing)
                 if let Some(picked) = self.gather(operation, indexing, operands) =>
             {
@@ -62,21 +76,46 @@ impl LoopBuilder {
             {
                 return Some(self.reduce(op, dtype, shape, axes, first));
             }
+            Primitive::Reduce { op, dtype, axes, keep, skip_nan: false }
+                if is_brief
+                    && let Some(sweep) =
+                        Sweep::of_input(first.dtype).reduced(op, dtype, axes, keep) =>
+            {
+                let result = self.sweep(operation, &sweep, vec![first.clone().into()]);
+                return Some(self.fixed(result));
+            }
+            Primitive::Matmul { dtype } if is_brief && shape.len() == 2 && shape.contains(&1) => {
+                return Some(self.vector_product(dtype, first, &operands[1]));
+            }
             // The CPU multiplies 16-bit floats through copies of another dtype.
             Primitive::Matmul { dtype: DType::F16 | DType::BF16 } => return None,
             _ => {}
         }
-        let prepare = |x: &Held| match reads_slices(&primitive) && !x.layout.is_contiguous(Order::C)
-        {
-            true => self.copy_to_memory(x),
-            false => Some(self.in_memory(x)),
-        };
-        let operands: Vec<_> = operands.iter().map(prepare).collect::<Option<_>>()?;
+        let prepare =
+            |x: &Fixed| match reads_slices(&primitive) && !x.layout.is_contiguous(Order::C) {
+                true => self.copy_to_memory(x),
+                false => self.in_memory(x),
+            };
+        let operands = Vec::from_iter(operands.iter().map(prepare));
         let (_, layout) = with_stand_ins(&operands, |x| primitive.result(operation, x)).ok()?;
-        let result = self.allocate(dtype, layout)?;
+        let result = self.allocate(dtype, layout);
         // SAFETY: the result is new, and is what the shape rule gives.
         unsafe { self.launch(operation, primitive, &operands, &result) };
         Some(result)
+    }
+
+    /// The product of two matrices, one of which is a single row or column.
+    fn vector_product(&mut self, dtype: DType, a: &Fixed, b: &Fixed) -> Fixed {
+        let left =
+            a.through(a.layout.slice(&[Index::Ellipsis, Index::NewAxis]).expect("it has two axes"));
+        let product = Term::Map(Primitive::Binary { op: BinaryOp::Multiply, dtype }, vec![0, 1]);
+        let sink = Sink::Reduce { op: ReduceOp::Sum, axes: [1].into_iter().collect(), keep: false };
+        let sweep = Sweep {
+            terms: vec![(dtype, Term::Input(0)), (dtype, Term::Input(1)), (dtype, product)],
+            sink,
+        };
+        let result = self.sweep("matmul", &sweep, vec![left.into(), b.clone().into()]);
+        self.fixed(result)
     }
 
     /// Calls the eager kernel of a `primitive`.
@@ -87,8 +126,8 @@ impl LoopBuilder {
         &mut self,
         operation: &'static str,
         primitive: Primitive<'static>,
-        operands: &[Held],
-        out: &Held,
+        operands: &[Fixed],
+        out: &Fixed,
     ) {
         let arrays = || operands.iter().chain([out]);
         let types: Vec<(DType, Layout)> = arrays().map(|x| (x.dtype, x.layout.clone())).collect();
@@ -105,7 +144,7 @@ impl LoopBuilder {
         });
     }
 
-    fn converted_items(&mut self, x: &Held, dtype: DType) -> Vec<Item> {
+    fn converted_items(&mut self, x: &Fixed, dtype: DType) -> Vec<Item> {
         self.items(x).into_iter().map(|item| self.unit.convert(item, dtype)).collect()
     }
 
@@ -114,15 +153,15 @@ impl LoopBuilder {
         dtype: DType,
         shape: &[usize],
         axis: usize,
-        operands: &[Held],
-    ) -> Held {
+        operands: &[Fixed],
+    ) -> Fixed {
         let outer: usize = shape[..axis].iter().product();
         let all = Vec::from_iter(operands.iter().map(|x| self.converted_items(x, dtype)));
         let rows = (0..outer).flat_map(|row| {
             all.iter()
                 .flat_map(move |items| &items[row * (items.len() / outer)..][..items.len() / outer])
         });
-        Held::of_items(dtype, shape, rows.copied())
+        Fixed::of_items(dtype, shape, rows.copied())
     }
 
     fn reduce(
@@ -131,8 +170,8 @@ impl LoopBuilder {
         dtype: DType,
         shape: &[usize],
         axes: AxisSet,
-        x: &Held,
-    ) -> Held {
+        x: &Fixed,
+    ) -> Fixed {
         let kept = Vec::from_iter(
             x.shape()
                 .iter()
@@ -145,6 +184,6 @@ impl LoopBuilder {
         for (place, term) in places.offsets().zip(self.converted_items(x, dtype)) {
             totals[place] = self.unit.join(op, totals[place], term);
         }
-        Held::of_items(dtype, shape, totals)
+        Fixed::of_items(dtype, shape, totals)
     }
 }

@@ -5,12 +5,14 @@ use polyad_core::primitive::{BinaryOp, Primitive, ReduceOp};
 use polyad_cpu::parts::Fold;
 use polyad_kernel::Address;
 
-use super::held::is_few;
-use super::{Held, LoopBuilder};
+use super::LoopBuilder;
+use super::fixed::Fixed;
+use super::fixed::is_few;
+use crate::fused::packed;
 use crate::item::Item;
 
 /// The address of an element of a matrix in memory.
-fn element(x: &Held, row: usize, column: usize) -> Address {
+fn element(x: &Fixed, row: usize, column: usize) -> Address {
     let &[.., row_stride, column_stride] = x.layout.strides() else { panic!("it is a matrix") };
     x.first().plus(
         (row as isize * row_stride + column as isize * column_stride) * x.dtype.itemsize() as isize,
@@ -19,7 +21,7 @@ fn element(x: &Held, row: usize, column: usize) -> Address {
 
 impl LoopBuilder {
     /// The products of two stacks of matrices, which have this `shape`, unless they are better called for.
-    pub(super) fn product(&mut self, shape: &[usize], a: &Held, b: &Held) -> Option<Held> {
+    pub(super) fn product(&mut self, shape: &[usize], a: &Fixed, b: &Fixed) -> Option<Fixed> {
         /// So few terms take less time than passing the operands to vectors through memory.
         const FEW_TERMS: usize = 64;
         let (&[ref stack @ .., rows, columns], &[.., inner]) = (shape, a.shape()) else {
@@ -31,7 +33,7 @@ impl LoopBuilder {
             && stack.iter().all(|&len| len == 1)
             && matches!(a.dtype, DType::F32 | DType::F64)
             && self.unit.mode.is_machine_code();
-        let has_run = |x: &Held, axis: usize, len: usize| {
+        let has_run = |x: &Fixed, axis: usize, len: usize| {
             x.layout.strides().iter().nth_back(1 - axis) == Some(&1) && len >= 4
         };
         let lanes = |len: usize| {
@@ -72,7 +74,7 @@ impl LoopBuilder {
         self.unit.join(ReduceOp::Sum, total, term)
     }
 
-    fn product_by_items(&mut self, shape: &[usize], a: &Held, b: &Held) -> Held {
+    fn product_by_items(&mut self, shape: &[usize], a: &Fixed, b: &Fixed) -> Fixed {
         let (&[ref stack @ .., rows, columns], &[.., inner], dtype) = (shape, a.shape(), a.dtype)
         else {
             panic!("these are not matrices")
@@ -90,7 +92,7 @@ impl LoopBuilder {
                 )
             })
         };
-        Held::of_items(dtype, shape, (0..shape.iter().product()).map(one))
+        Fixed::of_items(dtype, shape, (0..shape.iter().product()).map(one))
     }
 
     /// Each row of the result is a sum of the rows of `b`, which are contiguous.
@@ -99,11 +101,11 @@ impl LoopBuilder {
         [rows, inner, columns]: [usize; 3],
         lanes: usize,
         shape: &[usize],
-        a: &Held,
-        b: &Held,
-    ) -> Option<Held> {
+        a: &Fixed,
+        b: &Fixed,
+    ) -> Option<Fixed> {
         let (dtype, result, factors, b) =
-            (a.dtype, self.blank(a.dtype, shape)?, self.items(a), self.in_memory(b));
+            (a.dtype, self.allocate(a.dtype, packed(shape)), self.items(a), self.in_memory(b));
         let starts =
             Vec::from_iter((0..columns).step_by(lanes).map(|column| column.min(columns - lanes)));
         // With few vectors in the result, each is summed in parts, so as not to wait for every addition.
@@ -133,11 +135,11 @@ impl LoopBuilder {
         [rows, inner, columns]: [usize; 3],
         lanes: usize,
         shape: &[usize],
-        a: &Held,
-        b: &Held,
-    ) -> Option<Held> {
+        a: &Fixed,
+        b: &Fixed,
+    ) -> Option<Fixed> {
         let (dtype, result, a, b) =
-            (a.dtype, self.blank(a.dtype, shape)?, self.in_memory(a), self.in_memory(b));
+            (a.dtype, self.allocate(a.dtype, packed(shape)), self.in_memory(a), self.in_memory(b));
         let whole = inner / lanes * lanes;
         for (row, column) in (0..rows * columns).map(|at| (at / columns, at % columns)) {
             let add = |own: &mut Self, total: Item, k: usize| {

@@ -186,6 +186,17 @@ impl Dense {
         Ok(unsafe { self.target_unchecked(region) })
     }
 
+    /// The same elements as an array that [is exclusive](Self::is_exclusive), so that a program writes
+    /// to them in place although others share them.
+    ///
+    /// # Safety
+    /// As for [`shared_target`](Self::shared_target), while the result or any view of it lives.
+    pub unsafe fn lent(&self, operation: &'static str) -> Result<Self> {
+        self.check_takes_writes(operation)?;
+        self.0.buffer.note_write();
+        Self::new(self.0.buffer.lent(), self.0.dtype, self.0.layout.clone(), true)
+    }
+
     /// # Safety
     /// T1 must hold for `layout` for as long as the target lives.
     #[inline]

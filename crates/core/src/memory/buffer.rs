@@ -186,6 +186,12 @@ impl Buffer {
         Self::boxed(device, data, len, Owner::Foreign { _keep_alive: IterativeDrop::new(owner) })
     }
 
+    /// The same bytes, in a buffer whose handle counts as exclusive.
+    pub(crate) fn lent(&self) -> Self {
+        let Shared { device, data, len, .. } = *self.shared();
+        Self::boxed(device, data, len, Owner::Adopted { _keep_alive: Box::new(self.clone()) })
+    }
+
     /// The same bytes, in a buffer that can never be written again. This handle must be exclusive.
     pub(crate) fn sealed(self) -> Self {
         assert!(self.is_exclusive());

@@ -1,10 +1,12 @@
 //! The few operations that have kernels. Everything else is written in terms of them.
 
+mod dynamic;
 mod elementwise;
 mod factor;
 mod fourier;
 mod fused;
 mod indexing;
+mod path;
 mod recorded;
 mod shape_rules;
 mod sparse;
@@ -12,11 +14,13 @@ mod table;
 mod view;
 mod window;
 
+pub use dynamic::{DynamicOp, UNKNOWN};
 pub use elementwise::{BinaryOp, Domain, Output, UnaryOp};
 pub use factor::*;
 pub use fourier::*;
 pub use fused::{Formula, Fused, Region, RegionNode, Store};
 pub use indexing::Indexing;
+pub use path::{Entry, Number, Path, Step};
 pub use recorded::{ArrayOp, ArrayType};
 pub use sparse::SparseOp;
 pub use view::ViewOp;

@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Factor, Primitive, SparseOp, Window, WindowOp, Windowed};
+use super::{DynamicOp, Factor, Primitive, SparseOp, UNKNOWN, Window, WindowOp, Windowed};
 use crate::layout::IndexMap;
 use crate::{AxisSet, DType, Device, ErrorKind, Layout, Operand, PerAxis, Result, bail};
 
@@ -30,7 +30,8 @@ pub enum ArrayOp {
     /// The first operand, with one view of it set to the second operand, or with `add` increased by
     /// it. The second has the view's shape and dtype, and the view repeats no element.
     Update { view: IndexMap, add: bool },
-    /// The first operand if the second, a 0-d boolean, is true; otherwise this error.
+    /// The first operand if the second, a 0-d boolean, is true; otherwise this error. Any further
+    /// operands are 0-d, and each takes the place of a `{}` in the message.
     Require(ErrorKind, String),
     /// The first operand, which holds the norms of the second over `axes`. The derivative is
     /// computed from the second alone, because differentiating the powers and the root would
@@ -40,6 +41,8 @@ pub enum ArrayOp {
     StopGradient,
     /// The operand, moved `from` its device `to` another.
     Transfer { from: Device, to: Device },
+    /// An operation on lengths or positions that are not known yet.
+    Dynamic(DynamicOp),
 }
 
 /// What is known of an array before its elements are.
@@ -47,7 +50,7 @@ pub enum ArrayOp {
 pub struct ArrayType {
     /// The type of the elements.
     pub dtype: DType,
-    /// The length of each axis.
+    /// The length of each axis, or [`UNKNOWN`].
     pub shape: PerAxis<usize>,
 }
 
@@ -57,15 +60,21 @@ impl ArrayType {
         Self { dtype, shape: shape.into() }
     }
 
-    /// The number of elements.
+    /// The number of elements, or [`UNKNOWN`].
     pub fn size(&self) -> usize {
-        self.shape.iter().product()
+        self.shape.iter().fold(1, |size, &len| size.saturating_mul(len))
+    }
+
+    /// Its shape, with `len` for each length that is unknown.
+    pub fn shape_with(&self, len: usize) -> PerAxis<usize> {
+        self.shape.iter().map(|&own| if own == UNKNOWN { len } else { own }).collect()
     }
 }
 
 impl std::fmt::Display for ArrayType {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}{:?}", self.dtype, self.shape)
+        let shown = |&len: &usize| if len == UNKNOWN { "?".into() } else { len.to_string() };
+        write!(f, "{}[{}]", self.dtype, Vec::from_iter(self.shape.iter().map(shown)).join(", "))
     }
 }
 
@@ -105,18 +114,34 @@ impl ArrayOp {
         operation: &'static str,
         operands: &[&ArrayType],
     ) -> Result<SmallVec<[ArrayType; 1]>> {
+        let ArrayType { dtype, shape } = operands[0];
+        let of_any_shape = match self {
+            Self::Kernel(Primitive::Scatter { .. })
+            | Self::Update { .. }
+            | Self::Require(..)
+            | Self::AsNorm { .. }
+            | Self::StopGradient => Some(operands[0].clone()),
+            Self::Part(_) => Some(ArrayType::new(dtype.to_real(), shape)),
+            Self::Complex => Some(ArrayType::new(dtype.promote(DType::Complex64), shape)),
+            Self::Dynamic(op) => Some(op.result(operation, operands)?),
+            Self::Transfer { from, to } => bail!(
+                Trace, operation, "a function that is compiled for {from} cannot move an array to {to}";
+                "move it before the call, or after"
+            ),
+            _ => None,
+        };
+        if let Some(result) = of_any_shape {
+            return Ok(smallvec![result]);
+        }
+        if let Some(dynamic) = operands.iter().find(|x| x.is_dynamic()) {
+            return Err(dynamic.refusal(operation));
+        }
         let repeating = |x: &&ArrayType| Layout::scalar().broadcast_to(&x.shape);
         let layouts: PerAxis<_> = operands.iter().map(repeating).collect::<Result<_>>()?;
         let stand_in = |(x, layout): (&&ArrayType, _)| Operand::zeros(x.dtype, layout);
         let stand_ins: PerAxis<_> = operands.iter().zip(&layouts).map(stand_in).collect();
         let of = |(dtype, layout): (DType, Layout)| ArrayType::new(dtype, layout.shape());
-        let ArrayType { dtype, shape } = operands[0];
         Ok(smallvec![match self {
-            Self::Kernel(Primitive::Scatter { .. })
-            | Self::Update { .. }
-            | Self::Require(..)
-            | Self::AsNorm { .. }
-            | Self::StopGradient => operands[0].clone(),
             Self::Kernel(primitive) => of(primitive.result(operation, &stand_ins)?),
             Self::Windowed(op, axes) =>
                 of(Windowed { op: *op, axes }.result(operation, &stand_ins)?),
@@ -126,12 +151,7 @@ impl ArrayOp {
             Self::Sparse(op) => return sparse_results(operation, *op, operands),
             Self::View(view) => ArrayType::new(*dtype, view.shape()),
             Self::Reshape(shape) => ArrayType::new(*dtype, shape),
-            Self::Transfer { from, to } => bail!(
-                Trace, operation, "a function that is compiled for {from} cannot move an array to {to}";
-                "move it before the call, or after"
-            ),
-            Self::Part(_) => ArrayType::new(dtype.to_real(), shape),
-            Self::Complex => ArrayType::new(dtype.promote(DType::Complex64), shape),
+            _ => unreachable!("it takes any shape"),
         }])
     }
 }

@@ -115,7 +115,7 @@ impl ListTypes {
                         self.visit(test, seen);
                     }
                 }
-                Op::Array(_) | Op::Constant(_) | Op::Call(_) | Op::Custom(..) => {}
+                Op::Array(_) | Op::Constant(_) | Op::Call(_) | Op::Custom(..) | Op::Eager(_) => {}
             }
         }
     }

@@ -116,6 +116,7 @@ impl Exporter<'_> {
             }
             Op::Cond(branches) => return self.choice(branches, inputs),
             Op::Loop(node) => return self.write_loop(node, inputs),
+            Op::Eager(_) => return Err(inexpressible(format_args!("a call through `eagerly`"))),
             Op::Custom(..) => return self.custom(program, equation, inputs),
             Op::Constant(Value::TracedList(..)) | Op::Call(_) => {
                 unreachable!("a simplified program holds none of these")
@@ -196,7 +197,11 @@ fn array(b: &Builder, op: &ArrayOp, operands: &[Tensor], ty: &ArrayType) -> Resu
         }
         ArrayOp::StopGradient if x.dtype.is_inexact() => Some(derivatives::stopped(b, x)),
         ArrayOp::StopGradient | ArrayOp::Transfer { .. } => Some(x.clone()),
-        ArrayOp::Factor(_) | ArrayOp::Sparse(_) | ArrayOp::Part(_) | ArrayOp::Complex => None,
+        ArrayOp::Factor(_)
+        | ArrayOp::Sparse(_)
+        | ArrayOp::Part(_)
+        | ArrayOp::Complex
+        | ArrayOp::Dynamic(_) => None,
     };
     Ok(result.map(|result| b.cast(&result, ty.dtype).name))
 }

@@ -10,6 +10,7 @@ use asmkit::Label;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::deferring::Deferring;
 use super::liveness::Liveness;
 use super::moves::{Move, emit_moves};
 use super::{Emitter, FIRST_VECTOR, Place, Placed, Register, Registers, SAVE_AREA, members};
@@ -57,7 +58,7 @@ struct Join {
 struct Allocator<'a, E> {
     kernel: &'a Kernel,
     liveness: &'a Liveness,
-    emitter: &'a mut E,
+    emitter: Deferring<'a, E>,
     /// The position of the current instruction.
     at: usize,
     now: Assignment,
@@ -81,7 +82,7 @@ pub(super) fn emit(kernel: &Kernel, emitter: &mut impl Emitter) -> (usize, Vec<u
     let mut allocator = Allocator {
         kernel,
         liveness: &Liveness::of(kernel),
-        emitter,
+        emitter: Deferring::new(emitter),
         at: 0,
         now: Assignment { values: [0; _], occupied: 0, saved: 0 },
         joins: Vec::new(),
@@ -104,13 +105,18 @@ pub(super) fn emit(kernel: &Kernel, emitter: &mut impl Emitter) -> (usize, Vec<u
 }
 
 impl<E: Emitter> Allocator<'_, E> {
-    fn instruction(&mut self, instruction: &Instruction, [first, _, last]: [usize; 3]) {
+    fn instruction(&mut self, instruction: &Instruction, [first, middle, last]: [usize; 3]) {
         let (operands, results) = (&instruction.operands[..], &instruction.results[..]);
         match instruction.action {
             Action::Compute(op) => {
                 let placed = self.place_operands(Some(op), operands);
                 let result = self.place_result(results[0], &placed);
                 self.emitter.compute(op, result, &placed);
+            }
+            Action::Choose(condition) => {
+                let placed = self.place_question(condition, operands);
+                let result = self.place_result(results[0], &placed);
+                self.emitter.choose(condition, result, &placed);
             }
             Action::Load(access) => {
                 let placed = self.place_operands(None, operands);
@@ -131,11 +137,16 @@ impl<E: Emitter> Allocator<'_, E> {
                 self.has_calls = true;
             }
             Action::If(condition) => self.leave_unless(condition, operands),
-            Action::Else => self.end_first_arm(operands, last),
+            Action::Else { is_rare } => self.end_first_arm(operands, last, is_rare),
             Action::End => {
                 let Join { label, assignment } = self.joins.pop().expect("a branch is open");
                 self.move_to(&assignment, results, operands, self.at);
-                self.emitter.bind(label);
+                if let Action::Else { is_rare: true } = self.kernel.instructions[middle].action {
+                    self.emitter.jump(label);
+                    self.emitter.resume();
+                } else {
+                    self.emitter.bind(label);
+                }
             }
             Action::Loop => self.begin_loop(operands, results, last),
             Action::While(condition) => {
@@ -157,7 +168,10 @@ impl<E: Emitter> Allocator<'_, E> {
             }
         }
         self.release(operands);
-        if !matches!(instruction.action, Action::Compute(_) | Action::Load(_) | Action::Store(_)) {
+        if !matches!(
+            instruction.action,
+            Action::Compute(_) | Action::Choose(_) | Action::Load(_) | Action::Store(_)
+        ) {
             // A `While` may have done the work of the `Repeat` after it.
             self.release(&self.kernel.instructions[self.at].operands);
             self.release(self.liveness.invariants(self.at));
@@ -373,7 +387,7 @@ impl<E: Emitter> Allocator<'_, E> {
 
     fn move_to(&mut self, wanted: &Assignment, results: &[Value], sources: &[Value], join: usize) {
         let moves = self.moves_to(wanted, results, sources, join);
-        emit_moves(self.emitter, moves, self.spare);
+        emit_moves(&mut self.emitter, moves, self.spare);
         self.now = wanted.clone();
     }
 
@@ -426,12 +440,17 @@ impl<E: Emitter> Allocator<'_, E> {
         self.joins.push(Join { label, assignment: self.now.clone() });
     }
 
-    fn end_first_arm(&mut self, gives: &[Value], end: usize) {
+    fn end_first_arm(&mut self, gives: &[Value], end: usize, second_is_rare: bool) {
         let second = self.joins.pop().expect("a branch is open");
         let results = &self.kernel.instructions[end].results;
         let (assignment, label) = (self.with_results(results, gives, end, 0), self.emitter.label());
         self.move_to(&assignment, results, gives, end);
-        self.emitter.jump(label);
+        if second_is_rare {
+            self.emitter.bind(label);
+            self.emitter.defer();
+        } else {
+            self.emitter.jump(label);
+        }
         self.joins.push(Join { label, assignment });
         self.emitter.bind(second.label);
         self.now = second.assignment;

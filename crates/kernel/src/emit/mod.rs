@@ -6,6 +6,7 @@
 #[cfg(target_arch = "aarch64")]
 mod aarch64;
 mod allocate;
+mod deferring;
 mod executable;
 mod liveness;
 mod moves;
@@ -76,6 +77,7 @@ trait Emitter {
 
     fn transfer(&mut self, ty: Type, to: Place, from: Place);
     fn compute(&mut self, op: Op, result: Placed, operands: &[Placed]);
+    fn choose(&mut self, condition: Condition, result: Placed, operands: &[Placed]);
     /// The `address` is a base and perhaps an index.
     fn load(&mut self, access: Access, result: Placed, address: &[Placed]);
     fn store(&mut self, access: Access, value: Placed, address: &[Placed]);

@@ -1,5 +1,6 @@
 //! What an array says about itself.
 
+use polyad::Size;
 use polyad_array::raw;
 use polyad_core::bail;
 use pyo3::exceptions::PyTypeError;
@@ -7,6 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use super::PyArray;
+use crate::arguments::size_object;
 use crate::device::PyDevice;
 use crate::dtype::PyDType;
 use crate::error::Result;
@@ -26,7 +28,14 @@ impl PyArray {
     /// The length of each axis. Assigning to it reshapes the array in place.
     #[getter]
     fn shape<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyTuple>> {
-        Ok(self.shape_tuple(py, &*self.peek()?)?)
+        let array = self.peek()?;
+        if !raw::is_dynamic(&array) {
+            return Ok(self.shape_tuple(py, &array)?);
+        }
+        Ok(PyTuple::new(
+            py,
+            array.sizes()?.iter().map(|size| size_object(py, size)).collect::<Result<Vec<_>>>()?,
+        )?)
     }
 
     /// How many bytes apart the neighbours along each axis lie.
@@ -43,8 +52,8 @@ impl PyArray {
 
     /// The number of elements.
     #[getter]
-    fn size(&self) -> Result<usize> {
-        Ok(self.peek()?.size())
+    fn size<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
+        size_object(py, &Size::product(&self.peek()?.sizes()?)?)
     }
 
     /// The type of the elements, as a NumPy dtype.

@@ -1,20 +1,30 @@
 //! Square brackets and iteration.
 
-use polyad::{Array, DType, Index, Scalar, Selector, Slice};
-use polyad_array::raw;
+use polyad::{Array, DType, Index, Scalar, Selector, Size, Slice, Span};
+use polyad_array::raw::{self, Scope};
 use polyad_core::{PerAxis, bail};
 use pyo3::exceptions::{PyIndexError, PyTypeError};
 use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyEllipsis, PyInt, PyIterator, PyList, PySequence, PySlice, PyTuple};
 
-use super::{Key, PyArray, is_array, write};
-use crate::arguments::{is_list_or_tuple, saturated};
-use crate::error::{Raised, Result, type_name};
+use super::writing::{derivation, write_view};
+use super::{PyArray, is_array, write};
+use crate::arguments::{is_list_or_tuple, saturated, size};
+use crate::error::{Raised, Result, TraceError, type_name};
 use crate::exchange::is_numpy_value;
 use crate::input::{Input, Value, create_up_to};
 use crate::scalar::{Content, Single, from_array};
 use crate::sparse::PySparse;
+use crate::trace::keep_checks;
+
+/// A parsed index: what is written between the brackets.
+#[derive(Clone)]
+pub(crate) enum Key {
+    Basic(PerAxis<Index>),
+    /// With an index array, a mask or a traced integer.
+    Advanced(Vec<Selector<'static>>),
+}
 
 impl Key {
     /// Parses a key and passes it to `then`. Returning so large a value would be measurably slower.
@@ -33,11 +43,11 @@ impl Key {
         match (basic_entry(entry)?, &mut *self) {
             (Some(index), Self::Basic(key)) => key.push(index),
             (Some(index), Self::Advanced(key)) => key.push(index.into()),
-            (None, Self::Advanced(key)) => key.push(index_array(entry)?.into()),
+            (None, Self::Advanced(key)) => key.push(advanced_entry(entry)?),
             (None, Self::Basic(key)) => {
                 let mut all = Vec::with_capacity(key.len() + 2);
                 all.extend(key.iter().map(|&index| Selector::from(index)));
-                all.push(index_array(entry)?.into());
+                all.push(advanced_entry(entry)?);
                 *self = Self::Advanced(all);
             }
         }
@@ -67,8 +77,25 @@ pub(crate) fn sparse_key(object: &Bound<PyAny>) -> Result<Key> {
 pub(crate) fn selector(entry: &Bound<PyAny>) -> Result<Selector<'static>> {
     match basic_entry(entry)? {
         Some(index) => Ok(index.into()),
-        None => Ok(index_array(entry)?.into()),
+        None => advanced_entry(entry),
     }
+}
+
+/// An entry that is not basic: an array, or a slice with a traced integer.
+fn advanced_entry(entry: &Bound<PyAny>) -> Result<Selector<'static>> {
+    if !entry.is_exact_instance_of::<PySlice>() {
+        return Ok(index_array(entry)?.into());
+    }
+    let field = |name| -> Result<_> {
+        let value = entry.getattr(name)?;
+        (!value.is_none()).then(|| size(&value)).transpose()
+    };
+    Ok(Span {
+        start: field("start")?,
+        stop: field("stop")?,
+        step: field("step")?.unwrap_or(Size::from(1)),
+    }
+    .into())
 }
 
 /// One entry of a key as a basic index, or `None` if it must be read as an array.
@@ -78,7 +105,12 @@ fn basic_entry(entry: &Bound<PyAny>) -> Result<Option<Index>> {
         let (mut start, mut stop, mut step) = (0, 0, 0);
         // SAFETY: it is a slice, and the three pointers are valid.
         if unsafe { ffi::PySlice_Unpack(entry.as_ptr(), &mut start, &mut stop, &mut step) } < 0 {
-            return Err(PyErr::fetch(entry.py()).into());
+            let error = PyErr::fetch(entry.py());
+            return if error.is_instance_of::<TraceError>(entry.py()) {
+                Ok(None)
+            } else {
+                Err(error.into())
+            };
         }
         Slice { start: Some(start), stop: Some(stop), step }.into()
     } else if entry.is_exact_instance_of::<PyInt>() {
@@ -116,7 +148,7 @@ fn basic_entry(entry: &Bound<PyAny>) -> Result<Option<Index>> {
 fn is_basic_once_known(key: &Bound<PyAny>) -> Result<bool> {
     let is_basic = |entry: &Bound<PyAny>| -> Result<bool> {
         let is_integer = Single::of(entry.as_borrowed()).is_some_and(|x| x.dtype().is_integer());
-        Ok(is_integer || basic_entry(entry)?.is_some())
+        Ok(is_integer || entry.is_exact_instance_of::<PySlice>() || basic_entry(entry)?.is_some())
     };
     match key.cast::<PyTuple>() {
         Ok(entries) => entries.iter().try_fold(true, |all, entry| Ok(all && is_basic(&entry)?)),
@@ -161,7 +193,7 @@ pub(crate) fn index_array(entry: &Bound<PyAny>) -> Result<Array> {
         }
         error => error,
     })?;
-    let is_untyped = array.size() == 0 && entry.cast::<PySequence>().is_ok();
+    let is_untyped = !array.is_traced() && array.size() == 0 && entry.cast::<PySequence>().is_ok();
     Ok(if is_untyped { array.astype(DType::I64)? } else { array.clone() })
 }
 
@@ -172,11 +204,26 @@ impl PyArray {
         Key::read(object, |key| {
             let picked = match key {
                 Key::Basic(indices) => {
-                    let view = x.view(x.slice(indices)?);
-                    if view.peek()?.ndim() == 0 && !indices.contains(&Index::Ellipsis) {
-                        return from_array(py, view.array()?.clone(), false);
+                    let part = x.slice(indices)?;
+                    let view = (Scope::current() != Scope::Eager)
+                        .then(|| derivation(&x, indices))
+                        .transpose()?;
+                    view.iter().try_for_each(|view| keep_checks(view, &x, &part))?;
+                    if part.ndim() == 0 && !indices.contains(&Index::Ellipsis) {
+                        return from_array(
+                            py,
+                            slf.get()
+                                .unlinked_view_of(slf.as_any().as_borrowed(), part)
+                                .array()?
+                                .clone(),
+                            false,
+                        );
                     }
-                    view.into_slice_of(slf, key)
+                    let part = slf.get().unlinked_view_of(slf.as_any().as_borrowed(), part);
+                    match view {
+                        Some(view) => part.linked(slf, view),
+                        None => part,
+                    }
                 }
                 Key::Advanced(selectors) => {
                     let x = &*slf.get().array()?;
@@ -188,12 +235,16 @@ impl PyArray {
                         return picked.into_object(py);
                     }
                     let part = picked.peek()?.clone();
+                    let view = raw::basic_view(x.ndim(), selectors)?.filter(|_| part.is_traced());
+                    view.iter().try_for_each(|view| keep_checks(view, x, &part))?;
                     if part.ndim() == 0 && !has_ellipsis(object) {
                         return from_array(py, part, false);
                     }
-                    match part.is_traced() && is_basic_once_known(object)? {
-                        true => Self::traced_slice(slf, key, part),
-                        false => picked,
+                    match view {
+                        Some(view) if is_basic_once_known(object)? => {
+                            Self::traced_slice(slf, view, part)
+                        }
+                        _ => picked,
                     }
                 }
             };
@@ -212,7 +263,15 @@ impl PyArray {
             }
             Key::Advanced(key) => {
                 let value = value.operand();
-                write(slf, "assign", (&array, &[]), |out| out.assign_at(key, value))
+                let view = (Scope::current() != Scope::Eager)
+                    .then(|| raw::basic_view(array.ndim(), key))
+                    .transpose()?;
+                match view.flatten().filter(|view| !view.is_known()) {
+                    Some(view) => {
+                        write_view(slf, "assign", (&array, view), |out| out.assign(value))
+                    }
+                    None => write(slf, "assign", (&array, &[]), |out| out.assign_at(key, value)),
+                }
             }
         })
     }

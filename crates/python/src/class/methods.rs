@@ -10,7 +10,7 @@ use pyo3::types::{PyDict, PyTuple};
 
 use super::{PyArray, write};
 use crate::Object;
-use crate::arguments::{Integers, PyOrder};
+use crate::arguments::{Integers, PyOrder, Shape};
 use crate::error::Result;
 use crate::fastcall::{Body, add_method, body_of, call_with_first, numbered};
 use crate::input::{Input, Value};
@@ -73,7 +73,7 @@ impl PyArray {
         order: Option<PyOrder>,
         copy: Option<bool>,
     ) -> Result<Self> {
-        reshaped(&Input::of(slf)?, &Integers::from_varargs(shape)?, order, copy)
+        reshaped(&Input::of(slf)?, &Shape::from_varargs(shape)?, order, copy)
     }
 
     /// A view with the axes in the given order, or else reversed.
@@ -231,13 +231,22 @@ pub(crate) fn add_methods(module: &Bound<PyModule>) -> PyResult<()> {
 #[inline(always)]
 pub(crate) fn reshaped(
     x: &Input,
-    shape: &Integers,
+    shape: &Shape,
     order: Option<PyOrder>,
     copy: Option<bool>,
 ) -> Result<PyArray> {
     if order == Some(PyOrder::Keep) {
         bail!(Value, "reshape", "order K means nothing here"; "use C, F or A");
     }
+    let shape = match shape {
+        Shape::Known(shape) => shape,
+        Shape::Traced(sizes) if PyOrder::resolve(order, x) != Some(Order::F) && copy.is_none() => {
+            return Ok(x.view(x.reshape_to_sizes(sizes)?));
+        }
+        Shape::Traced(_) => {
+            bail!(Trace, "reshape", "a length is traced"; "leave out `order` and `copy`")
+        }
+    };
     let (shape, order) = (&shape.values[..], PyOrder::resolve(order, x).unwrap_or_default());
     if copy == Some(false)
         && x.layout().reshape(&layout::infer_shape(x.shape(), shape)?, order)?.is_none()
@@ -249,7 +258,7 @@ pub(crate) fn reshaped(
     }
     match copy {
         Some(true) => x.compute(|x| x.copy_as(order)?.reshape_in(shape, order)),
-        _ if x.is_contiguous(order) => Ok(x.view(x.reshape_in(shape, order)?)),
+        _ if x.is_traced() || x.is_contiguous(order) => Ok(x.view(x.reshape_in(shape, order)?)),
         _ => Ok(x.view(x.run(|x| x.reshape_in(shape, order))?)),
     }
 }

@@ -1,5 +1,6 @@
 //! The `Array` class.
 
+mod aliases;
 mod attributes;
 mod conversions;
 mod flags;
@@ -15,7 +16,7 @@ mod writing;
 
 use std::cell::{Cell, Ref, RefCell};
 
-pub(crate) use indexing::{index_array, selector, selectors, sparse_key};
+pub(crate) use indexing::{Key, index_array, selector, selectors, sparse_key};
 pub(crate) use memory::strided;
 pub(crate) use methods::{add_methods, reshaped};
 pub(crate) use object::{is_array, register};
@@ -23,20 +24,19 @@ pub(crate) use operators::{
     Other, binary, comparison_op, operate, prefixed, product, refuse_modulus, unary,
 };
 pub(crate) use temporaries::with_temporary;
-pub(crate) use writing::{Key, check_takes_writes, write};
+pub(crate) use writing::{check_takes_writes, write};
 
 use polyad::Array;
 use polyad_array::raw;
 use polyad_core::memory::IterativeDrop;
 use polyad_core::{bail, error};
-use polyad_trace::raw::has_no_axes;
 use pyo3::Borrowed;
 use pyo3::exceptions::PyBufferError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple, PyType};
 
+use self::aliases::AliasState;
 use self::in_place::History;
-use self::writing::AliasState;
 use crate::error::{Raised, Result};
 use crate::watch;
 
@@ -111,7 +111,7 @@ impl PyArray {
     /// The array if it has no axes, and otherwise the object back.
     #[inline]
     pub(crate) fn into_single(mut self) -> std::result::Result<Array, Self> {
-        self.array.0.get_mut().take_if(|array| has_no_axes(array)).ok_or(self)
+        self.array.0.get_mut().take_if(|array| array.ndim() == 0).ok_or(self)
     }
 
     /// The array, for something that may read its elements. Call this only with the GIL held.
@@ -142,6 +142,15 @@ impl PyArray {
     /// Wraps a `view` of this array's memory. `object` is this array.
     #[inline(always)]
     pub(crate) fn view_of(&self, object: Borrowed<PyAny>, view: Array) -> Self {
+        if view.is_traced() {
+            self.traced_view_of(object, view)
+        } else {
+            self.unlinked_view_of(object, view)
+        }
+    }
+
+    #[inline(always)]
+    fn unlinked_view_of(&self, object: Borrowed<PyAny>, view: Array) -> Self {
         let base = self.owner(object.py()).unwrap_or_else(|| object.to_owned().unbind());
         Self::with_base(view, Some(base)).made_at(self.made())
     }

@@ -114,7 +114,8 @@ pub(crate) fn product(
     job: impl FnOnce(&Array, &Array) -> polyad::Result<Array> + Send,
 ) -> Result<PyArray> {
     let (py, a, b) = (a.py(), &**a, &**b);
-    Ok(work(py, a.size().saturating_mul(b.size()), || unshared(job(a, b)?)).map(PyArray::new)?)
+    Ok(work(py, raw::stored_size(a).saturating_mul(raw::stored_size(b)), || unshared(job(a, b)?))
+        .map(PyArray::new)?)
 }
 
 /// `a op b`. An operator on two of Python's numbers gives one, by Python's rules.

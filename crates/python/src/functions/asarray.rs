@@ -1,6 +1,7 @@
 //! Making arrays from other objects, and converting them.
 
 use polyad::{Array, DType, Order, Spec};
+use polyad_array::raw;
 use polyad_core::bail;
 use pyo3::exceptions::{PyAttributeError, PyBufferError, PyValueError};
 use pyo3::prelude::*;
@@ -102,7 +103,7 @@ impl Wanted {
         };
         let result = if must_convert || self.copy == Some(true) && !is_copy {
             let spec = spec(Spec::new(), self.dtype, order, self.device);
-            let copy = work(py, array.size(), || array.copy_as(spec));
+            let copy = work(py, raw::stored_size(&array), || array.copy_as(spec));
             PyArray::new(ranked(copy.map_err(|error| error.during(operation))?)?)
         } else if !is_copy && is_array(object) && array.ndim() >= self.rank {
             return Ok(object.clone());
@@ -225,7 +226,7 @@ fn astype<'py>(
     {
         let array = &*ours.array()?;
         casting.check("astype", array.dtype(), dtype.0)?;
-        let converted = work(x.py(), array.size(), || array.copy_as(dtype.0));
+        let converted = work(x.py(), raw::stored_size(&array), || array.copy_as(dtype.0));
         return PyArray::new(converted.map_err(|error| error.during("astype"))?)
             .into_object(x.py());
     }

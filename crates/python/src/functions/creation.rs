@@ -2,14 +2,15 @@
 
 #![allow(non_snake_case, clippy::too_many_arguments, reason = "the parameters are NumPy's")]
 
-use polyad::{Array, Operand, Spec};
+use polyad::{Array, Operand, Size, Spec};
+use polyad_array::raw;
 use polyad_core::PerAxis;
 use pyo3::prelude::*;
 
 use super::options::check_like;
 use crate::Object;
 use crate::arguments::truth;
-use crate::arguments::{Integers, PyOrder, length, saturated, spec};
+use crate::arguments::{PyOrder, Shape, length, saturated, spec};
 use crate::class::PyArray;
 use crate::device::PyDevice;
 use crate::dtype::PyDType;
@@ -22,29 +23,50 @@ exports! {
 }
 
 /// The shape and options of a new array.
-struct NewArray(PerAxis<usize>, Spec);
+struct NewArray {
+    /// It is empty if there are `sizes`.
+    shape: PerAxis<usize>,
+    /// The shape, if that is known only at run time.
+    sizes: Option<Vec<Size>>,
+    spec: Spec,
+}
 
 impl NewArray {
     #[inline(always)]
     fn new(
         operation: &'static str,
-        shape: Integers,
+        shape: Shape,
         dtype: Option<PyDType>,
         order: Option<PyOrder>,
         device: Option<PyDevice>,
     ) -> Result<Self> {
         let order = PyOrder::fixed(order, operation)?;
-        Ok(Self(shape.lengths(operation)?, spec(Spec::new(), dtype, Some(order), device)))
+        Self::with(operation, shape, spec(Spec::new(), dtype, Some(order), device))
+    }
+
+    #[inline(always)]
+    fn with(operation: &'static str, shape: Shape, spec: Spec) -> Result<Self> {
+        Ok(match shape {
+            Shape::Known(shape) => Self { shape: shape.lengths(operation)?, sizes: None, spec },
+            Shape::Traced(sizes) => Self { shape: PerAxis::new(), sizes: Some(sizes), spec },
+        })
     }
 
     fn like(
         operation: &'static str,
         x: &Array,
-        shape: Option<Integers>,
+        shape: Option<Shape>,
         (dtype, order, device): (Option<PyDType>, Option<PyOrder>, Option<PyDevice>),
     ) -> Result<Self> {
-        let shape = shape.map_or(Ok(x.shape().into()), |shape| shape.lengths(operation))?;
-        Ok(Self(shape, spec(Spec::like(x), dtype, PyOrder::resolve(order, x), device)))
+        if raw::is_dynamic(x) {
+            let shape = shape.map_or_else(|| x.sizes().map(Shape::Traced), Ok)?;
+            return Self::with(operation, shape, spec(x.dtype().into(), dtype, None, device));
+        }
+        let spec = spec(Spec::like(x), dtype, PyOrder::resolve(order, x), device);
+        match shape {
+            Some(shape) => Self::with(operation, shape, spec),
+            None => Ok(Self { shape: x.shape().into(), sizes: None, spec }),
+        }
     }
 
     #[inline(always)]
@@ -53,7 +75,10 @@ impl NewArray {
         py: Python,
         make: impl FnOnce(&[usize], Spec) -> polyad::Result<Array> + Send,
     ) -> Result<PyArray> {
-        let Self(shape, spec) = self;
+        let Self { shape, sizes, spec } = self;
+        if let Some(sizes) = sizes {
+            return Ok(PyArray::new(make(&[], spec)?.broadcast_to_sizes(&sizes)?.copy()?));
+        }
         let size = shape.iter().fold(1, |size: usize, &len| size.saturating_mul(len));
         Ok(work(py, size, || make(&shape, spec)).map(PyArray::new)?)
     }
@@ -66,7 +91,7 @@ macro_rules! constant_arrays {
         #[pyo3(signature = (shape, dtype=None, order=None, *, device=None, like=None))]
         fn $name(
             py: Python,
-            shape: Integers,
+            shape: Shape,
             dtype: Option<PyDType>,
             order: Option<PyOrder>,
             device: Option<PyDevice>,
@@ -84,7 +109,7 @@ macro_rules! constant_arrays {
             dtype: Option<PyDType>,
             order: Option<PyOrder>,
             #[pyo3(from_py_with = truth)] subok: bool,
-            shape: Option<Integers>,
+            shape: Option<Shape>,
             device: Option<PyDevice>,
         ) -> Result<PyArray> {
             let _ = subok; // There are no subclasses to keep.
@@ -109,7 +134,7 @@ fn filled(py: Python, new: NewArray, value: Operand) -> Result<PyArray> {
 #[pyo3(signature = (shape, fill_value, dtype=None, order=None, *, device=None, like=None))]
 fn full(
     py: Python,
-    shape: Integers,
+    shape: Shape,
     fill_value: Value,
     dtype: Option<PyDType>,
     order: Option<PyOrder>,
@@ -129,7 +154,7 @@ fn full_like(
     dtype: Option<PyDType>,
     order: Option<PyOrder>,
     #[pyo3(from_py_with = truth)] subok: bool,
-    shape: Option<Integers>,
+    shape: Option<Shape>,
     device: Option<PyDevice>,
 ) -> Result<PyArray> {
     let _ = subok; // There are no subclasses to keep.

@@ -96,7 +96,11 @@ fn choose_by<'py>(
     let (py, mask) = (condition.py(), &*condition);
     match (x, y) {
         (Some(x), Some(y)) => {
-            let (size, yes, no) = (x.size_with(&y).max(mask.size()), x.operand(), y.operand());
+            let (size, yes, no) = (
+                x.size_with(&y).max(polyad_array::raw::stored_size(mask)),
+                x.operand(),
+                y.operand(),
+            );
             let chosen = work(py, size, || mask.select(yes, no))?;
             match out {
                 Some(out) => out.store("where", &chosen),

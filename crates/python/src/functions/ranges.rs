@@ -2,7 +2,8 @@
 
 #![allow(clippy::too_many_arguments, reason = "they are NumPy's")]
 
-use polyad::{Array, DType, Spec};
+use polyad::{Array, DType, Scalar, Spec};
+use polyad_array::raw;
 use polyad_core::bail;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -34,6 +35,22 @@ fn arange(
     like: Option<&Object>,
 ) -> Result<PyArray> {
     check_like("arange", like)?;
+    let is_traced = |end: &Value| matches!(end, Value::Scalar(end) if end.is_traced() && end.dtype().is_integer());
+    let is_whole = |end: &Value| is_traced(end) || matches!(end, Value::Number(Scalar::Int(_)));
+    let ends = Vec::from_iter(start.iter().chain(&stop));
+    if step.is_none()
+        && ends.iter().any(|end| is_traced(end))
+        && ends.iter().all(|end| is_whole(end))
+    {
+        let ends: Vec<_> = ends
+            .iter()
+            .map(|end| raw::converted("arange", &end.operand(), DType::I64))
+            .collect::<polyad::Result<_>>()?;
+        let start = if ends.len() == 2 { ends[0].clone() } else { Array::scalar(0_i64) };
+        let range =
+            Array::iota_to(ends[ends.len() - 1].subtract(&start)?.maximum(0)?)?.add(start)?;
+        return Ok(PyArray::new(range.astype(dtype.map_or(DType::I64, |dtype| dtype.0))?));
+    }
     let (start, stop) = match (start, stop) {
         (Some(start), Some(stop)) => (start.scalar()?, stop.scalar()?),
         (Some(stop), None) | (None, Some(stop)) => (0.into(), stop.scalar()?),

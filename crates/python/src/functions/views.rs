@@ -7,7 +7,7 @@ use pyo3::types::PyTuple;
 
 use crate::Object;
 use crate::arguments::truth;
-use crate::arguments::{Integers, PyOrder, axes, saturated};
+use crate::arguments::{Integers, PyOrder, Shape, axes, saturated};
 use crate::class::{PyArray, reshaped};
 use crate::error::Result;
 use crate::input::{Input, unshared};
@@ -26,12 +26,14 @@ pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
 #[pyo3(signature = (x, /, shape, order=None, *, copy=None))]
 fn reshape<'py>(
     x: Mixed<'_, 'py>,
-    shape: Integers,
+    shape: Shape,
     order: Option<PyOrder>,
     copy: Option<bool>,
 ) -> Result<Object<'py>> {
     match (x, order, copy) {
-        (Mixed::Sparse(x), None, None) => Ok(x.call_method1("reshape", (&shape.values[..],))?),
+        (Mixed::Sparse(x), None, None) if let Shape::Known(shape) = &shape => {
+            Ok(x.call_method1("reshape", (&shape.values[..],))?)
+        }
         (x, ..) => {
             let py = x.py();
             reshaped(&x.into_dense()?, &shape, order, copy)?.into_object(py)
@@ -43,7 +45,7 @@ fn reshape<'py>(
 #[pyfunction]
 #[pyo3(signature = (a, order=None))]
 fn ravel(a: Input, order: Option<PyOrder>) -> Result<PyArray> {
-    if order.is_none() && a.is_contiguous(polyad::Order::C) {
+    if order.is_none() && (polyad_array::raw::is_dynamic(&a) || a.is_contiguous(polyad::Order::C)) {
         return Ok(a.view(a.flatten()?));
     }
     Ok(a.view(a.run(|a| PyOrder::ravel(order, a)?.contiguous(polyad::Order::C))?))
@@ -189,11 +191,14 @@ fn diagonal(
 #[pyo3(signature = (array, shape, subok=false))]
 fn broadcast_to(
     array: Input,
-    shape: Integers,
+    shape: Shape,
     #[pyo3(from_py_with = truth)] subok: bool,
 ) -> Result<PyArray> {
     let _ = subok; // There are no subclasses to keep.
-    Ok(array.view(array.broadcast_to(&shape.lengths("broadcast_to")?)?))
+    Ok(array.view(match shape {
+        Shape::Known(shape) => array.broadcast_to(&shape.lengths("broadcast_to")?)?,
+        Shape::Traced(sizes) => array.broadcast_to_sizes(&sizes)?,
+    }))
 }
 
 /// A view of each array in their common shape.

@@ -11,7 +11,6 @@ mod shortcut;
 use polyad::{Array, Operand};
 use polyad_array::raw;
 use polyad_core::Constant;
-use polyad_trace::raw::has_no_axes;
 use pyo3::Borrowed;
 use pyo3::prelude::*;
 
@@ -121,7 +120,7 @@ pub(crate) fn from_array(py: Python, array: Array, is_weak: bool) -> Result<Boun
 /// A new array as a result: a scalar if it has no axes.
 #[inline(always)]
 pub(crate) fn computed(py: Python, array: Array) -> Result<Bound<PyAny>> {
-    if has_no_axes(&array) { from_array(py, array, false) } else { PyArray::new_object(py, array) }
+    if array.ndim() == 0 { from_array(py, array, false) } else { PyArray::new_object(py, array) }
 }
 
 /// A result that is a scalar if it has no axes, as that of NumPy's ufuncs and reductions is.

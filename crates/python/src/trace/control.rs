@@ -33,7 +33,7 @@ impl Alike {
 /// `true_fun(*operands)` if `pred` is true, and otherwise `false_fun(*operands)`.
 ///
 /// Only the chosen one is computed. If `pred` is traced both are called, once, and must give the
-/// same structure, dtypes and shapes.
+/// same structure, dtypes and ranks.
 #[pyfunction]
 #[pyo3(signature = (pred, true_fun, false_fun, *operands))]
 fn cond<'py>(
@@ -54,7 +54,7 @@ fn cond<'py>(
 
 /// Replaces the state by `body_fun(state)` for as long as `cond_fun(state)` is true, and returns it.
 ///
-/// The state keeps its structure, dtypes and shapes; what grows belongs in a `TensorArray`. The body
+/// The state keeps its structure, dtypes and ranks. The body
 /// may write to its arrays. The loop has derivatives of any order, under `jit` too.
 #[pyfunction]
 fn while_loop<'py>(

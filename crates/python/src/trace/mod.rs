@@ -5,6 +5,7 @@ mod control;
 mod graph;
 mod programs;
 mod rules;
+mod script;
 mod tensor_array;
 mod transforms;
 mod tree;
@@ -12,6 +13,7 @@ mod tree;
 use polyad::Error;
 use pyo3::prelude::*;
 
+pub(crate) use self::script::{is_scripting, keep_checks};
 use self::tree::{PyTree, Use};
 use crate::Object;
 use crate::arguments::is_list_or_tuple;
@@ -27,6 +29,7 @@ pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<tensor_array::PyTensorArray>()?;
     control::register(module)?;
     graph::register(module)?;
+    script::register(module)?;
     transforms::register(module)
 }
 

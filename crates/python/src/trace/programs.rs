@@ -83,11 +83,7 @@ impl Programs {
     }
 
     /// Runs `trace`, and keeps the guards and bindings on which its program depends.
-    fn watched<'py>(
-        &self,
-        py: Python<'py>,
-        trace: impl FnOnce() -> Result<PyTree>,
-    ) -> Result<PyTree> {
+    fn watched<'py, T>(&self, py: Python<'py>, trace: impl FnOnce() -> Result<T>) -> Result<T> {
         let search = |before: Option<&Object<'py>>| {
             call_back(python!(py, "_captures", "Search"), (&self.roots, before), None)
         };
@@ -112,16 +108,21 @@ impl Programs {
         Ok(result)
     }
 
+    /// Inside a trace, makes that depend on all that these programs do.
+    fn hand_on(&self, py: Python, kept: &Kept) {
+        if Scope::current() != Scope::Eager {
+            kept.guards.hand_on();
+            keep(self.rules.bind(py).iter().map(Bound::unbind));
+        }
+    }
+
     fn run<'py>(
         &self,
         function: &Object<'py>,
         arguments: &(PyTree, Option<PyTree>),
     ) -> Result<Object<'py>> {
         let (py, kept) = (function.py(), self.current(function.py())?);
-        if Scope::current() != Scope::Eager {
-            kept.guards.hand_on();
-            keep(self.rules.bind(py).iter().map(Bound::unbind));
-        }
+        self.hand_on(py, &kept);
         let traced = |(arguments, keywords): &(PyTree, Option<PyTree>)| {
             let object = |tree: &PyTree| tree.clone().into_object(py, Use::Argument);
             let call = || {
@@ -182,6 +183,20 @@ impl Programs {
             true => self.run(function, &trees),
             false => self.variant(function.py(), keys)?.get().run(function, &trees),
         }
+    }
+
+    /// What `trace` returns. It makes a program that the caller keeps.
+    #[pyo3(signature = (trace, /))]
+    fn watch<'py>(&self, trace: &Object<'py>) -> Result<Object<'py>> {
+        self.watched(trace.py(), || Ok(call_back(trace, (), None)?))
+    }
+
+    /// Whether anything that was watched has changed since this was last asked.
+    fn has_changed(&self, py: Python) -> PyResult<bool> {
+        let before = self.lock().clone();
+        let kept = self.current(py)?;
+        self.hand_on(py, &kept);
+        Ok(!Arc::ptr_eq(&before, &kept))
     }
 
     fn __traverse__(&self, visit: PyVisit) -> std::result::Result<(), PyTraverseError> {

@@ -6,7 +6,6 @@ use polyad::sparse::SparseArray;
 use polyad::{Array, TensorArray, Tree, Visitor};
 use polyad_array::raw;
 use polyad_core::bail;
-use polyad_trace::raw::has_no_axes;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyInt, PyList, PyString, PyTuple};
@@ -179,7 +178,7 @@ impl<'a> Reader<'a> {
         let py = object.py();
         if let Some(ours) = PyArray::from_object(object.as_borrowed()) {
             let array = ours.array()?.clone();
-            let was_0d_array = has_no_axes(&array);
+            let was_0d_array = array.ndim() == 0;
             return Ok(self.push(Item::Array { array, is_weak: false, was_0d_array }));
         }
         if let Some(scalar) = Single::of(object.as_borrowed()) {
@@ -397,7 +396,7 @@ impl Item {
         };
         match self {
             Self::Array { array, is_weak, was_0d_array }
-                if has_no_axes(&array) && (!was_0d_array || purpose == Use::State) =>
+                if array.ndim() == 0 && (!was_0d_array || purpose == Use::State) =>
             {
                 from_array(py, array, is_weak)
             }

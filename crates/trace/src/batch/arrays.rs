@@ -32,7 +32,8 @@ pub(super) fn apply(
         ) if only_mapped(3) => {
             return Ok(Some(vec![batch.as_more_columns(op)?]));
         }
-        ArrayOp::Windowed(..) | ArrayOp::Sparse(_) => return Ok(None),
+        ArrayOp::Require(..) if inputs.len() > 2 => return Ok(None),
+        ArrayOp::Windowed(..) | ArrayOp::Sparse(_) | ArrayOp::Dynamic(_) => return Ok(None),
         ArrayOp::Factor(Factor::Solve | Factor::SolveTriangular { .. }) => {
             (op.clone(), batch.systems()?)
         }

@@ -3,7 +3,7 @@
 use std::iter::zip;
 
 use polyad_array::Array;
-use polyad_core::Result;
+use polyad_core::{Result, bail};
 
 use crate::control::{Iterations, repeat};
 use crate::ir::Value;
@@ -90,6 +90,15 @@ pub(super) fn over_batch_at(
     let level = if stack::is_open(level) { Level::new() } else { level };
     let inputs = inputs.into_iter().map(|input| input.traced(level)).collect::<Result<_>>()?;
     let (results, _) = stack::within(level, Trace::Batch(len), || function(inputs))?;
+    if let Some(ragged) = results
+        .iter()
+        .find(|x| x.ty().is_dynamic() && x.traced().is_some_and(|own| own.level == level))
+    {
+        bail!(
+            Trace, operation, "a result is {}, whose length may differ within the batch", ragged.ty();
+            "reduce it, or keep its shape fixed with `where`"
+        );
+    }
     let results = Vec::from_iter(results.into_iter().map(|result| Batched::beneath(level, result)));
     results.iter().try_for_each(|result| stack::check_open(operation, &result.value))?;
     Ok(results)

@@ -1,18 +1,22 @@
 //! A program as instructions on numbered registers. A register is emptied at its last use.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::{Mutex, PoisonError};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use polyad_array::raw;
-use polyad_compiler::{FusedKernel, LoopKernel, Variants};
-use polyad_core::layout::IndexMap;
-use polyad_core::primitive::{ArrayOp, Primitive};
-use polyad_core::{Device, Result};
+use polyad_compiler::{Carried, FusedKernel, LoopKernel, Sweep, Trend, Variants};
+use polyad_core::primitive::{ArrayOp, BinaryOp, DynamicOp};
+use polyad_core::{Device, Result, Site};
 
+use super::counted::Counted;
 use super::group::{Grouping, Location};
+use super::independence::Independence;
 use super::lower::{Lowered, lower};
+use super::ownership::{Inputs, with_copies, written_operands};
 use super::role::Role;
-use crate::ir::{Equation, ListOp, Op, Program, Trips, Type, Value, Var};
+use super::simplify::uniform;
+use super::sweeps::{Sweeps, with_sweeps};
+use crate::ir::{Eager, Equation, ListOp, Loop, Op, Program, Trips, Type, Value, Var};
 
 /// The index of a value in a frame.
 pub(super) type Register = usize;
@@ -44,17 +48,28 @@ pub(super) struct Instruction {
     pub outputs: Vec<Register>,
     /// The outputs that nothing reads.
     pub unread: Vec<Register>,
+    pub site: Option<Site>,
+    /// For a loop or a sweep on the CPU, the instruction as one kernel, where it suits that.
+    pub kernels: Option<Box<Kernels>>,
+}
+
+pub(super) struct Kernels {
+    pub variants: Variants<Option<LoopKernel>>,
+    /// The inputs that are written in place.
+    pub written: Vec<usize>,
 }
 
 pub(super) enum Action {
     /// A kernel, and the names of the operations that were fused into it.
     Fused(Box<FusedKernel>, Vec<&'static str>),
     Array(ArrayOp),
-    /// A copy of a view.
-    CopyOf(IndexMap),
+    /// With the names of its operations.
+    Sweep(Box<Sweep>, Vec<&'static str>),
     List(ListOp),
-    Cond(Box<[Executable; 2]>),
-    Loop(Box<CompiledLoop>),
+    Eager(Eager),
+    /// With what is known of its results, unless one is a list.
+    Cond(Box<[Executable; 2]>, Option<Vec<Carried>>),
+    Loop(Arc<CompiledLoop>),
 }
 
 /// See [`Loop`](crate::ir::Loop).
@@ -63,8 +78,9 @@ pub(super) struct CompiledLoop {
     pub trips: Trips<Executable>,
     pub fixed: usize,
     pub sliced: usize,
-    /// The whole loop as one kernel, where it suits that. It is `None` on a GPU.
-    pub kernels: Option<Variants<Option<LoopKernel>>>,
+    /// What is known of its state, unless that has a list.
+    pub carried: Option<Vec<Carried>>,
+    pub independence: Option<Independence>,
 }
 
 /// An instruction on a program's variables, before registers are assigned.
@@ -73,11 +89,17 @@ struct VirtualInstruction {
     action: Action,
     inputs: Vec<Var>,
     outputs: Vec<Var>,
+    site: Option<Site>,
+    written: Vec<usize>,
 }
 
 impl Executable {
-    /// Compiles a simplified, pruned program. Its first `lasting` inputs stay for the next run.
-    pub(super) fn new(program: &Program, lasting: usize) -> Self {
+    /// Compiles a simplified, pruned program.
+    pub(super) fn new(program: &Program, ownership: Inputs, device: Device) -> Self {
+        let (swept, sweeps) =
+            if device.is_cpu() { Some(with_sweeps(program)) } else { None }.unzip();
+        let program = &with_copies(swept.as_ref().unwrap_or(program), ownership);
+        let lasting = if let Inputs::State { fixed, .. } = ownership { fixed } else { 0 };
         let (mut constants, mut sources) = (Vec::new(), HashMap::new());
         for equation in &program.equations {
             if let Op::Constant(value) = &equation.op {
@@ -85,7 +107,7 @@ impl Executable {
                 constants.push(value.clone());
             }
         }
-        let unallocated = unallocated(program);
+        let unallocated = unallocated(program, sweeps.unwrap_or_default(), device);
         let vars = Vec::from_iter(
             program
                 .inputs
@@ -113,12 +135,26 @@ impl Executable {
         };
         let outputs = read(&program.outputs, &mut is_read);
         let mut end = vars.len();
-        let instruction = |VirtualInstruction { operation, action, inputs, outputs }| {
-            let outputs = Vec::from_iter(end - outputs.len()..end);
-            let unread = outputs.iter().copied().filter(|&register| !is_read[register]).collect();
-            end -= outputs.len();
-            Instruction { operation, action, inputs: read(&inputs, &mut is_read), outputs, unread }
-        };
+        let instruction =
+            |VirtualInstruction { operation, action, inputs, outputs, site, written }| {
+                let outputs = Vec::from_iter(end - outputs.len()..end);
+                let unread =
+                    outputs.iter().copied().filter(|&register| !is_read[register]).collect();
+                end -= outputs.len();
+                let has_kernels =
+                    device.is_cpu() && matches!(action, Action::Loop(_) | Action::Sweep(..));
+                let kernels = has_kernels
+                    .then(|| Box::new(Kernels { variants: Variants::default(), written }));
+                Instruction {
+                    operation,
+                    action,
+                    inputs: read(&inputs, &mut is_read),
+                    outputs,
+                    unread,
+                    site,
+                    kernels,
+                }
+            };
         let mut instructions = Vec::from_iter(unallocated.into_iter().rev().map(instruction));
         instructions.reverse();
         is_read.truncate(program.inputs.len());
@@ -135,6 +171,13 @@ impl Executable {
         }
     }
 
+    pub(super) fn ty(&self, source: Input) -> Type {
+        match source {
+            Input::Constant(at) => self.constants[at].ty(),
+            Input::Shared(register) | Input::Last(register) => self.types[register].clone(),
+        }
+    }
+
     /// Moves the constants to a GPU. Single numbers stay on the CPU, so a loop counter never waits.
     pub(super) fn move_to(&mut self, gpu: Device) -> Result<()> {
         for constant in &mut self.constants {
@@ -146,33 +189,81 @@ impl Executable {
             }
         }
         self.instructions.iter_mut().try_for_each(|instruction| match &mut instruction.action {
-            Action::Cond(arms) => arms.iter_mut().try_for_each(|arm| arm.move_to(gpu)),
+            Action::Cond(arms, _) => arms.iter_mut().try_for_each(|arm| arm.move_to(gpu)),
             Action::Loop(node) => {
-                node.kernels = None;
+                let node = Arc::get_mut(node).expect("no kernel has it yet");
                 if let Trips::While(test) = &mut node.trips {
                     test.move_to(gpu)?;
                 }
                 node.body.move_to(gpu)
             }
-            Action::Fused(..) | Action::Array(_) | Action::CopyOf(_) | Action::List(_) => Ok(()),
+            _ => Ok(()),
         })
     }
 }
 
+/// How a part of a loop's state changes, if it is an integer to which each iteration adds a constant.
+fn trend(node: &Loop, definitions: &[Option<&Equation>], at: usize) -> Option<Trend> {
+    let Equation { op: Op::Array(ArrayOp::Dynamic(DynamicOp::Exact(op))), inputs, .. } =
+        definitions[node.body.outputs[at]]?
+    else {
+        return None;
+    };
+    let step = uniform(definitions[inputs[1]]?)?.item::<i64>().ok()?;
+    (inputs[0] == node.body.inputs[node.state_start() + at] && *op != BinaryOp::Multiply)
+        .then_some(if (step >= 0) == (*op == BinaryOp::Add) { Trend::Rises } else { Trend::Falls })
+}
+
 impl Action {
-    fn of(op: &Op) -> Self {
+    fn of(
+        program: &Program,
+        Equation { op, outputs, .. }: &Equation,
+        written: &[Option<usize>],
+        device: Device,
+    ) -> Self {
+        let carried = |at: usize, source, trend| {
+            let Type::Array(ty) = program.types[outputs[at]].clone() else { return None };
+            Some(Carried { ty, source, trend })
+        };
         match op {
             Op::Array(op) => Self::Array(op.clone()),
             Op::List(op) => Self::List(op.clone()),
+            Op::Eager(eager) => Self::Eager(eager.clone()),
             Op::Cond(arms) => {
-                Self::Cond(Box::new(arms.each_ref().map(|arm| Executable::new(arm, 0))))
+                let results = (0..outputs.len())
+                    .map(|at| carried(at, written[at].map(|input| input - 1), None));
+                Self::Cond(
+                    Box::new(
+                        arms.each_ref().map(|arm| Executable::new(arm, Inputs::Owned, device)),
+                    ),
+                    results.collect(),
+                )
             }
             Op::Loop(node) => {
-                let trips = node.trips.map_test(|test| Executable::new(test, node.fixed));
-                let (body, fixed, sliced) =
-                    (Executable::new(&node.body, node.fixed), node.fixed, node.sliced);
-                let kernels = Some(Variants::default());
-                Self::Loop(Box::new(CompiledLoop { body, trips, fixed, sliced, kernels }))
+                let (fixed, sliced, definitions) =
+                    (node.fixed, node.sliced, node.body.definitions());
+                let part = |program: &Program| {
+                    Executable::new(program, Inputs::State { fixed, start: fixed + sliced }, device)
+                };
+                let counter = Counted::of(node).map(|counted| counted.counter - fixed);
+                let trend = |at: usize| {
+                    if counter == Some(at) {
+                        Some(Trend::Rises)
+                    } else {
+                        trend(node, &definitions, at)
+                    }
+                };
+                let carried =
+                    (0..node.state_len()).map(|at| carried(at, written[at], trend(at))).collect();
+                let (body, trips) = (part(&node.body), node.trips.map_test(|test| part(test)));
+                Self::Loop(Arc::new(CompiledLoop {
+                    body,
+                    trips,
+                    fixed,
+                    sliced,
+                    carried,
+                    independence: Independence::of(node),
+                }))
             }
             Op::Constant(_) | Op::Call(_) | Op::Custom(_) => {
                 unreachable!("it needs no instruction")
@@ -182,23 +273,26 @@ impl Action {
 
     fn frame_len(&self) -> usize {
         match self {
-            Self::Cond(arms) => arms[0].frame_len.max(arms[1].frame_len),
+            Self::Cond(arms, _) => arms[0].frame_len.max(arms[1].frame_len),
             Self::Loop(node) => match &node.trips {
                 Trips::Each { .. } => node.body.frame_len,
                 Trips::While(test) => node.body.frame_len + test.frame_len,
             },
-            Self::Fused(..) | Self::Array(_) | Self::CopyOf(_) | Self::List(_) => 0,
+            _ => 0,
         }
     }
 }
 
-fn unallocated(program: &Program) -> Vec<VirtualInstruction> {
-    let (grouping, definitions) = (Grouping::of(program), program.definitions());
+fn unallocated(program: &Program, mut sweeps: Sweeps, device: Device) -> Vec<VirtualInstruction> {
+    let (grouping, definitions) = (Grouping::of(program, &sweeps), program.definitions());
     let mut unallocated = Vec::new();
-    for Equation { operation, op, inputs, outputs } in &program.equations {
+    for equation @ Equation { operation, op, inputs, outputs, site } in &program.equations {
         let var = outputs[0];
         match grouping.locations[var] {
             _ if matches!(op, Op::Constant(_)) => {}
+            // It has done its work by keeping its operand.
+            _ if matches!(op, Op::Array(ArrayOp::Dynamic(DynamicOp::Keep)))
+                && grouping.needed_at[var].is_none() => {}
             Location::Group(number) if grouping.groups[number].root == var => {
                 let Lowered { fused, inputs, outputs, members } =
                     lower(&grouping, &definitions, number);
@@ -215,39 +309,32 @@ fn unallocated(program: &Program) -> Vec<VirtualInstruction> {
                     action,
                     inputs,
                     outputs,
+                    site: site.clone(),
+                    written: Vec::new(),
                 });
             }
             Location::Group(_) => {}
             Location::Inline if grouping.needed_at[var].is_none() => {}
-            Location::Inline | Location::Alone => unallocated.push(VirtualInstruction {
-                operation,
-                action: Action::of(op),
-                inputs: inputs.clone(),
-                outputs: outputs.clone(),
-            }),
+            Location::Inline | Location::Alone => {
+                let written = written_operands(op);
+                let action = match sweeps.remove(&var) {
+                    Some((sweep, names)) => Action::Sweep(Box::new(sweep), names),
+                    None => Action::of(program, equation, &written, device),
+                };
+                let (inputs, outputs, written) =
+                    (inputs.clone(), outputs.clone(), written.into_iter().flatten().collect());
+                unallocated.push(VirtualInstruction {
+                    operation,
+                    action,
+                    inputs,
+                    outputs,
+                    site: site.clone(),
+                    written,
+                });
+            }
         }
     }
-    copy_slices_of_targets(program, &mut unallocated);
     unallocated
-}
-
-/// Copies a small view of an array that is written later. Otherwise the write must copy the whole.
-fn copy_slices_of_targets(program: &Program, unallocated: &mut [VirtualInstruction]) {
-    let mut targets = HashSet::new();
-    let size = |var: Var| program.types[var].array().size();
-    for VirtualInstruction { action, inputs, outputs, .. } in unallocated.iter_mut().rev() {
-        match action {
-            Action::Array(ArrayOp::Update { .. } | ArrayOp::Kernel(Primitive::Scatter { .. })) => {
-                _ = targets.insert(inputs[0])
-            }
-            Action::Array(ArrayOp::View(view))
-                if targets.contains(&inputs[0]) && 2 * size(outputs[0]) <= size(inputs[0]) =>
-            {
-                *action = Action::CopyOf(view.clone());
-            }
-            _ => {}
-        }
-    }
 }
 
 /// The profile's name for a group that ends in `operation`. Each is leaked once, and there are few.

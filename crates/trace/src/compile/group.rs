@@ -9,7 +9,9 @@ use polyad_core::layout::{Coordinate, IndexMap};
 use polyad_core::primitive::{ArrayOp, Fused};
 use polyad_core::{AxisSet, PerAxis};
 
+use super::ownership::deadlines;
 use super::role::{Candidate, Role, SHORT, candidates, indices};
+use super::sweeps::Sweeps;
 use crate::ir::{Op, Program, Var};
 
 /// A value that costs at most this is recomputed, rather than stored and loaded.
@@ -148,23 +150,40 @@ fn covered(at: &IndexMap, shape: &[usize]) -> usize {
 }
 
 impl<'a> Grouping<'a> {
-    pub(super) fn of(program: &'a Program) -> Self {
+    pub(super) fn of(program: &'a Program, sweeps: &Sweeps) -> Self {
         let count = program.types.len();
         let mut grouping = Self {
             program,
-            candidates: candidates(program),
+            candidates: candidates(program, sweeps),
             groups: Vec::new(),
             locations: vec![Location::Alone; count],
             needed_at: vec![None; count],
             uses: vec![Vec::new(); count],
         };
         program.outputs.iter().for_each(|&var| grouping.needed_at[var] = Some(usize::MAX));
-        let mut is_reshaped = vec![false; count];
+        let (mut is_reshaped, deadlines) = (vec![false; count], deadlines(program));
         for (position, equation) in program.equations.iter().enumerate().rev() {
             if let Op::Array(ArrayOp::Reshape(_)) = equation.op {
                 is_reshaped[equation.inputs[0]] = true;
             }
             let var = equation.outputs[0];
+            // Reading an array after it is written would keep that write from going in place.
+            let deadline = equation
+                .inputs
+                .iter()
+                .map(|&input| deadlines[input])
+                .filter(|&write| write > position)
+                .min();
+            if let Some(deadline) =
+                deadline.filter(|_| !matches!(equation.op, Op::Array(ArrayOp::View(_))))
+            {
+                let count = grouping.uses[var].len();
+                grouping.uses[var].retain(|(group, _)| grouping.groups[*group].position < deadline);
+                if grouping.uses[var].len() < count {
+                    grouping.needed_at[var] =
+                        Some(grouping.needed_at[var].map_or(deadline, |first| first.min(deadline)));
+                }
+            }
             if grouping.candidates[var].is_none()
                 || !grouping.locate(var, position, is_reshaped[var])
             {

@@ -2,10 +2,10 @@
 
 use std::fmt::{self, Display};
 
-use polyad_compiler::Mode;
+use polyad_compiler::{LoopKernel, Mode};
+use polyad_core::{Layout, Order};
 
-use super::executable::{Action, Executable, Input};
-use super::loop_kernel::packed;
+use super::executable::{Action, Executable, Input, Instruction};
 use crate::ir::{Trips, Type, Value};
 
 /// The alternate form also has the kernels, as they are for arrays in C order.
@@ -26,11 +26,14 @@ impl Executable {
         )
     }
 
-    fn ty(&self, source: Input) -> Type {
-        match source {
-            Input::Constant(at) => self.constants[at].ty(),
-            Input::Shared(register) | Input::Last(register) => self.types[register].clone(),
-        }
+    /// The kernel of an `instruction` for arrays in C order, if it has one.
+    fn shown_kernel(&self, instruction: &Instruction) -> Option<LoopKernel> {
+        let packed = |&source: &Input| {
+            let Type::Array(ty) = self.ty(source) else { return None };
+            Layout::contiguous(&ty.shape_with(2), Order::C).ok()
+        };
+        let layouts: Vec<_> = instruction.inputs.iter().map(packed).collect::<Option<_>>()?;
+        self.kernel(instruction, Mode::showing(), &self.parameters(instruction, layouts.iter()))
     }
 
     fn named(&self, sources: &[Input]) -> String {
@@ -66,26 +69,28 @@ impl Executable {
                         listing(f, &kernel.listing())?;
                     }
                 }
-                Action::Array(_) | Action::CopyOf(_) | Action::List(_) => {
+                Action::Sweep(_, members) => {
+                    writeln!(f, "fused[{}]({inputs})", members.join(" "))?;
+                    let kernel = has_kernels.then(|| self.shown_kernel(instruction)).flatten();
+                    kernel.iter().try_for_each(|kernel| listing(f, kernel.listing()))?;
+                }
+                Action::Array(_) | Action::Eager(_) | Action::List(_) => {
                     writeln!(f, "{}({inputs})", instruction.operation)?
                 }
-                Action::Cond(arms) => {
+                Action::Cond(arms, _) => {
                     writeln!(f, "cond({inputs})")?;
                     arms[0].write(f, "if true", depth + 2, has_kernels)?;
                     arms[1].write(f, "if false", depth + 2, has_kernels)?;
                 }
                 Action::Loop(node) => {
-                    let read: Option<Vec<_>> = instruction.inputs[..node.fixed + node.sliced]
-                        .iter()
-                        .map(|&source| packed(&self.ty(source)))
-                        .collect();
-                    let results =
-                        &self.types[instruction.outputs[0]..][..instruction.outputs.len()];
-                    let kernel = read
-                        .and_then(|read| node.lower(Mode::showing(), read.into_iter(), results));
+                    let kernel = self.shown_kernel(instruction);
                     let (has_parts, kind) = (
                         has_kernels && kernel.is_none(),
-                        if kernel.is_some() { "kernel loop" } else { "loop" },
+                        match (&kernel, &node.independence) {
+                            (None, _) => "loop",
+                            (_, None) => "kernel loop",
+                            _ => "parallel kernel loop",
+                        },
                     );
                     let kernel = kernel.filter(|_| has_kernels);
                     match &node.trips {

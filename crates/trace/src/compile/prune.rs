@@ -3,7 +3,7 @@
 use std::iter::zip;
 use std::sync::Arc;
 
-use crate::ir::{Equation, Loop, Op, Program, Trips};
+use crate::ir::{Equation, Loop, Op, Program, Trips, Type};
 
 pub(super) fn pruned(program: &Program) -> Program {
     restricted(program, &vec![true; program.inputs.len()], &vec![true; program.outputs.len()])
@@ -29,7 +29,16 @@ fn needed<'a>(program: &'a Program, outputs: &[bool]) -> (Vec<bool>, Vec<(&'a Eq
     let (mut is_live, mut equations) = (vec![false; program.types.len()], Vec::new());
     kept(&program.outputs, outputs).into_iter().for_each(|var| is_live[var] = true);
     for equation in program.equations.iter().rev() {
-        let outputs = Vec::from_iter(equation.outputs.iter().map(|&var| is_live[var]));
+        let mut outputs = Vec::from_iter(equation.outputs.iter().map(|&var| is_live[var]));
+        if equation.op.has_effects() {
+            // It keeps one output that costs little: a loop's counter, or a branch's token.
+            let last = if let Op::Loop(node) = &equation.op {
+                counter_of(node)
+            } else {
+                outputs.len() - 1
+            };
+            outputs[last] = true;
+        }
         if outputs.contains(&true) {
             let needs = needs(equation, outputs);
             kept(&equation.inputs, &needs.inputs).into_iter().for_each(|var| is_live[var] = true);
@@ -37,6 +46,17 @@ fn needed<'a>(program: &'a Program, outputs: &[bool]) -> (Vec<bool>, Vec<(&'a Eq
         }
     }
     (program.inputs.iter().map(|&var| is_live[var]).collect(), equations)
+}
+
+/// The number of some part of a loop's state that is computed in any case, or else of its counter.
+fn counter_of(node: &Loop) -> usize {
+    let is_integer =
+        |ty: &Type| matches!(ty, Type::Array(ty) if ty.shape.is_empty() && ty.dtype.is_integer());
+    let (types, start) = (node.state_types(), node.state_start());
+    let tested =
+        |test: &Program| needed(test, &[true]).0[start..].iter().position(|&is_needed| is_needed);
+    let tested = if let Trips::While(test) = &node.trips { tested(test) } else { None };
+    tested.or(types.iter().rposition(is_integer)).unwrap_or(0)
 }
 
 fn either(a: Vec<bool>, b: &[bool]) -> Vec<bool> {
@@ -95,16 +115,12 @@ fn restricted(program: &Program, inputs: &[bool], outputs: &[bool]) -> Program {
             other => other.clone(),
         };
         Equation {
-            operation: equation.operation,
             op,
             inputs: kept(&equation.inputs, &inputs),
             outputs: kept(&equation.outputs, &outputs),
+            ..equation.clone()
         }
     };
-    let mut pruned = Program::default();
-    pruned.types = program.types.clone();
-    pruned.inputs = kept(&program.inputs, inputs);
-    pruned.equations = needed(program, outputs).1.into_iter().rev().map(restrict).collect();
-    pruned.outputs = kept(&program.outputs, outputs);
-    pruned
+    let equations = needed(program, outputs).1.into_iter().rev().map(restrict).collect();
+    program.with(kept(&program.inputs, inputs), equations, kept(&program.outputs, outputs))
 }

@@ -6,6 +6,7 @@ use polyad_core::{AxisSet, DType, Kind, Layout, Order, PerAxis};
 
 use super::pieces::Piece;
 use super::simplify::uniform;
+use super::sweeps::Sweeps;
 use crate::ir::{Equation, Op, Program, Type, Var};
 
 /// An axis of at most this length, such as xyz or RGB, can be held as separate values.
@@ -117,16 +118,19 @@ pub(super) struct Candidate<'a> {
 }
 
 /// A longer series of writes is better done in place.
-const MAX_WRITES: usize = 16;
+pub(super) const MAX_WRITES: usize = 16;
 const MAX_PIECES: usize = 16;
 
 /// For each variable, its candidate if it has one.
-pub(super) fn candidates(program: &Program) -> Vec<Option<Candidate<'_>>> {
+pub(super) fn candidates<'a>(program: &'a Program, sweeps: &Sweeps) -> Vec<Option<Candidate<'a>>> {
     let definitions = program.definitions();
     let mut all = Vec::from_iter(program.types.iter().map(|_| None::<Candidate>));
     let size = |var: Var| if let Type::Array(ty) = &program.types[var] { ty.size() } else { 0 };
     for equation in &program.equations {
         let (Op::Array(op), &[output]) = (&equation.op, &equation.outputs[..]) else { continue };
+        if sweeps.contains_key(&output) {
+            continue;
+        }
         let (inputs, first) = (&equation.inputs, equation.inputs[0]);
         let is_constant = |var: Var| definitions[var].and_then(uniform).is_some();
         let writes = all[first]
@@ -220,7 +224,7 @@ fn role<'a>(
     })
 }
 
-fn cost_of(primitive: &Primitive) -> usize {
+pub(super) fn cost_of(primitive: &Primitive) -> usize {
     use BinaryOp::{Add, Maximum, Minimum, Multiply, Subtract};
     match *primitive {
         Primitive::Unary {

@@ -2,7 +2,7 @@
 
 use polyad_array::raw::{self, Placement, dispatch, timed};
 use polyad_array::{Array, Index};
-use polyad_compiler::LoopKernel;
+use polyad_compiler::{LoopKernel, Parameter};
 use polyad_core::memory::Spares;
 use polyad_core::primitive::{ArrayOp, BinaryOp, Primitive, ViewOp, Windowed};
 use polyad_core::{Dense, Layout, Operand, Order, Result, Target};
@@ -78,7 +78,8 @@ impl Machine {
     fn run(&mut self, code: &Executable, frame: &mut Frame) -> Result<()> {
         let (frame, nested) = frame.split_at_mut(code.types.len());
         for instruction in &code.instructions {
-            self.execute(code, instruction, frame, nested)?;
+            self.execute(code, instruction, frame, nested)
+                .map_err(|error| error.at(&instruction.site))?;
             for source in &instruction.inputs {
                 if let Input::Last(register) = *source {
                     self.release(frame[register].take());
@@ -129,13 +130,19 @@ impl Machine {
                         .for_each(|result| deliver(result.into()));
                 }
             },
-            Action::CopyOf(view) => deliver(value_of(
-                self.copy(operation, &dense(code.get(frame, inputs[0])).mapped(view)?)?,
-            )),
+            Action::Eager(eager) => {
+                let inputs = Vec::from_iter(
+                    inputs.iter().map(|&source| code.take(frame, source).into_array()),
+                );
+                eager
+                    .call(operation, &inputs)?
+                    .into_iter()
+                    .for_each(|result| deliver(result.into()));
+            }
             Action::List(op) => deliver(
                 op.execute(operation, inputs.iter().map(|&source| code.take(frame, source)))?,
             ),
-            Action::Cond(arms) => {
+            Action::Cond(arms, _) => {
                 let arm = &arms[usize::from(!code.get(frame, inputs[0]).array().item::<bool>()?)];
                 for (register, &source) in
                     inputs[1..].iter().enumerate().filter(|(register, _)| arm.is_read[*register])
@@ -145,18 +152,19 @@ impl Machine {
                 self.run(arm, nested)?;
                 arm.outputs.iter().for_each(|&source| deliver(arm.take(nested, source)));
             }
-            Action::Loop(node) => {
-                let inputs: Values =
+            Action::Loop(_) | Action::Sweep(..) => {
+                let mut inputs: Values =
                     inputs.iter().map(|&source| code.take(frame, source)).collect();
-                let types = &code.types[outputs[0]..][..outputs.len()];
-                self.loops += 1;
-                let kernel = node.kernel(&inputs, types);
-                let results = match kernel.as_deref() {
-                    Some(Some(kernel)) => {
-                        timed(operation, || self.run_kernel(node, kernel, inputs, types))
-                    }
-                    _ => self.repeat(node, inputs, types, nested),
+                if let Some(results) = self.run_kernel(code, instruction, &mut inputs)? {
+                    results.into_iter().map(value_of).for_each(deliver);
+                    return Ok(());
+                }
+                let Action::Loop(node) = action else {
+                    unreachable!("a sweep always has a kernel")
                 };
+                self.loops += 1;
+                let results =
+                    self.repeat(node, inputs, &code.types[outputs[0]..][..outputs.len()], nested);
                 self.loops -= 1;
                 results?.into_iter().for_each(deliver);
             }
@@ -230,27 +238,33 @@ impl Machine {
         }))
     }
 
-    /// Runs a whole loop, which leaves its last state in the memory of the first.
+    /// Runs an instruction as one kernel, if it has one. That takes the `inputs`.
     fn run_kernel(
         &mut self,
-        node: &CompiledLoop,
-        kernel: &LoopKernel,
-        inputs: Values,
-        types: &[Type],
-    ) -> Result<Values> {
-        let (start, mut arguments) =
-            (node.fixed + node.sliced, Vec::from_iter(inputs.into_iter().map(into_dense)));
-        for x in arguments[start..]
-            .iter_mut()
-            .filter(|x| !x.is_exclusive() || !x.layout().is_contiguous(Order::C))
-        {
-            *x = self.copy("copy", x)?;
+        code: &Executable,
+        instruction: &Instruction,
+        inputs: &mut Values,
+    ) -> Result<Option<Vec<Dense>>> {
+        let Some(kernels) =
+            instruction.kernels.as_ref().filter(|_| !inputs.iter().any(Value::is_list))
+        else {
+            return Ok(None);
+        };
+        for &at in &kernels.written {
+            if !dense(&inputs[at]).is_exclusive() {
+                inputs[at] = value_of(self.copy("copy", dense(&inputs[at]))?);
+            }
         }
-        for ty in &types[arguments.len() - start..] {
-            arguments.push(blank(ty)?);
-        }
-        kernel.run(&mut arguments, || self.interrupts.check())?;
-        Ok(arguments.drain(start..).map(value_of).collect())
+        let parameters = code.parameters(instruction, inputs.iter().map(|x| dense(x).layout()));
+        let kernel = kernels.variants.get_or(parameters.iter().map(Parameter::strides), |mode| {
+            code.kernel(instruction, mode, &parameters)
+        });
+        let run = |kernel: &LoopKernel| {
+            timed(instruction.operation, || {
+                kernel.run(inputs.drain(..).map(into_dense), || self.interrupts.check())
+            })
+        };
+        Option::as_ref(&kernel).map(run).transpose()
     }
 
     fn repeat(

@@ -2,15 +2,23 @@
 //!
 //! No rewrite changes which results are NaN or infinite, so `x * 0` and `x - x` stay as they are.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::iter::zip;
 use std::sync::Arc;
 
 use polyad_array::{Array, raw};
 use polyad_core::layout::IndexMap;
 use polyad_core::primitive::ArrayOp::Kernel;
-use polyad_core::primitive::{ArrayOp, ArrayType, BinaryOp, Fused, Primitive, ReduceOp, UnaryOp};
+use polyad_core::primitive::{
+    ArrayOp, ArrayType, BinaryOp, DynamicOp, Fused, Primitive, ReduceOp, UNKNOWN, UnaryOp,
+};
 use polyad_core::{AxisSet, DType, Device, Kind, Result};
 
+use super::counted::{Bound, Counted, is_worth_unrolling, known_integer};
+use super::ownership::is_write;
+use super::prune::pruned;
+use super::role::cost_of;
+use super::vectorize::vectorized;
 use crate::ir::{Equation, Loop, Op, Program, Trips, Type, Value, Var};
 
 pub(super) fn simplified(program: &Program, keeps_derivatives: bool) -> Result<Program> {
@@ -18,21 +26,29 @@ pub(super) fn simplified(program: &Program, keeps_derivatives: bool) -> Result<P
     rewriter.program.inputs =
         program.input_types().into_iter().map(|ty| rewriter.program.var(ty)).collect();
     rewriter.program.outputs = rewriter.replay(program, rewriter.program.inputs.clone())?;
+    rewriter.program.owns_inputs = program.owns_inputs;
     Ok(rewriter.program)
 }
 
 #[derive(Default)]
-struct Rewriter {
+pub(super) struct Rewriter {
     /// Whether the result must also have the same derivatives.
-    keeps_derivatives: bool,
+    pub keeps_derivatives: bool,
     program: Program,
     /// The equation that sets each variable, by its number.
     definitions: HashMap<Var, usize>,
     /// The equations so far, by their inputs and by the view if they are one.
     seen: HashMap<(Vec<Var>, Option<IndexMap>), Vec<usize>>,
-    /// Constants of one element, by their dtype and bytes.
-    scalars: HashMap<(ArrayType, Vec<u8>), Var>,
+    /// The arrays that may have been written in place. A later read would force a copy of all of one.
+    pub written: HashSet<Var>,
+    /// Constants that are small or repeat one element, by their type and bytes.
+    constants: HashMap<(ArrayType, Vec<u8>), Var>,
 }
+
+/// A constant with at most so many elements costs little to compute or to compare.
+const SMALL: usize = 1 << 12;
+/// An array with so many elements does not stay in the cache.
+const LARGE: usize = 1 << 16;
 
 /// The value of a constant that is one element, or a broadcast of one.
 pub(super) fn uniform(equation: &Equation) -> Option<Array> {
@@ -46,24 +62,31 @@ pub(super) fn uniform(equation: &Equation) -> Option<Array> {
 
 impl Rewriter {
     fn replay(&mut self, source: &Program, inputs: Vec<Var>) -> Result<Vec<Var>> {
-        source.interpret(inputs, |Equation { operation, op, .. }, inputs| {
-            Ok(match op {
-                Op::Array(op) => self.array(operation, op.clone(), inputs)?,
-                Op::Constant(value) => vec![self.constant(value.clone())?],
-                Op::Call(callee) => self.replay(callee, inputs)?,
-                Op::Custom(_) if self.keeps_derivatives => {
-                    self.push(operation, op.clone(), inputs)?
+        source.interpret(inputs, |equation, inputs| self.add(equation, inputs))
+    }
+
+    /// Adds what an equation computes from other `inputs`.
+    pub(super) fn add(
+        &mut self,
+        Equation { operation, op, .. }: &Equation,
+        inputs: Vec<Var>,
+    ) -> Result<Vec<Var>> {
+        match op {
+            Op::Array(op) => self.array(operation, op.clone(), inputs),
+            Op::Constant(value) => Ok(vec![self.constant(value.clone())?]),
+            Op::Call(callee) => self.replay(callee, inputs),
+            Op::Custom(_) if self.keeps_derivatives => self.push(operation, op.clone(), inputs),
+            Op::Custom(custom) => self.replay(custom.program().expect("it is staged"), inputs),
+            Op::Cond([yes, no]) => {
+                let (yes, no) = (self.nested(yes)?, self.nested(no)?);
+                match self.speculated(operation, [&yes, &no], &inputs)? {
+                    Some(results) => Ok(results),
+                    None => self.push(operation, Op::Cond([yes, no]), inputs),
                 }
-                Op::Custom(custom) => {
-                    self.replay(custom.program().expect("it is staged"), inputs)?
-                }
-                Op::Cond([yes, no]) => {
-                    self.push(operation, Op::Cond([self.nested(yes)?, self.nested(no)?]), inputs)?
-                }
-                Op::Loop(node) => self.repeated(operation, node, inputs)?,
-                Op::List(_) => self.push(operation, op.clone(), inputs)?,
-            })
-        })
+            }
+            Op::Loop(node) => self.repeated(operation, node, inputs),
+            Op::List(_) | Op::Eager(_) => self.push(operation, op.clone(), inputs),
+        }
     }
 
     fn nested(&self, program: &Program) -> Result<Arc<Program>> {
@@ -71,27 +94,34 @@ impl Rewriter {
     }
 
     fn push(&mut self, operation: &'static str, op: Op, inputs: Vec<Var>) -> Result<Vec<Var>> {
+        match &op {
+            Op::Cond(_) => self.written.extend(&inputs),
+            Op::Loop(node) => self.written.extend(&inputs[node.state_start()..]),
+            _ => self.written.extend(is_write(&op).then(|| inputs[0])),
+        }
         let outputs = self.program.push(operation, op, inputs)?;
         self.definitions.extend(outputs.iter().map(|&var| (var, self.program.equations.len() - 1)));
         Ok(outputs)
     }
 
-    fn constant(&mut self, value: Value) -> Result<Var> {
+    pub(super) fn constant(&mut self, value: Value) -> Result<Var> {
         let key = match &value {
             Value::Array(x) => {
-                let distinct =
-                    Some(raw::without_repeats(x)?).filter(|distinct| distinct.size() == 1);
+                let distinct = Some(raw::without_repeats(x)?).filter(|distinct| {
+                    distinct.size() == 1
+                        || distinct.size() == x.size() && x.size() <= SMALL && x.device().is_cpu()
+                });
                 distinct.and_then(|distinct| {
                     Some((ArrayType::new(x.dtype(), x.shape()), distinct.as_bytes()?.to_vec()))
                 })
             }
             _ => None,
         };
-        if let Some(&var) = key.as_ref().and_then(|key| self.scalars.get(key)) {
+        if let Some(&var) = key.as_ref().and_then(|key| self.constants.get(key)) {
             return Ok(var);
         }
         let var = self.push("constant", Op::Constant(value), Vec::new())?[0];
-        self.scalars.extend(key.map(|key| (key, var)));
+        self.constants.extend(key.map(|key| (key, var)));
         Ok(var)
     }
 
@@ -100,16 +130,36 @@ impl Rewriter {
         &mut self,
         operation: &'static str,
         node: &Loop,
-        inputs: Vec<Var>,
+        mut inputs: Vec<Var>,
     ) -> Result<Vec<Var>> {
         let trips = if let Trips::While(test) = &node.trips {
             Trips::While(self.nested(test)?)
         } else {
             node.trips.clone()
         };
-        let body = self.nested(&node.body)?;
-        let mut outputs =
-            self.push(operation, Op::Loop(Loop { body: body.clone(), trips, ..*node }), inputs)?;
+        let body = Arc::new(pruned(&simplified(&node.body, self.keeps_derivatives)?));
+        let node = Loop { body: body.clone(), trips, ..*node };
+        let known = |at: usize| known_integer(self.definition(inputs[at]));
+        if let Some(head) =
+            (!self.keeps_derivatives).then(|| vectorized(operation, &node, known)).flatten()
+        {
+            let state = self.replay(&head, inputs.clone())?;
+            inputs.splice(node.fixed.., state);
+        }
+        if let Some(Counted { counter, bound: Bound::Known(stop) }) = Counted::of(&node)
+            && let Some(start) = known_integer(self.definition(inputs[counter]))
+            && (start >= stop
+                || !self.keeps_derivatives && is_worth_unrolling(&body, stop.abs_diff(start)))
+            && zip(&inputs[node.fixed..], node.state_types())
+                .all(|(&var, ty)| self.program.types[var] == ty && !ty.is_dynamic())
+        {
+            for _ in start..stop {
+                let state = self.replay(&body, inputs.clone())?;
+                inputs.splice(node.fixed.., state);
+            }
+            return Ok(inputs.split_off(node.fixed));
+        }
+        let mut outputs = self.push(operation, Op::Loop(node.clone()), inputs)?;
         let mut stacks = HashMap::new();
         for (stack, item) in outputs.iter_mut().zip(&body.outputs).skip(node.state_len()) {
             *stack = *stacks.entry(item).or_insert(*stack);
@@ -117,16 +167,22 @@ impl Rewriter {
         Ok(outputs)
     }
 
-    fn definition(&self, var: Var) -> Option<&Equation> {
+    pub(super) fn definition(&self, var: Var) -> Option<&Equation> {
         self.definitions.get(&var).map(|&at| &self.program.equations[at])
     }
 
-    fn ty(&self, var: Var) -> &ArrayType {
+    /// The operation on arrays that sets `var`, and its inputs.
+    pub(super) fn made_by(&self, var: Var) -> Option<(ArrayOp, Vec<Var>)> {
+        let Equation { op: Op::Array(op), inputs, .. } = self.definition(var)? else { return None };
+        Some((op.clone(), inputs.clone()))
+    }
+
+    pub(super) fn ty(&self, var: Var) -> &ArrayType {
         self.program.types[var].array()
     }
 
     /// The real number that `var` holds throughout, if it is such a constant.
-    fn number(&self, var: Var) -> Option<f64> {
+    pub(super) fn number(&self, var: Var) -> Option<f64> {
         let element = uniform(self.definition(var)?).filter(|x| !x.dtype().is_complex())?;
         Some(element.to_scalar().ok()?.to_f64())
     }
@@ -156,7 +212,12 @@ impl Rewriter {
         Ok(outputs)
     }
 
-    fn one(&mut self, operation: &'static str, op: ArrayOp, inputs: &[Var]) -> Result<Var> {
+    pub(super) fn one(
+        &mut self,
+        operation: &'static str,
+        op: ArrayOp,
+        inputs: &[Var],
+    ) -> Result<Var> {
         Ok(self.array(operation, op, inputs.to_vec())?[0])
     }
 
@@ -167,7 +228,6 @@ impl Rewriter {
         op: &ArrayOp,
         inputs: &[Var],
     ) -> Result<Option<Array>> {
-        const SMALL: usize = 1 << 12;
         let constant = |&var: &Var| match &self.definition(var)?.op {
             Op::Constant(Value::Array(array)) => Some(array.clone()),
             _ => None,
@@ -204,6 +264,25 @@ impl Rewriter {
         inputs: &[Var],
     ) -> Result<Option<Var>> {
         let (x, ty) = (inputs[0], self.ty(inputs[0]).clone());
+        if let Some(result) = self.of_complex_number(operation, op, inputs)? {
+            return Ok(Some(result));
+        }
+        let sets_all = match op {
+            ArrayOp::Update { view, add: false } => *view == IndexMap::identity(&ty.shape),
+            ArrayOp::Dynamic(DynamicOp::Assign { path, add: false }) => path.0.is_empty(),
+            _ => false,
+        };
+        // What a write made of the array is in its memory already.
+        if sets_all
+            && let Some(write) = self.definition(inputs[1])
+            && is_write(&write.op)
+            && write.inputs[0] == x
+        {
+            return Ok(Some(inputs[1]));
+        }
+        if let ArrayOp::Dynamic(op) = op {
+            return self.dynamic(operation, op, inputs);
+        }
         let inner = self.definition(x).and_then(|inner| {
             if let Op::Array(op) = &inner.op { Some((op.clone(), inner.inputs[0])) } else { None }
         });
@@ -222,10 +301,19 @@ impl Rewriter {
                 _,
             ) if dtype == ty.dtype => x,
             (ArrayOp::View(view), _) if *view == IndexMap::identity(&ty.shape) => x,
-            (ArrayOp::View(view), Some((ArrayOp::View(inner), source))) => {
+            (ArrayOp::Update { view, add: false }, _)
+                if self.made_by(inputs[1]) == Some((ArrayOp::View(view.clone()), vec![x])) =>
+            {
+                x
+            }
+            (ArrayOp::View(view), Some((ArrayOp::View(inner), source)))
+                if !self.written.contains(&source) =>
+            {
                 self.one(operation, ArrayOp::View(inner.then(view)), &[source])?
             }
-            (ArrayOp::Reshape(_), Some((ArrayOp::Reshape(_), source))) => {
+            (ArrayOp::Reshape(_), Some((ArrayOp::Reshape(_), source)))
+                if !self.written.contains(&source) =>
+            {
                 self.one(operation, op.clone(), &[source])?
             }
             (ArrayOp::Reshape(shape), _)
@@ -234,12 +322,37 @@ impl Rewriter {
                 self.one(operation, ArrayOp::View(view), &[x])?
             }
             (Kernel(Primitive::Unary { op: UnaryOp::Negative, .. }), Some((inner, source)))
-                if inner == *op && *self.ty(source) == ty =>
+                if inner == *op && *self.ty(source) == ty && !self.written.contains(&source) =>
             {
                 source
             }
             (&Kernel(Primitive::Binary { op, dtype }), _) => {
                 return self.with_number(operation, op, dtype, [x, inputs[1]]);
+            }
+            // As a sum, this product takes in the work that makes its matrix, which is then never stored.
+            (
+                &Kernel(Primitive::Matmul { dtype: dtype @ (DType::F32 | DType::F64) }),
+                Some((Kernel(producer), _)),
+            ) if ty.shape.len() == 2
+                && ty.size() >= LARGE
+                && ty.shape[1] >= 64
+                && self.ty(inputs[1]).shape[..] == [ty.shape[1], 1]
+                && cost_of(&producer) == 1 =>
+            {
+                let row = self.one(
+                    operation,
+                    ArrayOp::Reshape([1, ty.shape[1]][..].into()),
+                    &[inputs[1]],
+                )?;
+                let products = self.binary(operation, BinaryOp::Multiply, dtype, [x, row])?;
+                let sum = Primitive::Reduce {
+                    op: ReduceOp::Sum,
+                    dtype,
+                    axes: [1].into_iter().collect(),
+                    keep: true,
+                    skip_nan: false,
+                };
+                self.one(operation, Kernel(sum), &[products])?
             }
             // A sum of one product can fuse. It starts from zero, as any sum does.
             (&Kernel(Primitive::Matmul { dtype }), _) if ty.shape.last() == Some(&1) => {
@@ -260,6 +373,161 @@ impl Rewriter {
             }
             _ => return Ok(None),
         }))
+    }
+
+    /// A primitive, in the form that takes these `inputs`.
+    pub(super) fn kernel(
+        &mut self,
+        operation: &'static str,
+        primitive: Primitive<'static>,
+        inputs: &[Var],
+    ) -> Result<Var> {
+        let is_dynamic = inputs.iter().any(|&var| self.ty(var).is_dynamic());
+        self.one(
+            operation,
+            if is_dynamic {
+                ArrayOp::Dynamic(DynamicOp::Kernel(primitive))
+            } else {
+                Kernel(primitive)
+            },
+            inputs,
+        )
+    }
+
+    pub(super) fn length(&mut self, x: Var, axis: usize) -> Result<Var> {
+        self.one("shape", ArrayOp::Dynamic(DynamicOp::Length(axis)), &[x])
+    }
+
+    /// As [`rewritten`](Self::rewritten), for a dynamic operation.
+    fn dynamic(
+        &mut self,
+        operation: &'static str,
+        op: &DynamicOp,
+        inputs: &[Var],
+    ) -> Result<Option<Var>> {
+        use DynamicOp::{Assign, Length, Slice};
+        let (x, ty) = (inputs[0], self.ty(inputs[0]).clone());
+        let is_static =
+            inputs.iter().all(|&var| !self.ty(var).is_dynamic() && self.ty(var).size() > 0);
+        if let Some(result) = self.without_compressing(operation, op, inputs)? {
+            return Ok(Some(result));
+        }
+        Ok(Some(match (op, self.made_by(x)) {
+            (&DynamicOp::Exact(op), _) => return self.exact(op, [x, inputs[1]]),
+            (DynamicOp::Keep, _)
+                if self.definition(x).is_none_or(|own| {
+                    own.op.can_run_early() || matches!(own.op, Op::Constant(_))
+                }) =>
+            {
+                self.constant(Array::scalar(false).into())?
+            }
+            (&DynamicOp::Kernel(primitive), _) if is_static => {
+                self.one(operation, Kernel(primitive), inputs)?
+            }
+            (&DynamicOp::Kernel(Primitive::Copy { dtype, order: None }), _)
+                if dtype == ty.dtype =>
+            {
+                x
+            }
+            (&DynamicOp::Kernel(Primitive::Binary { op: BinaryOp::Pow, dtype }), _)
+                if dtype == ty.dtype
+                    && self.ty(inputs[1]).shape.is_empty()
+                    && self.number(inputs[1]) == Some(2.0)
+                    && dtype.kind() != Kind::Complex =>
+            {
+                self.kernel(operation, Primitive::Unary { op: UnaryOp::Square, dtype }, &[x])?
+            }
+            (
+                &DynamicOp::Kernel(Primitive::Reduce {
+                    op: ReduceOp::Mean,
+                    dtype: dtype @ (DType::F32 | DType::F64),
+                    axes,
+                    keep,
+                    skip_nan: false,
+                }),
+                _,
+            ) => {
+                let total = self.kernel(
+                    operation,
+                    Primitive::Reduce { op: ReduceOp::Sum, dtype, axes, keep, skip_nan: false },
+                    &[x],
+                )?;
+                let mut count = self.constant(Array::scalar(1_i64).into())?;
+                for axis in axes.iter() {
+                    let len = self.length(x, axis)?;
+                    count = self.binary(operation, BinaryOp::Multiply, DType::I64, [count, len])?;
+                }
+                self.binary(operation, BinaryOp::Divide, dtype, [total, count])?
+            }
+            (&Length(axis), _) if ty.shape[axis] != UNKNOWN => {
+                self.constant(Array::scalar(ty.shape[axis] as i64).into())?
+            }
+            // Asking the operands lets the array itself be fused away.
+            (&Length(axis), Some((ArrayOp::Dynamic(DynamicOp::Kernel(primitive)), operands)))
+                if primitive.is_elementwise()
+                    && !operands.iter().any(|var| self.written.contains(var)) =>
+            {
+                let mut whole = None;
+                for operand in operands {
+                    let own = (axis + self.ty(operand).shape.len()).checked_sub(ty.shape.len());
+                    let Some(own) = own.filter(|&own| self.ty(operand).shape[own] != 1) else {
+                        continue;
+                    };
+                    let len = self.length(operand, own)?;
+                    whole = Some(match whole.filter(|&whole| whole != len) {
+                        Some(whole) => {
+                            let is_one = self.by_number("shape", BinaryOp::Equal, whole, 1.0)?;
+                            self.kernel(
+                                "shape",
+                                Primitive::Select { dtype: DType::I64 },
+                                &[is_one, len, whole],
+                            )?
+                        }
+                        None => len,
+                    });
+                }
+                return Ok(whole);
+            }
+            (&Length(axis), Some((ArrayOp::Require(..), operands)))
+                if !self.written.contains(&operands[0]) =>
+            {
+                self.length(operands[0], axis)?
+            }
+            (Assign { path, add: false }, _)
+                if self.made_by(inputs[1])
+                    == Some((
+                        ArrayOp::Dynamic(Slice(path.clone())),
+                        [&[x], &inputs[2..]].concat(),
+                    )) =>
+            {
+                x
+            }
+            (Slice(path), Some((ArrayOp::Dynamic(Assign { path: own, add: false }), operands)))
+                if own == *path
+                    && operands[2..] == inputs[1..]
+                    && path.shape(&ty.shape)?.is_empty() =>
+            {
+                operands[1]
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    /// The result of exact arithmetic, if both operands are known or one changes nothing.
+    fn exact(&mut self, op: BinaryOp, [a, b]: [Var; 2]) -> Result<Option<Var>> {
+        let neutral = Some(i64::from(op == BinaryOp::Multiply));
+        let known = match (op, known_integer(self.definition(a)), known_integer(self.definition(b)))
+        {
+            (_, _, second) if second == neutral => return Ok(Some(a)),
+            (BinaryOp::Add | BinaryOp::Multiply, first, _) if first == neutral => {
+                return Ok(Some(b));
+            }
+            (BinaryOp::Add, Some(a), Some(b)) => a.checked_add(b),
+            (BinaryOp::Subtract, Some(a), Some(b)) => a.checked_sub(b),
+            (BinaryOp::Multiply, Some(a), Some(b)) => a.checked_mul(b),
+            _ => None,
+        };
+        known.map(|known| self.constant(Array::scalar(known).into())).transpose()
     }
 
     /// Arithmetic with a constant that changes nothing, or allows a cheaper operation.
@@ -305,7 +573,7 @@ impl Rewriter {
             .map(Some)
     }
 
-    fn by_number(
+    pub(super) fn by_number(
         &mut self,
         operation: &'static str,
         op: BinaryOp,
@@ -317,14 +585,14 @@ impl Rewriter {
         self.binary(operation, op, dtype, [x, number])
     }
 
-    fn binary(
+    pub(super) fn binary(
         &mut self,
         operation: &'static str,
         op: BinaryOp,
         dtype: DType,
         inputs: [Var; 2],
     ) -> Result<Var> {
-        self.one(operation, Kernel(Primitive::Binary { op, dtype }), &inputs)
+        self.kernel(operation, Primitive::Binary { op, dtype }, &inputs)
     }
 
     /// Rewrites a mean, or a variance of rows that a pass can hold whole, as sums, which can fuse.

@@ -15,7 +15,8 @@ use crate::tree::{Flat, Tree, rebuild};
 /// What `if_true` gives if `condition` is true or not zero, and otherwise what `if_false` gives.
 ///
 /// Only the chosen one is computed, so the other may be undefined there. If the condition is traced
-/// both are called, once, and must give the same structure, dtypes and shapes.
+/// both are called, once, and must give the same structure, dtypes and ranks. A length in which they
+/// differ is known only at run time.
 ///
 /// ```
 /// # use polyad::{cond, jit, prelude::*};
@@ -56,7 +57,7 @@ pub fn cond<Y: Tree>(
         if !yes.agrees_with(no, true) {
             bail!(
                 DType, "cond", "item {item} is {yes} in the true branch but {no} in the false one";
-                "make them agree with `astype` or `broadcast_to`"
+                "give them one dtype and number of axes"
             );
         }
         if let (Some(yes), Some(no)) = (outline_of(yes), outline_of(no)) {
@@ -97,10 +98,11 @@ fn raising(error: Error, condition: &Array, like: &Flat) -> Result<Staged> {
 /// `arm`, with its weak results converted to the dtypes of `like`.
 fn converted(arm: Staged, condition: &Array, like: &Flat) -> Result<Staged> {
     let types = Vec::from_iter(like.values().iter().map(Value::ty));
-    if arm.program.output_types() == types {
+    let has_dtype = |own: &Type, ty: &Type| own.joined(ty).is_some();
+    if zip(&arm.program.output_types(), &types).all(|(own, ty)| has_dtype(own, ty)) {
         return Ok(arm);
     }
-    let convert = |(value, ty): (Value, &Type)| match value.has_type(ty) {
+    let convert = |(value, ty): (Value, &Type)| match has_dtype(&value.ty(), ty) {
         true => Ok(value),
         false => {
             raw::converted("cond", &raw::weak(value.array()), ty.array().dtype).map(Value::from)

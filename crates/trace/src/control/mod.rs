@@ -5,6 +5,7 @@
 
 mod cond;
 mod deferred;
+mod idle;
 mod nodes;
 mod probe;
 mod scan;
@@ -13,7 +14,7 @@ mod traced_loop;
 mod while_loop;
 
 pub use cond::cond;
-pub(crate) use nodes::{Iterations, Looped, Sequence, branch, repeat};
+pub(crate) use nodes::{Iterations, Looped, Sequence, branch, repeat, repeat_as};
 pub(crate) use scan::scan_as;
 pub use scan::{Scanning, scan, scan_with};
 pub use while_loop::while_loop;

@@ -6,8 +6,9 @@ use polyad_array::Array;
 use polyad_array::raw::Placement;
 use polyad_core::Result;
 
+use super::idle::{bind_branch, bind_loop};
 use crate::ir::{ListOp, Loop, Op, Trips, Type, Value, device_of};
-use crate::stack::{bind, bind_one};
+use crate::stack::bind_one;
 use crate::stage::{Staged, stage, stage_repeated};
 
 /// `arm(true)` or `arm(false)`, as a 0-d boolean says. Both give values of the same types.
@@ -28,9 +29,8 @@ pub(super) fn choose(
     condition: &Array,
     arms: [Staged; 2],
 ) -> Result<Vec<Value>> {
-    let (arms, mut inputs) = Staged::side_by_side(arms);
-    inputs.insert(0, condition.clone().into());
-    bind(operation, &Op::Cond(arms), inputs)
+    let (arms, operands) = Staged::side_by_side(arms);
+    bind_branch(operation, condition, &arms, operands)
 }
 
 /// Tells from a loop's state whether to go on, as a 0-d boolean.
@@ -64,17 +64,29 @@ impl Sequence {
 
 pub(crate) struct Looped {
     pub state: Vec<Value>,
-    /// Arrays if the number of iterations is static and the items are arrays, and otherwise lists.
+    /// Arrays if the number of iterations and the items' shapes are known, and otherwise lists.
     pub collected: Vec<Value>,
     /// The position after the last.
     pub end: Array,
 }
 
-/// A loop as one operation. `step` is traced once: from the state and an item of each sequence, it
-/// gives a state of the same types, and an item for each collection.
+/// [`repeat_as`], where the state keeps the types that it starts with.
 pub(crate) fn repeat(
     operation: &'static str,
     iterations: Iterations,
+    state: Vec<Value>,
+    sequences: &[Sequence],
+    step: impl FnOnce(Vec<Value>, Vec<Value>) -> Result<(Vec<Value>, Vec<Value>)>,
+) -> Result<Looped> {
+    repeat_as(operation, iterations, state.iter().map(Value::ty).collect(), state, sequences, step)
+}
+
+/// A loop as one operation. `step` is traced once: from the state and an item of each sequence, it
+/// gives a state that fits the same `types`, and an item for each collection.
+pub(crate) fn repeat_as(
+    operation: &'static str,
+    iterations: Iterations,
+    mut types: Vec<Type>,
     mut state: Vec<Value>,
     sequences: &[Sequence],
     step: impl FnOnce(Vec<Value>, Vec<Value>) -> Result<(Vec<Value>, Vec<Value>)>,
@@ -90,11 +102,12 @@ pub(crate) fn repeat(
     let sliced = Vec::from_iter(sequences.iter().filter(|sequence| !sequence.items.is_list()));
     // The operation slices and stacks only arrays. Lists are indexed by a counter in the state.
     state.push(first.into());
+    types.push(state[own_len].ty());
     let mut is_listed = Vec::new();
     let body = stage_repeated(operation, |stage| {
         let mut slices =
             stage.inputs(sliced.iter().map(|sequence| sequence.item.clone()))?.into_iter();
-        let mut current = stage.inputs(state.iter().map(Value::ty))?;
+        let mut current = stage.inputs(types.clone())?;
         let position = current.pop().expect("it was just added");
         let item = |Sequence { items, item }: &Sequence| match items.is_list() {
             true => {
@@ -104,11 +117,11 @@ pub(crate) fn repeat(
             false => Ok(slices.next().expect("there is one for each array")),
         };
         let (mut next, items) = step(current, sequences.iter().map(item).collect::<Result<_>>()?)?;
-        debug_assert!(next.iter().map(Value::ty).eq(state[..own_len].iter().map(Value::ty)));
+        debug_assert!(next.len() == own_len && next.iter().zip(&types).all(|(x, ty)| x.fits(ty)));
         next.push(position.array().add(stride)?.into());
-        is_listed = Vec::from_iter(items.iter().map(|item| item.is_list() || !is_static));
-        let (listed, stacked): (Vec<_>, _) =
-            items.into_iter().partition(|item| item.is_list() || !is_static);
+        let needs_list = |item: &Value| item.is_list() || !is_static || item.ty().is_dynamic();
+        is_listed = Vec::from_iter(items.iter().map(needs_list));
+        let (listed, stacked): (Vec<_>, _) = items.into_iter().partition(needs_list);
         for item in listed {
             let inputs = vec![stage.input(Type::List)?, position.clone(), item];
             next.push(bind_one(operation, Op::List(ListOp::Set), inputs)?);
@@ -118,11 +131,12 @@ pub(crate) fn repeat(
     })?;
     for _ in is_listed.iter().filter(|&&is_listed| is_listed) {
         state.push(Type::List.zero()?);
+        types.push(Type::List);
     }
 
     let with_test = |body, test: Test| {
         let test = stage_repeated(operation, |stage| {
-            Ok(vec![test(stage.inputs(state.iter().map(Value::ty))?)?.into()])
+            Ok(vec![test(stage.inputs(types.clone())?)?.into()])
         })?;
         let ([body, test], fixed) = Staged::side_by_side([body, test]);
         Ok::<_, polyad_core::Error>((body, Trips::While(test), fixed))
@@ -140,7 +154,7 @@ pub(crate) fn repeat(
     let state_len = state.len();
     inputs.extend(sliced.iter().map(|sequence| sequence.items.clone()).chain(state));
 
-    let mut state = bind(operation, &Op::Loop(node), inputs)?;
+    let mut state = bind_loop(operation, node, inputs)?;
     let mut stacked = state.split_off(state_len).into_iter();
     let mut listed = state.split_off(own_len + 1).into_iter();
     let end = state.pop().expect("the position is there").into_array();

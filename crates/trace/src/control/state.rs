@@ -9,7 +9,7 @@ use crate::tree::{Flat, Leaf, Role, Tree, rebuild};
 
 /// `condition` as a 0-d boolean.
 pub(super) fn truth(operation: &'static str, condition: &Array) -> Result<Array> {
-    if condition.size() != 1 {
+    if !raw::is_dynamic(condition) && condition.size() != 1 {
         bail!(
             Shape, operation, "the condition has shape {}", Tuple(condition.shape());
             "reduce it with `any` or `all`, or choose element by element with `where`"
@@ -38,11 +38,12 @@ impl Leaf {
         Ok(changes)
     }
 
-    /// Whether one variable can hold either. Lists may differ in shape unless they `are_traced`.
+    /// Whether one variable can hold either. Arrays may differ in their lengths, and so may the elements
+    /// of lists unless they `are_traced`.
     pub(super) fn agrees_with(&self, other: &Leaf, are_traced: bool) -> bool {
         match (&self.role, &other.role) {
             (Role::List(own, _), Role::List(others, _)) => own.agrees_with(others, are_traced),
-            _ => self.value.has_type(&other.value.ty()),
+            _ => self.value.ty().joined(&other.value.ty()).is_some(),
         }
     }
 }
@@ -63,7 +64,7 @@ pub(super) fn settle(
         if !before.agrees_with(after, are_traced) {
             bail!(
                 DType, operation, "the body turns item {item} of the state from {before} into {after}";
-                "start with that type, or collect what grows in a TensorArray"
+                "start with that dtype and number of axes"
             );
         }
     }

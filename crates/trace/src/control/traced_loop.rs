@@ -8,7 +8,7 @@ use polyad_core::{DType, Result, error};
 use super::deferred::{can_defer, failing};
 use super::probe::{is_probing, placeholders, probing};
 use super::state::{outline_of, settle, truth};
-use super::{Iterations, Looped, Sequence, repeat};
+use super::{Iterations, Looped, Sequence, repeat_as};
 use crate::ir::{Trips, Type, Value};
 use crate::outline::Outline;
 use crate::tree::{Flat, Leaf, Role, Tree, rebuild};
@@ -22,6 +22,8 @@ enum Retrace {
     Adapted(Flat, Vec<Type>),
     /// It was only a probe.
     Probed,
+    /// An array in the state has changed length.
+    Widened,
 }
 
 /// The last state, and the stacks of the other values that `step` gives.
@@ -36,7 +38,11 @@ pub(super) fn traced_loop<S: Tree>(
     let count = if let Trips::Each { len, .. } = trips { Some(len) } else { None };
     let mut probed = given.leaves.iter().position(|leaf| leaf.role == Role::Weak);
     let mut start = given.clone();
+    let mut shapes = Vec::from_iter(given.values().iter().map(Value::ty));
     loop {
+        for (ty, leaf) in zip(&mut shapes, &start.leaves) {
+            *ty = ty.joined(&leaf.value.ty()).unwrap_or_else(|| leaf.value.ty());
+        }
         let mut inside = start.clone();
         inside.leaves.iter_mut().filter_map(outline_of).for_each(Outline::enter_loop);
         let state_of = |values| rebuild(initial, inside.with_values(values));
@@ -49,34 +55,49 @@ pub(super) fn traced_loop<S: Tree>(
             }
         };
         let (mut end, mut retrace) = (inside.clone(), None);
-        let looped = repeat(operation, iterations, start.values(), sequences, |values, items| {
-            let trace = || step(state_of(values.clone())?, items);
-            let (traced, has_placeholders) = match probed.take() {
-                Some(number) => probing(values[number].clone(), trace),
-                None => (trace(), false),
-            };
-            retrace = has_placeholders.then_some(Retrace::Probed);
-            let (state, items) = match traced {
-                Err(error)
-                    if !has_placeholders && count.is_none() && can_defer(&error, &values) =>
-                {
-                    let anchor = values.iter().find(|value| !value.is_list()).cloned();
-                    let anchor = anchor.expect("there is an array").into_array();
-                    return Ok((failing(operation, &error, &anchor, values)?, Vec::new()));
+        let looped = repeat_as(
+            operation,
+            iterations,
+            shapes.clone(),
+            start.values(),
+            sequences,
+            |values, items| {
+                let trace = || step(state_of(values.clone())?, items);
+                let (traced, has_placeholders) = match probed.take() {
+                    Some(number) => probing(values[number].clone(), trace),
+                    None => (trace(), false),
+                };
+                retrace = has_placeholders.then_some(Retrace::Probed);
+                let (state, items) = match traced {
+                    Err(error)
+                        if !has_placeholders && count.is_none() && can_defer(&error, &values) =>
+                    {
+                        let anchor = values.iter().find(|value| !value.is_list()).cloned();
+                        let anchor = anchor.expect("there is an array").into_array();
+                        return Ok((failing(operation, &error, &anchor, values)?, Vec::new()));
+                    }
+                    traced => traced?,
+                };
+                end = Flat::of(&state);
+                // The first state is converted outside the loop, so only its types are settled here.
+                let mut types = start.types()?;
+                if settle(operation, &mut types, &mut end, true)? {
+                    retrace = Some(Retrace::Adapted(types, items.iter().map(Value::ty).collect()));
                 }
-                traced => traced?,
-            };
-            end = Flat::of(&state);
-            // The first state is converted outside the loop, so only its types are settled here.
-            let mut types = start.types()?;
-            if settle(operation, &mut types, &mut end, true)? {
-                retrace = Some(Retrace::Adapted(types, items.iter().map(Value::ty).collect()));
-            }
-            match retrace {
-                Some(_) => Err(error!(Trace, operation, "the body must be traced again")),
-                None => Ok((end.values(), items)),
-            }
-        });
+                // A length that changes is known only at run time.
+                for (ty, leaf) in
+                    zip(&mut shapes, &end.leaves).filter(|(ty, leaf)| !leaf.value.fits(ty))
+                {
+                    if let Some(wider) = ty.joined(&leaf.value.ty()) {
+                        (*ty, retrace) = (wider, Some(Retrace::Widened));
+                    }
+                }
+                match retrace {
+                    Some(_) => Err(error!(Trace, operation, "the body must be traced again")),
+                    None => Ok((end.values(), items)),
+                }
+            },
+        );
         if let Some(Retrace::Adapted(types, _)) = &retrace {
             for (leaf, settled) in zip(&mut start.leaves, &types.leaves) {
                 leaf.adapt(operation, settled)?;
@@ -84,7 +105,9 @@ pub(super) fn traced_loop<S: Tree>(
         }
         match retrace {
             Some(Retrace::Adapted(_, items))
-                if is_probing() && are_final(&given, &start, &items) =>
+                if is_probing()
+                    && are_final(&given, &start, &items)
+                    && !shapes.iter().any(Type::is_dynamic) =>
             {
                 let stacks = items.iter().map(|item| item.stacked(count.unwrap_or(0)));
                 let types = Vec::from_iter(start.values().iter().map(Value::ty).chain(stacks));

@@ -16,8 +16,7 @@ use crate::tree::{Flat, Tree};
 /// [`vmap`](crate::vmap) each function is called once, whatever the number of iterations.
 ///
 /// # Errors
-/// If `body` changes the state's structure, or an array's dtype or shape. What grows belongs in a
-/// [`TensorArray`](crate::TensorArray).
+/// If `body` changes the state's structure, or an array's dtype or number of axes.
 ///
 /// ```
 /// # use polyad::{grad, jit, prelude::*, while_loop};

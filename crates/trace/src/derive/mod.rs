@@ -18,6 +18,6 @@ pub use custom::custom_vjp;
 pub(crate) use custom::staged;
 pub use gradient::{grad, stop_gradient, value_and_grad, value_and_grad_with_aux};
 pub use jacobian::{hessian, jacobian, jacobians, jacobians_with_aux};
-pub(crate) use linear::Linear;
+pub(crate) use linear::{Linear, Split};
 pub use pullback::{Pullback, jvp, jvp_with_aux, vjp, vjp_with_aux};
 pub(crate) use tape::Tape;

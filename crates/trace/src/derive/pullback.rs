@@ -114,13 +114,14 @@ pub(super) fn linearize<X: Tree, Y: Tree, A: Tree>(
     }
     let mut returned = None;
     let active = vec![true; inputs.leaves.len()];
-    let (recording, mut values) = Recording::of(operation, inputs.values(), &active, |values| {
-        let (result, aux) = function(&rebuild(argument, inputs.with_values(values))?)?;
-        let flats = [Flat::of(&result), Flat::of(&aux)];
-        let values = flats.iter().flat_map(Flat::values).collect();
-        returned = Some((result, aux, flats));
-        Ok(values)
-    })?;
+    let (recording, mut values) =
+        Recording::of(operation, inputs.values(), &active, None, |values| {
+            let (result, aux) = function(&rebuild(argument, inputs.with_values(values))?)?;
+            let flats = [Flat::of(&result), Flat::of(&aux)];
+            let values = flats.iter().flat_map(Flat::values).collect();
+            returned = Some((result, aux, flats));
+            Ok(values)
+        })?;
     let (result, aux, [mut outputs, others]) = returned.expect("the function has returned");
     let aux = rebuild(&aux, others.with_values(values.split_off(outputs.leaves.len())))?;
     outputs.leaves = outputs.with_values(values);
@@ -164,7 +165,7 @@ impl<X: Tree, Y: Tree> Pullback<X, Y> {
             };
             cotangents.into_iter().zip(&self.inputs.leaves).map(or_zero).collect()
         };
-        Ok(Recording::of("jvp", zeros, &active, pull)?.0)
+        Ok(Recording::of("jvp", zeros, &active, None, pull)?.0)
     }
 }
 

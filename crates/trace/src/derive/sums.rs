@@ -1,6 +1,6 @@
 //! Cotangents, and their sums.
 
-use polyad_array::{Array, raw};
+use polyad_array::{Array, Size, raw};
 use polyad_core::primitive::{ArrayType, BinaryOp};
 use polyad_core::{DType, Result};
 
@@ -48,14 +48,6 @@ impl Presence {
             (own, _) => own,
         })
     }
-
-    pub(super) fn and(self, other: &Self) -> Result<Self> {
-        Ok(match (self, other) {
-            (Self::When(a), Self::When(b)) => Self::When(a.logical_and(b)?),
-            (Self::Always, _) | (_, Self::Never) => other.clone(),
-            (own, _) => own,
-        })
-    }
 }
 
 /// A cotangent that may be absent. Its value is then zero.
@@ -72,6 +64,12 @@ impl From<Value> for Cotangent {
 }
 
 impl Cotangent {
+    /// One that is never present, of an array type with these `sizes`.
+    pub(super) fn absent(ty: &Type, sizes: &[Size]) -> Result<Self> {
+        let value = Array::zeros(&[], ty.array().dtype)?.broadcast_to_sizes(sizes)?.into();
+        Ok(Self { value, presence: Presence::Never })
+    }
+
     /// `cotangent`, or else one that is never present, as a value of type `ty`.
     pub(super) fn or_absent(cotangent: Option<Self>, ty: &Type) -> Result<Self> {
         Ok(match (cotangent, ty) {

@@ -1,12 +1,15 @@
 //! Recording operations, and going back over them.
 
+use std::iter::zip;
 use std::sync::Arc;
 
 use polyad_array::raw::Placement;
+use polyad_core::primitive::UNKNOWN;
 use polyad_core::{DType, Device, Result};
 
+use super::linear::var_of;
 use super::rules::{self, Dependence, Rule};
-use super::step::Step;
+use super::step::{Step, sizes_of};
 use super::sums::{Cotangent, Presence, Sums, wide};
 use crate::ir::{Op, Type, Value, device_of};
 use crate::snapshot::Snapshots;
@@ -20,6 +23,8 @@ pub(crate) struct Tape {
     slots: Vec<Option<DType>>,
     nodes: Vec<TapeNode>,
     snapshots: Snapshots,
+    /// For the tape of a nested program, which of its inputs are [lasting](super::Split::lasting).
+    lasting: Option<Vec<bool>>,
 }
 
 pub(super) struct TapeNode {
@@ -32,6 +37,24 @@ pub(super) struct TapeNode {
     pub outputs: Vec<Option<Slot>>,
     /// The values that the rule reads: for most, the inputs and then the outputs.
     pub saved: Vec<Option<Value>>,
+    /// The unknown lengths of each input, and for a loop of each output. It is empty if there are none.
+    pub lengths: Vec<Vec<Value>>,
+}
+
+/// The lengths of `value` that a type `ty` lacks, if that has derivatives.
+fn lengths_lacking(value: &Value, ty: &Type) -> Result<Vec<Value>> {
+    if !ty.is_dynamic() || !ty.has_derivatives() {
+        return Ok(Vec::new());
+    }
+    let sizes = zip(value.array().sizes()?, &ty.array().shape);
+    sizes
+        .filter(|(_, len)| **len == UNKNOWN)
+        .map(|(size, _)| size.to_array().map(Value::Array))
+        .collect()
+}
+
+fn unknown_lengths(value: &Value) -> Result<Vec<Value>> {
+    lengths_lacking(value, &value.ty())
 }
 
 /// One run of a function: its tape, and where its inputs and outputs are on that.
@@ -39,6 +62,8 @@ pub(super) struct Recording {
     tape: Tape,
     inputs: Vec<Option<Slot>>,
     outputs: Vec<Option<Slot>>,
+    /// The type and the unknown lengths of each input that has any.
+    dynamic_inputs: Vec<(usize, Type, Vec<Value>)>,
 }
 
 /// The slot and the primal of `value`, if it is on the tape at `level`. Otherwise `value` itself.
@@ -93,9 +118,34 @@ impl Tape {
                 *primal = self.snapshots.take(primal.clone())?;
             }
         }
+        let is_dynamic = input_types.iter().any(Type::is_dynamic)
+            || matches!(op, Op::Loop(_)) && op.is_dynamic();
+        let wanted = primals.iter().zip(&slots).filter(|_| is_dynamic);
+        let lengths = wanted.map(|(primal, slot)| {
+            if slot.is_some() || rules::reads_all_lengths(op) {
+                unknown_lengths(primal)
+            } else {
+                Ok(Vec::new())
+            }
+        });
+        let mut lengths: Vec<_> = lengths.collect::<Result<_>>()?;
         let (outputs, rule, saved) = if dependence == Dependence::Nested {
-            let active = Vec::from_iter(slots.iter().map(Option::is_some));
-            let (outputs, rule, saved) = rules::forward(operation, op, primals, &active)?;
+            let is_lasting = |primal: &Value| {
+                self.lasting
+                    .as_ref()
+                    .zip(var_of(primal))
+                    .is_none_or(|(lasting, var)| lasting.get(var) == Some(&true))
+            };
+            let (active, lasting) = (
+                Vec::from_iter(slots.iter().map(Option::is_some)),
+                Vec::from_iter(primals.iter().map(is_lasting)),
+            );
+            let (outputs, rule, saved) = rules::forward(operation, op, primals, &active, &lasting)?;
+            if let (Op::Loop(node), true) = (op, is_dynamic) {
+                for (output, ty) in zip(&outputs, node.state_types()) {
+                    lengths.push(lengths_lacking(output, &ty)?);
+                }
+            }
             (outputs, rule, saved.into_iter().map(Some).collect())
         } else {
             let keep = |(primal, ty): (&Value, &Type)| is_read(ty).then(|| primal.clone());
@@ -116,6 +166,7 @@ impl Tape {
             inputs: slots,
             outputs: output_slots,
             saved,
+            lengths,
         };
         polyad_core::memory::try_push(operation, &mut self.nodes, node)?;
         results
@@ -136,11 +187,17 @@ impl Recording {
         operation: &'static str,
         inputs: Vec<Value>,
         active: &[bool],
+        lasting: Option<Vec<bool>>,
         function: impl FnOnce(Vec<Value>) -> Result<Vec<Value>>,
     ) -> Result<(Self, Vec<Value>)> {
-        let mut tape = Tape::default();
+        let mut tape = Tape { lasting, ..Tape::default() };
         let slot = |(input, &is_active): (_, &bool)| is_active.then(|| tape.slot_for(input))?;
         let slots = Vec::from_iter(inputs.iter().zip(active).map(slot));
+        let dynamic =
+            (0..inputs.len()).filter(|&at| slots[at].is_some() && inputs[at].ty().is_dynamic());
+        let dynamic_inputs = dynamic
+            .map(|at| Ok((at, inputs[at].ty(), unknown_lengths(&inputs[at])?)))
+            .collect::<Result<_>>()?;
         let level = Level::new();
         let inputs = wrapped(level, inputs, &slots)?;
         let (results, trace) = stack::within(level, Trace::Tape(tape), || function(inputs))?;
@@ -149,7 +206,31 @@ impl Recording {
         let (outputs, results): (_, Vec<_>) =
             results.into_iter().map(|y| unwrapped(level, y)).unzip();
         results.iter().try_for_each(|result| stack::check_open(operation, result))?;
-        Ok((Self { tape, inputs: slots, outputs }, results))
+        Ok((Self { tape, inputs: slots, outputs, dynamic_inputs }, results))
+    }
+
+    /// The lengths that some backward pass may read.
+    pub(super) fn lengths(&self) -> impl Iterator<Item = &Value> {
+        let of_nodes = self.tape.nodes.iter().flat_map(|node| {
+            let is_read = |at: &usize| rules::may_read_lengths(node, *at);
+            (0..node.lengths.len()).filter(is_read).flat_map(|at| &node.lengths[at])
+        });
+        of_nodes.chain(self.dynamic_inputs.iter().flat_map(|(.., lengths)| lengths))
+    }
+
+    /// Cotangents that are never present, for the inputs with unknown lengths that have `None`.
+    pub(super) fn fill_in(
+        &self,
+        cotangents: &mut [Option<Cotangent>],
+        restore: &dyn Fn(&Value) -> Value,
+    ) -> Result<()> {
+        for (at, ty, lengths) in &self.dynamic_inputs {
+            if cotangents[*at].is_none() {
+                cotangents[*at] =
+                    Some(Cotangent::absent(ty, &sizes_of(ty.array(), lengths, restore))?);
+            }
+        }
+        Ok(())
     }
 
     /// The inputs' cotangents, given the outputs'. `None` is zero.
@@ -201,7 +282,7 @@ impl Recording {
                 let _placement = Placement::on(node.device);
                 let saved =
                     Vec::from_iter(node.saved.iter().map(|value| value.as_ref().map(restore)));
-                let mut step = Step { node, saved: &saved, presence, sums: &mut sums };
+                let mut step = Step { node, saved: &saved, restore, presence, sums: &mut sums };
                 rules::backward(&mut step, cotangents)?;
             }
         }

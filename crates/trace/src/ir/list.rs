@@ -95,7 +95,7 @@ impl List {
 
     fn get(&self, operation: &'static str, position: i64, ty: Option<&Type>) -> Result<Value> {
         match (self.slots.get(&(self.origin + position)), ty) {
-            (Some(Some(value)), Some(ty)) if !value.has_type(ty) => {
+            (Some(Some(value)), Some(ty)) if !value.fits(ty) => {
                 bail!(Shape, operation, "slot {position} holds {}, not {ty}", value.ty(); "give the elements one shape")
             }
             (Some(Some(value)), _) => Ok(Value::clone(value)),

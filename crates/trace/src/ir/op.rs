@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use polyad_array::raw;
 use polyad_core::Result;
-use polyad_core::primitive::{ArrayOp, BinaryOp, Primitive};
+use polyad_core::primitive::{ArrayOp, BinaryOp, DynamicOp, Primitive};
 
-use super::{ListOp, Program, Type, Value};
+use super::{Eager, ListOp, Program, Type, Value};
 
 #[derive(Clone)]
 #[expect(private_interfaces, reason = "others see only a custom function's program")]
@@ -22,11 +22,14 @@ pub enum Op {
     Loop(Loop),
     /// A function with a custom derivative.
     Custom(Arc<dyn Custom>),
+    Eager(Eager),
 }
 
 /// A loop. Its operands are the `fixed` values, then the `sliced` arrays, then the state. The body
 /// takes the same, but one sub-array of each sliced array. It returns the next state, and then
 /// sub-arrays to stack. The loop's results are the last state and those stacks.
+///
+/// Here and in branches and calls, an operand may have a known length where the program's input has not.
 #[derive(Clone)]
 pub struct Loop {
     pub body: Arc<Program>,
@@ -63,6 +66,10 @@ impl Loop {
         self.body.inputs.len() - self.state_start()
     }
 
+    pub(crate) fn state_types(&self) -> Vec<Type> {
+        self.body.input_types().split_off(self.state_start())
+    }
+
     /// Splits a slice with an entry for each operand into the fixed, the sliced and the state.
     pub fn split<'a, T>(&self, operands: &'a [T]) -> [&'a [T]; 3] {
         let start = self.state_start();
@@ -76,6 +83,29 @@ impl Op {
         if let Self::Custom(custom) = self { custom.program() } else { None }
     }
 
+    /// The programs that it holds.
+    pub(crate) fn programs(&self) -> impl Iterator<Item = &Arc<Program>> {
+        let all = match self {
+            Self::Cond([yes, no]) => [Some(yes), Some(no)],
+            Self::Loop(Loop { body, trips: Trips::While(test), .. }) => [Some(body), Some(test)],
+            Self::Call(body) | Self::Loop(Loop { body, .. }) => [Some(body), None],
+            _ => [self.custom_program(), None],
+        };
+        all.into_iter().flatten()
+    }
+
+    /// See [`Program::has_effects`].
+    pub(crate) fn has_effects(&self) -> bool {
+        matches!(self, Self::Array(ArrayOp::Dynamic(DynamicOp::Keep)))
+            || self.programs().any(|program| program.has_effects())
+    }
+
+    /// See [`Program::is_dynamic`].
+    pub(crate) fn is_dynamic(&self) -> bool {
+        matches!(self, Self::Array(ArrayOp::Dynamic(_)) | Self::Eager(_))
+            || self.programs().any(|program| program.is_dynamic())
+    }
+
     /// The results' types; or why `inputs` do not fit, as an error of `operation`.
     pub(crate) fn results(&self, operation: &'static str, inputs: &[&Type]) -> Result<Vec<Type>> {
         Ok(match self {
@@ -85,9 +115,15 @@ impl Op {
             }
             Self::List(op) => vec![op.result(operation)?],
             Self::Constant(value) => vec![value.ty()],
-            Self::Call(program) | Self::Cond([program, _]) => program.output_types(),
+            Self::Call(program) => program.output_types(),
+            Self::Cond([yes, no]) => {
+                let joined = |(a, b): (Type, Type)| a.joined(&b).expect("the arms were checked");
+                yes.output_types().into_iter().zip(no.output_types()).map(joined).collect()
+            }
+            Self::Eager(eager) => eager.results.iter().cloned().map(Type::Array).collect(),
             Self::Loop(node) => {
                 let mut types = node.body.output_types();
+                types.splice(..node.state_len(), node.state_types());
                 if let Trips::Each { len, .. } = node.trips {
                     types[node.state_len()..].iter_mut().for_each(|ty| *ty = ty.stacked(len));
                 }
@@ -115,6 +151,10 @@ impl Op {
                 Program::of_one(operation, self.clone(), &inputs)?.call(inputs)
             }
             Self::Custom(custom) => custom.call(inputs),
+            Self::Eager(eager) => {
+                let inputs = Vec::from_iter(inputs.into_iter().map(Value::into_array));
+                Ok(eager.call(operation, &inputs)?.into_iter().map(Value::Array).collect())
+            }
         }
     }
 

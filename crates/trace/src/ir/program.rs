@@ -1,15 +1,15 @@
-//! Operations in order, with static types.
+//! Operations in order, with their types.
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use polyad_array::raw::Placement;
-use polyad_core::{Device, Result, accelerator};
+use polyad_core::{Device, Result, Site, accelerator};
 
-use super::{Loop, Op, Trips, Type, Value, device_of};
+use super::{Op, Type, Value, device_of, site};
 use crate::batch::BatchedProgram;
 use crate::compile::Executable;
-use crate::derive::Linear;
-use crate::stack::bind;
+use crate::derive::{Linear, Split};
+use crate::stack::bind_again;
 
 /// The number of a value in a program.
 pub type Var = usize;
@@ -21,6 +21,7 @@ pub struct Equation {
     pub op: Op,
     pub inputs: Vec<Var>,
     pub outputs: Vec<Var>,
+    pub site: Option<Site>,
 }
 
 /// Each variable is an input or is set by one equation, before any other uses it.
@@ -30,13 +31,17 @@ pub struct Program {
     pub inputs: Vec<Var>,
     pub equations: Vec<Equation>,
     pub outputs: Vec<Var>,
+    /// Whether its caller hands over the inputs that it writes to.
+    pub(crate) owns_inputs: bool,
     /// The GPU that any of its constants is on, or else the CPU.
     device: OnceLock<Device>,
     executable: OnceLock<Executable>,
     /// An executable for each GPU, with the constants moved there.
     on_gpus: Memo<Device, Executable>,
-    /// Its split for differentiation, for each set of active inputs.
-    pub(crate) linear: Memo<Vec<bool>, Linear>,
+    has_effects: OnceLock<bool>,
+    is_dynamic: OnceLock<bool>,
+    /// Its splits for differentiation.
+    pub(crate) linear: Memo<Split, Linear>,
     /// Its batched form, for each set of mapped inputs and each batch size.
     pub(crate) batched: Memo<(Vec<bool>, usize), BatchedProgram>,
 }
@@ -65,8 +70,55 @@ impl Program {
         let types =
             op.results(operation, &Vec::from_iter(inputs.iter().map(|&var| &self.types[var])))?;
         let outputs: Vec<_> = types.into_iter().map(|ty| self.var(ty)).collect();
-        self.equations.push(Equation { operation, op, inputs, outputs: outputs.clone() });
+        self.equations.push(Equation {
+            operation,
+            op,
+            inputs,
+            outputs: outputs.clone(),
+            site: site::current(),
+        });
         Ok(outputs)
+    }
+
+    /// A program with the same variables.
+    pub(crate) fn with(
+        &self,
+        inputs: Vec<Var>,
+        equations: Vec<Equation>,
+        outputs: Vec<Var>,
+    ) -> Self {
+        Self {
+            types: self.types.clone(),
+            inputs,
+            equations,
+            outputs,
+            owns_inputs: self.owns_inputs,
+            ..Self::default()
+        }
+    }
+
+    /// For each variable, how often it is an operand or an output.
+    pub(crate) fn use_counts(&self) -> Vec<usize> {
+        let mut counts = vec![0; self.types.len()];
+        self.equations
+            .iter()
+            .flat_map(|equation| &equation.inputs)
+            .chain(&self.outputs)
+            .for_each(|&var| counts[var] += 1);
+        counts
+    }
+
+    /// Whether it has work that must be done even if nothing needs the result.
+    pub(crate) fn has_effects(&self) -> bool {
+        *self
+            .has_effects
+            .get_or_init(|| self.equations.iter().any(|equation| equation.op.has_effects()))
+    }
+
+    /// Whether it has a dynamic type or operation anywhere.
+    pub(crate) fn is_dynamic(&self) -> bool {
+        let has_one = || self.equations.iter().any(|equation| equation.op.is_dynamic());
+        *self.is_dynamic.get_or_init(|| self.types.iter().any(Type::is_dynamic) || has_one())
     }
 
     pub(crate) fn input_types(&self) -> Vec<Type> {
@@ -88,7 +140,9 @@ impl Program {
 
     /// Applies the operations one by one, so that the open traces see them.
     pub(crate) fn replay(&self, inputs: impl IntoIterator<Item = Value>) -> Result<Vec<Value>> {
-        self.interpret(inputs, |Equation { operation, op, .. }, inputs| bind(operation, op, inputs))
+        self.interpret(inputs, |Equation { operation, op, .. }, inputs| {
+            bind_again(operation, op, inputs)
+        })
     }
 
     /// Runs the program on values of any kind. `apply` gives an equation's outputs from its inputs.
@@ -103,7 +157,8 @@ impl Program {
             Vec::from_iter(vars.iter().map(|&var| values[var].clone().expect("it is set by now")))
         };
         for equation in &self.equations {
-            let results = apply(equation, read(&values, &equation.inputs))?;
+            let results =
+                site::at(&equation.site, || apply(equation, read(&values, &equation.inputs)))?;
             equation
                 .outputs
                 .iter()
@@ -143,13 +198,7 @@ impl Program {
     fn device(&self) -> Device {
         let of = |equation: &Equation| match &equation.op {
             Op::Constant(value) => vec![value.device()],
-            Op::Cond(arms) => arms.iter().map(|arm| arm.device()).collect(),
-            Op::Loop(Loop { body, trips: Trips::While(test), .. }) => {
-                vec![body.device(), test.device()]
-            }
-            Op::Call(body) | Op::Loop(Loop { body, .. }) => vec![body.device()],
-            Op::Custom(custom) => custom.program().map(|body| body.device()).into_iter().collect(),
-            Op::Array(_) | Op::List(_) => Vec::new(),
+            op => op.programs().map(|program| program.device()).collect(),
         };
         *self.device.get_or_init(|| {
             self.equations.iter().flat_map(of).find(|device| !device.is_cpu()).unwrap_or_default()

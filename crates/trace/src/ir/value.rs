@@ -38,7 +38,7 @@ impl From<Array> for Value {
 impl Value {
     pub(crate) fn ty(&self) -> Type {
         match self {
-            Self::Array(x) => Type::Array(ArrayType::new(x.dtype(), x.shape())),
+            Self::Array(x) => Type::Array(ArrayType::new(x.dtype(), raw::known_shape(x))),
             Self::List(_) | Self::TracedList(_) => Type::List,
         }
     }
@@ -47,11 +47,17 @@ impl Value {
     pub(crate) fn has_type(&self, ty: &Type) -> bool {
         match (self, ty) {
             (Self::Array(x), Type::Array(ty)) => {
-                x.dtype() == ty.dtype && x.shape() == &ty.shape[..]
+                x.dtype() == ty.dtype && raw::known_shape(x) == &ty.shape[..]
             }
             (Self::List(_) | Self::TracedList(_), Type::List) => true,
             _ => false,
         }
+    }
+
+    /// Whether its type is `ty`, or has known lengths where that has not.
+    #[inline]
+    pub(crate) fn fits(&self, ty: &Type) -> bool {
+        self.has_type(ty) || ty.is_dynamic() && ty.joined(&self.ty()).as_ref() == Some(ty)
     }
 
     #[inline]
@@ -138,10 +144,23 @@ impl Type {
         !matches!(self, Self::Array(array) if !array.dtype.is_inexact())
     }
 
-    /// Zeros that take no memory, or an empty list.
+    #[inline]
+    pub(crate) fn is_dynamic(&self) -> bool {
+        matches!(self, Self::Array(array) if array.is_dynamic())
+    }
+
+    /// See [`ArrayType::joined`].
+    pub(crate) fn joined(&self, other: &Self) -> Option<Self> {
+        match (self, other) {
+            (Self::Array(own), Self::Array(other)) => own.joined(other).map(Self::Array),
+            _ => (self == other).then_some(Self::List),
+        }
+    }
+
+    /// Zeros that take no memory, or an empty list. An unknown length becomes zero.
     pub(crate) fn zero(&self) -> Result<Value> {
         Ok(match self {
-            Self::Array(ty) => Array::zeros(&[], ty.dtype)?.broadcast_to(&ty.shape)?.into(),
+            Self::Array(ty) => Array::zeros(&[], ty.dtype)?.broadcast_to(&ty.shape_with(0))?.into(),
             Self::List => Value::List(List::default()),
         })
     }

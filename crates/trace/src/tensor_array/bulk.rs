@@ -122,7 +122,7 @@ impl TensorArray {
 
     pub(crate) fn join(&self, join: Join) -> Result<Array> {
         let Size::Known(size) = self.outline.size else {
-            return Ok(Pending::array(self.clone(), join));
+            return Pending::array(self.clone(), join);
         };
         let all = raw::iota(size)?;
         match (join, self.element_shape()) {

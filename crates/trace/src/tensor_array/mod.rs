@@ -6,7 +6,6 @@ mod pending;
 use std::fmt;
 
 pub(crate) use pending::Pending;
-pub use pending::has_no_axes;
 use polyad_array::{Array, Operand, raw};
 use polyad_core::primitive::ArrayType;
 use polyad_core::{DType, Result, Tuple, bail};

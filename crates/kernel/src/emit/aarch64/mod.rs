@@ -232,6 +232,13 @@ impl Emitter for AArch64<'_> {
         }
     }
 
+    fn choose(&mut self, condition: Condition, result: Placed, operands: &[Placed]) {
+        let Test::Compare(op) = condition.test else { unreachable!("words are compared") };
+        let code = condition_code(op)[usize::from(condition.is_negated)];
+        emit!(self, Cmp, word(operands[0]), word(operands[1]));
+        emit!(self, Csel, word(result), word(operands[2]), word(operands[3]), imm(code as i64));
+    }
+
     fn load(&mut self, access: Access, result: Placed, address: &[Placed]) {
         let ((from, size), number) = (self.accessed(access, result.ty, address), result.register());
         if result.ty.is_word() {

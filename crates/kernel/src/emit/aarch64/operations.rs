@@ -62,10 +62,6 @@ impl AArch64<'_> {
                 emit!(self, Cmp, a, b);
                 return emit!(self, Csetm, out, imm(condition_code(op)[0] as i64));
             }
-            Op::Select => {
-                emit!(self, Cmp, a, imm(0));
-                return emit!(self, Csel, out, b, word(operands[2]), imm(CondCode::NE as i64));
-            }
             _ => unreachable!("{op:?} is not defined for words"),
         };
         emit!(self, id, out, a, b);

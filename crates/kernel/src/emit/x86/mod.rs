@@ -186,6 +186,24 @@ impl Emitter for X86<'_> {
         }
     }
 
+    fn choose(&mut self, condition: Condition, result: Placed, operands: &[Placed]) {
+        let moves = match condition.test {
+            Test::Compare(Op::Equal) => [Cmovz, Cmovnz],
+            Test::Compare(Op::Less) => [Cmovl, Cmovnl],
+            _ => [Cmovb, Cmovnb],
+        };
+        let keeps_first = result.place == operands[2].place;
+        let [kept, other] = if keeps_first { [2, 3] } else { [3, 2] }.map(|at| operands[at]);
+        emit!(self, Cmp, operand(operands[0]), operand(operands[1]));
+        self.transfer(result.ty, result.place, kept.place);
+        emit!(
+            self,
+            moves[usize::from(condition.is_negated != keeps_first)],
+            operand(result),
+            operand(other)
+        );
+    }
+
     fn load(&mut self, access: Access, result: Placed, address: &[Placed]) {
         let from = memory(access, result.ty, address);
         let id = match (access.stored, result.ty.is_word()) {

@@ -56,12 +56,6 @@ impl X86<'_> {
                 emit!(self, Neg, rax);
                 return emit!(self, Mov, out, rax);
             }
-            (Op::Select, _) => {
-                emit!(self, Mov, rax, operand(operands[2]));
-                emit!(self, Test, a, a);
-                emit!(self, Cmovnz, rax, b);
-                return emit!(self, Mov, out, rax);
-            }
             (Op::Subtract, _) => Sub,
             (Op::Multiply, _) => Imul,
             (Op::And, _) => And,
@@ -73,6 +67,10 @@ impl X86<'_> {
             _ => unreachable!("{op:?} is not defined for words"),
         };
         if result.place == operands[0].place {
+            return emit!(self, in_place, out, b);
+        }
+        if result.place != operands[1].place {
+            emit!(self, Mov, out, a);
             return emit!(self, in_place, out, b);
         }
         emit!(self, Mov, rax, a);

@@ -35,8 +35,9 @@ pub(crate) fn with_temporary<'py>(
 #[inline(always)]
 fn is_candidate(object: &Object) -> bool {
     let array = PyArray::from_object(object.as_borrowed());
-    let is_large =
-        |array: &Option<Array>| array.as_ref().is_some_and(|x| x.nbytes() >= SMALLEST_REUSED);
+    let is_large = |array: &Option<Array>| {
+        array.as_ref().is_some_and(|x| !x.is_traced() && x.nbytes() >= SMALLEST_REUSED)
+    };
     references(object) == 1
         && array
             .is_some_and(|x| x.base.is_none() && x.array.0.try_borrow().is_ok_and(|x| is_large(&x)))

@@ -79,7 +79,7 @@ fn one_minus(x: &Array) -> Result<Array> {
 }
 
 pub(super) fn binary(step: &mut Step, op: BinaryOp, dtype: DType, g: Array) -> Result<()> {
-    let shape = PerAxis::from_slice(g.shape());
+    let shape = PerAxis::from_slice(raw::known_shape(&g));
     let g = distinct(g)?;
     match op {
         BinaryOp::Add => step.give(1, || stretched(g.clone(), &shape))?,
@@ -96,12 +96,16 @@ pub(super) fn binary(step: &mut Step, op: BinaryOp, dtype: DType, g: Array) -> R
 
 /// Undoes a broadcast, such as a sum's cotangent, so that each distinct element is scaled once.
 fn distinct(g: Array) -> Result<Array> {
-    if g.strides().contains(&0) { raw::without_repeats(&g) } else { Ok(g) }
+    if !g.is_traced() && g.strides().contains(&0) { raw::without_repeats(&g) } else { Ok(g) }
 }
 
 /// As `broadcast_to`, but makes no view if the shape fits, so that adding can be in place.
 fn stretched(term: Array, shape: &[usize]) -> Result<Array> {
-    if term.shape() == shape { Ok(term) } else { term.broadcast_to(shape) }
+    if raw::is_dynamic(&term) || term.shape() == shape {
+        Ok(term)
+    } else {
+        term.broadcast_to(shape)
+    }
 }
 
 /// `g` times the derivative of `y = op(a, b)` by `a`.

@@ -4,6 +4,7 @@
 //! look at their values. For complex numbers it is the transpose, with no conjugate.
 
 mod adjugate;
+mod dynamic;
 mod elementwise;
 mod factor;
 mod fourier;
@@ -15,6 +16,7 @@ mod products;
 mod reduce;
 mod sparse;
 mod spectral;
+mod stacks;
 mod windows;
 
 use std::sync::Arc;
@@ -25,6 +27,7 @@ use polyad_core::primitive::{
     ArrayOp, BinaryOp, CumulateOp, Primitive, ReduceOp, SparseOp, UnaryOp, WindowOp,
 };
 
+pub(super) use self::dynamic::{may_be_stretched, may_read_lengths, reads_all_lengths};
 use super::Linear;
 use super::step::Step;
 use crate::ir::{Backward, Forward, ListOp, Loop, Op, Type, Value};
@@ -34,7 +37,8 @@ pub(super) enum Rule {
     Plain(Op),
     Call(Arc<Linear>),
     Cond([Arc<Linear>; 2]),
-    Loop(Loop, Arc<Linear>),
+    /// With whether its sources are on [stacks].
+    Loop(Loop, Arc<Linear>, bool),
     /// The backward function, and the outputs' types.
     Custom(Backward, Vec<Type>),
 }
@@ -67,6 +71,7 @@ pub(super) fn dependence(op: &Op) -> Dependence {
             ArrayOp::StopGradient
             | ArrayOp::Sparse(SparseOp::Expand { .. } | SparseOp::Compress { .. }) => None,
             ArrayOp::Windowed(WindowOp::Sum, _) => Linear,
+            ArrayOp::Dynamic(op) => dynamic::dependence(op),
             ArrayOp::Kernel(_)
             | ArrayOp::Windowed(..)
             | ArrayOp::Factor(_)
@@ -79,6 +84,7 @@ pub(super) fn dependence(op: &Op) -> Dependence {
             None
         }
         Op::List(_) => Linear,
+        Op::Eager(_) => Smooth,
         Op::Call(_) | Op::Cond(_) | Op::Loop(_) | Op::Custom(_) => Nested,
     }
 }
@@ -123,30 +129,32 @@ pub(super) fn forward(
     op: &Op,
     inputs: Vec<Value>,
     active: &[bool],
+    lasting: &[bool],
 ) -> Result<(Vec<Value>, Rule, Vec<Value>)> {
     match op {
         Op::Call(program) => {
-            let linear = Linear::of(program, active)?;
+            let linear = Linear::of(program, active, lasting)?;
             let mut outputs = bind(operation, &Op::Call(linear.forward.clone()), inputs.clone())?;
-            let saved = linear.sources(&inputs, &outputs);
+            let saved = linear.pick_sources(&inputs, &outputs);
             outputs.truncate(program.outputs.len());
             Ok((outputs, Rule::Call(linear), saved))
         }
         Op::Cond([yes, no]) => {
-            let arms = [Linear::of(yes, &active[1..])?, Linear::of(no, &active[1..])?];
+            let arms = [
+                Linear::of(yes, &active[1..], &lasting[1..])?,
+                Linear::of(no, &active[1..], &lasting[1..])?,
+            ];
             nested::forward_cond(operation, arms, yes.outputs.len(), &inputs)
         }
-        Op::Loop(node) => {
-            // The state may come to depend on an active value in a later iteration.
-            let active = [&active[..node.state_start()], &vec![true; node.state_len()]].concat();
-            loops::forward(operation, node, Linear::of(&node.body, &active)?, &inputs)
-        }
+        Op::Loop(node) => loops::forward(operation, node, &inputs, active, lasting),
         Op::Custom(custom) => {
             let Forward { outputs, residuals, backward } = custom.forward(inputs)?;
             let types = outputs.iter().map(Value::ty).collect();
             Ok((outputs, Rule::Custom(backward, types), residuals))
         }
-        Op::Array(_) | Op::List(_) | Op::Constant(_) => unreachable!("it holds no function"),
+        Op::Array(_) | Op::List(_) | Op::Constant(_) | Op::Eager(_) => {
+            unreachable!("it holds no program")
+        }
     }
 }
 
@@ -159,6 +167,9 @@ pub(super) fn backward(step: &mut Step, mut cotangents: Vec<Option<Value>>) -> R
             *factor,
             cotangents.into_iter().map(|g| g.map(Value::into_array)).collect(),
         ),
+        Rule::Plain(Op::Eager(eager)) => {
+            dynamic::at_run_time(step, eager.function.clone(), cotangents)
+        }
         Rule::Plain(op) => {
             let g = cotangents.pop().flatten().expect("only the last output has a derivative");
             match op {
@@ -169,7 +180,9 @@ pub(super) fn backward(step: &mut Step, mut cotangents: Vec<Option<Value>>) -> R
         }
         Rule::Call(linear) => nested::call(step, linear, cotangents),
         Rule::Cond(arms) => nested::cond(step, arms, cotangents),
-        Rule::Loop(node, body) => loops::backward(step, node, body, cotangents),
+        Rule::Loop(node, body, has_stacks) => {
+            loops::backward(step, node, body, *has_stacks, cotangents)
+        }
         Rule::Custom(backward, types) => nested::custom(step, backward, types, cotangents),
     }
 }
@@ -184,6 +197,7 @@ fn array(step: &mut Step, op: &ArrayOp, g: Array) -> Result<()> {
             let shape = &step.ty(0).shape;
             step.give(0, || g.reshape(shape))
         }
+        ArrayOp::Dynamic(op) => dynamic::dynamic(step, op, g),
         ArrayOp::Part(part) => movement::part(step, *part, g),
         ArrayOp::Complex => {
             step.give(0, || g.real())?;

@@ -27,7 +27,7 @@ pub(super) fn part(step: &mut Step, part: usize, g: Array) -> Result<()> {
     if part == 0 {
         return step.give(0, || Ok(g));
     }
-    let parts = vec![zeros(g.dtype(), g.shape())?, g.negative()?];
+    let parts = vec![Array::zeros(&[], g.dtype())?.broadcast_to_sizes(&g.sizes()?)?, g.negative()?];
     step.give(0, || perform(ArrayOp::Complex, parts))
 }
 

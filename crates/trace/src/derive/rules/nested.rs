@@ -22,6 +22,14 @@ pub(super) fn seeded(cotangents: &[Option<Value>]) -> Vec<bool> {
     cotangents.iter().map(Option::is_some).collect()
 }
 
+/// The outputs' cotangents, for the rules inside a branch or a loop.
+pub(super) fn seeds(step: &Step, cotangents: Vec<Option<Value>>) -> Vec<Option<Cotangent>> {
+    cotangents
+        .into_iter()
+        .map(|g| Some(Cotangent { value: g?, presence: step.presence.clone() }))
+        .collect()
+}
+
 /// `items` where `mask` is true, and `None` elsewhere.
 pub(super) fn placed<T: Into<Cotangent>>(
     mask: &[bool],
@@ -63,7 +71,8 @@ pub(super) fn call(step: &mut Step, linear: &Linear, cotangents: Vec<Option<Valu
         let mut is_reached = Vec::new();
         let staged = stage("grad", |stage| {
             let sources = stage.inputs(linear.source_types())?;
-            let seeds = stage.inputs(cotangents.iter().flatten().map(Value::ty))?;
+            let types = linear.forward.output_types();
+            let seeds = stage.inputs(positions(is_seeded).map(|at| types[at].clone()))?;
             let terms =
                 linear.pull(&sources, placed(is_seeded, &mut seeds.into_iter()), Vec::new())?;
             let terms = linear.recording.narrowed(terms)?;
@@ -96,9 +105,9 @@ pub(super) fn forward_cond(
         Ok(outputs)
     })?;
     let mut saved = vec![inputs[0].clone()];
-    saved.extend(arms[0].sources(operands, &outputs));
+    saved.extend(arms[0].pick_sources(operands, &outputs));
     outputs.drain(count..arms[0].forward.outputs.len());
-    saved.extend(arms[1].sources(operands, &outputs));
+    saved.extend(arms[1].pick_sources(operands, &outputs));
     outputs.truncate(count);
     Ok((outputs, Rule::Cond(arms), saved))
 }
@@ -112,11 +121,11 @@ pub(super) fn cond(
     let types = Vec::from_iter(step.node.input_types[1..].iter().map(summed_as));
     let [by_first, by_second] = arms.each_ref().map(|arm| arm.recording.reaches(&is_seeded));
     let is_reached = Vec::from_iter(zip(by_first, by_second).map(|(a, b)| a || b));
-    let seeds = placed(&is_seeded, &mut cotangents.into_iter().flatten());
+    let seeds = seeds(step, cotangents);
     // The arms add to the running sums, so reading one element costs O(1).
     let so_far: Vec<_> =
         positions(&is_reached).map(|at| step.borrow(1 + at)).collect::<Result<_>>()?;
-    let (first, second) = saved[1..].split_at(arms[0].residuals.len());
+    let (first, second) = saved[1..].split_at(arms[0].sources.len());
     let mut certain = vec![true; so_far.len()];
     let sums = branch("grad", saved[0].array(), |is_first| {
         let (arm, sources) = if is_first { (&arms[0], first) } else { (&arms[1], second) };

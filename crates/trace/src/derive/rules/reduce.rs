@@ -1,7 +1,7 @@
 //! Reductions, and running totals and products.
 
 use polyad_array::linalg::vector_norm;
-use polyad_array::{Accumulation, Array, Index, keep};
+use polyad_array::{Accumulation, Array, Index, keep, raw};
 use polyad_core::primitive::{CumulateOp, ReduceOp};
 use polyad_core::{AxisSet, DType, Result};
 
@@ -73,7 +73,7 @@ pub(super) fn reduce(
 
 pub(super) fn norm(step: &mut Step, order: f64, axes: AxisSet, g: &Array) -> Result<()> {
     let x = step.input(1);
-    if x.size() == 0 { Ok(()) } else { step.give(1, || norm_slope(x, order, axes, g)) }
+    if step.ty(1).size() == 0 { Ok(()) } else { step.give(1, || norm_slope(x, order, axes, g)) }
 }
 
 /// `g` times the derivative of a norm. Scaling `x` does not change that, so `x` is scaled until its
@@ -82,8 +82,13 @@ fn norm_slope(x: &Array, order: f64, axes: AxisSet, g: &Array) -> Result<Array> 
     let rows = || keep(Vec::from_iter(axes.iter()));
     let nonzero = |x: &Array| x.equal(0)?.select(1, x);
     let sizes = x.stop_gradient()?.abs()?;
-    let scale = if order > 0.0 { sizes.max(rows())? } else { sizes.min(rows())? };
-    let (x, g) = (x.divide(nonzero(&scale)?)?, g.reshape(scale.shape())?);
+    let scale = match order > 0.0 {
+        // It may turn out to be empty, and any size that keeps the powers in range will do.
+        true if raw::is_dynamic(x) => sizes.sum(rows())?,
+        true => sizes.max(rows())?,
+        false => sizes.min(rows())?,
+    };
+    let (x, g) = (x.divide(nonzero(&scale)?)?, g.reshape_to_sizes(&scale.sizes()?)?);
     let g = scale.equal(0)?.select(0, g)?;
     let norms = nonzero(&vector_norm(&x, order, rows())?)?;
     match order {

@@ -1,11 +1,18 @@
 //! Making a kernel, one instruction at a time.
 
-use std::iter::zip;
+mod control;
+mod memory;
+mod words;
 
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use crate::form::{Access, Action, Condition, Instruction, Operands, Origin, Test};
+use self::control::Scope;
+use self::memory::Cell;
+pub use self::memory::{Memory, Region};
+use crate::facts::Facts;
+use crate::form::{Access, Action, Instruction, Operands, Origin};
+use crate::forward::Forwarded;
 use crate::interpret::evaluate;
 use crate::{Address, Element, Kernel, Op, Stored, Type, Value};
 
@@ -21,8 +28,14 @@ pub struct Builder {
     definitions: FxHashMap<u32, usize>,
     /// The expressions whose values can be used here.
     available: FxHashMap<Expression, Value>,
-    /// For each open arm or loop, the expressions that it added to those.
-    scopes: Vec<Vec<Expression>>,
+    facts: Facts,
+    scopes: Vec<Scope>,
+    /// For each value, the number of loops that it may change in.
+    depths: Vec<usize>,
+    memory: Memory,
+    /// For each open loop, what an iteration loads before it writes to the same region.
+    early_reads: Vec<Vec<Cell>>,
+    forwarded: Vec<Forwarded>,
 }
 
 impl Default for Builder {
@@ -34,8 +47,20 @@ impl Default for Builder {
             functions: Vec::new(),
             frame_size: 0,
         };
-        let (constants, definitions, available, scopes) = Default::default();
-        Self { kernel, constants, definitions, available, scopes }
+        let (constants, definitions, available, facts, scopes) = Default::default();
+        let (memory, early_reads, forwarded) = Default::default();
+        Self {
+            kernel,
+            constants,
+            definitions,
+            available,
+            facts,
+            scopes,
+            depths: vec![0],
+            memory,
+            early_reads,
+            forwarded,
+        }
     }
 }
 
@@ -43,7 +68,9 @@ impl Builder {
     /// The kernel, without the instructions that have no effect.
     pub fn finish(mut self) -> Kernel {
         assert!(self.scopes.is_empty(), "a branch or a loop is still open");
+        self.forwarded.into_iter().for_each(|forwarded| self.kernel.forward(forwarded));
         self.kernel.prune();
+        self.kernel.hoist();
         self.kernel
     }
 
@@ -56,8 +83,8 @@ impl Builder {
     }
 
     fn value(&mut self, ty: Type, constant: Option<u64>) -> Value {
-        self.kernel.values.push(Origin { ty, constant });
-        Value { number: self.kernel.values.len() as u32 - 1, ty }
+        self.depths.push(if constant.is_some() { 0 } else { self.early_reads.len() });
+        self.kernel.value(ty, constant)
     }
 
     fn push(&mut self, action: Action, operands: &[Value], results: &[Value]) {
@@ -132,6 +159,7 @@ impl Builder {
             {
                 plain.read_as(ty.element)
             }
+            _ if ty.is_word() => self.of_words(op, a, b),
             _ => self.compute(op, ty, smallvec![a, b]),
         }
     }
@@ -170,6 +198,8 @@ impl Builder {
         match (self.bits_of(mask), self.definition(mask)) {
             (Some(0), _) => no.read_as(yes.ty.element),
             (Some(_), _) => yes,
+            _ if yes == no => yes,
+            _ if yes.ty.is_word() => self.select_words(mask, yes, no),
             (_, Some((Op::Less, operands))) if is_float && operands == [yes, no] => {
                 self.binary(Op::Lesser, yes, no)
             }
@@ -196,11 +226,36 @@ impl Builder {
             return value;
         }
         let value = self.value(ty, None);
-        self.definitions.insert(value.number, self.kernel.instructions.len());
-        self.push(Action::Compute(op), &expression.2, &[value]);
-        self.scopes.last_mut().into_iter().for_each(|scope| scope.push(expression.clone()));
-        self.available.insert(expression, value);
+        self.depths[value.index()] =
+            expression.2.iter().map(|x| self.depths[x.index()]).max().unwrap_or(0);
+        if op == Op::Select && ty.is_word() {
+            let (condition, mut operands) = self.condition(expression.2[0]);
+            operands.extend_from_slice(&expression.2[1..]);
+            self.push(Action::Choose(condition), &operands, &[value]);
+        } else {
+            self.definitions.insert(value.number, self.kernel.instructions.len());
+            self.push(Action::Compute(op), &expression.2, &[value]);
+        }
+        self.make_available(expression, value);
         value
+    }
+
+    fn make_available(&mut self, expression: Expression, value: Value) {
+        self.scopes
+            .last_mut()
+            .into_iter()
+            .for_each(|scope| scope.expressions.push(expression.clone()));
+        self.available.insert(expression, value);
+    }
+
+    /// The word that was [kept](Self::keep) for a pair of others, if it can be used here.
+    pub fn kept(&self, pair: [Value; 2]) -> Option<Value> {
+        self.available.get(&(Op::Select, Type::WORD, pair[..].into())).copied()
+    }
+
+    /// Remembers a word that took a branch to compute from a pair of others. No true `Select` has such a key.
+    pub fn keep(&mut self, pair: [Value; 2], word: Value) {
+        self.make_available((Op::Select, Type::WORD, pair[..].into()), word);
     }
 
     /// The word that holds an `address` which has no index.
@@ -225,6 +280,15 @@ impl Builder {
     pub fn load(&mut self, ty: Type, stored: Stored, address: Address) -> Value {
         let ((access, operands), value) = (self.access(stored, address), self.value(ty, None));
         self.push(Action::Load(access), &operands, &[value]);
+        if ty.is_word() && stored != Stored::Whole {
+            let count = 1_i128 << (8 * stored.size(ty));
+            let least = if matches!(stored, Stored::I8 | Stored::I16 | Stored::I32) {
+                -count / 2
+            } else {
+                0
+            };
+            self.facts.set_range(value, [least, least + count - 1]);
+        }
         value
     }
 
@@ -233,6 +297,7 @@ impl Builder {
         let (access, mut operands) = self.access(stored, address);
         operands.insert(0, value);
         self.push(Action::Store(access), &operands, &[]);
+        self.memory.forget();
     }
 
     /// Asks for the cache line at an `address`, whose index counts elements of so many bytes.
@@ -247,85 +312,6 @@ impl Builder {
     pub fn call(&mut self, name: &'static str) {
         self.push(Action::Call(self.kernel.functions.len()), &[], &[]);
         self.kernel.functions.push(name);
-    }
-
-    /// The question whether any lane of `mask` is set.
-    fn condition(&mut self, mask: Value) -> (Condition, Operands) {
-        let is_single = mask.ty.lanes <= 1;
-        if let Some(plain) = self.negation_of(mask).filter(|_| is_single) {
-            let (condition, operands) = self.condition(plain);
-            return (condition.negated(), operands);
-        }
-        let asking = |test, is_negated| Condition { test, is_negated };
-        match self.definition(mask) {
-            Some((op @ (Op::Equal | Op::Less | Op::Below), operands)) if mask.ty.is_word() => {
-                (asking(Test::Compare(op), false), operands.into())
-            }
-            _ if is_single => {
-                let (word, zero) = (self.retype(Op::ToWord, mask, Type::WORD), self.word(0));
-                (asking(Test::Compare(Op::Equal), true), smallvec![word, zero])
-            }
-            _ => (asking(Test::Any, false), smallvec![mask]),
-        }
-    }
-
-    fn close_scope(&mut self) {
-        let scope = self.scopes.pop().expect("a branch or a loop is open");
-        scope.iter().for_each(|expression| _ = self.available.remove(expression));
-    }
-
-    /// Starts the arm that runs if any lane of `mask` is set.
-    pub fn begin_if(&mut self, mask: Value) {
-        let (condition, operands) = self.condition(mask);
-        self.push(Action::If(condition), &operands, &[]);
-        self.scopes.push(Vec::new());
-    }
-
-    /// Starts the arm that runs if no lane of `mask` is set. The first arm of a branch keeps its
-    /// registers, so it should be the one that usually runs.
-    pub fn begin_unless(&mut self, mask: Value) {
-        let (condition, operands) = self.condition(mask);
-        self.push(Action::If(condition.negated()), &operands, &[]);
-        self.scopes.push(Vec::new());
-    }
-
-    /// Ends the first arm, which `gives` these values, and starts the second.
-    pub fn begin_else(&mut self, gives: &[Value]) {
-        self.close_scope();
-        self.push(Action::Else, gives, &[]);
-        self.scopes.push(Vec::new());
-    }
-
-    /// Ends the second arm, which `gives` values of the same shapes as the first. Returns those of the
-    /// arm that ran.
-    pub fn end_if(&mut self, gives: &[Value]) -> Vec<Value> {
-        self.close_scope();
-        let results = Vec::from_iter(gives.iter().map(|given| self.value(given.ty, None)));
-        self.push(Action::End, gives, &results);
-        results
-    }
-
-    /// Starts a loop, and returns the values that it carries.
-    pub fn begin_loop(&mut self, initial: &[Value]) -> Vec<Value> {
-        let carried = Vec::from_iter(initial.iter().map(|first| self.value(first.ty, None)));
-        self.push(Action::Loop, initial, &carried);
-        self.scopes.push(Vec::new());
-        carried
-    }
-
-    /// Leaves the loop unless some lane of `mask` is set. Each loop does this once, outside any branch.
-    /// The carried values, and all that the loop has computed so far, can be used after it.
-    pub fn continue_if(&mut self, mask: Value) {
-        let (condition, operands) = self.condition(mask);
-        self.push(Action::While(condition), &operands, &[]);
-    }
-
-    /// Goes back to the start of the loop whose `carried` values these are, with `next` in their place.
-    pub fn end_loop(&mut self, carried: &[Value], next: &[Value]) {
-        assert!(
-            carried.len() == next.len() && zip(carried, next).all(|(a, b)| a.ty.has_shape_of(b.ty))
-        );
-        self.close_scope();
-        self.push(Action::Repeat, next, &[]);
+        self.memory.forget();
     }
 }

@@ -1,0 +1,89 @@
+//! Computing both arms of a small branch and choosing a result, which spares the CPU a guess.
+
+use std::iter::zip;
+
+use polyad_array::Array;
+use polyad_compiler::Sweep;
+use polyad_core::primitive::{ArrayOp, BinaryOp, DynamicOp, Primitive};
+use polyad_core::{DType, Result};
+
+use super::prune::pruned;
+use super::role::cost_of;
+use super::simplify::Rewriter;
+use crate::ir::{Equation, Op, Program, Type, Var};
+
+/// The most operations in the two arms together.
+const MOST: usize = 8;
+
+/// The number of an arm's operations, if each is quick arithmetic on single numbers.
+fn size(arm: &Program) -> Option<usize> {
+    use BinaryOp::*;
+    let is_number = |&var: &Var| matches!(&arm.types[var], Type::Array(ty) if ty.shape.is_empty() && Sweep::can_hold(ty.dtype));
+    let size = |Equation { op, inputs, outputs, .. }: &Equation| match op {
+        _ if !inputs.iter().chain(outputs).all(is_number) => None,
+        Op::Constant(_) => Some(0),
+        Op::Array(ArrayOp::Dynamic(DynamicOp::Exact(Add | Subtract))) => {
+            arm.outputs.contains(&outputs[0]).then_some(1)
+        }
+        Op::Array(ArrayOp::Kernel(Primitive::Binary {
+            op:
+                BitwiseAnd | BitwiseOr | BitwiseXor | BitwiseLeftShift | BitwiseRightShift | LogicalAnd
+                | LogicalOr,
+            ..
+        })) => Some(1),
+        Op::Array(ArrayOp::Kernel(primitive)) => (cost_of(primitive) == 1).then_some(1),
+        _ => None,
+    };
+    arm.outputs.iter().all(is_number).then(|| arm.equations.iter().map(size).sum())?
+}
+
+impl Rewriter {
+    /// The results of a branch without the branch, if its `arms` are small. The first operand is the condition.
+    pub(super) fn speculated(
+        &mut self,
+        operation: &'static str,
+        arms: [&Program; 2],
+        operands: &[Var],
+    ) -> Result<Option<Vec<Var>>> {
+        if self.keeps_derivatives {
+            return Ok(None);
+        }
+        let (arms, condition) = (arms.map(pruned), operands[0]);
+        if arms.iter().map(size).sum::<Option<usize>>().is_none_or(|size| size > MOST) {
+            return Ok(None);
+        }
+        let choose = |own: &mut Self, [yes, no]: [Var; 2]| match yes == no {
+            true => Ok(yes),
+            false => own.kernel(
+                operation,
+                Primitive::Select { dtype: own.ty(yes).dtype },
+                &[condition, yes, no],
+            ),
+        };
+        // Each sum, with its first operand. Where its arm is not taken it adds zero, and so cannot overflow.
+        let mut sums = Vec::new();
+        let mut results = |taken: usize| {
+            arms[taken].interpret(operands[1..].to_vec(), |equation, mut inputs| {
+                let is_sum = matches!(equation.op, Op::Array(ArrayOp::Dynamic(_)));
+                if is_sum {
+                    let mut terms = [self.constant(Array::zeros(&[], DType::I64)?.into())?; 2];
+                    terms[taken] = inputs[1];
+                    inputs[1] = choose(self, terms)?;
+                }
+                let (first, outputs) = (inputs.first().copied(), self.add(equation, inputs)?);
+                sums.extend(first.filter(|_| is_sum).map(|first| (taken, outputs[0], first)));
+                Ok(outputs)
+            })
+        };
+        let (yes, no) = (results(0)?, results(1)?);
+        let joined = |(yes, no): (Var, Var)| match (
+            sums.contains(&(0, yes, no)),
+            sums.contains(&(1, no, yes)),
+        ) {
+            (true, _) => Ok(yes),
+            (_, true) => Ok(no),
+            _ => choose(self, [yes, no]),
+        };
+        zip(yes, no).map(joined).collect::<Result<_>>().map(Some)
+    }
+}
