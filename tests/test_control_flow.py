@@ -235,15 +235,12 @@ def reads_each(xs):
 
 
 def test_a_long_compiled_loop_copies_no_whole_array_in_a_round():
-    def copies(rounds):
-        xs = np.linspace(0, 1, rounds)
-        with pa.profile() as profile:
-            gradient = pa.jit(pa.grad(reads_each))(xs)
-        assert_same(gradient, 2 * np.where(np.arange(rounds) % 2, 1, 2 * xs))
-        assert max(row.calls for row in profile.operations.values()) >= rounds
-        return profile.operations["copy"].calls
-
-    assert copies(20_000) == copies(2_000)
+    xs = np.linspace(0, 1, 1_000_000)
+    # A copy in each round would move 8 TB, and this would not end.
+    gradient = pa.jit(pa.grad(reads_each))(xs)
+    assert_same(gradient, 2 * np.where(np.arange(len(xs)) % 2, 1, 2 * xs))
+    body = pa.explain(pa.grad(reads_each), xs).partition("kernel loop")[2]
+    assert "float64[1000000] = copy" not in body
 
 
 @pytest.mark.parametrize("wrap", [lambda f: f, pa.jit])

@@ -144,7 +144,7 @@ def decay(x):
 def test_the_kernels_can_be_shown():
     x = pa.ones(2)
     assert "kernel loop[300 iterations]" in pa.explain(decay, x)
-    assert "kernel loop" not in pa.explain(decay, pa.ones(100_000))
+    assert "kernel loop" in pa.explain(decay, pa.ones(100_000))
     assert "|" not in pa.explain(decay, x)
     text = pa.explain_kernels(decay, x)
     assert all(word in text for word in ["loop from", "multiply", "0.9", "repeat with"])

@@ -141,6 +141,19 @@ def keys_and_scalar_types(data, x):
     )
 
 
+@case(*[(integers(9) + 1, sign) for sign in (1, -1)])
+def integer_arithmetic(x, sign):
+    n, steps, wide = 27, 0, 1
+    while n != 1:
+        n = n // 2 if n % 2 == 0 else 3 * n + 1
+        steps += 1
+    for value in x:
+        for at in range(-7 * sign, 40 * sign, int(value) * sign):
+            steps += at // 4 + at % 8 - (at >> int(value))
+        wide = wide * (int(value) * sign * 9) % 2**40 * (int(value) + 2**20) // 2**20
+    return steps, wide
+
+
 @case((floats(20) * 9,))
 def builtins_and_math(x):
     whole, real = 0, 0.0
@@ -148,6 +161,8 @@ def builtins_and_math(x):
         v = float(value)
         whole += int(v) + round(v) + math.floor(v) + math.ceil(v) + int(v) // 3 + int(v) % -4
         whole ^= 1 << (abs(whole) % 9)
+        whole += math.isqrt(abs(whole)) + math.lcm(int(v), 6)
+        real += round(value, 2)
         real += min(v, 1, real) + math.sqrt(abs(v)) + math.hypot(v, 2) + v % 1.5 + round(v, 1)
         real += math.exp(-(v**2)) * math.pi + math.isnan(v) + math.lgamma(abs(v) + 1)
     return whole, real
@@ -495,6 +510,21 @@ def test_errors_are_pythons_and_point_at_the_source(function):
     assert_blames_the_line(got.value)
 
 
+@pytest.mark.parametrize("factor", [3, -3, 2**32])
+def test_an_integer_that_outgrows_64_bits_is_an_error(factor):
+    @pa.script
+    def power(counts, base):
+        n = 1
+        for count in range(counts[0]):
+            n = n * factor if count % 2 else n * int(base[0])
+        return n
+
+    most = int(63 / math.log2(abs(factor)))
+    assert power(np.array([most]), np.array([factor])) == factor**most
+    with pytest.raises(OverflowError):
+        power(np.array([most + 1]), np.array([factor]))
+
+
 def test_writes_before_an_error_are_kept():
     x = np.arange(40.0)
     with pytest.raises(IndexError, match="40"):
@@ -591,16 +621,33 @@ def test_a_gradient_leaves_the_arguments_alone():
     assert x.tolist() == [2, 3, 5]
 
 
-def test_a_gradient_keeps_elements_and_not_whole_arrays():
-    def smooth(x):
-        for i in range(1, len(x)):
-            x[i] = math.tanh(x[i] * x[i - 1])
-        return x.sum()
+def reads_neighbours(x):
+    for i in range(1, len(x)):
+        x[i] = math.tanh(x[i] * x[i - 1])
+    return x.sum()
 
-    x = pa.asarray(floats(20_000))
-    pa.memory.set_limit(pa.memory.stats().live_bytes + 40 * x.nbytes)
+
+def reads_all(x):
+    for i in range(1, len(x)):
+        x[i] = math.tanh(x[:i] @ x[-i:] + x @ x) / 100
+    return x.sum()
+
+
+@pytest.mark.parametrize("function", [reads_neighbours, reads_all])
+def test_derivatives_through_writes_agree_with_differences(function):
+    x, step = floats(40) / 5, floats(40, seed=1) * 1e-6
+    slope = pa.grad(pa.script(function))
+    np.testing.assert_allclose(slope(x) @ step, (function(x + step) - function(x - step)) / 2, 1e-5)
+    curvature = pa.jvp(slope, (x,), (step,))[1]
+    np.testing.assert_allclose(curvature, (slope(x + step) - slope(x - step)) / 2, 1e-4, 1e-14)
+
+
+@pytest.mark.parametrize("function", [reads_neighbours, reads_all])
+def test_a_gradient_keeps_elements_and_not_whole_arrays(function):
+    x = pa.asarray(floats(5000))
+    pa.memory.set_limit(pa.memory.stats().live_bytes + 100 * x.nbytes)
     try:
-        assert pa.grad(pa.script(smooth))(x).shape == x.shape
+        assert pa.grad(pa.script(function))(x).shape == x.shape
     finally:
         pa.memory.set_limit(None)
 

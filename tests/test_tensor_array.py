@@ -225,7 +225,8 @@ def test_an_array_of_unknown_length_can_be_computed_with(use):
     def function(x):
         return use(trajectory(x).stack())
 
-    np.testing.assert_allclose(pa.jit(function)(2.0), function(2.0))
+    start = pa.asarray(2.0)
+    np.testing.assert_allclose(pa.jit(function)(start), function(start))
 
 
 @EAGER_AND_COMPILED

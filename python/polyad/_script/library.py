@@ -14,7 +14,7 @@ from polyad._native import Array, TraceError
 from polyad._native import _script as native
 from polyad._script import numbers, sequences
 from polyad._script.eager import Call
-from polyad._script.kinds import NUMBER, kind_of, truth
+from polyad._script.kinds import NUMBER, is_number, kind_of, truth
 from polyad._script.sequences import Items
 from polyad._script.tracing import Tracing
 from polyad._script.values import leaves, mapped
@@ -140,6 +140,8 @@ def _builtin(tracing: Tracing, name: str, args: list[Any], kwargs: dict[str, Any
             return numbers.to_int(tracing, x)
         case "round", [x]:
             return numbers.to_int(tracing, x, pa.rint)
+        case "round", [x, int(digits)] if not is_number(x):
+            return pa.round(x, digits)
         case "float", [x]:
             return numbers.to_float(x)
         case "complex", [x]:

@@ -116,8 +116,13 @@ def from_math(tracing: Tracing, name: str, args: list[Any]) -> Any:
         case "log", [x, base]:
             x, base = (from_math(tracing, name, [own]) for own in (x, base))
             return binary(tracing, "truediv", x, base)
-        case "gcd", [a, b]:
-            return native.as_number(pa.gcd(a, b), INT)
+        case "gcd" | "lcm", [a, b]:
+            return native.as_number(getattr(pa, name)(a, b), INT)
+        case "isqrt", [n] if _is_whole(n):
+            tracing.require(truth(n >= 0), ValueError("isqrt() argument must be nonnegative"))
+            # The root of the nearest float is at most one too large.
+            root = pa.sqrt(to_float(n)).astype(INT)
+            return native.as_number(root - (root * root > n), INT)
         case "prod", [tuple() | list() as factors]:
             return math.prod(factors)
     function, is_outside = _FUNCTIONS.get(name, (None, None))

@@ -109,7 +109,8 @@ def range_of(*ends: Any) -> range | Items:
     if not native.is_traced(step):
         return Items(start, stop, range(0, 0, step).step, lambda position: position)
     length = greatest(-((start - stop) // step), 0)
-    return Items(0, length, 1, lambda count: start + count * step)
+    # A position lies between the ends, so its arithmetic needs no check.
+    return Items(0, length, 1, lambda count: integer(pa.add(start, pa.multiply(count, step))))
 
 
 def enumerated(iterable: Any, start: Any = 0) -> Items:

@@ -2,16 +2,15 @@
 
 use std::iter::zip;
 
-use polyad_core::primitive::{ArrayType, BinaryOp, DynamicOp, Primitive};
-use polyad_core::{DType, Dense, Error, ErrorKind, Layout, Operand, Order, PerAxis, Result, bail};
+use polyad_core::primitive::{ArrayType, Primitive};
+use polyad_core::{DType, Dense, Error, Layout, Operand, Order, PerAxis, Result, bail};
 use polyad_cpu::parts::launch;
-use polyad_kernel::{Address, Element, Op, Stored, Type};
+use polyad_kernel::{Address, Stored, Type};
 use smallvec::SmallVec;
 
 use super::held::{LONGEST, Strided};
 use super::slots::Block;
 use super::{Held, LoopBuilder};
-use crate::item::Item;
 
 /// An array as a call's words describe it.
 struct Passed {
@@ -224,68 +223,5 @@ impl LoopBuilder {
             self.unit.builder.end_if(&[]);
             self.unit.builder.assume(holds);
         }
-    }
-
-    /// The sum, difference or product of two 0-d `I64` arrays. The kernel fails if that does not fit.
-    pub fn exact(&mut self, op: BinaryOp, operands: &[Held]) -> Held {
-        let (a, b) = (self.integers(operands)[0], self.integers(operands)[1]);
-        let builder = &mut self.unit.builder;
-        let ([p, q], [r, s]) = (builder.range(a), builder.range(b));
-        let (instruction, ends) = match op {
-            BinaryOp::Add => (Op::Add, [p + r, q + s, 0, 0]),
-            BinaryOp::Subtract => (Op::Subtract, [p - s, q - r, 0, 0]),
-            _ => (Op::Multiply, [p * r, p * s, q * r, q * s]),
-        };
-        let [may_fall, may_rise] = [
-            ends.iter().any(|&end| end < i64::MIN.into()),
-            ends.iter().any(|&end| end > i64::MAX.into()),
-        ];
-        let step = (r == s).then_some(if op == BinaryOp::Add { r } else { -r });
-        let overflows = match (instruction, step) {
-            _ if !may_fall && !may_rise => builder.word(0),
-            (Op::Add | Op::Subtract, Some(step)) if may_rise => {
-                let greatest = builder.word((i128::from(i64::MAX) - step) as i64);
-                builder.binary(Op::Less, greatest, a)
-            }
-            (Op::Add | Op::Subtract, Some(step)) => {
-                builder.with_bits(Op::Less, a, (i128::from(i64::MIN) - step) as u64)
-            }
-            (Op::Add | Op::Subtract, _) => {
-                // The sum has a sign that neither of its terms has.
-                let result = builder.binary(instruction, a, b);
-                let (sum, term) = if op == BinaryOp::Add { (result, a) } else { (a, result) };
-                let [first, second] = [term, b].map(|term| builder.binary(Op::Xor, sum, term));
-                let both = builder.binary(Op::And, first, second);
-                builder.with_bits(Op::Less, both, 0)
-            }
-            _ => {
-                // A product that has wrapped is far from the same product of floats.
-                let (result, float) =
-                    (builder.binary(Op::Multiply, a, b), Type { element: Element::F64, lanes: 1 });
-                let [a, b, result] = [a, b, result].map(|x| builder.retype(Op::Convert, x, float));
-                let estimate = builder.binary(Op::Multiply, a, b);
-                let error = builder.binary(Op::Subtract, estimate, result);
-                let (error, most) = (
-                    builder.with_bits(Op::And, error, u64::MAX >> 1),
-                    builder.float(float, 2_f64.powi(63)),
-                );
-                let is_far = builder.binary(Op::LessEqual, most, error);
-                self.unit.mask_like(is_far, Type::WORD)
-            }
-        };
-        let fits = self.unit.builder.not(overflows);
-        self.unit.check(fits, &[], move |_| {
-            Error::new(ErrorKind::Overflow, op.name(), DynamicOp::OVERFLOW)
-        });
-        let value = if instruction == Op::Multiply {
-            self.unit.times(a, b)
-        } else {
-            self.unit.builder.binary(instruction, a, b)
-        };
-        if op != BinaryOp::Subtract && p >= 0 && r >= 0 {
-            let zero = self.unit.builder.word(0);
-            self.unit.builder.assume_ordered(zero, value);
-        }
-        Held::of_item(Item { dtype: DType::I64, value })
     }
 }

@@ -5,6 +5,7 @@
 //! kernel calls the code that eager operations or fused regions use.
 
 mod control;
+mod exact;
 mod fixed;
 mod formulas;
 mod held;

@@ -137,11 +137,15 @@ impl<E: Emitter> Allocator<'_, E> {
                 self.has_calls = true;
             }
             Action::If(condition) => self.leave_unless(condition, operands),
-            Action::Else { is_rare } => self.end_first_arm(operands, last, is_rare),
+            Action::Else { .. } => {
+                if !self.join_directly(operands, last) {
+                    self.end_first_arm(operands, last, self.is_deferred(middle));
+                }
+            }
             Action::End => {
                 let Join { label, assignment } = self.joins.pop().expect("a branch is open");
                 self.move_to(&assignment, results, operands, self.at);
-                if let Action::Else { is_rare: true } = self.kernel.instructions[middle].action {
+                if self.is_deferred(middle) {
                     self.emitter.jump(label);
                     self.emitter.resume();
                 } else {
@@ -172,7 +176,7 @@ impl<E: Emitter> Allocator<'_, E> {
             instruction.action,
             Action::Compute(_) | Action::Choose(_) | Action::Load(_) | Action::Store(_)
         ) {
-            // A `While` may have done the work of the `Repeat` after it.
+            // A `While` or an `Else` may have done the work of the instruction after it.
             self.release(&self.kernel.instructions[self.at].operands);
             self.release(self.liveness.invariants(self.at));
             self.now.occupied &= !self.dead(&self.now, self.at);
@@ -438,6 +442,33 @@ impl<E: Emitter> Allocator<'_, E> {
         let (placed, label) = (self.place_question(condition, operands), self.emitter.label());
         self.emitter.jump_if(condition.negated(), &placed, label);
         self.joins.push(Join { label, assignment: self.now.clone() });
+    }
+
+    /// Whether the second arm that starts at `middle` goes out of the way, so that the first takes no jump.
+    fn is_deferred(&self, middle: usize) -> bool {
+        let [own, next] = [middle, middle + 1].map(|at| self.kernel.instructions[at].action);
+        matches!(own, Action::Else { is_rare: true }) || matches!(next, Action::End)
+    }
+
+    /// Ends the branch here, if its second arm is empty and has nothing to move. Returns whether it did.
+    fn join_directly(&mut self, gives: &[Value], end: usize) -> bool {
+        let Instruction { operands: others, results, .. } = &self.kernel.instructions[end];
+        if self.at + 1 != end {
+            return false;
+        }
+        let second = self.joins.pop().expect("a branch is open");
+        let first = std::mem::replace(&mut self.now, second.assignment.clone());
+        let wanted = self.with_results(results, others, end, 0);
+        let has_no_moves = self.moves_to(&wanted, results, others, end).is_empty();
+        self.now = first;
+        if has_no_moves {
+            self.move_to(&wanted, results, gives, end);
+            self.emitter.bind(second.label);
+            self.at = end;
+        } else {
+            self.joins.push(second);
+        }
+        has_no_moves
     }
 
     fn end_first_arm(&mut self, gives: &[Value], end: usize, second_is_rare: bool) {

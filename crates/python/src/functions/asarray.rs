@@ -226,7 +226,7 @@ fn astype<'py>(
     {
         let array = &*ours.array()?;
         casting.check("astype", array.dtype(), dtype.0)?;
-        let converted = work(x.py(), raw::stored_size(&array), || array.copy_as(dtype.0));
+        let converted = work(x.py(), raw::stored_size(array), || array.copy_as(dtype.0));
         return PyArray::new(converted.map_err(|error| error.during("astype"))?)
             .into_object(x.py());
     }

@@ -3,9 +3,8 @@
 use polyad_core::DType;
 use polyad_core::primitive::{ArrayOp, ArrayType, BinaryOp, DynamicOp, Primitive};
 
-use super::ownership::is_write;
 use super::simplify::uniform;
-use crate::ir::{Equation, Loop, Op, Program, Trips, Type, Var};
+use crate::ir::{Equation, Loop, Op, Trips, Type};
 
 #[derive(Clone, Copy)]
 pub(super) struct Counted {
@@ -36,24 +35,6 @@ pub(super) fn integer_arithmetic(op: &Op) -> Option<BinaryOp> {
         return None;
     };
     Some(op)
-}
-
-/// Whether a loop is so short, and works on so few numbers, that its `body` is better written out `trips` times.
-pub(super) fn is_worth_unrolling(body: &Program, trips: u64) -> bool {
-    fn size(program: &Program) -> Option<u64> {
-        let is_number =
-            |&var: &Var| matches!(&program.types[var], Type::Array(ty) if ty.shape.is_empty());
-        let of_equation = |Equation { op, inputs, outputs, .. }: &Equation| match op {
-            Op::Constant(_) | Op::Array(ArrayOp::Dynamic(DynamicOp::Keep)) => Some(0),
-            Op::Cond([yes, no]) => Some(size(yes)? + size(no)? + 1),
-            Op::Array(_) => {
-                is_number(if is_write(op) { &inputs[1] } else { &outputs[0] }).then_some(1)
-            }
-            _ => None,
-        };
-        program.equations.iter().map(of_equation).sum()
-    }
-    trips <= 8 && size(body).is_some_and(|size| size * trips <= 160)
 }
 
 impl Counted {

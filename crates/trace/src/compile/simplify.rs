@@ -3,23 +3,19 @@
 //! No rewrite changes which results are NaN or infinite, so `x * 0` and `x - x` stay as they are.
 
 use std::collections::{HashMap, HashSet};
-use std::iter::zip;
 use std::sync::Arc;
 
 use polyad_array::{Array, raw};
 use polyad_core::layout::IndexMap;
 use polyad_core::primitive::ArrayOp::Kernel;
 use polyad_core::primitive::{
-    ArrayOp, ArrayType, BinaryOp, DynamicOp, Fused, Primitive, ReduceOp, UNKNOWN, UnaryOp,
+    ArrayOp, ArrayType, BinaryOp, DynamicOp, Fused, Primitive, ReduceOp, UnaryOp,
 };
 use polyad_core::{AxisSet, DType, Device, Kind, Result};
 
-use super::counted::{Bound, Counted, is_worth_unrolling, known_integer};
 use super::ownership::is_write;
-use super::prune::pruned;
 use super::role::cost_of;
-use super::vectorize::vectorized;
-use crate::ir::{Equation, Loop, Op, Program, Trips, Type, Value, Var};
+use crate::ir::{Equation, Op, Program, Type, Value, Var};
 
 pub(super) fn simplified(program: &Program, keeps_derivatives: bool) -> Result<Program> {
     let mut rewriter = Rewriter { keeps_derivatives, ..Rewriter::default() };
@@ -34,7 +30,7 @@ pub(super) fn simplified(program: &Program, keeps_derivatives: bool) -> Result<P
 pub(super) struct Rewriter {
     /// Whether the result must also have the same derivatives.
     pub keeps_derivatives: bool,
-    program: Program,
+    pub program: Program,
     /// The equation that sets each variable, by its number.
     definitions: HashMap<Var, usize>,
     /// The equations so far, by their inputs and by the view if they are one.
@@ -61,7 +57,7 @@ pub(super) fn uniform(equation: &Equation) -> Option<Array> {
 }
 
 impl Rewriter {
-    fn replay(&mut self, source: &Program, inputs: Vec<Var>) -> Result<Vec<Var>> {
+    pub(super) fn replay(&mut self, source: &Program, inputs: Vec<Var>) -> Result<Vec<Var>> {
         source.interpret(inputs, |equation, inputs| self.add(equation, inputs))
     }
 
@@ -89,11 +85,16 @@ impl Rewriter {
         }
     }
 
-    fn nested(&self, program: &Program) -> Result<Arc<Program>> {
+    pub(super) fn nested(&self, program: &Program) -> Result<Arc<Program>> {
         simplified(program, self.keeps_derivatives).map(Arc::new)
     }
 
-    fn push(&mut self, operation: &'static str, op: Op, inputs: Vec<Var>) -> Result<Vec<Var>> {
+    pub(super) fn push(
+        &mut self,
+        operation: &'static str,
+        op: Op,
+        inputs: Vec<Var>,
+    ) -> Result<Vec<Var>> {
         match &op {
             Op::Cond(_) => self.written.extend(&inputs),
             Op::Loop(node) => self.written.extend(&inputs[node.state_start()..]),
@@ -123,48 +124,6 @@ impl Rewriter {
         let var = self.push("constant", Op::Constant(value), Vec::new())?[0];
         self.constants.extend(key.map(|key| (key, var)));
         Ok(var)
-    }
-
-    /// Simplifies a loop. A value that it stacked twice is stacked once.
-    fn repeated(
-        &mut self,
-        operation: &'static str,
-        node: &Loop,
-        mut inputs: Vec<Var>,
-    ) -> Result<Vec<Var>> {
-        let trips = if let Trips::While(test) = &node.trips {
-            Trips::While(self.nested(test)?)
-        } else {
-            node.trips.clone()
-        };
-        let body = Arc::new(pruned(&simplified(&node.body, self.keeps_derivatives)?));
-        let node = Loop { body: body.clone(), trips, ..*node };
-        let known = |at: usize| known_integer(self.definition(inputs[at]));
-        if let Some(head) =
-            (!self.keeps_derivatives).then(|| vectorized(operation, &node, known)).flatten()
-        {
-            let state = self.replay(&head, inputs.clone())?;
-            inputs.splice(node.fixed.., state);
-        }
-        if let Some(Counted { counter, bound: Bound::Known(stop) }) = Counted::of(&node)
-            && let Some(start) = known_integer(self.definition(inputs[counter]))
-            && (start >= stop
-                || !self.keeps_derivatives && is_worth_unrolling(&body, stop.abs_diff(start)))
-            && zip(&inputs[node.fixed..], node.state_types())
-                .all(|(&var, ty)| self.program.types[var] == ty && !ty.is_dynamic())
-        {
-            for _ in start..stop {
-                let state = self.replay(&body, inputs.clone())?;
-                inputs.splice(node.fixed.., state);
-            }
-            return Ok(inputs.split_off(node.fixed));
-        }
-        let mut outputs = self.push(operation, Op::Loop(node.clone()), inputs)?;
-        let mut stacks = HashMap::new();
-        for (stack, item) in outputs.iter_mut().zip(&body.outputs).skip(node.state_len()) {
-            *stack = *stacks.entry(item).or_insert(*stack);
-        }
-        Ok(outputs)
     }
 
     pub(super) fn definition(&self, var: Var) -> Option<&Equation> {
@@ -394,142 +353,6 @@ impl Rewriter {
         )
     }
 
-    pub(super) fn length(&mut self, x: Var, axis: usize) -> Result<Var> {
-        self.one("shape", ArrayOp::Dynamic(DynamicOp::Length(axis)), &[x])
-    }
-
-    /// As [`rewritten`](Self::rewritten), for a dynamic operation.
-    fn dynamic(
-        &mut self,
-        operation: &'static str,
-        op: &DynamicOp,
-        inputs: &[Var],
-    ) -> Result<Option<Var>> {
-        use DynamicOp::{Assign, Length, Slice};
-        let (x, ty) = (inputs[0], self.ty(inputs[0]).clone());
-        let is_static =
-            inputs.iter().all(|&var| !self.ty(var).is_dynamic() && self.ty(var).size() > 0);
-        if let Some(result) = self.without_compressing(operation, op, inputs)? {
-            return Ok(Some(result));
-        }
-        Ok(Some(match (op, self.made_by(x)) {
-            (&DynamicOp::Exact(op), _) => return self.exact(op, [x, inputs[1]]),
-            (DynamicOp::Keep, _)
-                if self.definition(x).is_none_or(|own| {
-                    own.op.can_run_early() || matches!(own.op, Op::Constant(_))
-                }) =>
-            {
-                self.constant(Array::scalar(false).into())?
-            }
-            (&DynamicOp::Kernel(primitive), _) if is_static => {
-                self.one(operation, Kernel(primitive), inputs)?
-            }
-            (&DynamicOp::Kernel(Primitive::Copy { dtype, order: None }), _)
-                if dtype == ty.dtype =>
-            {
-                x
-            }
-            (&DynamicOp::Kernel(Primitive::Binary { op: BinaryOp::Pow, dtype }), _)
-                if dtype == ty.dtype
-                    && self.ty(inputs[1]).shape.is_empty()
-                    && self.number(inputs[1]) == Some(2.0)
-                    && dtype.kind() != Kind::Complex =>
-            {
-                self.kernel(operation, Primitive::Unary { op: UnaryOp::Square, dtype }, &[x])?
-            }
-            (
-                &DynamicOp::Kernel(Primitive::Reduce {
-                    op: ReduceOp::Mean,
-                    dtype: dtype @ (DType::F32 | DType::F64),
-                    axes,
-                    keep,
-                    skip_nan: false,
-                }),
-                _,
-            ) => {
-                let total = self.kernel(
-                    operation,
-                    Primitive::Reduce { op: ReduceOp::Sum, dtype, axes, keep, skip_nan: false },
-                    &[x],
-                )?;
-                let mut count = self.constant(Array::scalar(1_i64).into())?;
-                for axis in axes.iter() {
-                    let len = self.length(x, axis)?;
-                    count = self.binary(operation, BinaryOp::Multiply, DType::I64, [count, len])?;
-                }
-                self.binary(operation, BinaryOp::Divide, dtype, [total, count])?
-            }
-            (&Length(axis), _) if ty.shape[axis] != UNKNOWN => {
-                self.constant(Array::scalar(ty.shape[axis] as i64).into())?
-            }
-            // Asking the operands lets the array itself be fused away.
-            (&Length(axis), Some((ArrayOp::Dynamic(DynamicOp::Kernel(primitive)), operands)))
-                if primitive.is_elementwise()
-                    && !operands.iter().any(|var| self.written.contains(var)) =>
-            {
-                let mut whole = None;
-                for operand in operands {
-                    let own = (axis + self.ty(operand).shape.len()).checked_sub(ty.shape.len());
-                    let Some(own) = own.filter(|&own| self.ty(operand).shape[own] != 1) else {
-                        continue;
-                    };
-                    let len = self.length(operand, own)?;
-                    whole = Some(match whole.filter(|&whole| whole != len) {
-                        Some(whole) => {
-                            let is_one = self.by_number("shape", BinaryOp::Equal, whole, 1.0)?;
-                            self.kernel(
-                                "shape",
-                                Primitive::Select { dtype: DType::I64 },
-                                &[is_one, len, whole],
-                            )?
-                        }
-                        None => len,
-                    });
-                }
-                return Ok(whole);
-            }
-            (&Length(axis), Some((ArrayOp::Require(..), operands)))
-                if !self.written.contains(&operands[0]) =>
-            {
-                self.length(operands[0], axis)?
-            }
-            (Assign { path, add: false }, _)
-                if self.made_by(inputs[1])
-                    == Some((
-                        ArrayOp::Dynamic(Slice(path.clone())),
-                        [&[x], &inputs[2..]].concat(),
-                    )) =>
-            {
-                x
-            }
-            (Slice(path), Some((ArrayOp::Dynamic(Assign { path: own, add: false }), operands)))
-                if own == *path
-                    && operands[2..] == inputs[1..]
-                    && path.shape(&ty.shape)?.is_empty() =>
-            {
-                operands[1]
-            }
-            _ => return Ok(None),
-        }))
-    }
-
-    /// The result of exact arithmetic, if both operands are known or one changes nothing.
-    fn exact(&mut self, op: BinaryOp, [a, b]: [Var; 2]) -> Result<Option<Var>> {
-        let neutral = Some(i64::from(op == BinaryOp::Multiply));
-        let known = match (op, known_integer(self.definition(a)), known_integer(self.definition(b)))
-        {
-            (_, _, second) if second == neutral => return Ok(Some(a)),
-            (BinaryOp::Add | BinaryOp::Multiply, first, _) if first == neutral => {
-                return Ok(Some(b));
-            }
-            (BinaryOp::Add, Some(a), Some(b)) => a.checked_add(b),
-            (BinaryOp::Subtract, Some(a), Some(b)) => a.checked_sub(b),
-            (BinaryOp::Multiply, Some(a), Some(b)) => a.checked_mul(b),
-            _ => None,
-        };
-        known.map(|known| self.constant(Array::scalar(known).into())).transpose()
-    }
-
     /// Arithmetic with a constant that changes nothing, or allows a cheaper operation.
     fn with_number(
         &mut self,
@@ -556,12 +379,19 @@ impl Rewriter {
         let is_power_of_two = number.is_normal()
             && number.to_bits() << 12 == 0
             && (1e-30..1e30).contains(&number.abs());
+        let is_whole_power = is_power_of_two && dtype.is_integer() && (1.0..1e15).contains(&number);
         let result = match op {
             BinaryOp::Add if is_zero_of(true) => x,
             BinaryOp::Subtract if is_zero_of(false) => x,
             BinaryOp::Multiply | BinaryOp::Divide | BinaryOp::Pow if number == 1.0 => x,
             BinaryOp::Pow if number == 2.0 => {
                 self.one(operation, Kernel(Primitive::Unary { op: UnaryOp::Square, dtype }), &[x])?
+            }
+            BinaryOp::FloorDivide if is_whole_power => {
+                self.by_number(operation, BinaryOp::BitwiseRightShift, x, number.log2())?
+            }
+            BinaryOp::Remainder if is_whole_power => {
+                self.by_number(operation, BinaryOp::BitwiseAnd, x, number - 1.0)?
             }
             BinaryOp::Divide if is_power_of_two && dtype.itemsize() > 2 => {
                 self.by_number(operation, BinaryOp::Multiply, x, number.recip())?

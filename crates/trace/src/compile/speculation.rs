@@ -7,6 +7,7 @@ use polyad_compiler::Sweep;
 use polyad_core::primitive::{ArrayOp, BinaryOp, DynamicOp, Primitive};
 use polyad_core::{DType, Result};
 
+use super::counted::known_integer;
 use super::prune::pruned;
 use super::role::cost_of;
 use super::simplify::Rewriter;
@@ -19,11 +20,16 @@ const MOST: usize = 8;
 fn size(arm: &Program) -> Option<usize> {
     use BinaryOp::*;
     let is_number = |&var: &Var| matches!(&arm.types[var], Type::Array(ty) if ty.shape.is_empty() && Sweep::can_hold(ty.dtype));
+    let definitions = arm.definitions();
+    let compares = arm.equations.iter().any(|own| matches!(own.op, Op::Array(ArrayOp::Kernel(Primitive::Binary { op, .. })) if op.is_comparison()));
     let size = |Equation { op, inputs, outputs, .. }: &Equation| match op {
         _ if !inputs.iter().chain(outputs).all(is_number) => None,
         Op::Constant(_) => Some(0),
-        Op::Array(ArrayOp::Dynamic(DynamicOp::Exact(Add | Subtract))) => {
-            arm.outputs.contains(&outputs[0]).then_some(1)
+        // A sum that a comparison depends on is better left where it tells the kernel a range.
+        Op::Array(ArrayOp::Dynamic(DynamicOp::Exact(op))) => {
+            let is_by_constant =
+                inputs.iter().any(|&var| known_integer(definitions[var]).is_some());
+            (!compares && (*op != Multiply || is_by_constant)).then_some(1)
         }
         Op::Array(ArrayOp::Kernel(Primitive::Binary {
             op:
@@ -60,15 +66,23 @@ impl Rewriter {
                 &[condition, yes, no],
             ),
         };
-        // Each sum, with its first operand. Where its arm is not taken it adds zero, and so cannot overflow.
+        // Where its arm is not taken, exact arithmetic gets a zero, and so cannot overflow. A sum is then
+        // its first operand, which this records.
         let mut sums = Vec::new();
         let mut results = |taken: usize| {
             arms[taken].interpret(operands[1..].to_vec(), |equation, mut inputs| {
-                let is_sum = matches!(equation.op, Op::Array(ArrayOp::Dynamic(_)));
-                if is_sum {
+                let exact = if let Op::Array(ArrayOp::Dynamic(DynamicOp::Exact(op))) = equation.op {
+                    Some(op)
+                } else {
+                    None
+                };
+                let is_sum = exact.is_some_and(|op| op != BinaryOp::Multiply);
+                if exact.is_some() {
+                    let guarded =
+                        usize::from(is_sum || known_integer(self.definition(inputs[0])).is_some());
                     let mut terms = [self.constant(Array::zeros(&[], DType::I64)?.into())?; 2];
-                    terms[taken] = inputs[1];
-                    inputs[1] = choose(self, terms)?;
+                    terms[taken] = inputs[guarded];
+                    inputs[guarded] = choose(self, terms)?;
                 }
                 let (first, outputs) = (inputs.first().copied(), self.add(equation, inputs)?);
                 sums.extend(first.filter(|_| is_sum).map(|first| (taken, outputs[0], first)));

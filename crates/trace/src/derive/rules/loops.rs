@@ -8,6 +8,7 @@ use polyad_core::Result;
 
 use super::nested::{packed, picked, placed, positions, saved, seeded, seeds, unpacked};
 use super::stacks::Stacks;
+use super::undo::Undo;
 use super::{Rule, Step};
 use crate::control::{Iterations, Looped, Sequence, repeat_as};
 use crate::derive::linear::{Linear, Source};
@@ -20,33 +21,67 @@ fn is_operand(node: &Loop, source: Source) -> bool {
     matches!(source, Source::Input(at) if at < node.state_start())
 }
 
-/// The types of the sources that each iteration must leave behind.
-fn collected_types(node: &Loop, body: &Linear) -> Vec<Type> {
-    zip(body.source_types(), &body.sources)
-        .filter(|(_, source)| !is_operand(node, **source))
-        .map(|(ty, _)| ty)
-        .collect()
+/// How a loop is split, and how its iterations leave what the backward pass needs.
+pub(in crate::derive) struct Keeping {
+    body: Arc<Linear>,
+    undo: Undo,
+    has_stacks: bool,
 }
 
-fn split(node: &Loop, active: &[bool], lasting: &[bool]) -> Result<Arc<Linear>> {
-    let (mut active, start) = (active.to_vec(), node.state_start());
-    // A part of the state that is active in any iteration must be so in all.
+impl Keeping {
+    fn new(node: &Loop, active: &[bool], lasting: &[bool]) -> Result<Self> {
+        let (active, start) = (active_in_any_iteration(node, active), node.state_start());
+        let mut own = [&lasting[..start], &vec![false; node.state_len()]].concat();
+        let body = Linear::of(&node.body, &active, &own)?;
+        // A loop inside another would have to keep each array whole, to start undoing from.
+        let is_undone =
+            |&part: &usize| lasting[start + part] && Undo::saves_memory(node, &body, part);
+        let parts = Vec::from_iter((0..node.state_len()).filter(is_undone));
+        parts.iter().for_each(|part| own[start + part] = true);
+        let body = Linear::of(&node.body, &active, &own)?;
+        let mut keeping = Self { undo: Undo::new(node, &body, parts)?, body, has_stacks: false };
+        let (types, is_open_ended) =
+            (keeping.types(node), matches!(node.trips, Trips::While(_)) && !is_portable());
+        keeping.has_stacks =
+            !types.contains(&Type::List) && (is_open_ended || types.iter().any(Type::is_dynamic));
+        Ok(keeping)
+    }
+
+    /// Those of the `items`, one for each source, that the iterations must leave behind.
+    fn collected<T>(&self, node: &Loop, items: Vec<T>) -> impl Iterator<Item = T> {
+        let is_collected = |source: Source| {
+            !is_operand(node, source) && self.undo.position_of(node, source).is_none()
+        };
+        zip(items, &self.body.sources)
+            .filter(move |(_, source)| is_collected(**source))
+            .map(|(item, _)| item)
+    }
+
+    /// The types of what each iteration leaves behind: its log, and then sources.
+    fn types(&self, node: &Loop) -> Vec<Type> {
+        self.undo
+            .log_types()
+            .into_iter()
+            .chain(self.collected(node, self.body.source_types()))
+            .collect()
+    }
+}
+
+/// A part of the state that is active in any iteration must be so in all.
+fn active_in_any_iteration(node: &Loop, active: &[bool]) -> Vec<bool> {
+    let mut active = active.to_vec();
     loop {
-        let depends = node.body.dependents(&active);
-        let before = active.clone();
-        zip(&mut active[start..], depends).for_each(|(is_active, depends)| *is_active |= depends);
+        let (depends, before) = (node.body.dependents(&active), active.clone());
+        zip(&mut active[node.state_start()..], depends)
+            .for_each(|(is_active, depends)| *is_active |= depends);
         if active == before {
-            return Linear::of(
-                &node.body,
-                &active,
-                &[&lasting[..start], &vec![false; node.state_len()]].concat(),
-            );
+            return active;
         }
     }
 }
 
-/// Saves the iteration count, then the operands that are sources, and then the others: a sequence for
-/// each, or else their stacks.
+/// Saves the iteration count, the arrays to undo, the operands that are sources, and then what the iterations
+/// left: a sequence for each item, or else their stacks.
 pub(super) fn forward(
     operation: &'static str,
     node: &Loop,
@@ -54,8 +89,10 @@ pub(super) fn forward(
     active: &[bool],
     lasting: &[bool],
 ) -> Result<(Vec<Value>, Rule, Vec<Value>)> {
-    let (body, [fixed, sliced, state]) = (split(node, active, lasting)?, node.split(inputs));
-    let (mut test, state_len, types) = (None, node.state_len(), collected_types(node, &body));
+    let (keeping, [fixed, sliced, state]) =
+        (Keeping::new(node, active, lasting)?, node.split(inputs));
+    let Keeping { ref body, ref undo, has_stacks } = keeping;
+    let (mut test, state_len, types) = (None, node.state_len(), keeping.types(node));
     let iterations = match &node.trips {
         &Trips::Each { len, reverse } => Iterations::Each { len, reverse },
         Trips::While(program) => Iterations::While(test.insert(|state: Vec<Value>| {
@@ -65,9 +102,6 @@ pub(super) fn forward(
                 .into_array())
         })),
     };
-    let is_open_ended = matches!(node.trips, Trips::While(_)) && !is_portable();
-    let has_stacks =
-        !types.contains(&Type::List) && (is_open_ended || types.iter().any(Type::is_dynamic));
     let stacks = Stacks::new(if has_stacks { &types } else { &[] });
     let (types, state) =
         ([node.state_types(), stacks.types()].concat(), [state, &stacks.empty()?].concat());
@@ -76,11 +110,9 @@ pub(super) fn forward(
         repeat_as(operation, iterations, types, state, &sequences, |mut state, items| {
             let piles = state.split_off(state_len);
             let inputs = [fixed, &items, &state].concat();
-            let mut outputs = body.forward.replay(inputs.iter().cloned())?;
-            let sources = zip(body.pick_sources(&inputs, &outputs), &body.sources);
-            let kept = Vec::from_iter(
-                sources.filter(|(_, source)| !is_operand(node, **source)).map(|(value, _)| value),
-            );
+            let mut outputs = undo.forward.replay(inputs.iter().cloned())?;
+            let mut kept = outputs.split_off(body.forward.outputs.len());
+            kept.extend(keeping.collected(node, body.pick_sources(&inputs, &outputs)));
             outputs.truncate(node.body.outputs.len());
             let mut items = outputs.split_off(state_len);
             if has_stacks {
@@ -97,9 +129,10 @@ pub(super) fn forward(
     let kept =
         [state.split_off(state_len), collected.split_off(node.body.outputs.len() - state_len)]
             .concat();
-    let saved = [end.into()].into_iter().chain(operands).chain(kept).collect();
+    let undone = undo.parts.iter().map(|&part| state[part].clone());
+    let saved = [end.into()].into_iter().chain(undone).chain(operands).chain(kept).collect();
     state.extend(collected);
-    Ok((state, Rule::Loop(node.clone(), body, has_stacks), saved))
+    Ok((state, Rule::Loop(node.clone(), Box::new(keeping)), saved))
 }
 
 /// Which outputs of the body have a cotangent in some iteration, and which in every one, given that
@@ -125,10 +158,10 @@ fn seeded_in_iterations(node: &Loop, body: &Linear, seeded: Vec<bool>) -> [Vec<b
 pub(super) fn backward(
     step: &mut Step,
     node: &Loop,
-    body: &Linear,
-    has_stacks: bool,
+    keeping: &Keeping,
     cotangents: Vec<Option<Value>>,
 ) -> Result<()> {
+    let &Keeping { ref body, ref undo, has_stacks } = keeping;
     let (saved, start, state_len) = (saved(step), node.state_start(), node.state_len());
     let [is_seeded, is_always_seeded] = seeded_in_iterations(node, body, seeded(&cotangents));
     let mut cotangents = seeds(step, cotangents);
@@ -138,9 +171,10 @@ pub(super) fn backward(
     let sum_types = Vec::from_iter(fixed_types.iter().map(summed_as));
     let (is_carried, is_sequenced) = is_seeded.split_at(state_len);
 
-    let (operands, kept) = saved[1..]
-        .split_at(body.sources.iter().filter(|&&source| is_operand(node, source)).count());
-    let kept_types = collected_types(node, body);
+    let (undone, others) = saved[1..].split_at(undo.parts.len());
+    let (operands, kept) =
+        others.split_at(body.sources.iter().filter(|&&source| is_operand(node, source)).count());
+    let kept_types = keeping.types(node);
     let stacks = Stacks::new(if has_stacks { &kept_types } else { &[] });
     let is_fixed = |source: &Source| matches!(*source, Source::Input(at) if at < node.fixed);
     let sliced = zip(operands, body.sources.iter().filter(|&&source| is_operand(node, source)))
@@ -182,8 +216,10 @@ pub(super) fn backward(
     };
     let (mut certain_at_end, piles, presence) =
         (certain.clone(), if has_stacks { kept } else { &[] }, step.presence.clone());
-    let state = [packed(&state), Stacks::heights(piles)?].concat();
-    let mut own_types = Vec::from_iter(state.iter().map(Value::ty));
+    let mut state = [packed(&state), Stacks::heights(piles)?].concat();
+    let undone_types = undo.parts.iter().map(|&part| state_types[part].clone());
+    let mut own_types = Vec::from_iter(state.iter().map(Value::ty).chain(undone_types));
+    state.extend_from_slice(undone);
     let summed = positions(is_summed).map(|at| &sum_types[at]);
     zip(
         own_types.iter_mut().step_by(2),
@@ -192,15 +228,21 @@ pub(super) fn backward(
     .for_each(|(own, ty)| *own = ty.clone());
     let Looped { state, collected, .. } =
         repeat_as("grad", iterations, own_types, state, &sequences, |mut state, mut items| {
+            let after = state.split_off(state.len() - undone.len());
             let (popped, heights) = stacks.pop(piles, state.split_off(2 * certain.len()))?;
             let state = &mut unpacked(&state, &certain)?.into_iter();
             let items_after = &mut items.split_off(sliced_count).into_iter();
-            let (mut operands, mut items, mut popped) =
-                (operands.iter(), items.into_iter(), popped.into_iter());
-            let source = |source: &Source| match is_operand(node, *source) {
-                true if is_fixed(source) => operands.next().cloned(),
-                true => operands.next().and(items.next()),
-                false => popped.next().or_else(|| items_after.next()),
+            let (mut operands, mut items) = (operands.iter(), items.into_iter());
+            let mut left = popped.into_iter().chain(&mut *items_after);
+            let before = undo.before(after, &mut left)?;
+            let source = |source: &Source| match (
+                is_operand(node, *source),
+                undo.position_of(node, *source),
+            ) {
+                (true, _) if is_fixed(source) => operands.next().cloned(),
+                (true, _) => operands.next().and(items.next()),
+                (_, Some(at)) => Some(before[at].clone()),
+                _ => left.next(),
             };
             let sources = Vec::from_iter(body.sources.iter().filter_map(source));
             let of_stacks =
@@ -216,7 +258,7 @@ pub(super) fn backward(
             }
             let items = picked(is_stacked, of_items, item_types)?;
             Ok((
-                [packed(&next), heights].concat(),
+                [packed(&next), heights, before].concat(),
                 items.into_iter().map(|item| item.value).collect(),
             ))
         })?;

@@ -17,6 +17,7 @@ mod reduce;
 mod sparse;
 mod spectral;
 mod stacks;
+mod undo;
 mod windows;
 
 use std::sync::Arc;
@@ -37,8 +38,7 @@ pub(super) enum Rule {
     Plain(Op),
     Call(Arc<Linear>),
     Cond([Arc<Linear>; 2]),
-    /// With whether its sources are on [stacks].
-    Loop(Loop, Arc<Linear>, bool),
+    Loop(Loop, Box<loops::Keeping>),
     /// The backward function, and the outputs' types.
     Custom(Backward, Vec<Type>),
 }
@@ -180,9 +180,7 @@ pub(super) fn backward(step: &mut Step, mut cotangents: Vec<Option<Value>>) -> R
         }
         Rule::Call(linear) => nested::call(step, linear, cotangents),
         Rule::Cond(arms) => nested::cond(step, arms, cotangents),
-        Rule::Loop(node, body, has_stacks) => {
-            loops::backward(step, node, body, *has_stacks, cotangents)
-        }
+        Rule::Loop(node, keeping) => loops::backward(step, node, keeping, cotangents),
         Rule::Custom(backward, types) => nested::custom(step, backward, types, cotangents),
     }
 }
