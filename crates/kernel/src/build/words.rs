@@ -104,6 +104,12 @@ impl Builder {
             (Op::Subtract, None) if self.split(b).0 == base => {
                 return self.word(offset.wrapping_sub(self.split(b).1) as i64);
             }
+            (Op::Equal, Some(0))
+                if let Some((Op::Xor, &[x, y])) = self.definition(a)
+                    && self.bits_of(y).is_none() =>
+            {
+                return self.binary(Op::Equal, x, y);
+            }
             (Op::Or, Some(u64::MAX)) => return b,
             (Op::And | Op::Or, _) if a == b => return a,
             _ => {}

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use polyad::prelude::*;
-use polyad::{ErrorKind, Result, TensorArray, cond, grad, jit, scan, vmap, while_loop};
+use polyad::{ErrorKind, Result, Span, TensorArray, cond, grad, jit, scan, vmap, while_loop};
 
 #[test]
 fn a_gradient_has_its_arguments_structure_and_dtypes() -> Result<()> {
@@ -127,5 +127,33 @@ fn a_compiled_scan_swaps_its_state_as_if_all_at_once() -> Result<()> {
     let (_, terms) = fibonacci(&(start.clone(), Array::zeros(&[12], DType::Bool)?))?;
     assert_eq!(terms.to_vec::<i64>()?, [0, 1, 1, 2, 3, 5, 8, 13, 21, 34, 55, 89]);
     assert_eq!(start, (Array::scalar(0_i64), Array::scalar(1_i64)));
+    Ok(())
+}
+
+#[test]
+fn one_program_serves_slices_and_masks_of_every_length() -> Result<()> {
+    let traces = Cell::new(0);
+    let loss = |x: &Array, n: &Array| {
+        traces.set(traces.get() + 1);
+        let head = x.index(s![Span::to(n)])?;
+        head.index(s![head.greater(0)?])?.square()?.sum(..)
+    };
+    let slope = jit(|(x, n): &(Array, Array)| grad(|x: &Array| loss(x, n))(x));
+    for (n, wanted) in [(0, [0.0; 3]), (2, [2.0, 0.0, 0.0]), (9, [2.0, 0.0, 6.0])] {
+        assert_eq!(slope(&(array![1.0, -2.0, 3.0], Array::scalar(n)))?.to_vec::<f64>()?, wanted);
+    }
+    assert_eq!(traces.get(), 1);
+    Ok(())
+}
+
+#[test]
+fn a_sequence_grows_inside_a_compiled_loop() -> Result<()> {
+    let fibonacci = jit(|limit: &Array| {
+        let last = |x: &Array| x.slice(s![-2..])?.sum(keep(0));
+        let extend = |x: Array| Array::concat(&[&x, &last(&x)?], 0);
+        while_loop(|x| last(x)?.less(limit)?.all(..), extend, array![1, 1])
+    });
+    assert_eq!(fibonacci(&Array::scalar(10))?, array![1, 1, 2, 3, 5, 8]);
+    assert_eq!(fibonacci(&Array::scalar(0))?, array![1, 1]);
     Ok(())
 }

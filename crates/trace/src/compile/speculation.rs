@@ -77,6 +77,7 @@ impl Rewriter {
                     None
                 };
                 let is_sum = exact.is_some_and(|op| op != BinaryOp::Multiply);
+                let given = inputs.clone();
                 if exact.is_some() {
                     let guarded =
                         usize::from(is_sum || known_integer(self.definition(inputs[0])).is_some());
@@ -85,6 +86,16 @@ impl Rewriter {
                     inputs[guarded] = choose(self, terms)?;
                 }
                 let (first, outputs) = (inputs.first().copied(), self.add(equation, inputs)?);
+                if exact == Some(BinaryOp::Multiply) {
+                    // That product is only the check, so that the result need not wait for the condition.
+                    self.one(operation, ArrayOp::Dynamic(DynamicOp::Keep), &outputs)?;
+                    return Ok(vec![self.binary(
+                        operation,
+                        BinaryOp::Multiply,
+                        DType::I64,
+                        [given[0], given[1]],
+                    )?]);
+                }
                 sums.extend(first.filter(|_| is_sum).map(|first| (taken, outputs[0], first)));
                 Ok(outputs)
             })
