@@ -2,7 +2,7 @@
 
 use asmkit::aarch64::InstId::*;
 use asmkit::aarch64::{d, s, v, w, x};
-use asmkit::{CondCode, Operand, OperandCast, imm};
+use asmkit::{Operand, OperandCast, imm};
 
 use super::{AArch64, VECTOR_SCRATCH, condition_code, emit, low, word};
 use crate::Element::{F32, F64, I32, I64};
