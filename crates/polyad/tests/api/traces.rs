@@ -151,7 +151,7 @@ fn a_sequence_grows_inside_a_compiled_loop() -> Result<()> {
     let fibonacci = jit(|limit: &Array| {
         let last = |x: &Array| x.slice(s![-2..])?.sum(keep(0));
         let extend = |x: Array| Array::concat(&[&x, &last(&x)?], 0);
-        while_loop(|x| last(x)?.less(limit)?.all(..), extend, array![1, 1])
+        while_loop(|x| last(x)?.less(limit)?.all(..), extend, array![1_i64, 1])
     });
     assert_eq!(fibonacci(&Array::scalar(10))?, array![1, 1, 2, 3, 5, 8]);
     assert_eq!(fibonacci(&Array::scalar(0))?, array![1, 1]);
