@@ -44,7 +44,11 @@ def assert_as_for_arrays(function, *operands):
 def test_operators_give_what_they_give_for_arrays(name):
     scalars = [x for dtype in [*DTYPES, "bfloat16"] for x in pa.asarray([3, -2.5, 0]).astype(dtype)]
     for a, b in itertools.product(scalars, [*scalars, 2, -1, 300, 0.5, 1j, True]):
-        assert_as_for_arrays(getattr(operator, name), a, b)
+        if name == "pow" and a.dtype == pa.bool and type(b) is int and b == 2:
+            # Only an array's `** 2` is `square` in NumPy, and that has another dtype.
+            assert_same(a**b, np.bool_(a) ** b)
+        else:
+            assert_as_for_arrays(getattr(operator, name), a, b)
         # Python's complex numbers compute with any `float` themselves, NumPy's too.
         if not (type(b) is complex and isinstance(a, float)):
             assert_as_for_arrays(getattr(operator, name), b, a)

@@ -3,6 +3,7 @@
 use polyad_core::primitive::BinaryOp;
 use polyad_core::{DType, Result, bail};
 
+use crate::apply::common_device;
 use crate::elementwise::binary;
 use crate::{Array, Side, Uniqueness};
 
@@ -37,6 +38,7 @@ impl Array {
         const MOST_SEARCHED: usize = 64;
         /// A table may take as many bytes for each value as the positions of a search would.
         const TABLE_BYTES: usize = size_of::<i64>();
+        common_device("isin", [self, set].into_iter())?;
         let mut set = set.flatten()?;
         let is_whole = !self.dtype().is_inexact() && !set.dtype().is_inexact();
         if lookup == Lookup::Table && !is_whole {
