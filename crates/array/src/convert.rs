@@ -12,7 +12,7 @@ use polyad_core::{
 use crate::apply::{apply, apply_on, check_cast};
 use crate::{Array, Index};
 
-fn layout_for(operation: &'static str, count: usize, shape: &[usize]) -> Result<Layout> {
+pub(crate) fn layout_for(operation: &'static str, count: usize, shape: &[usize]) -> Result<Layout> {
     let layout = Layout::contiguous(shape, Order::C).map_err(|error| error.during(operation))?;
     if layout.size() != count {
         bail!(

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use polyad_core::primitive::ArrayOp;
 use polyad_core::{DType, Dense, Device, Result, bail};
 
-use crate::apply::{accelerator, perform_one, transfer};
+use crate::apply::{accelerator, arrange, transfer};
 use crate::array::Contents;
 use crate::{Array, Spec};
 
@@ -50,7 +50,7 @@ impl Array {
         }
         let Some(dense) = self.dense() else {
             let transfer = ArrayOp::Transfer { from: self.device(), to: device };
-            return perform_one(NAME, transfer, vec![self.clone()]);
+            return arrange(NAME, transfer, vec![self.clone()]);
         };
         let moved =
             Array::over(crate::profile::timed(NAME, || transfer(NAME, dense.operand(), device))?);

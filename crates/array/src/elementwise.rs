@@ -5,8 +5,8 @@ use polyad_core::{Constant, DType, Result, Scalar};
 use polyad_cpu::alike;
 
 use crate::apply::{
-    Input, Scope, alike_operand, apply, apply_alike, apply_beside, apply_into, apply_view,
-    check_cast, check_same_kind,
+    Driver, Input, Scope, alike_operand, apply, apply_alike, apply_beside, apply_by, apply_into,
+    apply_view, check_cast, check_same_kind,
 };
 use crate::array::Contents;
 use crate::array_mut::Destination;
@@ -179,7 +179,7 @@ fn of_any_operand(op: UnaryOp, mut x: Operand) -> Result<Array> {
         }
     }
     let (primitive, inputs) = unary_call(op, x.term())?;
-    apply(op.name(), primitive, &inputs)
+    apply_by(Driver::ELEMENTWISE, op.name(), &primitive, &inputs)
 }
 
 /// `op(a, b)`. It reuses the memory of an operand that was passed by value, if nothing else shares
@@ -244,7 +244,7 @@ fn of_any_operands(op: BinaryOp, mut a: Operand, mut b: Operand) -> Result<Array
         }
     }
     let (primitive, inputs) = binary_call(op, [a.term(), b.term()])?;
-    apply(op.name(), primitive, &inputs)
+    apply_by(Driver::ELEMENTWISE, op.name(), &primitive, &inputs)
 }
 
 fn reusing(

@@ -5,7 +5,8 @@
 //!
 //! This crate is internal to polyad; depend on `polyad` instead.
 
-#![forbid(unsafe_code)]
+// Only `view` allows `unsafe`.
+#![deny(unsafe_code)]
 
 mod apply;
 mod array;
@@ -33,6 +34,7 @@ mod dynamic;
 mod einsum;
 mod elementwise;
 pub mod emath;
+#[cfg(feature = "fft")]
 pub mod fft;
 mod flat;
 mod grids;
@@ -50,6 +52,7 @@ mod masks;
 mod matmul;
 mod membership;
 mod narrowest;
+#[cfg(feature = "nn")]
 pub mod nn;
 mod number;
 mod operand;
@@ -58,10 +61,12 @@ mod outer;
 mod overlap;
 mod pad;
 mod partition;
+#[cfg(feature = "polynomial")]
 pub mod polynomial;
 mod print;
 mod profile;
 mod quantile;
+#[cfg(feature = "random")]
 pub mod random;
 mod ranges;
 pub mod raw;
@@ -70,6 +75,7 @@ mod reduce;
 mod reshape;
 mod search;
 mod sets;
+#[cfg(feature = "signal")]
 pub mod signal;
 mod sinc;
 mod sort;
@@ -78,8 +84,9 @@ mod split;
 mod take;
 mod totals;
 mod traced;
-mod typed;
 mod ufunc;
+#[allow(unsafe_code)]
+mod view;
 mod windows;
 mod write;
 
@@ -113,5 +120,5 @@ pub use search::Side;
 pub use sets::{Unique, Uniqueness};
 pub use sort::Sorting;
 pub use splice::Trim;
-pub use typed::{View, ViewMut};
 pub use ufunc::{FloatErrors, Ufunc};
+pub use view::{Iter, IterMut, Producer, View, ViewMut, Zip};

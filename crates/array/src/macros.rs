@@ -1,7 +1,5 @@
 //! Literals for arrays and for index keys.
 
-use polyad_core::{Complex, bf16, f16};
-
 use crate::Array;
 use crate::array::or_panic;
 
@@ -33,8 +31,11 @@ macro_rules! innermost {
         }
     )*};
 }
-innermost!(bool, i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64);
-innermost!(Complex<f32>, Complex<f64>);
+innermost!(bool, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64);
+#[cfg(feature = "half")]
+innermost!(polyad_core::f16, polyad_core::bf16);
+#[cfg(feature = "complex")]
+innermost!(polyad_core::Complex<f32>, polyad_core::Complex<f64>);
 
 impl<T: Nested, const N: usize> sealed::Nested for [T; N] {
     type Element = T::Element;

@@ -2,23 +2,26 @@
 
 use std::ops;
 
-use polyad_core::Result;
 use polyad_core::primitive::{BinaryOp, UnaryOp};
+use polyad_core::{Element, Result};
 
 use crate::array::or_panic;
 use crate::elementwise::{binary, binary_into, unary, update};
-use crate::{Array, ArrayMut, Operand};
+use crate::{Array, ArrayMut, Operand, View, ViewMut};
 
 macro_rules! binary_operators {
     ($($Trait:ident $method:ident, $Assign:ident $assign:ident, $checked:ident: $op:ident;)*) => {$(
         binary_operators!(@impl ['a, R: Into<Operand<'a>>] $Trait $method $op: Array, R);
         binary_operators!(@impl ['a, R: Into<Operand<'a>>] $Trait $method $op: &Array, R);
+        binary_operators!(@impl ['a, T: Element, R: Into<Operand<'a>>] $Trait $method $op: &View<'_, T>, R);
         // With more number types on the left, the compiler could no longer infer the type of a
         // literal.
         binary_operators!(@impl [] $Trait $method $op: f64, Array);
         binary_operators!(@impl [] $Trait $method $op: f64, &Array);
         binary_operators!(@impl [] $Trait $method $op: i64, Array);
         binary_operators!(@impl [] $Trait $method $op: i64, &Array);
+        binary_operators!(@impl [T: Element] $Trait $method $op: f64, &View<'_, T>);
+        binary_operators!(@impl [T: Element] $Trait $method $op: i64, &View<'_, T>);
 
         impl ArrayMut<'_> {
             #[doc = concat!("[`", stringify!($Assign), "`](ops::", stringify!($Assign), "), returning its error: ")]
@@ -34,6 +37,14 @@ macro_rules! binary_operators {
             #[track_caller]
             fn $assign(&mut self, other: R) {
                 or_panic(self.$checked(other));
+            }
+        }
+
+        impl<'a, T: Element, R: Into<Operand<'a>>> ops::$Assign<R> for ViewMut<'_, T> {
+            #[inline]
+            #[track_caller]
+            fn $assign(&mut self, other: R) {
+                or_panic(self.as_mut().$checked(other));
             }
         }
 
@@ -71,6 +82,39 @@ binary_operators! {
     Shr shr, ShrAssign shr_assign, try_shr_assign: BitwiseRightShift;
 }
 
+macro_rules! checked_operators {
+    ($($name:ident $symbol:literal $op:ident;)*) => {
+        /// The operators of arithmetic, returning their errors.
+        ///
+        /// Where `std::ops::Add` is in scope, Rust takes `a.add(&b)` for that trait's method, which
+        /// consumes `a` and panics on an error. No trait has these names.
+        ///
+        /// ```
+        /// # use polyad::prelude::*;
+        /// use std::ops::{Add, Mul};
+        /// let a = array![1, 2];
+        /// assert_eq!(a.try_add(&a)?.try_mul(10)?, a.mul(20).add(0));
+        /// assert!(array![1, 2].try_sub(array![1, 2, 3]).is_err());
+        /// # Ok::<(), polyad::Error>(())
+        /// ```
+        impl Array {$(
+            #[doc = concat!("`self ", $symbol, " other`.")]
+            #[inline]
+            pub fn $name<'a>(&self, other: impl Into<Operand<'a>>) -> Result<Array> {
+                binary(BinaryOp::$op, self.into(), other.into())
+            }
+        )*}
+    };
+}
+
+checked_operators! {
+    try_add "+" Add;
+    try_sub "-" Subtract;
+    try_mul "*" Multiply;
+    try_div "/" Divide;
+    try_rem "%" Remainder;
+}
+
 impl ArrayMut<'_> {
     /// Python's `**=`, which Rust has no operator for.
     pub fn try_pow_assign<'a>(&mut self, other: impl Into<Operand<'a>>) -> Result<()> {
@@ -92,8 +136,13 @@ impl ArrayMut<'_> {
 }
 
 macro_rules! unary_operators {
-    ($($Trait:ident $method:ident $op:ident: $Operand:ty;)*) => {$(
-        impl ops::$Trait for $Operand {
+    ($($Trait:ident $method:ident $op:ident;)*) => {$(
+        unary_operators!(@impl [] $Trait $method $op: Array);
+        unary_operators!(@impl [] $Trait $method $op: &Array);
+        unary_operators!(@impl [T: Element] $Trait $method $op: &View<'_, T>);
+    )*};
+    (@impl [$($generics:tt)*] $Trait:ident $method:ident $op:ident: $Operand:ty) => {
+        impl<$($generics)*> ops::$Trait for $Operand {
             type Output = Array;
 
             #[track_caller]
@@ -101,12 +150,10 @@ macro_rules! unary_operators {
                 or_panic(unary(UnaryOp::$op, self.into()))
             }
         }
-    )*};
+    };
 }
 
 unary_operators! {
-    Neg neg Negative: Array;
-    Neg neg Negative: &Array;
-    Not not BitwiseInvert: Array;
-    Not not BitwiseInvert: &Array;
+    Neg neg Negative;
+    Not not BitwiseInvert;
 }

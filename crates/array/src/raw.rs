@@ -20,9 +20,11 @@ pub use crate::elementwise::{
     binary, binary_into, binary_single, cast_single, unary, unary_into, unary_single,
 };
 pub use crate::indexing::{AdvancedIndex, most_picked, picks_elements, split_key, update_at};
+#[cfg(feature = "linalg")]
 pub use crate::linalg::least_squares::adjoint;
 pub use crate::number::{binary_number, unary_number};
 pub use crate::profile::timed;
+#[cfg(feature = "random")]
 pub use crate::random::{draw::draw_one, shared::SharedGenerator};
 pub use crate::ufunc::{Composite, Form, described_ufuncs, ufunc_form, ufunc_of};
 pub use crate::write::{check_target, store_result, written_values};

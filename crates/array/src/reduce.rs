@@ -3,7 +3,7 @@
 use polyad_core::primitive::{Primitive, ReduceOp};
 use polyad_core::{AxisSet, DType, Kind, PerAxis, Result, Scalar, bail};
 
-use crate::apply::{apply, check_cast};
+use crate::apply::{Driver, apply_by, check_cast};
 use crate::masked::Masked;
 use crate::{Array, Reduction};
 
@@ -171,7 +171,7 @@ impl Array {
                 &spec,
             );
         }
-        apply(operation, reduce, &[self.into()])
+        apply_by(Driver::REDUCTION, operation, &reduce, &[self.into()])
     }
 
     pub(crate) fn reduced_shape(&self, axes: AxisSet, keep: bool) -> PerAxis<usize> {

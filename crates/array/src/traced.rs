@@ -4,7 +4,7 @@ use polyad_core::primitive::ArrayOp;
 use polyad_core::{ErrorKind, Result};
 
 use crate::Array;
-use crate::apply::perform_one;
+use crate::apply::arrange;
 
 impl Array {
     /// The same values, which every derivative treats as a constant. If `grad` is the only
@@ -21,7 +21,7 @@ impl Array {
         if !self.is_traced() {
             return Ok(self.clone());
         }
-        perform_one("stop_gradient", ArrayOp::StopGradient, vec![self.clone()])
+        arrange("stop_gradient", ArrayOp::StopGradient, vec![self.clone()])
     }
 
     /// The same values if `condition` is true throughout, and otherwise an error with `message`. A
@@ -33,7 +33,7 @@ impl Array {
         message: String,
     ) -> Result<Array> {
         let require = ArrayOp::Require(ErrorKind::Value, message);
-        perform_one(operation, require, vec![self.clone(), condition.all(..)?])
+        arrange(operation, require, vec![self.clone(), condition.all(..)?])
     }
 
     /// As [`requiring`](Self::requiring), for a message that is too costly to write in every call.
@@ -63,5 +63,5 @@ pub(crate) fn require(
     value: &Array,
     condition: Array,
 ) -> Result<Array> {
-    perform_one(operation, ArrayOp::Require(kind, message.into()), vec![value.clone(), condition])
+    arrange(operation, ArrayOp::Require(kind, message.into()), vec![value.clone(), condition])
 }

@@ -27,6 +27,7 @@ impl Constant {
     }
 
     fn converted(operation: &'static str, value: Scalar, dtype: DType) -> Result<Self> {
+        dtype.check_enabled(operation)?;
         let value = match (value, dtype.kind()) {
             (Scalar::Complex(_), Kind::Unsigned | Kind::Signed | Kind::Float) => bail!(
                 DType, operation, "the complex number {value} does not fit in {dtype}";

@@ -106,6 +106,30 @@ impl DType {
         FACTS[self as usize].1
     }
 
+    /// Whether arrays may have it. The 16-bit floats need the feature `half`, and complex numbers need
+    /// `complex`. Both are on by default.
+    #[inline]
+    pub const fn is_enabled(self) -> bool {
+        (cfg!(feature = "half") || !matches!(self, F16 | BF16))
+            && (cfg!(feature = "complex") || !self.is_complex())
+    }
+
+    /// Fails unless it [is enabled](Self::is_enabled). No array or constant is made without this check,
+    /// so kernels never meet such a dtype.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn check_enabled(self, operation: &'static str) -> Result<(), Error> {
+        #[cold]
+        fn refusal(operation: &'static str, dtype: DType) -> Error {
+            let feature = if dtype.is_complex() { "complex" } else { "half" };
+            error!(
+                DType, operation, "this build has no {dtype}";
+                "turn on polyad's `{feature}` feature, or compute in another dtype with `astype`"
+            )
+        }
+        if self.is_enabled() { Ok(()) } else { Err(refusal(operation, self)) }
+    }
+
     /// The family that it belongs to.
     #[inline]
     pub const fn kind(self) -> Kind {

@@ -107,7 +107,10 @@ macro_rules! elements {
     )*};
 }
 elements!(i8: I8, i16: I16, i32: I32, i64: I64, u8: U8, u16: U16, u32: U32, u64: U64);
-elements!(f16: F16, bf16: BF16, f32: F32, f64: F64);
+elements!(f32: F32, f64: F64);
+#[cfg(feature = "half")]
+elements!(f16: F16, bf16: BF16);
+#[cfg(feature = "complex")]
 elements!(Complex<f32>: Complex64, Complex<f64>: Complex128);
 
 impl sealed::Sealed for bool {}
@@ -234,9 +237,10 @@ macro_rules! with_number {
             F16: $crate::f16, BF16: $crate::bf16, F32: f32, F64: f64,
             Complex64: $crate::Complex<f32>, Complex128: $crate::Complex<f64>)
     };
-    ($dtype:expr, $T:ident => $body:expr; $($variant:ident: $t:ty),+) => {
+    ($dtype:expr, $T:ident => $body:expr; $($(#[$condition:meta])* $variant:ident: $t:ty),+) => {
         match $dtype {
-            $($crate::DType::$variant => {
+            // Code behind a guard that is constantly false is not generated.
+            $($(#[$condition])* $crate::DType::$variant if const { $crate::DType::$variant.is_enabled() } => {
                 type $T = $t;
                 $body
             })+

@@ -15,8 +15,6 @@ pub mod memory;
 pub mod planner;
 pub mod primitive;
 mod scalar;
-mod strided_iter;
-mod strided_slice;
 
 pub use axes::{AxisSet, Integer, PerAxis, per_axis, resolve_axis};
 pub use constant::Constant;
@@ -29,5 +27,3 @@ pub use half::{bf16, f16};
 pub use layout::{Layout, Order};
 pub use num_complex::Complex;
 pub use scalar::Scalar;
-pub use strided_iter::{Iter, IterMut};
-pub use strided_slice::StridedSlice;

@@ -141,7 +141,8 @@ macro_rules! with_type {
     (gemm $dtype:expr, $T:ident => $body:expr) => {
         polyad_core::with_number!($crate::arithmetic::unsigned($dtype), $T => $body;
             U8: u8, U16: u16, U32: u32, U64: u64, F32: f32, F64: f64,
-            Complex64: polyad_core::Complex<f32>, Complex128: polyad_core::Complex<f64>)
+            #[cfg(feature = "complex")] Complex64: polyad_core::Complex<f32>,
+            #[cfg(feature = "complex")] Complex128: polyad_core::Complex<f64>)
     };
     (real $dtype:expr, $T:ident => $body:expr) => {
         polyad_core::with_number!($dtype, $T => $body; Bool: polyad_core::Bool, I8: i8, I16: i16,

@@ -2,23 +2,24 @@
 
 use polyad_core::memory::{Contents, Spares};
 use polyad_core::primitive::{BinaryOp, Primitive, ReduceOp, UnaryOp};
-use polyad_core::{
-    AxisSet, Bool, Constant, DType, Dense, Kind, Operand, Order, PerAxis, Result, Target, bail,
-};
-use polyad_sort::SortOrder;
+use polyad_core::{AxisSet, DType, Dense, Kind, Operand, Order, PerAxis, Result, Target, bail};
 
 use crate::block::Out;
-use crate::{cumulate, elementwise, fourier, indexing, matmul, movement, reduce, sort, window};
+use crate::driver::Driver;
 
 /// Computes `primitive` into new memory. Errors name `operation`.
-#[inline]
+#[inline(always)]
 pub fn run(operation: &'static str, primitive: &Primitive, operands: &[Operand]) -> Result<Dense> {
-    run_with(operation, primitive, operands, &mut Spares::default())
+    run_with(Driver::of(primitive), operation, primitive, operands, &mut Spares::default())
 }
 
 /// As [`run`], into one of the `spares` if any fits.
-#[inline(always)] // so that a caller who knows the primitive calls its own copy of the steps
+///
+/// # Panics
+/// Unless `driver` is the primitive's.
+#[inline(always)]
 pub fn run_with(
+    driver: Driver,
     operation: &'static str,
     primitive: &Primitive,
     operands: &[Operand],
@@ -29,7 +30,7 @@ pub fn run_with(
             run_binary(operation, op, dtype, pair, spares)
         }
         (Primitive::Unary { op, dtype }, [x]) => run_unary(operation, op, dtype, x, spares),
-        _ => run_any(operation, primitive, operands, spares),
+        _ => run_any(driver, operation, primitive, operands, spares),
     }
 }
 
@@ -43,7 +44,7 @@ fn run_binary(
     operands: &[Operand; 2],
     spares: &mut Spares,
 ) -> Result<Dense> {
-    compute(operation, &Primitive::Binary { op, dtype }, operands, spares)
+    compute(Driver::ELEMENTWISE, operation, &Primitive::Binary { op, dtype }, operands, spares)
 }
 
 #[inline(never)]
@@ -54,7 +55,13 @@ fn run_unary(
     x: &Operand,
     spares: &mut Spares,
 ) -> Result<Dense> {
-    compute(operation, &Primitive::Unary { op, dtype }, std::slice::from_ref(x), spares)
+    compute(
+        Driver::ELEMENTWISE,
+        operation,
+        &Primitive::Unary { op, dtype },
+        std::slice::from_ref(x),
+        spares,
+    )
 }
 
 #[inline(never)]
@@ -70,26 +77,28 @@ fn run_binary_into(
 
 #[inline(never)]
 fn run_any(
+    driver: Driver,
     operation: &'static str,
     primitive: &Primitive,
     operands: &[Operand],
     spares: &mut Spares,
 ) -> Result<Dense> {
     if let Primitive::Matmul { dtype: dtype @ (DType::F16 | DType::BF16) } = *primitive {
-        return product_of_halves(operation, dtype, operands);
+        return product_of_halves(driver, operation, dtype, operands);
     }
     if reads_slices(primitive)
         && let Some(position) = operands.iter().position(is_scattered)
     {
         return with_copy_of(operation, operands, position, Some(Order::C), |operands| {
-            run(operation, primitive, operands)
+            run_any(driver, operation, primitive, operands, spares)
         });
     }
-    compute(operation, primitive, operands, spares)
+    compute(driver, operation, primitive, operands, spares)
 }
 
 #[inline(always)]
 fn compute(
+    driver: Driver,
     operation: &'static str,
     primitive: &Primitive,
     operands: &[Operand],
@@ -104,7 +113,7 @@ fn compute(
     let result = unsafe { Dense::allocate(dtype, layout, contents, spares) };
     let result = result.map_err(|error| error.during(operation))?;
     // SAFETY: the result has the shape rule's layout, and is new, so nothing else can reach it.
-    unsafe { launch(operation, primitive, operands, Out::new(result.operand())) }?;
+    unsafe { launch(driver, operation, primitive, operands, Out::new(result.operand())) }?;
     Ok(result)
 }
 
@@ -153,8 +162,10 @@ fn compute_into(
             run_any_into(operation, &primitive, operands, target)
         });
     }
+    let is_scatter = matches!(primitive, Primitive::Scatter { .. });
+    let driver = if is_scatter { Driver::INDEXING } else { Driver::ELEMENTWISE };
     // SAFETY: T1 lets us write; the operands fit the target, and none is in its way.
-    unsafe { launch(operation, primitive, operands, Out::new(out)) }
+    unsafe { launch(driver, operation, primitive, operands, Out::new(out)) }
 }
 
 /// Kernels follow the operands' addresses, which mean nothing here if they are another device's.
@@ -165,11 +176,16 @@ pub(crate) fn assert_in_main_memory<'a>(operands: impl IntoIterator<Item = &'a O
 
 /// Multiplies 16-bit floats in `f32`. Only a program that was traced for a GPU needs this.
 #[cold]
-fn product_of_halves(operation: &'static str, dtype: DType, operands: &[Operand]) -> Result<Dense> {
+fn product_of_halves(
+    driver: Driver,
+    operation: &'static str,
+    dtype: DType,
+    operands: &[Operand],
+) -> Result<Dense> {
     let cast = |x, dtype| run(operation, &Primitive::Copy { dtype, order: None }, &[x]);
     let (a, b) = (cast(operands[0], DType::F32)?, cast(operands[1], DType::F32)?);
-    let product =
-        run(operation, &Primitive::Matmul { dtype: DType::F32 }, &[a.operand(), b.operand()])?;
+    let (product, factors) = (Primitive::Matmul { dtype: DType::F32 }, [a.operand(), b.operand()]);
+    let product = run_any(driver, operation, &product, &factors, &mut Spares::default())?;
     cast(product.operand(), dtype)
 }
 
@@ -243,84 +259,14 @@ fn check_exponents(operation: &'static str, exponents: Operand) -> Result<()> {
 /// A Fourier transform's `out` is initialised.
 #[inline(always)]
 pub(crate) unsafe fn launch(
+    driver: Driver,
     operation: &'static str,
     primitive: &Primitive,
     operands: &[Operand],
     out: Out,
 ) -> Result<()> {
     // SAFETY: the caller's promise.
-    let done = unsafe { call_driver(operation, primitive, operands, out) };
+    let done = unsafe { driver.call(operation, primitive, operands, out) };
     // A refusal of scratch memory does not know which operation it was for.
     done.map_err(|error| error.during(operation))
-}
-
-/// # Safety
-/// As for [`launch`].
-#[inline(always)]
-unsafe fn call_driver(
-    operation: &'static str,
-    primitive: &Primitive,
-    operands: &[Operand],
-    out: Out,
-) -> Result<()> {
-    // Indices are checked even where they pick nothing.
-    let is_indexed = matches!(primitive, Primitive::Gather(_) | Primitive::Scatter { .. });
-    if out.layout.size() == 0 && !is_indexed {
-        return Ok(());
-    }
-    // SAFETY: each driver asks for what the caller promised, and for what was just checked.
-    unsafe {
-        match *primitive {
-            Primitive::Unary {
-                op: op @ (UnaryOp::IsNan | UnaryOp::IsInf | UnaryOp::IsFinite),
-                dtype,
-            } if !dtype.is_inexact() => {
-                movement::copy((&Constant::of(Bool::new(op == UnaryOp::IsFinite))).into(), out)?;
-            }
-            Primitive::Unary { op, dtype } => {
-                let mut kernel = elementwise::sign_of_halves(op, dtype)
-                    .unwrap_or_else(|| elementwise::unary(op, dtype));
-                kernel.label_result(op.output().dtype(dtype));
-                elementwise::map(&kernel, operands, out)?;
-            }
-            Primitive::Binary { op, dtype } => elementwise::map_binary(op, dtype, operands, out)?,
-            Primitive::Select { dtype } => {
-                elementwise::map_any(&elementwise::select(dtype), operands, out)?
-            }
-            Primitive::Copy { .. } | Primitive::Fill { .. } => movement::copy(operands[0], out)?,
-            Primitive::Ramp { .. } => elementwise::ramp(operands[0], operands[1], out),
-            Primitive::Reduce { op, dtype, axes, skip_nan, .. } => {
-                reduce::reduce(&reduce::reducer(op, dtype, skip_nan), axes, operands[0], out)?;
-            }
-            Primitive::Cumulate { op, axis, .. } => cumulate::cumulate(op, axis, operands[0], out)?,
-            Primitive::Concat { axis, .. } => movement::concat(axis, operands, out)?,
-            Primitive::Matmul { .. } => matmul::matmul(operands[0], operands[1], out)?,
-            Primitive::Gather(how) => indexing::gather(operation, how, operands, out)?,
-            Primitive::Scatter { indexing, add } => {
-                indexing::scatter(operation, indexing, add, operands, out)?;
-            }
-            Primitive::Compress { .. } => {
-                indexing::compress(operation, operands[0], operands[1], out)?;
-            }
-            Primitive::Nonzero { .. } => indexing::nonzero(operation, operands[0], out)?,
-            Primitive::Sort { descending, stable } => {
-                sort::sort(operands[0], SortOrder { descending, stable }, out)?;
-            }
-            Primitive::Partition { ranks } => sort::partition(operands[0], ranks, out)?,
-            Primitive::ArgSort { descending, .. } => sort::argsort(operands[0], descending, out)?,
-            Primitive::Fourier(how) => {
-                let first_step = fourier::preparation(how, operands[0])?;
-                let x = first_step.map(|step| run(operation, &step, operands)).transpose()?;
-                fourier::transform(how, x.as_ref().map_or(operands[0], Dense::operand), out)?;
-            }
-            Primitive::Windowed(how) if operands.get(1).is_some_and(is_scattered) => {
-                with_copy_of(operation, operands, 1, Some(Order::C), |operands| {
-                    Ok(window::slide(how, operands, out)?)
-                })?;
-            }
-            Primitive::Windowed(how) => window::slide(how, operands, out)?,
-            Primitive::SearchSorted { right } => sort::search(operands[0], operands[1], right, out),
-        }
-    }
-    Ok(())
 }

@@ -6,14 +6,19 @@
 //!
 //! This crate is internal to polyad; depend on `polyad` instead.
 
+#[cfg(not(all(feature = "fft", feature = "linalg", feature = "nn", feature = "sparse")))]
+mod absent;
 pub mod alike;
 mod arithmetic;
 mod block;
 mod cumulate;
 pub mod direct;
+mod driver;
 mod elementwise;
 mod execute;
+#[cfg(feature = "linalg")]
 mod factor;
+#[cfg(feature = "fft")]
 mod fourier;
 mod indexing;
 mod math;
@@ -23,12 +28,21 @@ pub mod parts;
 mod reduce;
 mod single;
 mod sort;
+#[cfg(feature = "sparse")]
 mod sparse;
 mod tile_copy;
 mod tiling;
+#[cfg(feature = "nn")]
 mod window;
 
+#[cfg(not(feature = "linalg"))]
+pub use absent::factorise;
+#[cfg(not(feature = "sparse"))]
+pub use absent::run_sparse;
+pub use driver::Driver;
 pub use execute::{check_values, run, run_into, run_with};
+#[cfg(feature = "linalg")]
 pub use factor::factorise;
 pub use single::{binary_single, cast_single, unary_single};
+#[cfg(feature = "sparse")]
 pub use sparse::run_sparse;

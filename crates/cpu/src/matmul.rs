@@ -1,8 +1,8 @@
 //! Presenting stacks of strided matrices to the product kernels.
 
-use polyad_core::Operand;
 use polyad_core::layout::broadcast_stride;
 use polyad_core::planner::merge;
+use polyad_core::{Constant, Operand};
 use polyad_linalg::{Field, MatMut, MatRef, gemm, gemm_batched};
 use polyad_runtime::Result;
 
@@ -68,5 +68,32 @@ pub(crate) unsafe fn with_vector(a: &Operand, b: &Operand, out: Out) -> Result {
         let a = MatRef::from_raw_parts(a.first().cast(), rows, inner, a_row, a_column);
         let b = MatRef::from_raw_parts(b.first().cast(), inner, columns, b_row, b_column);
         gemm(c, a, b, <T as Arithmetic>::ONE, <T as Arithmetic>::ZERO)
+    })
+}
+
+/// `c = alpha * a * b + beta * c`.
+///
+/// # Safety
+/// All have one dtype, and are matrices whose shapes fit. `c` may be written, holds no element twice,
+/// and is apart from the others.
+pub(crate) unsafe fn update(
+    alpha: Constant,
+    a: Operand,
+    b: Operand,
+    beta: Constant,
+    c: Operand,
+) -> Result {
+    let sides = |x: &Operand| {
+        (x.shape()[0], x.shape()[1], x.layout().strides()[0], x.layout().strides()[1])
+    };
+    // SAFETY: the caller's promise.
+    with_type!(gemm c.dtype(), T => unsafe {
+        let [a, b] = [a, b].map(|x| {
+            let (rows, columns, row, column) = sides(&x);
+            MatRef::<T>::from_raw_parts(x.first().cast(), rows, columns, row, column)
+        });
+        let (rows, columns, row, column) = sides(&c);
+        let c = MatMut::from_raw_parts(c.first().cast_mut().cast(), rows, columns, row, column);
+        gemm(c, a, b, alpha.get(), beta.get())
     })
 }

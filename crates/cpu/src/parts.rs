@@ -6,6 +6,7 @@ use polyad_core::{Constant, DType, Operand, Result};
 
 use crate::arithmetic::{Arithmetic, with_type};
 use crate::block::{Cursor, Out};
+use crate::driver::Driver;
 use crate::elementwise::{self, Kernel};
 use crate::reduce::{Erased, reducer};
 use crate::{execute, tile_copy};
@@ -160,5 +161,5 @@ pub unsafe fn launch(
 ) -> Result<()> {
     execute::check_values(operation, primitive, operands)?;
     // SAFETY: the caller's promise.
-    unsafe { execute::launch(operation, primitive, operands, Out::new(out)) }
+    unsafe { execute::launch(Driver::of(primitive), operation, primitive, operands, Out::new(out)) }
 }

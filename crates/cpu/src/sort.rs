@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use polyad_core::{Complex, Operand, bf16, f16, with_number};
+use polyad_core::{Operand, with_number};
 use polyad_runtime::Result;
 use polyad_sort::SortOrder;
 
@@ -12,8 +12,11 @@ use crate::movement::copy;
 macro_rules! with_key {
     ($dtype:expr, $T:ident => $body:expr) => {
         with_number!($dtype, $T => $body; I8: i8, I16: i16, I32: i32, I64: i64,
-            U8: u8, U16: u16, U32: u32, U64: u64, F16: f16, BF16: bf16, F32: f32, F64: f64,
-            Complex64: Complex<f32>, Complex128: Complex<f64>)
+            U8: u8, U16: u16, U32: u32, U64: u64, F32: f32, F64: f64,
+            #[cfg(feature = "half")] F16: polyad_core::f16,
+            #[cfg(feature = "half")] BF16: polyad_core::bf16,
+            #[cfg(feature = "complex")] Complex64: polyad_core::Complex<f32>,
+            #[cfg(feature = "complex")] Complex128: polyad_core::Complex<f64>)
     };
 }
 

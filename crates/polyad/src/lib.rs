@@ -21,22 +21,34 @@ mod config;
 #[cfg(doctest)]
 mod manual;
 
+#[cfg(feature = "fft")]
+pub use polyad_array::fft;
+#[cfg(feature = "nn")]
+pub use polyad_array::nn;
+#[cfg(feature = "polynomial")]
+pub use polyad_array::polynomial;
+#[cfg(feature = "random")]
+pub use polyad_array::random;
+#[cfg(feature = "signal")]
+pub use polyad_array::signal;
 pub use polyad_array::{
     Accumulation, Array, ArrayMut, Axes, BinRule, Bins, BitOrder, Block, Covariance,
     ElementFormatter, Estimator, Extrapolation, FloatErrors, FloatFormat, FloatMode, GridIndexing,
-    Histogram, Index, IndexMode, JointHistogram, Lookup, Nested, Operand, PadMode, Padding,
-    PrintOptions, Profile, QuantileMethod, Reduction, Replacements, Selector, Side, Sign, Size,
-    Slice, Sorting, Span, Spec, SubArrays, TextStyle, Timing, Tolerance, TrailingZeros, Trim,
-    Ufunc, Unique, Uniqueness, View, ViewMut, array, devices, keep, over, print_options, profile,
-    s, set_print_options,
+    Histogram, Index, IndexMode, Iter, IterMut, JointHistogram, Lookup, Nested, Operand, PadMode,
+    Padding, PrintOptions, Producer, Profile, QuantileMethod, Reduction, Replacements, Selector,
+    Side, Sign, Size, Slice, Sorting, Span, Spec, SubArrays, TextStyle, Timing, Tolerance,
+    TrailingZeros, Trim, Ufunc, Unique, Uniqueness, View, ViewMut, Zip, array, devices, keep, over,
+    print_options, profile, s, set_print_options,
 };
-pub use polyad_array::{emath, fft, linalg, nn, polynomial, random, signal};
+pub use polyad_array::{emath, linalg};
 pub use polyad_core::layout::{Indices, LoopPlan, MAX_RANK, Offsets};
 pub use polyad_core::{
-    Complex, DType, Device, Element, Error, ErrorKind, FloatInfo, Integer, Iter, IterMut, Kind,
-    Layout, Order, Result, Scalar, bf16, f16,
+    Complex, DType, Device, Element, Error, ErrorKind, FloatInfo, Integer, Kind, Layout, Order,
+    Result, Scalar, bf16, f16,
 };
+#[cfg(feature = "graphs")]
 pub use polyad_graph::Graph;
+#[cfg(feature = "files")]
 pub use polyad_io::{
     SaveTextOptions, Table, TextOptions, codecs, load, load_from, load_named, load_sparse, loadtxt,
     loadtxt_from, save, save_to, savetxt, savetxt_to,
@@ -44,6 +56,7 @@ pub use polyad_io::{
 pub use polyad_runtime::{MAX_THREADS, num_threads, set_num_threads};
 pub use polyad_simd::{SimdLevel, cap_simd_level, simd_level};
 
+#[cfg(feature = "compiler")]
 pub use polyad_trace::{
     Mapping, Pullback, Scanning, TensorArray, Tree, Visitor, cond, custom_vjp, eagerly, explain,
     explain_kernels, grad, hessian, impl_tree, jacobian, jacobians, jacobians_with_aux, jit, jvp,
@@ -54,6 +67,7 @@ pub use polyad_trace::{
 pub use config::{Config, config};
 
 /// The file formats, and the options that [`load`] and [`save`] leave at their defaults.
+#[cfg(feature = "files")]
 pub mod files {
     pub use polyad_io::{
         AnyArray, Contents, Format, LoadOptions, NamedArrays, SaveOptions, load_mapped,
@@ -63,6 +77,7 @@ pub mod files {
 }
 
 /// What goes into a [`Graph`] and what comes out.
+#[cfg(feature = "graphs")]
 pub mod graph {
     pub use polyad_graph::{Port, Value, Values, named};
 }
@@ -73,11 +88,13 @@ pub mod memory {
 }
 
 /// Arrays that store only some of their elements.
+#[cfg(feature = "sparse")]
 pub mod sparse {
     pub use polyad_sparse::{Format, Partner, SparseArray, Triangular};
 }
 
 /// Applying the same function to each array of a [`Tree`].
+#[cfg(feature = "compiler")]
 pub mod tree {
     pub use polyad_trace::leafwise::{leaves, map, zip};
 }

@@ -3,12 +3,10 @@
 //! A table is a `static`, so all the code behind it is compiled once, in this crate.
 
 use bytemuck::Pod;
-use half::{bf16, f16};
-use num_complex::{Complex32, Complex64};
 use polyad_runtime::Result;
 
 use crate::rank::SortOrder;
-use crate::{argsort, complex, real, search, top_k};
+use crate::{argsort, search, top_k};
 
 /// An element type that can be ordered: an integer of up to 64 bits, a float or a complex number.
 pub trait Key: Pod + Send + Sync {
@@ -31,9 +29,9 @@ macro_rules! keys {
             #[inline]
             fn kernels() -> &'static Kernels<Self> {
                 static KERNELS: Kernels<$key> = Kernels {
-                    sort: $module::sort_rows,
+                    sort: crate::$module::sort_rows,
                     argsort: argsort::argsort_rows,
-                    partition: $module::partition_rows,
+                    partition: crate::$module::partition_rows,
                     top_k: top_k::top_k_rows,
                     search: search::search_sorted,
                 };
@@ -43,5 +41,8 @@ macro_rules! keys {
     )+};
 }
 
-keys!(real: u8, u16, u32, u64, i8, i16, i32, i64, f16, bf16, f32, f64);
-keys!(complex: Complex32, Complex64);
+keys!(real: u8, u16, u32, u64, i8, i16, i32, i64, f32, f64);
+#[cfg(feature = "half")]
+keys!(real: half::f16, half::bf16);
+#[cfg(feature = "complex")]
+keys!(complex: num_complex::Complex32, num_complex::Complex64);

@@ -16,6 +16,7 @@
 
 mod argsort;
 mod columns;
+#[cfg(feature = "complex")]
 mod complex;
 mod counting;
 mod filter;

@@ -23,6 +23,8 @@ mod operators;
 mod partner;
 mod print;
 mod product;
+#[cfg(feature = "random")]
+mod random;
 pub mod raw;
 mod reduce;
 mod reshape;

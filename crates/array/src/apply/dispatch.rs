@@ -2,15 +2,22 @@
 //!
 //! Until a GPU has been opened, each entry point only tests one flag and calls the CPU back end.
 
-use polyad_core::accelerator::{Accelerator, is_any_open};
+use polyad_core::accelerator::{self, Accelerator};
 use polyad_core::memory::Spares;
 use polyad_core::primitive::{BinaryOp, Factor, Fused, Primitive, ReduceOp, SparseOp};
 use polyad_core::{AxisSet, DType, Dense, Device, Kind, Operand, PerAxis, Result, Target};
+use polyad_cpu::Driver;
 
 use super::placement::{Placement, device_for, mixing};
 use crate::profile;
 
 const NO_INDICES: usize = usize::MAX;
+
+/// Whether some array may be on a GPU.
+#[inline(always)]
+pub(super) fn is_any_open() -> bool {
+    cfg!(feature = "cuda") && accelerator::is_any_open()
+}
 
 /// The back end for `device`, which must not be the CPU. Fails if the device is not available.
 pub(crate) fn accelerator(device: Device) -> Result<&'static dyn Accelerator> {
@@ -27,6 +34,7 @@ pub(crate) fn accelerator(device: Device) -> Result<&'static dyn Accelerator> {
 pub(crate) fn transfer(operation: &'static str, x: Operand, to: Device) -> Result<Dense> {
     if x.layout().span().len() > x.layout().size() {
         let packed = run_on(
+            Driver::ELEMENTWISE,
             x.device(),
             operation,
             &Primitive::Copy { dtype: x.dtype(), order: None },
@@ -109,7 +117,7 @@ fn check_values(
     let least = Primitive::Reduce { op, dtype: DType::I64, axes, keep: false, skip_nan: false };
     let least = transfer(
         operation,
-        run_on(exponent.device(), operation, &least, &[exponent])?.operand(),
+        run_on(Driver::of(&least), exponent.device(), operation, &least, &[exponent])?.operand(),
         Device::Cpu,
     )?;
     polyad_cpu::check_values(operation, primitive, &[least.operand(); 2])
@@ -128,32 +136,38 @@ pub fn run(
     operands: &[Operand],
     spares: &mut Spares,
 ) -> Result<Dense> {
-    match is_any_open() {
-        false => polyad_cpu::run_with(operation, primitive, operands, spares),
-        true => run_anywhere(operation, *primitive, operands, spares),
-    }
+    run_by(Driver::of(primitive), operation, primitive, operands, spares)
 }
 
-fn run_anywhere(
+/// As [`run`], with the primitive's driver for the CPU.
+#[inline(always)]
+pub(super) fn run_by(
+    driver: Driver,
     operation: &'static str,
-    primitive: Primitive,
+    primitive: &Primitive,
     operands: &[Operand],
     spares: &mut Spares,
 ) -> Result<Dense> {
-    match device_for(operation, operands, first_index(&primitive))? {
-        Device::Cpu => polyad_cpu::run_with(operation, &primitive, operands, spares),
-        device => run_on(device, operation, &primitive, operands),
+    if is_any_open() {
+        let device = device_for(operation, operands, first_index(primitive))?;
+        if !device.is_cpu() {
+            return run_on(driver, device, operation, primitive, operands);
+        }
     }
+    polyad_cpu::run_with(driver, operation, primitive, operands, spares)
 }
 
-/// As [`run`], but on `device`, wherever the operands are.
+/// As [`run_by`], but on `device`, wherever the operands are.
 pub(super) fn run_on(
+    driver: Driver,
     device: Device,
     operation: &'static str,
     primitive: &Primitive,
     operands: &[Operand],
 ) -> Result<Dense> {
-    let on_cpu = |operands: &[Operand]| polyad_cpu::run(operation, primitive, operands);
+    let on_cpu = |operands: &[Operand]| {
+        polyad_cpu::run_with(driver, operation, primitive, operands, &mut Spares::default())
+    };
     match device {
         Device::Cpu if !is_any_open() => return on_cpu(operands),
         Device::Cpu => return gathered(device, operation, operands, on_cpu),

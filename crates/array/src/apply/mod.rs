@@ -5,12 +5,14 @@ mod placement;
 mod recorded;
 mod scope;
 
+use dispatch::is_any_open;
 pub(crate) use dispatch::{accelerator, transfer};
 pub use placement::{Placement, common_device};
-use polyad_core::accelerator::is_any_open;
 use polyad_core::memory::Spares;
 use polyad_core::primitive::{ArrayOp, Factor, Primitive, SparseOp, ViewOp};
 use polyad_core::{Constant, DType, Dense, Device, Operand, PerAxis, Result, Target, bail};
+pub(crate) use polyad_cpu::Driver;
+pub(crate) use recorded::arrange;
 pub use recorded::{perform, perform_one};
 pub use scope::Scope;
 
@@ -86,21 +88,37 @@ pub(crate) fn apply(
     primitive: Primitive,
     inputs: &[Input],
 ) -> Result<Array> {
+    apply_by(Driver::of(&primitive), operation, &primitive, inputs)
+}
+
+/// As [`apply`], for a caller who knows the primitive's driver although the compiler may not.
+#[inline(never)]
+pub(crate) fn apply_by(
+    driver: Driver,
+    operation: &'static str,
+    primitive: &Primitive,
+    inputs: &[Input],
+) -> Result<Array> {
     match inputs {
-        [x] if let Some(x) = x.memory() => run(operation, &primitive, &[x]),
+        [x] if let Some(x) = x.memory() => run(driver, operation, primitive, &[x]),
         [a, b] if let (Some(a), Some(b)) = (a.memory(), b.memory()) => {
-            run(operation, &primitive, &[a, b])
+            run(driver, operation, primitive, &[a, b])
         }
-        _ => apply_to_any(operation, primitive, inputs),
+        _ => apply_to_any(driver, operation, primitive, inputs),
     }
 }
 
 #[inline(never)]
-fn apply_to_any(operation: &'static str, primitive: Primitive, inputs: &[Input]) -> Result<Array> {
+fn apply_to_any(
+    driver: Driver,
+    operation: &'static str,
+    primitive: &Primitive,
+    inputs: &[Input],
+) -> Result<Array> {
     let mut operands = PerAxis::new();
     match push_operands(&mut operands, inputs) {
-        true => run(operation, &primitive, &operands),
-        false => recorded::record(operation, primitive, inputs),
+        true => run(driver, operation, primitive, &operands),
+        false => recorded::record_kernel(operation, *primitive, inputs),
     }
 }
 
@@ -111,9 +129,15 @@ fn push_operands<'a>(operands: &mut PerAxis<Operand<'a>>, inputs: &'a [Input]) -
 }
 
 #[inline(always)]
-fn run(operation: &'static str, primitive: &Primitive, operands: &[Operand]) -> Result<Array> {
+fn run(
+    driver: Driver,
+    operation: &'static str,
+    primitive: &Primitive,
+    operands: &[Operand],
+) -> Result<Array> {
     let _stopwatch = Stopwatch::start(operation);
-    dispatch::run(operation, primitive, operands, &mut Spares::default()).map(Array::over)
+    dispatch::run_by(driver, operation, primitive, operands, &mut Spares::default())
+        .map(Array::over)
 }
 
 /// The elements of `x`, unless it is traced, or a profile or a GPU rules out the CPU's
@@ -151,7 +175,23 @@ pub(crate) fn apply_direct<const N: usize>(
     Some(result.map(Array::over).map_err(|error| error.during(operation)))
 }
 
-/// As [`apply`], but on `device`, wherever the inputs are. If an input is traced, `device` is
+/// As [`apply_direct`], for a kernel that writes to `target` and may itself decline.
+pub(crate) fn apply_direct_into<const N: usize>(
+    operation: &'static str,
+    inputs: [&Array; N],
+    target: &mut ArrayMut,
+    kernel: impl FnOnce([Operand; N], &Target) -> Option<Result<()>>,
+) -> Option<Result<()>> {
+    let Destination::Memory(target) = &target.0 else { return None };
+    let is_on_cpu = |x: &&Array| x.dense().is_some_and(|x| x.device().is_cpu());
+    if !inputs.iter().all(is_on_cpu) || !target.operand().device().is_cpu() {
+        return None;
+    }
+    let _stopwatch = Stopwatch::start(operation);
+    kernel(inputs.map(|x| x.dense().expect("it was just checked").operand()), target)
+}
+
+/// As [`apply`] for an element-wise `primitive`, but on `device`, wherever the inputs are. If an input is traced, `device` is
 /// ignored and the result is on the inputs' device.
 pub(crate) fn apply_on(
     device: Device,
@@ -162,9 +202,10 @@ pub(crate) fn apply_on(
     let mut operands = PerAxis::new();
     match push_operands(&mut operands, inputs) {
         true => timed(operation, || {
-            dispatch::run_on(device, operation, &primitive, &operands).map(Array::over)
+            dispatch::run_on(Driver::ELEMENTWISE, device, operation, &primitive, &operands)
+                .map(Array::over)
         }),
-        false => recorded::record(operation, primitive, inputs),
+        false => recorded::record_kernel(operation, primitive, inputs),
     }
 }
 
@@ -176,7 +217,7 @@ pub(crate) fn apply_factor(
 ) -> Result<PerAxis<Array>> {
     let Some(operands) = inputs.iter().map(Input::memory).collect::<Option<PerAxis<_>>>() else {
         let inputs = inputs.iter().copied().map(Input::to_array).collect::<Result<_>>()?;
-        return Ok(perform(operation, &ArrayOp::Factor(factor), inputs)?.into());
+        return Ok(recorded::record(operation, &ArrayOp::Factor(factor), inputs)?.into());
     };
     let results = timed(operation, || dispatch::factorise(operation, factor, &operands))?;
     Ok(results.into_iter().map(Array::over).collect())
@@ -196,14 +237,13 @@ fn run_sparse(operation: &'static str, op: SparseOp, inputs: &[&Array]) -> Resul
     let operands: Option<Vec<_>> = inputs.iter().map(|x| Some(x.dense()?.operand())).collect();
     let Some(operands) = operands else {
         let inputs = inputs.iter().copied().cloned().collect();
-        return perform(operation, &ArrayOp::Sparse(op), inputs);
+        return recorded::record(operation, &ArrayOp::Sparse(op), inputs);
     };
     let results = timed(operation, || dispatch::run_sparse(operation, op, &operands))?;
     Ok(results.into_iter().map(Array::over).collect())
 }
 
 /// Computes a scatter or an element-wise `primitive` straight into `target`.
-#[inline(always)]
 pub(crate) fn apply_into(
     operation: &'static str,
     primitive: Primitive,
@@ -213,7 +253,7 @@ pub(crate) fn apply_into(
     match &mut target.0 {
         Destination::Memory(target) => {
             let _stopwatch = Stopwatch::start(operation);
-            match inputs {
+            let done = match inputs {
                 [x] => dispatch::run_into(
                     operation,
                     &primitive,
@@ -230,13 +270,15 @@ pub(crate) fn apply_into(
                     &beside_target(operation, inputs, target)?,
                     target,
                 ),
-            }
+            };
+            target.restore_bools();
+            done
         }
         Destination::Value(part) => part.write(operation, primitive, inputs),
     }
 }
 
-/// Computes `primitive` as a new array, where [`Input::Target`] stands for the contents of
+/// Computes an element-wise `primitive` as a new array, where [`Input::Target`] stands for the contents of
 /// `target`.
 pub(crate) fn apply_beside(
     operation: &'static str,
@@ -245,12 +287,18 @@ pub(crate) fn apply_beside(
     target: &ArrayMut,
 ) -> Result<Array> {
     match &target.0 {
-        Destination::Memory(target) => {
-            run(operation, &primitive, &beside_target(operation, inputs, target)?)
-        }
-        Destination::Value(part) => {
-            apply(operation, primitive, &with_target(inputs, &part.read()?))
-        }
+        Destination::Memory(target) => run(
+            Driver::ELEMENTWISE,
+            operation,
+            &primitive,
+            &beside_target(operation, inputs, target)?,
+        ),
+        Destination::Value(part) => apply_by(
+            Driver::ELEMENTWISE,
+            operation,
+            &primitive,
+            &with_target(inputs, &part.read()?),
+        ),
     }
 }
 

@@ -3,8 +3,9 @@
 use std::cell::Cell;
 use std::marker::PhantomData;
 
-use polyad_core::{Device, Error, Operand, Result, accelerator, error};
+use polyad_core::{Device, Error, Operand, Result, error};
 
+use super::dispatch::is_any_open;
 use crate::Array;
 
 thread_local!(static PLACED: Cell<Device> = const { Cell::new(Device::Cpu) });
@@ -29,7 +30,7 @@ impl Placement {
     /// This thread's default device.
     #[inline]
     pub fn current() -> Device {
-        if accelerator::is_any_open() { PLACED.get() } else { Device::Cpu }
+        if is_any_open() { PLACED.get() } else { Device::Cpu }
     }
 }
 
@@ -87,7 +88,7 @@ pub fn common_device<'a>(
     operation: &'static str,
     arrays: impl Iterator<Item = &'a Array> + Clone,
 ) -> Result<Device> {
-    if !accelerator::is_any_open() {
+    if !is_any_open() {
         return Ok(Device::Cpu);
     }
     meeting_place(operation, arrays.map(|x| (x.device(), x.is_number())))

@@ -11,16 +11,59 @@ use crate::{Array, ArrayMut, Size, dynamic};
 
 /// Computes `op`, or records it if an input is traced. An update reuses the memory of its first
 /// input if nothing shares that.
-pub fn perform(
+pub fn perform(operation: &'static str, op: &ArrayOp, inputs: Vec<Array>) -> Result<Vec<Array>> {
+    if inputs.iter().any(Array::is_traced) {
+        return record(operation, op, inputs);
+    }
+    let operands = || PerAxis::from_iter(inputs.iter().map(Input::Array));
+    Ok(vec![match op {
+        ArrayOp::Factor(factor) => {
+            return Ok(apply_factor(operation, *factor, &operands())?.into_vec());
+        }
+        ArrayOp::Sparse(op) => return run_sparse(operation, *op, &Vec::from_iter(&inputs)),
+        ArrayOp::Windowed(op, axes) => {
+            apply(operation, Primitive::Windowed(Windowed { op: *op, axes }), &operands())?
+        }
+        ArrayOp::Kernel(Primitive::Scatter { .. }) => arrange_eagerly(operation, op, inputs)?,
+        ArrayOp::Kernel(primitive) => apply(operation, *primitive, &operands())?,
+        ArrayOp::Dynamic(DynamicOp::Kernel(primitive)) => {
+            dynamic::perform_kernel(operation, *primitive, inputs)?
+        }
+        _ => arrange_eagerly(operation, op, inputs)?,
+    }])
+}
+
+/// [`perform`], for an operation with one result.
+pub fn perform_one(operation: &'static str, op: ArrayOp, inputs: Vec<Array>) -> Result<Array> {
+    perform(operation, &op, inputs).map(only)
+}
+
+/// [`perform_one`], for an operation that picks, places or checks elements. Whoever calls this instead
+/// does not have every kernel linked into the program.
+pub(crate) fn arrange(operation: &'static str, op: ArrayOp, inputs: Vec<Array>) -> Result<Array> {
+    match inputs.iter().any(Array::is_traced) {
+        true => record(operation, &op, inputs).map(only),
+        false => arrange_eagerly(operation, &op, inputs),
+    }
+}
+
+fn only(mut results: Vec<Array>) -> Array {
+    results.pop().expect("the operation has a result")
+}
+
+/// Records `op` of `inputs`, at least one of which is traced.
+pub(super) fn record(
     operation: &'static str,
     op: &ArrayOp,
-    mut inputs: Vec<Array>,
+    inputs: Vec<Array>,
 ) -> Result<Vec<Array>> {
-    if let Some(tracer) = inputs.iter().find_map(Array::tracer) {
-        return tracer.clone().record(operation, dynamic::generalized(op, &inputs), inputs);
-    }
+    let tracer = inputs.iter().find_map(Array::tracer).expect("an input is traced").clone();
+    tracer.record(operation, dynamic::generalized(op, &inputs), inputs)
+}
+
+fn arrange_eagerly(operation: &'static str, op: &ArrayOp, mut inputs: Vec<Array>) -> Result<Array> {
     if let ArrayOp::Dynamic(op) = op {
-        return Ok(vec![dynamic::perform(operation, op, inputs)?]);
+        return dynamic::perform(operation, op, inputs);
     }
     if let ArrayOp::Kernel(Primitive::Scatter { .. }) | ArrayOp::Update { .. } | ArrayOp::Complex =
         op
@@ -35,21 +78,15 @@ pub fn perform(
     let (first, others) = inputs.split_first_mut().expect("every operation has an input");
     let others = others.iter().map(Input::Array);
     let with = |first| [first].into_iter().chain(others.clone()).collect::<PerAxis<_>>();
-    let result = match op {
+    Ok(match op {
         ArrayOp::Kernel(scatter @ Primitive::Scatter { .. }) => {
             let others = PerAxis::from_iter(others);
             apply_into(operation, *scatter, &others, &mut first.memory_mut(operation)?)?;
             first.clone()
         }
-        ArrayOp::Kernel(primitive) => apply(operation, *primitive, &with(Input::Array(first)))?,
-        ArrayOp::Windowed(op, axes) => {
-            let windowed = Primitive::Windowed(Windowed { op: *op, axes });
-            apply(operation, windowed, &with(Input::Array(first)))?
+        &ArrayOp::Kernel(Primitive::Gather(how)) => {
+            apply(operation, Primitive::Gather(how), &with(Input::Array(first)))?
         }
-        ArrayOp::Factor(factor) => {
-            return Ok(apply_factor(operation, *factor, &with(Input::Array(first)))?.into_vec());
-        }
-        ArrayOp::Sparse(op) => return run_sparse(operation, *op, &Vec::from_iter(&inputs)),
         ArrayOp::View(view) => {
             let dense = first.memory(operation)?.mapped(view)?;
             Array::over(if view.repeating_axes().is_empty() { dense } else { dense.read_only() })
@@ -78,19 +115,13 @@ pub fn perform(
         ArrayOp::Require(..) | ArrayOp::AsNorm { .. } | ArrayOp::StopGradient => {
             inputs.swap_remove(0)
         }
-        ArrayOp::Dynamic(_) => unreachable!("it was computed above"),
-    };
-    Ok(vec![result])
-}
-
-/// [`perform`], for an operation with one result.
-pub fn perform_one(operation: &'static str, op: ArrayOp, inputs: Vec<Array>) -> Result<Array> {
-    Ok(perform(operation, &op, inputs)?.pop().expect("the operation has a result"))
+        _ => unreachable!("only `perform` computes it"),
+    })
 }
 
 /// Records `primitive` of `inputs`, at least one of which is traced.
 #[cold]
-pub(super) fn record(
+pub(super) fn record_kernel(
     operation: &'static str,
     primitive: Primitive,
     inputs: &[Input],
@@ -109,7 +140,7 @@ pub(super) fn record(
         Primitive::Windowed(Windowed { op, axes }) => ArrayOp::Windowed(op, axes.to_vec()),
         other => ArrayOp::Kernel(other.detached().expect("those that borrow are above")),
     };
-    perform_one(operation, op, inputs)
+    arrange(operation, op, inputs)
 }
 
 /// Records `view` of a traced array.
@@ -143,10 +174,10 @@ pub(super) fn record_view(view: ViewOp, x: &Array) -> Result<Array> {
         }
         ViewOp::Reshape(shape, Order::C) => match IndexMap::regrouping(x.shape(), shape) {
             Some(map) => ("reshape", map),
-            None => return perform_one("reshape", ArrayOp::Reshape(shape.into()), vec![x.clone()]),
+            None => return arrange("reshape", ArrayOp::Reshape(shape.into()), vec![x.clone()]),
         },
         ViewOp::Part(part) => {
-            return perform_one(["real", "imag"][part], ArrayOp::Part(part), vec![x.clone()]);
+            return arrange(["real", "imag"][part], ArrayOp::Part(part), vec![x.clone()]);
         }
         ViewOp::Strided(_) => bail!(
             Trace, "as_strided", "a traced array has no memory to stride through";
@@ -157,7 +188,7 @@ pub(super) fn record_view(view: ViewOp, x: &Array) -> Result<Array> {
     if map == IndexMap::identity(x.shape()) {
         return Ok(x.clone());
     }
-    perform_one(operation, ArrayOp::View(map), vec![x.clone()])
+    arrange(operation, ArrayOp::View(map), vec![x.clone()])
 }
 
 fn transposed(x: &Array) -> Result<Array> {

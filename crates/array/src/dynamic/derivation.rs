@@ -8,7 +8,7 @@ use polyad_core::{DType, Layout, Order, Result, bail};
 
 use super::apply;
 use crate::Array;
-use crate::apply::perform_one;
+use crate::apply::arrange;
 
 /// An operation that gives a view of its first input.
 pub struct Origin {
@@ -35,7 +35,7 @@ pub enum Sharing {
 }
 
 fn follow(source: Array, (op, integers): &Link) -> Result<Array> {
-    perform_one("index", op.clone(), [&[source], &integers[..]].concat())
+    arrange("index", op.clone(), [&[source], &integers[..]].concat())
 }
 
 fn steps_of(op: &ArrayOp) -> Option<Vec<Step>> {
@@ -140,11 +140,7 @@ impl Derivation {
                 if let Some(map) = path.as_map(source.known_shape())? =>
             {
                 let is_all = map == IndexMap::identity(source.shape());
-                if is_all {
-                    Ok(source)
-                } else {
-                    perform_one("index", ArrayOp::View(map), vec![source])
-                }
+                if is_all { Ok(source) } else { arrange("index", ArrayOp::View(map), vec![source]) }
             }
             _ => follow(source, link),
         })
@@ -168,10 +164,9 @@ impl Derivation {
             after.write(operation, follow(parent.clone(), &self.0[at])?, values, in_place)?;
         let parent = match self.0[at].0 {
             ArrayOp::Part(part) => {
-                let mut parts =
-                    vec![perform_one(operation, ArrayOp::Part(1 - part), vec![parent])?];
+                let mut parts = vec![arrange(operation, ArrayOp::Part(1 - part), vec![parent])?];
                 parts.insert(part, written);
-                perform_one(operation, ArrayOp::Complex, parts)?
+                arrange(operation, ArrayOp::Complex, parts)?
             }
             ArrayOp::Dynamic(DynamicOp::Broadcast(_)) => return read_only(operation),
             _ if at == 0 => return written.reshape_to_sizes(&parent.sizes()?),
@@ -204,9 +199,7 @@ impl Derivation {
             true if values.is_traced() => Ok(values),
             // Python could still write to their memory.
             true => values.copy(),
-            false => {
-                perform_one(operation, ArrayOp::Update { view, add: false }, vec![source, values])
-            }
+            false => arrange(operation, ArrayOp::Update { view, add: false }, vec![source, values]),
         }
     }
 }

@@ -6,7 +6,7 @@ use polyad_core::primitive::{ArrayOp, DynamicOp, Entry, Indexing, Primitive, Ste
 use polyad_core::{DType, ErrorKind, Result, bail};
 
 use super::{Derivation, Size, apply};
-use crate::apply::perform_one;
+use crate::apply::arrange;
 use crate::indexing::separated;
 use crate::{Array, Index, Operand, Selector, Slice};
 
@@ -160,8 +160,7 @@ pub(crate) fn index(x: &Array, key: &[Selector]) -> Result<Array> {
     let picks = Picks::new("index", x, key)?;
     let part = picks.view.read(x)?;
     let gather = ArrayOp::Kernel(Primitive::Gather(picks.how));
-    let picked =
-        perform_one("index", gather, [std::slice::from_ref(&part), &picks.indices].concat())?;
+    let picked = arrange("index", gather, [std::slice::from_ref(&part), &picks.indices].concat())?;
     if picks.is_flat() { Ok(picked) } else { picked.reshape_to_sizes(&picks.sizes(&part)?[0]) }
 }
 
@@ -185,7 +184,7 @@ pub(crate) fn assign_at(x: Array, key: &[Selector], value: &Operand) -> Result<A
     let values = value.without_spare_axes(sizes.len())?.broadcast_to_sizes(&sizes)?;
     let values = if picks.is_flat() { values } else { values.reshape_to_sizes(&listed)? };
     let scatter = ArrayOp::Kernel(Primitive::Scatter { indexing: picks.how, add: false });
-    let written = perform_one(NAME, scatter, [vec![part, values], picks.indices].concat())?;
+    let written = arrange(NAME, scatter, [vec![part, values], picks.indices].concat())?;
     if picks.is_whole { Ok(written) } else { picks.view.write(NAME, x, written, false) }
 }
 
@@ -264,6 +263,6 @@ impl Array {
             return Ok(self);
         }
         let (a, b) = (a.to_array()?, b.to_array()?);
-        perform_one(operation, ArrayOp::Require(kind, message), vec![self, a.equal(&b)?, a, b])
+        arrange(operation, ArrayOp::Require(kind, message), vec![self, a.equal(&b)?, a, b])
     }
 }

@@ -13,7 +13,7 @@ pub use derivation::{Derivation, Origin, Sharing};
 pub use indexing::{Span, basic_view};
 pub(crate) use indexing::{assign_at, index, is_dynamic_key, known_key, known_spans, slice};
 pub use perform::expanded;
-pub(crate) use perform::{generalized, message_with, perform};
+pub(crate) use perform::{generalized, message_with, perform, perform_kernel};
 pub(crate) use products::matmul;
 pub use size::{Size, sum_to};
 
@@ -21,8 +21,8 @@ use polyad_core::Result;
 use polyad_core::primitive::{ArrayOp, DynamicOp};
 
 use crate::Array;
-use crate::apply::perform_one;
+use crate::apply::arrange;
 
 pub(crate) fn apply(operation: &'static str, op: DynamicOp, inputs: Vec<Array>) -> Result<Array> {
-    perform_one(operation, ArrayOp::Dynamic(op), inputs)
+    arrange(operation, ArrayOp::Dynamic(op), inputs)
 }

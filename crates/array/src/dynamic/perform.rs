@@ -4,7 +4,7 @@ use polyad_core::layout::IndexMap;
 use polyad_core::primitive::{ArrayOp, BinaryOp, DynamicOp, Entry, Path, Primitive, Step, UNKNOWN};
 use polyad_core::{DType, Integer, Layout, Order, PerAxis, Result, Tuple, bail};
 
-use crate::apply::{apply, perform_one};
+use crate::apply::{apply, arrange, perform_one};
 use crate::elementwise::binary_into;
 use crate::number::checked_arithmetic;
 use crate::{Array, Index, Selector, keep, raw, s};
@@ -97,11 +97,7 @@ pub(crate) fn perform(
     let (x, others) = (&inputs[0], &inputs[1..]);
     let during = |error: polyad_core::Error| error.during(operation);
     match op {
-        &DynamicOp::Kernel(reduce @ Primitive::Reduce { .. }) => x.reduce_by(operation, reduce),
-        &DynamicOp::Kernel(Primitive::Concat { axis: 0, dtype }) if can_grow(x, others, dtype) => {
-            grown(inputs)
-        }
-        DynamicOp::Kernel(primitive) => perform_one(operation, ArrayOp::Kernel(*primitive), inputs),
+        DynamicOp::Kernel(_) => unreachable!("`perform_kernel` computes it"),
         DynamicOp::Slice(path) => view_of(operation, x, path, others),
         DynamicOp::Assign { path, add } => assigned(operation, path, *add, inputs),
         &DynamicOp::Length(axis) => Ok(Array::scalar(x.shape()[axis] as i64)),
@@ -218,7 +214,7 @@ fn gathered(steps: &[Step], x: Array, integers: &[Array]) -> Result<Array> {
             let (positions, rest) = split_positions(key, own);
             x.index_by_arrays(&positions)?.slice(&rest)?
         }
-        _ => perform_one("index", ArrayOp::View(map_of(step, &x)?), vec![x])?,
+        _ => arrange("index", ArrayOp::View(map_of(step, &x)?), vec![x])?,
     };
     gathered(later, view, integers)
 }
@@ -238,11 +234,25 @@ fn scattered(
         scattered(operation, later, gathered(&steps[..1], x.clone(), own)?, values, others)?;
     let Some(Step::Key(key)) = Some(step).filter(|_| !own.is_empty()) else {
         let view = map_of(step, &x)?;
-        return perform_one(operation, ArrayOp::Update { view, add: false }, vec![x, values]);
+        return arrange(operation, ArrayOp::Update { view, add: false }, vec![x, values]);
     };
     let (positions, rest) = split_positions(key, own);
     let mut picked = x.index_by_arrays(&positions)?;
     picked.slice_mut(&rest)?.assign(values)?;
     x.as_mut()?.assign_by_arrays(&positions, &picked.into())?;
     Ok(x)
+}
+
+/// Computes a primitive that was recorded for operands of unknown lengths.
+pub(crate) fn perform_kernel(
+    operation: &'static str,
+    primitive: Primitive<'static>,
+    inputs: Vec<Array>,
+) -> Result<Array> {
+    let (x, others) = (&inputs[0], &inputs[1..]);
+    match primitive {
+        Primitive::Reduce { .. } => x.reduce_by(operation, primitive),
+        Primitive::Concat { axis: 0, dtype } if can_grow(x, others, dtype) => grown(inputs),
+        _ => perform_one(operation, ArrayOp::Kernel(primitive), inputs),
+    }
 }

@@ -1,7 +1,7 @@
 //! `From`, `TryFrom` and `Default`. A conversion to an array panics only if there is no memory for
 //! it.
 
-use polyad_core::{Complex, Element, Error, Result, bf16, f16};
+use polyad_core::{Element, Error, Result};
 
 use crate::Array;
 use crate::array::or_panic;
@@ -64,20 +64,8 @@ macro_rules! elements {
     )*};
 }
 
-elements!(
-    bool,
-    i8,
-    i16,
-    i32,
-    i64,
-    u8,
-    u16,
-    u32,
-    u64,
-    f16,
-    bf16,
-    f32,
-    f64,
-    Complex<f32>,
-    Complex<f64>
-);
+elements!(bool, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64);
+#[cfg(feature = "half")]
+elements!(polyad_core::f16, polyad_core::bf16);
+#[cfg(feature = "complex")]
+elements!(polyad_core::Complex<f32>, polyad_core::Complex<f64>);

@@ -3,7 +3,7 @@
 mod conversion;
 mod iteration;
 #[cfg(feature = "ndarray")]
-mod ndarray;
+pub(crate) mod ndarray;
 #[cfg(feature = "serde")]
 mod serde;
 

@@ -1,11 +1,11 @@
 //! To and from the `ndarray` crate.
 
-use ndarray::{ArrayView, ArrayViewD, Dimension, IxDyn, ShapeBuilder, ShapeError};
+use ndarray::{ArrayView, Dimension, ShapeError};
 use polyad_core::{Dense, Element, Error, Layout, Result, Tuple, error};
 
 use crate::Array;
 
-const NAME: &str = "ndarray";
+pub(crate) const NAME: &str = "ndarray";
 
 impl<T: Element, D: Dimension> TryFrom<ndarray::Array<T, D>> for Array {
     type Error = Error;
@@ -34,15 +34,7 @@ impl<'a, T: Element, D: Dimension> TryFrom<&'a Array> for ArrayView<'a, T, D> {
 
     /// The same memory, if `T` is the dtype and `D` allows the rank.
     fn try_from(array: &'a Array) -> Result<Self> {
-        let memory = array.view::<T>().map_err(|error| error.during(NAME))?.memory();
-        let view = if array.size() == 0 {
-            ArrayViewD::from_shape(array.shape(), &[])
-        } else {
-            // ndarray takes a negative stride as the `usize` of the same bits.
-            let strides = Vec::from_iter(array.strides().iter().map(|&stride| stride as usize));
-            ArrayViewD::from_shape(IxDyn(array.shape()).strides(IxDyn(&strides)), memory)
-        };
-        view.and_then(ArrayViewD::into_dimensionality).map_err(|why| misfit::<D>(array, why))
+        array.view::<T>().map_err(|error| error.during(NAME))?.try_into()
     }
 }
 
@@ -53,16 +45,16 @@ impl<T: Element, D: Dimension> TryFrom<&Array> for ndarray::Array<T, D> {
     fn try_from(array: &Array) -> Result<Self> {
         let values = array.to_vec().map_err(|error| error.during(NAME))?;
         let copy = ndarray::ArrayD::from_shape_vec(array.shape(), values);
-        copy.and_then(ndarray::ArrayD::into_dimensionality).map_err(|why| misfit::<D>(array, why))
+        copy.and_then(ndarray::ArrayD::into_dimensionality)
+            .map_err(|why| misfit::<D>(array.shape(), why))
     }
 }
 
-fn misfit<D: Dimension>(array: &Array, why: ShapeError) -> Error {
-    let shape = Tuple(array.shape());
-    match D::NDIM.filter(|&rank| rank != array.ndim()) {
-        Some(rank) => {
+pub(crate) fn misfit<D: Dimension>(shape: &[usize], why: ShapeError) -> Error {
+    match (D::NDIM.filter(|&rank| rank != shape.len()), Tuple(shape)) {
+        (Some(rank), shape) => {
             error!(Shape, NAME, "shape {shape} does not have {rank} axes"; "reshape it, or use `IxDyn`")
         }
-        None => error!(Shape, NAME, "ndarray cannot hold shape {shape}: {why}"),
+        (None, shape) => error!(Shape, NAME, "ndarray cannot hold shape {shape}: {why}"),
     }
 }

@@ -15,31 +15,56 @@
 //!
 //! The products are methods: [`matmul`](crate::Array::matmul), [`dot`](crate::Array::dot),
 //! [`tensordot`](crate::Array::tensordot) and [`einsum`](crate::Array::einsum) among them.
+//!
+//! Without the feature `linalg`, the module has only [`gemm`], [`axpy`], [`cross`], [`multi_dot`], [`norm`]
+//! and [`vector_norm`].
 
+mod blas;
 mod chain;
-mod condition;
-mod decompose;
-mod eigen;
-pub(crate) mod least_squares;
+mod cross;
 mod norm;
-mod precision;
-mod products;
-mod reflectors;
-mod solve;
-mod tensors;
-mod triangle;
 
+pub use blas::{axpy, gemm};
 pub use chain::multi_dot;
-pub use condition::cond;
-pub use decompose::{Lu, Qr, Svd, cholesky, lu, qr, qr_r, svd, svdvals};
-pub use eigen::{Eigen, eig, eigh, eigvals, eigvalsh};
-pub use least_squares::{Cutoff, LeastSquares, lstsq, matrix_rank, pinv};
-pub use norm::{MatrixNorm, matrix_norm, matrix_norm_over, norm, vector_norm};
-pub use polyad_core::primitive::Basis;
-pub use products::{axpy, cross, gemm, matrix_power};
-pub use reflectors::{Reflectors, qr_reflectors};
-pub use solve::{LogDeterminant, det, inv, slogdet, solve, solve_triangular};
-pub use tensors::{tensorinv, tensorsolve};
-pub use triangle::{Triangle, lower, upper};
+pub use cross::cross;
+pub use norm::{norm, vector_norm};
 
 pub use crate::einsum::{EinsumPath, EinsumSearch};
+
+#[cfg(feature = "linalg")]
+mod condition;
+#[cfg(feature = "linalg")]
+mod decompose;
+#[cfg(feature = "linalg")]
+mod eigen;
+#[cfg(feature = "linalg")]
+pub(crate) mod least_squares;
+#[cfg(feature = "linalg")]
+mod matrix_norm;
+#[cfg(feature = "linalg")]
+mod power;
+#[cfg(feature = "linalg")]
+mod precision;
+#[cfg(feature = "linalg")]
+mod reflectors;
+#[cfg(feature = "linalg")]
+mod solve;
+#[cfg(feature = "linalg")]
+mod tensors;
+#[cfg(feature = "linalg")]
+mod triangle;
+
+#[cfg(feature = "linalg")]
+pub use {
+    condition::cond,
+    decompose::{Lu, Qr, Svd, cholesky, lu, qr, qr_r, svd, svdvals},
+    eigen::{Eigen, eig, eigh, eigvals, eigvalsh},
+    least_squares::{Cutoff, LeastSquares, lstsq, matrix_rank, pinv},
+    matrix_norm::{MatrixNorm, matrix_norm, matrix_norm_over},
+    polyad_core::primitive::Basis,
+    power::matrix_power,
+    reflectors::{Reflectors, qr_reflectors},
+    solve::{LogDeterminant, det, inv, slogdet, solve, solve_triangular},
+    tensors::{tensorinv, tensorsolve},
+    triangle::{Triangle, lower, upper},
+};

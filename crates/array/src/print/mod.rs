@@ -6,12 +6,12 @@ mod float_format;
 mod numbers;
 mod options;
 
-use std::fmt::{self, Debug, Display};
+use std::fmt::{self, Debug, Display, LowerExp, UpperExp};
 
 pub use brackets::{ElementFormatter, TextStyle};
 pub use float_format::{FloatFormat, TrailingZeros};
 pub use options::{FloatMode, PrintOptions, Sign, print_options, set_print_options};
-use polyad_core::{DType, Result, Scalar, Tuple};
+use polyad_core::{Complex, DType, Result, Scalar, Tuple};
 
 use crate::Array;
 
@@ -82,6 +82,55 @@ impl Display for Array {
 impl Debug for Array {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         Debug::fmt(&self.display(print_options()), f)
+    }
+}
+
+macro_rules! with_exponents {
+    ($($(#[$doc:meta])* $Trait:ident $letter:literal;)*) => {$(
+        $(#[$doc])*
+        impl $Trait for Array {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                match (self.ndim() == 0).then(|| self.to_scalar()) {
+                    Some(Ok(Scalar::Int(x))) => $Trait::fmt(&x, f),
+                    Some(Ok(Scalar::Float(x))) if self.itemsize() < 8 => $Trait::fmt(&(x as f32), f),
+                    Some(Ok(Scalar::Float(x))) => $Trait::fmt(&x, f),
+                    Some(Ok(Scalar::Complex(z))) if self.itemsize() < 16 => {
+                        $Trait::fmt(&Complex::new(z.re as f32, z.im as f32), f)
+                    }
+                    Some(Ok(Scalar::Complex(z))) => $Trait::fmt(&z, f),
+                    _ => self.write_with_exponents(f, $letter),
+                }
+            }
+        }
+    )*};
+}
+
+with_exponents! {
+    /// As `{}`, with an exponent on every number. A 0-d array prints as a plain number does.
+    ///
+    /// ```
+    /// # use polyad::prelude::*;
+    /// assert_eq!(format!("{:.2e}", array![1234.5, -0.01]), "[ 1.23e+03 -1.00e-02]");
+    /// assert_eq!(format!("{:e}", Array::scalar(0.1_f32)), "1e-1");
+    /// ```
+    LowerExp "e";
+    /// As `{:e}`, with a capital letter.
+    UpperExp "E";
+}
+
+impl Array {
+    fn write_with_exponents(&self, f: &mut fmt::Formatter<'_>, letter: &str) -> fmt::Result {
+        if let Some(tracer) = self.tracer() {
+            return Display::fmt(tracer, f);
+        }
+        let mut options = PrintOptions { scientific: true, ..print_options() };
+        if f.precision().is_some() {
+            options.float_mode = FloatMode::Fixed;
+        }
+        Printer { array: self, options }.write(f, |options| {
+            let text = self.to_text(options, TextStyle::default())?;
+            Ok(text.replace("e+", &format!("{letter}+")).replace("e-", &format!("{letter}-")))
+        })
     }
 }
 

@@ -23,6 +23,9 @@ pub(super) fn aligned(values: &[Scalar], dtype: DType, options: &PrintOptions) -
     if dtype.is_inexact() {
         return floats(Scalar::to_f64, options.sign);
     }
+    if options.scientific && dtype.is_integer() {
+        return aligned(values, DType::F64, options);
+    }
     let words = values.iter().map(|&value| alone(value, dtype));
     if dtype == DType::Bool {
         return right_aligned(words.collect(), "False".len());
@@ -72,7 +75,7 @@ fn needs_exponents(finite: &[f64], dtype: DType, suppress: bool) -> bool {
 fn shared_format(finite: &[f64], dtype: DType, options: &PrintOptions) -> FloatFormat {
     let exact = options.float_mode == FloatMode::Fixed;
     let mut format = FloatFormat {
-        scientific: needs_exponents(finite, dtype, options.suppress),
+        scientific: options.scientific || needs_exponents(finite, dtype, options.suppress),
         precision: (options.float_mode != FloatMode::Unique)
             .then_some(options.precision.min(MOST_DIGITS)),
         exact,

@@ -24,6 +24,8 @@ pub struct PrintOptions {
     pub line_width: usize,
     /// Whether small values print as zero, instead of switching the array to scientific notation.
     pub suppress: bool,
+    /// Whether every number has an exponent, as with `{:e}`. Integers are then printed as floats.
+    pub scientific: bool,
     /// What stands before a number that is not negative.
     pub sign: Sign,
     /// How many digits floats get.
@@ -69,6 +71,7 @@ const NUMPY_DEFAULTS: PrintOptions = PrintOptions {
     edge_items: 3,
     line_width: 75,
     suppress: false,
+    scientific: false,
     sign: Sign::Minus,
     float_mode: FloatMode::MaxPrecision,
     nan_text: "nan",

@@ -3,8 +3,8 @@
 use polyad_core::{DType, Result, bail};
 use polyad_random::{Error as Refusal, Generator as Stream};
 
-use super::Generator;
 use super::draw::Draw;
+use super::{Draws, Generator};
 use crate::{Array, Operand};
 
 macro_rules! standard_distributions {
@@ -47,6 +47,17 @@ macro_rules! distributions {
                 $(let $parameter =
                     draw.parameter(stringify!($parameter), &$parameter.into(), DType::F64)?;)+
                 draw.fill(DType::$dtype, |out| self.stream.$name($($parameter.values(),)+ out))
+            }
+        )*}
+
+        impl Draws<'_> {$(
+            #[doc = concat!("[`Generator::", stringify!($name), "`], converted.")]
+            pub fn $name<'a>(
+                &mut self,
+                $($parameter: impl Into<Operand<'a>>,)+
+                shape: &[usize],
+            ) -> Result<Array> {
+                self.convert(stringify!($name), |rng| rng.$name($($parameter,)+ shape))
             }
         )*}
     };

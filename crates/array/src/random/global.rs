@@ -28,18 +28,29 @@ pub fn seed(generator: impl Into<Generator>) {
 
 /// [`Generator::random`] as `F64`, from the shared generator.
 pub fn rand(shape: &[usize]) -> Result<Array> {
-    draw(Generator::random, shape).map_err(|error| error.during("rand"))
+    rand_as(shape, DType::F64)
+}
+
+/// As [`rand`], as `F32` or `F64`.
+pub fn rand_as(shape: &[usize], dtype: DType) -> Result<Array> {
+    draw(Generator::random, shape, dtype).map_err(|error| error.during("rand"))
 }
 
 /// [`Generator::standard_normal`] as `F64`, from the shared generator.
 pub fn randn(shape: &[usize]) -> Result<Array> {
-    draw(Generator::standard_normal, shape).map_err(|error| error.during("randn"))
+    randn_as(shape, DType::F64)
+}
+
+/// As [`randn`], as `F32` or `F64`.
+pub fn randn_as(shape: &[usize], dtype: DType) -> Result<Array> {
+    draw(Generator::standard_normal, shape, dtype).map_err(|error| error.during("randn"))
 }
 
 fn draw(
     method: fn(&mut Generator, &[usize], DType) -> Result<Array>,
     shape: &[usize],
+    dtype: DType,
 ) -> Result<Array> {
     let elements = shape.iter().copied().fold(1, usize::saturating_mul);
-    GLOBAL_GENERATOR.with(elements, |generator| method(generator, shape, DType::F64))
+    GLOBAL_GENERATOR.with(elements, |generator| method(generator, shape, dtype))
 }

@@ -14,6 +14,7 @@
 //! # Ok::<(), polyad::Error>(())
 //! ```
 
+mod converted;
 mod distributions;
 pub(crate) mod draw;
 mod generator;
@@ -26,8 +27,9 @@ mod saving;
 mod seed;
 pub(crate) mod shared;
 
+pub use converted::Draws;
 pub use generator::{Generator, default_rng, random_state};
-pub use global::{rand, randn, seed};
+pub use global::{rand, rand_as, randn, randn_as, seed};
 pub use multivariate::{Counting, Factorisation, MultivariateNormal};
 pub use polyad_random::{BitGenerator, State};
 pub use sampling::Sampling;

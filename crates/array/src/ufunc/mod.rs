@@ -10,8 +10,9 @@ pub use float_errors::FloatErrors;
 use polyad_core::primitive::{BinaryOp, UnaryOp};
 use polyad_core::{DType, PerAxis, Result, Scalar, bail};
 
-use crate::elementwise::{binary, common_operand_dtype, unary};
-use crate::{Array, Operand};
+use crate::apply::check_same_kind;
+use crate::elementwise::{binary, binary_into, common_operand_dtype, unary, unary_into};
+use crate::{Array, ArrayMut, Operand};
 
 /// An element-wise function as a value, like NumPy's `ufunc`. There is a constant for each.
 ///
@@ -171,6 +172,36 @@ impl Ufunc {
             Form::Unary(op) => Ok(vec![unary(op, operand(0))?]),
             Form::Binary(op) => Ok(vec![binary(op, operand(0), operand(1))?]),
             Form::Composite(function) => function.call(operands),
+        }
+    }
+
+    /// Stores the only result in `out`, as NumPy's `out=` does. The operands broadcast to its shape.
+    /// Most functions need no temporary array.
+    ///
+    /// # Errors
+    /// As for [`call`](Self::call); and if the function has two results, or `out` has a dtype of a
+    /// lower kind.
+    ///
+    /// ```
+    /// # use polyad::{Ufunc, View, ViewMut};
+    /// let (x, mut y) = ([3.0, 5.0], [0.0; 2]);
+    /// let (x, mut out) = (View::from(&x[..]), ViewMut::from(&mut y[..]));
+    /// Ufunc::Multiply.call_into(&[(&x).into(), 10.into()], &mut out.as_mut())?;
+    /// assert_eq!(y, [30.0, 50.0]);
+    /// # Ok::<(), polyad::Error>(())
+    /// ```
+    pub fn call_into(self, operands: &[Operand], out: &mut ArrayMut) -> Result<()> {
+        match (self.0, operands) {
+            (Form::Unary(op), [x]) => unary_into(op, x.into(), out),
+            (Form::Binary(op), [a, b]) => binary_into(op, Some(a.into()), b.into(), out),
+            _ if self.result_count() > 1 => {
+                bail!(DType, self.name(), "there are two results for one `out`"; "use `call`")
+            }
+            _ => {
+                let result = self.call(operands)?.swap_remove(0);
+                check_same_kind(self.name(), result.dtype(), out.dtype())?;
+                out.assign_as(self.name(), &result.into())
+            }
         }
     }
 

@@ -4,7 +4,7 @@ use polyad_core::layout::IndexMap;
 use polyad_core::primitive::{ArrayOp, Primitive};
 use polyad_core::{DType, Device, Layout, Result, Tuple, bail};
 
-use crate::apply::{Input, apply, apply_into, perform_one, with_target};
+use crate::apply::{Driver, Input, apply_by, apply_into, arrange, with_target};
 use crate::array_mut::{Destination, ValueView};
 use crate::dynamic::Derivation;
 use crate::{Array, ArrayMut};
@@ -71,7 +71,7 @@ impl<'a> ValueView<'a> {
     fn read_part(&self, part: Option<usize>) -> Result<Array> {
         let elements = match self.is_all() {
             true => self.whole.clone(),
-            false => perform_one("index", ArrayOp::View(self.map()), vec![self.whole.clone()])?,
+            false => arrange("index", ArrayOp::View(self.map()), vec![self.whole.clone()])?,
         };
         match part {
             Some(0) => elements.real(),
@@ -100,7 +100,7 @@ impl<'a> ValueView<'a> {
             Some(part) => {
                 let mut parts = vec![self.read_part(Some(1 - part))?];
                 parts.insert(part, values);
-                perform_one(operation, ArrayOp::Complex, parts)?
+                arrange(operation, ArrayOp::Complex, parts)?
             }
             None => values,
         };
@@ -110,7 +110,7 @@ impl<'a> ValueView<'a> {
             if values.is_traced() { values } else { values.copy()? }
         } else {
             let update = ArrayOp::Update { view: self.map(), add: false };
-            perform_one(operation, update, vec![self.whole.clone(), values])?
+            arrange(operation, update, vec![self.whole.clone(), values])?
         };
         Ok(())
     }
@@ -128,9 +128,14 @@ impl<'a> ValueView<'a> {
                 let inputs =
                     [self.read()].into_iter().chain(inputs.iter().copied().map(Input::to_array));
                 let scatter = ArrayOp::Kernel(Primitive::Scatter { indexing, add });
-                perform_one(operation, scatter, inputs.collect::<Result<_>>()?)?
+                arrange(operation, scatter, inputs.collect::<Result<_>>()?)?
             }
-            _ => apply(operation, primitive, &with_target(inputs, &self.read()?))?,
+            _ => apply_by(
+                Driver::ELEMENTWISE,
+                operation,
+                &primitive,
+                &with_target(inputs, &self.read()?),
+            )?,
         };
         if self.whole.is_dynamic() || values.is_dynamic() {
             let values = values.astype(self.dtype())?;

@@ -1,5 +1,6 @@
 //! Elements in memory, and the permissions to read and to write them.
 
+mod borrowed;
 mod operand;
 mod target;
 
@@ -21,12 +22,18 @@ use crate::{
 #[derive(Clone)]
 pub struct Dense(SmallBox<Parts>);
 
-#[derive(Clone)]
 struct Parts {
     buffer: Buffer,
     layout: Layout,
     dtype: DType,
     writable: bool,
+}
+
+impl Clone for Parts {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self { buffer: self.lasting_buffer().share(), layout: self.layout.clone(), ..*self }
+    }
 }
 
 /// The size of the elements in bytes. Fails unless D3 holds.
@@ -50,6 +57,7 @@ fn refused(error: Error, dtype: DType, layout: &Layout) -> Error {
 impl Dense {
     /// Views `buffer` through `layout`, after checking D1 and D3.
     fn new(buffer: Buffer, dtype: DType, layout: Layout, writable: bool) -> Result<Self> {
+        dtype.check_enabled("view")?;
         checked_nbytes(dtype, &layout)?;
         let available = buffer.nbytes() / dtype.itemsize();
         if layout.span().end > available {
@@ -77,6 +85,7 @@ impl Dense {
         spares: &mut Spares,
     ) -> Result<Self> {
         debug_assert_eq!(layout.span(), 0..layout.size());
+        dtype.check_enabled("allocate")?;
         let buffer = spares
             .allocate(checked_nbytes(dtype, &layout)?, contents)
             .map_err(|error| refused(error, dtype, &layout))?;
@@ -119,13 +128,13 @@ impl Dense {
 
     /// Another view of the same buffer, which may reach any part of it.
     pub fn reinterpret(&self, dtype: DType, layout: Layout) -> Result<Self> {
-        Self::new(self.0.buffer.clone(), dtype, layout, self.0.writable)
+        Self::new(self.0.lasting_buffer().share(), dtype, layout, self.0.writable)
     }
 
     /// A view through a layout that a `Layout` method derived from ours, so that L3 gives D1.
     #[inline]
     pub(crate) fn derived(&self, layout: Layout) -> Self {
-        Self(SmallBox::new(Parts { buffer: self.0.buffer.clone(), layout, ..*self.0 }))
+        Self(SmallBox::new(Parts { buffer: self.0.lasting_buffer().share(), layout, ..*self.0 }))
     }
 
     /// The view that `key` picks.
@@ -219,8 +228,9 @@ impl Dense {
     #[inline]
     pub fn bytes(&self) -> &[u8] {
         assert!(self.device().is_cpu());
+        let buffer = self.0.readable_buffer();
         // SAFETY: M1 and D2. Only `shared_target` can write meanwhile, and its caller answers for that.
-        unsafe { std::slice::from_raw_parts(self.0.buffer.data(), self.0.buffer.nbytes()) }
+        unsafe { std::slice::from_raw_parts(buffer.data(), buffer.nbytes()) }
     }
 
     /// Permission to read the elements.

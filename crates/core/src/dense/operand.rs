@@ -58,6 +58,12 @@ impl<'a> Operand<'a> {
         Self { data: self.first(), layout, ..self }
     }
 
+    /// Where the layout counts from.
+    #[inline]
+    pub fn data(&self) -> *const u8 {
+        self.data
+    }
+
     /// The element with index zero on every axis. It may dangle if there are no elements.
     #[inline]
     pub fn first(&self) -> *const u8 {

@@ -18,10 +18,40 @@ pub struct Target<'a> {
     device: Device,
     dtype: DType,
     layout: Layout,
+    /// Whether the caller owns the elements, as values of their Rust type.
+    is_borrowed: bool,
     _borrow: PhantomData<&'a mut [u8]>,
 }
 
 impl<'a> Target<'a> {
+    /// Permission to write borrowed elements in main memory, where `layout` counts from `data`.
+    ///
+    /// # Safety
+    /// T1 holds for the elements during `'a`. Whoever runs a kernel on the result then calls
+    /// [`restore_bools`](Self::restore_bools).
+    #[inline]
+    pub unsafe fn borrowed(data: *mut u8, dtype: DType, layout: Layout) -> Self {
+        Self { data, device: Device::Cpu, dtype, layout, is_borrowed: true, _borrow: PhantomData }
+    }
+
+    /// Makes each borrowed boolean 0 or 1, as Rust requires. A kernel takes any other byte for true,
+    /// and may have copied it here.
+    #[inline]
+    pub fn restore_bools(&self) {
+        #[cold]
+        fn restore(data: *mut u8, layout: &Layout) {
+            // SAFETY: T1.
+            let settle = |at: usize| unsafe { *data.add(at) = u8::from(*data.add(at) != 0) };
+            match layout.span() {
+                span if span.len() == layout.size() => span.for_each(settle),
+                _ => layout.offsets().for_each(settle),
+            }
+        }
+        if self.is_borrowed && self.dtype == DType::Bool {
+            restore(self.data, &self.layout);
+        }
+    }
+
     /// The same elements as an input, which also gives their dtype, layout and address.
     #[inline]
     pub fn operand(&self) -> Operand<'_> {
@@ -62,9 +92,9 @@ impl<'a> Target<'a> {
     /// The buffer up to the last element, and the layout of the elements in it.
     ///
     /// # Panics
-    /// Unless it is in main memory.
+    /// Unless it is in main memory, and polyad's own.
     pub fn into_bytes(self) -> (&'a mut [u8], Layout) {
-        assert!(self.device.is_cpu());
+        assert!(self.device.is_cpu() && !self.is_borrowed);
         let len = self.layout.span().end * self.dtype.itemsize();
         // SAFETY: T1, and no operation is writing because `self` is consumed.
         (unsafe { std::slice::from_raw_parts_mut(self.data, len) }, self.layout)
@@ -201,7 +231,7 @@ impl Dense {
     /// T1 must hold for `layout` for as long as the target lives.
     #[inline]
     unsafe fn target_unchecked(&self, layout: Layout) -> Target<'_> {
-        let data = self.0.buffer.data();
-        Target { data, device: self.device(), dtype: self.0.dtype, layout, _borrow: PhantomData }
+        let (data, device, dtype) = (self.0.buffer.data(), self.device(), self.0.dtype);
+        Target { data, device, dtype, layout, is_borrowed: false, _borrow: PhantomData }
     }
 }

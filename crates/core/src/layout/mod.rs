@@ -100,6 +100,24 @@ impl Layout {
         })
     }
 
+    /// The same shape and strides, moved so that the span starts at zero.
+    #[doc(hidden)]
+    #[must_use]
+    #[inline]
+    pub fn trimmed(&self) -> Self {
+        let offset = if self.size() == 0 { 0 } else { self.offset() - self.span().start };
+        Self::from_axes(self.axes(), offset)
+    }
+
+    /// The layout in which each broadcast axis, whose stride is zero, has at most one element.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn without_repeats(&self) -> Self {
+        let once =
+            |(len, stride): (usize, isize)| (if stride == 0 { len.min(1) } else { len }, stride);
+        Self::from_axes(self.axes().map(once), self.offset())
+    }
+
     /// The offset of the element at `index`; `None` unless there is an in-range index for each axis.
     #[inline]
     #[doc(alias = "getOffset", alias = "offsetFor")]

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::{Layout, Order, broadcast_stride};
 use crate::planner::{Loops, merge, plan};
-use crate::{Integer, Result, resolve_axis};
+use crate::{Integer, PerAxis, Result, resolve_axis};
 
 /// The fewest nested loops that visit the elements of `N` layouts in step.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,6 +42,17 @@ impl<const N: usize> LoopPlan<N> {
     /// If another layout does not broadcast to the first one's shape.
     pub fn in_index_order(layouts: [&Layout; N]) -> Result<Self> {
         Ok(Self::from_loops(Self::unmerged(layouts)?, layouts.map(Layout::offset)))
+    }
+
+    /// Plans loops over the shape of `packed`, in the order of its memory. The layouts must broadcast
+    /// to that shape.
+    #[doc(hidden)]
+    pub fn in_order_of(packed: &Layout, layouts: [&Layout; N]) -> Self {
+        let mut axes = PerAxis::from_iter(0..packed.ndim());
+        axes.sort_by_key(|&axis| Reverse(packed.strides()[axis]));
+        let strides = |axis| layouts.map(|layout| broadcast_stride(layout, axis, packed.ndim()));
+        let loops = axes.iter().map(|&axis| (packed.shape()[axis], strides(axis)));
+        Self::from_loops(loops, layouts.map(Layout::offset))
     }
 
     fn unmerged(layouts: [&Layout; N]) -> Result<Loops<[isize; N]>> {

@@ -2,6 +2,7 @@
 
 use std::alloc;
 use std::ptr::NonNull;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering, fence};
 
 use polyad_runtime::memory::{ALIGNMENT, Block, OutOfMemory, Stamp, accounts, pool, small};
@@ -67,6 +68,9 @@ enum Owner {
     Foreign { _keep_alive: IterativeDrop<Box<dyn Send + Sync>> },
     /// Memory that nothing may write to again.
     Sealed { _keep_alive: Buffer },
+    /// Memory that the caller lends for a while. Such a buffer has one handle, so none can outlive
+    /// the loan. Whoever needs another gets a handle to the `copy`.
+    Borrowed { copy: OnceLock<Buffer> },
 }
 
 // SAFETY: the count is atomic, the owner is `Send + Sync`, and the rest of a shared header is constant.
@@ -186,10 +190,38 @@ impl Buffer {
         Self::boxed(device, data, len, Owner::Foreign { _keep_alive: IterativeDrop::new(owner) })
     }
 
+    /// Wraps main memory that is lent. Only the bytes of elements may be read.
+    ///
+    /// # Safety
+    /// The handle must not be used after the loan ends, other than to drop it.
+    pub(crate) unsafe fn borrowed(data: NonNull<u8>, len: usize) -> Self {
+        Self::boxed(Device::Cpu, data, len, Owner::Borrowed { copy: OnceLock::new() })
+    }
+
+    /// Where a [borrowed](Self::borrowed) buffer keeps its copy; `None` for any other.
+    #[inline]
+    pub(crate) fn copy_of_borrowed(&self) -> Option<&OnceLock<Buffer>> {
+        if let Owner::Borrowed { copy } = &self.shared().owner { Some(copy) } else { None }
+    }
+
+    /// Another handle to the same bytes.
+    ///
+    /// # Panics
+    /// If they are borrowed.
+    #[inline]
+    pub(crate) fn share(&self) -> Self {
+        assert!(self.copy_of_borrowed().is_none());
+        // Only leaked handles can overflow the count, but on a 32-bit target that takes just seconds.
+        if self.shared().handles.fetch_add(1, Ordering::Relaxed) > isize::MAX as usize {
+            std::process::abort();
+        }
+        Self(self.0)
+    }
+
     /// The same bytes, in a buffer whose handle counts as exclusive.
     pub(crate) fn lent(&self) -> Self {
         let Shared { device, data, len, .. } = *self.shared();
-        Self::boxed(device, data, len, Owner::Adopted { _keep_alive: Box::new(self.clone()) })
+        Self::boxed(device, data, len, Owner::Adopted { _keep_alive: Box::new(self.share()) })
     }
 
     /// The same bytes, in a buffer that can never be written again. This handle must be exclusive.
@@ -289,7 +321,9 @@ impl Buffer {
     /// Whether nothing but this handle can reach the bytes, and it may change them.
     #[inline]
     pub fn is_exclusive(&self) -> bool {
-        self.handles() == 1 && !self.is_foreign() && !self.is_sealed()
+        use Owner::{Borrowed, Foreign, Sealed};
+        self.handles() == 1
+            && !matches!(self.shared().owner, Foreign { .. } | Sealed { .. } | Borrowed { .. })
     }
 
     /// Whether it came from [`allocate`](Self::allocate).
@@ -335,17 +369,6 @@ impl Buffer {
             }
             _ => {}
         }
-    }
-}
-
-impl Clone for Buffer {
-    #[inline]
-    fn clone(&self) -> Self {
-        // Only leaked handles can overflow the count, but on a 32-bit target that takes just seconds.
-        if self.shared().handles.fetch_add(1, Ordering::Relaxed) > isize::MAX as usize {
-            std::process::abort();
-        }
-        Self(self.0)
     }
 }
 

@@ -7,9 +7,8 @@
 
 use polyad_runtime::memory::Stamp;
 
-use super::Buffer;
+use super::{Buffer, copy_region};
 use crate::Layout;
-use crate::layout::LoopPlan;
 
 /// The most earlier buffers that are remembered: one for each step that a reader may outlive.
 const MOST_ANCESTORS: usize = 8;
@@ -85,19 +84,5 @@ impl Journal {
         }
         Self::inherit(&mut copy, buffer, at + 1);
         Some((copy, bytes))
-    }
-}
-
-/// # Safety
-/// The region lies inside both buffers, which are apart, and `to` may be written.
-unsafe fn copy_region(to: *mut u8, from: *const u8, region: &Layout, itemsize: usize) {
-    if region.size() == 0 {
-        return;
-    }
-    let mut plan = LoopPlan::in_memory_order([region]).expect("a layout fits its own shape");
-    let run = if let Some((_, [1])) = plan.loops().last() { plan.pop_innermost().0 } else { 1 };
-    for at in plan.offsets().map(|[offset]| offset * itemsize) {
-        // SAFETY: the caller's promise.
-        unsafe { to.add(at).copy_from_nonoverlapping(from.add(at), run * itemsize) };
     }
 }

@@ -5,6 +5,7 @@
 mod buffer;
 mod iterative_drop;
 mod journal;
+mod region;
 mod room;
 mod spares;
 mod stats;
@@ -14,6 +15,7 @@ pub use iterative_drop::IterativeDrop;
 pub(crate) use journal::Journal;
 pub use polyad_runtime::memory::SmallBox;
 pub use polyad_runtime::memory::accounts::limit;
+pub(crate) use region::copy_region;
 pub use room::{BYTES_PER_ARRAY, check_growth, check_room, try_push};
 pub use spares::Spares;
 pub(crate) use stats::{COPIED_BYTES, DEVICE_POOLS};

@@ -16,7 +16,7 @@ pub use conjugate_dots::conjugate_dots;
 pub use interpolate::interpolate;
 use polyad_core::memory::{Contents, Spares};
 use polyad_core::primitive::{CumulateOp, Primitive};
-use polyad_core::{DType, Dense, Layout, Operand, Order, Result};
+use polyad_core::{Constant, DType, Dense, Layout, Operand, Order, Result, Target};
 pub use split::split_positions;
 pub use triangle::triangle;
 
@@ -63,6 +63,28 @@ pub fn vector_product(operands @ [a, b]: [Operand; 2]) -> Result<Dense> {
         matmul::with_vector(&a, &b, Out::new(result.operand()))?;
         Ok(result)
     }
+}
+
+/// `c = alpha * a * b + beta * c`. Returns `None` unless all are matrices of the factors' dtype, with
+/// shapes that fit, and `c` is apart from the others.
+///
+/// # Panics
+/// Unless the dtype is a float of 32 bits or more, or complex.
+pub fn gemm(
+    alpha: Constant,
+    [a, b]: [Operand; 2],
+    beta: Constant,
+    c: &Target,
+) -> Option<Result<()>> {
+    let c = c.operand();
+    assert_in_main_memory([&a, &b, &c]);
+    let (&[rows, inner], &[b_rows, columns]) = (a.shape(), b.shape()) else { return None };
+    let suits = [a, b].iter().all(|x| x.dtype() == c.dtype() && x.is_apart_from(&c))
+        && [alpha, beta].iter().all(|factor| factor.dtype() == c.dtype())
+        && inner == b_rows
+        && c.layout().has_shape(&[rows, columns]);
+    // SAFETY: T1, and what was just checked.
+    suits.then(|| Ok(unsafe { matmul::update(alpha, a, b, beta, c) }?))
 }
 
 /// The greatest value so far along `axis`, or else the least.

@@ -1,6 +1,5 @@
 //! The element types, each with its entry point to the compiled product.
 
-use num_complex::{Complex32, Complex64};
 use polyad_runtime::Result;
 
 use super::batch::Batch;
@@ -47,4 +46,6 @@ macro_rules! fields {
     )+};
 }
 
-fields!(f32, f64, Complex32, Complex64, u8, u16, u32, u64);
+fields!(f32, f64, u8, u16, u32, u64);
+#[cfg(feature = "complex")]
+fields!(num_complex::Complex32, num_complex::Complex64);

@@ -11,7 +11,6 @@ mod sum;
 mod tile;
 
 pub use dot::CHAINS;
-use num_complex::Complex;
 #[cfg(target_arch = "aarch64")]
 use polyad_simd::Neon;
 use polyad_simd::{Arch, Portable, Scalar, Simd, Vector};
@@ -146,6 +145,7 @@ macro_rules! real {
 }
 
 /// A complex sum takes two registers, so the tiles are half as tall.
+#[cfg(feature = "complex")]
 macro_rules! complex {
     ($S:ty, $T:ty, registers: 16) => {
         table!($S, $T, cycles: 1.0, 1 => [1 2 3 4], 2 => [1 2 3])
@@ -200,6 +200,7 @@ macro_rules! integers {
     )+};
 }
 
-floats!(f32 => real, Complex<f32> => complex);
-floats!(f64 => real, Complex<f64> => complex);
+floats!(f32 => real, f64 => real);
+#[cfg(feature = "complex")]
+floats!(num_complex::Complex32 => complex, num_complex::Complex64 => complex);
 integers!(u8, u16, u32, u64);

@@ -1,13 +1,15 @@
-//! Iterators over the elements that a layout picks from a slice.
+//! Iterators over the elements of a view.
 
 use std::marker::PhantomData;
 
-use crate::layout::{LoopPlan, Offsets};
-use crate::{Layout, Order};
+use polyad_core::layout::{LoopPlan, Offsets};
+use polyad_core::{Layout, Order};
+
+use super::elements::Elements;
 
 /// Pointers to each element in index order, a run of evenly spaced ones at a time.
 ///
-/// Invariant I1: every offset that the runs reach is inside the slice at `data`.
+/// Invariant I1: every offset that the runs reach is that of an element, counted from `data`.
 #[derive(Clone, Debug)]
 struct Runs<T> {
     data: *mut T,
@@ -107,21 +109,21 @@ pub struct Iter<'a, T>(Runs<T>, PhantomData<&'a [T]>);
 #[derive(Debug)]
 pub struct IterMut<'a, T>(Runs<T>, PhantomData<&'a mut [T]>);
 
-impl<'a, T> Iter<'a, T> {
+impl<T> Iter<'_, T> {
     /// # Safety
-    /// The layout must lie inside the slice.
+    /// The elements may be read for as long as the iterator's lifetime.
     #[inline]
-    pub(crate) unsafe fn new(data: &'a [T], layout: &Layout) -> Self {
-        Self(Runs::new(data.as_ptr().cast_mut(), layout), PhantomData)
+    pub(super) unsafe fn new(elements: &Elements<T>) -> Self {
+        Self(Runs::new(elements.data(), elements.layout()), PhantomData)
     }
 }
 
-impl<'a, T> IterMut<'a, T> {
+impl<T> IterMut<'_, T> {
     /// # Safety
-    /// The layout must lie inside the slice, and reach no element twice.
+    /// The elements may be written for as long as the iterator's lifetime, and none is reached twice.
     #[inline]
-    pub(crate) unsafe fn new(data: &'a mut [T], layout: &Layout) -> Self {
-        Self(Runs::new(data.as_mut_ptr(), layout), PhantomData)
+    pub(super) unsafe fn new(elements: &Elements<T>) -> Self {
+        Self(Runs::new(elements.data(), elements.layout()), PhantomData)
     }
 }
 
@@ -132,7 +134,7 @@ macro_rules! iterator {
 
             #[inline]
             fn next(&mut self) -> Option<Self::Item> {
-                // SAFETY: I1; the slice is borrowed for `'a`, and `IterMut` meets no element twice.
+                // SAFETY: I1; the elements are borrowed for `'a`, and `IterMut` meets no element twice.
                 self.0.next().map(|element| unsafe { &$($mut)? *element })
             }
 
