@@ -10,6 +10,17 @@ use polyad_core::{DType, Dense, Device, Error, Layout, Order, Result, Tuple, res
 
 use crate::dynamic::Origin;
 
+/// Whether any array can be traced. If not, all that handles traced ones is dead code.
+pub(crate) const CAN_TRACE: bool = cfg!(feature = "tracing");
+
+/// Starts code that is reached only in a trace.
+#[inline(always)]
+pub(crate) fn expect_tracing() {
+    if !CAN_TRACE {
+        unreachable!("this build traces nothing");
+    }
+}
+
 /// An N-dimensional array of any [`DType`].
 ///
 /// It behaves as a value. Cloning and viewing take constant time and share memory, but a write never
@@ -80,7 +91,10 @@ impl Array {
 
     #[inline]
     pub(crate) fn tracer(&self) -> Option<&Arc<dyn Tracer>> {
-        if let Contents::Traced(tracer) = &self.0 { Some(tracer) } else { None }
+        match &self.0 {
+            Contents::Traced(tracer) if CAN_TRACE => Some(tracer),
+            _ => None,
+        }
     }
 
     /// The elements. If the array is traced, an error that names `operation`.

@@ -6,6 +6,7 @@ use polyad_core::layout::checked_size;
 use polyad_core::{AxisSet, Integer, Order, PerAxis, Result, Tuple, bail};
 
 use crate::apply::apply_direct;
+use crate::view::lending;
 use crate::{Array, Axes, Index};
 
 /// A vector or a stride of at most this many elements spans only a few cache lines.
@@ -33,7 +34,7 @@ impl Array {
         theirs: impl Into<Axes>,
     ) -> Result<Array> {
         let (own, theirs) = (own.into().listed(self.ndim()), theirs.into().listed(other.ndim()));
-        tensordot("tensordot", [self, other], [&own, &theirs])
+        lending([self, other], |pair| tensordot("tensordot", pair, [&own, &theirs]))
     }
 
     /// NumPy's `dot`: the sum of products over this array's last axis and the next to last axis of
@@ -95,37 +96,39 @@ impl Array {
     /// ```
     pub fn vecdot(&self, other: &Array, axis: impl Integer) -> Result<Array> {
         let axis = axis.to_isize();
-        let along_last = |x: &Array| match x.resolve_axis("vecdot", axis)? {
-            own if own + 1 == x.ndim() => Ok(x.clone()),
-            own => x.moveaxis(own, -1),
-        };
-        let (left, right) = (along_last(self)?, along_last(other)?);
-        if left.shape().last() != right.shape().last() {
-            bail!(
-                Shape, "vecdot", "shapes {} and {} differ along axis {axis}",
-                Tuple(self.shape()), Tuple(other.shape()); "pair vectors of equal length"
-            );
-        }
-        let has_packed_rows = |x: &Array| {
-            x.dtype() == left.dtype()
-                && x.shape() == left.shape()
-                && !x.is_traced()
-                && x.is_contiguous(Order::C)
-        };
-        if left.dtype().is_complex()
-            && left.size() > 0
-            && left.shape().last() > Some(&SHORT_VECTOR)
-            && [&left, &right].map(has_packed_rows) == [true; 2]
-            && let Some(products) = apply_direct(
-                "vecdot",
-                &[(&left).into(), (&right).into()],
-                polyad_cpu::direct::conjugate_dots,
-            )
-        {
-            return products;
-        }
-        let left = if left.dtype().is_complex() { left.conj()? } else { left };
-        dots(&left, &right).map_err(|error| error.during("vecdot"))
+        lending([self, other], |[own, other]| {
+            let along_last = |x: &Array| match x.resolve_axis("vecdot", axis)? {
+                own if own + 1 == x.ndim() => Ok(x.clone()),
+                own => x.moveaxis(own, -1),
+            };
+            let (left, right) = (along_last(own)?, along_last(other)?);
+            if left.shape().last() != right.shape().last() {
+                bail!(
+                    Shape, "vecdot", "shapes {} and {} differ along axis {axis}",
+                    Tuple(own.shape()), Tuple(other.shape()); "pair vectors of equal length"
+                );
+            }
+            let has_packed_rows = |x: &Array| {
+                x.dtype() == left.dtype()
+                    && x.shape() == left.shape()
+                    && !x.is_traced()
+                    && x.is_contiguous(Order::C)
+            };
+            if left.dtype().is_complex()
+                && left.size() > 0
+                && left.shape().last() > Some(&SHORT_VECTOR)
+                && [&left, &right].map(has_packed_rows) == [true; 2]
+                && let Some(products) = apply_direct(
+                    "vecdot",
+                    &[(&left).into(), (&right).into()],
+                    polyad_cpu::direct::conjugate_dots,
+                )
+            {
+                return products;
+            }
+            let left = if left.dtype().is_complex() { left.conj()? } else { left };
+            dots(&left, &right).map_err(|error| error.during("vecdot"))
+        })
     }
 
     /// Each matrix in the last two axes, times each vector in the last axis of `vectors`. The other

@@ -114,7 +114,7 @@ impl Array {
         values
             .try_reserve_exact(self.size())
             .map_err(|_| error!(Memory, "to_vec", "the system refused {} bytes", self.nbytes()))?;
-        let packed = self.contiguous(Order::C)?;
+        let packed = self.packed_by_rows()?;
         let packed = packed.fetched("to_vec")?;
         let elements = &stored::<T::Stored>(&packed)[packed.layout().span()];
         values.extend(elements.iter().copied().map(T::from_stored));
@@ -170,17 +170,16 @@ impl Array {
     /// ```
     #[inline]
     pub fn item<T: Element>(&self) -> Result<T> {
-        if let Some(dense) = self
-            .dense()
-            .filter(|x| x.dtype() == T::DTYPE && x.layout().size() == 1 && x.device().is_cpu())
-        {
-            return Ok(T::from_stored(stored(dense)[dense.layout().offset()]));
+        let element = self.only_as(T::DTYPE)?;
+        Ok(T::from_stored(element.get()))
+    }
+
+    fn only_as(&self, dtype: DType) -> Result<Constant> {
+        match self.dense().filter(|x| x.layout().size() == 1).and_then(|x| x.operand().number()) {
+            Some(element) if element.dtype() == dtype => Ok(element),
+            _ if self.only()?.dtype() != dtype => self.widened("item", dtype)?.only_as(dtype),
+            _ => Ok(self.only()?.operand().number().expect("it was fetched")),
         }
-        let only = self.only()?;
-        if self.dtype() != T::DTYPE {
-            return self.widened("item", T::DTYPE)?.item();
-        }
-        Ok(T::from_stored(stored(&only)[only.layout().offset()]))
     }
 
     /// The only element, whatever its dtype.
@@ -243,7 +242,6 @@ impl Array {
     /// # Ok::<(), polyad::Error>(())
     /// ```
     #[doc(alias = "as_type", alias = "asType", alias = "cast", alias = "typeConversion")]
-    #[inline]
     pub fn astype(&self, dtype: DType) -> Result<Array> {
         if dtype == self.dtype() { Ok(self.clone()) } else { self.converted("astype", dtype, None) }
     }
@@ -286,6 +284,14 @@ impl Array {
             Ok(self.clone())
         } else {
             self.converted("contiguous", self.dtype(), Some(order))
+        }
+    }
+
+    /// As [`contiguous`](Self::contiguous) in C order, but with no clone, which would copy a view.
+    pub(crate) fn packed_by_rows(&self) -> Result<Cow<'_, Array>> {
+        match self.is_dynamic() || self.is_contiguous(Order::C) {
+            true => Ok(Cow::Borrowed(self)),
+            false => self.contiguous(Order::C).map(Cow::Owned),
         }
     }
 

@@ -5,6 +5,7 @@ use polyad_core::{AxisSet, DType, Integer, Result};
 
 use crate::apply::{apply, check_cast};
 use crate::reduce::accumulator_dtype;
+use crate::view::lending;
 use crate::{Array, Operand};
 
 /// The axis of a running total or product, with its options. A plain axis converts to one.
@@ -81,13 +82,15 @@ impl Array {
     /// ```
     pub fn diff(&self, n: usize, axis: impl Integer) -> Result<Array> {
         let axis = self.resolve_axis("diff", axis.to_isize())?;
-        (0..n.min(self.known_shape()[axis])).try_fold(self.clone(), |x, _| {
-            let (later, earlier) = (x.slice_axis(axis, 1..)?, x.slice_axis(axis, ..-1)?);
-            if x.dtype() == DType::Bool {
-                later.not_equal(earlier)
-            } else {
-                later.subtract(earlier)
-            }
+        lending([self], |[whole]| {
+            (0..n.min(whole.known_shape()[axis])).try_fold(whole.clone(), |x, _| {
+                let (later, earlier) = (x.slice_axis(axis, 1..)?, x.slice_axis(axis, ..-1)?);
+                if x.dtype() == DType::Bool {
+                    later.not_equal(earlier)
+                } else {
+                    later.subtract(earlier)
+                }
+            })
         })
     }
 

@@ -48,10 +48,11 @@ impl Array {
         if device == self.device() {
             return Ok(self.clone());
         }
-        let Some(dense) = self.dense() else {
+        if self.is_traced() {
             let transfer = ArrayOp::Transfer { from: self.device(), to: device };
             return arrange(NAME, transfer, vec![self.clone()]);
-        };
+        }
+        let dense = self.memory(NAME)?;
         let moved =
             Array::over(crate::profile::timed(NAME, || transfer(NAME, dense.operand(), device))?);
         let is_plain = !moved.layout().may_overlap_itself()

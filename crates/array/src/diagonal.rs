@@ -6,6 +6,7 @@ use polyad_cpu::direct;
 
 use crate::apply::{apply_direct, apply_view};
 use crate::flat::cycled;
+use crate::view::lending;
 use crate::{Array, ArrayMut, Index, IndexMode, Operand, Spec};
 
 /// The axes of the matrices in a stack.
@@ -69,9 +70,11 @@ impl Array {
 
     /// The sum of a diagonal of each matrix in the last two axes.
     pub fn trace(&self, offset: isize) -> Result<Array> {
-        self.diagonal(offset)
-            .and_then(|diagonal| diagonal.sum(-1))
-            .map_err(|error| error.during("trace"))
+        lending([self], |[x]| {
+            x.diagonal(offset)
+                .and_then(|diagonal| diagonal.sum(-1))
+                .map_err(|error| error.during("trace"))
+        })
     }
 
     /// Given a vector, the square matrix that has it on a diagonal. Given a matrix, that diagonal.

@@ -350,9 +350,8 @@ macro_rules! unary_methods {
         impl Array {$(
             $(#[$doc])*
             $(#[doc(alias = $alias)])*
-            #[inline]
             pub fn $name(&self) -> Result<Array> {
-                unary(UnaryOp::$op, self.into())
+                of_array(UnaryOp::$op, self)
             }
         )*}
     };
@@ -376,7 +375,7 @@ macro_rules! binary_methods {
             $(#[doc(alias = $alias)])*
             #[inline]
             pub fn $name<'a>(&self, other: impl Into<Operand<'a>>) -> Result<Array> {
-                binary(BinaryOp::$op, self.into(), other.into())
+                self.combined(BinaryOp::$op, other.into())
             }
         )*}
     };
@@ -384,6 +383,12 @@ macro_rules! binary_methods {
 polyad_core::binary_table!(binary_methods);
 
 impl Array {
+    /// [`binary`], compiled once for all the methods.
+    #[inline(never)]
+    pub(crate) fn combined(&self, op: BinaryOp, other: Operand) -> Result<Array> {
+        binary(op, self.into(), other)
+    }
+
     /// `yes` where this array is true or not zero, and `no` elsewhere, broadcasting all three.
     ///
     /// ```
@@ -398,7 +403,10 @@ impl Array {
         yes: impl Into<Operand<'a>>,
         no: impl Into<Operand<'b>>,
     ) -> Result<Array> {
-        let (yes, no) = (yes.into(), no.into());
+        self.choose_between(yes.into(), no.into())
+    }
+
+    fn choose_between(&self, yes: Operand, no: Operand) -> Result<Array> {
         let dtype = common_dtype(&[yes.term(), no.term()], DType::promote);
         let (yes, no) = (yes.fitted("where", dtype)?, no.fitted("where", dtype)?);
         // A trace must see that the condition has no derivative.

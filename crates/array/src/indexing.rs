@@ -128,8 +128,12 @@ impl Array {
 
     /// Sets the elements that `key` picks. See [`ArrayMut::assign_at`].
     pub fn assign_at<'a>(&mut self, key: &[Selector], value: impl Into<Operand<'a>>) -> Result<()> {
+        self.assign_operand_at(key, value.into())
+    }
+
+    fn assign_operand_at(&mut self, key: &[Selector], value: Operand) -> Result<()> {
         if dynamic::is_dynamic_key(self, key) {
-            return self.assign_dynamically(key, &value.into());
+            return self.assign_dynamically(key, &value);
         }
         match key.iter().map(Selector::basic).collect::<Option<PerAxis<_>>>() {
             Some(basic) => self.slice_mut(&basic)?.assign(value),
@@ -213,7 +217,10 @@ impl ArrayMut<'_> {
     /// As for `index` and [`assign`](Self::assign). Then nothing is written.
     #[doc(alias = "setitem")]
     pub fn assign_at<'v>(&mut self, key: &[Selector], value: impl Into<Operand<'v>>) -> Result<()> {
-        let value = value.into();
+        self.assign_operand_at(key, value.into())
+    }
+
+    fn assign_operand_at(&mut self, key: &[Selector], value: Operand) -> Result<()> {
         let Some(key) = &dynamic::known_key(key)?.filter(|_| !self.is_dynamic()) else {
             let updated = dynamic::assign_at(self.to_array()?, key, &value)?;
             return self.assign(updated);

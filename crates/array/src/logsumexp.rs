@@ -3,6 +3,7 @@
 use polyad_core::{DType, Result, bail};
 
 use crate::reduce::mean_dtype;
+use crate::view::lending;
 use crate::{Array, Reduction, keep};
 
 impl Array {
@@ -14,7 +15,8 @@ impl Array {
     /// # Ok::<(), polyad::Error>(())
     /// ```
     pub fn logsumexp(&self, over: impl Into<Reduction>) -> Result<Array> {
-        logsumexp(self, &over.into()).map_err(|error| error.during("logsumexp"))
+        let how = over.into();
+        lending([self], |[x]| logsumexp(x, &how)).map_err(|error| error.during("logsumexp"))
     }
 }
 

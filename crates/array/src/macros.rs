@@ -31,7 +31,9 @@ macro_rules! innermost {
         }
     )*};
 }
-innermost!(bool, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64);
+innermost!(bool, i32, i64, u8, u32, u64, f32, f64);
+#[cfg(feature = "short-integers")]
+innermost!(i8, i16, u16);
 #[cfg(feature = "half")]
 innermost!(polyad_core::f16, polyad_core::bf16);
 #[cfg(feature = "complex")]

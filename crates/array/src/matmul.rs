@@ -24,7 +24,6 @@ impl Array {
     /// # Ok::<(), polyad::Error>(())
     /// ```
     #[doc(alias = "mmul")]
-    #[inline]
     pub fn matmul(&self, other: &Array) -> Result<Array> {
         match apply_alike(self, other.into(), alike::dot) {
             Some(product) => Ok(Array::over(product)),

@@ -101,7 +101,7 @@ macro_rules! checked_operators {
             #[doc = concat!("`self ", $symbol, " other`.")]
             #[inline]
             pub fn $name<'a>(&self, other: impl Into<Operand<'a>>) -> Result<Array> {
-                binary(BinaryOp::$op, self.into(), other.into())
+                self.combined(BinaryOp::$op, other.into())
             }
         )*}
     };

@@ -3,6 +3,7 @@
 use polyad_core::{Order, PerAxis, Result};
 
 use crate::Array;
+use crate::view::lending;
 
 impl Array {
     /// The matrix whose element `(i, j)` is this array's `i`th times the `j`th of `other`, both
@@ -14,8 +15,10 @@ impl Array {
     /// # Ok::<(), polyad::Error>(())
     /// ```
     pub fn outer(&self, other: &Array) -> Result<Array> {
-        let product = || self.ravel(Order::C)?.expand_dims(1)?.multiply(other.ravel(Order::C)?);
-        product().map_err(|error| error.during("outer"))
+        lending([self, other], |[a, b]| {
+            a.ravel(Order::C)?.expand_dims(1)?.multiply(b.ravel(Order::C)?)
+        })
+        .map_err(|error| error.during("outer"))
     }
 
     /// The Kronecker product: this array with each element replaced by its multiple of `other`.

@@ -16,7 +16,6 @@ impl Array {
     ///
     /// # Errors
     /// If a position is out of range, a step is zero, or the key needs more axes than there are.
-    #[inline]
     pub fn slice(&self, key: &[Index]) -> Result<Array> {
         apply_view(ViewOp::Slice(key), self)
     }
@@ -39,19 +38,20 @@ impl Array {
     /// assert_eq!(x.reshape_in(&[3, 2], Order::F)?, array![[0, 4], [3, 2], [1, 5]]);
     /// # Ok::<(), polyad::Error>(())
     /// ```
-    #[inline]
     pub fn reshape(&self, shape: &[impl Integer]) -> Result<Array> {
         self.reshape_in(shape, Order::C)
     }
 
     /// As [`reshape`](Self::reshape), reading and filling the elements in `order`.
-    #[inline]
     pub fn reshape_in(&self, shape: &[impl Integer], order: Order) -> Result<Array> {
-        let wanted = per_axis(shape.len(), |axis| shape[axis].to_isize());
+        self.reshaped(&per_axis(shape.len(), |axis| shape[axis].to_isize()), order)
+    }
+
+    fn reshaped(&self, wanted: &[isize], order: Order) -> Result<Array> {
         if self.is_dynamic() && order == Order::C {
-            return self.reshape_to_sizes(&Vec::from_iter(wanted.into_iter().map(Size::from)));
+            return self.reshape_to_sizes(&Vec::from_iter(wanted.iter().copied().map(Size::from)));
         }
-        apply_view(ViewOp::Reshape(&infer_shape(self.shape(), &wanted)?, order), self)
+        apply_view(ViewOp::Reshape(&infer_shape(self.shape(), wanted)?, order), self)
     }
 
     /// The elements as a vector, read in `order`; a view if the strides allow.
@@ -85,7 +85,6 @@ impl Array {
     /// If the array belongs to a trace that has ended.
     #[doc(alias = "transpose", alias = "T")]
     #[must_use]
-    #[inline]
     pub fn t(&self) -> Array {
         if let Some(dense) = self.dense() {
             return Array::over(dense.t());
@@ -108,8 +107,11 @@ impl Array {
     /// ```
     #[doc(alias = "permute")]
     pub fn permute_dims(&self, axes: &[impl Integer]) -> Result<Array> {
-        let axes = per_axis(axes.len(), |at| axes[at].to_isize());
-        apply_view(ViewOp::Permute(&axes), self)
+        self.permuted(&per_axis(axes.len(), |at| axes[at].to_isize()))
+    }
+
+    fn permuted(&self, axes: &[isize]) -> Result<Array> {
+        apply_view(ViewOp::Permute(axes), self)
     }
 
     /// Each matrix in the last two axes transposed.
@@ -132,7 +134,11 @@ impl Array {
     /// The axes `source` moved to the positions `destination`; the others keep their order.
     #[doc(alias = "rollAxis")]
     pub fn moveaxis(&self, source: impl Into<Axes>, destination: impl Into<Axes>) -> Result<Array> {
-        let (source, destination, rank) = (source.into(), destination.into(), self.ndim());
+        self.with_axes_moved(&source.into(), &destination.into())
+    }
+
+    fn with_axes_moved(&self, source: &Axes, destination: &Axes) -> Result<Array> {
+        let rank = self.ndim();
         let (moved, taken) =
             (source.resolve("moveaxis", rank)?, destination.resolve("moveaxis", rank)?);
         let (source, destination) = (source.listed(rank), destination.listed(rank));
@@ -162,7 +168,10 @@ impl Array {
     /// Without the given axes, which must have length one; with `..`, without all such axes.
     #[doc(alias = "stripOnes")]
     pub fn squeeze(&self, axes: impl Into<Axes>) -> Result<Array> {
-        let axes = axes.into();
+        self.without_unit_axes(&axes.into())
+    }
+
+    fn without_unit_axes(&self, axes: &Axes) -> Result<Array> {
         let dropped: AxisSet = match axes.is_all() {
             true => AxisSet::from_iter(self.layout().non_unit_axes()).complement(self.ndim()),
             false => axes.resolve("squeeze", self.ndim())?,
@@ -176,7 +185,11 @@ impl Array {
     /// With new axes of length one, at the given positions of the result.
     #[doc(alias = "unsqueeze", alias = "expandDims")]
     pub fn expand_dims(&self, axes: impl Into<Axes>) -> Result<Array> {
-        let axes = axes.into().listed(self.ndim());
+        self.with_unit_axes(&axes.into())
+    }
+
+    fn with_unit_axes(&self, axes: &Axes) -> Result<Array> {
+        let axes = axes.listed(self.ndim());
         let mut shape = per_axis(self.ndim() + axes.len(), |_| 1);
         polyad_core::layout::checked_size("expand_dims", &shape)?;
         let kept = AxisSet::resolve("expand_dims", &axes, shape.len())?.complement(shape.len());

@@ -5,6 +5,7 @@ use polyad_core::{DType, Result, Tuple, bail};
 
 use crate::apply::{apply, check_cast};
 use crate::sort::sortable;
+use crate::view::lending;
 use crate::{Array, Operand};
 
 const SEARCH: &str = "searchsorted";
@@ -33,9 +34,14 @@ impl Array {
     pub fn searchsorted<'a>(&self, values: impl Into<Operand<'a>>, side: Side) -> Result<Array> {
         let values = self.needles(&values.into())?;
         let dtype = sortable(self.dtype().promote(values.dtype()));
-        let (sorted, values) = (self.astype(dtype)?, values.astype(dtype)?);
         let search = Primitive::SearchSorted { right: side == Side::Right };
-        apply(SEARCH, search, &[(&sorted).into(), (&values).into()])
+        lending([self], |[sorted]| {
+            apply(
+                SEARCH,
+                search,
+                &[(&sorted.astype(dtype)?).into(), (&values.astype(dtype)?).into()],
+            )
+        })
     }
 
     /// As [`searchsorted`](Self::searchsorted), for a vector that is ascending when it is read in

@@ -7,6 +7,7 @@ use polyad_core::{DType, Integer, Order, Result, Tuple, bail};
 
 use crate::Array;
 use crate::apply::apply;
+use crate::view::lending;
 
 /// The axis of a sort, with its options. A plain axis converts to one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -197,17 +198,19 @@ impl Array {
         axis: isize,
         for_len: impl FnOnce(usize) -> Primitive<'a>,
     ) -> Result<Array> {
-        let own = self.resolve_axis(operation, axis)?;
-        let primitive = for_len(self.known_shape()[own]);
-        if !primitive.holds_no_length() && self.is_dynamic() {
-            return Err(ArrayType::new(self.dtype(), self.known_shape()).refusal(operation));
-        }
-        if own + 1 == self.ndim() {
-            return apply(operation, primitive, &[(&self.astype(sortable(self.dtype()))?).into()]);
-        }
-        let rows = self.swapaxes(axis, -1)?.astype(sortable(self.dtype()))?;
-        let result = apply(operation, primitive, &[(&rows).into()])?.swapaxes(axis, -1)?;
-        if self.is_contiguous(Order::C) { result.contiguous(Order::C) } else { Ok(result) }
+        lending([self], |[x]| {
+            let own = x.resolve_axis(operation, axis)?;
+            let primitive = for_len(x.known_shape()[own]);
+            if !primitive.holds_no_length() && x.is_dynamic() {
+                return Err(ArrayType::new(x.dtype(), x.known_shape()).refusal(operation));
+            }
+            if own + 1 == x.ndim() {
+                return apply(operation, primitive, &[(&x.astype(sortable(x.dtype()))?).into()]);
+            }
+            let rows = x.swapaxes(axis, -1)?.astype(sortable(x.dtype()))?;
+            let result = apply(operation, primitive, &[(&rows).into()])?.swapaxes(axis, -1)?;
+            if x.is_contiguous(Order::C) { result.contiguous(Order::C) } else { Ok(result) }
+        })
     }
 }
 

@@ -1,7 +1,7 @@
 //! Operations that only make a difference inside a trace.
 
 use polyad_core::primitive::ArrayOp;
-use polyad_core::{ErrorKind, Result};
+use polyad_core::{Error, ErrorKind, Result};
 
 use crate::Array;
 use crate::apply::arrange;
@@ -32,8 +32,7 @@ impl Array {
         condition: &Array,
         message: String,
     ) -> Result<Array> {
-        let require = ArrayOp::Require(ErrorKind::Value, message);
-        arrange(operation, require, vec![self.clone(), condition.all(..)?])
+        require(operation, ErrorKind::Value, message, self, condition.all(..)?)
     }
 
     /// As [`requiring`](Self::requiring), for a message that is too costly to write in every call.
@@ -63,5 +62,9 @@ pub(crate) fn require(
     value: &Array,
     condition: Array,
 ) -> Result<Array> {
-    arrange(operation, ArrayOp::Require(kind, message.into()), vec![value.clone(), condition])
+    if value.is_traced() || condition.is_traced() {
+        let require = ArrayOp::Require(kind, message.into());
+        return arrange(operation, require, vec![value.clone(), condition]);
+    }
+    if condition.item()? { Ok(value.clone()) } else { Err(Error::new(kind, operation, message)) }
 }

@@ -13,18 +13,22 @@ thread_local! {
 
 /// Calls `compute`, in which [`Staged`] values with so many `lanes` belong to `builder`.
 pub(crate) fn stage(builder: &mut Builder, lanes: u8, compute: impl FnOnce() -> Value) -> Value {
-    let mut exchange = || {
-        STAGE.with_borrow_mut(|stage| {
-            std::mem::swap(&mut stage.0, builder);
-            stage.1 = lanes;
-        });
-    };
-    exchange();
+    exchange(builder, lanes);
     let result = compute();
-    exchange();
+    exchange(builder, lanes);
     result
 }
 
+#[inline(never)]
+fn exchange(builder: &mut Builder, lanes: u8) {
+    STAGE.with_borrow_mut(|stage| {
+        std::mem::swap(&mut stage.0, builder);
+        stage.1 = lanes;
+    });
+}
+
+/// The functions of `polyad_math` are all inlined, and have hundreds of steps. So each is one call.
+#[inline(never)]
 fn with(add: impl FnOnce(&mut Builder) -> Value) -> Value {
     STAGE.with_borrow_mut(|(builder, _)| add(builder))
 }
@@ -71,15 +75,18 @@ impl<const WIDE: bool> Staged<WIDE> {
     const ELEMENT: Element = if WIDE { Element::F64 } else { Element::F32 };
     const SIGN: u64 = 1 << if WIDE { 63 } else { 31 };
 
+    #[inline(never)]
     fn of_bits(self, op: Op, bits: u64) -> Self {
         let integer = self.0.read_as(Self::ELEMENT.integer());
         Self(with(|builder| builder.with_bits(op, integer, bits)).read_as(Self::ELEMENT))
     }
 
+    #[inline(never)]
     fn compare(self, op: Op, other: Self) -> Mask {
         Mask(with(|builder| builder.binary(op, self.0, other.0)))
     }
 
+    #[inline(never)]
     fn converted(from: Value) -> Self {
         Self(with(|builder| builder.retype(Op::Convert, from, from.ty.of(Self::ELEMENT))))
     }
@@ -90,6 +97,7 @@ impl<const WIDE: bool> Real for Staged<WIDE> {
     type Double = Staged<true>;
     const PRECISION: Precision = if WIDE { Precision::DOUBLE } else { Precision::SINGLE };
 
+    #[inline(never)]
     fn of(value: f64) -> Self {
         Self(STAGE.with_borrow_mut(|(builder, lanes)| {
             builder.float(Type { element: Self::ELEMENT, lanes: *lanes }, value)

@@ -16,6 +16,19 @@ pub fn per_axis<T: Default>(rank: usize, value: impl Fn(usize) -> T) -> PerAxis<
     PerAxis::from_buf_and_len([or_default(0), or_default(1), or_default(2), or_default(3)], rank)
 }
 
+/// A stable sort of a value for each axis. For so few, the standard sort is no faster, and is
+/// kilobytes of code for each key.
+#[inline]
+pub fn sort_axes_by_key<T, K: Ord>(axes: &mut [T], key: impl Fn(&T) -> K) {
+    for next in 1..axes.len() {
+        let mut at = next;
+        while at > 0 && key(&axes[at]) < key(&axes[at - 1]) {
+            axes.swap(at - 1, at);
+            at -= 1;
+        }
+    }
+}
+
 mod sealed {
     pub trait Sealed {}
 }

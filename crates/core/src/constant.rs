@@ -17,6 +17,7 @@ impl Constant {
     /// dtype cannot hold, or a complex one for a real dtype, is refused.
     #[inline(always)]
     pub fn new(operation: &'static str, value: Scalar, dtype: DType) -> Result<Self> {
+        dtype.check_enabled(operation)?;
         let usual = match (value, dtype) {
             (Scalar::Float(x), DType::F64) => Some(Self::of(x)),
             (Scalar::Float(x), DType::F32) => Some(Self::of(x as f32)),
@@ -27,7 +28,6 @@ impl Constant {
     }
 
     fn converted(operation: &'static str, value: Scalar, dtype: DType) -> Result<Self> {
-        dtype.check_enabled(operation)?;
         let value = match (value, dtype.kind()) {
             (Scalar::Complex(_), Kind::Unsigned | Kind::Signed | Kind::Float) => bail!(
                 DType, operation, "the complex number {value} does not fit in {dtype}";

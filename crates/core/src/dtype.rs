@@ -106,12 +106,13 @@ impl DType {
         FACTS[self as usize].1
     }
 
-    /// Whether arrays may have it. The 16-bit floats need the feature `half`, and complex numbers need
-    /// `complex`. Both are on by default.
+    /// Whether arrays may have it. The 16-bit floats need the feature `half`, complex numbers need
+    /// `complex`, and `I8`, `I16` and `U16` need `short-integers`. All are on by default.
     #[inline]
     pub const fn is_enabled(self) -> bool {
         (cfg!(feature = "half") || !matches!(self, F16 | BF16))
             && (cfg!(feature = "complex") || !self.is_complex())
+            && (cfg!(feature = "short-integers") || !matches!(self, I8 | I16 | U16))
     }
 
     /// Fails unless it [is enabled](Self::is_enabled). No array or constant is made without this check,
@@ -121,7 +122,11 @@ impl DType {
     pub fn check_enabled(self, operation: &'static str) -> Result<(), Error> {
         #[cold]
         fn refusal(operation: &'static str, dtype: DType) -> Error {
-            let feature = if dtype.is_complex() { "complex" } else { "half" };
+            let feature = match dtype.kind() {
+                Kind::Complex => "complex",
+                Kind::Float => "half",
+                _ => "short-integers",
+            };
             error!(
                 DType, operation, "this build has no {dtype}";
                 "turn on polyad's `{feature}` feature, or compute in another dtype with `astype`"

@@ -106,8 +106,9 @@ macro_rules! elements {
         }
     )*};
 }
-elements!(i8: I8, i16: I16, i32: I32, i64: I64, u8: U8, u16: U16, u32: U32, u64: U64);
-elements!(f32: F32, f64: F64);
+elements!(i32: I32, i64: I64, u8: U8, u32: U32, u64: U64, f32: F32, f64: F64);
+#[cfg(feature = "short-integers")]
+elements!(i8: I8, i16: I16, u16: U16);
 #[cfg(feature = "half")]
 elements!(f16: F16, bf16: BF16);
 #[cfg(feature = "complex")]

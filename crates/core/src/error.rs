@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use polyad_runtime::OutOfMemory;
+use polyad_runtime::memory::SmallBox;
 
 /// The result of any polyad function that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -51,7 +52,7 @@ pub enum ErrorKind {
 /// assert_eq!((error.kind(), error.operation()), (ErrorKind::Shape, "matmul"));
 /// assert!(error.to_string().contains("2 columns but 1 rows"));
 /// ```
-pub struct Error(Box<Details>);
+pub struct Error(SmallBox<Details>);
 
 struct Details {
     kind: ErrorKind,
@@ -69,7 +70,7 @@ impl Error {
     /// An error that prints as `operation: what`.
     #[cold]
     pub fn new(kind: ErrorKind, operation: &'static str, what: impl Into<String>) -> Self {
-        Self(Box::new(Details {
+        Self(SmallBox::new(Details {
             kind,
             operation,
             what: what.into(),

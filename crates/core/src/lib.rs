@@ -16,7 +16,7 @@ pub mod planner;
 pub mod primitive;
 mod scalar;
 
-pub use axes::{AxisSet, Integer, PerAxis, per_axis, resolve_axis};
+pub use axes::{AxisSet, Integer, PerAxis, per_axis, resolve_axis, sort_axes_by_key};
 pub use constant::Constant;
 pub use dense::{Dense, Operand, Target, checked_nbytes};
 pub use device::Device;

@@ -140,7 +140,8 @@ macro_rules! with_type {
     // The types that the matrix product takes.
     (gemm $dtype:expr, $T:ident => $body:expr) => {
         polyad_core::with_number!($crate::arithmetic::unsigned($dtype), $T => $body;
-            U8: u8, U16: u16, U32: u32, U64: u64, F32: f32, F64: f64,
+            U8: u8, U32: u32, U64: u64, F32: f32, F64: f64,
+            #[cfg(feature = "short-integers")] U16: u16,
             #[cfg(feature = "complex")] Complex64: polyad_core::Complex<f32>,
             #[cfg(feature = "complex")] Complex128: polyad_core::Complex<f64>)
     };

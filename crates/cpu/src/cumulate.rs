@@ -8,7 +8,7 @@ use polyad_core::Operand;
 use polyad_core::planner::{TileShape, Tiling, plan};
 use polyad_core::primitive::CumulateOp;
 use polyad_runtime::{Result, Scratch};
-use polyad_simd::vectorized;
+use polyad_simd::vectorized_narrow;
 
 use crate::arithmetic::{Arithmetic, has_same_bits, with_type};
 use crate::block::{Block, Cursor, Extent, Grid, Out};
@@ -121,7 +121,7 @@ unsafe fn scan<T: Arithmetic>(
                 let items = std::slice::from_raw_parts(from.at(row, 0), extent.columns);
                 if row > 0 {
                     let pairs = running.iter_mut().zip(items);
-                    vectorized!(
+                    vectorized_narrow!(
                         || pairs.for_each(|(running, &item)| *running = step(*running, item))
                     );
                 }

@@ -21,7 +21,8 @@ impl Driver {
     pub const ELEMENTWISE: Self = Self(map);
     /// The driver of reductions.
     pub const REDUCTION: Self = Self(fold);
-    pub(crate) const INDEXING: Self = Self(index);
+    /// The driver of gathers, scatters and masks.
+    pub const INDEXING: Self = Self(index);
 
     /// The driver of `primitive`.
     #[inline(always)]
@@ -93,13 +94,13 @@ macro_rules! drivers {
 }
 
 drivers! {
-    #[inline(always)]
-    fn map(_, x, out) {
+    fn map(operation, x, out) {
         Unary { op: op @ (UnaryOp::IsNan | UnaryOp::IsInf | UnaryOp::IsFinite), dtype }
             if !dtype.is_inexact() =>
         {
             movement::copy((&Constant::of(Bool::new(op == UnaryOp::IsFinite))).into(), out)?;
         }
+        Unary { dtype, .. } | Binary { dtype, .. } if !dtype.is_enabled() => dtype.check_enabled(operation)?,
         Unary { op, dtype } => {
             let mut kernel = elementwise::sign_of_halves(op, dtype)
                 .unwrap_or_else(|| elementwise::unary(op, dtype));

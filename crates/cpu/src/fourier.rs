@@ -4,7 +4,7 @@ use std::slice;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use polyad_core::primitive::{Fourier, FourierKind, Primitive};
-use polyad_core::{Complex, Layout, Operand, PerAxis, Result};
+use polyad_core::{Complex, Layout, Operand, PerAxis, Result, sort_axes_by_key};
 use polyad_fft::{Direction, Error, Real, Shape};
 
 use crate::arithmetic::with_type;
@@ -90,7 +90,7 @@ where
     };
     let output = cast_slice_mut::<T, Complex<T>>(output);
     let mut axes = PerAxis::from_iter(how.axes.iter());
-    axes.sort_unstable_by_key(|&axis| layout.strides()[axis]);
+    sort_axes_by_key(&mut axes, |&axis| layout.strides()[axis]);
     axes.into_iter().try_for_each(|axis| {
         let (shape, scale) = (along(axis, input_shape[axis]), take_scale());
         match input.take() {

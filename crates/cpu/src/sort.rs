@@ -11,8 +11,10 @@ use crate::movement::copy;
 
 macro_rules! with_key {
     ($dtype:expr, $T:ident => $body:expr) => {
-        with_number!($dtype, $T => $body; I8: i8, I16: i16, I32: i32, I64: i64,
-            U8: u8, U16: u16, U32: u32, U64: u64, F32: f32, F64: f64,
+        with_number!($dtype, $T => $body; I32: i32, I64: i64, U8: u8, U32: u32, U64: u64, F32: f32, F64: f64,
+            #[cfg(feature = "short-integers")] I8: i8,
+            #[cfg(feature = "short-integers")] I16: i16,
+            #[cfg(feature = "short-integers")] U16: u16,
             #[cfg(feature = "half")] F16: polyad_core::f16,
             #[cfg(feature = "half")] BF16: polyad_core::bf16,
             #[cfg(feature = "complex")] Complex64: polyad_core::Complex<f32>,

@@ -9,7 +9,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use polyad::nn::{self, Convolution, Pooling};
 use polyad::prelude::*;
-use polyad::{ErrorKind, Result, memory};
+use polyad::{ErrorKind, Result, Ufunc, View, ViewMut, Zip, linalg, memory};
 
 const MIB: usize = 1 << 20;
 /// Even as bytes, a copy of an operand would take more than the allowance.
@@ -242,5 +242,49 @@ fn updating_a_row_from_another_copies_only_that_row() -> Result<()> {
             assert!((whole..=most).contains(&copied), "{copied} bytes for an array of {whole}");
         }
     }
+    Ok(())
+}
+
+#[test]
+fn a_borrowed_slice_is_not_copied() -> Result<()> {
+    let _turn = take_turn();
+    let (values, mut out) = (vec![1.0_f32; SIDE * SIDE], vec![0.0_f32; SIDE * SIDE]);
+    type Read = (&'static str, fn(&View<f32>) -> Result<Array>);
+    let reads: [Read; 10] = [
+        ("sum", |x| x.sum(..)),
+        ("std", |x| x.t().std(0)),
+        ("add", |x| Ok(x + &x.t())),
+        ("exp", |x| x.slice(s![.., ..;2])?.exp()),
+        ("product", |x| x.matmul(&*x.slice(s![0])?)),
+        ("norm", |x| linalg::norm(x)),
+        ("trace", |x| x.trace(0)),
+        ("diff", |x| x.diff(1, 0)),
+        ("einsum", |x| Array::einsum("ij->j", &[&**x])),
+        ("zip", |x| Zip::from(x).and(&x.t()).par_map_collect(|a, b| a < b)),
+    ];
+    for (name, read) in reads {
+        let (result, peak) = peak_of(|| read(&View::from_slice(&values, &[SIDE, SIDE])?))?;
+        let extra = peak.saturating_sub(footprint(&result)?);
+        assert!(extra <= 2 * MIB, "{name} takes {extra} more than its result");
+    }
+    let ((), peak) = peak_of(|| {
+        let x = View::from_slice(&values, &[SIDE, SIDE])?;
+        let mut y = ViewMut::from_slice(&mut out, &[SIDE, SIDE])?;
+        linalg::gemm(1, &*x.slice(s![.., ..4])?, &*x.slice(s![..4])?, 0, y.as_mut())?;
+        y += &x;
+        Ufunc::Sqrt.call_into(&[(&x.slice(s![0])?).into()], &mut y.slice_mut(s![0])?.into())
+    })?;
+    assert!(peak <= 2 * MIB, "writing takes {peak}");
+    assert_eq!((out[0], out[SIDE]), (1.0, 5.0));
+    Ok(())
+}
+
+#[test]
+fn a_view_that_must_be_copied_is_copied_once() -> Result<()> {
+    let _turn = take_turn();
+    let values = vec![1_u8; SIDE * SIDE];
+    let (view, before) = (View::from_slice(&values, &[SIDE, SIDE])?, memory::stats().copied_bytes);
+    (0..10).try_for_each(|_| view.flip(0).map(drop))?;
+    assert_eq!(memory::stats().copied_bytes - before, values.len() as u64);
     Ok(())
 }

@@ -113,6 +113,23 @@ pub fn vectorized<R>(kernel: impl FnOnce() -> R) -> R {
     arch().dispatch(kernel)
 }
 
+/// As [`vectorized()`], but AVX-512 runs the version for AVX2. It is for kernels that were measured
+/// to gain nothing from the wider vectors.
+#[inline(always)]
+pub fn vectorized_narrow<R>(kernel: impl FnOnce() -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    {
+        let avx2 = match arch() {
+            Arch::V4(simd) => *simd,
+            Arch::V3(simd) => simd,
+            _ => return kernel(),
+        };
+        crate::Simd::vectorize(avx2, kernel)
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    vectorized(kernel)
+}
+
 /// Evaluates `|simd| body` with the [`Simd`](crate::Simd) value of the level in use.
 ///
 /// The body enables the instructions itself, with [`Simd::vectorize`](crate::Simd::vectorize), so
@@ -160,6 +177,17 @@ macro_rules! vectorized {
     ($simd:expr, $kernel:expr $(,)?) => {
         $crate::Simd::vectorize(
             $simd,
+            #[inline(always)]
+            $kernel,
+        )
+    };
+}
+
+/// Calls [`vectorized_narrow()`] with the closure marked `#[inline(always)]`.
+#[macro_export]
+macro_rules! vectorized_narrow {
+    ($kernel:expr $(,)?) => {
+        $crate::vectorized_narrow(
             #[inline(always)]
             $kernel,
         )

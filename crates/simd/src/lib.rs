@@ -35,7 +35,9 @@ mod vector;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
-pub use dispatch::{SimdLevel, arch, available_levels, cap_simd_level, simd_level, vectorized};
+pub use dispatch::{
+    SimdLevel, arch, available_levels, cap_simd_level, simd_level, vectorized, vectorized_narrow,
+};
 pub use lane::{Lane, LaneType, RealLane};
 pub use memory::{CACHE_LINE, block_side, prefetch};
 pub use portable::{Portable, Scalar};

@@ -41,7 +41,9 @@ macro_rules! keys {
     )+};
 }
 
-keys!(real: u8, u16, u32, u64, i8, i16, i32, i64, f32, f64);
+keys!(real: u8, u32, u64, i32, i64, f32, f64);
+#[cfg(feature = "short-integers")]
+keys!(real: i8, i16, u16);
 #[cfg(feature = "half")]
 keys!(real: half::f16, half::bf16);
 #[cfg(feature = "complex")]

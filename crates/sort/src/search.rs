@@ -6,7 +6,7 @@
 
 use num_traits::Zero;
 use polyad_runtime::{for_each_chunk, grain};
-use polyad_simd::vectorized;
+use polyad_simd::vectorized_narrow;
 
 use crate::rank::Ranked;
 
@@ -24,7 +24,7 @@ pub(crate) fn search_sorted<T: Ranked>(
     let Some(depth) = sorted.len().checked_ilog2() else { return positions.fill(0) };
     let grain = grain(PROBE_COST * (depth as usize + 2));
     for_each_chunk(positions, grain, &|start, positions| {
-        vectorized!(|| {
+        vectorized_narrow!(|| {
             let batches = needles[start..].chunks(BATCH).zip(positions.chunks_mut(BATCH));
             for (needles, positions) in batches {
                 search_batch(sorted, needles, right, positions);

@@ -117,30 +117,42 @@ pub(crate) fn within<R>(
     trace: Trace,
     body: impl FnOnce() -> Result<R>,
 ) -> Result<(R, Trace)> {
-    /// Closes the trace, after a panic too.
-    struct Opened(Scope, usize);
-
-    impl Drop for Opened {
-        fn drop(&mut self) {
-            self.0.install();
-            drop(OPEN.with_borrow_mut(|open| open.split_off(self.1)));
-        }
-    }
-
-    let depth = OPEN.with_borrow(Vec::len);
-    if depth >= MOST_NESTED {
-        bail!(
-            Trace, "trace", "transforms are nested more than {MOST_NESTED} deep";
-            "replace the recursion with `while_loop`"
-        );
-    }
-    let scope = if let Trace::Tape(_) = trace { Scope::Taped } else { Scope::Once };
-    let _opened = Opened(scope.max(Scope::current()).install(), depth);
-    OPEN.with_borrow_mut(|open| open.push((level, trace)));
+    let opened = Opened::new(level, trace)?;
     let result = body();
-    let (_, trace) = OPEN.with_borrow_mut(Vec::pop).expect("traces close in order");
-    check_lengths("trace")?;
+    let trace = opened.close()?;
     Ok((result?, trace))
+}
+
+/// An open trace, with the scope and the depth before it. Dropping it closes the trace, after a panic too.
+struct Opened(Scope, usize);
+
+impl Opened {
+    fn new(level: Level, trace: Trace) -> Result<Self> {
+        let depth = OPEN.with_borrow(Vec::len);
+        if depth >= MOST_NESTED {
+            bail!(
+                Trace, "trace", "transforms are nested more than {MOST_NESTED} deep";
+                "replace the recursion with `while_loop`"
+            );
+        }
+        let scope = if let Trace::Tape(_) = trace { Scope::Taped } else { Scope::Once };
+        let opened = Self(scope.max(Scope::current()).install(), depth);
+        OPEN.with_borrow_mut(|open| open.push((level, trace)));
+        Ok(opened)
+    }
+
+    fn close(self) -> Result<Trace> {
+        let (_, trace) = OPEN.with_borrow_mut(Vec::pop).expect("traces close in order");
+        check_lengths("trace")?;
+        Ok(trace)
+    }
+}
+
+impl Drop for Opened {
+    fn drop(&mut self) {
+        self.0.install();
+        drop(OPEN.with_borrow_mut(|open| open.split_off(self.1)));
+    }
 }
 
 /// Lends `visit` the innermost trace. It must not apply operations to traced values.

@@ -60,7 +60,7 @@ pub(crate) fn stage(
     operation: &'static str,
     body: impl FnOnce(&Stage) -> Result<Vec<Value>>,
 ) -> Result<Staged> {
-    Builder::default().run(operation, body)
+    Builder::run(operation, false, Box::new(body))
 }
 
 /// As [`stage`], for a loop's body. Work that is the same in each iteration is hoisted out of it.
@@ -68,7 +68,7 @@ pub(crate) fn stage_repeated(
     operation: &'static str,
     body: impl FnOnce(&Stage) -> Result<Vec<Value>>,
 ) -> Result<Staged> {
-    Builder { repeats: true, ..Builder::default() }.run(operation, body)
+    Builder::run(operation, true, Box::new(body))
 }
 
 /// A constant as a value of the innermost trace, which is a stage.
@@ -94,13 +94,13 @@ fn identity(traced: &Traced) -> Identity {
     )
 }
 
+/// Boxed, so that what surrounds its call is compiled once.
+type Body<'a> = Box<dyn FnOnce(&Stage) -> Result<Vec<Value>> + 'a>;
+
 impl Builder {
-    fn run(
-        self,
-        operation: &'static str,
-        body: impl FnOnce(&Stage) -> Result<Vec<Value>>,
-    ) -> Result<Staged> {
-        let (level, trace) = (Level::new(), Trace::Stage(Box::new(self)));
+    fn run(operation: &'static str, repeats: bool, body: Body) -> Result<Staged> {
+        let (level, trace) =
+            (Level::new(), Trace::Stage(Box::new(Self { repeats, ..Self::default() })));
         let (outputs, trace) = stack::within(level, trace, || body(&Stage(level)))?;
         let Trace::Stage(builder) = trace else { unreachable!("it is the trace that went in") };
         let mut builder = *builder;

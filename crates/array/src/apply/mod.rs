@@ -278,7 +278,7 @@ pub(crate) fn apply_into(
     }
 }
 
-/// Computes an element-wise `primitive` as a new array, where [`Input::Target`] stands for the contents of
+/// Computes a gather or an element-wise `primitive` as a new array, where [`Input::Target`] stands for the contents of
 /// `target`.
 pub(crate) fn apply_beside(
     operation: &'static str,
@@ -286,19 +286,15 @@ pub(crate) fn apply_beside(
     inputs: &[Input],
     target: &ArrayMut,
 ) -> Result<Array> {
+    let is_gather = matches!(primitive, Primitive::Gather(_));
+    let driver = if is_gather { Driver::INDEXING } else { Driver::ELEMENTWISE };
     match &target.0 {
-        Destination::Memory(target) => run(
-            Driver::ELEMENTWISE,
-            operation,
-            &primitive,
-            &beside_target(operation, inputs, target)?,
-        ),
-        Destination::Value(part) => apply_by(
-            Driver::ELEMENTWISE,
-            operation,
-            &primitive,
-            &with_target(inputs, &part.read()?),
-        ),
+        Destination::Memory(target) => {
+            run(driver, operation, &primitive, &beside_target(operation, inputs, target)?)
+        }
+        Destination::Value(part) => {
+            apply_by(driver, operation, &primitive, &with_target(inputs, &part.read()?))
+        }
     }
 }
 
@@ -321,7 +317,7 @@ fn beside_target<'a>(
 }
 
 /// A view of `array`. A reshape that strides cannot express views a copy instead.
-#[inline(always)]
+#[inline]
 pub(crate) fn apply_view(view: ViewOp, array: &Array) -> Result<Array> {
     let Some(dense) = array.dense() else { return recorded::record_view(view, array) };
     match view.of(dense)? {

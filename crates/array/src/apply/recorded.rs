@@ -6,7 +6,10 @@ use polyad_core::primitive::{
 };
 use polyad_core::{DType, Error, Layout, Order, PerAxis, Result, bail, layout};
 
-use super::{Input, Placement, apply, apply_factor, apply_into, apply_view, run_sparse};
+use super::{
+    Driver, Input, Placement, apply, apply_by, apply_factor, apply_into, apply_view, run_sparse,
+};
+use crate::array::expect_tracing;
 use crate::{Array, ArrayMut, Size, dynamic};
 
 /// Computes `op`, or records it if an input is traced. An update reuses the memory of its first
@@ -84,8 +87,8 @@ fn arrange_eagerly(operation: &'static str, op: &ArrayOp, mut inputs: Vec<Array>
             apply_into(operation, *scatter, &others, &mut first.memory_mut(operation)?)?;
             first.clone()
         }
-        &ArrayOp::Kernel(Primitive::Gather(how)) => {
-            apply(operation, Primitive::Gather(how), &with(Input::Array(first)))?
+        ArrayOp::Kernel(gather @ Primitive::Gather(_)) => {
+            apply_by(Driver::INDEXING, operation, gather, &with(Input::Array(first)))?
         }
         ArrayOp::View(view) => {
             let dense = first.memory(operation)?.mapped(view)?;
@@ -126,6 +129,7 @@ pub(super) fn record_kernel(
     primitive: Primitive,
     inputs: &[Input],
 ) -> Result<Array> {
+    expect_tracing();
     let mut inputs: Vec<_> = inputs.iter().copied().map(Input::to_array).collect::<Result<_>>()?;
     let op = match primitive {
         // A traced array has no memory order to choose.
@@ -146,6 +150,7 @@ pub(super) fn record_kernel(
 /// Records `view` of a traced array.
 #[cold]
 pub(super) fn record_view(view: ViewOp, x: &Array) -> Result<Array> {
+    expect_tracing();
     let mapping = |view: &dyn Fn(&Layout) -> Result<Layout>| IndexMap::of(x.shape(), view);
     let (operation, map) = match view {
         ViewOp::Slice(key) if x.is_dynamic() => return dynamic::slice(x, key),

@@ -2,6 +2,8 @@
 
 use std::cell::Cell;
 
+use crate::array::CAN_TRACE;
+
 /// How the code that this thread is running is being traced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Scope {
@@ -19,7 +21,7 @@ impl Scope {
     /// This thread's scope.
     #[inline]
     pub fn current() -> Self {
-        SCOPE.get()
+        if CAN_TRACE { SCOPE.get() } else { Self::Eager }
     }
 
     /// Makes this the thread's scope, and returns the previous one.

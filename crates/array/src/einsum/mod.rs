@@ -12,6 +12,7 @@ use std::borrow::Borrow;
 use polyad_core::{DType, Result, working_dtype};
 
 use crate::Array;
+use crate::view::lending_all;
 use labels::Labels;
 pub use path::{EinsumPath, EinsumSearch};
 use subscripts::Equation;
@@ -47,6 +48,10 @@ impl Array {
 }
 
 fn einsum(subscripts: &str, operands: &[&Array], steps: &[Vec<usize>]) -> Result<Array> {
+    lending_all(operands, |operands| contracted(subscripts, operands, steps))
+}
+
+fn contracted(subscripts: &str, operands: &[&Array], steps: &[Vec<usize>]) -> Result<Array> {
     let Equation { inputs, output, lengths } = Equation::new(subscripts, operands)?;
     let dtype = DType::promote_all(operands.iter().map(|x| x.dtype()));
     let dtype = dtype.expect("any subscripts need an operand");

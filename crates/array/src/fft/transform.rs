@@ -7,6 +7,7 @@ use polyad_core::{DType, Error, PerAxis, Result, Tuple, bail};
 
 use crate::apply::apply;
 use crate::reduce::mean_dtype;
+use crate::view::lending;
 use crate::{Array, Axes, PadMode};
 
 /// Which direction divides by the number of points.
@@ -148,6 +149,15 @@ enum Direction {
 }
 
 fn transform(
+    operation: &'static str,
+    direction: Direction,
+    x: &Array,
+    how: Transform,
+) -> Result<Array> {
+    lending([x], |[x]| transformed(operation, direction, x, how))
+}
+
+fn transformed(
     operation: &'static str,
     direction: Direction,
     x: &Array,

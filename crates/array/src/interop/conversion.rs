@@ -64,7 +64,9 @@ macro_rules! elements {
     )*};
 }
 
-elements!(bool, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64);
+elements!(bool, i32, i64, u8, u32, u64, f32, f64);
+#[cfg(feature = "short-integers")]
+elements!(i8, i16, u16);
 #[cfg(feature = "half")]
 elements!(polyad_core::f16, polyad_core::bf16);
 #[cfg(feature = "complex")]

@@ -5,6 +5,7 @@ use polyad_core::{DType, Order, Result};
 
 use crate::apply::arrange;
 use crate::reduce::mean_dtype;
+use crate::view::lending;
 use crate::{Array, Reduction};
 
 /// The fewest elements that are summed as dot products. With fewer, making the views costs more
@@ -27,7 +28,7 @@ const FEWEST_DOTTED: usize = 2048;
 pub fn vector_norm(x: &Array, order: f64, over: impl Into<Reduction>) -> Result<Array> {
     let how = over.into();
     let dtype = mean_dtype(how.dtype.unwrap_or(x.dtype()));
-    let measure = || {
+    let measure = |[x]: [&Array; 1]| {
         // The squares of 16-bit floats overflow long before their norm does.
         let (x, how) = (x.astype(dtype.promote(DType::F32))?, how.dtype(None));
         let axes = how.resolve_plain("vector_norm", x.ndim())?;
@@ -44,7 +45,7 @@ pub fn vector_norm(x: &Array, order: f64, over: impl Into<Reduction>) -> Result<
             false => Ok(norms),
         }
     };
-    measure().map_err(|error| error.during("vector_norm"))?.astype(dtype.to_real())
+    lending([x], measure).map_err(|error| error.during("vector_norm"))?.astype(dtype.to_real())
 }
 
 /// The sums of the squared magnitudes. If each sum is over one run of memory, it is computed as a

@@ -19,7 +19,11 @@ impl Precision {
 
     /// `x` in the dtype to compute in.
     pub(super) fn widen(self, x: &Array) -> Result<Array> {
-        x.converted_once(self.0.promote(DType::F32))
+        x.converted_once(self.working())
+    }
+
+    fn working(self) -> DType {
+        self.0.promote(DType::F32)
     }
 
     /// Converts a result to the dtype that is returned. Only real results of 16-bit arguments
@@ -46,10 +50,13 @@ fn all_results(
     arguments: &[&Array],
 ) -> Result<PerAxis<Array>> {
     let precision = Precision::of(arguments);
-    let widen = |x: &&Array| precision.widen(x).map_err(|error| error.during(operation));
-    let widened: PerAxis<_> = arguments.iter().map(widen).collect::<Result<_>>()?;
-    let inputs: PerAxis<_> = widened.iter().map(Input::Array).collect();
-    apply_factor(operation, factor, &inputs)?
+    let mut widened = PerAxis::new();
+    for x in arguments {
+        let wide = (x.dtype() != precision.working()).then(|| precision.widen(x));
+        widened.push(wide.transpose().map_err(|error| error.during(operation))?);
+    }
+    let input = |at: usize| Input::Array(widened[at].as_ref().unwrap_or(arguments[at]));
+    apply_factor(operation, factor, &PerAxis::from_iter((0..arguments.len()).map(input)))?
         .into_iter()
         .map(|result| precision.narrow(result))
         .collect()

@@ -7,6 +7,7 @@ use polyad_core::{PerAxis, Result, Tuple, bail};
 use super::Triangle;
 use super::precision::factorise;
 use crate::Array;
+use crate::view::lending;
 
 /// The `x` with `a · x = b`, by LU with partial pivoting.
 ///
@@ -24,7 +25,7 @@ use crate::Array;
 /// ```
 #[doc(alias = "gesv")]
 pub fn solve(a: &Array, b: &Array) -> Result<Array> {
-    solve_by("solve", Factor::Solve, a, b)
+    lending([a, b], |[a, b]| solve_by("solve", Factor::Solve, a, b))
 }
 
 /// As [`solve`], for the triangular matrices in the [`lower`](super::lower) or

@@ -7,6 +7,7 @@ use super::steps::{Lengths, Margins, Steps, space, step_options};
 use crate::Array;
 use crate::apply::apply;
 use crate::elementwise::binary;
+use crate::view::lending;
 
 /// The options of [`conv`]: by default a stride and a dilation of 1, one group, and no padding or
 /// bias.
@@ -63,7 +64,8 @@ impl Convolution {
 /// ```
 #[doc(alias = "conv1d", alias = "conv2d", alias = "conv3d", alias = "getConvolution")]
 pub fn conv(x: &Array, weights: &Array, how: Convolution) -> Result<Array> {
-    convolved(x, weights, how).map_err(|error| error.during("conv"))
+    lending([x, weights], |[x, weights]| convolved(x, weights, how))
+        .map_err(|error| error.during("conv"))
 }
 
 fn convolved(x: &Array, weights: &Array, how: Convolution) -> Result<Array> {

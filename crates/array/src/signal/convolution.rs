@@ -8,6 +8,7 @@ use super::problem::Problem;
 use super::spectral::Spectral;
 use super::{Filtering, Method, Mode, direct};
 use crate::Array;
+use crate::view::lending;
 
 /// The convolution of two arrays of one rank: element `k` is the sum of `a[i] * b[k - i]`.
 ///
@@ -27,7 +28,9 @@ use crate::Array;
 /// ```
 #[doc(alias = "fftconvolve", alias = "oaconvolve", alias = "convolve2d", alias = "convn")]
 pub fn convolve(a: &Array, b: &Array, how: impl Into<Filtering>) -> Result<Array> {
-    convolved("convolve", a, b, how.into()).map_err(|error| error.during("convolve"))
+    let how = how.into();
+    lending([a, b], |[a, b]| convolved("convolve", a, b, how))
+        .map_err(|error| error.during("convolve"))
 }
 
 /// The cross-correlation: [`convolve`] with `b` reversed and conjugated.
@@ -43,11 +46,12 @@ pub fn convolve(a: &Array, b: &Array, how: impl Into<Filtering>) -> Result<Array
 /// ```
 #[doc(alias = "correlate2d", alias = "xcorr")]
 pub fn correlate(a: &Array, b: &Array, how: impl Into<Filtering>) -> Result<Array> {
-    let compute = |how| {
+    let how = how.into();
+    let compute = |[a, b]: [&Array; 2]| {
         let conjugate = if b.dtype().is_complex() { b.conj()? } else { b.clone() };
         convolved("correlate", a, &conjugate.flip(..)?, how)
     };
-    compute(how.into()).map_err(|error| error.during("correlate"))
+    lending([a, b], compute).map_err(|error| error.during("correlate"))
 }
 
 fn convolved(operation: &'static str, a: &Array, b: &Array, how: Filtering) -> Result<Array> {

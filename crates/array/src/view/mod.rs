@@ -4,6 +4,7 @@
 
 mod elements;
 mod iter;
+mod loan;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 mod read;
@@ -11,6 +12,7 @@ mod write;
 mod zip;
 
 pub use iter::{Iter, IterMut};
+pub(crate) use loan::{lending, lending_all};
 pub use read::View;
 pub use write::ViewMut;
 pub use zip::{Producer, Zip};

@@ -14,11 +14,12 @@ use crate::{Array, Index, Operand};
 /// Borrowed elements of type `T`: those of a slice, or of an [`Array`].
 ///
 /// Index it, iterate over it, `map` it or [`Zip`] it. It also dereferences to an `Array`, so `&view`
-/// is an operand of every operation, and is read where it lies.
+/// is an operand of every operation, and is read where it lies. Rust does not dereference through
+/// a `?`, so there write `&*view.slice(key)?`.
 ///
 /// An `Array` has no lifetime, so none can share borrowed memory. `slice`, `t`, `permute_dims`,
-/// `reshape` and `broadcast_to` give another `View`. Any other operation that keeps or rearranges its
-/// operand, such as `flip` or `jit`, works on a copy, which is made at most once for each view.
+/// `reshape` and `broadcast_to` give another `View`. Whatever else keeps its operand or takes views of
+/// it, as `flip`, `tile` and `jit` do, may work on a copy. That is made at most once for each view.
 ///
 /// ```
 /// # use polyad::{View, prelude::*};

@@ -5,6 +5,7 @@ use polyad_core::primitive::{ArrayOp, Primitive};
 use polyad_core::{DType, Device, Layout, Result, Tuple, bail};
 
 use crate::apply::{Driver, Input, apply_by, apply_into, arrange, with_target};
+use crate::array::expect_tracing;
 use crate::array_mut::{Destination, ValueView};
 use crate::dynamic::Derivation;
 use crate::{Array, ArrayMut};
@@ -69,6 +70,7 @@ impl<'a> ValueView<'a> {
     }
 
     fn read_part(&self, part: Option<usize>) -> Result<Array> {
+        expect_tracing();
         let elements = match self.is_all() {
             true => self.whole.clone(),
             false => arrange("index", ArrayOp::View(self.map()), vec![self.whole.clone()])?,
@@ -91,6 +93,7 @@ impl<'a> ValueView<'a> {
         primitive: Primitive,
         inputs: &[Input],
     ) -> Result<()> {
+        expect_tracing();
         if !self.whole.is_traced() && !inputs.iter().any(Input::is_traced) {
             let mut memory = self.reborrow().into_memory(operation)?;
             return apply_into(operation, primitive, inputs, &mut memory);

@@ -25,6 +25,21 @@ impl Dense {
         };
         Self(SmallBox::new(Parts { buffer, layout: layout.trimmed(), dtype, writable: false }))
     }
+
+    /// The same elements as an array that may be cloned and viewed, if they are borrowed and have no
+    /// gaps between them.
+    ///
+    /// # Safety
+    /// Neither the result nor anything that shares its buffer outlives the borrow of `self`.
+    #[inline]
+    pub unsafe fn shareable(&self) -> Option<Self> {
+        let Parts { buffer, layout, .. } = &*self.0;
+        buffer.copy_of_borrowed().filter(|_| !self.0.may_have_gaps())?;
+        let (data, len) = (NonNull::new(buffer.data())?, buffer.nbytes());
+        // SAFETY: the caller's promise, and every byte is an element's.
+        let buffer = unsafe { Buffer::from_foreign(self.device(), data, len, Box::new(())) };
+        Some(Self(SmallBox::new(Parts { buffer, layout: layout.clone(), ..*self.0 })))
+    }
 }
 
 impl Parts {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::{Layout, checked_size};
-use crate::{PerAxis, Result, Tuple, bail, error};
+use crate::{PerAxis, Result, Tuple, bail, error, sort_axes_by_key};
 
 /// Which end of the index changes fastest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -47,7 +47,7 @@ impl Layout {
         let shape: PerAxis<_> = axes.iter().map(|&(len, _)| len).collect();
         checked_size("Layout::contiguous", &shape)?;
         let mut fastest_first: PerAxis<_> = (0..axes.len()).rev().collect();
-        fastest_first.sort_by_key(|&axis| axes[axis].1);
+        sort_axes_by_key(&mut fastest_first, |&axis| axes[axis].1);
         Ok(Self::pack_axes(&shape, fastest_first.into_iter(), 0))
     }
 

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::{Layout, Order, broadcast_stride};
 use crate::planner::{Loops, merge, plan};
-use crate::{Integer, PerAxis, Result, resolve_axis};
+use crate::{Integer, PerAxis, Result, resolve_axis, sort_axes_by_key};
 
 /// The fewest nested loops that visit the elements of `N` layouts in step.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,7 +32,7 @@ impl<const N: usize> LoopPlan<N> {
     pub fn in_memory_order(layouts: [&Layout; N]) -> Result<Self> {
         let mut loops = Self::unmerged(layouts)?;
         // Unlike the drivers' plans, this public one puts a stride of zero innermost.
-        loops.sort_by_key(|(_, strides)| Reverse(strides[0].unsigned_abs()));
+        sort_axes_by_key(&mut loops, |(_, strides)| Reverse(strides[0].unsigned_abs()));
         Ok(Self::from_loops(loops, layouts.map(Layout::offset)))
     }
 
@@ -49,7 +49,7 @@ impl<const N: usize> LoopPlan<N> {
     #[doc(hidden)]
     pub fn in_order_of(packed: &Layout, layouts: [&Layout; N]) -> Self {
         let mut axes = PerAxis::from_iter(0..packed.ndim());
-        axes.sort_by_key(|&axis| Reverse(packed.strides()[axis]));
+        sort_axes_by_key(&mut axes, |&axis| Reverse(packed.strides()[axis]));
         let strides = |axis| layouts.map(|layout| broadcast_stride(layout, axis, packed.ndim()));
         let loops = axes.iter().map(|&axis| (packed.shape()[axis], strides(axis)));
         Self::from_loops(loops, layouts.map(Layout::offset))

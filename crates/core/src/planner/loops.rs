@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::PerAxis;
+use crate::{PerAxis, sort_axes_by_key};
 
 /// A loop's length, and each array's stride along it. `S` is an array or a vector of strides.
 pub type Loop<S> = (usize, S);
@@ -19,7 +19,7 @@ pub fn plan<S: AsRef<[isize]>>(
 ) -> Loops<S> {
     let mut loops: Loops<S> = loops.filter(|&(len, _)| len != 1).collect();
     if let Some(lead) = lead {
-        loops.sort_by_key(|(_, strides)| Reverse(distance(strides.as_ref()[lead])));
+        sort_axes_by_key(&mut loops, |(_, strides)| Reverse(distance(strides.as_ref()[lead])));
     }
     merge(loops)
 }

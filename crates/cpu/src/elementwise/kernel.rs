@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 use std::slice;
 
 use polyad_core::{DType, Number};
-use polyad_simd::{SimdLevel, simd_level, vectorized};
+use polyad_simd::{SimdLevel, simd_level, vectorized, vectorized_narrow};
 
 use crate::arithmetic::{Arithmetic, has_same_bits};
 
@@ -113,6 +113,12 @@ impl<A: Copy, B: Copy, U> Runs<'_, A, B, U> {
     #[inline(always)]
     pub(super) fn vectorized(mut self, f: impl Fn(A, B) -> U) {
         vectorized!(move || self.plain(f));
+    }
+
+    /// As [`vectorized`](Self::vectorized), for work that gains nothing from AVX-512.
+    #[inline(always)]
+    pub(super) fn narrow(mut self, f: impl Fn(A, B) -> U) {
+        vectorized_narrow!(move || self.plain(f));
     }
 
     /// Applies `fast`, which has no branches so that it vectorises. Where it has no good answer it

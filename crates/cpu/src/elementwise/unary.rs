@@ -36,7 +36,10 @@ pub(crate) fn unary(op: UnaryOp, dtype: DType) -> Kernel {
     }
     macro_rules! on_floats {
         (|$x:ident| $body:expr) => {
-            with_type!(float dtype, F => kernel!(vectorized |$x: F| -> F { $body }))
+            on_floats!(vectorized |$x| $body)
+        };
+        ($how:ident |$x:ident| $body:expr) => {
+            with_type!(float dtype, F => kernel!($how |$x: F| -> F { $body }))
         };
     }
     macro_rules! on_complex {
@@ -77,7 +80,7 @@ pub(crate) fn unary(op: UnaryOp, dtype: DType) -> Kernel {
         (Tanh, _) => function!(tanh, f64::tanh, complex),
 
         (Sqrt, Kind::Complex) => complex_function!(sqrt),
-        (Sqrt, _) => on_floats!(|x| x.sqrt()).with_effort(2),
+        (Sqrt, _) => on_floats!(narrow | x | x.sqrt()).with_effort(2),
         (Square, _) => {
             with_type!(signless dtype, T => kernel!(vectorized |x: T| -> T { x.times(x) }))
         }
@@ -106,10 +109,10 @@ pub(crate) fn unary(op: UnaryOp, dtype: DType) -> Kernel {
         (Conj, Kind::Complex) => on_complex!(|z| z.conj()),
         (Conj | Positive, _) => unchanged(),
 
-        (Ceil, Kind::Float) => on_floats!(|x| x.ceil()),
-        (Floor, Kind::Float) => on_floats!(|x| x.floor()),
-        (Trunc, Kind::Float) => on_floats!(|x| x.trunc()),
-        (Round, Kind::Float) => on_floats!(|x| x.round_ties_even()),
+        (Ceil, Kind::Float) => on_floats!(narrow | x | x.ceil()),
+        (Floor, Kind::Float) => on_floats!(narrow | x | x.floor()),
+        (Trunc, Kind::Float) => on_floats!(narrow | x | x.trunc()),
+        (Round, Kind::Float) => on_floats!(narrow | x | x.round_ties_even()),
         (Round, Kind::Complex) => {
             on_complex!(|z| Complex::new(z.re.round_ties_even(), z.im.round_ties_even()))
         }

@@ -4,7 +4,7 @@
 mod transpose_x86;
 
 use polyad_core::DType;
-use polyad_simd::vectorized;
+use polyad_simd::{vectorized, vectorized_narrow};
 
 use crate::arithmetic::with_type;
 use crate::block::{Block, Extent, Grid};
@@ -203,7 +203,7 @@ impl<T: Copy> Copy2d<T> {
             // SAFETY: C1.
             return unsafe { self.run_by_elements() };
         }
-        vectorized!(move || {
+        vectorized_narrow!(move || {
             let to = Grid { column: 1, ..to };
             for row in 0..rows {
                 // SAFETY: C1.

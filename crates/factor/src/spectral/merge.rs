@@ -82,7 +82,7 @@ pub fn merge_tridiagonal<R: Real>(
             Pole::new(row, half, d[row] * scale, factor * basis.take_inner_end(row, half))
         })
         .collect();
-    poles.sort_by(|x, y| x.value.total_cmp(&y.value));
+    sort_by_value(&mut poles);
 
     let tolerance = TOLERANCE * R::EPSILON.widen() * largest * scale;
     let mut merge = Merge::with_capacity(d.len());
@@ -132,7 +132,7 @@ pub fn merge_bidiagonal<R: Real>(
     if let Some(pole) = second_null {
         absorb(&pole, &mut v);
     }
-    poles.sort_by(|x, y| x.value.total_cmp(&y.value));
+    sort_by_value(&mut poles);
 
     let tolerance = TOLERANCE * R::EPSILON.widen() * largest * scale;
     let mut merge = Merge::with_capacity(n);
@@ -195,8 +195,7 @@ impl Merge {
     }
 
     fn solve(&mut self, is_squared: bool) -> Outcome<Solution> {
-        let mut ranks: Vec<_> = (0..self.kept.len()).collect();
-        ranks.sort_by_key(|&rank| self.kept[rank].support);
+        let ranks = ranks_by_support(&self.kept);
         self.kept = ranks.iter().map(|&rank| self.kept[rank]).collect();
         let terms = self.kept.iter().map(|pole| (pole.value, pole.weight));
         Equation::new(terms, &ranks, is_squared)?.solve()
@@ -248,4 +247,16 @@ impl Merge {
         let values = solution.roots().chain(self.deflated.iter().map(|pole| pole.value));
         d.iter_mut().zip(values).for_each(|(to, value)| *to = value / scale);
     }
+}
+
+// These sorts are not in generic functions, where each would be compiled again for each type.
+
+fn sort_by_value(poles: &mut [Pole]) {
+    poles.sort_by(|x, y| x.value.total_cmp(&y.value));
+}
+
+fn ranks_by_support(poles: &[Pole]) -> Vec<usize> {
+    let mut ranks = Vec::from_iter(0..poles.len());
+    ranks.sort_by_key(|&rank| poles[rank].support);
+    ranks
 }

@@ -19,7 +19,7 @@ use crate::error::Outcome;
 
 /// The indices of `values`, in the order that sorts their `key`s. Equal ones keep their order, so
 /// that the vectors of an identity are an identity.
-fn sorted(values: &[f64], key: impl Fn(f64) -> f64) -> Outcome<Scratch<usize>> {
+fn sorted(values: &[f64], key: fn(f64) -> f64) -> Outcome<Scratch<usize>> {
     let mut order = Scratch::collect(0..values.len())?;
     order.sort_by(|&x, &y| key(values[x]).total_cmp(&key(values[y])));
     Ok(order)

@@ -46,6 +46,8 @@ macro_rules! fields {
     )+};
 }
 
-fields!(f32, f64, u8, u16, u32, u64);
+fields!(f32, f64, u8, u32, u64);
+#[cfg(feature = "short-integers")]
+fields!(u16);
 #[cfg(feature = "complex")]
 fields!(num_complex::Complex32, num_complex::Complex64);

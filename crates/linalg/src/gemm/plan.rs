@@ -88,7 +88,7 @@ impl<T: Number> GemmPlan<T> {
     /// # Safety
     /// P2 must hold. `part` must be a non-empty part of this plan's product, at any offset, and its
     /// columns may be cut only at whole vectors. Its `c` may be replaced by any contiguous rows.
-    #[inline(always)]
+    #[inline(never)]
     pub unsafe fn run(&self, part: &Product<T>) -> Result {
         // SAFETY: the caller's promises.
         unsafe {

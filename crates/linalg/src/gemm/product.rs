@@ -113,6 +113,7 @@ impl<T: Number> Product<T> {
     ///
     /// # Safety
     /// P2 must hold.
+    #[inline(never)]
     pub unsafe fn run_naive(&self) {
         self.with_constant_k(
             #[inline(always)]

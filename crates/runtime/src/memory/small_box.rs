@@ -47,7 +47,7 @@ impl<T> SmallBox<T> {
 }
 
 impl<T: Clone> Clone for SmallBox<T> {
-    #[inline]
+    #[inline(never)]
     fn clone(&self) -> Self {
         Self::new(T::clone(self))
     }
@@ -75,9 +75,20 @@ impl<T> Drop for SmallBox<T> {
     #[inline]
     fn drop(&mut self) {
         // SAFETY: the box owns both, and this is their last use.
-        unsafe {
-            self.0.drop_in_place();
-            small::free(self.0.cast(), size_of::<T>());
-        }
+        unsafe { release(self.0) }
+    }
+}
+
+/// Arrays are dropped on every path out of nearly every function. As one call that cannot unwind,
+/// which is what `extern "C"` says, that takes far less time to compile.
+///
+/// # Safety
+/// `block` is a box's, and is not used again.
+#[inline(never)]
+unsafe extern "C" fn release<T>(block: NonNull<T>) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        block.drop_in_place();
+        small::free(block.cast(), size_of::<T>());
     }
 }

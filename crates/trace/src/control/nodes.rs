@@ -86,10 +86,25 @@ pub(crate) fn repeat(
 pub(crate) fn repeat_as(
     operation: &'static str,
     iterations: Iterations,
+    types: Vec<Type>,
+    state: Vec<Value>,
+    sequences: &[Sequence],
+    step: impl FnOnce(Vec<Value>, Vec<Value>) -> Result<(Vec<Value>, Vec<Value>)>,
+) -> Result<Looped> {
+    record_loop(operation, iterations, types, state, sequences, Box::new(step))
+}
+
+/// Boxed, so that what surrounds its call is compiled once.
+type LoopStep<'a> =
+    Box<dyn FnOnce(Vec<Value>, Vec<Value>) -> Result<(Vec<Value>, Vec<Value>)> + 'a>;
+
+fn record_loop(
+    operation: &'static str,
+    iterations: Iterations,
     mut types: Vec<Type>,
     mut state: Vec<Value>,
     sequences: &[Sequence],
-    step: impl FnOnce(Vec<Value>, Vec<Value>) -> Result<(Vec<Value>, Vec<Value>)>,
+    step: LoopStep,
 ) -> Result<Looped> {
     let device = device_of(state.iter().chain(sequences.iter().map(|sequence| &sequence.items)));
     let _placement = (!device.is_cpu()).then(|| Placement::on(device));

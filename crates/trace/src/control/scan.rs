@@ -99,10 +99,16 @@ pub(crate) fn scan_as<S: Tree, X: Tree, Y: Tree>(
     // With no iterations, only tracing can tell the results' types.
     let (state, stacks) = if is_compiled || len == 0 || Scope::current() == Scope::Once {
         let sequences = Vec::from_iter(arrays.into_iter().map(|x| Sequence::of(x.into())));
-        traced_loop("scan", Trips::Each { len, reverse }, &initial, &sequences, |state, items| {
-            let (state, results) = iterate(state, items)?;
-            Ok((state, results.into_iter().map(|leaf| leaf.value).collect()))
-        })?
+        traced_loop(
+            "scan",
+            Trips::Each { len, reverse },
+            &initial,
+            &sequences,
+            &mut |state, items| {
+                let (state, results) = iterate(state, items)?;
+                Ok((state, results.into_iter().map(|leaf| leaf.value).collect()))
+            },
+        )?
     } else {
         on_host(len, reverse, initial, &arrays, iterate)?
     };

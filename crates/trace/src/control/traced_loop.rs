@@ -16,6 +16,9 @@ use crate::tree::{Flat, Leaf, Role, Tree, rebuild};
 /// Tells from a loop's state whether to go on.
 type Test<'a, S> = &'a mut dyn FnMut(&S) -> Result<Array>;
 
+/// Gives the next state and an iteration's results, from the state and an item of each sequence.
+type Step<'a, S> = &'a mut dyn FnMut(S, Vec<Value>) -> Result<(S, Vec<Value>)>;
+
 /// Why a trace of the body was given up.
 enum Retrace {
     /// A weak value in the state has changed type. Holds the new types of the state and the items.
@@ -32,7 +35,7 @@ pub(super) fn traced_loop<S: Tree>(
     mut trips: Trips<Test<S>>,
     initial: &S,
     sequences: &[Sequence],
-    mut step: impl FnMut(S, Vec<Value>) -> Result<(S, Vec<Value>)>,
+    step: Step<S>,
 ) -> Result<(S, Vec<Value>)> {
     let given = Flat::of(initial);
     let count = if let Trips::Each { len, .. } = trips { Some(len) } else { None };

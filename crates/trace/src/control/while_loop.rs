@@ -34,7 +34,7 @@ pub fn while_loop<S: Tree>(
 ) -> Result<S> {
     const NAME: &str = "while_loop";
     if Scope::current() == Scope::Once {
-        let step = |state, _| Ok((body(state)?, Vec::new()));
+        let step = &mut |state, _| Ok((body(state)?, Vec::new()));
         return Ok(traced_loop(NAME, Trips::While(&mut goes_on), &initial, &[], step)?.0);
     }
     let (mut state, mut interrupts) = (initial, Interrupts::default());

@@ -108,6 +108,9 @@ fn held(body: Body) -> Attribute {
 }
 
 /// Nodes and bodies.
+/// Adds a body's nodes, given its inputs. It is boxed so that what surrounds its call is compiled once.
+type Writer<'a> = Box<dyn FnOnce(&[Name]) -> Result<Vec<Name>> + 'a>;
+
 impl Builder {
     pub(super) fn new(prefix: String) -> Self {
         Self { prefix, ..Self::default() }
@@ -179,6 +182,10 @@ impl Builder {
         outputs: Vec<Port>,
         write: impl FnOnce(&[Name]) -> Result<Vec<Name>>,
     ) -> Result<Body> {
+        self.body_from(inputs, outputs, Box::new(write))
+    }
+
+    fn body_from(&self, inputs: Vec<Port>, outputs: Vec<Port>, write: Writer) -> Result<Body> {
         let named = |ports: Vec<Port>, names: &[Name]| {
             ports
                 .into_iter()

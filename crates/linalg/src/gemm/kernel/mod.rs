@@ -203,4 +203,6 @@ macro_rules! integers {
 floats!(f32 => real, f64 => real);
 #[cfg(feature = "complex")]
 floats!(num_complex::Complex32 => complex, num_complex::Complex64 => complex);
-integers!(u8, u16, u32, u64);
+integers!(u8, u32, u64);
+#[cfg(feature = "short-integers")]
+integers!(u16);

@@ -92,7 +92,7 @@ fn compare_row_updates(table: &Table, side: usize) -> Result<()> {
 }
 
 pub fn compare(table: &Table) -> Result<()> {
-    table.heading("small float64 arrays", "ndarray");
+    table.heading("small float64 arrays, beside ndarray");
     compare_bodies(table)?;
     for len in [3, 64] {
         compare_operations(table, len)?;

@@ -37,7 +37,7 @@ pub fn compare(table: &Table, side: usize) -> Result<()> {
             table.row($name, ours, || $theirs);
         )*};
     }
-    table.heading(&format!("{side} x {side} float32"), "ndarray");
+    table.heading(&format!("{side} x {side} float32, beside ndarray"));
     rows! {
         "a + b": &a + &b, &x + &y;
         "a * 2 + b": &a * 2.0 + &b, &x * 2.0 + &y;

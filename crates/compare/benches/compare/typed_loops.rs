@@ -2,7 +2,7 @@
 //!
 //! The elements are integers, whose sums vectorise, so that any overhead in the view shows.
 
-use polyad::{Array, Result};
+use polyad::{Array, Result, Zip};
 
 use crate::timing::Table;
 
@@ -31,7 +31,7 @@ pub fn compare(table: &Table, side: usize) -> Result<()> {
     let [slice, other_slice] = [&view, &other].map(|view| view.as_slice().expect("it is packed"));
     let mut vector = slice.to_vec();
 
-    table.heading(&format!("{side} x {side} int32 view"), "slice");
+    table.heading(&format!("{side} x {side} int32 view, beside a slice"));
     both!(table, "iter().sum()", &view, slice, |x| x.iter().sum::<i32>());
     both!(table, "for loop", &view, slice, |x| {
         let mut total = 0;
@@ -51,6 +51,11 @@ pub fn compare(table: &Table, side: usize) -> Result<()> {
         "zip",
         || view.zip(&other, |x, y| x - y),
         || Vec::from_iter(slice.iter().zip(other_slice).map(|(x, y)| x - y)),
+    );
+    table.row(
+        "Zip of three",
+        || Zip::from(&mut view_mut).and(&view).and(&other).for_each(|z, x, y| *z += x ^ y),
+        || vector.iter_mut().zip(slice).zip(other_slice).for_each(|((z, x), y)| *z += x ^ y),
     );
     table.row(
         "indexing",
