@@ -170,15 +170,18 @@ impl Array {
     /// ```
     #[inline]
     pub fn item<T: Element>(&self) -> Result<T> {
-        let element = self.only_as(T::DTYPE)?;
-        Ok(T::from_stored(element.get()))
+        let is_at_hand =
+            |x: &&Dense| x.dtype() == T::DTYPE && x.layout().size() == 1 && x.device().is_cpu();
+        Ok(T::from_stored(match self.dense().filter(is_at_hand) {
+            Some(dense) => stored(dense)[dense.layout().offset()],
+            None => self.only_as(T::DTYPE)?.get(),
+        }))
     }
 
     fn only_as(&self, dtype: DType) -> Result<Constant> {
-        match self.dense().filter(|x| x.layout().size() == 1).and_then(|x| x.operand().number()) {
-            Some(element) if element.dtype() == dtype => Ok(element),
-            _ if self.only()?.dtype() != dtype => self.widened("item", dtype)?.only_as(dtype),
-            _ => Ok(self.only()?.operand().number().expect("it was fetched")),
+        match self.only()? {
+            only if only.dtype() == dtype => Ok(only.operand().number().expect("it was fetched")),
+            _ => self.widened("item", dtype)?.only_as(dtype),
         }
     }
 

@@ -185,13 +185,28 @@ fn of_any_operand(op: UnaryOp, mut x: Operand) -> Result<Array> {
 /// `op(a, b)`. It reuses the memory of an operand that was passed by value, if nothing else shares
 /// it.
 #[inline(always)]
-pub fn binary(op: BinaryOp, a: Operand, b: Operand) -> Result<Array> {
+pub fn binary(op: BinaryOp, mut a: Operand, b: Operand) -> Result<Array> {
+    if a.owned().is_some_and(|a| update_spare(op, a, &b)) {
+        return Ok(a.into_owned().expect("it was just updated"));
+    }
     match (a.plain_array(), b.plain_array()) {
         (Some(a), Some(b)) if a.dtype() == b.dtype() => of_one_dtype(op, a, b),
         (Some(x), _) if let Some(result) = with_element(op, x, &b, false) => result,
         (_, Some(x)) if let Some(result) = with_element(op, x, &a, true) => result,
         _ => of_any_operands(op, a, b),
     }
+}
+
+/// Makes `a op= b` if that is small work, and nothing else has any of the memory of `a`.
+#[inline]
+fn update_spare(op: BinaryOp, a: &mut Array, b: &Operand) -> bool {
+    if let Some(other) = beside(b, a.dtype())
+        && let (Contents::Memory(dense), Some(other)) = (&mut a.0, alike_operand(&other))
+        && dense.buffer().nbytes() == dense.layout().size() * dense.dtype().itemsize()
+    {
+        return alike::update_exclusive(op, dense, &other);
+    }
+    false
 }
 
 // The everyday cases have little to promote, and building their terms would take measurable time.

@@ -24,6 +24,7 @@ impl Array {
     /// # Ok::<(), polyad::Error>(())
     /// ```
     #[doc(alias = "mmul")]
+    #[inline]
     pub fn matmul(&self, other: &Array) -> Result<Array> {
         match apply_alike(self, other.into(), alike::dot) {
             Some(product) => Ok(Array::over(product)),

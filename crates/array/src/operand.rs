@@ -176,6 +176,17 @@ impl<'a> Operand<'a> {
         matches!(&self.0, OperandKind::Owned(array) if !array.is_traced() && array.nbytes() >= SMALLEST_REUSED)
     }
 
+    /// The array, if it was passed by value.
+    #[inline]
+    pub(crate) fn owned(&mut self) -> Option<&mut Array> {
+        if let OperandKind::Owned(array) = &mut self.0 { Some(array) } else { None }
+    }
+
+    #[inline]
+    pub(crate) fn into_owned(self) -> Option<Array> {
+        if let OperandKind::Owned(array) = self.0 { Some(array) } else { None }
+    }
+
     /// The array, if it is worth reusing.
     #[inline]
     pub(crate) fn donor(&mut self) -> Option<&mut Array> {

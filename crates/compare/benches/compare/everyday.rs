@@ -32,9 +32,11 @@ pub fn compare(table: &Table, side: usize) -> Result<()> {
     let (c, z) = matrices(side.min(512), 31)?;
     macro_rules! rows {
         ($($name:literal: $ours:expr, $theirs:expr;)*) => {$(
-            let ours = || -> Result<Array> { Ok($ours) };
-            assert_close($name, &ours()?, $theirs.mapv(f64::from).into_dyn());
-            table.row($name, ours, || $theirs);
+            if table.wants($name) {
+                let ours = || -> Result<Array> { Ok($ours) };
+                assert_close($name, &ours()?, $theirs.mapv(f64::from).into_dyn());
+                table.row($name, ours, || $theirs);
+            }
         )*};
     }
     table.heading(&format!("{side} x {side} float32, beside ndarray"));

@@ -98,7 +98,7 @@ pub fn compare(table: &Table, side: usize) -> Result<()> {
         "exp": a.exp()?, faer: faer::zip!(&p).map(|faer::unzip!(p)| p.exp()), ndarray: x.exp();
         "sum": a.sum(..)?, faer: p.sum(), ndarray: x.sum();
         "sum of rows": a.sum(1)?, faer: &p * &ones, ndarray: x.sum_axis(Axis(1));
-        "norm": linalg::norm(&a)?, faer: p.norm_l2();
+        "norm": linalg::norm(&a)?, faer: p.squared_norm_l2().sqrt();
         "matrix times vector": a.matmul(&v)?, faer: &p * &r, ndarray: x.dot(&z);
         "matmul": a.matmul(&b)?, faer: &p * &q, ndarray: x.dot(&y);
         "matmul, transposed": a.t().matmul(&b)?, faer: p.transpose() * &q, ndarray: x.t().dot(&y);
