@@ -9,7 +9,7 @@ use crate::apply::{Input, check_cast};
 use crate::elementwise::cast_single;
 use crate::traced::require;
 
-/// An array, a reference to one, or a plain number.
+/// An array or a [`View`](crate::View), a reference to one, or a plain number.
 ///
 /// A number is *weak*, like a Python literal: it takes the array's precision, so `x * 0.1` is `F32`
 /// if `x` is, and `x + 300` is an error if `x` is `U8`. For a number with a dtype of its own, pass
@@ -21,6 +21,8 @@ pub struct Operand<'a>(OperandKind<'a>);
 enum OperandKind<'a> {
     Borrowed(&'a Array),
     Owned(Array),
+    /// An array over memory that is borrowed for `'a`. It must not be moved out.
+    Lent(Array),
     Number(Scalar),
     /// A single value that has a dtype of its own.
     Constant(Constant),
@@ -47,7 +49,7 @@ impl<'a> From<&'a Operand<'_>> for Operand<'a> {
     fn from(operand: &'a Operand<'_>) -> Self {
         Self(match &operand.0 {
             OperandKind::Borrowed(array) => OperandKind::Borrowed(array),
-            OperandKind::Owned(array) => OperandKind::Borrowed(array),
+            OperandKind::Owned(array) | OperandKind::Lent(array) => OperandKind::Borrowed(array),
             OperandKind::Number(number) => OperandKind::Number(*number),
             OperandKind::Constant(constant) => OperandKind::Constant(*constant),
             OperandKind::WeakArray(array) => OperandKind::WeakArray(array),
@@ -70,6 +72,11 @@ impl<T: Into<Scalar>> From<T> for Operand<'_> {
 }
 
 impl<'a> Operand<'a> {
+    #[inline]
+    pub(crate) fn lent(array: Array) -> Self {
+        Self(OperandKind::Lent(array))
+    }
+
     pub(crate) fn weak(array: &'a Array) -> Self {
         Self(OperandKind::WeakArray(array))
     }
@@ -100,7 +107,9 @@ impl<'a> Operand<'a> {
     pub(crate) fn term(&self) -> Term<'_> {
         match &self.0 {
             OperandKind::Borrowed(array) => Term::Typed(Input::Array(array)),
-            OperandKind::Owned(array) => Term::Typed(Input::Array(array)),
+            OperandKind::Owned(array) | OperandKind::Lent(array) => {
+                Term::Typed(Input::Array(array))
+            }
             OperandKind::Number(number) => Term::Weak(*number),
             OperandKind::Constant(constant) => Term::Typed(Input::Constant(*constant)),
             OperandKind::WeakArray(array) => Term::WeakArray(array),
@@ -112,7 +121,7 @@ impl<'a> Operand<'a> {
     pub(crate) fn array(&self) -> Option<&Array> {
         match &self.0 {
             OperandKind::Borrowed(array) | OperandKind::WeakArray(array) => Some(array),
-            OperandKind::Owned(array) => Some(array),
+            OperandKind::Owned(array) | OperandKind::Lent(array) => Some(array),
             OperandKind::Number(_) | OperandKind::Constant(_) => None,
         }
     }

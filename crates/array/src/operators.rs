@@ -13,6 +13,7 @@ macro_rules! binary_operators {
     ($($Trait:ident $method:ident, $Assign:ident $assign:ident, $checked:ident: $op:ident;)*) => {$(
         binary_operators!(@impl ['a, R: Into<Operand<'a>>] $Trait $method $op: Array, R);
         binary_operators!(@impl ['a, R: Into<Operand<'a>>] $Trait $method $op: &Array, R);
+        binary_operators!(@impl ['a, T: Element, R: Into<Operand<'a>>] $Trait $method $op: View<'_, T>, R);
         binary_operators!(@impl ['a, T: Element, R: Into<Operand<'a>>] $Trait $method $op: &View<'_, T>, R);
         // With more number types on the left, the compiler could no longer infer the type of a
         // literal.
@@ -20,7 +21,9 @@ macro_rules! binary_operators {
         binary_operators!(@impl [] $Trait $method $op: f64, &Array);
         binary_operators!(@impl [] $Trait $method $op: i64, Array);
         binary_operators!(@impl [] $Trait $method $op: i64, &Array);
+        binary_operators!(@impl [T: Element] $Trait $method $op: f64, View<'_, T>);
         binary_operators!(@impl [T: Element] $Trait $method $op: f64, &View<'_, T>);
+        binary_operators!(@impl [T: Element] $Trait $method $op: i64, View<'_, T>);
         binary_operators!(@impl [T: Element] $Trait $method $op: i64, &View<'_, T>);
 
         impl ArrayMut<'_> {
@@ -139,6 +142,7 @@ macro_rules! unary_operators {
     ($($Trait:ident $method:ident $op:ident;)*) => {$(
         unary_operators!(@impl [] $Trait $method $op: Array);
         unary_operators!(@impl [] $Trait $method $op: &Array);
+        unary_operators!(@impl [T: Element] $Trait $method $op: View<'_, T>);
         unary_operators!(@impl [T: Element] $Trait $method $op: &View<'_, T>);
     )*};
     (@impl [$($generics:tt)*] $Trait:ident $method:ident $op:ident: $Operand:ty) => {

@@ -22,6 +22,7 @@ pages! {
     nd4j: "docs/nd4j.md",
     numpy: "docs/numpy.md",
     random: "docs/random.md",
+    rust: "docs/rust.md",
     settings: "docs/settings.md",
     signals: "docs/signals.md",
     sparse: "docs/sparse.md",

@@ -38,6 +38,8 @@ fn a_view_is_an_operand_in_any_layout() -> Result<()> {
             (want[9], Some(&want[7]), None)
         );
         assert_eq!((2.0 * &view - &view).to_vec::<f64>()?, want);
+        assert_eq!((-view.t() + view.t() * 2).t(), *view);
+        assert_eq!(view, View::from_slice(&want, &SHAPE)?);
         assert_eq!(view.sum(..)?.item::<f64>()?, want.iter().sum::<f64>());
         let dot =
             |i: usize, j: usize| (0..4).map(|k| want[4 * i + k] * want[4 * j + k]).sum::<f64>();
@@ -60,6 +62,8 @@ fn no_array_outlives_the_borrow() -> Result<()> {
             Array::clone(&view),
             view.astype(DType::F64)?,
             view.flip(0)?.flip(0)?,
+            Array::scalar(true).select(view.clone(), 0)?,
+            Array::full(&SHAPE, view.clone(), DType::F64)?,
             view.diff(0, 0)?,
             Array::einsum("ij->ij", &[&*view])?,
             Array::clone(&*view.slice(s![.., NewAxis])?.broadcast_to(&[3, 2, 4])?)

@@ -5,10 +5,11 @@ use std::ptr::NonNull;
 
 use polyad_core::layout::infer_shape;
 use polyad_core::{
-    DType, Element, Integer, Layout, Operand, Order, Result, Tuple, bail, checked_nbytes, error,
-    per_axis,
+    DType, Dense, Element, Integer, Layout, Operand, Order, Result, Tuple, bail, checked_nbytes,
+    error, per_axis,
 };
 
+use crate::Array;
 use crate::convert::layout_for;
 use crate::device::check_in_main_memory;
 
@@ -19,6 +20,7 @@ use crate::device::check_in_main_memory;
 /// indices vectorise.
 pub(super) struct Elements<T> {
     data: NonNull<T>,
+    dtype: DType,
     layout: Layout,
     axes: LeadingAxes,
 }
@@ -48,6 +50,18 @@ impl<T> Clone for Elements<T> {
 }
 
 impl<T: Element> Elements<T> {
+    /// The caller answers for E1.
+    #[inline]
+    pub(super) fn new(data: NonNull<T>, layout: Layout) -> Self {
+        let axes = LeadingAxes {
+            rank: layout.ndim(),
+            offset: layout.offset(),
+            shape: from_fn(|axis| layout.shape().get(axis).copied().unwrap_or(0)),
+            strides: from_fn(|axis| layout.strides().get(axis).copied().unwrap_or(0)),
+        };
+        Self { data, dtype: T::DTYPE, layout, axes }
+    }
+
     /// All of `data`, in C order.
     pub(super) fn packed(data: NonNull<[T]>, shape: &[usize]) -> Result<Self> {
         Ok(Self::new(data.cast(), layout_for("from_slice", data.len(), shape)?))
@@ -110,6 +124,16 @@ impl<T: Element> Elements<T> {
             })
         })
     }
+
+    /// The vectors that run along `axis`, one for each index of the other axes.
+    pub(super) fn lanes<I: Integer>(
+        &self,
+        axis: I,
+    ) -> Result<impl ExactSizeIterator<Item = Self> + use<T, I>> {
+        // Unlike a bare pointer, this may be sent to another thread.
+        let base = Self::new(self.data, Layout::scalar());
+        Ok(self.layout.lanes(axis)?.map(move |layout| Self::new(base.base(), layout)))
+    }
 }
 
 /// The layout whose lowest offset is zero.
@@ -124,16 +148,13 @@ pub(super) fn from_zero(dtype: DType, shape: &[usize], strides: &[isize]) -> Res
 }
 
 impl<T> Elements<T> {
-    /// The caller answers for E1.
-    #[inline]
-    pub(super) fn new(data: NonNull<T>, layout: Layout) -> Self {
-        let axes = LeadingAxes {
-            rank: layout.ndim(),
-            offset: layout.offset(),
-            shape: from_fn(|axis| layout.shape().get(axis).copied().unwrap_or(0)),
-            strides: from_fn(|axis| layout.strides().get(axis).copied().unwrap_or(0)),
-        };
-        Self { data, layout, axes }
+    /// The elements as an array.
+    ///
+    /// # Safety
+    /// Nothing writes to them until the array's last use.
+    pub(super) unsafe fn as_array(&self) -> Array {
+        // SAFETY: E1, and the caller's promise.
+        Array::over(unsafe { Dense::borrowed(self.data.cast(), self.dtype, &self.layout) })
     }
 
     /// Where the layout counts from.
@@ -196,16 +217,6 @@ impl<T> Elements<T> {
         }
         // SAFETY: E1.
         unsafe { data.add(offset) }
-    }
-
-    /// The vectors that run along `axis`, one for each index of the other axes.
-    pub(super) fn lanes<I: Integer>(
-        &self,
-        axis: I,
-    ) -> Result<impl ExactSizeIterator<Item = Self> + use<T, I>> {
-        // Unlike a bare pointer, this may be sent to another thread.
-        let base = Self::new(self.data, Layout::scalar());
-        Ok(self.layout.lanes(axis)?.map(move |layout| Self::new(base.base(), layout)))
     }
 }
 

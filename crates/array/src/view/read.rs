@@ -1,11 +1,12 @@
 //! The view that reads.
 
 use std::marker::PhantomData;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::OnceLock;
 use std::{fmt, ops};
 
 use polyad_core::memory::SmallBox;
-use polyad_core::{Dense, Element, Integer, Layout, Result};
+use polyad_core::{Element, Integer, Layout, Result};
 
 use super::elements::Elements;
 use super::{Iter, Zip};
@@ -197,30 +198,49 @@ impl<'a, T: Element> View<'a, T> {
     }
 }
 
-impl<T: Element> ops::Deref for View<'_, T> {
+impl<T> ops::Deref for View<'_, T> {
     type Target = Array;
 
     #[inline]
     fn deref(&self) -> &Array {
-        let (data, layout) = (self.elements.base().cast(), self.layout());
-        // SAFETY: E1 and V1. The array is lent only by reference, so its last use is within `'a`.
-        self.operand.get_or_init(|| Array::over(unsafe { Dense::borrowed(data, T::DTYPE, layout) }))
+        // SAFETY: V1. The array is lent only by reference, so its last use is within `'a`.
+        self.operand.get_or_init(|| unsafe { self.elements.as_array() })
     }
 }
 
-impl<T: Element> AsRef<Array> for View<'_, T> {
+impl<T> AsRef<Array> for View<'_, T> {
     #[inline]
     fn as_ref(&self) -> &Array {
         self
     }
 }
 
-impl<'a, T: Element> From<&'a View<'_, T>> for Operand<'a> {
+impl<'a, T> From<&'a View<'_, T>> for Operand<'a> {
     #[inline]
     fn from(view: &'a View<'_, T>) -> Self {
         Self::from(&**view)
     }
 }
+
+impl<'a, T> From<View<'a, T>> for Operand<'a> {
+    #[inline]
+    fn from(view: View<'a, T>) -> Self {
+        // SAFETY: V1. The operand lives no longer than `'a`, and lends this array only by reference.
+        Self::lent(unsafe { view.elements.as_array() })
+    }
+}
+
+/// As for [`Array`].
+impl<T, S> PartialEq<View<'_, S>> for View<'_, T> {
+    #[track_caller]
+    fn eq(&self, other: &View<'_, S>) -> bool {
+        **self == **other
+    }
+}
+
+// A panic leaves the cell either empty or filled, and a view works with both.
+impl<T: RefUnwindSafe> UnwindSafe for View<'_, T> {}
+impl<T: RefUnwindSafe> RefUnwindSafe for View<'_, T> {}
 
 impl<'a, T: Element> From<&'a [T]> for View<'a, T> {
     /// The values as a vector.
@@ -239,7 +259,7 @@ impl<T> Clone for View<'_, T> {
 
 macro_rules! formats {
     ($($Trait:ident),*) => {$(
-        impl<T: Element> fmt::$Trait for View<'_, T> {
+        impl<T> fmt::$Trait for View<'_, T> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 fmt::$Trait::fmt(&**self, f)
             }

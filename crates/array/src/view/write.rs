@@ -247,9 +247,10 @@ impl<'a, T: Element> From<&'a mut [T]> for ViewMut<'a, T> {
     }
 }
 
-impl<T: Element> fmt::Debug for ViewMut<'_, T> {
+impl<T> fmt::Debug for ViewMut<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(&self.view(), f)
+        // SAFETY: V2, and this view is borrowed meanwhile.
+        fmt::Debug::fmt(&unsafe { self.elements.as_array() }, f)
     }
 }
 

@@ -63,3 +63,13 @@ fn an_inclusive_range_ends_after_its_last_position() -> Result<()> {
     assert_eq!(x.slice(s![2..=-1])?, x.slice(s![2..=usize::MAX])?);
     Ok(())
 }
+
+#[test]
+fn exponents_are_those_of_plain_numbers_and_of_numpy() {
+    let z = polyad::Complex::new(0.1_f32, -250.0);
+    assert_eq!(format!("{:+12.1E}", Array::scalar(1234.5)), format!("{:+12.1E}", 1234.5));
+    assert_eq!(format!("{:e} {:e}", Array::scalar(z), Array::scalar(1200)), format!("{z:e} 1.2e3"));
+    assert_eq!(format!("{:e}", array![1.5, 1e10, f64::NAN]), "[1.5e+00 1.0e+10     nan]");
+    assert_eq!(format!("{:.1E}", array![[10], [2000]]), "[[1.0E+01]\n [2.0E+03]]");
+    assert_eq!(format!("{:E}", array![true, false]), "[ True False]");
+}

@@ -70,3 +70,22 @@ fn a_shuffle_leaves_clones_alone() -> Result<()> {
     assert_eq!(shuffled.sort(0)?, rising);
     Ok(())
 }
+
+#[test]
+fn a_chosen_dtype_rounds_the_same_draws() -> polyad::Result<()> {
+    let [mut ours, mut plain] = [5; 2].map(polyad::random::default_rng);
+    assert!(ours.with_dtype(DType::I32).normal(0, 1, &[3]).is_err());
+    for dtype in [DType::F16, DType::BF16, DType::F32, DType::F64] {
+        let draws = [
+            ours.with_dtype(dtype).gamma(2, 3, &[5])?,
+            ours.with_dtype(dtype).bernoulli(0.5, &[9])?,
+        ];
+        for (draws, want) in
+            draws.into_iter().zip([plain.gamma(2, 3, &[5])?, plain.bernoulli(0.5, &[9])?])
+        {
+            assert_eq!((draws.dtype(), draws), (dtype, want.astype(dtype)?));
+        }
+    }
+    assert_eq!(polyad::random::randn_as(&[2], DType::F32)?.dtype(), DType::F32);
+    Ok(())
+}
