@@ -16,6 +16,8 @@ from types import ModuleType
 ROOT = Path(__file__).parent.parent
 # Implementations that follow from a type's fields, or that every type has.
 IMPLIED = re.compile(r'<h2 id="blanket-implementations".*', re.DOTALL)
+# The methods of the type that it dereferences to, which that type lists.
+INHERITED = re.compile(r'<h2 id="deref-methods.*?(?=<h2 id="trait-implementations")', re.DOTALL)
 AUTOMATIC = re.compile(
     r"impl.* !?(Freeze|RefUnwindSafe|Unpin|UnsafeUnpin|UnwindSafe|StructuralPartialEq) for "
 )
@@ -44,7 +46,7 @@ def rust() -> Iterator[str]:
         if link.startswith("prelude/") or re.fullmatch(r"struct\.(Complex|b?f16)\.html", link):
             yield f"{path}: re-export"
             continue
-        page = IMPLIED.sub("", (pages / link).read_text("utf-8"))
+        page = INHERITED.sub("", IMPLIED.sub("", (pages / link).read_text("utf-8")))
         declaration = re.findall(r'<pre class="rust item-decl">(.*?)</pre>', page, re.DOTALL)[0]
         yield f"{path}: {'macro' if 'macro.' in link else plain(declaration)}"
         headers = map(

@@ -151,8 +151,8 @@ impl Array {
             let element = self.slice(&PerAxis::from_iter(index.into_iter().map(Index::from)))?;
             return element.item().map_err(|error| error.during("get"));
         }
-        let offset = self.layout().offset_of(&index).expect("checked above");
-        Ok(T::from_stored(stored(self.memory("get")?)[offset]))
+        let dense = self.memory("get")?.readable();
+        Ok(T::from_stored(stored(dense)[dense.layout().offset_of(&index).expect("checked above")]))
     }
 
     /// The only element.

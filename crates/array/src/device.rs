@@ -91,7 +91,7 @@ impl Array {
     #[inline]
     pub(crate) fn fetched(&self, operation: &'static str) -> Result<Cow<'_, Dense>> {
         match self.memory(operation)? {
-            dense if dense.device().is_cpu() => Ok(Cow::Borrowed(dense)),
+            dense if dense.device().is_cpu() => Ok(Cow::Borrowed(dense.readable())),
             dense => transfer(operation, dense.operand(), Device::Cpu).map(Cow::Owned),
         }
     }

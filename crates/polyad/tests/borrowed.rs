@@ -62,6 +62,8 @@ fn no_array_outlives_the_borrow() -> Result<()> {
             Array::clone(&view),
             view.astype(DType::F64)?,
             view.flip(0)?.flip(0)?,
+            view.view_as(DType::U64)?.view_as(DType::F64)?,
+            view.as_strided(&SHAPE, &strides, 0)?,
             Array::scalar(true).select(view.clone(), 0)?,
             Array::full(&SHAPE, view.clone(), DType::F64)?,
             view.diff(0, 0)?,

@@ -288,3 +288,14 @@ fn a_view_that_must_be_copied_is_copied_once() -> Result<()> {
     assert_eq!(memory::stats().copied_bytes - before, values.len() as u64);
     Ok(())
 }
+
+#[test]
+fn the_copy_of_a_column_is_as_large_as_the_column() -> Result<()> {
+    let _turn = take_turn();
+    let values = Vec::from_iter((0..SIDE * SIDE).map(|at| at as i64));
+    let matrix = View::from_slice(&values, &[SIDE, SIDE])?;
+    let (flipped, peak) = peak_of(|| matrix.slice(s![.., 3])?.broadcast_to(&[9, SIDE])?.flip(1))?;
+    assert!(peak < MIB, "it takes {peak}");
+    assert_eq!(flipped.get::<i64>(&[8, -2])?, SIDE as i64 + 3);
+    Ok(())
+}

@@ -1,7 +1,7 @@
 //! BLAS's updates in place.
 
 use polyad_core::primitive::BinaryOp;
-use polyad_core::{Complex, Constant, DType, Result, Scalar};
+use polyad_core::{Complex, Constant, DType, Result, Scalar, memory};
 use polyad_cpu::direct;
 
 use crate::apply::apply_direct_into;
@@ -16,7 +16,8 @@ use crate::{Array, ArrayMut};
 ///
 /// # Errors
 /// If `a` and `b` cannot be multiplied, or `c` has another shape than their product or a dtype of a
-/// lower kind. Then nothing is written.
+/// lower kind. Then nothing is written. If memory runs out, `c` may be partly written; but the memory
+/// limit never does that to values that `beta` keeps.
 ///
 /// ```
 /// # use polyad::{linalg, prelude::*};
@@ -65,6 +66,10 @@ fn gemm_in_place(
         || dtype.itemsize() < DType::F32.itemsize()
         || !factors.into_iter().all(fits)
     {
+        return None;
+    }
+    // The kernel scales `c` before it asks for scratch memory, so a refusal would lose the old values.
+    if memory::limit().is_some() && !equals(factors[1], 0.0) {
         return None;
     }
     let [alpha, beta] = factors.map(|factor| Constant::new("gemm", factor, dtype).ok());

@@ -4,11 +4,21 @@
 //! read the elements where they lie. A clone or a view gets a copy instead, which is made once.
 
 use std::ptr::NonNull;
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Dense, Parts};
 use crate::memory::{Buffer, COPIED_BYTES, Contents, SmallBox, copy_region};
 use crate::{DType, Layout};
+
+/// The copies of a borrowed array that have been needed.
+#[derive(Default)]
+pub(crate) struct Copies {
+    /// The elements, with no gaps between them.
+    packed: OnceLock<Dense>,
+    /// A buffer with the elements in the same places, for whoever works out offsets from their layout.
+    whole: OnceLock<Buffer>,
+}
 
 impl Dense {
     /// Views borrowed elements, where `layout` counts from `data`.
@@ -34,47 +44,83 @@ impl Dense {
     #[inline]
     pub unsafe fn shareable(&self) -> Option<Self> {
         let Parts { buffer, layout, .. } = &*self.0;
-        buffer.copy_of_borrowed().filter(|_| !self.0.may_have_gaps())?;
+        buffer.copies().filter(|_| !may_have_gaps(layout))?;
         let (data, len) = (NonNull::new(buffer.data())?, buffer.nbytes());
         // SAFETY: the caller's promise, and every byte is an element's.
         let buffer = unsafe { Buffer::from_foreign(self.device(), data, len, Box::new(())) };
         Some(Self(SmallBox::new(Parts { buffer, layout: layout.clone(), ..*self.0 })))
     }
-}
 
-impl Parts {
-    /// A buffer with these elements that may be shared.
+    /// The array itself, unless it is borrowed. Then it is a copy, whose strides may differ.
     #[inline]
-    pub(super) fn lasting_buffer(&self) -> &Buffer {
-        match self.buffer.copy_of_borrowed() {
-            None => &self.buffer,
-            Some(copy) => copy.get_or_init(|| self.copy_of_buffer()),
+    pub(crate) fn lasting(&self) -> &Self {
+        match self.0.buffer.copies() {
+            None => self,
+            Some(copies) => copies.packed.get_or_init(|| self.0.packed_copy()),
         }
     }
 
-    /// A buffer with these elements that may be read whole. What lies between borrowed elements is
-    /// not lent, and another thread may be writing there.
+    /// The same values, in an array whose [`bytes`](Self::bytes) cost no more than its elements.
+    #[inline]
+    pub fn readable(&self) -> &Self {
+        if self.0.is_partly_lent() { self.lasting() } else { self }
+    }
+}
+
+impl Parts {
+    /// A buffer that may be shared, with these elements in their places.
+    #[inline]
+    pub(super) fn lasting_buffer(&self) -> &Buffer {
+        match self.buffer.copies() {
+            None => &self.buffer,
+            Some(copies) => copies.whole.get_or_init(|| self.copy_as(&self.layout)),
+        }
+    }
+
+    /// A buffer that may be read whole, with these elements in their places.
     #[inline]
     pub(super) fn readable_buffer(&self) -> &Buffer {
-        let is_partly_lent = self.buffer.copy_of_borrowed().is_some() && self.may_have_gaps();
-        if is_partly_lent { self.lasting_buffer() } else { &self.buffer }
+        if self.is_partly_lent() { self.lasting_buffer() } else { &self.buffer }
     }
 
-    fn may_have_gaps(&self) -> bool {
-        self.layout.span().len() != self.layout.size() || self.layout.may_overlap_itself()
+    /// What lies between borrowed elements is not lent, and another thread may be writing there.
+    #[inline]
+    fn is_partly_lent(&self) -> bool {
+        self.buffer.copies().is_some() && may_have_gaps(&self.layout)
     }
 
-    /// A clone cannot fail, so if the pool or the memory limit refuses, this copies as a `Vec` does.
     #[cold]
-    fn copy_of_buffer(&self) -> Buffer {
-        let (len, itemsize) = (self.buffer.nbytes(), self.dtype.itemsize());
-        let contents = if self.may_have_gaps() { Contents::Zeros } else { Contents::Unwritten };
+    fn packed_copy(&self) -> Dense {
+        let distinct = self.layout.without_repeats();
+        // Sliding windows take less room as they are.
+        let (buffer, layout) = if distinct.span().len() <= distinct.size() {
+            (self.lasting_buffer().share(), self.layout.clone())
+        } else {
+            let packed = Layout::contiguous_like(distinct.shape(), &[&distinct]);
+            let layout = packed.and_then(|packed| packed.broadcast_to(self.layout.shape()));
+            let layout = layout.expect("the shapes are the array's own");
+            (self.copy_as(&layout), layout)
+        };
+        Dense(SmallBox::new(Parts { buffer, layout, ..*self }))
+    }
+
+    /// A buffer in which `layout` picks the same values. A clone cannot fail, so if the pool or the
+    /// memory limit refuses, this allocates as a `Vec` does.
+    #[cold]
+    fn copy_as(&self, layout: &Layout) -> Buffer {
+        let itemsize = self.dtype.itemsize();
+        let len = layout.span().end * itemsize;
+        let contents = if may_have_gaps(layout) { Contents::Zeros } else { Contents::Unwritten };
         let copy = Buffer::allocate(len, contents)
             .unwrap_or_else(|_| Buffer::from_vec(vec![0_u64; len.div_ceil(size_of::<u64>())]));
-        let distinct = self.layout.without_repeats();
+        let [to, from] = [layout, &self.layout].map(Layout::without_repeats);
         // SAFETY: D1 holds for both buffers, and nothing else has the copy.
-        unsafe { copy_region(copy.data(), self.buffer.data(), &distinct, itemsize) };
-        COPIED_BYTES.fetch_add((distinct.size() * itemsize) as u64, Relaxed);
+        unsafe { copy_region((copy.data(), &to), (self.buffer.data(), &from), itemsize) };
+        COPIED_BYTES.fetch_add((from.size() * itemsize) as u64, Relaxed);
         copy
     }
+}
+
+fn may_have_gaps(layout: &Layout) -> bool {
+    layout.span().len() != layout.size() || layout.may_overlap_itself()
 }

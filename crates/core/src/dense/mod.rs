@@ -4,6 +4,7 @@ mod borrowed;
 mod operand;
 mod target;
 
+pub(crate) use borrowed::Copies;
 pub use operand::Operand;
 pub use target::Target;
 
@@ -19,7 +20,6 @@ use crate::{
 /// - D1: every element lies inside the buffer and is aligned for the dtype.
 /// - D2: the buffer is written only through a [`Target`]. In main memory it is initialised.
 /// - D3: `size * itemsize` fits in `isize`.
-#[derive(Clone)]
 pub struct Dense(SmallBox<Parts>);
 
 struct Parts {
@@ -29,10 +29,11 @@ struct Parts {
     writable: bool,
 }
 
-impl Clone for Parts {
-    #[inline]
+impl Clone for Dense {
+    #[inline(never)]
     fn clone(&self) -> Self {
-        Self { buffer: self.lasting_buffer().share(), layout: self.layout.clone(), ..*self }
+        let own = self.lasting();
+        own.derived(own.0.layout.clone())
     }
 }
 
@@ -131,31 +132,35 @@ impl Dense {
         Self::new(self.0.lasting_buffer().share(), dtype, layout, self.0.writable)
     }
 
-    /// A view through a layout that a `Layout` method derived from ours, so that L3 gives D1.
+    /// A view through a layout that a `Layout` method derived from ours, so that L3 gives D1. The
+    /// array is not borrowed.
     #[inline]
     pub(crate) fn derived(&self, layout: Layout) -> Self {
-        Self(SmallBox::new(Parts { buffer: self.0.lasting_buffer().share(), layout, ..*self.0 }))
+        Self(SmallBox::new(Parts { buffer: self.0.buffer.share(), layout, ..*self.0 }))
     }
 
     /// The view that `key` picks.
     #[inline]
     pub fn slice(&self, key: &[Index]) -> Result<Self> {
-        Ok(self.derived(self.0.layout.slice(key)?))
+        let own = self.lasting();
+        Ok(own.derived(own.0.layout.slice(key)?))
     }
 
     /// The view with the axes reversed.
     #[inline]
     #[must_use]
     pub fn t(&self) -> Self {
-        self.derived(self.0.layout.t())
+        let own = self.lasting();
+        own.derived(own.0.layout.t())
     }
 
     /// The view that `map` describes.
     #[inline]
     pub fn mapped(&self, map: &IndexMap) -> Result<Self> {
-        let layout = map.layout(&self.0.layout);
-        checked_nbytes(self.0.dtype, &layout)?;
-        Ok(self.derived(layout))
+        let own = self.lasting();
+        let layout = map.layout(&own.0.layout);
+        checked_nbytes(own.0.dtype, &layout)?;
+        Ok(own.derived(layout))
     }
 
     /// Makes the elements read-only for good. This must be the only handle to them.

@@ -2,13 +2,13 @@
 
 use std::alloc;
 use std::ptr::NonNull;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering, fence};
 
 use polyad_runtime::memory::{ALIGNMENT, Block, OutOfMemory, Stamp, accounts, pool, small};
 
-use super::IterativeDrop;
 use super::journal::Journal;
+use super::{IterativeDrop, SmallBox};
+use crate::dense::Copies;
 use crate::{Constant, Device, Element, Result};
 
 /// How many of the live bytes are on GPUs.
@@ -69,8 +69,8 @@ enum Owner {
     /// Memory that nothing may write to again.
     Sealed { _keep_alive: Buffer },
     /// Memory that the caller lends for a while. Such a buffer has one handle, so none can outlive
-    /// the loan. Whoever needs another gets a handle to the `copy`.
-    Borrowed { copy: OnceLock<Buffer> },
+    /// the loan. Whoever needs another gets a handle to one of the `copies`.
+    Borrowed { copies: SmallBox<Copies> },
 }
 
 // SAFETY: the count is atomic, the owner is `Send + Sync`, and the rest of a shared header is constant.
@@ -195,13 +195,18 @@ impl Buffer {
     /// # Safety
     /// The handle must not be used after the loan ends, other than to drop it.
     pub(crate) unsafe fn borrowed(data: NonNull<u8>, len: usize) -> Self {
-        Self::boxed(Device::Cpu, data, len, Owner::Borrowed { copy: OnceLock::new() })
+        Self::boxed(
+            Device::Cpu,
+            data,
+            len,
+            Owner::Borrowed { copies: SmallBox::new(Copies::default()) },
+        )
     }
 
-    /// Where a [borrowed](Self::borrowed) buffer keeps its copy; `None` for any other.
+    /// Where a [borrowed](Self::borrowed) buffer keeps its copies; `None` for any other.
     #[inline]
-    pub(crate) fn copy_of_borrowed(&self) -> Option<&OnceLock<Buffer>> {
-        if let Owner::Borrowed { copy } = &self.shared().owner { Some(copy) } else { None }
+    pub(crate) fn copies(&self) -> Option<&Copies> {
+        if let Owner::Borrowed { copies } = &self.shared().owner { Some(copies) } else { None }
     }
 
     /// Another handle to the same bytes.
@@ -210,7 +215,7 @@ impl Buffer {
     /// If they are borrowed.
     #[inline]
     pub(crate) fn share(&self) -> Self {
-        assert!(self.copy_of_borrowed().is_none());
+        assert!(self.copies().is_none());
         // Only leaked handles can overflow the count, but on a 32-bit target that takes just seconds.
         if self.shared().handles.fetch_add(1, Ordering::Relaxed) > isize::MAX as usize {
             std::process::abort();

@@ -79,7 +79,7 @@ impl Journal {
         let mut bytes = 0;
         for (region, itemsize) in ancestors[at..].iter().flat_map(|ancestor| &ancestor.regions) {
             // SAFETY: J1, the buffers are equally long, and nothing else has the copy.
-            unsafe { copy_region(copy.data(), buffer.data(), region, *itemsize) };
+            unsafe { copy_region((copy.data(), region), (buffer.data(), region), *itemsize) };
             bytes += region.size() * itemsize;
         }
         Self::inherit(&mut copy, buffer, at + 1);

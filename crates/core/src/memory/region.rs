@@ -1,18 +1,27 @@
-//! Copying elements to the same places in another buffer.
+//! Copying elements from one buffer to another, without the kernels.
 
 use crate::Layout;
 use crate::layout::LoopPlan;
 
+/// Each side is a buffer and the layout of the elements in it.
+///
 /// # Safety
-/// The region lies inside both buffers, which are apart, and `to` may be written.
-pub(crate) unsafe fn copy_region(to: *mut u8, from: *const u8, region: &Layout, itemsize: usize) {
-    if region.size() == 0 {
+/// The layouts have one shape and lie inside their buffers, which are apart. `to` may be written.
+pub(crate) unsafe fn copy_region(
+    to: (*mut u8, &Layout),
+    from: (*mut u8, &Layout),
+    itemsize: usize,
+) {
+    if to.1.size() == 0 {
         return;
     }
-    let mut plan = LoopPlan::in_memory_order([region]).expect("a layout fits its own shape");
-    let run = if let Some((_, [1])) = plan.loops().last() { plan.pop_innermost().0 } else { 1 };
-    for at in plan.offsets().map(|[offset]| offset * itemsize) {
+    let mut plan = LoopPlan::in_memory_order([to.1, from.1]).expect("the shapes are equal");
+    let run = if let Some((_, [1, 1])) = plan.loops().last() { plan.pop_innermost().0 } else { 1 };
+    for [to_at, from_at] in plan.offsets() {
         // SAFETY: the caller's promise.
-        unsafe { to.add(at).copy_from_nonoverlapping(from.add(at), run * itemsize) };
+        unsafe {
+            let (to, from) = (to.0.add(to_at * itemsize), from.0.add(from_at * itemsize));
+            to.copy_from_nonoverlapping(from, run * itemsize);
+        }
     }
 }

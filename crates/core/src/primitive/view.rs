@@ -26,6 +26,7 @@ impl ViewOp<'_> {
     /// The view of `operand`, or `None` for a reshape that needs a copy first.
     #[inline(always)] // so that the caller's choice of view folds the `match` away
     pub fn of(self, operand: &Dense) -> Result<Option<Dense>> {
+        let operand = if let Self::Strided(_) = self { operand } else { operand.lasting() };
         let (layout, dtype) = (operand.layout(), operand.dtype());
         Ok(Some(match self {
             Self::Slice(key) => operand.slice(key)?,
