@@ -227,6 +227,11 @@ fn ndarrays_views_convert_both_ways() -> Result<()> {
     ours += &left;
     assert_eq!(ArrayViewMut2::<f64>::try_from(ours)?, want);
     assert_eq!(left.flip(1)?.get::<f64>(&[0, 0])?, 21.0);
+    for shape in [[3, 0], [1, 2]] {
+        let mut cells = [1.0; 2];
+        let ours = ViewMut::from_strided_slice(&mut cells, &shape, &[-9, -1])?;
+        assert_eq!(ArrayViewMut2::try_from(ours)?, Array2::<f64>::ones(shape));
+    }
     let back = ArrayView2::try_from(left.t())?.to_owned();
     assert_eq!(back.t(), theirs.slice(ndarray::s![..;-1, ..3]));
     Ok(())

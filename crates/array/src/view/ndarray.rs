@@ -3,8 +3,8 @@
 use std::ptr::NonNull;
 
 use ndarray::{
-    ArrayBase, ArrayView, ArrayViewMut, Axis, Data, DataMut, Dimension, IxDyn, RawArrayViewMut,
-    ShapeBuilder,
+    ArrayBase, ArrayView, ArrayViewMut, Axis, Data, DataMut, Dimension, IxDyn, RawData,
+    ShapeBuilder, StrideShape,
 };
 use polyad_core::{Element, Error, Result};
 
@@ -19,19 +19,26 @@ fn ours<T: Element>(first: *mut T, shape: &[usize], strides: &[isize]) -> Result
     Ok(Elements::new(data, layout))
 }
 
-fn theirs<T, D: Dimension>(elements: &Elements<T>) -> Result<RawArrayViewMut<T, D>> {
+/// ndarray's view of the `elements`. `build` makes one from forward strides and the lowest address.
+fn theirs<S: RawData, D: Dimension>(
+    elements: &Elements<S::Elem>,
+    build: impl FnOnce(StrideShape<IxDyn>, *mut S::Elem) -> ArrayBase<S, IxDyn>,
+) -> Result<ArrayBase<S, D>> {
     let layout = elements.layout();
-    let lowest = elements.data().wrapping_add(layout.span().start);
-    // ndarray builds views from forward strides, and steps along each axis of an empty one too.
-    let is_stepped = |axis: &usize| layout.size() > 0 && layout.shape()[*axis] > 1;
-    let stride = |axis| if is_stepped(&axis) { layout.strides()[axis].unsigned_abs() } else { 0 };
-    let strides = Vec::from_iter((0..layout.ndim()).map(stride));
-    let shape = IxDyn(layout.shape()).strides(IxDyn(&strides));
-    // SAFETY: by E1 every step stays in the allocation, and by L1 the size fits in `isize`.
-    let mut view = unsafe { RawArrayViewMut::from_shape_ptr(shape, lowest) };
-    for axis in (0..layout.ndim()).filter(is_stepped).filter(|&axis| layout.strides()[axis] < 0) {
-        view.invert_axis(Axis(axis));
-    }
+    let (shape, lowest) =
+        (IxDyn(layout.shape()), elements.data().wrapping_add(layout.span().start));
+    let view = if layout.size() == 0 {
+        // ndarray may step along the axes of an empty view, so it gets its own strides of zero.
+        build(shape.into(), lowest)
+    } else {
+        let axes = || layout.shape().iter().zip(layout.strides());
+        let forwards = axes().map(|(&len, stride)| if len > 1 { stride.unsigned_abs() } else { 0 });
+        let mut view = build(shape.strides(IxDyn(&Vec::from_iter(forwards))), lowest);
+        for (axis, _) in axes().enumerate().filter(|(_, (_, stride))| **stride < 0) {
+            view.invert_axis(Axis(axis));
+        }
+        view
+    };
     view.into_dimensionality().map_err(|why| misfit::<D>(layout.shape(), why))
 }
 
@@ -85,7 +92,7 @@ impl<'a, T: Element, D: Dimension> TryFrom<View<'a, T>> for ArrayView<'a, T, D> 
     /// The same memory, if `D` allows the rank.
     fn try_from(view: View<'a, T>) -> Result<Self> {
         // SAFETY: E1 and V1.
-        theirs(&view.elements).map(|raw| unsafe { raw.deref_into_view() })
+        theirs(&view.elements, |shape, lowest| unsafe { ArrayView::from_shape_ptr(shape, lowest) })
     }
 }
 
@@ -95,6 +102,8 @@ impl<'a, T: Element, D: Dimension> TryFrom<ViewMut<'a, T>> for ArrayViewMut<'a, 
     /// The same memory, if `D` allows the rank.
     fn try_from(view: ViewMut<'a, T>) -> Result<Self> {
         // SAFETY: E1 and V2, of a view that is consumed.
-        theirs(&view.elements).map(|raw| unsafe { raw.deref_into_view_mut() })
+        theirs(&view.elements, |shape, lowest| unsafe {
+            ArrayViewMut::from_shape_ptr(shape, lowest)
+        })
     }
 }
