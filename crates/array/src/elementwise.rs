@@ -45,7 +45,7 @@ fn binary_call<'a>(
     let dtype = binary_dtype(op, &terms)?;
     match (terms[0].input(op.name(), dtype), terms[1].input(op.name(), dtype)) {
         (Ok(a), Ok(b)) => Ok((Primitive::Binary { op, dtype }, [a, b])),
-        (a, b) if op.is_comparison() && a.is_ok() != b.is_ok() => {
+        (a, b) if op.is_comparison() && dtype.is_enabled() && a.is_ok() != b.is_ok() => {
             compare_out_of_range(op, terms, a.is_ok())
         }
         (Err(error), _) | (_, Err(error)) => Err(error),

@@ -20,6 +20,7 @@ mod pooling;
 mod softmax;
 mod steps;
 
+#[cfg(feature = "signal")]
 pub(crate) use convolution::correlated;
 pub use convolution::{Convolution, conv};
 pub use pooling::{Pooling, avg_pool, max_pool};

@@ -21,6 +21,9 @@ mod generator;
 mod global;
 mod integers;
 mod multivariate;
+#[cfg(feature = "linalg")]
+mod multivariate_normal;
+#[cfg(feature = "linalg")]
 mod orthogonal;
 mod sampling;
 mod saving;
@@ -30,7 +33,9 @@ pub(crate) mod shared;
 pub use converted::Draws;
 pub use generator::{Generator, default_rng, random_state};
 pub use global::{rand, rand_as, randn, randn_as, seed};
-pub use multivariate::{Counting, Factorisation, MultivariateNormal};
+pub use multivariate::Counting;
+#[cfg(feature = "linalg")]
+pub use multivariate_normal::{Factorisation, MultivariateNormal};
 pub use polyad_random::{BitGenerator, State};
 pub use sampling::Sampling;
 
