@@ -164,7 +164,9 @@ impl<'a> Operand<'a> {
     pub(crate) fn as_element_of(&self, dtype: DType) -> Option<Constant> {
         match self.0 {
             OperandKind::Number(number) if number.promote(dtype) == dtype => {
-                Constant::new("promote", number, dtype).ok()
+                // Moved whole, its padding would be copied too, and stall on the stores just made.
+                let element = Constant::new("promote", number, dtype).ok()?;
+                Some(Constant::from_words(dtype, element.words()))
             }
             OperandKind::Constant(constant) if constant.dtype() == dtype => Some(constant),
             _ => None,

@@ -77,6 +77,12 @@ impl Constant {
         Self { dtype, bits }
     }
 
+    /// What [`from_words`](Self::from_words) takes.
+    #[inline(always)]
+    pub fn words(self) -> [u64; 2] {
+        self.bits
+    }
+
     /// The value, which `T` must store.
     #[inline(always)]
     pub fn get<T: Number>(self) -> T {

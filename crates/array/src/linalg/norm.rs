@@ -2,8 +2,9 @@
 
 use polyad_core::primitive::ArrayOp;
 use polyad_core::{DType, Order, Result};
+use polyad_cpu::direct;
 
-use crate::apply::arrange;
+use crate::apply::{apply_direct, arrange};
 use crate::reduce::mean_dtype;
 use crate::view::lending;
 use crate::{Array, Reduction};
@@ -26,7 +27,22 @@ const FEWEST_DOTTED: usize = 2048;
 /// ```
 #[doc(alias = "norm1", alias = "norm2", alias = "normmax")]
 pub fn vector_norm(x: &Array, order: f64, over: impl Into<Reduction>) -> Result<Array> {
-    let how = over.into();
+    norms(x, order, over.into())
+}
+
+fn norms(x: &Array, order: f64, how: Reduction) -> Result<Array> {
+    let is_plain = how.axes.is_all() && !how.keep && how.dtype.is_none() && order == 2.0;
+    if is_plain
+        && matches!(x.dtype(), DType::F32 | DType::F64)
+        && !x.is_traced()
+        && x.size() > 0
+        && (x.is_contiguous(Order::C) || x.is_contiguous(Order::F))
+        && how.resolve_plain("vector_norm", x.ndim()).is_ok()
+        && let Some(norm) =
+            apply_direct("vector_norm", &[x.into()], |[x]| direct::euclidean_norm(x))
+    {
+        return norm;
+    }
     let dtype = mean_dtype(how.dtype.unwrap_or(x.dtype()));
     let measure = |[x]: [&Array; 1]| {
         // The squares of 16-bit floats overflow long before their norm does.

@@ -20,7 +20,8 @@ use polyad_core::{Constant, DType, Dense, Layout, Operand, Order, Result, Target
 pub use split::split_positions;
 pub use triangle::triangle;
 
-use crate::block::Out;
+use crate::arithmetic::with_type;
+use crate::block::{Out, contents};
 use crate::execute::assert_in_main_memory;
 use crate::{cumulate, elementwise, matmul};
 
@@ -63,6 +64,19 @@ pub fn vector_product(operands @ [a, b]: [Operand; 2]) -> Result<Dense> {
         matmul::with_vector(&a, &b, Out::new(result.operand()))?;
         Ok(result)
     }
+}
+
+/// The root of the sum of the squares of all the elements.
+///
+/// # Panics
+/// Unless they are contiguous, in either order, and are `F32` or `F64`.
+pub fn euclidean_norm(x: Operand) -> Result<Dense> {
+    assert!(x.layout().is_contiguous(Order::C) || x.layout().is_contiguous(Order::F));
+    let flat = Layout::contiguous(&[x.layout().size()], Order::C)?;
+    // SAFETY: contiguous elements follow the first one.
+    let mut norm = vector_product([unsafe { x.regrouped(&flat) }; 2])?;
+    with_type!(float x.dtype(), F => contents::<F>(&mut norm).iter_mut().for_each(|x| *x = x.sqrt()));
+    Ok(norm)
 }
 
 /// `c = alpha * a * b + beta * c`. Returns `None` unless all are matrices of the factors' dtype, with
