@@ -114,7 +114,9 @@ impl Array {
         values
             .try_reserve_exact(self.size())
             .map_err(|_| error!(Memory, "to_vec", "the system refused {} bytes", self.nbytes()))?;
-        let packed = self.packed_by_rows()?;
+        // A clone would copy a borrowed array.
+        let is_packed = self.is_dynamic() || self.is_contiguous(Order::C);
+        let packed = if is_packed { self } else { &self.contiguous(Order::C)? };
         let packed = packed.fetched("to_vec")?;
         let elements = &stored::<T::Stored>(&packed)[packed.layout().span()];
         values.extend(elements.iter().copied().map(T::from_stored));
@@ -287,14 +289,6 @@ impl Array {
             Ok(self.clone())
         } else {
             self.converted("contiguous", self.dtype(), Some(order))
-        }
-    }
-
-    /// As [`contiguous`](Self::contiguous) in C order, but with no clone, which would copy a view.
-    pub(crate) fn packed_by_rows(&self) -> Result<Cow<'_, Array>> {
-        match self.is_dynamic() || self.is_contiguous(Order::C) {
-            true => Ok(Cow::Borrowed(self)),
-            false => self.contiguous(Order::C).map(Cow::Owned),
         }
     }
 

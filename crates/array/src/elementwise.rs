@@ -142,11 +142,17 @@ fn store(
 }
 
 impl Array {
+    /// Whether a result that took its memory would keep no more alive than its own elements.
+    #[inline]
+    fn fills_its_buffer(&self) -> bool {
+        self.dense().is_some_and(|dense| dense.buffer().nbytes() == self.nbytes())
+    }
+
     /// A mutable view, if this array's memory can be reused for a result of `dtype` without anyone
     /// else seeing the change.
     fn reusable_for(&mut self, dtype: DType, other: Option<&Array>) -> Option<ArrayMut<'_>> {
         let fits = self.dtype() == dtype
-            && self.dense().is_some_and(|dense| dense.buffer().nbytes() == self.nbytes())
+            && self.fills_its_buffer()
             && other.is_none_or(|other| {
                 !other.is_traced()
                     && (other.device() == self.device() || other.is_number())
@@ -200,9 +206,14 @@ pub fn binary(op: BinaryOp, mut a: Operand, b: Operand) -> Result<Array> {
 /// Makes `a op= b` if that is small work, and nothing else has any of the memory of `a`.
 #[inline]
 fn update_spare(op: BinaryOp, a: &mut Array, b: &Operand) -> bool {
+    a.fills_its_buffer() && update_alike(op, a, b)
+}
+
+/// Makes `a op= b` by the CPU's [shortest path](alike), if that suits. Returns whether it did.
+#[inline(always)]
+fn update_alike(op: BinaryOp, a: &mut Array, b: &Operand) -> bool {
     if let Some(other) = beside(b, a.dtype())
         && let (Contents::Memory(dense), Some(other)) = (&mut a.0, alike_operand(&other))
-        && dense.buffer().nbytes() == dense.layout().size() * dense.dtype().itemsize()
     {
         return alike::update_exclusive(op, dense, &other);
     }
@@ -322,11 +333,7 @@ fn update_in_one_dtype(op: BinaryOp, other: Input, out: &mut ArrayMut) -> Option
 /// `a op= b`.
 #[inline(always)]
 pub(crate) fn update(op: BinaryOp, a: &mut Array, b: Operand) -> Result<()> {
-    if Scope::current() == Scope::Eager
-        && let Some(other) = beside(&b, a.dtype())
-        && let (Contents::Memory(dense), Some(other)) = (&mut a.0, alike_operand(&other))
-        && alike::update_exclusive(op, dense, &other)
-    {
+    if Scope::current() == Scope::Eager && update_alike(op, a, &b) {
         return Ok(());
     }
     update_any(op, a, b)

@@ -191,8 +191,8 @@ pub(crate) fn apply_direct_into<const N: usize>(
     kernel(inputs.map(|x| x.dense().expect("it was just checked").operand()), target)
 }
 
-/// As [`apply`] for an element-wise `primitive`, but on `device`, wherever the inputs are. If an input is traced, `device` is
-/// ignored and the result is on the inputs' device.
+/// As [`apply`] for an element-wise `primitive`, but on `device`, wherever the inputs are. If an
+/// input is traced, `device` is ignored and the result is on the inputs' device.
 pub(crate) fn apply_on(
     device: Device,
     operation: &'static str,
@@ -278,8 +278,8 @@ pub(crate) fn apply_into(
     }
 }
 
-/// Computes a gather or an element-wise `primitive` as a new array, where [`Input::Target`] stands for the contents of
-/// `target`.
+/// Computes a gather or an element-wise `primitive` as a new array, where [`Input::Target`] stands for
+/// the contents of `target`.
 pub(crate) fn apply_beside(
     operation: &'static str,
     primitive: Primitive,
