@@ -299,3 +299,34 @@ fn the_copy_of_a_column_is_as_large_as_the_column() -> Result<()> {
     assert_eq!(flipped.get::<i64>(&[8, -2])?, SIDE as i64 + 3);
     Ok(())
 }
+
+#[test]
+fn what_takes_views_on_its_way_does_not_copy_a_borrowed_slice() -> Result<()> {
+    let _turn = take_turn();
+    let values = Vec::from_iter((0..64).map(|at| if at % 9 == 0 { 9.0 } else { 1.0 }));
+    type Read = (&'static str, fn(&View<f64>) -> Result<Array>);
+    let reads: [Read; 11] = [
+        ("sort", |x| x.sort(0)),
+        ("solve", |x| linalg::solve(x, x)),
+        ("inv", |x| linalg::inv(x)),
+        ("lu", |x| Ok(linalg::lu(x)?.u)),
+        ("qr", |x| linalg::qr_r(x)),
+        ("svd", |x| linalg::svdvals(x)),
+        ("eigvals", |x| linalg::eigvals(x)),
+        ("cholesky", |x| linalg::cholesky(&**x)),
+        ("eigvalsh", |x| linalg::eigvalsh(&**x)),
+        ("fft", |x| polyad::fft::rfft(x, -1)),
+        ("conv", |x| {
+            let x = x.reshape(&[1, 1, 8, 8])?;
+            nn::conv(&x, &x, Convolution::new())
+        }),
+    ];
+    let mut copying = Vec::new();
+    for (name, read) in reads {
+        let before = memory::stats().copied_bytes;
+        read(&View::from_slice(&values, &[8, 8])?)?;
+        copying.extend((memory::stats().copied_bytes != before).then_some(name));
+    }
+    assert_eq!(copying, [""; 0]);
+    Ok(())
+}
