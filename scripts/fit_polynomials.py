@@ -34,6 +34,12 @@ def scaled_erfc(x: mp.mpf) -> mp.mpf:
     return (1 + 2 * x) * mp.exp(x * x) * mp.erfc(x)
 
 
+def erfinv_ratio(w: mp.mpf) -> mp.mpf:
+    """`erfinv(y) / y`, where `w = -log(1 - y^2)`."""
+    y = mp.sqrt(-mp.expm1(-w))
+    return mp.erfinv(y) / y
+
+
 # The intervals are a little wide, for arguments whose reduction rounds the other way.
 EXP = Fit("(exp(r) - 1 - r) / r^2", lambda r: (mp.expm1(r) - r) / r**2, (-0.3467, 0.3468), 0.41)
 LOG = Fit(
@@ -61,6 +67,16 @@ ERFC = Fit(
     (-1, 0.75),
     1,
 )
+ERFINV = [
+    Fit("erfinv(y) / y, in w - 3.125", lambda t: erfinv_ratio(t + 3.125), (-3.125, 3.125), 1.1),
+    Fit(
+        "erfinv(y) / y, in sqrt(w) - 3.25",
+        lambda t: erfinv_ratio((t + 3.25) ** 2),
+        (-0.75, 0.75),
+        0.5,
+    ),
+    Fit("erfinv(y) / y, in sqrt(w) - 5", lambda t: erfinv_ratio((t + 5) ** 2), (-1, 1.01), 0.3),
+]
 
 # Name, fit, Rust type, and the bits of relative accuracy that the final result needs.
 SHARED = {"EXP": EXP, "LOG": LOG, "SIN": SIN, "COS": COS, "ASIN": ASIN, "ATAN": ATAN}
@@ -71,6 +87,7 @@ WANTED = [
     ("POW_LOG_F32", LOG, "f64", 32),
     ("POW_EXP_F32", EXP, "f64", 25),
     ("POW_LOG_F64", LOG_TAIL, "f64", 64),
+    *((f"ERFINV_{piece}", fit, "f64", 54) for piece, fit in enumerate(ERFINV)),
 ]
 
 

@@ -61,6 +61,7 @@ def _either_way(request):
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_functions_of_one_operand(dtype):
     others = [pa.special.erf, pa.special.erfc, pa.nn.sigmoid, pa.nn.gelu]
+    others += [pa.special.digamma, pa.special.erfinv, pa.special.gammaln]
     for function in [*(getattr(pa, name) for name in UNARY.split()), *others]:
         check(function, awkward(dtype), label=function.__name__)
 

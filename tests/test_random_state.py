@@ -190,11 +190,11 @@ def test_a_generator_stored_as_bytes_still_loads():
 
 
 @pytest.mark.parametrize("draw", ["rand", "normal", "poisson", "standard_cauchy"])
-def test_single_draws_are_refused_under_jit_but_not_under_grad(draw):
+def test_single_draws_are_refused_under_vmap_but_not_under_grad(draw):
     def scaled(x):
         return x * getattr(pa.random, draw)()
 
     with pytest.raises(pa.TraceError, match="same draws"):
-        pa.jit(scaled)(pa.ones(2))
+        pa.vmap(scaled)(pa.ones(2))
     pa.random.seed(4)
     assert pa.grad(scaled)(1.0) == getattr(np.random.RandomState(4), draw)()

@@ -43,6 +43,18 @@ for name in "acosh log log10 log1p log2 reciprocal sqrt".split():
 for function in [pa.ceil, pa.floor, pa.round, pa.trunc, nn.gelu, nn.sigmoid, pa.special.erf]:
     case(function.__name__, lambda x, f=function: f(x) * x, (5,))
 case("erfc", pa.special.erfc, (5,))
+for name in "gammaln digamma".split():
+    case(name, getattr(pa.special, name), (5,), low=0.3, high=15)
+    case(f"{name}-reflected", getattr(pa.special, name), (5,), low=-2.8, high=-2.2)
+for name in "expit log_expit ndtr log_ndtr".split():
+    case(name, getattr(pa.special, name), (5,))
+case("log_ndtr-far", pa.special.log_ndtr, (5,), low=-40, high=-20)
+case("erfinv", pa.special.erfinv, (5,), low=-0.9, high=0.9)
+case("logit", pa.special.logit, (7,), low=0.1, high=0.9)
+case("betaln", pa.special.betaln, (5,), (2, 1), low=0.5, high=20)
+case("xlogy", pa.special.xlogy, (5,), (2, 1), low=0.5, high=3)
+case("checkpoint", pa.checkpoint(lambda x, w: pa.tanh(x @ w) * x), (2, 3), (3, 3))
+case("checkpoint-captures", lambda x, w: pa.checkpoint(lambda x: pa.sin(x * w))(x), (3,), (3,))
 case("cbrt", pa.cbrt, (5,), low=-3, high=-0.5)
 for name in "add subtract multiply".split():
     case(name, getattr(pa, name), (2, 1, 3), (4, 1), both=True)

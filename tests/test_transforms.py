@@ -241,7 +241,6 @@ def escaping(transform):
         (lambda: pa.jit(lambda n: pa.eye(n))(3), pa.TraceError, "static"),
         (lambda: pa.jit(lambda x: pa.roll(x[x > 0], 1))(X), pa.TraceError, "not known.*where"),
         (lambda: pa.jit(lambda x: pa.argsort(x[x > 0]))(X), pa.TraceError, "argsort"),
-        (lambda: pa.jit(lambda x: x + pa.random.rand(3))(X), pa.TraceError, "same draws"),
         (lambda: pa.vmap(lambda x: x + pa.random.rand(1))(X), pa.TraceError, "same draws"),
         (lambda: escaping(pa.grad) + 1, pa.TraceError, "outside its trace"),
         (lambda: float(escaping(pa.jit)[0]), pa.TraceError, "outside its trace"),

@@ -36,17 +36,21 @@ _LAZY = {
     "_printing": "printoptions",
     "_scalar_types": "isscalar issubdtype iterable mintypecode typecodes",
     "_script": "eagerly script",
-    "_transforms": "custom_vjp explain explain_kernels grad hessian jacobian jit jvp "
+    "_transforms": "checkpoint custom_vjp explain explain_kernels grad hessian jacobian jit jvp "
     "value_and_grad vjp vmap",
     "_vectorize": "vectorize",
     "exceptions": "exceptions",
+    "optim": "optim",
     "testing": "testing",
+    "tree": "tree",
     "typing": "typing",
 }
 
 if _TYPE_CHECKING:
     from polyad import exceptions as exceptions
+    from polyad import optim as optim
     from polyad import testing as testing
+    from polyad import tree as tree
     from polyad import typing as typing
     from polyad._applying import apply_along_axis as apply_along_axis
     from polyad._applying import apply_over_axes as apply_over_axes
@@ -85,6 +89,7 @@ if _TYPE_CHECKING:
     from polyad._scalar_types import typecodes as typecodes
     from polyad._script import eagerly as eagerly
     from polyad._script import script as script
+    from polyad._transforms import checkpoint as checkpoint
     from polyad._transforms import custom_vjp as custom_vjp
     from polyad._transforms import explain as explain
     from polyad._transforms import explain_kernels as explain_kernels

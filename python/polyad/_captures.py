@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from polyad import _native as native
+from polyad import random
 
 _PLAIN = (numbers.Number, str, bytes, type(None), np.generic, native.Scalar)
 _COLLECTIONS = (list, set, collections.deque)
@@ -120,6 +121,7 @@ class Search:
         # A function that reads a value, and that value.
         self.bindings: list[tuple[Callable[[], Any], Any]] = []
         self.arrays: list[Any] = []
+        self.generators: list[Any] = []
         self._found: dict[tuple[int, Any], Any] = {}
         seen, waiting = {}, [(root, _WHOLE) for root in roots]
         while waiting:
@@ -154,6 +156,8 @@ class Search:
             with contextlib.suppress(ValueError):  # It has been released.
                 if use != _OUTLINE and (value.flags.writeable or type(value.base) is np.ndarray):
                     self.arrays.append(value)
+        elif isinstance(value, random.Generator | random.RandomState | random.BitGenerator):
+            self.generators.append(value)
         elif isinstance(value, types.MethodType):
             yield from ((value.__func__, _WHOLE), (value.__self__, _WHOLE))
         elif isinstance(value, functools.partial):

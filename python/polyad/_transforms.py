@@ -250,6 +250,27 @@ def jit(
     return specialised
 
 
+def checkpoint(fun: Callable[_P, _R], /, *, static_argnums: _Argnums = ()) -> Callable[_P, _R]:
+    """`fun`, whose intermediate values are computed again in the backward pass, and not kept.
+
+    A derivative then holds only its arguments, its captures and its random draws. Under a
+    transform it is traced as `jit` would trace it; static arguments are passed as they are.
+    """
+
+    @functools.wraps(fun)
+    def recomputed(*args: _P.args, **kwargs: _P.kwargs) -> _R:
+        static = _positions("checkpoint", static_argnums, len(args))
+        traced = [at for at in range(len(args)) if at not in static]
+
+        def partial(some: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+            return _of_some(fun, traced, args, keywords)[0](*some)
+
+        result: _R = _native._checkpoint(partial, (tuple(args[at] for at in traced), kwargs))
+        return result
+
+    return recomputed
+
+
 def explain(fun: _Function, /, *args: Any, **kwargs: Any) -> str:
     """The program that `jit` makes of `fun` for such arguments, with its fused groups marked."""
     if hasattr(fun, "on_copies"):

@@ -18,6 +18,7 @@ EXACT_UNARY = """
 UNARY = """
     abs acos acosh asin asinh atan atanh cbrt cos cosh special.erf special.erfc exp exp2 expm1
     nn.gelu log log10 log1p log2 reciprocal nn.sigmoid sign sin sinh sqrt tan tanh
+    special.digamma special.erfinv special.gammaln
 """.split()
 EXACT_BINARY = """
     add bitwise_and bitwise_left_shift bitwise_or bitwise_right_shift bitwise_xor copysign equal

@@ -25,7 +25,7 @@ pub use crate::linalg::least_squares::adjoint;
 pub use crate::number::{binary_number, unary_number};
 pub use crate::profile::timed;
 #[cfg(feature = "random")]
-pub use crate::random::{draw::draw_one, shared::SharedGenerator};
+pub use crate::random::{draw::draw_one, draw::rehearsing, locked::LockedGenerator};
 pub use crate::ufunc::{Composite, Form, described_ufuncs, ufunc_form, ufunc_of};
 pub use crate::write::{check_target, store_result, written_values};
 use crate::{Array, ArrayMut, Operand, Reduction, Spec};

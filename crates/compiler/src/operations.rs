@@ -276,7 +276,7 @@ impl Unit {
                 self.builder.binary(if op == IsInf { Op::Equal } else { Op::Less }, size, infinity)
             }
             Signbit => self.builder.with_bits(Op::Less, x.read_as(x.ty.element.integer()), 0),
-            LogicalNot | BitwiseInvert => return None,
+            Digamma | Erfinv | Gammaln | LogicalNot | BitwiseInvert => return None,
         })
     }
 

@@ -192,7 +192,7 @@ impl Tree for Values {
         visitor.note('{');
         for (name, value) in &mut self.entries {
             visitor.note(format_args!("{name:?}:"));
-            value.visit(visitor);
+            visitor.field(name, value);
         }
         visitor.note('}');
     }

@@ -33,3 +33,8 @@ pub use power::{FixedPower, cbrt, hypot, pow};
 pub use precision::Precision;
 pub use real::Real;
 pub use trig::{cos, sin, tan};
+
+/// The polynomials for `erfinv(y) / y`, on the three ranges of `w = -log(1 - y^2)` that Giles (2010)
+/// uses: below 6.25, below 16, and beyond.
+pub const ERFINV: [&[f64]; 3] =
+    [polynomials::ERFINV_0, polynomials::ERFINV_1, polynomials::ERFINV_2];

@@ -20,6 +20,8 @@
 mod config;
 #[cfg(doctest)]
 mod manual;
+#[cfg(feature = "compiler")]
+pub mod tree;
 
 #[cfg(feature = "fft")]
 pub use polyad_array::fft;
@@ -27,8 +29,6 @@ pub use polyad_array::fft;
 pub use polyad_array::nn;
 #[cfg(feature = "polynomial")]
 pub use polyad_array::polynomial;
-#[cfg(feature = "random")]
-pub use polyad_array::random;
 #[cfg(feature = "signal")]
 pub use polyad_array::signal;
 pub use polyad_array::{
@@ -58,9 +58,9 @@ pub use polyad_simd::{SimdLevel, cap_simd_level, simd_level};
 
 #[cfg(feature = "compiler")]
 pub use polyad_trace::{
-    Mapping, Pullback, Scanning, TensorArray, Tree, Visitor, cond, custom_vjp, eagerly, explain,
-    explain_kernels, grad, hessian, impl_tree, jacobian, jacobians, jacobians_with_aux, jit, jvp,
-    jvp_with_aux, scan, scan_with, set_machine_code, stop_gradient, value_and_grad,
+    Mapping, Pullback, Scanning, TensorArray, Tree, Visitor, checkpoint, cond, custom_vjp, eagerly,
+    explain, explain_kernels, grad, hessian, impl_tree, jacobian, jacobians, jacobians_with_aux,
+    jit, jvp, jvp_with_aux, scan, scan_with, set_machine_code, stop_gradient, value_and_grad,
     value_and_grad_with_aux, vjp, vjp_with_aux, vmap, vmap_with, while_loop,
 };
 
@@ -87,16 +87,38 @@ pub mod memory {
     pub use polyad_core::memory::{Stats, Workspace, limit, set_limit, stats, trim, workspace};
 }
 
+/// Optimisers, in optax's convention: each turns gradients into updates, and keeps its state apart.
+#[cfg(feature = "compiler")]
+pub mod optim {
+    pub use polyad_trace::optim::*;
+}
+
+/// Random numbers. For the same seed they are those of NumPy 2.4's `default_rng` or
+/// `RandomState`, at any thread count. They are not fit for cryptography.
+///
+/// ```
+/// use polyad::prelude::*;
+/// use polyad::random::default_rng;
+///
+/// let mut rng = default_rng(42);
+/// assert_eq!(rng.integers(0, 10, &[4], DType::I64)?, array![0, 7, 6, 4]);
+///
+/// // A parameter is a number, or an array that broadcasts to the shape.
+/// let heights = rng.normal(array![165.0, 178.0], 7.0, &[10_000, 2])?;
+/// assert_eq!(heights.mean(0)?.round()?, array![165.0, 178.0]);
+/// # Ok::<(), polyad::Error>(())
+/// ```
+#[cfg(feature = "random")]
+pub mod random {
+    pub use polyad_array::random::*;
+    #[cfg(feature = "compiler")]
+    pub use polyad_trace::SharedGenerator;
+}
+
 /// Arrays that store only some of their elements.
 #[cfg(feature = "sparse")]
 pub mod sparse {
     pub use polyad_sparse::{Format, Partner, SparseArray, Triangular};
-}
-
-/// Applying the same function to each array of a [`Tree`].
-#[cfg(feature = "compiler")]
-pub mod tree {
-    pub use polyad_trace::leafwise::{leaves, map, zip};
 }
 
 /// The names that nearly every program needs.

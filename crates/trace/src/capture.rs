@@ -51,6 +51,9 @@ impl<Y: Tree> Captured<Y> {
                 "make that value one of the inputs"
             );
         }
+        if compiled.program.draws() {
+            bail!(Trace, operation, "the function draws random numbers"; "make them one of the inputs");
+        }
         if compiled.program.is_dynamic() {
             bail!(
                 Trace, operation, "the function is scripted, or makes an array whose length depends on its inputs' values";

@@ -62,7 +62,7 @@ pub fn eagerly_as(
     results: Vec<ArrayType>,
 ) -> Result<Vec<Array>> {
     let (op, inputs) = (
-        Op::Eager(Eager { function: Arc::new(function), results }),
+        Op::Eager(Eager { function: Arc::new(function), results, draws: false }),
         inputs.iter().cloned().map(Value::Array),
     );
     Ok(bind("eagerly", &op, inputs.collect())?.into_iter().map(Value::into_array).collect())
@@ -70,7 +70,7 @@ pub fn eagerly_as(
 
 /// An array that most functions accept. Its integers are `whole`, and a square of floats is positive
 /// definite, as far as one triangle shows.
-fn example(ty: &ArrayType, len: usize, whole: i64) -> Result<Array> {
+pub(crate) fn example(ty: &ArrayType, len: usize, whole: i64) -> Result<Array> {
     let shape = ty.shape_with(len);
     if ty.dtype.kind() < Kind::Float {
         return Array::full(&shape, whole, ty.dtype);

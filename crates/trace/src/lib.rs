@@ -14,10 +14,12 @@ mod capture;
 mod compile;
 mod control;
 mod derive;
+mod draw;
 mod eagerly;
 mod interrupts;
 mod ir;
 mod jit;
+pub mod optim;
 mod outline;
 mod snapshot;
 mod stack;
@@ -29,9 +31,10 @@ mod tree;
 pub use batch::{Mapping, vmap, vmap_with};
 pub use control::{Scanning, cond, scan, scan_with, while_loop};
 pub use derive::{
-    Pullback, custom_vjp, grad, hessian, jacobian, jacobians, jacobians_with_aux, jvp,
+    Pullback, checkpoint, custom_vjp, grad, hessian, jacobian, jacobians, jacobians_with_aux, jvp,
     jvp_with_aux, stop_gradient, value_and_grad, value_and_grad_with_aux, vjp, vjp_with_aux,
 };
+pub use draw::SharedGenerator;
 pub use eagerly::eagerly;
 pub use jit::{explain, explain_kernels, jit};
 pub use polyad_compiler::set_machine_code;
@@ -44,6 +47,7 @@ pub mod raw {
     pub use crate::block::{Block, check, keep, lifted};
     pub use crate::capture::{Captured, Outcome, primal};
     pub use crate::compile::differentiable;
+    pub use crate::draw::{check_may_outlive_trace, draw_as, locked_generator, with_generator};
     pub use crate::eagerly::eagerly_as;
     pub use crate::interrupts::{Interrupts, set_interrupt_check};
     pub use crate::ir::{
@@ -55,5 +59,5 @@ pub mod raw {
     pub use crate::stack::{bind, check_lengths, clock, has_escaped, is_made_in_this_trace};
     pub use crate::tensor_array::grows;
     pub use crate::traced::{is_row_major, is_staged};
-    pub use crate::tree::visit_weak;
+    pub use crate::tree::{named_arrays, visit_weak, with_named_arrays};
 }

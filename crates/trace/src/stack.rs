@@ -54,13 +54,24 @@ pub fn check_lengths(operation: &'static str) -> Result<()> {
     LENGTH_READ.take().map_or(Ok(()), |ty| Err(ty.refusal(operation)))
 }
 
+/// Whether a `vmap` is open.
+pub(crate) fn is_mapping() -> bool {
+    OPEN.with_borrow(|open| open.iter().any(|(_, trace)| matches!(trace, Trace::Batch(_))))
+}
+
+/// The trace of the innermost program that is being made.
+pub(crate) fn innermost_stage() -> Option<(usize, Level)> {
+    OPEN.with_borrow(|open| {
+        let turn = open.iter().rposition(|(_, trace)| matches!(trace, Trace::Stage(_)))?;
+        Some((turn, open[turn].0))
+    })
+}
+
 /// Whether a program should do without dynamic operations where it can, because it will be mapped over
 /// a batch, run on a GPU or exported.
 pub(crate) fn is_portable() -> bool {
-    let is_mapped =
-        || OPEN.with_borrow(|open| open.iter().any(|(_, trace)| matches!(trace, Trace::Batch(_))));
     IS_PORTABLE.get().unwrap_or_else(|| {
-        !Placement::current().is_cpu() || Scope::current() == Scope::Once && is_mapped()
+        !Placement::current().is_cpu() || Scope::current() == Scope::Once && is_mapping()
     })
 }
 
@@ -205,7 +216,15 @@ pub fn bind(operation: &'static str, op: &Op, mut inputs: Vec<Value>) -> Result<
             .err()
             .expect("it is traced"));
     }
-    if inputs.iter().all(|input| input.traced().is_none()) {
+    // A draw goes into the program that is being made, even if its inputs are known.
+    let is_staged_draw = op.draws() && innermost_stage().is_some();
+    if op.draws() && is_mapping() {
+        bail!(
+            Trace, operation, "under `vmap` each element of the batch would get the same draws";
+            "draw for the whole batch outside, and map over the numbers"
+        );
+    }
+    if !is_staged_draw && inputs.iter().all(|input| input.traced().is_none()) {
         return op.execute(operation, inputs);
     }
     // A view cannot mistake a length, and methods such as `t` have no way to fail.
@@ -245,17 +264,13 @@ pub(crate) fn bind_again(
     op: &Op,
     inputs: Vec<Value>,
 ) -> Result<Vec<Value>> {
-    let innermost_stage = || {
-        OPEN.with_borrow(|open| {
-            open.iter().rposition(|(_, trace)| matches!(trace, Trace::Stage(_)))
-        })
-    };
-    let Some(turn) =
+    let Some((turn, _)) =
         inputs.iter().all(|input| input.traced().is_none()).then(innermost_stage).flatten()
     else {
         return bind(operation, op, inputs);
     };
     match op {
+        _ if op.draws() => bind(operation, op, inputs),
         Op::Eager(_) | Op::Cond(_) | Op::Loop(_) => record(turn, operation, op, inputs),
         Op::Array(_) => {
             bind(operation, op, inputs.clone()).or_else(|_| record(turn, operation, op, inputs))
@@ -265,7 +280,12 @@ pub(crate) fn bind_again(
 }
 
 /// Hands `op` to the trace at a position among those that are open.
-fn record(turn: usize, operation: &'static str, op: &Op, inputs: Vec<Value>) -> Result<Vec<Value>> {
+pub(crate) fn record(
+    turn: usize,
+    operation: &'static str,
+    op: &Op,
+    inputs: Vec<Value>,
+) -> Result<Vec<Value>> {
     /// Traces that are off the stack while one of them works, so that its own operations go to
     /// those beneath.
     struct Suspended(Vec<(Level, Trace)>);

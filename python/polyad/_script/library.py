@@ -178,7 +178,12 @@ def call(tracing: Tracing, function: Any, args: list[Any], kwargs: dict[str, Any
     if getattr(builtins, name, None) is function and not isinstance(owner, list | dict):
         return _builtin(tracing, name, args, kwargs)
     if "random" in module.split(".") or "random" in type(owner).__module__.split("."):
-        raise TraceError("random numbers cannot be drawn in here; draw them first, and pass them")
+        if "polyad" not in (module.partition(".")[0], type(owner).__module__.partition(".")[0]):
+            raise TraceError(
+                "only polyad's generators can draw in here; use `polyad.random`, which gives "
+                "NumPy's numbers"
+            )
+        return lifted(function(*args, **kwargs))
     if owner is math:
         if not is_traced(args):
             return function(*args, **kwargs)

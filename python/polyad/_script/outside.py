@@ -126,6 +126,13 @@ def _is_read_by_attribute(value: Any) -> bool:
     return is_instance and not is_library and not isinstance(value, type | Enum)
 
 
+# It is polyad but for `random`: NumPy's generator has a state that polyad's would not follow.
+_IN_PLACE_OF_NUMPY = ModuleType("polyad")
+vars(_IN_PLACE_OF_NUMPY)["__getattr__"] = lambda name: getattr(
+    np if name == "random" else polyad, name
+)
+
+
 def polyad_for(value: Any) -> Any:
     """What polyad has in place of one of NumPy's modules, functions or classes."""
     is_module = isinstance(value, ModuleType)
@@ -133,6 +140,10 @@ def polyad_for(value: Any) -> Any:
     package, *inner = (name if isinstance(name, str) else "").split(".")
     if package != "numpy" or not (is_module or callable(value)):
         return value
+    if inner[:1] == ["random"]:
+        return value
+    if value is np:
+        return _IN_PLACE_OF_NUMPY
     found: Any = polyad
     for part in [*inner, *([] if is_module else [value.__name__])]:
         found = getattr(found, part)

@@ -115,9 +115,10 @@ fn arrange_eagerly(operation: &'static str, op: &ArrayOp, mut inputs: Vec<Array>
         ArrayOp::Require(kind, message) if !inputs[1].item::<bool>()? => {
             return Err(Error::new(*kind, operation, dynamic::message_with(message, &inputs[2..])));
         }
-        ArrayOp::Require(..) | ArrayOp::AsNorm { .. } | ArrayOp::StopGradient => {
-            inputs.swap_remove(0)
-        }
+        ArrayOp::Require(..)
+        | ArrayOp::AsNorm { .. }
+        | ArrayOp::StopGradient
+        | ArrayOp::Barrier => inputs.swap_remove(0),
         _ => unreachable!("only `perform` computes it"),
     })
 }

@@ -1,5 +1,7 @@
 //! Between arrays and the kernels, which read and fill slices.
 
+use std::cell::Cell;
+
 use bytemuck::{Pod, cast_slice, cast_slice_mut, pod_read_unaligned};
 use polyad_core::{Constant, DType, Device, Error, Layout, Order, Result, Tuple, bail, error};
 use polyad_random::{Error as Refusal, Generator as Stream};
@@ -93,10 +95,32 @@ impl Draw<'_> {
             Layout::contiguous(shape, Order::C).map_err(|error| error.during(operation))?;
         timed(operation, || {
             Array::with_bytes(operation, dtype, layout, |memory| {
-                fill(cast_slice_mut(memory)).map_err(refusal(operation))
+                match fill(cast_slice_mut(memory)) {
+                    Err(_) if IS_REHEARSAL.get() => memory.fill(0),
+                    outcome => outcome.map_err(refusal(operation))?,
+                }
+                Ok(())
             })
         })
     }
+}
+
+thread_local!(static IS_REHEARSAL: Cell<bool> = const { Cell::new(false) });
+
+/// Runs `draw` only to learn the types of its results. Its parameters may be made up, so one that is
+/// out of range gives zeros.
+pub fn rehearsing<T>(draw: impl FnOnce() -> T) -> T {
+    /// Restores the flag, after a panic too.
+    struct Before(bool);
+
+    impl Drop for Before {
+        fn drop(&mut self) {
+            IS_REHEARSAL.set(self.0);
+        }
+    }
+
+    let _before = Before(IS_REHEARSAL.replace(true));
+    draw()
 }
 
 /// One value from a kernel, without the cost of an array.
@@ -117,7 +141,7 @@ fn check_scope(operation: &'static str) -> Result<()> {
     if Scope::current() == Scope::Once {
         bail!(
             Trace, operation, "under `jit` or `vmap` every call would get the same draws";
-            "draw outside, and pass the numbers in"
+            "draw through a `SharedGenerator`, or draw outside and pass the numbers in"
         );
     }
     Ok(())

@@ -2,12 +2,12 @@
 
 use polyad_core::{DType, Result};
 
-use super::shared::SharedGenerator;
+use super::locked::LockedGenerator;
 use super::{BitGenerator, Generator};
 use crate::Array;
 
 /// The generator of [`rand`] and [`randn`].
-static GLOBAL_GENERATOR: SharedGenerator = SharedGenerator::unseeded(BitGenerator::Pcg64);
+static GLOBAL_GENERATOR: LockedGenerator = LockedGenerator::unseeded(BitGenerator::Pcg64);
 
 /// Makes [`rand`] and [`randn`] draw from this seed or generator. Until it is called, the operating
 /// system seeds them, and does so again in each forked child.

@@ -1,18 +1,4 @@
-//! Random numbers. For the same seed they are those of NumPy 2.4's `default_rng` or
-//! `RandomState`, at any thread count. They are not fit for cryptography.
-//!
-//! ```
-//! use polyad::prelude::*;
-//! use polyad::random::default_rng;
-//!
-//! let mut rng = default_rng(42);
-//! assert_eq!(rng.integers(0, 10, &[4], DType::I64)?, array![0, 7, 6, 4]);
-//!
-//! // A parameter is a number, or an array that broadcasts to the shape.
-//! let heights = rng.normal(array![165.0, 178.0], 7.0, &[10_000, 2])?;
-//! assert_eq!(heights.mean(0)?.round()?, array![165.0, 178.0]);
-//! # Ok::<(), polyad::Error>(())
-//! ```
+//! Random numbers, which `polyad::random` documents.
 
 mod converted;
 mod distributions;
@@ -20,6 +6,7 @@ pub(crate) mod draw;
 mod generator;
 mod global;
 mod integers;
+pub(crate) mod locked;
 mod multivariate;
 #[cfg(feature = "linalg")]
 mod multivariate_normal;
@@ -28,7 +15,6 @@ mod orthogonal;
 mod sampling;
 mod saving;
 mod seed;
-pub(crate) mod shared;
 
 pub use converted::Draws;
 pub use generator::{Generator, default_rng, random_state};

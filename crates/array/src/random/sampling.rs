@@ -6,7 +6,7 @@ use polyad_core::{DType, Integer, Kind, Order, Result, Tuple, bail};
 use polyad_random::Probabilities;
 
 use super::Generator;
-use super::draw::{Draw, Parameter, refusal};
+use super::draw::{Draw, Parameter};
 use crate::Array;
 use crate::apply::check_cast;
 
@@ -87,7 +87,9 @@ impl Generator {
         let probabilities = how.probabilities.map(|p| checked(&p, count)).transpose()?;
         let (stream, count) = (&mut self.stream, count as u64);
         Draw { operation: "choice", shape }.fill(DType::I64, |out| {
-            match (probabilities, how.replace) {
+            let probabilities =
+                probabilities.map(|(p, epsilon)| Probabilities::new(p.values(), epsilon));
+            match (probabilities.transpose()?, how.replace) {
                 (None, true) => stream.choice(count, out)?,
                 (None, false) => stream.choice_distinct(count, how.shuffle, out)?,
                 (Some(p), true) => stream.choice_weighted(p, out)?,
@@ -189,7 +191,8 @@ impl Generator {
     }
 }
 
-fn checked(p: &Array, count: usize) -> Result<Probabilities> {
+/// The probabilities, and the precision that they were given in.
+fn checked(p: &Array, count: usize) -> Result<(Parameter, f64)> {
     check_cast("choice", p.dtype(), DType::F64)?;
     if p.shape() != [count] {
         bail!(
@@ -199,5 +202,5 @@ fn checked(p: &Array, count: usize) -> Result<Probabilities> {
     }
     let precision = if p.dtype().kind() == Kind::Float { p.dtype() } else { DType::F64 };
     let epsilon = precision.float_info().expect("it is a floating-point dtype").eps;
-    Probabilities::new(Parameter::new(p, DType::F64)?.values(), epsilon).map_err(refusal("choice"))
+    Ok((Parameter::new(p, DType::F64)?, epsilon))
 }

@@ -5,7 +5,7 @@ use std::f64::consts::{LOG2_E, PI};
 use polyad_core::primitive::Domain;
 use polyad_core::{DType, Kind, Result, bail};
 
-use super::{Form, Ufunc, constants};
+use super::{Form, Ufunc, constants, special};
 use crate::{Array, Operand};
 
 /// The results of a function, as a list or as its method returns them.
@@ -89,6 +89,8 @@ macro_rules! composites {
 }
 
 composites! {
+    /// The logarithm of the absolute value of the beta function.
+    Betaln betaln(x, other) -> Array, RealInexact, special::betaln(x, other);
     /// The number of bits that are set in the absolute value, as `uint8`.
     BitwiseCount bitwise_count(x) -> Array, Integer, bit_count(&magnitude(x)?);
     /// Degrees as radians.
@@ -96,6 +98,8 @@ composites! {
     /// The results of `floor_divide` and `remainder`.
     Divmod divmod(x, divisor) -> (Array, Array), RealNumeric,
         x.floor_divide(divisor).and_then(|quotient| Ok((quotient, x.remainder(divisor)?)));
+    /// SciPy's name for `sigmoid`.
+    Expit expit(x) -> Array, RealInexact, x.sigmoid();
     /// The absolute value, as a float.
     Fabs fabs(x) -> Array, RealInexact, x.abs();
     /// The first operand to the power of the second, in at least `float64`.
@@ -116,14 +120,24 @@ composites! {
     Ldexp ldexp(x, exponent) -> Array, RealInexact, add_to_exponent(x, exponent);
     /// `log2(2 ** a + 2 ** b)`, without overflow on the way.
     LogAddExp2 logaddexp2(x, other) -> Array, RealInexact, log2_of_sum(x, other);
+    /// The logarithm of `expit`, which stays finite where that underflows.
+    LogExpit log_expit(x) -> Array, RealInexact, x.negative()?.logaddexp(0)?.negative();
+    /// The logarithm of `ndtr`, which stays finite where that underflows.
+    LogNdtr log_ndtr(x) -> Array, RealInexact, special::log_ndtr(x);
+    /// `log(x / (1 - x))`: the inverse of `expit`.
+    Logit logit(x) -> Array, RealInexact, special::logit(x);
     /// The fractional part and the whole part, both with the sign of the number.
     Modf modf(x) -> (Array, Array), RealInexact, split_fraction(x);
+    /// The chance that a standard normal draw is less.
+    Ndtr ndtr(x) -> Array, RealInexact, special::ndtr(x);
     /// Radians as degrees.
     Rad2Deg rad2deg(x) -> Array, RealInexact, times_ratio(x, 180.0, PI);
     /// The nearest whole number, as a float; halves go to the even one.
     Rint rint(x) -> Array, Inexact, x.round();
     /// The step to the next float away from zero; for `float16`, as in NumPy, to the next above.
     Spacing spacing(x) -> Array, RealInexact, step_to_next(x);
+    /// `x * log(y)`, which is zero wherever `x` is, unless `y` is NaN.
+    Xlogy xlogy(x, y) -> Array, RealInexact, special::xlogy(x, y);
 }
 
 impl Composite {

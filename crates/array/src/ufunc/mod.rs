@@ -4,6 +4,7 @@ mod at;
 mod composite;
 mod float_errors;
 mod fold;
+mod special;
 
 pub use composite::Composite;
 pub use float_errors::FloatErrors;

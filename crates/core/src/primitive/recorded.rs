@@ -39,6 +39,9 @@ pub enum ArrayOp {
     AsNorm { order: f64, axes: AxisSet },
     /// The operand, as a constant to every derivative.
     StopGradient,
+    /// The operand, which the compiler does not take for itself. So work on it is not shared with the
+    /// same work on the original.
+    Barrier,
     /// The operand, moved `from` its device `to` another.
     Transfer { from: Device, to: Device },
     /// An operation on lengths or positions that are not known yet.
@@ -120,6 +123,7 @@ impl ArrayOp {
             | Self::Update { .. }
             | Self::Require(..)
             | Self::AsNorm { .. }
+            | Self::Barrier
             | Self::StopGradient => Some(operands[0].clone()),
             Self::Part(_) => Some(ArrayType::new(dtype.to_real(), shape)),
             Self::Complex => Some(ArrayType::new(dtype.promote(DType::Complex64), shape)),

@@ -35,10 +35,14 @@ macro_rules! unary_table {
             Cos cos Inexact Same [];
             /// The hyperbolic cosine.
             Cosh cosh Inexact Same [];
+            /// The derivative of `gammaln`.
+            Digamma digamma RealInexact Same ["psi"];
             /// The error function: `2 / sqrt(pi)` times the integral of `exp(-t * t)` from 0.
             Erf erf RealInexact Same [];
             /// `1 - erf(x)`, accurate where that is small.
             Erfc erfc RealInexact Same [];
+            /// The inverse of `erf`.
+            Erfinv erfinv RealInexact Same [];
             /// e to the power of each element.
             Exp exp Inexact Same [];
             /// 2 to the power of each element.
@@ -47,6 +51,8 @@ macro_rules! unary_table {
             Expm1 expm1 Inexact Same [];
             /// The largest whole number that is not greater.
             Floor floor Real Same [];
+            /// The logarithm of the absolute value of the gamma function.
+            Gammaln gammaln RealInexact Same ["lgamma"];
             /// The Gaussian error linear unit: `x` times the chance that a normal draw is less.
             Gelu gelu RealInexact Same [];
             /// Whether each element is neither infinite nor NaN.
@@ -74,7 +80,7 @@ macro_rules! unary_table {
             /// The nearest whole number; halves go to the even one.
             Round round Any Same ["rint"];
             /// The logistic function, `1 / (1 + exp(-x))`.
-            Sigmoid sigmoid RealInexact Same ["expit" "logistic"];
+            Sigmoid sigmoid RealInexact Same ["logistic"];
             /// -1, 0 or 1 by the sign; of a complex number, `x / abs(x)`.
             Sign sign NotBool Same [];
             /// Whether the sign bit is set, as it is for -0.0.

@@ -8,7 +8,7 @@ use polyad_math as math;
 use super::cast::cast;
 use super::kernel::{Kernel, kernel};
 use crate::arithmetic::{Arithmetic, with_type};
-use crate::math::{complex, exact};
+use crate::math::{complex, exact, special};
 
 pub(crate) fn unary(op: UnaryOp, dtype: DType) -> Kernel {
     use UnaryOp::*;
@@ -32,6 +32,11 @@ pub(crate) fn unary(op: UnaryOp, dtype: DType) -> Kernel {
         ($name:ident) => {
             kernel!(plain |z: Complex<f64>| -> Complex<f64> { complex::$name(z) })
                 .with_effort(Kernel::LIBRARY_CALL)
+        };
+    }
+    macro_rules! special_function {
+        ($name:ident) => {
+            kernel!(plain |x: f64| -> f64 { special::$name(x) }).with_effort(Kernel::LIBRARY_CALL)
         };
     }
     macro_rules! on_floats {
@@ -78,6 +83,10 @@ pub(crate) fn unary(op: UnaryOp, dtype: DType) -> Kernel {
         (Sinh, _) => function!(sinh, f64::sinh, complex),
         (Tan, _) => function!(tan, f64::tan, complex),
         (Tanh, _) => function!(tanh, f64::tanh, complex),
+
+        (Digamma, _) => special_function!(digamma),
+        (Erfinv, _) => special_function!(erfinv),
+        (Gammaln, _) => special_function!(gammaln),
 
         (Sqrt, Kind::Complex) => complex_function!(sqrt),
         (Sqrt, _) => on_floats!(narrow | x | x.sqrt()).with_effort(2),

@@ -3,3 +3,4 @@
 pub(crate) mod complex;
 pub(crate) mod exact;
 pub(crate) mod integer;
+pub(crate) mod special;

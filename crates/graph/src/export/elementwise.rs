@@ -7,7 +7,8 @@ use super::arithmetic::{self, signbit, unit};
 use super::builder::{Builder, Tensor};
 use super::transcendental as real;
 
-pub(super) fn unary(b: &Builder, op: UnaryOp, operand: &Tensor) -> Tensor {
+/// `None` if ONNX cannot express it.
+pub(super) fn unary(b: &Builder, op: UnaryOp, operand: &Tensor) -> Option<Tensor> {
     use UnaryOp::*;
     type Formula = fn(&Builder, &Tensor) -> Tensor;
     let x = &b.widened(operand);
@@ -18,7 +19,8 @@ pub(super) fn unary(b: &Builder, op: UnaryOp, operand: &Tensor) -> Tensor {
     let single = |operator, write| {
         if x.dtype == DType::F64 { formula(write) } else { direct(operator) }
     };
-    match op {
+    Some(match op {
+        Digamma | Erfinv | Gammaln => return None,
         Ceil | Floor | Round | Trunc if !is_float => x.clone(),
         Conj | Positive => x.clone(),
         Abs => direct("Abs"),
@@ -65,7 +67,7 @@ pub(super) fn unary(b: &Builder, op: UnaryOp, operand: &Tensor) -> Tensor {
         Signbit => formula(signbit),
         Square => b.binary("Mul", x, x),
         Trunc => b.binary("Mul", &b.unary("Floor", &direct("Abs")), &unit(b, x)),
-    }
+    })
 }
 
 /// `None` if ONNX cannot express it.

@@ -143,7 +143,7 @@ fn array(b: &Builder, op: &ArrayOp, operands: &[Tensor], ty: &ArrayType) -> Resu
     let all_as = |dtype| Vec::from_iter(operands.iter().map(|x| b.cast(x, dtype)));
     let result = match op {
         ArrayOp::Kernel(primitive) => match *primitive {
-            Primitive::Unary { op, dtype } => Some(elementwise::unary(b, op, &b.cast(x, dtype))),
+            Primitive::Unary { op, dtype } => elementwise::unary(b, op, &b.cast(x, dtype)),
             Primitive::Binary { op, dtype } => elementwise::binary(b, op, &all_as(dtype)),
             Primitive::Select { dtype } => {
                 let [yes, no] = [1, 2].map(|at| b.widened(&b.cast(&operands[at], dtype)));
@@ -196,7 +196,7 @@ fn array(b: &Builder, op: &ArrayOp, operands: &[Tensor], ty: &ArrayType) -> Resu
             Some(derivatives::norm(b, x, &operands[1], order, axes))
         }
         ArrayOp::StopGradient if x.dtype.is_inexact() => Some(derivatives::stopped(b, x)),
-        ArrayOp::StopGradient | ArrayOp::Transfer { .. } => Some(x.clone()),
+        ArrayOp::StopGradient | ArrayOp::Barrier | ArrayOp::Transfer { .. } => Some(x.clone()),
         ArrayOp::Factor(_)
         | ArrayOp::Sparse(_)
         | ArrayOp::Part(_)

@@ -2,10 +2,11 @@
 
 use std::sync::Mutex;
 
-use polyad::random::{BitGenerator, Generator};
-use polyad_array::raw::SharedGenerator;
+use polyad::Tree;
+use polyad::random::{BitGenerator, Generator, SharedGenerator};
 use polyad_core::bail;
 use polyad_core::memory::check_room;
+use polyad_trace::raw::{draw_as, locked_generator, with_generator};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
@@ -53,10 +54,7 @@ impl PyBitGenerator {
         seed: Option<&Object>,
     ) -> Result<Self> {
         let Some(seed) = seed else { return Ok(Self::unseeded(kind)) };
-        let sequence = match seed.cast::<PySeedSequence>() {
-            Ok(sequence) => sequence.clone(),
-            Err(_) => Bound::new(seed.py(), PySeedSequence::of(operation, seed)?)?,
-        };
+        let sequence = sequence_of(operation, seed)?;
         let generator = Generator::new(kind, sequence.get().sequence());
         Ok(Self { seed_seq: Some(sequence.unbind()).into(), ..Self::over(generator) })
     }
@@ -79,7 +77,22 @@ impl PyBitGenerator {
         elements: usize,
         job: impl FnOnce(&mut Generator) -> polyad::Result<T> + Send,
     ) -> Result<T> {
-        Ok(work(py, elements, || self.shared.with(elements, job))?)
+        Ok(work(py, elements, || with_generator(&self.shared, elements, job))?)
+    }
+
+    /// The draws of `job`. A compiled function makes them each time that it runs.
+    pub(super) fn draw<X: Tree + Send + Sync + 'static, Y: Tree + Send>(
+        &self,
+        (py, operation): (Python, &'static str),
+        elements: usize,
+        parameters: X,
+        job: impl Fn(&mut Generator, &X) -> polyad::Result<Y> + Send + Sync + 'static,
+    ) -> Result<Y> {
+        Ok(work(py, elements, || draw_as(operation, &self.shared, elements, &parameters, job))?)
+    }
+
+    pub(super) fn drop_spare_normal(&self) {
+        locked_generator(&self.shared).drop_spare_normal();
     }
 
     /// A copy of the generator as it is now.
@@ -146,7 +159,9 @@ impl PyBitGenerator {
         output: bool,
     ) -> Result<Option<Object<'py>>> {
         let size = Size::new("random_raw", size, &[])?;
-        let draws = self.with(py, size.elements(), |own| own.random_raw(&size.shape))?;
+        let (shape, elements) = (size.shape.clone(), size.elements());
+        let draws =
+            self.draw((py, "random_raw"), elements, (), move |own, ()| own.random_raw(&shape))?;
         output.then(|| size.deliver(py, draws)).transpose()
     }
 
@@ -185,6 +200,17 @@ impl PyPcg64 {
         let (py, jumps) = (slf.py(), jumps.map_or(Ok(1), modulo_period)?);
         PyBitGenerator::over(slf.as_super().get().snapshot(py)?.jumped(jumps)?).into_object(py)
     }
+}
+
+/// `seed` if it is a `SeedSequence`, or else the one that it makes.
+pub(super) fn sequence_of<'py>(
+    operation: &'static str,
+    seed: &Object<'py>,
+) -> Result<Bound<'py, PySeedSequence>> {
+    Ok(match seed.cast::<PySeedSequence>() {
+        Ok(sequence) => sequence.clone(),
+        Err(_) => Bound::new(seed.py(), PySeedSequence::of(operation, seed)?)?,
+    })
 }
 
 /// Any integer, modulo the period of PCG64.

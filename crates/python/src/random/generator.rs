@@ -44,6 +44,10 @@ impl PyGenerator {
         Ok(self.0.bits(py).get().spawn(py, n_children)?.into_iter().map(Self::on).collect())
     }
 
+    fn _to_bytes(&self, py: Python) -> Result<Vec<u8>> {
+        self.0.with(py, 0, |own| Ok(own.to_bytes()))
+    }
+
     /// Loads the pickles that hold a generator's bytes.
     #[classmethod]
     fn _from_bytes(class: &Bound<PyType>, bytes: &[u8]) -> Result<Self> {

@@ -9,7 +9,7 @@ use pyo3::types::{PyBool, PyBytes, PyInt, PyList};
 
 use super::generator::PyGenerator;
 use super::random_state::PyRandomState;
-use super::stream::{Size, Stream, inline_number};
+use super::stream::{Size, Stream, inline_number, is_staged};
 use crate::Object;
 use crate::arguments::{Integers, is_list_or_tuple, length};
 use crate::dtype::PyDType;
@@ -67,6 +67,7 @@ impl Stream {
             high => high?,
         };
         if size.is_none()
+            && !is_staged()
             && kind.dtype == DType::I64
             && let [Some(Scalar::Int(low)), Some(Scalar::Int(high))] =
                 [&low, &high].map(inline_number)
@@ -81,15 +82,15 @@ impl Stream {
                 false => from_constant(py, Constant::of(draw), false),
             };
         }
-        let (size, [low, high]) =
-            (Size::new(operation, size, &[&low, &high])?, [&low, &high].map(Value::operand));
-        let draws = self.with(py, size.elements(), |own| {
-            let draws = match is_inclusive {
-                true => own.integers_inclusive(low, high, &size.shape, kind.dtype),
-                false => own.integers(low, high, &size.shape, kind.dtype),
-            };
-            draws.map_err(|error| error.during(operation))
-        })?;
+        let size = Size::new(operation, size, &[&low, &high])?;
+        let draws =
+            self.draw_in((py, operation), [&low, &high], &size, move |own, [low, high], shape| {
+                let draws = match is_inclusive {
+                    true => own.integers_inclusive(low, high, shape, kind.dtype),
+                    false => own.integers(low, high, shape, kind.dtype),
+                };
+                draws.map_err(|error| error.during(operation))
+            })?;
         if kind.is_plain { size.deliver(py, draws) } else { size.deliver_typed(py, draws) }
     }
 

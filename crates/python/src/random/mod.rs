@@ -14,7 +14,7 @@ mod stream;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use polyad::random::Generator;
+use polyad::random::{Generator, SharedGenerator};
 use pyo3::prelude::*;
 
 use self::generator::default_rng;
@@ -39,6 +39,18 @@ pub(crate) fn with_generator<'py, T: Send>(
     job: impl FnOnce(&mut Generator) -> polyad::Result<T> + Send,
 ) -> Result<T> {
     default_rng(py, seed)?.get().0.with(py, usize::MAX, job)
+}
+
+/// The stream of `object`, if that is a generator or a bit generator.
+pub(crate) fn stream_of(object: &Object) -> Option<SharedGenerator> {
+    let bits = match object {
+        _ if let Ok(own) = object.cast::<generator::PyGenerator>() => own.get().0.bits(object.py()),
+        _ if let Ok(own) = object.cast::<random_state::PyRandomState>() => {
+            own.get().0.bits(object.py())
+        }
+        _ => object.cast::<bit_generator::PyBitGenerator>().ok()?.clone(),
+    };
+    Some(bits.get().shared.clone())
 }
 
 /// Locks a value that is used only under the GIL. No Python code may run while it is held, so no

@@ -1,7 +1,8 @@
 //! The methods that draw vectors and matrices.
 
-use polyad::DType;
 use polyad::random::{Counting, Factorisation, Generator, MultivariateNormal};
+use polyad::{Array, DType};
+use polyad_array::raw;
 use polyad_core::bail;
 use polyad_core::layout::broadcast_shapes;
 use pyo3::exceptions::PyRuntimeWarning;
@@ -9,7 +10,7 @@ use pyo3::prelude::*;
 
 use super::generator::PyGenerator;
 use super::random_state::PyRandomState;
-use super::stream::{Size, Stream};
+use super::stream::{Size, Stream, is_staged};
 use crate::Object;
 use crate::arguments::{Integers, length, saturated};
 use crate::class::PyArray;
@@ -29,6 +30,18 @@ impl Stream {
         if !matches!(check_valid, "warn" | "raise" | "ignore") {
             bail!(Value, NAME, "`check_valid` is {check_valid:?}"; "use warn, raise or ignore");
         }
+        let (shape, elements) = (size.shape.clone(), size.elements().saturating_mul(cov.size()));
+        if is_staged() && (mean.is_traced() || cov.is_traced()) {
+            let draws = self.draw_with(
+                (py, NAME),
+                elements,
+                [mean.clone(), cov.clone()],
+                move |own, [mean, cov]| {
+                    own.multivariate_normal(&MultivariateNormal::new(mean, cov, how)?, &shape)
+                },
+            );
+            return draws.map(PyArray::new);
+        }
         let (distribution, is_valid) = cov.run(|cov| {
             let distribution = MultivariateNormal::new(mean, cov, how)?;
             let is_valid = check_valid == "ignore" || distribution.is_valid(tol)?;
@@ -44,25 +57,31 @@ impl Stream {
                 c"multivariate_normal: the covariance is not symmetric positive-semidefinite";
             PyErr::warn(py, &py.get_type::<PyRuntimeWarning>(), message, 1)?;
         }
-        let elements = size.elements().saturating_mul(cov.size());
-        let draw = |own: &mut Generator| own.multivariate_normal(&distribution, &size.shape);
-        self.with(py, elements, draw).map(PyArray::new)
+        let draw =
+            move |own: &mut Generator, (): &()| own.multivariate_normal(&distribution, &shape);
+        self.draw_with((py, NAME), elements, (), draw).map(PyArray::new)
     }
 
     fn multinomial(&self, n: Value, pvals: Input, size: Option<Integers>) -> Result<PyArray> {
-        let (py, pvals, mut size) = (pvals.py(), &*pvals, Size::new("multinomial", size, &[&n])?);
+        const NAME: &str = "multinomial";
+        let (py, mut size) = (pvals.py(), Size::new(NAME, size, &[&n])?);
         let (outcomes, stack) = pvals.shape().split_last().unwrap_or((&1, &[]));
         if !size.is_given {
-            size.shape = broadcast_shapes("multinomial", [&size.shape[..], stack].into_iter())?;
+            size.shape = broadcast_shapes(NAME, [&size.shape[..], stack].into_iter())?;
         }
-        let (n, elements) = (n.operand(), size.elements().saturating_mul(*outcomes));
-        self.with(py, elements, |own| own.multinomial(n, pvals, &size.shape)).map(PyArray::new)
+        let elements = size.elements().saturating_mul(*outcomes);
+        let parameters = [raw::operand_as(NAME, &n.operand(), DType::I64)?, pvals.clone()];
+        let draws = self.draw_with((py, NAME), elements, parameters, move |own, [n, pvals]| {
+            own.multinomial(n, pvals, &size.shape)
+        });
+        draws.map(PyArray::new)
     }
 
     fn dirichlet(&self, alpha: Input, size: Option<Integers>) -> Result<PyArray> {
-        let (py, alpha, size) = (alpha.py(), &*alpha, Size::new("dirichlet", size, &[])?);
+        let (py, size) = (alpha.py(), Size::new("dirichlet", size, &[])?);
         let elements = size.elements().saturating_mul(alpha.size());
-        self.with(py, elements, |own| own.dirichlet(alpha, &size.shape)).map(PyArray::new)
+        let draw = move |own: &mut Generator, alpha: &Array| own.dirichlet(alpha, &size.shape);
+        self.draw_with((py, "dirichlet"), elements, alpha.clone(), draw).map(PyArray::new)
     }
 }
 
@@ -154,7 +173,7 @@ impl PyGenerator {
             "count" => (Counting::Items, usize::MAX),
             _ => bail!(Value, NAME, "there is no method {method:?}"; "use marginals or count"),
         };
-        let draws = self.0.with(py, elements, |own| {
+        let draws = self.0.draw_with((py, NAME), elements, colors.clone(), move |own, colors| {
             own.multivariate_hypergeometric(colors, nsample as i64, &size.shape, how)
         });
         draws.map(PyArray::new)
@@ -173,7 +192,8 @@ impl PyGenerator {
     ) -> Result<PyArray> {
         let (mut size, dtype) = (Size::new("orthogonal", size, &[])?, given(dtype));
         size.shape.extend([length("orthogonal", n)?, length("orthogonal", m.unwrap_or(n))?]);
-        let draw = |own: &mut Generator| own.orthogonal(&size.shape, dtype.unwrap_or(DType::F64));
-        self.0.with(py, size.elements(), draw).map(PyArray::new)
+        let (elements, dtype) = (size.elements(), dtype.unwrap_or(DType::F64));
+        let draw = move |own: &mut Generator, (): &()| own.orthogonal(&size.shape, dtype);
+        self.0.draw_with((py, "orthogonal"), elements, (), draw).map(PyArray::new)
     }
 }

@@ -1,13 +1,13 @@
 //! The `RandomState` class, and the module's functions, which are the methods of a shared one.
 
-use polyad::random::BitGenerator;
+use polyad::random::{BitGenerator, Generator};
 use polyad_core::bail;
 use pyo3::exceptions::PyRuntimeWarning;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyTuple, PyType};
 
-use super::bit_generator::PyBitGenerator;
+use super::bit_generator::{PyBitGenerator, sequence_of};
 use super::generator::as_bit_generator;
 use super::stream::Stream;
 use super::{seed, state};
@@ -56,7 +56,7 @@ impl PyRandomState {
                 PyBitGenerator::over(seed::legacy("RandomState", seed)?).into_object(py)?
             }
         };
-        bits.get().shared.drop_spare_normal();
+        bits.get().drop_spare_normal();
         Ok(Self(Stream::new(bits, true)))
     }
 
@@ -143,9 +143,10 @@ fn seed_shared(py: Python, seed: Option<&Object>) -> Result<()> {
     match (bits.get().kind, seed) {
         (BitGenerator::Mt19937, _) => shared.seed(py, seed)?,
         (kind, None) => bits.get().shared.unseed(kind),
-        (kind, _) => {
-            bits.get().shared.reset(PyBitGenerator::seeded("seed", kind, seed)?.snapshot(py)?)
-        }
+        (kind, Some(seed)) => bits
+            .get()
+            .shared
+            .reset(Generator::new(kind, sequence_of("seed", seed)?.get().sequence())),
     }
     Ok(())
 }
@@ -160,7 +161,7 @@ fn get_bit_generator(py: Python<'_>) -> Result<Bound<'_, PyBitGenerator>> {
 #[pyfunction]
 fn set_bit_generator(bitgen: &Object) -> Result<()> {
     let bits = as_bit_generator("set_bit_generator", bitgen)?;
-    bits.get().shared.drop_spare_normal();
+    bits.get().drop_spare_normal();
     shared(bitgen.py())?.get().0.replace_bits(bits);
     Ok(())
 }

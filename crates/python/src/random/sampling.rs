@@ -15,7 +15,7 @@ use crate::Object;
 use crate::arguments::{Integers, is_list_or_tuple, length};
 use crate::class::{PyArray, check_takes_writes};
 use crate::error::{Result, type_name};
-use crate::input::{Input, unshared};
+use crate::input::{Input, unshared, work};
 use crate::output::{Out, store_all};
 
 /// The value of `x` if it is 0-d. It then stands for the integers below that value.
@@ -32,17 +32,42 @@ fn count(operation: &'static str, x: &Array) -> Result<Option<usize>> {
     length(operation, count).map(Some)
 }
 
+fn len_along(operation: &'static str, x: &Array, axis: isize) -> Result<usize> {
+    Ok(x.shape()[polyad_core::resolve_axis(operation, axis, x.ndim())?])
+}
+
+/// The sub-arrays at `indices`. They are taken apart from the draw, so that they have derivatives.
+fn taken(
+    (py, operation): (Python, &'static str),
+    x: &Array,
+    indices: &Array,
+    axis: isize,
+) -> Result<Array> {
+    let take = || unshared(x.take(indices, axis)?);
+    Ok(work(py, x.size().max(indices.size()), take).map_err(|error| error.during(operation))?)
+}
+
 impl Stream {
     fn choice<'py>(
         &self,
         a: &Object<'py>,
         size: Option<Integers>,
         (Flag(replace), p): (Flag, Option<Input>),
-        how: Sampling,
+        (axis, shuffle): (isize, bool),
     ) -> Result<Object<'py>> {
         let (py, size) = (a.py(), Size::new("choice", size, &[])?);
-        let how = p.iter().fold(how.replace(replace), |how, p| how.probabilities(p));
-        let elements = size.elements().max(p.map_or(0, |p| p.size()));
+        let (p, how) = (p.as_deref().cloned(), Sampling::new().replace(replace).shuffle(shuffle));
+        let elements = size.elements().max(p.as_ref().map_or(0, Array::size));
+        let indices = |count: usize, elements| {
+            let shape = size.shape.clone();
+            self.draw_with((py, "choice"), elements, p, move |own, p| {
+                own.choice_indices(
+                    count,
+                    &shape,
+                    p.iter().fold(how.clone(), Sampling::probabilities),
+                )
+            })
+        };
         let input = match Input::of(a).map_err(PyErr::from) {
             // No array holds strings or other objects, but one of them can be picked.
             Err(error) if error.is_instance_of::<PyTypeError>(py) && is_list_or_tuple(a) => {
@@ -52,9 +77,7 @@ impl Stream {
                         "write `[a[i] for i in choice(len(a), size)]`"
                     );
                 }
-                let count = a.len()?;
-                let index = self.with(py, elements, |own| own.choice_indices(count, &[], how))?;
-                return Ok(a.get_item(index.item::<i64>()?)?);
+                return Ok(a.get_item(indices(a.len()?, elements)?.item::<i64>()?)?);
             }
             input => input?,
         };
@@ -70,11 +93,13 @@ impl Stream {
             true => elements.max(count.unwrap_or(items.size())),
             false => elements,
         };
-        let sample = self.with(py, elements, |own| match count {
-            Some(count) => own.choice_indices(count, &size.shape, how),
-            None => unshared(own.choice(items, &size.shape, how)?),
-        })?;
-        if count.is_some() { size.deliver(py, sample) } else { size.deliver_typed(py, sample) }
+        match count {
+            Some(count) => size.deliver(py, indices(count, elements)?),
+            None => {
+                let chosen = indices(len_along("choice", items, axis)?, elements)?;
+                size.deliver_typed(py, taken((py, "choice"), items, &chosen, axis)?)
+            }
+        }
     }
 
     fn permutation(&self, x: &Object, axis: isize) -> Result<PyArray> {
@@ -82,9 +107,13 @@ impl Stream {
             bail!(Axis, "permutation", "a {} has no axis", type_name(x); "pass an integer or an array");
         }
         let (py, x) = (x.py(), &*Input::of(x)?);
+        let order =
+            |len| self.draw_with((py, "permutation"), len, (), move |own, ()| own.permutation(len));
         let shuffled = match count("permutation", x)? {
-            Some(count) => self.with(py, count, |own| own.permutation(count)),
-            None => self.with(py, x.size(), |own| unshared(own.shuffled(x, axis)?)),
+            Some(count) => order(count),
+            None => {
+                taken((py, "permutation"), x, &order(len_along("permutation", x, axis)?)?, axis)
+            }
         };
         shuffled.map(PyArray::new)
     }
@@ -116,11 +145,13 @@ impl Stream {
         targets: Vec<Out>,
         axis: isize,
     ) -> Result<()> {
-        let mut arrays = Vec::from_iter(targets.iter().map(|target| target.array.clone()));
+        let arrays = Vec::from_iter(targets.iter().map(|target| target.array.clone()));
         arrays.iter().try_for_each(|x| check_takes_writes(operation, x))?;
         let elements = arrays.iter().map(Array::size).fold(0, usize::saturating_add);
-        self.with(py, elements, |own| {
-            own.shuffle_together(&mut arrays, axis).map_err(|error| error.during(operation))
+        let arrays = self.draw_with((py, operation), elements, arrays, move |own, arrays| {
+            let mut arrays = arrays.clone();
+            own.shuffle_together(&mut arrays, axis).map_err(|error| error.during(operation))?;
+            Ok(arrays)
         })?;
         store_all(operation, &arrays, targets)
     }
@@ -142,7 +173,7 @@ impl PyGenerator {
         axis: isize,
         shuffle: bool,
     ) -> Result<Object<'py>> {
-        self.0.choice(a, size, (replace, p), Sampling::new().axis(axis).shuffle(shuffle))
+        self.0.choice(a, size, (replace, p), (axis, shuffle))
     }
 
     /// The integers below `x` in random order; or a copy of the array `x`, shuffled along `axis`.
@@ -170,9 +201,9 @@ impl PyGenerator {
             }
             None => None,
         };
-        let permuted = self.0.with(py, x.size(), |own| {
+        let permuted = self.0.draw_with((py, "permuted"), x.size(), x, move |own, x| {
             unshared(match (axis, order) {
-                (Some(axis), _) => own.permuted(&x, axis)?,
+                (Some(axis), _) => own.permuted(x, axis)?,
                 (None, Some(order)) => own.permuted_flat(&x.contiguous(order)?)?,
                 (None, None) => own.permuted_flat(&x.copy()?)?,
             })
@@ -220,7 +251,7 @@ impl PyRandomState {
         replace: Flag,
         p: Option<Input>,
     ) -> Result<Object<'py>> {
-        self.0.choice(a, size, (replace, p), Sampling::new())
+        self.0.choice(a, size, (replace, p), (0, true))
     }
 
     /// The integers below `x` in random order; or a copy of the array `x` with its rows shuffled.

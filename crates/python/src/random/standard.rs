@@ -57,11 +57,14 @@ impl Stream {
         (py, operation): (Python<'py>, &'static str),
         parameters: [&Value; N],
         (size, dtype, out): Options<'py>,
-        job: impl FnOnce(&mut Generator, [Operand; N], &[usize], DType) -> polyad::Result<Array> + Send,
+        job: impl Fn(&mut Generator, [Operand; N], &[usize], DType) -> polyad::Result<Array>
+        + Send
+        + Sync
+        + 'static,
     ) -> Result<Object<'py>> {
         let Some(out) = out else {
             let dtype = dtype.unwrap_or(DType::F64);
-            return self.draw((py, operation), parameters, size, |own, parameters, shape| {
+            return self.draw((py, operation), parameters, size, move |own, parameters, shape| {
                 job(own, parameters, shape, dtype)
             });
         };
@@ -79,12 +82,15 @@ impl Stream {
             );
         }
         let are_numbers = Size::new(operation, None, &parameters)?.shape.is_empty();
-        let (is_transposed, parameters) =
-            (are_numbers && target.is_contiguous(Order::F), parameters.map(Value::operand));
-        let draws = self.with(py, target.size(), |own| match is_transposed {
-            true => Ok(job(own, parameters, target.t().shape(), target.dtype())?.t()),
-            false => job(own, parameters, target.shape(), target.dtype()),
-        })?;
+        let (is_transposed, dtype) =
+            (are_numbers && target.is_contiguous(Order::F), target.dtype());
+        let shape = if is_transposed { target.t().shape().into() } else { target.shape().into() };
+        let size = Size { shape, is_given: true };
+        let draws =
+            self.draw_in((py, operation), parameters, &size, move |own, parameters, shape| {
+                job(own, parameters, shape, dtype)
+            })?;
+        let draws = if is_transposed { draws.t() } else { draws };
         out.store(operation, &draws)
     }
 }

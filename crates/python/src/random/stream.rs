@@ -3,7 +3,8 @@
 use std::sync::Mutex;
 
 use polyad::random::Generator;
-use polyad::{Array, Operand, Scalar};
+use polyad::{Array, Operand, Scalar, Tree};
+use polyad_array::raw;
 use polyad_core::PerAxis;
 use polyad_core::layout::broadcast_shapes;
 use pyo3::prelude::*;
@@ -52,18 +53,73 @@ impl Stream {
         })
     }
 
+    /// The draws of `job`. A compiled function makes them each time that it runs.
+    pub(super) fn draw_with<X: Tree + Send + Sync + 'static, Y: Tree + Send>(
+        &self,
+        call: (Python, &'static str),
+        elements: usize,
+        parameters: X,
+        job: impl Fn(&mut Generator, &X) -> polyad::Result<Y> + Send + Sync + 'static,
+    ) -> Result<Y> {
+        let is_legacy = self.is_legacy;
+        self.bits(call.0).get().draw(call, elements, parameters, move |generator, parameters| {
+            generator.set_legacy(is_legacy);
+            job(generator, parameters)
+        })
+    }
+
+    /// As `draw_with`, for `parameters` that may be plain numbers.
+    #[inline]
+    pub(super) fn draw_in<const N: usize>(
+        &self,
+        call: (Python, &'static str),
+        parameters: [&Value; N],
+        size: &Size,
+        job: impl Job<N>,
+    ) -> Result<Array> {
+        if !is_staged() {
+            let operands = parameters.map(Value::operand);
+            return self.with(call.0, size.elements(), |own| job(own, operands, &size.shape));
+        }
+        let (numbers, shape) = (parameters.map(inline_number), size.shape.clone());
+        let arrays = parameters.map(|value| raw::operand_array(&value.operand()).cloned());
+        self.draw_with(call, size.elements(), arrays, move |own, arrays| {
+            let operand = |at: usize| match (numbers[at], &arrays[at]) {
+                (Some(number), _) => number.into(),
+                (None, array) => array.as_ref().expect("it is not a number").into(),
+            };
+            job(own, std::array::from_fn(operand), &shape)
+        })
+    }
+
     /// The draws of `job`, in the shape of `size` or else of the parameters.
     pub(super) fn draw<'py, const N: usize>(
         &self,
         (py, operation): (Python<'py>, &'static str),
         parameters: [&Value; N],
         size: Option<Integers>,
-        job: impl FnOnce(&mut Generator, [Operand; N], &[usize]) -> polyad::Result<Array> + Send,
+        job: impl Job<N>,
     ) -> Result<Object<'py>> {
-        let (size, parameters) =
-            (Size::new(operation, size, &parameters)?, parameters.map(Value::operand));
-        size.deliver(py, self.with(py, size.elements(), |own| job(own, parameters, &size.shape))?)
+        let size = Size::new(operation, size, &parameters)?;
+        size.deliver(py, self.draw_in((py, operation), parameters, &size, job)?)
     }
+}
+
+/// Draws an array of some shape, for `N` parameters.
+pub(super) trait Job<const N: usize>:
+    Fn(&mut Generator, [Operand; N], &[usize]) -> polyad::Result<Array> + Send + Sync + 'static
+{
+}
+
+impl<F, const N: usize> Job<N> for F where
+    F: Fn(&mut Generator, [Operand; N], &[usize]) -> polyad::Result<Array> + Send + Sync + 'static
+{
+}
+
+/// Whether a draw goes into a program, and is not made now.
+#[inline]
+pub(super) fn is_staged() -> bool {
+    raw::Scope::current() == raw::Scope::Once
 }
 
 /// Returns one draw of `method` from the enclosing function, if `size` is absent and each parameter
@@ -71,6 +127,7 @@ impl Stream {
 macro_rules! return_if_single {
     ($stream:expr, $py:ident, $size:ident, $method:ident($($parameter:ident),*)) => {
         if $size.is_none()
+            && !$crate::random::stream::is_staged()
             $(&& let Some($parameter) = $crate::random::stream::inline_number(&$parameter)
                 .and_then($crate::random::stream::Parameter::from_number))*
         {
@@ -145,6 +202,7 @@ impl Size {
     /// The draws as an array, or as a plain number if there is one and no `size` was given.
     pub(super) fn deliver<'py>(&self, py: Python<'py>, draws: Array) -> Result<Object<'py>> {
         Ok(match draws.ndim() {
+            0 if !self.is_given && draws.is_traced() => from_array(py, draws, true)?,
             0 if !self.is_given => to_python(py, draws.to_scalar()?)?,
             _ => PyArray::new(draws).into_object(py)?,
         })

@@ -3,6 +3,7 @@
 
 mod control;
 mod graph;
+mod optim;
 mod programs;
 mod rules;
 mod script;
@@ -29,6 +30,7 @@ pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<tensor_array::PyTensorArray>()?;
     control::register(module)?;
     graph::register(module)?;
+    optim::register(module)?;
     script::register(module)?;
     transforms::register(module)
 }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use polyad_array::raw::Scope;
-use polyad_trace::raw::Cache;
+use polyad_trace::raw::{Cache, check_may_outlive_trace};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
@@ -95,6 +95,11 @@ impl Programs {
             for array in found.getattr("arrays")?.try_iter()? {
                 let array = array?;
                 Input::of(&array).map_or(Ok(()), |array| watch::note_read(&array, 0))?;
+            }
+            for generator in found.getattr("generators")?.try_iter()? {
+                crate::random::stream_of(&generator?)
+                    .iter()
+                    .try_for_each(check_may_outlive_trace)?;
             }
             Ok((result, rules, found.getattr("bindings")?))
         });

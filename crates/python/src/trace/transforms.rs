@@ -28,6 +28,7 @@ pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
         wrap_pyfunction!(jacobian, module)?,
         wrap_pyfunction!(vmap, module)?,
         wrap_pyfunction!(custom_vjp, module)?,
+        wrap_pyfunction!(checkpoint, module)?,
         wrap_pyfunction!(explain, module)?,
         wrap_pyfunction!(explain_kernels, module)?,
     ];
@@ -200,6 +201,13 @@ fn custom_vjp<'py>(rule: &Object<'py>, arguments: &Object<'py>) -> Result<Object
         },
     );
     custom(&tree)?.into_object(arguments.py(), Use::Result)
+}
+
+#[pyfunction(name = "_checkpoint")]
+fn checkpoint<'py>(function: &Object<'py>, arguments: &Object<'py>) -> Result<Object<'py>> {
+    const NAME: &str = "checkpoint";
+    let result = polyad::checkpoint(on_trees(NAME, function))(&PyTree::of(NAME, arguments)?)?;
+    result.into_object(function.py(), Use::Result)
 }
 
 #[pyfunction(name = "_explain")]

@@ -1,4 +1,4 @@
-//! Nested tuples, lists and dicts as trees.
+//! Nested tuples, lists, dicts and dataclasses as trees.
 
 use std::sync::Arc;
 
@@ -39,7 +39,7 @@ enum Item {
 enum TreeNode {
     /// An array or the like, by its index among the items.
     Item(usize),
-    /// `None` or a string, with its `repr`.
+    /// `None`, a string, a generator or a static field, with a text that tells it from others.
     Fixed(Py<PyAny>, String),
     Tuple(Vec<TreeNode>),
     List(Vec<TreeNode>),
@@ -47,6 +47,8 @@ enum TreeNode {
     NamedTuple(Py<PyAny>, String, Vec<TreeNode>),
     /// Holds an empty dict of the same class, and each key with its `repr` and value.
     Dict(Py<PyAny>, Vec<(Py<PyAny>, String, TreeNode)>),
+    /// Holds the class, and each attribute with its name.
+    Dataclass(Py<PyAny>, Vec<(Py<PyAny>, String, TreeNode)>),
 }
 
 /// What the objects of a tree are for.
@@ -84,7 +86,7 @@ impl PyTree {
     }
 
     /// What the text of its structure cannot tell apart: keys other than strings and integers,
-    /// whose `repr` need not be unique, and subclasses of `dict`.
+    /// whose `repr` need not be unique, subclasses of `dict`, dataclasses and their static fields.
     pub(super) fn opaque_keys(&self) -> &[Py<PyAny>] {
         self.opaque_keys.as_deref().unwrap_or_default()
     }
@@ -142,6 +144,13 @@ impl PyTree {
             {
                 for (key, _, child) in entries {
                     self.spread_axes(child, name, &axes.get_item(key)?, all)?;
+                }
+            }
+            TreeNode::Dataclass(class, fields) if axes.get_type().is(class) => {
+                for (_, field, child) in
+                    fields.iter().filter(|(.., child)| !matches!(child, TreeNode::Fixed(..)))
+                {
+                    self.spread_axes(child, name, &axes.getattr(field)?, all)?;
                 }
             }
             _ => bail!(
@@ -223,15 +232,52 @@ impl<'a> Reader<'a> {
         if object.is_instance_of::<PyDict>() {
             return self.dict(object, guide, depth);
         }
+        if crate::random::stream_of(object).is_some() {
+            return Ok(self.opaque(object, format!("generator@{:p}", object.as_ptr())));
+        }
+        let class = object.get_type();
+        if class.hasattr(intern!(py, "__dataclass_fields__"))?
+            && !class.hasattr(intern!(py, "__array__"))?
+        {
+            return self.dataclass(object, guide, depth);
+        }
         let item = Item::of(object).map_err(|cause| {
             let unknown = polyad_core::error!(
-                DType, self.operation, "a {} is not an array, a number, or a tuple, list or dict of them", type_name(object);
+                DType, self.operation, "a {} is not an array, a number, or a tuple, list, dict or dataclass of them", type_name(object);
                 "capture it in the function, or name it in `static_argnums`"
             );
             let (unknown, cause) = (PyErr::from(crate::error::Raised::from(unknown)), PyErr::from(cause));
             if cause.is_instance_of::<pyo3::exceptions::PyTypeError>(py) { unknown } else { cause }
         })?;
         Ok(self.push(item))
+    }
+
+    /// A value that is passed as it is, and gets programs of its own.
+    fn opaque(&mut self, object: &Object, text: String) -> TreeNode {
+        self.opaque_keys.push(object.clone().unbind());
+        TreeNode::Fixed(object.clone().unbind(), text)
+    }
+
+    fn dataclass(
+        &mut self,
+        object: &Object,
+        guide: Option<&TreeNode>,
+        depth: usize,
+    ) -> Result<TreeNode> {
+        let class = object.get_type().into_any().unbind();
+        self.opaque_keys.push(class.clone_ref(object.py()));
+        let mut guides = guide.into_iter().flat_map(TreeNode::children);
+        let attributes = python!(object.py(), "_dataclasses", "attributes").call1((object,))?;
+        let field = |attribute: PyResult<Object>| {
+            let ((name, value, is_static), guide): ((Object, Object, bool), _) =
+                (attribute?.extract()?, guides.next());
+            let node = match is_static {
+                true => self.opaque(&value, value.repr()?.to_string()),
+                false => self.node(&value, guide, depth + 1)?,
+            };
+            Ok((name.clone().unbind(), name.to_string(), node))
+        };
+        Ok(TreeNode::Dataclass(class, attributes.try_iter()?.map(field).collect::<Result<_>>()?))
     }
 
     fn dict(
@@ -274,7 +320,7 @@ impl TreeNode {
             Self::Tuple(nodes) | Self::List(nodes) | Self::NamedTuple(.., nodes) => {
                 (&nodes[..], &[][..])
             }
-            Self::Dict(_, entries) => (&[][..], &entries[..]),
+            Self::Dict(_, entries) | Self::Dataclass(_, entries) => (&[][..], &entries[..]),
             Self::Item(_) | Self::Fixed(..) => (&[][..], &[][..]),
         };
         listed.iter().chain(keyed.iter().map(|(.., node)| node))
@@ -311,6 +357,10 @@ impl TreeNode {
                     .try_for_each(|((key, ..), value)| dict.set_item(key, value))?;
                 dict
             }
+            Self::Dataclass(class, fields) => {
+                let names = Vec::from_iter(fields.iter().map(|(name, ..)| name));
+                python!(py, "_dataclasses", "assembled").call1((class, names, children()?))?
+            }
         })
     }
 
@@ -335,7 +385,7 @@ impl TreeNode {
                 visitor.note(name);
                 each(["(", ")"], visitor);
             }
-            Self::Dict(_, entries) => {
+            Self::Dict(_, entries) | Self::Dataclass(_, entries) => {
                 visitor.note('{');
                 for (_, key, child) in entries {
                     visitor.note(format_args!("{key}:"));

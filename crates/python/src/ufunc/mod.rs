@@ -37,6 +37,21 @@ const ALIASES: [(&str, Ufunc); 18] = [
     ("true_divide", Ufunc::Divide),
 ];
 
+const SPECIAL: [Ufunc; 12] = [
+    Ufunc::Betaln,
+    Ufunc::Digamma,
+    Ufunc::Erf,
+    Ufunc::Erfc,
+    Ufunc::Erfinv,
+    Ufunc::Expit,
+    Ufunc::Gammaln,
+    Ufunc::LogExpit,
+    Ufunc::LogNdtr,
+    Ufunc::Logit,
+    Ufunc::Ndtr,
+    Ufunc::Xlogy,
+];
+
 /// Adds each ufunc to `module`, or to its submodule `special` or `nn`, which must exist.
 pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
     let new = |ufunc| Bound::new(module.py(), PyUfunc { ufunc, vectorcall: shortcut::vectorcall });
@@ -46,7 +61,9 @@ pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
         let (home, path) = match ufunc {
             // It takes a number of decimals, so it is an ordinary function.
             Ufunc::Round => continue,
-            Ufunc::Erf | Ufunc::Erfc => (module.getattr("special")?.cast_into()?, "polyad.special"),
+            _ if SPECIAL.contains(&ufunc) => {
+                (module.getattr("special")?.cast_into()?, "polyad.special")
+            }
             Ufunc::Gelu | Ufunc::Sigmoid => (module.getattr("nn")?.cast_into()?, "polyad.nn"),
             _ => (module.clone(), "polyad"),
         };

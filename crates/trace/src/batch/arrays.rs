@@ -41,6 +41,7 @@ pub(super) fn apply(
         | ArrayOp::Part(_)
         | ArrayOp::Complex
         | ArrayOp::StopGradient
+        | ArrayOp::Barrier
         | ArrayOp::Transfer { .. } => (op.clone(), batch.spread()?),
         ArrayOp::View(view) => (ArrayOp::View(view.stacked(len)), batch.spread()?),
         ArrayOp::Reshape(shape) => {

@@ -40,12 +40,13 @@ impl Custom for MappedCustom {
         )
     }
 
-    fn forward(&self, inputs: Vec<Value>) -> Result<Forward> {
+    fn forward(&self, inputs: Vec<Value>, active: &[bool]) -> Result<Forward> {
         let (level, len) = (self.level, self.len);
         let (is_input_mapped, mut inner) = (self.is_mapped.clone(), None);
         let mut outputs =
             over_batch_at(level, "vmap", len, marked(inputs, &self.is_mapped), |inputs| {
-                let Forward { outputs, residuals, backward } = self.inner.forward(inputs)?;
+                let Forward { outputs, residuals, backward } =
+                    self.inner.forward(inputs, active)?;
                 inner = Some((outputs.len(), backward));
                 Ok([outputs, residuals].concat())
             })?;

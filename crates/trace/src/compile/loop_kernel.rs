@@ -146,6 +146,7 @@ fn add_array_op(
         ArrayOp::Reshape(shape) | Dynamic(DynamicOp::Reshape(shape)) => {
             builder.reshape(operands.remove(0), shape, operands)
         }
+        ArrayOp::Barrier => operands.remove(0),
         ArrayOp::Part(part) => builder.part(&operands[0], *part),
         ArrayOp::Complex => builder.complex(result.dtype, operands)?,
         ArrayOp::Require(..) => {

@@ -111,7 +111,7 @@ where
         Ok(self.note(&(self.functions.function)(&self.argument_of(inputs)?)?).values())
     }
 
-    fn forward(&self, inputs: Vec<Value>) -> Result<Forward> {
+    fn forward(&self, inputs: Vec<Value>, _: &[bool]) -> Result<Forward> {
         let (result, residual) = (self.functions.forward)(&self.argument_of(inputs)?)?;
         let (outputs, residuals) = (self.note(&result), Flat::of(&residual));
         let (functions, inputs) = (self.functions.clone(), self.inputs.clone());
@@ -156,9 +156,9 @@ impl Custom for StagedCustom {
         self.program.replay(inputs)
     }
 
-    fn forward(&self, mut inputs: Vec<Value>) -> Result<Forward> {
+    fn forward(&self, mut inputs: Vec<Value>, active: &[bool]) -> Result<Forward> {
         inputs.truncate(self.arity);
-        let forward = self.inner.forward(inputs)?;
+        let forward = self.inner.forward(inputs, &active[..self.arity])?;
         if !forward.outputs.iter().map(Value::ty).eq(self.program.output_types()) {
             bail!(DType, NAME, "the forward function's result is unlike the function's own"; "give both the same dtypes and shapes");
         }

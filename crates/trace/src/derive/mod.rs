@@ -4,6 +4,7 @@
 //! each, written in ordinary operations, so the backward pass can itself be differentiated, mapped
 //! or compiled. Forward mode is the backward pass of the backward pass.
 
+mod checkpoint;
 mod custom;
 mod gradient;
 mod jacobian;
@@ -14,6 +15,7 @@ mod step;
 mod sums;
 mod tape;
 
+pub use checkpoint::checkpoint;
 pub use custom::custom_vjp;
 pub(crate) use custom::staged;
 pub use gradient::{grad, stop_gradient, value_and_grad, value_and_grad_with_aux};

@@ -105,6 +105,9 @@ impl Tape {
         op: &Op,
         inputs: Vec<Value>,
     ) -> Result<Vec<Value>> {
+        if matches!(op, Op::Eager(eager) if eager.draws) {
+            return Err(crate::draw::differentiated_draw(operation));
+        }
         let (slots, mut primals): (Vec<_>, Vec<_>) =
             inputs.into_iter().map(|x| unwrapped(level, x)).unzip();
         let dependence = rules::dependence(op);

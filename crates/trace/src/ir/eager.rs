@@ -15,6 +15,8 @@ type Function = dyn Fn(&[Array]) -> Result<Vec<Array>> + Send + Sync;
 pub struct Eager {
     pub(crate) function: Arc<Function>,
     pub(crate) results: Vec<ArrayType>,
+    /// Whether it moves a random generator, and so must be called once each time, in its turn.
+    pub draws: bool,
 }
 
 impl Eager {

@@ -96,8 +96,16 @@ impl Op {
 
     /// See [`Program::has_effects`].
     pub(crate) fn has_effects(&self) -> bool {
-        matches!(self, Self::Array(ArrayOp::Dynamic(DynamicOp::Keep)))
-            || self.programs().any(|program| program.has_effects())
+        matches!(
+            self,
+            Self::Array(ArrayOp::Dynamic(DynamicOp::Keep)) | Self::Eager(Eager { draws: true, .. })
+        ) || self.programs().any(|program| program.has_effects())
+    }
+
+    /// See [`Program::draws`].
+    pub(crate) fn draws(&self) -> bool {
+        matches!(self, Self::Eager(Eager { draws: true, .. }))
+            || self.programs().any(|program| program.draws())
     }
 
     /// See [`Program::is_dynamic`].
@@ -176,8 +184,8 @@ impl Op {
 pub(crate) trait Custom: Send + Sync {
     fn call(&self, inputs: Vec<Value>) -> Result<Vec<Value>>;
 
-    /// As `call`, when the function is being differentiated.
-    fn forward(&self, inputs: Vec<Value>) -> Result<Forward>;
+    /// As `call`, when the function is being differentiated by the `active` inputs.
+    fn forward(&self, inputs: Vec<Value>, active: &[bool]) -> Result<Forward>;
 
     /// What `call` does, once that is staged.
     fn program(&self) -> Option<&Arc<Program>> {

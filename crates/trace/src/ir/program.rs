@@ -39,6 +39,7 @@ pub struct Program {
     /// An executable for each GPU, with the constants moved there.
     on_gpus: Memo<Device, Executable>,
     has_effects: OnceLock<bool>,
+    draws: OnceLock<bool>,
     is_dynamic: OnceLock<bool>,
     /// Its splits for differentiation.
     pub(crate) linear: Memo<Split, Linear>,
@@ -113,6 +114,11 @@ impl Program {
         *self
             .has_effects
             .get_or_init(|| self.equations.iter().any(|equation| equation.op.has_effects()))
+    }
+
+    /// Whether it moves a random generator anywhere.
+    pub(crate) fn draws(&self) -> bool {
+        *self.draws.get_or_init(|| self.equations.iter().any(|equation| equation.op.draws()))
     }
 
     /// Whether it has a dynamic type or operation anywhere.

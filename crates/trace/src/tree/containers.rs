@@ -33,7 +33,7 @@ macro_rules! impl_tree {
         impl $crate::Tree for $Struct {
             fn visit(&mut self, visitor: &mut $crate::Visitor) {
                 let Self { $($tree,)* $($($plain,)*)? } = self;
-                $($crate::Tree::visit($tree, visitor);)*
+                $(visitor.field(stringify!($tree), $tree);)*
                 $($(visitor.note(format_args!("{:?};", $plain));)*)?
             }
         }
@@ -105,7 +105,9 @@ impl<T: Tree, const N: usize> Tree for [T; N] {
 
 impl<T: Tree> Tree for Option<T> {
     fn visit(&mut self, visitor: &mut Visitor) {
-        visitor.each(self);
+        visitor.note('[');
+        self.iter_mut().for_each(|tree| tree.visit(visitor));
+        visitor.note(']');
     }
 }
 
@@ -133,7 +135,7 @@ macro_rules! tuples {
         impl<$($T: Tree),*> Tree for ($($T,)*) {
             fn visit(&mut self, visitor: &mut Visitor) {
                 visitor.note('(');
-                $(self.$position.visit(visitor);)*
+                $(visitor.field($position, &mut self.$position);)*
                 visitor.note(')');
             }
         }

@@ -2,12 +2,15 @@
 
 mod containers;
 pub mod leafwise;
+mod names;
 
 use std::fmt::{self, Debug, Write};
 
 use polyad_array::Array;
 use polyad_core::{Result, bail};
 
+use self::names::Names;
+pub use self::names::{named_arrays, with_named_arrays};
 use crate::TensorArray;
 use crate::ir::Value;
 use crate::outline::{Join, Outline};
@@ -31,6 +34,7 @@ pub struct Visitor(Task);
 enum Task {
     Collect(Flat),
     Replace(std::vec::IntoIter<Leaf>, Result<()>),
+    Name(Names),
 }
 
 #[derive(Clone)]
@@ -69,6 +73,16 @@ impl Visitor {
         }
     }
 
+    /// Visits a `tree` within, under the name that its arrays have in a file.
+    pub fn field(&mut self, name: impl fmt::Display, tree: &mut impl Tree) {
+        let Task::Name(names) = &mut self.0 else { return tree.visit(self) };
+        names.path.push(name.to_string());
+        tree.visit(self);
+        if let Task::Name(names) = &mut self.0 {
+            names.path.pop();
+        }
+    }
+
     /// Collects the leaf that `give` makes, or hands the next one to `take`.
     fn exchange(&mut self, give: impl FnOnce() -> Leaf, take: impl FnOnce(Leaf) -> Result<()>) {
         match &mut self.0 {
@@ -82,6 +96,7 @@ impl Visitor {
                     *outcome = Err(error);
                 }
             }
+            Task::Name(names) => names.add(),
         }
     }
 
@@ -106,7 +121,7 @@ impl Visitor {
 
     fn each<'a, T: Tree + 'a>(&mut self, trees: impl IntoIterator<Item = &'a mut T>) {
         self.note('[');
-        trees.into_iter().for_each(|tree| tree.visit(self));
+        trees.into_iter().enumerate().for_each(|(position, tree)| self.field(position, tree));
         self.note(']');
     }
 
@@ -117,7 +132,7 @@ impl Visitor {
         self.note('{');
         for (key, tree) in entries {
             self.note(format_args!("{key:?}:"));
-            tree.visit(self);
+            self.field(fmt::from_fn(|f| f.write_str(format!("{key:?}").trim_matches('"'))), tree);
         }
         self.note('}');
     }

@@ -217,7 +217,10 @@ pub(super) fn at_run_time(
     };
     let operands =
         step.inputs_from(0).into_iter().map(Value::Array).chain(cotangents.into_iter().flatten());
-    let terms =
-        bind("grad", &Op::Eager(Eager { function: Arc::new(pull), results }), operands.collect())?;
+    let terms = bind(
+        "grad",
+        &Op::Eager(Eager { function: Arc::new(pull), results, draws: false }),
+        operands.collect(),
+    )?;
     zip(wanted, terms).try_for_each(|(input, term)| step.give_value(input, term))
 }

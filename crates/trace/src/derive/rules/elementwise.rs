@@ -1,6 +1,6 @@
 //! Functions of each element.
 
-use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2, LN_10};
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2, LN_10, PI};
 
 use polyad_array::{Array, raw};
 use polyad_core::primitive::{BinaryOp, UnaryOp};
@@ -39,11 +39,14 @@ fn slope(op: UnaryOp, x: &Array, y: &Array, g: &Array) -> Result<Array> {
         Cbrt => g.divide(y.square()?.multiply(3)?),
         Cos => g.multiply(x.sin()?.negative()?),
         Cosh => g.multiply(x.sinh()?),
+        Digamma => g.multiply(trigamma(x)?),
         Erf => g.multiply(bell(1.0)?.multiply(FRAC_2_SQRT_PI)?),
         Erfc => g.multiply(bell(1.0)?.multiply(-FRAC_2_SQRT_PI)?),
+        Erfinv => g.multiply(y.square()?.exp()?.divide(FRAC_2_SQRT_PI)?),
         Exp => g.multiply(y),
         Exp2 => g.multiply(y.multiply(LN_2)?),
         Expm1 => g.multiply(x.exp()?),
+        Gammaln => g.multiply(x.digamma()?),
         Gelu => {
             let below = x.multiply(-FRAC_1_SQRT_2)?.erfc()?.multiply(0.5)?;
             let density = bell(0.5)?.multiply(0.5 * FRAC_2_SQRT_PI * FRAC_1_SQRT_2)?;
@@ -72,6 +75,26 @@ fn slope(op: UnaryOp, x: &Array, y: &Array, g: &Array) -> Result<Array> {
             unreachable!("it has no derivative")
         }
     }
+}
+
+/// The derivative of `digamma`: by reflection, ten steps of its recurrence, and the asymptotic series.
+fn trigamma(x: &Array) -> Result<Array> {
+    const BERNOULLI: [f64; 7] =
+        [7.0 / 6.0, -691.0 / 2730.0, 5.0 / 66.0, -1.0 / 30.0, 1.0 / 42.0, -1.0 / 30.0, 1.0 / 6.0];
+    let (dtype, x) = (x.dtype(), &x.astype(x.dtype().promote(DType::F32))?);
+    let is_reflected = x.less(0)?;
+    let positive = is_reflected.select(one_minus(x)?, x)?;
+    let inverse = positive.add(10)?.reciprocal()?;
+    let square = inverse.square()?;
+    let series =
+        BERNOULLI.iter().try_fold(x.zeros_like()?, |sum, &b| sum.add(b)?.multiply(&square))?;
+    let mut sum = series.add(1)?.multiply(&inverse)?.add(square.multiply(0.5)?)?;
+    for step in (0..10).rev() {
+        sum = sum.add(positive.add(step)?.reciprocal()?.square()?)?;
+    }
+    let sine = is_reflected.select(x.subtract(x.round()?)?, 0.5)?.multiply(PI)?.sin()?;
+    let reflected = sine.square()?.reciprocal()?.multiply(PI * PI)?.subtract(&sum)?;
+    is_reflected.select(reflected, sum)?.astype(dtype)
 }
 
 fn one_minus(x: &Array) -> Result<Array> {

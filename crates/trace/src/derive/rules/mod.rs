@@ -79,6 +79,7 @@ pub(super) fn dependence(op: &Op) -> Dependence {
             | ArrayOp::Sparse(_) => Smooth,
             ArrayOp::View(_) | ArrayOp::Reshape(_) | ArrayOp::Part(_) | ArrayOp::Complex => Linear,
             ArrayOp::Update { .. } | ArrayOp::Require(..) | ArrayOp::Transfer { .. } => Linear,
+            ArrayOp::Barrier => Linear,
         },
         Op::List(ListOp::Length | ListOp::Locate(_) | ListOp::StopGradient) | Op::Constant(_) => {
             None
@@ -148,7 +149,7 @@ pub(super) fn forward(
         }
         Op::Loop(node) => loops::forward(operation, node, &inputs, active, lasting),
         Op::Custom(custom) => {
-            let Forward { outputs, residuals, backward } = custom.forward(inputs)?;
+            let Forward { outputs, residuals, backward } = custom.forward(inputs, active)?;
             let types = outputs.iter().map(Value::ty).collect();
             Ok((outputs, Rule::Custom(backward, types), residuals))
         }
@@ -202,7 +203,7 @@ fn array(step: &mut Step, op: &ArrayOp, g: Array) -> Result<()> {
             step.give(1, || g.imag()?.negative())
         }
         ArrayOp::Update { view, add } => movement::update(step, view, *add, g),
-        ArrayOp::Require(..) => step.give(0, || Ok(g)),
+        ArrayOp::Require(..) | ArrayOp::Barrier => step.give(0, || Ok(g)),
         &ArrayOp::AsNorm { order, axes } => reduce::norm(step, order, axes, &g),
         ArrayOp::Transfer { from, .. } => step.give(0, || g.to_device(*from)),
         ArrayOp::Factor(_) | ArrayOp::StopGradient => unreachable!("it has a rule above, or none"),

@@ -11,7 +11,7 @@ const LONG_DRAW: usize = 1 << 15;
 
 /// A generator that threads take turns with. Unless it was given a seed, the operating system seeds it
 /// in each process that uses it, so forked children do not repeat one another.
-pub struct SharedGenerator(FairLock<Seeding>);
+pub struct LockedGenerator(FairLock<Seeding>);
 
 #[derive(Clone)]
 enum Seeding {
@@ -21,7 +21,7 @@ enum Seeding {
     Seeded(Generator),
 }
 
-impl SharedGenerator {
+impl LockedGenerator {
     /// A generator that continues from `generator`.
     pub fn new(generator: Generator) -> Self {
         Self(FairLock::new(Seeding::Seeded(generator)))
