@@ -70,13 +70,13 @@ def measure(prepare: Callable[[], Callable[[], Any]]) -> tuple[Any, float]:
     return np.asarray(run()), min(timeit.repeat(run, number=1, repeat=10))
 
 
-def compare(title: str, path: Path, feeds: Feeds) -> None:
+def compare(title: str, path: Path, feeds: Feeds, tolerance: float = 1e-4) -> None:
     turns = [partial(library, path, feeds) for library in (on_polyad, on_onnxruntime) * 3]
     with ProcessPoolExecutor(
         1, multiprocessing.get_context("spawn"), max_tasks_per_child=1
     ) as pool:
         results, times = zip(*pool.map(measure, turns), strict=True)
-    np.testing.assert_allclose(results[0], results[1], rtol=2e-3, atol=2e-4)
+    assert np.linalg.norm(results[0] - results[1]) < tolerance * np.linalg.norm(results[1])
     ours, theirs = min(times[::2]), min(times[1::2])
     print(f"{title:36}{ours * 1e3:9.2f} ms{theirs * 1e3:9.2f} ms{theirs / ours:7.2f}x", flush=True)
 
@@ -85,11 +85,21 @@ def main() -> None:
     from huggingface_hub import hf_hub_download
 
     print(f"{'':36}{'polyad':>12}{'onnxruntime':>12}{'speed':>8}")
-    encoder = Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))
-    for shape in (1, 32), (8, 128):
-        ids = rng.integers(1000, 20000, shape)
-        feeds = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-        compare(f"MiniLM, {shape[0]} x {shape[1]} tokens", encoder, feeds)
+    # In 8 bits, a difference in the last place moves a value by a whole step.
+    for title, name, tolerance in (
+        ("MiniLM", "model", 1e-4),
+        ("8-bit MiniLM", "model_quantized", 0.15),
+    ):
+        encoder = Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", f"onnx/{name}.onnx"))
+        for shape in (1, 32), (8, 128):
+            ids = rng.integers(1000, 20000, shape)
+            feeds = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+            compare(f"{title}, {shape[0]} x {shape[1]} tokens", encoder, feeds, tolerance)
+    name = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
+    # The first and the last scale are those of its noise.
+    feeds = {"input": rng.integers(3, 60, (1, 50)), "input_lengths": np.array([50])}
+    feeds["scales"] = np.array([0, 1, 0], "f4")
+    compare("Piper, 50 phonemes", Path(hf_hub_download("rhasspy/piper-voices", name)), feeds, 1e-2)
     with tempfile.TemporaryDirectory() as folder:
         write_residual_network(path := Path(folder, "residual.onnx"))
         compare("residual network, 2 images", path, {"x": rng.random((2, 3, 224, 224), "f4")})

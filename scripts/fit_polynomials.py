@@ -67,6 +67,7 @@ ERFC = Fit(
     (-1, 0.75),
     1,
 )
+NORMAL_TAIL = Fit("log(ndtr(-x))", lambda x: mp.log(mp.ncdf(-x)), (0, 5.5), 0.5)
 ERFINV = [
     Fit("erfinv(y) / y, in w - 3.125", lambda t: erfinv_ratio(t + 3.125), (-3.125, 3.125), 1.1),
     Fit(
@@ -87,6 +88,7 @@ WANTED = [
     ("POW_LOG_F32", LOG, "f64", 32),
     ("POW_EXP_F32", EXP, "f64", 25),
     ("POW_LOG_F64", LOG_TAIL, "f64", 64),
+    ("NORMAL_TAIL_F32", NORMAL_TAIL, "f32", 24),
     *((f"ERFINV_{piece}", fit, "f64", 54) for piece, fit in enumerate(ERFINV)),
 ]
 

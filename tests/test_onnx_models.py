@@ -164,12 +164,13 @@ def test_weights_are_variables_and_inner_values_can_be_fetched_or_fed():
         assert_same(graph.run({"x": x}, ["h"])["h"], x @ (w * scale), 8, scale=3000)
 
 
-def test_weights_are_held_about_once_whatever_the_shapes_fed():
+def test_weights_are_packed_once_whatever_is_fed_and_fetched():
     (layer, w), before = dense_layer(40_000), pa.memory.stats().live_bytes
     graph = pa.Graph.load(layer.SerializeToString())
     for rows in range(1, 20):
-        graph.run({"x": pa.ones((rows, 50), dtype="float32")})
-    assert pa.memory.stats().live_bytes - before < 1.2 * w.nbytes
+        graph.run({"x": pa.ones((rows, 50), dtype="float32")}, [*graph.outputs] * (1 + rows % 2))
+    # The graph has its variables, and beside them their packed form.
+    assert pa.memory.stats().live_bytes - before < 2.2 * w.nbytes
 
 
 @pytest.fixture
@@ -210,14 +211,14 @@ def test_external_data_that_is_cut_short(external):
 
 def test_all_that_is_unsupported_is_listed_at_once():
     text = """main (float[3] x) => (float[3] y) {
-        [first] a = own.Warp (x)  [second] b = RandomNormalLike (a)  [third] c = own.Warp (b)
+        [first] a = own.Warp (x)  [second] b = ImageDecoder (a)  [third] c = own.Warp (b)
         [fourth] y = Relu <sharpness = 2> (c)
     }"""
     with pytest.raises(ValueError) as caught:
         pa.Graph.load(model(text))
     assert str(caught.value).splitlines()[1:] == [
         '  the attribute "sharpness" of Relu, in "fourth"',
-        '  the operator RandomNormalLike, in "second"',
+        '  the operator ImageDecoder, in "second"',
         '  the operator own.Warp, in "first", "third"',
     ]
 

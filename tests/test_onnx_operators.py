@@ -13,9 +13,9 @@ from onnx.backend.test.case.node import collect_testcases
 
 pytestmark = pytest.mark.above_kernels
 
-KNOWN_LACKS = re.compile(
-    "polyad does not support:|has no dtype for|dropping at random|runtimes disagree"
-)
+KNOWN_LACKS = re.compile("polyad does not support:|has no dtype for|runtimes disagree")
+# These expect the draws of one generator, so only their types can be compared.
+DRAWN = re.compile("test_bernoulli|test_training_dropout(?!_zero_ratio)")
 
 
 @pytest.fixture(scope="module")
@@ -38,6 +38,8 @@ def assert_matches(got, want, case):
             assert_matches(got_item, wanted_item, case)
     elif want is None:
         assert got is None
+    elif DRAWN.match(case.name):
+        assert (got.dtype, got.shape) == (want.dtype, want.shape)
     elif want.dtype.kind in "biu":
         np.testing.assert_array_equal(np.asarray(got), want, strict=True)
     else:
@@ -78,4 +80,4 @@ def test_every_case(cases, subtests):
         except Exception:
             with subtests.test(case.name):
                 raise
-    assert counts["right"] >= 1800, counts
+    assert counts["right"] >= 1960, counts

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use polyad_core::Result;
 use polyad_trace::raw::Captured;
 
+use crate::fuse::Packs;
 use crate::nodes::Body;
 use crate::onnx::Header;
 use crate::{Port, Value, Values};
@@ -20,6 +21,7 @@ pub(crate) struct Definition {
     /// The variables that are a batch norm's statistics, which have no derivative.
     pub statistics: HashSet<String>,
     pub source: GraphSource,
+    pub packs: Packs,
 }
 
 pub(crate) enum GraphSource {

@@ -146,7 +146,15 @@ fn decode(bytes: Bytes, path: Option<&Path>) -> Result<Graph> {
         None => GraphSource::TensorFlow(body),
     };
     Ok(Graph::new(
-        Definition { inputs, spare_inputs, outputs, named, statistics, source },
+        Definition {
+            inputs,
+            spare_inputs,
+            outputs,
+            named,
+            statistics,
+            source,
+            packs: Default::default(),
+        },
         variables,
     ))
 }

@@ -2,7 +2,8 @@
 //!
 //! A model from a file becomes `nodes`, each of which calls ordinary operations, so that it can be
 //! differentiated and compiled like any function. A `traced` graph is a program already. For either
-//! kind, `run` runs it and `show` describes it. `export` turns a program into ONNX's nodes.
+//! kind, `run` runs it and `show` describes it. `fuse` replaces a model's layers by kernels, and `export`
+//! turns a program into ONNX's nodes.
 //!
 //! This crate is internal to polyad; depend on `polyad` instead.
 
@@ -11,6 +12,7 @@
 mod definition;
 mod export;
 mod file;
+mod fuse;
 mod graph;
 mod layers;
 mod listing;

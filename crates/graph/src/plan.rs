@@ -27,6 +27,9 @@ pub(crate) struct RunPlan {
     pub programs: Cache<Vec<Value>>,
     /// The types of arguments for which no program can be made.
     pub uncompiled: Memo<Vec<Signature>, ()>,
+    /// The schedule with kernels in it, if that is to run in place of the programs. It is made at the
+    /// first run that nothing traces.
+    pub fused: Memo<(), Option<Schedule>>,
 }
 
 /// The dtype and shape of an argument, or `None` if it is absent.

@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use polyad_array::raw::{Placement, common_device, without_repeats};
-use polyad_core::{Device, ErrorKind, Result, bail};
+use polyad_array::raw::{Placement, Scope, common_device, without_repeats};
+use polyad_core::{Device, ErrorKind, Order, Result, bail};
 use polyad_trace::raw::{Cache, Memo, snapshot};
 
 use crate::definition::GraphSource;
+use crate::fuse::fused;
 use crate::graph::port_of;
 use crate::listing::listed;
 use crate::nodes::{Body, ModelNode, Resources, Schedule, ValueScope};
@@ -23,8 +24,8 @@ impl Graph {
     /// Computes the outputs. `feeds` holds the inputs, and any variables whose values are to be
     /// overridden for this run.
     ///
-    /// The first run with each set of shapes compiles a program. Where a shape depends on the data,
-    /// the nodes run one by one instead.
+    /// The first run of a model from a file packs its weights, and later runs may have any shapes. A
+    /// model with loops, or on a GPU, is compiled for each set of shapes instead.
     ///
     /// # Errors
     /// If an input is missing or of the wrong type, a name is unknown, or an operation fails.
@@ -85,6 +86,7 @@ impl RunPlan {
             device: request.device,
             programs: Cache::default(),
             uncompiled: Memo::default(),
+            fused: Memo::default(),
         };
         let given =
             HashSet::from_iter(request.fed.iter().chain(&graph.changing).map(String::as_str));
@@ -149,9 +151,18 @@ impl RunPlan {
         arguments.extend(self.weights.iter().map(|(_, weight)| weight.clone()));
 
         let _placement = (!self.device.is_cpu()).then(|| Placement::on(self.device));
+        if Scope::current() == Scope::Eager
+            && let Some(schedule) = &*self.fused.get_or((), |()| self.fuse(graph))?
+        {
+            let packed = |result| match result {
+                Value::Array(x) => x.contiguous(Order::C).map(Value::Array),
+                other => Ok(other),
+            };
+            return self.evaluate(graph, schedule, &arguments)?.into_iter().map(packed).collect();
+        }
         if self.uncompiled.find(|known| *known == types).is_none() {
             let mut is_compiled = false;
-            let evaluate = |arguments: &Vec<Value>| self.evaluate(graph, arguments);
+            let evaluate = |arguments: &Vec<Value>| self.evaluate(graph, &self.schedule, arguments);
             let outcome = self.programs.call(evaluate, &arguments, |run| {
                 is_compiled = true;
                 run()
@@ -170,10 +181,41 @@ impl RunPlan {
             Value::Array(x) if !x.is_traced() => x.to_device(self.device).map(Value::Array),
             other => Ok(other),
         };
-        self.evaluate(graph, &arguments)?.into_iter().map(placed).collect()
+        self.evaluate(graph, &self.schedule, &arguments)?.into_iter().map(placed).collect()
     }
 
-    fn evaluate(&self, graph: &Graph, arguments: &[Value]) -> Result<Vec<Value>> {
+    /// The schedule with kernels in it, unless compiled programs would serve better. They do where there
+    /// is a loop, and where the shapes are fixed and there are no weights to pack.
+    fn fuse(&self, graph: &Graph) -> Result<Option<Schedule>> {
+        let is_traced = matches!(graph.definition.source, GraphSource::Traced(_));
+        let is_fixed = |port: &Port| port.shape().is_some_and(|shape| !shape.contains(&None));
+        let are_fixed = self.ports.iter().all(is_fixed);
+        if is_traced || !self.device.is_cpu() || self.schedule.nodes().any(|node| node.has_loop()) {
+            return Ok(None);
+        }
+        let arrays = self.weights.iter().chain(self.constants.iter()).filter_map(
+            |(name, value)| match value {
+                Value::Array(x) => Some((name, x)),
+                _ => None,
+            },
+        );
+        let given = self.arguments.iter().map(String::as_str).collect();
+        let fused = fused(
+            &self.schedule,
+            &self.wanted,
+            &given,
+            &arrays.collect(),
+            &graph.definition.packs,
+        )?;
+        Ok((fused.has_packed_weights || !are_fixed).then_some(fused.schedule))
+    }
+
+    fn evaluate(
+        &self,
+        graph: &Graph,
+        schedule: &Schedule,
+        arguments: &[Value],
+    ) -> Result<Vec<Value>> {
         let names = self.arguments.iter().map(String::as_str);
         let names = names.chain(self.weights.iter().map(|(name, _)| name));
         let known = names.zip(arguments).chain(self.constants.iter());
@@ -181,7 +223,7 @@ impl RunPlan {
             return traced.evaluate(&known.collect(), &self.wanted);
         }
         let known = known.map(|(name, value)| (name, value.clone()));
-        ValueScope::outermost(&Resources::default(), known).run(&self.schedule, &self.wanted)
+        ValueScope::outermost(&Resources::default(), known).run(schedule, &self.wanted)
     }
 }
 

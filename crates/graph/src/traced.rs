@@ -118,6 +118,7 @@ impl Graph {
         let definition = Definition {
             inputs: arguments[..inputs.len()].to_vec(),
             spare_inputs: Vec::new(),
+            packs: Default::default(),
             outputs: results[..output_count].to_vec(),
             named: results.clone(),
             statistics: HashSet::new(),

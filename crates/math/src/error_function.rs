@@ -2,7 +2,8 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, SQRT_2};
 
-use crate::exponential::exp_of_sum;
+use crate::exponential::{exp_of_sum, moderate_exp};
+use crate::polynomials::NORMAL_TAIL_F32;
 use crate::real::{Real, at_most, is_negative, pick, polynomial, real};
 
 /// Beyond this, `erfc` is zero in either precision.
@@ -59,4 +60,15 @@ pub fn gelu<F: Real>(x: F) -> F {
     let share = far / far.mul_add(real(2.0 * SQRT_2), real(2.0));
     let share = flattened(far * real(FRAC_1_SQRT_2)).mul_add(share, share);
     (-share).mul_add(decay(far, 0.5), pick(zero.less(x), x, zero)).copysign(x)
+}
+
+/// [`gelu`] without a division. Unlike the others its error is absolute, as is that of a formula with
+/// `1 + erf`: within 4 ULP of `x`.
+#[inline(always)]
+pub fn quick_gelu(x: f32) -> f32 {
+    // Beyond this the tail is lost when it is added to 1.
+    const FAR: f32 = 5.5;
+    let far = at_most(x.abs(), FAR.into());
+    let tail = moderate_exp(polynomial(NORMAL_TAIL_F32, far));
+    x * pick(x < 0.0, pick(far < FAR, tail, 0.0), 1.0 - tail)
 }

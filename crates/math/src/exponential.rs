@@ -63,6 +63,14 @@ pub fn exp2<F: Real>(x: F) -> F {
     rebuild(shifted, (x - (shifted - rounder())) * real(LN_2), vanishes)
 }
 
+/// `exp(x)` where that is a normal number.
+#[inline(always)]
+pub(crate) fn moderate_exp<F: Real>(x: F) -> F {
+    let (shifted, r) = reduce(x);
+    let scale = power_of_two(shifted);
+    scale.mul_add(small_expm1(F::PRECISION.exp, r), scale)
+}
+
 /// `exp(x) - 1` where `2^n` is a normal number.
 #[inline(always)]
 fn moderate_expm1<F: Real>(x: F) -> F {

@@ -25,7 +25,7 @@ mod real;
 mod trig;
 
 pub use division::{floor_divide, remainder};
-pub use error_function::{erf, erfc, gelu};
+pub use error_function::{erf, erfc, gelu, quick_gelu};
 pub use exponential::{cosh, exp, exp2, expm1, sigmoid, sinh, tanh};
 pub use inverse_trig::{acos, asin, atan, atan2};
 pub use logarithm::{acosh, asinh, atanh, log, log1p, log2, log10, logaddexp};

@@ -12,10 +12,11 @@ def normal(*shape):
     return rng.standard_normal(shape, np.float32)
 
 
-def write(build, **feeds):
+def write(build, any_batch=False, **feeds):
     """The graph of `build`, its outputs, and the gradient by `x` of the sum of the first."""
+    shapes = {name: (None, *a.shape[1:]) if any_batch else a.shape for name, a in feeds.items()}
     with tf.Graph().as_default() as graph, v1.Session() as session:
-        inputs = {name: v1.placeholder(a.dtype, a.shape, name) for name, a in feeds.items()}
+        inputs = {name: v1.placeholder(a.dtype, shapes[name], name) for name, a in feeds.items()}
         results = enumerate(tf.nest.flatten(build(**inputs)))
         outputs = [tf.identity(value, f"out{number}") for number, value in results]
         path = Path(__file__).with_name(f"operators_{build.__name__}.pb")
@@ -126,6 +127,44 @@ def lists(x, i):
     ]
 
 
+def preprocessing(x, i):
+    """What Keras's resizing, attention and loss layers use."""
+    square, results = x[:, :, :, 0], [raw.L2Loss(t=tf.roll(x, [2, -1, 1], [1, -2, 1]) * x)]
+    for size in [(3, 4), (9, 17), (1, 7)]:
+        for corners, centres in [(False, False), (True, False), (False, True)]:
+            options = {"images": x, "size": size, "align_corners": corners}
+            results.append(raw.ResizeBicubic(**options, half_pixel_centers=centres))
+            results += [] if centres else [raw.ResizeArea(**options)]
+    for align in ["RIGHT_LEFT", "LEFT_RIGHT", "LEFT_LEFT", "RIGHT_RIGHT"]:
+        for k in [(-2, 3), (1, 4), (-3, -1), 0, 3, -1]:
+            band = tf.linalg.diag_part(square, k=k, padding_value=7, align=align)
+            results += [band, tf.linalg.diag(band, k=k, padding_value=-1, align=align)]
+            results.append(tf.linalg.diag(band, k=k, num_rows=5, num_cols=7, align=align))
+    results += [*tf.unique(tf.reshape(i, [-1])), *tf.unique(tf.round(x[0, 0, :, 0]), tf.int64)]
+    results += [tf.math.unsorted_segment_sum(x, ids, 4) for ids in (i, i[:, 0])]
+    results += [
+        raw.BroadcastArgs(s0=tf.shape(i), s1=[4, 1, 1]),
+        tf.debugging.check_numerics(x, "x"),
+    ]
+    return [*results, tf.math.xlogy(tf.nn.relu(x), x), tf.math.xlogy(tf.nn.relu(x), tf.sqrt(x))]
+
+
+def layers(x):
+    """Layers that become kernels."""
+
+    def normalized(x):
+        vectors = [normal(x.shape[-1]) for _ in range(4)]
+        return v1.nn.fused_batch_norm(x, *vectors[:3], vectors[3] ** 2 + 1, is_training=False)[0]
+
+    x = tf.nn.relu6(normalized(tf.nn.conv2d(x, normal(3, 3, 3, 10) / 4, 2, "SAME")))
+    wide = tf.nn.depthwise_conv2d(x, normal(3, 2, 10, 2) / 3, [1, 1, 1, 1], "VALID")
+    y = tf.nn.depthwise_conv2d(x, normal(3, 3, 10, 1) / 3, [1, 1, 1, 1], "SAME")
+    y = tf.nn.leaky_relu(tf.identity(y * normal(10) + normal(1, 1, 1, 10)) + x)
+    y = tf.reduce_mean(tf.nn.max_pool2d(y, 3, 2, "SAME"), [1, 2])
+    y = tf.nn.bias_add(tf.matmul(y, normal(6, 10) / 3, transpose_b=True), normal(6))
+    return [tf.nn.softmax(y * tf.sigmoid(y)) ** 2, wide]
+
+
 def array_gradients(x):
     """TensorFlow's own gradients through version 1's arrays, as nodes of the graph."""
     rows = tf.TensorArray(tf.float32, 3, clear_after_read=False).unstack(x)
@@ -141,3 +180,5 @@ if __name__ == "__main__":
     write(lists, x=normal(3, 4), i=np.array(1, np.int32))
     v1.disable_control_flow_v2()
     write(array_gradients, x=normal(3, 4))
+    write(preprocessing, x=normal(2, 5, 7, 2), i=np.int32([[3, 0, -1, 3, 1], [-1, 1, 1, 0, 3]]))
+    write(layers, any_batch=True, x=normal(2, 9, 8, 3))

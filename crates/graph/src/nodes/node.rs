@@ -1,12 +1,15 @@
 //! A node of a model: one use of an operator.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use polyad_array::Array;
+use polyad_core::Result;
+use polyad_trace::SharedGenerator;
+use polyad_trace::raw::Cache;
 
-use super::{Body, Operator};
-use crate::Port;
+use super::{Body, Call, Operator, Schedule};
+use crate::{Port, Value};
 
 #[derive(Clone, Default)]
 pub(crate) struct ModelNode {
@@ -22,6 +25,8 @@ pub(crate) struct ModelNode {
     /// Values that it waits for but does not read.
     pub after: Vec<String>,
     pub attributes: Vec<(String, Attribute)>,
+    /// Its stream of random numbers, once it has drawn any.
+    pub generator: OnceLock<SharedGenerator>,
 }
 
 #[derive(Clone, Default)]
@@ -31,6 +36,27 @@ pub(crate) enum Action {
     None,
     Operator(&'static Operator),
     Function(Arc<Function>),
+    /// Only a plan has this kind and the next.
+    Fused(Arc<Fusion>),
+    /// An operator that is compiled on its own, for each set of shapes.
+    Compiled(&'static Operator, Arc<Cache<Vec<Value>>>),
+}
+
+/// A kernel that does the work of some nodes.
+pub(crate) struct Fusion {
+    pub kernel: Box<dyn Kernel>,
+    /// Those nodes, for inputs that the kernel does not take.
+    pub parts: Schedule,
+}
+
+pub(crate) trait Kernel: Send + Sync {
+    /// The result, or `None` if the inputs are not of the kind that it was made for.
+    fn run(&self, c: &Call) -> Result<Option<Array>>;
+
+    /// The function of each element that it is, if it is one.
+    fn activation(&self) -> Option<polyad_infer::Activation> {
+        None
+    }
 }
 
 /// An operator that a model defines for itself.
@@ -83,7 +109,7 @@ impl ModelNode {
     /// The operator that runs it, if one does.
     pub(crate) fn row(&self) -> Option<&'static Operator> {
         match &self.action {
-            Action::Operator(operator) => Some(operator),
+            Action::Operator(operator) | Action::Compiled(operator, _) => Some(operator),
             Action::Function(function) if let Meaning::Operator(operator) = function.meaning => {
                 Some(operator)
             }
@@ -115,6 +141,14 @@ impl ModelNode {
     /// The names of the values that it computes.
     pub(crate) fn results(&self) -> impl Iterator<Item = &str> {
         present(self.outputs.iter())
+    }
+
+    /// Whether it runs a body again and again, or holds a node that does.
+    pub(crate) fn has_loop(&self) -> bool {
+        let repeats = |(title, body): (&str, &Body)| {
+            title == "body" || body.schedule.nodes().any(|node| node.has_loop())
+        };
+        self.bodies().any(repeats)
     }
 
     /// Whether one evaluation on constants can serve every run.

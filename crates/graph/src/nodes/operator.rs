@@ -86,7 +86,7 @@ impl Operator {
         Self { outputs, ..self }
     }
 
-    /// Marks an operator that reads or changes a [`Resource`](super::Resource).
+    /// Marks an operator that draws random numbers, or reads or changes a [`Resource`](super::Resource).
     pub(crate) const fn with_state(self) -> Self {
         Self { has_state: true, ..self }
     }

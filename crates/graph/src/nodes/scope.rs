@@ -1,10 +1,10 @@
 //! Running nodes one after another.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 
 use polyad_core::{Result, bail, error};
 use polyad_trace::TensorArray;
+use rustc_hash::FxHashMap;
 
 use super::operator::Evaluate;
 use super::{Action, Attribute, Body, Call, Function, Meaning, ModelNode, Schedule, custom};
@@ -22,7 +22,7 @@ pub(crate) struct Resource {
 
 /// The values of one body as it runs.
 pub(crate) struct ValueScope<'a> {
-    values: HashMap<&'a str, Value>,
+    values: FxHashMap<&'a str, Value>,
     outer: Option<&'a ValueScope<'a>>,
     /// The attributes that the enclosing function was called with.
     parameters: &'a [(&'a str, &'a Attribute)],
@@ -44,7 +44,7 @@ impl<'a> ValueScope<'a> {
         wanted: &[impl AsRef<str>],
     ) -> Result<Vec<Value>> {
         for step in &schedule.steps {
-            let results = self.evaluate(&step.node).map_err(|error| error.about(&step.node))?;
+            let results = self.evaluate(&step.node)?;
             step.last_used.iter().for_each(|name| _ = self.values.remove(name.as_str()));
             for (name, result) in step.node.outputs.iter().zip(results) {
                 // A value that was fed is not overwritten.
@@ -56,8 +56,11 @@ impl<'a> ValueScope<'a> {
 
     /// What `body` gives for `arguments`. It sees the values of this scope too.
     pub(crate) fn enter(&self, body: &Body, arguments: Vec<Value>) -> Result<Vec<Value>> {
-        let inner = ValueScope { values: HashMap::new(), outer: Some(self), ..*self };
-        inner.run_body(body, arguments)
+        self.inner().run_body(body, arguments)
+    }
+
+    fn inner(&self) -> ValueScope<'_> {
+        ValueScope { values: FxHashMap::default(), outer: Some(self), ..*self }
     }
 
     pub(super) fn run_body(mut self, body: &'a Body, arguments: Vec<Value>) -> Result<Vec<Value>> {
@@ -86,16 +89,41 @@ impl<'a> ValueScope<'a> {
         }
     }
 
-    fn evaluate(&self, node: &'a ModelNode) -> Result<Vec<Value>> {
+    fn inputs(&self, node: &ModelNode) -> Result<Vec<Value>> {
         let input =
             |name: &String| if name.is_empty() { Ok(Value::Absent) } else { self.get(name) };
-        let inputs = node.inputs.iter().map(input).collect::<Result<_>>()?;
+        node.inputs.iter().map(input).collect()
+    }
+
+    fn evaluate(&self, node: &'a ModelNode) -> Result<Vec<Value>> {
+        let Action::Fused(fusion) = &node.action else {
+            return self.evaluate_plain(node).map_err(|error| error.about(node));
+        };
+        match fusion.kernel.run(&Call { node, inputs: self.inputs(node)?, scope: self }) {
+            Ok(Some(result)) => Ok(vec![result.into()]),
+            // Where the model is at fault, its own nodes say how.
+            _ => self.inner().run(&fusion.parts, &node.outputs),
+        }
+    }
+
+    fn evaluate_plain(&self, node: &'a ModelNode) -> Result<Vec<Value>> {
+        let inputs = self.inputs(node)?;
         let results = match (node.row(), &node.action) {
-            (Some(operator), _) => {
-                let call = Call { node, inputs, scope: self };
-                match operator.evaluate {
-                    Evaluate::One(evaluate) => vec![evaluate(&call)?.into()],
-                    Evaluate::Many(evaluate) => evaluate(&call)?,
+            (Some(operator), action) => {
+                let evaluate = |inputs| {
+                    let call = Call { node, inputs, scope: self };
+                    match operator.evaluate {
+                        Evaluate::One(evaluate) => Ok(vec![evaluate(&call)?.into()]),
+                        Evaluate::Many(evaluate) => evaluate(&call),
+                    }
+                };
+                match action {
+                    Action::Compiled(_, programs) => programs.call(
+                        |inputs: &Vec<_>| evaluate(inputs.clone()),
+                        &inputs,
+                        |run| run(),
+                    )?,
+                    _ => evaluate(inputs)?,
                 }
             }
             (_, Action::Function(function)) => match &function.meaning {

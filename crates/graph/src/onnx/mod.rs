@@ -7,6 +7,7 @@ mod read;
 mod tensor;
 mod write;
 
+pub(crate) use operators::{pool_windows, transposed_windows, windows};
 pub(crate) use read::decode;
 pub(crate) use tensor::code_of;
 pub(crate) use write::encode;

@@ -11,6 +11,7 @@ mod read;
 mod regions;
 mod tensor;
 
+pub(crate) use operators::{pool_windows, windows};
 pub(crate) use read::decode;
 
 use crate::nodes::{Action, ModelNode};

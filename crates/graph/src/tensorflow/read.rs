@@ -19,8 +19,9 @@ use crate::{Port, Values};
 /// and outputs, or advise TensorFlow's own executor. Attributes whose names start with an
 /// underscore are ignored too.
 const REDUNDANT: &str = "Index N SrcT T Ta Taxis Tb Tblock_shape Tcond Tcrops Tdim TI Tidx Tin \
-    Tindices Tlen Tmultiples Tpaddings Tparams Tperm Tshape Tk U config config_proto executor_type \
-    grad_a grad_b grad_x grad_y output_shapes parallel_iterations use_cudnn_on_gpu";
+    Tindices Tlen Tmultiples Tnumsegments Tpaddings Tparams Tperm Tshape Tshift Tk U config \
+    config_proto executor_type grad_a grad_b grad_x grad_y output_shapes parallel_iterations \
+    use_cudnn_on_gpu";
 
 /// The operators whose results are never outputs of the model, even if nothing uses them.
 const NO_OUTPUT: &str =

@@ -1,9 +1,8 @@
-//! Activations, dropout and losses.
+//! Activations and losses.
 
 use polyad_array::Array;
 use polyad_core::{DType, Result, Tuple, bail};
 
-use crate::Value;
 use crate::layers::activation::*;
 use crate::layers::indexing::{along, one_hot};
 use crate::layers::numeric::{precisely, requiring};
@@ -11,7 +10,6 @@ use crate::nodes::{Call, Operator, many, one, outputs};
 
 pub(super) const OPERATORS: &[Operator] = &[
     one("Celu", 1, "alpha", |c| elu(c.array(0)?, c.float("alpha", 1.0)?, c.float("alpha", 1.0)?)),
-    many("Dropout", 3, "ratio seed", dropout).since(7),
     one("Elu", 1, "alpha", |c| elu(c.array(0)?, c.float("alpha", 1.0)?, 1.0)),
     one("GeGLU", 2, "approximate", |c| {
         precisely(c.array(0)?, |x| gelu(c, x)?.multiply(c.array(1)?))
@@ -84,18 +82,6 @@ fn along_axis(c: &Call, function: fn(&Array, usize) -> Result<Array>) -> Result<
 
 fn hardmax(x: &Array, axis: usize) -> Result<Array> {
     one_hot(&x.argmax(axis)?, x.shape()[axis], axis as i64, [false, true])?.astype(x.dtype())
-}
-
-fn dropout(c: &Call) -> Result<Vec<Value>> {
-    let mut x = c.array(0)?.clone();
-    if let Some(is_training) = c.optional(2)? {
-        let drops = c.optional(1)?.map_or(Ok(Array::scalar(true)), |ratio| ratio.not_equal(0))?;
-        let refusal = "dropping at random is not supported; export the model for inference";
-        x = requiring(&x, &is_training.logical_and(drops)?.logical_not()?, refusal)?;
-    }
-    let dtype = if c.node.version < 10 { x.dtype() } else { DType::Bool };
-    let mask = Array::ones(&[], dtype)?.broadcast_to(x.shape())?;
-    outputs([x, mask])
 }
 
 /// The negative log-likelihood of the labels, with their weights. The classes run along axis 1.

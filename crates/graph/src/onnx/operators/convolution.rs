@@ -8,6 +8,7 @@ use crate::Value;
 use crate::layers::activation::swish;
 use crate::layers::indexing::{self, along, slice_along};
 use crate::layers::numeric::precisely;
+use crate::layers::transposed;
 use crate::layers::windows::{self, same_margins, space};
 use crate::nodes::{Call, Operator, many, one, outputs};
 
@@ -27,7 +28,7 @@ fn auto_pad<'a>(c: &Call<'a>) -> Result<&'a str> {
 
 /// The windows of a kernel of shape `kernel_shape`, over axes of `lengths`, as the node's
 /// attributes describe them.
-pub(super) fn windows(c: &Call, kernel_shape: &[usize], lengths: &[usize]) -> Result<Vec<Window>> {
+pub(crate) fn windows(c: &Call, kernel_shape: &[usize], lengths: &[usize]) -> Result<Vec<Window>> {
     let rank = lengths.len();
     if kernel_shape.len() != rank
         || c.attribute("kernel_shape").is_some()
@@ -84,10 +85,14 @@ pub(super) fn covered(window: &Window, output_len: usize) -> usize {
     last_start.saturating_add(window.reach()).saturating_add(1)
 }
 
-fn conv_transpose(c: &Call) -> Result<Array> {
-    let (x, weights, auto_pad) = (c.array(0)?, c.array(1)?, auto_pad(c)?);
-    let (input_shape, rank) = (space(x)?, x.ndim() - 2);
-    let (mut windows, mut lengths) = (windows(c, space(weights)?, input_shape)?, Vec::new());
+/// The windows of the convolution that the node transposes, and the lengths that those move over.
+pub(crate) fn transposed_windows(
+    c: &Call,
+    kernel_shape: &[usize],
+    input_shape: &[usize],
+) -> Result<(Vec<Window>, Vec<usize>)> {
+    let (auto_pad, rank) = (auto_pad(c)?, input_shape.len());
+    let (mut windows, mut lengths) = (windows(c, kernel_shape, input_shape)?, Vec::new());
     let extra = c.lengths("output_padding", rank, Some(0))?;
     // Some files list the batch and the channels too.
     let listed =
@@ -106,8 +111,15 @@ fn conv_transpose(c: &Call) -> Result<Array> {
         }
         lengths.push(len);
     }
-    let groups = c.positive("group", 1)?;
-    precisely(x, |x| biased(c, 2, windows::conv_transpose(x, weights, groups, &windows, &lengths)?))
+    Ok((windows, lengths))
+}
+
+fn conv_transpose(c: &Call) -> Result<Array> {
+    let (x, weights, groups) = (c.array(0)?, c.array(1)?, c.positive("group", 1)?);
+    let (windows, lengths) = transposed_windows(c, space(weights)?, space(x)?)?;
+    precisely(x, |x| {
+        biased(c, 2, transposed::conv_transpose(x, weights, groups, &windows, &lengths)?)
+    })
 }
 
 /// Adds each block to its place in the image.

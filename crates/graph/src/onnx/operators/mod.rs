@@ -7,10 +7,13 @@ mod activation;
 mod attention;
 mod control;
 mod convolution;
+mod detection;
 mod indexing;
 mod math;
 mod normalization;
 mod pooling;
+mod quantization;
+mod random;
 mod recurrent;
 mod reduction;
 mod sampling;
@@ -22,6 +25,8 @@ use std::sync::LazyLock;
 
 use polyad_core::{DType, Result};
 
+pub(crate) use self::convolution::{transposed_windows, windows};
+pub(crate) use self::pooling::pool_windows;
 use super::tensor::dtype_of;
 use crate::nodes::{Call, Operator, Table};
 
@@ -32,10 +37,13 @@ pub(super) fn find(name: &str) -> Option<&'static Operator> {
             attention::OPERATORS,
             control::OPERATORS,
             convolution::OPERATORS,
+            detection::OPERATORS,
             indexing::OPERATORS,
             math::OPERATORS,
             normalization::OPERATORS,
             pooling::OPERATORS,
+            quantization::OPERATORS,
+            random::OPERATORS,
             recurrent::OPERATORS,
             reduction::OPERATORS,
             sampling::OPERATORS,

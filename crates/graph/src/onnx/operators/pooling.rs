@@ -39,7 +39,7 @@ fn norms(c: &Call, total: impl FnOnce(&Array) -> Result<Array>) -> Result<Array>
 
 /// The windows as the attributes state them, and the same windows with the extra padding that
 /// `ceil_mode` asks for.
-fn pool_windows(c: &Call) -> Result<[Vec<Window>; 2]> {
+pub(crate) fn pool_windows(c: &Call) -> Result<[Vec<Window>; 2]> {
     let lengths = space(c.array(0)?)?;
     let stated = windows(c, &c.lengths("kernel_shape", lengths.len(), None)?, lengths)?;
     let mut all = stated.clone();

@@ -4,7 +4,8 @@ use polyad_array::{Array, Reduction, over};
 use polyad_core::{DType, Result, bail};
 
 use super::{axis, dtype};
-use crate::layers::indexing::along;
+use crate::Value;
+use crate::layers::indexing::{Merge, along, scatter, slice_along};
 use crate::layers::numeric::{
     mean, peak, precisely, quotient, requiring, running, truncated_remainder,
 };
@@ -42,6 +43,10 @@ pub(super) const OPERATORS: &[Operator] = with_methods! {
     one("Cast", 1, "DstT Truncate", |c| match c.flag("Truncate", false)? {
         true => bail!(Format, "run", "polyad does not support `Truncate`"),
         false => c.array(0)?.astype(dtype(c, "DstT", None)?),
+    }),
+    one("CheckNumerics CheckNumericsV2", 1, "message", |c| {
+        let message = format!("{}: it holds NaN or an infinity", c.text("message")?.unwrap_or_default());
+        requiring(c.array(0)?, &c.array(0)?.isfinite()?, &message)
     }),
     one("ClipByValue", 3, "", |c| c.array(0)?.minimum(c.array(2)?)?.maximum(c.array(1)?)),
     one("Cumprod", 2, "exclusive reverse", |c| {
@@ -97,7 +102,38 @@ pub(super) const OPERATORS: &[Operator] = with_methods! {
     })
     .giving("values indices"),
     one("TruncateDiv", 2, "", |c| quotient(c.array(0)?, &divisor(c)?)?.trunc()),
+    many("Unique", 1, "out_idx", unique).giving("y idx"),
+    one("UnsortedSegmentSum", 3, "", segment_sums),
+    // Unlike SciPy's, it is zero even where `y` is NaN.
+    one("Xlogy", 2, "", |c| {
+        let (x, y) = (c.array(0)?, c.array(1)?);
+        x.xlogy(x.equal(0)?.logical_and(y.isnan()?)?.select(1, y)?)
+    }),
 };
+
+/// The distinct values in the order of their first appearance, and each element's place among them.
+fn unique(c: &Call) -> Result<Vec<Value>> {
+    let x = c.ranked::<1>(0)?.0;
+    let found = x.stop_gradient()?.unique_all()?;
+    let order = found.indices.argsort(0)?;
+    let places = order.argsort(0)?.take(&found.inverse_indices, 0)?;
+    outputs([
+        x.take(&found.indices.take(&order, 0)?, 0)?,
+        places.astype(dtype(c, "out_idx", DType::I32)?)?,
+    ])
+}
+
+fn segment_sums(c: &Call) -> Result<Array> {
+    let (x, segments, count) = (c.array(0)?, c.array(1)?.astype(DType::I64)?, c.count(2)?);
+    let segments = requiring(&segments, &segments.less(count)?, "a segment's number is too great")?;
+    // What has a negative number goes to one more segment, which is dropped.
+    let zeros = Array::zeros(
+        &[&[count + 1], x.shape().get(segments.ndim()..).unwrap_or_default()].concat(),
+        x.dtype(),
+    )?;
+    let rows = segments.less(0)?.select(count, &segments)?;
+    slice_along(&scatter(&zeros, &[rows], segments.shape(), x, Merge::Sum)?, 0, ..count)
+}
 
 /// The second input. Dividing integers by zero is an error in TensorFlow, where NumPy gives zero.
 fn divisor(c: &Call) -> Result<Array> {

@@ -5,14 +5,18 @@
 
 mod arrays;
 mod control;
+mod diagonals;
+mod images;
 mod lists;
 mod math;
 mod nn;
+mod random;
 mod shape;
 
 use std::sync::LazyLock;
 
 pub(super) use arrays::share_arrays_if_needed;
+pub(crate) use nn::{pool_windows, windows};
 use polyad_array::Array;
 use polyad_core::{DType, Result, error, resolve_axis};
 
@@ -25,9 +29,12 @@ pub(super) fn find(name: &str) -> Option<&'static Operator> {
         Table::new(&[
             arrays::OPERATORS,
             control::OPERATORS,
+            diagonals::OPERATORS,
+            images::OPERATORS,
             lists::OPERATORS,
             math::OPERATORS,
             nn::OPERATORS,
+            random::OPERATORS,
             shape::OPERATORS,
         ])
     });

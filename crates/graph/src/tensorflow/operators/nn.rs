@@ -1,22 +1,21 @@
-//! Activations, convolution, pooling, normalisation and resizing.
+//! Activations, convolution, pooling and normalisation.
 
 use polyad_array::{Array, PadMode, nn};
 use polyad_core::primitive::Window;
-use polyad_core::{DType, Result, Tuple, bail};
+use polyad_core::{Result, Tuple, bail};
 
 use super::shape::margins;
 use crate::Value;
 use crate::layers::activation::*;
-use crate::layers::indexing::{along, depth_to_space, iota, one_hot, pad, space_to_depth};
+use crate::layers::indexing::{along, depth_to_space, one_hot, pad, space_to_depth};
 use crate::layers::numeric::{batch_norm, local_response, moments, precisely, requiring, widened};
-use crate::layers::resize::{Filter, interpolated, nearest};
+use crate::layers::transposed;
 use crate::layers::windows::{self, pooling, same_margins, space};
 use crate::nodes::{Call, Operator, many, one, outputs};
 
 const CONVOLVING: &str = "data_format dilations explicit_paddings padding strides";
 const POOLING: &str = "data_format explicit_paddings ksize padding strides";
 const NORMALIZING: &str = "data_format epsilon exponential_avg_factor is_training";
-const RESIZING: &str = "align_corners half_pixel_centers";
 
 pub(super) const OPERATORS: &[Operator] = &[
     one("AvgPool AvgPool3D", 1, POOLING, |c| {
@@ -43,6 +42,7 @@ pub(super) const OPERATORS: &[Operator] = &[
         .giving("y batch_mean batch_variance reserve_space_1 reserve_space_2"),
     many("FusedBatchNormV3", 5, NORMALIZING, normalized)
         .giving("y batch_mean batch_variance reserve_space_1 reserve_space_2 reserve_space_3"),
+    one("L2Loss", 1, "", |c| precisely(c.array(0)?, |x| x.square()?.sum(..)?.multiply(0.5))),
     one("LRN", 1, "alpha beta bias depth_radius", |c| {
         let terms = [c.float("bias", 1.0)?, c.float("alpha", 1.0)?, c.float("beta", 0.5)?];
         local_response(
@@ -59,16 +59,6 @@ pub(super) const OPERATORS: &[Operator] = &[
     }),
     one("Relu", 1, "", |c| relu(c.array(0)?)),
     one("Relu6", 1, "", |c| c.array(0)?.greater_equal(6)?.select(6, relu(c.array(0)?)?)),
-    one("ResizeBilinear", 2, RESIZING, |c| {
-        resized(c, c.array(0)?.astype(DType::F32)?, |x, axis, positions| {
-            interpolated(x, axis, positions, (Filter::Linear, 1.0), false)
-        })
-    }),
-    one("ResizeNearestNeighbor", 2, RESIZING, |c| {
-        let is_rounded = c.flag("align_corners", false)? || c.flag("half_pixel_centers", false)?;
-        let offset = if is_rounded { 0.5 } else { 0.0 };
-        resized(c, c.array(0)?.clone(), |x, axis, at| nearest(x, axis, &at.add(offset)?.floor()?))
-    }),
     one("Selu", 1, "", |c| selu(c.array(0)?, SELU)),
     one("Softmax", 1, "", |c| c.array(0)?.softmax(-1)),
     many("SoftmaxCrossEntropyWithLogits", 2, "", |c| cross_entropy(c.array(0)?, c.array(1)?))
@@ -128,7 +118,7 @@ fn spatial(c: &Call, name: &str, rank: usize, each: usize, neutral: usize) -> Re
 
 /// The windows of a kernel of shape `kernel_shape`, over axes of `lengths`, as the node's
 /// attributes describe them.
-fn windows(c: &Call, kernel_shape: &[usize], lengths: &[usize]) -> Result<Vec<Window>> {
+pub(crate) fn windows(c: &Call, kernel_shape: &[usize], lengths: &[usize]) -> Result<Vec<Window>> {
     let rank = lengths.len() + 2;
     let (strides, dilations) =
         (spatial(c, "strides", rank, 1, 1)?, spatial(c, "dilations", rank, 1, 1)?);
@@ -161,8 +151,13 @@ fn windows(c: &Call, kernel_shape: &[usize], lengths: &[usize]) -> Result<Vec<Wi
     Ok((0..lengths.len()).map(window).collect())
 }
 
+/// The windows of a pool over axes of `lengths`.
+pub(crate) fn pool_windows(c: &Call, lengths: &[usize]) -> Result<Vec<Window>> {
+    windows(c, &spatial(c, "ksize", lengths.len() + 2, 1, 1)?, lengths)
+}
+
 fn pool(c: &Call, x: &Array) -> Result<nn::Pooling> {
-    Ok(pooling(&windows(c, &spatial(c, "ksize", x.ndim(), 1, 1)?, space(x)?)?))
+    Ok(pooling(&pool_windows(c, space(x)?)?))
 }
 
 /// From `(kernel..., channels, filters)` to `(filters, channels, kernel...)`.
@@ -190,7 +185,7 @@ fn conv_transpose(c: &Call) -> Result<Array> {
         (windows(c, space(&weights)?, &lengths)?, channels / weights.shape()[1].max(1));
     c.ranked::<4>(2)?;
     channels_first(c, 2, |x| {
-        precisely(x, |x| windows::conv_transpose(x, &weights, groups.max(1), &windows, &lengths))
+        precisely(x, |x| transposed::conv_transpose(x, &weights, groups.max(1), &windows, &lengths))
     })
 }
 
@@ -216,28 +211,6 @@ fn normalized(c: &Call) -> Result<Vec<Value>> {
     let y = batch_norm(x, axis, used.each_ref(), affine, epsilon)?;
     let statistics = kept.unwrap_or_else(|| used.clone()).into_iter().chain(used);
     outputs([y].into_iter().chain(statistics).chain([Array::scalar(0.0_f32)]))
-}
-
-/// Resizes a batch of images, one axis at a time. `read` gives the values at some positions along
-/// an axis.
-fn resized(
-    c: &Call,
-    mut x: Array,
-    read: impl Fn(&Array, usize, &Array) -> Result<Array>,
-) -> Result<Array> {
-    let ((_, shape), lengths) = (c.ranked::<4>(0)?, c.counts(1)?);
-    if lengths.len() != 2 {
-        bail!(Shape, "run", "the size {} is not a height and a width", Tuple(&lengths));
-    }
-    let shift = if c.flag("half_pixel_centers", false)? { 0.5 } else { 0.0 };
-    for (axis, len) in (1..).zip(lengths) {
-        let ends = usize::from(c.flag("align_corners", false)? && len > 1);
-        // TensorFlow finds the positions in single precision, which decides the ties.
-        let scale = shape[axis].saturating_sub(ends) as f32 / (len - ends) as f32;
-        let positions = iota(len)?.astype(DType::F32)?.add(shift)?.multiply(scale)?;
-        x = read(&x, axis, &positions.astype(DType::F64)?.subtract(shift)?)?;
-    }
-    Ok(x)
 }
 
 /// The lengths of a block, and the margins for every axis of the input.

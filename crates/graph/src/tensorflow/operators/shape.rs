@@ -20,6 +20,12 @@ pub(super) const OPERATORS: &[Operator] = &[
         let last = c.inputs.len().saturating_sub(1);
         Array::concat(&c.arrays(0)?[..last], c.number(last)? as isize)
     }),
+    one("BroadcastArgs", 2, "", |c| {
+        vector_of(
+            &polyad_core::Layout::broadcast_shapes(&[&c.counts(0)?, &c.counts(1)?])?,
+            c.array(0)?.dtype(),
+        )
+    }),
     many("Const", 0, "dtype value", |c| match c.required("value", c.attribute("value"))? {
         Attribute::Array(value) => Ok(vec![value.into()]),
         _ => Ok(vec![Value::Absent]),
@@ -65,6 +71,16 @@ pub(super) const OPERATORS: &[Operator] = &[
         )
     }),
     one("ReverseV2", 2, "", |c| c.array(0)?.flip(c.numbers(1)?)),
+    one("Roll", 3, "", |c| {
+        let (shifts, axes) = (c.numbers(1)?, c.numbers(2)?);
+        if shifts.len() != axes.len() {
+            bail!(Shape, "run", "there are {} shifts for {} axes", shifts.len(), axes.len());
+        }
+        shifts
+            .iter()
+            .zip(axes)
+            .try_fold(c.array(0)?.clone(), |x, (&shift, axis)| x.roll(&[shift], axis as isize))
+    }),
     one("ScatterNd", 3, "bad_indices_policy", |c| {
         let zeros = Array::zeros(&c.counts(2)?, c.array(1)?.dtype())?;
         scatter_tuples(&zeros, &indices(c, 0)?, c.array(1)?, Merge::Sum)
