@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import polyad as pa
 import pytest
+from rust_examples import run
 
 pytestmark = pytest.mark.above_kernels
 
@@ -36,3 +37,16 @@ def test_a_resumed_run_is_the_same_run(tmp_path):
     assert "resuming after step 2" in train("--steps", 5, "--state", parts).stdout
     assert all(pa.tree.leaves(pa.tree.map(pa.array_equal, *map(pa.tree.load, (whole, parts)))))
     assert "No such file" in train(tmp_path / "absent.txt").stderr
+
+
+def test_the_rust_example_goes_on_from_pythons_state_and_back(tmp_path):
+    text, whole, parts = ROOT / "LICENSE-APACHE", tmp_path / "whole.npz", tmp_path / "parts.npz"
+    train(text, "--steps", 4, "--state", whole)
+    assert run("transformer", text, "--steps", 1, "--state", parts).returncode == 0
+    assert "resuming after step 1" in train(text, "--steps", 2, "--state", parts).stdout
+    assert (
+        "resuming after step 2" in run("transformer", text, "--steps", 4, "--state", parts).stdout
+    )
+    got, want = map(pa.tree.load, (parts, whole))
+    assert pa.array_equal(got["rng"], want["rng"])
+    np.testing.assert_allclose(got["params"]["tokens"], want["params"]["tokens"], atol=1e-4)

@@ -27,4 +27,5 @@ pages! {
     signals: "docs/signals.md",
     sparse: "docs/sparse.md",
     statistics: "docs/statistics.md",
+    training: "docs/training.md",
 }

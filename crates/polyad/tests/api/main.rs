@@ -29,6 +29,7 @@ mod sparse;
 mod text_reading;
 mod text_writing;
 mod traces;
+mod training;
 mod trees;
 mod typed_views;
 mod value_semantics;
