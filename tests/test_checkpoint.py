@@ -61,5 +61,5 @@ def test_static_arguments_keywords_and_integers():
 def test_draws_in_an_inner_loop_are_refused():
     rng = pa.random.default_rng(0)
     layer = pa.checkpoint(lambda x: pa.scan(lambda s, y: (s + y * rng.random(), None), 0.0, x)[0])
-    with pytest.raises(pa.TraceError, match="innermost function that draws"):
+    with pytest.raises(pa.TraceError, match="around the loop's body"):
         pa.grad(layer)(pa.ones(3))

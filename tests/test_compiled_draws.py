@@ -239,3 +239,25 @@ def test_what_would_repeat_or_mislead_is_refused():
             call()
     with pytest.raises(ValueError, match="normal"):
         pa.jit(lambda x: rng.normal(0, x))(-X)
+
+
+@pytest.mark.parametrize("transform", [lambda f: f, pa.jit])
+def test_a_jacobian_and_its_aux_come_from_one_draw(transform):
+    own, twin = twins()
+
+    def masked(x):
+        mask = own.random(3)
+        return x * mask, mask
+
+    slopes, mask = transform(pa.jacobian(masked, has_aux=True))(pa.ones(3))
+    assert_same(mask, twin.random(3))
+    assert_same(slopes, np.diag(np.asarray(mask)))
+    assert own.random() == twin.random()
+
+
+def test_spawning_and_traced_seeds_are_refused():
+    seeds = pa.random.SeedSequence(1)
+    with pytest.raises(pa.TraceError, match="same children"):
+        pa.jit(lambda: pa.random.default_rng(seeds.spawn(1)[0]).random())()
+    with pytest.raises(pa.TraceError, match="seed is traced"):
+        pa.jit(lambda seed: pa.random.default_rng(seed).random())(pa.asarray(3))

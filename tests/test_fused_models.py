@@ -228,7 +228,7 @@ def test_products_of_bytes_are_exact(inputs, weights):
         for zeros in ["", ", z", ", z, u"]:
             nodes = f"y = MatMulInteger (x, w{zeros})"
             check(nodes, feeds, constants, {"packed product": 1}, **exact)
-    # These are the greatest weights that may be added in pairs of 16 bits, and the least that may not.
+    # The greatest weights that may be added in pairs of 16 bits, and the least that may not.
     for size in (64, 65):
         small = (
             RNG.choice([-size, size], (2, 40)).repeat(9, 0) + 128 * (weights == "uint8")

@@ -1,5 +1,7 @@
 """The optimisers and schedules, against PyTorch's."""
 
+import pickle
+
 import numpy as np
 import polyad as pa
 import pytest
@@ -159,3 +161,21 @@ def test_bad_arguments():
     ]:
         with pytest.raises(error, match=message):
             call()
+
+
+def test_clipping_gradients_that_are_huge_or_zero():
+    clip, huge = optim.clip_by_global_norm(1.0), pa.full(4, 1e20, "float32")
+
+    def clipped(x):
+        return clip.update(x, clip.init(x))[0]
+
+    np.testing.assert_allclose(optim.global_norm(huge), np.float32(2e20), rtol=1e-6, strict=True)
+    np.testing.assert_allclose(clipped(huge), 0.5, rtol=1e-6)
+    assert pa.grad(lambda x: clipped(x).sum())(pa.zeros(2)).tolist() == [1, 1]
+
+
+def test_the_steps_of_a_schedule():
+    assert optim.linear_schedule(1, 0, 0)(5) == 1
+    assert pickle.loads(pickle.dumps(optim.linear_schedule(1, 0, 4e0)))(1) == 0.75
+    with pytest.raises(ValueError, match="linear_schedule: `transition_steps` is -1"):
+        optim.linear_schedule(1, 0, -1)

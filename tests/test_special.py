@@ -113,8 +113,8 @@ def test_functions_of_two_operands_at_the_edges():
     )
     a, b = np.array([[0.0], [0.5], [3], [np.nan]]), np.array([0.5, 20, np.inf, np.nan])
     want = scipy.special.betaln(a, b)
-    # These are the limits, and NaN where there is none. SciPy has other values.
-    want[0, 2:], want[1:3, 2] = np.nan, -np.inf
+    # These are the limits, and NaN for NaN. SciPy has other values.
+    want[0, 3], want[1:3, 2] = np.nan, -np.inf
     assert_same(pa.special.betaln(a, b), want, 64)
 
 
@@ -134,3 +134,19 @@ def test_softmax_is_over_all_axes_by_default(name):
     a = sample((3, 5), "float64")
     for axis in [(), (0,), (-1,)]:
         assert_same(getattr(pa.special, name)(a, *axis), getattr(scipy.special, name)(a, *axis), 16)
+
+
+def test_betaln_at_the_poles():
+    a, b = np.meshgrid(*[[-3, -2, -1, 0, 1, 2, 3, 0.25, np.nan]] * 2)
+    known = ~np.isnan(a + b)
+    got = np.asarray(pa.special.betaln(a, b))
+    np.testing.assert_allclose(got[known], scipy.special.betaln(a, b)[known], atol=1e-14)
+    assert np.isnan(got[~known]).all()
+
+
+@pytest.mark.parametrize("name", "erf erfc gammaln digamma expit log_expit ndtr log_ndtr".split())
+def test_narrow_integers_compute_in_double_precision(name):
+    got = getattr(pa.special, name)(np.int8([1, 5]))
+    np.testing.assert_allclose(
+        got, getattr(scipy.special, name)([1.0, 5.0]), rtol=1e-13, strict=True
+    )

@@ -117,3 +117,17 @@ def test_saving_and_loading(tmp_path, name):
             pa.tree.load(path, like)
     with pytest.raises(ValueError, match="two leaves have the path 'a/b'"):
         pa.tree.save(path, {"a/b": 1, "a": {"b": 2}})
+
+
+def test_a_counter_is_a_dict():
+    assert pa.tree.map(lambda x: x + 1, collections.Counter(a=1)) == collections.Counter(a=2)
+
+
+def test_odd_trees_in_files(tmp_path):
+    path = tmp_path / "tree.npz"
+    pa.tree.save(path, {"array": 1.5})
+    assert pa.tree.load(path) == {"array": 1.5}
+    with pytest.raises(ValueError, match="float64"):
+        pa.tree.load(path, {"array": True})
+    with pytest.raises(TypeError, match="'layer/1' is a"):
+        pa.tree.save(path, {"layer": [1.0, print]})

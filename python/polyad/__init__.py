@@ -20,6 +20,7 @@ newaxis = None
 
 _hooks.keep_to_thread_budget()
 _hooks.follow_imports()
+_hooks.make_sparse_a_package()
 
 # What is written in Python is imported at its first use: each module, with the names that it gives.
 _LAZY = {

@@ -23,6 +23,7 @@ def attributes(instance: Any) -> list[tuple[str, Any, bool]]:
 
 
 def assembled(cls: type, names: Iterable[str], values: Iterable[Any]) -> Any:
+    """An instance with these attributes."""
     instance: Any = object.__new__(cls)
     for name, value in zip(names, values, strict=True):
         object.__setattr__(instance, name, value)

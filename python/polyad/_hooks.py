@@ -65,3 +65,15 @@ def keep_to_thread_budget() -> None:
     budget = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0]
     if budget.isdecimal() and int(budget) > 0 and not os.environ.get("POLYAD_NUM_THREADS"):
         native.set_num_threads(int(budget))
+
+
+def make_sparse_a_package() -> None:
+    """Lets the native `polyad.sparse` find `linalg`, which is imported at its first use."""
+
+    def submodule(name: str) -> object:
+        if name != "linalg":
+            raise AttributeError(f"module 'polyad.sparse' has no attribute {name!r}")
+        return importlib.import_module("polyad.sparse.linalg")
+
+    folder = os.path.join(os.path.dirname(__file__), "sparse")
+    vars(sys.modules["polyad.sparse"]).update(__path__=[folder], __getattr__=submodule)

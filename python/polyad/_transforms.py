@@ -113,16 +113,14 @@ def jacobian(fun: _Function, argnums: _Argnums = 0, has_aux: bool = False) -> _F
     """The function that gives each derivative of `fun`, with the options of `grad`.
 
     It is nested like the result and, within that, like the argument. Each array has the result's
-    axes and then the argument's. With `has_aux`, `fun` is called once more for those values.
+    axes and then the argument's.
     """
 
     @functools.wraps(fun)
     def derivatives(*args: Any, **kwargs: Any) -> Any:
         partial, some = _of_some(fun, _positions("jacobian", argnums, len(args)), args, kwargs)
-        if not has_aux:
-            return _native._jacobian(partial, some, _selector(argnums))
-        blocks = _native._jacobian(lambda *some: partial(*some)[0], some, _selector(argnums))
-        return blocks, partial(*some)[1]
+        blocks, aux = _native._jacobian(partial, some, _selector(argnums), has_aux)
+        return (blocks, aux) if has_aux else blocks
 
     return derivatives
 

@@ -8,6 +8,7 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+import polyad as pa
 from polyad import tree
 from polyad._native import Array, _Optimizer, _Schedule
 from polyad._typing import ArrayLike
@@ -145,24 +146,42 @@ def global_norm(tree: Any) -> Array:
     return _Optimizer.global_norm(tree)
 
 
+def _steps(operation: str, name: str, steps: Any) -> int:
+    if not (pa.isscalar(steps) and steps >= 0 and steps % 1 == 0):
+        raise ValueError(f"{operation}: `{name}` is {steps!r}; give a whole number from 0 up")
+    return int(steps)
+
+
+def _rate(kind: str, settings: tuple[float, ...], count: Any) -> Any:
+    return getattr(_Schedule, kind)(*settings)(count)
+
+
+def _schedule(kind: str, *settings: float) -> Schedule:
+    """Its settings stay in Python, so that it can be pickled."""
+    return functools.partial(_rate, kind, settings)
+
+
 def constant_schedule(value: float) -> Schedule:
     """A rate that never changes."""
-    return _Schedule(value)
+    return join_schedules([value], [])
 
 
 def linear_schedule(init_value: float, end_value: float, transition_steps: int) -> Schedule:
-    """A straight line over `transition_steps`, and then `end_value`."""
-    return _Schedule.linear(init_value, end_value, transition_steps)
+    """A straight line over `transition_steps`, and then `end_value`. With none, `init_value`."""
+    steps = _steps("linear_schedule", "transition_steps", transition_steps)
+    return _schedule("linear", init_value, end_value, steps)
 
 
 def cosine_decay_schedule(init_value: float, decay_steps: int, alpha: float = 0.0) -> Schedule:
     """Half a cosine over `decay_steps`, down to `alpha` times `init_value`."""
-    return _Schedule.cosine_decay(init_value, alpha * init_value, decay_steps)
+    steps = _steps("cosine_decay_schedule", "decay_steps", decay_steps)
+    return _schedule("cosine_decay", init_value, alpha * init_value, steps)
 
 
 def exponential_decay(init_value: float, transition_steps: int, decay_rate: float) -> Schedule:
     """A rate that shrinks smoothly by `decay_rate` in every `transition_steps`."""
-    return _Schedule.exponential_decay(init_value, transition_steps, decay_rate)
+    steps = _steps("exponential_decay", "transition_steps", transition_steps)
+    return _schedule("exponential_decay", init_value, steps, decay_rate)
 
 
 def warmup_cosine_decay_schedule(
@@ -173,9 +192,9 @@ def warmup_cosine_decay_schedule(
     end_value: float = 0.0,
 ) -> Schedule:
     """A straight line up to `peak_value`, and then a cosine. `decay_steps` counts both parts."""
-    return _Schedule.warmup_cosine_decay(
-        init_value, peak_value, end_value, warmup_steps, decay_steps
-    )
+    warmup = _steps("warmup_cosine_decay_schedule", "warmup_steps", warmup_steps)
+    steps = _steps("warmup_cosine_decay_schedule", "decay_steps", decay_steps)
+    return _schedule("warmup_cosine_decay", init_value, peak_value, end_value, warmup, steps)
 
 
 def _joined(schedules: tuple[_Rate, ...], boundaries: tuple[int, ...], count: Any) -> Any:
@@ -192,4 +211,5 @@ def join_schedules(schedules: Sequence[_Rate], boundaries: Sequence[int]) -> Sch
             f"join_schedules: there are {len(boundaries)} boundaries for {len(schedules)} "
             "schedules; give one between each two"
         )
-    return functools.partial(_joined, tuple(schedules), tuple(boundaries))
+    steps = tuple(_steps("join_schedules", "boundaries", boundary) for boundary in boundaries)
+    return functools.partial(_joined, tuple(schedules), steps)

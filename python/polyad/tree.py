@@ -21,6 +21,8 @@ _Path = tuple[Any, ...]
 
 # Deeper nesting is taken for a container that holds itself.
 _DEEPEST = 100
+# The name in a file of a tree that is one leaf.
+_ROOT = "__root__"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -54,14 +56,16 @@ def _opened(x: Any) -> tuple[_Node, list[Any]] | None:
         return _Node(kind, tuple(range(len(x))), None, kind), list(x)
     if isinstance(x, dict):
         blank, keys = x.copy(), tuple(x)
-        blank.update(dict.fromkeys(keys))
+        for key in keys:  # A `Counter` would add in `update`.
+            blank[key] = None
         if not isinstance(x, collections.OrderedDict):
             with contextlib.suppress(TypeError):  # The keys have no order.
                 keys = tuple(sorted(keys))
 
         def filled(values: list[Any]) -> Any:
             new = blank.copy()
-            new.update(zip(keys, values, strict=True))
+            for key, value in zip(keys, values, strict=True):
+                new[key] = value
             return new
 
         return _Node(dict, keys, None, filled), [x[key] for key in keys]
@@ -168,7 +172,7 @@ def map(f: Callable[..., Any], tree: Any, *rest: Any, is_leaf: _IsLeaf = None) -
 
 
 def _name(path: _Path) -> str:
-    return "/".join(str(key) for key in path) if path else "array"
+    return "/".join(str(key) for key in path) if path else _ROOT
 
 
 def _by_name(operation: str, tree: Any) -> tuple[dict[str, Any], Structure]:
@@ -186,11 +190,19 @@ def save(file: File, tree: Any) -> None:
     The leaves are arrays, numbers and `Generator`s.
     """
 
-    def stored(leaf: Any) -> Any:
-        is_generator = isinstance(leaf, pa.random.Generator)
-        return pa.frombuffer(leaf._to_bytes(), "uint8") if is_generator else leaf
+    def stored(name: str, leaf: Any) -> Any:
+        if isinstance(leaf, pa.random.Generator):
+            return pa.frombuffer(leaf._to_bytes(), "uint8")
+        try:
+            return leaf if pa.sparse.issparse(leaf) or hasattr(leaf, "dtype") else pa.asarray(leaf)
+        except TypeError as cause:
+            raise TypeError(
+                f"tree.save: {name!r} is a {type(leaf).__name__}; save only arrays, numbers and "
+                "polyad's `Generator`s"
+            ) from cause
 
-    pa.save(file, {name: stored(leaf) for name, leaf in _by_name("tree.save", tree)[0].items()})
+    named, _ = _by_name("tree.save", tree)
+    pa.save(file, {name: stored(name, leaf) for name, leaf in named.items()})
 
 
 def load(file: File, like: Any = None) -> Any:
@@ -201,9 +213,9 @@ def load(file: File, like: Any = None) -> Any:
     """
     fix = "give a tree like the one that was saved"
     loaded = pa.load(file)
-    arrays = dict(loaded) if hasattr(loaded, "keys") else {"array": loaded}
+    arrays = dict(loaded) if hasattr(loaded, "keys") else {_ROOT: loaded}
     if like is None:
-        return arrays["array"] if list(arrays) == ["array"] else _nested(arrays)
+        return arrays[_ROOT] if list(arrays) == [_ROOT] else _nested(arrays)
     named, nesting = _by_name("tree.load", like)
     if missing := [name for name in named if name not in arrays]:
         raise ValueError(f"tree.load: the file has no array {missing[0]!r}; {fix}")
@@ -214,7 +226,7 @@ def load(file: File, like: Any = None) -> Any:
         new = arrays[name]
         if isinstance(old, pa.random.Generator):
             return pa.random.Generator._from_bytes(new.tobytes())
-        if not hasattr(old, "dtype") and new.shape == ():
+        if not hasattr(old, "dtype") and new.shape == () and pa.can_cast(new.dtype, type(old)):
             return new.item()
         old = old if hasattr(old, "dtype") else pa.asarray(old)
         if (new.dtype, new.shape) != (old.dtype, old.shape):
@@ -240,4 +252,5 @@ def _nested(arrays: dict[str, Any]) -> Any:
             groups[name] = array
     children = {key: _nested(x) if isinstance(x, dict) else x for key, x in groups.items()}
     positions = [str(position) for position in range(len(children))]
-    return [children[key] for key in positions] if set(children) == set(positions) else children
+    is_list = children and set(children) == set(positions)
+    return [children[key] for key in positions] if is_list else children

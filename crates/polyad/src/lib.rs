@@ -119,6 +119,17 @@ pub mod random {
 #[cfg(feature = "sparse")]
 pub mod sparse {
     pub use polyad_sparse::{Format, Partner, SparseArray, Triangular};
+
+    /// Solving sparse systems, and finding a few eigenvalues or singular values.
+    #[cfg(feature = "solvers")]
+    pub mod linalg {
+        #[cfg(feature = "direct-solvers")]
+        pub use polyad_solve::{Factorization, SparseLu, cholesky, splu, spsolve};
+        pub use polyad_solve::{
+            Iteration, LeastSquares, LinearOperator, Lsqr, Solution, Spectrum, Stop, Which,
+            bicgstab, cg, eigsh, gmres, lsqr, minres, svds,
+        };
+    }
 }
 
 /// The names that nearly every program needs.

@@ -93,3 +93,17 @@ pub(crate) unsafe fn call_with_first(
         body(std::ptr::null_mut(), all.as_ptr(), count + 1, names)
     }
 }
+
+/// Gives the function `name` of `module` a new body, and returns the one that it had.
+pub(crate) fn replace(module: &Bound<PyModule>, name: &str, replacement: Body) -> PyResult<Body> {
+    let (py, function) = (module.py(), module.getattr(name)?);
+    let doc = function.getattr(intern!(py, "__doc__"))?.to_string();
+    let definition = define(name, &signature_of(&function)?, &doc, replacement)?;
+    // SAFETY: the definition lives for ever, and the call gives a new reference or null.
+    let replaced = unsafe {
+        let replaced = ffi::PyCFunction_NewEx(definition, module.as_ptr(), module.name()?.as_ptr());
+        Bound::from_owned_ptr_or_err(py, replaced)?
+    };
+    module.setattr(name, replaced)?;
+    Ok(body_of(&function))
+}

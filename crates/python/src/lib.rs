@@ -63,6 +63,8 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     functions::register(module)?;
     ufunc::register(module)?;
     class::add_methods(module)?;
+    sparse::solvers::register(module)?;
+    sparse::add_sparse_forms(module)?;
     exchange::add_handing_over(module)
 }
 

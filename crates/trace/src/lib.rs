@@ -59,5 +59,7 @@ pub mod raw {
     pub use crate::stack::{bind, check_lengths, clock, has_escaped, is_made_in_this_trace};
     pub use crate::tensor_array::grows;
     pub use crate::traced::{is_row_major, is_staged};
-    pub use crate::tree::{named_arrays, visit_weak, with_named_arrays};
+    pub use crate::tree::{
+        arrays_within, named_arrays, visit_weak, with_arrays_within, with_named_arrays,
+    };
 }

@@ -90,7 +90,7 @@ macro_rules! composites {
 
 composites! {
     /// The logarithm of the absolute value of the beta function.
-    Betaln betaln(x, other) -> Array, RealInexact, special::betaln(x, other);
+    Betaln betaln(x, other) -> Array, RealQuotient, special::betaln(x, other);
     /// The number of bits that are set in the absolute value, as `uint8`.
     BitwiseCount bitwise_count(x) -> Array, Integer, bit_count(&magnitude(x)?);
     /// Degrees as radians.
@@ -99,7 +99,7 @@ composites! {
     Divmod divmod(x, divisor) -> (Array, Array), RealNumeric,
         x.floor_divide(divisor).and_then(|quotient| Ok((quotient, x.remainder(divisor)?)));
     /// SciPy's name for `sigmoid`.
-    Expit expit(x) -> Array, RealInexact, x.sigmoid();
+    Expit expit(x) -> Array, RealQuotient, x.sigmoid();
     /// The absolute value, as a float.
     Fabs fabs(x) -> Array, RealInexact, x.abs();
     /// The first operand to the power of the second, in at least `float64`.
@@ -121,15 +121,15 @@ composites! {
     /// `log2(2 ** a + 2 ** b)`, without overflow on the way.
     LogAddExp2 logaddexp2(x, other) -> Array, RealInexact, log2_of_sum(x, other);
     /// The logarithm of `expit`, which stays finite where that underflows.
-    LogExpit log_expit(x) -> Array, RealInexact, x.negative()?.logaddexp(0)?.negative();
+    LogExpit log_expit(x) -> Array, RealQuotient, x.negative()?.logaddexp(0)?.negative();
     /// The logarithm of `ndtr`, which stays finite where that underflows.
-    LogNdtr log_ndtr(x) -> Array, RealInexact, special::log_ndtr(x);
+    LogNdtr log_ndtr(x) -> Array, RealQuotient, special::log_ndtr(x);
     /// `log(x / (1 - x))`: the inverse of `expit`.
-    Logit logit(x) -> Array, RealInexact, special::logit(x);
+    Logit logit(x) -> Array, RealQuotient, special::logit(x);
     /// The fractional part and the whole part, both with the sign of the number.
     Modf modf(x) -> (Array, Array), RealInexact, split_fraction(x);
     /// The chance that a standard normal draw is less.
-    Ndtr ndtr(x) -> Array, RealInexact, special::ndtr(x);
+    Ndtr ndtr(x) -> Array, RealQuotient, special::ndtr(x);
     /// Radians as degrees.
     Rad2Deg rad2deg(x) -> Array, RealInexact, times_ratio(x, 180.0, PI);
     /// The nearest whole number, as a float; halves go to the even one.
@@ -137,7 +137,7 @@ composites! {
     /// The step to the next float away from zero; for `float16`, as in NumPy, to the next above.
     Spacing spacing(x) -> Array, RealInexact, step_to_next(x);
     /// `x * log(y)`, which is zero wherever `x` is, unless `y` is NaN.
-    Xlogy xlogy(x, y) -> Array, RealInexact, special::xlogy(x, y);
+    Xlogy xlogy(x, y) -> Array, RealQuotient, special::xlogy(x, y);
 }
 
 impl Composite {

@@ -50,10 +50,25 @@ pub(super) fn xlogy(x: &Array, y: &Array) -> Result<Array> {
 }
 
 pub(super) fn betaln(a: &Array, b: &Array) -> Result<Array> {
+    let (small, large) = in_order(&a.astype(DType::F64)?, &b.astype(DType::F64)?)?;
+    let is_whole = |x: &Array| x.subtract(x.floor()?)?.equal(0);
+    let is_pole =
+        small.less_equal(0)?.logical_and(is_whole(&small)?)?.logical_and(large.equal(&large)?)?;
+    // Two poles cancel if the sum is one too, and then |B(a, b)| = B(1 - a - b, b).
+    let reflected = small.add(&large)?.negative()?.add(1)?;
+    let cancels = is_whole(&large)?.logical_and(reflected.minimum(&large)?.greater(0)?)?;
+    let (small, large) = in_order(&is_pole.select(reflected, small)?, &large)?;
+    let is_infinite = is_pole.logical_and(cancels.logical_not()?)?;
+    is_infinite.select(f64::INFINITY, betaln_in_order(small, large)?)?.astype(a.dtype())
+}
+
+fn in_order(a: &Array, b: &Array) -> Result<(Array, Array)> {
+    let is_sorted = a.less(b)?;
+    Ok((is_sorted.select(a, b)?, is_sorted.select(b, a)?))
+}
+
+fn betaln_in_order(small: Array, large: Array) -> Result<Array> {
     const FAR: f64 = 10.0;
-    let (dtype, a, b) = (a.dtype(), a.astype(DType::F64)?, b.astype(DType::F64)?);
-    let is_sorted = a.less(&b)?;
-    let (small, large) = (is_sorted.select(&a, &b)?, is_sorted.select(&b, &a)?);
     let is_far = large.greater(FAR)?.logical_and(small.add(&large)?.greater(FAR)?)?;
     let (s, l) = (is_far.select(1, &small)?, is_far.select(1, &large)?);
     let near = l.gammaln()?.subtract(s.add(&l)?.gammaln()?)?;
@@ -63,7 +78,7 @@ pub(super) fn betaln(a: &Array, b: &Array) -> Result<Array> {
     let shrinkage = l.isinf()?.select(&s, l.subtract(0.5)?.multiply(s.divide(&l)?.log1p()?)?)?;
     let far = s.subtract(shrinkage)?.subtract(s.multiply(sum.log()?)?)?;
     let far = far.add(stirling_remainder(&l)?.subtract(stirling_remainder(&sum)?)?)?;
-    small.gammaln()?.add(is_far.select(far, near)?)?.astype(dtype)
+    small.gammaln()?.add(is_far.select(far, near)?)
 }
 
 /// `gammaln(x) - (x - 1/2) log(x) + x - log(2 pi) / 2`, from 10 up.

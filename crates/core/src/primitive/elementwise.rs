@@ -21,6 +21,8 @@ pub enum Domain {
     RealInexact,
     /// Booleans and integers become `float64`.
     Quotient,
+    /// As `Quotient`, and complex numbers are refused.
+    RealQuotient,
     /// Only booleans and integers.
     Bits,
     /// Only integers; booleans become `int8`.
@@ -37,12 +39,12 @@ impl Domain {
         Ok(match (self, dtype.kind()) {
             (NotBool, Kind::Bool)
             | (Bits | Integer, Kind::Float | Kind::Complex)
-            | (Real | RealNumeric | RealInexact, Kind::Complex) => {
+            | (Real | RealNumeric | RealInexact | RealQuotient, Kind::Complex) => {
                 return Err(self.refusal(operation, dtype));
             }
             (Numeric | RealNumeric | Integer, Kind::Bool) => DType::I8,
             (Inexact | RealInexact, _) => dtype.to_inexact(),
-            (Quotient, Kind::Bool | Kind::Unsigned | Kind::Signed) => DType::F64,
+            (Quotient | RealQuotient, Kind::Bool | Kind::Unsigned | Kind::Signed) => DType::F64,
             (Truth, _) => DType::Bool,
             _ => dtype,
         })

@@ -36,13 +36,13 @@ macro_rules! unary_table {
             /// The hyperbolic cosine.
             Cosh cosh Inexact Same [];
             /// The derivative of `gammaln`.
-            Digamma digamma RealInexact Same ["psi"];
+            Digamma digamma RealQuotient Same ["psi"];
             /// The error function: `2 / sqrt(pi)` times the integral of `exp(-t * t)` from 0.
-            Erf erf RealInexact Same [];
+            Erf erf RealQuotient Same [];
             /// `1 - erf(x)`, accurate where that is small.
-            Erfc erfc RealInexact Same [];
+            Erfc erfc RealQuotient Same [];
             /// The inverse of `erf`.
-            Erfinv erfinv RealInexact Same [];
+            Erfinv erfinv RealQuotient Same [];
             /// e to the power of each element.
             Exp exp Inexact Same [];
             /// 2 to the power of each element.
@@ -52,7 +52,7 @@ macro_rules! unary_table {
             /// The largest whole number that is not greater.
             Floor floor Real Same [];
             /// The logarithm of the absolute value of the gamma function.
-            Gammaln gammaln RealInexact Same ["lgamma"];
+            Gammaln gammaln RealQuotient Same ["lgamma"];
             /// The Gaussian error linear unit: `x` times the chance that a normal draw is less.
             Gelu gelu RealInexact Same [];
             /// Whether each element is neither infinite nor NaN.

@@ -78,6 +78,24 @@ impl<'a, T: Arithmetic> Rows<'a, T> {
 }
 
 impl Stretch {
+    /// Whether, in a sample, most rows have their entries beside those of the row before, as a mesh's do.
+    /// The CPU prefetches for those by itself.
+    fn is_banded<I: Position, T: Arithmetic>(&self, a: Matrix<I, T>) -> bool {
+        const SAMPLES: usize = 8;
+        let columns = |row: usize| {
+            let ends = a.pointers.get(row..row + 2)?;
+            Some(a.entries(ends[0].get()..ends[1].get())?.0)
+        };
+        let follows = |sample: &usize| {
+            let row = self.rows.start + self.rows.len() * sample / SAMPLES;
+            columns(row).zip(columns(row + 1)).is_some_and(|(own, next)| {
+                own.len() == next.len()
+                    && zip(own, next).all(|(a, b)| a.get().abs_diff(b.get()) <= 8)
+            })
+        };
+        (0..SAMPLES).filter(follows).count() > SAMPLES / 2
+    }
+
     /// Calls `visit` with each row's number and its entries within the stretch. The last call is
     /// for the row that continues past the stretch's end.
     #[inline(always)]
@@ -118,7 +136,7 @@ pub(super) fn multiply<I: Position, T: Arithmetic>(a: Matrix<I, T>, x: &Operand)
         Some((stretch, rest.split_off_mut(..stretch.rows.len() * x.width)?, unfinished))
     });
     try_each(pieces, |(stretch, out, unfinished)| match x.width {
-        1 if size_of_val(x.elements) <= CACHED_BYTES => {
+        1 if size_of_val(x.elements) <= CACHED_BYTES || stretch.is_banded(a) => {
             dot_rows(a, stretch, x.elements, out, &mut unfinished[0])
         }
         1 => {

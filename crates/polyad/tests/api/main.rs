@@ -25,6 +25,7 @@ mod reductions;
 mod reference;
 #[cfg(feature = "serde")]
 mod serde;
+mod solvers;
 mod sparse;
 mod text_reading;
 mod text_writing;

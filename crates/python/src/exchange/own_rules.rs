@@ -6,16 +6,16 @@
 use std::sync::OnceLock;
 
 use polyad_core::bail;
+use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyFloat, PyInt, PyTuple};
-use pyo3::{ffi, intern};
 
 use crate::Object;
 use crate::arguments::is_list_or_tuple;
 use crate::callback::call_back;
 use crate::class::is_array;
 use crate::error::Result;
-use crate::fastcall::{Body, body_of, define, numbered, signature_of};
+use crate::fastcall::{Body, numbered, replace};
 use crate::scalar::Single;
 use crate::sparse::{PySparse, is_sparse};
 
@@ -128,7 +128,7 @@ fn is_scipys(object: &Object) -> PyResult<bool> {
 
 #[inline]
 fn own_body<const INDEX: usize>() -> Body {
-    *BODIES[INDEX].get().expect("it is stored before the function is replaced")
+    *BODIES[INDEX].get().expect("it is stored before the module is ready")
 }
 
 /// Replaces each function of [`HANDED_OVER`] by one that looks at its first argument first.
@@ -137,19 +137,9 @@ pub(crate) fn add_handing_over(module: &Bound<PyModule>) -> PyResult<()> {
         0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31
         32 33 34 35 36 37
     );
-    let py = module.py();
     for ((name, body), replacement) in HANDED_OVER.into_iter().zip(&BODIES).zip(replacements) {
-        let function = module.getattr(name)?;
-        let doc = function.getattr(intern!(py, "__doc__"))?.to_string();
-        let definition = define(name, &signature_of(&function)?, &doc, replacement)?;
-        body.get_or_init(|| body_of(&function));
-        // SAFETY: the definition lives for ever, and the call gives a new reference or null.
-        let replaced = unsafe {
-            let replaced =
-                ffi::PyCFunction_NewEx(definition, module.as_ptr(), module.name()?.as_ptr());
-            Bound::from_owned_ptr_or_err(py, replaced)?
-        };
-        module.setattr(name, replaced)?;
+        let own = replace(module, name, replacement)?;
+        body.get_or_init(|| own);
     }
     Ok(())
 }

@@ -11,6 +11,7 @@ use crate::callback::call_back;
 use crate::class::PyArray;
 use crate::error::Result;
 use crate::input::{Input, Value, create};
+use crate::sparse::Mixed;
 
 exports!(tile repeat roll pad);
 
@@ -125,11 +126,19 @@ fn padding(mode: &str, options: Option<&Bound<PyDict>>, rank: usize) -> Result<P
 #[pyo3(text_signature = "(array, pad_width, mode='constant', *, constant_values=None, \
     end_values=None, stat_length=None, reflect_type='even', **kwargs)")]
 fn pad<'py>(
-    array: Input<'_, 'py>,
+    array: Mixed<'_, 'py>,
     pad_width: &Object,
     mode: Option<&Object<'py>>,
     kwargs: Option<&Bound<'py, PyDict>>,
 ) -> Result<Object<'py>> {
+    if let Mixed::Sparse(sparse) = &array
+        && kwargs.is_none()
+        && mode.map_or(Ok(true), |mode| mode.eq("constant"))?
+    {
+        let widths = widths(pad_width, sparse.getattr("ndim")?.extract()?)?;
+        return Ok(python!(array.py(), "_sparse_forms.rearranging", "pad").call1((sparse, widths))?);
+    }
+    let array = array.into_dense()?;
     let (py, x, widths) = (array.py(), &*array, widths(pad_width, array.ndim())?);
     if let Some(fill) = mode.filter(|mode| mode.is_callable()) {
         let padded = create(py, || x.pad(&widths, PadMode::Constant))?;

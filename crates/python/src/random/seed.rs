@@ -10,6 +10,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyInt, PyList, PyString, PyTuple, PyType};
 
 use super::locked;
+use super::stream::is_staged;
 use crate::Object;
 use crate::arguments::length;
 use crate::class::PyArray;
@@ -120,6 +121,9 @@ impl PySeedSequence {
 
     /// A list of sequences that are independent of this one and of each other.
     pub(super) fn spawn(&self, py: Python, n_children: isize) -> Result<Vec<Self>> {
+        if is_staged() {
+            bail!(Trace, "spawn", "a compiled function would get the same children in every call"; "spawn outside it");
+        }
         let count = length("spawn", n_children)?;
         let mut parent = locked(&self.sequence);
         // Each is held twice for a while, and has its seed on the heap.
@@ -176,6 +180,9 @@ fn push_words(operation: &'static str, integer: &Object, words: &mut Vec<u32>) -
     let Some(integer) =
         integer.call_method0("__index__").ok().filter(|i| i.is_instance_of::<PyInt>())
     else {
+        if is_staged() && Input::of(integer).is_ok_and(|seed| seed.is_traced()) {
+            bail!(Trace, operation, "the seed is traced"; "make the generator outside the compiled function");
+        }
         bail!(
             DType, operation, "a {} is not a seed", type_name(integer);
             "use an integer, or a flat sequence of them"

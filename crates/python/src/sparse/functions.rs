@@ -19,11 +19,12 @@ use crate::input::{Arrays, Input, create};
 use crate::random::with_generator;
 
 exports! {
-    issparse eye_array diags_array random_array hstack vstack sampled_matmul solve_triangular
+    issparse eye_array diags_array random_array hstack vstack block_array block_diag kron kronsum
+    tril triu sampled_matmul solve_triangular
 }
 
 /// An argument that must be sparse: polyad's or SciPy's.
-struct Sparse(SparseArray);
+pub(super) struct Sparse(pub(super) SparseArray);
 
 impl FromPyObject<'_, '_> for Sparse {
     type Error = Raised;
@@ -51,7 +52,7 @@ pub(super) fn made<'py>(
 /// Whether `x` is one of polyad's sparse arrays.
 #[pyfunction]
 #[pyo3(signature = (x, /))]
-pub(super) fn issparse(x: &Object) -> bool {
+pub(crate) fn issparse(x: &Object) -> bool {
     x.is_instance_of::<PySparse>()
 }
 
@@ -167,6 +168,85 @@ macro_rules! stacks {
 stacks! {
     hstack "The arrays side by side.";
     vstack "The arrays one above the other.";
+}
+
+/// A sparse array as it is, or a dense one as a COO array of at least two axes.
+fn matrix(object: &Object, dtype: Option<DType>) -> Result<SparseArray> {
+    let own = match sparse_as(object, dtype)? {
+        Some(sparse) => sparse,
+        None => SparseArray::from_dense(&Input::of(object)?.with_rank(2)?, Format::Coo)?,
+    };
+    Ok(own.astype(dtype.unwrap_or(own.dtype()))?)
+}
+
+/// The matrix of these rows of blocks, where `None` stands for zeros. By default it is COO.
+#[pyfunction]
+#[pyo3(signature = (blocks, *, format=None, dtype=None))]
+fn block_array<'py>(
+    blocks: &Object<'py>,
+    format: Option<&str>,
+    dtype: Option<PyDType>,
+) -> Result<Object<'py>> {
+    let dtype = given(dtype);
+    let block = |block: Object| (!block.is_none()).then(|| matrix(&block, dtype)).transpose();
+    let row = |row: Object| -> Result<Vec<_>> {
+        if issparse(&row) {
+            bail!(Shape, "block_array", "a row of blocks is a sparse array"; "give a list of lists");
+        }
+        row.try_iter()?.map(|item| block(item?)).collect()
+    };
+    let rows = blocks.try_iter()?.map(|item| row(item?)).collect::<Result<Vec<_>>>()?;
+    made(blocks.py(), format, || SparseArray::block(&rows))
+}
+
+/// The matrix with these blocks along its diagonal. By default it is COO.
+#[pyfunction]
+#[pyo3(signature = (mats, format=None, dtype=None))]
+fn block_diag<'py>(
+    mats: &Object<'py>,
+    format: Option<&str>,
+    dtype: Option<PyDType>,
+) -> Result<Object<'py>> {
+    let dtype = given(dtype);
+    let blocks =
+        mats.try_iter()?.map(|block| matrix(&block?, dtype)).collect::<Result<Vec<_>>>()?;
+    made(mats.py(), format, || SparseArray::block_diag(&blocks))
+}
+
+macro_rules! kronecker {
+    ($($name:ident $doc:literal;)*) => {$(
+        #[doc = $doc]
+        #[pyfunction]
+        #[pyo3(signature = (A, B, format=None))]
+        #[allow(non_snake_case, reason = "they are SciPy's names")]
+        fn $name<'py>(A: &Object<'py>, B: &Object, format: Option<&str>) -> Result<Object<'py>> {
+            let (a, b) = (matrix(A, None)?, matrix(B, None)?);
+            made(A.py(), format, || a.$name(&b))
+        }
+    )*};
+}
+
+kronecker! {
+    kron "The Kronecker product: a copy of `B` for each element of `A`, times that.";
+    kronsum "The Kronecker sum of two square matrices: `kron(I, A) + kron(B, I)`.";
+}
+
+macro_rules! triangles {
+    ($($name:ident $doc:literal;)*) => {$(
+        #[doc = $doc]
+        #[pyfunction]
+        #[pyo3(signature = (A, k=0, format=None))]
+        #[allow(non_snake_case, reason = "it is SciPy's name")]
+        fn $name<'py>(A: &Object<'py>, #[pyo3(from_py_with = saturated)] k: isize, format: Option<&str>) -> Result<Object<'py>> {
+            let a = matrix(A, None)?;
+            made(A.py(), format, || a.$name(k))
+        }
+    )*};
+}
+
+triangles! {
+    tril "The entries on and below the diagonal that is `k` above the main one.";
+    triu "The entries on and above the diagonal that is `k` above the main one.";
 }
 
 /// The elements of `a @ b` at the entries of the sparse `pattern`, whose own values are not used.

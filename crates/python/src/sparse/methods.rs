@@ -260,6 +260,51 @@ impl PySparse {
         self.run(py, |x| x.diagonal(k)).map(PyArray::new)
     }
 
+    /// `self @ x`. With `rmatvec`, it makes the array an operator for SciPy's solvers.
+    #[pyo3(signature = (x, /))]
+    fn matvec(&self, x: Input) -> Result<PyArray> {
+        let (py, x) = (x.py(), &*x);
+        self.run(py, |a| unshared(a.matmul(x)?)).map(PyArray::new)
+    }
+
+    /// The product of the conjugate transpose with `x`.
+    #[pyo3(signature = (x, /))]
+    fn rmatvec(&self, x: Input) -> Result<PyArray> {
+        let (py, x) = (x.py(), &*x);
+        self.run(py, |a| unshared(a.t()?.matmul(x.conj()?)?.conj()?)).map(PyArray::new)
+    }
+
+    fn _var(
+        &self,
+        py: Python,
+        axis: Option<Integers>,
+        keepdims: bool,
+        correction: f64,
+    ) -> Result<PyArray> {
+        let how = over(axes(axis)).keepdims(keepdims);
+        self.run(py, |x| unshared(x.var(how, correction)?)).map(PyArray::new)
+    }
+
+    fn _vector_norm(
+        &self,
+        py: Python,
+        axis: Option<Integers>,
+        keepdims: bool,
+        order: f64,
+    ) -> Result<PyArray> {
+        let how = over(axes(axis)).keepdims(keepdims);
+        self.run(py, |x| unshared(x.vector_norm(order, how)?)).map(PyArray::new)
+    }
+
+    fn _sorted<'py>(&self, py: Python<'py>, axis: isize) -> Result<Object<'py>> {
+        self.compute(py, |x| x.sort(axis))
+    }
+
+    fn _broadcast_to<'py>(&self, py: Python<'py>, shape: Integers) -> Result<Object<'py>> {
+        let shape = shape.lengths("broadcast_to")?;
+        self.compute(py, |x| x.broadcast_to(&shape))
+    }
+
     /// How the array is stored: format, dtype, shape, device and the size of each part.
     fn describe(&self) -> Result<String> {
         Ok(self.array()?.describe())
@@ -343,10 +388,15 @@ macro_rules! reductions {
 reductions! {
     totals:
         sum "The total, as a dense array.",
+        prod "The product, as a dense array.",
         mean "The average of all the elements, stored or not, as a dense array.";
     choices:
         min(axis=None, out=None, *, keepdims=false) "The least element, stored or not, as a dense array.",
         max(axis=None, out=None, *, keepdims=false) "The greatest element, stored or not, as a dense array.",
+        argmin(axis=None, out=None, *, keepdims=false) "The first position of the least element, or of a NaN.",
+        argmax(axis=None, out=None, *, keepdims=false) "The first position of the greatest element, or of a NaN.",
+        any(axis=None, out=None, *, keepdims=false) "Whether any element is not zero, as a dense array.",
+        all(axis=None, out=None, *, keepdims=false) "Whether no element is zero, as a dense array.",
         count_nonzero(axis=None, *, out=None, keepdims=false) "How many elements are not zero, as a dense array."
 }
 

@@ -1,17 +1,21 @@
 //! `polyad.sparse`: the classes, and how they meet the rest of the package.
 
 mod build;
+mod forms;
 mod functions;
 mod indexing;
 mod methods;
 mod mixed;
 mod operators;
+pub(crate) mod solvers;
 mod state;
 
 use std::ffi::CString;
 use std::sync::Mutex;
 
 pub(crate) use build::{is_sparse, sparse_of};
+pub(crate) use forms::add_sparse_forms;
+pub(crate) use functions::issparse;
 pub(crate) use mixed::{Mixed, joined, reduced};
 pub(crate) use operators::{Either, binary, binary_into, matmul, unary, update};
 use polyad::Array;

@@ -36,7 +36,7 @@ pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
 }
 
 /// Runs Python code inside a Rust function. An exception passes through that unchanged.
-fn in_python<T>(code: impl FnOnce() -> Result<T, Raised>) -> polyad::Result<T> {
+pub(crate) fn in_python<T>(code: impl FnOnce() -> Result<T, Raised>) -> polyad::Result<T> {
     code().map_err(Error::from)
 }
 

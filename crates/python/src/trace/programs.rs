@@ -147,6 +147,12 @@ impl Programs {
     fn variant<'py>(&self, py: Python<'py>, keys: Vec<&Py<PyAny>>) -> Result<Bound<'py, Self>> {
         let key = python!(py, "_captures", "exact").call1((PyTuple::new(py, keys)?,))?;
         let variants = self.variants.bind(py);
+        if let Err(cause) = key.hash() {
+            polyad_core::bail!(
+                DType, "jit", "a static field or a key cannot be hashed: {}", cause.value(py);
+                "use a tuple, or another value that cannot change"
+            );
+        }
         if let Some(known) = variants.get_item(&key)? {
             return Ok(known.cast_into().map_err(PyErr::from)?);
         }

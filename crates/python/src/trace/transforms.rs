@@ -136,21 +136,30 @@ fn jvp<'py>(
     Ok((result.into_object(py, Use::Result)?, rates.into_object(py, Use::Result)?))
 }
 
-/// The Jacobians, nested like the result. `select` picks from each array's tuple of Jacobians.
+/// The Jacobians, nested like the result, and the auxiliary values. `select` picks from each array's tuple
+/// of Jacobians.
 #[pyfunction(name = "_jacobian")]
 fn jacobian<'py>(
     function: &Object<'py>,
     arguments: &Object<'py>,
     select: &Object<'py>,
-) -> Result<Object<'py>> {
-    let (py, nesting, traced) = (function.py(), OnceCell::new(), on_trees("jacobian", function));
-    let noting =
-        |arguments: &PyTree| traced(arguments).inspect(|result| _ = nesting.set(result.nesting()));
+    has_aux: bool,
+) -> Result<(Object<'py>, Object<'py>)> {
+    let (py, nesting) = (function.py(), OnceCell::new());
+    let traced = |arguments: &PyTree| {
+        in_python(|| {
+            let (result, aux) = with_aux("jacobian", function, arguments, has_aux)?;
+            let result = PyTree::of("jacobian", &result)?;
+            _ = nesting.set(result.nesting());
+            Ok((result, aux))
+        })
+    };
     let arguments = PyTree::of("jacobian", arguments)?;
-    let blocks = keeping(py, || polyad::jacobians(noting)(&arguments)).0?;
+    let (blocks, aux) = keeping(py, || polyad::jacobians_with_aux(traced)(&arguments)).0?;
     let objects =
         blocks.into_iter().map(|block| Ok(select.call1((block.into_object(py, Use::Result)?,))?));
-    nesting.get().expect("the function has returned").filled_with(py, objects)
+    let blocks = nesting.get().expect("the function has returned").filled_with(py, objects)?;
+    Ok((blocks, aux.into_object(py, Use::Result)?))
 }
 
 #[pyfunction(name = "_vmap")]

@@ -244,7 +244,8 @@ impl<'a> Reader<'a> {
         let item = Item::of(object).map_err(|cause| {
             let unknown = polyad_core::error!(
                 DType, self.operation, "a {} is not an array, a number, or a tuple, list, dict or dataclass of them", type_name(object);
-                "capture it in the function, or name it in `static_argnums`"
+                "capture it in the function, name it in `static_argnums`, or give its field the metadata \
+                `{{\"static\": True}}`"
             );
             let (unknown, cause) = (PyErr::from(crate::error::Raised::from(unknown)), PyErr::from(cause));
             if cause.is_instance_of::<pyo3::exceptions::PyTypeError>(py) { unknown } else { cause }

@@ -157,6 +157,17 @@ pub(super) fn with_options<'py>(
                 options.targets.pop().flatten(),
             );
         }
+        (_, [x])
+            if nout == 1
+                && options.suit_a_kernel()
+                && options.targets.is_empty()
+                && sparse::issparse(x) =>
+        {
+            let each = |values: &Array| Ok(ufunc.call(&[values.into()])?.swap_remove(0));
+            if let Some(result) = x.extract::<sparse::Mixed>()?.map_stored(each)? {
+                return Ok(result);
+            }
+        }
         _ => {}
     }
     let values = arguments.iter().map(|x| x.extract()).collect::<Result<Vec<Value>>>()?;

@@ -58,8 +58,9 @@ impl Checkpoint {
             program.equations.iter().cloned().partition(|equation| equation.op.draws());
         if draws.iter().any(|equation| !matches!(equation.op, Op::Eager(_))) {
             bail!(
-                Trace, NAME, "the function draws random numbers within a loop, a branch or another \
-                checkpoint"; "put `checkpoint` around the innermost function that draws"
+                Trace, NAME, "the function draws random numbers within a loop, a branch, a \
+                `custom_vjp` function or another checkpoint"; "draw outside that and pass the numbers in, \
+                or put `checkpoint` around the loop's body"
             );
         }
         let drawn = Vec::from_iter(draws.iter().flat_map(|draw| draw.outputs.clone()));

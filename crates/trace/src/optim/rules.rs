@@ -193,7 +193,9 @@ impl Rule {
     ) -> Result<()> {
         match self {
             Self::Clip(limit) => {
-                let factor = norm(updates)?.divide(*limit)?.maximum(1)?.reciprocal()?;
+                // The root comes last, since it has no derivative at zero.
+                let factor =
+                    squares(updates)?.divide(limit * limit)?.maximum(1)?.sqrt()?.reciprocal()?;
                 updates.iter_mut().try_for_each(|x| scaled(x, &factor).map(|clipped| *x = clipped))
             }
             Self::Sgd(settings) => settings.apply(updates, moments, count),
@@ -203,8 +205,18 @@ impl Rule {
 }
 
 pub(super) fn norm(arrays: &[Array]) -> Result<Array> {
-    let add = |total: Array, x| total.add(squared(&widened(x)?)?.sum(..)?);
-    arrays.iter().try_fold(Array::zeros(&[], DType::F32)?, add)?.sqrt()
+    let dtype = arrays
+        .iter()
+        .try_fold(DType::F32, |dtype, x| widened(x).map(|x| dtype.promote(x.dtype().to_real())))?;
+    squares(arrays)?.sqrt()?.astype(dtype)
+}
+
+/// Their total in double precision, where gradients that have exploded do not overflow.
+fn squares(arrays: &[Array]) -> Result<Array> {
+    let add = |total: Array, x: &Array| {
+        total.add(squared(&x.astype(x.dtype().promote(DType::F64))?)?.sum(..)?)
+    };
+    arrays.iter().try_fold(Array::scalar(0.0), add)
 }
 
 fn squared(x: &Array) -> Result<Array> {

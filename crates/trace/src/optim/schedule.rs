@@ -28,8 +28,10 @@ impl Schedule {
         Self(Arc::new(function))
     }
 
-    /// From `start` to `end` in a straight line over `steps`, and then `end`.
+    /// From `start` to `end` in a straight line over `steps`, and then `end`. As in optax, with no steps it
+    /// stays at `start`.
     pub fn linear(start: f64, end: f64, steps: u64) -> Self {
+        let end = if steps == 0 { start } else { end };
         Self::new(move |count| between(start, end, &progress(count, steps)?))
     }
 

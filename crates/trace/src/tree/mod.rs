@@ -194,6 +194,16 @@ impl Flat {
     }
 }
 
+/// Every array in a tree that holds no list, with the positions of its sparse arrays.
+pub fn arrays_within(tree: &impl Tree) -> Vec<Array> {
+    Flat::of(tree).leaves.into_iter().map(|leaf| leaf.value.into_array()).collect()
+}
+
+/// A tree like `template`, with other [`arrays_within`].
+pub fn with_arrays_within<T: Tree>(template: &T, arrays: &[Array]) -> Result<T> {
+    rebuild(template, Flat::of(template).with_values(arrays.iter().cloned().map(Value::Array)))
+}
+
 /// A tree like `template`, with these leaves.
 pub(crate) fn rebuild<T: Tree>(template: &T, leaves: Vec<Leaf>) -> Result<T> {
     let (mut tree, mut visitor) =
