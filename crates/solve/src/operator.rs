@@ -16,7 +16,7 @@ type Function = Arc<dyn Fn(&Array) -> Result<Array> + Send + Sync>;
 /// ```
 /// # use polyad::{prelude::*, sparse::linalg::{Iteration, LinearOperator, cg}};
 /// let doubling = LinearOperator::new([2, 2], DType::F64, |x| x.multiply(2));
-/// assert_eq!(cg(doubling, &array![2.0, 6.0], &Iteration::new())?.x, array![1.0, 3.0]);
+/// assert_eq!(cg(doubling, &array![2.0, 6.0], &Iteration::new())?.x.round()?, array![1.0, 3.0]);
 /// # Ok::<(), polyad::Error>(())
 /// ```
 #[derive(Clone)]

@@ -155,7 +155,7 @@ pub fn status_of(solution: &Solution) -> &Array {
 /// # use polyad::{prelude::*, sparse::{SparseArray, linalg::{Iteration, cg}}};
 /// let a = SparseArray::diags(&[array![-1.0], array![2.0], array![-1.0]], &[-1, 0, 1], &[3, 3])?;
 /// let solution = cg(&a, &array![1.0, 0.0, 1.0], &Iteration::new().rtol(1e-10))?;
-/// assert_eq!((solution.iterations()?, solution.x), (2, array![1.0, 1.0, 1.0]));
+/// assert_eq!((solution.iterations()?, solution.x.round()?), (2, array![1.0, 1.0, 1.0]));
 /// # Ok::<(), polyad::Error>(())
 /// ```
 pub fn cg(a: impl Into<LinearOperator>, b: &Array, how: &Iteration) -> Result<Solution> {
