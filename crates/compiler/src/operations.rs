@@ -147,7 +147,14 @@ impl Unit {
             dtype => self.convert(operands[at], dtype),
         };
         let inputs = SmallVec::<[_; 3]>::from_iter(order.iter().enumerate().map(input));
-        self.call_on_items(name_of(primitive), map, &inputs)
+        let result = self.call_on_items(name_of(primitive), map, &inputs);
+        // A kernel may work in a wider dtype than its operation's.
+        let wanted = match primitive {
+            Primitive::Unary { op, dtype } => op.output().dtype(dtype),
+            Primitive::Binary { op, dtype } => op.output().dtype(dtype),
+            _ => result.dtype,
+        };
+        if result.dtype == wanted { result } else { self.convert(result, wanted) }
     }
 
     fn map_inline(&mut self, primitive: Primitive, operands: &[Item]) -> Option<Item> {
