@@ -1,4 +1,4 @@
-"""Times polyad on a GPU beside PyTorch and CuPy: `python benchmarks/gpu.py [FAMILY ...]`.
+"""Times polyad on a GPU beside PyTorch, and CuPy if any: `python benchmarks/gpu.py [FAMILY ...]`.
 
 A result must match PyTorch's before its time counts. The exit status is 1 if a family misses its
 target: a share of the card's memory bandwidth, or a multiple of eager PyTorch's speed.
@@ -6,7 +6,7 @@ target: a share of the card's memory bandwidth, or a multiple of eager PyTorch's
 
 import argparse
 import ctypes
-import importlib
+import importlib.util
 import statistics
 import sys
 import time
@@ -25,6 +25,8 @@ NAMESPACES = {
     "cupy": "array_api_compat.cupy",
     "polyad": "polyad",
 }
+if not importlib.util.find_spec("cupy"):
+    del NAMESPACES["cupy"]
 
 
 class Workload(NamedTuple):
@@ -119,7 +121,7 @@ def main() -> None:
         }
         result = calls["polyad"]()
         check(workload, result, calls["torch"]())
-        # It waits for every stream, and so for all three.
+        # It waits for every stream, and so for each library.
         times = {
             name: seconds_per_call(call, torch.cuda.synchronize) for name, call in calls.items()
         }

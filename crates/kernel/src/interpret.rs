@@ -26,7 +26,8 @@ pub(crate) fn evaluate(op: Op, from: Element, to: Element, operands: &[u64]) -> 
                 Op::Subtract => x - y,
                 Op::Multiply => x * y,
                 Op::Divide => x / y,
-                Op::MulAdd => x.mul_add(y, z),
+                // `mul_add` would call the C library, and MinGW's rounds wrongly.
+                Op::MulAdd => libm::Libm::<$F>::fma(x, y, z),
                 Op::Sqrt => x.sqrt(),
                 Op::Floor => x.floor(),
                 Op::Ceil => x.ceil(),

@@ -236,6 +236,9 @@ fn check_sizes(rounds: usize, gram: bool, size: impl Fn(&mut Random) -> [usize; 
         check::<u32>,
         check::<u64>,
     ];
+    // An emulator's arithmetic is a hundred times slower.
+    let rounds =
+        if std::env::var_os("POLYAD_EMULATED").is_some() { rounds.div_ceil(10) } else { rounds };
     let mut random = Random(0x9e37_79b9_7f4a_7c15);
     for check in (0..rounds).flat_map(|_| checks) {
         let size = size(&mut random);

@@ -17,7 +17,9 @@ fn check(shapes: impl IntoIterator<Item = [usize; 3]>) {
             Kind::Inverse | Kind::ToReal => _ = case.check(&case.noise::<T>()),
         }
     }
-    for case in shapes.into_iter().flat_map(Case::of_every_kind) {
+    // An emulator's arithmetic is a hundred times slower. A prime step still reaches each kind and layout.
+    let step = if std::env::var_os("POLYAD_EMULATED").is_some() { 7 } else { 1 };
+    for case in shapes.into_iter().flat_map(Case::of_every_kind).step_by(step) {
         in_precision::<f32>(case);
         in_precision::<f64>(case);
     }

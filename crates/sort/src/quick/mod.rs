@@ -3,8 +3,8 @@
 mod parallel;
 mod piece;
 mod steps;
-// Only x86 has instructions for `Simd::store_split`.
-#[cfg(target_arch = "x86_64")]
+// Only these have instructions for `Simd::store_split`.
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 mod vector;
 
 use piece::{Piece, sort_piece};
@@ -22,6 +22,9 @@ fn steps<W: Word>() -> Box<dyn Steps<W>> {
         polyad_simd::Arch::V4(avx512) => Box::new(vector::Vectorized(avx512)),
         #[cfg(target_arch = "x86_64")]
         polyad_simd::Arch::V3(avx2) => Box::new(vector::Vectorized(avx2)),
+        // With two words in a register, a leaf would be too short.
+        #[cfg(target_arch = "aarch64")]
+        polyad_simd::Arch::Neon(neon) if W::BITS == 32 => Box::new(vector::Vectorized(neon)),
         _ => Box::new(Portable),
     }
 }
