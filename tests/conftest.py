@@ -1,7 +1,11 @@
 import os
+import signal
 
 # SciPy reads this as it is imported, and scikit-learn's dispatch needs it.
 os.environ["SCIPY_ARRAY_API"] = "1"
 
 # They give the process GPUs, real or not, so they run in one of their own: `pytest tests/gpu`.
 collect_ignore = ["gpu"]
+
+# A shell's background job starts with SIGINT ignored, and the tests of Ctrl-C would then never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)

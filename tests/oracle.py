@@ -7,6 +7,9 @@ import numpy as np
 import polyad as pa
 import pytest
 
+# polyad follows NumPy 2.4. A test leaves out what a later one answers differently.
+IS_NUMPY_LATER = np.lib.NumpyVersion(np.__version__) >= "2.5.0"
+
 SIGNED = ["int8", "int16", "int32", "int64"]
 UNSIGNED = ["uint8", "uint16", "uint32", "uint64"]
 INTEGERS = SIGNED + UNSIGNED

@@ -137,7 +137,9 @@ def test_shares_memory_is_exact():
 def test_stride_tricks_take_numpys_parameters():
     tricks, x = pa.lib.stride_tricks, pa.arange(6)
     assert tricks.as_strided(x, (2, 2)).tolist() == [[0, 1], [2, 3]]
-    assert tricks.as_strided(x, 2, 16, 8).tolist() == [1, 3]
+    assert tricks.as_strided(x, 2, 16, offset=8).tolist() == [1, 3]
+    with pytest.raises(TypeError, match="bool"):
+        tricks.as_strided(x, 2, 16, 8)
     assert not tricks.as_strided(x, writeable=False).flags.writeable
     tricks.sliding_window_view(x, 1, writeable=True)[0] = 7
     assert x[0] == 7

@@ -41,7 +41,11 @@ def test_functions_of_one_operand(name):
     for dtype in DTYPES:
         # Near its zeros, a complex function is only as good as its larger part.
         tolerance = {"ulps": ULPS[name], "scale": float(dtype in COMPLEX)}
-        agree_in_every_layout(name, sample((7, 53), dtype, spread=3), **tolerance)
+        # Booleans have a `positive` from NumPy 2.6 on, and here, where it is their own value.
+        call = (
+            (lambda xp, a: a if xp is np else +a) if (name, dtype) == ("positive", "bool") else name
+        )
+        agree_in_every_layout(call, sample((7, 53), dtype, spread=3), **tolerance)
 
 
 @pytest.mark.parametrize("name", UNARY)

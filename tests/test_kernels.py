@@ -169,9 +169,12 @@ def test_threads_share_a_compiled_function():
 )
 def test_code_is_never_writable_is_freed_and_survives_a_fork():
     code = """
+        # Some builds of Python have such a page for ctypes.
+        pythons_own = {line.split()[0] for line in open("/proc/self/maps") if " rwx" in line}
+
         def generated():
             rows = [line.split() for line in open("/proc/self/maps")]
-            assert not [row for row in rows if "wx" in row[1]]
+            assert {row[0] for row in rows if "wx" in row[1]} <= pythons_own
             spans = [row[0].split("-") for row in rows if "x" in row[1] and len(row) == 5]
             return sum(int(end, 16) - int(start, 16) for start, end in spans)
 

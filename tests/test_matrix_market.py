@@ -44,7 +44,7 @@ def test_extreme_values_read_back_the_same():
     floats = np.array([[np.nan, -np.inf, -0.0, 5e-324, np.finfo(float).max]])
     for a in [floats, np.array([[2**64 - 1]], "uint64"), np.array([[-(2**63)]]), np.ones((0, 3))]:
         text = io.StringIO()
-        pa.save(text, a, "mtx")
+        pa.save(text, a, format="mtx")
         back = np.asarray(pa.load(text.getvalue().encode()))
         assert (back.dtype, back.shape, back.tobytes()) == (a.dtype, a.shape, a.tobytes())
 
@@ -71,7 +71,9 @@ FORMS = {
 @pytest.mark.parametrize("data", FORMS.values(), ids=FORMS)
 def test_an_untidy_file_reads_like_a_clean_one(data):
     for format in None, "mtx":
-        assert_same(pa.load(data, format).todense(), read_by_scipy(io.BytesIO(CLEAN.encode())))
+        assert_same(
+            pa.load(data, format=format).todense(), read_by_scipy(io.BytesIO(CLEAN.encode()))
+        )
     with pytest.raises(ValueError, match="mtx, not text"):
         pa.loadtxt(data, comments="%")
 
@@ -80,7 +82,7 @@ def test_a_file_without_its_banner_is_not_taken_for_a_table(tmp_path):
     (path := tmp_path / "a.mtx").write_text(CLEAN.split("\n", 1)[1])
     with pytest.raises(ValueError, match=r"a\.mtx: .*no banner"):
         pa.load(path)
-    assert pa.load(path, "text").shape == (3, 3)
+    assert pa.load(path, format="text").shape == (3, 3)
 
 
 @pytest.mark.parametrize(

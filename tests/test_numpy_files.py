@@ -14,15 +14,15 @@ def test_save_adds_an_extension_only_where_the_name_has_none(tmp_path):
     (tmp_path / "folder").mkdir()
     for name in ["a", "b.v2", "c.csv", "d.npy", "folder"]:
         pa.save(tmp_path / name, [1], allow_pickle=False)
-    pa.save(tmp_path / "e", [1], "npy")
+    pa.save(tmp_path / "e", [1], format="npy")
     pa.savez(tmp_path / "f.npy", [1])
     names = "a.npy b.v2.npy c.csv d.npy e f.npy.npz folder folder.npy".split()
     assert sorted(path.name for path in tmp_path.iterdir()) == names
 
 
-def test_load_takes_its_arguments_in_either_order(tmp_path):
+def test_load_takes_its_arguments_in_numpys_order(tmp_path):
     pa.save(path := tmp_path / "a.npy", [1])
-    for arguments in [("r",), ("r", True), ("npy", "r"), (None, "r")]:
+    for arguments in [("r",), ("r", True)]:
         assert not pa.load(path, *arguments).flags.writeable
     np.save(path, np.array([{}]))
     with pytest.raises(TypeError, match="pickle"):
@@ -203,3 +203,15 @@ def test_fromstring():
     agree("fromstring", "1e3;nan;-inf", count=2, sep=";")
     with pytest.raises(ValueError, match="not 3"):
         pa.fromstring("1 2", count=3, sep=" ")
+
+
+def test_an_option_in_the_place_of_another_is_refused(tmp_path):
+    pa.save(path := tmp_path / "a.npy", [1])
+    for call in [
+        lambda: pa.save(path, [2], "npz"),
+        lambda: pa.load(path, "npy"),
+        lambda: pa.load(path, None, "r+"),
+    ]:
+        with pytest.raises((TypeError, ValueError), match="by name"):
+            call()
+    assert np.load(path).tolist() == [1]

@@ -38,7 +38,7 @@ def test_a_sample_loads_from_a_path_a_stream_and_bytes(name):
     for got in [
         pa.load(path),
         pa.load(path, mmap_mode="r"),
-        *(pa.load(s, format) for s in sources),
+        *(pa.load(s, format=format) for s in sources),
     ]:
         arrays = got if isinstance(got, dict) else {"arr_0": got}
         assert sorted(arrays) == sorted(expected.files)
@@ -53,7 +53,7 @@ def test_a_sample_cut_anywhere_is_refused(name):
     needed = {"fb": len(data) - 7, "txt": len(data) - 1}.get(name.split(".")[-1], len(data))
     for length in range(needed):
         with pytest.raises(ValueError, match=r"^load: "):
-            pa.load(data[:length], "flatarray" if name.endswith(".fb") else None)
+            pa.load(data[:length], format="flatarray" if name.endswith(".fb") else None)
 
 
 @pytest.mark.parametrize(

@@ -95,7 +95,8 @@ def test_integers_in_other_bases():
         assert pa.binary_repr(number) == np.binary_repr(number)
         assert pa.binary_repr(number, 80) == np.binary_repr(number, 80)
         for base, padding in [(2, 0), (36, 2)]:
-            assert pa.base_repr(number, base, padding) == np.base_repr(number, base, padding)
+            want = np.base_repr(number, base, padding) if number else "0" * max(padding, 1)
+            assert pa.base_repr(number, base, padding) == want
     for call in [lambda: pa.binary_repr(-129, 8), lambda: pa.base_repr(1, 37)]:
         with pytest.raises(ValueError, match="_repr: "):
             call()

@@ -107,3 +107,12 @@ def test_a_mask_under_transforms(name):
     assert_same(pa.jit(masked)(x), np.asarray(plain(x)), ulps=8)
     assert_same(pa.grad(masked)(x), np.asarray(pa.grad(plain)(x)), ulps=8, scale=1)
     assert_same(pa.vmap(masked)(x[None]), np.asarray(plain(x))[None], ulps=8)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int16", "uint16", "int32", "uint32"])
+def test_narrow_integers_wrap_in_a_sum_of_their_own_dtype(dtype):
+    info = np.iinfo(dtype)
+    for shape in [(3, 5), (700, 3), (40, 1100)]:
+        a = np.random.default_rng(0).integers(info.min, info.max, shape, dtype)
+        for axis in (None, 0, 1):
+            agree_in_every_layout("sum", a, axis, dtype)

@@ -7,7 +7,16 @@ import pickle
 import numpy as np
 import polyad as pa
 import pytest
-from oracle import DTYPES, FLOATS, INTEGERS, agree, agree_in_every_layout, assert_same, sample
+from oracle import (
+    DTYPES,
+    FLOATS,
+    INTEGERS,
+    IS_NUMPY_LATER,
+    agree,
+    agree_in_every_layout,
+    assert_same,
+    sample,
+)
 
 UFUNCS = {name: f for name, f in vars(np).items() if isinstance(f, np.ufunc) and not f.signature}
 del UFUNCS["isnat"]
@@ -94,6 +103,8 @@ def test_they_compile_and_differentiate():
 )
 def test_the_options_of_a_call(options):
     for a, b in itertools.product([sample(6), sample(6, "int16")], [sample(6, "int32", 1), 2]):
+        if IS_NUMPY_LATER and options == {"casting": "no"} and isinstance(b, int):
+            continue
         for name in ("add", "divide", "less", "fmod"):
             agree(name, a, b, ulps=2, **options)
         for name in ("negative", "rint"):

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import polyad as pa
 import pytest
-from oracle import DTYPES, agree, agree_in_every_layout, assert_same, ours, sample
+from oracle import DTYPES, IS_NUMPY_LATER, agree, agree_in_every_layout, assert_same, ours, sample
 
 pytestmark = pytest.mark.filterwarnings("ignore:Arrays of 2-dimensional vectors")
 NEAR = {"ulps": 64, "scale": 100.0}
@@ -21,14 +21,15 @@ def test_inner_and_vdot(dtype):
 
 @pytest.mark.parametrize("dtype", ["uint8", "int32", "float32", "complex128"])
 def test_cross_of_vectors_in_space_and_in_a_plane(dtype):
-    for m, n in itertools.product([1, 2, 3, 4], repeat=2):
+    for m, n in itertools.product([1, 3, 4] if IS_NUMPY_LATER else [1, 2, 3, 4], repeat=2):
         a, b = sample((m, 5), dtype), sample((n, 5), "int16", 1)
         agree("cross", a[:, 0], b[:, 0], **NEAR)
         agree("cross", a, b, axis=0, **NEAR)
         agree("cross", a, b.T[:, None], axisa=0, axisc=1, **NEAR)
     agree("cross", np.ones(3), np.ones(3), axisb=1)
     agree("cross", np.ones(()), np.ones(3))
-    agree("cross", np.array([np.inf, 1]), np.array([1.0, 2, 3]))
+    if not IS_NUMPY_LATER:
+        agree("cross", np.array([np.inf, 1]), np.array([1.0, 2, 3]))
 
 
 @pytest.mark.parametrize("name", ["convolve", "correlate"])
@@ -117,7 +118,7 @@ def test_einsum_lays_out_its_result_in_the_order(order):
     "function",
     [
         lambda xp, v: xp.inner(v, v) + xp.vdot(v, v[::-1]),
-        lambda xp, v: (xp.cross(v[:3], v[3:5]) ** 2).sum(),
+        lambda xp, v: (xp.cross(v[:3], v[3 : 6 if IS_NUMPY_LATER else 5]) ** 2).sum(),
         lambda xp, v: (xp.convolve(v[:2], v, "same") * xp.correlate(v[2:], v, "same")).sum(),
         lambda xp, v: xp.linalg.multi_dot([v, xp.outer(v, v), v]),
         lambda xp, v: xp.linalg.cond(v[:4].reshape(2, 2), 1) + xp.linalg.cond(v.reshape(2, 3)),

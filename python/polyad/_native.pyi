@@ -1315,7 +1315,7 @@ def as_strided(
     x: ArrayLike,
     shape: Shape | None = None,
     strides: Shape | None = None,
-    subok: _Bool | int = False,
+    subok: _Bool = False,
     writeable: _Bool = True,
     *,
     offset: int = 0,
@@ -1659,8 +1659,8 @@ def _trim_polynomial(p: ArrayLike) -> Array: ...
 # Files
 def load(
     file: File | bytes | bytearray | memoryview,
-    mmap_mode: Literal["r", "r+", "c"] | FileFormat = None,
-    allow_pickle: _Bool | Literal["r", "r+", "c"] = False,
+    mmap_mode: Literal["r", "r+", "c"] | None = None,
+    allow_pickle: _Bool = False,
     fix_imports: _Bool = True,
     encoding: str = "ASCII",
     *,
@@ -1670,7 +1670,7 @@ def load(
 def save(
     file: File,
     arr: ArrayLike | sparse.sparray | Mapping[str, ArrayLike | sparse.sparray],
-    allow_pickle: _Bool | FileFormat = True,
+    allow_pickle: _Bool = True,
     *,
     format: FileFormat = None,
     compress: _Bool = False,

@@ -24,6 +24,7 @@ pub use crate::indexing::{AdvancedIndex, most_picked, picks_elements, split_key,
 pub use crate::linalg::least_squares::adjoint;
 pub use crate::number::{binary_number, unary_number};
 pub use crate::profile::timed;
+pub use crate::quantile::{Ranked, Shares};
 #[cfg(feature = "random")]
 pub use crate::random::{draw::draw_one, draw::rehearsing, locked::LockedGenerator};
 pub use crate::ufunc::{Composite, Form, described_ufuncs, ufunc_form, ufunc_of};
@@ -195,6 +196,16 @@ pub fn reduction_parts(
     rank: usize,
 ) -> Result<(AxisSet, bool, Option<DType>)> {
     Ok((how.resolve_plain(operation, rank)?, how.keep, how.dtype))
+}
+
+/// The options without their correction, and that correction.
+pub fn split_correction(how: Reduction) -> (Reduction, f64) {
+    (Reduction { correction: 0.0, ..how }, how.correction)
+}
+
+/// The axes as they were given, or `None` for all.
+pub fn listed_axes(axes: &crate::Axes) -> Option<polyad_core::PerAxis<isize>> {
+    (!axes.is_all()).then(|| axes.listed(0))
 }
 
 /// `op` of two elements, computed in a `dtype` that it is defined for.

@@ -130,7 +130,7 @@ drivers! {
     fn fold(operation, x, out) {
         Reduce { op, dtype, axes, skip_nan, .. } => {
             dtype.check_enabled(operation)?;
-            reduce::reduce(&reduce::reducer(op, dtype, skip_nan), axes, x[0], out)?;
+            reduce::reduce(&reduce::reducer_from(x[0].dtype(), op, dtype, skip_nan), axes, x[0], out)?;
         }
     }
 

@@ -5,7 +5,7 @@
 //!
 //! This crate is internal to polyad; depend on `polyad` instead.
 
-// Only `mapping`, `load_mapped` and `file::descriptor` allow `unsafe`.
+// Only `mapping`, `load_mapped`, `file::descriptor` and `file::ownership` allow `unsafe`.
 #![deny(unsafe_code)]
 
 pub mod codecs;

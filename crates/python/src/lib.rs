@@ -35,6 +35,7 @@ mod error;
 mod exchange;
 mod fastcall;
 mod functions;
+mod handing_over;
 mod input;
 mod output;
 mod random;
@@ -54,6 +55,11 @@ type Object<'py> = Bound<'py, PyAny>;
 /// `PyArray` counts on the GIL, so a free-threaded interpreter must turn it on.
 #[pymodule(gil_used = true)]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    #[cfg(Py_GIL_DISABLED)]
+    if !module.py().import("sys")?.call_method0("_is_gil_enabled")?.is_truthy()? {
+        let message = "polyad needs the GIL; start Python without `-X gil=0` and `PYTHON_GIL=0`";
+        return Err(pyo3::exceptions::PyImportError::new_err(message));
+    }
     module.setattr("__version__", env!("CARGO_PKG_VERSION"))?;
     class::register(module)?;
     module.add("ndarray", module.getattr("Array")?)?;
@@ -64,8 +70,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     ufunc::register(module)?;
     class::add_methods(module)?;
     sparse::solvers::register(module)?;
-    sparse::add_sparse_forms(module)?;
-    exchange::add_handing_over(module)
+    handing_over::register(module)
 }
 
 /// A new module that imports as `polyad.<name>`.

@@ -103,7 +103,8 @@ impl FreeList {
     /// Whether there is room for another.
     #[inline(always)]
     pub(crate) fn has_room(&self, _gil: Python) -> bool {
-        self.len.get() < self.objects.len()
+        // A free-threaded Python notes an object's thread as it makes it, so none can be revived.
+        cfg!(not(Py_GIL_DISABLED)) && self.len.get() < self.objects.len()
     }
 
     /// # Safety

@@ -1,5 +1,13 @@
 //! The arithmetic of every native instruction set, which pulp provides.
 
+use crate::lane::{Lane, LaneType};
+
+/// Whether the lanes of a sort are `i32` rather than `i64`.
+pub const fn is_i32<T: Lane>() -> bool {
+    assert!(matches!(T::LANE_TYPE, LaneType::I32 | LaneType::I64), "vectors sort only i32 and i64");
+    matches!(T::LANE_TYPE, LaneType::I32)
+}
+
 /// Defines methods of `Simd` that call pulp's method for the type of the lanes.
 ///
 /// The match is on a constant, so only one arm is compiled.

@@ -8,9 +8,9 @@ use bytemuck::cast;
 use pulp::aarch64::Neon;
 use pulp::u32x4;
 
-use crate::lane::{Lane, LaneType};
+use crate::lane::Lane;
 use crate::lanewise::lanewise;
-use crate::native::{by_lane_type, native_arithmetic};
+use crate::native::{by_lane_type, is_i32, native_arithmetic};
 use crate::simd::Simd;
 
 /// For each choice among four lanes, the order of bytes that puts those lanes first and the others after them.
@@ -28,11 +28,6 @@ static SPLITS: [[u8; 16]; 16] = {
     }
     table
 };
-
-const fn is_i32<T: Lane>() -> bool {
-    assert!(matches!(T::LANE_TYPE, LaneType::I32 | LaneType::I64), "NEON sorts only i32 and i64");
-    matches!(T::LANE_TYPE, LaneType::I32)
-}
 
 impl Simd for Neon {
     type Raw<T: Lane> = u32x4;

@@ -77,6 +77,22 @@ impl Entries {
         })
     }
 
+    /// Makes `axis` `count` times as long. Copy `k` of the entry at `i` goes to `i * scale + k * step`.
+    pub fn repeat(&mut self, axis: usize, count: usize, [scale, step]: [usize; 2]) -> Result<()> {
+        self.shape[axis] = self.shape[axis].saturating_mul(count);
+        Format::Coo.check("repeat", &self.shape)?;
+        let len = self.len();
+        if len > 0 && count != 1 {
+            let repeated = |part: &Array| part.repeat(count, 0);
+            self.coords = self.coords.iter().map(repeated).collect::<Result<_>>()?;
+            self.data = repeated(&self.data)?;
+            let copies = iota_on(self.data.device(), count)?.multiply(step)?.tile(&[len])?;
+            self.coords[axis] =
+                self.coords[axis].astype(DType::I64)?.multiply(scale)?.add(copies)?;
+        }
+        Ok(())
+    }
+
     pub fn keys(&self) -> Result<Array> {
         keys(&self.coords, &self.shape, self.len())
     }

@@ -23,6 +23,15 @@ impl SparseArray {
         join("concat", &arrays.iter().map(Borrow::borrow).collect::<Vec<_>>(), axis.to_isize())
     }
 
+    /// The arrays, which have one shape, along a new axis.
+    pub fn stack(arrays: &[impl Borrow<Self>], axis: impl Integer) -> Result<Self> {
+        let axis = axis.to_isize();
+        during("stack", || {
+            let layers = arrays.iter().map(|x| x.borrow().expand_dims(axis));
+            Self::concat(&layers.collect::<Result<Vec<_>>>()?, axis)
+        })
+    }
+
     /// The arrays side by side: along the second axis, or end to end if they are vectors.
     pub fn hstack(arrays: &[impl Borrow<Self>]) -> Result<Self> {
         let has_columns = arrays.first().is_some_and(|first| first.borrow().ndim() > 1);

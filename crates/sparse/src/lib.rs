@@ -26,13 +26,16 @@ mod operators;
 mod partner;
 mod print;
 mod product;
+mod quantile;
 #[cfg(feature = "random")]
 mod random;
 pub mod raw;
+mod rearrange;
 mod reduce;
 mod reshape;
 #[cfg(feature = "serde")]
 mod serde;
+mod skip_nan;
 mod slice;
 mod solve;
 mod write_buffer;

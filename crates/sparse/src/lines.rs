@@ -80,23 +80,44 @@ impl SparseArray {
         })
     }
 
-    /// The variance, for which `correction` is taken from the number of elements.
-    pub fn var(&self, over: impl Into<Reduction>, correction: f64) -> Result<Array> {
-        let dtype = if self.dtype().is_inexact() { self.dtype().to_real() } else { DType::F64 };
-        self.by_lines("var", &over.into(), |lines, _| {
-            let values = lines.entries.data.astype(self.dtype().promote(DType::F64))?;
-            let means = lines.fold(Ufunc::Add, 0, &values)?.divide(lines.len())?;
-            let squares = values.subtract(means.take(&lines.lines, 0)?)?.abs()?.square()?;
-            let total = lines
-                .fold(Ufunc::Add, 0, &squares)?
-                .add(means.abs()?.square()?.multiply(lines.zeros()?)?)?;
-            total.divide((lines.len() - correction).max(0.0))?.astype(dtype)
-        })
+    /// The greatest element minus the least.
+    pub fn ptp(&self, over: impl Into<Reduction>) -> Result<Array> {
+        let how = over.into();
+        during("ptp", || self.max(how.clone())?.subtract(self.min(how)?))
+    }
+
+    /// The mean squared deviation from the mean. See [`Reduction::correction`].
+    pub fn var(&self, over: impl Into<Reduction>) -> Result<Array> {
+        self.variance("var", over.into(), false)
     }
 
     /// The root of [`var`](Self::var).
-    pub fn std(&self, over: impl Into<Reduction>, correction: f64) -> Result<Array> {
-        during("std", || self.var(over, correction)?.sqrt())
+    pub fn std(&self, over: impl Into<Reduction>) -> Result<Array> {
+        self.variance("std", over.into(), false)?.sqrt()
+    }
+
+    pub(crate) fn variance(
+        &self,
+        operation: &'static str,
+        how: Reduction,
+        skip_nan: bool,
+    ) -> Result<Array> {
+        let (how, correction) = raw::split_correction(how);
+        let (.., asked) = raw::reduction_parts(operation, &how, self.ndim())?;
+        let dtype = self.zero()?.var(over(0).dtype(asked))?.dtype();
+        self.by_lines(operation, &how, |lines, _| {
+            let values = lines.entries.data.astype(self.dtype().promote(DType::F64))?;
+            let is_skipped = values.isnan()?.logical_and(skip_nan)?;
+            let total = |values: Array| lines.fold(Ufunc::Add, 0, &is_skipped.select(0, values)?);
+            let counts = total(lines.lines.ones_like()?)?.add(lines.zeros()?)?;
+            let means = total(values.clone())?.divide(&counts)?;
+            let squares = total(values.subtract(means.take(&lines.lines, 0)?)?.abs()?.square()?)?
+                .add(means.abs()?.square()?.multiply(lines.zeros()?)?)?;
+            // As in NumPy, too few values give NaN where some may be skipped, and otherwise infinity.
+            let (freedom, too_few) =
+                (counts.subtract(correction)?, if skip_nan { f64::NAN } else { 0.0 });
+            squares.divide(freedom.greater(0)?.select(&freedom, too_few)?)?.astype(dtype)
+        })
     }
 
     /// The position of the first greatest element, stored or not, or of the first NaN.

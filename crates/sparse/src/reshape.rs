@@ -1,10 +1,10 @@
 //! Transposing, reshaping and broadcasting.
 
-use polyad_array::{Array, Index};
+use polyad_array::{Array, Axes, Index};
 use polyad_core::layout::{checked_size, infer_shape};
 use polyad_core::{AxisSet, Integer, Order, Result, Tuple, bail, resolve_axis};
 
-use crate::entries::{Entries, iota_on};
+use crate::entries::Entries;
 use crate::{Format, SparseArray, during};
 
 impl SparseArray {
@@ -80,6 +80,21 @@ impl SparseArray {
         })
     }
 
+    /// With new axes of length one, at the given positions of the result.
+    pub fn expand_dims(&self, axes: impl Into<Axes>) -> Result<Self> {
+        during("expand_dims", || self.reshape(self.stand_in()?.expand_dims(axes)?.shape()))
+    }
+
+    /// Without `axes`, which must have length one. `..` drops all that have.
+    pub fn squeeze(&self, axes: impl Into<Axes>) -> Result<Self> {
+        during("squeeze", || self.reshape(self.stand_in()?.squeeze(axes)?.shape()))
+    }
+
+    /// A dense array of this shape, which takes no memory.
+    fn stand_in(&self) -> Result<Array> {
+        Array::scalar(false).broadcast_to(&self.shape)
+    }
+
     /// The array repeated along new leading axes and those of length one, which copies its entries.
     ///
     /// # Errors
@@ -100,25 +115,10 @@ impl SparseArray {
             let own = self.slice(&vec![Index::NewAxis; shape.len() - self.ndim()])?;
             let mut entries = own.elements()?;
             for axis in (0..shape.len()).filter(|&axis| own.shape[axis] != shape[axis]) {
-                entries = entries.stretched(axis, shape[axis])?;
+                entries.repeat(axis, shape[axis], [1, 1])?;
             }
             entries.sort_into(if own.format.is_compressed() { own.format } else { Format::Coo })
         })
-    }
-}
-
-impl Entries {
-    /// Broadcasts an axis of length one to `len`, by repeating each entry at every position.
-    fn stretched(mut self, axis: usize, len: usize) -> Result<Self> {
-        self.shape[axis] = len;
-        let count = self.len();
-        if count > 0 {
-            let repeated = |part: &Array| part.repeat(len, 0);
-            self.coords = self.coords.iter().map(repeated).collect::<Result<_>>()?;
-            (self.coords[axis], self.data) =
-                (iota_on(self.data.device(), len)?.tile(&[count])?, repeated(&self.data)?);
-        }
-        Ok(self)
     }
 }
 

@@ -38,12 +38,3 @@ def lines(a: Any, axis: Any, keepdims: bool) -> tuple[Any, tuple[int, ...]]:
     ones = tuple(1 if at in axes else length for at, length in enumerate(a.shape))
     rows = a.tocoo().transpose(*kept, *axes).reshape(*size)
     return rows, ones if keepdims else tuple(a.shape[at] for at in kept)
-
-
-def nans(a: Any) -> Any:
-    return with_values(a, pa.isnan(parts(a)[0]))
-
-
-def nans_replaced(a: Any, value: float) -> Any:
-    data = parts(a)[0]
-    return with_values(a, pa.where(pa.isnan(data), value, data)) if data.dtype.kind in "fc" else a

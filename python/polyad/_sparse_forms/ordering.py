@@ -1,68 +1,14 @@
-"""Sorting, quantiles and counts of values."""
+"""Sorting, and counts of values."""
 
 import math
 from typing import Any
 
 import polyad as pa
-from polyad._sparse_forms.entries import lines, nans, parts
+from polyad._sparse_forms.entries import parts
 
 
 def sort(a: Any, axis: Any = -1, kind: Any = None, *, stable: Any = None) -> Any:
     return a.reshape(-1)._sorted(0) if axis is None else a._sorted(axis)
-
-
-def _quantile(a: Any, q: Any, axis: Any, keepdims: bool, skips_nans: bool) -> Any:
-    """The linear quantile `q`, or for `None` the median."""
-    rows, shape = lines(a, axis, keepdims)
-    shares = pa.asarray(0.5 if q is None else q, device=a.device)
-    if 0 in rows.shape or a.dtype.kind in "bc":
-        return NotImplemented
-    if not ((shares >= 0) & (shares <= 1)).all():
-        raise ValueError(f"quantile: the shares {q} are not between 0 and 1; give ones that are")
-    missing = nans(rows).count_nonzero(1)
-    last = pa.maximum(rows.shape[1] - missing - 1, 0)
-    places, ordered = shares[..., None] * last, rows._sorted(1)
-    row = pa.tile(pa.arange(rows.shape[0], device=a.device), shares.size)
-    columns = (end(places).astype("int64").ravel() for end in (pa.floor, pa.ceil))
-    low, high = (ordered[row, column].reshape(places.shape) for column in columns)
-    if q is None:
-        found = pa.mean(pa.stack([low, high]), 0)
-    else:
-        dtype = pa.result_type(a.dtype, q if pa.isscalar(q) else shares, 0.5)
-        low, high, weight = (x.astype(dtype) for x in (low, high, places % 1))
-        # As in NumPy, each half is measured from its own end.
-        gap = high - low
-        found = pa.where(weight < 0.5, low + gap * weight, high - gap * (1 - weight))
-    found = found if skips_nans else pa.where(missing > 0, pa.nan, found)
-    return found.reshape(shares.shape + shape)[()]
-
-
-def median(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
-    return _quantile(a, None, axis, keepdims, False)
-
-
-def nanmedian(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
-    return _quantile(a, None, axis, keepdims, True)
-
-
-def quantile(a: Any, q: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
-    return _quantile(a, q, axis, keepdims, False)
-
-
-def nanquantile(a: Any, q: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
-    return _quantile(a, q, axis, keepdims, True)
-
-
-def _shares(percents: Any) -> Any:
-    return percents / 100 if pa.isscalar(percents) else pa.divide(percents, 100)
-
-
-def percentile(a: Any, q: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
-    return _quantile(a, _shares(q), axis, keepdims, False)
-
-
-def nanpercentile(a: Any, q: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
-    return _quantile(a, _shares(q), axis, keepdims, True)
 
 
 def _with_one_zero(a: Any) -> tuple[Any, int]:

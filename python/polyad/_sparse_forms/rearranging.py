@@ -3,7 +3,7 @@
 import itertools
 from typing import Any
 
-from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
+from numpy.lib.array_utils import normalize_axis_index
 
 import polyad as pa
 from polyad._sparse_forms.entries import axes_of, built, parts
@@ -23,20 +23,12 @@ def ravel(a: Any) -> Any:
 
 
 def squeeze(a: Any, axis: Any = None) -> Any:
-    axes = [at for at in axes_of(a, axis) if axis is not None or a.shape[at] == 1]
-    if len(axes) == a.ndim:
-        return NotImplemented
-    if any(a.shape[at] != 1 for at in axes):
-        raise ValueError(
-            f"squeeze: axis {axis} of shape {a.shape} is not of length 1; name one that is"
-        )
-    return a.reshape([length for at, length in enumerate(a.shape) if at not in axes])
+    is_scalar = max(a.shape) == 1 and len(axes_of(a, axis)) == a.ndim
+    return NotImplemented if is_scalar else a._squeeze(axis)
 
 
 def expand_dims(a: Any, axis: Any = 0) -> Any:
-    rank, lengths = a.ndim + pa.size(axis), iter(a.shape)
-    axes = normalize_axis_tuple(axis, rank)
-    return a.reshape([1 if at in axes else next(lengths) for at in range(rank)])
+    return a._expand_dims(axis)
 
 
 def broadcast_to(a: Any, shape: Any) -> Any:
@@ -44,10 +36,7 @@ def broadcast_to(a: Any, shape: Any) -> Any:
 
 
 def flip(a: Any, axis: Any = None) -> Any:
-    data, coords = parts(a)
-    for at in axes_of(a, axis):
-        coords[at] = a.shape[at] - 1 - coords[at]
-    return built(data, coords, a.shape, a)
+    return a._flip(axis)
 
 
 def flipud(a: Any) -> Any:
@@ -67,14 +56,7 @@ def rot90(a: Any, k: int = 1, axes: Any = (0, 1)) -> Any:
 
 
 def roll(a: Any, shift: Any, axis: Any = None) -> Any:
-    if axis is None:
-        return roll(ravel(a), shift, 0).reshape(a.shape)
-    data, coords = parts(a)
-    steps, axes = (x.ravel().tolist() for x in pa.broadcast_arrays(shift, axis))
-    for step, at in zip(steps, axes, strict=True):
-        at = normalize_axis_index(at, a.ndim)
-        coords[at] = (coords[at] + step) % max(a.shape[at], 1)
-    return built(data, coords, a.shape, a)
+    return a._roll(shift, axis)
 
 
 def _along(a: Any, axis: int, key: Any) -> Any:
@@ -98,38 +80,20 @@ def delete(a: Any, obj: Any, axis: int) -> Any:
 def repeat(a: Any, repeats: Any, axis: Any = None) -> Any:
     if axis is None:
         return repeat(ravel(a), repeats, 0)
-    axis = normalize_axis_index(axis, a.ndim)
-    if not pa.isscalar(repeats):
-        return _along(a, axis, pa.repeat(pa.arange(a.shape[axis]), repeats))
-    (data, coords), shape = parts(a), list(a.shape)
-    copies = pa.tile(pa.arange(repeats, device=a.device), data.size)
-    data, *coords = (pa.repeat(part, repeats) for part in (data, *coords))
-    coords[axis], shape[axis] = coords[axis] * repeats + copies, shape[axis] * int(repeats)
-    return built(data, coords, shape, a)
+    if pa.isscalar(repeats):
+        return a._repeat(repeats, axis)
+    length = a.shape[normalize_axis_index(axis, a.ndim)]
+    return _along(a, axis, pa.repeat(pa.arange(length), repeats))
 
 
 def tile(a: Any, reps: Any) -> Any:
-    counts = [1] * (a.ndim - pa.size(reps)) + pa.ravel(reps).tolist()
-    pairs = list(zip(counts, (1,) * (len(counts) - a.ndim) + a.shape, strict=True))
-    spaced = a.reshape([n for _, length in pairs for n in (1, length)])
-    spread = spaced._broadcast_to([n for pair in pairs for n in pair])
-    return spread.reshape([count * length for count, length in pairs])
-
-
-def pad(a: Any, widths: list[tuple[int, int]]) -> Any:
-    data, coords = parts(a)
-    shape = [length + sum(pair) for length, pair in zip(a.shape, widths, strict=True)]
-    moved = [axis + before for axis, (before, _) in zip(coords, widths, strict=True)]
-    return built(data, moved, shape, a)
+    return a._tile(reps)
 
 
 def diff(a: Any, n: int = 1, axis: int = -1) -> Any:
     if n < 0:
         raise ValueError(f"diff: the order {n} is negative; use 0 or more")
-    for _ in range(min(n, a.shape[normalize_axis_index(axis, a.ndim)])):
-        later, earlier = _along(a, axis, slice(1, None)), _along(a, axis, slice(-1))
-        a = later != earlier if a.dtype.kind == "b" else later - earlier
-    return a
+    return a._diff(n, axis)
 
 
 def tril(a: Any, k: int = 0) -> Any:

@@ -1,14 +1,14 @@
 //! Medians and quantiles.
 
 mod method;
+mod ranked;
 mod weighted;
 
 pub use method::{Estimator, QuantileMethod};
 use polyad_core::{AxisSet, DType, PerAxis, Result, bail};
+pub use ranked::{Ranked, Shares};
 
-use crate::apply::check_cast;
 use crate::average::aligned_weights;
-use crate::operand::Term;
 use crate::reduce::mean_dtype;
 use crate::{Array, Operand, Reduction, Sorting, keep};
 
@@ -91,13 +91,7 @@ impl Array {
         skip_nan: bool,
     ) -> Result<Array> {
         let rows = Rows::new(operation, self, how, skip_nan)?;
-        let dtype = rows.rows.dtype();
-        if dtype.is_complex() {
-            bail!(DType, operation, "not defined for {dtype}"; "apply it to `real` and `imag`");
-        }
-        let shares = checked_shares(operation, &q.beside(operation, DType::Bool)?, whole)?;
-        let shares = shares.near(self)?;
-        let flat = shares.flatten()?;
+        let shares = Shares::new(operation, q, whole, &rows.rows)?;
         let values = match weights {
             Some(_) if method != QuantileMethod::InvertedCdf => bail!(
                 Value, operation, "the method {method:?} takes no weights";
@@ -105,34 +99,13 @@ impl Array {
             ),
             Some(weights) if self.size() > 0 => {
                 let weights = aligned_weights(operation, self, &weights, &how.axes)?;
-                rows.weighted(&flat, &as_rows(&weights.broadcast_to(self.shape())?, rows.axes)?)?
+                let weights = as_rows(&weights.broadcast_to(self.shape())?, rows.axes)?;
+                rows.weighted(&shares.values.flatten()?, &weights)?
             }
-            _ => {
-                let bracket = rows.bracket(&flat.astype(DType::F64)?, method)?;
-                // As in NumPy, the integers 0 and 1 pick the extremes in their own dtype.
-                let is_extreme = method == QuantileMethod::Linear && !shares.dtype().is_inexact();
-                if method.is_discrete() || is_extreme {
-                    bracket.low
-                } else {
-                    let is_weak = !matches!(q.term(), Term::Typed(_));
-                    let dtype = if is_weak { dtype } else { dtype.promote(shares.dtype()) };
-                    bracket.interpolate(mean_dtype(dtype))?
-                }
-            }
+            _ => rows.quantiles(&shares, method)?,
         };
-        values.t().reshape(&[shares.shape(), &rows.result_shape].concat())
+        shares.arrange(&values, &rows.result_shape)
     }
-}
-
-/// `q` as fractions, if it is within 0 to `whole`.
-fn checked_shares(operation: &'static str, q: &Array, whole: u8) -> Result<Array> {
-    check_cast(operation, q.dtype(), DType::F64)?;
-    let fits = q.greater_equal(0)?.logical_and(q.less_equal(whole)?)?;
-    let q = q.provided(operation, &fits, || {
-        let fix = if whole == 1 { "use `percentile` for percentages" } else { "give percentages" };
-        format!("q must be within 0 to {whole}, but is {q}; {fix}")
-    })?;
-    if whole == 1 { Ok(q) } else { q.divide(whole) }
 }
 
 /// `x` as a matrix whose rows run through `axes`.
@@ -152,26 +125,6 @@ struct Rows {
     result_shape: PerAxis<usize>,
 }
 
-/// For each row and quantile: the values on either side of it, and how far along it lies between
-/// them.
-struct Bracket {
-    low: Array,
-    high: Array,
-    fraction: Array,
-}
-
-impl Bracket {
-    fn interpolate(&self, dtype: DType) -> Result<Array> {
-        let (low, high) = (self.low.astype(dtype)?, self.high.astype(dtype)?);
-        let rise = high.subtract(&low)?;
-        // Measuring from the nearer end keeps the result between the two values, and monotonic in
-        // `q`.
-        let is_near_low = self.fraction.less(0.5)?;
-        let way = is_near_low.select(&self.fraction, self.fraction.subtract(1)?)?.astype(dtype)?;
-        is_near_low.select(low, high)?.add(rise.multiply(way)?)
-    }
-}
-
 impl Rows {
     fn new(operation: &'static str, x: &Array, how: &Reduction, skip_nan: bool) -> Result<Self> {
         let axes = how.resolve_plain(operation, x.ndim())?;
@@ -185,13 +138,8 @@ impl Rows {
     }
 
     fn median(&self) -> Result<Array> {
-        if !self.skip_nan {
-            return self.median_of_all()?.reshape(&self.result_shape);
-        }
-        let half = Array::full(&[1], 0.5, self.rows.spec_beside(DType::F64))?;
-        let Bracket { low, high, fraction } = self.bracket(&half, QuantileMethod::Linear)?;
-        let mean = Array::average_n(&[&low, &high])?;
-        fraction.select(&mean, low.astype(mean.dtype())?)?.reshape(&self.result_shape)
+        if self.skip_nan { self.medians() } else { self.median_of_all() }?
+            .reshape(&self.result_shape)
     }
 
     /// With no value to skip, the ranks are known beforehand.
@@ -209,27 +157,24 @@ impl Rows {
         // NaN sorts last, so the greatest value tells whether a row holds one.
         if may_hold_nan { at(last)?.isnan()?.select(at(last)?, middle) } else { Ok(middle) }
     }
+}
 
-    fn bracket(&self, q: &Array, method: QuantileMethod) -> Result<Bracket> {
-        let (Self { operation, rows, .. }, len) = (self, self.rows.shape()[1]);
-        let counts = match self.skip_nan {
-            true => rows.equal(rows)?.sum(keep(1))?.maximum(1)?,
-            false => Array::full(&[1, 1], len, rows.spec_beside(DType::I64))?,
-        };
-        let last = counts.subtract(1)?;
-        let positions = method.positions(q, &counts)?.clip(0, &last)?;
-        let low = positions.astype(DType::I64)?;
-        let (fraction, high) = (positions.subtract(&low)?, low.add(1)?.minimum(&last)?);
-        let ranks = Array::concat(&[&low, &high, &last], 1)?;
+impl Ranked for Rows {
+    fn counts(&self) -> Result<Array> {
+        let rows = &self.rows;
+        match self.skip_nan {
+            true => rows.equal(rows)?.sum(keep(1))?.maximum(1),
+            false => Array::full(&[1, 1], rows.shape()[1], rows.spec_beside(DType::I64)),
+        }
+    }
+
+    fn at(&self, ranks: &Array) -> Result<Array> {
         let arranged = if ranks.is_traced() {
-            rows.sort(Sorting::along(1).stable(false))?
+            self.rows.sort(Sorting::along(1).stable(false))?
         } else {
             let ranks = ranks.unique_values()?.to_vec::<i64>()?;
-            rows.partition(&ranks, 1).map_err(|error| error.during(operation))?
+            self.rows.partition(&ranks, 1).map_err(|error| error.during(self.operation))?
         };
-        // NaN sorts last, so the greatest value that is counted tells whether a row holds a NaN.
-        let greatest = arranged.take_along_axis(&last, 1)?;
-        let at = |ranks| greatest.isnan()?.select(&greatest, arranged.take_along_axis(ranks, 1)?);
-        Ok(Bracket { low: at(&low)?, high: at(&high)?, fraction })
+        arranged.take_along_axis(ranks, 1)
     }
 }

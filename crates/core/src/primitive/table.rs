@@ -74,7 +74,7 @@ macro_rules! unary_table {
             /// `-x`. Integers wrap around.
             Negative negative NotBool Same [];
             /// `+x`: the same values.
-            Positive positive NotBool Same [];
+            Positive positive Any Same [];
             /// `1 / x`, in the same dtype: for integers, zero unless `x` is 1 or -1.
             Reciprocal reciprocal Numeric Same [];
             /// The nearest whole number; halves go to the even one.

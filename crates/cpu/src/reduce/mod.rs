@@ -59,3 +59,16 @@ pub(crate) fn reducer(op: ReduceOp, dtype: DType, skip_nan: bool) -> Erased {
         }
     }
 }
+
+/// As [`reducer`], for elements of `source`. Narrow integers that are summed in their own dtype, as
+/// `einsum` does, need not be widened.
+pub(crate) fn reducer_from(source: DType, op: ReduceOp, dtype: DType, skip_nan: bool) -> Erased {
+    use DType::*;
+    match (op, source == dtype, dtype) {
+        (ReduceOp::Sum, true, I8 | U8) => Erased::new::<Total<u8, false>>(),
+        #[cfg(feature = "short-integers")]
+        (ReduceOp::Sum, true, I16 | U16) => Erased::new::<Total<u16, false>>(),
+        (ReduceOp::Sum, true, I32 | U32) => Erased::new::<Total<u32, false>>(),
+        _ => reducer(op, dtype, skip_nan),
+    }
+}

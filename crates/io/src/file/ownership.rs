@@ -1,12 +1,14 @@
 //! Giving a new file the owner, permissions and access attributes of the file that it replaces.
 
+#![cfg_attr(any(target_vendor = "apple", windows), allow(unsafe_code))]
+
 use std::fs::File;
 use std::io;
 
 /// Copies them from `old` to `new`. Fails if this process may not change the file's owner.
 pub(super) fn inherit(new: &File, old: &File) -> io::Result<()> {
     let (found, wanted) = (new.metadata()?, old.metadata()?);
-    #[cfg(target_os = "linux")]
+    #[cfg(any(target_os = "linux", target_vendor = "apple", windows))]
     copy_attributes(new, old)?;
     if found.permissions() != wanted.permissions() {
         new.set_permissions(wanted.permissions())?;
@@ -43,4 +45,50 @@ fn copy_attributes(new: &File, old: &File) -> io::Result<()> {
         fsetxattr(new, name, &value[..len], XattrFlags::empty())?;
     }
     Ok(())
+}
+
+/// Copies the access control list and the extended attributes.
+#[cfg(target_vendor = "apple")]
+fn copy_attributes(new: &File, old: &File) -> io::Result<()> {
+    use rustix::fs::{CopyfileFlags, copyfile_state_alloc, copyfile_state_free, fcopyfile};
+
+    let state = copyfile_state_alloc()?;
+    // SAFETY: the state is new, and is not used after it is freed.
+    unsafe {
+        let copied = fcopyfile(old, new, state, CopyfileFlags::ACL | CopyfileFlags::XATTR);
+        copyfile_state_free(state)?;
+        Ok(copied?)
+    }
+}
+
+/// Copies the access control list. A new file has its folder's, which may let in more users.
+#[cfg(windows)]
+fn copy_attributes(new: &File, old: &File) -> io::Result<()> {
+    use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
+
+    use windows_sys::Win32::Foundation::INVALID_HANDLE_VALUE;
+    use windows_sys::Win32::Security::{
+        DACL_SECURITY_INFORMATION as LIST, GetKernelObjectSecurity, SetKernelObjectSecurity,
+    };
+    use windows_sys::Win32::Storage::FileSystem::{
+        FILE_SHARE_DELETE, FILE_SHARE_READ, FILE_SHARE_WRITE, ReOpenFile, WRITE_DAC,
+    };
+
+    /// A list has a 16-bit length, and this leaves room for its header.
+    const LONGEST: u32 = 65 << 10;
+
+    let check = |is_done: bool| is_done.then_some(()).ok_or_else(io::Error::last_os_error);
+    let (mut room, mut len) = (vec![0_u64; LONGEST as usize / 8], 0);
+    let descriptor = room.as_mut_ptr().cast();
+    // SAFETY: both files are open, the descriptor has `LONGEST` bytes, and the third handle is ours.
+    unsafe {
+        check(
+            GetKernelObjectSecurity(old.as_raw_handle(), LIST, descriptor, LONGEST, &mut len) != 0,
+        )?;
+        let sharing = FILE_SHARE_DELETE | FILE_SHARE_READ | FILE_SHARE_WRITE;
+        let handle = ReOpenFile(new.as_raw_handle(), WRITE_DAC, sharing, 0);
+        check(handle != INVALID_HANDLE_VALUE)?;
+        let handle = OwnedHandle::from_raw_handle(handle);
+        check(SetKernelObjectSecurity(handle.as_raw_handle(), LIST, descriptor) != 0)
+    }
 }

@@ -80,6 +80,11 @@ pub fn replace(path: &Path, write: impl FnOnce(Destination) -> Result<()>) -> Re
             _ = std::thread::Builder::new().spawn(|| drop(old));
             Ok(())
         }
+        (Err(error), _) if cfg!(windows) && error.kind() == ErrorKind::PermissionDenied => {
+            let fix = "Windows replaces no file that is mapped, or that another program holds open, \
+                so close it or save under another name";
+            Err(io::Error::new(error.kind(), format!("{error}; {fix}")).into())
+        }
         (renamed, _) => Ok(renamed?),
     }
 }
@@ -117,6 +122,11 @@ fn overwrite(mut old: &File, mut new: &File) -> io::Result<()> {
 /// Syncs the file, if its file system can.
 fn sync(file: &File) -> io::Result<()> {
     file.sync_all().or_else(|error| match error.kind() {
+        // Apple's network file systems refuse the full sync that std asks for, but take a plain one.
+        #[cfg(target_vendor = "apple")]
+        _ if rustix::io::Errno::from_io_error(&error) == Some(rustix::io::Errno::NOTSUP) => {
+            Ok(rustix::fs::fsync(file)?)
+        }
         ErrorKind::InvalidInput | ErrorKind::Unsupported => Ok(()),
         _ => Err(error),
     })

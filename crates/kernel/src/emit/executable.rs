@@ -7,10 +7,10 @@ use asmkit::{CodeBuffer, Environment};
 use memmap2::{Mmap, MmapMut};
 
 #[cfg(target_arch = "aarch64")]
-use super::aarch64::{AArch64 as Native, publish};
+use super::aarch64::AArch64 as Native;
 use super::allocate::emit;
 #[cfg(target_arch = "x86_64")]
-use super::x86::{X86 as Native, publish};
+use super::x86::X86 as Native;
 use crate::{Host, Kernel, Target};
 
 /// The constant vectors, and then the code, in pages of their own. Those are written once and then made
@@ -76,5 +76,36 @@ impl MachineCode {
             entry(frame, self.pages.as_ptr(), &mut context) != 0
         };
         context.panic.map_or(has_finished, |panic| resume_unwind(panic))
+    }
+}
+
+/// Makes new `code` visible to the instruction caches of all cores. x86 sees to that by itself, but
+/// Windows asks for the call on every CPU.
+#[allow(unused_unsafe, unused_variables, reason = "on x86 outside Windows")]
+fn publish(code: &[u8]) {
+    // SAFETY: each function takes any range of mapped memory.
+    unsafe {
+        #[cfg(windows)]
+        {
+            unsafe extern "system" {
+                fn GetCurrentProcess() -> isize;
+                fn FlushInstructionCache(process: isize, start: *const u8, len: usize) -> i32;
+            }
+            FlushInstructionCache(GetCurrentProcess(), code.as_ptr(), code.len());
+        }
+        #[cfg(all(target_arch = "aarch64", target_vendor = "apple"))]
+        {
+            unsafe extern "C" {
+                fn sys_icache_invalidate(start: *const u8, len: usize);
+            }
+            sys_icache_invalidate(code.as_ptr(), code.len());
+        }
+        #[cfg(all(target_arch = "aarch64", not(any(target_vendor = "apple", windows))))]
+        {
+            unsafe extern "C" {
+                fn __clear_cache(start: *const u8, end: *const u8);
+            }
+            __clear_cache(code.as_ptr(), code.as_ptr_range().end);
+        }
     }
 }

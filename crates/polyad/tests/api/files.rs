@@ -80,6 +80,40 @@ fn a_write_to_a_mapped_array_does_not_reach_the_file() -> Result<()> {
 }
 
 #[test]
+fn a_save_over_a_mapped_file_changes_neither_the_array_nor_half_the_file() -> Result<()> {
+    let folder = tempdir()?;
+    let path = folder.path().join("a.npy");
+    save(&path, array![1, 2])?;
+    // SAFETY: a save replaces the file, and does not write into it.
+    let mapped = unsafe { load_mapped(&path) }?.into_one()?.to_dense()?;
+    match save(&path, &mapped * 2) {
+        Err(error) if cfg!(windows) => {
+            assert!(error.to_string().contains("mapped"), "{error}");
+            assert_eq!(load(&path)?, array![1, 2]);
+        }
+        saved => assert_eq!(saved.and_then(|()| load(&path))?, array![2, 4]),
+    }
+    assert_eq!((mapped, fs::read_dir(&folder)?.count()), (array![1, 2], 1));
+    Ok(())
+}
+
+#[test]
+// Apple's file systems take only UTF-8, and Wine cannot store half a surrogate pair.
+#[cfg(target_os = "linux")]
+fn a_path_need_not_be_utf8() -> Result<()> {
+    use std::{ffi::OsStr, os::unix::ffi::OsStrExt};
+
+    let folder = tempdir()?;
+    let path = folder.path().join(OsStr::from_bytes(b"caf\xe9.csv.gz"));
+    assert_refused(load(&path), ErrorKind::Io, &["caf\u{fffd}.csv.gz"]);
+    for table in [array![[1.5, 2.0], [3.0, 4.0]], array![[5.5, 6.0], [7.0, 8.0]]] {
+        save(&path, &table)?;
+        assert_eq!(load(&path)?, table);
+    }
+    Ok(())
+}
+
+#[test]
 fn a_missing_file_or_folder_is_named() -> Result<()> {
     let folder = tempdir()?;
     let path = folder.path().join("absent").join("a.npy");

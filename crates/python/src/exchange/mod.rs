@@ -10,9 +10,7 @@ mod streams;
 
 pub(crate) use buffer::import_bytes;
 pub(crate) use dlpack::import as import_dlpack;
-pub(crate) use own_rules::{
-    add_handing_over, check_hides_nothing, handed_over_ufunc, has_own_rules, is_plain,
-};
+pub(crate) use own_rules::{check_hides_nothing, handed_over_ufunc, has_own_rules, is_plain};
 use polyad::{Array, DType, Device};
 use polyad_array::raw;
 use polyad_core::bail;

@@ -1,6 +1,6 @@
 //! Medians, quantiles and percentiles.
 
-use polyad::{Array, Estimator, QuantileMethod, over};
+use polyad::{Estimator, QuantileMethod, over};
 use polyad_core::bail;
 use pyo3::prelude::*;
 
@@ -9,7 +9,7 @@ use crate::arguments::{Integers, axes, truth};
 use crate::error::Result;
 use crate::input::{Input, Value};
 use crate::output::{Out, deliver};
-use crate::sparse::{Mixed, reduced};
+use crate::sparse::{Mixed, computed_from, reduced};
 
 exports!(median nanmedian quantile nanquantile percentile nanpercentile);
 
@@ -57,7 +57,7 @@ macro_rules! medians {
             let (how, _) = (over(axes(axis)).keepdims(keepdims), overwrite_input);
             match a {
                 Mixed::Dense(a) => deliver(a.py(), NAME, a.compute(|a| a.$name(how))?, out),
-                Mixed::Sparse(a) => deliver(a.py(), NAME, reduced(NAME, Array::$name, &a, how)?, out),
+                Mixed::Sparse(a) => deliver(a.py(), NAME, reduced(NAME, &a, how)?, out),
             }
         }
     )*};
@@ -81,7 +81,7 @@ macro_rules! quantiles {
         ))]
         #[allow(clippy::too_many_arguments, reason = "they are NumPy's")]
         fn $name<'py>(
-            a: Input<'_, 'py>,
+            a: Mixed<'_, 'py>,
             q: Value,
             axis: Option<Integers>,
             out: Option<Out<'py>>,
@@ -92,7 +92,11 @@ macro_rules! quantiles {
         ) -> Result<Object<'py>> {
             const NAME: &str = stringify!($name);
             let (how, _) = (over(axes(axis)).keepdims(keepdims), overwrite_input);
-            let (q, method) = (q.operand(), Estimator::new(method_named(NAME, method)?));
+            let (q, method) = (q.operand(), method_named(NAME, method)?);
+            if let (Mixed::Sparse(a), None) = (&a, &weights) {
+                return deliver(a.py(), NAME, computed_from(a, |a| a.$name(q, how, method))?, out);
+            }
+            let (a, method) = (a.into_dense()?, Estimator::new(method));
             let method = weights.as_deref().into_iter().fold(method, Estimator::weights);
             let target = out.as_ref().map(|out| out.array.shape());
             let result = a.compute(|a| match (a.$name(q, how, method)?, target) {

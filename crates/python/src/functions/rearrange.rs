@@ -136,7 +136,7 @@ fn pad<'py>(
         && mode.map_or(Ok(true), |mode| mode.eq("constant"))?
     {
         let widths = widths(pad_width, sparse.getattr("ndim")?.extract()?)?;
-        return Ok(python!(array.py(), "_sparse_forms.rearranging", "pad").call1((sparse, widths))?);
+        return Ok(sparse.call_method1("_pad", (widths,))?);
     }
     let array = array.into_dense()?;
     let (py, x, widths) = (array.py(), &*array, widths(pad_width, array.ndim())?);

@@ -29,7 +29,7 @@ fn reduce<'py>(
     match x {
         Mixed::Dense(x) if out.is_none() => computed(x.py(), x.run(|x| unshared(method(x, how)?))?),
         Mixed::Dense(x) => deliver(x.py(), operation, x.compute(|x| method(x, how))?, out),
-        Mixed::Sparse(x) => deliver(x.py(), operation, reduced(operation, method, &x, how)?, out),
+        Mixed::Sparse(x) => deliver(x.py(), operation, reduced(operation, &x, how)?, out),
     }
 }
 

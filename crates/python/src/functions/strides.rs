@@ -29,21 +29,17 @@ pub(super) fn register(module: &Bound<PyModule>) -> PyResult<()> {
 /// first element. Strides and offset are in bytes. Every element must lie inside the memory that `x`
 /// views, and a view whose elements overlap is read-only.
 #[pyfunction]
-#[pyo3(signature = (x, shape=None, strides=None, subok=None, writeable=true, *, offset=0))]
+#[pyo3(signature = (x, shape=None, strides=None, subok=false, writeable=true, *, offset=0))]
 #[pyo3(text_signature = "(x, shape=None, strides=None, subok=False, writeable=True, *, offset=0)")]
 fn as_strided(
     x: Input,
     shape: Option<Integers>,
     strides: Option<Integers>,
-    subok: Option<&Bound<PyAny>>,
+    #[allow(unused_variables, reason = "there are no subclasses to keep")] subok: bool,
     #[pyo3(from_py_with = truth)] writeable: bool,
-    mut offset: isize,
+    offset: isize,
 ) -> Result<PyArray> {
     const NAME: &str = "as_strided";
-    // There are no subclasses for `subok` to keep, so an integer in its place is the offset.
-    if let Some(bytes) = subok.filter(|subok| subok.is_exact_instance_of::<pyo3::types::PyInt>()) {
-        offset = offset.saturating_add(bytes.extract()?);
-    }
     let shape = shape.map_or(Ok(x.shape().into()), |shape| shape.lengths(NAME))?;
     let strides = match strides {
         Some(strides) => strides.values,

@@ -274,37 +274,6 @@ impl PySparse {
         self.run(py, |a| unshared(a.t()?.matmul(x.conj()?)?.conj()?)).map(PyArray::new)
     }
 
-    fn _var(
-        &self,
-        py: Python,
-        axis: Option<Integers>,
-        keepdims: bool,
-        correction: f64,
-    ) -> Result<PyArray> {
-        let how = over(axes(axis)).keepdims(keepdims);
-        self.run(py, |x| unshared(x.var(how, correction)?)).map(PyArray::new)
-    }
-
-    fn _vector_norm(
-        &self,
-        py: Python,
-        axis: Option<Integers>,
-        keepdims: bool,
-        order: f64,
-    ) -> Result<PyArray> {
-        let how = over(axes(axis)).keepdims(keepdims);
-        self.run(py, |x| unshared(x.vector_norm(order, how)?)).map(PyArray::new)
-    }
-
-    fn _sorted<'py>(&self, py: Python<'py>, axis: isize) -> Result<Object<'py>> {
-        self.compute(py, |x| x.sort(axis))
-    }
-
-    fn _broadcast_to<'py>(&self, py: Python<'py>, shape: Integers) -> Result<Object<'py>> {
-        let shape = shape.lengths("broadcast_to")?;
-        self.compute(py, |x| x.broadcast_to(&shape))
-    }
-
     /// How the array is stored: format, dtype, shape, device and the size of each part.
     fn describe(&self) -> Result<String> {
         Ok(self.array()?.describe())

@@ -8,11 +8,11 @@ use pyo3::prelude::*;
 use pyo3::types::{PyList, PyTuple};
 
 use super::functions::{issparse, made};
-use super::{Either, PySparse, densified, wrap};
+use super::{Either, PySparse, wrap};
 use crate::Object;
 use crate::class::{PyArray, is_array};
 use crate::error::{Raised, Result};
-use crate::input::{Input, Value, create, unshared, work};
+use crate::input::{Input, Value, unshared, work};
 
 /// The first argument of a function in the main namespace that has a sparse form.
 pub(crate) enum Mixed<'a, 'py> {
@@ -80,23 +80,29 @@ impl<'a, 'py> Mixed<'a, 'py> {
     }
 }
 
-/// The reduction called `name` of a sparse array, or else `dense` of its dense form.
-pub(crate) fn reduced(
-    name: &str,
-    dense: fn(&Array, Reduction) -> polyad::Result<Array>,
+/// The reduction called `name` of a sparse array.
+pub(crate) fn reduced(name: &str, x: &Object, how: Reduction) -> Result<PyArray> {
+    macro_rules! by_name {
+        ($($method:ident)*) => {
+            match name {
+                $(stringify!($method) => SparseArray::$method,)*
+                _ => unreachable!("sparse arrays have no `{name}`"),
+            }
+        };
+    }
+    let method: fn(&SparseArray, Reduction) -> _ = by_name!(
+        all any argmax argmin count_nonzero max mean median min nanargmax nanargmin nanmax nanmean
+        nanmedian nanmin nanprod nanstd nansum nanvar prod ptp std sum var
+    );
+    computed_from(x, |x| method(x, how))
+}
+
+/// What `job` gives for `x`, which is a sparse array.
+pub(crate) fn computed_from(
     x: &Object,
-    how: Reduction,
+    job: impl FnOnce(&SparseArray) -> polyad::Result<Array> + Send,
 ) -> Result<PyArray> {
-    let (py, x) = (x.py(), x.cast::<PySparse>()?.get().array()?);
-    let method: fn(&SparseArray, Reduction) -> _ = match name {
-        "sum" => SparseArray::sum,
-        "mean" => SparseArray::mean,
-        "min" => SparseArray::min,
-        "max" => SparseArray::max,
-        "count_nonzero" => SparseArray::count_nonzero,
-        _ => return densified(py, &x).and_then(|x| create(py, || dense(&x, how))),
-    };
-    Ok(PyArray::new(work(py, x.nbytes(), || unshared(method(&x, how)?))?))
+    x.cast::<PySparse>()?.get().run(x.py(), |x| unshared(job(x)?)).map(PyArray::new)
 }
 
 /// `join` of the arrays in a list or tuple, if they are all sparse.

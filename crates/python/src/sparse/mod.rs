@@ -14,9 +14,8 @@ use std::ffi::CString;
 use std::sync::Mutex;
 
 pub(crate) use build::{is_sparse, sparse_of};
-pub(crate) use forms::add_sparse_forms;
 pub(crate) use functions::issparse;
-pub(crate) use mixed::{Mixed, joined, reduced};
+pub(crate) use mixed::{Mixed, computed_from, joined, reduced};
 pub(crate) use operators::{Either, binary, binary_into, matmul, unary, update};
 use polyad::Array;
 use polyad::sparse::{Format, SparseArray};

@@ -6,7 +6,7 @@
 mod avx2;
 mod avx512;
 
-use crate::lane::{Lane, LaneType};
+use crate::native::is_i32;
 
 /// The units in a lane of `T`.
 const fn units<T>() -> usize {
@@ -18,12 +18,6 @@ const fn units<T>() -> usize {
 const fn is_32_bit<T>() -> bool {
     assert!(units::<T>() <= 2, "x86 shuffles take no lanes of over 64 bits");
     units::<T>() == 1
-}
-
-/// Whether the lanes of a sort are `i32` rather than `i64`.
-const fn is_i32<T: Lane>() -> bool {
-    assert!(matches!(T::LANE_TYPE, LaneType::I32 | LaneType::I64), "x86 sorts only i32 and i64");
-    is_32_bit::<T>()
 }
 
 /// The constant array whose item at each `$index` is `$item`.

@@ -36,35 +36,6 @@ macro_rules! emit {
 }
 use emit;
 
-/// Makes new `code` visible to the instruction caches of all cores.
-pub(super) fn publish(code: &[u8]) {
-    // SAFETY: each function takes any range of mapped memory.
-    unsafe {
-        #[cfg(target_vendor = "apple")]
-        {
-            unsafe extern "C" {
-                fn sys_icache_invalidate(start: *const u8, len: usize);
-            }
-            sys_icache_invalidate(code.as_ptr(), code.len());
-        }
-        #[cfg(windows)]
-        {
-            unsafe extern "system" {
-                fn GetCurrentProcess() -> isize;
-                fn FlushInstructionCache(process: isize, start: *const u8, len: usize) -> i32;
-            }
-            FlushInstructionCache(GetCurrentProcess(), code.as_ptr(), code.len());
-        }
-        #[cfg(not(any(target_vendor = "apple", windows)))]
-        {
-            unsafe extern "C" {
-                fn __clear_cache(start: *const u8, end: *const u8);
-            }
-            __clear_cache(code.as_ptr(), code.as_ptr_range().end);
-        }
-    }
-}
-
 pub(super) struct AArch64<'a> {
     assembler: Assembler<'a>,
     /// The subroutine that calls the host, and what it must keep.
@@ -175,7 +146,7 @@ impl Emitter for AArch64<'_> {
     const FRAME: Register = FRAME as Register;
 
     fn registers(&self) -> Registers {
-        // Some systems keep `x18` for themselves.
+        // Apple and Windows keep `x18` for themselves, and want `x29` to point at a frame record.
         let words = 0xffff | 0xff << 19;
         words | ((1 << VECTOR_SCRATCH) - 1) << FIRST_VECTOR
     }

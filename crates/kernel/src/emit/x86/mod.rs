@@ -36,9 +36,6 @@ macro_rules! emit {
 }
 use emit;
 
-/// x86 keeps its instruction cache up to date by itself.
-pub(super) fn publish(_code: &[u8]) {}
-
 pub(super) struct X86<'a> {
     assembler: Assembler<'a>,
     has_avx512: bool,

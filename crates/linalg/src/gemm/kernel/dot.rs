@@ -134,7 +134,8 @@ unsafe fn dots<S: Simd, T: Number, const N: usize>(
         totals[i] = sums[i].total();
     }
     if !S::FAST_MASKS {
-        for at in at..len {
+        // Counted so, the loop is seen to be short, and is not vectorised.
+        for at in (0..rest).map(|extra| at + extra) {
             for i in 0..N {
                 // SAFETY: `at` is within `len`, which the caller promises.
                 let (x, y) = unsafe { (xs[i].add(at).read(), ys[i].add(at).read()) };

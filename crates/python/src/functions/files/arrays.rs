@@ -50,12 +50,7 @@ fn load<'py>(
     format: Option<&str>,
     max_decompressed: Option<u64>,
 ) -> Result<Object<'py>> {
-    // The order `load(file, format, mmap_mode)` works too: no format has the name of a mode.
-    let third = allow_pickle.and_then(|third| third.extract::<&str>().ok());
-    let (format, mmap_mode) = match mmap_mode {
-        Some(name) if format.is_none() && name.parse::<Format>().is_ok() => (Some(name), third),
-        mode => (format, mode.or(third)),
-    };
+    check_not_text("load", allow_pickle)?;
     let format = checked_format("load", format, &file)?;
     let options = format.into_iter().fold(LoadOptions::new(), LoadOptions::format);
     let loader =
@@ -97,9 +92,7 @@ fn save(
     format: Option<&str>,
     compress: bool,
 ) -> Result<()> {
-    // The order `save(file, arr, format)` works too.
-    let third = allow_pickle.filter(|third| third.is_instance_of::<PyString>());
-    let format = format.or(third.map(|name| name.extract()).transpose()?);
+    check_not_text("save", allow_pickle)?;
     let format = checked_format("save", format, &file)?;
     let options =
         format.into_iter().fold(SaveOptions::new().compress(compress), SaveOptions::format);
@@ -188,13 +181,21 @@ fn checked_format(
     Ok(format)
 }
 
+/// `allow_pickle` has no effect, so a mode or a format that was put in its place would be lost unseen.
+fn check_not_text(operation: &'static str, allow_pickle: Option<&Object>) -> Result<()> {
+    if let Some(text) = allow_pickle.filter(|value| value.is_instance_of::<PyString>()) {
+        bail!(DType, operation, "`allow_pickle` is {text:?}, not a boolean"; "pass other options by name");
+    }
+    Ok(())
+}
+
 fn access(mmap_mode: &str) -> Result<Access> {
     match mmap_mode {
         "r" => Ok(Access::ReadOnly),
         "r+" => Ok(Access::WriteThrough),
         "c" => Ok(Access::CopyOnWrite),
         _ => {
-            bail!(Value, "load", "there is no `mmap_mode` {mmap_mode:?}"; "use \"r\", \"r+\" or \"c\"")
+            bail!(Value, "load", "there is no `mmap_mode` {mmap_mode:?}"; "use \"r\", \"r+\" or \"c\", and pass `format` by name")
         }
     }
 }
