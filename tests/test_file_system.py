@@ -55,12 +55,12 @@ def test_a_lent_descriptor_is_written_and_left_open(format, tmp_path):
 
     with tempfile.TemporaryFile(dir=tmp_path, buffering=0) as nameless:
         nameless.write(b"head")
-        pa.save(f"/dev/fd/{nameless.fileno()}", [1, 2], format)
+        pa.save(f"/dev/fd/{nameless.fileno()}", [1, 2], format=format)
         nameless.seek(4)
         assert only(pa.load(nameless)) == [1, 2]
     ours, theirs = socket.socketpair()
     with ours, theirs:
-        pa.save(f"/dev/fd/{ours.fileno()}", [3], format)
+        pa.save(f"/dev/fd/{ours.fileno()}", [3], format=format)
         ours.shutdown(socket.SHUT_WR)
         assert only(pa.load(theirs.makefile("rb"))) == [3]
     assert list(tmp_path.iterdir()) == []
@@ -82,7 +82,7 @@ def test_a_file_object_that_would_block_fails_a_save(format):
     ours, theirs = socket.socketpair()
     ours.setblocking(False)
     with ours, theirs, pytest.raises(BlockingIOError, match="set_blocking"):
-        pa.save(ours.makefile("wb", buffering=0), pa.ones(1_000_000), format)
+        pa.save(ours.makefile("wb", buffering=0), pa.ones(1_000_000), format=format)
 
 
 @pytest.mark.parametrize(("mode", "buffering"), [("rb", 0), ("rb", -1), ("r", -1)])
@@ -110,10 +110,10 @@ def test_a_write_that_returns_nothing_takes_all():
         "pa.savetxt(fifo, x)",
         "os.open(fifo, os.O_RDWR); pa.load(fifo)",
         "os.write(os.open(fifo, os.O_RDWR), gzip.compress(b'1 ' * 99)[:18]); pa.load(fifo)",
-        "os.open(fifo, os.O_RDWR); pa.save(fifo, x, 'npz')",
+        "os.open(fifo, os.O_RDWR); pa.save(fifo, x, format='npz')",
         "os.open(fifo, os.O_RDWR); os.rename(fifo, fifo + '.gz'); pa.save(fifo + '.gz', x)",
-        "pa.save(f'/dev/fd/{os.pipe()[1]}', x, 'mtx')",
-        "pa.save(open(os.pipe()[1], 'wb', 0), {str(n): x[0] for n in range(999)}, 'mxnet')",
+        "pa.save(f'/dev/fd/{os.pipe()[1]}', x, format='mtx')",
+        "pa.save(open(os.pipe()[1], 'wb', 0), {str(n): x[0] for n in range(999)}, format='mxnet')",
     ],
 )
 def test_ctrl_c_ends_a_wait(call, tmp_path):
@@ -236,9 +236,9 @@ def test_a_save_that_cannot_sync_leaves_the_old_file(tmp_path):
 @pytest.mark.parametrize(
     "call",
     [
-        "pa.save(io.StringIO(), x, 'mtx')",
-        "pa.save(io.BytesIO(), x, 'npz')",
-        "pa.save(io.BytesIO(), x, 'nd4j', compress=True)",
+        "pa.save(io.StringIO(), x, format='mtx')",
+        "pa.save(io.BytesIO(), x, format='npz')",
+        "pa.save(io.BytesIO(), x, format='nd4j', compress=True)",
         "pa.codecs.encode(x, 'float16')",
         "pa.codecs.encode(x[:1500], 'zstd')",
         "pa.loadtxt(text)",
@@ -265,7 +265,7 @@ def test_the_memory_limit_is_a_memory_error(format):
     for room in range(0, 1000, 8):
         pa.memory.set_limit(pa.memory.stats().live_bytes + room)
         try:
-            pa.save(file := io.BytesIO(), x, format)
+            pa.save(file := io.BytesIO(), x, format=format)
             pa.load(file.getvalue())
             return
         except MemoryError:

@@ -127,9 +127,9 @@ def test_arguments_that_make_no_sense_are_refused(tmp_path):
     path = tmp_path / "a"
     for call, kind, cause in [
         (lambda: pa.save(path, {1: [1]}), TypeError, "int cannot name"),
-        (lambda: pa.save(path, [1], "hdf5"), ValueError, "safetensors"),
+        (lambda: pa.save(path, [1], format="hdf5"), ValueError, "safetensors"),
         (lambda: pa.save(b"a.npy", [1]), TypeError, "BytesIO"),
-        (lambda: pa.save(io.StringIO(), [1], "npy"), TypeError, "text mode"),
+        (lambda: pa.save(io.StringIO(), [1], format="npy"), TypeError, "text mode"),
         (lambda: pa.jit(lambda x: pa.save(path, x))(pa.ones(2)), pa.TraceError, "traced"),
         (lambda: pa.load(3), TypeError, "not a file"),
         (lambda: pa.load(path, mmap_mode="w+"), ValueError, "mmap_mode"),

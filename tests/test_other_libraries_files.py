@@ -21,7 +21,7 @@ SAMPLES = sorted(
 
 def saved(contents, format, **options):
     stream = io.BytesIO()
-    pa.save(stream, contents, format, **options)
+    pa.save(stream, contents, format=format, **options)
     return stream.getvalue()
 
 
@@ -147,9 +147,9 @@ def test_nd4j_text_has_a_line_for_each_run_of_the_last_axis():
     a = np.array([[[1.5, -0.0]], [[np.inf, 1e-20]]])
     header = '{\n"filefrom": "dl4j",\n"ordering": "c",\n"shape":\t[2, 1, 2],\n"data":\n'
     stream = io.StringIO()
-    pa.save(stream, a, "nd4j-text")
+    pa.save(stream, a, format="nd4j-text")
     assert stream.getvalue() == header + "[[[1.5E0, -0E0]],\n [[∞, 1E-20]]]\n}\n"
-    back = pa.load(io.StringIO(stream.getvalue()), "nd4j-text")
+    back = pa.load(io.StringIO(stream.getvalue()), format="nd4j-text")
     assert np.asarray(back).tobytes() == a.tobytes()
     for data, cause in [("1,50 , 2,00 , 3,00 , 4,00", "line 6"), ("1, 2, 3", "3 numbers")]:
         with pytest.raises(ValueError, match=cause):

@@ -141,7 +141,7 @@ def test_samples_and_shuffles(twins):
 def test_vectors(twins):
     for size in [None, 0, 3, (2, 50)]:
         for n, pvals in [(0, [0.5, 0.5]), (9, [1]), (20, [0.2, 0, 0.8, 0]), (999, [1 / 6] * 6)]:
-            if not (IS_NUMPY_LATER and 0 in pvals):
+            if not (IS_NUMPY_LATER and twins.is_legacy and 0 in [n, *pvals]):
                 twins.check("multinomial", n, pvals, size)
         for alpha in [[], [2], [0.5, 1, 7], [0.01, 0.05, 0.02]]:
             twins.check("dirichlet", alpha, size)

@@ -143,9 +143,11 @@ def test_as_strided_stays_inside_the_memory():
     x = pa.arange(6)
     assert pa.as_strided(x, (4, 3), (8, 8)).tolist() == [[i, i + 1, i + 2] for i in range(4)]
     assert pa.as_strided(x[2:], 3, -16, offset=16).tolist() == [4, 2, 0]
-    for arguments in [(7, 8), (2, -8), (2, 8, 40), (2, 4), (2**40, 2**40), ((2, 2), 8)]:
+    for arguments in [(7, 8), (2, -8), (2, 4), (2**40, 2**40), ((2, 2), 8)]:
         with pytest.raises(ValueError, match="as_strided"):
             pa.as_strided(x, *arguments)
+    with pytest.raises(ValueError, match="as_strided"):
+        pa.as_strided(x, 2, 8, offset=40)
 
 
 def test_the_elements_of_an_unstacked_vector_are_copies():

@@ -27,14 +27,14 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      - run: rustup default 1.95
+      - run: rustup default 1.90
       - run: cargo test --workspace --exclude polyad-python --all-features --locked
       # On Linux it builds in a container, so that the wheel loads with an older glibc.
       - uses: PyO3/maturin-action@v1
         with:
           args: --release --locked --out dist
           manylinux: "2_28"
-          rust-toolchain: "1.95"
+          rust-toolchain: "1.90"
       - uses: actions/upload-artifact@v4
         with:
           name: wheel-${{ matrix.os }}

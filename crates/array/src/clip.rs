@@ -79,7 +79,8 @@ fn within(bound: &Operand, is_min: bool, range: &RangeInclusive<i128>) -> Result
         Term::Weak(Scalar::LargeInt(huge)) if is_min == (huge < 0.0) => {
             Some(Bound::Known(if is_min { *range.start() } else { *range.end() }))
         }
-        Term::WeakArray(array) if let Some(own) = array.dtype().integer_range() => {
+        Term::WeakArray(array) => {
+            let Some(own) = array.dtype().integer_range() else { return Ok(None) };
             Some(Bound::Held(match is_min {
                 true => array.maximum(limited(*own.start()))?,
                 false => array.minimum(limited(*own.end()))?,

@@ -195,11 +195,21 @@ pub fn binary(op: BinaryOp, mut a: Operand, b: Operand) -> Result<Array> {
     if a.owned().is_some_and(|a| update_spare(op, a, &b)) {
         return Ok(a.into_owned().expect("it was just updated"));
     }
-    match (a.plain_array(), b.plain_array()) {
-        (Some(a), Some(b)) if a.dtype() == b.dtype() => of_one_dtype(op, a, b),
-        (Some(x), _) if let Some(result) = with_element(op, x, &b, false) => result,
-        (_, Some(x)) if let Some(result) = with_element(op, x, &a, true) => result,
-        _ => of_any_operands(op, a, b),
+    let (left, right) = (a.plain_array(), b.plain_array());
+    if let (Some(a), Some(b)) = (left, right)
+        && a.dtype() == b.dtype()
+    {
+        of_one_dtype(op, a, b)
+    } else if let Some(x) = left
+        && let Some(result) = with_element(op, x, &b, false)
+    {
+        result
+    } else if let Some(x) = right
+        && let Some(result) = with_element(op, x, &a, true)
+    {
+        result
+    } else {
+        of_any_operands(op, a, b)
     }
 }
 

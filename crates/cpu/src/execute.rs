@@ -26,8 +26,8 @@ pub fn run_with(
     spares: &mut Spares,
 ) -> Result<Dense> {
     match (*primitive, operands) {
-        (Primitive::Binary { op, dtype }, _) if let Some(pair) = operands.as_array() => {
-            run_binary(operation, op, dtype, pair, spares)
+        (Primitive::Binary { op, dtype }, &[a, b]) => {
+            run_binary(operation, op, dtype, &[a, b], spares)
         }
         (Primitive::Unary { op, dtype }, [x]) => run_unary(operation, op, dtype, x, spares),
         _ => run_any(driver, operation, primitive, operands, spares),
@@ -127,8 +127,8 @@ pub fn run_into(
     target: &Target,
 ) -> Result<()> {
     match (*primitive, operands) {
-        (Primitive::Binary { op, dtype }, _) if let Some(pair) = operands.as_array() => {
-            run_binary_into(operation, op, dtype, pair, target)
+        (Primitive::Binary { op, dtype }, &[a, b]) => {
+            run_binary_into(operation, op, dtype, &[a, b], target)
         }
         _ => run_any_into(operation, primitive, operands, target),
     }

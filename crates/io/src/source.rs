@@ -117,7 +117,7 @@ impl<'a> ByteSource<'a> {
     ) -> Result<Array> {
         let layout = Layout::contiguous(shape, order)?;
         let (start, needed) = (self.position, layout.size() as u128 * dtype.itemsize() as u128);
-        let what = std::fmt::from_fn(|f| write!(f, "shape {} of {dtype}", Tuple(shape)));
+        let what = format_args!("shape {} of {dtype}", Tuple(shape));
         self.claim(needed, &what)?;
         if let Some(mapping) = self.disk.and_then(|disk| disk.mapping)
             && let Some(view) = mapping.view(start, dtype, &layout, endian)?

@@ -45,10 +45,7 @@ impl From<Error> for Raised {
     #[cold]
     fn from(error: Error) -> Self {
         let message = error.to_string();
-        let raised = match error.kind() {
-            _ if let Some(raised) = error.downcast_ref::<PyErr>() => {
-                Python::attach(|py| raised.clone_ref(py))
-            }
+        let by_kind = || match error.kind() {
             ErrorKind::Axis => AxisError::new_err(message),
             ErrorKind::Index => PyIndexError::new_err(message),
             ErrorKind::DType => PyTypeError::new_err(message),
@@ -70,6 +67,8 @@ impl From<Error> for Raised {
             }
             _ => PyValueError::new_err(message),
         };
+        let own = error.downcast_ref::<PyErr>();
+        let raised = own.map_or_else(by_kind, |own| Python::attach(|py| own.clone_ref(py)));
         match error.site().and_then(|site| site.downcast_ref::<Py<PyAny>>()) {
             Some(site) => Python::attach(|py| {
                 site.bind(py)

@@ -54,7 +54,7 @@ impl SparseArray {
         let mut bands: Vec<_> =
             offsets.iter().copied().zip(diagonals.iter().map(Borrow::borrow)).collect();
         bands.sort_by_key(|band| band.0);
-        if let Some([(offset, _), _]) = bands.array_windows().find(|[a, b]| a.0 == b.0) {
+        if let Some([(offset, _), _]) = bands.windows(2).find(|pair| pair[0].0 == pair[1].0) {
             bail!(Value, NAME, "offset {offset} is repeated"; "add those diagonals first");
         }
         let bands = bands.into_iter().map(|(offset, values)| band(shape, offset, values));

@@ -99,12 +99,16 @@ pub(crate) fn apply_by(
     primitive: &Primitive,
     inputs: &[Input],
 ) -> Result<Array> {
-    match inputs {
-        [x] if let Some(x) = x.memory() => run(driver, operation, primitive, &[x]),
-        [a, b] if let (Some(a), Some(b)) = (a.memory(), b.memory()) => {
-            run(driver, operation, primitive, &[a, b])
-        }
-        _ => apply_to_any(driver, operation, primitive, inputs),
+    if let [x] = inputs
+        && let Some(x) = x.memory()
+    {
+        run(driver, operation, primitive, &[x])
+    } else if let [a, b] = inputs
+        && let (Some(a), Some(b)) = (a.memory(), b.memory())
+    {
+        run(driver, operation, primitive, &[a, b])
+    } else {
+        apply_to_any(driver, operation, primitive, inputs)
     }
 }
 

@@ -135,14 +135,15 @@ impl Derivation {
 
     /// The view of `source`.
     pub fn read(&self, source: &Array) -> Result<Array> {
-        self.0.iter().try_fold(source.clone(), |source, link| match &link.0 {
-            ArrayOp::Dynamic(DynamicOp::Slice(path))
-                if let Some(map) = path.as_map(source.known_shape())? =>
+        self.0.iter().try_fold(source.clone(), |source, link| {
+            if let ArrayOp::Dynamic(DynamicOp::Slice(path)) = &link.0
+                && let Some(map) = path.as_map(source.known_shape())?
             {
                 let is_all = map == IndexMap::identity(source.shape());
                 if is_all { Ok(source) } else { arrange("index", ArrayOp::View(map), vec![source]) }
+            } else {
+                follow(source, link)
             }
-            _ => follow(source, link),
         })
     }
 

@@ -89,9 +89,10 @@ impl Size {
     /// If it does not fit in 64 bits.
     pub fn product<'a>(sizes: impl IntoIterator<Item = &'a Size>) -> Result<Size> {
         sizes.into_iter().try_fold(Size::from(1), |product, size| {
-            Ok(match (product.known(), size.known()) {
+            let known = product.known().zip(size.known()).and_then(|(a, b)| a.checked_mul(b));
+            Ok(match (product.known(), known) {
                 (Some(1), _) => size.clone(),
-                (Some(a), Some(b)) if let Some(product) = a.checked_mul(b) => product.into(),
+                (_, Some(known)) => known.into(),
                 _ => apply(
                     "size",
                     DynamicOp::Exact(BinaryOp::Multiply),

@@ -70,10 +70,9 @@ impl Routes {
             let is_direct =
                 is_single || if is_flat { geometry.is_packed(access) } else { access.column == 1 };
             let (offset, repeats_row) = (own.scratch, access.row == 0 && !is_flat);
-            let (route, row, elements) = match store {
-                Some(store) if let Some(op) = store.fold.filter(|_| !is_single) => {
-                    (Route::Folded { offset, op }, 0, columns + MOST_LANES)
-                }
+            let (route, row, elements) = match store.map(|store| store.fold.filter(|_| !is_single))
+            {
+                Some(Some(op)) => (Route::Folded { offset, op }, 0, columns + MOST_LANES),
                 _ if is_direct => (Route::Direct, access.row, 0),
                 Some(_) => (Route::Scattered { offset }, columns as isize, rows * columns),
                 None => {

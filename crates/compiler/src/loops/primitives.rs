@@ -58,37 +58,38 @@ impl LoopBuilder {
         let (shape, first) = (layout.shape(), &operands[0]);
         match primitive {
             Primitive::Copy { .. } if first.dtype == dtype => return Some(self.fixed_copy(first)),
-            Primitive::Gather(indexing)
-                if let Some(picked) = self.gather(operation, indexing, operands) =>
-            {
-                return Some(picked);
+            Primitive::Gather(indexing) => {
+                if let Some(picked) = self.gather(operation, indexing, operands) {
+                    return Some(picked);
+                }
             }
             Primitive::Concat { axis, .. } if is_written_out => {
                 return Some(self.concat(dtype, shape, axis, operands));
             }
-            Primitive::Matmul { .. }
-                if let Some(product) = self.product(shape, first, &operands[1]) =>
-            {
-                return Some(product);
-            }
+
             Primitive::Reduce { op, axes, skip_nan: false, .. }
                 if is_written_out && first.is_few() && Fused::can_fold(op, dtype) =>
             {
                 return Some(self.reduce(op, dtype, shape, axes, first));
             }
-            Primitive::Reduce { op, dtype, axes, keep, skip_nan: false }
-                if is_brief
-                    && let Some(sweep) =
-                        Sweep::of_input(first.dtype).reduced(op, dtype, axes, keep) =>
-            {
-                let result = self.sweep(operation, &sweep, vec![first.clone().into()]);
-                return Some(self.fixed(result));
+            Primitive::Reduce { op, dtype, axes, keep, skip_nan: false } if is_brief => {
+                if let Some(sweep) = Sweep::of_input(first.dtype).reduced(op, dtype, axes, keep) {
+                    let result = self.sweep(operation, &sweep, vec![first.clone().into()]);
+                    return Some(self.fixed(result));
+                }
             }
-            Primitive::Matmul { dtype } if is_brief && shape.len() == 2 && shape.contains(&1) => {
-                return Some(self.vector_product(dtype, first, &operands[1]));
+            Primitive::Matmul { dtype } => {
+                if let Some(product) = self.product(shape, first, &operands[1]) {
+                    return Some(product);
+                }
+                if is_brief && shape.len() == 2 && shape.contains(&1) {
+                    return Some(self.vector_product(dtype, first, &operands[1]));
+                }
+                // The CPU multiplies 16-bit floats through copies of another dtype.
+                if matches!(dtype, DType::F16 | DType::BF16) {
+                    return None;
+                }
             }
-            // The CPU multiplies 16-bit floats through copies of another dtype.
-            Primitive::Matmul { dtype: DType::F16 | DType::BF16 } => return None,
             _ => {}
         }
         let prepare =

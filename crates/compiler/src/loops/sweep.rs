@@ -173,13 +173,18 @@ impl LoopBuilder {
                 Term::Map(primitive, operands) => {
                     return (*dtype, Formula::Map(*primitive, operands[..].into()));
                 }
-                Term::Input(at) if let Some(item) = self.single(&inputs[*at]) => {
-                    return (
-                        *dtype,
-                        self.unit.constant_in(item).map_or(Formula::Item(item), Formula::Constant),
-                    );
+                Term::Input(at) => {
+                    if let Some(item) = self.single(&inputs[*at]) {
+                        return (
+                            *dtype,
+                            self.unit
+                                .constant_in(item)
+                                .map_or(Formula::Item(item), Formula::Constant),
+                        );
+                    }
+                    self.strided(&inputs[*at])
                 }
-                Term::Input(at) | Term::Gather(at, _) => self.strided(&inputs[*at]),
+                Term::Gather(at, _) => self.strided(&inputs[*at]),
             };
             assert!(input.dtype == *dtype && input.buffer.number != out.buffer.number);
             let (formula, moving) = match term {

@@ -51,10 +51,12 @@ pub(crate) fn binary(
         BinaryOp::GreaterEqual => (BinaryOp::LessEqual, &[1, 0]),
         _ => (op, &[0, 1]),
     };
+    if op == BinaryOp::Pow
+        && let Some(kernel) = second.and_then(|b| fixed_power(dtype, b))
+    {
+        return (kernel, &[0]);
+    }
     match op {
-        BinaryOp::Pow if let Some(kernel) = second.and_then(|b| fixed_power(dtype, b)) => {
-            (kernel, &[0])
-        }
         BinaryOp::BitwiseLeftShift | BinaryOp::BitwiseRightShift
             if second.is_some_and(|count| count.layout().size() == 1) =>
         {

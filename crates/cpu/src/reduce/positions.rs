@@ -62,7 +62,7 @@ impl<T: Arithmetic, const GREATER: bool, const SKIP_NAN: bool> Reducer
                     & !own.im.is_nan()
                     & !(SKIP_NAN && best.is_missing()))
                 {
-                    std::hint::cold_path();
+                    rarely();
                     if Self::displaces(item, best) {
                         (best, start) = (item, at);
                     }
@@ -203,3 +203,8 @@ fn find<T: Arithmetic>(row: &[T], wanted: T) -> Option<usize> {
     }
     (first != u32::MAX).then(|| start + first as usize)
 }
+
+/// Marks the branch that calls it as seldom taken.
+#[cold]
+#[inline(always)]
+fn rarely() {}

@@ -91,7 +91,7 @@ pub(super) fn regroup<I: Position, T: Pod + Send + Sync>(
     let cuts: Vec<_> =
         [(0, 0)].into_iter().chain(even_ranges(len, threads).map(|share| cut(share.end))).collect();
     let (mut indices, mut moved) = (contents::<I>(indices), contents::<T>(moved));
-    let pieces = cuts.array_windows().map(|&[start, end]| {
+    let pieces = cuts.iter().zip(&cuts[1..]).map(|(&start, &end)| {
         let (rows, entries) = (..end.0 - start.0, ..end.1 - start.1);
         let parts = (indices.split_off_mut(entries)?, moved.split_off_mut(entries)?);
         Some((start, cursors.split_off_mut(rows)?, parts))

@@ -110,9 +110,10 @@ impl ModelNode {
     pub(crate) fn row(&self) -> Option<&'static Operator> {
         match &self.action {
             Action::Operator(operator) | Action::Compiled(operator, _) => Some(operator),
-            Action::Function(function) if let Meaning::Operator(operator) = function.meaning => {
-                Some(operator)
-            }
+            Action::Function(function) => match function.meaning {
+                Meaning::Operator(operator) => Some(operator),
+                _ => None,
+            },
             _ => None,
         }
     }

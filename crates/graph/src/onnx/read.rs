@@ -234,18 +234,24 @@ impl<'a> Reader<'a> {
             kind::FLOATS => Attribute::Floats(source.floats.clone()),
             kind::INTS => Attribute::Ints(source.ints.clone()),
             kind::STRINGS => Attribute::Texts(source.strings.iter().map(text).collect()),
-            kind::TENSOR if let Some(tensor) = &source.t => match dtype_of(tensor.data_type.into())
-            {
-                Ok(_) => Attribute::Array(self.tensors.dense(tensor)?),
-                Err(_) => return Ok(None),
+            kind::TENSOR => match &source.t {
+                Some(tensor) if dtype_of(tensor.data_type.into()).is_ok() => {
+                    Attribute::Array(self.tensors.dense(tensor)?)
+                }
+                _ => return Ok(None),
             },
-            kind::SPARSE_TENSOR if let Some(tensor) = &source.sparse_tensor => {
+            kind::SPARSE_TENSOR => {
+                let Some(tensor) = &source.sparse_tensor else { return Ok(None) };
                 Attribute::Array(self.tensors.sparse(tensor)?)
             }
-            kind::GRAPH if let Some(graph) = &source.g => {
+            kind::GRAPH => {
+                let Some(graph) = &source.g else { return Ok(None) };
                 Attribute::Body(Arc::new(self.graph(graph, context.deeper()?)?))
             }
-            kind::TYPE if let Some(ty) = &source.tp => Attribute::Type(typed(Port::default(), ty)?),
+            kind::TYPE => {
+                let Some(ty) = &source.tp else { return Ok(None) };
+                Attribute::Type(typed(Port::default(), ty)?)
+            }
             _ => return Ok(None),
         }))
     }

@@ -86,10 +86,10 @@ impl Tensors<'_> {
             check_len(len, nbytes, dtype, &shape)?;
             return filled(dtype, &shape, |bytes| Ok(file.read_exact(bytes)?));
         }
+        if let Some(data) = &tensor.raw_data {
+            return from_little_endian(data, dtype, &shape);
+        }
         let listed = match dtype {
-            _ if let Some(data) = &tensor.raw_data => {
-                return from_little_endian(data, dtype, &shape);
-            }
             DType::F32 | DType::Complex64 => narrowed(&tensor.float_data, f32::to_le_bytes, dtype),
             DType::F64 | DType::Complex128 => {
                 narrowed(&tensor.double_data, f64::to_le_bytes, dtype)

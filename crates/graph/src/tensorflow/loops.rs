@@ -55,7 +55,11 @@ pub(super) fn rebuilt(mut nodes: Vec<ModelNode>) -> Result<Vec<Arc<ModelNode>>> 
                 let new = || Frame { name: name.clone(), parent: region, ..Frame::default() };
                 frames.entry(inner).or_insert_with(new);
             }
-            "Merge" if let Some(next) = back_edges.remove(&node.name) => {
+            "Merge" => {
+                let Some(next) = back_edges.remove(&node.name) else {
+                    frame.nodes.push(node);
+                    continue;
+                };
                 if region == OUTERMOST {
                     bail!(Format, "load", "{node} is on a cycle, but in no loop's frame");
                 }

@@ -19,7 +19,8 @@ const LONGEST_PREAMBLE: usize = 64 << 10;
 /// lines or notes above it.
 pub(crate) fn find_banner(text: &str) -> Option<usize> {
     let mut start = 0;
-    for line in text[..text.floor_char_boundary(LONGEST_PREAMBLE)].split_inclusive(['\n', '\r']) {
+    let preamble = (LONGEST_PREAMBLE..text.len()).find_map(|end| text.get(..end)).unwrap_or(text);
+    for line in preamble.split_inclusive(['\n', '\r']) {
         if line
             .split([' ', '\t', ',', ';', '\n', '\r'])
             .find(|word| !word.is_empty())

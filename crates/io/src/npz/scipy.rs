@@ -33,8 +33,8 @@ pub(super) fn assemble(format: &str, parts: &NamedArrays) -> Result<SparseArray>
     let (shape, data) = (lengths(part("shape")?)?, part("data")?);
     match format {
         // SciPy stores a vector as one row.
-        "csr" if let [len] = shape[..] => {
-            let row = SparseArray::csr(data, part("indices")?, part("indptr")?, &[1, len])?;
+        "csr" if shape.len() == 1 => {
+            let row = SparseArray::csr(data, part("indices")?, part("indptr")?, &[1, shape[0]])?;
             SparseArray::coo(row.data(), &row.coords()?[1..], &shape)
         }
         "csr" => SparseArray::csr(data, part("indices")?, part("indptr")?, &shape),

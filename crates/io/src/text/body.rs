@@ -59,8 +59,8 @@ impl Body<'_> {
         let can_cut = max_rows.is_none() && memchr(b'"', &text.as_bytes()[start..]).is_none();
         let (mut pieces, least_width) = (Vec::new(), self.plan.least_width());
         while start < text.len() {
-            let cut =
-                if can_cut { text.ceil_char_boundary(start + PIECE_BYTES) } else { text.len() };
+            let cut = (start + PIECE_BYTES..text.len()).find(|&at| text.is_char_boundary(at));
+            let cut = cut.filter(|_| can_cut).unwrap_or(text.len());
             let end = text.len() - split_line(&text[cut..]).1.len();
             let lines = count_line_ends(text[start..end].trim_end().as_bytes()) + 1;
             // Each cell takes at least a byte. Without this bound, many empty lines could make a

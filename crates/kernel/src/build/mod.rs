@@ -148,17 +148,18 @@ impl Builder {
         // Instructions take a constant, or memory, as their last operand.
         let (a, b) = if commutes && self.bits_of(a).is_some() { (b, a) } else { (a, b) };
         let (is_integer, ones) = (!ty.element.is_float(), ty.element.ones());
+        if op == Op::Xor
+            && self.bits_of(b) == Some(ones)
+            && let Some(plain) = self.negation_of(a)
+        {
+            return plain.read_as(ty.element);
+        }
         match (op, self.bits_of(b)) {
             (Op::Add | Op::Subtract, Some(0)) | (Op::Multiply, Some(1)) if is_integer => a,
             (Op::Or | Op::Xor, Some(0)) => a,
             (_, Some(0)) if is_shift => a,
             (Op::And, Some(bits)) if bits == ones => a,
-            (Op::Xor, Some(bits))
-                if bits == ones
-                    && let Some(plain) = self.negation_of(a) =>
-            {
-                plain.read_as(ty.element)
-            }
+
             _ if ty.is_word() => self.of_words(op, a, b),
             _ => self.compute(op, ty, smallvec![a, b]),
         }

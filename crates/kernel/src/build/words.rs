@@ -86,7 +86,9 @@ impl Builder {
     /// `x` as another word plus a constant, where the sum may wrap.
     pub fn split(&self, x: Value) -> (Value, u64) {
         match self.definition(x) {
-            Some((Op::Add, &[base, term])) if let Some(bits) = self.bits_of(term) => (base, bits),
+            Some((Op::Add, &[base, term])) => {
+                self.bits_of(term).map_or((x, 0), |bits| (base, bits))
+            }
             _ => (x, 0),
         }
     }
@@ -104,11 +106,12 @@ impl Builder {
             (Op::Subtract, None) if self.split(b).0 == base => {
                 return self.word(offset.wrapping_sub(self.split(b).1) as i64);
             }
-            (Op::Equal, Some(0))
+            (Op::Equal, Some(0)) => {
                 if let Some((Op::Xor, &[x, y])) = self.definition(a)
-                    && self.bits_of(y).is_none() =>
-            {
-                return self.binary(Op::Equal, x, y);
+                    && self.bits_of(y).is_none()
+                {
+                    return self.binary(Op::Equal, x, y);
+                }
             }
             (Op::Or, Some(u64::MAX)) => return b,
             (Op::And | Op::Or, _) if a == b => return a,

@@ -140,7 +140,7 @@ impl Recipe {
         let (strides, offset) = (array.strides(), array.layout().offset());
         let model = Model::from_fn(self.dtype, shape, |index| {
             let steps = index.iter().zip(strides).map(|(&at, stride)| at as isize * stride);
-            pool[offset.strict_add_signed(steps.sum()) % pool.len()]
+            pool[offset.checked_add_signed(steps.sum()).unwrap() % pool.len()]
         });
         (array, model)
     }

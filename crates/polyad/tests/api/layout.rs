@@ -28,7 +28,7 @@ fn offsets(layout: &Layout, shape: &[usize], order: Order) -> Vec<usize> {
     let offset = |index: &Vec<usize>| {
         let axes = layout.shape().iter().zip(layout.strides()).rev().zip(index.iter().rev());
         let steps = axes.map(|((&len, stride), &at)| (at % len) as isize * stride);
-        layout.offset().strict_add_signed(steps.sum())
+        layout.offset().checked_add_signed(steps.sum()).unwrap()
     };
     indices.iter().map(offset).collect()
 }

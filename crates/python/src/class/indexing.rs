@@ -119,11 +119,12 @@ fn basic_entry(entry: &Bound<PyAny>) -> Result<Option<Index>> {
         if !scalar.dtype().is_integer() || scalar.is_traced() {
             return Ok(None);
         }
-        match scalar.value {
-            Content::Inline(at) if let Scalar::Int(at) = at.to_scalar() => {
-                Index::At(at.try_into().unwrap_or(isize::MAX))
-            }
-            _ => Index::At(saturated(entry)?),
+        if let Content::Inline(at) = scalar.value
+            && let Scalar::Int(at) = at.to_scalar()
+        {
+            Index::At(at.try_into().unwrap_or(isize::MAX))
+        } else {
+            Index::At(saturated(entry)?)
         }
     } else if entry.is_none() {
         Index::NewAxis

@@ -30,8 +30,8 @@ fn reshape<'py>(
     order: Option<PyOrder>,
     copy: Option<bool>,
 ) -> Result<Object<'py>> {
-    match (x, order, copy) {
-        (Mixed::Sparse(x), None, None) if let Shape::Known(shape) = &shape => {
+    match (x, &shape, order, copy) {
+        (Mixed::Sparse(x), Shape::Known(shape), None, None) => {
             Ok(x.call_method1("reshape", (&shape.values[..],))?)
         }
         (x, ..) => {

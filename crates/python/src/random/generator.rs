@@ -6,7 +6,6 @@ use pyo3::prelude::*;
 use pyo3::types::PyType;
 
 use super::bit_generator::PyBitGenerator;
-use super::random_state::PyRandomState;
 use super::stream::Stream;
 use crate::Object;
 use crate::error::{Result, type_name};
@@ -93,13 +92,14 @@ pub(super) fn default_rng<'py>(
     py: Python<'py>,
     seed: Option<&Object<'py>>,
 ) -> Result<Bound<'py, PyGenerator>> {
-    let bits = match seed {
-        Some(seed) if let Ok(generator) = seed.cast::<PyGenerator>() => {
-            return Ok(generator.clone());
+    if let Some(Ok(generator)) = seed.map(Bound::cast::<PyGenerator>) {
+        return Ok(generator.clone());
+    }
+    let bits = match seed.and_then(super::bits_of) {
+        Some(bits) => bits,
+        None => {
+            PyBitGenerator::seeded("default_rng", BitGenerator::Pcg64, seed)?.into_object(py)?
         }
-        Some(seed) if let Ok(bits) = seed.cast::<PyBitGenerator>() => bits.clone(),
-        Some(seed) if let Ok(legacy) = seed.cast::<PyRandomState>() => legacy.get().0.bits(py),
-        _ => PyBitGenerator::seeded("default_rng", BitGenerator::Pcg64, seed)?.into_object(py)?,
     };
     Ok(Bound::new(py, PyGenerator::on(bits))?)
 }

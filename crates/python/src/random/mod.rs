@@ -43,14 +43,18 @@ pub(crate) fn with_generator<'py, T: Send>(
 
 /// The stream of `object`, if that is a generator or a bit generator.
 pub(crate) fn stream_of(object: &Object) -> Option<SharedGenerator> {
-    let bits = match object {
-        _ if let Ok(own) = object.cast::<generator::PyGenerator>() => own.get().0.bits(object.py()),
-        _ if let Ok(own) = object.cast::<random_state::PyRandomState>() => {
-            own.get().0.bits(object.py())
-        }
-        _ => object.cast::<bit_generator::PyBitGenerator>().ok()?.clone(),
-    };
-    Some(bits.get().shared.clone())
+    Some(bits_of(object)?.get().shared.clone())
+}
+
+/// The bit generator that `object` is, or draws from.
+fn bits_of<'py>(object: &Object<'py>) -> Option<Bound<'py, bit_generator::PyBitGenerator>> {
+    if let Ok(own) = object.cast::<generator::PyGenerator>() {
+        Some(own.get().0.bits(object.py()))
+    } else if let Ok(own) = object.cast::<random_state::PyRandomState>() {
+        Some(own.get().0.bits(object.py()))
+    } else {
+        object.cast().ok().cloned()
+    }
 }
 
 /// Locks a value that is used only under the GIL. No Python code may run while it is held, so no

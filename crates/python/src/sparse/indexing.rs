@@ -15,10 +15,10 @@ impl PySparse {
     fn __getitem__<'py>(&self, key: &Bound<'py, PyAny>) -> Result<Bound<'py, PyAny>> {
         let (py, key) = (key.py(), sparse_key(key)?);
         let picked = match &key {
-            Key::Basic(key) if let Some(element) = self.try_get(key)? => {
-                return wrap_dense(py, element);
-            }
-            Key::Basic(key) => self.run(py, |x| x.slice(key))?,
+            Key::Basic(key) => match self.try_get(key)? {
+                Some(element) => return wrap_dense(py, element),
+                None => self.run(py, |x| x.slice(key))?,
+            },
             Key::Advanced(key) => self.run(py, |x| own_memory(x.index(key)?))?,
         };
         let rank = self.array()?.ndim();

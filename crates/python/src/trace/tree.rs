@@ -125,28 +125,27 @@ impl PyTree {
         all: &mut Vec<Option<isize>>,
     ) -> Result<()> {
         let fits = |len: usize| Ok::<_, PyErr>(axes.len()? == len);
-        match node {
-            TreeNode::Item(at) if let Ok(axis) = axes.extract::<Option<isize>>() => {
-                all.extend(vec![axis; self.items[*at].array_count()])
-            }
-            _ if axes.extract::<Option<isize>>().is_ok() => {
+        match (node, axes.extract::<Option<isize>>()) {
+            (TreeNode::Item(at), Ok(axis)) => all.extend(vec![axis; self.items[*at].array_count()]),
+            (_, Ok(_)) => {
                 node.children().try_for_each(|child| self.spread_axes(child, name, axes, all))?
             }
-            TreeNode::Tuple(nodes) | TreeNode::List(nodes) | TreeNode::NamedTuple(.., nodes)
-                if is_list_or_tuple(axes) && fits(nodes.len())? =>
-            {
+            (
+                TreeNode::Tuple(nodes) | TreeNode::List(nodes) | TreeNode::NamedTuple(.., nodes),
+                _,
+            ) if is_list_or_tuple(axes) && fits(nodes.len())? => {
                 for (child, axes) in nodes.iter().zip(axes.try_iter()?) {
                     self.spread_axes(child, name, &axes?, all)?;
                 }
             }
-            TreeNode::Dict(_, entries)
+            (TreeNode::Dict(_, entries), _)
                 if axes.is_instance_of::<PyDict>() && fits(entries.len())? =>
             {
                 for (key, _, child) in entries {
                     self.spread_axes(child, name, &axes.get_item(key)?, all)?;
                 }
             }
-            TreeNode::Dataclass(class, fields) if axes.get_type().is(class) => {
+            (TreeNode::Dataclass(class, fields), _) if axes.get_type().is(class) => {
                 for (_, field, child) in
                     fields.iter().filter(|(.., child)| !matches!(child, TreeNode::Fixed(..)))
                 {

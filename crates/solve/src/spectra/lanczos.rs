@@ -228,9 +228,8 @@ impl Lanczos<'_> {
     fn lock(&mut self, pairs: &[Ritz], factors: &Array) -> Result<()> {
         self.rotate(pairs, factors)?;
         self.locked.extend(pairs.iter().map(|pair| pair.value));
-        if let (worst, count) = (self.worst(), self.problem.count)
-            && self.locked.len() > count
-        {
+        let (worst, count) = (self.worst(), self.problem.count);
+        if self.locked.len() > count {
             let newest = self.basis.rows(count..count + 1)?.copy()?.squeeze(0)?;
             self.basis.set(worst, &newest)?;
             self.locked.swap_remove(worst);

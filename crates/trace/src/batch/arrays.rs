@@ -113,16 +113,16 @@ impl Batch<'_> {
     fn kernel(&self, primitive: Primitive<'static>) -> Result<Option<Array>> {
         use Primitive::*;
         let is_mapped = |input: usize| self.inputs[input].is_mapped;
+        // A batch of vectors is one matrix.
+        if let (Matmul { .. }, [a, b]) = (primitive, self.inputs)
+            && !is_mapped(0)
+            && a.rank() == 2
+            && matches!(b.array().shape(), [_, _, 1])
+        {
+            let products = b.array().squeeze(-1)?.matmul(&a.array().matrix_transpose()?)?;
+            return products.expand_dims(-1).map(Some);
+        }
         let (primitive, operands) = match primitive {
-            // A batch of vectors is one matrix.
-            Matmul { .. }
-                if let ([a, b], false) = (self.inputs, is_mapped(0))
-                    && a.rank() == 2
-                    && matches!(b.array().shape(), [_, _, 1]) =>
-            {
-                let products = b.array().squeeze(-1)?.matmul(&a.array().matrix_transpose()?)?;
-                return products.expand_dims(-1).map(Some);
-            }
             Unary { .. } | Binary { .. } | Select { .. } | Copy { .. } | Matmul { .. } => {
                 (primitive, aligned(self.inputs)?)
             }

@@ -231,14 +231,17 @@ impl<'a> Grouping<'a> {
                 self.join(var, &uses);
                 return true;
             }
-            _ if let Some(first) = self.writer_of(var, &uses) => {
-                self.locations[var] = Location::Group(first.0);
-                self.groups[first.0].extra_outputs.push(var);
-                self.join(var, &[first]);
-                return true;
+            role => {
+                if let Some(first) = self.writer_of(var, &uses) {
+                    self.locations[var] = Location::Group(first.0);
+                    self.groups[first.0].extra_outputs.push(var);
+                    self.join(var, &[first]);
+                    return true;
+                }
+
+                matches!(role, Role::Map(_) | Role::Pieces { background: Some(_), .. })
+                    || self.has_fusable_operand(var)
             }
-            Role::Map(_) | Role::Pieces { background: Some(_), .. } => true,
-            Role::Fold(_) | Role::Pieces { .. } => self.has_fusable_operand(var),
         };
         if is_worth_a_pass {
             self.start_group(var, position);

@@ -275,9 +275,8 @@ impl Rewriter {
             {
                 self.one(operation, op.clone(), &[source])?
             }
-            (ArrayOp::Reshape(shape), _)
-                if let Some(view) = IndexMap::regrouping(&ty.shape, shape) =>
-            {
+            (ArrayOp::Reshape(shape), _) => {
+                let Some(view) = IndexMap::regrouping(&ty.shape, shape) else { return Ok(None) };
                 self.one(operation, ArrayOp::View(view), &[x])?
             }
             (Kernel(Primitive::Unary { op: UnaryOp::Negative, .. }), Some((inner, source)))

@@ -72,13 +72,16 @@ fn unwrapped(level: Level, value: Value) -> (Option<Slot>, Value) {
         return (None, value);
     }
     // The last holder hands on the memory, so that an update can be in place.
-    match Arc::try_unwrap(value.into_traced().expect("it is traced")) {
-        Err(ref shared) if let Kind::Taped { slot, primal } = &shared.kind => {
-            (Some(*slot), primal.clone())
-        }
-        Ok(Traced { kind: Kind::Taped { slot, primal }, .. }) => (Some(slot), primal),
-        _ => unreachable!("a tape makes only taped values"),
-    }
+    let taped = match Arc::try_unwrap(value.into_traced().expect("it is traced")) {
+        Ok(Traced { kind: Kind::Taped { slot, primal }, .. }) => Some((slot, primal)),
+        Ok(_) => None,
+        Err(shared) => match &shared.kind {
+            Kind::Taped { slot, primal } => Some((*slot, primal.clone())),
+            _ => None,
+        },
+    };
+    let (slot, primal) = taped.expect("a tape makes only taped values");
+    (Some(slot), primal)
 }
 
 impl Tape {

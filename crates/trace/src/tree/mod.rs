@@ -132,7 +132,7 @@ impl Visitor {
         self.note('{');
         for (key, tree) in entries {
             self.note(format_args!("{key:?}:"));
-            self.field(fmt::from_fn(|f| f.write_str(format!("{key:?}").trim_matches('"'))), tree);
+            self.field(Unquoted(key), tree);
         }
         self.note('}');
     }
@@ -230,5 +230,14 @@ impl fmt::Display for Leaf {
             Role::List(outline, _) => fmt::Display::fmt(outline, f),
             _ => fmt::Display::fmt(&self.value.ty(), f),
         }
+    }
+}
+
+/// A key as it stands in a path. It is formatted only if the path is asked for.
+struct Unquoted<K>(K);
+
+impl<K: fmt::Debug> fmt::Display for Unquoted<K> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(format!("{:?}", self.0).trim_matches('"'))
     }
 }

@@ -100,8 +100,8 @@ fn tensordot<'py>(
     axes: Option<&Object>,
     out: Option<Out<'py>>,
 ) -> Result<Object<'py>> {
-    let (own, theirs): (Vec<_>, Vec<_>) = match axes {
-        Some(pair) if let Ok(len) = pair.len() => {
+    let (own, theirs): (Vec<_>, Vec<_>) = match axes.map(|axes| (axes, axes.len())) {
+        Some((pair, Ok(len))) => {
             if len != 2 {
                 bail!(
                     Value, "tensordot", "`axes` has {len} entries";
@@ -111,8 +111,8 @@ fn tensordot<'py>(
             let [own, theirs]: [Integers; 2] = pair.extract()?;
             (own.values.to_vec(), theirs.values.to_vec())
         }
-        count => {
-            let count = length("tensordot", count.map_or(Ok(2), |count| count.extract())?)?;
+        _ => {
+            let count = length("tensordot", axes.map_or(Ok(2), |count| count.extract())?)?;
             let count = count.min(polyad::MAX_RANK + 1) as isize;
             ((-count..0).collect(), (0..count).collect())
         }
