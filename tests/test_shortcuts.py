@@ -228,3 +228,16 @@ def test_booleans_to_a_power_have_numpys_dtype(exponent):
     marks = np.array([True, False])
     ours, theirs = np.asarray(pa.array(marks) ** exponent), marks**exponent
     np.testing.assert_array_equal(ours, theirs, strict=True)
+
+
+@pytest.mark.parametrize("name", ["add", "sub", "mul", "truediv", "lt", "floordiv"])
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_numpys_scalars_combine_with_arrays_and_scalars(name, dtype):
+    number, op = sample(1, dtype, 1)[0], getattr(operator, name)
+
+    def combined(xp, a, pick, order):
+        return xp.asarray(op(*(number, a[pick])[::order]))
+
+    for other in DTYPES:
+        for pick, order in [(slice(None), 1), (slice(None), -1), (2, 1), (2, -1)]:
+            agree(combined, sample(5, other), pick, order, ulps=4)

@@ -122,9 +122,38 @@ simple_fold!(
 
     #[inline(always)]
     fn shortcut(row: &[T]) -> Option<T> {
-        float_extreme::<T, GREATER, SKIP_NAN>(row)
+        if !T::DTYPE.is_complex() {
+            return float_extreme::<T, GREATER, SKIP_NAN>(row);
+        }
+        let mut best = <Self as Fold>::identity();
+        for &item in row {
+            if may_displace::<T, GREATER, SKIP_NAN>(item, best) {
+                best = Self::step(best, item);
+            }
+        }
+        Some(best)
     }
 );
+
+/// Whether a complex `item` needs a closer look. Most lose to the `best` by their real parts alone,
+/// which makes a branch that is easy to predict.
+#[inline(always)]
+pub(super) fn may_displace<T: Arithmetic, const GREATER: bool, const SKIP_NAN: bool>(
+    item: T,
+    best: T,
+) -> bool {
+    #[cold]
+    #[inline(always)]
+    fn seldom() {}
+
+    let (own, leader) = (item.cast::<Complex<f64>>(), best.cast::<f64>());
+    let loses =
+        leader.beats::<GREATER>(own.re) & !own.im.is_nan() & !(SKIP_NAN && best.is_missing());
+    if !loses {
+        seldom();
+    }
+    !loses
+}
 
 /// The [`Extreme`] of real floats, as that of integers which are in the same order. An integer's
 /// step has a sixth of the latency, and a plain loop of those vectorises.

@@ -3,10 +3,11 @@
 use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 
-use polyad_core::{Complex, DType, Number};
+use polyad_core::{DType, Number};
 use polyad_simd::{MAX_LANES, RealLane, Simd, Vector, with_simd};
 
 use super::folds::Extreme;
+use super::folds::may_displace;
 use super::reducer::{Finish, Numbered, Positions, Reducer, Rows, WIDEST};
 use crate::arithmetic::Arithmetic;
 
@@ -55,14 +56,8 @@ impl<T: Arithmetic, const GREATER: bool, const SKIP_NAN: bool> Reducer
         }
         let (mut best, mut start) = (row[0], 0);
         if T::DTYPE.is_complex() {
-            // Most values lose by their real parts alone, which makes a branch that is easy to predict.
             for (at, &item) in row.iter().enumerate() {
-                let (own, leader) = (item.cast::<Complex<f64>>(), best.cast::<f64>());
-                if !(leader.beats::<GREATER>(own.re)
-                    & !own.im.is_nan()
-                    & !(SKIP_NAN && best.is_missing()))
-                {
-                    rarely();
+                if may_displace::<T, GREATER, SKIP_NAN>(item, best) {
                     if Self::displaces(item, best) {
                         (best, start) = (item, at);
                     }
@@ -203,8 +198,3 @@ fn find<T: Arithmetic>(row: &[T], wanted: T) -> Option<usize> {
     }
     (first != u32::MAX).then(|| start + first as usize)
 }
-
-/// Marks the branch that calls it as seldom taken.
-#[cold]
-#[inline(always)]
-fn rarely() {}

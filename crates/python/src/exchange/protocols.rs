@@ -1,13 +1,37 @@
 //! The protocols that NumPy, pickle and notebooks call. The Python layer answers them.
 
+use polyad_core::primitive::BinaryOp;
+use pyo3::intern;
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyTuple};
 
 use crate::Object;
 use crate::callback::call_back;
-use crate::class::PyArray;
+use crate::class::{PyArray, is_array, shortcut};
 use crate::scalar::{PyHeld, PyScalar};
 use crate::sparse::PySparse;
+
+/// The shortcut for `ufunc, "__call__", a, b`, which is how NumPy's scalar passes on `a * b`.
+fn small_arithmetic<'py>(arguments: &Bound<'py, PyTuple>) -> Option<Object<'py>> {
+    use BinaryOp::*;
+    static UFUNCS: PyOnceLock<[(Py<PyAny>, BinaryOp); 4]> = PyOnceLock::new();
+
+    let py = arguments.py();
+    let numpys =
+        |op: BinaryOp| Ok::<_, PyErr>((py.import("numpy")?.getattr(op.name())?.unbind(), op));
+    let all =
+        || Ok::<_, PyErr>([numpys(Add)?, numpys(Subtract)?, numpys(Multiply)?, numpys(Divide)?]);
+    let (ufunc, method, a, b): (Object, Object, Object, Object) =
+        (arguments.len() == 4).then(|| arguments.extract().ok())??;
+    let &(_, op) = UFUNCS.get_or_try_init(py, all).ok()?.iter().find(|(own, _)| ufunc.is(own))?;
+    if !(is_array(&a) || is_array(&b)) || !method.eq(intern!(py, "__call__")).ok()? {
+        return None;
+    }
+    let result = shortcut::binary(op, a.as_borrowed(), b.as_borrowed())?;
+    // SAFETY: a shortcut gives a new reference.
+    Some(unsafe { Bound::from_owned_ptr(py, result) })
+}
 
 macro_rules! array_ufunc {
     ($($Class:ident: $answer:literal),*) => {$(
@@ -19,6 +43,9 @@ macro_rules! array_ufunc {
                 arguments: &Bound<'py, PyTuple>,
                 options: Option<&Bound<'py, PyDict>>,
             ) -> PyResult<Object<'py>> {
+                if options.is_none() && let Some(result) = small_arithmetic(arguments) {
+                    return Ok(result);
+                }
                 call_back(python!(arguments.py(), "_dispatch", $answer), arguments, options)
             }
         }

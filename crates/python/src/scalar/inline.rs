@@ -9,6 +9,7 @@ use std::ptr;
 
 use polyad::DType;
 use polyad_array::raw;
+use polyad_core::with_number;
 use polyad_core::{Bool, Constant, bail};
 use pyo3::exceptions::{PyImportError, PyTypeError};
 use pyo3::prelude::*;
@@ -32,11 +33,30 @@ struct Object {
 /// In the order of the dtypes.
 static CLASSES: PyOnceLock<Vec<Py<PyType>>> = PyOnceLock::new();
 
+/// NumPy's own classes, each with the dtype of the value that follows an object's head.
+static NUMPYS: PyOnceLock<Vec<(Py<PyAny>, DType)>> = PyOnceLock::new();
+
 pub(super) fn register(py: Python) -> PyResult<()> {
     let mut dtypes = Vec::from_iter(DType::all());
     dtypes.sort_by_key(|&dtype| dtype as usize);
     CLASSES.get_or_try_init(py, || dtypes.into_iter().map(|dtype| class(py, dtype)).collect())?;
+    let numpys =
+        |dtype: DType| Ok::<_, PyErr>((py.import("numpy")?.getattr(dtype.name())?.unbind(), dtype));
+    NUMPYS.get_or_try_init(py, || {
+        DType::all().filter(|&dtype| dtype != DType::BF16).map(numpys).collect()
+    })?;
     Ok(())
+}
+
+/// The value of one of NumPy's own scalars.
+#[inline(never)]
+pub(super) fn read_numpys(object: Borrowed<PyAny>) -> Option<Constant> {
+    let class = object.get_type_ptr().cast();
+    let &(_, dtype) = NUMPYS.get(object.py())?.iter().find(|(own, _)| own.as_ptr() == class)?;
+    // SAFETY: the value lies there, as `class` has checked.
+    Some(
+        with_number!(dtype, T => Constant::of(unsafe { object.as_ptr().add(1).cast::<T>().read_unaligned() })),
+    )
 }
 
 /// The slots in which [`PyScalar`] overrides NumPy, apart from those that have a shortcut.

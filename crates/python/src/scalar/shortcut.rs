@@ -52,7 +52,7 @@ pub(super) fn slots(dtype: DType) -> impl Iterator<Item = Slot> {
     operators.into_iter().chain(others).chain(float).chain(whole.into_iter().flatten())
 }
 
-/// One of Python's real numbers, or a scalar that holds its value and is not weak.
+/// One of Python's real numbers, one of NumPy's scalars, or one of polyad's that holds its value and is not weak.
 #[derive(Clone, Copy)]
 pub(crate) enum Number {
     Int(i64),
@@ -69,8 +69,11 @@ impl Number {
         if object.is_exact_instance_of::<PyInt>() {
             return small_integer(&object).map(Self::Int);
         }
-        let (value, is_weak) = inline::read(object)?;
-        (!is_weak).then_some(Self::Typed(value))
+        match inline::read(object) {
+            Some((value, is_weak)) => (!is_weak).then_some(Self::Typed(value)),
+            None if is_array(&object) => None,
+            None => inline::read_numpys(object).map(Self::Typed),
+        }
     }
 
     #[inline(always)]
