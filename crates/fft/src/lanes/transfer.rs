@@ -1,6 +1,6 @@
 //! Moves a group of lines between memory and the lanes of a buffer.
 
-use polyad_simd::{MAX_LANES, Prefix, Simd, Vector, vectorized};
+use polyad_simd::{MAX_LANES, Prefix, Simd, Vector, prefetch, vectorized};
 
 use crate::float::Float;
 
@@ -29,6 +29,14 @@ pub(super) struct Group<'a, T> {
 type Square<'a> = (usize, &'a [u32]);
 
 impl<'a, T> Group<'a, T> {
+    /// Asks for each row's part of the square after next. The rows are too many for the CPU to follow.
+    #[inline(always)]
+    fn prefetch_after(self, offset: usize) {
+        for line in 0..self.lines {
+            prefetch(self.start.wrapping_add(line * self.slots.len() + offset + 2 * self.lines));
+        }
+    }
+
     /// Cuts the rows into full squares of `side` lines by `side` slots, which need no branches, and
     /// partial squares.
     #[inline(always)]
@@ -59,6 +67,7 @@ pub(super) unsafe fn gather<S: Simd, T: Float>(
             let (whole, rest) = group.squares(Vector::<S, T>::LANES);
             let full = Group { lines: Vector::<S, T>::LANES, ..group };
             for (offset, slots) in whole {
+                full.prefetch_after(offset);
                 // SAFETY: G1, and `squares` gives slots with their offset.
                 unsafe { gather_square(simd, full, offset, slots, buffer) }
             }
@@ -110,6 +119,7 @@ pub(super) unsafe fn scatter<S: Simd, T: Float>(
                 let (whole, rest) = group.squares(Vector::<S, T>::LANES);
                 let full = Group { lines: Vector::<S, T>::LANES, ..group };
                 for (offset, slots) in whole {
+                    full.prefetch_after(offset);
                     // SAFETY: G1, and `squares` gives slots with their offset.
                     unsafe { scatter_square(from, full, offset, slots) }
                 }
