@@ -57,10 +57,8 @@ impl<T: Arithmetic, const GREATER: bool, const SKIP_NAN: bool> Reducer
         let (mut best, mut start) = (row[0], 0);
         if T::DTYPE.is_complex() {
             for (at, &item) in row.iter().enumerate() {
-                if may_displace::<T, GREATER, SKIP_NAN>(item, best) {
-                    if Self::displaces(item, best) {
-                        (best, start) = (item, at);
-                    }
+                if may_displace::<T, GREATER, SKIP_NAN>(item, best) && Self::displaces(item, best) {
+                    (best, start) = (item, at);
                 }
             }
             return Numbered(best, positions.nth(start));
