@@ -53,10 +53,9 @@ pub(super) fn register(py: Python) -> PyResult<()> {
 pub(super) fn read_numpys(object: Borrowed<PyAny>) -> Option<Constant> {
     let class = object.get_type_ptr().cast();
     let &(_, dtype) = NUMPYS.get(object.py())?.iter().find(|(own, _)| own.as_ptr() == class)?;
-    // SAFETY: the value lies there, as `class` has checked.
-    Some(
-        with_number!(dtype, T => Constant::of(unsafe { object.as_ptr().add(1).cast::<T>().read_unaligned() })),
-    )
+    let value = object.as_ptr().wrapping_add(1);
+    // SAFETY: the value follows the head, as was checked when our class for the dtype was made.
+    Some(unsafe { with_number!(dtype, T => Constant::of(value.cast::<T>().read_unaligned())) })
 }
 
 /// The slots in which [`PyScalar`] overrides NumPy, apart from those that have a shortcut.
