@@ -113,6 +113,11 @@ def test_a_million_by_a_million_is_never_dense(call):
     assert eval(call, {"xp": pa, "a": a, "b": a.T}) is not NotImplemented
 
 
+def test_a_shift_may_be_any_integer():
+    a = sparse.coo_array([1, 0, 0, 2, 0])
+    assert_agrees(pa.roll(a, 2**70, 0), np.roll([1, 0, 0, 2, 0], 2**70 % 5))
+
+
 def test_the_position_of_one_entry_among_a_trillion():
     a = sparse.csr_array(([2.0], ([3], [5])), shape=(10**6, 10**6))
     assert (pa.argmax(a), np.argmin(a), pa.linalg.norm(a, 2)) == (3_000_005, 0, pytest.approx(2))

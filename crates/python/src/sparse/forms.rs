@@ -1,11 +1,12 @@
 //! The hidden methods of a sparse array, with which `polyad._sparse_forms` serves NumPy's functions.
 
 use polyad::over;
+use polyad_core::layout::checked_size;
 use pyo3::prelude::*;
 
 use super::PySparse;
 use crate::Object;
-use crate::arguments::{Integers, axes};
+use crate::arguments::{Integers, axes, modulo};
 use crate::class::PyArray;
 use crate::error::Result;
 use crate::input::unshared;
@@ -47,9 +48,14 @@ impl PySparse {
     fn _roll<'py>(
         &self,
         py: Python<'py>,
-        shift: Integers,
+        shift: &Object,
         axis: Option<Integers>,
     ) -> Result<Object<'py>> {
+        // The length of every axis divides the size, if that can be counted.
+        let size = self.outline(|x| checked_size("roll", x.shape()).ok())?;
+        let shift = Integers::read(shift, |shift| {
+            size.map_or_else(|| shift.extract(), |size| modulo(shift, size))
+        })?;
         self.compute(py, |x| x.roll(&shift.values, axes(axis)))
     }
 
