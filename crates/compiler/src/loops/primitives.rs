@@ -66,7 +66,6 @@ impl LoopBuilder {
             Primitive::Concat { axis, .. } if is_written_out => {
                 return Some(self.concat(dtype, shape, axis, operands));
             }
-
             Primitive::Reduce { op, axes, skip_nan: false, .. }
                 if is_written_out && first.is_few() && Fused::can_fold(op, dtype) =>
             {

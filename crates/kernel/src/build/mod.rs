@@ -159,7 +159,6 @@ impl Builder {
             (Op::Or | Op::Xor, Some(0)) => a,
             (_, Some(0)) if is_shift => a,
             (Op::And, Some(bits)) if bits == ones => a,
-
             _ if ty.is_word() => self.of_words(op, a, b),
             _ => self.compute(op, ty, smallvec![a, b]),
         }

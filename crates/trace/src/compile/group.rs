@@ -238,7 +238,6 @@ impl<'a> Grouping<'a> {
                     self.join(var, &[first]);
                     return true;
                 }
-
                 matches!(role, Role::Map(_) | Role::Pieces { background: Some(_), .. })
                     || self.has_fusable_operand(var)
             }
