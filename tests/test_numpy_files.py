@@ -208,8 +208,8 @@ def test_fromstring():
 def test_an_option_in_the_place_of_another_is_refused(tmp_path):
     pa.save(path := tmp_path / "a.npy", [1])
     for call in [
-        lambda: pa.save(path, [2], format="npz"),
-        lambda: pa.load(path, format="npy"),
+        lambda: pa.save(path, [2], "npz"),
+        lambda: pa.load(path, "npy"),
         lambda: pa.load(path, None, "r+"),
     ]:
         with pytest.raises((TypeError, ValueError), match="by name"):
