@@ -106,6 +106,14 @@ def test_values_are_numpys(call):
             assert_agrees(eval(call, {"xp": pa, **own}), eval(call, {"xp": np, "a": a, "b": b}))
 
 
+@pytest.mark.parametrize("name", ["var", "std", "nanvar", "nanstd"])
+@pytest.mark.parametrize("ddof", [3, 4])
+def test_a_spread_with_no_degrees_of_freedom_is_nan(name, ddof):
+    for dtype in ("int32", "float64"):
+        a = sparse.csr_array(np.array([[0, 1, 2], [0, 0, 0]], dtype))
+        assert_agrees(getattr(pa, name)(a, 1, ddof=ddof), np.full(2, np.nan))
+
+
 @pytest.mark.parametrize("call", CALLS)
 def test_a_million_by_a_million_is_never_dense(call):
     a = sparse.coo_array(([2.0], ([3], [5])), shape=(10**6, 10**6))

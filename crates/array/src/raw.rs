@@ -27,6 +27,8 @@ pub use crate::profile::timed;
 pub use crate::quantile::{Ranked, Shares};
 #[cfg(feature = "random")]
 pub use crate::random::{draw::draw_one, draw::rehearsing, locked::LockedGenerator};
+pub use crate::rearrange::roll_steps;
+pub use crate::reshape::flip_key;
 pub use crate::ufunc::{Composite, Form, described_ufuncs, ufunc_form, ufunc_of};
 pub use crate::write::{check_target, store_result, written_values};
 use crate::{Array, ArrayMut, Operand, Reduction, Spec};
@@ -201,11 +203,6 @@ pub fn reduction_parts(
 /// The options without their correction, and that correction.
 pub fn split_correction(how: Reduction) -> (Reduction, f64) {
     (Reduction { correction: 0.0, ..how }, how.correction)
-}
-
-/// The axes as they were given, or `None` for all.
-pub fn listed_axes(axes: &crate::Axes) -> Option<polyad_core::PerAxis<isize>> {
-    (!axes.is_all()).then(|| axes.listed(0))
 }
 
 /// `op` of two elements, computed in a `dtype` that it is defined for.

@@ -1,7 +1,9 @@
 //! Repeating, rolling and turning.
 
 use polyad_core::layout::checked_size;
-use polyad_core::{AxisSet, DType, Integer, Order, PerAxis, Result, Scalar, Tuple, bail, error};
+use polyad_core::{
+    AxisSet, DType, Integer, Order, PerAxis, Result, Scalar, Tuple, bail, error, resolve_axis,
+};
 
 use crate::{Array, Axes, Operand, Side};
 
@@ -106,23 +108,11 @@ impl Array {
         if axes.is_all() {
             return self.ravel(Order::C)?.roll(shifts, 0)?.reshape(self.shape());
         }
-        let axes = axes.listed(self.ndim());
-        let count = if axes.len() == 1 { shifts.len() } else { axes.len() };
-        if ![1, count].contains(&shifts.len()) {
-            bail!(
-                Value, "roll", "{} shifts for axes {}", shifts.len(), Tuple(&axes);
-                "give one shift, or one for each axis"
-            );
-        }
         let mut rolled = self.clone();
-        for (&axis, shift) in axes.iter().cycle().zip(shifts.iter().cycle()).take(count) {
-            let position = self.resolve_axis("roll", axis)?;
-            let shift = shift.to_i128().checked_rem_euclid(self.shape()[position] as i128);
-            if let Some(shift @ 1..) = shift.map(|shift| shift as isize) {
-                let (end, rest) = (-shift.., ..-shift);
-                let parts = [rolled.slice_axis(position, end)?, rolled.slice_axis(position, rest)?];
-                rolled = Array::concat(&parts, axis).map_err(|error| error.during("roll"))?;
-            }
+        for (axis, shift) in roll_steps(self.shape(), shifts, &axes)? {
+            let (end, rest) = (-shift.., ..-shift);
+            let parts = [rolled.slice_axis(axis, end)?, rolled.slice_axis(axis, rest)?];
+            rolled = Array::concat(&parts, axis).map_err(|error| error.during("roll"))?;
         }
         Ok(rolled)
     }
@@ -138,4 +128,28 @@ impl Array {
             _ => self.flip(axes[0])?.swapaxes(axes[0], axes[1]),
         }
     }
+}
+
+/// Each axis that a roll moves, with a shift that is above zero and below the axis's length.
+pub fn roll_steps(
+    shape: &[usize],
+    shifts: &[impl Integer],
+    axes: &Axes,
+) -> Result<PerAxis<(usize, isize)>> {
+    let axes = axes.listed(shape.len());
+    let count = if axes.len() == 1 { shifts.len() } else { axes.len() };
+    if ![1, count].contains(&shifts.len()) {
+        bail!(
+            Value, "roll", "{} shifts for axes {}", shifts.len(), Tuple(&axes);
+            "give one shift, or one for each axis"
+        );
+    }
+    let mut steps = PerAxis::new();
+    for (&axis, shift) in axes.iter().cycle().zip(shifts.iter().cycle()).take(count) {
+        let axis = resolve_axis("roll", axis, shape.len())?;
+        if let Some(shift @ 1..) = shift.to_i128().checked_rem_euclid(shape[axis] as i128) {
+            steps.push((axis, shift as isize));
+        }
+    }
+    Ok(steps)
 }

@@ -218,9 +218,7 @@ impl Array {
     /// The order of the elements reversed along `axes`.
     #[doc(alias = "reverse", alias = "rot", alias = "fliplr", alias = "flipud")]
     pub fn flip(&self, axes: impl Into<Axes>) -> Result<Array> {
-        let axes = axes.into().resolve("flip", self.ndim())?;
-        let step = |axis| Slice::from(..).step_by(if axes.contains(axis) { -1 } else { 1 }).into();
-        self.slice(&(0..self.ndim()).map(step).collect::<PerAxis<_>>())
+        self.slice(&flip_key(&axes.into(), self.ndim())?)
     }
 
     /// The elements repeated to fill `shape`, without copying them.
@@ -282,4 +280,11 @@ impl Array {
 /// The key that applies `entry` to `axis` and leaves the others whole.
 pub(crate) fn key_for_axis(axis: usize, entry: Index) -> PerAxis<Index> {
     std::iter::repeat_n(Index::from(..), axis).chain([entry]).collect()
+}
+
+/// The key that reverses `axes` in an array of `rank`.
+pub fn flip_key(axes: &Axes, rank: usize) -> Result<PerAxis<Index>> {
+    let axes = axes.resolve("flip", rank)?;
+    let step = |axis| Slice::from(..).step_by(if axes.contains(axis) { -1 } else { 1 }).into();
+    Ok((0..rank).map(step).collect())
 }

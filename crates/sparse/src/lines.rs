@@ -107,16 +107,18 @@ impl SparseArray {
         let dtype = self.zero()?.var(over(0).dtype(asked))?.dtype();
         self.by_lines(operation, &how, |lines, _| {
             let values = lines.entries.data.astype(self.dtype().promote(DType::F64))?;
-            let is_skipped = values.isnan()?.logical_and(skip_nan)?;
-            let total = |values: Array| lines.fold(Ufunc::Add, 0, &is_skipped.select(0, values)?);
-            let counts = total(lines.lines.ones_like()?)?.add(lines.zeros()?)?;
+            let skipped = skip_nan.then(|| values.isnan()).transpose()?;
+            let total = |values: Array| match &skipped {
+                Some(skipped) => lines.fold(Ufunc::Add, 0, &skipped.select(0, values)?),
+                None => lines.fold(Ufunc::Add, 0, &values),
+            };
+            let zeros = lines.zeros()?;
+            let counts = total(lines.lines.ones_like()?)?.add(&zeros)?;
             let means = total(values.clone())?.divide(&counts)?;
             let squares = total(values.subtract(means.take(&lines.lines, 0)?)?.abs()?.square()?)?
-                .add(means.abs()?.square()?.multiply(lines.zeros()?)?)?;
-            // As in NumPy, too few values give NaN where some may be skipped, and otherwise infinity.
-            let (freedom, too_few) =
-                (counts.subtract(correction)?, if skip_nan { f64::NAN } else { 0.0 });
-            squares.divide(freedom.greater(0)?.select(&freedom, too_few)?)?.astype(dtype)
+                .add(means.abs()?.square()?.multiply(zeros)?)?;
+            let freedom = counts.subtract(correction)?;
+            squares.divide(freedom.greater(0)?.select(&freedom, f64::NAN)?)?.astype(dtype)
         })
     }
 

@@ -1,8 +1,8 @@
 //! Moving and repeating elements along their axes.
 
-use polyad_array::raw::listed_axes;
-use polyad_array::{Array, Axes, Index, Slice};
-use polyad_core::{AxisSet, DType, Integer, Result, Tuple, bail, resolve_axis};
+use polyad_array::raw::{flip_key, roll_steps};
+use polyad_array::{Array, Axes, Index};
+use polyad_core::{DType, Integer, Result, Tuple, bail, resolve_axis};
 
 use crate::entries::{Entries, shifted};
 use crate::{SparseArray, during};
@@ -11,12 +11,7 @@ use crate::{SparseArray, during};
 impl SparseArray {
     /// The order of the elements reversed along `axes`.
     pub fn flip(&self, axes: impl Into<Axes>) -> Result<Self> {
-        let axes = match listed_axes(&axes.into()) {
-            Some(axes) => AxisSet::resolve("flip", &axes, self.ndim())?,
-            None => AxisSet::all(self.ndim()),
-        };
-        let step = |axis| Slice::from(..).step_by(if axes.contains(axis) { -1 } else { 1 }).into();
-        during("flip", || self.slice(&Vec::from_iter((0..self.ndim()).map(step))))
+        during("flip", || self.slice(&flip_key(&axes.into(), self.ndim())?))
     }
 
     /// The elements moved along `axes`, with those that leave at one end coming back at the other. With
@@ -29,24 +24,16 @@ impl SparseArray {
     /// # Ok::<(), polyad::Error>(())
     /// ```
     pub fn roll(&self, shifts: &[impl Integer], axes: impl Into<Axes>) -> Result<Self> {
-        let Some(axes) = listed_axes(&axes.into()) else {
+        let axes = axes.into();
+        if axes == Axes::from(..) {
             let rolled = || self.reshape(&[-1])?.roll(shifts, 0)?.reshape(&self.shape);
             return during("roll", || rolled()?.to_format(self.format));
-        };
-        let count = if axes.len() == 1 { shifts.len() } else { axes.len() };
-        if ![1, count].contains(&shifts.len()) {
-            bail!(
-                Value, "roll", "{} shifts for axes {}", shifts.len(), Tuple(&axes);
-                "give one shift, or one for each axis"
-            );
         }
         self.moved("roll", |Entries { shape, coords, .. }| {
-            for (&axis, shift) in axes.iter().cycle().zip(shifts.iter().cycle()).take(count) {
-                let axis = resolve_axis("roll", axis, shape.len())?;
-                let len = shape[axis].max(1) as i64;
+            for (axis, shift) in roll_steps(shape, shifts, &axes)? {
                 // Moving back cannot overflow, however long the axis.
-                let back = shift.to_i128().rem_euclid(len.into()) as i64 - len;
-                coords[axis] = shifted(&coords[axis], back)?.remainder(len)?;
+                let len = shape[axis] as i64;
+                coords[axis] = shifted(&coords[axis], shift as i64 - len)?.remainder(len)?;
             }
             Ok(())
         })

@@ -6,8 +6,7 @@ use std::marker::PhantomData;
 use polyad_core::{DType, Number};
 use polyad_simd::{MAX_LANES, RealLane, Simd, Vector, with_simd};
 
-use super::folds::Extreme;
-use super::folds::may_displace;
+use super::folds::{Extreme, may_displace};
 use super::reducer::{Finish, Numbered, Positions, Reducer, Rows, WIDEST};
 use crate::arithmetic::Arithmetic;
 

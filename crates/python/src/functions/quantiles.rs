@@ -9,7 +9,7 @@ use crate::arguments::{Integers, axes, truth};
 use crate::error::Result;
 use crate::input::{Input, Value};
 use crate::output::{Out, deliver};
-use crate::sparse::{Mixed, computed_from, reduced};
+use crate::sparse::{Mixed, computed_from};
 
 exports!(median nanmedian quantile nanquantile percentile nanpercentile);
 
@@ -57,7 +57,7 @@ macro_rules! medians {
             let (how, _) = (over(axes(axis)).keepdims(keepdims), overwrite_input);
             match a {
                 Mixed::Dense(a) => deliver(a.py(), NAME, a.compute(|a| a.$name(how))?, out),
-                Mixed::Sparse(a) => deliver(a.py(), NAME, reduced(NAME, &a, how)?, out),
+                Mixed::Sparse(a) => deliver(a.py(), NAME, computed_from(&a, |a| a.$name(how))?, out),
             }
         }
     )*};

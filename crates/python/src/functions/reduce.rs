@@ -1,5 +1,6 @@
 //! Reductions and differences.
 
+use polyad::sparse::SparseArray;
 use polyad::{Array, Reduction, over};
 use polyad_core::bail;
 use pyo3::prelude::*;
@@ -11,25 +12,38 @@ use crate::error::Result;
 use crate::input::{Input, Value, unshared};
 use crate::output::{Out, deliver, total_dtype};
 use crate::scalar::computed;
-use crate::sparse::{Mixed, reduced};
+use crate::sparse::{Mixed, computed_from};
 
 exports! {
     sum prod mean nansum nanprod nanmean var standard_deviation nanvar nanstd min max argmin argmax
     all any count_nonzero nanmin nanmax nanargmin nanargmax trace amin amax ptp
 }
 
+/// One reduction, as each kind of array computes it.
+#[derive(Clone, Copy)]
+struct Method {
+    name: &'static str,
+    dense: fn(&Array, Reduction) -> polyad::Result<Array>,
+    sparse: fn(&SparseArray, Reduction) -> polyad::Result<Array>,
+}
+
+macro_rules! method {
+    ($name:ident) => {
+        Method { name: stringify!($name), dense: Array::$name, sparse: SparseArray::$name }
+    };
+}
+
 #[inline(always)]
 fn reduce<'py>(
-    operation: &'static str,
-    method: fn(&Array, Reduction) -> polyad::Result<Array>,
+    Method { name, dense, sparse }: Method,
     x: Mixed<'_, 'py>,
     how: Reduction,
     out: Option<Out<'py>>,
 ) -> Result<Object<'py>> {
     match x {
-        Mixed::Dense(x) if out.is_none() => computed(x.py(), x.run(|x| unshared(method(x, how)?))?),
-        Mixed::Dense(x) => deliver(x.py(), operation, x.compute(|x| method(x, how))?, out),
-        Mixed::Sparse(x) => deliver(x.py(), operation, reduced(operation, &x, how)?, out),
+        Mixed::Dense(x) if out.is_none() => computed(x.py(), x.run(|x| unshared(dense(x, how)?))?),
+        Mixed::Dense(x) => deliver(x.py(), name, x.compute(|x| dense(x, how))?, out),
+        Mixed::Sparse(x) => deliver(x.py(), name, computed_from(&x, |x| sparse(x, how))?, out),
     }
 }
 
@@ -52,19 +66,18 @@ impl Extras<'_, '_> {
     #[inline]
     fn reduce<'py>(
         self,
-        operation: &'static str,
-        method: fn(&Array, Reduction) -> polyad::Result<Array>,
+        method: Method,
         a: Mixed<'_, 'py>,
         how: Reduction,
         out: Option<Out<'py>>,
     ) -> Result<Object<'py>> {
         if self.mask.is_none() && self.initial.is_none() && self.mean.is_none() {
-            return reduce(operation, method, a, how, out);
+            return reduce(method, a, how, out);
         }
         let how = self.mask.iter().fold(how, Reduction::mask);
         let how = self.initial.iter().fold(how, |how, initial| how.initial(initial.operand()));
         let how = self.mean.iter().fold(how, |how, mean| how.mean(mean));
-        reduce(operation, method, Mixed::Dense(a.into_dense()?), how, out)
+        reduce(method, Mixed::Dense(a.into_dense()?), how, out)
     }
 }
 
@@ -86,7 +99,7 @@ macro_rules! totals {
             r#where: Mask,
         ) -> Result<Object<'py>> {
             let how = over_axis(&a, axis, keepdims).dtype(total_dtype(dtype, || a.dtype(), &out)?);
-            Extras { mask: r#where.0, initial, mean: None }.reduce(stringify!($name), Array::$name, a, how, out)
+            Extras { mask: r#where.0, initial, mean: None }.reduce(method!($name), a, how, out)
         }
     )*};
 }
@@ -122,7 +135,7 @@ macro_rules! means {
             r#where: Mask,
         ) -> Result<Object<'py>> {
             let how = average_over($skips_nan, &a, axis, keepdims).dtype(total_dtype(dtype, || a.dtype(), &out)?);
-            Extras { mask: r#where.0, ..Extras::default() }.reduce(stringify!($name), Array::$name, a, how, out)
+            Extras { mask: r#where.0, ..Extras::default() }.reduce(method!($name), a, how, out)
         }
     )*};
 }
@@ -162,7 +175,7 @@ macro_rules! spreads {
             }
             let how = average_over($skips_nan, &a, axis, keepdims).dtype(total_dtype(dtype, || a.dtype(), &out)?);
             let extras = Extras { mask: r#where.0, initial: None, mean };
-            extras.reduce($name, Array::$method, a, how.correction(ddof + correction), out)
+            extras.reduce(method!($method), a, how.correction(ddof + correction), out)
         }
     )*};
 }
@@ -191,7 +204,7 @@ macro_rules! extremes {
             r#where: Mask,
         ) -> Result<Object<'py>> {
             let how = over_axis(&a, axis, keepdims);
-            Extras { mask: r#where.0, initial, mean: None }.reduce(stringify!($method), Array::$method, a, how, out)
+            Extras { mask: r#where.0, initial, mean: None }.reduce(method!($method), a, how, out)
         }
     )*};
 }
@@ -221,7 +234,7 @@ macro_rules! truths {
             r#where: Mask,
         ) -> Result<Object<'py>> {
             let how = over_axis(&a, axis, keepdims);
-            Extras { mask: r#where.0, ..Extras::default() }.reduce(stringify!($name), Array::$name, a, how, out)
+            Extras { mask: r#where.0, ..Extras::default() }.reduce(method!($name), a, how, out)
         }
     )*};
 }
@@ -243,7 +256,7 @@ macro_rules! choices {
             #[pyo3(from_py_with = truth)] keepdims: bool,
         ) -> Result<Object<'py>> {
             let how = over_axis(&a, axis, keepdims);
-            reduce(stringify!($name), Array::$name, a, how, out)
+            reduce(method!($name), a, how, out)
         }
     )*};
 }

@@ -9,8 +9,7 @@ use std::ptr;
 
 use polyad::DType;
 use polyad_array::raw;
-use polyad_core::with_number;
-use polyad_core::{Bool, Constant, bail};
+use polyad_core::{Bool, Constant, bail, with_number};
 use pyo3::exceptions::{PyImportError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;

@@ -1,7 +1,7 @@
 //! The sparse side of the main namespace's functions.
 
 use polyad::sparse::SparseArray;
-use polyad::{Array, DType, Reduction};
+use polyad::{Array, DType};
 use polyad_core::memory::check_room;
 use pyo3::Borrowed;
 use pyo3::prelude::*;
@@ -78,23 +78,6 @@ impl<'a, 'py> Mixed<'a, 'py> {
             Self::Sparse(sparse) => Input::extract(sparse),
         }
     }
-}
-
-/// The reduction called `name` of a sparse array.
-pub(crate) fn reduced(name: &str, x: &Object, how: Reduction) -> Result<PyArray> {
-    macro_rules! by_name {
-        ($($method:ident)*) => {
-            match name {
-                $(stringify!($method) => SparseArray::$method,)*
-                _ => unreachable!("sparse arrays have no `{name}`"),
-            }
-        };
-    }
-    let method: fn(&SparseArray, Reduction) -> _ = by_name!(
-        all any argmax argmin count_nonzero max mean median min nanargmax nanargmin nanmax nanmean
-        nanmedian nanmin nanprod nanstd nansum nanvar prod ptp std sum var
-    );
-    computed_from(x, |x| method(x, how))
 }
 
 /// What `job` gives for `x`, which is a sparse array.

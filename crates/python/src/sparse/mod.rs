@@ -15,7 +15,7 @@ use std::sync::Mutex;
 
 pub(crate) use build::{is_sparse, sparse_of};
 pub(crate) use functions::issparse;
-pub(crate) use mixed::{Mixed, computed_from, joined, reduced};
+pub(crate) use mixed::{Mixed, computed_from, joined};
 pub(crate) use operators::{Either, binary, binary_into, matmul, unary, update};
 use polyad::Array;
 use polyad::sparse::{Format, SparseArray};
