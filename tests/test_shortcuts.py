@@ -241,3 +241,21 @@ def test_numpys_scalars_combine_with_arrays_and_scalars(name, dtype):
     for other in DTYPES:
         for pick, order in [(slice(None), 1), (slice(None), -1), (2, 1), (2, -1)]:
             agree(combined, sample(5, other), pick, order, ulps=4)
+
+
+UFUNCS = {f for f in vars(np).values() if isinstance(f, np.ufunc) and f.signature is None}
+
+
+@pytest.mark.parametrize("name", sorted(f.__name__ for f in UFUNCS if hasattr(pa, f.__name__)))
+def test_numpys_ufuncs_take_small_arrays(name):
+    ufunc = getattr(np, name)
+
+    def called(xp, a):
+        return ufunc(*[a] * ufunc.nin)
+
+    def after_a_single_value(xp, a):
+        return ufunc(np.array(2, "int16"), a)
+
+    for call in [called, after_a_single_value][: ufunc.nin]:
+        for dtype in ("int32", "float32"):
+            agree(call, np.array([1, 2, 7], dtype), ulps=4)
