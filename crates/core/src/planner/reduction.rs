@@ -20,7 +20,7 @@ pub struct Reduction {
 /// What a back end wants of a reduction's tiles. Sizes count elements.
 #[derive(Clone, Copy, Debug)]
 pub struct ReductionCosts {
-    /// The size of a tile that is folded along its rows, or is copied before it is folded.
+    /// The most values that are folded along a row at once, and the size of a tile that is copied.
     pub size: usize,
     /// The most rows in a tile.
     pub most_rows: usize,
@@ -66,7 +66,10 @@ impl Reduction {
         let ReductionCosts { size, most_rows, longest_sequence, is_staged } = costs;
         let ((kept, rows), (reduced, len)) = (self.kept, self.reduced);
         let (rows, len) = match (self.is_along, self.runs_along) {
-            (true, true) => ((size / len).min(most_rows), size),
+            (true, true) if is_staged || len > size => ((size / len).min(most_rows), size),
+            // Rows that are read in place need no scratch, so a tile takes more of them and costs
+            // less for each, while enough tiles are left to share among threads.
+            (true, true) => ((rows / 32).clamp(size / len, 16 * size / len).min(most_rows), size),
             (true, false) => (rows, size / rows.next_power_of_two()),
             (false, true) => ((size / len.next_power_of_two()).min(most_rows), len),
             (false, false) => {

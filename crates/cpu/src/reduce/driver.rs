@@ -20,7 +20,7 @@ use super::small::reduce_if_small;
 use crate::block::{Block, Cursor, Extent, Out, with_regions};
 use crate::elementwise::Stage;
 
-/// The number of elements in a tile that is folded along its rows, or is staged.
+/// The most values that are folded along a row at once, and the size of a tile that is staged.
 pub(super) const TILE: usize = 4096;
 /// A reducer that does not round takes larger tiles, if they need no staging: this many bytes, of
 /// at most so many elements that they can be counted in 16 bits.
