@@ -29,7 +29,7 @@ pub use error_function::{erf, erfc, gelu, quick_gelu};
 pub use exponential::{cosh, exp, exp2, expm1, sigmoid, sinh, tanh};
 pub use inverse_trig::{acos, asin, atan, atan2};
 pub use logarithm::{acosh, asinh, atanh, log, log1p, log2, log10, logaddexp};
-pub use power::{FixedPower, cbrt, hypot, pow};
+pub use power::{FixedPower, cbrt, hypot, log2_of_single_pow, pow, signed_pow, single_exp2};
 pub use precision::Precision;
 pub use real::Real;
 pub use trig::{cos, sin, tan};

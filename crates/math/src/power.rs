@@ -14,31 +14,42 @@ use crate::real::{
 /// exponential turns the product's absolute error into a relative one.
 #[inline(always)]
 pub fn pow<F: Real>(x: F, y: F) -> F {
-    let base = x.abs();
-    let (magnitude, is_ordinary) = match F::PRECISION.bits {
-        32 => (
-            F::from_double(single_pow(base.to_double(), y.to_double())),
-            real::<F>(0.0).less(base) & is_finite(base),
-        ),
-        _ => (double_pow(base, y), is_positive_normal(base)),
+    let magnitude = match F::PRECISION.bits {
+        32 => single_exp2(log2_of_single_pow(x, y)),
+        _ => double_pow(x.abs(), y),
     };
-    let half = y * real(0.5);
+    signed_pow(x, y, magnitude)
+}
+
+/// The first step of [`pow`] in single precision: `y log2 |x|`, worked out in double.
+#[inline(always)]
+pub fn log2_of_single_pow<F: Real>(x: F, y: F) -> F::Double {
+    let (k, m) = split(x.abs().to_double());
+    y.to_double() * log_near_one(POW_LOG_F32, m).mul_add(real(LOG2_E), k)
+}
+
+/// The second step: `2^exponent`, accurate to single precision.
+#[inline(always)]
+pub fn single_exp2<F: Real>(exponent: F::Double) -> F {
+    /// An exponent that overflows `f32`, but is well within the range of `f64`.
+    const LIMIT: f64 = 200.0;
+    let exponent = at_least(at_most(exponent, LIMIT), -LIMIT);
+    let shifted = exponent + rounder();
+    let (scale, r) = (power_of_two(shifted), (exponent - (shifted - rounder())) * real(LN_2));
+    F::from_double(small_expm1(POW_EXP_F32, r).mul_add(scale, scale))
+}
+
+/// The last step in either precision: the power's sign, or NaN if it is left to the library.
+#[inline(always)]
+pub fn signed_pow<F: Real>(x: F, y: F, magnitude: F) -> F {
+    let (base, half) = (x.abs(), y * real(0.5));
+    let is_ordinary = match F::PRECISION.bits {
+        32 => real::<F>(0.0).less(base) & is_finite(base),
+        _ => is_positive_normal(base),
+    };
     let (is_whole, is_odd) = (y.floor().equal(y), !half.floor().equal(half));
     let is_good = is_ordinary & is_finite(y) & (is_whole | !is_negative(x));
     only_if(is_good, pick(is_negative(x) & is_odd, -magnitude, magnitude))
-}
-
-/// Accurate to single precision, by working in double.
-#[inline(always)]
-fn single_pow<D: Real>(x: D, y: D) -> D {
-    /// An exponent that overflows `f32`, but is well within the range of `f64`.
-    const LIMIT: f64 = 200.0;
-    let (k, m) = split(x);
-    let exponent = y * log_near_one(POW_LOG_F32, m).mul_add(real(LOG2_E), k);
-    let exponent = at_least(at_most(exponent, LIMIT), -LIMIT);
-    let shifted = exponent + rounder();
-    let scale = power_of_two(shifted);
-    small_expm1(POW_EXP_F32, (exponent - (shifted - rounder())) * real(LN_2)).mul_add(scale, scale)
 }
 
 /// Accurate to double precision, by carrying the logarithm as a sum of two doubles (Dekker).

@@ -1,12 +1,13 @@
 //! The kernel of each function of two operands.
 
-use polyad_core::primitive::{BinaryOp, UnaryOp};
+use polyad_core::primitive::BinaryOp;
 use polyad_core::{Bool, Complex, DType, Kind, Number, Operand, with_number, working_dtype};
-use polyad_math::{self as math, FixedPower};
+use polyad_math as math;
 use polyad_runtime::Result;
 
 use super::kernel::{Kernel, KernelFn, Runs, kernel};
-use super::{map, map_any, unary};
+use super::power::{fixed_power, float_power};
+use super::{map, map_any};
 use crate::arithmetic::{Arithmetic, with_type};
 use crate::block::Out;
 use crate::math::{complex, exact, integer};
@@ -149,7 +150,7 @@ fn general(op: BinaryOp, exact_dtype: DType) -> Kernel {
         (FloorDivide, _) => with_type!(integer dtype, I => division::<I, false>()),
         (Remainder, _) => with_type!(integer dtype, I => division::<I, true>()),
         (Pow, Kind::Complex) => complex_function!(pow).with_effort(Kernel::LIBRARY_CALL),
-        (Pow, Kind::Float) => function!(math::pow, f64::powf).with_effort(2 * Kernel::POLYNOMIAL),
+        (Pow, Kind::Float) => float_power(dtype),
         (Pow, _) => with_type!(unsigned dtype, I => kernel!(plain |a: I, b: I| -> I { integer::pow(a, b.cast()) }))
             .with_effort(Kernel::POLYNOMIAL),
 
@@ -181,44 +182,6 @@ fn general(op: BinaryOp, exact_dtype: DType) -> Kernel {
         (BitwiseLeftShift, _) => on!(unsigned |a, b| a.unbounded_shl(integer::shift_count(b))),
         (BitwiseRightShift, _) => on!(integer |a, b| a.unbounded_shr(integer::shift_count(b))),
     }
-}
-
-/// The kernel for a single exponent that is cheaper to apply by products or a root.
-fn fixed_power(dtype: DType, exponent: &Operand) -> Option<Kernel> {
-    if exponent.layout().size() != 1 {
-        return None;
-    }
-    let exponent: Complex<f64> = with_number!(exponent.dtype(), T => {
-        // SAFETY: the operand has one element, and `T` stores its dtype.
-        unsafe { exponent.first().cast::<T>().read() }.cast()
-    });
-    let exponent = (exponent.im == 0.0).then_some(exponent.re)?;
-    let dtype = working_dtype(dtype);
-    macro_rules! by_products {
-        ($($total:literal)+; $($partial:literal)+) => {
-            match FixedPower::of(exponent)?.0 {
-                $($total => with_type!(float dtype, F => kernel!(vectorized |x: F| -> F { FixedPower($total).apply(x) })),)+
-                $($partial => with_type!(float dtype, F => kernel!(approximated |x: F| -> F {
-                    FixedPower($partial).apply(x)
-                } else {
-                    x.cast::<f64>().powf(f64::from($partial) / 2.0).cast()
-                }))
-                .with_effort(2),)+
-                _ => return None,
-            }
-        };
-    }
-    Some(match (exponent, dtype.kind()) {
-        (1.0, _) => unary(UnaryOp::Positive, dtype),
-        (2.0, _) => unary(UnaryOp::Square, dtype),
-        (3.0, _) => {
-            with_type!(signless dtype, T => kernel!(vectorized |x: T| -> T { x.times(x).times(x) }))
-        }
-        (-1.0, Kind::Float) => unary(UnaryOp::Reciprocal, dtype),
-        (0.5, Kind::Complex) => unary(UnaryOp::Sqrt, dtype),
-        (_, Kind::Float) => by_products!(1 8; -6 -5 -4 -3 -1 3),
-        _ => return None,
-    })
 }
 
 /// The kernel that shifts every element by the same count. Vectors of narrow integers have no

@@ -147,11 +147,24 @@ impl<A: Copy, B: Copy, U> Runs<'_, A, B, U> {
             has_gaps
         });
         if has_gaps {
-            for ((out, &a), &b) in self.out.iter_mut().zip(self.a).zip(self.b) {
-                // SAFETY: the first pass wrote every result.
-                if unsafe { out.assume_init() }.is_missing() {
-                    out.write(exact(a, b));
-                }
+            // SAFETY: the first pass wrote every result.
+            unsafe { self.fill_gaps(exact) }
+        }
+    }
+
+    /// Computes each result that is NaN again, with `exact`.
+    ///
+    /// # Safety
+    /// Every result has been written.
+    #[inline(always)]
+    pub(super) unsafe fn fill_gaps(self, exact: impl Fn(A, B) -> U)
+    where
+        U: Arithmetic,
+    {
+        for ((out, &a), &b) in self.out.iter_mut().zip(self.a).zip(self.b) {
+            // SAFETY: the caller's promise.
+            if unsafe { out.assume_init() }.is_missing() {
+                out.write(exact(a, b));
             }
         }
     }

@@ -7,6 +7,7 @@ mod driver;
 mod flat;
 mod halves;
 mod kernel;
+mod power;
 mod ramp;
 mod select;
 mod stage;
