@@ -2,11 +2,13 @@
 
 use polyad_core::{DType, Dense, Operand, Result};
 use polyad_runtime::{Scratch, chunk_len, cost_of_cycles, grain, try_for_each_item};
+use polyad_simd::vectorized;
 
 use super::allocate;
 use crate::arithmetic::{Arithmetic, with_type};
 use crate::block::{contents, elements};
 use crate::execute::assert_in_main_memory;
+use crate::indexing::{count_true, visit_true};
 
 /// For each row along the last axis: the positions of the values that sort before its pivot, then
 /// of those equal to it, and then of the rest.
@@ -45,17 +47,35 @@ fn split_rows<T: Arithmetic>(
     })
 }
 
-/// Each position is written to the next place of all three kinds, and only one kind then advances.
-/// So there is no branch to mispredict.
+/// Marks each piece's three kinds of value in masks, so that no branch depends on a single value.
 fn split<T: Arithmetic>(row: &[T], pivot: T, positions: &mut [i64], ties: &mut [i64]) {
+    const PIECE: usize = 1024;
     let sorts_before = |a: T, b: T| a.is_below(b) | (b.is_missing() & !a.is_missing());
+    let [mut are_lesser, mut are_greater, mut are_tied] = [[0; PIECE]; 3];
     let (mut lesser, mut end, mut tied) = (0, row.len(), 0);
-    for (at, &value) in (0..).zip(row) {
-        let (is_lesser, is_greater) = (sorts_before(value, pivot), sorts_before(pivot, value));
-        (positions[lesser], positions[end - 1], ties[tied]) = (at, at, at);
-        lesser += usize::from(is_lesser);
-        end -= usize::from(is_greater);
-        tied += usize::from(!is_lesser & !is_greater);
+    for (start, piece) in (0..).step_by(PIECE).zip(row.chunks(PIECE)) {
+        let marks = are_lesser.iter_mut().zip(&mut are_greater).zip(&mut are_tied);
+        vectorized!(move || {
+            for (((is_lesser, is_greater), is_tied), &value) in marks.zip(piece) {
+                *is_lesser = u8::from(sorts_before(value, pivot));
+                *is_greater = u8::from(sorts_before(pivot, value));
+                *is_tied = 1 ^ *is_lesser ^ *is_greater;
+            }
+        });
+        let list = |mask: &[u8], places: &mut [i64]| {
+            if !places.is_empty() {
+                visit_true(&mask[..piece.len()], places.len(), move |slot, at| {
+                    places[slot] = (start + at) as i64;
+                });
+            }
+        };
+        let [below, above] =
+            [&are_lesser, &are_greater].map(|mask| count_true(&mask[..piece.len()]));
+        let equal = piece.len() - below - above;
+        list(&are_lesser, &mut positions[lesser..][..below]);
+        list(&are_greater, &mut positions[end - above..end]);
+        list(&are_tied, &mut ties[tied..][..equal]);
+        (lesser, end, tied) = (lesser + below, end - above, tied + equal);
     }
     positions[lesser..end].copy_from_slice(&ties[..tied]);
 }

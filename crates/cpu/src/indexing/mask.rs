@@ -29,7 +29,7 @@ pub(crate) unsafe fn compress(
         for_each_piece(operation, mask, out.layout.size(), &|mask, start, slots| {
             let from = from.offset(start as isize).address.cast::<T>();
             let to = to.offset(slots.start as isize).address.cast::<T>();
-            visit_true(mask, slots.len(), |slot, at| {
+            visit_true(mask, slots.len(), move |slot, at| {
                 to.add(slot).write_unaligned(from.add(at).read_unaligned());
             })
         })
@@ -47,7 +47,7 @@ pub(crate) unsafe fn nonzero(operation: &'static str, mask: Operand, out: Out) -
     unsafe {
         for_each_piece(operation, mask, len, &|mask, start, slots| {
             let flat = row(shape.len() - 1, &slots);
-            let is_whole = visit_true(mask, slots.len(), |slot, at| {
+            let is_whole = visit_true(mask, slots.len(), move |slot, at| {
                 flat.add(slot).write((start + at) as i64);
             });
             for axis in (1..shape.len()).rev().filter(|_| is_whole) {
@@ -113,7 +113,8 @@ fn for_each_piece(operation: &'static str, mask: Operand, len: usize, fill: &Fil
     Ok(())
 }
 
-fn count_true(piece: &[u8]) -> usize {
+/// For at most 65,535 elements.
+pub(crate) fn count_true(piece: &[u8]) -> usize {
     const { assert!(PIECE <= u16::MAX as usize) };
     vectorized!(|| piece.iter().fold(0_u16, |count, &byte| count + u16::from(byte != 0)).into())
 }
@@ -121,12 +122,13 @@ fn count_true(piece: &[u8]) -> usize {
 /// Calls `take` with the number and the position of each true element, but stops before the number
 /// reaches `room`. Returns whether there were exactly `room` of them.
 #[inline(always)]
-fn visit_true(mask: &[u8], room: usize, mut take: impl FnMut(usize, usize)) -> bool {
+pub(crate) fn visit_true(mask: &[u8], room: usize, take: impl FnMut(usize, usize)) -> bool {
     let (words, rest) = mask.as_chunks::<64>();
     let mut last = [0; 64];
     last[..rest.len()].copy_from_slice(rest);
-    vectorized!(|| {
-        let mut taken = 0;
+    vectorized!(move || {
+        // As a local, the closure keeps what it holds in registers.
+        let (mut take, mut taken) = (take, 0);
         for (number, bytes) in words.iter().chain([&last]).enumerate() {
             let mut word = bits_of(bytes);
             let count = word.count_ones() as usize;

@@ -6,5 +6,5 @@ mod indexer;
 mod mask;
 mod transfer;
 
-pub(crate) use mask::{compress, nonzero};
+pub(crate) use mask::{compress, count_true, nonzero, visit_true};
 pub(crate) use transfer::{gather, scatter};
