@@ -85,6 +85,8 @@ def serve(library: Library) -> None:
 
 class Worker:
     def __init__(self, library: str, scale: float) -> None:
+        # This variable would hold NumPy's BLAS to an older CPU's kernels.
+        os.environ.pop("OPENBLAS_CORETYPE", None)
         settings = {"JAX_ENABLE_X64": "1", "JAX_PLATFORMS": "cpu", "PYTHONWARNINGS": "ignore"}
         self.process = subprocess.Popen(
             [sys.executable, "-B", __file__, "--serve", library],
