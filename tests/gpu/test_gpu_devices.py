@@ -3,6 +3,7 @@
 import copy
 import os
 import pickle
+import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -123,6 +124,7 @@ def test_threads():
         assert list(pool.map(total, counts)) == [(n - 1) * n * (2 * n - 1) / 3 for n in counts]
 
 
+@pytest.mark.skipif(not shutil.which("cargo"), reason="a machine with a card may have no Rust")
 def test_the_rust_api(libraries):
     command = "cargo test --workspace --all-features --test devices".split()
     settings = os.environ | {"LD_LIBRARY_PATH": str(libraries)}
