@@ -280,7 +280,7 @@ def test_saving_under_the_memory_limit_is_a_memory_error(tmp_path):
 
 
 WITHOUT_ROOM = """
-import io, resource, polyad as pa
+import contextlib, io, resource, polyad as pa
 pa.set_num_threads(1)
 graph = pa.Graph.trace(lambda w: {"y": -w}, {}, {"w": pa.arange(2.0**23)})
 file = io.BytesIO()
@@ -288,6 +288,11 @@ graph.save(file)
 file.seek(0)
 taken = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (taken + 2**24,) * 2)
+# A free-threaded Python's allocator has room in reserve, which the limit does not take away.
+reserve = []
+with contextlib.suppress(MemoryError):
+    while True:
+        reserve.append(bytes(2**25))
 for attempt in lambda: graph.save(io.BytesIO()), lambda: pa.Graph.load(file):
     try:
         attempt()
